@@ -1,0 +1,24 @@
+//! From a basket's text to a checked tree with positions. Knows no resource type.
+
+mod conform;
+mod diagnostics;
+mod files;
+mod json_schema;
+pub mod limits;
+mod node;
+mod parameters;
+mod read;
+pub mod shape;
+mod template;
+mod yaml;
+
+pub use conform::{conform, parse_duration};
+pub use diagnostics::{Diagnostics, Report, Span};
+pub use files::{Files, SavedFiles};
+pub use json_schema::json_schema;
+pub use node::{Entry, Node, Value};
+pub use parameters::{Parameter, parameter_shape, parse_assignment};
+pub use read::{Basket, Inputs, parse_environment, read};
+
+#[cfg(test)]
+mod tests;

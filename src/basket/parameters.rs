@@ -1,0 +1,111 @@
+//! A basket's parameters: declaring them, and settling their values.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde_json::json;
+
+use super::diagnostics::{Diagnostics, Span};
+use super::node::Node;
+use super::shape::{Shape, key, list, map, pattern, text};
+use super::template::Datum;
+use super::yaml::Tree;
+
+const NAME: &str = "[A-Za-z0-9_]+";
+
+pub fn parameter_shape() -> Shape {
+    list(map([
+        key("name", pattern(NAME, "letters, digits and `_`"), "The name that templates use.").required(),
+        key("default", text(), "The value when none is passed; null means empty.").nullable(),
+        key("required", Shape::Bool, "Whether having no value is a mistake.").default("true"),
+        key("valid_values", list(text()), "The only values allowed."),
+        key("list", Shape::Bool, "Split the value at commas into a list.").default("false"),
+        key("list_of", text(), "Split the value at commas into a list of maps with this one key."),
+        key("description", text(), "Shown when the value is asked for."),
+        key("prettyname", text(), "The label when the value is asked for."),
+        key("cloudtype", text(), "").no_effect("mudeck writes no CloudFormation templates"),
+    ]))
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub value: Option<String>,
+    pub label: String,
+    pub description: String,
+    pub choices: Vec<String>,
+    pub required: bool,
+    declaration: Node,
+}
+
+/// Reads `name=value` from the command line.
+pub fn parse_assignment(assignment: &str) -> Result<(String, String), String> {
+    let (name, value) = assignment.split_once('=').ok_or("write it as name=value")?;
+    let (name, value) = (name.trim(), value.trim());
+    if name.is_empty() || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
+        return Err("a parameter's name is letters, digits and `_`".into());
+    }
+    if value.is_empty() {
+        return Err(format!("`{name}` has no value"));
+    }
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+/// Gives each declared parameter its value. Of two declarations, the first with a value wins.
+pub fn settle(declared: &Node, passed: &BTreeMap<String, String>) -> Vec<Parameter> {
+    let mut settled: IndexMap<&str, Parameter> = IndexMap::new();
+    for declaration in declared.items() {
+        let Some(name) = declaration.get("name").as_text() else { continue };
+        if settled.get(name).is_some_and(|earlier| earlier.value.is_some()) {
+            continue;
+        }
+        let parameter = Parameter {
+            name: name.to_owned(),
+            value: passed.get(name).cloned().or_else(|| declaration.get("default").as_text().map(str::to_owned)),
+            label: declaration.get("prettyname").as_text().unwrap_or(name).to_owned(),
+            description: declaration.text("description").to_owned(),
+            choices: declaration.texts("valid_values").into_iter().map(str::to_owned).collect(),
+            required: declaration.flag("required"),
+            declaration: declaration.clone(),
+        };
+        settled.insert(name, parameter);
+    }
+    settled.into_values().collect()
+}
+
+impl Parameter {
+    fn items<'a>(&self, value: &'a str) -> Option<Vec<&'a str>> {
+        let is_list = self.declaration.flag("list") || self.declaration.has("list_of");
+        is_list.then(|| value.split(',').map(str::trim).filter(|item| !item.is_empty()).collect())
+    }
+
+    pub(super) fn datum(&self) -> Option<Datum> {
+        let value = self.value.as_deref()?;
+        let Some(items) = self.items(value) else { return Some(Datum::Text(value.into())) };
+        let list = match self.declaration.get("list_of").as_text() {
+            Some(key) => items.iter().map(|item| json!({ key: item })).collect(),
+            None => json!(items),
+        };
+        Some(Datum::List(Tree::of(Node::from_json(&list, self.span()))))
+    }
+
+    fn span(&self) -> Span {
+        self.declaration.get("name").span
+    }
+
+    pub(super) fn check(&self, diagnostics: &mut Diagnostics) {
+        let Self { name, choices, .. } = self;
+        let Some(value) = self.value.as_deref() else {
+            if self.required {
+                diagnostics.error(self.span(), format!("parameter `{name}` has no value; pass `-p {name}=VALUE`"));
+            }
+            return;
+        };
+        for item in self.items(value).unwrap_or_else(|| vec![value]) {
+            if !choices.is_empty() && !choices.iter().any(|choice| choice == item) {
+                let choices = choices.join(", ");
+                diagnostics.error(self.span(), format!("parameter `{name}` is `{item}`, and must be one of: {choices}"));
+            }
+        }
+    }
+}

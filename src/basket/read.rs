@@ -1,0 +1,136 @@
+//! Renders and parses a basket, settling its parameters on the way.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::conform::conform;
+use super::diagnostics::{Diagnostics, Span};
+use super::files::{Files, SavedFiles};
+use super::node::Node;
+use super::parameters::{self, Parameter, parameter_shape};
+use super::template::{Datum, Format, Names, Renderer};
+use super::yaml;
+use crate::text::suggestion;
+
+/// A default may use another parameter, whose default may use a third; this many in a row.
+const PASSES: usize = 5;
+
+/// Everything besides its files that decides what a basket means.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Inputs {
+    pub environment: String,
+    pub parameters: BTreeMap<String, String>,
+    pub cloud: Option<String>,
+    pub region: String,
+    /// The region came from `-r`, and so outranks the region of a resource's profile.
+    pub region_given: bool,
+    pub profile: Option<String>,
+}
+
+pub struct Basket {
+    /// None if the text could not be parsed.
+    pub root: Option<Node>,
+    pub parameters: Vec<Parameter>,
+    pub files: Files,
+    pub diagnostics: Diagnostics,
+    names: Names,
+}
+
+pub fn read(saved: SavedFiles, inputs: &Inputs) -> Basket {
+    let mut files = Files::new(saved);
+    let text = files.text(Files::MAIN).clone();
+    let (mut parameters, mut appname) = (Vec::new(), None);
+    let mut pass = 0;
+    loop {
+        pass += 1;
+        let mut diagnostics = Diagnostics::default();
+        let rendered = Renderer::new(&mut files, names(inputs, &parameters, appname.as_deref()), &mut diagnostics)
+            .render(Files::MAIN, Format::of(&text));
+        let root = rendered.and_then(|rendered| yaml::load(&rendered, &mut diagnostics)).map(|tree| tree.node);
+        // An include that needs a parameter's default must not hide that default.
+        let header = root.clone().or_else(|| header_only(&mut files, names(inputs, &parameters, None)));
+        let before = (values(&parameters), appname.clone());
+        if let Some(header) = &header {
+            let declared = header.find("parameters").cloned().unwrap_or_default();
+            let declared = conform(&declared, &parameter_shape(), "parameters", &mut Diagnostics::default());
+            parameters = parameters::settle(&declared, &inputs.parameters);
+            appname = header.find("appname").and_then(Node::as_text).map(str::to_owned);
+        }
+        if !text.contains("<%") || before == (values(&parameters), appname.clone()) || pass == PASSES {
+            parameters.iter().for_each(|parameter| parameter.check(&mut diagnostics));
+            let names = names(inputs, &parameters, appname.as_deref());
+            let mut basket = Basket { root, parameters, files, diagnostics, names };
+            basket.warn_of_undeclared(inputs);
+            return basket;
+        }
+    }
+}
+
+fn header_only(files: &mut Files, names: Names) -> Option<Node> {
+    let ignored = &mut Diagnostics::default();
+    let format = Format::of(files.text(Files::MAIN));
+    let rendered = Renderer::new(files, names, ignored).skipping_missing_files().render(Files::MAIN, format)?;
+    yaml::load(&rendered, ignored).map(|tree| tree.node)
+}
+
+fn values(parameters: &[Parameter]) -> Vec<(String, Option<String>)> {
+    parameters.iter().map(|parameter| (parameter.name.clone(), parameter.value.clone())).collect()
+}
+
+fn names(inputs: &Inputs, parameters: &[Parameter], appname: Option<&str>) -> Names {
+    let mut names = Names { passed: inputs.parameters.keys().cloned().collect(), ..Names::default() };
+    let built_in = [
+        ("environment", Some(inputs.environment.clone())),
+        ("myAppName", appname.map(str::to_uppercase)),
+        ("myRegion", Some(inputs.region.clone())),
+        ("credentials", inputs.profile.clone()),
+        ("cloud", inputs.cloud.clone()),
+    ];
+    for (name, value) in built_in {
+        if let Some(value) = value {
+            names.define_both(name, Datum::Text(value.into()));
+        }
+    }
+    for (name, value) in &inputs.parameters {
+        names.define_both(name, Datum::Text(value.as_str().into()));
+    }
+    for parameter in parameters {
+        match parameter.datum() {
+            Some(datum) if names.passed.contains(&parameter.name) => names.define_both(&parameter.name, datum),
+            Some(datum) => drop(names.values.insert(parameter.name.clone(), datum)),
+            None => {}
+        }
+    }
+    names
+}
+
+impl Basket {
+    /// A file that the basket names, such as a boot script, rendered with the basket's names.
+    pub fn script(&mut self, path: &Node, render: bool) -> Option<String> {
+        let file = self.files.open(path.as_text()?).map_err(|cause| self.diagnostics.error(path.span, cause)).ok()?;
+        if !render {
+            return Some(self.files.text(file).to_string());
+        }
+        let mut renderer = Renderer::new(&mut self.files, self.names.clone(), &mut self.diagnostics);
+        renderer.render(file, Format::Script).map(|rendered| rendered.text)
+    }
+
+    /// Mu accepts any `-p`, so this is only a warning, and only for what looks like a slip.
+    fn warn_of_undeclared(&mut self, inputs: &Inputs) {
+        let declared = || self.parameters.iter().map(|parameter| parameter.name.as_str());
+        for name in inputs.parameters.keys().filter(|name| !declared().any(|known| known == *name)) {
+            let hint = suggestion(name, declared());
+            if !hint.is_empty() {
+                self.diagnostics.warn(Span::START, format!("the basket declares no parameter `{name}`{hint}"));
+            }
+        }
+    }
+}
+
+/// An environment is part of the deploy id.
+pub fn parse_environment(text: &str) -> Result<String, String> {
+    let is_valid = (1..=24).contains(&text.len()) && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+    is_valid.then(|| text.to_owned()).ok_or_else(|| "an environment is at most 24 letters, digits, `-` and `_`".to_owned())
+}

@@ -1,0 +1,113 @@
+//! What a key may hold. One definition drives checking, the JSON Schema and the reference pages.
+
+use regex::Regex;
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Text,
+    /// Text that matches, with the rule in words.
+    Pattern(Regex, &'static str),
+    OneOf(&'static [&'static str]),
+    Bool,
+    Int(i64, i64),
+    IntOf(&'static [i64]),
+    /// Seconds within a range, written as a number or as `2 hours`.
+    Seconds(i64, i64),
+    Cidr,
+    List(Box<Shape>),
+    Map(Vec<Key>),
+    /// A map, or text that stands for the map with only this key.
+    MapOrText(Vec<Key>, &'static str),
+    /// A map of anything, whose keys and text are kept as typed.
+    Free,
+}
+
+#[derive(Clone, Debug)]
+pub struct Key {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub shape: Shape,
+    pub about: &'static str,
+    pub default: Option<&'static str>,
+    pub required: bool,
+    pub null: Null,
+    pub support: Support,
+}
+
+/// What it means when the key is there with no value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Null {
+    Absent,
+    EmptyText,
+    Mistake(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Support {
+    Works,
+    /// Mu has it and it would change what is built: a mistake, unless it is false or empty.
+    Lacking(&'static str),
+    /// Mu has it and it changes nothing that is built: a warning, with this reason.
+    NoEffect(&'static str),
+}
+
+pub fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
+    Key { name, aliases: &[], shape, about, default: None, required: false, null: Null::Absent, support: Support::Works }
+}
+
+/// Keys of Mu's that mudeck does not have yet.
+pub fn not_yet(names: &'static [&'static str]) -> impl Iterator<Item = Key> {
+    names.iter().map(|name| key(name, Shape::Free, "").lacking("does not offer it yet"))
+}
+
+/// Keys of Mu's that mudeck is not going to have.
+pub fn not_offered(names: &'static [&'static str]) -> impl Iterator<Item = Key> {
+    names.iter().map(|name| key(name, Shape::Free, "").lacking("does not offer it"))
+}
+
+impl Key {
+    pub fn required(self) -> Self {
+        Self { required: true, ..self }
+    }
+
+    pub fn default(self, value: &'static str) -> Self {
+        Self { default: Some(value), ..self }
+    }
+
+    pub fn alias(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    pub fn nullable(self) -> Self {
+        Self { null: Null::EmptyText, ..self }
+    }
+
+    pub fn never_null(self, hint: &'static str) -> Self {
+        Self { null: Null::Mistake(hint), ..self }
+    }
+
+    pub fn lacking(self, reason: &'static str) -> Self {
+        Self { support: Support::Lacking(reason), ..self }
+    }
+
+    pub fn no_effect(self, reason: &'static str) -> Self {
+        Self { support: Support::NoEffect(reason), ..self }
+    }
+}
+
+pub fn text() -> Shape {
+    Shape::Text
+}
+
+#[expect(clippy::expect_used, reason = "patterns are constants, and a test builds them all")]
+pub fn pattern(expression: &str, rule: &'static str) -> Shape {
+    Shape::Pattern(Regex::new(&format!("^(?:{expression})$")).expect("a valid pattern"), rule)
+}
+
+pub fn list(item: Shape) -> Shape {
+    Shape::List(Box::new(item))
+}
+
+pub fn map(keys: impl IntoIterator<Item = Key>) -> Shape {
+    Shape::Map(keys.into_iter().collect())
+}

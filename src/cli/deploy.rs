@@ -1,0 +1,54 @@
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::check::Check;
+use super::globals::Globals;
+use super::running::{Attendance, Preview};
+use crate::basket::parse_duration;
+use crate::failure::usage;
+use crate::model::{Consent, parse_deploy_id};
+use crate::queries::check::{check, verdict};
+use crate::queries::{DeployRequest, Request};
+
+#[derive(Args)]
+pub struct Deploy {
+    #[command(flatten)]
+    basket: Check,
+    /// Choose the deploy id
+    #[arg(long, value_parser = parse_deploy_id)]
+    id: Option<String>,
+    /// Tag everything as due to expire after this long, such as 8h or 3d
+    #[arg(long, value_parser = parse_duration)]
+    ttl: Option<Duration>,
+    /// Show the plan, and change nothing
+    #[arg(long, alias = "dryrun", short_alias = 'd')]
+    noop: bool,
+    /// If the deploy fails, tear down what it made
+    #[arg(long)]
+    cleanup_on_failure: bool,
+    /// Mu's flag for what mudeck does anyway
+    #[arg(long, hide = true, conflicts_with = "cleanup_on_failure")]
+    nocleanup: bool,
+    #[arg(short = 'n', hide = true)]
+    ambiguous: bool,
+    #[command(flatten)]
+    attendance: Attendance,
+}
+
+impl Deploy {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
+        if self.ambiguous {
+            return Err(usage("`-n` reads as a dry run, and in Mu is not one; write --noop or --nocleanup"));
+        }
+        let (files, inputs) = self.basket.open(globals.inputs(true).await)?;
+        if globals.sandbox {
+            // A mistake should not have to wait for the emulator to be installed.
+            verdict(&check(files.clone(), inputs.clone(), Default::default()).await)?;
+        }
+        let consent = Consent { cleanup_on_failure: self.cleanup_on_failure, ..Consent::default() };
+        let request = Request::Deploy(DeployRequest { files, inputs, id: self.id, ttl: self.ttl, consent });
+        self.attendance.plan_and_run(globals, request, Preview { only: self.noop, exit_code: false }).await
+    }
+}

@@ -1,0 +1,100 @@
+//! The flags that every command takes.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::basket::Inputs;
+use crate::console::{self, Opening, Surroundings};
+use crate::engine::Access;
+use crate::failure::usage;
+use crate::providers::aws::support::regions;
+use crate::status::find_deploy;
+use crate::store::{DeployFolder, Home};
+use crate::{providers, sandbox};
+
+#[derive(Args)]
+#[command(next_help_heading = "Everywhere")]
+pub struct Globals {
+    /// Use the local emulator instead of AWS
+    #[arg(long, global = true)]
+    pub sandbox: bool,
+    /// Where deploys are stored [default: the XDG state folder]
+    #[arg(long, global = true, env = "MUDECK_HOME", value_name = "DIR", hide_env_values = true)]
+    pub home: Option<PathBuf>,
+    /// The AWS profile for resources that name no `credentials`
+    #[arg(long, global = true, alias = "credentials")]
+    pub profile: Option<String>,
+    /// The region for a new deploy's resources that name none
+    #[arg(short, long, global = true)]
+    pub region: Option<String>,
+    /// Print lines instead of opening the console
+    #[arg(long, global = true)]
+    pub plain: bool,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Refuse anything that would change the cloud
+    #[arg(long, global = true)]
+    pub read_only: bool,
+    /// Skip the preview
+    #[arg(short, long, global = true)]
+    pub yes: bool,
+}
+
+impl Globals {
+    pub fn home(&self) -> Result<Home> {
+        Home::find(self.home.as_deref(), self.sandbox)
+    }
+
+    pub fn find(&self, deploy: &str) -> Result<DeployFolder> {
+        find_deploy(&self.home()?, deploy)
+    }
+
+    /// Starts the emulator, if this is the sandbox and it is not running.
+    pub fn access(&self) -> Result<Access> {
+        let home = self.home()?;
+        let sandbox = self.sandbox.then(|| sandbox::start(&home)).transpose()?.map(|emulator| emulator.url());
+        Ok(Access { home, sandbox, profile: self.profile.clone(), kinds: providers::kind })
+    }
+
+    pub fn has_console(&self) -> bool {
+        let is_dumb = std::env::var("TERM").is_ok_and(|terminal| terminal == "dumb");
+        !self.plain && !self.json && !is_dumb && std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+    }
+
+    pub fn require_writable(&self) -> Result<()> {
+        if self.read_only { Err(usage("this would change the deploy, and --read-only is set")) } else { Ok(()) }
+    }
+
+    /// The inputs of a new deploy. Only `may_ask_the_machine` can touch the network.
+    pub async fn inputs(&self, may_ask_the_machine: bool) -> Inputs {
+        let profile = self.profile.as_deref();
+        let region = match &self.region {
+            Some(region) => Some(region.clone()),
+            None if self.sandbox => Some(sandbox::REGION.to_owned()),
+            None if may_ask_the_machine => regions::current(profile).await,
+            None => regions::configured(profile).await,
+        };
+        let (region, region_given) = (region.unwrap_or_default(), self.region.is_some());
+        Inputs { environment: "dev".into(), region, region_given, profile: self.profile.clone(), ..Inputs::default() }
+    }
+
+    /// What a later command must repeat to find the same deploy.
+    pub fn flags(&self) -> String {
+        let quoted = |flag, value: &str| format!(" --{flag} {}", shlex::try_quote(value).unwrap_or_default());
+        let typed_home = self.home.as_ref().filter(|home| std::env::var_os("MUDECK_HOME").is_none_or(|set| set != home.as_os_str()));
+        let home = typed_home.map(|home| quoted("home", &home.to_string_lossy()));
+        let profile = self.profile.as_ref().map(|profile| quoted("profile", profile));
+        self.sandbox.then(|| " --sandbox".to_owned()).into_iter().chain(home).chain(profile).collect()
+    }
+
+    pub async fn open_console(&self, opening: Opening) -> Result<u8> {
+        let surroundings = Surroundings { access: self.access()?, inputs: self.inputs(false).await, read_only: self.read_only, flags: self.flags() };
+        let parting = console::open(surroundings, opening).await?;
+        super::output::result(parting.report);
+        Ok(parting.exit_status)
+    }
+}

@@ -1,0 +1,122 @@
+//! The command line: a file for each command.
+
+mod check;
+mod cleanup;
+mod deploy;
+mod globals;
+mod groom;
+mod list;
+mod logs;
+mod output;
+mod policy;
+mod running;
+mod sandbox;
+mod schema;
+mod status;
+mod steer;
+mod watch;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::basket::Report;
+use crate::console::Opening;
+use crate::failure::{self, DONE};
+use crate::report::Line;
+use crate::worker;
+use globals::Globals;
+
+#[derive(Parser)]
+#[command(
+    name = "mudeck",
+    version,
+    about = "Deploy a cloud stack from one YAML basket, watch it live, groom it, clean it up",
+    after_help = "With no command, mudeck opens the console on all deploys.\n\
+        Exit status: 0 done; 1 the run failed or something remains; 2 bad usage or a bad basket; 3 --exit-code found changes.",
+    max_term_width = 110
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find every mistake in a basket, with no network
+    Check(check::Check),
+    /// Plan a new deploy, ask, run it and watch it
+    Deploy(deploy::Deploy),
+    /// Make the cloud match a deploy's basket again
+    Groom(groom::Groom),
+    /// Tear a deploy down
+    Cleanup(cleanup::Cleanup),
+    /// Attach to a run, and exit with its status
+    Watch(watch::Watch),
+    /// Stop a run between calls, to resume it later
+    Pause(steer::Stop),
+    /// Stop a run between calls; what it has made stays
+    Cancel(steer::Stop),
+    /// Go on with a paused or interrupted run, with your present credentials
+    Resume(steer::Resume),
+    /// Try what failed again
+    Retry(steer::Retry),
+    /// List the deploys
+    List,
+    /// Show one deploy's tree and summary
+    Status(status::Show),
+    /// Print a deploy's log events
+    Logs(logs::Logs),
+    /// Print the IAM policy that a basket's deploy, groom and cleanup need
+    Policy(check::Check),
+    /// Manage the local emulator
+    #[command(subcommand)]
+    Sandbox(sandbox::Sandbox),
+    /// Print the basket's JSON Schema
+    Schema(schema::Schema),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(name = worker::COMMAND, hide = true)]
+    Worker { deploy: String, run: u32 },
+}
+
+/// Returns the exit status.
+pub async fn main() -> u8 {
+    let Arguments { command, globals } = Arguments::parse();
+    Box::pin(dispatch(command, &globals)).await.unwrap_or_else(|error| {
+        match error.downcast_ref::<Report>() {
+            Some(report) => output::progress_text(&report.to_string()),
+            None => output::progress([Line::plain(format!("error: {error:#}"))]),
+        }
+        failure::exit_status(&error)
+    })
+}
+
+async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
+    match command {
+        None if globals.has_console() => globals.open_console(Opening::All).await,
+        None | Some(Command::List) => list::run(globals),
+        Some(Command::Check(check)) => check.run(globals).await,
+        Some(Command::Deploy(deploy)) => deploy.run(globals).await,
+        Some(Command::Groom(groom)) => groom.run(globals).await,
+        Some(Command::Cleanup(cleanup)) => cleanup.run(globals).await,
+        Some(Command::Watch(watch)) => watch.run(globals).await,
+        Some(Command::Pause(stop)) => stop.pause(globals).await,
+        Some(Command::Cancel(stop)) => stop.cancel(globals).await,
+        Some(Command::Resume(resume)) => resume.run(globals).await,
+        Some(Command::Retry(retry)) => retry.run(globals).await,
+        Some(Command::Status(show)) => show.run(globals),
+        Some(Command::Logs(logs)) => logs.run(globals).await,
+        Some(Command::Policy(basket)) => policy::run(basket, globals).await,
+        Some(Command::Sandbox(sandbox)) => sandbox.run(globals),
+        Some(Command::Schema(schema)) => schema.run(),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "mudeck", &mut script);
+            output::result_text(&String::from_utf8_lossy(&script));
+            Ok(DONE)
+        }
+        Some(Command::Worker { deploy, run }) => worker::detached_main(globals.access()?, &deploy, run).await.map(|()| DONE),
+    }
+}

@@ -1,0 +1,47 @@
+//! Results go to standard output, and progress to standard error. A reader that has gone away is
+//! not an error: it must never end a run.
+
+use std::io::Write;
+
+use serde::Serialize;
+
+use crate::report::Line;
+
+fn joined(lines: impl IntoIterator<Item = Line>) -> String {
+    lines.into_iter().map(|line| format!("{line}\n")).collect()
+}
+
+/// Each of these says whether anyone is still reading.
+pub fn result_text(text: &str) -> bool {
+    let mut out = std::io::stdout().lock();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).is_ok()
+}
+
+pub fn result(lines: impl IntoIterator<Item = Line>) -> bool {
+    result_text(&joined(lines))
+}
+
+pub fn json(value: &impl Serialize) -> bool {
+    result_text(&(inert_json(serde_json::to_string_pretty(value).unwrap_or_default()) + "\n"))
+}
+
+pub fn json_line(value: &impl Serialize) -> bool {
+    result_text(&(inert_json(serde_json::to_string(value).unwrap_or_default()) + "\n"))
+}
+
+/// JSON leaves the control characters above U+007E as they are, and some terminals obey them.
+fn inert_json(text: String) -> String {
+    let is_active = |letter: char| ('\u{7f}'..='\u{9f}').contains(&letter);
+    if !text.contains(is_active) {
+        return text;
+    }
+    text.chars().map(|letter| if is_active(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() }).collect()
+}
+
+pub fn progress_text(text: &str) {
+    std::io::stderr().write_all(text.as_bytes()).ok();
+}
+
+pub fn progress(lines: impl IntoIterator<Item = Line>) {
+    progress_text(&joined(lines));
+}

@@ -1,0 +1,112 @@
+//! What every command that starts a run does: plan, ask, start, attend.
+
+use std::io::IsTerminal;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::globals::Globals;
+use super::{output, watch};
+use crate::console::Opening;
+use crate::failure::{CHANGES_FOUND, DONE, FAILED, USAGE, usage};
+use crate::model::Order;
+use crate::queries::{Request, propose};
+use crate::report::{self, Line, plan};
+use crate::worker::{self, Launch, Started};
+
+#[derive(Args)]
+pub struct Attendance {
+    /// Run in this process, so that the run ends with it (for CI)
+    #[arg(long)]
+    foreground: bool,
+    /// Print the deploy id and return, leaving the run going
+    #[arg(long, conflicts_with = "foreground")]
+    detach: bool,
+}
+
+pub struct Preview {
+    /// Show the plan, and stop there.
+    pub only: bool,
+    pub exit_code: bool,
+}
+
+impl Attendance {
+    pub fn launch(&self) -> Launch {
+        if self.foreground { Launch::Foreground } else { Launch::Detached }
+    }
+
+    fn uses_console(&self, globals: &Globals) -> bool {
+        globals.has_console() && !self.foreground && !self.detach
+    }
+
+    pub async fn plan_and_run(&self, globals: &Globals, request: Request, preview: Preview) -> Result<u8> {
+        if !preview.only {
+            globals.require_writable()?;
+        }
+        let access = globals.access()?;
+        if std::io::stderr().is_terminal() {
+            output::progress_text("Planning...\n");
+        }
+        let proposal = propose(&access, request.clone()).await?;
+        output::progress_text(&proposal.warnings.to_string());
+        let (order, plan) = (&proposal.order, &proposal.order.approval.plan);
+        let is_worth_showing = plan.refusals.is_empty() || !matches!(request, Request::Deploy(_));
+        if self.uses_console(globals) && !globals.yes && !preview.only && is_worth_showing {
+            return globals.open_console(Opening::Preview(Box::new((request, proposal)))).await;
+        }
+        match (preview.only, globals.json) {
+            (true, true) => _ = output::json(&report::json::plan(order)),
+            (true, false) => _ = output::result(plan_lines(order, globals, true)),
+            (false, _) if is_worth_showing => output::progress(plan_lines(order, globals, false)),
+            (false, _) => {}
+        }
+        if !plan.refusals.is_empty() {
+            output::progress(plan::refusals(plan));
+            return Ok(if plan.refusals.iter().all(|refusal| refusal.usage) { USAGE } else { FAILED });
+        }
+        if preview.only {
+            return Ok(if preview.exit_code && plan.has_changes() { CHANGES_FOUND } else { DONE });
+        }
+        if !globals.yes && !is_approved(order)? {
+            output::progress_text("Nothing was changed.\n");
+            return Ok(FAILED);
+        }
+        self.attend(globals, worker::start(&access, proposal, self.launch()).await?).await
+    }
+
+    pub async fn attend(&self, globals: &Globals, started: Started) -> Result<u8> {
+        let id = started.folder.id.clone();
+        if !self.foreground {
+            output::progress(worker::logout_warning().map(|warning| Line::plain(format!("warning: {warning}"))));
+        }
+        match (self.detach, globals.json) {
+            (true, true) => _ = output::json_line(&json!({"deploy_id": id})),
+            (true, false) => _ = output::result([Line::plain(id)]),
+            _ if self.uses_console(globals) => return globals.open_console(Opening::Watch(id)).await,
+            _ => return watch::in_lines(globals, started).await,
+        }
+        Ok(DONE)
+    }
+}
+
+fn plan_lines(order: &Order, globals: &Globals, with_settings: bool) -> Vec<Line> {
+    let plan = &order.approval.plan;
+    let totals = Line::plain(format!("{}.", plan::totals(plan.steps.iter())));
+    [vec![plan::heading(order, globals.sandbox)], plan::body(plan, with_settings), vec![totals]].concat()
+}
+
+fn is_approved(order: &Order) -> Result<bool> {
+    let plan = &order.approval.plan;
+    if !plan.has_changes() {
+        return Ok(true);
+    }
+    if !std::io::stdin().is_terminal() {
+        return Err(usage("there is no terminal to ask on, so nothing was changed; pass --yes to go ahead"));
+    }
+    let word = if plan.destroys() { order.deploy.appname.as_str() } else { "yes" };
+    output::progress_text(&format!("Type `{word}` to go ahead: "));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(answer.trim().eq_ignore_ascii_case(word) || !plan.destroys() && answer.trim() == "y")
+}

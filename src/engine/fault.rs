@@ -1,0 +1,55 @@
+//! Why a call or a step did not succeed, sorted by what to do about it.
+
+use std::time::Duration;
+
+pub type Result<T> = std::result::Result<T, Fault>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("the run was stopped")]
+    Stopped,
+    /// Nothing happened; slow down and try again.
+    #[error("{0}")]
+    Throttled(String),
+    /// Nothing happened, for a reason that passes.
+    #[error("{0}")]
+    Busy(String),
+    /// Nothing happened, perhaps because something just made has not reached the service.
+    #[error("{message}")]
+    Early { code: String, message: String },
+    /// It may or may not have happened.
+    #[error("{0}")]
+    Uncertain(String),
+    #[error("{0}")]
+    Expired(String),
+    /// Something stands in the way of a delete, and is worth waiting for this long.
+    #[error("{by}")]
+    Blocked { by: String, patience: Duration },
+    /// The cloud said no, and nothing happened.
+    #[error("{message}")]
+    Refused { code: String, message: String },
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl Fault {
+    /// The cloud's own code for the error.
+    pub fn code(&self) -> &str {
+        match self {
+            Self::Refused { code, .. } | Self::Early { code, .. } => code,
+            _ => "",
+        }
+    }
+}
+
+impl From<anyhow::Error> for Fault {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Failed(format!("{error:#}"))
+    }
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Failed(format!("its settings cannot be read: {error}"))
+    }
+}

@@ -1,0 +1,181 @@
+//! What a kind of cloud object must say about itself. The engine does the rest.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::Value as Json;
+
+use super::context::Context;
+use super::fault::Result;
+use crate::clock::minutes;
+use crate::model::{Caution, Outputs, Part, Record, Tags};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ownership {
+    /// It carries our tags, and the cloud gives it an id that nothing else will ever have.
+    Tagged,
+    /// It carries our tags, and its id comes from its name, which another could take after it.
+    Named,
+    /// It has no tags: it lives inside an object of ours, or is our entry in a shared one.
+    Entry,
+    /// We make it if it is missing, and never delete it.
+    Ensured,
+}
+
+#[derive(Debug)]
+pub struct Traits {
+    /// Stored in journals.
+    pub name: &'static str,
+    pub noun: &'static str,
+    pub ownership: Ownership,
+    /// Fields that only a new object can change. An entry is found by them. Where one is observed
+    /// as null, the journal says what it was made with.
+    pub fixed: &'static [&'static str],
+    /// Fields that never reach a journal or a screen.
+    pub secret: &'static [&'static str],
+    /// The data that is lost with it.
+    pub data: Option<&'static str>,
+    /// Its data is snapshotted before it is deleted.
+    pub snapshots: bool,
+    /// How long making or deleting one takes, if that is worth a warning.
+    pub slow: Option<&'static str>,
+    /// How long one step may take.
+    pub patience: Duration,
+    /// The permissions that its calls need, separated by white space.
+    pub permissions: &'static str,
+}
+
+impl Traits {
+    pub const fn new(name: &'static str, noun: &'static str, ownership: Ownership) -> Self {
+        Self { name, noun, ownership, fixed: &[], secret: &[], data: None, snapshots: false, slow: None, patience: minutes(10), permissions: "" }
+    }
+
+    pub fn is_tagged(&self) -> bool {
+        matches!(self.ownership, Ownership::Tagged | Ownership::Named)
+    }
+}
+
+/// The object that a call is about.
+#[derive(Clone, Debug, Default)]
+pub struct Target<Spec = Json> {
+    pub address: String,
+    pub token: String,
+    pub id: Option<String>,
+    pub name: String,
+    pub tags: Tags,
+    pub spec: Spec,
+    /// Only whether it is there, and whose, matters: its settings need not be read.
+    pub is_leaving: bool,
+}
+
+impl Target {
+    pub fn of(record: &Record) -> Self {
+        let Record { address, token, id, name, tags, want, .. } = record.clone();
+        Self { address, token, id, name, tags, spec: want, is_leaving: false }
+    }
+}
+
+impl<Spec> Target<Spec> {
+    pub fn with<Other>(&self, spec: Other) -> Target<Other> {
+        let Self { address, token, id, name, tags, .. } = self;
+        Target { address: address.clone(), token: token.clone(), id: id.clone(), name: name.clone(), tags: tags.clone(), spec, is_leaving: self.is_leaving }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Phase {
+    #[default]
+    Ready,
+    /// As ready as we can make it. It cannot be deleted, and lapses by itself.
+    Unconfirmed,
+    /// The cloud is still at work on it, in these words.
+    Pending(String),
+    Deleting(String),
+    /// It will never be ready, and holds nothing.
+    Broken(String),
+    /// It is gone, but what it left behind is ours to delete.
+    Remains,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Seen<Spec = Json> {
+    pub id: String,
+    pub spec: Spec,
+    pub tags: Tags,
+    pub outputs: Outputs,
+    pub phase: Phase,
+}
+
+impl<Spec> Seen<Spec> {
+    pub fn new(id: impl Into<String>, spec: Spec) -> Self {
+        let id = id.into();
+        Self { outputs: [("id".to_owned(), id.clone())].into(), id, spec, tags: Tags::new(), phase: Phase::Ready }
+    }
+
+    pub fn tagged(self, tags: Tags) -> Self {
+        Self { tags, ..self }
+    }
+
+    pub fn in_phase(self, phase: Phase) -> Self {
+        Self { phase, ..self }
+    }
+
+    /// Adds an output, unless it is absent or empty.
+    pub fn output<'a>(mut self, name: &str, value: impl Into<Option<&'a str>>) -> Self {
+        if let Some(value) = value.into().filter(|value| !value.is_empty()) {
+            self.outputs.insert(name.to_owned(), value.to_owned());
+        }
+        self
+    }
+
+    pub fn get(&self, output: &str) -> &str {
+        self.outputs.get(output).map_or("", String::as_str)
+    }
+
+    pub fn tag(&self, key: &str) -> Option<&str> {
+        self.tags.get(key).map(String::as_str)
+    }
+
+    pub fn with<Other>(&self, spec: Other) -> Seen<Other> {
+        Seen { id: self.id.clone(), spec, tags: self.tags.clone(), outputs: self.outputs.clone(), phase: self.phase.clone() }
+    }
+}
+
+/// What changing one field takes.
+pub enum Effect {
+    InPlace,
+    Careful(Vec<Caution>),
+    Replace,
+}
+
+#[async_trait]
+pub trait Kind: Sync {
+    fn traits(&self) -> &'static Traits;
+
+    /// Wanted settings in the form in which they are observed, so that equal means equal.
+    fn normalise(&self, want: Json) -> Result<Json>;
+
+    fn effect(&self, field: &str, have: &Json, want: &Json) -> Result<Effect>;
+
+    /// Whether the two cannot exist at once, so that the old must be deleted first.
+    fn collides(&self, old: &Json, new: &Json) -> bool;
+
+    /// Every object that could be the target: by id, by name or by our tags. The engine decides
+    /// whose each is. Never writes.
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>>;
+
+    /// Returns the id. What one call cannot set is left to `update`.
+    async fn create(&self, cx: &Context, target: &Target) -> Result<String>;
+
+    /// Sets, without a look in between, what every new object of this kind lacks.
+    async fn furnish(&self, cx: &Context, target: &Target, id: &str) -> Result<()>;
+
+    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()>;
+
+    async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()>;
+
+    async fn delete(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()>;
+
+    /// The final snapshots to make before this object is deleted.
+    fn keepsakes(&self, record: &Record, seen: &Seen) -> Vec<Part>;
+}

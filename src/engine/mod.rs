@@ -1,0 +1,22 @@
+//! Plans and carries out runs. Knows no cloud and no terminal.
+
+mod call;
+mod context;
+mod converge;
+mod diff;
+mod fault;
+mod kind;
+mod limiter;
+pub mod plan;
+mod remove;
+mod run;
+mod session;
+mod survey;
+mod walk;
+
+pub use call::{Call, Mode};
+pub use context::Context;
+pub use fault::{Fault, Result};
+pub use kind::{Effect, Kind, Ownership, Phase, Seen, Target, Traits};
+pub use run::{Retries, carry_out};
+pub use session::{Access, Session};

@@ -1,0 +1,113 @@
+//! The plan for a cleanup, made from the records alone.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use futures::future::join_all;
+
+use super::{estimate, removal, select};
+use crate::engine::survey::survey;
+use crate::engine::{Context, Result, Session};
+use crate::model::{Action, CautionKind, Plan, Record, RunKind};
+use crate::store::Ledger;
+
+#[derive(Clone, Debug, Default)]
+pub struct CleanupScope {
+    pub keep: Vec<String>,
+    pub only: Vec<String>,
+    pub unprotect: Vec<String>,
+    /// Empty for all.
+    pub regions: Vec<String>,
+}
+
+pub async fn cleanup(session: &Arc<Session>, ledger: &Ledger, scope: &CleanupScope) -> Result<Plan> {
+    let in_regions = |record: &Record| scope.regions.is_empty() || scope.regions.contains(&record.site.region);
+    let mut plan = Plan { kind: RunKind::Cleanup, whole: scope.only.is_empty() && ledger.present().all(in_regions), ..Plan::default() };
+    let resources: BTreeSet<_> = ledger.records().map(|record| record.resource.as_str()).collect();
+    let [keep, only, unprotected] = [&scope.keep, &scope.only, &scope.unprotect].map(|names| select(names, &resources, &mut plan));
+    let is_chosen = |record: &Record| in_regions(record) && if scope.only.is_empty() { !record.retained } else { only.contains(&*record.resource) };
+
+    let kept = needed_by(ledger, keep);
+    let staying = ledger.present().filter(|record| !is_chosen(record)).map(|record| record.resource.as_str());
+    let needed = needed_by(ledger, staying);
+    let (mut doomed, mut deletes, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for record in ledger.present() {
+        let resource = record.resource.as_str();
+        let spared = |action, reason: String| {
+            removal::step_for(session, record, action, true).map(|mut step| {
+                step.cautions.push(CautionKind::Note.says(reason));
+                step
+            })
+        };
+        match (kept.get(resource), needed.get(resource)) {
+            _ if !is_chosen(record) && record.retained => others.push(spared(Action::Leave, format!("kept earlier; `--only {resource}` deletes it"))?),
+            (Some(&keeper), _) if keeper == resource => others.push(spared(Action::Keep, "kept as asked".into())?),
+            (Some(keeper), _) => others.push(spared(Action::Keep, format!("{keeper} needs it"))?),
+            _ if !is_chosen(record) => {}
+            (_, Some(&user)) if user != resource && only.contains(resource) => {
+                plan.refuse_usage(format!("{user} needs {resource}; add `--only {user}`, or leave both"));
+            }
+            (_, Some(&user)) if user != resource => others.push(spared(Action::Keep, format!("{user} needs it"))?),
+            _ => doomed.push(record),
+        }
+    }
+    if !session.consent.skip_cloud {
+        let gone = ledger.records().filter(|record| record.is_gone() && is_chosen(record) && !kept.contains_key(&*record.resource));
+        doomed.extend(strays(session, ledger, gone, &mut plan).await);
+    }
+    for record in &doomed {
+        let resource = record.resource.as_str();
+        if record.protect && !record.is_gone() && !unprotected.contains(resource) {
+            plan.refuse(format!("{resource} is protected; pass `--keep {resource}` to spare it, or `--unprotect {resource}` to delete it"));
+        }
+        deletes.push(removal::step_for(session, record, Action::Delete, true)?);
+    }
+    removal::order(&mut deletes, &removal::dependants(&doomed));
+    // Records are in the order of their making, so this is an order in which they can go.
+    plan.steps = deletes.into_iter().rev().chain(others).collect();
+    estimate(&mut plan, &session.access.home);
+    Ok(plan)
+}
+
+/// The given resources and all that they need, each with the given resource that needs it.
+fn needed_by<'a>(ledger: &'a Ledger, roots: impl IntoIterator<Item = &'a str>) -> BTreeMap<&'a str, &'a str> {
+    let owners: HashMap<_, _> = ledger.present().map(|record| (record.address.as_str(), record.resource.as_str())).collect();
+    let mut needs: HashMap<&str, Vec<&str>> = HashMap::new();
+    for record in ledger.present() {
+        needs.entry(&record.resource).or_default().extend(record.after.iter().filter_map(|address| owners.get(address.as_str())));
+    }
+    let mut needed: BTreeMap<_, _> = roots.into_iter().map(|root| (root, root)).collect();
+    let mut stack: Vec<_> = needed.clone().into_iter().collect();
+    while let Some((resource, root)) = stack.pop() {
+        for need in needs.get(resource).into_iter().flatten() {
+            needed.entry(need).or_insert_with(|| {
+                stack.push((need, root));
+                root
+            });
+        }
+    }
+    needed
+}
+
+/// Records that were given up, but whose objects have turned up since.
+async fn strays<'a>(session: &Arc<Session>, ledger: &Ledger, gone: impl Iterator<Item = &'a Record>, plan: &mut Plan) -> Vec<&'a Record> {
+    let present: HashSet<_> = ledger.present().filter_map(|record| record.id.as_deref()).collect();
+    let look = async |record: &'a Record| {
+        let kind = session.kind(&record.kind)?;
+        if !kind.traits().is_tagged() {
+            return Ok(None);
+        }
+        Ok(survey(&Context::query(session, &record.site), kind, record, None).await?.object)
+    };
+    let looks = join_all(gone.map(|record| async move { (record, look(record).await) })).await;
+    let mut strays = Vec::new();
+    for (record, found) in looks {
+        let found: Result<_> = found;
+        match found {
+            Ok(Some(seen)) if !present.contains(seen.id.as_str()) => strays.push(record),
+            Ok(_) => {}
+            Err(fault) => plan.refuse(format!("could not check {}: {fault}", record.address)),
+        }
+    }
+    strays
+}

@@ -1,0 +1,97 @@
+//! What all the steps of one plan or run share.
+
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::fault::{Fault, Result};
+use super::kind::Kind;
+use crate::model::{Consent, Deploy};
+use crate::store::{DeployFolder, Home, Journal};
+
+pub type Kinds = fn(&str) -> Option<&'static dyn Kind>;
+
+/// How this process reaches the cloud.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub home: Home,
+    /// The emulator's URL. With it, no real credentials are loaded.
+    pub sandbox: Option<String>,
+    /// For resources that name no `credentials`.
+    pub profile: Option<String>,
+    pub kinds: Kinds,
+}
+
+pub struct Session {
+    pub access: Access,
+    pub deploy: Deploy,
+    /// The account that each profile must lead to, where the deploy has recorded one.
+    pub accounts: BTreeMap<String, String>,
+    pub consent: Consent,
+    pub stop: CancellationToken,
+    /// None in a query, which therefore cannot write.
+    pub journal: Option<Arc<Journal>>,
+    pub(super) began: Instant,
+    held: Mutex<Held>,
+    shared: Mutex<HashMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
+}
+
+#[derive(Default)]
+struct Held {
+    since: Option<Instant>,
+    holders: usize,
+    total: Duration,
+}
+
+impl Session {
+    pub fn new(access: Access, deploy: Deploy, accounts: BTreeMap<String, String>) -> Self {
+        let (consent, stop, held, shared) = Default::default();
+        Self { access, deploy, accounts, consent, stop, journal: None, began: Instant::now(), held, shared }
+    }
+
+    pub fn for_run(self, journal: Arc<Journal>, consent: Consent, stop: CancellationToken) -> Self {
+        Self { journal: Some(journal), consent, stop, ..self }
+    }
+
+    pub fn folder(&self) -> DeployFolder {
+        self.access.home.deploy(&self.deploy.id)
+    }
+
+    pub fn kind(&self, name: &str) -> Result<&'static dyn Kind> {
+        (self.access.kinds)(name).ok_or_else(|| Fault::Failed(format!("this mudeck does not know the kind `{name}`; upgrade mudeck")))
+    }
+
+    /// The session's one value of this type under this key.
+    pub fn shared<T: Default + Send + Sync + 'static>(&self, key: &str) -> Arc<T> {
+        let mut shared = self.shared.lock();
+        let value = shared.entry((TypeId::of::<T>(), key.to_owned())).or_insert_with(|| Arc::new(T::default()));
+        value.clone().downcast().unwrap_or_default()
+    }
+
+    /// The time that deadlines count. It ignores the wall clock, and stands still during a hold.
+    pub(super) fn working_time(&self) -> Duration {
+        let held = self.held.lock();
+        held.since.unwrap_or_else(Instant::now).duration_since(self.began).saturating_sub(held.total)
+    }
+
+    pub(super) fn begin_hold(&self) {
+        let mut held = self.held.lock();
+        held.holders += 1;
+        held.since.get_or_insert_with(Instant::now);
+    }
+
+    /// Whether that was the last hold.
+    pub(super) fn end_hold(&self) -> bool {
+        let mut held = self.held.lock();
+        held.holders -= 1;
+        if held.holders == 0 {
+            let length = held.since.take().map(|since| since.elapsed()).unwrap_or_default();
+            held.total += length;
+        }
+        held.holders == 0
+    }
+}

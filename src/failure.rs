@@ -1,0 +1,21 @@
+//! Exit statuses, and the errors that decide them.
+
+use crate::basket::Report;
+
+pub const DONE: u8 = 0;
+pub const FAILED: u8 = 1;
+/// The command or the basket is wrong, and nothing was changed.
+pub const USAGE: u8 = 2;
+pub const CHANGES_FOUND: u8 = 3;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+pub fn usage(message: impl Into<String>) -> anyhow::Error {
+    Usage(message.into()).into()
+}
+
+pub fn exit_status(error: &anyhow::Error) -> u8 {
+    if error.is::<Usage>() || error.is::<Report>() { USAGE } else { FAILED }
+}

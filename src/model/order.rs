@@ -1,0 +1,65 @@
+//! What a worker is handed: an approved plan and all that it needs to carry it out.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::deploy::Deploy;
+use super::part::Part;
+use super::plan::Plan;
+use crate::clock::Time;
+
+/// Names, zones, images and versions, which are chosen once.
+pub type Choices = BTreeMap<String, Json>;
+
+/// A resource of this deploy uses a cloud object that it did not make.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Reliance {
+    pub resource: String,
+    pub id: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Consent {
+    pub skip_snapshots: bool,
+    /// Forget the records, and call no cloud.
+    pub skip_cloud: bool,
+    pub keep_keys: bool,
+    pub cleanup_on_failure: bool,
+}
+
+/// The half of an order that is journalled.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Approval {
+    pub plan: Plan,
+    pub revision: u32,
+    pub user: String,
+    /// The cloud identity that made the plan.
+    pub identity: String,
+    /// The account of each profile; the caller's own is under the empty name.
+    pub accounts: BTreeMap<String, String>,
+    pub regions: Vec<String>,
+    pub choices: Choices,
+    pub relies_on: Vec<Reliance>,
+    pub expires: Option<Time>,
+    pub consent: Consent,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Order {
+    pub deploy: Deploy,
+    pub approval: Approval,
+    /// These may hold user data, and so stay out of the journal.
+    pub parts: Vec<Part>,
+}
+
+impl Approval {
+    /// The account of the caller's own credentials, or else of the first profile.
+    pub fn account(&self) -> &str {
+        self.accounts.values().next().map_or("", String::as_str)
+    }
+}

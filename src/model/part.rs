@@ -1,0 +1,73 @@
+//! A part: one cloud object that the basket wants.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::tags::Tags;
+
+/// What a part tells those that depend on it: `id`, and whatever its kind adds.
+pub type Outputs = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub cloud: String,
+    pub region: String,
+    /// The basket's `credentials`. None means the caller's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Name {
+    pub stem: String,
+    /// An ending that the service demands, such as `.fifo`.
+    pub suffix: String,
+    pub limit: usize,
+    /// The operator's own word: a replacement cannot take another, and a stranger might take it.
+    pub bare: bool,
+}
+
+impl Name {
+    pub fn first(&self) -> String {
+        format!("{}{}", self.stem, self.suffix)
+    }
+
+    /// The name for an object that must live beside the one that it replaces.
+    pub fn beside(&self, token: &str) -> String {
+        if self.bare || self.stem.is_empty() {
+            return self.first();
+        }
+        let mark: String = token.chars().take(4).collect();
+        let room = self.limit.saturating_sub(self.suffix.len() + mark.len() + 1);
+        let stem = self.stem[..self.stem.floor_char_boundary(room)].trim_end_matches('-');
+        format!("{stem}-{mark}{}", self.suffix)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Part {
+    /// `vpc/main`, or `vpc/main/subnet/Subnet0Private`.
+    pub address: String,
+    pub resource: String,
+    pub kind: String,
+    pub site: Site,
+    pub name: Name,
+    /// The kind's settings, which may hold references to other parts' outputs.
+    pub want: Json,
+    pub after: Vec<String>,
+    /// The part whose object this one lives inside, if it has no tags of its own.
+    pub parent: Option<String>,
+    pub tags: Tags,
+    pub protect: bool,
+    /// What it opens to the world.
+    pub exposures: Vec<String>,
+}
+
+/// Whether the operator's `name` or `type/name` means this resource.
+pub fn selects(selector: &str, resource: &str) -> bool {
+    selector == resource || resource.split_once('/').is_some_and(|(_, name)| name == selector)
+}

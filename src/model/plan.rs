@@ -1,0 +1,165 @@
+//! A plan: the steps of a run, each of which is a row of the tree.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunKind {
+    #[default]
+    Deploy,
+    Groom,
+    Cleanup,
+}
+
+impl RunKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Deploy => "deploy",
+            Self::Groom => "groom",
+            Self::Cleanup => "cleanup",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    #[default]
+    None,
+    /// Not ours to delete in this run: dropped from the basket, or kept by an earlier cleanup.
+    Leave,
+    /// Spared by this cleanup, and tagged to say so.
+    Keep,
+    Update,
+    Create,
+    /// Deletes an object once its replacement has its address.
+    DeleteReplaced,
+    Delete,
+    Replace,
+}
+
+impl Action {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::None => "unchanged",
+            Self::Leave => "leave",
+            Self::Keep => "keep",
+            Self::Update => "update",
+            Self::Create => "create",
+            Self::Delete | Self::DeleteReplaced => "delete",
+            Self::Replace => "replace",
+        }
+    }
+
+    pub fn writes(self) -> bool {
+        self > Self::Leave
+    }
+
+    pub fn deletes(self) -> bool {
+        matches!(self, Self::Delete | Self::DeleteReplaced)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Change {
+    pub field: String,
+    pub from: Json,
+    pub to: Json,
+    pub replaces: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CautionKind {
+    Data,
+    Slow,
+    Irreversible,
+    Open,
+    Note,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Caution {
+    pub kind: CautionKind,
+    pub text: String,
+}
+
+impl CautionKind {
+    pub fn says(self, text: impl Into<String>) -> Caution {
+        Caution { kind: self, text: text.into() }
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Data => "holds data",
+            Self::Slow => "slow",
+            Self::Irreversible => "cannot be undone",
+            Self::Open => "open to the world",
+            Self::Note => "note",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Step {
+    /// The part's address, with a mark after it for an object that no longer holds that address.
+    pub row: String,
+    pub resource: String,
+    pub kind: String,
+    pub noun: String,
+    pub name: String,
+    pub action: Action,
+    /// The record to delete, keep or leave. None means the part at `row`.
+    pub token: Option<String>,
+    pub after: Vec<String>,
+    pub changes: Vec<Change>,
+    pub cautions: Vec<Caution>,
+    /// How long such a step took before, in seconds.
+    pub expected: Option<f64>,
+}
+
+/// Why a plan may not run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub message: String,
+    /// Whether the command or the basket is at fault, rather than the state of the cloud.
+    pub usage: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Plan {
+    pub kind: RunKind,
+    /// It covers the deploy, not a selection from it.
+    pub whole: bool,
+    pub steps: Vec<Step>,
+    pub refusals: Vec<Refusal>,
+}
+
+impl Plan {
+    pub fn has_changes(&self) -> bool {
+        self.steps.iter().any(|step| step.action.writes())
+    }
+
+    /// Whether approving it takes the app's name, typed out.
+    pub fn destroys(&self) -> bool {
+        self.kind == RunKind::Cleanup || self.steps.iter().any(|step| step.action.deletes())
+    }
+
+    pub fn refuse(&mut self, message: String) {
+        self.add_refusal(Refusal { message, usage: false });
+    }
+
+    pub fn refuse_usage(&mut self, message: String) {
+        self.add_refusal(Refusal { message, usage: true });
+    }
+
+    fn add_refusal(&mut self, refusal: Refusal) {
+        if !self.refusals.contains(&refusal) {
+            self.refusals.push(refusal);
+        }
+    }
+}

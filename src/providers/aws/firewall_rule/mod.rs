@@ -1,0 +1,131 @@
+//! `firewall_rules`: a security group, and apart from it its rules, so that groups can admit each other.
+
+mod group;
+mod rules;
+
+use serde_json::{Value as Json, json};
+
+use super::support::{AwsKind, groups, network};
+use crate::basket::Node;
+use crate::basket::shape::{Key, Shape, key, text};
+use crate::model::reference::id_of;
+use crate::providers::compile::{Found, Naming, ResourceType, Scope, Selector};
+use group::Group;
+use rules::Rules;
+
+pub static TYPE: ResourceType = ResourceType {
+    kinds: &[Group::KIND, Rules::KIND],
+    free_tags: true,
+    ..ResourceType::new("firewall_rule", "Security groups.", keys, expand)
+};
+
+const EVERYWHERE: [&str; 2] = ["0.0.0.0/0", "::/0"];
+
+fn keys() -> Vec<Key> {
+    vec![
+        network::network_key(),
+        key("vpc_name", text(), "An older way to write `vpc: {name: …}`."),
+        key("vpc_id", text(), "An older way to write `vpc: {id: …}`."),
+        key("self_referencing", Shape::Bool, "Each rule also admits the group's own members.").default("false"),
+        key("rules", groups::rules_shape(), "The rules. Any other that the group is found to have is revoked."),
+        key("admin", Shape::Bool, "").no_effect("it marks Mu's own groups"),
+    ]
+}
+
+fn expand(scope: &mut Scope) {
+    let spec = scope.spec.clone();
+    let block = network_block(scope, &spec);
+    let vpc = network::resolve(scope, &block).map(|network| network.id);
+    vpc.iter().for_each(|id| scope.publish(id));
+    let name = scope.cloud_name(Naming::within(255, "_."));
+    if name.stem.to_lowercase().starts_with("sg-") || name.stem == "default" {
+        scope.error(spec.get("name"), "AWS allows no group to be called `default`, or to begin with `sg-`");
+    }
+    scope.main_part(Group::TRAITS, json!({"vpc_id": vpc.unwrap_or(json!(""))})).named(name);
+
+    let names_itself = spec.list("rules").iter().any(|rule| rule.texts("sgs").contains(&spec.text("name")));
+    let admits_itself = spec.flag("self_referencing") || names_itself;
+    let (mut inbound, mut outbound, mut exposures) = (Vec::new(), Vec::new(), Vec::new());
+    for rule in spec.list("rules") {
+        let is_inbound = rule.get("ingress").as_bool().unwrap_or(!rule.flag("egress"));
+        if !is_inbound && !rule.flag("egress") {
+            scope.error(rule.get("ingress"), "this rule applies in neither direction; set `ingress` or `egress`");
+        }
+        let ports = ports(scope, rule);
+        for peer in peers(scope, rule, admits_itself) {
+            if is_inbound && EVERYWHERE.iter().any(|everywhere| peer == *everywhere) {
+                exposures.push(format!("{ports} from any address"));
+            }
+            let entry = json!({"ports": ports, "peer": peer, "comment": rule.text("comment")});
+            inbound.extend(is_inbound.then(|| entry.clone()));
+            outbound.extend(rule.flag("egress").then_some(entry));
+        }
+    }
+    if outbound.is_empty() {
+        outbound.push(json!({"ports": "all", "peer": EVERYWHERE[0]}));
+    }
+    let want = json!({"group_id": id_of(&scope.address), "inbound": inbound, "outbound": outbound});
+    let group = scope.address.clone();
+    exposures.dedup();
+    scope.part(&scope.at("rules"), Rules::TRAITS, want).within(&group).late().exposes(exposures);
+}
+
+fn network_block(scope: &mut Scope, spec: &Node) -> Node {
+    if spec.has("vpc") {
+        scope.forbid(spec, &["vpc_name", "vpc_id"], "repeats `vpc`; keep one");
+        return spec.get("vpc").clone();
+    }
+    let older = spec.get("vpc_id").or(spec.get("vpc_name"));
+    if !older.is_given() {
+        return older.clone();
+    }
+    let mut block = Node::from_json(&json!({}), older.span);
+    block.set(if spec.has("vpc_id") { "id" } else { "name" }, older.clone());
+    scope.conform(&block, &network::network_key())
+}
+
+/// `tcp 443`, `udp 8000-8099` or `icmp`.
+fn ports(scope: &mut Scope, rule: &Node) -> String {
+    let protocol = rule.text("proto");
+    let range: Vec<i64> = rule.text("port_range").split('-').filter_map(|port| port.trim().parse().ok()).collect();
+    let (low, high) = match (&range[..], rule.get("port").as_int()) {
+        ([low, high], _) => (*low, *high),
+        ([only], _) => (*only, *only),
+        (_, Some(port)) => (port, port),
+        _ => (0, 65535),
+    };
+    if low > high || high > 65535 {
+        scope.error(rule.get("port_range"), "a range runs from its lower port to its higher, at most 65535");
+    }
+    if rule.has("port") && (protocol == "icmp" || rule.has("port_range")) {
+        scope.warn(rule.get("port"), "`port` has no effect beside `port_range`, or for icmp");
+    }
+    rules::ports_in_words(protocol, low, high)
+}
+
+fn peers(scope: &mut Scope, rule: &Node, admits_itself: bool) -> Vec<Json> {
+    let mut peers: Vec<Json> = rule.texts("hosts").into_iter().map(Json::from).collect();
+    for reference in rule.list("firewall_rules") {
+        let found = scope.locate(reference, "firewall_rule");
+        peers.extend(group_id(scope, reference, found));
+    }
+    for name in rule.list("sgs") {
+        let found = match name.as_text().filter(|name| name.starts_with("sg-")) {
+            Some(id) => Found::Outside(Selector::Id(id.to_owned()), scope.site.clone()),
+            None => scope.sibling_named("firewall_rule", name).map_or(Found::Unknown, Found::Sibling),
+        };
+        peers.extend(group_id(scope, name, found));
+    }
+    if admits_itself {
+        peers.push(id_of(&scope.address));
+    } else if !["hosts", "firewall_rules", "sgs"].iter().any(|key| rule.has(key)) {
+        peers.push(EVERYWHERE[0].into());
+    }
+    peers
+}
+
+fn group_id(scope: &mut Scope, reference: &Node, found: Found) -> Option<Json> {
+    let Found::Sibling(address) = found else { return groups::existing(scope, reference, found).map(|(id, _)| id.into()) };
+    let (_, site) = scope.sibling(&address)?;
+    scope.require_same_site(reference, &address, &site).then(|| id_of(&address))
+}

@@ -1,0 +1,151 @@
+//! All the rules of one of our groups.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+use aws_sdk_ec2::types::{IpPermission, IpRange, Ipv6Range, PrefixListId, UserIdGroupPair};
+
+use super::group::Group;
+use crate::providers::aws::support::ec2;
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rules {
+    group_id: String,
+    inbound: BTreeSet<Rule>,
+    outbound: BTreeSet<Rule>,
+}
+
+/// Two rules are the same rule, as they are to AWS, whatever their comments.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Rule {
+    ports: String,
+    peer: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    comment: String,
+}
+
+impl Ord for Rule {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (&self.ports, &self.peer).cmp(&(&other.ports, &other.peer))
+    }
+}
+
+impl PartialOrd for Rule {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Rule {}
+
+pub fn ports_in_words(protocol: &str, low: i64, high: i64) -> String {
+    match protocol {
+        "tcp" | "udp" if low == high => format!("{protocol} {low}"),
+        "tcp" | "udp" => format!("{protocol} {low}-{high}"),
+        _ => protocol.to_owned(),
+    }
+}
+
+fn read(permissions: &[IpPermission]) -> BTreeSet<Rule> {
+    let mut rules = BTreeSet::new();
+    for permission in permissions {
+        let (low, high) = (permission.from_port().unwrap_or(-1), permission.to_port().unwrap_or(-1));
+        let ports = match permission.ip_protocol().unwrap_or_default() {
+            "-1" => "all".to_owned(),
+            "6" | "tcp" => ports_in_words("tcp", low.into(), high.into()),
+            "17" | "udp" => ports_in_words("udp", low.into(), high.into()),
+            "1" | "icmp" if low == -1 => "icmp".to_owned(),
+            other => format!("{other} {low} {high}"),
+        };
+        let v4 = permission.ip_ranges().iter().map(|peer| (peer.cidr_ip(), peer.description()));
+        let v6 = permission.ipv6_ranges().iter().map(|peer| (peer.cidr_ipv6(), peer.description()));
+        let groups = permission.user_id_group_pairs().iter().map(|peer| (peer.group_id(), peer.description()));
+        let lists = permission.prefix_list_ids().iter().map(|peer| (peer.prefix_list_id(), peer.description()));
+        let rule = |(peer, comment)| Rule { ports: ports.clone(), peer: ec2::text(peer), comment: ec2::text(comment) };
+        rules.extend(v4.chain(v6).chain(groups).chain(lists).map(rule));
+    }
+    rules
+}
+
+fn permission(rule: &Rule) -> IpPermission {
+    let (protocol, ports) = rule.ports.split_once(' ').unwrap_or((&rule.ports, "-1"));
+    let separator = if matches!(protocol, "tcp" | "udp") { '-' } else { ' ' };
+    let (low, high) = ports.split_once(separator).unwrap_or((ports, ports));
+    let permission = match protocol {
+        "all" => IpPermission::builder().ip_protocol("-1"),
+        _ => IpPermission::builder().ip_protocol(protocol).set_from_port(low.parse().ok()).set_to_port(high.parse().ok()),
+    };
+    let (peer, comment) = (&rule.peer, Some(rule.comment.clone()).filter(|comment| !comment.is_empty()));
+    match peer.split('-').next() {
+        Some("sg") => permission.user_id_group_pairs(UserIdGroupPair::builder().group_id(peer).set_description(comment).build()),
+        Some("pl") => permission.prefix_list_ids(PrefixListId::builder().prefix_list_id(peer).set_description(comment).build()),
+        _ if peer.contains(':') => permission.ipv6_ranges(Ipv6Range::builder().cidr_ipv6(peer).set_description(comment).build()),
+        _ => permission.ip_ranges(IpRange::builder().cidr_ip(peer).set_description(comment).build()),
+    }
+    .build()
+}
+
+fn batch<'a>(rules: impl Iterator<Item = &'a Rule>) -> Option<Vec<IpPermission>> {
+    Some(rules.map(permission).collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
+}
+
+/// Brings one direction from `have` to `want`. It adds before it revokes, so that traffic never drops.
+macro_rules! reconcile {
+    ($aws:expr, $group:expr, $have:expr, $want:expr, $authorize:ident, $describe:ident, $revoke:ident) => {
+        if let added @ Some(_) = batch($want.difference(&$have)) {
+            change!($aws, $aws.ec2().$authorize().group_id($group).set_ip_permissions(added)).unless("InvalidPermission.Duplicate")?;
+        }
+        if let reworded @ Some(_) = batch($want.iter().filter(|rule| $have.get(*rule).is_some_and(|old| old.comment != rule.comment))) {
+            change!($aws, $aws.ec2().$describe().group_id($group).set_ip_permissions(reworded))?;
+        }
+        if let dropped @ Some(_) = batch($have.difference(&$want)) {
+            delete!($aws, $aws.ec2().$revoke().group_id($group).set_ip_permissions(dropped))?;
+        }
+    };
+}
+
+async fn apply(aws: &Aws<'_>, have: &Rules, want: &Rules) -> Result<()> {
+    let group = &have.group_id;
+    reconcile!(aws, group, have.inbound, want.inbound, authorize_security_group_ingress, update_security_group_rule_descriptions_ingress, revoke_security_group_ingress);
+    reconcile!(aws, group, have.outbound, want.outbound, authorize_security_group_egress, update_security_group_rule_descriptions_egress, revoke_security_group_egress);
+    Ok(())
+}
+
+#[async_trait]
+impl AwsKind for Rules {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["group_id"],
+        permissions: "ec2:AuthorizeSecurityGroupIngress ec2:AuthorizeSecurityGroupEgress ec2:RevokeSecurityGroupIngress
+            ec2:RevokeSecurityGroupEgress ec2:UpdateSecurityGroupRuleDescriptionsIngress ec2:UpdateSecurityGroupRuleDescriptionsEgress",
+        ..Traits::new("aws.security_rules", "rules", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let Some(group) = ec2::by_id::<Group>(aws, &target.spec.group_id).await? else { return Ok(Vec::new()) };
+        let rules = Self { group_id: group.id.clone(), inbound: read(&group.spec.inbound), outbound: read(&group.spec.outbound) };
+        let has_any = !rules.inbound.is_empty() || !rules.outbound.is_empty();
+        Ok(has_any.then(|| Seen::new(format!("{} rules", group.id), rules)).into_iter().collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        apply(aws, &Self { group_id: target.spec.group_id.clone(), ..Self::default() }, &target.spec).await?;
+        Ok(format!("{} rules", target.spec.group_id))
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        apply(aws, &seen.spec, &target.spec).await
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        apply(aws, &seen.spec, &Self::default()).await
+    }
+}

@@ -1,0 +1,48 @@
+use aws_sdk_cloudwatchlogs::types::MetricTransformation;
+
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MetricFilter {
+    group: String,
+    name: String,
+    pattern: String,
+    metric: String,
+    namespace: String,
+    value: String,
+}
+
+#[async_trait]
+impl AwsKind for MetricFilter {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["group", "name"],
+        permissions: "logs:DescribeMetricFilters logs:PutMetricFilter logs:DeleteMetricFilter",
+        ..Traits::new("aws.metric_filter", "metric filter", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let Self { group, name, .. } = &target.spec;
+        let list = async { pages!(aws, aws.logs().describe_metric_filters().log_group_name(group), metric_filters).found() };
+        let filters = aws.cx.shared_read(group, list).await?;
+        let see = |filter: &aws_sdk_cloudwatchlogs::types::MetricFilter| {
+            let mut spec = Self { pattern: filter.filter_pattern.clone().unwrap_or_default(), ..target.spec.clone() };
+            if let Some(metric) = filter.metric_transformations().first().cloned() {
+                (spec.metric, spec.namespace, spec.value) = (metric.metric_name, metric.metric_namespace, metric.metric_value);
+            }
+            Seen::new(name, spec)
+        };
+        Ok(filters.iter().flatten().filter(|filter| filter.filter_name() == Some(name)).map(see).collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let Self { group, name, pattern, metric, namespace, value } = &target.spec;
+        let metric = MetricTransformation::builder().metric_name(metric).metric_namespace(namespace).metric_value(value).build()?;
+        change!(aws, aws.logs().put_metric_filter().log_group_name(group).filter_name(name).filter_pattern(pattern).metric_transformations(metric))?;
+        Ok(name.clone())
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.logs().delete_metric_filter().log_group_name(&seen.spec.group).filter_name(&seen.id))
+    }
+}

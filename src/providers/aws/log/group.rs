@@ -1,0 +1,103 @@
+use std::collections::HashMap;
+
+use aws_sdk_cloudwatchlogs::types::LogGroup as Listed;
+
+use crate::engine::Context;
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LogGroup {
+    /// Zero for ever.
+    retention_days: i32,
+    /// A stream named as the group, as Mu makes.
+    has_stream: Option<bool>,
+}
+
+async fn find(aws: &Aws<'_>, name: &str) -> Result<Option<Listed>> {
+    let prefix = aws.listing_prefix(name);
+    let list = async {
+        let groups = pages!(aws, aws.logs().describe_log_groups().log_group_name_prefix(prefix), log_groups)?;
+        Ok(groups.into_iter().filter_map(|group| Some((group.log_group_name.clone()?, group))).collect::<HashMap<_, _>>())
+    };
+    Ok(aws.cx.shared_read(prefix, list).await?.get(name).cloned())
+}
+
+/// Without the `:*` that the listing adds, and that the tag calls refuse.
+fn arn_of(group: &Listed) -> String {
+    group.arn().unwrap_or_default().trim_end_matches(":*").to_owned()
+}
+
+/// The ARN of a group from outside the basket.
+pub async fn existing_group(cx: Context, name: String) -> Result<String> {
+    let aws = Aws::connect(&cx).await?;
+    let group = find(&aws, &name).await?;
+    group.as_ref().map(arn_of).ok_or_else(|| Fault::Failed(format!("the basket has no log `{name}`, and {} no log group of that name", aws.region())))
+}
+
+async fn adjust(aws: &Aws<'_>, name: &str, have: &LogGroup, want: &LogGroup) -> Result<()> {
+    let retention = async {
+        if want.retention_days != have.retention_days {
+            change!(aws, aws.logs().put_retention_policy().log_group_name(name).retention_in_days(want.retention_days))?;
+        }
+        Ok(())
+    };
+    let stream = async {
+        if want.has_stream == Some(true) && have.has_stream != Some(true) {
+            change!(aws, aws.logs().create_log_stream().log_group_name(name).log_stream_name(name)).unless("ResourceAlreadyExistsException")?;
+        }
+        Ok(())
+    };
+    let (retention, stream): (Result<()>, Result<()>) = tokio::join!(retention, stream);
+    retention.and(stream)
+}
+
+#[async_trait]
+impl AwsKind for LogGroup {
+    const TRAITS: &Traits = &Traits {
+        data: Some("its log events"),
+        permissions: "logs:DescribeLogGroups logs:ListTagsForResource logs:DescribeLogStreams logs:CreateLogGroup logs:CreateLogStream
+            logs:PutRetentionPolicy logs:TagResource logs:TagLogGroup logs:UntagResource logs:DeleteLogGroup logs:FilterLogEvents",
+        ..Traits::new("aws.log_group", "log group", Ownership::Named)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let name = target.name.as_str();
+        let Some(group) = find(aws, name).await? else { return Ok(Vec::new()) };
+        let arn = arn_of(&group);
+        let tags = async { read!(aws, aws.logs().list_tags_for_resource().resource_arn(&arn)).found() };
+        let stream = async {
+            if target.spec.has_stream.is_none() || target.is_leaving {
+                return Ok(None);
+            }
+            let streams = read!(aws, aws.logs().describe_log_streams().log_group_name(name).log_stream_name_prefix(name).limit(1)).found()?;
+            Ok(streams.map(|reply| reply.log_streams().iter().any(|stream| stream.log_stream_name() == Some(name))))
+        };
+        let (Some(tags), has_stream) = tokio::try_join!(tags, stream)? else { return Ok(Vec::new()) };
+        let seen = Seen::new(name, Self { retention_days: group.retention_in_days().unwrap_or_default(), has_stream });
+        Ok(vec![seen.tagged(tags.tags.into_iter().flatten().collect()).output("name", name).output("arn", &*arn).output("log_group", name)])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        create!(aws, aws.logs().create_log_group().log_group_name(&target.name).set_tags(Some(target.tags.clone().into_iter().collect())))?;
+        Ok(target.name.clone())
+    }
+
+    async fn furnish(aws: &Aws<'_>, target: &Target<Self>, id: &str) -> Result<()> {
+        adjust(aws, id, &Self::default(), &target.spec).await
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        adjust(aws, &seen.id, &seen.spec, &target.spec).await
+    }
+
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        retag!(aws,
+            set => aws.logs().tag_resource().resource_arn(seen.get("arn")).set_tags(Some(set.clone().into_iter().collect())),
+            unset => aws.logs().untag_resource().resource_arn(seen.get("arn")).set_tag_keys(Some(unset.into())))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.logs().delete_log_group().log_group_name(&seen.id))
+    }
+}

@@ -1,0 +1,67 @@
+//! The statement in a queue's policy that lets topics deliver to it. Other statements are left alone.
+
+use std::collections::BTreeSet;
+
+use aws_sdk_sqs::types::QueueAttributeName as Attribute;
+use serde_json::{Value as Json, json};
+
+use crate::providers::aws::support::prelude::*;
+use crate::providers::aws::support::{Policy, one_or_many};
+
+const SID: &str = "MudeckTopics";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Delivery {
+    url: String,
+    arn: String,
+    topics: BTreeSet<String>,
+}
+
+impl Delivery {
+    fn statement(&self) -> Json {
+        json!({
+            "Sid": SID,
+            "Effect": "Allow",
+            "Principal": {"Service": "sns.amazonaws.com"},
+            "Action": "sqs:SendMessage",
+            "Resource": self.arn,
+            "Condition": {"ArnEquals": {"aws:SourceArn": self.topics}},
+        })
+    }
+
+    async fn policy(&self, aws: &Aws<'_>) -> Result<Policy> {
+        let reply = read!(aws, aws.sqs().get_queue_attributes().queue_url(&self.url).attribute_names(Attribute::Policy)).found()?;
+        Ok(Policy::parse(reply.and_then(|reply| reply.attributes?.remove(&Attribute::Policy)).as_deref()))
+    }
+
+    async fn put(&self, aws: &Aws<'_>, statement: Option<Json>) -> Result<()> {
+        let policy = self.policy(aws).await?.with_statement(SID, statement);
+        change!(aws, aws.sqs().set_queue_attributes().queue_url(&self.url).attributes(Attribute::Policy, policy.text())).map(drop)
+    }
+}
+
+#[async_trait]
+impl AwsKind for Delivery {
+    const TRAITS: &Traits = &Traits { fixed: &["url"], ..Traits::new("aws.queue_delivery", "delivery policy", Ownership::Entry) };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let policy = target.spec.policy(aws).await?;
+        let Some(statement) = policy.statement(SID) else { return Ok(Vec::new()) };
+        let topics = one_or_many(&statement["Condition"]["ArnEquals"]["aws:SourceArn"]).iter().filter_map(Json::as_str).map(str::to_owned).collect();
+        let mut have = Self { topics, ..target.spec.clone() };
+        if Policy::of(vec![have.statement()]).statement(SID) != Some(statement) {
+            // Somebody has reworded it, so it cannot be trusted to admit any.
+            have.topics.clear();
+        }
+        Ok(vec![Seen::new(SID, have)])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        target.spec.put(aws, Some(target.spec.statement())).await.map(|()| SID.to_owned())
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        seen.spec.put(aws, None).await
+    }
+}

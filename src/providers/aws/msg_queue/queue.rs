@@ -1,0 +1,141 @@
+use std::collections::HashMap;
+
+use aws_sdk_sqs::types::QueueAttributeName as Attribute;
+use serde_json::{Value as Json, json};
+
+use crate::basket::Node;
+use crate::model::Site;
+use crate::providers::aws::support::prelude::*;
+use crate::providers::compile::Scope;
+use crate::text::suggestion;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Queue {
+    fifo: bool,
+    dedup: bool,
+    max_bytes: i64,
+    retain: i64,
+    delay: i64,
+    receive_timeout: i64,
+    visibility_timeout: i64,
+    fail_queue: String,
+    retries_before_fail: Option<i64>,
+    kms_key: String,
+    key_reuse: Option<i64>,
+}
+
+impl Queue {
+    fn read(attributes: &HashMap<Attribute, String>) -> Self {
+        let text = |name| attributes.get(&name).cloned().unwrap_or_default();
+        let number = |name| text(name).parse().unwrap_or_default();
+        let redrive: Json = serde_json::from_str(&text(Attribute::RedrivePolicy)).unwrap_or_default();
+        let retries = &redrive["maxReceiveCount"];
+        Self {
+            fifo: text(Attribute::FifoQueue) == "true",
+            dedup: text(Attribute::ContentBasedDeduplication) == "true",
+            max_bytes: number(Attribute::MaximumMessageSize),
+            retain: number(Attribute::MessageRetentionPeriod),
+            delay: number(Attribute::DelaySeconds),
+            receive_timeout: number(Attribute::ReceiveMessageWaitTimeSeconds),
+            visibility_timeout: number(Attribute::VisibilityTimeout),
+            fail_queue: redrive["deadLetterTargetArn"].as_str().unwrap_or_default().to_owned(),
+            retries_before_fail: retries.as_i64().or_else(|| retries.as_str()?.parse().ok()),
+            kms_key: text(Attribute::KmsMasterKeyId),
+            key_reuse: text(Attribute::KmsDataKeyReusePeriodSeconds).parse().ok(),
+        }
+    }
+
+    /// The attributes that can be changed. An empty one clears its setting.
+    fn attributes(&self) -> HashMap<Attribute, String> {
+        let redrive = json!({"deadLetterTargetArn": self.fail_queue, "maxReceiveCount": self.retries_before_fail});
+        let mut attributes = HashMap::from([
+            (Attribute::MaximumMessageSize, self.max_bytes.to_string()),
+            (Attribute::MessageRetentionPeriod, self.retain.to_string()),
+            (Attribute::DelaySeconds, self.delay.to_string()),
+            (Attribute::ReceiveMessageWaitTimeSeconds, self.receive_timeout.to_string()),
+            (Attribute::VisibilityTimeout, self.visibility_timeout.to_string()),
+            (Attribute::RedrivePolicy, if self.fail_queue.is_empty() { String::new() } else { redrive.to_string() }),
+            (Attribute::KmsMasterKeyId, self.kms_key.clone()),
+        ]);
+        attributes.extend(self.key_reuse.map(|seconds| (Attribute::KmsDataKeyReusePeriodSeconds, seconds.to_string())));
+        attributes.extend(self.fifo.then(|| (Attribute::ContentBasedDeduplication, self.dedup.to_string())));
+        attributes
+    }
+}
+
+async fn url_of(aws: &Aws<'_>, name: &str) -> Result<Option<String>> {
+    Ok(read!(aws, aws.sqs().get_queue_url().queue_name(name)).found()?.and_then(|reply| reply.queue_url))
+}
+
+/// The ARN of a queue from outside the basket, given as a name, a URL or an ARN.
+pub fn existing_queue(scope: &mut Scope, node: &Node, written: &str, site: &Site) -> Option<String> {
+    if written.starts_with("arn:") {
+        scope.rely_on(written);
+        return Some(written.to_owned());
+    }
+    scope.needs("sqs:GetQueueUrl");
+    let name = written.rsplit('/').next().unwrap_or(written).to_owned();
+    let siblings = scope.siblings("msg_queue");
+    let hint = suggestion(&name, siblings.iter().map(|(_, spec)| spec.text("name")));
+    if !hint.is_empty() {
+        scope.warn(node, format!("the basket has no queue `{name}`, so one that exists is looked for{hint}"));
+    }
+    let arn: String = scope.ask(site, &format!("queue {name}"), node, |cx| async move {
+        let aws = Aws::connect(&cx).await?;
+        let missing = || Fault::Failed(format!("neither the basket nor {} has a queue `{name}`", aws.region()));
+        url_of(&aws, &name).await?.map(|_| aws.arn("sqs", &name)).ok_or_else(missing)
+    })?;
+    scope.rely_on(&arn);
+    Some(arn)
+}
+
+#[async_trait]
+impl AwsKind for Queue {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["fifo"],
+        data: Some("its messages"),
+        permissions: "sqs:GetQueueUrl sqs:GetQueueAttributes sqs:ListQueueTags sqs:CreateQueue sqs:SetQueueAttributes sqs:TagQueue
+            sqs:UntagQueue sqs:DeleteQueue",
+        ..Traits::new("aws.queue", "queue", Ownership::Named)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let url = if target.id.is_some() { target.id.clone() } else { url_of(aws, &target.name).await? };
+        let Some(url) = url else { return Ok(Vec::new()) };
+        let attributes = async { read!(aws, aws.sqs().get_queue_attributes().queue_url(&url).attribute_names(Attribute::All)).found() };
+        let tags = async { read!(aws, aws.sqs().list_queue_tags().queue_url(&url)).found() };
+        let (Some(attributes), Some(tags)) = tokio::try_join!(attributes, tags)? else { return Ok(Vec::new()) };
+        let attributes = attributes.attributes.unwrap_or_default();
+        let seen = Seen::new(&url, Self::read(&attributes)).tagged(tags.tags.into_iter().flatten().collect());
+        Ok(vec![seen.output("name", &*target.name).output("url", &*url).output("arn", attributes.get(&Attribute::QueueArn).map(String::as_str))])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let mut attributes = target.spec.attributes();
+        attributes.retain(|_, value| !value.is_empty());
+        attributes.extend(target.spec.fifo.then(|| (Attribute::FifoQueue, "true".to_owned())));
+        let request = aws.sqs().create_queue().queue_name(&target.name).set_attributes(Some(attributes));
+        Ok(create!(aws, request.set_tags(Some(target.tags.clone().into_iter().collect())))?.queue_url.unwrap_or_default())
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let (have, mut changed) = (seen.spec.attributes(), target.spec.attributes());
+        changed.retain(|name, value| have.get(name) != Some(value));
+        if changed.get(&Attribute::KmsMasterKeyId).is_some_and(String::is_empty) {
+            // Dropping the key must not drop the encryption.
+            changed.insert(Attribute::SqsManagedSseEnabled, "true".into());
+        }
+        change!(aws, aws.sqs().set_queue_attributes().queue_url(&seen.id).set_attributes(Some(changed))).map(drop)
+    }
+
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        retag!(aws,
+            set => aws.sqs().tag_queue().queue_url(&seen.id).set_tags(Some(set.clone().into_iter().collect())),
+            unset => aws.sqs().untag_queue().queue_url(&seen.id).set_tag_keys(Some(unset.into())))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.sqs().delete_queue().queue_url(&seen.id))
+    }
+}

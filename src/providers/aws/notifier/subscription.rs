@@ -1,0 +1,57 @@
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Subscription {
+    topic: String,
+    protocol: String,
+    /// As SNS lists it.
+    endpoint: String,
+    /// With any password.
+    whole_endpoint: String,
+}
+
+/// SNS hides a URL's password, and writes a telephone number with its `+`.
+pub fn as_listed(protocol: &str, endpoint: &str) -> String {
+    let credentials = endpoint.split_once("://").and_then(|(scheme, rest)| {
+        let (login, _) = rest.split('/').next()?.rsplit_once('@')?;
+        Some(format!("{scheme}://{}:****{}", login.split_once(':')?.0, &rest[login.len()..]))
+    });
+    match protocol {
+        "sms" => format!("+{}", endpoint.trim_start_matches('+')),
+        _ => credentials.unwrap_or_else(|| endpoint.to_owned()),
+    }
+}
+
+#[async_trait]
+impl AwsKind for Subscription {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["topic", "protocol", "endpoint"],
+        secret: &["whole_endpoint"],
+        permissions: "sns:ListSubscriptionsByTopic sns:Subscribe sns:Unsubscribe",
+        ..Traits::new("aws.subscription", "subscription", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let Self { topic, protocol, endpoint, .. } = &target.spec;
+        let list = async { pages!(aws, aws.sns().list_subscriptions_by_topic().topic_arn(topic), subscriptions).found() };
+        let listed = aws.cx.shared_read(topic, list).await?;
+        let same = listed.iter().flatten().filter(|each| each.protocol() == Some(protocol) && as_listed(protocol, each.endpoint().unwrap_or_default()) == *endpoint);
+        let see = |arn: &str| match arn {
+            "Deleted" => None,
+            _ if arn.starts_with("arn:") => Some(Seen::new(arn, target.spec.clone())),
+            _ => Some(Seen::new("pending", target.spec.clone()).output("note", "pending: its owner has not confirmed it").in_phase(Phase::Unconfirmed)),
+        };
+        Ok(same.filter_map(|each| see(each.subscription_arn()?)).take(1).collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let Self { topic, protocol, whole_endpoint, .. } = &target.spec;
+        let request = aws.sns().subscribe().topic_arn(topic).protocol(protocol).endpoint(whole_endpoint).return_subscription_arn(true);
+        Ok(create!(aws, request)?.subscription_arn.unwrap_or_default())
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.sns().unsubscribe().subscription_arn(&seen.id))
+    }
+}

@@ -1,0 +1,166 @@
+//! `roles`: an IAM role with its policies and instance profile, or bare policies.
+
+mod grants;
+mod iam;
+mod identity;
+mod managed;
+mod profile;
+
+use serde_json::{Map, Value as Json, json};
+
+use super::support::statements::{add_conditions, conditions_key, document, is_open, policy_keys, role_of, statement};
+use super::support::{AwsKind, arn};
+use crate::basket::Node;
+use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
+use crate::model::reference::{arn_of, output};
+use crate::providers::compile::{Found, Naming, ResourceType, Scope, Selector, reference_keys};
+use grants::Grants;
+use identity::Role;
+use managed::ManagedPolicy;
+use profile::Profile;
+pub use profile::existing_profile;
+
+pub static TYPE: ResourceType = ResourceType {
+    kinds: &[Role::KIND, Grants::KIND, Profile::KIND, ManagedPolicy::KIND],
+    ..ResourceType::new("role", "IAM roles, with an instance profile if EC2 may assume them.", keys, expand)
+};
+
+const PUNCTUATION: &str = "_.+=,@";
+pub const EC2: &str = "ec2.amazonaws.com";
+
+fn keys() -> Vec<Key> {
+    let trust = map([
+        key("entity_type", text(), "`service`, `aws`, `federated`, or a type of this basket.").required(),
+        key("entity_id", text(), "The service, account, ARN or resource name.").required(),
+        key("assume_method", Shape::OneOf(&["basic", "saml", "web"]), "How it assumes the role.").default("basic"),
+        conditions_key(),
+    ]);
+    vec![
+        key("name", pattern("[A-Za-z0-9_.-]{1,120}", "letters, digits, `_`, `.` and `-`"), "Unique among roles.").required(),
+        key("can_assume", list(trust), "Who may assume it."),
+        key("policies", list(map(policy_keys())), "Policies in short form, one statement each."),
+        key("raw_policies", list(Shape::Free), "IAM documents, each under its name.").alias(&["iam_policies"]),
+        key("attachable_policies", list(Shape::MapOrText(reference_keys(&[], &[]), "name")), "Managed policies by name or ARN, or bare roles of this basket.").alias(&["import"]),
+        key("bare_policies", Shape::Bool, "Make only the policies, as managed ones.").default("false"),
+        key("strip_path", Shape::Bool, "Use the path `/` instead of `/DEPLOY-ID/`.").default("false"),
+    ]
+}
+
+/// The part that a user of this role should wait for.
+pub fn grants_of(role: &str) -> String {
+    format!("{role}/policies")
+}
+
+pub fn profile_of(role: &str) -> String {
+    format!("{role}/profile")
+}
+
+pub fn trusting(service: &str) -> Json {
+    json!([{"entity_type": "service", "entity_id": service}])
+}
+
+fn expand(scope: &mut Scope) {
+    let spec = scope.spec.clone();
+    let is_stripped = spec.flag("strip_path") || spec.flag("scrub_mu_isms");
+    let path = if is_stripped { "/".to_owned() } else { format!("/{}/", scope.deploy().id) };
+    let documents = documents(scope, &spec);
+    if spec.flag("bare_policies") {
+        return expand_bare(scope, &spec, &path, documents);
+    }
+    if !spec.has("can_assume") {
+        scope.error(spec.get("name"), "a role needs `can_assume`, unless it is `bare_policies`");
+    }
+    let trust: Vec<_> = spec.list("can_assume").iter().map(|entry| trust(scope, entry)).collect();
+    let exposure = trust.iter().any(is_open).then(|| "any AWS account may assume this role".to_owned());
+    let (name, role) = (scope.cloud_name(Naming::within(64, PUNCTUATION)), scope.address.clone());
+    scope.main_part(Role::TRAITS, json!({"path": path, "trust": {"Statement": trust}})).named(name.clone()).exposes(exposure);
+
+    let attached: Vec<_> = spec.list("attachable_policies").iter().flat_map(|reference| attachable(scope, reference)).collect();
+    if !documents.is_empty() || spec.has("attachable_policies") {
+        let want = json!({"role": output(&role, "name"), "inline": documents, "attached": attached});
+        scope.part(&grants_of(&role), Grants::TRAITS, want).within(&role).late();
+    }
+    if spec.list("can_assume").iter().any(|entry| entry.text("entity_id").starts_with(EC2)) {
+        scope.part(&profile_of(&role), Profile::TRAITS, json!({"path": path, "role": output(&role, "name")})).named(name);
+    }
+}
+
+fn expand_bare(scope: &mut Scope, spec: &Node, path: &str, documents: Map<String, Json>) {
+    scope.forbid(spec, &["can_assume", "attachable_policies"], "needs a role, and `bare_policies` makes none");
+    if documents.is_empty() {
+        scope.error(spec.get("bare_policies"), "`bare_policies` needs `policies` or `raw_policies`");
+    }
+    for (name, document) in documents {
+        let cloud_name = scope.cloud_name_for(&format!("{}-{name}", scope.name()), Naming::within(128, PUNCTUATION));
+        scope.part(&scope.at(&format!("policy/{name}")), ManagedPolicy::TRAITS, json!({"path": path, "document": document})).named(cloud_name);
+    }
+}
+
+/// Each policy's name as IAM takes it, where that is written, and its content.
+fn named_policies(spec: &Node) -> Vec<(String, Node, &Node)> {
+    let short = spec.list("policies").iter().map(|policy| (policy.text("name"), policy.get("name").clone(), policy));
+    let raw = spec.list("raw_policies").iter().flat_map(Node::entries).map(|entry| (&*entry.key, Node { span: entry.key_span, ..entry.node.clone() }, &entry.node));
+    let spell = |name: &str| name.replace(|letter: char| !letter.is_ascii_alphanumeric() && !PUNCTUATION.contains(letter), "-");
+    short.chain(raw).map(|(name, place, policy)| (spell(name), place, policy)).collect()
+}
+
+fn documents(scope: &mut Scope, spec: &Node) -> Map<String, Json> {
+    let mut documents = Map::new();
+    for (place, (name, written, policy)) in named_policies(spec).into_iter().enumerate() {
+        let is_short = place < spec.list("policies").len();
+        let document = if is_short { json!({"Statement": [statement(scope, policy, None)]}) } else { document(scope, policy, &["Resource"]) };
+        if documents.insert(name.clone(), document).is_some() {
+            scope.error(&written, format!("another policy of this role is called `{name}`"));
+        }
+    }
+    documents
+}
+
+fn trust(scope: &mut Scope, entry: &Node) -> Json {
+    let id = entry.get("entity_id");
+    let principal = match entry.text("entity_type").to_lowercase().as_str() {
+        "service" => json!({"Service": id.as_text()}),
+        "aws" => json!({"AWS": id.as_text()}),
+        "federated" => json!({"Federated": id.as_text()}),
+        _ => json!({"AWS": role_of(scope, entry.get("entity_type"), id)}),
+    };
+    if principal.get("Service").is_some() && !id.as_text().unwrap_or(EC2).contains(".amazonaws.com") {
+        scope.error(id, "a service is written as in ec2.amazonaws.com");
+    }
+    let action = match entry.text("assume_method") {
+        "saml" => "sts:AssumeRoleWithSAML",
+        "web" => "sts:AssumeRoleWithWebIdentity",
+        _ => "sts:AssumeRole",
+    };
+    let mut statement = json!({"Effect": "Allow", "Action": action, "Principal": principal});
+    add_conditions(&mut statement, entry);
+    statement
+}
+
+fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Json> {
+    let name = reference.get("name");
+    let sibling = format!("role/{}", reference.text("name"));
+    if let Some((other, _)) = scope.sibling(&sibling).filter(|_| !reference.has("deploy_id")) {
+        if !other.flag("bare_policies") {
+            scope.error(name, format!("{sibling} is a role; only one with `bare_policies` can be attached"));
+        }
+        return named_policies(&other).iter().map(|(policy, ..)| arn_of(&format!("{sibling}/policy/{policy}"))).collect();
+    }
+    let written = match name.as_text().filter(|_| !reference.has("deploy_id")) {
+        Some(name) => name.to_owned(),
+        None if reference.has("deploy_id") || reference.has("tag") => {
+            scope.error(reference, "name a policy from outside the basket by its name or ARN");
+            return Vec::new();
+        }
+        None => match scope.locate(reference, "role") {
+            Found::Outside(Selector::Id(id), _) => id,
+            _ => return Vec::new(),
+        },
+    };
+    scope.needs("iam:GetPolicy");
+    let site = scope.site.clone();
+    let placeholder = arn::build("iam", &site.region, "aws", &format!("policy/{written}"));
+    let found: Option<String> = scope.ask(&site, &format!("policy {written}"), reference, |cx| managed::look_up(cx, written));
+    found.iter().for_each(|arn| scope.rely_on(arn));
+    vec![found.unwrap_or(placeholder).into()]
+}

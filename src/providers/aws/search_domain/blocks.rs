@@ -1,0 +1,187 @@
+//! A domain's settings, in the blocks that AWS takes whole.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use aws_sdk_opensearch::types::{
+    ClusterConfig, CognitoOptions, DomainEndpointOptions, DomainStatus, EbsOptions, EncryptionAtRestOptions, LogPublishingOption, LogType,
+    NodeToNodeEncryptionOptions, SnapshotOptions, TlsSecurityPolicy, VpcOptions, ZoneAwarenessConfig,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::providers::aws::support::Policy;
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::statements::SELF;
+
+const SLOW_LOGS: [LogType; 2] = [LogType::SearchSlowLogs, LogType::IndexSlowLogs];
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Domain {
+    pub engine: String,
+    pub cluster: Cluster,
+    pub storage: Storage,
+    pub network: Network,
+    pub snapshot_hour: i32,
+    /// None where the nodes cannot do it.
+    pub encrypted: Option<bool>,
+    pub encrypted_between_nodes: Option<bool>,
+    /// AWS shows only its ARN, whatever was sent.
+    pub kms_key: Option<String>,
+    pub https_only: bool,
+    pub options: BTreeMap<String, String>,
+    pub policy: Policy,
+    pub slow_logs: String,
+    pub cognito: Cognito,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cluster {
+    pub instance_type: String,
+    pub instance_count: i32,
+    pub zones: i32,
+    pub masters: i32,
+    pub master_type: String,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Storage {
+    /// Empty for the nodes' own disks.
+    pub volume_type: String,
+    pub size: i32,
+    pub iops: Option<i32>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Network {
+    pub subnet_ids: BTreeSet<String>,
+    pub group_ids: BTreeSet<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cognito {
+    user_pool_id: String,
+    identity_pool_id: String,
+    role_arn: String,
+}
+
+fn given(text: &str) -> Option<String> {
+    Some(text.to_owned()).filter(|text| !text.is_empty())
+}
+
+impl Domain {
+    /// Leaves out the defaults that AWS adds beside what `want` sets.
+    pub fn read(status: &DomainStatus, want: &Self) -> Self {
+        let policy = Policy::parse(status.access_policies());
+        let log = |kind| status.log_publishing_options()?.get(kind).filter(|option| option.enabled() == Some(true))?.cloud_watch_logs_log_group_arn();
+        let [search, index] = SLOW_LOGS.each_ref().map(|kind| log(kind).unwrap_or_default().trim_end_matches(":*"));
+        let options = status.advanced_options().into_iter().flatten().filter(|(key, _)| want.options.contains_key(*key));
+        let storage = status.ebs_options().filter(|ebs| ebs.ebs_enabled() == Some(true)).map(|ebs| Storage {
+            volume_type: text(ebs.volume_type().map(|kind| kind.as_str())),
+            size: ebs.volume_size().unwrap_or_default(),
+            iops: want.storage.iops.and(ebs.iops()),
+        });
+        let network = status.vpc_options().map(|vpc| Network {
+            subnet_ids: vpc.subnet_ids().iter().cloned().collect(),
+            group_ids: vpc.security_group_ids().iter().cloned().collect(),
+        });
+        let cognito = status.cognito_options().filter(|cognito| cognito.enabled() == Some(true)).map(|cognito| Cognito {
+            user_pool_id: text(cognito.user_pool_id()),
+            identity_pool_id: text(cognito.identity_pool_id()),
+            role_arn: text(cognito.role_arn()),
+        });
+        Self {
+            engine: text(status.engine_version()),
+            cluster: status.cluster_config().map(Cluster::read).unwrap_or_default(),
+            storage: storage.unwrap_or_default(),
+            network: network.unwrap_or_default(),
+            snapshot_hour: status.snapshot_options().and_then(|options| options.automated_snapshot_start_hour()).unwrap_or_default(),
+            encrypted: Some(status.encryption_at_rest_options().and_then(|options| options.enabled()).unwrap_or_default()),
+            encrypted_between_nodes: Some(status.node_to_node_encryption_options().and_then(|options| options.enabled()).unwrap_or_default()),
+            kms_key: None,
+            https_only: status.domain_endpoint_options().and_then(|options| options.enforce_https()).unwrap_or_default(),
+            options: options.map(|(key, value)| (key.clone(), value.clone())).collect(),
+            policy: if policy == want.policy_for(status.domain_name()) { want.policy.clone() } else { policy.replace(status.domain_name(), SELF) },
+            slow_logs: if search == index { search.to_owned() } else { format!("{search}, {index}") },
+            cognito: cognito.unwrap_or_default(),
+        }
+    }
+
+    pub fn policy_for(&self, name: &str) -> Policy {
+        self.policy.replace(SELF, name)
+    }
+
+    pub fn cluster(&self) -> ClusterConfig {
+        let Cluster { instance_type, instance_count, zones, masters, master_type } = &self.cluster;
+        ClusterConfig::builder()
+            .instance_type(instance_type.as_str().into())
+            .instance_count(*instance_count)
+            .zone_awareness_enabled(*zones > 1)
+            .set_zone_awareness_config((*zones > 1).then(|| ZoneAwarenessConfig::builder().availability_zone_count(*zones).build()))
+            .dedicated_master_enabled(*masters > 0)
+            .set_dedicated_master_count(Some(*masters).filter(|masters| *masters > 0))
+            .set_dedicated_master_type(given(master_type).map(|size| size.as_str().into()))
+            .build()
+    }
+
+    pub fn storage(&self) -> EbsOptions {
+        let Storage { volume_type, size, iops } = &self.storage;
+        match volume_type.as_str() {
+            "" => EbsOptions::builder().ebs_enabled(false).build(),
+            kind => EbsOptions::builder().ebs_enabled(true).volume_type(kind.into()).volume_size(*size).set_iops(*iops).build(),
+        }
+    }
+
+    pub fn network(&self) -> Option<VpcOptions> {
+        let list = |ids: &BTreeSet<String>| Some(ids.iter().cloned().collect());
+        let Network { subnet_ids, group_ids } = &self.network;
+        (!subnet_ids.is_empty()).then(|| VpcOptions::builder().set_subnet_ids(list(subnet_ids)).set_security_group_ids(list(group_ids)).build())
+    }
+
+    pub fn snapshots(&self) -> SnapshotOptions {
+        SnapshotOptions::builder().automated_snapshot_start_hour(self.snapshot_hour).build()
+    }
+
+    pub fn encryption(&self) -> Option<EncryptionAtRestOptions> {
+        self.encrypted.map(|on| EncryptionAtRestOptions::builder().enabled(on).set_kms_key_id(self.kms_key.as_deref().and_then(given)).build())
+    }
+
+    pub fn node_encryption(&self) -> Option<NodeToNodeEncryptionOptions> {
+        self.encrypted_between_nodes.map(|on| NodeToNodeEncryptionOptions::builder().enabled(on).build())
+    }
+
+    pub fn endpoint(&self) -> DomainEndpointOptions {
+        DomainEndpointOptions::builder().enforce_https(self.https_only).tls_security_policy(TlsSecurityPolicy::PolicyMinTls12201907).build()
+    }
+
+    pub fn options(&self) -> Option<HashMap<String, String>> {
+        (!self.options.is_empty()).then(|| self.options.clone().into_iter().collect())
+    }
+
+    pub fn logs(&self) -> HashMap<LogType, LogPublishingOption> {
+        SLOW_LOGS.map(|kind| (kind, LogPublishingOption::builder().enabled(true).cloud_watch_logs_log_group_arn(&self.slow_logs).build())).into()
+    }
+
+    pub fn cognito(&self) -> CognitoOptions {
+        let Cognito { user_pool_id, identity_pool_id, role_arn } = &self.cognito;
+        let options = CognitoOptions::builder().enabled(!user_pool_id.is_empty());
+        options.set_user_pool_id(given(user_pool_id)).set_identity_pool_id(given(identity_pool_id)).set_role_arn(given(role_arn)).build()
+    }
+}
+
+impl Cluster {
+    fn read(config: &ClusterConfig) -> Self {
+        let has_masters = config.dedicated_master_enabled() == Some(true);
+        let zones = config.zone_awareness_config().and_then(|zones| zones.availability_zone_count()).unwrap_or(2);
+        Self {
+            instance_type: text(config.instance_type().map(|size| size.as_str())),
+            instance_count: config.instance_count().unwrap_or(1),
+            zones: if config.zone_awareness_enabled() == Some(true) { zones } else { 1 },
+            masters: config.dedicated_master_count().filter(|_| has_masters).unwrap_or_default(),
+            master_type: text(config.dedicated_master_type().filter(|_| has_masters).map(|size| size.as_str())),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The domain's life: it is slow to make, and a change is done only when its progress says so.
+
+use aws_sdk_opensearch::types::{ConfigChangeStatus, DomainStatus, Tag, UpgradeStatus, UpgradeStep};
+
+pub use super::blocks::Domain;
+use super::hardware::Engine;
+use crate::model::CautionKind;
+use crate::providers::aws::support::prelude::*;
+
+fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
+    tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build().ok()).collect()
+}
+
+async fn status(aws: &Aws<'_>, name: &str) -> Result<Option<DomainStatus>> {
+    Ok(read!(aws, aws.search().describe_domain().domain_name(name)).found()?.and_then(|reply| reply.domain_status))
+}
+
+fn endpoint(status: &DomainStatus) -> Option<&str> {
+    status.endpoint().or_else(|| Some(status.endpoints()?.get("vpc")?)).filter(|host| !host.is_empty())
+}
+
+fn phase(status: &DomainStatus) -> Phase {
+    use ConfigChangeStatus::{ApplyingChanges, Initializing, Pending, Validating};
+    let change = status.change_progress_details().and_then(|change| change.config_change_status());
+    match status {
+        _ if status.deleted() == Some(true) => Phase::Deleting("AWS is deleting the nodes".into()),
+        _ if status.upgrade_processing() == Some(true) => Phase::Pending("AWS is upgrading the engine".into()),
+        _ if endpoint(status).is_none() => Phase::Pending("AWS is creating the nodes".into()),
+        _ if status.processing() == Some(true) || matches!(change, Some(ApplyingChanges | Initializing | Pending | Validating)) => {
+            Phase::Pending("AWS is applying its settings".into())
+        }
+        _ => Phase::Ready,
+    }
+}
+
+/// Sends only the blocks that differ, and waits for AWS's verdict on them.
+async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) -> Result<()> {
+    let differs = |have: Option<bool>, want: Option<bool>| want.is_some() && want != have;
+    let bare = aws.search().update_domain_config().domain_name(name);
+    let request = bare
+        .clone()
+        .set_cluster_config((want.cluster != have.cluster).then(|| want.cluster()))
+        .set_ebs_options((want.storage != have.storage).then(|| want.storage()))
+        .set_vpc_options(want.network().filter(|_| want.network != have.network))
+        .set_snapshot_options((want.snapshot_hour != have.snapshot_hour).then(|| want.snapshots()))
+        .set_encryption_at_rest_options(want.encryption().filter(|_| differs(have.encrypted, want.encrypted)))
+        .set_node_to_node_encryption_options(want.node_encryption().filter(|_| differs(have.encrypted_between_nodes, want.encrypted_between_nodes)))
+        .set_domain_endpoint_options((want.https_only != have.https_only).then(|| want.endpoint()))
+        .set_advanced_options(want.options().filter(|_| want.options != have.options))
+        .set_access_policies((want.policy != have.policy).then(|| want.policy_for(name).text()))
+        .set_log_publishing_options((want.slow_logs != have.slow_logs).then(|| want.logs()))
+        .set_cognito_options((want.cognito != have.cognito).then(|| want.cognito()));
+    if request.as_input() == bare.as_input() {
+        return Ok(());
+    }
+    let accepted = change!(aws, request)?.domain_config.and_then(|config| config.change_progress_details?.change_id);
+    while let Some(status) = status(aws, name).await? {
+        let change = status.change_progress_details().filter(|change| change.change_id == accepted);
+        let said = change.and_then(|change| change.message()).unwrap_or("AWS gives no reason");
+        match (change.and_then(|change| change.config_change_status()), phase(&status)) {
+            (Some(verdict @ (ConfigChangeStatus::ValidationFailed | ConfigChangeStatus::PendingUserInput | ConfigChangeStatus::Cancelled)), _) => {
+                return Err(Fault::Failed(format!("AWS applied nothing: the change ended as {verdict} ({said}); see the domain in AWS's console")));
+            }
+            (_, Phase::Pending(reason)) => aws.cx.wait(reason).await?,
+            _ if accepted.is_some() && change.is_none() => aws.cx.wait("waiting for AWS to take up the change").await?,
+            _ => break,
+        }
+    }
+    Ok(())
+}
+
+async fn upgrade(aws: &Aws<'_>, name: &str, to: &str) -> Result<()> {
+    let compatible = read!(aws, aws.search().get_compatible_versions().domain_name(name))?;
+    let targets: Vec<_> = compatible.compatible_versions().iter().flat_map(|from| from.target_versions()).map(String::as_str).collect();
+    if !targets.contains(&to) {
+        return Err(Fault::Failed(format!("AWS cannot upgrade it to {to} in one step, only to: {}; groom to one of those first", targets.join(", "))));
+    }
+    match create!(aws, aws.search().upgrade_domain().domain_name(name).target_version(to)) {
+        // If it did begin, the domain will say so; if not, the engine sends it again.
+        Err(Fault::Uncertain(_)) => return Ok(()),
+        sent => drop(sent?),
+    }
+    loop {
+        aws.cx.wait("AWS is upgrading the engine").await?;
+        let progress = read!(aws, aws.search().get_upgrade_status().domain_name(name))?;
+        match (progress.upgrade_step(), progress.step_status()) {
+            (step, Some(UpgradeStatus::Failed)) => {
+                return Err(Fault::Failed(format!("the upgrade failed at {}; see its history in AWS's console", step.map_or("its start", UpgradeStep::as_str))));
+            }
+            (Some(UpgradeStep::Upgrade), Some(UpgradeStatus::Succeeded | UpgradeStatus::SucceededWithIssues)) => return Ok(()),
+            _ => {}
+        }
+    }
+}
+
+#[async_trait]
+impl AwsKind for Domain {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["kms_key"],
+        data: Some("its indexes"),
+        slow: Some("usually takes 15 to 30 minutes"),
+        patience: minutes(180),
+        permissions: "es:DescribeDomain es:ListTags es:CreateDomain es:UpdateDomainConfig es:AddTags es:RemoveTags es:DeleteDomain
+            es:GetCompatibleVersions es:UpgradeDomain es:GetUpgradeStatus iam:PassRole iam:GetRole kms:DescribeKey kms:CreateGrant
+            ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeSecurityGroups",
+        ..Traits::new("aws.search_domain", "search domain", Ownership::Named)
+    };
+
+    fn effect(field: &str, have: &Self, want: &Self) -> Effect {
+        let blue_green = CautionKind::Slow.says("a blue/green change: AWS copies the data to new nodes, which can take hours");
+        let (old, new) = (&have.cluster, &want.cluster);
+        let only_recounts = old.masters > 0 && new.masters > 0 && (&old.instance_type, &old.master_type, old.zones) == (&new.instance_type, &new.master_type, new.zones);
+        let only_grows = have.storage.volume_type == "gp3" && want.storage.volume_type == "gp3" && want.storage.size >= have.storage.size;
+        match field {
+            "engine" if Engine::parse(&want.engine) < Engine::parse(&have.engine) => Effect::Replace,
+            "engine" => Effect::Careful(vec![blue_green, CautionKind::Irreversible.says("an upgrade has no way back")]),
+            "network" if have.network.subnet_ids.is_empty() != want.network.subnet_ids.is_empty() => Effect::Replace,
+            "cluster" if have.encrypted == Some(true) && want.encrypted.is_none() => Effect::Replace,
+            "encrypted" | "encrypted_between_nodes" => Effect::Careful(vec![blue_green, CautionKind::Irreversible.says("encryption cannot be turned off again")]),
+            "cluster" if only_recounts => Effect::InPlace,
+            "storage" if only_grows => Effect::InPlace,
+            "cluster" | "storage" | "network" | "cognito" | "options" => Effect::Careful(vec![blue_green]),
+            _ => Effect::InPlace,
+        }
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let Some(status) = status(aws, &target.name).await? else { return Ok(Vec::new()) };
+        let tags = match read!(aws, aws.search().list_tags().arn(status.arn())) {
+            // A domain on its way out has no tags to list.
+            Err(Fault::Refused { .. } | Fault::Early { .. }) if status.deleted() == Some(true) => Tags::new(),
+            listed => listed?.tag_list.into_iter().flatten().map(|tag| (tag.key, tag.value)).collect(),
+        };
+        let spec = Self::read(&status, &target.spec);
+        let path = if spec.engine.starts_with("OpenSearch") { "_dashboards" } else { "_plugin/kibana" };
+        let kibana = endpoint(&status).map(|host| format!("https://{host}/{path}/"));
+        let slow_log = spec.slow_logs.rsplit(":log-group:").next().map(str::to_owned);
+        let seen = Seen::new(&target.name, spec).tagged(tags).in_phase(phase(&status)).output("name", &*target.name).output("arn", status.arn());
+        let seen = seen.output("endpoint", endpoint(&status)).output("kibana", kibana.as_deref()).output("engine", status.engine_version());
+        Ok(vec![seen.output("log_group", slow_log.as_deref())])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        let request = aws
+            .search()
+            .create_domain()
+            .domain_name(&target.name)
+            .engine_version(&want.engine)
+            .cluster_config(want.cluster())
+            .ebs_options(want.storage())
+            .set_vpc_options(want.network())
+            .snapshot_options(want.snapshots())
+            .set_encryption_at_rest_options(want.encryption())
+            .set_node_to_node_encryption_options(want.node_encryption())
+            .domain_endpoint_options(want.endpoint())
+            .set_advanced_options(want.options())
+            .set_access_policies((!want.policy.is_empty()).then(|| want.policy_for(&target.name).text()))
+            .set_log_publishing_options(Some(want.logs()))
+            .set_cognito_options(Some(want.cognito()).filter(|cognito| cognito.enabled() == Some(true)))
+            .set_tag_list(tag_list(&target.tags));
+        create!(aws, request)?;
+        Ok(target.name.clone())
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        // The upgrade first, since the new settings may need the new engine.
+        if target.spec.engine != seen.spec.engine {
+            upgrade(aws, &seen.id, &target.spec.engine).await?;
+        }
+        reconfigure(aws, &seen.id, &seen.spec, &target.spec).await
+    }
+
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        let (search, arn) = (aws.search(), seen.get("arn"));
+        retag!(aws, set => search.add_tags().arn(arn).set_tag_list(tag_list(set)), unset => search.remove_tags().arn(arn).set_tag_keys(Some(unset.into())))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.search().delete_domain().domain_name(&seen.id))
+    }
+}

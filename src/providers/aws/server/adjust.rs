@@ -1,0 +1,100 @@
+//! Changes to an instance in place.
+
+use aws_sdk_ec2::types::{AttributeBooleanValue, AttributeValue, HttpTokensState, IamInstanceProfileAssociationState, IamInstanceProfileSpecification};
+
+use super::instance::{Instance, own_volumes, words};
+use super::volumes::{self, Server};
+use crate::providers::aws::support::ec2;
+use crate::providers::aws::support::prelude::*;
+
+fn flag(value: bool) -> AttributeBooleanValue {
+    AttributeBooleanValue::builder().value(value).build()
+}
+
+pub async fn protect(aws: &Aws<'_>, id: &str, protected: bool) -> Result<()> {
+    let request = aws.ec2().modify_instance_attribute().instance_id(id).disable_api_termination(flag(protected));
+    if protected { change!(aws, request).map(drop) } else { delete!(aws, request) }
+}
+
+pub async fn adjust(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<Instance>) -> Result<()> {
+    let (want, have, id, ec2) = (&target.spec, &seen.spec, seen.id.as_str(), aws.ec2());
+    if want.termination_protection != have.termination_protection {
+        protect(aws, id, want.termination_protection).await?;
+    }
+    if want.source_check != have.source_check {
+        change!(aws, ec2.modify_network_interface_attribute().network_interface_id(seen.get("_interface")).source_dest_check(flag(want.source_check)))?;
+    }
+    if want.requires_tokens && !have.requires_tokens {
+        change!(aws, ec2.modify_instance_metadata_options().instance_id(id).http_tokens(HttpTokensState::Required))?;
+    }
+    match (want.monitoring, have.monitoring) {
+        (true, false) => drop(change!(aws, ec2.monitor_instances().instance_ids(id))?),
+        (false, true) => drop(change!(aws, ec2.unmonitor_instances().instance_ids(id))?),
+        _ => {}
+    }
+    if want.profile != have.profile {
+        set_profile(aws, id, &want.profile).await?;
+    }
+    adjust_interfaces(aws, want, seen).await?;
+    adjust_volumes(aws, target, seen).await?;
+    if want.size != have.size {
+        resize(aws, id, &want.size).await?;
+    }
+    if want.size != have.size || !have.running {
+        change!(aws, ec2.start_instances().instance_ids(id))?;
+    }
+    Ok(())
+}
+
+async fn set_profile(aws: &Aws<'_>, id: &str, name: &str) -> Result<()> {
+    let (ec2, profile) = (aws.ec2(), IamInstanceProfileSpecification::builder().name(name).build());
+    let links = pages!(aws, ec2.describe_iam_instance_profile_associations().filters(ec2::filter("instance-id", id)), iam_instance_profile_associations)?;
+    let is_live = |state: &_| matches!(state, IamInstanceProfileAssociationState::Associated | IamInstanceProfileAssociationState::Associating);
+    match links.into_iter().find(|link| link.instance_id() == Some(id) && link.state().is_some_and(is_live)) {
+        Some(link) => change!(aws, ec2.replace_iam_instance_profile_association().set_association_id(link.association_id).iam_instance_profile(profile)).map(drop),
+        None => change!(aws, ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile)).map(drop),
+    }
+}
+
+async fn adjust_interfaces(aws: &Aws<'_>, want: &Instance, seen: &Seen<Instance>) -> Result<()> {
+    let (ec2, first) = (aws.ec2(), seen.get("_interface"));
+    if want.group_ids != seen.spec.group_ids {
+        let own: Vec<_> = words(seen.get("_interfaces")).take(want.subnet_ids.len()).collect();
+        // The first last, since it is the one that is compared.
+        for interface in own.into_iter().rev() {
+            change!(aws, ec2.modify_network_interface_attribute().network_interface_id(interface).set_groups(Some(want.group_ids.iter().cloned().collect())))?;
+        }
+    }
+    let surplus: Vec<_> = words(seen.get("_extra_ips")).skip(want.extra_ips).map(str::to_owned).collect();
+    if !surplus.is_empty() {
+        change!(aws, ec2.unassign_private_ip_addresses().network_interface_id(first).set_private_ip_addresses(Some(surplus)))?;
+    }
+    if let Ok(lacking @ 1..) = i32::try_from(want.extra_ips.saturating_sub(seen.spec.extra_ips)) {
+        change!(aws, ec2.assign_private_ip_addresses().network_interface_id(first).secondary_private_ip_address_count(lacking))?;
+    }
+    Ok(())
+}
+
+async fn adjust_volumes(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<Instance>) -> Result<()> {
+    let server = Server { id: &seen.id, zone: seen.get("_zone"), token: &target.token, tags: &target.tags };
+    for (device, want) in &target.spec.volumes {
+        let have = seen.spec.volumes.get(device);
+        match (have, own_volumes(seen).find(|(at, _)| at == device)) {
+            (Some(have), Some((_, id))) => volumes::modify(aws, id, have, want).await?,
+            (Some(_), None) => {}
+            (None, _) => volumes::add(aws, &server, device, want, target.spec.other_devices.as_ref().and_then(|others| others.get(device))).await?,
+        }
+        if let Some(fate) = want.delete_on_termination.filter(|fate| have.and_then(|have| have.delete_on_termination) != Some(*fate)) {
+            volumes::set_fate(aws, &seen.id, device, fate).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn resize(aws: &Aws<'_>, id: &str, size: &str) -> Result<()> {
+    change!(aws, aws.ec2().stop_instances().instance_ids(id))?;
+    while ec2::by_id::<Instance>(aws, id).await?.is_some_and(|seen| seen.spec.running || seen.phase != Phase::Ready) {
+        aws.cx.wait("AWS is stopping it, to change its type").await?;
+    }
+    change!(aws, aws.ec2().modify_instance_attribute().instance_id(id).instance_type(AttributeValue::builder().value(size).build())).map(drop)
+}

@@ -1,0 +1,208 @@
+//! The instance: what is wanted of one, and how one is read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aws_sdk_ec2::types::{HttpTokensState, InstanceAttributeName, InstanceStateName};
+
+use super::volumes::{self, Volume, Volumes};
+use super::{adjust, launch, snapshot};
+use crate::model::{CautionKind, Part, Record, tags};
+use crate::providers::aws::support::arn::last_word;
+use crate::providers::aws::support::ec2::{self, Filter, Listed};
+use crate::providers::aws::support::prelude::*;
+
+/// The options are what a launch alone sets, and no listing shows.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Instance {
+    pub image_id: String,
+    pub size: String,
+    pub subnet_ids: Vec<String>,
+    pub public_ip: Option<String>,
+    pub private_ip: Option<String>,
+    pub extra_ips: usize,
+    pub group_ids: BTreeSet<String>,
+    pub profile: String,
+    pub role_arn: String,
+    pub key_name: Option<String>,
+    pub ssh_user: String,
+    pub user_data: Option<String>,
+    pub source_check: bool,
+    pub monitoring: bool,
+    pub volumes: Volumes,
+    /// By device: an instance-store disk's name, a volume's snapshot, or nothing for no device.
+    pub other_devices: Option<BTreeMap<String, String>>,
+    pub requires_tokens: bool,
+    pub termination_protection: bool,
+    pub running: bool,
+    /// The id of the volume at each device, and whether it goes with the instance.
+    #[serde(skip)]
+    attached: BTreeMap<String, (String, Option<bool>)>,
+}
+
+/// Outputs that hold several ids.
+pub fn words(output: &str) -> impl Iterator<Item = &str> {
+    output.split_whitespace()
+}
+
+fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<Instance>> {
+    let state = instance.state()?.name()?;
+    let phase = match state {
+        InstanceStateName::Terminated => return None,
+        InstanceStateName::ShuttingDown => Phase::Deleting("AWS is shutting it down".into()),
+        InstanceStateName::Pending => Phase::Pending("AWS is starting it".into()),
+        InstanceStateName::Stopping => Phase::Pending("AWS is stopping it".into()),
+        _ => Phase::Ready,
+    };
+    let mut interfaces: Vec<_> = instance.network_interfaces().iter().collect();
+    interfaces.sort_by_key(|interface| interface.attachment().and_then(|attachment| attachment.device_index()));
+    let first = interfaces.first()?;
+    let extra_ips: Vec<_> = first.private_ip_addresses().iter().filter(|ip| ip.primary() != Some(true)).filter_map(|ip| ip.private_ip_address()).collect();
+    let volume = |mapping: &aws_sdk_ec2::types::InstanceBlockDeviceMapping| {
+        Some((mapping.device_name.clone()?, (mapping.ebs()?.volume_id.clone()?, mapping.ebs()?.delete_on_termination())))
+    };
+    let spec = Instance {
+        image_id: ec2::text(instance.image_id()),
+        size: ec2::text(instance.instance_type().map(|size| size.as_str())),
+        subnet_ids: interfaces.iter().map(|interface| ec2::text(interface.subnet_id())).collect(),
+        extra_ips: extra_ips.len(),
+        group_ids: first.groups().iter().filter_map(|group| group.group_id.clone()).collect(),
+        profile: ec2::text(instance.iam_instance_profile().and_then(|profile| profile.arn()).map(last_word)),
+        source_check: instance.source_dest_check().unwrap_or(true),
+        monitoring: instance.monitoring().and_then(|monitoring| monitoring.state()).is_some_and(|state| matches!(state.as_str(), "enabled" | "pending")),
+        requires_tokens: instance.metadata_options().and_then(|options| options.http_tokens()) == Some(&HttpTokensState::Required),
+        running: *state == InstanceStateName::Running,
+        attached: instance.block_device_mappings().iter().filter_map(volume).collect(),
+        ..Instance::default()
+    };
+    let ids: Vec<_> = interfaces.iter().filter_map(|interface| interface.network_interface_id()).collect();
+    let seen = ec2::seen(aws, "instance", instance.instance_id(), instance.tags(), spec)
+        .output("private_ip", instance.private_ip_address())
+        .output("public_ip", instance.public_ip_address())
+        .output("public_dns_name", instance.public_dns_name())
+        .output("_zone", instance.placement().and_then(|placement| placement.availability_zone()))
+        .output("_interface", first.network_interface_id())
+        .output("_interfaces", &*ids.join(" "))
+        .output("_extra_ips", &*extra_ips.join(" "));
+    Some(seen.in_phase(phase))
+}
+
+#[async_trait]
+impl Listed for Instance {
+    const ID_FILTER: &str = "instance-id";
+
+    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
+        let reservations = pages!(aws, aws.ec2().describe_instances().filters(filter), reservations)?;
+        Ok(reservations.iter().flat_map(|reservation| reservation.instances()).filter_map(|instance| see(aws, instance)).collect())
+    }
+}
+
+/// Adds what the listing of instances lacks. Volumes and interfaces that others attached are theirs.
+async fn complete(aws: &Aws<'_>, mut seen: Seen<Instance>, target: &Target<Instance>) -> Result<Seen<Instance>> {
+    let want = &target.spec;
+    let listed = volumes::of_deploy(aws).await?;
+    let mut ours = Vec::new();
+    for (device, (id, fate)) in &seen.spec.attached {
+        let Some(volume) = listed.iter().find(|volume| volume.volume_id() == Some(id)) else {
+            // The listing may lag behind the launch, and a lost tag is no reason to add a volume.
+            seen.spec.volumes.extend(want.volumes.get(device).map(|volume| (device.clone(), volume.clone())));
+            continue;
+        };
+        seen.spec.volumes.insert(device.clone(), Volume::read(volume, *fate, &want.volumes.get(device).cloned().unwrap_or_default()));
+        ours.push(format!("{device}={id}"));
+    }
+    let request = aws.ec2().describe_instance_attribute().instance_id(&seen.id).attribute(InstanceAttributeName::DisableApiTermination);
+    seen.spec.termination_protection = read!(aws, request).found()?.and_then(|reply| reply.disable_api_termination?.value).unwrap_or_default();
+    seen.spec.subnet_ids.truncate(want.subnet_ids.len().max(1));
+    (seen.spec.role_arn, seen.spec.ssh_user) = (want.role_arn.clone(), want.ssh_user.clone());
+    Ok(seen.output("_volumes", &*ours.join(" ")).output("_role_arn", &*want.role_arn).output("ssh_user", &*want.ssh_user))
+}
+
+/// The device and id of each of a server's own volumes.
+pub fn own_volumes<Spec>(seen: &Seen<Spec>) -> impl Iterator<Item = (&str, &str)> {
+    words(seen.get("_volumes")).filter_map(|pair| pair.split_once('='))
+}
+
+#[async_trait]
+impl AwsKind for Instance {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["image_id", "subnet_ids", "public_ip", "private_ip", "key_name", "user_data", "other_devices"],
+        secret: &["user_data"],
+        data: Some("its volumes"),
+        snapshots: true,
+        patience: minutes(20),
+        permissions: "ec2:DescribeInstances ec2:DescribeInstanceAttribute ec2:DescribeVolumes ec2:RunInstances ec2:TerminateInstances
+            ec2:StartInstances ec2:StopInstances ec2:ModifyInstanceAttribute ec2:ModifyInstanceMetadataOptions ec2:MonitorInstances
+            ec2:UnmonitorInstances ec2:ModifyNetworkInterfaceAttribute ec2:AssignPrivateIpAddresses ec2:UnassignPrivateIpAddresses
+            ec2:DescribeIamInstanceProfileAssociations ec2:AssociateIamInstanceProfile ec2:ReplaceIamInstanceProfileAssociation
+            ec2:CreateVolume ec2:AttachVolume ec2:ModifyVolume ec2:DeleteVolume ec2:CreateTags ec2:DeleteTags ec2:GetConsoleOutput
+            ec2:DescribeSnapshots ec2:CreateSnapshot ec2:DeleteSnapshot iam:PassRole",
+        ..Traits::new("aws.instance", "instance", Ownership::Tagged)
+    };
+
+    fn effect(field: &str, have: &Self, want: &Self) -> Effect {
+        match field {
+            "size" => Effect::Careful(vec![CautionKind::Slow.says("the server is stopped while its type changes, and a public address that is not static changes")]),
+            "volumes" if volumes::need_new_server(&have.volumes, &want.volumes) => Effect::Replace,
+            "volumes" => Effect::Careful(vec![CautionKind::Irreversible.says("a volume that has grown cannot shrink")]),
+            _ => Effect::InPlace,
+        }
+    }
+
+    fn collides(&self, new: &Self) -> bool {
+        self.private_ip == new.private_ip && self.private_ip.as_ref().is_some_and(|ip| !ip.is_empty()) && self.subnet_ids.first() == new.subnet_ids.first()
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let mut found = Vec::new();
+        for seen in ec2::find(aws, target).await? {
+            found.push(complete(aws, seen, target).await?);
+        }
+        let Some(id) = target.id.as_ref().filter(|id| !found.iter().any(|seen| seen.id == **id)) else { return Ok(found) };
+        let listed = volumes::of_deploy(aws).await?;
+        let left: Vec<_> = listed.iter().filter(|volume| volumes::is_detached(volume, &target.token)).collect();
+        if let Some(first) = left.first() {
+            let ids: Vec<_> = left.iter().filter_map(|volume| Some(format!("detached={}", volume.volume_id()?))).collect();
+            found.push(Seen::new(id, Self::default()).tagged(ec2::tags_of(first.tags())).output("_volumes", &*ids.join(" ")).in_phase(Phase::Remains));
+        }
+        Ok(found)
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        launch::launch(aws, target).await
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        adjust::adjust(aws, target, seen).await
+    }
+
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        // The instance last: its tags are what says that this is done.
+        for id in own_volumes(seen).map(|(_, id)| id).chain([seen.id.as_str()]) {
+            ec2::retag(aws, id, set, unset).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        if seen.phase == Phase::Remains {
+            for (_, id) in own_volumes(seen) {
+                delete!(aws, aws.ec2().delete_volume().volume_id(id))?;
+            }
+            return Ok(());
+        }
+        // Always, since the attribute can lag behind the launch that set it.
+        adjust::protect(aws, &seen.id, false).await?;
+        match delete!(aws, aws.ec2().terminate_instances().instance_ids(&seen.id)).unless("OperationNotPermitted")? {
+            Some(()) => Ok(()),
+            None => Err(Fault::Blocked { by: "its termination protection".into(), patience: minutes(2) }),
+        }
+    }
+
+    fn keepsakes(record: &Record, seen: &Seen) -> Vec<Part> {
+        let mut tags = record.tags.clone();
+        tags.remove(tags::PROTECT);
+        tags.remove(tags::EXPIRES);
+        own_volumes(seen).map(|(_, volume)| snapshot::final_snapshot(record, volume, tags.clone())).collect()
+    }
+}

@@ -1,0 +1,50 @@
+use super::storage;
+use crate::basket::shape::{Key, Shape, key, list, map, not_offered, not_yet, pattern, text};
+use crate::providers::aws::support::{groups, network};
+
+const GROOMING: &[&str] = &[
+    "run_list", "groomer_timeout", "groomer_autofetch", "groomer_variables", "ansible_vars", "application_attributes", "secrets",
+    "vault_access", "create_image", "existing_deploys", "bastion", "windows_admin_username", "use_cloud_provider_windows_password",
+];
+
+pub fn keys() -> Vec<Key> {
+    let ipv4 = || pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address");
+    let static_ip = map([
+        key("ip", ipv4(), "One that the account has and that is free. Without it, one is allocated."),
+        key("assign_ip", Shape::Bool, "Whether to have one at all.").default("true"),
+    ]);
+    let script = vec![
+        key("path", text(), "The file, found as an include is.").required(),
+        key("use_erb", Shape::Bool, "Render it as a template first.").default("true"),
+        key("skip_std", Shape::Bool, "").no_effect("mudeck adds no user data of its own"),
+    ];
+    let mut keys = vec![
+        key("size", text(), "The instance type. Changing it stops the server for a while.").required(),
+        key("image_id", pattern("ami-[0-9a-f]{8,17}", "an image's id, such as ami-0abc1234"), "An image to use instead of a stock one.").alias(&["ami_id"]),
+        key("platform", text(), "A stock image: `amazon2023`, `ubuntu22`, `ubuntu24`, `debian12`, `rhel9`, `rocky9`, `alma9`, `centos9` or `win2k22`. A bare name means the newest.").default("linux"),
+        key("ssh_user", pattern("[A-Za-z_][A-Za-z0-9_.-]{0,31}", "a login name"), "The login. Without it, the platform's."),
+        network::placement_key("public", "The network and subnet. More subnets of the same zone become more interfaces. Without it, the default VPC.", network::bastion_keys()),
+        key("associate_public_ip", Shape::Bool, "Give it a public address. Without it, true when `subnet_pref` is public."),
+        key("static_ip", static_ip, "An Elastic IP."),
+        key("private_ip", ipv4(), "A fixed private address."),
+        key("add_private_ips", Shape::Int(0, 49), "How many more private addresses it has."),
+        key("src_dst_check", Shape::Bool, "Drop traffic that is for others.").default("true"),
+        key("monitoring", Shape::Bool, "Detailed CloudWatch metrics.").default("true"),
+        storage::storage_key(),
+        key("userdata_script", Shape::MapOrText(script, "path"), "A script for the first boot. Changing it replaces the server."),
+        key("generate_iam_role", Shape::Bool, "Make a role of the same name. True unless there is an `iam_role`."),
+        key("iam_role", text(), "A role of this basket, or an instance profile that exists."),
+        key("canned_iam_policies", list(text()), "Managed policies for its own role."),
+        key("iam_policies", list(Shape::Free), "IAM documents for its own role, each under its name."),
+        key("groom", Shape::Bool, "").no_effect("only a server with a `run_list` is groomed"),
+        key("groomer", Shape::Free, "").no_effect("only a server with a `run_list` is groomed"),
+        key("monitor", Shape::Bool, "").no_effect("there is no Nagios"),
+        key("dns_sync_wait", Shape::Bool, "").no_effect("there is no master's DNS zone to wait for"),
+        key("skipinitialupdates", Shape::Bool, "").no_effect("mudeck never updates a server's packages"),
+        key("scrub_groomer", Shape::Bool, "").no_effect("there is no Chef agent to remove"),
+    ];
+    keys.extend(groups::keys());
+    keys.extend(not_yet(GROOMING).chain(not_yet(&["loadbalancers", "alarms", "dns_records"])));
+    keys.extend(not_offered(&["async_groom", "sync_siblings", "windows_auth_vault", "active_directory"]));
+    keys
+}

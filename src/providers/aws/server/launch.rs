@@ -1,0 +1,66 @@
+//! `RunInstances`.
+
+use aws_sdk_ec2::types::{
+    BlockDeviceMapping, EbsBlockDevice, HttpTokensState, IamInstanceProfileSpecification, InstanceMetadataEndpointState,
+    InstanceMetadataOptionsRequest, InstanceNetworkInterfaceSpecification, RunInstancesMonitoringEnabled,
+};
+use base64::Engine;
+
+use super::instance::Instance;
+use crate::providers::aws::support::ec2::{self, ResourceType};
+use crate::providers::aws::support::prelude::*;
+
+fn given(value: &Option<String>) -> Option<String> {
+    value.clone().filter(|text| !text.is_empty())
+}
+
+pub async fn launch(aws: &Aws<'_>, target: &Target<Instance>) -> Result<String> {
+    let want = &target.spec;
+    let metadata = InstanceMetadataOptionsRequest::builder().http_tokens(HttpTokensState::Required).http_endpoint(InstanceMetadataEndpointState::Enabled);
+    let request = aws
+        .ec2()
+        .run_instances()
+        .client_token(&target.token)
+        .min_count(1)
+        .max_count(1)
+        .image_id(&want.image_id)
+        .instance_type(want.size.as_str().into())
+        .set_key_name(want.key_name.clone())
+        .iam_instance_profile(IamInstanceProfileSpecification::builder().name(&want.profile).build())
+        .set_user_data(given(&want.user_data).map(|script| base64::prelude::BASE64_STANDARD.encode(script)))
+        .set_network_interfaces(Some(interfaces(want)))
+        .set_block_device_mappings(Some(devices(want)))
+        .monitoring(RunInstancesMonitoringEnabled::builder().enabled(want.monitoring).build())
+        .metadata_options(metadata.build())
+        .disable_api_termination(want.termination_protection)
+        .tag_specifications(ec2::tagged(ResourceType::Instance, &target.tags))
+        .tag_specifications(ec2::tagged(ResourceType::Volume, &target.tags));
+    ec2::made(create!(aws, request)?.instances().first().and_then(|instance| instance.instance_id()))
+}
+
+fn interfaces(want: &Instance) -> Vec<InstanceNetworkInterfaceSpecification> {
+    let interface = |(index, subnet)| {
+        let groups = want.group_ids.iter().cloned().collect();
+        let interface = InstanceNetworkInterfaceSpecification::builder().device_index(index).subnet_id(subnet).set_groups(Some(groups)).delete_on_termination(true);
+        match index {
+            0 => interface.set_associate_public_ip_address(given(&want.public_ip).map(|answer| answer == "yes")).set_private_ip_address(given(&want.private_ip)),
+            _ => interface,
+        }
+        .build()
+    };
+    (0..).zip(&want.subnet_ids).map(interface).collect()
+}
+
+fn devices(want: &Instance) -> Vec<BlockDeviceMapping> {
+    let others = want.other_devices.clone().unwrap_or_default();
+    let volumes = want.volumes.iter().map(|(device, volume)| {
+        let ebs = EbsBlockDevice::builder().volume_type(volume.volume_type.as_str().into()).set_volume_size(volume.size.or(volume.image_size)).set_iops(volume.iops);
+        let ebs = ebs.set_encrypted(volume.encrypted).delete_on_termination(volume.delete_on_termination.unwrap_or(true));
+        BlockDeviceMapping::builder().device_name(device).ebs(ebs.set_snapshot_id(others.get(device).cloned()).build())
+    });
+    let disks = others.iter().filter(|(device, _)| !want.volumes.contains_key(*device)).map(|(device, disk)| {
+        let mapping = BlockDeviceMapping::builder().device_name(device);
+        if disk.is_empty() { mapping.no_device("") } else { mapping.virtual_name(disk) }
+    });
+    volumes.chain(disks).map(|mapping| mapping.build()).collect()
+}

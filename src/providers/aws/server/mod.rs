@@ -1,0 +1,171 @@
+//! `servers`: an EC2 instance, with its group, role, key and address.
+
+mod adjust;
+mod images;
+mod instance;
+mod key_pair;
+mod keys;
+mod launch;
+mod placement;
+mod sizes;
+mod snapshot;
+mod storage;
+mod volumes;
+
+use serde_json::{Value as Json, json};
+
+use super::role::{EC2, existing_profile, grants_of, profile_of, trusting};
+use super::support::ec2::filter;
+use super::support::{Aws, AwsKind, groups};
+use super::vpc::address::{Attachment, ElasticIp};
+use crate::basket::Node;
+use crate::engine::{Context, Result};
+use crate::model::reference::{arn_of, id_of, output};
+use crate::model::{Name, tags};
+use crate::providers::compile::{Naming, ResourceType, Scope, Selector};
+use instance::Instance;
+use key_pair::KeyPair;
+use snapshot::Snapshot;
+
+pub static TYPE: ResourceType = ResourceType {
+    imply,
+    kinds: &[Instance::KIND, KeyPair::KIND, Attachment::KIND, Snapshot::KIND],
+    free_tags: true,
+    ..ResourceType::new("server", "EC2 instances.", keys::keys, expand)
+};
+
+const MOST_USER_DATA: usize = 16 * 1024;
+
+fn generates_role(spec: &Node) -> bool {
+    spec.get("generate_iam_role").as_bool().unwrap_or(!spec.has("iam_role"))
+}
+
+fn imply(scope: &mut Scope) {
+    groups::imply(scope);
+    let spec = scope.spec.clone();
+    if generates_role(&spec) {
+        let keys = [
+            ("can_assume", scope.node(&trusting(EC2))),
+            ("raw_policies", spec.get("iam_policies").clone()),
+            ("attachable_policies", spec.get("canned_iam_policies").clone()),
+        ];
+        scope.imply("role", &scope.name(), keys);
+    }
+}
+
+fn expand(scope: &mut Scope) {
+    let spec = scope.spec.clone();
+    let size = sizes::resolve(scope, spec.get("size"));
+    let image = images::choose(scope, &size);
+    let place = placement::choose(scope, &size);
+    let groups = groups::attached(scope, place.network.as_ref());
+    let identity = identity(scope, &spec);
+    let (volumes, other_devices) = storage::devices(scope, &image);
+    let want = json!({
+        "image_id": image.id,
+        "size": size,
+        "subnet_ids": place.subnets,
+        "public_ip": place.public_ip,
+        "private_ip": spec.get("private_ip").as_text().unwrap_or_default(),
+        "extra_ips": spec.int("add_private_ips"),
+        "group_ids": groups.ids,
+        "profile": identity.profile,
+        "role_arn": identity.role,
+        "key_name": deploy_key(scope, image.is_windows),
+        "ssh_user": spec.get("ssh_user").as_text().unwrap_or(&image.user),
+        "user_data": user_data(scope, spec.get("userdata_script")),
+        "source_check": spec.flag("src_dst_check"),
+        "monitoring": spec.flag("monitoring"),
+        "volumes": volumes,
+        "other_devices": other_devices,
+        "requires_tokens": true,
+        "termination_protection": true,
+        "running": true,
+    });
+    let name = scope.cloud_name(Naming::within(255, "_."));
+    // What it runs at boot should find its way out, its rules and its permissions in place.
+    let comforts = place.routes.iter().chain(&groups.rules).chain(&identity.grants);
+    scope.main_part(Instance::TRAITS, want).named(name.clone()).preferably_after(comforts);
+    static_ip(scope, spec.get("static_ip"), &name, &place.routes);
+}
+
+#[derive(Default)]
+struct Identity {
+    profile: Json,
+    role: Json,
+    grants: Option<String>,
+}
+
+fn identity(scope: &mut Scope, spec: &Node) -> Identity {
+    let named = spec.get("iam_role");
+    if generates_role(spec) {
+        scope.forbid(spec, &["iam_role"], "names a role, and `generate_iam_role: true` makes another; keep one");
+    } else {
+        scope.forbid(spec, &["iam_policies", "canned_iam_policies"], "would change a role that is not this server's own; put the policies on that role");
+        if !named.is_given() {
+            scope.error(spec.get("generate_iam_role"), "without a role of its own, a server needs `iam_role`");
+        }
+    }
+    let name = named.or(spec.get("name")).as_text().unwrap_or_default().to_owned();
+    let role = format!("role/{name}");
+    if scope.sibling(&role).is_some() {
+        if scope.existing_part(&profile_of(&role)).is_none() && named.is_given() {
+            scope.error(named, format!("a server cannot use {role} unless `can_assume` names the service {EC2}"));
+        }
+        return Identity { profile: output(&profile_of(&role), "name"), role: arn_of(&role), grants: Some(grants_of(&role)) };
+    }
+    scope.needs("iam:GetInstanceProfile");
+    let found: Option<(String, String)> = scope.ask(&scope.site.clone(), &format!("profile {name}"), named, |cx| existing_profile(cx, name));
+    let (profile, role) = found.unwrap_or_default();
+    scope.rely_on(&profile);
+    Identity { profile: profile.into(), role: role.into(), grants: None }
+}
+
+/// One key pair serves all the servers of a region. Windows takes only RSA.
+fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
+    let (algorithm, ending) = if is_windows { ("rsa", "-rsa") } else { ("ed25519", "") };
+    let profile = scope.site.profile.as_ref().map_or_else(String::new, |profile| format!("-{}", &crate::text::fingerprint(profile)[..6]));
+    let address = format!("key_pair/{}{ending}{profile}", scope.site.region);
+    if scope.existing_part(&address).is_none() {
+        let name = Name { stem: format!("deploy-{}{ending}{profile}", scope.deploy().id), limit: 255, ..Name::default() };
+        scope.part(&address, KeyPair::TRAITS, json!({"algorithm": algorithm})).named(name);
+    }
+    output(&address, "name")
+}
+
+fn user_data(scope: &mut Scope, script: &Node) -> String {
+    let content = scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default();
+    if content.len() > MOST_USER_DATA {
+        scope.error(script.get("path"), format!("AWS takes {MOST_USER_DATA} bytes of user data, and this is {}", content.len()));
+    }
+    content
+}
+
+fn static_ip(scope: &mut Scope, written: &Node, name: &Name, routes: &[String]) {
+    if written.has("ip") && !written.flag("assign_ip") {
+        scope.warn(written.get("ip"), "`ip` has no effect with `assign_ip: false`");
+    }
+    if !written.flag("assign_ip") {
+        return;
+    }
+    let allocation = match written.get("ip").as_text().map(str::to_owned) {
+        Some(ip) => {
+            let found: Option<String> = scope.ask(&scope.site.clone(), &format!("address {ip}"), written.get("ip"), |cx| existing_address(cx, ip));
+            found.iter().for_each(|id| scope.rely_on(id));
+            found.unwrap_or_default().into()
+        }
+        None => {
+            let address = scope.at("address");
+            scope.part(&address, ElasticIp::TRAITS, json!({})).part.tags.insert(tags::NAME.into(), name.first());
+            id_of(&address)
+        }
+    };
+    let (server, want) = (scope.address.clone(), json!({"allocation_id": allocation, "interface_id": output(&scope.address, "_interface")}));
+    scope.part(&scope.at("address-attachment"), Attachment::TRAITS, want).within(&server).preferably_after(routes);
+}
+
+async fn existing_address(cx: Context, ip: String) -> Result<String> {
+    let aws = Aws::connect(&cx).await?;
+    let found = read!(aws, aws.ec2().describe_addresses().filters(filter("public-ip", &ip)))?.addresses.unwrap_or_default();
+    Ok(Selector::Id(ip).only("Elastic IP", aws.region(), found)?.allocation_id.unwrap_or_default())
+}

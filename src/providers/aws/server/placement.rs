@@ -1,0 +1,74 @@
+//! Which subnets a server goes in, and whether it gets a public address.
+
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+use serde_json::Value as Json;
+use sha2::{Digest, Sha256};
+
+use super::sizes::zones_offering;
+use crate::basket::Node;
+use crate::providers::aws::support::network::{self, Subnet};
+use crate::providers::compile::Scope;
+
+#[derive(Default)]
+pub struct Placement {
+    pub network: Option<Json>,
+    /// One for each interface.
+    pub subnets: Vec<Json>,
+    /// `yes`, `no`, or empty to leave it to the subnet.
+    pub public_ip: &'static str,
+    pub routes: Vec<String>,
+}
+
+pub fn choose(scope: &mut Scope, size: &str) -> Placement {
+    let (spec, site) = (scope.spec.clone(), scope.site.clone());
+    let block = spec.get("vpc");
+    scope.needs("ec2:DescribeInstanceTypeOfferings");
+    let wanted = size.to_owned();
+    let zones: Option<Vec<String>> = scope.ask(&site, &format!("zones with {size}"), spec.get("size"), |cx| zones_offering(cx, wanted));
+    let Some(network) = network::resolve(scope, block) else { return Placement::default() };
+    let mut candidates = if block.is_given() { network::candidates(scope, block, &network) } else { network.subnets.clone() };
+    let is_named = network::names_subnets(block);
+    let others = if is_named { candidates.split_off(candidates.len().min(1)) } else { Vec::new() };
+    narrow_to_address(scope, spec.get("private_ip"), &mut candidates);
+    if let Some(zones) = zones.filter(|_| !candidates.is_empty()) {
+        candidates.retain(|subnet| zones.contains(&subnet.zone));
+        if candidates.is_empty() {
+            scope.error(spec.get("size"), format!("{size} is not offered in this server's zone, only in {}", zones.join(", ")));
+        }
+    }
+    // Servers spread over the zones by their names, and then stay where they are.
+    let by_name = usize::from(Sha256::digest(&scope.address)[0]) % candidates.len().max(1);
+    let is_candidate = |id: &Json| candidates.iter().any(|subnet| subnet.id == *id);
+    let chosen = scope.choose("subnet", is_candidate, |_| Some(candidates.get(by_name)?.id.clone()));
+    let Some(first) = candidates.iter().find(|subnet| Some(&subnet.id) == chosen.as_ref()) else { return Placement::default() };
+    if let Some(stray) = others.iter().find(|other| other.zone != first.zone) {
+        scope.error(block.get("subnets"), format!("a server's subnets must share a zone, and `{}` is not in {}", stray.name, first.zone));
+    }
+    let asked = spec.get("associate_public_ip");
+    if !others.is_empty() && asked.as_bool() == Some(true) {
+        scope.error(asked, "AWS gives no public address to a server with several interfaces; use `static_ip`");
+    }
+    if !first.is_public && block.is_given() && spec.get("static_ip").flag("assign_ip") {
+        scope.warn(spec.get("static_ip"), "this server's subnet is private, so its Elastic IP will not be reachable");
+    }
+    let prefers_public = !is_named && block.text("subnet_pref").ends_with("public");
+    let public_ip = match asked.as_bool().or(prefers_public.then_some(true)).filter(|_| others.is_empty()) {
+        Some(true) => "yes",
+        Some(false) => "no",
+        None => "",
+    };
+    let subnets = std::iter::once(first).chain(&others).map(|subnet| subnet.id.clone()).collect();
+    Placement { network: Some(network.id), subnets, public_ip, routes: first.routes.clone() }
+}
+
+fn narrow_to_address(scope: &mut Scope, written: &Node, candidates: &mut Vec<Subnet>) {
+    let Some(text) = written.as_text().filter(|_| !candidates.is_empty()) else { return };
+    // AWS keeps the first four addresses of a subnet, and the last.
+    let holds = |block: Ipv4Net, ip: Ipv4Addr| block.contains(&ip) && ip.to_bits() > block.network().to_bits() + 3 && ip != block.broadcast();
+    candidates.retain(|subnet| matches!((subnet.ip_block.parse(), text.parse()), (Ok(block), Ok(ip)) if holds(block, ip)));
+    if candidates.is_empty() {
+        scope.error(written, format!("{text} is not a usable address of any subnet that this server may be in"));
+    }
+}

@@ -1,0 +1,74 @@
+//! The final snapshot of a volume.
+
+use aws_sdk_ec2::types::SnapshotState;
+use serde_json::json;
+
+use crate::model::{Part, Record, tags};
+use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    volume_id: String,
+    description: String,
+}
+
+/// A resource of its own, so that `--only snapshot/NAME` can take it later.
+pub fn final_snapshot(server: &Record, volume: &str, mut tags: Tags) -> Part {
+    let resource = server.resource.replacen("server/", "snapshot/", 1);
+    let description = format!("{}-MUfinal ({})", tags.get(tags::DEPLOY).map_or("", String::as_str), server.name);
+    tags.insert(tags::RETAIN.into(), "true".into());
+    Part {
+        address: format!("{resource}/{volume}"),
+        resource,
+        kind: Snapshot::TRAITS.name.into(),
+        site: server.site.clone(),
+        want: json!({"volume_id": volume, "description": description.chars().take(255).collect::<String>()}),
+        tags,
+        ..Part::default()
+    }
+}
+
+#[async_trait]
+impl Listed for Snapshot {
+    const ID_FILTER: &str = "snapshot-id";
+
+    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
+        let snapshots = pages!(aws, aws.ec2().describe_snapshots().owner_ids(aws.account()).filters(filter), snapshots)?;
+        let see = |snapshot: &aws_sdk_ec2::types::Snapshot| {
+            let phase = match snapshot.state() {
+                Some(SnapshotState::Pending) => Phase::Pending(format!("AWS is copying the volume ({})", snapshot.progress().unwrap_or("0%"))),
+                Some(SnapshotState::Error) => Phase::Broken(ec2::text(snapshot.state_message())),
+                _ => Phase::Ready,
+            };
+            let spec = Self { volume_id: ec2::text(snapshot.volume_id()), description: ec2::text(snapshot.description()) };
+            let id = snapshot.snapshot_id().unwrap_or_default();
+            Seen::new(id, spec).tagged(ec2::tags_of(snapshot.tags())).in_phase(phase)
+        };
+        Ok(snapshots.iter().map(see).collect())
+    }
+}
+
+#[async_trait]
+impl AwsKind for Snapshot {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["volume_id", "description"],
+        data: Some("the last copy of a volume"),
+        patience: minutes(360),
+        ..Traits::new("aws.snapshot", "snapshot", Ownership::Tagged)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        ec2::find(aws, target).await
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let request = aws.ec2().create_snapshot().volume_id(&target.spec.volume_id).description(&target.spec.description);
+        ec2::made(create!(aws, request.tag_specifications(ec2::tagged(ResourceType::Snapshot, &target.tags)))?.snapshot_id)
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.ec2().delete_snapshot().snapshot_id(&seen.id))
+    }
+}

@@ -1,0 +1,92 @@
+//! A server's `storage` key.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+
+use super::images::Image;
+use crate::basket::Node;
+use crate::basket::shape::{Key, Shape, key, list, map, pattern};
+use crate::providers::compile::Scope;
+
+pub fn storage_key() -> Key {
+    let device = map([
+        key("size", Shape::Int(1, 65_536), "In GiB. It can grow, but not shrink."),
+        key("device", pattern("(/dev/)?(sd|xvd|hd)[a-z]{1,2}[0-9]?", "a device such as /dev/sdf"), "Without it, the next free one from /dev/sdf. The image's root device sets the root volume."),
+        key("volume_type", Shape::OneOf(&["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard"]), "Its type.").default("gp3"),
+        key("iops", Shape::Int(100, 256_000), "For gp3, io1 and io2."),
+        key("snapshot_id", pattern("snap-[0-9a-f]+", "a snapshot's id"), "What it starts as."),
+        key("encrypted", Shape::Bool, "Encrypt it.").default("true"),
+        key("delete_on_termination", Shape::Bool, "False keeps it if the server is terminated outside mudeck.").default("true"),
+        key("virtual_name", pattern("ephemeral[0-9]+", "ephemeral0, ephemeral1 and so on"), "An instance-store disk, instead of a volume."),
+        key("no_device", Shape::Bool, "Leave out this device of the image."),
+    ]);
+    key("storage", list(device), "Volumes. Each gets a final snapshot before it is deleted.")
+}
+
+/// The volumes by device, and the devices that are not volumes.
+pub fn devices(scope: &mut Scope, image: &Image) -> (BTreeMap<String, Json>, BTreeMap<String, String>) {
+    let own = |(device, size): &(String, i64)| (device.clone(), json!({"volume_type": "gp3", "encrypted": true, "image_size": (*size > 0).then_some(size)}));
+    let mut volumes: BTreeMap<_, _> = image.devices.iter().map(own).collect();
+    let (mut others, mut written_devices) = (BTreeMap::new(), Vec::new());
+    let spec = scope.spec.clone();
+    for entry in spec.list("storage") {
+        let is_taken = |device: &String| volumes.contains_key(device) || others.contains_key(device) || spec.list("storage").iter().any(|other| other.text("device") == device);
+        let free = ('f'..='z').map(|letter| format!("/dev/sd{letter}")).find(|device| !is_taken(device));
+        let Some(device) = entry.get("device").as_text().map(str::to_owned).or(free) else {
+            scope.error(entry, "there is no free device for this volume; give it a `device`");
+            break;
+        };
+        if written_devices.contains(&device) {
+            scope.error(entry.get("device"), format!("{device} is given twice"));
+        }
+        written_devices.push(device.clone());
+        if entry.flag("no_device") || entry.has("virtual_name") {
+            scope.forbid(entry, &["iops", "snapshot_id"], "is for a volume, and this device is not one");
+            volumes.remove(&device);
+            others.insert(device, entry.text("virtual_name").to_owned());
+            continue;
+        }
+        let least = image.devices.iter().find(|(own, _)| *own == device).map_or(0, |(_, size)| *size);
+        check_volume(scope, entry, least);
+        if let Some(snapshot) = entry.get("snapshot_id").as_text() {
+            others.insert(device.clone(), snapshot.to_owned());
+        }
+        let volume = json!({
+            "size": entry.get("size").as_int(),
+            "volume_type": entry.text("volume_type"),
+            "iops": entry.get("iops").as_int(),
+            // A volume from an encrypted snapshot, or in an account that insists, is encrypted anyway.
+            "encrypted": entry.flag("encrypted").then_some(true),
+            "delete_on_termination": entry.flag("delete_on_termination"),
+        });
+        volumes.insert(device, volume);
+    }
+    (volumes, others)
+}
+
+fn check_volume(scope: &mut Scope, entry: &Node, image_size: i64) {
+    let (kind, size) = (entry.text("volume_type"), entry.get("size"));
+    let (least, most, iops) = match kind {
+        "gp3" => (1, 65_536, Some((3000, 80_000, 500))),
+        "io1" => (4, 16_384, Some((100, 64_000, 50))),
+        "io2" => (4, 65_536, Some((100, 256_000, 1000))),
+        "st1" | "sc1" => (125, 16_384, None),
+        "standard" => (1, 1024, None),
+        _ => (1, 16_384, None),
+    };
+    let least = least.max(image_size);
+    match size.as_int() {
+        Some(gibibytes) if !(least..=most).contains(&gibibytes) => scope.error(size, format!("this {kind} volume must have {least} to {most} GiB")),
+        None if !entry.has("snapshot_id") => scope.error(size, "`size` is missing"),
+        _ => {}
+    }
+    match (iops, entry.get("iops").as_int()) {
+        (None, _) => scope.forbid(entry, &["iops"], "is only for gp3, io1 and io2"),
+        (Some(_), None) if kind != "gp3" => scope.error(entry.get("iops"), format!("an {kind} volume needs `iops`")),
+        (Some((least, most, ratio)), Some(iops)) if iops < least || iops > size.as_int().map_or(most, |size| (size * ratio).clamp(least, most)) => {
+            scope.error(entry.get("iops"), format!("{kind} takes {least} to {most} IOPS, and at most {ratio} for each GiB"));
+        }
+        _ => {}
+    }
+}

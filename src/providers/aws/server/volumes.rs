@@ -1,0 +1,111 @@
+//! The volumes that carry a server's tags.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use aws_sdk_ec2::types::{EbsInstanceBlockDeviceSpecification, InstanceBlockDeviceMappingSpecification, Volume as Listed, VolumeState};
+
+use crate::model::tags;
+use crate::providers::aws::support::ec2::{self, ResourceType};
+use crate::providers::aws::support::prelude::*;
+use crate::text::fingerprint;
+
+/// Marks a volume added after launch, so that one made but not yet attached is found again.
+const DEVICE_TAG: &str = "MU-DEVICE";
+
+/// What is None is left to the image or to AWS.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Volume {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<i32>,
+    /// What it is launched with if it has no `size`. It may since have been grown by hand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_size: Option<i32>,
+    pub volume_type: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub iops: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encrypted: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delete_on_termination: Option<bool>,
+}
+
+pub type Volumes = BTreeMap<String, Volume>;
+
+pub async fn of_deploy(aws: &Aws<'_>) -> Result<Arc<Vec<Listed>>> {
+    aws.cx.shared_read("volumes", async { pages!(aws, aws.ec2().describe_volumes().filters(ec2::ours(aws)), volumes) }).await
+}
+
+pub fn tag<'a>(volume: &'a Listed, key: &str) -> Option<&'a str> {
+    volume.tags().iter().find(|tag| tag.key() == Some(key))?.value()
+}
+
+pub fn is_detached(volume: &Listed, token: &str) -> bool {
+    tag(volume, tags::TOKEN) == Some(token) && matches!(volume.state(), Some(VolumeState::Available | VolumeState::Creating))
+}
+
+impl Volume {
+    /// A listed volume, in the terms that `want` uses.
+    pub fn read(listed: &Listed, delete_on_termination: Option<bool>, want: &Self) -> Self {
+        Self {
+            size: want.size.and(listed.size()),
+            image_size: want.image_size,
+            volume_type: ec2::text(listed.volume_type().map(|kind| kind.as_str())),
+            iops: want.iops.and(listed.iops()),
+            encrypted: want.encrypted.and(listed.encrypted()),
+            delete_on_termination: want.delete_on_termination.and(delete_on_termination),
+        }
+    }
+}
+
+/// Whether no change in place could get from one to the other.
+pub fn need_new_server(have: &Volumes, want: &Volumes) -> bool {
+    have.iter().any(|(device, have)| want.get(device).is_none_or(|want| want.size < have.size || want.encrypted != have.encrypted))
+}
+
+pub struct Server<'a> {
+    pub id: &'a str,
+    pub zone: &'a str,
+    pub token: &'a str,
+    pub tags: &'a Tags,
+}
+
+pub async fn modify(aws: &Aws<'_>, id: &str, have: &Volume, want: &Volume) -> Result<()> {
+    if (want.size, &want.volume_type, want.iops) != (have.size, &have.volume_type, have.iops) {
+        let request = aws.ec2().modify_volume().volume_id(id).volume_type(want.volume_type.as_str().into());
+        // AWS refuses a repeat while the first is under way.
+        change!(aws, request.set_size(want.size).set_iops(want.iops)).unless("IncorrectModificationState")?;
+    }
+    Ok(())
+}
+
+pub async fn set_fate(aws: &Aws<'_>, server: &str, device: &str, delete_on_termination: bool) -> Result<()> {
+    let fate = EbsInstanceBlockDeviceSpecification::builder().delete_on_termination(delete_on_termination).build();
+    let mapping = InstanceBlockDeviceMappingSpecification::builder().device_name(device).ebs(fate).build();
+    change!(aws, aws.ec2().modify_instance_attribute().instance_id(server).block_device_mappings(mapping)).map(drop)
+}
+
+/// Attaches the volume that belongs at a device: one of ours that came loose, else a new one.
+pub async fn add(aws: &Aws<'_>, server: &Server<'_>, device: &str, want: &Volume, snapshot: Option<&String>) -> Result<()> {
+    let belongs = |volume: &&Listed| tag(volume, DEVICE_TAG).map_or(volume.size() == want.size, |marked| marked == device);
+    let mut is_asked_for = false;
+    let id = loop {
+        let volumes = of_deploy(aws).await?;
+        match volumes.iter().filter(|volume| is_detached(volume, server.token)).find(belongs) {
+            Some(volume) if volume.state() == Some(&VolumeState::Available) => break ec2::text(volume.volume_id()),
+            None if !is_asked_for => {
+                let mut tags = server.tags.clone();
+                tags.insert(DEVICE_TAG.into(), device.into());
+                let request = aws.ec2().create_volume().availability_zone(server.zone).volume_type(want.volume_type.as_str().into());
+                let request = request.set_size(want.size.or(want.image_size)).set_iops(want.iops).set_encrypted(want.encrypted).set_snapshot_id(snapshot.cloned());
+                // The day is in the token so that a volume deleted by hand can be made again later.
+                let token = fingerprint(format!("{} {device} {:?} {}", server.token, want.size, chrono::Utc::now().date_naive()));
+                change!(aws, request.client_token(token).tag_specifications(ec2::tagged(ResourceType::Volume, &tags)))?;
+                is_asked_for = true;
+            }
+            _ => aws.cx.wait(format!("AWS is creating the volume for {device}")).await?,
+        }
+    };
+    change!(aws, aws.ec2().attach_volume().instance_id(server.id).volume_id(id).device(device)).unless("VolumeInUse").map(drop)
+}

@@ -1,0 +1,39 @@
+//! ARNs in every partition.
+
+use super::connection::Aws;
+use crate::providers::compile::Scope;
+
+pub fn partition(region: &str) -> &'static str {
+    const PREFIXES: [(&str, &str); 7] = [
+        ("cn-", "aws-cn"),
+        ("us-gov-", "aws-us-gov"),
+        ("us-iso-", "aws-iso"),
+        ("us-isob-", "aws-iso-b"),
+        ("us-isof-", "aws-iso-f"),
+        ("eu-isoe-", "aws-iso-e"),
+        ("eusc-", "aws-eusc"),
+    ];
+    PREFIXES.iter().find(|(prefix, _)| region.starts_with(prefix)).map_or("aws", |(_, partition)| partition)
+}
+
+pub fn build(service: &str, region: &str, account: &str, resource: &str) -> String {
+    let shown_region = if matches!(service, "iam" | "s3" | "route53") { "" } else { region };
+    format!("arn:{}:{service}:{shown_region}:{account}:{resource}", partition(region))
+}
+
+/// What follows an ARN's last `/` or `:`.
+pub fn last_word(arn: &str) -> &str {
+    arn.rsplit(['/', ':']).next().unwrap_or(arn)
+}
+
+/// The account that a resource is being compiled for, or zeros in `check`.
+pub fn account(scope: &mut Scope) -> String {
+    let (site, node) = (scope.site.clone(), scope.spec.clone());
+    let account = scope.ask(&site, "account", &node, |cx| async move { Ok(Aws::connect(&cx).await?.account().to_owned()) });
+    account.unwrap_or_else(|| "0".repeat(12))
+}
+
+pub fn here(scope: &mut Scope, service: &str, resource: &str) -> String {
+    let account = account(scope);
+    build(service, &scope.site.region, &account, resource)
+}

@@ -1,0 +1,77 @@
+//! A step's handle on AWS: its account, and a client for each service in its region.
+
+use std::sync::{Arc, OnceLock};
+
+use aws_config::Region;
+use tokio::sync::OnceCell;
+
+use super::account::Account;
+use super::arn;
+use crate::engine::{Context, Result};
+
+pub struct Aws<'a> {
+    pub cx: &'a Context,
+    pub(super) account: Arc<Account>,
+    clients: Arc<Clients>,
+}
+
+impl<'a> Aws<'a> {
+    pub async fn connect(cx: &'a Context) -> Result<Self> {
+        let opened = cx.session.shared::<OnceCell<Arc<Account>>>(cx.site.profile.as_deref().unwrap_or_default());
+        let account = opened.get_or_try_init(async || Account::open(cx).await.map(Arc::new)).await?.clone();
+        Ok(Self { cx, account, clients: cx.session.shared(&format!("{:?}", cx.site)) })
+    }
+
+    pub fn account(&self) -> &str {
+        &self.account.id
+    }
+
+    pub fn identity(&self) -> &str {
+        &self.account.identity
+    }
+
+    pub fn region(&self) -> &str {
+        &self.cx.site.region
+    }
+
+    pub fn deploy_id(&self) -> &str {
+        &self.cx.session.deploy.id
+    }
+
+    pub fn arn(&self, service: &str, resource: &str) -> String {
+        arn::build(service, self.region(), self.account(), resource)
+    }
+
+    /// For a name that may begin with the deploy id: a prefix that one listing can serve them all by.
+    pub fn listing_prefix<'n>(&'n self, name: &'n str) -> &'n str {
+        if name.starts_with(self.deploy_id()) { self.deploy_id() } else { name }
+    }
+}
+
+macro_rules! clients {
+    ($($service:ident: $sdk:ident,)*) => {
+        #[derive(Default)]
+        struct Clients {
+            $($service: OnceLock<$sdk::Client>,)*
+        }
+
+        impl Aws<'_> {
+            $(pub fn $service(&self) -> &$sdk::Client {
+                self.clients.$service.get_or_init(|| {
+                    let config = $sdk::config::Builder::from(&self.account.config).region(Region::new(self.region().to_owned()));
+                    $sdk::Client::from_conf(config.build())
+                })
+            })*
+        }
+    };
+}
+
+clients! {
+    ec2: aws_sdk_ec2,
+    iam: aws_sdk_iam,
+    logs: aws_sdk_cloudwatchlogs,
+    search: aws_sdk_opensearch,
+    sns: aws_sdk_sns,
+    sqs: aws_sdk_sqs,
+    ssm: aws_sdk_ssm,
+}

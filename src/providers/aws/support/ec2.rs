@@ -1,0 +1,80 @@
+//! Finding EC2's objects, with one listing for all the parts of a kind.
+
+use std::collections::HashMap;
+
+pub use aws_sdk_ec2::types::{Filter, ResourceType};
+use aws_sdk_ec2::types::Tag;
+
+pub use super::ec2_tags::{retag, tagged, tags_of};
+use super::prelude::*;
+use crate::model::tags;
+use crate::providers::compile::Selector;
+
+#[async_trait]
+pub trait Listed: AwsKind {
+    /// The filter that takes this kind's ids.
+    const ID_FILTER: &'static str;
+
+    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>>;
+}
+
+pub fn filter(name: &str, value: &str) -> Filter {
+    Filter::builder().name(name).values(value).build()
+}
+
+pub fn ours(aws: &Aws<'_>) -> Filter {
+    filter(&format!("tag:{}", tags::DEPLOY), aws.deploy_id())
+}
+
+pub fn filters(selector: &Selector, id_filter: &str) -> Option<Vec<Filter>> {
+    Some(match selector {
+        Selector::Id(id) => vec![filter(id_filter, id)],
+        Selector::Tags(tags) => tags.iter().map(|(key, value)| filter(&format!("tag:{key}"), value)).collect(),
+    })
+}
+
+/// The deploy's objects of one kind, by the part that their tags name.
+async fn listing<K: Listed>(aws: &Aws<'_>) -> Result<std::sync::Arc<HashMap<String, Vec<Seen<K>>>>> {
+    let list = async {
+        let mut by_part: HashMap<_, Vec<_>> = HashMap::new();
+        // Some listings ignore a tag filter.
+        for seen in K::list(aws, ours(aws)).await?.into_iter().filter(|seen| seen.tag(tags::DEPLOY) == Some(aws.deploy_id())) {
+            by_part.entry(seen.tag(tags::PART).unwrap_or_default().to_owned()).or_default().push(seen);
+        }
+        Ok(by_part)
+    };
+    aws.cx.shared_read(K::TRAITS.name, list).await
+}
+
+/// What our tags claim for the target's address, and what has its recorded id.
+pub async fn find<K: Listed>(aws: &Aws<'_>, target: &Target<K>) -> Result<Vec<Seen<K>>> {
+    let mut found = listing::<K>(aws).await?.get(&tags::portable(&target.address)).cloned().unwrap_or_default();
+    if let Some(id) = target.id.as_ref().filter(|id| !found.iter().any(|seen| seen.id == **id)) {
+        found.extend(K::list(aws, filter(K::ID_FILTER, id)).await?.into_iter().filter(|seen| seen.id == *id));
+    }
+    Ok(found)
+}
+
+/// An object that an entry lives in.
+pub async fn by_id<K: Listed>(aws: &Aws<'_>, id: &str) -> Result<Option<Seen<K>>> {
+    match listing::<K>(aws).await?.values().flatten().find(|seen| seen.id == id) {
+        Some(seen) => Ok(Some(seen.clone())),
+        None => Ok(K::list(aws, filter(K::ID_FILTER, id)).await?.into_iter().find(|seen| seen.id == id)),
+    }
+}
+
+/// An object as EC2 describes it, with its tags and its ARN.
+pub fn seen<K>(aws: &Aws<'_>, resource: &str, id: Option<&str>, tags: &[Tag], spec: K) -> Seen<K> {
+    let id = id.unwrap_or_default();
+    Seen::new(id, spec).tagged(tags_of(tags)).output("arn", &*aws.arn("ec2", &format!("{resource}/{id}")))
+}
+
+/// The id in a create's reply. Without one, the engine looks for the object by its token.
+pub fn made(id: Option<impl Into<String>>) -> Result<String> {
+    id.map(Into::into).ok_or_else(|| Fault::Uncertain("AWS's reply held no id".into()))
+}
+
+/// An optional text of the SDK's, as ours.
+pub fn text(value: Option<&str>) -> String {
+    value.unwrap_or_default().to_owned()
+}

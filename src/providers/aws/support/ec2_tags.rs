@@ -1,0 +1,24 @@
+//! Tags, as EC2 spells them.
+
+use aws_sdk_ec2::types::{ResourceType, Tag, TagSpecification};
+
+use super::connection::Aws;
+use crate::engine::Result;
+use crate::model::Tags;
+
+pub fn tags_of(tags: &[Tag]) -> Tags {
+    tags.iter().filter_map(|tag| Some((tag.key.clone()?, tag.value.clone().unwrap_or_default()))).collect()
+}
+
+fn tag_list(tags: &Tags) -> Vec<Tag> {
+    tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect()
+}
+
+pub fn tagged(resource: ResourceType, tags: &Tags) -> TagSpecification {
+    TagSpecification::builder().resource_type(resource).set_tags(Some(tag_list(tags))).build()
+}
+
+pub async fn retag(aws: &Aws<'_>, id: &str, set: &Tags, unset: &[String]) -> Result<()> {
+    let keys = unset.iter().map(|key| Tag::builder().key(key).build()).collect();
+    retag!(aws, set => aws.ec2().create_tags().resources(id).set_tags(Some(tag_list(set))), unset => aws.ec2().delete_tags().resources(id).set_tags(Some(keys)))
+}

@@ -1,0 +1,93 @@
+//! The keys `ingress_rules` and `add_firewall_rules`, for every type that has security groups.
+
+use serde_json::Value as Json;
+
+use super::ec2::{filters, text as owned};
+use super::network::network_only;
+use super::prelude::*;
+use crate::basket::Node;
+use crate::basket::shape::{Key, Shape, key, list, map, not_yet, pattern, text};
+use crate::engine::Context;
+use crate::model::reference::id_of;
+use crate::providers::compile::{Found, Scope, Selector, reference_keys};
+
+fn group_reference() -> Shape {
+    Shape::MapOrText(reference_keys(&["rule_name"], &["rule_id"]), "name")
+}
+
+pub fn rules_shape() -> Shape {
+    let keys = [
+        key("proto", Shape::OneOf(&["tcp", "udp", "icmp"]), "The protocol.").default("tcp"),
+        key("port", Shape::Int(0, 65535), "One port. With neither this nor a range, every port."),
+        key("port_range", pattern(r"[0-9]{1,5} *(- *[0-9]{1,5})?", "two ports, as in 8000-8099"), "A range of ports."),
+        key("hosts", list(Shape::Cidr), "Address blocks. With no source of any kind, 0.0.0.0/0."),
+        key("ingress", Shape::Bool, "Applies to inbound traffic. True unless `egress` is."),
+        key("egress", Shape::Bool, "Applies to outbound traffic. A group with no such rule lets all out.").default("false"),
+        key("comment", pattern(r"[A-Za-z0-9 ._:/()#,@\[\]+=&;{}!$*-]{0,255}", "at most 255 letters, digits, spaces and ._-:/()#,@[]+=&;{}!$*"), "Its description."),
+        key("firewall_rules", list(group_reference()), "Admit the members of these groups."),
+        key("sgs", list(text()), "The same, each a name in this basket or a group's id."),
+    ];
+    list(map(keys.into_iter().chain(not_yet(&["loadbalancers", "lbs"]))))
+}
+
+pub fn keys() -> [Key; 2] {
+    [
+        key("ingress_rules", rules_shape(), "Rules for a group of its own, a firewall_rule named after its type and name."),
+        key("add_firewall_rules", list(group_reference()), "More groups to be in."),
+    ]
+}
+
+/// `serverweb` for `server/web`.
+pub fn own_name(address: &str) -> String {
+    address.replacen('/', "", 1)
+}
+
+pub fn imply(scope: &mut Scope) {
+    let keys = [("vpc", network_only(scope.spec.get("vpc"))), ("rules", scope.spec.get("ingress_rules").clone())];
+    scope.imply("firewall_rule", &own_name(&scope.address), keys);
+}
+
+pub struct Groups {
+    pub ids: Vec<Json>,
+    /// The parts that hold their rules.
+    pub rules: Vec<String>,
+}
+
+/// The resource's own group, if it has one, and those that it joins.
+pub fn attached(scope: &mut Scope, network: Option<&Json>) -> Groups {
+    let own = format!("firewall_rule/{}", own_name(&scope.address));
+    let mut siblings: Vec<_> = scope.sibling(&own).map(|_| own).into_iter().collect();
+    let mut ids = Vec::new();
+    for reference in scope.spec.clone().list("add_firewall_rules") {
+        let (id, group_network) = match scope.locate(reference, "firewall_rule") {
+            Found::Sibling(address) => {
+                let group_network = scope.published(&address);
+                siblings.push(address);
+                (None, group_network)
+            }
+            found => existing(scope, reference, found).map_or((None, None), |(id, vpc)| (Some(id.into()), Some(vpc.into()))),
+        };
+        if network.zip(group_network.as_ref()).is_some_and(|(own, other): (&Json, &Json)| own != other) {
+            scope.error(reference, format!("that group is in another VPC than {}", scope.address));
+        }
+        ids.extend(id);
+    }
+    ids.extend(siblings.iter().map(|address| id_of(address)));
+    Groups { ids, rules: siblings.iter().map(|address| format!("{address}/rules")).collect() }
+}
+
+/// The id of a group outside the basket, and that of its VPC.
+pub fn existing(scope: &mut Scope, reference: &Node, found: Found) -> Option<(String, String)> {
+    scope.needs("ec2:DescribeSecurityGroups");
+    let Found::Outside(selector, site) = found else { return None };
+    let group: (String, String) = scope.ask(&site, &format!("group {selector}"), reference, |cx| look_up(cx, selector))?;
+    scope.rely_on(&group.0);
+    Some(group)
+}
+
+async fn look_up(cx: Context, selector: Selector) -> Result<(String, String)> {
+    let aws = Aws::connect(&cx).await?;
+    let groups = pages!(aws, aws.ec2().describe_security_groups().set_filters(filters(&selector, "group-id")), security_groups)?;
+    let group = selector.only("security group", aws.region(), groups)?;
+    Ok((owned(group.group_id()), owned(group.vpc_id())))
+}

@@ -1,0 +1,109 @@
+//! Lets a kind work with its own settings type and an AWS handle, where the engine has JSON.
+
+use std::marker::PhantomData;
+
+use async_trait::async_trait;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value as Json, from_value, to_value};
+
+use super::connection::Aws;
+use crate::engine::{Context, Effect, Kind, Result, Seen, Target, Traits};
+use crate::model::{Part, Record, Tags};
+
+/// Implemented by a kind's settings. The methods are those of [`Kind`].
+#[async_trait]
+pub trait AwsKind: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
+    const TRAITS: &'static Traits;
+    const KIND: &'static dyn Kind = &Adapter::<Self>(PhantomData);
+
+    fn effect(_field: &str, _have: &Self, _want: &Self) -> Effect {
+        Effect::InPlace
+    }
+
+    fn collides(&self, _new: &Self) -> bool {
+        false
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>>;
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String>;
+
+    async fn furnish(_aws: &Aws<'_>, _target: &Target<Self>, _id: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// By default as `create`, for the kinds whose one call overwrites.
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, _seen: &Seen<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    /// By default with EC2's calls, which serve most tagged kinds. Never called for an entry.
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        super::ec2_tags::retag(aws, &seen.id, set, unset).await
+    }
+
+    async fn delete(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()>;
+
+    fn keepsakes(_record: &Record, _seen: &Seen) -> Vec<Part> {
+        Vec::new()
+    }
+}
+
+pub struct Adapter<K>(PhantomData<fn() -> K>);
+
+fn aimed<K: AwsKind>(target: &Target) -> Result<Target<K>> {
+    Ok(target.with(K::deserialize(&target.spec)?))
+}
+
+fn typed<K: AwsKind>(seen: &Seen) -> Result<Seen<K>> {
+    Ok(seen.with(K::deserialize(&seen.spec)?))
+}
+
+#[async_trait]
+impl<K: AwsKind> Kind for Adapter<K> {
+    fn traits(&self) -> &'static Traits {
+        K::TRAITS
+    }
+
+    fn normalise(&self, want: Json) -> Result<Json> {
+        Ok(to_value(from_value::<K>(want)?)?)
+    }
+
+    fn effect(&self, field: &str, have: &Json, want: &Json) -> Result<Effect> {
+        Ok(K::effect(field, &K::deserialize(have)?, &K::deserialize(want)?))
+    }
+
+    fn collides(&self, old: &Json, new: &Json) -> bool {
+        matches!((K::deserialize(old), K::deserialize(new)), (Ok(old), Ok(new)) if old.collides(&new))
+    }
+
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+        let found = K::observe(&Aws::connect(cx).await?, &aimed(target)?).await?;
+        found.iter().map(|seen| Ok(seen.with(to_value(&seen.spec)?))).collect()
+    }
+
+    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
+        K::create(&Aws::connect(cx).await?, &aimed(target)?).await
+    }
+
+    async fn furnish(&self, cx: &Context, target: &Target, id: &str) -> Result<()> {
+        K::furnish(&Aws::connect(cx).await?, &aimed(target)?, id).await
+    }
+
+    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+        K::update(&Aws::connect(cx).await?, &aimed(target)?, &typed(seen)?).await
+    }
+
+    async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()> {
+        K::retag(&Aws::connect(cx).await?, &typed(seen)?, set, unset).await
+    }
+
+    async fn delete(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+        K::delete(&Aws::connect(cx).await?, &aimed(target)?, &typed(seen)?).await
+    }
+
+    fn keepsakes(&self, record: &Record, seen: &Seen) -> Vec<Part> {
+        K::keepsakes(record, seen)
+    }
+}

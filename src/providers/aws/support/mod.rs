@@ -1,0 +1,35 @@
+//! What the AWS types share.
+
+#[macro_use]
+mod send;
+
+mod account;
+pub mod arn;
+pub mod blockers;
+mod connection;
+pub mod ec2;
+mod ec2_tags;
+mod errors;
+pub mod groups;
+mod kind;
+pub mod machine;
+pub mod network;
+mod policy;
+pub mod regions;
+pub mod statements;
+
+pub use connection::Aws;
+pub use errors::Tolerate;
+pub use kind::AwsKind;
+pub use policy::{Policy, one_or_many};
+
+/// What nearly every kind's file needs.
+pub mod prelude {
+    pub use async_trait::async_trait;
+    pub use serde::{Deserialize, Serialize};
+
+    pub use super::{Aws, AwsKind, Tolerate};
+    pub use crate::clock::minutes;
+    pub use crate::engine::{Effect, Fault, Ownership, Phase, Result, Seen, Target, Traits};
+    pub use crate::model::Tags;
+}

@@ -1,0 +1,188 @@
+//! The `vpc` block: which network a resource is in, and which of its subnets.
+
+use aws_sdk_ec2::types::RouteTable;
+use serde_json::Value as Json;
+
+use super::ec2::{filter, filters, tags_of, text as owned};
+use super::prelude::*;
+use crate::basket::Node;
+use crate::basket::shape::{Key, Shape, key, list, map, not_yet, text};
+use crate::engine::Context;
+use crate::model::tags;
+use crate::providers::compile::{Found, Scope, Selector, reference_keys, tag_shape};
+use crate::text::suggestion;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Network {
+    pub id: Json,
+    pub ip_block: String,
+    pub subnets: Vec<Subnet>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Subnet {
+    pub name: String,
+    pub id: Json,
+    pub zone: String,
+    pub ip_block: String,
+    pub is_public: bool,
+    pub table: String,
+    pub tags: Tags,
+    /// The parts that give it its way out.
+    pub routes: Vec<String>,
+}
+
+fn network_keys() -> Vec<Key> {
+    reference_keys(&["vpc_name"], &["vpc_id"])
+}
+
+/// For a resource that is in a network, but in none of its subnets.
+pub fn network_key() -> Key {
+    key("vpc", Shape::MapOrText(network_keys(), "name"), "The network. Without it, the region's default VPC.")
+}
+
+pub fn placement_key(default: &'static str, about: &'static str, more: impl IntoIterator<Item = Key>) -> Key {
+    let one = || [key("subnet_name", text(), "A subnet, by its name."), key("subnet_id", text(), "A subnet, by its id.")];
+    let choice = "`public`, `private`, `any`, `all`, `all_public`, `all_private`, or a route table's name. Ignored when subnets are named.";
+    let keys = network_keys().into_iter().chain(one()).chain([
+        key("subnets", list(map(one().into_iter().chain([key("tag", tag_shape(), "The subnets that have this tag.")]))), "Several subnets."),
+        key("subnet_pref", text(), choice).default(default),
+    ]);
+    key("vpc", Shape::MapOrText(keys.chain(more).collect(), "name"), about)
+}
+
+pub fn bastion_keys() -> impl Iterator<Item = Key> {
+    not_yet(&["nat_host_name", "nat_host_id", "nat_host_ip", "nat_host_tag", "nat_ssh_user", "nat_ssh_key"])
+}
+
+/// A block without its choice of subnets, for an implicit resource in the same network.
+pub fn network_only(block: &Node) -> Node {
+    let mut only = Node::from_json(&serde_json::json!({}), block.span);
+    for key in network_keys().iter().filter(|key| block.has(key.name)) {
+        only.set(key.name, block.get(key.name).clone());
+    }
+    if block.entries().is_empty() { block.clone() } else { only }
+}
+
+/// None where that is not known: after a mistake, or in `check` for a network that exists.
+pub fn resolve(scope: &mut Scope, block: &Node) -> Option<Network> {
+    let (selector, site) = match block.is_given().then(|| scope.locate(block, "vpc")) {
+        Some(Found::Sibling(address)) => {
+            let (_, site) = scope.sibling(&address)?;
+            scope.require_same_site(block.get("name"), &address, &site);
+            return scope.published(&address);
+        }
+        Some(Found::Outside(selector, site)) => (Some(selector), site),
+        Some(Found::Unknown) | None => (None, scope.site.clone()),
+    };
+    scope.needs("ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeRouteTables");
+    if selector.is_none() && block.is_given() || !scope.require_same_site(block, "that VPC", &site) {
+        return None;
+    }
+    let network: Network = scope.ask(&site, &format!("vpc {selector:?}"), block, |cx| existing(cx, selector))?;
+    scope.rely_on(network.id.as_str().unwrap_or_default());
+    Some(network)
+}
+
+pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network> {
+    let aws = Aws::connect(&cx).await?;
+    let ec2 = aws.ec2();
+    let vpc = match &selector {
+        Some(selector) => selector.only("VPC", aws.region(), pages!(aws, ec2.describe_vpcs().set_filters(filters(selector, "vpc-id")), vpcs)?)?,
+        None => pages!(aws, ec2.describe_vpcs().filters(filter("is-default", "true")), vpcs)?
+            .pop()
+            .ok_or_else(|| Fault::Failed(format!("{} has no default VPC; add a `vpc`", aws.region())))?,
+    };
+    let inside = filter("vpc-id", vpc.vpc_id().unwrap_or_default());
+    let tables = pages!(aws, ec2.describe_route_tables().filters(inside.clone()), route_tables)?;
+    let mut subnets = Vec::new();
+    for subnet in pages!(aws, ec2.describe_subnets().filters(inside), subnets)? {
+        let table = table_of(&tables, subnet.subnet_id().unwrap_or_default());
+        let tags = tags_of(subnet.tags());
+        subnets.push(Subnet {
+            name: basket_name(&tags),
+            id: subnet.subnet_id().into(),
+            zone: owned(subnet.availability_zone()),
+            ip_block: owned(subnet.cidr_block()),
+            is_public: table.is_some_and(|table| table.routes().iter().any(|route| route.gateway_id().is_some_and(|id| id.starts_with("igw-")))),
+            table: table.map(|table| basket_name(&tags_of(table.tags()))).unwrap_or_default(),
+            tags,
+            routes: Vec::new(),
+        });
+    }
+    subnets.sort_by(|left, right| (&left.zone, &left.ip_block).cmp(&(&right.zone, &right.ip_block)));
+    Ok(Network { id: vpc.vpc_id().into(), ip_block: owned(vpc.cidr_block()), subnets })
+}
+
+/// A subnet's own table, else the VPC's main one.
+pub fn table_of<'a>(tables: &'a [RouteTable], subnet: &str) -> Option<&'a RouteTable> {
+    let own = tables.iter().find(|table| table.associations().iter().any(|link| link.subnet_id() == Some(subnet)));
+    own.or_else(|| tables.iter().find(|table| table.associations().iter().any(|link| link.main() == Some(true))))
+}
+
+/// What its own basket called it, else its Name tag.
+fn basket_name(tags: &Tags) -> String {
+    owned(tags.get(tags::PART).and_then(|address| address.rsplit('/').next()).or(tags.get(tags::NAME).map(String::as_str)))
+}
+
+pub fn names_subnets(block: &Node) -> bool {
+    ["subnet_name", "subnet_id", "subnets"].iter().any(|key| block.has(key))
+}
+
+/// The subnets that a block names, or else all that suit its preference.
+pub fn candidates(scope: &mut Scope, block: &Node, network: &Network) -> Vec<Subnet> {
+    if names_subnets(block) {
+        let named = std::iter::once(block).chain(block.list("subnets")).flat_map(|entry| named(scope, entry, !std::ptr::eq(entry, block), network));
+        return named.collect();
+    }
+    let preference = block.get("subnet_pref").as_text().unwrap_or("public");
+    let suits = |subnet: &&Subnet| match preference {
+        "any" | "all" => true,
+        "public" | "all_public" => subnet.is_public,
+        "private" | "all_private" => !subnet.is_public,
+        table => subnet.table == table,
+    };
+    let suited: Vec<_> = network.subnets.iter().filter(suits).cloned().collect();
+    if suited.is_empty() {
+        let words = ["public", "private", "any", "all", "all_public", "all_private"];
+        let known = words.into_iter().chain(network.subnets.iter().map(|subnet| subnet.table.as_str()));
+        let hint = if words.contains(&preference) { "; choose others with `subnet_pref`".to_owned() } else { suggestion(preference, known) };
+        scope.error(block.get("subnet_pref"), format!("no subnet of that VPC is `{preference}`{hint}"));
+    }
+    suited
+}
+
+fn named(scope: &mut Scope, entry: &Node, has_own_tag: bool, network: &Network) -> Vec<Subnet> {
+    let tag = has_own_tag.then(|| scope.tag_selector(entry.get("tag"))).flatten();
+    let (name, id) = (entry.get("subnet_name").as_text(), entry.get("subnet_id").as_text());
+    let matches = |subnet: &&Subnet| {
+        name.is_some_and(|name| subnet.name == name || subnet.tags.get(tags::NAME).is_some_and(|tag| tag == name))
+            || id.is_some_and(|id| subnet.id == id)
+            || tag.as_ref().is_some_and(|(key, value)| subnet.tags.get(key) == Some(value))
+    };
+    let found: Vec<_> = network.subnets.iter().filter(matches).cloned().collect();
+    let asked = name.or(id).map(str::to_owned).or(tag.map(|(key, value)| format!("{key}={value}")));
+    if let Some(asked) = asked.filter(|_| found.is_empty()) {
+        let hint = suggestion(&asked, network.subnets.iter().map(|subnet| subnet.name.as_str()));
+        scope.error(entry.get("subnet_name").or(entry.get("subnet_id")).or(entry), format!("that VPC has no subnet `{asked}`{hint}"));
+    }
+    found
+}
+
+/// Up to `most` of the candidates, one in each zone, and the same ones as last time if they are still there.
+pub fn spread(scope: &mut Scope, candidates: &[Subnet], most: usize) -> Vec<Subnet> {
+    let mut zones = Vec::new();
+    let one_a_zone = candidates.iter().filter(|subnet| {
+        zones.push(&subnet.zone);
+        zones.iter().filter(|zone| **zone == &subnet.zone).count() == 1
+    });
+    let fresh: Vec<_> = one_a_zone.take(most).map(|subnet| subnet.id.clone()).collect();
+    let is_candidate = |id: &Json| candidates.iter().any(|subnet| subnet.id == *id);
+    let (count, limited) = (fresh.len(), most < usize::MAX);
+    let chosen = scope.choose("subnets", |ids: &Vec<Json>| (!limited || ids.len() == count) && ids.len() >= count && ids.iter().all(is_candidate), |_| Some(fresh));
+    chosen.iter().flatten().filter_map(|id| candidates.iter().find(|subnet| subnet.id == *id)).cloned().collect()
+}
+
+pub fn ids(subnets: &[Subnet]) -> Vec<Json> {
+    subnets.iter().map(|subnet| subnet.id.clone()).collect()
+}

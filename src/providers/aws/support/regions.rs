@@ -1,0 +1,41 @@
+//! The region that the SDK's own settings name.
+
+use std::collections::HashMap;
+
+use aws_config::default_provider::region::DefaultRegionChain;
+use aws_config::environment::EnvironmentVariableRegionProvider;
+use aws_config::meta::region::{ProvideRegion, RegionProviderChain};
+use aws_config::profile::ProfileFileRegionProvider;
+
+use crate::basket::Node;
+
+fn from_profile(profile: Option<&str>) -> ProfileFileRegionProvider {
+    profile.into_iter().fold(ProfileFileRegionProvider::builder(), |builder, name| builder.profile_name(name)).build()
+}
+
+/// From variables and files alone.
+pub async fn configured(profile: Option<&str>) -> Option<String> {
+    let chain = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new()).or_else(from_profile(profile));
+    chain.region().await.map(|region| region.to_string())
+}
+
+/// As the AWS CLI would, which on a bastion means asking the instance where it is.
+pub async fn current(profile: Option<&str>) -> Option<String> {
+    let chain = profile.into_iter().fold(DefaultRegionChain::builder(), |builder, name| builder.profile_name(name));
+    chain.build().region().await.map(|region| region.to_string())
+}
+
+/// The region of each profile that a basket names as its own, or a resource's, `credentials`.
+pub async fn of_profiles(basket: &Node) -> HashMap<String, String> {
+    let resources = basket.entries().iter().flat_map(|entry| entry.node.items());
+    let mut profiles: Vec<_> = resources.chain([basket]).filter_map(|map| map.find("credentials")?.as_text()).collect();
+    profiles.sort_unstable();
+    profiles.dedup();
+    let mut regions = HashMap::new();
+    for profile in profiles {
+        if let Some(region) = from_profile(Some(profile)).region().await {
+            regions.insert(profile.to_owned(), region.to_string());
+        }
+    }
+    regions
+}

@@ -1,0 +1,195 @@
+//! Policies as a basket writes them: Mu's short form, and whole IAM documents.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::policy::{VERSION, one_or_many};
+use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
+use crate::basket::{Node, Value};
+use crate::model::reference::{arn_of, join, output};
+use crate::providers::compile::Scope;
+use crate::text::suggestion;
+
+/// Stands for the cloud name of the object that a policy is on.
+pub const SELF: &str = "#SELF";
+
+pub fn conditions_key() -> Key {
+    let condition = map([
+        key("comparison", text(), "An IAM condition operator, such as `StringEquals`.").required(),
+        key("variable", text(), "A condition key.").required(),
+        key("values", list(text()), "The values to compare it with.").required(),
+    ]);
+    key("conditions", list(condition), "All must hold.")
+}
+
+/// The keys of an identity's policy.
+pub fn policy_keys() -> Vec<Key> {
+    let target = map([
+        key("identifier", text(), "An ARN; with `type`, the name of a resource of this basket.").required(),
+        key("type", text(), "That resource's type."),
+        key("path", text(), "Added to the ARN."),
+    ]);
+    vec![
+        key("name", pattern("[A-Za-z0-9_+=,.@ -]{1,100}", "letters, digits, spaces and _+=,.@-"), "Its letters and digits are the statement's Sid.").required(),
+        key("flag", Shape::OneOf(&["allow", "deny"]), "The effect.").default("allow"),
+        key("permissions", list(action_shape()), "IAM actions.").required(),
+        key("targets", list(target), "What they apply to.").required(),
+        conditions_key(),
+    ]
+}
+
+/// The keys of a policy that is on a resource, and so says who it is for.
+pub fn resource_policy_keys(everyone_else: &'static str) -> Vec<Key> {
+    let grantee = vec![
+        key("identifier", text(), "An account id, an ARN, a service, or `*`; with `type`, a resource of this basket.").alias(&["id", "name"]).required(),
+        key("type", text(), "`role`, or a type that has a role."),
+    ];
+    let optional_targets = |each: Key| Key { required: each.required && each.name != "targets", ..each };
+    policy_keys().into_iter().map(optional_targets).chain([key("grant_to", list(Shape::MapOrText(grantee, "identifier")), everyone_else)]).collect()
+}
+
+fn action_shape() -> Shape {
+    pattern(r"\*|[A-Za-z0-9-]+:[A-Za-z0-9*?]+", "an action such as s3:GetObject")
+}
+
+/// One statement. `own_arn` stands in where the policy names the resource that it is on.
+pub fn statement(scope: &mut Scope, policy: &Node, own_arn: Option<&str>) -> Json {
+    let sid: String = policy.text("name").chars().filter(char::is_ascii_alphanumeric).collect();
+    let targets: Vec<_> = policy.list("targets").iter().flat_map(|each| target(scope, each, own_arn)).collect();
+    let effect = if policy.text("flag") == "deny" { "Deny" } else { "Allow" };
+    let mut statement = json!({"Sid": sid, "Effect": effect, "Action": policy.texts("permissions")});
+    if !targets.is_empty() {
+        statement["Resource"] = targets.into();
+    }
+    add_conditions(&mut statement, policy);
+    statement
+}
+
+pub fn add_conditions(statement: &mut Json, owner: &Node) {
+    for condition in owner.list("conditions") {
+        let values = &mut statement["Condition"][condition.text("comparison")][condition.text("variable")];
+        *values = one_or_many(values).iter().cloned().chain(condition.texts("values").into_iter().map(Json::from)).collect();
+    }
+}
+
+fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Json> {
+    let (identifier, path) = (target.get("identifier"), target.text("path"));
+    let with_path = |arn: Json| {
+        let slash = if path.is_empty() || path.starts_with(['/', ':']) { "" } else { "/" };
+        join([arn, format!("{slash}{path}").into()])
+    };
+    let literal = identifier.as_text().unwrap_or_default();
+    if let Some(own) = own_arn.filter(|_| literal == SELF) {
+        return vec![with_path(own.into())];
+    }
+    if !target.has("type") {
+        if literal != "*" && !literal.starts_with("arn:") {
+            scope.error(identifier, format!("`{literal}` is not an ARN or `*`; to name a resource of this basket, add its `type`"));
+        }
+        let bare = literal.ends_with(['/', ':']);
+        return vec![if bare { format!("{literal}{path}").into() } else { with_path(literal.into()) }];
+    }
+    let Some(singular) = scope.type_named(target.get("type")) else { return Vec::new() };
+    let Some(address) = scope.sibling_named(singular, identifier) else { return Vec::new() };
+    let arn = own_arn.filter(|_| address == scope.address).map_or_else(|| arn_of(&address), Json::from);
+    let contents = match singular {
+        "log" => Some(":log-stream:*"),
+        "bucket" | "search_domain" => Some("/*"),
+        _ => None,
+    };
+    let contents = contents.filter(|_| path.is_empty()).map(|ending| join([arn.clone(), ending.into()]));
+    std::iter::once(with_path(arn)).chain(contents).collect()
+}
+
+/// The role that a sibling is, or acts as.
+pub fn role_of(scope: &mut Scope, kind: &Node, name: &Node) -> Option<Json> {
+    let singular = scope.type_named(kind)?;
+    let address = scope.sibling_named(singular, name)?;
+    match singular {
+        "role" => Some(arn_of(&address)),
+        "server" | "function" => Some(output(&address, "_role_arn")),
+        _ => {
+            scope.error(kind, format!("a {singular} cannot act in IAM; name a role or a server"));
+            None
+        }
+    }
+}
+
+/// The `Principal` for a policy's `grant_to`, if it has one.
+pub fn grantees(scope: &mut Scope, policy: &Node) -> Option<Json> {
+    let mut principal = json!({});
+    for grantee in policy.list("grant_to") {
+        let named = grantee.text("identifier");
+        let (class, who) = match grantee.has("type") {
+            true => ("AWS", role_of(scope, grantee.get("type"), grantee.get("identifier"))),
+            false => (if named.contains(".amazonaws.com") { "Service" } else { "AWS" }, Some(named.into())),
+        };
+        principal[class] = one_or_many(&principal[class]).iter().cloned().chain(who).collect();
+    }
+    policy.has("grant_to").then_some(principal)
+}
+
+/// Whether a statement allows anyone at all, with no condition.
+pub fn is_open(statement: &Json) -> bool {
+    let principal = &statement["Principal"];
+    let anyone = *principal == "*" || one_or_many(&principal["AWS"]).contains(&"*".into());
+    anyone && statement["Effect"] == "Allow" && statement.get("Condition").is_none()
+}
+
+/// A whole document, with its own keys in any letter case. Each statement needs one key of each
+/// of the `required` pairs.
+pub fn document(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
+    let top = respelt(scope, written, &["Version", "Id", "Statement"]);
+    let find = |name| top.iter().find(|(key, _)| *key == name).map(|(_, node)| *node);
+    let Some(statements) = find("Statement") else {
+        scope.error(written, "a policy document needs a `Statement`");
+        return json!({"Statement": []});
+    };
+    let statements = if matches!(statements.value, Value::List(_)) { statements.items() } else { std::slice::from_ref(statements) };
+    let statements: Vec<_> = statements.iter().map(|statement| raw_statement(scope, statement, required)).collect();
+    let version = find("Version").and_then(Node::as_text).unwrap_or(VERSION);
+    if let Some(node) = find("Version").filter(|_| version != VERSION && version != "2008-10-17") {
+        scope.error(node, format!("`Version` is the policy language's, and must be {VERSION}"));
+    }
+    let mut document = json!({"Version": version, "Statement": statements});
+    if let Some(id) = find("Id") {
+        document["Id"] = id.to_json();
+    }
+    document
+}
+
+pub fn raw_statement(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
+    const KEYS: [&str; 9] = ["Sid", "Effect", "Principal", "NotPrincipal", "Action", "NotAction", "Resource", "NotResource", "Condition"];
+    let mut statement = Map::new();
+    for (key, node) in respelt(scope, written, &KEYS) {
+        let value = match (key, node.as_text().map(str::to_lowercase).as_deref()) {
+            ("Effect", Some("allow")) => "Allow".into(),
+            ("Effect", Some("deny")) => "Deny".into(),
+            ("Effect", _) => {
+                scope.error(node, "`Effect` must be Allow or Deny");
+                Json::Null
+            }
+            ("Principal" | "NotPrincipal", Some(text)) if text != "*" => json!({"AWS": node.to_json()}),
+            _ => node.to_json(),
+        };
+        statement.insert(key.to_owned(), value);
+    }
+    for key in ["Effect", "Action"].iter().chain(required) {
+        if !statement.contains_key(*key) && !statement.contains_key(&format!("Not{key}")) {
+            scope.error(written, format!("this statement has no `{key}`"));
+        }
+    }
+    statement.into()
+}
+
+fn respelt<'a>(scope: &mut Scope, map: &'a Node, known: &[&'static str]) -> Vec<(&'static str, &'a Node)> {
+    let mut found = Vec::new();
+    for entry in map.entries() {
+        let at_key = Node::new(Value::Null, entry.key_span);
+        match known.iter().find(|key| key.eq_ignore_ascii_case(&entry.key)) {
+            Some(key) if found.iter().any(|(earlier, _)| earlier == key) => scope.error(&at_key, format!("`{key}` is given twice; keep one")),
+            Some(key) => found.push((*key, &entry.node)),
+            None => scope.error(&at_key, format!("a policy has no key `{}`{}", entry.key, suggestion(&entry.key, known.iter().copied()))),
+        }
+    }
+    found
+}

@@ -1,0 +1,120 @@
+//! A VPC's address block and zones, and the arithmetic of cutting the block up.
+
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+
+use crate::basket::Node;
+use crate::engine::{Context, Result};
+use crate::providers::aws::support::Aws;
+use crate::providers::aws::support::ec2::filter;
+use crate::providers::aws::support::network::Network;
+use crate::providers::compile::Scope;
+
+pub fn overlap(left: &Ipv4Net, right: &Ipv4Net) -> bool {
+    left.contains(right) || right.contains(left)
+}
+
+/// The first `count` of the largest equal blocks that are smaller than `whole`.
+pub fn split(whole: Ipv4Net, count: usize) -> Option<Vec<Ipv4Net>> {
+    let bits = u8::try_from(count.checked_next_power_of_two()?.trailing_zeros().max(1)).ok()?;
+    let prefix = Some(whole.prefix_len() + bits).filter(|prefix| *prefix <= 28)?;
+    Some(whole.subnets(prefix).ok()?.take(count).collect())
+}
+
+/// A block that AWS takes for a VPC or a subnet.
+pub fn written(scope: &mut Scope, node: &Node) -> Option<Ipv4Net> {
+    let block = node.as_text()?.parse::<Ipv4Net>().ok().filter(|block| (16..=28).contains(&block.prefix_len()));
+    if block.is_none() {
+        scope.error(node, "AWS takes IPv4 blocks from /16 to /28 here");
+    }
+    block
+}
+
+fn numbered(number: u8) -> Ipv4Net {
+    Ipv4Net::new_assert(Ipv4Addr::new(10, number, 0, 0), 16)
+}
+
+pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
+    let spec = scope.spec.clone();
+    if spec.has("ip_block") {
+        return written(scope, spec.get("ip_block")).unwrap_or(numbered(0));
+    }
+    if let Some(first) = spec.list("subnets").iter().find_map(|subnet| subnet.text("ip_block").parse::<Ipv4Net>().ok()) {
+        return Ipv4Net::new_assert(first.addr(), 16).trunc();
+    }
+    let choose = |scope: &mut Scope| {
+        let site = scope.site.clone();
+        let mut taken: Vec<Ipv4Net> = scope.ask(&site, "local networks", &spec, |cx| async move { Ok(local_networks(&cx)) }).unwrap_or_default();
+        for (address, other) in scope.siblings("vpc") {
+            let block = scope.published::<Network>(&address).map(|network| network.ip_block).or(scope.chosen(&address, "block"));
+            taken.extend(block.as_deref().unwrap_or(other.text("ip_block")).parse::<Ipv4Net>());
+        }
+        (0..=255).map(numbered).find(|block| !taken.iter().any(|other| overlap(block, other)))
+    };
+    scope.choose("block", |_| true, choose).unwrap_or(numbered(0))
+}
+
+/// The networks that this machine is in, which a new VPC may one day be peered with.
+fn local_networks(cx: &Context) -> Vec<Ipv4Net> {
+    let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten().filter(|_| cx.session.access.sandbox.is_none());
+    interfaces.filter_map(|interface| Some(Ipv4Net::from(interface.address?.as_sockaddr_in()?.ip()))).collect()
+}
+
+/// The zones to use, never none.
+pub fn zones(scope: &mut Scope) -> Vec<String> {
+    let spec = scope.spec.clone();
+    let (site, region) = (scope.site.clone(), scope.site.region.clone());
+    scope.needs("ec2:DescribeAvailabilityZones");
+    let listed: Vec<_> = spec.list("availability_zones").iter().map(|entry| entry.get("zone")).collect();
+    let named: Vec<_> = listed.iter().copied().chain(spec.list("subnets").iter().map(|subnet| subnet.get("availability_zone"))).collect();
+    let offered: Option<Vec<String>> = scope.ask(&site, "zones", &spec, list_zones);
+    for (node, zone) in named.into_iter().filter_map(|node| Some((node, node.as_text()?))) {
+        let is_local_zone = zone.strip_prefix(&region).is_some_and(|rest| rest.starts_with('-'));
+        if !zone.starts_with(&region) || zone == region {
+            scope.error(node, format!("`{zone}` is not a zone of {region}"));
+        } else if let Some(offered) = offered.as_ref().filter(|offered| !is_local_zone && !offered.iter().any(|known| known == zone)) {
+            scope.error(node, format!("this account has no zone `{zone}`; it has {}", offered.join(", ")));
+        }
+    }
+    let mut zones: Vec<_> = listed.iter().filter_map(|node| node.as_text()).map(str::to_owned).collect();
+    if zones.is_empty() {
+        let is_here = |zones: &Vec<String>| zones.iter().all(|zone| zone.starts_with(&region));
+        zones = scope.choose("zones", is_here, |_| offered).unwrap_or_default();
+    }
+    if zones.is_empty() { ["a", "b", "c"].map(|letter| format!("{region}{letter}")).into() } else { zones }
+}
+
+async fn list_zones(cx: Context) -> Result<Vec<String>> {
+    let aws = Aws::connect(&cx).await?;
+    let listed = read!(aws, aws.ec2().describe_availability_zones().filters(filter("state", "available")))?;
+    let ordinary = listed.availability_zones().iter().filter(|zone| zone.zone_type().is_none_or(|kind| kind == "availability-zone"));
+    let mut zones: Vec<_> = ordinary.filter_map(|zone| zone.zone_name.clone()).collect();
+    zones.sort();
+    Ok(zones)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn blocks_are_inside_apart_in_order_and_as_large_as_can_be() {
+        let mut random = StdRng::seed_from_u64(3);
+        for _ in 0..2000 {
+            let whole = Ipv4Net::new_assert(random.r#gen::<u32>().into(), random.gen_range(16..=28)).trunc();
+            let count = random.gen_range(1..40);
+            let Some(blocks) = split(whole, count) else {
+                assert!(1 << (28 - whole.prefix_len()) < count.max(2), "{whole} has room for {count}");
+                continue;
+            };
+            assert_eq!(blocks.len(), count);
+            assert!(blocks.iter().all(|block| whole.contains(block) && *block != whole && block.prefix_len() <= 28));
+            assert!(blocks.windows(2).all(|pair| pair[0].broadcast() < pair[1].network()));
+            assert!(count <= 2 || 1 << (blocks[0].prefix_len() - whole.prefix_len() - 1) < count);
+        }
+    }
+}

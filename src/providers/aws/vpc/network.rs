@@ -1,0 +1,76 @@
+use aws_sdk_ec2::types::{AttributeBooleanValue, VpcAttributeName, VpcState};
+
+use crate::providers::aws::support::blockers;
+use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Vpc {
+    ip_block: String,
+    dns_support: bool,
+    dns_hostnames: bool,
+}
+
+#[async_trait]
+impl Listed for Vpc {
+    const ID_FILTER: &str = "vpc-id";
+
+    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
+        let vpcs = pages!(aws, aws.ec2().describe_vpcs().filters(filter), vpcs)?;
+        let see = |vpc: &aws_sdk_ec2::types::Vpc| {
+            let phase = if vpc.state() == Some(&VpcState::Pending) { Phase::Pending("AWS is creating it".into()) } else { Phase::Ready };
+            let spec = Self { ip_block: ec2::text(vpc.cidr_block()), ..Self::default() };
+            ec2::seen(aws, "vpc", vpc.vpc_id(), vpc.tags(), spec).output("ip_block", vpc.cidr_block()).in_phase(phase)
+        };
+        Ok(vpcs.iter().map(see).collect())
+    }
+}
+
+#[async_trait]
+impl AwsKind for Vpc {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["ip_block"],
+        patience: blockers::PATIENCE,
+        permissions: "ec2:DescribeVpcs ec2:DescribeVpcAttribute ec2:CreateVpc ec2:ModifyVpcAttribute ec2:DeleteVpc ec2:CreateTags
+            ec2:DeleteTags ec2:DescribeNetworkInterfaces ec2:DescribeSecurityGroups ec2:DescribeSubnets",
+        ..Traits::new("aws.vpc", "VPC", Ownership::Tagged)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let mut found = ec2::find(aws, target).await?;
+        for seen in found.iter_mut().filter(|_| !target.is_leaving) {
+            let ask = async |name| read!(aws, aws.ec2().describe_vpc_attribute().vpc_id(&seen.id).attribute(name)).found();
+            let (support, hostnames) = tokio::try_join!(ask(VpcAttributeName::EnableDnsSupport), ask(VpcAttributeName::EnableDnsHostnames))?;
+            seen.spec.dns_support = support.and_then(|reply| reply.enable_dns_support?.value).unwrap_or(true);
+            seen.spec.dns_hostnames = hostnames.and_then(|reply| reply.enable_dns_hostnames?.value).unwrap_or(false);
+        }
+        Ok(found)
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let request = aws.ec2().create_vpc().cidr_block(&target.spec.ip_block).tag_specifications(ec2::tagged(ResourceType::Vpc, &target.tags));
+        ec2::made(create!(aws, request)?.vpc.and_then(|vpc| vpc.vpc_id))
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let (want, have) = (&target.spec, &seen.spec);
+        let (modify, flag) = (aws.ec2().modify_vpc_attribute().vpc_id(&seen.id), |value| AttributeBooleanValue::builder().value(value).build());
+        // One attribute a call, and host names only while there is support.
+        let mut calls = [
+            (want.dns_support != have.dns_support).then(|| modify.clone().enable_dns_support(flag(want.dns_support))),
+            (want.dns_hostnames != have.dns_hostnames).then(|| modify.enable_dns_hostnames(flag(want.dns_hostnames))),
+        ];
+        if !want.dns_support {
+            calls.reverse();
+        }
+        for call in calls.into_iter().flatten() {
+            change!(aws, call)?;
+        }
+        Ok(())
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        blockers::explain(aws, delete!(aws, aws.ec2().delete_vpc().vpc_id(&seen.id)), "vpc-id", &seen.id).await
+    }
+}

@@ -1,0 +1,126 @@
+//! Route tables and their routes.
+
+use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RouteTable {
+    vpc_id: String,
+    #[serde(skip)]
+    routes: Vec<aws_sdk_ec2::types::Route>,
+}
+
+#[async_trait]
+impl Listed for RouteTable {
+    const ID_FILTER: &str = "route-table-id";
+
+    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
+        let tables = pages!(aws, aws.ec2().describe_route_tables().filters(filter), route_tables)?;
+        let see = |table: &aws_sdk_ec2::types::RouteTable| {
+            let spec = Self { vpc_id: ec2::text(table.vpc_id()), routes: table.routes().to_vec() };
+            ec2::seen(aws, "route-table", table.route_table_id(), table.tags(), spec)
+        };
+        Ok(tables.iter().map(see).collect())
+    }
+}
+
+#[async_trait]
+impl AwsKind for RouteTable {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["vpc_id"],
+        permissions: "ec2:DescribeRouteTables ec2:CreateRouteTable ec2:DeleteRouteTable ec2:DisassociateRouteTable ec2:DescribeSubnets",
+        ..Traits::new("aws.route_table", "route table", Ownership::Tagged)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        ec2::find(aws, target).await
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let request = aws.ec2().create_route_table().vpc_id(&target.spec.vpc_id).client_token(&target.token);
+        let reply = create!(aws, request.tag_specifications(ec2::tagged(ResourceType::RouteTable, &target.tags)))?;
+        ec2::made(reply.route_table.and_then(|table| table.route_table_id))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let ec2 = aws.ec2();
+        if delete!(aws, ec2.delete_route_table().route_table_id(&seen.id)).unless("DependencyViolation")?.is_some() {
+            return Ok(());
+        }
+        let tables = pages!(aws, ec2.describe_route_tables().filters(ec2::filter(Self::ID_FILTER, &seen.id)), route_tables)?;
+        let blocked = |by| Err(Fault::Blocked { by, patience: minutes(1) });
+        for link in tables.iter().flat_map(|table| table.associations()) {
+            let Some(subnet) = link.subnet_id() else { return blocked("its being the VPC's main table, or a gateway's".into()) };
+            if !pages!(aws, ec2.describe_subnets().filters(ec2::filter("subnet-id", subnet)), subnets)?.is_empty() {
+                return blocked(format!("the subnet {subnet}, which still uses it"));
+            }
+            // The link can outlast its subnet.
+            delete!(aws, ec2.disassociate_route_table().set_association_id(link.route_table_association_id.clone()))?;
+        }
+        blocked("its last subnets, which are going".into())
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Route {
+    table_id: String,
+    destination: String,
+    target: String,
+}
+
+/// `CreateRoute` and `ReplaceRoute` name their target alike, by a parameter for each kind of id.
+macro_rules! aimed {
+    ($request:expr, $route:expr) => {{
+        let Route { table_id, destination, target } = $route;
+        let request = $request.route_table_id(table_id).destination_cidr_block(destination);
+        match target.split('-').next() {
+            Some("nat") => request.nat_gateway_id(target),
+            Some("pcx") => request.vpc_peering_connection_id(target),
+            Some("tgw") => request.transit_gateway_id(target),
+            Some("vpce") => request.vpc_endpoint_id(target),
+            Some("eni") => request.network_interface_id(target),
+            Some("i") => request.instance_id(target),
+            _ => request.gateway_id(target),
+        }
+    }};
+}
+
+#[async_trait]
+impl AwsKind for Route {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["table_id", "destination"],
+        permissions: "ec2:CreateRoute ec2:ReplaceRoute ec2:DeleteRoute",
+        ..Traits::new("aws.route", "route", Ownership::Entry)
+    };
+
+    fn collides(&self, new: &Self) -> bool {
+        self.table_id == new.table_id && self.destination == new.destination
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let routes = ec2::by_id::<RouteTable>(aws, &want.table_id).await?.map(|table| table.spec.routes).unwrap_or_default();
+        let see = |route: &aws_sdk_ec2::types::Route| {
+            let ids = [&route.gateway_id, &route.nat_gateway_id, &route.vpc_peering_connection_id, &route.transit_gateway_id, &route.network_interface_id, &route.instance_id];
+            // A route to an instance also shows that instance's interface.
+            let through = ids.into_iter().flatten().min_by_key(|id| **id != want.target);
+            Seen::new(format!("{} {}", want.table_id, want.destination), Self { target: through.cloned().unwrap_or_default(), ..want.clone() })
+        };
+        Ok(routes.iter().filter(|route| route.destination_cidr_block() == Some(&want.destination)).map(see).collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        change!(aws, aimed!(aws.ec2().create_route(), &target.spec)).unless("RouteAlreadyExists")?;
+        Ok(format!("{} {}", target.spec.table_id, target.spec.destination))
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, _: &Seen<Self>) -> Result<()> {
+        change!(aws, aimed!(aws.ec2().replace_route(), &target.spec)).map(drop)
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.ec2().delete_route().route_table_id(&seen.spec.table_id).destination_cidr_block(&seen.spec.destination))
+    }
+}

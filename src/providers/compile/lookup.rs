@@ -1,0 +1,155 @@
+//! References: to a sibling, to another deploy's resource, or to something that exists.
+
+use serde::{Deserialize, Serialize};
+
+use super::catalogue::{Catalogue, region_shape};
+use super::scope::Scope;
+use crate::basket::Node;
+use crate::basket::shape::{Key, Shape, key, text};
+use crate::engine::{Context, Fault, Result};
+use crate::model::{Site, parse_deploy_id, tags};
+use crate::text::suggestion;
+
+pub enum Found {
+    Sibling(String),
+    Outside(Selector, Site),
+    /// A mistake that has been reported, or a question that has not been answered.
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Selector {
+    Id(String),
+    Tags(Vec<(String, String)>),
+}
+
+impl std::fmt::Display for Selector {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Id(id) => write!(out, "`{id}`"),
+            Self::Tags(tags) => {
+                let pairs: Vec<_> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
+                write!(out, "tagged {}", pairs.join(" and "))
+            }
+        }
+    }
+}
+
+impl Selector {
+    /// The one thing that a search found.
+    pub fn only<T>(&self, noun: &str, region: &str, mut found: Vec<T>) -> Result<T> {
+        match (found.pop(), found.len()) {
+            (Some(only), 0) => Ok(only),
+            (None, _) => Err(Fault::Failed(format!("there is no {noun} {self} in {region}"))),
+            (_, more) => Err(Fault::Failed(format!("{} {noun}s in {region} are {self}; name one by its id", more + 1))),
+        }
+    }
+}
+
+pub fn reference_keys(name_aliases: &'static [&'static str], id_aliases: &'static [&'static str]) -> Vec<Key> {
+    vec![
+        key("name", text(), "A resource of this basket, or of `deploy_id`.").alias(name_aliases),
+        key("id", text(), "The cloud's id for something that exists.").alias(id_aliases),
+        key("type", text(), "Its type, where more than one could be meant."),
+        key("deploy_id", text(), "The deploy that `name` is in."),
+        key("tag", tag_shape(), "A tag that it has, also written `key=value`."),
+        key("cloud", Shape::OneOf(&["AWS"]), "Where to look."),
+        key("region", region_shape(), "Where to look."),
+        key("credentials", text(), "The profile to look with."),
+        key("habitat", Shape::Free, "").lacking("does not offer it here; give `credentials`, or a whole ARN as `id`"),
+    ]
+}
+
+pub fn tag_shape() -> Shape {
+    Shape::MapOrText(vec![key("key", text(), "Its key.").required(), key("value", text(), "Its value.")], "key")
+}
+
+impl Scope<'_, '_> {
+    /// The address of the sibling that a node names.
+    pub fn sibling_named(&mut self, singular: &str, name: &Node) -> Option<String> {
+        let prefix = format!("{singular}/");
+        let address = format!("{prefix}{}", name.as_text()?);
+        if self.world.resources.contains_key(&address) {
+            return Some(address);
+        }
+        if !self.world.basket.diagnostics.is_full() && !self.world.top.get(&format!("{singular}s")).is_invalid() {
+            let typed = name.as_text()?;
+            let hint = suggestion(typed, self.world.resources.keys().filter_map(|address| address.strip_prefix(&prefix)));
+            self.error(name, format!("the basket has no {singular} `{typed}`{hint}"));
+        }
+        None
+    }
+
+    /// The singular of the type that a node names.
+    pub fn type_named(&mut self, word: &Node) -> Option<&'static str> {
+        let (typed, catalogue) = (word.as_text()?, self.world.catalogue);
+        let singular = catalogue.find(typed).map(|entry| entry.definition.singular);
+        if singular.is_none() && Catalogue::is_mu_type(typed) {
+            self.error(word, format!("the type `{typed}` is Mu's, and mudeck does not offer it yet"));
+        } else if singular.is_none() {
+            let hint = suggestion(typed, catalogue.entries.iter().map(|entry| entry.definition.singular));
+            self.error(word, format!("there is no type `{typed}`{hint}"));
+        }
+        singular
+    }
+
+    /// A tag that is written as a map or as `key=value`.
+    pub fn tag_selector(&mut self, tag: &Node) -> Option<(String, String)> {
+        let key = tag.get("key").as_text()?;
+        let pair = tag.get("value").as_text().map(|value| (key, value)).or_else(|| key.split_once('='));
+        if pair.is_none() {
+            self.error(tag, "write the tag as `key=value`");
+        }
+        pair.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned()))
+    }
+
+    pub fn locate(&mut self, reference: &Node, singular: &str) -> Found {
+        if self.type_named(reference.get("type")).is_some_and(|written| written != singular) {
+            self.error(reference.get("type"), format!("this must refer to a {singular}"));
+            return Found::Unknown;
+        }
+        let site = Site {
+            region: reference.get("region").as_text().unwrap_or(&self.site.region).to_owned(),
+            profile: reference.get("credentials").as_text().map(str::to_owned).or(self.site.profile.clone()),
+            ..self.site.clone()
+        };
+        let name = reference.get("name");
+        let selector = if let Some(id) = reference.get("id").as_text() {
+            Some(Selector::Id(id.to_owned()))
+        } else if reference.has("tag") {
+            let tag = self.tag_selector(reference.get("tag"));
+            let deploy = reference.get("deploy_id").as_text().map(|id| (tags::DEPLOY.to_owned(), id.to_uppercase()));
+            tag.map(|tag| Selector::Tags(std::iter::once(tag).chain(deploy).collect()))
+        } else if !name.is_given() {
+            if !reference.get("id").is_invalid() {
+                self.error(reference, "a reference needs a `name`, an `id` or a `tag`");
+            }
+            None
+        } else if let Some(deploy) = reference.get("deploy_id").as_text() {
+            let (deploy, address) = (deploy.to_owned(), format!("{singular}/{}", reference.text("name")));
+            self.ask(&site, &format!("{address} of {deploy}"), name, |cx| async move { in_deploy(&cx, &deploy, &address) })
+        } else {
+            return self.sibling_named(singular, name).map_or(Found::Unknown, Found::Sibling);
+        };
+        selector.map_or(Found::Unknown, |selector| Found::Outside(selector, site))
+    }
+
+    /// Whether a thing at `site` can be used from here. If not, says so.
+    pub fn require_same_site(&mut self, node: &Node, what: &str, site: &Site) -> bool {
+        if site.region != self.site.region {
+            self.error(node, format!("{what} is in {}, and {} is in {}", site.region, self.address, self.site.region));
+        }
+        site.region == self.site.region
+    }
+}
+
+/// By the record, if that deploy was made from this home folder; else by its tags.
+fn in_deploy(cx: &Context, deploy: &str, address: &str) -> Result<Selector> {
+    let deploy = parse_deploy_id(deploy).map_err(Fault::Failed)?;
+    let folder = cx.session.access.home.deploy(&deploy);
+    if !folder.exists() {
+        return Ok(Selector::Tags(vec![(tags::DEPLOY.into(), deploy), (tags::PART.into(), tags::portable(address))]));
+    }
+    let id = folder.ledger()?.output(address, "id");
+    id.map(Selector::Id).ok_or_else(|| Fault::Failed(format!("the deploy {deploy} has no {address}")))
+}

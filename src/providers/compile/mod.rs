@@ -1,0 +1,89 @@
+//! Turns a basket into parts. It calls no cloud: what only a cloud knows, it returns as questions,
+//! and is run again with the answers.
+
+mod catalogue;
+mod lookup;
+mod naming;
+mod ordering;
+mod scope;
+mod tagging;
+mod world;
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value as Json, json};
+
+pub use catalogue::{Catalogue, ResourceType, common_keys, top_keys};
+pub use lookup::{Found, Selector, reference_keys, tag_shape};
+pub use naming::Naming;
+pub use scope::{Draft, Scope};
+pub use world::{Question, Setting};
+
+use crate::basket::shape::Shape;
+use crate::basket::{Basket, Node, Span, Value, conform};
+use crate::model::{Choices, Part, Reliance};
+use world::World;
+
+pub struct Compiled {
+    /// With every mistake that was found.
+    pub basket: Basket,
+    pub expanded: Json,
+    pub parts: Vec<Part>,
+    pub choices: Choices,
+    pub relies_on: BTreeSet<Reliance>,
+    pub allowed_accounts: Vec<String>,
+    pub questions: Vec<Question>,
+    /// The permissions that its questions need.
+    pub permissions: BTreeSet<&'static str>,
+}
+
+pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, setting: &Setting) -> Compiled {
+    let top = read_top(&mut basket, catalogue);
+    let mut world = World::new(basket, catalogue, setting, top);
+    world.add_explicit_resources();
+    // Implicit resources join the end of the list, and so have their own turn.
+    let mut next = 0;
+    while next < world.resources.len() {
+        (world.resources[next].entry.definition.imply)(&mut Scope::new(&mut world, next));
+        next += 1;
+    }
+    for entry in &catalogue.entries {
+        for place in 0..world.resources.len() {
+            if world.resources[place].entry.plural == entry.plural {
+                let mut scope = Scope::new(&mut world, place);
+                tagging::check(&mut scope);
+                (entry.definition.expand)(&mut scope);
+            }
+        }
+    }
+    let parts = ordering::order(&mut world);
+    let expanded = expanded(&world);
+    let allowed_accounts = world.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();
+    let World { basket, choices, relies_on, questions, permissions, .. } = world;
+    Compiled { basket, expanded, parts, choices, relies_on, allowed_accounts, questions: questions.into_values().collect(), permissions }
+}
+
+/// Resources are left as they are, to be checked once they have inherited from the top.
+fn read_top(basket: &mut Basket, catalogue: &Catalogue) -> Node {
+    let Some(root) = &basket.root else { return Node::new(Value::Invalid, Span::START) };
+    if !root.is_given() {
+        basket.diagnostics.error(Span::START, "the basket is empty; it needs an `appname` and a resource");
+        return Node::new(Value::Invalid, Span::START);
+    }
+    conform(root, &catalogue.shape(|_| Shape::Free), "the basket", &mut basket.diagnostics)
+}
+
+fn expanded(world: &World) -> Json {
+    let mut expanded = json!({"appname": world.top.text("appname"), "environment": world.setting.inputs.environment});
+    for key in catalogue::INHERITED.into_iter().chain(["allowed_accounts"]).filter(|key| world.top.has(key)) {
+        expanded[key] = world.top.get(key).to_json();
+    }
+    for entry in &world.catalogue.entries {
+        let of_type = world.resources.values().filter(|resource| resource.entry.plural == entry.plural);
+        let specs: Vec<_> = of_type.map(|resource| resource.spec.to_json()).collect();
+        if !specs.is_empty() {
+            expanded[entry.plural] = specs.into();
+        }
+    }
+    expanded
+}

@@ -1,0 +1,28 @@
+//! Every resource type. A new one is a module and a line here.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::aws;
+use super::compile::{Catalogue, ResourceType};
+use crate::engine::Kind;
+
+/// In the order in which they are expanded: a type may read what an earlier one publishes.
+static TYPES: &[&ResourceType] = &[
+    &aws::vpc::TYPE,
+    &aws::firewall_rule::TYPE,
+    &aws::role::TYPE,
+    &aws::log::TYPE,
+    &aws::msg_queue::TYPE,
+    &aws::server::TYPE,
+    &aws::search_domain::TYPE,
+    &aws::notifier::TYPE,
+];
+
+pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(TYPES));
+
+pub fn kind(name: &str) -> Option<&'static dyn Kind> {
+    static KINDS: LazyLock<HashMap<&str, &dyn Kind>> =
+        LazyLock::new(|| TYPES.iter().flat_map(|each| each.kinds).map(|kind| (kind.traits().name, *kind)).collect());
+    KINDS.get(name).copied()
+}

@@ -1,0 +1,38 @@
+//! Compiles a basket with no network.
+
+use anyhow::Result;
+
+use crate::basket::{self, Inputs, Node, Report, SavedFiles};
+use crate::model::{Choices, Deploy};
+use crate::providers::aws::support::regions;
+use crate::providers::{CATALOGUE, Compiled, Setting, compile};
+use crate::store::Revision;
+
+/// Gathers what the basket itself says about where and what it is.
+pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Basket, Setting) {
+    let basket = basket::read(revision.files.clone(), &revision.inputs);
+    let root = basket.root.clone().unwrap_or_default();
+    let appname = root.find("appname").and_then(Node::as_text).unwrap_or("app").to_owned();
+    let environment = revision.inputs.environment.clone();
+    let deploy = Deploy { id: format!("{appname}-{environment}-0000000000-XX").to_uppercase(), appname, environment, ..Deploy::default() };
+    let profile_regions = regions::of_profiles(&root).await;
+    (basket, Setting { deploy, inputs: revision.inputs.clone(), choices, profile_regions, ..Setting::default() })
+}
+
+/// What only the cloud knows is a placeholder, unless it is among the `choices`.
+pub async fn check(files: SavedFiles, mut inputs: Inputs, choices: Choices) -> Compiled {
+    if inputs.region.is_empty() {
+        inputs.region = "us-east-1".to_owned();
+    }
+    let (basket, setting) = setting_for(&Revision { files, inputs }, choices).await;
+    compile(basket, &CATALOGUE, &setting)
+}
+
+pub fn report(compiled: &Compiled) -> Report {
+    compiled.basket.diagnostics.report(&compiled.basket.files)
+}
+
+/// The warnings, or as the error all that was found.
+pub fn verdict(compiled: &Compiled) -> Result<Report> {
+    if compiled.basket.diagnostics.has_errors() { Err(report(compiled).into()) } else { Ok(report(compiled)) }
+}

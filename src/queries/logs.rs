@@ -1,0 +1,126 @@
+//! Reads and follows logs, giving each event once however late it arrives.
+
+use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::clock::{scaled, seconds};
+use crate::engine::{Context, Result, Session};
+use crate::model::Site;
+use crate::providers::aws::log::events;
+pub use crate::providers::aws::log::events::LogEvent;
+use crate::status::Resource;
+
+/// Milliseconds that each read looks back, and that every fourth does: an event is dated by its
+/// writer, and may reach CloudWatch long after.
+const LOOK_BACK: [i64; 2] = [5_000, 120_000];
+const MOST_REMEMBERED: usize = 100_000;
+const PAUSE: Duration = seconds(1);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    Group(String),
+    /// An instance's serial console.
+    Console(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub resource: String,
+    pub site: Site,
+    pub origin: Origin,
+}
+
+impl Source {
+    pub fn of(resource: Resource) -> Option<Self> {
+        let record = resource.main_record()?;
+        let console = || record.id.clone().filter(|id| id.starts_with("i-")).map(Origin::Console);
+        let origin = resource.outputs().remove("log_group").map(Origin::Group).or_else(console)?;
+        Some(Self { resource: resource.address.to_string(), site: record.site.clone(), origin })
+    }
+
+    /// Every log group of a deploy, once each.
+    pub fn groups<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Self> {
+        let mut seen = HashSet::new();
+        let is_new = |source: &Self| matches!(&source.origin, Origin::Group(name) if seen.insert((name.clone(), source.site.clone())));
+        resources.filter_map(Self::of).filter(is_new).collect()
+    }
+}
+
+pub struct Reader {
+    session: Arc<Session>,
+    source: Source,
+    pattern: Option<String>,
+    /// Nothing older is wanted, or remembered.
+    floor: i64,
+    /// When the last whole read began.
+    caught_up_to: Option<i64>,
+    reads: usize,
+    /// The read that is under way: when it began, from where, and its next page.
+    unfinished: Option<(i64, i64, String)>,
+    seen: BTreeSet<(i64, u64)>,
+    hasher: RandomState,
+    console: Vec<String>,
+}
+
+impl Reader {
+    pub fn new(session: Arc<Session>, source: Source, since: Duration, pattern: Option<String>) -> Self {
+        let floor = chrono::Utc::now().timestamp_millis().saturating_sub(since.as_millis().try_into().unwrap_or(i64::MAX));
+        let (caught_up_to, reads, unfinished, seen, hasher, console) = Default::default();
+        Self { session, source, pattern, floor, caught_up_to, reads, unfinished, seen, hasher, console }
+    }
+
+    pub fn is_caught_up(&self) -> bool {
+        self.unfinished.is_none()
+    }
+
+    /// Waits, if there is nothing more to read just now.
+    pub async fn pace(&self) {
+        if self.is_caught_up() {
+            let factor = if matches!(self.source.origin, Origin::Console(_)) { 5 } else { 1 };
+            tokio::time::sleep(scaled(PAUSE * factor).max(Duration::from_millis(200))).await;
+        }
+    }
+
+    /// The new events of one more page.
+    pub async fn next(&mut self) -> Result<Vec<LogEvent>> {
+        let (cx, now) = (Context::query(&self.session, &self.source.site), chrono::Utc::now().timestamp_millis());
+        let group = match &self.source.origin {
+            Origin::Group(group) => group,
+            Origin::Console(instance) => return events::console_output(&cx, instance).await.map(|output| self.new_console_lines(&output, now)),
+        };
+        let look_back = LOOK_BACK[usize::from(self.reads % 4 == 3)];
+        let (began, start, token) = match self.unfinished.take() {
+            Some((began, start, token)) => (began, start, Some(token)),
+            None => (now, self.caught_up_to.map_or(self.floor, |time| (time - look_back).max(self.floor)), None),
+        };
+        let (mut page, next) = events::page(&cx, group, start, self.pattern.as_deref(), token).await?;
+        page.retain(|event| self.seen.insert((event.at, self.hasher.hash_one((&event.stream, &event.id)))));
+        page.sort_by_key(|event| event.at);
+        match next {
+            Some(token) => self.unfinished = Some((began, start, token)),
+            None => (self.caught_up_to, self.reads, self.floor) = (Some(began), self.reads + 1, self.floor.max(began - LOOK_BACK[1])),
+        }
+        // Under a flood the look back shortens, rather than memory growing.
+        while let Some(&(oldest, _)) = self.seen.first().filter(|(at, _)| *at < self.floor || self.seen.len() > MOST_REMEMBERED) {
+            self.floor = self.floor.max(oldest + 1);
+            self.seen.pop_first();
+        }
+        Ok(page)
+    }
+
+    /// The console is a window that slides over the output, so what is new follows the overlap.
+    fn new_console_lines(&mut self, output: &str, now: i64) -> Vec<LogEvent> {
+        let whole_lines = &output[..output.rfind('\n').unwrap_or(0)];
+        let lines: Vec<_> = whole_lines.lines().map(|line| line.trim_end().to_owned()).collect();
+        let ending = &self.console[self.console.len().saturating_sub(8)..];
+        let overlap = (!ending.is_empty()).then(|| lines.windows(ending.len()).rposition(|window| window == ending)).flatten();
+        let fresh = lines[overlap.map_or(0, |place| place + ending.len())..].iter().filter(|line| self.pattern.as_ref().is_none_or(|words| line.contains(words)));
+        let fresh = fresh.map(|line| LogEvent { id: String::new(), at: now, stream: "console".to_owned(), message: line.clone() }).collect();
+        if !lines.is_empty() {
+            self.console = lines;
+        }
+        fresh
+    }
+}

@@ -1,0 +1,222 @@
+//! Makes the plan for a deploy, a groom or a cleanup.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use futures::future::join_all;
+
+use super::check::{setting_for, verdict};
+use super::guards;
+use crate::basket::{self, Inputs, Report, SavedFiles};
+use crate::engine::plan::{self, CleanupScope, GroomScope};
+use crate::engine::{Access, Context, Fault, Session};
+use crate::failure::usage;
+use crate::model::{Approval, Consent, Deploy, Order, RunKind, Site};
+use crate::providers::aws::support::Aws;
+use crate::providers::{CATALOGUE, compile};
+use crate::store::{DeployFolder, Ledger, Revision, host_name, user_name};
+
+#[derive(Clone, Debug)]
+pub enum Request {
+    Deploy(DeployRequest),
+    Groom(GroomRequest),
+    Cleanup(CleanupRequest),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DeployRequest {
+    pub files: SavedFiles,
+    pub inputs: Inputs,
+    pub id: Option<String>,
+    pub ttl: Option<Duration>,
+    pub consent: Consent,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct GroomRequest {
+    pub id: String,
+    /// A basket to use instead of a stored one.
+    pub files: Option<SavedFiles>,
+    pub revision: Option<u32>,
+    pub parameters: BTreeMap<String, String>,
+    pub scope: GroomScope,
+    pub revive: bool,
+    pub ttl: Option<Duration>,
+    pub consent: Consent,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CleanupRequest {
+    pub id: String,
+    pub scope: CleanupScope,
+    pub ignore_owner: bool,
+    pub consent: Consent,
+}
+
+/// A plan that awaits approval.
+#[derive(Clone, Debug, Default)]
+pub struct Proposal {
+    pub order: Order,
+    /// The basket to store with it.
+    pub revision: Option<Revision>,
+    /// The last line of the journal that it was made from.
+    pub based_on: u64,
+    pub warnings: Report,
+}
+
+pub async fn propose(access: &Access, request: Request) -> Result<Proposal> {
+    match request {
+        Request::Deploy(request) => deploy(access, request).await,
+        Request::Groom(request) => groom(access, request).await,
+        Request::Cleanup(request) => cleanup(access, request).await,
+    }
+}
+
+/// A plan made while a run is changing things would be stale before it was read.
+fn idle_ledger(folder: &DeployFolder) -> Result<Ledger> {
+    let ledger = folder.ledger()?;
+    if ledger.outcome.is_none() && folder.has_worker() {
+        return Err(ledger.busy());
+    }
+    Ok(ledger)
+}
+
+async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
+    let revision = Revision { files: request.files, inputs: request.inputs };
+    let (basket, mut setting) = setting_for(&revision, Default::default()).await;
+    verdict(&compile(basket, &CATALOGUE, &setting))?;
+    let Deploy { appname, environment, .. } = setting.deploy.clone();
+    let fresh = || std::iter::repeat_with(|| Deploy::draw_id(&appname, &environment)).find(|id| !access.home.deploy(id).exists());
+    let id = request.id.clone().or_else(fresh).unwrap_or_default();
+    let ledger = idle_ledger(&access.home.deploy(&id))?;
+    setting.deploy = Deploy { id: id.clone(), owner: access.home.owner()?, created_by: user_name(), host: host_name(), ..setting.deploy };
+    if ledger.seq > 0 {
+        let earlier = &ledger.deploy;
+        if !ledger.cleaned || (&earlier.appname, &earlier.environment) != (&appname, &environment) {
+            return Err(usage(format!("the deploy {id} exists; `mudeck groom {id} --basket FILE` changes it")));
+        }
+        setting.deploy = earlier.clone();
+    }
+    setting.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl);
+    let pending = Pending { kind: RunKind::Deploy, revision, ledger, scope: GroomScope::default(), consent: request.consent };
+    let mut proposal = pending.plan(access, setting).await?;
+    if request.id.is_none() {
+        guards::refuse_second_copy(&access.home, &mut proposal.order)?;
+    }
+    Ok(proposal)
+}
+
+async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
+    let (id, folder) = (&request.id, access.home.deploy(&request.id));
+    let ledger = idle_ledger(&folder)?;
+    if ledger.condemned && !request.revive {
+        return Err(usage(format!("a cleanup of {id} has begun; `mudeck cleanup {id}` finishes it, and `mudeck groom {id} --revive` builds it again")));
+    }
+    let last = &ledger.run.approval;
+    let number = request.revision.unwrap_or(last.revision);
+    if !(1..=last.revision).contains(&number) {
+        return Err(usage(format!("{id} has revisions 1 to {}", last.revision)));
+    }
+    let mut revision = folder.revision(number)?;
+    revision.files = request.files.unwrap_or(revision.files);
+    revision.inputs.parameters.extend(request.parameters);
+    let (basket, mut setting) = setting_for(&revision, last.choices.clone()).await;
+    let appname = std::mem::replace(&mut setting.deploy, ledger.deploy.clone()).appname;
+    verdict(&compile(basket, &CATALOGUE, &setting))?;
+    if !appname.eq_ignore_ascii_case(&ledger.deploy.appname) {
+        return Err(usage(format!("this basket is for the app `{appname}`, and {id} is `{}`", ledger.deploy.appname)));
+    }
+    setting.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl).or(last.expires);
+    Pending { kind: RunKind::Groom, revision, ledger, scope: request.scope, consent: request.consent }.plan(access, setting).await
+}
+
+/// A basket that has passed `check`, and is yet to meet the cloud.
+struct Pending {
+    kind: RunKind,
+    revision: Revision,
+    ledger: Ledger,
+    scope: GroomScope,
+    consent: Consent,
+}
+
+impl Pending {
+    async fn plan(self, access: &Access, mut setting: crate::providers::Setting) -> Result<Proposal> {
+        let Self { kind, mut revision, ledger, scope, consent } = self;
+        let mut session = Session::new(access.clone(), setting.deploy.clone(), ledger.run.approval.accounts.clone());
+        session.consent = consent;
+        let session = Arc::new(session);
+        let mut approval = Approval { expires: setting.expires, ..next_approval(&ledger, &session) };
+        let compiled = loop {
+            let mut compiled = compile(basket::read(revision.files.clone(), &revision.inputs), &CATALOGUE, &setting);
+            revision.files = compiled.basket.files.save();
+            let sites = compiled.parts.iter().map(|part| &part.site).chain(compiled.questions.iter().map(|question| &question.site));
+            identify(&session, sites.cloned().collect(), &mut approval).await?;
+            guards::require_allowed(&compiled.allowed_accounts, &approval)?;
+            if compiled.questions.is_empty() {
+                break compiled;
+            }
+            let asked = compiled.questions.drain(..).map(|question| {
+                let cx = Context::query(&session, &question.site);
+                async move { (question.key, (question.ask)(cx).await) }
+            });
+            for (key, answer) in join_all(asked).await {
+                // A thing that is not there is a mistake in the basket; a call that fails is not.
+                let answer = match answer {
+                    Err(Fault::Failed(cause)) => Err(cause),
+                    other => Ok(other?),
+                };
+                setting.answers.insert(key, answer);
+            }
+        };
+        let (warnings, ledger) = (verdict(&compiled)?, Arc::new(ledger));
+        let plan = plan::groom(&session, &ledger, &compiled.parts, kind, &scope).await?;
+        let sites = compiled.parts.iter().map(|part| &part.site).chain(ledger.present().map(|record| &record.site));
+        approval.regions = sites.map(|site| site.region.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+        // What is dropped from the basket but not deleted keeps what was chosen for it.
+        let stays = |resource: &str| plan.steps.iter().any(|step| step.resource == resource && !step.action.writes() && step.token.is_some());
+        approval.choices.retain(|key, _| key.split(' ').next().is_some_and(stays));
+        approval.choices.extend(compiled.choices);
+        approval.relies_on.retain(|reliance| !compiled.relies_on.contains(reliance) && (!plan.whole || stays(&reliance.resource)));
+        approval.relies_on.extend(compiled.relies_on);
+        approval.revision += 1;
+        let mut order = Order { deploy: setting.deploy, approval: Approval { plan, ..approval }, parts: compiled.parts };
+        guards::protect_what_is_used(&session, &ledger, &mut order.approval).await?;
+        Ok(Proposal { order, revision: Some(revision), based_on: ledger.seq, warnings })
+    }
+}
+
+async fn cleanup(access: &Access, request: CleanupRequest) -> Result<Proposal> {
+    let ledger = idle_ledger(&access.home.deploy(&request.id))?;
+    let mut session = Session::new(access.clone(), ledger.deploy.clone(), ledger.run.approval.accounts.clone());
+    session.consent = request.consent;
+    let session = Arc::new(session);
+    let mut approval = next_approval(&ledger, &session);
+    if !session.consent.skip_cloud {
+        identify(&session, ledger.present().map(|record| record.site.clone()).collect(), &mut approval).await?;
+    }
+    approval.plan = plan::cleanup(&session, &ledger, &request.scope).await?;
+    if ledger.deploy.owner != access.home.owner()? && !request.ignore_owner {
+        approval.plan.refuse_usage(format!("{} belongs to the owner {}; pass --ignoremaster to clean it up anyway", request.id, ledger.deploy.owner));
+    }
+    if !session.consent.skip_cloud {
+        guards::protect_what_is_used(&session, &ledger, &mut approval).await?;
+    }
+    Ok(Proposal { order: Order { deploy: ledger.deploy.clone(), approval, parts: Vec::new() }, based_on: ledger.seq, ..Proposal::default() })
+}
+
+fn next_approval(ledger: &Ledger, session: &Session) -> Approval {
+    Approval { plan: Default::default(), user: user_name(), consent: session.consent.clone(), ..ledger.run.approval.clone() }
+}
+
+/// Finds whose credentials these are. Each profile's account is recorded, and held to from then on.
+async fn identify(session: &Arc<Session>, sites: BTreeSet<Site>, approval: &mut Approval) -> Result<()> {
+    for site in sites.iter().rev() {
+        let cx = Context::query(session, site);
+        let aws = Aws::connect(&cx).await?;
+        approval.accounts.insert(site.profile.clone().unwrap_or_default(), aws.account().to_owned());
+        aws.identity().clone_into(&mut approval.identity);
+    }
+    Ok(())
+}

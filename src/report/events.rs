@@ -1,0 +1,79 @@
+//! The journal as viewers see it. The JSON is a promise; the journal's own format is not.
+
+use serde::Serialize;
+
+use super::line::{Line, Tone};
+use super::plan::totals;
+use crate::clock::Time;
+use crate::model::{Action, Entry, Event, Outcome, RowState};
+use crate::status::Status;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Happening {
+    v: u32,
+    seq: u64,
+    at: Time,
+    deploy_id: String,
+    event: &'static str,
+    resource: Option<String>,
+    part: Option<String>,
+    state: &'static str,
+    message: String,
+    #[serde(skip)]
+    tone: Tone,
+    /// Too small a thing for a line of text.
+    #[serde(skip)]
+    is_minor: bool,
+}
+
+/// What an entry means to a viewer. `status` is from just before it.
+pub fn happening(status: &Status, entry: &Entry) -> Option<Happening> {
+    let of_run = |event, state, tone, message| Happening {
+        v: 1,
+        seq: entry.seq,
+        at: entry.at,
+        deploy_id: status.id().to_owned(),
+        event,
+        resource: None,
+        part: None,
+        state,
+        message,
+        tone,
+        is_minor: false,
+    };
+    Some(match &entry.event {
+        Event::RunStarted(run) => {
+            let plan = &run.approval.plan;
+            let verb = if run.run == status.ledger.run.run { "resumed" } else { "begun" };
+            of_run("run_started", "running", Tone::Accent, format!("{} {verb} by {}: {}", plan.kind.word(), run.user, totals(plan.steps.iter()).to_lowercase()))
+        }
+        Event::Held { reason } => of_run("run_paused", "paused", Tone::Warning, reason.clone()),
+        Event::Released => of_run("run_resumed", "running", Tone::Accent, "the credentials work again".to_owned()),
+        Event::RunEnded { outcome, message, .. } => {
+            let state = match outcome {
+                Outcome::Done if status.ledger.condemned => "cleaned",
+                Outcome::Done => "ready",
+                other => other.word(),
+            };
+            let tone = if *outcome == Outcome::Done { Tone::Good } else { Tone::Bad };
+            of_run("run_ended", state, tone, format!("{} {}{}{message}", status.kind().word(), outcome.word(), if message.is_empty() { "" } else { ": " }))
+        }
+        Event::Row { row, state, message, .. } => {
+            let step = &status.rows.get(row.as_str())?.step;
+            let is_minor = message == "looking" || *state == RowState::Waiting || step.action == Action::None && *state == RowState::Ready;
+            Happening { resource: Some(step.resource.clone()), part: Some(row.clone()), is_minor, ..of_run("part", state.word(), (*state).into(), message.clone()) }
+        }
+        _ => return None,
+    })
+}
+
+impl Happening {
+    pub fn line(&self) -> Option<Line> {
+        let time = Line::new(Tone::Muted, self.at.with_timezone(&chrono::Local).format("%H:%M:%S ").to_string());
+        match &self.part {
+            _ if self.is_minor => None,
+            Some(part) => Some(time.and(self.tone, format!("{:<8}", self.state)).and(Tone::Text, part).and(Tone::Muted, format!("  {}", self.message))),
+            None => Some(time.and(self.tone, &self.message)),
+        }
+    }
+}

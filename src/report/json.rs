@@ -1,0 +1,46 @@
+//! The JSON of `status` and of a plan. Fields may be added, and never removed.
+
+use serde_json::{Value as Json, json};
+
+use crate::model::Order;
+use crate::status::{Listing, Resource, Status};
+
+pub fn status(status: &Status) -> Json {
+    let now = chrono::Utc::now();
+    let resource = |resource: Resource| {
+        let (singular, name) = resource.address.split_once('/').unwrap_or_default();
+        let part = |row: &crate::status::Row| {
+            let id = status.ledger.current(&row.step.row).and_then(|record| record.id.as_ref());
+            json!({"part": row.step.row, "state": status.state_of(row), "cloud_id": id, "message": status.reason(row, now)})
+        };
+        json!({
+            "type": singular,
+            "name": name,
+            "state": resource.state(),
+            "cloud_id": resource.main_record().and_then(|record| record.id.as_ref()),
+            "outputs": resource.outputs(),
+            "message": resource.reason(now),
+            "parts": resource.rows().map(part).collect::<Json>(),
+        })
+    };
+    let mut whole = json!(Listing::of(status));
+    whole["resources"] = status.resources().map(resource).collect();
+    whole["message"] = status.held.as_ref().unwrap_or(&status.closing).as_str().into();
+    whole
+}
+
+pub fn plan(order: &Order) -> Json {
+    let plan = &order.approval.plan;
+    let step = |step: &crate::model::Step| {
+        json!({"resource": step.resource, "part": step.row, "action": step.action.word(), "name": step.name, "changes": step.changes, "cautions": step.cautions})
+    };
+    json!({
+        "deploy_id": order.deploy.id,
+        "action": plan.kind,
+        "account": order.approval.account(),
+        "regions": order.approval.regions,
+        "has_changes": plan.has_changes(),
+        "steps": plan.steps.iter().map(step).collect::<Json>(),
+        "refusals": plan.refusals.iter().map(|refusal| refusal.message.as_str()).collect::<Json>(),
+    })
+}

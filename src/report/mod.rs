@@ -1,0 +1,12 @@
+//! Plans, events and summaries as lines of toned text, which plain output and the console both show.
+
+mod changes;
+pub mod events;
+pub mod json;
+mod line;
+pub mod plan;
+pub mod reference;
+pub mod summary;
+
+pub use changes::change_lines;
+pub use line::{Line, Tone, table};

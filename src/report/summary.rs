@@ -1,0 +1,111 @@
+//! A deploy in words: its tree, its endpoints, and the report that closes a run.
+
+use super::line::{Line, Tone, table};
+use super::plan::part_label;
+use crate::clock::Time;
+use crate::model::{Action, RowState, RunKind};
+use crate::status::{DeployState, Resource, Status};
+use crate::text::{brief, count};
+
+impl From<DeployState> for Tone {
+    fn from(state: DeployState) -> Self {
+        match state {
+            DeployState::Running => Self::Busy,
+            DeployState::Ready | DeployState::Cleaned => Self::Good,
+            DeployState::Failed => Self::Bad,
+            _ => Self::Warning,
+        }
+    }
+}
+
+pub fn value(text: &str) -> Line {
+    Line::new(if text.starts_with("https://") || text.starts_with("http://") { Tone::Link } else { Tone::Text }, text)
+}
+
+pub fn outputs<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Line> {
+    let mut rows = Vec::new();
+    for resource in resources {
+        for (place, (name, text)) in resource.headlines().into_iter().enumerate() {
+            let address = if place == 0 { resource.address } else { "" };
+            rows.push([Line::new(Tone::Strong, format!("  {address}")), Line::new(Tone::Muted, name), value(&text)]);
+        }
+    }
+    table(rows)
+}
+
+pub fn tree(status: &Status, now: Time) -> Vec<Line> {
+    let row = |label: String, state: RowState, reason| [Line::plain(label), Line::new(state.into(), state.word()), Line::new(Tone::Muted, reason)];
+    let mut rows = Vec::new();
+    for resource in status.resources() {
+        let unfolds = resource.rows().len() > 1 && !resource.state().is_done();
+        rows.push(row(format!("  {}", resource.address), resource.state(), if unfolds { String::new() } else { resource.reason(now) }));
+        let parts = resource.rows().filter(|_| unfolds);
+        rows.extend(parts.map(|part| row(format!("    {}", part_label(&part.step)), status.state_of(part), status.reason(part, now))));
+    }
+    table(rows)
+}
+
+pub fn headline(status: &Status, now: Time) -> Line {
+    let (done, all) = status.progress();
+    let took = format!(": {}, {done} of {} in {}", status.kind().word(), count(all, "part"), brief(status.elapsed(now)));
+    Line::new(Tone::Strong, status.id()).and(Tone::Text, if status.state() == DeployState::Failed { " has " } else { " is " }).and(status.state().into(), status.state_in_words()).and(Tone::Text, took)
+}
+
+fn section(title: &str, body: Vec<Line>) -> Vec<Line> {
+    if body.is_empty() { body } else { [Line::default(), Line::new(Tone::Accent, title)].into_iter().chain(body).collect() }
+}
+
+fn changed(status: &Status) -> Vec<Line> {
+    let verbs = [(Action::Create, "created"), (Action::Update, "updated"), (Action::Replace, "replaced"), (Action::Delete, "deleted")];
+    let line = |(action, verb): (Action, &str)| {
+        let did = |resource: &Resource| resource.rows().any(|row| row.is_current && row.step.action == action && row.state.is_done());
+        let names: Vec<_> = status.resources().filter(did).map(|resource| &**resource.address).collect();
+        let more = Some(names.len().saturating_sub(12)).filter(|more| *more > 0).map_or_else(String::new, |more| format!(" and {more} more"));
+        (!names.is_empty()).then(|| Line::new(Tone::Muted, format!("  {verb:<9}")).and(Tone::Text, names[..names.len().min(12)].join(", ") + &more))
+    };
+    verbs.into_iter().filter_map(line).collect()
+}
+
+pub fn failures(status: &Status) -> Vec<Line> {
+    let failed = status.rows.values().filter(|row| row.state == RowState::Failed);
+    failed.map(|row| Line::new(Tone::Strong, format!("  {}: ", row.step.row)).and(Tone::Bad, &row.message)).collect()
+}
+
+/// What went wrong, what there is to use, and what to do next. `flags` are the ones that every
+/// command about this deploy needs.
+pub fn details(status: &Status, now: Time, flags: &str) -> Vec<Line> {
+    let with_reason = |resource: Resource| [Line::new(Tone::Strong, format!("  {}", resource.address)), Line::new(Tone::Muted, resource.reason(now))];
+    let in_state = |wanted: fn(RowState) -> bool| table(status.resources().filter(|resource| wanted(resource.state())).map(with_reason).collect());
+    let unfinished = if status.kind() == RunKind::Cleanup { "Remains" } else { "Not finished" };
+    let notice = status.held.iter().chain([&status.closing]).filter(|text| !text.is_empty());
+    [
+        notice.map(|text| Line::new(Tone::Warning, text)).collect(),
+        section("Failed", failures(status)),
+        section(unfinished, if status.is_live() { Vec::new() } else { in_state(|state| !state.is_done() && state != RowState::Failed) }),
+        section("Kept", in_state(|state| state == RowState::Kept)),
+        section("Summary", outputs(status.resources().filter(|resource| resource.state() != RowState::Deleted))),
+        section("Next", next_commands(status, flags)),
+    ]
+    .concat()
+}
+
+pub fn closing(status: &Status, now: Time, flags: &str) -> Vec<Line> {
+    [vec![headline(status, now)], changed(status), details(status, now, flags)].concat()
+}
+
+fn next_commands(status: &Status, flags: &str) -> Vec<Line> {
+    const GROOM: (&str, &str) = ("groom", "make the cloud match the basket again");
+    const CLEANUP: (&str, &str) = ("cleanup", "tear it down");
+    let commands: &[_] = match (status.state(), status.kind()) {
+        (DeployState::Cleaned, _) => &[],
+        (DeployState::Running, _) => &[("watch", "come back to it"), ("cancel", "stop it")],
+        (DeployState::Paused | DeployState::Interrupted, _) => &[("resume", "go on with the same plan")],
+        (DeployState::Ready, _) => &[("logs", "read its logs"), GROOM, CLEANUP],
+        (DeployState::Cancelled, RunKind::Cleanup) => &[CLEANUP],
+        (DeployState::Cancelled, _) => &[GROOM, CLEANUP],
+        (DeployState::Failed, RunKind::Cleanup) => &[("retry", "try what failed again")],
+        (DeployState::Failed, _) => &[("retry", "try what failed again"), GROOM, CLEANUP],
+    };
+    let row = |(command, purpose): &(&str, &str)| [Line::plain(format!("  mudeck {command} {}{flags}", status.id())), Line::new(Tone::Muted, purpose)];
+    table(commands.iter().map(row).collect())
+}

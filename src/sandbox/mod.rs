@@ -1,0 +1,98 @@
+//! The local emulator's process.
+
+mod install;
+
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+use serde::{Deserialize, Serialize};
+
+use crate::store::{Home, Lock};
+
+const STATE: &str = "emulator.json";
+const LOCK: &str = "emulator.lock";
+const LOG: &str = "emulator.log";
+pub const REGION: &str = "us-east-1";
+
+/// The checks that moto leaves off unless asked.
+const SETTINGS: [(&str, &str); 5] = [
+    ("MOTO_IAM_LOAD_MANAGED_POLICIES", "true"),
+    ("MOTO_ENABLE_AMI_VALIDATION", "true"),
+    ("MOTO_ENABLE_KEYPAIR_VALIDATION", "true"),
+    ("MOTO_EC2_ENABLE_INSTANCE_TYPE_VALIDATION", "true"),
+    ("MOTO_ACM_VALIDATION_WAIT", "1"),
+];
+
+#[derive(Serialize, Deserialize)]
+pub struct Emulator {
+    pub pid: i32,
+    pub port: u16,
+}
+
+impl Emulator {
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
+    /// What points the AWS CLI, or any SDK, at it.
+    pub fn variables(&self) -> [(&'static str, String); 5] {
+        [
+            ("AWS_ENDPOINT_URL", self.url()),
+            ("AWS_REGION", REGION.into()),
+            ("AWS_ACCESS_KEY_ID", "sandbox".into()),
+            ("AWS_SECRET_ACCESS_KEY", "sandbox".into()),
+            ("AWS_EC2_METADATA_DISABLED", "true".into()),
+        ]
+    }
+}
+
+/// The emulator holds a lock while it lives, so a process id that was reused is never taken for it.
+pub fn running(home: &Home) -> Option<Emulator> {
+    let state = std::fs::read(home.path(STATE)).ok().filter(|_| Lock::is_held(&home.path(LOCK)))?;
+    serde_json::from_slice(&state).ok()
+}
+
+/// Installs and starts it, as far as that is needed.
+pub fn start(home: &Home) -> Result<Emulator> {
+    let _turn = home.wait_for_lock("emulator")?;
+    if let Some(emulator) = running(home) {
+        return Ok(emulator);
+    }
+    let program = install::moto_server()?;
+    let lock = Lock::take(home.open_to_append(LOCK)?)?.context("an emulator that mudeck has lost track of is running; end it by hand")?;
+    let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
+    let log = home.open_to_append(LOG)?;
+    log.set_len(0)?;
+    let mut command = Command::new(&program);
+    command.args(["-H", "127.0.0.1", "-p", &port.to_string()]).stdin(lock.0).stdout(log.try_clone()?).stderr(log).process_group(0);
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("AWS_")) {
+        command.env_remove(name);
+    }
+    let mut child = command.envs(SETTINGS).envs(Emulator { pid: 0, port }.variables()).spawn().with_context(|| format!("cannot run {}", program.display()))?;
+    drop(command);
+    let emulator = Emulator { pid: child.id().try_into()?, port };
+    home.write(STATE, &serde_json::to_vec(&emulator)?)?;
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
+        if child.try_wait()?.is_some() || Instant::now() > deadline {
+            child.kill().ok();
+            bail!("the emulator did not start; see {}", home.path(LOG).display());
+        }
+        std::thread::sleep(Duration::from_millis(25));
+    }
+    Ok(emulator)
+}
+
+/// Whether it was running.
+pub fn stop(home: &Home) -> Result<bool> {
+    let Some(emulator) = running(home) else { return Ok(false) };
+    // It keeps nothing worth a graceful end.
+    killpg(Pid::from_raw(emulator.pid), Signal::SIGKILL).context("cannot stop the emulator")?;
+    Lock::wait(home.open_to_append(LOCK)?)?;
+    Ok(true)
+}

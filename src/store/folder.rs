@@ -1,0 +1,134 @@
+//! One deploy's folder.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::disk::{Disk, read_json};
+use super::home::Home;
+use super::ledger::Ledger;
+use super::lines::Tail;
+use super::lock::Lock;
+use crate::basket::{Inputs, SavedFiles};
+use crate::model::{Entry, FORMAT, Order};
+
+pub(super) const JOURNAL: &str = "journal.jsonl";
+const CACHE: &str = "listing.json";
+
+/// A basket as it was approved, with all that it was read with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub files: SavedFiles,
+    pub inputs: Inputs,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeployFolder {
+    pub home: Home,
+    pub id: String,
+}
+
+impl DeployFolder {
+    pub(super) fn new(home: Home, id: &str) -> Self {
+        Self { home, id: id.to_owned() }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.home.path("deploys").join(&self.id).join(name)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.journal_length() > 0
+    }
+
+    pub fn journal_length(&self) -> u64 {
+        fs::metadata(self.path(JOURNAL)).map_or(0, |journal| journal.len())
+    }
+
+    pub fn open_to_append(&self, name: &str) -> Result<File> {
+        self.home.disk.open_to_append(&self.path(name))
+    }
+
+    pub fn take_lock(&self) -> Result<Option<Lock>> {
+        Lock::take(self.open_to_append("lock")?)
+    }
+
+    pub fn has_worker(&self) -> bool {
+        Lock::is_held(&self.path("lock"))
+    }
+
+    pub fn entries(&self) -> Tail<Entry> {
+        Tail::new(self.path(JOURNAL))
+    }
+
+    /// The whole journal, for those who will act on it: they may not skip a line.
+    pub fn ledger(&self) -> Result<Ledger> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            v: u32,
+        }
+        let (mut tail, mut ledger, mut format) = (self.entries(), Ledger::default(), FORMAT);
+        tail.each(|entry| {
+            format = format.max(entry.v);
+            ledger.apply(&entry);
+        })
+        .with_context(|| format!("cannot read {}", self.path(JOURNAL).display()))?;
+        let unreadable = tail.unreadable.as_ref().and_then(|(_, line)| serde_json::from_str::<Versioned>(line).ok());
+        let format = unreadable.map_or(format, |line| line.v.max(format));
+        if format > FORMAT {
+            bail!("{} was written in format {format}, and this mudeck knows {FORMAT}; upgrade mudeck", self.id);
+        }
+        if let Some((line, _)) = tail.unreadable {
+            bail!("line {line} of {} is damaged; restore the file, or remove that line", self.path(JOURNAL).display());
+        }
+        ledger.length = tail.offset();
+        Ok(ledger)
+    }
+
+    pub fn revision(&self, number: u32) -> Result<Revision> {
+        read_json(&self.path(&format!("revisions/{number}.json")))
+    }
+
+    pub fn save_revision(&self, number: u32, revision: &Revision) -> Result<()> {
+        self.home.disk.write_json(&self.path(&format!("revisions/{number}.json")), revision)
+    }
+
+    pub fn order(&self, run: u32) -> Result<Order> {
+        read_json(&self.path(&format!("orders/{run}.json")))
+    }
+
+    pub fn save_order(&self, run: u32, order: &Order) -> Result<()> {
+        self.home.disk.write_json(&self.path(&format!("orders/{run}.json")), order)
+    }
+
+    /// What was worked out from a journal of the present length, if it has been stored.
+    pub fn cached<T: DeserializeOwned>(&self) -> Option<T> {
+        let (length, value): (u64, T) = read_json(&self.path(CACHE)).ok()?;
+        (length == self.journal_length()).then_some(value)
+    }
+
+    pub fn cache(&self, journal_length: u64, value: &impl Serialize) -> Result<()> {
+        self.home.disk.write_json(&self.path(CACHE), &(journal_length, value))
+    }
+
+    pub fn key_path(&self, name: &str) -> PathBuf {
+        self.path("keys").join(name)
+    }
+
+    /// Readable by its maker alone. The folder is the team's, so that anyone's cleanup can erase it.
+    pub fn save_key(&self, name: &str, content: &[u8]) -> Result<()> {
+        self.home.disk.make_folder(&self.path("keys"))?;
+        Disk::PRIVATE.write(&self.key_path(name), content)
+    }
+
+    pub fn erase_keys(&self) -> Result<()> {
+        let keys = self.path("keys");
+        if keys.exists() {
+            fs::remove_dir_all(&keys).with_context(|| format!("cannot erase {}", keys.display()))?;
+        }
+        Ok(())
+    }
+}

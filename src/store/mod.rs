@@ -1,0 +1,20 @@
+//! The home folder. docs/home-folder.md describes its format.
+
+mod disk;
+mod folder;
+mod home;
+mod journal;
+mod ledger;
+mod lines;
+mod lock;
+mod requests;
+mod timings;
+
+pub use folder::{DeployFolder, Revision};
+pub use home::{Home, host_name, user_name};
+pub use journal::Journal;
+pub use ledger::Ledger;
+pub use lines::Tail;
+pub use lock::Lock;
+pub use requests::Request;
+pub use timings::Timings;

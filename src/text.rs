@@ -1,0 +1,112 @@
+//! Small things that every layer does to text meant for people.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Makes outside text safe for a terminal: one line, with no control or direction characters.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_active) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\t' => safe.push_str("    "),
+            '\0' => safe.push_str("\\0"),
+            '\x1b' => safe.push_str("\\e"),
+            _ if is_active(character) => safe.extend(character.escape_default()),
+            _ => safe.push(character),
+        }
+    }
+    Cow::Owned(safe)
+}
+
+fn is_active(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Cuts text to a number of terminal cells, marking the cut.
+pub fn fit(text: &str, cells: usize) -> Cow<'_, str> {
+    if text.width() <= cells {
+        return Cow::Borrowed(text);
+    }
+    let mut used = 1;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(0);
+        used <= cells
+    };
+    let mut cut: String = text.chars().take_while(fits).collect();
+    if cells > 0 {
+        cut.push('…');
+    }
+    Cow::Owned(cut)
+}
+
+/// The candidate that `typed` is most likely a slip for.
+pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_NAME: usize = 128;
+    if typed.len() > LONGEST_NAME {
+        return None;
+    }
+    let typed = typed.to_lowercase();
+    let tolerance = typed.len().div_ceil(3).min(4);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(typed.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&typed, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// "; did you mean `x`?", or nothing.
+pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    closest(typed, candidates).map_or_else(String::new, |best| format!("; did you mean `{best}`?"))
+}
+
+/// `0.4s`, `12s`, `4m12s`, `1h05m`.
+pub fn brief(duration: Duration) -> String {
+    match duration.as_secs() {
+        0..10 => format!("{:.1}s", duration.as_secs_f32()),
+        seconds @ 10..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds @ 3600..172_800 => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// `1 part`, `2 parts`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Sixteen hex digits that stand for some content.
+pub fn fingerprint(content: impl AsRef<[u8]>) -> String {
+    hex::encode(&Sha256::digest(content)[..8])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_become_visible() {
+        assert_eq!(inert("a\x1b]52;c;x\x07\r\n\u{202e}"), "a\\e]52;c;x\\u{7}\\r\\n\\u{202e}");
+    }
+
+    #[test]
+    fn text_is_cut_by_display_width() {
+        assert_eq!(fit("日本語です", 6), "日本…");
+        assert_eq!(fit("abc", 3), "abc");
+        assert_eq!(fit("abc", 0), "");
+    }
+
+    #[test]
+    fn only_near_names_are_suggested() {
+        assert_eq!(closest("mian", ["main", "edge"]), Some("main"));
+        assert_eq!(closest("zebra", ["main", "edge"]), None);
+    }
+}
