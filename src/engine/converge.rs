@@ -152,7 +152,14 @@ impl Convergence<'_> {
                 self.cx.note_created();
                 return self.kind.furnish(self.cx, &target, &id).await;
             }
-            Err(Fault::Uncertain(cause)) if self.creates < MOST_CREATES => self.cx.report(cause),
+            Err(Fault::Uncertain(cause)) => {
+                // Listings lag from when the call took effect, which may have been just now.
+                self.cx.announce_write("(no answer)").await?;
+                if self.creates == MOST_CREATES {
+                    return Err(Fault::Failed(format!("{cause} (gave up after {MOST_CREATES} attempts)")));
+                }
+                self.cx.report(format!("attempt {} failed: {cause}", self.creates));
+            }
             Err(fault @ (Fault::Refused { .. } | Fault::Early { .. })) if record.doubts == 0 => {
                 self.set_standing(&record, Standing::Gone);
                 return Err(fault);

@@ -1,0 +1,86 @@
+"""moto in this process, a client that reaches it directly, and the layer's clock."""
+
+import io
+import time
+from collections.abc import Callable
+from typing import Any
+
+import botocore.config
+import botocore.session
+from botocore import xform_name
+from botocore.awsrequest import AWSResponse
+from botocore.parsers import create_parser
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from urllib3.response import HTTPResponse
+from werkzeug.test import Client
+
+from .wire import AwsError, Call, Data, Reply
+
+ACCOUNT = "123456789012"
+
+
+class Cloud:
+    def __init__(self, scale: float) -> None:
+        self.scale = scale
+        self.moto = Client(DomainDispatcherApplication(create_backend_app), use_cookies=False)
+        self.session = botocore.session.get_session()
+        self.session.register("before-send", self.send)
+        self.clients: dict[tuple[str, str], Any] = {}
+        self.timers: list[tuple[float, Callable[[], object]]] = []
+
+    def raw(self, method: str, url: str, headers: dict[str, str], body: bytes) -> Reply:
+        reply = self.moto.open(url, method=method, headers=headers, data=body)
+        return Reply(reply.status_code, dict(reply.headers), reply.get_data())
+
+    def send(self, request: Any, **_: object) -> AWSResponse:
+        body = request.body.read() if hasattr(request.body, "read") else request.body or b""
+        headers = {name: value.decode() if isinstance(value, bytes) else value for name, value in request.headers.items()}
+        reply = self.raw(request.method, request.url, headers, body)
+        stream = HTTPResponse(io.BytesIO(reply.body), preload_content=False)
+        return AWSResponse(request.url, reply.status, reply.headers, stream)
+
+    def client(self, service: str, region: str) -> Any:
+        if (service, region) not in self.clients:
+            config = botocore.config.Config(retries={"total_max_attempts": 1}, request_checksum_calculation="when_required")
+            self.clients[service, region] = self.session.create_client(
+                service, region, endpoint_url="http://127.0.0.1", aws_access_key_id="judge", aws_secret_access_key="judge", config=config
+            )
+        return self.clients[service, region]
+
+    def ask(self, service: str, region: str, operation: str, **params: Any) -> Data:
+        """Calls moto itself, for every page."""
+        client, name = self.client(service, region), xform_name(operation)
+        if client.can_paginate(name):
+            return dict(client.get_paginator(name).paginate(**params).build_full_result())
+        return dict(getattr(client, name)(**params))
+
+    def ec2(self, call: Call, operation: str, **filters: str) -> list[Data]:
+        """The items of a listing. `vpc_id` is the filter `vpc-id`, and `a__b` is `a.b`."""
+        spelt = [{"Name": name.replace("__", ".").replace("_", "-"), "Values": [value]} for name, value in filters.items()]
+        result = self.ask("ec2", call.region, operation, **{"Filter" if operation == "DescribeNatGateways" else "Filters": spelt})
+        items = next((value for value in result.values() if isinstance(value, list)), [])
+        return [inner for item in items for inner in item["Instances"]] if operation == "DescribeInstances" else items
+
+    def forward(self, call: Call) -> tuple[Reply, Data]:
+        request = call.request
+        reply = self.raw(request.method, request.url, dict(request.headers), request.get_data())
+        headers = botocore.awsrequest.HeadersDict(reply.headers)
+        parsed = create_parser(call.protocol).parse({"status_code": reply.status, "headers": headers, "body": reply.body}, call.model.output_shape)
+        if reply.status >= 300:
+            raise AwsError(parsed["Error"].get("Code") or "", parsed["Error"].get("Message") or "", reply.status, reply)
+        parsed.pop("ResponseMetadata", None)
+        return reply, parsed
+
+    def after(self, seconds: float) -> float:
+        """The moment at which that many of AWS's seconds will have passed."""
+        return time.monotonic() + seconds * self.scale
+
+    def later(self, seconds: float, work: Callable[[], object]) -> None:
+        self.timers.append((self.after(seconds), work))
+
+    def catch_up(self, everything: bool = False) -> None:
+        """Does what has come due since the last request."""
+        while due := [timer for timer in self.timers if everything or timer[0] <= time.monotonic()]:
+            first = min(due, key=lambda timer: timer[0])
+            self.timers.remove(first)
+            first[1]()

@@ -1,0 +1,60 @@
+"""Faults: those that a test scripts, and seeded ones that come at random."""
+
+import random
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from .wire import AwsError, Call
+
+
+@dataclass
+class Fault:
+    """What to `do` to the calls that match, after letting `skip` of them by.
+
+    error: answer with `code`. answer: answer with `result`. drop: do it, and lose the reply.
+    hang: neither do it nor answer. freeze_before, freeze_after: hang it, undone or done, and
+    every call that follows.
+    """
+
+    do: str
+    #: A pattern for the action, or `write`.
+    action: str = ".*"
+    #: A pattern for the parameters.
+    holding: str = ""
+    skip: int = 0
+    times: int = 1
+    code: str = ""
+    message: str = ""
+    status: int = 400
+    result: Any = None
+
+    def strikes(self, call: Call) -> bool:
+        is_named = call.is_write if self.action == "write" else re.fullmatch(self.action, call.action)
+        if not is_named or not re.search(self.holding, str(call.params)) or self.times == 0:
+            return False
+        self.skip -= 1
+        self.times -= self.skip < 0
+        return self.skip < 0
+
+    def error(self) -> AwsError:
+        return AwsError(self.code, self.message, self.status)
+
+
+class Faults:
+    def __init__(self, chance: random.Random) -> None:
+        self.chance = chance
+        self.scripted: list[Fault] = []
+        self.expired: list[str] = []
+        self.throttle_rate = 0.02
+        self.drop_rate = 0.02
+
+    def pick(self, call: Call) -> Fault | None:
+        if call.key in self.expired:
+            return Fault("error", code="RequestExpired" if call.service == "ec2" else "ExpiredToken", status=403)
+        if scripted := next((fault for fault in self.scripted if fault.strikes(call)), None):
+            return scripted
+        roll = self.chance.random()
+        if roll < self.throttle_rate:
+            return Fault("error", code="RequestLimitExceeded" if call.service == "ec2" else "Throttling", message="Rate exceeded")
+        return Fault("drop") if roll < self.throttle_rate + self.drop_rate else None

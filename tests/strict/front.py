@@ -1,0 +1,104 @@
+"""Takes each call through the faults and the layers to moto, and records it."""
+
+import copy
+import random
+import threading
+from functools import partial
+from typing import Any
+
+from botocore.exceptions import ClientError
+
+from . import wire
+from .cloud import Cloud
+from .compute import Compute
+from .domains import Domains
+from .faults import Fault, Faults
+from .inputs import Inputs
+from .inventory import inventory
+from .lag import Lag
+from .layer import Layer
+from .messaging import Messaging
+from .order import Order
+from .paging import Paging
+from .wire import AwsError, Call, Data, Forward, Reply
+
+
+class Front:
+    def __init__(self, seed: int, scale: float) -> None:
+        self.cloud = cloud = Cloud(scale)
+        self.faults = Faults(random.Random(seed))
+        self.domains = Domains(cloud)
+        self.layers: list[Layer] = [
+            Paging(cloud),
+            Inputs(cloud),
+            Lag(cloud, random.Random(seed)),
+            Order(cloud),
+            Compute(cloud),
+            self.domains,
+            Messaging(cloud),
+        ]
+        self.calls: list[Data] = []
+        self.is_frozen = False
+        #: One call at a time, so that a seed means something. Hung calls wait on it.
+        self.turn = threading.Condition()
+
+    def answer(self, call: Call) -> Reply | None:
+        """None means that the connection is to be closed with no reply."""
+        with self.turn:
+            self.cloud.catch_up()
+            fault = Fault("hang") if self.is_frozen else self.faults.pick(call) or Fault("nothing")
+            note = {"action": call.action, "region": call.region, "key": call.key, "params": call.params, "write": call.is_write}
+            self.calls.append(note | {"result": fault.do})
+            reply = None
+            if fault.do not in ("hang", "freeze_before"):
+                reply, self.calls[-1]["result"] = self.carry_out(call, fault)
+            self.is_frozen |= fault.do.startswith("freeze")
+            if fault.do == "hang" or self.is_frozen:
+                self.turn.wait()
+                return None
+            return None if fault.do == "drop" else reply
+
+    def carry_out(self, call: Call, fault: Fault) -> tuple[Reply, str]:
+        untouched: list[tuple[Reply, Data]] = []
+
+        def reach_moto(call: Call) -> Data:
+            untouched.append(self.cloud.forward(call))
+            return copy.deepcopy(untouched[-1][1])
+
+        forward: Forward = reach_moto
+        for layer in reversed(self.layers):
+            forward = partial(layer, forward=forward)
+        try:
+            if fault.do == "error":
+                raise fault.error()
+            result = fault.result if fault.do == "answer" else forward(call)
+        except AwsError as error:
+            return wire.failure(call, error), error.code
+        if call.action == "sts:GetCallerIdentity" and call.key.isdigit():
+            result["Account"] = call.key
+        return untouched[0][0] if untouched and untouched[0][1] == result else wire.success(call, result), "ok"
+
+    def control(self, command: str, given: Data) -> Any:
+        """What the tests ask of the layer."""
+        with self.turn:
+            self.cloud.catch_up(everything=command == "inventory")
+            match command:
+                case "ask":
+                    try:
+                        return self.cloud.ask(given["service"], given["region"], given["operation"], **given["params"])
+                    except ClientError as error:
+                        return {"Error": error.response["Error"]}
+                case "inventory":
+                    return sorted(inventory(self.cloud, given["region"]))
+                case "calls":
+                    return self.calls[given["from"] :]
+                case "fault":
+                    self.faults.scripted.append(Fault(**given))
+                case "set":
+                    for name, value in given.items():
+                        setattr(next(owner for owner in (self.faults, self.domains) if hasattr(owner, name)), name, value)
+                case "mend":
+                    self.faults.scripted.clear()
+                    self.is_frozen = False
+                    self.turn.notify_all()
+            return {"frozen": self.is_frozen, "calls": len(self.calls)}

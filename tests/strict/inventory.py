@@ -1,0 +1,46 @@
+"""Everything that exists, read from moto itself."""
+
+from collections.abc import Iterator
+
+from .cloud import ACCOUNT, Cloud
+from .inputs import statements
+from .wire import Data
+
+#: A service, its listing, where the items are, and what names one.
+LISTINGS = [
+    ("ec2", "DescribeVpcs", "Vpcs", "VpcId"),
+    ("ec2", "DescribeSubnets", "Subnets", "SubnetId"),
+    ("ec2", "DescribeInternetGateways", "InternetGateways", "InternetGatewayId"),
+    ("ec2", "DescribeRouteTables", "RouteTables", "RouteTableId"),
+    ("ec2", "DescribeAddresses", "Addresses", "AllocationId"),
+    ("ec2", "DescribeNatGateways", "NatGateways", "NatGatewayId"),
+    ("ec2", "DescribeSecurityGroups", "SecurityGroups", "GroupId"),
+    ("ec2", "DescribeNetworkInterfaces", "NetworkInterfaces", "NetworkInterfaceId"),
+    ("ec2", "DescribeKeyPairs", "KeyPairs", "KeyName"),
+    ("ec2", "DescribeVolumes", "Volumes", "VolumeId"),
+    ("iam", "ListRoles", "Roles", "RoleName"),
+    ("iam", "ListInstanceProfiles", "InstanceProfiles", "InstanceProfileName"),
+    ("logs", "DescribeLogGroups", "logGroups", "logGroupName"),
+    ("sns", "ListTopics", "Topics", "TopicArn"),
+    ("sns", "ListSubscriptions", "Subscriptions", "SubscriptionArn"),
+    ("opensearch", "ListDomainNames", "DomainNames", "DomainName"),
+]
+
+
+def is_there(item: Data) -> bool:
+    # A service-linked role is the account's, and is never removed.
+    return item.get("State") != "deleted" and not item.get("Path", "").startswith("/aws-service-role/")
+
+
+def inventory(cloud: Cloud, region: str) -> Iterator[str]:
+    """`kind name` for each object."""
+    for service, operation, listing, name in LISTINGS:
+        yield from (f"{listing} {item[name]}" for item in cloud.ask(service, region, operation).get(listing, []) if is_there(item))
+    for reservation in cloud.ask("ec2", region, "DescribeInstances").get("Reservations", []):
+        yield from (f"Instances {each['InstanceId']}" for each in reservation["Instances"] if each["State"]["Name"] != "terminated")
+    snapshots = cloud.ask("ec2", region, "DescribeSnapshots", Filters=[{"Name": "owner-id", "Values": [ACCOUNT]}])
+    yield from (f"Snapshots {each['SnapshotId']}" for each in snapshots.get("Snapshots", []))
+    yield from (f"Policies {each['PolicyName']}" for each in cloud.ask("iam", region, "ListPolicies", Scope="Local").get("Policies", []))
+    yield from (f"Queues {url.rsplit('/', 1)[1]}" for url in cloud.ask("sqs", region, "ListQueues").get("QueueUrls", []))
+    for policy in cloud.ask("logs", region, "DescribeResourcePolicies").get("resourcePolicies", []):
+        yield from (f"LogStatements {policy['policyName']} {each.get('Sid')}" for each in statements(policy["policyDocument"]))
