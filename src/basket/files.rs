@@ -91,7 +91,7 @@ impl Files {
     }
 }
 
-fn read_text(path: &Path) -> Result<Arc<str>, String> {
+pub fn read_text(path: &Path) -> Result<Arc<str>, String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limits::BYTES as u64 + 1).read_to_end(&mut bytes))

@@ -13,10 +13,10 @@ mod template;
 mod yaml;
 
 pub use conform::{conform, parse_duration};
-pub use diagnostics::{Diagnostics, Report, Span};
-pub use files::{Files, SavedFiles};
+pub use diagnostics::{Finding, Report, Span};
+pub use files::{SavedFiles, read_text};
 pub use json_schema::json_schema;
-pub use node::{Entry, Node, Value};
+pub use node::{Node, Value};
 pub use parameters::{Parameter, parameter_shape, parse_assignment};
 pub use read::{Basket, Inputs, parse_environment, read};
 

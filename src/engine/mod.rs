@@ -18,5 +18,5 @@ pub use call::{Call, Mode};
 pub use context::Context;
 pub use fault::{Fault, Result};
 pub use kind::{Effect, Kind, Ownership, Phase, Seen, Target, Traits};
-pub use run::{Retries, carry_out};
+pub use run::carry_out;
 pub use session::{Access, Session};

@@ -40,6 +40,11 @@ impl Source {
         Some(Self { resource: resource.address.to_string(), site: record.site.clone(), origin })
     }
 
+    /// The same test, without building anything.
+    pub fn exists_for(resource: Resource) -> bool {
+        resource.main_record().is_some_and(|record| record.outputs.contains_key("log_group") || record.label().starts_with("i-"))
+    }
+
     /// Every log group of a deploy, once each.
     pub fn groups<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Self> {
         let mut seen = HashSet::new();

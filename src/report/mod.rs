@@ -8,5 +8,4 @@ pub mod plan;
 pub mod reference;
 pub mod summary;
 
-pub use changes::change_lines;
 pub use line::{Line, Tone, table};

@@ -29,8 +29,16 @@ impl Follower {
     }
 
     pub fn status(&mut self) -> Result<Status> {
+        self.status_noting(|_, _| {})
+    }
+
+    /// Folds the whole journal, showing `note` each entry and the status from just before it.
+    pub fn status_noting(&mut self, mut note: impl FnMut(&Status, &Entry)) -> Result<Status> {
         let mut status = Status::default();
-        status.has_worker = self.poll(|entry| status.apply(entry))?;
+        status.has_worker = self.poll(|entry| {
+            note(&status, &entry);
+            status.apply(entry);
+        })?;
         status.ledger.length = self.tail.offset();
         if status.id().is_empty() {
             status.ledger.deploy.id.clone_from(&self.folder.id);

@@ -18,7 +18,7 @@ pub struct Resource<'a> {
 }
 
 impl Status {
-    pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> {
+    pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> + Clone {
         self.resources.iter().map(|(address, places)| Resource { address, status: self, places })
     }
 

@@ -16,7 +16,7 @@ use serde_json::{Value as Json, json};
 pub use catalogue::{Catalogue, ResourceType, common_keys, top_keys};
 pub use lookup::{Found, Selector, reference_keys, tag_shape};
 pub use naming::Naming;
-pub use scope::{Draft, Scope};
+pub use scope::Scope;
 pub use world::{Question, Setting};
 
 use crate::basket::shape::Shape;

@@ -1,0 +1,194 @@
+//! The console's state, and how news changes it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use ratatui::layout::Rect;
+
+use super::dialogs::{Dialog, Editor, Notice};
+use super::looks::Looks;
+use super::messages::{Effect, Message, Outbox, TerminalEffect};
+use super::panes::LogBuffer;
+use super::panes::detail::Detail;
+use super::panes::log::{LogPane, LogView};
+use super::panes::tree::{Deploys, Node, Tree};
+use super::prompt::Prompt;
+use crate::basket::Inputs;
+use crate::model::{Entry, Event};
+use crate::report::events::happening;
+use crate::report::{Line, Tone};
+use crate::status::Status;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pane {
+    Tree,
+    Detail,
+    Events,
+    Log(usize),
+}
+
+pub struct App {
+    pub looks: Looks,
+    /// What a new deploy begins with.
+    pub inputs: Inputs,
+    pub is_sandbox: bool,
+    /// `read-only`, `replay`, or nothing.
+    pub mode: &'static str,
+    pub deploys: Deploys,
+    pub is_loading: bool,
+    pub tree: Tree,
+    pub detail: Detail,
+    pub events: HashMap<Arc<str>, LogBuffer>,
+    pub events_view: LogView,
+    pub logs: Vec<LogPane>,
+    pub focus: Pane,
+    pub is_zoomed: bool,
+    /// Where each pane was last drawn.
+    pub areas: Vec<(Pane, Rect)>,
+    pub dialogs: Vec<Box<dyn Dialog>>,
+    pub prompt: Option<Prompt>,
+    pub history: Vec<String>,
+    /// Stands in for the footer until the next key.
+    pub toast: Option<Line>,
+    /// The row that was last copied from, and how many of its values have been.
+    pub copied: Option<(Node, usize)>,
+    /// The deploys that this console was opened on or has started, for its closing report.
+    pub attended: IndexSet<Arc<str>>,
+    /// The console was opened for the first dialog alone.
+    pub closes_with_dialog: bool,
+    pub is_leaving: bool,
+    pub outbox: Outbox,
+    pub(super) is_tree_stale: bool,
+    /// The deploys whose end has not been announced.
+    live: HashSet<Arc<str>>,
+}
+
+impl App {
+    pub fn new(mut looks: Looks, inputs: Inputs, is_sandbox: bool, mode: &'static str) -> Self {
+        if !mode.is_empty() {
+            looks.keymap.remove_writing();
+        }
+        let mistakes: Vec<_> = looks.mistakes.iter().map(|mistake| Line::new(Tone::Bad, mistake)).collect();
+        let notice = (!mistakes.is_empty()).then(|| Box::new(Notice::new("These files were left out", mistakes)) as Box<dyn Dialog>);
+        Self {
+            looks,
+            inputs,
+            is_sandbox,
+            mode,
+            deploys: Deploys::new(),
+            is_loading: true,
+            tree: Tree::default(),
+            detail: Detail::default(),
+            events: HashMap::new(),
+            events_view: LogView::default(),
+            logs: Vec::new(),
+            focus: Pane::Tree,
+            is_zoomed: false,
+            areas: Vec::new(),
+            dialogs: notice.into_iter().collect(),
+            prompt: None,
+            history: Vec::new(),
+            toast: None,
+            copied: None,
+            attended: IndexSet::new(),
+            closes_with_dialog: false,
+            is_leaving: false,
+            outbox: Outbox::default(),
+            is_tree_stale: true,
+            live: HashSet::new(),
+        }
+    }
+
+    pub fn attend(&mut self, id: &str) {
+        let id: Arc<str> = id.into();
+        self.tree.reveal(Node::deploy(&id));
+        self.tree.set_open(Node::deploy(&id), true);
+        self.attended.insert(id);
+        self.is_tree_stale = true;
+    }
+
+    pub fn selection(&self) -> Option<(&Node, &Status)> {
+        self.tree.selected().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))
+    }
+
+    /// Whether the screen changes with time alone.
+    pub fn is_ticking(&self) -> bool {
+        !self.live.is_empty()
+    }
+
+    pub fn say(&mut self, tone: Tone, text: impl AsRef<str>) {
+        self.toast = Some(Line::new(tone, format!(" {}", text.as_ref())));
+    }
+
+    pub fn hear(&mut self, message: Message) {
+        let Some(message) = self.dialogs.iter_mut().rev().try_fold(message, |message, dialog| dialog.hear(message, &mut self.outbox)) else { return };
+        match message {
+            Message::Terminal(event) => self.on_terminal(event),
+            Message::Loaded(status, events) => self.load(*status, events),
+            Message::Journal { id, entries, has_worker } => self.advance(&id, entries, has_worker),
+            Message::AllLoaded => self.is_loading = false,
+            Message::Described(ticket, answer) => self.detail.take(ticket, answer),
+            Message::Logged(ticket, answer) => _ = self.logs.iter_mut().find(|pane| pane.ticket == ticket).map(|pane| pane.take(answer)),
+            Message::RevisionOpened(id, Ok(revision)) => self.dialogs.push(Box::new(Editor::new(id, revision, self.is_sandbox, &mut self.outbox))),
+            Message::Started(Ok(id)) => {
+                self.attend(&id);
+                self.tree.marks.clear();
+                self.toast = None;
+            }
+            Message::Said(Ok(text)) => self.say(Tone::Good, text),
+            Message::RevisionOpened(_, Err(lines)) | Message::Started(Err(lines)) | Message::Said(Err(lines)) => {
+                self.toast = None;
+                self.dialogs.push(Box::new(Notice::new("That did not work", lines)));
+            }
+            // The dialog that asked has been closed.
+            _ => {}
+        }
+    }
+
+    /// Brings what follows from the state up to date. Done once before a frame, not once a message.
+    pub fn settle(&mut self) {
+        if std::mem::take(&mut self.is_tree_stale) {
+            self.tree.rebuild(&self.deploys);
+        }
+        if let Some((node, status)) = self.tree.selected().and_then(|node| Some((node, self.deploys.get(&node.deploy)?))) {
+            self.detail.follow(node, status, &mut self.outbox);
+        }
+    }
+
+    fn load(&mut self, status: Status, events: Vec<Line>) {
+        let id: Arc<str> = status.id().into();
+        let buffer = self.events.entry(id.clone()).or_default();
+        events.into_iter().for_each(|line| buffer.push(line));
+        if status.is_live() {
+            self.live.insert(id.clone());
+        } else if !self.attended.contains(&id) && (!self.deploys.is_empty() || !self.attended.is_empty()) {
+            self.tree.set_open(Node::deploy(&id), false);
+        }
+        self.deploys.insert(id, status);
+        self.is_tree_stale = true;
+    }
+
+    fn advance(&mut self, id: &Arc<str>, entries: Vec<Entry>, has_worker: bool) {
+        let (Some(status), Some(events)) = (self.deploys.get_mut(id), self.events.get_mut(id)) else { return };
+        for entry in entries {
+            if let Some(line) = happening(status, &entry).and_then(|happening| happening.line()) {
+                events.push(line);
+            }
+            if matches!(entry.event, Event::RunStarted(_)) {
+                self.live.insert(id.clone());
+            }
+            self.is_tree_stale |= self.tree.failed_only || matches!(entry.event, Event::RunStarted(_) | Event::RowAdded(_));
+            status.apply(entry);
+        }
+        status.has_worker = has_worker;
+        if !status.is_live() && self.live.remove(id) {
+            let (tone, news) = (status.state().into(), format!("{id}: {} {}", status.kind().word(), status.ledger.outcome.map_or("interrupted", |outcome| outcome.word())));
+            let leaving = self.looks.keymap.key(super::looks::Action::Detach).map(|key| format!("; {key} leaves, with the report")).unwrap_or_default();
+            self.say(tone, format!("{news}{leaving}"));
+            if self.looks.bell {
+                self.outbox.send(Effect::Terminal(TerminalEffect::Notify(news)));
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! A yes or no before steering a run. Only `y` is yes.
+
+use std::sync::Arc;
+
+use crossterm::event::{KeyCode, KeyEvent};
+use ratatui::layout::Rect;
+
+use super::{Dialog, Verdict};
+use crate::console::messages::{Effect, Outbox, Steering};
+use crate::console::paint::{Painter, hints};
+use crate::report::{Line, Tone};
+
+pub struct Confirm {
+    pub deploy: Arc<str>,
+    pub steering: Steering,
+    pub question: String,
+    pub consequence: String,
+}
+
+impl Dialog for Confirm {
+    fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict {
+        if key.code == KeyCode::Char('y') {
+            outbox.send(Effect::Steer(self.deploy.clone(), self.steering.clone()));
+        }
+        Verdict::Close
+    }
+
+    fn draw(&mut self, painter: &mut Painter, screen: Rect) {
+        let area = painter.popup(screen, 72, 4, &self.deploy);
+        let lines = [Line::new(Tone::Strong, &self.question), Line::plain(&self.consequence), Line::default(), hints([("y", "yes"), ("any other key", "no")])];
+        painter.scrolled(area, &lines, &mut 0);
+    }
+}

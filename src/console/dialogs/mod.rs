@@ -1,0 +1,60 @@
+//! What opens over the main screen. Each fixes its target when it opens, whatever the tree does next.
+
+mod confirm;
+mod editor;
+mod launcher;
+mod notice;
+mod preview;
+mod teardown;
+
+use crossterm::event::KeyEvent;
+use ratatui::layout::Rect;
+
+use super::messages::{Message, Outbox};
+use super::paint::Painter;
+use crate::model::Order;
+pub use confirm::Confirm;
+pub use editor::Editor;
+pub use launcher::Launcher;
+pub use notice::Notice;
+pub use preview::Preview;
+
+pub enum Verdict {
+    Stay,
+    Close,
+    /// It has set something going, so the dialogs that led to it close too.
+    Done,
+    Open(Box<dyn Dialog>),
+}
+
+pub trait Dialog {
+    fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict;
+
+    /// Ignored unless the dialog says otherwise, so that a paste never confirms anything.
+    fn paste(&mut self, _text: &str, _outbox: &mut Outbox) {}
+
+    /// Takes an answer that it was waiting for, or hands the message back.
+    fn hear(&mut self, message: Message, _outbox: &mut Outbox) -> Option<Message> {
+        Some(message)
+    }
+
+    /// The plan that it is showing, if any.
+    fn order(&self) -> Option<&Order> {
+        None
+    }
+
+    fn draw(&mut self, painter: &mut Painter, screen: Rect);
+}
+
+/// Moves a scroll position by an arrow or a page key. False for any other key.
+fn scroll_by(key: KeyEvent, scroll: &mut usize) -> bool {
+    use crossterm::event::KeyCode::{Down, PageDown, PageUp, Up};
+    let steps = [(Down, 1), (Up, -1), (PageDown, 10), (PageUp, -10)];
+    steps.into_iter().find(|(code, _)| *code == key.code).map(|(_, step)| *scroll = scroll.saturating_add_signed(step)).is_some()
+}
+
+/// The top of an area, and its last `rows`.
+fn split_bottom(area: Rect, rows: usize) -> (Rect, Rect) {
+    let rows = super::paint::cells(rows).min(area.height);
+    (Rect { height: area.height - rows, ..area }, Rect { y: area.bottom() - rows, height: rows, ..area })
+}

@@ -1,0 +1,179 @@
+//! A plan to read and approve. One that deletes anything takes the app's name, typed by hand.
+
+use crossterm::event::{KeyCode, KeyEvent};
+use ratatui::layout::Rect;
+
+use super::teardown::Teardown;
+use super::{Dialog, Verdict, scroll_by, split_bottom};
+use crate::console::input::{Input, is_control};
+use crate::console::messages::{Answer, Effect, Message, Outbox, Ticket};
+use crate::console::paint::{Painter, hints, wrap};
+use crate::model::{Order, Plan};
+use crate::queries::{Proposal, Request};
+use crate::report::{Line, Tone, plan};
+
+pub struct Preview {
+    request: Request,
+    is_sandbox: bool,
+    /// Set while a plan is being made: the one on show is then out of date, and cannot be approved.
+    awaited: Option<Ticket>,
+    proposal: Option<Proposal>,
+    body: Vec<Line>,
+    scroll: usize,
+    with_settings: bool,
+    teardown: Teardown,
+    typed: Input,
+    is_mistyped: bool,
+}
+
+fn toggle(names: &mut Vec<String>, resource: &str) {
+    let before = names.len();
+    names.retain(|name| !crate::model::selects(name, resource));
+    if names.len() == before {
+        names.push(resource.to_owned());
+    }
+}
+
+impl Preview {
+    fn new(request: Request, is_sandbox: bool) -> Self {
+        let (awaited, proposal, body, scroll, with_settings, teardown, is_mistyped) = Default::default();
+        Self { request, is_sandbox, awaited, proposal, body, scroll, with_settings, teardown, typed: Input::line(""), is_mistyped }
+    }
+
+    pub fn plan(request: Request, is_sandbox: bool, outbox: &mut Outbox) -> Self {
+        let mut preview = Self::new(request, is_sandbox);
+        preview.replan(outbox);
+        preview
+    }
+
+    pub fn of(request: Request, proposal: Proposal, is_sandbox: bool) -> Self {
+        let mut preview = Self::new(request, is_sandbox);
+        preview.show(Ok(proposal));
+        preview
+    }
+
+    fn replan(&mut self, outbox: &mut Outbox) {
+        self.awaited = Some(outbox.ask(|ticket| Effect::Plan(ticket, Box::new(self.request.clone()))));
+    }
+
+    fn show(&mut self, answer: Answer<Proposal>) {
+        (self.awaited, self.proposal) = (None, None);
+        let proposal = match answer {
+            Ok(proposal) => self.proposal.insert(proposal),
+            Err(lines) => return self.body = lines,
+        };
+        let warnings = proposal.warnings.findings.iter().map(|finding| Line::new(Tone::Warning, format!("warning: line {}: {}", finding.line, finding.message)));
+        self.body = warnings.chain(plan::body(&proposal.order.approval.plan, self.with_settings)).collect();
+        self.teardown.show(&proposal.order.approval.plan);
+    }
+
+    fn current_plan(&self) -> Option<&Plan> {
+        self.proposal.as_ref().map(|proposal| &proposal.order.approval.plan)
+    }
+
+    /// Whether the key changed what is to be planned.
+    fn adjust(&mut self, key: KeyEvent) -> bool {
+        match (&mut self.request, self.teardown.selected()) {
+            (Request::Cleanup(cleanup), Some(resource)) if key.code == KeyCode::Char(' ') => toggle(&mut cleanup.scope.keep, resource),
+            (Request::Cleanup(cleanup), Some(resource)) if is_control(key, 'p') => toggle(&mut cleanup.scope.unprotect, resource),
+            (Request::Cleanup(cleanup), _) if is_control(key, 't') => cleanup.consent.skip_snapshots ^= true,
+            (Request::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
+            (Request::Groom(groom), _) if is_control(key, 'r') => groom.scope.allow_replace ^= true,
+            _ => return false,
+        }
+        true
+    }
+
+    fn approve(&mut self, outbox: &mut Outbox) -> Verdict {
+        let Some(proposal) = self.proposal.as_ref().filter(|_| self.awaited.is_none()) else { return Verdict::Stay };
+        let plan = &proposal.order.approval.plan;
+        self.is_mistyped = plan.destroys() && !self.typed.text().eq_ignore_ascii_case(&proposal.order.deploy.appname);
+        if self.is_mistyped || !plan.refusals.is_empty() {
+            return Verdict::Stay;
+        }
+        outbox.send(Effect::Start(Box::new(proposal.clone())));
+        Verdict::Done
+    }
+
+    fn hints(&self) -> Line {
+        let switch = |is_on, on, off| if is_on { on } else { off };
+        let approval = if self.current_plan().is_some_and(Plan::destroys) { ("enter", "confirm") } else { ("y", "approve") };
+        let own = match &self.request {
+            _ if self.proposal.is_none() => return hints([("esc", "close")]),
+            Request::Deploy(_) => vec![("tab", "settings")],
+            Request::Groom(groom) => vec![
+                ("^p", switch(groom.scope.prune, "no prune", "prune")),
+                ("^r", switch(groom.scope.allow_replace, "no replace", "allow replace")),
+                ("tab", "settings"),
+            ],
+            Request::Cleanup(cleanup) => vec![("space", "keep"), ("^t", switch(cleanup.consent.skip_snapshots, "snapshots", "no snapshots")), ("^p", "unprotect")],
+        };
+        hints([approval, ("esc", "cancel")].into_iter().chain(own))
+    }
+
+    fn standing(&self) -> Vec<Line> {
+        match self.current_plan() {
+            _ if self.awaited.is_some() => vec![Line::new(Tone::Busy, "Planning...")],
+            Some(plan) if plan.refusals.is_empty() => vec![Line::new(Tone::Strong, format!("{}.", plan::totals(plan.steps.iter())))],
+            Some(plan) => plan::refusals(plan).into_iter().take(3).collect(),
+            None => Vec::new(),
+        }
+    }
+}
+
+impl Dialog for Preview {
+    fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict {
+        let takes_name = matches!(self.request, Request::Cleanup(_)) || self.current_plan().is_some_and(Plan::destroys);
+        let scroll = if matches!(self.request, Request::Cleanup(_)) { &mut self.teardown.cursor } else { &mut self.scroll };
+        match key.code {
+            KeyCode::Esc => return Verdict::Close,
+            _ if scroll_by(key, scroll) => {}
+            _ if self.adjust(key) => self.replan(outbox),
+            KeyCode::Enter => return self.approve(outbox),
+            KeyCode::Tab => {
+                if let Some(proposal) = self.proposal.take_if(|_| self.awaited.is_none()) {
+                    self.with_settings ^= true;
+                    self.show(Ok(proposal));
+                }
+            }
+            _ if takes_name => self.is_mistyped &= !self.typed.key(key),
+            KeyCode::Char('y') => return self.approve(outbox),
+            KeyCode::Char('n' | 'q') => return Verdict::Close,
+            KeyCode::Char('j') => self.scroll += 1,
+            KeyCode::Char('k') => self.scroll = self.scroll.saturating_sub(1),
+            _ => {}
+        }
+        Verdict::Stay
+    }
+
+    fn hear(&mut self, message: Message, _: &mut Outbox) -> Option<Message> {
+        match message {
+            Message::Planned(ticket, answer) if Some(ticket) == self.awaited => self.show(answer.map(|proposal| *proposal)),
+            other => return Some(other),
+        }
+        None
+    }
+
+    fn order(&self) -> Option<&Order> {
+        self.proposal.as_ref().map(|proposal| &proposal.order)
+    }
+
+    fn draw(&mut self, painter: &mut Painter, screen: Rect) {
+        let width = screen.width.min(104);
+        let is_teardown = matches!(self.request, Request::Cleanup(_)) && self.proposal.is_some();
+        let name = self.proposal.as_ref().filter(|proposal| proposal.order.approval.plan.destroys()).map(|proposal| proposal.order.deploy.appname.clone());
+        let mut foot: Vec<_> = self.standing().iter().flat_map(|line| wrap(line, width.saturating_sub(4).into())).collect();
+        let prompt_row = foot.len() + 1;
+        foot.insert(0, Line::default());
+        foot.extend(name.iter().map(|_| Line::default()).chain([self.hints()]));
+        let title = self.proposal.as_ref().map_or_else(|| "Plan".to_owned(), |proposal| plan::heading(&proposal.order, self.is_sandbox).to_string());
+        let height = if is_teardown { self.teardown.height() } else { self.body.iter().map(|line| 1 + line.width() / usize::from(width.max(9) - 8)).sum() };
+        let (body, bottom) = split_bottom(painter.popup(screen, width, height + foot.len(), &title), foot.len());
+        if is_teardown { self.teardown.draw(painter, body) } else { painter.scrolled(body, &self.body, &mut self.scroll) }
+        foot.iter().enumerate().for_each(|(row, line)| painter.line(bottom, row, line));
+        if let Some(name) = name {
+            let lead = if self.is_mistyped { Line::new(Tone::Bad, "Not confirmed. Type ") } else { Line::plain("Type ") };
+            self.typed.draw_after(painter, bottom, prompt_row, &lead.and(Tone::Bad, name).and(Tone::Text, " to confirm: "), true);
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Carries out what the console asks for, in the background, and sends the answers back.
+
+mod baskets;
+pub mod journals;
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::sync::mpsc::Sender;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+
+use super::messages::{Answer, Effect, Message, Steering, Ticket};
+use crate::basket::Report;
+use crate::engine::Access;
+use crate::queries::logs::{Reader, Source};
+use crate::queries::{check, describe, propose};
+use crate::report::{Line, Tone};
+use crate::store::Home;
+use crate::worker::{self, Launch};
+
+const HISTORY: &str = "history";
+/// Long enough that holding a key down asks only about the row where it stops.
+const SETTLE: Duration = Duration::from_millis(120);
+
+/// Of each of these there is one at a time: a newer one ends the older.
+#[derive(PartialEq, Eq, Hash)]
+enum Lane {
+    Plan,
+    Describe,
+    Check,
+    Log(Ticket),
+}
+
+pub struct Effects {
+    access: Access,
+    inputs: crate::basket::Inputs,
+    messages: Sender<Message>,
+    lanes: HashMap<Lane, AbortOnDropHandle<()>>,
+    /// What was approved, and must be handed to its worker even if the operator leaves at once.
+    pub commitments: TaskTracker,
+}
+
+pub fn answer<T>(result: Result<T>) -> Answer<T> {
+    result.map_err(|error| match error.downcast_ref::<Report>() {
+        Some(report) => report.to_string().lines().map(|line| Line::new(if line.contains(": error: ") { Tone::Bad } else { Tone::Text }, line)).collect(),
+        None => vec![Line::new(Tone::Bad, format!("{error:#}"))],
+    })
+}
+
+pub fn history(home: &Home) -> Vec<String> {
+    let text = std::fs::read_to_string(home.path(HISTORY)).unwrap_or_default();
+    let lines: Vec<_> = text.lines().map(str::to_owned).collect();
+    lines[lines.len().saturating_sub(200)..].to_vec()
+}
+
+impl Effects {
+    pub fn new(access: Access, inputs: crate::basket::Inputs, messages: Sender<Message>) -> Self {
+        Self { access, inputs, messages, lanes: HashMap::new(), commitments: TaskTracker::new() }
+    }
+
+    fn reply(&self, work: impl Future<Output = Message> + Send + 'static) -> impl Future<Output = ()> + Send + 'static {
+        let (messages, work) = (self.messages.clone(), Box::pin(work));
+        async move { _ = messages.send(work.await).await }
+    }
+
+    fn in_lane(&mut self, lane: Lane, pause: Duration, work: impl Future<Output = Message> + Send + 'static) {
+        let reply = self.reply(work);
+        let task = tokio::spawn(async move {
+            tokio::time::sleep(pause).await;
+            reply.await;
+        });
+        self.lanes.insert(lane, AbortOnDropHandle::new(task));
+    }
+
+    fn on_disk(&self, work: impl FnOnce() -> Option<Message> + Send + 'static) {
+        let messages = self.messages.clone();
+        self.commitments.spawn_blocking(move || work().map(|message| messages.blocking_send(message).is_ok()));
+    }
+
+    pub fn carry_out(&mut self, effect: Effect) {
+        let access = self.access.clone();
+        match effect {
+            Effect::Plan(ticket, request) => self.in_lane(Lane::Plan, Duration::ZERO, async move { Message::Planned(ticket, answer(propose(&access, *request).await.map(Box::new))) }),
+            Effect::DescribeConfig(ticket, id, resource) => {
+                self.in_lane(Lane::Describe, SETTLE, async move { Message::Described(ticket, answer(describe::config(&access, &id, resource.as_deref()).await)) });
+            }
+            Effect::DescribeCloud(ticket, id, address) => {
+                self.in_lane(Lane::Describe, SETTLE, async move { Message::Described(ticket, answer(describe::cloud(&access, &id, &address).await)) });
+            }
+            Effect::Check(ticket, revision) => {
+                self.in_lane(Lane::Check, SETTLE, async move { Message::Checked(ticket, check::report(&check::check(revision.files, revision.inputs, Default::default()).await)) });
+            }
+            Effect::Start(proposal) => {
+                let start = async move { Message::Started(answer(worker::start(&access, *proposal, Launch::Detached).await.map(|started| started.folder.id))) };
+                self.commitments.spawn(self.reply(start));
+            }
+            Effect::Steer(id, steering) => _ = self.commitments.spawn(self.reply(async move { Message::Said(answer(steer(&access, &id, steering).await)) })),
+            Effect::FollowLog(ticket, id, source) => {
+                self.lanes.insert(Lane::Log(ticket), AbortOnDropHandle::new(tokio::spawn(follow(access, id, source, ticket, self.messages.clone()))));
+            }
+            Effect::StopLog(ticket) => _ = self.lanes.remove(&Lane::Log(ticket)),
+            Effect::FindBaskets => self.on_disk(|| Some(Message::BasketsFound(baskets::find()))),
+            Effect::OpenBasket(path) => {
+                let inputs = self.inputs.clone();
+                self.on_disk(move || Some(Message::BasketOpened(answer(baskets::open(&path, &inputs)))));
+            }
+            Effect::OpenRevision(id) => self.on_disk(move || {
+                let folder = access.home.deploy(&id);
+                Some(Message::RevisionOpened(id, answer(folder.ledger().and_then(|ledger| folder.revision(ledger.run.approval.revision)))))
+            }),
+            Effect::Save(path, text) => self.on_disk(move || {
+                let saved = std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+                Some(Message::Said(answer(saved.map(|()| format!("Saved {}", path.display())).with_context(|| format!("cannot save {}", path.display())))))
+            }),
+            // Somebody who may only read the home folder keeps no history.
+            Effect::Remember(line) => self.on_disk(move || access.home.open_to_append(HISTORY).ok().and_then(|mut file| writeln!(file, "{line}").ok().and(None))),
+            Effect::Terminal(_) => {}
+        }
+    }
+}
+
+async fn steer(access: &Access, id: &str, steering: Steering) -> Result<String> {
+    let folder = access.home.deploy(id);
+    let state = match steering {
+        Steering::Pause => worker::pause(&folder).await?.word(),
+        Steering::Cancel => worker::cancel(&folder).await?.word(),
+        Steering::Resume => worker::resume(access, folder, Launch::Detached).await.map(|_| "resumed")?,
+        Steering::Retry(resource) => worker::retry(access, folder, resource, Launch::Detached).await.map(|_| "being tried again")?,
+    };
+    Ok(format!("{id} is {state}."))
+}
+
+/// The channel is bounded, so a flood waits here and not in memory.
+async fn follow(access: Access, id: Arc<str>, source: Source, ticket: Ticket, messages: Sender<Message>) {
+    let session = match access.home.deploy(&id).ledger() {
+        Ok(ledger) => describe::session_for(&access, &ledger),
+        Err(error) => return _ = messages.send(Message::Logged(ticket, answer(Err(error)))).await,
+    };
+    let (mut reader, mut was_failing) = (Reader::new(session, source, Duration::from_secs(600), None), false);
+    loop {
+        let page = reader.next().await;
+        let is_news = std::mem::replace(&mut was_failing, page.is_err()) || !page.as_ref().is_ok_and(Vec::is_empty);
+        if is_news && messages.send(Message::Logged(ticket, answer(page.map_err(Into::into)))).await.is_err() {
+            return;
+        }
+        reader.pace().await;
+    }
+}

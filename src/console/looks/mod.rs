@@ -1,0 +1,9 @@
+//! What the operator can configure: settings, themes and keys.
+
+mod keymap;
+mod settings;
+mod theme;
+
+pub use keymap::{Action, Keymap, Scope};
+pub use settings::Looks;
+pub use theme::{Glyph, Theme};

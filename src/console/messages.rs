@@ -1,0 +1,91 @@
+//! What the console's state hears, and what it asks to have done. It does no input or output itself.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::basket::{Parameter, Report, SavedFiles};
+use crate::model::Entry;
+use crate::queries::logs::{LogEvent, Source};
+use crate::queries::{Proposal, Request};
+use crate::report::Line;
+use crate::status::Status;
+use crate::store::Revision;
+
+/// Pairs an answer with its question, so that one which has been overtaken is dropped.
+pub type Ticket = u64;
+
+/// An error, in lines.
+pub type Answer<T> = Result<T, Vec<Line>>;
+
+pub enum Message {
+    Terminal(crossterm::event::Event),
+    /// A deploy that is new to the console, with its latest events.
+    Loaded(Box<Status>, Vec<Line>),
+    Journal { id: Arc<str>, entries: Vec<Entry>, has_worker: bool },
+    /// Every deploy that there was at the start has been loaded.
+    AllLoaded,
+    Planned(Ticket, Answer<Box<Proposal>>),
+    Described(Ticket, Answer<String>),
+    Checked(Ticket, Report),
+    Logged(Ticket, Answer<Vec<LogEvent>>),
+    BasketsFound(Vec<String>),
+    BasketOpened(Answer<(SavedFiles, Vec<Parameter>)>),
+    RevisionOpened(Arc<str>, Answer<Revision>),
+    Edited(Answer<String>),
+    Started(Answer<String>),
+    Said(Answer<String>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Steering {
+    Pause,
+    Cancel,
+    Resume,
+    Retry(Option<String>),
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    Plan(Ticket, Box<Request>),
+    Start(Box<Proposal>),
+    Steer(Arc<str>, Steering),
+    DescribeConfig(Ticket, Arc<str>, Option<Arc<str>>),
+    DescribeCloud(Ticket, Arc<str>, Arc<str>),
+    Check(Ticket, Box<Revision>),
+    FollowLog(Ticket, Arc<str>, Source),
+    StopLog(Ticket),
+    FindBaskets,
+    OpenBasket(String),
+    OpenRevision(Arc<str>),
+    Save(PathBuf, String),
+    Remember(String),
+    Terminal(TerminalEffect),
+}
+
+#[derive(Debug)]
+pub enum TerminalEffect {
+    Copy(String),
+    Notify(String),
+    Mouse(bool),
+    /// Hands the terminal to `$EDITOR`.
+    Edit(String),
+}
+
+/// The effects that handling one message has asked for.
+#[derive(Default)]
+pub struct Outbox {
+    pub effects: Vec<Effect>,
+    tickets: Ticket,
+}
+
+impl Outbox {
+    pub fn send(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub fn ask(&mut self, effect: impl FnOnce(Ticket) -> Effect) -> Ticket {
+        self.tickets += 1;
+        self.effects.push(effect(self.tickets));
+        self.tickets
+    }
+}

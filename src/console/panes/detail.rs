@@ -1,0 +1,164 @@
+//! The tabs about the selected row.
+
+use ratatui::layout::Rect;
+
+use super::timeline;
+use super::tree::Node;
+use crate::clock::Time;
+use crate::console::messages::{Answer, Effect, Outbox, Ticket};
+use crate::console::paint::{Painter, cells};
+use crate::model::{Action, RowState};
+use crate::report::{Line, Tone, plan, summary, table};
+use crate::status::{Resource, Row, Status};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Tab {
+    #[default]
+    Summary,
+    Changes,
+    Config,
+    Cloud,
+    Timeline,
+}
+
+const TABS: [Tab; 5] = [Tab::Summary, Tab::Changes, Tab::Config, Tab::Cloud, Tab::Timeline];
+/// A deploy's own tabs stop after this many resources; each resource has the rest.
+const MOST_RESOURCES: usize = 100;
+
+#[derive(Default)]
+pub struct Detail {
+    pub tab: Tab,
+    pub scroll: usize,
+    /// What the scroll and the answer are about.
+    subject: Option<(Node, Tab, u32)>,
+    ticket: Ticket,
+    answer: Option<Vec<Line>>,
+}
+
+impl Detail {
+    pub fn turn(&mut self, step: usize) {
+        self.tab = TABS[(self.tab as usize + step) % TABS.len()];
+    }
+
+    pub fn click(&mut self, column: usize) {
+        let mut edge = 0;
+        let is_hit = |tab: &Tab| {
+            edge += format!("{tab:?}").len() + 2;
+            column < edge
+        };
+        self.tab = TABS.into_iter().find(is_hit).unwrap_or(self.tab);
+    }
+
+    /// Asks for what the tab needs, when the selection, the tab or the run has changed.
+    pub fn follow(&mut self, node: &Node, status: &Status, outbox: &mut Outbox) {
+        let subject = Some((node.clone(), self.tab, status.ledger.run.run * 2 + u32::from(status.is_live())));
+        if self.subject == subject {
+            return;
+        }
+        (self.subject, self.scroll, self.answer) = (subject, 0, None);
+        let id = node.deploy.clone();
+        self.ticket = match (self.tab, node.row.clone().or(node.resource.clone())) {
+            (Tab::Config, _) => outbox.ask(|ticket| Effect::DescribeConfig(ticket, id, node.resource.clone())),
+            (Tab::Cloud, Some(address)) => outbox.ask(|ticket| Effect::DescribeCloud(ticket, id, address)),
+            _ => 0,
+        };
+    }
+
+    pub fn take(&mut self, ticket: Ticket, answer: Answer<String>) {
+        let line = |text: &str| match text.split_once(": ").or_else(|| Some((text.strip_suffix(':')?, ""))) {
+            Some((key, value)) => Line::new(Tone::Muted, format!("{key}: ")).then(summary::value(value)),
+            None => Line::plain(text),
+        };
+        if ticket == self.ticket {
+            self.answer = Some(answer.map_or_else(|error| error, |yaml| yaml.lines().take(5000).map(line).collect()));
+        }
+    }
+
+    pub fn draw(&mut self, painter: &mut Painter, area: Rect, node: &Node, status: &Status, now: Time) {
+        let name = |line: Line, tab: &Tab| line.and(if *tab == self.tab { Tone::Selection } else { Tone::Muted }, format!(" {tab:?} "));
+        painter.line(area, 0, &TABS.iter().fold(Line::default(), name));
+        let body = Rect { x: area.x + area.width.min(1), y: area.y + area.height.min(1), width: area.width.saturating_sub(2), height: area.height.saturating_sub(1) };
+        let resource = node.resource.as_ref().and_then(|address| status.resource(address));
+        let part = node.row.as_ref().and_then(|row| status.rows.get(row));
+        let note = |text| vec![Line::new(Tone::Muted, text)];
+        let lines = match (self.tab, resource) {
+            (Tab::Summary, None) => deploy_summary(status, body.width),
+            (Tab::Summary, Some(resource)) => resource_summary(status, resource, part, now),
+            (Tab::Changes, _) => Some(changes(status, resource, part)).filter(|lines| !lines.is_empty()).unwrap_or_else(|| note("The last run changed nothing here.")),
+            (Tab::Cloud, None) => note("Select a resource to see it as the cloud has it now."),
+            (Tab::Config | Tab::Cloud, _) => match &self.answer {
+                Some(lines) => return painter.scrolled(body, lines, &mut self.scroll),
+                None => note("Reading..."),
+            },
+            (Tab::Timeline, _) => timeline::lines(status, node.resource.as_deref(), body.width.into(), painter.theme, now),
+        };
+        painter.scrolled(body, &lines, &mut self.scroll);
+    }
+}
+
+fn pairs(rows: impl IntoIterator<Item = (String, Line)>) -> Vec<Line> {
+    table(rows.into_iter().map(|(name, value)| [Line::new(Tone::Muted, name), value]).collect())
+}
+
+/// Endpoints first: they are what the operator is waiting for.
+fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
+    let mut lines: Vec<_> = status.held.iter().chain([&status.closing]).filter(|text| !text.is_empty()).map(|text| Line::new(Tone::Warning, text)).collect();
+    lines.extend(summary::failures(status).into_iter().take(MOST_RESOURCES));
+    let mut resources: Vec<_> = status.resources().take(MOST_RESOURCES).map(|resource| (resource.address, resource.headlines())).collect();
+    resources.retain(|(_, headlines)| headlines.first().is_some_and(|(name, _)| name != "id"));
+    resources.sort_by_key(|(_, headlines)| (!headlines[0].1.starts_with("https"), !headlines[0].0.ends_with("_ip") && !headlines[0].1.starts_with("http")));
+    for (address, headlines) in resources {
+        lines.push(Line::new(Tone::Strong, &**address));
+        for (name, value) in headlines.iter().filter(|(name, _)| name != "id").take(2) {
+            let label = Line::new(Tone::Muted, format!("  {name}")).pad_to(13);
+            // A URL on a row of its own is whole more often, and so can be selected.
+            if cells(label.width() + value.len()) > width && cells(value.len() + 2) <= width {
+                lines.extend([label, Line::plain("  ").then(summary::value(value))]);
+            } else {
+                lines.push(label.then(summary::value(value)));
+            }
+        }
+    }
+    let (ledger, approval) = (&status.ledger, &status.ledger.run.approval);
+    let expiry = approval.expires.map(|at| format!(", expires {}", at.format("%Y-%m-%d %H:%M UTC"))).unwrap_or_default();
+    lines.push(Line::new(Tone::Muted, format!("Revision {}, {} approved by {}{expiry}", approval.revision, status.kind().word(), approval.user)));
+    lines.push(Line::new(Tone::Muted, format!("Made by {} on {}", ledger.deploy.created_by, ledger.created_at.format("%Y-%m-%d %H:%M UTC"))));
+    lines
+}
+
+fn resource_summary(status: &Status, resource: Resource, part: Option<&Row>, now: Time) -> Vec<Line> {
+    let state = part.map_or(resource.state(), |row| status.state_of(row));
+    let reason = part.map_or_else(|| resource.reason(now), |row| status.reason(row, now));
+    let mut rows = vec![("state".to_owned(), Line::new(state.into(), state.word()))];
+    rows.extend((!reason.is_empty()).then(|| ("why".to_owned(), Line::new(if state == RowState::Failed { Tone::Bad } else { Tone::Text }, reason))));
+    rows.extend(values(status, resource, part).into_iter().map(|(name, value)| (name, summary::value(&value))));
+    pairs(rows)
+}
+
+/// What can be copied from a row, the most useful first.
+pub fn values(status: &Status, resource: Resource, part: Option<&Row>) -> Vec<(String, String)> {
+    if let Some(row) = part.filter(|row| row.step.row != **resource.address) {
+        let outputs = status.ledger.current(&row.step.row).into_iter().flat_map(|record| record.outputs.clone());
+        return outputs.filter(|(name, _)| !name.starts_with('_')).collect();
+    }
+    let mut values = resource.headlines();
+    let rest: Vec<_> = resource.outputs().into_iter().filter(|(_, value)| !values.iter().any(|(_, shown)| shown == value)).collect();
+    values.extend(rest);
+    values
+}
+
+fn changes(status: &Status, resource: Option<Resource>, part: Option<&Row>) -> Vec<Line> {
+    let is_changed = |row: &&Row| row.is_current && row.step.action != Action::None;
+    match (part, resource) {
+        (Some(row), _) => Some(row).filter(is_changed).map(|row| plan::step_lines(&row.step, true)).unwrap_or_default(),
+        (None, Some(resource)) => resource.rows().filter(is_changed).flat_map(|row| plan::step_lines(&row.step, true)).collect(),
+        (None, None) => {
+            let changed = status.resources().filter(|resource| resource.rows().any(|row| is_changed(&row))).take(MOST_RESOURCES);
+            let lines = |resource: Resource<'_>| {
+                let steps = resource.rows().filter(is_changed).flat_map(|row| plan::step_lines(&row.step, false));
+                std::iter::once(Line::new(Tone::Strong, &**resource.address)).chain(steps).collect::<Vec<_>>()
+            };
+            changed.flat_map(lines).collect()
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The line at the bottom that takes a filter, a search or a command.
+
+use crossterm::event::{KeyCode, KeyEvent};
+use ratatui::layout::Rect;
+
+use super::input::Input;
+use super::paint::{Painter, cells};
+use crate::report::{Line, Tone};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Filter,
+    Search,
+    Command,
+}
+
+pub struct Prompt {
+    pub purpose: Purpose,
+    pub input: Input,
+    /// Whole lines that could be meant.
+    candidates: Vec<String>,
+    history: Vec<String>,
+    /// While Tab is cycling: what was typed, and the candidate that is showing.
+    cycling: Option<(String, usize)>,
+    recalled: usize,
+}
+
+impl Prompt {
+    pub fn new(purpose: Purpose, text: &str) -> Self {
+        Self { purpose, input: Input::line(text), candidates: Vec::new(), history: Vec::new(), cycling: None, recalled: 0 }
+    }
+
+    pub fn command(candidates: Vec<String>, history: Vec<String>) -> Self {
+        Self { candidates, recalled: history.len(), history, ..Self::new(Purpose::Command, "") }
+    }
+
+    /// Arguments are offered only once their command has been typed.
+    fn completions(&self, typed: &str) -> impl Iterator<Item = &String> {
+        let typed = typed.to_lowercase();
+        self.candidates.iter().filter(move |line| line.to_lowercase().starts_with(&typed) && line.contains(' ') == typed.contains(' '))
+    }
+
+    pub fn key(&mut self, key: KeyEvent) {
+        let cycling = self.cycling.take();
+        match key.code {
+            KeyCode::Tab => {
+                let (typed, next) = cycling.map_or((self.input.text(), 0), |(typed, place)| (typed, place + 1));
+                let count = self.completions(&typed).count().max(1);
+                let completion = self.completions(&typed).nth(next % count).cloned();
+                self.input = Input::line(&completion.unwrap_or(typed.clone()));
+                self.cycling = Some((typed, next));
+            }
+            KeyCode::Up | KeyCode::Down if !self.history.is_empty() => {
+                self.recalled = self.recalled.saturating_add_signed(if key.code == KeyCode::Up { -1 } else { 1 }).min(self.history.len());
+                self.input = Input::line(self.history.get(self.recalled).map_or("", String::as_str));
+            }
+            _ => _ = self.input.key(key),
+        }
+    }
+
+    pub fn draw(&mut self, painter: &mut Painter, area: Rect) {
+        let label = Line::new(Tone::Focus, if self.purpose == Purpose::Command { " :" } else { " /" });
+        self.input.draw_after(painter, area, 0, &label, true);
+        let typed = self.cycling.as_ref().map_or_else(|| self.input.text(), |(typed, _)| typed.clone());
+        let offered: Vec<_> = self.completions(&typed).take(20).filter_map(|line| line.rsplit(' ').next()).collect();
+        let lead = cells(Line::plain(self.input.text()).width() + 6).min(area.width);
+        painter.line(Rect { x: area.x + lead, width: area.width - lead, ..area }, 0, &Line::new(Tone::Muted, offered.join("  ")));
+    }
+}

@@ -1,0 +1,13 @@
+styles:
+  text: "#1f2328 black on #ffffff white"
+  muted: "#636c76 darkgray"
+  accent: "#0550ae blue"
+  link: "#0550ae blue underline"
+  good: "#116329 green"
+  busy: "#0a6b78 blue"
+  warning: "#8a5a00 magenta"
+  bad: "#c4202b red"
+  border: "#b5bdc6 gray"
+  focus: "#0550ae blue bold"
+  selection: "#000000 black on #cfe3ff lightcyan"
+  header: "#1f2328 black on #e4e8ed gray"
