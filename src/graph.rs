@@ -52,7 +52,8 @@ fn shortest_loop(first: usize, after: &[Vec<usize>], component: &[usize]) -> Opt
 
 /// Removes those `optional` edges that would close a cycle among themselves or with `required` ones.
 pub fn drop_cyclic_edges(required: &[Vec<usize>], optional: &mut [Vec<usize>]) {
-    let all: Vec<_> = required.iter().zip(&*optional).map(|(required, optional)| [required.as_slice(), optional].concat()).collect();
+    let all: Vec<_> =
+        required.iter().zip(&*optional).map(|(required, optional)| [required.as_slice(), optional].concat()).collect();
     let component = components(&all);
     for (node, earlier) in optional.iter_mut().enumerate() {
         earlier.retain(|other| component[*other] != component[node]);
@@ -72,4 +73,3 @@ pub fn edges<'a>(nodes: impl Iterator<Item = (&'a String, &'a Vec<String>)> + Cl
     let places: HashMap<_, _> = nodes.clone().enumerate().map(|(place, (name, _))| (name, place)).collect();
     nodes.map(|(_, after)| after.iter().filter_map(|name| places.get(name).copied()).collect()).collect()
 }
-

@@ -58,7 +58,9 @@ fn conform_map(node: &Node, keys: &[Key], diagnostics: &mut Diagnostics) -> Valu
         let name = entry.key.replace('-', "_");
         match keys.iter().position(|key| key.name == name || key.aliases.contains(&name.as_str())) {
             Some(index) => match given[index] {
-                Some(first) => diagnostics.error(entry.key_span, format!("`{}` repeats `{}`; keep one", entry.key, first.key)),
+                Some(first) => {
+                    diagnostics.error(entry.key_span, format!("`{}` repeats `{}`; keep one", entry.key, first.key))
+                }
                 None => given[index] = Some(entry),
             },
             None if diagnostics.is_full() => {}
@@ -70,7 +72,8 @@ fn conform_map(node: &Node, keys: &[Key], diagnostics: &mut Diagnostics) -> Valu
         }
     }
     let conform_key = |(key, entry): (&Key, Option<&Entry>)| {
-        let mut value = entry.map_or_else(|| Node::new(Value::Null, node.span), |entry| conform_entry(entry, key, diagnostics));
+        let mut value =
+            entry.map_or_else(|| Node::new(Value::Null, node.span), |entry| conform_entry(entry, key, diagnostics));
         if !value.is_given() {
             if let Some(default) = key.default {
                 value.value = scalar(default, &key.shape).unwrap_or(Value::Invalid);
@@ -131,7 +134,9 @@ pub(super) fn scalar(text: &str, shape: &Shape) -> Result<Value, String> {
         Shape::Pattern(pattern, rule) if !pattern.is_match(text) => Err(must_be(rule)),
         Shape::OneOf(choices) => match choices.iter().find(|choice| choice.eq_ignore_ascii_case(text)) {
             Some(choice) => Ok(Value::Text((*choice).into())),
-            None => Err(must_be(&format!("one of {}{}", choices.join(", "), suggestion(text, choices.iter().copied())))),
+            None => {
+                Err(must_be(&format!("one of {}{}", choices.join(", "), suggestion(text, choices.iter().copied()))))
+            }
         },
         Shape::Bool => parse_bool(text).map(Value::Bool).ok_or_else(|| must_be("true or false")),
         Shape::Int(least, most) => number()
@@ -174,7 +179,8 @@ fn parse_seconds(text: &str) -> Option<i64> {
 /// The same, for the command line.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     const CENTURY: u64 = 100 * 365 * 86_400;
-    let seconds = parse_seconds(text).and_then(|seconds| u64::try_from(seconds).ok()).filter(|seconds| *seconds <= CENTURY);
+    let seconds =
+        parse_seconds(text).and_then(|seconds| u64::try_from(seconds).ok()).filter(|seconds| *seconds <= CENTURY);
     seconds.map(Duration::from_secs).ok_or_else(|| "write a duration as 90s, 10m, 2h or 3d".to_owned())
 }
 

@@ -69,9 +69,9 @@ impl Files {
 
     fn read_from_disk(&self, request: &str) -> Result<(String, Arc<str>), String> {
         let mut places = self.saved.folders.iter().map(|folder| folder.join(request));
-        let path = places.find(|path| path.exists()).ok_or_else(|| {
-            format!("there is no file `{request}` in the working folder or beside the basket")
-        })?;
+        let path = places
+            .find(|path| path.exists())
+            .ok_or_else(|| format!("there is no file `{request}` in the working folder or beside the basket"))?;
         let text = read_text(&path).map_err(|cause| format!("cannot read `{request}`: {cause}"))?;
         let shown = self.saved.folders.first().and_then(|working| path.strip_prefix(working).ok());
         Ok((shown.unwrap_or(&path).display().to_string(), text))

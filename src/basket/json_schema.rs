@@ -43,7 +43,8 @@ fn object(keys: &[Key]) -> Json {
             properties.insert((*name).to_owned(), property.clone());
         }
     }
-    let required: Vec<_> = keys.iter().filter(|key| key.required && key.aliases.is_empty()).map(|key| key.name).collect();
+    let required: Vec<_> =
+        keys.iter().filter(|key| key.required && key.aliases.is_empty()).map(|key| key.name).collect();
     json!({
         "type": "object",
         "properties": properties,

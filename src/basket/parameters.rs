@@ -104,7 +104,8 @@ impl Parameter {
         for item in self.items(value).unwrap_or_else(|| vec![value]) {
             if !choices.is_empty() && !choices.iter().any(|choice| choice == item) {
                 let choices = choices.join(", ");
-                diagnostics.error(self.span(), format!("parameter `{name}` is `{item}`, and must be one of: {choices}"));
+                diagnostics
+                    .error(self.span(), format!("parameter `{name}` is `{item}`, and must be one of: {choices}"));
             }
         }
     }

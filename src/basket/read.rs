@@ -131,6 +131,9 @@ impl Basket {
 
 /// An environment is part of the deploy id.
 pub fn parse_environment(text: &str) -> Result<String, String> {
-    let is_valid = (1..=24).contains(&text.len()) && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
-    is_valid.then(|| text.to_owned()).ok_or_else(|| "an environment is at most 24 letters, digits, `-` and `_`".to_owned())
+    let is_valid = (1..=24).contains(&text.len())
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+    is_valid
+        .then(|| text.to_owned())
+        .ok_or_else(|| "an environment is at most 24 letters, digits, `-` and `_`".to_owned())
 }

@@ -52,7 +52,16 @@ pub enum Support {
 }
 
 pub fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
-    Key { name, aliases: &[], shape, about, default: None, required: false, null: Null::Absent, support: Support::Works }
+    Key {
+        name,
+        aliases: &[],
+        shape,
+        about,
+        default: None,
+        required: false,
+        null: Null::Absent,
+        support: Support::Works,
+    }
 }
 
 /// Keys of Mu's that mudeck does not have yet.

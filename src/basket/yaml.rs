@@ -86,9 +86,8 @@ pub fn load(rendered: &Rendered, diagnostics: &mut Diagnostics) -> Option<Tree> 
 impl Loader<'_> {
     fn run(&mut self) -> Result<(), Failure> {
         for next in Parser::new_from_str(&self.rendered.text) {
-            let (event, place) = next.map_err(|error| {
-                (self.locate(error.marker()), format!("this is not valid YAML: {}", error.info()))
-            })?;
+            let (event, place) = next
+                .map_err(|error| (self.locate(error.marker()), format!("this is not valid YAML: {}", error.info())))?;
             let span = self.locate(&place.start);
             if let Some(tag) = event.tag().filter(|tag| !tag.is_yaml_core_schema()) {
                 self.diagnostics.error(span, format!("the YAML tag `{}` means nothing here", tag.original()));
@@ -201,7 +200,11 @@ impl Loader<'_> {
                 (_, Value::Text(text)) => {
                     // An empty value has no place of its own.
                     let span = if node.is_given() { node.span } else { key.span };
-                    own.push(Entry { key: text.clone(), key_span: key.span, node: Node::new(node.value.clone(), span) });
+                    own.push(Entry {
+                        key: text.clone(),
+                        key_span: key.span,
+                        node: Node::new(node.value.clone(), span),
+                    });
                 }
                 _ => self.diagnostics.error(key.span, "a key must be text"),
             }
@@ -232,5 +235,10 @@ fn list(children: Vec<(Node, Joins)>) -> Value {
 
 fn too_large(span: Span) -> Failure {
     let (values, mebibytes) = (limits::VALUES, limits::EXPANDED_BYTES >> 20);
-    (span, format!("with aliases and includes expanded, the basket passes the limit of {values} values or {mebibytes} MiB"))
+    (
+        span,
+        format!(
+            "with aliases and includes expanded, the basket passes the limit of {values} values or {mebibytes} MiB"
+        ),
+    )
 }

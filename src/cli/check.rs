@@ -30,8 +30,16 @@ pub struct Check {
 
 impl Check {
     pub fn open(&self, inputs: Inputs) -> Result<(SavedFiles, Inputs)> {
-        let cloud = self.cloud.as_ref().map(|cloud| if cloud.eq_ignore_ascii_case("aws") { "AWS" } else { "Google" }.to_owned());
-        let inputs = Inputs { environment: self.environment.clone(), parameters: self.parameters.iter().cloned().collect(), cloud, ..inputs };
+        let cloud = self
+            .cloud
+            .as_ref()
+            .map(|cloud| if cloud.eq_ignore_ascii_case("aws") { "AWS" } else { "Google" }.to_owned());
+        let inputs = Inputs {
+            environment: self.environment.clone(),
+            parameters: self.parameters.iter().cloned().collect(),
+            cloud,
+            ..inputs
+        };
         Ok((SavedFiles::open(&self.basket).map_err(usage)?, inputs))
     }
 
@@ -49,8 +57,20 @@ impl Check {
         if globals.json {
             output::json(&compiled.expanded);
         } else {
-            let resources: usize = compiled.expanded.as_object().into_iter().flatten().filter_map(|(_, list)| list.as_array()).flatten().filter(|item| item.is_object()).count();
-            output::result([Line::plain(format!("{} is valid: {}.", self.basket.display(), count(resources, "resource")))]);
+            let resources: usize = compiled
+                .expanded
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter_map(|(_, list)| list.as_array())
+                .flatten()
+                .filter(|item| item.is_object())
+                .count();
+            output::result([Line::plain(format!(
+                "{} is valid: {}.",
+                self.basket.display(),
+                count(resources, "resource")
+            ))]);
         }
         Ok(DONE)
     }

@@ -54,13 +54,23 @@ impl Cleanup {
         let recorded = Listing::read(&folder)?.regions;
         let regions = if self.regions.iter().any(|region| region == "all") { Vec::new() } else { self.regions };
         if !regions.is_empty() && !regions.iter().any(|region| recorded.contains(region)) {
-            return Err(usage(format!("{} has nothing in {}; it is in {}", folder.id, regions.join(", "), recorded.join(", "))));
+            return Err(usage(format!(
+                "{} has nothing in {}; it is in {}",
+                folder.id,
+                regions.join(", "),
+                recorded.join(", ")
+            )));
         }
         let request = CleanupRequest {
             id: folder.id,
             scope: CleanupScope { keep: self.keep, only: self.only, unprotect: self.unprotect, regions },
             ignore_owner: self.ignoremaster,
-            consent: Consent { skip_snapshots: self.skipsnapshots, skip_cloud: self.skipcloud, keep_keys: self.onlycloud, ..Consent::default() },
+            consent: Consent {
+                skip_snapshots: self.skipsnapshots,
+                skip_cloud: self.skipcloud,
+                keep_keys: self.onlycloud,
+                ..Consent::default()
+            },
         };
         self.attendance.plan_and_run(globals, Request::Cleanup(request), Preview { only: noop, exit_code: false }).await
     }

@@ -85,14 +85,20 @@ impl Globals {
     /// What a later command must repeat to find the same deploy.
     pub fn flags(&self) -> String {
         let quoted = |flag, value: &str| format!(" --{flag} {}", shlex::try_quote(value).unwrap_or_default());
-        let typed_home = self.home.as_ref().filter(|home| std::env::var_os("MUDECK_HOME").is_none_or(|set| set != home.as_os_str()));
+        let typed_home =
+            self.home.as_ref().filter(|home| std::env::var_os("MUDECK_HOME").is_none_or(|set| set != home.as_os_str()));
         let home = typed_home.map(|home| quoted("home", &home.to_string_lossy()));
         let profile = self.profile.as_ref().map(|profile| quoted("profile", profile));
         self.sandbox.then(|| " --sandbox".to_owned()).into_iter().chain(home).chain(profile).collect()
     }
 
     pub async fn open_console(&self, opening: Opening) -> Result<u8> {
-        let surroundings = Surroundings { access: self.access()?, inputs: self.inputs(false).await, read_only: self.read_only, flags: self.flags() };
+        let surroundings = Surroundings {
+            access: self.access()?,
+            inputs: self.inputs(false).await,
+            read_only: self.read_only,
+            flags: self.flags(),
+        };
         let parting = console::open(surroundings, opening).await?;
         super::output::result(parting.report);
         Ok(parting.exit_status)

@@ -65,6 +65,8 @@ impl Groom {
             ttl: self.ttl,
             consent: Consent { skip_snapshots: self.skipsnapshots, ..Consent::default() },
         };
-        self.attendance.plan_and_run(globals, Request::Groom(request), Preview { only: self.noop, exit_code: self.exit_code }).await
+        self.attendance
+            .plan_and_run(globals, Request::Groom(request), Preview { only: self.noop, exit_code: self.exit_code })
+            .await
     }
 }

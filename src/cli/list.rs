@@ -14,7 +14,8 @@ pub fn run(globals: &Globals) -> Result<u8> {
     } else if deploys.is_empty() {
         output::progress_text("There are no deploys. `mudeck deploy BASKET` makes one.\n");
     } else {
-        let heading = ["DEPLOY", "STATE", "LAST RUN", "ACCOUNT", "REGIONS", "CREATED", "BY", "EXPIRES"].map(Line::plain);
+        let heading =
+            ["DEPLOY", "STATE", "LAST RUN", "ACCOUNT", "REGIONS", "CREATED", "BY", "EXPIRES"].map(Line::plain);
         output::result(table(std::iter::once(heading).chain(deploys.iter().map(row)).collect()));
     }
     Ok(DONE)
@@ -22,6 +23,17 @@ pub fn run(globals: &Globals) -> Result<u8> {
 
 fn row(deploy: &Listing) -> [Line; 8] {
     let local = |time: crate::clock::Time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string();
-    let (regions, created, expires) = (deploy.regions.join(","), local(deploy.created_at), deploy.expires_at.map(local).unwrap_or_default());
-    [&deploy.deploy_id, deploy.state.word(), deploy.action.word(), &deploy.account, &regions, &created, &deploy.created_by, &expires].map(Line::plain)
+    let (regions, created, expires) =
+        (deploy.regions.join(","), local(deploy.created_at), deploy.expires_at.map(local).unwrap_or_default());
+    [
+        &deploy.deploy_id,
+        deploy.state.word(),
+        deploy.action.word(),
+        &deploy.account,
+        &regions,
+        &created,
+        &deploy.created_by,
+        &expires,
+    ]
+    .map(Line::plain)
 }

@@ -36,12 +36,16 @@ impl Logs {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         let status = Follower::new(globals.find(&self.deploy)?).status()?;
         let (sources, session) = (self.sources(&status)?, session_for(&globals.access()?, &status.ledger));
-        let mut readers: Vec<_> = sources.iter().map(|source| (source, Reader::new(session.clone(), source.clone(), self.since, self.filter.clone()))).collect();
+        let mut readers: Vec<_> = sources
+            .iter()
+            .map(|source| (source, Reader::new(session.clone(), source.clone(), self.since, self.filter.clone())))
+            .collect();
         let mut is_new_round = true;
         loop {
             let due = readers.iter_mut().filter(|(_, reader)| is_new_round || !reader.is_caught_up());
             let pages = due.map(async |(source, reader)| {
-                let page = reader.next().await.with_context(|| format!("cannot read the log of {}", source.resource))?;
+                let page =
+                    reader.next().await.with_context(|| format!("cannot read the log of {}", source.resource))?;
                 anyhow::Ok(page.into_iter().map(|event| (source.resource.clone(), event)).collect::<Vec<_>>())
             });
             let mut events = try_join_all(pages).await?.concat();
@@ -57,12 +61,17 @@ impl Logs {
 
     fn sources(&self, status: &Status) -> Result<Vec<Source>> {
         let sources = match &self.resource {
-            Some(selector) => status.resources().filter(|resource| selects(selector, resource.address)).filter_map(Source::of).collect(),
+            Some(selector) => status
+                .resources()
+                .filter(|resource| selects(selector, resource.address))
+                .filter_map(Source::of)
+                .collect(),
             None => Source::groups(status.resources()),
         };
         if sources.is_empty() {
             let known: Vec<_> = status.resources().filter_map(Source::of).map(|source| source.resource).collect();
-            let known = if known.is_empty() { String::new() } else { format!("; these have one: {}", known.join(", ")) };
+            let known =
+                if known.is_empty() { String::new() } else { format!("; these have one: {}", known.join(", ")) };
             return Err(usage(format!("{} has no log{known}", self.resource.as_deref().unwrap_or(status.id()))));
         }
         Ok(sources)
@@ -72,7 +81,9 @@ impl Logs {
 fn print(globals: &Globals, resource: &str, event: &LogEvent) -> bool {
     let at = chrono::DateTime::from_timestamp_millis(event.at).unwrap_or_default();
     if globals.json {
-        return output::json_line(&json!({"at": at, "resource": resource, "stream": event.stream, "message": event.message}));
+        return output::json_line(
+            &json!({"at": at, "resource": resource, "stream": event.stream, "message": event.message}),
+        );
     }
     let time = at.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M:%S");
     output::result([Line::plain(format!("{time} {resource} {}", event.message.trim_end()))])

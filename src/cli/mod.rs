@@ -117,6 +117,8 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
             output::result_text(&String::from_utf8_lossy(&script));
             Ok(DONE)
         }
-        Some(Command::Worker { deploy, run }) => worker::detached_main(globals.access()?, &deploy, run).await.map(|()| DONE),
+        Some(Command::Worker { deploy, run }) => {
+            worker::detached_main(globals.access()?, &deploy, run).await.map(|()| DONE)
+        }
     }
 }

@@ -35,7 +35,9 @@ fn inert_json(text: String) -> String {
     if !text.contains(is_active) {
         return text;
     }
-    text.chars().map(|letter| if is_active(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() }).collect()
+    text.chars()
+        .map(|letter| if is_active(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() })
+        .collect()
 }
 
 pub fn progress_text(text: &str) {

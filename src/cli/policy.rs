@@ -14,7 +14,11 @@ const ALWAYS: [&str; 2] = ["sts:GetCallerIdentity", "ec2:DescribeInstances"];
 pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
     let mut compiled = basket.compile(globals).await?;
     output::progress_text(&verdict(&compiled)?.to_string());
-    let of_kinds = compiled.parts.iter().filter_map(|part| kind(&part.kind)).flat_map(|kind| kind.traits().permissions.split_whitespace());
+    let of_kinds = compiled
+        .parts
+        .iter()
+        .filter_map(|part| kind(&part.kind))
+        .flat_map(|kind| kind.traits().permissions.split_whitespace());
     compiled.permissions.extend(of_kinds.chain(ALWAYS));
     let statement = json!({"Sid": "Mudeck", "Effect": "Allow", "Action": compiled.permissions, "Resource": "*"});
     output::json(&json!({"Version": "2012-10-17", "Statement": [statement]}));

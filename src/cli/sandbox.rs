@@ -33,12 +33,16 @@ impl Sandbox {
             }
             Self::Stop => {
                 if sandbox::stop(&home)? {
-                    output::progress_text("Its resources are gone. Its deploys are still listed: a groom builds one again, and a cleanup forgets it.\n");
+                    output::progress_text(
+                        "Its resources are gone. Its deploys are still listed: a groom builds one again, and a cleanup forgets it.\n",
+                    );
                 }
                 show(globals, None);
             }
             Self::Env => {
-                let variables = sandbox::running(&home).context("the sandbox is not running; `mudeck sandbox start` starts it")?.variables();
+                let variables = sandbox::running(&home)
+                    .context("the sandbox is not running; `mudeck sandbox start` starts it")?
+                    .variables();
                 if globals.json {
                     output::json(&std::collections::BTreeMap::from(variables));
                 } else {
@@ -53,8 +57,14 @@ impl Sandbox {
 
 fn show(globals: &Globals, emulator: Option<&Emulator>) {
     match emulator {
-        _ if globals.json => output::json(&json!({"running": emulator.is_some(), "endpoint": emulator.map(Emulator::url), "pid": emulator.map(|each| each.pid)})),
-        Some(emulator) => output::result([Line::plain(format!("The sandbox is running at {} (process {}).", emulator.url(), emulator.pid))]),
+        _ if globals.json => output::json(
+            &json!({"running": emulator.is_some(), "endpoint": emulator.map(Emulator::url), "pid": emulator.map(|each| each.pid)}),
+        ),
+        Some(emulator) => output::result([Line::plain(format!(
+            "The sandbox is running at {} (process {}).",
+            emulator.url(),
+            emulator.pid
+        ))]),
         None => output::result([Line::plain("The sandbox is stopped.")]),
     };
 }

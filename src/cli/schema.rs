@@ -26,7 +26,8 @@ impl Schema {
             return Ok(DONE);
         };
         let write = |(name, page): (String, String)| std::fs::write(folder.join(name), page);
-        let written = std::fs::create_dir_all(&folder).and_then(|()| reference::pages().into_iter().try_for_each(write));
+        let written =
+            std::fs::create_dir_all(&folder).and_then(|()| reference::pages().into_iter().try_for_each(write));
         written.with_context(|| format!("cannot write into {}", folder.display())).map(|()| DONE)
     }
 }

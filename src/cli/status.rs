@@ -19,7 +19,14 @@ impl Show {
         if globals.json {
             output::json(&json::status(&status));
         } else {
-            output::result([vec![summary::headline(&status, now)], summary::tree(&status, now), summary::details(&status, now, &globals.flags())].concat());
+            output::result(
+                [
+                    vec![summary::headline(&status, now)],
+                    summary::tree(&status, now),
+                    summary::details(&status, now, &globals.flags()),
+                ]
+                .concat(),
+            );
         }
         Ok(DONE)
     }

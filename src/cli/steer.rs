@@ -49,7 +49,11 @@ impl Stop {
 }
 
 fn report(globals: &Globals, id: &str, state: DeployState) -> u8 {
-    if globals.json { output::json_line(&json!({"deploy_id": id, "state": state})) } else { output::result([Line::plain(format!("{id} is {}.", state.word()))]) };
+    if globals.json {
+        output::json_line(&json!({"deploy_id": id, "state": state}))
+    } else {
+        output::result([Line::plain(format!("{id} is {}.", state.word()))])
+    };
     DONE
 }
 
@@ -57,7 +61,9 @@ impl Resume {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
         let folder = globals.find(&self.deploy)?;
-        self.attendance.attend(globals, worker::resume(&globals.access()?, folder, self.attendance.launch()).await?).await
+        self.attendance
+            .attend(globals, worker::resume(&globals.access()?, folder, self.attendance.launch()).await?)
+            .await
     }
 }
 
@@ -65,6 +71,8 @@ impl Retry {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
         let (folder, attendance) = (globals.find(&self.resume.deploy)?, &self.resume.attendance);
-        attendance.attend(globals, worker::retry(&globals.access()?, folder, self.resource, attendance.launch()).await?).await
+        attendance
+            .attend(globals, worker::retry(&globals.access()?, folder, self.resource, attendance.launch()).await?)
+            .await
     }
 }

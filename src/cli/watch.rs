@@ -61,7 +61,9 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
             continue;
         }
         // `resume` pauses a run for an instant, to change its worker.
-        let may_go_on = !is_foreground && status.ledger.outcome == Some(crate::model::Outcome::Paused) && !std::mem::replace(&mut looks_dead, true);
+        let may_go_on = !is_foreground
+            && status.ledger.outcome == Some(crate::model::Outcome::Paused)
+            && !std::mem::replace(&mut looks_dead, true);
         if !status.is_live() && !may_go_on {
             break;
         }
@@ -79,6 +81,10 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
         }
     }
     let report = summary::closing(&status, chrono::Utc::now(), &globals.flags());
-    if globals.json { output::progress(report); } else { output::result(report); }
+    if globals.json {
+        output::progress(report);
+    } else {
+        output::result(report);
+    }
     Ok(status.exit_status())
 }

@@ -19,7 +19,11 @@ const MOST_LOGS: usize = 3;
 impl App {
     /// `argument` is what followed the action's name on the command line.
     pub(super) fn act(&mut self, action: Action, argument: &str) {
-        let page = self.areas.iter().find(|(pane, _)| *pane == self.focus).map_or(10, |(_, area)| area.height.max(2) as isize - 1);
+        let page = self
+            .areas
+            .iter()
+            .find(|(pane, _)| *pane == self.focus)
+            .map_or(10, |(_, area)| area.height.max(2) as isize - 1);
         match action {
             Action::Help => self.dialogs.push(Box::new(Notice::help(&self.looks.keymap))),
             Action::Filter => self.open_filter(argument),
@@ -43,13 +47,29 @@ impl App {
             Action::Mouse => {
                 self.looks.mouse ^= true;
                 self.outbox.send(Effect::Terminal(TerminalEffect::Mouse(self.looks.mouse)));
-                self.say(Tone::Good, if self.looks.mouse { "The mouse is on." } else { "The mouse is off, so the terminal can select text." });
+                self.say(
+                    Tone::Good,
+                    if self.looks.mouse {
+                        "The mouse is on."
+                    } else {
+                        "The mouse is off, so the terminal can select text."
+                    },
+                );
             }
             Action::Mark => self.tree.mark(),
-            Action::Fold | Action::Unfold | Action::Toggle | Action::FailedOnly | Action::NextFailure => self.reshape_tree(action),
-            Action::Follow | Action::Wrap | Action::Pretty | Action::OlderMatch | Action::NewerMatch | Action::Save => self.act_on_log(action, argument),
+            Action::Fold | Action::Unfold | Action::Toggle | Action::FailedOnly | Action::NextFailure => {
+                self.reshape_tree(action)
+            }
+            Action::Follow | Action::Wrap | Action::Pretty | Action::OlderMatch | Action::NewerMatch | Action::Save => {
+                self.act_on_log(action, argument)
+            }
             Action::Close => self.close_log(),
-            Action::Deploy => self.dialogs.push(Box::new(Launcher::new(self.inputs.clone(), self.is_sandbox, argument, &mut self.outbox))),
+            Action::Deploy => self.dialogs.push(Box::new(Launcher::new(
+                self.inputs.clone(),
+                self.is_sandbox,
+                argument,
+                &mut self.outbox,
+            ))),
             Action::Edit | Action::Groom | Action::Cleanup => self.begin_change(action),
             Action::Retry | Action::Pause | Action::Resume | Action::Cancel => self.steer(action),
         }
@@ -72,7 +92,8 @@ impl App {
     }
 
     fn turn_focus(&mut self, step: usize) {
-        let panes: Vec<_> = [Pane::Tree, Pane::Detail, Pane::Events].into_iter().chain((0..self.logs.len()).map(Pane::Log)).collect();
+        let panes: Vec<_> =
+            [Pane::Tree, Pane::Detail, Pane::Events].into_iter().chain((0..self.logs.len()).map(Pane::Log)).collect();
         self.focus = panes[(panes.iter().position(|pane| *pane == self.focus).unwrap_or(0) + step) % panes.len()];
     }
 
@@ -81,7 +102,10 @@ impl App {
             return self.narrow(argument.to_owned());
         }
         let search = self.focused_log().map(|(view, _)| view.search.clone());
-        self.prompt = Some(search.map_or_else(|| Prompt::new(Purpose::Filter, &self.tree.filter), |search| Prompt::new(Purpose::Search, &search)));
+        self.prompt = Some(search.map_or_else(
+            || Prompt::new(Purpose::Filter, &self.tree.filter),
+            |search| Prompt::new(Purpose::Search, &search),
+        ));
     }
 
     /// Undoes one thing at a time, the most recent kind first.
@@ -124,7 +148,9 @@ impl App {
             None => vec![("deploy id".to_owned(), node.deploy.to_string())],
         };
         let turn = self.copied.as_ref().filter(|(earlier, _)| earlier == node).map_or(0, |(_, turn)| *turn);
-        let Some((name, value)) = choices.get(turn % choices.len().max(1)) else { return self.say(Tone::Warning, "There is nothing to copy yet.") };
+        let Some((name, value)) = choices.get(turn % choices.len().max(1)) else {
+            return self.say(Tone::Warning, "There is nothing to copy yet.");
+        };
         self.copied = Some((node.clone(), turn + 1));
         self.outbox.send(Effect::Terminal(TerminalEffect::Copy(value.clone())));
         self.say(Tone::Good, format!("Copied {name}: {value}"));
@@ -133,12 +159,16 @@ impl App {
     /// The selection's log; on a deploy, the first of its logs that is not open yet.
     fn open_log(&mut self) {
         let Some((node, status)) = self.selection() else { return };
-        let (deploy, place_of) = (node.deploy.clone(), |source: &Source| self.logs.iter().position(|pane| pane.source.origin == source.origin));
+        let (deploy, place_of) = (node.deploy.clone(), |source: &Source| {
+            self.logs.iter().position(|pane| pane.source.origin == source.origin)
+        });
         let source = match &node.resource {
             Some(address) => status.resource(address).and_then(Source::of),
             None => Source::groups(status.resources()).into_iter().min_by_key(|source| place_of(source).is_some()),
         };
-        let Some(source) = source else { return self.say(Tone::Warning, "No log here. Logs, search domains and servers have one once they exist.") };
+        let Some(source) = source else {
+            return self.say(Tone::Warning, "No log here. Logs, search domains and servers have one once they exist.");
+        };
         if let Some(place) = place_of(&source) {
             return self.focus = Pane::Log(place);
         }
@@ -146,7 +176,13 @@ impl App {
             self.outbox.send(Effect::StopLog(self.logs.remove(0).ticket));
         }
         let ticket = self.outbox.ask(|ticket| Effect::FollowLog(ticket, deploy, source.clone()));
-        self.logs.push(LogPane { ticket, source, buffer: LogBuffer::default(), view: LogView::default(), trouble: None });
+        self.logs.push(LogPane {
+            ticket,
+            source,
+            buffer: LogBuffer::default(),
+            view: LogView::default(),
+            trouble: None,
+        });
         if self.key_scope() == super::looks::Scope::Log {
             self.focus = Pane::Log(self.logs.len() - 1);
         }
@@ -164,13 +200,19 @@ impl App {
             Pane::Log(place) => self.logs[place].source.resource.replace('/', "-"),
             _ => "events".to_owned(),
         };
-        let Some((view, buffer)) = self.focused_log() else { return self.say(Tone::Warning, "Go to a log pane first.") };
+        let Some((view, buffer)) = self.focused_log() else {
+            return self.say(Tone::Warning, "Go to a log pane first.");
+        };
         match action {
             Action::Follow => view.toggle_follow(buffer),
             Action::Wrap => view.wraps ^= true,
             Action::Pretty => view.is_pretty ^= true,
             Action::Save => {
-                let path = if argument.is_empty() { format!("{name}-{}.log", chrono::Local::now().format("%Y%m%d-%H%M%S")) } else { argument.to_owned() };
+                let path = if argument.is_empty() {
+                    format!("{name}-{}.log", chrono::Local::now().format("%Y%m%d-%H%M%S"))
+                } else {
+                    argument.to_owned()
+                };
                 let effect = Effect::Save(path.into(), buffer.to_text());
                 self.outbox.send(effect);
             }
@@ -182,13 +224,24 @@ impl App {
     fn begin_change(&mut self, action: Action) {
         let Some((node, status)) = self.selection() else { return };
         if status.is_live() {
-            return self.say(Tone::Warning, format!("{} is {}; wait for that, or cancel it.", node.deploy, status.state_in_words()));
+            return self.say(
+                Tone::Warning,
+                format!("{} is {}; wait for that, or cancel it.", node.deploy, status.state_in_words()),
+            );
         }
         let (id, only) = (node.deploy.to_string(), self.tree.marked_in(&node.deploy));
         let request = match action {
             Action::Edit => return self.outbox.send(Effect::OpenRevision(id.into())),
-            Action::Groom => Request::Groom(GroomRequest { id, scope: GroomScope { only, ..GroomScope::default() }, ..GroomRequest::default() }),
-            _ => Request::Cleanup(CleanupRequest { id, scope: CleanupScope { only, ..CleanupScope::default() }, ..CleanupRequest::default() }),
+            Action::Groom => Request::Groom(GroomRequest {
+                id,
+                scope: GroomScope { only, ..GroomScope::default() },
+                ..GroomRequest::default()
+            }),
+            _ => Request::Cleanup(CleanupRequest {
+                id,
+                scope: CleanupScope { only, ..CleanupScope::default() },
+                ..CleanupRequest::default()
+            }),
         };
         self.dialogs.push(Box::new(Preview::plan(request, self.is_sandbox, &mut self.outbox)));
     }
@@ -196,18 +249,30 @@ impl App {
     fn steer(&mut self, action: Action) {
         let Some((node, status)) = self.selection() else { return };
         let (deploy, run) = (node.deploy.clone(), status.kind().word());
-        let left = format!("Left: {}.", plan::totals(status.current_rows().filter(|row| !row.state.is_done()).map(|row| &row.step)).to_lowercase());
+        let left = format!(
+            "Left: {}.",
+            plan::totals(status.current_rows().filter(|row| !row.state.is_done()).map(|row| &row.step)).to_lowercase()
+        );
         let (steering, question) = match action {
             Action::Pause => (Steering::Pause, None),
-            Action::Cancel => (Steering::Cancel, Some((format!("Cancel this {run}?"), "It stops between calls, and nothing is undone.".to_owned()))),
+            Action::Cancel => (
+                Steering::Cancel,
+                Some((format!("Cancel this {run}?"), "It stops between calls, and nothing is undone.".to_owned())),
+            ),
             Action::Resume => (Steering::Resume, Some((format!("Go on with this {run}?"), left))),
             _ => {
-                let deletes = status.kind() == RunKind::Cleanup || status.current_rows().any(|row| row.step.action.deletes() && !row.state.is_done());
-                (Steering::Retry(node.resource.as_deref().map(str::to_owned)), deletes.then(|| (format!("Try this {run} again?"), left)))
+                let deletes = status.kind() == RunKind::Cleanup
+                    || status.current_rows().any(|row| row.step.action.deletes() && !row.state.is_done());
+                (
+                    Steering::Retry(node.resource.as_deref().map(str::to_owned)),
+                    deletes.then(|| (format!("Try this {run} again?"), left)),
+                )
             }
         };
         match question {
-            Some((question, consequence)) => self.dialogs.push(Box::new(Confirm { deploy, steering, question, consequence })),
+            Some((question, consequence)) => {
+                self.dialogs.push(Box::new(Confirm { deploy, steering, question, consequence }))
+            }
             None => self.outbox.send(Effect::Steer(deploy, steering)),
         }
     }

@@ -70,7 +70,8 @@ impl App {
             looks.keymap.remove_writing();
         }
         let mistakes: Vec<_> = looks.mistakes.iter().map(|mistake| Line::new(Tone::Bad, mistake)).collect();
-        let notice = (!mistakes.is_empty()).then(|| Box::new(Notice::new("These files were left out", mistakes)) as Box<dyn Dialog>);
+        let notice = (!mistakes.is_empty())
+            .then(|| Box::new(Notice::new("These files were left out", mistakes)) as Box<dyn Dialog>);
         Self {
             looks,
             inputs,
@@ -122,15 +123,23 @@ impl App {
     }
 
     pub fn hear(&mut self, message: Message) {
-        let Some(message) = self.dialogs.iter_mut().rev().try_fold(message, |message, dialog| dialog.hear(message, &mut self.outbox)) else { return };
+        let Some(message) =
+            self.dialogs.iter_mut().rev().try_fold(message, |message, dialog| dialog.hear(message, &mut self.outbox))
+        else {
+            return;
+        };
         match message {
             Message::Terminal(event) => self.on_terminal(event),
             Message::Loaded(status, events) => self.load(*status, events),
             Message::Journal { id, entries, has_worker } => self.advance(&id, entries, has_worker),
             Message::AllLoaded => self.is_loading = false,
             Message::Described(ticket, answer) => self.detail.take(ticket, answer),
-            Message::Logged(ticket, answer) => _ = self.logs.iter_mut().find(|pane| pane.ticket == ticket).map(|pane| pane.take(answer)),
-            Message::RevisionOpened(id, Ok(revision)) => self.dialogs.push(Box::new(Editor::new(id, revision, self.is_sandbox, &mut self.outbox))),
+            Message::Logged(ticket, answer) => {
+                _ = self.logs.iter_mut().find(|pane| pane.ticket == ticket).map(|pane| pane.take(answer))
+            }
+            Message::RevisionOpened(id, Ok(revision)) => {
+                self.dialogs.push(Box::new(Editor::new(id, revision, self.is_sandbox, &mut self.outbox)))
+            }
             Message::Started(Ok(id)) => {
                 self.attend(&id);
                 self.tree.marks.clear();
@@ -151,7 +160,9 @@ impl App {
         if std::mem::take(&mut self.is_tree_stale) {
             self.tree.rebuild(&self.deploys);
         }
-        if let Some((node, status)) = self.tree.selected().and_then(|node| Some((node, self.deploys.get(&node.deploy)?))) {
+        if let Some((node, status)) =
+            self.tree.selected().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))
+        {
             self.detail.follow(node, status, &mut self.outbox);
         }
     }
@@ -178,13 +189,26 @@ impl App {
             if matches!(entry.event, Event::RunStarted(_)) {
                 self.live.insert(id.clone());
             }
-            self.is_tree_stale |= self.tree.failed_only || matches!(entry.event, Event::RunStarted(_) | Event::RowAdded(_));
+            self.is_tree_stale |=
+                self.tree.failed_only || matches!(entry.event, Event::RunStarted(_) | Event::RowAdded(_));
             status.apply(entry);
         }
         status.has_worker = has_worker;
         if !status.is_live() && self.live.remove(id) {
-            let (tone, news) = (status.state().into(), format!("{id}: {} {}", status.kind().word(), status.ledger.outcome.map_or("interrupted", |outcome| outcome.word())));
-            let leaving = self.looks.keymap.key(super::looks::Action::Detach).map(|key| format!("; {key} leaves, with the report")).unwrap_or_default();
+            let (tone, news) = (
+                status.state().into(),
+                format!(
+                    "{id}: {} {}",
+                    status.kind().word(),
+                    status.ledger.outcome.map_or("interrupted", |outcome| outcome.word())
+                ),
+            );
+            let leaving = self
+                .looks
+                .keymap
+                .key(super::looks::Action::Detach)
+                .map(|key| format!("; {key} leaves, with the report"))
+                .unwrap_or_default();
             self.say(tone, format!("{news}{leaving}"));
             if self.looks.bell {
                 self.outbox.send(Effect::Terminal(TerminalEffect::Notify(news)));

@@ -108,8 +108,13 @@ impl App {
         let deploys = self.deploys.keys().map(|id| format!("go {id}"));
         let resources = self.selection().into_iter().flat_map(|(_, status)| status.resources());
         let places = resources.clone().map(|resource| format!("go {}", resource.address));
-        let logs = resources.filter(|resource| Source::exists_for(*resource)).map(|resource| format!("logs {}", resource.address));
-        self.prompt = Some(Prompt::command(names.chain(themes).chain(deploys).chain(places).chain(logs).collect(), self.history.clone()));
+        let logs = resources
+            .filter(|resource| Source::exists_for(*resource))
+            .map(|resource| format!("logs {}", resource.address));
+        self.prompt = Some(Prompt::command(
+            names.chain(themes).chain(deploys).chain(places).chain(logs).collect(),
+            self.history.clone(),
+        ));
     }
 
     fn run_command(&mut self, line: &str) {
@@ -122,11 +127,12 @@ impl App {
         let (name, argument) = line.split_once(' ').map_or((line, ""), |(name, argument)| (name, argument.trim()));
         let name = if matches!(name, "q" | "quit") { "detach" } else { name };
         let bindings = &self.looks.keymap.bindings;
+        let hint = suggestion(name, bindings.iter().map(|binding| binding.name));
         match bindings.iter().find(|binding| binding.name == name).map(|binding| binding.action) {
             Some(Action::Logs) if !argument.is_empty() && !self.go(argument) => {}
             Some(action) => self.act(action, argument),
             None if name == "go" => _ = self.go(argument),
-            None => self.say(Tone::Bad, format!("There is no command `{name}`{}", suggestion(name, bindings.iter().map(|binding| binding.name)))),
+            None => self.say(Tone::Bad, format!("There is no command `{name}`{hint}")),
         }
     }
 
@@ -136,7 +142,9 @@ impl App {
             let found = status.resources().find(|resource| selects(name, resource.address))?;
             Some(Node { resource: Some(found.address.clone()), ..Node::deploy(&node.deploy) })
         });
-        let Some(node) = resource.or_else(|| self.deploys.keys().find(|id| id.starts_with(&name.to_uppercase())).map(Node::deploy)) else {
+        let Some(node) =
+            resource.or_else(|| self.deploys.keys().find(|id| id.starts_with(&name.to_uppercase())).map(Node::deploy))
+        else {
             self.say(Tone::Bad, format!("There is no resource or deploy `{name}`"));
             return false;
         };
@@ -154,9 +162,14 @@ impl App {
             _ => return,
         };
         if !self.dialogs.is_empty() {
-            return (0..rows.abs()).for_each(|_| self.on_key(if rows > 0 { KeyCode::Down } else { KeyCode::Up }.into()));
+            return (0..rows.abs())
+                .for_each(|_| self.on_key(if rows > 0 { KeyCode::Down } else { KeyCode::Up }.into()));
         }
-        let Some(&(pane, area)) = self.areas.iter().find(|(_, area)| contains(*area, column, row) && self.prompt.is_none()) else { return };
+        let Some(&(pane, area)) =
+            self.areas.iter().find(|(_, area)| contains(*area, column, row) && self.prompt.is_none())
+        else {
+            return;
+        };
         self.focus = pane;
         match (pane, rows) {
             (Pane::Tree, 0) => self.tree.click((row - area.y).into()),

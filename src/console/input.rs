@@ -45,7 +45,8 @@ impl Input {
     }
 
     pub fn paste(&mut self, text: &str) -> bool {
-        let lines: Vec<_> = text.replace("\r\n", "\n").split(['\n', '\r']).map(|line| inert(line).into_owned()).collect();
+        let lines: Vec<_> =
+            text.replace("\r\n", "\n").split(['\n', '\r']).map(|line| inert(line).into_owned()).collect();
         self.area.insert_str(lines.join(if self.is_one_line { " " } else { "\n" }))
     }
 
@@ -54,7 +55,11 @@ impl Input {
     }
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, has_cursor: bool) {
-        self.area.set_cursor_style(if has_cursor { Style::new().add_modifier(Modifier::REVERSED) } else { Style::new() });
+        self.area.set_cursor_style(if has_cursor {
+            Style::new().add_modifier(Modifier::REVERSED)
+        } else {
+            Style::new()
+        });
         if !self.is_one_line {
             self.area.set_line_number_style(painter.theme.style(Tone::Muted));
         }

@@ -21,7 +21,11 @@ pub enum Message {
     Terminal(crossterm::event::Event),
     /// A deploy that is new to the console, with its latest events.
     Loaded(Box<Status>, Vec<Line>),
-    Journal { id: Arc<str>, entries: Vec<Entry>, has_worker: bool },
+    Journal {
+        id: Arc<str>,
+        entries: Vec<Entry>,
+        has_worker: bool,
+    },
     /// Every deploy that there was at the start has been loaded.
     AllLoaded,
     Planned(Ticket, Answer<Box<Proposal>>),

@@ -66,7 +66,13 @@ pub async fn open(surroundings: Surroundings, opening: Opening) -> Result<Partin
     let Surroundings { access, inputs, read_only, flags } = surroundings;
     let (home, clock) = (access.home.clone(), journals::Clock::default());
     let (sender, mut messages) = mpsc::channel(8);
-    let mode = if matches!(opening, Opening::Replay { .. }) { "replay" } else if read_only { "read-only" } else { "" };
+    let mode = if matches!(opening, Opening::Replay { .. }) {
+        "replay"
+    } else if read_only {
+        "read-only"
+    } else {
+        ""
+    };
     let mut app = App::new(Looks::of_operator(), inputs.clone(), home.is_sandbox(), mode);
     app.history = effects::history(&home);
     match opening {
@@ -92,7 +98,9 @@ pub async fn open(surroundings: Surroundings, opening: Opening) -> Result<Partin
     effects.commitments.close();
     let mut finished = std::pin::pin!(effects.commitments.wait());
     let mut complaints = Vec::new();
-    while let Some(message) = tokio::select! { biased; message = messages.recv() => message, () = &mut finished => None } {
+    while let Some(message) =
+        tokio::select! { biased; message = messages.recv() => message, () = &mut finished => None }
+    {
         match message {
             Message::Started(Err(lines)) => complaints = lines,
             Message::Started(_) => app.hear(message),
@@ -114,7 +122,13 @@ pub async fn open(surroundings: Surroundings, opening: Opening) -> Result<Partin
     Ok(parting)
 }
 
-async fn run(app: &mut App, terminal: &mut Terminal, effects: &mut Effects, messages: &mut mpsc::Receiver<Message>, clock: &journals::Clock) -> Result<()> {
+async fn run(
+    app: &mut App,
+    terminal: &mut Terminal,
+    effects: &mut Effects,
+    messages: &mut mpsc::Receiver<Message>,
+    clock: &journals::Clock,
+) -> Result<()> {
     let [mut terminate, mut hangup] = [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
     let (mut keys, mut hung_up) = (EventStream::new(), std::pin::pin!(terminal::hung_up()));
     let (mut drawn, mut due) = (Instant::now(), Some(Instant::now()));

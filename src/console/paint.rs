@@ -45,8 +45,10 @@ impl Painter<'_> {
             }
         }
         if line.width() > area.width.into() {
-            let is_half_of_wide = area.width > 1 && self.buffer[(area.right() - 2, y)].symbol().chars().any(|letter| letter.width() == Some(2));
-            self.buffer[(area.right() - 1 - u16::from(is_half_of_wide), y)].set_symbol(self.theme.glyph(Glyph::Ellipsis));
+            let is_half_of_wide = area.width > 1
+                && self.buffer[(area.right() - 2, y)].symbol().chars().any(|letter| letter.width() == Some(2));
+            self.buffer[(area.right() - 1 - u16::from(is_half_of_wide), y)]
+                .set_symbol(self.theme.glyph(Glyph::Ellipsis));
         }
     }
 
@@ -63,7 +65,8 @@ impl Painter<'_> {
     /// Wraps the lines, and shows them from `scroll`, which it keeps within bounds.
     pub fn scrolled(&mut self, area: Rect, lines: &[Line], scroll: &mut usize) {
         let (width, height) = (usize::from(area.width), usize::from(area.height));
-        let total: usize = lines.iter().map(|line| if line.width() <= width { 1 } else { wrap(line, width).len() }).sum();
+        let total: usize =
+            lines.iter().map(|line| if line.width() <= width { 1 } else { wrap(line, width).len() }).sum();
         *scroll = (*scroll).min(total.saturating_sub(height));
         let rows = lines.iter().flat_map(|line| wrap(line, width).into_iter().map(move |row| (line, row)));
         for (place, (whole, row)) in rows.skip(*scroll).take(height).enumerate() {
@@ -76,7 +79,11 @@ impl Painter<'_> {
         }
         if total > height {
             let below = Rect { y: area.bottom(), height: 1, ..area };
-            self.right_aligned(below, 0, &Line::new(Tone::Muted, format!(" {}-{} of {total} ", *scroll + 1, *scroll + height)));
+            self.right_aligned(
+                below,
+                0,
+                &Line::new(Tone::Muted, format!(" {}-{} of {total} ", *scroll + 1, *scroll + height)),
+            );
         }
     }
 
@@ -87,7 +94,12 @@ impl Painter<'_> {
         let block = Block::bordered().border_set(self.theme.frame()).border_style(self.theme.style(tone));
         let inside = block.inner(area);
         block.render(area, self.buffer);
-        let title = Line::plain(" ").and(if is_focused { Tone::Focus } else { Tone::Muted }, if is_focused { self.theme.glyph(Glyph::Pointer) } else { "" }).then(title.clone());
+        let title = Line::plain(" ")
+            .and(
+                if is_focused { Tone::Focus } else { Tone::Muted },
+                if is_focused { self.theme.glyph(Glyph::Pointer) } else { "" },
+            )
+            .then(title.clone());
         self.line(Rect { y: area.y, height: area.height.min(1), ..inside }, 0, &title.and(Tone::Text, " "));
         inside
     }
@@ -95,7 +107,8 @@ impl Painter<'_> {
     /// A frame over the middle of the screen, hiding what is under it.
     pub fn popup(&mut self, screen: Rect, width: u16, height: usize, title: &str) -> Rect {
         let (width, height) = (width.min(screen.width), cells(height + 2).min(screen.height));
-        let area = Rect::new(screen.x + (screen.width - width) / 2, screen.y + (screen.height - height) / 2, width, height);
+        let area =
+            Rect::new(screen.x + (screen.width - width) / 2, screen.y + (screen.height - height) / 2, width, height);
         self.buffer.set_style(screen, self.theme.style(Tone::Border));
         Clear.render(area, self.buffer);
         self.buffer.set_style(area, self.theme.style(Tone::Text));
@@ -110,7 +123,9 @@ pub fn contains(area: Rect, x: u16, y: u16) -> bool {
 
 /// `y approve  esc cancel`.
 pub fn hints<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Line {
-    pairs.into_iter().fold(Line::default(), |line, (key, what)| line.and(Tone::Accent, key).and(Tone::Muted, format!(" {what}  ")))
+    pairs
+        .into_iter()
+        .fold(Line::default(), |line, (key, what)| line.and(Tone::Accent, key).and(Tone::Muted, format!(" {what}  ")))
 }
 
 /// Breaks after a space where one is near, and indents what follows as the line itself is.
@@ -118,7 +133,8 @@ pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
     if line.width() <= width || width < 4 {
         return vec![line.clone()];
     }
-    let letters: Vec<_> = line.spans().iter().flat_map(|(tone, text)| text.chars().map(|letter| (*tone, letter))).collect();
+    let letters: Vec<_> =
+        line.spans().iter().flat_map(|(tone, text)| text.chars().map(|letter| (*tone, letter))).collect();
     let indent = (letters.iter().take_while(|(_, letter)| *letter == ' ').count() + 2).min(width / 3);
     let (mut rows, mut rest) = (Vec::new(), &letters[..]);
     while !rest.is_empty() {
@@ -129,10 +145,15 @@ pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
             used <= width
         };
         let most = rest.iter().take_while(fits).count().max(1);
-        let at_space = rest[..most].iter().rposition(|(_, letter)| *letter == ' ').filter(|place| most < rest.len() && *place > most * 2 / 3);
+        let at_space = rest[..most]
+            .iter()
+            .rposition(|(_, letter)| *letter == ' ')
+            .filter(|place| most < rest.len() && *place > most * 2 / 3);
         let (row, after) = rest.split_at(at_space.map_or(most, |place| place + 1));
         let spans = row.chunk_by(|left, right| left.0 == right.0);
-        rows.push(spans.fold(Line::plain(" ".repeat(lead)), |line, span| line.and(span[0].0, span.iter().map(|(_, letter)| letter).collect::<String>())));
+        rows.push(spans.fold(Line::plain(" ".repeat(lead)), |line, span| {
+            line.and(span[0].0, span.iter().map(|(_, letter)| letter).collect::<String>())
+        }));
         rest = after;
     }
     rows

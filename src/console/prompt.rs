@@ -27,7 +27,14 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn new(purpose: Purpose, text: &str) -> Self {
-        Self { purpose, input: Input::line(text), candidates: Vec::new(), history: Vec::new(), cycling: None, recalled: 0 }
+        Self {
+            purpose,
+            input: Input::line(text),
+            candidates: Vec::new(),
+            history: Vec::new(),
+            cycling: None,
+            recalled: 0,
+        }
     }
 
     pub fn command(candidates: Vec<String>, history: Vec<String>) -> Self {
@@ -37,7 +44,9 @@ impl Prompt {
     /// Arguments are offered only once their command has been typed.
     fn completions(&self, typed: &str) -> impl Iterator<Item = &String> {
         let typed = typed.to_lowercase();
-        self.candidates.iter().filter(move |line| line.to_lowercase().starts_with(&typed) && line.contains(' ') == typed.contains(' '))
+        self.candidates
+            .iter()
+            .filter(move |line| line.to_lowercase().starts_with(&typed) && line.contains(' ') == typed.contains(' '))
     }
 
     pub fn key(&mut self, key: KeyEvent) {
@@ -51,7 +60,10 @@ impl Prompt {
                 self.cycling = Some((typed, next));
             }
             KeyCode::Up | KeyCode::Down if !self.history.is_empty() => {
-                self.recalled = self.recalled.saturating_add_signed(if key.code == KeyCode::Up { -1 } else { 1 }).min(self.history.len());
+                self.recalled = self
+                    .recalled
+                    .saturating_add_signed(if key.code == KeyCode::Up { -1 } else { 1 })
+                    .min(self.history.len());
                 self.input = Input::line(self.history.get(self.recalled).map_or("", String::as_str));
             }
             _ => _ = self.input.key(key),
@@ -64,6 +76,10 @@ impl Prompt {
         let typed = self.cycling.as_ref().map_or_else(|| self.input.text(), |(typed, _)| typed.clone());
         let offered: Vec<_> = self.completions(&typed).take(20).filter_map(|line| line.rsplit(' ').next()).collect();
         let lead = cells(Line::plain(self.input.text()).width() + 6).min(area.width);
-        painter.line(Rect { x: area.x + lead, width: area.width - lead, ..area }, 0, &Line::new(Tone::Muted, offered.join("  ")));
+        painter.line(
+            Rect { x: area.x + lead, width: area.width - lead, ..area },
+            0,
+            &Line::new(Tone::Muted, offered.join("  ")),
+        );
     }
 }

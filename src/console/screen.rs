@@ -20,16 +20,27 @@ impl App {
         let (screen, theme) = (buffer.area, self.looks.theme().clone());
         buffer.set_style(screen, theme.style(Tone::Text));
         let painter = &mut Painter { buffer, theme: &theme, links: Vec::new() };
-        let held = self.deploys.values().find_map(|status| Some(format!(" {} is paused: {}", status.id(), status.held.as_ref().filter(|_| status.is_live())?)));
+        let held = self.deploys.values().find_map(|status| {
+            Some(format!(" {} is paused: {}", status.id(), status.held.as_ref().filter(|_| status.is_live())?))
+        });
         let banner = held.map(|text| wrap(&Line::plain(text), screen.width.into())).unwrap_or_default();
-        let rows = [Constraint::Length(1), Constraint::Length(cells(banner.len().min(3))), Constraint::Fill(1), Constraint::Length(1)];
+        let rows = [
+            Constraint::Length(1),
+            Constraint::Length(cells(banner.len().min(3))),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+        ];
         let [header, warning, body, footer] = Layout::vertical(rows).areas(screen);
         self.draw_header(painter, header, now);
         for (row, line) in banner.iter().enumerate() {
             painter.fill(warning, row, Tone::Banner);
             painter.line(warning, row, line);
         }
-        self.areas = self.lay_out(body).into_iter().map(|(pane, area)| (pane, self.draw_pane(painter, pane, area, now))).collect();
+        self.areas = self
+            .lay_out(body)
+            .into_iter()
+            .map(|(pane, area)| (pane, self.draw_pane(painter, pane, area, now)))
+            .collect();
         let actions = self.likely_actions();
         match (self.dialogs.last_mut(), &mut self.prompt, &self.toast) {
             (Some(dialog), ..) => dialog.draw(painter, body.union(footer)),
@@ -54,7 +65,13 @@ impl App {
         match self.dialogs.last().and_then(|dialog| dialog.order()) {
             Some(order) => {
                 let (account, regions) = (order.approval.account(), order.approval.regions.join(","));
-                bars::header(painter, area, &Place { account, regions, environment: &order.deploy.environment, ..place }, None, now);
+                bars::header(
+                    painter,
+                    area,
+                    &Place { account, regions, environment: &order.deploy.environment, ..place },
+                    None,
+                    now,
+                );
             }
             None => bars::header(painter, area, &place, status, now),
         }
@@ -69,13 +86,19 @@ impl App {
             let log = if logs.contains(&self.focus) { self.focus } else { logs[logs.len() - 1] };
             // On a short screen, the detail shares its place with the logs unless one is open.
             let below: &[Pane] = match self.focus {
-                _ if body.height >= 34 || !self.logs.is_empty() && self.focus != Pane::Detail && body.height >= 28 => &[Pane::Detail, log],
+                _ if body.height >= 34 || !self.logs.is_empty() && self.focus != Pane::Detail && body.height >= 28 => {
+                    &[Pane::Detail, log]
+                }
                 Pane::Detail => &[Pane::Detail],
                 Pane::Tree if self.logs.is_empty() => &[Pane::Detail],
                 _ => &[log],
             };
             let tree = Constraint::Fill(if self.focus == Pane::Tree { 3 } else { 2 });
-            let areas = Layout::vertical(std::iter::once(tree).chain(below.iter().map(|pane| Constraint::Fill(if *pane == self.focus { 3 } else { 2 })))).split(body);
+            let areas = Layout::vertical(
+                std::iter::once(tree)
+                    .chain(below.iter().map(|pane| Constraint::Fill(if *pane == self.focus { 3 } else { 2 }))),
+            )
+            .split(body);
             return std::iter::once(Pane::Tree).chain(below.iter().copied()).zip(areas.iter().copied()).collect();
         }
         let [top, bottom] = Layout::vertical([Constraint::Fill(3), Constraint::Fill(2)]).areas(body);
@@ -84,7 +107,10 @@ impl App {
         let is_crowded = usize::from(body.width) / logs.len() < 50 && self.focus != Pane::Events;
         let logs = &logs[usize::from(is_crowded)..];
         let areas = Layout::horizontal(logs.iter().map(|_| Constraint::Fill(1))).split(bottom);
-        [(Pane::Tree, tree), (Pane::Detail, detail)].into_iter().chain(logs.iter().copied().zip(areas.iter().copied())).collect()
+        [(Pane::Tree, tree), (Pane::Detail, detail)]
+            .into_iter()
+            .chain(logs.iter().copied().zip(areas.iter().copied()))
+            .collect()
     }
 
     /// Returns the room inside its frame.
@@ -93,9 +119,21 @@ impl App {
         let events = node.as_ref().and_then(|node| self.events.get(&node.deploy));
         let title = match pane {
             Pane::Tree => self.tree.title(),
-            Pane::Detail => Line::new(Tone::Strong, format!(" {}", node.as_ref().map_or("Detail", |node| node.row.as_ref().or(node.resource.as_ref()).unwrap_or(&node.deploy)))),
+            Pane::Detail => Line::new(
+                Tone::Strong,
+                format!(
+                    " {}",
+                    node.as_ref().map_or("Detail", |node| node
+                        .row
+                        .as_ref()
+                        .or(node.resource.as_ref())
+                        .unwrap_or(&node.deploy))
+                ),
+            ),
             Pane::Events => self.events_view.title("Events", events.unwrap_or(&Default::default())),
-            Pane::Log(place) => self.logs[place].view.title(&self.logs[place].source.resource, &self.logs[place].buffer),
+            Pane::Log(place) => {
+                self.logs[place].view.title(&self.logs[place].source.resource, &self.logs[place].buffer)
+            }
         };
         let inside = painter.frame(area, &title, pane == self.focus);
         match (pane, node.as_ref().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))) {

@@ -88,14 +88,30 @@ impl Terminal {
         self.inner.flush()?;
         self.inner.swap_buffers();
         // ratatui knows nothing of OSC 8, so the cells of a link that comes or goes are written again.
-        let is_redrawn = |link: &Link| earlier.area != self.shown.area || link.area.positions().any(|cell| earlier.cell(cell) != self.shown.cell(cell));
+        let is_redrawn = |link: &Link| {
+            earlier.area != self.shown.area
+                || link.area.positions().any(|cell| earlier.cell(cell) != self.shown.cell(cell))
+        };
         let gone = self.links.iter().filter(|link| !links.contains(link)).map(|link| (link.area, ""));
-        let fresh = links.iter().filter(|link| !self.links.contains(link) || is_redrawn(link)).map(|link| (link.area, link.url.as_str()));
+        let fresh = links
+            .iter()
+            .filter(|link| !self.links.contains(link) || is_redrawn(link))
+            .map(|link| (link.area, link.url.as_str()));
         for (area, url) in gone.chain(fresh) {
             let backend = self.inner.backend_mut();
             write!(backend, "\x1b]8;;{url}\x1b\\")?;
-            let is_behind_wide = |x: u16, y| x > 0 && self.shown.cell((x - 1, y)).is_some_and(|cell| unicode_width::UnicodeWidthStr::width(cell.symbol()) > 1);
-            backend.draw(area.positions().filter(|at| !is_behind_wide(at.x, at.y)).filter_map(|at| Some((at.x, at.y, self.shown.cell(at)?))))?;
+            let is_behind_wide = |x: u16, y| {
+                x > 0
+                    && self
+                        .shown
+                        .cell((x - 1, y))
+                        .is_some_and(|cell| unicode_width::UnicodeWidthStr::width(cell.symbol()) > 1)
+            };
+            backend.draw(
+                area.positions()
+                    .filter(|at| !is_behind_wide(at.x, at.y))
+                    .filter_map(|at| Some((at.x, at.y, self.shown.cell(at)?))),
+            )?;
             write!(backend, "\x1b]8;;\x1b\\")?;
         }
         self.links = links;
@@ -111,7 +127,10 @@ impl Terminal {
         give_back();
         let ended = std::process::Command::new(&words[0]).args(&words[1..]).arg(file.path()).status();
         self.enter()?;
-        ensure!(ended.with_context(|| format!("cannot run {editor}"))?.success(), "{editor} failed, so its changes were left out");
+        ensure!(
+            ended.with_context(|| format!("cannot run {editor}"))?.success(),
+            "{editor} failed, so its changes were left out"
+        );
         crate::basket::read_text(file.path()).map(|text| text.to_string()).map_err(anyhow::Error::msg)
     }
 }
@@ -124,6 +143,7 @@ impl Drop for Terminal {
 
 /// Returns when the terminal has gone away, which does not always come with a signal.
 pub async fn hung_up() {
-    let wait = || while poll(&mut [PollFd::new(io::stdin().as_fd(), PollFlags::empty())], PollTimeout::NONE).is_err() {};
+    let wait =
+        || while poll(&mut [PollFd::new(io::stdin().as_fd(), PollFlags::empty())], PollTimeout::NONE).is_err() {};
     tokio::task::spawn_blocking(wait).await.ok();
 }

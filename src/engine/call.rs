@@ -56,7 +56,8 @@ impl<'a> Call<'a> {
             }
             tokio::time::timeout(deadline, request).await
         };
-        let answer = answer.unwrap_or_else(|_| Err(Fault::Uncertain(format!("{action}: no answer in {}", brief(deadline)))));
+        let answer =
+            answer.unwrap_or_else(|_| Err(Fault::Uncertain(format!("{action}: no answer in {}", brief(deadline)))));
         match &answer {
             Err(Fault::Throttled(_)) => turn.throttled(),
             _ => turn.answered(),
@@ -75,7 +76,11 @@ impl<'a> Call<'a> {
             Fault::Throttled(_) => self.attempts < 12 || is_run && within(minutes(5)),
             Fault::Busy(_) => !cx.is_overdue(),
             Fault::Expired(_) => self.attempts < 12 || within(minutes(5)),
-            Fault::Early { .. } if matches!(self.mode, Mode::Write | Mode::Create) && (cx.follows_writes || cx.just_created()) => within(minutes(5)),
+            Fault::Early { .. }
+                if matches!(self.mode, Mode::Write | Mode::Create) && (cx.follows_writes || cx.just_created()) =>
+            {
+                within(minutes(5))
+            }
             Fault::Uncertain(_) if self.mode != Mode::Create => {
                 self.unanswered += 1;
                 self.unanswered < if is_run { 10 } else { 4 }

@@ -43,8 +43,11 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
     let mut cx = Context::new(session, &part.site, &step.row, kind.traits().patience);
     let (want, follows_writes) = {
         let ledger = cx.journal()?.ledger();
-        let written = part.after.iter().chain([&part.address]).filter_map(|address| ledger.current(address)?.written_at).max();
-        if let Some(missing) = reference::sources(&part.want).into_iter().find(|address| ledger.current(address).is_none()) {
+        let written =
+            part.after.iter().chain([&part.address]).filter_map(|address| ledger.current(address)?.written_at).max();
+        if let Some(missing) =
+            reference::sources(&part.want).into_iter().find(|address| ledger.current(address).is_none())
+        {
             return Err(Fault::Failed(format!("it needs {missing}, which no longer exists; groom the whole deploy")));
         }
         let want = reference::resolve(&part.want, &|address, name| ledger.output(address, name));
@@ -53,7 +56,19 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
     cx.follows_writes = follows_writes;
     let want = kind.normalise(want)?;
     let journal = cx.journal()?;
-    let mut convergence = Convergence { cx: &cx, journal, kind, part, step, want, creates: 0, has_made_one: false, updates: 0, updated: None, inherited_name: None };
+    let mut convergence = Convergence {
+        cx: &cx,
+        journal,
+        kind,
+        part,
+        step,
+        want,
+        creates: 0,
+        has_made_one: false,
+        updates: 0,
+        updated: None,
+        inherited_name: None,
+    };
     while !convergence.advance().await? {}
     Ok(())
 }
@@ -96,7 +111,8 @@ impl Convergence<'_> {
         let mut record = draft(traits, self.part, &self.want, self.inherited_name.clone());
         {
             let ledger = self.journal.ledger();
-            let is_taken = self.step.action == Action::Replace && ledger.present().any(|old| old.address == record.address && old.name == record.name);
+            let is_taken = self.step.action == Action::Replace
+                && ledger.present().any(|old| old.address == record.address && old.name == record.name);
             if is_taken {
                 record.name = self.part.name.beside(&record.token);
                 record = describe(traits, self.part, &self.want, record);
@@ -104,7 +120,9 @@ impl Convergence<'_> {
             record.parent = self.part.parent.as_ref().and_then(|parent| Some(ledger.current(parent)?.token.clone()));
         }
         let found = survey(self.cx, self.kind, &record, Some(&self.want)).await?;
-        let is_claimed = |seen: &Seen| self.journal.ledger().present().any(|old| old.id.as_ref() == Some(&seen.id) && old.kind == record.kind);
+        let is_claimed = |seen: &Seen| {
+            self.journal.ledger().present().any(|old| old.id.as_ref() == Some(&seen.id) && old.kind == record.kind)
+        };
         let ours = found.object.as_ref().or(found.unclaimed(self.cx, traits, &record.address, is_claimed)?);
         match ours {
             Some(Seen { phase: Phase::Deleting(reason), .. }) => self.cx.wait(reason).await,
@@ -123,9 +141,12 @@ impl Convergence<'_> {
     async fn after_absence(&mut self, mut record: Record, others: &[Seen]) -> Result<()> {
         self.require(Action::Create, "it is gone")?;
         if self.has_made_one {
-            return Err(Fault::Failed("it was made, but the cloud does not show it; `mudeck retry` looks again".into()));
+            return Err(Fault::Failed(
+                "it was made, but the cloud does not show it; `mudeck retry` looks again".into(),
+            ));
         }
-        let is_same_request = describe(self.kind.traits(), self.part, &self.want, record.clone()) == record && record.site == self.part.site;
+        let is_same_request = describe(self.kind.traits(), self.part, &self.want, record.clone()) == record
+            && record.site == self.part.site;
         let name_is_free = others.is_empty() || self.kind.traits().ownership != Ownership::Named;
         if record.id.is_none() && is_same_request && name_is_free {
             // The same token again, so that the cloud can tell a repeat and we can tell a twin.
@@ -174,7 +195,12 @@ impl Convergence<'_> {
         let traits = self.kind.traits();
         let diff = Diff::of(self.kind, self.part, &self.want, &record, seen)?;
         if diff.changes.is_empty() {
-            let settled = Record { outputs: seen.outputs.clone(), settled: true, site: self.part.site.clone(), ..describe(traits, self.part, &self.want, record.clone()) };
+            let settled = Record {
+                outputs: seen.outputs.clone(),
+                settled: true,
+                site: self.part.site.clone(),
+                ..describe(traits, self.part, &self.want, record.clone())
+            };
             if settled != record {
                 self.journal.append(Event::Record(Box::new(settled)));
             }
@@ -183,10 +209,15 @@ impl Convergence<'_> {
         let fields = diff.fields();
         if diff.replaces() {
             if self.creates > 0 {
-                return Err(Fault::Failed(format!("it was made, but the cloud shows another {fields} than was asked for")));
+                return Err(Fault::Failed(format!(
+                    "it was made, but the cloud shows another {fields} than was asked for"
+                )));
             }
             // An entry holds nothing, and goes the same way whether it was planned as new or as moved.
-            self.require(if traits.is_tagged() { Action::Replace } else { Action::Create }, &format!("{fields} would replace it"))?;
+            self.require(
+                if traits.is_tagged() { Action::Replace } else { Action::Create },
+                &format!("{fields} would replace it"),
+            )?;
             self.set_standing(&record, Standing::Replaced);
             return Ok(false);
         }
@@ -194,7 +225,9 @@ impl Convergence<'_> {
             return self.cx.wait(format!("waiting for the new {fields} to show")).await.map(|()| false);
         }
         if self.updates == MOST_UPDATES {
-            return Err(Fault::Failed(format!("the cloud accepted the new {fields}, but does not show it; something else may be changing it")));
+            return Err(Fault::Failed(format!(
+                "the cloud accepted the new {fields}, but does not show it; something else may be changing it"
+            )));
         }
         let approved = |field: &String| self.step.changes.iter().any(|planned| planned.field == *field);
         if !diff.changes.iter().all(|change| approved(&change.field)) {

@@ -99,5 +99,9 @@ fn conceal(traits: &Traits, field: &str, value: &Json) -> Json {
 
 /// Settings as they may be shown and journalled.
 pub fn concealed(traits: &Traits, spec: &Json) -> Json {
-    spec.as_object().into_iter().flatten().map(|(field, value)| (field.clone(), conceal(traits, field, value))).collect()
+    spec.as_object()
+        .into_iter()
+        .flatten()
+        .map(|(field, value)| (field.clone(), conceal(traits, field, value)))
+        .collect()
 }

@@ -47,7 +47,18 @@ pub struct Traits {
 
 impl Traits {
     pub const fn new(name: &'static str, noun: &'static str, ownership: Ownership) -> Self {
-        Self { name, noun, ownership, fixed: &[], secret: &[], data: None, snapshots: false, slow: None, patience: minutes(10), permissions: "" }
+        Self {
+            name,
+            noun,
+            ownership,
+            fixed: &[],
+            secret: &[],
+            data: None,
+            snapshots: false,
+            slow: None,
+            patience: minutes(10),
+            permissions: "",
+        }
     }
 
     pub fn is_tagged(&self) -> bool {
@@ -78,7 +89,15 @@ impl Target {
 impl<Spec> Target<Spec> {
     pub fn with<Other>(&self, spec: Other) -> Target<Other> {
         let Self { address, token, id, name, tags, .. } = self;
-        Target { address: address.clone(), token: token.clone(), id: id.clone(), name: name.clone(), tags: tags.clone(), spec, is_leaving: self.is_leaving }
+        Target {
+            address: address.clone(),
+            token: token.clone(),
+            id: id.clone(),
+            name: name.clone(),
+            tags: tags.clone(),
+            spec,
+            is_leaving: self.is_leaving,
+        }
     }
 }
 
@@ -137,7 +156,13 @@ impl<Spec> Seen<Spec> {
     }
 
     pub fn with<Other>(&self, spec: Other) -> Seen<Other> {
-        Seen { id: self.id.clone(), spec, tags: self.tags.clone(), outputs: self.outputs.clone(), phase: self.phase.clone() }
+        Seen {
+            id: self.id.clone(),
+            spec,
+            tags: self.tags.clone(),
+            outputs: self.outputs.clone(),
+            phase: self.phase.clone(),
+        }
     }
 }
 

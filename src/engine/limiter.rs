@@ -26,7 +26,10 @@ pub struct Turn {
 
 impl Default for Limiter {
     fn default() -> Self {
-        Self { state: Mutex::new(State { width: WIDEST, in_flight: 0, narrowed: Instant::now() }), freed: Notify::new() }
+        Self {
+            state: Mutex::new(State { width: WIDEST, in_flight: 0, narrowed: Instant::now() }),
+            freed: Notify::new(),
+        }
     }
 }
 

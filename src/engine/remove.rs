@@ -19,7 +19,9 @@ const LINGER: Duration = minutes(1);
 pub async fn remove(session: &Arc<Session>, step: &Step, record: &Record) -> Result<()> {
     let kind = session.kind(&record.kind)?;
     let cx = Context::new(session, &record.site, &step.row, kind.traits().patience);
-    let is_forgotten = session.consent.skip_cloud || kind.traits().ownership == Ownership::Ensured || has_lost_parent(&cx, record).await?;
+    let is_forgotten = session.consent.skip_cloud
+        || kind.traits().ownership == Ownership::Ensured
+        || has_lost_parent(&cx, record).await?;
     if is_forgotten {
         cx.journal()?.append(Event::Standing { token: record.token.clone(), standing: Standing::Gone });
         return Ok(());
@@ -42,7 +44,9 @@ pub async fn keep(session: &Arc<Session>, step: &Step, record: &Record) -> Resul
         cx.focus(&record.token);
         let mark = [(tags::RETAIN.to_owned(), "true".to_owned())].into();
         match survey_patiently(&cx, kind, record, None).await?.object {
-            Some(seen) if seen.tag(tags::RETAIN).is_none() && seen.phase != Phase::Remains => kind.retag(&cx, &seen, &mark, &[]).await?,
+            Some(seen) if seen.tag(tags::RETAIN).is_none() && seen.phase != Phase::Remains => {
+                kind.retag(&cx, &seen, &mark, &[]).await?
+            }
             Some(_) => {}
             None => kept.standing = Standing::Gone,
         }
@@ -100,7 +104,8 @@ impl<'a> Deletion<'a> {
 
     /// Whether the cloud will go on listing it for a time, whatever we do.
     fn will_lapse(&self, seen: &Seen) -> bool {
-        seen.phase == Phase::Unconfirmed || matches!(seen.phase, Phase::Broken(_)) && self.sent.contains_key(&(seen.id.clone(), false))
+        seen.phase == Phase::Unconfirmed
+            || matches!(seen.phase, Phase::Broken(_)) && self.sent.contains_key(&(seen.id.clone(), false))
     }
 
     /// Sends what deletes are due, and otherwise waits.
@@ -147,14 +152,23 @@ impl<'a> Deletion<'a> {
         self.cx.renew_patience();
         taken.into_iter().collect::<Result<()>>().map_err(|fault| match fault {
             Fault::Stopped => fault,
-            _ => Fault::Failed(format!("not deleted, since its final snapshot failed: {fault}; retry, or clean up with --skipsnapshots")),
+            _ => Fault::Failed(format!(
+                "not deleted, since its final snapshot failed: {fault}; retry, or clean up with --skipsnapshots"
+            )),
         })
     }
 
     async fn take_snapshot(&self, part: &Part) -> Result<()> {
         let (session, journal) = (&self.cx.session, self.cx.journal()?);
         let noun = session.kind(&part.kind)?.traits().noun.to_owned();
-        let step = Step { row: part.address.clone(), resource: part.resource.clone(), kind: part.kind.clone(), noun, action: Action::Create, ..Step::default() };
+        let step = Step {
+            row: part.address.clone(),
+            resource: part.resource.clone(),
+            kind: part.kind.clone(),
+            noun,
+            action: Action::Create,
+            ..Step::default()
+        };
         journal.append(Event::RowAdded(Box::new(step.clone())));
         let result = Box::pin(converge(session, &step, part)).await;
         let (state, message) = match &result {

@@ -32,7 +32,13 @@ pub type Retries = mpsc::UnboundedReceiver<Option<String>>;
 /// Whether every step was done.
 pub async fn carry_out(session: Arc<Session>, journal: Arc<Journal>, order: Order, retries: &mut Retries) -> bool {
     let parts = order.parts.into_iter().map(|part| (part.address.clone(), part)).collect();
-    let run = Arc::new(Run { session, journal, is_cleanup: order.approval.plan.kind == RunKind::Cleanup, steps: order.approval.plan.steps, parts });
+    let run = Arc::new(Run {
+        session,
+        journal,
+        is_cleanup: order.approval.plan.kind == RunKind::Cleanup,
+        steps: order.approval.plan.steps,
+        parts,
+    });
     let mut pending: Vec<_> = (0..run.steps.len()).collect();
     for _ in 0..3 {
         if !run.walk(&pending, retries).await {
@@ -44,7 +50,11 @@ pub async fn carry_out(session: Arc<Session>, journal: Arc<Journal>, order: Orde
         }
     }
     for place in pending {
-        run.set_row(&run.steps[place], RowState::Failed, "it keeps coming back; stop what makes it, then clean up again".into());
+        run.set_row(
+            &run.steps[place],
+            RowState::Failed,
+            "it keeps coming back; stop what makes it, then clean up again".into(),
+        );
     }
     false
 }
@@ -52,7 +62,8 @@ pub async fn carry_out(session: Arc<Session>, journal: Arc<Journal>, order: Orde
 impl Run {
     async fn walk(self: &Arc<Self>, places: &[usize], retries: &mut Retries) -> bool {
         let step = |node: usize| &self.steps[places[node]];
-        let mut walk = Walk::new(&edges(places.iter().map(|place| (&self.steps[*place].row, &self.steps[*place].after))));
+        let mut walk =
+            Walk::new(&edges(places.iter().map(|place| (&self.steps[*place].row, &self.steps[*place].after))));
         let mut timings = Timings::load(&self.session.access.home);
         let mut skipped = HashMap::new();
         let skip_behind = |walk: &Walk<_>, failed, skipped: &mut _| {

@@ -62,7 +62,8 @@ impl Session {
     }
 
     pub fn kind(&self, name: &str) -> Result<&'static dyn Kind> {
-        (self.access.kinds)(name).ok_or_else(|| Fault::Failed(format!("this mudeck does not know the kind `{name}`; upgrade mudeck")))
+        (self.access.kinds)(name)
+            .ok_or_else(|| Fault::Failed(format!("this mudeck does not know the kind `{name}`; upgrade mudeck")))
     }
 
     /// The session's one value of this type under this key.

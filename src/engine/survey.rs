@@ -29,12 +29,18 @@ pub struct Survey {
 pub async fn survey(cx: &Context, kind: &dyn Kind, record: &Record, want: Option<&Json>) -> Result<Survey> {
     let traits = kind.traits();
     let mut target = Target { is_leaving: want.is_none(), ..Target::of(record) };
-    let names_same_entry = |want: &&Json| traits.is_tagged() || traits.fixed.iter().all(|field| want[field] == record.want[field]);
+    let names_same_entry =
+        |want: &&Json| traits.is_tagged() || traits.fixed.iter().all(|field| want[field] == record.want[field]);
     if let Some(want) = want.filter(names_same_entry) {
         target.spec = want.clone();
     }
-    let found = if cx.site == record.site { kind.observe(cx, &target).await? } else { kind.observe(&cx.at(&record.site), &target).await? };
-    let (mut own, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|seen| belongs(traits, &cx.session.deploy.id, record, seen));
+    let found = if cx.site == record.site {
+        kind.observe(cx, &target).await?
+    } else {
+        kind.observe(&cx.at(&record.site), &target).await?
+    };
+    let (mut own, others): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|seen| belongs(traits, &cx.session.deploy.id, record, seen));
     own.sort_by_key(|seen| (Some(&seen.id) != record.id.as_ref(), seen.phase != Phase::Ready));
     let mut own = own.into_iter();
     Ok(Survey { object: own.next(), twins: own.collect(), others })
@@ -43,7 +49,8 @@ pub async fn survey(cx: &Context, kind: &dyn Kind, record: &Record, want: Option
 /// Looks until the object shows, or until its absence can be believed.
 pub async fn survey_patiently(cx: &Context, kind: &dyn Kind, record: &Record, want: Option<&Json>) -> Result<Survey> {
     let lag = scaled(if record.id.is_some() { ID_LAG } else { LISTING_LAG });
-    let may_lag = !record.settled && !record.is_gone() && (kind.traits().is_tagged() || record.id.is_some() && want.is_some());
+    let may_lag =
+        !record.settled && !record.is_gone() && (kind.traits().is_tagged() || record.id.is_some() && want.is_some());
     let left = record.written_at.filter(|_| may_lag).map(|written| lag.saturating_sub(clock::since(written)));
     let believable = Instant::now() + left.unwrap_or_default();
     loop {
@@ -52,7 +59,12 @@ pub async fn survey_patiently(cx: &Context, kind: &dyn Kind, record: &Record, wa
         if found.object.is_some() || began >= believable {
             return Ok(found);
         }
-        cx.wait(if record.id.is_some() { "waiting for it to become visible" } else { "looking for what an unanswered create may have made" }).await?;
+        cx.wait(if record.id.is_some() {
+            "waiting for it to become visible"
+        } else {
+            "looking for what an unanswered create may have made"
+        })
+        .await?;
     }
 }
 
@@ -75,7 +87,12 @@ fn belongs(traits: &Traits, deploy: &str, record: &Record, seen: &Seen) -> bool 
 pub fn draft(traits: &Traits, part: &Part, want: &Json, name: Option<String>) -> Record {
     let token = uuid::Uuid::new_v4().simple().to_string();
     let name = name.unwrap_or_else(|| part.name.first());
-    describe(traits, part, want, Record { token, name, site: part.site.clone(), asked_name: part.name.first(), ..Record::default() })
+    describe(
+        traits,
+        part,
+        want,
+        Record { token, name, site: part.site.clone(), asked_name: part.name.first(), ..Record::default() },
+    )
 }
 
 /// A record brought up to date with its part.
@@ -98,7 +115,13 @@ pub fn describe(traits: &Traits, part: &Part, want: &Json, record: Record) -> Re
 impl Survey {
     /// An object that our tags claim for this address, though no present record does. Anything else
     /// that stands in the way is a stranger's.
-    pub fn unclaimed(&self, cx: &Context, traits: &Traits, address: &str, is_claimed: impl Fn(&Seen) -> bool) -> Result<Option<&Seen>> {
+    pub fn unclaimed(
+        &self,
+        cx: &Context,
+        traits: &Traits,
+        address: &str,
+        is_claimed: impl Fn(&Seen) -> bool,
+    ) -> Result<Option<&Seen>> {
         let deploy = &cx.session.deploy;
         let mut ours = None;
         for seen in self.others.iter().filter(|seen| !is_claimed(seen) && !matches!(seen.phase, Phase::Broken(_))) {
@@ -111,7 +134,9 @@ impl Survey {
                 continue;
             }
             let whose = match (seen.tag(tags::DEPLOY), seen.tag(tags::OWNER)) {
-                (Some(id), Some(owner)) if id == deploy.id && owner != deploy.owner => format!("another owner's deploy {id}"),
+                (Some(id), Some(owner)) if id == deploy.id && owner != deploy.owner => {
+                    format!("another owner's deploy {id}")
+                }
                 (Some(id), _) if id != deploy.id => format!("the deploy {id}"),
                 _ => "someone else".to_owned(),
             };

@@ -36,7 +36,9 @@ impl Deploy {
     pub fn handle(&self) -> String {
         const WORDS: &str = "Alfa Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliett Kilo Lima Mike \
             November Oscar Papa Quebec Romeo Sierra Tango Uniform Victor Whiskey Xray Yankee Zulu";
-        let spoken = |letter| WORDS.split(' ').find(|word| word.starts_with(letter)).map_or_else(|| String::from(letter), str::to_owned);
+        let spoken = |letter| {
+            WORDS.split(' ').find(|word| word.starts_with(letter)).map_or_else(|| String::from(letter), str::to_owned)
+        };
         self.seed().chars().map(spoken).collect::<Vec<_>>().join(" ")
     }
 }
@@ -44,6 +46,10 @@ impl Deploy {
 /// An id names a folder and begins the names of cloud objects, so its characters are few.
 pub fn parse_deploy_id(text: &str) -> Result<String, String> {
     let allowed = |letter: char| letter.is_ascii_alphanumeric() || letter == '-' || letter == '_';
-    let is_valid = (3..=100).contains(&text.len()) && text.starts_with(|first: char| first.is_ascii_alphanumeric()) && text.chars().all(allowed);
-    is_valid.then(|| text.to_uppercase()).ok_or_else(|| "a deploy id is 3 to 100 letters, digits, `-` and `_`".to_owned())
+    let is_valid = (3..=100).contains(&text.len())
+        && text.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && text.chars().all(allowed);
+    is_valid
+        .then(|| text.to_uppercase())
+        .ok_or_else(|| "a deploy id is 3 to 100 letters, digits, `-` and `_`".to_owned())
 }

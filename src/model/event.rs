@@ -26,18 +26,39 @@ pub enum Event {
     RunStarted(Box<RunStart>),
     /// A record as it now stands. The first for a token is the intent to create.
     Record(Box<Record>),
-    Identified { token: String, id: String },
-    Standing { token: String, standing: Standing },
+    Identified {
+        token: String,
+        id: String,
+    },
+    Standing {
+        token: String,
+        standing: Standing,
+    },
     /// On disk before each write to the cloud is sent.
-    Writing { row: String, token: String, call: String },
+    Writing {
+        row: String,
+        token: String,
+        call: String,
+    },
     /// A row that a step found it needed, such as a final snapshot.
     RowAdded(Box<Step>),
-    Row { row: String, state: RowState, message: String, until: Option<Time> },
+    Row {
+        row: String,
+        state: RowState,
+        message: String,
+        until: Option<Time>,
+    },
     /// The worker is alive, and can do nothing until the reason is mended.
-    Held { reason: String },
+    Held {
+        reason: String,
+    },
     Released,
     /// `followed`: the same worker begins another run at once.
-    RunEnded { outcome: Outcome, message: String, followed: bool },
+    RunEnded {
+        outcome: Outcome,
+        message: String,
+        followed: bool,
+    },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

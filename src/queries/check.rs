@@ -14,7 +14,12 @@ pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Bask
     let root = basket.root.clone().unwrap_or_default();
     let appname = root.find("appname").and_then(Node::as_text).unwrap_or("app").to_owned();
     let environment = revision.inputs.environment.clone();
-    let deploy = Deploy { id: format!("{appname}-{environment}-0000000000-XX").to_uppercase(), appname, environment, ..Deploy::default() };
+    let deploy = Deploy {
+        id: format!("{appname}-{environment}-0000000000-XX").to_uppercase(),
+        appname,
+        environment,
+        ..Deploy::default()
+    };
     let profile_regions = regions::of_profiles(&root).await;
     (basket, Setting { deploy, inputs: revision.inputs.clone(), choices, profile_regions, ..Setting::default() })
 }

@@ -21,7 +21,9 @@ pub async fn config(access: &Access, id: &str, resource: Option<&str>) -> Result
     let approval = folder.ledger()?.run.approval;
     let revision = folder.revision(approval.revision)?;
     let expanded = check(revision.files, revision.inputs, approval.choices).await.expanded;
-    let Some((singular, name)) = resource.and_then(|resource| resource.split_once('/')) else { return Ok(serde_yaml::to_string(&expanded)?) };
+    let Some((singular, name)) = resource.and_then(|resource| resource.split_once('/')) else {
+        return Ok(serde_yaml::to_string(&expanded)?);
+    };
     let found = expanded[format!("{singular}s")].as_array().into_iter().flatten().find(|spec| spec["name"] == name);
     found.map_or_else(|| Ok("The basket does not declare this.".to_owned()), |spec| Ok(serde_yaml::to_string(spec)?))
 }

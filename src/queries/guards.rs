@@ -14,14 +14,21 @@ use crate::store::{Home, Ledger};
 
 pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
     match approval.accounts.values().find(|account| !allowed.is_empty() && !allowed.contains(account)) {
-        Some(account) => Err(usage(format!("these credentials are for account {account}, and `allowed_accounts` has only {}; choose others with --profile", allowed.join(", ")))),
+        Some(account) => Err(usage(format!(
+            "these credentials are for account {account}, and `allowed_accounts` has only {}; choose others with --profile",
+            allowed.join(", ")
+        ))),
         None => Ok(()),
     }
 }
 
 /// The other deploys that are still up in the same account.
 fn neighbours(home: &Home, id: &str, approval: &Approval) -> Result<Vec<Listing>> {
-    let is_neighbour = |other: &Listing| other.deploy_id != id && other.state != DeployState::Cleaned && approval.accounts.values().any(|account| *account == other.account);
+    let is_neighbour = |other: &Listing| {
+        other.deploy_id != id
+            && other.state != DeployState::Cleaned
+            && approval.accounts.values().any(|account| *account == other.account)
+    };
     Ok(listings(home)?.into_iter().filter(is_neighbour).collect())
 }
 
@@ -32,7 +39,9 @@ pub fn refuse_second_copy(home: &Home, order: &mut Order) -> Result<()> {
             && other.environment.eq_ignore_ascii_case(&deploy.environment)
             && other.regions.iter().any(|region| approval.regions.contains(region))
     };
-    if let Some(Listing { deploy_id: id, appname, environment, .. }) = neighbours(home, &deploy.id, approval)?.into_iter().find(is_same) {
+    if let Some(Listing { deploy_id: id, appname, environment, .. }) =
+        neighbours(home, &deploy.id, approval)?.into_iter().find(is_same)
+    {
         approval.plan.refuse_usage(format!(
             "{appname} is already up in {environment}, as {id}; `mudeck groom {id} --basket FILE` changes it, and `-e` or `--id` makes a second copy"
         ));
@@ -48,13 +57,19 @@ pub async fn protect_what_is_used(session: &Arc<Session>, ledger: &Ledger, appro
         return Ok(());
     }
     let is_cleanup = approval.plan.kind == RunKind::Cleanup;
-    let remedy = |resource: &str| if is_cleanup { format!("pass `--keep {resource}`") } else { "leave it as it was in the basket".to_owned() };
+    let remedy = |resource: &str| {
+        if is_cleanup { format!("pass `--keep {resource}`") } else { "leave it as it was in the basket".to_owned() }
+    };
     for other in neighbours(&session.access.home, &session.deploy.id, approval)? {
         for reliance in &other.relies_on {
-            let is_used = |record: &&&Record| record.id.iter().chain(record.outputs.get("arn")).any(|id| *id == reliance.id);
+            let is_used =
+                |record: &&&Record| record.id.iter().chain(record.outputs.get("arn")).any(|id| *id == reliance.id);
             for Record { resource, .. } in doomed.iter().filter(is_used) {
                 let (user, deploy) = (&reliance.resource, &other.deploy_id);
-                approval.plan.refuse(format!("{resource} is used by {user} of the deploy {deploy}; clean that up first, or {}", remedy(resource)));
+                approval.plan.refuse(format!(
+                    "{resource} is used by {user} of the deploy {deploy}; clean that up first, or {}",
+                    remedy(resource)
+                ));
             }
         }
     }
@@ -62,14 +77,23 @@ pub async fn protect_what_is_used(session: &Arc<Session>, ledger: &Ledger, appro
     for site in doomed.iter().map(|record| &record.site).collect::<BTreeSet<_>>() {
         footing.extend(machine::footing(&Aws::connect(&Context::query(session, site)).await?).await?);
     }
-    let mut underfoot: Vec<_> = doomed.iter().filter(|record| record.id.as_ref().is_some_and(|id| footing.contains(id))).collect();
+    let mut underfoot: Vec<_> =
+        doomed.iter().filter(|record| record.id.as_ref().is_some_and(|id| footing.contains(id))).collect();
     // Keeping the machine keeps all that it needs.
     if let Some(itself) = underfoot.iter().copied().find(|record| record.label().starts_with("i-")) {
         underfoot = vec![itself];
     }
     for record in underfoot {
-        let role = if record.label().starts_with("i-") { "is the machine that mudeck is running on" } else { "is this machine's way out" };
-        approval.plan.refuse(format!("{} {role}; run this from elsewhere, or {}", record.resource, remedy(&record.resource)));
+        let role = if record.label().starts_with("i-") {
+            "is the machine that mudeck is running on"
+        } else {
+            "is this machine's way out"
+        };
+        approval.plan.refuse(format!(
+            "{} {role}; run this from elsewhere, or {}",
+            record.resource,
+            remedy(&record.resource)
+        ));
     }
     Ok(())
 }

@@ -42,7 +42,9 @@ impl Source {
 
     /// The same test, without building anything.
     pub fn exists_for(resource: Resource) -> bool {
-        resource.main_record().is_some_and(|record| record.outputs.contains_key("log_group") || record.label().starts_with("i-"))
+        resource
+            .main_record()
+            .is_some_and(|record| record.outputs.contains_key("log_group") || record.label().starts_with("i-"))
     }
 
     /// Every log group of a deploy, once each.
@@ -71,7 +73,8 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(session: Arc<Session>, source: Source, since: Duration, pattern: Option<String>) -> Self {
-        let floor = chrono::Utc::now().timestamp_millis().saturating_sub(since.as_millis().try_into().unwrap_or(i64::MAX));
+        let floor =
+            chrono::Utc::now().timestamp_millis().saturating_sub(since.as_millis().try_into().unwrap_or(i64::MAX));
         let (caught_up_to, reads, unfinished, seen, hasher, console) = Default::default();
         Self { session, source, pattern, floor, caught_up_to, reads, unfinished, seen, hasher, console }
     }
@@ -93,7 +96,9 @@ impl Reader {
         let (cx, now) = (Context::query(&self.session, &self.source.site), chrono::Utc::now().timestamp_millis());
         let group = match &self.source.origin {
             Origin::Group(group) => group,
-            Origin::Console(instance) => return events::console_output(&cx, instance).await.map(|output| self.new_console_lines(&output, now)),
+            Origin::Console(instance) => {
+                return events::console_output(&cx, instance).await.map(|output| self.new_console_lines(&output, now));
+            }
         };
         let look_back = LOOK_BACK[usize::from(self.reads % 4 == 3)];
         let (began, start, token) = match self.unfinished.take() {
@@ -105,10 +110,15 @@ impl Reader {
         page.sort_by_key(|event| event.at);
         match next {
             Some(token) => self.unfinished = Some((began, start, token)),
-            None => (self.caught_up_to, self.reads, self.floor) = (Some(began), self.reads + 1, self.floor.max(began - LOOK_BACK[1])),
+            None => {
+                (self.caught_up_to, self.reads, self.floor) =
+                    (Some(began), self.reads + 1, self.floor.max(began - LOOK_BACK[1]))
+            }
         }
         // Under a flood the look back shortens, rather than memory growing.
-        while let Some(&(oldest, _)) = self.seen.first().filter(|(at, _)| *at < self.floor || self.seen.len() > MOST_REMEMBERED) {
+        while let Some(&(oldest, _)) =
+            self.seen.first().filter(|(at, _)| *at < self.floor || self.seen.len() > MOST_REMEMBERED)
+        {
             self.floor = self.floor.max(oldest + 1);
             self.seen.pop_first();
         }
@@ -120,9 +130,14 @@ impl Reader {
         let whole_lines = &output[..output.rfind('\n').unwrap_or(0)];
         let lines: Vec<_> = whole_lines.lines().map(|line| line.trim_end().to_owned()).collect();
         let ending = &self.console[self.console.len().saturating_sub(8)..];
-        let overlap = (!ending.is_empty()).then(|| lines.windows(ending.len()).rposition(|window| window == ending)).flatten();
-        let fresh = lines[overlap.map_or(0, |place| place + ending.len())..].iter().filter(|line| self.pattern.as_ref().is_none_or(|words| line.contains(words)));
-        let fresh = fresh.map(|line| LogEvent { id: String::new(), at: now, stream: "console".to_owned(), message: line.clone() }).collect();
+        let overlap =
+            (!ending.is_empty()).then(|| lines.windows(ending.len()).rposition(|window| window == ending)).flatten();
+        let fresh = lines[overlap.map_or(0, |place| place + ending.len())..]
+            .iter()
+            .filter(|line| self.pattern.as_ref().is_none_or(|words| line.contains(words)));
+        let fresh = fresh
+            .map(|line| LogEvent { id: String::new(), at: now, stream: "console".to_owned(), message: line.clone() })
+            .collect();
         if !lines.is_empty() {
             self.console = lines;
         }

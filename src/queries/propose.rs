@@ -88,10 +88,18 @@ async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
     let (basket, mut setting) = setting_for(&revision, Default::default()).await;
     verdict(&compile(basket, &CATALOGUE, &setting))?;
     let Deploy { appname, environment, .. } = setting.deploy.clone();
-    let fresh = || std::iter::repeat_with(|| Deploy::draw_id(&appname, &environment)).find(|id| !access.home.deploy(id).exists());
+    let fresh = || {
+        std::iter::repeat_with(|| Deploy::draw_id(&appname, &environment)).find(|id| !access.home.deploy(id).exists())
+    };
     let id = request.id.clone().or_else(fresh).unwrap_or_default();
     let ledger = idle_ledger(&access.home.deploy(&id))?;
-    setting.deploy = Deploy { id: id.clone(), owner: access.home.owner()?, created_by: user_name(), host: host_name(), ..setting.deploy };
+    setting.deploy = Deploy {
+        id: id.clone(),
+        owner: access.home.owner()?,
+        created_by: user_name(),
+        host: host_name(),
+        ..setting.deploy
+    };
     if ledger.seq > 0 {
         let earlier = &ledger.deploy;
         if !ledger.cleaned || (&earlier.appname, &earlier.environment) != (&appname, &environment) {
@@ -100,7 +108,8 @@ async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
         setting.deploy = earlier.clone();
     }
     setting.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl);
-    let pending = Pending { kind: RunKind::Deploy, revision, ledger, scope: GroomScope::default(), consent: request.consent };
+    let pending =
+        Pending { kind: RunKind::Deploy, revision, ledger, scope: GroomScope::default(), consent: request.consent };
     let mut proposal = pending.plan(access, setting).await?;
     if request.id.is_none() {
         guards::refuse_second_copy(&access.home, &mut proposal.order)?;
@@ -112,7 +121,9 @@ async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
     let (id, folder) = (&request.id, access.home.deploy(&request.id));
     let ledger = idle_ledger(&folder)?;
     if ledger.condemned && !request.revive {
-        return Err(usage(format!("a cleanup of {id} has begun; `mudeck cleanup {id}` finishes it, and `mudeck groom {id} --revive` builds it again")));
+        return Err(usage(format!(
+            "a cleanup of {id} has begun; `mudeck cleanup {id}` finishes it, and `mudeck groom {id} --revive` builds it again"
+        )));
     }
     let last = &ledger.run.approval;
     let number = request.revision.unwrap_or(last.revision);
@@ -129,7 +140,9 @@ async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
         return Err(usage(format!("this basket is for the app `{appname}`, and {id} is `{}`", ledger.deploy.appname)));
     }
     setting.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl).or(last.expires);
-    Pending { kind: RunKind::Groom, revision, ledger, scope: request.scope, consent: request.consent }.plan(access, setting).await
+    Pending { kind: RunKind::Groom, revision, ledger, scope: request.scope, consent: request.consent }
+        .plan(access, setting)
+        .await
 }
 
 /// A basket that has passed `check`, and is yet to meet the cloud.
@@ -151,7 +164,11 @@ impl Pending {
         let compiled = loop {
             let mut compiled = compile(basket::read(revision.files.clone(), &revision.inputs), &CATALOGUE, &setting);
             revision.files = compiled.basket.files.save();
-            let sites = compiled.parts.iter().map(|part| &part.site).chain(compiled.questions.iter().map(|question| &question.site));
+            let sites = compiled
+                .parts
+                .iter()
+                .map(|part| &part.site)
+                .chain(compiled.questions.iter().map(|question| &question.site));
             identify(&session, sites.cloned().collect(), &mut approval).await?;
             guards::require_allowed(&compiled.allowed_accounts, &approval)?;
             if compiled.questions.is_empty() {
@@ -175,13 +192,18 @@ impl Pending {
         let sites = compiled.parts.iter().map(|part| &part.site).chain(ledger.present().map(|record| &record.site));
         approval.regions = sites.map(|site| site.region.clone()).collect::<BTreeSet<_>>().into_iter().collect();
         // What is dropped from the basket but not deleted keeps what was chosen for it.
-        let stays = |resource: &str| plan.steps.iter().any(|step| step.resource == resource && !step.action.writes() && step.token.is_some());
+        let stays = |resource: &str| {
+            plan.steps.iter().any(|step| step.resource == resource && !step.action.writes() && step.token.is_some())
+        };
         approval.choices.retain(|key, _| key.split(' ').next().is_some_and(stays));
         approval.choices.extend(compiled.choices);
-        approval.relies_on.retain(|reliance| !compiled.relies_on.contains(reliance) && (!plan.whole || stays(&reliance.resource)));
+        approval
+            .relies_on
+            .retain(|reliance| !compiled.relies_on.contains(reliance) && (!plan.whole || stays(&reliance.resource)));
         approval.relies_on.extend(compiled.relies_on);
         approval.revision += 1;
-        let mut order = Order { deploy: setting.deploy, approval: Approval { plan, ..approval }, parts: compiled.parts };
+        let mut order =
+            Order { deploy: setting.deploy, approval: Approval { plan, ..approval }, parts: compiled.parts };
         guards::protect_what_is_used(&session, &ledger, &mut order.approval).await?;
         Ok(Proposal { order, revision: Some(revision), based_on: ledger.seq, warnings })
     }
@@ -198,16 +220,28 @@ async fn cleanup(access: &Access, request: CleanupRequest) -> Result<Proposal> {
     }
     approval.plan = plan::cleanup(&session, &ledger, &request.scope).await?;
     if ledger.deploy.owner != access.home.owner()? && !request.ignore_owner {
-        approval.plan.refuse_usage(format!("{} belongs to the owner {}; pass --ignoremaster to clean it up anyway", request.id, ledger.deploy.owner));
+        approval.plan.refuse_usage(format!(
+            "{} belongs to the owner {}; pass --ignoremaster to clean it up anyway",
+            request.id, ledger.deploy.owner
+        ));
     }
     if !session.consent.skip_cloud {
         guards::protect_what_is_used(&session, &ledger, &mut approval).await?;
     }
-    Ok(Proposal { order: Order { deploy: ledger.deploy.clone(), approval, parts: Vec::new() }, based_on: ledger.seq, ..Proposal::default() })
+    Ok(Proposal {
+        order: Order { deploy: ledger.deploy.clone(), approval, parts: Vec::new() },
+        based_on: ledger.seq,
+        ..Proposal::default()
+    })
 }
 
 fn next_approval(ledger: &Ledger, session: &Session) -> Approval {
-    Approval { plan: Default::default(), user: user_name(), consent: session.consent.clone(), ..ledger.run.approval.clone() }
+    Approval {
+        plan: Default::default(),
+        user: user_name(),
+        consent: session.consent.clone(),
+        ..ledger.run.approval.clone()
+    }
 }
 
 /// Finds whose credentials these are. Each profile's account is recorded, and held to from then on.

@@ -22,13 +22,22 @@ fn describe(path: &str, from: &Json, to: &Json, lines: &mut Vec<Line>) {
     match (from, to) {
         _ if from == to || is_empty(from) && is_empty(to) => {}
         _ if [from, to].iter().all(|side| side.is_object() || is_empty(side)) => {
-            let keys: BTreeSet<_> = [from, to].into_iter().filter_map(Json::as_object).flat_map(|map| map.keys()).collect();
+            let keys: BTreeSet<_> =
+                [from, to].into_iter().filter_map(Json::as_object).flat_map(|map| map.keys()).collect();
             keys.into_iter().for_each(|key| describe(&format!("{path}.{key}"), &from[key], &to[key], lines));
         }
         _ if [from, to].iter().all(|side| side.is_array() || is_empty(side)) => {
             let [old, new] = [from, to].map(|side| side.as_array().map_or(&[][..], Vec::as_slice));
-            lines.extend(old.iter().filter(|item| !new.contains(item)).map(|item| label().and(Tone::Bad, format!("- {}", compact(item)))));
-            lines.extend(new.iter().filter(|item| !old.contains(item)).map(|item| label().and(Tone::Good, format!("+ {}", compact(item)))));
+            lines.extend(
+                old.iter()
+                    .filter(|item| !new.contains(item))
+                    .map(|item| label().and(Tone::Bad, format!("- {}", compact(item)))),
+            );
+            lines.extend(
+                new.iter()
+                    .filter(|item| !old.contains(item))
+                    .map(|item| label().and(Tone::Good, format!("+ {}", compact(item)))),
+            );
         }
         (Json::Null, _) => lines.push(label().and(Tone::Good, compact(to))),
         _ => lines.push(label().and(Tone::Bad, compact(from)).and(Tone::Muted, " -> ").and(Tone::Good, compact(to))),
@@ -44,7 +53,10 @@ fn compact(value: &Json) -> String {
         _ if is_empty(value) => "(none)".to_owned(),
         Json::String(text) => text.clone(),
         Json::Array(items) => format!("[{}]", items.iter().map(compact).collect::<Vec<_>>().join(", ")),
-        Json::Object(map) => format!("{{{}}}", map.iter().map(|(key, item)| format!("{key}: {}", compact(item))).collect::<Vec<_>>().join(", ")),
+        Json::Object(map) => format!(
+            "{{{}}}",
+            map.iter().map(|(key, item)| format!("{key}: {}", compact(item))).collect::<Vec<_>>().join(", ")
+        ),
         other => other.to_string(),
     }
 }

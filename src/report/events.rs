@@ -45,7 +45,12 @@ pub fn happening(status: &Status, entry: &Entry) -> Option<Happening> {
         Event::RunStarted(run) => {
             let plan = &run.approval.plan;
             let verb = if run.run == status.ledger.run.run { "resumed" } else { "begun" };
-            of_run("run_started", "running", Tone::Accent, format!("{} {verb} by {}: {}", plan.kind.word(), run.user, totals(plan.steps.iter()).to_lowercase()))
+            of_run(
+                "run_started",
+                "running",
+                Tone::Accent,
+                format!("{} {verb} by {}: {}", plan.kind.word(), run.user, totals(plan.steps.iter()).to_lowercase()),
+            )
         }
         Event::Held { reason } => of_run("run_paused", "paused", Tone::Warning, reason.clone()),
         Event::Released => of_run("run_resumed", "running", Tone::Accent, "the credentials work again".to_owned()),
@@ -56,12 +61,29 @@ pub fn happening(status: &Status, entry: &Entry) -> Option<Happening> {
                 other => other.word(),
             };
             let tone = if *outcome == Outcome::Done { Tone::Good } else { Tone::Bad };
-            of_run("run_ended", state, tone, format!("{} {}{}{message}", status.kind().word(), outcome.word(), if message.is_empty() { "" } else { ": " }))
+            of_run(
+                "run_ended",
+                state,
+                tone,
+                format!(
+                    "{} {}{}{message}",
+                    status.kind().word(),
+                    outcome.word(),
+                    if message.is_empty() { "" } else { ": " }
+                ),
+            )
         }
         Event::Row { row, state, message, .. } => {
             let step = &status.rows.get(row.as_str())?.step;
-            let is_minor = message == "looking" || *state == RowState::Waiting || step.action == Action::None && *state == RowState::Ready;
-            Happening { resource: Some(step.resource.clone()), part: Some(row.clone()), is_minor, ..of_run("part", state.word(), (*state).into(), message.clone()) }
+            let is_minor = message == "looking"
+                || *state == RowState::Waiting
+                || step.action == Action::None && *state == RowState::Ready;
+            Happening {
+                resource: Some(step.resource.clone()),
+                part: Some(row.clone()),
+                is_minor,
+                ..of_run("part", state.word(), (*state).into(), message.clone())
+            }
         }
         _ => return None,
     })
@@ -72,7 +94,11 @@ impl Happening {
         let time = Line::new(Tone::Muted, self.at.with_timezone(&chrono::Local).format("%H:%M:%S ").to_string());
         match &self.part {
             _ if self.is_minor => None,
-            Some(part) => Some(time.and(self.tone, format!("{:<8}", self.state)).and(Tone::Text, part).and(Tone::Muted, format!("  {}", self.message))),
+            Some(part) => Some(
+                time.and(self.tone, format!("{:<8}", self.state))
+                    .and(Tone::Text, part)
+                    .and(Tone::Muted, format!("  {}", self.message)),
+            ),
             None => Some(time.and(self.tone, &self.message)),
         }
     }

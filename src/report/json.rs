@@ -31,9 +31,7 @@ pub fn status(status: &Status) -> Json {
 
 pub fn plan(order: &Order) -> Json {
     let plan = &order.approval.plan;
-    let step = |step: &crate::model::Step| {
-        json!({"resource": step.resource, "part": step.row, "action": step.action.word(), "name": step.name, "changes": step.changes, "cautions": step.cautions})
-    };
+    let step = |step: &crate::model::Step| json!({"resource": step.resource, "part": step.row, "action": step.action.word(), "name": step.name, "changes": step.changes, "cautions": step.cautions});
     json!({
         "deploy_id": order.deploy.id,
         "action": plan.kind,

@@ -90,7 +90,8 @@ impl fmt::Display for Line {
 
 /// Lines up rows of cells.
 pub fn table<const COLUMNS: usize>(rows: Vec<[Line; COLUMNS]>) -> Vec<Line> {
-    let widths: [usize; COLUMNS] = std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let widths: [usize; COLUMNS] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let join = |row: [Line; COLUMNS]| {
         let (mut line, mut edge) = (Line::default(), 0);
         for (column, (cell, width)) in row.into_iter().zip(widths).enumerate() {

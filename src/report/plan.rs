@@ -30,7 +30,11 @@ pub fn caution(caution: &Caution, indent: usize) -> Line {
 /// Where the plan would act, and as whom.
 pub fn heading(order: &Order, is_sandbox: bool) -> Line {
     let approval = &order.approval;
-    let place = if is_sandbox { "the SANDBOX".to_owned() } else { format!("account {}", approval.accounts.values().cloned().collect::<Vec<_>>().join(", ")) };
+    let place = if is_sandbox {
+        "the SANDBOX".to_owned()
+    } else {
+        format!("account {}", approval.accounts.values().cloned().collect::<Vec<_>>().join(", "))
+    };
     Line::plain(format!("Plan to {} ", approval.plan.kind.word().replace("cleanup", "clean up")))
         .and(Tone::Strong, &order.deploy.id)
         .and(Tone::Text, format!(" in {place}, {}", approval.regions.join(", ")))
@@ -54,8 +58,10 @@ pub fn part_label(step: &Step) -> String {
 
 pub fn step_lines(step: &Step, with_settings: bool) -> Vec<Line> {
     let name = if step.name.is_empty() { String::new() } else { format!("  {}", step.name) };
-    let mut lines = vec![Line::plain("  ").then(mark(step.action)).and(Tone::Text, part_label(step)).and(Tone::Muted, name)];
-    let changes = step.changes.iter().filter(|change| with_settings || step.action != Action::Create || !change.from.is_null());
+    let mut lines =
+        vec![Line::plain("  ").then(mark(step.action)).and(Tone::Text, part_label(step)).and(Tone::Muted, name)];
+    let changes =
+        step.changes.iter().filter(|change| with_settings || step.action != Action::Create || !change.from.is_null());
     lines.extend(changes.flat_map(|change| change_lines(change, 14)));
     lines.extend(step.cautions.iter().map(|each| caution(each, 14)));
     lines
@@ -71,10 +77,12 @@ pub fn body(plan: &Plan, with_settings: bool) -> Vec<Line> {
 }
 
 pub fn totals<'a>(steps: impl Iterator<Item = &'a Step> + Clone) -> String {
-    let counted = [Action::Create, Action::Update, Action::Replace, Action::Delete, Action::Keep].into_iter().filter_map(|action| {
-        let count = steps.clone().filter(|step| step.action.word() == action.word()).count();
-        (count > 0).then(|| format!("{count} to {}", action.word()))
-    });
+    let counted = [Action::Create, Action::Update, Action::Replace, Action::Delete, Action::Keep]
+        .into_iter()
+        .filter_map(|action| {
+            let count = steps.clone().filter(|step| step.action.word() == action.word()).count();
+            (count > 0).then(|| format!("{count} to {}", action.word()))
+        });
     let counted: Vec<_> = counted.collect();
     if counted.is_empty() { "No changes".to_owned() } else { counted.join(", ") }
 }

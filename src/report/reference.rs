@@ -20,7 +20,10 @@ pub fn pages() -> Vec<(String, String)> {
 }
 
 fn page(title: &str, about: &str, keys: &[Key]) -> String {
-    format!("<!-- Written by `mudeck schema --markdown docs/reference`. -->\n# {title}\n\n{about}\n\n{}", keys_table(keys))
+    format!(
+        "<!-- Written by `mudeck schema --markdown docs/reference`. -->\n# {title}\n\n{about}\n\n{}",
+        keys_table(keys)
+    )
 }
 
 fn keys_table(keys: &[Key]) -> String {
@@ -28,12 +31,21 @@ fn keys_table(keys: &[Key]) -> String {
     flatten("", keys, &mut all);
     let mut text = "| Key | Holds | Default | Meaning |\n|---|---|---|---|\n".to_owned();
     for (path, key) in all.iter().filter(|(_, key)| key.support == Support::Works) {
-        let default = if key.required { "required".to_owned() } else { key.default.map(|value| format!("`{value}`")).unwrap_or_default() };
+        let default = if key.required {
+            "required".to_owned()
+        } else {
+            key.default.map(|value| format!("`{value}`")).unwrap_or_default()
+        };
         let aliases: String = key.aliases.iter().map(|alias| format!(" Also written `{alias}`.")).collect();
-        text += &format!("| `{path}` | {} | {default} | {}{aliases} |\n", holds(&key.shape).replace('|', "\\|"), key.about);
+        text +=
+            &format!("| `{path}` | {} | {default} | {}{aliases} |\n", holds(&key.shape).replace('|', "\\|"), key.about);
     }
-    for (label, is_warning) in [("Mu's keys that have no effect, and give a warning", true), ("Mu's keys that are refused", false)] {
-        let listed = all.iter().filter(|(_, key)| key.support != Support::Works && matches!(key.support, Support::NoEffect(_)) == is_warning);
+    for (label, is_warning) in
+        [("Mu's keys that have no effect, and give a warning", true), ("Mu's keys that are refused", false)]
+    {
+        let listed = all.iter().filter(|(_, key)| {
+            key.support != Support::Works && matches!(key.support, Support::NoEffect(_)) == is_warning
+        });
         let names: Vec<_> = listed.map(|(path, _)| format!("`{path}`")).collect();
         if !names.is_empty() {
             text += &format!("\n{label}: {}.\n", names.join(", "));

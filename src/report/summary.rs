@@ -34,34 +34,62 @@ pub fn outputs<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Line> {
 }
 
 pub fn tree(status: &Status, now: Time) -> Vec<Line> {
-    let row = |label: String, state: RowState, reason| [Line::plain(label), Line::new(state.into(), state.word()), Line::new(Tone::Muted, reason)];
+    let row = |label: String, state: RowState, reason| {
+        [Line::plain(label), Line::new(state.into(), state.word()), Line::new(Tone::Muted, reason)]
+    };
     let mut rows = Vec::new();
     for resource in status.resources() {
         let unfolds = resource.rows().len() > 1 && !resource.state().is_done();
-        rows.push(row(format!("  {}", resource.address), resource.state(), if unfolds { String::new() } else { resource.reason(now) }));
+        rows.push(row(
+            format!("  {}", resource.address),
+            resource.state(),
+            if unfolds { String::new() } else { resource.reason(now) },
+        ));
         let parts = resource.rows().filter(|_| unfolds);
-        rows.extend(parts.map(|part| row(format!("    {}", part_label(&part.step)), status.state_of(part), status.reason(part, now))));
+        rows.extend(parts.map(|part| {
+            row(format!("    {}", part_label(&part.step)), status.state_of(part), status.reason(part, now))
+        }));
     }
     table(rows)
 }
 
 pub fn headline(status: &Status, now: Time) -> Line {
     let (done, all) = status.progress();
-    let took = format!(": {}, {done} of {} in {}", status.kind().word(), count(all, "part"), brief(status.elapsed(now)));
-    Line::new(Tone::Strong, status.id()).and(Tone::Text, if status.state() == DeployState::Failed { " has " } else { " is " }).and(status.state().into(), status.state_in_words()).and(Tone::Text, took)
+    let took =
+        format!(": {}, {done} of {} in {}", status.kind().word(), count(all, "part"), brief(status.elapsed(now)));
+    Line::new(Tone::Strong, status.id())
+        .and(Tone::Text, if status.state() == DeployState::Failed { " has " } else { " is " })
+        .and(status.state().into(), status.state_in_words())
+        .and(Tone::Text, took)
 }
 
 fn section(title: &str, body: Vec<Line>) -> Vec<Line> {
-    if body.is_empty() { body } else { [Line::default(), Line::new(Tone::Accent, title)].into_iter().chain(body).collect() }
+    if body.is_empty() {
+        body
+    } else {
+        [Line::default(), Line::new(Tone::Accent, title)].into_iter().chain(body).collect()
+    }
 }
 
 fn changed(status: &Status) -> Vec<Line> {
-    let verbs = [(Action::Create, "created"), (Action::Update, "updated"), (Action::Replace, "replaced"), (Action::Delete, "deleted")];
+    let verbs = [
+        (Action::Create, "created"),
+        (Action::Update, "updated"),
+        (Action::Replace, "replaced"),
+        (Action::Delete, "deleted"),
+    ];
     let line = |(action, verb): (Action, &str)| {
-        let did = |resource: &Resource| resource.rows().any(|row| row.is_current && row.step.action == action && row.state.is_done());
+        let did = |resource: &Resource| {
+            resource.rows().any(|row| row.is_current && row.step.action == action && row.state.is_done())
+        };
         let names: Vec<_> = status.resources().filter(did).map(|resource| &**resource.address).collect();
-        let more = Some(names.len().saturating_sub(12)).filter(|more| *more > 0).map_or_else(String::new, |more| format!(" and {more} more"));
-        (!names.is_empty()).then(|| Line::new(Tone::Muted, format!("  {verb:<9}")).and(Tone::Text, names[..names.len().min(12)].join(", ") + &more))
+        let more = Some(names.len().saturating_sub(12))
+            .filter(|more| *more > 0)
+            .map_or_else(String::new, |more| format!(" and {more} more"));
+        (!names.is_empty()).then(|| {
+            Line::new(Tone::Muted, format!("  {verb:<9}"))
+                .and(Tone::Text, names[..names.len().min(12)].join(", ") + &more)
+        })
     };
     verbs.into_iter().filter_map(line).collect()
 }
@@ -74,14 +102,21 @@ pub fn failures(status: &Status) -> Vec<Line> {
 /// What went wrong, what there is to use, and what to do next. `flags` are the ones that every
 /// command about this deploy needs.
 pub fn details(status: &Status, now: Time, flags: &str) -> Vec<Line> {
-    let with_reason = |resource: Resource| [Line::new(Tone::Strong, format!("  {}", resource.address)), Line::new(Tone::Muted, resource.reason(now))];
-    let in_state = |wanted: fn(RowState) -> bool| table(status.resources().filter(|resource| wanted(resource.state())).map(with_reason).collect());
+    let with_reason = |resource: Resource| {
+        [Line::new(Tone::Strong, format!("  {}", resource.address)), Line::new(Tone::Muted, resource.reason(now))]
+    };
+    let in_state = |wanted: fn(RowState) -> bool| {
+        table(status.resources().filter(|resource| wanted(resource.state())).map(with_reason).collect())
+    };
     let unfinished = if status.kind() == RunKind::Cleanup { "Remains" } else { "Not finished" };
     let notice = status.held.iter().chain([&status.closing]).filter(|text| !text.is_empty());
     [
         notice.map(|text| Line::new(Tone::Warning, text)).collect(),
         section("Failed", failures(status)),
-        section(unfinished, if status.is_live() { Vec::new() } else { in_state(|state| !state.is_done() && state != RowState::Failed) }),
+        section(
+            unfinished,
+            if status.is_live() { Vec::new() } else { in_state(|state| !state.is_done() && state != RowState::Failed) },
+        ),
         section("Kept", in_state(|state| state == RowState::Kept)),
         section("Summary", outputs(status.resources().filter(|resource| resource.state() != RowState::Deleted))),
         section("Next", next_commands(status, flags)),
@@ -106,6 +141,8 @@ fn next_commands(status: &Status, flags: &str) -> Vec<Line> {
         (DeployState::Failed, RunKind::Cleanup) => &[("retry", "try what failed again")],
         (DeployState::Failed, _) => &[("retry", "try what failed again"), GROOM, CLEANUP],
     };
-    let row = |(command, purpose): &(&str, &str)| [Line::plain(format!("  mudeck {command} {}{flags}", status.id())), Line::new(Tone::Muted, purpose)];
+    let row = |(command, purpose): &(&str, &str)| {
+        [Line::plain(format!("  mudeck {command} {}{flags}", status.id())), Line::new(Tone::Muted, purpose)]
+    };
     table(commands.iter().map(row).collect())
 }

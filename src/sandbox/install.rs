@@ -32,19 +32,36 @@ pub fn moto_server() -> Result<PathBuf> {
 
 fn install(environment: &Path) -> Result<()> {
     let is_recent = |python: &&str| {
-        let check = Command::new(python).args(["-c", "import sys, ensurepip; sys.exit(sys.version_info < (3, 10))"]).stderr(Stdio::null()).status();
+        let check = Command::new(python)
+            .args(["-c", "import sys, ensurepip; sys.exit(sys.version_info < (3, 10))"])
+            .stderr(Stdio::null())
+            .status();
         check.is_ok_and(|status| status.success())
     };
-    let python = ["python3", "python3.13", "python3.12", "python3.11", "python3.10"].into_iter().find(is_recent).context(NEEDS_PYTHON)?;
-    eprintln!("Installing the emulator, moto {VERSION}, into {}. This happens once, and takes a minute or two.", environment.display());
+    let python = ["python3", "python3.13", "python3.12", "python3.11", "python3.10"]
+        .into_iter()
+        .find(is_recent)
+        .context(NEEDS_PYTHON)?;
+    eprintln!(
+        "Installing the emulator, moto {VERSION}, into {}. This happens once, and takes a minute or two.",
+        environment.display()
+    );
     run(Command::new(python).args(["-m", "venv", "--clear"]).arg(environment))?;
-    run(Command::new(environment.join("bin/python")).args(["-m", "pip", "install", "--disable-pip-version-check", &format!("moto[server]=={VERSION}")]))
+    run(Command::new(environment.join("bin/python")).args([
+        "-m",
+        "pip",
+        "install",
+        "--disable-pip-version-check",
+        &format!("moto[server]=={VERSION}"),
+    ]))
 }
 
 fn run(command: &mut Command) -> Result<()> {
     // Progress, so not on standard output.
     if !command.stdin(Stdio::null()).stdout(std::io::stderr()).status().context(NEEDS_PYTHON)?.success() {
-        bail!("the emulator could not be installed (see above); mend that and try again, or name a moto_server with MUDECK_MOTO");
+        bail!(
+            "the emulator could not be installed (see above); mend that and try again, or name a moto_server with MUDECK_MOTO"
+        );
     }
     Ok(())
 }

@@ -64,16 +64,26 @@ pub fn start(home: &Home) -> Result<Emulator> {
         return Ok(emulator);
     }
     let program = install::moto_server()?;
-    let lock = Lock::take(home.open_to_append(LOCK)?)?.context("an emulator that mudeck has lost track of is running; end it by hand")?;
+    let lock = Lock::take(home.open_to_append(LOCK)?)?
+        .context("an emulator that mudeck has lost track of is running; end it by hand")?;
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
     let log = home.open_to_append(LOG)?;
     log.set_len(0)?;
     let mut command = Command::new(&program);
-    command.args(["-H", "127.0.0.1", "-p", &port.to_string()]).stdin(lock.0).stdout(log.try_clone()?).stderr(log).process_group(0);
+    command
+        .args(["-H", "127.0.0.1", "-p", &port.to_string()])
+        .stdin(lock.0)
+        .stdout(log.try_clone()?)
+        .stderr(log)
+        .process_group(0);
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("AWS_")) {
         command.env_remove(name);
     }
-    let mut child = command.envs(SETTINGS).envs(Emulator { pid: 0, port }.variables()).spawn().with_context(|| format!("cannot run {}", program.display()))?;
+    let mut child = command
+        .envs(SETTINGS)
+        .envs(Emulator { pid: 0, port }.variables())
+        .spawn()
+        .with_context(|| format!("cannot run {}", program.display()))?;
     drop(command);
     let emulator = Emulator { pid: child.id().try_into()?, port };
     home.write(STATE, &serde_json::to_vec(&emulator)?)?;

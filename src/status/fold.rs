@@ -97,7 +97,8 @@ impl Status {
             Event::Held { reason } => self.held = Some(std::mem::take(reason)),
             Event::Released => self.held = None,
             Event::RunEnded { message, followed, .. } => {
-                (self.ended_at, self.closing, self.is_followed, self.held) = (Some(at), std::mem::take(message), *followed, None);
+                (self.ended_at, self.closing, self.is_followed, self.held) =
+                    (Some(at), std::mem::take(message), *followed, None);
             }
             _ => {}
         }
@@ -167,7 +168,7 @@ impl Status {
         if self.ledger.outcome == Some(Outcome::Done) && !self.is_rollback { failure::DONE } else { failure::FAILED }
     }
 
-    pub fn current_rows(&self) -> impl Iterator<Item = &Row> {
+    pub fn current_rows(&self) -> impl Iterator<Item = &Row> + Clone {
         self.rows.values().filter(|row| row.is_current)
     }
 
@@ -196,9 +197,12 @@ impl Status {
             RowState::Waiting if !self.is_live() => format!("not finished: the run was {}", self.state().word()),
             RowState::Waiting | RowState::Working if self.held.is_some() => "needs new credentials".to_owned(),
             RowState::Waiting => {
-                let mut unfinished = row.needs.iter().map(|place| &self.rows[*place]).filter(|need| !need.state.is_done());
+                let mut unfinished =
+                    row.needs.iter().map(|place| &self.rows[*place]).filter(|need| !need.state.is_done());
                 let Some(first) = unfinished.next() else { return "about to start".to_owned() };
-                let more = Some(unfinished.count()).filter(|more| *more > 0).map_or_else(String::new, |more| format!(" and {more} more"));
+                let more = Some(unfinished.count())
+                    .filter(|more| *more > 0)
+                    .map_or_else(String::new, |more| format!(" and {more} more"));
                 format!("{} {}{more}", if first.step.action.deletes() { "after" } else { "needs" }, first.step.row)
             }
             RowState::Working => match row.until.filter(|until| *until > now) {

@@ -44,7 +44,8 @@ impl Follower {
             status.ledger.deploy.id.clone_from(&self.folder.id);
         }
         if let Some((line, _)) = &self.tail.unreadable {
-            status.closing = format!("line {line} of its journal is damaged or from a newer mudeck, so this may be out of date");
+            status.closing =
+                format!("line {line} of its journal is damaged or from a newer mudeck, so this may be out of date");
         }
         Ok(status)
     }

@@ -76,15 +76,21 @@ pub fn find_deploy(home: &Home, typed: &str) -> Result<DeployFolder> {
     let (all, prefix) = (home.deploys()?, typed.to_uppercase());
     let (mut live, mut cleaned) = (Vec::new(), Vec::new());
     for folder in all.iter().filter(|folder| !prefix.is_empty() && folder.id.starts_with(&prefix)) {
-        (if Listing::read(folder)?.state == DeployState::Cleaned { &mut cleaned } else { &mut live }).push(folder.id.as_str());
+        (if Listing::read(folder)?.state == DeployState::Cleaned { &mut cleaned } else { &mut live })
+            .push(folder.id.as_str());
     }
     Err(usage(match (&live[..], cleaned.last()) {
         ([only], _) => return Ok(home.deploy(only)),
-        ([], Some(last)) => format!("every deploy that begins with `{typed}` is cleaned; give a whole id, such as {last}"),
+        ([], Some(last)) => {
+            format!("every deploy that begins with `{typed}` is cleaned; give a whole id, such as {last}")
+        }
         ([], None) => {
             let hint = suggestion(&prefix, all.iter().map(|folder| folder.id.as_str()));
             let other = if home.is_sandbox() { "" } else { ", and `mudeck list --sandbox` the sandbox's" };
-            format!("no deploy begins with `{typed}`{hint}; `mudeck list` shows those in {}{other}", home.base().display())
+            format!(
+                "no deploy begins with `{typed}`{hint}; `mudeck list` shows those in {}{other}",
+                home.base().display()
+            )
         }
         _ => format!("`{typed}` could be {}; give more of the id", live.join(" or ")),
     }))

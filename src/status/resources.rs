@@ -56,9 +56,18 @@ impl<'a> Resource<'a> {
 
     pub fn reason(self, now: Time) -> String {
         let noted = || self.rows().find(|row| self.status.ledger.output(&row.step.row, "note").is_some());
-        let Some(row) = self.telling_row().and_then(|row| if row.state == RowState::Ready { noted() } else { Some(row) }) else { return String::new() };
+        let Some(row) =
+            self.telling_row().and_then(|row| if row.state == RowState::Ready { noted() } else { Some(row) })
+        else {
+            return String::new();
+        };
         match self.status.reason(row, now) {
-            reason if matches!(row.state, RowState::Working | RowState::Failed | RowState::Ready) && row.step.row != **self.address => format!("{}: {reason}", row.step.noun),
+            reason
+                if matches!(row.state, RowState::Working | RowState::Failed | RowState::Ready)
+                    && row.step.row != **self.address =>
+            {
+                format!("{}: {reason}", row.step.noun)
+            }
             reason => reason,
         }
     }
@@ -67,7 +76,9 @@ impl<'a> Resource<'a> {
         let begun = self.rows().filter(|row| row.finished.is_some() || row.state == RowState::Working);
         match (begun.map(|row| row.since).min(), self.state()) {
             (Some(start), RowState::Working) => Some(between(start, now)),
-            (Some(start), state) if state != RowState::Waiting => Some(between(start, self.rows().filter_map(|row| row.finished).max()?)),
+            (Some(start), state) if state != RowState::Waiting => {
+                Some(between(start, self.rows().filter_map(|row| row.finished).max()?))
+            }
             _ => self.status.time_of(self.telling_row()?, now),
         }
     }
@@ -81,9 +92,19 @@ impl<'a> Resource<'a> {
     }
 
     pub fn outputs(self) -> Outputs {
-        let own = self.main_record().into_iter().flat_map(|record| &record.outputs).filter(|(name, _)| !name.starts_with('_'));
-        let promoted = self.records().flat_map(|record| &record.outputs).filter_map(|(name, value)| Some((name.strip_prefix(PROMOTED)?, value)));
-        own.map(|(name, value)| (name.as_str(), value)).chain(promoted).map(|(name, value)| (name.to_owned(), value.clone())).collect()
+        let own = self
+            .main_record()
+            .into_iter()
+            .flat_map(|record| &record.outputs)
+            .filter(|(name, _)| !name.starts_with('_'));
+        let promoted = self
+            .records()
+            .flat_map(|record| &record.outputs)
+            .filter_map(|(name, value)| Some((name.strip_prefix(PROMOTED)?, value)));
+        own.map(|(name, value)| (name.as_str(), value))
+            .chain(promoted)
+            .map(|(name, value)| (name.to_owned(), value.clone()))
+            .collect()
     }
 
     /// The outputs that an operator came for, the most useful first.
@@ -91,7 +112,9 @@ impl<'a> Resource<'a> {
         let mut outputs = self.outputs();
         let (id, arn) = (outputs.remove("id"), outputs.remove("arn"));
         let mut headlines: Vec<_> = outputs.into_iter().filter(|(name, _)| name != "name" && name != "note").collect();
-        headlines.sort_by_key(|(name, value)| (!value.starts_with("http"), !name.ends_with("endpoint") && !name.ends_with("_ip"), name != "public_ip"));
+        headlines.sort_by_key(|(name, value)| {
+            (!value.starts_with("http"), !name.ends_with("endpoint") && !name.ends_with("_ip"), name != "public_ip")
+        });
         if let Some(id) = id.filter(|id| !headlines.iter().any(|(_, value)| value == id)) {
             let is_bare = headlines.is_empty() && arn.as_ref().is_some_and(|arn| !arn.contains(":ec2:"));
             headlines.push(arn.filter(|_| is_bare).map_or(("id".to_owned(), id), |arn| ("arn".to_owned(), arn)));

@@ -47,9 +47,16 @@ impl Status {
 
     /// The rows that the run's length hangs on, by the time that each took or should take.
     pub fn critical_path(&self, now: Time) -> Vec<usize> {
-        let spent = |row: &Row| self.time_of(row, now).filter(|_| row.state != RowState::Waiting).unwrap_or_default().as_secs_f64();
+        let spent = |row: &Row| {
+            self.time_of(row, now).filter(|_| row.state != RowState::Waiting).unwrap_or_default().as_secs_f64()
+        };
         let ends = self.ends(|row| if row.is_current { spent(row) + Self::seconds_left(row, now) } else { 0.0 });
-        let latest = |places: &mut dyn Iterator<Item = usize>| places.max_by(|left, right| ends[*left].total_cmp(&ends[*right]));
-        std::iter::successors(latest(&mut (0..ends.len())), |place| latest(&mut self.rows[*place].needs.iter().copied())).take(ends.len()).collect()
+        let latest =
+            |places: &mut dyn Iterator<Item = usize>| places.max_by(|left, right| ends[*left].total_cmp(&ends[*right]));
+        std::iter::successors(latest(&mut (0..ends.len())), |place| {
+            latest(&mut self.rows[*place].needs.iter().copied())
+        })
+        .take(ends.len())
+        .collect()
     }
 }

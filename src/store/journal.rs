@@ -76,7 +76,8 @@ fn write_batches(mut file: File, path: &str, queue: &mpsc::Receiver<Entry>, repo
             file.write_all(&bytes)?;
             file.sync_data().map(|()| last)
         };
-        let synced = write().map_err(|error| format!("cannot write {path}: {error}; make room on the disk, then resume"));
+        let synced =
+            write().map_err(|error| format!("cannot write {path}: {error}; make room on the disk, then resume"));
         let failed = synced.is_err();
         report.send_replace(synced).ok();
         if failed {

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use crate::clock::{Time, since};
-use crate::text::brief;
 use crate::model::{Deploy, Entry, Event, Outcome, Record, RunKind, RunStart, Standing};
+use crate::text::brief;
 
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {

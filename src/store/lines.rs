@@ -40,7 +40,9 @@ impl<T: DeserializeOwned> Tail<T> {
             self.lines += 1;
             match serde_json::from_slice(&line) {
                 Ok(item) => take(item),
-                Err(_) => drop(self.unreadable.get_or_insert((self.lines, String::from_utf8_lossy(&line).into_owned()))),
+                Err(_) => {
+                    drop(self.unreadable.get_or_insert((self.lines, String::from_utf8_lossy(&line).into_owned())))
+                }
             }
             line.clear();
         }

@@ -63,10 +63,21 @@ pub(super) async fn take_lock(folder: &DeployFolder) -> Result<Lock> {
 }
 
 /// Returns once the run is in the journal.
-pub(super) async fn hand_over(access: &Access, folder: DeployFolder, lock: Lock, run: u32, after: u64, launch: Launch) -> Result<Started> {
+pub(super) async fn hand_over(
+    access: &Access,
+    folder: DeployFolder,
+    lock: Lock,
+    run: u32,
+    after: u64,
+    launch: Launch,
+) -> Result<Started> {
     folder.clear_requests()?;
     let mut entries = folder.entries();
-    let mut has_begun = || entries.read().map(|new| new.iter().any(|entry| entry.seq > after && matches!(entry.event, Event::RunStarted(_))));
+    let mut has_begun = || {
+        entries
+            .read()
+            .map(|new| new.iter().any(|entry| entry.seq > after && matches!(entry.event, Event::RunStarted(_))))
+    };
     let pause = || tokio::time::sleep(Duration::from_millis(3));
     if launch == Launch::Foreground {
         let task = tokio::spawn(life::live(access.clone(), folder.clone(), lock, run, launch));
@@ -75,11 +86,15 @@ pub(super) async fn hand_over(access: &Access, folder: DeployFolder, lock: Lock,
         }
         return Ok(Started { folder, after, foreground: Some(task) });
     }
-    let mut command = tokio::process::Command::new(std::env::current_exe().context("cannot find mudeck's own program")?);
+    let mut command =
+        tokio::process::Command::new(std::env::current_exe().context("cannot find mudeck's own program")?);
     command.arg(COMMAND).arg(&folder.id).arg(run.to_string()).arg("--home").arg(access.home.base());
-    command.args(access.home.is_sandbox().then_some("--sandbox")).args(access.profile.iter().map(|profile| format!("--profile={profile}")));
+    command
+        .args(access.home.is_sandbox().then_some("--sandbox"))
+        .args(access.profile.iter().map(|profile| format!("--profile={profile}")));
     // The lock goes with the open file, so nobody can take it between us and the worker.
-    let mut worker = command.stdin(lock.0).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().context("cannot start a worker")?;
+    let mut worker =
+        command.stdin(lock.0).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().context("cannot start a worker")?;
     drop(command);
     loop {
         let has_exited = worker.try_wait()?.is_some();
@@ -97,9 +112,15 @@ pub(super) async fn hand_over(access: &Access, folder: DeployFolder, lock: Lock,
 
 /// Some systems end all of a user's processes at logout.
 pub fn logout_warning() -> Option<String> {
-    let drop_ins = std::fs::read_dir("/etc/systemd/logind.conf.d").into_iter().flatten().filter_map(|entry| Some(entry.ok()?.path()));
+    let drop_ins = std::fs::read_dir("/etc/systemd/logind.conf.d")
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| Some(entry.ok()?.path()));
     let files: std::collections::BTreeSet<_> = drop_ins.collect();
-    let settings: Vec<_> = std::iter::once("/etc/systemd/logind.conf".into()).chain(files).filter_map(|path| std::fs::read_to_string(path).ok()).collect();
+    let settings: Vec<_> = std::iter::once("/etc/systemd/logind.conf".into())
+        .chain(files)
+        .filter_map(|path| std::fs::read_to_string(path).ok())
+        .collect();
     let user = user_name();
     let lingers = std::path::Path::new("/var/lib/systemd/linger").join(&user).exists();
     (kills_at_logout(&settings.join("\n")) && user != "root").then(|| {
@@ -109,7 +130,10 @@ pub fn logout_warning() -> Option<String> {
 }
 
 fn kills_at_logout(logind_settings: &str) -> bool {
-    let last = logind_settings.lines().filter_map(|line| line.split_once('=')).rfind(|(key, _)| key.trim() == "KillUserProcesses");
+    let last = logind_settings
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .rfind(|(key, _)| key.trim() == "KillUserProcesses");
     last.is_some_and(|(_, value)| matches!(value.trim(), "yes" | "true" | "on" | "1"))
 }
 

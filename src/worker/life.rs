@@ -36,7 +36,8 @@ struct Worker {
 /// The worker's standard input is the deploy's lock.
 pub async fn detached_main(access: Access, id: &str, run: u32) -> Result<()> {
     nix::unistd::setsid().ok();
-    let lock = Lock::take(std::io::stdin().as_fd().try_clone_to_owned()?.into())?.ok_or_else(|| anyhow!("{id} is locked"))?;
+    let lock =
+        Lock::take(std::io::stdin().as_fd().try_clone_to_owned()?.into())?.ok_or_else(|| anyhow!("{id} is locked"))?;
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
     let folder = access.home.deploy(id);
     live(access, folder, lock, run, Launch::Detached).await
@@ -46,7 +47,10 @@ pub(super) async fn live(access: Access, folder: DeployFolder, lock: Lock, run: 
     let (diagnostics, _flushed_on_drop) = tracing_appender::non_blocking(folder.open_to_append("diagnostics.log")?);
     // Only our own lines: the SDK's would hold request bodies.
     let ours = Targets::new().with_target("mudeck", tracing::Level::DEBUG);
-    tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_writer(diagnostics).with_filter(ours)).try_init().ok();
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_writer(diagnostics).with_filter(ours))
+        .try_init()
+        .ok();
     let mut worker = Worker {
         terminate: signal(SignalKind::terminate())?,
         interrupt: signal(SignalKind::interrupt())?,
@@ -58,7 +62,9 @@ pub(super) async fn live(access: Access, folder: DeployFolder, lock: Lock, run: 
         launch,
     };
     let result = worker.work(run).await;
-    if let Err(error) = result.as_ref().map_err(|error| anyhow!("{error:#}")).and_then(|()| Listing::store(&worker.folder)) {
+    if let Err(error) =
+        result.as_ref().map_err(|error| anyhow!("{error:#}")).and_then(|()| Listing::store(&worker.folder))
+    {
         tracing::error!("{error:#}");
     }
     result
@@ -75,9 +81,19 @@ impl Worker {
             return Ok(());
         }
         // Its volumes have held nothing yet but their image.
-        let request = CleanupRequest { id: self.folder.id.clone(), consent: Consent { skip_snapshots: true, ..Consent::default() }, ..CleanupRequest::default() };
+        let request = CleanupRequest {
+            id: self.folder.id.clone(),
+            consent: Consent { skip_snapshots: true, ..Consent::default() },
+            ..CleanupRequest::default()
+        };
         let order = queries::propose(&self.access, queries::Request::Cleanup(request)).await.and_then(|proposal| {
-            proposal.order.approval.plan.refusals.first().map_or(Ok(()), |refusal| Err(anyhow!("{}", refusal.message)))?;
+            proposal
+                .order
+                .approval
+                .plan
+                .refusals
+                .first()
+                .map_or(Ok(()), |refusal| Err(anyhow!("{}", refusal.message)))?;
             self.folder.save_order(run + 1, &proposal.order).map(|()| proposal.order)
         });
         match order {
@@ -120,7 +136,10 @@ impl Worker {
             }
         };
         // A server that is kept is still reached with the deploy's key.
-        if is_complete && erases_keys && journal.ledger().present().all(|record| !record.outputs.contains_key("ssh_user")) {
+        if is_complete
+            && erases_keys
+            && journal.ledger().present().all(|record| !record.outputs.contains_key("ssh_user"))
+        {
             self.folder.erase_keys()?;
         }
         Ok(if is_complete { Outcome::Done } else { stopped.unwrap_or(Outcome::Failed) })

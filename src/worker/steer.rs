@@ -46,7 +46,10 @@ pub async fn cancel(folder: &DeployFolder) -> Result<DeployState> {
         DeployState::Cancelled => {}
         DeployState::Paused | DeployState::Interrupted => {
             let journal = Journal::open(folder, take_lock(folder).await?)?;
-            journal.commit(Event::RunEnded { outcome: Outcome::Cancelled, message: String::new(), followed: false }).await.map_err(anyhow::Error::msg)?;
+            journal
+                .commit(Event::RunEnded { outcome: Outcome::Cancelled, message: String::new(), followed: false })
+                .await
+                .map_err(anyhow::Error::msg)?;
         }
         _ => return Err(not_now(&status, "cancel")),
     }
@@ -63,7 +66,10 @@ pub async fn resume(access: &Access, folder: DeployFolder, launch: Launch) -> Re
     match status.ledger.outcome {
         Some(Outcome::Done) if was_live => Ok(Started { folder, after: status.ledger.seq, foreground: None }),
         Some(Outcome::Done) => Err(not_now(&status, "resume")),
-        Some(Outcome::Cancelled) => Err(usage(format!("that run of {0} was cancelled; `mudeck groom {0}` or `mudeck cleanup {0}` plans a new one", folder.id))),
+        Some(Outcome::Cancelled) => Err(usage(format!(
+            "that run of {0} was cancelled; `mudeck groom {0}` or `mudeck cleanup {0}` plans a new one",
+            folder.id
+        ))),
         _ => {
             let lock = take_lock(&folder).await?;
             let ledger = folder.ledger()?;
@@ -75,8 +81,14 @@ pub async fn resume(access: &Access, folder: DeployFolder, launch: Launch) -> Re
 pub async fn retry(access: &Access, folder: DeployFolder, resource: Option<String>, launch: Launch) -> Result<Started> {
     let status = status(&folder)?;
     let is_asked = |name: &str| resource.as_ref().is_none_or(|selector| selects(selector, name));
-    if !status.current_rows().any(|row| matches!(row.state, RowState::Failed | RowState::Skipped) && is_asked(&row.step.resource)) {
-        return Err(usage(format!("nothing of {} has failed in its last run", resource.as_deref().unwrap_or(status.id()))));
+    if !status
+        .current_rows()
+        .any(|row| matches!(row.state, RowState::Failed | RowState::Skipped) && is_asked(&row.step.resource))
+    {
+        return Err(usage(format!(
+            "nothing of {} has failed in its last run",
+            resource.as_deref().unwrap_or(status.id())
+        )));
     }
     if !status.is_live() {
         return resume(access, folder, launch).await;

@@ -103,7 +103,8 @@ impl<'a> Renderer<'a> {
                 cursor = start + 3;
                 continue;
             }
-            line_began_with_tag = start == 0 || text[..start].ends_with('\n') || line_began_with_tag && !literal.contains('\n');
+            line_began_with_tag =
+                start == 0 || text[..start].ends_with('\n') || line_began_with_tag && !literal.contains('\n');
             let Some(length) = text[start + 2..].find("%>") else {
                 return Err(self.halt(at(start), "this `<%` is never closed with `%>`"));
             };

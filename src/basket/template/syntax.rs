@@ -77,7 +77,8 @@ pub fn parse(tag: &str) -> Parsed<Statement> {
         return Err("`<%-` and `-%>` are not supported; drop the `-`".into());
     }
     let (prints, code) = tag.strip_prefix('=').map_or((false, tag), |code| (true, code));
-    let words: Vec<_> = TOKEN.find_iter(code).map(|token| token.as_str()).filter(|word| !word.starts_with('#')).collect();
+    let words: Vec<_> =
+        TOKEN.find_iter(code).map(|token| token.as_str()).filter(|word| !word.starts_with('#')).collect();
     let assigns = words.get(1) == Some(&"=") && is_name(words[0]);
     let mut tokens = Tokens { rest: words.into_iter().peekable(), operations: 0 };
     let statement = if prints { Statement::Print(tokens.expression()?) } else { tokens.statement(assigns)? };
@@ -172,7 +173,9 @@ impl Tokens<'_> {
                 Expression::Call(function, Box::new(self.until_parenthesis()?))
             }
             _ if token.len() > 1 && token.starts_with(['"', '\'']) => Expression::Text(unquote(token)?.into()),
-            _ if is_name(token) && !matches!(self.rest.peek(), Some(&"(" | &"::")) => Expression::Name(token.to_owned()),
+            _ if is_name(token) && !matches!(self.rest.peek(), Some(&"(" | &"::")) => {
+                Expression::Name(token.to_owned())
+            }
             _ => Expression::Int(token.parse().map_err(|_| unsupported(token))?),
         })
     }

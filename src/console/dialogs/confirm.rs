@@ -27,7 +27,12 @@ impl Dialog for Confirm {
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
         let area = painter.popup(screen, 72, 4, &self.deploy);
-        let lines = [Line::new(Tone::Strong, &self.question), Line::plain(&self.consequence), Line::default(), hints([("y", "yes"), ("any other key", "no")])];
+        let lines = [
+            Line::new(Tone::Strong, &self.question),
+            Line::plain(&self.consequence),
+            Line::default(),
+            hints([("y", "yes"), ("any other key", "no")]),
+        ];
         painter.scrolled(area, &lines, &mut 0);
     }
 }

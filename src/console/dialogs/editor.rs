@@ -31,7 +31,16 @@ pub struct Editor {
 impl Editor {
     pub fn new(deploy: Arc<str>, revision: Revision, is_sandbox: bool, outbox: &mut Outbox) -> Self {
         let input = Input::page(revision.files.texts.get(&revision.files.main).map_or("", |text| text));
-        let mut editor = Self { deploy, revision, is_sandbox, input, awaited: 0, report: Report::default(), remark: None, is_leaving: false };
+        let mut editor = Self {
+            deploy,
+            revision,
+            is_sandbox,
+            input,
+            awaited: 0,
+            report: Report::default(),
+            remark: None,
+            is_leaving: false,
+        };
         editor.check(outbox);
         editor
     }
@@ -48,11 +57,30 @@ impl Editor {
 
     fn findings(&self) -> Vec<Line> {
         let is_own = |file: &String| *file == self.revision.files.main;
-        let place = |finding: &crate::basket::Finding| format!("{}{}:{}: ", if is_own(&finding.file) { String::new() } else { format!("{}:", finding.file) }, finding.line, finding.column);
-        let mut lines: Vec<_> = self.report.errors().map(|finding| Line::new(Tone::Bad, place(finding)).and(Tone::Text, &finding.message)).collect();
+        let place = |finding: &crate::basket::Finding| {
+            format!(
+                "{}{}:{}: ",
+                if is_own(&finding.file) { String::new() } else { format!("{}:", finding.file) },
+                finding.line,
+                finding.column
+            )
+        };
+        let mut lines: Vec<_> = self
+            .report
+            .errors()
+            .map(|finding| Line::new(Tone::Bad, place(finding)).and(Tone::Text, &finding.message))
+            .collect();
         if lines.is_empty() {
-            lines.push(Line::new(Tone::Good, "No mistakes.").and(Tone::Muted, " This is the deploy's stored copy; the file on disk is not changed."));
-            lines.extend(self.report.findings.iter().map(|finding| Line::new(Tone::Warning, place(finding)).and(Tone::Text, &finding.message)));
+            lines.push(
+                Line::new(Tone::Good, "No mistakes.")
+                    .and(Tone::Muted, " This is the deploy's stored copy; the file on disk is not changed."),
+            );
+            lines.extend(
+                self.report
+                    .findings
+                    .iter()
+                    .map(|finding| Line::new(Tone::Warning, place(finding)).and(Tone::Text, &finding.message)),
+            );
         }
         lines
     }
@@ -64,13 +92,22 @@ impl Dialog for Editor {
         self.remark = None;
         match key.code {
             KeyCode::Esc if was_leaving || self.edited() == self.revision => return Verdict::Close,
-            KeyCode::Esc => (self.is_leaving, self.remark) = (true, Some(Line::new(Tone::Warning, "Press esc again to throw your changes away."))),
+            KeyCode::Esc => {
+                (self.is_leaving, self.remark) =
+                    (true, Some(Line::new(Tone::Warning, "Press esc again to throw your changes away.")))
+            }
             _ if is_control(key, 's') => {
-                let request = GroomRequest { id: self.deploy.to_string(), files: Some(self.edited().files), ..GroomRequest::default() };
+                let request = GroomRequest {
+                    id: self.deploy.to_string(),
+                    files: Some(self.edited().files),
+                    ..GroomRequest::default()
+                };
                 return Verdict::Open(Box::new(Preview::plan(Request::Groom(request), self.is_sandbox, outbox)));
             }
             _ if is_control(key, 'o') => outbox.send(Effect::Terminal(TerminalEffect::Edit(self.input.text()))),
-            _ if is_control(key, 'g') => self.report.errors().take(1).for_each(|first| self.input.jump_to(first.line, first.column)),
+            _ if is_control(key, 'g') => {
+                self.report.errors().take(1).for_each(|first| self.input.jump_to(first.line, first.column))
+            }
             _ if self.input.key(key) => self.check(outbox),
             _ => {}
         }
@@ -97,11 +134,20 @@ impl Dialog for Editor {
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
         let title = format!("{} of {}", self.revision.files.main, self.deploy);
-        let (text, bottom) = split_bottom(painter.popup(screen, screen.width, screen.height.into(), &title), MISTAKE_ROWS + 2);
+        let (text, bottom) =
+            split_bottom(painter.popup(screen, screen.width, screen.height.into(), &title), MISTAKE_ROWS + 2);
         self.input.draw(painter, text, true);
-        painter.line(bottom, 0, &Line::new(Tone::Border, painter.theme.frame().horizontal_top.repeat(bottom.width.into())));
+        painter.line(
+            bottom,
+            0,
+            &Line::new(Tone::Border, painter.theme.frame().horizontal_top.repeat(bottom.width.into())),
+        );
         let findings = self.remark.clone().map_or_else(|| self.findings(), |remark| vec![remark]);
         findings.iter().take(MISTAKE_ROWS).enumerate().for_each(|(row, line)| painter.line(bottom, row + 1, line));
-        painter.line(bottom, MISTAKE_ROWS + 1, &hints([("^s", "preview the groom"), ("^g", "go to the mistake"), ("^o", "$EDITOR"), ("esc", "close")]));
+        painter.line(
+            bottom,
+            MISTAKE_ROWS + 1,
+            &hints([("^s", "preview the groom"), ("^g", "go to the mistake"), ("^o", "$EDITOR"), ("esc", "close")]),
+        );
     }
 }

@@ -34,13 +34,28 @@ struct Field {
 
 impl Field {
     fn new(label: &str, about: &str, value: &str) -> Self {
-        Self { name: None, label: label.into(), about: about.into(), choices: Vec::new(), first_value: value.into(), input: Input::line(value) }
+        Self {
+            name: None,
+            label: label.into(),
+            about: about.into(),
+            choices: Vec::new(),
+            first_value: value.into(),
+            input: Input::line(value),
+        }
     }
 
     fn of(parameter: Parameter) -> Self {
         let need = if parameter.required && parameter.value.is_none() { "Required. " } else { "" };
-        let choices = if parameter.choices.is_empty() { String::new() } else { format!(" Left and right choose: {}.", parameter.choices.join(", ")) };
-        let field = Self::new(&parameter.label, &format!("{need}{}{choices}", parameter.description), parameter.value.as_deref().unwrap_or_default());
+        let choices = if parameter.choices.is_empty() {
+            String::new()
+        } else {
+            format!(" Left and right choose: {}.", parameter.choices.join(", "))
+        };
+        let field = Self::new(
+            &parameter.label,
+            &format!("{need}{}{choices}", parameter.description),
+            parameter.value.as_deref().unwrap_or_default(),
+        );
         Self { name: Some(parameter.name), choices: parameter.choices, ..field }
     }
 
@@ -48,7 +63,9 @@ impl Field {
         let (count, at) = (self.choices.len(), self.choices.iter().position(|choice| *choice == self.input.text()));
         match key.code {
             KeyCode::Right if count > 0 => self.input = Input::line(&self.choices[at.map_or(0, |at| (at + 1) % count)]),
-            KeyCode::Left if count > 0 => self.input = Input::line(&self.choices[(at.unwrap_or(0) + count - 1) % count]),
+            KeyCode::Left if count > 0 => {
+                self.input = Input::line(&self.choices[(at.unwrap_or(0) + count - 1) % count])
+            }
             _ => _ = self.input.key(key),
         }
     }
@@ -89,7 +106,9 @@ impl Dialog for Launcher {
             (KeyCode::Tab, _) => self.cursor = (self.cursor + 1) % rows,
             (KeyCode::BackTab, _) => self.cursor = (self.cursor + rows - 1) % rows,
             _ if scroll_by(key, &mut self.cursor) => self.cursor = self.cursor.min(rows - 1),
-            (KeyCode::Enter, None) => outbox.send(Effect::OpenBasket(self.matching().get(self.cursor).map_or_else(|| self.path.text(), |path| (*path).clone()))),
+            (KeyCode::Enter, None) => outbox.send(Effect::OpenBasket(
+                self.matching().get(self.cursor).map_or_else(|| self.path.text(), |path| (*path).clone()),
+            )),
             (KeyCode::Enter, Some((files, fields))) => match self.request(files, fields) {
                 Ok(request) => return Verdict::Open(Box::new(Preview::plan(request, self.is_sandbox, outbox))),
                 Err(cause) => self.trouble = Some(Line::new(Tone::Bad, cause)),
@@ -109,8 +128,12 @@ impl Dialog for Launcher {
             Message::BasketsFound(found) => self.found = found,
             Message::BasketOpened(Ok((files, parameters))) => {
                 let Inputs { environment, region, .. } = &self.inputs;
-                let own = [Field::new("environment", "Part of the deploy id.", environment), Field::new("region", "For resources that name none.", region)];
-                (self.form, self.cursor) = (Some((files, own.into_iter().chain(parameters.into_iter().map(Field::of)).collect())), 0);
+                let own = [
+                    Field::new("environment", "Part of the deploy id.", environment),
+                    Field::new("region", "For resources that name none.", region),
+                ];
+                (self.form, self.cursor) =
+                    (Some((files, own.into_iter().chain(parameters.into_iter().map(Field::of)).collect())), 0);
             }
             Message::BasketOpened(Err(lines)) => self.trouble = lines.into_iter().next(),
             other => return Some(other),
@@ -119,7 +142,10 @@ impl Dialog for Launcher {
     }
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
-        let title = self.form.as_ref().map_or_else(|| "Deploy which basket?".to_owned(), |(files, _)| format!("Deploy {}", files.main));
+        let title = self
+            .form
+            .as_ref()
+            .map_or_else(|| "Deploy which basket?".to_owned(), |(files, _)| format!("Deploy {}", files.main));
         let rows = self.form.as_ref().map_or(self.found.len().clamp(1, 12) + 1, |(_, fields)| fields.len());
         let (area, bottom) = split_bottom(painter.popup(screen, 76, rows + 3, &title), 2);
         let room = usize::from(area.height).saturating_sub(2).max(1);
@@ -129,7 +155,8 @@ impl Dialog for Launcher {
             about = Line::new(Tone::Muted, &fields[self.cursor].about);
             let top = self.cursor.saturating_sub(room);
             for (place, field) in fields.iter_mut().enumerate().skip(top).take(room + 1) {
-                let label = Line::new(if place == self.cursor { Tone::Focus } else { Tone::Muted }, &field.label).pad_to(width);
+                let label =
+                    Line::new(if place == self.cursor { Tone::Focus } else { Tone::Muted }, &field.label).pad_to(width);
                 field.input.draw_after(painter, area, place - top, &label, place == self.cursor);
             }
         } else {
@@ -142,6 +169,10 @@ impl Dialog for Launcher {
             }
         }
         painter.line(bottom, 0, self.trouble.as_ref().unwrap_or(&about));
-        painter.line(bottom, 1, &hints([("enter", if self.form.is_some() { "plan" } else { "open" }), ("tab", "next"), ("esc", "cancel")]));
+        painter.line(
+            bottom,
+            1,
+            &hints([("enter", if self.form.is_some() { "plan" } else { "open" }), ("tab", "next"), ("esc", "cancel")]),
+        );
     }
 }

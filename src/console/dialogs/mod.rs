@@ -50,7 +50,11 @@ pub trait Dialog {
 fn scroll_by(key: KeyEvent, scroll: &mut usize) -> bool {
     use crossterm::event::KeyCode::{Down, PageDown, PageUp, Up};
     let steps = [(Down, 1), (Up, -1), (PageDown, 10), (PageUp, -10)];
-    steps.into_iter().find(|(code, _)| *code == key.code).map(|(_, step)| *scroll = scroll.saturating_add_signed(step)).is_some()
+    steps
+        .into_iter()
+        .find(|(code, _)| *code == key.code)
+        .map(|(_, step)| *scroll = scroll.saturating_add_signed(step))
+        .is_some()
 }
 
 /// The top of an area, and its last `rows`.

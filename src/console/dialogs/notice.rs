@@ -21,13 +21,24 @@ impl Notice {
     }
 
     pub fn help(keymap: &Keymap) -> Self {
-        let groups = [(Scope::Writing, "Changing"), (Scope::Everywhere, "Everywhere"), (Scope::Tree, "In the tree"), (Scope::Log, "In a log")];
+        let groups = [
+            (Scope::Writing, "Changing"),
+            (Scope::Everywhere, "Everywhere"),
+            (Scope::Tree, "In the tree"),
+            (Scope::Log, "In a log"),
+        ];
         let mut rows = Vec::new();
-        for (scope, heading) in groups.into_iter().filter(|(scope, _)| keymap.bindings.iter().any(|binding| binding.scope == *scope)) {
+        for (scope, heading) in
+            groups.into_iter().filter(|(scope, _)| keymap.bindings.iter().any(|binding| binding.scope == *scope))
+        {
             rows.push([Line::new(Tone::Strong, heading), Line::default(), Line::default()]);
             for binding in keymap.bindings.iter().filter(|binding| binding.scope == scope) {
                 let keys = binding.keys().collect::<Vec<_>>().join(" ");
-                rows.push([Line::new(Tone::Accent, format!(" {keys}")), Line::plain(binding.about), Line::new(Tone::Muted, format!(":{}", binding.name))]);
+                rows.push([
+                    Line::new(Tone::Accent, format!(" {keys}")),
+                    Line::plain(binding.about),
+                    Line::new(Tone::Muted, format!(":{}", binding.name)),
+                ]);
             }
         }
         Self::new("Keys", table(rows))

@@ -37,7 +37,18 @@ fn toggle(names: &mut Vec<String>, resource: &str) {
 impl Preview {
     fn new(request: Request, is_sandbox: bool) -> Self {
         let (awaited, proposal, body, scroll, with_settings, teardown, is_mistyped) = Default::default();
-        Self { request, is_sandbox, awaited, proposal, body, scroll, with_settings, teardown, typed: Input::line(""), is_mistyped }
+        Self {
+            request,
+            is_sandbox,
+            awaited,
+            proposal,
+            body,
+            scroll,
+            with_settings,
+            teardown,
+            typed: Input::line(""),
+            is_mistyped,
+        }
     }
 
     pub fn plan(request: Request, is_sandbox: bool, outbox: &mut Outbox) -> Self {
@@ -62,7 +73,10 @@ impl Preview {
             Ok(proposal) => self.proposal.insert(proposal),
             Err(lines) => return self.body = lines,
         };
-        let warnings = proposal.warnings.findings.iter().map(|finding| Line::new(Tone::Warning, format!("warning: line {}: {}", finding.line, finding.message)));
+        let warnings =
+            proposal.warnings.findings.iter().map(|finding| {
+                Line::new(Tone::Warning, format!("warning: line {}: {}", finding.line, finding.message))
+            });
         self.body = warnings.chain(plan::body(&proposal.order.approval.plan, self.with_settings)).collect();
         self.teardown.show(&proposal.order.approval.plan);
     }
@@ -74,8 +88,12 @@ impl Preview {
     /// Whether the key changed what is to be planned.
     fn adjust(&mut self, key: KeyEvent) -> bool {
         match (&mut self.request, self.teardown.selected()) {
-            (Request::Cleanup(cleanup), Some(resource)) if key.code == KeyCode::Char(' ') => toggle(&mut cleanup.scope.keep, resource),
-            (Request::Cleanup(cleanup), Some(resource)) if is_control(key, 'p') => toggle(&mut cleanup.scope.unprotect, resource),
+            (Request::Cleanup(cleanup), Some(resource)) if key.code == KeyCode::Char(' ') => {
+                toggle(&mut cleanup.scope.keep, resource)
+            }
+            (Request::Cleanup(cleanup), Some(resource)) if is_control(key, 'p') => {
+                toggle(&mut cleanup.scope.unprotect, resource)
+            }
             (Request::Cleanup(cleanup), _) if is_control(key, 't') => cleanup.consent.skip_snapshots ^= true,
             (Request::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
             (Request::Groom(groom), _) if is_control(key, 'r') => groom.scope.allow_replace ^= true,
@@ -97,7 +115,8 @@ impl Preview {
 
     fn hints(&self) -> Line {
         let switch = |is_on, on, off| if is_on { on } else { off };
-        let approval = if self.current_plan().is_some_and(Plan::destroys) { ("enter", "confirm") } else { ("y", "approve") };
+        let approval =
+            if self.current_plan().is_some_and(Plan::destroys) { ("enter", "confirm") } else { ("y", "approve") };
         let own = match &self.request {
             _ if self.proposal.is_none() => return hints([("esc", "close")]),
             Request::Deploy(_) => vec![("tab", "settings")],
@@ -106,7 +125,11 @@ impl Preview {
                 ("^r", switch(groom.scope.allow_replace, "no replace", "allow replace")),
                 ("tab", "settings"),
             ],
-            Request::Cleanup(cleanup) => vec![("space", "keep"), ("^t", switch(cleanup.consent.skip_snapshots, "snapshots", "no snapshots")), ("^p", "unprotect")],
+            Request::Cleanup(cleanup) => vec![
+                ("space", "keep"),
+                ("^t", switch(cleanup.consent.skip_snapshots, "snapshots", "no snapshots")),
+                ("^p", "unprotect"),
+            ],
         };
         hints([approval, ("esc", "cancel")].into_iter().chain(own))
     }
@@ -114,7 +137,9 @@ impl Preview {
     fn standing(&self) -> Vec<Line> {
         match self.current_plan() {
             _ if self.awaited.is_some() => vec![Line::new(Tone::Busy, "Planning...")],
-            Some(plan) if plan.refusals.is_empty() => vec![Line::new(Tone::Strong, format!("{}.", plan::totals(plan.steps.iter())))],
+            Some(plan) if plan.refusals.is_empty() => {
+                vec![Line::new(Tone::Strong, format!("{}.", plan::totals(plan.steps.iter())))]
+            }
             Some(plan) => plan::refusals(plan).into_iter().take(3).collect(),
             None => Vec::new(),
         }
@@ -124,7 +149,8 @@ impl Preview {
 impl Dialog for Preview {
     fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict {
         let takes_name = matches!(self.request, Request::Cleanup(_)) || self.current_plan().is_some_and(Plan::destroys);
-        let scroll = if matches!(self.request, Request::Cleanup(_)) { &mut self.teardown.cursor } else { &mut self.scroll };
+        let scroll =
+            if matches!(self.request, Request::Cleanup(_)) { &mut self.teardown.cursor } else { &mut self.scroll };
         match key.code {
             KeyCode::Esc => return Verdict::Close,
             _ if scroll_by(key, scroll) => {}
@@ -148,7 +174,9 @@ impl Dialog for Preview {
 
     fn hear(&mut self, message: Message, _: &mut Outbox) -> Option<Message> {
         match message {
-            Message::Planned(ticket, answer) if Some(ticket) == self.awaited => self.show(answer.map(|proposal| *proposal)),
+            Message::Planned(ticket, answer) if Some(ticket) == self.awaited => {
+                self.show(answer.map(|proposal| *proposal))
+            }
             other => return Some(other),
         }
         None
@@ -161,19 +189,42 @@ impl Dialog for Preview {
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
         let width = screen.width.min(104);
         let is_teardown = matches!(self.request, Request::Cleanup(_)) && self.proposal.is_some();
-        let name = self.proposal.as_ref().filter(|proposal| proposal.order.approval.plan.destroys()).map(|proposal| proposal.order.deploy.appname.clone());
-        let mut foot: Vec<_> = self.standing().iter().flat_map(|line| wrap(line, width.saturating_sub(4).into())).collect();
+        let name = self
+            .proposal
+            .as_ref()
+            .filter(|proposal| proposal.order.approval.plan.destroys())
+            .map(|proposal| proposal.order.deploy.appname.clone());
+        let mut foot: Vec<_> =
+            self.standing().iter().flat_map(|line| wrap(line, width.saturating_sub(4).into())).collect();
         let prompt_row = foot.len() + 1;
         foot.insert(0, Line::default());
         foot.extend(name.iter().map(|_| Line::default()).chain([self.hints()]));
-        let title = self.proposal.as_ref().map_or_else(|| "Plan".to_owned(), |proposal| plan::heading(&proposal.order, self.is_sandbox).to_string());
-        let height = if is_teardown { self.teardown.height() } else { self.body.iter().map(|line| 1 + line.width() / usize::from(width.max(9) - 8)).sum() };
+        let title = self
+            .proposal
+            .as_ref()
+            .map_or_else(|| "Plan".to_owned(), |proposal| plan::heading(&proposal.order, self.is_sandbox).to_string());
+        let height = if is_teardown {
+            self.teardown.height()
+        } else {
+            self.body.iter().map(|line| 1 + line.width() / usize::from(width.max(9) - 8)).sum()
+        };
         let (body, bottom) = split_bottom(painter.popup(screen, width, height + foot.len(), &title), foot.len());
-        if is_teardown { self.teardown.draw(painter, body) } else { painter.scrolled(body, &self.body, &mut self.scroll) }
+        if is_teardown {
+            self.teardown.draw(painter, body)
+        } else {
+            painter.scrolled(body, &self.body, &mut self.scroll)
+        }
         foot.iter().enumerate().for_each(|(row, line)| painter.line(bottom, row, line));
         if let Some(name) = name {
-            let lead = if self.is_mistyped { Line::new(Tone::Bad, "Not confirmed. Type ") } else { Line::plain("Type ") };
-            self.typed.draw_after(painter, bottom, prompt_row, &lead.and(Tone::Bad, name).and(Tone::Text, " to confirm: "), true);
+            let lead =
+                if self.is_mistyped { Line::new(Tone::Bad, "Not confirmed. Type ") } else { Line::plain("Type ") };
+            self.typed.draw_after(
+                painter,
+                bottom,
+                prompt_row,
+                &lead.and(Tone::Bad, name).and(Tone::Text, " to confirm: "),
+                true,
+            );
         }
     }
 }

@@ -23,7 +23,8 @@ pub struct Teardown {
 impl Teardown {
     pub fn show(&mut self, plan: &Plan) {
         let resources = by_resource(plan);
-        let mut new: Vec<_> = resources.keys().copied().filter(|resource| !self.blocks.contains_key(*resource)).collect();
+        let mut new: Vec<_> =
+            resources.keys().copied().filter(|resource| !self.blocks.contains_key(*resource)).collect();
         // A resource has gone when its last part has.
         let after = edges(plan.steps.iter().map(|step| (&step.row, &step.after)));
         let (mut depth, mut last) = (vec![0; after.len()], HashMap::new());
@@ -37,13 +38,20 @@ impl Teardown {
         for (resource, steps) in resources {
             let action = steps.iter().map(|step| step.action).max().unwrap_or_default();
             let head = mark(action).and(Tone::Strong, resource);
-            let matter = |kind| if action == Action::Delete { kind == CautionKind::Data } else { kind == CautionKind::Note };
-            let mut notes: Vec<_> = steps.iter().flat_map(|step| &step.cautions).filter(|each| matter(each.kind)).collect();
+            let matter =
+                |kind| if action == Action::Delete { kind == CautionKind::Data } else { kind == CautionKind::Note };
+            let mut notes: Vec<_> =
+                steps.iter().flat_map(|step| &step.cautions).filter(|each| matter(each.kind)).collect();
             notes.dedup();
-            let parts = Some(steps.len()).filter(|parts| *parts > 1).map(|parts| format!("  {}", count(parts, "part"))).unwrap_or_default();
+            let parts = Some(steps.len())
+                .filter(|parts| *parts > 1)
+                .map(|parts| format!("  {}", count(parts, "part")))
+                .unwrap_or_default();
             let lines = match notes.first().filter(|_| action != Action::Delete) {
                 Some(reason) => vec![head.and(Tone::Accent, format!("  {}", reason.text))],
-                None => std::iter::once(head.and(Tone::Muted, parts)).chain(notes.into_iter().map(|each| caution(each, 12))).collect(),
+                None => std::iter::once(head.and(Tone::Muted, parts))
+                    .chain(notes.into_iter().map(|each| caution(each, 12)))
+                    .collect(),
             };
             self.blocks.insert(resource.to_owned(), lines);
         }

@@ -13,9 +13,15 @@ pub fn find() -> Vec<String> {
     let (mut level, mut found) = (vec![PathBuf::from(".")], Vec::new());
     for _ in 0..DEPTH {
         let entries = level.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten().take(MOST_ENTRIES);
-        let visible = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path());
+        let visible =
+            entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path());
         let (folders, files): (Vec<_>, Vec<_>) = visible.partition(|path| path.is_dir());
-        found.extend(files.into_iter().filter(|path| is_basket(path)).map(|path| path.to_string_lossy().trim_start_matches("./").to_owned()));
+        found.extend(
+            files
+                .into_iter()
+                .filter(|path| is_basket(path))
+                .map(|path| path.to_string_lossy().trim_start_matches("./").to_owned()),
+        );
         level = folders;
     }
     found.sort();
@@ -23,7 +29,8 @@ pub fn find() -> Vec<String> {
 }
 
 fn is_basket(path: &Path) -> bool {
-    let has_ending = path.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known));
+    let has_ending =
+        path.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known));
     has_ending && path.is_file() && read_text(path).is_ok_and(|text| text.contains("appname"))
 }
 

@@ -91,7 +91,9 @@ impl Watcher {
     }
 
     fn catch_up(&mut self) -> Result<()> {
-        for (id, (follower, had_worker)) in self.followers.iter_mut().filter(|(_, (follower, had_worker))| *had_worker || follower.has_news()) {
+        for (id, (follower, had_worker)) in
+            self.followers.iter_mut().filter(|(_, (follower, had_worker))| *had_worker || follower.has_news())
+        {
             let mut entries = Vec::new();
             let has_worker = follower.poll(|entry| entries.push(entry))?;
             if !entries.is_empty() || has_worker != *had_worker {
@@ -109,7 +111,8 @@ pub type Clock = Arc<Mutex<Option<Time>>>;
 /// Plays the entries after `after`, sped up if the run was long.
 pub fn replay(folder: DeployFolder, after: u64, clock: Clock, messages: Sender<Message>) {
     std::thread::spawn(move || {
-        let (past, run): (Vec<_>, Vec<_>) = folder.entries().read().unwrap_or_default().into_iter().partition(|entry| entry.seq <= after + 1);
+        let (past, run): (Vec<_>, Vec<_>) =
+            folder.entries().read().unwrap_or_default().into_iter().partition(|entry| entry.seq <= after + 1);
         let mut status = Status::default();
         past.into_iter().for_each(|entry| status.apply(entry));
         let (id, began): (Arc<str>, _) = (status.id().into(), status.ledger.last_at);

@@ -45,7 +45,11 @@ pub struct Effects {
 
 pub fn answer<T>(result: Result<T>) -> Answer<T> {
     result.map_err(|error| match error.downcast_ref::<Report>() {
-        Some(report) => report.to_string().lines().map(|line| Line::new(if line.contains(": error: ") { Tone::Bad } else { Tone::Text }, line)).collect(),
+        Some(report) => report
+            .to_string()
+            .lines()
+            .map(|line| Line::new(if line.contains(": error: ") { Tone::Bad } else { Tone::Text }, line))
+            .collect(),
         None => vec![Line::new(Tone::Bad, format!("{error:#}"))],
     })
 }
@@ -83,23 +87,45 @@ impl Effects {
     pub fn carry_out(&mut self, effect: Effect) {
         let access = self.access.clone();
         match effect {
-            Effect::Plan(ticket, request) => self.in_lane(Lane::Plan, Duration::ZERO, async move { Message::Planned(ticket, answer(propose(&access, *request).await.map(Box::new))) }),
+            Effect::Plan(ticket, request) => self.in_lane(Lane::Plan, Duration::ZERO, async move {
+                Message::Planned(ticket, answer(propose(&access, *request).await.map(Box::new)))
+            }),
             Effect::DescribeConfig(ticket, id, resource) => {
-                self.in_lane(Lane::Describe, SETTLE, async move { Message::Described(ticket, answer(describe::config(&access, &id, resource.as_deref()).await)) });
+                self.in_lane(Lane::Describe, SETTLE, async move {
+                    Message::Described(ticket, answer(describe::config(&access, &id, resource.as_deref()).await))
+                });
             }
             Effect::DescribeCloud(ticket, id, address) => {
-                self.in_lane(Lane::Describe, SETTLE, async move { Message::Described(ticket, answer(describe::cloud(&access, &id, &address).await)) });
+                self.in_lane(Lane::Describe, SETTLE, async move {
+                    Message::Described(ticket, answer(describe::cloud(&access, &id, &address).await))
+                });
             }
             Effect::Check(ticket, revision) => {
-                self.in_lane(Lane::Check, SETTLE, async move { Message::Checked(ticket, check::report(&check::check(revision.files, revision.inputs, Default::default()).await)) });
+                self.in_lane(Lane::Check, SETTLE, async move {
+                    Message::Checked(
+                        ticket,
+                        check::report(&check::check(revision.files, revision.inputs, Default::default()).await),
+                    )
+                });
             }
             Effect::Start(proposal) => {
-                let start = async move { Message::Started(answer(worker::start(&access, *proposal, Launch::Detached).await.map(|started| started.folder.id))) };
+                let start = async move {
+                    Message::Started(answer(
+                        worker::start(&access, *proposal, Launch::Detached).await.map(|started| started.folder.id),
+                    ))
+                };
                 self.commitments.spawn(self.reply(start));
             }
-            Effect::Steer(id, steering) => _ = self.commitments.spawn(self.reply(async move { Message::Said(answer(steer(&access, &id, steering).await)) })),
+            Effect::Steer(id, steering) => {
+                _ = self
+                    .commitments
+                    .spawn(self.reply(async move { Message::Said(answer(steer(&access, &id, steering).await)) }))
+            }
             Effect::FollowLog(ticket, id, source) => {
-                self.lanes.insert(Lane::Log(ticket), AbortOnDropHandle::new(tokio::spawn(follow(access, id, source, ticket, self.messages.clone()))));
+                self.lanes.insert(
+                    Lane::Log(ticket),
+                    AbortOnDropHandle::new(tokio::spawn(follow(access, id, source, ticket, self.messages.clone()))),
+                );
             }
             Effect::StopLog(ticket) => _ = self.lanes.remove(&Lane::Log(ticket)),
             Effect::FindBaskets => self.on_disk(|| Some(Message::BasketsFound(baskets::find()))),
@@ -109,14 +135,23 @@ impl Effects {
             }
             Effect::OpenRevision(id) => self.on_disk(move || {
                 let folder = access.home.deploy(&id);
-                Some(Message::RevisionOpened(id, answer(folder.ledger().and_then(|ledger| folder.revision(ledger.run.approval.revision)))))
+                Some(Message::RevisionOpened(
+                    id,
+                    answer(folder.ledger().and_then(|ledger| folder.revision(ledger.run.approval.revision))),
+                ))
             }),
             Effect::Save(path, text) => self.on_disk(move || {
                 let saved = std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
-                Some(Message::Said(answer(saved.map(|()| format!("Saved {}", path.display())).with_context(|| format!("cannot save {}", path.display())))))
+                Some(Message::Said(answer(
+                    saved
+                        .map(|()| format!("Saved {}", path.display()))
+                        .with_context(|| format!("cannot save {}", path.display())),
+                )))
             }),
             // Somebody who may only read the home folder keeps no history.
-            Effect::Remember(line) => self.on_disk(move || access.home.open_to_append(HISTORY).ok().and_then(|mut file| writeln!(file, "{line}").ok().and(None))),
+            Effect::Remember(line) => self.on_disk(move || {
+                access.home.open_to_append(HISTORY).ok().and_then(|mut file| writeln!(file, "{line}").ok().and(None))
+            }),
             Effect::Terminal(_) => {}
         }
     }
@@ -128,7 +163,9 @@ async fn steer(access: &Access, id: &str, steering: Steering) -> Result<String> 
         Steering::Pause => worker::pause(&folder).await?.word(),
         Steering::Cancel => worker::cancel(&folder).await?.word(),
         Steering::Resume => worker::resume(access, folder, Launch::Detached).await.map(|_| "resumed")?,
-        Steering::Retry(resource) => worker::retry(access, folder, resource, Launch::Detached).await.map(|_| "being tried again")?,
+        Steering::Retry(resource) => {
+            worker::retry(access, folder, resource, Launch::Detached).await.map(|_| "being tried again")?
+        }
     };
     Ok(format!("{id} is {state}."))
 }
@@ -137,7 +174,10 @@ async fn steer(access: &Access, id: &str, steering: Steering) -> Result<String> 
 async fn follow(access: Access, id: Arc<str>, source: Source, ticket: Ticket, messages: Sender<Message>) {
     let session = match access.home.deploy(&id).ledger() {
         Ok(ledger) => describe::session_for(&access, &ledger),
-        Err(error) => return _ = messages.send(Message::Logged(ticket, answer(Err(error)))).await,
+        Err(error) => {
+            messages.send(Message::Logged(ticket, answer(Err(error)))).await.ok();
+            return;
+        }
     };
     let (mut reader, mut was_failing) = (Reader::new(session, source, Duration::from_secs(600), None), false);
     loop {

@@ -100,7 +100,11 @@ impl std::str::FromStr for Key {
             ("end", ..) => KeyCode::End,
             ("pageup", ..) => KeyCode::PageUp,
             ("pagedown", ..) => KeyCode::PageDown,
-            _ => KeyCode::F(bare.strip_prefix('f').and_then(|number| number.parse().ok()).ok_or_else(|| format!("there is no key `{name}`"))?),
+            _ => KeyCode::F(
+                bare.strip_prefix('f')
+                    .and_then(|number| number.parse().ok())
+                    .ok_or_else(|| format!("there is no key `{name}`"))?,
+            ),
         };
         Ok(Self { code, control: bare != name, name: name.to_owned() })
     }
@@ -128,7 +132,13 @@ pub struct Keymap {
 
 impl Default for Keymap {
     fn default() -> Self {
-        let bind = |&(action, name, scope, keys, about): &(_, _, _, &str, _)| Binding { action, name, scope, about, keys: keys.split(' ').flat_map(str::parse).collect() };
+        let bind = |&(action, name, scope, keys, about): &(_, _, _, &str, _)| Binding {
+            action,
+            name,
+            scope,
+            about,
+            keys: keys.split(' ').flat_map(str::parse).collect(),
+        };
         Self { bindings: DEFAULTS.iter().map(bind).collect() }
     }
 }
@@ -141,7 +151,8 @@ impl Keymap {
             let keys: Vec<_> = keys.into_iter().map(|key| key.0).collect();
             let scope = self.binding(action).map(|binding| binding.scope);
             for binding in &mut self.bindings {
-                let is_apart = matches!((scope, binding.scope), (Some(Scope::Tree), Scope::Log) | (Some(Scope::Log), Scope::Tree));
+                let is_apart =
+                    matches!((scope, binding.scope), (Some(Scope::Tree), Scope::Log) | (Some(Scope::Log), Scope::Tree));
                 binding.keys.retain(|key| is_apart || !keys.contains(key));
                 if binding.action == action {
                     binding.keys.clone_from(&keys);
@@ -165,8 +176,10 @@ impl Keymap {
     }
 
     pub fn action(&self, pressed: KeyEvent, pane: Scope) -> Option<Action> {
-        let is_pressed = |key: &Key| key.code == pressed.code && key.control == pressed.modifiers.contains(KeyModifiers::CONTROL);
-        let applies = |binding: &&Binding| binding.scope == pane || matches!(binding.scope, Scope::Everywhere | Scope::Writing);
+        let is_pressed =
+            |key: &Key| key.code == pressed.code && key.control == pressed.modifiers.contains(KeyModifiers::CONTROL);
+        let applies =
+            |binding: &&Binding| binding.scope == pane || matches!(binding.scope, Scope::Everywhere | Scope::Writing);
         let found = self.bindings.iter().filter(applies).find(|binding| binding.keys.iter().any(is_pressed));
         found.filter(|_| !pressed.modifiers.contains(KeyModifiers::ALT)).map(|binding| binding.action)
     }

@@ -45,14 +45,29 @@ impl Looks {
     }
 
     fn load(folder: Option<&Path>, depth: Depth) -> Self {
-        let mut looks = Self { themes: Vec::new(), chosen: 0, keymap: Keymap::default(), mouse: true, bell: true, mistakes: Vec::new() };
+        let mut looks = Self {
+            themes: Vec::new(),
+            chosen: 0,
+            keymap: Keymap::default(),
+            mouse: true,
+            bell: true,
+            mistakes: Vec::new(),
+        };
         for (name, text) in BUILT_IN {
             looks.add_theme(name, text, depth).ok();
         }
         let Some(folder) = folder else { return looks };
-        let mut files: Vec<PathBuf> = std::fs::read_dir(folder.join("themes")).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        let mut files: Vec<PathBuf> = std::fs::read_dir(folder.join("themes"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
         files.sort();
-        for path in files.iter().filter(|path| path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")) {
+        for path in files
+            .iter()
+            .filter(|path| path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml"))
+        {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             looks.apply(path, |looks, text| looks.add_theme(&name, text, depth));
         }
@@ -72,7 +87,9 @@ impl Looks {
 
     fn apply(&mut self, path: &Path, take: impl FnOnce(&mut Self, &str) -> Result<(), serde_yaml::Error>) {
         let mistake = match path.exists().then(|| read_text(path)) {
-            Some(Ok(text)) => take(self, &text).err().map(|error| format!("{}: {error}", error.location().map_or(1, |place| place.line()))),
+            Some(Ok(text)) => take(self, &text)
+                .err()
+                .map(|error| format!("{}: {error}", error.location().map_or(1, |place| place.line()))),
             Some(Err(cause)) => Some(format!(" {cause}")),
             None => None,
         };

@@ -128,7 +128,8 @@ impl Paint {
             (Depth::Palette, Some(Color::Rgb(red, green, blue))) => Some(nearest_in_palette([red, green, blue])),
             _ => named,
         };
-        let style = Style { fg: pick(self.colours[0]), bg: pick(self.colours[1]), ..Style::new().add_modifier(self.modifiers) };
+        let style =
+            Style { fg: pick(self.colours[0]), bg: pick(self.colours[1]), ..Style::new().add_modifier(self.modifiers) };
         let stood_out = self.colours[1] != (None, None) && tone != Tone::Text;
         if stood_out && style.bg.is_none() { style.add_modifier(Modifier::REVERSED) } else { style }
     }
@@ -140,7 +141,9 @@ fn nearest_in_palette(wanted: [u8; 3]) -> Color {
         232.. => [8 + 10 * (index - 232); 3],
         _ => [36, 6, 1].map(|step| LEVELS[usize::from((index - 16) / step % 6)]),
     };
-    let distance = |index: &u8| colour(*index).iter().zip(wanted).map(|(have, want)| u32::from(have.abs_diff(want)).pow(2)).sum::<u32>();
+    let distance = |index: &u8| {
+        colour(*index).iter().zip(wanted).map(|(have, want)| u32::from(have.abs_diff(want)).pow(2)).sum::<u32>()
+    };
     Color::Indexed((16..=255).min_by_key(distance).unwrap_or(15))
 }
 
@@ -150,8 +153,12 @@ impl std::str::FromStr for Symbols {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let is_valid = matches!(text.chars().count(), 1 | 6) && text.width() == text.chars().count() && !text.contains(char::is_control);
-        is_valid.then(|| Self(text.to_owned())).ok_or_else(|| "a glyph is one character, one cell wide; `frame` is six".to_owned())
+        let is_valid = matches!(text.chars().count(), 1 | 6)
+            && text.width() == text.chars().count()
+            && !text.contains(char::is_control);
+        is_valid
+            .then(|| Self(text.to_owned()))
+            .ok_or_else(|| "a glyph is one character, one cell wide; `frame` is six".to_owned())
     }
 }
 
@@ -189,7 +196,17 @@ impl Theme {
 
     pub fn frame(&self) -> border::Set {
         let mut pieces = self.glyph(Glyph::Frame).split_inclusive(|_| true).cycle();
-        let [top_left, top_right, bottom_right, bottom_left, across, down] = std::array::from_fn(|_| pieces.next().unwrap_or(" "));
-        border::Set { top_left, top_right, bottom_right, bottom_left, horizontal_top: across, horizontal_bottom: across, vertical_left: down, vertical_right: down }
+        let [top_left, top_right, bottom_right, bottom_left, across, down] =
+            std::array::from_fn(|_| pieces.next().unwrap_or(" "));
+        border::Set {
+            top_left,
+            top_right,
+            bottom_right,
+            bottom_left,
+            horizontal_top: across,
+            horizontal_bottom: across,
+            vertical_left: down,
+            vertical_right: down,
+        }
     }
 }

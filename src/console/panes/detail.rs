@@ -75,22 +75,33 @@ impl Detail {
     }
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, node: &Node, status: &Status, now: Time) {
-        let name = |line: Line, tab: &Tab| line.and(if *tab == self.tab { Tone::Selection } else { Tone::Muted }, format!(" {tab:?} "));
+        let name = |line: Line, tab: &Tab| {
+            line.and(if *tab == self.tab { Tone::Selection } else { Tone::Muted }, format!(" {tab:?} "))
+        };
         painter.line(area, 0, &TABS.iter().fold(Line::default(), name));
-        let body = Rect { x: area.x + area.width.min(1), y: area.y + area.height.min(1), width: area.width.saturating_sub(2), height: area.height.saturating_sub(1) };
+        let body = Rect {
+            x: area.x + area.width.min(1),
+            y: area.y + area.height.min(1),
+            width: area.width.saturating_sub(2),
+            height: area.height.saturating_sub(1),
+        };
         let resource = node.resource.as_ref().and_then(|address| status.resource(address));
         let part = node.row.as_ref().and_then(|row| status.rows.get(row));
         let note = |text| vec![Line::new(Tone::Muted, text)];
         let lines = match (self.tab, resource) {
             (Tab::Summary, None) => deploy_summary(status, body.width),
             (Tab::Summary, Some(resource)) => resource_summary(status, resource, part, now),
-            (Tab::Changes, _) => Some(changes(status, resource, part)).filter(|lines| !lines.is_empty()).unwrap_or_else(|| note("The last run changed nothing here.")),
+            (Tab::Changes, _) => Some(changes(status, resource, part))
+                .filter(|lines| !lines.is_empty())
+                .unwrap_or_else(|| note("The last run changed nothing here.")),
             (Tab::Cloud, None) => note("Select a resource to see it as the cloud has it now."),
             (Tab::Config | Tab::Cloud, _) => match &self.answer {
                 Some(lines) => return painter.scrolled(body, lines, &mut self.scroll),
                 None => note("Reading..."),
             },
-            (Tab::Timeline, _) => timeline::lines(status, node.resource.as_deref(), body.width.into(), painter.theme, now),
+            (Tab::Timeline, _) => {
+                timeline::lines(status, node.resource.as_deref(), body.width.into(), painter.theme, now)
+            }
         };
         painter.scrolled(body, &lines, &mut self.scroll);
     }
@@ -102,11 +113,20 @@ fn pairs(rows: impl IntoIterator<Item = (String, Line)>) -> Vec<Line> {
 
 /// Endpoints first: they are what the operator is waiting for.
 fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
-    let mut lines: Vec<_> = status.held.iter().chain([&status.closing]).filter(|text| !text.is_empty()).map(|text| Line::new(Tone::Warning, text)).collect();
+    let mut lines: Vec<_> = status
+        .held
+        .iter()
+        .chain([&status.closing])
+        .filter(|text| !text.is_empty())
+        .map(|text| Line::new(Tone::Warning, text))
+        .collect();
     lines.extend(summary::failures(status).into_iter().take(MOST_RESOURCES));
-    let mut resources: Vec<_> = status.resources().take(MOST_RESOURCES).map(|resource| (resource.address, resource.headlines())).collect();
+    let mut resources: Vec<_> =
+        status.resources().take(MOST_RESOURCES).map(|resource| (resource.address, resource.headlines())).collect();
     resources.retain(|(_, headlines)| headlines.first().is_some_and(|(name, _)| name != "id"));
-    resources.sort_by_key(|(_, headlines)| (!headlines[0].1.starts_with("https"), !headlines[0].0.ends_with("_ip") && !headlines[0].1.starts_with("http")));
+    resources.sort_by_key(|(_, headlines)| {
+        (!headlines[0].1.starts_with("https"), !headlines[0].0.ends_with("_ip") && !headlines[0].1.starts_with("http"))
+    });
     for (address, headlines) in resources {
         lines.push(Line::new(Tone::Strong, &**address));
         for (name, value) in headlines.iter().filter(|(name, _)| name != "id").take(2) {
@@ -120,9 +140,16 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
         }
     }
     let (ledger, approval) = (&status.ledger, &status.ledger.run.approval);
-    let expiry = approval.expires.map(|at| format!(", expires {}", at.format("%Y-%m-%d %H:%M UTC"))).unwrap_or_default();
-    lines.push(Line::new(Tone::Muted, format!("Revision {}, {} approved by {}{expiry}", approval.revision, status.kind().word(), approval.user)));
-    lines.push(Line::new(Tone::Muted, format!("Made by {} on {}", ledger.deploy.created_by, ledger.created_at.format("%Y-%m-%d %H:%M UTC"))));
+    let expiry =
+        approval.expires.map(|at| format!(", expires {}", at.format("%Y-%m-%d %H:%M UTC"))).unwrap_or_default();
+    lines.push(Line::new(
+        Tone::Muted,
+        format!("Revision {}, {} approved by {}{expiry}", approval.revision, status.kind().word(), approval.user),
+    ));
+    lines.push(Line::new(
+        Tone::Muted,
+        format!("Made by {} on {}", ledger.deploy.created_by, ledger.created_at.format("%Y-%m-%d %H:%M UTC")),
+    ));
     lines
 }
 
@@ -130,7 +157,9 @@ fn resource_summary(status: &Status, resource: Resource, part: Option<&Row>, now
     let state = part.map_or(resource.state(), |row| status.state_of(row));
     let reason = part.map_or_else(|| resource.reason(now), |row| status.reason(row, now));
     let mut rows = vec![("state".to_owned(), Line::new(state.into(), state.word()))];
-    rows.extend((!reason.is_empty()).then(|| ("why".to_owned(), Line::new(if state == RowState::Failed { Tone::Bad } else { Tone::Text }, reason))));
+    rows.extend((!reason.is_empty()).then(|| {
+        ("why".to_owned(), Line::new(if state == RowState::Failed { Tone::Bad } else { Tone::Text }, reason))
+    }));
     rows.extend(values(status, resource, part).into_iter().map(|(name, value)| (name, summary::value(&value))));
     pairs(rows)
 }
@@ -142,7 +171,8 @@ pub fn values(status: &Status, resource: Resource, part: Option<&Row>) -> Vec<(S
         return outputs.filter(|(name, _)| !name.starts_with('_')).collect();
     }
     let mut values = resource.headlines();
-    let rest: Vec<_> = resource.outputs().into_iter().filter(|(_, value)| !values.iter().any(|(_, shown)| shown == value)).collect();
+    let rest: Vec<_> =
+        resource.outputs().into_iter().filter(|(_, value)| !values.iter().any(|(_, shown)| shown == value)).collect();
     values.extend(rest);
     values
 }
@@ -151,9 +181,12 @@ fn changes(status: &Status, resource: Option<Resource>, part: Option<&Row>) -> V
     let is_changed = |row: &&Row| row.is_current && row.step.action != Action::None;
     match (part, resource) {
         (Some(row), _) => Some(row).filter(is_changed).map(|row| plan::step_lines(&row.step, true)).unwrap_or_default(),
-        (None, Some(resource)) => resource.rows().filter(is_changed).flat_map(|row| plan::step_lines(&row.step, true)).collect(),
+        (None, Some(resource)) => {
+            resource.rows().filter(is_changed).flat_map(|row| plan::step_lines(&row.step, true)).collect()
+        }
         (None, None) => {
-            let changed = status.resources().filter(|resource| resource.rows().any(|row| is_changed(&row))).take(MOST_RESOURCES);
+            let changed =
+                status.resources().filter(|resource| resource.rows().any(|row| is_changed(&row))).take(MOST_RESOURCES);
             let lines = |resource: Resource<'_>| {
                 let steps = resource.rows().filter(is_changed).flat_map(|row| plan::step_lines(&row.step, false));
                 std::iter::once(Line::new(Tone::Strong, &**resource.address)).chain(steps).collect::<Vec<_>>()

@@ -63,7 +63,8 @@ impl Tree {
     }
 
     pub(super) fn is_open(&self, node: &Node) -> bool {
-        node.resource.is_none() && self.is_narrowed() || self.opened.get(node).copied().unwrap_or(node.resource.is_none())
+        node.resource.is_none() && self.is_narrowed()
+            || self.opened.get(node).copied().unwrap_or(node.resource.is_none())
     }
 
     /// Lists the rows again, keeping the selection at the same height on the screen.
@@ -72,12 +73,17 @@ impl Tree {
         let (mut engine, mut scratch) = ((!self.filter.is_empty()).then(|| Matcher::new(Config::DEFAULT)), Vec::new());
         // Letters scattered all over a long address are a match only by chance.
         let least = 14 * self.filter.chars().filter(|letter| *letter != ' ').count();
-        let mut matches = |text: &str| engine.as_mut().is_none_or(|engine| pattern.score(Utf32Str::new(text, &mut scratch), engine).is_some_and(|score| score as usize >= least));
+        let mut matches = |text: &str| {
+            engine.as_mut().is_none_or(|engine| {
+                pattern.score(Utf32Str::new(text, &mut scratch), engine).is_some_and(|score| score as usize >= least)
+            })
+        };
         let mut nodes = Vec::with_capacity(self.nodes.len());
         for (id, status) in deploys {
             let first = nodes.len();
             nodes.push(Node::deploy(id));
-            let resources = status.resources().filter(|resource| !self.failed_only || resource.state() == RowState::Failed);
+            let resources =
+                status.resources().filter(|resource| !self.failed_only || resource.state() == RowState::Failed);
             for resource in resources.take(if self.is_open(&nodes[first]) { usize::MAX } else { 0 }) {
                 self.add_resource(Node::resource(id, resource), resource, &mut matches, &mut nodes);
             }
@@ -95,11 +101,19 @@ impl Tree {
         }
     }
 
-    fn add_resource(&self, node: Node, resource: Resource, matches: &mut impl FnMut(&str) -> bool, nodes: &mut Vec<Node>) {
+    fn add_resource(
+        &self,
+        node: Node,
+        resource: Resource,
+        matches: &mut impl FnMut(&str) -> bool,
+        nodes: &mut Vec<Node>,
+    ) {
         let (first, is_match) = (nodes.len(), matches(resource.address));
         nodes.push(node.clone());
         if resource.rows().len() > 1 && (self.failed_only || !is_match || self.is_open(&node)) {
-            let rows = resource.row_keys().zip(resource.rows()).filter(|(key, row)| (!self.failed_only || row.state == RowState::Failed) && (is_match || matches(key)));
+            let rows = resource.row_keys().zip(resource.rows()).filter(|(key, row)| {
+                (!self.failed_only || row.state == RowState::Failed) && (is_match || matches(key))
+            });
             nodes.extend(rows.map(|(key, _)| Node { row: Some(key.clone()), ..node.clone() }));
         }
         if !is_match && nodes.len() == first + 1 {
@@ -178,7 +192,10 @@ impl Tree {
                 let has_parts = resource.rows().len() > 1;
                 visit(Node::resource(id, resource), !has_parts && resource.state() == RowState::Failed);
                 for (key, row) in resource.row_keys().zip(resource.rows()).filter(|_| has_parts) {
-                    visit(Node { row: Some(key.clone()), ..Node::resource(id, resource) }, row.state == RowState::Failed);
+                    visit(
+                        Node { row: Some(key.clone()), ..Node::resource(id, resource) },
+                        row.state == RowState::Failed,
+                    );
                 }
             }
         }

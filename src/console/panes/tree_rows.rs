@@ -39,7 +39,10 @@ impl Tree {
             self.failed_only.then(|| "failed only".to_owned()),
             (!self.marks.is_empty()).then(|| format!("{} marked", self.marks.len())),
         ];
-        notes.into_iter().flatten().fold(Line::new(Tone::Strong, " Deploys"), |line, note| line.and(Tone::Warning, format!("  {note}")))
+        notes
+            .into_iter()
+            .flatten()
+            .fold(Line::new(Tone::Strong, " Deploys"), |line, note| line.and(Tone::Warning, format!("  {note}")))
     }
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, deploys: &Deploys, now: Time) {
@@ -52,10 +55,17 @@ impl Tree {
         let labels = Rect { width: label_width.saturating_sub(1), ..area };
         let news = Rect { x: area.x + label_width, width: area.width.saturating_sub(label_width + TIME_WIDTH), ..area };
         for (row, node) in self.nodes.iter().skip(self.top).take(height).enumerate() {
-            let Some(shown) = deploys.get(&node.deploy).and_then(|status| self.cells(node, status, painter.theme, now)) else { continue };
+            let Some(shown) = deploys.get(&node.deploy).and_then(|status| self.cells(node, status, painter.theme, now))
+            else {
+                continue;
+            };
             painter.line(labels, row, &shown.label);
             painter.line(news, row, &shown.news);
-            painter.right_aligned(area, row, &Line::new(Tone::Muted, shown.time.map(|time| brief(time) + " ").unwrap_or_default()));
+            painter.right_aligned(
+                area,
+                row,
+                &Line::new(Tone::Muted, shown.time.map(|time| brief(time) + " ").unwrap_or_default()),
+            );
             if self.top + row == self.place {
                 painter.fill(area, row, Tone::Selection);
             }
@@ -80,21 +90,32 @@ impl Tree {
             };
             return Some(Cells {
                 label: Line::new(Tone::Muted, format!("{arrow} ")).then(glyph(sign)).and(Tone::Strong, &*node.deploy),
-                news: Line::new(status.state().into(), status.state_in_words()).pad_to(STATE_WIDTH).and(Tone::Muted, format!("{done}/{all}")),
+                news: Line::new(status.state().into(), status.state_in_words())
+                    .pad_to(STATE_WIDTH)
+                    .and(Tone::Muted, format!("{done}/{all}")),
                 time: Some(status.elapsed(now)),
             });
         };
         if let Some(row) = &node.row {
             let row = status.rows.get(row)?;
             let label = Line::plain("      ").then(glyph(status.state_of(row))).and(Tone::Text, part_label(&row.step));
-            return Some(Cells { label, news: news(status.state_of(row), status.reason(row, now)), time: status.time_of(row, now) });
+            return Some(Cells {
+                label,
+                news: news(status.state_of(row), status.reason(row, now)),
+                time: status.time_of(row, now),
+            });
         }
         let resource = status.resource(address)?;
         let (parts, is_marked) = (resource.rows().len(), self.marks.contains(&(node.deploy.clone(), address.clone())));
-        let reason = Some(resource.reason(now)).filter(|reason| !reason.is_empty() || parts == 1).unwrap_or_else(|| count(parts, "part"));
-        let lead = Line::new(Tone::Warning, if is_marked { "* " } else { "  " }).and(Tone::Muted, format!("{} ", if parts > 1 { arrow } else { " " }));
+        let reason = Some(resource.reason(now))
+            .filter(|reason| !reason.is_empty() || parts == 1)
+            .unwrap_or_else(|| count(parts, "part"));
+        let lead = Line::new(Tone::Warning, if is_marked { "* " } else { "  " })
+            .and(Tone::Muted, format!("{} ", if parts > 1 { arrow } else { " " }));
         Some(Cells {
-            label: lead.then(glyph(resource.state())).and(if is_marked { Tone::Warning } else { Tone::Text }, &**address),
+            label: lead
+                .then(glyph(resource.state()))
+                .and(if is_marked { Tone::Warning } else { Tone::Text }, &**address),
             news: news(resource.state(), reason),
             time: resource.time(now),
         })

@@ -22,10 +22,17 @@ pub struct CleanupScope {
 
 pub async fn cleanup(session: &Arc<Session>, ledger: &Ledger, scope: &CleanupScope) -> Result<Plan> {
     let in_regions = |record: &Record| scope.regions.is_empty() || scope.regions.contains(&record.site.region);
-    let mut plan = Plan { kind: RunKind::Cleanup, whole: scope.only.is_empty() && ledger.present().all(in_regions), ..Plan::default() };
+    let mut plan = Plan {
+        kind: RunKind::Cleanup,
+        whole: scope.only.is_empty() && ledger.present().all(in_regions),
+        ..Plan::default()
+    };
     let resources: BTreeSet<_> = ledger.records().map(|record| record.resource.as_str()).collect();
-    let [keep, only, unprotected] = [&scope.keep, &scope.only, &scope.unprotect].map(|names| select(names, &resources, &mut plan));
-    let is_chosen = |record: &Record| in_regions(record) && if scope.only.is_empty() { !record.retained } else { only.contains(&*record.resource) };
+    let [keep, only, unprotected] =
+        [&scope.keep, &scope.only, &scope.unprotect].map(|names| select(names, &resources, &mut plan));
+    let is_chosen = |record: &Record| {
+        in_regions(record) && if scope.only.is_empty() { !record.retained } else { only.contains(&*record.resource) }
+    };
 
     let kept = needed_by(ledger, keep);
     let staying = ledger.present().filter(|record| !is_chosen(record)).map(|record| record.resource.as_str());
@@ -40,7 +47,9 @@ pub async fn cleanup(session: &Arc<Session>, ledger: &Ledger, scope: &CleanupSco
             })
         };
         match (kept.get(resource), needed.get(resource)) {
-            _ if !is_chosen(record) && record.retained => others.push(spared(Action::Leave, format!("kept earlier; `--only {resource}` deletes it"))?),
+            _ if !is_chosen(record) && record.retained => {
+                others.push(spared(Action::Leave, format!("kept earlier; `--only {resource}` deletes it"))?)
+            }
             (Some(&keeper), _) if keeper == resource => others.push(spared(Action::Keep, "kept as asked".into())?),
             (Some(keeper), _) => others.push(spared(Action::Keep, format!("{keeper} needs it"))?),
             _ if !is_chosen(record) => {}
@@ -52,7 +61,9 @@ pub async fn cleanup(session: &Arc<Session>, ledger: &Ledger, scope: &CleanupSco
         }
     }
     if !session.consent.skip_cloud {
-        let gone = ledger.records().filter(|record| record.is_gone() && is_chosen(record) && !kept.contains_key(&*record.resource));
+        let gone = ledger
+            .records()
+            .filter(|record| record.is_gone() && is_chosen(record) && !kept.contains_key(&*record.resource));
         doomed.extend(strays(session, ledger, gone, &mut plan).await);
     }
     for record in &doomed {
@@ -71,10 +82,14 @@ pub async fn cleanup(session: &Arc<Session>, ledger: &Ledger, scope: &CleanupSco
 
 /// The given resources and all that they need, each with the given resource that needs it.
 fn needed_by<'a>(ledger: &'a Ledger, roots: impl IntoIterator<Item = &'a str>) -> BTreeMap<&'a str, &'a str> {
-    let owners: HashMap<_, _> = ledger.present().map(|record| (record.address.as_str(), record.resource.as_str())).collect();
+    let owners: HashMap<_, _> =
+        ledger.present().map(|record| (record.address.as_str(), record.resource.as_str())).collect();
     let mut needs: HashMap<&str, Vec<&str>> = HashMap::new();
     for record in ledger.present() {
-        needs.entry(&record.resource).or_default().extend(record.after.iter().filter_map(|address| owners.get(address.as_str())));
+        needs
+            .entry(&record.resource)
+            .or_default()
+            .extend(record.after.iter().filter_map(|address| owners.get(address.as_str())));
     }
     let mut needed: BTreeMap<_, _> = roots.into_iter().map(|root| (root, root)).collect();
     let mut stack: Vec<_> = needed.clone().into_iter().collect();
@@ -90,7 +105,12 @@ fn needed_by<'a>(ledger: &'a Ledger, roots: impl IntoIterator<Item = &'a str>) -
 }
 
 /// Records that were given up, but whose objects have turned up since.
-async fn strays<'a>(session: &Arc<Session>, ledger: &Ledger, gone: impl Iterator<Item = &'a Record>, plan: &mut Plan) -> Vec<&'a Record> {
+async fn strays<'a>(
+    session: &Arc<Session>,
+    ledger: &Ledger,
+    gone: impl Iterator<Item = &'a Record>,
+    plan: &mut Plan,
+) -> Vec<&'a Record> {
     let present: HashSet<_> = ledger.present().filter_map(|record| record.id.as_deref()).collect();
     let look = async |record: &'a Record| {
         let kind = session.kind(&record.kind)?;

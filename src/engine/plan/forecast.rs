@@ -34,7 +34,8 @@ pub async fn forecast(session: &Arc<Session>, ledger: &Ledger, part: &Part, want
         ..Step::default()
     };
     let mut forecast = Forecast { step, outputs: Outputs::new(), want };
-    let has_no_place_yet = !traits.is_tagged() && traits.fixed.iter().any(|field| reference::is_unknown(&record.want[field]));
+    let has_no_place_yet =
+        !traits.is_tagged() && traits.fixed.iter().any(|field| reference::is_unknown(&record.want[field]));
     if has_no_place_yet {
         forecast.create(kind, part);
         return Ok(forecast);
@@ -46,18 +47,26 @@ pub async fn forecast(session: &Arc<Session>, ledger: &Ledger, part: &Part, want
             if record.doubts > 0 && !found.twins.is_empty() {
                 let twins: Vec<_> = found.twins.iter().map(|twin| &twin.id).collect();
                 forecast.step.action = forecast.step.action.max(Action::Update);
-                forecast.step.changes.push(Change { field: "duplicates".into(), from: json!(twins), ..Change::default() });
+                forecast.step.changes.push(Change {
+                    field: "duplicates".into(),
+                    from: json!(twins),
+                    ..Change::default()
+                });
             }
         }
         absent => {
-            let is_claimed = |seen: &Seen| ledger.present().any(|old| old.id.as_ref() == Some(&seen.id) && old.token != record.token);
+            let is_claimed = |seen: &Seen| {
+                ledger.present().any(|old| old.id.as_ref() == Some(&seen.id) && old.token != record.token)
+            };
             found.unclaimed(&cx, traits, &part.address, is_claimed)?;
             forecast.create(kind, part);
             if record.asked_name == part.name.first() && !record.name.is_empty() {
                 forecast.outputs.insert("name".into(), record.name.clone());
             }
             match absent.as_ref().map(|seen| &seen.phase) {
-                Some(Phase::Broken(reason)) => forecast.note(format!("the last one failed, and is deleted first: {reason}")),
+                Some(Phase::Broken(reason)) => {
+                    forecast.note(format!("the last one failed, and is deleted first: {reason}"))
+                }
                 _ if record.settled => forecast.note("it was deleted outside mudeck, and is made again"),
                 _ => {}
             }
@@ -73,7 +82,8 @@ impl Forecast {
         let is_set = |value: &Json| !(value.is_null() || *value == "" || *value == json!([]) || *value == json!({}));
         let shown = concealed(traits, &self.want);
         let settings = shown.as_object().into_iter().flatten().filter(|(_, value)| is_set(value));
-        self.step.changes = settings.map(|(field, to)| Change { field: field.clone(), to: to.clone(), ..Change::default() }).collect();
+        self.step.changes =
+            settings.map(|(field, to)| Change { field: field.clone(), to: to.clone(), ..Change::default() }).collect();
         self.step.cautions.extend(traits.slow.map(|time| CautionKind::Slow.says(time)));
         self.expose(part);
     }
@@ -86,7 +96,9 @@ impl Forecast {
         }
         if diff.replaces() {
             self.step.action = Action::Replace;
-            self.step.cautions.extend(traits.data.map(|data| CautionKind::Data.says(format!("{data} will not be copied to the new one"))));
+            self.step.cautions.extend(
+                traits.data.map(|data| CautionKind::Data.says(format!("{data} will not be copied to the new one"))),
+            );
             self.step.cautions.extend(traits.slow.map(|time| CautionKind::Slow.says(time)));
         } else {
             self.outputs = seen.outputs.clone();

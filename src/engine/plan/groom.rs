@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::forecast::{Forecast, forecast};
 use super::{estimate, removal, select};
 use crate::engine::walk::Walk;
-use crate::graph::edges;
 use crate::engine::{Fault, Ownership, Result, Session};
+use crate::graph::edges;
 use crate::model::{Action, CautionKind, Part, Plan, Record, RunKind, Standing, Step, reference};
 use crate::store::Ledger;
 
@@ -18,43 +18,66 @@ pub struct GroomScope {
     pub allow_replace: bool,
 }
 
-pub async fn groom(session: &Arc<Session>, ledger: &Arc<Ledger>, parts: &[Part], kind: RunKind, scope: &GroomScope) -> Result<Plan> {
+pub async fn groom(
+    session: &Arc<Session>,
+    ledger: &Arc<Ledger>,
+    parts: &[Part],
+    kind: RunKind,
+    scope: &GroomScope,
+) -> Result<Plan> {
     let mut plan = Plan { kind, whole: scope.only.is_empty(), ..Plan::default() };
-    let resources: BTreeSet<_> = parts.iter().map(|part| &*part.resource).chain(ledger.present().map(|record| &*record.resource)).collect();
+    let resources: BTreeSet<_> =
+        parts.iter().map(|part| &*part.resource).chain(ledger.present().map(|record| &*record.resource)).collect();
     let chosen = if plan.whole { resources } else { select(&scope.only, &resources, &mut plan) };
     let walked = with_missing_needs(parts, &chosen, ledger);
     let mut forecasts = look(session, ledger, &walked, &mut plan).await?;
 
     let addresses: HashSet<_> = parts.iter().map(|part| part.address.as_str()).collect();
     let wanted: HashSet<_> = parts.iter().map(|part| part.resource.as_str()).collect();
-    let actions: HashMap<_, _> = forecasts.iter().map(|forecast| (forecast.step.row.clone(), forecast.step.action)).collect();
+    let actions: HashMap<_, _> =
+        forecasts.iter().map(|forecast| (forecast.step.row.clone(), forecast.step.action)).collect();
     let (mut doomed, mut deletes, mut left) = (Vec::new(), Vec::new(), Vec::new());
-    for record in ledger.present().filter(|record| chosen.contains(&*record.resource) || actions.contains_key(&record.address)) {
+    for record in
+        ledger.present().filter(|record| chosen.contains(&*record.resource) || actions.contains_key(&record.address))
+    {
         let traits = session.kind(&record.kind)?.traits();
         let is_wanted = addresses.contains(&*record.address);
         let action = match record.standing {
             Standing::Replaced => Action::Delete,
             Standing::Current if is_wanted && actions.get(&record.address) == Some(&Action::Replace) => {
                 if traits.is_tagged() && !scope.allow_replace {
-                    plan.refuse_usage(format!("{} can only be changed by replacing it; pass --allow-replace to do that", record.address));
+                    plan.refuse_usage(format!(
+                        "{} can only be changed by replacing it; pass --allow-replace to do that",
+                        record.address
+                    ));
                 }
                 Action::DeleteReplaced
             }
             Standing::Current if is_wanted => continue,
             _ if record.retained => Action::Leave,
             // Taking an entry out of a resource that stays is a change to that resource.
-            _ if scope.prune || !traits.is_tagged() && wanted.contains(&*record.resource) && !belongs_to_dropped(record, ledger, &addresses) => Action::Delete,
+            _ if scope.prune
+                || !traits.is_tagged()
+                    && wanted.contains(&*record.resource)
+                    && !belongs_to_dropped(record, ledger, &addresses) =>
+            {
+                Action::Delete
+            }
             _ => Action::Leave,
         };
         let mut step = removal::step_for(session, record, action, !is_wanted)?;
         if action == Action::Leave {
-            let reason = if record.retained { "kept by a cleanup" } else { "no longer in the basket; --prune deletes it" };
+            let reason =
+                if record.retained { "kept by a cleanup" } else { "no longer in the basket; --prune deletes it" };
             step.cautions.push(CautionKind::Note.says(reason));
             left.push(step);
             continue;
         }
         if record.protect && traits.is_tagged() {
-            plan.refuse(format!("{} is protected, and this would delete it; first groom with `protect: false`", record.resource));
+            plan.refuse(format!(
+                "{} is protected, and this would delete it; first groom with `protect: false`",
+                record.resource
+            ));
         }
         doomed.push(record);
         deletes.push(step);
@@ -67,7 +90,11 @@ pub async fn groom(session: &Arc<Session>, ledger: &Arc<Ledger>, parts: &[Part],
 
 /// An entry stays as long as the object that it is in, so that what is left still works.
 fn belongs_to_dropped(record: &Record, ledger: &Ledger, addresses: &HashSet<&str>) -> bool {
-    record.parent.as_ref().and_then(|token| ledger.record(token)).is_some_and(|parent| !parent.is_gone() && !addresses.contains(&*parent.address))
+    record
+        .parent
+        .as_ref()
+        .and_then(|token| ledger.record(token))
+        .is_some_and(|parent| !parent.is_gone() && !addresses.contains(&*parent.address))
 }
 
 /// The chosen resources' parts, and whatever they need that does not exist yet.
@@ -77,7 +104,11 @@ fn with_missing_needs<'a>(parts: &'a [Part], chosen: &BTreeSet<&str>, ledger: &L
     let mut stack: Vec<_> = (0..parts.len()).filter(|place| chosen.contains(&*parts[*place].resource)).collect();
     while let Some(place) = stack.pop() {
         if !std::mem::replace(&mut included[place], true) {
-            stack.extend(needs[place].iter().filter(|need| !ledger.current(&parts[**need].address).is_some_and(|record| record.settled)));
+            stack.extend(
+                needs[place]
+                    .iter()
+                    .filter(|need| !ledger.current(&parts[**need].address).is_some_and(|record| record.settled)),
+            );
         }
     }
     parts.iter().zip(included).filter_map(|(part, included)| included.then_some(part)).collect()
@@ -85,7 +116,8 @@ fn with_missing_needs<'a>(parts: &'a [Part], chosen: &BTreeSet<&str>, ledger: &L
 
 /// Looks at every part, each as soon as the outputs that it uses are known.
 async fn look(session: &Arc<Session>, ledger: &Arc<Ledger>, parts: &[&Part], plan: &mut Plan) -> Result<Vec<Forecast>> {
-    let sources: Vec<Vec<_>> = parts.iter().map(|part| reference::sources(&part.want).into_iter().map(str::to_owned).collect()).collect();
+    let sources: Vec<Vec<_>> =
+        parts.iter().map(|part| reference::sources(&part.want).into_iter().map(str::to_owned).collect()).collect();
     let places: HashMap<_, _> = parts.iter().enumerate().map(|(place, part)| (part.address.as_str(), place)).collect();
     let mut walk = Walk::new(&edges(parts.iter().map(|part| &part.address).zip(&sources)));
     let mut forecasts: Vec<Option<Forecast>> = parts.iter().map(|_| None).collect();
@@ -108,7 +140,14 @@ async fn look(session: &Arc<Session>, ledger: &Arc<Ledger>, parts: &[&Part], pla
 }
 
 /// An old object goes after all that used it has moved, unless a new one needs its place.
-fn schedule_deletes(session: &Session, ledger: &Ledger, parts: &[&Part], doomed: &[&Record], deletes: &mut [Step], forecasts: &mut [Forecast]) -> Result<()> {
+fn schedule_deletes(
+    session: &Session,
+    ledger: &Ledger,
+    parts: &[&Part],
+    doomed: &[&Record],
+    deletes: &mut [Step],
+    forecasts: &mut [Forecast],
+) -> Result<()> {
     let dependants = removal::dependants(doomed);
     removal::order(deletes, &dependants);
     let parts: HashMap<_, _> = parts.iter().map(|part| (part.address.as_str(), *part)).collect();
@@ -119,7 +158,11 @@ fn schedule_deletes(session: &Session, ledger: &Ledger, parts: &[&Part], doomed:
             new_by_kind.entry(step.kind.clone()).or_default().push(place);
         }
         if let Some(record) = ledger.current(&step.row) {
-            record.after.iter().chain([&record.address]).for_each(|used| users.entry(used).or_default().push(step.row.clone()));
+            record
+                .after
+                .iter()
+                .chain([&record.address])
+                .for_each(|used| users.entry(used).or_default().push(step.row.clone()));
         }
     }
     let mut in_the_way = Vec::new();
@@ -128,7 +171,8 @@ fn schedule_deletes(session: &Session, ledger: &Ledger, parts: &[&Part], doomed:
         for new in new_by_kind.get(&old.kind).into_iter().flatten() {
             let new = &mut forecasts[*new];
             let Some(part) = parts.get(new.step.row.as_str()) else { continue };
-            let needs_its_name = kind.traits().ownership == Ownership::Named && part.name.bare && part.name.first() == old.name;
+            let needs_its_name =
+                kind.traits().ownership == Ownership::Named && part.name.bare && part.name.first() == old.name;
             if old.site == part.site && (needs_its_name || kind.collides(&old.want, &new.want)) {
                 new.step.after.push(deletes[place].row.clone());
                 in_the_way.push(place);
@@ -148,7 +192,9 @@ fn schedule_deletes(session: &Session, ledger: &Ledger, parts: &[&Part], doomed:
         }
         step.action = Action::Delete;
         step.cautions.push(CautionKind::Note.says("deleted first, since it cannot stand beside what replaces it"));
-        if let Some(successor) = forecasts.iter_mut().find(|new| new.step.row == old.address && !new.step.after.contains(&step.row)) {
+        if let Some(successor) =
+            forecasts.iter_mut().find(|new| new.step.row == old.address && !new.step.after.contains(&step.row))
+        {
             successor.step.after.push(step.row.clone());
         }
     }

@@ -23,7 +23,8 @@ fn select<'a>(selectors: &[String], resources: &BTreeSet<&'a str>, plan: &mut Pl
         match matches[..] {
             [resource] => drop(chosen.insert(resource)),
             [] => {
-                let names = resources.iter().flat_map(|resource| [*resource, resource.rsplit('/').next().unwrap_or(resource)]);
+                let names =
+                    resources.iter().flat_map(|resource| [*resource, resource.rsplit('/').next().unwrap_or(resource)]);
                 plan.refuse_usage(format!("the deploy has no resource `{selector}`{}", suggestion(selector, names)));
             }
             _ => plan.refuse_usage(format!("`{selector}` could be {}; write it as type/name", matches.join(" or "))),

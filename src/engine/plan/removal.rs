@@ -10,7 +10,11 @@ pub fn step_for(session: &Session, record: &Record, action: Action, holds_addres
     let traits = session.kind(&record.kind)?.traits();
     let mut cautions = Vec::new();
     if action.deletes() && !session.consent.skip_cloud {
-        let fate = if traits.snapshots && !session.consent.skip_snapshots { "go, after a final snapshot of each" } else { "will be lost" };
+        let fate = if traits.snapshots && !session.consent.skip_snapshots {
+            "go, after a final snapshot of each"
+        } else {
+            "will be lost"
+        };
         cautions.extend(traits.data.map(|data| CautionKind::Data.says(format!("{data} {fate}"))));
         cautions.extend(traits.slow.map(|time| CautionKind::Slow.says(time)));
         if traits.ownership == Ownership::Ensured {
@@ -19,7 +23,11 @@ pub fn step_for(session: &Session, record: &Record, action: Action, holds_addres
     }
     let mark: String = record.token.chars().take(4).collect();
     Ok(Step {
-        row: if holds_address && record.standing == Standing::Current { record.address.clone() } else { format!("{} (old {mark})", record.address) },
+        row: if holds_address && record.standing == Standing::Current {
+            record.address.clone()
+        } else {
+            format!("{} (old {mark})", record.address)
+        },
         resource: record.resource.clone(),
         kind: record.kind.clone(),
         noun: traits.noun.to_owned(),

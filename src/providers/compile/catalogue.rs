@@ -22,15 +22,44 @@ pub struct ResourceType {
 }
 
 impl ResourceType {
-    pub const fn new(singular: &'static str, about: &'static str, keys: fn() -> Vec<Key>, expand: fn(&mut Scope)) -> Self {
+    pub const fn new(
+        singular: &'static str,
+        about: &'static str,
+        keys: fn() -> Vec<Key>,
+        expand: fn(&mut Scope),
+    ) -> Self {
         Self { singular, about, keys, imply: |_| {}, expand, kinds: &[], free_tags: false }
     }
 }
 
 const MU_TYPES: &[&str] = &[
-    "alarms", "buckets", "cache_clusters", "cdns", "collections", "container_clusters", "databases", "dnszones", "endpoints",
-    "firewall_rules", "folders", "functions", "groups", "habitats", "jobs", "loadbalancers", "logs", "msg_queues", "nosqldbs",
-    "notifiers", "roles", "search_domains", "server_pools", "servers", "storage_pools", "users", "vpcs",
+    "alarms",
+    "buckets",
+    "cache_clusters",
+    "cdns",
+    "collections",
+    "container_clusters",
+    "databases",
+    "dnszones",
+    "endpoints",
+    "firewall_rules",
+    "folders",
+    "functions",
+    "groups",
+    "habitats",
+    "jobs",
+    "loadbalancers",
+    "logs",
+    "msg_queues",
+    "nosqldbs",
+    "notifiers",
+    "roles",
+    "search_domains",
+    "server_pools",
+    "servers",
+    "storage_pools",
+    "users",
+    "vpcs",
 ];
 
 /// The keys that a resource takes from the top level unless it has its own.
@@ -58,7 +87,11 @@ impl Entry {
 
 impl Catalogue {
     pub fn new(types: &[&'static ResourceType]) -> Self {
-        let entry = |definition: &&'static ResourceType| Entry { definition, plural: format!("{}s", definition.singular).leak(), shape: OnceLock::new() };
+        let entry = |definition: &&'static ResourceType| Entry {
+            definition,
+            plural: format!("{}s", definition.singular).leak(),
+            shape: OnceLock::new(),
+        };
         Self { entries: types.iter().map(entry).collect() }
     }
 
@@ -104,7 +137,12 @@ fn inherited_keys() -> Vec<Key> {
 pub fn top_keys() -> Vec<Key> {
     let account = pattern("[0-9]{12}", "an account id of 12 digits");
     let mut keys = vec![
-        key("appname", pattern("[A-Za-z0-9][A-Za-z0-9_-]{0,39}", "at most 40 letters, digits, `_` and `-`"), "The first part of the deploy id.").required(),
+        key(
+            "appname",
+            pattern("[A-Za-z0-9][A-Za-z0-9_-]{0,39}", "at most 40 letters, digits, `_` and `-`"),
+            "The first part of the deploy id.",
+        )
+        .required(),
         key("parameters", parameter_shape(), "Values that templates may use, set with `-p`."),
         key("allowed_accounts", list(account), "Refuse to run in any other account."),
         key("admins", Shape::Free, "").no_effect("mudeck sends no mail and installs no keys"),
@@ -119,13 +157,27 @@ pub fn common_keys() -> Vec<Key> {
     let dependency = map([
         key("type", text(), "Its type.").required(),
         key("name", text(), "Its name.").required(),
-        key("my_phase", PHASE, "`create`: all of this resource waits. `groom`: only its rules, policies and subscriptions.").default("create"),
-        key("their_phase", PHASE, "`create`: wait until it exists. `groom`: until all of it is done.").alias(&["phase"]),
+        key(
+            "my_phase",
+            PHASE,
+            "`create`: all of this resource waits. `groom`: only its rules, policies and subscriptions.",
+        )
+        .default("create"),
+        key("their_phase", PHASE, "`create`: wait until it exists. `groom`: until all of it is done.")
+            .alias(&["phase"]),
         key("no_create_wait", Shape::Bool, "The same as `my_phase: groom`."),
     ]);
-    let tag = map([key("key", text(), "At most 127 characters.").required(), key("value", text(), "At most 256 characters.").nullable().required()]);
+    let tag = map([
+        key("key", text(), "At most 127 characters.").required(),
+        key("value", text(), "At most 256 characters.").nullable().required(),
+    ]);
     let mut keys = vec![
-        key("name", pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "at most 100 letters, digits, `_`, `.` and `-`"), "Unique within its type.").required(),
+        key(
+            "name",
+            pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "at most 100 letters, digits, `_`, `.` and `-`"),
+            "Unique within its type.",
+        )
+        .required(),
         key("tags", list(tag), "Your own tags."),
         key("optional_tags", Shape::Bool, "Add the tags `MU-HANDLE`, `MU-MASTER-NAME` and `MU-OWNER`.").default("true"),
         key("dependencies", list(dependency), "Other resources of the basket to wait for."),

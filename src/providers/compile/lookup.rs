@@ -74,7 +74,8 @@ impl Scope<'_, '_> {
         }
         if !self.world.basket.diagnostics.is_full() && !self.world.top.get(&format!("{singular}s")).is_invalid() {
             let typed = name.as_text()?;
-            let hint = suggestion(typed, self.world.resources.keys().filter_map(|address| address.strip_prefix(&prefix)));
+            let hint =
+                suggestion(typed, self.world.resources.keys().filter_map(|address| address.strip_prefix(&prefix)));
             self.error(name, format!("the basket has no {singular} `{typed}`{hint}"));
         }
         None
@@ -114,23 +115,27 @@ impl Scope<'_, '_> {
             ..self.site.clone()
         };
         let name = reference.get("name");
-        let selector = if let Some(id) = reference.get("id").as_text() {
-            Some(Selector::Id(id.to_owned()))
-        } else if reference.has("tag") {
-            let tag = self.tag_selector(reference.get("tag"));
-            let deploy = reference.get("deploy_id").as_text().map(|id| (tags::DEPLOY.to_owned(), id.to_uppercase()));
-            tag.map(|tag| Selector::Tags(std::iter::once(tag).chain(deploy).collect()))
-        } else if !name.is_given() {
-            if !reference.get("id").is_invalid() {
-                self.error(reference, "a reference needs a `name`, an `id` or a `tag`");
-            }
-            None
-        } else if let Some(deploy) = reference.get("deploy_id").as_text() {
-            let (deploy, address) = (deploy.to_owned(), format!("{singular}/{}", reference.text("name")));
-            self.ask(&site, &format!("{address} of {deploy}"), name, |cx| async move { in_deploy(&cx, &deploy, &address) })
-        } else {
-            return self.sibling_named(singular, name).map_or(Found::Unknown, Found::Sibling);
-        };
+        let selector =
+            if let Some(id) = reference.get("id").as_text() {
+                Some(Selector::Id(id.to_owned()))
+            } else if reference.has("tag") {
+                let tag = self.tag_selector(reference.get("tag"));
+                let deploy =
+                    reference.get("deploy_id").as_text().map(|id| (tags::DEPLOY.to_owned(), id.to_uppercase()));
+                tag.map(|tag| Selector::Tags(std::iter::once(tag).chain(deploy).collect()))
+            } else if !name.is_given() {
+                if !reference.get("id").is_invalid() {
+                    self.error(reference, "a reference needs a `name`, an `id` or a `tag`");
+                }
+                None
+            } else if let Some(deploy) = reference.get("deploy_id").as_text() {
+                let (deploy, address) = (deploy.to_owned(), format!("{singular}/{}", reference.text("name")));
+                self.ask(&site, &format!("{address} of {deploy}"), name, |cx| async move {
+                    in_deploy(&cx, &deploy, &address)
+                })
+            } else {
+                return self.sibling_named(singular, name).map_or(Found::Unknown, Found::Sibling);
+            };
         selector.map_or(Found::Unknown, |selector| Found::Outside(selector, site))
     }
 

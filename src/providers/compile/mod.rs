@@ -60,7 +60,16 @@ pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, setting: &Sett
     let expanded = expanded(&world);
     let allowed_accounts = world.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();
     let World { basket, choices, relies_on, questions, permissions, .. } = world;
-    Compiled { basket, expanded, parts, choices, relies_on, allowed_accounts, questions: questions.into_values().collect(), permissions }
+    Compiled {
+        basket,
+        expanded,
+        parts,
+        choices,
+        relies_on,
+        allowed_accounts,
+        questions: questions.into_values().collect(),
+        permissions,
+    }
 }
 
 /// Resources are left as they are, to be checked once they have inherited from the top.

@@ -22,7 +22,9 @@ impl Naming {
     }
 
     fn spell(&self, text: &str) -> String {
-        let allowed = |letter: char| if letter.is_ascii_alphanumeric() || self.punctuation.contains(letter) { letter } else { '-' };
+        let allowed = |letter: char| {
+            if letter.is_ascii_alphanumeric() || self.punctuation.contains(letter) { letter } else { '-' }
+        };
         let spelt: String = text.chars().map(allowed).collect();
         if self.lowercase { spelt.to_lowercase() } else { spelt }
     }
@@ -35,13 +37,15 @@ impl Naming {
         let letter = |byte: u8| char::from_digit(u32::from(byte) % 36, 36).unwrap_or('0');
         let mark = spell(format!("-{}{}{}", letter(digest[0]), letter(digest[1]), digest[2] % 10));
         // A lower-case name is a host name too, and must begin with a letter.
-        let fits = |stem: &String, room| stem.len() <= room && (!self.lowercase || stem.starts_with(char::is_alphabetic));
+        let fits =
+            |stem: &String, room| stem.len() <= room && (!self.lowercase || stem.starts_with(char::is_alphabetic));
         if !self.unique && salt == 0 && fits(&full, room) {
             return full;
         }
         let Deploy { appname, environment, .. } = deploy;
         let seed = deploy.seed();
-        let shorter = [full, spell(format!("{appname}-{environment}-{seed}-{name}")), spell(format!("{appname}-{seed}-{name}"))];
+        let shorter =
+            [full, spell(format!("{appname}-{environment}-{seed}-{name}")), spell(format!("{appname}-{seed}-{name}"))];
         let stem = shorter.into_iter().find(|stem| fits(stem, room - mark.len())).unwrap_or_else(|| {
             let cut: String = spell(format!("{name}-{appname}")).chars().take(room - 7).collect();
             spell(format!("{}-{seed}", cut.trim_end_matches('-')))
@@ -61,21 +65,34 @@ impl Scope<'_, '_> {
         let (singular, site) = (self.world.resources[&self.address].entry.definition.singular, self.site.clone());
         let claimant = format!("{} {name}", self.address);
         let claim = |scope: &mut Self, stem: &str| {
-            let holder = scope.world.names.entry((singular.to_owned(), site.clone(), stem.to_uppercase())).or_insert_with(|| claimant.clone());
+            let holder = scope
+                .world
+                .names
+                .entry((singular.to_owned(), site.clone(), stem.to_uppercase()))
+                .or_insert_with(|| claimant.clone());
             *holder == claimant
         };
         let stem = if bare {
-            let whole = if naming.lowercase { format!("{}-{}{name}", deploy.appname, deploy.environment) } else { name.to_owned() };
+            let whole = if naming.lowercase {
+                format!("{}-{}{name}", deploy.appname, deploy.environment)
+            } else {
+                name.to_owned()
+            };
             let stem = naming.spell(whole.strip_suffix(naming.suffix).unwrap_or(&whole));
             let written = self.spec.get("name").clone();
             if stem.len() + naming.suffix.len() > naming.limit {
-                self.error(&written, format!("the name `{stem}` is longer than the {} characters allowed", naming.limit));
+                self.error(
+                    &written,
+                    format!("the name `{stem}` is longer than the {} characters allowed", naming.limit),
+                );
             } else if !claim(self, &stem) {
                 self.error(&written, format!("another {singular} would also be called `{stem}` in the cloud"));
             }
             stem
         } else {
-            let fresh = |scope: &mut Self| (0..).map(|salt| naming.generate(deploy, name, salt)).find(|stem| claim(scope, stem));
+            let fresh = |scope: &mut Self| {
+                (0..).map(|salt| naming.generate(deploy, name, salt)).find(|stem| claim(scope, stem))
+            };
             let fits = |stem: &String| stem.len() + naming.suffix.len() <= naming.limit;
             let stem = self.choose(&format!("name of {name}"), fits, fresh).unwrap_or_default();
             self.world.names.insert((singular.to_owned(), site, stem.to_uppercase()), claimant);
@@ -94,7 +111,12 @@ mod tests {
     use super::*;
 
     fn deploy(appname: &str) -> Deploy {
-        Deploy { id: format!("{appname}-dev-2031040915-QK").to_uppercase(), appname: appname.into(), environment: "dev".into(), ..Deploy::default() }
+        Deploy {
+            id: format!("{appname}-dev-2031040915-QK").to_uppercase(),
+            appname: appname.into(),
+            environment: "dev".into(),
+            ..Deploy::default()
+        }
     }
 
     #[test]
@@ -108,11 +130,17 @@ mod tests {
         for _ in 0..3000 {
             let mut word = |first: &str, most| {
                 let length = random.gen_range(0..most);
-                first.to_owned() + &(0..length).map(|_| char::from(*b"abXY09_.-".choose(&mut random).unwrap())).collect::<String>()
+                first.to_owned()
+                    + &(0..length).map(|_| char::from(*b"abXY09_.-".choose(&mut random).unwrap())).collect::<String>()
             };
             let (deploy, name) = (deploy(&word("9", 40)), word("n", 100));
             let lowercase = random.r#gen();
-            let naming = Naming { lowercase, unique: random.r#gen(), suffix: ["", ".fifo"][random.gen_range(0..2)], ..Naming::within(random.gen_range(28..100), "") };
+            let naming = Naming {
+                lowercase,
+                unique: random.r#gen(),
+                suffix: ["", ".fifo"][random.gen_range(0..2)],
+                ..Naming::within(random.gen_range(28..100), "")
+            };
             let stem = naming.generate(&deploy, &name, random.gen_range(0..2));
             let name = Name { stem, suffix: naming.suffix.into(), limit: naming.limit, bare: false };
             for whole in [name.first(), name.beside("ab12cd")] {

@@ -16,10 +16,17 @@ struct Edges {
 }
 
 pub fn order(world: &mut World) -> Vec<Part> {
-    let places = |addresses: &mut dyn Iterator<Item = &str>| addresses.filter_map(|address| world.drafts.get_index_of(address)).collect();
+    let places = |addresses: &mut dyn Iterator<Item = &str>| {
+        addresses.filter_map(|address| world.drafts.get_index_of(address)).collect()
+    };
     let drafts = world.drafts.values();
     let mut edges = Edges {
-        required: drafts.clone().map(|draft| places(&mut draft.part.after.iter().map(String::as_str).chain(reference::sources(&draft.part.want)))).collect(),
+        required: drafts
+            .clone()
+            .map(|draft| {
+                places(&mut draft.part.after.iter().map(String::as_str).chain(reference::sources(&draft.part.want)))
+            })
+            .collect(),
         preferred: drafts.map(|draft| places(&mut draft.preferred.iter().map(String::as_str))).collect(),
         written: HashMap::new(),
     };
@@ -30,7 +37,8 @@ pub fn order(world: &mut World) -> Vec<Part> {
     }
     drop_cyclic_edges(&edges.required, &mut edges.preferred);
     let finish = |(place, (required, preferred)): (usize, (Vec<usize>, Vec<usize>))| {
-        let mut after: Vec<_> = required.into_iter().chain(preferred).map(|other| world.drafts.keys()[other].clone()).collect();
+        let mut after: Vec<_> =
+            required.into_iter().chain(preferred).map(|other| world.drafts.keys()[other].clone()).collect();
         after.sort();
         after.dedup();
         Part { after, ..world.drafts[place].part.clone() }
@@ -44,8 +52,13 @@ fn check_references(world: &mut World) {
         return;
     }
     for draft in world.drafts.values() {
-        for missing in reference::sources(&draft.part.want).into_iter().filter(|source| !world.drafts.contains_key(*source)) {
-            world.basket.diagnostics.error(draft.span, format!("{} refers to {missing}, which makes nothing to refer to", draft.part.resource));
+        for missing in
+            reference::sources(&draft.part.want).into_iter().filter(|source| !world.drafts.contains_key(*source))
+        {
+            world.basket.diagnostics.error(
+                draft.span,
+                format!("{} refers to {missing}, which makes nothing to refer to", draft.part.resource),
+            );
         }
     }
 }
@@ -59,10 +72,15 @@ fn add_dependencies(world: &mut World, edges: &mut Edges) {
         let mut scope = Scope::new(world, place);
         for dependency in scope.spec.clone().list("dependencies") {
             let name = dependency.get("name");
-            let Some(other) = scope.type_named(dependency.get("type")).and_then(|singular| scope.sibling_named(singular, name)) else { continue };
+            let Some(other) =
+                scope.type_named(dependency.get("type")).and_then(|singular| scope.sibling_named(singular, name))
+            else {
+                continue;
+            };
             let only_late = dependency.text("my_phase") == "groom" || dependency.flag("no_create_wait");
             let their_phase = dependency.get("their_phase").as_text();
-            let [own, theirs] = [&scope.address, &other].map(|resource| parts_of.get(resource).map_or(&[][..], Vec::as_slice));
+            let [own, theirs] =
+                [&scope.address, &other].map(|resource| parts_of.get(resource).map_or(&[][..], Vec::as_slice));
             let has_late = own.iter().any(|(_, is_late)| *is_late);
             for (mine, _) in own.iter().filter(|(_, is_late)| !only_late || *is_late || !has_late) {
                 for (their, is_late) in theirs.iter().filter(|(_, is_late)| !is_late || their_phase != Some("create")) {

@@ -109,9 +109,16 @@ impl<'w, 's> Scope<'w, 's> {
     }
 
     /// Adds an implicit resource, which shares this one's place and tags. Returns its address.
-    pub fn imply(&mut self, singular: &str, name: &str, keys: impl IntoIterator<Item = (&'static str, Node)>) -> String {
+    pub fn imply(
+        &mut self,
+        singular: &str,
+        name: &str,
+        keys: impl IntoIterator<Item = (&'static str, Node)>,
+    ) -> String {
         let address = format!("{singular}/{name}");
-        let Some(entry) = self.world.catalogue.find(singular).filter(|_| !self.spec.get("name").is_invalid()) else { return address };
+        let Some(entry) = self.world.catalogue.find(singular).filter(|_| !self.spec.get("name").is_invalid()) else {
+            return address;
+        };
         let mut spec = self.node(&json!({"name": name}));
         for key in INHERITED.into_iter().chain(["optional_tags"]) {
             spec.set(key, self.spec.get(key).clone());
@@ -120,7 +127,10 @@ impl<'w, 's> Scope<'w, 's> {
         keys.into_iter().for_each(|(key, node)| spec.set(key, node));
         if self.world.add(entry, &spec).is_err() {
             let taken = self.world.resources[&address].spec.get("name").clone();
-            self.error(&taken, format!("{} makes a {singular} called `{name}` for itself; give this one another name", self.address));
+            self.error(
+                &taken,
+                format!("{} makes a {singular} called `{name}` for itself; give this one another name", self.address),
+            );
         }
         address
     }
@@ -140,7 +150,11 @@ impl<'w, 's> Scope<'w, 's> {
 
     /// The other resources of a type.
     pub fn siblings(&self, singular: &str) -> Vec<(String, Node)> {
-        let others = self.world.resources.iter().filter(|(address, other)| other.entry.definition.singular == singular && **address != self.address);
+        let others = self
+            .world
+            .resources
+            .iter()
+            .filter(|(address, other)| other.entry.definition.singular == singular && **address != self.address);
         others.map(|(address, other)| (address.clone(), other.spec.clone())).collect()
     }
 
@@ -168,7 +182,16 @@ impl<'w, 's> Scope<'w, 's> {
         if protect {
             tags.insert(tags::PROTECT.into(), "true".into());
         }
-        let part = Part { address: address.into(), resource, kind: traits.name.into(), site: self.site.clone(), want, tags, protect, ..Part::default() };
+        let part = Part {
+            address: address.into(),
+            resource,
+            kind: traits.name.into(),
+            site: self.site.clone(),
+            want,
+            tags,
+            protect,
+            ..Part::default()
+        };
         let draft = Draft { part, preferred: Vec::new(), is_late: false, span: self.spec.get("name").span };
         self.world.drafts.entry(address.to_owned()).insert_entry(draft).into_mut()
     }
@@ -194,7 +217,12 @@ impl<'w, 's> Scope<'w, 's> {
     }
 
     /// What an earlier plan chose under this key, if it is still `valid`; else a new choice.
-    pub fn choose<T>(&mut self, key: &str, valid: impl Fn(&T) -> bool, make: impl FnOnce(&mut Self) -> Option<T>) -> Option<T>
+    pub fn choose<T>(
+        &mut self,
+        key: &str,
+        valid: impl Fn(&T) -> bool,
+        make: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T>
     where
         T: Serialize + DeserializeOwned,
     {
@@ -205,7 +233,13 @@ impl<'w, 's> Scope<'w, 's> {
 
     /// What only the cloud knows. None until it has answered, and always in `check`; a failure is
     /// reported at `node`.
-    pub fn ask<T, Answer>(&mut self, site: &Site, about: &str, node: &Node, ask: impl FnOnce(Context) -> Answer + Send + 'static) -> Option<T>
+    pub fn ask<T, Answer>(
+        &mut self,
+        site: &Site,
+        about: &str,
+        node: &Node,
+        ask: impl FnOnce(Context) -> Answer + Send + 'static,
+    ) -> Option<T>
     where
         T: Serialize + DeserializeOwned,
         Answer: Future<Output = engine::Result<T>> + Send + 'static,

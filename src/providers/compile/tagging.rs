@@ -22,10 +22,15 @@ pub fn standard(setting: &Setting, own: Option<&Node>, spec: &Node) -> Tags {
         (tags::OWNER, deploy.owner.clone()),
     ];
     if spec.flag("optional_tags") && !spec.flag("scrub_mu_isms") {
-        pairs.extend([(tags::HANDLE, deploy.handle()), (tags::HOST, tags::portable(&deploy.host)), (tags::USER, tags::portable(&deploy.created_by))]);
+        pairs.extend([
+            (tags::HANDLE, deploy.handle()),
+            (tags::HOST, tags::portable(&deploy.host)),
+            (tags::USER, tags::portable(&deploy.created_by)),
+        ]);
     }
     pairs.extend(setting.expires.map(|at| (tags::EXPIRES, at.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))));
-    let written = own.into_iter().flat_map(|spec| spec.list("tags")).map(|tag| (tag.text("key"), tag.text("value").to_owned()));
+    let written =
+        own.into_iter().flat_map(|spec| spec.list("tags")).map(|tag| (tag.text("key"), tag.text("value").to_owned()));
     pairs.into_iter().chain(written).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 

@@ -58,7 +58,20 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     pub fn new(basket: Basket, catalogue: &'static Catalogue, setting: &'a Setting, top: Node) -> Self {
         let (resources, drafts, published, names, choices, relies_on, questions, permissions) = Default::default();
-        Self { basket, catalogue, setting, top, resources, drafts, published, names, choices, relies_on, questions, permissions }
+        Self {
+            basket,
+            catalogue,
+            setting,
+            top,
+            resources,
+            drafts,
+            published,
+            names,
+            choices,
+            relies_on,
+            questions,
+            permissions,
+        }
     }
 
     pub fn error(&mut self, node: &Node, message: impl Into<String>) {
@@ -93,7 +106,10 @@ impl<'a> World<'a> {
         if self.resources.contains_key(&address) {
             return Err(spec);
         }
-        let network = spec.find("vpc").filter(|vpc| !vpc.has("deploy_id")).and_then(|vpc| self.resources.get(&format!("vpc/{}", vpc.text("name"))));
+        let network = spec
+            .find("vpc")
+            .filter(|vpc| !vpc.has("deploy_id"))
+            .and_then(|vpc| self.resources.get(&format!("vpc/{}", vpc.text("name"))));
         for key in INHERITED {
             let above = network.filter(|_| key != "scrub_mu_isms").map_or(&self.top, |network| &network.spec);
             if !spec.has(key) {
@@ -127,7 +143,10 @@ impl<'a> World<'a> {
             self.choices.insert(key, region.clone().into());
         }
         if region.is_empty() && !self.basket.diagnostics.has_errors() {
-            self.basket.diagnostics.error(Span::START, format!("{address} has no region; pass `-r REGION`, or add `region` to the basket"));
+            self.basket.diagnostics.error(
+                Span::START,
+                format!("{address} has no region; pass `-r REGION`, or add `region` to the basket"),
+            );
         }
         Site { cloud: cloud.to_owned(), region, profile }
     }

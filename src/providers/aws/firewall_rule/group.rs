@@ -21,7 +21,11 @@ impl Listed for Group {
     async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
         let groups = pages!(aws, aws.ec2().describe_security_groups().filters(filter), security_groups)?;
         let see = |group: &aws_sdk_ec2::types::SecurityGroup| {
-            let spec = Self { vpc_id: ec2::text(group.vpc_id()), inbound: group.ip_permissions().to_vec(), outbound: group.ip_permissions_egress().to_vec() };
+            let spec = Self {
+                vpc_id: ec2::text(group.vpc_id()),
+                inbound: group.ip_permissions().to_vec(),
+                outbound: group.ip_permissions_egress().to_vec(),
+            };
             ec2::seen(aws, "security-group", group.group_id(), group.tags(), spec)
         };
         Ok(groups.iter().map(see).collect())
@@ -33,7 +37,8 @@ impl AwsKind for Group {
     const TRAITS: &Traits = &Traits {
         fixed: &["vpc_id"],
         patience: blockers::PATIENCE,
-        permissions: "ec2:DescribeSecurityGroups ec2:CreateSecurityGroup ec2:DeleteSecurityGroup ec2:CreateTags ec2:DeleteTags
+        permissions:
+            "ec2:DescribeSecurityGroups ec2:CreateSecurityGroup ec2:DeleteSecurityGroup ec2:CreateTags ec2:DeleteTags
             ec2:DescribeNetworkInterfaces",
         ..Traits::new("aws.security_group", "security group", Ownership::Tagged)
     };
@@ -45,10 +50,13 @@ impl AwsKind for Group {
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let request = aws.ec2().create_security_group().group_name(&target.name).vpc_id(&target.spec.vpc_id);
         let request = request.description(format!("{} of {}", target.address, aws.deploy_id()));
-        ec2::made(create!(aws, request.tag_specifications(ec2::tagged(ResourceType::SecurityGroup, &target.tags)))?.group_id)
+        ec2::made(
+            create!(aws, request.tag_specifications(ec2::tagged(ResourceType::SecurityGroup, &target.tags)))?.group_id,
+        )
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        blockers::explain(aws, delete!(aws, aws.ec2().delete_security_group().group_id(&seen.id)), "group-id", &seen.id).await
+        blockers::explain(aws, delete!(aws, aws.ec2().delete_security_group().group_id(&seen.id)), "group-id", &seen.id)
+            .await
     }
 }

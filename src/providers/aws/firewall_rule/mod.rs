@@ -125,7 +125,9 @@ fn peers(scope: &mut Scope, rule: &Node, admits_itself: bool) -> Vec<Json> {
 }
 
 fn group_id(scope: &mut Scope, reference: &Node, found: Found) -> Option<Json> {
-    let Found::Sibling(address) = found else { return groups::existing(scope, reference, found).map(|(id, _)| id.into()) };
+    let Found::Sibling(address) = found else {
+        return groups::existing(scope, reference, found).map(|(id, _)| id.into());
+    };
     let (_, site) = scope.sibling(&address)?;
     scope.require_same_site(reference, &address, &site).then(|| id_of(&address))
 }

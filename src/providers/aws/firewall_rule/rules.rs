@@ -82,13 +82,21 @@ fn permission(rule: &Rule) -> IpPermission {
     let (low, high) = ports.split_once(separator).unwrap_or((ports, ports));
     let permission = match protocol {
         "all" => IpPermission::builder().ip_protocol("-1"),
-        _ => IpPermission::builder().ip_protocol(protocol).set_from_port(low.parse().ok()).set_to_port(high.parse().ok()),
+        _ => {
+            IpPermission::builder().ip_protocol(protocol).set_from_port(low.parse().ok()).set_to_port(high.parse().ok())
+        }
     };
     let (peer, comment) = (&rule.peer, Some(rule.comment.clone()).filter(|comment| !comment.is_empty()));
     match peer.split('-').next() {
-        Some("sg") => permission.user_id_group_pairs(UserIdGroupPair::builder().group_id(peer).set_description(comment).build()),
-        Some("pl") => permission.prefix_list_ids(PrefixListId::builder().prefix_list_id(peer).set_description(comment).build()),
-        _ if peer.contains(':') => permission.ipv6_ranges(Ipv6Range::builder().cidr_ipv6(peer).set_description(comment).build()),
+        Some("sg") => {
+            permission.user_id_group_pairs(UserIdGroupPair::builder().group_id(peer).set_description(comment).build())
+        }
+        Some("pl") => {
+            permission.prefix_list_ids(PrefixListId::builder().prefix_list_id(peer).set_description(comment).build())
+        }
+        _ if peer.contains(':') => {
+            permission.ipv6_ranges(Ipv6Range::builder().cidr_ipv6(peer).set_description(comment).build())
+        }
         _ => permission.ip_ranges(IpRange::builder().cidr_ip(peer).set_description(comment).build()),
     }
     .build()
@@ -102,9 +110,12 @@ fn batch<'a>(rules: impl Iterator<Item = &'a Rule>) -> Option<Vec<IpPermission>>
 macro_rules! reconcile {
     ($aws:expr, $group:expr, $have:expr, $want:expr, $authorize:ident, $describe:ident, $revoke:ident) => {
         if let added @ Some(_) = batch($want.difference(&$have)) {
-            change!($aws, $aws.ec2().$authorize().group_id($group).set_ip_permissions(added)).unless("InvalidPermission.Duplicate")?;
+            change!($aws, $aws.ec2().$authorize().group_id($group).set_ip_permissions(added))
+                .unless("InvalidPermission.Duplicate")?;
         }
-        if let reworded @ Some(_) = batch($want.iter().filter(|rule| $have.get(*rule).is_some_and(|old| old.comment != rule.comment))) {
+        if let reworded @ Some(_) =
+            batch($want.iter().filter(|rule| $have.get(*rule).is_some_and(|old| old.comment != rule.comment)))
+        {
             change!($aws, $aws.ec2().$describe().group_id($group).set_ip_permissions(reworded))?;
         }
         if let dropped @ Some(_) = batch($have.difference(&$want)) {
@@ -115,8 +126,24 @@ macro_rules! reconcile {
 
 async fn apply(aws: &Aws<'_>, have: &Rules, want: &Rules) -> Result<()> {
     let group = &have.group_id;
-    reconcile!(aws, group, have.inbound, want.inbound, authorize_security_group_ingress, update_security_group_rule_descriptions_ingress, revoke_security_group_ingress);
-    reconcile!(aws, group, have.outbound, want.outbound, authorize_security_group_egress, update_security_group_rule_descriptions_egress, revoke_security_group_egress);
+    reconcile!(
+        aws,
+        group,
+        have.inbound,
+        want.inbound,
+        authorize_security_group_ingress,
+        update_security_group_rule_descriptions_ingress,
+        revoke_security_group_ingress
+    );
+    reconcile!(
+        aws,
+        group,
+        have.outbound,
+        want.outbound,
+        authorize_security_group_egress,
+        update_security_group_rule_descriptions_egress,
+        revoke_security_group_egress
+    );
     Ok(())
 }
 
@@ -131,7 +158,11 @@ impl AwsKind for Rules {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let Some(group) = ec2::by_id::<Group>(aws, &target.spec.group_id).await? else { return Ok(Vec::new()) };
-        let rules = Self { group_id: group.id.clone(), inbound: read(&group.spec.inbound), outbound: read(&group.spec.outbound) };
+        let rules = Self {
+            group_id: group.id.clone(),
+            inbound: read(&group.spec.inbound),
+            outbound: read(&group.spec.outbound),
+        };
         let has_any = !rules.inbound.is_empty() || !rules.outbound.is_empty();
         Ok(has_any.then(|| Seen::new(format!("{} rules", group.id), rules)).into_iter().collect())
     }

@@ -16,9 +16,20 @@ pub struct LogEvent {
 
 /// One page of the events since `start`, and the token for the next. A page can be empty and still
 /// have a next.
-pub async fn page(cx: &Context, group: &str, start: i64, pattern: Option<&str>, token: Option<String>) -> Result<(Vec<LogEvent>, Option<String>)> {
+pub async fn page(
+    cx: &Context,
+    group: &str,
+    start: i64,
+    pattern: Option<&str>,
+    token: Option<String>,
+) -> Result<(Vec<LogEvent>, Option<String>)> {
     let aws = Aws::connect(cx).await?;
-    let request = aws.logs().filter_log_events().log_group_name(group).start_time(start.max(0)).set_filter_pattern(pattern.map(str::to_owned));
+    let request = aws
+        .logs()
+        .filter_log_events()
+        .log_group_name(group)
+        .start_time(start.max(0))
+        .set_filter_pattern(pattern.map(str::to_owned));
     let reply = read!(aws, request.set_next_token(token))?;
     let event = |event: aws_sdk_cloudwatchlogs::types::FilteredLogEvent| LogEvent {
         id: event.event_id.unwrap_or_default(),

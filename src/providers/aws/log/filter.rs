@@ -23,12 +23,14 @@ impl AwsKind for MetricFilter {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let Self { group, name, .. } = &target.spec;
-        let list = async { pages!(aws, aws.logs().describe_metric_filters().log_group_name(group), metric_filters).found() };
+        let list =
+            async { pages!(aws, aws.logs().describe_metric_filters().log_group_name(group), metric_filters).found() };
         let filters = aws.cx.shared_read(group, list).await?;
         let see = |filter: &aws_sdk_cloudwatchlogs::types::MetricFilter| {
             let mut spec = Self { pattern: filter.filter_pattern.clone().unwrap_or_default(), ..target.spec.clone() };
             if let Some(metric) = filter.metric_transformations().first().cloned() {
-                (spec.metric, spec.namespace, spec.value) = (metric.metric_name, metric.metric_namespace, metric.metric_value);
+                (spec.metric, spec.namespace, spec.value) =
+                    (metric.metric_name, metric.metric_namespace, metric.metric_value);
             }
             Seen::new(name, spec)
         };
@@ -37,8 +39,20 @@ impl AwsKind for MetricFilter {
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let Self { group, name, pattern, metric, namespace, value } = &target.spec;
-        let metric = MetricTransformation::builder().metric_name(metric).metric_namespace(namespace).metric_value(value).build()?;
-        change!(aws, aws.logs().put_metric_filter().log_group_name(group).filter_name(name).filter_pattern(pattern).metric_transformations(metric))?;
+        let metric = MetricTransformation::builder()
+            .metric_name(metric)
+            .metric_namespace(namespace)
+            .metric_value(value)
+            .build()?;
+        change!(
+            aws,
+            aws.logs()
+                .put_metric_filter()
+                .log_group_name(group)
+                .filter_name(name)
+                .filter_pattern(pattern)
+                .metric_transformations(metric)
+        )?;
         Ok(name.clone())
     }
 

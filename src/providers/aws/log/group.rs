@@ -18,7 +18,10 @@ async fn find(aws: &Aws<'_>, name: &str) -> Result<Option<Listed>> {
     let prefix = aws.listing_prefix(name);
     let list = async {
         let groups = pages!(aws, aws.logs().describe_log_groups().log_group_name_prefix(prefix), log_groups)?;
-        Ok(groups.into_iter().filter_map(|group| Some((group.log_group_name.clone()?, group))).collect::<HashMap<_, _>>())
+        Ok(groups
+            .into_iter()
+            .filter_map(|group| Some((group.log_group_name.clone()?, group)))
+            .collect::<HashMap<_, _>>())
     };
     Ok(aws.cx.shared_read(prefix, list).await?.get(name).cloned())
 }
@@ -32,19 +35,25 @@ fn arn_of(group: &Listed) -> String {
 pub async fn existing_group(cx: Context, name: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
     let group = find(&aws, &name).await?;
-    group.as_ref().map(arn_of).ok_or_else(|| Fault::Failed(format!("the basket has no log `{name}`, and {} no log group of that name", aws.region())))
+    group.as_ref().map(arn_of).ok_or_else(|| {
+        Fault::Failed(format!("the basket has no log `{name}`, and {} no log group of that name", aws.region()))
+    })
 }
 
 async fn adjust(aws: &Aws<'_>, name: &str, have: &LogGroup, want: &LogGroup) -> Result<()> {
     let retention = async {
         if want.retention_days != have.retention_days {
-            change!(aws, aws.logs().put_retention_policy().log_group_name(name).retention_in_days(want.retention_days))?;
+            change!(
+                aws,
+                aws.logs().put_retention_policy().log_group_name(name).retention_in_days(want.retention_days)
+            )?;
         }
         Ok(())
     };
     let stream = async {
         if want.has_stream == Some(true) && have.has_stream != Some(true) {
-            change!(aws, aws.logs().create_log_stream().log_group_name(name).log_stream_name(name)).unless("ResourceAlreadyExistsException")?;
+            change!(aws, aws.logs().create_log_stream().log_group_name(name).log_stream_name(name))
+                .unless("ResourceAlreadyExistsException")?;
         }
         Ok(())
     };
@@ -70,16 +79,31 @@ impl AwsKind for LogGroup {
             if target.spec.has_stream.is_none() || target.is_leaving {
                 return Ok(None);
             }
-            let streams = read!(aws, aws.logs().describe_log_streams().log_group_name(name).log_stream_name_prefix(name).limit(1)).found()?;
+            let streams = read!(
+                aws,
+                aws.logs().describe_log_streams().log_group_name(name).log_stream_name_prefix(name).limit(1)
+            )
+            .found()?;
             Ok(streams.map(|reply| reply.log_streams().iter().any(|stream| stream.log_stream_name() == Some(name))))
         };
         let (Some(tags), has_stream) = tokio::try_join!(tags, stream)? else { return Ok(Vec::new()) };
         let seen = Seen::new(name, Self { retention_days: group.retention_in_days().unwrap_or_default(), has_stream });
-        Ok(vec![seen.tagged(tags.tags.into_iter().flatten().collect()).output("name", name).output("arn", &*arn).output("log_group", name)])
+        Ok(vec![
+            seen.tagged(tags.tags.into_iter().flatten().collect())
+                .output("name", name)
+                .output("arn", &*arn)
+                .output("log_group", name),
+        ])
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        create!(aws, aws.logs().create_log_group().log_group_name(&target.name).set_tags(Some(target.tags.clone().into_iter().collect())))?;
+        create!(
+            aws,
+            aws.logs()
+                .create_log_group()
+                .log_group_name(&target.name)
+                .set_tags(Some(target.tags.clone().into_iter().collect()))
+        )?;
         Ok(target.name.clone())
     }
 

@@ -20,11 +20,14 @@ pub static TYPE: ResourceType = ResourceType {
 };
 
 fn keys() -> Vec<Key> {
-    const DAYS: &[i64] = &[1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653];
+    const DAYS: &[i64] =
+        &[1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653];
     let metric_word = || pattern(r"[^:*$]{1,255}", "at most 255 characters, with no `:`, `*` or `$`");
     let filter = map([
-        key("name", pattern("[^:*]{1,512}", "at most 512 characters, with no `:` or `*`"), "Unique in the group.").required(),
-        key("search_pattern", pattern("(?s).{0,1024}", "at most 1,024 characters"), "A CloudWatch filter pattern.").required(),
+        key("name", pattern("[^:*]{1,512}", "at most 512 characters, with no `:` or `*`"), "Unique in the group.")
+            .required(),
+        key("search_pattern", pattern("(?s).{0,1024}", "at most 1,024 characters"), "A CloudWatch filter pattern.")
+            .required(),
         key("metric_name", metric_word(), "The metric to publish.").required(),
         key("namespace", metric_word(), "Its namespace, which may not begin with `AWS/`.").required(),
         key("value", text(), "What each match adds: a number, or a field such as `$.size`.").required(),
@@ -40,7 +43,9 @@ fn keys() -> Vec<Key> {
 fn expand(scope: &mut Scope) {
     let (spec, group) = (scope.spec.clone(), scope.address.clone());
     let name = scope.cloud_name(Naming::within(255, "_./#"));
-    scope.main_part(LogGroup::TRAITS, json!({"retention_days": spec.int("retention_period"), "has_stream": true})).named(name);
+    scope
+        .main_part(LogGroup::TRAITS, json!({"retention_days": spec.int("retention_period"), "has_stream": true}))
+        .named(name);
     for filter in spec.list("filters") {
         let address = scope.at(&format!("filter/{}", filter.text("name")));
         if scope.existing_part(&address).is_some() {

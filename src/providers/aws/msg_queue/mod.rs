@@ -20,7 +20,8 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new("msg_queue", "SQS queues.", keys, expand)
 };
 
-const SETTINGS: [&str; 8] = ["max_msg_size", "retain", "delay", "receive_timeout", "visibility_timeout", "fifo", "dedup", "kms"];
+const SETTINGS: [&str; 8] =
+    ["max_msg_size", "retain", "delay", "receive_timeout", "visibility_timeout", "fifo", "dedup", "kms"];
 
 fn keys() -> Vec<Key> {
     const DAY: i64 = 86_400;
@@ -88,8 +89,12 @@ fn fail_queue(scope: &mut Scope, failqueue: &Node, is_fifo: bool) -> Option<Json
     let written = name.as_text()?.to_owned();
     let address = format!("msg_queue/{written}");
     let (arn, is_other_fifo) = match scope.sibling(&address) {
-        Some((other, site)) => (scope.require_same_site(name, &address, &site).then(|| arn_of(&address)), other.flag("fifo")),
-        None => (existing_queue(scope, name, &written, &scope.site.clone()).map(Json::from), written.ends_with(".fifo")),
+        Some((other, site)) => {
+            (scope.require_same_site(name, &address, &site).then(|| arn_of(&address)), other.flag("fifo"))
+        }
+        None => {
+            (existing_queue(scope, name, &written, &scope.site.clone()).map(Json::from), written.ends_with(".fifo"))
+        }
     };
     if is_other_fifo != is_fifo {
         scope.error(name, "a queue and its fail queue must both be FIFO, or both not");
@@ -102,7 +107,12 @@ pub fn admit_topic(scope: &mut Scope, queue: &str, topic: Json) -> String {
     let address = format!("{queue}/delivery");
     if scope.existing_part(&address).is_none() {
         let site = scope.sibling(queue).map(|(_, site)| site).unwrap_or_default();
-        scope.part(&address, Delivery::TRAITS, json!({"url": id_of(queue), "arn": arn_of(queue), "topics": []})).within(queue).late().part.site = site;
+        scope
+            .part(&address, Delivery::TRAITS, json!({"url": id_of(queue), "arn": arn_of(queue), "topics": []}))
+            .within(queue)
+            .late()
+            .part
+            .site = site;
     }
     if let Some(topics) = scope.existing_part(&address).and_then(|draft| draft.part.want["topics"].as_array_mut()) {
         topics.push(topic);

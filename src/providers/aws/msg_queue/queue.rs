@@ -103,12 +103,18 @@ impl AwsKind for Queue {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let url = if target.id.is_some() { target.id.clone() } else { url_of(aws, &target.name).await? };
         let Some(url) = url else { return Ok(Vec::new()) };
-        let attributes = async { read!(aws, aws.sqs().get_queue_attributes().queue_url(&url).attribute_names(Attribute::All)).found() };
+        let attributes = async {
+            read!(aws, aws.sqs().get_queue_attributes().queue_url(&url).attribute_names(Attribute::All)).found()
+        };
         let tags = async { read!(aws, aws.sqs().list_queue_tags().queue_url(&url)).found() };
         let (Some(attributes), Some(tags)) = tokio::try_join!(attributes, tags)? else { return Ok(Vec::new()) };
         let attributes = attributes.attributes.unwrap_or_default();
         let seen = Seen::new(&url, Self::read(&attributes)).tagged(tags.tags.into_iter().flatten().collect());
-        Ok(vec![seen.output("name", &*target.name).output("url", &*url).output("arn", attributes.get(&Attribute::QueueArn).map(String::as_str))])
+        Ok(vec![
+            seen.output("name", &*target.name)
+                .output("url", &*url)
+                .output("arn", attributes.get(&Attribute::QueueArn).map(String::as_str)),
+        ])
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
@@ -116,7 +122,9 @@ impl AwsKind for Queue {
         attributes.retain(|_, value| !value.is_empty());
         attributes.extend(target.spec.fifo.then(|| (Attribute::FifoQueue, "true".to_owned())));
         let request = aws.sqs().create_queue().queue_name(&target.name).set_attributes(Some(attributes));
-        Ok(create!(aws, request.set_tags(Some(target.tags.clone().into_iter().collect())))?.queue_url.unwrap_or_default())
+        Ok(create!(aws, request.set_tags(Some(target.tags.clone().into_iter().collect())))?
+            .queue_url
+            .unwrap_or_default())
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {

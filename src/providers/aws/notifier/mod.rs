@@ -23,7 +23,11 @@ fn keys() -> Vec<Key> {
     const PROTOCOLS: &[&str] = &["http", "https", "email", "email-json", "sms", "sqs", "application", "lambda"];
     let subscription = map([
         key("endpoint", text(), "A URL, an address, a telephone number or an ARN."),
-        key("resource", Shape::MapOrText(reference_keys(&[], &[]), "name"), "Or a queue. One of this basket gets the policy that delivery needs."),
+        key(
+            "resource",
+            Shape::MapOrText(reference_keys(&[], &[]), "name"),
+            "Or a queue. One of this basket gets the policy that delivery needs.",
+        ),
         key("type", Shape::OneOf(PROTOCOLS), "The protocol. Without it, what the endpoint looks like."),
     ]);
     vec![key("subscriptions", list(subscription), "Who gets its messages.")]
@@ -53,7 +57,8 @@ fn expand(scope: &mut Scope) {
             scope.error(written, "this subscription is given twice");
         }
         let listed = endpoint.as_str().map_or(endpoint.clone(), |text| as_listed(&protocol, text).into());
-        let want = json!({"topic": arn_of(&topic), "protocol": protocol, "endpoint": listed, "whole_endpoint": endpoint});
+        let want =
+            json!({"topic": arn_of(&topic), "protocol": protocol, "endpoint": listed, "whole_endpoint": endpoint});
         scope.part(&address, Subscription::TRAITS, want).within(&topic).after(after).late();
     }
 }
@@ -66,13 +71,24 @@ fn endpoint(scope: &mut Scope, written: &Node) -> Option<Destination> {
         (Some(given), _) if given == "application" || inferred == Some(given.trim_end_matches("-json")) => given,
         (Some(given), _) => return refuse(scope, node, &format!("this is not an endpoint for {given}")),
         (None, Some(inferred)) => inferred,
-        (None, None) => return refuse(scope, node, "this is not a URL, an address, a telephone number, or a queue's or function's ARN; give its `type`"),
+        (None, None) => {
+            return refuse(
+                scope,
+                node,
+                "this is not a URL, an address, a telephone number, or a queue's or function's ARN; give its `type`",
+            );
+        }
     };
     if protocol == "sqs" {
         check_outside_queue(scope, node, endpoint);
     }
     let endpoint = if protocol == "sms" { endpoint.replace(['-', ' '], "") } else { endpoint.to_owned() };
-    Some(Destination { label: as_listed(protocol, &endpoint), protocol: protocol.into(), endpoint: endpoint.into(), after: None })
+    Some(Destination {
+        label: as_listed(protocol, &endpoint),
+        protocol: protocol.into(),
+        endpoint: endpoint.into(),
+        after: None,
+    })
 }
 
 fn refuse(scope: &mut Scope, node: &Node, message: &str) -> Option<Destination> {
@@ -82,7 +98,9 @@ fn refuse(scope: &mut Scope, node: &Node, message: &str) -> Option<Destination> 
 
 fn infer(endpoint: &str) -> Option<&'static str> {
     let digits = endpoint.trim_start_matches('+').replace(['-', ' '], "");
-    let is_address = endpoint.split_once('@').is_some_and(|(user, domain)| !user.is_empty() && domain.contains('.') && !endpoint.contains(' '));
+    let is_address = endpoint
+        .split_once('@')
+        .is_some_and(|(user, domain)| !user.is_empty() && domain.contains('.') && !endpoint.contains(' '));
     let signs = [
         ("http", endpoint.starts_with("http:")),
         ("https", endpoint.starts_with("https:")),
@@ -107,7 +125,11 @@ fn resource(scope: &mut Scope, written: &Node) -> Option<Destination> {
             if spec.flag("fifo") {
                 return refuse(scope, reference, NO_FIFO);
             } else if spec.get("kms").text("key_id") == "alias/aws/sqs" {
-                return refuse(scope, reference, "SNS may not use the key alias/aws/sqs; drop the queue's `kms`, or give it a key of your own");
+                return refuse(
+                    scope,
+                    reference,
+                    "SNS may not use the key alias/aws/sqs; drop the queue's `kms`, or give it a key of your own",
+                );
             }
             let topic = arn_of(&scope.address);
             (spec.text("name").to_owned(), arn_of(&queue), Some(admit_topic(scope, &queue, topic)))

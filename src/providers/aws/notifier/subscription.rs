@@ -34,20 +34,33 @@ impl AwsKind for Subscription {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let Self { topic, protocol, endpoint, .. } = &target.spec;
-        let list = async { pages!(aws, aws.sns().list_subscriptions_by_topic().topic_arn(topic), subscriptions).found() };
+        let list =
+            async { pages!(aws, aws.sns().list_subscriptions_by_topic().topic_arn(topic), subscriptions).found() };
         let listed = aws.cx.shared_read(topic, list).await?;
-        let same = listed.iter().flatten().filter(|each| each.protocol() == Some(protocol) && as_listed(protocol, each.endpoint().unwrap_or_default()) == *endpoint);
+        let same = listed.iter().flatten().filter(|each| {
+            each.protocol() == Some(protocol) && as_listed(protocol, each.endpoint().unwrap_or_default()) == *endpoint
+        });
         let see = |arn: &str| match arn {
             "Deleted" => None,
             _ if arn.starts_with("arn:") => Some(Seen::new(arn, target.spec.clone())),
-            _ => Some(Seen::new("pending", target.spec.clone()).output("note", "pending: its owner has not confirmed it").in_phase(Phase::Unconfirmed)),
+            _ => Some(
+                Seen::new("pending", target.spec.clone())
+                    .output("note", "pending: its owner has not confirmed it")
+                    .in_phase(Phase::Unconfirmed),
+            ),
         };
         Ok(same.filter_map(|each| see(each.subscription_arn()?)).take(1).collect())
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let Self { topic, protocol, whole_endpoint, .. } = &target.spec;
-        let request = aws.sns().subscribe().topic_arn(topic).protocol(protocol).endpoint(whole_endpoint).return_subscription_arn(true);
+        let request = aws
+            .sns()
+            .subscribe()
+            .topic_arn(topic)
+            .protocol(protocol)
+            .endpoint(whole_endpoint)
+            .return_subscription_arn(true);
         Ok(create!(aws, request)?.subscription_arn.unwrap_or_default())
     }
 

@@ -18,7 +18,9 @@ impl AwsKind for Topic {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let arn = aws.arn("sns", &target.name);
-        let Some(reply) = read!(aws, aws.sns().list_tags_for_resource().resource_arn(&arn)).found()? else { return Ok(Vec::new()) };
+        let Some(reply) = read!(aws, aws.sns().list_tags_for_resource().resource_arn(&arn)).found()? else {
+            return Ok(Vec::new());
+        };
         let tags = reply.tags.into_iter().flatten().map(|tag| (tag.key, tag.value)).collect();
         Ok(vec![Seen::new(&arn, Self {}).tagged(tags).output("name", &*target.name).output("arn", &*arn)])
     }

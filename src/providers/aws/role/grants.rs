@@ -16,8 +16,14 @@ pub struct Grants {
 /// None if the role has no policy, or is not there.
 pub async fn held_by(aws: &Aws<'_>, role: &str) -> Result<Option<Grants>> {
     let iam = aws.iam();
-    let Some(names) = pages!(aws, iam.list_role_policies().role_name(role), policy_names, marker => set_marker).found()? else { return Ok(None) };
-    let attached = pages!(aws, iam.list_attached_role_policies().role_name(role), attached_policies, marker => set_marker).found()?;
+    let Some(names) =
+        pages!(aws, iam.list_role_policies().role_name(role), policy_names, marker => set_marker).found()?
+    else {
+        return Ok(None);
+    };
+    let attached =
+        pages!(aws, iam.list_attached_role_policies().role_name(role), attached_policies, marker => set_marker)
+            .found()?;
     let attached = attached.into_iter().flatten().filter_map(|policy| policy.policy_arn).collect();
     let mut grants = Grants { role: role.to_owned(), inline: BTreeMap::new(), attached };
     for name in names {

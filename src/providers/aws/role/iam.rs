@@ -16,7 +16,10 @@ pub fn tags_of(tags: &[Tag]) -> Tags {
 /// IAM says what is in the way, and takes some seconds to notice when it has gone.
 pub fn explain_conflict(deleted: Result<()>) -> Result<()> {
     deleted.map_err(|fault| match fault.code() {
-        "DeleteConflict" => Fault::Blocked { by: format!("something that is not this deploy's ({fault})"), patience: crate::clock::minutes(2) },
+        "DeleteConflict" => Fault::Blocked {
+            by: format!("something that is not this deploy's ({fault})"),
+            patience: crate::clock::minutes(2),
+        },
         _ => fault,
     })
 }

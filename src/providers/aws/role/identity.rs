@@ -24,20 +24,29 @@ impl AwsKind for Role {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let role = read!(aws, aws.iam().get_role().role_name(&target.name)).found()?.and_then(|reply| reply.role);
         let see = |role: aws_sdk_iam::types::Role| {
-            let spec = Self { path: role.path.clone(), trust: Policy::parse_encoded(role.assume_role_policy_document()) };
-            Seen::new(role.role_name(), spec).tagged(tags_of(role.tags())).output("name", role.role_name()).output("arn", role.arn())
+            let spec =
+                Self { path: role.path.clone(), trust: Policy::parse_encoded(role.assume_role_policy_document()) };
+            Seen::new(role.role_name(), spec)
+                .tagged(tags_of(role.tags()))
+                .output("name", role.role_name())
+                .output("arn", role.arn())
         };
         Ok(role.map(see).into_iter().collect())
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request = aws.iam().create_role().role_name(&target.name).path(&target.spec.path).set_tags(tag_list(&target.tags));
+        let request =
+            aws.iam().create_role().role_name(&target.name).path(&target.spec.path).set_tags(tag_list(&target.tags));
         create!(aws, request.assume_role_policy_document(target.spec.trust.text()))?;
         Ok(target.name.clone())
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        change!(aws, aws.iam().update_assume_role_policy().role_name(&seen.id).policy_document(target.spec.trust.text())).map(drop)
+        change!(
+            aws,
+            aws.iam().update_assume_role_policy().role_name(&seen.id).policy_document(target.spec.trust.text())
+        )
+        .map(drop)
     }
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {

@@ -28,7 +28,9 @@ pub async fn look_up(cx: Context, name: String) -> Result<String> {
 
 /// Deletes the oldest versions that are not in force, until `room` are left.
 async fn prune_versions(aws: &Aws<'_>, arn: &str, room: usize) -> Result<()> {
-    let mut versions = pages!(aws, aws.iam().list_policy_versions().policy_arn(arn), versions, marker => set_marker).found()?.unwrap_or_default();
+    let mut versions = pages!(aws, aws.iam().list_policy_versions().policy_arn(arn), versions, marker => set_marker)
+        .found()?
+        .unwrap_or_default();
     versions.sort_by_key(|version| (!version.is_default_version, std::cmp::Reverse(version.create_date)));
     for version in versions.into_iter().skip(room) {
         delete!(aws, aws.iam().delete_policy_version().policy_arn(arn).set_version_id(version.version_id))?;
@@ -44,22 +46,38 @@ fn arn_for(aws: &Aws<'_>, target: &Target<ManagedPolicy>) -> String {
 impl AwsKind for ManagedPolicy {
     const TRAITS: &Traits = &Traits {
         fixed: &["path"],
-        permissions: "iam:GetPolicy iam:GetPolicyVersion iam:ListPolicyVersions iam:CreatePolicy iam:CreatePolicyVersion
+        permissions:
+            "iam:GetPolicy iam:GetPolicyVersion iam:ListPolicyVersions iam:CreatePolicy iam:CreatePolicyVersion
             iam:DeletePolicyVersion iam:DeletePolicy iam:TagPolicy iam:UntagPolicy",
         ..Traits::new("aws.managed_policy", "managed policy", Ownership::Named)
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let arn = target.id.clone().unwrap_or_else(|| arn_for(aws, target));
-        let Some(policy) = read!(aws, aws.iam().get_policy().policy_arn(&arn)).found()?.and_then(|reply| reply.policy) else { return Ok(Vec::new()) };
-        let version = read!(aws, aws.iam().get_policy_version().policy_arn(&arn).set_version_id(policy.default_version_id.clone())).found()?;
+        let Some(policy) = read!(aws, aws.iam().get_policy().policy_arn(&arn)).found()?.and_then(|reply| reply.policy)
+        else {
+            return Ok(Vec::new());
+        };
+        let version = read!(
+            aws,
+            aws.iam().get_policy_version().policy_arn(&arn).set_version_id(policy.default_version_id.clone())
+        )
+        .found()?;
         let document = version.and_then(|reply| reply.policy_version?.document);
-        let spec = Self { path: policy.path.clone().unwrap_or_default(), document: Policy::parse_encoded(document.as_deref()) };
+        let spec = Self {
+            path: policy.path.clone().unwrap_or_default(),
+            document: Policy::parse_encoded(document.as_deref()),
+        };
         Ok(vec![Seen::new(&arn, spec).tagged(tags_of(policy.tags())).output("arn", &*arn)])
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request = aws.iam().create_policy().policy_name(&target.name).path(&target.spec.path).set_tags(tag_list(&target.tags));
+        let request = aws
+            .iam()
+            .create_policy()
+            .policy_name(&target.name)
+            .path(&target.spec.path)
+            .set_tags(tag_list(&target.tags));
         create!(aws, request.policy_document(target.spec.document.text()))?;
         Ok(arn_for(aws, target))
     }
@@ -67,7 +85,15 @@ impl AwsKind for ManagedPolicy {
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         // Room for two, in case the call is repeated.
         prune_versions(aws, &seen.id, MOST_VERSIONS - 2).await?;
-        change!(aws, aws.iam().create_policy_version().policy_arn(&seen.id).policy_document(target.spec.document.text()).set_as_default(true)).map(drop)
+        change!(
+            aws,
+            aws.iam()
+                .create_policy_version()
+                .policy_arn(&seen.id)
+                .policy_document(target.spec.document.text())
+                .set_as_default(true)
+        )
+        .map(drop)
     }
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {

@@ -36,11 +36,17 @@ fn keys() -> Vec<Key> {
         conditions_key(),
     ]);
     vec![
-        key("name", pattern("[A-Za-z0-9_.-]{1,120}", "letters, digits, `_`, `.` and `-`"), "Unique among roles.").required(),
+        key("name", pattern("[A-Za-z0-9_.-]{1,120}", "letters, digits, `_`, `.` and `-`"), "Unique among roles.")
+            .required(),
         key("can_assume", list(trust), "Who may assume it."),
         key("policies", list(map(policy_keys())), "Policies in short form, one statement each."),
         key("raw_policies", list(Shape::Free), "IAM documents, each under its name.").alias(&["iam_policies"]),
-        key("attachable_policies", list(Shape::MapOrText(reference_keys(&[], &[]), "name")), "Managed policies by name or ARN, or bare roles of this basket.").alias(&["import"]),
+        key(
+            "attachable_policies",
+            list(Shape::MapOrText(reference_keys(&[], &[]), "name")),
+            "Managed policies by name or ARN, or bare roles of this basket.",
+        )
+        .alias(&["import"]),
         key("bare_policies", Shape::Bool, "Make only the policies, as managed ones.").default("false"),
         key("strip_path", Shape::Bool, "Use the path `/` instead of `/DEPLOY-ID/`.").default("false"),
     ]
@@ -73,15 +79,21 @@ fn expand(scope: &mut Scope) {
     let trust: Vec<_> = spec.list("can_assume").iter().map(|entry| trust(scope, entry)).collect();
     let exposure = trust.iter().any(is_open).then(|| "any AWS account may assume this role".to_owned());
     let (name, role) = (scope.cloud_name(Naming::within(64, PUNCTUATION)), scope.address.clone());
-    scope.main_part(Role::TRAITS, json!({"path": path, "trust": {"Statement": trust}})).named(name.clone()).exposes(exposure);
+    scope
+        .main_part(Role::TRAITS, json!({"path": path, "trust": {"Statement": trust}}))
+        .named(name.clone())
+        .exposes(exposure);
 
-    let attached: Vec<_> = spec.list("attachable_policies").iter().flat_map(|reference| attachable(scope, reference)).collect();
+    let attached: Vec<_> =
+        spec.list("attachable_policies").iter().flat_map(|reference| attachable(scope, reference)).collect();
     if !documents.is_empty() || spec.has("attachable_policies") {
         let want = json!({"role": output(&role, "name"), "inline": documents, "attached": attached});
         scope.part(&grants_of(&role), Grants::TRAITS, want).within(&role).late();
     }
     if spec.list("can_assume").iter().any(|entry| entry.text("entity_id").starts_with(EC2)) {
-        scope.part(&profile_of(&role), Profile::TRAITS, json!({"path": path, "role": output(&role, "name")})).named(name);
+        scope
+            .part(&profile_of(&role), Profile::TRAITS, json!({"path": path, "role": output(&role, "name")}))
+            .named(name);
     }
 }
 
@@ -92,15 +104,26 @@ fn expand_bare(scope: &mut Scope, spec: &Node, path: &str, documents: Map<String
     }
     for (name, document) in documents {
         let cloud_name = scope.cloud_name_for(&format!("{}-{name}", scope.name()), Naming::within(128, PUNCTUATION));
-        scope.part(&scope.at(&format!("policy/{name}")), ManagedPolicy::TRAITS, json!({"path": path, "document": document})).named(cloud_name);
+        scope
+            .part(
+                &scope.at(&format!("policy/{name}")),
+                ManagedPolicy::TRAITS,
+                json!({"path": path, "document": document}),
+            )
+            .named(cloud_name);
     }
 }
 
 /// Each policy's name as IAM takes it, where that is written, and its content.
 fn named_policies(spec: &Node) -> Vec<(String, Node, &Node)> {
     let short = spec.list("policies").iter().map(|policy| (policy.text("name"), policy.get("name").clone(), policy));
-    let raw = spec.list("raw_policies").iter().flat_map(Node::entries).map(|entry| (&*entry.key, Node { span: entry.key_span, ..entry.node.clone() }, &entry.node));
-    let spell = |name: &str| name.replace(|letter: char| !letter.is_ascii_alphanumeric() && !PUNCTUATION.contains(letter), "-");
+    let raw = spec
+        .list("raw_policies")
+        .iter()
+        .flat_map(Node::entries)
+        .map(|entry| (&*entry.key, Node { span: entry.key_span, ..entry.node.clone() }, &entry.node));
+    let spell =
+        |name: &str| name.replace(|letter: char| !letter.is_ascii_alphanumeric() && !PUNCTUATION.contains(letter), "-");
     short.chain(raw).map(|(name, place, policy)| (spell(name), place, policy)).collect()
 }
 
@@ -108,7 +131,11 @@ fn documents(scope: &mut Scope, spec: &Node) -> Map<String, Json> {
     let mut documents = Map::new();
     for (place, (name, written, policy)) in named_policies(spec).into_iter().enumerate() {
         let is_short = place < spec.list("policies").len();
-        let document = if is_short { json!({"Statement": [statement(scope, policy, None)]}) } else { document(scope, policy, &["Resource"]) };
+        let document = if is_short {
+            json!({"Statement": [statement(scope, policy, None)]})
+        } else {
+            document(scope, policy, &["Resource"])
+        };
         if documents.insert(name.clone(), document).is_some() {
             scope.error(&written, format!("another policy of this role is called `{name}`"));
         }
@@ -144,7 +171,10 @@ fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Json> {
         if !other.flag("bare_policies") {
             scope.error(name, format!("{sibling} is a role; only one with `bare_policies` can be attached"));
         }
-        return named_policies(&other).iter().map(|(policy, ..)| arn_of(&format!("{sibling}/policy/{policy}"))).collect();
+        return named_policies(&other)
+            .iter()
+            .map(|(policy, ..)| arn_of(&format!("{sibling}/policy/{policy}")))
+            .collect();
     }
     let written = match name.as_text().filter(|_| !reference.has("deploy_id")) {
         Some(name) => name.to_owned(),
@@ -160,7 +190,8 @@ fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Json> {
     scope.needs("iam:GetPolicy");
     let site = scope.site.clone();
     let placeholder = arn::build("iam", &site.region, "aws", &format!("policy/{written}"));
-    let found: Option<String> = scope.ask(&site, &format!("policy {written}"), reference, |cx| managed::look_up(cx, written));
+    let found: Option<String> =
+        scope.ask(&site, &format!("policy {written}"), reference, |cx| managed::look_up(cx, written));
     found.iter().for_each(|arn| scope.rely_on(arn));
     vec![found.unwrap_or(placeholder).into()]
 }

@@ -15,8 +15,12 @@ pub struct Profile {
 /// The name of a profile from outside the basket, and its role's ARN.
 pub async fn existing_profile(cx: Context, name: String) -> Result<(String, String)> {
     let aws = Aws::connect(&cx).await?;
-    let found = read!(aws, aws.iam().get_instance_profile().instance_profile_name(last_word(&name))).found()?.and_then(|reply| reply.instance_profile);
-    let found = found.ok_or_else(|| Fault::Failed(format!("the basket has no role `{name}`, and the account no instance profile of that name")))?;
+    let found = read!(aws, aws.iam().get_instance_profile().instance_profile_name(last_word(&name)))
+        .found()?
+        .and_then(|reply| reply.instance_profile);
+    let found = found.ok_or_else(|| {
+        Fault::Failed(format!("the basket has no role `{name}`, and the account no instance profile of that name"))
+    })?;
     Ok((found.instance_profile_name.clone(), found.roles().first().map(|role| role.arn.clone()).unwrap_or_default()))
 }
 
@@ -24,23 +28,30 @@ async fn empty(aws: &Aws<'_>, seen: &Seen<Profile>) -> Result<()> {
     if seen.spec.role.is_empty() {
         return Ok(());
     }
-    delete!(aws, aws.iam().remove_role_from_instance_profile().instance_profile_name(&seen.id).role_name(&seen.spec.role))
+    delete!(
+        aws,
+        aws.iam().remove_role_from_instance_profile().instance_profile_name(&seen.id).role_name(&seen.spec.role)
+    )
 }
 
 #[async_trait]
 impl AwsKind for Profile {
     const TRAITS: &Traits = &Traits {
         fixed: &["path"],
-        permissions: "iam:GetInstanceProfile iam:CreateInstanceProfile iam:DeleteInstanceProfile iam:AddRoleToInstanceProfile
+        permissions:
+            "iam:GetInstanceProfile iam:CreateInstanceProfile iam:DeleteInstanceProfile iam:AddRoleToInstanceProfile
             iam:RemoveRoleFromInstanceProfile iam:TagInstanceProfile iam:UntagInstanceProfile iam:PassRole",
         ..Traits::new("aws.instance_profile", "instance profile", Ownership::Named)
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let found = read!(aws, aws.iam().get_instance_profile().instance_profile_name(&target.name)).found()?.and_then(|reply| reply.instance_profile);
+        let found = read!(aws, aws.iam().get_instance_profile().instance_profile_name(&target.name))
+            .found()?
+            .and_then(|reply| reply.instance_profile);
         let see = |profile: aws_sdk_iam::types::InstanceProfile| {
             let role = profile.roles().first();
-            let spec = Self { path: profile.path.clone(), role: role.map(|role| role.role_name.clone()).unwrap_or_default() };
+            let spec =
+                Self { path: profile.path.clone(), role: role.map(|role| role.role_name.clone()).unwrap_or_default() };
             let name = profile.instance_profile_name();
             Seen::new(name, spec).tagged(tags_of(profile.tags())).output("name", name).output("arn", profile.arn())
         };
@@ -48,13 +59,21 @@ impl AwsKind for Profile {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        create!(aws, aws.iam().create_instance_profile().instance_profile_name(&target.name).path(&target.spec.path).set_tags(tag_list(&target.tags)))?;
+        create!(
+            aws,
+            aws.iam()
+                .create_instance_profile()
+                .instance_profile_name(&target.name)
+                .path(&target.spec.path)
+                .set_tags(tag_list(&target.tags))
+        )?;
         Ok(target.name.clone())
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         empty(aws, seen).await?;
-        let request = aws.iam().add_role_to_instance_profile().instance_profile_name(&seen.id).role_name(&target.spec.role);
+        let request =
+            aws.iam().add_role_to_instance_profile().instance_profile_name(&seen.id).role_name(&target.spec.role);
         // A profile holds one role, so a repeat is over its limit.
         change!(aws, request).unless("LimitExceeded").map(drop)
     }

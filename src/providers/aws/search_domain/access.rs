@@ -12,7 +12,8 @@ pub fn policy(scope: &mut Scope) -> (Json, Vec<String>) {
     let spec = scope.spec.clone();
     let own = arn::here(scope, "es", &format!("domain/{SELF}"));
     let written = spec.get("access_policies");
-    let mut merged = if written.entries().is_empty() { json!({"Statement": []}) } else { document(scope, written, &["Principal"]) };
+    let mut merged =
+        if written.entries().is_empty() { json!({"Statement": []}) } else { document(scope, written, &["Principal"]) };
     let raw = merged["Statement"].as_array().cloned().unwrap_or_default();
     let mut statements: Vec<(Json, &Node)> = raw.into_iter().map(|statement| (statement, written)).collect();
     for policy in spec.list("policies") {

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aws_sdk_opensearch::types::{
-    ClusterConfig, CognitoOptions, DomainEndpointOptions, DomainStatus, EbsOptions, EncryptionAtRestOptions, LogPublishingOption, LogType,
-    NodeToNodeEncryptionOptions, SnapshotOptions, TlsSecurityPolicy, VpcOptions, ZoneAwarenessConfig,
+    ClusterConfig, CognitoOptions, DomainEndpointOptions, DomainStatus, EbsOptions, EncryptionAtRestOptions,
+    LogPublishingOption, LogType, NodeToNodeEncryptionOptions, SnapshotOptions, TlsSecurityPolicy, VpcOptions,
+    ZoneAwarenessConfig,
 };
 use serde::{Deserialize, Serialize};
 
@@ -76,9 +77,16 @@ impl Domain {
     /// Leaves out the defaults that AWS adds beside what `want` sets.
     pub fn read(status: &DomainStatus, want: &Self) -> Self {
         let policy = Policy::parse(status.access_policies());
-        let log = |kind| status.log_publishing_options()?.get(kind).filter(|option| option.enabled() == Some(true))?.cloud_watch_logs_log_group_arn();
+        let log = |kind| {
+            status
+                .log_publishing_options()?
+                .get(kind)
+                .filter(|option| option.enabled() == Some(true))?
+                .cloud_watch_logs_log_group_arn()
+        };
         let [search, index] = SLOW_LOGS.each_ref().map(|kind| log(kind).unwrap_or_default().trim_end_matches(":*"));
-        let options = status.advanced_options().into_iter().flatten().filter(|(key, _)| want.options.contains_key(*key));
+        let options =
+            status.advanced_options().into_iter().flatten().filter(|(key, _)| want.options.contains_key(*key));
         let storage = status.ebs_options().filter(|ebs| ebs.ebs_enabled() == Some(true)).map(|ebs| Storage {
             volume_type: text(ebs.volume_type().map(|kind| kind.as_str())),
             size: ebs.volume_size().unwrap_or_default(),
@@ -88,23 +96,38 @@ impl Domain {
             subnet_ids: vpc.subnet_ids().iter().cloned().collect(),
             group_ids: vpc.security_group_ids().iter().cloned().collect(),
         });
-        let cognito = status.cognito_options().filter(|cognito| cognito.enabled() == Some(true)).map(|cognito| Cognito {
-            user_pool_id: text(cognito.user_pool_id()),
-            identity_pool_id: text(cognito.identity_pool_id()),
-            role_arn: text(cognito.role_arn()),
-        });
+        let cognito =
+            status.cognito_options().filter(|cognito| cognito.enabled() == Some(true)).map(|cognito| Cognito {
+                user_pool_id: text(cognito.user_pool_id()),
+                identity_pool_id: text(cognito.identity_pool_id()),
+                role_arn: text(cognito.role_arn()),
+            });
         Self {
             engine: text(status.engine_version()),
             cluster: status.cluster_config().map(Cluster::read).unwrap_or_default(),
             storage: storage.unwrap_or_default(),
             network: network.unwrap_or_default(),
-            snapshot_hour: status.snapshot_options().and_then(|options| options.automated_snapshot_start_hour()).unwrap_or_default(),
-            encrypted: Some(status.encryption_at_rest_options().and_then(|options| options.enabled()).unwrap_or_default()),
-            encrypted_between_nodes: Some(status.node_to_node_encryption_options().and_then(|options| options.enabled()).unwrap_or_default()),
+            snapshot_hour: status
+                .snapshot_options()
+                .and_then(|options| options.automated_snapshot_start_hour())
+                .unwrap_or_default(),
+            encrypted: Some(
+                status.encryption_at_rest_options().and_then(|options| options.enabled()).unwrap_or_default(),
+            ),
+            encrypted_between_nodes: Some(
+                status.node_to_node_encryption_options().and_then(|options| options.enabled()).unwrap_or_default(),
+            ),
             kms_key: None,
-            https_only: status.domain_endpoint_options().and_then(|options| options.enforce_https()).unwrap_or_default(),
+            https_only: status
+                .domain_endpoint_options()
+                .and_then(|options| options.enforce_https())
+                .unwrap_or_default(),
             options: options.map(|(key, value)| (key.clone(), value.clone())).collect(),
-            policy: if policy == want.policy_for(status.domain_name()) { want.policy.clone() } else { policy.replace(status.domain_name(), SELF) },
+            policy: if policy == want.policy_for(status.domain_name()) {
+                want.policy.clone()
+            } else {
+                policy.replace(status.domain_name(), SELF)
+            },
             slow_logs: if search == index { search.to_owned() } else { format!("{search}, {index}") },
             cognito: cognito.unwrap_or_default(),
         }
@@ -120,7 +143,9 @@ impl Domain {
             .instance_type(instance_type.as_str().into())
             .instance_count(*instance_count)
             .zone_awareness_enabled(*zones > 1)
-            .set_zone_awareness_config((*zones > 1).then(|| ZoneAwarenessConfig::builder().availability_zone_count(*zones).build()))
+            .set_zone_awareness_config(
+                (*zones > 1).then(|| ZoneAwarenessConfig::builder().availability_zone_count(*zones).build()),
+            )
             .dedicated_master_enabled(*masters > 0)
             .set_dedicated_master_count(Some(*masters).filter(|masters| *masters > 0))
             .set_dedicated_master_type(given(master_type).map(|size| size.as_str().into()))
@@ -131,14 +156,21 @@ impl Domain {
         let Storage { volume_type, size, iops } = &self.storage;
         match volume_type.as_str() {
             "" => EbsOptions::builder().ebs_enabled(false).build(),
-            kind => EbsOptions::builder().ebs_enabled(true).volume_type(kind.into()).volume_size(*size).set_iops(*iops).build(),
+            kind => EbsOptions::builder()
+                .ebs_enabled(true)
+                .volume_type(kind.into())
+                .volume_size(*size)
+                .set_iops(*iops)
+                .build(),
         }
     }
 
     pub fn network(&self) -> Option<VpcOptions> {
         let list = |ids: &BTreeSet<String>| Some(ids.iter().cloned().collect());
         let Network { subnet_ids, group_ids } = &self.network;
-        (!subnet_ids.is_empty()).then(|| VpcOptions::builder().set_subnet_ids(list(subnet_ids)).set_security_group_ids(list(group_ids)).build())
+        (!subnet_ids.is_empty()).then(|| {
+            VpcOptions::builder().set_subnet_ids(list(subnet_ids)).set_security_group_ids(list(group_ids)).build()
+        })
     }
 
     pub fn snapshots(&self) -> SnapshotOptions {
@@ -146,7 +178,12 @@ impl Domain {
     }
 
     pub fn encryption(&self) -> Option<EncryptionAtRestOptions> {
-        self.encrypted.map(|on| EncryptionAtRestOptions::builder().enabled(on).set_kms_key_id(self.kms_key.as_deref().and_then(given)).build())
+        self.encrypted.map(|on| {
+            EncryptionAtRestOptions::builder()
+                .enabled(on)
+                .set_kms_key_id(self.kms_key.as_deref().and_then(given))
+                .build()
+        })
     }
 
     pub fn node_encryption(&self) -> Option<NodeToNodeEncryptionOptions> {
@@ -154,7 +191,10 @@ impl Domain {
     }
 
     pub fn endpoint(&self) -> DomainEndpointOptions {
-        DomainEndpointOptions::builder().enforce_https(self.https_only).tls_security_policy(TlsSecurityPolicy::PolicyMinTls12201907).build()
+        DomainEndpointOptions::builder()
+            .enforce_https(self.https_only)
+            .tls_security_policy(TlsSecurityPolicy::PolicyMinTls12201907)
+            .build()
     }
 
     pub fn options(&self) -> Option<HashMap<String, String>> {
@@ -162,13 +202,27 @@ impl Domain {
     }
 
     pub fn logs(&self) -> HashMap<LogType, LogPublishingOption> {
-        SLOW_LOGS.map(|kind| (kind, LogPublishingOption::builder().enabled(true).cloud_watch_logs_log_group_arn(&self.slow_logs).build())).into()
+        SLOW_LOGS
+            .map(|kind| {
+                (
+                    kind,
+                    LogPublishingOption::builder()
+                        .enabled(true)
+                        .cloud_watch_logs_log_group_arn(&self.slow_logs)
+                        .build(),
+                )
+            })
+            .into()
     }
 
     pub fn cognito(&self) -> CognitoOptions {
         let Cognito { user_pool_id, identity_pool_id, role_arn } = &self.cognito;
         let options = CognitoOptions::builder().enabled(!user_pool_id.is_empty());
-        options.set_user_pool_id(given(user_pool_id)).set_identity_pool_id(given(identity_pool_id)).set_role_arn(given(role_arn)).build()
+        options
+            .set_user_pool_id(given(user_pool_id))
+            .set_identity_pool_id(given(identity_pool_id))
+            .set_role_arn(given(role_arn))
+            .build()
     }
 }
 

@@ -26,7 +26,9 @@ fn phase(status: &DomainStatus) -> Phase {
         _ if status.deleted() == Some(true) => Phase::Deleting("AWS is deleting the nodes".into()),
         _ if status.upgrade_processing() == Some(true) => Phase::Pending("AWS is upgrading the engine".into()),
         _ if endpoint(status).is_none() => Phase::Pending("AWS is creating the nodes".into()),
-        _ if status.processing() == Some(true) || matches!(change, Some(ApplyingChanges | Initializing | Pending | Validating)) => {
+        _ if status.processing() == Some(true)
+            || matches!(change, Some(ApplyingChanges | Initializing | Pending | Validating)) =>
+        {
             Phase::Pending("AWS is applying its settings".into())
         }
         _ => Phase::Ready,
@@ -44,7 +46,9 @@ async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) ->
         .set_vpc_options(want.network().filter(|_| want.network != have.network))
         .set_snapshot_options((want.snapshot_hour != have.snapshot_hour).then(|| want.snapshots()))
         .set_encryption_at_rest_options(want.encryption().filter(|_| differs(have.encrypted, want.encrypted)))
-        .set_node_to_node_encryption_options(want.node_encryption().filter(|_| differs(have.encrypted_between_nodes, want.encrypted_between_nodes)))
+        .set_node_to_node_encryption_options(
+            want.node_encryption().filter(|_| differs(have.encrypted_between_nodes, want.encrypted_between_nodes)),
+        )
         .set_domain_endpoint_options((want.https_only != have.https_only).then(|| want.endpoint()))
         .set_advanced_options(want.options().filter(|_| want.options != have.options))
         .set_access_policies((want.policy != have.policy).then(|| want.policy_for(name).text()))
@@ -58,8 +62,17 @@ async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) ->
         let change = status.change_progress_details().filter(|change| change.change_id == accepted);
         let said = change.and_then(|change| change.message()).unwrap_or("AWS gives no reason");
         match (change.and_then(|change| change.config_change_status()), phase(&status)) {
-            (Some(verdict @ (ConfigChangeStatus::ValidationFailed | ConfigChangeStatus::PendingUserInput | ConfigChangeStatus::Cancelled)), _) => {
-                return Err(Fault::Failed(format!("AWS applied nothing: the change ended as {verdict} ({said}); see the domain in AWS's console")));
+            (
+                Some(
+                    verdict @ (ConfigChangeStatus::ValidationFailed
+                    | ConfigChangeStatus::PendingUserInput
+                    | ConfigChangeStatus::Cancelled),
+                ),
+                _,
+            ) => {
+                return Err(Fault::Failed(format!(
+                    "AWS applied nothing: the change ended as {verdict} ({said}); see the domain in AWS's console"
+                )));
             }
             (_, Phase::Pending(reason)) => aws.cx.wait(reason).await?,
             _ if accepted.is_some() && change.is_none() => aws.cx.wait("waiting for AWS to take up the change").await?,
@@ -71,9 +84,13 @@ async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) ->
 
 async fn upgrade(aws: &Aws<'_>, name: &str, to: &str) -> Result<()> {
     let compatible = read!(aws, aws.search().get_compatible_versions().domain_name(name))?;
-    let targets: Vec<_> = compatible.compatible_versions().iter().flat_map(|from| from.target_versions()).map(String::as_str).collect();
+    let targets: Vec<_> =
+        compatible.compatible_versions().iter().flat_map(|from| from.target_versions()).map(String::as_str).collect();
     if !targets.contains(&to) {
-        return Err(Fault::Failed(format!("AWS cannot upgrade it to {to} in one step, only to: {}; groom to one of those first", targets.join(", "))));
+        return Err(Fault::Failed(format!(
+            "AWS cannot upgrade it to {to} in one step, only to: {}; groom to one of those first",
+            targets.join(", ")
+        )));
     }
     match create!(aws, aws.search().upgrade_domain().domain_name(name).target_version(to)) {
         // If it did begin, the domain will say so; if not, the engine sends it again.
@@ -85,9 +102,14 @@ async fn upgrade(aws: &Aws<'_>, name: &str, to: &str) -> Result<()> {
         let progress = read!(aws, aws.search().get_upgrade_status().domain_name(name))?;
         match (progress.upgrade_step(), progress.step_status()) {
             (step, Some(UpgradeStatus::Failed)) => {
-                return Err(Fault::Failed(format!("the upgrade failed at {}; see its history in AWS's console", step.map_or("its start", UpgradeStep::as_str))));
+                return Err(Fault::Failed(format!(
+                    "the upgrade failed at {}; see its history in AWS's console",
+                    step.map_or("its start", UpgradeStep::as_str)
+                )));
             }
-            (Some(UpgradeStep::Upgrade), Some(UpgradeStatus::Succeeded | UpgradeStatus::SucceededWithIssues)) => return Ok(()),
+            (Some(UpgradeStep::Upgrade), Some(UpgradeStatus::Succeeded | UpgradeStatus::SucceededWithIssues)) => {
+                return Ok(());
+            }
             _ => {}
         }
     }
@@ -107,16 +129,24 @@ impl AwsKind for Domain {
     };
 
     fn effect(field: &str, have: &Self, want: &Self) -> Effect {
-        let blue_green = CautionKind::Slow.says("a blue/green change: AWS copies the data to new nodes, which can take hours");
+        let blue_green =
+            CautionKind::Slow.says("a blue/green change: AWS copies the data to new nodes, which can take hours");
         let (old, new) = (&have.cluster, &want.cluster);
-        let only_recounts = old.masters > 0 && new.masters > 0 && (&old.instance_type, &old.master_type, old.zones) == (&new.instance_type, &new.master_type, new.zones);
-        let only_grows = have.storage.volume_type == "gp3" && want.storage.volume_type == "gp3" && want.storage.size >= have.storage.size;
+        let only_recounts = old.masters > 0
+            && new.masters > 0
+            && (&old.instance_type, &old.master_type, old.zones) == (&new.instance_type, &new.master_type, new.zones);
+        let only_grows = have.storage.volume_type == "gp3"
+            && want.storage.volume_type == "gp3"
+            && want.storage.size >= have.storage.size;
         match field {
             "engine" if Engine::parse(&want.engine) < Engine::parse(&have.engine) => Effect::Replace,
             "engine" => Effect::Careful(vec![blue_green, CautionKind::Irreversible.says("an upgrade has no way back")]),
             "network" if have.network.subnet_ids.is_empty() != want.network.subnet_ids.is_empty() => Effect::Replace,
             "cluster" if have.encrypted == Some(true) && want.encrypted.is_none() => Effect::Replace,
-            "encrypted" | "encrypted_between_nodes" => Effect::Careful(vec![blue_green, CautionKind::Irreversible.says("encryption cannot be turned off again")]),
+            "encrypted" | "encrypted_between_nodes" => Effect::Careful(vec![
+                blue_green,
+                CautionKind::Irreversible.says("encryption cannot be turned off again"),
+            ]),
             "cluster" if only_recounts => Effect::InPlace,
             "storage" if only_grows => Effect::InPlace,
             "cluster" | "storage" | "network" | "cognito" | "options" => Effect::Careful(vec![blue_green]),
@@ -135,8 +165,15 @@ impl AwsKind for Domain {
         let path = if spec.engine.starts_with("OpenSearch") { "_dashboards" } else { "_plugin/kibana" };
         let kibana = endpoint(&status).map(|host| format!("https://{host}/{path}/"));
         let slow_log = spec.slow_logs.rsplit(":log-group:").next().map(str::to_owned);
-        let seen = Seen::new(&target.name, spec).tagged(tags).in_phase(phase(&status)).output("name", &*target.name).output("arn", status.arn());
-        let seen = seen.output("endpoint", endpoint(&status)).output("kibana", kibana.as_deref()).output("engine", status.engine_version());
+        let seen = Seen::new(&target.name, spec)
+            .tagged(tags)
+            .in_phase(phase(&status))
+            .output("name", &*target.name)
+            .output("arn", status.arn());
+        let seen = seen
+            .output("endpoint", endpoint(&status))
+            .output("kibana", kibana.as_deref())
+            .output("engine", status.engine_version());
         Ok(vec![seen.output("log_group", slow_log.as_deref())])
     }
 

@@ -38,7 +38,13 @@ impl Engine {
 
 impl fmt::Display for Engine {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}_{}.{}", if self.is_opensearch { "OpenSearch" } else { "Elasticsearch" }, self.version.0, self.version.1)
+        write!(
+            out,
+            "{}_{}.{}",
+            if self.is_opensearch { "OpenSearch" } else { "Elasticsearch" },
+            self.version.0,
+            self.version.1
+        )
     }
 }
 
@@ -53,13 +59,22 @@ pub fn engine(scope: &mut Scope) -> Engine {
         scope.show("engine_version", scope.node(&chosen.as_str().into()));
         return Engine::parse(&chosen).unwrap_or(DEFAULT);
     };
-    let known = |list: &'static str, is_opensearch| list.split(' ').filter_map(Engine::parse).map(move |engine| Engine { is_opensearch, ..engine });
+    let known = |list: &'static str, is_opensearch| {
+        list.split(' ').filter_map(Engine::parse).map(move |engine| Engine { is_opensearch, ..engine })
+    };
     let known: Vec<_> = known(ELASTICSEARCH, false).chain(known(OPENSEARCH, true)).collect();
     let engine = Engine::parse(written);
     match engine {
         Some(engine) if known.contains(&engine) => {}
-        Some(engine) if known.iter().all(|old| *old < engine) => scope.warn(node, format!("{engine} is newer than any that this mudeck knows; AWS will judge it")),
-        _ => scope.error(node, format!("AWS has no engine `{written}`; it has Elasticsearch {ELASTICSEARCH}, and OpenSearch_ with {OPENSEARCH}")),
+        Some(engine) if known.iter().all(|old| *old < engine) => {
+            scope.warn(node, format!("{engine} is newer than any that this mudeck knows; AWS will judge it"))
+        }
+        _ => scope.error(
+            node,
+            format!(
+                "AWS has no engine `{written}`; it has Elasticsearch {ELASTICSEARCH}, and OpenSearch_ with {OPENSEARCH}"
+            ),
+        ),
     }
     // Dropping the key later must not mean the default.
     let engine = engine.unwrap_or(DEFAULT);
@@ -101,7 +116,8 @@ pub fn describe(scope: &mut Scope, engine: Engine, zones: usize, want: &mut Json
     let spec = scope.spec.clone();
     let (data, master) = (spec.get("instance_type"), spec.get("master_instance_type").or(spec.get("instance_type")));
     let (data_type, master_type, masters) = (instance_type(data), instance_type(master), spec.int("dedicated_masters"));
-    let [family, master_family] = [&data_type, &master_type].map(|size| Family(size.split('.').next().unwrap_or_default()));
+    let [family, master_family] =
+        [&data_type, &master_type].map(|size| Family(size.split('.').next().unwrap_or_default()));
     for (node, size) in [(data, &data_type), (master, &master_type)] {
         if !aws_sdk_opensearch::types::OpenSearchPartitionInstanceType::values().contains(&size.as_str()) {
             scope.warn(node, format!("mudeck does not know the instance type {size}; AWS will judge it"));
@@ -112,14 +128,23 @@ pub fn describe(scope: &mut Scope, engine: Engine, zones: usize, want: &mut Json
     }
     let count = spec.get("instance_count");
     if count.as_int().is_some_and(|count| zones == 2 && count % 2 == 1 || zones == 3 && count < 3) {
-        scope.error(count.or(spec.get("zone_aware")), "with `zone_aware`, `instance_count` must be even, or at least 3 over three subnets");
+        scope.error(
+            count.or(spec.get("zone_aware")),
+            "with `zone_aware`, `instance_count` must be even, or at least 3 over three subnets",
+        );
     }
-    if family.0.get(2..).is_some_and(|rest| rest.starts_with('g')) && !engine.at_least(7, 9) || family.0 == "t3" && !engine.at_least(5, 6) {
+    if family.0.get(2..).is_some_and(|rest| rest.starts_with('g')) && !engine.at_least(7, 9)
+        || family.0 == "t3" && !engine.at_least(5, 6)
+    {
         scope.error(data, format!("{data_type} cannot run {engine}"));
     }
     let encrypts = family.encrypts() && (masters == 0 || master_family.encrypts()) && engine.at_least(5, 1);
     if !encrypts {
-        scope.forbid(&spec, &["kms_encryption_key_id"], "needs encryption at rest, which t2, m3 and r3 nodes and engines before 5.1 lack");
+        scope.forbid(
+            &spec,
+            &["kms_encryption_key_id"],
+            "needs encryption at rest, which t2, m3 and r3 nodes and engines before 5.1 lack",
+        );
     }
     want["cluster"] = json!({
         "instance_type": data_type,
@@ -149,7 +174,10 @@ fn storage(scope: &mut Scope, spec: &Node, family: &Family) -> Json {
         _ => !family.takes_only_gp3(),
     };
     if !is_allowed {
-        scope.error(written, format!("{} nodes do not take `ebs_type: {kind}`; leave it out to get one that they do", family.0));
+        scope.error(
+            written,
+            format!("{} nodes do not take `ebs_type: {kind}`; leave it out to get one that they do", family.0),
+        );
     }
     match (kind, iops) {
         ("none", _) => scope.forbid(spec, &["ebs_size", "ebs_iops"], "needs EBS, and these nodes use their own disks"),
@@ -160,7 +188,9 @@ fn storage(scope: &mut Scope, spec: &Node, family: &Family) -> Json {
     }
     match (kind, iops) {
         ("none", _) => json!({}),
-        ("gp2" | "standard", Some(_)) => json!({"volume_type": "io1", "size": spec.get("ebs_size").as_int().unwrap_or(20), "iops": iops}),
+        ("gp2" | "standard", Some(_)) => {
+            json!({"volume_type": "io1", "size": spec.get("ebs_size").as_int().unwrap_or(20), "iops": iops})
+        }
         _ => json!({"volume_type": kind, "size": spec.get("ebs_size").as_int().unwrap_or(20), "iops": iops}),
     }
 }

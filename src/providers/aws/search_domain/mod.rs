@@ -40,7 +40,8 @@ fn imply(scope: &mut Scope) {
         scope.imply("log", &own_log(scope), []);
     }
     if spec.has("cognito") && !spec.get("cognito").has("role_arn") {
-        let keys = [("can_assume", trusting("es.amazonaws.com")), ("attachable_policies", json!(["AmazonESCognitoAccess"]))];
+        let keys =
+            [("can_assume", trusting("es.amazonaws.com")), ("attachable_policies", json!(["AmazonESCognitoAccess"]))];
         scope.imply("role", &own_role(scope), keys.map(|(key, value)| (key, scope.node(&value))));
     }
     if spec.has("vpc") && (spec.has("ingress_rules") || !spec.has("add_firewall_rules")) {
@@ -67,7 +68,10 @@ fn expand(scope: &mut Scope) {
     hardware::describe(scope, engine, zones, &mut want);
     let name = scope.cloud_name(Naming { lowercase: true, unique: true, ..Naming::within(28, "") });
     if name.bare && !name.stem.starts_with(char::is_alphabetic) {
-        scope.error(spec.get("name"), format!("a domain's name begins with a letter, and this one would be `{}`", name.stem));
+        scope.error(
+            spec.get("name"),
+            format!("a domain's name begins with a letter, and this one would be `{}`", name.stem),
+        );
     }
     scope.main_part(Domain::TRAITS, want).named(name).after(after).exposes(exposures);
 }
@@ -76,7 +80,11 @@ fn expand(scope: &mut Scope) {
 fn placement(scope: &mut Scope, spec: &Node, after: &mut Vec<String>) -> (Json, usize) {
     let (block, mut zones) = (spec.get("vpc"), if spec.flag("zone_aware") { 2 } else { 1 });
     if !block.is_given() {
-        scope.forbid(spec, &["ingress_rules", "add_firewall_rules"], "needs a `vpc`: a public domain has no security group");
+        scope.forbid(
+            spec,
+            &["ingress_rules", "add_firewall_rules"],
+            "needs a `vpc`: a public domain has no security group",
+        );
         return (json!({}), zones);
     }
     let network = network::resolve(scope, block);
@@ -103,7 +111,11 @@ fn options(scope: &mut Scope, written: &Node) -> Json {
     for entry in written.entries().iter().filter(|entry| !matches!(entry.node.value, Value::Text(_))) {
         scope.error(&entry.node, format!("the option `{}` must be a single value", entry.key));
     }
-    written.entries().iter().map(|entry| (entry.key.to_string(), Json::from(entry.node.as_text().unwrap_or_default()))).collect()
+    written
+        .entries()
+        .iter()
+        .map(|entry| (entry.key.to_string(), Json::from(entry.node.as_text().unwrap_or_default())))
+        .collect()
 }
 
 fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<String>) -> Json {
@@ -118,11 +130,15 @@ fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<String>) -> Json
             let logs = scope.siblings("log");
             let hint = crate::text::suggestion(&name, logs.iter().map(|(_, spec)| spec.text("name")));
             if !hint.is_empty() {
-                scope.warn(written, format!("the basket has no log `{name}`, so a group that exists is looked for{hint}"));
+                scope.warn(
+                    written,
+                    format!("the basket has no log `{name}`, so a group that exists is looked for{hint}"),
+                );
             }
             scope.needs("logs:DescribeLogGroups");
             scope.rely_on(&name);
-            let found: Option<String> = scope.ask(&scope.site.clone(), &format!("log group {name}"), written, |cx| existing_group(cx, name));
+            let found: Option<String> =
+                scope.ask(&scope.site.clone(), &format!("log group {name}"), written, |cx| existing_group(cx, name));
             found.unwrap_or_default().into()
         }
     };

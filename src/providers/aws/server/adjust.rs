@@ -1,6 +1,9 @@
 //! Changes to an instance in place.
 
-use aws_sdk_ec2::types::{AttributeBooleanValue, AttributeValue, HttpTokensState, IamInstanceProfileAssociationState, IamInstanceProfileSpecification};
+use aws_sdk_ec2::types::{
+    AttributeBooleanValue, AttributeValue, HttpTokensState, IamInstanceProfileAssociationState,
+    IamInstanceProfileSpecification,
+};
 
 use super::instance::{Instance, own_volumes, words};
 use super::volumes::{self, Server};
@@ -22,7 +25,12 @@ pub async fn adjust(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<Instan
         protect(aws, id, want.termination_protection).await?;
     }
     if want.source_check != have.source_check {
-        change!(aws, ec2.modify_network_interface_attribute().network_interface_id(seen.get("_interface")).source_dest_check(flag(want.source_check)))?;
+        change!(
+            aws,
+            ec2.modify_network_interface_attribute()
+                .network_interface_id(seen.get("_interface"))
+                .source_dest_check(flag(want.source_check))
+        )?;
     }
     if want.requires_tokens && !have.requires_tokens {
         change!(aws, ec2.modify_instance_metadata_options().instance_id(id).http_tokens(HttpTokensState::Required))?;
@@ -48,11 +56,28 @@ pub async fn adjust(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<Instan
 
 async fn set_profile(aws: &Aws<'_>, id: &str, name: &str) -> Result<()> {
     let (ec2, profile) = (aws.ec2(), IamInstanceProfileSpecification::builder().name(name).build());
-    let links = pages!(aws, ec2.describe_iam_instance_profile_associations().filters(ec2::filter("instance-id", id)), iam_instance_profile_associations)?;
-    let is_live = |state: &_| matches!(state, IamInstanceProfileAssociationState::Associated | IamInstanceProfileAssociationState::Associating);
+    let links = pages!(
+        aws,
+        ec2.describe_iam_instance_profile_associations().filters(ec2::filter("instance-id", id)),
+        iam_instance_profile_associations
+    )?;
+    let is_live = |state: &_| {
+        matches!(
+            state,
+            IamInstanceProfileAssociationState::Associated | IamInstanceProfileAssociationState::Associating
+        )
+    };
     match links.into_iter().find(|link| link.instance_id() == Some(id) && link.state().is_some_and(is_live)) {
-        Some(link) => change!(aws, ec2.replace_iam_instance_profile_association().set_association_id(link.association_id).iam_instance_profile(profile)).map(drop),
-        None => change!(aws, ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile)).map(drop),
+        Some(link) => change!(
+            aws,
+            ec2.replace_iam_instance_profile_association()
+                .set_association_id(link.association_id)
+                .iam_instance_profile(profile)
+        )
+        .map(drop),
+        None => {
+            change!(aws, ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile)).map(drop)
+        }
     }
 }
 
@@ -62,15 +87,26 @@ async fn adjust_interfaces(aws: &Aws<'_>, want: &Instance, seen: &Seen<Instance>
         let own: Vec<_> = words(seen.get("_interfaces")).take(want.subnet_ids.len()).collect();
         // The first last, since it is the one that is compared.
         for interface in own.into_iter().rev() {
-            change!(aws, ec2.modify_network_interface_attribute().network_interface_id(interface).set_groups(Some(want.group_ids.iter().cloned().collect())))?;
+            change!(
+                aws,
+                ec2.modify_network_interface_attribute()
+                    .network_interface_id(interface)
+                    .set_groups(Some(want.group_ids.iter().cloned().collect()))
+            )?;
         }
     }
     let surplus: Vec<_> = words(seen.get("_extra_ips")).skip(want.extra_ips).map(str::to_owned).collect();
     if !surplus.is_empty() {
-        change!(aws, ec2.unassign_private_ip_addresses().network_interface_id(first).set_private_ip_addresses(Some(surplus)))?;
+        change!(
+            aws,
+            ec2.unassign_private_ip_addresses().network_interface_id(first).set_private_ip_addresses(Some(surplus))
+        )?;
     }
     if let Ok(lacking @ 1..) = i32::try_from(want.extra_ips.saturating_sub(seen.spec.extra_ips)) {
-        change!(aws, ec2.assign_private_ip_addresses().network_interface_id(first).secondary_private_ip_address_count(lacking))?;
+        change!(
+            aws,
+            ec2.assign_private_ip_addresses().network_interface_id(first).secondary_private_ip_address_count(lacking)
+        )?;
     }
     Ok(())
 }
@@ -82,9 +118,20 @@ async fn adjust_volumes(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<In
         match (have, own_volumes(seen).find(|(at, _)| at == device)) {
             (Some(have), Some((_, id))) => volumes::modify(aws, id, have, want).await?,
             (Some(_), None) => {}
-            (None, _) => volumes::add(aws, &server, device, want, target.spec.other_devices.as_ref().and_then(|others| others.get(device))).await?,
+            (None, _) => {
+                volumes::add(
+                    aws,
+                    &server,
+                    device,
+                    want,
+                    target.spec.other_devices.as_ref().and_then(|others| others.get(device)),
+                )
+                .await?
+            }
         }
-        if let Some(fate) = want.delete_on_termination.filter(|fate| have.and_then(|have| have.delete_on_termination) != Some(*fate)) {
+        if let Some(fate) =
+            want.delete_on_termination.filter(|fate| have.and_then(|have| have.delete_on_termination) != Some(*fate))
+        {
             volumes::set_fate(aws, &seen.id, device, fate).await?;
         }
     }
@@ -96,5 +143,12 @@ async fn resize(aws: &Aws<'_>, id: &str, size: &str) -> Result<()> {
     while ec2::by_id::<Instance>(aws, id).await?.is_some_and(|seen| seen.spec.running || seen.phase != Phase::Ready) {
         aws.cx.wait("AWS is stopping it, to change its type").await?;
     }
-    change!(aws, aws.ec2().modify_instance_attribute().instance_id(id).instance_type(AttributeValue::builder().value(size).build())).map(drop)
+    change!(
+        aws,
+        aws.ec2()
+            .modify_instance_attribute()
+            .instance_id(id)
+            .instance_type(AttributeValue::builder().value(size).build())
+    )
+    .map(drop)
 }

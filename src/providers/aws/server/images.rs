@@ -66,14 +66,22 @@ pub fn choose(scope: &mut Scope, size: &str) -> Image {
     let (spec, site, is_arm) = (scope.spec.clone(), scope.site.clone(), sizes::is_arm(size));
     let (named, given) = (spec.get("platform"), spec.get("image_id"));
     let word = spec.text("platform").to_lowercase();
-    let platform = PLATFORMS.iter().find(|platform| platform.names.contains(&&*word) || platform.retired.contains(&&*word));
+    let platform =
+        PLATFORMS.iter().find(|platform| platform.names.contains(&&*word) || platform.retired.contains(&&*word));
     let is_windows = word.starts_with("win");
     scope.needs("ec2:DescribeImages ssm:GetParameter");
     let image = match (given.as_text().map(str::to_owned), platform) {
-        (Some(id), _) => scope.choose(&format!("image {id}"), |_| true, |scope| scope.ask(&site, &format!("image {id}"), given, |cx| describe(cx, id))),
+        (Some(id), _) => scope.choose(
+            &format!("image {id}"),
+            |_| true,
+            |scope| scope.ask(&site, &format!("image {id}"), given, |cx| describe(cx, id)),
+        ),
         _ if given.is_invalid() => None,
         (None, Some(platform)) if platform.retired.contains(&&*word) => {
-            scope.error(named, format!("`{word}` is retired; use `{}`, or name your own image with `image_id`", platform.names[0]));
+            scope.error(
+                named,
+                format!("`{word}` is retired; use `{}`, or name your own image with `image_id`", platform.names[0]),
+            );
             None
         }
         (None, Some(_)) if is_windows && is_arm => {
@@ -102,31 +110,52 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
     let architecture = platform.architectures[usize::from(is_arm)];
     let id = match platform.source {
         Source::Parameter(path) => {
-            let reply = read!(aws, aws.ssm().get_parameter().name(format!("/aws/service/{}", path.replace("ARCH", architecture)))).found()?;
+            let reply = read!(
+                aws,
+                aws.ssm().get_parameter().name(format!("/aws/service/{}", path.replace("ARCH", architecture)))
+            )
+            .found()?;
             reply.and_then(|reply| reply.parameter?.value)
         }
         Source::Owner(owner, pattern) => {
-            let request = aws.ec2().describe_images().owners(owner).filters(filter("name", &pattern.replace("ARCH", architecture)));
+            let request = aws
+                .ec2()
+                .describe_images()
+                .owners(owner)
+                .filters(filter("name", &pattern.replace("ARCH", architecture)));
             let images = pages!(aws, request.filters(filter("state", "available")), images)?;
             // Old minor versions are rebuilt too, so the version outranks the date.
-            images.into_iter().max_by_key(|image| (minor_version(image.name().unwrap_or_default()), image.creation_date.clone())).and_then(|image| image.image_id)
+            images
+                .into_iter()
+                .max_by_key(|image| (minor_version(image.name().unwrap_or_default()), image.creation_date.clone()))
+                .and_then(|image| image.image_id)
         }
     };
-    let missing = || Fault::Failed(format!("{} publishes no {} image; name one with `image_id`", aws.region(), platform.names[0]));
+    let missing = || {
+        Fault::Failed(format!("{} publishes no {} image; name one with `image_id`", aws.region(), platform.names[0]))
+    };
     let id = id.ok_or_else(missing)?;
     describe(cx, id).await
 }
 
 fn minor_version(name: &str) -> u32 {
     let after_major = name.split_once("9.").map_or("", |(_, rest)| rest);
-    after_major.split(|letter: char| !letter.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
+    after_major
+        .split(|letter: char| !letter.is_ascii_digit())
+        .next()
+        .and_then(|digits| digits.parse().ok())
+        .unwrap_or(0)
 }
 
 async fn describe(cx: Context, id: String) -> Result<Image> {
     let aws = Aws::connect(&cx).await?;
     let found = read!(aws, aws.ec2().describe_images().image_ids(&id)).found()?.and_then(|reply| reply.images?.pop());
-    let image = found.ok_or_else(|| Fault::Failed(format!("{} has no image {id} that this account may use", aws.region())))?;
-    let volumes = image.block_device_mappings().iter().filter_map(|mapping| Some((mapping.device_name.clone()?, mapping.ebs()?.volume_size().unwrap_or(0).into())));
+    let image =
+        found.ok_or_else(|| Fault::Failed(format!("{} has no image {id} that this account may use", aws.region())))?;
+    let volumes = image
+        .block_device_mappings()
+        .iter()
+        .filter_map(|mapping| Some((mapping.device_name.clone()?, mapping.ebs()?.volume_size().unwrap_or(0).into())));
     Ok(Image {
         devices: volumes.collect(),
         is_arm: image.architecture().is_some_and(|architecture| architecture.as_str().starts_with("arm64")),

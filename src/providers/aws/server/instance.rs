@@ -57,9 +57,17 @@ fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<In
     let mut interfaces: Vec<_> = instance.network_interfaces().iter().collect();
     interfaces.sort_by_key(|interface| interface.attachment().and_then(|attachment| attachment.device_index()));
     let first = interfaces.first()?;
-    let extra_ips: Vec<_> = first.private_ip_addresses().iter().filter(|ip| ip.primary() != Some(true)).filter_map(|ip| ip.private_ip_address()).collect();
+    let extra_ips: Vec<_> = first
+        .private_ip_addresses()
+        .iter()
+        .filter(|ip| ip.primary() != Some(true))
+        .filter_map(|ip| ip.private_ip_address())
+        .collect();
     let volume = |mapping: &aws_sdk_ec2::types::InstanceBlockDeviceMapping| {
-        Some((mapping.device_name.clone()?, (mapping.ebs()?.volume_id.clone()?, mapping.ebs()?.delete_on_termination())))
+        Some((
+            mapping.device_name.clone()?,
+            (mapping.ebs()?.volume_id.clone()?, mapping.ebs()?.delete_on_termination()),
+        ))
     };
     let spec = Instance {
         image_id: ec2::text(instance.image_id()),
@@ -69,8 +77,12 @@ fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<In
         group_ids: first.groups().iter().filter_map(|group| group.group_id.clone()).collect(),
         profile: ec2::text(instance.iam_instance_profile().and_then(|profile| profile.arn()).map(last_word)),
         source_check: instance.source_dest_check().unwrap_or(true),
-        monitoring: instance.monitoring().and_then(|monitoring| monitoring.state()).is_some_and(|state| matches!(state.as_str(), "enabled" | "pending")),
-        requires_tokens: instance.metadata_options().and_then(|options| options.http_tokens()) == Some(&HttpTokensState::Required),
+        monitoring: instance
+            .monitoring()
+            .and_then(|monitoring| monitoring.state())
+            .is_some_and(|state| matches!(state.as_str(), "enabled" | "pending")),
+        requires_tokens: instance.metadata_options().and_then(|options| options.http_tokens())
+            == Some(&HttpTokensState::Required),
         running: *state == InstanceStateName::Running,
         attached: instance.block_device_mappings().iter().filter_map(volume).collect(),
         ..Instance::default()
@@ -93,7 +105,11 @@ impl Listed for Instance {
 
     async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
         let reservations = pages!(aws, aws.ec2().describe_instances().filters(filter), reservations)?;
-        Ok(reservations.iter().flat_map(|reservation| reservation.instances()).filter_map(|instance| see(aws, instance)).collect())
+        Ok(reservations
+            .iter()
+            .flat_map(|reservation| reservation.instances())
+            .filter_map(|instance| see(aws, instance))
+            .collect())
     }
 }
 
@@ -108,14 +124,25 @@ async fn complete(aws: &Aws<'_>, mut seen: Seen<Instance>, target: &Target<Insta
             seen.spec.volumes.extend(want.volumes.get(device).map(|volume| (device.clone(), volume.clone())));
             continue;
         };
-        seen.spec.volumes.insert(device.clone(), Volume::read(volume, *fate, &want.volumes.get(device).cloned().unwrap_or_default()));
+        seen.spec.volumes.insert(
+            device.clone(),
+            Volume::read(volume, *fate, &want.volumes.get(device).cloned().unwrap_or_default()),
+        );
         ours.push(format!("{device}={id}"));
     }
-    let request = aws.ec2().describe_instance_attribute().instance_id(&seen.id).attribute(InstanceAttributeName::DisableApiTermination);
-    seen.spec.termination_protection = read!(aws, request).found()?.and_then(|reply| reply.disable_api_termination?.value).unwrap_or_default();
+    let request = aws
+        .ec2()
+        .describe_instance_attribute()
+        .instance_id(&seen.id)
+        .attribute(InstanceAttributeName::DisableApiTermination);
+    seen.spec.termination_protection =
+        read!(aws, request).found()?.and_then(|reply| reply.disable_api_termination?.value).unwrap_or_default();
     seen.spec.subnet_ids.truncate(want.subnet_ids.len().max(1));
     (seen.spec.role_arn, seen.spec.ssh_user) = (want.role_arn.clone(), want.ssh_user.clone());
-    Ok(seen.output("_volumes", &*ours.join(" ")).output("_role_arn", &*want.role_arn).output("ssh_user", &*want.ssh_user))
+    Ok(seen
+        .output("_volumes", &*ours.join(" "))
+        .output("_role_arn", &*want.role_arn)
+        .output("ssh_user", &*want.ssh_user))
 }
 
 /// The device and id of each of a server's own volumes.
@@ -142,7 +169,9 @@ impl AwsKind for Instance {
 
     fn effect(field: &str, have: &Self, want: &Self) -> Effect {
         match field {
-            "size" => Effect::Careful(vec![CautionKind::Slow.says("the server is stopped while its type changes, and a public address that is not static changes")]),
+            "size" => Effect::Careful(vec![CautionKind::Slow.says(
+                "the server is stopped while its type changes, and a public address that is not static changes",
+            )]),
             "volumes" if volumes::need_new_server(&have.volumes, &want.volumes) => Effect::Replace,
             "volumes" => Effect::Careful(vec![CautionKind::Irreversible.says("a volume that has grown cannot shrink")]),
             _ => Effect::InPlace,
@@ -150,7 +179,9 @@ impl AwsKind for Instance {
     }
 
     fn collides(&self, new: &Self) -> bool {
-        self.private_ip == new.private_ip && self.private_ip.as_ref().is_some_and(|ip| !ip.is_empty()) && self.subnet_ids.first() == new.subnet_ids.first()
+        self.private_ip == new.private_ip
+            && self.private_ip.as_ref().is_some_and(|ip| !ip.is_empty())
+            && self.subnet_ids.first() == new.subnet_ids.first()
     }
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
@@ -158,12 +189,20 @@ impl AwsKind for Instance {
         for seen in ec2::find(aws, target).await? {
             found.push(complete(aws, seen, target).await?);
         }
-        let Some(id) = target.id.as_ref().filter(|id| !found.iter().any(|seen| seen.id == **id)) else { return Ok(found) };
+        let Some(id) = target.id.as_ref().filter(|id| !found.iter().any(|seen| seen.id == **id)) else {
+            return Ok(found);
+        };
         let listed = volumes::of_deploy(aws).await?;
         let left: Vec<_> = listed.iter().filter(|volume| volumes::is_detached(volume, &target.token)).collect();
         if let Some(first) = left.first() {
-            let ids: Vec<_> = left.iter().filter_map(|volume| Some(format!("detached={}", volume.volume_id()?))).collect();
-            found.push(Seen::new(id, Self::default()).tagged(ec2::tags_of(first.tags())).output("_volumes", &*ids.join(" ")).in_phase(Phase::Remains));
+            let ids: Vec<_> =
+                left.iter().filter_map(|volume| Some(format!("detached={}", volume.volume_id()?))).collect();
+            found.push(
+                Seen::new(id, Self::default())
+                    .tagged(ec2::tags_of(first.tags()))
+                    .output("_volumes", &*ids.join(" "))
+                    .in_phase(Phase::Remains),
+            );
         }
         Ok(found)
     }

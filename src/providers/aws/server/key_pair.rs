@@ -27,7 +27,8 @@ fn public_key(folder: &DeployFolder, algorithm: &str) -> anyhow::Result<String> 
         };
         folder.save_key(&file, key.to_openssh(LineEnding::LF)?.as_bytes())?;
     }
-    let key = PrivateKey::read_openssh_file(&path).with_context(|| format!("cannot read {}, which only its maker may", path.display()))?;
+    let key = PrivateKey::read_openssh_file(&path)
+        .with_context(|| format!("cannot read {}, which only its maker may", path.display()))?;
     Ok(key.public_key().to_openssh()?)
 }
 
@@ -37,7 +38,9 @@ impl Listed for KeyPair {
 
     async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
         let listed = read!(aws, aws.ec2().describe_key_pairs().filters(filter))?;
-        let see = |key: &aws_sdk_ec2::types::KeyPairInfo| ec2::seen(aws, "key-pair", key.key_pair_id(), key.tags(), Self::default()).output("name", key.key_name());
+        let see = |key: &aws_sdk_ec2::types::KeyPairInfo| {
+            ec2::seen(aws, "key-pair", key.key_pair_id(), key.tags(), Self::default()).output("name", key.key_name())
+        };
         Ok(listed.key_pairs().iter().map(see).collect())
     }
 }
@@ -57,10 +60,14 @@ impl AwsKind for KeyPair {
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let (folder, algorithm) = (aws.cx.session.folder(), target.spec.algorithm.clone().unwrap_or_default());
         let turn = aws.cx.exclusive("keys").await?;
-        let public = tokio::task::spawn_blocking(move || public_key(&folder, &algorithm)).await.map_err(anyhow::Error::from)??;
+        let public = tokio::task::spawn_blocking(move || public_key(&folder, &algorithm))
+            .await
+            .map_err(anyhow::Error::from)??;
         drop(turn);
         let request = aws.ec2().import_key_pair().key_name(&target.name).public_key_material(Blob::new(public));
-        ec2::made(create!(aws, request.tag_specifications(ec2::tagged(ResourceType::KeyPair, &target.tags)))?.key_pair_id)
+        ec2::made(
+            create!(aws, request.tag_specifications(ec2::tagged(ResourceType::KeyPair, &target.tags)))?.key_pair_id,
+        )
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {

@@ -3,8 +3,19 @@ use crate::basket::shape::{Key, Shape, key, list, map, not_offered, not_yet, pat
 use crate::providers::aws::support::{groups, network};
 
 const GROOMING: &[&str] = &[
-    "run_list", "groomer_timeout", "groomer_autofetch", "groomer_variables", "ansible_vars", "application_attributes", "secrets",
-    "vault_access", "create_image", "existing_deploys", "bastion", "windows_admin_username", "use_cloud_provider_windows_password",
+    "run_list",
+    "groomer_timeout",
+    "groomer_autofetch",
+    "groomer_variables",
+    "ansible_vars",
+    "application_attributes",
+    "secrets",
+    "vault_access",
+    "create_image",
+    "existing_deploys",
+    "bastion",
+    "windows_admin_username",
+    "use_cloud_provider_windows_password",
 ];
 
 pub fn keys() -> Vec<Key> {

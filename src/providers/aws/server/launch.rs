@@ -1,8 +1,9 @@
 //! `RunInstances`.
 
 use aws_sdk_ec2::types::{
-    BlockDeviceMapping, EbsBlockDevice, HttpTokensState, IamInstanceProfileSpecification, InstanceMetadataEndpointState,
-    InstanceMetadataOptionsRequest, InstanceNetworkInterfaceSpecification, RunInstancesMonitoringEnabled,
+    BlockDeviceMapping, EbsBlockDevice, HttpTokensState, IamInstanceProfileSpecification,
+    InstanceMetadataEndpointState, InstanceMetadataOptionsRequest, InstanceNetworkInterfaceSpecification,
+    RunInstancesMonitoringEnabled,
 };
 use base64::Engine;
 
@@ -16,7 +17,9 @@ fn given(value: &Option<String>) -> Option<String> {
 
 pub async fn launch(aws: &Aws<'_>, target: &Target<Instance>) -> Result<String> {
     let want = &target.spec;
-    let metadata = InstanceMetadataOptionsRequest::builder().http_tokens(HttpTokensState::Required).http_endpoint(InstanceMetadataEndpointState::Enabled);
+    let metadata = InstanceMetadataOptionsRequest::builder()
+        .http_tokens(HttpTokensState::Required)
+        .http_endpoint(InstanceMetadataEndpointState::Enabled);
     let request = aws
         .ec2()
         .run_instances()
@@ -41,9 +44,15 @@ pub async fn launch(aws: &Aws<'_>, target: &Target<Instance>) -> Result<String> 
 fn interfaces(want: &Instance) -> Vec<InstanceNetworkInterfaceSpecification> {
     let interface = |(index, subnet)| {
         let groups = want.group_ids.iter().cloned().collect();
-        let interface = InstanceNetworkInterfaceSpecification::builder().device_index(index).subnet_id(subnet).set_groups(Some(groups)).delete_on_termination(true);
+        let interface = InstanceNetworkInterfaceSpecification::builder()
+            .device_index(index)
+            .subnet_id(subnet)
+            .set_groups(Some(groups))
+            .delete_on_termination(true);
         match index {
-            0 => interface.set_associate_public_ip_address(given(&want.public_ip).map(|answer| answer == "yes")).set_private_ip_address(given(&want.private_ip)),
+            0 => interface
+                .set_associate_public_ip_address(given(&want.public_ip).map(|answer| answer == "yes"))
+                .set_private_ip_address(given(&want.private_ip)),
             _ => interface,
         }
         .build()
@@ -54,8 +63,12 @@ fn interfaces(want: &Instance) -> Vec<InstanceNetworkInterfaceSpecification> {
 fn devices(want: &Instance) -> Vec<BlockDeviceMapping> {
     let others = want.other_devices.clone().unwrap_or_default();
     let volumes = want.volumes.iter().map(|(device, volume)| {
-        let ebs = EbsBlockDevice::builder().volume_type(volume.volume_type.as_str().into()).set_volume_size(volume.size.or(volume.image_size)).set_iops(volume.iops);
-        let ebs = ebs.set_encrypted(volume.encrypted).delete_on_termination(volume.delete_on_termination.unwrap_or(true));
+        let ebs = EbsBlockDevice::builder()
+            .volume_type(volume.volume_type.as_str().into())
+            .set_volume_size(volume.size.or(volume.image_size))
+            .set_iops(volume.iops);
+        let ebs =
+            ebs.set_encrypted(volume.encrypted).delete_on_termination(volume.delete_on_termination.unwrap_or(true));
         BlockDeviceMapping::builder().device_name(device).ebs(ebs.set_snapshot_id(others.get(device).cloned()).build())
     });
     let disks = others.iter().filter(|(device, _)| !want.volumes.contains_key(*device)).map(|(device, disk)| {

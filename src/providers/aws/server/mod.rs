@@ -101,7 +101,11 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
     if generates_role(spec) {
         scope.forbid(spec, &["iam_role"], "names a role, and `generate_iam_role: true` makes another; keep one");
     } else {
-        scope.forbid(spec, &["iam_policies", "canned_iam_policies"], "would change a role that is not this server's own; put the policies on that role");
+        scope.forbid(
+            spec,
+            &["iam_policies", "canned_iam_policies"],
+            "would change a role that is not this server's own; put the policies on that role",
+        );
         if !named.is_given() {
             scope.error(spec.get("generate_iam_role"), "without a role of its own, a server needs `iam_role`");
         }
@@ -112,10 +116,15 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
         if scope.existing_part(&profile_of(&role)).is_none() && named.is_given() {
             scope.error(named, format!("a server cannot use {role} unless `can_assume` names the service {EC2}"));
         }
-        return Identity { profile: output(&profile_of(&role), "name"), role: arn_of(&role), grants: Some(grants_of(&role)) };
+        return Identity {
+            profile: output(&profile_of(&role), "name"),
+            role: arn_of(&role),
+            grants: Some(grants_of(&role)),
+        };
     }
     scope.needs("iam:GetInstanceProfile");
-    let found: Option<(String, String)> = scope.ask(&scope.site.clone(), &format!("profile {name}"), named, |cx| existing_profile(cx, name));
+    let found: Option<(String, String)> =
+        scope.ask(&scope.site.clone(), &format!("profile {name}"), named, |cx| existing_profile(cx, name));
     let (profile, role) = found.unwrap_or_default();
     scope.rely_on(&profile);
     Identity { profile: profile.into(), role: role.into(), grants: None }
@@ -124,10 +133,15 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
 /// One key pair serves all the servers of a region. Windows takes only RSA.
 fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
     let (algorithm, ending) = if is_windows { ("rsa", "-rsa") } else { ("ed25519", "") };
-    let profile = scope.site.profile.as_ref().map_or_else(String::new, |profile| format!("-{}", &crate::text::fingerprint(profile)[..6]));
+    let profile = scope
+        .site
+        .profile
+        .as_ref()
+        .map_or_else(String::new, |profile| format!("-{}", &crate::text::fingerprint(profile)[..6]));
     let address = format!("key_pair/{}{ending}{profile}", scope.site.region);
     if scope.existing_part(&address).is_none() {
-        let name = Name { stem: format!("deploy-{}{ending}{profile}", scope.deploy().id), limit: 255, ..Name::default() };
+        let name =
+            Name { stem: format!("deploy-{}{ending}{profile}", scope.deploy().id), limit: 255, ..Name::default() };
         scope.part(&address, KeyPair::TRAITS, json!({"algorithm": algorithm})).named(name);
     }
     output(&address, "name")
@@ -136,7 +150,10 @@ fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
 fn user_data(scope: &mut Scope, script: &Node) -> String {
     let content = scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default();
     if content.len() > MOST_USER_DATA {
-        scope.error(script.get("path"), format!("AWS takes {MOST_USER_DATA} bytes of user data, and this is {}", content.len()));
+        scope.error(
+            script.get("path"),
+            format!("AWS takes {MOST_USER_DATA} bytes of user data, and this is {}", content.len()),
+        );
     }
     content
 }
@@ -150,7 +167,10 @@ fn static_ip(scope: &mut Scope, written: &Node, name: &Name, routes: &[String]) 
     }
     let allocation = match written.get("ip").as_text().map(str::to_owned) {
         Some(ip) => {
-            let found: Option<String> = scope.ask(&scope.site.clone(), &format!("address {ip}"), written.get("ip"), |cx| existing_address(cx, ip));
+            let found: Option<String> =
+                scope.ask(&scope.site.clone(), &format!("address {ip}"), written.get("ip"), |cx| {
+                    existing_address(cx, ip)
+                });
             found.iter().for_each(|id| scope.rely_on(id));
             found.unwrap_or_default().into()
         }
@@ -160,12 +180,16 @@ fn static_ip(scope: &mut Scope, written: &Node, name: &Name, routes: &[String]) 
             id_of(&address)
         }
     };
-    let (server, want) = (scope.address.clone(), json!({"allocation_id": allocation, "interface_id": output(&scope.address, "_interface")}));
+    let (server, want) = (
+        scope.address.clone(),
+        json!({"allocation_id": allocation, "interface_id": output(&scope.address, "_interface")}),
+    );
     scope.part(&scope.at("address-attachment"), Attachment::TRAITS, want).within(&server).preferably_after(routes);
 }
 
 async fn existing_address(cx: Context, ip: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let found = read!(aws, aws.ec2().describe_addresses().filters(filter("public-ip", &ip)))?.addresses.unwrap_or_default();
+    let found =
+        read!(aws, aws.ec2().describe_addresses().filters(filter("public-ip", &ip)))?.addresses.unwrap_or_default();
     Ok(Selector::Id(ip).only("Elastic IP", aws.region(), found)?.allocation_id.unwrap_or_default())
 }

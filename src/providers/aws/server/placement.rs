@@ -26,25 +26,35 @@ pub fn choose(scope: &mut Scope, size: &str) -> Placement {
     let block = spec.get("vpc");
     scope.needs("ec2:DescribeInstanceTypeOfferings");
     let wanted = size.to_owned();
-    let zones: Option<Vec<String>> = scope.ask(&site, &format!("zones with {size}"), spec.get("size"), |cx| zones_offering(cx, wanted));
+    let zones: Option<Vec<String>> =
+        scope.ask(&site, &format!("zones with {size}"), spec.get("size"), |cx| zones_offering(cx, wanted));
     let Some(network) = network::resolve(scope, block) else { return Placement::default() };
-    let mut candidates = if block.is_given() { network::candidates(scope, block, &network) } else { network.subnets.clone() };
+    let mut candidates =
+        if block.is_given() { network::candidates(scope, block, &network) } else { network.subnets.clone() };
     let is_named = network::names_subnets(block);
     let others = if is_named { candidates.split_off(candidates.len().min(1)) } else { Vec::new() };
     narrow_to_address(scope, spec.get("private_ip"), &mut candidates);
     if let Some(zones) = zones.filter(|_| !candidates.is_empty()) {
         candidates.retain(|subnet| zones.contains(&subnet.zone));
         if candidates.is_empty() {
-            scope.error(spec.get("size"), format!("{size} is not offered in this server's zone, only in {}", zones.join(", ")));
+            scope.error(
+                spec.get("size"),
+                format!("{size} is not offered in this server's zone, only in {}", zones.join(", ")),
+            );
         }
     }
     // Servers spread over the zones by their names, and then stay where they are.
     let by_name = usize::from(Sha256::digest(&scope.address)[0]) % candidates.len().max(1);
     let is_candidate = |id: &Json| candidates.iter().any(|subnet| subnet.id == *id);
     let chosen = scope.choose("subnet", is_candidate, |_| Some(candidates.get(by_name)?.id.clone()));
-    let Some(first) = candidates.iter().find(|subnet| Some(&subnet.id) == chosen.as_ref()) else { return Placement::default() };
+    let Some(first) = candidates.iter().find(|subnet| Some(&subnet.id) == chosen.as_ref()) else {
+        return Placement::default();
+    };
     if let Some(stray) = others.iter().find(|other| other.zone != first.zone) {
-        scope.error(block.get("subnets"), format!("a server's subnets must share a zone, and `{}` is not in {}", stray.name, first.zone));
+        scope.error(
+            block.get("subnets"),
+            format!("a server's subnets must share a zone, and `{}` is not in {}", stray.name, first.zone),
+        );
     }
     let asked = spec.get("associate_public_ip");
     if !others.is_empty() && asked.as_bool() == Some(true) {
@@ -66,8 +76,11 @@ pub fn choose(scope: &mut Scope, size: &str) -> Placement {
 fn narrow_to_address(scope: &mut Scope, written: &Node, candidates: &mut Vec<Subnet>) {
     let Some(text) = written.as_text().filter(|_| !candidates.is_empty()) else { return };
     // AWS keeps the first four addresses of a subnet, and the last.
-    let holds = |block: Ipv4Net, ip: Ipv4Addr| block.contains(&ip) && ip.to_bits() > block.network().to_bits() + 3 && ip != block.broadcast();
-    candidates.retain(|subnet| matches!((subnet.ip_block.parse(), text.parse()), (Ok(block), Ok(ip)) if holds(block, ip)));
+    let holds = |block: Ipv4Net, ip: Ipv4Addr| {
+        block.contains(&ip) && ip.to_bits() > block.network().to_bits() + 3 && ip != block.broadcast()
+    };
+    candidates
+        .retain(|subnet| matches!((subnet.ip_block.parse(), text.parse()), (Ok(block), Ok(ip)) if holds(block, ip)));
     if candidates.is_empty() {
         scope.error(written, format!("{text} is not a usable address of any subnet that this server may be in"));
     }

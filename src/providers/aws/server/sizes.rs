@@ -11,7 +11,8 @@ use crate::providers::compile::Scope;
 /// The type as written, or the nearest to another cloud's.
 pub fn resolve(scope: &mut Scope, node: &Node) -> String {
     let written = node.as_text().unwrap_or_default().to_lowercase();
-    let is_word = |word: &str| !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
+    let is_word =
+        |word: &str| !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
     if written.split_once('.').is_some_and(|(family, size)| is_word(family) && is_word(size)) {
         return written;
     }
@@ -37,20 +38,39 @@ fn nearest(foreign: &str) -> Option<String> {
         _ => return None,
     };
     let cores: u32 = cores.trim_matches(char::is_alphabetic).parse().ok()?;
-    let sizes = [(2, "large"), (4, "xlarge"), (8, "2xlarge"), (16, "4xlarge"), (32, "8xlarge"), (48, "12xlarge"), (64, "16xlarge"), (96, "24xlarge")];
+    let sizes = [
+        (2, "large"),
+        (4, "xlarge"),
+        (8, "2xlarge"),
+        (16, "4xlarge"),
+        (32, "8xlarge"),
+        (48, "12xlarge"),
+        (64, "16xlarge"),
+        (96, "24xlarge"),
+    ];
     sizes.into_iter().find(|(most, _)| cores <= *most).map(|(_, size)| format!("{class}.{size}"))
 }
 
 /// Graviton families have a `g` straight after their generation, as `t4g` and `im4gn` do.
 pub fn is_arm(size: &str) -> bool {
     let family = size.split('.').next().unwrap_or_default();
-    family == "a1" || family.trim_start_matches(char::is_alphabetic).trim_start_matches(char::is_numeric).starts_with('g')
+    family == "a1"
+        || family.trim_start_matches(char::is_alphabetic).trim_start_matches(char::is_numeric).starts_with('g')
 }
 
 /// Not every zone has every type.
 pub async fn zones_offering(cx: Context, size: String) -> Result<Vec<String>> {
     let aws = Aws::connect(&cx).await?;
-    let request = aws.ec2().describe_instance_type_offerings().location_type(LocationType::AvailabilityZone).filters(filter("instance-type", &size));
-    let zones: Vec<_> = pages!(aws, request, instance_type_offerings)?.into_iter().filter_map(|offering| offering.location).collect();
-    if zones.is_empty() { Err(Fault::Failed(format!("{} has no instance type `{size}`", aws.region()))) } else { Ok(zones) }
+    let request = aws
+        .ec2()
+        .describe_instance_type_offerings()
+        .location_type(LocationType::AvailabilityZone)
+        .filters(filter("instance-type", &size));
+    let zones: Vec<_> =
+        pages!(aws, request, instance_type_offerings)?.into_iter().filter_map(|offering| offering.location).collect();
+    if zones.is_empty() {
+        Err(Fault::Failed(format!("{} has no instance type `{size}`", aws.region())))
+    } else {
+        Ok(zones)
+    }
 }

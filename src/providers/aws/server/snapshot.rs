@@ -35,14 +35,18 @@ impl Listed for Snapshot {
     const ID_FILTER: &str = "snapshot-id";
 
     async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let snapshots = pages!(aws, aws.ec2().describe_snapshots().owner_ids(aws.account()).filters(filter), snapshots)?;
+        let snapshots =
+            pages!(aws, aws.ec2().describe_snapshots().owner_ids(aws.account()).filters(filter), snapshots)?;
         let see = |snapshot: &aws_sdk_ec2::types::Snapshot| {
             let phase = match snapshot.state() {
-                Some(SnapshotState::Pending) => Phase::Pending(format!("AWS is copying the volume ({})", snapshot.progress().unwrap_or("0%"))),
+                Some(SnapshotState::Pending) => {
+                    Phase::Pending(format!("AWS is copying the volume ({})", snapshot.progress().unwrap_or("0%")))
+                }
                 Some(SnapshotState::Error) => Phase::Broken(ec2::text(snapshot.state_message())),
                 _ => Phase::Ready,
             };
-            let spec = Self { volume_id: ec2::text(snapshot.volume_id()), description: ec2::text(snapshot.description()) };
+            let spec =
+                Self { volume_id: ec2::text(snapshot.volume_id()), description: ec2::text(snapshot.description()) };
             let id = snapshot.snapshot_id().unwrap_or_default();
             Seen::new(id, spec).tagged(ec2::tags_of(snapshot.tags())).in_phase(phase)
         };
@@ -64,8 +68,11 @@ impl AwsKind for Snapshot {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request = aws.ec2().create_snapshot().volume_id(&target.spec.volume_id).description(&target.spec.description);
-        ec2::made(create!(aws, request.tag_specifications(ec2::tagged(ResourceType::Snapshot, &target.tags)))?.snapshot_id)
+        let request =
+            aws.ec2().create_snapshot().volume_id(&target.spec.volume_id).description(&target.spec.description);
+        ec2::made(
+            create!(aws, request.tag_specifications(ec2::tagged(ResourceType::Snapshot, &target.tags)))?.snapshot_id,
+        )
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {

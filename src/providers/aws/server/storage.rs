@@ -12,13 +12,23 @@ use crate::providers::compile::Scope;
 pub fn storage_key() -> Key {
     let device = map([
         key("size", Shape::Int(1, 65_536), "In GiB. It can grow, but not shrink."),
-        key("device", pattern("(/dev/)?(sd|xvd|hd)[a-z]{1,2}[0-9]?", "a device such as /dev/sdf"), "Without it, the next free one from /dev/sdf. The image's root device sets the root volume."),
-        key("volume_type", Shape::OneOf(&["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard"]), "Its type.").default("gp3"),
+        key(
+            "device",
+            pattern("(/dev/)?(sd|xvd|hd)[a-z]{1,2}[0-9]?", "a device such as /dev/sdf"),
+            "Without it, the next free one from /dev/sdf. The image's root device sets the root volume.",
+        ),
+        key("volume_type", Shape::OneOf(&["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard"]), "Its type.")
+            .default("gp3"),
         key("iops", Shape::Int(100, 256_000), "For gp3, io1 and io2."),
         key("snapshot_id", pattern("snap-[0-9a-f]+", "a snapshot's id"), "What it starts as."),
         key("encrypted", Shape::Bool, "Encrypt it.").default("true"),
-        key("delete_on_termination", Shape::Bool, "False keeps it if the server is terminated outside mudeck.").default("true"),
-        key("virtual_name", pattern("ephemeral[0-9]+", "ephemeral0, ephemeral1 and so on"), "An instance-store disk, instead of a volume."),
+        key("delete_on_termination", Shape::Bool, "False keeps it if the server is terminated outside mudeck.")
+            .default("true"),
+        key(
+            "virtual_name",
+            pattern("ephemeral[0-9]+", "ephemeral0, ephemeral1 and so on"),
+            "An instance-store disk, instead of a volume.",
+        ),
         key("no_device", Shape::Bool, "Leave out this device of the image."),
     ]);
     key("storage", list(device), "Volumes. Each gets a final snapshot before it is deleted.")
@@ -26,12 +36,18 @@ pub fn storage_key() -> Key {
 
 /// The volumes by device, and the devices that are not volumes.
 pub fn devices(scope: &mut Scope, image: &Image) -> (BTreeMap<String, Json>, BTreeMap<String, String>) {
-    let own = |(device, size): &(String, i64)| (device.clone(), json!({"volume_type": "gp3", "encrypted": true, "image_size": (*size > 0).then_some(size)}));
+    let own = |(device, size): &(String, i64)| {
+        (device.clone(), json!({"volume_type": "gp3", "encrypted": true, "image_size": (*size > 0).then_some(size)}))
+    };
     let mut volumes: BTreeMap<_, _> = image.devices.iter().map(own).collect();
     let (mut others, mut written_devices) = (BTreeMap::new(), Vec::new());
     let spec = scope.spec.clone();
     for entry in spec.list("storage") {
-        let is_taken = |device: &String| volumes.contains_key(device) || others.contains_key(device) || spec.list("storage").iter().any(|other| other.text("device") == device);
+        let is_taken = |device: &String| {
+            volumes.contains_key(device)
+                || others.contains_key(device)
+                || spec.list("storage").iter().any(|other| other.text("device") == device)
+        };
         let free = ('f'..='z').map(|letter| format!("/dev/sd{letter}")).find(|device| !is_taken(device));
         let Some(device) = entry.get("device").as_text().map(str::to_owned).or(free) else {
             scope.error(entry, "there is no free device for this volume; give it a `device`");
@@ -77,15 +93,22 @@ fn check_volume(scope: &mut Scope, entry: &Node, image_size: i64) {
     };
     let least = least.max(image_size);
     match size.as_int() {
-        Some(gibibytes) if !(least..=most).contains(&gibibytes) => scope.error(size, format!("this {kind} volume must have {least} to {most} GiB")),
+        Some(gibibytes) if !(least..=most).contains(&gibibytes) => {
+            scope.error(size, format!("this {kind} volume must have {least} to {most} GiB"))
+        }
         None if !entry.has("snapshot_id") => scope.error(size, "`size` is missing"),
         _ => {}
     }
     match (iops, entry.get("iops").as_int()) {
         (None, _) => scope.forbid(entry, &["iops"], "is only for gp3, io1 and io2"),
         (Some(_), None) if kind != "gp3" => scope.error(entry.get("iops"), format!("an {kind} volume needs `iops`")),
-        (Some((least, most, ratio)), Some(iops)) if iops < least || iops > size.as_int().map_or(most, |size| (size * ratio).clamp(least, most)) => {
-            scope.error(entry.get("iops"), format!("{kind} takes {least} to {most} IOPS, and at most {ratio} for each GiB"));
+        (Some((least, most, ratio)), Some(iops))
+            if iops < least || iops > size.as_int().map_or(most, |size| (size * ratio).clamp(least, most)) =>
+        {
+            scope.error(
+                entry.get("iops"),
+                format!("{kind} takes {least} to {most} IOPS, and at most {ratio} for each GiB"),
+            );
         }
         _ => {}
     }

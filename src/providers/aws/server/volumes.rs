@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use aws_sdk_ec2::types::{EbsInstanceBlockDeviceSpecification, InstanceBlockDeviceMappingSpecification, Volume as Listed, VolumeState};
+use aws_sdk_ec2::types::{
+    EbsInstanceBlockDeviceSpecification, InstanceBlockDeviceMappingSpecification, Volume as Listed, VolumeState,
+};
 
 use crate::model::tags;
 use crate::providers::aws::support::ec2::{self, ResourceType};
@@ -34,7 +36,9 @@ pub struct Volume {
 pub type Volumes = BTreeMap<String, Volume>;
 
 pub async fn of_deploy(aws: &Aws<'_>) -> Result<Arc<Vec<Listed>>> {
-    aws.cx.shared_read("volumes", async { pages!(aws, aws.ec2().describe_volumes().filters(ec2::ours(aws)), volumes) }).await
+    aws.cx
+        .shared_read("volumes", async { pages!(aws, aws.ec2().describe_volumes().filters(ec2::ours(aws)), volumes) })
+        .await
 }
 
 pub fn tag<'a>(volume: &'a Listed, key: &str) -> Option<&'a str> {
@@ -42,7 +46,8 @@ pub fn tag<'a>(volume: &'a Listed, key: &str) -> Option<&'a str> {
 }
 
 pub fn is_detached(volume: &Listed, token: &str) -> bool {
-    tag(volume, tags::TOKEN) == Some(token) && matches!(volume.state(), Some(VolumeState::Available | VolumeState::Creating))
+    tag(volume, tags::TOKEN) == Some(token)
+        && matches!(volume.state(), Some(VolumeState::Available | VolumeState::Creating))
 }
 
 impl Volume {
@@ -61,7 +66,9 @@ impl Volume {
 
 /// Whether no change in place could get from one to the other.
 pub fn need_new_server(have: &Volumes, want: &Volumes) -> bool {
-    have.iter().any(|(device, have)| want.get(device).is_none_or(|want| want.size < have.size || want.encrypted != have.encrypted))
+    have.iter().any(|(device, have)| {
+        want.get(device).is_none_or(|want| want.size < have.size || want.encrypted != have.encrypted)
+    })
 }
 
 pub struct Server<'a> {
@@ -87,8 +94,15 @@ pub async fn set_fate(aws: &Aws<'_>, server: &str, device: &str, delete_on_termi
 }
 
 /// Attaches the volume that belongs at a device: one of ours that came loose, else a new one.
-pub async fn add(aws: &Aws<'_>, server: &Server<'_>, device: &str, want: &Volume, snapshot: Option<&String>) -> Result<()> {
-    let belongs = |volume: &&Listed| tag(volume, DEVICE_TAG).map_or(volume.size() == want.size, |marked| marked == device);
+pub async fn add(
+    aws: &Aws<'_>,
+    server: &Server<'_>,
+    device: &str,
+    want: &Volume,
+    snapshot: Option<&String>,
+) -> Result<()> {
+    let belongs =
+        |volume: &&Listed| tag(volume, DEVICE_TAG).map_or(volume.size() == want.size, |marked| marked == device);
     let mut is_asked_for = false;
     let id = loop {
         let volumes = of_deploy(aws).await?;
@@ -97,15 +111,30 @@ pub async fn add(aws: &Aws<'_>, server: &Server<'_>, device: &str, want: &Volume
             None if !is_asked_for => {
                 let mut tags = server.tags.clone();
                 tags.insert(DEVICE_TAG.into(), device.into());
-                let request = aws.ec2().create_volume().availability_zone(server.zone).volume_type(want.volume_type.as_str().into());
-                let request = request.set_size(want.size.or(want.image_size)).set_iops(want.iops).set_encrypted(want.encrypted).set_snapshot_id(snapshot.cloned());
+                let request = aws
+                    .ec2()
+                    .create_volume()
+                    .availability_zone(server.zone)
+                    .volume_type(want.volume_type.as_str().into());
+                let request = request
+                    .set_size(want.size.or(want.image_size))
+                    .set_iops(want.iops)
+                    .set_encrypted(want.encrypted)
+                    .set_snapshot_id(snapshot.cloned());
                 // The day is in the token so that a volume deleted by hand can be made again later.
-                let token = fingerprint(format!("{} {device} {:?} {}", server.token, want.size, chrono::Utc::now().date_naive()));
+                let token = fingerprint(format!(
+                    "{} {device} {:?} {}",
+                    server.token,
+                    want.size,
+                    chrono::Utc::now().date_naive()
+                ));
                 change!(aws, request.client_token(token).tag_specifications(ec2::tagged(ResourceType::Volume, &tags)))?;
                 is_asked_for = true;
             }
             _ => aws.cx.wait(format!("AWS is creating the volume for {device}")).await?,
         }
     };
-    change!(aws, aws.ec2().attach_volume().instance_id(server.id).volume_id(id).device(device)).unless("VolumeInUse").map(drop)
+    change!(aws, aws.ec2().attach_volume().instance_id(server.id).volume_id(id).device(device))
+        .unless("VolumeInUse")
+        .map(drop)
 }

@@ -53,7 +53,9 @@ impl Account {
         let recorded = cx.session.accounts.get(cx.site.profile.as_deref().unwrap_or_default());
         if let Some(recorded) = recorded.filter(|recorded| **recorded != id) {
             let deploy = &cx.session.deploy.id;
-            return Err(Fault::Failed(format!("{deploy} is in account {recorded}, and these credentials are for {id}; choose others with --profile")));
+            return Err(Fault::Failed(format!(
+                "{deploy} is in account {recorded}, and these credentials are for {id}; choose others with --profile"
+            )));
         }
         Ok(Self { id, identity, config, keys, renewal: Default::default() })
     }
@@ -79,7 +81,9 @@ impl Account {
             Err(Fault::Stopped) => return Err(Fault::Stopped),
             Err(_) => {
                 let deploy = &cx.session.deploy.id;
-                let reason = format!("the AWS credentials have expired ({cause}); log in again, or run `mudeck resume {deploy}` from a shell with new keys");
+                let reason = format!(
+                    "the AWS credentials have expired ({cause}); log in again, or run `mudeck resume {deploy}` from a shell with new keys"
+                );
                 cx.hold(reason, self.await_new(cx)).await?
             }
         };
@@ -108,7 +112,11 @@ impl Account {
 async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     let region = Region::new(cx.site.region.clone());
     if let Some(endpoint) = &cx.session.access.sandbox {
-        let config = SdkConfig::builder().behavior_version(BehaviorVersion::latest()).region(region).endpoint_url(endpoint).build();
+        let config = SdkConfig::builder()
+            .behavior_version(BehaviorVersion::latest())
+            .region(region)
+            .endpoint_url(endpoint)
+            .build();
         return Ok((config, Credentials::new("sandbox", "sandbox", None, None, "sandbox")));
     }
     let mut loader = aws_config::defaults(BehaviorVersion::latest()).region(region);
@@ -118,9 +126,12 @@ async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     }
     let config = loader.load().await;
     let whose = profile.map_or_else(String::new, |profile| format!(" for the profile `{profile}`"));
-    let missing = |cause| Fault::Failed(format!("no AWS credentials{whose}: {cause}; log in, pass --profile, or try --sandbox"));
+    let missing =
+        |cause| Fault::Failed(format!("no AWS credentials{whose}: {cause}; log in, pass --profile, or try --sandbox"));
     let provider = config.credentials_provider().ok_or_else(|| missing("none are configured".to_owned()))?;
-    let credentials = tokio::time::timeout(minutes(1), provider.provide_credentials()).await.map_err(|_| missing("their source does not answer".to_owned()))?;
+    let credentials = tokio::time::timeout(minutes(1), provider.provide_credentials())
+        .await
+        .map_err(|_| missing("their source does not answer".to_owned()))?;
     Ok((config, credentials.map_err(|error| missing(causes(&error)))?))
 }
 
@@ -129,9 +140,14 @@ async fn identify(cx: &Context, config: &SdkConfig) -> Result<(String, String)> 
     let sts = aws_sdk_sts::Client::new(config);
     let mut call = Call::new(cx, ACTION, Mode::Read);
     loop {
-        match call.attempt(async { sts.get_caller_identity().send().await.map_err(|error| classify(ACTION, &error)) }).await {
+        match call
+            .attempt(async { sts.get_caller_identity().send().await.map_err(|error| classify(ACTION, &error)) })
+            .await
+        {
             Ok(caller) => return Ok((caller.account.unwrap_or_default(), caller.arn.unwrap_or_default())),
-            Err(Fault::Expired(cause)) => return Err(Fault::Failed(format!("AWS refuses the credentials ({cause}); log in again"))),
+            Err(Fault::Expired(cause)) => {
+                return Err(Fault::Failed(format!("AWS refuses the credentials ({cause}); log in again")));
+            }
             Err(fault) => call.back_off(fault).await?,
         }
     }

@@ -29,7 +29,9 @@ pub async fn explain(aws: &Aws<'_>, deleted: Result<()>, by: &str, id: &str) -> 
     if blockers.is_empty() && by != "subnet-id" {
         let by = if by == "group-id" { "ip-permission.group-id" } else { by };
         let groups = pages!(aws, ec2.describe_security_groups().filters(filter(by, id)), security_groups)?;
-        let others = groups.iter().filter(|group| group.group_id() != Some(id) && (by != "vpc-id" || group.group_name() != Some("default")));
+        let others = groups
+            .iter()
+            .filter(|group| group.group_id() != Some(id) && (by != "vpc-id" || group.group_name() != Some("default")));
         blockers.extend(others.map(|group| owned(aws, "security group", group.group_id(), &tags_of(group.tags()))));
     }
     if blockers.is_empty() && by == "vpc-id" {
@@ -37,24 +39,35 @@ pub async fn explain(aws: &Aws<'_>, deleted: Result<()>, by: &str, id: &str) -> 
         blockers.extend(subnets.iter().map(|subnet| owned(aws, "subnet", subnet.subnet_id(), &tags_of(subnet.tags()))));
     }
     let more = if blockers.len() > 1 { format!(", and {} more", blockers.len() - 1) } else { String::new() };
-    let (patience, by) = blockers.into_iter().min().unwrap_or((UNKNOWN, format!("something that AWS does not name ({fault})")));
+    let (patience, by) =
+        blockers.into_iter().min().unwrap_or((UNKNOWN, format!("something that AWS does not name ({fault})")));
     Err(Fault::Blocked { by: by + &more, patience })
 }
 
 fn describe(aws: &Aws<'_>, interface: &NetworkInterface) -> (Duration, String) {
-    let (id, purpose) = (interface.network_interface_id().unwrap_or_default(), interface.description().unwrap_or_default());
+    let (id, purpose) =
+        (interface.network_interface_id().unwrap_or_default(), interface.description().unwrap_or_default());
     let instance = interface.attachment().and_then(|attachment| attachment.instance_id());
     let holder = aws.cx.session.journal.as_ref().and_then(|journal| {
         let is_named = |word: &str| !word.is_empty() && (instance == Some(word) || purpose.contains(word));
         let ledger = journal.ledger();
-        ledger.records().find(|record| is_named(&record.name) || record.id.as_deref().is_some_and(is_named)).map(|record| record.resource.clone())
+        ledger
+            .records()
+            .find(|record| is_named(&record.name) || record.id.as_deref().is_some_and(is_named))
+            .map(|record| record.resource.clone())
     });
     match (holder, instance) {
         (Some(resource), _) => (OUR_SERVICE, format!("the interface {id}, which AWS still holds for our {resource}")),
-        (None, Some(instance)) => (STRANGER, format!("the interface {id} of the instance {instance}, which is not this deploy's")),
-        (None, None) if interface.requester_managed() == Some(true) => {
-            (UNKNOWN, format!("the interface {id} ({purpose}), held by {} and not this deploy's", interface.requester_id().unwrap_or("an AWS service")))
+        (None, Some(instance)) => {
+            (STRANGER, format!("the interface {id} of the instance {instance}, which is not this deploy's"))
         }
+        (None, None) if interface.requester_managed() == Some(true) => (
+            UNKNOWN,
+            format!(
+                "the interface {id} ({purpose}), held by {} and not this deploy's",
+                interface.requester_id().unwrap_or("an AWS service")
+            ),
+        ),
         (None, None) => owned(aws, "interface", Some(id), &tags_of(interface.tag_set())),
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-pub use aws_sdk_ec2::types::{Filter, ResourceType};
 use aws_sdk_ec2::types::Tag;
+pub use aws_sdk_ec2::types::{Filter, ResourceType};
 
 pub use super::ec2_tags::{retag, tagged, tags_of};
 use super::prelude::*;
@@ -38,7 +38,9 @@ async fn listing<K: Listed>(aws: &Aws<'_>) -> Result<std::sync::Arc<HashMap<Stri
     let list = async {
         let mut by_part: HashMap<_, Vec<_>> = HashMap::new();
         // Some listings ignore a tag filter.
-        for seen in K::list(aws, ours(aws)).await?.into_iter().filter(|seen| seen.tag(tags::DEPLOY) == Some(aws.deploy_id())) {
+        for seen in
+            K::list(aws, ours(aws)).await?.into_iter().filter(|seen| seen.tag(tags::DEPLOY) == Some(aws.deploy_id()))
+        {
             by_part.entry(seen.tag(tags::PART).unwrap_or_default().to_owned()).or_default().push(seen);
         }
         Ok(by_part)

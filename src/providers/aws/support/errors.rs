@@ -66,7 +66,9 @@ pub fn classify<E: ProvideErrorMetadata + Error + 'static>(action: &str, error: 
             let (code, message) = (reply.err().code().unwrap_or_default(), reply.err().message().unwrap_or_default());
             classify_reply(action, reply.raw().status().as_u16(), code, message)
         }
-        SdkError::ConstructionFailure(_) => Fault::Refused { code: String::new(), message: format!("{action}: {}", causes(error)) },
+        SdkError::ConstructionFailure(_) => {
+            Fault::Refused { code: String::new(), message: format!("{action}: {}", causes(error)) }
+        }
         _ => Fault::Uncertain(format!("{action}: no reply from AWS: {}", causes(error))),
     }
 }
@@ -79,7 +81,8 @@ pub fn causes(error: &(dyn Error + 'static)) -> String {
 fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Fault {
     let shows = |signs: Signs| signs.iter().any(|(sign, words)| *sign == code && said.contains(words));
     let said = said.split(" Encoded authorization failure message").next().unwrap_or(said).trim().trim_end_matches('.');
-    let message = if code.is_empty() { format!("{action}: HTTP status {status}") } else { format!("{action}: {code}: {said}") };
+    let message =
+        if code.is_empty() { format!("{action}: HTTP status {status}") } else { format!("{action}: {code}: {said}") };
     let code = code.to_owned();
     if code.contains("Throttl") || status == 429 || shows(THROTTLED) {
         Fault::Throttled(message)
@@ -92,7 +95,10 @@ fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Fault {
     } else if is_not_found(&code) || shows(EARLY) {
         Fault::Early { code, message }
     } else if code.starts_with("AccessDenied") || code == "UnauthorizedOperation" || code == "AuthorizationError" {
-        Fault::Refused { code, message: format!("{action} is denied: {said}; `mudeck policy BASKET` prints the permissions needed") }
+        Fault::Refused {
+            code,
+            message: format!("{action} is denied: {said}; `mudeck policy BASKET` prints the permissions needed"),
+        }
     } else {
         Fault::Refused { code, message }
     }

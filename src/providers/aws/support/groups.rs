@@ -22,8 +22,16 @@ pub fn rules_shape() -> Shape {
         key("port_range", pattern(r"[0-9]{1,5} *(- *[0-9]{1,5})?", "two ports, as in 8000-8099"), "A range of ports."),
         key("hosts", list(Shape::Cidr), "Address blocks. With no source of any kind, 0.0.0.0/0."),
         key("ingress", Shape::Bool, "Applies to inbound traffic. True unless `egress` is."),
-        key("egress", Shape::Bool, "Applies to outbound traffic. A group with no such rule lets all out.").default("false"),
-        key("comment", pattern(r"[A-Za-z0-9 ._:/()#,@\[\]+=&;{}!$*-]{0,255}", "at most 255 letters, digits, spaces and ._-:/()#,@[]+=&;{}!$*"), "Its description."),
+        key("egress", Shape::Bool, "Applies to outbound traffic. A group with no such rule lets all out.")
+            .default("false"),
+        key(
+            "comment",
+            pattern(
+                r"[A-Za-z0-9 ._:/()#,@\[\]+=&;{}!$*-]{0,255}",
+                "at most 255 letters, digits, spaces and ._-:/()#,@[]+=&;{}!$*",
+            ),
+            "Its description.",
+        ),
         key("firewall_rules", list(group_reference()), "Admit the members of these groups."),
         key("sgs", list(text()), "The same, each a name in this basket or a group's id."),
     ];
@@ -32,7 +40,11 @@ pub fn rules_shape() -> Shape {
 
 pub fn keys() -> [Key; 2] {
     [
-        key("ingress_rules", rules_shape(), "Rules for a group of its own, a firewall_rule named after its type and name."),
+        key(
+            "ingress_rules",
+            rules_shape(),
+            "Rules for a group of its own, a firewall_rule named after its type and name.",
+        ),
         key("add_firewall_rules", list(group_reference()), "More groups to be in."),
     ]
 }
@@ -65,7 +77,9 @@ pub fn attached(scope: &mut Scope, network: Option<&Json>) -> Groups {
                 siblings.push(address);
                 (None, group_network)
             }
-            found => existing(scope, reference, found).map_or((None, None), |(id, vpc)| (Some(id.into()), Some(vpc.into()))),
+            found => {
+                existing(scope, reference, found).map_or((None, None), |(id, vpc)| (Some(id.into()), Some(vpc.into())))
+            }
         };
         if network.zip(group_network.as_ref()).is_some_and(|(own, other): (&Json, &Json)| own != other) {
             scope.error(reference, format!("that group is in another VPC than {}", scope.address));
@@ -80,14 +94,16 @@ pub fn attached(scope: &mut Scope, network: Option<&Json>) -> Groups {
 pub fn existing(scope: &mut Scope, reference: &Node, found: Found) -> Option<(String, String)> {
     scope.needs("ec2:DescribeSecurityGroups");
     let Found::Outside(selector, site) = found else { return None };
-    let group: (String, String) = scope.ask(&site, &format!("group {selector}"), reference, |cx| look_up(cx, selector))?;
+    let group: (String, String) =
+        scope.ask(&site, &format!("group {selector}"), reference, |cx| look_up(cx, selector))?;
     scope.rely_on(&group.0);
     Some(group)
 }
 
 async fn look_up(cx: Context, selector: Selector) -> Result<(String, String)> {
     let aws = Aws::connect(&cx).await?;
-    let groups = pages!(aws, aws.ec2().describe_security_groups().set_filters(filters(&selector, "group-id")), security_groups)?;
+    let groups =
+        pages!(aws, aws.ec2().describe_security_groups().set_filters(filters(&selector, "group-id")), security_groups)?;
     let group = selector.only("security group", aws.region(), groups)?;
     Ok((owned(group.group_id()), owned(group.vpc_id())))
 }

@@ -11,8 +11,11 @@ const ID_FILES: [&str; 2] = ["/sys/devices/virtual/dmi/id/board_asset_tag", "/va
 pub async fn footing(aws: &Aws<'_>) -> Result<Vec<String>> {
     let from_files = ID_FILES.iter().filter_map(|path| std::fs::read_to_string(path).ok());
     // An instance's role names its session after the instance.
-    let mut hints = std::env::var("MUDECK_INSTANCE_ID").into_iter().chain(from_files).chain([last_word(aws.identity()).to_owned()]);
-    let Some(id) = hints.find_map(|hint| hint.starts_with("i-").then(|| hint.trim().to_owned())) else { return Ok(Vec::new()) };
+    let mut hints =
+        std::env::var("MUDECK_INSTANCE_ID").into_iter().chain(from_files).chain([last_word(aws.identity()).to_owned()]);
+    let Some(id) = hints.find_map(|hint| hint.starts_with("i-").then(|| hint.trim().to_owned())) else {
+        return Ok(Vec::new());
+    };
     let reservations = pages!(aws, aws.ec2().describe_instances().filters(filter("instance-id", &id)), reservations)?;
     let mut ids = Vec::new();
     for instance in reservations.iter().flat_map(|reservation| reservation.instances()) {

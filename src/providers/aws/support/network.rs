@@ -42,10 +42,15 @@ pub fn network_key() -> Key {
 }
 
 pub fn placement_key(default: &'static str, about: &'static str, more: impl IntoIterator<Item = Key>) -> Key {
-    let one = || [key("subnet_name", text(), "A subnet, by its name."), key("subnet_id", text(), "A subnet, by its id.")];
+    let one =
+        || [key("subnet_name", text(), "A subnet, by its name."), key("subnet_id", text(), "A subnet, by its id.")];
     let choice = "`public`, `private`, `any`, `all`, `all_public`, `all_private`, or a route table's name. Ignored when subnets are named.";
     let keys = network_keys().into_iter().chain(one()).chain([
-        key("subnets", list(map(one().into_iter().chain([key("tag", tag_shape(), "The subnets that have this tag.")]))), "Several subnets."),
+        key(
+            "subnets",
+            list(map(one().into_iter().chain([key("tag", tag_shape(), "The subnets that have this tag.")]))),
+            "Several subnets.",
+        ),
         key("subnet_pref", text(), choice).default(default),
     ]);
     key("vpc", Shape::MapOrText(keys.chain(more).collect(), "name"), about)
@@ -88,7 +93,11 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
     let aws = Aws::connect(&cx).await?;
     let ec2 = aws.ec2();
     let vpc = match &selector {
-        Some(selector) => selector.only("VPC", aws.region(), pages!(aws, ec2.describe_vpcs().set_filters(filters(selector, "vpc-id")), vpcs)?)?,
+        Some(selector) => selector.only(
+            "VPC",
+            aws.region(),
+            pages!(aws, ec2.describe_vpcs().set_filters(filters(selector, "vpc-id")), vpcs)?,
+        )?,
         None => pages!(aws, ec2.describe_vpcs().filters(filter("is-default", "true")), vpcs)?
             .pop()
             .ok_or_else(|| Fault::Failed(format!("{} has no default VPC; add a `vpc`", aws.region())))?,
@@ -104,7 +113,9 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
             id: subnet.subnet_id().into(),
             zone: owned(subnet.availability_zone()),
             ip_block: owned(subnet.cidr_block()),
-            is_public: table.is_some_and(|table| table.routes().iter().any(|route| route.gateway_id().is_some_and(|id| id.starts_with("igw-")))),
+            is_public: table.is_some_and(|table| {
+                table.routes().iter().any(|route| route.gateway_id().is_some_and(|id| id.starts_with("igw-")))
+            }),
             table: table.map(|table| basket_name(&tags_of(table.tags()))).unwrap_or_default(),
             tags,
             routes: Vec::new(),
@@ -122,7 +133,11 @@ pub fn table_of<'a>(tables: &'a [RouteTable], subnet: &str) -> Option<&'a RouteT
 
 /// What its own basket called it, else its Name tag.
 fn basket_name(tags: &Tags) -> String {
-    owned(tags.get(tags::PART).and_then(|address| address.rsplit('/').next()).or(tags.get(tags::NAME).map(String::as_str)))
+    owned(
+        tags.get(tags::PART)
+            .and_then(|address| address.rsplit('/').next())
+            .or(tags.get(tags::NAME).map(String::as_str)),
+    )
 }
 
 pub fn names_subnets(block: &Node) -> bool {
@@ -132,7 +147,9 @@ pub fn names_subnets(block: &Node) -> bool {
 /// The subnets that a block names, or else all that suit its preference.
 pub fn candidates(scope: &mut Scope, block: &Node, network: &Network) -> Vec<Subnet> {
     if names_subnets(block) {
-        let named = std::iter::once(block).chain(block.list("subnets")).flat_map(|entry| named(scope, entry, !std::ptr::eq(entry, block), network));
+        let named = std::iter::once(block)
+            .chain(block.list("subnets"))
+            .flat_map(|entry| named(scope, entry, !std::ptr::eq(entry, block), network));
         return named.collect();
     }
     let preference = block.get("subnet_pref").as_text().unwrap_or("public");
@@ -146,7 +163,11 @@ pub fn candidates(scope: &mut Scope, block: &Node, network: &Network) -> Vec<Sub
     if suited.is_empty() {
         let words = ["public", "private", "any", "all", "all_public", "all_private"];
         let known = words.into_iter().chain(network.subnets.iter().map(|subnet| subnet.table.as_str()));
-        let hint = if words.contains(&preference) { "; choose others with `subnet_pref`".to_owned() } else { suggestion(preference, known) };
+        let hint = if words.contains(&preference) {
+            "; choose others with `subnet_pref`".to_owned()
+        } else {
+            suggestion(preference, known)
+        };
         scope.error(block.get("subnet_pref"), format!("no subnet of that VPC is `{preference}`{hint}"));
     }
     suited
@@ -164,7 +185,10 @@ fn named(scope: &mut Scope, entry: &Node, has_own_tag: bool, network: &Network) 
     let asked = name.or(id).map(str::to_owned).or(tag.map(|(key, value)| format!("{key}={value}")));
     if let Some(asked) = asked.filter(|_| found.is_empty()) {
         let hint = suggestion(&asked, network.subnets.iter().map(|subnet| subnet.name.as_str()));
-        scope.error(entry.get("subnet_name").or(entry.get("subnet_id")).or(entry), format!("that VPC has no subnet `{asked}`{hint}"));
+        scope.error(
+            entry.get("subnet_name").or(entry.get("subnet_id")).or(entry),
+            format!("that VPC has no subnet `{asked}`{hint}"),
+        );
     }
     found
 }
@@ -179,7 +203,11 @@ pub fn spread(scope: &mut Scope, candidates: &[Subnet], most: usize) -> Vec<Subn
     let fresh: Vec<_> = one_a_zone.take(most).map(|subnet| subnet.id.clone()).collect();
     let is_candidate = |id: &Json| candidates.iter().any(|subnet| subnet.id == *id);
     let (count, limited) = (fresh.len(), most < usize::MAX);
-    let chosen = scope.choose("subnets", |ids: &Vec<Json>| (!limited || ids.len() == count) && ids.len() >= count && ids.iter().all(is_candidate), |_| Some(fresh));
+    let chosen = scope.choose(
+        "subnets",
+        |ids: &Vec<Json>| (!limited || ids.len() == count) && ids.len() >= count && ids.iter().all(is_candidate),
+        |_| Some(fresh),
+    );
     chosen.iter().flatten().filter_map(|id| candidates.iter().find(|subnet| subnet.id == *id)).cloned().collect()
 }
 

@@ -26,7 +26,8 @@ impl From<Json> for Policy {
         }
         statements.sort_by_cached_key(Json::to_string);
         statements.dedup();
-        let mut canonical = json!({"Version": document["Version"].as_str().unwrap_or(VERSION), "Statement": statements});
+        let mut canonical =
+            json!({"Version": document["Version"].as_str().unwrap_or(VERSION), "Statement": statements});
         if let Some(id) = document.get("Id") {
             canonical["Id"] = id.clone();
         }
@@ -66,7 +67,8 @@ impl Policy {
 
     /// The same document with our one statement put in, changed or taken out.
     pub fn with_statement(&self, sid: &str, ours: Option<Json>) -> Self {
-        let statements: Vec<_> = self.statements().iter().filter(|statement| statement["Sid"] != sid).cloned().chain(ours).collect();
+        let statements: Vec<_> =
+            self.statements().iter().filter(|statement| statement["Sid"] != sid).cloned().chain(ours).collect();
         let mut document = if self.is_empty() { json!({}) } else { self.0.clone() };
         document["Statement"] = statements.into();
         document.into()

@@ -29,7 +29,12 @@ pub fn policy_keys() -> Vec<Key> {
         key("path", text(), "Added to the ARN."),
     ]);
     vec![
-        key("name", pattern("[A-Za-z0-9_+=,.@ -]{1,100}", "letters, digits, spaces and _+=,.@-"), "Its letters and digits are the statement's Sid.").required(),
+        key(
+            "name",
+            pattern("[A-Za-z0-9_+=,.@ -]{1,100}", "letters, digits, spaces and _+=,.@-"),
+            "Its letters and digits are the statement's Sid.",
+        )
+        .required(),
         key("flag", Shape::OneOf(&["allow", "deny"]), "The effect.").default("allow"),
         key("permissions", list(action_shape()), "IAM actions.").required(),
         key("targets", list(target), "What they apply to.").required(),
@@ -40,11 +45,17 @@ pub fn policy_keys() -> Vec<Key> {
 /// The keys of a policy that is on a resource, and so says who it is for.
 pub fn resource_policy_keys(everyone_else: &'static str) -> Vec<Key> {
     let grantee = vec![
-        key("identifier", text(), "An account id, an ARN, a service, or `*`; with `type`, a resource of this basket.").alias(&["id", "name"]).required(),
+        key("identifier", text(), "An account id, an ARN, a service, or `*`; with `type`, a resource of this basket.")
+            .alias(&["id", "name"])
+            .required(),
         key("type", text(), "`role`, or a type that has a role."),
     ];
     let optional_targets = |each: Key| Key { required: each.required && each.name != "targets", ..each };
-    policy_keys().into_iter().map(optional_targets).chain([key("grant_to", list(Shape::MapOrText(grantee, "identifier")), everyone_else)]).collect()
+    policy_keys()
+        .into_iter()
+        .map(optional_targets)
+        .chain([key("grant_to", list(Shape::MapOrText(grantee, "identifier")), everyone_else)])
+        .collect()
 }
 
 fn action_shape() -> Shape {
@@ -67,7 +78,8 @@ pub fn statement(scope: &mut Scope, policy: &Node, own_arn: Option<&str>) -> Jso
 pub fn add_conditions(statement: &mut Json, owner: &Node) {
     for condition in owner.list("conditions") {
         let values = &mut statement["Condition"][condition.text("comparison")][condition.text("variable")];
-        *values = one_or_many(values).iter().cloned().chain(condition.texts("values").into_iter().map(Json::from)).collect();
+        *values =
+            one_or_many(values).iter().cloned().chain(condition.texts("values").into_iter().map(Json::from)).collect();
     }
 }
 
@@ -83,7 +95,10 @@ fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Json> 
     }
     if !target.has("type") {
         if literal != "*" && !literal.starts_with("arn:") {
-            scope.error(identifier, format!("`{literal}` is not an ARN or `*`; to name a resource of this basket, add its `type`"));
+            scope.error(
+                identifier,
+                format!("`{literal}` is not an ARN or `*`; to name a resource of this basket, add its `type`"),
+            );
         }
         let bare = literal.ends_with(['/', ':']);
         return vec![if bare { format!("{literal}{path}").into() } else { with_path(literal.into()) }];
@@ -144,7 +159,8 @@ pub fn document(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
         scope.error(written, "a policy document needs a `Statement`");
         return json!({"Statement": []});
     };
-    let statements = if matches!(statements.value, Value::List(_)) { statements.items() } else { std::slice::from_ref(statements) };
+    let statements =
+        if matches!(statements.value, Value::List(_)) { statements.items() } else { std::slice::from_ref(statements) };
     let statements: Vec<_> = statements.iter().map(|statement| raw_statement(scope, statement, required)).collect();
     let version = find("Version").and_then(Node::as_text).unwrap_or(VERSION);
     if let Some(node) = find("Version").filter(|_| version != VERSION && version != "2008-10-17") {
@@ -158,7 +174,8 @@ pub fn document(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
 }
 
 pub fn raw_statement(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
-    const KEYS: [&str; 9] = ["Sid", "Effect", "Principal", "NotPrincipal", "Action", "NotAction", "Resource", "NotResource", "Condition"];
+    const KEYS: [&str; 9] =
+        ["Sid", "Effect", "Principal", "NotPrincipal", "Action", "NotAction", "Resource", "NotResource", "Condition"];
     let mut statement = Map::new();
     for (key, node) in respelt(scope, written, &KEYS) {
         let value = match (key, node.as_text().map(str::to_lowercase).as_deref()) {
@@ -186,9 +203,14 @@ fn respelt<'a>(scope: &mut Scope, map: &'a Node, known: &[&'static str]) -> Vec<
     for entry in map.entries() {
         let at_key = Node::new(Value::Null, entry.key_span);
         match known.iter().find(|key| key.eq_ignore_ascii_case(&entry.key)) {
-            Some(key) if found.iter().any(|(earlier, _)| earlier == key) => scope.error(&at_key, format!("`{key}` is given twice; keep one")),
+            Some(key) if found.iter().any(|(earlier, _)| earlier == key) => {
+                scope.error(&at_key, format!("`{key}` is given twice; keep one"))
+            }
             Some(key) => found.push((*key, &entry.node)),
-            None => scope.error(&at_key, format!("a policy has no key `{}`{}", entry.key, suggestion(&entry.key, known.iter().copied()))),
+            None => scope.error(
+                &at_key,
+                format!("a policy has no key `{}`{}", entry.key, suggestion(&entry.key, known.iter().copied())),
+            ),
         }
     }
     found

@@ -36,16 +36,21 @@ impl AwsKind for ElasticIp {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request = aws.ec2().allocate_address().domain(DomainType::Vpc).tag_specifications(ec2::tagged(ResourceType::ElasticIp, &target.tags));
+        let request = aws
+            .ec2()
+            .allocate_address()
+            .domain(DomainType::Vpc)
+            .tag_specifications(ec2::tagged(ResourceType::ElasticIp, &target.tags));
         ec2::made(create!(aws, request)?.allocation_id)
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         match delete!(aws, aws.ec2().release_address().allocation_id(&seen.id)) {
             // AWS answers `AuthFailure` while a deleted NAT gateway lets go, and once it is another's.
-            Err(fault) if matches!(fault.code(), "InvalidIPAddress.InUse" | "AuthFailure") => {
-                Err(Fault::Blocked { by: format!("the interface {}, which still has the address", seen.get("_interface")), patience: minutes(5) })
-            }
+            Err(fault) if matches!(fault.code(), "InvalidIPAddress.InUse" | "AuthFailure") => Err(Fault::Blocked {
+                by: format!("the interface {}, which still has the address", seen.get("_interface")),
+                patience: minutes(5),
+            }),
             other => other,
         }
     }
@@ -73,14 +78,22 @@ impl AwsKind for Attachment {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let address = ec2::by_id::<ElasticIp>(aws, &target.spec.allocation_id).await?;
         let attached = address.filter(|address| address.get("_interface") == target.spec.interface_id);
-        let see = |address: Seen<ElasticIp>| Seen::new(address.get("_association"), target.spec.clone()).output("resource.public_ip", address.get("public_ip"));
+        let see = |address: Seen<ElasticIp>| {
+            Seen::new(address.get("_association"), target.spec.clone())
+                .output("resource.public_ip", address.get("public_ip"))
+        };
         Ok(attached.map(see).into_iter().collect())
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let Self { allocation_id, interface_id } = &target.spec;
         // Never taken from whoever has it now.
-        let request = aws.ec2().associate_address().allocation_id(allocation_id).network_interface_id(interface_id).allow_reassociation(false);
+        let request = aws
+            .ec2()
+            .associate_address()
+            .allocation_id(allocation_id)
+            .network_interface_id(interface_id)
+            .allow_reassociation(false);
         ec2::made(create!(aws, request)?.association_id)
     }
 

@@ -40,14 +40,19 @@ pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
     if spec.has("ip_block") {
         return written(scope, spec.get("ip_block")).unwrap_or(numbered(0));
     }
-    if let Some(first) = spec.list("subnets").iter().find_map(|subnet| subnet.text("ip_block").parse::<Ipv4Net>().ok()) {
+    if let Some(first) = spec.list("subnets").iter().find_map(|subnet| subnet.text("ip_block").parse::<Ipv4Net>().ok())
+    {
         return Ipv4Net::new_assert(first.addr(), 16).trunc();
     }
     let choose = |scope: &mut Scope| {
         let site = scope.site.clone();
-        let mut taken: Vec<Ipv4Net> = scope.ask(&site, "local networks", &spec, |cx| async move { Ok(local_networks(&cx)) }).unwrap_or_default();
+        let mut taken: Vec<Ipv4Net> =
+            scope.ask(&site, "local networks", &spec, |cx| async move { Ok(local_networks(&cx)) }).unwrap_or_default();
         for (address, other) in scope.siblings("vpc") {
-            let block = scope.published::<Network>(&address).map(|network| network.ip_block).or(scope.chosen(&address, "block"));
+            let block = scope
+                .published::<Network>(&address)
+                .map(|network| network.ip_block)
+                .or(scope.chosen(&address, "block"));
             taken.extend(block.as_deref().unwrap_or(other.text("ip_block")).parse::<Ipv4Net>());
         }
         (0..=255).map(numbered).find(|block| !taken.iter().any(|other| overlap(block, other)))
@@ -67,13 +72,19 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
     let (site, region) = (scope.site.clone(), scope.site.region.clone());
     scope.needs("ec2:DescribeAvailabilityZones");
     let listed: Vec<_> = spec.list("availability_zones").iter().map(|entry| entry.get("zone")).collect();
-    let named: Vec<_> = listed.iter().copied().chain(spec.list("subnets").iter().map(|subnet| subnet.get("availability_zone"))).collect();
+    let named: Vec<_> = listed
+        .iter()
+        .copied()
+        .chain(spec.list("subnets").iter().map(|subnet| subnet.get("availability_zone")))
+        .collect();
     let offered: Option<Vec<String>> = scope.ask(&site, "zones", &spec, list_zones);
     for (node, zone) in named.into_iter().filter_map(|node| Some((node, node.as_text()?))) {
         let is_local_zone = zone.strip_prefix(&region).is_some_and(|rest| rest.starts_with('-'));
         if !zone.starts_with(&region) || zone == region {
             scope.error(node, format!("`{zone}` is not a zone of {region}"));
-        } else if let Some(offered) = offered.as_ref().filter(|offered| !is_local_zone && !offered.iter().any(|known| known == zone)) {
+        } else if let Some(offered) =
+            offered.as_ref().filter(|offered| !is_local_zone && !offered.iter().any(|known| known == zone))
+        {
             scope.error(node, format!("this account has no zone `{zone}`; it has {}", offered.join(", ")));
         }
     }
@@ -88,7 +99,10 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
 async fn list_zones(cx: Context) -> Result<Vec<String>> {
     let aws = Aws::connect(&cx).await?;
     let listed = read!(aws, aws.ec2().describe_availability_zones().filters(filter("state", "available")))?;
-    let ordinary = listed.availability_zones().iter().filter(|zone| zone.zone_type().is_none_or(|kind| kind == "availability-zone"));
+    let ordinary = listed
+        .availability_zones()
+        .iter()
+        .filter(|zone| zone.zone_type().is_none_or(|kind| kind == "availability-zone"));
     let mut zones: Vec<_> = ordinary.filter_map(|zone| zone.zone_name.clone()).collect();
     zones.sort();
     Ok(zones)

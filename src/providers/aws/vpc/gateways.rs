@@ -36,7 +36,8 @@ impl Listed for InternetGateway {
 impl AwsKind for InternetGateway {
     const TRAITS: &Traits = &Traits {
         patience: blockers::PATIENCE,
-        permissions: "ec2:DescribeInternetGateways ec2:CreateInternetGateway ec2:AttachInternetGateway ec2:DetachInternetGateway
+        permissions:
+            "ec2:DescribeInternetGateways ec2:CreateInternetGateway ec2:AttachInternetGateway ec2:DetachInternetGateway
             ec2:DeleteInternetGateway",
         ..Traits::new("aws.internet_gateway", "internet gateway", Ownership::Tagged)
     };
@@ -51,7 +52,10 @@ impl AwsKind for InternetGateway {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request = aws.ec2().create_internet_gateway().tag_specifications(ec2::tagged(ResourceType::InternetGateway, &target.tags));
+        let request = aws
+            .ec2()
+            .create_internet_gateway()
+            .tag_specifications(ec2::tagged(ResourceType::InternetGateway, &target.tags));
         ec2::made(create!(aws, request)?.internet_gateway.and_then(|gateway| gateway.internet_gateway_id))
     }
 
@@ -66,7 +70,8 @@ impl AwsKind for InternetGateway {
             let detached = delete!(aws, aws.ec2().detach_internet_gateway().internet_gateway_id(&seen.id).vpc_id(vpc));
             blockers::explain(aws, detached, "vpc-id", vpc).await?;
         }
-        let deleted = delete!(aws, aws.ec2().delete_internet_gateway().internet_gateway_id(&seen.id)).unless("DependencyViolation")?;
+        let deleted = delete!(aws, aws.ec2().delete_internet_gateway().internet_gateway_id(&seen.id))
+            .unless("DependencyViolation")?;
         deleted.ok_or_else(|| Fault::Blocked { by: "its attachment, which is going".into(), patience: minutes(20) })
     }
 }
@@ -90,11 +95,18 @@ impl Listed for NatGateway {
                 NatGatewayState::Available => Phase::Ready,
                 NatGatewayState::Deleting => Phase::Deleting("AWS is deleting it".into()),
                 // AWS removes a failed gateway itself, within about an hour.
-                NatGatewayState::Failed => Phase::Broken(format!("{}: {}", ec2::text(gateway.failure_code()), ec2::text(gateway.failure_message()))),
+                NatGatewayState::Failed => Phase::Broken(format!(
+                    "{}: {}",
+                    ec2::text(gateway.failure_code()),
+                    ec2::text(gateway.failure_message())
+                )),
                 _ => Phase::Pending("AWS is creating it".into()),
             };
             let address = gateway.nat_gateway_addresses().iter().find(|address| address.is_primary() != Some(false));
-            let spec = Self { subnet_id: ec2::text(gateway.subnet_id()), allocation_id: address.and_then(|address| address.allocation_id.clone()) };
+            let spec = Self {
+                subnet_id: ec2::text(gateway.subnet_id()),
+                allocation_id: address.and_then(|address| address.allocation_id.clone()),
+            };
             let seen = ec2::seen(aws, "natgateway", gateway.nat_gateway_id(), gateway.tags(), spec);
             Some(seen.output("public_ip", address.and_then(|address| address.public_ip())).in_phase(phase))
         };
@@ -121,8 +133,13 @@ impl AwsKind for NatGateway {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request = aws.ec2().create_nat_gateway().subnet_id(&target.spec.subnet_id).set_allocation_id(target.spec.allocation_id.clone());
-        let request = request.client_token(&target.token).tag_specifications(ec2::tagged(ResourceType::Natgateway, &target.tags));
+        let request = aws
+            .ec2()
+            .create_nat_gateway()
+            .subnet_id(&target.spec.subnet_id)
+            .set_allocation_id(target.spec.allocation_id.clone());
+        let request =
+            request.client_token(&target.token).tag_specifications(ec2::tagged(ResourceType::Natgateway, &target.tags));
         ec2::made(create!(aws, request)?.nat_gateway.and_then(|gateway| gateway.nat_gateway_id))
     }
 

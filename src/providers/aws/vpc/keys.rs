@@ -1,10 +1,14 @@
 use crate::basket::shape::{Key, Shape, key, list, map, not_yet, pattern, text};
 
-pub const FLOW_LOG_KEYS: &[&str] = &["enable_traffic_logging", "traffic_type_to_log", "log_group_name", "log_bucket_arn"];
+pub const FLOW_LOG_KEYS: &[&str] =
+    &["enable_traffic_logging", "traffic_type_to_log", "log_group_name", "log_bucket_arn"];
 
 pub fn keys() -> Vec<Key> {
     let name = || pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,39}", "at most 40 letters, digits, `_`, `.` and `-`");
-    let gateway = pattern("#INTERNET|#NAT|#DENY|(igw|vgw|nat|tgw|vpce)-[0-9a-f]+", "\"#INTERNET\", \"#NAT\", \"#DENY\" or a gateway's id");
+    let gateway = pattern(
+        "#INTERNET|#NAT|#DENY|(igw|vgw|nat|tgw|vpce)-[0-9a-f]+",
+        "\"#INTERNET\", \"#NAT\", \"#DENY\" or a gateway's id",
+    );
     let route = [
         key("destination_network", Shape::Cidr, "Where the traffic is going.").default("0.0.0.0/0"),
         key("gateway", gateway, "`\"#INTERNET\"`, `\"#NAT\"`, `\"#DENY\"` (no route), or a gateway's id.")
@@ -13,7 +17,10 @@ pub fn keys() -> Vec<Key> {
         key("interface", pattern("eni-[0-9a-f]+", "a network interface's id"), "A network interface that exists."),
         key("nat_host_id", pattern("i-[0-9a-f]+", "an instance's id"), "An instance that exists."),
     ];
-    let table = [key("name", name(), "What subnets call it.").required(), key("routes", list(map(route.into_iter().chain(not_yet(&["nat_host_name"])))), "Its routes.").required()];
+    let table = [
+        key("name", name(), "What subnets call it.").required(),
+        key("routes", list(map(route.into_iter().chain(not_yet(&["nat_host_name"])))), "Its routes.").required(),
+    ];
     let subnet = [
         key("name", name(), "What other resources call it.").required(),
         key("ip_block", Shape::Cidr, "From /16 to /28, inside the VPC's block.").required(),
@@ -24,18 +31,27 @@ pub fn keys() -> Vec<Key> {
     ];
     let zone = Shape::MapOrText(vec![key("zone", text(), "Its name.").required()], "zone");
     let mut keys = vec![
-        key("ip_block", Shape::Cidr, "From /16 to /28. Without it, the first 10.N.0.0/16 that no other VPC of the basket, nor this machine, is in."),
-        key("create_standard_subnets", Shape::Bool, "With no `subnets`, make one for each zone and table.").default("true"),
+        key(
+            "ip_block",
+            Shape::Cidr,
+            "From /16 to /28. Without it, the first 10.N.0.0/16 that no other VPC of the basket, nor this machine, is in.",
+        ),
+        key("create_standard_subnets", Shape::Bool, "With no `subnets`, make one for each zone and table.")
+            .default("true"),
         key("availability_zones", list(zone), "The zones to use. Without it, all of the region's."),
         key("subnets", list(map(subnet.into_iter().chain(not_yet(FLOW_LOG_KEYS)))), "An explicit layout."),
         key("route_tables", list(map(table)), "Without it, `internet` (to `#INTERNET`) and `private` (to `#NAT`)."),
         key("create_internet_gateway", Shape::Bool, "Attach an internet gateway.").default("true"),
         key("create_nat_gateway", Shape::Bool, "Make a NAT gateway even if no route uses it.").default("false"),
-        key("nat_gateway_multi_az", Shape::Bool, "A NAT gateway in each zone, used by that zone's subnets.").default("false"),
+        key("nat_gateway_multi_az", Shape::Bool, "A NAT gateway in each zone, used by that zone's subnets.")
+            .default("false"),
         key("enable_dns_support", Shape::Bool, "Resolve names inside the VPC.").default("true"),
         key("enable_dns_hostnames", Shape::Bool, "Give instances DNS names.").default("true"),
         key("auto_accept_peers", Shape::Bool, "").no_effect("mudeck has no master to peer with"),
     ];
-    keys.extend(not_yet(&["create_bastion", "bastion", "dhcp", "endpoint", "endpoint_policy", "peers"]).chain(not_yet(FLOW_LOG_KEYS)));
+    keys.extend(
+        not_yet(&["create_bastion", "bastion", "dhcp", "endpoint", "endpoint_policy", "peers"])
+            .chain(not_yet(FLOW_LOG_KEYS)),
+    );
     keys
 }

@@ -58,7 +58,10 @@ impl Table {
 pub fn lay_out(scope: &mut Scope) -> Layout {
     let spec = scope.spec.clone();
     let mut layout = Layout { block: blocks::of_vpc(scope), tables: Vec::new(), subnets: Vec::new() };
-    if let Some(long) = [spec.get("subnets"), spec.get("route_tables"), spec.get("availability_zones")].into_iter().find(|list| list.items().len() > MOST) {
+    if let Some(long) = [spec.get("subnets"), spec.get("route_tables"), spec.get("availability_zones")]
+        .into_iter()
+        .find(|list| list.items().len() > MOST)
+    {
         scope.error(long, format!("a VPC holds at most {MOST} of these"));
         return layout;
     }
@@ -67,7 +70,9 @@ pub fn lay_out(scope: &mut Scope) -> Layout {
     if spec.has("subnets") {
         spec.list("subnets").iter().for_each(|subnet| layout.add_written(scope, subnet, &zones));
         if !spec.has("route_tables") {
-            layout.tables.retain(|table| layout.subnets.iter().any(|subnet| subnet.table.as_ref() == Some(&table.name)));
+            layout
+                .tables
+                .retain(|table| layout.subnets.iter().any(|subnet| subnet.table.as_ref() == Some(&table.name)));
         }
     } else if spec.flag("create_standard_subnets") {
         layout.generate(scope, &zones);
@@ -82,7 +87,11 @@ fn tables(scope: &mut Scope, spec: &Node) -> Vec<Table> {
     if !spec.has("route_tables") {
         let out = |name, way| Table::new(name, vec![(EVERYWHERE.to_owned(), way)]);
         let is_standard = has_internet && spec.flag("create_standard_subnets");
-        return if is_standard { vec![out("internet", Way::Internet), out("private", Way::Nat)] } else { vec![Table::new("private", Vec::new())] };
+        return if is_standard {
+            vec![out("internet", Way::Internet), out("private", Way::Nat)]
+        } else {
+            vec![Table::new("private", Vec::new())]
+        };
     }
     let mut tables: Vec<Table> = Vec::new();
     for written in spec.list("route_tables") {
@@ -91,7 +100,10 @@ fn tables(scope: &mut Scope, spec: &Node) -> Vec<Table> {
         for route in written.list("routes") {
             let destination = route.text("destination_network");
             if !destinations.insert(destination) {
-                scope.error(route.get("destination_network"), format!("this table already has a route to {destination}"));
+                scope.error(
+                    route.get("destination_network"),
+                    format!("this table already has a route to {destination}"),
+                );
             } else if destination.contains(':') {
                 scope.error(route.get("destination_network"), "the VPC has no IPv6 addresses to route");
             } else {
@@ -108,7 +120,10 @@ fn tables(scope: &mut Scope, spec: &Node) -> Vec<Table> {
 }
 
 fn way(scope: &mut Scope, route: &Node, has_internet: bool) -> Option<Way> {
-    let mut given = ["gateway", "peer_id", "interface", "nat_host_id"].into_iter().map(|key| route.get(key)).filter(|node| node.is_given());
+    let mut given = ["gateway", "peer_id", "interface", "nat_host_id"]
+        .into_iter()
+        .map(|key| route.get(key))
+        .filter(|node| node.is_given());
     let target = given.next()?;
     if let Some(second) = given.next() {
         scope.error(second, "a route has one target; keep one of `gateway`, `peer_id`, `interface` and `nat_host_id`");
@@ -140,7 +155,15 @@ impl Layout {
             let (initial, rest) = table.name.split_at(table.name.len().min(1));
             let is_public = table.goes(&Way::Internet);
             let name = format!("Subnet{number}{}{}", initial.to_uppercase(), rest.to_lowercase());
-            self.subnets.push(Subnet { name, block, zone: zone.clone(), table: Some(table.name.clone()), map_public_ips: is_public, is_public, has_nat: false });
+            self.subnets.push(Subnet {
+                name,
+                block,
+                zone: zone.clone(),
+                table: Some(table.name.clone()),
+                map_public_ips: is_public,
+                is_public,
+                has_nat: false,
+            });
         }
     }
 
@@ -158,11 +181,18 @@ impl Layout {
         if !self.block.contains(&block) {
             scope.error(written.get("ip_block"), format!("{block} is not inside the VPC's {}", self.block));
         } else if let Some(other) = self.subnets.iter().find(|other| blocks::overlap(&other.block, &block)) {
-            scope.error(written.get("ip_block"), format!("{block} overlaps {} of the subnet `{}`", other.block, other.name));
+            scope.error(
+                written.get("ip_block"),
+                format!("{block} overlaps {} of the subnet `{}`", other.block, other.name),
+            );
         }
         let is_public = table.is_some_and(|table| table.goes(&Way::Internet));
         if !is_public && (table.is_some() || table_name.is_none()) {
-            scope.forbid(written, &["create_nat_gateway"], "needs a public subnet: one whose table has an \"#INTERNET\" route");
+            scope.forbid(
+                written,
+                &["create_nat_gateway"],
+                "needs a public subnet: one whose table has an \"#INTERNET\" route",
+            );
         }
         let table = table.map(|table| table.name.clone());
         // Each table's subnets take the zones in turn, so that every tier spans them.
@@ -171,8 +201,17 @@ impl Layout {
             Some(zone) => Some(zone.to_owned()),
             None => scope.choose(&format!("zone of {name}"), |zone| zones.contains(zone), |_| Some(in_turn.clone())),
         };
-        let (map_public_ips, has_nat) = (written.flag("map_public_ips"), written.flag("create_nat_gateway") && is_public);
-        self.subnets.push(Subnet { name: name.into(), block, zone: zone.unwrap_or_default(), table, map_public_ips, is_public, has_nat });
+        let (map_public_ips, has_nat) =
+            (written.flag("map_public_ips"), written.flag("create_nat_gateway") && is_public);
+        self.subnets.push(Subnet {
+            name: name.into(),
+            block,
+            zone: zone.unwrap_or_default(),
+            table,
+            map_public_ips,
+            is_public,
+            has_nat,
+        });
     }
 
     fn place_nat_gateways(&mut self, scope: &mut Scope, spec: &Node) {
@@ -181,13 +220,24 @@ impl Layout {
             return;
         }
         for place in 0..self.subnets.len() {
-            let is_served = self.subnets.iter().any(|other| other.has_nat && (!every_zone || other.zone == self.subnets[place].zone));
+            let is_served = self
+                .subnets
+                .iter()
+                .any(|other| other.has_nat && (!every_zone || other.zone == self.subnets[place].zone));
             self.subnets[place].has_nat |= self.subnets[place].is_public && !is_served;
         }
-        let gateways: Vec<_> = self.subnets.iter().filter(|subnet| subnet.has_nat).map(|subnet| (subnet.zone.clone(), subnet.name.clone())).collect();
+        let gateways: Vec<_> = self
+            .subnets
+            .iter()
+            .filter(|subnet| subnet.has_nat)
+            .map(|subnet| (subnet.zone.clone(), subnet.name.clone()))
+            .collect();
         let Some(first) = gateways.first() else {
             if !scope.has_mistakes() {
-                scope.error(spec.get("route_tables").or(spec.get("subnets")), "a NAT gateway needs a public subnet: one whose table has an \"#INTERNET\" route");
+                scope.error(
+                    spec.get("route_tables").or(spec.get("subnets")),
+                    "a NAT gateway needs a public subnet: one whose table has an \"#INTERNET\" route",
+                );
             }
             return;
         };

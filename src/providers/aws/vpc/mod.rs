@@ -24,7 +24,15 @@ use routing::{Route, RouteTable};
 use subnet::Subnet;
 
 pub static TYPE: ResourceType = ResourceType {
-    kinds: &[Vpc::KIND, InternetGateway::KIND, RouteTable::KIND, Route::KIND, Subnet::KIND, ElasticIp::KIND, NatGateway::KIND],
+    kinds: &[
+        Vpc::KIND,
+        InternetGateway::KIND,
+        RouteTable::KIND,
+        Route::KIND,
+        Subnet::KIND,
+        ElasticIp::KIND,
+        NatGateway::KIND,
+    ],
     free_tags: true,
     ..ResourceType::new("vpc", "Networks, with their subnets, route tables and gateways.", keys::keys, expand)
 };
@@ -70,7 +78,8 @@ impl Builder<'_, '_, '_> {
 
     fn add_tables(&mut self) {
         for table in &self.layout.tables {
-            let address = self.add(&format!("table/{}", table.name), RouteTable::TRAITS, json!({"vpc_id": self.vpc}), Vec::new());
+            let address =
+                self.add(&format!("table/{}", table.name), RouteTable::TRAITS, json!({"vpc_id": self.vpc}), Vec::new());
             for (destination, way) in &table.routes {
                 let target = match way {
                     Way::Internet => id_of(&self.scope.at("internet-gateway")),
@@ -95,11 +104,18 @@ impl Builder<'_, '_, '_> {
         });
         let address = self.add(&format!("subnet/{}", subnet.name), Subnet::TRAITS, want, Vec::new());
         let destinations = table.iter().flat_map(|table| &table.routes).map(|(destination, _)| destination);
-        let routes: Vec<_> = destinations.filter_map(|destination| Some(format!("{}/route/{destination}", table_address.as_ref()?))).collect();
+        let routes: Vec<_> = destinations
+            .filter_map(|destination| Some(format!("{}/route/{destination}", table_address.as_ref()?)))
+            .collect();
         if subnet.has_nat {
             let ip = self.add(&format!("nat-address/{}", subnet.name), ElasticIp::TRAITS, json!({}), Vec::new());
             let want = json!({"subnet_id": id_of(&address), "allocation_id": id_of(&ip)});
-            self.add(&format!("nat/{}", subnet.name), NatGateway::TRAITS, want, vec![self.scope.at("internet-gateway")]);
+            self.add(
+                &format!("nat/{}", subnet.name),
+                NatGateway::TRAITS,
+                want,
+                vec![self.scope.at("internet-gateway")],
+            );
         }
         Placed {
             name: subnet.name.clone(),

@@ -19,7 +19,11 @@ impl Listed for Vpc {
     async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
         let vpcs = pages!(aws, aws.ec2().describe_vpcs().filters(filter), vpcs)?;
         let see = |vpc: &aws_sdk_ec2::types::Vpc| {
-            let phase = if vpc.state() == Some(&VpcState::Pending) { Phase::Pending("AWS is creating it".into()) } else { Phase::Ready };
+            let phase = if vpc.state() == Some(&VpcState::Pending) {
+                Phase::Pending("AWS is creating it".into())
+            } else {
+                Phase::Ready
+            };
             let spec = Self { ip_block: ec2::text(vpc.cidr_block()), ..Self::default() };
             ec2::seen(aws, "vpc", vpc.vpc_id(), vpc.tags(), spec).output("ip_block", vpc.cidr_block()).in_phase(phase)
         };
@@ -32,7 +36,8 @@ impl AwsKind for Vpc {
     const TRAITS: &Traits = &Traits {
         fixed: &["ip_block"],
         patience: blockers::PATIENCE,
-        permissions: "ec2:DescribeVpcs ec2:DescribeVpcAttribute ec2:CreateVpc ec2:ModifyVpcAttribute ec2:DeleteVpc ec2:CreateTags
+        permissions:
+            "ec2:DescribeVpcs ec2:DescribeVpcAttribute ec2:CreateVpc ec2:ModifyVpcAttribute ec2:DeleteVpc ec2:CreateTags
             ec2:DeleteTags ec2:DescribeNetworkInterfaces ec2:DescribeSecurityGroups ec2:DescribeSubnets",
         ..Traits::new("aws.vpc", "VPC", Ownership::Tagged)
     };
@@ -40,8 +45,10 @@ impl AwsKind for Vpc {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let mut found = ec2::find(aws, target).await?;
         for seen in found.iter_mut().filter(|_| !target.is_leaving) {
-            let ask = async |name| read!(aws, aws.ec2().describe_vpc_attribute().vpc_id(&seen.id).attribute(name)).found();
-            let (support, hostnames) = tokio::try_join!(ask(VpcAttributeName::EnableDnsSupport), ask(VpcAttributeName::EnableDnsHostnames))?;
+            let ask =
+                async |name| read!(aws, aws.ec2().describe_vpc_attribute().vpc_id(&seen.id).attribute(name)).found();
+            let (support, hostnames) =
+                tokio::try_join!(ask(VpcAttributeName::EnableDnsSupport), ask(VpcAttributeName::EnableDnsHostnames))?;
             seen.spec.dns_support = support.and_then(|reply| reply.enable_dns_support?.value).unwrap_or(true);
             seen.spec.dns_hostnames = hostnames.and_then(|reply| reply.enable_dns_hostnames?.value).unwrap_or(false);
         }
@@ -49,13 +56,19 @@ impl AwsKind for Vpc {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request = aws.ec2().create_vpc().cidr_block(&target.spec.ip_block).tag_specifications(ec2::tagged(ResourceType::Vpc, &target.tags));
+        let request = aws
+            .ec2()
+            .create_vpc()
+            .cidr_block(&target.spec.ip_block)
+            .tag_specifications(ec2::tagged(ResourceType::Vpc, &target.tags));
         ec2::made(create!(aws, request)?.vpc.and_then(|vpc| vpc.vpc_id))
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let (want, have) = (&target.spec, &seen.spec);
-        let (modify, flag) = (aws.ec2().modify_vpc_attribute().vpc_id(&seen.id), |value| AttributeBooleanValue::builder().value(value).build());
+        let (modify, flag) = (aws.ec2().modify_vpc_attribute().vpc_id(&seen.id), |value| {
+            AttributeBooleanValue::builder().value(value).build()
+        });
         // One attribute a call, and host names only while there is support.
         let mut calls = [
             (want.dns_support != have.dns_support).then(|| modify.clone().enable_dns_support(flag(want.dns_support))),

@@ -48,10 +48,13 @@ impl AwsKind for RouteTable {
         if delete!(aws, ec2.delete_route_table().route_table_id(&seen.id)).unless("DependencyViolation")?.is_some() {
             return Ok(());
         }
-        let tables = pages!(aws, ec2.describe_route_tables().filters(ec2::filter(Self::ID_FILTER, &seen.id)), route_tables)?;
+        let tables =
+            pages!(aws, ec2.describe_route_tables().filters(ec2::filter(Self::ID_FILTER, &seen.id)), route_tables)?;
         let blocked = |by| Err(Fault::Blocked { by, patience: minutes(1) });
         for link in tables.iter().flat_map(|table| table.associations()) {
-            let Some(subnet) = link.subnet_id() else { return blocked("its being the VPC's main table, or a gateway's".into()) };
+            let Some(subnet) = link.subnet_id() else {
+                return blocked("its being the VPC's main table, or a gateway's".into());
+            };
             if !pages!(aws, ec2.describe_subnets().filters(ec2::filter("subnet-id", subnet)), subnets)?.is_empty() {
                 return blocked(format!("the subnet {subnet}, which still uses it"));
             }
@@ -101,12 +104,23 @@ impl AwsKind for Route {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let want = &target.spec;
-        let routes = ec2::by_id::<RouteTable>(aws, &want.table_id).await?.map(|table| table.spec.routes).unwrap_or_default();
+        let routes =
+            ec2::by_id::<RouteTable>(aws, &want.table_id).await?.map(|table| table.spec.routes).unwrap_or_default();
         let see = |route: &aws_sdk_ec2::types::Route| {
-            let ids = [&route.gateway_id, &route.nat_gateway_id, &route.vpc_peering_connection_id, &route.transit_gateway_id, &route.network_interface_id, &route.instance_id];
+            let ids = [
+                &route.gateway_id,
+                &route.nat_gateway_id,
+                &route.vpc_peering_connection_id,
+                &route.transit_gateway_id,
+                &route.network_interface_id,
+                &route.instance_id,
+            ];
             // A route to an instance also shows that instance's interface.
             let through = ids.into_iter().flatten().min_by_key(|id| **id != want.target);
-            Seen::new(format!("{} {}", want.table_id, want.destination), Self { target: through.cloned().unwrap_or_default(), ..want.clone() })
+            Seen::new(
+                format!("{} {}", want.table_id, want.destination),
+                Self { target: through.cloned().unwrap_or_default(), ..want.clone() },
+            )
         };
         Ok(routes.iter().filter(|route| route.destination_cidr_block() == Some(&want.destination)).map(see).collect())
     }
@@ -121,6 +135,9 @@ impl AwsKind for Route {
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.ec2().delete_route().route_table_id(&seen.spec.table_id).destination_cidr_block(&seen.spec.destination))
+        delete!(
+            aws,
+            aws.ec2().delete_route().route_table_id(&seen.spec.table_id).destination_cidr_block(&seen.spec.destination)
+        )
     }
 }

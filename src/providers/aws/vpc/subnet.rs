@@ -30,7 +30,11 @@ impl Listed for Subnet {
                 map_public_ips: subnet.map_public_ip_on_launch().unwrap_or_default(),
                 table_id: String::new(),
             };
-            let phase = if subnet.state() == Some(&SubnetState::Pending) { Phase::Pending("AWS is creating it".into()) } else { Phase::Ready };
+            let phase = if subnet.state() == Some(&SubnetState::Pending) {
+                Phase::Pending("AWS is creating it".into())
+            } else {
+                Phase::Ready
+            };
             ec2::seen(aws, "subnet", subnet.subnet_id(), subnet.tags(), spec).in_phase(phase)
         };
         Ok(subnets.iter().map(see).collect())
@@ -42,13 +46,15 @@ impl AwsKind for Subnet {
     const TRAITS: &Traits = &Traits {
         fixed: &["vpc_id", "ip_block", "zone"],
         patience: blockers::PATIENCE,
-        permissions: "ec2:DescribeSubnets ec2:CreateSubnet ec2:ModifySubnetAttribute ec2:DeleteSubnet ec2:DescribeRouteTables
+        permissions:
+            "ec2:DescribeSubnets ec2:CreateSubnet ec2:ModifySubnetAttribute ec2:DeleteSubnet ec2:DescribeRouteTables
             ec2:AssociateRouteTable ec2:ReplaceRouteTableAssociation ec2:DisassociateRouteTable",
         ..Traits::new("aws.subnet", "subnet", Ownership::Tagged)
     };
 
     fn collides(&self, new: &Self) -> bool {
-        self.vpc_id == new.vpc_id && matches!((self.ip_block.parse(), new.ip_block.parse()), (Ok(old), Ok(new)) if overlap(&old, &new))
+        self.vpc_id == new.vpc_id
+            && matches!((self.ip_block.parse(), new.ip_block.parse()), (Ok(old), Ok(new)) if overlap(&old, &new))
     }
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
@@ -57,7 +63,9 @@ impl AwsKind for Subnet {
             let inside = ec2::filter("vpc-id", &seen.spec.vpc_id);
             let list = async { pages!(aws, aws.ec2().describe_route_tables().filters(inside), route_tables) };
             let tables = aws.cx.shared_read(&seen.spec.vpc_id, list).await?;
-            if let Some(link) = tables.iter().flat_map(|table| table.associations()).find(|link| link.subnet_id() == Some(&seen.id)) {
+            if let Some(link) =
+                tables.iter().flat_map(|table| table.associations()).find(|link| link.subnet_id() == Some(&seen.id))
+            {
                 seen.spec.table_id = ec2::text(link.route_table_id());
                 seen.outputs.insert("_association".into(), ec2::text(link.route_table_association_id()));
             }
@@ -68,7 +76,11 @@ impl AwsKind for Subnet {
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let Self { vpc_id, ip_block, zone, .. } = &target.spec;
         let request = aws.ec2().create_subnet().vpc_id(vpc_id).cidr_block(ip_block).availability_zone(zone);
-        ec2::made(create!(aws, request.tag_specifications(ec2::tagged(ResourceType::Subnet, &target.tags)))?.subnet.and_then(|subnet| subnet.subnet_id))
+        ec2::made(
+            create!(aws, request.tag_specifications(ec2::tagged(ResourceType::Subnet, &target.tags)))?
+                .subnet
+                .and_then(|subnet| subnet.subnet_id),
+        )
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
@@ -79,10 +91,15 @@ impl AwsKind for Subnet {
         }
         match (seen.get("_association"), want.table_id.as_str()) {
             (_, table) if table == have.table_id => {}
-            ("", table) => drop(change!(aws, ec2.associate_route_table().subnet_id(&seen.id).route_table_id(table)).unless("Resource.AlreadyAssociated")?),
+            ("", table) => drop(
+                change!(aws, ec2.associate_route_table().subnet_id(&seen.id).route_table_id(table))
+                    .unless("Resource.AlreadyAssociated")?,
+            ),
             (link, "") => delete!(aws, ec2.disassociate_route_table().association_id(link))?,
             // Its id changes, so a repeat finds none.
-            (link, table) => delete!(aws, ec2.replace_route_table_association().association_id(link).route_table_id(table))?,
+            (link, table) => {
+                delete!(aws, ec2.replace_route_table_association().association_id(link).route_table_id(table))?
+            }
         }
         Ok(())
     }
