@@ -22,6 +22,10 @@ impl Schema {
             let mut schema = json_schema(&CATALOGUE.shape(|entry| entry.shape().clone()));
             schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
             schema["title"] = "A mudeck basket".into();
+            for entry in &CATALOGUE.entries {
+                schema["properties"][entry.plural]["x-mudeck-kinds"] =
+                    entry.definition.kinds.iter().map(|kind| kind.traits().name).collect();
+            }
             output::json(&schema);
             return Ok(DONE);
         };

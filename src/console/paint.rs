@@ -94,12 +94,11 @@ impl Painter<'_> {
         let block = Block::bordered().border_set(self.theme.frame()).border_style(self.theme.style(tone));
         let inside = block.inner(area);
         block.render(area, self.buffer);
-        let title = Line::plain(" ")
-            .and(
-                if is_focused { Tone::Focus } else { Tone::Muted },
-                if is_focused { self.theme.glyph(Glyph::Pointer) } else { "" },
-            )
-            .then(title.clone());
+        let title = Line::new(
+            Tone::Focus,
+            if is_focused { format!(" {}", self.theme.glyph(Glyph::Pointer)) } else { String::new() },
+        )
+        .then(title.clone());
         self.line(Rect { y: area.y, height: area.height.min(1), ..inside }, 0, &title.and(Tone::Text, " "));
         inside
     }

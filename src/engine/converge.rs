@@ -185,6 +185,8 @@ impl Convergence<'_> {
                 self.set_standing(&record, Standing::Gone);
                 return Err(fault);
             }
+            // An earlier attempt may have landed after all, and be what stands in the way.
+            Err(Fault::Refused { .. }) if self.creates < MOST_CREATES => {}
             Err(fault) => return Err(fault),
         }
         self.cx.note_created();

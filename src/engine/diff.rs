@@ -74,7 +74,13 @@ impl Diff {
     }
 
     pub fn fields(&self) -> String {
-        self.changes.iter().map(|change| change.field.as_str()).collect::<Vec<_>>().join(", ")
+        let mut fields: Vec<_> = self
+            .changes
+            .iter()
+            .map(|change| if change.field.starts_with("tag ") { "tags" } else { &change.field })
+            .collect();
+        fields.dedup();
+        fields.join(", ")
     }
 }
 

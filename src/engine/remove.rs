@@ -11,7 +11,7 @@ use super::kind::{Kind, Ownership, Phase, Seen, Target};
 use super::session::Session;
 use super::survey::{survey, survey_patiently};
 use crate::clock::{minutes, scaled};
-use crate::model::{Action, Event, Part, Record, RowState, Standing, Step, tags};
+use crate::model::{Action, CautionKind, Event, Part, Record, RowState, Standing, Step, tags};
 
 /// How long a deleted object may still be listed before the delete is sent again.
 const LINGER: Duration = minutes(1);
@@ -167,6 +167,9 @@ impl<'a> Deletion<'a> {
             kind: part.kind.clone(),
             noun,
             action: Action::Create,
+            cautions: vec![
+                CautionKind::Note.says(format!("billed until `cleanup --only {}` deletes it", part.resource)),
+            ],
             ..Step::default()
         };
         journal.append(Event::RowAdded(Box::new(step.clone())));

@@ -15,7 +15,7 @@ use crate::status::Resource;
 /// Milliseconds that each read looks back, and that every fourth does: an event is dated by its
 /// writer, and may reach CloudWatch long after.
 const LOOK_BACK: [i64; 2] = [5_000, 120_000];
-const MOST_REMEMBERED: usize = 100_000;
+const MOST_REMEMBERED: usize = 20_000;
 const PAUSE: Duration = seconds(1);
 
 #[derive(Clone, Debug, PartialEq)]

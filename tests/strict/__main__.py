@@ -1,7 +1,12 @@
-"""`python -m strict SEED SCALE` prints a loopback port, and serves it until its input closes."""
+"""`python -m strict` reads lines of `SEED SCALE`. For each it starts an empty cloud, and prints its loopback port.
 
+moto takes seconds to load, so it is loaded once and each cloud is a fork. All end when the input closes.
+"""
+
+import gc
 import json
 import os
+import signal
 import socket
 import sys
 import threading
@@ -12,14 +17,16 @@ from werkzeug.test import EnvironBuilder
 from werkzeug.wrappers import Request
 
 from . import wire
+from .account import Account
+from .cloud import Cloud
 from .front import Front
-
-FRONT = Front(int(sys.argv[1]), float(sys.argv[2]))
+from .inventory import inventory
 
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    front: Front
 
     def serve(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -36,16 +43,23 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in reply.headers.items():
             if name.lower() not in ("content-length", "status"):
                 self.send_header(name, value)
-        self.send_header("Content-Length", reply.headers.get("Content-Length", "0") if self.command == "HEAD" else str(len(reply.body)))
+        self.send_header(
+            "Content-Length",
+            reply.headers.get("Content-Length", "0") if self.command == "HEAD" else str(len(reply.body)),
+        )
         self.end_headers()
         self.wfile.write(reply.body)
 
     def reply_to(self, body: bytes) -> wire.Reply | None:
+        if self.path == "/_strict/quit":
+            os._exit(0)
         if self.path.startswith("/_strict/"):
-            answer = FRONT.control(self.path.removeprefix("/_strict/"), json.loads(body))
+            answer = self.front.control(self.path.removeprefix("/_strict/"), json.loads(body))
             return wire.Reply(200, {}, json.dumps(answer, default=str).encode())
-        builder = EnvironBuilder(self.path, f"http://{self.headers['Host']}", method=self.command, headers=dict(self.headers), data=body)
-        return FRONT.answer(wire.parse(Request(builder.get_environ())))
+        builder = EnvironBuilder(
+            self.path, f"http://{self.headers['Host']}", method=self.command, headers=dict(self.headers), data=body
+        )
+        return self.front.answer(wire.parse(Request(builder.get_environ())))
 
     do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = serve  # noqa: N815
 
@@ -58,11 +72,31 @@ class Server(ThreadingHTTPServer):
 
 
 def main() -> None:
-    server = Server(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    print(server.server_address[1], flush=True)
-    sys.stdin.read()
-    os._exit(0)
+    real_account = os.environ.get("MUDECK_CONTRACT_ACCOUNT")
+    cloud = Account(real_account) if real_account else Cloud()
+    if not real_account:
+        list(inventory(cloud, "us-east-1"))
+        cloud.ask(
+            "ssm",
+            "us-east-1",
+            "GetParameter",
+            Name="/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64",
+        )
+    gc.freeze()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    lifeline, held = os.pipe()
+    for line in sys.stdin:
+        seed, scale = line.split()
+        server = Server(("127.0.0.1", 0), Handler)
+        if os.fork() == 0:
+            os.close(held)
+            cloud.scale = float(scale)
+            Handler.front = Front(cloud, int(seed))
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            os.read(lifeline, 1)
+            os._exit(0)
+        print(server.server_address[1], flush=True)
+        server.socket.close()
 
 
 main()

@@ -20,8 +20,11 @@ ACCOUNT = "123456789012"
 
 
 class Cloud:
-    def __init__(self, scale: float) -> None:
-        self.scale = scale
+    is_real = False
+    id = ACCOUNT
+
+    def __init__(self) -> None:
+        self.scale = 1.0
         self.moto = Client(DomainDispatcherApplication(create_backend_app), use_cookies=False)
         self.session = botocore.session.get_session()
         self.session.register("before-send", self.send)
@@ -34,16 +37,25 @@ class Cloud:
 
     def send(self, request: Any, **_: object) -> AWSResponse:
         body = request.body.read() if hasattr(request.body, "read") else request.body or b""
-        headers = {name: value.decode() if isinstance(value, bytes) else value for name, value in request.headers.items()}
+        headers = {
+            name: value.decode() if isinstance(value, bytes) else value for name, value in request.headers.items()
+        }
         reply = self.raw(request.method, request.url, headers, body)
         stream = HTTPResponse(io.BytesIO(reply.body), preload_content=False)
         return AWSResponse(request.url, reply.status, reply.headers, stream)
 
     def client(self, service: str, region: str) -> Any:
         if (service, region) not in self.clients:
-            config = botocore.config.Config(retries={"total_max_attempts": 1}, request_checksum_calculation="when_required")
+            config = botocore.config.Config(
+                retries={"total_max_attempts": 1}, request_checksum_calculation="when_required"
+            )
             self.clients[service, region] = self.session.create_client(
-                service, region, endpoint_url="http://127.0.0.1", aws_access_key_id="judge", aws_secret_access_key="judge", config=config
+                service,
+                region,
+                endpoint_url="http://127.0.0.1",
+                aws_access_key_id="judge",
+                aws_secret_access_key="judge",
+                config=config,
             )
         return self.clients[service, region]
 
@@ -56,16 +68,25 @@ class Cloud:
 
     def ec2(self, call: Call, operation: str, **filters: str) -> list[Data]:
         """The items of a listing. `vpc_id` is the filter `vpc-id`, and `a__b` is `a.b`."""
-        spelt = [{"Name": name.replace("__", ".").replace("_", "-"), "Values": [value]} for name, value in filters.items()]
-        result = self.ask("ec2", call.region, operation, **{"Filter" if operation == "DescribeNatGateways" else "Filters": spelt})
+        spelt = [
+            {"Name": name.replace("__", ".").replace("_", "-"), "Values": [value]} for name, value in filters.items()
+        ]
+        result = self.ask(
+            "ec2", call.region, operation, **{"Filter" if operation == "DescribeNatGateways" else "Filters": spelt}
+        )
         items = next((value for value in result.values() if isinstance(value, list)), [])
         return [inner for item in items for inner in item["Instances"]] if operation == "DescribeInstances" else items
 
-    def forward(self, call: Call) -> tuple[Reply, Data]:
+    def relay(self, call: Call) -> Reply:
         request = call.request
-        reply = self.raw(request.method, request.url, dict(request.headers), request.get_data())
+        return self.raw(request.method, request.url, dict(request.headers), request.get_data())
+
+    def forward(self, call: Call) -> tuple[Reply, Data]:
+        reply = self.relay(call)
         headers = botocore.awsrequest.HeadersDict(reply.headers)
-        parsed = create_parser(call.protocol).parse({"status_code": reply.status, "headers": headers, "body": reply.body}, call.model.output_shape)
+        parsed = create_parser(call.protocol).parse(
+            {"status_code": reply.status, "headers": headers, "body": reply.body}, call.model.output_shape
+        )
         if reply.status >= 300:
             raise AwsError(parsed["Error"].get("Code") or "", parsed["Error"].get("Message") or "", reply.status, reply)
         parsed.pop("ResponseMetadata", None)

@@ -51,27 +51,45 @@ class Compute(Layer):
         name = result["Instances"][0]["InstanceId"]
         self.states[name] = ("pending", self.cloud.after(10))
         if call.params.get("DisableApiTermination"):
-            self.cloud.ask("ec2", call.region, "ModifyInstanceAttribute", InstanceId=name, DisableApiTermination={"Value": True})
+            self.cloud.ask(
+                "ec2", call.region, "ModifyInstanceAttribute", InstanceId=name, DisableApiTermination={"Value": True}
+            )
         return result
 
     def ec2_stop_instances(self, call: Call, _: Forward) -> None:
         self.states[call.params["InstanceIds"][0]] = ("stopping", self.cloud.after(6))
 
     def ec2_modify_instance_attribute(self, call: Call, _: Forward) -> None:
-        refuse_if("InstanceType" in call.params and self.state(call.params["InstanceId"]), "IncorrectInstanceState", "not stopped")
+        refuse_if(
+            "InstanceType" in call.params and self.state(call.params["InstanceId"]),
+            "IncorrectInstanceState",
+            "not stopped",
+        )
 
     def ec2_associate_address(self, call: Call, _: Forward) -> None:
         [address] = self.cloud.ec2(call, "DescribeAddresses", allocation_id=call.params["AllocationId"])
-        refuse_if(address.get("AssociationId") and call.params.get("AllowReassociation") is False, "Resource.AlreadyAssociated", "in use")
+        refuse_if(
+            address.get("AssociationId") and call.params.get("AllowReassociation") is False,
+            "Resource.AlreadyAssociated",
+            "in use",
+        )
 
     def ec2_terminate_instances(self, call: Call, forward: Forward) -> Data | None:
         [name] = call.params["InstanceIds"]
         found = self.cloud.ec2(call, "DescribeInstances", instance_id=name)
         if not found or found[0]["State"]["Name"] == "terminated":
             return None
-        protection = self.cloud.ask("ec2", call.region, "DescribeInstanceAttribute", InstanceId=name, Attribute="disableApiTermination")
-        refuse_if(protection["DisableApiTermination"]["Value"], "OperationNotPermitted", f"The instance '{name}' may not be terminated")
-        self.vanish(call, forward, name, "shutting-down", [each["NetworkInterfaceId"] for each in found[0]["NetworkInterfaces"]])
+        protection = self.cloud.ask(
+            "ec2", call.region, "DescribeInstanceAttribute", InstanceId=name, Attribute="disableApiTermination"
+        )
+        refuse_if(
+            protection["DisableApiTermination"]["Value"],
+            "OperationNotPermitted",
+            f"The instance '{name}' may not be terminated",
+        )
+        self.vanish(
+            call, forward, name, "shutting-down", [each["NetworkInterfaceId"] for each in found[0]["NetworkInterfaces"]]
+        )
         return {}
 
     def ec2_monitor_instances(self, call: Call, _: Forward) -> Data:
@@ -92,7 +110,9 @@ class Compute(Layer):
         result = forward(call)
         gateway = result["NatGateway"]
         has_way_out = self.cloud.ec2(call, "DescribeInternetGateways", attachment__vpc_id=gateway["VpcId"])
-        self.states[gateway["NatGatewayId"]] = ("pending", self.cloud.after(15)) if has_way_out else ("failed", float("inf"))
+        self.states[gateway["NatGatewayId"]] = (
+            ("pending", self.cloud.after(15)) if has_way_out else ("failed", float("inf"))
+        )
         return result
 
     def ec2_delete_nat_gateway(self, call: Call, forward: Forward) -> Data | None:
@@ -100,7 +120,9 @@ class Compute(Layer):
         found = self.cloud.ec2(call, "DescribeNatGateways", nat_gateway_id=name)
         if not found or found[0]["State"] == "deleted":
             return None
-        self.vanish(call, forward, name, "deleting", [each["NetworkInterfaceId"] for each in found[0]["NatGatewayAddresses"]])
+        self.vanish(
+            call, forward, name, "deleting", [each["NetworkInterfaceId"] for each in found[0]["NatGatewayAddresses"]]
+        )
         return {"NatGatewayId": name}
 
     def ec2_describe_nat_gateways(self, call: Call, forward: Forward) -> Data:

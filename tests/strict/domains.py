@@ -14,7 +14,9 @@ from .layer import Layer, refuse_if
 from .wire import Call, Data, Forward
 
 INVALID = "ValidationException"
-VERSIONS = [f"Elasticsearch_{each}" for each in ("6.2", "6.8", "7.4", "7.10")] + [f"OpenSearch_{each}" for each in ("1.3", "2.17", "2.19", "3.1")]
+VERSIONS = [f"Elasticsearch_{each}" for each in ("6.2", "6.8", "7.4", "7.10")] + [
+    f"OpenSearch_{each}" for each in ("1.3", "2.17", "2.19", "3.1")
+]
 
 
 @dataclass
@@ -44,15 +46,28 @@ class Domains(Layer):
         if cluster:
             sizes = call.model.input_shape.members["ClusterConfig"].members["InstanceType"].enum
             refuse_if(cluster["InstanceType"] not in sizes, INVALID, "Invalid instance type")
-            has_encryption = params.get("EncryptionAtRestOptions", {}).get("Enabled") or params.get("EBSOptions", {}).get("VolumeType") == "gp3"
-            refuse_if(cluster["InstanceType"].startswith("t2") and has_encryption, INVALID, "t2 has no encryption at rest and no gp3")
+            has_encryption = (
+                params.get("EncryptionAtRestOptions", {}).get("Enabled")
+                or params.get("EBSOptions", {}).get("VolumeType") == "gp3"
+            )
+            refuse_if(
+                cluster["InstanceType"].startswith("t2") and has_encryption,
+                INVALID,
+                "t2 has no encryption at rest and no gp3",
+            )
         subnets = params.get("VPCOptions", {}).get("SubnetIds", [])
         for subnet in subnets:
-            refuse_if(not self.cloud.ec2(call, "DescribeSubnets", subnet_id=subnet), INVALID, f"The subnet {subnet} is not valid")
+            refuse_if(
+                not self.cloud.ec2(call, "DescribeSubnets", subnet_id=subnet),
+                INVALID,
+                f"The subnet {subnet} is not valid",
+            )
         if subnets:
             zones = cluster.get("ZoneAwarenessConfig", {}).get("AvailabilityZoneCount", 1)
             refuse_if(cluster and len(subnets) != zones, INVALID, f"You must specify exactly {zones} subnets")
-            roles = self.cloud.ask("iam", call.region, "ListRoles", PathPrefix="/aws-service-role/opensearchservice.amazonaws.com/")
+            roles = self.cloud.ask(
+                "iam", call.region, "ListRoles", PathPrefix="/aws-service-role/opensearchservice.amazonaws.com/"
+            )
             refuse_if(not roles.get("Roles"), INVALID, "Before you can proceed, you must enable a service-linked role")
         policies = self.cloud.ask("logs", call.region, "DescribeResourcePolicies").get("resourcePolicies", [])
         allowed = [each["Resource"] for policy in policies for each in statements(policy["policyDocument"])]
@@ -69,7 +84,14 @@ class Domains(Layer):
         result = forward(call)
         domain = self.domains[call.region, name] = Domain(created=self.cloud.after(self.creation_seconds))
         for subnet in network.get("SubnetIds", []):
-            made = self.cloud.ask("ec2", call.region, "CreateNetworkInterface", SubnetId=subnet, Groups=network["SecurityGroupIds"], Description=f"ES {name}")
+            made = self.cloud.ask(
+                "ec2",
+                call.region,
+                "CreateNetworkInterface",
+                SubnetId=subnet,
+                Groups=network["SecurityGroupIds"],
+                Description=f"ES {name}",
+            )
             domain.interfaces.append(made["NetworkInterface"]["NetworkInterfaceId"])
         return result
 
@@ -85,20 +107,33 @@ class Domains(Layer):
                 opensearch_backends[ACCOUNT][call.region].domains[call.params["DomainName"]].access_policies = ""
             for interface in domain.interfaces if "VPCOptions" in call.params else []:
                 groups = call.params["VPCOptions"]["SecurityGroupIds"]
-                self.cloud.ask("ec2", call.region, "ModifyNetworkInterfaceAttribute", NetworkInterfaceId=interface, Groups=groups)
+                self.cloud.ask(
+                    "ec2", call.region, "ModifyNetworkInterfaceAttribute", NetworkInterfaceId=interface, Groups=groups
+                )
         return {"DomainConfig": {"ChangeProgressDetails": {"ChangeId": f"change-{domain.change}"}}}
 
     def opensearch_get_compatible_versions(self, call: Call, _: Forward) -> Data:
-        current = self.cloud.ask("opensearch", call.region, "DescribeDomain", **call.params)["DomainStatus"]["EngineVersion"]
-        return {"CompatibleVersions": [{"SourceVersion": current, "TargetVersions": VERSIONS[VERSIONS.index(current) + 1 :][:1]}]}
+        current = self.cloud.ask("opensearch", call.region, "DescribeDomain", **call.params)["DomainStatus"][
+            "EngineVersion"
+        ]
+        return {
+            "CompatibleVersions": [
+                {"SourceVersion": current, "TargetVersions": VERSIONS[VERSIONS.index(current) + 1 :][:1]}
+            ]
+        }
 
     def opensearch_upgrade_domain(self, call: Call, _: Forward) -> Data:
-        opensearch_backends[ACCOUNT][call.region].domains[call.params["DomainName"]].engine_version.options = call.params["TargetVersion"]
+        opensearch_backends[ACCOUNT][call.region].domains[
+            call.params["DomainName"]
+        ].engine_version.options = call.params["TargetVersion"]
         self.known(call).upgraded = self.cloud.after(15)
         return dict(call.params)
 
     def opensearch_get_upgrade_status(self, call: Call, _: Forward) -> Data:
-        return {"UpgradeStep": "UPGRADE", "StepStatus": "IN_PROGRESS" if time.monotonic() < self.known(call).upgraded else "SUCCEEDED"}
+        return {
+            "UpgradeStep": "UPGRADE",
+            "StepStatus": "IN_PROGRESS" if time.monotonic() < self.known(call).upgraded else "SUCCEEDED",
+        }
 
     def opensearch_delete_domain(self, call: Call, forward: Forward) -> Data | None:
         domain = self.known(call)
@@ -124,7 +159,9 @@ class Domains(Layer):
     def opensearch_describe_domain(self, call: Call, forward: Forward) -> Data:
         result, domain, now = forward(call), self.known(call), time.monotonic()
         status = result["DomainStatus"]
-        status.update(Deleted=domain.is_deleted, Processing=now < domain.created, UpgradeProcessing=now < domain.upgraded)
+        status.update(
+            Deleted=domain.is_deleted, Processing=now < domain.created, UpgradeProcessing=now < domain.upgraded
+        )
         if now < domain.created:
             status.pop("Endpoint", None)
             status.pop("Endpoints", None)

@@ -13,6 +13,7 @@ class Fault:
     """What to `do` to the calls that match, after letting `skip` of them by.
 
     error: answer with `code`. answer: answer with `result`. drop: do it, and lose the reply.
+    late: lose it, and do it after all when it is repeated.
     hang: neither do it nor answer. freeze_before, freeze_after: hang it, undone or done, and
     every call that follows.
     """
@@ -46,6 +47,9 @@ class Faults:
         self.chance = chance
         self.scripted: list[Fault] = []
         self.expired: list[str] = []
+        #: What to do to each write the first time that it is sent.
+        self.first_writes = ""
+        self.sent: set[str] = set()
         self.throttle_rate = 0.02
         self.drop_rate = 0.02
 
@@ -54,7 +58,12 @@ class Faults:
             return Fault("error", code="RequestExpired" if call.service == "ec2" else "ExpiredToken", status=403)
         if scripted := next((fault for fault in self.scripted if fault.strikes(call)), None):
             return scripted
+        if self.first_writes and call.is_write and call.gist not in self.sent:
+            self.sent.add(call.gist)
+            return Fault(self.first_writes)
         roll = self.chance.random()
         if roll < self.throttle_rate:
-            return Fault("error", code="RequestLimitExceeded" if call.service == "ec2" else "Throttling", message="Rate exceeded")
+            return Fault(
+                "error", code="RequestLimitExceeded" if call.service == "ec2" else "Throttling", message="Rate exceeded"
+            )
         return Fault("drop") if roll < self.throttle_rate + self.drop_rate else None

@@ -24,8 +24,8 @@ from .wire import AwsError, Call, Data, Forward, Reply
 
 
 class Front:
-    def __init__(self, seed: int, scale: float) -> None:
-        self.cloud = cloud = Cloud(scale)
+    def __init__(self, cloud: Cloud, seed: int) -> None:
+        self.cloud = cloud
         self.faults = Faults(random.Random(seed))
         self.domains = Domains(cloud)
         self.layers: list[Layer] = [
@@ -37,6 +37,10 @@ class Front:
             self.domains,
             Messaging(cloud),
         ]
+        if cloud.is_real:
+            self.layers = []
+        #: Calls that were taken for lost, and will land just before their repeat.
+        self.stragglers: dict[str, Call] = {}
         self.calls: list[Data] = []
         self.is_frozen = False
         #: One call at a time, so that a seed means something. Hung calls wait on it.
@@ -47,10 +51,20 @@ class Front:
         with self.turn:
             self.cloud.catch_up()
             fault = Fault("hang") if self.is_frozen else self.faults.pick(call) or Fault("nothing")
-            note = {"action": call.action, "region": call.region, "key": call.key, "params": call.params, "write": call.is_write}
+            note = {
+                "action": call.action,
+                "region": call.region,
+                "key": call.key,
+                "params": call.params,
+                "write": call.is_write,
+            }
             self.calls.append(note | {"result": fault.do})
             reply = None
-            if fault.do not in ("hang", "freeze_before"):
+            if fault.do == "late":
+                self.stragglers[call.gist] = call
+            elif fault.do not in ("hang", "freeze_before"):
+                if straggler := self.stragglers.pop(call.gist, None):
+                    self.carry_out(straggler, Fault("nothing"))
                 reply, self.calls[-1]["result"] = self.carry_out(call, fault)
             self.is_frozen |= fault.do.startswith("freeze")
             if fault.do == "hang" or self.is_frozen:
@@ -96,7 +110,9 @@ class Front:
                     self.faults.scripted.append(Fault(**given))
                 case "set":
                     for name, value in given.items():
-                        setattr(next(owner for owner in (self.faults, self.domains) if hasattr(owner, name)), name, value)
+                        setattr(
+                            next(owner for owner in (self.faults, self.domains) if hasattr(owner, name)), name, value
+                        )
                 case "mend":
                     self.faults.scripted.clear()
                     self.is_frozen = False

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .cloud import ACCOUNT, Cloud
+from .cloud import Cloud
 from .inputs import statements
 from .wire import Data
 
@@ -35,12 +35,27 @@ def is_there(item: Data) -> bool:
 def inventory(cloud: Cloud, region: str) -> Iterator[str]:
     """`kind name` for each object."""
     for service, operation, listing, name in LISTINGS:
-        yield from (f"{listing} {item[name]}" for item in cloud.ask(service, region, operation).get(listing, []) if is_there(item))
+        yield from (
+            f"{listing} {item[name]}"
+            for item in cloud.ask(service, region, operation).get(listing, [])
+            if is_there(item)
+        )
     for reservation in cloud.ask("ec2", region, "DescribeInstances").get("Reservations", []):
-        yield from (f"Instances {each['InstanceId']}" for each in reservation["Instances"] if each["State"]["Name"] != "terminated")
-    snapshots = cloud.ask("ec2", region, "DescribeSnapshots", Filters=[{"Name": "owner-id", "Values": [ACCOUNT]}])
+        yield from (
+            f"Instances {each['InstanceId']}"
+            for each in reservation["Instances"]
+            if each["State"]["Name"] != "terminated"
+        )
+    snapshots = cloud.ask("ec2", region, "DescribeSnapshots", Filters=[{"Name": "owner-id", "Values": [cloud.id]}])
     yield from (f"Snapshots {each['SnapshotId']}" for each in snapshots.get("Snapshots", []))
-    yield from (f"Policies {each['PolicyName']}" for each in cloud.ask("iam", region, "ListPolicies", Scope="Local").get("Policies", []))
-    yield from (f"Queues {url.rsplit('/', 1)[1]}" for url in cloud.ask("sqs", region, "ListQueues").get("QueueUrls", []))
+    yield from (
+        f"Policies {each['PolicyName']}"
+        for each in cloud.ask("iam", region, "ListPolicies", Scope="Local").get("Policies", [])
+    )
+    yield from (
+        f"Queues {url.rsplit('/', 1)[1]}" for url in cloud.ask("sqs", region, "ListQueues").get("QueueUrls", [])
+    )
     for policy in cloud.ask("logs", region, "DescribeResourcePolicies").get("resourcePolicies", []):
-        yield from (f"LogStatements {policy['policyName']} {each.get('Sid')}" for each in statements(policy["policyDocument"]))
+        yield from (
+            f"LogStatements {policy['policyName']} {each.get('Sid')}" for each in statements(policy["policyDocument"])
+        )

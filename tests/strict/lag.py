@@ -34,7 +34,10 @@ UNKNOWN_ROLE = {
     "ec2:CreateFlowLogs": ("InvalidParameter", "Unable to assume given IAM role"),
     "iam:CreateRole": ("MalformedPolicyDocument", "Invalid principal in policy"),
     "es:CreateDomain": ("InvalidTypeException", "Error setting policy"),
-    "lambda:CreateFunction": ("InvalidParameterValueException", "The role defined for the function cannot be assumed by Lambda."),
+    "lambda:CreateFunction": (
+        "InvalidParameterValueException",
+        "The role defined for the function cannot be assumed by Lambda.",
+    ),
 }
 
 
@@ -50,17 +53,27 @@ class Lag(Layer):
     def __call__(self, call: Call, forward: Forward) -> Data:
         now, said = time.monotonic(), str(call.params)
         for name, (_, usable, code) in self.ids.items():
-            if call.service == "ec2" and call.is_write and now < usable and name in said and "Delete" not in call.action:
+            if (
+                call.service == "ec2"
+                and call.is_write
+                and now < usable
+                and name in said
+                and "Delete" not in call.action
+            ):
                 raise AwsError(code, f"The ID '{name}' does not exist")
         if call.action in UNKNOWN_ROLE:
             used = str({name: value for name, value in call.params.items() if "Tag" not in name and name != "RoleName"})
-            refuse_if(any(now < until and name in used for name, until in self.roles.items()), *UNKNOWN_ROLE[call.action])
+            refuse_if(
+                any(now < until and name in used for name, until in self.roles.items()), *UNKNOWN_ROLE[call.action]
+            )
         result = forward(call)
         self.note(call, result)
         if call.service == "ec2" and not call.is_write:
             for listing, field, _ in EC2_OBJECTS.values():
                 if listing in result:
-                    result[listing] = [item for item in result[listing] if now >= self.ids.get(item.get(field), (0,))[0]]
+                    result[listing] = [
+                        item for item in result[listing] if now >= self.ids.get(item.get(field), (0,))[0]
+                    ]
         if any(now < until and read == call.action and name + "'" in said for (read, name), until in self.tags.items()):
             return {}
         return result

@@ -28,7 +28,11 @@ class Messaging(Layer):
 
     def sns_unsubscribe(self, call: Call, _: Forward) -> None:
         name = call.params["SubscriptionArn"]
-        refuse_if(name in self.pending or not name.startswith("arn:"), "InvalidParameter", "Cannot unsubscribe a subscription that is pending")
+        refuse_if(
+            name in self.pending or not name.startswith("arn:"),
+            "InvalidParameter",
+            "Cannot unsubscribe a subscription that is pending",
+        )
 
     def sns_list_subscriptions_by_topic(self, call: Call, forward: Forward) -> Data:
         result = forward(call)

@@ -33,7 +33,11 @@ class Order(Layer):
         vpc = call.params["VpcId"]
         instances = self.cloud.ec2(call, "DescribeInstances", vpc_id=vpc)
         public = [each for each in instances if each.get("PublicIpAddress") and each["State"]["Name"] != "terminated"]
-        refuse_if(public or self.gateways(call, vpc_id=vpc), "DependencyViolation", f"Network {vpc} has some mapped public address(es)")
+        refuse_if(
+            public or self.gateways(call, vpc_id=vpc),
+            "DependencyViolation",
+            f"Network {vpc} has some mapped public address(es)",
+        )
 
     def ec2_release_address(self, call: Call, _: Forward) -> None:
         allocation = call.params["AllocationId"]

@@ -44,6 +44,11 @@ class Call:
     params: Data = field(default_factory=dict)
 
     @property
+    def gist(self) -> str:
+        """The same for a call and its repeat."""
+        return f"{self.region} {self.action} {json.dumps(self.params, sort_keys=True, default=str)}"
+
+    @property
     def is_write(self) -> bool:
         return not self.model.name.startswith(READS)
 
@@ -79,7 +84,16 @@ def parse(request: Request) -> Call:
         "url_params": labels,
     }
     prefix = {"monitoring": "cloudwatch", "tagging": "tag"}.get(signed, signed)
-    return Call(request, key, region, service, protocol, model, f"{prefix}:{name}", PROTOCOL_PARSERS[protocol](model).parse(parts))
+    return Call(
+        request,
+        key,
+        region,
+        service,
+        protocol,
+        model,
+        f"{prefix}:{name}",
+        PROTOCOL_PARSERS[protocol](model).parse(parts),
+    )
 
 
 @cache

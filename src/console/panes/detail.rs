@@ -132,7 +132,7 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
         for (name, value) in headlines.iter().filter(|(name, _)| name != "id").take(2) {
             let label = Line::new(Tone::Muted, format!("  {name}")).pad_to(13);
             // A URL on a row of its own is whole more often, and so can be selected.
-            if cells(label.width() + value.len()) > width && cells(value.len() + 2) <= width {
+            if cells(label.width() + value.len()) > width {
                 lines.extend([label, Line::plain("  ").then(summary::value(value))]);
             } else {
                 lines.push(label.then(summary::value(value)));

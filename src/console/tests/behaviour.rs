@@ -1,0 +1,127 @@
+use std::io::Read;
+
+use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+
+use super::scenes::{ID, Scene, row};
+use crate::console::looks::{Action, Looks};
+use crate::console::messages::{Effect, Message};
+use crate::queries::Request;
+
+fn selected(scene: &Scene) -> String {
+    let node = scene.0.tree.selected().unwrap();
+    format!("{} {}", node.deploy, node.row.as_deref().or(node.resource.as_deref()).unwrap_or_default())
+}
+
+fn last_request(scene: &Scene) -> &Request {
+    scene
+        .0
+        .outbox
+        .effects
+        .iter()
+        .rev()
+        .find_map(|effect| if let Effect::Plan(_, request) = effect { Some(&**request) } else { None })
+        .unwrap()
+}
+
+#[test]
+fn the_selection_stays_on_its_row_while_others_come_and_go() {
+    let scene = Scene::running().journal(vec![row(9, "server/web", "failed", "")]).press("FG");
+    let scene = scene.journal(vec![row(9, "log/app", "failed", "")]).with_deploy("A-NEW-ONE");
+    assert_eq!(selected(&scene), format!("{ID} server/web"));
+    assert_eq!(selected(&scene.press("F")), format!("{ID} server/web"));
+}
+
+#[test]
+fn a_click_selects() {
+    let mut scene = Scene::running();
+    scene.screen(160, 48);
+    let click =
+        MouseEvent { kind: MouseEventKind::Down(MouseButton::Left), column: 9, row: 4, modifiers: KeyModifiers::NONE };
+    assert_eq!(selected(&scene.hear(Message::Terminal(Event::Mouse(click)))), format!("{ID} log/app"));
+}
+
+#[test]
+fn marks_narrow_a_groom_and_space_keeps_in_a_teardown() {
+    let groom = Scene::failed().press("jj  R");
+    assert!(
+        matches!(last_request(&groom), Request::Groom(groom) if groom.scope.only == ["log/app", "log/catalog-slowlog"])
+    );
+    let teardown = Scene::failed().press("X").planned("cleanup", "delete").press(" shop\n");
+    assert!(matches!(last_request(&teardown), Request::Cleanup(cleanup) if cleanup.scope.keep.len() == 1));
+    assert!(
+        !teardown.0.outbox.effects.iter().any(|effect| matches!(effect, Effect::Start(_))),
+        "the plan on show was out of date"
+    );
+}
+
+#[test]
+fn read_only_has_no_action_that_writes() {
+    let mut scene = Scene::empty("read-only").with_deploy(ID).press("DeRXrpuCy:cancel\ny?");
+    assert!(scene.0.outbox.effects.iter().all(|effect| matches!(effect, Effect::Remember(_))));
+    assert!(!scene.screen(160, 48).contains("Groom"));
+}
+
+#[test]
+fn the_command_line_completes_and_remembers() {
+    let scene = Scene::running().press(":theme li\t\n");
+    assert_eq!(scene.0.looks.theme().name, "light");
+    assert_eq!(scene.press("t:↑\n").0.looks.theme().name, "light");
+}
+
+#[test]
+fn a_paused_log_stays_put() {
+    let mut scene = Scene::running().press("l").logged(0..100).press("\t\t\tf").logged(["fresh"]);
+    assert!(scene.screen(160, 48).contains("paused, 1 newer") && !scene.screen(160, 48).contains("fresh"));
+    assert!(scene.press("f").screen(160, 48).contains("fresh"));
+}
+
+#[test]
+fn hazard_25_a_flood_is_bounded_and_counted_and_an_idle_console_needs_no_frames() {
+    let mut scene = Scene::running().press("l").logged(0..12_000);
+    assert!(scene.screen(160, 48).contains("7000 dropped") && scene.screen(160, 48).contains("11999"));
+    assert!(scene.0.is_ticking() && !Scene::failed().0.is_ticking());
+}
+
+#[test]
+fn the_operators_files_patch_the_defaults_and_a_mistake_has_its_line() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("themes")).unwrap();
+    for (name, text) in [
+        ("settings.yaml", "\u{feff}theme: mine\r\nmouse: false\r\n"),
+        ("keys.yaml", "groom: [X]"),
+        ("themes/mine.yaml", "glyphs: {ready: '+'}"),
+        ("themes/wrong.yaml", "styles:\n  good: green\n  bad: rde"),
+    ] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let mut scene = Scene::running();
+    scene.0.looks = Looks::from_folder(Some(folder.path()));
+    assert!(scene.screen(80, 24).contains("+ log/app") && scene.screen(80, 24).contains("◐ search_domain"));
+    let Looks { keymap, mistakes, mouse, .. } = &scene.0.looks;
+    assert_eq!((keymap.key(Action::Groom), keymap.key(Action::Cleanup), *mouse), (Some("X"), None, false));
+    assert!(
+        matches!(&mistakes[..], [only] if only.contains("wrong.yaml:3:") && only.contains("`rde`")),
+        "{mistakes:?}"
+    );
+}
+
+/// Runs itself again in a pseudo-terminal, where it takes the terminal and panics.
+#[test]
+fn hazard_24_a_panic_gives_the_terminal_back_before_its_message() {
+    const INSIDE: &str = "MUDECK_TEST_PANICS";
+    if std::env::var_os(INSIDE).is_some() {
+        let _terminal = crate::console::terminal::Terminal::take(true).unwrap();
+        panic!("on purpose");
+    }
+    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let mut command = portable_pty::CommandBuilder::new(std::env::current_exe().unwrap());
+    command.args(["hazard_24_a_panic", "--nocapture"]);
+    command.env(INSIDE, "1");
+    let mut child = pair.slave.spawn_command(command).unwrap();
+    drop(pair.slave);
+    let mut written = String::new();
+    pair.master.try_clone_reader().unwrap().read_to_string(&mut written).ok();
+    assert!(!child.wait().unwrap().success());
+    let places = ["\x1b[?1049h", "\x1b[?1049l", "on purpose\r\n"].map(|sign| written.find(sign).unwrap());
+    assert!(places.is_sorted(), "{written:?}");
+}

@@ -1,0 +1,3 @@
+mod behaviour;
+mod scenes;
+mod screens;

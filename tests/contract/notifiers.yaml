@@ -1,0 +1,5 @@
+appname: contract
+notifiers:
+- {name: news, subscriptions: [{resource: jobs}]}
+msg_queues:
+- {name: jobs}

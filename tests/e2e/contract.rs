@@ -1,0 +1,138 @@
+//! What every kind of cloud object in the registry must do. `tests/contract` has a basket for each
+//! type, and `drift.yaml` there says how to spoil each kind and how to see that it is spoilt.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::support::*;
+
+const DEPLOY: &str = "--id TRIAL --yes";
+
+fn world() -> World {
+    if std::env::var_os("MUDECK_CONTRACT_ACCOUNT").is_some() { World::at_scale(1, 1.0) } else { World::new() }
+}
+
+/// Each type's key, and its kinds.
+fn registry() -> BTreeMap<String, Vec<String>> {
+    let schema = Operator::new().ok("schema").json();
+    let types = schema["properties"].as_object().unwrap().iter();
+    types
+        .filter_map(|(plural, each)| {
+            Some((plural.clone(), serde_json::from_value(each.get("x-mudeck-kinds")?.clone()).unwrap()))
+        })
+        .collect()
+}
+
+fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
+    let only = std::env::var("MUDECK_CONTRACT_TYPE").ok();
+    for (plural, kinds) in registry().into_iter().filter(|(plural, _)| only.as_ref().is_none_or(|only| only == plural))
+    {
+        let world = world();
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            test(&world, &format!("\"$PROJECT/tests/contract/{plural}.yaml\""), &kinds)
+        }));
+        if outcome.is_err() {
+            // In a real account, what is left would be billed.
+            world.cloud.set(json!({"first_writes": ""}));
+            let cleanup = world.run("cleanup TRIAL --yes --skipsnapshots");
+            panic!("{plural} broke the contract; its cleanup then exited {}:\n{}", cleanup.status, cleanup.out);
+        }
+    }
+}
+
+fn clean_up(world: &World) {
+    world.ok("cleanup TRIAL --yes");
+    let status = world.status();
+    for kept in items(&status["resources"]).iter().filter(|resource| resource["state"] == "kept") {
+        world.ok(&format!("cleanup TRIAL --only {}/{} --yes", text(&kept["type"]), text(&kept["name"])));
+    }
+    world.assert_as_before();
+}
+
+/// Replaces each text such as `=/want/group` with that field of the record.
+fn filled(template: &Json, record: &Json) -> Json {
+    match template {
+        Json::String(text) if text.starts_with("=/") => {
+            record.pointer(&text[1..]).unwrap_or_else(|| panic!("no {text} in {record}")).clone()
+        }
+        Json::Array(items) => items.iter().map(|item| filled(item, record)).collect(),
+        Json::Object(map) => map.iter().map(|(key, item)| (key.clone(), filled(item, record))).collect(),
+        other => other.clone(),
+    }
+}
+
+fn drift_and_repair(world: &World, kind: &str, drift: &Json) {
+    let Some(record) = world.journalled("record").into_iter().rfind(|record| record["kind"] == kind) else { return };
+    let drift = filled(drift, &record);
+    let look = || {
+        world.cloud.try_ask(text(&drift["look"][0]), drift["look"][1].clone()).to_string().contains(text(&drift["for"]))
+    };
+    let sound = look();
+    world.cloud.ask(text(&drift["spoil"][0]), drift["spoil"][1].clone());
+    assert!(eventually(|| look() != sound), "{kind} was not spoilt");
+    let earlier = world.journalled("writing").len();
+    assert!(eventually(|| world.run("groom TRIAL --noop --exit-code").status == 3), "the drift of {kind} was not seen");
+    world.ok("groom TRIAL --yes");
+    assert_eq!(look(), sound, "{kind} was not repaired");
+    let rows: BTreeSet<_> =
+        world.journalled("writing")[earlier..].iter().map(|write| text(&write["row"]).to_owned()).collect();
+    assert_eq!(rows, [text(&record["address"]).to_owned()].into(), "only the drift is repaired");
+}
+
+#[test]
+fn every_kind_is_created_left_alone_repaired_deleted_and_deleted_again() {
+    let drifts: Json = serde_yaml::from_str(&read("tests/contract/drift.yaml")).unwrap();
+    for_each_type(|world, basket, kinds| {
+        world.ok(&format!("deploy {basket} {DEPLOY}"));
+        world.assert_settled();
+        for kind in kinds {
+            let drift = drifts.get(kind).unwrap_or_else(|| panic!("drift.yaml lacks {kind}"));
+            if !drift.is_string() {
+                drift_and_repair(world, kind, drift);
+            }
+        }
+        clean_up(world);
+        let mark = world.cloud.mark();
+        world.ok("cleanup TRIAL --yes");
+        assert_eq!(world.cloud.writes(mark), [""; 0]);
+
+        let (records, policy) = (world.journalled("record"), world.ok(&format!("policy {basket}")).json());
+        assert_eq!(
+            kinds.iter().find(|kind| !records.iter().any(|record| record["kind"] == **kind)),
+            None,
+            "its basket makes none"
+        );
+        let calls = world.cloud.calls(0);
+        assert_eq!(
+            calls
+                .iter()
+                .map(|call| &call["action"])
+                .find(|action| !items(&policy["Statement"][0]["Action"]).contains(action)),
+            None,
+            "not in the policy"
+        );
+    });
+}
+
+fn survives_first_writes_being(fault: &str) {
+    for_each_type(|world, basket, _| {
+        world.cloud.set(json!({"first_writes": fault}));
+        world.ok(&format!("deploy {basket} {DEPLOY}"));
+        world.assert_settled();
+        let census = world.census();
+        clean_up(world);
+        world.cloud.set(json!({"first_writes": ""}));
+        world.ok(&format!("deploy {basket} {DEPLOY}"));
+        assert_eq!(census, world.census(), "there was a duplicate");
+        clean_up(world);
+    });
+}
+
+#[test]
+fn every_kind_survives_the_loss_of_each_reply() {
+    survives_first_writes_being("drop");
+}
+
+#[test]
+fn every_kind_survives_each_create_and_delete_arriving_twice() {
+    survives_first_writes_being("late");
+}

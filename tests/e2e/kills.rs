@@ -1,0 +1,126 @@
+//! Kills the worker just before and just after each write, then resumes or cleans up.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use nix::sys::signal::Signal;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+
+use crate::support::*;
+
+const SAMPLE: usize = 4;
+
+/// A deploy, a groom that changes it, and its cleanup.
+struct Life {
+    runs: [&'static str; 3],
+}
+
+const SHOP: Life = Life {
+    runs: [
+        "deploy \"$PROJECT/baskets/shop.yaml\" --id TRIAL",
+        "groom TRIAL --basket \"$PROJECT/tests/baskets/shop-changed.yaml\" --prune --allow-replace",
+        "cleanup TRIAL",
+    ],
+};
+
+/// What a run does when nothing kills it.
+struct Reference {
+    writes: usize,
+    census: BTreeMap<String, usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Kill {
+    run: usize,
+    write: usize,
+    moment: &'static str,
+    resumes: bool,
+}
+
+fn world_with_strangers(seed: u64) -> World {
+    let mut world = World::seeded(seed);
+    world.cloud.calm();
+    world.cloud.ask("logs:CreateLogGroup", json!({"logGroupName": "TRIAL-APP-of-a-stranger"}));
+    world.cloud.ask("ec2:AllocateAddress", json!({"Domain": "vpc"}));
+    world.cloud.ask("ec2:CreateVpc", json!({"CidrBlock": "10.20.0.0/16"}));
+    world.take_stock();
+    world
+}
+
+impl Life {
+    fn references(&self) -> [Reference; 3] {
+        let world = world_with_strangers(0);
+        self.runs.map(|run| {
+            let mark = world.cloud.mark();
+            world.ok(&format!("{run} --yes"));
+            let writes =
+                world.cloud.calls(mark).iter().filter(|call| call["write"] == true && call["result"] == "ok").count();
+            Reference { writes, census: world.census() }
+        })
+    }
+
+    fn survive(&self, kill: Kill, expected: &Reference) {
+        let world = world_with_strangers(kill.write as u64);
+        for run in &self.runs[..kill.run] {
+            world.ok(&format!("{run} --yes"));
+        }
+        world.cloud.fault(json!({"do": kill.moment, "action": "write", "skip": kill.write}));
+        world.ok(&format!("{} --yes --detach", self.runs[kill.run]));
+        world.cloud.await_freeze();
+        world.signal_worker(Signal::SIGKILL);
+        world.cloud.mend();
+        if kill.resumes {
+            world.ok("resume TRIAL");
+            assert_eq!(world.census(), expected.census);
+        }
+        if kill.resumes && kill.run < 2 {
+            world.assert_settled();
+        }
+        world.ok("cleanup TRIAL --yes");
+        if !world.added("Snapshots").is_empty() {
+            world.ok("cleanup TRIAL --only snapshot/web --yes");
+        }
+        world.assert_as_before();
+    }
+
+    /// With `sample`, only that many seeded kills of each run.
+    fn survive_kills(&self, sample: Option<usize>) {
+        let (references, mut kills) = (self.references(), Vec::new());
+        for (run, reference) in references.iter().enumerate() {
+            let ways =
+                [("freeze_before", true), ("freeze_after", false), ("freeze_after", true), ("freeze_before", false)];
+            let mut writes: Vec<_> = (0..reference.writes).collect();
+            writes.shuffle(&mut rand::rngs::StdRng::seed_from_u64(run as u64));
+            let kill = |(write, (moment, resumes))| Kill { run, write, moment, resumes };
+            match sample {
+                Some(count) => kills.extend(writes.into_iter().zip(ways.into_iter().cycle()).take(count).map(kill)),
+                None => kills.extend(writes.into_iter().flat_map(|write| ways.map(|way| (write, way))).map(kill)),
+            }
+        }
+        println!("writes: {:?}; kills: {}", references.each_ref().map(|each| each.writes), kills.len());
+        let (next, failed) = (AtomicUsize::new(0), parking_lot::Mutex::new(Vec::new()));
+        std::thread::scope(|scope| {
+            for _ in 0..if sample.is_some() { 2 } else { 2 * std::thread::available_parallelism().unwrap().get() } {
+                scope.spawn(|| {
+                    while let Some(kill) = kills.get(next.fetch_add(1, Ordering::SeqCst)) {
+                        if std::panic::catch_unwind(|| self.survive(*kill, &references[kill.run])).is_err() {
+                            failed.lock().push(*kill);
+                        }
+                    }
+                });
+            }
+        });
+        assert!(failed.lock().is_empty(), "{:#?}", failed.lock());
+    }
+}
+
+/// `MUDECK_KILLS=all` takes every write instead of a sample.
+fn sample() -> Option<usize> {
+    (std::env::var("MUDECK_KILLS").as_deref() != Ok("all")).then_some(SAMPLE)
+}
+
+#[test]
+fn the_shop_survives_kills() {
+    SHOP.survive_kills(sample());
+}

@@ -1,0 +1,17 @@
+//! End-to-end tests. Each drives the binary against its own moto, behind the strict layer in
+//! `tests/strict`, and judges by asking moto itself.
+#![expect(clippy::unwrap_used, clippy::panic, reason = "this is how a test fails")]
+
+mod baskets;
+mod changes;
+mod console;
+mod contract;
+mod crashes;
+mod creation;
+mod guards;
+mod kills;
+mod lifecycle;
+mod logs;
+mod manual;
+mod support;
+mod teardown;

@@ -1,0 +1,50 @@
+mod cloud;
+mod operator;
+mod terminal;
+mod world;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+pub use cloud::{Cloud, tool};
+pub use operator::{Operator, Said};
+pub use serde_json::{Value as Json, json};
+pub use terminal::Terminal;
+pub use world::World;
+
+pub fn project(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn read(path: &str) -> String {
+    std::fs::read_to_string(project(path)).unwrap()
+}
+
+/// The project's files in a folder that have this ending, as paths from its root.
+pub fn files(folder: &str, ending: &str) -> Vec<String> {
+    let names = project(folder).read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut paths: Vec<_> =
+        names.filter(|name| name.ends_with(ending)).map(|name| format!("{folder}/{name}")).collect();
+    paths.sort();
+    paths
+}
+
+/// Whether it came true. The limit only keeps a broken test from hanging.
+pub fn eventually(mut is_true: impl FnMut() -> bool) -> bool {
+    let began = Instant::now();
+    while !is_true() {
+        if began.elapsed() > Duration::from_secs(120) {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(30));
+    }
+    true
+}
+
+pub fn items(list: &Json) -> &[Json] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn text(value: &Json) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+}

@@ -1,0 +1,119 @@
+//! An operator and a cloud together. The deploy under test is always called TRIAL.
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+
+use nix::sys::signal::Signal;
+
+use super::{Cloud, Operator, Said, json};
+
+const TIME_SCALE: f64 = 0.05;
+
+pub struct World {
+    operator: Operator,
+    pub cloud: Cloud,
+    before: Vec<String>,
+}
+
+impl World {
+    pub fn new() -> Self {
+        Self::seeded(1)
+    }
+
+    pub fn seeded(seed: u64) -> Self {
+        Self::at_scale(seed, TIME_SCALE)
+    }
+
+    pub fn at_scale(seed: u64, scale: f64) -> Self {
+        let (mut operator, cloud) = (Operator::new(), Cloud::start(seed, scale));
+        operator.set("AWS_ENDPOINT_URL", &cloud.url);
+        operator.set("MUDECK_TIME_SCALE", scale);
+        Self { operator, before: cloud.inventory(), cloud }
+    }
+
+    /// A world in which these resources are up.
+    #[track_caller]
+    pub fn with(resources: &str) -> Self {
+        let world = Self::new();
+        world.deploy(resources, "").exits(0);
+        world
+    }
+
+    /// What exists now is not the deploy's.
+    pub fn take_stock(&mut self) {
+        self.before = self.cloud.inventory();
+    }
+
+    pub fn basket(&self, resources: &str) {
+        self.write("basket.yaml", format!("appname: trial\n{resources}\n"));
+    }
+
+    pub fn deploy(&self, resources: &str, flags: &str) -> Said {
+        self.basket(resources);
+        self.run(&format!("deploy basket.yaml --id TRIAL --yes {flags}"))
+    }
+
+    pub fn groom_to(&self, resources: &str, flags: &str) -> Said {
+        self.basket(resources);
+        self.run(&format!("groom TRIAL --basket basket.yaml --yes {flags}"))
+    }
+
+    /// The names of what has been added to one listing.
+    pub fn added(&self, listing: &str) -> Vec<String> {
+        let new = self.cloud.inventory().into_iter().filter(|item| !self.before.contains(item));
+        new.filter_map(|item| Some(item.strip_prefix(listing)?.strip_prefix(' ')?.to_owned())).collect()
+    }
+
+    /// How many things each listing has gained.
+    pub fn census(&self) -> BTreeMap<String, usize> {
+        let (now, mut census) = (self.cloud.inventory(), BTreeMap::new());
+        assert_eq!(self.before.iter().find(|item| !now.contains(item)), None, "this was not the deploy's to delete");
+        for item in now.iter().filter(|item| !self.before.contains(item)) {
+            *census.entry(item.split(' ').next().unwrap().to_owned()).or_default() += 1;
+        }
+        census
+    }
+
+    #[track_caller]
+    pub fn assert_settled(&self) {
+        let mark = self.cloud.mark();
+        self.ok("groom TRIAL --yes").says("No changes");
+        assert_eq!(self.cloud.writes(mark), [""; 0]);
+    }
+
+    #[track_caller]
+    pub fn assert_as_before(&self) {
+        assert_eq!(self.census(), BTreeMap::new());
+    }
+
+    #[track_caller]
+    pub fn assert_cleans_up(&self) {
+        self.ok("cleanup TRIAL --yes --skipsnapshots");
+        self.assert_as_before();
+    }
+
+    /// Lets this call take effect, and stops the cloud before it answers.
+    pub fn freeze_after(&self, action: &str) {
+        self.cloud.fault(json!({"do": "freeze_after", "action": action}));
+    }
+
+    pub fn kill_at_freeze(&self) {
+        self.cloud.await_freeze();
+        self.signal_worker(Signal::SIGKILL);
+        self.cloud.mend();
+    }
+}
+
+impl Deref for World {
+    type Target = Operator;
+
+    fn deref(&self) -> &Operator {
+        &self.operator
+    }
+}
+
+impl DerefMut for World {
+    fn deref_mut(&mut self) -> &mut Operator {
+        &mut self.operator
+    }
+}
