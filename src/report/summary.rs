@@ -71,6 +71,15 @@ fn section(title: &str, body: Vec<Line>) -> Vec<Line> {
     }
 }
 
+/// What the last run did to a resource as a whole. Making or deleting a lesser part is an update.
+fn done_to(resource: Resource) -> Option<Action> {
+    let written = resource.rows().filter(|row| row.is_current && row.step.action.writes());
+    let is_whole = written.clone().count() == resource.rows().len();
+    let main = written.clone().find(|row| row.step.row == **resource.address || is_whole);
+    let action = main.map_or(Action::Update, |row| row.step.action);
+    (written.clone().next().is_some() && written.clone().all(|row| row.state.is_done())).then_some(action)
+}
+
 fn changed(status: &Status) -> Vec<Line> {
     let verbs = [
         (Action::Create, "created"),
@@ -79,9 +88,7 @@ fn changed(status: &Status) -> Vec<Line> {
         (Action::Delete, "deleted"),
     ];
     let line = |(action, verb): (Action, &str)| {
-        let did = |resource: &Resource| {
-            resource.rows().any(|row| row.is_current && row.step.action == action && row.state.is_done())
-        };
+        let did = |resource: &Resource| done_to(*resource) == Some(action);
         let names: Vec<_> = status.resources().filter(did).map(|resource| &**resource.address).collect();
         let more = Some(names.len().saturating_sub(12))
             .filter(|more| *more > 0)

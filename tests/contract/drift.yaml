@@ -53,9 +53,9 @@ aws.metric_filter:
   look: [logs:DescribeMetricFilters, {logGroupName: =/want/group}]
   for: ERROR
 aws.queue:
-  spoil: [sqs:SetQueueAttributes, {QueueUrl: =/id, Attributes: {DelaySeconds: '777'}}]
-  look: [sqs:GetQueueAttributes, {QueueUrl: =/id, AttributeNames: [DelaySeconds]}]
-  for: '"777"'
+  spoil: [sqs:TagQueue, {QueueUrl: =/id, Tags: {Name: spoilt}}]
+  look: [sqs:ListQueueTags, {QueueUrl: =/id}]
+  for: spoilt
 aws.queue_delivery:
   spoil: [sqs:SetQueueAttributes, {QueueUrl: =/want/url, Attributes: {Policy: ''}}]
   look: [sqs:GetQueueAttributes, {QueueUrl: =/want/url, AttributeNames: [Policy]}]

@@ -172,7 +172,7 @@ fn input_past_a_limit_is_refused() {
         (1..12).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))).collect();
     for (basket, complaint) in [
         ("#".repeat(9 << 20), "limit of 8 MiB"),
-        ("[".repeat(100), "limit of 64 levels"),
+        ("[".repeat(100) + &"]".repeat(100), "limit of 64 levels"),
         (format!("l0: &l0 ha\n{laughs}"), "limit of 500000 values"),
         ("<%= include('basket.yaml') %>".to_owned(), "includes itself"),
         ("<% if true %>".repeat(100), "limit of 64 levels"),

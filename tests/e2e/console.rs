@@ -11,13 +11,14 @@ const SMALL: &str = "logs: [{name: app}]\nmsg_queues: [{name: jobs}]";
 #[test]
 fn from_plan_to_teardown() {
     let world = World::new();
+    world.cloud.set(json!({"creation_seconds": 200}));
     let mut terminal = Terminal::open(&world, &format!("deploy {} --id TRIAL", project("baskets/shop.yaml").display()));
     terminal.shows("Plan to deploy TRIAL").shows("32 to create");
     assert_eq!(world.cloud.writes(0), [""; 0]);
     terminal.press("y").shows("deploying").shows("AWS is creating the nodes").shows("deploy done").shows("_dashboards");
     assert_eq!(world.added("Instances").len(), 1);
 
-    terminal.press("/catalog\r").drops("server/web  ").press(":go search_domain/catalog\rc").shows("Copied kibana");
+    terminal.press("/catalog\r").drops("✓ server/web").press(":go search_domain/catalog\rc").shows("Copied kibana");
     let kibana = world.output("search_domain/catalog", "kibana");
     let encoded = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, &kibana);
     assert!(
@@ -71,7 +72,7 @@ fn a_deploy_is_started_and_edited_from_the_console() {
         .press("name: more}")
         .shows("No mistakes")
         .press("\x13")
-        .shows("1 to create")
+        .shows("Plan to groom")
         .press("y")
         .shows("groom done");
     assert_eq!(items(&groups()).len(), 2);

@@ -2,13 +2,14 @@
 //! type, and `drift.yaml` there says how to spoil each kind and how to see that it is spoilt.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::support::*;
 
 const DEPLOY: &str = "--id TRIAL --yes";
 
-fn world() -> World {
-    if std::env::var_os("MUDECK_CONTRACT_ACCOUNT").is_some() { World::at_scale(1, 1.0) } else { World::new() }
+fn is_real() -> bool {
+    std::env::var_os("MUDECK_CONTRACT_ACCOUNT").is_some()
 }
 
 /// Each type's key, and its kinds.
@@ -24,19 +25,22 @@ fn registry() -> BTreeMap<String, Vec<String>> {
 
 fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
     let only = std::env::var("MUDECK_CONTRACT_TYPE").ok();
-    for (plural, kinds) in registry().into_iter().filter(|(plural, _)| only.as_ref().is_none_or(|only| only == plural))
-    {
-        let world = world();
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            test(&world, &format!("\"$PROJECT/tests/contract/{plural}.yaml\""), &kinds)
-        }));
-        if outcome.is_err() {
-            // In a real account, what is left would be billed.
-            world.cloud.set(json!({"first_writes": ""}));
-            let cleanup = world.run("cleanup TRIAL --yes --skipsnapshots");
-            panic!("{plural} broke the contract; its cleanup then exited {}:\n{}", cleanup.status, cleanup.out);
+    let types: Vec<_> = registry()
+        .into_iter()
+        .filter(|(plural, _)| only.as_ref().is_none_or(|only| only.split(',').any(|each| each == plural)))
+        .collect();
+    each_of(&types, if is_real() { 1 } else { 3 }, |(plural, kinds)| {
+        let world = if is_real() { World::at_scale(1, 1.0) } else { World::new() };
+        let basket = format!("\"$PROJECT/tests/contract/{plural}.yaml\"");
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| test(&world, &basket, kinds))) {
+            if is_real() {
+                // What is left would be billed.
+                world.cloud.set(json!({"first_writes": ""}));
+                println!("{}", world.run("cleanup TRIAL --yes --skipsnapshots").out);
+            }
+            resume_unwind(panic);
         }
-    }
+    });
 }
 
 fn clean_up(world: &World) {

@@ -32,8 +32,8 @@ fn a_strangers_name_is_refused_and_so_is_one_that_a_stranger_took_later() {
     world.deploy(basket, "").exits(1).says("belongs to someone else");
     world.cloud.ask("logs:DeleteLogGroup", name.clone());
     world.deploy(basket, "").exits(0);
-    world.cloud.ask("logs:DeleteLogGroup", name.clone());
-    world.cloud.ask("logs:CreateLogGroup", name);
+    world.cloud.ask("logs:DeleteLogGroup", name);
+    world.cloud.make_untagged_log("app");
     world.take_stock();
     world.run("groom TRIAL --yes").exits(1).says("belongs to someone else");
     world.assert_cleans_up();
@@ -63,7 +63,7 @@ fn cleanup_spares_the_machine_that_it_runs_on_and_its_way_out() {
     world.run("cleanup TRIAL --yes").exits(1).says("vpc/main is this machine's way out");
     world.set("MUDECK_INSTANCE_ID", own);
     world.run("cleanup TRIAL --yes").exits(1).says("--keep server/jump");
-    world.ok("cleanup TRIAL --keep jump --yes");
+    world.ok("cleanup TRIAL --keep server/jump --yes");
     assert_eq!(["Instances", "NatGateways", "logGroups"].map(|listing| world.added(listing).len()), [2, 1, 0]);
     assert!(world.path("home/deploys/TRIAL/keys/id_ed25519").exists());
 }

@@ -1,7 +1,6 @@
 //! Kills the worker just before and just after each write, then resumes or cleans up.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nix::sys::signal::Signal;
 use rand::SeedableRng;
@@ -99,19 +98,7 @@ impl Life {
             }
         }
         println!("writes: {:?}; kills: {}", references.each_ref().map(|each| each.writes), kills.len());
-        let (next, failed) = (AtomicUsize::new(0), parking_lot::Mutex::new(Vec::new()));
-        std::thread::scope(|scope| {
-            for _ in 0..if sample.is_some() { 2 } else { 2 * std::thread::available_parallelism().unwrap().get() } {
-                scope.spawn(|| {
-                    while let Some(kill) = kills.get(next.fetch_add(1, Ordering::SeqCst)) {
-                        if std::panic::catch_unwind(|| self.survive(*kill, &references[kill.run])).is_err() {
-                            failed.lock().push(*kill);
-                        }
-                    }
-                });
-            }
-        });
-        assert!(failed.lock().is_empty(), "{:#?}", failed.lock());
+        each_of(&kills, 3, |kill| self.survive(*kill, &references[kill.run]));
     }
 }
 

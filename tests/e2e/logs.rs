@@ -17,8 +17,8 @@ pub const HOSTILE: &str = "\x1b[2J\x1b]52;c;ZXZpbA==\x07\ttab\rreturn\0 日本�
 #[test]
 fn hazard_20_each_event_is_printed_once() {
     let world = World::with("logs: [{name: app}]");
-    put(&world, "first", 0, &["twin", "twin", "third"]);
-    world.cloud.fault(json!({"do": "answer", "action": "logs:FilterLogEvents", "result": {"events": [], "nextToken": "TRIAL-APP@first@0"}}));
+    put(&world, "first", 1, &["twin", "twin"]);
+    put(&world, "second", 0, &["third"]);
     let mut tail = world.shell("exec \"$MUDECK\" logs TRIAL --follow > tail.txt").spawn().unwrap();
     let printed = || std::fs::read_to_string(world.path("tail.txt")).unwrap_or_default();
     assert!(eventually(|| printed().contains("third")));

@@ -42,7 +42,7 @@ fn hazard_03_a_log_group_that_comes_back_is_deleted_again() {
     world.cloud.fault(json!({"do": "hang", "action": "sns:DeleteTopic"}));
     world.ok("cleanup TRIAL --yes --detach");
     assert!(eventually(|| world.resource("log/app")["state"] == "deleted"));
-    world.cloud.ask("logs:CreateLogGroup", json!({"logGroupName": "TRIAL-APP"}));
+    world.cloud.make_untagged_log("TRIAL-APP");
     world.cloud.mend();
     world.ok("watch TRIAL");
     world.assert_as_before();

@@ -82,6 +82,8 @@ class Domains(Layer):
         refuse_if(self.known(call).is_deleted, INVALID, "Domain is still being deleted")
         self.check(call)
         result = forward(call)
+        if self.known(call).created:
+            return result
         domain = self.domains[call.region, name] = Domain(created=self.cloud.after(self.creation_seconds))
         for subnet in network.get("SubnetIds", []):
             made = self.cloud.ask(

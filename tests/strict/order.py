@@ -39,6 +39,11 @@ class Order(Layer):
             f"Network {vpc} has some mapped public address(es)",
         )
 
+    def iam_remove_role_from_instance_profile(self, call: Call, _: Forward) -> None:
+        profiles = self.cloud.ask("iam", call.region, "ListInstanceProfiles").get("InstanceProfiles", [])
+        held = [each["Roles"] for each in profiles if each["InstanceProfileName"] == call.params["InstanceProfileName"]]
+        refuse_if(not any(held), "NoSuchEntity", "The role is not in the instance profile", 404)
+
     def ec2_release_address(self, call: Call, _: Forward) -> None:
         allocation = call.params["AllocationId"]
         held = [address.get("AllocationId") for each in self.gateways(call) for address in each["NatGatewayAddresses"]]

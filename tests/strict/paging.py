@@ -18,6 +18,8 @@ class Paging(Layer):
         try:
             keys = self.cloud.session.get_paginator_model(call.service).get_paginator(call.model.name)
         except (DataNotFoundError, ValueError):
+            keys = None
+        if keys is None:
             return forward(call)
         token, items = keys["input_token"], keys["result_key"]
         items = items[0] if isinstance(items, list) else items
@@ -26,6 +28,10 @@ class Paging(Layer):
         given = call.params.get(token)
         is_ours = isinstance(given, str) and given.startswith("page-")
         result = self.rests[int(str(given)[5:])] if is_ours else forward(call)
+        if call.action == "logs:FilterLogEvents" and not given:
+            # As on AWS, a page may be empty though more follow.
+            self.rests.append(result)
+            return {"events": [], "nextToken": f"page-{len(self.rests) - 1}"}
         if len(result.get(items, [])) <= PAGE or call.model.input_shape.members[token].type_name != "string":
             return result
         self.rests.append({**result, items: result[items][PAGE:]})

@@ -67,6 +67,16 @@ impl Cloud {
         reply
     }
 
+    /// moto gives a new group the tags of a deleted one of the same name.
+    pub fn make_untagged_log(&self, name: &str) {
+        self.ask("logs:CreateLogGroup", json!({"logGroupName": name}));
+        let tags = self.ask("logs:ListTagsLogGroup", json!({"logGroupName": name}));
+        self.ask(
+            "logs:UntagLogGroup",
+            json!({"logGroupName": name, "tags": tags["tags"].as_object().unwrap().keys().collect::<Vec<_>>()}),
+        );
+    }
+
     /// `Listing name` for everything that exists.
     pub fn inventory(&self) -> Vec<String> {
         serde_json::from_value(self.control("inventory", &json!({"region": self.region}))).unwrap()

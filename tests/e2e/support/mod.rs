@@ -3,8 +3,12 @@ mod operator;
 mod terminal;
 mod world;
 
+use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 pub use cloud::{Cloud, tool};
 pub use operator::{Operator, Said};
@@ -47,4 +51,18 @@ pub fn items(list: &Json) -> &[Json] {
 
 pub fn text(value: &Json) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+}
+
+/// Tries every case, this many at a time, and then names those that failed.
+pub fn each_of<Case: Debug + Sync>(cases: &[Case], at_once: usize, test: impl Fn(&Case) + Sync) {
+    let (left, failed) = (Mutex::new(cases.iter()), Mutex::new(Vec::new()));
+    let next = || left.lock().next();
+    let work = || {
+        for case in std::iter::from_fn(next).filter(|case| catch_unwind(AssertUnwindSafe(|| test(case))).is_err()) {
+            println!("that was {case:?}");
+            failed.lock().push(case);
+        }
+    };
+    std::thread::scope(|scope| (0..at_once).for_each(|_| drop(scope.spawn(work))));
+    assert!(failed.lock().is_empty(), "{:?}", failed.lock());
 }

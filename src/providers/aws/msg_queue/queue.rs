@@ -134,6 +134,9 @@ impl AwsKind for Queue {
             // Dropping the key must not drop the encryption.
             changed.insert(Attribute::SqsManagedSseEnabled, "true".into());
         }
+        // AWS keeps a policy that is left out, but not every server that speaks SQS does.
+        let kept = read!(aws, aws.sqs().get_queue_attributes().queue_url(&seen.id).attribute_names(Attribute::Policy))?;
+        changed.extend(kept.attributes.into_iter().flatten());
         change!(aws, aws.sqs().set_queue_attributes().queue_url(&seen.id).set_attributes(Some(changed))).map(drop)
     }
 

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
@@ -122,7 +124,10 @@ async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     let mut loader = aws_config::defaults(BehaviorVersion::latest()).region(region);
     let profile = cx.site.profile.as_ref().or(cx.session.access.profile.as_ref());
     if let Some(profile) = profile {
-        loader = loader.profile_name(profile);
+        // As for the AWS CLI, a profile that is named outranks keys in the environment.
+        let surroundings = ProviderConfig::default().with_region(Some(Region::new(cx.site.region.clone())));
+        let own = ProfileFileCredentialsProvider::builder().configure(&surroundings).profile_name(profile).build();
+        loader = loader.profile_name(profile).credentials_provider(own);
     }
     let config = loader.load().await;
     let whose = profile.map_or_else(String::new, |profile| format!(" for the profile `{profile}`"));

@@ -90,7 +90,7 @@ fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Fault {
         Fault::Expired(message)
     } else if shows(BUSY) {
         Fault::Busy(message)
-    } else if status >= 500 || status < 300 {
+    } else if !(300..500).contains(&status) {
         Fault::Uncertain(message)
     } else if is_not_found(&code) || shows(EARLY) {
         Fault::Early { code, message }
