@@ -57,7 +57,7 @@ class Handler(BaseHTTPRequestHandler):
             answer = self.front.control(self.path.removeprefix("/_strict/"), json.loads(body))
             return wire.Reply(200, {}, json.dumps(answer, default=str).encode())
         builder = EnvironBuilder(
-            self.path, f"http://{self.headers['Host']}", method=self.command, headers=dict(self.headers), data=body
+            self.path, f"http://{self.headers['Host']}", method=self.command, headers=self.headers.items(), data=body
         )
         return self.front.answer(wire.parse(Request(builder.get_environ())))
 

@@ -2,7 +2,7 @@
 
 import time
 
-from moto.ec2 import ec2_backends
+from moto.ec2.models import ec2_backends
 
 from .cloud import ACCOUNT, Cloud
 from .layer import Layer, refuse_if

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from botocore.exceptions import ClientError
-from moto.opensearch import opensearch_backends
+from moto.opensearch.models import opensearch_backends
 
 from .cloud import ACCOUNT, Cloud
 from .inputs import statements
