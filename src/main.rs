@@ -8,6 +8,7 @@ mod console;
 mod engine;
 mod failure;
 mod graph;
+mod hiera;
 mod model;
 mod providers;
 mod queries;

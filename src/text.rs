@@ -70,7 +70,7 @@ pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>
 /// `0.4s`, `12s`, `4m12s`, `1h05m`.
 pub fn brief(duration: Duration) -> String {
     match duration.as_secs() {
-        0..10 => format!("{:.1}s", duration.as_secs_f32()),
+        0..10 => format!("{}.{}s", duration.as_secs(), duration.subsec_millis() / 100),
         seconds @ 10..60 => format!("{seconds}s"),
         seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         seconds @ 3600..172_800 => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),

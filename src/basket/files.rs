@@ -67,10 +67,13 @@ impl Files {
         Ok(id)
     }
 
+    pub fn find(&self, request: &str) -> Option<PathBuf> {
+        self.saved.folders.iter().map(|folder| folder.join(request)).find(|path| path.exists())
+    }
+
     fn read_from_disk(&self, request: &str) -> Result<(String, Arc<str>), String> {
-        let mut places = self.saved.folders.iter().map(|folder| folder.join(request));
-        let path = places
-            .find(|path| path.exists())
+        let path = self
+            .find(request)
             .ok_or_else(|| format!("there is no file `{request}` in the working folder or beside the basket"))?;
         let text = read_text(&path).map_err(|cause| format!("cannot read `{request}`: {cause}"))?;
         let shown = self.saved.folders.first().and_then(|working| path.strip_prefix(working).ok());

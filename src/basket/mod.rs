@@ -19,6 +19,7 @@ pub use json_schema::json_schema;
 pub use node::{Node, Value};
 pub use parameters::{Parameter, parameter_shape, parse_assignment};
 pub use read::{Basket, Inputs, parse_environment, read};
+pub use template::CloudFacts;
 
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,5 @@
 //! A basket's parameters: declaring them, and settling their values.
 
-use std::collections::BTreeMap;
-
 use indexmap::IndexMap;
 use serde_json::json;
 
@@ -17,6 +15,15 @@ pub fn parameter_shape() -> Shape {
     list(map([
         key("name", pattern(NAME, "letters, digits and `_`"), "The name that templates use.").required(),
         key("default", text(), "The value when none is passed; null means empty.").nullable(),
+        key(
+            "from_stack",
+            map([
+                key("name", text(), "The stack.").required(),
+                key("output", text(), "Its output.").required(),
+                key("region", text(), "Without it, the basket's."),
+            ]),
+            "Take the value from a CloudFormation stack, unless one is passed. `default` then serves only `check`.",
+        ),
         key("required", Shape::Bool, "Whether having no value is a mistake.").default("true"),
         key("valid_values", list(text()), "The only values allowed."),
         key("list", Shape::Bool, "Split the value at commas into a list.").default("false"),
@@ -35,6 +42,8 @@ pub struct Parameter {
     pub description: String,
     pub choices: Vec<String>,
     pub required: bool,
+    /// The stack, its output and any region, unless a value was passed.
+    pub from_stack: Option<[String; 3]>,
     declaration: Node,
 }
 
@@ -52,16 +61,20 @@ pub fn parse_assignment(assignment: &str) -> Result<(String, String), String> {
 }
 
 /// Gives each declared parameter its value. Of two declarations, the first with a value wins.
-pub fn settle(declared: &Node, passed: &BTreeMap<String, String>) -> Vec<Parameter> {
+pub fn settle(declared: &Node, inputs: &super::Inputs) -> Vec<Parameter> {
     let mut settled: IndexMap<&str, Parameter> = IndexMap::new();
     for declaration in declared.items() {
         let Some(name) = declaration.get("name").as_text() else { continue };
         if settled.get(name).is_some_and(|earlier| earlier.value.is_some()) {
             continue;
         }
+        let stack = Some(declaration.get("from_stack"))
+            .filter(|stack| stack.is_given() && !inputs.parameters.contains_key(name));
+        let given = inputs.parameters.get(name).or(stack.and(inputs.from_stacks.get(name))).map(String::as_str);
         let parameter = Parameter {
+            from_stack: stack.map(|stack| ["name", "output", "region"].map(|key| stack.text(key).to_owned())),
             name: name.to_owned(),
-            value: passed.get(name).cloned().or_else(|| declaration.get("default").as_text().map(str::to_owned)),
+            value: given.or(declaration.get("default").as_text()).or(stack.map(|_| "from-stack")).map(str::to_owned),
             label: declaration.get("prettyname").as_text().unwrap_or(name).to_owned(),
             description: declaration.text("description").to_owned(),
             choices: declaration.texts("valid_values").into_iter().map(str::to_owned).collect(),

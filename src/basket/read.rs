@@ -27,6 +27,10 @@ pub struct Inputs {
     /// The region came from `-r`, and so outranks the region of a resource's profile.
     pub region_given: bool,
     pub profile: Option<String>,
+    /// Asked once, and only for a basket whose templates use them.
+    pub facts: Option<super::CloudFacts>,
+    /// The values that parameters took from stacks at the last plan.
+    pub from_stacks: BTreeMap<String, String>,
 }
 
 pub struct Basket {
@@ -55,7 +59,7 @@ pub fn read(saved: SavedFiles, inputs: &Inputs) -> Basket {
         if let Some(header) = &header {
             let declared = header.find("parameters").cloned().unwrap_or_default();
             let declared = conform(&declared, &parameter_shape(), "parameters", &mut Diagnostics::default());
-            parameters = parameters::settle(&declared, &inputs.parameters);
+            parameters = parameters::settle(&declared, inputs);
             appname = header.find("appname").and_then(Node::as_text).map(str::to_owned);
         }
         if !text.contains("<%") || before == (values(&parameters), appname.clone()) || pass == PASSES {
@@ -80,7 +84,11 @@ fn values(parameters: &[Parameter]) -> Vec<(String, Option<String>)> {
 }
 
 fn names(inputs: &Inputs, parameters: &[Parameter], appname: Option<&str>) -> Names {
-    let mut names = Names { passed: inputs.parameters.keys().cloned().collect(), ..Names::default() };
+    let mut names = Names {
+        passed: inputs.parameters.keys().cloned().collect(),
+        facts: inputs.facts.clone().unwrap_or_default(),
+        ..Names::default()
+    };
     let built_in = [
         ("environment", Some(inputs.environment.clone())),
         ("myAppName", appname.map(str::to_uppercase)),
@@ -107,6 +115,10 @@ fn names(inputs: &Inputs, parameters: &[Parameter], appname: Option<&str>) -> Na
 }
 
 impl Basket {
+    pub fn asks_the_cloud(&self) -> bool {
+        self.files.save().texts.values().any(|text| text.contains("MU::Cloud"))
+    }
+
     /// A file that the basket names, such as a boot script, rendered with the basket's names.
     pub fn script(&mut self, path: &Node, render: bool) -> Option<String> {
         let file = self.files.open(path.as_text()?).map_err(|cause| self.diagnostics.error(path.span, cause)).ok()?;

@@ -31,6 +31,9 @@ pub struct Cleanup {
     /// Take no final snapshots of the servers' volumes
     #[arg(short, long)]
     skipsnapshots: bool,
+    /// Delete the objects in a bucket that is deleted; without it, a bucket that holds any stays
+    #[arg(long)]
+    empty_buckets: bool,
     /// Keep the deploy's keys
     #[arg(short, long)]
     onlycloud: bool,
@@ -67,6 +70,7 @@ impl Cleanup {
             ignore_owner: self.ignoremaster,
             consent: Consent {
                 skip_snapshots: self.skipsnapshots,
+                empty_buckets: self.empty_buckets,
                 skip_cloud: self.skipcloud,
                 keep_keys: self.onlycloud,
                 ..Consent::default()

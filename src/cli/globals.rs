@@ -57,7 +57,7 @@ impl Globals {
     pub fn access(&self) -> Result<Access> {
         let home = self.home()?;
         let sandbox = self.sandbox.then(|| sandbox::start(&home)).transpose()?.map(|emulator| emulator.url());
-        Ok(Access { home, sandbox, profile: self.profile.clone(), kinds: providers::kind })
+        Ok(Access { home, sandbox, profile: self.profile.clone(), keys: None, kinds: providers::kind })
     }
 
     pub fn has_console(&self) -> bool {

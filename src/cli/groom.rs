@@ -40,6 +40,9 @@ pub struct Groom {
     /// Take no final snapshots of the servers that are deleted
     #[arg(long)]
     skipsnapshots: bool,
+    /// Delete the objects in a bucket that is deleted; without it, a bucket that holds any stays
+    #[arg(long)]
+    empty_buckets: bool,
     /// Set the expiry tag to this long from now
     #[arg(long, value_parser = parse_duration)]
     ttl: Option<Duration>,
@@ -63,7 +66,11 @@ impl Groom {
             scope: GroomScope { only: self.only, prune: self.prune, allow_replace: self.allow_replace },
             revive: self.revive,
             ttl: self.ttl,
-            consent: Consent { skip_snapshots: self.skipsnapshots, ..Consent::default() },
+            consent: Consent {
+                skip_snapshots: self.skipsnapshots,
+                empty_buckets: self.empty_buckets,
+                ..Consent::default()
+            },
         };
         self.attendance
             .plan_and_run(globals, Request::Groom(request), Preview { only: self.noop, exit_code: self.exit_code })

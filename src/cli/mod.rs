@@ -3,10 +3,13 @@
 mod check;
 mod cleanup;
 mod deploy;
+mod doctor;
 mod globals;
 mod groom;
+mod init;
 mod list;
 mod logs;
+mod lookup;
 mod output;
 mod policy;
 mod running;
@@ -68,8 +71,14 @@ enum Command {
     Status(status::Show),
     /// Print a deploy's log events
     Logs(logs::Logs),
+    /// Look a Hiera key up in stacks, deploys and YAML files; exit 1 if nothing has it
+    Lookup(lookup::Lookup),
     /// Print the IAM policy that a basket's deploy, groom and cleanup need
     Policy(check::Check),
+    /// Write a commented starter basket
+    Init(init::Init),
+    /// Check credentials, region, home folder, terminal and tools
+    Doctor,
     /// Manage the local emulator
     #[command(subcommand)]
     Sandbox(sandbox::Sandbox),
@@ -77,6 +86,8 @@ enum Command {
     Schema(schema::Schema),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    #[command(name = "internal-manual", hide = true)]
+    Manual { folder: std::path::PathBuf },
     #[command(name = worker::COMMAND, hide = true)]
     Worker { deploy: String, run: u32 },
 }
@@ -108,7 +119,11 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
         Some(Command::Retry(retry)) => retry.run(globals).await,
         Some(Command::Status(show)) => show.run(globals),
         Some(Command::Logs(logs)) => logs.run(globals).await,
+        Some(Command::Lookup(lookup)) => lookup.run(globals).await,
         Some(Command::Policy(basket)) => policy::run(basket, globals).await,
+        Some(Command::Init(init)) => init.run(),
+        Some(Command::Doctor) => doctor::run(globals).await,
+        Some(Command::Manual { folder }) => Ok(clap_mangen::generate_to(Arguments::command(), folder).map(|()| DONE)?),
         Some(Command::Sandbox(sandbox)) => sandbox.run(globals),
         Some(Command::Schema(schema)) => schema.run(),
         Some(Command::Completions { shell }) => {

@@ -19,7 +19,17 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
         .iter()
         .filter_map(|part| kind(&part.kind))
         .flat_map(|kind| kind.traits().permissions.split_whitespace());
-    compiled.permissions.extend(of_kinds.chain(ALWAYS));
+    compiled
+        .permissions
+        .extend(of_kinds.chain(ALWAYS).chain(compiled.basket.asks_the_cloud().then_some("ec2:DescribeRegions")));
+    compiled.permissions.extend(
+        compiled
+            .basket
+            .parameters
+            .iter()
+            .find_map(|each| each.from_stack.as_ref())
+            .map(|_| "cloudformation:DescribeStacks"),
+    );
     let statement = json!({"Sid": "Mudeck", "Effect": "Allow", "Action": compiled.permissions, "Resource": "*"});
     output::json(&json!({"Version": "2012-10-17", "Statement": [statement]}));
     Ok(DONE)

@@ -43,6 +43,10 @@ impl App {
             Action::Zoom => self.is_zoomed ^= true,
             Action::Logs => self.open_log(),
             Action::Copy => self.copy(),
+            Action::Lookup if argument.is_empty() => {
+                self.say(Tone::Warning, "Write it as :lookup KEY, then any facts as name=value.")
+            }
+            Action::Lookup => self.outbox.send(Effect::Lookup(argument.to_owned())),
             Action::Theme => self.switch_theme(argument),
             Action::Mouse => {
                 self.looks.mouse ^= true;
@@ -167,7 +171,10 @@ impl App {
             None => Source::groups(status.resources()).into_iter().min_by_key(|source| place_of(source).is_some()),
         };
         let Some(source) = source else {
-            return self.say(Tone::Warning, "No log here. Logs, search domains and servers have one once they exist.");
+            return self.say(
+                Tone::Warning,
+                "No log here. Logs, domains, servers, functions and stacks have one once they exist.",
+            );
         };
         if let Some(place) = place_of(&source) {
             return self.focus = Pane::Log(place);

@@ -62,6 +62,7 @@ pub struct App {
     pub(super) is_tree_stale: bool,
     /// The deploys whose end has not been announced.
     live: HashSet<Arc<str>>,
+    pulsed: Option<Arc<str>>,
 }
 
 impl App {
@@ -98,6 +99,7 @@ impl App {
             outbox: Outbox::default(),
             is_tree_stale: true,
             live: HashSet::new(),
+            pulsed: None,
         }
     }
 
@@ -133,6 +135,7 @@ impl App {
             Message::Loaded(status, events) => self.load(*status, events),
             Message::Journal { id, entries, has_worker } => self.advance(&id, entries, has_worker),
             Message::AllLoaded => self.is_loading = false,
+            Message::Noted(id, notes) => _ = self.deploys.get_mut(&id).map(|status| status.fresh_notes = notes),
             Message::Described(ticket, answer) => self.detail.take(ticket, answer),
             Message::Logged(ticket, answer) => {
                 _ = self.logs.iter_mut().find(|pane| pane.ticket == ticket).map(|pane| pane.take(answer))
@@ -145,6 +148,7 @@ impl App {
                 self.tree.marks.clear();
                 self.toast = None;
             }
+            Message::LookedUp(lines) => self.dialogs.push(Box::new(Notice::new("Lookup", lines))),
             Message::Said(Ok(text)) => self.say(Tone::Good, text),
             Message::RevisionOpened(_, Err(lines)) | Message::Started(Err(lines)) | Message::Said(Err(lines)) => {
                 self.toast = None;
@@ -164,6 +168,13 @@ impl App {
             self.tree.selected().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))
         {
             self.detail.follow(node, status, &mut self.outbox);
+        }
+        let lively = self
+            .selection()
+            .filter(|(_, status)| status.has_notes && !status.ledger.condemned && self.mode != "replay")
+            .map(|(node, _)| node.deploy.clone());
+        if std::mem::replace(&mut self.pulsed, lively.clone()) != lively {
+            self.outbox.send(Effect::TakePulse(lively));
         }
     }
 

@@ -28,6 +28,7 @@ pub enum Message {
     },
     /// Every deploy that there was at the start has been loaded.
     AllLoaded,
+    Noted(Arc<str>, std::collections::HashMap<String, String>),
     Planned(Ticket, Answer<Box<Proposal>>),
     Described(Ticket, Answer<String>),
     Checked(Ticket, Report),
@@ -38,6 +39,7 @@ pub enum Message {
     Edited(Answer<String>),
     Started(Answer<String>),
     Said(Answer<String>),
+    LookedUp(Vec<Line>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,11 +60,15 @@ pub enum Effect {
     Check(Ticket, Box<Revision>),
     FollowLog(Ticket, Arc<str>, Source),
     StopLog(Ticket),
+    /// Keeps reading the notes of this deploy, and no other.
+    TakePulse(Option<Arc<str>>),
     FindBaskets,
     OpenBasket(String),
     OpenRevision(Arc<str>),
     Save(PathBuf, String),
     Remember(String),
+    /// A key, and facts as `name=value`.
+    Lookup(String),
     Terminal(TerminalEffect),
 }
 

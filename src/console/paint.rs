@@ -99,7 +99,11 @@ impl Painter<'_> {
             if is_focused { format!(" {}", self.theme.glyph(Glyph::Pointer)) } else { String::new() },
         )
         .then(title.clone());
-        self.line(Rect { y: area.y, height: area.height.min(1), ..inside }, 0, &title.and(Tone::Text, " "));
+        let top = Rect { y: area.y, height: area.height.min(1), ..inside };
+        // The title must not take the border's dim colour.
+        let plain = ratatui::style::Style::reset().patch(self.theme.style(Tone::Text));
+        self.buffer.set_style(Rect { width: cells(title.width()).min(top.width), ..top }, plain);
+        self.line(top, 0, &title.and(Tone::Text, " "));
         inside
     }
 

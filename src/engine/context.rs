@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::fault::{Fault, Result};
 use super::session::Session;
 use crate::clock::{minutes, scaled, seconds};
-use crate::model::{Event, RowState, Site};
+use crate::model::{Change, Event, RowState, Site, Step};
 use crate::store::{Journal, Lock};
 use crate::text::brief;
 
@@ -18,6 +18,8 @@ pub struct Context {
     pub(super) row: String,
     /// A part that this one depends on was written lately, and may not be visible everywhere yet.
     pub(super) follows_writes: bool,
+    /// The changes that the operator saw.
+    pub approved: Vec<Change>,
     patience: Duration,
     state: Mutex<State>,
 }
@@ -30,6 +32,8 @@ struct State {
     created: bool,
     message: String,
     waiting_since: Option<Instant>,
+    /// What each row under this one last said.
+    children: std::collections::BTreeMap<String, (RowState, String)>,
 }
 
 struct Listing<T>(tokio::sync::Mutex<Option<(Instant, Result<Arc<T>>)>>);
@@ -52,6 +56,7 @@ impl Context {
             site: site.clone(),
             row: row.to_owned(),
             follows_writes: false,
+            approved: Vec::new(),
             patience: scaled(patience),
             state: Mutex::new(State { began: session.working_time(), ..State::default() }),
         }
@@ -60,7 +65,14 @@ impl Context {
     /// The same step, calling another region or account.
     pub fn at(&self, site: &Site) -> Self {
         let state = Mutex::new(self.state.lock().clone());
-        Self { session: self.session.clone(), site: site.clone(), row: self.row.clone(), state, ..*self }
+        Self {
+            session: self.session.clone(),
+            site: site.clone(),
+            row: self.row.clone(),
+            approved: self.approved.clone(),
+            state,
+            ..*self
+        }
     }
 
     pub(super) fn journal(&self) -> Result<&Journal> {
@@ -76,7 +88,7 @@ impl Context {
         self.state.lock().created = true;
     }
 
-    pub(super) fn just_created(&self) -> bool {
+    pub fn just_created(&self) -> bool {
         self.state.lock().created
     }
 
@@ -103,6 +115,34 @@ impl Context {
             let until = wait.map(|wait| chrono::Utc::now() + wait);
             journal.append(Event::Row { row: self.row.clone(), state: RowState::Working, message, until });
         }
+    }
+
+    /// Says how something inside the step's object is doing, on a row under the step's own.
+    pub fn report_child(&self, name: &str, noun: &str, state: RowState, message: String) {
+        let Some(journal) = self.session.journal.as_ref().filter(|_| !self.row.is_empty()) else { return };
+        let (row, news) = (format!("{}/{name}", self.row), (state, message.clone()));
+        let earlier = self.state.lock().children.insert(name.to_owned(), news.clone());
+        if earlier.is_none() {
+            let resource = row.splitn(3, '/').take(2).collect::<Vec<_>>().join("/");
+            journal.append(Event::RowAdded(Box::new(Step {
+                row: row.clone(),
+                resource,
+                noun: noun.to_owned(),
+                ..Step::default()
+            })));
+        }
+        if earlier != Some(news) {
+            journal.append(Event::Row { row, state, message, until: None });
+        }
+    }
+
+    /// Marks as deleted the rows that have gone, unless they were kept.
+    pub fn end_children(&self, has_gone: impl Fn(&str) -> bool) {
+        let children = self.state.lock().children.clone();
+        children
+            .iter()
+            .filter(|(name, (state, _))| *state != RowState::Kept && has_gone(name))
+            .for_each(|(name, _)| self.report_child(name, "", RowState::Deleted, String::new()));
     }
 
     pub(super) fn is_overdue(&self) -> bool {

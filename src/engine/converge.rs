@@ -50,10 +50,19 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
         {
             return Err(Fault::Failed(format!("it needs {missing}, which no longer exists; groom the whole deploy")));
         }
-        let want = reference::resolve(&part.want, &|address, name| ledger.output(address, name));
+        let lacking = std::cell::Cell::new(None);
+        let lack = |address: &str, name: &str| {
+            lacking.set(Some(format!("{address} has no {}, which this needs", name.trim_start_matches('_'))))
+        };
+        let want = reference::resolve(&part.want, &|address, name| {
+            ledger.output(address, name).ok_or_else(|| lack(address, name)).ok()
+        });
+        if let Some(complaint) = lacking.take() {
+            return Err(Fault::Failed(complaint));
+        }
         (want, written.is_some_and(|at| clock::since(at) < scaled(SPREAD)))
     };
-    cx.follows_writes = follows_writes;
+    (cx.follows_writes, cx.approved) = (follows_writes, step.changes.clone());
     let want = kind.normalise(want)?;
     let journal = cx.journal()?;
     let mut convergence = Convergence {

@@ -22,7 +22,13 @@ impl Diff {
         let mut diff = Self::default();
         let mut replaced_for = |field: &str, from: &str, to: &str| {
             if from != to {
-                diff.changes.push(Change { field: field.into(), from: from.into(), to: to.into(), replaces: true });
+                diff.changes.push(Change {
+                    field: field.into(),
+                    from: from.into(),
+                    to: to.into(),
+                    replaces: true,
+                    removes: false,
+                });
             }
         };
         replaced_for("name", &record.asked_name, &part.name.first());
@@ -43,7 +49,7 @@ impl Diff {
             if let Effect::Careful(cautions) = effect {
                 diff.cautions.extend(cautions);
             }
-            diff.changes.push(Change { field: field.clone(), from, to, replaces });
+            diff.changes.push(Change { field: field.clone(), from, to, replaces, removes: false });
             diff.changes_settings = true;
         }
         diff.cautions.dedup();
@@ -61,7 +67,7 @@ impl Diff {
         self.set_tags = differing.map(|(key, value)| (key.clone(), value.clone())).collect();
         for key in self.set_tags.keys().chain(&self.unset_tags) {
             let (from, to) = (seen.tag(key).into(), wanted.get(key).map(String::as_str).into());
-            self.changes.push(Change { field: format!("tag {key}"), from, to, replaces: false });
+            self.changes.push(Change { field: format!("tag {key}"), from, to, replaces: false, removes: false });
         }
     }
 

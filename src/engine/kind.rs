@@ -35,6 +35,12 @@ pub struct Traits {
     pub secret: &'static [&'static str],
     /// The data that is lost with it.
     pub data: Option<&'static str>,
+    /// It refuses to go while it holds data, unless the operator agrees to empty it.
+    pub guards_data: bool,
+    /// Outputs that a change to its settings may change too.
+    pub volatile: &'static [&'static str],
+    /// Its `note` changes by itself, and is worth reading again while somebody watches.
+    pub has_pulse: bool,
     /// Its data is snapshotted before it is deleted.
     pub snapshots: bool,
     /// How long making or deleting one takes, if that is worth a warning.
@@ -54,6 +60,9 @@ impl Traits {
             fixed: &[],
             secret: &[],
             data: None,
+            guards_data: false,
+            volatile: &[],
+            has_pulse: false,
             snapshots: false,
             slow: None,
             patience: minutes(10),
@@ -77,12 +86,17 @@ pub struct Target<Spec = Json> {
     pub spec: Spec,
     /// Only whether it is there, and whose, matters: its settings need not be read.
     pub is_leaving: bool,
+    /// We have sent its create, so what is found in its place may be ours.
+    pub is_claimed: bool,
+    /// The settings that it was last given.
+    pub last_want: Json,
 }
 
 impl Target {
     pub fn of(record: &Record) -> Self {
         let Record { address, token, id, name, tags, want, .. } = record.clone();
-        Self { address, token, id, name, tags, spec: want, is_leaving: false }
+        let is_claimed = id.is_some() || record.written_at.is_some();
+        Self { address, token, id, name, tags, last_want: want.clone(), spec: want, is_leaving: false, is_claimed }
     }
 }
 
@@ -97,7 +111,18 @@ impl<Spec> Target<Spec> {
             tags: tags.clone(),
             spec,
             is_leaving: self.is_leaving,
+            is_claimed: self.is_claimed,
+            last_want: self.last_want.clone(),
         }
+    }
+
+    /// What to observe of a step, which leaves nothing to look at: it is done if the journal says so.
+    /// Its fields are all fixed and are seen as null, so a change to any runs it again.
+    pub fn as_step(&self) -> Vec<Seen<Spec>>
+    where
+        Spec: Default,
+    {
+        self.id.iter().filter(|_| !self.is_leaving).map(|id| Seen::new(id, Spec::default())).collect()
     }
 }
 
@@ -188,6 +213,9 @@ pub trait Kind: Sync {
     /// Every object that could be the target: by id, by name or by our tags. The engine decides
     /// whose each is. Never writes.
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>>;
+
+    /// What an update would do inside the object, where only the cloud can say.
+    async fn preview(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<Vec<crate::model::Change>>;
 
     /// Returns the id. What one call cannot set is left to `update`.
     async fn create(&self, cx: &Context, target: &Target) -> Result<String>;

@@ -16,7 +16,8 @@ mod walk;
 
 pub use call::{Call, Mode};
 pub use context::Context;
+pub use diff::concealed;
 pub use fault::{Fault, Result};
 pub use kind::{Effect, Kind, Ownership, Phase, Seen, Target, Traits};
 pub use run::carry_out;
-pub use session::{Access, Session};
+pub use session::{Access, Keys, Session};

@@ -16,14 +16,22 @@ use crate::store::{DeployFolder, Home, Journal};
 pub type Kinds = fn(&str) -> Option<&'static dyn Kind>;
 
 /// How this process reaches the cloud.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Access {
     pub home: Home,
     /// The emulator's URL. With it, no real credentials are loaded.
     pub sandbox: Option<String>,
     /// For resources that name no `credentials`.
     pub profile: Option<String>,
+    /// They outrank any other credentials.
+    pub keys: Option<Keys>,
     pub kinds: Kinds,
+}
+
+#[derive(Clone)]
+pub struct Keys {
+    pub id: String,
+    pub secret: String,
 }
 
 pub struct Session {

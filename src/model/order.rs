@@ -24,6 +24,7 @@ pub struct Reliance {
 #[serde(default)]
 pub struct Consent {
     pub skip_snapshots: bool,
+    pub empty_buckets: bool,
     /// Forget the records, and call no cloud.
     pub skip_cloud: bool,
     pub keep_keys: bool,

@@ -68,6 +68,8 @@ pub struct Change {
     pub from: Json,
     pub to: Json,
     pub replaces: bool,
+    /// It deletes something inside the object.
+    pub removes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -146,7 +148,12 @@ impl Plan {
 
     /// Whether approving it takes the app's name, typed out.
     pub fn destroys(&self) -> bool {
-        self.kind == RunKind::Cleanup || self.steps.iter().any(|step| step.action.deletes())
+        self.kind == RunKind::Cleanup
+            || self.steps.iter().any(|step| {
+                step.action.deletes()
+                    || step.changes.iter().any(|change| change.replaces || change.removes)
+                        && step.action == Action::Update
+            })
     }
 
     pub fn refuse(&mut self, message: String) {

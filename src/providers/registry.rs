@@ -14,9 +14,16 @@ static TYPES: &[&ResourceType] = &[
     &aws::role::TYPE,
     &aws::log::TYPE,
     &aws::msg_queue::TYPE,
+    &aws::nosqldb::TYPE,
+    &aws::bucket::TYPE,
+    &aws::dnszone::TYPE,
+    &aws::loadbalancer::TYPE,
     &aws::server::TYPE,
     &aws::search_domain::TYPE,
     &aws::notifier::TYPE,
+    &aws::collection::TYPE,
+    &aws::function::TYPE,
+    &aws::alarm::TYPE,
 ];
 
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(TYPES));

@@ -40,3 +40,20 @@ pub async fn cloud(access: &Access, id: &str, address: &str) -> Result<String> {
     let described: serde_json::Map<String, Json> = try_join_all(described).await?.into_iter().collect();
     if described.is_empty() { Ok("Nothing exists here.".to_owned()) } else { Ok(serde_yaml::to_string(&described)?) }
 }
+
+/// The present note of each part whose note changes by itself: an alarm's state, a target's health.
+pub async fn notes(access: &Access, ledger: &Ledger) -> std::collections::HashMap<String, String> {
+    let session = &session_for(access, ledger);
+    let lively = ledger
+        .present()
+        .filter(|record| record.settled && session.kind(&record.kind).is_ok_and(|kind| kind.traits().has_pulse));
+    let read = lively.map(|record| async move {
+        let note = match describe_live(session, record).await {
+            Ok(Some(live)) => live["outputs"]["note"].as_str().unwrap_or_default().to_owned(),
+            Ok(None) => "not found".to_owned(),
+            Err(fault) => format!("could not check: {fault}"),
+        };
+        (record.address.clone(), note)
+    });
+    futures::future::join_all(read).await.into_iter().collect()
+}

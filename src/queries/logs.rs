@@ -23,6 +23,8 @@ pub enum Origin {
     Group(String),
     /// An instance's serial console.
     Console(String),
+    /// A stack's events.
+    Stack(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,15 +38,22 @@ impl Source {
     pub fn of(resource: Resource) -> Option<Self> {
         let record = resource.main_record()?;
         let console = || record.id.clone().filter(|id| id.starts_with("i-")).map(Origin::Console);
-        let origin = resource.outputs().remove("log_group").map(Origin::Group).or_else(console)?;
+        let origin = resource
+            .outputs()
+            .remove("log_group")
+            .map(Origin::Group)
+            .or_else(console)
+            .or_else(|| record.id.clone().filter(|id| id.contains(":cloudformation:")).map(Origin::Stack))?;
         Some(Self { resource: resource.address.to_string(), site: record.site.clone(), origin })
     }
 
     /// The same test, without building anything.
     pub fn exists_for(resource: Resource) -> bool {
-        resource
-            .main_record()
-            .is_some_and(|record| record.outputs.contains_key("log_group") || record.label().starts_with("i-"))
+        resource.main_record().is_some_and(|record| {
+            record.outputs.contains_key("log_group")
+                || record.label().starts_with("i-")
+                || record.label().contains(":cloudformation:")
+        })
     }
 
     /// Every log group of a deploy, once each.
@@ -86,7 +95,7 @@ impl Reader {
     /// Waits, if there is nothing more to read just now.
     pub async fn pace(&self) {
         if self.is_caught_up() {
-            let factor = if matches!(self.source.origin, Origin::Console(_)) { 5 } else { 1 };
+            let factor = if matches!(self.source.origin, Origin::Group(_)) { 1 } else { 5 };
             tokio::time::sleep(scaled(PAUSE * factor).max(Duration::from_millis(200))).await;
         }
     }
@@ -95,7 +104,7 @@ impl Reader {
     pub async fn next(&mut self) -> Result<Vec<LogEvent>> {
         let (cx, now) = (Context::query(&self.session, &self.source.site), chrono::Utc::now().timestamp_millis());
         let group = match &self.source.origin {
-            Origin::Group(group) => group,
+            Origin::Group(name) | Origin::Stack(name) => name,
             Origin::Console(instance) => {
                 return events::console_output(&cx, instance).await.map(|output| self.new_console_lines(&output, now));
             }
@@ -105,7 +114,17 @@ impl Reader {
             Some((began, start, token)) => (began, start, Some(token)),
             None => (now, self.caught_up_to.map_or(self.floor, |time| (time - look_back).max(self.floor)), None),
         };
-        let (mut page, next) = events::page(&cx, group, start, self.pattern.as_deref(), token).await?;
+        let (mut page, next) = match self.source.origin {
+            Origin::Stack(_) => {
+                let all = crate::providers::aws::collection::reads::events(&cx, group, start).await?.into_iter();
+                (
+                    all.filter(|event| self.pattern.as_ref().is_none_or(|words| event.message.contains(words)))
+                        .collect(),
+                    None,
+                )
+            }
+            _ => events::page(&cx, group, start, self.pattern.as_deref(), token).await?,
+        };
         page.retain(|event| self.seen.insert((event.at, self.hasher.hash_one((&event.stream, &event.id)))));
         page.sort_by_key(|event| event.at);
         match next {

@@ -161,8 +161,21 @@ impl Pending {
         session.consent = consent;
         let session = Arc::new(session);
         let mut approval = Approval { expires: setting.expires, ..next_approval(&ledger, &session) };
+        revision.inputs.from_stacks = stack_outputs(&session, &revision).await?;
         let compiled = loop {
             let mut compiled = compile(basket::read(revision.files.clone(), &revision.inputs), &CATALOGUE, &setting);
+            if revision.inputs.facts.is_none() && compiled.basket.asks_the_cloud() {
+                let site = Site {
+                    cloud: "AWS".into(),
+                    region: Some(revision.inputs.region.clone())
+                        .filter(|region| !region.is_empty())
+                        .unwrap_or("us-east-1".into()),
+                    profile: None,
+                };
+                revision.inputs.facts =
+                    Some(crate::providers::aws::support::regions::facts(&Context::query(&session, &site)).await?);
+                continue;
+            }
             revision.files = compiled.basket.files.save();
             let sites = compiled
                 .parts
@@ -233,6 +246,28 @@ async fn cleanup(access: &Access, request: CleanupRequest) -> Result<Proposal> {
         based_on: ledger.seq,
         ..Proposal::default()
     })
+}
+
+async fn stack_outputs(session: &Arc<Session>, revision: &Revision) -> Result<BTreeMap<String, String>> {
+    let (basket, mut values) = (basket::read(revision.files.clone(), &revision.inputs), BTreeMap::new());
+    let top = |key| basket.root.as_ref().and_then(|root| root.find(key)?.as_text()).map(str::to_owned);
+    for (name, [stack, output, region]) in
+        basket.parameters.iter().filter_map(|parameter| Some((&parameter.name, parameter.from_stack.as_ref()?)))
+    {
+        let region = Some(region.clone())
+            .filter(|region| !region.is_empty())
+            .or(top("region"))
+            .unwrap_or(revision.inputs.region.clone());
+        let cx = Context::query(session, &Site { cloud: "AWS".into(), region, profile: top("credentials") });
+        let found = crate::providers::aws::collection::reads::outputs(&cx, stack)
+            .await?
+            .and_then(|mut outputs| outputs.remove(output));
+        let missing = || {
+            usage(format!("parameter `{name}`: {} has no stack `{stack}` with the output `{output}`", cx.site.region))
+        };
+        values.insert(name.clone(), found.ok_or_else(missing)?);
+    }
+    Ok(values)
 }
 
 fn next_approval(ledger: &Ledger, session: &Session) -> Approval {

@@ -30,7 +30,7 @@ pub fn moto_server() -> Result<PathBuf> {
     Ok(environment.join("bin/moto_server"))
 }
 
-fn install(environment: &Path) -> Result<()> {
+pub fn python() -> Result<&'static str> {
     let is_recent = |python: &&str| {
         let check = Command::new(python)
             .args(["-c", "import sys, ensurepip; sys.exit(sys.version_info < (3, 10))"])
@@ -38,10 +38,14 @@ fn install(environment: &Path) -> Result<()> {
             .status();
         check.is_ok_and(|status| status.success())
     };
-    let python = ["python3", "python3.13", "python3.12", "python3.11", "python3.10"]
+    ["python3", "python3.13", "python3.12", "python3.11", "python3.10"]
         .into_iter()
         .find(is_recent)
-        .context(NEEDS_PYTHON)?;
+        .context(NEEDS_PYTHON)
+}
+
+fn install(environment: &Path) -> Result<()> {
+    let python = python()?;
     eprintln!(
         "Installing the emulator, moto {VERSION}, into {}. This happens once, and takes a minute or two.",
         environment.display()

@@ -14,18 +14,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::store::{Home, Lock};
 
+pub use install::python;
+
 const STATE: &str = "emulator.json";
 const LOCK: &str = "emulator.lock";
 const LOG: &str = "emulator.log";
 pub const REGION: &str = "us-east-1";
 
 /// The checks that moto leaves off unless asked.
-const SETTINGS: [(&str, &str); 5] = [
+const SETTINGS: [(&str, &str); 6] = [
     ("MOTO_IAM_LOAD_MANAGED_POLICIES", "true"),
     ("MOTO_ENABLE_AMI_VALIDATION", "true"),
     ("MOTO_ENABLE_KEYPAIR_VALIDATION", "true"),
     ("MOTO_EC2_ENABLE_INSTANCE_TYPE_VALIDATION", "true"),
     ("MOTO_ACM_VALIDATION_WAIT", "1"),
+    // Or a trigger would make it pull an image, and run the function.
+    ("DOCKER_HOST", "unix:///dev/null"),
 ];
 
 #[derive(Serialize, Deserialize)]
@@ -95,6 +99,17 @@ pub fn start(home: &Home) -> Result<Emulator> {
         }
         std::thread::sleep(Duration::from_millis(25));
     }
+    // Otherwise calling a function needs Docker. A blocking client needs a thread of its own.
+    let (url, settings) = (
+        format!("{}/moto-api/config", emulator.url()),
+        serde_json::json!({"batch": {"use_docker": false}, "lambda": {"use_docker": false}}),
+    );
+    std::thread::spawn(move || {
+        reqwest::blocking::Client::builder().no_proxy().build()?.post(url).json(&settings).send().map(drop)
+    })
+    .join()
+    .ok()
+    .transpose()?;
     Ok(emulator)
 }
 

@@ -64,11 +64,14 @@ pub struct Status {
     pub held: Option<String>,
     pub ended_at: Option<Time>,
     pub closing: String,
+    /// Notes that a viewer has read from the cloud since they were journalled, by address.
+    pub fresh_notes: std::collections::HashMap<String, String>,
     /// The latest run is the cleanup that a failed deploy asked for.
     pub is_rollback: bool,
     pub(super) resources: IndexMap<Arc<str>, Vec<usize>>,
     /// The rows' places, each after those that it needs.
     pub(super) order: Vec<usize>,
+    pub has_notes: bool,
     is_followed: bool,
 }
 
@@ -93,7 +96,11 @@ impl Status {
                     (row.state, row.message, row.until) = (*state, std::mem::take(message), *until);
                 }
             }
-            Event::Record(record) => (record.want, record.tags, record.after) = Default::default(),
+            Event::Record(record) => {
+                (record.want, record.tags, record.after) = Default::default();
+                self.fresh_notes.remove(&record.address);
+                self.has_notes |= record.outputs.contains_key("note");
+            }
             Event::Held { reason } => self.held = Some(std::mem::take(reason)),
             Event::Released => self.held = None,
             Event::RunEnded { message, followed, .. } => {
@@ -209,7 +216,12 @@ impl Status {
                 Some(until) => format!("again in {}s; {}", between(now, until).as_secs() + 1, row.message),
                 None => row.message.clone(),
             },
-            RowState::Ready => self.ledger.output(&row.step.row, "note").unwrap_or_default(),
+            RowState::Ready => self
+                .fresh_notes
+                .get(&row.step.row)
+                .cloned()
+                .or_else(|| self.ledger.output(&row.step.row, "note"))
+                .unwrap_or_default(),
             RowState::Kept => row.step.cautions.first().map(|caution| caution.text.clone()).unwrap_or_default(),
             _ => row.message.clone(),
         }

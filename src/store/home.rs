@@ -51,6 +51,12 @@ impl Home {
         self.disk.write(&self.path(name), content)
     }
 
+    /// Readable by its maker alone.
+    pub fn write_privately(&self, name: &str, content: &[u8]) -> Result<()> {
+        self.path(name).parent().map_or(Ok(()), |folder| self.disk.make_folder(folder))?;
+        Disk::PRIVATE.write(&self.path(name), content)
+    }
+
     pub fn open_to_append(&self, name: &str) -> Result<fs::File> {
         self.disk.open_to_append(&self.path(name))
     }

@@ -51,7 +51,7 @@ aws.log_group:
 aws.metric_filter:
   spoil: [logs:DeleteMetricFilter, {logGroupName: =/want/group, filterName: =/id}]
   look: [logs:DescribeMetricFilters, {logGroupName: =/want/group}]
-  for: ERROR
+  for: '"filterPattern":"ERROR"'
 aws.queue:
   spoil: [sqs:TagQueue, {QueueUrl: =/id, Tags: {Name: spoilt}}]
   look: [sqs:ListQueueTags, {QueueUrl: =/id}]
@@ -86,3 +86,103 @@ aws.subscription:
   spoil: [sns:Unsubscribe, {SubscriptionArn: =/id}]
   look: [sns:ListSubscriptionsByTopic, {TopicArn: =/want/topic}]
   for: =/want/endpoint
+aws.peering:
+  spoil: [ec2:CreateTags, {Resources: [=/id], Tags: [{Key: MU-ENV, Value: spoilt}]}]
+  look: [ec2:DescribeTags, {Filters: [{Name: resource-id, Values: [=/id]}]}]
+  for: spoilt
+aws.vpc_endpoint: *retagged
+aws.dhcp_options: *retagged
+aws.flow_log:
+  spoil: [ec2:DeleteFlowLogs, {FlowLogIds: [=/id]}]
+  look: [ec2:DescribeFlowLogs, {}]
+  for: =/want/of
+aws.dhcp_use:
+  spoil: [ec2:AssociateDhcpOptions, {VpcId: =/want/vpc_id, DhcpOptionsId: default}]
+  look: [ec2:DescribeVpcs, {VpcIds: [=/want/vpc_id]}]
+  for: =/want/options_id
+aws.trail_delivery:
+  spoil: [cloudtrail:UpdateTrail, {Name: =/want/trail, CloudWatchLogsLogGroupArn: '', CloudWatchLogsRoleArn: ''}]
+  look: [cloudtrail:DescribeTrails, {}]
+  for: =/want/group
+aws.table:
+  spoil: [dynamodb:UpdateTable, {TableName: =/id, GlobalSecondaryIndexUpdates: [{Delete: {IndexName: by-colour}}]}]
+  look: [dynamodb:DescribeTable, {TableName: =/id}]
+  for: by-colour
+aws.table_rows: once they are written, rows are the application's
+aws.bucket:
+  spoil: [s3:DeleteBucketCors, {Bucket: =/id}]
+  look: [s3:GetBucketCors, {Bucket: =/id}]
+  for: example.com
+aws.bucket_statements:
+  spoil: [s3:DeleteBucketPolicy, {Bucket: =/want/bucket}]
+  look: [s3:GetBucketPolicy, {Bucket: =/want/bucket}]
+  for: PutBucketAcl
+aws.object:
+  spoil: [s3:DeleteObject, {Bucket: =/want/bucket, Key: =/id}]
+  look: [s3:ListObjectsV2, {Bucket: =/want/bucket}]
+  for: =/want/md5
+aws.dns_zone:
+  spoil: [route53:ChangeTagsForResource, {ResourceType: hostedzone, ResourceId: =/id, RemoveTagKeys: [MU-APP]}]
+  look: [route53:ListTagsForResource, {ResourceType: hostedzone, ResourceId: =/id}]
+  for: MU-APP
+aws.dns_record:
+  spoil: [route53:ChangeResourceRecordSets, {HostedZoneId: =/want/zone_id, ChangeBatch: {Changes: [{Action: UPSERT, ResourceRecordSet: {Name: "*.any.contract.mudeck.test", Type: TXT, TTL: 5, ResourceRecords: [{Value: '"spoilt"'}]}}]}}]
+  look: [route53:ListResourceRecordSets, {HostedZoneId: =/want/zone_id}]
+  for: spoilt
+aws.health_check:
+  spoil: [route53:UpdateHealthCheck, {HealthCheckId: =/id, ResourcePath: /spoilt}]
+  look: [route53:GetHealthCheck, {HealthCheckId: =/id}]
+  for: spoilt
+aws.balancer:
+  spoil: [elbv2:ModifyLoadBalancerAttributes, {LoadBalancerArn: =/id, Attributes: [{Key: idle_timeout.timeout_seconds, Value: '777'}]}]
+  look: [elbv2:DescribeLoadBalancerAttributes, {LoadBalancerArn: =/id}]
+  for: '"777"'
+aws.target_group:
+  spoil: [elbv2:ModifyTargetGroup, {TargetGroupArn: =/id, HealthCheckPath: /spoilt}]
+  look: [elbv2:DescribeTargetGroups, {TargetGroupArns: [=/id]}]
+  for: spoilt
+aws.listener:
+  spoil: [elbv2:ModifyListener, {ListenerArn: =/id, DefaultActions: [{Type: fixed-response, FixedResponseConfig: {StatusCode: '503', ContentType: text/plain}}]}]
+  look: [elbv2:DescribeListeners, {ListenerArns: [=/id]}]
+  for: fixed-response
+aws.listener_rule:
+  spoil: [elbv2:DeleteRule, {RuleArn: =/id}]
+  look: [elbv2:DescribeRules, {ListenerArn: =/want/listener}]
+  for: /api/
+aws.target:
+  spoil: [elbv2:DeregisterTargets, {TargetGroupArn: =/want/group, Targets: [{Id: =/want/target}]}]
+  look: [elbv2:DescribeTargetHealth, {TargetGroupArn: =/want/group}]
+  for: =/want/target
+aws.classic_balancer:
+  spoil: [elb:DeleteLoadBalancerListeners, {LoadBalancerName: =/id, LoadBalancerPorts: [80]}]
+  look: [elb:DescribeLoadBalancers, {LoadBalancerNames: [=/id]}]
+  for: InstancePort
+aws.classic_target:
+  spoil: [elb:DeregisterInstancesFromLoadBalancer, {LoadBalancerName: =/want/balancer, Instances: [{InstanceId: =/want/instance}]}]
+  look: [elb:DescribeLoadBalancers, {LoadBalancerNames: [=/want/balancer]}]
+  for: =/want/instance
+aws.function:
+  spoil: [lambda:UpdateFunctionConfiguration, {FunctionName: =/id, Handler: spoilt.handle}]
+  look: [lambda:GetFunction, {FunctionName: =/id}]
+  for: spoilt
+aws.function_permission:
+  spoil: [lambda:RemovePermission, {FunctionName: =/want/function, StatementId: =/id}]
+  look: [lambda:GetPolicy, {FunctionName: =/want/function}]
+  for: =/id
+aws.event_mapping:
+  spoil: [lambda:DeleteEventSourceMapping, {UUID: =/id}]
+  look: [lambda:ListEventSourceMappings, {}]
+  for: =/want/source
+aws.bucket_notice:
+  spoil: [s3:PutBucketNotificationConfiguration, {Bucket: =/want/bucket, NotificationConfiguration: {}}]
+  look: [s3:GetBucketNotificationConfiguration, {Bucket: =/want/bucket}]
+  for: =/want/function
+aws.invocation: a call leaves nothing behind
+aws.alarm:
+  spoil: [cloudwatch:DeleteAlarms, {AlarmNames: [=/id]}]
+  look: [cloudwatch:DescribeAlarms, {}]
+  for: =/id
+aws.stack:
+  spoil: [cloudformation:UpdateStack, {StackName: =/outputs/name, UsePreviousTemplate: true, Parameters: [{ParameterKey: Label, ParameterValue: spoilt}]}]
+  look: [cloudformation:DescribeStacks, {StackName: =/id}]
+  for: '"ParameterValue":"spoilt"'

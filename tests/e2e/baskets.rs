@@ -115,6 +115,20 @@ fn what_aws_would_refuse_is_caught() {
         ("vpcs:\n- name: a\n  route_tables:\n  - name: t\n    routes:\n    - gateway: #NAT\n", "in quotes"),
         ("logs: [{name: app, retention_period: 10}]", "one of 1, 3, 5"),
         ("logs: [{name: app, tags: [{key: MU-ID, value: x}]}]", "is reserved"),
+        (
+            "vpcs: [{name: v}]\nloadbalancers: [{name: a, vpc: v, listeners: [{lb_protocol: HTTP, lb_port: 1}, {lb_protocol: TCP, lb_port: 2}]}]",
+            "no balancer for both",
+        ),
+        (
+            "vpcs: [{name: v, availability_zones: [us-east-1a]}]\nloadbalancers: [{name: a, vpc: v, listeners: [{lb_protocol: HTTP, lb_port: 1}]}]",
+            "subnets in 2 zones",
+        ),
+        (
+            "vpcs: [{name: a, peers: [{vpc: b}]}, {name: b, ip_block: 10.0.0.0/16}, {name: c, ip_block: 10.0.0.0/16, peers: [{vpc: b}]}]",
+            "cannot be peered",
+        ),
+        ("dnszones: [{name: a.test, records: [{name: w, type: A, target: nowhere}]}]", "an IPv4 address"),
+        ("nosqldbs: [{name: a, attributes: [{name: x, type: S}, {name: y, type: S}]}]", "`primary_partition`"),
         ("msg_queues: [{name: a, dedup: true}]", "needs `fifo: true`"),
         ("firewall_rules: [{name: a, rules: [{port_range: 90-80}]}]", "lower port"),
         ("servers: [{name: a, size: t3.micro, platform: centos7}]", "is retired"),

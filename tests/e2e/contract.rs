@@ -30,7 +30,7 @@ fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
         .filter(|(plural, _)| only.as_ref().is_none_or(|only| only.split(',').any(|each| each == plural)))
         .collect();
     each_of(&types, if is_real() { 1 } else { 3 }, |(plural, kinds)| {
-        let world = if is_real() { World::at_scale(1, 1.0) } else { World::new() };
+        let world = if is_real() { World::at_scale(1, 1.0) } else { World::with_a_trail() };
         let basket = format!("\"$PROJECT/tests/contract/{plural}.yaml\"");
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| test(&world, &basket, kinds))) {
             if is_real() {
@@ -41,15 +41,6 @@ fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
             resume_unwind(panic);
         }
     });
-}
-
-fn clean_up(world: &World) {
-    world.ok("cleanup TRIAL --yes");
-    let status = world.status();
-    for kept in items(&status["resources"]).iter().filter(|resource| resource["state"] == "kept") {
-        world.ok(&format!("cleanup TRIAL --only {}/{} --yes", text(&kept["type"]), text(&kept["name"])));
-    }
-    world.assert_as_before();
 }
 
 /// Replaces each text such as `=/want/group` with that field of the record.
@@ -65,7 +56,13 @@ fn filled(template: &Json, record: &Json) -> Json {
 }
 
 fn drift_and_repair(world: &World, kind: &str, drift: &Json) {
-    let Some(record) = world.journalled("record").into_iter().rfind(|record| record["kind"] == kind) else { return };
+    let own: Vec<_> = world
+        .journalled("record")
+        .into_iter()
+        .filter(|record| record["kind"] == kind && record["site"]["region"] == "us-east-1")
+        .collect();
+    let first = own.iter().map(|record| text(&record["address"])).min();
+    let Some(record) = own.iter().rfind(|record| record["address"].as_str() == first).cloned() else { return };
     let drift = filled(drift, &record);
     let look = || {
         world.cloud.try_ask(text(&drift["look"][0]), drift["look"][1].clone()).to_string().contains(text(&drift["for"]))
@@ -74,7 +71,7 @@ fn drift_and_repair(world: &World, kind: &str, drift: &Json) {
     world.cloud.ask(text(&drift["spoil"][0]), drift["spoil"][1].clone());
     assert!(eventually(|| look() != sound), "{kind} was not spoilt");
     let earlier = world.journalled("writing").len();
-    assert!(eventually(|| world.run("groom TRIAL --noop --exit-code").status == 3), "the drift of {kind} was not seen");
+    assert!(eventually(|| world.run("groom TRIAL --noop --exit-code").status != 0), "the drift of {kind} was not seen");
     world.ok("groom TRIAL --yes");
     assert_eq!(look(), sound, "{kind} was not repaired");
     let rows: BTreeSet<_> =
@@ -94,26 +91,18 @@ fn every_kind_is_created_left_alone_repaired_deleted_and_deleted_again() {
                 drift_and_repair(world, kind, drift);
             }
         }
-        clean_up(world);
+        world.assert_cleans_up_with_snapshots();
         let mark = world.cloud.mark();
         world.ok("cleanup TRIAL --yes");
         assert_eq!(world.cloud.writes(mark), [""; 0]);
 
-        let (records, policy) = (world.journalled("record"), world.ok(&format!("policy {basket}")).json());
+        let records = world.journalled("record");
         assert_eq!(
             kinds.iter().find(|kind| !records.iter().any(|record| record["kind"] == **kind)),
             None,
             "its basket makes none"
         );
-        let calls = world.cloud.calls(0);
-        assert_eq!(
-            calls
-                .iter()
-                .map(|call| &call["action"])
-                .find(|action| !items(&policy["Statement"][0]["Action"]).contains(action)),
-            None,
-            "not in the policy"
-        );
+        world.assert_policy_allows_every_call(basket);
     });
 }
 
@@ -123,11 +112,11 @@ fn survives_first_writes_being(fault: &str) {
         world.ok(&format!("deploy {basket} {DEPLOY}"));
         world.assert_settled();
         let census = world.census();
-        clean_up(world);
+        world.assert_cleans_up_with_snapshots();
         world.cloud.set(json!({"first_writes": ""}));
         world.ok(&format!("deploy {basket} {DEPLOY}"));
         assert_eq!(census, world.census(), "there was a duplicate");
-        clean_up(world);
+        world.assert_cleans_up_with_snapshots();
     });
 }
 

@@ -23,6 +23,22 @@ const SHOP: Life = Life {
     ],
 };
 
+const THREE_TIER: Life = Life {
+    runs: [
+        "deploy \"$PROJECT/baskets/three-tier.yaml\" --id TRIAL",
+        "groom TRIAL -p size=t3.small -p readers=7",
+        "cleanup TRIAL",
+    ],
+};
+
+const SERVERLESS: Life = Life {
+    runs: [
+        "deploy \"$PROJECT/baskets/serverless.yaml\" --id TRIAL",
+        "groom TRIAL -p memory=256 --ttl 1d",
+        "cleanup TRIAL",
+    ],
+};
+
 /// What a run does when nothing kills it.
 struct Reference {
     writes: usize,
@@ -76,11 +92,7 @@ impl Life {
         if kill.resumes && kill.run < 2 {
             world.assert_settled();
         }
-        world.ok("cleanup TRIAL --yes");
-        if !world.added("Snapshots").is_empty() {
-            world.ok("cleanup TRIAL --only snapshot/web --yes");
-        }
-        world.assert_as_before();
+        world.assert_cleans_up_with_snapshots();
     }
 
     /// With `sample`, only that many seeded kills of each run.
@@ -110,4 +122,14 @@ fn sample() -> Option<usize> {
 #[test]
 fn the_shop_survives_kills() {
     SHOP.survive_kills(sample());
+}
+
+#[test]
+fn the_three_tier_application_survives_kills() {
+    THREE_TIER.survive_kills(sample());
+}
+
+#[test]
+fn the_serverless_application_survives_kills() {
+    SERVERLESS.survive_kills(sample());
 }

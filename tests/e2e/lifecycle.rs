@@ -82,10 +82,7 @@ fn the_printed_policy_allows_every_call_that_the_example_makes() {
     world.ok("logs TRIAL");
     world.ok("logs TRIAL server/web");
     world.ok("cleanup TRIAL --yes");
-    let policy = world.ok("policy \"$PROJECT/baskets/shop.yaml\"").json();
-    for call in world.cloud.calls(0) {
-        assert!(items(&policy["Statement"][0]["Action"]).contains(&call["action"]), "{}", call["action"]);
-    }
+    world.assert_policy_allows_every_call("\"$PROJECT/baskets/shop.yaml\"");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! `tests/strict`, and judges by asking moto itself.
 #![expect(clippy::unwrap_used, clippy::panic, reason = "this is how a test fails")]
 
+mod application;
 mod baskets;
 mod changes;
 mod console;
@@ -9,9 +10,12 @@ mod contract;
 mod crashes;
 mod creation;
 mod guards;
+mod hiera;
 mod kills;
 mod lifecycle;
 mod logs;
 mod manual;
+mod promises;
+mod stacks;
 mod support;
 mod teardown;

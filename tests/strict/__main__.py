@@ -90,6 +90,7 @@ def main() -> None:
         server = Server(("127.0.0.1", 0), Handler)
         if os.fork() == 0:
             os.close(held)
+            os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
             cloud.scale = float(scale)
             Handler.front = Front(cloud, int(seed))
             threading.Thread(target=server.serve_forever, daemon=True).start()

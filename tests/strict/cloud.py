@@ -4,12 +4,15 @@ import io
 import time
 from collections.abc import Callable
 from typing import Any
+from unittest.mock import patch
 
 import botocore.config
 import botocore.session
 from botocore import xform_name
 from botocore.awsrequest import AWSResponse
 from botocore.parsers import create_parser
+from moto.awslambda.models import LambdaFunction
+from moto.core.config import default_user_config
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from urllib3.response import HTTPResponse
 from werkzeug.test import Client
@@ -25,6 +28,9 @@ class Cloud:
 
     def __init__(self) -> None:
         self.scale = 1.0
+        # moto would run functions in Docker.
+        default_user_config["lambda"] = {"use_docker": False}
+        patch.object(LambdaFunction, "_invoke_lambda", return_value=("{}", False, "")).start()
         self.moto = Client(DomainDispatcherApplication(create_backend_app), use_cookies=False)
         self.session = botocore.session.get_session()
         self.session.register("before-send", self.send)

@@ -9,6 +9,7 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from . import wire
+from .balancers import Balancers
 from .cloud import Cloud
 from .compute import Compute
 from .domains import Domains
@@ -20,6 +21,9 @@ from .layer import Layer
 from .messaging import Messaging
 from .order import Order
 from .paging import Paging
+from .stacks import Stacks
+from .tables import Tables
+from .web import Web
 from .wire import AwsError, Call, Data, Forward, Reply
 
 
@@ -28,6 +32,7 @@ class Front:
         self.cloud = cloud
         self.faults = Faults(random.Random(seed))
         self.domains = Domains(cloud)
+        self.stacks = Stacks(cloud)
         self.layers: list[Layer] = [
             Paging(cloud),
             Inputs(cloud),
@@ -36,6 +41,10 @@ class Front:
             Compute(cloud),
             self.domains,
             Messaging(cloud),
+            Web(cloud),
+            Balancers(cloud),
+            Tables(cloud),
+            self.stacks,
         ]
         if cloud.is_real:
             self.layers = []
@@ -111,7 +120,9 @@ class Front:
                 case "set":
                     for name, value in given.items():
                         setattr(
-                            next(owner for owner in (self.faults, self.domains) if hasattr(owner, name)), name, value
+                            next(owner for owner in (self.faults, self.domains, self.stacks) if hasattr(owner, name)),
+                            name,
+                            value,
                         )
                 case "mend":
                     self.faults.scripted.clear()

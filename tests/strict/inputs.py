@@ -142,6 +142,9 @@ class Inputs(Layer):
         refuse_if(
             not re.fullmatch(r"\$.+|-?[\d.]+", value), "InvalidParameterException", "the metric value must be a number"
         )
+        # AWS replaces a filter of the same name; moto would list both.
+        names = {key: call.params[key] for key in ("logGroupName", "filterName")}
+        self.cloud.ask("logs", call.region, "DeleteMetricFilter", **names)
 
     def sqs_create_queue(self, call: Call, _: Forward) -> None:
         refuse_if(

@@ -18,6 +18,19 @@ LISTINGS = [
     ("ec2", "DescribeNetworkInterfaces", "NetworkInterfaces", "NetworkInterfaceId"),
     ("ec2", "DescribeKeyPairs", "KeyPairs", "KeyName"),
     ("ec2", "DescribeVolumes", "Volumes", "VolumeId"),
+    ("ec2", "DescribeVpcEndpoints", "VpcEndpoints", "VpcEndpointId"),
+    ("ec2", "DescribeDhcpOptions", "DhcpOptions", "DhcpOptionsId"),
+    ("ec2", "DescribeFlowLogs", "FlowLogs", "FlowLogId"),
+    ("ec2", "DescribeVpcPeeringConnections", "VpcPeeringConnections", "VpcPeeringConnectionId"),
+    ("elbv2", "DescribeLoadBalancers", "LoadBalancers", "LoadBalancerName"),
+    ("elbv2", "DescribeTargetGroups", "TargetGroups", "TargetGroupName"),
+    ("elb", "DescribeLoadBalancers", "LoadBalancerDescriptions", "LoadBalancerName"),
+    ("cloudwatch", "DescribeAlarms", "MetricAlarms", "AlarmName"),
+    ("route53", "ListHostedZones", "HostedZones", "Id"),
+    ("route53", "ListHealthChecks", "HealthChecks", "Id"),
+    ("s3", "ListBuckets", "Buckets", "Name"),
+    ("lambda", "ListFunctions", "Functions", "FunctionName"),
+    ("lambda", "ListEventSourceMappings", "EventSourceMappings", "UUID"),
     ("iam", "ListRoles", "Roles", "RoleName"),
     ("iam", "ListInstanceProfiles", "InstanceProfiles", "InstanceProfileName"),
     ("logs", "DescribeLogGroups", "logGroups", "logGroupName"),
@@ -29,7 +42,9 @@ LISTINGS = [
 
 def is_there(item: Data) -> bool:
     # A service-linked role is the account's, and is never removed.
-    return item.get("State") != "deleted" and not item.get("Path", "").startswith("/aws-service-role/")
+    return "deleted" not in f"{item.get('State')} {item.get('Status')}" and not item.get("Path", "").startswith(
+        "/aws-service-role/"
+    )
 
 
 def inventory(cloud: Cloud, region: str) -> Iterator[str]:
@@ -59,3 +74,10 @@ def inventory(cloud: Cloud, region: str) -> Iterator[str]:
         yield from (
             f"LogStatements {policy['policyName']} {each.get('Sid')}" for each in statements(policy["policyDocument"])
         )
+    yield from (f"Tables {name}" for name in cloud.ask("dynamodb", region, "ListTables").get("TableNames", []))
+    for trail in cloud.ask("cloudtrail", region, "DescribeTrails").get("trailList", []):
+        yield from (
+            [f"Deliveries {trail['CloudWatchLogsLogGroupArn']}"] if trail.get("CloudWatchLogsLogGroupArn") else []
+        )
+    for stack in cloud.ask("cloudformation", region, "ListStacks").get("StackSummaries", []):
+        yield from [f"Stacks {stack['StackName']}"] if stack["StackStatus"] != "DELETE_COMPLETE" else []

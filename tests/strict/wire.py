@@ -15,7 +15,7 @@ from werkzeug.wrappers import Request
 
 Data = dict[str, Any]
 SERVICES = {"es": "opensearch", "monitoring": "cloudwatch", "tagging": "resourcegroupstaggingapi"}
-READS = ("Describe", "Get", "List", "Filter", "Head", "Scan")
+READS = ("Describe", "Get", "List", "Filter", "Head", "Scan", "BatchGet")
 
 
 @dataclass

@@ -5,7 +5,7 @@ mod syntax;
 mod values;
 
 pub use output::{Piece, Rendered, Slot};
-pub use values::{Datum, Names};
+pub use values::{CloudFacts, Datum, Names};
 
 use super::diagnostics::{Diagnostics, Span};
 use super::files::{FileId, Files};
@@ -174,6 +174,7 @@ impl<'a> Renderer<'a> {
         let printed = match (value, format) {
             (Datum::Include(request), _) => return self.include(&request, format, span, out),
             (Datum::Nil, _) => String::new(),
+            (Datum::Cloud, _) => "MU::Cloud::AWS".to_owned(),
             (Datum::Bool(flag), _) => flag.to_string(),
             (Datum::Int(number), _) => number.to_string(),
             (Datum::Literal(text), _) | (Datum::Text(text), Format::Script) => text.to_string(),

@@ -45,6 +45,14 @@ pub enum Function {
     Downcase,
     Include,
     WasPassed,
+    /// `MU::Cloud.const_get`.
+    CloudNamed,
+    AccountNumber,
+    Regions {
+        us_only: bool,
+    },
+    First,
+    Last,
 }
 
 /// From the loosest binding to the tightest.
@@ -154,11 +162,36 @@ impl Tokens<'_> {
                 "nil?" => Function::IsNil,
                 "upcase" => Function::Upcase,
                 "downcase" => Function::Downcase,
+                "first" => Function::First,
+                "last" => Function::Last,
+                "account_number" => Function::AccountNumber,
+                "listRegions" => self.regions()?,
                 other => return Err(unsupported(&format!(".{other}"))),
             };
             value = Expression::Call(method, Box::new(value));
         }
         Ok(value)
+    }
+
+    fn regions(&mut self) -> Parsed<Function> {
+        if !self.take("(") {
+            return Ok(Function::Regions { us_only: false });
+        }
+        let us_only = self.take("true");
+        self.take("false");
+        self.require(")").map(|()| Function::Regions { us_only })
+    }
+
+    /// `MU::Cloud::AWS` or `MU::Cloud.const_get(name)`, after its first word.
+    fn cloud(&mut self) -> Parsed<Expression> {
+        self.require("Cloud")?;
+        let name = if self.take("::") {
+            self.require("AWS").map(|()| Expression::Text("AWS".into()))?
+        } else {
+            [".", "const_get", "("].into_iter().try_for_each(|token| self.require(token))?;
+            self.until_parenthesis()?
+        };
+        Ok(Expression::Call(Function::CloudNamed, Box::new(name)))
     }
 
     fn primary(&mut self) -> Parsed<Expression> {
@@ -167,6 +200,7 @@ impl Tokens<'_> {
             "nil" => Expression::Nil,
             "true" | "false" => Expression::Bool(token == "true"),
             "(" => self.until_parenthesis()?,
+            "MU" if self.take("::") => self.cloud()?,
             "include" | "parameter?" => {
                 let function = if token == "include" { Function::Include } else { Function::WasPassed };
                 self.require("(")?;

@@ -17,6 +17,8 @@ pub enum Datum {
     Text(Arc<str>),
     List(Tree),
     Unknown(String),
+    /// `MU::Cloud::AWS`.
+    Cloud,
     /// A file, which is read when it is printed.
     Include(Arc<str>),
 }
@@ -43,11 +45,29 @@ impl Datum {
     }
 }
 
+/// What a template may ask of the cloud.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct CloudFacts {
+    pub account: String,
+    pub regions: Vec<String>,
+}
+
+/// The placeholders of `check`.
+impl Default for CloudFacts {
+    fn default() -> Self {
+        Self {
+            account: "0".repeat(12),
+            regions: ["us-east-1", "us-east-2", "us-west-1", "us-west-2"].map(str::to_owned).into(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     pub values: BTreeMap<String, Datum>,
     /// The parameters given with `-p`.
     pub passed: BTreeSet<String>,
+    pub facts: CloudFacts,
 }
 
 impl Names {
@@ -98,6 +118,37 @@ impl Names {
             Function::IsNil => Ok(Datum::Bool(argument.equals(&Datum::Nil))),
             Function::Upcase => recase(str::to_uppercase),
             Function::Downcase => recase(str::to_lowercase),
+            Function::CloudNamed if argument.as_text().is_none_or(|name| name.eq_ignore_ascii_case("AWS")) => {
+                Ok(Datum::Cloud)
+            }
+            Function::CloudNamed => Err("a template can ask only AWS".into()),
+            Function::AccountNumber | Function::Regions { .. } if !matches!(argument, Datum::Cloud) => {
+                Err("only `MU::Cloud::AWS` has this method".into())
+            }
+            Function::AccountNumber => Ok(Datum::Text(self.facts.account.as_str().into())),
+            Function::Regions { us_only } => {
+                let regions = self
+                    .facts
+                    .regions
+                    .iter()
+                    .map(String::as_str)
+                    .filter(|region| !us_only || region.starts_with("us-"));
+                Ok(Datum::List(Tree::of(crate::basket::Node::from_json(
+                    &regions.collect(),
+                    crate::basket::Span::START,
+                ))))
+            }
+            Function::First | Function::Last => {
+                let Datum::List(list) = &argument else {
+                    return Err("this needs a list, and the value is not one".into());
+                };
+                let item = if matches!(function, Function::First) {
+                    list.node.items().first()
+                } else {
+                    list.node.items().last()
+                };
+                Ok(item.and_then(|item| item.as_text()).map_or(Datum::Nil, |text| Datum::Text(text.into())))
+            }
             Function::Include => Ok(Datum::Include(text()?.clone())),
             Function::WasPassed => Ok(Datum::Bool(self.passed.contains(&**text()?))),
         }

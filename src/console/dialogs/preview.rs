@@ -95,6 +95,7 @@ impl Preview {
                 toggle(&mut cleanup.scope.unprotect, resource)
             }
             (Request::Cleanup(cleanup), _) if is_control(key, 't') => cleanup.consent.skip_snapshots ^= true,
+            (Request::Cleanup(cleanup), _) if is_control(key, 'e') => cleanup.consent.empty_buckets ^= true,
             (Request::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
             (Request::Groom(groom), _) if is_control(key, 'r') => groom.scope.allow_replace ^= true,
             _ => return false,
@@ -125,6 +126,16 @@ impl Preview {
                 ("^r", switch(groom.scope.allow_replace, "no replace", "allow replace")),
                 ("tab", "settings"),
             ],
+            Request::Cleanup(cleanup)
+                if self.current_plan().is_some_and(|plan| plan.steps.iter().any(|step| step.noun == "bucket")) =>
+            {
+                vec![
+                    ("space", "keep"),
+                    ("^e", switch(cleanup.consent.empty_buckets, "spare objects", "empty buckets")),
+                    ("^t", "snapshots"),
+                    ("^p", "unprotect"),
+                ]
+            }
             Request::Cleanup(cleanup) => vec![
                 ("space", "keep"),
                 ("^t", switch(cleanup.consent.skip_snapshots, "snapshots", "no snapshots")),

@@ -21,6 +21,7 @@ use crate::report::{Line, Tone};
 use crate::store::Home;
 use crate::worker::{self, Launch};
 
+const PULSE: Duration = Duration::from_secs(15);
 const HISTORY: &str = "history";
 /// Long enough that holding a key down asks only about the row where it stops.
 const SETTLE: Duration = Duration::from_millis(120);
@@ -31,6 +32,8 @@ enum Lane {
     Plan,
     Describe,
     Check,
+    Pulse,
+    Lookup,
     Log(Ticket),
 }
 
@@ -127,7 +130,17 @@ impl Effects {
                     AbortOnDropHandle::new(tokio::spawn(follow(access, id, source, ticket, self.messages.clone()))),
                 );
             }
+            Effect::TakePulse(None) => _ = self.lanes.remove(&Lane::Pulse),
+            Effect::TakePulse(Some(id)) => {
+                _ = self.lanes.insert(
+                    Lane::Pulse,
+                    AbortOnDropHandle::new(tokio::spawn(take_pulse(access, id, self.messages.clone()))),
+                )
+            }
             Effect::StopLog(ticket) => _ = self.lanes.remove(&Lane::Log(ticket)),
+            Effect::Lookup(words) => self.in_lane(Lane::Lookup, Duration::ZERO, async move {
+                Message::LookedUp(answer(look_up(access, &words).await).unwrap_or_else(|error| error))
+            }),
             Effect::FindBaskets => self.on_disk(|| Some(Message::BasketsFound(baskets::find()))),
             Effect::OpenBasket(path) => {
                 let inputs = self.inputs.clone();
@@ -168,6 +181,33 @@ async fn steer(access: &Access, id: &str, steering: Steering) -> Result<String> 
         }
     };
     Ok(format!("{id} is {state}."))
+}
+
+async fn look_up(access: Access, words: &str) -> Result<Vec<Line>> {
+    use crate::hiera::{Config, Lookup, Resolution, read_facts};
+    let facts: Vec<_> = words
+        .split_whitespace()
+        .filter_map(|word| word.split_once('='))
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .collect();
+    let mut lookup = Lookup::new(access, Config::find(None)?, read_facts(None, &facts)?, None);
+    let verdict = match lookup.find(words.split_whitespace().next().unwrap_or_default(), Resolution::Priority).await {
+        Ok(Some(value)) => Line::new(Tone::Good, value.to_string()),
+        Ok(None) => Line::new(Tone::Warning, "No level has it."),
+        Err(error) => Line::new(Tone::Bad, format!("{error:#}")),
+    };
+    Ok([verdict, Line::default()]
+        .into_iter()
+        .chain(lookup.explanation.iter().map(|line| Line::new(Tone::Muted, line)))
+        .collect())
+}
+
+async fn take_pulse(access: Access, id: Arc<str>, messages: Sender<Message>) {
+    tokio::time::sleep(SETTLE).await;
+    while let Ok(ledger) = tokio::task::block_in_place(|| access.home.deploy(&id).ledger()) {
+        messages.send(Message::Noted(id.clone(), describe::notes(&access, &ledger).await)).await.ok();
+        tokio::time::sleep(crate::clock::scaled(PULSE)).await;
+    }
 }
 
 /// The channel is bounded, so a flood waits here and not in memory.

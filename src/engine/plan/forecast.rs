@@ -43,7 +43,16 @@ pub async fn forecast(session: &Arc<Session>, ledger: &Ledger, part: &Part, want
     let found = survey(&cx, kind, &record, Some(&forecast.want)).await?;
     match &found.object {
         Some(seen) if matches!(seen.phase, Phase::Ready | Phase::Unconfirmed | Phase::Pending(_)) => {
-            forecast.mend(kind, part, &record, seen)?;
+            let changes_settings = forecast.mend(kind, part, &record, seen)?;
+            if changes_settings
+                && forecast.step.action != Action::Replace
+                && seen.phase == Phase::Ready
+                && !reference::is_unknown(&forecast.want)
+            {
+                let target =
+                    crate::engine::Target { spec: forecast.want.clone(), ..crate::engine::Target::of(&record) };
+                forecast.step.changes.extend(kind.preview(&cx, &target, seen).await?);
+            }
             if record.doubts > 0 && !found.twins.is_empty() {
                 let twins: Vec<_> = found.twins.iter().map(|twin| &twin.id).collect();
                 forecast.step.action = forecast.step.action.max(Action::Update);
@@ -88,7 +97,8 @@ impl Forecast {
         self.expose(part);
     }
 
-    fn mend(&mut self, kind: &dyn Kind, part: &Part, record: &Record, seen: &Seen) -> Result<()> {
+    /// Whether its settings change.
+    fn mend(&mut self, kind: &dyn Kind, part: &Part, record: &Record, seen: &Seen) -> Result<bool> {
         let traits = kind.traits();
         let diff = Diff::of(kind, part, &self.want, record, seen)?;
         if diff.changes_settings {
@@ -102,6 +112,7 @@ impl Forecast {
             self.step.cautions.extend(traits.slow.map(|time| CautionKind::Slow.says(time)));
         } else {
             self.outputs = seen.outputs.clone();
+            self.outputs.retain(|name, _| !diff.changes_settings || !traits.volatile.contains(&name.as_str()));
             self.step.cautions.extend(diff.cautions);
             let is_unfinished = !record.settled && (record.id.is_some() || record.written_at.is_some());
             if is_unfinished {
@@ -112,7 +123,7 @@ impl Forecast {
             }
         }
         self.step.changes = diff.changes;
-        Ok(())
+        Ok(diff.changes_settings)
     }
 
     fn expose(&mut self, part: &Part) {

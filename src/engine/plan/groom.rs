@@ -32,6 +32,7 @@ pub async fn groom(
     let walked = with_missing_needs(parts, &chosen, ledger);
     let mut forecasts = look(session, ledger, &walked, &mut plan).await?;
 
+    refuse_inner_losses(&forecasts, parts, scope, &mut plan);
     let addresses: HashSet<_> = parts.iter().map(|part| part.address.as_str()).collect();
     let wanted: HashSet<_> = parts.iter().map(|part| part.resource.as_str()).collect();
     let actions: HashMap<_, _> =
@@ -86,6 +87,27 @@ pub async fn groom(
     plan.steps = forecasts.into_iter().map(|forecast| forecast.step).chain(deletes).chain(left).collect();
     estimate(&mut plan, &session.access.home);
     Ok(plan)
+}
+
+/// What an update replaces or deletes inside an object needs the same consent as it would outside.
+fn refuse_inner_losses(forecasts: &[Forecast], parts: &[Part], scope: &GroomScope, plan: &mut Plan) {
+    for step in forecasts.iter().map(|forecast| &forecast.step).filter(|step| step.action != Action::Replace) {
+        for change in step.changes.iter().filter(|change| change.replaces || change.removes) {
+            let (verb, flag, is_given) = if change.removes {
+                ("delete", "--prune", scope.prune)
+            } else {
+                ("replace", "--allow-replace", scope.allow_replace)
+            };
+            if parts.iter().any(|part| part.address == step.row && part.protect) {
+                plan.refuse(format!("{} is protected, and this would {verb} its {}", step.resource, change.field));
+            } else if !is_given {
+                plan.refuse_usage(format!(
+                    "this would {verb} {} of {}; pass {flag} to do that",
+                    change.field, step.row
+                ));
+            }
+        }
+    }
 }
 
 /// An entry stays as long as the object that it is in, so that what is left still works.

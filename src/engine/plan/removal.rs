@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::engine::Traits;
 use crate::engine::{Ownership, Result, Session};
 use crate::graph::drop_cyclic_edges;
 use crate::model::{Action, CautionKind, Record, Standing, Step};
@@ -10,10 +11,12 @@ pub fn step_for(session: &Session, record: &Record, action: Action, holds_addres
     let traits = session.kind(&record.kind)?.traits();
     let mut cautions = Vec::new();
     if action.deletes() && !session.consent.skip_cloud {
-        let fate = if traits.snapshots && !session.consent.skip_snapshots {
-            "go, after a final snapshot of each"
-        } else {
-            "will be lost"
+        let fate = match traits {
+            Traits { snapshots: true, .. } if !session.consent.skip_snapshots => "go, after a final snapshot of each",
+            Traits { guards_data: true, .. } if !session.consent.empty_buckets => {
+                "are not deleted, and it stays if it has any"
+            }
+            _ => "will be lost",
         };
         cautions.extend(traits.data.map(|data| CautionKind::Data.says(format!("{data} {fate}"))));
         cautions.extend(traits.slow.map(|time| CautionKind::Slow.says(time)));

@@ -16,6 +16,8 @@ pub struct ResourceType {
     pub imply: fn(&mut Scope),
     /// Checks what a shape cannot, and adds its parts.
     pub expand: fn(&mut Scope),
+    /// Adds the parts that must see every other resource expanded.
+    pub link: fn(&mut Scope),
     pub kinds: &'static [&'static dyn Kind],
     /// Its service takes any character in a tag.
     pub free_tags: bool,
@@ -28,7 +30,7 @@ impl ResourceType {
         keys: fn() -> Vec<Key>,
         expand: fn(&mut Scope),
     ) -> Self {
-        Self { singular, about, keys, imply: |_| {}, expand, kinds: &[], free_tags: false }
+        Self { singular, about, keys, imply: |_| {}, expand, link: |_| {}, kinds: &[], free_tags: false }
     }
 }
 

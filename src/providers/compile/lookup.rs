@@ -139,6 +139,21 @@ impl Scope<'_, '_> {
         selector.map_or(Found::Unknown, |selector| Found::Outside(selector, site))
     }
 
+    /// An output of another deploy's resource, which must be in this home folder.
+    pub fn output_elsewhere(&mut self, node: &Node, deploy: &str, address: &str, name: &'static str) -> Option<String> {
+        let (deploy, address) = (deploy.to_owned(), address.to_owned());
+        let (id, value): (String, String) =
+            self.ask(&self.site.clone(), &format!("{name} of {address} of {deploy}"), node, move |cx| async move {
+                let ledger =
+                    cx.session.access.home.deploy(&parse_deploy_id(&deploy).map_err(Fault::Failed)?).ledger()?;
+                ledger.output(&address, "id").zip(ledger.output(&address, name)).ok_or_else(|| {
+                    Fault::Failed(format!("no deploy {deploy} in this home folder has a {address} with that value"))
+                })
+            })?;
+        self.rely_on(&id);
+        Some(value)
+    }
+
     /// Whether a thing at `site` can be used from here. If not, says so.
     pub fn require_same_site(&mut self, node: &Node, what: &str, site: &Site) -> bool {
         if site.region != self.site.region {

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-pub use catalogue::{Catalogue, ResourceType, common_keys, top_keys};
+pub use catalogue::{Catalogue, ResourceType, common_keys, region_shape, top_keys};
 pub use lookup::{Found, Selector, reference_keys, tag_shape};
 pub use naming::Naming;
 pub use scope::Scope;
@@ -55,6 +55,9 @@ pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, setting: &Sett
                 (entry.definition.expand)(&mut scope);
             }
         }
+    }
+    for place in 0..world.resources.len() {
+        (world.resources[place].entry.definition.link)(&mut Scope::new(&mut world, place));
     }
     let parts = ordering::order(&mut world);
     let expanded = expanded(&world);

@@ -8,7 +8,7 @@ use super::catalogue::INHERITED;
 use super::tagging;
 use super::world::{Question, World};
 use crate::basket::shape::Key;
-use crate::basket::{Node, Span, conform};
+use crate::basket::{Node, Span, Value, conform};
 use crate::engine::{self, Context, Traits};
 use crate::model::{Deploy, Name, Part, Reliance, Site, tags};
 
@@ -100,6 +100,35 @@ impl<'w, 's> Scope<'w, 's> {
 
     pub fn script(&mut self, path: &Node, render: bool) -> Option<String> {
         self.world.basket.script(path, render)
+    }
+
+    pub fn find_file(&self, name: &str) -> Option<std::path::PathBuf> {
+        self.world.basket.files.find(name)
+    }
+
+    /// Whether a value was written in quotes, and so is text whatever it looks like.
+    fn is_quoted(&self, node: &Node) -> bool {
+        self.world
+            .basket
+            .files
+            .text(node.span.file)
+            .get(node.span.offset..)
+            .is_some_and(|rest| rest.starts_with(['"', '\'', '|', '>']))
+    }
+
+    /// Free-form data, in which what is written bare as a JSON number or boolean is one.
+    pub fn typed_json(&self, node: &Node) -> Json {
+        match &node.value {
+            Value::List(items) => items.iter().map(|item| self.typed_json(item)).collect(),
+            Value::Map(entries) => {
+                entries.iter().map(|entry| (entry.key.to_string(), self.typed_json(&entry.node))).collect()
+            }
+            Value::Text(text) if !self.is_quoted(node) => serde_json::from_str(text)
+                .ok()
+                .filter(|json: &Json| json.is_number() || json.is_boolean())
+                .unwrap_or_else(|| node.to_json()),
+            _ => node.to_json(),
+        }
     }
 
     /// Puts a value that the type worked out into the expanded basket.

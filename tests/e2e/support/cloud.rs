@@ -26,6 +26,7 @@ static CLOUDS: LazyLock<Mutex<Child>> = LazyLock::new(|| {
     ];
     let mut command = Command::new(tool("python"));
     command.args(["-m", "strict"]).current_dir(project("tests")).env("AWS_EC2_METADATA_DISABLED", "true");
+    command.env("MOTO_ACM_VALIDATION_WAIT", "0");
     command.envs(checks.map(|check| (format!("MOTO_{check}"), "true")));
     Mutex::new(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
 });
@@ -142,4 +143,20 @@ impl Drop for Cloud {
     fn drop(&mut self) {
         self.client.post(format!("{}/_strict/quit", self.url)).send().ok();
     }
+}
+
+/// The permission that a call needs, where IAM does not name it after the call.
+pub(super) fn permission_for(action: &str) -> String {
+    let renamed = [
+        ("s3:ListObjectsV2", "s3:ListBucket"),
+        ("s3:ListObjectVersions", "s3:ListBucketVersions"),
+        ("s3:HeadObject", "s3:GetObject"),
+        ("s3:DeleteObjects", "s3:DeleteObject"),
+        ("DeleteBucketCors", "PutBucketCORS"),
+        ("Cors", "CORS"),
+        ("PublicAccessBlock", "BucketPublicAccessBlock"),
+        ("NotificationConfiguration", "Notification"),
+        ("lambda:Invoke", "lambda:InvokeFunction"),
+    ];
+    renamed.iter().fold(action.to_owned(), |action, (call, permission)| action.replace(call, permission))
 }

@@ -37,7 +37,7 @@ pub fn files(folder: &str, ending: &str) -> Vec<String> {
 pub fn eventually(mut is_true: impl FnMut() -> bool) -> bool {
     let began = Instant::now();
     while !is_true() {
-        if began.elapsed() > Duration::from_secs(120) {
+        if began.elapsed() > Duration::from_secs(90) {
             return false;
         }
         std::thread::sleep(Duration::from_millis(30));

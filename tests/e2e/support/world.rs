@@ -31,6 +31,15 @@ impl World {
         Self { operator, before: cloud.inventory(), cloud }
     }
 
+    /// A world whose account has a trail, which delivers to no log.
+    pub fn with_a_trail() -> Self {
+        let mut world = Self::new();
+        world.cloud.ask("s3:CreateBucket", json!({"Bucket": "audit"}));
+        world.cloud.ask("cloudtrail:CreateTrail", json!({"Name": "audit", "S3BucketName": "audit"}));
+        world.take_stock();
+        world
+    }
+
     /// A world in which these resources are up.
     #[track_caller]
     pub fn with(resources: &str) -> Self {
@@ -90,6 +99,31 @@ impl World {
     pub fn assert_cleans_up(&self) {
         self.ok("cleanup TRIAL --yes --skipsnapshots");
         self.assert_as_before();
+    }
+
+    #[track_caller]
+    pub fn assert_cleans_up_with_snapshots(&self) {
+        self.ok("cleanup TRIAL --yes");
+        for kept in super::items(&self.status()["resources"])
+            .iter()
+            .filter(|resource| resource["type"] == "snapshot" && resource["state"] == "kept")
+        {
+            self.ok(&format!("cleanup TRIAL --only snapshot/{} --yes", super::text(&kept["name"])));
+        }
+        self.assert_as_before();
+    }
+
+    /// `basket` is written for the shell.
+    #[track_caller]
+    pub fn assert_policy_allows_every_call(&self, basket: &str) {
+        let policy = self.ok(&format!("policy {basket}")).json();
+        for call in self.cloud.calls(0) {
+            let needed = super::cloud::permission_for(super::text(&call["action"]));
+            assert!(
+                super::items(&policy["Statement"][0]["Action"]).contains(&json!(needed)),
+                "the policy lacks {needed}"
+            );
+        }
     }
 
     /// Lets this call take effect, and stops the cloud before it answers.

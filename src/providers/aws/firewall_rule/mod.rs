@@ -5,6 +5,7 @@ mod rules;
 
 use serde_json::{Value as Json, json};
 
+use super::loadbalancer::members;
 use super::support::{AwsKind, groups, network};
 use crate::basket::Node;
 use crate::basket::shape::{Key, Shape, key, text};
@@ -116,9 +117,20 @@ fn peers(scope: &mut Scope, rule: &Node, admits_itself: bool) -> Vec<Json> {
         };
         peers.extend(group_id(scope, name, found));
     }
+    for reference in rule.list("loadbalancers") {
+        let found = scope.locate(reference, "loadbalancer");
+        peers.extend(members::sources(scope, reference, found));
+    }
+    for name in rule.list("lbs") {
+        let typed = name.as_text().unwrap_or_default();
+        let sibling = Some(format!("loadbalancer/{typed}")).filter(|address| scope.sibling(address).is_some());
+        let found =
+            sibling.map_or_else(|| Found::Outside(Selector::Id(typed.to_owned()), scope.site.clone()), Found::Sibling);
+        peers.extend(members::sources(scope, name, found));
+    }
     if admits_itself {
         peers.push(id_of(&scope.address));
-    } else if !["hosts", "firewall_rules", "sgs"].iter().any(|key| rule.has(key)) {
+    } else if !["hosts", "firewall_rules", "sgs", "loadbalancers", "lbs"].iter().any(|key| rule.has(key)) {
         peers.push(EVERYWHERE[0].into());
     }
     peers

@@ -3,19 +3,21 @@
 pub mod events;
 mod filter;
 mod group;
+mod trail;
 
 use serde_json::json;
 
 use super::support::AwsKind;
 use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, list, map, not_yet, pattern, text};
+use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
 use crate::model::reference::output;
 use crate::providers::compile::{Naming, ResourceType, Scope};
 use filter::MetricFilter;
 pub use group::{LogGroup, existing_group};
 
 pub static TYPE: ResourceType = ResourceType {
-    kinds: &[LogGroup::KIND, MetricFilter::KIND],
+    imply: trail::imply,
+    kinds: &[LogGroup::KIND, MetricFilter::KIND, trail::TrailDelivery::KIND],
     ..ResourceType::new("log", "CloudWatch log groups.", keys, expand)
 };
 
@@ -32,12 +34,16 @@ fn keys() -> Vec<Key> {
         key("namespace", metric_word(), "Its namespace, which may not begin with `AWS/`.").required(),
         key("value", text(), "What each match adds: a number, or a field such as `$.size`.").required(),
     ]);
-    let mut keys = vec![
+    vec![
         key("retention_period", Shape::IntOf(DAYS), "Days to keep events.").default("14"),
         key("filters", list(filter), "Metric filters."),
-    ];
-    keys.extend(not_yet(&["enable_cloudtrail_logging"]));
-    keys
+        key(
+            "enable_cloudtrail_logging",
+            Shape::Bool,
+            "Point the region's first trail here, and back at cleanup. A role `NAME-CloudTrail` is made.",
+        )
+        .default("false"),
+    ]
 }
 
 fn expand(scope: &mut Scope) {
@@ -46,6 +52,7 @@ fn expand(scope: &mut Scope) {
     scope
         .main_part(LogGroup::TRAITS, json!({"retention_days": spec.int("retention_period"), "has_stream": true}))
         .named(name);
+    trail::add(scope);
     for filter in spec.list("filters") {
         let address = scope.at(&format!("filter/{}", filter.text("name")));
         if scope.existing_part(&address).is_some() {

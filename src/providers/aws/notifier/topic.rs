@@ -5,10 +5,6 @@ use crate::providers::aws::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Topic {}
 
-fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
-    tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build().ok()).collect()
-}
-
 #[async_trait]
 impl AwsKind for Topic {
     const TRAITS: &Traits = &Traits {
@@ -26,13 +22,13 @@ impl AwsKind for Topic {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        create!(aws, aws.sns().create_topic().name(&target.name).set_tags(tag_list(&target.tags)))?;
+        create!(aws, aws.sns().create_topic().name(&target.name).set_tags(tag_list!(Tag, target.tags)))?;
         Ok(aws.arn("sns", &target.name))
     }
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let sns = aws.sns();
-        retag!(aws, set => sns.tag_resource().resource_arn(&seen.id).set_tags(tag_list(set)), unset => sns.untag_resource().resource_arn(&seen.id).set_tag_keys(Some(unset.into())))
+        retag!(aws, set => sns.tag_resource().resource_arn(&seen.id).set_tags(tag_list!(Tag, set)), unset => sns.untag_resource().resource_arn(&seen.id).set_tag_keys(Some(unset.into())))
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {

@@ -5,10 +5,6 @@ use aws_sdk_iam::types::Tag;
 use crate::engine::{Fault, Result};
 use crate::model::Tags;
 
-pub fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
-    tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build().ok()).collect()
-}
-
 pub fn tags_of(tags: &[Tag]) -> Tags {
     tags.iter().map(|tag| (tag.key.clone(), tag.value.clone())).collect()
 }

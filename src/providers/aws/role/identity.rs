@@ -1,7 +1,7 @@
 //! The role itself.
 
 use super::grants::{self, Grants};
-use super::iam::{explain_conflict, tag_list, tags_of};
+use super::iam::{explain_conflict, tags_of};
 use crate::providers::aws::support::Policy;
 use crate::providers::aws::support::prelude::*;
 
@@ -10,6 +10,15 @@ use crate::providers::aws::support::prelude::*;
 pub struct Role {
     path: String,
     trust: Policy,
+}
+
+/// The ARN of a role from outside the basket.
+pub async fn existing_role(cx: crate::engine::Context, name: String) -> Result<String> {
+    let aws = Aws::connect(&cx).await?;
+    let found = read!(aws, aws.iam().get_role().role_name(&name)).found()?.and_then(|reply| reply.role);
+    found
+        .map(|role| role.arn)
+        .ok_or_else(|| Fault::Failed(format!("neither the basket nor the account has a role `{name}`")))
 }
 
 #[async_trait]
@@ -35,8 +44,12 @@ impl AwsKind for Role {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request =
-            aws.iam().create_role().role_name(&target.name).path(&target.spec.path).set_tags(tag_list(&target.tags));
+        let request = aws
+            .iam()
+            .create_role()
+            .role_name(&target.name)
+            .path(&target.spec.path)
+            .set_tags(tag_list!(aws_sdk_iam::types::Tag, target.tags));
         create!(aws, request.assume_role_policy_document(target.spec.trust.text()))?;
         Ok(target.name.clone())
     }
@@ -51,7 +64,7 @@ impl AwsKind for Role {
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let iam = aws.iam();
-        retag!(aws, set => iam.tag_role().role_name(&seen.id).set_tags(tag_list(set)), unset => iam.untag_role().role_name(&seen.id).set_tag_keys(Some(unset.into())))
+        retag!(aws, set => iam.tag_role().role_name(&seen.id).set_tags(tag_list!(aws_sdk_iam::types::Tag, set)), unset => iam.untag_role().role_name(&seen.id).set_tag_keys(Some(unset.into())))
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {

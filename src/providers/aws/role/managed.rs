@@ -1,6 +1,6 @@
 //! Managed policies: our own, and finding others' by name.
 
-use super::iam::{explain_conflict, tag_list, tags_of};
+use super::iam::{explain_conflict, tags_of};
 use crate::engine::Context;
 use crate::providers::aws::support::prelude::*;
 use crate::providers::aws::support::{Policy, arn};
@@ -77,7 +77,7 @@ impl AwsKind for ManagedPolicy {
             .create_policy()
             .policy_name(&target.name)
             .path(&target.spec.path)
-            .set_tags(tag_list(&target.tags));
+            .set_tags(tag_list!(aws_sdk_iam::types::Tag, target.tags));
         create!(aws, request.policy_document(target.spec.document.text()))?;
         Ok(arn_for(aws, target))
     }
@@ -98,7 +98,7 @@ impl AwsKind for ManagedPolicy {
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let iam = aws.iam();
-        retag!(aws, set => iam.tag_policy().policy_arn(&seen.id).set_tags(tag_list(set)), unset => iam.untag_policy().policy_arn(&seen.id).set_tag_keys(Some(unset.into())))
+        retag!(aws, set => iam.tag_policy().policy_arn(&seen.id).set_tags(tag_list!(aws_sdk_iam::types::Tag, set)), unset => iam.untag_policy().policy_arn(&seen.id).set_tag_keys(Some(unset.into())))
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {

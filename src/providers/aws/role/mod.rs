@@ -16,6 +16,7 @@ use crate::model::reference::{arn_of, output};
 use crate::providers::compile::{Found, Naming, ResourceType, Scope, Selector, reference_keys};
 use grants::Grants;
 use identity::Role;
+pub use identity::existing_role;
 use managed::ManagedPolicy;
 use profile::Profile;
 pub use profile::existing_profile;

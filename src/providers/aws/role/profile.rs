@@ -1,6 +1,6 @@
 //! The instance profile that carries a role to a server.
 
-use super::iam::{explain_conflict, tag_list, tags_of};
+use super::iam::{explain_conflict, tags_of};
 use crate::engine::Context;
 use crate::providers::aws::support::arn::last_word;
 use crate::providers::aws::support::prelude::*;
@@ -65,7 +65,7 @@ impl AwsKind for Profile {
                 .create_instance_profile()
                 .instance_profile_name(&target.name)
                 .path(&target.spec.path)
-                .set_tags(tag_list(&target.tags))
+                .set_tags(tag_list!(aws_sdk_iam::types::Tag, target.tags))
         )?;
         Ok(target.name.clone())
     }
@@ -80,7 +80,7 @@ impl AwsKind for Profile {
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         retag!(aws,
-            set => aws.iam().tag_instance_profile().instance_profile_name(&seen.id).set_tags(tag_list(set)),
+            set => aws.iam().tag_instance_profile().instance_profile_name(&seen.id).set_tags(tag_list!(aws_sdk_iam::types::Tag, set)),
             unset => aws.iam().untag_instance_profile().instance_profile_name(&seen.id).set_tag_keys(Some(unset.into())))
     }
 

@@ -7,10 +7,6 @@ use super::hardware::Engine;
 use crate::model::CautionKind;
 use crate::providers::aws::support::prelude::*;
 
-fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
-    tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build().ok()).collect()
-}
-
 async fn status(aws: &Aws<'_>, name: &str) -> Result<Option<DomainStatus>> {
     Ok(read!(aws, aws.search().describe_domain().domain_name(name)).found()?.and_then(|reply| reply.domain_status))
 }
@@ -195,7 +191,7 @@ impl AwsKind for Domain {
             .set_access_policies((!want.policy.is_empty()).then(|| want.policy_for(&target.name).text()))
             .set_log_publishing_options(Some(want.logs()))
             .set_cognito_options(Some(want.cognito()).filter(|cognito| cognito.enabled() == Some(true)))
-            .set_tag_list(tag_list(&target.tags));
+            .set_tag_list(tag_list!(Tag, target.tags));
         create!(aws, request)?;
         Ok(target.name.clone())
     }
@@ -210,7 +206,7 @@ impl AwsKind for Domain {
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let (search, arn) = (aws.search(), seen.get("arn"));
-        retag!(aws, set => search.add_tags().arn(arn).set_tag_list(tag_list(set)), unset => search.remove_tags().arn(arn).set_tag_keys(Some(unset.into())))
+        retag!(aws, set => search.add_tags().arn(arn).set_tag_list(tag_list!(Tag, set)), unset => search.remove_tags().arn(arn).set_tag_keys(Some(unset.into())))
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {

@@ -76,7 +76,7 @@ fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<In
         extra_ips: extra_ips.len(),
         group_ids: first.groups().iter().filter_map(|group| group.group_id.clone()).collect(),
         profile: ec2::text(instance.iam_instance_profile().and_then(|profile| profile.arn()).map(last_word)),
-        source_check: instance.source_dest_check().unwrap_or(true),
+        source_check: first.source_dest_check().unwrap_or(true),
         monitoring: instance
             .monitoring()
             .and_then(|monitoring| monitoring.state())
@@ -92,6 +92,7 @@ fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<In
         .output("private_ip", instance.private_ip_address())
         .output("public_ip", instance.public_ip_address())
         .output("public_dns_name", instance.public_dns_name())
+        .output("_private_dns_name", instance.private_dns_name())
         .output("_zone", instance.placement().and_then(|placement| placement.availability_zone()))
         .output("_interface", first.network_interface_id())
         .output("_interfaces", &*ids.join(" "))
@@ -157,6 +158,7 @@ impl AwsKind for Instance {
         secret: &["user_data"],
         data: Some("its volumes"),
         snapshots: true,
+volatile: &["public_ip", "public_dns_name"],
         patience: minutes(20),
         permissions: "ec2:DescribeInstances ec2:DescribeInstanceAttribute ec2:DescribeVolumes ec2:RunInstances ec2:TerminateInstances
             ec2:StartInstances ec2:StopInstances ec2:ModifyInstanceAttribute ec2:ModifyInstanceMetadataOptions ec2:MonitorInstances

@@ -1,6 +1,7 @@
 use super::storage;
 use crate::basket::shape::{Key, Shape, key, list, map, not_offered, not_yet, pattern, text};
 use crate::providers::aws::support::{groups, network};
+use crate::providers::aws::{alarm, dnszone, loadbalancer};
 
 const GROOMING: &[&str] = &[
     "run_list",
@@ -55,7 +56,8 @@ pub fn keys() -> Vec<Key> {
         key("scrub_groomer", Shape::Bool, "").no_effect("there is no Chef agent to remove"),
     ];
     keys.extend(groups::keys());
-    keys.extend(not_yet(GROOMING).chain(not_yet(&["loadbalancers", "alarms", "dns_records"])));
+    keys.extend([loadbalancer::members::joining_key(), alarm::inline_key(), dnszone::inline_key()]);
+    keys.extend(not_yet(GROOMING));
     keys.extend(not_offered(&["async_groom", "sync_siblings", "windows_auth_vault", "active_directory"]));
     keys
 }

@@ -18,6 +18,7 @@ use super::role::{EC2, existing_profile, grants_of, profile_of, trusting};
 use super::support::ec2::filter;
 use super::support::{Aws, AwsKind, groups};
 use super::vpc::address::{Attachment, ElasticIp};
+use super::{alarm, dnszone, loadbalancer};
 use crate::basket::Node;
 use crate::engine::{Context, Result};
 use crate::model::reference::{arn_of, id_of, output};
@@ -42,6 +43,7 @@ fn generates_role(spec: &Node) -> bool {
 
 fn imply(scope: &mut Scope) {
     groups::imply(scope);
+    alarm::imply_inline(scope);
     let spec = scope.spec.clone();
     if generates_role(&spec) {
         let keys = [
@@ -87,6 +89,9 @@ fn expand(scope: &mut Scope) {
     let comforts = place.routes.iter().chain(&groups.rules).chain(&identity.grants);
     scope.main_part(Instance::TRAITS, want).named(name.clone()).preferably_after(comforts);
     static_ip(scope, spec.get("static_ip"), &name, &place.routes);
+    let address = scope.address.clone();
+    loadbalancer::members::join(scope, &[("instance", id_of(&address)), ("ip", output(&address, "private_ip"))]);
+    dnszone::add_inline(scope, &address);
 }
 
 #[derive(Default)]
@@ -131,7 +136,7 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
 }
 
 /// One key pair serves all the servers of a region. Windows takes only RSA.
-fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
+pub fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
     let (algorithm, ending) = if is_windows { ("rsa", "-rsa") } else { ("ed25519", "") };
     let profile = scope
         .site

@@ -129,6 +129,9 @@ async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
         let own = ProfileFileCredentialsProvider::builder().configure(&surroundings).profile_name(profile).build();
         loader = loader.profile_name(profile).credentials_provider(own);
     }
+    if let Some(keys) = &cx.session.access.keys {
+        loader = loader.credentials_provider(Credentials::new(&keys.id, &keys.secret, None, None, "hiera.yaml"));
+    }
     let config = loader.load().await;
     let whose = profile.map_or_else(String::new, |profile| format!(" for the profile `{profile}`"));
     let missing =

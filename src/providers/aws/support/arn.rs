@@ -28,9 +28,13 @@ pub fn last_word(arn: &str) -> &str {
 
 /// The account that a resource is being compiled for, or zeros in `check`.
 pub fn account(scope: &mut Scope) -> String {
-    let (site, node) = (scope.site.clone(), scope.spec.clone());
+    account_at(scope, &scope.site.clone())
+}
+
+pub fn account_at(scope: &mut Scope, site: &crate::model::Site) -> String {
+    let node = scope.spec.clone();
     let account =
-        scope.ask(&site, "account", &node, |cx| async move { Ok(Aws::connect(&cx).await?.account().to_owned()) });
+        scope.ask(site, "account", &node, |cx| async move { Ok(Aws::connect(&cx).await?.account().to_owned()) });
     account.unwrap_or_else(|| "0".repeat(12))
 }
 

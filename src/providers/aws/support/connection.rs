@@ -67,11 +67,21 @@ macro_rules! clients {
 }
 
 clients! {
+    acm: aws_sdk_acm,
+    balancers: aws_sdk_elasticloadbalancingv2,
+    classic: aws_sdk_elasticloadbalancing,
+    cloudtrail: aws_sdk_cloudtrail,
+    cloudwatch: aws_sdk_cloudwatch,
+    dynamodb: aws_sdk_dynamodb,
     ec2: aws_sdk_ec2,
     iam: aws_sdk_iam,
+    lambda: aws_sdk_lambda,
     logs: aws_sdk_cloudwatchlogs,
+    route53: aws_sdk_route53,
+    s3: aws_sdk_s3,
     search: aws_sdk_opensearch,
     sns: aws_sdk_sns,
     sqs: aws_sdk_sqs,
     ssm: aws_sdk_ssm,
+    stacks: aws_sdk_cloudformation,
 }

@@ -80,3 +80,14 @@ pub fn made(id: Option<impl Into<String>>) -> Result<String> {
 pub fn text(value: Option<&str>) -> String {
     value.unwrap_or_default().to_owned()
 }
+
+/// Some calls report a failure inside a reply that succeeds.
+pub fn each_succeeded(unsuccessful: &[aws_sdk_ec2::types::UnsuccessfulItem]) -> Result<()> {
+    let Some(error) = unsuccessful.iter().find_map(|item| item.error()) else { return Ok(()) };
+    Err(super::errors::classify_reply(
+        "EC2",
+        400,
+        error.code().unwrap_or_default(),
+        error.message().unwrap_or_default(),
+    ))
+}

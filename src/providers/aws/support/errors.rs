@@ -39,7 +39,11 @@ const BUSY: Signs = &[
     ("AWS.SimpleQueueService.QueueDeletedRecently", ""),
     ("ConcurrentModification", ""),
     ("ConcurrentAccess", ""),
+    ("OperationAborted", ""),
     ("OperationAbortedException", ""),
+    ("ResourceConflictException", "in progress"),
+    ("ResourceConflictException", "following state"),
+    ("TargetGroupAssociationLimit", ""),
     ("ValidationException", "still being deleted"),
     ("ValidationException", "is in progress"),
 ];
@@ -58,6 +62,22 @@ const EARLY: Signs = &[
     ("MalformedPolicyDocument", "Invalid principal in policy"),
     ("InvalidAttributeValue", "Invalid value for the parameter Policy"),
     ("InvalidParameterValue", "Dead letter target does not exist"),
+    ("InvalidParameter", "Unable to assume given IAM role"),
+    ("InvalidParameterValueException", "cannot be assumed by Lambda"),
+    ("InvalidParameterValueException", "execution role does not have permissions"),
+    ("InvalidParameterValueException", "ensure the role can perform"),
+    ("InvalidParameterValueException", "invalid for CreateGrant"),
+    ("MalformedPolicy", "Invalid principal"),
+    ("AccessDenied", "BlockPublic"),
+    ("AccessControlListNotSupported", ""),
+    ("InvalidArgument", "Unable to validate the following destination"),
+    ("InvalidConfigurationRequest", "Access Denied for bucket"),
+    ("ValidationError", "Access Denied for bucket"),
+    ("AccessDenied", "does not have permission to invoke"),
+    ("InvalidTarget", ""),
+    ("InvalidVPCId", ""),
+    ("InvalidCloudWatchLogsRoleArnException", "Access denied"),
+    ("InvalidCloudWatchLogsLogGroupArnException", "Access denied"),
 ];
 
 pub fn classify<E: ProvideErrorMetadata + Error + 'static>(action: &str, error: &SdkError<E, HttpResponse>) -> Fault {
@@ -78,7 +98,7 @@ pub fn causes(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string()
 }
 
-fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Fault {
+pub fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Fault {
     let shows = |signs: Signs| signs.iter().any(|(sign, words)| *sign == code && said.contains(words));
     let said = said.split(" Encoded authorization failure message").next().unwrap_or(said).trim().trim_end_matches('.');
     let message =

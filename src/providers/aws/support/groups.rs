@@ -6,13 +6,17 @@ use super::ec2::{filters, text as owned};
 use super::network::network_only;
 use super::prelude::*;
 use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, list, map, not_yet, pattern, text};
+use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
 use crate::engine::Context;
 use crate::model::reference::id_of;
 use crate::providers::compile::{Found, Scope, Selector, reference_keys};
 
 fn group_reference() -> Shape {
     Shape::MapOrText(reference_keys(&["rule_name"], &["rule_id"]), "name")
+}
+
+pub fn balancer_reference() -> Shape {
+    Shape::MapOrText(reference_keys(&["concurrent_load_balancer"], &["existing_load_balancer"]), "name")
 }
 
 pub fn rules_shape() -> Shape {
@@ -34,8 +38,10 @@ pub fn rules_shape() -> Shape {
         ),
         key("firewall_rules", list(group_reference()), "Admit the members of these groups."),
         key("sgs", list(text()), "The same, each a name in this basket or a group's id."),
+        key("loadbalancers", list(balancer_reference()), "Admit the traffic of these balancers."),
+        key("lbs", list(text()), "The same, each a name in this basket, or the name or ARN of one that exists."),
     ];
-    list(map(keys.into_iter().chain(not_yet(&["loadbalancers", "lbs"]))))
+    list(map(keys))
 }
 
 pub fn keys() -> [Key; 2] {

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, from_value, to_value};
 
 use super::connection::Aws;
 use crate::engine::{Context, Effect, Kind, Result, Seen, Target, Traits};
-use crate::model::{Part, Record, Tags};
+use crate::model::{Change, Part, Record, Tags};
 
 /// Implemented by a kind's settings. The methods are those of [`Kind`].
 #[async_trait]
@@ -26,6 +26,10 @@ pub trait AwsKind: Clone + Serialize + DeserializeOwned + Send + Sync + 'static 
     }
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>>;
+
+    async fn preview(_aws: &Aws<'_>, _target: &Target<Self>, _seen: &Seen<Self>) -> Result<Vec<Change>> {
+        Ok(Vec::new())
+    }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String>;
 
@@ -81,6 +85,10 @@ impl<K: AwsKind> Kind for Adapter<K> {
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
         let found = K::observe(&Aws::connect(cx).await?, &aimed(target)?).await?;
         found.iter().map(|seen| Ok(seen.with(to_value(&seen.spec)?))).collect()
+    }
+
+    async fn preview(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<Vec<Change>> {
+        K::preview(&Aws::connect(cx).await?, &aimed(target)?, &typed(seen)?).await
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {

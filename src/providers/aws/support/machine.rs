@@ -1,4 +1,4 @@
-//! The instance that mudeck itself runs on, told without the metadata service.
+//! Instances from outside the deploy: the one that mudeck runs on, told without the metadata service, and others.
 
 use super::arn::last_word;
 use super::ec2::filter;
@@ -27,4 +27,18 @@ pub async fn footing(aws: &Aws<'_>) -> Result<Vec<String>> {
         }
     }
     Ok(ids.into_iter().map(str::to_owned).collect())
+}
+
+/// The id of the one instance that has these tags.
+pub async fn existing(cx: crate::engine::Context, selector: crate::providers::compile::Selector) -> Result<String> {
+    let aws = Aws::connect(&cx).await?;
+    let request = aws
+        .ec2()
+        .describe_instances()
+        .set_filters(super::ec2::filters(&selector, "instance-id"))
+        .filters(filter("instance-state-name", "running"));
+    let instances = pages!(aws, request, reservations)?
+        .into_iter()
+        .flat_map(|reservation| reservation.instances.unwrap_or_default());
+    selector.only("running instance", aws.region(), instances.filter_map(|instance| instance.instance_id).collect())
 }

@@ -8,7 +8,7 @@ use super::prelude::*;
 use crate::basket::Node;
 use crate::basket::shape::{Key, Shape, key, list, map, not_yet, text};
 use crate::engine::Context;
-use crate::model::tags;
+use crate::model::{Site, tags};
 use crate::providers::compile::{Found, Scope, Selector, reference_keys, tag_shape};
 use crate::text::suggestion;
 
@@ -17,6 +17,8 @@ pub struct Network {
     pub id: Json,
     pub ip_block: String,
     pub subnets: Vec<Subnet>,
+    /// The name and id of each route table.
+    pub tables: Vec<(String, Json)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -71,22 +73,25 @@ pub fn network_only(block: &Node) -> Node {
 
 /// None where that is not known: after a mistake, or in `check` for a network that exists.
 pub fn resolve(scope: &mut Scope, block: &Node) -> Option<Network> {
-    let (selector, site) = match block.is_given().then(|| scope.locate(block, "vpc")) {
-        Some(Found::Sibling(address)) => {
-            let (_, site) = scope.sibling(&address)?;
-            scope.require_same_site(block.get("name"), &address, &site);
-            return scope.published(&address);
-        }
-        Some(Found::Outside(selector, site)) => (Some(selector), site),
-        Some(Found::Unknown) | None => (None, scope.site.clone()),
-    };
+    let (network, site) = anywhere(scope, block)?;
+    let sibling = block.get("name").as_text().filter(|_| !network.id.is_string()).map(|name| format!("vpc/{name}"));
+    scope
+        .require_same_site(block.get("name").or(block), sibling.as_deref().unwrap_or("that VPC"), &site)
+        .then_some(network)
+}
+
+/// The same, for a network that may be in another region.
+pub fn anywhere(scope: &mut Scope, block: &Node) -> Option<(Network, Site)> {
     scope.needs("ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeRouteTables");
-    if selector.is_none() && block.is_given() || !scope.require_same_site(block, "that VPC", &site) {
-        return None;
-    }
+    let (selector, site) = match block.is_given().then(|| scope.locate(block, "vpc")) {
+        Some(Found::Sibling(address)) => return Some((scope.published(&address)?, scope.sibling(&address)?.1)),
+        Some(Found::Outside(selector, site)) => (Some(selector), site),
+        Some(Found::Unknown) => return None,
+        None => (None, scope.site.clone()),
+    };
     let network: Network = scope.ask(&site, &format!("vpc {selector:?}"), block, |cx| existing(cx, selector))?;
     scope.rely_on(network.id.as_str().unwrap_or_default());
-    Some(network)
+    Some((network, site))
 }
 
 pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network> {
@@ -122,7 +127,8 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
         });
     }
     subnets.sort_by(|left, right| (&left.zone, &left.ip_block).cmp(&(&right.zone, &right.ip_block)));
-    Ok(Network { id: vpc.vpc_id().into(), ip_block: owned(vpc.cidr_block()), subnets })
+    let tables = tables.iter().map(|table| (owned(table.route_table_id()), table.route_table_id().into())).collect();
+    Ok(Network { id: vpc.vpc_id().into(), ip_block: owned(vpc.cidr_block()), subnets, tables })
 }
 
 /// A subnet's own table, else the VPC's main one.

@@ -1,4 +1,4 @@
-//! The region that the SDK's own settings name.
+//! Regions: the one that the SDK's own settings name, and those that an account has.
 
 use std::collections::HashMap;
 
@@ -38,4 +38,16 @@ pub async fn of_profiles(basket: &Node) -> HashMap<String, String> {
         }
     }
     regions
+}
+
+pub async fn facts(cx: &crate::engine::Context) -> crate::engine::Result<crate::basket::CloudFacts> {
+    let aws = super::Aws::connect(cx).await?;
+    let mut regions: Vec<_> = read!(aws, aws.ec2().describe_regions())?
+        .regions
+        .into_iter()
+        .flatten()
+        .filter_map(|region| region.region_name)
+        .collect();
+    regions.sort();
+    Ok(crate::basket::CloudFacts { account: aws.account().to_owned(), regions })
 }

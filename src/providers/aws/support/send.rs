@@ -66,6 +66,16 @@ macro_rules! pages {
     }};
 }
 
+/// Tags as the SDK's `$tag`, for the services that require both halves of one.
+macro_rules! tag_list {
+    ($tag:ty, $tags:expr) => {
+        $tags
+            .iter()
+            .map(|(key, value)| <$tag>::builder().key(key).value(value).build().ok())
+            .collect::<Option<Vec<_>>>()
+    };
+}
+
 /// Sends each of a service's two tag calls, if it has anything to say.
 macro_rules! retag {
     ($aws:expr, $set:ident => $tag:expr, $unset:ident => $untag:expr) => {{

@@ -1,8 +1,5 @@
 use crate::basket::shape::{Key, Shape, key, list, map, not_yet, pattern, text};
 
-pub const FLOW_LOG_KEYS: &[&str] =
-    &["enable_traffic_logging", "traffic_type_to_log", "log_group_name", "log_bucket_arn"];
-
 pub fn keys() -> Vec<Key> {
     let name = || pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,39}", "at most 40 letters, digits, `_`, `.` and `-`");
     let gateway = pattern(
@@ -16,10 +13,15 @@ pub fn keys() -> Vec<Key> {
         key("peer_id", pattern("pcx-[0-9a-f]+", "a peering's id"), "A peering that exists."),
         key("interface", pattern("eni-[0-9a-f]+", "a network interface's id"), "A network interface that exists."),
         key("nat_host_id", pattern("i-[0-9a-f]+", "an instance's id"), "An instance that exists."),
+        key(
+            "nat_host_name",
+            text(),
+            "A server of this basket, with `src_dst_check: false`. Its own user data must make it forward.",
+        ),
     ];
     let table = [
         key("name", name(), "What subnets call it.").required(),
-        key("routes", list(map(route.into_iter().chain(not_yet(&["nat_host_name"])))), "Its routes.").required(),
+        key("routes", list(map(route)), "Its routes.").required(),
     ];
     let subnet = [
         key("name", name(), "What other resources call it.").required(),
@@ -39,7 +41,7 @@ pub fn keys() -> Vec<Key> {
         key("create_standard_subnets", Shape::Bool, "With no `subnets`, make one for each zone and table.")
             .default("true"),
         key("availability_zones", list(zone), "The zones to use. Without it, all of the region's."),
-        key("subnets", list(map(subnet.into_iter().chain(not_yet(FLOW_LOG_KEYS)))), "An explicit layout."),
+        key("subnets", list(map(subnet.into_iter().chain(super::services::flow_log_keys()))), "An explicit layout."),
         key("route_tables", list(map(table)), "Without it, `internet` (to `#INTERNET`) and `private` (to `#NAT`)."),
         key("create_internet_gateway", Shape::Bool, "Attach an internet gateway.").default("true"),
         key("create_nat_gateway", Shape::Bool, "Make a NAT gateway even if no route uses it.").default("false"),
@@ -50,8 +52,7 @@ pub fn keys() -> Vec<Key> {
         key("auto_accept_peers", Shape::Bool, "").no_effect("mudeck has no master to peer with"),
     ];
     keys.extend(
-        not_yet(&["create_bastion", "bastion", "dhcp", "endpoint", "endpoint_policy", "peers"])
-            .chain(not_yet(FLOW_LOG_KEYS)),
+        super::services::keys().chain([super::peers::peers_key()]).chain(not_yet(&["create_bastion", "bastion"])),
     );
     keys
 }

@@ -120,13 +120,23 @@ fn tables(scope: &mut Scope, spec: &Node) -> Vec<Table> {
 }
 
 fn way(scope: &mut Scope, route: &Node, has_internet: bool) -> Option<Way> {
-    let mut given = ["gateway", "peer_id", "interface", "nat_host_id"]
+    let mut given = ["gateway", "peer_id", "interface", "nat_host_id", "nat_host_name"]
         .into_iter()
         .map(|key| route.get(key))
         .filter(|node| node.is_given());
     let target = given.next()?;
     if let Some(second) = given.next() {
-        scope.error(second, "a route has one target; keep one of `gateway`, `peer_id`, `interface` and `nat_host_id`");
+        scope.error(
+            second,
+            "a route has one target; keep one of `gateway`, `peer_id`, `interface`, `nat_host_id` and `nat_host_name`",
+        );
+    }
+    if route.has("nat_host_name") {
+        let server = scope.sibling_named("server", target)?;
+        if scope.sibling(&server)?.0.flag("src_dst_check") {
+            scope.error(target, format!("{server} would drop what it should forward; give it `src_dst_check: false`"));
+        }
+        return Some(Way::Through(crate::model::reference::id_of(&server)));
     }
     match target.as_text()? {
         "#DENY" => None,
@@ -272,6 +282,20 @@ impl Layout {
                 "create_nat_gateway": subnet.has_nat,
             })
         };
-        scope.show("subnets", scope.node(&self.subnets.iter().map(describe).collect()));
+        let with_written = |subnet: &Subnet| {
+            let written = scope
+                .spec
+                .list("subnets")
+                .iter()
+                .find(|written| written.text("name") == subnet.name)
+                .map(Node::to_json);
+            [written.unwrap_or_default(), describe(subnet)]
+                .iter()
+                .filter_map(Json::as_object)
+                .flat_map(Clone::clone)
+                .collect::<Json>()
+        };
+        let shown = scope.node(&self.subnets.iter().map(with_written).collect());
+        scope.show("subnets", shown);
     }
 }

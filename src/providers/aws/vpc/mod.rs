@@ -2,11 +2,17 @@
 
 pub mod address;
 mod blocks;
+mod dhcp;
+mod endpoint;
+mod flow_log;
 mod gateways;
 mod keys;
 mod layout;
 mod network;
+mod peering;
+mod peers;
 mod routing;
+mod services;
 mod subnet;
 
 use serde_json::{Value as Json, json};
@@ -32,13 +38,20 @@ pub static TYPE: ResourceType = ResourceType {
         Subnet::KIND,
         ElasticIp::KIND,
         NatGateway::KIND,
+        peering::Peering::KIND,
+        endpoint::Endpoint::KIND,
+        dhcp::DhcpOptions::KIND,
+        dhcp::DhcpUse::KIND,
+        flow_log::FlowLog::KIND,
     ],
+    imply: services::imply,
+    link: peers::add,
     free_tags: true,
     ..ResourceType::new("vpc", "Networks, with their subnets, route tables and gateways.", keys::keys, expand)
 };
 
 fn expand(scope: &mut Scope) {
-    let layout = layout::lay_out(scope);
+    let (written, layout) = (scope.spec.clone(), layout::lay_out(scope));
     let name = scope.cloud_name(Naming::within(200, "_."));
     let want = json!({
         "ip_block": layout.block.to_string(),
@@ -56,7 +69,11 @@ fn expand(scope: &mut Scope) {
     }
     builder.add_tables();
     let subnets = layout.subnets.iter().map(|subnet| builder.add_subnet(subnet)).collect();
-    let network = Network { id: builder.vpc, ip_block: layout.block.to_string(), subnets };
+    let (id, table) =
+        (builder.vpc, |table: &layout::Table| (table.name.clone(), id_of(&scope.at(&format!("table/{}", table.name)))));
+    let network =
+        Network { id, ip_block: layout.block.to_string(), subnets, tables: layout.tables.iter().map(table).collect() };
+    services::add(scope, &written, &network);
     scope.publish(&network);
 }
 

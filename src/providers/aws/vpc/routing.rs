@@ -71,12 +71,14 @@ pub struct Route {
     table_id: String,
     destination: String,
     target: String,
+    /// The table is not ours, so a route of its own to the same place is not ours to change.
+    is_borrowed: bool,
 }
 
 /// `CreateRoute` and `ReplaceRoute` name their target alike, by a parameter for each kind of id.
 macro_rules! aimed {
     ($request:expr, $route:expr) => {{
-        let Route { table_id, destination, target } = $route;
+        let Route { table_id, destination, target, .. } = $route;
         let request = $request.route_table_id(table_id).destination_cidr_block(destination);
         match target.split('-').next() {
             Some("nat") => request.nat_gateway_id(target),
@@ -122,7 +124,13 @@ impl AwsKind for Route {
                 Self { target: through.cloned().unwrap_or_default(), ..want.clone() },
             )
         };
-        Ok(routes.iter().filter(|route| route.destination_cidr_block() == Some(&want.destination)).map(see).collect())
+        let mut found: Vec<_> =
+            routes.iter().filter(|route| route.destination_cidr_block() == Some(&want.destination)).map(see).collect();
+        if want.is_borrowed && !target.is_claimed && found.iter().any(|seen| seen.spec.target != want.target) {
+            return Err(Fault::Failed(format!("{} has a route of its own to {}", want.table_id, want.destination)));
+        }
+        found.retain(|seen| !want.is_borrowed || !target.is_leaving || seen.spec.target == want.target);
+        Ok(found)
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {

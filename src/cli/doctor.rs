@@ -1,0 +1,78 @@
+//! Checks the set-up, and says how to mend each fault.
+
+use std::io::IsTerminal;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use serde_json::json;
+
+use super::globals::Globals;
+use super::output;
+use crate::engine::{Context, Session};
+use crate::failure::{DONE, FAILED};
+use crate::model::Site;
+use crate::providers::aws::support::Aws;
+use crate::report::{Line, table};
+
+pub async fn run(globals: &Globals) -> Result<u8> {
+    let region = Some(globals.inputs(true).await.region).filter(|region| !region.is_empty());
+    // Each with whether a deploy needs it.
+    let checks = [
+        ("credentials", true, credentials(globals, region.as_deref().unwrap_or("us-east-1")).await),
+        ("region", true, region.context("none is set; pass --region, set AWS_REGION, or give the profile one")),
+        ("home folder", true, home(globals)),
+        ("terminal", false, terminal()),
+        (
+            "logout",
+            false,
+            crate::worker::logout_warning().map_or(Ok("a run outlives it".to_owned()), |warning| Err(anyhow!(warning))),
+        ),
+        ("python", false, crate::sandbox::python().map(|name| format!("{name}, for the sandbox"))),
+        ("ssh", false, program("ssh", "to log in to servers yourself, install openssh-client")),
+        ("ansible", false, program("ansible-playbook", "to run playbooks on servers yourself, install ansible")),
+    ];
+    let rows = checks.each_ref().map(|(name, is_needed, found)| match found {
+        Ok(message) => (*name, "ok", message.clone()),
+        Err(error) => (*name, if *is_needed { "failed" } else { "warning" }, format!("{error:#}")),
+    });
+    if globals.json {
+        output::json(
+            &json!({"checks": rows.each_ref().map(|(name, state, message)| json!({"name": name, "state": state, "message": message}))}),
+        );
+    } else {
+        output::result(table(
+            rows.iter().map(|(name, state, message)| [*state, name, message].map(Line::plain)).collect(),
+        ));
+    }
+    Ok(if rows.iter().any(|(_, state, _)| *state == "failed") { FAILED } else { DONE })
+}
+
+async fn credentials(globals: &Globals, region: &str) -> Result<String> {
+    let session = Arc::new(Session::new(globals.access()?, Default::default(), Default::default()));
+    let cx = Context::query(&session, &Site { cloud: "AWS".into(), region: region.into(), profile: None });
+    Ok(Aws::connect(&cx).await?.identity().to_owned())
+}
+
+fn home(globals: &Globals) -> Result<String> {
+    let home = globals.home()?;
+    home.wait_for_lock("doctor")
+        .map_err(|error| anyhow!("{error:#}; set MUDECK_HOME to a local folder that you may write"))?;
+    Ok(home.base().display().to_string())
+}
+
+fn terminal() -> Result<String> {
+    let name = std::env::var("TERM").unwrap_or_default();
+    ensure!(
+        std::io::stdin().is_terminal() && name != "dumb",
+        "there is none, so runs print lines and need --yes; over SSH, use `ssh -t`"
+    );
+    let (columns, rows) = crossterm::terminal::size()?;
+    ensure!(columns >= 80 && rows >= 24, "it is {columns} by {rows}; the console is made for 80 by 24 or more");
+    Ok(format!("{name}, {columns} by {rows}"))
+}
+
+fn program(name: &str, remedy: &str) -> Result<String> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
+    found.map(|path| path.display().to_string()).with_context(|| format!("{name} is not on the PATH; {remedy}"))
+}

@@ -1,0 +1,118 @@
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use aws_sdk_cloudwatch::types::{Dimension, MetricAlarm, Tag};
+
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Alarm {
+    metric: String,
+    namespace: String,
+    dimensions: BTreeMap<String, String>,
+    statistic: String,
+    period: i32,
+    periods: i32,
+    threshold: f64,
+    comparison: String,
+    unit: String,
+    on_alarm: BTreeSet<String>,
+    on_ok: BTreeSet<String>,
+    on_no_data: BTreeSet<String>,
+    acts: bool,
+}
+
+impl Alarm {
+    fn read(alarm: &MetricAlarm) -> Self {
+        let [on_alarm, on_ok, on_no_data] =
+            [alarm.alarm_actions(), alarm.ok_actions(), alarm.insufficient_data_actions()]
+                .map(|arns| arns.iter().cloned().collect());
+        Self {
+            metric: text(alarm.metric_name()),
+            namespace: text(alarm.namespace()),
+            dimensions: alarm.dimensions().iter().map(|each| (text(each.name()), text(each.value()))).collect(),
+            statistic: text(alarm.statistic().map(AsRef::as_ref)),
+            period: alarm.period().unwrap_or_default(),
+            periods: alarm.evaluation_periods().unwrap_or_default(),
+            threshold: alarm.threshold().unwrap_or_default(),
+            comparison: text(alarm.comparison_operator().map(AsRef::as_ref)),
+            unit: text(alarm.unit().map(AsRef::as_ref)),
+            acts: alarm.actions_enabled().unwrap_or(true),
+            on_alarm,
+            on_ok,
+            on_no_data,
+        }
+    }
+}
+
+fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
+    Some(tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect())
+}
+
+#[async_trait]
+impl AwsKind for Alarm {
+    const TRAITS: &Traits = &Traits {
+        has_pulse: true,
+        permissions:
+            "cloudwatch:DescribeAlarms cloudwatch:ListTagsForResource cloudwatch:PutMetricAlarm cloudwatch:DeleteAlarms
+            cloudwatch:TagResource cloudwatch:UntagResource",
+        ..Traits::new("aws.alarm", "alarm", Ownership::Named)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let prefix = aws.listing_prefix(&target.name);
+        let list = async {
+            let alarms = pages!(aws, aws.cloudwatch().describe_alarms().alarm_name_prefix(prefix), metric_alarms)?;
+            Ok(alarms.into_iter().map(|alarm| (text(alarm.alarm_name()), alarm)).collect::<HashMap<_, _>>())
+        };
+        let alarms = aws.cx.shared_read(prefix, list).await?;
+        let Some(alarm) = alarms.get(&target.name) else { return Ok(Vec::new()) };
+        let Some(listed) =
+            read!(aws, aws.cloudwatch().list_tags_for_resource().set_resource_arn(alarm.alarm_arn.clone())).found()?
+        else {
+            return Ok(Vec::new());
+        };
+        let seen = Seen::new(&target.name, Self::read(alarm))
+            .tagged(listed.tags().iter().map(|tag| (text(tag.key()), text(tag.value()))).collect());
+        Ok(vec![
+            seen.output("name", &*target.name)
+                .output("arn", alarm.alarm_arn())
+                .output("note", alarm.state_value().map(AsRef::as_ref)),
+        ])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let (want, listed) = (&target.spec, |arns: &BTreeSet<String>| Some(arns.iter().cloned().collect()));
+        let dimensions =
+            want.dimensions.iter().map(|(name, value)| Dimension::builder().name(name).value(value).build());
+        let request = aws
+            .cloudwatch()
+            .put_metric_alarm()
+            .alarm_name(&target.name)
+            .metric_name(&want.metric)
+            .namespace(&want.namespace)
+            .set_dimensions(Some(dimensions.collect()))
+            .statistic(want.statistic.as_str().into())
+            .period(want.period)
+            .evaluation_periods(want.periods)
+            .threshold(want.threshold)
+            .comparison_operator(want.comparison.as_str().into())
+            .set_unit((!want.unit.is_empty()).then(|| want.unit.as_str().into()))
+            .set_alarm_actions(listed(&want.on_alarm))
+            .set_ok_actions(listed(&want.on_ok))
+            .set_insufficient_data_actions(listed(&want.on_no_data))
+            .actions_enabled(want.acts)
+            .set_tags(tag_list(&target.tags).filter(|_| target.id.is_none()));
+        change!(aws, request).map(|_| target.name.clone())
+    }
+
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        let (client, arn) = (aws.cloudwatch(), seen.get("arn"));
+        retag!(aws, set => client.tag_resource().resource_arn(arn).set_tags(tag_list(set)), unset => client.untag_resource().resource_arn(arn).set_tag_keys(Some(unset.into())))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.cloudwatch().delete_alarms().alarm_names(&seen.id))
+    }
+}

@@ -1,0 +1,149 @@
+//! `alarms`: a CloudWatch alarm, at the top level or inside the resource that it watches.
+
+mod dimensions;
+mod metric_alarm;
+
+use self::metric_alarm::Alarm;
+use super::notifier;
+use super::support::declaring::*;
+
+pub static TYPE: ResourceType =
+    ResourceType { imply, kinds: &[Alarm::KIND], ..ResourceType::new("alarm", "CloudWatch alarms.", keys, expand) };
+
+fn keys() -> Vec<Key> {
+    const COMPARISONS: &[&str] =
+        &["GreaterThanOrEqualToThreshold", "GreaterThanThreshold", "LessThanThreshold", "LessThanOrEqualToThreshold"];
+    const PROTOCOLS: &[&str] = &["http", "https", "email", "email-json", "sms", "sqs", "application"];
+    let arns = || list(pattern("arn:.+", "an ARN"));
+    vec![
+        key("metric_name", text(), "The metric.").required(),
+        key("namespace", text(), "Its namespace. Without it, that of the dimensions."),
+        key("statistic", Shape::OneOf(&["SampleCount", "Average", "Sum", "Minimum", "Maximum"]), "What is compared.")
+            .required(),
+        key("period", Shape::Seconds(10, 86_400), "10, 20, 30 or a multiple of 60 seconds.").required(),
+        key("evaluation_periods", Shape::Int(1, 10_080), "How many periods must breach.").required(),
+        key("threshold", pattern(r"-?[0-9]{1,30}(\.[0-9]+)?", "a number"), "What it is compared with.").required(),
+        key("comparison_operator", Shape::OneOf(COMPARISONS), "How.").required(),
+        key("unit", Shape::OneOf(aws_sdk_cloudwatch::types::StandardUnit::values()), "Count only data in this unit."),
+        dimensions::dimensions_key(),
+        key("alarm_actions", arns(), "What to do when it breaches."),
+        key("ok_actions", arns(), "When it recovers."),
+        key("no_data_actions", arns(), "When data is missing."),
+        key("enable_notifications", Shape::Bool, "Tell `notification_group` when it breaches and when it recovers.")
+            .default("false"),
+        key(
+            "notification_group",
+            text(),
+            "A topic's ARN, or a notifier, which is made if the basket lacks it. Without it, `mu-default`.",
+        ),
+        key("notification_endpoint", text(), "Subscribe this to that notifier."),
+        key("notification_type", Shape::OneOf(PROTOCOLS), "Its protocol. Without it, what the endpoint looks like."),
+    ]
+}
+
+/// The key `alarms` of another type.
+pub fn inline_key() -> Key {
+    let name = key(
+        "name",
+        pattern("[A-Za-z0-9_.-]{1,60}", "at most 60 letters, digits, `_`, `.` and `-`"),
+        "It becomes the alarm `TYPE-NAME-this`.",
+    )
+    .required();
+    key("alarms", list(map(std::iter::once(name).chain(keys()))), "Alarms about it.")
+}
+
+/// Moves a resource's own alarms to the top level, each with a dimension for that resource.
+pub fn imply_inline(scope: &mut Scope) {
+    let (spec, address) = (scope.spec.clone(), scope.address.clone());
+    let own = scope.node(&json!({"cloud_class": address.split('/').next(), "name": scope.name()}));
+    for written in spec.list("alarms") {
+        let dimensions = written.list("dimensions").iter().cloned().chain([own.clone()]).collect();
+        let dimensions = Node::new(crate::basket::Value::List(std::sync::Arc::new(dimensions)), written.span);
+        let given =
+            keys().into_iter().map(|key| (key.name, written.get(key.name).clone())).chain([("dimensions", dimensions)]);
+        scope.imply("alarm", &format!("{}-{}", address.replace('/', "-"), written.text("name")), given);
+    }
+}
+
+fn group(spec: &Node) -> Option<&str> {
+    spec.flag("enable_notifications").then(|| spec.get("notification_group").as_text().unwrap_or("mu-default"))
+}
+
+fn imply(scope: &mut Scope) {
+    let spec = scope.spec.clone();
+    if let Some(name) =
+        group(&spec).filter(|name| !name.starts_with("arn:") && scope.sibling(&format!("notifier/{name}")).is_none())
+    {
+        scope.imply("notifier", name, []);
+    }
+}
+
+fn topic(scope: &mut Scope, spec: &Node) -> Option<Json> {
+    let Some(name) = group(spec) else {
+        scope.forbid(
+            spec,
+            &["notification_group", "notification_endpoint", "notification_type"],
+            "needs `enable_notifications: true`",
+        );
+        return None;
+    };
+    if name.starts_with("arn:") {
+        scope.forbid(
+            spec,
+            &["notification_endpoint", "notification_type"],
+            "would change a topic that is not this deploy's",
+        );
+        scope.rely_on(name);
+        return Some(name.into());
+    }
+    let address = format!("notifier/{name}");
+    let (notifier, site) = scope.sibling(&address)?;
+    scope.require_same_site(spec.get("notification_group"), &address, &site);
+    if spec.has("notification_endpoint") {
+        notifier::subscribe(scope, &address, spec.get("notification_endpoint"), spec.get("notification_type"));
+    } else if !notifier.has("subscriptions")
+        && !scope
+            .siblings("alarm")
+            .iter()
+            .any(|(_, other)| group(other) == Some(name) && other.has("notification_endpoint"))
+    {
+        scope.warn(
+            spec.get("enable_notifications"),
+            format!("nobody is subscribed to {address}; add a `notification_endpoint`"),
+        );
+    }
+    Some(arn_of(&address))
+}
+
+fn expand(scope: &mut Scope) {
+    let spec = scope.spec.clone();
+    let (period, periods) = (spec.int("period"), spec.int("evaluation_periods"));
+    if period % 60 != 0 && ![10, 20, 30].contains(&period) {
+        scope.error(spec.get("period"), "a period is 10, 20, 30 or a multiple of 60 seconds");
+    } else if period * periods > if period < 3600 { 86_400 } else { 7 * 86_400 } {
+        scope.error(
+            spec.get("evaluation_periods"),
+            "an alarm looks back at most a day, or a week if its period is an hour or more",
+        );
+    }
+    let (namespace, dimensions) = dimensions::resolve(scope);
+    let topic = topic(scope, &spec);
+    let actions = |key| spec.texts(key).into_iter().map(Json::from);
+    let want = json!({
+        "metric": spec.text("metric_name"),
+        "namespace": namespace,
+        "dimensions": dimensions,
+        "statistic": spec.text("statistic"),
+        "period": period,
+        "periods": periods,
+        "threshold": spec.text("threshold").parse::<f64>().unwrap_or_default(),
+        "comparison": spec.text("comparison_operator"),
+        "unit": spec.text("unit"),
+        "on_alarm": actions("alarm_actions").chain(topic.clone()).collect::<Json>(),
+        "on_ok": actions("ok_actions").chain(topic).collect::<Json>(),
+        "on_no_data": actions("no_data_actions").collect::<Json>(),
+        "acts": true,
+    });
+    let name = scope.cloud_name(Naming::within(255, "_."));
+    scope.main_part(Alarm::TRAITS, want).named(name);
+}

@@ -1,0 +1,270 @@
+//! The bucket itself, and its settings.
+
+use std::collections::BTreeSet;
+
+use aws_sdk_s3::types::{
+    BucketVersioningStatus, CorsConfiguration, CorsRule, CreateBucketConfiguration, Delete, ErrorDocument,
+    IndexDocument, ObjectIdentifier, ObjectOwnership, OwnershipControls, OwnershipControlsRule,
+    PublicAccessBlockConfiguration, Tag, Tagging, VersioningConfiguration, WebsiteConfiguration,
+};
+
+use crate::providers::aws::support::arn;
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::prelude::*;
+
+/// The regions whose website hosts have a dash where the others have a dot.
+const DASHED: &str =
+    "us-east-1 us-west-1 us-west-2 eu-west-1 ap-southeast-1 ap-southeast-2 ap-northeast-1 sa-east-1 us-gov-west-1";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bucket {
+    versioning: bool,
+    /// Empty unless it is a website.
+    index_page: String,
+    error_page: String,
+    cors: Vec<Cors>,
+    blocks_public_policies: bool,
+    blocks_public_acls: bool,
+    has_acls: bool,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Cors {
+    origins: BTreeSet<String>,
+    methods: BTreeSet<String>,
+    headers: BTreeSet<String>,
+    exposed: BTreeSet<String>,
+    max_age: i32,
+}
+
+impl Bucket {
+    async fn read(aws: &Aws<'_>, name: &str) -> Result<Self> {
+        let s3 = aws.s3();
+        let (versioning, website, cors, block, ownership) = tokio::try_join!(
+            async { read!(aws, s3.get_bucket_versioning().bucket(name)).found() },
+            async { read!(aws, s3.get_bucket_website().bucket(name)).found() },
+            async { read!(aws, s3.get_bucket_cors().bucket(name)).found() },
+            async { read!(aws, s3.get_public_access_block().bucket(name)).found() },
+            async { read!(aws, s3.get_bucket_ownership_controls().bucket(name)).found() },
+        )?;
+        let rule = |rule: &CorsRule| {
+            let [origins, methods, headers, exposed] =
+                [rule.allowed_origins(), rule.allowed_methods(), rule.allowed_headers(), rule.expose_headers()]
+                    .map(|list| list.iter().cloned().collect());
+            Cors { origins, methods, headers, exposed, max_age: rule.max_age_seconds().unwrap_or_default() }
+        };
+        let (website, block) = (website.as_ref(), block.and_then(|reply| reply.public_access_block_configuration));
+        let ownership = ownership.and_then(|reply| reply.ownership_controls?.rules.pop());
+        Ok(Self {
+            versioning: versioning.and_then(|reply| reply.status) == Some(BucketVersioningStatus::Enabled),
+            index_page: text(website.and_then(|site| site.index_document()).map(IndexDocument::suffix)),
+            error_page: text(website.and_then(|site| site.error_document()).map(ErrorDocument::key)),
+            cors: cors.iter().flat_map(|reply| reply.cors_rules()).map(rule).collect(),
+            blocks_public_policies: block.as_ref().is_some_and(|block| {
+                block.block_public_policy == Some(true) || block.restrict_public_buckets == Some(true)
+            }),
+            blocks_public_acls: block
+                .is_some_and(|block| block.block_public_acls == Some(true) || block.ignore_public_acls == Some(true)),
+            has_acls: ownership.is_none_or(|rule| rule.object_ownership != ObjectOwnership::BucketOwnerEnforced),
+        })
+    }
+
+    async fn set_access(&self, aws: &Aws<'_>, name: &str, have: &Self) -> Result<()> {
+        let (policies, acls) = (self.blocks_public_policies, self.blocks_public_acls);
+        if (policies, acls) != (have.blocks_public_policies, have.blocks_public_acls) {
+            let block = PublicAccessBlockConfiguration::builder()
+                .block_public_policy(policies)
+                .restrict_public_buckets(policies)
+                .block_public_acls(acls)
+                .ignore_public_acls(acls);
+            change!(
+                aws,
+                aws.s3().put_public_access_block().bucket(name).public_access_block_configuration(block.build())
+            )?;
+        }
+        if self.has_acls != have.has_acls {
+            let ownership = if self.has_acls {
+                ObjectOwnership::BucketOwnerPreferred
+            } else {
+                ObjectOwnership::BucketOwnerEnforced
+            };
+            let controls = OwnershipControls::builder()
+                .rules(OwnershipControlsRule::builder().object_ownership(ownership).build()?)
+                .build()?;
+            change!(aws, aws.s3().put_bucket_ownership_controls().bucket(name).ownership_controls(controls))?;
+        }
+        Ok(())
+    }
+
+    async fn set_serving(&self, aws: &Aws<'_>, name: &str, have: &Self) -> Result<()> {
+        let s3 = aws.s3();
+        if self.index_page.is_empty() && !have.index_page.is_empty() {
+            delete!(aws, s3.delete_bucket_website().bucket(name))?;
+        } else if (&self.index_page, &self.error_page) != (&have.index_page, &have.error_page) {
+            let site = WebsiteConfiguration::builder()
+                .index_document(IndexDocument::builder().suffix(&self.index_page).build()?);
+            let site = site.error_document(ErrorDocument::builder().key(&self.error_page).build()?);
+            change!(aws, s3.put_bucket_website().bucket(name).website_configuration(site.build()))?;
+        }
+        if self.cors.is_empty() && !have.cors.is_empty() {
+            delete!(aws, s3.delete_bucket_cors().bucket(name))?;
+        } else if self.cors != have.cors {
+            let listed = |set: &BTreeSet<String>| Some(set.iter().cloned().collect());
+            let rule = |rule: &Cors| {
+                let builder = CorsRule::builder()
+                    .set_allowed_origins(listed(&rule.origins))
+                    .set_allowed_methods(listed(&rule.methods));
+                builder
+                    .set_allowed_headers(listed(&rule.headers))
+                    .set_expose_headers(listed(&rule.exposed))
+                    .max_age_seconds(rule.max_age)
+                    .build()
+                    .ok()
+            };
+            change!(
+                aws,
+                s3.put_bucket_cors().bucket(name).cors_configuration(
+                    CorsConfiguration::builder().set_cors_rules(self.cors.iter().map(rule).collect()).build()?
+                )
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// The first page of versions under a prefix: each key, its version, and whether it is a delete marker.
+pub async fn versions(aws: &Aws<'_>, bucket: &str, prefix: &str) -> Result<Vec<(String, Option<String>, bool)>> {
+    let Some(page) = read!(aws, aws.s3().list_object_versions().bucket(bucket).prefix(prefix)).found()? else {
+        return Ok(Vec::new());
+    };
+    let markers = page.delete_markers.into_iter().flatten().map(|marker| (text(marker.key()), marker.version_id, true));
+    Ok(page
+        .versions
+        .into_iter()
+        .flatten()
+        .map(|version| (text(version.key()), version.version_id, false))
+        .chain(markers)
+        .collect())
+}
+
+/// Deletes every version if the operator agreed to that; otherwise only markers that hide nothing.
+async fn empty(aws: &Aws<'_>, name: &str) -> Result<()> {
+    let mut deleted = 0;
+    loop {
+        let page = versions(aws, name, "").await?;
+        if page.is_empty() {
+            return Ok(());
+        }
+        if !aws.cx.session.consent.empty_buckets && page.iter().any(|(.., is_marker)| !is_marker) {
+            return Err(Fault::Failed(format!(
+                "{name} holds objects, so it stays; pass --empty-buckets to delete them, or --keep to keep it"
+            )));
+        }
+        deleted += page.len();
+        let objects = page
+            .into_iter()
+            .map(|(key, version, _)| ObjectIdentifier::builder().key(key).set_version_id(version).build().ok());
+        let reply = change!(
+            aws,
+            aws.s3()
+                .delete_objects()
+                .bucket(name)
+                .delete(Delete::builder().set_objects(objects.collect()).quiet(true).build()?)
+        )?;
+        if let Some(refusal) = reply.errors().first() {
+            return Err(Fault::Failed(format!(
+                "the object {} cannot be deleted: {}",
+                text(refusal.key()),
+                text(refusal.message())
+            )));
+        }
+        aws.cx.report(format!("emptying it: {deleted} deleted"));
+    }
+}
+
+#[async_trait]
+impl AwsKind for Bucket {
+    const TRAITS: &Traits = &Traits {
+        data: Some("its objects"),
+        guards_data: true,
+        permissions: "s3:CreateBucket s3:DeleteBucket s3:TagResource s3:GetBucketTagging s3:PutBucketTagging s3:GetBucketVersioning s3:PutBucketVersioning
+            s3:GetBucketWebsite s3:PutBucketWebsite s3:DeleteBucketWebsite s3:GetBucketCORS s3:PutBucketCORS s3:GetBucketPublicAccessBlock
+            s3:PutBucketPublicAccessBlock s3:GetBucketOwnershipControls s3:PutBucketOwnershipControls s3:ListBucket s3:ListBucketVersions
+            s3:DeleteObject s3:DeleteObjectVersion",
+        ..Traits::new("aws.bucket", "bucket", Ownership::Named)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let (name, region) = (target.name.as_str(), aws.region());
+        let tags = match read!(aws, aws.s3().get_bucket_tagging().bucket(name).expected_bucket_owner(aws.account())) {
+            Ok(reply) => reply.tag_set.into_iter().map(|tag| (tag.key, tag.value)).collect(),
+            Err(fault) => match fault.code() {
+                "NoSuchBucket" => return Ok(Vec::new()),
+                "NoSuchTagSet" => Tags::new(),
+                "AccessDenied" | "PermanentRedirect" if !target.is_claimed => {
+                    return Err(Fault::Failed(format!(
+                        "the name {name} may be another account's or region's ({fault})"
+                    )));
+                }
+                _ => return Err(fault),
+            },
+        };
+        let spec = if target.is_leaving { Self::default() } else { Self::read(aws, name).await? };
+        let (joint, ending) = (
+            if DASHED.split(' ').any(|each| each == region) { '-' } else { '.' },
+            if region.starts_with("cn-") { ".cn" } else { "" },
+        );
+        let website = (!spec.index_page.is_empty())
+            .then(|| format!("http://{name}.s3-website{joint}{region}.amazonaws.com{ending}/"));
+        let seen =
+            Seen::new(name, spec).tagged(tags).output("name", name).output("arn", &*arn::build("s3", region, "", name));
+        Ok(vec![seen.output("url", &*format!("s3://{name}")).output("website", website.as_deref())])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let place = (aws.region() != "us-east-1").then(|| aws.region().into());
+        let settings =
+            CreateBucketConfiguration::builder().set_location_constraint(place).set_tags(tag_list!(Tag, target.tags));
+        create!(aws, aws.s3().create_bucket().bucket(&target.name).create_bucket_configuration(settings.build()))
+            .map(|_| target.name.clone())
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let (want, have) = (&target.spec, &seen.spec);
+        want.set_access(aws, &seen.id, have).await?;
+        if want.versioning != have.versioning {
+            let status =
+                if want.versioning { BucketVersioningStatus::Enabled } else { BucketVersioningStatus::Suspended };
+            change!(
+                aws,
+                aws.s3()
+                    .put_bucket_versioning()
+                    .bucket(&seen.id)
+                    .versioning_configuration(VersioningConfiguration::builder().status(status).build())
+            )?;
+        }
+        want.set_serving(aws, &seen.id, have).await
+    }
+
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        // The call replaces them all.
+        let all: Tags =
+            seen.tags.clone().into_iter().filter(|(key, _)| !unset.contains(key)).chain(set.clone()).collect();
+        change!(
+            aws,
+            aws.s3()
+                .put_bucket_tagging()
+                .bucket(&seen.id)
+                .tagging(Tagging::builder().set_tag_set(tag_list!(Tag, all)).build()?)
+        )
+        .map(drop)
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        empty(aws, &seen.id).await?;
+        let deleted = delete!(aws, aws.s3().delete_bucket().bucket(&seen.id)).unless("BucketNotEmpty")?;
+        deleted
+            .ok_or_else(|| Fault::Blocked { by: "something that is still writing to it".into(), patience: minutes(2) })
+    }
+}

@@ -1,0 +1,156 @@
+//! `buckets`: an S3 bucket, with its policy and the files that are uploaded to it.
+
+mod container;
+mod object;
+mod statements;
+
+use self::container::Bucket;
+use self::object::Object;
+pub use self::statements::Statements;
+use super::support::declaring::*;
+use super::support::files;
+use super::support::statements::{grantees, is_open, resource_policy_keys, statement};
+
+pub static TYPE: ResourceType = ResourceType {
+    kinds: &[Bucket::KIND, Statements::KIND, Object::KIND],
+    ..ResourceType::new("bucket", "S3 buckets.", keys, expand)
+};
+
+fn keys() -> Vec<Key> {
+    const CLASSES: &[&str] =
+        &["STANDARD", "REDUCED_REDUNDANCY", "STANDARD_IA", "ONEZONE_IA", "INTELLIGENT_TIERING", "GLACIER"];
+    let upload = map([
+        key("source", text(), "A file or a folder, found as an include is.").required(),
+        key("destination", text(), "The key. For a folder, or if it ends with `/`, what the keys begin with.")
+            .required(),
+        key(
+            "acl",
+            Shape::OneOf(&["private", "public-read", "public-read-write", "authenticated-read"]),
+            "Any other than `private` turns the bucket's ACLs on.",
+        )
+        .default("private"),
+    ]);
+    let cors = map([
+        key("allowed_origins", list(text()), "The sites.").required(),
+        key("allowed_methods", list(Shape::OneOf(&["GET", "PUT", "POST", "DELETE", "HEAD"])), "Without it, GET."),
+        key("allowed_headers", list(text()), "Without it, any."),
+        key("expose_headers", list(text()), "What scripts may read of a reply."),
+        key("max_age_seconds", Shape::Int(0, i32::MAX.into()), "How long a browser remembers the answer.")
+            .default("3600"),
+    ]);
+    let policy =
+        resource_policy_keys("Who it is for. Without it, **everyone**.").into_iter().map(|each| match each.name {
+            "permissions" => {
+                Key { required: false, about: "IAM actions. Without it, s3:GetObject and s3:ListBucket.", ..each }
+            }
+            _ => each,
+        });
+    vec![
+        key("versioning", Shape::Bool, "Keep earlier versions of objects.").default("false"),
+        key("web", Shape::Bool, "Serve it as a website. A policy must let everyone read it.").default("false"),
+        key("web_index_object", text(), "Without it, index.html."),
+        key("web_error_object", text(), "Without it, error.html."),
+        key("storage_class", Shape::OneOf(CLASSES), "Of what is uploaded.").default("STANDARD"),
+        key(
+            "policies",
+            list(map(policy)),
+            "Statements of its policy. With no `targets`, about the bucket and its objects.",
+        ),
+        key("upload", list(upload), "Files to keep in it. They are this deploy's, and go at cleanup."),
+        key("cors", list(cors), "Rules for requests from other sites."),
+        key("acl", text(), "").lacking("does not offer it, since S3 turns a bucket's ACLs off; use `policies`"),
+    ]
+}
+
+fn expand(scope: &mut Scope) {
+    let (spec, bucket) = (scope.spec.clone(), scope.address.clone());
+    let name = scope.cloud_name(Naming { lowercase: true, ..Naming::within(63, ".") });
+    if name.stem.contains("..") || name.stem.ends_with(['.', '-']) {
+        scope.error(spec.get("name"), "a bucket's name has no `..`, and ends with a letter or a digit");
+    }
+    let is_open_by_policy = policy(scope, &spec);
+    let has_acls = spec.list("upload").iter().any(|upload| upload.text("acl") != "private");
+    if !spec.flag("web") {
+        scope.forbid(&spec, &["web_index_object", "web_error_object"], "needs `web: true`");
+    } else if !is_open_by_policy && !has_acls {
+        scope.warn(spec.get("web"), "nobody may read this website; add `policies: [{name: public}]` to let everyone");
+    }
+    if !spec.has("upload") && spec.text("storage_class") != "STANDARD" {
+        scope.warn(
+            spec.get("storage_class"),
+            "`storage_class` has no effect without `upload`: in S3 it is each object's own",
+        );
+    }
+    let page = |key, default| if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" };
+    let rule = |rule: &Node| {
+        let or = |key, default| if rule.has(key) { rule.texts(key) } else { vec![default] };
+        json!({"origins": rule.texts("allowed_origins"), "methods": or("allowed_methods", "GET"), "headers": or("allowed_headers", "*"),
+            "exposed": rule.texts("expose_headers"), "max_age": rule.int("max_age_seconds")})
+    };
+    let want = json!({
+        "versioning": spec.flag("versioning"),
+        "index_page": page("web_index_object", "index.html"),
+        "error_page": page("web_error_object", "error.html"),
+        "cors": spec.list("cors").iter().map(rule).collect::<Json>(),
+        "blocks_public_policies": !is_open_by_policy,
+        "blocks_public_acls": !has_acls,
+        "has_acls": has_acls,
+    });
+    scope.main_part(Bucket::TRAITS, want).named(name);
+    spec.list("upload").iter().for_each(|upload| add_objects(scope, &bucket, upload));
+}
+
+/// Whether S3 would call it public.
+fn policy(scope: &mut Scope, spec: &Node) -> bool {
+    const OWN: &str = "#SELF";
+    let (bucket, mut statements, mut exposures, mut is_public) = (scope.address.clone(), Vec::new(), Vec::new(), false);
+    let own = super::support::arn::build("s3", &scope.site.region, "", OWN);
+    for written in spec.list("policies") {
+        let mut each = statement(scope, written, Some(&own));
+        each["Principal"] = grantees(scope, written).unwrap_or(json!({"AWS": "*"}));
+        if !written.has("permissions") {
+            each["Action"] = json!(["s3:GetObject", "s3:ListBucket"]);
+        }
+        if !written.has("targets") {
+            each["Resource"] = json!([own, format!("{own}/*")]);
+        }
+        // S3 counts most conditions as leaving a statement public.
+        if is_open(&json!({"Effect": each["Effect"], "Principal": each["Principal"]})) {
+            let limit = if is_open(&each) { "" } else { " who meets its conditions" };
+            exposures.push(format!("the policy `{}` is for everyone{limit}", written.text("name")));
+            is_public = true;
+        }
+        statements.push(each);
+    }
+    if !statements.is_empty() {
+        let want = json!({"bucket": output(&bucket, "name"), "sid": "", "policy": {"Statement": statements}});
+        scope.part(&scope.at("policy"), Statements::TRAITS, want).within(&bucket).late().exposes(exposures);
+    }
+    is_public
+}
+
+pub fn object_of(bucket: &str, key: &str) -> String {
+    format!("{bucket}/object/{key}")
+}
+
+fn add_objects(scope: &mut Scope, bucket: &str, upload: &Node) {
+    let (destination, acl) = (upload.text("destination").trim_start_matches('/'), upload.text("acl"));
+    let Some(source) = files::remembered(scope, upload.get("source"), files::Source::read) else { return };
+    for file in &source.files {
+        let is_prefix = source.is_folder || destination.is_empty() || destination.ends_with('/');
+        let key = if is_prefix {
+            format!("{}/{}", destination.trim_end_matches('/'), file.name).trim_start_matches('/').to_owned()
+        } else {
+            destination.to_owned()
+        };
+        if scope.existing_part(&object_of(bucket, &key)).is_some() {
+            scope.error(upload.get("destination"), format!("another upload also writes `{key}`"));
+        }
+        let want = json!({"bucket": output(bucket, "name"), "key": key, "md5": file.md5, "class": scope.spec.text("storage_class"), "acl": acl, "path": source.path_of(file)});
+        scope
+            .part(&object_of(bucket, &key), Object::TRAITS, want)
+            .within(bucket)
+            .late()
+            .exposes((acl != "private").then(|| format!("its ACL is {acl}")));
+    }
+}

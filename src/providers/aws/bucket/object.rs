@@ -1,0 +1,138 @@
+//! An uploaded file. It carries a mark, so that only the versions that we wrote are deleted.
+
+use std::collections::HashMap;
+
+use aws_sdk_s3::primitives::ByteStream;
+
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::files;
+use crate::providers::aws::support::prelude::*;
+
+const MARK: &str = "mudeck";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Object {
+    bucket: String,
+    key: String,
+    md5: String,
+    class: String,
+    acl: String,
+    /// Where it is read from, which the cloud does not show.
+    path: String,
+}
+
+impl Object {
+    async fn own_versions(&self, aws: &Aws<'_>) -> Result<Vec<Option<String>>> {
+        let mut ours = Vec::new();
+        let mut versions = super::container::versions(aws, &self.bucket, &self.key).await?;
+        versions.retain(|(key, ..)| *key == self.key);
+        // A lone version is the current one, and needs no naming.
+        let is_alone = versions.len() == 1;
+        for (key, version, is_marker) in versions {
+            if !is_marker {
+                let head = read!(
+                    aws,
+                    aws.s3()
+                        .head_object()
+                        .bucket(&self.bucket)
+                        .key(key)
+                        .set_version_id(version.clone().filter(|_| !is_alone))
+                )
+                .found()?;
+                ours.extend(
+                    head.and_then(|head| head.metadata?.remove(MARK))
+                        .filter(|mark| mark == aws.deploy_id())
+                        .map(|_| version),
+                );
+            }
+        }
+        Ok(ours)
+    }
+
+    async fn acl(&self, aws: &Aws<'_>) -> Result<&'static str> {
+        let grants =
+            read!(aws, aws.s3().get_object_acl().bucket(&self.bucket).key(&self.key))?.grants.unwrap_or_default();
+        let count = |group| {
+            grants
+                .iter()
+                .filter(|grant| grant.grantee().and_then(|who| who.uri()).is_some_and(|uri| uri.ends_with(group)))
+                .count()
+        };
+        Ok(match (count("AllUsers"), count("AuthenticatedUsers")) {
+            (0, 0) => "private",
+            (0, _) => "authenticated-read",
+            (1, _) => "public-read",
+            _ => "public-read-write",
+        })
+    }
+}
+
+#[async_trait]
+impl AwsKind for Object {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["bucket", "key"],
+        permissions: "s3:PutObject s3:PutObjectAcl s3:GetObject s3:GetObjectVersion s3:GetObjectAcl",
+        ..Traits::new("aws.object", "object", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        if target.is_leaving {
+            return Ok(want
+                .own_versions(aws)
+                .await?
+                .first()
+                .map(|_| Seen::new(&want.key, want.clone()))
+                .into_iter()
+                .collect());
+        }
+        // One listing serves a folder, without reading all that else the bucket may hold.
+        let folder = want.key.rfind('/').map_or("", |end| &want.key[..=end]);
+        let list = async {
+            let request = aws.s3().list_objects_v2().bucket(&want.bucket).prefix(folder).delimiter("/");
+            let objects = pages!(aws, request, contents, next_continuation_token => set_continuation_token).found()?;
+            Ok(objects.into_iter().flatten().map(|object| (text(object.key()), object)).collect::<HashMap<_, _>>())
+        };
+        let listing = aws.cx.shared_read(&format!("{}/{folder}", want.bucket), list).await?;
+        let Some(object) = listing.get(&want.key) else { return Ok(Vec::new()) };
+        let acl = if want.acl == "private" && target.last_want["acl"] == "private" {
+            "private"
+        } else {
+            want.acl(aws).await?
+        };
+        let (md5, class) = (text(object.e_tag()).replace('"', ""), text(object.storage_class().map(AsRef::as_ref)));
+        Ok(vec![Seen::new(&want.key, Self { md5, class, acl: acl.to_owned(), ..want.clone() })])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        let bytes = tokio::task::block_in_place(|| files::content(want.path.as_ref()))?;
+        if files::md5(&bytes) != want.md5 {
+            return Err(Fault::Failed(format!("{} has changed since the plan; groom again", want.path)));
+        }
+        let (content_type, s3) = (mime_guess::from_path(&want.key).first_or_octet_stream(), aws.s3());
+        let request = || {
+            let request = s3
+                .put_object()
+                .bucket(&want.bucket)
+                .key(&want.key)
+                .body(ByteStream::from(bytes.clone()))
+                .content_type(content_type.as_ref());
+            request
+                .storage_class(want.class.as_str().into())
+                .set_acl((want.acl != "private").then(|| want.acl.as_str().into()))
+                .metadata(MARK, aws.deploy_id())
+        };
+        aws.send(crate::engine::Mode::Write, "aws_sdk_s3::PutObject", &|| Box::pin(request().send()))
+            .await
+            .map(|_| want.key.clone())
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        for version in seen.spec.own_versions(aws).await? {
+            delete!(aws, aws.s3().delete_object().bucket(&seen.spec.bucket).key(&seen.id).set_version_id(version))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! Our statements in a bucket's policy.
+
+use serde_json::Value as Json;
+
+use crate::providers::aws::support::Policy;
+use crate::providers::aws::support::prelude::*;
+use crate::providers::aws::support::statements::SELF;
+
+/// Begins the Sid of a statement that another resource adds, as a balancer does for its logs.
+const ADDED: &str = "Mudeck";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Statements {
+    bucket: String,
+    /// The one statement that is ours. Empty in our own bucket: all are, but those that were added.
+    sid: String,
+    /// With `#SELF` for the bucket's name.
+    policy: Policy,
+}
+
+impl Statements {
+    pub fn added_sid(owner: &str) -> String {
+        format!("{ADDED}{}", crate::text::fingerprint(owner))
+    }
+
+    /// Ours, and the rest.
+    async fn read(&self, aws: &Aws<'_>) -> Result<(Vec<Json>, Vec<Json>)> {
+        let text =
+            read!(aws, aws.s3().get_bucket_policy().bucket(&self.bucket)).found()?.and_then(|reply| reply.policy);
+        let is_ours = |statement: &Json| {
+            let sid = statement["Sid"].as_str().unwrap_or_default();
+            if self.sid.is_empty() { !sid.starts_with(ADDED) } else { sid == self.sid }
+        };
+        Ok(Policy::parse(text.as_deref()).statements().iter().cloned().partition(is_ours))
+    }
+
+    async fn put(&self, aws: &Aws<'_>, ours: &Policy) -> Result<()> {
+        let _turn = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
+        match Policy::of([&self.read(aws).await?.1, ours.replace(SELF, &self.bucket).statements()].concat()) {
+            policy if policy.is_empty() => delete!(aws, aws.s3().delete_bucket_policy().bucket(&self.bucket)),
+            policy => change!(aws, aws.s3().put_bucket_policy().bucket(&self.bucket).policy(policy.text())).map(drop),
+        }
+    }
+}
+
+#[async_trait]
+impl AwsKind for Statements {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["bucket", "sid"],
+        permissions: "s3:GetBucketPolicy s3:PutBucketPolicy s3:DeleteBucketPolicy",
+        ..Traits::new("aws.bucket_statements", "bucket policy", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let policy = match Policy::of(want.read(aws).await?.0) {
+            found if found.is_empty() => return Ok(Vec::new()),
+            found if found == want.policy.replace(SELF, &want.bucket) => want.policy.clone(),
+            found => found.replace(&want.bucket, SELF),
+        };
+        Ok(vec![Seen::new(format!("{} policy", want.bucket), Self { policy, ..want.clone() })])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        target.spec.put(aws, &target.spec.policy).await.map(|()| format!("{} policy", target.spec.bucket))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        seen.spec.put(aws, &Policy::default()).await
+    }
+}

@@ -1,0 +1,83 @@
+//! Change sets. One changes nothing until it is executed, so a plan may make one, read it and delete it.
+
+use aws_sdk_cloudformation::operation::create_change_set::builders::CreateChangeSetFluentBuilder;
+use aws_sdk_cloudformation::types::{ChangeSetStatus, ChangeSetType, ResourceChange};
+
+use crate::model::Change;
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::prelude::*;
+
+pub struct ChangeSet {
+    stack: String,
+    name: String,
+    /// None if CloudFormation found nothing to change.
+    pub changes: Option<Vec<Change>>,
+}
+
+fn change(listed: &ResourceChange) -> Change {
+    let action =
+        match (text(listed.action().map(AsRef::as_ref)).to_lowercase(), listed.replacement().map(AsRef::as_ref)) {
+            (_, Some("True")) => "replace".to_owned(),
+            (_, Some("Conditional")) => "modify, or perhaps replace".to_owned(),
+            (action, _) => action,
+        };
+    let field = format!("{} ({})", text(listed.logical_resource_id()), text(listed.resource_type()));
+    Change {
+        field,
+        replaces: action.contains("replace"),
+        removes: action == "remove",
+        to: action.into(),
+        ..Change::default()
+    }
+}
+
+impl ChangeSet {
+    pub async fn make(aws: &Aws<'_>, stack: &str, request: CreateChangeSetFluentBuilder) -> Result<Self> {
+        let name = format!("mudeck-{}", uuid::Uuid::new_v4().simple());
+        let request = request.stack_name(stack).change_set_type(ChangeSetType::Update);
+        read!(aws, request.change_set_name(&name).client_token(&name)).unless("AlreadyExistsException")?;
+        let (mut set, describe) = (
+            Self { stack: stack.to_owned(), name: name.clone(), changes: None },
+            aws.stacks().describe_change_set().stack_name(stack).change_set_name(name),
+        );
+        loop {
+            let reply = read!(aws, describe.clone())?;
+            let reason = text(reply.status_reason());
+            match reply.status() {
+                Some(ChangeSetStatus::CreateComplete) => break,
+                Some(ChangeSetStatus::Failed)
+                    if reason.contains("didn't contain changes") || reason.contains("No updates") =>
+                {
+                    return Ok(set);
+                }
+                Some(ChangeSetStatus::Failed) => {
+                    return set
+                        .discard(aws)
+                        .await
+                        .and(Err(Fault::Failed(format!("CloudFormation refuses the change: {reason}"))));
+                }
+                _ => aws.cx.wait("CloudFormation is working out the change").await?,
+            }
+        }
+        set.changes = Some(
+            pages!(aws, describe, changes)?.iter().filter_map(|each| each.resource_change()).map(change).collect(),
+        );
+        Ok(set)
+    }
+
+    pub async fn discard(&self, aws: &Aws<'_>) -> Result<()> {
+        read!(aws, aws.stacks().delete_change_set().stack_name(&self.stack).change_set_name(&self.name))
+            .found()
+            .map(drop)
+    }
+
+    pub async fn execute(&self, aws: &Aws<'_>) -> Result<()> {
+        let request = aws
+            .stacks()
+            .execute_change_set()
+            .stack_name(&self.stack)
+            .change_set_name(&self.name)
+            .client_request_token(&self.name);
+        change!(aws, request).unless("TokenAlreadyExistsException").map(drop)
+    }
+}

@@ -1,0 +1,159 @@
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use aws_sdk_route53::types::{AlarmIdentifier, HealthCheckConfig, TagResourceType};
+
+use super::route53;
+use crate::providers::aws::support::ec2::made;
+use crate::providers::aws::support::prelude::*;
+
+/// What its method does not use is None.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HealthCheck {
+    method: String,
+    inverted: bool,
+    host: Option<String>,
+    port: Option<i32>,
+    path: Option<String>,
+    search: Option<String>,
+    interval: Option<i32>,
+    failures: Option<i32>,
+    regions: Option<BTreeSet<String>>,
+    measures_latency: Option<bool>,
+    sni: Option<bool>,
+    children: Option<BTreeSet<String>>,
+    least_healthy: Option<i32>,
+    /// Its name and region.
+    alarm: Option<(String, String)>,
+    without_data: Option<String>,
+}
+
+/// Creating and updating take a check's settings alike.
+macro_rules! configured {
+    ($builder:expr, $want:expr) => {{
+        let want: &HealthCheck = $want;
+        let alarm = want.alarm.as_ref().and_then(|(name, region)| {
+            AlarmIdentifier::builder().name(name).region(region.as_str().into()).build().ok()
+        });
+        $builder
+            .inverted(want.inverted)
+            .set_ip_address(want.host.clone().filter(|_| want.has_address()))
+            .set_fully_qualified_domain_name(want.host.clone().filter(|_| !want.has_address()))
+            .set_port(want.port)
+            .set_resource_path(want.path.clone())
+            .set_search_string(want.search.clone())
+            .set_failure_threshold(want.failures)
+            .set_regions(
+                want.regions.as_ref().map(|regions| regions.iter().map(|region| region.as_str().into()).collect()),
+            )
+            .set_enable_sni(want.sni)
+            .set_child_health_checks(want.children.as_ref().map(|ids| ids.iter().cloned().collect()))
+            .set_health_threshold(want.least_healthy)
+            .set_alarm_identifier(alarm)
+            .set_insufficient_data_health_status(want.without_data.as_deref().map(Into::into))
+    }};
+}
+
+impl HealthCheck {
+    fn has_address(&self) -> bool {
+        self.host.as_ref().is_some_and(|host| host.parse::<IpAddr>().is_ok())
+    }
+
+    fn read(config: HealthCheckConfig) -> Self {
+        Self {
+            method: config.r#type.to_string(),
+            inverted: config.inverted.unwrap_or_default(),
+            host: config.ip_address.or(config.fully_qualified_domain_name),
+            port: config.port,
+            path: config.resource_path,
+            search: config.search_string,
+            interval: config.request_interval,
+            failures: config.failure_threshold,
+            regions: config.regions.map(|regions| regions.iter().map(ToString::to_string).collect()),
+            measures_latency: config.measure_latency.or(Some(false)),
+            sni: config.enable_sni.or(Some(false)),
+            children: Some(config.child_health_checks.into_iter().flatten().collect()),
+            least_healthy: config.health_threshold,
+            alarm: config.alarm_identifier.map(|alarm| (alarm.name, alarm.region.to_string())),
+            without_data: config.insufficient_data_health_status.map(|status| status.to_string()),
+        }
+    }
+}
+
+#[async_trait]
+impl AwsKind for HealthCheck {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["method", "interval", "measures_latency"],
+        permissions: "route53:ListHealthChecks route53:CreateHealthCheck route53:UpdateHealthCheck route53:DeleteHealthCheck route53:ListTagsForResource
+            route53:ChangeTagsForResource cloudwatch:DescribeAlarms",
+        ..Traits::new("aws.health_check", "health check", Ownership::Tagged)
+    };
+
+    fn effect(field: &str, have: &Self, want: &Self) -> Effect {
+        // An address cannot be taken off a check.
+        if field == "host"
+            && have.has_address()
+            && !want.has_address()
+            && !crate::model::reference::is_unknown(&want.host.clone().into())
+        {
+            Effect::Replace
+        } else {
+            Effect::InPlace
+        }
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let all = aws
+            .cx
+            .shared_read("checks", async {
+                pages!(aws, aws.route53().list_health_checks(), health_checks, next_marker => set_marker)
+            })
+            .await?;
+        let mut found = Vec::new();
+        for check in
+            all.iter().filter(|check| check.caller_reference == target.token || target.id.as_ref() == Some(&check.id))
+        {
+            let tags = route53::with_token(
+                route53::tags_of(aws, TagResourceType::Healthcheck, &check.id).await?,
+                &check.caller_reference,
+            );
+            found.push(
+                Seen::new(&check.id, check.health_check_config.clone().map(Self::read).unwrap_or_default())
+                    .tagged(tags),
+            );
+        }
+        Ok(found)
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        let config = configured!(HealthCheckConfig::builder(), want)
+            .r#type(want.method.as_str().into())
+            .set_request_interval(want.interval)
+            .set_measure_latency(want.measures_latency);
+        made(
+            create!(
+                aws,
+                aws.route53()
+                    .create_health_check()
+                    .caller_reference(&target.token)
+                    .health_check_config(config.build()?)
+            )?
+            .health_check
+            .map(|check| check.id),
+        )
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        change!(aws, configured!(aws.route53().update_health_check().health_check_id(&seen.id), &target.spec)).map(drop)
+    }
+
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        route53::retag(aws, TagResourceType::Healthcheck, seen, set, unset).await
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.route53().delete_health_check().health_check_id(&seen.id))
+    }
+}

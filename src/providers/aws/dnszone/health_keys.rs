@@ -1,0 +1,153 @@
+//! A record's `healthchecks`.
+
+use super::health_check::HealthCheck;
+use crate::providers::aws::support::declaring::*;
+
+const OF_ENDPOINTS: [&str; 6] = ["port", "check_interval", "failure_threshold", "regions", "latency", "enable_sni"];
+
+pub fn checks_key() -> Key {
+    const METHODS: &[&str] =
+        &["HTTP", "HTTPS", "HTTP_STR_MATCH", "HTTPS_STR_MATCH", "TCP", "CALCULATED", "CLOUDWATCH_METRIC"];
+    const REGIONS: &[&str] = &[
+        "us-east-1",
+        "us-west-1",
+        "us-west-2",
+        "eu-west-1",
+        "ap-southeast-1",
+        "ap-southeast-2",
+        "ap-northeast-1",
+        "sa-east-1",
+    ];
+    let check = map([
+        key(
+            "name",
+            pattern("[A-Za-z0-9_.-]{1,60}", "at most 60 letters, digits, `_`, `.` and `-`"),
+            "Unique in the record.",
+        )
+        .required(),
+        key("method", Shape::OneOf(METHODS), "How the record's target is checked.").required(),
+        key(
+            "type",
+            Shape::OneOf(&["primary", "secondary"]),
+            "The one primary decides; a calculated one can count the others.",
+        )
+        .default("primary"),
+        key("port", Shape::Int(1, 65_535), "Without it, 80 or 443."),
+        key("path", pattern("/.{0,254}", "a path that begins with `/`"), "For HTTP and HTTPS."),
+        key(
+            "search_string",
+            pattern(".{1,255}", "at most 255 characters"),
+            "What the answer must hold, for `_STR_MATCH`.",
+        ),
+        key("check_interval", Shape::IntOf(&[10, 30]), "Seconds; 30 if not given."),
+        key("failure_threshold", Shape::Int(1, 10), "Checks in a row that change its state; 2 if not given."),
+        key("regions", list(Shape::OneOf(REGIONS)), "Check from these, at least three."),
+        key("latency", Shape::Bool, "Measure latency."),
+        key("enable_sni", Shape::Bool, "Send the host name in TLS; true for HTTPS if not given."),
+        key("inverted", Shape::Bool, "Healthy when it would not be.").default("false"),
+        key(
+            "health_check_ids",
+            list(text()),
+            "For `CALCULATED`: names or ids of checks. Without it, the record's others.",
+        ),
+        key("health_threshold", Shape::Int(0, 256), "How many of those must be healthy; 1 if not given."),
+        key("alarm_name", text(), "For `CLOUDWATCH_METRIC`: an alarm of this basket, or one that exists."),
+        key("alarm_region", crate::providers::compile::region_shape(), "Where that one is."),
+        key(
+            "insufficient_data",
+            Shape::OneOf(&["Healthy", "Unhealthy", "LastKnownStatus"]),
+            "Its state while the alarm has no data; the last if not given.",
+        ),
+    ]);
+    key("healthchecks", list(check), "They need a routing key.")
+}
+
+/// Returns the primary's id, or nothing.
+pub fn add_checks(scope: &mut Scope, record: &Node, address: &str, target: &Json, is_routed: bool) -> Json {
+    let (checks, at) = (record.list("healthchecks"), |name: &str| format!("{address}/check/{name}"));
+    let primaries: Vec<_> = checks.iter().filter(|check| check.text("type") == "primary").collect();
+    if !checks.is_empty() && (!is_routed || primaries.len() != 1) {
+        scope.error(
+            record.get("healthchecks"),
+            "health checks need one of `weight`, `region`, `failover` and `geo_location`, and exactly one primary",
+        );
+    }
+    for check in checks {
+        let (method, own) = (check.text("method"), at(check.text("name")));
+        let mut settings = match method {
+            "CALCULATED" => {
+                let others = checks.iter().map(|other| other.text("name")).filter(|name| at(name) != own);
+                let names: Vec<_> =
+                    if check.has("health_check_ids") { check.texts("health_check_ids") } else { others.collect() };
+                let id = |name: &str| {
+                    if checks.iter().any(|other| other.text("name") == name) { id_of(&at(name)) } else { name.into() }
+                };
+                json!({"children": names.into_iter().map(id).collect::<Json>(), "least_healthy": check.get("health_threshold").as_int().unwrap_or(1)})
+            }
+            "CLOUDWATCH_METRIC" => of_alarm(scope, check),
+            _ => of_endpoint(scope, check, target),
+        };
+        let unused = [
+            (method != "CALCULATED", &["health_check_ids", "health_threshold"][..]),
+            (method != "CLOUDWATCH_METRIC", &["alarm_name", "alarm_region", "insufficient_data"]),
+            (method.starts_with('C'), &OF_ENDPOINTS),
+            (!method.starts_with("HTTP"), &["path"]),
+            (!method.ends_with("MATCH"), &["search_string"]),
+        ];
+        unused
+            .into_iter()
+            .filter(|(is_unused, _)| *is_unused)
+            .for_each(|(_, keys)| scope.forbid(check, keys, &format!("is not used by a {method} check")));
+        if scope.existing_part(&own).is_some() {
+            scope.error(check.get("name"), format!("another health check is called `{}`", check.text("name")));
+        }
+        (settings["method"], settings["inverted"]) = (method.into(), check.flag("inverted").into());
+        let name = format!("{}-{}", scope.deploy().id, check.text("name"));
+        scope.part(&own, HealthCheck::TRAITS, settings).late().part.tags.insert(crate::model::tags::NAME.into(), name);
+    }
+    primaries.first().map_or(json!(""), |primary| id_of(&at(primary.text("name"))))
+}
+
+fn of_alarm(scope: &mut Scope, check: &Node) -> Json {
+    if !check.has("alarm_name") {
+        scope.error(check.get("method"), "this check needs `alarm_name`");
+    }
+    let sibling = format!("alarm/{}", check.text("alarm_name"));
+    let alarm = match scope.sibling(&sibling) {
+        Some((_, site)) => json!([output(&sibling, "name"), site.region]),
+        None => json!([check.text("alarm_name"), check.get("alarm_region").as_text().unwrap_or(&scope.site.region)]),
+    };
+    json!({"alarm": alarm, "without_data": check.get("insufficient_data").as_text().unwrap_or("LastKnownStatus")})
+}
+
+fn of_endpoint(scope: &mut Scope, check: &Node, target: &Json) -> Json {
+    let method = check.text("method");
+    for (is_lacking, complaint) in [
+        (method == "TCP" && !check.has("port"), "a TCP check needs a `port`"),
+        (method.ends_with("MATCH") && !check.has("search_string"), "this check needs a `search_string`"),
+        (matches!(check.list("regions").len(), 1 | 2), "a check runs from at least three `regions`"),
+        (
+            target
+                .as_str()
+                .and_then(|text| text.parse::<std::net::Ipv4Addr>().ok())
+                .is_some_and(|ip| ip.is_private() || ip.is_documentation() || ip.is_loopback()),
+            "Route 53 checks only public addresses",
+        ),
+    ] {
+        if is_lacking {
+            scope.error(check.get("method"), complaint);
+        }
+    }
+    let is_secure = method.starts_with("HTTPS");
+    json!({
+        "host": target,
+        "port": check.get("port").as_int().unwrap_or(if is_secure { 443 } else { 80 }),
+        "path": method.starts_with("HTTP").then(|| check.get("path").as_text().unwrap_or("/")),
+        "search": check.get("search_string").as_text(),
+        "interval": check.get("check_interval").as_int().unwrap_or(30),
+        "failures": check.get("failure_threshold").as_int().unwrap_or(2),
+        "regions": check.has("regions").then(|| check.texts("regions")),
+        "measures_latency": check.flag("latency"),
+        "sni": check.get("enable_sni").as_bool().unwrap_or(is_secure),
+    })
+}

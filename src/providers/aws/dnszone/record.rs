@@ -1,0 +1,193 @@
+//! A record set.
+
+use std::collections::BTreeSet;
+
+use aws_sdk_route53::types::{
+    AliasTarget, Change, ChangeAction, ChangeBatch, GeoLocation, ResourceRecord, ResourceRecordSet,
+};
+
+use super::route53::{await_spread, plain};
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    zone_id: String,
+    name: String,
+    r#type: String,
+    set_id: String,
+    answer: Answer,
+    routing: Routing,
+    health_check: String,
+    /// `borrowed` refuses a record that is there already, and `overridden` takes it.
+    zone: String,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Answer {
+    values: BTreeSet<String>,
+    /// An alias has none.
+    ttl: Option<i64>,
+    alias_zone: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Routing {
+    weight: Option<i64>,
+    region: Option<String>,
+    failover: Option<String>,
+    continent: Option<String>,
+    country: Option<String>,
+    subdivision: Option<String>,
+}
+
+impl Record {
+    async fn find(&self, aws: &Aws<'_>) -> Result<Option<ResourceRecordSet>> {
+        let mut from = None;
+        loop {
+            let request =
+                aws.route53().list_resource_record_sets().hosted_zone_id(&self.zone_id).start_record_name(&self.name);
+            let Some(page) =
+                read!(aws, request.start_record_type(self.r#type.as_str().into()).set_start_record_identifier(from))
+                    .found()?
+            else {
+                return Ok(None);
+            };
+            let is_it = |set: &ResourceRecordSet| {
+                plain(&set.name) == self.name
+                    && set.r#type.as_str() == self.r#type
+                    && text(set.set_identifier()) == self.set_id
+            };
+            let found = page.resource_record_sets.into_iter().find(is_it);
+            from = page
+                .next_record_identifier
+                .filter(|_| page.next_record_name.is_some_and(|next| plain(&next) == self.name));
+            if found.is_some() || from.is_none() {
+                return Ok(found);
+            }
+        }
+    }
+
+    fn read(&self, set: ResourceRecordSet) -> Self {
+        let values = set
+            .resource_records()
+            .iter()
+            .map(|each| each.value.clone())
+            .chain(set.alias_target().map(|alias| plain(&alias.dns_name)))
+            .collect();
+        let answer = Answer {
+            values,
+            ttl: set.ttl.filter(|_| set.alias_target.is_none()),
+            alias_zone: set.alias_target.map(|alias| alias.hosted_zone_id),
+        };
+        let geo = set.geo_location.unwrap_or_else(|| GeoLocation::builder().build());
+        let (region, failover) = (set.region.map(|each| each.to_string()), set.failover.map(|each| each.to_string()));
+        let routing = Routing {
+            weight: set.weight,
+            region,
+            failover,
+            continent: geo.continent_code,
+            country: geo.country_code,
+            subdivision: geo.subdivision_code,
+        };
+        Self { answer, routing, health_check: set.health_check_id.unwrap_or_default(), ..self.clone() }
+    }
+
+    fn build(&self) -> Result<ResourceRecordSet> {
+        let (Self { answer, routing, .. }, given) =
+            (self, |text: &String| Some(text.clone()).filter(|text| !text.is_empty()));
+        let geo = GeoLocation::builder()
+            .set_continent_code(routing.continent.clone())
+            .set_country_code(routing.country.clone())
+            .set_subdivision_code(routing.subdivision.clone());
+        let set = ResourceRecordSet::builder()
+            .name(&self.name)
+            .r#type(self.r#type.as_str().into())
+            .set_set_identifier(given(&self.set_id))
+            .set_weight(routing.weight)
+            .set_region(routing.region.as_deref().map(Into::into))
+            .set_failover(routing.failover.as_deref().map(Into::into))
+            .set_geo_location(routing.continent.as_ref().or(routing.country.as_ref()).map(|_| geo.build()))
+            .set_health_check_id(given(&self.health_check));
+        let set = match &answer.alias_zone {
+            Some(zone) => set.alias_target(
+                AliasTarget::builder()
+                    .hosted_zone_id(zone)
+                    .set_dns_name(answer.values.first().cloned())
+                    .evaluate_target_health(!self.set_id.is_empty())
+                    .build()?,
+            ),
+            None => set.set_ttl(answer.ttl).set_resource_records(
+                answer.values.iter().map(|value| ResourceRecord::builder().value(value).build().ok()).collect(),
+            ),
+        };
+        Ok(set.build()?)
+    }
+
+    async fn send(&self, aws: &Aws<'_>, action: ChangeAction, set: ResourceRecordSet) -> Result<()> {
+        let batch = ChangeBatch::builder()
+            .changes(Change::builder().action(action).resource_record_set(set).build()?)
+            .build()?;
+        await_spread(
+            aws,
+            change!(
+                aws,
+                aws.route53().change_resource_record_sets().hosted_zone_id(&self.zone_id).change_batch(batch)
+            )?
+            .change_info,
+        )
+        .await
+    }
+}
+
+#[async_trait]
+impl AwsKind for Record {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["zone_id", "name", "type", "set_id"],
+        patience: minutes(30),
+        permissions: "route53:ListResourceRecordSets route53:ChangeResourceRecordSets route53:GetChange",
+        ..Traits::new("aws.dns_record", "record", Ownership::Entry)
+    };
+
+    fn collides(&self, new: &Self) -> bool {
+        // A CNAME shares its name with nothing, and the sets of one name and type share a policy.
+        let is_same_policy = !self.set_id.is_empty() && self.set_id.split(' ').next() == new.set_id.split(' ').next();
+        let clashes =
+            if self.r#type == new.r#type { !is_same_policy } else { self.r#type == "CNAME" || new.r#type == "CNAME" };
+        self.zone_id == new.zone_id && self.name == new.name && clashes
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let Some(have) = want.find(aws).await?.map(|set| want.read(set)) else { return Ok(Vec::new()) };
+        if want.zone == "borrowed" && !target.is_claimed {
+            return Err(Fault::Failed(format!(
+                "the {} record {} exists and is not this deploy's; `override_existing: true` takes it",
+                want.r#type, want.name
+            )));
+        }
+        // Another deploy may have overridden it in its turn, and then it is theirs.
+        let is_lost = target.is_leaving && want.zone == "overridden" && have.answer.values != want.answer.values;
+        Ok((!is_lost)
+            .then(|| Seen::new(format!("{} {}", want.name, want.r#type), have).output("resource.dns_name", &*want.name))
+            .into_iter()
+            .collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        want.send(aws, ChangeAction::Upsert, want.build()?).await.map(|()| format!("{} {}", want.name, want.r#type))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        // A delete must repeat the set exactly as it stands.
+        let Some(set) = seen.spec.find(aws).await? else { return Ok(()) };
+        match seen.spec.send(aws, ChangeAction::Delete, set).await {
+            Err(fault) if fault.code() == "InvalidChangeBatch" && seen.spec.find(aws).await?.is_none() => Ok(()),
+            sent => sent,
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What Route 53's kinds share. A zone or a health check is born without tags, so until it has
+//! them its caller reference, which is our token, says whose it is.
+
+use aws_sdk_route53::types::{ChangeInfo, ChangeStatus, Tag, TagResourceType};
+
+use crate::model::tags::TOKEN;
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::prelude::*;
+
+const MOST_TAGS_A_CALL: usize = 10;
+
+pub async fn tags_of(aws: &Aws<'_>, sort: TagResourceType, id: &str) -> Result<Tags> {
+    let reply = read!(aws, aws.route53().list_tags_for_resource().resource_type(sort).resource_id(id)).found()?;
+    Ok(reply
+        .and_then(|reply| reply.resource_tag_set?.tags)
+        .iter()
+        .flatten()
+        .map(|tag| (text(tag.key()), text(tag.value())))
+        .collect())
+}
+
+pub fn with_token(mut tags: Tags, caller_reference: &str) -> Tags {
+    tags.entry(TOKEN.to_owned()).or_insert_with(|| caller_reference.to_owned());
+    tags
+}
+
+pub async fn retag<Spec>(
+    aws: &Aws<'_>,
+    sort: TagResourceType,
+    seen: &Seen<Spec>,
+    set: &Tags,
+    unset: &[String],
+) -> Result<()> {
+    let request = aws.route53().change_tags_for_resource().resource_type(sort).resource_id(&seen.id);
+    let all = seen.tags.get_key_value(TOKEN).filter(|_| !set.contains_key(TOKEN)).into_iter().chain(set);
+    let all: Vec<_> = all.map(|(key, value)| Tag::builder().key(key).value(value).build()).collect();
+    for some in all.chunks(MOST_TAGS_A_CALL) {
+        change!(aws, request.clone().set_add_tags(Some(some.to_vec())))?;
+    }
+    for some in unset.chunks(MOST_TAGS_A_CALL) {
+        change!(aws, request.clone().set_remove_tag_keys(Some(some.to_vec())))?;
+    }
+    Ok(())
+}
+
+pub async fn await_spread(aws: &Aws<'_>, mut change: Option<ChangeInfo>) -> Result<()> {
+    while let Some(pending) = change.filter(|change| change.status == ChangeStatus::Pending) {
+        aws.cx.wait("Route 53 is spreading it to its servers").await?;
+        change = read!(aws, aws.route53().get_change().id(pending.id))?.change_info;
+    }
+    Ok(())
+}
+
+/// A name as a basket would write it.
+pub fn plain(name: &str) -> String {
+    name.trim_end_matches('.').replace("\\052", "*").to_lowercase()
+}

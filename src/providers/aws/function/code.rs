@@ -1,0 +1,102 @@
+//! A function's code: a zip, a folder that is zipped the same way every time, or an object in S3.
+
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use base64::Engine;
+use sha2::{Digest, Sha256};
+
+use crate::engine::{Context, Fault};
+use crate::providers::aws::bucket::object_of;
+use crate::providers::aws::support::declaring::*;
+use crate::providers::aws::support::{Aws, Tolerate, files};
+
+const MOST_BYTES: usize = 50 << 20;
+
+pub fn code_key() -> Key {
+    let keys = [
+        key("zip_file", text(), "A zip, found as an include is."),
+        key("path", text(), "Or a folder."),
+        key("s3_bucket", text(), "Or a bucket: one of this basket that uploads `s3_key`, or one that exists."),
+        key("s3_key", text(), "The zip in it."),
+        key("s3_object_version", text(), "Its version."),
+    ];
+    key("code", map(keys), "Sent again only when it changes.").required()
+}
+
+/// As Lambda writes it.
+pub fn digest(archive: &[u8]) -> String {
+    base64::prelude::BASE64_STANDARD.encode(Sha256::digest(archive))
+}
+
+pub fn archive(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let bytes = if path.is_dir() { zipped(path)? } else { files::content(path)? };
+    anyhow::ensure!(bytes.starts_with(b"PK"), "{} is not a zip", path.display());
+    anyhow::ensure!(
+        bytes.len() <= MOST_BYTES,
+        "Lambda takes a zip of at most {} MiB directly; put it in S3",
+        MOST_BYTES >> 20
+    );
+    Ok(bytes)
+}
+
+fn zipped(folder: &Path) -> anyhow::Result<Vec<u8>> {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, path) in files::walk(folder)? {
+        // Lambda runs as another user, who must be able to read it.
+        let mode = if path.metadata()?.permissions().mode() & 0o111 == 0 { 0o644 } else { 0o755 };
+        zip.start_file(
+            name,
+            zip::write::SimpleFileOptions::default()
+                .last_modified_time(zip::DateTime::default())
+                .unix_permissions(mode),
+        )?;
+        zip.write_all(&files::content(&path)?)?;
+    }
+    Ok(zip.finish()?.into_inner())
+}
+
+/// The fields `code` and `source`, and the upload to wait for.
+pub fn resolve(scope: &mut Scope, written: &Node) -> (Json, Option<String>) {
+    let sources = ["zip_file", "path", "s3_bucket"].into_iter().filter(|key| written.has(key)).count();
+    if sources != 1 || written.has("s3_bucket") != written.has("s3_key") {
+        scope.error(written, "`code` takes a `zip_file`, a `path`, or an `s3_bucket` with an `s3_key`");
+    }
+    let Some(name) = written.get("s3_bucket").as_text() else {
+        scope.forbid(written, &["s3_object_version"], "needs `s3_bucket`");
+        let read = |path: &Path| Ok((digest(&archive(path)?), path.display().to_string()));
+        let (code, path) =
+            files::remembered(scope, written.get("zip_file").or(written.get("path")), read).unwrap_or_default();
+        return (json!({"code": code, "source": {"path": path}}), None);
+    };
+    let (sibling, key, version) =
+        (format!("bucket/{name}"), written.text("s3_key"), written.get("s3_object_version").as_text());
+    let (bucket, content, upload) = if scope.sibling(&sibling).is_some() {
+        let upload = object_of(&sibling, key);
+        let content = scope.existing_part(&upload).map(|draft| draft.part.want["md5"].to_string());
+        if content.is_none() && !scope.has_mistakes() {
+            scope.error(written.get("s3_key"), format!("{sibling} does not upload `{key}`"));
+        }
+        (output(&sibling, "name"), content, Some(upload))
+    } else {
+        scope.needs("s3:GetObject s3:GetObjectVersion");
+        let place = (name.to_owned(), key.to_owned(), version.map(str::to_owned));
+        (
+            name.into(),
+            scope.ask(&scope.site.clone(), &format!("object {place:?}"), written, |cx| entity_tag(cx, place)),
+            None,
+        )
+    };
+    let code = format!("S3 object {}", crate::text::fingerprint(format!("{name} {key} {version:?} {content:?}")));
+    (json!({"code": code, "source": {"bucket": bucket, "key": key, "version": version}}), upload)
+}
+
+async fn entity_tag(
+    cx: Context,
+    (bucket, key, version): (String, String, Option<String>),
+) -> crate::engine::Result<String> {
+    let aws = Aws::connect(&cx).await?;
+    let head = read!(aws, aws.s3().head_object().bucket(&bucket).key(&key).set_version_id(version)).found()?;
+    head.and_then(|head| head.e_tag).ok_or_else(|| Fault::Failed(format!("there is no object s3://{bucket}/{key}")))
+}

@@ -1,0 +1,143 @@
+//! What carries events to a function: a mapping that polls a queue or a stream, and a bucket's notice.
+
+use aws_sdk_lambda::types::EventSourcePosition;
+use aws_sdk_s3::types::{Event, LambdaFunctionConfiguration, NotificationConfiguration};
+
+use crate::providers::aws::support::ec2::{made, text};
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Mapping {
+    function: String,
+    source: String,
+    is_enabled: bool,
+}
+
+#[async_trait]
+impl AwsKind for Mapping {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["function", "source"],
+        permissions: "lambda:ListEventSourceMappings lambda:CreateEventSourceMapping lambda:UpdateEventSourceMapping lambda:DeleteEventSourceMapping",
+        ..Traits::new("aws.event_mapping", "event mapping", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        // By its source, since it outlives its function.
+        let listed = pages!(aws, aws.lambda().list_event_source_mappings().event_source_arn(&want.source), event_source_mappings, next_marker => set_marker).found()?;
+        let see = |mapping: &aws_sdk_lambda::types::EventSourceMappingConfiguration| {
+            let state = text(mapping.state()).to_lowercase();
+            let phase = match state.as_str() {
+                "enabled" | "disabled" => Phase::Ready,
+                "deleting" => Phase::Deleting("AWS is deleting it".into()),
+                _ => Phase::Pending(format!("AWS is {state} it")),
+            };
+            Seen::new(text(mapping.uuid()), Self { is_enabled: state != "disabled", ..want.clone() }).in_phase(phase)
+        };
+        Ok(listed.iter().flatten().filter(|mapping| mapping.function_arn() == Some(&want.function)).map(see).collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let Self { function, source, .. } = &target.spec;
+        let start = (!source.contains(":sqs:")).then_some(EventSourcePosition::TrimHorizon);
+        made(
+            create!(
+                aws,
+                aws.lambda()
+                    .create_event_source_mapping()
+                    .function_name(function)
+                    .event_source_arn(source)
+                    .enabled(true)
+                    .set_starting_position(start)
+            )?
+            .uuid,
+        )
+    }
+
+    async fn update(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        change!(aws, aws.lambda().update_event_source_mapping().uuid(&seen.id).enabled(true))
+            .unless("ResourceInUseException")
+            .map(drop)
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let deleted =
+            delete!(aws, aws.lambda().delete_event_source_mapping().uuid(&seen.id)).unless("ResourceInUseException")?;
+        deleted.ok_or_else(|| Fault::Blocked {
+            by: "a change that AWS is still making to it".into(),
+            patience: minutes(5),
+        })
+    }
+}
+
+/// Our entry among a bucket's notifications, for every object that is created.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BucketNotice {
+    bucket: String,
+    id: String,
+    function: String,
+}
+
+impl BucketNotice {
+    async fn put(&self, aws: &Aws<'_>, ours: Option<LambdaFunctionConfiguration>) -> Result<()> {
+        let _turn = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
+        let have = read!(aws, aws.s3().get_bucket_notification_configuration().bucket(&self.bucket))?;
+        let others =
+            have.lambda_function_configurations.into_iter().flatten().filter(|each| each.id() != Some(&self.id));
+        let all = NotificationConfiguration::builder()
+            .set_lambda_function_configurations(Some(others.chain(ours).collect()))
+            .set_topic_configurations(have.topic_configurations);
+        let all = all
+            .set_queue_configurations(have.queue_configurations)
+            .set_event_bridge_configuration(have.event_bridge_configuration);
+        change!(
+            aws,
+            aws.s3()
+                .put_bucket_notification_configuration()
+                .bucket(&self.bucket)
+                .notification_configuration(all.build())
+        )
+        .map(drop)
+    }
+}
+
+#[async_trait]
+impl AwsKind for BucketNotice {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["bucket", "id"],
+        permissions: "s3:GetBucketNotification s3:PutBucketNotification",
+        ..Traits::new("aws.bucket_notice", "bucket notification", Ownership::Entry)
+    };
+
+    fn collides(&self, new: &Self) -> bool {
+        self.bucket == new.bucket
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let have = read!(aws, aws.s3().get_bucket_notification_configuration().bucket(&want.bucket)).found()?;
+        let ours = have
+            .iter()
+            .flat_map(|have| have.lambda_function_configurations())
+            .filter(|each| each.id() == Some(&want.id));
+        Ok(ours
+            .map(|each| Seen::new(&want.id, Self { function: each.lambda_function_arn.clone(), ..want.clone() }))
+            .collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        let ours = LambdaFunctionConfiguration::builder()
+            .id(&want.id)
+            .lambda_function_arn(&want.function)
+            .events(Event::S3ObjectCreated)
+            .build()?;
+        want.put(aws, Some(ours)).await.map(|()| want.id.clone())
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        seen.spec.put(aws, None).await
+    }
+}

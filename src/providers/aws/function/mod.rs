@@ -1,0 +1,225 @@
+//! `functions`: a Lambda function with its role, its log group and its triggers.
+
+mod code;
+mod events;
+mod invocation;
+mod lambda;
+mod triggers;
+
+use self::invocation::Invocation;
+use self::lambda::Function;
+use super::loadbalancer::members;
+use super::log::LogGroup;
+use super::role::{grants_of, trusting};
+use super::support::callers::{Permission, admit};
+use super::support::declaring::*;
+use super::support::{arn, groups, network};
+use crate::model::Name;
+
+pub static TYPE: ResourceType = ResourceType {
+    imply,
+    link: triggers::add,
+    kinds: &[Function::KIND, Permission::KIND, events::Mapping::KIND, events::BucketNotice::KIND, Invocation::KIND],
+    ..ResourceType::new("function", "Lambda functions.", keys, expand)
+};
+
+/// A permission, the trigger that needs it, and its managed policy.
+const POLICIES: [(&str, &str, &str); 6] = [
+    ("basic", "", "AWSLambdaBasicExecutionRole"),
+    ("kinesis", "kinesis", "AWSLambdaKinesisExecutionRole"),
+    ("dynamo", "dynamodb", "AWSLambdaDynamoDBExecutionRole"),
+    ("sqs", "sqs", "AWSLambdaSQSQueueExecutionRole"),
+    ("network", "", "AWSLambdaVPCAccessExecutionRole"),
+    ("xray", "", "AWSXrayWriteOnlyAccess"),
+];
+
+fn keys() -> Vec<Key> {
+    let variable = map([
+        key("key", pattern("[A-Za-z][A-Za-z0-9_]+", "letters, digits and `_`"), "Its name.").required(),
+        key("value", text(), "Its value. `{{nosqldb/orders}}` is that resource's name in the cloud, and `{{msg_queue/jobs.url}}` another of its outputs.").nullable().required(),
+    ]);
+    let invocation = map([
+        key(
+            "invocation_type",
+            Shape::OneOf(&["RequestResponse", "Event", "DryRun"]),
+            "Wait for its answer, or do not, or only check that it may run.",
+        )
+        .default("RequestResponse"),
+        key("payload", Shape::Free, "What it is given, as JSON."),
+    ]);
+    let mut keys = vec![
+        key("runtime", text(), "Such as python3.13.").required(),
+        key("handler", text(), "Such as app.handler.").required(),
+        code::code_key(),
+        key("memory", Shape::Int(128, 10_240), "In MB.").default("128"),
+        key("timeout", Shape::Seconds(1, 900), "How long it may run.").default("3"),
+        key("environment_variable", list(variable), "Its environment, which plans and journals never show."),
+        key(
+            "role",
+            Shape::MapOrText(reference_keys(&[], &[]), "name"),
+            "A role of this basket, or one that exists. Without it, `NAMEexecrole` is made.",
+        )
+        .alias(&["iam_role"]),
+        key(
+            "permissions",
+            list(Shape::OneOf(&["basic", "kinesis", "dynamo", "sqs", "network", "xray"])),
+            "For the role that is made, besides what its log, triggers and VPC need.",
+        ),
+        triggers::triggers_key(),
+        key(
+            "invoke_on_completion",
+            invocation,
+            "Call it once it is up, and again when its code or this changes. It has a minute to answer.",
+        ),
+        network::placement_key("all_private", "Run it in this network.", []),
+        members::joining_key(),
+        super::alarm::inline_key(),
+    ];
+    keys.extend(groups::keys());
+    keys
+}
+
+fn own_role(scope: &Scope) -> String {
+    format!("{}execrole", scope.name())
+}
+
+fn imply(scope: &mut Scope) {
+    let spec = scope.spec.clone();
+    if !spec.has("role") {
+        let is_needed = |(word, trigger, _): &&(&str, &str, &str)| {
+            let is_asked = spec.texts("permissions").contains(word)
+                || spec.list("triggers").iter().any(|each| each.text("service") == *trigger);
+            is_asked || *word == "basic" || *word == "network" && spec.has("vpc")
+        };
+        let policies: Json = POLICIES.iter().filter(is_needed).map(|(.., policy)| *policy).collect();
+        let keys = [("can_assume", trusting("lambda.amazonaws.com")), ("attachable_policies", policies)];
+        scope.imply("role", &own_role(scope), keys.map(|(key, value)| (key, scope.node(&value))));
+    }
+    if spec.has("vpc") {
+        groups::imply(scope);
+    }
+    super::alarm::imply_inline(scope);
+}
+
+fn expand(scope: &mut Scope) {
+    let (spec, address) = (scope.spec.clone(), scope.address.clone());
+    let runtime = spec.get("runtime");
+    if runtime.as_text().is_some_and(|word| !aws_sdk_lambda::types::Runtime::values().contains(&word)) {
+        scope.warn(runtime, "mudeck does not know this runtime; AWS will judge it");
+    }
+    let variables: Json = spec
+        .list("environment_variable")
+        .iter()
+        .map(|each| (each.text("key").to_owned(), variable(scope, each.get("value"))))
+        .collect();
+    if variables.to_string().len() > 4096
+        || variables.as_object().is_some_and(|all| all.len() < spec.list("environment_variable").len())
+    {
+        scope.error(
+            spec.get("environment_variable"),
+            "a function's variables are each given once, and hold at most 4 kB in all",
+        );
+    }
+    let mut after = vec![scope.at("log")];
+    let ((role, grants), (mut want, uploads)) = (role(scope, &spec), code::resolve(scope, spec.get("code")));
+    after.extend(grants.into_iter().chain(uploads));
+    for (field, value) in [
+        ("runtime", spec.text("runtime").into()),
+        ("handler", spec.text("handler").into()),
+        ("memory", spec.int("memory").into()),
+        ("timeout", spec.int("timeout").into()),
+        ("environment", variables),
+        ("role", role),
+        ("network", placement(scope, &spec)),
+        ("traces", spec.texts("permissions").contains(&"xray").into()),
+    ] {
+        want[field] = value;
+    }
+    let name = scope.cloud_name(Naming::within(64, "_"));
+    // Made first, so that Lambda does not make one that is nobody's.
+    let log = Name { stem: format!("/aws/lambda/{}", name.stem), limit: 512, ..name.clone() };
+    scope.part(&after[0], LogGroup::TRAITS, json!({"retention_days": 14})).named(log);
+    let version = want["code"].clone();
+    scope.main_part(Function::TRAITS, want).named(name).after(after);
+    for (place, group) in members::join(scope, &[("lambda", arn_of(&address))]) {
+        let permission = admit(scope, &address, &place, "elasticloadbalancing.amazonaws.com", Some(group));
+        scope.existing_part(&place).map(|member| member.after([permission]));
+    }
+    add_invocation(scope, spec.get("invoke_on_completion"), &version);
+}
+
+/// A function cannot guess the names that a deploy chooses.
+fn variable(scope: &mut Scope, node: &Node) -> Json {
+    let text = node.as_text().unwrap_or_default();
+    let inner = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).map(str::trim);
+    let Some((singular, rest)) = inner
+        .and_then(|inner| inner.split_once('/'))
+        .filter(|(word, _)| crate::providers::compile::Catalogue::is_mu_type(word))
+    else {
+        return text.into();
+    };
+    let (name, what) = rest
+        .rsplit_once('.')
+        .filter(|_| scope.sibling(&format!("{singular}/{rest}")).is_none())
+        .unwrap_or((rest, "name"));
+    scope
+        .sibling_named(singular, &Node::from_json(&name.into(), node.span))
+        .map_or(json!(""), |address| output(&address, what))
+}
+
+fn add_invocation(scope: &mut Scope, written: &Node, version: &Json) {
+    if !written.is_given() {
+        return;
+    }
+    if written.text("invocation_type") == "RequestResponse" && scope.spec.int("timeout") > 55 {
+        scope.warn(written, "an answer that takes over a minute counts as lost, and the function is called again; `Event` does not wait");
+    }
+    let payload = if written.has("payload") { scope.typed_json(written.get("payload")) } else { json!({}) };
+    let (function, address) = (scope.address.clone(), scope.at("invoke"));
+    let want = json!({"function": arn_of(&function), "code": version, "sort": written.text("invocation_type"), "payload": payload.to_string()});
+    scope.part(&address, Invocation::TRAITS, want).within(&function).late();
+}
+
+/// The role's ARN, and the part that gives it its permissions.
+fn role(scope: &mut Scope, spec: &Node) -> (Json, Option<String>) {
+    let written = spec.get("role");
+    if written.is_given() && spec.texts("permissions").iter().any(|word| *word != "xray") {
+        scope.error(
+            spec.get("permissions"),
+            "`permissions` would change a role that is not this function's own; put the policies on that role",
+        );
+    }
+    let is_outside = written.has("name")
+        && !written.has("deploy_id")
+        && scope.sibling(&format!("role/{}", written.text("name"))).is_none();
+    let found = match () {
+        () if !written.is_given() => Found::Sibling(format!("role/{}", own_role(scope))),
+        () if is_outside => Found::Outside(Selector::Id(written.text("name").to_owned()), scope.site.clone()),
+        () => scope.locate(written, "role"),
+    };
+    match found {
+        Found::Sibling(role) => return (arn_of(&role), Some(grants_of(&role))),
+        Found::Outside(Selector::Id(id), site) => {
+            scope.needs("iam:GetRole");
+            let name = arn::last_word(&id).to_owned();
+            let found: Option<String> =
+                scope.ask(&site, &format!("role {name}"), written, |cx| super::role::existing_role(cx, name));
+            found.iter().for_each(|arn| scope.rely_on(arn));
+            return (found.unwrap_or_default().into(), None);
+        }
+        Found::Outside(..) => scope.error(written, "name a role from outside the basket by its name or ARN"),
+        Found::Unknown => {}
+    }
+    (json!(""), None)
+}
+
+fn placement(scope: &mut Scope, spec: &Node) -> Json {
+    let block = spec.get("vpc");
+    if !block.is_given() {
+        scope.forbid(spec, &["ingress_rules", "add_firewall_rules"], "needs a `vpc`");
+        return json!({});
+    }
+    let network = network::resolve(scope, block);
+    let subnets = network.as_ref().map(|network| network::candidates(scope, block, network)).unwrap_or_default();
+    json!({"subnet_ids": network::ids(&subnets), "group_ids": groups::attached(scope, network.as_ref().map(|network| &network.id)).ids})
+}

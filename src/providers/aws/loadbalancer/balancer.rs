@@ -1,0 +1,171 @@
+//! An application or network balancer, and what it shares with its target groups.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aws_sdk_elasticloadbalancingv2::types::{
+    LoadBalancer, LoadBalancerAttribute, LoadBalancerSchemeEnum, LoadBalancerStateEnum, Tag,
+};
+
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::prelude::*;
+
+pub type Attributes = BTreeMap<String, String>;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Balancer {
+    flavour: String,
+    is_private: bool,
+    vpc_id: String,
+    subnet_ids: BTreeSet<String>,
+    group_ids: BTreeSet<String>,
+    attributes: Attributes,
+}
+
+/// Of the many that AWS lists, those that we set.
+pub fn among<'a>(listed: impl Iterator<Item = (Option<&'a str>, Option<&'a str>)>, want: &Attributes) -> Attributes {
+    let listed: Attributes = listed.map(|(key, value)| (text(key), text(value))).collect();
+    want.keys().map(|key| (key.clone(), listed.get(key).cloned().unwrap_or_default())).collect()
+}
+
+pub fn listed(ids: &BTreeSet<String>) -> Option<Vec<String>> {
+    Some(ids.iter().cloned().collect())
+}
+
+pub fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
+    Some(tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect())
+}
+
+pub async fn tags_of(aws: &Aws<'_>, arn: &str) -> Result<Option<Tags>> {
+    let reply = read!(aws, aws.balancers().describe_tags().resource_arns(arn)).found()?;
+    Ok(reply.map(|reply| {
+        reply
+            .tag_descriptions()
+            .iter()
+            .flat_map(|each| each.tags())
+            .map(|tag| (text(tag.key()), text(tag.value())))
+            .collect()
+    }))
+}
+
+pub async fn retag(aws: &Aws<'_>, arn: &str, set: &Tags, unset: &[String]) -> Result<()> {
+    let client = aws.balancers();
+    retag!(aws, set => client.add_tags().resource_arns(arn).set_tags(tag_list(set)), unset => client.remove_tags().resource_arns(arn).set_tag_keys(Some(unset.into())))
+}
+
+pub async fn find(aws: &Aws<'_>, name_or_arn: &str) -> Result<Vec<LoadBalancer>> {
+    let request = aws.balancers().describe_load_balancers();
+    let request = if name_or_arn.starts_with("arn:") {
+        request.load_balancer_arns(name_or_arn)
+    } else {
+        request.names(name_or_arn)
+    };
+    Ok(read!(aws, request).found()?.and_then(|reply| reply.load_balancers).unwrap_or_default())
+}
+
+#[async_trait]
+impl AwsKind for Balancer {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["flavour", "is_private", "vpc_id"],
+        slow: Some("takes a few minutes, and is billed by the hour"),
+        patience: minutes(20),
+        permissions: "elasticloadbalancing:DescribeLoadBalancers elasticloadbalancing:DescribeLoadBalancerAttributes elasticloadbalancing:DescribeTags
+            elasticloadbalancing:CreateLoadBalancer elasticloadbalancing:ModifyLoadBalancerAttributes elasticloadbalancing:SetSubnets
+            elasticloadbalancing:SetSecurityGroups elasticloadbalancing:AddTags elasticloadbalancing:RemoveTags elasticloadbalancing:DeleteLoadBalancer
+            iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes ec2:DescribeInternetGateways",
+        ..Traits::new("aws.balancer", "balancer", Ownership::Named)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let Some(found) = find(aws, &target.name).await?.pop() else { return Ok(Vec::new()) };
+        let arn = found.load_balancer_arn().unwrap_or_default();
+        let attributes =
+            async { read!(aws, aws.balancers().describe_load_balancer_attributes().load_balancer_arn(arn)).found() };
+        let (Some(tags), Some(attributes)) = tokio::try_join!(tags_of(aws, arn), attributes)? else {
+            return Ok(Vec::new());
+        };
+        let spec = Self {
+            flavour: text(found.r#type().map(AsRef::as_ref)),
+            is_private: found.scheme() == Some(&LoadBalancerSchemeEnum::Internal),
+            vpc_id: text(found.vpc_id()),
+            subnet_ids: found.availability_zones().iter().map(|zone| text(zone.subnet_id())).collect(),
+            group_ids: found.security_groups().iter().cloned().collect(),
+            attributes: among(
+                attributes.attributes().iter().map(|each| (each.key(), each.value())),
+                &target.spec.attributes,
+            ),
+        };
+        let phase = match found.state().and_then(|state| Some((state.code()?, state.reason()))) {
+            Some((LoadBalancerStateEnum::Provisioning, _)) => Phase::Pending("AWS is provisioning it".into()),
+            Some((LoadBalancerStateEnum::Failed, reason)) => Phase::Broken(text(reason)),
+            _ => Phase::Ready,
+        };
+        let seen = Seen::new(arn, spec)
+            .tagged(tags)
+            .in_phase(phase)
+            .output("arn", arn)
+            .output("name", &*target.name)
+            .output("_dimension", arn.split("loadbalancer/").nth(1));
+        Ok(vec![
+            seen.output("endpoint", &*text(found.dns_name()).to_lowercase())
+                .output("_zone_id", found.canonical_hosted_zone_id()),
+        ])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        let scheme =
+            if want.is_private { LoadBalancerSchemeEnum::Internal } else { LoadBalancerSchemeEnum::InternetFacing };
+        let request = aws
+            .balancers()
+            .create_load_balancer()
+            .name(&target.name)
+            .r#type(want.flavour.as_str().into())
+            .scheme(scheme);
+        let reply = create!(
+            aws,
+            request
+                .set_subnets(listed(&want.subnet_ids))
+                .set_security_groups(listed(&want.group_ids))
+                .set_tags(tag_list(&target.tags))
+        )?;
+        crate::providers::aws::support::ec2::made(
+            reply.load_balancers().first().and_then(|made| made.load_balancer_arn()),
+        )
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let (want, have, client) = (&target.spec, &seen.spec, aws.balancers());
+        if want.subnet_ids != have.subnet_ids {
+            change!(aws, client.set_subnets().load_balancer_arn(&seen.id).set_subnets(listed(&want.subnet_ids)))?;
+        }
+        if want.group_ids != have.group_ids {
+            change!(
+                aws,
+                client.set_security_groups().load_balancer_arn(&seen.id).set_security_groups(listed(&want.group_ids))
+            )?;
+        }
+        if want.attributes != have.attributes {
+            let attributes = want
+                .attributes
+                .iter()
+                .map(|(key, value)| LoadBalancerAttribute::builder().key(key).value(value).build());
+            change!(
+                aws,
+                client
+                    .modify_load_balancer_attributes()
+                    .load_balancer_arn(&seen.id)
+                    .set_attributes(Some(attributes.collect()))
+            )?;
+        }
+        Ok(())
+    }
+
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        retag(aws, &seen.id, set, unset).await
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.balancers().delete_load_balancer().load_balancer_arn(&seen.id))
+    }
+}

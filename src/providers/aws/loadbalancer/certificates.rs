@@ -1,0 +1,65 @@
+//! Finds a listener's certificate.
+
+use aws_sdk_acm::types::{CertificateStatus, CertificateSummary, Filters, KeyAlgorithm};
+
+use crate::engine::{Context, Fault, Result};
+use crate::providers::aws::support::declaring::*;
+use crate::providers::aws::support::{Aws, Tolerate};
+
+/// Empty for a listener that is not encrypted.
+pub fn of_listener(scope: &mut Scope, listener: &Node) -> String {
+    if !matches!(listener.text("lb_protocol"), "HTTPS" | "SSL" | "") {
+        scope.forbid(
+            listener,
+            &["ssl_certificate_name", "ssl_certificate_id", "tls_policy"],
+            "needs an HTTPS or SSL listener",
+        );
+        return String::new();
+    }
+    let node = listener.get("ssl_certificate_id").or(listener.get("ssl_certificate_name"));
+    if listener.has("ssl_certificate_id") == listener.has("ssl_certificate_name") {
+        scope.error(
+            listener.get("lb_protocol"),
+            "this listener takes either `ssl_certificate_name` or `ssl_certificate_id`",
+        );
+    }
+    let Some(written) = node.as_text().map(str::to_owned) else { return String::new() };
+    scope.needs("acm:ListCertificates iam:GetServerCertificate");
+    scope
+        .ask(&scope.site.clone(), &format!("certificate {written}"), node, |cx| look_up(cx, written))
+        .unwrap_or_default()
+}
+
+async fn look_up(cx: Context, written: String) -> Result<String> {
+    let aws = Aws::connect(&cx).await?;
+    let any_key = Filters::builder()
+        .set_key_types(Some(KeyAlgorithm::values().iter().map(|each| (*each).into()).collect()))
+        .build();
+    let issued = pages!(
+        aws,
+        aws.acm().list_certificates().certificate_statuses(CertificateStatus::Issued).includes(any_key),
+        certificate_summary_list
+    )?;
+    let wildcard = written.split_once('.').map(|(_, domain)| format!("*.{domain}")).unwrap_or_default();
+    let covers = |each: &CertificateSummary, name: &str| {
+        each.domain_name() == Some(name) || each.subject_alternative_name_summaries().iter().any(|other| other == name)
+    };
+    let has_id = |each: &CertificateSummary| {
+        each.certificate_arn().is_some_and(|arn| arn == written || arn.ends_with(&format!("/{written}")))
+    };
+    let suited = issued.into_iter().filter(|each| has_id(each) || covers(each, &written) || covers(each, &wildcard));
+    if let Some(arn) =
+        suited.max_by_key(|each| (covers(each, &written), each.not_after)).and_then(|best| best.certificate_arn)
+    {
+        return Ok(arn);
+    }
+    let name = written.rsplit('/').next().filter(|name| !name.contains('*') && !written.contains(":acm:"));
+    let stored = match name {
+        Some(name) => read!(aws, aws.iam().get_server_certificate().server_certificate_name(name)).found()?,
+        None => None,
+    };
+    let arn = stored.and_then(|reply| Some(reply.server_certificate?.server_certificate_metadata?.arn));
+    arn.ok_or_else(|| {
+        Fault::Failed(format!("neither ACM in {} nor IAM has an issued certificate `{written}`", aws.region()))
+    })
+}

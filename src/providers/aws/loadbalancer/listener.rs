@@ -1,0 +1,255 @@
+//! Listeners, and their rules.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aws_sdk_elasticloadbalancingv2::types::{
+    self, ActionTypeEnum, Certificate, HttpRequestMethodConditionConfig, RedirectActionConfig, RuleCondition,
+    SourceIpConditionConfig,
+};
+
+use super::balancer::listed;
+use crate::providers::aws::support::ec2::{made, text};
+use crate::providers::aws::support::prelude::*;
+
+/// A forward to `group`, or a redirect.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Action {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    group: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    redirect: Option<Redirect>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Redirect {
+    protocol: String,
+    port: String,
+    host: String,
+    path: String,
+    query: String,
+    status: String,
+}
+
+impl Action {
+    /// Anything but one action of our two sorts reads as none.
+    fn read(actions: &[types::Action]) -> Self {
+        let [action] = actions else { return Self::default() };
+        let redirect =
+            action.redirect_config().filter(|_| action.r#type() == Some(&ActionTypeEnum::Redirect)).map(|to| {
+                let [protocol, port, host, path, query, status] =
+                    [to.protocol(), to.port(), to.host(), to.path(), to.query(), to.status_code().map(AsRef::as_ref)]
+                        .map(text);
+                Redirect { protocol, port, host, path, query, status }
+            });
+        Self { group: text(action.target_group_arn()), redirect }
+    }
+
+    fn build(&self) -> types::Action {
+        let Some(to) = &self.redirect else {
+            return types::Action::builder().r#type(ActionTypeEnum::Forward).target_group_arn(&self.group).build();
+        };
+        let config = RedirectActionConfig::builder()
+            .protocol(&to.protocol)
+            .port(&to.port)
+            .host(&to.host)
+            .path(&to.path)
+            .query(&to.query);
+        types::Action::builder()
+            .r#type(ActionTypeEnum::Redirect)
+            .redirect_config(config.status_code(to.status.as_str().into()).build())
+            .build()
+    }
+
+    /// A target group serves one balancer at a time.
+    fn shares_group_with(&self, other: &Self) -> bool {
+        !self.group.is_empty() && self.group == other.group
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Listener {
+    balancer: String,
+    port: i32,
+    protocol: String,
+    certificate: String,
+    tls_policy: String,
+    action: Action,
+}
+
+/// Creating and modifying take a listener's settings alike.
+macro_rules! listening {
+    ($request:expr, $want:expr) => {{
+        let is_secure = !$want.certificate.is_empty();
+        $request
+            .port($want.port)
+            .protocol($want.protocol.as_str().into())
+            .default_actions($want.action.build())
+            .set_certificates(
+                is_secure.then(|| vec![Certificate::builder().certificate_arn(&$want.certificate).build()]),
+            )
+            .set_ssl_policy(is_secure.then(|| $want.tls_policy.clone()))
+    }};
+}
+
+#[async_trait]
+impl AwsKind for Listener {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["balancer", "port"],
+        permissions: "elasticloadbalancing:DescribeListeners elasticloadbalancing:CreateListener elasticloadbalancing:ModifyListener elasticloadbalancing:DeleteListener",
+        ..Traits::new("aws.listener", "listener", Ownership::Entry)
+    };
+
+    fn collides(&self, new: &Self) -> bool {
+        self.balancer != new.balancer && self.action.shares_group_with(&new.action)
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let list = async {
+            pages!(aws, aws.balancers().describe_listeners().load_balancer_arn(&want.balancer), listeners, next_marker => set_marker).found()
+        };
+        let see = |listener: &types::Listener| {
+            let protocol = text(listener.protocol().map(AsRef::as_ref));
+            let if_secure = |value: Option<&str>| text(value.filter(|_| matches!(&*protocol, "HTTPS" | "TLS")));
+            let (certificate, tls_policy) = (
+                if_secure(listener.certificates().first().and_then(Certificate::certificate_arn)),
+                if_secure(listener.ssl_policy()),
+            );
+            Seen::new(
+                text(listener.listener_arn()),
+                Self {
+                    protocol,
+                    certificate,
+                    tls_policy,
+                    action: Action::read(listener.default_actions()),
+                    ..want.clone()
+                },
+            )
+        };
+        Ok(aws
+            .cx
+            .shared_read(&want.balancer, list)
+            .await?
+            .iter()
+            .flatten()
+            .filter(|listener| listener.port() == Some(want.port))
+            .map(see)
+            .collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let request =
+            listening!(aws.balancers().create_listener().load_balancer_arn(&target.spec.balancer), target.spec);
+        made(create!(aws, request)?.listeners().first().and_then(|listener| listener.listener_arn()))
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        change!(aws, listening!(aws.balancers().modify_listener().listener_arn(&seen.id), target.spec)).map(drop)
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.balancers().delete_listener().listener_arn(&seen.id))
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rule {
+    listener: String,
+    priority: i32,
+    conditions: BTreeMap<String, BTreeSet<String>>,
+    action: Action,
+}
+
+impl Rule {
+    fn conditions(&self) -> Option<Vec<RuleCondition>> {
+        let condition = |(field, values): (&String, &BTreeSet<String>)| {
+            let (condition, values) = (RuleCondition::builder().field(field), listed(values));
+            match field.as_str() {
+                "http-request-method" => condition
+                    .http_request_method_config(HttpRequestMethodConditionConfig::builder().set_values(values).build()),
+                "source-ip" => {
+                    condition.source_ip_config(SourceIpConditionConfig::builder().set_values(values).build())
+                }
+                _ => condition.set_values(values),
+            }
+            .build()
+        };
+        Some(self.conditions.iter().map(condition).collect())
+    }
+}
+
+fn values(condition: &RuleCondition) -> BTreeSet<String> {
+    let configured = [
+        condition.path_pattern_config().map(|config| config.values()),
+        condition.host_header_config().map(|config| config.values()),
+        condition.http_request_method_config().map(|config| config.values()),
+        condition.source_ip_config().map(|config| config.values()),
+    ];
+    configured.into_iter().flatten().flatten().chain(condition.values()).cloned().collect()
+}
+
+#[async_trait]
+impl AwsKind for Rule {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["listener", "priority"],
+        permissions: "elasticloadbalancing:DescribeRules elasticloadbalancing:CreateRule elasticloadbalancing:ModifyRule elasticloadbalancing:DeleteRule",
+        ..Traits::new("aws.listener_rule", "rule", Ownership::Entry)
+    };
+
+    fn collides(&self, new: &Self) -> bool {
+        self.listener != new.listener && self.action.shares_group_with(&new.action)
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let list = async {
+            pages!(aws, aws.balancers().describe_rules().listener_arn(&want.listener), rules, next_marker => set_marker)
+                .found()
+        };
+        let see = |rule: &types::Rule| {
+            let conditions =
+                rule.conditions().iter().map(|condition| (text(condition.field()), values(condition))).collect();
+            Seen::new(text(rule.rule_arn()), Self { conditions, action: Action::read(rule.actions()), ..want.clone() })
+        };
+        Ok(aws
+            .cx
+            .shared_read(&want.listener, list)
+            .await?
+            .iter()
+            .flatten()
+            .filter(|rule| rule.priority() == Some(&want.priority.to_string()))
+            .map(see)
+            .collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        let request = aws
+            .balancers()
+            .create_rule()
+            .listener_arn(&want.listener)
+            .priority(want.priority)
+            .set_conditions(want.conditions())
+            .actions(want.action.build());
+        made(create!(aws, request)?.rules().first().and_then(|rule| rule.rule_arn()))
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        change!(
+            aws,
+            aws.balancers()
+                .modify_rule()
+                .rule_arn(&seen.id)
+                .set_conditions(target.spec.conditions())
+                .actions(target.spec.action.build())
+        )
+        .map(drop)
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.balancers().delete_rule().rule_arn(&seen.id))
+    }
+}

@@ -1,0 +1,205 @@
+//! `loadbalancers`: an application, network or classic balancer, and what joins one.
+
+mod balancer;
+mod certificates;
+mod classic;
+mod classic_layout;
+mod keys;
+mod layout;
+mod listener;
+pub mod members;
+mod target_group;
+mod targets;
+
+use self::members::Joinable;
+use super::bucket::Statements;
+use super::support::declaring::*;
+use super::support::{arn, groups, network};
+use super::{alarm, dnszone};
+
+pub static TYPE: ResourceType = ResourceType {
+    imply,
+    kinds: &[
+        balancer::Balancer::KIND,
+        target_group::TargetGroup::KIND,
+        listener::Listener::KIND,
+        listener::Rule::KIND,
+        targets::Member::KIND,
+        classic::Classic::KIND,
+        targets::ClassicMember::KIND,
+    ],
+    ..ResourceType::new("loadbalancer", "Application, network and classic load balancers.", keys::keys, expand)
+};
+
+/// What the balancers of all three flavours have in common.
+struct Frame {
+    flavour: &'static str,
+    vpc: Json,
+    subnets: Vec<Json>,
+    groups: Vec<Json>,
+    /// The bucket and the prefix.
+    access_log: Option<(Json, String)>,
+    after: Vec<String>,
+}
+
+/// The protocol and port of each listener, written or implied.
+fn fronts(spec: &Node) -> Vec<(&Node, i64)> {
+    let (list, protocol, port) =
+        if spec.has("listeners") { ("listeners", "lb_protocol", "lb_port") } else { ("targetgroups", "proto", "port") };
+    spec.list(list).iter().map(|each| (each.get(protocol), each.int(port))).collect()
+}
+
+fn is_web(protocol: &str) -> bool {
+    protocol.starts_with("HTTP")
+}
+
+fn imply(scope: &mut Scope) {
+    let spec = scope.spec.clone();
+    if !spec.has("ingress_rules") && !spec.has("add_firewall_rules") {
+        let open = |(protocol, port): (&Node, i64)| json!({"proto": if protocol.as_text() == Some("UDP") { "udp" } else { "tcp" }, "port": port});
+        scope.show("ingress_rules", scope.node(&fronts(&spec).into_iter().map(open).collect()));
+    }
+    groups::imply(scope);
+    alarm::imply_inline(scope);
+}
+
+fn expand(scope: &mut Scope) {
+    let (spec, address) = (scope.spec.clone(), scope.address.clone());
+    let mut frame = Frame {
+        flavour: flavour(scope, &spec),
+        vpc: json!(""),
+        subnets: Vec::new(),
+        groups: Vec::new(),
+        access_log: None,
+        after: Vec::new(),
+    };
+    place(scope, &spec, &mut frame);
+    access_log(scope, spec.get("access_log"), &mut frame);
+    if spec.has("lb_cookie_stickiness_policy") {
+        scope.forbid(&spec, &["app_cookie_stickiness_policy"], "and `lb_cookie_stickiness_policy` exclude each other");
+    }
+    if !fronts(&spec).iter().any(|(protocol, _)| protocol.as_text().is_none_or(is_web)) {
+        scope.forbid(
+            &spec,
+            &["lb_cookie_stickiness_policy", "app_cookie_stickiness_policy"],
+            "needs an HTTP or HTTPS listener",
+        );
+    }
+    let name = scope.cloud_name(Naming { unique: true, ..Naming::within(32, "") });
+    if name.stem.to_lowercase().starts_with("internal-") {
+        scope.error(
+            spec.get("name"),
+            format!("AWS allows no balancer to be called `{}`, which begins with `internal-`", name.stem),
+        );
+    }
+    let joinable: Joinable =
+        if spec.flag("classic") { classic_layout::add(scope, frame, name) } else { layout::add(scope, frame, name) };
+    scope.publish(&joinable);
+    dnszone::add_inline(scope, &address);
+}
+
+fn flavour(scope: &mut Scope, spec: &Node) -> &'static str {
+    let fronts = fronts(spec);
+    let Some(is_application) = fronts.first().map(|(protocol, _)| protocol.as_text().is_none_or(is_web)) else {
+        scope.error(spec.get("name"), "a balancer needs `listeners` or `targetgroups`");
+        return "application";
+    };
+    for (place, (protocol, port)) in fronts.iter().enumerate() {
+        match protocol.as_text() {
+            _ if *port > 0 && fronts[..place].iter().any(|(_, earlier)| earlier == port) => {
+                scope.error(protocol, format!("another listener has the port {port}"))
+            }
+            Some("UDP") if spec.flag("classic") => scope.error(protocol, "a classic balancer has no UDP"),
+            Some(word) if !spec.flag("classic") && is_web(word) != is_application => {
+                scope.error(
+                    protocol,
+                    "AWS has no balancer for both HTTP and TCP, SSL or UDP; use two, or `classic: true`",
+                );
+            }
+            _ => {}
+        }
+    }
+    match (spec.flag("classic"), is_application) {
+        (true, _) => "classic",
+        (false, true) => "application",
+        (false, false) => "network",
+    }
+}
+
+fn place(scope: &mut Scope, spec: &Node, frame: &mut Frame) {
+    let block = spec.get("vpc");
+    if !block.is_given() && !spec.flag("classic") {
+        return scope.error(spec.get("name"), "a balancer needs a `vpc`, unless it is `classic`");
+    }
+    let network = network::resolve(scope, block);
+    frame.groups = groups::attached(scope, network.as_ref().map(|network| &network.id)).ids;
+    let Some(network) = network else { return };
+    let mut candidates =
+        if block.is_given() { network::candidates(scope, block, &network) } else { network.subnets.clone() };
+    let is_reported = candidates.is_empty();
+    candidates.retain(|subnet| !spec.has("zones") || spec.texts("zones").contains(&subnet.zone.as_str()));
+    let subnets = network::spread(scope, &candidates, usize::MAX);
+    let least = if frame.flavour == "application" { 2 } else { 1 };
+    if subnets.len() < least && !is_reported {
+        scope.error(
+            spec.get("zones").or(block),
+            format!("this balancer needs subnets in {}", crate::text::count(least, "zone")),
+        );
+    } else if frame.flavour != "network" && subnets.iter().any(|subnet| subnet.ip_block.ends_with("/28")) {
+        scope.error(block, "a balancer's subnets must be /27 or larger");
+    } else if !spec.flag("private") && subnets.iter().any(|subnet| !subnet.is_public) {
+        scope.error(block, "a balancer that faces the internet needs public subnets; or set `private: true`");
+    }
+    frame.after.extend(subnets.iter().filter(|_| !spec.flag("private")).flat_map(|subnet| subnet.routes.clone()));
+    (frame.vpc, frame.subnets) = (network.id, network::ids(&subnets));
+}
+
+fn access_log(scope: &mut Scope, written: &Node, frame: &mut Frame) {
+    if !written.flag("enabled") {
+        return;
+    }
+    let (name, prefix) = (written.text("s3_bucket_name"), written.text("s3_bucket_prefix").trim_matches('/'));
+    if frame.flavour != "classic" && written.get("emit_interval").as_int() == Some(60) {
+        scope
+            .warn(written.get("emit_interval"), "only a classic balancer can write its log other than every 5 minutes");
+    }
+    let sibling = format!("bucket/{name}");
+    let bucket = match scope.sibling(&sibling) {
+        Some((_, site)) => {
+            scope.require_same_site(written.get("s3_bucket_name"), &sibling, &site);
+            output(&sibling, "name")
+        }
+        None => {
+            scope.rely_on(name);
+            name.into()
+        }
+    };
+    let (own, account) = (arn::build("s3", &scope.site.region, "", "#SELF"), arn::account(scope));
+    let folder = format!("{own}/{prefix}{}AWSLogs/{account}/*", if prefix.is_empty() { "" } else { "/" });
+    let sid = Statements::added_sid(&format!("{} {}", scope.deploy().id, scope.address));
+    let mut statement = json!({"Sid": sid, "Effect": "Allow", "Principal": {"Service": "logdelivery.elasticloadbalancing.amazonaws.com"}, "Action": "s3:PutObject", "Resource": folder});
+    if frame.flavour == "network" {
+        statement["Principal"]["Service"] = "delivery.logs.amazonaws.com".into();
+        (statement["Action"], statement["Resource"]) =
+            (json!(["s3:PutObject", "s3:GetBucketAcl"]), json!([own, folder]));
+        statement["Condition"] = json!({"StringEquals": {"aws:SourceAccount": account}});
+    }
+    let address = scope.at("log-access");
+    scope.part(
+        &address,
+        Statements::TRAITS,
+        json!({"bucket": bucket, "sid": sid, "policy": {"Statement": [statement]}}),
+    );
+    frame.after.push(address);
+    frame.access_log = Some((bucket, prefix.to_owned()));
+}
+
+/// A written health check, as its protocol, port and path.
+fn health_target<'a>(scope: &mut Scope, written: &'a Node) -> (&'a str, &'a str, &'a str) {
+    if written.int("timeout") >= written.int("interval") && written.get("interval").as_int().is_some() {
+        scope.error(written.get("timeout"), "`timeout` must be less than `interval`");
+    }
+    let (protocol, rest) = written.text("target").split_once(':').unwrap_or_default();
+    let (port, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    (protocol, port, path)
+}

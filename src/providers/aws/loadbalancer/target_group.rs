@@ -1,0 +1,149 @@
+use aws_sdk_elasticloadbalancingv2::types::{Matcher, TargetGroupAttribute};
+
+use super::balancer::{self, Attributes};
+use crate::providers::aws::support::ec2::{made, text};
+use crate::providers::aws::support::prelude::*;
+
+/// A group of functions has only its type.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TargetGroup {
+    target_type: String,
+    protocol: Option<String>,
+    port: Option<i32>,
+    vpc_id: Option<String>,
+    health: Option<Health>,
+    attributes: Attributes,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Health {
+    protocol: String,
+    port: String,
+    path: String,
+    codes: String,
+    timeout: i32,
+    interval: i32,
+    unhealthy: i32,
+    healthy: i32,
+}
+
+/// Creating and modifying take a health check alike.
+macro_rules! checked {
+    ($request:expr, $health:expr) => {
+        match $health {
+            None => $request,
+            Some(health) => {
+                let is_web = !health.path.is_empty();
+                $request
+                    .health_check_protocol(health.protocol.as_str().into())
+                    .health_check_port(&health.port)
+                    .set_health_check_path(is_web.then(|| health.path.clone()))
+                    .set_matcher(is_web.then(|| Matcher::builder().http_code(&health.codes).build()))
+                    .health_check_timeout_seconds(health.timeout)
+                    .health_check_interval_seconds(health.interval)
+                    .unhealthy_threshold_count(health.unhealthy)
+                    .healthy_threshold_count(health.healthy)
+            }
+        }
+    };
+}
+
+#[async_trait]
+impl AwsKind for TargetGroup {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["target_type", "protocol", "port", "vpc_id"],
+        permissions: "elasticloadbalancing:DescribeTargetGroups elasticloadbalancing:DescribeTargetGroupAttributes elasticloadbalancing:CreateTargetGroup
+            elasticloadbalancing:ModifyTargetGroup elasticloadbalancing:ModifyTargetGroupAttributes elasticloadbalancing:DeleteTargetGroup",
+        ..Traits::new("aws.target_group", "target group", Ownership::Named)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let found = read!(aws, aws.balancers().describe_target_groups().names(&target.name)).found()?;
+        let Some(group) = found.and_then(|reply| reply.target_groups?.pop()) else { return Ok(Vec::new()) };
+        let arn = group.target_group_arn().unwrap_or_default();
+        let attributes =
+            async { read!(aws, aws.balancers().describe_target_group_attributes().target_group_arn(arn)).found() };
+        let (Some(tags), Some(attributes)) = tokio::try_join!(balancer::tags_of(aws, arn), attributes)? else {
+            return Ok(Vec::new());
+        };
+        let protocol = text(group.health_check_protocol().map(AsRef::as_ref));
+        let if_web = |value: Option<&str>| text(value.filter(|_| super::is_web(&protocol)));
+        let health = Health {
+            port: text(group.health_check_port()),
+            path: if_web(group.health_check_path()),
+            codes: if_web(group.matcher().and_then(Matcher::http_code)),
+            timeout: group.health_check_timeout_seconds().unwrap_or_default(),
+            interval: group.health_check_interval_seconds().unwrap_or_default(),
+            unhealthy: group.unhealthy_threshold_count().unwrap_or_default(),
+            healthy: group.healthy_threshold_count().unwrap_or_default(),
+            protocol,
+        };
+        let spec = Self {
+            target_type: text(group.target_type().map(AsRef::as_ref)),
+            protocol: group.protocol().map(ToString::to_string),
+            port: group.port(),
+            vpc_id: group.vpc_id.clone(),
+            health: Some(health),
+            attributes: balancer::among(
+                attributes.attributes().iter().map(|each| (each.key(), each.value())),
+                &target.spec.attributes,
+            ),
+        };
+        Ok(vec![Seen::new(arn, spec).tagged(tags).output("arn", arn)])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        let request = aws
+            .balancers()
+            .create_target_group()
+            .name(&target.name)
+            .target_type(want.target_type.as_str().into())
+            .set_tags(balancer::tag_list(&target.tags));
+        let request = request
+            .set_protocol(want.protocol.as_deref().map(Into::into))
+            .set_port(want.port)
+            .set_vpc_id(want.vpc_id.clone());
+        made(
+            create!(aws, checked!(request, &want.health))?
+                .target_groups()
+                .first()
+                .and_then(|group| group.target_group_arn()),
+        )
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let (want, client) = (&target.spec, aws.balancers());
+        if want.health.is_some() && want.health != seen.spec.health {
+            change!(aws, checked!(client.modify_target_group().target_group_arn(&seen.id), &want.health))?;
+        }
+        if want.attributes != seen.spec.attributes {
+            let attributes = want
+                .attributes
+                .iter()
+                .map(|(key, value)| TargetGroupAttribute::builder().key(key).value(value).build());
+            change!(
+                aws,
+                client
+                    .modify_target_group_attributes()
+                    .target_group_arn(&seen.id)
+                    .set_attributes(Some(attributes.collect()))
+            )?;
+        }
+        Ok(())
+    }
+
+    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+        balancer::retag(aws, &seen.id, set, unset).await
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let deleted =
+            delete!(aws, aws.balancers().delete_target_group().target_group_arn(&seen.id)).unless("ResourceInUse")?;
+        deleted.ok_or_else(|| Fault::Blocked {
+            by: "a listener or a rule that still forwards to it".into(),
+            patience: minutes(3),
+        })
+    }
+}

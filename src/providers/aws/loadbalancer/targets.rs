@@ -1,0 +1,135 @@
+//! A server's or a function's place behind a balancer. Its health is a note, and is not waited for.
+
+use aws_sdk_elasticloadbalancing::types::Instance;
+use aws_sdk_elasticloadbalancingv2::types::{TargetDescription, TargetHealthStateEnum};
+
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Member {
+    group: String,
+    target: String,
+}
+
+#[async_trait]
+impl AwsKind for Member {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["group", "target"],
+        has_pulse: true,
+        patience: minutes(70),
+        permissions: "elasticloadbalancing:DescribeTargetHealth elasticloadbalancing:RegisterTargets elasticloadbalancing:DeregisterTargets",
+        ..Traits::new("aws.target", "target", Ownership::Entry)
+    };
+
+    fn collides(&self, new: &Self) -> bool {
+        // A group holds one function.
+        self.group == new.group && self.target.starts_with("arn:")
+    }
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let list = async { read!(aws, aws.balancers().describe_target_health().target_group_arn(&want.group)).found() };
+        let listed = aws.cx.shared_read(&want.group, list).await?;
+        let mut members = listed.iter().flat_map(|reply| reply.target_health_descriptions());
+        let Some(health) = members
+            .find(|each| each.target().and_then(|it| it.id()) == Some(&want.target))
+            .and_then(|each| each.target_health())
+        else {
+            return Ok(Vec::new());
+        };
+        let phase = if health.state() == Some(&TargetHealthStateEnum::Draining) {
+            Phase::Deleting("the balancer is draining it".into())
+        } else {
+            Phase::Ready
+        };
+        let note: Vec<_> = health.state().map(AsRef::as_ref).into_iter().chain(health.description()).collect();
+        Ok(vec![
+            Seen::new(format!("{} as a target", want.target), want.clone())
+                .in_phase(phase)
+                .output("note", &*note.join(": ")),
+        ])
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let Self { group, target } = &target.spec;
+        change!(
+            aws,
+            aws.balancers()
+                .register_targets()
+                .target_group_arn(group)
+                .targets(TargetDescription::builder().id(target).build())
+        )?;
+        Ok(format!("{target} as a target"))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let Self { group, target } = &seen.spec;
+        delete!(
+            aws,
+            aws.balancers()
+                .deregister_targets()
+                .target_group_arn(group)
+                .targets(TargetDescription::builder().id(target).build())
+        )
+        .unless("InvalidTarget")
+        .map(drop)
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ClassicMember {
+    balancer: String,
+    instance: String,
+}
+
+#[async_trait]
+impl AwsKind for ClassicMember {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["balancer", "instance"],
+        has_pulse: true,
+        patience: minutes(70),
+        permissions:
+            "elasticloadbalancing:DescribeInstanceHealth elasticloadbalancing:RegisterInstancesWithLoadBalancer
+            elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
+        ..Traits::new("aws.classic_target", "target", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let list =
+            async { read!(aws, aws.classic().describe_instance_health().load_balancer_name(&want.balancer)).found() };
+        let listed = aws.cx.shared_read(&want.balancer, list).await?;
+        let own = listed
+            .iter()
+            .flat_map(|reply| reply.instance_states())
+            .filter(|each| each.instance_id() == Some(&want.instance));
+        let see = |health: &aws_sdk_elasticloadbalancing::types::InstanceState| {
+            let is_leaving = text(health.description()).contains("deregistration currently in progress");
+            let seen = Seen::new(format!("{} as a target", want.instance), want.clone()).output("note", health.state());
+            seen.in_phase(if is_leaving { Phase::Deleting("the balancer is draining it".into()) } else { Phase::Ready })
+        };
+        Ok(own.map(see).collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let Self { balancer, instance } = &target.spec;
+        change!(
+            aws,
+            aws.classic()
+                .register_instances_with_load_balancer()
+                .load_balancer_name(balancer)
+                .instances(Instance::builder().instance_id(instance).build())
+        )?;
+        Ok(format!("{instance} as a target"))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let request = aws.classic().deregister_instances_from_load_balancer().load_balancer_name(&seen.spec.balancer);
+        delete!(aws, request.instances(Instance::builder().instance_id(&seen.spec.instance).build()))
+            .unless("InvalidInstance")
+            .map(drop)
+    }
+}

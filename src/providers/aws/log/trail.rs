@@ -1,0 +1,118 @@
+//! Points the account's trail at a log group, and at cleanup back to where it pointed before.
+
+use aws_sdk_cloudtrail::types::Trail;
+use serde_json::json;
+
+use crate::engine::Context;
+use crate::model::reference::{arn_of, join};
+use crate::providers::aws::role::{grants_of, trusting};
+use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::prelude::*;
+use crate::providers::compile::Scope;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TrailDelivery {
+    trail: String,
+    group: String,
+    role: String,
+    /// The group and the role that it had; empty for none.
+    before: (String, String),
+}
+
+fn own_role(scope: &Scope) -> String {
+    format!("{}-CloudTrail", scope.name())
+}
+
+pub fn imply(scope: &mut Scope) {
+    if scope.spec.flag("enable_cloudtrail_logging") {
+        let policies = json!([{"name": "write", "permissions": ["logs:CreateLogStream", "logs:PutLogEvents"], "targets": [{"type": "log", "identifier": scope.name()}]}]);
+        scope.imply(
+            "role",
+            &own_role(scope),
+            [("can_assume", scope.node(&trusting("cloudtrail.amazonaws.com"))), ("policies", scope.node(&policies))],
+        );
+    }
+}
+
+pub fn add(scope: &mut Scope) {
+    let (flag, site) = (scope.spec.get("enable_cloudtrail_logging").clone(), scope.site.clone());
+    if flag.as_bool() != Some(true) {
+        return;
+    }
+    if scope
+        .siblings("log")
+        .iter()
+        .any(|(_, other)| other.flag("enable_cloudtrail_logging") && other.text("region") == site.region)
+    {
+        scope.error(&flag, "a trail delivers to one log, and another of this basket asks for it too");
+    }
+    let first = |scope: &mut Scope| scope.ask(&site, "trail", &flag, first_trail);
+    let (trail, before): (String, (String, String)) = scope.choose("trail", |_| true, first).unwrap_or_default();
+    let role = format!("role/{}", own_role(scope));
+    let want = json!({"trail": trail, "group": join([arn_of(&scope.address), ":*".into()]), "role": arn_of(&role), "before": before});
+    scope.part(&scope.at("trail"), TrailDelivery::TRAITS, want).after([grants_of(&role)]).late();
+}
+
+fn destination(trail: &Trail) -> (String, String) {
+    (text(trail.cloud_watch_logs_log_group_arn()), text(trail.cloud_watch_logs_role_arn()))
+}
+
+async fn trails(aws: &Aws<'_>) -> Result<Vec<Trail>> {
+    Ok(read!(aws, aws.cloudtrail().describe_trails().include_shadow_trails(false))?.trail_list.unwrap_or_default())
+}
+
+async fn first_trail(cx: Context) -> Result<(String, (String, String))> {
+    let aws = Aws::connect(&cx).await?;
+    let first = trails(&aws).await?.into_iter().min_by_key(|trail| trail.name.clone());
+    first
+        .map(|trail| (text(trail.name()), destination(&trail)))
+        .ok_or_else(|| Fault::Failed(format!("the account has no trail whose home is {}", aws.region())))
+}
+
+async fn point(aws: &Aws<'_>, trail: &str, group: &str, role: &str) -> Result<()> {
+    change!(
+        aws,
+        aws.cloudtrail()
+            .update_trail()
+            .name(trail)
+            .cloud_watch_logs_log_group_arn(group)
+            .cloud_watch_logs_role_arn(role)
+    )
+    .map(drop)
+}
+
+#[async_trait]
+impl AwsKind for TrailDelivery {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["trail", "group"],
+        permissions: "cloudtrail:DescribeTrails cloudtrail:UpdateTrail iam:PassRole",
+        ..Traits::new("aws.trail_delivery", "CloudTrail delivery", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let (want, all) = (&target.spec, trails(aws).await?);
+        let ours = all
+            .iter()
+            .filter(|trail| trail.name() == Some(&want.trail))
+            .map(destination)
+            .filter(|(group, _)| *group == want.group);
+        Ok(ours
+            .map(|(_, role)| Seen::new(format!("delivery of {}", want.trail), Self { role, ..want.clone() }))
+            .collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let Self { trail, group, role, .. } = &target.spec;
+        point(aws, trail, group, role).await.map(|()| format!("delivery of {trail}"))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let Self { trail, before: (group, role), .. } = &seen.spec;
+        match point(aws, trail, group, role).await {
+            // What it pointed at before may have gone since.
+            Err(fault) if fault.code().starts_with("InvalidCloudWatchLogs") => point(aws, trail, "", "").await,
+            restored => restored,
+        }
+    }
+}

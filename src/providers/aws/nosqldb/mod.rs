@@ -1,0 +1,184 @@
+//! `nosqldbs`: a DynamoDB table with its indexes, and the rows that it starts with.
+
+mod items;
+mod rows;
+mod table;
+
+use self::rows::Rows;
+use self::table::Table;
+use super::support::declaring::*;
+
+pub static TYPE: ResourceType = ResourceType {
+    kinds: &[Table::KIND, Rows::KIND],
+    ..ResourceType::new("nosqldb", "DynamoDB tables.", keys, expand)
+};
+
+fn keys() -> Vec<Key> {
+    const STREAMS: &[&str] = &["NEW_IMAGE", "OLD_IMAGE", "NEW_AND_OLD_IMAGES", "KEYS_ONLY"];
+    let capacity = |name, about| key(name, Shape::Int(1, 40_000), about);
+    let attribute = map([
+        key("name", text(), "Its name.").required(),
+        key("type", Shape::OneOf(&["S", "N", "B"]), "Text, number or binary.").required(),
+        key("primary_partition", Shape::Bool, "It is the partition key, as a lone attribute is anyway.")
+            .default("false"),
+        key("primary_sort", Shape::Bool, "It is the sort key.").default("false"),
+    ]);
+    let index_key = map([
+        key("attribute", text(), "One of `attributes`.").required(),
+        key("type", Shape::OneOf(&["HASH", "RANGE"]), "Partition or sort.").required(),
+    ]);
+    let projection = map([
+        key("type", Shape::OneOf(&["ALL", "KEYS_ONLY", "INCLUDE"]), "What the index holds.").default("ALL"),
+        key("non_key_attributes", list(text()), "For `INCLUDE`."),
+    ]);
+    let index = map([
+        key(
+            "index_name",
+            pattern("[A-Za-z0-9_.-]{3,255}", "3 to 255 letters, digits, `_`, `.` and `-`"),
+            "Unique in the table.",
+        )
+        .required(),
+        key("type", Shape::OneOf(&["global", "local"]), "Changing a local one replaces the table.").default("global"),
+        key("key_schema", list(index_key), "Its keys, in any order.").required(),
+        key("projection", projection, "Without it, everything."),
+        capacity("read_capacity", "For a global one. Without it, the table's."),
+        capacity("write_capacity", "Likewise."),
+    ]);
+    vec![
+        key("attributes", list(attribute), "The keys of the table and of its indexes, in any order.").required(),
+        key(
+            "billing_mode",
+            Shape::OneOf(&["provisioned", "on_demand", "PAY_PER_REQUEST"]),
+            "Pay for capacity, or for each request.",
+        )
+        .default("provisioned"),
+        capacity("read_capacity", "Read units; 1 if not given."),
+        capacity("write_capacity", "Write units; 1 if not given."),
+        key("stream", Shape::OneOf(STREAMS), "Publish changes, with this much of each row."),
+        key("secondary_indexes", list(index), "Indexes."),
+        key("populate", list(Shape::Free), "Rows to start with. One whose key is in the table is never overwritten."),
+    ]
+}
+
+fn expand(scope: &mut Scope) {
+    let (spec, table) = (scope.spec.clone(), scope.address.clone());
+    let attributes = spec.list("attributes");
+    let marked = |flag| attributes.iter().filter(|each| each.flag(flag)).collect::<Vec<_>>();
+    let (partitions, sorts) = (
+        if attributes.len() == 1 { vec![&attributes[0]] } else { marked("primary_partition") },
+        marked("primary_sort"),
+    );
+    let is_sound = partitions.len() == 1 && sorts.len() <= 1 && !partitions[0].flag("primary_sort");
+    if !is_sound {
+        scope.error(
+            spec.get("attributes"),
+            "mark one attribute as `primary_partition`, and at most one other as `primary_sort`",
+        );
+    }
+    let primary: Vec<_> = partitions.into_iter().chain(sorts).collect();
+    let (mut local, mut global) = (json!({}), json!({}));
+    for written in spec.list("secondary_indexes") {
+        let name = written.text("index_name");
+        if local.get(name).or(global.get(name)).is_some() {
+            scope.error(written.get("index_name"), format!("another index is called `{name}`"));
+        }
+        let described = index(scope, written, &primary);
+        (if written.text("type") == "local" { &mut local } else { &mut global })[name] = described;
+    }
+    if [(&local, 5), (&global, 20)]
+        .iter()
+        .any(|(indexes, most)| indexes.as_object().is_some_and(|all| all.len() > *most))
+    {
+        scope.error(spec.get("secondary_indexes"), "a table has at most 5 local and 20 global indexes");
+    }
+    let indexed: Vec<_> = spec
+        .list("secondary_indexes")
+        .iter()
+        .flat_map(|index| index.list("key_schema"))
+        .map(|key| key.text("attribute"))
+        .collect();
+    for attribute in attributes.iter().filter(|each| {
+        is_sound
+            && !indexed.contains(&each.text("name"))
+            && !primary.iter().any(|key| key.text("name") == each.text("name"))
+    }) {
+        scope.warn(
+            attribute.get("name"),
+            "this attribute is no key, so DynamoDB is not told of it; only `populate` uses its type",
+        );
+    }
+    let want = json!({
+        "keys": primary.iter().copied().map(typed).collect::<Json>(),
+        "local_indexes": local,
+        "indexes": global,
+        "capacity": capacity(scope, &spec),
+        "stream": spec.text("stream"),
+    });
+    let name = scope.cloud_name(Naming::within(255, "_."));
+    scope.main_part(Table::TRAITS, want).named(name);
+    if spec.has("populate") {
+        let items = items::read(scope, &primary);
+        let keys: Vec<_> = primary.iter().map(|key| key.text("name")).collect();
+        let want = json!({"table": output(&table, "name"), "table_id": output(&table, "_table_id"), "keys": keys, "items": items});
+        scope.part(&scope.at("populate"), Rows::TRAITS, want).within(&table).late();
+    }
+}
+
+fn typed(attribute: &Node) -> Json {
+    json!({"name": attribute.text("name"), "type": attribute.text("type")})
+}
+
+/// Zeros for billing on demand.
+fn capacity(scope: &mut Scope, owner: &Node) -> Json {
+    const KEYS: [&str; 2] = ["read_capacity", "write_capacity"];
+    let is_provisioned = scope.spec.text("billing_mode") == "provisioned";
+    if !is_provisioned {
+        scope.forbid(owner, &KEYS, "has no meaning when billing is on demand");
+    }
+    let [read, write] =
+        KEYS.map(|key| if is_provisioned { owner.get(key).or(scope.spec.get(key)).as_int().unwrap_or(1) } else { 0 });
+    json!({"read": read, "write": write})
+}
+
+fn index(scope: &mut Scope, written: &Node, primary: &[&Node]) -> Json {
+    let (spec, mut schema) = (scope.spec.clone(), written.list("key_schema").to_vec());
+    schema.sort_by_key(|key| key.text("type").to_owned());
+    if !matches!(schema.iter().map(|key| key.text("type")).collect::<Vec<_>>()[..], ["HASH"] | ["HASH", "RANGE"]) {
+        scope.error(written.get("key_schema"), "an index has one HASH key, and at most one RANGE key");
+    }
+    let mut keys = Vec::new();
+    for key in &schema {
+        let name = key.text("attribute");
+        match spec.list("attributes").iter().find(|attribute| attribute.text("name") == name) {
+            Some(attribute) => keys.push(typed(attribute)),
+            None => scope.error(
+                key.get("attribute"),
+                format!(
+                    "`attributes` has no `{name}`{}",
+                    suggestion(name, spec.list("attributes").iter().map(|each| each.text("name")))
+                ),
+            ),
+        }
+    }
+    let projection = written.get("projection");
+    if (projection.text("type") == "INCLUDE") != projection.has("non_key_attributes") {
+        scope.error(projection, "`type: INCLUDE` and `non_key_attributes` go together");
+    }
+    let mut index = json!({"keys": keys, "projection": projection.get("type").as_text().unwrap_or("ALL"), "includes": projection.texts("non_key_attributes")});
+    if written.text("type") != "local" {
+        index["capacity"] = capacity(scope, written);
+        return index;
+    }
+    scope.forbid(
+        written,
+        &["read_capacity", "write_capacity"],
+        "is for a global index; a local one shares the table's",
+    );
+    if primary.len() != 2 || keys.len() != 2 || keys[0] != typed(primary[0]) {
+        scope.error(
+            written.get("key_schema"),
+            "a local index has the table's partition key and a RANGE key, and needs a table with a sort key",
+        );
+    }
+    index
+}

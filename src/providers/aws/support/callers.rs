@@ -1,0 +1,85 @@
+//! A statement in a function's policy that lets one source call it.
+
+use super::Policy;
+use super::declaring::{Json, Scope, arn_of, json};
+use super::prelude::*;
+use crate::text::fingerprint;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Permission {
+    function: String,
+    sid: String,
+    principal: String,
+    /// Empty where the service's sources have no ARN.
+    source: String,
+}
+
+impl Permission {
+    async fn remove(&self, aws: &Aws<'_>) -> Result<()> {
+        delete!(aws, aws.lambda().remove_permission().function_name(&self.function).statement_id(&self.sid))
+    }
+}
+
+#[async_trait]
+impl AwsKind for Permission {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["function", "sid"],
+        permissions: "lambda:GetPolicy lambda:AddPermission lambda:RemovePermission",
+        ..Traits::new("aws.function_permission", "permission", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let policy = Policy::parse(
+            read!(aws, aws.lambda().get_policy().function_name(&want.function))
+                .found()?
+                .and_then(|reply| reply.policy)
+                .as_deref(),
+        );
+        let see = |statement: &serde_json::Value| {
+            let [principal, source] = ["/Principal/Service", "/Condition/ArnLike/AWS:SourceArn"]
+                .map(|place| statement.pointer(place).and_then(|found| found.as_str()).unwrap_or_default().to_owned());
+            Seen::new(&want.sid, Self { principal, source, ..want.clone() })
+        };
+        Ok(policy.statement(&want.sid).map(see).into_iter().collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let Self { function, sid, principal, source } = &target.spec;
+        let request = aws
+            .lambda()
+            .add_permission()
+            .function_name(function)
+            .statement_id(sid)
+            .action("lambda:InvokeFunction")
+            .principal(principal);
+        // A bucket's ARN names no account, and another could take its name.
+        let names_no_account = (source.is_empty() || source.contains(":s3:")) && !principal.starts_with("alexa");
+        let request = request
+            .set_source_arn(Some(source.clone()).filter(|arn| !arn.is_empty()))
+            .set_source_account(names_no_account.then(|| aws.account().to_owned()));
+        match change!(aws, request) {
+            Err(fault) if !fault.to_string().contains("already exists") => Err(fault),
+            _ => Ok(sid.clone()),
+        }
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        seen.spec.remove(aws).await?;
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        seen.spec.remove(aws).await
+    }
+}
+
+/// Lets a source call a function of this basket. Returns the part to wait for.
+pub fn admit(scope: &mut Scope, function: &str, label: &str, principal: &str, source: Option<Json>) -> String {
+    let address = format!("{function}/permission/{}", label.trim_start_matches(&format!("{function}/")));
+    let site = scope.sibling(function).map(|(_, site)| site).unwrap_or_default();
+    let want = json!({"function": arn_of(function), "sid": format!("mudeck-{}", fingerprint(label)), "principal": principal, "source": source.unwrap_or(json!(""))});
+    scope.part(&address, Permission::TRAITS, want).within(function).late().part.site = site;
+    address
+}

@@ -1,0 +1,99 @@
+//! A set of DHCP options, and its use by a VPC.
+
+use std::collections::BTreeMap;
+
+use aws_sdk_ec2::types::NewDhcpConfiguration;
+
+use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DhcpOptions {
+    options: BTreeMap<String, Vec<String>>,
+}
+
+#[async_trait]
+impl Listed for DhcpOptions {
+    const ID_FILTER: &str = "dhcp-options-id";
+
+    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
+        let sets = pages!(aws, aws.ec2().describe_dhcp_options().filters(filter), dhcp_options)?;
+        let see = |set: &aws_sdk_ec2::types::DhcpOptions| {
+            let options = set.dhcp_configurations().iter().map(|each| {
+                (ec2::text(each.key()), each.values().iter().map(|value| ec2::text(value.value())).collect())
+            });
+            ec2::seen(aws, "dhcp-options", set.dhcp_options_id(), set.tags(), Self { options: options.collect() })
+        };
+        Ok(sets.iter().map(see).collect())
+    }
+}
+
+#[async_trait]
+impl AwsKind for DhcpOptions {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["options"],
+        permissions: "ec2:DescribeDhcpOptions ec2:CreateDhcpOptions ec2:DeleteDhcpOptions",
+        ..Traits::new("aws.dhcp_options", "DHCP options", Ownership::Tagged)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        ec2::find(aws, target).await
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let options = target
+            .spec
+            .options
+            .iter()
+            .map(|(key, values)| NewDhcpConfiguration::builder().key(key).set_values(Some(values.clone())).build());
+        let request = aws
+            .ec2()
+            .create_dhcp_options()
+            .set_dhcp_configurations(Some(options.collect()))
+            .tag_specifications(ec2::tagged(ResourceType::DhcpOptions, &target.tags));
+        ec2::made(create!(aws, request)?.dhcp_options.and_then(|set| set.dhcp_options_id))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let deleted =
+            delete!(aws, aws.ec2().delete_dhcp_options().dhcp_options_id(&seen.id)).unless("DependencyViolation")?;
+        deleted.ok_or_else(|| Fault::Blocked { by: "a VPC that still uses them".into(), patience: minutes(2) })
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DhcpUse {
+    vpc_id: String,
+    options_id: String,
+}
+
+#[async_trait]
+impl AwsKind for DhcpUse {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["vpc_id", "options_id"],
+        permissions: "ec2:AssociateDhcpOptions",
+        ..Traits::new("aws.dhcp_use", "use of DHCP options", Ownership::Entry)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let want = &target.spec;
+        let vpcs = pages!(aws, aws.ec2().describe_vpcs().filters(ec2::filter("vpc-id", &want.vpc_id)), vpcs)?;
+        Ok(vpcs
+            .iter()
+            .filter(|vpc| vpc.dhcp_options_id() == Some(&want.options_id))
+            .map(|_| Seen::new(format!("use of {}", want.options_id), want.clone()))
+            .collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let Self { vpc_id, options_id } = &target.spec;
+        change!(aws, aws.ec2().associate_dhcp_options().vpc_id(vpc_id).dhcp_options_id(options_id))
+            .map(|_| format!("use of {options_id}"))
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        delete!(aws, aws.ec2().associate_dhcp_options().vpc_id(&seen.spec.vpc_id).dhcp_options_id("default"))
+    }
+}

@@ -1,0 +1,93 @@
+//! A peering that we ask for, and accept if we have credentials for its other end.
+
+use crate::model::Site;
+use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Peering {
+    vpc_id: String,
+    peer_id: String,
+    peer_site: Site,
+    peer_account: String,
+    /// None where its other owner must accept it.
+    is_accepted: Option<bool>,
+}
+
+#[async_trait]
+impl Listed for Peering {
+    const ID_FILTER: &str = "vpc-peering-connection-id";
+
+    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
+        let peerings =
+            pages!(aws, aws.ec2().describe_vpc_peering_connections().filters(filter), vpc_peering_connections)?;
+        let see = |peering: &aws_sdk_ec2::types::VpcPeeringConnection| {
+            let state = peering.status()?.code()?.as_str();
+            let phase = match state {
+                "deleted" => return None,
+                "active" | "pending-acceptance" => Phase::Ready,
+                "deleting" => Phase::Deleting("AWS is deleting it".into()),
+                "initiating-request" | "provisioning" => Phase::Pending("AWS is setting it up".into()),
+                _ => Phase::Broken(ec2::text(peering.status()?.message())),
+            };
+            let [vpc_id, peer_id] = [peering.requester_vpc_info(), peering.accepter_vpc_info()]
+                .map(|end| ec2::text(end.and_then(|end| end.vpc_id())));
+            let spec = Self { vpc_id, peer_id, is_accepted: Some(state != "pending-acceptance"), ..Self::default() };
+            let seen =
+                ec2::seen(aws, "vpc-peering-connection", peering.vpc_peering_connection_id(), peering.tags(), spec)
+                    .in_phase(phase);
+            Some(seen.output(
+                "note",
+                (state == "pending-acceptance").then_some("pending: its other owner has not accepted it"),
+            ))
+        };
+        Ok(peerings.iter().filter_map(see).collect())
+    }
+}
+
+#[async_trait]
+impl AwsKind for Peering {
+    const TRAITS: &Traits = &Traits {
+        fixed: &["vpc_id", "peer_id"],
+        permissions: "ec2:DescribeVpcPeeringConnections ec2:CreateVpcPeeringConnection ec2:AcceptVpcPeeringConnection ec2:DeleteVpcPeeringConnection",
+        ..Traits::new("aws.peering", "peering", Ownership::Tagged)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let Self { peer_site, peer_account, .. } = &target.spec;
+        let complete = |seen: &Seen<Self>| {
+            seen.with(Self { peer_site: peer_site.clone(), peer_account: peer_account.clone(), ..seen.spec.clone() })
+        };
+        Ok(ec2::find(aws, target).await?.iter().map(complete).collect())
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        let request = aws
+            .ec2()
+            .create_vpc_peering_connection()
+            .vpc_id(&want.vpc_id)
+            .peer_vpc_id(&want.peer_id)
+            .peer_owner_id(&want.peer_account);
+        let request = request
+            .peer_region(&want.peer_site.region)
+            .tag_specifications(ec2::tagged(ResourceType::VpcPeeringConnection, &target.tags));
+        ec2::made(create!(aws, request)?.vpc_peering_connection.and_then(|peering| peering.vpc_peering_connection_id))
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        let there = aws.cx.at(&target.spec.peer_site);
+        let peer = Aws::connect(&there).await?;
+        change!(peer, peer.ec2().accept_vpc_peering_connection().vpc_peering_connection_id(&seen.id))
+            .unless("InvalidStateTransition")
+            .map(drop)
+    }
+
+    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        // One that failed or was rejected cannot be deleted, and lapses.
+        delete!(aws, aws.ec2().delete_vpc_peering_connection().vpc_peering_connection_id(&seen.id))
+            .unless("InvalidStateTransition")
+            .map(drop)
+    }
+}

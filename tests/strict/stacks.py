@@ -1,0 +1,89 @@
+"""Stacks that take time, roll back and have metadata."""
+
+import json
+import time
+from datetime import UTC, datetime
+
+from botocore.exceptions import ClientError
+
+from .cloud import Cloud
+from .layer import Layer, refuse_if
+from .wire import Call, Data, Forward
+
+
+class Stacks(Layer):
+    def __init__(self, cloud: Cloud) -> None:
+        super().__init__(cloud)
+        #: By id: the status while it is busy, until when, and the status that it then ends in.
+        self.states: dict[str, tuple[str, float, str | None]] = {}
+        #: Set by a test: the next create or update fails for this reason.
+        self.rollback_cause = ""
+        self.causes: dict[str, str] = {}
+        self.tokens: set[str] = set()
+
+    def ask(self, call: Call, operation: str, **params: str) -> Data:
+        return self.cloud.ask("cloudformation", call.region, operation, StackName=call.params["StackName"], **params)
+
+    def begin(self, stack: str, status: str, rolled_back: str) -> None:
+        self.causes[stack], self.rollback_cause = self.rollback_cause, ""
+        self.states[stack] = (status, self.cloud.after(10), rolled_back if self.causes[stack] else None)
+
+    def cloudformation_create_stack(self, call: Call, forward: Forward) -> Data:
+        result = forward(call)
+        self.begin(result["StackId"], "CREATE_IN_PROGRESS", "ROLLBACK_COMPLETE")
+        return result
+
+    def cloudformation_create_change_set(self, call: Call, _: Forward) -> Data:
+        """AWS takes a stack's id or its name; moto, only the name."""
+        call.params["StackName"] = self.ask(call, "DescribeStacks")["Stacks"][0]["StackName"]
+        return self.cloud.ask("cloudformation", call.region, "CreateChangeSet", **call.params)
+
+    def cloudformation_execute_change_set(self, call: Call, _: Forward) -> Data | None:
+        refuse_if(call.params["ClientRequestToken"] in self.tokens, "TokenAlreadyExistsException", "")
+        self.tokens.add(call.params["ClientRequestToken"])
+        self.begin(call.params["StackName"], "UPDATE_IN_PROGRESS", "UPDATE_ROLLBACK_COMPLETE")
+        return {} if self.causes[call.params["StackName"]] else None
+
+    def cloudformation_delete_stack(self, call: Call, _: Forward) -> None:
+        self.states.pop(call.params["StackName"], None)
+
+    def cloudformation_describe_stacks(self, call: Call, forward: Forward) -> Data:
+        result = forward(call)
+        for stack in result["Stacks"]:
+            busy, until, ending = self.states.get(stack["StackId"], ("", 0, None))
+            stack["StackStatus"] = busy if time.monotonic() < until else ending or stack["StackStatus"]
+        return result
+
+    def cloudformation_describe_stack_events(self, call: Call, forward: Forward) -> Data:
+        result, stack = forward(call), call.params["StackName"]
+        if cause := self.causes.get(stack):
+            shared = {"StackId": stack, "StackName": stack, "Timestamp": datetime.now(UTC)}
+            failures = [("Bystander", "Resource creation cancelled"), ("Culprit", cause)]
+            echo = {
+                "EventId": "back",
+                "ResourceStatus": "ROLLBACK_IN_PROGRESS",
+                "ResourceStatusReason": "Rollback requested",
+            }
+            events = [
+                {
+                    "EventId": name,
+                    "LogicalResourceId": name,
+                    "ResourceStatus": "CREATE_FAILED",
+                    "ResourceStatusReason": reason,
+                }
+                for name, reason in failures
+            ]
+            result["StackEvents"][:0] = [shared | each for each in [echo, *events]]
+        return result
+
+    def cloudformation_describe_stack_resource(self, call: Call, forward: Forward) -> Data:
+        try:
+            template = self.ask(call, "GetTemplate")["TemplateBody"]
+        except ClientError:
+            template = {}
+        resource = template.get("Resources", {}).get(call.params["LogicalResourceId"])
+        refuse_if(resource is None, "ValidationError", "Resource does not exist for stack")
+        result = forward(call)
+        if "Metadata" in resource:
+            result["StackResourceDetail"]["Metadata"] = json.dumps(resource["Metadata"])
+        return result
