@@ -86,12 +86,12 @@ aws.subscription:
   spoil: [sns:Unsubscribe, {SubscriptionArn: =/id}]
   look: [sns:ListSubscriptionsByTopic, {TopicArn: =/want/topic}]
   for: =/want/endpoint
-aws.peering:
+aws.peering: &nameless
   spoil: [ec2:CreateTags, {Resources: [=/id], Tags: [{Key: MU-ENV, Value: spoilt}]}]
   look: [ec2:DescribeTags, {Filters: [{Name: resource-id, Values: [=/id]}]}]
   for: spoilt
-aws.vpc_endpoint: *retagged
-aws.dhcp_options: *retagged
+aws.vpc_endpoint: *nameless
+aws.dhcp_options: *nameless
 aws.flow_log:
   spoil: [ec2:DeleteFlowLogs, {FlowLogIds: [=/id]}]
   look: [ec2:DescribeFlowLogs, {}]

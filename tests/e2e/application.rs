@@ -162,7 +162,6 @@ fn hazard_18_indexes_change_one_at_a_time() {
         )
     };
     let world = World::with(&basket(&["a", "b"], "stream: KEYS_ONLY"));
-    world.cloud.calm();
     world.groom_to(&basket(&["c", "d"], "stream: NEW_IMAGE, billing_mode: on_demand"), "").exits(0);
     let table = world.cloud.ask("dynamodb:DescribeTable", json!({"TableName": "TRIAL-T"}))["Table"].clone();
     assert_eq!(

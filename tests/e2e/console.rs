@@ -147,7 +147,10 @@ fn hazard_23_rapid_resizing_is_safe() {
         terminal.resize(columns, rows);
         terminal.press("j\t");
     }
-    assert_eq!(terminal.press("?").shows("Keys").press("qq").exit_status(), 0);
+    terminal.press("?");
+    // crossterm holds back a key that comes in the same instant as a resize, until the next key.
+    assert!(eventually(|| terminal.press("k").screen().contains("Keys")), "{}", terminal.screen());
+    assert_eq!(terminal.press("qq").exit_status(), 0);
 }
 
 #[test]

@@ -157,7 +157,7 @@ fn nothing_is_sent_that_a_full_disk_kept_out_of_the_journal() {
     let logs: Vec<_> = (1..12)
         .map(|number| format!("{{name: n{number}, dependencies: [{{type: log, name: n{}}}]}}", number - 1))
         .collect();
-    for blocks in [20, 29, 38] {
+    for blocks in [26, 33, 40] {
         let world = World::new();
         world.basket(&format!("logs: [{{name: n0}}, {}]", logs.join(", ")));
         let cramped = format!(

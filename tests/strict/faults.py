@@ -62,6 +62,8 @@ class Faults:
             self.sent.add(call.gist)
             return Fault(self.first_writes)
         roll = self.chance.random()
+        if roll < self.throttle_rate and call.service == "s3":
+            return Fault("error", code="SlowDown", status=503)
         if roll < self.throttle_rate:
             return Fault(
                 "error", code="RequestLimitExceeded" if call.service == "ec2" else "Throttling", message="Rate exceeded"

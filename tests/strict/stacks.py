@@ -5,8 +5,9 @@ import time
 from datetime import UTC, datetime
 
 from botocore.exceptions import ClientError
+from moto.cloudformation.models import cloudformation_backends
 
-from .cloud import Cloud
+from .cloud import ACCOUNT, Cloud
 from .layer import Layer, refuse_if
 from .wire import Call, Data, Forward
 
@@ -36,7 +37,13 @@ class Stacks(Layer):
     def cloudformation_create_change_set(self, call: Call, _: Forward) -> Data:
         """AWS takes a stack's id or its name; moto, only the name."""
         call.params["StackName"] = self.ask(call, "DescribeStacks")["Stacks"][0]["StackName"]
+        names = [each["ChangeSetName"] for each in self.ask(call, "ListChangeSets")["Summaries"]]
+        refuse_if(call.params["ChangeSetName"] in names, "AlreadyExistsException", "the change set exists")
         return self.cloud.ask("cloudformation", call.region, "CreateChangeSet", **call.params)
+
+    def cloudformation_delete_change_set(self, call: Call, _: Forward) -> Data | None:
+        names = [each["ChangeSetName"] for each in self.ask(call, "ListChangeSets")["Summaries"]]
+        return None if call.params["ChangeSetName"] in names else {}
 
     def cloudformation_execute_change_set(self, call: Call, _: Forward) -> Data | None:
         refuse_if(call.params["ClientRequestToken"] in self.tokens, "TokenAlreadyExistsException", "")
@@ -44,8 +51,13 @@ class Stacks(Layer):
         self.begin(call.params["StackName"], "UPDATE_IN_PROGRESS", "UPDATE_ROLLBACK_COMPLETE")
         return {} if self.causes[call.params["StackName"]] else None
 
-    def cloudformation_delete_stack(self, call: Call, _: Forward) -> None:
+    def cloudformation_delete_stack(self, call: Call, forward: Forward) -> Data:
         self.states.pop(call.params["StackName"], None)
+        result = forward(call)
+        # moto would make the resources again on the next look at the deleted stack.
+        for stack in cloudformation_backends[ACCOUNT][call.region].deleted_stacks.values():
+            stack.resource_map._resource_json_map, stack.output_map._output_json_map = {}, {}
+        return result
 
     def cloudformation_describe_stacks(self, call: Call, forward: Forward) -> Data:
         result = forward(call)

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use aws_config::Region;
+use aws_config::retry::RetryConfig;
 use tokio::sync::OnceCell;
 
 use super::account::Account;
@@ -59,7 +60,9 @@ macro_rules! clients {
             $(pub fn $service(&self) -> &$sdk::Client {
                 self.clients.$service.get_or_init(|| {
                     let config = $sdk::config::Builder::from(&self.account.config).region(Region::new(self.region().to_owned()));
-                    $sdk::Client::from_conf(config.build())
+                    // The engine retries, since only it knows what is safe to repeat. This is set on
+                    // each client because DynamoDB's overrides the shared setting.
+                    $sdk::Client::from_conf(config.retry_config(RetryConfig::disabled()).build())
                 })
             })*
         }

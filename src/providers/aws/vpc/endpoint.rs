@@ -20,7 +20,14 @@ impl Listed for Endpoint {
     const ID_FILTER: &str = "vpc-endpoint-id";
 
     async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let endpoints = pages!(aws, aws.ec2().describe_vpc_endpoints().filters(filter), vpc_endpoints)?;
+        let request = aws.ec2().describe_vpc_endpoints();
+        // AWS takes an id in either way; the sandbox's emulator, only in this one.
+        let request = if filter.name() == Some(Self::ID_FILTER) {
+            request.set_vpc_endpoint_ids(filter.values)
+        } else {
+            request.filters(filter)
+        };
+        let endpoints = pages!(aws, request, vpc_endpoints).found()?.unwrap_or_default();
         let see = |endpoint: &aws_sdk_ec2::types::VpcEndpoint| {
             let phase = match endpoint.state()?.as_str().to_lowercase().as_str() {
                 "deleted" => return None,
