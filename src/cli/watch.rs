@@ -25,6 +25,10 @@ pub struct Watch {
 impl Watch {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         let folder = globals.find(&self.deploy)?;
+        if globals.has_console() && !self.replay {
+            // The console reads the journal behind its first frame.
+            return globals.open_console(Opening::Watch(folder.id)).await;
+        }
         let (mut follower, mut after) = (Follower::new(folder.clone()), 0);
         let has_worker = follower.poll(|entry| {
             if matches!(entry.event, Event::RunStarted(_)) {
@@ -34,11 +38,10 @@ impl Watch {
         if self.replay && has_worker {
             return Err(usage(format!("{} is still running; watch it without --replay", folder.id)));
         }
-        match (globals.has_console(), self.replay) {
-            (true, true) => globals.open_console(Opening::Replay { id: folder.id, after }).await,
-            (true, false) => globals.open_console(Opening::Watch(folder.id)).await,
-            (false, _) => in_lines(globals, Started { folder, after, foreground: None }).await,
+        if globals.has_console() {
+            return globals.open_console(Opening::Replay { id: folder.id, after }).await;
         }
+        in_lines(globals, Started { folder, after, foreground: None }).await
     }
 }
 

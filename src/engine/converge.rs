@@ -240,7 +240,10 @@ impl Convergence<'_> {
                 "the cloud accepted the new {fields}, but does not show it; something else may be changing it"
             )));
         }
-        let approved = |field: &String| self.step.changes.iter().any(|planned| planned.field == *field);
+        let planned = |field: &str| self.step.changes.iter().any(|change| change.field == field);
+        let approved = |field: &str| {
+            planned(field) || traits.disturbs.iter().any(|(cause, disturbed)| *disturbed == field && planned(cause))
+        };
         if !diff.changes.iter().all(|change| approved(&change.field)) {
             self.require(Action::Create, &format!("{fields} changed"))?;
         }

@@ -37,6 +37,8 @@ pub struct Traits {
     pub data: Option<&'static str>,
     /// It refuses to go while it holds data, unless the operator agrees to empty it.
     pub guards_data: bool,
+    /// Pairs of fields: an update of the first that is cut short may leave the second wrong.
+    pub disturbs: &'static [(&'static str, &'static str)],
     /// Outputs that a change to its settings may change too.
     pub volatile: &'static [&'static str],
     /// Its `note` changes by itself, and is worth reading again while somebody watches.
@@ -61,6 +63,7 @@ impl Traits {
             secret: &[],
             data: None,
             guards_data: false,
+            disturbs: &[],
             volatile: &[],
             has_pulse: false,
             snapshots: false,

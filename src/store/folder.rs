@@ -13,7 +13,7 @@ use super::ledger::Ledger;
 use super::lines::Tail;
 use super::lock::Lock;
 use crate::basket::{Inputs, SavedFiles};
-use crate::model::{Entry, FORMAT, Order};
+use crate::model::{Entry, Event, FORMAT, Order};
 
 pub(super) const JOURNAL: &str = "journal.jsonl";
 const CACHE: &str = "listing.json";
@@ -66,6 +66,15 @@ impl DeployFolder {
 
     /// The whole journal, for those who will act on it: they may not skip a line.
     pub fn ledger(&self) -> Result<Ledger> {
+        self.ledger_of(|_| true)
+    }
+
+    /// The deploy and its latest run, without the memory that its records take.
+    pub fn ledger_without_records(&self) -> Result<Ledger> {
+        self.ledger_of(|event| matches!(event, Event::Created(_) | Event::RunStarted(_)))
+    }
+
+    fn ledger_of(&self, is_wanted: fn(&Event) -> bool) -> Result<Ledger> {
         #[derive(Deserialize)]
         struct Versioned {
             v: u32,
@@ -73,7 +82,9 @@ impl DeployFolder {
         let (mut tail, mut ledger, mut format) = (self.entries(), Ledger::default(), FORMAT);
         tail.each(|entry| {
             format = format.max(entry.v);
-            ledger.apply(&entry);
+            if is_wanted(&entry.event) {
+                ledger.apply(&entry);
+            }
         })
         .with_context(|| format!("cannot read {}", self.path(JOURNAL).display()))?;
         let unreadable = tail.unreadable.as_ref().and_then(|(_, line)| serde_json::from_str::<Versioned>(line).ok());

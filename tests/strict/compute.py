@@ -106,6 +106,14 @@ class Compute(Layer):
                 instance["State"]["Name"] = self.state(instance["InstanceId"]) or instance["State"]["Name"]
         return result
 
+    def ec2_create_dhcp_options(self, call: Call, forward: Forward) -> Data:
+        """AWS tags them as it makes them; moto drops the tags."""
+        result = forward(call)
+        for each in call.params.get("TagSpecifications", []):
+            made = [result["DhcpOptions"]["DhcpOptionsId"]]
+            self.cloud.ask("ec2", call.region, "CreateTags", Resources=made, Tags=each["Tags"])
+        return result
+
     def ec2_create_nat_gateway(self, call: Call, forward: Forward) -> Data:
         result = forward(call)
         gateway = result["NatGateway"]

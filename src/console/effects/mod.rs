@@ -22,6 +22,8 @@ use crate::store::Home;
 use crate::worker::{self, Launch};
 
 const PULSE: Duration = Duration::from_secs(15);
+/// A page of a log comes in pieces, so that a key never waits behind a whole one.
+const EVENTS_AT_ONCE: usize = 250;
 const HISTORY: &str = "history";
 /// Long enough that holding a key down asks only about the row where it stops.
 const SETTLE: Duration = Duration::from_millis(120);
@@ -212,7 +214,7 @@ async fn take_pulse(access: Access, id: Arc<str>, messages: Sender<Message>) {
 
 /// The channel is bounded, so a flood waits here and not in memory.
 async fn follow(access: Access, id: Arc<str>, source: Source, ticket: Ticket, messages: Sender<Message>) {
-    let session = match access.home.deploy(&id).ledger() {
+    let session = match tokio::task::block_in_place(|| access.home.deploy(&id).ledger_without_records()) {
         Ok(ledger) => describe::session_for(&access, &ledger),
         Err(error) => {
             messages.send(Message::Logged(ticket, answer(Err(error)))).await.ok();
@@ -223,8 +225,15 @@ async fn follow(access: Access, id: Arc<str>, source: Source, ticket: Ticket, me
     loop {
         let page = reader.next().await;
         let is_news = std::mem::replace(&mut was_failing, page.is_err()) || !page.as_ref().is_ok_and(Vec::is_empty);
-        if is_news && messages.send(Message::Logged(ticket, answer(page.map_err(Into::into)))).await.is_err() {
-            return;
+        let pieces = match answer(page.map_err(Into::into)) {
+            Ok(events) if !events.is_empty() => events.chunks(EVENTS_AT_ONCE).map(|piece| Ok(piece.to_vec())).collect(),
+            other => vec![other],
+        };
+        for piece in pieces.into_iter().filter(|_| is_news) {
+            if messages.send(Message::Logged(ticket, piece)).await.is_err() {
+                return;
+            }
+            tokio::time::sleep(Duration::from_millis(1)).await;
         }
         reader.pace().await;
     }

@@ -154,6 +154,7 @@ pub fn own_volumes<Spec>(seen: &Seen<Spec>) -> impl Iterator<Item = (&str, &str)
 #[async_trait]
 impl AwsKind for Instance {
     const TRAITS: &Traits = &Traits {
+        disturbs: &[("size", "running")],
         fixed: &["image_id", "subnet_ids", "public_ip", "private_ip", "key_name", "user_data", "other_devices"],
         secret: &["user_data"],
         data: Some("its volumes"),
