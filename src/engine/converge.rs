@@ -11,7 +11,7 @@ use super::fault::{Fault, Result};
 use super::kind::{Kind, Ownership, Phase, Seen, Target};
 use super::remove::Deletion;
 use super::session::Session;
-use super::survey::{describe, draft, survey, survey_patiently};
+use super::survey::{describe, draft, may_hide_twin, survey, survey_patiently};
 use crate::clock::{self, minutes, scaled};
 use crate::model::{Action, Event, Part, Record, Standing, Step, reference, tags};
 use crate::store::Journal;
@@ -88,6 +88,7 @@ impl Convergence<'_> {
         let current = self.journal.ledger().current(&self.part.address).cloned();
         let Some(mut record) = current else { return self.begin().await.map(|()| false) };
         self.cx.focus(&record.token);
+        let is_too_soon = may_hide_twin(&record);
         let found = survey_patiently(self.cx, self.kind, &record, Some(&self.want)).await?;
         let Some(seen) = found.object else { return self.after_absence(record, &found.others).await.map(|()| false) };
         if record.id.as_ref() != Some(&seen.id) {
@@ -109,6 +110,7 @@ impl Convergence<'_> {
                 self.require(Action::Create, "it is gone")?;
                 self.set_standing(&record, Standing::Remains);
             }
+            Phase::Ready if is_too_soon => self.cx.wait("looking for a twin from an unanswered create").await?,
             Phase::Ready | Phase::Unconfirmed => return self.mend(record, &seen).await,
         }
         Ok(false)

@@ -148,3 +148,9 @@ impl Survey {
         Ok(ours)
     }
 }
+
+/// After a create was sent twice, the first may have made a twin that listings do not show yet.
+pub fn may_hide_twin(record: &Record) -> bool {
+    let is_recent = record.written_at.is_some_and(|written| clock::since(written) < scaled(LISTING_LAG));
+    record.doubts > 0 && !record.settled && is_recent
+}
