@@ -14,6 +14,7 @@ PERMISSIVE = {
     "BSD-3-Clause",
     "ISC",
     "Zlib",
+    "BlueOak-1.0.0",
     "Unicode-3.0",
     "CC0-1.0",
     "0BSD",
