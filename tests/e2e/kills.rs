@@ -9,6 +9,7 @@ use rand::seq::SliceRandom;
 use crate::support::*;
 
 const SAMPLE: usize = 4;
+const SPARE_WRITES: usize = 4;
 
 /// A deploy, a groom that changes it, and its cleanup.
 struct Life {
@@ -82,7 +83,13 @@ impl Life {
         }
         world.cloud.fault(json!({"do": kill.moment, "action": "write", "skip": kill.write}));
         world.ok(&format!("{} --yes --detach", self.runs[kill.run]));
-        world.cloud.await_freeze();
+        assert!(eventually(|| world.cloud.is_frozen() || world.journalled("run_ended").len() > kill.run));
+        if !world.cloud.is_frozen() {
+            // A change that is slow to show is sent again, so a run can have fewer writes than the reference.
+            println!("the run ended before {kill:?}; taking the write before it");
+            assert!(kill.write + SPARE_WRITES >= expected.writes, "the run ended early: {:#}", world.status());
+            return self.survive(Kill { write: kill.write - 1, ..kill }, expected);
+        }
         world.signal_worker(Signal::SIGKILL);
         world.cloud.mend();
         if kill.resumes {
