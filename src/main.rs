@@ -12,6 +12,7 @@ mod hiera;
 mod model;
 mod providers;
 mod queries;
+mod remote;
 mod report;
 mod sandbox;
 mod status;

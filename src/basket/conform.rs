@@ -109,12 +109,22 @@ fn conform_entry(entry: &Entry, key: &Key, diagnostics: &mut Diagnostics) -> Nod
             only(Value::Null)
         }
         (_, Null::EmptyText) if !node.is_given() => only(Value::Text("".into())),
+        (_, Null::ListOf(item)) if matches!(&node.value, Value::List(items) if items.is_empty()) => {
+            only(Value::List(Arc::new(vec![only(Value::Text(item.into()))])))
+        }
         (_, Null::Mistake(hint)) if !node.is_given() => {
             diagnostics.error(*key_span, format!("`{}` has no value; {hint}", key.name));
             only(Value::Invalid)
         }
         _ => conform(node, &key.shape, key.name, diagnostics),
     }
+}
+
+/// Whether writing this value says no more than leaving the key out.
+pub fn is_default(key: &Key, value: &serde_json::Value) -> bool {
+    let read = |text: &str| scalar(text, &key.shape).ok().map(|value| Node::new(value, super::Span::START).to_json());
+    let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    key.default.and_then(read).is_some_and(|default| Some(default) == read(&written))
 }
 
 fn check_free_keys(node: &Node, diagnostics: &mut Diagnostics) {

@@ -67,6 +67,10 @@ impl Files {
         Ok(id)
     }
 
+    pub fn folders(&self) -> &[PathBuf] {
+        &self.saved.folders
+    }
+
     pub fn find(&self, request: &str) -> Option<PathBuf> {
         self.saved.folders.iter().map(|folder| folder.join(request)).find(|path| path.exists())
     }

@@ -12,7 +12,7 @@ pub mod shape;
 mod template;
 mod yaml;
 
-pub use conform::{conform, parse_duration};
+pub use conform::{conform, is_default, parse_duration};
 pub use diagnostics::{Finding, Report, Span};
 pub use files::{SavedFiles, read_text};
 pub use json_schema::json_schema;

@@ -40,6 +40,8 @@ pub enum Null {
     Absent,
     EmptyText,
     Mistake(&'static str),
+    /// Absent; but an empty list stands for the list of this one item.
+    ListOf(&'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,11 +66,6 @@ pub fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
     }
 }
 
-/// Keys of Mu's that mudeck does not have yet.
-pub fn not_yet(names: &'static [&'static str]) -> impl Iterator<Item = Key> {
-    names.iter().map(|name| key(name, Shape::Free, "").lacking("does not offer it yet"))
-}
-
 /// Keys of Mu's that mudeck is not going to have.
 pub fn not_offered(names: &'static [&'static str]) -> impl Iterator<Item = Key> {
     names.iter().map(|name| key(name, Shape::Free, "").lacking("does not offer it"))
@@ -89,6 +86,10 @@ impl Key {
 
     pub fn nullable(self) -> Self {
         Self { null: Null::EmptyText, ..self }
+    }
+
+    pub fn when_empty(self, item: &'static str) -> Self {
+        Self { null: Null::ListOf(item), ..self }
     }
 
     pub fn never_null(self, hint: &'static str) -> Self {

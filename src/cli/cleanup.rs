@@ -5,13 +5,14 @@ use super::globals::Globals;
 use super::running::{Attendance, Preview};
 use crate::engine::plan::CleanupScope;
 use crate::failure::usage;
-use crate::model::Consent;
+use crate::model::{Consent, parse_deploy_id};
+use crate::queries::discover::Range;
 use crate::queries::{CleanupRequest, Request};
 use crate::status::Listing;
 
 #[derive(Args)]
 pub struct Cleanup {
-    /// A deploy id, or the start of one; with --yes, the whole id
+    /// A deploy id, or the start of one; with --yes, or with no record of it here, the whole id
     deploy: String,
     /// Spare this resource and all that it needs; may be repeated
     #[arg(long, value_name = "RESOURCE")]
@@ -40,23 +41,39 @@ pub struct Cleanup {
     /// Only forget the deploy; leave everything in the cloud
     #[arg(short = 'k', long)]
     skipcloud: bool,
-    /// Clean up only in these regions, or `all` [default: all of the deploy's]
+    /// Clean up only in these regions, or `all` [default: all of the deploy's, or with no record the current one]
     #[arg(long, value_delimiter = ',', num_args = 1..)]
     regions: Vec<String>,
+    /// With no record of the deploy, look for only these types
+    #[arg(long, value_delimiter = ',', num_args = 1..)]
+    types: Vec<String>,
     #[command(flatten)]
     attendance: Attendance,
 }
 
 impl Cleanup {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
-        let folder = globals.find(&self.deploy)?;
+        let folder = match (globals.find(&self.deploy), parse_deploy_id(&self.deploy)) {
+            (Err(_), Ok(id))
+                if !self.skipcloud && !globals.home()?.deploys()?.iter().any(|other| other.id.starts_with(&id)) =>
+            {
+                globals.home()?.deploy(&id)
+            }
+            (found, _) => found?,
+        };
         let noop = self.noop || self.onlycloud && self.skipcloud;
         if globals.yes && !noop && !folder.id.eq_ignore_ascii_case(&self.deploy) {
             return Err(usage(format!("with --yes, cleanup takes only the whole id: {}", folder.id)));
         }
-        let recorded = Listing::read(&folder)?.regions;
+        let Listing { regions: recorded, revision, .. } = Listing::read(&folder)?;
+        let searched = if self.regions.is_empty() { recorded.clone() } else { self.regions.clone() };
+        let range = if revision == 0 {
+            Range::new(searched, &globals.inputs(true).await.region, self.types)?
+        } else {
+            Range::default()
+        };
         let regions = if self.regions.iter().any(|region| region == "all") { Vec::new() } else { self.regions };
-        if !regions.is_empty() && !regions.iter().any(|region| recorded.contains(region)) {
+        if revision > 0 && !regions.is_empty() && !regions.iter().any(|region| recorded.contains(region)) {
             return Err(usage(format!(
                 "{} has nothing in {}; it is in {}",
                 folder.id,
@@ -67,6 +84,7 @@ impl Cleanup {
         let request = CleanupRequest {
             id: folder.id,
             scope: CleanupScope { keep: self.keep, only: self.only, unprotect: self.unprotect, regions },
+            range,
             ignore_owner: self.ignoremaster,
             consent: Consent {
                 skip_snapshots: self.skipsnapshots,

@@ -28,8 +28,9 @@ pub async fn run(globals: &Globals) -> Result<u8> {
             crate::worker::logout_warning().map_or(Ok("a run outlives it".to_owned()), |warning| Err(anyhow!(warning))),
         ),
         ("python", false, crate::sandbox::python().map(|name| format!("{name}, for the sandbox"))),
-        ("ssh", false, program("ssh", "to log in to servers yourself, install openssh-client")),
-        ("ansible", false, program("ansible-playbook", "to run playbooks on servers yourself, install ansible")),
+        ("ssh", false, program("ssh")),
+        ("ansible", false, program("ansible-playbook")),
+        ("settings", false, crate::store::Settings::load().map(|_| "no mistake".to_owned())),
     ];
     let rows = checks.each_ref().map(|(name, is_needed, found)| match found {
         Ok(message) => (*name, "ok", message.clone()),
@@ -71,8 +72,6 @@ fn terminal() -> Result<String> {
     Ok(format!("{name}, {columns} by {rows}"))
 }
 
-fn program(name: &str, remedy: &str) -> Result<String> {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
-    found.map(|path| path.display().to_string()).with_context(|| format!("{name} is not on the PATH; {remedy}"))
+fn program(name: &str) -> Result<String> {
+    crate::remote::find_program(name).map(|path| path.display().to_string())
 }

@@ -30,6 +30,9 @@ pub struct Globals {
     /// The region for a new deploy's resources that name none
     #[arg(short, long, global = true)]
     pub region: Option<String>,
+    /// Your own SSH config, which outranks mudeck's
+    #[arg(long, global = true, env = "MUDECK_SSH_CONFIG", value_name = "FILE", hide_env_values = true)]
+    pub ssh_config: Option<PathBuf>,
     /// Print lines instead of opening the console
     #[arg(long, global = true)]
     pub plain: bool,
@@ -57,7 +60,11 @@ impl Globals {
     pub fn access(&self) -> Result<Access> {
         let home = self.home()?;
         let sandbox = self.sandbox.then(|| sandbox::start(&home)).transpose()?.map(|emulator| emulator.url());
-        Ok(Access { home, sandbox, profile: self.profile.clone(), keys: None, kinds: providers::kind })
+        let found = |path: &PathBuf| {
+            path.canonicalize().map_err(|error| usage(format!("cannot read {}: {error}", path.display())))
+        };
+        let ssh_config = self.ssh_config.as_ref().map(found).transpose()?;
+        Ok(Access { home, sandbox, ssh_config, profile: self.profile.clone(), keys: None, kinds: providers::kind })
     }
 
     pub fn has_console(&self) -> bool {

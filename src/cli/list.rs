@@ -1,39 +1,81 @@
+use std::time::Duration;
+
 use anyhow::Result;
+use clap::Args;
 use serde_json::json;
 
 use super::globals::Globals;
 use super::output;
-use crate::failure::DONE;
+use crate::basket::parse_duration;
+use crate::clock::{Time, since};
+use crate::failure::{DONE, FAILED};
+use crate::queries::discover::{Range, discover};
 use crate::report::{Line, table};
-use crate::status::{Listing, listings};
+use crate::status::{DeployState, Listing, listings};
 
-pub fn run(globals: &Globals) -> Result<u8> {
-    let deploys = listings(&globals.home()?)?;
-    if globals.json {
-        output::json(&json!({"deploys": deploys}));
-    } else if deploys.is_empty() {
-        output::progress_text("There are no deploys. `mudeck deploy BASKET` makes one.\n");
-    } else {
-        let heading =
-            ["DEPLOY", "STATE", "LAST RUN", "ACCOUNT", "REGIONS", "CREATED", "BY", "EXPIRES"].map(Line::plain);
-        output::result(table(std::iter::once(heading).chain(deploys.iter().map(row)).collect()));
-    }
-    Ok(DONE)
+#[derive(Args, Default)]
+pub struct List {
+    /// Also search the cloud's tags, for deploys that have no record here
+    #[arg(long)]
+    discover: bool,
+    /// Search these regions, or `all` [default: the current one]
+    #[arg(long, value_delimiter = ',', num_args = 1.., requires = "discover")]
+    regions: Vec<String>,
+    /// Search only these types
+    #[arg(long, value_delimiter = ',', num_args = 1.., requires = "discover")]
+    types: Vec<String>,
+    /// Only those that are still up after their --ttl
+    #[arg(long)]
+    expired: bool,
+    /// Only those that are still up, and were made longer ago than this
+    #[arg(long, value_name = "AGE", value_parser = parse_duration)]
+    older_than: Option<Duration>,
 }
 
-fn row(deploy: &Listing) -> [Line; 8] {
-    let local = |time: crate::clock::Time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string();
-    let (regions, created, expires) =
-        (deploy.regions.join(","), local(deploy.created_at), deploy.expires_at.map(local).unwrap_or_default());
-    [
-        &deploy.deploy_id,
-        deploy.state.word(),
-        deploy.action.word(),
-        &deploy.account,
-        &regions,
-        &created,
-        &deploy.created_by,
-        &expires,
-    ]
-    .map(Line::plain)
+impl List {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
+        let (mut deploys, mut gaps) = (listings(&globals.home()?)?, Vec::new());
+        if self.discover {
+            let range = Range::new(self.regions, &globals.inputs(true).await.region, self.types)?;
+            let (found, failures) = discover(&globals.access()?, &range, &drop).await?;
+            let is_known = |found: &Listing| {
+                deploys.iter().any(|own| own.deploy_id == found.deploy_id && own.owner == found.owner)
+            };
+            let new: Vec<_> = found.iter().map(Listing::of).filter(|found| !is_known(found)).collect();
+            deploys.extend(new);
+            gaps = failures;
+        }
+        let is_forgotten = |deploy: &Listing| {
+            let has_expired = deploy.expires_at.is_some_and(|at| at < chrono::Utc::now());
+            deploy.state != DeployState::Cleaned
+                && (has_expired || !self.expired)
+                && self.older_than.is_none_or(|age| deploy.has_an_age() && since(deploy.created_at) > age)
+        };
+        let is_narrowed = self.expired || self.older_than.is_some();
+        deploys.retain(|deploy| !is_narrowed || is_forgotten(deploy));
+        if globals.json {
+            output::json(&json!({"deploys": deploys}));
+        } else if deploys.is_empty() && gaps.is_empty() {
+            output::progress_text(if is_narrowed {
+                "There is no such deploy.\n"
+            } else {
+                "There are no deploys. `mudeck deploy BASKET` makes one.\n"
+            });
+        } else {
+            let heading =
+                ["DEPLOY", "STATE", "LAST RUN", "ACCOUNT", "REGIONS", "CREATED", "BY", "EXPIRES", ""].map(Line::plain);
+            output::result(table(std::iter::once(heading).chain(deploys.iter().map(row)).collect()));
+        }
+        output::progress(gaps.iter().map(|gap| Line::plain(format!("error: {gap}"))));
+        Ok(if gaps.is_empty() { DONE } else { FAILED })
+    }
+}
+
+fn row(deploy: &Listing) -> [Line; 9] {
+    let local = |time: Time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string();
+    let (regions, expires) = (deploy.regions.join(","), deploy.expires_at.map(local).unwrap_or_default());
+    let created = if deploy.has_an_age() { local(deploy.created_at) } else { "unknown".to_owned() };
+    let (state, action) = if deploy.discovered { ("found", "") } else { (deploy.state.word(), deploy.action.word()) };
+    [&deploy.deploy_id, state, action, &deploy.account, &regions, &created, &deploy.created_by, &expires, &deploy.note]
+        .map(Line::plain)
 }

@@ -19,7 +19,7 @@ use crate::status::{Follower, Status};
 pub struct Logs {
     /// A deploy id, or the start of one
     deploy: String,
-    /// A log, a search domain (its slow log) or a server (its console) [default: every log group]
+    /// A log, a search domain (its slow log) or a server (its grooming and its console) [default: every log group]
     resource: Option<String>,
     /// Keep printing new events
     #[arg(short, long)]
@@ -64,7 +64,7 @@ impl Logs {
             Some(selector) => status
                 .resources()
                 .filter(|resource| selects(selector, resource.address))
-                .filter_map(Source::of)
+                .flat_map(Source::all_of)
                 .collect(),
             None => Source::groups(status.resources()),
         };

@@ -1,20 +1,26 @@
 //! The command line: a file for each command.
 
+mod adopt;
 mod check;
 mod cleanup;
 mod deploy;
 mod doctor;
 mod globals;
 mod groom;
+mod handover;
 mod init;
+mod input;
 mod list;
 mod logs;
 mod lookup;
 mod output;
 mod policy;
+mod power;
 mod running;
 mod sandbox;
 mod schema;
+mod secret;
+mod ssh;
 mod status;
 mod steer;
 mod watch;
@@ -66,11 +72,28 @@ enum Command {
     /// Try what failed again
     Retry(steer::Retry),
     /// List the deploys
-    List,
+    List(list::List),
     /// Show one deploy's tree and summary
     Status(status::Show),
     /// Print a deploy's log events
     Logs(logs::Logs),
+    /// Open a shell on a server, or run a command there
+    Ssh(ssh::Ssh),
+    /// Print an SSH config with an entry for each server
+    SshConfig(ssh::SshConfig),
+    /// Reach something private through a local port
+    Tunnel(ssh::Tunnel),
+    /// Stop, start or reboot servers
+    Power(power::Switch),
+    /// Read and store secrets
+    #[command(subcommand)]
+    Secret(secret::Secret),
+    /// Write a basket from resources that exist
+    Adopt(adopt::Adopt),
+    /// Write a deploy to an encrypted file, and give it up here
+    Export(handover::Export),
+    /// Take over a deploy that was exported
+    Import(handover::Import),
     /// Look a Hiera key up in stacks, deploys and YAML files; exit 1 if nothing has it
     Lookup(lookup::Lookup),
     /// Print the IAM policy that a basket's deploy, groom and cleanup need
@@ -107,7 +130,11 @@ pub async fn main() -> u8 {
 async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
     match command {
         None if globals.has_console() => globals.open_console(Opening::All).await,
-        None | Some(Command::List) => list::run(globals),
+        None => list::List::default().run(globals).await,
+        Some(Command::List(list)) => list.run(globals).await,
+        Some(Command::Adopt(adopt)) => Box::pin(adopt.run(globals)).await,
+        Some(Command::Export(export)) => export.run(globals),
+        Some(Command::Import(import)) => import.run(globals),
         Some(Command::Check(check)) => check.run(globals).await,
         Some(Command::Deploy(deploy)) => deploy.run(globals).await,
         Some(Command::Groom(groom)) => groom.run(globals).await,
@@ -119,6 +146,11 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
         Some(Command::Retry(retry)) => retry.run(globals).await,
         Some(Command::Status(show)) => show.run(globals),
         Some(Command::Logs(logs)) => logs.run(globals).await,
+        Some(Command::Ssh(ssh)) => ssh.run(globals).await,
+        Some(Command::SshConfig(config)) => config.run(globals).await,
+        Some(Command::Tunnel(tunnel)) => tunnel.run(globals).await,
+        Some(Command::Power(switch)) => switch.run(globals).await,
+        Some(Command::Secret(secret)) => secret.run(globals),
         Some(Command::Lookup(lookup)) => lookup.run(globals).await,
         Some(Command::Policy(basket)) => policy::run(basket, globals).await,
         Some(Command::Init(init)) => init.run(),

@@ -5,7 +5,7 @@ use super::check::Check;
 use super::globals::Globals;
 use super::output;
 use crate::failure::DONE;
-use crate::providers::kind;
+use crate::providers::{CATALOGUE, kind};
 use crate::queries::check::verdict;
 
 /// Whose credentials these are, and whether a cleanup would delete the machine that it runs on.
@@ -30,6 +30,13 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
             .find_map(|each| each.from_stack.as_ref())
             .map(|_| "cloudformation:DescribeStacks"),
     );
+    // What a cleanup with no record needs, to find the basket's types by their tags.
+    let searching = CATALOGUE
+        .entries
+        .iter()
+        .filter(|entry| !compiled.expanded[entry.plural].is_null())
+        .flat_map(|entry| entry.definition.adopter.permissions().split_whitespace());
+    compiled.permissions.extend(searching);
     let statement = json!({"Sid": "Mudeck", "Effect": "Allow", "Action": compiled.permissions, "Resource": "*"});
     output::json(&json!({"Version": "2012-10-17", "Statement": [statement]}));
     Ok(DONE)

@@ -9,9 +9,10 @@ use serde_json::json;
 use super::globals::Globals;
 use super::{output, watch};
 use crate::console::Opening;
+use crate::engine::Access;
 use crate::failure::{CHANGES_FOUND, DONE, FAILED, USAGE, usage};
 use crate::model::Order;
-use crate::queries::{Request, propose};
+use crate::queries::{Proposal, Request, propose};
 use crate::report::{self, Line, plan};
 use crate::worker::{self, Launch, Started};
 
@@ -50,11 +51,24 @@ impl Attendance {
         }
         let proposal = propose(&access, request.clone()).await?;
         output::progress_text(&proposal.warnings.to_string());
-        let (order, plan) = (&proposal.order, &proposal.order.approval.plan);
-        let is_worth_showing = plan.refusals.is_empty() || !matches!(request, Request::Deploy(_));
+        let is_worth_showing =
+            proposal.order.approval.plan.refusals.is_empty() || !matches!(request, Request::Deploy(_));
         if self.uses_console(globals) && !globals.yes && !preview.only && is_worth_showing {
             return globals.open_console(Opening::Preview(Box::new((request, proposal)))).await;
         }
+        self.run(globals, &access, proposal, preview, is_worth_showing).await
+    }
+
+    /// Shows a plan in lines, asks, and starts it.
+    pub async fn run(
+        &self,
+        globals: &Globals,
+        access: &Access,
+        proposal: Proposal,
+        preview: Preview,
+        is_worth_showing: bool,
+    ) -> Result<u8> {
+        let (order, plan) = (&proposal.order, &proposal.order.approval.plan);
         match (preview.only, globals.json) {
             (true, true) => _ = output::json(&report::json::plan(order)),
             (true, false) => _ = output::result(plan_lines(order, globals, true)),
@@ -72,7 +86,7 @@ impl Attendance {
             output::progress_text("Nothing was changed.\n");
             return Ok(FAILED);
         }
-        self.attend(globals, worker::start(&access, proposal, self.launch()).await?).await
+        self.attend(globals, worker::start(access, proposal, self.launch()).await?).await
     }
 
     pub async fn attend(&self, globals: &Globals, started: Started) -> Result<u8> {

@@ -1,7 +1,7 @@
 //! What each action does.
 
 use super::app::{App, Pane};
-use super::dialogs::{Confirm, Launcher, Notice, Preview};
+use super::dialogs::{Adoption, Confirm, Launcher, Notice, Preview};
 use super::looks::Action;
 use super::messages::{Effect, Steering, TerminalEffect};
 use super::panes::LogBuffer;
@@ -10,7 +10,9 @@ use super::panes::log::{LogPane, LogView};
 use super::prompt::{Prompt, Purpose};
 use crate::engine::plan::{CleanupScope, GroomScope};
 use crate::model::RunKind;
-use crate::queries::logs::Source;
+use crate::queries::adopt::parse_appname;
+use crate::queries::discover::Range;
+use crate::queries::logs::{Origin, Source};
 use crate::queries::{CleanupRequest, GroomRequest, Request};
 use crate::report::{Tone, plan};
 
@@ -47,6 +49,14 @@ impl App {
                 self.say(Tone::Warning, "Write it as :lookup KEY, then any facts as name=value.")
             }
             Action::Lookup => self.outbox.send(Effect::Lookup(argument.to_owned())),
+            Action::Adopt => match parse_appname(if argument.is_empty() { "adopted" } else { argument }) {
+                Ok(appname) => self.dialogs.push(Box::new(Adoption::new(appname, &mut self.outbox))),
+                Err(rule) => self.say(Tone::Bad, rule),
+            },
+            Action::Discover => {
+                self.say(Tone::Busy, "Searching the cloud's tags...");
+                self.outbox.send(Effect::Discover(argument.split_whitespace().map(str::to_owned).collect()));
+            }
             Action::Theme => self.switch_theme(argument),
             Action::Mouse => {
                 self.looks.mouse ^= true;
@@ -75,6 +85,13 @@ impl App {
                 &mut self.outbox,
             ))),
             Action::Edit | Action::Groom | Action::Cleanup => self.begin_change(action),
+            Action::Ssh
+            | Action::Tunnel
+            | Action::Run
+            | Action::Secret
+            | Action::Stop
+            | Action::Start
+            | Action::Reboot => self.reach(action, argument),
             Action::Retry | Action::Pause | Action::Resume | Action::Cancel => self.steer(action),
         }
     }
@@ -164,10 +181,16 @@ impl App {
     fn open_log(&mut self) {
         let Some((node, status)) = self.selection() else { return };
         let (deploy, place_of) = (node.deploy.clone(), |source: &Source| {
-            self.logs.iter().position(|pane| pane.source.origin == source.origin)
+            self.logs.iter().position(|pane| {
+                pane.source.origin == source.origin && (source.origin != Origin::Grooming || pane.source == *source)
+            })
         });
         let source = match &node.resource {
-            Some(address) => status.resource(address).and_then(Source::of),
+            Some(address) => status
+                .resource(address)
+                .into_iter()
+                .flat_map(Source::all_of)
+                .min_by_key(|source| place_of(source).is_some()),
             None => Source::groups(status.resources()).into_iter().min_by_key(|source| place_of(source).is_some()),
         };
         let Some(source) = source else {
@@ -180,7 +203,7 @@ impl App {
             return self.focus = Pane::Log(place);
         }
         if self.logs.len() == MOST_LOGS {
-            self.outbox.send(Effect::StopLog(self.logs.remove(0).ticket));
+            self.outbox.send(Effect::Stop(self.logs.remove(0).ticket));
         }
         let ticket = self.outbox.ask(|ticket| Effect::FollowLog(ticket, deploy, source.clone()));
         self.logs.push(LogPane {
@@ -197,7 +220,7 @@ impl App {
 
     fn close_log(&mut self) {
         if let Pane::Log(place) = self.focus {
-            self.outbox.send(Effect::StopLog(self.logs.remove(place).ticket));
+            self.outbox.send(Effect::Stop(self.logs.remove(place).ticket));
             (self.focus, self.is_zoomed) = (Pane::Tree, false);
         }
     }
@@ -247,6 +270,19 @@ impl App {
             _ => Request::Cleanup(CleanupRequest {
                 id,
                 scope: CleanupScope { only, ..CleanupScope::default() },
+                range: Range {
+                    regions: status
+                        .ledger
+                        .run
+                        .approval
+                        .regions
+                        .iter()
+                        .chain([&self.inputs.region])
+                        .filter(|region| !region.is_empty())
+                        .cloned()
+                        .collect(),
+                    types: Vec::new(),
+                },
                 ..CleanupRequest::default()
             }),
         };

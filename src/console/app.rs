@@ -14,6 +14,7 @@ use super::panes::detail::Detail;
 use super::panes::log::{LogPane, LogView};
 use super::panes::tree::{Deploys, Node, Tree};
 use super::prompt::Prompt;
+use super::reaching::ListedTunnel;
 use crate::basket::Inputs;
 use crate::model::{Entry, Event};
 use crate::report::events::happening;
@@ -42,6 +43,7 @@ pub struct App {
     pub events: HashMap<Arc<str>, LogBuffer>,
     pub events_view: LogView,
     pub logs: Vec<LogPane>,
+    pub tunnels: Vec<ListedTunnel>,
     pub focus: Pane,
     pub is_zoomed: bool,
     /// Where each pane was last drawn.
@@ -85,6 +87,7 @@ impl App {
             events: HashMap::new(),
             events_view: LogView::default(),
             logs: Vec::new(),
+            tunnels: Vec::new(),
             focus: Pane::Tree,
             is_zoomed: false,
             areas: Vec::new(),
@@ -148,9 +151,22 @@ impl App {
                 self.tree.marks.clear();
                 self.toast = None;
             }
-            Message::LookedUp(lines) => self.dialogs.push(Box::new(Notice::new("Lookup", lines))),
+            Message::Shown(title, lines) => {
+                self.toast = None;
+                self.dialogs.push(Box::new(Notice::new(title, lines)));
+            }
+            Message::ShellReady(Ok(ssh)) => self.outbox.send(Effect::Terminal(TerminalEffect::Shell(ssh))),
+            Message::Tunnelled(ticket, answer) => self.hear_of_tunnel(ticket, answer),
+            Message::SecretRead(item, Ok(secret)) => {
+                self.outbox.send(Effect::Terminal(TerminalEffect::Copy(secret)));
+                self.say(Tone::Good, format!("Copied the secret {item}."));
+            }
             Message::Said(Ok(text)) => self.say(Tone::Good, text),
-            Message::RevisionOpened(_, Err(lines)) | Message::Started(Err(lines)) | Message::Said(Err(lines)) => {
+            Message::RevisionOpened(_, Err(lines))
+            | Message::Started(Err(lines))
+            | Message::Said(Err(lines))
+            | Message::ShellReady(Err(lines))
+            | Message::SecretRead(_, Err(lines)) => {
                 self.toast = None;
                 self.dialogs.push(Box::new(Notice::new("That did not work", lines)));
             }

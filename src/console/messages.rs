@@ -5,8 +5,12 @@ use std::sync::Arc;
 
 use crate::basket::{Parameter, Report, SavedFiles};
 use crate::model::Entry;
+use crate::providers::adoption::Inventory;
+use crate::queries::adopt::Style;
 use crate::queries::logs::{LogEvent, Source};
+use crate::queries::reach::TunnelRequest;
 use crate::queries::{Proposal, Request};
+use crate::remote::Ssh;
 use crate::report::Line;
 use crate::status::Status;
 use crate::store::Revision;
@@ -39,7 +43,23 @@ pub enum Message {
     Edited(Answer<String>),
     Started(Answer<String>),
     Said(Answer<String>),
-    LookedUp(Vec<Line>),
+    Shown(&'static str, Vec<Line>),
+    Surveying(Ticket, String),
+    Surveyed(Ticket, Answer<Arc<Inventory>>),
+    ShellReady(Answer<Box<Ssh>>),
+    /// Its URL once it is open, and an error when it is not, or is no longer.
+    Tunnelled(Ticket, Answer<String>),
+    SecretRead(String, Answer<String>),
+}
+
+#[derive(Debug)]
+pub enum Remote {
+    Shell(String),
+    /// Servers, and a command.
+    Run(Vec<String>, String),
+    Tunnel(Ticket, TunnelRequest),
+    /// Copies this one, or lists them all.
+    Secret(Option<String>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,9 +79,15 @@ pub enum Effect {
     DescribeCloud(Ticket, Arc<str>, Arc<str>),
     Check(Ticket, Box<Revision>),
     FollowLog(Ticket, Arc<str>, Source),
-    StopLog(Ticket),
+    /// Ends a log or a tunnel.
+    Stop(Ticket),
+    Remote(Arc<str>, Remote),
     /// Keeps reading the notes of this deploy, and no other.
     TakePulse(Option<Arc<str>>),
+    Survey(Ticket),
+    SaveAdoption(Box<(Arc<Inventory>, Vec<usize>, Style)>),
+    /// In these regions, or else the current one.
+    Discover(Vec<String>),
     FindBaskets,
     OpenBasket(String),
     OpenRevision(Arc<str>),
@@ -79,6 +105,7 @@ pub enum TerminalEffect {
     Mouse(bool),
     /// Hands the terminal to `$EDITOR`.
     Edit(String),
+    Shell(Box<Ssh>),
 }
 
 /// The effects that handling one message has asked for.

@@ -12,6 +12,7 @@ mod messages;
 mod paint;
 mod panes;
 mod prompt;
+mod reaching;
 mod screen;
 mod terminal;
 
@@ -145,11 +146,15 @@ async fn run(
                 Effect::Terminal(TerminalEffect::Copy(text)) => terminal.copy(&text)?,
                 Effect::Terminal(TerminalEffect::Notify(text)) => terminal.notify(&text)?,
                 Effect::Terminal(TerminalEffect::Mouse(on)) => terminal.set_mouse(on)?,
-                Effect::Terminal(TerminalEffect::Edit(text)) => {
-                    // Our reader would take the editor's keys, and its Ctrl-C must not end us.
+                Effect::Terminal(lent @ (TerminalEffect::Edit(_) | TerminalEffect::Shell(_))) => {
+                    // Our reader would take the other program's keys, and its Ctrl-C must not end us.
                     drop(keys);
                     let _ignored = signal(SignalKind::interrupt())?;
-                    app.hear(Message::Edited(effects::answer(terminal.edit(&text))));
+                    match lent {
+                        TerminalEffect::Edit(text) => app.hear(Message::Edited(effects::answer(terminal.edit(&text)))),
+                        TerminalEffect::Shell(ssh) => app.hear(Message::Said(effects::answer(terminal.shell(&ssh)))),
+                        _ => {}
+                    }
                     (keys, due) = (EventStream::new(), Some(Instant::now()));
                 }
                 other => effects.carry_out(other),

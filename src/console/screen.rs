@@ -28,13 +28,17 @@ impl App {
             Constraint::Length(1),
             Constraint::Length(cells(banner.len().min(3))),
             Constraint::Fill(1),
+            Constraint::Length(cells(self.tunnels.len()).min(screen.height / 4)),
             Constraint::Length(1),
         ];
-        let [header, warning, body, footer] = Layout::vertical(rows).areas(screen);
+        let [header, warning, body, tunnels, footer] = Layout::vertical(rows).areas(screen);
         self.draw_header(painter, header, now);
         for (row, line) in banner.iter().enumerate() {
             painter.fill(warning, row, Tone::Banner);
             painter.line(warning, row, line);
+        }
+        for (row, tunnel) in self.tunnels.iter().enumerate() {
+            painter.line(tunnels, row, &tunnel.line(self.looks.keymap.key(Action::Tunnel)));
         }
         self.areas = self
             .lay_out(body)
@@ -166,6 +170,13 @@ impl App {
             Some(DeployState::Failed) => &[Retry, Groom, Cleanup, Edit, NextFailure, Logs, NextTab, Command],
             Some(_) => &[Logs, Copy, Groom, Cleanup, Edit, Deploy, NextTab, NextPane, Command, Zoom],
         };
-        [&[Help, Filter], own].concat()
+        let resource =
+            self.tree.selected().and_then(|node| node.resource.as_deref()).filter(|_| self.key_scope() == Scope::Tree);
+        let reaching: &[Action] = match resource.and_then(|resource| resource.split('/').next()) {
+            Some("server") => &[Ssh],
+            Some("search_domain") => &[Tunnel],
+            _ => &[],
+        };
+        [&[Help, Filter], reaching, own].concat()
     }
 }

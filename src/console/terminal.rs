@@ -13,6 +13,7 @@ use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 
 use super::paint::Link;
+use crate::remote::Ssh;
 use crate::text::inert;
 
 /// Presses and the wheel only. crossterm's own command also reports every movement, which is
@@ -116,6 +117,20 @@ impl Terminal {
         }
         self.links = links;
         Write::flush(self.inner.backend_mut())
+    }
+
+    /// Hands the terminal to ssh, and returns a word on how that went.
+    pub fn shell(&mut self, ssh: &Ssh) -> Result<String> {
+        give_back();
+        let ended = ssh.attended(&[]).status().context("cannot run ssh");
+        let has_failed = ended.as_ref().is_ok_and(|status| status.code() == Some(255));
+        if has_failed {
+            // The console would cover what ssh said.
+            write!(io::stderr(), "Press Enter to go back to mudeck. ")?;
+            io::stdin().read_line(&mut String::new())?;
+        }
+        self.enter()?;
+        ended.map(|_| format!("Back from {}.", ssh.host.resource))
     }
 
     /// Hands the terminal to the operator's editor, and returns the text as they left it.

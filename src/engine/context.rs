@@ -75,7 +75,7 @@ impl Context {
         }
     }
 
-    pub(super) fn journal(&self) -> Result<&Journal> {
+    pub fn journal(&self) -> Result<&Journal> {
         self.session.journal.as_deref().ok_or_else(|| Fault::Failed("a query tried to write".into()))
     }
 
@@ -107,7 +107,8 @@ impl Context {
         self.report_until(message.into(), None);
     }
 
-    pub(super) fn report_until(&self, message: String, wait: Option<Duration>) {
+    /// The same, with a countdown.
+    pub fn report_until(&self, message: String, wait: Option<Duration>) {
         let Some(journal) = self.session.journal.as_ref().filter(|_| !self.row.is_empty()) else { return };
         let mut state = self.state.lock();
         if state.message != message {
@@ -143,6 +144,14 @@ impl Context {
             .iter()
             .filter(|(name, (state, _))| *state != RowState::Kept && has_gone(name))
             .for_each(|(name, _)| self.report_child(name, "", RowState::Deleted, String::new()));
+    }
+
+    /// Marks every row under this one as ready.
+    pub fn settle_children(&self) {
+        let children = self.state.lock().children.clone();
+        for (name, _) in children.iter().filter(|(_, (state, _))| !state.is_done()) {
+            self.report_child(name, "", RowState::Ready, String::new());
+        }
     }
 
     pub(super) fn is_overdue(&self) -> bool {
@@ -201,12 +210,22 @@ impl Context {
         Ok(turn.map_err(anyhow::Error::from)??)
     }
 
-    /// Puts one banner over the run, and stops its deadlines, until `mended` returns.
-    pub async fn hold<T>(&self, reason: String, mended: impl Future<Output = Result<T>>) -> Result<T> {
+    /// Puts one banner over the run, and stops its deadlines, until `attempt` succeeds.
+    pub async fn hold<T, Attempt>(&self, reason: String, attempt: impl Fn() -> Attempt) -> Result<T>
+    where
+        Attempt: Future<Output = Result<T>>,
+    {
         let Some(journal) = &self.session.journal else { return Err(Fault::Failed(reason)) };
         self.session.begin_hold();
         journal.append(Event::Held { reason });
-        let result = mended.await;
+        let result = loop {
+            if let Err(stopped) = self.sleep(scaled(seconds(5))).await {
+                break Err(stopped);
+            }
+            if let Ok(mended) = attempt().await {
+                break Ok(mended);
+            }
+        };
         if self.session.end_hold() && result.is_ok() {
             journal.append(Event::Released);
         }

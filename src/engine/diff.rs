@@ -103,6 +103,7 @@ pub fn tags_for(part: &Part, token: &str, name: &str) -> Tags {
 
 fn conceal(traits: &Traits, field: &str, value: &Json) -> Json {
     match value.as_str() {
+        _ if traits.sealed.contains(&field) && !value.is_null() => "(secret)".into(),
         Some("") => value.clone(),
         _ if value.is_null() || !traits.secret.contains(&field) => value.clone(),
         _ => format!("(hidden {})", fingerprint(value.to_string())).into(),

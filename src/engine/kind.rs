@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 
 use super::context::Context;
-use super::fault::Result;
+use super::fault::{Fault, Result};
 use crate::clock::minutes;
-use crate::model::{Caution, Outputs, Part, Record, Tags};
+use crate::model::{Caution, Outputs, Part, Power, Record, Tags};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ownership {
@@ -33,6 +33,12 @@ pub struct Traits {
     pub fixed: &'static [&'static str],
     /// Fields that never reach a journal or a screen.
     pub secret: &'static [&'static str],
+    /// Secret fields that may be guessed from a digest. None is kept, and they are not compared.
+    pub sealed: &'static [&'static str],
+    /// A step that `groom --only` runs again, by approving a change to this field.
+    pub rerun: Option<&'static str>,
+    /// Once made, it needs nothing that it was made from.
+    pub stands_alone: bool,
     /// The data that is lost with it.
     pub data: Option<&'static str>,
     /// It refuses to go while it holds data, unless the operator agrees to empty it.
@@ -61,6 +67,9 @@ impl Traits {
             ownership,
             fixed: &[],
             secret: &[],
+            sealed: &[],
+            rerun: None,
+            stands_alone: false,
             data: None,
             guards_data: false,
             disturbs: &[],
@@ -206,32 +215,54 @@ pub trait Kind: Sync {
     fn traits(&self) -> &'static Traits;
 
     /// Wanted settings in the form in which they are observed, so that equal means equal.
-    fn normalise(&self, want: Json) -> Result<Json>;
+    fn normalise(&self, want: Json) -> Result<Json> {
+        Ok(want)
+    }
 
-    fn effect(&self, field: &str, have: &Json, want: &Json) -> Result<Effect>;
+    fn effect(&self, _field: &str, _have: &Json, _want: &Json) -> Result<Effect> {
+        Ok(Effect::InPlace)
+    }
 
     /// Whether the two cannot exist at once, so that the old must be deleted first.
-    fn collides(&self, old: &Json, new: &Json) -> bool;
+    fn collides(&self, _old: &Json, _new: &Json) -> bool {
+        false
+    }
 
     /// Every object that could be the target: by id, by name or by our tags. The engine decides
     /// whose each is. Never writes.
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>>;
 
     /// What an update would do inside the object, where only the cloud can say.
-    async fn preview(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<Vec<crate::model::Change>>;
+    async fn preview(&self, _cx: &Context, _target: &Target, _seen: &Seen) -> Result<Vec<crate::model::Change>> {
+        Ok(Vec::new())
+    }
 
     /// Returns the id. What one call cannot set is left to `update`.
     async fn create(&self, cx: &Context, target: &Target) -> Result<String>;
 
     /// Sets, without a look in between, what every new object of this kind lacks.
-    async fn furnish(&self, cx: &Context, target: &Target, id: &str) -> Result<()>;
+    async fn furnish(&self, _cx: &Context, _target: &Target, _id: &str) -> Result<()> {
+        Ok(())
+    }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()>;
+    async fn update(&self, cx: &Context, target: &Target, _seen: &Seen) -> Result<()> {
+        self.create(cx, target).await.map(drop)
+    }
 
-    async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()>;
+    /// Never called for an entry.
+    async fn retag(&self, _cx: &Context, _seen: &Seen, _set: &Tags, _unset: &[String]) -> Result<()> {
+        Ok(())
+    }
 
     async fn delete(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()>;
 
+    /// For a kind whose settings say whether it is `running`.
+    async fn power(&self, _cx: &Context, _seen: &Seen, _power: Power) -> Result<()> {
+        Err(Fault::Failed("it cannot be stopped or started".into()))
+    }
+
     /// The final snapshots to make before this object is deleted.
-    fn keepsakes(&self, record: &Record, seen: &Seen) -> Vec<Part>;
+    fn keepsakes(&self, _record: &Record, _seen: &Seen) -> Vec<Part> {
+        Vec::new()
+    }
 }

@@ -29,6 +29,24 @@ pub async fn remove(session: &Arc<Session>, step: &Step, record: &Record) -> Res
     Deletion::new(&cx, kind, record).of_all().await
 }
 
+/// Deletes, in mid-run, what a resource has besides the step that asks.
+pub async fn retire(cx: &Context, resource: &str) -> Result<()> {
+    let is_doomed = |record: &&Record| record.resource == resource && record.address != cx.row;
+    let doomed: Vec<_> = cx.journal()?.ledger().present().filter(is_doomed).cloned().collect();
+    for record in doomed.iter().rev() {
+        let mut deletion = Deletion::new(cx, cx.session.kind(&record.kind)?, record);
+        deletion.takes_snapshots = false;
+        deletion.of_all().await?;
+        cx.journal()?.append(Event::Row {
+            row: record.address.clone(),
+            state: RowState::Deleted,
+            message: String::new(),
+            until: None,
+        });
+    }
+    Ok(())
+}
+
 /// What stands under a bare name that is no longer ours is not ours either.
 async fn has_lost_parent(cx: &Context, record: &Record) -> Result<bool> {
     let parent = record.parent.as_ref().and_then(|token| cx.journal().ok()?.ledger().record(token).cloned());
@@ -63,12 +81,14 @@ pub struct Deletion<'a> {
     /// When each delete was sent, by id and by whether it was for the remains.
     sent: HashMap<(String, bool), Instant>,
     blocked_since: Option<Instant>,
+    takes_snapshots: bool,
 }
 
 impl<'a> Deletion<'a> {
     pub fn new(cx: &'a Context, kind: &'static dyn Kind, record: &Record) -> Self {
         cx.focus(&record.token);
-        Self { cx, kind, record: record.clone(), sent: HashMap::new(), blocked_since: None }
+        let takes_snapshots = !cx.session.consent.skip_snapshots;
+        Self { cx, kind, record: record.clone(), sent: HashMap::new(), blocked_since: None, takes_snapshots }
     }
 
     pub async fn of_all(mut self) -> Result<()> {
@@ -81,7 +101,7 @@ impl<'a> Deletion<'a> {
             journal.append(Event::Record(Box::new(Record { standing, ..self.record.clone() })));
         }
         while let Some(object) = found.object.filter(|seen| !self.will_lapse(seen)) {
-            if self.record.settled && !self.cx.session.consent.skip_snapshots && self.sent.is_empty() {
+            if self.record.settled && self.takes_snapshots && self.sent.is_empty() {
                 self.take_snapshots(&object).await?;
             }
             found.twins.push(object);

@@ -10,6 +10,7 @@ use tokio::sync::mpsc;
 use super::context::Context;
 use super::converge::converge;
 use super::fault::{Fault, Result};
+use super::operate::operate;
 use super::remove::{keep, remove};
 use super::session::Session;
 use super::survey::survey;
@@ -112,6 +113,9 @@ impl Run {
             return Ok(RowState::Ready);
         };
         let record = self.journal.ledger().record(token).cloned().ok_or_else(unknown)?;
+        if let Some(power) = step.power {
+            return operate(&self.session, step, &record, power).await.map(|()| RowState::Ready);
+        }
         match step.action {
             Action::Keep => keep(&self.session, step, &record).await?,
             Action::DeleteReplaced if record.standing != Standing::Replaced => {}

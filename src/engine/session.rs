@@ -25,6 +25,8 @@ pub struct Access {
     pub profile: Option<String>,
     /// They outrank any other credentials.
     pub keys: Option<Keys>,
+    /// The operator's own SSH config, which outranks ours.
+    pub ssh_config: Option<std::path::PathBuf>,
     pub kinds: Kinds,
 }
 

@@ -103,7 +103,7 @@ pub fn describe(traits: &Traits, part: &Part, want: &Json, record: Record) -> Re
         kind: part.kind.clone(),
         bare_name: part.name.bare,
         want: concealed(traits, want),
-        after: part.after.clone(),
+        after: if traits.stands_alone { Vec::new() } else { part.after.clone() },
         tags: if traits.is_tagged() { tags_for(part, &record.token, &record.name) } else { Default::default() },
         protect: part.protect,
         retained: part.tags.contains_key(tags::RETAIN),

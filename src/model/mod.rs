@@ -13,6 +13,6 @@ pub use deploy::{Deploy, parse_deploy_id};
 pub use event::{Entry, Event, FORMAT, Outcome, RowState, RunStart};
 pub use order::{Approval, Choices, Consent, Order, Reliance};
 pub use part::{Name, Outputs, Part, Site, selects};
-pub use plan::{Action, Caution, CautionKind, Change, Plan, RunKind, Step};
+pub use plan::{Action, Caution, CautionKind, Change, Plan, Power, RunKind, Step};
 pub use record::{Record, Standing};
 pub use tags::Tags;

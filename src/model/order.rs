@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use super::deploy::Deploy;
 use super::part::Part;
 use super::plan::Plan;
+use super::record::Record;
 use crate::clock::Time;
 
 /// Names, zones, images and versions, which are chosen once.
@@ -47,6 +48,11 @@ pub struct Approval {
     pub relies_on: Vec<Reliance>,
     pub expires: Option<Time>,
     pub consent: Consent,
+    /// The cloud is on loopback, so the addresses that it gives are invented.
+    pub is_emulated: bool,
+    /// What an adoption selected and found, for `adopt --diff`.
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub adoption: Json,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +62,10 @@ pub struct Order {
     pub approval: Approval,
     /// These may hold user data, and so stay out of the journal.
     pub parts: Vec<Part>,
+    /// Records of what exists already, which the run begins by journalling.
+    pub found: Vec<Record>,
+    /// The parts hold secrets, and so are stored only encrypted.
+    pub is_sealed: bool,
 }
 
 impl Approval {

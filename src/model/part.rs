@@ -19,6 +19,13 @@ pub struct Site {
     pub profile: Option<String>,
 }
 
+impl Site {
+    /// False for what is only in the home folder.
+    pub fn is_in_a_cloud(&self) -> bool {
+        !self.cloud.is_empty()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Name {

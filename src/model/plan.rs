@@ -121,6 +121,17 @@ pub struct Step {
     pub cautions: Vec<Caution>,
     /// How long such a step took before, in seconds.
     pub expected: Option<f64>,
+    /// What an update of a record does to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub power: Option<Power>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Power {
+    Stop,
+    Start,
+    Reboot,
 }
 
 /// Why a plan may not run.
@@ -139,6 +150,10 @@ pub struct Plan {
     pub whole: bool,
     pub steps: Vec<Step>,
     pub refusals: Vec<Refusal>,
+    /// What the operator should know that belongs to no step.
+    pub notices: Vec<String>,
+    /// Something could not be listed, so the run cannot end as done.
+    pub is_incomplete: bool,
 }
 
 impl Plan {

@@ -6,7 +6,7 @@ use crate::basket::{self, Inputs, Node, Report, SavedFiles};
 use crate::model::{Choices, Deploy};
 use crate::providers::aws::support::regions;
 use crate::providers::{CATALOGUE, Compiled, Setting, compile};
-use crate::store::Revision;
+use crate::store::{Revision, Settings};
 
 /// Gathers what the basket itself says about where and what it is.
 pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Basket, Setting) {
@@ -21,7 +21,12 @@ pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Bask
         ..Deploy::default()
     };
     let profile_regions = regions::of_profiles(&root).await;
-    (basket, Setting { deploy, inputs: revision.inputs.clone(), choices, profile_regions, ..Setting::default() })
+    // A plan reports a settings file that cannot be used.
+    let settings = Settings::load().unwrap_or_default();
+    (
+        basket,
+        Setting { settings, deploy, inputs: revision.inputs.clone(), choices, profile_regions, ..Setting::default() },
+    )
 }
 
 /// What only the cloud knows is a placeholder, unless it is among the `choices`.
@@ -29,7 +34,7 @@ pub async fn check(files: SavedFiles, mut inputs: Inputs, choices: Choices) -> C
     if inputs.region.is_empty() {
         inputs.region = "us-east-1".to_owned();
     }
-    let (basket, setting) = setting_for(&Revision { files, inputs }, choices).await;
+    let (basket, setting) = setting_for(&Revision { files, inputs, is_sealed: false }, choices).await;
     compile(basket, &CATALOGUE, &setting)
 }
 

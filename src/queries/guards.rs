@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::engine::{Context, Session};
 use crate::failure::usage;
 use crate::model::{Approval, Order, Record, RunKind};
-use crate::providers::aws::support::{Aws, machine};
+use crate::providers::clouds;
 use crate::status::{DeployState, Listing, listings};
 use crate::store::{Home, Ledger};
 
@@ -75,7 +75,7 @@ pub async fn protect_what_is_used(session: &Arc<Session>, ledger: &Ledger, appro
     }
     let mut footing = HashSet::new();
     for site in doomed.iter().map(|record| &record.site).collect::<BTreeSet<_>>() {
-        footing.extend(machine::footing(&Aws::connect(&Context::query(session, site)).await?).await?);
+        footing.extend(clouds::footing(&Context::query(session, site)).await?);
     }
     let mut underfoot: Vec<_> =
         doomed.iter().filter(|record| record.id.as_ref().is_some_and(|id| footing.contains(id))).collect();

@@ -10,7 +10,9 @@ use crate::engine::{Context, Result, Session};
 use crate::model::Site;
 use crate::providers::aws::log::events;
 pub use crate::providers::aws::log::events::LogEvent;
+use crate::remote::{LogLine, PlayKind, log_file};
 use crate::status::Resource;
+use crate::store::Tail;
 
 /// Milliseconds that each read looks back, and that every fourth does: an event is dated by its
 /// writer, and may reach CloudWatch long after.
@@ -25,6 +27,8 @@ pub enum Origin {
     Console(String),
     /// A stack's events.
     Stack(String),
+    /// What Ansible printed for a server.
+    Grooming,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +51,21 @@ impl Source {
         Some(Self { resource: resource.address.to_string(), site: record.site.clone(), origin })
     }
 
-    /// The same test, without building anything.
+    pub fn grooming(resource: Resource) -> Option<Self> {
+        let is_groomed = resource.rows().any(|row| row.step.kind == PlayKind::TRAITS.name);
+        is_groomed.then(|| Self {
+            resource: resource.address.to_string(),
+            site: Site::default(),
+            origin: Origin::Grooming,
+        })
+    }
+
+    /// The more telling first.
+    pub fn all_of(resource: Resource) -> impl Iterator<Item = Self> {
+        Self::grooming(resource).into_iter().chain(Self::of(resource))
+    }
+
+    /// Whether it has one, without building anything.
     pub fn exists_for(resource: Resource) -> bool {
         resource.main_record().is_some_and(|record| {
             record.outputs.contains_key("log_group")
@@ -78,6 +96,7 @@ pub struct Reader {
     seen: BTreeSet<(i64, u64)>,
     hasher: RandomState,
     console: Vec<String>,
+    grooming: Tail<LogLine>,
 }
 
 impl Reader {
@@ -85,7 +104,8 @@ impl Reader {
         let floor =
             chrono::Utc::now().timestamp_millis().saturating_sub(since.as_millis().try_into().unwrap_or(i64::MAX));
         let (caught_up_to, reads, unfinished, seen, hasher, console) = Default::default();
-        Self { session, source, pattern, floor, caught_up_to, reads, unfinished, seen, hasher, console }
+        let grooming = Tail::new(session.folder().path(&log_file(&source.resource)));
+        Self { grooming, session, source, pattern, floor, caught_up_to, reads, unfinished, seen, hasher, console }
     }
 
     pub fn is_caught_up(&self) -> bool {
@@ -95,7 +115,7 @@ impl Reader {
     /// Waits, if there is nothing more to read just now.
     pub async fn pace(&self) {
         if self.is_caught_up() {
-            let factor = if matches!(self.source.origin, Origin::Group(_)) { 1 } else { 5 };
+            let factor = if matches!(self.source.origin, Origin::Group(_) | Origin::Grooming) { 1 } else { 5 };
             tokio::time::sleep(scaled(PAUSE * factor).max(Duration::from_millis(200))).await;
         }
     }
@@ -105,6 +125,15 @@ impl Reader {
         let (cx, now) = (Context::query(&self.session, &self.source.site), chrono::Utc::now().timestamp_millis());
         let group = match &self.source.origin {
             Origin::Group(name) | Origin::Stack(name) => name,
+            Origin::Grooming => {
+                let lines = self.grooming.read().map_err(anyhow::Error::from)?.into_iter();
+                let is_wanted = |line: &LogLine| {
+                    line.at >= self.floor && self.pattern.as_ref().is_none_or(|words| line.message.contains(words))
+                };
+                let event =
+                    |LogLine { at, message }| LogEvent { id: String::new(), at, stream: "ansible".to_owned(), message };
+                return Ok(lines.filter(is_wanted).map(event).collect());
+            }
             Origin::Console(instance) => {
                 return events::console_output(&cx, instance).await.map(|output| self.new_console_lines(&output, now));
             }

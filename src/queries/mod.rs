@@ -1,9 +1,13 @@
 //! The reads that a viewer makes. Nothing here writes to a cloud.
 
+pub mod adopt;
 pub mod check;
 pub mod describe;
+pub mod discover;
 mod guards;
 pub mod logs;
 mod propose;
+pub mod reach;
+pub mod take_over;
 
-pub use propose::{CleanupRequest, DeployRequest, GroomRequest, Proposal, Request, propose};
+pub use propose::{CleanupRequest, DeployRequest, GroomRequest, PowerRequest, Proposal, Request, propose};

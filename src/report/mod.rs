@@ -8,4 +8,5 @@ pub mod plan;
 pub mod reference;
 pub mod summary;
 
+pub use changes::change_lines;
 pub use line::{Line, Tone, table};

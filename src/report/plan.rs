@@ -68,7 +68,8 @@ pub fn step_lines(step: &Step, with_settings: bool) -> Vec<Line> {
 }
 
 pub fn body(plan: &Plan, with_settings: bool) -> Vec<Line> {
-    let mut lines = Vec::new();
+    let mut lines: Vec<_> =
+        plan.notices.iter().map(|notice| Line::new(Tone::Warning, format!("note: {notice}"))).collect();
     for (resource, steps) in by_resource(plan) {
         lines.push(Line::new(Tone::Strong, resource));
         lines.extend(steps.into_iter().flat_map(|step| step_lines(step, with_settings)));

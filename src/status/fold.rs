@@ -72,6 +72,8 @@ pub struct Status {
     /// The rows' places, each after those that it needs.
     pub(super) order: Vec<usize>,
     pub has_notes: bool,
+    /// Whose it is, if it was found by its tags and has no journal here.
+    pub whose: Option<String>,
     is_followed: bool,
 }
 
@@ -116,7 +118,14 @@ impl Status {
         self.is_rollback = std::mem::take(&mut self.is_followed);
         (self.ended_at, self.held) = (None, None);
         self.closing.clear();
-        self.rows.retain(|_, row| !is_whole && row.state != RowState::Deleted);
+        // The rows that a step reported under its own, which have no kind, are reported again.
+        let again: std::collections::HashSet<_> =
+            steps.iter().filter(|step| !is_whole && step.power.is_none()).map(|step| &step.resource).collect();
+        self.rows.retain(|_, row| {
+            !is_whole
+                && row.state != RowState::Deleted
+                && !(row.step.kind.is_empty() && again.contains(&row.step.resource))
+        });
         self.rows.values_mut().for_each(|row| row.is_current = false);
         steps.into_iter().for_each(|step| self.add(step, at));
         self.index();

@@ -26,6 +26,10 @@ pub struct Listing {
     pub revision: u32,
     pub expires_at: Option<Time>,
     pub relies_on: Vec<Reliance>,
+    pub owner: String,
+    /// It was found by its tags, and has no record here.
+    pub discovered: bool,
+    pub note: String,
 }
 
 impl Listing {
@@ -44,11 +48,21 @@ impl Listing {
             revision: approval.revision,
             expires_at: approval.expires,
             relies_on: approval.relies_on.clone(),
+            owner: deploy.owner.clone(),
+            discovered: status.whose.is_some(),
+            note: status.whose.clone().unwrap_or_default(),
         }
     }
 
+    /// Tags say nothing of when a deploy with a chosen id was made.
+    pub fn has_an_age(&self) -> bool {
+        self.created_at != Time::default()
+    }
+
     pub fn read(folder: &DeployFolder) -> Result<Self> {
-        folder.cached().map_or_else(|| Ok(Self::of(&Follower::new(folder.clone()).status()?)), Ok)
+        let listing =
+            folder.cached().map_or_else(|| anyhow::Ok(Self::of(&Follower::new(folder.clone()).status()?)), Ok)?;
+        Ok(if folder.is_exported() { Self { note: "exported".into(), ..listing } } else { listing })
     }
 
     /// Spares later listings the reading of a journal whose run has ended.

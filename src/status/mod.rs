@@ -1,5 +1,6 @@
 //! A journal folded into what viewers show.
 
+mod discovered;
 mod fold;
 mod follow;
 mod listing;

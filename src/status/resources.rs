@@ -96,7 +96,7 @@ impl<'a> Resource<'a> {
             .main_record()
             .into_iter()
             .flat_map(|record| &record.outputs)
-            .filter(|(name, _)| !name.starts_with('_'));
+            .filter(|(name, _)| !name.starts_with('_') && !name.starts_with(PROMOTED));
         let promoted = self
             .records()
             .flat_map(|record| &record.outputs)

@@ -23,6 +23,9 @@ const CACHE: &str = "listing.json";
 pub struct Revision {
     pub files: SavedFiles,
     pub inputs: Inputs,
+    /// It holds secrets, and so its files and parameters are stored only encrypted.
+    #[serde(default)]
+    pub is_sealed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +56,8 @@ impl DeployFolder {
     }
 
     pub fn take_lock(&self) -> Result<Option<Lock>> {
-        Lock::take(self.open_to_append("lock")?)
+        let lock = Lock::take(self.open_to_append("lock")?)?;
+        self.require_not_exported().map(|()| lock)
     }
 
     pub fn has_worker(&self) -> bool {
@@ -99,20 +103,44 @@ impl DeployFolder {
         Ok(ledger)
     }
 
-    pub fn revision(&self, number: u32) -> Result<Revision> {
+    /// What anyone may read of a revision: all of it, unless it is sealed.
+    pub fn open_revision(&self, number: u32) -> Result<Revision> {
         read_json(&self.path(&format!("revisions/{number}.json")))
     }
 
+    pub fn revision(&self, number: u32) -> Result<Revision> {
+        let open = self.open_revision(number)?;
+        if open.is_sealed { self.unseal(&format!("revision-{number}")) } else { Ok(open) }
+    }
+
     pub fn save_revision(&self, number: u32, revision: &Revision) -> Result<()> {
-        self.home.disk.write_json(&self.path(&format!("revisions/{number}.json")), revision)
+        let path = self.path(&format!("revisions/{number}.json"));
+        if !revision.is_sealed {
+            return self.home.disk.write_json(&path, revision);
+        }
+        self.sealed_files().write(&format!("revision-{number}"), revision)?;
+        let (files, parameters, from_stacks) = Default::default();
+        let inputs = Inputs { parameters, from_stacks, ..revision.inputs.clone() };
+        self.home.disk.write_json(&path, &Revision { files, inputs, is_sealed: true })
     }
 
     pub fn order(&self, run: u32) -> Result<Order> {
-        read_json(&self.path(&format!("orders/{run}.json")))
+        let open: Order = read_json(&self.path(&format!("orders/{run}.json")))?;
+        if open.is_sealed { self.unseal(&format!("order-{run}")) } else { Ok(open) }
     }
 
     pub fn save_order(&self, run: u32, order: &Order) -> Result<()> {
-        self.home.disk.write_json(&self.path(&format!("orders/{run}.json")), order)
+        let path = self.path(&format!("orders/{run}.json"));
+        if !order.is_sealed {
+            return self.home.disk.write_json(&path, order);
+        }
+        self.sealed_files().write(&format!("order-{run}"), order)?;
+        self.home.disk.write_json(&path, &Order { is_sealed: true, ..Order::default() })
+    }
+
+    fn unseal<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let found = self.sealed_files().read(name).and_then(|found| found.context("a cleanup erased it"));
+        found.with_context(|| format!("the basket of {0} holds secrets, and its stored copy cannot be read (`mudeck groom {0} --basket FILE` needs none)", self.id))
     }
 
     /// What was worked out from a journal of the present length, if it has been stored.

@@ -80,6 +80,12 @@ impl Home {
         Ok(owner.trim().to_owned())
     }
 
+    /// The same, without making one: a query writes nothing.
+    pub fn known_owner(&self) -> Option<String> {
+        (self.path("owner").exists() || std::env::var_os("MUDECK_OWNER").is_some_and(|owner| !owner.is_empty()))
+            .then(|| self.owner().ok())?
+    }
+
     /// Blocks until no other process that uses this home folder holds the named lock.
     pub fn wait_for_lock(&self, name: &str) -> Result<Lock> {
         Lock::wait(self.open_to_append(&format!("locks/{name}"))?)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use crate::clock::{Time, since};
-use crate::model::{Deploy, Entry, Event, Outcome, Record, RunKind, RunStart, Standing};
+use crate::model::{Deploy, Entry, Event, FORMAT, Outcome, Record, RunKind, RunStart, Standing};
 use crate::text::brief;
 
 #[derive(Clone, Debug, Default)]
@@ -60,6 +60,14 @@ impl Ledger {
             Event::Writing { token, .. } => self.change(token, |record| record.written_at = Some(entry.at)),
             _ => {}
         }
+    }
+
+    /// Takes in records that the journal does not have yet.
+    pub fn assume(&mut self, records: &[Record]) {
+        let (seq, at) = (self.seq, self.last_at);
+        records.iter().for_each(|record| {
+            self.apply(&Entry { v: FORMAT, seq, at, event: Event::Record(Box::new(record.clone())) })
+        });
     }
 
     fn change(&mut self, token: &str, change: impl FnOnce(&mut Record)) {

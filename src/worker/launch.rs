@@ -92,6 +92,9 @@ pub(super) async fn hand_over(
     command
         .args(access.home.is_sandbox().then_some("--sandbox"))
         .args(access.profile.iter().map(|profile| format!("--profile={profile}")));
+    if let Some(config) = &access.ssh_config {
+        command.arg("--ssh-config").arg(config);
+    }
     // The lock goes with the open file, so nobody can take it between us and the worker.
     let mut worker =
         command.stdin(lock.0).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().context("cannot start a worker")?;

@@ -74,9 +74,10 @@ impl Worker {
     async fn work(&mut self, run: u32) -> Result<()> {
         let order = self.folder.order(run)?;
         let rolls_back = order.approval.consent.cleanup_on_failure;
+        let notices = order.approval.plan.notices.join("; ");
         let outcome = self.run(run, order).await?;
         let followed = rolls_back && outcome == Outcome::Failed;
-        self.end(outcome, String::new(), followed).await?;
+        self.end(outcome, notices, followed).await?;
         if !followed {
             return Ok(());
         }
@@ -118,6 +119,11 @@ impl Worker {
         if journal.ledger().seq == 0 {
             journal.append(Event::Created(order.deploy.clone()));
         }
+        let is_first_attempt = journal.ledger().run.run != run;
+        for record in order.found.iter().filter(|_| is_first_attempt) {
+            journal.append(Event::Record(Box::new(record.clone())));
+        }
+        let is_incomplete = approval.plan.is_incomplete;
         let start = RunStart { run, user: user_name(), pid: std::process::id(), approval };
         journal.commit(Event::RunStarted(Box::new(start))).await.map_err(anyhow::Error::msg)?;
 
@@ -135,14 +141,17 @@ impl Worker {
                 break tokio::time::timeout(GRACE, &mut walk).await.unwrap_or(false);
             }
         };
-        // A server that is kept is still reached with the deploy's key.
+        // A server that is kept is still reached with the deploy's key, and a kept secret is among the keys.
         if is_complete
             && erases_keys
-            && journal.ledger().present().all(|record| !record.outputs.contains_key("ssh_user"))
+            && journal
+                .ledger()
+                .present()
+                .all(|record| !record.outputs.contains_key("ssh_user") && record.site.is_in_a_cloud())
         {
             self.folder.erase_keys()?;
         }
-        Ok(if is_complete { Outcome::Done } else { stopped.unwrap_or(Outcome::Failed) })
+        Ok(if is_complete && !is_incomplete { Outcome::Done } else { stopped.unwrap_or(Outcome::Failed) })
     }
 
     async fn next_reason_to_stop(&mut self, retry: &mpsc::UnboundedSender<Option<String>>) -> Outcome {

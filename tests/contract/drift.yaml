@@ -186,3 +186,8 @@ aws.stack:
   spoil: [cloudformation:UpdateStack, {StackName: =/outputs/name, UsePreviousTemplate: true, Parameters: [{ParameterKey: Label, ParameterValue: spoilt}]}]
   look: [cloudformation:DescribeStacks, {StackName: =/id}]
   for: '"ParameterValue":"spoilt"'
+aws.image: *retagged
+aws.retirement: a step
+aws.windows_password: a step
+local.play: a step
+local.secret: it is in no cloud

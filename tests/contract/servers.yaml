@@ -4,3 +4,9 @@ servers:
   size: t3.micro
   static_ip: {assign_ip: true}
   storage: [{size: 1}]
+  run_list: [base]
+  secrets: {token: contract-token}
+- name: mould
+  size: t3.micro
+  platform: windows
+  create_image: {image_then_destroy: true}

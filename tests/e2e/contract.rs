@@ -43,18 +43,6 @@ fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
     });
 }
 
-/// Replaces each text such as `=/want/group` with that field of the record.
-fn filled(template: &Json, record: &Json) -> Json {
-    match template {
-        Json::String(text) if text.starts_with("=/") => {
-            record.pointer(&text[1..]).unwrap_or_else(|| panic!("no {text} in {record}")).clone()
-        }
-        Json::Array(items) => items.iter().map(|item| filled(item, record)).collect(),
-        Json::Object(map) => map.iter().map(|(key, item)| (key.clone(), filled(item, record))).collect(),
-        other => other.clone(),
-    }
-}
-
 fn drift_and_repair(world: &World, kind: &str, drift: &Json) {
     let own: Vec<_> = world
         .journalled("record")

@@ -9,7 +9,6 @@ use rand::seq::SliceRandom;
 use crate::support::*;
 
 const SAMPLE: usize = 4;
-const SPARE_WRITES: usize = 4;
 
 /// A deploy, a groom that changes it, and its cleanup.
 struct Life {
@@ -87,7 +86,7 @@ impl Life {
         if !world.cloud.is_frozen() {
             // A change that is slow to show is sent again, so a run can have fewer writes than the reference.
             println!("the run ended before {kill:?}; taking the write before it");
-            assert!(kill.write + SPARE_WRITES >= expected.writes, "the run ended early: {:#}", world.status());
+            assert_eq!(world.journalled("run_ended")[kill.run]["outcome"], "done");
             return self.survive(Kill { write: kill.write - 1, ..kill }, expected);
         }
         world.signal_worker(Signal::SIGKILL);

@@ -2,6 +2,7 @@
 //! `tests/strict`, and judges by asking moto itself.
 #![expect(clippy::unwrap_used, clippy::panic, reason = "this is how a test fails")]
 
+mod adoption;
 mod application;
 mod baskets;
 mod changes;
@@ -9,6 +10,7 @@ mod console;
 mod contract;
 mod crashes;
 mod creation;
+mod discovery;
 mod guards;
 mod hiera;
 mod kills;
@@ -16,6 +18,8 @@ mod lifecycle;
 mod logs;
 mod manual;
 mod promises;
+mod servers;
+mod ssh;
 mod stacks;
 mod support;
 mod teardown;

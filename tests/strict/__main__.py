@@ -53,6 +53,8 @@ class Handler(BaseHTTPRequestHandler):
     def reply_to(self, body: bytes) -> wire.Reply | None:
         if self.path == "/_strict/quit":
             os._exit(0)
+        if self.path.startswith("/_code/"):
+            return wire.Reply(200, {}, self.front.code.archives[self.path.removeprefix("/_code/")])
         if self.path.startswith("/_strict/"):
             answer = self.front.control(self.path.removeprefix("/_strict/"), json.loads(body))
             return wire.Reply(200, {}, json.dumps(answer, default=str).encode())

@@ -11,9 +11,11 @@ from botocore.exceptions import ClientError
 from . import wire
 from .balancers import Balancers
 from .cloud import Cloud
+from .code import Code, zipped
 from .compute import Compute
 from .domains import Domains
 from .faults import Fault, Faults
+from .images import Images
 from .inputs import Inputs
 from .inventory import inventory
 from .lag import Lag
@@ -33,14 +35,17 @@ class Front:
         self.faults = Faults(random.Random(seed))
         self.domains = Domains(cloud)
         self.stacks = Stacks(cloud)
+        self.code = Code(cloud)
         self.layers: list[Layer] = [
             Paging(cloud),
             Inputs(cloud),
             Lag(cloud, random.Random(seed)),
             Order(cloud),
             Compute(cloud),
+            Images(cloud),
             self.domains,
             Messaging(cloud),
+            self.code,
             Web(cloud),
             Balancers(cloud),
             Tables(cloud),
@@ -108,6 +113,8 @@ class Front:
             match command:
                 case "ask":
                     try:
+                        if folder := given["params"].get("Code", {}).pop("Files", None):
+                            given["params"]["Code"]["ZipFile"] = zipped(folder)
                         return self.cloud.ask(given["service"], given["region"], given["operation"], **given["params"])
                     except ClientError as error:
                         return {"Error": error.response["Error"]}

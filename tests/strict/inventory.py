@@ -63,6 +63,8 @@ def inventory(cloud: Cloud, region: str) -> Iterator[str]:
         )
     snapshots = cloud.ask("ec2", region, "DescribeSnapshots", Filters=[{"Name": "owner-id", "Values": [cloud.id]}])
     yield from (f"Snapshots {each['SnapshotId']}" for each in snapshots.get("Snapshots", []))
+    images = cloud.ask("ec2", region, "DescribeImages", Owners=[cloud.id])
+    yield from (f"Images {each['ImageId']}" for each in images.get("Images", []))
     yield from (
         f"Policies {each['PolicyName']}"
         for each in cloud.ask("iam", region, "ListPolicies", Scope="Local").get("Policies", [])

@@ -1,5 +1,6 @@
 //! What opens over the main screen. Each fixes its target when it opens, whatever the tree does next.
 
+mod adoption;
 mod confirm;
 mod editor;
 mod launcher;
@@ -13,6 +14,7 @@ use ratatui::layout::Rect;
 use super::messages::{Message, Outbox};
 use super::paint::Painter;
 use crate::model::Order;
+pub use adoption::Adoption;
 pub use confirm::Confirm;
 pub use editor::Editor;
 pub use launcher::Launcher;

@@ -96,6 +96,7 @@ impl Preview {
             }
             (Request::Cleanup(cleanup), _) if is_control(key, 't') => cleanup.consent.skip_snapshots ^= true,
             (Request::Cleanup(cleanup), _) if is_control(key, 'e') => cleanup.consent.empty_buckets ^= true,
+            (Request::Cleanup(cleanup), _) if is_control(key, 'o') => cleanup.ignore_owner ^= true,
             (Request::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
             (Request::Groom(groom), _) if is_control(key, 'r') => groom.scope.allow_replace ^= true,
             _ => return false,
@@ -121,6 +122,14 @@ impl Preview {
         let own = match &self.request {
             _ if self.proposal.is_none() => return hints([("esc", "close")]),
             Request::Deploy(_) => vec![("tab", "settings")],
+            Request::Power(_) => Vec::new(),
+            Request::Cleanup(_)
+                if self.current_plan().is_some_and(|plan| {
+                    plan.refusals.iter().any(|refusal| refusal.message.contains("--ignoremaster"))
+                }) =>
+            {
+                vec![("^o", "ignore the owner")]
+            }
             Request::Groom(groom) => vec![
                 ("^p", switch(groom.scope.prune, "no prune", "prune")),
                 ("^r", switch(groom.scope.allow_replace, "no replace", "allow replace")),
@@ -149,7 +158,8 @@ impl Preview {
         match self.current_plan() {
             _ if self.awaited.is_some() => vec![Line::new(Tone::Busy, "Planning...")],
             Some(plan) if plan.refusals.is_empty() => {
-                vec![Line::new(Tone::Strong, format!("{}.", plan::totals(plan.steps.iter())))]
+                let notices = plan.notices.iter().take(2).map(|notice| Line::new(Tone::Warning, notice));
+                notices.chain([Line::new(Tone::Strong, format!("{}.", plan::totals(plan.steps.iter())))]).collect()
             }
             Some(plan) => plan::refusals(plan).into_iter().take(3).collect(),
             None => Vec::new(),

@@ -1,7 +1,9 @@
 //! Carries out what the console asks for, in the background, and sends the answers back.
 
 mod baskets;
+mod finding;
 pub mod journals;
+mod remote;
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -12,7 +14,7 @@ use anyhow::{Context, Result};
 use tokio::sync::mpsc::Sender;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
-use super::messages::{Answer, Effect, Message, Steering, Ticket};
+use super::messages::{Answer, Effect, Message, Remote, Steering, Ticket};
 use crate::basket::Report;
 use crate::engine::Access;
 use crate::queries::logs::{Reader, Source};
@@ -36,7 +38,10 @@ enum Lane {
     Check,
     Pulse,
     Lookup,
-    Log(Ticket),
+    Remote,
+    Survey,
+    Discover,
+    Lasting(Ticket),
 }
 
 pub struct Effects {
@@ -128,9 +133,14 @@ impl Effects {
             }
             Effect::FollowLog(ticket, id, source) => {
                 self.lanes.insert(
-                    Lane::Log(ticket),
+                    Lane::Lasting(ticket),
                     AbortOnDropHandle::new(tokio::spawn(follow(access, id, source, ticket, self.messages.clone()))),
                 );
+            }
+            Effect::Remote(id, remote) => {
+                let lane = if let Remote::Tunnel(ticket, _) = remote { Lane::Lasting(ticket) } else { Lane::Remote };
+                let work = Box::pin(remote::carry_out(access, id, remote, self.messages.clone()));
+                self.lanes.insert(lane, AbortOnDropHandle::new(tokio::spawn(work)));
             }
             Effect::TakePulse(None) => _ = self.lanes.remove(&Lane::Pulse),
             Effect::TakePulse(Some(id)) => {
@@ -139,10 +149,21 @@ impl Effects {
                     AbortOnDropHandle::new(tokio::spawn(take_pulse(access, id, self.messages.clone()))),
                 )
             }
-            Effect::StopLog(ticket) => _ = self.lanes.remove(&Lane::Log(ticket)),
+            Effect::Stop(ticket) => _ = self.lanes.remove(&Lane::Lasting(ticket)),
             Effect::Lookup(words) => self.in_lane(Lane::Lookup, Duration::ZERO, async move {
-                Message::LookedUp(answer(look_up(access, &words).await).unwrap_or_else(|error| error))
+                Message::Shown("Lookup", answer(look_up(access, &words).await).unwrap_or_else(|error| error))
             }),
+            Effect::Survey(ticket) => self.in_lane(
+                Lane::Survey,
+                Duration::ZERO,
+                finding::survey(access, self.inputs.region.clone(), ticket, self.messages.clone()),
+            ),
+            Effect::SaveAdoption(chosen) => _ = self.commitments.spawn(self.reply(finding::save(access, *chosen))),
+            Effect::Discover(regions) => self.in_lane(
+                Lane::Discover,
+                Duration::ZERO,
+                finding::find_deploys(access, regions, self.inputs.region.clone(), self.messages.clone()),
+            ),
             Effect::FindBaskets => self.on_disk(|| Some(Message::BasketsFound(baskets::find()))),
             Effect::OpenBasket(path) => {
                 let inputs = self.inputs.clone();

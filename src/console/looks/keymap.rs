@@ -48,6 +48,10 @@ actions! {
     Logs "logs" Everywhere "l" "Open the selection's log",
     Copy "copy" Everywhere "c" "Copy its URL; again for its next value",
     Lookup "lookup" Everywhere "" "Look a Hiera key up, and say how",
+    Tunnel "tunnel" Everywhere "T" "Open or close a tunnel to the selection",
+    Secret "secret" Everywhere "" "Copy a secret, or list them",
+    Adopt "adopt" Everywhere "A" "Browse what exists, and write a basket from it",
+    Discover "discover" Everywhere "" "Find deploys by their tags",
     Theme "theme" Everywhere "t" "Switch to the next theme",
     Mouse "mouse" Everywhere "m" "Turn the mouse off or on",
     Fold "fold" Tree "h left" "Fold, or go to the parent",
@@ -71,6 +75,11 @@ actions! {
     Pause "pause" Writing "p" "Pause the run",
     Resume "resume" Writing "u" "Resume the run",
     Cancel "cancel" Writing "C" "Cancel the run",
+    Ssh "ssh" Writing "s" "Open a shell on the server",
+    Run "run" Writing "!" "Run a command on the marked servers",
+    Stop "stop" Writing "" "Stop the marked servers",
+    Start "start" Writing "" "Start them",
+    Reboot "reboot" Writing "" "Reboot them",
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,26 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
-use serde::Deserialize;
-
 use super::keymap::Keymap;
 use super::theme::{BUILT_IN, Depth, Theme};
 use crate::basket::read_text;
-
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Settings {
-    theme: String,
-    mouse: bool,
-    bell: bool,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { theme: "dark".into(), mouse: true, bell: true }
-    }
-}
+use crate::store::{Settings, config_folder};
 
 pub struct Looks {
     pub themes: Vec<Theme>,
@@ -35,8 +19,7 @@ pub struct Looks {
 
 impl Looks {
     pub fn of_operator() -> Self {
-        let folder = etcetera::base_strategy::Xdg::new().ok().map(|folders| folders.config_dir().join("mudeck"));
-        Self::load(folder.as_deref(), Depth::of_terminal())
+        Self::load(config_folder().as_deref(), Depth::of_terminal())
     }
 
     #[cfg(test)]
@@ -72,9 +55,9 @@ impl Looks {
             looks.apply(path, |looks, text| looks.add_theme(&name, text, depth));
         }
         looks.apply(&folder.join("keys.yaml"), |looks, text| looks.keymap.patch(text));
-        let path = folder.join("settings.yaml");
+        let path = folder.join(Settings::FILE);
         looks.apply(&path, |looks, text| {
-            let settings: Settings = serde_yaml::from_str::<Option<Settings>>(text)?.unwrap_or_default();
+            let settings = Settings::parse(text)?;
             (looks.mouse, looks.bell) = (settings.mouse, settings.bell);
             if !looks.choose(&settings.theme) {
                 let line = text.lines().position(|line| line.contains("theme")).unwrap_or(0) + 1;

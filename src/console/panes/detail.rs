@@ -139,6 +139,9 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
             }
         }
     }
+    if status.whose.is_some() {
+        return lines;
+    }
     let (ledger, approval) = (&status.ledger, &status.ledger.run.approval);
     let expiry =
         approval.expires.map(|at| format!(", expires {}", at.format("%Y-%m-%d %H:%M UTC"))).unwrap_or_default();

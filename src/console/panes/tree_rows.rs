@@ -90,10 +90,13 @@ impl Tree {
             };
             return Some(Cells {
                 label: Line::new(Tone::Muted, format!("{arrow} ")).then(glyph(sign)).and(Tone::Strong, &*node.deploy),
-                news: Line::new(status.state().into(), status.state_in_words())
-                    .pad_to(STATE_WIDTH)
-                    .and(Tone::Muted, format!("{done}/{all}")),
-                time: Some(status.elapsed(now)),
+                news: match &status.whose {
+                    Some(whose) => Line::new(Tone::Warning, "found").pad_to(STATE_WIDTH).and(Tone::Warning, whose),
+                    None => Line::new(status.state().into(), status.state_in_words())
+                        .pad_to(STATE_WIDTH)
+                        .and(Tone::Muted, format!("{done}/{all}")),
+                },
+                time: status.whose.is_none().then(|| status.elapsed(now)),
             });
         };
         if let Some(row) = &node.row {

@@ -21,12 +21,10 @@ pub struct CleanupScope {
 }
 
 pub async fn cleanup(session: &Arc<Session>, ledger: &Ledger, scope: &CleanupScope) -> Result<Plan> {
-    let in_regions = |record: &Record| scope.regions.is_empty() || scope.regions.contains(&record.site.region);
-    let mut plan = Plan {
-        kind: RunKind::Cleanup,
-        whole: scope.only.is_empty() && ledger.present().all(in_regions),
-        ..Plan::default()
-    };
+    let is_listed = |record: &Record| scope.regions.is_empty() || scope.regions.contains(&record.site.region);
+    let covers_all = ledger.present().all(|record| is_listed(record) || !record.site.is_in_a_cloud());
+    let in_regions = |record: &Record| covers_all || is_listed(record);
+    let mut plan = Plan { kind: RunKind::Cleanup, whole: scope.only.is_empty() && covers_all, ..Plan::default() };
     let resources: BTreeSet<_> = ledger.records().map(|record| record.resource.as_str()).collect();
     let [keep, only, unprotected] =
         [&scope.keep, &scope.only, &scope.unprotect].map(|names| select(names, &resources, &mut plan));

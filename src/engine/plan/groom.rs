@@ -8,7 +8,7 @@ use super::{estimate, removal, select};
 use crate::engine::walk::Walk;
 use crate::engine::{Fault, Ownership, Result, Session};
 use crate::graph::edges;
-use crate::model::{Action, CautionKind, Part, Plan, Record, RunKind, Standing, Step, reference};
+use crate::model::{Action, CautionKind, Change, Part, Plan, Record, RunKind, Standing, Step, reference};
 use crate::store::Ledger;
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,15 @@ pub async fn groom(
     let walked = with_missing_needs(parts, &chosen, ledger);
     let mut forecasts = look(session, ledger, &walked, &mut plan).await?;
 
+    for Forecast { step, .. } in
+        forecasts.iter_mut().filter(|each| !plan.whole && chosen.contains(&*each.step.resource))
+    {
+        if let Some(field) = session.kind(&step.kind)?.traits().rerun.filter(|_| step.action == Action::None) {
+            step.action = Action::Update;
+            step.changes.push(Change { field: field.into(), from: true.into(), to: false.into(), ..Change::default() });
+            step.cautions.push(CautionKind::Note.says("run again, as asked"));
+        }
+    }
     refuse_inner_losses(&forecasts, parts, scope, &mut plan);
     let addresses: HashSet<_> = parts.iter().map(|part| part.address.as_str()).collect();
     let wanted: HashSet<_> = parts.iter().map(|part| part.resource.as_str()).collect();

@@ -1,13 +1,17 @@
 //! Plans: the walk that a run would make, without its writes.
 
+mod claim;
 mod cleanup;
 mod forecast;
 mod groom;
+mod power;
 mod removal;
 
+pub use claim::claim;
 pub use cleanup::{CleanupScope, cleanup};
 pub use forecast::describe_live;
 pub use groom::{GroomScope, groom};
+pub use power::power;
 
 use std::collections::BTreeSet;
 

@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use super::scope::Scope;
 use crate::basket::parameter_shape;
-use crate::basket::shape::{Key, Shape, key, list, map, not_yet, pattern, text};
+use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
 use crate::engine::Kind;
+use crate::providers::adoption::Adopter;
 
 pub struct ResourceType {
     pub singular: &'static str,
@@ -19,6 +20,7 @@ pub struct ResourceType {
     /// Adds the parts that must see every other resource expanded.
     pub link: fn(&mut Scope),
     pub kinds: &'static [&'static dyn Kind],
+    pub adopter: &'static dyn Adopter,
     /// Its service takes any character in a tag.
     pub free_tags: bool,
 }
@@ -29,8 +31,9 @@ impl ResourceType {
         about: &'static str,
         keys: fn() -> Vec<Key>,
         expand: fn(&mut Scope),
+        adopter: &'static dyn Adopter,
     ) -> Self {
-        Self { singular, about, keys, imply: |_| {}, expand, link: |_| {}, kinds: &[], free_tags: false }
+        Self { adopter, singular, about, keys, imply: |_| {}, expand, link: |_| {}, kinds: &[], free_tags: false }
     }
 }
 
@@ -147,10 +150,9 @@ pub fn top_keys() -> Vec<Key> {
         .required(),
         key("parameters", parameter_shape(), "Values that templates may use, set with `-p`."),
         key("allowed_accounts", list(account), "Refuse to run in any other account."),
-        key("admins", Shape::Free, "").no_effect("mudeck sends no mail and installs no keys"),
         key("conditions", Shape::Free, "").no_effect("mudeck writes no CloudFormation templates"),
     ];
-    keys.extend(inherited_keys().into_iter().chain(not_yet(&["generate_passwords"])));
+    keys.extend(inherited_keys().into_iter().chain(super::secrets::keys()));
     keys
 }
 

@@ -2,10 +2,14 @@
 //! and is run again with the answers.
 
 mod catalogue;
+pub mod files;
 mod lookup;
 mod naming;
 mod ordering;
+mod pins;
 mod scope;
+mod secrets;
+mod surroundings;
 mod tagging;
 mod world;
 
@@ -16,7 +20,9 @@ use serde_json::{Value as Json, json};
 pub use catalogue::{Catalogue, ResourceType, common_keys, region_shape, top_keys};
 pub use lookup::{Found, Selector, reference_keys, tag_shape};
 pub use naming::Naming;
+pub use pins::Pins;
 pub use scope::Scope;
+pub use secrets::secret_name;
 pub use world::{Question, Setting};
 
 use crate::basket::shape::Shape;
@@ -42,23 +48,30 @@ pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, setting: &Sett
     let mut world = World::new(basket, catalogue, setting, top);
     world.add_explicit_resources();
     // Implicit resources join the end of the list, and so have their own turn.
-    let mut next = 0;
-    while next < world.resources.len() {
-        (world.resources[next].entry.definition.imply)(&mut Scope::new(&mut world, next));
-        next += 1;
-    }
-    for entry in &catalogue.entries {
-        for place in 0..world.resources.len() {
-            if world.resources[place].entry.plural == entry.plural {
-                let mut scope = Scope::new(&mut world, place);
-                tagging::check(&mut scope);
-                (entry.definition.expand)(&mut scope);
+    let (mut implied, mut expanded_to) = (0, 0);
+    while expanded_to < world.resources.len() {
+        while implied < world.resources.len() {
+            (world.resources[implied].entry.definition.imply)(&mut Scope::new(&mut world, implied));
+            implied += 1;
+        }
+        for entry in &catalogue.entries {
+            for place in expanded_to..implied {
+                if std::ptr::eq(world.resources[place].entry, entry) {
+                    let mut scope = Scope::new(&mut world, place);
+                    tagging::check(&mut scope);
+                    (entry.definition.expand)(&mut scope);
+                }
             }
         }
+        expanded_to = implied;
+    }
+    if !world.resources.is_empty() {
+        secrets::expand(&mut Scope::new(&mut world, 0));
     }
     for place in 0..world.resources.len() {
         (world.resources[place].entry.definition.link)(&mut Scope::new(&mut world, place));
     }
+    pins::apply(&mut world);
     let parts = ordering::order(&mut world);
     let expanded = expanded(&world);
     let allowed_accounts = world.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();

@@ -8,10 +8,12 @@ use serde_json::Value as Json;
 
 use super::catalogue::{Catalogue, Entry, INHERITED};
 use super::scope::Draft;
+use super::surroundings::Bastions;
 use crate::basket::{Basket, Inputs, Node, Span, Value, conform};
 use crate::clock::Time;
 use crate::engine::{self, Context};
 use crate::model::{Choices, Deploy, Reliance, Site};
+use crate::store::Settings;
 
 pub type Answers = HashMap<String, Result<Json, String>>;
 
@@ -31,6 +33,9 @@ pub struct Setting {
     pub answers: Answers,
     /// The region of each profile that names one.
     pub profile_regions: HashMap<String, String>,
+    pub settings: Settings,
+    pub has_custom_endpoint: bool,
+    pub is_emulated: bool,
 }
 
 pub struct Resource {
@@ -53,6 +58,7 @@ pub struct World<'a> {
     pub relies_on: BTreeSet<Reliance>,
     pub questions: IndexMap<String, Question>,
     pub permissions: BTreeSet<&'static str>,
+    pub bastions: Bastions,
 }
 
 impl<'a> World<'a> {
@@ -71,6 +77,7 @@ impl<'a> World<'a> {
             relies_on,
             questions,
             permissions,
+            bastions: Bastions::default(),
         }
     }
 
@@ -122,6 +129,7 @@ impl<'a> World<'a> {
                 spec.set(key, Node::new(Value::Text(value.as_str().into()), spec.span));
             }
         }
+        self.bastions.note(&address, &spec);
         self.resources.insert(address.clone(), Resource { entry, spec, site });
         Ok(address)
     }

@@ -1,5 +1,6 @@
 mod cloud;
 mod operator;
+mod sshd;
 mod terminal;
 mod world;
 
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 pub use cloud::{Cloud, tool};
 pub use operator::{Operator, Said};
 pub use serde_json::{Value as Json, json};
+pub use sshd::Sshd;
 pub use terminal::Terminal;
 pub use world::World;
 
@@ -65,4 +67,16 @@ pub fn each_of<Case: Debug + Sync>(cases: &[Case], at_once: usize, test: impl Fn
     };
     std::thread::scope(|scope| (0..at_once).for_each(|_| drop(scope.spawn(work))));
     assert!(failed.lock().is_empty(), "{:?}", failed.lock());
+}
+
+/// Replaces each text such as `=/want/group` with what that points at in the record.
+pub fn filled(template: &Json, record: &Json) -> Json {
+    match template {
+        Json::String(text) if text.starts_with("=/") => {
+            record.pointer(&text[1..]).unwrap_or_else(|| panic!("no {text} in {record}")).clone()
+        }
+        Json::Array(items) => items.iter().map(|item| filled(item, record)).collect(),
+        Json::Object(map) => map.iter().map(|(key, item)| (key.clone(), filled(item, record))).collect(),
+        other => other.clone(),
+    }
 }

@@ -104,11 +104,14 @@ impl World {
     #[track_caller]
     pub fn assert_cleans_up_with_snapshots(&self) {
         self.ok("cleanup TRIAL --yes");
-        for kept in super::items(&self.status()["resources"])
-            .iter()
-            .filter(|resource| resource["type"] == "snapshot" && resource["state"] == "kept")
-        {
-            self.ok(&format!("cleanup TRIAL --only snapshot/{} --yes", super::text(&kept["name"])));
+        for kept in super::items(&self.status()["resources"]).iter().filter(|resource| {
+            ["snapshot", "image"].contains(&super::text(&resource["type"])) && resource["state"] == "kept"
+        }) {
+            self.ok(&format!(
+                "cleanup TRIAL --only {}/{} --yes",
+                super::text(&kept["type"]),
+                super::text(&kept["name"])
+            ));
         }
         self.assert_as_before();
     }

@@ -17,6 +17,12 @@ const CLASSES: [(&str, &str, &str, &str); 11] = [
     ("cachecluster", "", "CacheClusterId", "AWS/ElastiCache"),
 ];
 
+/// The type of resource that a dimension names, if a basket can declare one.
+pub fn type_of(dimension: &str) -> &'static str {
+    let is_it = |name: &str| name == dimension || name == "LoadBalancerName" && dimension == "LoadBalancer";
+    CLASSES.iter().find(|(_, _, name, _)| is_it(name)).map_or("", |(_, singular, ..)| singular)
+}
+
 pub fn dimensions_key() -> Key {
     let dimension = map([
         key("cloud_class", text(), "A type, such as `server`, or a dimension's name, such as `InstanceId`.").required(),

@@ -1,5 +1,6 @@
 //! `alarms`: a CloudWatch alarm, at the top level or inside the resource that it watches.
 
+mod adopt;
 mod dimensions;
 mod metric_alarm;
 
@@ -7,8 +8,11 @@ use self::metric_alarm::Alarm;
 use super::notifier;
 use super::support::declaring::*;
 
-pub static TYPE: ResourceType =
-    ResourceType { imply, kinds: &[Alarm::KIND], ..ResourceType::new("alarm", "CloudWatch alarms.", keys, expand) };
+pub static TYPE: ResourceType = ResourceType {
+    imply,
+    kinds: &[Alarm::KIND],
+    ..ResourceType::new("alarm", "CloudWatch alarms.", keys, expand, &adopt::Alarms)
+};
 
 fn keys() -> Vec<Key> {
     const COMPARISONS: &[&str] =

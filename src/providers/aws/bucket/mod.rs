@@ -1,5 +1,6 @@
 //! `buckets`: an S3 bucket, with its policy and the files that are uploaded to it.
 
+mod adopt;
 mod container;
 mod object;
 mod statements;
@@ -8,12 +9,11 @@ use self::container::Bucket;
 use self::object::Object;
 pub use self::statements::Statements;
 use super::support::declaring::*;
-use super::support::files;
 use super::support::statements::{grantees, is_open, resource_policy_keys, statement};
 
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[Bucket::KIND, Statements::KIND, Object::KIND],
-    ..ResourceType::new("bucket", "S3 buckets.", keys, expand)
+    ..ResourceType::new("bucket", "S3 buckets.", keys, expand, &adopt::Buckets)
 };
 
 fn keys() -> Vec<Key> {

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use aws_sdk_s3::primitives::ByteStream;
 
 use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::files;
 use crate::providers::aws::support::prelude::*;
+use crate::providers::compile::files;
 
 const MARK: &str = "mudeck";
 

@@ -1,5 +1,6 @@
 //! `collections`: a CloudFormation stack.
 
+mod adopt;
 mod change_set;
 pub mod reads;
 mod stack;
@@ -8,8 +9,10 @@ use self::stack::Stack;
 use super::server;
 use super::support::declaring::*;
 
-pub static TYPE: ResourceType =
-    ResourceType { kinds: &[Stack::KIND], ..ResourceType::new("collection", "CloudFormation stacks.", keys, expand) };
+pub static TYPE: ResourceType = ResourceType {
+    kinds: &[Stack::KIND],
+    ..ResourceType::new("collection", "CloudFormation stacks.", keys, expand, &adopt::Stacks)
+};
 
 const MOST_TEMPLATE_BYTES: usize = 51_200;
 

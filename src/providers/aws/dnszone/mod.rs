@@ -1,7 +1,9 @@
 //! `dnszones`: a Route 53 zone, ours or reused, with its records and their health checks.
 
+mod adopt;
 mod health_check;
 mod health_keys;
+mod marks;
 mod record;
 mod records;
 mod route53;
@@ -12,13 +14,13 @@ use serde::{Deserialize, Serialize};
 pub use self::records::{add_inline, inline_key};
 use self::zone::Zone;
 use super::support::declaring::*;
-use super::support::network;
-use crate::model::Name;
+use super::support::{network, regions};
+use crate::model::{Name, Site};
 
 pub static TYPE: ResourceType = ResourceType {
     link,
     kinds: &[Zone::KIND, record::Record::KIND, health_check::HealthCheck::KIND],
-    ..ResourceType::new("dnszone", "Route 53 zones and records.", keys, expand)
+    ..ResourceType::new("dnszone", "Route 53 zones and records.", keys, expand, &adopt::Zones)
 };
 
 /// A zone that records can go in.
@@ -43,7 +45,7 @@ fn keys() -> Vec<Key> {
         key(
             "all_account_vpcs",
             Shape::Bool,
-            "Also every VPC of the basket and of the region. True unless `vpcs` is given.",
+            "Also every VPC of the basket and of the account, in all its regions. True unless `vpcs` is given.",
         ),
         key(
             "records",
@@ -88,6 +90,13 @@ fn expand(scope: &mut Scope) {
 fn link(scope: &mut Scope) {
     let (spec, place) = (scope.spec.clone(), scope.published(&scope.address).unwrap_or_default());
     records::add(scope, &place, spec.list("records").iter(), None);
+    let mark =
+        |want: &Json| Some(marks::mark(want["name"].as_str()?, want["type"].as_str()?, want["set_id"].as_str()?));
+    let own =
+        scope.wants_of(record::Record::TRAITS).filter(|want| want["zone_id"] == place.id).filter_map(mark).collect();
+    if let Some(zone) = scope.existing_part(&scope.address.clone()) {
+        zone.part.tags.extend(marks::as_tags(own));
+    }
 }
 
 /// Each VPC as its id and region, and a warning if they are not just those that were named.
@@ -107,10 +116,13 @@ fn networks(scope: &mut Scope, spec: &Node) -> (Vec<Json>, Option<String>) {
     }
     let site = scope.site.clone();
     vpcs.extend(scope.siblings("vpc").iter().map(|(address, vpc)| json!([id_of(address), vpc.text("region")])));
-    let others: Option<Vec<String>> = scope.ask(&site, "every vpc", spec, zone::other_networks);
-    vpcs.extend(others.iter().flatten().map(|id| json!([id, site.region])));
-    if vpcs.is_empty() && others.is_some() {
-        scope.error(spec.get("name"), format!("a private zone needs a VPC, and {} has none", site.region));
+    for region in regions::enabled(scope, spec) {
+        let there = Site { region, ..site.clone() };
+        let others: Option<Vec<String>> = scope.ask(&there, "every vpc", spec, zone::other_networks);
+        vpcs.extend(others.iter().flatten().map(|id| json!([id, there.region])));
     }
-    (vpcs, Some(format!("it answers for this domain in every VPC of {}; `vpcs` narrows that", site.region)))
+    if vpcs.is_empty() && scope.has_met_the_cloud() {
+        scope.error(spec.get("name"), "a private zone needs a VPC, and the account has none");
+    }
+    (vpcs, Some("it answers for this domain in every VPC of the account; `vpcs` narrows that".to_owned()))
 }

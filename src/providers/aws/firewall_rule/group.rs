@@ -18,8 +18,8 @@ pub struct Group {
 impl Listed for Group {
     const ID_FILTER: &str = "group-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let groups = pages!(aws, aws.ec2().describe_security_groups().filters(filter), security_groups)?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let groups = pages!(aws, aws.ec2().describe_security_groups().set_filters(filters), security_groups)?;
         let see = |group: &aws_sdk_ec2::types::SecurityGroup| {
             let spec = Self {
                 vpc_id: ec2::text(group.vpc_id()),
@@ -27,6 +27,8 @@ impl Listed for Group {
                 outbound: group.ip_permissions_egress().to_vec(),
             };
             ec2::seen(aws, "security-group", group.group_id(), group.tags(), spec)
+                .output("_name", group.group_name())
+                .output("_is_default", group.group_name().filter(|name| *name == "default"))
         };
         Ok(groups.iter().map(see).collect())
     }

@@ -1,5 +1,6 @@
 //! `firewall_rules`: a security group, and apart from it its rules, so that groups can admit each other.
 
+mod adopt;
 mod group;
 mod rules;
 
@@ -17,7 +18,7 @@ use rules::Rules;
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[Group::KIND, Rules::KIND],
     free_tags: true,
-    ..ResourceType::new("firewall_rule", "Security groups.", keys, expand)
+    ..ResourceType::new("firewall_rule", "Security groups.", keys, expand, &adopt::Groups)
 };
 
 const EVERYWHERE: [&str; 2] = ["0.0.0.0/0", "::/0"];

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::engine::{Context, Fault};
 use crate::providers::aws::bucket::object_of;
 use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::{Aws, Tolerate, files};
+use crate::providers::aws::support::{Aws, Tolerate};
 
 const MOST_BYTES: usize = 50 << 20;
 

@@ -1,5 +1,6 @@
 //! `functions`: a Lambda function with its role, its log group and its triggers.
 
+mod adopt;
 mod code;
 mod events;
 mod invocation;
@@ -20,7 +21,7 @@ pub static TYPE: ResourceType = ResourceType {
     imply,
     link: triggers::add,
     kinds: &[Function::KIND, Permission::KIND, events::Mapping::KIND, events::BucketNotice::KIND, Invocation::KIND],
-    ..ResourceType::new("function", "Lambda functions.", keys, expand)
+    ..ResourceType::new("function", "Lambda functions.", keys, expand, &adopt::Functions)
 };
 
 /// A permission, the trigger that needs it, and its managed policy.

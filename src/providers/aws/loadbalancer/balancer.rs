@@ -105,6 +105,7 @@ impl AwsKind for Balancer {
             .in_phase(phase)
             .output("arn", arn)
             .output("name", &*target.name)
+            .output("_network", found.vpc_id())
             .output("_dimension", arn.split("loadbalancer/").nth(1));
         Ok(vec![
             seen.output("endpoint", &*text(found.dns_name()).to_lowercase())

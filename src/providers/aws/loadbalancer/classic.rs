@@ -302,6 +302,7 @@ impl AwsKind for Classic {
         let seen = Seen::new(name, spec)
             .tagged(tags)
             .output("name", name)
+            .output("_network", found.vpc_id())
             .output("_dimension", name)
             .output("_zone_id", found.canonical_hosted_zone_name_id());
         Ok(vec![

@@ -1,5 +1,6 @@
 //! `loadbalancers`: an application, network or classic balancer, and what joins one.
 
+mod adopt;
 mod balancer;
 mod certificates;
 mod classic;
@@ -28,7 +29,13 @@ pub static TYPE: ResourceType = ResourceType {
         classic::Classic::KIND,
         targets::ClassicMember::KIND,
     ],
-    ..ResourceType::new("loadbalancer", "Application, network and classic load balancers.", keys::keys, expand)
+    ..ResourceType::new(
+        "loadbalancer",
+        "Application, network and classic load balancers.",
+        keys::keys,
+        expand,
+        &adopt::Balancers,
+    )
 };
 
 /// What the balancers of all three flavours have in common.

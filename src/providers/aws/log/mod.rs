@@ -1,5 +1,6 @@
 //! `logs`: a CloudWatch log group with its metric filters.
 
+mod adopt;
 pub mod events;
 mod filter;
 mod group;
@@ -18,7 +19,7 @@ pub use group::{LogGroup, existing_group};
 pub static TYPE: ResourceType = ResourceType {
     imply: trail::imply,
     kinds: &[LogGroup::KIND, MetricFilter::KIND, trail::TrailDelivery::KIND],
-    ..ResourceType::new("log", "CloudWatch log groups.", keys, expand)
+    ..ResourceType::new("log", "CloudWatch log groups.", keys, expand, &adopt::Logs)
 };
 
 fn keys() -> Vec<Key> {

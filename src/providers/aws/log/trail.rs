@@ -58,7 +58,7 @@ fn destination(trail: &Trail) -> (String, String) {
     (text(trail.cloud_watch_logs_log_group_arn()), text(trail.cloud_watch_logs_role_arn()))
 }
 
-async fn trails(aws: &Aws<'_>) -> Result<Vec<Trail>> {
+pub async fn trails(aws: &Aws<'_>) -> Result<Vec<Trail>> {
     Ok(read!(aws, aws.cloudtrail().describe_trails().include_shadow_trails(false))?.trail_list.unwrap_or_default())
 }
 

@@ -1,5 +1,6 @@
 //! `msg_queues`: an SQS queue, and the queue that takes its failures.
 
+mod adopt;
 mod delivery;
 mod queue;
 
@@ -17,7 +18,7 @@ pub use queue::existing_queue;
 pub static TYPE: ResourceType = ResourceType {
     imply,
     kinds: &[Queue::KIND, Delivery::KIND],
-    ..ResourceType::new("msg_queue", "SQS queues.", keys, expand)
+    ..ResourceType::new("msg_queue", "SQS queues.", keys, expand, &adopt::Queues)
 };
 
 const SETTINGS: [&str; 8] =

@@ -1,5 +1,6 @@
 //! `nosqldbs`: a DynamoDB table with its indexes, and the rows that it starts with.
 
+mod adopt;
 mod items;
 mod rows;
 mod table;
@@ -10,7 +11,7 @@ use super::support::declaring::*;
 
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[Table::KIND, Rows::KIND],
-    ..ResourceType::new("nosqldb", "DynamoDB tables.", keys, expand)
+    ..ResourceType::new("nosqldb", "DynamoDB tables.", keys, expand, &adopt::Tables)
 };
 
 fn keys() -> Vec<Key> {

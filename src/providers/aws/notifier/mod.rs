@@ -1,5 +1,6 @@
 //! `notifiers`: an SNS topic and its subscriptions.
 
+mod adopt;
 mod destination;
 mod subscription;
 mod topic;
@@ -12,7 +13,7 @@ use super::support::declaring::*;
 
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[Topic::KIND, Subscription::KIND],
-    ..ResourceType::new("notifier", "SNS topics.", keys, expand)
+    ..ResourceType::new("notifier", "SNS topics.", keys, expand, &adopt::Topics)
 };
 
 fn keys() -> Vec<Key> {

@@ -1,5 +1,6 @@
 //! `roles`: an IAM role with its policies and instance profile, or bare policies.
 
+mod adopt;
 mod grants;
 mod iam;
 mod identity;
@@ -23,7 +24,13 @@ pub use profile::existing_profile;
 
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[Role::KIND, Grants::KIND, Profile::KIND, ManagedPolicy::KIND],
-    ..ResourceType::new("role", "IAM roles, with an instance profile if EC2 may assume them.", keys, expand)
+    ..ResourceType::new(
+        "role",
+        "IAM roles, with an instance profile if EC2 may assume them.",
+        keys,
+        expand,
+        &adopt::Roles,
+    )
 };
 
 const PUNCTUATION: &str = "_.+=,@";

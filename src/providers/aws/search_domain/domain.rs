@@ -168,6 +168,7 @@ impl AwsKind for Domain {
             .output("arn", status.arn());
         let seen = seen
             .output("endpoint", endpoint(&status))
+            .output("_network", status.vpc_options().and_then(|options| options.vpc_id()))
             .output("kibana", kibana.as_deref())
             .output("engine", status.engine_version());
         Ok(vec![seen.output("log_group", slow_log.as_deref())])

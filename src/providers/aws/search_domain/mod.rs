@@ -1,6 +1,7 @@
 //! `search_domains`: an OpenSearch or Elasticsearch domain, with its slow log.
 
 mod access;
+mod adopt;
 mod blocks;
 mod domain;
 mod hardware;
@@ -22,8 +23,9 @@ use log_access::LogAccess;
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
+    link: |scope| super::support::bastion::admit_tunnels(scope, 443),
     kinds: &[Domain::KIND, LogAccess::KIND, LinkedRole::KIND],
-    ..ResourceType::new("search_domain", "OpenSearch and Elasticsearch domains.", keys::keys, expand)
+    ..ResourceType::new("search_domain", "OpenSearch and Elasticsearch domains.", keys::keys, expand, &adopt::Domains)
 };
 
 fn own_log(scope: &Scope) -> String {

@@ -6,7 +6,7 @@ use aws_sdk_ec2::types::{HttpTokensState, InstanceAttributeName, InstanceStateNa
 
 use super::volumes::{self, Volume, Volumes};
 use super::{adjust, launch, snapshot};
-use crate::model::{CautionKind, Part, Record, tags};
+use crate::model::{CautionKind, Outputs, Part, Power, Record, tags};
 use crate::providers::aws::support::arn::last_word;
 use crate::providers::aws::support::ec2::{self, Filter, Listed};
 use crate::providers::aws::support::prelude::*;
@@ -26,6 +26,11 @@ pub struct Instance {
     pub role_arn: String,
     pub key_name: Option<String>,
     pub ssh_user: String,
+    /// How to get in, as JSON.
+    pub login: String,
+    /// Installed at launch, and after that only by the groomer.
+    pub admin_keys: Vec<String>,
+    pub is_groomed: bool,
     pub user_data: Option<String>,
     pub source_check: bool,
     pub monitoring: bool,
@@ -94,18 +99,23 @@ fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<In
         .output("public_dns_name", instance.public_dns_name())
         .output("_private_dns_name", instance.private_dns_name())
         .output("_zone", instance.placement().and_then(|placement| placement.availability_zone()))
+        .output("_network", instance.vpc_id())
         .output("_interface", first.network_interface_id())
         .output("_interfaces", &*ids.join(" "))
         .output("_extra_ips", &*extra_ips.join(" "));
     Some(seen.in_phase(phase))
 }
 
+pub fn outputs_of(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Outputs {
+    see(aws, instance).map(|seen| seen.outputs).unwrap_or_default()
+}
+
 #[async_trait]
 impl Listed for Instance {
     const ID_FILTER: &str = "instance-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let reservations = pages!(aws, aws.ec2().describe_instances().filters(filter), reservations)?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let reservations = pages!(aws, aws.ec2().describe_instances().set_filters(filters), reservations)?;
         Ok(reservations
             .iter()
             .flat_map(|reservation| reservation.instances())
@@ -123,6 +133,11 @@ async fn complete(aws: &Aws<'_>, mut seen: Seen<Instance>, target: &Target<Insta
         let Some(volume) = listed.iter().find(|volume| volume.volume_id() == Some(id)) else {
             // The listing may lag behind the launch, and a lost tag is no reason to add a volume.
             seen.spec.volumes.extend(want.volumes.get(device).map(|volume| (device.clone(), volume.clone())));
+            // An instance that is being adopted brings its volumes, which are tagged with it.
+            ours.extend(
+                (seen.tag(tags::DEPLOY).is_none() && want.volumes.contains_key(device))
+                    .then(|| format!("{device}={id}")),
+            );
             continue;
         };
         seen.spec.volumes.insert(
@@ -140,7 +155,11 @@ async fn complete(aws: &Aws<'_>, mut seen: Seen<Instance>, target: &Target<Insta
         read!(aws, request).found()?.and_then(|reply| reply.disable_api_termination?.value).unwrap_or_default();
     seen.spec.subnet_ids.truncate(want.subnet_ids.len().max(1));
     (seen.spec.role_arn, seen.spec.ssh_user) = (want.role_arn.clone(), want.ssh_user.clone());
+    (seen.spec.login, seen.spec.is_groomed) = (want.login.clone(), want.is_groomed);
+    let installed = || Vec::deserialize(&target.last_want["admin_keys"]).unwrap_or_default();
+    seen.spec.admin_keys = if want.is_groomed { want.admin_keys.clone() } else { installed() };
     Ok(seen
+        .output("_login", &*want.login)
         .output("_volumes", &*ours.join(" "))
         .output("_role_arn", &*want.role_arn)
         .output("ssh_user", &*want.ssh_user))
@@ -162,7 +181,7 @@ impl AwsKind for Instance {
 volatile: &["public_ip", "public_dns_name"],
         patience: minutes(20),
         permissions: "ec2:DescribeInstances ec2:DescribeInstanceAttribute ec2:DescribeVolumes ec2:RunInstances ec2:TerminateInstances
-            ec2:StartInstances ec2:StopInstances ec2:ModifyInstanceAttribute ec2:ModifyInstanceMetadataOptions ec2:MonitorInstances
+            ec2:RebootInstances ec2:StartInstances ec2:StopInstances ec2:ModifyInstanceAttribute ec2:ModifyInstanceMetadataOptions ec2:MonitorInstances
             ec2:UnmonitorInstances ec2:ModifyNetworkInterfaceAttribute ec2:AssignPrivateIpAddresses ec2:UnassignPrivateIpAddresses
             ec2:DescribeIamInstanceProfileAssociations ec2:AssociateIamInstanceProfile ec2:ReplaceIamInstanceProfileAssociation
             ec2:CreateVolume ec2:AttachVolume ec2:ModifyVolume ec2:DeleteVolume ec2:CreateTags ec2:DeleteTags ec2:GetConsoleOutput
@@ -175,6 +194,7 @@ volatile: &["public_ip", "public_dns_name"],
             "size" => Effect::Careful(vec![CautionKind::Slow.says(
                 "the server is stopped while its type changes, and a public address that is not static changes",
             )]),
+            "admin_keys" => Effect::Replace,
             "volumes" if volumes::need_new_server(&have.volumes, &want.volumes) => Effect::Replace,
             "volumes" => Effect::Careful(vec![CautionKind::Irreversible.says("a volume that has grown cannot shrink")]),
             _ => Effect::InPlace,
@@ -238,6 +258,14 @@ volatile: &["public_ip", "public_dns_name"],
         match delete!(aws, aws.ec2().terminate_instances().instance_ids(&seen.id)).unless("OperationNotPermitted")? {
             Some(()) => Ok(()),
             None => Err(Fault::Blocked { by: "its termination protection".into(), patience: minutes(2) }),
+        }
+    }
+
+    async fn power(aws: &Aws<'_>, id: &str, power: Power) -> Result<()> {
+        match power {
+            Power::Stop => change!(aws, aws.ec2().stop_instances().instance_ids(id)).map(drop),
+            Power::Start => change!(aws, aws.ec2().start_instances().instance_ids(id)).map(drop),
+            Power::Reboot => change!(aws, aws.ec2().reboot_instances().instance_ids(id)).map(drop),
         }
     }
 

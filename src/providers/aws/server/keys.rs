@@ -1,23 +1,8 @@
-use super::storage;
-use crate::basket::shape::{Key, Shape, key, list, map, not_offered, not_yet, pattern, text};
-use crate::providers::aws::support::{groups, network};
+use super::{imaging, storage};
+use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
+use crate::providers::aws::support::{bastion, groups, network};
 use crate::providers::aws::{alarm, dnszone, loadbalancer};
-
-const GROOMING: &[&str] = &[
-    "run_list",
-    "groomer_timeout",
-    "groomer_autofetch",
-    "groomer_variables",
-    "ansible_vars",
-    "application_attributes",
-    "secrets",
-    "vault_access",
-    "create_image",
-    "existing_deploys",
-    "bastion",
-    "windows_admin_username",
-    "use_cloud_provider_windows_password",
-];
+use crate::providers::grooming;
 
 pub fn keys() -> Vec<Key> {
     let ipv4 = || pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address");
@@ -34,8 +19,8 @@ pub fn keys() -> Vec<Key> {
         key("size", text(), "The instance type. Changing it stops the server for a while.").required(),
         key("image_id", pattern("ami-[0-9a-f]{8,17}", "an image's id, such as ami-0abc1234"), "An image to use instead of a stock one.").alias(&["ami_id"]),
         key("platform", text(), "A stock image: `amazon2023`, `ubuntu22`, `ubuntu24`, `debian12`, `rhel9`, `rocky9`, `alma9`, `centos9` or `win2k22`. A bare name means the newest.").default("linux"),
-        key("ssh_user", pattern("[A-Za-z_][A-Za-z0-9_.-]{0,31}", "a login name"), "The login. Without it, the platform's."),
-        network::placement_key("public", "The network and subnet. More subnets of the same zone become more interfaces. Without it, the default VPC.", network::bastion_keys()),
+        key("ssh_user", bastion::login_name(), "The login. Without it, the platform's."),
+        network::placement_key("public", "The network and subnet. More subnets of the same zone become more interfaces. Without it, the default VPC.", bastion::block_keys()),
         key("associate_public_ip", Shape::Bool, "Give it a public address. Without it, true when `subnet_pref` is public."),
         key("static_ip", static_ip, "An Elastic IP."),
         key("private_ip", ipv4(), "A fixed private address."),
@@ -48,16 +33,11 @@ pub fn keys() -> Vec<Key> {
         key("iam_role", text(), "A role of this basket, or an instance profile that exists."),
         key("canned_iam_policies", list(text()), "Managed policies for its own role."),
         key("iam_policies", list(Shape::Free), "IAM documents for its own role, each under its name."),
-        key("groom", Shape::Bool, "").no_effect("only a server with a `run_list` is groomed"),
-        key("groomer", Shape::Free, "").no_effect("only a server with a `run_list` is groomed"),
-        key("monitor", Shape::Bool, "").no_effect("there is no Nagios"),
-        key("dns_sync_wait", Shape::Bool, "").no_effect("there is no master's DNS zone to wait for"),
-        key("skipinitialupdates", Shape::Bool, "").no_effect("mudeck never updates a server's packages"),
-        key("scrub_groomer", Shape::Bool, "").no_effect("there is no Chef agent to remove"),
+        key("windows_admin_username", text(), "The name that is stored with the password.").default("Administrator"),
+        imaging::image_key(),
     ];
     keys.extend(groups::keys());
     keys.extend([loadbalancer::members::joining_key(), alarm::inline_key(), dnszone::inline_key()]);
-    keys.extend(not_yet(GROOMING));
-    keys.extend(not_offered(&["async_groom", "sync_siblings", "windows_auth_vault", "active_directory"]));
+    keys.extend(grooming::keys());
     keys
 }

@@ -15,6 +15,27 @@ fn given(value: &Option<String>) -> Option<String> {
     value.clone().filter(|text| !text.is_empty())
 }
 
+/// The script, and beside it what cloud-init needs to install the admins' keys.
+pub fn user_data(script: &str, admin_keys: &[String]) -> String {
+    if admin_keys.is_empty() {
+        return script.to_owned();
+    }
+    let merging = "list(append)+dict(no_replace,recurse_list)+str()";
+    let keys =
+        format!("#cloud-config\n{}\n", serde_json::json!({"merge_how": merging, "ssh_authorized_keys": admin_keys}));
+    if script.is_empty() {
+        return keys;
+    }
+    let boundary = crate::text::fingerprint(script);
+    // cloud-init tells what a plain part is by its first line. A script may be a whole message itself.
+    let is_message = script.starts_with("Content-Type:") || script.starts_with("MIME-Version:");
+    let header = if is_message { "" } else { "Content-Type: text/plain; charset=utf-8\n\n" };
+    format!(
+        "Content-Type: multipart/mixed; boundary=\"{boundary}\"\nMIME-Version: 1.0\n\n--{boundary}\n{header}{script}\n\
+        --{boundary}\nContent-Type: text/cloud-config\n\n{keys}\n--{boundary}--\n"
+    )
+}
+
 pub async fn launch(aws: &Aws<'_>, target: &Target<Instance>) -> Result<String> {
     let want = &target.spec;
     let metadata = InstanceMetadataOptionsRequest::builder()
@@ -28,9 +49,14 @@ pub async fn launch(aws: &Aws<'_>, target: &Target<Instance>) -> Result<String> 
         .max_count(1)
         .image_id(&want.image_id)
         .instance_type(want.size.as_str().into())
-        .set_key_name(want.key_name.clone())
-        .iam_instance_profile(IamInstanceProfileSpecification::builder().name(&want.profile).build())
-        .set_user_data(given(&want.user_data).map(|script| base64::prelude::BASE64_STANDARD.encode(script)))
+        .set_key_name(given(&want.key_name))
+        .set_iam_instance_profile(
+            (!want.profile.is_empty()).then(|| IamInstanceProfileSpecification::builder().name(&want.profile).build()),
+        )
+        .set_user_data(
+            given(&Some(user_data(want.user_data.as_deref().unwrap_or_default(), &want.admin_keys)))
+                .map(|script| base64::prelude::BASE64_STANDARD.encode(script)),
+        )
         .set_network_interfaces(Some(interfaces(want)))
         .set_block_device_mappings(Some(devices(want)))
         .monitoring(RunInstancesMonitoringEnabled::builder().enabled(want.monitoring).build())

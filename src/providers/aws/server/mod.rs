@@ -1,12 +1,18 @@
 //! `servers`: an EC2 instance, with its group, role, key and address.
 
+mod access;
 mod adjust;
+mod adopt;
 mod images;
+mod imaging;
 mod instance;
 mod key_pair;
 mod keys;
 mod launch;
+mod machine_image;
+mod password;
 mod placement;
+mod retirement;
 mod sizes;
 mod snapshot;
 mod storage;
@@ -24,15 +30,31 @@ use crate::engine::{Context, Result};
 use crate::model::reference::{arn_of, id_of, output};
 use crate::model::{Name, tags};
 use crate::providers::compile::{Naming, ResourceType, Scope, Selector};
+use crate::providers::grooming::{self, admins};
+use crate::remote::{PlayKind, SecretKind};
 use instance::Instance;
 use key_pair::KeyPair;
+use machine_image::MachineImage;
+use password::Password;
+use retirement::Retirement;
 use snapshot::Snapshot;
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
-    kinds: &[Instance::KIND, KeyPair::KIND, Attachment::KIND, Snapshot::KIND],
+    link: access::link,
+    kinds: &[
+        Instance::KIND,
+        KeyPair::KIND,
+        Attachment::KIND,
+        Snapshot::KIND,
+        MachineImage::KIND,
+        Retirement::KIND,
+        Password::KIND,
+        &PlayKind,
+        &SecretKind,
+    ],
     free_tags: true,
-    ..ResourceType::new("server", "EC2 instances.", keys::keys, expand)
+    ..ResourceType::new("server", "EC2 instances.", keys::keys, expand, &adopt::Servers)
 };
 
 const MOST_USER_DATA: usize = 16 * 1024;
@@ -57,13 +79,21 @@ fn imply(scope: &mut Scope) {
 
 fn expand(scope: &mut Scope) {
     let spec = scope.spec.clone();
+    if imaging::is_retired(scope) {
+        deploy_key(scope, spec.text("platform").starts_with("win"));
+        return imaging::add(scope, &[]);
+    }
+    grooming::prepare(scope);
     let size = sizes::resolve(scope, spec.get("size"));
     let image = images::choose(scope, &size);
     let place = placement::choose(scope, &size);
-    let groups = groups::attached(scope, place.network.as_ref());
+    let groups = groups::attached(scope, place.network.as_ref().map(|network| &network.id));
     let identity = identity(scope, &spec);
     let (volumes, other_devices) = storage::devices(scope, &image);
+    let admin_keys = if image.is_windows { Vec::new() } else { admins::public_keys(scope) };
     let want = json!({
+        "admin_keys": admin_keys,
+        "is_groomed": grooming::is_groomed(&spec),
         "image_id": image.id,
         "size": size,
         "subnet_ids": place.subnets,
@@ -75,7 +105,7 @@ fn expand(scope: &mut Scope) {
         "role_arn": identity.role,
         "key_name": deploy_key(scope, image.is_windows),
         "ssh_user": spec.get("ssh_user").as_text().unwrap_or(&image.user),
-        "user_data": user_data(scope, spec.get("userdata_script")),
+        "user_data": user_data(scope, spec.get("userdata_script"), &admin_keys),
         "source_check": spec.flag("src_dst_check"),
         "monitoring": spec.flag("monitoring"),
         "volumes": volumes,
@@ -92,6 +122,19 @@ fn expand(scope: &mut Scope) {
     let address = scope.address.clone();
     loadbalancer::members::join(scope, &[("instance", id_of(&address)), ("ip", output(&address, "private_ip"))]);
     dnszone::add_inline(scope, &address);
+    if image.is_windows && spec.flag("use_cloud_provider_windows_password") {
+        let item = format!("{}/windows_credentials", scope.name());
+        let want =
+            json!({"instance_id": id_of(&address), "username": spec.text("windows_admin_username"), "item": item});
+        scope.part(&scope.at("password"), Password::TRAITS, want).within(&address).late();
+    }
+    imaging::add(scope, &image.devices);
+    let placement::Placement { network, has_public_address, is_in_private_subnet, .. } = place;
+    let exposure = access::Exposure { has_public_address, is_in_private_subnet, is_windows: image.is_windows };
+    network.iter().for_each(|network| access::imply_jump_host(scope, network, &exposure));
+    // Its link needs no subnets, and a large basket would copy them for every server.
+    let network = network.map(|network| super::support::network::Network { subnets: Vec::new(), ..network });
+    scope.publish(&(network, exposure));
 }
 
 #[derive(Default)]
@@ -152,13 +195,11 @@ pub fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
     output(&address, "name")
 }
 
-fn user_data(scope: &mut Scope, script: &Node) -> String {
+fn user_data(scope: &mut Scope, script: &Node, admin_keys: &[String]) -> String {
     let content = scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default();
-    if content.len() > MOST_USER_DATA {
-        scope.error(
-            script.get("path"),
-            format!("AWS takes {MOST_USER_DATA} bytes of user data, and this is {}", content.len()),
-        );
+    let length = launch::user_data(&content, admin_keys).len();
+    if length > MOST_USER_DATA {
+        scope.error(script.get("path"), format!("AWS takes {MOST_USER_DATA} bytes of user data, and this is {length}"));
     }
     content
 }

@@ -8,12 +8,14 @@ use sha2::{Digest, Sha256};
 
 use super::sizes::zones_offering;
 use crate::basket::Node;
-use crate::providers::aws::support::network::{self, Subnet};
+use crate::providers::aws::support::network::{self, Network, Subnet};
 use crate::providers::compile::Scope;
 
 #[derive(Default)]
 pub struct Placement {
-    pub network: Option<Json>,
+    pub network: Option<Network>,
+    pub is_in_private_subnet: bool,
+    pub has_public_address: bool,
     /// One for each interface.
     pub subnets: Vec<Json>,
     /// `yes`, `no`, or empty to leave it to the subnet.
@@ -70,7 +72,17 @@ pub fn choose(scope: &mut Scope, size: &str) -> Placement {
         None => "",
     };
     let subnets = std::iter::once(first).chain(&others).map(|subnet| subnet.id.clone()).collect();
-    Placement { network: Some(network.id), subnets, public_ip, routes: first.routes.clone() }
+    let is_in_private_subnet = !first.is_public && block.is_given();
+    let is_given_one = public_ip == "yes" || public_ip.is_empty() && others.is_empty() && first.maps_public_ips;
+    let has_public_address = !is_in_private_subnet && (is_given_one || spec.get("static_ip").flag("assign_ip"));
+    Placement {
+        network: Some(network),
+        is_in_private_subnet,
+        has_public_address,
+        subnets,
+        public_ip,
+        routes: first.routes.clone(),
+    }
 }
 
 fn narrow_to_address(scope: &mut Scope, written: &Node, candidates: &mut Vec<Subnet>) {

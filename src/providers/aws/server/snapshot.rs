@@ -34,9 +34,9 @@ pub fn final_snapshot(server: &Record, volume: &str, mut tags: Tags) -> Part {
 impl Listed for Snapshot {
     const ID_FILTER: &str = "snapshot-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
         let snapshots =
-            pages!(aws, aws.ec2().describe_snapshots().owner_ids(aws.account()).filters(filter), snapshots)?;
+            pages!(aws, aws.ec2().describe_snapshots().owner_ids(aws.account()).set_filters(filters), snapshots)?;
         let see = |snapshot: &aws_sdk_ec2::types::Snapshot| {
             let phase = match snapshot.state() {
                 Some(SnapshotState::Pending) => {

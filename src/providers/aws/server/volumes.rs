@@ -37,7 +37,9 @@ pub type Volumes = BTreeMap<String, Volume>;
 
 pub async fn of_deploy(aws: &Aws<'_>) -> Result<Arc<Vec<Listed>>> {
     aws.cx
-        .shared_read("volumes", async { pages!(aws, aws.ec2().describe_volumes().filters(ec2::ours(aws)), volumes) })
+        .shared_read("volumes", async {
+            pages!(aws, aws.ec2().describe_volumes().set_filters(ec2::ours(aws)), volumes)
+        })
         .await
 }
 

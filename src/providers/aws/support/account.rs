@@ -13,7 +13,7 @@ use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvid
 use parking_lot::Mutex;
 
 use super::errors::{causes, classify};
-use crate::clock::{minutes, scaled, seconds};
+use crate::clock::{minutes, seconds};
 use crate::engine::{Call, Context, Fault, Mode, Result};
 
 pub struct Account {
@@ -86,20 +86,11 @@ impl Account {
                 let reason = format!(
                     "the AWS credentials have expired ({cause}); log in again, or run `mudeck resume {deploy}` from a shell with new keys"
                 );
-                cx.hold(reason, self.await_new(cx)).await?
+                cx.hold(reason, || self.reopen(cx)).await?
             }
         };
         *self.keys.0.lock() = renewed;
         Ok(())
-    }
-
-    async fn await_new(&self, cx: &Context) -> Result<Credentials> {
-        loop {
-            cx.sleep(scaled(seconds(5))).await?;
-            if let Ok(renewed) = self.reopen(cx).await {
-                return Ok(renewed);
-            }
-        }
     }
 
     async fn reopen(&self, cx: &Context) -> Result<Credentials> {

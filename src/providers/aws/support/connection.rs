@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use aws_config::Region;
 use aws_config::retry::RetryConfig;
+use aws_types::service_config::ServiceConfigKey;
 use tokio::sync::OnceCell;
 
 use super::account::Account;
@@ -31,6 +32,21 @@ impl<'a> Aws<'a> {
         &self.account.identity
     }
 
+    /// The URL that stands in for EC2's own, whichever of the SDK's settings names it.
+    pub fn custom_endpoint(&self) -> Option<String> {
+        let config = &self.account.config;
+        let key = ServiceConfigKey::builder()
+            .service_id("EC2")
+            .env("AWS_ENDPOINT_URL")
+            .profile("endpoint_url")
+            .build()
+            .ok()?;
+        config
+            .service_config()
+            .and_then(|settings| settings.load_config(key))
+            .or(config.endpoint_url().map(str::to_owned))
+    }
+
     pub fn region(&self) -> &str {
         &self.cx.site.region
     }
@@ -45,7 +61,7 @@ impl<'a> Aws<'a> {
 
     /// For a name that may begin with the deploy id: a prefix that one listing can serve them all by.
     pub fn listing_prefix<'n>(&'n self, name: &'n str) -> &'n str {
-        if name.starts_with(self.deploy_id()) { self.deploy_id() } else { name }
+        if name.starts_with(self.deploy_id()) && !self.deploy_id().is_empty() { self.deploy_id() } else { name }
     }
 }
 

@@ -15,15 +15,16 @@ pub trait Listed: AwsKind {
     /// The filter that takes this kind's ids.
     const ID_FILTER: &'static str;
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>>;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>>;
 }
 
 pub fn filter(name: &str, value: &str) -> Filter {
     Filter::builder().name(name).values(value).build()
 }
 
-pub fn ours(aws: &Aws<'_>) -> Filter {
-    filter(&format!("tag:{}", tags::DEPLOY), aws.deploy_id())
+/// No filter at all in a search, which is for no one deploy.
+pub fn ours(aws: &Aws<'_>) -> Option<Vec<Filter>> {
+    (!aws.deploy_id().is_empty()).then(|| vec![filter(&format!("tag:{}", tags::DEPLOY), aws.deploy_id())])
 }
 
 pub fn filters(selector: &Selector, id_filter: &str) -> Option<Vec<Filter>> {
@@ -33,15 +34,15 @@ pub fn filters(selector: &Selector, id_filter: &str) -> Option<Vec<Filter>> {
     })
 }
 
-/// The deploy's objects of one kind, by the part that their tags name.
+/// The deploy's objects of one kind, by the part that their tags name, or else by id.
 async fn listing<K: Listed>(aws: &Aws<'_>) -> Result<std::sync::Arc<HashMap<String, Vec<Seen<K>>>>> {
     let list = async {
         let mut by_part: HashMap<_, Vec<_>> = HashMap::new();
-        // Some listings ignore a tag filter.
-        for seen in
-            K::list(aws, ours(aws)).await?.into_iter().filter(|seen| seen.tag(tags::DEPLOY) == Some(aws.deploy_id()))
-        {
-            by_part.entry(seen.tag(tags::PART).unwrap_or_default().to_owned()).or_default().push(seen);
+        for seen in K::list(aws, ours(aws)).await? {
+            // Some listings ignore a tag filter.
+            let is_ours = seen.tag(tags::DEPLOY) == Some(aws.deploy_id());
+            let part = seen.tag(tags::PART).filter(|_| is_ours).unwrap_or(&seen.id);
+            by_part.entry(part.to_owned()).or_default().push(seen);
         }
         Ok(by_part)
     };
@@ -50,9 +51,13 @@ async fn listing<K: Listed>(aws: &Aws<'_>) -> Result<std::sync::Arc<HashMap<Stri
 
 /// What our tags claim for the target's address, and what has its recorded id.
 pub async fn find<K: Listed>(aws: &Aws<'_>, target: &Target<K>) -> Result<Vec<Seen<K>>> {
-    let mut found = listing::<K>(aws).await?.get(&tags::portable(&target.address)).cloned().unwrap_or_default();
+    let listing = listing::<K>(aws).await?;
+    let keys = [Some(tags::portable(&target.address)), target.id.clone()];
+    let mut found: Vec<_> = keys.iter().flatten().filter_map(|key| listing.get(key)).flatten().cloned().collect();
     if let Some(id) = target.id.as_ref().filter(|id| !found.iter().any(|seen| seen.id == **id)) {
-        found.extend(K::list(aws, filter(K::ID_FILTER, id)).await?.into_iter().filter(|seen| seen.id == *id));
+        found.extend(
+            K::list(aws, Some(vec![filter(K::ID_FILTER, id)])).await?.into_iter().filter(|seen| seen.id == *id),
+        );
     }
     Ok(found)
 }
@@ -61,7 +66,7 @@ pub async fn find<K: Listed>(aws: &Aws<'_>, target: &Target<K>) -> Result<Vec<Se
 pub async fn by_id<K: Listed>(aws: &Aws<'_>, id: &str) -> Result<Option<Seen<K>>> {
     match listing::<K>(aws).await?.values().flatten().find(|seen| seen.id == id) {
         Some(seen) => Ok(Some(seen.clone())),
-        None => Ok(K::list(aws, filter(K::ID_FILTER, id)).await?.into_iter().find(|seen| seen.id == id)),
+        None => Ok(K::list(aws, Some(vec![filter(K::ID_FILTER, id)])).await?.into_iter().find(|seen| seen.id == id)),
     }
 }
 

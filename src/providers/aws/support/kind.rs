@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, from_value, to_value};
 
 use super::connection::Aws;
-use crate::engine::{Context, Effect, Kind, Result, Seen, Target, Traits};
-use crate::model::{Change, Part, Record, Tags};
+use crate::engine::{Context, Effect, Fault, Kind, Result, Seen, Target, Traits};
+use crate::model::{Change, Part, Power, Record, Tags};
 
 /// Implemented by a kind's settings. The methods are those of [`Kind`].
 #[async_trait]
@@ -48,6 +48,10 @@ pub trait AwsKind: Clone + Serialize + DeserializeOwned + Send + Sync + 'static 
     }
 
     async fn delete(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()>;
+
+    async fn power(_aws: &Aws<'_>, _id: &str, _power: Power) -> Result<()> {
+        Err(Fault::Failed("it cannot be stopped or started".into()))
+    }
 
     fn keepsakes(_record: &Record, _seen: &Seen) -> Vec<Part> {
         Vec::new()
@@ -109,6 +113,10 @@ impl<K: AwsKind> Kind for Adapter<K> {
 
     async fn delete(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
         K::delete(&Aws::connect(cx).await?, &aimed(target)?, &typed(seen)?).await
+    }
+
+    async fn power(&self, cx: &Context, seen: &Seen, power: Power) -> Result<()> {
+        K::power(&Aws::connect(cx).await?, &seen.id, power).await
     }
 
     fn keepsakes(&self, record: &Record, seen: &Seen) -> Vec<Part> {

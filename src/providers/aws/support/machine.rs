@@ -1,44 +1,94 @@
 //! Instances from outside the deploy: the one that mudeck runs on, told without the metadata service, and others.
 
+use aws_sdk_ec2::types::Instance;
+
 use super::arn::last_word;
-use super::ec2::filter;
+use super::ec2::{Filter, filter, filters, text};
+use super::network::table_of;
 use super::prelude::*;
+use crate::engine::Context;
+use crate::providers::compile::Selector;
 
 /// Written by Nitro's firmware, and by cloud-init.
 const ID_FILES: [&str; 2] = ["/sys/devices/virtual/dmi/id/board_asset_tag", "/var/lib/cloud/data/instance-id"];
 
-/// The ids of this machine and of what it stands on, if it is in this region and account.
-pub async fn footing(aws: &Aws<'_>) -> Result<Vec<String>> {
+pub struct Position {
+    pub private_ip: String,
+    pub network: String,
+    /// The VPCs that its subnet has a route to, through a peering.
+    pub peers: Vec<String>,
+}
+
+impl Position {
+    pub fn reaches(&self, network: &str) -> bool {
+        self.network == network || self.peers.iter().any(|peer| peer == network)
+    }
+}
+
+pub async fn running(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Instance>> {
+    let request = aws.ec2().describe_instances().set_filters(filters).filters(filter("instance-state-name", "running"));
+    Ok(pages!(aws, request, reservations)?
+        .into_iter()
+        .flat_map(|reservation| reservation.instances.unwrap_or_default())
+        .collect())
+}
+
+pub async fn described(aws: &Aws<'_>, id: &str) -> Result<Option<Instance>> {
+    let reservations = pages!(aws, aws.ec2().describe_instances().filters(filter("instance-id", id)), reservations)?;
+    Ok(reservations.into_iter().find_map(|reservation| reservation.instances?.pop()))
+}
+
+/// This machine, if it is in this region and account.
+async fn itself(aws: &Aws<'_>) -> Result<Option<Instance>> {
     let from_files = ID_FILES.iter().filter_map(|path| std::fs::read_to_string(path).ok());
     // An instance's role names its session after the instance.
     let mut hints =
         std::env::var("MUDECK_INSTANCE_ID").into_iter().chain(from_files).chain([last_word(aws.identity()).to_owned()]);
     let Some(id) = hints.find_map(|hint| hint.starts_with("i-").then(|| hint.trim().to_owned())) else {
-        return Ok(Vec::new());
+        return Ok(None);
     };
-    let reservations = pages!(aws, aws.ec2().describe_instances().filters(filter("instance-id", &id)), reservations)?;
-    let mut ids = Vec::new();
-    for instance in reservations.iter().flat_map(|reservation| reservation.instances()) {
-        ids.extend(instance.instance_id());
-        ids.extend(instance.iam_instance_profile().and_then(|profile| profile.arn()).map(last_word));
-        for interface in instance.network_interfaces() {
-            ids.extend([interface.vpc_id(), interface.subnet_id()].into_iter().flatten());
-            ids.extend(interface.groups().iter().filter_map(|group| group.group_id()));
-        }
+    Ok(running(aws, Some(vec![filter("instance-id", &id)])).await?.pop())
+}
+
+/// The ids of this machine and of what it stands on.
+pub async fn footing(cx: &Context) -> Result<Vec<String>> {
+    let Some(instance) = itself(&Aws::connect(cx).await?).await? else { return Ok(Vec::new()) };
+    let mut ids = Vec::from_iter(instance.instance_id());
+    ids.extend(instance.iam_instance_profile().and_then(|profile| profile.arn()).map(last_word));
+    for interface in instance.network_interfaces() {
+        ids.extend([interface.vpc_id(), interface.subnet_id()].into_iter().flatten());
+        ids.extend(interface.groups().iter().filter_map(|group| group.group_id()));
     }
     Ok(ids.into_iter().map(str::to_owned).collect())
 }
 
+pub async fn position(cx: &Context) -> Result<Option<Position>> {
+    let aws = Aws::connect(cx).await?;
+    let Some(instance) = itself(&aws).await? else { return Ok(None) };
+    let (network, mut peers) = (text(instance.vpc_id()), Vec::new());
+    let tables = pages!(aws, aws.ec2().describe_route_tables().filters(filter("vpc-id", &network)), route_tables)?;
+    let routes = table_of(&tables, instance.subnet_id().unwrap_or_default()).map_or(&[][..], |table| table.routes());
+    for id in
+        routes.iter().filter_map(|route| route.vpc_peering_connection_id()).collect::<std::collections::BTreeSet<_>>()
+    {
+        let request = aws.ec2().describe_vpc_peering_connections().vpc_peering_connection_ids(id);
+        for peering in read!(aws, request).found()?.iter().flat_map(|reply| reply.vpc_peering_connections()) {
+            let is_active =
+                peering.status().and_then(|status| status.code()).is_some_and(|code| code.as_str() == "active");
+            let ends = [peering.requester_vpc_info(), peering.accepter_vpc_info()].into_iter().flatten();
+            peers.extend(ends.filter(|_| is_active).filter_map(|end| end.vpc_id.clone()));
+        }
+    }
+    Ok(Some(Position { private_ip: text(instance.private_ip_address()), network, peers }))
+}
+
 /// The id of the one instance that has these tags.
-pub async fn existing(cx: crate::engine::Context, selector: crate::providers::compile::Selector) -> Result<String> {
+pub async fn existing(cx: Context, selector: Selector) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let request = aws
-        .ec2()
-        .describe_instances()
-        .set_filters(super::ec2::filters(&selector, "instance-id"))
-        .filters(filter("instance-state-name", "running"));
-    let instances = pages!(aws, request, reservations)?
-        .into_iter()
-        .flat_map(|reservation| reservation.instances.unwrap_or_default());
-    selector.only("running instance", aws.region(), instances.filter_map(|instance| instance.instance_id).collect())
+    let instances = running(&aws, filters(&selector, "instance-id")).await?;
+    selector.only(
+        "running instance",
+        aws.region(),
+        instances.into_iter().filter_map(|instance| instance.instance_id).collect(),
+    )
 }

@@ -5,14 +5,15 @@ mod send;
 
 mod account;
 pub mod arn;
+pub mod bastion;
 pub mod blockers;
 pub mod callers;
 mod connection;
 pub mod declaring;
+pub mod describing;
 pub mod ec2;
 mod ec2_tags;
 mod errors;
-pub mod files;
 pub mod groups;
 mod kind;
 pub mod machine;

@@ -6,10 +6,11 @@ use serde_json::Value as Json;
 use super::ec2::{filter, filters, tags_of, text as owned};
 use super::prelude::*;
 use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, list, map, not_yet, text};
+use crate::basket::shape::{Key, Shape, key, list, map, text};
 use crate::engine::Context;
 use crate::model::{Site, tags};
 use crate::providers::compile::{Found, Scope, Selector, reference_keys, tag_shape};
+use crate::remote::Hop;
 use crate::text::suggestion;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,6 +20,7 @@ pub struct Network {
     pub subnets: Vec<Subnet>,
     /// The name and id of each route table.
     pub tables: Vec<(String, Json)>,
+    pub bastion: Option<Hop>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,6 +30,7 @@ pub struct Subnet {
     pub zone: String,
     pub ip_block: String,
     pub is_public: bool,
+    pub maps_public_ips: bool,
     pub table: String,
     pub tags: Tags,
     /// The parts that give it its way out.
@@ -56,10 +59,6 @@ pub fn placement_key(default: &'static str, about: &'static str, more: impl Into
         key("subnet_pref", text(), choice).default(default),
     ]);
     key("vpc", Shape::MapOrText(keys.chain(more).collect(), "name"), about)
-}
-
-pub fn bastion_keys() -> impl Iterator<Item = Key> {
-    not_yet(&["nat_host_name", "nat_host_id", "nat_host_ip", "nat_host_tag", "nat_ssh_user", "nat_ssh_key"])
 }
 
 /// A block without its choice of subnets, for an implicit resource in the same network.
@@ -121,6 +120,7 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
             is_public: table.is_some_and(|table| {
                 table.routes().iter().any(|route| route.gateway_id().is_some_and(|id| id.starts_with("igw-")))
             }),
+            maps_public_ips: subnet.map_public_ip_on_launch() == Some(true),
             table: table.map(|table| basket_name(&tags_of(table.tags()))).unwrap_or_default(),
             tags,
             routes: Vec::new(),
@@ -128,7 +128,7 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
     }
     subnets.sort_by(|left, right| (&left.zone, &left.ip_block).cmp(&(&right.zone, &right.ip_block)));
     let tables = tables.iter().map(|table| (owned(table.route_table_id()), table.route_table_id().into())).collect();
-    Ok(Network { id: vpc.vpc_id().into(), ip_block: owned(vpc.cidr_block()), subnets, tables })
+    Ok(Network { id: vpc.vpc_id().into(), ip_block: owned(vpc.cidr_block()), subnets, tables, bastion: None })
 }
 
 /// A subnet's own table, else the VPC's main one.

@@ -8,6 +8,7 @@ use aws_config::meta::region::{ProvideRegion, RegionProviderChain};
 use aws_config::profile::ProfileFileRegionProvider;
 
 use crate::basket::Node;
+use crate::providers::compile::Scope;
 
 fn from_profile(profile: Option<&str>) -> ProfileFileRegionProvider {
     profile.into_iter().fold(ProfileFileRegionProvider::builder(), |builder, name| builder.profile_name(name)).build()
@@ -50,4 +51,12 @@ pub async fn facts(cx: &crate::engine::Context) -> crate::engine::Result<crate::
         .collect();
     regions.sort();
     Ok(crate::basket::CloudFacts { account: aws.account().to_owned(), regions })
+}
+
+/// The account's regions; none in `check`.
+pub fn enabled(scope: &mut Scope, node: &Node) -> Vec<String> {
+    scope.needs("ec2:DescribeRegions");
+    scope
+        .ask(&scope.site.clone(), "regions", node, |cx| async move { Ok(facts(&cx).await?.regions) })
+        .unwrap_or_default()
 }

@@ -12,12 +12,13 @@ pub struct ElasticIp {}
 impl Listed for ElasticIp {
     const ID_FILTER: &str = "allocation-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let listed = read!(aws, aws.ec2().describe_addresses().filters(filter))?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let listed = read!(aws, aws.ec2().describe_addresses().set_filters(filters))?;
         let see = |address: &aws_sdk_ec2::types::Address| {
             ec2::seen(aws, "elastic-ip", address.allocation_id(), address.tags(), Self {})
                 .output("public_ip", address.public_ip())
                 .output("_association", address.association_id())
+                .output("_instance", address.instance_id())
                 .output("_interface", address.network_interface_id())
         };
         Ok(listed.addresses().iter().map(see).collect())

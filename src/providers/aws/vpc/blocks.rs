@@ -47,7 +47,7 @@ pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
     let choose = |scope: &mut Scope| {
         let site = scope.site.clone();
         let mut taken: Vec<Ipv4Net> =
-            scope.ask(&site, "local networks", &spec, |cx| async move { Ok(local_networks(&cx)) }).unwrap_or_default();
+            scope.ask(&site, "local networks", &spec, |_| async { Ok(local_networks()) }).unwrap_or_default();
         for (address, other) in scope.siblings("vpc") {
             let block = scope
                 .published::<Network>(&address)
@@ -61,9 +61,14 @@ pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
 }
 
 /// The networks that this machine is in, which a new VPC may one day be peered with.
-fn local_networks(cx: &Context) -> Vec<Ipv4Net> {
-    let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten().filter(|_| cx.session.access.sandbox.is_none());
+fn local_networks() -> Vec<Ipv4Net> {
+    let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten();
     interfaces.filter_map(|interface| Some(Ipv4Net::from(interface.address?.as_sockaddr_in()?.ip()))).collect()
+}
+
+/// A lone letter is that zone of whichever region the VPC is in.
+pub fn whole_zone(region: &str, written: &str) -> String {
+    if written.len() == 1 { format!("{region}{written}") } else { written.to_owned() }
 }
 
 /// The zones to use, never none.
@@ -78,7 +83,8 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
         .chain(spec.list("subnets").iter().map(|subnet| subnet.get("availability_zone")))
         .collect();
     let offered: Option<Vec<String>> = scope.ask(&site, "zones", &spec, list_zones);
-    for (node, zone) in named.into_iter().filter_map(|node| Some((node, node.as_text()?))) {
+    for (node, zone) in named.into_iter().filter_map(|node| Some((node, whole_zone(&region, node.as_text()?)))) {
+        let zone = zone.as_str();
         let is_local_zone = zone.strip_prefix(&region).is_some_and(|rest| rest.starts_with('-'));
         if !zone.starts_with(&region) || zone == region {
             scope.error(node, format!("`{zone}` is not a zone of {region}"));
@@ -88,7 +94,8 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
             scope.error(node, format!("this account has no zone `{zone}`; it has {}", offered.join(", ")));
         }
     }
-    let mut zones: Vec<_> = listed.iter().filter_map(|node| node.as_text()).map(str::to_owned).collect();
+    let mut zones: Vec<_> =
+        listed.iter().filter_map(|node| node.as_text()).map(|zone| whole_zone(&region, zone)).collect();
     if zones.is_empty() {
         let is_here = |zones: &Vec<String>| zones.iter().all(|zone| zone.starts_with(&region));
         zones = scope.choose("zones", is_here, |_| offered).unwrap_or_default();

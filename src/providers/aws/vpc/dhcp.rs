@@ -17,8 +17,8 @@ pub struct DhcpOptions {
 impl Listed for DhcpOptions {
     const ID_FILTER: &str = "dhcp-options-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let sets = pages!(aws, aws.ec2().describe_dhcp_options().filters(filter), dhcp_options)?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let sets = pages!(aws, aws.ec2().describe_dhcp_options().set_filters(filters), dhcp_options)?;
         let see = |set: &aws_sdk_ec2::types::DhcpOptions| {
             let options = set.dhcp_configurations().iter().map(|each| {
                 (ec2::text(each.key()), each.values().iter().map(|value| ec2::text(value.value())).collect())

@@ -19,13 +19,11 @@ pub struct Endpoint {
 impl Listed for Endpoint {
     const ID_FILTER: &str = "vpc-endpoint-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
         let request = aws.ec2().describe_vpc_endpoints();
-        // AWS takes an id in either way; the sandbox's emulator, only in this one.
-        let request = if filter.name() == Some(Self::ID_FILTER) {
-            request.set_vpc_endpoint_ids(filter.values)
-        } else {
-            request.filters(filter)
+        let request = match filters.as_deref() {
+            Some([only]) if only.name() == Some(Self::ID_FILTER) => request.set_vpc_endpoint_ids(only.values.clone()),
+            _ => request.set_filters(filters),
         };
         let endpoints = pages!(aws, request, vpc_endpoints).found()?.unwrap_or_default();
         let see = |endpoint: &aws_sdk_ec2::types::VpcEndpoint| {

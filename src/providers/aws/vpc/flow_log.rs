@@ -20,8 +20,8 @@ pub struct FlowLog {
 impl Listed for FlowLog {
     const ID_FILTER: &str = "flow-log-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let logs = pages!(aws, aws.ec2().describe_flow_logs().filter(filter), flow_logs)?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let logs = pages!(aws, aws.ec2().describe_flow_logs().set_filter(filters), flow_logs)?;
         let see = |log: &aws_sdk_ec2::types::FlowLog| {
             let spec = Self {
                 of: ec2::text(log.resource_id()),

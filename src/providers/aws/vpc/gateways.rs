@@ -17,8 +17,8 @@ pub struct InternetGateway {
 impl Listed for InternetGateway {
     const ID_FILTER: &str = "internet-gateway-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let gateways = pages!(aws, aws.ec2().describe_internet_gateways().filters(filter), internet_gateways)?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let gateways = pages!(aws, aws.ec2().describe_internet_gateways().set_filters(filters), internet_gateways)?;
         let see = |gateway: &aws_sdk_ec2::types::InternetGateway| {
             let attachment = gateway.attachments().first();
             let phase = match attachment.and_then(|attachment| attachment.state()).map(|state| state.as_str()) {
@@ -87,8 +87,8 @@ pub struct NatGateway {
 impl Listed for NatGateway {
     const ID_FILTER: &str = "nat-gateway-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let gateways = pages!(aws, aws.ec2().describe_nat_gateways().filter(filter), nat_gateways)?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let gateways = pages!(aws, aws.ec2().describe_nat_gateways().set_filter(filters), nat_gateways)?;
         let see = |gateway: &aws_sdk_ec2::types::NatGateway| {
             let phase = match gateway.state()? {
                 NatGatewayState::Deleted => return None,

@@ -1,4 +1,5 @@
-use crate::basket::shape::{Key, Shape, key, list, map, not_yet, pattern, text};
+use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
+use crate::providers::aws::support::bastion;
 
 pub fn keys() -> Vec<Key> {
     let name = || pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,39}", "at most 40 letters, digits, `_`, `.` and `-`");
@@ -26,7 +27,11 @@ pub fn keys() -> Vec<Key> {
     let subnet = [
         key("name", name(), "What other resources call it.").required(),
         key("ip_block", Shape::Cidr, "From /16 to /28, inside the VPC's block.").required(),
-        key("availability_zone", text(), "Its zone. Without it, the zones are taken in turn."),
+        key(
+            "availability_zone",
+            text(),
+            "Its zone, or just the letter of one. Without it, the zones are taken in turn.",
+        ),
         key("route_table", text(), "Its table. Without it, it can reach only the VPC."),
         key("map_public_ips", Shape::Bool, "Give instances a public address.").default("false"),
         key("create_nat_gateway", Shape::Bool, "Put a NAT gateway in this public subnet.").default("false"),
@@ -51,8 +56,6 @@ pub fn keys() -> Vec<Key> {
         key("enable_dns_hostnames", Shape::Bool, "Give instances DNS names.").default("true"),
         key("auto_accept_peers", Shape::Bool, "").no_effect("mudeck has no master to peer with"),
     ];
-    keys.extend(
-        super::services::keys().chain([super::peers::peers_key()]).chain(not_yet(&["create_bastion", "bastion"])),
-    );
+    keys.extend(super::services::keys().chain([super::peers::peers_key()]).chain(bastion::vpc_keys()));
     keys
 }

@@ -208,7 +208,7 @@ impl Layout {
         // Each table's subnets take the zones in turn, so that every tier spans them.
         let in_turn = &zones[self.subnets.iter().filter(|other| other.table == table).count() % zones.len()];
         let zone = match written.get("availability_zone").as_text() {
-            Some(zone) => Some(zone.to_owned()),
+            Some(zone) => Some(blocks::whole_zone(&scope.site.region, zone)),
             None => scope.choose(&format!("zone of {name}"), |zone| zones.contains(zone), |_| Some(in_turn.clone())),
         };
         let (map_public_ips, has_nat) =

@@ -1,6 +1,7 @@
 //! `vpcs`: a network with its subnets, route tables and gateways.
 
 pub mod address;
+mod adopt;
 mod blocks;
 mod dhcp;
 mod endpoint;
@@ -17,8 +18,8 @@ mod subnet;
 
 use serde_json::{Value as Json, json};
 
-use super::support::AwsKind;
 use super::support::network::{Network, Subnet as Placed};
+use super::support::{AwsKind, bastion};
 use crate::model::reference::id_of;
 use crate::model::{Name, tags};
 use crate::providers::compile::{Naming, ResourceType, Scope};
@@ -44,11 +45,29 @@ pub static TYPE: ResourceType = ResourceType {
         dhcp::DhcpUse::KIND,
         flow_log::FlowLog::KIND,
     ],
-    imply: services::imply,
+    imply,
     link: peers::add,
     free_tags: true,
-    ..ResourceType::new("vpc", "Networks, with their subnets, route tables and gateways.", keys::keys, expand)
+    ..ResourceType::new(
+        "vpc",
+        "Networks, with their subnets, route tables and gateways.",
+        keys::keys,
+        expand,
+        &adopt::Networks,
+    )
 };
+
+fn imply(scope: &mut Scope) {
+    services::imply(scope);
+    if scope.spec.flag("create_bastion") {
+        scope.forbid(
+            &scope.spec.clone(),
+            &["bastion"],
+            "names a jump host, and `create_bastion` makes another; keep one",
+        );
+        bastion::imply(scope, &scope.name());
+    }
+}
 
 fn expand(scope: &mut Scope) {
     let (written, layout) = (scope.spec.clone(), layout::lay_out(scope));
@@ -71,8 +90,9 @@ fn expand(scope: &mut Scope) {
     let subnets = layout.subnets.iter().map(|subnet| builder.add_subnet(subnet)).collect();
     let (id, table) =
         (builder.vpc, |table: &layout::Table| (table.name.clone(), id_of(&scope.at(&format!("table/{}", table.name)))));
-    let network =
-        Network { id, ip_block: layout.block.to_string(), subnets, tables: layout.tables.iter().map(table).collect() };
+    let tables = layout.tables.iter().map(table).collect();
+    let bastion = bastion::of_vpc(scope, written.get("bastion"));
+    let network = Network { id, ip_block: layout.block.to_string(), subnets, tables, bastion };
     services::add(scope, &written, &network);
     scope.publish(&network);
 }
@@ -140,6 +160,7 @@ impl Builder<'_, '_, '_> {
             zone: subnet.zone.clone(),
             ip_block: subnet.block.to_string(),
             is_public: subnet.is_public,
+            maps_public_ips: subnet.map_public_ips,
             table: table.map(|table| table.written_name.clone()).unwrap_or_default(),
             routes,
             ..Placed::default()

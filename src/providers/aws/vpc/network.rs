@@ -16,8 +16,8 @@ pub struct Vpc {
 impl Listed for Vpc {
     const ID_FILTER: &str = "vpc-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let vpcs = pages!(aws, aws.ec2().describe_vpcs().filters(filter), vpcs)?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let vpcs = pages!(aws, aws.ec2().describe_vpcs().set_filters(filters), vpcs)?;
         let see = |vpc: &aws_sdk_ec2::types::Vpc| {
             let phase = if vpc.state() == Some(&VpcState::Pending) {
                 Phase::Pending("AWS is creating it".into())
@@ -25,7 +25,10 @@ impl Listed for Vpc {
                 Phase::Ready
             };
             let spec = Self { ip_block: ec2::text(vpc.cidr_block()), ..Self::default() };
-            ec2::seen(aws, "vpc", vpc.vpc_id(), vpc.tags(), spec).output("ip_block", vpc.cidr_block()).in_phase(phase)
+            ec2::seen(aws, "vpc", vpc.vpc_id(), vpc.tags(), spec)
+                .output("ip_block", vpc.cidr_block())
+                .output("_is_default", vpc.is_default().and_then(|yes| yes.then_some("yes")))
+                .in_phase(phase)
         };
         Ok(vpcs.iter().map(see).collect())
     }

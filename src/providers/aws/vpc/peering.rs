@@ -19,9 +19,9 @@ pub struct Peering {
 impl Listed for Peering {
     const ID_FILTER: &str = "vpc-peering-connection-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
         let peerings =
-            pages!(aws, aws.ec2().describe_vpc_peering_connections().filters(filter), vpc_peering_connections)?;
+            pages!(aws, aws.ec2().describe_vpc_peering_connections().set_filters(filters), vpc_peering_connections)?;
         let see = |peering: &aws_sdk_ec2::types::VpcPeeringConnection| {
             let state = peering.status()?.code()?.as_str();
             let phase = match state {
@@ -37,6 +37,11 @@ impl Listed for Peering {
             let seen =
                 ec2::seen(aws, "vpc-peering-connection", peering.vpc_peering_connection_id(), peering.tags(), spec)
                     .in_phase(phase);
+            let peer = peering.accepter_vpc_info();
+            let seen = seen
+                .output("_peer_region", peer.and_then(|peer| peer.region()))
+                .output("_peer_account", peer.and_then(|peer| peer.owner_id()))
+                .output("_peer_block", peer.and_then(|peer| peer.cidr_block()));
             Some(seen.output(
                 "note",
                 (state == "pending-acceptance").then_some("pending: its other owner has not accepted it"),

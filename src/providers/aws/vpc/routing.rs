@@ -15,8 +15,8 @@ pub struct RouteTable {
 impl Listed for RouteTable {
     const ID_FILTER: &str = "route-table-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let tables = pages!(aws, aws.ec2().describe_route_tables().filters(filter), route_tables)?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let tables = pages!(aws, aws.ec2().describe_route_tables().set_filters(filters), route_tables)?;
         let see = |table: &aws_sdk_ec2::types::RouteTable| {
             let spec = Self { vpc_id: ec2::text(table.vpc_id()), routes: table.routes().to_vec() };
             ec2::seen(aws, "route-table", table.route_table_id(), table.tags(), spec)

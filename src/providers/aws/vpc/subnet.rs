@@ -20,8 +20,8 @@ pub struct Subnet {
 impl Listed for Subnet {
     const ID_FILTER: &str = "subnet-id";
 
-    async fn list(aws: &Aws<'_>, filter: Filter) -> Result<Vec<Seen<Self>>> {
-        let subnets = pages!(aws, aws.ec2().describe_subnets().filters(filter), subnets)?;
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let subnets = pages!(aws, aws.ec2().describe_subnets().set_filters(filters), subnets)?;
         let see = |subnet: &aws_sdk_ec2::types::Subnet| {
             let spec = Self {
                 vpc_id: ec2::text(subnet.vpc_id()),

@@ -7,8 +7,8 @@ use md5::{Digest, Md5};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::scope::Scope;
 use crate::basket::Node;
-use crate::providers::compile::Scope;
 
 const MOST_FILES: usize = 20_000;
 const MOST_BYTES: u64 = 256 << 20;

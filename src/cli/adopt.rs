@@ -1,0 +1,313 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use regex::{Regex, RegexBuilder};
+use serde_json::{Value as Json, json};
+
+use super::globals::Globals;
+use super::output;
+use super::running::{Attendance, Preview};
+use crate::basket::parse_environment;
+use crate::engine::Access;
+use crate::failure::{DONE, FAILED, usage};
+use crate::model::Action;
+use crate::providers::adoption::Inventory;
+use crate::queries::adopt::{self, Draft, Selection, Style, parse_appname};
+use crate::queries::discover::Range;
+use crate::queries::take_over::{Takeover, baseline, compare};
+use crate::report::{Line, change_lines};
+use crate::status::{DeployState, listings};
+use crate::store::DeployFolder;
+use crate::text::count;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Grouping {
+    /// One basket
+    Omnibus,
+    /// One each for people, network, storage and services
+    Logical,
+}
+
+const GROUPS: [(&str, &[&str]); 3] =
+    [("people", &["role"]), ("network", &["vpc", "firewall_rule", "dnszone"]), ("storage", &["bucket"])];
+
+#[derive(Args)]
+pub struct Adopt {
+    /// The basket's appname
+    #[arg(long, default_value = "mu", value_parser = parse_appname)]
+    appname: String,
+    /// The environment of a deploy that is saved
+    #[arg(short, long, default_value = "dev", value_parser = parse_environment)]
+    environment: String,
+    /// Only these types
+    #[arg(long, value_delimiter = ',', num_args = 1..)]
+    types: Vec<String>,
+    /// Look in these regions, or `all` [default: the current one]
+    #[arg(long, value_delimiter = ',', num_args = 1..)]
+    regions: Vec<String>,
+    /// Only names that match this regular expression, in any letter case
+    #[arg(long, value_parser = parse_pattern)]
+    pattern: Option<Regex>,
+    /// Only what has this tag; may be repeated
+    #[arg(long, value_name = "KEY[=VALUE]")]
+    tag: Vec<String>,
+    #[arg(long, default_value = "omnibus")]
+    grouping: Grouping,
+    /// Have a deploy of the basket use its names as written
+    #[arg(long)]
+    scrub: bool,
+    /// Copy each table's rows into `populate`
+    #[arg(long)]
+    rows: bool,
+    /// A file, a folder, or - for standard output [default: APPNAME.yaml]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Take the resources under management, as a new deploy
+    #[arg(long, conflicts_with_all = ["diff", "merge_changes"])]
+    savedeploys: bool,
+    /// Report what has changed since --savedeploys
+    #[arg(long)]
+    diff: bool,
+    /// Report that, and accept it into the deploy and its basket
+    #[arg(long)]
+    merge_changes: bool,
+    #[command(flatten)]
+    attendance: Attendance,
+}
+
+fn parse_pattern(text: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(text).case_insensitive(true).build()
+}
+
+fn warn(notes: &[String]) {
+    output::progress(notes.iter().map(|note| Line::plain(format!("note: {note}"))));
+}
+
+impl Adopt {
+    fn writes_to_stdout(&self) -> bool {
+        self.output.as_deref() == Some(Path::new("-"))
+    }
+
+    /// What --diff must repeat, which it does by itself if it is given none of it.
+    fn flags(&self) -> Json {
+        json!({"types": self.types, "regions": self.regions, "pattern": self.pattern.as_ref().map(Regex::as_str), "tag": self.tag, "rows": self.rows})
+    }
+
+    fn recall(&mut self, flags: &Json) -> Result<()> {
+        for (own, key) in [(&mut self.types, "types"), (&mut self.regions, "regions"), (&mut self.tag, "tag")] {
+            if own.is_empty() {
+                *own = serde_json::from_value(flags[key].clone())?;
+            }
+        }
+        self.pattern = self.pattern.take().or(flags["pattern"].as_str().map(parse_pattern).transpose()?);
+        self.rows |= flags["rows"] == true;
+        Ok(())
+    }
+
+    /// The ending of each basket's appname.
+    fn groups(&self) -> Vec<&'static str> {
+        if self.grouping == Grouping::Omnibus {
+            vec![""]
+        } else {
+            GROUPS.iter().map(|(group, _)| *group).chain(["services"]).collect()
+        }
+    }
+
+    /// The deploy that an earlier adoption saved, and what it stored.
+    fn saved(&self, globals: &Globals, group: &str) -> Result<Option<(DeployFolder, Json)>> {
+        let (home, appname) = (globals.home()?, format!("{}{group}", self.appname));
+        let is_it = |each: &crate::status::Listing| {
+            each.appname.eq_ignore_ascii_case(&appname)
+                && each.environment == self.environment
+                && each.state != DeployState::Cleaned
+        };
+        let folders = listings(&home)?.into_iter().rev().filter(is_it).map(|each| home.deploy(&each.deploy_id));
+        for folder in folders {
+            let adoption = folder.ledger_without_records()?.run.approval.adoption;
+            if !adoption.is_null() {
+                return Ok(Some((folder, adoption)));
+            }
+        }
+        Ok(None)
+    }
+
+    pub async fn run(mut self, globals: &Globals) -> Result<u8> {
+        let (access, compares) = (globals.access()?, self.diff || self.merge_changes);
+        if self.savedeploys || self.merge_changes {
+            globals.require_writable()?;
+        }
+        if self.grouping == Grouping::Logical && self.output.as_ref().is_some_and(|path| !path.is_dir()) {
+            return Err(usage("`--grouping logical` writes several baskets, so --output must be a folder"));
+        }
+        let saved = self.groups().into_iter().map(|group| self.saved(globals, group)).collect::<Result<Vec<_>>>()?;
+        match saved.iter().flatten().next() {
+            Some((_, adoption)) if compares => self.recall(&adoption["flags"])?,
+            Some((folder, _)) if self.savedeploys => {
+                return Err(usage(format!(
+                    "{} was saved by an adoption of this app; --merge-changes adds to it",
+                    folder.id
+                )));
+            }
+            None if compares => anyhow::bail!(
+                "no adoption of `{}` has been saved in {}; run it with --savedeploys first",
+                self.appname,
+                self.environment
+            ),
+            _ => {}
+        }
+        let range = Range::new(self.regions.clone(), &globals.inputs(true).await.region, self.types.clone())?;
+        self.regions.clone_from(&range.regions);
+        let tags = self
+            .tag
+            .iter()
+            .map(|tag| tag.split_once('=').map_or((tag.clone(), None), |(key, value)| (key.into(), Some(value.into()))))
+            .collect();
+        let selection = Selection { range, pattern: self.pattern.clone(), tags, with_rows: self.rows };
+        let inventory =
+            adopt::survey(&access, &selection, &|news| output::progress([Line::plain(format!("read {news}"))])).await?;
+        output::progress(inventory.gaps.iter().map(|gap| Line::plain(format!("error: {gap}"))));
+        if !inventory.gaps.is_empty() && (compares || self.savedeploys) {
+            anyhow::bail!(
+                "not everything could be read, so nothing was done; mend that, or narrow it with --types and --regions"
+            );
+        }
+        let (chosen, warnings) = adopt::select(&inventory, &selection)?;
+        warn(&warnings);
+        if chosen.is_empty() && !compares {
+            anyhow::bail!("there is nothing to adopt in {} that matches", self.regions.join(", "));
+        }
+        let mut status = if inventory.gaps.is_empty() { DONE } else { FAILED };
+        for (group, saved) in self.groups().into_iter().zip(saved) {
+            let group_of = |place: &usize| {
+                GROUPS
+                    .iter()
+                    .find(|(_, types)| types.contains(&inventory.objects[*place].of_type.singular))
+                    .map_or("services", |(group, _)| group)
+            };
+            // What a resource makes by itself goes with that resource.
+            let follows = |place: &usize| {
+                inventory.objects[*place]
+                    .of_type
+                    .adopter
+                    .absorbed_by(&inventory, &inventory.objects[*place])
+                    .is_some_and(|owner| chosen.contains(&owner.place))
+            };
+            let own: Vec<_> = chosen
+                .iter()
+                .copied()
+                .filter(|place| group.is_empty() || group_of(place) == group && !follows(place))
+                .collect();
+            if !own.is_empty() || saved.is_some() && compares {
+                status =
+                    status.max(self.adopt(globals, &access, &inventory, own, group, saved.filter(|_| compares)).await?);
+            }
+        }
+        Ok(status)
+    }
+
+    async fn adopt(
+        &self,
+        globals: &Globals,
+        access: &Access,
+        inventory: &Inventory,
+        chosen: Vec<usize>,
+        group: &str,
+        saved: Option<(DeployFolder, Json)>,
+    ) -> Result<u8> {
+        let is_meant = self.savedeploys || self.merge_changes;
+        let style = Style { appname: format!("{}{group}", self.appname), scrubs: self.scrub, protects: is_meant };
+        let draft = adopt::draft(access, inventory, chosen, &style).await;
+        let now = baseline(&draft.written, &draft.files);
+        if self.diff || self.merge_changes {
+            let before = saved
+                .as_ref()
+                .map(|(_, adoption)| serde_json::from_value(adoption["resources"].clone()))
+                .transpose()?;
+            if !report(globals, &before.unwrap_or_default(), &now) || !self.merge_changes {
+                return Ok(DONE);
+            }
+        }
+        let (folder, name) = self.save(&draft, &style, globals)?;
+        warn(&draft.written.notes);
+        let inputs = crate::basket::Inputs { environment: self.environment.clone(), ..globals.inputs(true).await };
+        let takeover = Takeover {
+            inventory,
+            written: &draft.written,
+            folder: &folder,
+            name,
+            inputs,
+            id: saved.map(|(folder, _)| folder.id),
+            is_meant,
+        };
+        let (mut proposal, notes) = match takeover.plan(access).await {
+            Err(error) if !is_meant => {
+                output::progress_text("The basket needs your hand before it will deploy:\n");
+                output::progress(format!("{error:#}").lines().map(Line::plain));
+                return Ok(FAILED);
+            }
+            planned => planned?,
+        };
+        warn(&notes);
+        if !is_meant {
+            return Ok(DONE);
+        }
+        proposal.order.approval.adoption = json!({"flags": self.flags(), "resources": now});
+        self.attendance.run(globals, access, proposal, Preview { only: false, exit_code: false }, true).await
+    }
+
+    /// The folder that the basket's files are in, and its name.
+    fn save(&self, draft: &Draft, style: &Style, globals: &Globals) -> Result<(PathBuf, String)> {
+        let usual = format!("{}.yaml", style.appname);
+        let path = match &self.output {
+            Some(path) if path.is_dir() => path.join(usual),
+            Some(path) if !self.writes_to_stdout() => path.clone(),
+            _ => usual.into(),
+        };
+        let folder = std::path::absolute(&path)?.parent().context("--output names no file")?.to_owned();
+        draft.save(&folder, (!self.writes_to_stdout()).then_some(&path), self.merge_changes)?;
+        let resources = &draft.written.resources;
+        if self.writes_to_stdout() {
+            output::result_text(&draft.written.text);
+        } else if globals.json {
+            output::json_line(&json!({"basket": path, "resources": resources.keys().collect::<Vec<_>>()}));
+        } else {
+            output::result([Line::plain(format!(
+                "Wrote {}, with {}.",
+                path.display(),
+                count(resources.len(), "resource")
+            ))]);
+        }
+        Ok((folder, path.display().to_string()))
+    }
+}
+
+/// Whether anything has changed.
+fn report(globals: &Globals, before: &BTreeMap<String, Json>, now: &BTreeMap<String, Json>) -> bool {
+    let steps = compare(before, now);
+    let word = |action| match action {
+        Action::Create => "added",
+        Action::Delete => "removed",
+        _ => "changed",
+    };
+    if globals.json {
+        let fields = |step: &crate::model::Step| {
+            step.changes
+                .iter()
+                .map(|each| json!({"field": each.field, "from": each.from, "to": each.to}))
+                .collect::<Json>()
+        };
+        output::json_line(
+            &json!({"changes": steps.iter().map(|step| json!({"resource": step.resource, "change": word(step.action), "fields": fields(step)})).collect::<Json>()}),
+        );
+    } else if steps.is_empty() {
+        output::result([Line::plain("Nothing has changed.")]);
+    } else {
+        let heading = |step: &crate::model::Step| Line::plain(format!("{:<8}{}", word(step.action), step.resource));
+        output::result(steps.iter().flat_map(|step| {
+            std::iter::once(heading(step)).chain(step.changes.iter().flat_map(|change| change_lines(change, 10)))
+        }));
+    }
+    !steps.is_empty()
+}

@@ -1,0 +1,86 @@
+//! `export` and `import`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::globals::Globals;
+use super::{input, output};
+use crate::failure::{DONE, usage};
+use crate::report::Line;
+use crate::store::Seal;
+
+const SHORTEST_PASSPHRASE: usize = 12;
+
+fn passphrase(prompt: &str) -> Result<String> {
+    let given = std::env::var("MUDECK_PASSPHRASE").ok().filter(|words| !words.is_empty());
+    given.map_or_else(
+        || {
+            input::secret(prompt)
+                .map_err(|error| usage(format!("no passphrase: {error}; type one, or set MUDECK_PASSPHRASE")))
+        },
+        Ok,
+    )
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A deploy id, or the start of one
+    deploy: String,
+    /// The file to write [default: DEPLOY.mudeck]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Export {
+    pub fn run(self, globals: &Globals) -> Result<u8> {
+        globals.require_writable()?;
+        let folder = globals.find(&self.deploy)?;
+        let path = self.output.unwrap_or_else(|| format!("{}.mudeck", folder.id).into());
+        if path.exists() {
+            return Err(usage(format!("{} exists; choose another --output", path.display())));
+        }
+        let words = passphrase("Passphrase for the file: ")?;
+        if words.chars().count() < SHORTEST_PASSPHRASE {
+            return Err(usage(format!(
+                "the passphrase guards the deploy's keys, and needs {SHORTEST_PASSPHRASE} characters or more"
+            )));
+        }
+        if std::io::stdin().is_terminal() && passphrase("Again: ")? != words {
+            return Err(usage("the two differ; nothing was changed"));
+        }
+        folder.export(&path, &Seal::with_passphrase(words))?;
+        if globals.json {
+            output::json(&json!({"deploy_id": folder.id, "file": path}));
+        } else {
+            output::result([Line::plain(format!(
+                "Wrote {}. This home folder can no longer change {}.",
+                path.display(),
+                folder.id
+            ))]);
+        }
+        Ok(DONE)
+    }
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// What `mudeck export` wrote
+    file: PathBuf,
+}
+
+impl Import {
+    pub fn run(self, globals: &Globals) -> Result<u8> {
+        globals.require_writable()?;
+        let folder = globals.home()?.import(&self.file, || passphrase("Passphrase: ").map(Seal::with_passphrase))?;
+        if globals.json {
+            output::json(&json!({"deploy_id": folder.id}));
+        } else {
+            output::result([Line::plain(format!("Imported {}.", folder.id))]);
+        }
+        Ok(DONE)
+    }
+}

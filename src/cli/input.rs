@@ -1,0 +1,34 @@
+//! Reads a secret, which never comes from a command line.
+
+use std::io::{IsTerminal, Read};
+
+use anyhow::{Context, Result, ensure};
+use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
+
+use super::output;
+
+const MOST_BYTES: u64 = 1 << 20;
+
+/// One line typed unseen, or else all of standard input, less its last line ending.
+pub fn secret(prompt: &str) -> Result<String> {
+    let (stdin, mut text) = (std::io::stdin(), String::new());
+    if stdin.is_terminal() {
+        let echoing = tcgetattr(&stdin)?;
+        let mut quiet = echoing.clone();
+        // Without ISIG, Ctrl-C cannot end us while the terminal is still mute.
+        quiet.local_flags.remove(LocalFlags::ECHO | LocalFlags::ISIG);
+        quiet.local_flags.insert(LocalFlags::ECHONL);
+        tcsetattr(&stdin, SetArg::TCSANOW, &quiet)?;
+        output::progress_text(prompt);
+        let read = stdin.read_line(&mut text);
+        tcsetattr(&stdin, SetArg::TCSANOW, &echoing)?;
+        read?;
+        ensure!(!text.contains('\u{3}'), "cancelled; nothing was changed");
+    } else {
+        stdin.take(MOST_BYTES + 1).read_to_string(&mut text).context("a secret must be UTF-8 text")?;
+        ensure!(text.len() as u64 <= MOST_BYTES, "a secret may have at most 1 MiB");
+    }
+    let line = text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line));
+    ensure!(!line.is_empty(), "nothing was given on standard input");
+    Ok(line.to_owned())
+}

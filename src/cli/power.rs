@@ -1,0 +1,25 @@
+use anyhow::Result;
+use clap::Args;
+
+use super::globals::Globals;
+use super::running::{Attendance, Preview};
+use crate::model::Power;
+use crate::queries::{PowerRequest, Request};
+
+#[derive(Args)]
+pub struct Switch {
+    /// A deploy id, or the start of one
+    deploy: String,
+    power: Power,
+    #[arg(required = true)]
+    servers: Vec<String>,
+    #[command(flatten)]
+    attendance: Attendance,
+}
+
+impl Switch {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
+        let request = PowerRequest { id: globals.find(&self.deploy)?.id, servers: self.servers, power: self.power };
+        self.attendance.plan_and_run(globals, Request::Power(request), Preview { only: false, exit_code: false }).await
+    }
+}

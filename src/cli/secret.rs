@@ -1,0 +1,73 @@
+use std::io::IsTerminal;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use serde_json::{Value as Json, json};
+
+use super::globals::Globals;
+use super::{input, output};
+use crate::failure::DONE;
+use crate::remote::show_secret;
+use crate::report::Line;
+use crate::store::Vault;
+
+#[derive(Subcommand)]
+pub enum Secret {
+    /// Print a secret
+    Get(Item),
+    /// Store a secret, read from standard input
+    Set(Item),
+    /// List the secrets' names
+    List {
+        /// A deploy, or @NAME for a vault that several deploys may read
+        vault: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Item {
+    /// A deploy, or @NAME for a vault that several deploys may read
+    vault: String,
+    item: String,
+    /// One field of a secret that has several
+    #[arg(long)]
+    field: Option<String>,
+}
+
+fn open(globals: &Globals, vault: &str) -> Result<Vault> {
+    match vault.strip_prefix('@') {
+        Some(name) => globals.home()?.vault(name),
+        None => Ok(globals.find(vault)?.secrets()),
+    }
+}
+
+impl Secret {
+    pub fn run(self, globals: &Globals) -> Result<u8> {
+        match self {
+            Self::List { vault } if globals.json => output::json(&json!({"secrets": open(globals, &vault)?.items()})),
+            Self::List { vault } => output::result(open(globals, &vault)?.items().into_iter().map(Line::plain)),
+            Self::Get(Item { vault, item, field }) => {
+                let text = show_secret(&open(globals, &vault)?, &item, field.as_deref())?;
+                match () {
+                    () if globals.json => output::json(&json!({"item": item, "value": text})),
+                    () if std::io::stdout().is_terminal() => output::result(text.lines().map(Line::plain)),
+                    () => output::result_text(&(text + "\n")),
+                }
+            }
+            Self::Set(Item { vault, item, field }) => {
+                globals.require_writable()?;
+                let vault = open(globals, &vault)?;
+                let stored = vault.get(&item)?.map(|secret| secret.value).filter(Json::is_object);
+                let field =
+                    field.or(stored.as_ref().and_then(|fields| fields.get("password")).map(|_| "password".into()));
+                let mut value = Json::from(input::secret("Value: ")?);
+                if let Some(field) = field {
+                    let text = std::mem::replace(&mut value, stored.unwrap_or(json!({})));
+                    value[field] = text;
+                }
+                vault.set(&item, value).map(|()| true)?
+            }
+        };
+        Ok(DONE)
+    }
+}

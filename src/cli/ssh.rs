@@ -1,0 +1,86 @@
+//! `ssh`, `ssh-config` and `tunnel`.
+
+use anyhow::{Context, Result};
+use clap::Args;
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::globals::Globals;
+use super::output;
+use crate::failure::{DONE, FAILED};
+use crate::queries::reach::{Reach, TunnelRequest};
+use crate::report::Line;
+
+async fn reach(globals: &Globals, deploy: &str) -> Result<Reach> {
+    Reach::of(&globals.access()?, &globals.find(deploy)?.id).await
+}
+
+#[derive(Args)]
+pub struct Ssh {
+    /// A deploy id, or the start of one
+    deploy: String,
+    server: String,
+    /// A command to run instead of a shell
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+impl Ssh {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
+        globals.require_writable()?;
+        let ssh = reach(globals, &self.deploy).await?.ssh(&self.server)?;
+        // Ctrl-C is for ssh; we stay to remove its config.
+        let _ignored = signal(SignalKind::interrupt())?;
+        let status = tokio::task::block_in_place(|| ssh.attended(&self.command).status()).context("cannot run ssh")?;
+        Ok(status.code().and_then(|code| code.try_into().ok()).unwrap_or(FAILED))
+    }
+}
+
+#[derive(Args)]
+pub struct SshConfig {
+    /// A deploy id, or the start of one
+    deploy: String,
+}
+
+impl SshConfig {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
+        output::result_text(&reach(globals, &self.deploy).await?.config()?);
+        Ok(DONE)
+    }
+}
+
+#[derive(Args)]
+pub struct Tunnel {
+    /// A deploy id, or the start of one
+    deploy: String,
+    /// A search domain, a load balancer or a server
+    resource: String,
+    /// The port to reach [default for a search domain: 443]
+    port: Option<u16>,
+    /// The port to listen on [default: any free one]
+    #[arg(long, value_name = "PORT")]
+    local_port: Option<u16>,
+    /// The server to go through [default: the bastion of its VPC]
+    #[arg(long, value_name = "SERVER")]
+    via: Option<String>,
+}
+
+impl Tunnel {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
+        let Self { deploy, resource, port, local_port, via } = self;
+        let mut tunnel =
+            reach(globals, &deploy).await?.tunnel(&TunnelRequest { resource, local_port, port, via }).await?;
+        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        output::progress([Line::plain(format!("The tunnel through {} is open. Ctrl-C closes it.", tunnel.via))]);
+        if globals.json {
+            output::json_line(&json!({"url": tunnel.url, "via": tunnel.via}));
+        } else {
+            output::result([Line::plain(&tunnel.url)]);
+        }
+        tokio::select! {
+            error = tunnel.lost() => Err(error),
+            _ = interrupt.recv() => Ok(DONE),
+            _ = terminate.recv() => Ok(DONE),
+        }
+    }
+}

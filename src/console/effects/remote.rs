@@ -1,0 +1,69 @@
+//! Reaches a deploy's servers and secrets.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use tokio::sync::mpsc::Sender;
+
+use super::answer;
+use crate::console::messages::{Message, Remote};
+use crate::engine::Access;
+use crate::queries::reach::Reach;
+use crate::remote::{Transcript, show_secret};
+use crate::report::{Line, Tone};
+
+const MOST_LINES: usize = 2000;
+
+pub async fn carry_out(access: Access, id: Arc<str>, remote: Remote, messages: Sender<Message>) {
+    let reach = Reach::of(&access, &id);
+    let message = match remote {
+        Remote::Shell(server) => {
+            Message::ShellReady(answer(reach.await.and_then(|reach| reach.ssh(&server)).map(Box::new)))
+        }
+        Remote::Run(servers, command) => match reach.await {
+            Ok(reach) => Message::Shown("Output", by_host(reach.run(&servers, &command).await)),
+            Err(error) => Message::Said(answer(Err(error))),
+        },
+        Remote::Tunnel(ticket, request) => {
+            let serve = async {
+                let mut tunnel = reach.await?.tunnel(&request).await?;
+                messages.send(Message::Tunnelled(ticket, Ok(tunnel.url.clone()))).await.ok();
+                Err(tunnel.lost().await)
+            };
+            Message::Tunnelled(ticket, answer(serve.await))
+        }
+        Remote::Secret(Some(item)) => {
+            let secret = show_secret(&access.home.deploy(&id).secrets(), &item, None);
+            Message::SecretRead(item, answer(secret))
+        }
+        Remote::Secret(None) => {
+            let names = access.home.deploy(&id).secrets().items().into_iter().map(Line::plain);
+            Message::Shown("Secrets", names.chain([Line::new(Tone::Muted, ":secret NAME copies one.")]).collect())
+        }
+    };
+    messages.send(message).await.ok();
+}
+
+fn by_host(answers: Vec<(String, Result<Transcript>)>) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for (server, said) in answers {
+        let heading = Line::new(Tone::Strong, format!("{server}  "));
+        match said {
+            Ok(Transcript { status, output, errors }) => {
+                lines.push(heading.and(if status == 0 { Tone::Good } else { Tone::Bad }, format!("exit {status}")));
+                let mut own = output
+                    .lines()
+                    .map(|line| (Tone::Text, line))
+                    .chain(errors.lines().map(|line| (Tone::Warning, line)));
+                lines.extend(own.by_ref().take(MOST_LINES).map(|(tone, line)| Line::new(tone, format!("  {line}"))));
+                lines.extend(
+                    Some(own.count())
+                        .filter(|more| *more > 0)
+                        .map(|more| Line::new(Tone::Muted, format!("  ({more} more lines)"))),
+                );
+            }
+            Err(error) => lines.push(heading.and(Tone::Bad, format!("{error:#}"))),
+        }
+    }
+    lines
+}

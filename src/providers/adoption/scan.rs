@@ -1,0 +1,138 @@
+//! Lists each type at each site, and has each kind observe what is listed. It only reads.
+
+use std::sync::Arc;
+
+use futures::future::{BoxFuture, join_all};
+
+use super::{Inventory, Lead, Object, Purpose};
+use crate::engine::{Context, Fault, Phase, Result, Session, Target};
+use crate::model::{Site, Tags, tags};
+use crate::providers::compile::ResourceType;
+
+pub struct Search<'a> {
+    /// For a cleanup, that deploy's session; else one of no deploy.
+    pub session: Arc<Session>,
+    pub sites: Vec<Site>,
+    pub types: Vec<&'static ResourceType>,
+    pub purpose: Purpose,
+    /// Told of each listing that is done.
+    pub progress: &'a (dyn Fn(String) + Sync),
+}
+
+struct Found {
+    object: Object,
+    inside: Vec<Found>,
+}
+
+pub async fn scan(search: &Search<'_>) -> Inventory {
+    let sites_of =
+        |of_type: &ResourceType| search.sites.iter().take(if of_type.adopter.is_global() { 1 } else { usize::MAX });
+    let listings = search.types.iter().flat_map(|of_type| sites_of(of_type).map(|site| search.list(of_type, site)));
+    let mut inventory = Inventory::default();
+    for found in join_all(listings.collect::<Vec<_>>()).await.into_iter().flatten() {
+        match found {
+            Ok(found) => add(&mut inventory, found, None),
+            Err(gap) => inventory.gaps.push(gap),
+        }
+    }
+    inventory
+}
+
+fn add(inventory: &mut Inventory, found: Found, parent: Option<usize>) {
+    let place = inventory.add(found.object, parent);
+    found.inside.into_iter().for_each(|entry| add(inventory, entry, Some(place)));
+}
+
+impl Search<'_> {
+    fn wants(&self, tags: &Tags) -> bool {
+        match self.purpose {
+            Purpose::Adoption { .. } => true,
+            Purpose::Discovery => tags.contains_key(tags::DEPLOY),
+            Purpose::Cleanup => tags.get(tags::DEPLOY) == Some(&self.session.deploy.id),
+        }
+    }
+
+    async fn list(&self, of_type: &'static ResourceType, site: &Site) -> Vec<std::result::Result<Found, String>> {
+        let (cx, whereabouts) =
+            (&Context::query(&self.session, site), format!("{}s in {}", of_type.singular, site.region));
+        let mut leads = match of_type.adopter.list(cx).await {
+            Ok(leads) => leads,
+            Err(fault) => return vec![Err(format!("could not list the {whereabouts}: {fault}"))],
+        };
+        leads.retain(|lead| lead.tags.as_ref().is_none_or(|tags| self.wants(tags)));
+        let looks = leads.into_iter().map(|lead| async move {
+            let (noun, label) = (lead.kind.noun, lead.id.clone().unwrap_or(lead.name.clone()));
+            let found = self.follow(cx, of_type, lead, None).await;
+            found.map_err(|fault| format!("could not read the {noun} {label} in {}: {fault}", site.region)).transpose()
+        });
+        let mut found: Vec<_> = join_all(looks.collect::<Vec<_>>()).await.into_iter().flatten().collect();
+        found.sort_by_cached_key(|found| {
+            found.as_ref().ok().map(|found| (found.object.label().to_owned(), found.object.id().to_owned()))
+        });
+        let count = found.iter().flatten().filter(|found| found.object.is_resource).count();
+        (self.progress)(format!("{whereabouts}: {count}"));
+        found
+    }
+
+    fn follow<'a>(
+        &'a self,
+        cx: &'a Context,
+        of_type: &'static ResourceType,
+        lead: Lead,
+        parent: Option<&'a Object>,
+    ) -> BoxFuture<'a, Result<Option<Found>>> {
+        Box::pin(async move {
+            let Lead { kind, name, id, tags, spec, is_resource, extra, notes } = lead;
+            let tag = |key| tags.as_ref().and_then(|tags| tags.get(key)).cloned();
+            let address = tag(tags::PART).or_else(|| Some(format!("{}/{name}", parent?.seen.tag(tags::PART)?)));
+            let target = Target {
+                address: address.unwrap_or_default(),
+                token: tag(tags::TOKEN).unwrap_or_default(),
+                id: id.clone(),
+                name: name.clone(),
+                last_want: spec.clone(),
+                spec,
+                // Settings are read only to describe an object, or to learn what it needs.
+                is_leaving: self.purpose == Purpose::Discovery || !kind.is_tagged() && self.purpose == Purpose::Cleanup,
+                is_claimed: true,
+                ..Target::default()
+            };
+            let observer = self.session.kind(kind.name)?;
+            let found = match observer.observe(cx, &target).await {
+                // An object that is stuck can still be deleted.
+                Err(Fault::Failed(_)) if self.purpose == Purpose::Cleanup => {
+                    observer.observe(cx, &Target { is_leaving: true, ..target }).await?
+                }
+                found => found?,
+            };
+            let Some(seen) = found.into_iter().find(|seen| id.as_ref().is_none_or(|id| *id == seen.id)) else {
+                return Ok(None);
+            };
+            if kind.is_tagged() && !self.wants(&seen.tags) {
+                return Ok(None);
+            }
+            let is_resource = is_resource && matches!(seen.phase, Phase::Ready | Phase::Pending(_));
+            let mut object = Object {
+                place: 0,
+                parent: None,
+                of_type,
+                kind,
+                site: cx.site.clone(),
+                name,
+
+                seen,
+                is_resource,
+                extra,
+                notes,
+            };
+            let leads = if self.purpose == Purpose::Discovery {
+                Vec::new()
+            } else {
+                of_type.adopter.inside(cx, &mut object, self.purpose).await?
+            };
+            let looks: Vec<_> = leads.into_iter().map(|lead| self.follow(cx, of_type, lead, Some(&object))).collect();
+            let inside = join_all(looks).await.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+            Ok(Some(Found { object, inside }))
+        })
+    }
+}

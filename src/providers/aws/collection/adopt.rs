@@ -1,0 +1,58 @@
+use aws_sdk_cloudformation::types::TemplateStage;
+
+use super::Stack;
+use crate::providers::aws::support::describing::*;
+
+pub struct Stacks;
+
+#[async_trait]
+impl Adopter for Stacks {
+    fn permissions(&self) -> &'static str {
+        "cloudformation:DescribeStacks"
+    }
+
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        let aws = Aws::connect(cx).await?;
+        let lead = |stack: &aws_sdk_cloudformation::types::Stack| {
+            let parameters: Vec<_> = stack
+                .parameters()
+                .iter()
+                .map(|each| json!({"parameter_key": each.parameter_key(), "parameter_value": each.parameter_value()}))
+                .collect();
+            let is_masked = parameters.iter().any(|each| each["parameter_value"] == "****");
+            let lead = Lead::resource(Stack::TRAITS, stack.stack_name())
+                .noting(&[(stack.role_arn().is_some(), "its service role")]);
+            Lead {
+                tags: Some(stack.tags().iter().filter_map(|tag| tag.key.clone().zip(tag.value.clone())).collect()),
+                extra: json!({"parameters": parameters, "obstacle": is_masked.then_some("CloudFormation hides the value of one of its parameters")}),
+                ..lead
+            }
+        };
+        // A nested stack is its parent's, and has its parent's tags.
+        let is_its_own = |stack: &&aws_sdk_cloudformation::types::Stack| {
+            stack.parent_id().is_none() && !stack.stack_name().unwrap_or_default().starts_with("StackSet-")
+        };
+        Ok(pages!(aws, aws.stacks().describe_stacks(), stacks)?.iter().filter(is_its_own).map(lead).collect())
+    }
+
+    async fn inside(&self, cx: &Context, stack: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+        if purpose != Purpose::Cleanup {
+            let aws = Aws::connect(cx).await?;
+            let template =
+                read!(aws, aws.stacks().get_template().stack_name(stack.id()).template_stage(TemplateStage::Original))?
+                    .template_body
+                    .unwrap_or_default();
+            if template.len() > super::MOST_TEMPLATE_BYTES {
+                stack.extra["obstacle"] = "its template is too large to send directly".into();
+            }
+            stack.extra["template"] = template.into();
+        }
+        Ok(Vec::new())
+    }
+
+    fn describe(&self, writer: &mut Writer, stack: &Object) -> Json {
+        let template = stack.extra["template"].as_str().unwrap_or_default();
+        let ending = if template.trim_start().starts_with('{') { "json" } else { "yaml" };
+        json!({"template_file": writer.file(ending, Content::Text(template.into())), "parameters": stack.extra["parameters"]})
+    }
+}

@@ -1,0 +1,129 @@
+use aws_sdk_route53::types::ResourceRecordSet;
+
+use super::health_check::HealthCheck;
+use super::record::Record;
+use super::route53::plain;
+use super::{Zone, marks};
+use crate::model::tags;
+use crate::providers::aws::support::arn::last_word;
+use crate::providers::aws::support::describing::*;
+
+pub struct Zones;
+
+async fn record_sets(aws: &Aws<'_>, zone: &str) -> Result<Vec<ResourceRecordSet>> {
+    let (mut request, mut sets) = (aws.route53().list_resource_record_sets().hosted_zone_id(zone), Vec::new());
+    loop {
+        let page = read!(aws, request.clone())?;
+        sets.extend(page.resource_record_sets);
+        if !page.is_truncated {
+            return Ok(sets);
+        }
+        request = request
+            .set_start_record_name(page.next_record_name)
+            .set_start_record_type(page.next_record_type)
+            .set_start_record_identifier(page.next_record_identifier);
+    }
+}
+
+/// One written record for each value.
+fn records(writer: &mut Writer, zone: &Object, set: &Object) -> Vec<Json> {
+    let (answer, routing, name) = (&set["answer"], &set["routing"], set.text("name"));
+    if set["health_check"] != "" {
+        writer.lacks(format!("the health check that {name} has now; write its `healthchecks` anew"));
+    }
+    let is_alias = answer["alias_zone"].is_string();
+    if is_alias && set["type"] != "A"
+        || !["A", "AAAA", "CNAME", "MX", "NS", "PTR", "SPF", "SRV", "TXT"].contains(&set.text("type"))
+    {
+        writer.lacks(format!("the {} record {name}", set.text("type")));
+        return Vec::new();
+    }
+    let place = json!({"continent_code": routing["continent"], "country_code": routing["country"], "subdivision_code": routing["subdivision"]});
+    let record = |value: &str| {
+        let sibling = writer
+            .sibling(value.trim_start_matches("dualstack."), set)
+            .filter(|(other, _)| ["server", "loadbalancer"].contains(&other.of_type.singular));
+        let unquoted = value
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .filter(|text| !text.contains(['"', '\\']) && !text.is_empty());
+        json!({
+            "name": name.strip_suffix(&format!(".{}", zone.name)).unwrap_or("@"),
+            "type": if is_alias { "R53ALIAS" } else { set.text("type") },
+            "target": sibling.as_ref().map_or(unquoted.unwrap_or(value), |(_, name)| name),
+            "mu_type": sibling.as_ref().map(|(other, _)| other.of_type.singular),
+            "target_type": sibling.as_ref().filter(|(other, _)| other.of_type.singular == "server" && zone["is_private"] != true).map(|_| "private"),
+            "alias_zone": if sibling.is_some() { Json::Null } else { unless(&answer["alias_zone"], zone.id()) },
+            "ttl": unless(&answer["ttl"], 7200),
+            "weight": routing["weight"],
+            "region": routing["region"],
+            "failover": routing["failover"],
+            "geo_location": entries(&place).any(|(_, code)| code.is_string()).then_some(&place),
+        })
+    };
+    texts(&answer["values"]).map(record).collect()
+}
+
+#[async_trait]
+impl Adopter for Zones {
+    fn permissions(&self) -> &'static str {
+        "route53:ListHostedZones route53:ListHealthChecks route53:ListResourceRecordSets"
+    }
+
+    fn is_global(&self) -> bool {
+        true
+    }
+
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        let aws = Aws::connect(cx).await?;
+        let zones = pages!(aws, aws.route53().list_hosted_zones(), hosted_zones, next_marker => set_marker)?;
+        let checks = pages!(aws, aws.route53().list_health_checks(), health_checks, next_marker => set_marker)?;
+        let zones = zones.iter().filter(|zone| zone.linked_service().is_none());
+        let zones = zones.map(|zone| Lead {
+            id: Some(last_word(&zone.id).to_owned()),
+            ..Lead::resource(Zone::TRAITS, &*plain(&zone.name))
+        });
+        Ok(zones
+            .chain(
+                checks.iter().map(|check| Lead { id: Some(check.id.clone()), ..Lead::part(HealthCheck::TRAITS, None) }),
+            )
+            .collect())
+    }
+
+    async fn inside(&self, cx: &Context, zone: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+        if !zone.is(Zone::TRAITS) {
+            return Ok(Vec::new());
+        }
+        let lead = |set: &ResourceRecordSet| {
+            let (name, sort, set_id) =
+                (plain(&set.name), set.r#type.as_str(), set.set_identifier().unwrap_or_default());
+            let is_route_53s = sort == "SOA" || sort == "NS" && name == zone.name;
+            let is_anothers =
+                purpose == Purpose::Cleanup && !marks::has(&zone.seen.tags, &marks::mark(&name, sort, set_id));
+            (!is_route_53s && !is_anothers).then(|| {
+                Lead::entry(
+                    Record::TRAITS,
+                    json!({"zone_id": zone.id(), "name": name, "type": sort, "set_id": set_id, "zone": "own"}),
+                )
+            })
+        };
+        Ok(record_sets(&Aws::connect(cx).await?, zone.id()).await?.iter().filter_map(lead).collect())
+    }
+
+    fn describe(&self, writer: &mut Writer, zone: &Object) -> Json {
+        // Otherwise it would be taken for somebody else's, and reused.
+        writer.choose(&format!("zone {} {}", zone.name, zone["is_private"]), Json::Null);
+        if writer.name_of(zone).as_ref() != Some(&zone.name)
+            || zone.seen.tag(tags::PART).is_some_and(|address| !address.ends_with(&zone.name))
+        {
+            writer.lacks(format!("two zones called {}; adopt them into separate baskets", zone.name));
+        }
+        let vpc = |pair: &Json| match writer.reference(VPC, pair[0].as_str().unwrap_or_default(), zone) {
+            sibling if sibling["name"].is_string() => sibling,
+            _ => json!({"id": pair[0], "region": pair[1]}),
+        };
+        let vpcs: Json = one_or_many(&zone["vpcs"]).iter().map(vpc).collect();
+        let sets = writer.inventory.inside(zone, Record::TRAITS.name);
+        json!({"private": zone["is_private"], "vpcs": vpcs, "records": sets.flat_map(|set| records(writer, zone, set)).collect::<Json>()})
+    }
+}

@@ -1,0 +1,47 @@
+use super::{Group, Rules};
+use crate::providers::aws::support::describing::*;
+
+pub struct Groups;
+
+#[async_trait]
+impl Adopter for Groups {
+    fn permissions(&self) -> &'static str {
+        "ec2:DescribeSecurityGroups"
+    }
+
+    fn needs(&self) -> &'static [&'static str] {
+        &["vpc"]
+    }
+
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        listed::<Group>(&Aws::connect(cx).await?, true).await
+    }
+
+    async fn inside(&self, cx: &Context, group: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+        if !group.is(Group::TRAITS) {
+            return Ok(Vec::new());
+        }
+        if purpose != Purpose::Cleanup {
+            let aws = Aws::connect(cx).await?;
+            let all = cx
+                .shared_read("interfaces", async {
+                    pages!(aws, aws.ec2().describe_network_interfaces(), network_interfaces)
+                })
+                .await?;
+            let members = all
+                .iter()
+                .filter(|interface| interface.groups().iter().any(|each| each.group_id() == Some(group.id())));
+            group.extra =
+                json!({"interfaces": members.map(|interface| interface.network_interface_id()).collect::<Vec<_>>()});
+        }
+        Ok(vec![Lead::entry(Rules::TRAITS, json!({"group_id": group.id()}))])
+    }
+
+    fn absorbed_by<'a>(&self, inventory: &'a Inventory, group: &Object) -> Option<&'a Object> {
+        sole_member(inventory, group)
+    }
+
+    fn describe(&self, writer: &mut Writer, group: &Object) -> Json {
+        json!({"vpc": network(writer, group.text("vpc_id"), group), "rules": rules(writer, group)})
+    }
+}

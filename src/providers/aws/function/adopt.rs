@@ -1,0 +1,159 @@
+use anyhow::Context as _;
+
+use super::events::Mapping;
+use super::{Function, LogGroup};
+use crate::providers::aws::support::Policy;
+use crate::providers::aws::support::arn::last_word;
+use crate::providers::aws::support::describing::*;
+use crate::providers::clouds::is_loopback;
+
+pub struct Functions;
+
+/// A value that is another adopted resource's name, URL or ARN follows that resource into a new deploy.
+fn variable(writer: &Writer, value: &str, function: &Object) -> String {
+    let followed =
+        writer.sibling(value, function).filter(|(other, _)| other.place != function.place).and_then(|(other, name)| {
+            let output =
+                ["name", "url", "arn", "endpoint"].into_iter().find(|output| other.seen.get(output) == value)?;
+            Some(format!(
+                "{{{{{}/{name}{}}}}}",
+                other.of_type.singular,
+                if output == "name" { String::new() } else { format!(".{output}") }
+            ))
+        });
+    followed.unwrap_or(value.to_owned())
+}
+
+fn triggers(writer: &mut Writer, function: &Object) -> Json {
+    let mappings = writer.inventory.inside(function, Mapping::TRAITS.name).map(|mapping| mapping.text("source"));
+    let mut triggers = Vec::new();
+    for source in mappings.chain(texts(&function.extra["callers"])) {
+        let (service, sibling) = (source.split(':').nth(2).unwrap_or_default(), writer.sibling(source, function));
+        let service = match service {
+            // The notifier and the balancer say this themselves.
+            "elasticloadbalancing" => continue,
+            "sns" if sibling.is_some() => continue,
+            "sns" | "s3" | "sqs" | "dynamodb" | "kinesis" | "events" | "iot" | "lex" => service,
+            "execute-api" => "apigateway",
+            "cognito-idp" => "cognito",
+            _ => {
+                writer.lacks(format!("being called by {source}"));
+                continue;
+            }
+        };
+        triggers.push(json!({"service": service, "name": sibling.map_or(source.to_owned(), |(_, name)| name)}));
+    }
+    triggers.sort_by_key(Json::to_string);
+    triggers.dedup();
+    triggers.into()
+}
+
+#[async_trait]
+impl Adopter for Functions {
+    fn permissions(&self) -> &'static str {
+        "lambda:ListFunctions lambda:ListEventSourceMappings"
+    }
+
+    fn needs(&self) -> &'static [&'static str] {
+        &["vpc", "firewall_rule", "log", "loadbalancer"]
+    }
+
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        let aws = Aws::connect(cx).await?;
+        let lead = |function: &aws_sdk_lambda::types::FunctionConfiguration| {
+            Lead::resource(Function::TRAITS, function.function_name()).noting(&[
+                (!function.layers().is_empty(), "its layers"),
+                (function.architectures().iter().any(|each| each.as_str() == "arm64"), "that it runs on ARM"),
+                (
+                    function.dead_letter_config().is_some_and(|config| config.target_arn().is_some()),
+                    "its dead-letter queue",
+                ),
+                (function.ephemeral_storage().is_some_and(|storage| storage.size != 512), "the size of its /tmp"),
+                (!function.file_system_configs().is_empty(), "its file systems"),
+                (
+                    function.description().is_some_and(|words| !words.is_empty() && !words.starts_with("S3 object")),
+                    "its description, which a change of its settings clears",
+                ),
+            ])
+        };
+        Ok(pages!(aws, aws.lambda().list_functions(), functions, next_marker => set_marker)?.iter().map(lead).collect())
+    }
+
+    async fn inside(&self, cx: &Context, function: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+        if !function.is(Function::TRAITS) {
+            return Ok(Vec::new());
+        }
+        let (aws, arn) = (Aws::connect(cx).await?, function.seen.get("arn").to_owned());
+        if purpose != Purpose::Cleanup {
+            let policy = Policy::parse(
+                read!(aws, aws.lambda().get_policy().function_name(&function.name))
+                    .found()?
+                    .and_then(|reply| reply.policy)
+                    .as_deref(),
+            );
+            let caller = |statement: &Json| {
+                statement
+                    .pointer("/Condition/ArnLike/AWS:SourceArn")
+                    .and_then(|arn| texts(arn).next())
+                    .map_or(statement["Principal"].to_string(), str::to_owned)
+            };
+            function.extra["callers"] = policy.statements().iter().map(caller).collect();
+        }
+        let mappings = pages!(aws, aws.lambda().list_event_source_mappings().function_name(&function.name), event_source_mappings, next_marker => set_marker)?;
+        Ok(mappings
+            .iter()
+            .filter_map(|mapping| mapping.event_source_arn())
+            .map(|source| Lead::entry(Mapping::TRAITS, json!({"function": arn, "source": source})))
+            .collect())
+    }
+
+    fn describe(&self, writer: &mut Writer, function: &Object) -> Json {
+        let log = writer.inventory.find(LogGroup::TRAITS.name, function.seen.get("log_group"), function);
+        log.filter(|log| writer.is_absorbed(log, function)).iter().for_each(|log| writer.claim("log", log));
+        let variables = entries(&function["environment"]).map(
+            |(key, value)| json!({"key": key, "value": variable(writer, value.as_str().unwrap_or_default(), function)}),
+        );
+        let role = writer
+            .sibling(function.text("role"), function)
+            .map_or(json!({"id": last_word(function.text("role"))}), |(_, name)| json!({"name": name}));
+        let mut keys = json!({
+            "runtime": function["runtime"],
+            "handler": function["handler"],
+            "memory": function["memory"],
+            "timeout": function["timeout"],
+            "environment_variable": variables.collect::<Json>(),
+            "role": role,
+            "permissions": (function["traces"] == true).then_some(["xray"]),
+            "vpc": placement(writer, &function["network"]["subnet_ids"], function),
+            "loadbalancers": balancers_joined(writer, function),
+        });
+        keys["code"] = json!({"zip_file": writer.file("zip", Content::Download(function.place))});
+        keys["triggers"] = triggers(writer, function);
+        add_groups(writer, function, &mut keys);
+        keys
+    }
+
+    async fn download(&self, cx: &Context, function: &Object) -> Result<Vec<u8>> {
+        let aws = Aws::connect(cx).await?;
+        let code = read!(aws, aws.lambda().get_function().function_name(&function.name))?.code;
+        let fetch = async {
+            let url = code.and_then(|code| code.location).context("it is a container image, not a zip")?;
+            let is_invented =
+                aws.custom_endpoint().is_some_and(|endpoint| is_loopback(&endpoint)) && !is_loopback(&url);
+            anyhow::ensure!(!is_invented, "an emulator invented the address of its code");
+            // The URL is signed, and so is kept out of any error.
+            let get = async {
+                reqwest::Client::new()
+                    .get(url)
+                    .timeout(crate::clock::minutes(5))
+                    .send()
+                    .await?
+                    .error_for_status()?
+                    .bytes()
+                    .await
+            };
+            Ok(get.await.map_err(reqwest::Error::without_url)?.to_vec())
+        };
+        Ok(fetch.await?)
+    }
+}

@@ -1,0 +1,57 @@
+use aws_sdk_sqs::types::QueueAttributeName as Attribute;
+
+use super::Queue;
+use crate::providers::aws::support::arn::last_word;
+use crate::providers::aws::support::describing::*;
+
+pub struct Queues;
+
+#[async_trait]
+impl Adopter for Queues {
+    fn permissions(&self) -> &'static str {
+        "sqs:ListQueues"
+    }
+
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        let aws = Aws::connect(cx).await?;
+        // Without `MaxResults`, SQS stops at 1,000 and gives no token.
+        let urls = pages!(aws, aws.sqs().list_queues().max_results(1000), queue_urls)?;
+        Ok(urls
+            .iter()
+            .map(|url| Lead { id: Some(url.clone()), ..Lead::resource(Queue::TRAITS, last_word(url)) })
+            .collect())
+    }
+
+    async fn inside(&self, cx: &Context, queue: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+        if purpose != Purpose::Cleanup {
+            let aws = Aws::connect(cx).await?;
+            let attributes =
+                read!(aws, aws.sqs().get_queue_attributes().queue_url(queue.id()).attribute_names(Attribute::All))?
+                    .attributes
+                    .unwrap_or_default();
+            let has =
+                |name, usual: &str| attributes.get(&name).is_some_and(|value| !value.is_empty() && value != usual);
+            queue.notes = present(&[
+                (has(Attribute::Policy, ""), "its access policy, but for letting a notifier of the basket deliver"),
+                (has(Attribute::RedriveAllowPolicy, ""), "its redrive allow policy"),
+                (has(Attribute::FifoThroughputLimit, "perQueue"), "high-throughput FIFO"),
+            ]);
+        }
+        Ok(Vec::new())
+    }
+
+    fn describe(&self, writer: &mut Writer, queue: &Object) -> Json {
+        let mut keys = json!({"max_msg_size": (queue["max_bytes"].as_i64().unwrap_or_default() / 1024).clamp(1, 256)});
+        for key in ["retain", "delay", "receive_timeout", "visibility_timeout", "fifo", "dedup"] {
+            keys[key] = queue[key].clone();
+        }
+        let arn = queue.text("fail_queue").to_owned();
+        if !arn.is_empty() {
+            keys["failqueue"] = json!({"name": writer.sibling(&arn, queue).map_or(arn, |(_, name)| name), "retries_before_fail": queue["retries_before_fail"]});
+        }
+        if !queue.text("kms_key").is_empty() {
+            keys["kms"] = json!({"key_id": queue["kms_key"], "key_reuse_period": queue["key_reuse"]});
+        }
+        keys
+    }
+}

@@ -1,0 +1,91 @@
+use super::{Subscription, Topic};
+use crate::providers::aws::support::arn::last_word;
+use crate::providers::aws::support::describing::*;
+
+pub struct Topics;
+
+#[async_trait]
+impl Adopter for Topics {
+    fn permissions(&self) -> &'static str {
+        "sns:ListTopics"
+    }
+
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        let aws = Aws::connect(cx).await?;
+        let topics = pages!(aws, aws.sns().list_topics(), topics)?;
+        Ok(topics.iter().map(|topic| Lead::resource(Topic::TRAITS, topic.topic_arn().map(last_word))).collect())
+    }
+
+    /// A topic's subscriptions go with it, so a cleanup needs none of this.
+    async fn inside(&self, cx: &Context, topic: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+        let aws = Aws::connect(cx).await?;
+        if purpose == Purpose::Cleanup {
+            return Ok(Vec::new());
+        }
+        if topic.is(Subscription::TRAITS) {
+            if topic.id().starts_with("arn:") {
+                // Only a subscription's owner may read these.
+                let reply = read!(aws, aws.sns().get_subscription_attributes().subscription_arn(topic.id()))
+                    .unless("AuthorizationError")?;
+                let attributes = reply.and_then(|reply| reply.attributes).unwrap_or_default();
+                let is_set = |name: &&str| {
+                    attributes.get(*name).is_some_and(|value| !["", "false", "{}"].contains(&value.as_str()))
+                };
+                topic.notes = ["FilterPolicy", "RawMessageDelivery", "RedrivePolicy"]
+                    .into_iter()
+                    .filter(is_set)
+                    .map(str::to_owned)
+                    .collect();
+            }
+            return Ok(Vec::new());
+        }
+        let attributes =
+            read!(aws, aws.sns().get_topic_attributes().topic_arn(topic.id()))?.attributes.unwrap_or_default();
+        let has = |name: &str| attributes.get(name).is_some_and(|value| !value.is_empty());
+        let has_own_policy = attributes.get("Policy").is_some_and(|policy| {
+            policy.matches("\"Effect\"").count() > policy.matches("__default_statement_ID").count()
+        });
+        topic.notes = present(&[
+            (topic.name.ends_with(".fifo"), "a FIFO topic"),
+            (has("KmsMasterKeyId"), "its KMS key"),
+            (has("DisplayName"), "its display name"),
+            (has_own_policy, "its access policy"),
+        ]);
+        let listed = pages!(aws, aws.sns().list_subscriptions_by_topic().topic_arn(topic.id()), subscriptions)?;
+        let lead = |each: &aws_sdk_sns::types::Subscription| {
+            Lead::entry(
+                Subscription::TRAITS,
+                json!({"topic": topic.id(), "protocol": each.protocol(), "endpoint": each.endpoint()}),
+            )
+        };
+        Ok(listed.iter().map(lead).collect())
+    }
+
+    fn describe(&self, writer: &mut Writer, topic: &Object) -> Json {
+        let (own_account, mut subscriptions) = (topic.id().split(':').nth(4), Vec::new());
+        for each in writer.inventory.inside(topic, Subscription::TRAITS.name) {
+            let (protocol, endpoint) = (each.text("protocol"), each.text("endpoint"));
+            each.notes
+                .iter()
+                .for_each(|setting| writer.lacks(format!("the {setting} of the subscription of {endpoint}")));
+            let written = match (writer.sibling(endpoint, topic), &endpoint.split(':').collect::<Vec<_>>()[..]) {
+                _ if protocol == "firehose" || endpoint.contains(":****@") => {
+                    writer.lacks(format!("the subscription of {endpoint}"));
+                    continue;
+                }
+                (Some((other, name)), _) => {
+                    json!({"resource": {"name": name, "type": format!("{}s", other.of_type.singular)}})
+                }
+                (None, ["arn", _, "sqs", region, account, name]) if Some(*account) != own_account => {
+                    json!({"resource": {"id": name, "type": "msg_queues", "habitat": account, "region": unless(&json!(region), &*topic.site.region)}})
+                }
+                _ => {
+                    json!({"endpoint": endpoint, "type": matches!(protocol, "email-json" | "application").then_some(protocol)})
+                }
+            };
+            subscriptions.push(written);
+        }
+        subscriptions.sort_by_key(Json::to_string);
+        json!({"subscriptions": subscriptions})
+    }
+}

@@ -1,0 +1,108 @@
+use super::{Domain, LogAccess};
+use crate::providers::aws::support::describing::*;
+
+pub struct Domains;
+
+/// What AWS sets by itself.
+const USUAL_OPTIONS: [(&str, &str); 4] = [
+    ("rest.action.multi.allow_explicit_index", "true"),
+    ("override_main_response_version", "false"),
+    ("indices.fielddata.cache.size", "20"),
+    ("indices.query.bool.max_clause_count", "1024"),
+];
+
+#[async_trait]
+impl Adopter for Domains {
+    fn permissions(&self) -> &'static str {
+        "es:ListDomainNames"
+    }
+
+    fn needs(&self) -> &'static [&'static str] {
+        &["vpc", "firewall_rule"]
+    }
+
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        let aws = Aws::connect(cx).await?;
+        let listed = read!(aws, aws.search().list_domain_names())?;
+        Ok(listed.domain_names().iter().map(|domain| Lead::resource(Domain::TRAITS, domain.domain_name())).collect())
+    }
+
+    async fn inside(&self, cx: &Context, domain: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+        if !domain.is(Domain::TRAITS) {
+            return Ok(Vec::new());
+        }
+        if purpose == Purpose::Cleanup {
+            return Ok(vec![Lead {
+                name: "log-access".into(),
+                ..Lead::entry(LogAccess::TRAITS, json!({"group": domain["slow_logs"]}))
+            }]);
+        }
+        let aws = Aws::connect(cx).await?;
+        let Some(status) = read!(aws, aws.search().describe_domain().domain_name(&domain.name))?.domain_status else {
+            return Ok(Vec::new());
+        };
+        let is_usual = |key: &str, value: &str| value.is_empty() || USUAL_OPTIONS.contains(&(key, value));
+        let options = status.advanced_options().into_iter().flatten().filter(|(key, value)| !is_usual(key, value));
+        let iops = status
+            .ebs_options()
+            .and_then(|ebs| ebs.iops())
+            .filter(|iops| *iops > 3000 || domain["storage"]["volume_type"] == "io1");
+        domain.extra =
+            json!({"options": options.map(|(key, value)| (key.clone(), json!(value))).collect::<Json>(), "iops": iops});
+        domain.notes = present(&[
+            (
+                status.advanced_security_options().is_some_and(|options| options.enabled() == Some(true)),
+                "fine-grained access control",
+            ),
+            (
+                status.cluster_config().is_some_and(|cluster| cluster.warm_enabled() == Some(true)),
+                "its UltraWarm nodes",
+            ),
+            (
+                status.domain_endpoint_options().is_some_and(|options| options.custom_endpoint_enabled() == Some(true)),
+                "its custom endpoint",
+            ),
+            (
+                status.encryption_at_rest_options().is_some_and(|options| options.kms_key_id().is_some()),
+                "which KMS key it has, unless you add `kms_encryption_key_id`",
+            ),
+        ]);
+        Ok(Vec::new())
+    }
+
+    fn describe(&self, writer: &mut Writer, domain: &Object) -> Json {
+        let (cluster, storage) = (&domain["cluster"], &domain["storage"]);
+        let group = domain.text("slow_logs").split(", ").find(|arn| !arn.is_empty());
+        let slow_logs = group.map(|arn| {
+            writer
+                .sibling(arn, domain)
+                .map_or(arn.rsplit(":log-group:").next().unwrap_or(arn).to_owned(), |(_, name)| name)
+        });
+        let own = domain.seen.get("arn").replace(&format!("/{}", domain.name), "/#SELF");
+        let mut policy = domain["policy"].clone();
+        for statement in policy.get_mut("Statement").and_then(Json::as_array_mut).into_iter().flatten() {
+            if texts(&statement["Resource"]).eq([&*format!("{own}/*")]) {
+                statement.as_object_mut().map(|fields| fields.remove("Resource"));
+            }
+        }
+        let mut keys = json!({
+            "engine_version": domain["engine"],
+            "instance_type": cluster["instance_type"],
+            "instance_count": cluster["instance_count"],
+            "zone_aware": cluster["zones"] != 1,
+            "dedicated_masters": cluster["masters"],
+            "master_instance_type": unless(&cluster["master_type"], cluster["instance_type"].clone()),
+            "ebs_type": if storage["volume_type"] == "" { json!("none") } else if domain.extra["iops"].is_null() { unless(&storage["volume_type"], "gp3") } else { storage["volume_type"].clone() },
+            "ebs_size": unless(&unless(&storage["size"], 20), 0),
+            "ebs_iops": domain.extra["iops"],
+            "snapshot_hour": domain["snapshot_hour"],
+            "slow_logs": slow_logs,
+            "advanced_options": domain.extra["options"],
+            "access_policies": policy,
+            "cognito": (domain["cognito"]["user_pool_id"] != "").then_some(&domain["cognito"]),
+            "vpc": placement(writer, &domain["network"]["subnet_ids"], domain),
+        });
+        add_groups(writer, domain, &mut keys);
+        keys
+    }
+}

@@ -1,0 +1,177 @@
+//! The way in to a server: its route, the rules that open it, and its groom.
+
+use serde::{Deserialize, Serialize};
+
+use super::instance::outputs_of;
+use crate::engine::{Context, Result};
+use crate::model::tags;
+use crate::providers::aws::support::declaring::*;
+use crate::providers::aws::support::network::Network;
+use crate::providers::aws::support::{Aws, bastion, ec2, groups, machine};
+use crate::providers::grooming::{self, Approach, admins};
+use crate::remote::{Hop, Login, server_data};
+use crate::store::SshRoute;
+
+const SSH: u16 = 22;
+const SSM_POLICY: &str = "AmazonSSMManagedInstanceCore";
+
+/// What a server's expansion leaves for its link.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Exposure {
+    pub has_public_address: bool,
+    pub is_in_private_subnet: bool,
+    pub is_windows: bool,
+}
+
+/// This machine's private address, if the network is its own or one that is peered with that.
+fn nearness(scope: &mut Scope, block: &Node, network: &Network) -> Option<String> {
+    scope.needs("ec2:DescribeRouteTables ec2:DescribeVpcPeeringConnections");
+    let sibling = Some(format!("vpc/{}", block.text("name"))).filter(|_| !network.id.is_string());
+    let peers = sibling
+        .as_ref()
+        .and_then(|address| scope.sibling(address))
+        .map(|(vpc, _)| vpc.get("peers").clone())
+        .unwrap_or_default();
+    let peers: Vec<_> = peers.items().iter().map(|peer| peer.get("vpc").text("id").to_owned()).collect();
+    let id = network.id.as_str().map(str::to_owned);
+    let question = format!("nearness to {}", network.id);
+    let ask = |cx: Context| async move {
+        let Some(position) = machine::position(&cx).await? else { return Ok(None) };
+        let made = sibling.and_then(|address| cx.session.folder().ledger().ok()?.output(&address, "id"));
+        let is_near = id.or(made).is_some_and(|id| position.reaches(&id)) || peers.contains(&position.network);
+        Ok(is_near.then_some(position.private_ip))
+    };
+    scope.ask(&scope.site.clone(), &question, block, ask).flatten()
+}
+
+/// Adds its VPC's jump host, if nothing else would let the server be groomed.
+pub fn imply_jump_host(scope: &mut Scope, network: &Network, exposure: &Exposure) {
+    let (spec, block) = (scope.spec.clone(), scope.spec.get("vpc").clone());
+    let is_stranded =
+        grooming::is_groomed(&spec) && !exposure.has_public_address && scope.settings().ssh_route == SshRoute::Auto;
+    let own_vpc =
+        scope.sibling(&format!("vpc/{}", block.text("name"))).filter(|_| is_stranded && !network.id.is_string());
+    let may_have_one = own_vpc.is_some_and(|(vpc, _)| !vpc.has("create_bastion") && !vpc.has("bastion"));
+    if may_have_one
+        && network.subnets.iter().any(|subnet| subnet.is_public)
+        && !spec.flag("bastion")
+        && !bastion::is_named_in(&block)
+        && bastion::of_block(scope, &block, network).is_none()
+        && nearness(scope, &block, network).is_none()
+    {
+        bastion::imply(scope, block.text("name"));
+    }
+}
+
+pub fn link(scope: &mut Scope) {
+    let (spec, server, route) = (scope.spec.clone(), scope.address.clone(), scope.settings().ssh_route);
+    let Some((network, exposure)) = scope.published::<(Option<Network>, Exposure)>(&server) else { return };
+    let (block, is_groomed) = (spec.get("vpc"), grooming::is_groomed(&spec));
+    let mut approach = Approach { scrubs: spec.get("create_image").flag("image_then_destroy"), ..Approach::default() };
+    let is_bastion = spec.flag("bastion") || scope.is_named_as_hop(&scope.name());
+    if let Some(network) = &network {
+        let hop = bastion::of_block(scope, block, network);
+        let peer = hop.as_ref().map(|hop| bastion::as_peer(scope, hop, network));
+        bastion::admit(scope, SSH, peer, "SSH from the bastion");
+        approach.hop = hop.filter(|_| !exposure.has_public_address);
+        if (is_groomed || is_bastion) && route != SshRoute::Ssm {
+            let near = nearness(scope, block, network);
+            approach.is_near = near.is_some();
+            let mut sources = admins::remember(scope, "near addresses", near);
+            if exposure.has_public_address && (is_bastion || !approach.is_near)
+                || route == SshRoute::Direct && !approach.is_near
+            {
+                sources.extend(operators(scope, &spec));
+            }
+            bastion::admit(scope, SSH, sources.into_iter().map(Json::from), "SSH for mudeck");
+        }
+        let has_way_in =
+            exposure.has_public_address || approach.is_near || approach.hop.is_some() || bastion::is_named_in(block);
+        if is_groomed && !has_way_in && route == SshRoute::Auto && scope.has_met_the_cloud() {
+            scope.error(spec.get("run_list"), format!("{server} must be groomed, and there is no way in: give it a public address or its VPC a bastion, or set `ssh_route`"));
+        }
+    }
+    let login = Login {
+        has_rsa_key: exposure.is_windows,
+        is_private: exposure.is_in_private_subnet,
+        is_bastion,
+        hop: approach.hop.clone(),
+    };
+    if let Some(instance) = scope.existing_part(&server) {
+        instance.part.want["login"] = json!(login).to_string().into();
+    }
+    if is_groomed {
+        check_groomable(scope, &spec, &exposure);
+        let rules = |server: &str| format!("firewall_rule/{}/rules", groups::own_name(server));
+        let hop_rules = approach
+            .hop
+            .iter()
+            .filter_map(|hop| if let Hop::Sibling(address) = hop { Some(rules(address)) } else { None });
+        approach.needs = [rules(&server), scope.at("address-attachment")].into_iter().chain(hop_rules).collect();
+        approach.imported = imported(scope, &spec);
+        grooming::add_play(scope, approach);
+    }
+}
+
+fn operators(scope: &mut Scope, spec: &Node) -> Vec<String> {
+    if scope.settings().ssh_route == SshRoute::Direct && scope.settings().admin_cidrs.is_empty() {
+        scope.warn(
+            spec.get("name"),
+            "with `ssh_route: direct`, set `admin_cidrs` to the private addresses that you come from",
+        );
+        return Vec::new();
+    }
+    admins::blocks(scope, spec.get("name"))
+}
+
+fn check_groomable(scope: &mut Scope, spec: &Node, exposure: &Exposure) {
+    if exposure.is_windows {
+        scope.error(spec.get("run_list"), "mudeck grooms over SSH, and so only Linux servers");
+    }
+    let lacks_policy =
+        super::generates_role(spec) && !spec.texts("canned_iam_policies").iter().any(|name| name.ends_with(SSM_POLICY));
+    if scope.settings().ssh_route == SshRoute::Ssm && lacks_policy {
+        scope.error(
+            spec.get("run_list"),
+            format!("with `ssh_route: ssm`, a server needs {SSM_POLICY} in `canned_iam_policies`"),
+        );
+    }
+}
+
+/// The servers of `existing_deploys`, by name and then full name.
+fn imported(scope: &mut Scope, spec: &Node) -> Json {
+    let mut servers = json!({});
+    for written in spec.list("existing_deploys") {
+        let selector = match ["cloud_id", "mu_name", "deploy_id"].map(|key| written.get(key).as_text()) {
+            [Some(id), None, _] => Selector::Id(id.into()),
+            [None, Some(name), Some(deploy)] => {
+                Selector::Tags(vec![(tags::NAME.into(), name.into()), (tags::DEPLOY.into(), deploy.to_uppercase())])
+            }
+            _ => {
+                scope.error(written, "give a `cloud_id`, or a `mu_name` with its `deploy_id`");
+                continue;
+            }
+        };
+        let Some((name, data)) = scope
+            .ask(&scope.site.clone(), &format!("data of {selector}"), written, |cx| server_elsewhere(cx, selector))
+        else {
+            continue;
+        };
+        scope.rely_on(data["cloud_id"].as_str().unwrap_or_default());
+        let member = ec2::text(data["mu_name"].as_str());
+        servers[name][member] = data;
+    }
+    servers
+}
+
+async fn server_elsewhere(cx: Context, selector: Selector) -> Result<(String, Json)> {
+    let aws = Aws::connect(&cx).await?;
+    let found = machine::running(&aws, ec2::filters(&selector, "instance-id")).await?;
+    let instance = selector.only("running instance", aws.region(), found)?;
+    let tags = ec2::tags_of(instance.tags());
+    let full_name = tags.get(tags::NAME).or(instance.instance_id.as_ref()).cloned().unwrap_or_default();
+    let in_its_basket = tags.get(tags::PART).and_then(|address| address.strip_prefix("server/")).map(str::to_owned);
+    let by_mus_rule = || Some(full_name.strip_prefix(tags.get(tags::DEPLOY)?)?.strip_prefix('-')?.to_lowercase());
+    let name = in_its_basket.or_else(by_mus_rule).unwrap_or(full_name.clone());
+    Ok((name, server_data(&outputs_of(&aws, &instance), &full_name, aws.region())))
+}

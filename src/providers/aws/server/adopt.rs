@@ -1,0 +1,140 @@
+use aws_sdk_ec2::types::{InstanceAttributeName, VolumeState};
+use base64::Engine;
+
+use super::{ElasticIp, Instance, KeyPair, MachineImage, Snapshot, sizes, volumes};
+use crate::model::tags;
+use crate::providers::aws::support::describing::*;
+use crate::providers::aws::support::ec2;
+
+pub struct Servers;
+
+fn part_tag(lead: &Lead) -> &str {
+    lead.tags.as_ref().and_then(|tags| tags.get(tags::PART)).map_or("", String::as_str)
+}
+
+#[async_trait]
+impl Adopter for Servers {
+    fn permissions(&self) -> &'static str {
+        "ec2:DescribeInstances ec2:DescribeVolumes ec2:DescribeKeyPairs ec2:DescribeSnapshots ec2:DescribeImages"
+    }
+
+    fn needs(&self) -> &'static [&'static str] {
+        &["vpc", "firewall_rule", "role", "loadbalancer"]
+    }
+
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        let aws = &Aws::connect(cx).await?;
+        let mut leads = listed::<Instance>(aws, true).await?;
+        let token = |tags: &crate::model::Tags| tags.get(tags::TOKEN).cloned();
+        let mut known: std::collections::HashSet<_> =
+            leads.iter().filter_map(|lead| token(lead.tags.as_ref()?)).collect();
+        // What a terminated server left behind is found through that server's token.
+        for volume in
+            volumes::of_deploy(aws).await?.iter().filter(|volume| volume.state() == Some(&VolumeState::Available))
+        {
+            let tags = ec2::tags_of(volume.tags());
+            if token(&tags).is_some_and(|token| known.insert(token)) {
+                leads.push(Lead {
+                    id: volume.volume_id.clone(),
+                    tags: Some(tags),
+                    ..Lead::part(Instance::TRAITS, None)
+                });
+            }
+        }
+        let lesser = [
+            listed::<KeyPair>(aws, false).await?,
+            listed::<MachineImage>(aws, false).await?,
+            listed::<Snapshot>(aws, false).await?,
+        ];
+        // An image's snapshots are part of it, and nothing here is adopted.
+        let is_a_deploys = |lead: &Lead| {
+            !(part_tag(lead).is_empty()
+                || lead.kind.name == Snapshot::TRAITS.name && part_tag(lead).starts_with("image/"))
+        };
+        leads.extend(lesser.into_iter().flatten().filter(is_a_deploys));
+        Ok(leads)
+    }
+
+    async fn inside(&self, cx: &Context, server: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+        if purpose == Purpose::Cleanup || !server.is_resource {
+            return Ok(Vec::new());
+        }
+        let aws = Aws::connect(cx).await?;
+        let request =
+            aws.ec2().describe_instance_attribute().instance_id(server.id()).attribute(InstanceAttributeName::UserData);
+        let encoded = read!(aws, request)?.user_data.and_then(|data| data.value).unwrap_or_default();
+        let script =
+            base64::prelude::BASE64_STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        let whole = crate::providers::aws::support::machine::described(&aws, server.id()).await?;
+        let listed = volumes::of_deploy(&aws).await?;
+        let mut storage = Vec::new();
+        for device in whole.iter().flat_map(|whole| whole.block_device_mappings()) {
+            let Some(volume) =
+                listed.iter().find(|volume| volume.volume_id() == device.ebs().and_then(|ebs| ebs.volume_id()))
+            else {
+                continue;
+            };
+            let sort = volume.volume_type().map_or("gp3", |sort| sort.as_str());
+            storage.push(json!({
+                "device": device.device_name(),
+                "size": volume.size(),
+                "volume_type": sort,
+                "iops": volume.iops().filter(|iops| sort.starts_with("io") || sort == "gp3" && *iops > 3000),
+                "encrypted": volume.encrypted() == Some(true),
+                "delete_on_termination": device.ebs().and_then(|ebs| ebs.delete_on_termination()),
+            }));
+        }
+        server.notes = present(&[
+            (script.is_none(), "user data that is not text"),
+            (whole.as_ref().is_some_and(|whole| whole.instance_lifecycle().is_some()), "a spot instance"),
+            (
+                whole.as_ref().is_some_and(|whole| whole.key_name().is_some()),
+                "its key pair; give its key in --ssh-config",
+            ),
+        ]);
+        let is_windows = whole.is_some_and(|whole| whole.platform().is_some());
+        server.extra =
+            json!({"storage": storage, "script": script.filter(|script| !script.is_empty()), "is_windows": is_windows});
+        Ok(Vec::new())
+    }
+
+    fn describe(&self, writer: &mut Writer, server: &Object) -> Json {
+        let inventory = writer.inventory;
+        let is_windows = server.extra["is_windows"] == true;
+        // The image may be gone by now, and the server must still compile.
+        writer.choose(
+            &format!("image {}", server.text("image_id")),
+            json!({"id": server["image_id"], "is_arm": sizes::is_arm(server.text("size")), "is_windows": is_windows}),
+        );
+        let static_ip =
+            inventory.all(ElasticIp::TRAITS.name).find(|ip| ip.seen.get("_interface") == server.seen.get("_interface"));
+        static_ip.iter().for_each(|ip| writer.claim("address", ip));
+        let profile = inventory.find("aws.instance_profile", server.text("profile"), server);
+        let role = profile
+            .and_then(|profile| inventory.find("aws.role", profile.text("role"), server))
+            .and_then(|role| writer.name_of(role));
+        let is_in_default_vpc = network(writer, server.seen.get("_network"), server).is_null();
+        let has_public_ip = !server.seen.get("public_ip").is_empty() && static_ip.is_none();
+        let maps_one = inventory
+            .find(SUBNET, server["subnet_ids"][0].as_str().unwrap_or_default(), server)
+            .is_some_and(|subnet| subnet["map_public_ips"] == true);
+        let script = server.extra["script"].as_str().map(|script| json!({"path": writer.file("userdata", Content::Text(script.into())), "use_erb": !script.contains("<%")}));
+        let mut keys = json!({
+            "size": server["size"],
+            "image_id": server["image_id"],
+            "platform": is_windows.then_some("windows"),
+            "vpc": if is_in_default_vpc { Json::Null } else { placement(writer, &server["subnet_ids"], server) },
+            "associate_public_ip": (has_public_ip != maps_one && static_ip.is_none() && server["running"] == true).then_some(has_public_ip),
+            "static_ip": static_ip.map(|_| json!({})),
+            "add_private_ips": unless(&server["extra_ips"], 0),
+            "src_dst_check": server["source_check"],
+            "monitoring": server["monitoring"],
+            "storage": server.extra["storage"],
+            "userdata_script": script,
+            "iam_role": role.unwrap_or(server.text("profile").to_owned()),
+            "loadbalancers": balancers_joined(writer, server),
+        });
+        add_groups(writer, server, &mut keys);
+        keys
+    }
+}

@@ -1,0 +1,147 @@
+//! An image that is made from a server, or copied from another region, with its snapshots.
+
+use aws_sdk_ec2::types::{
+    BlockDeviceMapping, ImageState, LaunchPermission, LaunchPermissionModifications, PermissionGroup,
+};
+
+use crate::model::tags;
+use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::providers::aws::support::prelude::*;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MachineImage {
+    /// It matters only until the image exists.
+    origin: Origin,
+    is_public: bool,
+    has_tagged_snapshots: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Origin {
+    instance_id: String,
+    excluded: Vec<String>,
+    image_id: String,
+    region: String,
+}
+
+#[async_trait]
+impl Listed for MachineImage {
+    const ID_FILTER: &str = "image-id";
+
+    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+        let images = pages!(aws, aws.ec2().describe_images().owners("self").set_filters(filters), images)?;
+        let see = |image: &aws_sdk_ec2::types::Image| {
+            let phase = match image.state()? {
+                ImageState::Available | ImageState::Disabled => Phase::Ready,
+                ImageState::Pending | ImageState::Transient => Phase::Pending("AWS is copying its volumes".into()),
+                ImageState::Deregistered => return None,
+                _ => Phase::Broken(ec2::text(
+                    image.state_reason().and_then(|reason| reason.message()).or(Some("AWS could not make it")),
+                )),
+            };
+            let snapshots: Vec<_> =
+                image.block_device_mappings().iter().filter_map(|device| device.ebs()?.snapshot_id()).collect();
+            let seen =
+                Seen::new(image.image_id()?, Self { is_public: image.public() == Some(true), ..Self::default() });
+            Some(seen.tagged(ec2::tags_of(image.tags())).in_phase(phase).output("_snapshots", &*snapshots.join(" ")))
+        };
+        Ok(images.iter().filter_map(see).collect())
+    }
+}
+
+/// A snapshot that has the image's tags can be found when the image has gone.
+async fn tag_snapshots(aws: &Aws<'_>, seen: &Seen<MachineImage>, tags: &Tags) -> Result<()> {
+    for id in seen.get("_snapshots").split_whitespace() {
+        ec2::retag(aws, id, tags, &[]).await?;
+    }
+    Ok(())
+}
+
+#[async_trait]
+impl AwsKind for MachineImage {
+    const TRAITS: &Traits = &Traits {
+        data: Some("the image and its snapshots"),
+        stands_alone: true,
+        slow: Some("an image takes from minutes to an hour"),
+        patience: minutes(180),
+        permissions: "ec2:DescribeImages ec2:CreateImage ec2:CopyImage ec2:ModifyImageAttribute ec2:DeregisterImage ec2:DescribeSnapshots ec2:DeleteSnapshot",
+        ..Traits::new("aws.image", "image", Ownership::Tagged)
+    };
+
+    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+        let mut found = ec2::find(aws, target).await?;
+        let own = ec2::filter(&format!("tag:{}", tags::TOKEN), &target.token);
+        let snapshots = pages!(aws, aws.ec2().describe_snapshots().owner_ids(aws.account()).filters(own), snapshots)?;
+        let ids: Vec<_> = snapshots.iter().filter_map(|snapshot| snapshot.snapshot_id()).collect();
+        for seen in &mut found {
+            seen.spec.has_tagged_snapshots = seen.get("_snapshots").split_whitespace().all(|id| ids.contains(&id));
+            seen.spec.origin = target.spec.origin.clone();
+        }
+        if let (Some(id), Some(first), true) = (&target.id, snapshots.first(), found.is_empty()) {
+            let remains = Seen::new(id, Self::default()).tagged(ec2::tags_of(first.tags())).in_phase(Phase::Remains);
+            found.push(remains.output("_snapshots", &*ids.join(" ")));
+        }
+        Ok(found)
+    }
+
+    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+        let (origin, tags) = (&target.spec.origin, ec2::tagged(ResourceType::Image, &target.tags));
+        if !origin.image_id.is_empty() {
+            let request = aws
+                .ec2()
+                .copy_image()
+                .name(&target.name)
+                .source_image_id(&origin.image_id)
+                .source_region(&origin.region);
+            return ec2::made(create!(aws, request.client_token(&target.token).tag_specifications(tags))?.image_id);
+        }
+        if origin.instance_id.is_empty() {
+            return Err(Fault::Failed(
+                "the image has gone, and so has its server; `cleanup --only` the image, and groom again".into(),
+            ));
+        }
+        let left_out = origin
+            .excluded
+            .iter()
+            .map(|device| BlockDeviceMapping::builder().device_name(device).no_device("").build());
+        let request =
+            aws.ec2().create_image().name(&target.name).instance_id(&origin.instance_id).tag_specifications(tags);
+        ec2::made(
+            create!(aws, left_out.fold(request, |request, device| request.block_device_mappings(device)))?.image_id,
+        )
+    }
+
+    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        if !seen.spec.has_tagged_snapshots {
+            tag_snapshots(aws, seen, &target.tags).await?;
+        }
+        if target.spec.is_public != seen.spec.is_public {
+            let (all, change) = (
+                LaunchPermission::builder().group(PermissionGroup::All).build(),
+                LaunchPermissionModifications::builder(),
+            );
+            let change = if target.spec.is_public { change.add(all) } else { change.remove(all) };
+            change!(aws, aws.ec2().modify_image_attribute().image_id(&seen.id).launch_permission(change.build()))?;
+        }
+        Ok(())
+    }
+
+    async fn delete(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+        if seen.phase != Phase::Remains {
+            if !seen.spec.has_tagged_snapshots {
+                tag_snapshots(aws, seen, &target.tags).await?;
+            }
+            return delete!(aws, aws.ec2().deregister_image().image_id(&seen.id))
+                .unless("InvalidAMIID.Unavailable")
+                .map(drop);
+        }
+        for id in seen.get("_snapshots").split_whitespace() {
+            let deleted = delete!(aws, aws.ec2().delete_snapshot().snapshot_id(id)).unless("InvalidSnapshot.InUse")?;
+            deleted
+                .ok_or_else(|| Fault::Blocked { by: format!("an image that still uses {id}"), patience: minutes(5) })?;
+        }
+        Ok(())
+    }
+}

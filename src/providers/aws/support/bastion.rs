@@ -1,0 +1,193 @@
+//! Which server is the way into a network, and letting it in.
+
+use serde_json::{Value as Json, json};
+
+use super::ec2::{filter, filters, tags_of, text as owned};
+use super::groups::own_name;
+use super::network::Network;
+use super::{Aws, machine};
+use crate::basket::Node;
+use crate::basket::shape::{Key, Shape, key, pattern, text};
+use crate::engine::{Context, Fault, Result};
+use crate::model::reference::{id_of, join, output};
+use crate::model::{parse_deploy_id, tags};
+use crate::providers::compile::{Found, Scope, Selector, reference_keys, tag_shape};
+use crate::remote::{Hop, Outsider};
+
+const FINDERS: [&str; 4] = ["nat_host_name", "nat_host_id", "nat_host_ip", "nat_host_tag"];
+
+pub fn login_name() -> Shape {
+    pattern("[A-Za-z_][A-Za-z0-9_.-]{0,31}", "a login name")
+}
+
+pub fn block_keys() -> [Key; 6] {
+    [
+        key("nat_host_name", text(), "The bastion: a server of this basket, or the Name tag of an instance."),
+        key("nat_host_id", pattern("i-[0-9a-f]+", "an instance's id"), "Or its id."),
+        key("nat_host_ip", pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address"), "Or one of its addresses."),
+        key("nat_host_tag", tag_shape(), "Or a tag that it has."),
+        key("nat_ssh_user", login_name(), "Its login. Without it, the one that its deploy knows, else root."),
+        key(
+            "nat_ssh_key",
+            pattern("[A-Za-z0-9_][A-Za-z0-9_.@+ -]*", "a file's name"),
+            "Its key, a file in `~/.ssh`. Without it, its deploy's, else the file named after its key pair.",
+        ),
+    ]
+}
+
+pub fn vpc_keys() -> [Key; 2] {
+    [
+        key(
+            "create_bastion",
+            Shape::Bool,
+            "Make a small jump host, `NAME-natstion`. Without it, only when a private server must be groomed and has no other way in.",
+        ),
+        key("bastion", Shape::MapOrText(reference_keys(&[], &[]), "name"), "The server that is its jump host."),
+    ]
+}
+
+/// Adds the jump host of a VPC of this basket.
+pub fn imply(scope: &mut Scope, vpc: &str) {
+    let name = format!("{vpc}-natstion");
+    let keys = [
+        ("size", json!("t3.micro")),
+        ("vpc", json!({"name": vpc, "subnet_pref": "public"})),
+        ("bastion", json!(true)),
+        ("monitoring", json!(false)),
+        ("tags", Json::Null),
+    ];
+    scope.imply("server", &name, keys.map(|(key, value)| (key, scope.node(&value))));
+}
+
+/// What a VPC's own `bastion` names.
+pub fn of_vpc(scope: &mut Scope, written: &Node) -> Option<Hop> {
+    match written.is_given().then(|| scope.locate(written, "server"))? {
+        Found::Sibling(address) => Some(Hop::Sibling(address)),
+        Found::Outside(selector, site) => outside(scope, written, &site, selector, None),
+        Found::Unknown => None,
+    }
+}
+
+/// The way into the network that a `vpc` block names, unless that is this resource itself.
+pub fn of_block(scope: &mut Scope, block: &Node, network: &Network) -> Option<Hop> {
+    let finder = FINDERS.iter().find_map(|key| Some((*key, block.find(key).filter(|node| node.is_given())?)));
+    let hop = match (&network.bastion, finder) {
+        (Some(hop), Some((key, node))) => {
+            scope.warn(node, format!("`{key}` has no effect, since the VPC has a `bastion`"));
+            hop.clone()
+        }
+        (Some(hop), None) => hop.clone(),
+        (None, Some((key, node))) => found_by(scope, key, node, network)?,
+        (None, None) => Hop::Sibling(scope.bastion_in(block)?),
+    };
+    let [user, key] = ["nat_ssh_user", "nat_ssh_key"].map(|key| block.find(key).filter(|node| node.is_given()));
+    let given = |node: Option<&Node>| node.and_then(Node::as_text).map(str::to_owned);
+    match hop {
+        Hop::Outside(found) => Some(Hop::Outside(Outsider {
+            user: given(user).unwrap_or(found.user),
+            key: given(key).or(found.key),
+            ..found
+        })),
+        Hop::Sibling(address) => {
+            user.iter()
+                .chain(&key)
+                .for_each(|node| scope.warn(node, format!("this has no effect: {address} has its own login and key")));
+            (address != scope.address).then_some(Hop::Sibling(address))
+        }
+    }
+}
+
+pub fn is_named_in(block: &Node) -> bool {
+    FINDERS.iter().any(|key| block.find(key).is_some_and(Node::is_given))
+}
+
+fn found_by(scope: &mut Scope, key: &str, node: &Node, network: &Network) -> Option<Hop> {
+    let selector = match key {
+        "nat_host_tag" => Selector::Tags(vec![scope.tag_selector(node)?]),
+        "nat_host_name" => match format!("server/{}", node.as_text()?) {
+            sibling if scope.sibling(&sibling).is_some() => return Some(Hop::Sibling(sibling)),
+            _ => Selector::Tags(vec![(tags::NAME.into(), node.as_text()?.into())]),
+        },
+        _ => Selector::Id(node.as_text()?.into()),
+    };
+    outside(scope, node, &scope.site.clone(), selector, network.id.as_str().map(str::to_owned))
+}
+
+fn outside(
+    scope: &mut Scope,
+    node: &Node,
+    site: &crate::model::Site,
+    selector: Selector,
+    vpc: Option<String>,
+) -> Option<Hop> {
+    let found: Outsider =
+        scope.ask(site, &format!("bastion {selector} of {vpc:?}"), node, |cx| look_up(cx, selector, vpc))?;
+    scope.rely_on(&found.id);
+    Some(Hop::Outside(found))
+}
+
+async fn look_up(cx: Context, selector: Selector, vpc: Option<String>) -> Result<Outsider> {
+    let aws = Aws::connect(&cx).await?;
+    let by = match &selector {
+        Selector::Id(ip) if let Ok(address) = ip.parse::<std::net::Ipv4Addr>() => {
+            Some(vec![filter(if address.is_private() { "private-ip-address" } else { "ip-address" }, ip)])
+        }
+        other => filters(other, "instance-id"),
+    };
+    let mut found = machine::running(&aws, by).await?;
+    if found.len() > 1 && vpc.is_some() {
+        found.retain(|instance| instance.vpc_id == vpc);
+    }
+    let instance = selector.only("running instance", aws.region(), found)?;
+    let id = owned(instance.instance_id());
+    let public_ip = instance
+        .public_ip_address
+        .clone()
+        .ok_or_else(|| Fault::Failed(format!("the bastion {id} has no public address")))?;
+    let tags = tags_of(instance.tags());
+    let known = || {
+        let deploy = parse_deploy_id(tags.get(tags::DEPLOY)?).ok()?;
+        let user = cx.session.access.home.deploy(&deploy).ledger().ok()?.output(tags.get(tags::PART)?, "ssh_user")?;
+        Some((deploy, user))
+    };
+    let (deploy, user) = known().map_or((None, "root".to_owned()), |(deploy, user)| (Some(deploy), user));
+    let key = instance.key_name.clone().filter(|name| deploy.is_none() && !name.contains('/'));
+    Ok(Outsider { id, public_ip, private_ip: owned(instance.private_ip_address()), user, key, deploy })
+}
+
+/// How a rule in this network names the bastion.
+pub fn as_peer(scope: &Scope, hop: &Hop, network: &Network) -> Json {
+    match hop {
+        Hop::Outside(outsider) => format!("{}/32", outsider.private_ip).into(),
+        Hop::Sibling(address) => {
+            let group = format!("firewall_rule/{}", own_name(address));
+            let is_beside = scope.published::<Json>(&group).is_some_and(|id| id == network.id);
+            if is_beside { id_of(&group) } else { join([output(address, "private_ip"), "/32".into()]) }
+        }
+    }
+}
+
+/// Adds inbound rules to the resource's own group, if it has one.
+pub fn admit(scope: &mut Scope, port: u16, peers: impl IntoIterator<Item = Json>, comment: &str) {
+    let Some(rules) = scope.existing_part(&format!("firewall_rule/{}/rules", own_name(&scope.address))) else { return };
+    for peer in peers {
+        if peer == "0.0.0.0/0" || peer == "::/0" {
+            rules.exposes([format!("tcp {port} from any address")]);
+        }
+        if let Some(inbound) = rules.part.want["inbound"].as_array_mut() {
+            inbound.push(json!({"ports": format!("tcp {port}"), "peer": peer, "comment": comment}));
+        }
+    }
+}
+
+/// Lets the bastion, and so a tunnel, reach a resource that is in its network.
+pub fn admit_tunnels(scope: &mut Scope, port: u16) {
+    let block = scope.spec.get("vpc").clone();
+    let Some(network) =
+        block.is_given().then(|| super::network::anywhere(scope, &block).map(|(network, _)| network)).flatten()
+    else {
+        return;
+    };
+    let peer = of_block(scope, &block, &network).map(|hop| as_peer(scope, &hop, &network));
+    admit(scope, port, peer, "tunnels through the bastion");
+}

@@ -1,0 +1,192 @@
+//! What the servers of every cloud share: grooming, secrets, and who is let in by SSH.
+
+pub mod admins;
+mod keys;
+mod roles;
+
+use serde_json::{Value as Json, json};
+
+pub use keys::keys;
+
+use super::compile::Scope;
+use crate::basket::Node;
+use crate::engine::{Context, Fault, Result};
+use crate::model::reference::{id_of, output};
+use crate::remote::{GRANT_HINT, Grant, Hop, Mapping, Play, PlayKind, Run, find_program};
+use crate::store::SshRoute;
+use crate::text::fingerprint;
+
+/// What a cloud's server type has worked out about one server.
+#[derive(Default)]
+pub struct Approach {
+    pub hop: Option<Hop>,
+    /// This machine can reach its private address.
+    pub is_near: bool,
+    /// The parts that open the way to it.
+    pub needs: Vec<String>,
+    /// Other deploys' servers, as deploy data.
+    pub imported: Json,
+    /// It is to become an image, and then go.
+    pub scrubs: bool,
+}
+
+const PLAY_KEYS: [&str; 5] =
+    ["groomer_variables", "ansible_vars", "application_attributes", "vault_access", "existing_deploys"];
+
+pub fn is_groomed(spec: &Node) -> bool {
+    spec.has("run_list") && spec.flag("groom")
+}
+
+pub fn play_of(server: &str) -> String {
+    format!("{server}/groom")
+}
+
+/// Stores the server's `secrets`, and checks the keys that only a groom uses.
+pub fn prepare(scope: &mut Scope) {
+    let spec = scope.spec.clone();
+    if spec.has("secrets") {
+        let (item, value) = (format!("{}/secrets", scope.name()), scope.typed_json(spec.get("secrets")));
+        scope.secret(&scope.at("secrets"), crate::remote::StoredSecret { item, value, ..Default::default() });
+        let hidden: Json =
+            spec.get("secrets").entries().iter().map(|entry| (entry.key.to_string(), json!("(secret)"))).collect();
+        scope.show("secrets", scope.node(&hidden));
+    }
+    if !is_groomed(&spec) {
+        for key in PLAY_KEYS.into_iter().filter(|key| spec.has(key)) {
+            scope.warn(spec.get(key), format!("`{key}` has no effect: only a server with a `run_list` is groomed"));
+        }
+    } else if spec.text("groomer") == "Chef" {
+        scope.error(spec.get("groomer"), "Chef is Mu's, and mudeck grooms only with Ansible");
+    }
+}
+
+/// Adds the step that grooms the server. Every other resource must have been expanded.
+pub fn add_play(scope: &mut Scope, approach: Approach) {
+    let (spec, server, site) = (scope.spec.clone(), scope.address.clone(), scope.site.clone());
+    let name = scope.name_of_part(&server);
+    let hop = approach.hop.as_ref().filter(|_| !approach.is_near && scope.settings().ssh_route == SshRoute::Auto);
+    let hop_name = hop.map(|hop| match hop {
+        Hop::Sibling(address) => scope.name_of_part(address),
+        Hop::Outside(outsider) => outsider.name(&scope.deploy().id),
+    });
+    let (names, is_emulated) = (std::iter::once(name.clone()).chain(hop_name).collect(), scope.is_emulated());
+    let uses_ssm = scope.settings().ssh_route == SshRoute::Ssm && site.cloud == "AWS";
+    let skipped = scope.ask(&site, &format!("way to {server}"), spec.get("run_list"), move |cx| {
+        reason_to_skip(cx, names, is_emulated, uses_ssm)
+    });
+    let skipped: String = skipped.unwrap_or_default();
+    let roles = roles::find(scope, spec.get("run_list"));
+    let (grants, secrets) = grants(scope, &name);
+    let variables = variables(scope, &spec);
+    let more_data = json!({"servers": approach.imported, "admins": scope.top().get("admins").to_json()});
+    let named = spec
+        .list("dependencies")
+        .iter()
+        .filter_map(|each| Some(format!("{}/{}", scope.singular_of(each.text("type"))?, each.text("name"))));
+    let uses: Vec<_> = named.collect();
+    let uses =
+        uses.iter().filter(|address| scope.existing_part(address).is_some()).map(|address| id_of(address)).collect();
+    let play = Play {
+        server: id_of(&server),
+        run_list: spec.texts("run_list").into_iter().map(str::to_owned).collect(),
+        roles: roles.digests,
+        variables: fingerprint(json!([variables, more_data]).to_string()),
+        secrets,
+        uses,
+        admin_keys: admins::public_keys(scope),
+        skipped,
+        is_due: false,
+        run: Run {
+            resource: server.clone(),
+            variables,
+            more_data,
+            role_folders: roles.folders,
+            galaxy_roles: roles.to_fetch,
+            grants,
+            timeout: spec.int("groomer_timeout").unsigned_abs(),
+            is_near: approach.is_near,
+            scrubs: approach.scrubs,
+        },
+    };
+    let bastion = match &approach.hop {
+        Some(Hop::Sibling(address)) => vec![address.clone(), format!("{address}/address-attachment"), play_of(address)],
+        _ => Vec::new(),
+    };
+    scope
+        .part(&play_of(&server), PlayKind::TRAITS, json!(play))
+        .within(&server)
+        .preferably_after(approach.needs)
+        .preferably_after(bastion)
+        .late();
+}
+
+/// Empty if the server can be groomed from here; an error if a program is missing.
+async fn reason_to_skip(cx: Context, names: Vec<String>, is_emulated: bool, uses_ssm: bool) -> Result<String> {
+    for name in names.iter().filter(|_| is_emulated) {
+        if Mapping::of(cx.session.access.ssh_config.as_deref(), name)?.is_none() {
+            return Ok(Mapping::lacking(name));
+        }
+    }
+    let programs = ["ssh", "ansible-playbook", "aws", "session-manager-plugin"];
+    programs[..if uses_ssm { 4 } else { 2 }].iter().try_for_each(|program| find_program(program).map(drop))?;
+    Ok(String::new())
+}
+
+fn variables(scope: &mut Scope, spec: &Node) -> Json {
+    let map = |scope: &Scope, key| Some(scope.typed_json(spec.get(key))).filter(Json::is_object).unwrap_or(json!({}));
+    let mut variables = json!({
+        "mu": map(scope, "groomer_variables"),
+        "application_attributes": map(scope, "application_attributes"),
+        "mu_parameters": scope.parameters(),
+        "mu_admin_email": scope.top().list("admins").first().map_or("", |admin| admin.text("email")),
+    });
+    for entry in spec.get("ansible_vars").entries() {
+        let is_name = entry.key.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        if !is_name || !entry.key.starts_with(|first: char| !first.is_ascii_digit()) {
+            scope.error(
+                &entry.node,
+                format!("`{}` cannot name an Ansible variable; use letters, digits and `_`", entry.key),
+            );
+        }
+        variables[&*entry.key] = scope.typed_json(&entry.node);
+    }
+    variables
+}
+
+/// The secrets that the server may read, and the version of each.
+fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Json>) {
+    let (spec, deploy, mut grants, mut versions) = (scope.spec.clone(), &scope.deploy().id, Vec::new(), Vec::new());
+    if spec.has("secrets") {
+        grants.push(Grant {
+            vault: own_vault.into(),
+            item: "secrets".into(),
+            own_item: Some(format!("{}/secrets", scope.name())),
+        });
+        versions.push(output(&scope.at("secrets"), "_version"));
+    }
+    for written in spec.list("vault_access") {
+        let (vault, item) =
+            (written.get("vault").as_text().unwrap_or(deploy).to_owned(), written.text("item").to_owned());
+        let grant = Grant { own_item: (vault == *deploy).then(|| item.clone()), vault, item };
+        let generated = format!("secret/{}", grant.item);
+        versions.push(if grant.own_item.is_some() && scope.existing_part(&generated).is_some() {
+            output(&generated, "_version")
+        } else {
+            let wanted = grant.clone();
+            json!(scope.ask(&scope.site.clone(), &format!("{grant:?}"), written.get("item"), |cx| version(cx, wanted)))
+        });
+        grants.push(grant);
+    }
+    (grants, versions)
+}
+
+async fn version(cx: Context, Grant { vault, item, own_item }: Grant) -> Result<String> {
+    let stored =
+        if own_item.is_some() { cx.session.folder().secrets() } else { cx.session.access.home.vault(&vault)? };
+    let missing = || {
+        Fault::Failed(format!(
+            "the vault {vault} has no secret `{item}`; {GRANT_HINT}, and `generate_passwords` makes one"
+        ))
+    };
+    Ok(stored.get(&item)?.ok_or_else(missing)?.version)
+}

@@ -1,0 +1,45 @@
+//! Where the roles of a `run_list` are.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::basket::Node;
+use crate::providers::compile::{Scope, files};
+use crate::text::fingerprint;
+
+#[derive(Default)]
+pub struct Roles {
+    pub folders: Vec<PathBuf>,
+    pub digests: BTreeMap<String, String>,
+    pub to_fetch: Vec<String>,
+}
+
+pub fn find(scope: &mut Scope, run_list: &Node) -> Roles {
+    let beside = ["roles", "ansible/roles"]
+        .into_iter()
+        .flat_map(|name| scope.folders().iter().map(move |folder| folder.join(name)));
+    let own = std::env::home_dir().map(|home| home.join(".ansible/roles"));
+    let shared = ["/etc/ansible/roles", "/usr/share/ansible/roles"].map(PathBuf::from);
+    let folders = beside.chain(scope.settings().ansible_roles.clone()).chain(own).chain(shared);
+    let mut roles =
+        Roles { folders: folders.filter_map(|folder| folder.canonicalize().ok()).collect(), ..Roles::default() };
+    for (node, name) in run_list.items().iter().filter_map(|node| Some((node, node.as_text()?))) {
+        let path = roles.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_dir());
+        match (path, name.matches('.').count()) {
+            (Some(path), _) => match files::Source::read(&path) {
+                Ok(source) => {
+                    drop(roles.digests.insert(name.into(), fingerprint(serde_json::json!(source.files).to_string())))
+                }
+                Err(error) => scope.error(node, format!("{error:#}")),
+            },
+            (None, 1) if scope.spec.flag("groomer_autofetch") => roles.to_fetch.push(name.into()),
+            // A collection's, which only Ansible can find.
+            (None, 2) => {}
+            (None, _) => scope.error(
+                node,
+                format!("there is no role `{name}` in `roles/` beside the basket, nor in the setting `ansible_roles`"),
+            ),
+        }
+    }
+    roles
+}

@@ -1,0 +1,234 @@
+//! Finds deploys by their tags, and rebuilds one's records from what is observed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::Value as Json;
+
+use crate::clock::Time;
+use crate::engine::{Access, Context, Session, concealed};
+use crate::failure::usage;
+use crate::model::{Approval, Deploy, Record, Site, Standing, parse_deploy_id, tags};
+use crate::providers::adoption::{Inventory, Object, Purpose, Search, scan};
+use crate::providers::aws::support::regions;
+use crate::providers::{CATALOGUE, ResourceType, clouds};
+use crate::status::Status;
+use crate::text::suggestion;
+
+/// What carries no tags, and is in nothing that does.
+pub const UNFINDABLE: &str = "without its record, mudeck cannot find what it added to others' objects: records in a reused zone, \
+    statements in a bucket's policy, subscriptions to a topic, or where a trail delivered before";
+
+/// Where to look, and for what.
+#[derive(Clone, Debug, Default)]
+pub struct Range {
+    pub regions: Vec<String>,
+    /// Empty for all.
+    pub types: Vec<String>,
+}
+
+impl Range {
+    pub fn chosen_types(&self) -> Result<Vec<&'static ResourceType>> {
+        let all = || CATALOGUE.entries.iter();
+        let find = |word: &String| {
+            let unknown =
+                || usage(format!("there is no type `{word}`{}", suggestion(word, all().map(|entry| entry.plural))));
+            CATALOGUE.find(word).map(|entry| entry.definition).ok_or_else(unknown)
+        };
+        if self.types.is_empty() {
+            Ok(all().map(|entry| entry.definition).collect())
+        } else {
+            self.types.iter().map(find).collect()
+        }
+    }
+
+    /// The current region stands in for none, and is where `all` is asked.
+    pub fn new(mut regions: Vec<String>, current: &str, types: Vec<String>) -> Result<Self> {
+        if regions.is_empty() || regions.iter().any(|region| region == "all") {
+            if current.is_empty() {
+                return Err(usage("no region is set; pass --regions, or set AWS_REGION"));
+            }
+            regions.push(current.to_owned());
+        }
+        Ok(Self { regions, types })
+    }
+
+    pub async fn sites(&self, session: &Arc<Session>) -> Result<Vec<Site>> {
+        let at = |region: &String| Site { cloud: "AWS".into(), region: region.clone(), profile: None };
+        let mut sites: indexmap::IndexSet<_> =
+            self.regions.iter().rev().filter(|region| *region != "all").map(at).collect();
+        let first = Context::query(session, sites.first().ok_or_else(|| usage("no region is set; pass --regions"))?);
+        // Credentials that do not work are one error, not one for each listing.
+        clouds::identify(&first).await?;
+        if self.regions.iter().any(|region| region == "all") {
+            sites.extend(regions::facts(&first).await?.regions.iter().map(at));
+        }
+        Ok(sites.into_iter().collect())
+    }
+}
+
+/// A deploy as its tags tell it.
+pub struct Discovered {
+    pub deploy: Deploy,
+    pub records: Vec<Record>,
+    pub expires: Option<Time>,
+}
+
+fn owner_of(object: &Object) -> String {
+    let by_address = || format!("Mu at {}", object.seen.tag("MU-MASTER-IP").unwrap_or("an unknown address"));
+    object.seen.tag(tags::OWNER).map_or_else(by_address, str::to_owned)
+}
+
+/// Every deploy that the tags name, and what could not be listed.
+pub async fn discover(
+    access: &Access,
+    range: &Range,
+    progress: &(dyn Fn(String) + Sync),
+) -> Result<(Vec<Status>, Vec<String>)> {
+    let session = Arc::new(Session::new(access.clone(), Deploy::default(), BTreeMap::new()));
+    let search = Search {
+        sites: range.sites(&session).await?,
+        types: range.chosen_types()?,
+        purpose: Purpose::Discovery,
+        progress,
+        session: session.clone(),
+    };
+    let account = clouds::identify(&Context::query(&session, &search.sites[0])).await?.account;
+    let (inventory, own) = (scan(&search).await, access.home.known_owner());
+    let mut deploys = BTreeMap::<_, Vec<_>>::new();
+    for object in &inventory.objects {
+        if let Some(id) = object.seen.tag(tags::DEPLOY).filter(|id| parse_deploy_id(id).as_deref() == Ok(id)) {
+            deploys.entry((id, owner_of(object))).or_default().push(object);
+        }
+    }
+    let as_status = |objects: Vec<&Object>| {
+        let Discovered { deploy, records, expires } = rebuild(&inventory, &objects);
+        let mut regions: Vec<_> = objects
+            .iter()
+            .filter(|object| !object.of_type.adopter.is_global())
+            .map(|object| object.site.region.clone())
+            .collect();
+        regions.sort();
+        regions.dedup();
+        let approval =
+            Approval { accounts: [(String::new(), account.clone())].into(), regions, expires, ..Approval::default() };
+        let is_ours = own.as_ref() == Some(&deploy.owner);
+        Status::discovered(deploy, approval, records, is_ours, |kind| {
+            (access.kinds)(kind).map_or("", |kind| kind.traits().noun)
+        })
+    };
+    Ok((deploys.into_values().map(as_status).collect(), inventory.gaps.clone()))
+}
+
+/// One deploy, with the entries in its objects. Of several owners' deploys with this id, ours is taken.
+pub async fn find(access: &Access, id: &str, range: &Range) -> Result<(Option<Discovered>, Vec<String>)> {
+    let session =
+        Arc::new(Session::new(access.clone(), Deploy { id: id.to_owned(), ..Deploy::default() }, BTreeMap::new()));
+    let search = Search {
+        sites: range.sites(&session).await?,
+        types: range.chosen_types()?,
+        purpose: Purpose::Cleanup,
+        progress: &drop,
+        session,
+    };
+    let inventory = scan(&search).await;
+    let tagged = || inventory.objects.iter().filter(|object| object.parent.is_none());
+    let own = access.home.known_owner();
+    let owner = tagged().map(owner_of).min_by_key(|owner| (Some(owner) != own.as_ref(), owner.clone()));
+    let is_theirs = |object: &&Object| Some(owner_of(root(&inventory, object))) == owner;
+    let objects: Vec<_> = inventory.objects.iter().filter(is_theirs).collect();
+    Ok(((!objects.is_empty()).then(|| rebuild(&inventory, &objects)), inventory.gaps.clone()))
+}
+
+fn root<'a>(inventory: &'a Inventory, object: &'a Object) -> &'a Object {
+    object.parent.map_or(object, |parent| root(inventory, &inventory.objects[parent]))
+}
+
+fn texts<'a>(value: &'a Json, found: &mut Vec<&'a str>) {
+    match value {
+        Json::String(text) => found.push(text),
+        Json::Array(items) => items.iter().for_each(|item| texts(item, found)),
+        Json::Object(map) => map.values().for_each(|item| texts(item, found)),
+        _ => {}
+    }
+}
+
+/// What an object cannot outlive, or would be made again by: whatever its settings mention.
+fn needs<'a>(inventory: &'a Inventory, object: &'a Object) -> Vec<&'a Object> {
+    let mut words = vec![object.seen.get("log_group")];
+    texts(&object.seen.spec, &mut words);
+    let mut needs: Vec<_> =
+        words.into_iter().flat_map(|word| inventory.called(word.trim_end_matches(":*"), object)).collect();
+    // A gateway cannot be detached while anything in a subnet has a public address.
+    let networks: Vec<_> =
+        needs.iter().filter(|need| need.kind.name == "aws.subnet").map(|subnet| subnet.text("vpc_id")).collect();
+    needs.extend(networks.into_iter().flat_map(|id| inventory.having("aws.internet_gateway", "vpc_id", id)));
+    needs.extend(object.parent.map(|parent| &inventory.objects[parent]));
+    needs.retain(|need| need.place != object.place && !object.kind.stands_alone);
+    needs
+}
+
+/// `objects` are in the inventory's order, and so each comes after its parent.
+fn rebuild(inventory: &Inventory, objects: &[&Object]) -> Discovered {
+    let (mut records, mut taken) = (indexmap::IndexMap::<usize, Record>::new(), HashSet::new());
+    let mut tokens = HashSet::new();
+    for object in objects {
+        let (seen, parent) = (&object.seen, object.parent.and_then(|parent| records.get(&parent)));
+        let token = seen.tag(tags::TOKEN).map_or_else(|| uuid::Uuid::new_v4().simple().to_string(), str::to_owned);
+        if !tokens.insert(token.clone()) {
+            // A twin, which goes with the first.
+            continue;
+        }
+        let address = match (parent, seen.tag(tags::PART)) {
+            (Some(parent), _) if !object.name.is_empty() => format!("{}/{}", parent.address, object.name),
+            (Some(parent), _) => {
+                format!("{}/{} {}", parent.address, object.kind.noun, seen.id.rsplit('/').next().unwrap_or_default())
+            }
+            (None, Some(address)) if address.contains('/') => address.to_owned(),
+            (None, _) if object.is_resource => format!("{}/{}", object.of_type.singular, object.plain_name(100)),
+            (None, _) => format!("{}/{}", object.kind.name.trim_start_matches("aws."), object.plain_name(100)),
+        };
+        let is_first = taken.insert(address.clone());
+        let has = |key| seen.tag(key).is_some();
+        let record = Record {
+            token,
+            resource: address.splitn(3, '/').take(2).collect::<Vec<_>>().join("/"),
+            address,
+            kind: object.kind.name.to_owned(),
+            site: object.site.clone(),
+            name: object.label().to_owned(),
+            asked_name: object.label().to_owned(),
+            id: Some(seen.id.clone()),
+            want: concealed(object.kind, &seen.spec),
+            outputs: seen.outputs.clone(),
+            parent: parent.map(|parent| parent.token.clone()),
+            tags: seen.tags.clone().into_iter().filter(|(key, _)| !key.starts_with("aws:")).collect(),
+            protect: parent.map_or(has(tags::PROTECT), |parent| parent.protect),
+            retained: parent.map_or(has(tags::RETAIN), |parent| parent.retained),
+            standing: if is_first { Standing::Current } else { Standing::Replaced },
+            settled: true,
+            ..Record::default()
+        };
+        records.insert(object.place, record);
+    }
+    for object in objects {
+        let after = needs(inventory, object)
+            .iter()
+            .filter_map(|need| Some(records.get(&need.place)?.address.clone()))
+            .collect();
+        records.entry(object.place).and_modify(|record| record.after = after);
+    }
+    let tag = |key| objects.iter().find_map(|object| object.seen.tag(key)).unwrap_or_default();
+    let (id, first_word) = (tag(tags::DEPLOY), |id: &str| id.split('-').next().unwrap_or_default().to_lowercase());
+    let deploy = Deploy {
+        id: id.to_owned(),
+        appname: Some(tag(tags::APP).to_lowercase()).filter(|name| !name.is_empty()).unwrap_or(first_word(id)),
+        environment: tag(tags::ENVIRONMENT).to_lowercase(),
+        owner: objects.first().map(|object| owner_of(object)).unwrap_or_default(),
+        created_by: tag(tags::USER).to_owned(),
+        host: tag(tags::HOST).to_owned(),
+    };
+    let expires = objects.iter().filter_map(|object| object.seen.tag(tags::EXPIRES)?.parse().ok()).max();
+    Discovered { deploy, records: records.into_values().collect(), expires }
+}

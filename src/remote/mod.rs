@@ -1,0 +1,23 @@
+//! Reaching servers: SSH, tunnels, the Ansible groomer, and the secrets that it is given.
+
+mod deploy_data;
+mod hosts;
+mod keys;
+mod play;
+mod playbook;
+mod process;
+mod secret;
+mod ssh;
+mod ssh_config;
+mod tunnel;
+
+pub use deploy_data::server_data;
+pub use hosts::{Hop, Host, Hosts, Login, Outsider};
+pub use keys::{public_key, rsa_key};
+pub use play::{GRANT_HINT, Grant, Play, PlayKind, Run, log_file};
+pub use playbook::LogLine;
+pub use process::find_program;
+pub use secret::{SecretKind, StoredSecret, secret_command, show_secret};
+pub use ssh::{Ssh, Transcript};
+pub use ssh_config::{Mapping, render as ssh_config};
+pub use tunnel::{Destination, Tunnel};

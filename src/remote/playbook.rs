@@ -1,0 +1,280 @@
+//! One run of `ansible-playbook`: what it is given, and what is made of its output.
+
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context as _;
+use nix::sys::memfd::{MFdFlags, memfd_create};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::Command;
+
+use super::process::{Background, find_program};
+use super::ssh::{Ssh, text_of};
+use crate::engine::{Context, Result};
+use crate::model::RowState;
+use crate::text::fit;
+
+/// Shorter text would be hidden wherever it happens to occur.
+const SHORTEST_SECRET: usize = 4;
+
+/// A line of a server's grooming log.
+#[derive(Serialize, Deserialize)]
+pub struct LogLine {
+    /// Milliseconds since the epoch.
+    pub at: i64,
+    pub message: String,
+}
+
+pub struct Playbook {
+    folder: TempDir,
+    /// In memory alone, since it holds the secrets.
+    _variables: File,
+    secrets: Vec<String>,
+    role_folders: Vec<PathBuf>,
+    log: File,
+}
+
+pub enum Ending {
+    Done,
+    /// A task failed, or the server went away: worth another try.
+    Failed(String),
+    /// Ansible could not begin.
+    Refused(String),
+}
+
+/// YAML in which every text is `!unsafe`, so that Ansible never takes one for a template.
+fn as_data(value: &Json, yaml: &mut String) {
+    let text = |text: &str, yaml: &mut String| {
+        yaml.push('"');
+        for letter in text.chars() {
+            match letter {
+                ' '..='~' if letter != '"' && letter != '\\' => yaml.push(letter),
+                _ => _ = write!(yaml, "\\U{:08x}", u32::from(letter)),
+            }
+        }
+        yaml.push('"');
+    };
+    match value {
+        Json::String(own) => {
+            yaml.push_str("!unsafe ");
+            text(own, yaml);
+        }
+        Json::Array(items) => {
+            yaml.push('[');
+            for item in items {
+                as_data(item, yaml);
+                yaml.push_str(", ");
+            }
+            yaml.push(']');
+        }
+        Json::Object(map) => {
+            yaml.push('{');
+            for (key, item) in map {
+                yaml.push_str(if key.contains('{') { "? !unsafe " } else { "? " });
+                text(key, yaml);
+                yaml.push_str(" : ");
+                as_data(item, yaml);
+                yaml.push_str(", ");
+            }
+            yaml.push('}');
+        }
+        plain => yaml.push_str(&plain.to_string()),
+    }
+}
+
+/// Each secret as it is, as Ansible quotes it, and line by line.
+fn spellings(value: &Json) -> Vec<String> {
+    match value {
+        Json::Array(items) => items.iter().flat_map(spellings).collect(),
+        Json::Object(map) => {
+            map.iter().filter(|(key, _)| *key != "username").flat_map(|(_, item)| spellings(item)).collect()
+        }
+        Json::Number(number) => vec![number.to_string()],
+        Json::String(text) => {
+            let escaped = |text: &str| {
+                json!(text).to_string().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map(str::to_owned)
+            };
+            text.lines().flat_map(|line| escaped(line).into_iter().chain([line.to_owned()])).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+impl Playbook {
+    pub fn write(
+        ssh: &Ssh,
+        roles: &[String],
+        role_folders: Vec<PathBuf>,
+        variables: &Json,
+        log: File,
+    ) -> anyhow::Result<Self> {
+        let (folder, host) = (tempfile::Builder::new().prefix("mudeck-play-").tempdir()?, &ssh.host);
+        let (mut file, mut yaml) = (File::from(memfd_create("variables", MFdFlags::MFD_CLOEXEC)?), String::new());
+        as_data(variables, &mut yaml);
+        file.write_all(yaml.as_bytes())?;
+        let group = host.resource.trim_start_matches("server/").replace(['-', '.'], "_");
+        let arguments = format!("-F {}", ssh.unattended_config().display());
+        let inventory = json!({group: {"hosts": {&host.name: {"ansible_ssh_common_args": arguments}}}});
+        let source = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+        let play = json!([{"hosts": "all", "become": host.user != "root", "vars_files": [source], "roles": roles}]);
+        std::fs::write(folder.path().join("hosts.json"), inventory.to_string())?;
+        std::fs::write(folder.path().join("play.yml"), play.to_string())?;
+        let mut secrets = spellings(&variables["mu_vaults"]);
+        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Ok(Self { folder, _variables: file, secrets, role_folders, log })
+    }
+
+    /// Adds a line to the log, and returns it as it may be shown.
+    pub fn note(&self, line: &str) -> String {
+        let message = self.secrets.iter().fold(line.to_owned(), |line, secret| line.replace(secret, "(secret)"));
+        let entry = json!(LogLine { at: chrono::Utc::now().timestamp_millis(), message: message.clone() });
+        (&self.log).write_all(format!("{entry}\n").as_bytes()).ok();
+        message
+    }
+
+    fn command(&self, program: &str) -> anyhow::Result<Command> {
+        let mut command = Command::new(find_program(program)?);
+        command.current_dir(self.folder.path()).env("ANSIBLE_ROLES_PATH", std::env::join_paths(&self.role_folders)?);
+        command.env("ANSIBLE_LOCAL_TEMP", self.folder.path()).env_remove("MUDECK_SECRETS_KEY").envs([
+            ("ANSIBLE_STDOUT_CALLBACK", "default"),
+            ("ANSIBLE_CALLBACK_RESULT_FORMAT", "json"),
+            ("ANSIBLE_DISPLAY_OK_HOSTS", "true"),
+            ("ANSIBLE_DISPLAY_SKIPPED_HOSTS", "true"),
+            ("ANSIBLE_NOCOLOR", "true"),
+            ("ANSIBLE_NOCOWS", "true"),
+            ("ANSIBLE_HOST_KEY_CHECKING", "true"),
+            ("ANSIBLE_PIPELINING", "true"),
+            ("ANSIBLE_TIMEOUT", "30"),
+            ("ANSIBLE_PYTHON_INTERPRETER", "auto_silent"),
+            ("ANSIBLE_SSH_ARGS", "-o ControlMaster=auto -o ControlPersist=10s"),
+            ("ANSIBLE_SSH_CONTROL_PATH", "%(directory)s/control"),
+            ("PYTHONUNBUFFERED", "true"),
+            // Ansible refuses to start in any other encoding.
+            ("LC_ALL", "C.UTF-8"),
+        ]);
+        command.env("ANSIBLE_SSH_CONTROL_PATH_DIR", self.folder.path());
+        Ok(command)
+    }
+
+    pub async fn fetch_role(&self, role: &str, into: &Path) -> anyhow::Result<()> {
+        let mut galaxy = Background::start(
+            self.command("ansible-galaxy")?.args(["role", "install", "--roles-path"]).arg(into).args(["--", role]),
+        )?;
+        let (output, errors) = tokio::join!(text_of(galaxy.0.stdout.take()), text_of(galaxy.0.stderr.take()));
+        output.lines().chain(errors.lines()).for_each(|line| drop(self.note(line)));
+        let reason = errors.split_whitespace().collect::<Vec<_>>().join(" ");
+        anyhow::ensure!(
+            galaxy.0.wait().await?.success(),
+            "cannot fetch the role {role} from Galaxy: {}",
+            fit(&reason, 300)
+        );
+        Ok(())
+    }
+
+    /// Each task is a row under the step's own.
+    pub async fn run(&self, cx: &Context) -> Result<Ending> {
+        let mut ansible =
+            Background::start(self.command("ansible-playbook")?.args(["--inventory", "hosts.json", "play.yml"]))?;
+        drop(ansible.0.stdin.take());
+        let mut lines = BufReader::new(ansible.0.stdout.take().context("Ansible has no output")?).split(b'\n');
+        let mut tasks = Tasks { cx, current: None, count: 0, failure: None };
+        let read = async {
+            while let Ok(Some(line)) = lines.next_segment().await {
+                match String::from_utf8_lossy(&line).trim_end_matches(['*', ' ']) {
+                    "" => {}
+                    line => tasks.hear(&self.note(line)),
+                }
+            }
+        };
+        let ((), errors) = tokio::join!(read, text_of(ansible.0.stderr.take()));
+        let errors: Vec<_> = errors.lines().filter(|line| !line.is_empty()).map(|line| self.note(line)).collect();
+        let succeeded = ansible.0.wait().await.context("Ansible was lost")?.success();
+        let own_error = errors.iter().find(|line| line.contains("ERROR")).or(errors.last());
+        Ok(match tasks.failure.take() {
+            _ if succeeded => {
+                tasks.forgive();
+                Ending::Done
+            }
+            Some((_, failure)) => Ending::Failed(failure),
+            None => Ending::Refused(own_error.cloned().unwrap_or_else(|| "Ansible failed, and gave no reason".into())),
+        })
+    }
+}
+
+struct Tasks<'a> {
+    cx: &'a Context,
+    /// The row of the task under way, and what has come of it so far.
+    current: Option<(String, RowState, String)>,
+    count: usize,
+    /// The row that failed last, and why.
+    failure: Option<(String, String)>,
+}
+
+impl Tasks<'_> {
+    fn hear(&mut self, line: &str) {
+        let heading =
+            ["TASK [", "RUNNING HANDLER ["].iter().find_map(|lead| line.strip_prefix(lead)?.strip_suffix(']'));
+        if let Some(name) = heading {
+            self.finish();
+            self.count += 1;
+            let row = format!("{} {}", self.count, fit(name, 100));
+            self.cx.report(name);
+            self.cx.report_child(&row, "task", RowState::Working, String::new());
+            self.current = Some((row, RowState::Working, String::new()));
+            return;
+        }
+        let Some((row, state, message)) = &mut self.current else { return };
+        match line.split_once(": [").map_or(line, |(word, _)| word) {
+            "PLAY RECAP" => self.finish(),
+            "fatal" | "failed" => {
+                let result = line.split_once("=> ").map_or(line, |(_, result)| result);
+                let fields: Json = serde_json::from_str(result).unwrap_or_default();
+                let words: Vec<_> = ["msg", "stderr"]
+                    .iter()
+                    .filter_map(|key| fields[key].as_str())
+                    .filter(|text| !text.is_empty())
+                    .collect();
+                (*state, *message) = (
+                    RowState::Failed,
+                    fit(&if words.is_empty() { result.to_owned() } else { words.join(": ") }, 300).into_owned(),
+                );
+                self.failure = Some((row.clone(), format!("task {row}: {message}")));
+            }
+            "...ignoring" => (*state, *message, self.failure) = (RowState::Ready, "failed, and ignored".into(), None),
+            "ok" | "changed" | "skipping" | "included" if *state == RowState::Working => *state = RowState::Ready,
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self) {
+        if let Some((row, state, message)) = self.current.take() {
+            self.cx.report_child(
+                &row,
+                "task",
+                if state == RowState::Working { RowState::Ready } else { state },
+                message,
+            );
+        }
+    }
+
+    /// The play has passed, so what failed was rescued, or belongs to an earlier attempt.
+    fn forgive(&mut self) {
+        self.finish();
+        self.cx.settle_children();
+    }
+}
+
+impl Drop for Tasks<'_> {
+    fn drop(&mut self) {
+        if let Some((row, RowState::Working, _)) = self.current.take() {
+            self.cx.report_child(&row, "task", RowState::Waiting, String::new());
+        }
+    }
+}

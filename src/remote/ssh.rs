@@ -1,0 +1,129 @@
+//! The system's OpenSSH, set up for one server.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use tempfile::NamedTempFile;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+
+use super::hosts::{Host, Hosts, Route};
+use super::process::{Background, find_program};
+use super::ssh_config::{self, Mapping};
+
+/// The deploy's file of host keys.
+pub(super) const PINS: &str = "known_hosts";
+/// What ssh exits with when the failure is its own, and not the command's.
+const OWN_FAILURE: i32 = 255;
+const MOST_BYTES: u64 = 1 << 20;
+
+#[derive(Debug)]
+pub struct Ssh {
+    pub host: Host,
+    pins: String,
+    config: NamedTempFile,
+    /// The same, for when nobody can answer a prompt. A flag would not reach the hop's own ssh.
+    unattended_config: NamedTempFile,
+}
+
+pub struct Transcript {
+    pub status: i32,
+    pub output: String,
+    pub errors: String,
+}
+
+/// OpenSSH pastes this path, unquoted, into the shell command that reaches a hop.
+fn stored(config: &str) -> Result<NamedTempFile> {
+    let mut file = tempfile::Builder::new().prefix("mudeck-ssh-").tempfile_in("/tmp")?;
+    file.write_all(config.as_bytes())?;
+    Ok(file)
+}
+
+/// Keeps the beginning, and reads the rest so that the writer can finish.
+pub(super) async fn text_of(stream: Option<impl AsyncRead + Unpin>) -> String {
+    let Some(mut stream) = stream else { return String::new() };
+    let mut bytes = Vec::new();
+    (&mut stream).take(MOST_BYTES).read_to_end(&mut bytes).await.ok();
+    if let Ok(dropped @ 1..) = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await {
+        bytes.extend(format!("\n({dropped} more bytes)").bytes());
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+impl Ssh {
+    pub fn to(hosts: &Hosts, host: &Host, operators: Option<&Path>) -> Result<Self> {
+        find_program("ssh")?;
+        let path = hosts.path_to(host)?;
+        for each in &path {
+            if hosts.is_emulated && Mapping::of(operators, &each.name)?.is_none() {
+                bail!("{} is not connected to: {}", each.name, Mapping::lacking(&each.name));
+            }
+            if matches!(each.route, Route::Ssm { .. }) {
+                find_program("aws")?;
+            }
+        }
+        // Made as open as the home folder, so that a team shares its pins.
+        hosts.folder.open_to_append(PINS)?;
+        let config = ssh_config::render(hosts, path, operators)?;
+        Ok(Self {
+            host: host.clone(),
+            pins: hosts.folder.path(PINS).display().to_string(),
+            unattended_config: stored(&format!("BatchMode yes\nLogLevel ERROR\n{config}"))?,
+            config: stored(&config)?,
+        })
+    }
+
+    pub(super) fn unattended_config(&self) -> &Path {
+        self.unattended_config.path()
+    }
+
+    /// A shell, or a command, on the operator's own terminal.
+    pub fn attended(&self, command: &[String]) -> std::process::Command {
+        let mut ssh = std::process::Command::new("ssh");
+        ssh.arg("-F").arg(self.config.path()).arg("--").arg(&self.host.name).args(command);
+        ssh
+    }
+
+    pub(super) fn unattended(&self, flags: &[&str], command: &str) -> Result<Background> {
+        let mut ssh = Command::new("ssh");
+        Background::start(ssh.arg("-F").arg(self.unattended_config()).arg("-T").args(flags).args([
+            "--",
+            &self.host.name,
+            command,
+        ]))
+    }
+
+    pub async fn run(&self, command: &str, input: &str) -> Result<Transcript> {
+        let mut ssh = self.unattended(&[], command)?;
+        let stdin = ssh.0.stdin.take();
+        let feed = async move {
+            if let Some(mut stdin) = stdin {
+                stdin.write_all(input.as_bytes()).await.ok();
+            }
+        };
+        let ((), output, errors) = tokio::join!(feed, text_of(ssh.0.stdout.take()), text_of(ssh.0.stderr.take()));
+        Ok(Transcript { status: ssh.0.wait().await?.code().unwrap_or(OWN_FAILURE), output, errors })
+    }
+
+    /// One line about what ssh said.
+    pub(super) fn complaint(&self, errors: &str) -> String {
+        if let Some(alias) = errors.lines().find_map(|line| line.strip_prefix("Host key for ")?.split(' ').next()) {
+            let pins = shlex::try_quote(&self.pins).unwrap_or_default();
+            return format!(
+                "the host key of {alias} has changed; if you know why, run `ssh-keygen -f {pins} -R {alias}`"
+            );
+        }
+        errors.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or("ssh gave no reason").to_owned()
+    }
+}
+
+impl Transcript {
+    pub(super) fn did_not_connect(&self) -> bool {
+        self.status == OWN_FAILURE
+    }
+
+    pub(super) fn met_another_host_key(&self) -> bool {
+        self.errors.contains("Host key verification failed")
+    }
+}

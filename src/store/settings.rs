@@ -1,0 +1,61 @@
+//! The operator's own `settings.yaml`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+use ipnet::IpNet;
+use serde::Deserialize;
+
+use crate::basket::read_text;
+
+/// How a server with no public address is reached.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SshRoute {
+    /// Directly if this machine is in the server's network, else through its bastion.
+    #[default]
+    Auto,
+    /// Always by its private address, as over a VPN.
+    Direct,
+    Ssm,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub theme: String,
+    pub mouse: bool,
+    pub bell: bool,
+    pub admin_cidrs: Vec<IpNet>,
+    pub ssh_route: SshRoute,
+    pub ansible_roles: Vec<PathBuf>,
+    pub groom_retries: Option<u32>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (admin_cidrs, ssh_route, ansible_roles, groom_retries) = Default::default();
+        Self { theme: "dark".into(), mouse: true, bell: true, admin_cidrs, ssh_route, ansible_roles, groom_retries }
+    }
+}
+
+pub fn config_folder() -> Option<PathBuf> {
+    etcetera::base_strategy::Xdg::new().ok().map(|folders| folders.config_dir().join("mudeck"))
+}
+
+impl Settings {
+    pub const FILE: &str = "settings.yaml";
+
+    pub fn parse(text: &str) -> Result<Self, serde_yaml::Error> {
+        Ok(serde_yaml::from_str::<Option<Self>>(text)?.unwrap_or_default())
+    }
+
+    pub fn load() -> Result<Self> {
+        let Some(path) = config_folder().map(|folder| folder.join(Self::FILE)).filter(|path| path.exists()) else {
+            return Ok(Self::default());
+        };
+        let read = || anyhow::Ok(Self::parse(&read_text(&path).map_err(anyhow::Error::msg)?)?);
+        read().with_context(|| format!("cannot use {}", path.display()))
+    }
+}

@@ -1,0 +1,2 @@
+- name: Answer
+  ansible.builtin.ping:

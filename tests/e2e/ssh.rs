@@ -1,0 +1,355 @@
+//! Shells, tunnels and Ansible, through a real hop to a real server on loopback.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Stdio;
+
+use crate::support::*;
+
+const NETWORK: &str = "vpcs: [{name: main, availability_zones: [us-east-1a], create_bastion: true}]";
+const PRIVATE: &str = "name: web, size: t3.micro, vpc: {name: main, subnet_pref: private}";
+
+struct Lab {
+    world: World,
+    hop: Sshd,
+    server: Sshd,
+}
+
+impl Lab {
+    fn new() -> Self {
+        let mut lab = Self { world: World::new(), hop: Sshd::start(), server: Sshd::start() };
+        lab.world.write("ssh_config", lab.hop.entry("TRIAL-MAIN-NATSTION") + &lab.server.entry("TRIAL-WEB"));
+        lab.world.write(".config/mudeck/settings.yaml", "groom_retries: 1\nadmin_cidrs: [198.51.100.0/24]");
+        let config = lab.world.path("ssh_config");
+        lab.world.set("MUDECK_SSH_CONFIG", config.display());
+        lab
+    }
+
+    fn up(more: &str) -> Self {
+        let lab = Self::new();
+        lab.world.deploy(&format!("{NETWORK}\nservers: [{{{PRIVATE}}}]\n{more}"), "").exits(0);
+        lab.admit_the_key_that_aws_was_given();
+        lab
+    }
+
+    fn admit_the_key_that_aws_was_given(&self) {
+        let key = self.world.run_shell("ssh-keygen -y -f \"$MUDECK_HOME/deploys/TRIAL/keys/id_ed25519\"").exits(0).out;
+        assert!(
+            self.world.cloud.accepted("ec2:ImportKeyPair")[0]
+                .to_string()
+                .contains(key.split_whitespace().nth(1).unwrap())
+        );
+        [&self.hop, &self.server].iter().for_each(|sshd| sshd.admit(&key));
+    }
+
+    /// A basket whose server runs the role `app`, which has these tasks.
+    fn groomed(&self, tasks: &str, server_keys: &str, more: &str) -> String {
+        let home = self.server.path("").display().to_string();
+        self.world.write("roles/app/tasks/main.yml", tasks);
+        let own = format!(
+            "out: {home}, ansible_become: false, ansible_remote_tmp: {home}tmp, ansible_python_interpreter: /usr/bin/python3"
+        );
+        format!(
+            "vpcs: [{{name: main, availability_zones: [us-east-1a]}}]\nservers:\n- {{{PRIVATE}, run_list: [app], ansible_vars: {{{own}}}, {server_keys}}}\n{more}"
+        )
+    }
+
+    /// The servers refuse the key at first, as one that is still booting does.
+    fn deploy_groomed(&self, basket: &str) -> Said {
+        self.world.deploy(basket, "--detach").exits(0);
+        self.world.await_status("waiting for SSH");
+        self.admit_the_key_that_aws_was_given();
+        self.world.run("watch TRIAL")
+    }
+
+    /// The name of each file that holds the text.
+    fn files_holding(&self, text: &str) -> String {
+        self.world.write("needle", text);
+        self.world.run_shell("grep -rlFf needle \"$MUDECK_HOME\"").out
+    }
+}
+
+fn inbound(world: &World, group: &str) -> Json {
+    let groups = world.cloud.ask("ec2:DescribeSecurityGroups", json!({"GroupIds": [world.id(group)]}));
+    groups["SecurityGroups"][0]["IpPermissions"].clone()
+}
+
+/// Answers each connection with one word.
+fn answering(word: &'static str) -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        listener.incoming().flatten().for_each(|mut stream| drop(stream.write_all(word.as_bytes())))
+    });
+    port
+}
+
+fn heard_at(url: &str) -> Option<String> {
+    let (address, mut said) = (url.trim().trim_start_matches("https://").split('/').next()?, String::new());
+    TcpStream::connect(address).ok()?.read_to_string(&mut said).ok().map(|_| said)
+}
+
+#[test]
+fn a_shell_goes_through_the_hop_and_a_changed_host_key_is_refused() {
+    let mut lab = Lab::up("");
+    let world = &lab.world;
+    let [server, hop] =
+        ["firewall_rule/serverweb", "firewall_rule/servermain-natstion"].map(|group| inbound(world, group));
+    assert_eq!((items(&server).len(), &server[0]["FromPort"], &server[0]["ToPort"]), (1, &json!(22), &json!(22)));
+    assert_eq!(server[0]["UserIdGroupPairs"][0]["GroupId"], world.id("firewall_rule/servermain-natstion"));
+    assert_eq!((items(&hop).len(), &hop[0]["IpRanges"][0]["CidrIp"]), (1, &json!("198.51.100.0/24")));
+
+    let port = lab.server.port;
+    world.run("ssh TRIAL web -- 'echo $SSH_CONNECTION; exit 7'").exits(7).says(&format!(" {port}\n"));
+    assert!(lab.hop.read("log").contains(&format!("target 127.0.0.1 port {port}")), "it did not use the hop");
+    world.write("sent", "by scp");
+    let copy = format!(
+        "\"$MUDECK\" ssh-config TRIAL >config && scp -F config sent TRIAL-WEB:{}",
+        lab.server.path("got").display()
+    );
+    world.run_shell(&copy).exits(0);
+    assert_eq!(lab.server.read("got"), "by scp");
+    assert!(!world.path(".ssh").exists());
+
+    lab.server.restart_with_a_new_host_key("");
+    lab.world.run("ssh TRIAL web -- 'touch $HOME/entered'").exits(255).says("Host key verification failed");
+    assert!(!lab.server.path("entered").exists());
+}
+
+#[test]
+fn an_invented_address_is_never_connected_to() {
+    let mut lab = Lab::new();
+    let basket = lab.groomed("- ping:", "", "");
+    lab.world.write("ssh_config", lab.server.entry("TRIAL-WEB"));
+    lab.world.deploy(&basket, "").exits(0);
+    lab.world.ok("status TRIAL").says("skipped: an emulator invented its address").says("Host TRIAL-MAIN-NATSTION");
+    lab.world.assert_settled();
+    lab.world.run("ssh TRIAL web").exits(1).says("TRIAL-MAIN-NATSTION is not connected to");
+    lab.world.variables.retain(|name, _| !["MUDECK_SSH_CONFIG", "AWS_ACCESS_KEY_ID"].contains(name));
+    let config = lab.world.ok("ssh-config TRIAL").out;
+    assert!(!config.contains("HostName") && config.matches("ProxyCommand false").count() == 2, "{config}");
+}
+
+#[test]
+fn a_tunnel_reaches_kibana_through_the_hop_and_closes_with_its_owner() {
+    let lab = Lab::up("search_domains: [{name: catalog, vpc: {name: main}}]");
+    let (world, port) = (&lab.world, answering("kibana"));
+    assert_eq!(inbound(world, "firewall_rule/search_domaincatalog")[0]["FromPort"], 443);
+    world.run("tunnel TRIAL catalog").exits(1).says("an emulator invented its address");
+    let mapping = format!("Host {}\n  HostName 127.0.0.1\n  Port {port}\n", world.id("search_domain/catalog"));
+    world.write("ssh_config", mapping + &lab.hop.entry("TRIAL-MAIN-NATSTION"));
+
+    let (mut tunnel, mut url) =
+        (world.shell("exec \"$MUDECK\" tunnel TRIAL catalog").stdout(Stdio::piped()).spawn().unwrap(), String::new());
+    BufReader::new(tunnel.stdout.take().unwrap()).read_line(&mut url).unwrap();
+    assert!(url.starts_with("https://127.0.0.1:") && url.ends_with("/_dashboards/\n"), "{url}");
+    assert_eq!(heard_at(&url).unwrap(), "kibana");
+    assert!(lab.hop.read("log").contains(&format!("target 127.0.0.1 port {port}")));
+    tunnel.kill().unwrap();
+    tunnel.wait().unwrap();
+    assert!(eventually(|| heard_at(&url).is_none()));
+
+    let mut terminal = Terminal::open(world, "");
+    terminal.shows("search_domain/catalog").press(":go catalog\rT").shows("tunnel search_domain/catalog  https://");
+    let url =
+        terminal.screen().split_whitespace().find(|word| word.starts_with("https://127.0.0.1")).unwrap().to_owned();
+    assert_eq!(heard_at(&url).unwrap(), "kibana");
+    terminal.press("q").exit_status();
+    assert!(eventually(|| heard_at(&url).is_none()));
+}
+
+#[test]
+fn the_console_goes_into_a_shell_and_back_and_runs_a_command_on_what_is_marked() {
+    let lab = Lab::up("");
+    let mut terminal = Terminal::open(&lab.world, "");
+    terminal.shows("server/web").press(":go server/web\r").shows("s ssh");
+    let tree = |terminal: &Terminal| terminal.screen().lines().take(47).collect::<Vec<_>>().join("\n");
+    let before = tree(&terminal);
+    terminal.press("s").drops("Deploys").press("echo in-$((6 * 7)); exit\r");
+    assert!(eventually(|| terminal.bytes().contains("in-42")));
+    assert_eq!(tree(terminal.shows("Back from server/web")), before);
+
+    terminal.press(" :go server/main-natstion\r !echo ${SSH_CONNECTION##* }-port; printf '\\033[2J'\r");
+    terminal.shows(&format!("{}-port", lab.server.port)).shows(&format!("{}-port", lab.hop.port));
+    terminal.shows("server/web  exit 0").shows("\\e[2J").press("\x1b").drops("exit 0");
+
+    terminal.press(":stop\r").shows("2 to update").press("y");
+    let states =
+        || lab.world.cloud.ask("ec2:DescribeInstances", json!({})).to_string().matches("\"Name\":\"stopped\"").count();
+    assert!(eventually(|| states() == 2));
+    assert_eq!(terminal.press("q").exit_status(), 0);
+    assert!(terminal.is_restored());
+}
+
+#[test]
+fn a_role_is_given_the_deploy_data_and_its_secrets() {
+    const TASKS: &str = r#"
+- name: write the settings
+  copy:
+    dest: "{{ out }}settings"
+    content: "{{ mu_deployment.msg_queues.jobs.url }} {{ mu_vaults[mu_name].secrets.token }} {{ mu_vaults[mu_deploy_id].db.password }} {{ mu_vaults.team.api }}"
+- debug: {var: mu_vaults}
+- shell: echo run >>{{ out }}runs
+"#;
+    let lab = Lab::new();
+    let world = &lab.world;
+    let key = world.run_shell("ssh-keygen -q -t ed25519 -N '' -f admin && cat admin.pub").exits(0).out;
+    let keys = "secrets: {token: hunter2-token}, vault_access: [{item: db}, {vault: team, item: api}], dependencies: [{type: msg_queue, name: jobs, my_phase: groom}]";
+    let admins = format!("admins: [{{name: ops, email: ops@example.com, public_key: '{}'}}]", key.trim());
+    let basket = lab.groomed(
+        TASKS,
+        keys,
+        &format!("msg_queues: [{{name: jobs}}]\ngenerate_passwords: [{{itemname: db, minlength: 20}}]\n{admins}"),
+    );
+    world.deploy(&basket, "").exits(2).says("the vault team has no secret `api`");
+    world.run_shell("echo shared-api-key | \"$MUDECK\" secret set @team api").exits(0);
+
+    lab.deploy_groomed(&basket).exits(0);
+    let password = world.ok("secret get TRIAL db").out.trim().to_owned();
+    let url = world.cloud.ask("sqs:ListQueues", json!({}))["QueueUrls"][0].clone();
+    let queue = text(&url).rsplit('/').next().unwrap();
+    assert_eq!(password.len(), 20);
+    assert!(
+        lab.server.read("settings").ends_with(&format!("/{queue} hunter2-token {password} shared-api-key")),
+        "{}",
+        lab.server.read("settings")
+    );
+    world.ok("status TRIAL --json").says("app : write the settings");
+    world.ok("logs TRIAL web").says("\"token\": \"(secret)\"");
+    assert_eq!(world.ok("secret list TRIAL").out, "db\nweb/secrets\n");
+    assert!(!world.ok("check basket.yaml --json").out.contains("hunter2"));
+    for secret in ["hunter2-token", &password, "shared-api-key"] {
+        assert_eq!(lab.files_holding(secret), "");
+    }
+    world.ok("ssh-config TRIAL");
+    assert!(lab.server.read(".ssh/authorized_keys").contains(key.split(' ').nth(1).unwrap()));
+
+    world.assert_settled();
+    assert_eq!(lab.server.read("runs"), "run\n");
+    world.ok("groom TRIAL --only server/web --yes");
+    world.run_shell("echo by-hand-2 | \"$MUDECK\" secret set TRIAL db").exits(0);
+    world.groom_to(&basket.replace(&admins, ""), "").exits(0);
+    assert_eq!(lab.server.read("runs"), "run\nrun\nrun\n");
+    assert!(
+        lab.server.read("settings").contains(" by-hand-2 ")
+            && !lab.server.read(".ssh/authorized_keys").contains("mudeck-admin")
+    );
+    world.assert_cleans_up();
+    assert!(!world.path("home/deploys/TRIAL/keys").exists());
+}
+
+#[test]
+fn a_failed_play_fails_its_row_makes_no_image_and_can_be_retried() {
+    let lab = Lab::new();
+    let basket =
+        lab.groomed("- {name: need a file, command: 'cat {{ out }}needed'}", "create_image: {public: false}", "");
+    lab.deploy_groomed(&basket).exits(1).says("need a file").says("No such file").says("(2 attempts)");
+    assert_eq!(
+        (lab.world.resource("server/web")["state"].clone(), lab.world.added("Images").len()),
+        (json!("failed"), 0)
+    );
+    std::fs::write(lab.server.path("needed"), "").unwrap();
+    lab.world.ok("retry TRIAL server/web");
+    assert_eq!((lab.world.status()["state"].clone(), lab.world.added("Images").len()), (json!("ready"), 1));
+}
+
+#[test]
+fn a_server_is_scrubbed_of_its_keys_before_it_becomes_an_image() {
+    let mut lab = Lab::new();
+    // The server only records the command that would wipe it.
+    let guard = "case $SSH_ORIGINAL_COMMAND in *ssh_host_*) echo \"$SSH_ORIGINAL_COMMAND\" >$HOME/scrub;; *) eval \"$SSH_ORIGINAL_COMMAND\";; esac";
+    lab.server.restart_with_a_new_host_key(&format!("ForceCommand {guard}"));
+    lab.deploy_groomed(&lab.groomed("- ping:", "create_image: {image_then_destroy: true}", "")).exits(0);
+    assert!(lab.server.read("scrub").contains("/var/lib/cloud/instances"));
+    assert_eq!((lab.world.added("Images").len(), lab.world.added("Instances").len()), (1, 1));
+    lab.world.assert_settled();
+}
+
+#[test]
+fn a_missing_role_is_fetched_once_and_a_slow_play_times_out() {
+    let mut lab = Lab::new();
+    let galaxy = "#!/bin/sh\necho \"$6\" >>\"$HOME/fetched\"; mkdir -p \"$4/$6/tasks\"; echo '- pause: {minutes: 9}' >\"$4/$6/tasks/main.yml\"";
+    lab.world.write("bin/ansible-galaxy", galaxy);
+    lab.world.run_shell("chmod +x bin/ansible-galaxy").exits(0);
+    let path = format!("{}:/usr/bin:/bin", lab.world.path("bin").display());
+    lab.world.set("PATH", path);
+    let basket = lab.groomed("", "groomer_timeout: 5", "").replace("[app]", "[acme.slow]");
+    lab.deploy_groomed(&basket).exits(1).says("passed its `groomer_timeout`");
+    lab.world.run("retry TRIAL").exits(1);
+    assert_eq!(std::fs::read_to_string(lab.world.path("fetched")).unwrap(), "acme.slow\n");
+}
+
+#[test]
+fn hostile_names_and_values_stay_text() {
+    const HOSTILE: &str = "{{ lookup('pipe', 'touch owned') }} {% raw %} $(id) `id` \"quoted\" \\ ü\n\u{1b}[2J";
+    let mut lab = Lab::new();
+    let home = lab.world.path("a home; $(touch owned) %h 'x'");
+    lab.world.set("MUDECK_HOME", home.display());
+    let tasks = "- copy: {dest: '{{ out }}seen', content: '{{ [mu.value, mu_vaults[mu_name].secrets.value, mu.keyed | list | first, mu_parameters.given] | to_json }}'}";
+    let value = json!(HOSTILE);
+    let basket = lab.groomed(
+        tasks,
+        &format!("groomer_variables: {{value: {value}, keyed: {{{value}: 1}}}}, secrets: {{value: {value}}}"),
+        "",
+    );
+    lab.deploy_groomed(&format!("parameters: [{{name: given, default: '{{{{ 6 * 7 }}}}'}}]\n{basket}")).exits(0);
+    assert_eq!(
+        serde_json::from_str::<Json>(&lab.server.read("seen")).unwrap(),
+        json!([HOSTILE, HOSTILE, HOSTILE, "{{ 6 * 7 }}"])
+    );
+    lab.world.ok("ssh TRIAL web -- true");
+    assert!(!lab.world.path("owned").exists() && home.join("deploys/TRIAL/known_hosts").metadata().unwrap().len() > 0);
+
+    for (keys, complaint) in [
+        ("ssh_user: \"x\\n  ProxyCommand id\"", "a login name"),
+        ("run_list: ['{{ 7 }}']", "the name of an Ansible role"),
+        ("run_list: [app], ansible_vars: {'{{ x }}': 1}", "cannot name an Ansible variable"),
+        ("vpc: {id: vpc-1, nat_host_id: i-1, nat_ssh_key: ../../x}", "a file's name"),
+    ] {
+        lab.world.basket(&format!("servers: [{{name: web, size: t3.micro, {keys}}}]"));
+        lab.world.run("check basket.yaml").exits(2).says(complaint);
+    }
+    lab.world.run("secret get TRIAL ../id_ed25519").exits(1).says("a secret's name is");
+}
+
+#[test]
+fn a_groom_that_could_not_happen_fails_at_the_plan() {
+    let mut lab = Lab::new();
+    let basket = lab.groomed("- ping:", "", "");
+    let closed = basket.replace("[us-east-1a]", "[us-east-1a], create_bastion: false");
+    lab.world.deploy(&closed, "").exits(2).says("there is no way in");
+    lab.world.run_shell("mkdir bin && ln -s /usr/bin/ssh bin/").exits(0);
+    let path = lab.world.path("bin");
+    lab.world.set("PATH", path.display());
+    lab.world.deploy(&basket, "").exits(2).says("apt install ansible-core");
+    assert_eq!(lab.world.cloud.writes(0), [""; 0]);
+}
+
+#[test]
+fn the_route_is_direct_from_inside_else_by_the_named_host_or_by_ssm() {
+    let mut lab = Lab::up("");
+    let (vpc, hop) = (lab.world.id("vpc/main"), lab.world.id("server/main-natstion"));
+    let guest = format!(
+        "appname: guest\nservers: [{{name: app, size: t3.micro, vpc: {{id: {vpc}, subnet_pref: private, nat_host_id: {hop}}}}}]"
+    );
+    lab.world.write("guest.yaml", guest);
+    lab.world.ok("deploy guest.yaml --id GUEST --yes");
+    lab.world.write("guest_config", lab.hop.entry(&format!("GUEST-VIA-{hop}")) + &lab.server.entry("GUEST-APP"));
+    let config = lab.world.ok("ssh-config GUEST --ssh-config guest_config").out;
+    assert!(
+        config.contains(&format!("ProxyJump GUEST-VIA-{hop}"))
+            && config.contains("TRIAL/keys/id_ed25519")
+            && config.contains("GUEST/keys/id_ed25519"),
+        "{config}"
+    );
+    let admitted = format!("{}/32", lab.world.output("server/main-natstion", "private_ip"));
+    assert!(lab.world.cloud.ask("ec2:DescribeSecurityGroups", json!({})).to_string().contains(&admitted));
+
+    lab.world.set("MUDECK_INSTANCE_ID", hop);
+    assert!(!lab.world.ok("ssh-config TRIAL").out.contains("ProxyJump"));
+    lab.world.write(".config/mudeck/settings.yaml", "ssh_route: ssm");
+    lab.world.ok("ssh-config TRIAL").says(&format!(
+        "ProxyCommand aws ssm start-session --target {} --region us-east-1",
+        lab.world.id("server/web")
+    ));
+}

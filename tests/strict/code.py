@@ -1,0 +1,32 @@
+"""A function's code, at an address that can really be fetched."""
+
+import io
+import zipfile
+
+from moto.awslambda.models import lambda_backends
+
+from .cloud import Cloud
+from .layer import Layer
+from .wire import Call, Data, Forward
+
+
+def zipped(files: dict[str, str]) -> bytes:
+    """For the tests' own client, whose calls come as JSON."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return buffer.getvalue()
+
+
+class Code(Layer):
+    def __init__(self, cloud: Cloud) -> None:
+        super().__init__(cloud)
+        self.archives: dict[str, bytes] = {}
+
+    def lambda_get_function(self, call: Call, forward: Forward) -> Data:
+        found = forward(call)
+        name = found["Configuration"]["FunctionName"]
+        self.archives[name] = lambda_backends[self.cloud.id][call.region].get_function(name).code_bytes
+        found["Code"]["Location"] = f"http://{call.request.host}/_code/{name}"
+        return found
