@@ -195,4 +195,4 @@ alarms:
       ComparisonOperator: GreaterThanThreshold, Dimensions: [{Name: QueueName, Value: jobs}], AlarmActions: [=/1/TopicArn], OKActions: [=/1/TopicArn]}
   look: [[cloudwatch:DescribeAlarms, {}]]
   same: Namespace MetricName Statistic Period EvaluationPeriods Threshold ComparisonOperator Name
-  says: ["{cloud_class: msg_queue, name: jobs}", "notification_group: pager"]
+  says: ["{name: jobs, cloud_class: msg_queue}", "notification_group: pager"]

@@ -41,6 +41,12 @@ fn only_deploy(world: &World) -> String {
     text(&world.ok("list --json").json()["deploys"][0]["deploy_id"]).to_owned()
 }
 
+/// An image has another id in each region.
+fn stock_image(world: &World) -> String {
+    let name = "/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64";
+    text(&world.cloud.ask("ssm:GetParameter", json!({"Name": name}))["Parameter"]["Value"]).to_owned()
+}
+
 fn round_trip(case: &Json) {
     let (world, flags) = (World::new(), case["flags"].as_str().unwrap_or_default());
     call_each(&world, &case["make"]);
@@ -53,7 +59,8 @@ fn round_trip(case: &Json) {
 
     let mut elsewhere = World::new();
     elsewhere.cloud.region = "us-west-2";
-    world.write("mu.yaml", basket.replace("region: us-east-1", "region: us-west-2"));
+    let moved = basket.replace("region: us-east-1", "region: us-west-2");
+    world.write("mu.yaml", moved.replace(&stock_image(&world), &stock_image(&elsewhere)));
     elsewhere.ok(&format!("deploy {} --id TRIAL --yes", world.path("mu.yaml").display()));
     assert!(!original.is_empty());
     assert_eq!(view(&elsewhere, case), original);

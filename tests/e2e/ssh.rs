@@ -228,13 +228,15 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
     assert_eq!(lab.server.read("runs"), "run\n");
     world.ok("groom TRIAL --only server/web --yes");
     world.run_shell("echo by-hand-2 | \"$MUDECK\" secret set TRIAL db").exits(0);
-    world.groom_to(&basket.replace(&admins, ""), "").exits(0);
+    // The jump host is not groomed, so only a new one is without the key.
+    world.groom_to(&basket.replace(&admins, ""), "").exits(2).says("server/main-natstion can only be changed");
+    world.groom_to(&basket.replace(&admins, ""), "--allow-replace").exits(0);
     assert_eq!(lab.server.read("runs"), "run\nrun\nrun\n");
     assert!(
         lab.server.read("settings").contains(" by-hand-2 ")
             && !lab.server.read(".ssh/authorized_keys").contains("mudeck-admin")
     );
-    world.assert_cleans_up();
+    world.assert_cleans_up_with_snapshots();
     assert!(!world.path("home/deploys/TRIAL/keys").exists());
 }
 
@@ -262,6 +264,9 @@ fn a_server_is_scrubbed_of_its_keys_before_it_becomes_an_image() {
     lab.deploy_groomed(&lab.groomed("- ping:", "create_image: {image_then_destroy: true}", "")).exits(0);
     assert!(lab.server.read("scrub").contains("/var/lib/cloud/instances"));
     assert_eq!((lab.world.added("Images").len(), lab.world.added("Instances").len()), (1, 1));
+    // Nothing needs the jump host now.
+    lab.world.ok("groom TRIAL --prune --yes");
+    assert_eq!((lab.world.added("Images").len(), lab.world.added("Instances").len()), (1, 0));
     lab.world.assert_settled();
 }
 

@@ -13,6 +13,7 @@ from botocore.awsrequest import AWSResponse
 from botocore.parsers import create_parser
 from moto.awslambda.models import LambdaFunction
 from moto.core.config import default_user_config
+from moto.elb.models import LoadBalancer
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from urllib3.response import HTTPResponse
 from werkzeug.test import Client
@@ -31,6 +32,8 @@ class Cloud:
         # moto would run functions in Docker.
         default_user_config["lambda"] = {"use_docker": False}
         patch.object(LambdaFunction, "_invoke_lambda", return_value=("{}", False, "")).start()
+        # moto allows a classic balancer 10 tags, where AWS's guide allows 50.
+        patch.object(LoadBalancer, "add_tag", lambda balancer, key, value: balancer.tags.update({key: value})).start()
         self.moto = Client(DomainDispatcherApplication(create_backend_app), use_cookies=False)
         self.session = botocore.session.get_session()
         self.session.register("before-send", self.send)

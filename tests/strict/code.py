@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from moto.awslambda.models import lambda_backends
+from moto.awslambda.utils import get_backend
 
 from .cloud import Cloud
 from .layer import Layer
@@ -27,6 +27,6 @@ class Code(Layer):
     def lambda_get_function(self, call: Call, forward: Forward) -> Data:
         found = forward(call)
         name = found["Configuration"]["FunctionName"]
-        self.archives[name] = lambda_backends[self.cloud.id][call.region].get_function(name).code_bytes
+        self.archives[name] = get_backend(self.cloud.id, call.region).get_function(name).code_bytes
         found["Code"]["Location"] = f"http://{call.request.host}/_code/{name}"
         return found

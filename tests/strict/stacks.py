@@ -2,10 +2,13 @@
 
 import json
 import time
+from contextlib import nullcontext
 from datetime import UTC, datetime
+from unittest.mock import patch
 
 from botocore.exceptions import ClientError
 from moto.cloudformation.models import cloudformation_backends
+from moto.cloudformation.responses import CloudFormationResponse
 
 from .cloud import ACCOUNT, Cloud
 from .layer import Layer, refuse_if
@@ -35,11 +38,14 @@ class Stacks(Layer):
         return result
 
     def cloudformation_create_change_set(self, call: Call, _: Forward) -> Data:
-        """AWS takes a stack's id or its name; moto, only the name."""
-        call.params["StackName"] = self.ask(call, "DescribeStacks")["Stacks"][0]["StackName"]
+        """Unlike moto, AWS takes a stack's id for its name, and new tags for a change."""
+        stack = self.ask(call, "DescribeStacks")["Stacks"][0]
+        call.params["StackName"] = stack["StackName"]
         names = [each["ChangeSetName"] for each in self.ask(call, "ListChangeSets")["Summaries"]]
         refuse_if(call.params["ChangeSetName"] in names, "AlreadyExistsException", "the change set exists")
-        return self.cloud.ask("cloudformation", call.region, "CreateChangeSet", **call.params)
+        is_retagged = any(tag not in stack.get("Tags", []) for tag in call.params.get("Tags", []))
+        with patch.object(CloudFormationResponse, "_validate_different_update") if is_retagged else nullcontext():
+            return self.cloud.ask("cloudformation", call.region, "CreateChangeSet", **call.params)
 
     def cloudformation_delete_change_set(self, call: Call, _: Forward) -> Data | None:
         names = [each["ChangeSetName"] for each in self.ask(call, "ListChangeSets")["Summaries"]]
@@ -49,7 +55,12 @@ class Stacks(Layer):
         refuse_if(call.params["ClientRequestToken"] in self.tokens, "TokenAlreadyExistsException", "")
         self.tokens.add(call.params["ClientRequestToken"])
         self.begin(call.params["StackName"], "UPDATE_IN_PROGRESS", "UPDATE_ROLLBACK_COMPLETE")
-        return {} if self.causes[call.params["StackName"]] else None
+        if self.causes[call.params["StackName"]]:
+            return {}
+        for each in cloudformation_backends[ACCOUNT][call.region].change_sets.values():
+            if each.change_set_name == call.params["ChangeSetName"] and each.tags:
+                each.stack.tags = each.tags
+        return None
 
     def cloudformation_delete_stack(self, call: Call, forward: Forward) -> Data:
         self.states.pop(call.params["StackName"], None)
