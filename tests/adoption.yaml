@@ -185,7 +185,7 @@ functions:
   - [lambda:CreateEventSourceMapping, {FunctionName: worker, EventSourceArn: "arn:aws:sqs:us-east-1:123456789012:jobs"}]
   look: [[lambda:ListFunctions, {}], [lambda:ListEventSourceMappings, {}]]
   same: Runtime Handler MemorySize Timeout CodeSha256 MODE BatchSize
-  says: ['"{{msg_queue/jobs}}"', "role: runner", "{service: sqs, name: jobs}"]
+  says: ['"{{msg_queue/jobs}}"', "role: runner", "{name: jobs, service: sqs}"]
 alarms:
   make:
   - [sqs:CreateQueue, {QueueName: jobs}]

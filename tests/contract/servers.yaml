@@ -6,7 +6,7 @@ servers:
   storage: [{size: 1}]
   run_list: [base]
   secrets: {token: contract-token}
-- name: mould
+- name: windows
   size: t3.micro
   platform: windows
   create_image: {image_then_destroy: true}

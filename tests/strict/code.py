@@ -1,4 +1,4 @@
-"""A function's code, at an address that can really be fetched."""
+"""A function's code, at an address that can really be fetched, and its mappings."""
 
 import io
 import zipfile
@@ -30,3 +30,14 @@ class Code(Layer):
         self.archives[name] = get_backend(self.cloud.id, call.region).get_function(name).code_bytes
         found["Code"]["Location"] = f"http://{call.request.host}/_code/{name}"
         return found
+
+    def lambda_list_event_source_mappings(self, call: Call, _: Forward) -> Data | None:
+        """AWS finds a function's mappings by its name; moto, only as each was spelt when it was made."""
+        if "FunctionName" not in call.params:
+            return None
+        name = call.params["FunctionName"].split(":function:")[-1]
+        source = {key: value for key, value in call.params.items() if key == "EventSourceArn"}
+        listed = self.cloud.ask("lambda", call.region, "ListEventSourceMappings", **source).get(
+            "EventSourceMappings", []
+        )
+        return {"EventSourceMappings": [each for each in listed if each["FunctionArn"].split(":function:")[-1] == name]}

@@ -2,12 +2,12 @@
 
 import json
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from unittest.mock import patch
 
 from botocore.exceptions import ClientError
-from moto.cloudformation.models import cloudformation_backends
+from moto.cloudformation.models import Stack, cloudformation_backends
 from moto.cloudformation.responses import CloudFormationResponse
 
 from .cloud import ACCOUNT, Cloud
@@ -44,7 +44,10 @@ class Stacks(Layer):
         names = [each["ChangeSetName"] for each in self.ask(call, "ListChangeSets")["Summaries"]]
         refuse_if(call.params["ChangeSetName"] in names, "AlreadyExistsException", "the change set exists")
         is_retagged = any(tag not in stack.get("Tags", []) for tag in call.params.get("Tags", []))
-        with patch.object(CloudFormationResponse, "_validate_different_update") if is_retagged else nullcontext():
+        with ExitStack() as patches:
+            if is_retagged:
+                patches.enter_context(patch.object(CloudFormationResponse, "_validate_different_update"))
+                patches.enter_context(patch.object(Stack, "has_template", return_value=False))
             return self.cloud.ask("cloudformation", call.region, "CreateChangeSet", **call.params)
 
     def cloudformation_delete_change_set(self, call: Call, _: Forward) -> Data | None:

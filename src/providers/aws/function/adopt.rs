@@ -11,16 +11,24 @@ pub struct Functions;
 
 /// A value that is another adopted resource's name, URL or ARN follows that resource into a new deploy.
 fn variable(writer: &Writer, value: &str, function: &Object) -> String {
+    let by_name = || {
+        let is_namesake = |other: &&Object| other.site == function.site && other.seen.get("name") == value;
+        let namesakes = writer.inventory.objects.iter().filter(|other| other.is_resource).filter(is_namesake);
+        let [other] = namesakes.collect::<Vec<_>>()[..] else { return None };
+        Some((other, writer.name_of(other).filter(|_| !value.is_empty())?))
+    };
     let followed =
-        writer.sibling(value, function).filter(|(other, _)| other.place != function.place).and_then(|(other, name)| {
-            let output =
-                ["name", "url", "arn", "endpoint"].into_iter().find(|output| other.seen.get(output) == value)?;
-            Some(format!(
-                "{{{{{}/{name}{}}}}}",
-                other.of_type.singular,
-                if output == "name" { String::new() } else { format!(".{output}") }
-            ))
-        });
+        writer.sibling(value, function).or_else(by_name).filter(|(other, _)| other.place != function.place).and_then(
+            |(other, name)| {
+                let output =
+                    ["name", "url", "arn", "endpoint"].into_iter().find(|output| other.seen.get(output) == value)?;
+                Some(format!(
+                    "{{{{{}/{name}{}}}}}",
+                    other.of_type.singular,
+                    if output == "name" { String::new() } else { format!(".{output}") }
+                ))
+            },
+        );
     followed.unwrap_or(value.to_owned())
 }
 
