@@ -10,7 +10,7 @@ aws.elastic_ip: *retagged
 aws.security_group: *retagged
 aws.key_pair:
   spoil: [ec2:DeleteKeyPair, {KeyName: =/name}]
-  look: [ec2:DescribeKeyPairs, {}]
+  look: [ec2:DescribeKeyPairs, {Filters: [{Name: key-name, Values: [=/name]}]}]
   for: =/name
 aws.vpc:
   spoil: [ec2:ModifyVpcAttribute, {VpcId: =/id, EnableDnsHostnames: {Value: false}}]
