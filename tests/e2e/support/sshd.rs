@@ -63,7 +63,9 @@ impl Sshd {
         std::fs::create_dir_all("/run/sshd").ok();
         let mut command = Command::new("/usr/sbin/sshd");
         command.arg("-D").arg("-f").arg(self.path("config")).arg("-E").arg(self.path("log")).stdin(Stdio::null());
-        self.process = Some(command.spawn().expect("sshd is missing; run the tests with tests/run"));
+        self.process = Some(
+            command.spawn().unwrap_or_else(|error| panic!("cannot start sshd, which tests/run installs: {error}")),
+        );
         assert!(eventually(|| TcpStream::connect(("127.0.0.1", self.port)).is_ok()), "{}", self.read("log"));
     }
 
