@@ -27,6 +27,8 @@ pub struct Inputs {
     /// The region came from `-r`, and so outranks the region of a resource's profile.
     pub region_given: bool,
     pub profile: Option<String>,
+    /// The Google project of resources that name none.
+    pub project: String,
     /// Asked once, and only for a basket whose templates use them.
     pub facts: Option<super::CloudFacts>,
     /// The values that parameters took from stacks at the last plan.

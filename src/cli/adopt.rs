@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use regex::{Regex, RegexBuilder};
 use serde_json::{Value as Json, json};
 
+use super::clouds::Clouds;
 use super::globals::Globals;
 use super::output;
 use super::running::{Attendance, Preview};
@@ -15,7 +16,6 @@ use crate::failure::{DONE, FAILED, usage};
 use crate::model::Action;
 use crate::providers::adoption::Inventory;
 use crate::queries::adopt::{self, Draft, Selection, Style, parse_appname};
-use crate::queries::discover::Range;
 use crate::queries::take_over::{Takeover, baseline, compare};
 use crate::report::{Line, change_lines};
 use crate::status::{DeployState, listings};
@@ -31,7 +31,7 @@ enum Grouping {
 }
 
 const GROUPS: [(&str, &[&str]); 3] =
-    [("people", &["role"]), ("network", &["vpc", "firewall_rule", "dnszone"]), ("storage", &["bucket"])];
+    [("people", &["role", "user"]), ("network", &["vpc", "firewall_rule", "dnszone"]), ("storage", &["bucket"])];
 
 #[derive(Args)]
 pub struct Adopt {
@@ -47,6 +47,8 @@ pub struct Adopt {
     /// Look in these regions, or `all` [default: the current one]
     #[arg(long, value_delimiter = ',', num_args = 1..)]
     regions: Vec<String>,
+    #[command(flatten)]
+    clouds: Clouds,
     /// Only names that match this regular expression, in any letter case
     #[arg(long, value_parser = parse_pattern)]
     pattern: Option<Regex>,
@@ -92,7 +94,7 @@ impl Adopt {
 
     /// What --diff must repeat, which it does by itself if it is given none of it.
     fn flags(&self) -> Json {
-        json!({"types": self.types, "regions": self.regions, "pattern": self.pattern.as_ref().map(Regex::as_str), "tag": self.tag, "rows": self.rows})
+        json!({"types": self.types, "regions": self.regions, "pattern": self.pattern.as_ref().map(Regex::as_str), "tag": self.tag, "rows": self.rows, "clouds": self.clouds})
     }
 
     fn recall(&mut self, flags: &Json) -> Result<()> {
@@ -102,6 +104,9 @@ impl Adopt {
             }
         }
         self.pattern = self.pattern.take().or(flags["pattern"].as_str().map(parse_pattern).transpose()?);
+        if !self.clouds.is_given() {
+            self.clouds = serde_json::from_value(flags["clouds"].clone()).unwrap_or_default();
+        }
         self.rows |= flags["rows"] == true;
         Ok(())
     }
@@ -157,7 +162,7 @@ impl Adopt {
             ),
             _ => {}
         }
-        let range = Range::new(self.regions.clone(), &globals.inputs(true).await.region, self.types.clone())?;
+        let range = self.clouds.range(globals, self.regions.clone(), self.types.clone()).await?;
         self.regions.clone_from(&range.regions);
         let tags = self
             .tag
@@ -176,7 +181,7 @@ impl Adopt {
         let (chosen, warnings) = adopt::select(&inventory, &selection)?;
         warn(&warnings);
         if chosen.is_empty() && !compares {
-            anyhow::bail!("there is nothing to adopt in {} that matches", self.regions.join(", "));
+            anyhow::bail!("there is nothing to adopt in {} that matches", selection.range);
         }
         let mut status = if inventory.gaps.is_empty() { DONE } else { FAILED };
         for (group, saved) in self.groups().into_iter().zip(saved) {

@@ -1,12 +1,13 @@
 use anyhow::Result;
 use clap::Args;
 
+use super::clouds::Clouds;
 use super::globals::Globals;
 use super::running::{Attendance, Preview};
 use crate::engine::plan::CleanupScope;
 use crate::failure::usage;
-use crate::model::{Consent, parse_deploy_id};
-use crate::queries::discover::Range;
+use crate::model::{Consent, Site, parse_deploy_id};
+use crate::queries::range::Range;
 use crate::queries::{CleanupRequest, Request};
 use crate::status::Listing;
 
@@ -48,11 +49,13 @@ pub struct Cleanup {
     #[arg(long, value_delimiter = ',', num_args = 1..)]
     types: Vec<String>,
     #[command(flatten)]
+    clouds: Clouds,
+    #[command(flatten)]
     attendance: Attendance,
 }
 
 impl Cleanup {
-    pub async fn run(self, globals: &Globals) -> Result<u8> {
+    pub async fn run(mut self, globals: &Globals) -> Result<u8> {
         let folder = match (globals.find(&self.deploy), parse_deploy_id(&self.deploy)) {
             (Err(_), Ok(id))
                 if !self.skipcloud && !globals.home()?.deploys()?.iter().any(|other| other.id.starts_with(&id)) =>
@@ -66,9 +69,15 @@ impl Cleanup {
             return Err(usage(format!("with --yes, cleanup takes only the whole id: {}", folder.id)));
         }
         let Listing { regions: recorded, revision, .. } = Listing::read(&folder)?;
-        let searched = if self.regions.is_empty() { recorded.clone() } else { self.regions.clone() };
+        let on_aws = recorded.iter().filter(|region| !Site::is_google_region(region) && *region != Site::GLOBAL);
+        let searched = if self.regions.is_empty() { on_aws.cloned().collect() } else { self.regions.clone() };
         let range = if revision == 0 {
-            Range::new(searched, &globals.inputs(true).await.region, self.types)?
+            self.clouds.range(globals, searched, self.types).await?
+        } else if self.clouds.is_given() {
+            return Err(usage(format!(
+                "--clouds and --project are for a deploy with no record, and {} has one",
+                folder.id
+            )));
         } else {
             Range::default()
         };

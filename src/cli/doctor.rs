@@ -11,15 +11,29 @@ use super::output;
 use crate::engine::{Context, Session};
 use crate::failure::{DONE, FAILED};
 use crate::model::Site;
-use crate::providers::aws::support::Aws;
+use crate::providers::clouds;
+use crate::providers::google::support::credentials::default_project;
 use crate::report::{Line, table};
 
 pub async fn run(globals: &Globals) -> Result<u8> {
     let region = Some(globals.inputs(true).await.region).filter(|region| !region.is_empty());
+    let project = Some(default_project(false)).filter(|project| !project.is_empty() && !globals.sandbox);
+    let google = match project {
+        Some(project) => {
+            Some(credentials(globals, Site::google(&project)).await.map(|who| format!("{who}, in {project}")))
+        }
+        None => None,
+    };
+    // Either cloud is enough.
+    let needs_aws = !matches!(google, Some(Ok(_)));
     // Each with whether a deploy needs it.
     let checks = [
-        ("credentials", true, credentials(globals, region.as_deref().unwrap_or("us-east-1")).await),
-        ("region", true, region.context("none is set; pass --region, set AWS_REGION, or give the profile one")),
+        (
+            "credentials",
+            needs_aws,
+            credentials(globals, Site::aws(region.as_deref().unwrap_or("us-east-1"), None)).await,
+        ),
+        ("region", needs_aws, region.context("none is set; pass --region, set AWS_REGION, or give the profile one")),
         ("home folder", true, home(globals)),
         ("terminal", false, terminal()),
         (
@@ -32,13 +46,14 @@ pub async fn run(globals: &Globals) -> Result<u8> {
         ("ansible", false, program("ansible-playbook")),
         ("settings", false, crate::store::Settings::load().map(|_| "no mistake".to_owned())),
     ];
-    let rows = checks.each_ref().map(|(name, is_needed, found)| match found {
-        Ok(message) => (*name, "ok", message.clone()),
-        Err(error) => (*name, if *is_needed { "failed" } else { "warning" }, format!("{error:#}")),
-    });
+    let row = |(name, is_needed, found): (&'static str, bool, Result<String>)| match found {
+        Ok(message) => (name, "ok", message),
+        Err(error) => (name, if is_needed { "failed" } else { "warning" }, format!("{error:#}")),
+    };
+    let rows: Vec<_> = checks.into_iter().chain(google.map(|found| ("google", false, found))).map(row).collect();
     if globals.json {
         output::json(
-            &json!({"checks": rows.each_ref().map(|(name, state, message)| json!({"name": name, "state": state, "message": message}))}),
+            &json!({"checks": rows.iter().map(|(name, state, message)| json!({"name": name, "state": state, "message": message})).collect::<Vec<_>>()}),
         );
     } else {
         output::result(table(
@@ -48,10 +63,9 @@ pub async fn run(globals: &Globals) -> Result<u8> {
     Ok(if rows.iter().any(|(_, state, _)| *state == "failed") { FAILED } else { DONE })
 }
 
-async fn credentials(globals: &Globals, region: &str) -> Result<String> {
+async fn credentials(globals: &Globals, site: Site) -> Result<String> {
     let session = Arc::new(Session::new(globals.access()?, Default::default(), Default::default()));
-    let cx = Context::query(&session, &Site { cloud: "AWS".into(), region: region.into(), profile: None });
-    Ok(Aws::connect(&cx).await?.identity().to_owned())
+    Ok(clouds::identify(&Context::query(&session, &site)).await?.caller)
 }
 
 fn home(globals: &Globals) -> Result<String> {

@@ -11,6 +11,7 @@ use crate::console::{self, Opening, Surroundings};
 use crate::engine::Access;
 use crate::failure::usage;
 use crate::providers::aws::support::regions;
+use crate::providers::google::support::credentials::default_project;
 use crate::status::find_deploy;
 use crate::store::{DeployFolder, Home};
 use crate::{providers, sandbox};
@@ -18,7 +19,7 @@ use crate::{providers, sandbox};
 #[derive(Args)]
 #[command(next_help_heading = "Everywhere")]
 pub struct Globals {
-    /// Use the local emulator instead of AWS
+    /// Use the local emulator instead of a cloud
     #[arg(long, global = true)]
     pub sandbox: bool,
     /// Where deploys are stored [default: the XDG state folder]
@@ -59,7 +60,8 @@ impl Globals {
     /// Starts the emulator, if this is the sandbox and it is not running.
     pub fn access(&self) -> Result<Access> {
         let home = self.home()?;
-        let sandbox = self.sandbox.then(|| sandbox::start(&home)).transpose()?.map(|emulator| emulator.url());
+        let sandbox =
+            self.sandbox.then(|| sandbox::start(&home, &sandbox::MOTO)).transpose()?.map(|emulator| emulator.url());
         let found = |path: &PathBuf| {
             path.canonicalize().map_err(|error| usage(format!("cannot read {}: {error}", path.display())))
         };
@@ -86,7 +88,14 @@ impl Globals {
             None => regions::configured(profile).await,
         };
         let (region, region_given) = (region.unwrap_or_default(), self.region.is_some());
-        Inputs { environment: "dev".into(), region, region_given, profile: self.profile.clone(), ..Inputs::default() }
+        Inputs {
+            environment: "dev".into(),
+            region,
+            region_given,
+            profile: self.profile.clone(),
+            project: default_project(self.sandbox),
+            ..Inputs::default()
+        }
     }
 
     /// What a later command must repeat to find the same deploy.

@@ -15,10 +15,11 @@ macro_rules! example {
 
 type Example = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
 
-const EXAMPLES: [Example; 3] = [
+const EXAMPLES: [Example; 4] = [
     example!("shop", "parts/boot.sh"),
     example!("three-tier", "parts/serve.sh"),
     example!("serverless", "parts/intake/filer.py", "parts/site/index.html", "parts/site/error.html"),
+    example!("two-clouds", "parts/relay/main.py", "parts/site/index.html", "parts/site/error.html"),
 ];
 
 #[derive(Args)]
@@ -52,10 +53,13 @@ impl Init {
             written.with_context(|| format!("cannot write {}", path.display()))?;
             output::result([Line::plain(format!("Wrote {}", path.display()))]);
         }
-        output::result([Line::plain(format!(
-            "Try it with no AWS account: mudeck deploy {} --sandbox",
-            self.basket.display()
-        ))]);
+        let next = match self.basket.display() {
+            path if basket.contains("cloud: Google") => {
+                format!("See its plan: mudeck deploy {path} -p project=YOURS --noop")
+            }
+            path => format!("Try it with no AWS account: mudeck deploy {path} --sandbox"),
+        };
+        output::result([Line::plain(next)]);
         Ok(DONE)
     }
 }

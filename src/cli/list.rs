@@ -4,12 +4,13 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
+use super::clouds::Clouds;
 use super::globals::Globals;
 use super::output;
 use crate::basket::parse_duration;
 use crate::clock::{Time, since};
 use crate::failure::{DONE, FAILED};
-use crate::queries::discover::{Range, discover};
+use crate::queries::discover::discover;
 use crate::report::{Line, table};
 use crate::status::{DeployState, Listing, listings};
 
@@ -24,6 +25,8 @@ pub struct List {
     /// Search only these types
     #[arg(long, value_delimiter = ',', num_args = 1.., requires = "discover")]
     types: Vec<String>,
+    #[command(flatten)]
+    clouds: Clouds,
     /// Only those that are still up after their --ttl
     #[arg(long)]
     expired: bool,
@@ -33,10 +36,10 @@ pub struct List {
 }
 
 impl List {
-    pub async fn run(self, globals: &Globals) -> Result<u8> {
+    pub async fn run(mut self, globals: &Globals) -> Result<u8> {
         let (mut deploys, mut gaps) = (listings(&globals.home()?)?, Vec::new());
-        if self.discover {
-            let range = Range::new(self.regions, &globals.inputs(true).await.region, self.types)?;
+        if self.discover || self.clouds.is_given() {
+            let range = self.clouds.range(globals, self.regions, self.types).await?;
             let (found, failures) = discover(&globals.access()?, &range, &drop).await?;
             let is_known = |found: &Listing| {
                 deploys.iter().any(|own| own.deploy_id == found.deploy_id && own.owner == found.owner)

@@ -3,6 +3,7 @@
 mod adopt;
 mod check;
 mod cleanup;
+mod clouds;
 mod deploy;
 mod doctor;
 mod globals;

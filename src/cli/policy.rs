@@ -5,6 +5,7 @@ use super::check::Check;
 use super::globals::Globals;
 use super::output;
 use crate::failure::DONE;
+use crate::model::Site;
 use crate::providers::{CATALOGUE, kind};
 use crate::queries::check::verdict;
 
@@ -14,9 +15,13 @@ const ALWAYS: [&str; 2] = ["sts:GetCallerIdentity", "ec2:DescribeInstances"];
 pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
     let mut compiled = basket.compile(globals).await?;
     output::progress_text(&verdict(&compiled)?.to_string());
+    if compiled.parts.iter().any(|part| part.site.is_google()) {
+        output::progress_text("note: this policy is for AWS; docs/google.md lists the roles for Google Cloud\n");
+    }
     let of_kinds = compiled
         .parts
         .iter()
+        .filter(|part| !part.site.is_google())
         .filter_map(|part| kind(&part.kind))
         .flat_map(|kind| kind.traits().permissions.split_whitespace());
     compiled
@@ -34,7 +39,14 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
     let searching = CATALOGUE
         .entries
         .iter()
-        .filter(|entry| !compiled.expanded[entry.plural].is_null())
+        .filter(|entry| {
+            entry.definition.cloud == Site::AWS
+                && compiled.expanded[entry.plural]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .any(|spec| spec["cloud"] == Site::AWS)
+        })
         .flat_map(|entry| entry.definition.adopter.permissions().split_whitespace());
     compiled.permissions.extend(searching);
     let statement = json!({"Sid": "Mudeck", "Effect": "Allow", "Action": compiled.permissions, "Resource": "*"});

@@ -6,7 +6,7 @@ use super::globals::Globals;
 use super::output;
 use crate::failure::{DONE, FAILED};
 use crate::report::Line;
-use crate::sandbox::{self, Emulator};
+use crate::sandbox::{self, DRONGO, Emulator, MOTO};
 use crate::store::Home;
 
 #[derive(Subcommand)]
@@ -25,14 +25,14 @@ impl Sandbox {
     pub fn run(self, globals: &Globals) -> Result<u8> {
         let home = Home::find(globals.home.as_deref(), true)?;
         match self {
-            Self::Start => show(globals, Some(&sandbox::start(&home)?)),
+            Self::Start => show(globals, Some(&sandbox::start(&home, &MOTO)?)),
             Self::Status => {
-                let emulator = sandbox::running(&home);
+                let emulator = sandbox::running(&home, &MOTO);
                 show(globals, emulator.as_ref());
                 return Ok(if emulator.is_some() { DONE } else { FAILED });
             }
             Self::Stop => {
-                if sandbox::stop(&home)? {
+                if sandbox::stop(&home, &DRONGO)? | sandbox::stop(&home, &MOTO)? {
                     output::progress_text(
                         "Its resources are gone. Its deploys are still listed: a groom builds one again, and a cleanup forgets it.\n",
                     );
@@ -40,7 +40,7 @@ impl Sandbox {
                 show(globals, None);
             }
             Self::Env => {
-                let variables = sandbox::running(&home)
+                let variables = sandbox::running(&home, &MOTO)
                     .context("the sandbox is not running; `mudeck sandbox start` starts it")?
                     .variables();
                 if globals.json {

@@ -2,10 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use serde_json::{Value as Json, json};
 
 use super::output;
 use crate::basket::json_schema;
 use crate::failure::DONE;
+use crate::model::Site;
 use crate::providers::CATALOGUE;
 use crate::report::reference;
 
@@ -16,6 +18,21 @@ pub struct Schema {
     markdown: Option<PathBuf>,
 }
 
+/// Widens one cloud's schema for a resource so that it takes another's too.
+fn admit(own: &mut Json, other: Json) {
+    for (name, rules) in other["properties"].as_object().into_iter().flatten() {
+        let known = &mut own["properties"][name];
+        if known.is_null() {
+            *known = rules.clone();
+        } else if known != rules {
+            *known = json!({"anyOf": [known.take(), rules]});
+        }
+    }
+    if let (Some(required), Some(also)) = (own["required"].as_array_mut(), other["required"].as_array()) {
+        required.retain(|name| also.contains(name));
+    }
+}
+
 impl Schema {
     pub fn run(self) -> Result<u8> {
         let Some(folder) = self.markdown else {
@@ -23,7 +40,9 @@ impl Schema {
             schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
             schema["title"] = "A mudeck basket".into();
             for entry in &CATALOGUE.entries {
-                schema["properties"][entry.plural]["x-mudeck-kinds"] =
+                let (property, is_aws) = (&mut schema["properties"][entry.plural], entry.definition.cloud == Site::AWS);
+                admit(&mut property["items"], json_schema(entry.shape()));
+                property[if is_aws { "x-mudeck-kinds" } else { "x-mudeck-google-kinds" }] =
                     entry.definition.kinds.iter().map(|kind| kind.traits().name).collect();
             }
             output::json(&schema);

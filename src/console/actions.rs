@@ -11,8 +11,8 @@ use super::prompt::{Prompt, Purpose};
 use crate::engine::plan::{CleanupScope, GroomScope};
 use crate::model::RunKind;
 use crate::queries::adopt::parse_appname;
-use crate::queries::discover::Range;
 use crate::queries::logs::{Origin, Source};
+use crate::queries::range::Range;
 use crate::queries::{CleanupRequest, GroomRequest, Request};
 use crate::report::{Tone, plan};
 
@@ -270,19 +270,7 @@ impl App {
             _ => Request::Cleanup(CleanupRequest {
                 id,
                 scope: CleanupScope { only, ..CleanupScope::default() },
-                range: Range {
-                    regions: status
-                        .ledger
-                        .run
-                        .approval
-                        .regions
-                        .iter()
-                        .chain([&self.inputs.region])
-                        .filter(|region| !region.is_empty())
-                        .cloned()
-                        .collect(),
-                    types: Vec::new(),
-                },
+                range: Range::around(&status.ledger.run.approval, &self.inputs.region),
                 ..CleanupRequest::default()
             }),
         };

@@ -144,7 +144,7 @@ impl App {
                 _ = self.logs.iter_mut().find(|pane| pane.ticket == ticket).map(|pane| pane.take(answer))
             }
             Message::RevisionOpened(id, Ok(revision)) => {
-                self.dialogs.push(Box::new(Editor::new(id, revision, self.is_sandbox, &mut self.outbox)))
+                self.dialogs.push(Box::new(Editor::new(id, *revision, self.is_sandbox, &mut self.outbox)))
             }
             Message::Started(Ok(id)) => {
                 self.attend(&id);

@@ -39,7 +39,7 @@ pub enum Message {
     Logged(Ticket, Answer<Vec<LogEvent>>),
     BasketsFound(Vec<String>),
     BasketOpened(Answer<(SavedFiles, Vec<Parameter>)>),
-    RevisionOpened(Arc<str>, Answer<Revision>),
+    RevisionOpened(Arc<str>, Answer<Box<Revision>>),
     Edited(Answer<String>),
     Started(Answer<String>),
     Said(Answer<String>),

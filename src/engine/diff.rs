@@ -33,6 +33,7 @@ impl Diff {
         };
         replaced_for("name", &record.asked_name, &part.name.first());
         replaced_for("region", &record.site.region, &part.site.region);
+        replaced_for("project", &record.site.project, &part.site.project);
         // A wanted null leaves the field to the cloud.
         for (field, to) in want.as_object().into_iter().flatten().filter(|(_, to)| !to.is_null()) {
             let is_fixed = traits.fixed.contains(&field.as_str());

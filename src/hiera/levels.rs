@@ -28,10 +28,7 @@ impl Levels {
             Default::default(),
             Default::default(),
         ));
-        Self {
-            cx: Context::query(&session, &Site { cloud: "AWS".into(), region, profile: None }),
-            parses_metadata: config.parses_metadata,
-        }
+        Self { cx: Context::query(&session, &Site::aws(region, None)), parses_metadata: config.parses_metadata }
     }
 
     /// What a level holds, or why it holds nothing. None if it is not this backend's.

@@ -1,6 +1,6 @@
 //! A part: one cloud object that the basket wants.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -17,9 +17,44 @@ pub struct Site {
     /// The basket's `credentials`. None means the caller's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
+    /// For a cloud whose credentials do not settle where things go.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub project: String,
 }
 
 impl Site {
+    pub const AWS: &str = "AWS";
+    pub const GOOGLE: &str = "Google";
+    /// The region of what is in none.
+    pub const GLOBAL: &str = "global";
+
+    pub fn aws(region: impl Into<String>, profile: Option<String>) -> Self {
+        Self { cloud: Self::AWS.into(), region: region.into(), profile, project: String::new() }
+    }
+
+    pub fn google(project: impl Into<String>) -> Self {
+        Self { cloud: Self::GOOGLE.into(), region: Self::GLOBAL.into(), profile: None, project: project.into() }
+    }
+
+    pub fn is_google(&self) -> bool {
+        self.cloud == Self::GOOGLE
+    }
+
+    /// Google writes `us-east1`, where AWS writes `us-east-1`.
+    pub fn is_google_region(region: &str) -> bool {
+        let stem = region.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        stem != region && !stem.ends_with('-')
+    }
+
+    /// The regions that a deploy is said to be in.
+    pub fn regions<'a>(sites: impl Iterator<Item = &'a Self>) -> Vec<String> {
+        let mut regions: BTreeSet<_> = sites.filter(|site| site.is_in_a_cloud()).map(|site| &*site.region).collect();
+        if regions.len() > 1 {
+            regions.remove(Self::GLOBAL);
+        }
+        regions.into_iter().map(str::to_owned).collect()
+    }
+
     /// False for what is only in the home folder.
     pub fn is_in_a_cloud(&self) -> bool {
         !self.cloud.is_empty()

@@ -59,6 +59,10 @@ impl Record {
         self.standing == Standing::Gone
     }
 
+    pub fn is_server(&self) -> bool {
+        self.address == self.resource && self.resource.starts_with("server/") && self.id.is_some()
+    }
+
     pub fn label(&self) -> &str {
         self.id.as_deref().unwrap_or(&self.name)
     }

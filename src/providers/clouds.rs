@@ -1,7 +1,9 @@
 //! What is asked of a cloud as a whole, whichever it is.
 
 use super::aws::support::{Aws, machine};
+use super::google::support::{self as google, Google};
 use crate::engine::{Context, Result};
+use crate::model::Site;
 
 pub struct Identity {
     /// The key of `account` among a deploy's accounts.
@@ -12,6 +14,11 @@ pub struct Identity {
 }
 
 pub async fn identify(cx: &Context) -> Result<Identity> {
+    if cx.site.is_google() {
+        let (google, project) = (Google::connect(cx).await?, cx.site.project.clone());
+        let (caller, custom_endpoint) = (google.caller().to_owned(), google.endpoint().map(str::to_owned));
+        return Ok(Identity { key: format!("Google {project}"), account: project, caller, custom_endpoint });
+    }
     let aws = Aws::connect(cx).await?;
     Ok(Identity {
         key: cx.site.profile.clone().unwrap_or_default(),
@@ -21,17 +28,11 @@ pub async fn identify(cx: &Context) -> Result<Identity> {
     })
 }
 
-pub fn is_loopback(endpoint: &str) -> bool {
-    let url = reqwest::Url::parse(endpoint).ok();
-    let host = url.as_ref().and_then(|url| url.host_str()).unwrap_or_default().trim_matches(['[', ']']);
-    let is_local = |ip: std::net::IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
-    host.parse().map_or_else(|_| host.split('.').any(|label| label == "localhost"), is_local)
-}
-
 /// The ids of this machine and of what it stands on, if it is at this site.
 pub async fn footing(cx: &Context) -> Result<Vec<String>> {
     match &*cx.site.cloud {
-        "AWS" => machine::footing(cx).await,
+        Site::AWS => machine::footing(cx).await,
+        Site::GOOGLE => google::machine::footing(cx).await,
         _ => Ok(Vec::new()),
     }
 }
@@ -39,10 +40,20 @@ pub async fn footing(cx: &Context) -> Result<Vec<String>> {
 /// The networks whose private addresses this machine can reach.
 pub async fn networks_in_reach(cx: &Context) -> Result<Vec<String>> {
     match &*cx.site.cloud {
-        "AWS" => Ok(machine::position(cx)
+        Site::AWS => Ok(machine::position(cx)
             .await?
             .map(|position| [position.peers, vec![position.network]].concat())
             .unwrap_or_default()),
+        Site::GOOGLE => Ok(google::machine::position(cx).await?.map(|(network, _)| network).into_iter().collect()),
         _ => Ok(Vec::new()),
+    }
+}
+
+/// The end of what a server has written to its serial port.
+pub async fn console_output(cx: &Context, server: &str) -> Result<String> {
+    if cx.site.is_google() {
+        google::machine::serial_port(&Google::connect(cx).await?, server, 1).await
+    } else {
+        super::aws::log::events::console_output(cx, server).await
     }
 }

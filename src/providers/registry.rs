@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::aws;
 use super::compile::{Catalogue, ResourceType};
+use super::{aws, google};
 use crate::engine::Kind;
 
 /// In the order in which they are expanded: a type may read what an earlier one publishes.
@@ -24,6 +24,13 @@ static TYPES: &[&ResourceType] = &[
     &aws::collection::TYPE,
     &aws::function::TYPE,
     &aws::alarm::TYPE,
+    &google::vpc::TYPE,
+    &google::firewall_rule::TYPE,
+    &google::user::TYPE,
+    &google::bucket::TYPE,
+    &google::server::TYPE,
+    &google::function::TYPE,
+    &google::container_cluster::TYPE,
 ];
 
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(TYPES));

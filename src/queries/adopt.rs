@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result};
 use regex::Regex;
 use serde_json::Value as Json;
 
-use super::discover::Range;
+use super::range::Range;
 use crate::engine::{Access, Context, Session};
 use crate::failure::usage;
 use crate::model::Deploy;

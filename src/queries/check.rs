@@ -1,12 +1,21 @@
 //! Compiles a basket with no network.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use crate::basket::{self, Inputs, Node, Report, SavedFiles};
 use crate::model::{Choices, Deploy};
 use crate::providers::aws::support::regions;
+use crate::providers::google::support::credentials::projects_of;
 use crate::providers::{CATALOGUE, Compiled, Setting, compile};
 use crate::store::{Revision, Settings};
+
+/// The `credentials` of the basket itself, and of its resources.
+fn credentials_named(basket: &Node) -> BTreeSet<&str> {
+    let resources = basket.entries().iter().flat_map(|entry| entry.node.items());
+    resources.chain([basket]).filter_map(|map| map.find("credentials")?.as_text()).collect()
+}
 
 /// Gathers what the basket itself says about where and what it is.
 pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Basket, Setting) {
@@ -20,12 +29,21 @@ pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Bask
         environment,
         ..Deploy::default()
     };
-    let profile_regions = regions::of_profiles(&root).await;
+    let credentials = credentials_named(&root);
+    let (profile_regions, key_projects) = (regions::of_profiles(&credentials).await, projects_of(&credentials));
     // A plan reports a settings file that cannot be used.
     let settings = Settings::load().unwrap_or_default();
     (
         basket,
-        Setting { settings, deploy, inputs: revision.inputs.clone(), choices, profile_regions, ..Setting::default() },
+        Setting {
+            settings,
+            deploy,
+            inputs: revision.inputs.clone(),
+            choices,
+            profile_regions,
+            key_projects,
+            ..Setting::default()
+        },
     )
 }
 
@@ -33,6 +51,9 @@ pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Bask
 pub async fn check(files: SavedFiles, mut inputs: Inputs, choices: Choices) -> Compiled {
     if inputs.region.is_empty() {
         inputs.region = "us-east-1".to_owned();
+    }
+    if inputs.project.is_empty() {
+        inputs.project = "unknown-project".to_owned();
     }
     let (basket, setting) = setting_for(&Revision { files, inputs, is_sealed: false }, choices).await;
     compile(basket, &CATALOGUE, &setting)

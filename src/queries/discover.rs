@@ -6,67 +6,17 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value as Json;
 
+use super::range::Range;
 use crate::clock::Time;
 use crate::engine::{Access, Context, Session, concealed};
-use crate::failure::usage;
 use crate::model::{Approval, Deploy, Record, Site, Standing, parse_deploy_id, tags};
 use crate::providers::adoption::{Inventory, Object, Purpose, Search, scan};
-use crate::providers::aws::support::regions;
-use crate::providers::{CATALOGUE, ResourceType, clouds};
+use crate::providers::clouds;
 use crate::status::Status;
-use crate::text::suggestion;
 
 /// What carries no tags, and is in nothing that does.
 pub const UNFINDABLE: &str = "without its record, mudeck cannot find what it added to others' objects: records in a reused zone, \
     statements in a bucket's policy, subscriptions to a topic, or where a trail delivered before";
-
-/// Where to look, and for what.
-#[derive(Clone, Debug, Default)]
-pub struct Range {
-    pub regions: Vec<String>,
-    /// Empty for all.
-    pub types: Vec<String>,
-}
-
-impl Range {
-    pub fn chosen_types(&self) -> Result<Vec<&'static ResourceType>> {
-        let all = || CATALOGUE.entries.iter();
-        let find = |word: &String| {
-            let unknown =
-                || usage(format!("there is no type `{word}`{}", suggestion(word, all().map(|entry| entry.plural))));
-            CATALOGUE.find(word).map(|entry| entry.definition).ok_or_else(unknown)
-        };
-        if self.types.is_empty() {
-            Ok(all().map(|entry| entry.definition).collect())
-        } else {
-            self.types.iter().map(find).collect()
-        }
-    }
-
-    /// The current region stands in for none, and is where `all` is asked.
-    pub fn new(mut regions: Vec<String>, current: &str, types: Vec<String>) -> Result<Self> {
-        if regions.is_empty() || regions.iter().any(|region| region == "all") {
-            if current.is_empty() {
-                return Err(usage("no region is set; pass --regions, or set AWS_REGION"));
-            }
-            regions.push(current.to_owned());
-        }
-        Ok(Self { regions, types })
-    }
-
-    pub async fn sites(&self, session: &Arc<Session>) -> Result<Vec<Site>> {
-        let at = |region: &String| Site { cloud: "AWS".into(), region: region.clone(), profile: None };
-        let mut sites: indexmap::IndexSet<_> =
-            self.regions.iter().rev().filter(|region| *region != "all").map(at).collect();
-        let first = Context::query(session, sites.first().ok_or_else(|| usage("no region is set; pass --regions"))?);
-        // Credentials that do not work are one error, not one for each listing.
-        clouds::identify(&first).await?;
-        if self.regions.iter().any(|region| region == "all") {
-            sites.extend(regions::facts(&first).await?.regions.iter().map(at));
-        }
-        Ok(sites.into_iter().collect())
-    }
-}
 
 /// A deploy as its tags tell it.
 pub struct Discovered {
@@ -94,7 +44,10 @@ pub async fn discover(
         progress,
         session: session.clone(),
     };
-    let account = clouds::identify(&Context::query(&session, &search.sites[0])).await?.account;
+    let mut accounts = BTreeMap::new();
+    for site in &search.sites {
+        accounts.insert(site.cloud.clone(), clouds::identify(&Context::query(&session, site)).await?.account);
+    }
     let (inventory, own) = (scan(&search).await, access.home.known_owner());
     let mut deploys = BTreeMap::<_, Vec<_>>::new();
     for object in &inventory.objects {
@@ -104,15 +57,10 @@ pub async fn discover(
     }
     let as_status = |objects: Vec<&Object>| {
         let Discovered { deploy, records, expires } = rebuild(&inventory, &objects);
-        let mut regions: Vec<_> = objects
-            .iter()
-            .filter(|object| !object.of_type.adopter.is_global())
-            .map(|object| object.site.region.clone())
-            .collect();
-        regions.sort();
-        regions.dedup();
-        let approval =
-            Approval { accounts: [(String::new(), account.clone())].into(), regions, expires, ..Approval::default() };
+        let regional = objects.iter().filter(|object| !object.of_type.adopter.is_global());
+        let (regions, mut accounts) = (Site::regions(regional.map(|object| &object.site)), accounts.clone());
+        accounts.retain(|cloud, _| objects.iter().any(|object| object.site.cloud == *cloud));
+        let approval = Approval { accounts, regions, expires, ..Approval::default() };
         let is_ours = own.as_ref() == Some(&deploy.owner);
         Status::discovered(deploy, approval, records, is_ours, |kind| {
             (access.kinds)(kind).map_or("", |kind| kind.traits().noun)

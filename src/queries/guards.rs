@@ -27,7 +27,7 @@ fn neighbours(home: &Home, id: &str, approval: &Approval) -> Result<Vec<Listing>
     let is_neighbour = |other: &Listing| {
         other.deploy_id != id
             && other.state != DeployState::Cleaned
-            && approval.accounts.values().any(|account| *account == other.account)
+            && approval.accounts.values().any(|account| *account == other.account || other.accounts.contains(account))
     };
     Ok(listings(home)?.into_iter().filter(is_neighbour).collect())
 }
@@ -49,6 +49,11 @@ pub fn refuse_second_copy(home: &Home, order: &mut Order) -> Result<()> {
     Ok(())
 }
 
+/// The words by which others know an object.
+fn handles(record: &Record) -> impl Iterator<Item = &String> {
+    record.id.iter().chain(["arn", "_link", "email"].into_iter().filter_map(|name| record.outputs.get(name)))
+}
+
 /// Refuses to delete what another deploy uses, or what this machine stands on.
 pub async fn protect_what_is_used(session: &Arc<Session>, ledger: &Ledger, approval: &mut Approval) -> Result<()> {
     let deletes = approval.plan.steps.iter().filter(|step| step.action.deletes());
@@ -62,8 +67,7 @@ pub async fn protect_what_is_used(session: &Arc<Session>, ledger: &Ledger, appro
     };
     for other in neighbours(&session.access.home, &session.deploy.id, approval)? {
         for reliance in &other.relies_on {
-            let is_used =
-                |record: &&&Record| record.id.iter().chain(record.outputs.get("arn")).any(|id| *id == reliance.id);
+            let is_used = |record: &&&Record| handles(record).any(|id| *id == reliance.id);
             for Record { resource, .. } in doomed.iter().filter(is_used) {
                 let (user, deploy) = (&reliance.resource, &other.deploy_id);
                 approval.plan.refuse(format!(
@@ -77,18 +81,14 @@ pub async fn protect_what_is_used(session: &Arc<Session>, ledger: &Ledger, appro
     for site in doomed.iter().map(|record| &record.site).collect::<BTreeSet<_>>() {
         footing.extend(clouds::footing(&Context::query(session, site)).await?);
     }
-    let mut underfoot: Vec<_> =
-        doomed.iter().filter(|record| record.id.as_ref().is_some_and(|id| footing.contains(id))).collect();
+    let mut underfoot: Vec<_> = doomed.iter().filter(|record| handles(record).any(|id| footing.contains(id))).collect();
     // Keeping the machine keeps all that it needs.
-    if let Some(itself) = underfoot.iter().copied().find(|record| record.label().starts_with("i-")) {
+    if let Some(itself) = underfoot.iter().copied().find(|record| record.is_server()) {
         underfoot = vec![itself];
     }
     for record in underfoot {
-        let role = if record.label().starts_with("i-") {
-            "is the machine that mudeck is running on"
-        } else {
-            "is this machine's way out"
-        };
+        let role =
+            if record.is_server() { "is the machine that mudeck is running on" } else { "is this machine's way out" };
         approval.plan.refuse(format!(
             "{} {role}; run this from elsewhere, or {}",
             record.resource,

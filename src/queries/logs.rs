@@ -10,6 +10,7 @@ use crate::engine::{Context, Result, Session};
 use crate::model::Site;
 use crate::providers::aws::log::events;
 pub use crate::providers::aws::log::events::LogEvent;
+use crate::providers::clouds;
 use crate::remote::{LogLine, PlayKind, log_file};
 use crate::status::Resource;
 use crate::store::Tail;
@@ -41,7 +42,10 @@ pub struct Source {
 impl Source {
     pub fn of(resource: Resource) -> Option<Self> {
         let record = resource.main_record()?;
-        let console = || record.id.clone().filter(|id| id.starts_with("i-")).map(Origin::Console);
+        let console = || {
+            let server = record.outputs.get("_link").or(record.id.as_ref()).filter(|_| record.is_server());
+            server.cloned().map(Origin::Console)
+        };
         let origin = resource
             .outputs()
             .remove("log_group")
@@ -69,7 +73,7 @@ impl Source {
     pub fn exists_for(resource: Resource) -> bool {
         resource.main_record().is_some_and(|record| {
             record.outputs.contains_key("log_group")
-                || record.label().starts_with("i-")
+                || record.is_server()
                 || record.label().contains(":cloudformation:")
         })
     }
@@ -135,7 +139,7 @@ impl Reader {
                 return Ok(lines.filter(is_wanted).map(event).collect());
             }
             Origin::Console(instance) => {
-                return events::console_output(&cx, instance).await.map(|output| self.new_console_lines(&output, now));
+                return clouds::console_output(&cx, instance).await.map(|output| self.new_console_lines(&output, now));
             }
         };
         let look_back = LOOK_BACK[usize::from(self.reads % 4 == 3)];

@@ -7,6 +7,7 @@ pub mod discover;
 mod guards;
 pub mod logs;
 mod propose;
+pub mod range;
 pub mod reach;
 pub mod take_over;
 

@@ -8,13 +8,14 @@ use anyhow::Result;
 use futures::future::join_all;
 
 use super::check::{setting_for, verdict};
-use super::discover::{self, Range};
-use super::guards;
+use super::range::Range;
+use super::{discover, guards};
 use crate::basket::{self, Inputs, Report, SavedFiles};
 use crate::engine::plan::{self, CleanupScope, GroomScope};
 use crate::engine::{Access, Context, Fault, Seen, Session};
 use crate::failure::usage;
 use crate::model::{Approval, Consent, Deploy, Order, Outcome, Part, Power, Record, RunKind, Site};
+use crate::providers::google::support::credentials::default_project;
 use crate::providers::{CATALOGUE, clouds, compile};
 use crate::store::{DeployFolder, Ledger, Revision, Settings, host_name, user_name};
 
@@ -152,6 +153,9 @@ async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
     };
     revision.files = request.files.unwrap_or(revision.files);
     revision.inputs.parameters.extend(request.parameters);
+    if revision.inputs.project.is_empty() {
+        revision.inputs.project = default_project(access.home.is_sandbox());
+    }
     let (basket, mut setting) = setting_for(&revision, last.choices.clone()).await;
     let appname = std::mem::replace(&mut setting.deploy, ledger.deploy.clone()).appname;
     verdict(&compile(basket, &CATALOGUE, &setting))?;
@@ -190,22 +194,22 @@ impl Pending {
         session.consent = consent;
         let session = Arc::new(session);
         let mut approval = Approval { expires: setting.expires, ..next_approval(&ledger, &session) };
+        setting.is_sandbox = access.home.is_sandbox();
         revision.inputs.from_stacks = stack_outputs(&session, &revision).await?;
         let compiled = loop {
             let mut compiled = compile(basket::read(revision.files.clone(), &revision.inputs), &CATALOGUE, &setting);
             if revision.inputs.facts.is_none() && compiled.basket.asks_the_cloud() {
-                let site = Site {
-                    cloud: "AWS".into(),
-                    region: Some(revision.inputs.region.clone())
-                        .filter(|region| !region.is_empty())
-                        .unwrap_or("us-east-1".into()),
-                    profile: None,
-                };
+                let region = Some(&*revision.inputs.region).filter(|region| !region.is_empty());
+                let site = Site::aws(region.unwrap_or("us-east-1"), None);
                 revision.inputs.facts =
                     Some(crate::providers::aws::support::regions::facts(&Context::query(&session, &site)).await?);
                 continue;
             }
             revision.files = compiled.basket.files.save();
+            if setting.is_sandbox && compiled.questions.is_empty() {
+                // What the sandbox cannot run is said before an emulator is installed for it.
+                verdict(&compiled)?;
+            }
             let sites = compiled
                 .parts
                 .iter()
@@ -244,12 +248,7 @@ impl Pending {
         let ledger = Arc::new(ledger);
         let plan = plan::groom(&session, &ledger, &compiled.parts, kind, &scope).await?;
         let sites = compiled.parts.iter().map(|part| &part.site).chain(ledger.present().map(|record| &record.site));
-        approval.regions = sites
-            .filter(|site| site.is_in_a_cloud())
-            .map(|site| site.region.clone())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
+        approval.regions = Site::regions(sites);
         // What is dropped from the basket but not deleted keeps what was chosen for it.
         let stays = |resource: &str| {
             plan.steps.iter().any(|step| step.resource == resource && !step.action.writes() && step.token.is_some())
@@ -294,8 +293,7 @@ async fn cleanup(access: &Access, request: CleanupRequest) -> Result<Proposal> {
     }
     approval.plan = plan::cleanup(&session, &ledger, &request.scope).await?;
     if is_rebuilt {
-        approval.regions =
-            ledger.records().map(|record| record.site.region.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+        approval.regions = Site::regions(ledger.records().map(|record| &record.site));
         approval.plan.is_incomplete = !gaps.is_empty();
         approval.plan.notices = gaps.into_iter().chain([discover::UNFINDABLE.to_owned()]).collect();
     }
@@ -323,8 +321,7 @@ async fn rebuild(access: &Access, request: &CleanupRequest, ledger: &mut Ledger)
             _ if ledger.seq > 0 => Ok((Vec::new(), gaps)),
             [] => Err(usage(format!(
                 "no deploy here is {}, and nothing in {} has its tag; `mudeck list --discover` searches, and --regions looks elsewhere",
-                request.id,
-                request.range.regions.join(", ")
+                request.id, request.range
             ))),
             _ => Err(anyhow::anyhow!("nothing of {} was found, but {}", request.id, gaps.join("; "))),
         };
@@ -365,7 +362,7 @@ async fn stack_outputs(session: &Arc<Session>, revision: &Revision) -> Result<BT
             .filter(|region| !region.is_empty())
             .or(top("region"))
             .unwrap_or(revision.inputs.region.clone());
-        let cx = Context::query(session, &Site { cloud: "AWS".into(), region, profile: top("credentials") });
+        let cx = Context::query(session, &Site::aws(region, top("credentials")));
         let found = crate::providers::aws::collection::reads::outputs(&cx, stack)
             .await?
             .and_then(|mut outputs| outputs.remove(output));
@@ -394,7 +391,7 @@ async fn identify(session: &Arc<Session>, sites: BTreeSet<Site>, approval: &mut 
         let identity = clouds::identify(&Context::query(session, site)).await?;
         approval.accounts.insert(identity.key, identity.account);
         approval.identity = identity.caller;
-        approval.is_emulated |= identity.custom_endpoint.as_deref().is_some_and(clouds::is_loopback);
+        approval.is_emulated |= identity.custom_endpoint.as_deref().is_some_and(crate::text::is_loopback);
         has_custom_endpoint |= identity.custom_endpoint.is_some();
     }
     Ok(has_custom_endpoint)

@@ -14,8 +14,8 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use super::process::{Background, find_program};
-use super::ssh::{Ssh, text_of};
+use super::process::{Background, find_program, text_of};
+use super::ssh::Ssh;
 use crate::engine::{Context, Result};
 use crate::model::RowState;
 use crate::text::fit;

@@ -5,18 +5,16 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use tempfile::NamedTempFile;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
 use super::hosts::{Host, Hosts, Route};
-use super::process::{Background, find_program};
+use super::process::{Background, Transcript, find_program};
 use super::ssh_config::{self, Mapping};
 
 /// The deploy's file of host keys.
 pub(super) const PINS: &str = "known_hosts";
 /// What ssh exits with when the failure is its own, and not the command's.
 const OWN_FAILURE: i32 = 255;
-const MOST_BYTES: u64 = 1 << 20;
 
 #[derive(Debug)]
 pub struct Ssh {
@@ -27,28 +25,11 @@ pub struct Ssh {
     unattended_config: NamedTempFile,
 }
 
-pub struct Transcript {
-    pub status: i32,
-    pub output: String,
-    pub errors: String,
-}
-
 /// OpenSSH pastes this path, unquoted, into the shell command that reaches a hop.
 fn stored(config: &str) -> Result<NamedTempFile> {
     let mut file = tempfile::Builder::new().prefix("mudeck-ssh-").tempfile_in("/tmp")?;
     file.write_all(config.as_bytes())?;
     Ok(file)
-}
-
-/// Keeps the beginning, and reads the rest so that the writer can finish.
-pub(super) async fn text_of(stream: Option<impl AsyncRead + Unpin>) -> String {
-    let Some(mut stream) = stream else { return String::new() };
-    let mut bytes = Vec::new();
-    (&mut stream).take(MOST_BYTES).read_to_end(&mut bytes).await.ok();
-    if let Ok(dropped @ 1..) = tokio::io::copy(&mut stream, &mut tokio::io::sink()).await {
-        bytes.extend(format!("\n({dropped} more bytes)").bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 impl Ssh {
@@ -95,15 +76,7 @@ impl Ssh {
     }
 
     pub async fn run(&self, command: &str, input: &str) -> Result<Transcript> {
-        let mut ssh = self.unattended(&[], command)?;
-        let stdin = ssh.0.stdin.take();
-        let feed = async move {
-            if let Some(mut stdin) = stdin {
-                stdin.write_all(input.as_bytes()).await.ok();
-            }
-        };
-        let ((), output, errors) = tokio::join!(feed, text_of(ssh.0.stdout.take()), text_of(ssh.0.stderr.take()));
-        Ok(Transcript { status: ssh.0.wait().await?.code().unwrap_or(OWN_FAILURE), output, errors })
+        self.unattended(&[], command)?.converse(input).await
     }
 
     /// One line about what ssh said.

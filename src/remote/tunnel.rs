@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::ChildStdin;
 
-use super::process::Background;
-use super::ssh::{Ssh, text_of};
+use super::process::{Background, text_of};
+use super::ssh::Ssh;
 use super::ssh_config::word;
 
 const READY: &str = "mudeck-tunnel-open";

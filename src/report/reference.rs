@@ -1,18 +1,24 @@
 //! The reference pages, from the definitions that `check` and `schema` use.
 
 use crate::basket::shape::{Key, Shape, Support};
+use crate::model::Site;
 use crate::providers::{CATALOGUE, common_keys, top_keys};
 
 /// Each page's file name and Markdown.
 pub fn pages() -> Vec<(String, String)> {
     let mut index = page("Top level", "The keys of a basket itself.", &top_keys());
-    index += "\n## Types\n\n| Key | Makes |\n|---|---|\n";
+    index += "\n## Types\n\n| Key | Cloud | Makes |\n|---|---|---|\n";
     let mut pages = Vec::new();
     for entry in &CATALOGUE.entries {
         let (plural, about) = (entry.plural, entry.definition.about);
-        index += &format!("| [`{plural}`]({plural}.md) | {about} |\n");
+        let cloud = entry.definition.cloud;
+        let (file, title) = match cloud {
+            Site::AWS => (format!("{plural}.md"), plural.to_owned()),
+            _ => (format!("{}-{plural}.md", cloud.to_lowercase()), format!("{plural} on {cloud}")),
+        };
+        index += &format!("| [`{plural}`]({file}) | {cloud} | {about} |\n");
         let intro = format!("{about} Each also takes the [common keys](README.md#common-keys).");
-        pages.push((format!("{plural}.md"), page(plural, &intro, &(entry.definition.keys)())));
+        pages.push((file, page(&title, &intro, &(entry.definition.keys)())));
     }
     index += &format!("\n## Common keys\n\nEvery resource takes these.\n\n{}", keys_table(&common_keys()));
     pages.push(("README.md".to_owned(), index));

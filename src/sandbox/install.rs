@@ -1,4 +1,4 @@
-//! Installs a pinned moto into a virtual environment in the cache folder.
+//! Installs a pinned emulator into a virtual environment in the cache folder.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -8,26 +8,26 @@ use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 
+use super::Program;
 use crate::store::Lock;
 
-const VERSION: &str = "5.2.7";
 const NEEDS_PYTHON: &str = "the sandbox needs Python 3.10 or later with its venv module (Debian: apt install python3-venv; \
-    Amazon Linux: dnf install python3.11), or a moto_server named by MUDECK_MOTO";
+    Amazon Linux: dnf install python3.11), or an emulator named by MUDECK_MOTO or MUDECK_DRONGO";
 
-pub fn moto_server() -> Result<PathBuf> {
-    if let Some(named) = std::env::var_os("MUDECK_MOTO").filter(|named| !named.is_empty()) {
+pub fn executable(program: &Program) -> Result<PathBuf> {
+    if let Some(named) = std::env::var_os(program.variable).filter(|named| !named.is_empty()) {
         return Ok(named.into());
     }
     let cache = Xdg::new().context("there is no cache folder; set XDG_CACHE_HOME")?.cache_dir().join("mudeck");
     fs::create_dir_all(&cache).with_context(|| format!("cannot make {}", cache.display()))?;
     let _turn = Lock::wait(File::create(cache.join("install.lock"))?)?;
-    let environment = cache.join(format!("moto-{VERSION}"));
+    let environment = cache.join(format!("{}-{}", program.name, program.version));
     let finished = environment.join("installed");
     if !finished.exists() {
-        install(&environment)?;
+        install(program, &environment)?;
         fs::write(&finished, "")?;
     }
-    Ok(environment.join("bin/moto_server"))
+    Ok(environment.join("bin").join(program.executable))
 }
 
 pub fn python() -> Result<&'static str> {
@@ -44,28 +44,25 @@ pub fn python() -> Result<&'static str> {
         .context(NEEDS_PYTHON)
 }
 
-fn install(environment: &Path) -> Result<()> {
-    let python = python()?;
-    eprintln!(
-        "Installing the emulator, moto {VERSION}, into {}. This happens once, and takes a minute or two.",
-        environment.display()
-    );
-    run(Command::new(python).args(["-m", "venv", "--clear"]).arg(environment))?;
-    run(Command::new(environment.join("bin/python")).args([
-        "-m",
-        "pip",
-        "install",
-        "--disable-pip-version-check",
-        &format!("moto[server]=={VERSION}"),
-    ]))
-}
-
-fn run(command: &mut Command) -> Result<()> {
-    // Progress, so not on standard output.
-    if !command.stdin(Stdio::null()).stdout(std::io::stderr()).status().context(NEEDS_PYTHON)?.success() {
-        bail!(
-            "the emulator could not be installed (see above); mend that and try again, or name a moto_server with MUDECK_MOTO"
+fn install(program: &Program, environment: &Path) -> Result<()> {
+    let (python, Program { name, version, package, variable, .. }) = (python()?, program);
+    // Progress goes to standard error, unless the console has the terminal.
+    let is_quiet = crossterm::terminal::is_raw_mode_enabled().unwrap_or_default();
+    if !is_quiet {
+        eprintln!(
+            "Installing the emulator, {name} {version}, into {}. This happens once, and takes a minute or two.",
+            environment.display()
         );
     }
-    Ok(())
+    let run = |command: &mut Command| {
+        let progress = || if is_quiet { Stdio::null() } else { std::io::stderr().into() };
+        if !command.stdin(Stdio::null()).stdout(progress()).stderr(progress()).status().context(NEEDS_PYTHON)?.success()
+        {
+            bail!("pip could not install {name}; mend that and try again, or name its program with {variable}");
+        }
+        Ok(())
+    };
+    run(Command::new(python).args(["-m", "venv", "--clear"]).arg(environment))?;
+    let pip = ["-m", "pip", "install", "--disable-pip-version-check", &format!("{package}=={version}")];
+    run(Command::new(environment.join("bin/python")).args(pip))
 }

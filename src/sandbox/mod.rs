@@ -1,4 +1,4 @@
-//! The local emulator's process.
+//! The local emulators' processes.
 
 mod install;
 
@@ -16,10 +16,48 @@ use crate::store::{Home, Lock};
 
 pub use install::python;
 
-const STATE: &str = "emulator.json";
-const LOCK: &str = "emulator.lock";
-const LOG: &str = "emulator.log";
 pub const REGION: &str = "us-east-1";
+pub const PROJECT: &str = "sandbox";
+
+pub struct Program {
+    name: &'static str,
+    version: &'static str,
+    package: &'static str,
+    executable: &'static str,
+    /// Names an executable to use instead.
+    variable: &'static str,
+    /// All but the port.
+    arguments: &'static [&'static str],
+    /// What the names of its files in the home folder begin with.
+    stem: &'static str,
+}
+
+pub const MOTO: Program = Program {
+    name: "moto",
+    version: "5.2.7",
+    package: "moto[server]",
+    executable: "moto_server",
+    variable: "MUDECK_MOTO",
+    arguments: &["-H", "127.0.0.1", "-p"],
+    stem: "emulator",
+};
+
+/// Google's Storage and Functions. It is started by the first call to either.
+pub const DRONGO: Program = Program {
+    name: "drongo",
+    version: "0.8.0",
+    package: "drongo",
+    executable: "drongo",
+    variable: "MUDECK_DRONGO",
+    arguments: &["server", "--host", "127.0.0.1", "--port"],
+    stem: "google-emulator",
+};
+
+impl Program {
+    fn file(&self, ending: &str) -> String {
+        format!("{}.{ending}", self.stem)
+    }
+}
 
 /// The checks that moto leaves off unless asked.
 const SETTINGS: [(&str, &str); 6] = [
@@ -56,26 +94,29 @@ impl Emulator {
 }
 
 /// The emulator holds a lock while it lives, so a process id that was reused is never taken for it.
-pub fn running(home: &Home) -> Option<Emulator> {
-    let state = std::fs::read(home.path(STATE)).ok().filter(|_| Lock::is_held(&home.path(LOCK)))?;
+pub fn running(home: &Home, program: &Program) -> Option<Emulator> {
+    let state = std::fs::read(home.path(&program.file("json")))
+        .ok()
+        .filter(|_| Lock::is_held(&home.path(&program.file("lock"))))?;
     serde_json::from_slice(&state).ok()
 }
 
 /// Installs and starts it, as far as that is needed.
-pub fn start(home: &Home) -> Result<Emulator> {
-    let _turn = home.wait_for_lock("emulator")?;
-    if let Some(emulator) = running(home) {
+pub fn start(home: &Home, program: &Program) -> Result<Emulator> {
+    let _turn = home.wait_for_lock(program.stem)?;
+    if let Some(emulator) = running(home, program) {
         return Ok(emulator);
     }
-    let program = install::moto_server()?;
-    let lock = Lock::take(home.open_to_append(LOCK)?)?
+    let executable = install::executable(program)?;
+    let lock = Lock::take(home.open_to_append(&program.file("lock"))?)?
         .context("an emulator that mudeck has lost track of is running; end it by hand")?;
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
-    let log = home.open_to_append(LOG)?;
+    let log = home.open_to_append(&program.file("log"))?;
     log.set_len(0)?;
-    let mut command = Command::new(&program);
+    let mut command = Command::new(&executable);
     command
-        .args(["-H", "127.0.0.1", "-p", &port.to_string()])
+        .args(program.arguments)
+        .arg(port.to_string())
         .stdin(lock.0)
         .stdout(log.try_clone()?)
         .stderr(log)
@@ -87,18 +128,25 @@ pub fn start(home: &Home) -> Result<Emulator> {
         .envs(SETTINGS)
         .envs(Emulator { pid: 0, port }.variables())
         .spawn()
-        .with_context(|| format!("cannot run {}", program.display()))?;
+        .with_context(|| format!("cannot run {}", executable.display()))?;
     drop(command);
     let emulator = Emulator { pid: child.id().try_into()?, port };
-    home.write(STATE, &serde_json::to_vec(&emulator)?)?;
+    home.write(&program.file("json"), &serde_json::to_vec(&emulator)?)?;
     let deadline = Instant::now() + Duration::from_secs(60);
     while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
         if child.try_wait()?.is_some() || Instant::now() > deadline {
             child.kill().ok();
-            bail!("the emulator did not start; see {}", home.path(LOG).display());
+            bail!("the emulator did not start; see {}", home.path(&program.file("log")).display());
         }
         std::thread::sleep(Duration::from_millis(25));
     }
+    if program.name == MOTO.name {
+        spare_docker(&emulator)?;
+    }
+    Ok(emulator)
+}
+
+fn spare_docker(emulator: &Emulator) -> Result<()> {
     // Otherwise calling a function needs Docker. A blocking client needs a thread of its own.
     let (url, settings) = (
         format!("{}/moto-api/config", emulator.url()),
@@ -110,14 +158,14 @@ pub fn start(home: &Home) -> Result<Emulator> {
     .join()
     .ok()
     .transpose()?;
-    Ok(emulator)
+    Ok(())
 }
 
 /// Whether it was running.
-pub fn stop(home: &Home) -> Result<bool> {
-    let Some(emulator) = running(home) else { return Ok(false) };
+pub fn stop(home: &Home, program: &Program) -> Result<bool> {
+    let Some(emulator) = running(home, program) else { return Ok(false) };
     // It keeps nothing worth a graceful end.
     killpg(Pid::from_raw(emulator.pid), Signal::SIGKILL).context("cannot stop the emulator")?;
-    Lock::wait(home.open_to_append(LOCK)?)?;
+    Lock::wait(home.open_to_append(&program.file("lock"))?)?;
     Ok(true)
 }

@@ -20,6 +20,9 @@ pub struct Listing {
     pub state: DeployState,
     pub action: RunKind,
     pub account: String,
+    /// All its AWS accounts and Google projects.
+    #[serde(default)]
+    pub accounts: Vec<String>,
     pub regions: Vec<String>,
     pub created_at: Time,
     pub created_by: String,
@@ -42,6 +45,7 @@ impl Listing {
             state: status.state(),
             action: status.kind(),
             account: approval.account().to_owned(),
+            accounts: approval.accounts.values().cloned().collect(),
             regions: approval.regions.clone(),
             created_at: status.ledger.created_at,
             created_by: deploy.created_by.clone(),

@@ -191,3 +191,63 @@ aws.retirement: a step
 aws.windows_password: a step
 local.play: a step
 local.secret: it is in no cloud
+google.network: It has no setting that can change.
+google.subnet:
+  spoil: [google:erase, {link: =/outputs/_link}]
+  look: [google:look, {link: =/outputs/_link}]
+  for: ipCidrRange
+google.router:
+  spoil: [google:edit, {link: =/outputs/_link, set: {nats: []}}]
+  look: [google:look, {link: =/outputs/_link}]
+  for: AUTO_ONLY
+google.firewall:
+  spoil: [google:edit, {link: =/outputs/_link, set: {priority: 4321}}]
+  look: [google:look, {link: =/outputs/_link}]
+  for: '"priority":4321'
+google.service_account:
+  spoil: [google:edit, {link: =/outputs/_link, set: {disabled: true}}]
+  look: [google:look, {link: =/outputs/_link}]
+  for: '"disabled":true'
+google.binding:
+  spoil: [google:unbind, {link: =/want/on, role: =/want/role}]
+  look: [google:look, {link: =/want/on}]
+  for: =/want/role
+google.agent_binding:
+  spoil: [google:unbind, {link: =/want/on, role: =/want/role}]
+  look: [google:look, {link: =/want/on}]
+  for: =/want/role
+google.bucket:
+  spoil: [google:edit, {link: =/outputs/_link, set: {storageClass: NEARLINE, website: {}, cors: []}}]
+  look: [google:look, {link: =/outputs/_link}]
+  for: index.html
+google.object:
+  spoil: [google:erase, {link: b/trial-site/o/}]
+  look: [google:look, {link: b/trial-site/o/}]
+  for: allUsers
+google.instance:
+  spoil: [google:edit, {link: =/outputs/_link, set: {status: TERMINATED, tags: {fingerprint: eA==}}}]
+  look: [google:look, {link: =/outputs/_link}]
+  for: RUNNING
+google.address: Google deletes none that is in use.
+google.route:
+  spoil: [google:erase, {link: =/outputs/_link}]
+  look: [google:look, {link: =/outputs/_link}]
+  for: destRange
+google.image:
+  spoil: [google:edit, {link: =/outputs/_link, set: {family: other}}]
+  look: [google:look, {link: =/outputs/_link}]
+  for: other
+google.windows_password: It is a step.
+google.function:
+  spoil: [google:edit, {link: =/id, set: {buildConfig: {runtime: python312}}}]
+  look: [google:look, {link: =/id}]
+  for: MUDECK_CODE
+google.cluster:
+  spoil: [google:edit, {link: =/id, set: {loggingService: none, maintenancePolicy: {resourceVersion: "1"}}}]
+  look: [google:look, {link: =/id}]
+  for: "03:00"
+google.node_pool:
+  spoil: [google:edit, {link: =/id, set: {management: {}, autoscaling: {enabled: true, maxNodeCount: 77}}}]
+  look: [google:look, {link: =/id}]
+  for: ":77"
+google.manifests: It is a step.

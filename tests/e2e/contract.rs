@@ -12,13 +12,15 @@ fn is_real() -> bool {
     std::env::var_os("MUDECK_CONTRACT_ACCOUNT").is_some()
 }
 
-/// Each type's key, and its kinds.
+/// Each type's key, and its kinds. Google's are as `google/buckets`, and are tried only on the fake.
 fn registry() -> BTreeMap<String, Vec<String>> {
     let schema = Operator::new().ok("schema").json();
     let types = schema["properties"].as_object().unwrap().iter();
-    types
-        .filter_map(|(plural, each)| {
-            Some((plural.clone(), serde_json::from_value(each.get("x-mudeck-kinds")?.clone()).unwrap()))
+    let clouds = &[("", "x-mudeck-kinds"), ("google/", "x-mudeck-google-kinds")][..if is_real() { 1 } else { 2 }];
+    let each_cloud = types.flat_map(|each| clouds.iter().map(move |cloud| (each, cloud)));
+    each_cloud
+        .filter_map(|((plural, each), (folder, field))| {
+            Some((format!("{folder}{plural}"), serde_json::from_value(each.get(field)?.clone()).unwrap()))
         })
         .collect()
 }
@@ -47,7 +49,9 @@ fn drift_and_repair(world: &World, kind: &str, drift: &Json) {
     let own: Vec<_> = world
         .journalled("record")
         .into_iter()
-        .filter(|record| record["kind"] == kind && record["site"]["region"] == "us-east-1")
+        .filter(|record| {
+            record["kind"] == kind && (record["site"]["region"] == "us-east-1" || kind.starts_with("google."))
+        })
         .collect();
     let first = own.iter().map(|record| text(&record["address"])).min();
     let Some(record) = own.iter().rfind(|record| record["address"].as_str() == first).cloned() else { return };

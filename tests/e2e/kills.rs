@@ -39,6 +39,14 @@ const SERVERLESS: Life = Life {
     ],
 };
 
+const TWO_CLOUDS: Life = Life {
+    runs: [
+        "deploy \"$PROJECT/baskets/two-clouds.yaml\" --id TRIAL",
+        "groom TRIAL -p size=e2-medium -p nodes=5 -p port=8443 --ttl 1d",
+        "cleanup TRIAL",
+    ],
+};
+
 /// What a run does when nothing kills it.
 struct Reference {
     writes: usize,
@@ -133,6 +141,11 @@ fn the_shop_survives_kills() {
 #[test]
 fn the_three_tier_application_survives_kills() {
     THREE_TIER.survive_kills(sample());
+}
+
+#[test]
+fn the_application_in_two_clouds_survives_kills() {
+    TWO_CLOUDS.survive_kills(sample());
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod contract;
 mod crashes;
 mod creation;
 mod discovery;
+mod google;
 mod guards;
 mod hiera;
 mod kills;

@@ -90,7 +90,7 @@ fn a_home_folder_of_format_1_opens_whole() {
 #[test]
 fn init_writes_each_example_whole_and_overwrites_nothing() {
     let operator = Operator::new();
-    for example in ["shop", "three-tier", "serverless"] {
+    for example in ["shop", "three-tier", "serverless", "two-clouds"] {
         operator.ok(&format!("init new/{example}.yaml --example {example}"));
         operator.ok(&format!("check new/{example}.yaml"));
     }

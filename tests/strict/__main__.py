@@ -16,10 +16,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from werkzeug.test import EnvironBuilder
 from werkzeug.wrappers import Request
 
-from . import wire
+from . import google, wire
 from .account import Account
 from .cloud import Cloud
 from .front import Front
+from .google.functions import SIGNED
 from .inventory import inventory
 
 
@@ -55,6 +56,8 @@ class Handler(BaseHTTPRequestHandler):
             os._exit(0)
         if self.path.startswith("/_code/"):
             return wire.Reply(200, {}, self.front.code.archives[self.path.removeprefix("/_code/")])
+        if self.path.startswith(google.PREFIX):
+            return self.reply_as_google(self.path.removeprefix(google.PREFIX), body)
         if self.path.startswith("/_strict/"):
             answer = self.front.control(self.path.removeprefix("/_strict/"), json.loads(body))
             return wire.Reply(200, {}, json.dumps(answer, default=str).encode())
@@ -63,7 +66,16 @@ class Handler(BaseHTTPRequestHandler):
         )
         return self.front.answer(wire.parse(Request(builder.get_environ())))
 
-    do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = serve  # noqa: N815
+    def reply_as_google(self, target: str, body: bytes) -> wire.Reply | None:
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        assert "authorization" not in headers, "credentials were sent to a custom endpoint"
+        if target.startswith(SIGNED):
+            with self.front.turn:
+                return self.front.google.functions.signed(self.command, target, body, headers)
+        origin = f"http://{headers['host']}{google.PREFIX}"
+        return self.front.answer(google.parse(self.command, target, body, headers.get("content-type", ""), origin))
+
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = serve  # noqa: N815
 
 
 class Server(ThreadingHTTPServer):

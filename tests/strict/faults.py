@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from .google import GoogleCall
 from .wire import AwsError, Call
 
 
@@ -30,7 +31,7 @@ class Fault:
     status: int = 400
     result: Any = None
 
-    def strikes(self, call: Call) -> bool:
+    def strikes(self, call: Call | GoogleCall) -> bool:
         is_named = call.is_write if self.action == "write" else re.fullmatch(self.action, call.action)
         if not is_named or not re.search(self.holding, str(call.params)) or self.times == 0:
             return False
@@ -53,7 +54,7 @@ class Faults:
         self.throttle_rate = 0.02
         self.drop_rate = 0.02
 
-    def pick(self, call: Call) -> Fault | None:
+    def pick(self, call: Call | GoogleCall) -> Fault | None:
         if call.key in self.expired:
             return Fault("error", code="RequestExpired" if call.service == "ec2" else "ExpiredToken", status=403)
         if scripted := next((fault for fault in self.scripted if fault.strikes(call)), None):

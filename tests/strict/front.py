@@ -15,6 +15,7 @@ from .code import Code, zipped
 from .compute import Compute
 from .domains import Domains
 from .faults import Fault, Faults
+from .google import Google, GoogleCall
 from .images import Images
 from .inputs import Inputs
 from .inventory import inventory
@@ -36,6 +37,7 @@ class Front:
         self.domains = Domains(cloud)
         self.stacks = Stacks(cloud)
         self.code = Code(cloud)
+        self.google = Google(cloud)
         self.layers: list[Layer] = [
             Paging(cloud),
             Inputs(cloud),
@@ -54,13 +56,13 @@ class Front:
         if cloud.is_real:
             self.layers = []
         #: Calls that were taken for lost, and will land just before their repeat.
-        self.stragglers: dict[str, Call] = {}
+        self.stragglers: dict[str, Call | GoogleCall] = {}
         self.calls: list[Data] = []
         self.is_frozen = False
         #: One call at a time, so that a seed means something. Hung calls wait on it.
         self.turn = threading.Condition()
 
-    def answer(self, call: Call) -> Reply | None:
+    def answer(self, call: Call | GoogleCall) -> Reply | None:
         """None means that the connection is to be closed with no reply."""
         with self.turn:
             self.cloud.catch_up()
@@ -86,7 +88,9 @@ class Front:
                 return None
             return None if fault.do == "drop" else reply
 
-    def carry_out(self, call: Call, fault: Fault) -> tuple[Reply, str]:
+    def carry_out(self, call: Call | GoogleCall, fault: Fault) -> tuple[Reply, str]:
+        if isinstance(call, GoogleCall):
+            return self.google.answer(call, fault.error() if fault.do == "error" else None)
         untouched: list[tuple[Reply, Data]] = []
 
         def reach_moto(call: Call) -> Data:
@@ -111,6 +115,8 @@ class Front:
         with self.turn:
             self.cloud.catch_up(everything=command == "inventory")
             match command:
+                case "ask" if given["service"] == "google":
+                    return self.google.ask(given["operation"], **given["params"])
                 case "ask":
                     try:
                         if folder := given["params"].get("Code", {}).pop("Files", None):
@@ -119,7 +125,7 @@ class Front:
                     except ClientError as error:
                         return {"Error": error.response["Error"]}
                 case "inventory":
-                    return sorted(inventory(self.cloud, given["region"]))
+                    return sorted([*inventory(self.cloud, given["region"]), *self.google.inventory()])
                 case "calls":
                     return self.calls[given["from"] :]
                 case "fault":

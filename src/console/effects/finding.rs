@@ -9,17 +9,24 @@ use tokio::sync::mpsc::Sender;
 use super::answer;
 use crate::console::messages::{Message, Ticket};
 use crate::engine::Access;
+use crate::model::Site;
 use crate::providers::adoption::Inventory;
 use crate::providers::aws::support::regions;
+use crate::providers::google::support::credentials::require_project;
 use crate::queries::adopt::{self, Selection, Style};
-use crate::queries::discover::{Range, discover};
+use crate::queries::discover::discover;
+use crate::queries::range::Range;
 use crate::report::{Line, Tone};
 use crate::text::count;
 
 async fn range(access: &Access, regions: Vec<String>, region: String) -> Result<Range> {
     let region =
         if region.is_empty() { regions::current(access.profile.as_deref()).await.unwrap_or_default() } else { region };
-    Range::new(regions, &region, Vec::new())
+    // A region of Google's stands for the current project.
+    if regions.first().map_or(Site::is_google_region(&region), |word| word.eq_ignore_ascii_case(Site::GOOGLE)) {
+        return Ok(Range { project: Some(require_project(access.home.is_sandbox())?), ..Range::default() });
+    }
+    Range::on_aws(regions, &region)
 }
 
 pub async fn survey(access: Access, region: String, ticket: Ticket, messages: Sender<Message>) -> Message {

@@ -173,7 +173,9 @@ impl Effects {
                 let folder = access.home.deploy(&id);
                 Some(Message::RevisionOpened(
                     id,
-                    answer(folder.ledger().and_then(|ledger| folder.revision(ledger.run.approval.revision))),
+                    answer(
+                        folder.ledger().and_then(|ledger| folder.revision(ledger.run.approval.revision)).map(Box::new),
+                    ),
                 ))
             }),
             Effect::Save(path, text) => self.on_disk(move || {

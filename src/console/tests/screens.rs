@@ -43,7 +43,7 @@ fn screens() -> Vec<(&'static str, Scene)> {
     };
     let editor = Scene::failed()
         .press("e")
-        .hear(Message::RevisionOpened(ID.into(), Ok(Revision { files, ..Revision::default() })));
+        .hear(Message::RevisionOpened(ID.into(), Ok(Box::new(Revision { files, ..Revision::default() }))));
     vec![
         ("empty", Scene::empty("")),
         ("deploying", Scene::running().with_deploy("SHOP-PROD-2031040916-ZZ").press("j\n")),

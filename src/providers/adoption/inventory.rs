@@ -55,7 +55,8 @@ impl Object {
     /// The words by which another object's settings could refer to it.
     pub fn handles(&self) -> impl Iterator<Item = &str> {
         let outputs =
-            ["arn", "stream_arn", "url", "endpoint", "private_ip", "_interface"].map(|name| self.seen.get(name));
+            ["arn", "stream_arn", "url", "endpoint", "private_ip", "_interface", "_link", "_address", "email"]
+                .map(|name| self.seen.get(name));
         std::iter::once(self.id()).chain(outputs).filter(|word| !word.is_empty() && self.kind.is_tagged())
     }
 }
@@ -99,6 +100,14 @@ impl Inventory {
     /// Those of a kind whose field holds this text.
     pub fn having<'a>(&'a self, kind: &'a str, field: &'a str, value: &'a str) -> impl Iterator<Item = &'a Object> {
         self.all(kind).filter(move |object| object[field] == value)
+    }
+
+    /// What the same deploy has at an address.
+    pub fn beside(&self, object: &Object, address: &str) -> Option<&Object> {
+        let is_it = |other: &&Object| {
+            other.seen.tag(tags::PART) == Some(address) && other.seen.tag(tags::DEPLOY) == object.seen.tag(tags::DEPLOY)
+        };
+        self.objects.iter().find(is_it)
     }
 
     pub fn inside<'a>(&'a self, parent: &Object, kind: &'a str) -> impl Iterator<Item = &'a Object> + use<'a> {

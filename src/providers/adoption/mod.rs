@@ -72,8 +72,10 @@ pub fn present(settings: &[(bool, &str)]) -> Vec<String> {
 /// A resource type's part in all this.
 #[async_trait]
 pub trait Adopter: Sync {
-    /// The permissions that `list` and `inside` need, beyond those of the type's kinds.
-    fn permissions(&self) -> &'static str;
+    /// The AWS permissions that `list` and `inside` need, beyond those of the type's kinds.
+    fn permissions(&self) -> &'static str {
+        ""
+    }
 
     /// The other types that it must see to describe one of its own.
     fn needs(&self) -> &'static [&'static str] {

@@ -25,8 +25,10 @@ struct Found {
 }
 
 pub async fn scan(search: &Search<'_>) -> Inventory {
-    let sites_of =
-        |of_type: &ResourceType| search.sites.iter().take(if of_type.adopter.is_global() { 1 } else { usize::MAX });
+    let sites_of = |of_type: &'static ResourceType| {
+        let in_its_cloud = search.sites.iter().filter(|site| site.cloud == of_type.cloud);
+        in_its_cloud.take(if of_type.adopter.is_global() { 1 } else { usize::MAX })
+    };
     let listings = search.types.iter().flat_map(|of_type| sites_of(of_type).map(|site| search.list(of_type, site)));
     let mut inventory = Inventory::default();
     for found in join_all(listings.collect::<Vec<_>>()).await.into_iter().flatten() {
@@ -36,6 +38,10 @@ pub async fn scan(search: &Search<'_>) -> Inventory {
         }
     }
     inventory
+}
+
+fn place(site: &Site) -> &str {
+    if site.project.is_empty() { &site.region } else { &site.project }
 }
 
 fn add(inventory: &mut Inventory, found: Found, parent: Option<usize>) {
@@ -54,7 +60,7 @@ impl Search<'_> {
 
     async fn list(&self, of_type: &'static ResourceType, site: &Site) -> Vec<std::result::Result<Found, String>> {
         let (cx, whereabouts) =
-            (&Context::query(&self.session, site), format!("{}s in {}", of_type.singular, site.region));
+            (&Context::query(&self.session, site), format!("{}s in {}", of_type.singular, place(site)));
         let mut leads = match of_type.adopter.list(cx).await {
             Ok(leads) => leads,
             Err(fault) => return vec![Err(format!("could not list the {whereabouts}: {fault}"))],
@@ -63,7 +69,7 @@ impl Search<'_> {
         let looks = leads.into_iter().map(|lead| async move {
             let (noun, label) = (lead.kind.noun, lead.id.clone().unwrap_or(lead.name.clone()));
             let found = self.follow(cx, of_type, lead, None).await;
-            found.map_err(|fault| format!("could not read the {noun} {label} in {}: {fault}", site.region)).transpose()
+            found.map_err(|fault| format!("could not read the {noun} {label} in {}: {fault}", place(site))).transpose()
         });
         let mut found: Vec<_> = join_all(looks.collect::<Vec<_>>()).await.into_iter().flatten().collect();
         found.sort_by_cached_key(|found| {
@@ -112,14 +118,15 @@ impl Search<'_> {
                 return Ok(None);
             }
             let is_resource = is_resource && matches!(seen.phase, Phase::Ready | Phase::Pending(_));
+            // One listing may serve every region.
+            let region = seen.outputs.get("_region").unwrap_or(&cx.site.region).clone();
             let mut object = Object {
                 place: 0,
                 parent: None,
                 of_type,
                 kind,
-                site: cx.site.clone(),
+                site: Site { region, ..cx.site.clone() },
                 name,
-
                 seen,
                 is_resource,
                 extra,

@@ -6,16 +6,17 @@ use serde_json::{Value as Json, json};
 
 use super::yaml::{self, Document};
 use super::{Inventory, Object};
-use crate::model::{Choices, tags};
+use crate::model::{Choices, Site, tags};
 use crate::providers::CATALOGUE;
 
 /// The tags of objects that another service makes and unmakes.
-const MANAGED: [&str; 5] = [
+const MANAGED: [&str; 6] = [
     "aws:autoscaling:groupName",
     "aws:cloudformation:stack-id",
     "aws:ec2:fleet-id",
     "aws:eks:cluster-name",
     "elasticbeanstalk:environment-id",
+    "goog-gke-node",
 ];
 
 #[derive(Clone)]
@@ -149,7 +150,10 @@ impl<'a> Writer<'a> {
             self.claim_at(self.address.clone(), object);
         }
         let is_own = |key: &str| {
-            !key.to_uppercase().starts_with(tags::RESERVED_PREFIX) && !key.starts_with("aws:") && key != tags::NAME
+            !key.to_uppercase().starts_with(tags::RESERVED_PREFIX)
+                && !key.starts_with("aws:")
+                && !key.starts_with("goog-")
+                && key != tags::NAME
         };
         keys["tags"] = object
             .seen
@@ -177,31 +181,41 @@ pub fn write(inventory: &Inventory, chosen: &[usize], appname: &str, top: &[(&st
     objects.retain(|object| !writer.absorbed.contains_key(&object.place));
     writer.name_all(&objects);
 
-    let regional = || objects.iter().filter(|object| !object.of_type.adopter.is_global());
+    // The top of the basket speaks for AWS, unless there is nothing of AWS's.
+    let is_google = !objects.is_empty() && objects.iter().all(|object| object.site.is_google());
+    let is_regional = |object: &Object| !object.of_type.adopter.is_global() && object.site.region != Site::GLOBAL;
+    let regional = || objects.iter().filter(|object| is_regional(object) && object.site.is_google() == is_google);
     let mut counts = BTreeMap::<_, usize>::new();
     regional().for_each(|object| *counts.entry(&object.site.region).or_default() += 1);
     let commonest = counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(region, _)| region);
-    let region = commonest.or(objects.first().map(|object| &object.site.region));
+    let region = commonest.or(objects.iter().find(|object| !object.site.is_google()).map(|object| &object.site.region));
+    let project = objects.iter().find(|object| object.site.is_google()).map(|object| &object.site.project);
     let mut lines = vec![yaml::setting("appname", &appname.into())];
+    lines.extend(is_google.then(|| yaml::setting("cloud", &Site::GOOGLE.into())));
+    lines.extend(project.map(|project| yaml::setting("project", &json!(project))));
+    let top = top.iter().filter(|(key, _)| !is_google || *key != "credentials");
     lines.extend(
         region
             .map(|region| yaml::setting("region", &json!(region)))
             .into_iter()
-            .chain(top.iter().map(|(key, value)| yaml::setting(key, value))),
+            .chain(top.map(|(key, value)| yaml::setting(key, value))),
     );
-    for entry in &CATALOGUE.entries {
-        let mut own: Vec<_> = objects.iter().filter(|object| std::ptr::eq(object.of_type, entry.definition)).collect();
+    for entry in CATALOGUE.distinct() {
+        let singular = entry.definition.singular;
+        let mut own: Vec<_> = objects.iter().filter(|object| object.of_type.singular == singular).collect();
         own.sort_by_key(|object| writer.name_of(object));
         let mut documents = Vec::new();
         for object in own {
             let mut keys = writer.describe(object);
             // Left out, the region of a resource in a VPC would be that VPC's, which is the same.
-            keys["region"] = json!(
-                Some(&object.site.region).filter(|own| Some(*own) != region && !entry.definition.adopter.is_global())
-            );
+            keys["region"] = json!(Some(&object.site.region).filter(|own| Some(*own) != region && is_regional(object)));
+            if object.site.is_google() != is_google {
+                keys["cloud"] = json!(object.site.cloud);
+            }
             writer.written.resources.insert(writer.address.clone(), keys.clone());
             keys["protect"] = protects.into();
-            documents.extend(yaml::tidy(&keys, entry.shape()));
+            documents
+                .extend(yaml::tidy(&keys, CATALOGUE.find_in(&object.site.cloud, singular).unwrap_or(entry).shape()));
         }
         if !documents.is_empty() {
             lines.extend(

@@ -6,9 +6,11 @@ use super::scope::Scope;
 use crate::basket::parameter_shape;
 use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
 use crate::engine::Kind;
+use crate::model::Site;
 use crate::providers::adoption::Adopter;
 
 pub struct ResourceType {
+    pub cloud: &'static str,
     pub singular: &'static str,
     pub about: &'static str,
     /// Its own keys. One called `name` replaces the common one.
@@ -33,7 +35,8 @@ impl ResourceType {
         expand: fn(&mut Scope),
         adopter: &'static dyn Adopter,
     ) -> Self {
-        Self { adopter, singular, about, keys, imply: |_| {}, expand, link: |_| {}, kinds: &[], free_tags: false }
+        let (cloud, imply, link) = (Site::AWS, |_: &mut Scope| {}, |_: &mut Scope| {});
+        Self { cloud, adopter, singular, about, keys, imply, expand, link, kinds: &[], free_tags: false }
     }
 }
 
@@ -68,7 +71,7 @@ const MU_TYPES: &[&str] = &[
 ];
 
 /// The keys that a resource takes from the top level unless it has its own.
-pub const INHERITED: [&str; 4] = ["cloud", "region", "credentials", "scrub_mu_isms"];
+pub const INHERITED: [&str; 5] = ["cloud", "region", "credentials", "project", "scrub_mu_isms"];
 
 pub struct Entry {
     pub definition: &'static ResourceType,
@@ -100,7 +103,18 @@ impl Catalogue {
         Self { entries: types.iter().map(entry).collect() }
     }
 
-    /// By its singular, its plural, or Mu's class name.
+    /// One entry for each key of a basket, whatever clouds have the type.
+    pub fn distinct(&self) -> impl Iterator<Item = &Entry> {
+        let is_first =
+            |(place, entry): &(usize, &Entry)| self.entries[..*place].iter().all(|other| other.plural != entry.plural);
+        self.entries.iter().enumerate().filter(is_first).map(|(_, entry)| entry)
+    }
+
+    pub fn find_in(&self, cloud: &str, singular: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.definition.singular == singular && entry.definition.cloud == cloud)
+    }
+
+    /// By its singular, its plural, or Mu's class name, in any cloud.
     pub fn find(&self, word: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| same_type(word, entry.plural))
     }
@@ -111,7 +125,7 @@ impl Catalogue {
 
     /// A whole basket, with each resource of the given shape.
     pub fn shape(&self, resource: impl Fn(&Entry) -> Shape) -> Shape {
-        let offered = self.entries.iter().map(|entry| key(entry.plural, list(resource(entry)), entry.definition.about));
+        let offered = self.distinct().map(|entry| key(entry.plural, list(resource(entry)), entry.definition.about));
         let lacking = MU_TYPES.iter().filter(|plural| self.find(plural).is_none());
         let lacking = lacking.map(|plural| key(plural, Shape::Free, "").lacking("does not offer this type yet"));
         map(top_keys().into_iter().chain(offered).chain(lacking))
@@ -123,24 +137,30 @@ fn same_type(word: &str, plural: &str) -> bool {
     word == plural || plural.strip_suffix('s') == Some(word) || plain(word) == plain(plural)
 }
 
+const PROJECT: &str = "([a-z0-9.-]+:)?[a-z][a-z0-9-]{4,28}[a-z0-9]";
+
 pub fn region_shape() -> Shape {
-    pattern("[a-z]{2,4}(-[a-z]+)+-?[0-9]+", "a region, such as us-east-1")
+    pattern("[a-z]{2,16}(-[a-z]+)+-?[0-9]+", "a region, such as us-east-1")
 }
 
 fn inherited_keys() -> Vec<Key> {
     vec![
-        key("cloud", Shape::OneOf(&["AWS", "Google", "Azure", "CloudFormation"]), "The cloud. Only AWS is offered."),
+        key(
+            "cloud",
+            Shape::OneOf(&["AWS", "Google", "Azure", "CloudFormation"]),
+            "The cloud: AWS or Google; else `--cloud`, else AWS.",
+        ),
         key("region", region_shape(), "The region; else `-r`, else the profile's."),
-        key("credentials", text(), "An AWS profile."),
+        key("credentials", text(), "An AWS profile, or the name of a [Google key file](../google.md#access)."),
         key("scrub_mu_isms", Shape::Bool, "Use names as written, and leave out the optional tags."),
         key("us_only", Shape::Bool, "").no_effect("nothing here spans all regions"),
-        key("project", text(), "").no_effect("it is for Google Cloud"),
-        key("billing_acct", text(), "").no_effect("it is for Google Cloud"),
+        key("project", pattern(PROJECT, "a Google project's id"), "The Google project; else that of the credentials."),
+        key("billing_acct", text(), "").no_effect("mudeck makes no Google projects"),
     ]
 }
 
 pub fn top_keys() -> Vec<Key> {
-    let account = pattern("[0-9]{12}", "an account id of 12 digits");
+    let account = pattern(&format!("[0-9]{{12}}|{PROJECT}"), "an account id of 12 digits, or a Google project's id");
     let mut keys = vec![
         key(
             "appname",
@@ -149,7 +169,7 @@ pub fn top_keys() -> Vec<Key> {
         )
         .required(),
         key("parameters", parameter_shape(), "Values that templates may use, set with `-p`."),
-        key("allowed_accounts", list(account), "Refuse to run in any other account."),
+        key("allowed_accounts", list(account), "Refuse to run in any other account or project."),
         key("conditions", Shape::Free, "").no_effect("mudeck writes no CloudFormation templates"),
     ];
     keys.extend(inherited_keys().into_iter().chain(super::secrets::keys()));

@@ -53,7 +53,7 @@ pub fn reference_keys(name_aliases: &'static [&'static str], id_aliases: &'stati
         key("type", text(), "Its type, where more than one could be meant."),
         key("deploy_id", text(), "The deploy that `name` is in."),
         key("tag", tag_shape(), "A tag that it has, also written `key=value`."),
-        key("cloud", Shape::OneOf(&["AWS"]), "Where to look."),
+        key("cloud", Shape::OneOf(&["AWS", "Google"]), "The referrer's own."),
         key("region", region_shape(), "Where to look."),
         key("credentials", text(), "The profile to look with."),
         key("habitat", Shape::Free, "").lacking("does not offer it here; give `credentials`, or a whole ARN as `id`"),
@@ -81,6 +81,15 @@ impl Scope<'_, '_> {
         None
     }
 
+    pub fn sibling_in_this_cloud(&mut self, singular: &str, name: &Node) -> Option<String> {
+        let address = self.sibling_named(singular, name)?;
+        let cloud = self.world.resources[&address].site.cloud.clone();
+        if cloud != self.site.cloud {
+            self.error(name, format!("{address} is on {cloud}, and {} is on {}", self.address, self.site.cloud));
+        }
+        (cloud == self.site.cloud).then_some(address)
+    }
+
     /// The singular of the type that a node names.
     pub fn type_named(&mut self, word: &Node) -> Option<&'static str> {
         let (typed, catalogue) = (word.as_text()?, self.world.catalogue);
@@ -88,7 +97,7 @@ impl Scope<'_, '_> {
         if singular.is_none() && Catalogue::is_mu_type(typed) {
             self.error(word, format!("the type `{typed}` is Mu's, and mudeck does not offer it yet"));
         } else if singular.is_none() {
-            let hint = suggestion(typed, catalogue.entries.iter().map(|entry| entry.definition.singular));
+            let hint = suggestion(typed, catalogue.distinct().map(|entry| entry.definition.singular));
             self.error(word, format!("there is no type `{typed}`{hint}"));
         }
         singular
@@ -107,6 +116,13 @@ impl Scope<'_, '_> {
     pub fn locate(&mut self, reference: &Node, singular: &str) -> Found {
         if self.type_named(reference.get("type")).is_some_and(|written| written != singular) {
             self.error(reference.get("type"), format!("this must refer to a {singular}"));
+            return Found::Unknown;
+        }
+        if reference.get("cloud").as_text().is_some_and(|cloud| cloud != self.site.cloud) {
+            self.error(
+                reference.get("cloud"),
+                format!("{} can refer only to what is on {}", self.address, self.site.cloud),
+            );
             return Found::Unknown;
         }
         let site = Site {
@@ -134,7 +150,7 @@ impl Scope<'_, '_> {
                     in_deploy(&cx, &deploy, &address)
                 })
             } else {
-                return self.sibling_named(singular, name).map_or(Found::Unknown, Found::Sibling);
+                return self.sibling_in_this_cloud(singular, name).map_or(Found::Unknown, Found::Sibling);
             };
         selector.map_or(Found::Unknown, |selector| Found::Outside(selector, site))
     }

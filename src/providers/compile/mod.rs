@@ -9,6 +9,7 @@ mod ordering;
 mod pins;
 mod scope;
 mod secrets;
+mod sites;
 mod surroundings;
 mod tagging;
 mod world;
@@ -21,7 +22,7 @@ pub use catalogue::{Catalogue, ResourceType, common_keys, region_shape, top_keys
 pub use lookup::{Found, Selector, reference_keys, tag_shape};
 pub use naming::Naming;
 pub use pins::Pins;
-pub use scope::Scope;
+pub use scope::{Draft, Scope};
 pub use secrets::secret_name;
 pub use world::{Question, Setting};
 
@@ -103,7 +104,7 @@ fn expanded(world: &World) -> Json {
     for key in catalogue::INHERITED.into_iter().chain(["allowed_accounts"]).filter(|key| world.top.has(key)) {
         expanded[key] = world.top.get(key).to_json();
     }
-    for entry in &world.catalogue.entries {
+    for entry in world.catalogue.distinct() {
         let of_type = world.resources.values().filter(|resource| resource.entry.plural == entry.plural);
         let specs: Vec<_> = of_type.map(|resource| resource.spec.to_json()).collect();
         if !specs.is_empty() {

@@ -73,7 +73,7 @@ impl Scope<'_, '_> {
             *holder == claimant
         };
         let stem = if bare {
-            let whole = if naming.lowercase {
+            let whole = if naming.lowercase && !site.is_google() {
                 format!("{}-{}{name}", deploy.appname, deploy.environment)
             } else {
                 name.to_owned()

@@ -46,12 +46,28 @@ pub fn order(world: &mut World) -> Vec<Part> {
     edges.required.into_iter().zip(edges.preferred).enumerate().map(finish).collect()
 }
 
-/// A reference can name a resource that turns out to make no such object.
+/// The settings that only pass a value on, and so may take it from another cloud.
+const MESSENGERS: [&str; 2] = ["environment", "uses"];
+
+/// A reference can name a resource that turns out to make no such object, or to be in another cloud.
 fn check_references(world: &mut World) {
     if world.basket.diagnostics.has_errors() {
         return;
     }
     for draft in world.drafts.values() {
+        let Part { want, site, resource, .. } = &draft.part;
+        let settings =
+            want.as_object().into_iter().flatten().filter(|(field, _)| !MESSENGERS.contains(&field.as_str()));
+        let sources =
+            settings.flat_map(|(_, value)| reference::sources(value)).filter_map(|source| world.drafts.get(source));
+        for other in sources
+            .map(|source| &source.part)
+            .filter(|other| other.site.is_in_a_cloud() && other.site.cloud != site.cloud)
+        {
+            let complaint =
+                format!("{} is on {}, and {resource} is on {}", other.resource, other.site.cloud, site.cloud);
+            world.basket.diagnostics.error(draft.span, complaint);
+        }
         for missing in
             reference::sources(&draft.part.want).into_iter().filter(|source| !world.drafts.contains_key(*source))
         {

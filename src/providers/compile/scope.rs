@@ -145,7 +145,9 @@ impl<'w, 's> Scope<'w, 's> {
         keys: impl IntoIterator<Item = (&'static str, Node)>,
     ) -> String {
         let address = format!("{singular}/{name}");
-        let Some(entry) = self.world.catalogue.find(singular).filter(|_| !self.spec.get("name").is_invalid()) else {
+        let Some(entry) =
+            self.world.catalogue.find_in(&self.site.cloud, singular).filter(|_| !self.spec.get("name").is_invalid())
+        else {
             return address;
         };
         let mut spec = self.node(&json!({"name": name}));
@@ -177,13 +179,13 @@ impl<'w, 's> Scope<'w, 's> {
         self.world.resources.get(address).map(|resource| (resource.spec.clone(), resource.site.clone()))
     }
 
-    /// The other resources of a type.
+    /// The other resources of a type, in this cloud.
     pub fn siblings(&self, singular: &str) -> Vec<(String, Node)> {
-        let others = self
-            .world
-            .resources
-            .iter()
-            .filter(|(address, other)| other.entry.definition.singular == singular && **address != self.address);
+        let others = self.world.resources.iter().filter(|(address, other)| {
+            other.entry.definition.singular == singular
+                && other.site.cloud == self.site.cloud
+                && **address != self.address
+        });
         others.map(|(address, other)| (address.clone(), other.spec.clone())).collect()
     }
 

@@ -58,6 +58,10 @@ impl<'s> Scope<'_, 's> {
         self.world.setting.is_emulated
     }
 
+    pub fn is_in_sandbox(&self) -> bool {
+        self.world.setting.is_sandbox
+    }
+
     /// Where the basket's files are looked for.
     pub fn folders(&self) -> &[PathBuf] {
         self.world.basket.files.folders()

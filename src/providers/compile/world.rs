@@ -6,10 +6,11 @@ use futures::future::BoxFuture;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::catalogue::{Catalogue, Entry, INHERITED};
+use super::catalogue::{Catalogue, Entry};
 use super::scope::Draft;
+use super::sites::NOT_GOOGLE;
 use super::surroundings::Bastions;
-use crate::basket::{Basket, Inputs, Node, Span, Value, conform};
+use crate::basket::{Basket, Inputs, Node, conform};
 use crate::clock::Time;
 use crate::engine::{self, Context};
 use crate::model::{Choices, Deploy, Reliance, Site};
@@ -33,9 +34,12 @@ pub struct Setting {
     pub answers: Answers,
     /// The region of each profile that names one.
     pub profile_regions: HashMap<String, String>,
+    /// The project of each Google key file that the basket names.
+    pub key_projects: HashMap<String, String>,
     pub settings: Settings,
     pub has_custom_endpoint: bool,
     pub is_emulated: bool,
+    pub is_sandbox: bool,
 }
 
 pub struct Resource {
@@ -89,16 +93,28 @@ impl<'a> World<'a> {
 
     pub fn add_explicit_resources(&mut self) {
         let top = self.top.clone();
-        for entry in &self.catalogue.entries {
-            for written in top.list(entry.plural).iter().filter(|written| !written.is_invalid()) {
+        for any in self.catalogue.distinct() {
+            for written in top.list(any.plural).iter().filter(|written| !written.is_invalid()) {
+                let (singular, cloud) = (any.definition.singular, self.cloud_of(written));
+                let Some(entry) = self.catalogue.find_in(cloud, singular) else {
+                    let complaint = format!(
+                        "mudeck does not offer `{}` on {cloud} yet, only with `cloud: {}`",
+                        any.plural, any.definition.cloud
+                    );
+                    self.error(written, complaint);
+                    continue;
+                };
                 if let Err(spec) = self.add(entry, written) {
-                    let (singular, name) = (entry.definition.singular, spec.text("name"));
+                    let name = spec.text("name");
                     self.error(spec.get("name"), format!("the name `{name}` is taken by another {singular}"));
                 }
             }
         }
         if self.resources.is_empty() && !self.basket.diagnostics.has_errors() {
             self.error(&top, "the basket declares no resource");
+        }
+        if top.has("project") && !self.resources.values().any(|resource| resource.site.is_google()) {
+            self.basket.diagnostics.warn(top.get("project").span, NOT_GOOGLE);
         }
     }
 
@@ -113,49 +129,9 @@ impl<'a> World<'a> {
         if self.resources.contains_key(&address) {
             return Err(spec);
         }
-        let network = spec
-            .find("vpc")
-            .filter(|vpc| !vpc.has("deploy_id"))
-            .and_then(|vpc| self.resources.get(&format!("vpc/{}", vpc.text("name"))));
-        for key in INHERITED {
-            let above = network.filter(|_| key != "scrub_mu_isms").map_or(&self.top, |network| &network.spec);
-            if !spec.has(key) {
-                spec.set(key, above.get(key).clone());
-            }
-        }
-        let site = self.site_of(&spec, &address);
-        for (key, value) in [("cloud", &site.cloud), ("region", &site.region)] {
-            if !spec.has(key) {
-                spec.set(key, Node::new(Value::Text(value.as_str().into()), spec.span));
-            }
-        }
+        let site = self.settle(&mut spec, entry.definition.cloud, &address);
         self.bastions.note(&address, &spec);
         self.resources.insert(address.clone(), Resource { entry, spec, site });
         Ok(address)
-    }
-
-    fn site_of(&mut self, spec: &Node, address: &str) -> Site {
-        let Setting { inputs, choices, profile_regions, .. } = self.setting;
-        let cloud = spec.get("cloud").as_text().or(inputs.cloud.as_deref()).unwrap_or("AWS");
-        match cloud {
-            "AWS" => {}
-            "Google" => self.error(spec.get("cloud"), "Google Cloud is Mu's, and mudeck does not offer it yet"),
-            other => self.error(spec.get("cloud"), format!("{other} is Mu's, and mudeck does not offer it as a cloud")),
-        }
-        let profile = spec.get("credentials").as_text().map(str::to_owned);
-        let mut region = spec.get("region").as_text().unwrap_or(&inputs.region).to_owned();
-        if let Some(profile) = profile.as_ref().filter(|_| !spec.has("region") && !inputs.region_given) {
-            let key = format!("region of {profile}");
-            let chosen = choices.get(&key).and_then(Json::as_str).or(profile_regions.get(profile).map(String::as_str));
-            region = chosen.map_or(region, str::to_owned);
-            self.choices.insert(key, region.clone().into());
-        }
-        if region.is_empty() && !self.basket.diagnostics.has_errors() {
-            self.basket.diagnostics.error(
-                Span::START,
-                format!("{address} has no region; pass `-r REGION`, or add `region` to the basket"),
-            );
-        }
-        Site { cloud: cloud.to_owned(), region, profile }
     }
 }

@@ -8,6 +8,7 @@ use crate::basket::Node;
 use crate::clock::seconds;
 use crate::engine::Result;
 use crate::providers::compile::Scope;
+use crate::store::SshRoute;
 
 const CHECKIP: &str = "https://checkip.amazonaws.com/";
 const MOST_REMEMBERED: usize = 5;
@@ -39,6 +40,16 @@ pub fn blocks(scope: &mut Scope, node: &Node) -> Vec<String> {
     let has_custom_endpoint = scope.has_custom_endpoint();
     let own = scope.ask(&scope.site.clone(), "own address", node, move |_| own_address(has_custom_endpoint));
     remember(scope, "admin addresses", own)
+}
+
+/// The blocks that a server admits SSH from, when mudeck must reach it from outside its network.
+pub fn operators(scope: &mut Scope) -> Vec<String> {
+    let name = scope.spec.get("name").clone();
+    if scope.settings().ssh_route == SshRoute::Direct && scope.settings().admin_cidrs.is_empty() {
+        scope.warn(&name, "with `ssh_route: direct`, set `admin_cidrs` to the private addresses that you come from");
+        return Vec::new();
+    }
+    blocks(scope, &name)
 }
 
 async fn own_address(has_custom_endpoint: bool) -> Result<String> {

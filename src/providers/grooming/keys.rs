@@ -1,6 +1,10 @@
 use crate::basket::shape::{Key, Shape, key, list, map, not_offered, pattern, text};
 use crate::providers::compile::secret_name;
 
+pub fn login_name() -> Shape {
+    pattern("[A-Za-z_][A-Za-z0-9_.-]{0,31}", "a login name")
+}
+
 pub fn keys() -> Vec<Key> {
     let role = pattern("[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}", "the name of an Ansible role");
     let grant = map([

@@ -6,7 +6,7 @@ mod roles;
 
 use serde_json::{Value as Json, json};
 
-pub use keys::keys;
+pub use keys::{keys, login_name};
 
 use super::compile::Scope;
 use crate::basket::Node;
@@ -60,11 +60,25 @@ pub fn prepare(scope: &mut Scope) {
     }
 }
 
+pub fn require_groomable(scope: &mut Scope, is_windows: bool, has_way_in: bool) {
+    let (run_list, server) = (scope.spec.get("run_list").clone(), scope.address.clone());
+    if !has_way_in && scope.has_met_the_cloud() {
+        scope.error(&run_list, format!("{server} must be groomed, and there is no way in: give it a public address or its VPC a bastion, or set `ssh_route`"));
+    }
+    if is_windows {
+        scope.error(&run_list, "mudeck grooms over SSH, and so only Linux servers");
+    }
+}
+
 /// Adds the step that grooms the server. Every other resource must have been expanded.
 pub fn add_play(scope: &mut Scope, approach: Approach) {
     let (spec, server, site) = (scope.spec.clone(), scope.address.clone(), scope.site.clone());
     let name = scope.name_of_part(&server);
-    let hop = approach.hop.as_ref().filter(|_| !approach.is_near && scope.settings().ssh_route == SshRoute::Auto);
+    let hop = approach.hop.as_ref().filter(|_| {
+        !approach.is_near
+            && (scope.settings().ssh_route == SshRoute::Auto
+                || site.is_google() && scope.settings().ssh_route == SshRoute::Ssm)
+    });
     let hop_name = hop.map(|hop| match hop {
         Hop::Sibling(address) => scope.name_of_part(address),
         Hop::Outside(outsider) => outsider.name(&scope.deploy().id),

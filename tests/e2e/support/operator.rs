@@ -56,6 +56,8 @@ impl Operator {
             ("AWS_ACCESS_KEY_ID", "test"),
             ("AWS_SECRET_ACCESS_KEY", "test"),
             ("AWS_ENDPOINT_URL", "http://127.0.0.1:9"),
+            ("MUDECK_GOOGLE_ENDPOINT", "http://127.0.0.1:9"),
+            ("GCE_METADATA_HOST", "127.0.0.1:9"),
             ("AWS_REGION", "us-east-1"),
             ("TERM", "xterm-256color"),
             ("TZ", "UTC"),

@@ -27,6 +27,7 @@ impl World {
     pub fn at_scale(seed: u64, scale: f64) -> Self {
         let (mut operator, cloud) = (Operator::new(), Cloud::start(seed, scale));
         operator.set("AWS_ENDPOINT_URL", &cloud.url);
+        operator.set("MUDECK_GOOGLE_ENDPOINT", format!("{}/_google", cloud.url));
         operator.set("MUDECK_TIME_SCALE", scale);
         Self { operator, before: cloud.inventory(), cloud }
     }
@@ -120,7 +121,7 @@ impl World {
     #[track_caller]
     pub fn assert_policy_allows_every_call(&self, basket: &str) {
         let policy = self.ok(&format!("policy {basket}")).json();
-        for call in self.cloud.calls(0) {
+        for call in self.cloud.calls(0).iter().filter(|call| call["key"] != "google") {
             let needed = super::cloud::permission_for(super::text(&call["action"]));
             assert!(
                 super::items(&policy["Statement"][0]["Action"]).contains(&json!(needed)),

@@ -157,9 +157,7 @@ async fn empty(aws: &Aws<'_>, name: &str) -> Result<()> {
             return Ok(());
         }
         if !aws.cx.session.consent.empty_buckets && page.iter().any(|(.., is_marker)| !is_marker) {
-            return Err(Fault::Failed(format!(
-                "{name} holds objects, so it stays; pass --empty-buckets to delete them, or --keep to keep it"
-            )));
+            return Err(crate::providers::storage::holds_objects(name));
         }
         deleted += page.len();
         let objects = page

@@ -10,6 +10,7 @@ use self::object::Object;
 pub use self::statements::Statements;
 use super::support::declaring::*;
 use super::support::statements::{grantees, is_open, resource_policy_keys, statement};
+use crate::providers::storage;
 
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[Bucket::KIND, Statements::KIND, Object::KIND],
@@ -19,25 +20,6 @@ pub static TYPE: ResourceType = ResourceType {
 fn keys() -> Vec<Key> {
     const CLASSES: &[&str] =
         &["STANDARD", "REDUCED_REDUNDANCY", "STANDARD_IA", "ONEZONE_IA", "INTELLIGENT_TIERING", "GLACIER"];
-    let upload = map([
-        key("source", text(), "A file or a folder, found as an include is.").required(),
-        key("destination", text(), "The key. For a folder, or if it ends with `/`, what the keys begin with.")
-            .required(),
-        key(
-            "acl",
-            Shape::OneOf(&["private", "public-read", "public-read-write", "authenticated-read"]),
-            "Any other than `private` turns the bucket's ACLs on.",
-        )
-        .default("private"),
-    ]);
-    let cors = map([
-        key("allowed_origins", list(text()), "The sites.").required(),
-        key("allowed_methods", list(Shape::OneOf(&["GET", "PUT", "POST", "DELETE", "HEAD"])), "Without it, GET."),
-        key("allowed_headers", list(text()), "Without it, any."),
-        key("expose_headers", list(text()), "What scripts may read of a reply."),
-        key("max_age_seconds", Shape::Int(0, i32::MAX.into()), "How long a browser remembers the answer.")
-            .default("3600"),
-    ]);
     let policy =
         resource_policy_keys("Who it is for. Without it, **everyone**.").into_iter().map(|each| match each.name {
             "permissions" => {
@@ -56,14 +38,14 @@ fn keys() -> Vec<Key> {
             list(map(policy)),
             "Statements of its policy. With no `targets`, about the bucket and its objects.",
         ),
-        key("upload", list(upload), "Files to keep in it. They are this deploy's, and go at cleanup."),
-        key("cors", list(cors), "Rules for requests from other sites."),
+        storage::upload_key(),
+        storage::cors_key(),
         key("acl", text(), "").lacking("does not offer it, since S3 turns a bucket's ACLs off; use `policies`"),
     ]
 }
 
 fn expand(scope: &mut Scope) {
-    let (spec, bucket) = (scope.spec.clone(), scope.address.clone());
+    let spec = scope.spec.clone();
     let name = scope.cloud_name(Naming { lowercase: true, ..Naming::within(63, ".") });
     if name.stem.contains("..") || name.stem.ends_with(['.', '-']) {
         scope.error(spec.get("name"), "a bucket's name has no `..`, and ends with a letter or a digit");
@@ -82,22 +64,17 @@ fn expand(scope: &mut Scope) {
         );
     }
     let page = |key, default| if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" };
-    let rule = |rule: &Node| {
-        let or = |key, default| if rule.has(key) { rule.texts(key) } else { vec![default] };
-        json!({"origins": rule.texts("allowed_origins"), "methods": or("allowed_methods", "GET"), "headers": or("allowed_headers", "*"),
-            "exposed": rule.texts("expose_headers"), "max_age": rule.int("max_age_seconds")})
-    };
     let want = json!({
         "versioning": spec.flag("versioning"),
         "index_page": page("web_index_object", "index.html"),
         "error_page": page("web_error_object", "error.html"),
-        "cors": spec.list("cors").iter().map(rule).collect::<Json>(),
+        "cors": storage::cors(&spec),
         "blocks_public_policies": !is_open_by_policy,
         "blocks_public_acls": !has_acls,
         "has_acls": has_acls,
     });
     scope.main_part(Bucket::TRAITS, want).named(name);
-    spec.list("upload").iter().for_each(|upload| add_objects(scope, &bucket, upload));
+    storage::add_objects(scope, Object::TRAITS);
 }
 
 /// Whether S3 would call it public.
@@ -127,30 +104,4 @@ fn policy(scope: &mut Scope, spec: &Node) -> bool {
         scope.part(&scope.at("policy"), Statements::TRAITS, want).within(&bucket).late().exposes(exposures);
     }
     is_public
-}
-
-pub fn object_of(bucket: &str, key: &str) -> String {
-    format!("{bucket}/object/{key}")
-}
-
-fn add_objects(scope: &mut Scope, bucket: &str, upload: &Node) {
-    let (destination, acl) = (upload.text("destination").trim_start_matches('/'), upload.text("acl"));
-    let Some(source) = files::remembered(scope, upload.get("source"), files::Source::read) else { return };
-    for file in &source.files {
-        let is_prefix = source.is_folder || destination.is_empty() || destination.ends_with('/');
-        let key = if is_prefix {
-            format!("{}/{}", destination.trim_end_matches('/'), file.name).trim_start_matches('/').to_owned()
-        } else {
-            destination.to_owned()
-        };
-        if scope.existing_part(&object_of(bucket, &key)).is_some() {
-            scope.error(upload.get("destination"), format!("another upload also writes `{key}`"));
-        }
-        let want = json!({"bucket": output(bucket, "name"), "key": key, "md5": file.md5, "class": scope.spec.text("storage_class"), "acl": acl, "path": source.path_of(file)});
-        scope
-            .part(&object_of(bucket, &key), Object::TRAITS, want)
-            .within(bucket)
-            .late()
-            .exposes((acl != "private").then(|| format!("its ACL is {acl}")));
-    }
 }

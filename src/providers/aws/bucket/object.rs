@@ -6,9 +6,7 @@ use aws_sdk_s3::primitives::ByteStream;
 
 use crate::providers::aws::support::ec2::text;
 use crate::providers::aws::support::prelude::*;
-use crate::providers::compile::files;
-
-const MARK: &str = "mudeck";
+use crate::providers::storage::{MARK, planned_content};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -107,10 +105,7 @@ impl AwsKind for Object {
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
-        let bytes = tokio::task::block_in_place(|| files::content(want.path.as_ref()))?;
-        if files::md5(&bytes) != want.md5 {
-            return Err(Fault::Failed(format!("{} has changed since the plan; groom again", want.path)));
-        }
+        let bytes = planned_content(&want.path, &want.md5)?;
         let (content_type, s3) = (mime_guess::from_path(&want.key).first_or_octet_stream(), aws.s3());
         let request = || {
             let request = s3

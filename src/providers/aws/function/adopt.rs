@@ -5,7 +5,7 @@ use super::{Function, LogGroup};
 use crate::providers::aws::support::Policy;
 use crate::providers::aws::support::arn::last_word;
 use crate::providers::aws::support::describing::*;
-use crate::providers::clouds::is_loopback;
+use crate::text::is_loopback;
 
 pub struct Functions;
 

@@ -1,16 +1,15 @@
 //! A function's code: a zip, a folder that is zipped the same way every time, or an object in S3.
 
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
 use crate::engine::{Context, Fault};
-use crate::providers::aws::bucket::object_of;
 use crate::providers::aws::support::declaring::*;
 use crate::providers::aws::support::{Aws, Tolerate};
+use crate::providers::functions;
+use crate::providers::storage::object_of;
 
 const MOST_BYTES: usize = 50 << 20;
 
@@ -31,30 +30,13 @@ pub fn digest(archive: &[u8]) -> String {
 }
 
 pub fn archive(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let bytes = if path.is_dir() { zipped(path)? } else { files::content(path)? };
-    anyhow::ensure!(bytes.starts_with(b"PK"), "{} is not a zip", path.display());
+    let bytes = functions::archive(path)?;
     anyhow::ensure!(
         bytes.len() <= MOST_BYTES,
         "Lambda takes a zip of at most {} MiB directly; put it in S3",
         MOST_BYTES >> 20
     );
     Ok(bytes)
-}
-
-fn zipped(folder: &Path) -> anyhow::Result<Vec<u8>> {
-    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, path) in files::walk(folder)? {
-        // Lambda runs as another user, who must be able to read it.
-        let mode = if path.metadata()?.permissions().mode() & 0o111 == 0 { 0o644 } else { 0o755 };
-        zip.start_file(
-            name,
-            zip::write::SimpleFileOptions::default()
-                .last_modified_time(zip::DateTime::default())
-                .unix_permissions(mode),
-        )?;
-        zip.write_all(&files::content(&path)?)?;
-    }
-    Ok(zip.finish()?.into_inner())
 }
 
 /// The fields `code` and `source`, and the upload to wait for.

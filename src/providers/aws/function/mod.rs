@@ -16,6 +16,7 @@ use super::support::callers::{Permission, admit};
 use super::support::declaring::*;
 use super::support::{arn, groups, network};
 use crate::model::Name;
+use crate::providers::functions;
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
@@ -35,10 +36,6 @@ const POLICIES: [(&str, &str, &str); 6] = [
 ];
 
 fn keys() -> Vec<Key> {
-    let variable = map([
-        key("key", pattern("[A-Za-z][A-Za-z0-9_]+", "letters, digits and `_`"), "Its name.").required(),
-        key("value", text(), "Its value. `{{nosqldb/orders}}` is that resource's name in the cloud, and `{{msg_queue/jobs.url}}` another of its outputs.").nullable().required(),
-    ]);
     let invocation = map([
         key(
             "invocation_type",
@@ -54,7 +51,7 @@ fn keys() -> Vec<Key> {
         code::code_key(),
         key("memory", Shape::Int(128, 10_240), "In MB.").default("128"),
         key("timeout", Shape::Seconds(1, 900), "How long it may run.").default("3"),
-        key("environment_variable", list(variable), "Its environment, which plans and journals never show."),
+        functions::variables_key(),
         key(
             "role",
             Shape::MapOrText(reference_keys(&[], &[]), "name"),
@@ -108,19 +105,7 @@ fn expand(scope: &mut Scope) {
     if runtime.as_text().is_some_and(|word| !aws_sdk_lambda::types::Runtime::values().contains(&word)) {
         scope.warn(runtime, "mudeck does not know this runtime; AWS will judge it");
     }
-    let variables: Json = spec
-        .list("environment_variable")
-        .iter()
-        .map(|each| (each.text("key").to_owned(), variable(scope, each.get("value"))))
-        .collect();
-    if variables.to_string().len() > 4096
-        || variables.as_object().is_some_and(|all| all.len() < spec.list("environment_variable").len())
-    {
-        scope.error(
-            spec.get("environment_variable"),
-            "a function's variables are each given once, and hold at most 4 kB in all",
-        );
-    }
+    let variables = functions::variables(scope, 4);
     let mut after = vec![scope.at("log")];
     let ((role, grants), (mut want, uploads)) = (role(scope, &spec), code::resolve(scope, spec.get("code")));
     after.extend(grants.into_iter().chain(uploads));
@@ -147,25 +132,6 @@ fn expand(scope: &mut Scope) {
         scope.existing_part(&place).map(|member| member.after([permission]));
     }
     add_invocation(scope, spec.get("invoke_on_completion"), &version);
-}
-
-/// A function cannot guess the names that a deploy chooses.
-fn variable(scope: &mut Scope, node: &Node) -> Json {
-    let text = node.as_text().unwrap_or_default();
-    let inner = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).map(str::trim);
-    let Some((singular, rest)) = inner
-        .and_then(|inner| inner.split_once('/'))
-        .filter(|(word, _)| crate::providers::compile::Catalogue::is_mu_type(word))
-    else {
-        return text.into();
-    };
-    let (name, what) = rest
-        .rsplit_once('.')
-        .filter(|_| scope.sibling(&format!("{singular}/{rest}")).is_none())
-        .unwrap_or((rest, "name"));
-    scope
-        .sibling_named(singular, &Node::from_json(&name.into(), node.span))
-        .map_or(json!(""), |address| output(&address, what))
 }
 
 fn add_invocation(scope: &mut Scope, written: &Node, version: &Json) {

@@ -81,14 +81,9 @@ pub fn link(scope: &mut Scope) {
             if exposure.has_public_address && (is_bastion || !approach.is_near)
                 || route == SshRoute::Direct && !approach.is_near
             {
-                sources.extend(operators(scope, &spec));
+                sources.extend(admins::operators(scope));
             }
             bastion::admit(scope, SSH, sources.into_iter().map(Json::from), "SSH for mudeck");
-        }
-        let has_way_in =
-            exposure.has_public_address || approach.is_near || approach.hop.is_some() || bastion::is_named_in(block);
-        if is_groomed && !has_way_in && route == SshRoute::Auto && scope.has_met_the_cloud() {
-            scope.error(spec.get("run_list"), format!("{server} must be groomed, and there is no way in: give it a public address or its VPC a bastion, or set `ssh_route`"));
         }
     }
     let login = Login {
@@ -101,7 +96,10 @@ pub fn link(scope: &mut Scope) {
         instance.part.want["login"] = json!(login).to_string().into();
     }
     if is_groomed {
-        check_groomable(scope, &spec, &exposure);
+        let is_reached = exposure.has_public_address || approach.is_near || approach.hop.is_some();
+        let has_way_in = is_reached || network.is_none() || bastion::is_named_in(block) || route != SshRoute::Auto;
+        grooming::require_groomable(scope, exposure.is_windows, has_way_in);
+        require_ssm_policy(scope, &spec);
         let rules = |server: &str| format!("firewall_rule/{}/rules", groups::own_name(server));
         let hop_rules = approach
             .hop
@@ -113,21 +111,7 @@ pub fn link(scope: &mut Scope) {
     }
 }
 
-fn operators(scope: &mut Scope, spec: &Node) -> Vec<String> {
-    if scope.settings().ssh_route == SshRoute::Direct && scope.settings().admin_cidrs.is_empty() {
-        scope.warn(
-            spec.get("name"),
-            "with `ssh_route: direct`, set `admin_cidrs` to the private addresses that you come from",
-        );
-        return Vec::new();
-    }
-    admins::blocks(scope, spec.get("name"))
-}
-
-fn check_groomable(scope: &mut Scope, spec: &Node, exposure: &Exposure) {
-    if exposure.is_windows {
-        scope.error(spec.get("run_list"), "mudeck grooms over SSH, and so only Linux servers");
-    }
+fn require_ssm_policy(scope: &mut Scope, spec: &Node) {
     let lacks_policy =
         super::generates_role(spec) && !spec.texts("canned_iam_policies").iter().any(|name| name.ends_with(SSM_POLICY));
     if scope.settings().ssh_route == SshRoute::Ssm && lacks_policy {

@@ -19,7 +19,7 @@ pub fn keys() -> Vec<Key> {
         key("size", text(), "The instance type. Changing it stops the server for a while.").required(),
         key("image_id", pattern("ami-[0-9a-f]{8,17}", "an image's id, such as ami-0abc1234"), "An image to use instead of a stock one.").alias(&["ami_id"]),
         key("platform", text(), "A stock image: `amazon2023`, `ubuntu22`, `ubuntu24`, `debian12`, `rhel9`, `rocky9`, `alma9`, `centos9` or `win2k22`. A bare name means the newest.").default("linux"),
-        key("ssh_user", bastion::login_name(), "The login. Without it, the platform's."),
+        key("ssh_user", grooming::login_name(), "The login. Without it, the platform's."),
         network::placement_key("public", "The network and subnet. More subnets of the same zone become more interfaces. Without it, the default VPC.", bastion::block_keys()),
         key("associate_public_ip", Shape::Bool, "Give it a public address. Without it, true when `subnet_pref` is public."),
         key("static_ip", static_ip, "An Elastic IP."),

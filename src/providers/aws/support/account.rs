@@ -12,9 +12,10 @@ use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
 use parking_lot::Mutex;
 
-use super::errors::{causes, classify};
+use super::errors::classify;
 use crate::clock::{minutes, seconds};
 use crate::engine::{Call, Context, Fault, Mode, Result};
+use crate::text::root_cause;
 
 pub struct Account {
     pub id: String,
@@ -131,7 +132,7 @@ async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     let credentials = tokio::time::timeout(minutes(1), provider.provide_credentials())
         .await
         .map_err(|_| missing("their source does not answer".to_owned()))?;
-    Ok((config, credentials.map_err(|error| missing(causes(&error)))?))
+    Ok((config, credentials.map_err(|error| missing(root_cause(&error)))?))
 }
 
 async fn identify(cx: &Context, config: &SdkConfig) -> Result<(String, String)> {

@@ -12,13 +12,10 @@ use crate::engine::{Context, Fault, Result};
 use crate::model::reference::{id_of, join, output};
 use crate::model::{parse_deploy_id, tags};
 use crate::providers::compile::{Found, Scope, Selector, reference_keys, tag_shape};
+use crate::providers::grooming::login_name;
 use crate::remote::{Hop, Outsider};
 
 const FINDERS: [&str; 4] = ["nat_host_name", "nat_host_id", "nat_host_ip", "nat_host_tag"];
-
-pub fn login_name() -> Shape {
-    pattern("[A-Za-z_][A-Za-z0-9_.-]{0,31}", "a login name")
-}
 
 pub fn block_keys() -> [Key; 6] {
     [

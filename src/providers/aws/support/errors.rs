@@ -7,6 +7,7 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use crate::engine::{Fault, Result};
+use crate::text::root_cause;
 
 /// A code, and words that the message holds.
 type Signs = &'static [(&'static str, &'static str)];
@@ -87,15 +88,10 @@ pub fn classify<E: ProvideErrorMetadata + Error + 'static>(action: &str, error: 
             classify_reply(action, reply.raw().status().as_u16(), code, message)
         }
         SdkError::ConstructionFailure(_) => {
-            Fault::Refused { code: String::new(), message: format!("{action}: {}", causes(error)) }
+            Fault::Refused { code: String::new(), message: format!("{action}: {}", root_cause(error)) }
         }
-        _ => Fault::Uncertain(format!("{action}: no reply from AWS: {}", causes(error))),
+        _ => Fault::Uncertain(format!("{action}: no reply from AWS: {}", root_cause(error))),
     }
-}
-
-/// The innermost cause, which is the one that means something to an operator.
-pub fn causes(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string()
 }
 
 pub fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Fault {

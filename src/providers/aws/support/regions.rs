@@ -1,6 +1,6 @@
 //! Regions: the one that the SDK's own settings name, and those that an account has.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use aws_config::default_provider::region::DefaultRegionChain;
 use aws_config::environment::EnvironmentVariableRegionProvider;
@@ -26,14 +26,10 @@ pub async fn current(profile: Option<&str>) -> Option<String> {
     chain.build().region().await.map(|region| region.to_string())
 }
 
-/// The region of each profile that a basket names as its own, or a resource's, `credentials`.
-pub async fn of_profiles(basket: &Node) -> HashMap<String, String> {
-    let resources = basket.entries().iter().flat_map(|entry| entry.node.items());
-    let mut profiles: Vec<_> = resources.chain([basket]).filter_map(|map| map.find("credentials")?.as_text()).collect();
-    profiles.sort_unstable();
-    profiles.dedup();
+/// The region of each of these profiles that has one.
+pub async fn of_profiles(profiles: &BTreeSet<&str>) -> HashMap<String, String> {
     let mut regions = HashMap::new();
-    for profile in profiles {
+    for &profile in profiles {
         if let Some(region) = from_profile(Some(profile)).region().await {
             regions.insert(profile.to_owned(), region.to_string());
         }

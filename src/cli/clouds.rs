@@ -1,0 +1,45 @@
+//! The flags that say which clouds a search looks in.
+
+use anyhow::Result;
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use super::globals::Globals;
+use crate::failure::usage;
+use crate::model::Site;
+use crate::providers::google::support::credentials::require_project;
+use crate::queries::range::Range;
+
+#[derive(Args, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Clouds {
+    /// Search these clouds [default: AWS, or with --project Google]
+    #[arg(long, value_delimiter = ',', value_parser = [Site::AWS, Site::GOOGLE], ignore_case = true)]
+    clouds: Vec<String>,
+    /// Search this Google project, in all its regions [default: the current one]
+    #[arg(long, alias = "habitats")]
+    project: Option<String>,
+}
+
+impl Clouds {
+    pub fn is_given(&self) -> bool {
+        *self != Self::default()
+    }
+
+    fn has(&self, cloud: &str) -> bool {
+        self.clouds.iter().any(|word| word.eq_ignore_ascii_case(cloud))
+    }
+
+    pub async fn range(&mut self, globals: &Globals, regions: Vec<String>, types: Vec<String>) -> Result<Range> {
+        let on_aws = if self.has(Site::AWS) || !self.is_given() {
+            Range::on_aws(regions, &globals.inputs(true).await.region)?
+        } else if regions.is_empty() {
+            Range::default()
+        } else {
+            return Err(usage("--regions is for AWS; a Google project is searched whole"));
+        };
+        if self.has(Site::GOOGLE) && self.project.is_none() {
+            self.project = Some(require_project(globals.sandbox)?);
+        }
+        Ok(Range { project: self.project.clone(), types, ..on_aws })
+    }
+}

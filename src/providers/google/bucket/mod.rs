@@ -1,0 +1,193 @@
+//! `buckets`: a Cloud Storage bucket, with who may use it and the files that are uploaded to it.
+
+mod adopt;
+mod container;
+mod object;
+
+use self::container::Bucket;
+use self::object::Upload;
+use super::support::declaring::*;
+use super::support::identity;
+use crate::providers::storage;
+
+pub static TYPE: ResourceType = ResourceType {
+    kinds: &[&Bucket, &Upload],
+    ..resource_type("bucket", "Cloud Storage buckets.", keys, expand, &adopt::Buckets)
+};
+
+const ROLES: [(&str, &str); 3] = [
+    ("READER", "roles/storage.objectViewer"),
+    ("WRITER", "roles/storage.objectAdmin"),
+    ("OWNER", "roles/storage.admin"),
+];
+const EVERYONE: [&str; 2] = ["allUsers", "allAuthenticatedUsers"];
+
+fn keys() -> Vec<Key> {
+    const CLASSES: &[&str] =
+        &["STANDARD", "NEARLINE", "COLDLINE", "ARCHIVE", "MULTI_REGIONAL", "REGIONAL", "DURABLE_REDUCED_AVAILABILITY"];
+    let grantee = vec![
+        key("id", text(), "An email, `allUsers`, or a member such as `group:ops@example.com`.").alias(&["identifier"]),
+        key("name", text(), "Or a user of this basket."),
+    ];
+    let policy = map([
+        key("name", text(), "What the plan calls it."),
+        key(
+            "permissions",
+            list(pattern(
+                "READER|WRITER|OWNER|([a-z]+/[^/ ]+/)?roles/[A-Za-z0-9_.]+",
+                "READER, WRITER, OWNER or a role's id",
+            )),
+            "Without it, READER.",
+        ),
+        key("grant_to", list(Shape::MapOrText(grantee, "id")), "Who it is for. Without it, **everyone**."),
+    ]);
+    vec![
+        key("storage_class", Shape::OneOf(CLASSES), "Of new objects.").default("STANDARD"),
+        key(
+            "location",
+            pattern("[A-Za-z0-9-]+", "a location, such as US or EUR4"),
+            "A dual- or multi-region. Without it, its region, or for MULTI_REGIONAL that region's continent.",
+        ),
+        key("versioning", Shape::Bool, "Keep earlier versions of objects.").default("false"),
+        key("web", Shape::Bool, "Serve it as a website. A policy must let everyone read it.").default("false"),
+        key("web_index_object", text(), "Without it, index.html."),
+        key("web_error_object", text(), "Without it, error.html."),
+        key("bucket_wide_acls", Shape::Bool, "Uniform access: its policy alone decides, and objects have no ACLs.")
+            .default("false"),
+        key("policies", list(policy), "Entries in its IAM policy. The others there are kept."),
+        storage::upload_key(),
+        storage::cors_key(),
+    ]
+}
+
+fn location(scope: &mut Scope) -> String {
+    let (spec, region) = (scope.spec.clone(), scope.site.region.to_uppercase());
+    let class = spec.text("storage_class");
+    let continent = [("US-", "US"), ("EUROPE-", "EU"), ("ASIA-", "ASIA")]
+        .into_iter()
+        .find(|(prefix, _)| region.starts_with(prefix));
+    let usual = continent.filter(|_| class == "MULTI_REGIONAL").map_or(&*region, |(_, continent)| continent);
+    let location = spec.get("location").as_text().unwrap_or(usual).to_uppercase();
+    if class == if location.contains('-') { "MULTI_REGIONAL" } else { "REGIONAL" } {
+        scope.error(
+            spec.get("storage_class"),
+            format!("{class} is not offered in {location}; give a `location`, or use STANDARD"),
+        );
+    }
+    location
+}
+
+fn expand(scope: &mut Scope) {
+    let (spec, name, location) = (scope.spec.clone(), own_name(scope, 63), location(scope));
+    if name.stem.starts_with("goog") || name.stem.contains("google") || name.stem.len() < 3 {
+        scope.error(
+            spec.get("name"),
+            format!("`{}` cannot name a bucket: it needs 3 characters, and no `goog`", name.stem),
+        );
+    }
+    let acls: Vec<_> = spec
+        .list("upload")
+        .iter()
+        .map(|upload| upload.get("acl"))
+        .filter(|acl| acl.as_text().is_some_and(|acl| acl != "private"))
+        .collect();
+    for acl in &acls {
+        if spec.flag("bucket_wide_acls") || acl.as_text() == Some("public-read-write") {
+            scope.error(acl, "an object has no ACL with `bucket_wide_acls`, and never one to write it; use `policies`");
+        }
+    }
+    let page = |key, default| if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" };
+    let rule = |rule: &Json| {
+        // Google has one list for the headers of requests and of replies.
+        let headers = ["headers", "exposed"]
+            .into_iter()
+            .flat_map(|field| rule[field].as_array())
+            .flatten()
+            .filter_map(Json::as_str);
+        json!({"origin": rule["origins"], "method": rule["methods"], "responseHeader": sorted(headers), "maxAgeSeconds": rule["max_age"]})
+    };
+    let mut want = json!({
+        "location": location,
+        "storage_class": spec.text("storage_class"),
+        "versioning": spec.flag("versioning"),
+        "uniform_access": spec.flag("bucket_wide_acls"),
+        "index_page": page("web_index_object", "index.html"),
+        "error_page": page("web_error_object", "error.html"),
+        "cors": storage::cors(&spec).as_array().into_iter().flatten().map(rule).collect::<Json>(),
+    });
+    if scope.is_in_sandbox() {
+        ["uniform_access", "index_page", "error_page", "cors"].into_iter().for_each(|field| want[field] = Json::Null);
+        let given = ["web", "bucket_wide_acls", "cors"]
+            .map(|key| spec.get(key))
+            .into_iter()
+            .filter(|node| node.is_given() && node.as_bool() != Some(false));
+        given
+            .chain(acls.iter().copied())
+            .for_each(|node| scope.warn(node, "this has no effect in the sandbox, whose emulator drops it"));
+    }
+    let region = if location.contains('-') { location.to_lowercase() } else { Site::GLOBAL.to_owned() };
+    scope.main_part(Bucket::TRAITS, want).named(name).part.site.region.clone_from(&region);
+    let is_public = policies(scope, &spec);
+    if !spec.flag("web") {
+        scope.forbid(&spec, &["web_index_object", "web_error_object"], "needs `web: true`");
+    } else if !is_public && acls.is_empty() {
+        scope.warn(spec.get("web"), "nobody may read this website; add `policies: [{name: public}]` to let everyone");
+    }
+    scope.site.region = region;
+    storage::add_objects(scope, Upload::TRAITS);
+}
+
+/// As IAM writes it. Mu's baskets have the spelling of ACLs, `user-` and `group-`.
+fn member(id: &str) -> String {
+    match id.split_once('-') {
+        _ if id.contains(':') || EVERYONE.contains(&id) => id.to_owned(),
+        Some((sort @ ("group" | "domain"), rest)) => format!("{sort}:{rest}"),
+        _ => format!(
+            "{}:{}",
+            if id.ends_with(".gserviceaccount.com") { "serviceAccount" } else { "user" },
+            id.trim_start_matches("user-")
+        ),
+    }
+}
+
+/// Whether everyone has some right.
+fn policies(scope: &mut Scope, spec: &Node) -> bool {
+    let (bucket, mut is_public) = (scope.address.clone(), false);
+    for policy in spec.list("policies") {
+        let mut members =
+            if policy.has("grant_to") { Vec::new() } else { vec![(EVERYONE[0].to_owned(), json!(EVERYONE[0]))] };
+        for grantee in policy.list("grant_to") {
+            match grantee.get("id").as_text().map(member) {
+                Some(member) if member.starts_with("user:") && !member.contains('@') => {
+                    scope.error(grantee, "give an email, or a user of this basket as `{name: …}`")
+                }
+                Some(member) => members.push((member.clone(), member.into())),
+                None if !grantee.has("name") => scope.error(grantee, "give an `id` or a `name`"),
+                None => members.extend(
+                    scope
+                        .sibling_in_this_cloud("user", grantee.get("name"))
+                        .map(|user| (user.clone(), identity::member_of(output(&user, "email")))),
+                ),
+            }
+        }
+        for word in if policy.has("permissions") { policy.texts("permissions") } else { vec![ROLES[0].0] } {
+            let role = ROLES.into_iter().find(|(own, _)| *own == word).map_or(word, |(_, role)| role);
+            for (label, member) in &members {
+                let is_open = EVERYONE.contains(&label.as_str());
+                let exposure = is_open.then(|| {
+                    format!("the policy `{}` makes everyone a {word}", policy.get("name").as_text().unwrap_or(role))
+                });
+                identity::bind(
+                    scope,
+                    &format!("{} for {label}", last_word(role)),
+                    link_of(&bucket),
+                    role,
+                    member.clone(),
+                )
+                .exposes(exposure);
+                is_public |= is_open;
+            }
+        }
+    }
+    is_public
+}

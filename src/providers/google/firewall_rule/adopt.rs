@@ -1,0 +1,77 @@
+use super::set::{self, Firewall, Rule};
+use crate::providers::google::support::network;
+use crate::providers::google::support::prelude::*;
+use crate::providers::google::support::values::sorted;
+
+pub struct Firewalls;
+
+fn written(rule: &Rule) -> impl Iterator<Item = Json> {
+    rule.traffic.iter().map(|traffic| {
+        let (protocol, ports) = traffic.split_once(' ').unwrap_or((traffic, ""));
+        json!({
+            "proto": protocol,
+            "port": ports.parse::<u16>().ok(),
+            "port_range": Some(ports).filter(|ports| ports.contains('-')),
+            "hosts": rule.hosts,
+            "egress": rule.egress,
+            "deny": rule.deny,
+            "weight": rule.priority,
+            "comment": rule.comment,
+            "source_tags": rule.source_tags,
+            "target_tags": rule.target_tags,
+            "source_service_accounts": rule.source_accounts,
+            "target_service_accounts": rule.target_accounts,
+        })
+    })
+}
+
+#[async_trait]
+impl Adopter for Firewalls {
+    fn needs(&self) -> &'static [&'static str] {
+        &["vpc"]
+    }
+
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        let all = set::all(&Google::connect(cx).await?).await?;
+        let is_googles = |name: &str| ["default-allow-", "gke-", "k8s-"].iter().any(|prefix| name.starts_with(prefix));
+        let lead = |(name, token): (&str, Option<String>)| {
+            let is_resource = token.is_some() || !is_googles(name);
+            Lead { is_resource, ..Lead::part(Firewall::TRAITS, name) }
+        };
+        let token = |firewall| labels::marks(cx, &Tags::new(), firewall).0.remove(crate::model::tags::TOKEN);
+        Ok(sorted(all.iter().map(|firewall| (set::set_of(firewall), token(firewall)))).into_iter().map(lead).collect())
+    }
+
+    async fn inside(&self, _: &Context, set: &mut Object, _: Purpose) -> Result<Vec<Lead>> {
+        if set["rules"].as_array().is_some_and(|rules| rules.iter().any(|rule| rule.flag("disabled"))) {
+            set.extra = json!({"obstacle": "it is disabled, and a basket would enable it"});
+        }
+        Ok(Vec::new())
+    }
+
+    /// A VPC's `NAME-rt`, or a server's `serverNAME`, in the deploy that made both.
+    fn absorbed_by<'a>(&self, inventory: &'a Inventory, set: &Object) -> Option<&'a Object> {
+        let name = set.seen.tag(crate::model::tags::PART)?.strip_prefix("firewall_rule/")?;
+        let owners = [
+            name.strip_suffix("-rt").map(|vpc| format!("vpc/{vpc}")),
+            name.strip_prefix("server").map(|server| format!("server/{server}")),
+        ];
+        owners.iter().flatten().find_map(|address| inventory.beside(set, address))
+    }
+
+    fn describe(&self, writer: &mut Writer, set: &Object) -> Json {
+        json!({"vpc": network::written(writer, set), "rules": rules(set).iter().flat_map(written).collect::<Json>()})
+    }
+}
+
+fn rules(set: &Object) -> Vec<Rule> {
+    serde_json::from_value(set["rules"].clone()).unwrap_or_default()
+}
+
+/// The rules of a server's own set, as its `ingress_rules`.
+pub fn ingress_rules(set: &Object) -> Json {
+    let mut rules = rules(set);
+    rules.retain(|rule| rule.comment != super::SSH_COMMENT && !(rule.deny && rule.priority == 65_535));
+    rules.iter_mut().for_each(|rule| rule.target_tags.clear());
+    rules.iter().flat_map(written).collect()
+}

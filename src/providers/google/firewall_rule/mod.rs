@@ -1,0 +1,177 @@
+//! `firewall_rules`: a set of rules in a network.
+
+mod adopt;
+mod set;
+
+pub use self::adopt::ingress_rules;
+use self::set::{Firewall, Rule};
+use super::support::declaring::*;
+use super::support::network;
+
+pub static TYPE: ResourceType = ResourceType {
+    kinds: &[&Firewall],
+    ..resource_type("firewall_rule", "VPC firewall rules.", keys, expand, &adopt::Firewalls)
+};
+
+const SSH_COMMENT: &str = "SSH for mudeck";
+/// Leaves room for what tells a rule from the others of its set.
+const NAME_LIMIT: usize = 56;
+
+pub fn rule_shape() -> Shape {
+    let accounts = || list(pattern("[^@ ]+@[^@ ]+", "a service account's email"));
+    let keys = [
+        key(
+            "proto",
+            Shape::OneOf(&["tcp", "udp", "icmp", "esp", "ah", "sctp", "ipip", "standard", "all"]),
+            "`standard` is icmp, tcp and udp.",
+        )
+        .default("tcp"),
+        key("port", Shape::Int(0, 65_535), "One port. With neither this nor a range, all."),
+        key("port_range", pattern("[0-9]{1,5}-[0-9]{1,5}", "a range, such as 8000-8080"), "Or a range."),
+        key(
+            "hosts",
+            list(Shape::Cidr),
+            "Where from, or for `egress` where to. With no source of any kind, **everywhere**.",
+        ),
+        key("ingress", Shape::Bool, "It is for traffic that comes in. True unless `egress` is."),
+        key("egress", Shape::Bool, "It is for traffic that goes out.").default("false"),
+        key("deny", Shape::Bool, "Refuse the traffic instead.").default("false"),
+        key("weight", Shape::Int(0, 65_535), "Its priority; the lowest wins.").default("1000"),
+        key("comment", text(), "Ends its description."),
+        key("source_tags", list(network_tag()), "From servers with these network tags."),
+        key("target_tags", list(network_tag()), "For servers with these. With no target, for all in the network."),
+        key("source_service_accounts", accounts(), "Or from servers that run as these."),
+        key("target_service_accounts", accounts(), "Or for those."),
+    ];
+    map(keys.into_iter().chain(not_offered(&["firewall_rules", "loadbalancers", "sgs", "lbs"])))
+}
+
+fn keys() -> Vec<Key> {
+    vec![
+        network::block_key([]),
+        key(
+            "rules",
+            list(rule_shape()),
+            "Each is one of Google's rules. With none, one that denies all ingress at the last priority.",
+        ),
+        key("target_tags", list(network_tag()), "The targets of the rules that name none."),
+        key("self_referencing", Shape::Bool, "Each inbound rule also admits its own targets.").default("false"),
+    ]
+}
+
+fn rules_of(scope: &mut Scope, written: &Node) -> Vec<Rule> {
+    let spec = scope.spec.clone();
+    let texts = |node: &Node, key| sorted(node.texts(key).into_iter().map(str::to_owned));
+    let has_target = written.has("target_tags") || written.has("target_service_accounts");
+    let mut rule = Rule {
+        deny: written.flag("deny"),
+        priority: written.int("weight"),
+        traffic: traffic(scope, written),
+        hosts: texts(written, "hosts"),
+        source_tags: texts(written, "source_tags"),
+        target_tags: texts(if has_target { written } else { &spec }, "target_tags"),
+        source_accounts: texts(written, "source_service_accounts"),
+        target_accounts: texts(written, "target_service_accounts"),
+        comment: written.text("comment").trim().to_owned(),
+        ..Rule::default()
+    };
+    let is_inbound = written.get("ingress").as_bool().unwrap_or(!written.flag("egress"));
+    if !is_inbound {
+        scope.forbid(written, &["source_tags", "source_service_accounts"], "is for traffic that comes in");
+    }
+    if !is_inbound && !written.flag("egress") {
+        scope.error(written.get("ingress"), "this rule is for neither direction");
+    }
+    let everywhere = || vec!["0.0.0.0/0".to_owned()];
+    let hosts = if rule.hosts.is_empty() { everywhere() } else { rule.hosts.clone() };
+    let outbound = Rule { egress: true, hosts, source_tags: Vec::new(), source_accounts: Vec::new(), ..rule.clone() };
+    if spec.flag("self_referencing") {
+        if rule.target_tags.is_empty() && rule.target_accounts.is_empty() {
+            scope.error(
+                spec.get("self_referencing"),
+                "`self_referencing` needs `target_tags`, which say who the members are",
+            );
+        }
+        rule.source_tags = sorted([rule.source_tags, rule.target_tags.clone()].concat());
+        rule.source_accounts = sorted([rule.source_accounts, rule.target_accounts.clone()].concat());
+    }
+    let uses = |source: &[String], target: &[String]| !source.is_empty() || !target.is_empty();
+    if uses(&rule.source_tags, &rule.target_tags) && uses(&rule.source_accounts, &rule.target_accounts) {
+        scope.error(written, "Google takes network tags or service accounts in one rule, never both");
+    }
+    if rule.hosts.iter().any(|block| block.contains(':')) && !rule.hosts.iter().all(|block| block.contains(':')) {
+        scope.error(written.get("hosts"), "Google takes IPv4 or IPv6 blocks in one rule, never both");
+    }
+    if !uses(&rule.source_tags, &rule.source_accounts) && rule.hosts.is_empty() {
+        rule.hosts = everywhere();
+    }
+    is_inbound.then_some(rule).into_iter().chain(written.flag("egress").then_some(outbound)).collect()
+}
+
+fn traffic(scope: &mut Scope, written: &Node) -> Vec<String> {
+    let ports = written
+        .get("port_range")
+        .as_text()
+        .map(str::to_owned)
+        .or(written.get("port").as_int().map(|port| port.to_string()));
+    let ends: Vec<u32> = ports.iter().flat_map(|ports| ports.split('-')).filter_map(|end| end.parse().ok()).collect();
+    if !ends.is_sorted() || ends.iter().any(|end| *end > 65_535) {
+        scope.error(written.get("port_range"), "a range runs from the lower port to the higher, up to 65535");
+    }
+    let protocols = match written.text("proto") {
+        "standard" => vec!["icmp", "tcp", "udp"],
+        "all" if ports.is_some() => vec!["ah", "esp", "icmp", "ipip", "sctp", "tcp", "udp"],
+        one => vec![one],
+    };
+    let with_ports = |protocol: &str| match &ports {
+        Some(ports) if ["tcp", "udp", "sctp"].contains(&protocol) => format!("{protocol} {ports}"),
+        _ => protocol.to_owned(),
+    };
+    protocols.into_iter().map(with_ports).collect()
+}
+
+fn expand(scope: &mut Scope) {
+    if is_beyond_sandbox(scope) {
+        return;
+    }
+    let (spec, address) = (scope.spec.clone(), scope.address.clone());
+    let mut rules: Vec<_> = spec.list("rules").iter().flat_map(|written| rules_of(scope, written)).collect();
+    if rules.is_empty() {
+        let target_tags = sorted(spec.texts("target_tags").into_iter().map(str::to_owned));
+        rules.push(Rule {
+            deny: true,
+            priority: 65_535,
+            traffic: vec!["all".into()],
+            hosts: vec!["0.0.0.0/0".into()],
+            target_tags,
+            ..Rule::default()
+        });
+    }
+    let (network, name) = (network::resolve(scope).unwrap_or_default(), own_name(scope, NAME_LIMIT));
+    let exposures: Vec<_> = rules.iter().filter_map(Rule::exposure).collect();
+    let want = json!({"network": network.link, "rules": rules});
+    unlabelled(scope, &address, Firewall::TRAITS, want, Site::GLOBAL).named(name).exposes(exposures);
+    scope.publish(&sorted(rules.into_iter().flat_map(|rule| rule.target_tags)));
+}
+
+/// Adds a rule for SSH to a set that has been expanded.
+pub fn admit_ssh(scope: &mut Scope, set: &str, target: &str, hosts: Vec<String>, source_tags: Vec<String>) {
+    let (four, six): (Vec<_>, Vec<_>) = sorted(hosts).into_iter().partition(|block| !block.contains(':'));
+    let Some(draft) = scope.existing_part(set) else { return };
+    for (hosts, source_tags) in
+        [(four, source_tags), (six, Vec::new())].into_iter().filter(|(hosts, tags)| hosts.len() + tags.len() > 0)
+    {
+        let (traffic, target_tags) = (vec!["tcp 22".into()], vec![target.to_owned()]);
+        let rule = Rule {
+            priority: 1000,
+            traffic,
+            hosts,
+            source_tags,
+            target_tags,
+            comment: SSH_COMMENT.into(),
+            ..Rule::default()
+        };
+        draft.exposes(rule.exposure());
+        draft.part.want["rules"].as_array_mut().into_iter().for_each(|rules| rules.push(json!(rule)));
+    }
+}

@@ -1,0 +1,87 @@
+//! A function's code: a zip, a folder, or an object in a bucket.
+
+use std::path::Path;
+
+use crate::engine::{Context, Fault, Result};
+use crate::providers::functions::archive;
+use crate::providers::google::support::declaring::*;
+use crate::providers::google::support::prelude::{Api, Fields, Google, escape};
+use crate::providers::storage::object_of;
+
+const MOST_BYTES: usize = 100 << 20;
+/// A language, and the files of which its code must have one.
+const ENTRIES: [(&str, &[&str]); 3] =
+    [("python", &["main.py"]), ("nodejs", &["index.js", "function.js", "package.json"]), ("go", &["go.mod"])];
+
+pub fn code_key() -> Key {
+    let keys = [
+        key("zip_file", text(), "A zip, found as an include is."),
+        key("path", text(), "Or a folder."),
+        key(
+            "gs_url",
+            pattern("gs://[A-Za-z0-9_.-]+/.+", "gs://BUCKET/OBJECT"),
+            "Or a zip in a bucket: one of this basket that uploads it, or one that exists.",
+        ),
+    ];
+    key("code", map(keys), "Sent again only when it changes.").required()
+}
+
+fn digest(path: &Path, runtime: &str) -> anyhow::Result<String> {
+    let bytes = archive(path)?;
+    anyhow::ensure!(bytes.len() <= MOST_BYTES, "Google takes a zip of at most {} MiB", MOST_BYTES >> 20);
+    let zip = zip::ZipArchive::new(std::io::Cursor::new(&bytes))?;
+    for (_, entries) in ENTRIES.iter().filter(|(language, _)| runtime.starts_with(language)) {
+        let has_entry = zip.file_names().any(|name| entries.contains(&name));
+        anyhow::ensure!(
+            has_entry,
+            "{} has no {} at its top, which {runtime} needs",
+            path.display(),
+            entries.join(" or ")
+        );
+    }
+    Ok(files::md5(&bytes))
+}
+
+/// Its digest, where it is read from, and the upload to wait for.
+pub fn resolve(scope: &mut Scope, written: &Node, runtime: &str) -> (String, Json, Option<String>) {
+    if ["zip_file", "path", "gs_url"].into_iter().filter(|key| written.has(key)).count() != 1 {
+        scope.error(written, "`code` takes a `zip_file`, a `path` or a `gs_url`");
+    }
+    let Some((bucket, key)) = written.text("gs_url").trim_start_matches("gs://").split_once('/') else {
+        let read = |path: &Path| Ok((digest(path, runtime)?, path.display().to_string()));
+        let (digest, path) =
+            files::remembered(scope, written.get("zip_file").or(written.get("path")), read).unwrap_or_default();
+        return (digest, json!({"path": path}), None);
+    };
+    let sibling = format!("bucket/{bucket}");
+    if scope.sibling(&sibling).is_some() {
+        let upload = object_of(&sibling, key);
+        let digest = scope.existing_part(&upload).map(|draft| draft.part.want.text("md5").to_owned());
+        if digest.is_none() && !scope.has_mistakes() {
+            scope.error(written.get("gs_url"), format!("{sibling} does not upload `{key}`"));
+        }
+        return (digest.unwrap_or_default(), json!({"bucket": output(&sibling, "name"), "object": key}), Some(upload));
+    }
+    let path = format!("b/{bucket}/o/{}", escape(key));
+    let generation: String = scope
+        .ask(&scope.site.clone(), &path.clone(), written.get("gs_url"), |cx| generation(cx, path))
+        .unwrap_or_default();
+    (format!("generation {generation}"), json!({"bucket": bucket, "object": key, "generation": generation}), None)
+}
+
+async fn generation(cx: Context, path: String) -> Result<String> {
+    let object = Google::connect(&cx).await?.find(Api::Storage.get(path)).await?;
+    Ok(object.ok_or_else(|| Fault::Failed("there is no such object".into()))?.text("generation").to_owned())
+}
+
+/// Where Google is to take the code from, after sending it there if it is here.
+pub async fn send(google: &Google<'_>, collection: &str, want: &Json) -> Result<Json> {
+    let Some(path) = want["source"]["path"].as_str() else { return Ok(want["source"].clone()) };
+    let zip = tokio::task::block_in_place(|| archive(path.as_ref()))?;
+    if files::md5(&zip) != want["code"] {
+        return Err(Fault::Failed(format!("{path} has changed since the plan; groom again")));
+    }
+    let place = google.read(Api::Functions.post(format!("{collection}:generateUploadUrl"), json!({}))).await?;
+    google.transfer(place.text("uploadUrl"), Some(zip)).await?;
+    Ok(place["storageSource"].clone())
+}

@@ -1,0 +1,138 @@
+//! `functions`: a Cloud Run function, with its account, its trigger and who may call it.
+
+mod adopt;
+mod code;
+mod service;
+mod trigger;
+
+use self::service::Function;
+use super::support::declaring::*;
+use super::support::{iam, identity};
+use crate::providers::functions;
+
+pub static TYPE: ResourceType = ResourceType {
+    imply,
+    kinds: &[&Function, &iam::AGENT_BINDING],
+    ..resource_type(
+        "function",
+        "Cloud Run functions, through the Cloud Functions v2 API.",
+        keys,
+        expand,
+        &adopt::Functions,
+    )
+};
+
+const INVOKER: &str = "roles/run.invoker";
+/// A language, what it means alone, and its runtimes that Google has shut down.
+const RUNTIMES: [(&str, &str, &[&str]); 3] = [
+    ("nodejs", "nodejs22", &["6", "8", "10", "12", "14", "16"]),
+    ("python", "python313", &["37", "38"]),
+    ("go", "go125", &["111", "113", "116"]),
+];
+
+fn keys() -> Vec<Key> {
+    let mut keys = vec![
+        key(
+            "runtime",
+            pattern("[a-z]+[0-9.]*", "a runtime, such as python313"),
+            "`nodejs`, `python` and `go` mean a current one, chosen once.",
+        )
+        .required(),
+        key("handler", text(), "The function in the code that is called.").required(),
+        code::code_key(),
+        key("memory", Shape::Int(128, 32_768), "In MiB.").default("256"),
+        key("timeout", Shape::Seconds(1, 3600), "How long it may run.").default("60"),
+        functions::variables_key(),
+        trigger::triggers_key(),
+        key("allow_unauthenticated", Shape::Bool, "Let **everyone** call it.").default("false"),
+        key("internal_only", Shape::Bool, "Take calls only from the project's networks.").default("false"),
+        key(
+            "vpc_connector",
+            pattern("[a-zA-Z0-9.:/-]+", "a connector's name or link"),
+            "A Serverless VPC Access connector that exists.",
+        ),
+        key(
+            "vpc_connector_allow_all_egress",
+            Shape::Bool,
+            "Send all its traffic through that, not only what is for private addresses.",
+        )
+        .default("false"),
+    ];
+    keys.extend(identity::keys());
+    keys.extend(not_offered(&["vpc", "loadbalancers", "invoke_on_completion"]));
+    keys
+}
+
+fn imply(scope: &mut Scope) {
+    if !scope.is_in_sandbox() {
+        identity::imply(scope, if scope.spec.has("triggers") { &["roles/eventarc.eventReceiver"] } else { &[] });
+    }
+}
+
+fn runtime(scope: &mut Scope, written: &Node) -> String {
+    let word = written.as_text().unwrap_or_default().replace('.', "");
+    let Some((version, (_, current, retired))) =
+        RUNTIMES.iter().find_map(|known| Some((word.strip_prefix(known.0)?, known)))
+    else {
+        return word;
+    };
+    if retired.contains(&version) {
+        scope.error(written, format!("Google no longer deploys `{word}`; use `{current}`"));
+    }
+    if version.is_empty() {
+        scope.choose(&format!("runtime {word}"), |_| true, |_| Some((*current).to_owned())).unwrap_or_default()
+    } else {
+        word
+    }
+}
+
+fn expand(scope: &mut Scope) {
+    // Cloud Run names the service after it, in at most this many characters.
+    let (spec, function, name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 49));
+    let runtime = runtime(scope, spec.get("runtime"));
+    let ((code, source, upload), trigger) =
+        (code::resolve(scope, spec.get("code"), &runtime), trigger::resolve(scope, spec.get("triggers")));
+    let (account, mut after) = if scope.is_in_sandbox() { Default::default() } else { identity::resolve(scope) };
+    let connector = spec.get("vpc_connector").as_text().map_or(String::new(), |name| match name.contains('/') {
+        true => name.to_owned(),
+        false => format!("projects/{}/locations/{}/connectors/{name}", scope.site.project, scope.site.region),
+    });
+    if connector.is_empty() {
+        scope.forbid(&spec, &["vpc_connector_allow_all_egress"], "needs a `vpc_connector`");
+    }
+    if spec.has("triggers") && spec.int("timeout") > 540 {
+        scope.error(spec.get("timeout"), "a function with a trigger may run for at most 9 minutes");
+    }
+    let want = json!({
+        "runtime": runtime,
+        "handler": spec.text("handler"),
+        "code": code,
+        "source": source,
+        "memory": spec.int("memory"),
+        "timeout": spec.int("timeout"),
+        "environment": functions::variables(scope, 32),
+        "service_account": account,
+        "internal_only": spec.flag("internal_only"),
+        "vpc_connector": connector,
+        "all_egress": spec.flag("vpc_connector_allow_all_egress"),
+        "trigger": trigger,
+    });
+    if scope.is_in_sandbox() {
+        let given = ["service_account", "roles", "allow_unauthenticated"]
+            .map(|key| spec.get(key))
+            .into_iter()
+            .filter(|node| node.is_given() && node.as_bool() != Some(false));
+        given.for_each(|node| scope.warn(node, "this has no effect in the sandbox, which has no Google IAM"));
+    } else {
+        let service = output(&function, "_service");
+        if spec.flag("allow_unauthenticated") {
+            identity::bind(scope, "public", service.clone(), INVOKER, json!("allUsers"))
+                .exposes(["everyone may call it".to_owned()]);
+        }
+        if spec.has("triggers") {
+            identity::bind(scope, "trigger", service, INVOKER, identity::member_of(account));
+            after.extend(trigger::let_storage_publish(scope, &trigger));
+        }
+    }
+    scope.main_part(Function::TRAITS, want).named(name).after(after).after(upload);
+}

@@ -1,0 +1,108 @@
+//! The service account that a server, function or cluster runs as, and the roles that an account is given.
+
+use super::declaring::*;
+use super::iam;
+use crate::providers::compile::Draft;
+
+const SCOPES: [&str; 5] =
+    ["cloud-platform", "compute.readonly", "devstorage.read_only", "logging.write", "monitoring.write"];
+const SCOPE_ROOT: &str = "https://www.googleapis.com/auth/";
+
+pub fn roles_key(about: &'static str) -> Key {
+    let role = pattern(
+        "((projects|organizations)/[^/ ]+/)?roles/[A-Za-z0-9_.]+",
+        "a role's id, such as roles/storage.objectViewer",
+    );
+    let by_id = |shape| Shape::MapOrText(vec![key("id", shape, "Its id.").required().alias(&["name"])], "id");
+    let mut keys = vec![
+        key("role", by_id(role), "The role.").required(),
+        key(
+            "projects",
+            list(by_id(pattern("[a-z0-9.:-]+", "a project's id"))),
+            "Where it holds. Without it, in this project.",
+        ),
+    ];
+    keys.extend(not_offered(&["folders", "organizations"]));
+    key("roles", list(Shape::MapOrText(keys, "role")), about)
+}
+
+pub fn keys() -> [Key; 2] {
+    [
+        key(
+            "service_account",
+            Shape::MapOrText(reference_keys(&[], &[]), "name"),
+            "A user of this basket, or as `id` the email of one that exists. Without it, a user of the same name is made.",
+        ),
+        roles_key("Roles for the user that is made."),
+    ]
+}
+
+pub fn scopes_key() -> Key {
+    key(
+        "scopes",
+        list(text()),
+        "OAuth scopes, as URLs or their last words. Without it: cloud-platform, compute.readonly, devstorage.read_only, logging.write and monitoring.write.",
+    )
+}
+
+pub fn scopes(spec: &Node) -> Vec<String> {
+    let words = if spec.has("scopes") { spec.texts("scopes") } else { SCOPES.to_vec() };
+    sorted(
+        words.into_iter().map(|word| if word.contains('/') { word.to_owned() } else { format!("{SCOPE_ROOT}{word}") }),
+    )
+}
+
+/// For a basket: nothing if they are the usual ones.
+pub fn written_scopes(scopes: &[&str]) -> Json {
+    let words: Vec<_> = scopes.iter().map(|scope| scope.trim_start_matches(SCOPE_ROOT)).collect();
+    if words == SCOPES { Json::Null } else { words.into() }
+}
+
+/// Adds the resource's own user, unless it names another. `needs` are roles that it cannot work without.
+pub fn imply(scope: &mut Scope, needs: &[&str]) {
+    let spec = scope.spec.clone();
+    if spec.has("service_account") {
+        return scope.forbid(
+            &spec,
+            &["roles"],
+            "would change an account that is not this resource's own; put the roles on that user",
+        );
+    }
+    let mut roles = spec.get("roles").to_json().as_array().cloned().unwrap_or_default();
+    roles.extend(needs.iter().map(|role| json!(role)));
+    let roles = Node::from_json(&roles.into(), spec.get("roles").span);
+    scope.imply("user", &scope.name(), [("roles", roles), ("tags", Node::default())]);
+}
+
+pub fn member_of(email: Json) -> Json {
+    join(["serviceAccount:".into(), email])
+}
+
+/// Its email, and the parts that give it its roles.
+pub fn resolve(scope: &mut Scope) -> (Json, Vec<String>) {
+    let written = scope.spec.get("service_account").clone();
+    let found = match written.get("name").as_text() {
+        _ if !written.is_given() => Found::Sibling(format!("user/{}", scope.name())),
+        Some(email) if email.contains('@') => Found::Outside(Selector::Id(email.to_owned()), scope.site.clone()),
+        _ => scope.locate(&written, "user"),
+    };
+    match found {
+        Found::Sibling(user) => return (output(&user, "email"), scope.published(&user).unwrap_or_default()),
+        Found::Outside(Selector::Id(id), _) if id.contains('@') => {
+            let email = last_word(id.split('#').next().unwrap_or_default());
+            scope.rely_on(email);
+            return (email.into(), Vec::new());
+        }
+        Found::Outside(..) => scope.error(&written, "name a service account from outside the basket by its email"),
+        Found::Unknown => {}
+    }
+    (json!(""), Vec::new())
+}
+
+/// Adds a binding to the resource. `on` is the path of what has the policy.
+pub fn bind<'a>(scope: &'a mut Scope, label: &str, on: Json, role: &str, member: Json) -> &'a mut Draft {
+    let (address, resource) = (scope.at(label), scope.address.clone());
+    let draft = scope.part(&address, iam::TRAITS, json!({"on": on, "role": role, "member": member}));
+    draft.part.site.region = Site::GLOBAL.into();
+    draft.within(&resource).late()
+}

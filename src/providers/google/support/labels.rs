@@ -1,0 +1,106 @@
+//! Tags as Google holds them: as labels, or for what has none, as marks in its description.
+//! A label has only 63 lower-case letters, digits, `_` and `-`, so it is read back as the tag that spells it.
+
+use parking_lot::Mutex;
+use serde_json::{Map, Value as Json};
+
+use super::values::Fields;
+use crate::engine::{Context, Seen, Target};
+use crate::model::{Tags, tags};
+use crate::text::fingerprint;
+
+/// What a description carries. Most cannot be changed, so these are the tags that never do.
+pub const MARKS: [&str; 4] = [tags::DEPLOY, tags::OWNER, tags::PART, tags::TOKEN];
+
+pub fn spell(text: &str) -> String {
+    let plain = |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
+    let spelt: String = text.to_lowercase().replace('/', "__").chars().map(plain).collect();
+    if spelt.len() <= 63 { spelt } else { format!("{}-{}", &spelt[..56], &fingerprint(text)[..6]) }
+}
+
+pub fn spell_key(key: &str) -> String {
+    spell(&if key.starts_with(|first: char| first.is_ascii_alphabetic()) { key.to_owned() } else { format!("x{key}") })
+}
+
+pub fn of(tags: &Tags) -> Map<String, Json> {
+    tags.iter().map(|(key, value)| (spell_key(key), spell(value).into())).collect()
+}
+
+/// What this run has set on an object, which its record does not say yet.
+fn lately(cx: &Context, id: &str) -> std::sync::Arc<Mutex<Tags>> {
+    cx.session.shared(&format!("labels of {id}"))
+}
+
+/// All of an object's labels, after a change. Those of others stay.
+pub fn changed(cx: &Context, seen: &Seen, labels: &Json, set: &Tags, unset: &[String]) -> Map<String, Json> {
+    lately(cx, &seen.id).lock().extend(set.clone());
+    let mut labels = labels.as_object().cloned().unwrap_or_default();
+    labels.retain(|label, value| !value.is_null() && !unset.iter().any(|key| spell_key(key) == *label));
+    labels.extend(of(set));
+    labels
+}
+
+/// For a label that no record explains.
+fn guess(cx: &Context, label: &str, value: &str) -> (String, String) {
+    let key = match label {
+        "name" => tags::NAME.to_owned(),
+        _ if label.starts_with("mu-") => label.to_uppercase(),
+        _ => label.to_owned(),
+    };
+    let value = match &*key {
+        tags::DEPLOY | tags::APP | tags::ENVIRONMENT => value.to_uppercase(),
+        tags::PART => value.replace("__", "/"),
+        tags::EXPIRES => value.to_uppercase().replace('_', ":"),
+        tags::OWNER => {
+            cx.session.access.home.known_owner().filter(|own| spell(own) == value).unwrap_or(value.to_owned())
+        }
+        _ => value.to_owned(),
+    };
+    (key, value)
+}
+
+fn read<'a>(cx: &Context, known: &Tags, labels: impl Iterator<Item = (&'a str, &'a str)>) -> Tags {
+    let tag = |(label, value)| match known.iter().find(|(key, _)| spell_key(key) == label) {
+        Some((key, exact)) if spell(exact) == value => (key.clone(), exact.clone()),
+        Some((key, _)) => (key.clone(), guess(cx, label, value).1),
+        None => guess(cx, label, value),
+    };
+    labels.map(tag).collect()
+}
+
+/// Gives an object that has labels its tags.
+pub fn labelled(cx: &Context, target: &Target, seen: Seen, labels: &Json) -> Seen {
+    let known = target.tags.clone().into_iter().chain(lately(cx, &seen.id).lock().clone()).collect();
+    let labels =
+        labels.as_object().into_iter().flatten().filter_map(|(label, value)| Some((&**label, value.as_str()?)));
+    seen.tagged(read(cx, &known, labels))
+}
+
+pub fn description(tags: &Tags) -> String {
+    MARKS.map(|key| format!("{}={}", spell(key), spell(tags.get(key).map_or("", String::as_str)))).join(" ")
+}
+
+/// The marks that an object's description begins with, and the rest of it.
+pub fn marks<'a>(cx: &Context, known: &Tags, object: &'a Json) -> (Tags, &'a str) {
+    let description = object.text("description");
+    if !description.starts_with("mu-id=") {
+        return (Tags::new(), description);
+    }
+    let mut words = description.splitn(MARKS.len() + 1, ' ');
+    (
+        read(cx, known, words.by_ref().take(MARKS.len()).filter_map(|word| word.split_once('='))),
+        words.next().unwrap_or_default(),
+    )
+}
+
+/// An object that has no labels. One that was adopted has no marks either, and is known by the number that Google gave it.
+pub fn described(cx: &Context, target: &Target, link: &str, object: &Json, spec: Json) -> Seen {
+    let (mut tags, _) = marks(cx, &target.tags, object);
+    let number = object["id"].as_str().unwrap_or(object.text("uniqueId"));
+    let id = if tags.is_empty() { format!("{link}#{number}") } else { link.to_owned() };
+    if tags.is_empty() && target.id.as_ref() == Some(&id) {
+        tags = target.tags.clone();
+    }
+    tags.extend(target.tags.get_key_value(tags::NAME).map(|(key, name)| (key.clone(), name.clone())));
+    Seen::new(id, spec).tagged(tags).output("_link", link)
+}

@@ -1,0 +1,32 @@
+//! What the Google types share.
+
+pub mod compute;
+mod connection;
+pub mod credentials;
+pub mod declaring;
+mod errors;
+pub mod iam;
+pub mod identity;
+pub mod labels;
+pub mod machine;
+pub mod network;
+mod operations;
+mod request;
+pub mod values;
+
+pub use connection::Google;
+
+/// What nearly every kind's or adopter's file needs.
+pub mod prelude {
+    pub use async_trait::async_trait;
+    pub use serde_json::{Value as Json, json};
+
+    pub use super::errors::Tolerate;
+    pub use super::request::{Api, Request, escape};
+    pub use super::values::{Fields, last_word, relative};
+    pub use super::{Google, compute, labels};
+    pub use crate::clock::minutes;
+    pub use crate::engine::{Context, Effect, Fault, Kind, Mode, Ownership, Phase, Result, Seen, Target, Traits};
+    pub use crate::model::Tags;
+    pub use crate::providers::adoption::{Adopter, Content, Inventory, Lead, Object, Purpose, Writer};
+}

@@ -1,0 +1,125 @@
+//! A `vpc` block: the network and the subnet that it names.
+
+use serde::{Deserialize, Serialize};
+
+use super::Google;
+use super::declaring::*;
+use super::request::Api;
+use super::values::{Fields, relative};
+use crate::engine::{Context, Fault, Result};
+use crate::providers::adoption::{Object, Writer};
+
+/// What a VPC offers to the types that are expanded after it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Network {
+    /// The address of the VPC, if it is in this basket.
+    pub sibling: Option<String>,
+    pub link: Json,
+    /// Google makes a subnet in each region.
+    pub is_automatic: bool,
+    pub subnets: Vec<Subnet>,
+    /// The parts that open the way out, and between its members.
+    pub comforts: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Subnet {
+    pub name: String,
+    pub region: String,
+    pub link: Json,
+}
+
+pub fn block_key(more: impl IntoIterator<Item = Key>) -> Key {
+    let keys = reference_keys(&["vpc_name"], &["vpc_id"]).into_iter().chain(more).collect();
+    key(
+        "vpc",
+        Shape::MapOrText(keys, "name"),
+        "Its network; `id` is the name or link of one that exists. Without it, the project's `default`.",
+    )
+}
+
+pub fn subnet_key() -> Key {
+    key("subnet_name", text(), "The subnet. Without it, the first in this region.").alias(&["subnet_id"])
+}
+
+pub fn resolve(scope: &mut Scope) -> Option<Network> {
+    let block = scope.spec.get("vpc").clone();
+    let found = if block.is_given() {
+        scope.locate(&block, "vpc")
+    } else {
+        Found::Outside(Selector::Id("default".into()), scope.site.clone())
+    };
+    let node = block.or(scope.spec.get("name")).clone();
+    match found {
+        Found::Sibling(address) => scope.published(&address),
+        Found::Outside(Selector::Id(id), site) => {
+            let name = id.split('#').next().unwrap_or_default();
+            let link = if name.contains('/') {
+                relative(name).to_owned()
+            } else {
+                format!("projects/{}/global/networks/{name}", site.project)
+            };
+            scope.rely_on(&link);
+            scope.ask(&Site { region: Site::GLOBAL.into(), ..site }, &link.clone(), &node, |cx| existing(cx, link))
+        }
+        Found::Outside(..) => {
+            scope.error(&node, "a Google network has no labels to search; name it by `id`");
+            None
+        }
+        Found::Unknown => None,
+    }
+}
+
+async fn existing(cx: Context, link: String) -> Result<Network> {
+    let found = Google::connect(&cx).await?.find(Api::Compute.get(&link)).await?;
+    let found = found.ok_or_else(|| Fault::Failed(format!("there is no network {link}; give `vpc` another")))?;
+    let subnet = |link: &str| {
+        let link = relative(link);
+        Subnet {
+            name: last_word(link).into(),
+            region: link.split('/').nth(3).unwrap_or_default().into(),
+            link: link.into(),
+        }
+    };
+    let subnets = found.texts("subnetworks").into_iter().map(subnet).collect();
+    Ok(Network { link: link.into(), is_automatic: found.flag("autoCreateSubnetworks"), subnets, ..Network::default() })
+}
+
+/// The link of the resource's subnet; null where Google chooses.
+pub fn subnet(scope: &mut Scope, network: &Network) -> Json {
+    let (block, region) = (scope.spec.get("vpc").clone(), scope.site.region.clone());
+    let named = block.get("subnet_name").as_text().map(last_word);
+    if network.is_automatic && named.is_none() {
+        return Json::Null;
+    }
+    let here = || network.subnets.iter().filter(|subnet| subnet.region == region);
+    let is_valid = |name: &String| named.is_none_or(|named| named == name) && here().any(|subnet| subnet.name == *name);
+    let name = scope.choose("subnet", is_valid, |_| here().map(|subnet| subnet.name.clone()).find(is_valid));
+    let found = here().find(|subnet| Some(&subnet.name) == name.as_ref());
+    if found.is_none() {
+        let (node, which) =
+            (block.or(scope.spec.get("name")).clone(), named.map(|name| format!(" `{name}`")).unwrap_or_default());
+        scope.error(&node, format!("its network has no subnet{which} in {region}"));
+    }
+    found.map(|subnet| subnet.link.clone()).unwrap_or_default()
+}
+
+/// The `vpc` block of an adopted object. Nothing for the default network's own subnet.
+pub fn written(writer: &Writer, object: &Object) -> Json {
+    let (network, subnet) = (object.text("network"), object.text("subnetwork"));
+    let name_of = |link: &str| writer.inventory.called(link, object).into_iter().next();
+    let is_here = network.starts_with(&format!("projects/{}/", object.site.project));
+    let mut block = match name_of(network).and_then(|vpc| writer.name_of(vpc)) {
+        Some(name) => json!({"name": name}),
+        None if is_here && last_word(network) == "default" && ["", "default"].contains(&last_word(subnet)) => {
+            return Json::Null;
+        }
+        None => json!({"id": if is_here { last_word(network) } else { network }}),
+    };
+    let own = name_of(subnet).filter(|_| !block["name"].is_null()).map(|subnet| subnet.plain_name(63));
+    let is_automatic = name_of(network).is_some_and(|vpc| vpc["autoCreateSubnetworks"] == true);
+    if !subnet.is_empty() && !is_automatic {
+        block["subnet_name"] = own.unwrap_or(last_word(subnet).to_owned()).into();
+    }
+    block
+}

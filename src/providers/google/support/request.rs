@@ -1,0 +1,104 @@
+//! One call, before it is sent.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::Method;
+use serde_json::Value as Json;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Api {
+    Compute,
+    Storage,
+    Upload,
+    Iam,
+    Projects,
+    Functions,
+    Run,
+    Container,
+}
+
+impl Api {
+    /// The service, which is its host's first label, and what its paths begin with.
+    fn root(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Compute => ("compute", "compute/v1"),
+            Self::Storage => ("storage", "storage/v1"),
+            Self::Upload => ("storage", "upload/storage/v1"),
+            Self::Iam => ("iam", "v1"),
+            Self::Projects => ("cloudresourcemanager", "v1"),
+            Self::Functions => ("cloudfunctions", "v2"),
+            Self::Run => ("run", "v2"),
+            Self::Container => ("container", "v1"),
+        }
+    }
+
+    pub fn call(self, method: Method, path: impl Into<String>) -> Request {
+        Request { api: self, method, path: path.into(), query: Vec::new(), body: None }
+    }
+
+    pub fn get(self, path: impl Into<String>) -> Request {
+        self.call(Method::GET, path)
+    }
+
+    pub fn post(self, path: impl Into<String>, body: Json) -> Request {
+        self.call(Method::POST, path).json(&body)
+    }
+
+    pub fn put(self, path: impl Into<String>, body: Json) -> Request {
+        self.call(Method::PUT, path).json(&body)
+    }
+
+    pub fn patch(self, path: impl Into<String>, body: Json) -> Request {
+        self.call(Method::PATCH, path).json(&body)
+    }
+
+    /// A POST that has no body.
+    pub fn act(self, path: impl Into<String>) -> Request {
+        self.call(Method::POST, path).bytes("application/json", Vec::new())
+    }
+
+    pub fn delete(self, path: impl Into<String>) -> Request {
+        self.call(Method::DELETE, path)
+    }
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub(super) api: Api,
+    pub(super) method: Method,
+    pub(super) path: String,
+    query: Vec<String>,
+    /// With its content type.
+    pub(super) body: Option<(String, Vec<u8>)>,
+}
+
+/// Outside text as one piece of a path or a query.
+pub fn escape(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+impl Request {
+    pub fn with(mut self, parameter: &str, value: impl ToString) -> Self {
+        self.query.push(format!("{parameter}={}", escape(&value.to_string())));
+        self
+    }
+
+    pub fn bytes(self, content_type: &str, bytes: Vec<u8>) -> Self {
+        Self { body: Some((content_type.to_owned(), bytes)), ..self }
+    }
+
+    fn json(self, body: &Json) -> Self {
+        self.bytes("application/json", body.to_string().into_bytes())
+    }
+
+    pub(super) fn url(&self, endpoint: Option<&str>) -> String {
+        let (service, prefix) = self.api.root();
+        let base = endpoint.map_or_else(|| format!("https://{service}.googleapis.com"), str::to_owned);
+        format!("{base}/{prefix}/{}?{}", self.path, self.query.join("&")).trim_end_matches('?').to_owned()
+    }
+
+    /// How journals and errors name it.
+    pub(super) fn action(&self) -> String {
+        format!("{}:{} {}", self.api.root().0, self.method, self.path)
+    }
+}

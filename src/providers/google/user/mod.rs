@@ -1,0 +1,55 @@
+//! `users`: a service account and its roles.
+
+mod account;
+mod adopt;
+
+use self::account::Account;
+pub use self::adopt::written;
+use super::support::declaring::*;
+use super::support::{iam, identity};
+use crate::text::fingerprint;
+
+pub static TYPE: ResourceType = ResourceType {
+    kinds: &[&Account, &iam::BINDING],
+    ..resource_type("user", "Service accounts.", keys, expand, &adopt::Accounts)
+};
+
+fn keys() -> Vec<Key> {
+    let mut keys = vec![
+        key("type", Shape::OneOf(&["service"]), "Only service accounts are offered.").default("service"),
+        identity::roles_key("Its roles. Each is one entry in a project's policy, and the others there are kept."),
+    ];
+    keys.extend(not_offered(&["groups", "create_api_key", "email"]));
+    keys
+}
+
+fn expand(scope: &mut Scope) {
+    if is_beyond_sandbox(scope) {
+        return;
+    }
+    let (spec, user, mut name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 30));
+    if name.stem.len() < 6 {
+        name.stem = format!("{}-{}", name.stem, &fingerprint(&scope.deploy().id)[..6]);
+    }
+    unlabelled(scope, &user, Account::TRAITS, json!({"enabled": true}), Site::GLOBAL).named(name);
+    let (own, mut bindings) = (scope.site.project.clone(), Vec::new());
+    for written in spec.list("roles") {
+        let (role, named) =
+            (written.get("role").text("id"), written.list("projects").iter().map(|project| project.text("id")));
+        for project in named.chain((!written.has("projects")).then_some(&*own)) {
+            let label = if project == own { role.to_owned() } else { format!("{role} in {project}") };
+            let binding = identity::bind(
+                scope,
+                &label,
+                format!("projects/{project}").into(),
+                role,
+                identity::member_of(output(&user, "email")),
+            );
+            binding.exposes(
+                ["roles/owner", "roles/editor"].contains(&role).then(|| format!("it may change anything in {project}")),
+            );
+            bindings.push(binding.part.address.clone());
+        }
+    }
+    scope.publish(&bindings);
+}

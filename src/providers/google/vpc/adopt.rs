@@ -1,0 +1,57 @@
+use super::kinds::{NETWORK, ROUTER, SUBNET};
+use crate::providers::google::support::prelude::*;
+
+pub struct Networks;
+
+#[async_trait]
+impl Adopter for Networks {
+    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+        let google = Google::connect(cx).await?;
+        let (networks, subnets, routers) =
+            tokio::try_join!(NETWORK.all(&google), SUBNET.all(&google), ROUTER.all(&google))?;
+        let network = |network: &Json| {
+            let lead = NETWORK.lead(network).noting(&[(!network.items("peerings").is_empty(), "its peerings")]);
+            Lead { is_resource: network["name"] != "default", ..lead }
+        };
+        let is_automatic = |subnet: &Json| {
+            networks
+                .iter()
+                .any(|network| network["selfLink"] == subnet["network"] && network.flag("autoCreateSubnetworks"))
+        };
+        let subnet = |subnet: &Json| {
+            SUBNET
+                .lead(subnet)
+                .noting(&[(!subnet.items("secondaryIpRanges").is_empty(), "a subnet's secondary ranges")])
+        };
+        let subnets = subnets.iter().filter(|subnet| !is_automatic(subnet)).map(subnet);
+        Ok(networks
+            .iter()
+            .map(network)
+            .chain(subnets)
+            .chain(routers.iter().map(|router| ROUTER.lead(router)))
+            .collect())
+    }
+
+    fn describe(&self, writer: &mut Writer, vpc: &Object) -> Json {
+        let (inventory, link, mut subnets) = (writer.inventory, vpc.seen.get("_link"), Vec::new());
+        for subnet in inventory.having(SUBNET.traits.name, "network", link) {
+            let name = subnet.plain_name(63);
+            writer.claim(&format!("subnet/{name}"), subnet);
+            subnets
+                .push(json!({"name": name, "ip_block": subnet["ipCidrRange"], "availability_zone": subnet["region"]}));
+        }
+        let routers: Vec<_> = inventory
+            .having(ROUTER.traits.name, "network", link)
+            .filter(|router| router["nats"] != json!([]))
+            .collect();
+        routers.iter().for_each(|router| writer.claim(&format!("nat/{}", router.text("region")), router));
+        let is_automatic = vpc["autoCreateSubnetworks"] == true;
+        json!({
+            "auto_create_subnetworks": is_automatic,
+            "regions": routers.iter().filter(|_| is_automatic).map(|router| router.text("region")).collect::<Json>(),
+            "create_standard_subnets": is_automatic || !subnets.is_empty(),
+            "subnets": subnets,
+            "create_nat_gateway": !routers.is_empty(),
+        })
+    }
+}
