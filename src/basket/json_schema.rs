@@ -11,7 +11,7 @@ pub fn json_schema(shape: &Shape) -> Json {
     match shape {
         // An unquoted number or boolean is read as the text that was typed.
         Shape::Text => json!({"type": ["string", "number", "boolean"]}),
-        Shape::Pattern(pattern, _) => json!({"type": ["string", "number"], "pattern": pattern.as_str()}),
+        Shape::Pattern(pattern, _) => json!({"type": ["string", "number"], "pattern": pattern.expression}),
         Shape::OneOf(choices) => json!({"enum": choices}),
         Shape::Bool => json!({"enum": [true, false, "yes", "no", "on", "off"]}),
         Shape::Int(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),

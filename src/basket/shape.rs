@@ -1,12 +1,16 @@
 //! What a key may hold. One definition drives checking, the JSON Schema and the reference pages.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 use regex::Regex;
 
 #[derive(Clone, Debug)]
 pub enum Shape {
     Text,
     /// Text that matches, with the rule in words.
-    Pattern(Regex, &'static str),
+    Pattern(Arc<Pattern>, &'static str),
     OneOf(&'static [&'static str]),
     Bool,
     Int(i64, i64),
@@ -109,9 +113,24 @@ pub fn text() -> Shape {
     Shape::Text
 }
 
-#[expect(clippy::expect_used, reason = "patterns are constants, and a test builds them all")]
+/// Compiling every pattern would be most of a `check`, so each is compiled once, when it is first used.
+#[derive(Debug)]
+pub struct Pattern {
+    pub expression: String,
+    compiled: OnceLock<Regex>,
+}
+
+impl Pattern {
+    #[expect(clippy::expect_used, reason = "patterns are constants, and a test compiles them all")]
+    pub fn is_match(&self, text: &str) -> bool {
+        self.compiled.get_or_init(|| Regex::new(&self.expression).expect("a valid pattern")).is_match(text)
+    }
+}
+
 pub fn pattern(expression: &str, rule: &'static str) -> Shape {
-    Shape::Pattern(Regex::new(&format!("^(?:{expression})$")).expect("a valid pattern"), rule)
+    static KNOWN: Mutex<BTreeMap<String, Arc<Pattern>>> = Mutex::new(BTreeMap::new());
+    let new = || Arc::new(Pattern { expression: format!("^(?:{expression})$"), compiled: OnceLock::new() });
+    Shape::Pattern(KNOWN.lock().entry(expression.to_owned()).or_insert_with(new).clone(), rule)
 }
 
 pub fn list(item: Shape) -> Shape {

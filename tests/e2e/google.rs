@@ -124,7 +124,7 @@ fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     assert!(text(&instance["machineType"]).ends_with("e2-medium"));
     assert_eq!([&instance["id"], &instance["status"]], [&id, "RUNNING"]);
     assert_eq!(instance["networkInterfaces"][0]["accessConfigs"], json!([]));
-    world.ok("stop TRIAL web --yes");
+    world.ok("power TRIAL stop web --yes");
     assert_eq!(look(&world, WEB)["status"], "TERMINATED");
 
     groom(&world, &changed.replace("rocky9", "debian"), "").exits(2).says("--allow-replace");
@@ -359,7 +359,7 @@ fn what_was_made_by_hand_is_adopted_as_it_is() {
     world.ok("groom CORP --yes").says("No changes");
     world.ok("adopt --appname corp --diff").says("Nothing has changed");
 
-    world.run_shell("sed -i '/protect: true/d; s/, protect: true//; s/port: 443/port: 8443/' corp.yaml").exits(0);
+    world.run_shell("sed -i 's/, protect: true//; /protect: true/d; s/port: 443/port: 8443/' corp.yaml").exits(0);
     world.ok("groom CORP --basket corp.yaml --yes");
     let rules = world.cloud.ask("google:look", json!({"link": format!("{PROJECT}/global/firewalls/")}));
     assert_eq!(items(&rules).iter().map(|rule| &rule["allowed"][0]["ports"][0]).collect::<Vec<_>>(), ["8443"]);

@@ -35,6 +35,9 @@ fn the_help_is_as_promised() {
 #[test]
 fn the_schema_is_as_promised() {
     let schema = Operator::new().ok("schema").json();
+    for found in regex::Regex::new(r#""pattern":("([^"\\]|\\.)*")"#).unwrap().captures_iter(&schema.to_string()) {
+        regex::Regex::new(&serde_json::from_str::<String>(&found[1]).unwrap()).unwrap();
+    }
     let lines: Vec<_> =
         schema["properties"].as_object().unwrap().iter().map(|(key, rules)| format!("{key}: {rules}")).collect();
     insta::assert_snapshot!(

@@ -69,6 +69,8 @@ class Storage(Service):
         refuse_if(
             reader and is_uniform(bucket), "Cannot insert legacy ACL for an object when uniform access is enabled"
         )
+        live = next((each["generation"] for each in self.state.all("objects", path + "#") if each["_is_live"]), "0")
+        refuse_if(call.query.get("ifGenerationMatch", live) != live, "Stale", 412, "conditionNotMet")
         for old in self.state.all("objects", path + "#"):
             old["_is_live"] = False
             if not bucket.get("versioning", {}).get("enabled"):

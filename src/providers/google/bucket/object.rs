@@ -31,6 +31,30 @@ async fn own_versions(google: &Google<'_>, want: &Json) -> Result<Vec<Json>> {
     Ok(versions)
 }
 
+/// Naming the generation keeps a repeat from adding a version.
+async fn upload(cx: &Context, target: &Target, over_generation: &str) -> Result<String> {
+    let (want, key) = (&target.spec, target.spec.text("key"));
+    let (content, content_type) =
+        (planned_content(want.text("path"), want.text("md5"))?, mime_guess::from_path(key).first_or_octet_stream());
+    let about = json!({"name": key, "contentType": content_type.as_ref(), "metadata": {MARK: cx.session.deploy.id}});
+    let boundary = uuid::Uuid::new_v4().simple();
+    let head = format!(
+        "--{boundary}\r\nContent-Type: application/json\r\n\r\n{about}\r\n--{boundary}\r\nContent-Type: {content_type}\r\n\r\n"
+    );
+    let body = [head.into_bytes(), content, format!("\r\n--{boundary}--\r\n").into_bytes()].concat();
+    let request = Api::Upload
+        .act(format!("b/{}/o", want.text("bucket")))
+        .with("uploadType", "multipart")
+        .with("ifGenerationMatch", over_generation);
+    let acl = ACLS.into_iter().filter(|(word, ..)| want["acl"] == *word);
+    let request = acl.fold(request, |request, (.., acl)| request.with("predefinedAcl", acl));
+    let request = request.bytes(&format!("multipart/related; boundary={boundary}"), body);
+    match Google::connect(cx).await?.send(Mode::Write, &request).await {
+        Err(fault) if fault.code() != STALE => Err(fault),
+        _ => Ok(key.to_owned()),
+    }
+}
+
 #[async_trait]
 impl Kind for Upload {
     fn traits(&self) -> &'static Traits {
@@ -71,28 +95,15 @@ impl Kind for Upload {
             let granted = ACLS.into_iter().find(|(_, who, _)| acl.iter().any(|entry| entry["entity"] == *who));
             spec["acl"] = granted.map_or("private", |(word, ..)| word).into();
         }
-        Ok(vec![Seen::new(key, spec)])
+        Ok(vec![Seen::new(key, spec).output("_generation", object.text("generation"))])
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let (want, key) = (&target.spec, target.spec.text("key"));
-        let (content, content_type) =
-            (planned_content(want.text("path"), want.text("md5"))?, mime_guess::from_path(key).first_or_octet_stream());
-        let about =
-            json!({"name": key, "contentType": content_type.as_ref(), "metadata": {MARK: cx.session.deploy.id}});
-        let boundary = uuid::Uuid::new_v4().simple();
-        let head = format!(
-            "--{boundary}\r\nContent-Type: application/json\r\n\r\n{about}\r\n--{boundary}\r\nContent-Type: {content_type}\r\n\r\n"
-        );
-        let body = [head.into_bytes(), content, format!("\r\n--{boundary}--\r\n").into_bytes()].concat();
-        let request = Api::Upload.act(format!("b/{}/o", want.text("bucket"))).with("uploadType", "multipart");
-        let acl = ACLS.into_iter().filter(|(word, ..)| want["acl"] == *word);
-        let request = acl.fold(request, |request, (.., acl)| request.with("predefinedAcl", acl));
-        Google::connect(cx)
-            .await?
-            .send(Mode::Write, &request.bytes(&format!("multipart/related; boundary={boundary}"), body))
-            .await?;
-        Ok(key.to_owned())
+        upload(cx, target, "0").await
+    }
+
+    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+        upload(cx, target, seen.get("_generation")).await.map(drop)
     }
 
     async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {

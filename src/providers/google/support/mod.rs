@@ -21,7 +21,7 @@ pub mod prelude {
     pub use async_trait::async_trait;
     pub use serde_json::{Value as Json, json};
 
-    pub use super::errors::Tolerate;
+    pub use super::errors::{STALE, Tolerate};
     pub use super::request::{Api, Request, escape};
     pub use super::values::{Fields, last_word, relative};
     pub use super::{Google, compute, labels};
