@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::conform::scalar;
 use super::diagnostics::Span;
 use super::node::Node;
+use super::scalars::scalar;
 use super::shape::{Key, Shape, Support};
 
 pub fn json_schema(shape: &Shape) -> Json {

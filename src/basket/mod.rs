@@ -8,17 +8,19 @@ pub mod limits;
 mod node;
 mod parameters;
 mod read;
+mod scalars;
 pub mod shape;
 mod template;
 mod yaml;
 
-pub use conform::{conform, is_default, parse_duration};
+pub use conform::{conform, is_default};
 pub use diagnostics::{Finding, Report, Span};
 pub use files::{SavedFiles, read_text};
 pub use json_schema::json_schema;
 pub use node::{Node, Value};
 pub use parameters::{Parameter, parameter_shape, parse_assignment};
 pub use read::{Basket, Inputs, parse_environment, read};
+pub use scalars::parse_duration;
 pub use template::CloudFacts;
 
 #[cfg(test)]

@@ -6,9 +6,11 @@ pub mod describe;
 pub mod discover;
 mod guards;
 pub mod logs;
+mod pending;
 mod propose;
 pub mod range;
 pub mod reach;
 pub mod take_over;
 
-pub use propose::{CleanupRequest, DeployRequest, GroomRequest, PowerRequest, Proposal, Request, propose};
+pub use pending::Proposal;
+pub use propose::{CleanupRequest, DeployRequest, GroomRequest, PowerRequest, Request, propose};

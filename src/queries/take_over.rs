@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::check::setting_for;
-use super::propose::{Pending, Proposal, idle_ledger};
+use super::pending::{Pending, Proposal};
+use super::propose::idle_ledger;
 use crate::basket::{Inputs, SavedFiles};
 use crate::engine::{Access, Seen};
 use crate::model::{Action, Change, Choices, Deploy, Order, RunKind, Step, reference, tags};

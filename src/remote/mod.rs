@@ -9,6 +9,7 @@ mod process;
 mod secret;
 mod ssh;
 mod ssh_config;
+mod tasks;
 mod tunnel;
 
 pub use deploy_data::server_data;

@@ -1,4 +1,4 @@
-//! One run of `ansible-playbook`: what it is given, and what is made of its output.
+//! One run of `ansible-playbook`: what it is given, and its log.
 
 use std::fmt::Write as _;
 use std::fs::File;
@@ -14,10 +14,10 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use super::process::{Background, find_program, text_of};
+use super::process::{Background, Transcript, find_program, text_of};
 use super::ssh::Ssh;
+use super::tasks::Tasks;
 use crate::engine::{Context, Result};
-use crate::model::RowState;
 use crate::text::fit;
 
 /// Shorter text would be hidden wherever it happens to occur.
@@ -164,17 +164,13 @@ impl Playbook {
     }
 
     pub async fn fetch_role(&self, role: &str, into: &Path) -> anyhow::Result<()> {
-        let mut galaxy = Background::start(
+        let galaxy = Background::start(
             self.command("ansible-galaxy")?.args(["role", "install", "--roles-path"]).arg(into).args(["--", role]),
         )?;
-        let (output, errors) = tokio::join!(text_of(galaxy.0.stdout.take()), text_of(galaxy.0.stderr.take()));
+        let Transcript { status, output, errors } = galaxy.converse("").await?;
         output.lines().chain(errors.lines()).for_each(|line| drop(self.note(line)));
         let reason = errors.split_whitespace().collect::<Vec<_>>().join(" ");
-        anyhow::ensure!(
-            galaxy.0.wait().await?.success(),
-            "cannot fetch the role {role} from Galaxy: {}",
-            fit(&reason, 300)
-        );
+        anyhow::ensure!(status == 0, "cannot fetch the role {role} from Galaxy: {}", fit(&reason, 300));
         Ok(())
     }
 
@@ -184,7 +180,7 @@ impl Playbook {
             Background::start(self.command("ansible-playbook")?.args(["--inventory", "hosts.json", "play.yml"]))?;
         drop(ansible.0.stdin.take());
         let mut lines = BufReader::new(ansible.0.stdout.take().context("Ansible has no output")?).split(b'\n');
-        let mut tasks = Tasks { cx, current: None, count: 0, failure: None };
+        let mut tasks = Tasks::new(cx);
         let read = async {
             while let Ok(Some(line)) = lines.next_segment().await {
                 match String::from_utf8_lossy(&line).trim_end_matches(['*', ' ']) {
@@ -205,76 +201,5 @@ impl Playbook {
             Some((_, failure)) => Ending::Failed(failure),
             None => Ending::Refused(own_error.cloned().unwrap_or_else(|| "Ansible failed, and gave no reason".into())),
         })
-    }
-}
-
-struct Tasks<'a> {
-    cx: &'a Context,
-    /// The row of the task under way, and what has come of it so far.
-    current: Option<(String, RowState, String)>,
-    count: usize,
-    /// The row that failed last, and why.
-    failure: Option<(String, String)>,
-}
-
-impl Tasks<'_> {
-    fn hear(&mut self, line: &str) {
-        let heading =
-            ["TASK [", "RUNNING HANDLER ["].iter().find_map(|lead| line.strip_prefix(lead)?.strip_suffix(']'));
-        if let Some(name) = heading {
-            self.finish();
-            self.count += 1;
-            let row = format!("{} {}", self.count, fit(name, 100));
-            self.cx.report(name);
-            self.cx.report_child(&row, "task", RowState::Working, String::new());
-            self.current = Some((row, RowState::Working, String::new()));
-            return;
-        }
-        let Some((row, state, message)) = &mut self.current else { return };
-        match line.split_once(": [").map_or(line, |(word, _)| word) {
-            "PLAY RECAP" => self.finish(),
-            "fatal" | "failed" => {
-                let result = line.split_once("=> ").map_or(line, |(_, result)| result);
-                let fields: Json = serde_json::from_str(result).unwrap_or_default();
-                let words: Vec<_> = ["msg", "stderr"]
-                    .iter()
-                    .filter_map(|key| fields[key].as_str())
-                    .filter(|text| !text.is_empty())
-                    .collect();
-                (*state, *message) = (
-                    RowState::Failed,
-                    fit(&if words.is_empty() { result.to_owned() } else { words.join(": ") }, 300).into_owned(),
-                );
-                self.failure = Some((row.clone(), format!("task {row}: {message}")));
-            }
-            "...ignoring" => (*state, *message, self.failure) = (RowState::Ready, "failed, and ignored".into(), None),
-            "ok" | "changed" | "skipping" | "included" if *state == RowState::Working => *state = RowState::Ready,
-            _ => {}
-        }
-    }
-
-    fn finish(&mut self) {
-        if let Some((row, state, message)) = self.current.take() {
-            self.cx.report_child(
-                &row,
-                "task",
-                if state == RowState::Working { RowState::Ready } else { state },
-                message,
-            );
-        }
-    }
-
-    /// The play has passed, so what failed was rescued, or belongs to an earlier attempt.
-    fn forgive(&mut self) {
-        self.finish();
-        self.cx.settle_children();
-    }
-}
-
-impl Drop for Tasks<'_> {
-    fn drop(&mut self) {
-        if let Some((row, RowState::Working, _)) = self.current.take() {
-            self.cx.report_child(&row, "task", RowState::Waiting, String::new());
-        }
     }
 }

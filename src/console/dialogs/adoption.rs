@@ -72,11 +72,7 @@ impl Adoption {
 
 impl Dialog for Adoption {
     fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict {
-        let code = match key.code {
-            KeyCode::Char('j') => KeyCode::Down,
-            KeyCode::Char('k') => KeyCode::Up,
-            other => other,
-        };
+        let code = super::with_vi_keys(key.code);
         let is_previewing = self.preview.is_some();
         match code {
             _ if scroll_by(code.into(), self.preview.as_mut().map_or(&mut self.cursor, |(_, scroll)| scroll)) => {}

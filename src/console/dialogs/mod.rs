@@ -8,7 +8,7 @@ mod notice;
 mod preview;
 mod teardown;
 
-use crossterm::event::KeyEvent;
+use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 
 use super::messages::{Message, Outbox};
@@ -46,6 +46,15 @@ pub trait Dialog {
     }
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect);
+}
+
+/// For a dialog in which nothing is typed.
+fn with_vi_keys(code: KeyCode) -> KeyCode {
+    match code {
+        KeyCode::Char('j') => KeyCode::Down,
+        KeyCode::Char('k') => KeyCode::Up,
+        other => other,
+    }
 }
 
 /// Moves a scroll position by an arrow or a page key. False for any other key.

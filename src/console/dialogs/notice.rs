@@ -1,6 +1,6 @@
 //! Text to read and dismiss: the help, or an error.
 
-use crossterm::event::{KeyCode, KeyEvent};
+use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
 
 use super::{Dialog, Verdict, scroll_by};
@@ -47,11 +47,7 @@ impl Notice {
 
 impl Dialog for Notice {
     fn key(&mut self, key: KeyEvent, _: &mut Outbox) -> Verdict {
-        let code = match key.code {
-            KeyCode::Char('j') => KeyCode::Down,
-            KeyCode::Char('k') => KeyCode::Up,
-            other => other,
-        };
+        let code = super::with_vi_keys(key.code);
         if scroll_by(code.into(), &mut self.scroll) { Verdict::Stay } else { Verdict::Close }
     }
 

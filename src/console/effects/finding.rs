@@ -22,7 +22,7 @@ use crate::text::count;
 async fn range(access: &Access, regions: Vec<String>, region: String) -> Result<Range> {
     let region =
         if region.is_empty() { regions::current(access.profile.as_deref()).await.unwrap_or_default() } else { region };
-    // A region of Google's stands for the current project.
+    // The word `google`, or one of its regions, stands for the current project.
     if regions.first().map_or(Site::is_google_region(&region), |word| word.eq_ignore_ascii_case(Site::GOOGLE)) {
         return Ok(Range { project: Some(require_project(access.home.is_sandbox())?), ..Range::default() });
     }

@@ -2,12 +2,12 @@
 
 mod baskets;
 mod finding;
+mod following;
 pub mod journals;
 mod remote;
 
 use std::collections::HashMap;
 use std::io::Write;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -17,15 +17,11 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use super::messages::{Answer, Effect, Message, Remote, Steering, Ticket};
 use crate::basket::Report;
 use crate::engine::Access;
-use crate::queries::logs::{Reader, Source};
 use crate::queries::{check, describe, propose};
 use crate::report::{Line, Tone};
 use crate::store::Home;
 use crate::worker::{self, Launch};
 
-const PULSE: Duration = Duration::from_secs(15);
-/// A page of a log comes in pieces, so that a key never waits behind a whole one.
-const EVENTS_AT_ONCE: usize = 250;
 const HISTORY: &str = "history";
 /// Long enough that holding a key down asks only about the row where it stops.
 const SETTLE: Duration = Duration::from_millis(120);
@@ -134,7 +130,13 @@ impl Effects {
             Effect::FollowLog(ticket, id, source) => {
                 self.lanes.insert(
                     Lane::Lasting(ticket),
-                    AbortOnDropHandle::new(tokio::spawn(follow(access, id, source, ticket, self.messages.clone()))),
+                    AbortOnDropHandle::new(tokio::spawn(following::follow(
+                        access,
+                        id,
+                        source,
+                        ticket,
+                        self.messages.clone(),
+                    ))),
                 );
             }
             Effect::Remote(id, remote) => {
@@ -146,7 +148,7 @@ impl Effects {
             Effect::TakePulse(Some(id)) => {
                 _ = self.lanes.insert(
                     Lane::Pulse,
-                    AbortOnDropHandle::new(tokio::spawn(take_pulse(access, id, self.messages.clone()))),
+                    AbortOnDropHandle::new(tokio::spawn(following::take_pulse(access, id, self.messages.clone()))),
                 )
             }
             Effect::Stop(ticket) => _ = self.lanes.remove(&Lane::Lasting(ticket)),
@@ -225,39 +227,4 @@ async fn look_up(access: Access, words: &str) -> Result<Vec<Line>> {
         .into_iter()
         .chain(lookup.explanation.iter().map(|line| Line::new(Tone::Muted, line)))
         .collect())
-}
-
-async fn take_pulse(access: Access, id: Arc<str>, messages: Sender<Message>) {
-    tokio::time::sleep(SETTLE).await;
-    while let Ok(ledger) = tokio::task::block_in_place(|| access.home.deploy(&id).ledger()) {
-        messages.send(Message::Noted(id.clone(), describe::notes(&access, &ledger).await)).await.ok();
-        tokio::time::sleep(crate::clock::scaled(PULSE)).await;
-    }
-}
-
-/// The channel is bounded, so a flood waits here and not in memory.
-async fn follow(access: Access, id: Arc<str>, source: Source, ticket: Ticket, messages: Sender<Message>) {
-    let session = match tokio::task::block_in_place(|| access.home.deploy(&id).ledger_without_records()) {
-        Ok(ledger) => describe::session_for(&access, &ledger),
-        Err(error) => {
-            messages.send(Message::Logged(ticket, answer(Err(error)))).await.ok();
-            return;
-        }
-    };
-    let (mut reader, mut was_failing) = (Reader::new(session, source, Duration::from_secs(600), None), false);
-    loop {
-        let page = reader.next().await;
-        let is_news = std::mem::replace(&mut was_failing, page.is_err()) || !page.as_ref().is_ok_and(Vec::is_empty);
-        let pieces = match answer(page.map_err(Into::into)) {
-            Ok(events) if !events.is_empty() => events.chunks(EVENTS_AT_ONCE).map(|piece| Ok(piece.to_vec())).collect(),
-            other => vec![other],
-        };
-        for piece in pieces.into_iter().filter(|_| is_news) {
-            if messages.send(Message::Logged(ticket, piece)).await.is_err() {
-                return;
-            }
-            tokio::time::sleep(Duration::from_millis(1)).await;
-        }
-        reader.pace().await;
-    }
 }

@@ -83,7 +83,7 @@ impl AwsKind for Alarm {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let (want, listed) = (&target.spec, |arns: &BTreeSet<String>| Some(arns.iter().cloned().collect()));
+        let want = &target.spec;
         let dimensions =
             want.dimensions.iter().map(|(name, value)| Dimension::builder().name(name).value(value).build());
         let request = aws
@@ -99,9 +99,9 @@ impl AwsKind for Alarm {
             .threshold(want.threshold)
             .comparison_operator(want.comparison.as_str().into())
             .set_unit((!want.unit.is_empty()).then(|| want.unit.as_str().into()))
-            .set_alarm_actions(listed(&want.on_alarm))
-            .set_ok_actions(listed(&want.on_ok))
-            .set_insufficient_data_actions(listed(&want.on_no_data))
+            .set_alarm_actions(as_list(&want.on_alarm))
+            .set_ok_actions(as_list(&want.on_ok))
+            .set_insufficient_data_actions(as_list(&want.on_no_data))
             .actions_enabled(want.acts)
             .set_tags(tag_list(&target.tags).filter(|_| target.id.is_none()));
         change!(aws, request).map(|_| target.name.clone())

@@ -110,14 +110,13 @@ impl Bucket {
         if self.cors.is_empty() && !have.cors.is_empty() {
             delete!(aws, s3.delete_bucket_cors().bucket(name))?;
         } else if self.cors != have.cors {
-            let listed = |set: &BTreeSet<String>| Some(set.iter().cloned().collect());
             let rule = |rule: &Cors| {
                 let builder = CorsRule::builder()
-                    .set_allowed_origins(listed(&rule.origins))
-                    .set_allowed_methods(listed(&rule.methods));
+                    .set_allowed_origins(as_list(&rule.origins))
+                    .set_allowed_methods(as_list(&rule.methods));
                 builder
-                    .set_allowed_headers(listed(&rule.headers))
-                    .set_expose_headers(listed(&rule.exposed))
+                    .set_allowed_headers(as_list(&rule.headers))
+                    .set_expose_headers(as_list(&rule.exposed))
                     .max_age_seconds(rule.max_age)
                     .build()
                     .ok()
@@ -261,8 +260,10 @@ impl AwsKind for Bucket {
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         empty(aws, &seen.id).await?;
-        let deleted = delete!(aws, aws.s3().delete_bucket().bucket(&seen.id)).unless("BucketNotEmpty")?;
-        deleted
-            .ok_or_else(|| Fault::Blocked { by: "something that is still writing to it".into(), patience: minutes(2) })
+        delete!(aws, aws.s3().delete_bucket().bucket(&seen.id)).blocked(
+            "BucketNotEmpty",
+            "something that is still writing to it",
+            minutes(2),
+        )
     }
 }

@@ -32,7 +32,7 @@ type Updated = Mutex<HashSet<String>>;
 /// Creating a stack and making a change set take a template alike.
 macro_rules! templated {
     ($request:expr, $want:expr) => {{
-        let (want, given): (&Stack, _) = ($want, |text: &String| Some(text.clone()).filter(|text| !text.is_empty()));
+        let want: &Stack = $want;
         let parameters =
             want.parameters.as_object().into_iter().flatten().map(|(key, value)| {
                 Parameter::builder().parameter_key(key).parameter_value(text(value.as_str())).build()

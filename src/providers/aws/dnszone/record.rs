@@ -97,8 +97,7 @@ impl Record {
     }
 
     fn build(&self) -> Result<ResourceRecordSet> {
-        let (Self { answer, routing, .. }, given) =
-            (self, |text: &String| Some(text.clone()).filter(|text| !text.is_empty()));
+        let Self { answer, routing, .. } = self;
         let geo = GeoLocation::builder()
             .set_continent_code(routing.continent.clone())
             .set_country_code(routing.country.clone())

@@ -160,10 +160,10 @@ impl AwsKind for Zone {
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let deleted = delete!(aws, aws.route53().delete_hosted_zone().id(&seen.id)).unless("HostedZoneNotEmpty")?;
-        deleted.ok_or_else(|| Fault::Blocked {
-            by: "records in it that are not this deploy's".into(),
-            patience: minutes(1),
-        })
+        delete!(aws, aws.route53().delete_hosted_zone().id(&seen.id)).blocked(
+            "HostedZoneNotEmpty",
+            "records in it that are not this deploy's",
+            minutes(1),
+        )
     }
 }

@@ -86,7 +86,7 @@ fn permission(rule: &Rule) -> IpPermission {
             IpPermission::builder().ip_protocol(protocol).set_from_port(low.parse().ok()).set_to_port(high.parse().ok())
         }
     };
-    let (peer, comment) = (&rule.peer, Some(rule.comment.clone()).filter(|comment| !comment.is_empty()));
+    let (peer, comment) = (&rule.peer, given(&rule.comment));
     match peer.split('-').next() {
         Some("sg") => {
             permission.user_id_group_pairs(UserIdGroupPair::builder().group_id(peer).set_description(comment).build())

@@ -62,12 +62,11 @@ impl AwsKind for Mapping {
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let deleted =
-            delete!(aws, aws.lambda().delete_event_source_mapping().uuid(&seen.id)).unless("ResourceInUseException")?;
-        deleted.ok_or_else(|| Fault::Blocked {
-            by: "a change that AWS is still making to it".into(),
-            patience: minutes(5),
-        })
+        delete!(aws, aws.lambda().delete_event_source_mapping().uuid(&seen.id)).blocked(
+            "ResourceInUseException",
+            "a change that AWS is still making to it",
+            minutes(5),
+        )
     }
 }
 

@@ -46,7 +46,7 @@ struct Network {
 /// Creating and updating take a function's settings alike.
 macro_rules! configured {
     ($request:expr, $want:expr) => {{
-        let (want, listed): (&Function, _) = ($want, |ids: &BTreeSet<String>| Some(ids.iter().cloned().collect()));
+        let want: &Function = $want;
         $request
             .runtime(want.runtime.as_str().into())
             .handler(&want.handler)
@@ -59,8 +59,8 @@ macro_rules! configured {
             )
             .vpc_config(
                 VpcConfig::builder()
-                    .set_subnet_ids(listed(&want.network.subnet_ids))
-                    .set_security_group_ids(listed(&want.network.group_ids))
+                    .set_subnet_ids(as_list(&want.network.subnet_ids))
+                    .set_security_group_ids(as_list(&want.network.group_ids))
                     .build(),
             )
             .tracing_config(

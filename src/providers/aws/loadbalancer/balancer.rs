@@ -28,10 +28,6 @@ pub fn among<'a>(listed: impl Iterator<Item = (Option<&'a str>, Option<&'a str>)
     want.keys().map(|key| (key.clone(), listed.get(key).cloned().unwrap_or_default())).collect()
 }
 
-pub fn listed(ids: &BTreeSet<String>) -> Option<Vec<String>> {
-    Some(ids.iter().cloned().collect())
-}
-
 pub fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
     Some(tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect())
 }
@@ -126,8 +122,8 @@ impl AwsKind for Balancer {
         let reply = create!(
             aws,
             request
-                .set_subnets(listed(&want.subnet_ids))
-                .set_security_groups(listed(&want.group_ids))
+                .set_subnets(as_list(&want.subnet_ids))
+                .set_security_groups(as_list(&want.group_ids))
                 .set_tags(tag_list(&target.tags))
         )?;
         crate::providers::aws::support::ec2::made(
@@ -138,12 +134,12 @@ impl AwsKind for Balancer {
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let (want, have, client) = (&target.spec, &seen.spec, aws.balancers());
         if want.subnet_ids != have.subnet_ids {
-            change!(aws, client.set_subnets().load_balancer_arn(&seen.id).set_subnets(listed(&want.subnet_ids)))?;
+            change!(aws, client.set_subnets().load_balancer_arn(&seen.id).set_subnets(as_list(&want.subnet_ids)))?;
         }
         if want.group_ids != have.group_ids {
             change!(
                 aws,
-                client.set_security_groups().load_balancer_arn(&seen.id).set_security_groups(listed(&want.group_ids))
+                client.set_security_groups().load_balancer_arn(&seen.id).set_security_groups(as_list(&want.group_ids))
             )?;
         }
         if want.attributes != have.attributes {

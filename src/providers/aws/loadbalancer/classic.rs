@@ -6,7 +6,6 @@ use aws_sdk_elasticloadbalancing::types::{
     self, LoadBalancerAttributes, LoadBalancerDescription, PolicyAttribute, Tag, TagKeyOnly,
 };
 
-use super::balancer::listed;
 use crate::providers::aws::support::ec2::text;
 use crate::providers::aws::support::prelude::*;
 
@@ -123,11 +122,7 @@ impl Listener {
             .protocol(&self.protocol)
             .load_balancer_port(port)
             .instance_protocol(&self.instance_protocol);
-        listener
-            .instance_port(self.instance_port)
-            .set_ssl_certificate_id(Some(self.certificate.clone()).filter(|arn| !arn.is_empty()))
-            .build()
-            .ok()
+        listener.instance_port(self.instance_port).set_ssl_certificate_id(given(&self.certificate)).build().ok()
     }
 
     /// Whether the one can become the other without being made again.
@@ -211,7 +206,7 @@ impl Classic {
                         .set_load_balancer_policies_of_listener()
                         .load_balancer_name(name)
                         .load_balancer_port(*port)
-                        .set_policy_names(listed(&new.policies))
+                        .set_policy_names(as_list(&new.policies))
                 )?;
             }
         }
@@ -227,12 +222,12 @@ impl Classic {
             if detaches && !old.is_empty() {
                 change!(
                     aws,
-                    client.detach_load_balancer_from_subnets().load_balancer_name(name).set_subnets(listed(&old))
+                    client.detach_load_balancer_from_subnets().load_balancer_name(name).set_subnets(as_list(&old))
                 )?;
             } else if !detaches && !new.is_empty() {
                 change!(
                     aws,
-                    client.attach_load_balancer_to_subnets().load_balancer_name(name).set_subnets(listed(&new))
+                    client.attach_load_balancer_to_subnets().load_balancer_name(name).set_subnets(as_list(&new))
                 )?;
             }
         }
@@ -242,7 +237,7 @@ impl Classic {
                 client
                     .apply_security_groups_to_load_balancer()
                     .load_balancer_name(name)
-                    .set_security_groups(listed(&self.group_ids))
+                    .set_security_groups(as_list(&self.group_ids))
             )?;
         }
         Ok(())
@@ -319,8 +314,8 @@ impl AwsKind for Classic {
             .load_balancer_name(&target.name)
             .set_scheme(want.is_private.then(|| "internal".into()))
             .set_listeners(want.listeners.iter().map(|(port, listener)| listener.build(*port)).collect())
-            .set_subnets(listed(&want.subnet_ids))
-            .set_security_groups(listed(&want.group_ids))
+            .set_subnets(as_list(&want.subnet_ids))
+            .set_security_groups(as_list(&want.group_ids))
             .set_tags(tag_list!(Tag, target.tags));
         create!(aws, request).map(|_| target.name.clone())
     }

@@ -7,7 +7,6 @@ use aws_sdk_elasticloadbalancingv2::types::{
     SourceIpConditionConfig,
 };
 
-use super::balancer::listed;
 use crate::providers::aws::support::ec2::{made, text};
 use crate::providers::aws::support::prelude::*;
 
@@ -166,7 +165,7 @@ pub struct Rule {
 impl Rule {
     fn conditions(&self) -> Option<Vec<RuleCondition>> {
         let condition = |(field, values): (&String, &BTreeSet<String>)| {
-            let (condition, values) = (RuleCondition::builder().field(field), listed(values));
+            let (condition, values) = (RuleCondition::builder().field(field), as_list(values));
             match field.as_str() {
                 "http-request-method" => condition
                     .http_request_method_config(HttpRequestMethodConditionConfig::builder().set_values(values).build()),

@@ -139,11 +139,10 @@ impl AwsKind for TargetGroup {
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let deleted =
-            delete!(aws, aws.balancers().delete_target_group().target_group_arn(&seen.id)).unless("ResourceInUse")?;
-        deleted.ok_or_else(|| Fault::Blocked {
-            by: "a listener or a rule that still forwards to it".into(),
-            patience: minutes(3),
-        })
+        delete!(aws, aws.balancers().delete_target_group().target_group_arn(&seen.id)).blocked(
+            "ResourceInUse",
+            "a listener or a rule that still forwards to it",
+            minutes(3),
+        )
     }
 }

@@ -319,11 +319,10 @@ volatile: &["stream_arn"],
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let deleted =
-            delete!(aws, aws.dynamodb().delete_table().table_name(&seen.id)).unless("ResourceInUseException")?;
-        deleted.ok_or_else(|| Fault::Blocked {
-            by: "a change that AWS is still making to it".into(),
-            patience: minutes(360),
-        })
+        delete!(aws, aws.dynamodb().delete_table().table_name(&seen.id)).blocked(
+            "ResourceInUseException",
+            "a change that AWS is still making to it",
+            minutes(360),
+        )
     }
 }

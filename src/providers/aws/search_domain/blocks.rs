@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::providers::aws::support::Policy;
 use crate::providers::aws::support::ec2::text;
+use crate::providers::aws::support::fields::{as_list, given};
 use crate::providers::aws::support::statements::SELF;
 
 const SLOW_LOGS: [LogType; 2] = [LogType::SearchSlowLogs, LogType::IndexSlowLogs];
@@ -67,10 +68,6 @@ pub struct Cognito {
     user_pool_id: String,
     identity_pool_id: String,
     role_arn: String,
-}
-
-fn given(text: &str) -> Option<String> {
-    Some(text.to_owned()).filter(|text| !text.is_empty())
 }
 
 impl Domain {
@@ -166,10 +163,9 @@ impl Domain {
     }
 
     pub fn network(&self) -> Option<VpcOptions> {
-        let list = |ids: &BTreeSet<String>| Some(ids.iter().cloned().collect());
         let Network { subnet_ids, group_ids } = &self.network;
         (!subnet_ids.is_empty()).then(|| {
-            VpcOptions::builder().set_subnet_ids(list(subnet_ids)).set_security_group_ids(list(group_ids)).build()
+            VpcOptions::builder().set_subnet_ids(as_list(subnet_ids)).set_security_group_ids(as_list(group_ids)).build()
         })
     }
 

@@ -138,9 +138,11 @@ impl AwsKind for MachineImage {
                 .map(drop);
         }
         for id in seen.get("_snapshots").split_whitespace() {
-            let deleted = delete!(aws, aws.ec2().delete_snapshot().snapshot_id(id)).unless("InvalidSnapshot.InUse")?;
-            deleted
-                .ok_or_else(|| Fault::Blocked { by: format!("an image that still uses {id}"), patience: minutes(5) })?;
+            delete!(aws, aws.ec2().delete_snapshot().snapshot_id(id)).blocked(
+                "InvalidSnapshot.InUse",
+                &format!("an image that still uses {id}"),
+                minutes(5),
+            )?;
         }
         Ok(())
     }

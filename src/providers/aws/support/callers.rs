@@ -57,7 +57,7 @@ impl AwsKind for Permission {
         // A bucket's ARN names no account, and another could take its name.
         let names_no_account = (source.is_empty() || source.contains(":s3:")) && !principal.starts_with("alexa");
         let request = request
-            .set_source_arn(Some(source.clone()).filter(|arn| !arn.is_empty()))
+            .set_source_arn(given(source))
             .set_source_account(names_no_account.then(|| aws.account().to_owned()));
         match change!(aws, request) {
             Err(fault) if !fault.to_string().contains("already exists") => Err(fault),

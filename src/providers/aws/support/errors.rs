@@ -1,6 +1,7 @@
 //! Sorts AWS's errors by what to do about them.
 
 use std::error::Error;
+use std::time::Duration;
 
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
@@ -130,10 +131,12 @@ impl From<aws_smithy_types::error::operation::BuildError> for Fault {
     }
 }
 
-/// Turns an error that is an answer into None.
+/// For errors that are answers.
 pub trait Tolerate<T> {
     fn found(self) -> Result<Option<T>>;
     fn unless(self, code: &str) -> Result<Option<T>>;
+    /// For a delete: the code means that something is in the way, and may go by itself.
+    fn blocked(self, code: &str, by: &str, patience: Duration) -> Result<T>;
 }
 
 impl<T> Tolerate<T> for Result<T> {
@@ -143,5 +146,9 @@ impl<T> Tolerate<T> for Result<T> {
 
     fn unless(self, code: &str) -> Result<Option<T>> {
         self.map(Some).or_else(|fault| if fault.code() == code { Ok(None) } else { Err(fault) })
+    }
+
+    fn blocked(self, code: &str, by: &str, patience: Duration) -> Result<T> {
+        self.unless(code)?.ok_or_else(|| Fault::Blocked { by: by.to_owned(), patience })
     }
 }

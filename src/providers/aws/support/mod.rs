@@ -14,6 +14,7 @@ pub mod describing;
 pub mod ec2;
 mod ec2_tags;
 mod errors;
+pub mod fields;
 pub mod groups;
 mod kind;
 pub mod machine;
@@ -32,6 +33,7 @@ pub mod prelude {
     pub use async_trait::async_trait;
     pub use serde::{Deserialize, Serialize};
 
+    pub use super::fields::{as_list, given};
     pub use super::{Aws, AwsKind, Tolerate};
     pub use crate::clock::minutes;
     pub use crate::engine::{Effect, Fault, Ownership, Phase, Result, Seen, Target, Traits};

@@ -118,7 +118,6 @@ fn action_of(builder: &str) -> String {
         "cloudwatchlogs" => "logs",
         "opensearch" => "es",
         "elasticloadbalancingv2" => "elasticloadbalancing",
-        "resourcegroupstagging" => "tag",
         other => other,
     };
     let operation = builder.rsplit("::").next().unwrap_or_default().trim_end_matches("FluentBuilder");

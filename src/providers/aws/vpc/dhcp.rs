@@ -56,9 +56,11 @@ impl AwsKind for DhcpOptions {
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let deleted =
-            delete!(aws, aws.ec2().delete_dhcp_options().dhcp_options_id(&seen.id)).unless("DependencyViolation")?;
-        deleted.ok_or_else(|| Fault::Blocked { by: "a VPC that still uses them".into(), patience: minutes(2) })
+        delete!(aws, aws.ec2().delete_dhcp_options().dhcp_options_id(&seen.id)).blocked(
+            "DependencyViolation",
+            "a VPC that still uses them",
+            minutes(2),
+        )
     }
 }
 

@@ -66,7 +66,7 @@ impl AwsKind for Endpoint {
             .vpc_endpoint_type(aws_sdk_ec2::types::VpcEndpointType::Gateway)
             .vpc_id(vpc_id)
             .service_name(service)
-            .set_route_table_ids(Some(table_ids.iter().cloned().collect()));
+            .set_route_table_ids(as_list(table_ids));
         let request = request
             .policy_document(policy.text())
             .client_token(&target.token)

@@ -70,9 +70,11 @@ impl AwsKind for InternetGateway {
             let detached = delete!(aws, aws.ec2().detach_internet_gateway().internet_gateway_id(&seen.id).vpc_id(vpc));
             blockers::explain(aws, detached, "vpc-id", vpc).await?;
         }
-        let deleted = delete!(aws, aws.ec2().delete_internet_gateway().internet_gateway_id(&seen.id))
-            .unless("DependencyViolation")?;
-        deleted.ok_or_else(|| Fault::Blocked { by: "its attachment, which is going".into(), patience: minutes(20) })
+        delete!(aws, aws.ec2().delete_internet_gateway().internet_gateway_id(&seen.id)).blocked(
+            "DependencyViolation",
+            "its attachment, which is going",
+            minutes(20),
+        )
     }
 }
 
