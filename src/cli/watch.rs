@@ -29,13 +29,13 @@ impl Watch {
             // The console reads the journal behind its first frame.
             return globals.open_console(Opening::Watch(folder.id)).await;
         }
-        let (mut follower, mut after) = (Follower::new(folder.clone()), 0);
-        let has_worker = follower.poll(|entry| {
+        let mut after = 0;
+        let status = Follower::new(folder.clone()).status_noting(|_, entry| {
             if matches!(entry.event, Event::RunStarted(_)) {
                 after = entry.seq - 1;
             }
         })?;
-        if self.replay && has_worker {
+        if self.replay && status.is_live() {
             return Err(usage(format!("{} is still running; watch it without --replay", folder.id)));
         }
         if globals.has_console() {

@@ -55,9 +55,22 @@ impl DeployFolder {
         self.home.disk.open_to_append(&self.path(name))
     }
 
-    pub fn take_lock(&self) -> Result<Option<Lock>> {
-        let lock = Lock::take(self.open_to_append("lock")?)?;
+    pub fn take_lock(&self) -> Result<Lock> {
+        let lock = self.take_lock_even_if_exported()?;
         self.require_not_exported().map(|()| lock)
+    }
+
+    /// Gives a worker whose run has just ended the moment that it needs to exit.
+    pub(super) fn take_lock_even_if_exported(&self) -> Result<Lock> {
+        for _ in 0..50 {
+            if let Some(lock) = Lock::take(self.open_to_append("lock")?)? {
+                return Ok(lock);
+            }
+            if self.ledger()?.outcome.is_none() {
+                break;
+            }
+        }
+        Err(self.ledger()?.busy())
     }
 
     pub fn has_worker(&self) -> bool {

@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 use super::disk::Disk;
 use super::folder::DeployFolder;
 use super::home::Home;
-use super::lock::Lock;
 use super::seal::Seal;
 use super::vault::SEALED;
 use crate::model::{FORMAT, parse_deploy_id};
@@ -56,8 +55,9 @@ impl DeployFolder {
     }
 
     pub fn export(&self, to: &Path, seal: &Seal) -> Result<()> {
-        let ledger = self.ledger()?;
-        let _lock = Lock::take(self.open_to_append("lock")?)?.ok_or_else(|| ledger.busy())?;
+        let _lock = self.take_lock_even_if_exported()?;
+        // A journal that cannot be acted on here is not handed on.
+        self.ledger()?;
         let (root, mut files) = (self.path(""), BTreeMap::new());
         let is_wanted = |entry: &walkdir::DirEntry| {
             entry.depth() != 1 || !LEFT_BEHIND.iter().any(|name| entry.file_name() == *name)

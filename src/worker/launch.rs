@@ -36,7 +36,7 @@ pub async fn start(access: &Access, proposal: Proposal, launch: Launch) -> Resul
     if let Some(refusal) = order.approval.plan.refusals.first() {
         bail!("{}", refusal.message);
     }
-    let lock = take_lock(&folder).await?;
+    let lock = take_lock(&folder)?;
     let ledger = folder.ledger()?;
     if ledger.seq != based_on {
         bail!("{} has changed since this plan was made; plan again", folder.id);
@@ -49,17 +49,8 @@ pub async fn start(access: &Access, proposal: Proposal, launch: Launch) -> Resul
     hand_over(access, folder, lock, run, ledger.seq, launch).await
 }
 
-/// Gives a worker whose run has just ended the moment that it needs to exit.
-pub(super) async fn take_lock(folder: &DeployFolder) -> Result<Lock> {
-    for _ in 0..50 {
-        if let Some(lock) = tokio::task::block_in_place(|| folder.take_lock())? {
-            return Ok(lock);
-        }
-        if folder.ledger()?.outcome.is_none() {
-            break;
-        }
-    }
-    Err(folder.ledger()?.busy())
+pub(super) fn take_lock(folder: &DeployFolder) -> Result<Lock> {
+    tokio::task::block_in_place(|| folder.take_lock())
 }
 
 /// Returns once the run is in the journal.

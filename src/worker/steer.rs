@@ -45,7 +45,7 @@ pub async fn cancel(folder: &DeployFolder) -> Result<DeployState> {
         _ if status.is_live() => return Ok(stop(folder, &Request::Cancel).await?.state()),
         DeployState::Cancelled => {}
         DeployState::Paused | DeployState::Interrupted => {
-            let journal = Journal::open(folder, take_lock(folder).await?)?;
+            let journal = Journal::open(folder, take_lock(folder)?)?;
             journal
                 .commit(Event::RunEnded { outcome: Outcome::Cancelled, message: String::new(), followed: false })
                 .await
@@ -71,7 +71,7 @@ pub async fn resume(access: &Access, folder: DeployFolder, launch: Launch) -> Re
             folder.id
         ))),
         _ => {
-            let lock = take_lock(&folder).await?;
+            let lock = take_lock(&folder)?;
             let ledger = folder.ledger()?;
             hand_over(access, folder, lock, ledger.run.run, ledger.seq, launch).await
         }

@@ -61,6 +61,24 @@ fn hazard_08_a_second_writer_is_refused_until_the_first_is_dead() {
 }
 
 #[test]
+fn a_run_has_ended_though_its_worker_has_yet_to_exit() {
+    let mut world = stuck();
+    world.set("MUDECK_PASSPHRASE", "correct horse battery");
+    world.run("watch TRIAL --replay").exits(2).says("still running");
+    world.run("export TRIAL").exits(1).says("is busy");
+    world.cloud.mend();
+    world.ok("watch TRIAL");
+
+    let lingering = std::fs::File::open(world.path("home/deploys/TRIAL/lock")).unwrap();
+    lingering.lock().unwrap();
+    world.ok("watch TRIAL --replay").says("notifier/news");
+    let mut export = world.shell("exec \"$MUDECK\" export TRIAL >/dev/null").spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    drop(lingering);
+    assert!(export.wait().unwrap().success());
+}
+
+#[test]
 fn hazard_09_a_create_whose_reply_is_lost_makes_one() {
     let world = World::new();
     for action in ["ec2:RunInstances", "ec2:CreateVpc", "ec2:AllocateAddress"] {
