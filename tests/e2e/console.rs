@@ -133,7 +133,7 @@ fn hazard_22_a_hang_up_ends_the_viewer_and_not_the_run() {
         second.shows("deploying");
         world.cloud.mend();
         assert_eq!(second.shows("deploy done").press("q").exit_status(), 0);
-        assert!(eventually(|| second.bytes().contains("\x1b]9;")), "the end is announced");
+        assert!(second.bytes().contains("\x1b]9;"), "the end is announced");
         assert_eq!(world.added("Queues").len(), 1);
     }
 }

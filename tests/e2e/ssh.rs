@@ -178,7 +178,7 @@ fn the_console_goes_into_a_shell_and_back_and_runs_a_command_on_what_is_marked()
         || lab.world.cloud.ask("ec2:DescribeInstances", json!({})).to_string().matches("\"Name\":\"stopped\"").count();
     assert!(eventually(|| states() == 2));
     assert_eq!(terminal.press("q").exit_status(), 0);
-    assert!(eventually(|| terminal.is_restored()));
+    assert!(terminal.is_restored());
 }
 
 #[test]

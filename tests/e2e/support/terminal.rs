@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
 
 use parking_lot::Mutex;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
@@ -18,6 +19,7 @@ pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
     line: Option<(Box<dyn MasterPty + Send>, Box<dyn Write + Send>)>,
     display: Arc<Mutex<Display>>,
+    reading: JoinHandle<()>,
     is_hung_up: Arc<AtomicBool>,
 }
 
@@ -41,7 +43,7 @@ impl Terminal {
         let is_hung_up = Arc::new(AtomicBool::new(false));
         let (mut reader, shown, is_over) =
             (pair.master.try_clone_reader().unwrap(), display.clone(), is_hung_up.clone());
-        std::thread::spawn(move || {
+        let reading = std::thread::spawn(move || {
             let mut chunk = [0; 8192];
             while let (Ok(length @ 1..), false) = (reader.read(&mut chunk), is_over.load(Ordering::SeqCst)) {
                 let mut display = shown.lock();
@@ -50,7 +52,7 @@ impl Terminal {
             }
         });
         let writer = pair.master.take_writer().unwrap();
-        Self { child, line: Some((pair.master, writer)), display, is_hung_up }
+        Self { child, line: Some((pair.master, writer)), display, reading, is_hung_up }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
@@ -95,9 +97,11 @@ impl Terminal {
         nix::unistd::Pid::from_raw(self.child.process_id().unwrap().try_into().unwrap())
     }
 
+    /// Returns once all that mudeck wrote is on the screen.
     #[track_caller]
     pub fn exit_status(&mut self) -> u32 {
         assert!(eventually(|| self.child.try_wait().unwrap().is_some()), "still running:\n{}", self.screen());
+        assert!(eventually(|| self.reading.is_finished()), "the terminal is still held open:\n{}", self.screen());
         self.child.wait().unwrap().exit_code()
     }
 
