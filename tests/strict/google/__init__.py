@@ -1,7 +1,6 @@
 """A stateful fake of the Google APIs that mudeck calls. Each request and reply is held against Google's discovery documents."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,7 @@ from ..code import zipped
 from ..wire import AwsError, Data, Reply
 from .compute import Compute
 from .container import Container
-from .discovery import GoogleCall, check_reply, parse
+from .discovery import GoogleCall, check_reply, handler_name, parse
 from .functions import Functions
 from .iam import Iam
 from .instances import Instances
@@ -36,7 +35,7 @@ class Google:
     def handle(self, call: GoogleCall) -> Any:
         if earlier := self.requests.get(call.query.get("requestId", "")):
             return earlier
-        name = re.sub(r"projects\.|locations\.", "", call.method["id"]).replace(".", "_").lower()
+        name = handler_name(call.method)
         handler = next((getattr(each, name) for each in self.services if hasattr(each, name)), self.compute)
         result = handler(call)
         if "requestId" in call.query:

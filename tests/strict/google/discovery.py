@@ -71,6 +71,10 @@ def methods(resource: Data) -> Iterator[Data]:
         yield from methods(inner)
 
 
+def handler_name(method: Data) -> str:
+    return re.sub(r"projects\.|locations\.", "", method["id"]).replace(".", "_").lower()
+
+
 def routes() -> Iterator[tuple[str, Data, str, str]]:
     for api, document in DOCUMENTS.items():
         for method in (each for each in methods(document) if not OTHERS.match(each["id"])):
@@ -81,6 +85,7 @@ def routes() -> Iterator[tuple[str, Data, str, str]]:
 
 #: The most literal first, so that `images/family/x` is not taken for an image's verb.
 ROUTES = sorted(routes(), key=lambda route: -len(re.sub(r"\{.*?\}", "", route[2])))
+HANDLER_NAMES = {handler_name(method) for _, method, _, _ in ROUTES}
 BY_SHAPE: dict[tuple[str, int], list[tuple[str, Data, str, str]]] = {}
 for each in ROUTES:
     BY_SHAPE.setdefault((each[1]["httpMethod"], each[2].count("/")), []).append(each)

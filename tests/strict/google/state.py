@@ -10,7 +10,7 @@ from typing import Any
 
 from ..cloud import Cloud
 from ..wire import Data
-from .discovery import GoogleCall
+from .discovery import DOCUMENTS, HANDLER_NAMES, GoogleCall
 
 PROJECT = "projects/trial-project"
 COMPUTE = "https://www.googleapis.com/compute/v1/"
@@ -147,6 +147,11 @@ class State:
 
 class Service:
     """Its methods are named after Google's: `compute_instances_stop`, less any `projects` and `locations`."""
+
+    def __init_subclass__(cls) -> None:
+        for name in vars(cls):
+            if name.split("_")[0] in DOCUMENTS and name not in HANDLER_NAMES:
+                raise TypeError(f"{cls.__module__}: {name} would never be called, since Google has no such method")
 
     def __init__(self, state: State) -> None:
         self.state = state
