@@ -13,7 +13,9 @@ fn components(after: &[Vec<usize>]) -> Vec<usize> {
         graph.add_node(());
     }
     for (node, earlier) in after.iter().enumerate() {
-        graph.extend_with_edges(earlier.iter().map(|other| (NodeIndex::new(node), NodeIndex::new(*other))));
+        graph.extend_with_edges(
+            earlier.iter().map(|other| (NodeIndex::new(node), NodeIndex::new(*other))),
+        );
     }
     let mut component = vec![0; after.len()];
     for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
@@ -26,7 +28,8 @@ fn components(after: &[Vec<usize>]) -> Vec<usize> {
 pub fn cycles(after: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let component = components(after);
     let mut visited = vec![false; after.len()];
-    let firsts = (0..after.len()).filter(|node| !std::mem::replace(&mut visited[component[*node]], true));
+    let firsts =
+        (0..after.len()).filter(|node| !std::mem::replace(&mut visited[component[*node]], true));
     firsts.filter_map(|first| shortest_loop(first, after, &component)).collect()
 }
 
@@ -36,7 +39,9 @@ fn shortest_loop(first: usize, after: &[Vec<usize>], component: &[usize]) -> Opt
     while let Some(node) = queue.pop_front() {
         for &next in after[node].iter().filter(|next| component[**next] == component[first]) {
             if next == first {
-                let mut path: Vec<_> = std::iter::successors(Some(node), |step| came_from.get(step).copied()).collect();
+                let mut path: Vec<_> =
+                    std::iter::successors(Some(node), |step| came_from.get(step).copied())
+                        .collect();
                 path.reverse();
                 path.push(first);
                 return Some(path);
@@ -52,8 +57,11 @@ fn shortest_loop(first: usize, after: &[Vec<usize>], component: &[usize]) -> Opt
 
 /// Removes those `optional` edges that would close a cycle among themselves or with `required` ones.
 pub fn drop_cyclic_edges(required: &[Vec<usize>], optional: &mut [Vec<usize>]) {
-    let all: Vec<_> =
-        required.iter().zip(&*optional).map(|(required, optional)| [required.as_slice(), optional].concat()).collect();
+    let all: Vec<_> = required
+        .iter()
+        .zip(&*optional)
+        .map(|(required, optional)| [required.as_slice(), optional].concat())
+        .collect();
     let component = components(&all);
     for (node, earlier) in optional.iter_mut().enumerate() {
         earlier.retain(|other| component[*other] != component[node]);
@@ -69,7 +77,12 @@ pub fn in_order(after: &[Vec<usize>]) -> Vec<usize> {
 }
 
 /// Turns lists of names into lists of places, leaving out the names that are not there.
-pub fn edges<'a>(nodes: impl Iterator<Item = (&'a String, &'a Vec<String>)> + Clone) -> Vec<Vec<usize>> {
-    let places: HashMap<_, _> = nodes.clone().enumerate().map(|(place, (name, _))| (name, place)).collect();
-    nodes.map(|(_, after)| after.iter().filter_map(|name| places.get(name).copied()).collect()).collect()
+pub fn edges<'a>(
+    nodes: impl Iterator<Item = (&'a String, &'a Vec<String>)> + Clone,
+) -> Vec<Vec<usize>> {
+    let places: HashMap<_, _> =
+        nodes.clone().enumerate().map(|(place, (name, _))| (name, place)).collect();
+    nodes
+        .map(|(_, after)| after.iter().filter_map(|name| places.get(name).copied()).collect())
+        .collect()
 }

@@ -24,7 +24,10 @@ mod worker;
 const STACK_BYTES: usize = 16 << 20;
 
 fn main() -> std::io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()?;
     // Without waiting for the threads that watch the terminal and the disk.
     std::process::exit(runtime.block_on(cli::main()).into());
 }

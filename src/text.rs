@@ -69,12 +69,16 @@ pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>
 
 /// The innermost error, which says what happened; the outer ones say only where.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string()
+    std::iter::successors(Some(error), |error| (*error).source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }
 
 pub fn is_loopback(endpoint: &str) -> bool {
     let url = reqwest::Url::parse(endpoint).ok();
-    let host = url.as_ref().and_then(|url| url.host_str()).unwrap_or_default().trim_matches(['[', ']']);
+    let host =
+        url.as_ref().and_then(|url| url.host_str()).unwrap_or_default().trim_matches(['[', ']']);
     let is_local = |ip: std::net::IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
     host.parse().map_or_else(|_| host.split('.').any(|label| label == "localhost"), is_local)
 }

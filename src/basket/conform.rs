@@ -12,8 +12,12 @@ use crate::text::{fit, suggestion};
 pub fn conform(node: &Node, shape: &Shape, name: &str, diagnostics: &mut Diagnostics) -> Node {
     let converted = match (&node.value, shape) {
         (Value::Null | Value::Invalid, _) => Ok(node.value.clone()),
-        (Value::List(items), Shape::List(item)) => Ok(conform_items(items, item, name, diagnostics)),
-        (Value::Map(_), Shape::Map(keys) | Shape::MapOrText(keys, _)) => Ok(conform_map(node, keys, diagnostics)),
+        (Value::List(items), Shape::List(item)) => {
+            Ok(conform_items(items, item, name, diagnostics))
+        }
+        (Value::Map(_), Shape::Map(keys) | Shape::MapOrText(keys, _)) => {
+            Ok(conform_map(node, keys, diagnostics))
+        }
         (Value::Text(_), Shape::MapOrText(keys, only)) => {
             let mut longhand = Node::new(Value::Map(Arc::default()), node.span);
             longhand.set(only, node.clone());
@@ -24,7 +28,9 @@ pub fn conform(node: &Node, shape: &Shape, name: &str, diagnostics: &mut Diagnos
             Ok(node.value.clone())
         }
         (_, Shape::List(_)) => Err("must be a list; begin each item with `- `".to_owned()),
-        (_, Shape::Map(_) | Shape::MapOrText(..) | Shape::Free) => Err("must be a map of keys and values".to_owned()),
+        (_, Shape::Map(_) | Shape::MapOrText(..) | Shape::Free) => {
+            Err("must be a map of keys and values".to_owned())
+        }
         (Value::List(_) | Value::Map(_), _) => Err("must be a single value".to_owned()),
         (Value::Text(text), _) => scalar(text, shape),
         (Value::Bool(flag), _) => scalar(&flag.to_string(), shape),
@@ -37,7 +43,12 @@ pub fn conform(node: &Node, shape: &Shape, name: &str, diagnostics: &mut Diagnos
     Node::new(value, node.span)
 }
 
-fn conform_items(items: &[Node], shape: &Shape, name: &str, diagnostics: &mut Diagnostics) -> Value {
+fn conform_items(
+    items: &[Node],
+    shape: &Shape,
+    name: &str,
+    diagnostics: &mut Diagnostics,
+) -> Value {
     let mut conformed = Vec::with_capacity(items.len());
     for item in items {
         if item.is_given() {
@@ -56,22 +67,26 @@ fn conform_map(node: &Node, keys: &[Key], diagnostics: &mut Diagnostics) -> Valu
         let name = entry.key.replace('-', "_");
         match keys.iter().position(|key| key.name == name || key.aliases.contains(&name.as_str())) {
             Some(index) => match given[index] {
-                Some(first) => {
-                    diagnostics.error(entry.key_span, format!("`{}` repeats `{}`; keep one", entry.key, first.key))
-                }
+                Some(first) => diagnostics.error(
+                    entry.key_span,
+                    format!("`{}` repeats `{}`; keep one", entry.key, first.key),
+                ),
                 None => given[index] = Some(entry),
             },
             None if diagnostics.is_full() => {}
             None => {
                 let hint = suggestion(&name, keys.iter().map(|key| key.name));
-                diagnostics.error(entry.key_span, format!("unknown key `{}`{hint}", fit(&entry.key, 80)));
+                diagnostics
+                    .error(entry.key_span, format!("unknown key `{}`{hint}", fit(&entry.key, 80)));
                 misspelt.push(hint);
             }
         }
     }
     let conform_key = |(key, entry): (&Key, Option<&Entry>)| {
-        let mut value =
-            entry.map_or_else(|| Node::new(Value::Null, node.span), |entry| conform_entry(entry, key, diagnostics));
+        let mut value = entry.map_or_else(
+            || Node::new(Value::Null, node.span),
+            |entry| conform_entry(entry, key, diagnostics),
+        );
         if !value.is_given() {
             if let Some(default) = key.default {
                 value.value = scalar(default, &key.shape).unwrap_or(Value::Invalid);
@@ -82,7 +97,11 @@ fn conform_map(node: &Node, keys: &[Key], diagnostics: &mut Diagnostics) -> Valu
                 value.value = Value::Invalid;
             }
         }
-        Entry { key: key.name.into(), key_span: entry.map_or(node.span, |entry| entry.key_span), node: value }
+        Entry {
+            key: key.name.into(),
+            key_span: entry.map_or(node.span, |entry| entry.key_span),
+            node: value,
+        }
     };
     Value::Map(Arc::new(keys.iter().zip(given).map(conform_key).collect()))
 }
@@ -120,7 +139,9 @@ fn conform_entry(entry: &Entry, key: &Key, diagnostics: &mut Diagnostics) -> Nod
 
 /// Whether writing this value says no more than leaving the key out.
 pub fn is_default(key: &Key, value: &serde_json::Value) -> bool {
-    let read = |text: &str| scalar(text, &key.shape).ok().map(|value| Node::new(value, super::Span::START).to_json());
+    let read = |text: &str| {
+        scalar(text, &key.shape).ok().map(|value| Node::new(value, super::Span::START).to_json())
+    };
     let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     key.default.and_then(read).is_some_and(|default| Some(default) == read(&written))
 }

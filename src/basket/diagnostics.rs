@@ -106,7 +106,12 @@ impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for Finding { severity, message, file, line, column, lead, rest } in &self.findings {
             let label = if *severity == Severity::Error { "error" } else { "warning" };
-            writeln!(out, "{}:{line}:{column}: {label}: {}", inert(file), inert(&fit(message, 600)))?;
+            writeln!(
+                out,
+                "{}:{line}:{column}: {label}: {}",
+                inert(file),
+                inert(&fit(message, 600))
+            )?;
             writeln!(out, "{line:>5} | {lead}{rest}")?;
             writeln!(out, "      | {}^", " ".repeat(lead.width()))?;
         }

@@ -50,7 +50,11 @@ impl Files {
     pub fn new(saved: SavedFiles) -> Self {
         let name = saved.main.clone();
         let text = saved.texts.get(&name).cloned().unwrap_or_default();
-        Self { ids: [(name.clone(), Self::MAIN)].into(), opened: vec![Opened { name, text }], saved }
+        Self {
+            ids: [(name.clone(), Self::MAIN)].into(),
+            opened: vec![Opened { name, text }],
+            saved,
+        }
     }
 
     pub fn open(&mut self, request: &str) -> Result<FileId, String> {
@@ -76,9 +80,9 @@ impl Files {
     }
 
     fn read_from_disk(&self, request: &str) -> Result<(String, Arc<str>), String> {
-        let path = self
-            .find(request)
-            .ok_or_else(|| format!("there is no file `{request}` in the working folder or beside the basket"))?;
+        let path = self.find(request).ok_or_else(|| {
+            format!("there is no file `{request}` in the working folder or beside the basket")
+        })?;
         let text = read_text(&path).map_err(|cause| format!("cannot read `{request}`: {cause}"))?;
         let shown = self.saved.folders.first().and_then(|working| path.strip_prefix(working).ok());
         Ok((shown.unwrap_or(&path).display().to_string(), text))

@@ -11,12 +11,16 @@ pub fn json_schema(shape: &Shape) -> Json {
     match shape {
         // An unquoted number or boolean is read as the text that was typed.
         Shape::Text => json!({"type": ["string", "number", "boolean"]}),
-        Shape::Pattern(pattern, _) => json!({"type": ["string", "number"], "pattern": pattern.expression}),
+        Shape::Pattern(pattern, _) => {
+            json!({"type": ["string", "number"], "pattern": pattern.expression})
+        }
         Shape::OneOf(choices) => json!({"enum": choices}),
         Shape::Bool => json!({"enum": [true, false, "yes", "no", "on", "off"]}),
         Shape::Int(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),
         Shape::IntOf(choices) => json!({"enum": choices}),
-        Shape::Seconds(least, most) => json!({"type": ["integer", "string"], "minimum": least, "maximum": most}),
+        Shape::Seconds(least, most) => {
+            json!({"type": ["integer", "string"], "minimum": least, "maximum": most})
+        }
         Shape::Cidr => json!({"type": "string"}),
         Shape::List(item) => json!({"type": "array", "items": json_schema(item)}),
         Shape::Map(keys) => object(keys),
@@ -30,7 +34,9 @@ fn object(keys: &[Key]) -> Json {
     for key in keys {
         let mut property = match key.support {
             Support::Works => json_schema(&key.shape),
-            Support::NoEffect(reason) => json!({"deprecated": true, "description": format!("No effect: {reason}.")}),
+            Support::NoEffect(reason) => {
+                json!({"deprecated": true, "description": format!("No effect: {reason}.")})
+            }
             Support::Lacking(_) => continue,
         };
         if key.support == Support::Works {
@@ -43,8 +49,11 @@ fn object(keys: &[Key]) -> Json {
             properties.insert((*name).to_owned(), property.clone());
         }
     }
-    let required: Vec<_> =
-        keys.iter().filter(|key| key.required && key.aliases.is_empty()).map(|key| key.name).collect();
+    let required: Vec<_> = keys
+        .iter()
+        .filter(|key| key.required && key.aliases.is_empty())
+        .map(|key| key.name)
+        .collect();
     json!({
         "type": "object",
         "properties": properties,

@@ -49,8 +49,12 @@ impl Node {
             Json::Null => Value::Null,
             Json::String(text) => Value::Text(text.as_str().into()),
             Json::Bool(flag) => Value::Bool(*flag),
-            Json::Number(number) => number.as_i64().map_or_else(|| Value::Text(number.to_string().into()), Value::Int),
-            Json::Array(items) => Value::List(Arc::new(items.iter().map(|item| Self::from_json(item, span)).collect())),
+            Json::Number(number) => {
+                number.as_i64().map_or_else(|| Value::Text(number.to_string().into()), Value::Int)
+            }
+            Json::Array(items) => Value::List(Arc::new(
+                items.iter().map(|item| Self::from_json(item, span)).collect(),
+            )),
             Json::Object(map) => Value::Map(Arc::new(map.iter().map(entry).collect())),
         };
         Self { value, span }

@@ -13,7 +13,8 @@ const NAME: &str = "[A-Za-z0-9_]+";
 
 pub fn parameter_shape() -> Shape {
     list(map([
-        key("name", pattern(NAME, "letters, digits and `_`"), "The name that templates use.").required(),
+        key("name", pattern(NAME, "letters, digits and `_`"), "The name that templates use.")
+            .required(),
         key("default", text(), "The value when none is passed; null means empty.").nullable(),
         key(
             "from_stack",
@@ -51,7 +52,9 @@ pub struct Parameter {
 pub fn parse_assignment(assignment: &str) -> Result<(String, String), String> {
     let (name, value) = assignment.split_once('=').ok_or("write it as name=value")?;
     let (name, value) = (name.trim(), value.trim());
-    if name.is_empty() || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
+    if name.is_empty()
+        || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+    {
         return Err("a parameter's name is letters, digits and `_`".into());
     }
     if value.is_empty() {
@@ -70,11 +73,19 @@ pub fn settle(declared: &Node, inputs: &super::Inputs) -> Vec<Parameter> {
         }
         let stack = Some(declaration.get("from_stack"))
             .filter(|stack| stack.is_given() && !inputs.parameters.contains_key(name));
-        let given = inputs.parameters.get(name).or(stack.and(inputs.from_stacks.get(name))).map(String::as_str);
+        let given = inputs
+            .parameters
+            .get(name)
+            .or(stack.and(inputs.from_stacks.get(name)))
+            .map(String::as_str);
         let parameter = Parameter {
-            from_stack: stack.map(|stack| ["name", "output", "region"].map(|key| stack.text(key).to_owned())),
+            from_stack: stack
+                .map(|stack| ["name", "output", "region"].map(|key| stack.text(key).to_owned())),
             name: name.to_owned(),
-            value: given.or(declaration.get("default").as_text()).or(stack.map(|_| "from-stack")).map(str::to_owned),
+            value: given
+                .or(declaration.get("default").as_text())
+                .or(stack.map(|_| "from-stack"))
+                .map(str::to_owned),
             label: declaration.get("prettyname").as_text().unwrap_or(name).to_owned(),
             description: declaration.text("description").to_owned(),
             choices: declaration.texts("valid_values").into_iter().map(str::to_owned).collect(),
@@ -110,15 +121,20 @@ impl Parameter {
         let Self { name, choices, .. } = self;
         let Some(value) = self.value.as_deref() else {
             if self.required {
-                diagnostics.error(self.span(), format!("parameter `{name}` has no value; pass `-p {name}=VALUE`"));
+                diagnostics.error(
+                    self.span(),
+                    format!("parameter `{name}` has no value; pass `-p {name}=VALUE`"),
+                );
             }
             return;
         };
         for item in self.items(value).unwrap_or_else(|| vec![value]) {
             if !choices.is_empty() && !choices.iter().any(|choice| choice == item) {
                 let choices = choices.join(", ");
-                diagnostics
-                    .error(self.span(), format!("parameter `{name}` is `{item}`, and must be one of: {choices}"));
+                diagnostics.error(
+                    self.span(),
+                    format!("parameter `{name}` is `{item}`, and must be one of: {choices}"),
+                );
             }
         }
     }

@@ -52,19 +52,30 @@ pub fn read(saved: SavedFiles, inputs: &Inputs) -> Basket {
     loop {
         pass += 1;
         let mut diagnostics = Diagnostics::default();
-        let rendered = Renderer::new(&mut files, names(inputs, &parameters, appname.as_deref()), &mut diagnostics)
-            .render(Files::MAIN, Format::of(&text));
-        let root = rendered.and_then(|rendered| yaml::load(&rendered, &mut diagnostics)).map(|tree| tree.node);
+        let rendered = Renderer::new(
+            &mut files,
+            names(inputs, &parameters, appname.as_deref()),
+            &mut diagnostics,
+        )
+        .render(Files::MAIN, Format::of(&text));
+        let root = rendered
+            .and_then(|rendered| yaml::load(&rendered, &mut diagnostics))
+            .map(|tree| tree.node);
         // An include that needs a parameter's default must not hide that default.
-        let header = root.clone().or_else(|| header_only(&mut files, names(inputs, &parameters, None)));
+        let header =
+            root.clone().or_else(|| header_only(&mut files, names(inputs, &parameters, None)));
         let before = (values(&parameters), appname.clone());
         if let Some(header) = &header {
             let declared = header.find("parameters").cloned().unwrap_or_default();
-            let declared = conform(&declared, &parameter_shape(), "parameters", &mut Diagnostics::default());
+            let declared =
+                conform(&declared, &parameter_shape(), "parameters", &mut Diagnostics::default());
             parameters = parameters::settle(&declared, inputs);
             appname = header.find("appname").and_then(Node::as_text).map(str::to_owned);
         }
-        if !text.contains("<%") || before == (values(&parameters), appname.clone()) || pass == PASSES {
+        if !text.contains("<%")
+            || before == (values(&parameters), appname.clone())
+            || pass == PASSES
+        {
             parameters.iter().for_each(|parameter| parameter.check(&mut diagnostics));
             let names = names(inputs, &parameters, appname.as_deref());
             let mut basket = Basket { root, parameters, files, diagnostics, names };
@@ -77,7 +88,9 @@ pub fn read(saved: SavedFiles, inputs: &Inputs) -> Basket {
 fn header_only(files: &mut Files, names: Names) -> Option<Node> {
     let ignored = &mut Diagnostics::default();
     let format = Format::of(files.text(Files::MAIN));
-    let rendered = Renderer::new(files, names, ignored).skipping_missing_files().render(Files::MAIN, format)?;
+    let rendered = Renderer::new(files, names, ignored)
+        .skipping_missing_files()
+        .render(Files::MAIN, format)?;
     yaml::load(&rendered, ignored).map(|tree| tree.node)
 }
 
@@ -108,7 +121,9 @@ fn names(inputs: &Inputs, parameters: &[Parameter], appname: Option<&str>) -> Na
     }
     for parameter in parameters {
         match parameter.datum() {
-            Some(datum) if names.passed.contains(&parameter.name) => names.define_both(&parameter.name, datum),
+            Some(datum) if names.passed.contains(&parameter.name) => {
+                names.define_both(&parameter.name, datum)
+            }
             Some(datum) => drop(names.values.insert(parameter.name.clone(), datum)),
             None => {}
         }
@@ -123,21 +138,28 @@ impl Basket {
 
     /// A file that the basket names, such as a boot script, rendered with the basket's names.
     pub fn script(&mut self, path: &Node, render: bool) -> Option<String> {
-        let file = self.files.open(path.as_text()?).map_err(|cause| self.diagnostics.error(path.span, cause)).ok()?;
+        let file = self
+            .files
+            .open(path.as_text()?)
+            .map_err(|cause| self.diagnostics.error(path.span, cause))
+            .ok()?;
         if !render {
             return Some(self.files.text(file).to_string());
         }
-        let mut renderer = Renderer::new(&mut self.files, self.names.clone(), &mut self.diagnostics);
+        let mut renderer =
+            Renderer::new(&mut self.files, self.names.clone(), &mut self.diagnostics);
         renderer.render(file, Format::Script).map(|rendered| rendered.text)
     }
 
     /// Mu accepts any `-p`, so this is only a warning, and only for what looks like a slip.
     fn warn_of_undeclared(&mut self, inputs: &Inputs) {
         let declared = || self.parameters.iter().map(|parameter| parameter.name.as_str());
-        for name in inputs.parameters.keys().filter(|name| !declared().any(|known| known == *name)) {
+        for name in inputs.parameters.keys().filter(|name| !declared().any(|known| known == *name))
+        {
             let hint = suggestion(name, declared());
             if !hint.is_empty() {
-                self.diagnostics.warn(Span::START, format!("the basket declares no parameter `{name}`{hint}"));
+                self.diagnostics
+                    .warn(Span::START, format!("the basket declares no parameter `{name}`{hint}"));
             }
         }
     }

@@ -123,13 +123,17 @@ pub struct Pattern {
 impl Pattern {
     #[expect(clippy::expect_used, reason = "patterns are constants, and a test compiles them all")]
     pub fn is_match(&self, text: &str) -> bool {
-        self.compiled.get_or_init(|| Regex::new(&self.expression).expect("a valid pattern")).is_match(text)
+        self.compiled
+            .get_or_init(|| Regex::new(&self.expression).expect("a valid pattern"))
+            .is_match(text)
     }
 }
 
 pub fn pattern(expression: &str, rule: &'static str) -> Shape {
     static KNOWN: Mutex<BTreeMap<String, Arc<Pattern>>> = Mutex::new(BTreeMap::new());
-    let new = || Arc::new(Pattern { expression: format!("^(?:{expression})$"), compiled: OnceLock::new() });
+    let new = || {
+        Arc::new(Pattern { expression: format!("^(?:{expression})$"), compiled: OnceLock::new() })
+    };
     Shape::Pattern(KNOWN.lock().entry(expression.to_owned()).or_insert_with(new).clone(), rule)
 }
 

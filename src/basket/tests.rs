@@ -16,9 +16,18 @@ fn read_and_report(text: &str) {
     };
     let basket = read(files, &Inputs::default());
     let report = basket.diagnostics.report(&basket.files);
-    assert!(basket.root.is_some() || report.errors().count() > 0, "{text:?} was refused in silence");
-    assert!(report.findings.iter().all(|finding| finding.line <= text.split('\n').count()), "{text:?}");
-    assert!(!report.to_string().contains(|letter: char| letter.is_control() && letter != '\n'), "{text:?}");
+    assert!(
+        basket.root.is_some() || report.errors().count() > 0,
+        "{text:?} was refused in silence"
+    );
+    assert!(
+        report.findings.iter().all(|finding| finding.line <= text.split('\n').count()),
+        "{text:?}"
+    );
+    assert!(
+        !report.to_string().contains(|letter: char| letter.is_control() && letter != '\n'),
+        "{text:?}"
+    );
 }
 
 #[test]
@@ -26,8 +35,12 @@ fn any_text_is_read_or_refused_with_a_reason() {
     let (mut random, pieces) = (StdRng::seed_from_u64(1), PIECES.split('|').collect::<Vec<_>>());
     for _ in 0..1500 {
         let length = random.gen_range(0..30);
-        read_and_report(&(0..length).map(|_| *pieces.choose(&mut random).unwrap()).collect::<String>());
-        read_and_report(&String::from_utf8_lossy(&(0..length).map(|_| random.r#gen()).collect::<Vec<u8>>()));
+        read_and_report(
+            &(0..length).map(|_| *pieces.choose(&mut random).unwrap()).collect::<String>(),
+        );
+        read_and_report(&String::from_utf8_lossy(
+            &(0..length).map(|_| random.r#gen()).collect::<Vec<u8>>(),
+        ));
     }
 }
 

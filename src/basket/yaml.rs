@@ -86,20 +86,24 @@ pub fn load(rendered: &Rendered, diagnostics: &mut Diagnostics) -> Option<Tree> 
 impl Loader<'_> {
     fn run(&mut self) -> Result<(), Failure> {
         for next in Parser::new_from_str(&self.rendered.text) {
-            let (event, place) = next
-                .map_err(|error| (self.locate(error.marker()), format!("this is not valid YAML: {}", error.info())))?;
+            let (event, place) = next.map_err(|error| {
+                (self.locate(error.marker()), format!("this is not valid YAML: {}", error.info()))
+            })?;
             let span = self.locate(&place.start);
             if let Some(tag) = event.tag().filter(|tag| !tag.is_yaml_core_schema()) {
-                self.diagnostics.error(span, format!("the YAML tag `{}` means nothing here", tag.original()));
+                self.diagnostics
+                    .error(span, format!("the YAML tag `{}` means nothing here", tag.original()));
             }
             match event {
                 Event::Scalar { value, style, anchor_id, .. } => {
-                    let (tree, joins) = self.scalar(&value, matches!(style, ScalarStyle::Plain { .. }), span)?;
+                    let (tree, joins) =
+                        self.scalar(&value, matches!(style, ScalarStyle::Plain { .. }), span)?;
                     self.spend(tree.weight, span)?;
                     self.finish(tree, joins, anchor_id)?;
                 }
                 Event::Alias { anchor_id, .. } => {
-                    let inside = || (span, "an alias cannot stand inside its own anchor".to_owned());
+                    let inside =
+                        || (span, "an alias cannot stand inside its own anchor".to_owned());
                     let tree = self.anchors.get(&anchor_id).cloned().ok_or_else(inside)?;
                     self.spend(tree.weight, span)?;
                     self.finish(tree, Joins::Whole, 0)?;
@@ -120,7 +124,10 @@ impl Loader<'_> {
     fn spend(&mut self, weight: Weight, span: Span) -> Result<(), Failure> {
         self.total.hold(weight);
         if self.open.len() + weight.depth > limits::NESTING {
-            return Err((span, format!("nesting is deeper than the limit of {} levels", limits::NESTING)));
+            return Err((
+                span,
+                format!("nesting is deeper than the limit of {} levels", limits::NESTING),
+            ));
         }
         if self.total.values > limits::VALUES || self.total.bytes > limits::EXPANDED_BYTES {
             return Err(too_large(span));
@@ -136,7 +143,9 @@ impl Loader<'_> {
     }
 
     fn end(&mut self) -> Result<(), Failure> {
-        let Some(Open { is_map, anchor, span, weight, children }) = self.open.pop() else { return Ok(()) };
+        let Some(Open { is_map, anchor, span, weight, children }) = self.open.pop() else {
+            return Ok(());
+        };
         let value = if is_map { self.map(&children) } else { list(children) };
         self.finish(Tree { node: Node::new(value, span), weight }, Joins::Whole, anchor)
     }
@@ -152,7 +161,12 @@ impl Loader<'_> {
             }
             None if !tree.node.is_given() => {}
             None if self.root.is_none() => self.root = Some(tree),
-            None => return Err((tree.node.span, "a second YAML document begins here; a file holds one".into())),
+            None => {
+                return Err((
+                    tree.node.span,
+                    "a second YAML document begins here; a file holds one".into(),
+                ));
+            }
         }
         Ok(())
     }
@@ -189,7 +203,11 @@ impl Loader<'_> {
             match (joins, &key.value) {
                 (Joins::Spliced, _) => own.extend_from_slice(key.entries()),
                 (Joins::Merging, _) => {
-                    let sources = if node.items().is_empty() { std::slice::from_ref(node) } else { node.items() };
+                    let sources = if node.items().is_empty() {
+                        std::slice::from_ref(node)
+                    } else {
+                        node.items()
+                    };
                     for source in sources {
                         if !matches!(source.value, Value::Map(_)) {
                             self.diagnostics.error(key.span, "`<<` merges a map or a list of maps");
@@ -213,7 +231,8 @@ impl Loader<'_> {
         own.retain(|entry| {
             let first = taken.insert(entry.key.clone());
             if !first {
-                self.diagnostics.error(entry.key_span, format!("`{}` is given twice; keep one", entry.key));
+                self.diagnostics
+                    .error(entry.key_span, format!("`{}` is given twice; keep one", entry.key));
             }
             first
         });

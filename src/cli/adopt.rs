@@ -30,8 +30,11 @@ enum Grouping {
     Logical,
 }
 
-const GROUPS: [(&str, &[&str]); 3] =
-    [("people", &["role", "user"]), ("network", &["vpc", "firewall_rule", "dnszone"]), ("storage", &["bucket"])];
+const GROUPS: [(&str, &[&str]); 3] = [
+    ("people", &["role", "user"]),
+    ("network", &["vpc", "firewall_rule", "dnszone"]),
+    ("storage", &["bucket"]),
+];
 
 #[derive(Args)]
 pub struct Adopt {
@@ -98,12 +101,15 @@ impl Adopt {
     }
 
     fn recall(&mut self, flags: &Json) -> Result<()> {
-        for (own, key) in [(&mut self.types, "types"), (&mut self.regions, "regions"), (&mut self.tag, "tag")] {
+        for (own, key) in
+            [(&mut self.types, "types"), (&mut self.regions, "regions"), (&mut self.tag, "tag")]
+        {
             if own.is_empty() {
                 *own = serde_json::from_value(flags[key].clone())?;
             }
         }
-        self.pattern = self.pattern.take().or(flags["pattern"].as_str().map(parse_pattern).transpose()?);
+        self.pattern =
+            self.pattern.take().or(flags["pattern"].as_str().map(parse_pattern).transpose()?);
         if !self.clouds.is_given() {
             self.clouds = serde_json::from_value(flags["clouds"].clone()).unwrap_or_default();
         }
@@ -128,7 +134,11 @@ impl Adopt {
                 && each.environment == self.environment
                 && each.state != DeployState::Cleaned
         };
-        let folders = listings(&home)?.into_iter().rev().filter(is_it).map(|each| home.deploy(&each.deploy_id));
+        let folders = listings(&home)?
+            .into_iter()
+            .rev()
+            .filter(is_it)
+            .map(|each| home.deploy(&each.deploy_id));
         for folder in folders {
             let adoption = folder.ledger_without_records()?.run.approval.adoption;
             if !adoption.is_null() {
@@ -143,10 +153,18 @@ impl Adopt {
         if self.savedeploys || self.merge_changes {
             globals.require_writable()?;
         }
-        if self.grouping == Grouping::Logical && self.output.as_ref().is_some_and(|path| !path.is_dir()) {
-            return Err(usage("`--grouping logical` writes several baskets, so --output must be a folder"));
+        if self.grouping == Grouping::Logical
+            && self.output.as_ref().is_some_and(|path| !path.is_dir())
+        {
+            return Err(usage(
+                "`--grouping logical` writes several baskets, so --output must be a folder",
+            ));
         }
-        let saved = self.groups().into_iter().map(|group| self.saved(globals, group)).collect::<Result<Vec<_>>>()?;
+        let saved = self
+            .groups()
+            .into_iter()
+            .map(|group| self.saved(globals, group))
+            .collect::<Result<Vec<_>>>()?;
         match saved.iter().flatten().next() {
             Some((_, adoption)) if compares => self.recall(&adoption["flags"])?,
             Some((folder, _)) if self.savedeploys => {
@@ -167,11 +185,17 @@ impl Adopt {
         let tags = self
             .tag
             .iter()
-            .map(|tag| tag.split_once('=').map_or((tag.clone(), None), |(key, value)| (key.into(), Some(value.into()))))
+            .map(|tag| {
+                tag.split_once('=')
+                    .map_or((tag.clone(), None), |(key, value)| (key.into(), Some(value.into())))
+            })
             .collect();
-        let selection = Selection { range, pattern: self.pattern.clone(), tags, with_rows: self.rows };
-        let inventory =
-            adopt::survey(&access, &selection, &|news| output::progress([Line::plain(format!("read {news}"))])).await?;
+        let selection =
+            Selection { range, pattern: self.pattern.clone(), tags, with_rows: self.rows };
+        let inventory = adopt::survey(&access, &selection, &|news| {
+            output::progress([Line::plain(format!("read {news}"))])
+        })
+        .await?;
         output::progress(inventory.gaps.iter().map(|gap| Line::plain(format!("error: {gap}"))));
         if !inventory.gaps.is_empty() && (compares || self.savedeploys) {
             anyhow::bail!(
@@ -205,8 +229,17 @@ impl Adopt {
                 .filter(|place| group.is_empty() || group_of(place) == group && !follows(place))
                 .collect();
             if !own.is_empty() || saved.is_some() && compares {
-                status =
-                    status.max(self.adopt(globals, &access, &inventory, own, group, saved.filter(|_| compares)).await?);
+                status = status.max(
+                    self.adopt(
+                        globals,
+                        &access,
+                        &inventory,
+                        own,
+                        group,
+                        saved.filter(|_| compares),
+                    )
+                    .await?,
+                );
             }
         }
         Ok(status)
@@ -222,7 +255,11 @@ impl Adopt {
         saved: Option<(DeployFolder, Json)>,
     ) -> Result<u8> {
         let is_meant = self.savedeploys || self.merge_changes;
-        let style = Style { appname: format!("{}{group}", self.appname), scrubs: self.scrub, protects: is_meant };
+        let style = Style {
+            appname: format!("{}{group}", self.appname),
+            scrubs: self.scrub,
+            protects: is_meant,
+        };
         let draft = adopt::draft(access, inventory, chosen, &style).await;
         let now = baseline(&draft.written, &draft.files);
         if self.diff || self.merge_changes {
@@ -236,7 +273,10 @@ impl Adopt {
         }
         let (folder, name) = self.save(&draft, &style, globals)?;
         warn(&draft.written.notes);
-        let inputs = crate::basket::Inputs { environment: self.environment.clone(), ..globals.inputs(true).await };
+        let inputs = crate::basket::Inputs {
+            environment: self.environment.clone(),
+            ..globals.inputs(true).await
+        };
         let takeover = Takeover {
             inventory,
             written: &draft.written,
@@ -259,7 +299,9 @@ impl Adopt {
             return Ok(DONE);
         }
         proposal.order.approval.adoption = json!({"flags": self.flags(), "resources": now});
-        self.attendance.run(globals, access, proposal, Preview { only: false, exit_code: false }, true).await
+        self.attendance
+            .run(globals, access, proposal, Preview { only: false, exit_code: false }, true)
+            .await
     }
 
     /// The folder that the basket's files are in, and its name.
@@ -270,13 +312,16 @@ impl Adopt {
             Some(path) if !self.writes_to_stdout() => path.clone(),
             _ => usual.into(),
         };
-        let folder = std::path::absolute(&path)?.parent().context("--output names no file")?.to_owned();
+        let folder =
+            std::path::absolute(&path)?.parent().context("--output names no file")?.to_owned();
         draft.save(&folder, (!self.writes_to_stdout()).then_some(&path), self.merge_changes)?;
         let resources = &draft.written.resources;
         if self.writes_to_stdout() {
             output::result_text(&draft.written.text);
         } else if globals.json {
-            output::json_line(&json!({"basket": path, "resources": resources.keys().collect::<Vec<_>>()}));
+            output::json_line(
+                &json!({"basket": path, "resources": resources.keys().collect::<Vec<_>>()}),
+            );
         } else {
             output::result([Line::plain(format!(
                 "Wrote {}, with {}.",
@@ -289,7 +334,11 @@ impl Adopt {
 }
 
 /// Whether anything has changed.
-fn report(globals: &Globals, before: &BTreeMap<String, Json>, now: &BTreeMap<String, Json>) -> bool {
+fn report(
+    globals: &Globals,
+    before: &BTreeMap<String, Json>,
+    now: &BTreeMap<String, Json>,
+) -> bool {
     let steps = compare(before, now);
     let word = |action| match action {
         Action::Create => "added",
@@ -309,9 +358,12 @@ fn report(globals: &Globals, before: &BTreeMap<String, Json>, now: &BTreeMap<Str
     } else if steps.is_empty() {
         output::result([Line::plain("Nothing has changed.")]);
     } else {
-        let heading = |step: &crate::model::Step| Line::plain(format!("{:<8}{}", word(step.action), step.resource));
+        let heading = |step: &crate::model::Step| {
+            Line::plain(format!("{:<8}{}", word(step.action), step.resource))
+        };
         output::result(steps.iter().flat_map(|step| {
-            std::iter::once(heading(step)).chain(step.changes.iter().flat_map(|change| change_lines(change, 10)))
+            std::iter::once(heading(step))
+                .chain(step.changes.iter().flat_map(|change| change_lines(change, 10)))
         }));
     }
     !steps.is_empty()

@@ -30,10 +30,9 @@ pub struct Check {
 
 impl Check {
     pub fn open(&self, inputs: Inputs) -> Result<(SavedFiles, Inputs)> {
-        let cloud = self
-            .cloud
-            .as_ref()
-            .map(|cloud| if cloud.eq_ignore_ascii_case("aws") { "AWS" } else { "Google" }.to_owned());
+        let cloud = self.cloud.as_ref().map(|cloud| {
+            if cloud.eq_ignore_ascii_case("aws") { "AWS" } else { "Google" }.to_owned()
+        });
         let inputs = Inputs {
             environment: self.environment.clone(),
             parameters: self.parameters.iter().cloned().collect(),

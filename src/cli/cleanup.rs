@@ -58,7 +58,12 @@ impl Cleanup {
     pub async fn run(mut self, globals: &Globals) -> Result<u8> {
         let folder = match (globals.find(&self.deploy), parse_deploy_id(&self.deploy)) {
             (Err(_), Ok(id))
-                if !self.skipcloud && !globals.home()?.deploys()?.iter().any(|other| other.id.starts_with(&id)) =>
+                if !self.skipcloud
+                    && !globals
+                        .home()?
+                        .deploys()?
+                        .iter()
+                        .any(|other| other.id.starts_with(&id)) =>
             {
                 globals.home()?.deploy(&id)
             }
@@ -66,11 +71,17 @@ impl Cleanup {
         };
         let noop = self.noop || self.onlycloud && self.skipcloud;
         if globals.yes && !noop && !folder.id.eq_ignore_ascii_case(&self.deploy) {
-            return Err(usage(format!("with --yes, cleanup takes only the whole id: {}", folder.id)));
+            return Err(usage(format!(
+                "with --yes, cleanup takes only the whole id: {}",
+                folder.id
+            )));
         }
         let Listing { regions: recorded, revision, .. } = Listing::read(&folder)?;
-        let on_aws = recorded.iter().filter(|region| !Site::is_google_region(region) && *region != Site::GLOBAL);
-        let searched = if self.regions.is_empty() { on_aws.cloned().collect() } else { self.regions.clone() };
+        let on_aws = recorded
+            .iter()
+            .filter(|region| !Site::is_google_region(region) && *region != Site::GLOBAL);
+        let searched =
+            if self.regions.is_empty() { on_aws.cloned().collect() } else { self.regions.clone() };
         let range = if revision == 0 {
             self.clouds.range(globals, searched, self.types).await?
         } else if self.clouds.is_given() {
@@ -81,8 +92,15 @@ impl Cleanup {
         } else {
             Range::default()
         };
-        let regions = if self.regions.iter().any(|region| region == "all") { Vec::new() } else { self.regions };
-        if revision > 0 && !regions.is_empty() && !regions.iter().any(|region| recorded.contains(region)) {
+        let regions = if self.regions.iter().any(|region| region == "all") {
+            Vec::new()
+        } else {
+            self.regions
+        };
+        if revision > 0
+            && !regions.is_empty()
+            && !regions.iter().any(|region| recorded.contains(region))
+        {
             return Err(usage(format!(
                 "{} has nothing in {}; it is in {}",
                 folder.id,
@@ -92,7 +110,12 @@ impl Cleanup {
         }
         let request = CleanupRequest {
             id: folder.id,
-            scope: CleanupScope { keep: self.keep, only: self.only, unprotect: self.unprotect, regions },
+            scope: CleanupScope {
+                keep: self.keep,
+                only: self.only,
+                unprotect: self.unprotect,
+                regions,
+            },
             range,
             ignore_owner: self.ignoremaster,
             consent: Consent {
@@ -103,6 +126,12 @@ impl Cleanup {
                 ..Consent::default()
             },
         };
-        self.attendance.plan_and_run(globals, Request::Cleanup(request), Preview { only: noop, exit_code: false }).await
+        self.attendance
+            .plan_and_run(
+                globals,
+                Request::Cleanup(request),
+                Preview { only: noop, exit_code: false },
+            )
+            .await
     }
 }

@@ -29,7 +29,12 @@ impl Clouds {
         self.clouds.iter().any(|word| word.eq_ignore_ascii_case(cloud))
     }
 
-    pub async fn range(&mut self, globals: &Globals, regions: Vec<String>, types: Vec<String>) -> Result<Range> {
+    pub async fn range(
+        &mut self,
+        globals: &Globals,
+        regions: Vec<String>,
+        types: Vec<String>,
+    ) -> Result<Range> {
         let on_aws = if self.has(Site::AWS) || !self.is_given() {
             Range::on_aws(regions, &globals.inputs(true).await.region)?
         } else if regions.is_empty() {

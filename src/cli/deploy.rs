@@ -40,7 +40,9 @@ pub struct Deploy {
 impl Deploy {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         if self.ambiguous {
-            return Err(usage("`-n` reads as a dry run, and in Mu is not one; write --noop or --nocleanup"));
+            return Err(usage(
+                "`-n` reads as a dry run, and in Mu is not one; write --noop or --nocleanup",
+            ));
         }
         let (files, inputs) = self.basket.open(globals.inputs(true).await)?;
         if globals.sandbox {
@@ -48,7 +50,10 @@ impl Deploy {
             verdict(&check(files.clone(), inputs.clone(), Default::default()).await)?;
         }
         let consent = Consent { cleanup_on_failure: self.cleanup_on_failure, ..Consent::default() };
-        let request = Request::Deploy(DeployRequest { files, inputs, id: self.id, ttl: self.ttl, consent });
-        self.attendance.plan_and_run(globals, request, Preview { only: self.noop, exit_code: false }).await
+        let request =
+            Request::Deploy(DeployRequest { files, inputs, id: self.id, ttl: self.ttl, consent });
+        self.attendance
+            .plan_and_run(globals, request, Preview { only: self.noop, exit_code: false })
+            .await
     }
 }

@@ -17,11 +17,14 @@ use crate::report::{Line, table};
 
 pub async fn run(globals: &Globals) -> Result<u8> {
     let region = Some(globals.inputs(true).await.region).filter(|region| !region.is_empty());
-    let project = Some(default_project(false)).filter(|project| !project.is_empty() && !globals.sandbox);
+    let project =
+        Some(default_project(false)).filter(|project| !project.is_empty() && !globals.sandbox);
     let google = match project {
-        Some(project) => {
-            Some(credentials(globals, Site::google(&project)).await.map(|who| format!("{who}, in {project}")))
-        }
+        Some(project) => Some(
+            credentials(globals, Site::google(&project))
+                .await
+                .map(|who| format!("{who}, in {project}")),
+        ),
         None => None,
     };
     // Either cloud is enough.
@@ -33,13 +36,18 @@ pub async fn run(globals: &Globals) -> Result<u8> {
             needs_aws,
             credentials(globals, Site::aws(region.as_deref().unwrap_or("us-east-1"), None)).await,
         ),
-        ("region", needs_aws, region.context("none is set; pass --region, set AWS_REGION, or give the profile one")),
+        (
+            "region",
+            needs_aws,
+            region.context("none is set; pass --region, set AWS_REGION, or give the profile one"),
+        ),
         ("home folder", true, home(globals)),
         ("terminal", false, terminal()),
         (
             "logout",
             false,
-            crate::worker::logout_warning().map_or(Ok("a run outlives it".to_owned()), |warning| Err(anyhow!(warning))),
+            crate::worker::logout_warning()
+                .map_or(Ok("a run outlives it".to_owned()), |warning| Err(anyhow!(warning))),
         ),
         ("python", false, crate::sandbox::python().map(|name| format!("{name}, for the sandbox"))),
         ("ssh", false, program("ssh")),
@@ -50,14 +58,17 @@ pub async fn run(globals: &Globals) -> Result<u8> {
         Ok(message) => (name, "ok", message),
         Err(error) => (name, if is_needed { "failed" } else { "warning" }, format!("{error:#}")),
     };
-    let rows: Vec<_> = checks.into_iter().chain(google.map(|found| ("google", false, found))).map(row).collect();
+    let rows: Vec<_> =
+        checks.into_iter().chain(google.map(|found| ("google", false, found))).map(row).collect();
     if globals.json {
         output::json(
             &json!({"checks": rows.iter().map(|(name, state, message)| json!({"name": name, "state": state, "message": message})).collect::<Vec<_>>()}),
         );
     } else {
         output::result(table(
-            rows.iter().map(|(name, state, message)| [*state, name, message].map(Line::plain)).collect(),
+            rows.iter()
+                .map(|(name, state, message)| [*state, name, message].map(Line::plain))
+                .collect(),
         ));
     }
     Ok(if rows.iter().any(|(_, state, _)| *state == "failed") { FAILED } else { DONE })
@@ -70,8 +81,9 @@ async fn credentials(globals: &Globals, site: Site) -> Result<String> {
 
 fn home(globals: &Globals) -> Result<String> {
     let home = globals.home()?;
-    home.wait_for_lock("doctor")
-        .map_err(|error| anyhow!("{error:#}; set MUDECK_HOME to a local folder that you may write"))?;
+    home.wait_for_lock("doctor").map_err(|error| {
+        anyhow!("{error:#}; set MUDECK_HOME to a local folder that you may write")
+    })?;
     Ok(home.base().display().to_string())
 }
 
@@ -82,7 +94,10 @@ fn terminal() -> Result<String> {
         "there is none, so runs print lines and need --yes; over SSH, use `ssh -t`"
     );
     let (columns, rows) = crossterm::terminal::size()?;
-    ensure!(columns >= 80 && rows >= 24, "it is {columns} by {rows}; the console is made for 80 by 24 or more");
+    ensure!(
+        columns >= 80 && rows >= 24,
+        "it is {columns} by {rows}; the console is made for 80 by 24 or more"
+    );
     Ok(format!("{name}, {columns} by {rows}"))
 }
 

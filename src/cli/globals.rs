@@ -32,7 +32,13 @@ pub struct Globals {
     #[arg(short, long, global = true)]
     pub region: Option<String>,
     /// Your own SSH config, which outranks mudeck's
-    #[arg(long, global = true, env = "MUDECK_SSH_CONFIG", value_name = "FILE", hide_env_values = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "MUDECK_SSH_CONFIG",
+        value_name = "FILE",
+        hide_env_values = true
+    )]
     pub ssh_config: Option<PathBuf>,
     /// Print lines instead of opening the console
     #[arg(long, global = true)]
@@ -60,22 +66,41 @@ impl Globals {
     /// Starts the emulator, if this is the sandbox and it is not running.
     pub fn access(&self) -> Result<Access> {
         let home = self.home()?;
-        let sandbox =
-            self.sandbox.then(|| sandbox::start(&home, &sandbox::MOTO)).transpose()?.map(|emulator| emulator.url());
+        let sandbox = self
+            .sandbox
+            .then(|| sandbox::start(&home, &sandbox::MOTO))
+            .transpose()?
+            .map(|emulator| emulator.url());
         let found = |path: &PathBuf| {
-            path.canonicalize().map_err(|error| usage(format!("cannot read {}: {error}", path.display())))
+            path.canonicalize()
+                .map_err(|error| usage(format!("cannot read {}: {error}", path.display())))
         };
         let ssh_config = self.ssh_config.as_ref().map(found).transpose()?;
-        Ok(Access { home, sandbox, ssh_config, profile: self.profile.clone(), keys: None, kinds: providers::kind })
+        Ok(Access {
+            home,
+            sandbox,
+            ssh_config,
+            profile: self.profile.clone(),
+            keys: None,
+            kinds: providers::kind,
+        })
     }
 
     pub fn has_console(&self) -> bool {
         let is_dumb = std::env::var("TERM").is_ok_and(|terminal| terminal == "dumb");
-        !self.plain && !self.json && !is_dumb && std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+        !self.plain
+            && !self.json
+            && !is_dumb
+            && std::io::stdin().is_terminal()
+            && std::io::stdout().is_terminal()
     }
 
     pub fn require_writable(&self) -> Result<()> {
-        if self.read_only { Err(usage("this would change the deploy, and --read-only is set")) } else { Ok(()) }
+        if self.read_only {
+            Err(usage("this would change the deploy, and --read-only is set"))
+        } else {
+            Ok(())
+        }
     }
 
     /// The inputs of a new deploy. Only `may_ask_the_machine` can touch the network.
@@ -100,12 +125,20 @@ impl Globals {
 
     /// What a later command must repeat to find the same deploy.
     pub fn flags(&self) -> String {
-        let quoted = |flag, value: &str| format!(" --{flag} {}", shlex::try_quote(value).unwrap_or_default());
-        let typed_home =
-            self.home.as_ref().filter(|home| std::env::var_os("MUDECK_HOME").is_none_or(|set| set != home.as_os_str()));
+        let quoted = |flag, value: &str| {
+            format!(" --{flag} {}", shlex::try_quote(value).unwrap_or_default())
+        };
+        let typed_home = self.home.as_ref().filter(|home| {
+            std::env::var_os("MUDECK_HOME").is_none_or(|set| set != home.as_os_str())
+        });
         let home = typed_home.map(|home| quoted("home", &home.to_string_lossy()));
         let profile = self.profile.as_ref().map(|profile| quoted("profile", profile));
-        self.sandbox.then(|| " --sandbox".to_owned()).into_iter().chain(home).chain(profile).collect()
+        self.sandbox
+            .then(|| " --sandbox".to_owned())
+            .into_iter()
+            .chain(home)
+            .chain(profile)
+            .collect()
     }
 
     pub async fn open_console(&self, opening: Opening) -> Result<u8> {

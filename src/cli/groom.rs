@@ -63,7 +63,11 @@ impl Groom {
             files: self.basket.as_deref().map(SavedFiles::open).transpose().map_err(usage)?,
             revision: self.revision,
             parameters: self.parameters.into_iter().collect(),
-            scope: GroomScope { only: self.only, prune: self.prune, allow_replace: self.allow_replace },
+            scope: GroomScope {
+                only: self.only,
+                prune: self.prune,
+                allow_replace: self.allow_replace,
+            },
             revive: self.revive,
             ttl: self.ttl,
             consent: Consent {
@@ -73,7 +77,11 @@ impl Groom {
             },
         };
         self.attendance
-            .plan_and_run(globals, Request::Groom(request), Preview { only: self.noop, exit_code: self.exit_code })
+            .plan_and_run(
+                globals,
+                Request::Groom(request),
+                Preview { only: self.noop, exit_code: self.exit_code },
+            )
             .await
     }
 }

@@ -19,8 +19,9 @@ fn passphrase(prompt: &str) -> Result<String> {
     let given = std::env::var("MUDECK_PASSPHRASE").ok().filter(|words| !words.is_empty());
     given.map_or_else(
         || {
-            input::secret(prompt)
-                .map_err(|error| usage(format!("no passphrase: {error}; type one, or set MUDECK_PASSPHRASE")))
+            input::secret(prompt).map_err(|error| {
+                usage(format!("no passphrase: {error}; type one, or set MUDECK_PASSPHRASE"))
+            })
         },
         Ok,
     )
@@ -75,7 +76,9 @@ pub struct Import {
 impl Import {
     pub fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let folder = globals.home()?.import(&self.file, || passphrase("Passphrase: ").map(Seal::with_passphrase))?;
+        let folder = globals
+            .home()?
+            .import(&self.file, || passphrase("Passphrase: ").map(Seal::with_passphrase))?;
         if globals.json {
             output::json(&json!({"deploy_id": folder.id}));
         } else {

@@ -18,7 +18,12 @@ type Example = (&'static str, &'static str, &'static [(&'static str, &'static st
 const EXAMPLES: [Example; 4] = [
     example!("shop", "parts/boot.sh"),
     example!("three-tier", "parts/serve.sh"),
-    example!("serverless", "parts/intake/filer.py", "parts/site/index.html", "parts/site/error.html"),
+    example!(
+        "serverless",
+        "parts/intake/filer.py",
+        "parts/site/index.html",
+        "parts/site/error.html"
+    ),
     example!("two-clouds", "parts/relay/main.py", "parts/site/index.html", "parts/site/error.html"),
 ];
 
@@ -34,22 +39,25 @@ pub struct Init {
 
 impl Init {
     pub fn run(self) -> Result<u8> {
-        let (_, basket, parts) =
-            EXAMPLES.into_iter().find(|(name, ..)| *name == self.example).context("there is no such example")?;
+        let (_, basket, parts) = EXAMPLES
+            .into_iter()
+            .find(|(name, ..)| *name == self.example)
+            .context("there is no such example")?;
         let beside = parts.iter().map(|(name, text)| (self.basket.with_file_name(name), *text));
         let files: Vec<_> = std::iter::once((self.basket.clone(), basket)).chain(beside).collect();
-        if let Some((path, _)) = files
-            .iter()
-            .find(|(path, text)| path.exists() && std::fs::read(path).ok().as_deref() != Some(text.as_bytes()))
-        {
+        if let Some((path, _)) = files.iter().find(|(path, text)| {
+            path.exists() && std::fs::read(path).ok().as_deref() != Some(text.as_bytes())
+        }) {
             return Err(usage(format!(
                 "{} exists, so nothing was written; name a file in another folder",
                 path.display()
             )));
         }
         for (path, text) in &files {
-            let written =
-                path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text));
+            let written = path
+                .parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::write(path, text));
             written.with_context(|| format!("cannot write {}", path.display()))?;
             output::result([Line::plain(format!("Wrote {}", path.display()))]);
         }

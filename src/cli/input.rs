@@ -25,10 +25,14 @@ pub fn secret(prompt: &str) -> Result<String> {
         read?;
         ensure!(!text.contains('\u{3}'), "cancelled; nothing was changed");
     } else {
-        stdin.take(MOST_BYTES + 1).read_to_string(&mut text).context("a secret must be UTF-8 text")?;
+        stdin
+            .take(MOST_BYTES + 1)
+            .read_to_string(&mut text)
+            .context("a secret must be UTF-8 text")?;
         ensure!(text.len() as u64 <= MOST_BYTES, "a secret may have at most 1 MiB");
     }
-    let line = text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line));
+    let line =
+        text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line));
     ensure!(!line.is_empty(), "nothing was given on standard input");
     Ok(line.to_owned())
 }

@@ -42,9 +42,12 @@ impl List {
             let range = self.clouds.range(globals, self.regions, self.types).await?;
             let (found, failures) = discover(&globals.access()?, &range, &drop).await?;
             let is_known = |found: &Listing| {
-                deploys.iter().any(|own| own.deploy_id == found.deploy_id && own.owner == found.owner)
+                deploys
+                    .iter()
+                    .any(|own| own.deploy_id == found.deploy_id && own.owner == found.owner)
             };
-            let new: Vec<_> = found.iter().map(Listing::of).filter(|found| !is_known(found)).collect();
+            let new: Vec<_> =
+                found.iter().map(Listing::of).filter(|found| !is_known(found)).collect();
             deploys.extend(new);
             gaps = failures;
         }
@@ -52,7 +55,9 @@ impl List {
             let has_expired = deploy.expires_at.is_some_and(|at| at < chrono::Utc::now());
             deploy.state != DeployState::Cleaned
                 && (has_expired || !self.expired)
-                && self.older_than.is_none_or(|age| deploy.has_an_age() && since(deploy.created_at) > age)
+                && self
+                    .older_than
+                    .is_none_or(|age| deploy.has_an_age() && since(deploy.created_at) > age)
         };
         let is_narrowed = self.expired || self.older_than.is_some();
         deploys.retain(|deploy| !is_narrowed || is_forgotten(deploy));
@@ -65,9 +70,13 @@ impl List {
                 "There are no deploys. `mudeck deploy BASKET` makes one.\n"
             });
         } else {
-            let heading =
-                ["DEPLOY", "STATE", "LAST RUN", "ACCOUNT", "REGIONS", "CREATED", "BY", "EXPIRES", ""].map(Line::plain);
-            output::result(table(std::iter::once(heading).chain(deploys.iter().map(row)).collect()));
+            let heading = [
+                "DEPLOY", "STATE", "LAST RUN", "ACCOUNT", "REGIONS", "CREATED", "BY", "EXPIRES", "",
+            ]
+            .map(Line::plain);
+            output::result(table(
+                std::iter::once(heading).chain(deploys.iter().map(row)).collect(),
+            ));
         }
         output::progress(gaps.iter().map(|gap| Line::plain(format!("error: {gap}"))));
         Ok(if gaps.is_empty() { DONE } else { FAILED })
@@ -75,10 +84,23 @@ impl List {
 }
 
 fn row(deploy: &Listing) -> [Line; 9] {
-    let local = |time: Time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string();
-    let (regions, expires) = (deploy.regions.join(","), deploy.expires_at.map(local).unwrap_or_default());
+    let local =
+        |time: Time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string();
+    let (regions, expires) =
+        (deploy.regions.join(","), deploy.expires_at.map(local).unwrap_or_default());
     let created = if deploy.has_an_age() { local(deploy.created_at) } else { "unknown".to_owned() };
-    let (state, action) = if deploy.discovered { ("found", "") } else { (deploy.state.word(), deploy.action.word()) };
-    [&deploy.deploy_id, state, action, &deploy.account, &regions, &created, &deploy.created_by, &expires, &deploy.note]
-        .map(Line::plain)
+    let (state, action) =
+        if deploy.discovered { ("found", "") } else { (deploy.state.word(), deploy.action.word()) };
+    [
+        &deploy.deploy_id,
+        state,
+        action,
+        &deploy.account,
+        &regions,
+        &created,
+        &deploy.created_by,
+        &expires,
+        &deploy.note,
+    ]
+    .map(Line::plain)
 }

@@ -35,18 +35,31 @@ pub struct Logs {
 impl Logs {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         let status = Follower::new(globals.find(&self.deploy)?).status()?;
-        let (sources, session) = (self.sources(&status)?, session_for(&globals.access()?, &status.ledger));
+        let (sources, session) =
+            (self.sources(&status)?, session_for(&globals.access()?, &status.ledger));
         let mut readers: Vec<_> = sources
             .iter()
-            .map(|source| (source, Reader::new(session.clone(), source.clone(), self.since, self.filter.clone())))
+            .map(|source| {
+                (
+                    source,
+                    Reader::new(session.clone(), source.clone(), self.since, self.filter.clone()),
+                )
+            })
             .collect();
         let mut is_new_round = true;
         loop {
-            let due = readers.iter_mut().filter(|(_, reader)| is_new_round || !reader.is_caught_up());
+            let due =
+                readers.iter_mut().filter(|(_, reader)| is_new_round || !reader.is_caught_up());
             let pages = due.map(async |(source, reader)| {
-                let page =
-                    reader.next().await.with_context(|| format!("cannot read the log of {}", source.resource))?;
-                anyhow::Ok(page.into_iter().map(|event| (source.resource.clone(), event)).collect::<Vec<_>>())
+                let page = reader
+                    .next()
+                    .await
+                    .with_context(|| format!("cannot read the log of {}", source.resource))?;
+                anyhow::Ok(
+                    page.into_iter()
+                        .map(|event| (source.resource.clone(), event))
+                        .collect::<Vec<_>>(),
+                )
             });
             let mut events = try_join_all(pages).await?.concat();
             events.sort_by_key(|(_, event)| event.at);
@@ -55,7 +68,8 @@ impl Logs {
             if !is_heard || is_new_round && !self.follow {
                 return Ok(DONE);
             }
-            join_all(readers.iter().filter(|_| is_new_round).map(|(_, reader)| reader.pace())).await;
+            join_all(readers.iter().filter(|_| is_new_round).map(|(_, reader)| reader.pace()))
+                .await;
         }
     }
 
@@ -69,10 +83,17 @@ impl Logs {
             None => Source::groups(status.resources()),
         };
         if sources.is_empty() {
-            let known: Vec<_> = status.resources().filter_map(Source::of).map(|source| source.resource).collect();
-            let known =
-                if known.is_empty() { String::new() } else { format!("; these have one: {}", known.join(", ")) };
-            return Err(usage(format!("{} has no log{known}", self.resource.as_deref().unwrap_or(status.id()))));
+            let known: Vec<_> =
+                status.resources().filter_map(Source::of).map(|source| source.resource).collect();
+            let known = if known.is_empty() {
+                String::new()
+            } else {
+                format!("; these have one: {}", known.join(", "))
+            };
+            return Err(usage(format!(
+                "{} has no log{known}",
+                self.resource.as_deref().unwrap_or(status.id())
+            )));
         }
         Ok(sources)
     }

@@ -45,14 +45,21 @@ pub struct Lookup {
 }
 
 fn parse_fact(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as name=value")
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("write it as name=value")
 }
 
 impl Lookup {
     /// Only a miss exits 1, so that no error is ever taken for one.
     pub async fn run(self, globals: &Globals) -> Result<u8> {
-        let Some(answer) = self.answer(globals).await.map_err(|error| usage(format!("{error:#}")))? else {
-            output::progress([Line::plain(format!("No level has `{}`.", self.key.unwrap_or_default()))]);
+        let Some(answer) =
+            self.answer(globals).await.map_err(|error| usage(format!("{error:#}")))?
+        else {
+            output::progress([Line::plain(format!(
+                "No level has `{}`.",
+                self.key.unwrap_or_default()
+            ))]);
             return Ok(FAILED);
         };
         match answer {
@@ -71,7 +78,8 @@ impl Lookup {
         };
         config.parses_metadata |= self.parse_metadata;
         let facts = hiera::read_facts(self.facts.as_deref(), &self.given)?;
-        let mut lookup = hiera::Lookup::new(globals.access()?, config, facts, globals.region.clone());
+        let mut lookup =
+            hiera::Lookup::new(globals.access()?, config, facts, globals.region.clone());
         let Some(key) = &self.key else {
             return lookup.level(self.level.as_deref().unwrap_or_default()).await.map(Some);
         };

@@ -156,7 +156,9 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
         Some(Command::Policy(basket)) => policy::run(basket, globals).await,
         Some(Command::Init(init)) => init.run(),
         Some(Command::Doctor) => doctor::run(globals).await,
-        Some(Command::Manual { folder }) => Ok(clap_mangen::generate_to(Arguments::command(), folder).map(|()| DONE)?),
+        Some(Command::Manual { folder }) => {
+            Ok(clap_mangen::generate_to(Arguments::command(), folder).map(|()| DONE)?)
+        }
         Some(Command::Sandbox(sandbox)) => sandbox.run(globals),
         Some(Command::Schema(schema)) => schema.run(),
         Some(Command::Completions { shell }) => {

@@ -36,7 +36,9 @@ fn inert_json(text: String) -> String {
         return text;
     }
     text.chars()
-        .map(|letter| if is_active(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() })
+        .map(|letter| {
+            if is_active(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() }
+        })
         .collect()
 }
 

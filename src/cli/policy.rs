@@ -16,7 +16,9 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
     let mut compiled = basket.compile(globals).await?;
     output::progress_text(&verdict(&compiled)?.to_string());
     if compiled.parts.iter().any(|part| part.site.is_google()) {
-        output::progress_text("note: this policy is for AWS; docs/google.md lists the roles for Google Cloud\n");
+        output::progress_text(
+            "note: this policy is for AWS; docs/google.md lists the roles for Google Cloud\n",
+        );
     }
     let of_kinds = compiled
         .parts
@@ -24,9 +26,11 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
         .filter(|part| !part.site.is_google())
         .filter_map(|part| kind(&part.kind))
         .flat_map(|kind| kind.traits().permissions.split_whitespace());
-    compiled
-        .permissions
-        .extend(of_kinds.chain(ALWAYS).chain(compiled.basket.asks_the_cloud().then_some("ec2:DescribeRegions")));
+    compiled.permissions.extend(
+        of_kinds
+            .chain(ALWAYS)
+            .chain(compiled.basket.asks_the_cloud().then_some("ec2:DescribeRegions")),
+    );
     compiled.permissions.extend(
         compiled
             .basket

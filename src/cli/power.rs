@@ -19,7 +19,17 @@ pub struct Switch {
 
 impl Switch {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
-        let request = PowerRequest { id: globals.find(&self.deploy)?.id, servers: self.servers, power: self.power };
-        self.attendance.plan_and_run(globals, Request::Power(request), Preview { only: false, exit_code: false }).await
+        let request = PowerRequest {
+            id: globals.find(&self.deploy)?.id,
+            servers: self.servers,
+            power: self.power,
+        };
+        self.attendance
+            .plan_and_run(
+                globals,
+                Request::Power(request),
+                Preview { only: false, exit_code: false },
+            )
+            .await
     }
 }

@@ -41,7 +41,12 @@ impl Attendance {
         globals.has_console() && !self.foreground && !self.detach
     }
 
-    pub async fn plan_and_run(&self, globals: &Globals, request: Request, preview: Preview) -> Result<u8> {
+    pub async fn plan_and_run(
+        &self,
+        globals: &Globals,
+        request: Request,
+        preview: Preview,
+    ) -> Result<u8> {
         if !preview.only {
             globals.require_writable()?;
         }
@@ -51,8 +56,8 @@ impl Attendance {
         }
         let proposal = propose(&access, request.clone()).await?;
         output::progress_text(&proposal.warnings.to_string());
-        let is_worth_showing =
-            proposal.order.approval.plan.refusals.is_empty() || !matches!(request, Request::Deploy(_));
+        let is_worth_showing = proposal.order.approval.plan.refusals.is_empty()
+            || !matches!(request, Request::Deploy(_));
         if self.uses_console(globals) && !globals.yes && !preview.only && is_worth_showing {
             return globals.open_console(Opening::Preview(Box::new((request, proposal)))).await;
         }
@@ -77,7 +82,11 @@ impl Attendance {
         }
         if !plan.refusals.is_empty() {
             output::progress(plan::refusals(plan));
-            return Ok(if plan.refusals.iter().all(|refusal| refusal.usage) { USAGE } else { FAILED });
+            return Ok(if plan.refusals.iter().all(|refusal| refusal.usage) {
+                USAGE
+            } else {
+                FAILED
+            });
         }
         if preview.only {
             return Ok(if preview.exit_code && plan.has_changes() { CHANGES_FOUND } else { DONE });
@@ -92,12 +101,16 @@ impl Attendance {
     pub async fn attend(&self, globals: &Globals, started: Started) -> Result<u8> {
         let id = started.folder.id.clone();
         if !self.foreground {
-            output::progress(worker::logout_warning().map(|warning| Line::plain(format!("warning: {warning}"))));
+            output::progress(
+                worker::logout_warning().map(|warning| Line::plain(format!("warning: {warning}"))),
+            );
         }
         match (self.detach, globals.json) {
             (true, true) => _ = output::json_line(&json!({"deploy_id": id})),
             (true, false) => _ = output::result([Line::plain(id)]),
-            _ if self.uses_console(globals) => return globals.open_console(Opening::Watch(id)).await,
+            _ if self.uses_console(globals) => {
+                return globals.open_console(Opening::Watch(id)).await;
+            }
             _ => return watch::in_lines(globals, started).await,
         }
         Ok(DONE)
@@ -107,7 +120,8 @@ impl Attendance {
 fn plan_lines(order: &Order, globals: &Globals, with_settings: bool) -> Vec<Line> {
     let plan = &order.approval.plan;
     let totals = Line::plain(format!("{}.", plan::totals(plan.steps.iter())));
-    [vec![plan::heading(order, globals.sandbox)], plan::body(plan, with_settings), vec![totals]].concat()
+    [vec![plan::heading(order, globals.sandbox)], plan::body(plan, with_settings), vec![totals]]
+        .concat()
 }
 
 fn is_approved(order: &Order) -> Result<bool> {
@@ -116,7 +130,9 @@ fn is_approved(order: &Order) -> Result<bool> {
         return Ok(true);
     }
     if !std::io::stdin().is_terminal() {
-        return Err(usage("there is no terminal to ask on, so nothing was changed; pass --yes to go ahead"));
+        return Err(usage(
+            "there is no terminal to ask on, so nothing was changed; pass --yes to go ahead",
+        ));
     }
     let word = if plan.destroys() { order.deploy.appname.as_str() } else { "yes" };
     output::progress_text(&format!("Type `{word}` to go ahead: "));

@@ -46,7 +46,10 @@ impl Sandbox {
                 if globals.json {
                     output::json(&std::collections::BTreeMap::from(variables));
                 } else {
-                    output::result(variables.map(|(name, value)| Line::plain(format!("export {name}={value}"))));
+                    output::result(
+                        variables
+                            .map(|(name, value)| Line::plain(format!("export {name}={value}"))),
+                    );
                     output::result([Line::plain("unset AWS_PROFILE AWS_SESSION_TOKEN")]);
                 }
             }

@@ -28,7 +28,9 @@ fn admit(own: &mut Json, other: Json) {
             *known = json!({"anyOf": [known.take(), rules]});
         }
     }
-    if let (Some(required), Some(also)) = (own["required"].as_array_mut(), other["required"].as_array()) {
+    if let (Some(required), Some(also)) =
+        (own["required"].as_array_mut(), other["required"].as_array())
+    {
         required.retain(|name| also.contains(name));
     }
 }
@@ -40,7 +42,8 @@ impl Schema {
             schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
             schema["title"] = "A mudeck basket".into();
             for entry in &CATALOGUE.entries {
-                let (property, is_aws) = (&mut schema["properties"][entry.plural], entry.definition.cloud == Site::AWS);
+                let (property, is_aws) =
+                    (&mut schema["properties"][entry.plural], entry.definition.cloud == Site::AWS);
                 admit(&mut property["items"], json_schema(entry.shape()));
                 property[if is_aws { "x-mudeck-kinds" } else { "x-mudeck-google-kinds" }] =
                     entry.definition.kinds.iter().map(|kind| kind.traits().name).collect();
@@ -49,8 +52,8 @@ impl Schema {
             return Ok(DONE);
         };
         let write = |(name, page): (String, String)| std::fs::write(folder.join(name), page);
-        let written =
-            std::fs::create_dir_all(&folder).and_then(|()| reference::pages().into_iter().try_for_each(write));
+        let written = std::fs::create_dir_all(&folder)
+            .and_then(|()| reference::pages().into_iter().try_for_each(write));
         written.with_context(|| format!("cannot write into {}", folder.display())).map(|()| DONE)
     }
 }

@@ -44,13 +44,19 @@ fn open(globals: &Globals, vault: &str) -> Result<Vault> {
 impl Secret {
     pub fn run(self, globals: &Globals) -> Result<u8> {
         match self {
-            Self::List { vault } if globals.json => output::json(&json!({"secrets": open(globals, &vault)?.items()})),
-            Self::List { vault } => output::result(open(globals, &vault)?.items().into_iter().map(Line::plain)),
+            Self::List { vault } if globals.json => {
+                output::json(&json!({"secrets": open(globals, &vault)?.items()}))
+            }
+            Self::List { vault } => {
+                output::result(open(globals, &vault)?.items().into_iter().map(Line::plain))
+            }
             Self::Get(Item { vault, item, field }) => {
                 let text = show_secret(&open(globals, &vault)?, &item, field.as_deref())?;
                 match () {
                     () if globals.json => output::json(&json!({"item": item, "value": text})),
-                    () if std::io::stdout().is_terminal() => output::result(text.lines().map(Line::plain)),
+                    () if std::io::stdout().is_terminal() => {
+                        output::result(text.lines().map(Line::plain))
+                    }
                     () => output::result_text(&(text + "\n")),
                 }
             }
@@ -58,8 +64,10 @@ impl Secret {
                 globals.require_writable()?;
                 let vault = open(globals, &vault)?;
                 let stored = vault.get(&item)?.map(|secret| secret.value).filter(Json::is_object);
-                let field =
-                    field.or(stored.as_ref().and_then(|fields| fields.get("password")).map(|_| "password".into()));
+                let field = field.or(stored
+                    .as_ref()
+                    .and_then(|fields| fields.get("password"))
+                    .map(|_| "password".into()));
                 let mut value = Json::from(input::secret("Value: ")?);
                 if let Some(field) = field {
                     let text = std::mem::replace(&mut value, stored.unwrap_or(json!({})));

@@ -31,7 +31,8 @@ impl Ssh {
         let ssh = reach(globals, &self.deploy).await?.ssh(&self.server)?;
         // Ctrl-C is for ssh; we stay to remove its config.
         let _ignored = signal(SignalKind::interrupt())?;
-        let status = tokio::task::block_in_place(|| ssh.attended(&self.command).status()).context("cannot run ssh")?;
+        let status = tokio::task::block_in_place(|| ssh.attended(&self.command).status())
+            .context("cannot run ssh")?;
         Ok(status.code().and_then(|code| code.try_into().ok()).unwrap_or(FAILED))
     }
 }
@@ -68,10 +69,16 @@ pub struct Tunnel {
 impl Tunnel {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         let Self { deploy, resource, port, local_port, via } = self;
-        let mut tunnel =
-            reach(globals, &deploy).await?.tunnel(&TunnelRequest { resource, local_port, port, via }).await?;
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        output::progress([Line::plain(format!("The tunnel through {} is open. Ctrl-C closes it.", tunnel.via))]);
+        let mut tunnel = reach(globals, &deploy)
+            .await?
+            .tunnel(&TunnelRequest { resource, local_port, port, via })
+            .await?;
+        let (mut interrupt, mut terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        output::progress([Line::plain(format!(
+            "The tunnel through {} is open. Ctrl-C closes it.",
+            tunnel.via
+        ))]);
         if globals.json {
             output::json_line(&json!({"url": tunnel.url, "via": tunnel.via}));
         } else {

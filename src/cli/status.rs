@@ -15,7 +15,8 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, globals: &Globals) -> Result<u8> {
-        let (status, now) = (Follower::new(globals.find(&self.deploy)?).status()?, chrono::Utc::now());
+        let (status, now) =
+            (Follower::new(globals.find(&self.deploy)?).status()?, chrono::Utc::now());
         if globals.json {
             output::json(&json::status(&status));
         } else {

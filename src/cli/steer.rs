@@ -62,7 +62,10 @@ impl Resume {
         globals.require_writable()?;
         let folder = globals.find(&self.deploy)?;
         self.attendance
-            .attend(globals, worker::resume(&globals.access()?, folder, self.attendance.launch()).await?)
+            .attend(
+                globals,
+                worker::resume(&globals.access()?, folder, self.attendance.launch()).await?,
+            )
             .await
     }
 }
@@ -72,7 +75,11 @@ impl Retry {
         globals.require_writable()?;
         let (folder, attendance) = (globals.find(&self.resume.deploy)?, &self.resume.attendance);
         attendance
-            .attend(globals, worker::retry(&globals.access()?, folder, self.resource, attendance.launch()).await?)
+            .attend(
+                globals,
+                worker::retry(&globals.access()?, folder, self.resource, attendance.launch())
+                    .await?,
+            )
             .await
     }
 }

@@ -36,7 +36,10 @@ impl Watch {
             }
         })?;
         if self.replay && status.is_live() {
-            return Err(usage(format!("{} is still running; watch it without --replay", folder.id)));
+            return Err(usage(format!(
+                "{} is still running; watch it without --replay",
+                folder.id
+            )));
         }
         if globals.has_console() {
             return globals.open_console(Opening::Replay { id: folder.id, after }).await;
@@ -59,7 +62,8 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
             }
             status.apply(entry);
         })?;
-        if let Some(worker) = foreground.take_if(|worker| worker.is_finished() || !status.is_live()) {
+        if let Some(worker) = foreground.take_if(|worker| worker.is_finished() || !status.is_live())
+        {
             worker.await??;
             continue;
         }
@@ -74,7 +78,9 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
             return Ok(crate::failure::DONE);
         }
         looks_dead &= !status.is_live();
-        let pause = async { tokio::time::sleep(Duration::from_millis(if may_go_on { 500 } else { 20 })).await };
+        let pause = async {
+            tokio::time::sleep(Duration::from_millis(if may_go_on { 500 } else { 20 })).await
+        };
         tokio::select! {
             () = pause => {}
             _ = tokio::signal::ctrl_c(), if !is_foreground => {

@@ -49,13 +49,19 @@ impl App {
                 self.say(Tone::Warning, "Write it as :lookup KEY, then any facts as name=value.")
             }
             Action::Lookup => self.outbox.send(Effect::Lookup(argument.to_owned())),
-            Action::Adopt => match parse_appname(if argument.is_empty() { "adopted" } else { argument }) {
-                Ok(appname) => self.dialogs.push(Box::new(Adoption::new(appname, &mut self.outbox))),
-                Err(rule) => self.say(Tone::Bad, rule),
-            },
+            Action::Adopt => {
+                match parse_appname(if argument.is_empty() { "adopted" } else { argument }) {
+                    Ok(appname) => {
+                        self.dialogs.push(Box::new(Adoption::new(appname, &mut self.outbox)))
+                    }
+                    Err(rule) => self.say(Tone::Bad, rule),
+                }
+            }
             Action::Discover => {
                 self.say(Tone::Busy, "Searching the cloud's tags...");
-                self.outbox.send(Effect::Discover(argument.split_whitespace().map(str::to_owned).collect()));
+                self.outbox.send(Effect::Discover(
+                    argument.split_whitespace().map(str::to_owned).collect(),
+                ));
             }
             Action::Theme => self.switch_theme(argument),
             Action::Mouse => {
@@ -71,12 +77,17 @@ impl App {
                 );
             }
             Action::Mark => self.tree.mark(),
-            Action::Fold | Action::Unfold | Action::Toggle | Action::FailedOnly | Action::NextFailure => {
-                self.reshape_tree(action)
-            }
-            Action::Follow | Action::Wrap | Action::Pretty | Action::OlderMatch | Action::NewerMatch | Action::Save => {
-                self.act_on_log(action, argument)
-            }
+            Action::Fold
+            | Action::Unfold
+            | Action::Toggle
+            | Action::FailedOnly
+            | Action::NextFailure => self.reshape_tree(action),
+            Action::Follow
+            | Action::Wrap
+            | Action::Pretty
+            | Action::OlderMatch
+            | Action::NewerMatch
+            | Action::Save => self.act_on_log(action, argument),
             Action::Close => self.close_log(),
             Action::Deploy => self.dialogs.push(Box::new(Launcher::new(
                 self.inputs.clone(),
@@ -98,7 +109,9 @@ impl App {
 
     pub(super) fn focused_log(&mut self) -> Option<(&mut LogView, &LogBuffer)> {
         match self.focus {
-            Pane::Events => Some((&mut self.events_view, self.events.get(&self.tree.selected()?.deploy)?)),
+            Pane::Events => {
+                Some((&mut self.events_view, self.events.get(&self.tree.selected()?.deploy)?))
+            }
             Pane::Log(place) => self.logs.get_mut(place).map(|pane| (&mut pane.view, &pane.buffer)),
             Pane::Tree | Pane::Detail => None,
         }
@@ -113,9 +126,12 @@ impl App {
     }
 
     fn turn_focus(&mut self, step: usize) {
-        let panes: Vec<_> =
-            [Pane::Tree, Pane::Detail, Pane::Events].into_iter().chain((0..self.logs.len()).map(Pane::Log)).collect();
-        self.focus = panes[(panes.iter().position(|pane| *pane == self.focus).unwrap_or(0) + step) % panes.len()];
+        let panes: Vec<_> = [Pane::Tree, Pane::Detail, Pane::Events]
+            .into_iter()
+            .chain((0..self.logs.len()).map(Pane::Log))
+            .collect();
+        self.focus = panes
+            [(panes.iter().position(|pane| *pane == self.focus).unwrap_or(0) + step) % panes.len()];
     }
 
     fn open_filter(&mut self, argument: &str) {
@@ -145,7 +161,9 @@ impl App {
     fn reshape_tree(&mut self, action: Action) {
         match action {
             Action::FailedOnly => self.tree.failed_only ^= true,
-            Action::NextFailure if self.tree.select_next_failure(&self.deploys) => self.tree.filter.clear(),
+            Action::NextFailure if self.tree.select_next_failure(&self.deploys) => {
+                self.tree.filter.clear()
+            }
             Action::NextFailure => self.say(Tone::Good, "Nothing has failed."),
             Action::Toggle => self.tree.unfold(None),
             _ => self.tree.unfold(Some(action == Action::Unfold)),
@@ -165,10 +183,16 @@ impl App {
     fn copy(&mut self) {
         let Some((node, status)) = self.selection() else { return };
         let choices = match node.resource.as_ref().and_then(|address| status.resource(address)) {
-            Some(resource) => values(status, resource, node.row.as_ref().and_then(|row| status.rows.get(row))),
+            Some(resource) => {
+                values(status, resource, node.row.as_ref().and_then(|row| status.rows.get(row)))
+            }
             None => vec![("deploy id".to_owned(), node.deploy.to_string())],
         };
-        let turn = self.copied.as_ref().filter(|(earlier, _)| earlier == node).map_or(0, |(_, turn)| *turn);
+        let turn = self
+            .copied
+            .as_ref()
+            .filter(|(earlier, _)| earlier == node)
+            .map_or(0, |(_, turn)| *turn);
         let Some((name, value)) = choices.get(turn % choices.len().max(1)) else {
             return self.say(Tone::Warning, "There is nothing to copy yet.");
         };
@@ -182,7 +206,8 @@ impl App {
         let Some((node, status)) = self.selection() else { return };
         let (deploy, place_of) = (node.deploy.clone(), |source: &Source| {
             self.logs.iter().position(|pane| {
-                pane.source.origin == source.origin && (source.origin != Origin::Grooming || pane.source == *source)
+                pane.source.origin == source.origin
+                    && (source.origin != Origin::Grooming || pane.source == *source)
             })
         });
         let source = match &node.resource {
@@ -191,7 +216,9 @@ impl App {
                 .into_iter()
                 .flat_map(Source::all_of)
                 .min_by_key(|source| place_of(source).is_some()),
-            None => Source::groups(status.resources()).into_iter().min_by_key(|source| place_of(source).is_some()),
+            None => Source::groups(status.resources())
+                .into_iter()
+                .min_by_key(|source| place_of(source).is_some()),
         };
         let Some(source) = source else {
             return self.say(
@@ -256,7 +283,11 @@ impl App {
         if status.is_live() {
             return self.say(
                 Tone::Warning,
-                format!("{} is {}; wait for that, or cancel it.", node.deploy, status.state_in_words()),
+                format!(
+                    "{} is {}; wait for that, or cancel it.",
+                    node.deploy,
+                    status.state_in_words()
+                ),
             );
         }
         let (id, only) = (node.deploy.to_string(), self.tree.marked_in(&node.deploy));
@@ -282,18 +313,26 @@ impl App {
         let (deploy, run) = (node.deploy.clone(), status.kind().word());
         let left = format!(
             "Left: {}.",
-            plan::totals(status.current_rows().filter(|row| !row.state.is_done()).map(|row| &row.step)).to_lowercase()
+            plan::totals(
+                status.current_rows().filter(|row| !row.state.is_done()).map(|row| &row.step)
+            )
+            .to_lowercase()
         );
         let (steering, question) = match action {
             Action::Pause => (Steering::Pause, None),
             Action::Cancel => (
                 Steering::Cancel,
-                Some((format!("Cancel this {run}?"), "It stops between calls, and nothing is undone.".to_owned())),
+                Some((
+                    format!("Cancel this {run}?"),
+                    "It stops between calls, and nothing is undone.".to_owned(),
+                )),
             ),
             Action::Resume => (Steering::Resume, Some((format!("Go on with this {run}?"), left))),
             _ => {
                 let deletes = status.kind() == RunKind::Cleanup
-                    || status.current_rows().any(|row| row.step.action.deletes() && !row.state.is_done());
+                    || status
+                        .current_rows()
+                        .any(|row| row.step.action.deletes() && !row.state.is_done());
                 (
                     Steering::Retry(node.resource.as_deref().map(str::to_owned)),
                     deletes.then(|| (format!("Try this {run} again?"), left)),

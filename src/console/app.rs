@@ -72,9 +72,11 @@ impl App {
         if !mode.is_empty() {
             looks.keymap.remove_writing();
         }
-        let mistakes: Vec<_> = looks.mistakes.iter().map(|mistake| Line::new(Tone::Bad, mistake)).collect();
-        let notice = (!mistakes.is_empty())
-            .then(|| Box::new(Notice::new("These files were left out", mistakes)) as Box<dyn Dialog>);
+        let mistakes: Vec<_> =
+            looks.mistakes.iter().map(|mistake| Line::new(Tone::Bad, mistake)).collect();
+        let notice = (!mistakes.is_empty()).then(|| {
+            Box::new(Notice::new("These files were left out", mistakes)) as Box<dyn Dialog>
+        });
         Self {
             looks,
             inputs,
@@ -128,8 +130,11 @@ impl App {
     }
 
     pub fn hear(&mut self, message: Message) {
-        let Some(message) =
-            self.dialogs.iter_mut().rev().try_fold(message, |message, dialog| dialog.hear(message, &mut self.outbox))
+        let Some(message) = self
+            .dialogs
+            .iter_mut()
+            .rev()
+            .try_fold(message, |message, dialog| dialog.hear(message, &mut self.outbox))
         else {
             return;
         };
@@ -138,14 +143,23 @@ impl App {
             Message::Loaded(status, events) => self.load(*status, events),
             Message::Journal { id, entries, has_worker } => self.advance(&id, entries, has_worker),
             Message::AllLoaded => self.is_loading = false,
-            Message::Noted(id, notes) => _ = self.deploys.get_mut(&id).map(|status| status.fresh_notes = notes),
+            Message::Noted(id, notes) => {
+                _ = self.deploys.get_mut(&id).map(|status| status.fresh_notes = notes)
+            }
             Message::Described(ticket, answer) => self.detail.take(ticket, answer),
             Message::Logged(ticket, answer) => {
-                _ = self.logs.iter_mut().find(|pane| pane.ticket == ticket).map(|pane| pane.take(answer))
+                _ = self
+                    .logs
+                    .iter_mut()
+                    .find(|pane| pane.ticket == ticket)
+                    .map(|pane| pane.take(answer))
             }
-            Message::RevisionOpened(id, Ok(revision)) => {
-                self.dialogs.push(Box::new(Editor::new(id, *revision, self.is_sandbox, &mut self.outbox)))
-            }
+            Message::RevisionOpened(id, Ok(revision)) => self.dialogs.push(Box::new(Editor::new(
+                id,
+                *revision,
+                self.is_sandbox,
+                &mut self.outbox,
+            ))),
             Message::Started(Ok(id)) => {
                 self.attend(&id);
                 self.tree.marks.clear();
@@ -155,7 +169,9 @@ impl App {
                 self.toast = None;
                 self.dialogs.push(Box::new(Notice::new(title, lines)));
             }
-            Message::ShellReady(Ok(ssh)) => self.outbox.send(Effect::Terminal(TerminalEffect::Shell(ssh))),
+            Message::ShellReady(Ok(ssh)) => {
+                self.outbox.send(Effect::Terminal(TerminalEffect::Shell(ssh)))
+            }
             Message::Tunnelled(ticket, answer) => self.hear_of_tunnel(ticket, answer),
             Message::SecretRead(item, Ok(secret)) => {
                 self.outbox.send(Effect::Terminal(TerminalEffect::Copy(secret)));
@@ -187,7 +203,9 @@ impl App {
         }
         let lively = self
             .selection()
-            .filter(|(_, status)| status.has_notes && !status.ledger.condemned && self.mode != "replay")
+            .filter(|(_, status)| {
+                status.has_notes && !status.ledger.condemned && self.mode != "replay"
+            })
             .map(|(node, _)| node.deploy.clone());
         if std::mem::replace(&mut self.pulsed, lively.clone()) != lively {
             self.outbox.send(Effect::TakePulse(lively));
@@ -200,7 +218,9 @@ impl App {
         events.into_iter().for_each(|line| buffer.push(line));
         if status.is_live() {
             self.live.insert(id.clone());
-        } else if !self.attended.contains(&id) && (!self.deploys.is_empty() || !self.attended.is_empty()) {
+        } else if !self.attended.contains(&id)
+            && (!self.deploys.is_empty() || !self.attended.is_empty())
+        {
             self.tree.set_open(Node::deploy(&id), false);
         }
         self.deploys.insert(id, status);
@@ -208,7 +228,10 @@ impl App {
     }
 
     fn advance(&mut self, id: &Arc<str>, entries: Vec<Entry>, has_worker: bool) {
-        let (Some(status), Some(events)) = (self.deploys.get_mut(id), self.events.get_mut(id)) else { return };
+        let (Some(status), Some(events)) = (self.deploys.get_mut(id), self.events.get_mut(id))
+        else {
+            return;
+        };
         for entry in entries {
             if let Some(line) = happening(status, &entry).and_then(|happening| happening.line()) {
                 events.push(line);
@@ -216,8 +239,8 @@ impl App {
             if matches!(entry.event, Event::RunStarted(_)) {
                 self.live.insert(id.clone());
             }
-            self.is_tree_stale |=
-                self.tree.failed_only || matches!(entry.event, Event::RunStarted(_) | Event::RowAdded(_));
+            self.is_tree_stale |= self.tree.failed_only
+                || matches!(entry.event, Event::RunStarted(_) | Event::RowAdded(_));
             status.apply(entry);
         }
         status.has_worker = has_worker;

@@ -1,6 +1,8 @@
 //! Turns keys, clicks and typed commands into actions.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind,
+};
 
 use super::app::{App, Pane};
 use super::dialogs::Verdict;
@@ -82,7 +84,9 @@ impl App {
     }
 
     fn preview_prompt(&mut self) {
-        if let Some(prompt) = self.prompt.as_ref().filter(|prompt| prompt.purpose != Purpose::Command) {
+        if let Some(prompt) =
+            self.prompt.as_ref().filter(|prompt| prompt.purpose != Purpose::Command)
+        {
             self.narrow(prompt.input.text());
         }
     }
@@ -103,7 +107,8 @@ impl App {
 
     pub(super) fn open_command_line(&mut self) {
         let keymap = &self.looks.keymap;
-        let names = keymap.bindings.iter().map(|binding| binding.name).chain(["go"]).map(str::to_owned);
+        let names =
+            keymap.bindings.iter().map(|binding| binding.name).chain(["go"]).map(str::to_owned);
         let themes = self.looks.themes.iter().map(|theme| format!("theme {}", theme.name));
         let deploys = self.deploys.keys().map(|id| format!("go {id}"));
         let resources = self.selection().into_iter().flat_map(|(_, status)| status.resources());
@@ -124,7 +129,8 @@ impl App {
         self.history.retain(|earlier| earlier != line);
         self.history.push(line.to_owned());
         self.outbox.send(Effect::Remember(line.to_owned()));
-        let (name, argument) = line.split_once(' ').map_or((line, ""), |(name, argument)| (name, argument.trim()));
+        let (name, argument) =
+            line.split_once(' ').map_or((line, ""), |(name, argument)| (name, argument.trim()));
         let name = if matches!(name, "q" | "quit") { "detach" } else { name };
         let bindings = &self.looks.keymap.bindings;
         let hint = suggestion(name, bindings.iter().map(|binding| binding.name));
@@ -142,9 +148,9 @@ impl App {
             let found = status.resources().find(|resource| selects(name, resource.address))?;
             Some(Node { resource: Some(found.address.clone()), ..Node::deploy(&node.deploy) })
         });
-        let Some(node) =
-            resource.or_else(|| self.deploys.keys().find(|id| id.starts_with(&name.to_uppercase())).map(Node::deploy))
-        else {
+        let Some(node) = resource.or_else(|| {
+            self.deploys.keys().find(|id| id.starts_with(&name.to_uppercase())).map(Node::deploy)
+        }) else {
             self.say(Tone::Bad, format!("There is no resource or deploy `{name}`"));
             return false;
         };
@@ -162,11 +168,14 @@ impl App {
             _ => return,
         };
         if !self.dialogs.is_empty() {
-            return (0..rows.abs())
-                .for_each(|_| self.on_key(if rows > 0 { KeyCode::Down } else { KeyCode::Up }.into()));
+            return (0..rows.abs()).for_each(|_| {
+                self.on_key(if rows > 0 { KeyCode::Down } else { KeyCode::Up }.into())
+            });
         }
-        let Some(&(pane, area)) =
-            self.areas.iter().find(|(_, area)| contains(*area, column, row) && self.prompt.is_none())
+        let Some(&(pane, area)) = self
+            .areas
+            .iter()
+            .find(|(_, area)| contains(*area, column, row) && self.prompt.is_none())
         else {
             return;
         };

@@ -45,13 +45,19 @@ impl Input {
     }
 
     pub fn paste(&mut self, text: &str) -> bool {
-        let lines: Vec<_> =
-            text.replace("\r\n", "\n").split(['\n', '\r']).map(|line| inert(line).into_owned()).collect();
+        let lines: Vec<_> = text
+            .replace("\r\n", "\n")
+            .split(['\n', '\r'])
+            .map(|line| inert(line).into_owned())
+            .collect();
         self.area.insert_str(lines.join(if self.is_one_line { " " } else { "\n" }))
     }
 
     pub fn jump_to(&mut self, line: usize, column: usize) {
-        self.area.move_cursor(CursorMove::Jump(cells(line.saturating_sub(1)), cells(column.saturating_sub(1))));
+        self.area.move_cursor(CursorMove::Jump(
+            cells(line.saturating_sub(1)),
+            cells(column.saturating_sub(1)),
+        ));
     }
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, has_cursor: bool) {
@@ -77,10 +83,18 @@ impl Input {
     }
 
     /// On one row of `area`, after a label.
-    pub fn draw_after(&mut self, painter: &mut Painter, area: Rect, row: usize, label: &Line, has_cursor: bool) {
+    pub fn draw_after(
+        &mut self,
+        painter: &mut Painter,
+        area: Rect,
+        row: usize,
+        label: &Line,
+        has_cursor: bool,
+    ) {
         painter.line(area, row, label);
         let lead = cells(label.width()).min(area.width);
-        let field = Rect::new(area.x + lead, area.y.saturating_add(cells(row)), area.width - lead, 1);
+        let field =
+            Rect::new(area.x + lead, area.y.saturating_add(cells(row)), area.width - lead, 1);
         self.draw(painter, field.intersection(area), has_cursor);
     }
 }

@@ -113,12 +113,14 @@ pub async fn open(surroundings: Surroundings, opening: Opening) -> Result<Partin
         complaints.push(Line::plain("Nothing was changed."));
         return Ok(Parting { report: complaints, exit_status: FAILED });
     }
-    let running = app.deploys.iter().filter(|(_, status)| status.is_live()).map(|(id, _)| id.clone());
+    let running =
+        app.deploys.iter().filter(|(_, status)| status.is_live()).map(|(id, _)| id.clone());
     let mut parting = Parting { report: Vec::new(), exit_status: DONE };
     for id in app.attended.iter().cloned().chain(running).collect::<indexmap::IndexSet<_>>() {
         let status = Follower::new(home.deploy(&id)).status()?;
         parting.report.extend(summary::closing(&status, chrono::Utc::now(), &flags));
-        parting.exit_status = parting.exit_status.max(if status.is_live() { DONE } else { status.exit_status() });
+        parting.exit_status =
+            parting.exit_status.max(if status.is_live() { DONE } else { status.exit_status() });
     }
     Ok(parting)
 }
@@ -130,7 +132,8 @@ async fn run(
     messages: &mut mpsc::Receiver<Message>,
     clock: &journals::Clock,
 ) -> Result<()> {
-    let [mut terminate, mut hangup] = [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
+    let [mut terminate, mut hangup] =
+        [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
     let (mut keys, mut hung_up) = (EventStream::new(), std::pin::pin!(terminal::hung_up()));
     let (mut drawn, mut due) = (Instant::now(), Some(Instant::now()));
     while !app.is_leaving {
@@ -151,8 +154,12 @@ async fn run(
                     drop(keys);
                     let _ignored = signal(SignalKind::interrupt())?;
                     match lent {
-                        TerminalEffect::Edit(text) => app.hear(Message::Edited(effects::answer(terminal.edit(&text)))),
-                        TerminalEffect::Shell(ssh) => app.hear(Message::Said(effects::answer(terminal.shell(&ssh)))),
+                        TerminalEffect::Edit(text) => {
+                            app.hear(Message::Edited(effects::answer(terminal.edit(&text))))
+                        }
+                        TerminalEffect::Shell(ssh) => {
+                            app.hear(Message::Said(effects::answer(terminal.shell(&ssh))))
+                        }
                         _ => {}
                     }
                     (keys, due) = (EventStream::new(), Some(Instant::now()));
@@ -178,7 +185,9 @@ async fn run(
             }
         }
     }
-    std::mem::take(&mut app.outbox.effects).into_iter().for_each(|effect| effects.carry_out(effect));
+    std::mem::take(&mut app.outbox.effects)
+        .into_iter()
+        .for_each(|effect| effects.carry_out(effect));
     Ok(())
 }
 

@@ -34,7 +34,8 @@ impl Painter<'_> {
         }
         let (mut x, y) = (area.x, area.y + cells(row));
         for (tone, text) in line.spans() {
-            let style = if *tone == Tone::Text { Default::default() } else { self.theme.style(*tone) };
+            let style =
+                if *tone == Tone::Text { Default::default() } else { self.theme.style(*tone) };
             let (end, _) = self.buffer.set_stringn(x, y, text, (area.right() - x).into(), style);
             if *tone == Tone::Link && end > x && text.starts_with("http") {
                 self.links.push(Link { area: Rect::new(x, y, end - x, 1), url: text.clone() });
@@ -46,7 +47,10 @@ impl Painter<'_> {
         }
         if line.width() > area.width.into() {
             let is_half_of_wide = area.width > 1
-                && self.buffer[(area.right() - 2, y)].symbol().chars().any(|letter| letter.width() == Some(2));
+                && self.buffer[(area.right() - 2, y)]
+                    .symbol()
+                    .chars()
+                    .any(|letter| letter.width() == Some(2));
             self.buffer[(area.right() - 1 - u16::from(is_half_of_wide), y)]
                 .set_symbol(self.theme.glyph(Glyph::Ellipsis));
         }
@@ -65,10 +69,13 @@ impl Painter<'_> {
     /// Wraps the lines, and shows them from `scroll`, which it keeps within bounds.
     pub fn scrolled(&mut self, area: Rect, lines: &[Line], scroll: &mut usize) {
         let (width, height) = (usize::from(area.width), usize::from(area.height));
-        let total: usize =
-            lines.iter().map(|line| if line.width() <= width { 1 } else { wrap(line, width).len() }).sum();
+        let total: usize = lines
+            .iter()
+            .map(|line| if line.width() <= width { 1 } else { wrap(line, width).len() })
+            .sum();
         *scroll = (*scroll).min(total.saturating_sub(height));
-        let rows = lines.iter().flat_map(|line| wrap(line, width).into_iter().map(move |row| (line, row)));
+        let rows =
+            lines.iter().flat_map(|line| wrap(line, width).into_iter().map(move |row| (line, row)));
         for (place, (whole, row)) in rows.skip(*scroll).take(height).enumerate() {
             let known = self.links.len();
             self.line(area, place, &row);
@@ -82,7 +89,10 @@ impl Painter<'_> {
             self.right_aligned(
                 below,
                 0,
-                &Line::new(Tone::Muted, format!(" {}-{} of {total} ", *scroll + 1, *scroll + height)),
+                &Line::new(
+                    Tone::Muted,
+                    format!(" {}-{} of {total} ", *scroll + 1, *scroll + height),
+                ),
             );
         }
     }
@@ -91,12 +101,17 @@ impl Painter<'_> {
     pub fn frame(&mut self, area: Rect, title: &Line, is_focused: bool) -> Rect {
         let area = area.intersection(self.buffer.area);
         let tone = if is_focused { Tone::Focus } else { Tone::Border };
-        let block = Block::bordered().border_set(self.theme.frame()).border_style(self.theme.style(tone));
+        let block =
+            Block::bordered().border_set(self.theme.frame()).border_style(self.theme.style(tone));
         let inside = block.inner(area);
         block.render(area, self.buffer);
         let title = Line::new(
             Tone::Focus,
-            if is_focused { format!(" {}", self.theme.glyph(Glyph::Pointer)) } else { String::new() },
+            if is_focused {
+                format!(" {}", self.theme.glyph(Glyph::Pointer))
+            } else {
+                String::new()
+            },
         )
         .then(title.clone());
         let top = Rect { y: area.y, height: area.height.min(1), ..inside };
@@ -110,13 +125,18 @@ impl Painter<'_> {
     /// A frame over the middle of the screen, hiding what is under it.
     pub fn popup(&mut self, screen: Rect, width: u16, height: usize, title: &str) -> Rect {
         let (width, height) = (width.min(screen.width), cells(height + 2).min(screen.height));
-        let area =
-            Rect::new(screen.x + (screen.width - width) / 2, screen.y + (screen.height - height) / 2, width, height);
+        let area = Rect::new(
+            screen.x + (screen.width - width) / 2,
+            screen.y + (screen.height - height) / 2,
+            width,
+            height,
+        );
         self.buffer.set_style(screen, self.theme.style(Tone::Border));
         Clear.render(area, self.buffer);
         self.buffer.set_style(area, self.theme.style(Tone::Text));
         self.links.clear();
-        self.frame(area, &Line::new(Tone::Focus, format!(" {title}")), true).inner(ratatui::layout::Margin::new(1, 0))
+        self.frame(area, &Line::new(Tone::Focus, format!(" {title}")), true)
+            .inner(ratatui::layout::Margin::new(1, 0))
     }
 }
 
@@ -126,9 +146,9 @@ pub fn contains(area: Rect, x: u16, y: u16) -> bool {
 
 /// `y approve  esc cancel`.
 pub fn hints<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Line {
-    pairs
-        .into_iter()
-        .fold(Line::default(), |line, (key, what)| line.and(Tone::Accent, key).and(Tone::Muted, format!(" {what}  ")))
+    pairs.into_iter().fold(Line::default(), |line, (key, what)| {
+        line.and(Tone::Accent, key).and(Tone::Muted, format!(" {what}  "))
+    })
 }
 
 /// Breaks after a space where one is near, and indents what follows as the line itself is.
@@ -136,9 +156,13 @@ pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
     if line.width() <= width || width < 4 {
         return vec![line.clone()];
     }
-    let letters: Vec<_> =
-        line.spans().iter().flat_map(|(tone, text)| text.chars().map(|letter| (*tone, letter))).collect();
-    let indent = (letters.iter().take_while(|(_, letter)| *letter == ' ').count() + 2).min(width / 3);
+    let letters: Vec<_> = line
+        .spans()
+        .iter()
+        .flat_map(|(tone, text)| text.chars().map(|letter| (*tone, letter)))
+        .collect();
+    let indent =
+        (letters.iter().take_while(|(_, letter)| *letter == ' ').count() + 2).min(width / 3);
     let (mut rows, mut rest) = (Vec::new(), &letters[..]);
     while !rest.is_empty() {
         let lead = if rows.is_empty() { 0 } else { indent };

@@ -44,16 +44,17 @@ impl Prompt {
     /// Arguments are offered only once their command has been typed.
     fn completions(&self, typed: &str) -> impl Iterator<Item = &String> {
         let typed = typed.to_lowercase();
-        self.candidates
-            .iter()
-            .filter(move |line| line.to_lowercase().starts_with(&typed) && line.contains(' ') == typed.contains(' '))
+        self.candidates.iter().filter(move |line| {
+            line.to_lowercase().starts_with(&typed) && line.contains(' ') == typed.contains(' ')
+        })
     }
 
     pub fn key(&mut self, key: KeyEvent) {
         let cycling = self.cycling.take();
         match key.code {
             KeyCode::Tab => {
-                let (typed, next) = cycling.map_or((self.input.text(), 0), |(typed, place)| (typed, place + 1));
+                let (typed, next) =
+                    cycling.map_or((self.input.text(), 0), |(typed, place)| (typed, place + 1));
                 let count = self.completions(&typed).count().max(1);
                 let completion = self.completions(&typed).nth(next % count).cloned();
                 self.input = Input::line(&completion.unwrap_or(typed.clone()));
@@ -64,17 +65,21 @@ impl Prompt {
                     .recalled
                     .saturating_add_signed(if key.code == KeyCode::Up { -1 } else { 1 })
                     .min(self.history.len());
-                self.input = Input::line(self.history.get(self.recalled).map_or("", String::as_str));
+                self.input =
+                    Input::line(self.history.get(self.recalled).map_or("", String::as_str));
             }
             _ => _ = self.input.key(key),
         }
     }
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect) {
-        let label = Line::new(Tone::Focus, if self.purpose == Purpose::Command { " :" } else { " /" });
+        let label =
+            Line::new(Tone::Focus, if self.purpose == Purpose::Command { " :" } else { " /" });
         self.input.draw_after(painter, area, 0, &label, true);
-        let typed = self.cycling.as_ref().map_or_else(|| self.input.text(), |(typed, _)| typed.clone());
-        let offered: Vec<_> = self.completions(&typed).take(20).filter_map(|line| line.rsplit(' ').next()).collect();
+        let typed =
+            self.cycling.as_ref().map_or_else(|| self.input.text(), |(typed, _)| typed.clone());
+        let offered: Vec<_> =
+            self.completions(&typed).take(20).filter_map(|line| line.rsplit(' ').next()).collect();
         let lead = cells(Line::plain(self.input.text()).width() + 6).min(area.width);
         painter.line(
             Rect { x: area.x + lead, width: area.width - lead, ..area },

@@ -21,11 +21,12 @@ pub struct ListedTunnel {
 
 impl ListedTunnel {
     pub fn line(&self, closing_key: Option<&str>) -> Line {
-        let state = self
-            .url
-            .as_ref()
-            .map_or_else(|| Line::new(Tone::Busy, "opening..."), |url| crate::report::summary::value(url));
-        let hint = closing_key.map(|key| format!("  {key} on its row closes it")).unwrap_or_default();
+        let state = self.url.as_ref().map_or_else(
+            || Line::new(Tone::Busy, "opening..."),
+            |url| crate::report::summary::value(url),
+        );
+        let hint =
+            closing_key.map(|key| format!("  {key} on its row closes it")).unwrap_or_default();
         Line::new(Tone::Muted, " tunnel ")
             .and(Tone::Strong, format!("{}  ", self.resource))
             .then(state)
@@ -53,8 +54,10 @@ impl App {
         let Some(node) = self.tree.selected().cloned() else { return };
         match (action, node.resource) {
             (Action::Secret, resource) => {
-                let generated = resource.as_deref().and_then(|resource| resource.strip_prefix("secret/"));
-                let item = Some(argument).filter(|item| !item.is_empty()).or(generated).map(str::to_owned);
+                let generated =
+                    resource.as_deref().and_then(|resource| resource.strip_prefix("secret/"));
+                let item =
+                    Some(argument).filter(|item| !item.is_empty()).or(generated).map(str::to_owned);
                 self.outbox.send(Effect::Remote(node.deploy, Remote::Secret(item)));
             }
             (Action::Ssh, Some(server)) if server.starts_with("server/") => {
@@ -63,7 +66,9 @@ impl App {
             }
             (Action::Ssh, _) => self.say(Tone::Warning, "Select a server first."),
             (Action::Tunnel, Some(resource)) => self.toggle_tunnel(node.deploy, resource, argument),
-            (Action::Tunnel, None) => self.say(Tone::Warning, "Select a search domain, a balancer or a server first."),
+            (Action::Tunnel, None) => {
+                self.say(Tone::Warning, "Select a search domain, a balancer or a server first.")
+            }
             _ => {
                 _ = self
                     .chosen_servers()
@@ -72,15 +77,28 @@ impl App {
         }
     }
 
-    fn act_on_servers(&mut self, action: Action, deploy: Arc<str>, servers: Vec<String>, argument: &str) {
+    fn act_on_servers(
+        &mut self,
+        action: Action,
+        deploy: Arc<str>,
+        servers: Vec<String>,
+        argument: &str,
+    ) {
         let power = match action {
             Action::Stop => Power::Stop,
             Action::Start => Power::Start,
             Action::Reboot => Power::Reboot,
-            _ if argument.is_empty() => return self.prompt = Some(Prompt::new(Purpose::Command, "run ")),
+            _ if argument.is_empty() => {
+                return self.prompt = Some(Prompt::new(Purpose::Command, "run "));
+            }
             _ => {
-                self.say(Tone::Busy, format!("Running on {}...", crate::text::count(servers.len(), "server")));
-                return self.outbox.send(Effect::Remote(deploy, Remote::Run(servers, argument.to_owned())));
+                self.say(
+                    Tone::Busy,
+                    format!("Running on {}...", crate::text::count(servers.len(), "server")),
+                );
+                return self
+                    .outbox
+                    .send(Effect::Remote(deploy, Remote::Run(servers, argument.to_owned())));
             }
         };
         let request = Request::Power(PowerRequest { id: deploy.to_string(), servers, power });
@@ -88,19 +106,26 @@ impl App {
     }
 
     fn toggle_tunnel(&mut self, deploy: Arc<str>, resource: Arc<str>, port: &str) {
-        if let Some(place) = self.tunnels.iter().position(|open| open.deploy == deploy && open.resource == resource) {
+        if let Some(place) =
+            self.tunnels.iter().position(|open| open.deploy == deploy && open.resource == resource)
+        {
             return self.outbox.send(Effect::Stop(self.tunnels.remove(place).ticket));
         }
         let Ok(port) = (!port.is_empty()).then(|| port.parse()).transpose() else {
             return self.say(Tone::Warning, "Write it as :tunnel PORT.");
         };
-        let request = TunnelRequest { resource: resource.to_string(), port, ..TunnelRequest::default() };
-        let ticket = self.outbox.ask(|ticket| Effect::Remote(deploy.clone(), Remote::Tunnel(ticket, request)));
+        let request =
+            TunnelRequest { resource: resource.to_string(), port, ..TunnelRequest::default() };
+        let ticket = self
+            .outbox
+            .ask(|ticket| Effect::Remote(deploy.clone(), Remote::Tunnel(ticket, request)));
         self.tunnels.push(ListedTunnel { ticket, deploy, resource, url: None });
     }
 
     pub(super) fn hear_of_tunnel(&mut self, ticket: Ticket, answer: Answer<String>) {
-        let Some(place) = self.tunnels.iter().position(|open| open.ticket == ticket) else { return };
+        let Some(place) = self.tunnels.iter().position(|open| open.ticket == ticket) else {
+            return;
+        };
         match answer {
             Ok(url) => {
                 self.outbox.send(Effect::Terminal(TerminalEffect::Copy(url.clone())));

@@ -21,9 +21,14 @@ impl App {
         buffer.set_style(screen, theme.style(Tone::Text));
         let painter = &mut Painter { buffer, theme: &theme, links: Vec::new() };
         let held = self.deploys.values().find_map(|status| {
-            Some(format!(" {} is paused: {}", status.id(), status.held.as_ref().filter(|_| status.is_live())?))
+            Some(format!(
+                " {} is paused: {}",
+                status.id(),
+                status.held.as_ref().filter(|_| status.is_live())?
+            ))
         });
-        let banner = held.map(|text| wrap(&Line::plain(text), screen.width.into())).unwrap_or_default();
+        let banner =
+            held.map(|text| wrap(&Line::plain(text), screen.width.into())).unwrap_or_default();
         let rows = [
             Constraint::Length(1),
             Constraint::Length(cells(banner.len().min(3))),
@@ -60,7 +65,10 @@ impl App {
         let ledger = status.map(|status| &status.ledger);
         let place = Place {
             account: ledger.map_or("", |ledger| ledger.run.approval.account()),
-            regions: ledger.map_or_else(|| self.inputs.region.clone(), |ledger| ledger.run.approval.regions.join(",")),
+            regions: ledger.map_or_else(
+                || self.inputs.region.clone(),
+                |ledger| ledger.run.approval.regions.join(","),
+            ),
             environment: ledger.map_or("", |ledger| &ledger.deploy.environment),
             is_sandbox: self.is_sandbox,
             mode: self.mode,
@@ -68,7 +76,8 @@ impl App {
         // A plan may be for a deploy that does not exist yet, and then the header is about that.
         match self.dialogs.last().and_then(|dialog| dialog.order()) {
             Some(order) => {
-                let (account, regions) = (order.approval.account(), order.approval.regions.join(","));
+                let (account, regions) =
+                    (order.approval.account(), order.approval.regions.join(","));
                 bars::header(
                     painter,
                     area,
@@ -85,12 +94,15 @@ impl App {
         if self.is_zoomed || body.height < 12 {
             return vec![(self.focus, body)];
         }
-        let logs: Vec<_> = std::iter::once(Pane::Events).chain((0..self.logs.len()).map(Pane::Log)).collect();
+        let logs: Vec<_> =
+            std::iter::once(Pane::Events).chain((0..self.logs.len()).map(Pane::Log)).collect();
         if body.width < WIDE {
             let log = if logs.contains(&self.focus) { self.focus } else { logs[logs.len() - 1] };
             // On a short screen, the detail shares its place with the logs unless one is open.
             let below: &[Pane] = match self.focus {
-                _ if body.height >= 34 || !self.logs.is_empty() && self.focus != Pane::Detail && body.height >= 28 => {
+                _ if body.height >= 34
+                    || !self.logs.is_empty() && self.focus != Pane::Detail && body.height >= 28 =>
+                {
                     &[Pane::Detail, log]
                 }
                 Pane::Detail => &[Pane::Detail],
@@ -98,15 +110,19 @@ impl App {
                 _ => &[log],
             };
             let tree = Constraint::Fill(if self.focus == Pane::Tree { 3 } else { 2 });
-            let areas = Layout::vertical(
-                std::iter::once(tree)
-                    .chain(below.iter().map(|pane| Constraint::Fill(if *pane == self.focus { 3 } else { 2 }))),
-            )
+            let areas = Layout::vertical(std::iter::once(tree).chain(
+                below.iter().map(|pane| Constraint::Fill(if *pane == self.focus { 3 } else { 2 })),
+            ))
             .split(body);
-            return std::iter::once(Pane::Tree).chain(below.iter().copied()).zip(areas.iter().copied()).collect();
+            return std::iter::once(Pane::Tree)
+                .chain(below.iter().copied())
+                .zip(areas.iter().copied())
+                .collect();
         }
-        let [top, bottom] = Layout::vertical([Constraint::Fill(3), Constraint::Fill(2)]).areas(body);
-        let [tree, detail] = Layout::horizontal([Constraint::Fill(11), Constraint::Fill(9)]).areas(top);
+        let [top, bottom] =
+            Layout::vertical([Constraint::Fill(3), Constraint::Fill(2)]).areas(body);
+        let [tree, detail] =
+            Layout::horizontal([Constraint::Fill(11), Constraint::Fill(9)]).areas(top);
         // Events give way when the logs would be too narrow to read.
         let is_crowded = usize::from(body.width) / logs.len() < 50 && self.focus != Pane::Events;
         let logs = &logs[usize::from(is_crowded)..];
@@ -135,16 +151,22 @@ impl App {
                 ),
             ),
             Pane::Events => self.events_view.title("Events", events.unwrap_or(&Default::default())),
-            Pane::Log(place) => {
-                self.logs[place].view.title(&self.logs[place].source.resource, &self.logs[place].buffer)
-            }
+            Pane::Log(place) => self.logs[place]
+                .view
+                .title(&self.logs[place].source.resource, &self.logs[place].buffer),
         };
         let inside = painter.frame(area, &title, pane == self.focus);
         match (pane, node.as_ref().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))) {
-            (Pane::Tree, None) => painter.line(inside, 0, &Line::new(Tone::Muted, self.why_empty())),
+            (Pane::Tree, None) => {
+                painter.line(inside, 0, &Line::new(Tone::Muted, self.why_empty()))
+            }
             (Pane::Tree, _) => self.tree.draw(painter, inside, &self.deploys, now),
-            (Pane::Detail, Some((node, status))) => self.detail.draw(painter, inside, node, status, now),
-            (Pane::Events, _) => events.into_iter().for_each(|buffer| self.events_view.draw(painter, inside, buffer)),
+            (Pane::Detail, Some((node, status))) => {
+                self.detail.draw(painter, inside, node, status, now)
+            }
+            (Pane::Events, _) => {
+                events.into_iter().for_each(|buffer| self.events_view.draw(painter, inside, buffer))
+            }
             (Pane::Log(place), _) => self.logs[place].draw(painter, inside),
             (Pane::Detail, None) => {}
         }
@@ -163,15 +185,28 @@ impl App {
     fn likely_actions(&self) -> Vec<Action> {
         use Action::*;
         let own: &[Action] = match self.selection().map(|(_, status)| status.state()) {
-            _ if self.key_scope() == Scope::Log => &[Follow, Wrap, Pretty, Zoom, Close, Save, NextPane],
+            _ if self.key_scope() == Scope::Log => {
+                &[Follow, Wrap, Pretty, Zoom, Close, Save, NextPane]
+            }
             None | Some(DeployState::Cleaned) => &[Deploy, Command],
-            Some(DeployState::Running) => &[Logs, Copy, Pause, Cancel, NextTab, NextPane, Command, Zoom],
-            Some(DeployState::Paused | DeployState::Interrupted) => &[Resume, Groom, Cleanup, Logs, NextTab, Command],
-            Some(DeployState::Failed) => &[Retry, Groom, Cleanup, Edit, NextFailure, Logs, NextTab, Command],
-            Some(_) => &[Logs, Copy, Groom, Cleanup, Edit, Deploy, NextTab, NextPane, Command, Zoom],
+            Some(DeployState::Running) => {
+                &[Logs, Copy, Pause, Cancel, NextTab, NextPane, Command, Zoom]
+            }
+            Some(DeployState::Paused | DeployState::Interrupted) => {
+                &[Resume, Groom, Cleanup, Logs, NextTab, Command]
+            }
+            Some(DeployState::Failed) => {
+                &[Retry, Groom, Cleanup, Edit, NextFailure, Logs, NextTab, Command]
+            }
+            Some(_) => {
+                &[Logs, Copy, Groom, Cleanup, Edit, Deploy, NextTab, NextPane, Command, Zoom]
+            }
         };
-        let resource =
-            self.tree.selected().and_then(|node| node.resource.as_deref()).filter(|_| self.key_scope() == Scope::Tree);
+        let resource = self
+            .tree
+            .selected()
+            .and_then(|node| node.resource.as_deref())
+            .filter(|_| self.key_scope() == Scope::Tree);
         let reaching: &[Action] = match resource.and_then(|resource| resource.split('/').next()) {
             Some("server") => &[Ssh],
             Some("search_domain") => &[Tunnel],

@@ -6,7 +6,9 @@ use std::os::fd::AsFd;
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste};
-use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::terminal::{
+    EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+};
 use crossterm::{cursor, execute};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use ratatui::backend::{Backend, CrosstermBackend};
@@ -28,7 +30,14 @@ pub struct Terminal {
 }
 
 fn give_back() {
-    execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show).ok();
+    execute!(
+        io::stdout(),
+        DisableMouseCapture,
+        DisableBracketedPaste,
+        LeaveAlternateScreen,
+        cursor::Show
+    )
+    .ok();
     disable_raw_mode().ok();
 }
 
@@ -42,7 +51,10 @@ impl Terminal {
                 report(panic);
             }
         }));
-        let inner = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?;
+        let inner = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
+            1 << 16,
+            io::stdout(),
+        )))?;
         let mut terminal = Self { inner, links: Vec::new(), has_mouse, shown: Buffer::default() };
         terminal.enter().context("cannot use this terminal; try --plain")?;
         Ok(terminal)
@@ -93,7 +105,8 @@ impl Terminal {
             earlier.area != self.shown.area
                 || link.area.positions().any(|cell| earlier.cell(cell) != self.shown.cell(cell))
         };
-        let gone = self.links.iter().filter(|link| !links.contains(link)).map(|link| (link.area, ""));
+        let gone =
+            self.links.iter().filter(|link| !links.contains(link)).map(|link| (link.area, ""));
         let fresh = links
             .iter()
             .filter(|link| !self.links.contains(link) || is_redrawn(link))
@@ -103,10 +116,9 @@ impl Terminal {
             write!(backend, "\x1b]8;;{url}\x1b\\")?;
             let is_behind_wide = |x: u16, y| {
                 x > 0
-                    && self
-                        .shown
-                        .cell((x - 1, y))
-                        .is_some_and(|cell| unicode_width::UnicodeWidthStr::width(cell.symbol()) > 1)
+                    && self.shown.cell((x - 1, y)).is_some_and(|cell| {
+                        unicode_width::UnicodeWidthStr::width(cell.symbol()) > 1
+                    })
             };
             backend.draw(
                 area.positions()
@@ -135,18 +147,25 @@ impl Terminal {
 
     /// Hands the terminal to the operator's editor, and returns the text as they left it.
     pub fn edit(&mut self, text: &str) -> Result<String> {
-        let editor = std::env::var("VISUAL").or_else(|_| std::env::var("EDITOR")).unwrap_or_else(|_| "vi".to_owned());
-        let words = shlex::split(&editor).filter(|words| !words.is_empty()).context("$EDITOR is not a command")?;
+        let editor = std::env::var("VISUAL")
+            .or_else(|_| std::env::var("EDITOR"))
+            .unwrap_or_else(|_| "vi".to_owned());
+        let words = shlex::split(&editor)
+            .filter(|words| !words.is_empty())
+            .context("$EDITOR is not a command")?;
         let mut file = tempfile::Builder::new().prefix("basket-").suffix(".yaml").tempfile()?;
         file.write_all(text.as_bytes())?;
         give_back();
-        let ended = std::process::Command::new(&words[0]).args(&words[1..]).arg(file.path()).status();
+        let ended =
+            std::process::Command::new(&words[0]).args(&words[1..]).arg(file.path()).status();
         self.enter()?;
         ensure!(
             ended.with_context(|| format!("cannot run {editor}"))?.success(),
             "{editor} failed, so its changes were left out"
         );
-        crate::basket::read_text(file.path()).map(|text| text.to_string()).map_err(anyhow::Error::msg)
+        crate::basket::read_text(file.path())
+            .map(|text| text.to_string())
+            .map_err(anyhow::Error::msg)
     }
 }
 
@@ -158,7 +177,10 @@ impl Drop for Terminal {
 
 /// Returns when the terminal has gone away, which does not always come with a signal.
 pub async fn hung_up() {
-    let wait =
-        || while poll(&mut [PollFd::new(io::stdin().as_fd(), PollFlags::empty())], PollTimeout::NONE).is_err() {};
+    let wait = || {
+        while poll(&mut [PollFd::new(io::stdin().as_fd(), PollFlags::empty())], PollTimeout::NONE)
+            .is_err()
+        {}
+    };
     tokio::task::spawn_blocking(wait).await.ok();
 }

@@ -56,8 +56,9 @@ impl<'a> Call<'a> {
             }
             tokio::time::timeout(deadline, request).await
         };
-        let answer =
-            answer.unwrap_or_else(|_| Err(Fault::Uncertain(format!("{action}: no answer in {}", brief(deadline)))));
+        let answer = answer.unwrap_or_else(|_| {
+            Err(Fault::Uncertain(format!("{action}: no answer in {}", brief(deadline))))
+        });
         match &answer {
             Err(Fault::Throttled(_)) => turn.throttled(),
             _ => turn.answered(),
@@ -77,7 +78,8 @@ impl<'a> Call<'a> {
             Fault::Busy(_) => !cx.is_overdue(),
             Fault::Expired(_) => self.attempts < 12 || within(minutes(5)),
             Fault::Early { .. }
-                if matches!(self.mode, Mode::Write | Mode::Create) && (cx.follows_writes || cx.just_created()) =>
+                if matches!(self.mode, Mode::Write | Mode::Create)
+                    && (cx.follows_writes || cx.just_created()) =>
             {
                 within(minutes(5))
             }
@@ -94,7 +96,8 @@ impl<'a> Call<'a> {
                 _ => Fault::Refused { code: fault.code().to_owned(), message },
             });
         }
-        let ceiling = (seconds(1) / 4 * 2_u32.saturating_pow(self.attempts.min(8))).min(seconds(20));
+        let ceiling =
+            (seconds(1) / 4 * 2_u32.saturating_pow(self.attempts.min(8))).min(seconds(20));
         let wait = scaled(ceiling).mul_f64(rand::thread_rng().gen_range(0.5..1.0));
         cx.report_until(format!("attempt {} failed: {fault}", self.attempts), Some(wait));
         cx.sleep(wait).await

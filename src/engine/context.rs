@@ -76,7 +76,10 @@ impl Context {
     }
 
     pub fn journal(&self) -> Result<&Journal> {
-        self.session.journal.as_deref().ok_or_else(|| Fault::Failed("a query tried to write".into()))
+        self.session
+            .journal
+            .as_deref()
+            .ok_or_else(|| Fault::Failed("a query tried to write".into()))
     }
 
     /// Names the record that the next writes are about.
@@ -109,18 +112,27 @@ impl Context {
 
     /// The same, with a countdown.
     pub fn report_until(&self, message: String, wait: Option<Duration>) {
-        let Some(journal) = self.session.journal.as_ref().filter(|_| !self.row.is_empty()) else { return };
+        let Some(journal) = self.session.journal.as_ref().filter(|_| !self.row.is_empty()) else {
+            return;
+        };
         let mut state = self.state.lock();
         if state.message != message {
             state.message.clone_from(&message);
             let until = wait.map(|wait| chrono::Utc::now() + wait);
-            journal.append(Event::Row { row: self.row.clone(), state: RowState::Working, message, until });
+            journal.append(Event::Row {
+                row: self.row.clone(),
+                state: RowState::Working,
+                message,
+                until,
+            });
         }
     }
 
     /// Says how something inside the step's object is doing, on a row under the step's own.
     pub fn report_child(&self, name: &str, noun: &str, state: RowState, message: String) {
-        let Some(journal) = self.session.journal.as_ref().filter(|_| !self.row.is_empty()) else { return };
+        let Some(journal) = self.session.journal.as_ref().filter(|_| !self.row.is_empty()) else {
+            return;
+        };
         let (row, news) = (format!("{}/{name}", self.row), (state, message.clone()));
         let earlier = self.state.lock().children.insert(name.to_owned(), news.clone());
         if earlier.is_none() {
@@ -169,7 +181,9 @@ impl Context {
         let reason = reason.into();
         if self.is_overdue() {
             let limit = brief(self.patience);
-            return Err(Fault::Failed(format!("timed out after {limit}: {reason}; `mudeck retry` goes on waiting")));
+            return Err(Fault::Failed(format!(
+                "timed out after {limit}: {reason}; `mudeck retry` goes on waiting"
+            )));
         }
         self.report(reason);
         let waited = self.state.lock().waiting_since.get_or_insert_with(Instant::now).elapsed();
@@ -191,7 +205,8 @@ impl Context {
         T: Send + Sync + 'static,
         Read: Future<Output = Result<T>>,
     {
-        let asked = if self.session.journal.is_some() { Instant::now() } else { self.session.began };
+        let asked =
+            if self.session.journal.is_some() { Instant::now() } else { self.session.began };
         let listing = self.session.shared::<Listing<T>>(&format!("{:?} {key}", self.site));
         let mut latest = listing.0.lock().await;
         if let Some((_, answer)) = latest.as_ref().filter(|(began, _)| *began >= asked) {
@@ -206,7 +221,9 @@ impl Context {
     /// A turn at something that all the deploys of this home folder edit.
     pub async fn exclusive(&self, name: &str) -> Result<Lock> {
         let (home, name) = (self.session.access.home.clone(), name.to_owned());
-        let turn = self.unless_stopped(tokio::task::spawn_blocking(move || home.wait_for_lock(&name))).await?;
+        let turn = self
+            .unless_stopped(tokio::task::spawn_blocking(move || home.wait_for_lock(&name)))
+            .await?;
         Ok(turn.map_err(anyhow::Error::from)??)
     }
 

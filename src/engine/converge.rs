@@ -43,16 +43,26 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
     let mut cx = Context::new(session, &part.site, &step.row, kind.traits().patience);
     let (want, follows_writes) = {
         let ledger = cx.journal()?.ledger();
-        let written =
-            part.after.iter().chain([&part.address]).filter_map(|address| ledger.current(address)?.written_at).max();
-        if let Some(missing) =
-            reference::sources(&part.want).into_iter().find(|address| ledger.current(address).is_none())
+        let written = part
+            .after
+            .iter()
+            .chain([&part.address])
+            .filter_map(|address| ledger.current(address)?.written_at)
+            .max();
+        if let Some(missing) = reference::sources(&part.want)
+            .into_iter()
+            .find(|address| ledger.current(address).is_none())
         {
-            return Err(Fault::Failed(format!("it needs {missing}, which no longer exists; groom the whole deploy")));
+            return Err(Fault::Failed(format!(
+                "it needs {missing}, which no longer exists; groom the whole deploy"
+            )));
         }
         let lacking = std::cell::Cell::new(None);
         let lack = |address: &str, name: &str| {
-            lacking.set(Some(format!("{address} has no {}, which this needs", name.trim_start_matches('_'))))
+            lacking.set(Some(format!(
+                "{address} has no {}, which this needs",
+                name.trim_start_matches('_')
+            )))
         };
         let want = reference::resolve(&part.want, &|address, name| {
             ledger.output(address, name).ok_or_else(|| lack(address, name)).ok()
@@ -90,10 +100,13 @@ impl Convergence<'_> {
         self.cx.focus(&record.token);
         let is_too_soon = may_hide_twin(&record);
         let found = survey_patiently(self.cx, self.kind, &record, Some(&self.want)).await?;
-        let Some(seen) = found.object else { return self.after_absence(record, &found.others).await.map(|()| false) };
+        let Some(seen) = found.object else {
+            return self.after_absence(record, &found.others).await.map(|()| false);
+        };
         if record.id.as_ref() != Some(&seen.id) {
             record.id = Some(seen.id.clone());
-            self.journal.append(Event::Identified { token: record.token.clone(), id: seen.id.clone() });
+            self.journal
+                .append(Event::Identified { token: record.token.clone(), id: seen.id.clone() });
         }
         // Without doubts, a second object with our token is a copy that somebody made.
         if record.doubts > 0 && !found.twins.is_empty() {
@@ -110,7 +123,9 @@ impl Convergence<'_> {
                 self.require(Action::Create, "it is gone")?;
                 self.set_standing(&record, Standing::Remains);
             }
-            Phase::Ready if is_too_soon => self.cx.wait("looking for a twin from an unanswered create").await?,
+            Phase::Ready if is_too_soon => {
+                self.cx.wait("looking for a twin from an unanswered create").await?
+            }
             Phase::Ready | Phase::Unconfirmed => return self.mend(record, &seen).await,
         }
         Ok(false)
@@ -123,18 +138,32 @@ impl Convergence<'_> {
         {
             let ledger = self.journal.ledger();
             let is_taken = self.step.action == Action::Replace
-                && ledger.present().any(|old| old.address == record.address && old.name == record.name);
+                && ledger
+                    .present()
+                    .any(|old| old.address == record.address && old.name == record.name);
             if is_taken {
                 record.name = self.part.name.beside(&record.token);
                 record = describe(traits, self.part, &self.want, record);
             }
-            record.parent = self.part.parent.as_ref().and_then(|parent| Some(ledger.current(parent)?.token.clone()));
+            record.parent = self
+                .part
+                .parent
+                .as_ref()
+                .and_then(|parent| Some(ledger.current(parent)?.token.clone()));
         }
         let found = survey(self.cx, self.kind, &record, Some(&self.want)).await?;
         let is_claimed = |seen: &Seen| {
-            self.journal.ledger().present().any(|old| old.id.as_ref() == Some(&seen.id) && old.kind == record.kind)
+            self.journal
+                .ledger()
+                .present()
+                .any(|old| old.id.as_ref() == Some(&seen.id) && old.kind == record.kind)
         };
-        let ours = found.object.as_ref().or(found.unclaimed(self.cx, traits, &record.address, is_claimed)?);
+        let ours = found.object.as_ref().or(found.unclaimed(
+            self.cx,
+            traits,
+            &record.address,
+            is_claimed,
+        )?);
         match ours {
             Some(Seen { phase: Phase::Deleting(reason), .. }) => self.cx.wait(reason).await,
             Some(seen) => {
@@ -142,7 +171,9 @@ impl Convergence<'_> {
                 if let Some(token) = seen.tag(tags::TOKEN) {
                     token.clone_into(&mut record.token);
                 }
-                self.journal.append(Event::Record(Box::new(describe(traits, self.part, &self.want, record))));
+                self.journal.append(Event::Record(Box::new(describe(
+                    traits, self.part, &self.want, record,
+                ))));
                 Ok(())
             }
             None => self.create(record).await,
@@ -156,7 +187,8 @@ impl Convergence<'_> {
                 "it was made, but the cloud does not show it; `mudeck retry` looks again".into(),
             ));
         }
-        let is_same_request = describe(self.kind.traits(), self.part, &self.want, record.clone()) == record
+        let is_same_request = describe(self.kind.traits(), self.part, &self.want, record.clone())
+            == record
             && record.site == self.part.site;
         let name_is_free = others.is_empty() || self.kind.traits().ownership != Ownership::Named;
         if record.id.is_none() && is_same_request && name_is_free {
@@ -188,7 +220,9 @@ impl Convergence<'_> {
                 // Listings lag from when the call took effect, which may have been just now.
                 self.cx.announce_write("(no answer)").await?;
                 if self.creates == MOST_CREATES {
-                    return Err(Fault::Failed(format!("{cause} (gave up after {MOST_CREATES} attempts)")));
+                    return Err(Fault::Failed(format!(
+                        "{cause} (gave up after {MOST_CREATES} attempts)"
+                    )));
                 }
                 self.cx.report(format!("attempt {} failed: {cause}", self.creates));
             }
@@ -235,7 +269,11 @@ impl Convergence<'_> {
             return Ok(false);
         }
         if self.updated.is_some_and(|at| at.elapsed() < scaled(READ_BACK)) {
-            return self.cx.wait(format!("waiting for the new {fields} to show")).await.map(|()| false);
+            return self
+                .cx
+                .wait(format!("waiting for the new {fields} to show"))
+                .await
+                .map(|()| false);
         }
         if self.updates == MOST_UPDATES {
             return Err(Fault::Failed(format!(
@@ -244,7 +282,11 @@ impl Convergence<'_> {
         }
         let planned = |field: &str| self.step.changes.iter().any(|change| change.field == field);
         let approved = |field: &str| {
-            planned(field) || traits.disturbs.iter().any(|(cause, disturbed)| *disturbed == field && planned(cause))
+            planned(field)
+                || traits
+                    .disturbs
+                    .iter()
+                    .any(|(cause, disturbed)| *disturbed == field && planned(cause))
         };
         if !diff.changes.iter().all(|change| approved(&change.field)) {
             self.require(Action::Create, &format!("{fields} changed"))?;
@@ -254,7 +296,9 @@ impl Convergence<'_> {
             self.kind.retag(self.cx, seen, &diff.set_tags, &diff.unset_tags).await?;
         }
         if diff.changes_settings {
-            self.kind.update(self.cx, &Target { spec: self.want.clone(), ..Target::of(&record) }, seen).await?;
+            self.kind
+                .update(self.cx, &Target { spec: self.want.clone(), ..Target::of(&record) }, seen)
+                .await?;
         }
         (self.updates, self.updated) = (self.updates + 1, Some(Instant::now()));
         Ok(false)
@@ -265,7 +309,9 @@ impl Convergence<'_> {
         if self.step.action == Action::Replace || self.step.action == needed {
             return Ok(());
         }
-        Err(Fault::Failed(format!("{finding}, which was not in the approved plan; run `mudeck groom` to plan again")))
+        Err(Fault::Failed(format!(
+            "{finding}, which was not in the approved plan; run `mudeck groom` to plan again"
+        )))
     }
 
     fn set_standing(&self, record: &Record, standing: Standing) {

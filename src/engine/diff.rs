@@ -17,7 +17,13 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn of(kind: &dyn Kind, part: &Part, want: &Json, record: &Record, seen: &Seen) -> Result<Self> {
+    pub fn of(
+        kind: &dyn Kind,
+        part: &Part,
+        want: &Json,
+        record: &Record,
+        seen: &Seen,
+    ) -> Result<Self> {
         let traits = kind.traits();
         let mut diff = Self::default();
         let mut replaced_for = |field: &str, from: &str, to: &str| {
@@ -45,7 +51,8 @@ impl Diff {
             if from == to {
                 continue;
             }
-            let effect = if is_fixed { Effect::Replace } else { kind.effect(field, &seen.spec, want)? };
+            let effect =
+                if is_fixed { Effect::Replace } else { kind.effect(field, &seen.spec, want)? };
             let replaces = matches!(effect, Effect::Replace);
             if let Effect::Careful(cautions) = effect {
                 diff.cautions.extend(cautions);
@@ -62,13 +69,22 @@ impl Diff {
 
     /// Tags that others added are theirs to keep.
     fn compare_tags(&mut self, wanted: &Tags, record: &Record, seen: &Seen) {
-        let dropped = record.tags.keys().filter(|key| !wanted.contains_key(*key) && seen.tags.contains_key(*key));
+        let dropped = record
+            .tags
+            .keys()
+            .filter(|key| !wanted.contains_key(*key) && seen.tags.contains_key(*key));
         self.unset_tags = dropped.cloned().collect();
         let differing = wanted.iter().filter(|(key, value)| seen.tags.get(*key) != Some(value));
         self.set_tags = differing.map(|(key, value)| (key.clone(), value.clone())).collect();
         for key in self.set_tags.keys().chain(&self.unset_tags) {
             let (from, to) = (seen.tag(key).into(), wanted.get(key).map(String::as_str).into());
-            self.changes.push(Change { field: format!("tag {key}"), from, to, replaces: false, removes: false });
+            self.changes.push(Change {
+                field: format!("tag {key}"),
+                from,
+                to,
+                replaces: false,
+                removes: false,
+            });
         }
     }
 

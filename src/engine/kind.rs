@@ -108,7 +108,17 @@ impl Target {
     pub fn of(record: &Record) -> Self {
         let Record { address, token, id, name, tags, want, .. } = record.clone();
         let is_claimed = id.is_some() || record.written_at.is_some();
-        Self { address, token, id, name, tags, last_want: want.clone(), spec: want, is_leaving: false, is_claimed }
+        Self {
+            address,
+            token,
+            id,
+            name,
+            tags,
+            last_want: want.clone(),
+            spec: want,
+            is_leaving: false,
+            is_claimed,
+        }
     }
 }
 
@@ -134,7 +144,11 @@ impl<Spec> Target<Spec> {
     where
         Spec: Default,
     {
-        self.id.iter().filter(|_| !self.is_leaving).map(|id| Seen::new(id, Spec::default())).collect()
+        self.id
+            .iter()
+            .filter(|_| !self.is_leaving)
+            .map(|id| Seen::new(id, Spec::default()))
+            .collect()
     }
 }
 
@@ -165,7 +179,13 @@ pub struct Seen<Spec = Json> {
 impl<Spec> Seen<Spec> {
     pub fn new(id: impl Into<String>, spec: Spec) -> Self {
         let id = id.into();
-        Self { outputs: [("id".to_owned(), id.clone())].into(), id, spec, tags: Tags::new(), phase: Phase::Ready }
+        Self {
+            outputs: [("id".to_owned(), id.clone())].into(),
+            id,
+            spec,
+            tags: Tags::new(),
+            phase: Phase::Ready,
+        }
     }
 
     pub fn tagged(self, tags: Tags) -> Self {
@@ -233,7 +253,12 @@ pub trait Kind: Sync {
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>>;
 
     /// What an update would do inside the object, where only the cloud can say.
-    async fn preview(&self, _cx: &Context, _target: &Target, _seen: &Seen) -> Result<Vec<crate::model::Change>> {
+    async fn preview(
+        &self,
+        _cx: &Context,
+        _target: &Target,
+        _seen: &Seen,
+    ) -> Result<Vec<crate::model::Change>> {
         Ok(Vec::new())
     }
 
@@ -250,7 +275,13 @@ pub trait Kind: Sync {
     }
 
     /// Never called for an entry.
-    async fn retag(&self, _cx: &Context, _seen: &Seen, _set: &Tags, _unset: &[String]) -> Result<()> {
+    async fn retag(
+        &self,
+        _cx: &Context,
+        _seen: &Seen,
+        _set: &Tags,
+        _unset: &[String],
+    ) -> Result<()> {
         Ok(())
     }
 

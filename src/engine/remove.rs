@@ -23,7 +23,8 @@ pub async fn remove(session: &Arc<Session>, step: &Step, record: &Record) -> Res
         || kind.traits().ownership == Ownership::Ensured
         || has_lost_parent(&cx, record).await?;
     if is_forgotten {
-        cx.journal()?.append(Event::Standing { token: record.token.clone(), standing: Standing::Gone });
+        cx.journal()?
+            .append(Event::Standing { token: record.token.clone(), standing: Standing::Gone });
         return Ok(());
     }
     Deletion::new(&cx, kind, record).of_all().await
@@ -49,7 +50,8 @@ pub async fn retire(cx: &Context, resource: &str) -> Result<()> {
 
 /// What stands under a bare name that is no longer ours is not ours either.
 async fn has_lost_parent(cx: &Context, record: &Record) -> Result<bool> {
-    let parent = record.parent.as_ref().and_then(|token| cx.journal().ok()?.ledger().record(token).cloned());
+    let parent =
+        record.parent.as_ref().and_then(|token| cx.journal().ok()?.ledger().record(token).cloned());
     let Some(parent) = parent.filter(|parent| parent.bare_name) else { return Ok(false) };
     Ok(survey(cx, cx.session.kind(&parent.kind)?, &parent, None).await?.object.is_none())
 }
@@ -88,16 +90,26 @@ impl<'a> Deletion<'a> {
     pub fn new(cx: &'a Context, kind: &'static dyn Kind, record: &Record) -> Self {
         cx.focus(&record.token);
         let takes_snapshots = !cx.session.consent.skip_snapshots;
-        Self { cx, kind, record: record.clone(), sent: HashMap::new(), blocked_since: None, takes_snapshots }
+        Self {
+            cx,
+            kind,
+            record: record.clone(),
+            sent: HashMap::new(),
+            blocked_since: None,
+            takes_snapshots,
+        }
     }
 
     pub async fn of_all(mut self) -> Result<()> {
         let journal = self.cx.journal()?;
         let mut found = survey_patiently(self.cx, self.kind, &self.record, None).await?;
-        if let Some(seen) = found.object.as_ref().filter(|_| !self.record.settled || self.record.is_gone()) {
+        if let Some(seen) =
+            found.object.as_ref().filter(|_| !self.record.settled || self.record.is_gone())
+        {
             // Once it has been seen, its absence needs no waiting for.
             self.record.id = Some(seen.id.clone());
-            let standing = if self.record.is_gone() { Standing::Replaced } else { self.record.standing };
+            let standing =
+                if self.record.is_gone() { Standing::Replaced } else { self.record.standing };
             journal.append(Event::Record(Box::new(Record { standing, ..self.record.clone() })));
         }
         while let Some(object) = found.object.filter(|seen| !self.will_lapse(seen)) {
@@ -108,7 +120,8 @@ impl<'a> Deletion<'a> {
             self.push(&found.twins).await?;
             found = survey(self.cx, self.kind, &self.record, None).await?;
         }
-        journal.append(Event::Standing { token: self.record.token.clone(), standing: Standing::Gone });
+        journal
+            .append(Event::Standing { token: self.record.token.clone(), standing: Standing::Gone });
         Ok(())
     }
 
@@ -125,7 +138,8 @@ impl<'a> Deletion<'a> {
     /// Whether the cloud will go on listing it for a time, whatever we do.
     fn will_lapse(&self, seen: &Seen) -> bool {
         seen.phase == Phase::Unconfirmed
-            || matches!(seen.phase, Phase::Broken(_)) && self.sent.contains_key(&(seen.id.clone(), false))
+            || matches!(seen.phase, Phase::Broken(_))
+                && self.sent.contains_key(&(seen.id.clone(), false))
     }
 
     /// Sends what deletes are due, and otherwise waits.
@@ -144,7 +158,9 @@ impl<'a> Deletion<'a> {
                     }
                     match self.kind.delete(self.cx, &Target::of(&self.record), seen).await {
                         Ok(()) => drop(self.sent.insert(key, Instant::now())),
-                        Err(Fault::Blocked { by, patience }) => waits_for = Some(self.endure(by, patience)?),
+                        Err(Fault::Blocked { by, patience }) => {
+                            waits_for = Some(self.endure(by, patience)?)
+                        }
                         Err(fault) => return Err(fault),
                     }
                 }
@@ -158,7 +174,9 @@ impl<'a> Deletion<'a> {
 
     fn endure(&mut self, by: String, patience: Duration) -> Result<String> {
         if self.blocked_since.get_or_insert_with(Instant::now).elapsed() > scaled(patience) {
-            return Err(Fault::Failed(format!("blocked by {by}; remove that, then run `mudeck retry`")));
+            return Err(Fault::Failed(format!(
+                "blocked by {by}; remove that, then run `mudeck retry`"
+            )));
         }
         Ok(format!("blocked by {by}"))
     }
@@ -168,7 +186,8 @@ impl<'a> Deletion<'a> {
         if !keepsakes.is_empty() {
             self.cx.report("waiting for its final snapshots");
         }
-        let taken = futures::future::join_all(keepsakes.iter().map(|part| self.take_snapshot(part))).await;
+        let taken =
+            futures::future::join_all(keepsakes.iter().map(|part| self.take_snapshot(part))).await;
         self.cx.renew_patience();
         taken.into_iter().collect::<Result<()>>().map_err(|fault| match fault {
             Fault::Stopped => fault,
@@ -188,7 +207,8 @@ impl<'a> Deletion<'a> {
             noun,
             action: Action::Create,
             cautions: vec![
-                CautionKind::Note.says(format!("billed until `cleanup --only {}` deletes it", part.resource)),
+                CautionKind::Note
+                    .says(format!("billed until `cleanup --only {}` deletes it", part.resource)),
             ],
             ..Step::default()
         };

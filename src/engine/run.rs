@@ -31,7 +31,12 @@ struct Run {
 pub type Retries = mpsc::UnboundedReceiver<Option<String>>;
 
 /// Whether every step was done.
-pub async fn carry_out(session: Arc<Session>, journal: Arc<Journal>, order: Order, retries: &mut Retries) -> bool {
+pub async fn carry_out(
+    session: Arc<Session>,
+    journal: Arc<Journal>,
+    order: Order,
+    retries: &mut Retries,
+) -> bool {
     let parts = order.parts.into_iter().map(|part| (part.address.clone(), part)).collect();
     let run = Arc::new(Run {
         session,
@@ -63,8 +68,9 @@ pub async fn carry_out(session: Arc<Session>, journal: Arc<Journal>, order: Orde
 impl Run {
     async fn walk(self: &Arc<Self>, places: &[usize], retries: &mut Retries) -> bool {
         let step = |node: usize| &self.steps[places[node]];
-        let mut walk =
-            Walk::new(&edges(places.iter().map(|place| (&self.steps[*place].row, &self.steps[*place].after))));
+        let mut walk = Walk::new(&edges(
+            places.iter().map(|place| (&self.steps[*place].row, &self.steps[*place].after)),
+        ));
         let mut timings = Timings::load(&self.session.access.home);
         let mut skipped = HashMap::new();
         let skip_behind = |walk: &Walk<_>, failed, skipped: &mut _| {
@@ -76,7 +82,9 @@ impl Run {
             if !self.session.stop.is_cancelled() {
                 walk.start(|node| {
                     let (run, place, began) = (self.clone(), places[node], Instant::now());
-                    Box::pin(async move { run.take(&run.steps[place]).await.map(|state| (state, began.elapsed())) })
+                    Box::pin(async move {
+                        run.take(&run.steps[place]).await.map(|state| (state, began.elapsed()))
+                    })
                 });
             }
             tokio::select! {
@@ -107,7 +115,8 @@ impl Run {
 
     async fn take(&self, step: &Step) -> Result<RowState> {
         self.set_row(step, RowState::Working, "looking".into());
-        let unknown = || Fault::Failed("the stored plan does not match the journal; plan again".into());
+        let unknown =
+            || Fault::Failed("the stored plan does not match the journal; plan again".into());
         let Some(token) = &step.token else {
             converge(&self.session, step, self.parts.get(&step.row).ok_or_else(unknown)?).await?;
             return Ok(RowState::Ready);
@@ -132,7 +141,8 @@ impl Run {
     async fn returned(&self) -> Vec<usize> {
         let is_back = async |step: &Step| {
             let record = self.journal.ledger().record(step.token.as_ref()?).cloned()?;
-            let kind = self.session.kind(&record.kind).ok().filter(|kind| kind.traits().is_tagged())?;
+            let kind =
+                self.session.kind(&record.kind).ok().filter(|kind| kind.traits().is_tagged())?;
             match survey(&Context::query(&self.session, &record.site), kind, &record, None).await {
                 Ok(found) => found.object.map(drop),
                 Err(Fault::Stopped) => None,
@@ -142,7 +152,8 @@ impl Run {
         if self.session.consent.skip_cloud || !self.is_cleanup {
             return Vec::new();
         }
-        let deletes = self.steps.iter().enumerate().filter(|(_, step)| step.action == Action::Delete);
+        let deletes =
+            self.steps.iter().enumerate().filter(|(_, step)| step.action == Action::Delete);
         let looks = deletes.map(|(place, step)| async move { is_back(step).await.map(|()| place) });
         join_all(looks).await.into_iter().flatten().collect()
     }

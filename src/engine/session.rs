@@ -60,7 +60,17 @@ struct Held {
 impl Session {
     pub fn new(access: Access, deploy: Deploy, accounts: BTreeMap<String, String>) -> Self {
         let (consent, stop, held, shared) = Default::default();
-        Self { access, deploy, accounts, consent, stop, journal: None, began: Instant::now(), held, shared }
+        Self {
+            access,
+            deploy,
+            accounts,
+            consent,
+            stop,
+            journal: None,
+            began: Instant::now(),
+            held,
+            shared,
+        }
     }
 
     pub fn for_run(self, journal: Arc<Journal>, consent: Consent, stop: CancellationToken) -> Self {
@@ -72,21 +82,27 @@ impl Session {
     }
 
     pub fn kind(&self, name: &str) -> Result<&'static dyn Kind> {
-        (self.access.kinds)(name)
-            .ok_or_else(|| Fault::Failed(format!("this mudeck does not know the kind `{name}`; upgrade mudeck")))
+        (self.access.kinds)(name).ok_or_else(|| {
+            Fault::Failed(format!("this mudeck does not know the kind `{name}`; upgrade mudeck"))
+        })
     }
 
     /// The session's one value of this type under this key.
     pub fn shared<T: Default + Send + Sync + 'static>(&self, key: &str) -> Arc<T> {
         let mut shared = self.shared.lock();
-        let value = shared.entry((TypeId::of::<T>(), key.to_owned())).or_insert_with(|| Arc::new(T::default()));
+        let value = shared
+            .entry((TypeId::of::<T>(), key.to_owned()))
+            .or_insert_with(|| Arc::new(T::default()));
         value.clone().downcast().unwrap_or_default()
     }
 
     /// The time that deadlines count. It ignores the wall clock, and stands still during a hold.
     pub(super) fn working_time(&self) -> Duration {
         let held = self.held.lock();
-        held.since.unwrap_or_else(Instant::now).duration_since(self.began).saturating_sub(held.total)
+        held.since
+            .unwrap_or_else(Instant::now)
+            .duration_since(self.began)
+            .saturating_sub(held.total)
     }
 
     pub(super) fn begin_hold(&self) {

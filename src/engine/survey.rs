@@ -26,11 +26,17 @@ pub struct Survey {
 }
 
 /// Looks once. `want` is the part's present settings, if there is a part.
-pub async fn survey(cx: &Context, kind: &dyn Kind, record: &Record, want: Option<&Json>) -> Result<Survey> {
+pub async fn survey(
+    cx: &Context,
+    kind: &dyn Kind,
+    record: &Record,
+    want: Option<&Json>,
+) -> Result<Survey> {
     let traits = kind.traits();
     let mut target = Target { is_leaving: want.is_none(), ..Target::of(record) };
-    let names_same_entry =
-        |want: &&Json| traits.is_tagged() || traits.fixed.iter().all(|field| want[field] == record.want[field]);
+    let names_same_entry = |want: &&Json| {
+        traits.is_tagged() || traits.fixed.iter().all(|field| want[field] == record.want[field])
+    };
     if let Some(want) = want.filter(names_same_entry) {
         target.spec = want.clone();
     }
@@ -47,11 +53,20 @@ pub async fn survey(cx: &Context, kind: &dyn Kind, record: &Record, want: Option
 }
 
 /// Looks until the object shows, or until its absence can be believed.
-pub async fn survey_patiently(cx: &Context, kind: &dyn Kind, record: &Record, want: Option<&Json>) -> Result<Survey> {
+pub async fn survey_patiently(
+    cx: &Context,
+    kind: &dyn Kind,
+    record: &Record,
+    want: Option<&Json>,
+) -> Result<Survey> {
     let lag = scaled(if record.id.is_some() { ID_LAG } else { LISTING_LAG });
-    let may_lag =
-        !record.settled && !record.is_gone() && (kind.traits().is_tagged() || record.id.is_some() && want.is_some());
-    let left = record.written_at.filter(|_| may_lag).map(|written| lag.saturating_sub(clock::since(written)));
+    let may_lag = !record.settled
+        && !record.is_gone()
+        && (kind.traits().is_tagged() || record.id.is_some() && want.is_some());
+    let left = record
+        .written_at
+        .filter(|_| may_lag)
+        .map(|written| lag.saturating_sub(clock::since(written)));
     let believable = Instant::now() + left.unwrap_or_default();
     loop {
         let began = Instant::now();
@@ -79,7 +94,10 @@ fn belongs(traits: &Traits, deploy: &str, record: &Record, seen: &Seen) -> bool 
         (Some(other), _) if other != deploy => false,
         (_, Some(token)) => token == record.token || has_recorded_id && !is_named,
         // Anyone might take a bare name once our object has gone.
-        (_, None) => has_recorded_id && !(is_named && record.bare_name && (record.settled || record.is_gone())),
+        (_, None) => {
+            has_recorded_id
+                && !(is_named && record.bare_name && (record.settled || record.is_gone()))
+        }
     }
 }
 
@@ -91,7 +109,13 @@ pub fn draft(traits: &Traits, part: &Part, want: &Json, name: Option<String>) ->
         traits,
         part,
         want,
-        Record { token, name, site: part.site.clone(), asked_name: part.name.first(), ..Record::default() },
+        Record {
+            token,
+            name,
+            site: part.site.clone(),
+            asked_name: part.name.first(),
+            ..Record::default()
+        },
     )
 }
 
@@ -104,7 +128,11 @@ pub fn describe(traits: &Traits, part: &Part, want: &Json, record: Record) -> Re
         bare_name: part.name.bare,
         want: concealed(traits, want),
         after: if traits.stands_alone { Vec::new() } else { part.after.clone() },
-        tags: if traits.is_tagged() { tags_for(part, &record.token, &record.name) } else { Default::default() },
+        tags: if traits.is_tagged() {
+            tags_for(part, &record.token, &record.name)
+        } else {
+            Default::default()
+        },
         protect: part.protect,
         retained: part.tags.contains_key(tags::RETAIN),
         standing: Standing::Current,
@@ -124,7 +152,11 @@ impl Survey {
     ) -> Result<Option<&Seen>> {
         let deploy = &cx.session.deploy;
         let mut ours = None;
-        for seen in self.others.iter().filter(|seen| !is_claimed(seen) && !matches!(seen.phase, Phase::Broken(_))) {
+        for seen in self
+            .others
+            .iter()
+            .filter(|seen| !is_claimed(seen) && !matches!(seen.phase, Phase::Broken(_)))
+        {
             let is_ours = seen.tag(tags::DEPLOY) == Some(&deploy.id)
                 && seen.tag(tags::OWNER) == Some(&deploy.owner)
                 && seen.tag(tags::PART) == Some(&tags::portable(address))
@@ -151,6 +183,7 @@ impl Survey {
 
 /// After a create was sent twice, the first may have made a twin that listings do not show yet.
 pub fn may_hide_twin(record: &Record) -> bool {
-    let is_recent = record.written_at.is_some_and(|written| clock::since(written) < scaled(LISTING_LAG));
+    let is_recent =
+        record.written_at.is_some_and(|written| clock::since(written) < scaled(LISTING_LAG));
     record.doubts > 0 && !record.settled && is_recent
 }

@@ -46,7 +46,9 @@ impl<T: Send + 'static> Walk<T> {
         for node in std::mem::take(&mut self.ready) {
             self.progress[node] = Progress::Running;
             let guarded = AssertUnwindSafe(work(node)).catch_unwind();
-            let panicked = |_| Err(Fault::Failed("mudeck hit a bug here; the diagnostic log has the place".into()));
+            let panicked = |_| {
+                Err(Fault::Failed("mudeck hit a bug here; the diagnostic log has the place".into()))
+            };
             self.tasks.spawn(guarded.map(move |result| (node, result.unwrap_or_else(panicked))));
         }
     }
@@ -118,7 +120,10 @@ mod tests {
             let mut walk = Walk::new(&after);
             loop {
                 walk.start(|node| {
-                    assert!(after[node].iter().all(|earlier| done[*earlier]), "seed {seed}: {node} began early");
+                    assert!(
+                        after[node].iter().all(|earlier| done[*earlier]),
+                        "seed {seed}: {node} began early"
+                    );
                     let (fails, turns) = (fails[node], random.gen_range(0..4));
                     Box::pin(async move {
                         for _ in 0..turns {

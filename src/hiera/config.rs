@@ -9,8 +9,12 @@ use crate::basket::read_text;
 use crate::engine::Keys;
 use crate::providers::aws::support::one_or_many;
 
-const USUAL_PLACES: [&str; 4] =
-    ["hiera.yaml", "/etc/puppetlabs/puppet/hiera.yaml", "/etc/puppet/hiera.yaml", "/etc/hiera.yaml"];
+const USUAL_PLACES: [&str; 4] = [
+    "hiera.yaml",
+    "/etc/puppetlabs/puppet/hiera.yaml",
+    "/etc/puppet/hiera.yaml",
+    "/etc/hiera.yaml",
+];
 
 #[derive(Default)]
 pub struct Config {
@@ -25,9 +29,14 @@ pub struct Config {
 
 /// A mistake is given by its line alone, since the file may hold keys.
 pub fn read_yaml(path: &Path) -> Result<Json> {
-    let text = read_text(path).map_err(|cause| anyhow!("cannot read {}: {cause}", path.display()))?;
+    let text =
+        read_text(path).map_err(|cause| anyhow!("cannot read {}: {cause}", path.display()))?;
     let mistake = |error: serde_yaml::Error| {
-        anyhow!("{}:{}: this is not valid YAML", path.display(), error.location().map_or(1, |place| place.line()))
+        anyhow!(
+            "{}:{}: this is not valid YAML",
+            path.display(),
+            error.location().map_or(1, |place| place.line())
+        )
     };
     let mut tree: serde_yaml::Value = serde_yaml::from_str(&text).map_err(mistake)?;
     tree.apply_merge().map_err(mistake)?;
@@ -40,7 +49,9 @@ fn plain(tree: &serde_yaml::Value) -> Json {
     match tree {
         Tagged(tagged) => plain(&tagged.value),
         Sequence(items) => items.iter().map(plain).collect(),
-        Mapping(map) => map.iter().map(|(key, value)| (as_text(&plain(key)), plain(value))).collect(),
+        Mapping(map) => {
+            map.iter().map(|(key, value)| (as_text(&plain(key)), plain(value))).collect()
+        }
         scalar => serde_json::to_value(scalar).unwrap_or_default(),
     }
 }
@@ -71,7 +82,10 @@ impl Config {
             .context("there is no hiera.yaml here or in /etc; name one with --config")?;
         let tree = read_yaml(&path)?;
         if tree.get("version").is_some_and(|version| *version != 3) || !tree.is_object() {
-            bail!("{} is not a Hiera 3 configuration; for Hiera 5, use mudeck's Puppet module", path.display());
+            bail!(
+                "{} is not a Hiera 3 configuration; for Hiera 5, use mudeck's Puppet module",
+                path.display()
+            );
         }
         let list = |key, default: &str| {
             Some(one_or_many(get(&tree, key)).iter().filter_map(word).collect::<Vec<_>>())
@@ -89,11 +103,16 @@ impl Config {
                 .zip(word(get(cloud, "secret_access_key")))
                 .map(|(id, secret)| Keys { id, secret }),
             region: word(get(cloud, "region")),
-            parses_metadata: matches!(word(get(cloud, "parse_metadata")).as_deref(), Some("true" | "yes" | "on")),
+            parses_metadata: matches!(
+                word(get(cloud, "parse_metadata")).as_deref(),
+                Some("true" | "yes" | "on")
+            ),
             merge_behavior: word(get(&tree, "merge_behavior")).unwrap_or("native".into()),
         };
-        if let Some(other) =
-            config.backends.iter().find(|backend| !matches!(backend.as_str(), "yaml" | "cloudformation"))
+        if let Some(other) = config
+            .backends
+            .iter()
+            .find(|backend| !matches!(backend.as_str(), "yaml" | "cloudformation"))
         {
             bail!(
                 "{} has the backend `{other}`, and mudeck has only yaml and cloudformation, so its answers could be wrong",
@@ -118,5 +137,9 @@ pub fn read_facts(file: Option<&Path>, given: &[(String, String)]) -> Result<Jso
         .cloned()
         .unwrap_or_default();
     let given = given.iter().map(|(name, value)| (name.clone(), value.as_str().into()));
-    Ok(all.into_iter().chain(given).map(|(name, value)| (name.trim_start_matches("::").to_owned(), value)).collect())
+    Ok(all
+        .into_iter()
+        .chain(given)
+        .map(|(name, value)| (name.trim_start_matches("::").to_owned(), value))
+        .collect())
 }

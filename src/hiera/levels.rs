@@ -21,38 +21,51 @@ pub struct Levels {
 
 impl Levels {
     pub fn new(access: Access, config: &Config, region: Option<String>) -> Self {
-        let from_environment = || std::env::var("AWS_REGION").ok().filter(|region| !region.is_empty());
-        let region = region.or(config.region.clone()).or_else(from_environment).unwrap_or("us-west-2".into());
+        let from_environment =
+            || std::env::var("AWS_REGION").ok().filter(|region| !region.is_empty());
+        let region = region
+            .or(config.region.clone())
+            .or_else(from_environment)
+            .unwrap_or("us-west-2".into());
         let session = Arc::new(Session::new(
             Access { keys: config.keys.clone(), ..access },
             Default::default(),
             Default::default(),
         ));
-        Self { cx: Context::query(&session, &Site::aws(region, None)), parses_metadata: config.parses_metadata }
+        Self {
+            cx: Context::query(&session, &Site::aws(region, None)),
+            parses_metadata: config.parses_metadata,
+        }
     }
 
     /// What a level holds, or why it holds nothing. None if it is not this backend's.
     pub async fn of_cloud(&self, level: &str) -> Result<Option<Result<Json, &'static str>>> {
         let data = match level.split('/').collect::<Vec<_>>()[..] {
-            ["cfstack" | "mudeck", ref rest @ ..] if rest.contains(&"") => Err("a fact in its name has no value"),
+            ["cfstack" | "mudeck", ref rest @ ..] if rest.contains(&"") => {
+                Err("a fact in its name has no value")
+            }
             ["cfstack", stack, "outputs"] => self
                 .cached(level, async { Ok(json!(reads::outputs(&self.cx, stack).await?)) })
                 .await?
                 .ok_or("there is no such stack"),
             ["cfstack", stack, "resources", resource] => {
-                let metadata =
-                    self.cached(level, async { Ok(json!(reads::metadata(&self.cx, stack, resource).await?)) }).await?;
-                let metadata: Json =
-                    metadata.and_then(|text| serde_json::from_str(text.as_str()?).ok()).unwrap_or_default();
+                let metadata = self
+                    .cached(level, async {
+                        Ok(json!(reads::metadata(&self.cx, stack, resource).await?))
+                    })
+                    .await?;
+                let metadata: Json = metadata
+                    .and_then(|text| serde_json::from_str(text.as_str()?).ok())
+                    .unwrap_or_default();
                 let data = metadata
                     .get("hiera")
                     .filter(|data| data.is_object())
                     .ok_or("there is no such resource, or its metadata has no `hiera`");
                 data.map(|data| if self.parses_metadata { parsed(data) } else { data.clone() })
             }
-            ["mudeck", deploy, singular, name] => {
-                self.of_deploy(deploy, &format!("{singular}/{name}"))?.ok_or("there is no such deploy or resource")
-            }
+            ["mudeck", deploy, singular, name] => self
+                .of_deploy(deploy, &format!("{singular}/{name}"))?
+                .ok_or("there is no such deploy or resource"),
             _ => return Ok(None),
         };
         Ok(Some(data))
@@ -74,19 +87,26 @@ impl Levels {
         read: impl Future<Output = crate::engine::Result<Json>>,
     ) -> Result<Option<Json>> {
         let Access { home, sandbox, profile, keys, .. } = &self.cx.session.access;
-        let whose =
-            ["AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_ENDPOINT_URL", "USER"].map(|name| std::env::var(name).ok());
+        let whose = ["AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_ENDPOINT_URL", "USER"]
+            .map(|name| std::env::var(name).ok());
         let name = crate::text::fingerprint(
-            json!([level, self.cx.site.region, sandbox, profile, keys.as_ref().map(|keys| &keys.id), whose])
-                .to_string(),
+            json!([
+                level,
+                self.cx.site.region,
+                sandbox,
+                profile,
+                keys.as_ref().map(|keys| &keys.id),
+                whose
+            ])
+            .to_string(),
         );
         let file = format!("lookups/{name}.json");
         let stored = std::fs::read(home.path(&file))
             .ok()
             .and_then(|bytes| serde_json::from_slice::<(Time, Option<Json>)>(&bytes).ok());
-        if let Some((_, data)) =
-            stored.filter(|(at, _)| *at <= chrono::Utc::now() && clock::since(*at) < clock::scaled(CACHE_LIFE))
-        {
+        if let Some((_, data)) = stored.filter(|(at, _)| {
+            *at <= chrono::Utc::now() && clock::since(*at) < clock::scaled(CACHE_LIFE)
+        }) {
             return Ok(data);
         }
         let data = read.await.with_context(|| format!("cannot read {level}"))?;
@@ -106,7 +126,8 @@ fn parsed(value: &Json) -> Json {
     match value {
         Json::String(text) => {
             let is_exact = |json: &Json| {
-                (json.is_boolean() || json.is_null() || json.is_i64() || json.is_u64()) && json.to_string().eq(text)
+                (json.is_boolean() || json.is_null() || json.is_i64() || json.is_u64())
+                    && json.to_string().eq(text)
             };
             serde_json::from_str(text).ok().filter(is_exact).unwrap_or_else(|| value.clone())
         }

@@ -40,14 +40,24 @@ pub struct Lookup {
 
 /// A key as it is, or else by the steps between its dots.
 fn dig<'a>(data: &'a Json, key: &str) -> Option<&'a Json> {
-    let step = |value: &'a Json, step: &str| value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?));
+    let step = |value: &'a Json, step: &str| {
+        value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?))
+    };
     data.get(key).or_else(|| key.split('.').try_fold(data, step)).filter(|value| !value.is_null())
 }
 
 impl Lookup {
     pub fn new(access: Access, config: Config, facts: Json, region: Option<String>) -> Self {
         let (loaded, chain, nested, explanation) = Default::default();
-        Self { levels: Levels::new(access, &config, region), config, facts, loaded, chain, nested, explanation }
+        Self {
+            levels: Levels::new(access, &config, region),
+            config,
+            facts,
+            loaded,
+            chain,
+            nested,
+            explanation,
+        }
     }
 
     /// All of one level, as it stands. Empty if it holds nothing.
@@ -55,14 +65,19 @@ impl Lookup {
         match self.levels.of_cloud(level).await? {
             Some(data) => Ok(data.unwrap_or(serde_json::json!({}))),
             None => {
-                bail!("`{level}` is not cfstack/STACK/outputs, cfstack/STACK/resources/ID or mudeck/DEPLOY/TYPE/NAME")
+                bail!(
+                    "`{level}` is not cfstack/STACK/outputs, cfstack/STACK/resources/ID or mudeck/DEPLOY/TYPE/NAME"
+                )
             }
         }
     }
 
     pub async fn find(&mut self, key: &str, resolution: Resolution) -> Result<Option<Json>> {
         self.nested += 1;
-        if self.chain.iter().any(|outer| outer == key) || self.chain.len() > DEEPEST || self.nested > MOST_NESTED {
+        if self.chain.iter().any(|outer| outer == key)
+            || self.chain.len() > DEEPEST
+            || self.nested > MOST_NESTED
+        {
             bail!(
                 "interpolation loops, or passes the limit of {DEEPEST} deep or {MOST_NESTED} in all: {} -> {key}",
                 self.chain.join(" -> ")
@@ -91,13 +106,18 @@ impl Lookup {
             // A deploy's level needs no backend of its own, so the first one answers for it.
             let data = match (backend, level.starts_with("mudeck/")) {
                 (_, true) if backend != self.config.backends[0] => None,
-                ("yaml", false) => Some(levels::of_file(&self.expand(&self.config.datadir.clone()).await?, level)?),
+                ("yaml", false) => {
+                    Some(levels::of_file(&self.expand(&self.config.datadir.clone()).await?, level)?)
+                }
                 _ => self.levels.of_cloud(level).await?,
             };
             self.loaded.insert(place.clone(), data);
         }
         let Some(data) = &self.loaded[&place] else { return Ok(None) };
-        let found = data.as_ref().map_err(|reason| *reason).and_then(|data| dig(data, key).ok_or("it has no such key"));
+        let found = data
+            .as_ref()
+            .map_err(|reason| *reason)
+            .and_then(|data| dig(data, key).ok_or("it has no such key"));
         let indent = "  ".repeat(self.chain.len() - 1);
         self.explanation.push(format!(
             "{indent}{key} in {backend} {level}: {}",
@@ -106,31 +126,50 @@ impl Lookup {
         Ok(found.ok().cloned())
     }
 
-    fn join(&self, earlier: Option<Json>, found: Json, resolution: Resolution, level: &str) -> Result<Json> {
+    fn join(
+        &self,
+        earlier: Option<Json>,
+        found: Json,
+        resolution: Resolution,
+        level: &str,
+    ) -> Result<Json> {
         match resolution {
             Resolution::Priority => Ok(found),
             Resolution::Array if found.is_string() || found.is_array() => {
                 let mut all = Vec::new();
-                earlier.into_iter().chain([found]).for_each(|answer| merge::flatten_into(&mut all, answer));
+                earlier
+                    .into_iter()
+                    .chain([found])
+                    .for_each(|answer| merge::flatten_into(&mut all, answer));
                 Ok(all.into())
             }
-            Resolution::Hash if found.is_object() => Ok(earlier
-                .into_iter()
-                .fold(found, |later, earlier| merge::hashes(earlier, later, &self.config.merge_behavior))),
-            Resolution::Array => {
-                bail!("{level} answers with something that is neither text nor a list, so it cannot join an array")
+            Resolution::Hash if found.is_object() => {
+                Ok(earlier.into_iter().fold(found, |later, earlier| {
+                    merge::hashes(earlier, later, &self.config.merge_behavior)
+                }))
             }
-            Resolution::Hash => bail!("{level} answers with something that is not a hash, so it cannot be merged"),
+            Resolution::Array => {
+                bail!(
+                    "{level} answers with something that is neither text nor a list, so it cannot join an array"
+                )
+            }
+            Resolution::Hash => {
+                bail!("{level} answers with something that is not a hash, so it cannot be merged")
+            }
         }
     }
 
     fn interpolate(&mut self, value: Json) -> BoxFuture<'_, Result<Json>> {
         Box::pin(async move {
             Ok(match value {
-                Json::String(text) => match text.strip_prefix("%{").and_then(|rest| call(rest.strip_suffix('}')?)) {
-                    Some(("alias", key)) => self.find(key, Resolution::Priority).await?.unwrap_or_default(),
-                    _ => self.expand(&text).await?.into(),
-                },
+                Json::String(text) => {
+                    match text.strip_prefix("%{").and_then(|rest| call(rest.strip_suffix('}')?)) {
+                        Some(("alias", key)) => {
+                            self.find(key, Resolution::Priority).await?.unwrap_or_default()
+                        }
+                        _ => self.expand(&text).await?.into(),
+                    }
+                }
                 Json::Array(items) => {
                     let mut expanded = Vec::new();
                     for item in items {
@@ -154,8 +193,9 @@ impl Lookup {
     fn expand<'a>(&'a mut self, mut text: &'a str) -> BoxFuture<'a, Result<String>> {
         Box::pin(async move {
             let mut expanded = String::new();
-            while let Some((before, (inner, after))) =
-                text.split_once("%{").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+            while let Some((before, (inner, after))) = text
+                .split_once("%{")
+                .and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
             {
                 let value = match call(inner).unwrap_or(("scope", inner.trim())) {
                     ("literal", literal) => literal.to_owned(),

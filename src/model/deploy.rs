@@ -19,7 +19,8 @@ impl Deploy {
     /// `APP-ENV-YYYYMMDDHH-XX`.
     pub fn draw_id(appname: &str, environment: &str) -> String {
         let letter = || rand::thread_rng().gen_range('A'..='Z');
-        let seed = std::iter::repeat_with(|| format!("{}{}", letter(), letter())).find(|seed| seed != "MU");
+        let seed = std::iter::repeat_with(|| format!("{}{}", letter(), letter()))
+            .find(|seed| seed != "MU");
         let hour = chrono::Local::now().format("%Y%m%d%H");
         format!("{appname}-{environment}-{hour}-{}", seed.unwrap_or_default()).to_uppercase()
     }
@@ -28,7 +29,10 @@ impl Deploy {
     pub fn seed(&self) -> String {
         match self.id.rsplit_once('-') {
             Some((_, seed)) if seed.len() == 2 => seed.to_owned(),
-            _ => Sha256::digest(&self.id)[..2].iter().map(|byte| char::from(b'A' + byte % 26)).collect(),
+            _ => Sha256::digest(&self.id)[..2]
+                .iter()
+                .map(|byte| char::from(b'A' + byte % 26))
+                .collect(),
         }
     }
 
@@ -37,7 +41,10 @@ impl Deploy {
         const WORDS: &str = "Alfa Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliett Kilo Lima Mike \
             November Oscar Papa Quebec Romeo Sierra Tango Uniform Victor Whiskey Xray Yankee Zulu";
         let spoken = |letter| {
-            WORDS.split(' ').find(|word| word.starts_with(letter)).map_or_else(|| String::from(letter), str::to_owned)
+            WORDS
+                .split(' ')
+                .find(|word| word.starts_with(letter))
+                .map_or_else(|| String::from(letter), str::to_owned)
         };
         self.seed().chars().map(spoken).collect::<Vec<_>>().join(" ")
     }

@@ -33,7 +33,12 @@ impl Site {
     }
 
     pub fn google(project: impl Into<String>) -> Self {
-        Self { cloud: Self::GOOGLE.into(), region: Self::GLOBAL.into(), profile: None, project: project.into() }
+        Self {
+            cloud: Self::GOOGLE.into(),
+            region: Self::GLOBAL.into(),
+            profile: None,
+            project: project.into(),
+        }
     }
 
     pub fn is_google(&self) -> bool {
@@ -48,7 +53,8 @@ impl Site {
 
     /// The regions that a deploy is said to be in.
     pub fn regions<'a>(sites: impl Iterator<Item = &'a Self>) -> Vec<String> {
-        let mut regions: BTreeSet<_> = sites.filter(|site| site.is_in_a_cloud()).map(|site| &*site.region).collect();
+        let mut regions: BTreeSet<_> =
+            sites.filter(|site| site.is_in_a_cloud()).map(|site| &*site.region).collect();
         if regions.len() > 1 {
             regions.remove(Self::GLOBAL);
         }

@@ -49,7 +49,9 @@ pub fn resolve(value: &Json, lookup: &impl Fn(&str, &str) -> Option<String>) -> 
     }
     match value {
         Json::Array(items) => items.iter().map(|item| resolve(item, lookup)).collect(),
-        Json::Object(map) => map.iter().map(|(key, item)| (key.clone(), resolve(item, lookup))).collect(),
+        Json::Object(map) => {
+            map.iter().map(|(key, item)| (key.clone(), resolve(item, lookup))).collect()
+        }
         other => other.clone(),
     }
 }

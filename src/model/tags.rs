@@ -27,6 +27,10 @@ pub fn is_portable(character: char) -> bool {
 
 /// Text in the characters and length that every service takes, still distinct from other text.
 pub fn portable(text: &str) -> String {
-    let kept: String = text.chars().take(230).map(|letter| if is_portable(letter) { letter } else { '_' }).collect();
+    let kept: String = text
+        .chars()
+        .take(230)
+        .map(|letter| if is_portable(letter) { letter } else { '_' })
+        .collect();
     if kept == text { kept } else { format!("{kept}+{}", fingerprint(text)) }
 }

@@ -16,8 +16,14 @@ pub struct Identity {
 pub async fn identify(cx: &Context) -> Result<Identity> {
     if cx.site.is_google() {
         let (google, project) = (Google::connect(cx).await?, cx.site.project.clone());
-        let (caller, custom_endpoint) = (google.caller().to_owned(), google.endpoint().map(str::to_owned));
-        return Ok(Identity { key: format!("Google {project}"), account: project, caller, custom_endpoint });
+        let (caller, custom_endpoint) =
+            (google.caller().to_owned(), google.endpoint().map(str::to_owned));
+        return Ok(Identity {
+            key: format!("Google {project}"),
+            account: project,
+            caller,
+            custom_endpoint,
+        });
     }
     let aws = Aws::connect(cx).await?;
     Ok(Identity {
@@ -44,7 +50,11 @@ pub async fn networks_in_reach(cx: &Context) -> Result<Vec<String>> {
             .await?
             .map(|position| [position.peers, vec![position.network]].concat())
             .unwrap_or_default()),
-        Site::GOOGLE => Ok(google::machine::position(cx).await?.map(|(network, _)| network).into_iter().collect()),
+        Site::GOOGLE => Ok(google::machine::position(cx)
+            .await?
+            .map(|(network, _)| network)
+            .into_iter()
+            .collect()),
         _ => Ok(Vec::new()),
     }
 }

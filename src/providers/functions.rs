@@ -39,7 +39,11 @@ pub fn variables_key() -> Key {
         key("key", pattern("[A-Za-z][A-Za-z0-9_]+", "letters, digits and `_`"), "Its name.").required(),
         key("value", text(), "Its value. `{{nosqldb/orders}}` is that resource's name in the cloud, and `{{msg_queue/jobs.url}}` another of its outputs.").nullable().required(),
     ]);
-    key("environment_variable", list(variable), "Its environment, which plans and journals never show.")
+    key(
+        "environment_variable",
+        list(variable),
+        "Its environment, which plans and journals never show.",
+    )
 }
 
 pub fn variables(scope: &mut Scope, most_kb: usize) -> Json {
@@ -51,7 +55,9 @@ pub fn variables(scope: &mut Scope, most_kb: usize) -> Json {
     {
         scope.error(
             &written,
-            format!("a function's variables are each given once, and hold at most {most_kb} kB in all"),
+            format!(
+                "a function's variables are each given once, and hold at most {most_kb} kB in all"
+            ),
         );
     }
     variables
@@ -61,8 +67,9 @@ pub fn variables(scope: &mut Scope, most_kb: usize) -> Json {
 fn variable(scope: &mut Scope, node: &Node) -> Json {
     let text = node.as_text().unwrap_or_default();
     let inner = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).map(str::trim);
-    let Some((singular, rest)) =
-        inner.and_then(|inner| inner.split_once('/')).filter(|(word, _)| Catalogue::is_mu_type(word))
+    let Some((singular, rest)) = inner
+        .and_then(|inner| inner.split_once('/'))
+        .filter(|(word, _)| Catalogue::is_mu_type(word))
     else {
         return text.into();
     };

@@ -10,5 +10,7 @@ mod grooming;
 mod registry;
 mod storage;
 
-pub use compile::{Compiled, Pins, ResourceType, Setting, common_keys, compile, reference_keys, top_keys};
+pub use compile::{
+    Compiled, Pins, ResourceType, Setting, common_keys, compile, reference_keys, top_keys,
+};
 pub use registry::{CATALOGUE, kind};

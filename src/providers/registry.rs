@@ -36,7 +36,8 @@ static TYPES: &[&ResourceType] = &[
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(TYPES));
 
 pub fn kind(name: &str) -> Option<&'static dyn Kind> {
-    static KINDS: LazyLock<HashMap<&str, &dyn Kind>> =
-        LazyLock::new(|| TYPES.iter().flat_map(|each| each.kinds).map(|kind| (kind.traits().name, *kind)).collect());
+    static KINDS: LazyLock<HashMap<&str, &dyn Kind>> = LazyLock::new(|| {
+        TYPES.iter().flat_map(|each| each.kinds).map(|kind| (kind.traits().name, *kind)).collect()
+    });
     KINDS.get(name).copied()
 }

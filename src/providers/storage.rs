@@ -14,8 +14,12 @@ pub const MARK: &str = "mudeck";
 pub fn upload_key() -> Key {
     let upload = map([
         key("source", text(), "A file or a folder, found as an include is.").required(),
-        key("destination", text(), "The key. For a folder, or if it ends with `/`, what the keys begin with.")
-            .required(),
+        key(
+            "destination",
+            text(),
+            "The key. For a folder, or if it ends with `/`, what the keys begin with.",
+        )
+        .required(),
         key(
             "acl",
             Shape::OneOf(&["private", "public-read", "public-read-write", "authenticated-read"]),
@@ -29,11 +33,19 @@ pub fn upload_key() -> Key {
 pub fn cors_key() -> Key {
     let cors = map([
         key("allowed_origins", list(text()), "The sites.").required(),
-        key("allowed_methods", list(Shape::OneOf(&["GET", "PUT", "POST", "DELETE", "HEAD"])), "Without it, GET."),
+        key(
+            "allowed_methods",
+            list(Shape::OneOf(&["GET", "PUT", "POST", "DELETE", "HEAD"])),
+            "Without it, GET.",
+        ),
         key("allowed_headers", list(text()), "Without it, any."),
         key("expose_headers", list(text()), "What scripts may read of a reply."),
-        key("max_age_seconds", Shape::Int(0, i32::MAX.into()), "How long a browser remembers the answer.")
-            .default("3600"),
+        key(
+            "max_age_seconds",
+            Shape::Int(0, i32::MAX.into()),
+            "How long a browser remembers the answer.",
+        )
+        .default("3600"),
     ]);
     key("cors", list(cors), "Rules for requests from other sites.")
 }
@@ -55,17 +67,27 @@ pub fn object_of(bucket: &str, key: &str) -> String {
 pub fn add_objects(scope: &mut Scope, kind: &Traits) {
     let (spec, bucket) = (scope.spec.clone(), &scope.address.clone());
     for upload in spec.list("upload") {
-        let (destination, acl) = (upload.text("destination").trim_start_matches('/'), upload.text("acl"));
-        let Some(source) = files::remembered(scope, upload.get("source"), files::Source::read) else { continue };
+        let (destination, acl) =
+            (upload.text("destination").trim_start_matches('/'), upload.text("acl"));
+        let Some(source) = files::remembered(scope, upload.get("source"), files::Source::read)
+        else {
+            continue;
+        };
         for file in &source.files {
-            let is_prefix = source.is_folder || destination.is_empty() || destination.ends_with('/');
+            let is_prefix =
+                source.is_folder || destination.is_empty() || destination.ends_with('/');
             let key = if is_prefix {
-                format!("{}/{}", destination.trim_end_matches('/'), file.name).trim_start_matches('/').to_owned()
+                format!("{}/{}", destination.trim_end_matches('/'), file.name)
+                    .trim_start_matches('/')
+                    .to_owned()
             } else {
                 destination.to_owned()
             };
             if scope.existing_part(&object_of(bucket, &key)).is_some() {
-                scope.error(upload.get("destination"), format!("another upload also writes `{key}`"));
+                scope.error(
+                    upload.get("destination"),
+                    format!("another upload also writes `{key}`"),
+                );
             }
             let want = json!({"bucket": output(bucket, "name"), "key": key, "md5": file.md5, "class": spec.text("storage_class"), "acl": acl, "path": source.path_of(file)});
             scope

@@ -15,7 +15,9 @@ use crate::engine::{Access, Context, Session};
 use crate::failure::usage;
 use crate::model::Deploy;
 use crate::providers::CATALOGUE;
-use crate::providers::adoption::{self, Content, Inventory, Object, Purpose, Search, Written, adoptable};
+use crate::providers::adoption::{
+    self, Content, Inventory, Object, Purpose, Search, Written, adoptable,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -38,15 +40,32 @@ fn session(access: &Access) -> Arc<Session> {
 }
 
 /// The chosen types, and those that they are described with.
-pub async fn survey(access: &Access, selection: &Selection, progress: &(dyn Fn(String) + Sync)) -> Result<Inventory> {
+pub async fn survey(
+    access: &Access,
+    selection: &Selection,
+    progress: &(dyn Fn(String) + Sync),
+) -> Result<Inventory> {
     let (chosen, session) = (selection.range.chosen_types()?, session(access));
-    let is_needed =
-        |singular| chosen.iter().any(|each| each.singular == singular || each.adopter.needs().contains(&singular));
-    let types =
-        CATALOGUE.entries.iter().map(|entry| entry.definition).filter(|each| is_needed(each.singular)).collect();
+    let is_needed = |singular| {
+        chosen
+            .iter()
+            .any(|each| each.singular == singular || each.adopter.needs().contains(&singular))
+    };
+    let types = CATALOGUE
+        .entries
+        .iter()
+        .map(|entry| entry.definition)
+        .filter(|each| is_needed(each.singular))
+        .collect();
     let purpose = Purpose::Adoption { with_rows: selection.with_rows };
-    Ok(adoption::scan(&Search { sites: selection.range.sites(&session).await?, session, types, purpose, progress })
-        .await)
+    Ok(adoption::scan(&Search {
+        sites: selection.range.sites(&session).await?,
+        session,
+        types,
+        purpose,
+        progress,
+    })
+    .await)
 }
 
 /// The places of what is selected, and a warning for each such thing that cannot be adopted.
@@ -63,17 +82,27 @@ pub fn select(inventory: &Inventory, selection: &Selection) -> Result<(Vec<usize
     let (mut chosen, mut warnings) = (Vec::new(), Vec::new());
     for object in adoptable(inventory).filter(is_selected) {
         match object.extra["obstacle"].as_str() {
-            Some(obstacle) => {
-                warnings.push(format!("the {} {} is left out: {obstacle}", object.kind.noun, object.label()))
-            }
+            Some(obstacle) => warnings.push(format!(
+                "the {} {} is left out: {obstacle}",
+                object.kind.noun,
+                object.label()
+            )),
             None => chosen.push(object.place),
         }
     }
     Ok((chosen, warnings))
 }
 
-pub fn write(inventory: &Inventory, chosen: &[usize], style: &Style, profile: Option<&str>) -> Written {
-    let top = [("credentials", Json::from(profile)), ("scrub_mu_isms", style.scrubs.then_some(true).into())];
+pub fn write(
+    inventory: &Inventory,
+    chosen: &[usize],
+    style: &Style,
+    profile: Option<&str>,
+) -> Written {
+    let top = [
+        ("credentials", Json::from(profile)),
+        ("scrub_mu_isms", style.scrubs.then_some(true).into()),
+    ];
     let top: Vec<_> = top.into_iter().filter(|(_, value)| !value.is_null()).collect();
     adoption::write(inventory, chosen, &style.appname, &top, style.protects)
 }
@@ -86,13 +115,19 @@ pub struct Draft {
 }
 
 /// What cannot be downloaded is left out, with a note.
-pub async fn draft(access: &Access, inventory: &Inventory, mut chosen: Vec<usize>, style: &Style) -> Draft {
+pub async fn draft(
+    access: &Access,
+    inventory: &Inventory,
+    mut chosen: Vec<usize>,
+    style: &Style,
+) -> Draft {
     let (session, profile, mut downloads, mut notes) =
         (session(access), access.profile.as_deref(), BTreeMap::new(), Vec::new());
     for content in write(inventory, &chosen, style, profile).files.into_values() {
         let Content::Download(place) = content else { continue };
         let object = &inventory.objects[place];
-        match object.of_type.adopter.download(&Context::query(&session, &object.site), object).await {
+        match object.of_type.adopter.download(&Context::query(&session, &object.site), object).await
+        {
             Ok(bytes) => drop(downloads.insert(place, bytes)),
             Err(fault) => {
                 notes.push(format!(
@@ -123,7 +158,13 @@ fn save_file(path: &Path, content: &[u8], may_overwrite: bool) -> Result<()> {
     }
     let save = || {
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        std::fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?.write_all(content)
+        std::fs::OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(path)?
+            .write_all(content)
     };
     save().with_context(|| format!("cannot write {}", path.display()))
 }
@@ -131,8 +172,11 @@ fn save_file(path: &Path, content: &[u8], may_overwrite: bool) -> Result<()> {
 impl Draft {
     /// Writes the basket, if it has a path, and its files beside it.
     pub fn save(&self, folder: &Path, basket: Option<&PathBuf>, may_overwrite: bool) -> Result<()> {
-        basket.map_or(Ok(()), |path| save_file(path, self.written.text.as_bytes(), may_overwrite))?;
-        self.files.iter().try_for_each(|(path, content)| save_file(&folder.join(path), content, may_overwrite))
+        basket
+            .map_or(Ok(()), |path| save_file(path, self.written.text.as_bytes(), may_overwrite))?;
+        self.files
+            .iter()
+            .try_for_each(|(path, content)| save_file(&folder.join(path), content, may_overwrite))
     }
 }
 

@@ -30,7 +30,8 @@ pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Bask
         ..Deploy::default()
     };
     let credentials = credentials_named(&root);
-    let (profile_regions, key_projects) = (regions::of_profiles(&credentials).await, projects_of(&credentials));
+    let (profile_regions, key_projects) =
+        (regions::of_profiles(&credentials).await, projects_of(&credentials));
     // A plan reports a settings file that cannot be used.
     let settings = Settings::load().unwrap_or_default();
     (
@@ -55,7 +56,8 @@ pub async fn check(files: SavedFiles, mut inputs: Inputs, choices: Choices) -> C
     if inputs.project.is_empty() {
         inputs.project = "unknown-project".to_owned();
     }
-    let (basket, setting) = setting_for(&Revision { files, inputs, is_sealed: false }, choices).await;
+    let (basket, setting) =
+        setting_for(&Revision { files, inputs, is_sealed: false }, choices).await;
     compile(basket, &CATALOGUE, &setting)
 }
 
@@ -65,5 +67,9 @@ pub fn report(compiled: &Compiled) -> Report {
 
 /// The warnings, or as the error all that was found.
 pub fn verdict(compiled: &Compiled) -> Result<Report> {
-    if compiled.basket.diagnostics.has_errors() { Err(report(compiled).into()) } else { Ok(report(compiled)) }
+    if compiled.basket.diagnostics.has_errors() {
+        Err(report(compiled).into())
+    } else {
+        Ok(report(compiled))
+    }
 }

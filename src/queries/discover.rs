@@ -26,7 +26,8 @@ pub struct Discovered {
 }
 
 fn owner_of(object: &Object) -> String {
-    let by_address = || format!("Mu at {}", object.seen.tag("MU-MASTER-IP").unwrap_or("an unknown address"));
+    let by_address =
+        || format!("Mu at {}", object.seen.tag("MU-MASTER-IP").unwrap_or("an unknown address"));
     object.seen.tag(tags::OWNER).map_or_else(by_address, str::to_owned)
 }
 
@@ -46,19 +47,25 @@ pub async fn discover(
     };
     let mut accounts = BTreeMap::new();
     for site in &search.sites {
-        accounts.insert(site.cloud.clone(), clouds::identify(&Context::query(&session, site)).await?.account);
+        accounts.insert(
+            site.cloud.clone(),
+            clouds::identify(&Context::query(&session, site)).await?.account,
+        );
     }
     let (inventory, own) = (scan(&search).await, access.home.known_owner());
     let mut deploys = BTreeMap::<_, Vec<_>>::new();
     for object in &inventory.objects {
-        if let Some(id) = object.seen.tag(tags::DEPLOY).filter(|id| parse_deploy_id(id).as_deref() == Ok(id)) {
+        if let Some(id) =
+            object.seen.tag(tags::DEPLOY).filter(|id| parse_deploy_id(id).as_deref() == Ok(id))
+        {
             deploys.entry((id, owner_of(object))).or_default().push(object);
         }
     }
     let as_status = |objects: Vec<&Object>| {
         let Discovered { deploy, records, expires } = rebuild(&inventory, &objects);
         let regional = objects.iter().filter(|object| !object.of_type.adopter.is_global());
-        let (regions, mut accounts) = (Site::regions(regional.map(|object| &object.site)), accounts.clone());
+        let (regions, mut accounts) =
+            (Site::regions(regional.map(|object| &object.site)), accounts.clone());
         accounts.retain(|cloud, _| objects.iter().any(|object| object.site.cloud == *cloud));
         let approval = Approval { accounts, regions, expires, ..Approval::default() };
         let is_ours = own.as_ref() == Some(&deploy.owner);
@@ -70,9 +77,16 @@ pub async fn discover(
 }
 
 /// One deploy, with the entries in its objects. Of several owners' deploys with this id, ours is taken.
-pub async fn find(access: &Access, id: &str, range: &Range) -> Result<(Option<Discovered>, Vec<String>)> {
-    let session =
-        Arc::new(Session::new(access.clone(), Deploy { id: id.to_owned(), ..Deploy::default() }, BTreeMap::new()));
+pub async fn find(
+    access: &Access,
+    id: &str,
+    range: &Range,
+) -> Result<(Option<Discovered>, Vec<String>)> {
+    let session = Arc::new(Session::new(
+        access.clone(),
+        Deploy { id: id.to_owned(), ..Deploy::default() },
+        BTreeMap::new(),
+    ));
     let search = Search {
         sites: range.sites(&session).await?,
         types: range.chosen_types()?,
@@ -83,7 +97,8 @@ pub async fn find(access: &Access, id: &str, range: &Range) -> Result<(Option<Di
     let inventory = scan(&search).await;
     let tagged = || inventory.objects.iter().filter(|object| object.parent.is_none());
     let own = access.home.known_owner();
-    let owner = tagged().map(owner_of).min_by_key(|owner| (Some(owner) != own.as_ref(), owner.clone()));
+    let owner =
+        tagged().map(owner_of).min_by_key(|owner| (Some(owner) != own.as_ref(), owner.clone()));
     let is_theirs = |object: &&Object| Some(owner_of(root(&inventory, object))) == owner;
     let objects: Vec<_> = inventory.objects.iter().filter(is_theirs).collect();
     Ok(((!objects.is_empty()).then(|| rebuild(&inventory, &objects)), inventory.gaps.clone()))
@@ -106,12 +121,19 @@ fn texts<'a>(value: &'a Json, found: &mut Vec<&'a str>) {
 fn needs<'a>(inventory: &'a Inventory, object: &'a Object) -> Vec<&'a Object> {
     let mut words = vec![object.seen.get("log_group")];
     texts(&object.seen.spec, &mut words);
-    let mut needs: Vec<_> =
-        words.into_iter().flat_map(|word| inventory.called(word.trim_end_matches(":*"), object)).collect();
+    let mut needs: Vec<_> = words
+        .into_iter()
+        .flat_map(|word| inventory.called(word.trim_end_matches(":*"), object))
+        .collect();
     // A gateway cannot be detached while anything in a subnet has a public address.
-    let networks: Vec<_> =
-        needs.iter().filter(|need| need.kind.name == "aws.subnet").map(|subnet| subnet.text("vpc_id")).collect();
-    needs.extend(networks.into_iter().flat_map(|id| inventory.having("aws.internet_gateway", "vpc_id", id)));
+    let networks: Vec<_> = needs
+        .iter()
+        .filter(|need| need.kind.name == "aws.subnet")
+        .map(|subnet| subnet.text("vpc_id"))
+        .collect();
+    needs.extend(
+        networks.into_iter().flat_map(|id| inventory.having("aws.internet_gateway", "vpc_id", id)),
+    );
     needs.extend(object.parent.map(|parent| &inventory.objects[parent]));
     needs.retain(|need| need.place != object.place && !object.kind.stands_alone);
     needs
@@ -123,19 +145,34 @@ fn rebuild(inventory: &Inventory, objects: &[&Object]) -> Discovered {
     let mut tokens = HashSet::new();
     for object in objects {
         let (seen, parent) = (&object.seen, object.parent.and_then(|parent| records.get(&parent)));
-        let token = seen.tag(tags::TOKEN).map_or_else(|| uuid::Uuid::new_v4().simple().to_string(), str::to_owned);
+        let token = seen
+            .tag(tags::TOKEN)
+            .map_or_else(|| uuid::Uuid::new_v4().simple().to_string(), str::to_owned);
         if !tokens.insert(token.clone()) {
             // A twin, which goes with the first.
             continue;
         }
         let address = match (parent, seen.tag(tags::PART)) {
-            (Some(parent), _) if !object.name.is_empty() => format!("{}/{}", parent.address, object.name),
+            (Some(parent), _) if !object.name.is_empty() => {
+                format!("{}/{}", parent.address, object.name)
+            }
             (Some(parent), _) => {
-                format!("{}/{} {}", parent.address, object.kind.noun, seen.id.rsplit('/').next().unwrap_or_default())
+                format!(
+                    "{}/{} {}",
+                    parent.address,
+                    object.kind.noun,
+                    seen.id.rsplit('/').next().unwrap_or_default()
+                )
             }
             (None, Some(address)) if address.contains('/') => address.to_owned(),
-            (None, _) if object.is_resource => format!("{}/{}", object.of_type.singular, object.plain_name(100)),
-            (None, _) => format!("{}/{}", object.kind.name.trim_start_matches("aws."), object.plain_name(100)),
+            (None, _) if object.is_resource => {
+                format!("{}/{}", object.of_type.singular, object.plain_name(100))
+            }
+            (None, _) => format!(
+                "{}/{}",
+                object.kind.name.trim_start_matches("aws."),
+                object.plain_name(100)
+            ),
         };
         let is_first = taken.insert(address.clone());
         let has = |key| seen.tag(key).is_some();
@@ -151,7 +188,12 @@ fn rebuild(inventory: &Inventory, objects: &[&Object]) -> Discovered {
             want: concealed(object.kind, &seen.spec),
             outputs: seen.outputs.clone(),
             parent: parent.map(|parent| parent.token.clone()),
-            tags: seen.tags.clone().into_iter().filter(|(key, _)| !key.starts_with("aws:")).collect(),
+            tags: seen
+                .tags
+                .clone()
+                .into_iter()
+                .filter(|(key, _)| !key.starts_with("aws:"))
+                .collect(),
             protect: parent.map_or(has(tags::PROTECT), |parent| parent.protect),
             retained: parent.map_or(has(tags::RETAIN), |parent| parent.retained),
             standing: if is_first { Standing::Current } else { Standing::Replaced },
@@ -168,15 +210,19 @@ fn rebuild(inventory: &Inventory, objects: &[&Object]) -> Discovered {
         records.entry(object.place).and_modify(|record| record.after = after);
     }
     let tag = |key| objects.iter().find_map(|object| object.seen.tag(key)).unwrap_or_default();
-    let (id, first_word) = (tag(tags::DEPLOY), |id: &str| id.split('-').next().unwrap_or_default().to_lowercase());
+    let (id, first_word) =
+        (tag(tags::DEPLOY), |id: &str| id.split('-').next().unwrap_or_default().to_lowercase());
     let deploy = Deploy {
         id: id.to_owned(),
-        appname: Some(tag(tags::APP).to_lowercase()).filter(|name| !name.is_empty()).unwrap_or(first_word(id)),
+        appname: Some(tag(tags::APP).to_lowercase())
+            .filter(|name| !name.is_empty())
+            .unwrap_or(first_word(id)),
         environment: tag(tags::ENVIRONMENT).to_lowercase(),
         owner: objects.first().map(|object| owner_of(object)).unwrap_or_default(),
         created_by: tag(tags::USER).to_owned(),
         host: tag(tags::HOST).to_owned(),
     };
-    let expires = objects.iter().filter_map(|object| object.seen.tag(tags::EXPIRES)?.parse().ok()).max();
+    let expires =
+        objects.iter().filter_map(|object| object.seen.tag(tags::EXPIRES)?.parse().ok()).max();
     Discovered { deploy, records: records.into_values().collect(), expires }
 }

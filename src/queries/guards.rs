@@ -13,7 +13,11 @@ use crate::status::{DeployState, Listing, listings};
 use crate::store::{Home, Ledger};
 
 pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
-    match approval.accounts.values().find(|account| !allowed.is_empty() && !allowed.contains(account)) {
+    match approval
+        .accounts
+        .values()
+        .find(|account| !allowed.is_empty() && !allowed.contains(account))
+    {
         Some(account) => Err(usage(format!(
             "these credentials are for account {account}, and `allowed_accounts` has only {}; choose others with --profile",
             allowed.join(", ")
@@ -27,7 +31,10 @@ fn neighbours(home: &Home, id: &str, approval: &Approval) -> Result<Vec<Listing>
     let is_neighbour = |other: &Listing| {
         other.deploy_id != id
             && other.state != DeployState::Cleaned
-            && approval.accounts.values().any(|account| *account == other.account || other.accounts.contains(account))
+            && approval
+                .accounts
+                .values()
+                .any(|account| *account == other.account || other.accounts.contains(account))
     };
     Ok(listings(home)?.into_iter().filter(is_neighbour).collect())
 }
@@ -51,19 +58,31 @@ pub fn refuse_second_copy(home: &Home, order: &mut Order) -> Result<()> {
 
 /// The words by which others know an object.
 fn handles(record: &Record) -> impl Iterator<Item = &String> {
-    record.id.iter().chain(["arn", "_link", "email"].into_iter().filter_map(|name| record.outputs.get(name)))
+    record
+        .id
+        .iter()
+        .chain(["arn", "_link", "email"].into_iter().filter_map(|name| record.outputs.get(name)))
 }
 
 /// Refuses to delete what another deploy uses, or what this machine stands on.
-pub async fn protect_what_is_used(session: &Arc<Session>, ledger: &Ledger, approval: &mut Approval) -> Result<()> {
+pub async fn protect_what_is_used(
+    session: &Arc<Session>,
+    ledger: &Ledger,
+    approval: &mut Approval,
+) -> Result<()> {
     let deletes = approval.plan.steps.iter().filter(|step| step.action.deletes());
-    let doomed: Vec<&Record> = deletes.filter_map(|step| ledger.record(step.token.as_ref()?)).collect();
+    let doomed: Vec<&Record> =
+        deletes.filter_map(|step| ledger.record(step.token.as_ref()?)).collect();
     if doomed.is_empty() {
         return Ok(());
     }
     let is_cleanup = approval.plan.kind == RunKind::Cleanup;
     let remedy = |resource: &str| {
-        if is_cleanup { format!("pass `--keep {resource}`") } else { "leave it as it was in the basket".to_owned() }
+        if is_cleanup {
+            format!("pass `--keep {resource}`")
+        } else {
+            "leave it as it was in the basket".to_owned()
+        }
     };
     for other in neighbours(&session.access.home, &session.deploy.id, approval)? {
         for reliance in &other.relies_on {
@@ -81,14 +100,18 @@ pub async fn protect_what_is_used(session: &Arc<Session>, ledger: &Ledger, appro
     for site in doomed.iter().map(|record| &record.site).collect::<BTreeSet<_>>() {
         footing.extend(clouds::footing(&Context::query(session, site)).await?);
     }
-    let mut underfoot: Vec<_> = doomed.iter().filter(|record| handles(record).any(|id| footing.contains(id))).collect();
+    let mut underfoot: Vec<_> =
+        doomed.iter().filter(|record| handles(record).any(|id| footing.contains(id))).collect();
     // Keeping the machine keeps all that it needs.
     if let Some(itself) = underfoot.iter().copied().find(|record| record.is_server()) {
         underfoot = vec![itself];
     }
     for record in underfoot {
-        let role =
-            if record.is_server() { "is the machine that mudeck is running on" } else { "is this machine's way out" };
+        let role = if record.is_server() {
+            "is the machine that mudeck is running on"
+        } else {
+            "is this machine's way out"
+        };
         approval.plan.refuse(format!(
             "{} {role}; run this from elsewhere, or {}",
             record.resource,

@@ -43,7 +43,8 @@ impl Source {
     pub fn of(resource: Resource) -> Option<Self> {
         let record = resource.main_record()?;
         let console = || {
-            let server = record.outputs.get("_link").or(record.id.as_ref()).filter(|_| record.is_server());
+            let server =
+                record.outputs.get("_link").or(record.id.as_ref()).filter(|_| record.is_server());
             server.cloned().map(Origin::Console)
         };
         let origin = resource
@@ -51,7 +52,9 @@ impl Source {
             .remove("log_group")
             .map(Origin::Group)
             .or_else(console)
-            .or_else(|| record.id.clone().filter(|id| id.contains(":cloudformation:")).map(Origin::Stack))?;
+            .or_else(|| {
+                record.id.clone().filter(|id| id.contains(":cloudformation:")).map(Origin::Stack)
+            })?;
         Some(Self { resource: resource.address.to_string(), site: record.site.clone(), origin })
     }
 
@@ -104,12 +107,30 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(session: Arc<Session>, source: Source, since: Duration, pattern: Option<String>) -> Self {
-        let floor =
-            chrono::Utc::now().timestamp_millis().saturating_sub(since.as_millis().try_into().unwrap_or(i64::MAX));
+    pub fn new(
+        session: Arc<Session>,
+        source: Source,
+        since: Duration,
+        pattern: Option<String>,
+    ) -> Self {
+        let floor = chrono::Utc::now()
+            .timestamp_millis()
+            .saturating_sub(since.as_millis().try_into().unwrap_or(i64::MAX));
         let (caught_up_to, reads, unfinished, seen, hasher, console) = Default::default();
         let grooming = Tail::new(session.folder().path(&log_file(&source.resource)));
-        Self { grooming, session, source, pattern, floor, caught_up_to, reads, unfinished, seen, hasher, console }
+        Self {
+            grooming,
+            session,
+            source,
+            pattern,
+            floor,
+            caught_up_to,
+            reads,
+            unfinished,
+            seen,
+            hasher,
+            console,
+        }
     }
 
     pub fn is_caught_up(&self) -> bool {
@@ -119,46 +140,70 @@ impl Reader {
     /// Waits, if there is nothing more to read just now.
     pub async fn pace(&self) {
         if self.is_caught_up() {
-            let factor = if matches!(self.source.origin, Origin::Group(_) | Origin::Grooming) { 1 } else { 5 };
+            let factor = if matches!(self.source.origin, Origin::Group(_) | Origin::Grooming) {
+                1
+            } else {
+                5
+            };
             tokio::time::sleep(scaled(PAUSE * factor).max(Duration::from_millis(200))).await;
         }
     }
 
     /// The new events of one more page.
     pub async fn next(&mut self) -> Result<Vec<LogEvent>> {
-        let (cx, now) = (Context::query(&self.session, &self.source.site), chrono::Utc::now().timestamp_millis());
+        let (cx, now) = (
+            Context::query(&self.session, &self.source.site),
+            chrono::Utc::now().timestamp_millis(),
+        );
         let group = match &self.source.origin {
             Origin::Group(name) | Origin::Stack(name) => name,
             Origin::Grooming => {
                 let lines = self.grooming.read().map_err(anyhow::Error::from)?.into_iter();
                 let is_wanted = |line: &LogLine| {
-                    line.at >= self.floor && self.pattern.as_ref().is_none_or(|words| line.message.contains(words))
+                    line.at >= self.floor
+                        && self.pattern.as_ref().is_none_or(|words| line.message.contains(words))
                 };
-                let event =
-                    |LogLine { at, message }| LogEvent { id: String::new(), at, stream: "ansible".to_owned(), message };
+                let event = |LogLine { at, message }| LogEvent {
+                    id: String::new(),
+                    at,
+                    stream: "ansible".to_owned(),
+                    message,
+                };
                 return Ok(lines.filter(is_wanted).map(event).collect());
             }
             Origin::Console(instance) => {
-                return clouds::console_output(&cx, instance).await.map(|output| self.new_console_lines(&output, now));
+                return clouds::console_output(&cx, instance)
+                    .await
+                    .map(|output| self.new_console_lines(&output, now));
             }
         };
         let look_back = LOOK_BACK[usize::from(self.reads % 4 == 3)];
         let (began, start, token) = match self.unfinished.take() {
             Some((began, start, token)) => (began, start, Some(token)),
-            None => (now, self.caught_up_to.map_or(self.floor, |time| (time - look_back).max(self.floor)), None),
+            None => (
+                now,
+                self.caught_up_to.map_or(self.floor, |time| (time - look_back).max(self.floor)),
+                None,
+            ),
         };
         let (mut page, next) = match self.source.origin {
             Origin::Stack(_) => {
-                let all = crate::providers::aws::collection::reads::events(&cx, group, start).await?.into_iter();
+                let all = crate::providers::aws::collection::reads::events(&cx, group, start)
+                    .await?
+                    .into_iter();
                 (
-                    all.filter(|event| self.pattern.as_ref().is_none_or(|words| event.message.contains(words)))
-                        .collect(),
+                    all.filter(|event| {
+                        self.pattern.as_ref().is_none_or(|words| event.message.contains(words))
+                    })
+                    .collect(),
                     None,
                 )
             }
             _ => events::page(&cx, group, start, self.pattern.as_deref(), token).await?,
         };
-        page.retain(|event| self.seen.insert((event.at, self.hasher.hash_one((&event.stream, &event.id)))));
+        page.retain(|event| {
+            self.seen.insert((event.at, self.hasher.hash_one((&event.stream, &event.id))))
+        });
         page.sort_by_key(|event| event.at);
         match next {
             Some(token) => self.unfinished = Some((began, start, token)),
@@ -168,8 +213,10 @@ impl Reader {
             }
         }
         // Under a flood the look back shortens, rather than memory growing.
-        while let Some(&(oldest, _)) =
-            self.seen.first().filter(|(at, _)| *at < self.floor || self.seen.len() > MOST_REMEMBERED)
+        while let Some(&(oldest, _)) = self
+            .seen
+            .first()
+            .filter(|(at, _)| *at < self.floor || self.seen.len() > MOST_REMEMBERED)
         {
             self.floor = self.floor.max(oldest + 1);
             self.seen.pop_first();
@@ -182,13 +229,19 @@ impl Reader {
         let whole_lines = &output[..output.rfind('\n').unwrap_or(0)];
         let lines: Vec<_> = whole_lines.lines().map(|line| line.trim_end().to_owned()).collect();
         let ending = &self.console[self.console.len().saturating_sub(8)..];
-        let overlap =
-            (!ending.is_empty()).then(|| lines.windows(ending.len()).rposition(|window| window == ending)).flatten();
+        let overlap = (!ending.is_empty())
+            .then(|| lines.windows(ending.len()).rposition(|window| window == ending))
+            .flatten();
         let fresh = lines[overlap.map_or(0, |place| place + ending.len())..]
             .iter()
             .filter(|line| self.pattern.as_ref().is_none_or(|words| line.contains(words)));
         let fresh = fresh
-            .map(|line| LogEvent { id: String::new(), at: now, stream: "console".to_owned(), message: line.clone() })
+            .map(|line| LogEvent {
+                id: String::new(),
+                at: now,
+                stream: "console".to_owned(),
+                message: line.clone(),
+            })
             .collect();
         if !lines.is_empty() {
             self.console = lines;

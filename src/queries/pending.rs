@@ -40,21 +40,38 @@ pub(super) struct Pending {
 }
 
 impl Pending {
-    pub async fn plan(self, access: &Access, mut setting: crate::providers::Setting) -> Result<Proposal> {
+    pub async fn plan(
+        self,
+        access: &Access,
+        mut setting: crate::providers::Setting,
+    ) -> Result<Proposal> {
         let Self { kind, mut revision, mut ledger, scope, consent, found } = self;
-        let mut session = Session::new(access.clone(), setting.deploy.clone(), ledger.run.approval.accounts.clone());
+        let mut session = Session::new(
+            access.clone(),
+            setting.deploy.clone(),
+            ledger.run.approval.accounts.clone(),
+        );
         session.consent = consent;
         let session = Arc::new(session);
-        let mut approval = Approval { expires: setting.expires, ..next_approval(&ledger, &session) };
+        let mut approval =
+            Approval { expires: setting.expires, ..next_approval(&ledger, &session) };
         setting.is_sandbox = access.home.is_sandbox();
         revision.inputs.from_stacks = stack_outputs(&session, &revision).await?;
         let compiled = loop {
-            let mut compiled = compile(basket::read(revision.files.clone(), &revision.inputs), &CATALOGUE, &setting);
+            let mut compiled = compile(
+                basket::read(revision.files.clone(), &revision.inputs),
+                &CATALOGUE,
+                &setting,
+            );
             if revision.inputs.facts.is_none() && compiled.basket.asks_the_cloud() {
                 let region = Some(&*revision.inputs.region).filter(|region| !region.is_empty());
                 let site = Site::aws(region.unwrap_or("us-east-1"), None);
-                revision.inputs.facts =
-                    Some(crate::providers::aws::support::regions::facts(&Context::query(&session, &site)).await?);
+                revision.inputs.facts = Some(
+                    crate::providers::aws::support::regions::facts(&Context::query(
+                        &session, &site,
+                    ))
+                    .await?,
+                );
                 continue;
             }
             revision.files = compiled.basket.files.save();
@@ -67,9 +84,12 @@ impl Pending {
                 .iter()
                 .map(|part| &part.site)
                 .chain(compiled.questions.iter().map(|question| &question.site));
-            let has_custom_endpoint = identify(&session, sites.cloned().collect(), &mut approval).await?;
+            let has_custom_endpoint =
+                identify(&session, sites.cloned().collect(), &mut approval).await?;
             // Which questions may be asked depends on these.
-            if has_custom_endpoint && !setting.has_custom_endpoint || approval.is_emulated != setting.is_emulated {
+            if has_custom_endpoint && !setting.has_custom_endpoint
+                || approval.is_emulated != setting.is_emulated
+            {
                 setting.has_custom_endpoint |= has_custom_endpoint;
                 setting.is_emulated = approval.is_emulated;
                 continue;
@@ -99,23 +119,29 @@ impl Pending {
         ledger.assume(&found);
         let ledger = Arc::new(ledger);
         let plan = plan::groom(&session, &ledger, &compiled.parts, kind, &scope).await?;
-        let sites = compiled.parts.iter().map(|part| &part.site).chain(ledger.present().map(|record| &record.site));
+        let sites = compiled
+            .parts
+            .iter()
+            .map(|part| &part.site)
+            .chain(ledger.present().map(|record| &record.site));
         approval.regions = Site::regions(sites);
         // What is dropped from the basket but not deleted keeps what was chosen for it.
         let stays = |resource: &str| {
-            plan.steps.iter().any(|step| step.resource == resource && !step.action.writes() && step.token.is_some())
+            plan.steps.iter().any(|step| {
+                step.resource == resource && !step.action.writes() && step.token.is_some()
+            })
         };
         approval.choices.retain(|key, _| key.split(' ').next().is_some_and(stays));
         approval.choices.extend(compiled.choices);
-        approval
-            .relies_on
-            .retain(|reliance| !compiled.relies_on.contains(reliance) && (!plan.whole || stays(&reliance.resource)));
+        approval.relies_on.retain(|reliance| {
+            !compiled.relies_on.contains(reliance) && (!plan.whole || stays(&reliance.resource))
+        });
         approval.relies_on.extend(compiled.relies_on);
         approval.revision += 1;
         let holds_secret = |part: &Part| {
-            session
-                .kind(&part.kind)
-                .is_ok_and(|kind| kind.traits().sealed.iter().any(|field| !part.want[field].is_null()))
+            session.kind(&part.kind).is_ok_and(|kind| {
+                kind.traits().sealed.iter().any(|field| !part.want[field].is_null())
+            })
         };
         let is_sealed = compiled.parts.iter().any(holds_secret);
         revision.is_sealed = is_sealed;
@@ -131,11 +157,18 @@ impl Pending {
     }
 }
 
-async fn stack_outputs(session: &Arc<Session>, revision: &Revision) -> Result<BTreeMap<String, String>> {
-    let (basket, mut values) = (basket::read(revision.files.clone(), &revision.inputs), BTreeMap::new());
-    let top = |key| basket.root.as_ref().and_then(|root| root.find(key)?.as_text()).map(str::to_owned);
-    for (name, [stack, output, region]) in
-        basket.parameters.iter().filter_map(|parameter| Some((&parameter.name, parameter.from_stack.as_ref()?)))
+async fn stack_outputs(
+    session: &Arc<Session>,
+    revision: &Revision,
+) -> Result<BTreeMap<String, String>> {
+    let (basket, mut values) =
+        (basket::read(revision.files.clone(), &revision.inputs), BTreeMap::new());
+    let top =
+        |key| basket.root.as_ref().and_then(|root| root.find(key)?.as_text()).map(str::to_owned);
+    for (name, [stack, output, region]) in basket
+        .parameters
+        .iter()
+        .filter_map(|parameter| Some((&parameter.name, parameter.from_stack.as_ref()?)))
     {
         let region = Some(region.clone())
             .filter(|region| !region.is_empty())
@@ -146,7 +179,10 @@ async fn stack_outputs(session: &Arc<Session>, revision: &Revision) -> Result<BT
             .await?
             .and_then(|mut outputs| outputs.remove(output));
         let missing = || {
-            usage(format!("parameter `{name}`: {} has no stack `{stack}` with the output `{output}`", cx.site.region))
+            usage(format!(
+                "parameter `{name}`: {} has no stack `{stack}` with the output `{output}`",
+                cx.site.region
+            ))
         };
         values.insert(name.clone(), found.ok_or_else(missing)?);
     }
@@ -164,13 +200,18 @@ pub(super) fn next_approval(ledger: &Ledger, session: &Session) -> Approval {
 
 /// Finds whose credentials these are. Each profile's account is recorded, and held to from then on.
 /// Returns whether a cloud has a custom endpoint.
-pub(super) async fn identify(session: &Arc<Session>, sites: BTreeSet<Site>, approval: &mut Approval) -> Result<bool> {
+pub(super) async fn identify(
+    session: &Arc<Session>,
+    sites: BTreeSet<Site>,
+    approval: &mut Approval,
+) -> Result<bool> {
     let mut has_custom_endpoint = false;
     for site in sites.iter().rev().filter(|site| site.is_in_a_cloud()) {
         let identity = clouds::identify(&Context::query(session, site)).await?;
         approval.accounts.insert(identity.key, identity.account);
         approval.identity = identity.caller;
-        approval.is_emulated |= identity.custom_endpoint.as_deref().is_some_and(crate::text::is_loopback);
+        approval.is_emulated |=
+            identity.custom_endpoint.as_deref().is_some_and(crate::text::is_loopback);
         has_custom_endpoint |= identity.custom_endpoint.is_some();
     }
     Ok(has_custom_endpoint)

@@ -91,7 +91,8 @@ async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
     verdict(&compile(basket, &CATALOGUE, &setting))?;
     let Deploy { appname, environment, .. } = setting.deploy.clone();
     let fresh = || {
-        std::iter::repeat_with(|| Deploy::draw_id(&appname, &environment)).find(|id| !access.home.deploy(id).exists())
+        std::iter::repeat_with(|| Deploy::draw_id(&appname, &environment))
+            .find(|id| !access.home.deploy(id).exists())
     };
     let id = request.id.clone().or_else(fresh).unwrap_or_default();
     let ledger = idle_ledger(&access.home.deploy(&id))?;
@@ -105,12 +106,20 @@ async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
     if ledger.seq > 0 {
         let earlier = &ledger.deploy;
         if !ledger.cleaned || (&earlier.appname, &earlier.environment) != (&appname, &environment) {
-            return Err(usage(format!("the deploy {id} exists; `mudeck groom {id} --basket FILE` changes it")));
+            return Err(usage(format!(
+                "the deploy {id} exists; `mudeck groom {id} --basket FILE` changes it"
+            )));
         }
         setting.deploy = earlier.clone();
     }
     setting.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl);
-    let pending = Pending { kind: RunKind::Deploy, revision, ledger, consent: request.consent, ..Pending::default() };
+    let pending = Pending {
+        kind: RunKind::Deploy,
+        revision,
+        ledger,
+        consent: request.consent,
+        ..Pending::default()
+    };
     let mut proposal = pending.plan(access, setting).await?;
     if request.id.is_none() {
         guards::refuse_second_copy(&access.home, &mut proposal.order)?;
@@ -149,7 +158,10 @@ async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
     let appname = std::mem::replace(&mut setting.deploy, ledger.deploy.clone()).appname;
     verdict(&compile(basket, &CATALOGUE, &setting))?;
     if !appname.eq_ignore_ascii_case(&ledger.deploy.appname) {
-        return Err(usage(format!("this basket is for the app `{appname}`, and {id} is `{}`", ledger.deploy.appname)));
+        return Err(usage(format!(
+            "this basket is for the app `{appname}`, and {id} is `{}`",
+            ledger.deploy.appname
+        )));
     }
     setting.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl).or(last.expires);
     Pending {
@@ -168,13 +180,20 @@ async fn cleanup(access: &Access, request: CleanupRequest) -> Result<Proposal> {
     let folder = access.home.deploy(&request.id);
     let mut ledger = idle_ledger(&folder)?;
     let is_rebuilt = ledger.run.approval.revision == 0 && !request.consent.skip_cloud;
-    let (found, gaps) = if is_rebuilt { rebuild(access, &request, &mut ledger).await? } else { Default::default() };
-    let mut session = Session::new(access.clone(), ledger.deploy.clone(), ledger.run.approval.accounts.clone());
+    let (found, gaps) =
+        if is_rebuilt { rebuild(access, &request, &mut ledger).await? } else { Default::default() };
+    let mut session =
+        Session::new(access.clone(), ledger.deploy.clone(), ledger.run.approval.accounts.clone());
     session.consent = request.consent;
     let session = Arc::new(session);
     let mut approval = next_approval(&ledger, &session);
     if !session.consent.skip_cloud {
-        identify(&session, ledger.present().map(|record| record.site.clone()).collect(), &mut approval).await?;
+        identify(
+            &session,
+            ledger.present().map(|record| record.site.clone()).collect(),
+            &mut approval,
+        )
+        .await?;
     }
     approval.plan = plan::cleanup(&session, &ledger, &request.scope).await?;
     if is_rebuilt {
@@ -182,7 +201,8 @@ async fn cleanup(access: &Access, request: CleanupRequest) -> Result<Proposal> {
         approval.plan.is_incomplete = !gaps.is_empty();
         approval.plan.notices = gaps.into_iter().chain([discover::UNFINDABLE.to_owned()]).collect();
     }
-    if ledger.deploy.owner != access.home.owner()? && !folder.is_imported() && !request.ignore_owner {
+    if ledger.deploy.owner != access.home.owner()? && !folder.is_imported() && !request.ignore_owner
+    {
         approval.plan.refuse_usage(format!(
             "{} belongs to the owner {}; pass --ignoremaster to clean it up anyway",
             request.id, ledger.deploy.owner
@@ -199,19 +219,28 @@ async fn cleanup(access: &Access, request: CleanupRequest) -> Result<Proposal> {
 }
 
 /// Adds what the cloud's tags say to a ledger that no deploy wrote. Returns the new records, and the listings that failed.
-async fn rebuild(access: &Access, request: &CleanupRequest, ledger: &mut Ledger) -> Result<(Vec<Record>, Vec<String>)> {
+async fn rebuild(
+    access: &Access,
+    request: &CleanupRequest,
+    ledger: &mut Ledger,
+) -> Result<(Vec<Record>, Vec<String>)> {
     let (found, gaps) = discover::find(access, &request.id, &request.range).await?;
-    let Some(found) = found.filter(|found| ledger.seq == 0 || found.deploy.owner == ledger.deploy.owner) else {
+    let Some(found) =
+        found.filter(|found| ledger.seq == 0 || found.deploy.owner == ledger.deploy.owner)
+    else {
         return match &gaps[..] {
             _ if ledger.seq > 0 => Ok((Vec::new(), gaps)),
             [] => Err(usage(format!(
                 "no deploy here is {}, and nothing in {} has its tag; `mudeck list --discover` searches, and --regions looks elsewhere",
                 request.id, request.range
             ))),
-            _ => Err(anyhow::anyhow!("nothing of {} was found, but {}", request.id, gaps.join("; "))),
+            _ => {
+                Err(anyhow::anyhow!("nothing of {} was found, but {}", request.id, gaps.join("; ")))
+            }
         };
     };
-    let known: HashSet<_> = ledger.present().map(|record| (&record.kind, &record.id, &record.address)).collect();
+    let known: HashSet<_> =
+        ledger.present().map(|record| (&record.kind, &record.id, &record.address)).collect();
     let new: Vec<_> = found
         .records
         .into_iter()
@@ -222,16 +251,22 @@ async fn rebuild(access: &Access, request: &CleanupRequest, ledger: &mut Ledger)
     Ok((new, gaps))
 }
 
-async fn power(access: &Access, PowerRequest { id, servers, power }: PowerRequest) -> Result<Proposal> {
+async fn power(
+    access: &Access,
+    PowerRequest { id, servers, power }: PowerRequest,
+) -> Result<Proposal> {
     let ledger = idle_ledger(&access.home.deploy(&id))?;
-    if ledger.condemned || matches!(ledger.outcome, None | Some(Outcome::Paused | Outcome::Interrupted)) {
+    if ledger.condemned
+        || matches!(ledger.outcome, None | Some(Outcome::Paused | Outcome::Interrupted))
+    {
         return Err(usage(format!(
             "the last run of {id} is unfinished, or was its cleanup; `mudeck resume {id}` or a groom comes first"
         )));
     }
     let session = super::describe::session_for(access, &ledger);
     let mut approval = next_approval(&ledger, &session);
-    identify(&session, ledger.present().map(|record| record.site.clone()).collect(), &mut approval).await?;
+    identify(&session, ledger.present().map(|record| record.site.clone()).collect(), &mut approval)
+        .await?;
     approval.plan = plan::power(&session, &ledger, &servers, power)?;
     let order = Order { deploy: ledger.deploy.clone(), approval, ..Order::default() };
     Ok(Proposal { order, based_on: ledger.seq, ..Proposal::default() })

@@ -23,7 +23,9 @@ pub struct Range {
 
 impl std::fmt::Display for Range {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(&self.regions.iter().chain(&self.project).cloned().collect::<Vec<_>>().join(", "))
+        out.write_str(
+            &self.regions.iter().chain(&self.project).cloned().collect::<Vec<_>>().join(", "),
+        )
     }
 }
 
@@ -42,11 +44,20 @@ impl Range {
     /// Where a deploy that was found by its tags may have more.
     pub fn around(found: &Approval, current: &str) -> Self {
         let regions = found.regions.iter().map(String::as_str).chain([current]);
-        let on_aws = regions.filter(|region| !["", Site::GLOBAL].contains(region) && !Site::is_google_region(region));
-        let project =
-            found.accounts.iter().find(|(key, _)| key.starts_with(Site::GOOGLE)).map(|(_, project)| project.clone());
+        let on_aws = regions.filter(|region| {
+            !["", Site::GLOBAL].contains(region) && !Site::is_google_region(region)
+        });
+        let project = found
+            .accounts
+            .iter()
+            .find(|(key, _)| key.starts_with(Site::GOOGLE))
+            .map(|(_, project)| project.clone());
         let is_only_google = project.is_some() && found.accounts.len() == 1;
-        Self { regions: on_aws.filter(|_| !is_only_google).map(str::to_owned).collect(), project, types: Vec::new() }
+        Self {
+            regions: on_aws.filter(|_| !is_only_google).map(str::to_owned).collect(),
+            project,
+            types: Vec::new(),
+        }
     }
 
     pub fn chosen_types(&self) -> Result<Vec<&'static ResourceType>> {
@@ -56,7 +67,10 @@ impl Range {
             found.ok_or_else(|| usage(format!("there is no type `{word}`{}", hint())))
         };
         let named = self.types.iter().map(find).collect::<Result<Vec<_>>>()?;
-        let chosen = CATALOGUE.entries.iter().filter(|entry| named.is_empty() || named.contains(&entry.plural));
+        let chosen = CATALOGUE
+            .entries
+            .iter()
+            .filter(|entry| named.is_empty() || named.contains(&entry.plural));
         Ok(chosen.map(|entry| entry.definition).collect())
     }
 
@@ -69,7 +83,9 @@ impl Range {
         for site in sites.first().into_iter().chain(&google) {
             clouds::identify(&Context::query(session, site)).await?;
         }
-        if let Some(first) = sites.first().filter(|_| self.regions.iter().any(|region| region == "all")) {
+        if let Some(first) =
+            sites.first().filter(|_| self.regions.iter().any(|region| region == "all"))
+        {
             let enabled = regions::facts(&Context::query(session, first)).await?.regions;
             sites.extend(enabled.iter().map(at));
         }

@@ -42,17 +42,27 @@ fn edit(choices: &mut Choices, address: &str, change: impl FnOnce(&mut Pins)) {
 }
 
 fn brief(value: &Json) -> String {
-    if reference::is_unknown(value) { "one of its own".into() } else { fit(&value.to_string(), 70).into_owned() }
+    if reference::is_unknown(value) {
+        "one of its own".into()
+    } else {
+        fit(&value.to_string(), 70).into_owned()
+    }
 }
 
 /// The innermost fields that differ.
 fn differences(field: &str, have: &Json, want: &Json) -> Vec<String> {
     match (have, want) {
         _ if have == want => Vec::new(),
-        (Json::Object(own), Json::Object(other)) if own.keys().eq(other.keys()) && !own.contains_key("Statement") => {
-            own.iter().flat_map(|(key, value)| differences(&format!("{field}.{key}"), value, &other[key])).collect()
+        (Json::Object(own), Json::Object(other))
+            if own.keys().eq(other.keys()) && !own.contains_key("Statement") =>
+        {
+            own.iter()
+                .flat_map(|(key, value)| differences(&format!("{field}.{key}"), value, &other[key]))
+                .collect()
         }
-        _ => vec![format!("{field} is {}, and a new deploy would have {}", brief(have), brief(want))],
+        _ => {
+            vec![format!("{field} is {}, and a new deploy would have {}", brief(have), brief(want))]
+        }
     }
 }
 
@@ -67,8 +77,11 @@ impl Takeover<'_> {
         let revision = Revision { files, inputs: self.inputs.clone(), is_sealed: false };
         let (mut choices, mut found, mut notes) =
             (self.written.choices.clone(), BTreeMap::<String, Seen>::new(), Vec::new());
-        for (address, object) in
-            self.written.claims.iter().map(|(address, place)| (address, &self.inventory.objects[*place]))
+        for (address, object) in self
+            .written
+            .claims
+            .iter()
+            .map(|(address, place)| (address, &self.inventory.objects[*place]))
         {
             edit(&mut choices, address, |pins| {
                 pins.name = Some(object.name.clone()).filter(|name| !name.is_empty());
@@ -77,14 +90,22 @@ impl Takeover<'_> {
             found.insert(address.clone(), object.seen.clone());
         }
         let drawn = setting_for(&revision, Choices::new()).await.1.deploy;
-        let tagged_as =
-            found.values().find_map(|seen| seen.tag(tags::DEPLOY)).filter(|_| !self.is_meant).map(str::to_owned);
-        let id = self.id.clone().unwrap_or_else(|| Deploy::draw_id(&drawn.appname, &drawn.environment));
+        let tagged_as = found
+            .values()
+            .find_map(|seen| seen.tag(tags::DEPLOY))
+            .filter(|_| !self.is_meant)
+            .map(str::to_owned);
+        let id =
+            self.id.clone().unwrap_or_else(|| Deploy::draw_id(&drawn.appname, &drawn.environment));
         let ledger = idle_ledger(&access.home.deploy(&id))?;
         let deploy = match ledger.seq {
-            0 if self.is_meant => {
-                Deploy { id, owner: access.home.owner()?, created_by: user_name(), host: host_name(), ..drawn }
-            }
+            0 if self.is_meant => Deploy {
+                id,
+                owner: access.home.owner()?,
+                created_by: user_name(),
+                host: host_name(),
+                ..drawn
+            },
             0 => Deploy { id: tagged_as.unwrap_or(id), ..drawn },
             _ => ledger.deploy.clone(),
         };
@@ -108,10 +129,16 @@ impl Takeover<'_> {
         }
         let plan = &mut proposal.order.approval.plan;
         let does_more = |step: &&Step| {
-            step.action.writes() && (step.action != Action::Update || step.changes.iter().any(|change| !is_tag(change)))
+            step.action.writes()
+                && (step.action != Action::Update
+                    || step.changes.iter().any(|change| !is_tag(change)))
         };
-        for row in plan.steps.iter().filter(does_more).map(|step| step.row.clone()).collect::<Vec<_>>() {
-            plan.refuse(format!("{row} cannot be taken as it is; leave it out with --types, --pattern or --tag"));
+        for row in
+            plan.steps.iter().filter(does_more).map(|step| step.row.clone()).collect::<Vec<_>>()
+        {
+            plan.refuse(format!(
+                "{row} cannot be taken as it is; leave it out with --types, --pattern or --tag"
+            ));
         }
         Ok((proposal, notes))
     }
@@ -130,23 +157,31 @@ fn pin(
     notes: &mut Vec<String>,
 ) -> bool {
     let before = choices.clone();
-    let steps: BTreeMap<_, _> =
-        order.approval.plan.steps.iter().filter(|step| step.token.is_none()).map(|step| (&step.row, step)).collect();
+    let steps: BTreeMap<_, _> = order
+        .approval
+        .plan
+        .steps
+        .iter()
+        .filter(|step| step.token.is_none())
+        .map(|step| (&step.row, step))
+        .collect();
     let planned = || {
-        order
-            .parts
-            .iter()
-            .filter_map(|part| Some((part, *steps.get(&part.address)?, (access.kinds)(&part.kind)?.traits())))
+        order.parts.iter().filter_map(|part| {
+            Some((part, *steps.get(&part.address)?, (access.kinds)(&part.kind)?.traits()))
+        })
     };
     // An entry can seem missing only because what it is in seems to need replacing.
     let is_unsettled = planned().any(|(_, step, _)| {
         step.action != Action::Create
             && step.changes.iter().any(|change| {
-                !is_tag(change) && !reference::is_unknown(&change.to) && !change.from.to_string().contains("(hidden ")
+                !is_tag(change)
+                    && !reference::is_unknown(&change.to)
+                    && !change.from.to_string().contains("(hidden ")
             })
     });
     let is_missing = |part: &crate::model::Part, step: &Step, is_tagged: bool| {
-        step.action == Action::Create && (!is_unsettled || is_tagged && !found.contains_key(&part.address))
+        step.action == Action::Create
+            && (!is_unsettled || is_tagged && !found.contains_key(&part.address))
     };
     let absent: HashSet<_> = planned()
         .filter(|(part, step, traits)| is_missing(part, step, traits.is_tagged()))
@@ -158,20 +193,29 @@ fn pin(
                 (pins.absent_as, pins.fields) = (Some(Pins::digest(&part.want)), BTreeMap::new())
             });
             notes.extend(
-                part.parent
-                    .as_ref()
-                    .is_none_or(|parent| !absent.contains(&**parent))
-                    .then(|| format!("{}: a new deploy would also make this {}", part.address, traits.noun)),
+                part.parent.as_ref().is_none_or(|parent| !absent.contains(&**parent)).then(|| {
+                    format!("{}: a new deploy would also make this {}", part.address, traits.noun)
+                }),
             );
             continue;
         }
-        let names_absent = |value: &Json| reference::sources(value).iter().any(|source| absent.contains(source));
-        for (field, asked) in
-            part.want.as_object().into_iter().flatten().filter(|(field, _)| !traits.secret.contains(&field.as_str()))
+        let names_absent =
+            |value: &Json| reference::sources(value).iter().any(|source| absent.contains(source));
+        for (field, asked) in part
+            .want
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(field, _)| !traits.secret.contains(&field.as_str()))
         {
-            let change = step.changes.iter().find(|change| change.field == *field && step.action != Action::Create);
+            let change = step
+                .changes
+                .iter()
+                .find(|change| change.field == *field && step.action != Action::Create);
             let have = match change {
-                Some(change) if !reference::is_unknown(&change.to) || names_absent(asked) => change.from.clone(),
+                Some(change) if !reference::is_unknown(&change.to) || names_absent(asked) => {
+                    change.from.clone()
+                }
                 None if names_absent(asked) && step.action != Action::Create => json!(""),
                 _ => continue,
             };
@@ -199,14 +243,20 @@ pub fn baseline(written: &Written, files: &BTreeMap<String, Vec<u8>>) -> BTreeMa
             {
                 format!("(hidden {})", fingerprint(value.to_string())).into()
             }
-            Json::String(path) => {
-                files.get(path).map_or(value.clone(), |content| format!("{path} ({})", fingerprint(content)).into())
+            Json::String(path) => files.get(path).map_or(value.clone(), |content| {
+                format!("{path} ({})", fingerprint(content)).into()
+            }),
+            Json::Object(map) => {
+                map.iter().map(|(key, item)| (key.clone(), conceal(key, item, files))).collect()
             }
-            Json::Object(map) => map.iter().map(|(key, item)| (key.clone(), conceal(key, item, files))).collect(),
             other => other.clone(),
         }
     }
-    written.resources.iter().map(|(address, keys)| (address.clone(), conceal("", keys, files))).collect()
+    written
+        .resources
+        .iter()
+        .map(|(address, keys)| (address.clone(), conceal("", keys, files)))
+        .collect()
 }
 
 /// What has been added, removed and changed, as the steps of a plan.
@@ -221,8 +271,13 @@ pub fn compare(before: &BTreeMap<String, Json>, now: &BTreeMap<String, Json>) ->
             .flat_map(|map| map.keys())
             .collect();
         let change = |key: &String| {
-            Some(Change { field: key.clone(), from: old?[key].clone(), to: new?[key].clone(), ..Change::default() })
-                .filter(|change| change.from != change.to)
+            Some(Change {
+                field: key.clone(),
+                from: old?[key].clone(),
+                to: new?[key].clone(),
+                ..Change::default()
+            })
+            .filter(|change| change.from != change.to)
         };
         let changes: Vec<_> = keys.into_iter().filter_map(change).collect();
         let action = match (old, new) {
@@ -231,7 +286,19 @@ pub fn compare(before: &BTreeMap<String, Json>, now: &BTreeMap<String, Json>) ->
             _ if changes.is_empty() => return None,
             _ => Action::Update,
         };
-        Some(Step { row: address.clone(), resource: address.clone(), action, changes, ..Step::default() })
+        Some(Step {
+            row: address.clone(),
+            resource: address.clone(),
+            action,
+            changes,
+            ..Step::default()
+        })
     };
-    before.keys().chain(now.keys()).collect::<std::collections::BTreeSet<_>>().into_iter().filter_map(step).collect()
+    before
+        .keys()
+        .chain(now.keys())
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .filter_map(step)
+        .collect()
 }

@@ -62,15 +62,15 @@ pub fn deploy_data(ledger: &Ledger) -> Json {
     });
     let up = || {
         ledger.present().filter(|record| {
-            record.settled && ledger.current(&record.address).is_some_and(|now| now.token == record.token)
+            record.settled
+                && ledger.current(&record.address).is_some_and(|now| now.token == record.token)
         })
     };
     let mut promoted = std::collections::HashMap::<&str, Outputs>::new();
     for record in up() {
-        let own = record
-            .outputs
-            .iter()
-            .filter_map(|(key, value)| Some((key.strip_prefix("resource.")?.to_owned(), value.clone())));
+        let own = record.outputs.iter().filter_map(|(key, value)| {
+            Some((key.strip_prefix("resource.")?.to_owned(), value.clone()))
+        });
         promoted.entry(&record.resource).or_default().extend(own);
     }
     for record in up() {

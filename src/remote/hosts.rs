@@ -86,8 +86,12 @@ fn output<'a>(record: &'a Record, name: &str) -> &'a str {
 
 impl Hosts {
     pub fn servers(ledger: &Ledger) -> impl Iterator<Item = &Record> {
-        let is_current = |record: &Record| ledger.current(&record.address).is_some_and(|now| now.token == record.token);
-        ledger.present().filter(move |record| record.outputs.contains_key("ssh_user") && is_current(record))
+        let is_current = |record: &Record| {
+            ledger.current(&record.address).is_some_and(|now| now.token == record.token)
+        };
+        ledger
+            .present()
+            .filter(move |record| record.outputs.contains_key("ssh_user") && is_current(record))
     }
 
     /// `is_near` says whether this machine can reach a server's private address.
@@ -102,9 +106,14 @@ impl Hosts {
         let mut hosts = Self { folder, is_emulated, all: Vec::new() };
         for record in Self::servers(ledger) {
             let login: Login = serde_json::from_str(output(record, "_login")).unwrap_or_default();
-            let attached = ledger.output(&format!("{}/address-attachment", record.address), "resource.public_ip");
-            let public =
-                attached.as_deref().unwrap_or(output(record, "public_ip")).parse().ok().filter(|_| !login.is_private);
+            let attached = ledger
+                .output(&format!("{}/address-attachment", record.address), "resource.public_ip");
+            let public = attached
+                .as_deref()
+                .unwrap_or(output(record, "public_ip"))
+                .parse()
+                .ok()
+                .filter(|_| !login.is_private);
             let is_near = setting == SshRoute::Direct || is_near(record);
             let route = match (output(record, "private_ip").parse(), public, &login.hop) {
                 _ if setting == SshRoute::Ssm && record.site.cloud == "AWS" => Route::Ssm {
@@ -140,22 +149,42 @@ impl Hosts {
     pub fn name_of(&mut self, hop: &Hop, ledger: &Ledger) -> Result<String> {
         let outsider = match hop {
             Hop::Sibling(address) => {
-                let record = ledger.current(address).filter(|record| record.outputs.contains_key("ssh_user"));
-                return Ok(record.with_context(|| format!("its bastion {address} is not up"))?.asked_name.clone());
+                let record = ledger
+                    .current(address)
+                    .filter(|record| record.outputs.contains_key("ssh_user"));
+                return Ok(record
+                    .with_context(|| format!("its bastion {address} is not up"))?
+                    .asked_name
+                    .clone());
             }
             Hop::Outside(outsider) => outsider,
         };
         let name = outsider.name(&self.folder.id);
         let key = match (&outsider.key, &outsider.deploy) {
-            (None, Some(deploy)) => self.folder.home.deploy(deploy).key_path(deploy_key_file(false)),
-            (file, _) => {
-                etcetera::base_strategy::Xdg::new()?.home_dir().join(".ssh").join(file.as_deref().unwrap_or("id_rsa"))
+            (None, Some(deploy)) => {
+                self.folder.home.deploy(deploy).key_path(deploy_key_file(false))
             }
+            (file, _) => etcetera::base_strategy::Xdg::new()?
+                .home_dir()
+                .join(".ssh")
+                .join(file.as_deref().unwrap_or("id_rsa")),
         };
         if self.all.iter().all(|host| host.name != name) {
-            let route = Route::Direct(outsider.public_ip.parse().context("its bastion has no public address")?);
-            let (id, user, (resource, network)) = (outsider.id.clone(), outsider.user.clone(), Default::default());
-            self.all.push(Host { name: name.clone(), resource, id, user, key, route, is_bastion: true, network });
+            let route = Route::Direct(
+                outsider.public_ip.parse().context("its bastion has no public address")?,
+            );
+            let (id, user, (resource, network)) =
+                (outsider.id.clone(), outsider.user.clone(), Default::default());
+            self.all.push(Host {
+                name: name.clone(),
+                resource,
+                id,
+                user,
+                key,
+                route,
+                is_bastion: true,
+                network,
+            });
         }
         Ok(name)
     }
@@ -166,11 +195,16 @@ impl Hosts {
 
     /// By the operator's word for it.
     pub fn find(&self, selector: &str) -> Result<&Host> {
-        let found =
-            self.all.iter().find(|host| selects(selector, &host.resource) || host.name.eq_ignore_ascii_case(selector));
+        let found = self.all.iter().find(|host| {
+            selects(selector, &host.resource) || host.name.eq_ignore_ascii_case(selector)
+        });
         let names = self.all.iter().filter_map(|host| host.resource.strip_prefix("server/"));
         found.ok_or_else(|| {
-            usage(format!("{} has no server `{selector}` that is up{}", self.folder.id, suggestion(selector, names)))
+            usage(format!(
+                "{} has no server `{selector}` that is up{}",
+                self.folder.id,
+                suggestion(selector, names)
+            ))
         })
     }
 
@@ -179,8 +213,12 @@ impl Hosts {
         let mut path = vec![host];
         while let Some(last) = path.last().filter(|_| path.len() <= self.all.len()) {
             match &last.route {
-                Route::Missing(reason) => bail!("there is no way in to {}: {reason}", last.resource),
-                Route::Through(_, hop) => path.push(self.named(hop).context("its bastion is not up")?),
+                Route::Missing(reason) => {
+                    bail!("there is no way in to {}: {reason}", last.resource)
+                }
+                Route::Through(_, hop) => {
+                    path.push(self.named(hop).context("its bastion is not up")?)
+                }
                 _ => return Ok(path),
             }
         }

@@ -24,7 +24,9 @@ pub async fn public_key(cx: &Context, is_rsa: bool) -> Result<String> {
     let make = move || {
         if !folder.key_path(deploy_key_file(is_rsa)).exists() {
             let key = match is_rsa {
-                true => PrivateKey::new(KeypairData::Rsa(RsaKeypair::random(&mut OsRng, 2048)?), "")?,
+                true => {
+                    PrivateKey::new(KeypairData::Rsa(RsaKeypair::random(&mut OsRng, 2048)?), "")?
+                }
                 false => PrivateKey::random(&mut OsRng, Algorithm::Ed25519)?,
             };
             folder.save_key(deploy_key_file(is_rsa), key.to_openssh(LineEnding::LF)?.as_bytes())?;
@@ -37,8 +39,10 @@ pub async fn public_key(cx: &Context, is_rsa: bool) -> Result<String> {
 /// The key that a Windows server's password is encrypted for.
 pub fn rsa_key(folder: &DeployFolder) -> anyhow::Result<rsa::RsaPrivateKey> {
     let key = read(folder, true)?;
-    let RsaKeypair { public, private } = key.key_data().rsa().context("the deploy's id_rsa is not an RSA key")?;
-    let [modulus, exponent, secret, first, second] = [&public.n, &public.e, &private.d, &private.p, &private.q]
-        .map(|number| rsa::BigUint::from_bytes_be(number.as_bytes()));
+    let RsaKeypair { public, private } =
+        key.key_data().rsa().context("the deploy's id_rsa is not an RSA key")?;
+    let [modulus, exponent, secret, first, second] =
+        [&public.n, &public.e, &private.d, &private.p, &private.q]
+            .map(|number| rsa::BigUint::from_bytes_be(number.as_bytes()));
     Ok(rsa::RsaPrivateKey::from_components(modulus, exponent, secret, vec![first, second])?)
 }

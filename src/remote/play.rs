@@ -104,13 +104,18 @@ impl Kind for PlayKind {
     }
 
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
-        let Some(id) = target.id.as_ref().filter(|_| !target.is_leaving) else { return Ok(Vec::new()) };
+        let Some(id) = target.id.as_ref().filter(|_| !target.is_leaving) else {
+            return Ok(Vec::new());
+        };
         let finished = cx.session.shared::<Finished>(&target.token).lock().clone();
-        let is_due = finished.is_none() && cx.approved.iter().any(|change| change.field == "is_due");
+        let is_due =
+            finished.is_none() && cx.approved.iter().any(|change| change.field == "is_due");
         let mut spec = finished.unwrap_or_else(|| target.last_want.clone());
         (spec["run"], spec["is_due"]) = (target.spec["run"].clone(), is_due.into());
-        let note =
-            spec["skipped"].as_str().filter(|reason| !reason.is_empty()).map(|reason| format!("skipped: {reason}"));
+        let note = spec["skipped"]
+            .as_str()
+            .filter(|reason| !reason.is_empty())
+            .map(|reason| format!("skipped: {reason}"));
         Ok(vec![Seen::new(id, spec).output("note", note.as_deref())])
     }
 
@@ -131,27 +136,45 @@ impl Kind for PlayKind {
 
 impl Play {
     async fn groom(&self, cx: &Context, is_first: bool) -> Result<()> {
-        let (access, folder, settings) = (&cx.session.access, cx.session.folder(), Settings::load()?);
-        let hosts =
-            Hosts::of(folder.clone(), &cx.journal()?.ledger(), settings.ssh_route, access.profile.as_deref(), |_| {
-                self.run.is_near
-            });
+        let (access, folder, settings) =
+            (&cx.session.access, cx.session.folder(), Settings::load()?);
+        let hosts = Hosts::of(
+            folder.clone(),
+            &cx.journal()?.ledger(),
+            settings.ssh_route,
+            access.profile.as_deref(),
+            |_| self.run.is_near,
+        );
         let ssh = Ssh::to(&hosts, hosts.find(&self.run.resource)?, access.ssh_config.as_deref())?;
         self.make_contact(cx, &ssh, if is_first { 20 } else { 6 }).await?;
 
         let fetched = folder.path("roles");
         let role_folders = self.run.role_folders.iter().cloned().chain([fetched.clone()]).collect();
         let log = folder.open_to_append(&log_file(&self.run.resource))?;
-        let playbook = Playbook::write(&ssh, &self.run_list, role_folders, &self.variables(cx, &ssh).await?, log)?;
+        let playbook = Playbook::write(
+            &ssh,
+            &self.run_list,
+            role_folders,
+            &self.variables(cx, &ssh).await?,
+            log,
+        )?;
         for role in &self.run.galaxy_roles {
             let _turn = cx.exclusive(&format!("roles-{}", folder.id)).await?;
             if !fetched.join(role).exists() {
                 cx.report(format!("fetching {role} from Galaxy"));
-                let fetch = tokio::time::timeout(seconds(self.run.timeout), playbook.fetch_role(role, &fetched));
+                let fetch = tokio::time::timeout(
+                    seconds(self.run.timeout),
+                    playbook.fetch_role(role, &fetched),
+                );
                 fetch.await.with_context(|| format!("Galaxy did not send {role} in time"))??;
             }
         }
-        self.play(cx, &playbook, 1 + settings.groom_retries.unwrap_or(if is_first { 15 } else { 10 })).await?;
+        self.play(
+            cx,
+            &playbook,
+            1 + settings.groom_retries.unwrap_or(if is_first { 15 } else { 10 }),
+        )
+        .await?;
         if self.run.scrubs {
             cx.report("removing its keys, for the image");
             let said = ssh.run(SCRUB, "").await?;
@@ -167,19 +190,25 @@ impl Play {
 
     async fn make_contact(&self, cx: &Context, ssh: &Ssh, patience: u64) -> Result<()> {
         let (began, patience) = (Instant::now(), scaled(minutes(patience)));
-        cx.report(format!("connecting to {}, and waiting for its first boot to end", ssh.host.name));
+        cx.report(format!(
+            "connecting to {}, and waiting for its first boot to end",
+            ssh.host.name
+        ));
         loop {
             let contact = tokio::time::timeout(seconds(self.run.timeout).max(patience), async {
                 ssh.run(FIRST_CONTACT, &self.admin_keys.join("\n")).await
             });
-            let said =
-                contact.await.context("its first boot did not end in time; read its console with `mudeck logs`")??;
+            let said = contact.await.context(
+                "its first boot did not end in time; read its console with `mudeck logs`",
+            )??;
             let complaint = ssh.complaint(&said.errors);
             match said.status {
                 0 => return Ok(()),
                 _ if said.met_another_host_key() => return Err(Fault::Failed(complaint)),
                 _ if !said.did_not_connect() => {
-                    return Err(Fault::Failed(format!("cannot install the admins' keys: {complaint}")));
+                    return Err(Fault::Failed(format!(
+                        "cannot install the admins' keys: {complaint}"
+                    )));
                 }
                 _ if began.elapsed() > patience => {
                     return Err(Fault::Failed(format!(
@@ -196,17 +225,27 @@ impl Play {
         let limit = seconds(self.run.timeout);
         for attempt in 1.. {
             playbook.note(&format!("Attempt {attempt} of {attempts}"));
-            let failure = match tokio::time::timeout(limit, playbook.run(cx)).await.ok().transpose()? {
-                Some(Ending::Done) => break,
-                Some(Ending::Refused(reason)) => return Err(Fault::Failed(reason)),
-                Some(Ending::Failed(reason)) => reason,
-                None => playbook.note(&format!("the play passed its `groomer_timeout` of {}", brief(limit))),
-            };
+            let failure =
+                match tokio::time::timeout(limit, playbook.run(cx)).await.ok().transpose()? {
+                    Some(Ending::Done) => break,
+                    Some(Ending::Refused(reason)) => return Err(Fault::Failed(reason)),
+                    Some(Ending::Failed(reason)) => reason,
+                    None => playbook.note(&format!(
+                        "the play passed its `groomer_timeout` of {}",
+                        brief(limit)
+                    )),
+                };
             if attempt == attempts {
-                return Err(Fault::Failed(format!("{failure} ({})", count(attempts as usize, "attempt"))));
+                return Err(Fault::Failed(format!(
+                    "{failure} ({})",
+                    count(attempts as usize, "attempt")
+                )));
             }
             let pause = scaled(seconds(30));
-            cx.report_until(format!("attempt {attempt} of {attempts} failed: {failure}"), Some(pause));
+            cx.report_until(
+                format!("attempt {attempt} of {attempts} failed: {failure}"),
+                Some(pause),
+            );
             cx.sleep(pause).await?;
         }
         Ok(())
@@ -231,8 +270,9 @@ impl Play {
                 Some(own) => session.folder().secrets().get(own)?,
                 None => session.access.home.vault(vault)?.get(item)?,
             };
-            vaults[vault][item] =
-                secret.with_context(|| format!("the vault {vault} has no secret `{item}`; {GRANT_HINT}"))?.value;
+            vaults[vault][item] = secret
+                .with_context(|| format!("the vault {vault} has no secret `{item}`; {GRANT_HINT}"))?
+                .value;
         }
         let mut variables = json!({
             "mu_service_name": name,
@@ -245,7 +285,12 @@ impl Play {
             "mu_deployment": data,
             "mu_vaults": vaults,
         });
-        self.run.variables.as_object().into_iter().flatten().for_each(|(key, value)| variables[key] = value.clone());
+        self.run
+            .variables
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| variables[key] = value.clone());
         Ok(variables)
     }
 }

@@ -92,15 +92,23 @@ fn as_data(value: &Json, yaml: &mut String) {
 fn spellings(value: &Json) -> Vec<String> {
     match value {
         Json::Array(items) => items.iter().flat_map(spellings).collect(),
-        Json::Object(map) => {
-            map.iter().filter(|(key, _)| *key != "username").flat_map(|(_, item)| spellings(item)).collect()
-        }
+        Json::Object(map) => map
+            .iter()
+            .filter(|(key, _)| *key != "username")
+            .flat_map(|(_, item)| spellings(item))
+            .collect(),
         Json::Number(number) => vec![number.to_string()],
         Json::String(text) => {
             let escaped = |text: &str| {
-                json!(text).to_string().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map(str::to_owned)
+                json!(text)
+                    .to_string()
+                    .strip_prefix('"')
+                    .and_then(|rest| rest.strip_suffix('"'))
+                    .map(str::to_owned)
             };
-            text.lines().flat_map(|line| escaped(line).into_iter().chain([line.to_owned()])).collect()
+            text.lines()
+                .flat_map(|line| escaped(line).into_iter().chain([line.to_owned()]))
+                .collect()
         }
         _ => Vec::new(),
     }
@@ -114,13 +122,16 @@ impl Playbook {
         variables: &Json,
         log: File,
     ) -> anyhow::Result<Self> {
-        let (folder, host) = (tempfile::Builder::new().prefix("mudeck-play-").tempdir()?, &ssh.host);
-        let (mut file, mut yaml) = (File::from(memfd_create("variables", MFdFlags::MFD_CLOEXEC)?), String::new());
+        let (folder, host) =
+            (tempfile::Builder::new().prefix("mudeck-play-").tempdir()?, &ssh.host);
+        let (mut file, mut yaml) =
+            (File::from(memfd_create("variables", MFdFlags::MFD_CLOEXEC)?), String::new());
         as_data(variables, &mut yaml);
         file.write_all(yaml.as_bytes())?;
         let group = host.resource.trim_start_matches("server/").replace(['-', '.'], "_");
         let arguments = format!("-F {}", ssh.unattended_config().display());
-        let inventory = json!({group: {"hosts": {&host.name: {"ansible_ssh_common_args": arguments}}}});
+        let inventory =
+            json!({group: {"hosts": {&host.name: {"ansible_ssh_common_args": arguments}}}});
         let source = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
         let play = json!([{"hosts": "all", "become": host.user != "root", "vars_files": [source], "roles": roles}]);
         std::fs::write(folder.path().join("hosts.json"), inventory.to_string())?;
@@ -133,53 +144,73 @@ impl Playbook {
 
     /// Adds a line to the log, and returns it as it may be shown.
     pub fn note(&self, line: &str) -> String {
-        let message = self.secrets.iter().fold(line.to_owned(), |line, secret| line.replace(secret, "(secret)"));
-        let entry = json!(LogLine { at: chrono::Utc::now().timestamp_millis(), message: message.clone() });
+        let message = self
+            .secrets
+            .iter()
+            .fold(line.to_owned(), |line, secret| line.replace(secret, "(secret)"));
+        let entry =
+            json!(LogLine { at: chrono::Utc::now().timestamp_millis(), message: message.clone() });
         (&self.log).write_all(format!("{entry}\n").as_bytes()).ok();
         message
     }
 
     fn command(&self, program: &str) -> anyhow::Result<Command> {
         let mut command = Command::new(find_program(program)?);
-        command.current_dir(self.folder.path()).env("ANSIBLE_ROLES_PATH", std::env::join_paths(&self.role_folders)?);
-        command.env("ANSIBLE_LOCAL_TEMP", self.folder.path()).env_remove("MUDECK_SECRETS_KEY").envs([
-            ("ANSIBLE_STDOUT_CALLBACK", "default"),
-            ("ANSIBLE_CALLBACK_RESULT_FORMAT", "json"),
-            ("ANSIBLE_DISPLAY_OK_HOSTS", "true"),
-            ("ANSIBLE_DISPLAY_SKIPPED_HOSTS", "true"),
-            ("ANSIBLE_NOCOLOR", "true"),
-            ("ANSIBLE_NOCOWS", "true"),
-            ("ANSIBLE_HOST_KEY_CHECKING", "true"),
-            ("ANSIBLE_PIPELINING", "true"),
-            ("ANSIBLE_TIMEOUT", "30"),
-            ("ANSIBLE_PYTHON_INTERPRETER", "auto_silent"),
-            ("ANSIBLE_SSH_ARGS", "-o ControlMaster=auto -o ControlPersist=10s"),
-            ("ANSIBLE_SSH_CONTROL_PATH", "%(directory)s/control"),
-            ("PYTHONUNBUFFERED", "true"),
-            // Ansible refuses to start in any other encoding.
-            ("LC_ALL", "C.UTF-8"),
-        ]);
+        command
+            .current_dir(self.folder.path())
+            .env("ANSIBLE_ROLES_PATH", std::env::join_paths(&self.role_folders)?);
+        command
+            .env("ANSIBLE_LOCAL_TEMP", self.folder.path())
+            .env_remove("MUDECK_SECRETS_KEY")
+            .envs([
+                ("ANSIBLE_STDOUT_CALLBACK", "default"),
+                ("ANSIBLE_CALLBACK_RESULT_FORMAT", "json"),
+                ("ANSIBLE_DISPLAY_OK_HOSTS", "true"),
+                ("ANSIBLE_DISPLAY_SKIPPED_HOSTS", "true"),
+                ("ANSIBLE_NOCOLOR", "true"),
+                ("ANSIBLE_NOCOWS", "true"),
+                ("ANSIBLE_HOST_KEY_CHECKING", "true"),
+                ("ANSIBLE_PIPELINING", "true"),
+                ("ANSIBLE_TIMEOUT", "30"),
+                ("ANSIBLE_PYTHON_INTERPRETER", "auto_silent"),
+                ("ANSIBLE_SSH_ARGS", "-o ControlMaster=auto -o ControlPersist=10s"),
+                ("ANSIBLE_SSH_CONTROL_PATH", "%(directory)s/control"),
+                ("PYTHONUNBUFFERED", "true"),
+                // Ansible refuses to start in any other encoding.
+                ("LC_ALL", "C.UTF-8"),
+            ]);
         command.env("ANSIBLE_SSH_CONTROL_PATH_DIR", self.folder.path());
         Ok(command)
     }
 
     pub async fn fetch_role(&self, role: &str, into: &Path) -> anyhow::Result<()> {
         let galaxy = Background::start(
-            self.command("ansible-galaxy")?.args(["role", "install", "--roles-path"]).arg(into).args(["--", role]),
+            self.command("ansible-galaxy")?
+                .args(["role", "install", "--roles-path"])
+                .arg(into)
+                .args(["--", role]),
         )?;
         let Transcript { status, output, errors } = galaxy.converse("").await?;
         output.lines().chain(errors.lines()).for_each(|line| drop(self.note(line)));
         let reason = errors.split_whitespace().collect::<Vec<_>>().join(" ");
-        anyhow::ensure!(status == 0, "cannot fetch the role {role} from Galaxy: {}", fit(&reason, 300));
+        anyhow::ensure!(
+            status == 0,
+            "cannot fetch the role {role} from Galaxy: {}",
+            fit(&reason, 300)
+        );
         Ok(())
     }
 
     /// Each task is a row under the step's own.
     pub async fn run(&self, cx: &Context) -> Result<Ending> {
-        let mut ansible =
-            Background::start(self.command("ansible-playbook")?.args(["--inventory", "hosts.json", "play.yml"]))?;
+        let mut ansible = Background::start(self.command("ansible-playbook")?.args([
+            "--inventory",
+            "hosts.json",
+            "play.yml",
+        ]))?;
         drop(ansible.0.stdin.take());
-        let mut lines = BufReader::new(ansible.0.stdout.take().context("Ansible has no output")?).split(b'\n');
+        let mut lines =
+            BufReader::new(ansible.0.stdout.take().context("Ansible has no output")?).split(b'\n');
         let mut tasks = Tasks::new(cx);
         let read = async {
             while let Ok(Some(line)) = lines.next_segment().await {
@@ -190,7 +221,8 @@ impl Playbook {
             }
         };
         let ((), errors) = tokio::join!(read, text_of(ansible.0.stderr.take()));
-        let errors: Vec<_> = errors.lines().filter(|line| !line.is_empty()).map(|line| self.note(line)).collect();
+        let errors: Vec<_> =
+            errors.lines().filter(|line| !line.is_empty()).map(|line| self.note(line)).collect();
         let succeeded = ansible.0.wait().await.context("Ansible was lost")?.success();
         let own_error = errors.iter().find(|line| line.contains("ERROR")).or(errors.last());
         Ok(match tasks.failure.take() {
@@ -199,7 +231,9 @@ impl Playbook {
                 Ending::Done
             }
             Some((_, failure)) => Ending::Failed(failure),
-            None => Ending::Refused(own_error.cloned().unwrap_or_else(|| "Ansible failed, and gave no reason".into())),
+            None => Ending::Refused(
+                own_error.cloned().unwrap_or_else(|| "Ansible failed, and gave no reason".into()),
+            ),
         })
     }
 }

@@ -15,13 +15,20 @@ const KILLED: i32 = 255;
 
 pub fn find_program(name: &str) -> Result<PathBuf> {
     let remedy = match name {
-        "ssh" => "install OpenSSH's client (`apt install openssh-client`, or `dnf install openssh-clients`)",
-        "aws" | "session-manager-plugin" => "`ssh_route: ssm` needs the AWS CLI and its Session Manager plugin",
+        "ssh" => {
+            "install OpenSSH's client (`apt install openssh-client`, or `dnf install openssh-clients`)"
+        }
+        "aws" | "session-manager-plugin" => {
+            "`ssh_route: ssm` needs the AWS CLI and its Session Manager plugin"
+        }
         "kubectl" => "`kubernetes_resources` needs it (`gcloud components install kubectl`)",
-        _ => "install Ansible (`apt install ansible-core`, `dnf install ansible-core` or `pipx install ansible-core`)",
+        _ => {
+            "install Ansible (`apt install ansible-core`, `dnf install ansible-core` or `pipx install ansible-core`)"
+        }
     };
     let folders = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
+    let found =
+        std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
     found.with_context(|| format!("{name} is not on the PATH; {remedy}"))
 }
 
@@ -48,7 +55,11 @@ pub struct Background(pub Child);
 impl Background {
     pub fn start(command: &mut Command) -> Result<Self> {
         let name = command.as_std().get_program().to_string_lossy().into_owned();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0);
         Ok(Self(command.spawn().with_context(|| format!("cannot run {name}"))?))
     }
 
@@ -60,7 +71,8 @@ impl Background {
                 stdin.write_all(input.as_bytes()).await.ok();
             }
         };
-        let ((), output, errors) = tokio::join!(feed, text_of(self.0.stdout.take()), text_of(self.0.stderr.take()));
+        let ((), output, errors) =
+            tokio::join!(feed, text_of(self.0.stdout.take()), text_of(self.0.stderr.take()));
         Ok(Transcript { status: self.0.wait().await?.code().unwrap_or(KILLED), output, errors })
     }
 }

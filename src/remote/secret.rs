@@ -51,7 +51,8 @@ fn password(length: usize, symbols: &str) -> String {
             .chain([&symbols])
             .all(|class| class.is_empty() || drawn.contains(|letter| class.contains(letter)))
     };
-    let draw = || (0..length.max(8)).filter_map(|_| alphabet.choose(&mut rand::rngs::OsRng)).collect();
+    let draw =
+        || (0..length.max(8)).filter_map(|_| alphabet.choose(&mut rand::rngs::OsRng)).collect();
     std::iter::repeat_with(draw).find(has_each).unwrap_or_default()
 }
 
@@ -61,7 +62,9 @@ impl StoredSecret {
         if !self.value.is_null() {
             return self.value.clone();
         }
-        let mut value = stored.cloned().unwrap_or_else(|| json!({"password": password(self.length, &self.symbols)}));
+        let mut value = stored
+            .cloned()
+            .unwrap_or_else(|| json!({"password": password(self.length, &self.symbols)}));
         if let (Some(username), Some(fields)) = (&self.username, value.as_object_mut()) {
             fields.insert("username".into(), username.as_str().into());
         }
@@ -76,21 +79,32 @@ impl Kind for SecretKind {
     }
 
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
-        let (want, vault) = (StoredSecret::deserialize(&target.spec)?, cx.session.folder().secrets());
+        let (want, vault) =
+            (StoredSecret::deserialize(&target.spec)?, cx.session.folder().secrets());
         // Erasing one does not take its maker's key.
         if target.is_leaving {
             let goes = vault.has(&want.item) && !cx.session.consent.keep_keys;
-            return Ok(goes.then(|| Seen::new(&want.item, target.spec.clone())).into_iter().collect());
+            return Ok(goes
+                .then(|| Seen::new(&want.item, target.spec.clone()))
+                .into_iter()
+                .collect());
         }
         let Some(secret) = vault.get(&want.item)? else { return Ok(Vec::new()) };
         let is_stored = want.value(Some(&secret.value)) == secret.value;
         let seen = Seen::new(want.item.clone(), json!(StoredSecret { is_stored, ..want.clone() }));
-        Ok(vec![seen.output("_version", &*secret.version).output("resource.secret", &*secret_command(cx, &want.item))])
+        Ok(vec![
+            seen.output("_version", &*secret.version)
+                .output("resource.secret", &*secret_command(cx, &want.item)),
+        ])
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let (want, vault) = (StoredSecret::deserialize(&target.spec)?, cx.session.folder().secrets());
-        vault.set(&want.item, want.value(vault.get(&want.item)?.as_ref().map(|secret| &secret.value)))?;
+        let (want, vault) =
+            (StoredSecret::deserialize(&target.spec)?, cx.session.folder().secrets());
+        vault.set(
+            &want.item,
+            want.value(vault.get(&want.item)?.as_ref().map(|secret| &secret.value)),
+        )?;
         Ok(want.item)
     }
 
@@ -101,15 +115,23 @@ impl Kind for SecretKind {
 
 /// A secret, or one field of it, as the text to print or copy.
 pub fn show_secret(vault: &Vault, item: &str, field: Option<&str>) -> anyhow::Result<String> {
-    let missing =
-        || usage(format!("there is no secret `{item}`{}", suggestion(item, vault.items().iter().map(String::as_str))));
+    let missing = || {
+        usage(format!(
+            "there is no secret `{item}`{}",
+            suggestion(item, vault.items().iter().map(String::as_str))
+        ))
+    };
     let whole = vault.get(item)?.ok_or_else(missing)?.value;
     let value = match field {
-        Some(field) => whole.get(field).with_context(|| format!("the secret `{item}` has no field `{field}`"))?,
+        Some(field) => whole
+            .get(field)
+            .with_context(|| format!("the secret `{item}` has no field `{field}`"))?,
         None => whole
             .get("password")
             .filter(|_| {
-                whole.as_object().is_some_and(|fields| fields.keys().all(|key| key == "password" || key == "username"))
+                whole.as_object().is_some_and(|fields| {
+                    fields.keys().all(|key| key == "password" || key == "username")
+                })
             })
             .unwrap_or(&whole),
     };

@@ -81,13 +81,20 @@ impl Ssh {
 
     /// One line about what ssh said.
     pub(super) fn complaint(&self, errors: &str) -> String {
-        if let Some(alias) = errors.lines().find_map(|line| line.strip_prefix("Host key for ")?.split(' ').next()) {
+        if let Some(alias) =
+            errors.lines().find_map(|line| line.strip_prefix("Host key for ")?.split(' ').next())
+        {
             let pins = shlex::try_quote(&self.pins).unwrap_or_default();
             return format!(
                 "the host key of {alias} has changed; if you know why, run `ssh-keygen -f {pins} -R {alias}`"
             );
         }
-        errors.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or("ssh gave no reason").to_owned()
+        errors
+            .lines()
+            .map(str::trim)
+            .find(|line| !line.is_empty())
+            .unwrap_or("ssh gave no reason")
+            .to_owned()
     }
 }
 

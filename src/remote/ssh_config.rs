@@ -20,7 +20,10 @@ impl Mapping {
     pub fn of(config: Option<&Path>, name: &str) -> Result<Option<Self>> {
         let Some(config) = config else { return Ok(None) };
         let mut command = std::process::Command::new(find_program("ssh")?);
-        command.args(["-G", "-T", "-o", "CanonicalizeHostname=no", "-F"]).arg(config).args(["--", word(name)?]);
+        command
+            .args(["-G", "-T", "-o", "CanonicalizeHostname=no", "-F"])
+            .arg(config)
+            .args(["--", word(name)?]);
         let said = command.stdin(std::process::Stdio::null()).output().context("cannot run ssh")?;
         ensure!(
             said.status.success(),
@@ -38,30 +41,42 @@ impl Mapping {
 
     /// Why an emulator's host is left alone.
     pub fn lacking(name: &str) -> String {
-        format!("an emulator invented its address; to reach it, give `Host {name}` a HostName in --ssh-config FILE")
+        format!(
+            "an emulator invented its address; to reach it, give `Host {name}` a HostName in --ssh-config FILE"
+        )
     }
 }
 
 /// What can stand bare in a config, and in the shell commands that OpenSSH builds from one.
 pub(super) fn word(text: &str) -> Result<&str> {
-    let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter));
-    ensure!(is_plain && !text.is_empty() && !text.starts_with('-'), "`{text}` cannot be a name in an SSH config");
+    let is_plain =
+        text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter));
+    ensure!(
+        is_plain && !text.is_empty() && !text.starts_with('-'),
+        "`{text}` cannot be a name in an SSH config"
+    );
     Ok(text)
 }
 
 /// OpenSSH has no way to escape what is refused here.
 fn quoted(path: &Path) -> Result<String> {
     let text = path.to_string_lossy();
-    let is_safe =
-        !text.contains(|letter: char| letter.is_control() || letter == '"' || letter == '\\') && !text.contains("${");
-    ensure!(is_safe, "OpenSSH cannot be given the path {text:?}; move it to one with no quote, backslash or `${{`");
+    let is_safe = !text
+        .contains(|letter: char| letter.is_control() || letter == '"' || letter == '\\')
+        && !text.contains("${");
+    ensure!(
+        is_safe,
+        "OpenSSH cannot be given the path {text:?}; move it to one with no quote, backslash or `${{`"
+    );
     Ok(format!("\"{text}\""))
 }
 
 fn route(host: &Host, is_emulated: bool, is_mapped: bool) -> Result<String> {
     Ok(match &host.route {
         Route::Missing(_) => "# There is no way in.\n  ProxyCommand false".to_owned(),
-        _ if is_emulated && !is_mapped => "# An emulator invented its address.\n  ProxyCommand false".to_owned(),
+        _ if is_emulated && !is_mapped => {
+            "# An emulator invented its address.\n  ProxyCommand false".to_owned()
+        }
         Route::Through(_, hop) if is_emulated => format!("ProxyJump {}", word(hop)?),
         Route::Direct(_) if is_emulated => "# Its address is in the file above.".to_owned(),
         Route::Direct(address) => format!("HostName {address}"),
@@ -73,7 +88,9 @@ fn route(host: &Host, is_emulated: bool, is_mapped: bool) -> Result<String> {
             );
             let profile = profile
                 .as_ref()
-                .map(|name| shlex::try_quote(&format!("--profile={name}")).map(|flag| format!(" {flag}")))
+                .map(|name| {
+                    shlex::try_quote(&format!("--profile={name}")).map(|flag| format!(" {flag}"))
+                })
                 .transpose()?;
             format!(
                 "ProxyCommand aws ssm start-session --target {} --region {}{} --document-name AWS-StartSSHSession --parameters portNumber=%p",
@@ -98,17 +115,30 @@ pub fn render<'a>(
     let with_tokens_escaped = |path: &Path| anyhow::Ok(quoted(path)?.replace('%', "%%"));
     for host in listed {
         let is_mapped = hosts.is_emulated && Mapping::of(operators, &host.name)?.is_some();
-        writeln!(config, "\nHost {}\n  {}", word(&host.name)?, route(host, hosts.is_emulated, is_mapped)?)?;
+        writeln!(
+            config,
+            "\nHost {}\n  {}",
+            word(&host.name)?,
+            route(host, hosts.is_emulated, is_mapped)?
+        )?;
         writeln!(
             config,
             "  User {}\n  IdentityFile {}\n  IdentitiesOnly yes",
             word(&host.user)?,
             with_tokens_escaped(&host.key)?
         )?;
-        let (alias, pins) =
-            (word(&host.id.replace('/', "-"))?.to_owned(), with_tokens_escaped(&hosts.folder.path(super::ssh::PINS))?);
-        writeln!(config, "  HostKeyAlias {alias}\n  UserKnownHostsFile {pins}\n  StrictHostKeyChecking accept-new")?;
-        writeln!(config, "  HashKnownHosts no\n  CheckHostIP no\n  ServerAliveInterval 30\n  ConnectTimeout 30")?;
+        let (alias, pins) = (
+            word(&host.id.replace('/', "-"))?.to_owned(),
+            with_tokens_escaped(&hosts.folder.path(super::ssh::PINS))?,
+        );
+        writeln!(
+            config,
+            "  HostKeyAlias {alias}\n  UserKnownHostsFile {pins}\n  StrictHostKeyChecking accept-new"
+        )?;
+        writeln!(
+            config,
+            "  HashKnownHosts no\n  CheckHostIP no\n  ServerAliveInterval 30\n  ConnectTimeout 30"
+        )?;
     }
     Ok(config)
 }

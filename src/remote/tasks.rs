@@ -21,8 +21,9 @@ impl<'a> Tasks<'a> {
     }
 
     pub fn hear(&mut self, line: &str) {
-        let heading =
-            ["TASK [", "RUNNING HANDLER ["].iter().find_map(|lead| line.strip_prefix(lead)?.strip_suffix(']'));
+        let heading = ["TASK [", "RUNNING HANDLER ["]
+            .iter()
+            .find_map(|lead| line.strip_prefix(lead)?.strip_suffix(']'));
         if let Some(name) = heading {
             self.finish();
             self.count += 1;
@@ -45,12 +46,18 @@ impl<'a> Tasks<'a> {
                     .collect();
                 (*state, *message) = (
                     RowState::Failed,
-                    fit(&if words.is_empty() { result.to_owned() } else { words.join(": ") }, 300).into_owned(),
+                    fit(&if words.is_empty() { result.to_owned() } else { words.join(": ") }, 300)
+                        .into_owned(),
                 );
                 self.failure = Some((row.clone(), format!("task {row}: {message}")));
             }
-            "...ignoring" => (*state, *message, self.failure) = (RowState::Ready, "failed, and ignored".into(), None),
-            "ok" | "changed" | "skipping" | "included" if *state == RowState::Working => *state = RowState::Ready,
+            "...ignoring" => {
+                (*state, *message, self.failure) =
+                    (RowState::Ready, "failed, and ignored".into(), None)
+            }
+            "ok" | "changed" | "skipping" | "included" if *state == RowState::Working => {
+                *state = RowState::Ready
+            }
             _ => {}
         }
     }

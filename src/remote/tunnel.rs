@@ -37,9 +37,12 @@ impl Tunnel {
         let port = trial.local_addr()?.port();
         drop(trial);
         let forward = format!("127.0.0.1:{port}:{}:{}", word(&to.host)?, to.port);
-        let mut process =
-            ssh.unattended(&["-o", "ExitOnForwardFailure=yes", "-L", &forward], &format!("echo {READY}; exec cat"))?;
-        let mut lines = BufReader::new(process.0.stdout.as_mut().context("ssh has no output")?).lines();
+        let mut process = ssh.unattended(
+            &["-o", "ExitOnForwardFailure=yes", "-L", &forward],
+            &format!("echo {READY}; exec cat"),
+        )?;
+        let mut lines =
+            BufReader::new(process.0.stdout.as_mut().context("ssh has no output")?).lines();
         loop {
             match lines.next_line().await? {
                 Some(line) if line == READY => break,
@@ -52,7 +55,13 @@ impl Tunnel {
             }
         }
         let url = format!("{}127.0.0.1:{port}{}", to.scheme, to.path);
-        Ok(Self { url, via: ssh.host.name.clone(), _lifeline: process.0.stdin.take(), process, ssh })
+        Ok(Self {
+            url,
+            via: ssh.host.name.clone(),
+            _lifeline: process.0.stdin.take(),
+            process,
+            ssh,
+        })
     }
 
     /// Returns only if the connection is lost.

@@ -22,9 +22,13 @@ fn describe(path: &str, from: &Json, to: &Json, lines: &mut Vec<Line>) {
     match (from, to) {
         _ if from == to || is_empty(from) && is_empty(to) => {}
         _ if [from, to].iter().all(|side| side.is_object() || is_empty(side)) => {
-            let keys: BTreeSet<_> =
-                [from, to].into_iter().filter_map(Json::as_object).flat_map(|map| map.keys()).collect();
-            keys.into_iter().for_each(|key| describe(&format!("{path}.{key}"), &from[key], &to[key], lines));
+            let keys: BTreeSet<_> = [from, to]
+                .into_iter()
+                .filter_map(Json::as_object)
+                .flat_map(|map| map.keys())
+                .collect();
+            keys.into_iter()
+                .for_each(|key| describe(&format!("{path}.{key}"), &from[key], &to[key], lines));
         }
         _ if [from, to].iter().all(|side| side.is_array() || is_empty(side)) => {
             let [old, new] = [from, to].map(|side| side.as_array().map_or(&[][..], Vec::as_slice));
@@ -40,7 +44,12 @@ fn describe(path: &str, from: &Json, to: &Json, lines: &mut Vec<Line>) {
             );
         }
         (Json::Null, _) => lines.push(label().and(Tone::Good, compact(to))),
-        _ => lines.push(label().and(Tone::Bad, compact(from)).and(Tone::Muted, " -> ").and(Tone::Good, compact(to))),
+        _ => lines.push(
+            label()
+                .and(Tone::Bad, compact(from))
+                .and(Tone::Muted, " -> ")
+                .and(Tone::Good, compact(to)),
+        ),
     }
 }
 
@@ -52,10 +61,15 @@ fn compact(value: &Json) -> String {
     match value {
         _ if is_empty(value) => "(none)".to_owned(),
         Json::String(text) => text.clone(),
-        Json::Array(items) => format!("[{}]", items.iter().map(compact).collect::<Vec<_>>().join(", ")),
+        Json::Array(items) => {
+            format!("[{}]", items.iter().map(compact).collect::<Vec<_>>().join(", "))
+        }
         Json::Object(map) => format!(
             "{{{}}}",
-            map.iter().map(|(key, item)| format!("{key}: {}", compact(item))).collect::<Vec<_>>().join(", ")
+            map.iter()
+                .map(|(key, item)| format!("{key}: {}", compact(item)))
+                .collect::<Vec<_>>()
+                .join(", ")
         ),
         other => other.to_string(),
     }

@@ -49,11 +49,18 @@ pub fn happening(status: &Status, entry: &Entry) -> Option<Happening> {
                 "run_started",
                 "running",
                 Tone::Accent,
-                format!("{} {verb} by {}: {}", plan.kind.word(), run.user, totals(plan.steps.iter()).to_lowercase()),
+                format!(
+                    "{} {verb} by {}: {}",
+                    plan.kind.word(),
+                    run.user,
+                    totals(plan.steps.iter()).to_lowercase()
+                ),
             )
         }
         Event::Held { reason } => of_run("run_paused", "paused", Tone::Warning, reason.clone()),
-        Event::Released => of_run("run_resumed", "running", Tone::Accent, "the credentials work again".to_owned()),
+        Event::Released => {
+            of_run("run_resumed", "running", Tone::Accent, "the credentials work again".to_owned())
+        }
         Event::RunEnded { outcome, message, .. } => {
             let state = match outcome {
                 Outcome::Done if status.ledger.condemned => "cleaned",
@@ -91,7 +98,10 @@ pub fn happening(status: &Status, entry: &Entry) -> Option<Happening> {
 
 impl Happening {
     pub fn line(&self) -> Option<Line> {
-        let time = Line::new(Tone::Muted, self.at.with_timezone(&chrono::Local).format("%H:%M:%S ").to_string());
+        let time = Line::new(
+            Tone::Muted,
+            self.at.with_timezone(&chrono::Local).format("%H:%M:%S ").to_string(),
+        );
         match &self.part {
             _ if self.is_minor => None,
             Some(part) => Some(

@@ -58,18 +58,27 @@ pub fn part_label(step: &Step) -> String {
 
 pub fn step_lines(step: &Step, with_settings: bool) -> Vec<Line> {
     let name = if step.name.is_empty() { String::new() } else { format!("  {}", step.name) };
-    let mut lines =
-        vec![Line::plain("  ").then(mark(step.action)).and(Tone::Text, part_label(step)).and(Tone::Muted, name)];
-    let changes =
-        step.changes.iter().filter(|change| with_settings || step.action != Action::Create || !change.from.is_null());
+    let mut lines = vec![
+        Line::plain("  ")
+            .then(mark(step.action))
+            .and(Tone::Text, part_label(step))
+            .and(Tone::Muted, name),
+    ];
+    let changes = step
+        .changes
+        .iter()
+        .filter(|change| with_settings || step.action != Action::Create || !change.from.is_null());
     lines.extend(changes.flat_map(|change| change_lines(change, 14)));
     lines.extend(step.cautions.iter().map(|each| caution(each, 14)));
     lines
 }
 
 pub fn body(plan: &Plan, with_settings: bool) -> Vec<Line> {
-    let mut lines: Vec<_> =
-        plan.notices.iter().map(|notice| Line::new(Tone::Warning, format!("note: {notice}"))).collect();
+    let mut lines: Vec<_> = plan
+        .notices
+        .iter()
+        .map(|notice| Line::new(Tone::Warning, format!("note: {notice}")))
+        .collect();
     for (resource, steps) in by_resource(plan) {
         lines.push(Line::new(Tone::Strong, resource));
         lines.extend(steps.into_iter().flat_map(|step| step_lines(step, with_settings)));
@@ -89,5 +98,8 @@ pub fn totals<'a>(steps: impl Iterator<Item = &'a Step> + Clone) -> String {
 }
 
 pub fn refusals(plan: &Plan) -> Vec<Line> {
-    plan.refusals.iter().map(|refusal| Line::new(Tone::Bad, format!("refused: {}", refusal.message))).collect()
+    plan.refusals
+        .iter()
+        .map(|refusal| Line::new(Tone::Bad, format!("refused: {}", refusal.message)))
+        .collect()
 }

@@ -20,7 +20,10 @@ pub fn pages() -> Vec<(String, String)> {
         let intro = format!("{about} Each also takes the [common keys](README.md#common-keys).");
         pages.push((file, page(&title, &intro, &(entry.definition.keys)())));
     }
-    index += &format!("\n## Common keys\n\nEvery resource takes these.\n\n{}", keys_table(&common_keys()));
+    index += &format!(
+        "\n## Common keys\n\nEvery resource takes these.\n\n{}",
+        keys_table(&common_keys())
+    );
     pages.push(("README.md".to_owned(), index));
     pages
 }
@@ -42,15 +45,21 @@ fn keys_table(keys: &[Key]) -> String {
         } else {
             key.default.map(|value| format!("`{value}`")).unwrap_or_default()
         };
-        let aliases: String = key.aliases.iter().map(|alias| format!(" Also written `{alias}`.")).collect();
-        text +=
-            &format!("| `{path}` | {} | {default} | {}{aliases} |\n", holds(&key.shape).replace('|', "\\|"), key.about);
+        let aliases: String =
+            key.aliases.iter().map(|alias| format!(" Also written `{alias}`.")).collect();
+        text += &format!(
+            "| `{path}` | {} | {default} | {}{aliases} |\n",
+            holds(&key.shape).replace('|', "\\|"),
+            key.about
+        );
     }
-    for (label, is_warning) in
-        [("Mu's keys that have no effect, and give a warning", true), ("Mu's keys that are refused", false)]
-    {
+    for (label, is_warning) in [
+        ("Mu's keys that have no effect, and give a warning", true),
+        ("Mu's keys that are refused", false),
+    ] {
         let listed = all.iter().filter(|(_, key)| {
-            key.support != Support::Works && matches!(key.support, Support::NoEffect(_)) == is_warning
+            key.support != Support::Works
+                && matches!(key.support, Support::NoEffect(_)) == is_warning
         });
         let names: Vec<_> = listed.map(|(path, _)| format!("`{path}`")).collect();
         if !names.is_empty() {
@@ -75,7 +84,10 @@ fn is_reference(keys: &[Key]) -> bool {
 /// A reference's own keys are the same everywhere, and docs/baskets.md has them.
 fn flatten<'a>(prefix: &str, keys: &'a [Key], all: &mut Vec<(String, &'a Key)>) {
     let shared = crate::providers::reference_keys(&[], &[]);
-    for key in keys.iter().filter(|key| !is_reference(keys) || !shared.iter().any(|common| common.name == key.name)) {
+    for key in keys
+        .iter()
+        .filter(|key| !is_reference(keys) || !shared.iter().any(|common| common.name == key.name))
+    {
         all.push((format!("{prefix}{}", key.name), key));
         let list = if matches!(key.shape, Shape::List(_)) { "[]" } else { "" };
         flatten(&format!("{prefix}{}{list}.", key.name), inner_keys(&key.shape), all);
@@ -86,14 +98,18 @@ fn holds(shape: &Shape) -> String {
     match shape {
         Shape::Text => "text".to_owned(),
         Shape::Pattern(_, rule) => (*rule).to_owned(),
-        Shape::OneOf(choices) => choices.iter().map(|choice| format!("`{choice}`")).collect::<Vec<_>>().join(", "),
+        Shape::OneOf(choices) => {
+            choices.iter().map(|choice| format!("`{choice}`")).collect::<Vec<_>>().join(", ")
+        }
         Shape::Bool => "true or false".to_owned(),
         Shape::Int(least, most) => format!("{least} to {most}"),
         Shape::IntOf(choices) => choices.iter().map(i64::to_string).collect::<Vec<_>>().join(", "),
         Shape::Seconds(least, most) => format!("a duration, {least} to {most} seconds"),
         Shape::Cidr => "an address block".to_owned(),
         Shape::List(item) => format!("a list, each {}", holds(item)),
-        Shape::MapOrText(keys, _) if is_reference(keys) => "a [reference](../baskets.md#references)".to_owned(),
+        Shape::MapOrText(keys, _) if is_reference(keys) => {
+            "a [reference](../baskets.md#references)".to_owned()
+        }
         Shape::MapOrText(_, only) => format!("a map, or just its `{only}`"),
         Shape::Map(_) => "a map".to_owned(),
         Shape::Free => "a map of any keys".to_owned(),

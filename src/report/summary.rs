@@ -19,7 +19,14 @@ impl From<DeployState> for Tone {
 }
 
 pub fn value(text: &str) -> Line {
-    Line::new(if text.starts_with("https://") || text.starts_with("http://") { Tone::Link } else { Tone::Text }, text)
+    Line::new(
+        if text.starts_with("https://") || text.starts_with("http://") {
+            Tone::Link
+        } else {
+            Tone::Text
+        },
+        text,
+    )
 }
 
 pub fn outputs<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Line> {
@@ -27,7 +34,11 @@ pub fn outputs<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Line> {
     for resource in resources {
         for (place, (name, text)) in resource.headlines().into_iter().enumerate() {
             let address = if place == 0 { resource.address } else { "" };
-            rows.push([Line::new(Tone::Strong, format!("  {address}")), Line::new(Tone::Muted, name), value(&text)]);
+            rows.push([
+                Line::new(Tone::Strong, format!("  {address}")),
+                Line::new(Tone::Muted, name),
+                value(&text),
+            ]);
         }
     }
     table(rows)
@@ -47,7 +58,11 @@ pub fn tree(status: &Status, now: Time) -> Vec<Line> {
         ));
         let parts = resource.rows().filter(|_| unfolds);
         rows.extend(parts.map(|part| {
-            row(format!("    {}", part_label(&part.step)), status.state_of(part), status.reason(part, now))
+            row(
+                format!("    {}", part_label(&part.step)),
+                status.state_of(part),
+                status.reason(part, now),
+            )
         }));
     }
     table(rows)
@@ -55,8 +70,12 @@ pub fn tree(status: &Status, now: Time) -> Vec<Line> {
 
 pub fn headline(status: &Status, now: Time) -> Line {
     let (done, all) = status.progress();
-    let took =
-        format!(": {}, {done} of {} in {}", status.kind().word(), count(all, "part"), brief(status.elapsed(now)));
+    let took = format!(
+        ": {}, {done} of {} in {}",
+        status.kind().word(),
+        count(all, "part"),
+        brief(status.elapsed(now))
+    );
     Line::new(Tone::Strong, status.id())
         .and(Tone::Text, if status.state() == DeployState::Failed { " has " } else { " is " })
         .and(status.state().into(), status.state_in_words())
@@ -77,7 +96,8 @@ fn done_to(resource: Resource) -> Option<Action> {
     let is_whole = written.clone().count() == resource.rows().len();
     let main = written.clone().find(|row| row.step.row == **resource.address || is_whole);
     let action = main.map_or(Action::Update, |row| row.step.action);
-    (written.clone().next().is_some() && written.clone().all(|row| row.state.is_done())).then_some(action)
+    (written.clone().next().is_some() && written.clone().all(|row| row.state.is_done()))
+        .then_some(action)
 }
 
 fn changed(status: &Status) -> Vec<Line> {
@@ -89,7 +109,8 @@ fn changed(status: &Status) -> Vec<Line> {
     ];
     let line = |(action, verb): (Action, &str)| {
         let did = |resource: &Resource| done_to(*resource) == Some(action);
-        let names: Vec<_> = status.resources().filter(did).map(|resource| &**resource.address).collect();
+        let names: Vec<_> =
+            status.resources().filter(did).map(|resource| &**resource.address).collect();
         let more = Some(names.len().saturating_sub(12))
             .filter(|more| *more > 0)
             .map_or_else(String::new, |more| format!(" and {more} more"));
@@ -103,17 +124,30 @@ fn changed(status: &Status) -> Vec<Line> {
 
 pub fn failures(status: &Status) -> Vec<Line> {
     let failed = status.rows.values().filter(|row| row.state == RowState::Failed);
-    failed.map(|row| Line::new(Tone::Strong, format!("  {}: ", row.step.row)).and(Tone::Bad, &row.message)).collect()
+    failed
+        .map(|row| {
+            Line::new(Tone::Strong, format!("  {}: ", row.step.row)).and(Tone::Bad, &row.message)
+        })
+        .collect()
 }
 
 /// What went wrong, what there is to use, and what to do next. `flags` are the ones that every
 /// command about this deploy needs.
 pub fn details(status: &Status, now: Time, flags: &str) -> Vec<Line> {
     let with_reason = |resource: Resource| {
-        [Line::new(Tone::Strong, format!("  {}", resource.address)), Line::new(Tone::Muted, resource.reason(now))]
+        [
+            Line::new(Tone::Strong, format!("  {}", resource.address)),
+            Line::new(Tone::Muted, resource.reason(now)),
+        ]
     };
     let in_state = |wanted: fn(RowState) -> bool| {
-        table(status.resources().filter(|resource| wanted(resource.state())).map(with_reason).collect())
+        table(
+            status
+                .resources()
+                .filter(|resource| wanted(resource.state()))
+                .map(with_reason)
+                .collect(),
+        )
     };
     let unfinished = if status.kind() == RunKind::Cleanup { "Remains" } else { "Not finished" };
     let notice = status.held.iter().chain([&status.closing]).filter(|text| !text.is_empty());
@@ -122,10 +156,17 @@ pub fn details(status: &Status, now: Time, flags: &str) -> Vec<Line> {
         section("Failed", failures(status)),
         section(
             unfinished,
-            if status.is_live() { Vec::new() } else { in_state(|state| !state.is_done() && state != RowState::Failed) },
+            if status.is_live() {
+                Vec::new()
+            } else {
+                in_state(|state| !state.is_done() && state != RowState::Failed)
+            },
         ),
         section("Kept", in_state(|state| state == RowState::Kept)),
-        section("Summary", outputs(status.resources().filter(|resource| resource.state() != RowState::Deleted))),
+        section(
+            "Summary",
+            outputs(status.resources().filter(|resource| resource.state() != RowState::Deleted)),
+        ),
         section("Next", next_commands(status, flags)),
     ]
     .concat()
@@ -141,7 +182,9 @@ fn next_commands(status: &Status, flags: &str) -> Vec<Line> {
     let commands: &[_] = match (status.state(), status.kind()) {
         (DeployState::Cleaned, _) => &[],
         (DeployState::Running, _) => &[("watch", "come back to it"), ("cancel", "stop it")],
-        (DeployState::Paused | DeployState::Interrupted, _) => &[("resume", "go on with the same plan")],
+        (DeployState::Paused | DeployState::Interrupted, _) => {
+            &[("resume", "go on with the same plan")]
+        }
         (DeployState::Ready, _) => &[("logs", "read its logs"), GROOM, CLEANUP],
         (DeployState::Cancelled, RunKind::Cleanup) => &[CLEANUP],
         (DeployState::Cancelled, _) => &[GROOM, CLEANUP],
@@ -149,7 +192,10 @@ fn next_commands(status: &Status, flags: &str) -> Vec<Line> {
         (DeployState::Failed, _) => &[("retry", "try what failed again"), GROOM, CLEANUP],
     };
     let row = |(command, purpose): &(&str, &str)| {
-        [Line::plain(format!("  mudeck {command} {}{flags}", status.id())), Line::new(Tone::Muted, purpose)]
+        [
+            Line::plain(format!("  mudeck {command} {}{flags}", status.id())),
+            Line::new(Tone::Muted, purpose),
+        ]
     };
     table(commands.iter().map(row).collect())
 }

@@ -18,7 +18,10 @@ pub fn executable(program: &Program) -> Result<PathBuf> {
     if let Some(named) = std::env::var_os(program.variable).filter(|named| !named.is_empty()) {
         return Ok(named.into());
     }
-    let cache = Xdg::new().context("there is no cache folder; set XDG_CACHE_HOME")?.cache_dir().join("mudeck");
+    let cache = Xdg::new()
+        .context("there is no cache folder; set XDG_CACHE_HOME")?
+        .cache_dir()
+        .join("mudeck");
     fs::create_dir_all(&cache).with_context(|| format!("cannot make {}", cache.display()))?;
     let _turn = Lock::wait(File::create(cache.join("install.lock"))?)?;
     let environment = cache.join(format!("{}-{}", program.name, program.version));
@@ -56,13 +59,22 @@ fn install(program: &Program, environment: &Path) -> Result<()> {
     }
     let run = |command: &mut Command| {
         let progress = || if is_quiet { Stdio::null() } else { std::io::stderr().into() };
-        if !command.stdin(Stdio::null()).stdout(progress()).stderr(progress()).status().context(NEEDS_PYTHON)?.success()
+        if !command
+            .stdin(Stdio::null())
+            .stdout(progress())
+            .stderr(progress())
+            .status()
+            .context(NEEDS_PYTHON)?
+            .success()
         {
-            bail!("pip could not install {name}; mend that and try again, or name its program with {variable}");
+            bail!(
+                "pip could not install {name}; mend that and try again, or name its program with {variable}"
+            );
         }
         Ok(())
     };
     run(Command::new(python).args(["-m", "venv", "--clear"]).arg(environment))?;
-    let pip = ["-m", "pip", "install", "--disable-pip-version-check", &format!("{package}=={version}")];
+    let pip =
+        ["-m", "pip", "install", "--disable-pip-version-check", &format!("{package}=={version}")];
     run(Command::new(environment.join("bin/python")).args(pip))
 }

@@ -121,7 +121,9 @@ pub fn start(home: &Home, program: &Program) -> Result<Emulator> {
         .stdout(log.try_clone()?)
         .stderr(log)
         .process_group(0);
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("AWS_")) {
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("AWS_"))
+    {
         command.env_remove(name);
     }
     let mut child = command
@@ -153,7 +155,13 @@ fn spare_docker(emulator: &Emulator) -> Result<()> {
         serde_json::json!({"batch": {"use_docker": false}, "lambda": {"use_docker": false}}),
     );
     std::thread::spawn(move || {
-        reqwest::blocking::Client::builder().no_proxy().build()?.post(url).json(&settings).send().map(drop)
+        reqwest::blocking::Client::builder()
+            .no_proxy()
+            .build()?
+            .post(url)
+            .json(&settings)
+            .send()
+            .map(drop)
     })
     .join()
     .ok()

@@ -4,7 +4,9 @@ use chrono::{NaiveDateTime, TimeZone};
 
 use super::fold::Status;
 use crate::clock::Time;
-use crate::model::{Approval, Deploy, Entry, Event, FORMAT, Outcome, Plan, Record, RowState, RunStart, Step};
+use crate::model::{
+    Approval, Deploy, Entry, Event, FORMAT, Outcome, Plan, Record, RowState, RunStart, Step,
+};
 
 /// The hour in an id of the usual form, which is all that the tags say of its age.
 fn made_at(id: &str) -> Option<Time> {
@@ -32,13 +34,21 @@ impl Status {
             let state = if record.retained { RowState::Kept } else { RowState::Ready };
             Event::Row { row: record.address.clone(), state, message: String::new(), until: None }
         };
-        let plan = Plan { whole: true, steps: records.iter().map(step).collect(), ..Plan::default() };
-        let (at, rows): (_, Vec<_>) = (made_at(&deploy.id).unwrap_or_default(), records.iter().map(row).collect());
-        let whose =
-            if is_ours { "yours, with no record here".to_owned() } else { format!("someone else's: {}", deploy.owner) };
+        let plan =
+            Plan { whole: true, steps: records.iter().map(step).collect(), ..Plan::default() };
+        let (at, rows): (_, Vec<_>) =
+            (made_at(&deploy.id).unwrap_or_default(), records.iter().map(row).collect());
+        let whose = if is_ours {
+            "yours, with no record here".to_owned()
+        } else {
+            format!("someone else's: {}", deploy.owner)
+        };
         let opening = [
             Event::Created(deploy),
-            Event::RunStarted(Box::new(RunStart { approval: Approval { plan, ..approval }, ..RunStart::default() })),
+            Event::RunStarted(Box::new(RunStart {
+                approval: Approval { plan, ..approval },
+                ..RunStart::default()
+            })),
         ];
         let ending = Event::RunEnded {
             outcome: Outcome::Done,

@@ -91,7 +91,8 @@ impl Status {
             }
             Event::Row { row, state, message, until } => {
                 if let Some(row) = self.rows.get_mut(row.as_str()) {
-                    if row.state != *state && matches!(state, RowState::Working | RowState::Waiting) {
+                    if row.state != *state && matches!(state, RowState::Working | RowState::Waiting)
+                    {
                         row.since = at;
                     }
                     row.finished = (state.is_done() || *state == RowState::Failed).then_some(at);
@@ -119,8 +120,11 @@ impl Status {
         (self.ended_at, self.held) = (None, None);
         self.closing.clear();
         // The rows that a step reported under its own, which have no kind, are reported again.
-        let again: std::collections::HashSet<_> =
-            steps.iter().filter(|step| !is_whole && step.power.is_none()).map(|step| &step.resource).collect();
+        let again: std::collections::HashSet<_> = steps
+            .iter()
+            .filter(|step| !is_whole && step.power.is_none())
+            .map(|step| &step.resource)
+            .collect();
         self.rows.retain(|_, row| {
             !is_whole
                 && row.state != RowState::Deleted
@@ -132,7 +136,10 @@ impl Status {
     }
 
     fn add(&mut self, step: Step, at: Time) {
-        self.rows.insert(step.row.as_str().into(), Row { step, since: at, is_current: true, ..Row::default() });
+        self.rows.insert(
+            step.row.as_str().into(),
+            Row { step, since: at, is_current: true, ..Row::default() },
+        );
     }
 
     fn index(&mut self) {
@@ -165,7 +172,9 @@ impl Status {
             Some(Outcome::Paused) => DeployState::Paused,
             Some(Outcome::Cancelled) => DeployState::Cancelled,
             Some(Outcome::Done) if self.ledger.cleaned => DeployState::Cleaned,
-            Some(Outcome::Done) if self.rows.values().all(|row| row.state.is_done()) => DeployState::Ready,
+            Some(Outcome::Done) if self.rows.values().all(|row| row.state.is_done()) => {
+                DeployState::Ready
+            }
             Some(Outcome::Done | Outcome::Failed) => DeployState::Failed,
         }
     }
@@ -181,7 +190,11 @@ impl Status {
     }
 
     pub fn exit_status(&self) -> u8 {
-        if self.ledger.outcome == Some(Outcome::Done) && !self.is_rollback { failure::DONE } else { failure::FAILED }
+        if self.ledger.outcome == Some(Outcome::Done) && !self.is_rollback {
+            failure::DONE
+        } else {
+            failure::FAILED
+        }
     }
 
     pub fn current_rows(&self) -> impl Iterator<Item = &Row> + Clone {
@@ -204,25 +217,42 @@ impl Status {
 
     /// Nothing is being worked on once the worker has gone.
     pub fn state_of(&self, row: &Row) -> RowState {
-        if row.state == RowState::Working && !self.is_live() { RowState::Waiting } else { row.state }
+        if row.state == RowState::Working && !self.is_live() {
+            RowState::Waiting
+        } else {
+            row.state
+        }
     }
 
     /// What an unfinished row waits for, or why a finished one is worth a second look.
     pub fn reason(&self, row: &Row, now: Time) -> String {
         match self.state_of(row) {
-            RowState::Waiting if !self.is_live() => format!("not finished: the run was {}", self.state().word()),
-            RowState::Waiting | RowState::Working if self.held.is_some() => "needs new credentials".to_owned(),
+            RowState::Waiting if !self.is_live() => {
+                format!("not finished: the run was {}", self.state().word())
+            }
+            RowState::Waiting | RowState::Working if self.held.is_some() => {
+                "needs new credentials".to_owned()
+            }
             RowState::Waiting => {
-                let mut unfinished =
-                    row.needs.iter().map(|place| &self.rows[*place]).filter(|need| !need.state.is_done());
+                let mut unfinished = row
+                    .needs
+                    .iter()
+                    .map(|place| &self.rows[*place])
+                    .filter(|need| !need.state.is_done());
                 let Some(first) = unfinished.next() else { return "about to start".to_owned() };
                 let more = Some(unfinished.count())
                     .filter(|more| *more > 0)
                     .map_or_else(String::new, |more| format!(" and {more} more"));
-                format!("{} {}{more}", if first.step.action.deletes() { "after" } else { "needs" }, first.step.row)
+                format!(
+                    "{} {}{more}",
+                    if first.step.action.deletes() { "after" } else { "needs" },
+                    first.step.row
+                )
             }
             RowState::Working => match row.until.filter(|until| *until > now) {
-                Some(until) => format!("again in {}s; {}", between(now, until).as_secs() + 1, row.message),
+                Some(until) => {
+                    format!("again in {}s; {}", between(now, until).as_secs() + 1, row.message)
+                }
                 None => row.message.clone(),
             },
             RowState::Ready => self
@@ -231,14 +261,17 @@ impl Status {
                 .cloned()
                 .or_else(|| self.ledger.output(&row.step.row, "note"))
                 .unwrap_or_default(),
-            RowState::Kept => row.step.cautions.first().map(|caution| caution.text.clone()).unwrap_or_default(),
+            RowState::Kept => {
+                row.step.cautions.first().map(|caution| caution.text.clone()).unwrap_or_default()
+            }
             _ => row.message.clone(),
         }
     }
 
     /// How long it took, or has been working or waiting.
     pub fn time_of(&self, row: &Row, now: Time) -> Option<Duration> {
-        let end = row.finished.or((self.is_live() && row.state != RowState::Skipped).then_some(now))?;
+        let end =
+            row.finished.or((self.is_live() && row.state != RowState::Skipped).then_some(now))?;
         Some(between(row.since, end))
     }
 }

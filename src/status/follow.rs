@@ -24,7 +24,9 @@ impl Follower {
     pub fn poll(&mut self, take: impl FnMut(Entry)) -> Result<bool> {
         // Looking on both sides of the read, a worker that comes or goes is never taken for dead.
         let had_worker = self.folder.has_worker();
-        self.tail.each(take).with_context(|| format!("cannot read the journal of {}", self.folder.id))?;
+        self.tail
+            .each(take)
+            .with_context(|| format!("cannot read the journal of {}", self.folder.id))?;
         Ok(had_worker || self.folder.has_worker())
     }
 
@@ -44,8 +46,9 @@ impl Follower {
             status.ledger.deploy.id.clone_from(&self.folder.id);
         }
         if let Some((line, _)) = &self.tail.unreadable {
-            status.closing =
-                format!("line {line} of its journal is damaged or from a newer mudeck, so this may be out of date");
+            status.closing = format!(
+                "line {line} of its journal is damaged or from a newer mudeck, so this may be out of date"
+            );
         }
         Ok(status)
     }

@@ -64,8 +64,9 @@ impl Listing {
     }
 
     pub fn read(folder: &DeployFolder) -> Result<Self> {
-        let listing =
-            folder.cached().map_or_else(|| anyhow::Ok(Self::of(&Follower::new(folder.clone()).status()?)), Ok)?;
+        let listing = folder
+            .cached()
+            .map_or_else(|| anyhow::Ok(Self::of(&Follower::new(folder.clone()).status()?)), Ok)?;
         Ok(if folder.is_exported() { Self { note: "exported".into(), ..listing } } else { listing })
     }
 
@@ -88,23 +89,32 @@ pub fn listings(home: &Home) -> Result<Vec<Listing>> {
 
 /// A whole id, or a prefix that just one deploy that is not cleaned has.
 pub fn find_deploy(home: &Home, typed: &str) -> Result<DeployFolder> {
-    if let Some(folder) = parse_deploy_id(typed).ok().map(|id| home.deploy(&id)).filter(DeployFolder::exists) {
+    if let Some(folder) =
+        parse_deploy_id(typed).ok().map(|id| home.deploy(&id)).filter(DeployFolder::exists)
+    {
         return Ok(folder);
     }
     let (all, prefix) = (home.deploys()?, typed.to_uppercase());
     let (mut live, mut cleaned) = (Vec::new(), Vec::new());
     for folder in all.iter().filter(|folder| !prefix.is_empty() && folder.id.starts_with(&prefix)) {
-        (if Listing::read(folder)?.state == DeployState::Cleaned { &mut cleaned } else { &mut live })
-            .push(folder.id.as_str());
+        (if Listing::read(folder)?.state == DeployState::Cleaned {
+            &mut cleaned
+        } else {
+            &mut live
+        })
+        .push(folder.id.as_str());
     }
     Err(usage(match (&live[..], cleaned.last()) {
         ([only], _) => return Ok(home.deploy(only)),
         ([], Some(last)) => {
-            format!("every deploy that begins with `{typed}` is cleaned; give a whole id, such as {last}")
+            format!(
+                "every deploy that begins with `{typed}` is cleaned; give a whole id, such as {last}"
+            )
         }
         ([], None) => {
             let hint = suggestion(&prefix, all.iter().map(|folder| folder.id.as_str()));
-            let other = if home.is_sandbox() { "" } else { ", and `mudeck list --sandbox` the sandbox's" };
+            let other =
+                if home.is_sandbox() { "" } else { ", and `mudeck list --sandbox` the sandbox's" };
             format!(
                 "no deploy begins with `{typed}`{hint}; `mudeck list` shows those in {}{other}",
                 home.base().display()

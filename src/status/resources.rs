@@ -23,7 +23,11 @@ impl Status {
     }
 
     pub fn resource(&self, address: &str) -> Option<Resource<'_>> {
-        self.resources.get_key_value(address).map(|(address, places)| Resource { address, status: self, places })
+        self.resources.get_key_value(address).map(|(address, places)| Resource {
+            address,
+            status: self,
+            places,
+        })
     }
 }
 
@@ -55,9 +59,11 @@ impl<'a> Resource<'a> {
     }
 
     pub fn reason(self, now: Time) -> String {
-        let noted = || self.rows().find(|row| self.status.ledger.output(&row.step.row, "note").is_some());
-        let Some(row) =
-            self.telling_row().and_then(|row| if row.state == RowState::Ready { noted() } else { Some(row) })
+        let noted =
+            || self.rows().find(|row| self.status.ledger.output(&row.step.row, "note").is_some());
+        let Some(row) = self
+            .telling_row()
+            .and_then(|row| if row.state == RowState::Ready { noted() } else { Some(row) })
         else {
             return String::new();
         };
@@ -73,7 +79,8 @@ impl<'a> Resource<'a> {
     }
 
     pub fn time(self, now: Time) -> Option<Duration> {
-        let begun = self.rows().filter(|row| row.finished.is_some() || row.state == RowState::Working);
+        let begun =
+            self.rows().filter(|row| row.finished.is_some() || row.state == RowState::Working);
         match (begun.map(|row| row.since).min(), self.state()) {
             (Some(start), RowState::Working) => Some(between(start, now)),
             (Some(start), state) if state != RowState::Waiting => {
@@ -111,13 +118,22 @@ impl<'a> Resource<'a> {
     pub fn headlines(self) -> Vec<(String, String)> {
         let mut outputs = self.outputs();
         let (id, arn) = (outputs.remove("id"), outputs.remove("arn"));
-        let mut headlines: Vec<_> = outputs.into_iter().filter(|(name, _)| name != "name" && name != "note").collect();
+        let mut headlines: Vec<_> =
+            outputs.into_iter().filter(|(name, _)| name != "name" && name != "note").collect();
         headlines.sort_by_key(|(name, value)| {
-            (!value.starts_with("http"), !name.ends_with("endpoint") && !name.ends_with("_ip"), name != "public_ip")
+            (
+                !value.starts_with("http"),
+                !name.ends_with("endpoint") && !name.ends_with("_ip"),
+                name != "public_ip",
+            )
         });
         if let Some(id) = id.filter(|id| !headlines.iter().any(|(_, value)| value == id)) {
-            let is_bare = headlines.is_empty() && arn.as_ref().is_some_and(|arn| !arn.contains(":ec2:"));
-            headlines.push(arn.filter(|_| is_bare).map_or(("id".to_owned(), id), |arn| ("arn".to_owned(), arn)));
+            let is_bare =
+                headlines.is_empty() && arn.as_ref().is_some_and(|arn| !arn.contains(":ec2:"));
+            headlines.push(
+                arn.filter(|_| is_bare)
+                    .map_or(("id".to_owned(), id), |arn| ("arn".to_owned(), arn)),
+            );
         }
         headlines
     }

@@ -21,7 +21,8 @@ impl Status {
         let mut ends = vec![0.0; self.rows.len()];
         for &place in &self.order {
             let row = &self.rows[place];
-            ends[place] = row.needs.iter().map(|need| ends[*need]).fold(0.0, f64::max) + length(row);
+            ends[place] =
+                row.needs.iter().map(|need| ends[*need]).fold(0.0, f64::max) + length(row);
         }
         ends
     }
@@ -29,30 +30,43 @@ impl Status {
     fn seconds_left(row: &Row, now: Time) -> f64 {
         match row.state {
             RowState::Waiting if row.is_current => row.step.expected.unwrap_or(0.0),
-            RowState::Working => (row.step.expected.unwrap_or(0.0) - between(row.since, now).as_secs_f64()).max(0.0),
+            RowState::Working => {
+                (row.step.expected.unwrap_or(0.0) - between(row.since, now).as_secs_f64()).max(0.0)
+            }
             _ => 0.0,
         }
     }
 
     pub fn estimate(&self, now: Time) -> Estimate {
-        let mut left = self.current_rows().filter(|row| matches!(row.state, RowState::Waiting | RowState::Working));
+        let mut left = self
+            .current_rows()
+            .filter(|row| matches!(row.state, RowState::Waiting | RowState::Working));
         if left.any(|row| row.step.expected.is_none() && row.step.action.writes()) {
             return Estimate::Unknown;
         }
         match self.ends(|row| Self::seconds_left(row, now)).into_iter().fold(0.0, f64::max) {
             0.0 => Estimate::Overdue,
-            seconds => Duration::try_from_secs_f64(seconds).map_or(Estimate::Unknown, Estimate::About),
+            seconds => {
+                Duration::try_from_secs_f64(seconds).map_or(Estimate::Unknown, Estimate::About)
+            }
         }
     }
 
     /// The rows that the run's length hangs on, by the time that each took or should take.
     pub fn critical_path(&self, now: Time) -> Vec<usize> {
         let spent = |row: &Row| {
-            self.time_of(row, now).filter(|_| row.state != RowState::Waiting).unwrap_or_default().as_secs_f64()
+            self.time_of(row, now)
+                .filter(|_| row.state != RowState::Waiting)
+                .unwrap_or_default()
+                .as_secs_f64()
         };
-        let ends = self.ends(|row| if row.is_current { spent(row) + Self::seconds_left(row, now) } else { 0.0 });
-        let latest =
-            |places: &mut dyn Iterator<Item = usize>| places.max_by(|left, right| ends[*left].total_cmp(&ends[*right]));
+        let ends =
+            self.ends(
+                |row| if row.is_current { spent(row) + Self::seconds_left(row, now) } else { 0.0 },
+            );
+        let latest = |places: &mut dyn Iterator<Item = usize>| {
+            places.max_by(|left, right| ends[*left].total_cmp(&ends[*right]))
+        };
         std::iter::successors(latest(&mut (0..ends.len())), |place| {
             latest(&mut self.rows[*place].needs.iter().copied())
         })

@@ -19,7 +19,9 @@ impl Disk {
 
     /// A group shares what the home folder lets it; others never get anything.
     pub fn like(home: &Path) -> Self {
-        let shared = |folder: fs::Metadata| Self { folder_mode: folder.permissions().mode() & 0o2770 | 0o700 };
+        let shared = |folder: fs::Metadata| Self {
+            folder_mode: folder.permissions().mode() & 0o2770 | 0o700,
+        };
         fs::metadata(home).map_or(Self::PRIVATE, shared)
     }
 
@@ -32,9 +34,11 @@ impl Disk {
         self.make_folder(parent)?;
         let made = match fs::DirBuilder::new().mode(0o700).create(path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => Ok(()),
-            made => made.and_then(|()| fs::set_permissions(path, Permissions::from_mode(self.folder_mode))),
+            made => made
+                .and_then(|()| fs::set_permissions(path, Permissions::from_mode(self.folder_mode))),
         };
-        made.and_then(|()| sync_parent(path)).with_context(|| format!("cannot make the folder {}", path.display()))
+        made.and_then(|()| sync_parent(path))
+            .with_context(|| format!("cannot make the folder {}", path.display()))
     }
 
     pub fn open_to_append(self, path: &Path) -> Result<File> {
@@ -42,7 +46,10 @@ impl Disk {
         let mut options = OpenOptions::new();
         options.read(true).append(true).mode(0o600);
         let opened = match options.clone().create_new(true).open(path) {
-            Ok(file) => file.set_permissions(self.file_mode()).and_then(|()| sync_parent(path)).map(|()| file),
+            Ok(file) => file
+                .set_permissions(self.file_mode())
+                .and_then(|()| sync_parent(path))
+                .map(|()| file),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => options.open(path),
             Err(error) => Err(error),
         };

@@ -104,13 +104,22 @@ impl DeployFolder {
             }
         })
         .with_context(|| format!("cannot read {}", self.path(JOURNAL).display()))?;
-        let unreadable = tail.unreadable.as_ref().and_then(|(_, line)| serde_json::from_str::<Versioned>(line).ok());
+        let unreadable = tail
+            .unreadable
+            .as_ref()
+            .and_then(|(_, line)| serde_json::from_str::<Versioned>(line).ok());
         let format = unreadable.map_or(format, |line| line.v.max(format));
         if format > FORMAT {
-            bail!("{} was written in format {format}, and this mudeck knows {FORMAT}; upgrade mudeck", self.id);
+            bail!(
+                "{} was written in format {format}, and this mudeck knows {FORMAT}; upgrade mudeck",
+                self.id
+            );
         }
         if let Some((line, _)) = tail.unreadable {
-            bail!("line {line} of {} is damaged; restore the file, or remove that line", self.path(JOURNAL).display());
+            bail!(
+                "line {line} of {} is damaged; restore the file, or remove that line",
+                self.path(JOURNAL).display()
+            );
         }
         ledger.length = tail.offset();
         Ok(ledger)
@@ -152,7 +161,8 @@ impl DeployFolder {
     }
 
     fn unseal<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
-        let found = self.sealed_files().read(name).and_then(|found| found.context("a cleanup erased it"));
+        let found =
+            self.sealed_files().read(name).and_then(|found| found.context("a cleanup erased it"));
         found.with_context(|| format!("the basket of {0} holds secrets, and its stored copy cannot be read (`mudeck groom {0} --basket FILE` needs none)", self.id))
     }
 
@@ -179,7 +189,8 @@ impl DeployFolder {
     pub fn erase_keys(&self) -> Result<()> {
         let keys = self.path("keys");
         if keys.exists() {
-            fs::remove_dir_all(&keys).with_context(|| format!("cannot erase {}", keys.display()))?;
+            fs::remove_dir_all(&keys)
+                .with_context(|| format!("cannot erase {}", keys.display()))?;
         }
         Ok(())
     }

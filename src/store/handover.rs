@@ -24,7 +24,8 @@ const HEADER: &[u8] = b"mudeck export\n";
 const EXPORTED: &str = "exported";
 const IMPORTED: &str = "imported";
 /// What means something only here.
-const LEFT_BEHIND: [&str; 6] = ["lock", "requests.jsonl", "listing.json", "roles", EXPORTED, IMPORTED];
+const LEFT_BEHIND: [&str; 6] =
+    ["lock", "requests.jsonl", "listing.json", "roles", EXPORTED, IMPORTED];
 const MOST_BYTES: u64 = 1 << 30;
 
 #[derive(Serialize, Deserialize)]
@@ -75,12 +76,19 @@ impl DeployFolder {
                 };
                 files.insert(
                     name.clone(),
-                    BASE64_STANDARD.encode(read().with_context(|| format!("cannot read {}", entry.path().display()))?),
+                    BASE64_STANDARD.encode(
+                        read()
+                            .with_context(|| format!("cannot read {}", entry.path().display()))?,
+                    ),
                 );
             }
         }
         let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
-        packed.write_all(&serde_json::to_vec(&Parcel { format: FORMAT, id: self.id.clone(), files })?)?;
+        packed.write_all(&serde_json::to_vec(&Parcel {
+            format: FORMAT,
+            id: self.id.clone(),
+            files,
+        })?)?;
         let content = [HEADER, &seal.close(packed.finish()?)?].concat();
         // The mark comes first: after a crash there may be no file, but never two homes that may write.
         let was_exported = self.is_exported();
@@ -98,14 +106,22 @@ fn unpack(from: &Path, seal: impl FnOnce() -> Result<Seal>) -> Result<Parcel> {
     fs::File::open(from)?.take(MOST_BYTES).read_to_end(&mut content)?;
     let packed = content.strip_prefix(HEADER).context("it was not written by `mudeck export`")?;
     let packed = seal()?.open(packed)?;
-    let parcel: Parcel = serde_json::from_reader(std::io::BufReader::new(GzDecoder::new(&packed[..]).take(MOST_BYTES)))
-        .context("it is damaged, or passes 1 GiB")?;
-    ensure!(parcel.format <= FORMAT, "it has format {}, and this mudeck knows {FORMAT}; upgrade mudeck", parcel.format);
+    let parcel: Parcel = serde_json::from_reader(std::io::BufReader::new(
+        GzDecoder::new(&packed[..]).take(MOST_BYTES),
+    ))
+    .context("it is damaged, or passes 1 GiB")?;
+    ensure!(
+        parcel.format <= FORMAT,
+        "it has format {}, and this mudeck knows {FORMAT}; upgrade mudeck",
+        parcel.format
+    );
     let is_inside = |name: &String| {
-        !name.is_empty() && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+        !name.is_empty()
+            && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
     };
     ensure!(
-        parse_deploy_id(&parcel.id).as_ref() == Ok(&parcel.id) && parcel.files.keys().all(is_inside),
+        parse_deploy_id(&parcel.id).as_ref() == Ok(&parcel.id)
+            && parcel.files.keys().all(is_inside),
         "it names a file outside a deploy's folder"
     );
     Ok(parcel)
@@ -113,7 +129,8 @@ fn unpack(from: &Path, seal: impl FnOnce() -> Result<Seal>) -> Result<Parcel> {
 
 impl Home {
     pub fn import(&self, from: &Path, seal: impl FnOnce() -> Result<Seal>) -> Result<DeployFolder> {
-        let parcel = unpack(from, seal).with_context(|| format!("cannot import {}", from.display()))?;
+        let parcel =
+            unpack(from, seal).with_context(|| format!("cannot import {}", from.display()))?;
         let (folder, _turn) = (self.deploy(&parcel.id), self.wait_for_lock("import")?);
         if folder.exists() && !folder.is_exported() {
             bail!("this home folder has {} already", parcel.id);
@@ -126,9 +143,11 @@ impl Home {
                 content = Seal::of_operator()?.close(content)?;
             }
             path.parent().map_or(Ok(()), |parent| self.disk.make_folder(parent))?;
-            (if name.starts_with("keys/") { Disk::PRIVATE } else { self.disk }).write(&path, &content)?;
+            (if name.starts_with("keys/") { Disk::PRIVATE } else { self.disk })
+                .write(&path, &content)?;
         }
-        let journal_length = fs::metadata(new.join(super::folder::JOURNAL)).context("it has no journal")?.len();
+        let journal_length =
+            fs::metadata(new.join(super::folder::JOURNAL)).context("it has no journal")?.len();
         ensure!(
             journal_length >= folder.journal_length(),
             "{} is older than what this home folder has of {}",
@@ -139,7 +158,8 @@ impl Home {
         if folder.path("").exists() {
             fs::rename(folder.path(""), staging.path().join("old"))?;
         }
-        fs::rename(new, folder.path("")).with_context(|| format!("cannot write {}", folder.path("").display()))?;
+        fs::rename(new, folder.path(""))
+            .with_context(|| format!("cannot write {}", folder.path("").display()))?;
         Ok(folder)
     }
 }

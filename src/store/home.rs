@@ -76,14 +76,16 @@ impl Home {
                 self.write("owner", format!("{}\n", uuid::Uuid::new_v4().simple()).as_bytes())?;
             }
         }
-        let owner = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let owner =
+            fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(owner.trim().to_owned())
     }
 
     /// The same, without making one: a query writes nothing.
     pub fn known_owner(&self) -> Option<String> {
-        (self.path("owner").exists() || std::env::var_os("MUDECK_OWNER").is_some_and(|owner| !owner.is_empty()))
-            .then(|| self.owner().ok())?
+        (self.path("owner").exists()
+            || std::env::var_os("MUDECK_OWNER").is_some_and(|owner| !owner.is_empty()))
+        .then(|| self.owner().ok())?
     }
 
     /// Blocks until no other process that uses this home folder holds the named lock.
@@ -101,7 +103,8 @@ impl Home {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        let mut ids: Vec<_> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+        let mut ids: Vec<_> =
+            entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
         ids.sort();
         Ok(ids.iter().map(|id| self.deploy(id)).filter(DeployFolder::exists).collect())
     }
@@ -109,7 +112,10 @@ impl Home {
 
 pub fn user_name() -> String {
     let uid = unistd::getuid();
-    unistd::User::from_uid(uid).ok().flatten().map_or_else(|| format!("uid-{uid}"), |user| user.name)
+    unistd::User::from_uid(uid)
+        .ok()
+        .flatten()
+        .map_or_else(|| format!("uid-{uid}"), |user| user.name)
 }
 
 pub fn host_name() -> String {

@@ -54,7 +54,8 @@ impl Journal {
     pub async fn commit(&self, event: Event) -> Result<(), String> {
         let seq = self.append(event);
         let mut synced = self.synced.clone();
-        let reached = synced.wait_for(|synced| synced.as_ref().map_or(true, |last| *last >= seq)).await;
+        let reached =
+            synced.wait_for(|synced| synced.as_ref().map_or(true, |last| *last >= seq)).await;
         reached.map_err(|_| "the journal's writer has stopped".to_owned())?.clone().map(drop)
     }
 
@@ -64,7 +65,12 @@ impl Journal {
     }
 }
 
-fn write_batches(mut file: File, path: &str, queue: &mpsc::Receiver<Entry>, report: &watch::Sender<Synced>) {
+fn write_batches(
+    mut file: File,
+    path: &str,
+    queue: &mpsc::Receiver<Entry>,
+    report: &watch::Sender<Synced>,
+) {
     while let Ok(first) = queue.recv() {
         let write = || {
             let (mut bytes, mut last) = (Vec::new(), 0);
@@ -76,8 +82,9 @@ fn write_batches(mut file: File, path: &str, queue: &mpsc::Receiver<Entry>, repo
             file.write_all(&bytes)?;
             file.sync_data().map(|()| last)
         };
-        let synced =
-            write().map_err(|error| format!("cannot write {path}: {error}; make room on the disk, then resume"));
+        let synced = write().map_err(|error| {
+            format!("cannot write {path}: {error}; make room on the disk, then resume")
+        });
         let failed = synced.is_err();
         report.send_replace(synced).ok();
         if failed {

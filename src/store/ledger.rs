@@ -53,11 +53,18 @@ impl Ledger {
                 if record.standing == Standing::Current {
                     self.current.insert(record.address.clone(), record.token.clone());
                 }
-                self.records.insert(record.token.clone(), Record { written_at, ..(**record).clone() });
+                self.records
+                    .insert(record.token.clone(), Record { written_at, ..(**record).clone() });
             }
-            Event::Identified { token, id } => self.change(token, |record| record.id = Some(id.clone())),
-            Event::Standing { token, standing } => self.change(token, |record| record.standing = *standing),
-            Event::Writing { token, .. } => self.change(token, |record| record.written_at = Some(entry.at)),
+            Event::Identified { token, id } => {
+                self.change(token, |record| record.id = Some(id.clone()))
+            }
+            Event::Standing { token, standing } => {
+                self.change(token, |record| record.standing = *standing)
+            }
+            Event::Writing { token, .. } => {
+                self.change(token, |record| record.written_at = Some(entry.at))
+            }
             _ => {}
         }
     }
@@ -66,7 +73,12 @@ impl Ledger {
     pub fn assume(&mut self, records: &[Record]) {
         let (seq, at) = (self.seq, self.last_at);
         records.iter().for_each(|record| {
-            self.apply(&Entry { v: FORMAT, seq, at, event: Event::Record(Box::new(record.clone())) })
+            self.apply(&Entry {
+                v: FORMAT,
+                seq,
+                at,
+                event: Event::Record(Box::new(record.clone())),
+            })
         });
     }
 
@@ -91,7 +103,8 @@ impl Ledger {
     }
 
     pub fn current(&self, address: &str) -> Option<&Record> {
-        self.record(self.current.get(address)?).filter(|record| record.standing == Standing::Current)
+        self.record(self.current.get(address)?)
+            .filter(|record| record.standing == Standing::Current)
     }
 
     pub fn output(&self, address: &str, name: &str) -> Option<String> {

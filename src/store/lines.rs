@@ -41,7 +41,8 @@ impl<T: DeserializeOwned> Tail<T> {
             match serde_json::from_slice(&line) {
                 Ok(item) => take(item),
                 Err(_) => {
-                    self.unreadable.get_or_insert((self.lines, String::from_utf8_lossy(&line).into_owned()));
+                    self.unreadable
+                        .get_or_insert((self.lines, String::from_utf8_lossy(&line).into_owned()));
                 }
             }
             line.clear();

@@ -36,7 +36,15 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (admin_cidrs, ssh_route, ansible_roles, groom_retries) = Default::default();
-        Self { theme: "dark".into(), mouse: true, bell: true, admin_cidrs, ssh_route, ansible_roles, groom_retries }
+        Self {
+            theme: "dark".into(),
+            mouse: true,
+            bell: true,
+            admin_cidrs,
+            ssh_route,
+            ansible_roles,
+            groom_retries,
+        }
     }
 }
 
@@ -52,7 +60,9 @@ impl Settings {
     }
 
     pub fn load() -> Result<Self> {
-        let Some(path) = config_folder().map(|folder| folder.join(Self::FILE)).filter(|path| path.exists()) else {
+        let Some(path) =
+            config_folder().map(|folder| folder.join(Self::FILE)).filter(|path| path.exists())
+        else {
             return Ok(Self::default());
         };
         let read = || anyhow::Ok(Self::parse(&read_text(&path).map_err(anyhow::Error::msg)?)?);

@@ -55,14 +55,19 @@ impl DeployFolder {
 impl Vault {
     /// An item is `NAME`, or a server's `SERVER/NAME`.
     fn path_of(&self, item: &str) -> Result<PathBuf> {
-        ensure!(item.splitn(2, '/').all(is_name), "a secret's name is letters, digits, `_`, `.` and `-`");
+        ensure!(
+            item.splitn(2, '/').all(is_name),
+            "a secret's name is letters, digits, `_`, `.` and `-`"
+        );
         Ok(self.path.join(item.replace('/', "+") + SEALED))
     }
 
     pub fn items(&self) -> Vec<String> {
-        let names = fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let mut items: Vec<_> =
-            names.filter_map(|name| Some(name.to_str()?.strip_suffix(SEALED)?.replace('+', "/"))).collect();
+        let names =
+            fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let mut items: Vec<_> = names
+            .filter_map(|name| Some(name.to_str()?.strip_suffix(SEALED)?.replace('+', "/")))
+            .collect();
         items.sort();
         items
     }
@@ -73,13 +78,18 @@ impl Vault {
 
     pub(super) fn read<T: DeserializeOwned>(&self, item: &str) -> Result<Option<T>> {
         let path = self.path_of(item)?;
-        let read = || anyhow::Ok(serde_json::from_slice(&Seal::of_operator()?.open(&fs::read(&path)?)?)?);
-        path.exists().then(read).transpose().with_context(|| format!("cannot read {}", path.display()))
+        let read =
+            || anyhow::Ok(serde_json::from_slice(&Seal::of_operator()?.open(&fs::read(&path)?)?)?);
+        path.exists()
+            .then(read)
+            .transpose()
+            .with_context(|| format!("cannot read {}", path.display()))
     }
 
     pub(super) fn write(&self, item: &str, value: &impl Serialize) -> Result<()> {
         self.disk.make_folder(&self.path)?;
-        Disk::PRIVATE.write(&self.path_of(item)?, &Seal::of_operator()?.close(serde_json::to_vec(value)?)?)
+        Disk::PRIVATE
+            .write(&self.path_of(item)?, &Seal::of_operator()?.close(serde_json::to_vec(value)?)?)
     }
 
     pub fn get(&self, item: &str) -> Result<Option<Secret>> {

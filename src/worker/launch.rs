@@ -65,9 +65,9 @@ pub(super) async fn hand_over(
     folder.clear_requests()?;
     let mut entries = folder.entries();
     let mut has_begun = || {
-        entries
-            .read()
-            .map(|new| new.iter().any(|entry| entry.seq > after && matches!(entry.event, Event::RunStarted(_))))
+        entries.read().map(|new| {
+            new.iter().any(|entry| entry.seq > after && matches!(entry.event, Event::RunStarted(_)))
+        })
     };
     let pause = || tokio::time::sleep(Duration::from_millis(3));
     if launch == Launch::Foreground {
@@ -77,8 +77,9 @@ pub(super) async fn hand_over(
         }
         return Ok(Started { folder, after, foreground: Some(task) });
     }
-    let mut command =
-        tokio::process::Command::new(std::env::current_exe().context("cannot find mudeck's own program")?);
+    let mut command = tokio::process::Command::new(
+        std::env::current_exe().context("cannot find mudeck's own program")?,
+    );
     command.arg(COMMAND).arg(&folder.id).arg(run.to_string()).arg("--home").arg(access.home.base());
     command
         .args(access.home.is_sandbox().then_some("--sandbox"))
@@ -87,8 +88,12 @@ pub(super) async fn hand_over(
         command.arg("--ssh-config").arg(config);
     }
     // The lock goes with the open file, so nobody can take it between us and the worker.
-    let mut worker =
-        command.stdin(lock.0).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().context("cannot start a worker")?;
+    let mut worker = command
+        .stdin(lock.0)
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .context("cannot start a worker")?;
     drop(command);
     loop {
         let has_exited = worker.try_wait()?.is_some();

@@ -36,15 +36,22 @@ struct Worker {
 /// The worker's standard input is the deploy's lock.
 pub async fn detached_main(access: Access, id: &str, run: u32) -> Result<()> {
     nix::unistd::setsid().ok();
-    let lock =
-        Lock::take(std::io::stdin().as_fd().try_clone_to_owned()?.into())?.ok_or_else(|| anyhow!("{id} is locked"))?;
+    let lock = Lock::take(std::io::stdin().as_fd().try_clone_to_owned()?.into())?
+        .ok_or_else(|| anyhow!("{id} is locked"))?;
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
     let folder = access.home.deploy(id);
     live(access, folder, lock, run, Launch::Detached).await
 }
 
-pub(super) async fn live(access: Access, folder: DeployFolder, lock: Lock, run: u32, launch: Launch) -> Result<()> {
-    let (diagnostics, _flushed_on_drop) = tracing_appender::non_blocking(folder.open_to_append("diagnostics.log")?);
+pub(super) async fn live(
+    access: Access,
+    folder: DeployFolder,
+    lock: Lock,
+    run: u32,
+    launch: Launch,
+) -> Result<()> {
+    let (diagnostics, _flushed_on_drop) =
+        tracing_appender::non_blocking(folder.open_to_append("diagnostics.log")?);
     // Only our own lines: the SDK's would hold request bodies.
     let ours = Targets::new().with_target("mudeck", tracing::Level::DEBUG);
     tracing_subscriber::registry()
@@ -62,8 +69,10 @@ pub(super) async fn live(access: Access, folder: DeployFolder, lock: Lock, run: 
         launch,
     };
     let result = worker.work(run).await;
-    if let Err(error) =
-        result.as_ref().map_err(|error| anyhow!("{error:#}")).and_then(|()| Listing::store(&worker.folder))
+    if let Err(error) = result
+        .as_ref()
+        .map_err(|error| anyhow!("{error:#}"))
+        .and_then(|()| Listing::store(&worker.folder))
     {
         tracing::error!("{error:#}");
     }
@@ -87,35 +96,51 @@ impl Worker {
             consent: Consent { skip_snapshots: true, ..Consent::default() },
             ..CleanupRequest::default()
         };
-        let order = queries::propose(&self.access, queries::Request::Cleanup(request)).await.and_then(|proposal| {
-            proposal
-                .order
-                .approval
-                .plan
-                .refusals
-                .first()
-                .map_or(Ok(()), |refusal| Err(anyhow!("{}", refusal.message)))?;
-            self.folder.save_order(run + 1, &proposal.order).map(|()| proposal.order)
-        });
+        let order = queries::propose(&self.access, queries::Request::Cleanup(request))
+            .await
+            .and_then(|proposal| {
+                proposal
+                    .order
+                    .approval
+                    .plan
+                    .refusals
+                    .first()
+                    .map_or(Ok(()), |refusal| Err(anyhow!("{}", refusal.message)))?;
+                self.folder.save_order(run + 1, &proposal.order).map(|()| proposal.order)
+            });
         match order {
             Ok(order) => {
                 let outcome = self.run(run + 1, order).await?;
-                self.end(outcome, "the deploy failed, and --cleanup-on-failure was given".into(), false).await
+                self.end(
+                    outcome,
+                    "the deploy failed, and --cleanup-on-failure was given".into(),
+                    false,
+                )
+                .await
             }
-            Err(error) => self.end(outcome, format!("it was not cleaned up: {error:#}"), false).await,
+            Err(error) => {
+                self.end(outcome, format!("it was not cleaned up: {error:#}"), false).await
+            }
         }
     }
 
     async fn end(&self, outcome: Outcome, message: String, followed: bool) -> Result<()> {
-        self.journal.commit(Event::RunEnded { outcome, message, followed }).await.map_err(anyhow::Error::msg)
+        self.journal
+            .commit(Event::RunEnded { outcome, message, followed })
+            .await
+            .map_err(anyhow::Error::msg)
     }
 
     async fn run(&mut self, run: u32, order: Order) -> Result<Outcome> {
         let (journal, approval) = (self.journal.clone(), order.approval.clone());
-        let erases_keys = approval.plan.kind == RunKind::Cleanup && approval.plan.whole && !approval.consent.keep_keys;
+        let erases_keys = approval.plan.kind == RunKind::Cleanup
+            && approval.plan.whole
+            && !approval.consent.keep_keys;
         let stop = CancellationToken::new();
-        let session = Session::new(self.access.clone(), order.deploy.clone(), approval.accounts.clone());
-        let session = Arc::new(session.for_run(journal.clone(), approval.consent.clone(), stop.clone()));
+        let session =
+            Session::new(self.access.clone(), order.deploy.clone(), approval.accounts.clone());
+        let session =
+            Arc::new(session.for_run(journal.clone(), approval.consent.clone(), stop.clone()));
         if journal.ledger().seq == 0 {
             journal.append(Event::Created(order.deploy.clone()));
         }
@@ -144,17 +169,23 @@ impl Worker {
         // A server that is kept is still reached with the deploy's key, and a kept secret is among the keys.
         if is_complete
             && erases_keys
-            && journal
-                .ledger()
-                .present()
-                .all(|record| !record.outputs.contains_key("ssh_user") && record.site.is_in_a_cloud())
+            && journal.ledger().present().all(|record| {
+                !record.outputs.contains_key("ssh_user") && record.site.is_in_a_cloud()
+            })
         {
             self.folder.erase_keys()?;
         }
-        Ok(if is_complete && !is_incomplete { Outcome::Done } else { stopped.unwrap_or(Outcome::Failed) })
+        Ok(if is_complete && !is_incomplete {
+            Outcome::Done
+        } else {
+            stopped.unwrap_or(Outcome::Failed)
+        })
     }
 
-    async fn next_reason_to_stop(&mut self, retry: &mpsc::UnboundedSender<Option<String>>) -> Outcome {
+    async fn next_reason_to_stop(
+        &mut self,
+        retry: &mpsc::UnboundedSender<Option<String>>,
+    ) -> Outcome {
         loop {
             tokio::select! {
                 _ = self.terminate.recv() => return Outcome::Interrupted,

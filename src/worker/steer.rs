@@ -47,7 +47,11 @@ pub async fn cancel(folder: &DeployFolder) -> Result<DeployState> {
         DeployState::Paused | DeployState::Interrupted => {
             let journal = Journal::open(folder, take_lock(folder)?)?;
             journal
-                .commit(Event::RunEnded { outcome: Outcome::Cancelled, message: String::new(), followed: false })
+                .commit(Event::RunEnded {
+                    outcome: Outcome::Cancelled,
+                    message: String::new(),
+                    followed: false,
+                })
                 .await
                 .map_err(anyhow::Error::msg)?;
         }
@@ -64,7 +68,9 @@ pub async fn resume(access: &Access, folder: DeployFolder, launch: Launch) -> Re
         status = stop(&folder, &Request::Pause).await?;
     }
     match status.ledger.outcome {
-        Some(Outcome::Done) if was_live => Ok(Started { folder, after: status.ledger.seq, foreground: None }),
+        Some(Outcome::Done) if was_live => {
+            Ok(Started { folder, after: status.ledger.seq, foreground: None })
+        }
         Some(Outcome::Done) => Err(not_now(&status, "resume")),
         Some(Outcome::Cancelled) => Err(usage(format!(
             "that run of {0} was cancelled; `mudeck groom {0}` or `mudeck cleanup {0}` plans a new one",
@@ -78,13 +84,17 @@ pub async fn resume(access: &Access, folder: DeployFolder, launch: Launch) -> Re
     }
 }
 
-pub async fn retry(access: &Access, folder: DeployFolder, resource: Option<String>, launch: Launch) -> Result<Started> {
+pub async fn retry(
+    access: &Access,
+    folder: DeployFolder,
+    resource: Option<String>,
+    launch: Launch,
+) -> Result<Started> {
     let status = status(&folder)?;
     let is_asked = |name: &str| resource.as_ref().is_none_or(|selector| selects(selector, name));
-    if !status
-        .current_rows()
-        .any(|row| matches!(row.state, RowState::Failed | RowState::Skipped) && is_asked(&row.step.resource))
-    {
+    if !status.current_rows().any(|row| {
+        matches!(row.state, RowState::Failed | RowState::Skipped) && is_asked(&row.step.resource)
+    }) {
         return Err(usage(format!(
             "nothing of {} has failed in its last run",
             resource.as_deref().unwrap_or(status.id())

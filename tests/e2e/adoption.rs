@@ -17,10 +17,13 @@ fn call_each(world: &World, calls: &Json) -> Json {
 /// Each of the named fields, wherever it is, and in a policy's text too.
 fn gather(value: &Json, names: &[&str], found: &mut Vec<String>) {
     match value {
-        Json::Object(map) => map.iter().for_each(|(key, item)| match names.contains(&key.as_str()) {
-            true => found.push(format!("{key}: {}", if let [only] = items(item) { only } else { item })),
-            false => gather(item, names, found),
-        }),
+        Json::Object(map) => {
+            map.iter().for_each(|(key, item)| match names.contains(&key.as_str()) {
+                true => found
+                    .push(format!("{key}: {}", if let [only] = items(item) { only } else { item })),
+                false => gather(item, names, found),
+            })
+        }
         Json::Array(items) => items.iter().for_each(|item| gather(item, names, found)),
         Json::String(text) if text.starts_with('{') => {
             gather(&serde_json::from_str(text).unwrap_or_default(), names, found)
@@ -31,8 +34,13 @@ fn gather(value: &Json, names: &[&str], found: &mut Vec<String>) {
 
 fn view(world: &World, case: &Json) -> Vec<String> {
     let mut found = Vec::new();
-    gather(&call_each(world, &case["look"]), &text(&case["same"]).split(' ').collect::<Vec<_>>(), &mut found);
-    let mut found: Vec<_> = found.iter().map(|field| field.replace(world.cloud.region, "REGION")).collect();
+    gather(
+        &call_each(world, &case["look"]),
+        &text(&case["same"]).split(' ').collect::<Vec<_>>(),
+        &mut found,
+    );
+    let mut found: Vec<_> =
+        found.iter().map(|field| field.replace(world.cloud.region, "REGION")).collect();
     found.sort();
     found
 }
@@ -44,7 +52,8 @@ fn only_deploy(world: &World) -> String {
 /// An image has another id in each region.
 fn stock_image(world: &World) -> String {
     let name = "/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64";
-    text(&world.cloud.ask("ssm:GetParameter", json!({"Name": name}))["Parameter"]["Value"]).to_owned()
+    text(&world.cloud.ask("ssm:GetParameter", json!({"Name": name}))["Parameter"]["Value"])
+        .to_owned()
 }
 
 fn round_trip(case: &Json) {
@@ -55,7 +64,9 @@ fn round_trip(case: &Json) {
     assert_eq!(world.cloud.writes(0), [""; 0]);
     let basket = std::fs::read_to_string(world.path("mu.yaml")).unwrap();
     println!("{basket}");
-    items(&case["says"]).iter().for_each(|words| assert!(basket.contains(text(words)), "no `{words}` in:\n{basket}"));
+    items(&case["says"])
+        .iter()
+        .for_each(|words| assert!(basket.contains(text(words)), "no `{words}` in:\n{basket}"));
 
     let mut elsewhere = World::new();
     elsewhere.cloud.region = "us-west-2";
@@ -79,8 +90,11 @@ fn round_trip(case: &Json) {
 fn every_type_is_adopted_copied_to_another_region_and_taken_under_management() {
     let (cases, schema) = (cases(), Operator::new().ok("schema").json());
     let only = std::env::var("MUDECK_CONTRACT_TYPE").unwrap_or_default();
-    let types =
-        schema["properties"].as_object().unwrap().iter().filter(|(_, each)| each.get("x-mudeck-kinds").is_some());
+    let types = schema["properties"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(_, each)| each.get("x-mudeck-kinds").is_some());
     let types: Vec<_> = types
         .map(|(plural, _)| plural)
         .filter(|plural| only.is_empty() || only.split(',').any(|each| each == *plural))
@@ -97,7 +111,10 @@ fn with_queues() -> World {
         "sqs:CreateQueue",
         json!({"QueueName": "web-jobs", "tags": tags, "Attributes": {"MaximumMessageSize": "262144"}}),
     );
-    world.cloud.ask("sqs:CreateQueue", json!({"QueueName": "scaled", "tags": {"aws:autoscaling:groupName": "pool"}}));
+    world.cloud.ask(
+        "sqs:CreateQueue",
+        json!({"QueueName": "scaled", "tags": {"aws:autoscaling:groupName": "pool"}}),
+    );
     world.cloud.ask("sqs:CreateQueue", json!({"QueueName": "other"}));
     world
 }
@@ -109,7 +126,9 @@ fn flags_choose_what_is_adopted_and_how_it_is_written() {
     for narrowing in ["--pattern ^WEB", "--tag team=web"] {
         assert_eq!(
             world
-                .ok(&format!("adopt --appname shop --types msg_queues --scrub --output - {narrowing}"))
+                .ok(&format!(
+                    "adopt --appname shop --types msg_queues --scrub --output - {narrowing}"
+                ))
                 .says("read msg_queues in us-east-1")
                 .out,
             short
@@ -122,12 +141,20 @@ fn flags_choose_what_is_adopted_and_how_it_is_written() {
         .says("bucket/files: a basket cannot express the objects in it");
     let services = std::fs::read_to_string(world.path("muservices.yaml")).unwrap();
     assert!(
-        world.path("mustorage.yaml").exists() && services.contains("other") && !services.contains("scaled"),
+        world.path("mustorage.yaml").exists()
+            && services.contains("other")
+            && !services.contains("scaled"),
         "{services}"
     );
-    world.run("adopt --types msg_queues --pattern other --output mustorage.yaml").exits(2).says("exists, and differs");
+    world
+        .run("adopt --types msg_queues --pattern other --output mustorage.yaml")
+        .exits(2)
+        .says("exists, and differs");
     world.cloud.refuse("sns:ListTopics", "AuthorizationError", "not allowed");
-    world.run("adopt --types msg_queues,notifiers").exits(1).says("could not list the notifiers in us-east-1");
+    world
+        .run("adopt --types msg_queues,notifiers")
+        .exits(1)
+        .says("could not list the notifiers in us-east-1");
 }
 
 #[test]
@@ -136,20 +163,33 @@ fn a_change_since_adoption_is_reported_and_then_accepted() {
     world.run("adopt --diff").exits(1).says("--savedeploys");
     world.run("adopt --types msg_queues --savedeploys").exits(2).says("pass --yes");
     world.ok("adopt --types msg_queues --savedeploys --yes");
-    let (id, url) =
-        (only_deploy(&world), world.cloud.ask("sqs:GetQueueUrl", json!({"QueueName": "web-jobs"}))["QueueUrl"].clone());
-    world.cloud.ask("sqs:SetQueueAttributes", json!({"QueueUrl": url, "Attributes": {"DelaySeconds": "9"}}));
+    let (id, url) = (
+        only_deploy(&world),
+        world.cloud.ask("sqs:GetQueueUrl", json!({"QueueName": "web-jobs"}))["QueueUrl"].clone(),
+    );
+    world.cloud.ask(
+        "sqs:SetQueueAttributes",
+        json!({"QueueUrl": url, "Attributes": {"DelaySeconds": "9"}}),
+    );
     world.cloud.ask("sqs:CreateQueue", json!({"QueueName": "newer"}));
-    world.ok("adopt --diff").says("added   msg_queue/newer").says("changed msg_queue/web-jobs").says("delay");
+    world
+        .ok("adopt --diff")
+        .says("added   msg_queue/newer")
+        .says("changed msg_queue/web-jobs")
+        .says("delay");
     world.run(&format!("groom {id} --noop --exit-code")).exits(3);
     world.ok("adopt --merge-changes --yes");
     world.ok(&format!("groom {id} --yes")).says("No changes").says("msg_queue/newer");
     world.ok("adopt --diff").says("Nothing has changed");
-    let edited = std::fs::read_to_string(world.path("mu.yaml")).unwrap().replace("delay: 9", "delay: 4");
+    let edited =
+        std::fs::read_to_string(world.path("mu.yaml")).unwrap().replace("delay: 9", "delay: 4");
     world.write("mu.yaml", edited);
     world.ok(&format!("groom {id} --basket mu.yaml --yes"));
     assert_eq!(
-        world.cloud.ask("sqs:GetQueueAttributes", json!({"QueueUrl": url, "AttributeNames": ["All"]}))["Attributes"]["DelaySeconds"],
+        world
+            .cloud
+            .ask("sqs:GetQueueAttributes", json!({"QueueUrl": url, "AttributeNames": ["All"]}))["Attributes"]
+            ["DelaySeconds"],
         "4"
     );
 }
@@ -167,8 +207,12 @@ fn an_adopted_server_gets_what_its_basket_later_asks_for_and_a_final_snapshot() 
         .ok("adopt --types servers --savedeploys --yes")
         .says("termination_protection is false")
         .says("role/web: a new deploy would also make this role");
-    let (id, basket) = (only_deploy(&world), std::fs::read_to_string(world.path("mu.yaml")).unwrap());
-    world.write("mu.yaml", basket.replace("protect: true", "ingress_rules: [{port: 8443, hosts: [10.0.0.0/8]}]"));
+    let (id, basket) =
+        (only_deploy(&world), std::fs::read_to_string(world.path("mu.yaml")).unwrap());
+    world.write(
+        "mu.yaml",
+        basket.replace("protect: true", "ingress_rules: [{port: 8443, hosts: [10.0.0.0/8]}]"),
+    );
     world.ok(&format!("groom {id} --basket mu.yaml --yes"));
     let group = world.cloud.ask(
         "ec2:DescribeSecurityGroups",
@@ -190,7 +234,13 @@ fn an_adopted_server_gets_what_its_basket_later_asks_for_and_a_final_snapshot() 
 fn the_console_browses_marks_previews_and_saves() {
     let world = with_queues();
     let mut terminal = Terminal::open(&world, "");
-    terminal.shows("No deploys yet").press("A").shows("web-jobs").press("j ").shows("1 resource marked").press("\r");
+    terminal
+        .shows("No deploys yet")
+        .press("A")
+        .shows("web-jobs")
+        .press("j ")
+        .shows("1 resource marked")
+        .press("\r");
     terminal.shows("- {name: web-jobs").press("y").shows("Saved adopted.yaml, with 1 resource");
     assert!(!world.ok("check adopted.yaml --json").says("web-jobs").out.contains("other"));
 }

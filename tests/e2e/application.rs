@@ -13,23 +13,33 @@ fn with_code() -> World {
 
 fn records(world: &World, zone: &str) -> Vec<String> {
     let listed = world.cloud.ask("route53:ListResourceRecordSets", json!({"HostedZoneId": zone}));
-    let sets = items(&listed["ResourceRecordSets"]).iter().filter(|set| set["Type"] != "NS" && set["Type"] != "SOA");
+    let sets = items(&listed["ResourceRecordSets"])
+        .iter()
+        .filter(|set| set["Type"] != "NS" && set["Type"] != "SOA");
     let value = |set: &Json| {
         set["AliasTarget"]["DNSName"].as_str().map_or_else(
-            || items(&set["ResourceRecords"]).iter().map(|each| text(&each["Value"])).collect::<Vec<_>>().join(" "),
+            || {
+                items(&set["ResourceRecords"])
+                    .iter()
+                    .map(|each| text(&each["Value"]))
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            },
             str::to_owned,
         )
     };
-    sets.map(|set| format!("{} {} {}", text(&set["Name"]), text(&set["Type"]), value(set))).collect()
+    sets.map(|set| format!("{} {} {}", text(&set["Name"]), text(&set["Type"]), value(set)))
+        .collect()
 }
 
 #[test]
 fn the_three_tier_example_is_wired_together_and_its_health_is_live() {
     let (world, basket) = (World::new(), "\"$PROJECT/baskets/three-tier.yaml\"");
     world.ok(&format!("deploy {basket} --id TRIAL --yes"));
-    let health = world
-        .cloud
-        .ask("elbv2:DescribeTargetHealth", json!({"TargetGroupArn": world.id("loadbalancer/front/group/fronthttp80")}));
+    let health = world.cloud.ask(
+        "elbv2:DescribeTargetHealth",
+        json!({"TargetGroupArn": world.id("loadbalancer/front/group/fronthttp80")}),
+    );
     assert_eq!(items(&health["TargetHealthDescriptions"]).len(), 2);
     assert_eq!(
         records(&world, &world.id("dnszone/tiers.internal")),
@@ -40,8 +50,10 @@ fn the_three_tier_example_is_wired_together_and_its_health_is_live() {
         json!([alarm["Namespace"], alarm["Dimensions"][0]["Name"]]),
         json!(["AWS/ApplicationELB", "LoadBalancer"])
     );
-    let group =
-        world.cloud.ask("ec2:DescribeSecurityGroups", json!({"GroupIds": [world.id("firewall_rule/serverapp1")]}));
+    let group = world.cloud.ask(
+        "ec2:DescribeSecurityGroups",
+        json!({"GroupIds": [world.id("firewall_rule/serverapp1")]}),
+    );
     assert!(group.to_string().contains(&world.id("firewall_rule/loadbalancerfront")));
     world.assert_settled();
 
@@ -56,8 +68,8 @@ fn the_three_tier_example_is_wired_together_and_its_health_is_live() {
 
     world.ok("groom TRIAL -p readers=9 --yes");
     assert_eq!(
-        world.cloud.ask("dynamodb:DescribeTable", json!({"TableName": "TRIAL-PRODUCTS"}))["Table"]["ProvisionedThroughput"]
-            ["ReadCapacityUnits"],
+        world.cloud.ask("dynamodb:DescribeTable", json!({"TableName": "TRIAL-PRODUCTS"}))["Table"]
+            ["ProvisionedThroughput"]["ReadCapacityUnits"],
         9
     );
     world.assert_cleans_up();
@@ -71,8 +83,9 @@ fn the_serverless_example_is_wired_together_and_a_bucket_with_objects_survives()
         .ok(&format!("deploy {basket} --id TRIAL --yes"))
         .says("is for everyone")
         .says("http://trial-site.s3-website-us-east-1.amazonaws.com/");
-    let function =
-        || world.cloud.ask("lambda:GetFunction", json!({"FunctionName": "TRIAL-FILER"}))["Configuration"].clone();
+    let function = || {
+        world.cloud.ask("lambda:GetFunction", json!({"FunctionName": "TRIAL-FILER"}))["Configuration"].clone()
+    };
     assert_eq!(function()["Environment"]["Variables"]["TABLE"], "TRIAL-FILED");
     assert_eq!(
         world.cloud.ask("s3:HeadObject", json!({"Bucket": "trial-site", "Key": "index.html"}))["ContentType"],
@@ -83,12 +96,20 @@ fn the_serverless_example_is_wired_together_and_a_bucket_with_objects_survives()
     world.assert_settled();
     world.ok("groom TRIAL -p memory=512 --yes");
     assert_eq!(
-        (function()["MemorySize"].as_i64(), world.cloud.accepted("lambda:UpdateFunctionCode").len()),
+        (
+            function()["MemorySize"].as_i64(),
+            world.cloud.accepted("lambda:UpdateFunctionCode").len()
+        ),
         (Some(512), 0)
     );
 
-    world.cloud.ask("s3:PutObject", json!({"Bucket": "trial-uploads", "Key": "precious", "Body": "data"}));
-    world.run("cleanup TRIAL --yes --skipsnapshots").exits(1).says("trial-uploads holds objects, so it stays");
+    world
+        .cloud
+        .ask("s3:PutObject", json!({"Bucket": "trial-uploads", "Key": "precious", "Body": "data"}));
+    world
+        .run("cleanup TRIAL --yes --skipsnapshots")
+        .exits(1)
+        .says("trial-uploads holds objects, so it stays");
     assert_eq!(world.census(), [("Buckets".to_owned(), 1)].into());
     world.ok("cleanup TRIAL --yes --empty-buckets");
     world.assert_as_before();
@@ -98,12 +119,14 @@ fn the_serverless_example_is_wired_together_and_a_bucket_with_objects_survives()
 #[test]
 fn a_balancer_has_certificates_redirects_stickiness_and_an_access_log() {
     let mut world = with_code();
-    let certificate =
-        world.cloud.ask("acm:RequestCertificate", json!({"DomainName": "*.example.com"}))["CertificateArn"].clone();
-    assert!(eventually(
-        || world.cloud.ask("acm:DescribeCertificate", json!({"CertificateArn": certificate}))["Certificate"]["Status"]
-            == "ISSUED"
-    ));
+    let certificate = world
+        .cloud
+        .ask("acm:RequestCertificate", json!({"DomainName": "*.example.com"}))["CertificateArn"]
+        .clone();
+    assert!(eventually(|| world
+        .cloud
+        .ask("acm:DescribeCertificate", json!({"CertificateArn": certificate}))["Certificate"]["Status"]
+        == "ISSUED"));
     world.take_stock();
     let basket = |private: bool, port| {
         format!("{TWO_ZONES}buckets: [{{name: trail}}]
@@ -129,8 +152,14 @@ loadbalancers:
     let listener = |address| {
         world.cloud.ask("elbv2:DescribeListeners", json!({"ListenerArns": [world.id(address)]}))["Listeners"][0].clone()
     };
-    assert_eq!(listener("loadbalancer/web/listener/80")["DefaultActions"][0]["RedirectConfig"]["Protocol"], "HTTPS");
-    assert_eq!(listener("loadbalancer/web/listener/443")["Certificates"][0]["CertificateArn"], certificate);
+    assert_eq!(
+        listener("loadbalancer/web/listener/80")["DefaultActions"][0]["RedirectConfig"]["Protocol"],
+        "HTTPS"
+    );
+    assert_eq!(
+        listener("loadbalancer/web/listener/443")["Certificates"][0]["CertificateArn"],
+        certificate
+    );
     assert_eq!(listener("loadbalancer/raw/listener/8443")["Protocol"], "TLS");
     assert!(
         world.cloud.accepted("elasticloadbalancing:CreateLoadBalancerPolicy")[0]
@@ -154,8 +183,11 @@ loadbalancers:
 #[test]
 fn hazard_18_indexes_change_one_at_a_time() {
     let basket = |indexes: &[&str], more| {
-        let index = |name: &&str| format!("{{index_name: by-{name}, key_schema: [{{attribute: {name}, type: HASH}}]}}");
-        let attributes: String = indexes.iter().map(|name| format!(", {{name: {name}, type: S}}")).collect();
+        let index = |name: &&str| {
+            format!("{{index_name: by-{name}, key_schema: [{{attribute: {name}, type: HASH}}]}}")
+        };
+        let attributes: String =
+            indexes.iter().map(|name| format!(", {{name: {name}, type: S}}")).collect();
         format!(
             "nosqldbs: [{{name: t, {more}, attributes: [{{name: id, type: S, primary_partition: yes}}{attributes}], secondary_indexes: [{}]}}]",
             indexes.iter().map(index).collect::<Vec<_>>().join(", ")
@@ -163,22 +195,24 @@ fn hazard_18_indexes_change_one_at_a_time() {
     };
     let world = World::with(&basket(&["a", "b"], "stream: KEYS_ONLY"));
     world.groom_to(&basket(&["c", "d"], "stream: NEW_IMAGE, billing_mode: on_demand"), "").exits(0);
-    let table = world.cloud.ask("dynamodb:DescribeTable", json!({"TableName": "TRIAL-T"}))["Table"].clone();
+    let table =
+        world.cloud.ask("dynamodb:DescribeTable", json!({"TableName": "TRIAL-T"}))["Table"].clone();
     assert_eq!(
-        items(&table["GlobalSecondaryIndexes"]).iter().map(|index| text(&index["IndexName"])).collect::<Vec<_>>(),
+        items(&table["GlobalSecondaryIndexes"])
+            .iter()
+            .map(|index| text(&index["IndexName"]))
+            .collect::<Vec<_>>(),
         ["by-c", "by-d"]
     );
     assert_eq!(
-        json!([table["BillingModeSummary"]["BillingMode"], table["StreamSpecification"]["StreamViewType"]]),
+        json!([
+            table["BillingModeSummary"]["BillingMode"],
+            table["StreamSpecification"]["StreamViewType"]
+        ]),
         json!(["PAY_PER_REQUEST", "NEW_IMAGE"])
     );
-    assert!(
-        world
-            .cloud
-            .calls(0)
-            .iter()
-            .all(|call| call["result"] != "ResourceInUseException" && call["result"] != "LimitExceededException")
-    );
+    assert!(world.cloud.calls(0).iter().all(|call| call["result"] != "ResourceInUseException"
+        && call["result"] != "LimitExceededException"));
     world.assert_settled();
 }
 
@@ -188,7 +222,9 @@ fn populating_finishes_after_a_crash_and_never_overwrites() {
         format!(
             "nosqldbs:\n- name: t\n  attributes: [{{name: id, type: N}}]\n  populate:\n{}",
             (0..count)
-                .map(|id| format!("  - {{id: {id}, zip: '7', code: 007, on: true, sizes: [1.50]}}\n"))
+                .map(|id| format!(
+                    "  - {{id: {id}, zip: '7', code: 007, on: true, sizes: [1.50]}}\n"
+                ))
                 .collect::<String>()
         )
     };
@@ -217,10 +253,12 @@ fn populating_finishes_after_a_crash_and_never_overwrites() {
 #[test]
 fn in_a_reused_zone_only_our_records_are_ours() {
     let mut world = World::new();
-    let made = world.cloud.ask("route53:CreateHostedZone", json!({"Name": "example.com", "CallerReference": "theirs"}));
+    let made = world.cloud.ask(
+        "route53:CreateHostedZone",
+        json!({"Name": "example.com", "CallerReference": "theirs"}),
+    );
     let zone = text(&made["HostedZone"]["Id"]);
-    let theirs =
-        json!({"Name": "shop.example.com", "Type": "A", "TTL": 60, "ResourceRecords": [{"Value": "192.0.2.1"}]});
+    let theirs = json!({"Name": "shop.example.com", "Type": "A", "TTL": 60, "ResourceRecords": [{"Value": "192.0.2.1"}]});
     world.cloud.ask(
         "route53:ChangeResourceRecordSets",
         json!({"HostedZoneId": zone, "ChangeBatch": {"Changes": [{"Action": "CREATE", "ResourceRecordSet": theirs}]}}),
@@ -231,12 +269,18 @@ fn in_a_reused_zone_only_our_records_are_ours() {
 dnszones: [{{name: example.com, private: false, records: [{{name: {name}, type: A, target: 192.0.2.2}}, {{name: {name}, type: A, target: 192.0.2.3}}]}}]
 servers: [{{name: web, size: t3.micro, static_ip: {{}}, dns_records: [{{zone: example.com, append_environment_name: true}}]}}]")
     };
-    world.deploy(&basket("shop"), "").exits(1).says("shop.example.com exists and is not this deploy's");
+    world
+        .deploy(&basket("shop"), "")
+        .exits(1)
+        .says("shop.example.com exists and is not this deploy's");
     world.deploy(&basket("blog"), "").exits(0);
     let web = format!("web.dev.example.com. A {}", world.output("server/web", "public_ip"));
     let mut found = records(&world, zone);
     found.sort();
-    assert_eq!(found, ["blog.example.com. A 192.0.2.2 192.0.2.3", "shop.example.com. A 192.0.2.1", &web]);
+    assert_eq!(
+        found,
+        ["blog.example.com. A 192.0.2.2 192.0.2.3", "shop.example.com. A 192.0.2.1", &web]
+    );
     world.assert_settled();
     world.assert_cleans_up();
     assert_eq!(records(&world, zone), ["shop.example.com. A 192.0.2.1"]);
@@ -254,17 +298,28 @@ functions:
    triggers: [{{service: sns, name: one}}, {{service: dynamodb, name: t}}]}}");
     world.cloud.calm();
     world.deploy(&basket, "").exits(0);
-    let policy = world.cloud.ask("lambda:GetPolicy", json!({"FunctionName": "TRIAL-WORK"})).to_string();
+    let policy =
+        world.cloud.ask("lambda:GetPolicy", json!({"FunctionName": "TRIAL-WORK"})).to_string();
     assert!(policy.contains("TRIAL-ONE") && policy.contains("TRIAL-TWO"));
     assert!(
-        json!(world.cloud.accepted("sns:Subscribe")).to_string().contains("arn:aws:sqs:us-east-1:999999999999:theirs")
+        json!(world.cloud.accepted("sns:Subscribe"))
+            .to_string()
+            .contains("arn:aws:sqs:us-east-1:999999999999:theirs")
     );
-    assert!(!std::fs::read_to_string(world.path("home/deploys/TRIAL/journal.jsonl")).unwrap().contains("hunter2"));
+    assert!(
+        !std::fs::read_to_string(world.path("home/deploys/TRIAL/journal.jsonl"))
+            .unwrap()
+            .contains("hunter2")
+    );
     world.run_shell("touch -d tomorrow code/app.py").exits(0);
     world.assert_settled();
     world.write("code/app.py", "def handle(event, context): return 1\n");
     world.ok("groom TRIAL --yes");
-    assert_eq!(["lambda:UpdateFunctionCode", "lambda:Invoke"].map(|action| world.cloud.accepted(action).len()), [1, 2]);
+    assert_eq!(
+        ["lambda:UpdateFunctionCode", "lambda:Invoke"]
+            .map(|action| world.cloud.accepted(action).len()),
+        [1, 2]
+    );
     world.run_shell("rm -r code").exits(0);
     world.assert_settled();
     world.assert_cleans_up();
@@ -273,7 +328,9 @@ functions:
 #[test]
 fn code_and_public_files_come_from_a_bucket_of_the_basket() {
     let world = with_code();
-    world.run_shell(&format!("{} -m zipfile -c app.zip code/app.py", tool("python").display())).exits(0);
+    world
+        .run_shell(&format!("{} -m zipfile -c app.zip code/app.py", tool("python").display()))
+        .exits(0);
     let basket = |acl| {
         format!(
             "
@@ -299,12 +356,17 @@ functions: [{{name: work, runtime: python3.13, handler: app.handle, code: {{s3_b
 #[test]
 fn a_peering_is_routed_at_both_ends_and_leaves_a_borrowed_table_as_it_was() {
     let mut world = World::new();
-    let theirs = world.cloud.ask("ec2:CreateVpc", json!({"CidrBlock": "10.7.0.0/16"}))["Vpc"]["VpcId"].clone();
+    let theirs =
+        world.cloud.ask("ec2:CreateVpc", json!({"CidrBlock": "10.7.0.0/16"}))["Vpc"]["VpcId"]
+            .clone();
     world.take_stock();
     let routes = |vpc: &Json| {
         world
             .cloud
-            .ask("ec2:DescribeRouteTables", json!({"Filters": [{"Name": "vpc-id", "Values": [vpc]}]}))
+            .ask(
+                "ec2:DescribeRouteTables",
+                json!({"Filters": [{"Name": "vpc-id", "Values": [vpc]}]}),
+            )
             .to_string()
     };
     world
@@ -330,7 +392,10 @@ servers: [{{name: nat, size: t3.micro, vpc: main, src_dst_check: false}}]"
             && ours.contains(&world.id("server/nat"))
     );
     let flow = world.cloud.ask("ec2:DescribeFlowLogs", json!({}))["FlowLogs"][0].clone();
-    assert_eq!(json!([flow["ResourceId"], flow["TrafficType"]]), json!([world.id("vpc/main/subnet/core"), "REJECT"]));
+    assert_eq!(
+        json!([flow["ResourceId"], flow["TrafficType"]]),
+        json!([world.id("vpc/main/subnet/core"), "REJECT"])
+    );
     world.assert_settled();
     world.assert_cleans_up();
     assert!(!routes(&theirs).contains("10.8.0.0/16"));
@@ -343,7 +408,10 @@ fn a_trail_goes_back_to_where_it_pointed() {
     world.cloud.ask("cloudtrail:UpdateTrail", before);
     world.take_stock();
     world.deploy("logs: [{name: audit, enable_cloudtrail_logging: true}]", "").exits(0);
-    assert_eq!(world.added("Deliveries"), ["arn:aws:logs:us-east-1:123456789012:log-group:TRIAL-AUDIT:*"]);
+    assert_eq!(
+        world.added("Deliveries"),
+        ["arn:aws:logs:us-east-1:123456789012:log-group:TRIAL-AUDIT:*"]
+    );
     world.assert_settled();
     world.assert_cleans_up();
 }

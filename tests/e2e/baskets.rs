@@ -17,14 +17,19 @@ fn every_example_is_valid_and_gives_no_warning() {
     let examples = files("baskets", ".yaml");
     assert!(!examples.is_empty());
     for example in examples {
-        assert_eq!(Operator::new().ok(&format!("check \"$PROJECT/{example}\"")).errors, "", "{example}");
+        assert_eq!(
+            Operator::new().ok(&format!("check \"$PROJECT/{example}\"")).errors,
+            "",
+            "{example}"
+        );
     }
 }
 
 #[test]
 fn the_way_that_a_file_was_saved_makes_no_difference() {
     let clean = "appname: trial\nlogs:\n- name: app\n  retention_period: 30\nmsg_queues:\n- name: jobs\n  fifo: true\n";
-    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let utf16 =
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let texts = [
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
@@ -73,7 +78,15 @@ databases: [{name: old}]
     let report = operator.run("check basket.yaml --json").exits(2).json();
     let found: Vec<_> = items(&report["diagnostics"])
         .iter()
-        .map(|each| format!("{}:{}:{} {}", text(&each["file"]), each["line"], each["column"], text(&each["message"])))
+        .map(|each| {
+            format!(
+                "{}:{}:{} {}",
+                text(&each["file"]),
+                each["line"],
+                each["column"],
+                text(&each["message"])
+            )
+        })
         .collect();
     assert_eq!(
         found,
@@ -89,7 +102,9 @@ databases: [{name: old}]
 
 #[test]
 fn a_cycle_is_named_whole() {
-    let needs = |name, other| format!("- {{name: {name}, dependencies: [{{type: notifier, name: {other}}}]}}\n");
+    let needs = |name, other| {
+        format!("- {{name: {name}, dependencies: [{{type: notifier, name: {other}}}]}}\n")
+    };
     check(
         format!(
             "appname: trial\nnotifiers:\n{}{}{}{}",
@@ -112,7 +127,10 @@ fn what_aws_would_refuse_is_caught() {
             "vpcs: [{name: a, subnets: [{name: x, ip_block: 10.0.0.0/23}, {name: y, ip_block: 10.0.1.0/24}]}]",
             "overlaps",
         ),
-        ("vpcs:\n- name: a\n  route_tables:\n  - name: t\n    routes:\n    - gateway: #NAT\n", "in quotes"),
+        (
+            "vpcs:\n- name: a\n  route_tables:\n  - name: t\n    routes:\n    - gateway: #NAT\n",
+            "in quotes",
+        ),
         ("logs: [{name: app, retention_period: 10}]", "one of 1, 3, 5"),
         ("logs: [{name: app, tags: [{key: MU-ID, value: x}]}]", "is reserved"),
         (
@@ -127,8 +145,14 @@ fn what_aws_would_refuse_is_caught() {
             "vpcs: [{name: a, peers: [{vpc: b}]}, {name: b, ip_block: 10.0.0.0/16}, {name: c, ip_block: 10.0.0.0/16, peers: [{vpc: b}]}]",
             "cannot be peered",
         ),
-        ("dnszones: [{name: a.test, records: [{name: w, type: A, target: nowhere}]}]", "an IPv4 address"),
-        ("nosqldbs: [{name: a, attributes: [{name: x, type: S}, {name: y, type: S}]}]", "`primary_partition`"),
+        (
+            "dnszones: [{name: a.test, records: [{name: w, type: A, target: nowhere}]}]",
+            "an IPv4 address",
+        ),
+        (
+            "nosqldbs: [{name: a, attributes: [{name: x, type: S}, {name: y, type: S}]}]",
+            "`primary_partition`",
+        ),
         ("msg_queues: [{name: a, dedup: true}]", "needs `fifo: true`"),
         ("firewall_rules: [{name: a, rules: [{port_range: 90-80}]}]", "lower port"),
         ("servers: [{name: a, size: t3.micro, platform: centos7}]", "is retired"),
@@ -157,13 +181,24 @@ logs:
   - {name: f, search_pattern: <%= note %>, metric_name: m, namespace: n, value: 1}
 <% end %>";
     let plain = expanded(resources, "")["logs"][0].clone();
-    assert_eq!((&plain["name"], &plain["retention_period"], plain.get("filters")), (&json!("dev"), &json!(7), None));
-    let hostile = expanded(resources, "-e PROD -p tier=large -p 'note=a}, {b: # <%= c %>'")["logs"][0].clone();
     assert_eq!(
-        json!([hostile["name"], hostile["retention_period"], hostile["filters"][0]["search_pattern"]]),
+        (&plain["name"], &plain["retention_period"], plain.get("filters")),
+        (&json!("dev"), &json!(7), None)
+    );
+    let hostile = expanded(resources, "-e PROD -p tier=large -p 'note=a}, {b: # <%= c %>'")["logs"]
+        [0]
+    .clone();
+    assert_eq!(
+        json!([
+            hostile["name"],
+            hostile["retention_period"],
+            hostile["filters"][0]["search_pattern"]
+        ]),
         json!(["prod", 90, "a}, {b: # <%= c %>"])
     );
-    check(format!("appname: trial\n{resources}"), "-p tier=huge").exits(2).says("one of: small, large");
+    check(format!("appname: trial\n{resources}"), "-p tier=huge")
+        .exits(2)
+        .says("one of: small, large");
     check("appname: trial\nlogs: [{name: <%= system('id') %>}]", "")
         .exits(2)
         .says("basket.yaml:2:15: error: mudeck runs no Ruby");
@@ -175,15 +210,20 @@ fn resources_inherit_and_imply() {
         "region: eu-west-1\nservers: [{name: web, size: t3.micro}]\nsearch_domains: [{name: find, region: us-west-2}]",
         "",
     );
-    let places = ["servers", "roles", "firewall_rules", "logs"]
-        .map(|plural| format!("{} {}", text(&basket[plural][0]["name"]), text(&basket[plural][0]["region"])));
-    assert_eq!(places, ["web eu-west-1", "web eu-west-1", "serverweb eu-west-1", "find-slowlog us-west-2"]);
+    let places = ["servers", "roles", "firewall_rules", "logs"].map(|plural| {
+        format!("{} {}", text(&basket[plural][0]["name"]), text(&basket[plural][0]["region"]))
+    });
+    assert_eq!(
+        places,
+        ["web eu-west-1", "web eu-west-1", "serverweb eu-west-1", "find-slowlog us-west-2"]
+    );
 }
 
 #[test]
 fn input_past_a_limit_is_refused() {
-    let laughs: String =
-        (1..12).map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9))).collect();
+    let laughs: String = (1..12)
+        .map(|level| format!("l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9)))
+        .collect();
     for (basket, complaint) in [
         ("#".repeat(9 << 20), "limit of 8 MiB"),
         ("[".repeat(100) + &"]".repeat(100), "limit of 64 levels"),

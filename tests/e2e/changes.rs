@@ -35,9 +35,9 @@ fn a_server_is_locked_down_and_changes_in_place() {
         json!(["required", true])
     );
     assert!(
-        items(&launch["BlockDeviceMappings"])
-            .iter()
-            .all(|device| device["Ebs"]["Encrypted"] == true && device["Ebs"]["VolumeType"] == "gp3")
+        items(&launch["BlockDeviceMappings"]).iter().all(|device| device["Ebs"]["Encrypted"]
+            == true
+            && device["Ebs"]["VolumeType"] == "gp3")
     );
     let first = world.id("server/web");
     world.groom_to("servers: [{name: web, size: t3.large, monitoring: no, add_private_ips: 2, storage: [{size: 6}, {size: 7}]}]", "").exits(0);
@@ -47,8 +47,13 @@ fn a_server_is_locked_down_and_changes_in_place() {
         json!([first, "t3.large", "running"])
     );
     assert_eq!(items(&changed["NetworkInterfaces"][0]["PrivateIpAddresses"]).len(), 3);
-    let volumes = world.cloud.ask("ec2:DescribeVolumes", json!({"VolumeIds": world.added("Volumes")}));
-    assert!([6, 7].iter().all(|size| items(&volumes["Volumes"]).iter().any(|volume| volume["Size"] == *size)));
+    let volumes =
+        world.cloud.ask("ec2:DescribeVolumes", json!({"VolumeIds": world.added("Volumes")}));
+    assert!(
+        [6, 7]
+            .iter()
+            .all(|size| items(&volumes["Volumes"]).iter().any(|volume| volume["Size"] == *size))
+    );
     world.assert_settled();
     world.assert_cleans_up();
 }
@@ -56,7 +61,9 @@ fn a_server_is_locked_down_and_changes_in_place() {
 #[test]
 fn each_zone_can_have_its_own_nat_gateway() {
     let basket = |each| {
-        format!("vpcs: [{{name: main, availability_zones: [us-east-1a, us-east-1b], nat_gateway_multi_az: {each}}}]")
+        format!(
+            "vpcs: [{{name: main, availability_zones: [us-east-1a, us-east-1b], nat_gateway_multi_az: {each}}}]"
+        )
     };
     let world = World::with(&basket(false));
     let way_out = |zone| {
@@ -70,7 +77,10 @@ fn each_zone_can_have_its_own_nat_gateway() {
     };
     assert_eq!(way_out(0), way_out(1));
     world.groom_to(&basket(true), "").exits(0);
-    assert_eq!([0, 1].map(way_out), [0, 1].map(|zone| world.id(&format!("vpc/main/nat/Subnet{zone}Internet"))));
+    assert_eq!(
+        [0, 1].map(way_out),
+        [0, 1].map(|zone| world.id(&format!("vpc/main/nat/Subnet{zone}Internet")))
+    );
     world.groom_to(&basket(false), "--prune").exits(0);
     assert_eq!((way_out(0), world.added("Addresses").len()), (way_out(1), 1));
     world.assert_cleans_up();
@@ -78,11 +88,14 @@ fn each_zone_can_have_its_own_nat_gateway() {
 
 #[test]
 fn a_subnet_that_is_in_the_way_of_its_replacement_goes_first() {
-    let basket = |block| format!("vpcs: [{{name: main, subnets: [{{name: inner, ip_block: 10.9.0.0/{block}}}]}}]");
+    let basket = |block| {
+        format!("vpcs: [{{name: main, subnets: [{{name: inner, ip_block: 10.9.0.0/{block}}}]}}]")
+    };
     let world = World::with(&basket(24));
     world.groom_to(&basket(23), "--allow-replace").exits(0).says("deleted first");
     assert_eq!(
-        world.cloud.ask("ec2:DescribeSubnets", json!({"SubnetIds": world.added("Subnets")}))["Subnets"][0]["CidrBlock"],
+        world.cloud.ask("ec2:DescribeSubnets", json!({"SubnetIds": world.added("Subnets")}))["Subnets"]
+            [0]["CidrBlock"],
         "10.9.0.0/23"
     );
     world.assert_cleans_up();
@@ -98,14 +111,22 @@ fn in_a_borrowed_network_the_main_table_says_what_is_public() {
         json!({"VpcId": vpc, "CidrBlock": "10.7.1.0/24", "AvailabilityZone": "us-east-1a"}),
     )["Subnet"]["SubnetId"]
         .clone();
-    let basket = format!("servers: [{{name: web, size: t3.micro, vpc: {{id: {vpc}, subnet_pref: public}}}}]");
+    let basket = format!(
+        "servers: [{{name: web, size: t3.micro, vpc: {{id: {vpc}, subnet_pref: public}}}}]"
+    );
     world.deploy(&basket, "").exits(2).says("no subnet of that VPC is `public`");
-    let gateway = ask("ec2:CreateInternetGateway", json!({}))["InternetGateway"]["InternetGatewayId"].clone();
-    let main = ask("ec2:DescribeRouteTables", json!({"Filters": [{"Name": "vpc-id", "Values": [vpc]}]}))["RouteTables"]
-        [0]["RouteTableId"]
+    let gateway =
+        ask("ec2:CreateInternetGateway", json!({}))["InternetGateway"]["InternetGatewayId"].clone();
+    let main = ask(
+        "ec2:DescribeRouteTables",
+        json!({"Filters": [{"Name": "vpc-id", "Values": [vpc]}]}),
+    )["RouteTables"][0]["RouteTableId"]
         .clone();
     ask("ec2:AttachInternetGateway", json!({"VpcId": vpc, "InternetGatewayId": gateway}));
-    ask("ec2:CreateRoute", json!({"RouteTableId": main, "DestinationCidrBlock": "0.0.0.0/0", "GatewayId": gateway}));
+    ask(
+        "ec2:CreateRoute",
+        json!({"RouteTableId": main, "DestinationCidrBlock": "0.0.0.0/0", "GatewayId": gateway}),
+    );
     world.take_stock();
     world.deploy(&basket, "").exits(0);
     assert_eq!(instance(&world)["SubnetId"], subnet);
@@ -131,11 +152,18 @@ search_domains:
     };
     let world = World::with(&basket("2.17"));
     let domain = || {
-        world.cloud.ask("opensearch:DescribeDomain", json!({"DomainName": world.id("search_domain/find")}))["DomainStatus"].clone()
+        world
+            .cloud
+            .ask("opensearch:DescribeDomain", json!({"DomainName": world.id("search_domain/find")}))
+            ["DomainStatus"]
+            .clone()
     };
     let made = domain();
     assert_eq!(
-        json!([made["ClusterConfig"]["DedicatedMasterCount"], made["EncryptionAtRestOptions"]["Enabled"]]),
+        json!([
+            made["ClusterConfig"]["DedicatedMasterCount"],
+            made["EncryptionAtRestOptions"]["Enabled"]
+        ]),
         json!([3, true])
     );
     assert_eq!(items(&made["VPCOptions"]["SubnetIds"]).len(), 2);
@@ -153,19 +181,31 @@ fn a_topic_delivers_to_a_queue_with_a_fail_queue() {
     );
     let (topic, url) = (world.id("notifier/news"), world.id("msg_queue/jobs"));
     world.cloud.ask("sns:Publish", json!({"TopicArn": topic, "Message": "hello"}));
-    assert!(world.cloud.ask("sqs:ReceiveMessage", json!({"QueueUrl": url})).to_string().contains("hello"));
+    assert!(
+        world
+            .cloud
+            .ask("sqs:ReceiveMessage", json!({"QueueUrl": url}))
+            .to_string()
+            .contains("hello")
+    );
     let attributes =
         world.cloud.ask("sqs:GetQueueAttributes", json!({"QueueUrl": url, "AttributeNames": ["All"]}))["Attributes"]
             .clone();
     assert!(text(&attributes["Policy"]).contains(&topic));
-    assert!(text(&attributes["RedrivePolicy"]).contains(&world.output("msg_queue/jobs-fail", "arn")));
+    assert!(
+        text(&attributes["RedrivePolicy"]).contains(&world.output("msg_queue/jobs-fail", "arn"))
+    );
 }
 
 #[test]
 fn our_tags_follow_the_basket_and_other_peoples_stay() {
     let world = World::with("logs: [{name: app, tags: [{key: old, value: 1}]}]");
-    world.cloud.ask("logs:TagLogGroup", json!({"logGroupName": "TRIAL-APP", "tags": {"theirs": "2"}}));
+    world
+        .cloud
+        .ask("logs:TagLogGroup", json!({"logGroupName": "TRIAL-APP", "tags": {"theirs": "2"}}));
     world.groom_to("logs: [{name: app, tags: [{key: new, value: 3}]}]", "").exits(0);
-    let tags = world.cloud.ask("logs:ListTagsLogGroup", json!({"logGroupName": "TRIAL-APP"}))["tags"].clone();
+    let tags =
+        world.cloud.ask("logs:ListTagsLogGroup", json!({"logGroupName": "TRIAL-APP"}))["tags"]
+            .clone();
     assert_eq!(json!([tags["old"], tags["theirs"], tags["new"]]), json!([null, "2", "3"]));
 }

@@ -12,13 +12,25 @@ const SMALL: &str = "logs: [{name: app}]\nmsg_queues: [{name: jobs}]";
 fn from_plan_to_teardown() {
     let world = World::new();
     world.cloud.set(json!({"creation_seconds": 200}));
-    let mut terminal = Terminal::open(&world, &format!("deploy {} --id TRIAL", project("baskets/shop.yaml").display()));
+    let mut terminal = Terminal::open(
+        &world,
+        &format!("deploy {} --id TRIAL", project("baskets/shop.yaml").display()),
+    );
     terminal.shows("Plan to deploy TRIAL").shows("32 to create");
     assert_eq!(world.cloud.writes(0), [""; 0]);
-    terminal.press("y").shows("deploying").shows("AWS is creating the nodes").shows("deploy done").shows("_dashboards");
+    terminal
+        .press("y")
+        .shows("deploying")
+        .shows("AWS is creating the nodes")
+        .shows("deploy done")
+        .shows("_dashboards");
     assert_eq!(world.added("Instances").len(), 1);
 
-    terminal.press("/catalog\r").drops("✓ server/web").press(":go search_domain/catalog\rc").shows("Copied kibana");
+    terminal
+        .press("/catalog\r")
+        .drops("✓ server/web")
+        .press(":go search_domain/catalog\rc")
+        .shows("Copied kibana");
     let kibana = world.output("search_domain/catalog", "kibana");
     let encoded = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, &kibana);
     assert!(
@@ -38,7 +50,10 @@ fn from_plan_to_teardown() {
         .press("q")
         .drops("Keys");
 
-    world.cloud.ask("logs:PutRetentionPolicy", json!({"logGroupName": "TRIAL-APP", "retentionInDays": 365}));
+    world.cloud.ask(
+        "logs:PutRetentionPolicy",
+        json!({"logGroupName": "TRIAL-APP", "retentionInDays": 365}),
+    );
     terminal.press("R").shows("365 -> 7").press("y").shows("groom done");
     terminal
         .press("X")
@@ -57,7 +72,13 @@ fn a_deploy_is_started_and_edited_from_the_console() {
     let world = World::new();
     world.basket("parameters: [{name: days, default: 7, valid_values: [7, 30]}]\nlogs:\n- name: app\n  retention_period: <%= days %>");
     let mut terminal = Terminal::open(&world, "");
-    terminal.shows("No deploys yet").press("D").shows("basket.yaml").press("\r").shows("days").press("\t\t\x1b[C\r");
+    terminal
+        .shows("No deploys yet")
+        .press("D")
+        .shows("basket.yaml")
+        .press("\r")
+        .shows("days")
+        .press("\t\t\x1b[C\r");
     terminal.shows("1 to create").press("y").shows("deploy done");
     let groups = || world.cloud.ask("logs:DescribeLogGroups", json!({}))["logGroups"].clone();
     assert_eq!(groups()[0]["retentionInDays"], 30);
@@ -105,7 +126,11 @@ fn a_finished_run_is_replayed() {
     let world = World::with(SMALL);
     let mark = world.cloud.mark();
     assert_eq!(
-        Terminal::open(&world, "watch TRIAL --replay").shows("replay").shows("deploy done").press("q").exit_status(),
+        Terminal::open(&world, "watch TRIAL --replay")
+            .shows("replay")
+            .shows("deploy done")
+            .press("q")
+            .exit_status(),
         0
     );
     assert_eq!(world.cloud.mark(), mark);
@@ -116,7 +141,12 @@ fn hazard_21_log_text_stays_text_on_the_screen() {
     let world = World::with(SMALL);
     put(&world, "web", 0, &[&"日本".repeat(30_000), HOSTILE]);
     let mut terminal = Terminal::open(&world, "");
-    terminal.shows("log/app").press("l").shows("\\e[2J").shows("more bytes").shows("msg_queue/jobs");
+    terminal
+        .shows("log/app")
+        .press("l")
+        .shows("\\e[2J")
+        .shows("more bytes")
+        .shows("msg_queue/jobs");
     assert!(!terminal.bytes().contains("\x1b]52") && !terminal.bytes().contains(['\0', '\t']));
 }
 
@@ -126,7 +156,8 @@ fn hazard_22_a_hang_up_ends_the_viewer_and_not_the_run() {
         let world = World::new();
         world.basket(SMALL);
         world.cloud.refuse("sqs:CreateQueue", "QueueDeletedRecently", "wait");
-        let mut first = Terminal::open_as(&world, "deploy basket.yaml --id TRIAL --yes", sends_signal);
+        let mut first =
+            Terminal::open_as(&world, "deploy basket.yaml --id TRIAL --yes", sends_signal);
         first.shows("attempt").hang_up();
         assert_ne!(first.exit_status(), 101, "it panicked");
         let mut second = Terminal::open(&world, "watch TRIAL");
@@ -183,7 +214,11 @@ fn hazard_26_only_the_typed_name_deletes() {
     let mark = world.cloud.mark();
     let mut terminal = Terminal::open(&world, "");
     terminal.shows("log/app").press("X").shows("Type trial to confirm");
-    terminal.press("\r\t\r\x1b[200~trial\r\x1b[201~\ry\r").shows("Not confirmed").press(ESCAPE).drops("to confirm");
+    terminal
+        .press("\r\t\r\x1b[200~trial\r\x1b[201~\ry\r")
+        .shows("Not confirmed")
+        .press(ESCAPE)
+        .drops("to confirm");
     assert_eq!(world.cloud.writes(mark), [""; 0]);
 
     terminal.press("X").shows("Type trial to confirm");

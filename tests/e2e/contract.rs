@@ -16,11 +16,15 @@ fn is_real() -> bool {
 fn registry() -> BTreeMap<String, Vec<String>> {
     let schema = Operator::new().ok("schema").json();
     let types = schema["properties"].as_object().unwrap().iter();
-    let clouds = &[("", "x-mudeck-kinds"), ("google/", "x-mudeck-google-kinds")][..if is_real() { 1 } else { 2 }];
+    let clouds = &[("", "x-mudeck-kinds"), ("google/", "x-mudeck-google-kinds")]
+        [..if is_real() { 1 } else { 2 }];
     let each_cloud = types.flat_map(|each| clouds.iter().map(move |cloud| (each, cloud)));
     each_cloud
         .filter_map(|((plural, each), (folder, field))| {
-            Some((format!("{folder}{plural}"), serde_json::from_value(each.get(field)?.clone()).unwrap()))
+            Some((
+                format!("{folder}{plural}"),
+                serde_json::from_value(each.get(field)?.clone()).unwrap(),
+            ))
         })
         .collect()
 }
@@ -29,7 +33,9 @@ fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
     let only = std::env::var("MUDECK_CONTRACT_TYPE").ok();
     let types: Vec<_> = registry()
         .into_iter()
-        .filter(|(plural, _)| only.as_ref().is_none_or(|only| only.split(',').any(|each| each == plural)))
+        .filter(|(plural, _)| {
+            only.as_ref().is_none_or(|only| only.split(',').any(|each| each == plural))
+        })
         .collect();
     each_of(&types, if is_real() { 1 } else { 3 }, |(plural, kinds)| {
         let world = if is_real() { World::at_scale(1, 1.0) } else { World::with_a_trail() };
@@ -50,24 +56,37 @@ fn drift_and_repair(world: &World, kind: &str, drift: &Json) {
         .journalled("record")
         .into_iter()
         .filter(|record| {
-            record["kind"] == kind && (record["site"]["region"] == "us-east-1" || kind.starts_with("google."))
+            record["kind"] == kind
+                && (record["site"]["region"] == "us-east-1" || kind.starts_with("google."))
         })
         .collect();
     let first = own.iter().map(|record| text(&record["address"])).min();
-    let Some(record) = own.iter().rfind(|record| record["address"].as_str() == first).cloned() else { return };
+    let Some(record) = own.iter().rfind(|record| record["address"].as_str() == first).cloned()
+    else {
+        return;
+    };
     let drift = filled(drift, &record);
     let look = || {
-        world.cloud.try_ask(text(&drift["look"][0]), drift["look"][1].clone()).to_string().contains(text(&drift["for"]))
+        world
+            .cloud
+            .try_ask(text(&drift["look"][0]), drift["look"][1].clone())
+            .to_string()
+            .contains(text(&drift["for"]))
     };
     let sound = look();
     world.cloud.ask(text(&drift["spoil"][0]), drift["spoil"][1].clone());
     assert!(eventually(|| look() != sound), "{kind} was not spoilt");
     let earlier = world.journalled("writing").len();
-    assert!(eventually(|| world.run("groom TRIAL --noop --exit-code").status != 0), "the drift of {kind} was not seen");
+    assert!(
+        eventually(|| world.run("groom TRIAL --noop --exit-code").status != 0),
+        "the drift of {kind} was not seen"
+    );
     world.ok("groom TRIAL --yes");
     assert_eq!(look(), sound, "{kind} was not repaired");
-    let rows: BTreeSet<_> =
-        world.journalled("writing")[earlier..].iter().map(|write| text(&write["row"]).to_owned()).collect();
+    let rows: BTreeSet<_> = world.journalled("writing")[earlier..]
+        .iter()
+        .map(|write| text(&write["row"]).to_owned())
+        .collect();
     assert_eq!(rows, [text(&record["address"]).to_owned()].into(), "only the drift is repaired");
 }
 

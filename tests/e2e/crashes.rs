@@ -6,7 +6,8 @@ use nix::sys::signal::Signal;
 
 use crate::support::*;
 
-const PAIR: &str = "notifiers: [{name: news}]\nlogs: [{name: app, dependencies: [{type: notifier, name: news}]}]";
+const PAIR: &str =
+    "notifiers: [{name: news}]\nlogs: [{name: app, dependencies: [{type: notifier, name: news}]}]";
 
 /// A deploy whose topic is stuck behind an error that passes.
 fn stuck() -> World {
@@ -28,8 +29,10 @@ fn hazard_07_a_groom_finishes_a_killed_deploy_even_past_a_torn_line() {
     world.freeze_after("sns:CreateTopic");
     world.deploy(PAIR, "--detach").exits(0);
     world.kill_at_freeze();
-    let mut journal =
-        std::fs::OpenOptions::new().append(true).open(world.path("home/deploys/TRIAL/journal.jsonl")).unwrap();
+    let mut journal = std::fs::OpenOptions::new()
+        .append(true)
+        .open(world.path("home/deploys/TRIAL/journal.jsonl"))
+        .unwrap();
     journal.write_all(br#"{"v":1,"seq":99,"at":"20"#).unwrap();
     assert_eq!(world.status()["state"], "interrupted");
     world.ok("groom TRIAL --yes");
@@ -52,7 +55,11 @@ fn hazard_07_a_reader_that_goes_away_does_not_end_the_run() {
 fn hazard_08_a_second_writer_is_refused_until_the_first_is_dead() {
     let world = stuck();
     let pid = &world.journalled("run_started")[0]["pid"];
-    world.run("groom TRIAL --yes").exits(1).says("began a deploy").says(&format!("ago (process {pid})"));
+    world
+        .run("groom TRIAL --yes")
+        .exits(1)
+        .says("began a deploy")
+        .says(&format!("ago (process {pid})"));
     world.run("cleanup TRIAL --yes").exits(1).says("is busy");
     world.signal_worker(Signal::SIGKILL);
     world.cloud.mend();
@@ -85,7 +92,10 @@ fn hazard_09_a_create_whose_reply_is_lost_makes_one() {
         world.cloud.fault(json!({"do": "drop", "action": action}));
     }
     world.deploy("vpcs: [{name: main, create_standard_subnets: no}]\nservers: [{name: web, size: t3.micro, static_ip: {assign_ip: yes}}]", "").exits(0);
-    assert_eq!(["Instances", "Vpcs", "Addresses"].map(|listing| world.added(listing).len()), [1; 3]);
+    assert_eq!(
+        ["Instances", "Vpcs", "Addresses"].map(|listing| world.added(listing).len()),
+        [1; 3]
+    );
     world.assert_cleans_up();
 }
 
@@ -94,7 +104,10 @@ fn hazard_10_expired_credentials_hold_the_run_until_the_file_has_new_ones() {
     let mut world = World::new();
     world.variables.retain(|name, _| !name.contains("ACCESS_KEY"));
     let log_in = |key| {
-        world.write(".aws/credentials", format!("[default]\naws_access_key_id = {key}\naws_secret_access_key = test\n"))
+        world.write(
+            ".aws/credentials",
+            format!("[default]\naws_access_key_id = {key}\naws_secret_access_key = test\n"),
+        )
     };
     log_in("morning");
     world.cloud.refuse("sns:CreateTopic", "ConcurrentAccess", "try again");
@@ -105,8 +118,14 @@ fn hazard_10_expired_credentials_hold_the_run_until_the_file_has_new_ones() {
     world.await_status("credentials have expired");
 
     log_in("999999999999");
-    let of_stranger =
-        || world.cloud.calls(0).into_iter().filter(|call| call["key"] == "999999999999").collect::<Vec<_>>();
+    let of_stranger = || {
+        world
+            .cloud
+            .calls(0)
+            .into_iter()
+            .filter(|call| call["key"] == "999999999999")
+            .collect::<Vec<_>>()
+    };
     assert!(eventually(|| of_stranger().len() > 2));
     assert_eq!(world.status()["state"], "paused");
     log_in("evening");
@@ -173,7 +192,9 @@ fn a_cancelled_ci_job_can_be_resumed() {
 #[test]
 fn nothing_is_sent_that_a_full_disk_kept_out_of_the_journal() {
     let logs: Vec<_> = (1..12)
-        .map(|number| format!("{{name: n{number}, dependencies: [{{type: log, name: n{}}}]}}", number - 1))
+        .map(|number| {
+            format!("{{name: n{number}, dependencies: [{{type: log, name: n{}}}]}}", number - 1)
+        })
         .collect();
     for blocks in [26, 33, 40] {
         let world = World::new();
@@ -194,7 +215,8 @@ fn nothing_is_sent_that_a_full_disk_kept_out_of_the_journal() {
 fn a_journal_from_a_newer_release_is_not_written() {
     let world = World::with(PAIR);
     let path = world.path("home/deploys/TRIAL/journal.jsonl");
-    let newer = std::fs::read_to_string(&path).unwrap() + "{\"v\":99,\"seq\":999,\"event\":\"unheard of\"}\n";
+    let newer = std::fs::read_to_string(&path).unwrap()
+        + "{\"v\":99,\"seq\":999,\"event\":\"unheard of\"}\n";
     std::fs::write(&path, &newer).unwrap();
     world.run("cleanup TRIAL --yes").exits(1).says("upgrade mudeck");
     assert_eq!(std::fs::read_to_string(&path).unwrap(), newer);

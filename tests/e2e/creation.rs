@@ -28,7 +28,10 @@ fn hazard_13_a_slow_domain_outlasts_a_restart_and_is_created_once() {
     world.await_status("AWS is creating the nodes");
     world.signal_worker(Signal::SIGKILL);
     world.ok("resume TRIAL").says("/_dashboards/");
-    assert_eq!(world.cloud.writes(0).iter().filter(|action| *action == "es:CreateDomain").count(), 1);
+    assert_eq!(
+        world.cloud.writes(0).iter().filter(|action| *action == "es:CreateDomain").count(),
+        1
+    );
 }
 
 #[test]
@@ -55,7 +58,10 @@ fn hazard_13_an_update_is_done_only_when_its_progress_says_so() {
         .says("ValidationFailed");
     world.ok("retry TRIAL").says("AWS is applying its settings");
     let sent = world.cloud.accepted("es:UpdateDomainConfig").pop().unwrap();
-    assert_eq!(sent.as_object().unwrap().keys().collect::<Vec<_>>(), ["ClusterConfig", "DomainName"]);
+    assert_eq!(
+        sent.as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["ClusterConfig", "DomainName"]
+    );
     assert_eq!(sent["ClusterConfig"]["InstanceCount"], 1, "a block is sent whole");
     world.assert_settled();
 }
@@ -77,7 +83,10 @@ search_domains:
     let name = &world.added("DomainNames")[0];
     let domain = world.cloud.ask("opensearch:DescribeDomain", json!({"DomainName": name}));
     let policy = text(&domain["DomainStatus"]["AccessPolicies"]);
-    assert!(policy.contains("ESHttpHead") && policy.contains(&format!("domain/{name}/logs")), "{policy}");
+    assert!(
+        policy.contains("ESHttpHead") && policy.contains(&format!("domain/{name}/logs")),
+        "{policy}"
+    );
 }
 
 #[test]
@@ -93,7 +102,12 @@ fn hazard_15_eleven_deploys_share_one_log_policy() {
     assert_eq!(world.added("LogStatements mudeck-search-logs").len(), 11);
     world.ok("cleanup COPY4 --yes");
     let policies = world.cloud.ask("logs:DescribeResourcePolicies", json!({})).to_string();
-    assert_eq!((0..11).filter(|number| !policies.contains(&format!("COPY{number}-FIND"))).collect::<Vec<_>>(), [4]);
+    assert_eq!(
+        (0..11)
+            .filter(|number| !policies.contains(&format!("COPY{number}-FIND")))
+            .collect::<Vec<_>>(),
+        [4]
+    );
 }
 
 #[test]
@@ -111,7 +125,9 @@ fn hazard_17_a_row_shows_its_last_error_and_a_silent_call_has_a_deadline() {
     let world = World::new();
     world.cloud.refuse("ec2:RunInstances", "InsufficientInstanceCapacity", "no t3.micro here");
     world.cloud.fault(json!({"do": "hang", "action": "sns:CreateTopic"}));
-    world.deploy("servers: [{name: web, size: t3.micro}]\nnotifiers: [{name: news}]", "--detach").exits(0);
+    world
+        .deploy("servers: [{name: web, size: t3.micro}]\nnotifiers: [{name: news}]", "--detach")
+        .exits(0);
     world.await_status("failed: ec2:RunInstances: InsufficientInstanceCapacity: no t3.micro here");
     assert!(eventually(|| world.resource("notifier/news")["state"] == "ready"));
     world.ok("cancel TRIAL");
@@ -137,31 +153,50 @@ search_domains:
         ("old-inner", "/Endpoints/vpc", "_plugin/kibana"),
     ] {
         let address = format!("search_domain/{name}");
-        let domain = world.cloud.ask("opensearch:DescribeDomain", json!({"DomainName": world.id(&address)}));
+        let domain =
+            world.cloud.ask("opensearch:DescribeDomain", json!({"DomainName": world.id(&address)}));
         assert_eq!(
             world.output(&address, "kibana"),
             format!("https://{}/{path}/", text(domain["DomainStatus"].pointer(host).unwrap()))
         );
     }
     world.assert_cleans_up();
-    assert_eq!(items(&world.cloud.ask("iam:ListRoles", json!({"PathPrefix": "/aws-service-role/"}))["Roles"]).len(), 1);
+    assert_eq!(
+        items(
+            &world.cloud.ask("iam:ListRoles", json!({"PathPrefix": "/aws-service-role/"}))["Roles"]
+        )
+        .len(),
+        1
+    );
 }
 
 #[test]
 fn hazard_27_text_reaches_the_cloud_as_it_was_typed() {
     let values = ["012345670123", "1.10", "yes", "2024-01-05", "0x1F", "1e3"];
-    let tags: Vec<_> =
-        values.iter().enumerate().map(|(place, value)| format!("{{key: a-{place}, value: {value}}}")).collect();
+    let tags: Vec<_> = values
+        .iter()
+        .enumerate()
+        .map(|(place, value)| format!("{{key: a-{place}, value: {value}}}"))
+        .collect();
     let world = World::with(&format!(
         "search_domains: [{{name: find, elasticsearch_version: 7.10, tags: [{}]}}]",
         tags.join(", ")
     ));
     world.assert_settled();
-    let domain = world.cloud.ask("opensearch:DescribeDomain", json!({"DomainName": world.added("DomainNames")[0]}))["DomainStatus"].clone();
+    let domain =
+        world
+            .cloud
+            .ask("opensearch:DescribeDomain", json!({"DomainName": world.added("DomainNames")[0]}))
+            ["DomainStatus"]
+            .clone();
     assert_eq!(domain["EngineVersion"], "Elasticsearch_7.10");
     let stored = world.cloud.ask("opensearch:ListTags", json!({"ARN": domain["ARN"]}));
     for (place, value) in values.iter().enumerate() {
-        assert!(items(&stored["TagList"]).contains(&json!({"Key": format!("a-{place}"), "Value": value})), "{value}");
+        assert!(
+            items(&stored["TagList"])
+                .contains(&json!({"Key": format!("a-{place}"), "Value": value})),
+            "{value}"
+        );
     }
 }
 

@@ -15,7 +15,10 @@ fn mu_tags(id: &str) -> Json {
 fn each_example_is_cleaned_up_from_an_empty_home_beside_look_alikes() {
     each_of(&["shop", "three-tier", "serverless"], 3, |example| {
         let mut world = World::new();
-        world.cloud.ask("logs:CreateLogGroup", json!({"logGroupName": "TRIAL-APP-2", "tags": mu_tags("TRIAL-2")}));
+        world.cloud.ask(
+            "logs:CreateLogGroup",
+            json!({"logGroupName": "TRIAL-APP-2", "tags": mu_tags("TRIAL-2")}),
+        );
         world.cloud.ask("sqs:CreateQueue", json!({"QueueName": "TRIAL-UNTAGGED"}));
         world.cloud.ask(
             "sqs:CreateQueue",
@@ -26,7 +29,9 @@ fn each_example_is_cleaned_up_from_an_empty_home_beside_look_alikes() {
         world.set("MUDECK_OWNER", "ci");
         world.ok(&format!("deploy \"$PROJECT/baskets/{example}.yaml\" --id TRIAL --yes"));
         move_to(&mut world, "fresh");
-        world.ok("cleanup TRIAL --yes --skipsnapshots").says("cannot find what it added to others' objects");
+        world
+            .ok("cleanup TRIAL --yes --skipsnapshots")
+            .says("cannot find what it added to others' objects");
         world.assert_as_before();
         assert_eq!(world.status()["state"], "cleaned");
     });
@@ -39,8 +44,7 @@ fn a_cleanup_by_id_honours_the_owner_protection_what_was_kept_and_a_strangers_re
         "logs: [{{name: kept}}, {{name: guarded, protect: true}}, {{name: plain}}, {{name: early}}]\n{zone}"
     ));
     world.ok("cleanup TRIAL --yes --only log/early --keep log/kept");
-    let theirs =
-        json!({"Name": "theirs.own.test", "Type": "A", "TTL": 60, "ResourceRecords": [{"Value": "192.0.2.9"}]});
+    let theirs = json!({"Name": "theirs.own.test", "Type": "A", "TTL": 60, "ResourceRecords": [{"Value": "192.0.2.9"}]});
     let zone = world.id("dnszone/own.test");
     let change = |world: &World, action| {
         world.cloud.ask("route53:ChangeResourceRecordSets", json!({"HostedZoneId": zone, "ChangeBatch": {"Changes": [{"Action": action, "ResourceRecordSet": theirs}]}}))
@@ -55,11 +59,17 @@ fn a_cleanup_by_id_honours_the_owner_protection_what_was_kept_and_a_strangers_re
         .run("cleanup TRIAL --yes --ignoremaster --unprotect guarded")
         .exits(1)
         .says("records in it that are not this deploy's");
-    let left = world.cloud.ask("route53:ListResourceRecordSets", json!({"HostedZoneId": zone})).to_string();
+    let left = world
+        .cloud
+        .ask("route53:ListResourceRecordSets", json!({"HostedZoneId": zone}))
+        .to_string();
     assert!(left.contains("theirs.own.test") && !left.contains("www.own.test"));
     change(&world, "DELETE");
     world.ok("cleanup TRIAL --yes --ignoremaster");
-    assert_eq!((world.census().len(), world.added("logGroups")), (1, vec!["TRIAL-KEPT".to_owned()]));
+    assert_eq!(
+        (world.census().len(), world.added("logGroups")),
+        (1, vec!["TRIAL-KEPT".to_owned()])
+    );
     world.run("cleanup NOWHERE --yes").exits(2).says("nothing in us-east-1 has its tag");
 }
 
@@ -70,8 +80,15 @@ fn a_listing_that_fails_is_reported_and_tried_again_by_the_next_cleanup() {
     world.deploy("logs: [{name: app}]\nnotifiers: [{name: news}]", "").exits(0);
     move_to(&mut world, "fresh");
     world.cloud.refuse("sns:ListTopics", "AuthorizationError", "not allowed");
-    world.run("list --discover --types logs,notifiers").exits(1).says("TRIAL").says("could not list the notifiers");
-    world.run("cleanup TRIAL --yes --types logs,notifiers").exits(1).says("could not list the notifiers");
+    world
+        .run("list --discover --types logs,notifiers")
+        .exits(1)
+        .says("TRIAL")
+        .says("could not list the notifiers");
+    world
+        .run("cleanup TRIAL --yes --types logs,notifiers")
+        .exits(1)
+        .says("could not list the notifiers");
     assert_eq!((world.status()["state"].clone(), world.census().len()), (json!("failed"), 1));
     world.cloud.mend();
     world.ok("cleanup TRIAL --yes --types logs,notifiers");
@@ -84,7 +101,9 @@ fn forgotten_deploys_are_found_and_mus_own_can_be_torn_down_from_the_console() {
     const MUS: &str = "OLD-DEV-2019040915-QK";
     let mut world = World::new();
     world.deploy("logs: [{name: app}]", "--ttl 1s").exits(0);
-    world.cloud.ask("sqs:CreateQueue", json!({"QueueName": format!("{MUS}-JOBS"), "tags": mu_tags(MUS)}));
+    world
+        .cloud
+        .ask("sqs:CreateQueue", json!({"QueueName": format!("{MUS}-JOBS"), "tags": mu_tags(MUS)}));
     let listed = |world: &World, flags: &str| {
         let all = world.ok(&format!("list --json {flags}")).json();
         items(&all["deploys"])
@@ -93,7 +112,10 @@ fn forgotten_deploys_are_found_and_mus_own_can_be_torn_down_from_the_console() {
             .collect::<Vec<_>>()
     };
     assert_eq!(listed(&world, "--discover"), ["TRIAL false".to_owned(), format!("{MUS} true")]);
-    assert_eq!(listed(&world, "--discover --types msg_queues --older-than 30d"), [format!("{MUS} true")]);
+    assert_eq!(
+        listed(&world, "--discover --types msg_queues --older-than 30d"),
+        [format!("{MUS} true")]
+    );
     move_to(&mut world, "fresh");
     assert_eq!(listed(&world, "--discover --types logs,msg_queues --expired"), ["TRIAL true"]);
 
@@ -115,7 +137,8 @@ fn forgotten_deploys_are_found_and_mus_own_can_be_torn_down_from_the_console() {
 
 #[test]
 fn an_exported_deploy_moves_with_its_history_keys_and_secrets() {
-    let mut world = World::with("servers: [{name: web, size: t3.micro, secrets: {token: travelling-token}}]");
+    let mut world =
+        World::with("servers: [{name: web, size: t3.micro, secrets: {token: travelling-token}}]");
     let (key, runs) = (
         std::fs::read(world.path("home/deploys/TRIAL/keys/id_ed25519")).unwrap(),
         world.journalled("run_started").len(),
@@ -136,7 +159,8 @@ fn an_exported_deploy_moves_with_its_history_keys_and_secrets() {
     world.set("MUDECK_PASSPHRASE", "correct horse battery");
     world.ok("import TRIAL.mudeck");
     world.run("import TRIAL.mudeck").exits(1).says("has TRIAL already");
-    let journal = std::fs::read_to_string(world.path("theirs/deploys/TRIAL/journal.jsonl")).unwrap();
+    let journal =
+        std::fs::read_to_string(world.path("theirs/deploys/TRIAL/journal.jsonl")).unwrap();
     assert_eq!(
         (
             std::fs::read(world.path("theirs/deploys/TRIAL/keys/id_ed25519")).unwrap(),

@@ -50,7 +50,10 @@ fn one_tree_spans_both_clouds_and_is_found_again_by_its_tags() {
         .ok(TWO_CLOUDS)
         .says("gcloud container clusters get-credentials trial-apps --location us-central1-b --project trial-project");
     let function = look(&world, &format!("{PROJECT}/locations/us-central1/functions/trial-relay"));
-    assert_eq!(function["serviceConfig"]["environmentVariables"]["QUEUE_URL"], world.output("msg_queue/jobs", "url"));
+    assert_eq!(
+        function["serviceConfig"]["environmentVariables"]["QUEUE_URL"],
+        world.output("msg_queue/jobs", "url")
+    );
     assert_eq!(function["labels"]["mu-id"], "trial");
     assert_eq!(world.added("Queues"), ["TRIAL-JOBS"]);
     world.assert_settled();
@@ -82,22 +85,40 @@ fn check_says_what_google_would_refuse() {
             "buckets: [{name: a, bucket_wide_acls: true, upload: [{source: code, destination: /, acl: public-read}]}]",
             "no ACL",
         ),
-        ("buckets: [{name: a, tags: [{key: Team, value: a}, {key: tEam, value: b}]}]", "same label"),
-        ("functions: [{name: a, runtime: python37, handler: a, code: {path: code}}]", "use `python313`"),
-        ("functions: [{name: a, runtime: python, handler: a, code: {path: code}}]", "has no main.py"),
+        (
+            "buckets: [{name: a, tags: [{key: Team, value: a}, {key: tEam, value: b}]}]",
+            "same label",
+        ),
+        (
+            "functions: [{name: a, runtime: python37, handler: a, code: {path: code}}]",
+            "use `python313`",
+        ),
+        (
+            "functions: [{name: a, runtime: python, handler: a, code: {path: code}}]",
+            "has no main.py",
+        ),
         ("servers: [{name: a, size: e2-small, platform: centos7}]", "no stock image"),
         ("servers: [{name: a, size: e2-small, iam_role: a}]", "unknown key `iam_role`"),
         (
             "vpcs: [{name: a}]\nservers: [{name: a, size: e2-small, region: europe-west1, vpc: a}]",
             "no subnet in europe-west1",
         ),
-        ("vpcs: [{name: a}]\nservers: [{name: a, size: t3.micro, cloud: AWS, vpc: {name: a}}]", "vpc/a is on Google"),
-        ("firewall_rules: [{name: a, rules: [{source_tags: [a], target_service_accounts: [a@b.c]}]}]", "never both"),
+        (
+            "vpcs: [{name: a}]\nservers: [{name: a, size: t3.micro, cloud: AWS, vpc: {name: a}}]",
+            "vpc/a is on Google",
+        ),
+        (
+            "firewall_rules: [{name: a, rules: [{source_tags: [a], target_service_accounts: [a@b.c]}]}]",
+            "never both",
+        ),
         (
             "container_clusters: [{name: a, instance_type: e2-small, ip_aliases: false, private_cluster: {}}]",
             "needs `ip_aliases`",
         ),
-        ("container_clusters: [{name: a, instance_type: e2-small, master_user: admin}]", "removed passwords"),
+        (
+            "container_clusters: [{name: a, instance_type: e2-small, master_user: admin}]",
+            "removed passwords",
+        ),
     ] {
         operator.write("basket.yaml", format!("appname: trial\n{TOP}{resources}"));
         operator.run("check basket.yaml").exits(2).says(complaint);
@@ -110,15 +131,21 @@ fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     let world = with(&server("metadata: [{key: old, value: a}]"));
     assert_eq!(look(&world, WEB)["disks"][0]["diskSizeGb"], "20");
     set_metadata(&world, "theirs", "kept");
-    set_metadata(&world, "ssh-keys", &format!("{}\nann:ssh-ed25519 AAAA ann", metadata(&world, "ssh-keys")));
+    set_metadata(
+        &world,
+        "ssh-keys",
+        &format!("{}\nann:ssh-ed25519 AAAA ann", metadata(&world, "ssh-keys")),
+    );
     world.assert_settled();
 
-    let changed =
-        server("metadata: [{key: new, value: b}], ssh_user: ops, scopes: [cloud-platform], associate_public_ip: false");
+    let changed = server(
+        "metadata: [{key: new, value: b}], ssh_user: ops, scopes: [cloud-platform], associate_public_ip: false",
+    );
     let id = world.id("server/web");
     groom(&world, &changed.replace("e2-small", "e2-medium"), "").exits(0);
     assert_eq!(["old", "new", "theirs"].map(|key| metadata(&world, key)), ["", "b", "kept"]);
-    let logins: Vec<_> = metadata(&world, "ssh-keys").lines().map(|line| line[..3].to_owned()).collect();
+    let logins: Vec<_> =
+        metadata(&world, "ssh-keys").lines().map(|line| line[..3].to_owned()).collect();
     assert_eq!(logins, ["ann", "ops"]);
     let instance = look(&world, WEB);
     assert!(text(&instance["machineType"]).ends_with("e2-medium"));
@@ -128,8 +155,12 @@ fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     assert_eq!(look(&world, WEB)["status"], "TERMINATED");
 
     groom(&world, &changed.replace("rocky9", "debian"), "").exits(2).says("--allow-replace");
-    groom(&world, &changed.replace("rocky9", "debian").replace("us-central1-b", "us-central1-c"), "--allow-replace")
-        .exits(0);
+    groom(
+        &world,
+        &changed.replace("rocky9", "debian").replace("us-central1-b", "us-central1-c"),
+        "--allow-replace",
+    )
+    .exits(0);
     assert_eq!(world.added("google.instances").len(), 1);
     assert_ne!(world.id("server/web"), id);
     world.assert_cleans_up();
@@ -165,8 +196,15 @@ fn a_private_server_is_groomed_through_a_jump_host_that_is_made_for_it() {
     let variables = format!(
         "out: {out}, ansible_become: false, ansible_remote_tmp: {out}tmp, ansible_python_interpreter: /usr/bin/python3"
     );
-    let keys = format!("vpc: {{name: main, subnet_pref: private}}, run_list: [app], ansible_vars: {{{variables}}}");
-    world.deploy(&format!("{TOP}vpcs: [{{name: main}}]\nservers: [{{{SERVER}, {keys}}}]"), "--detach").exits(0);
+    let keys = format!(
+        "vpc: {{name: main, subnet_pref: private}}, run_list: [app], ansible_vars: {{{variables}}}"
+    );
+    world
+        .deploy(
+            &format!("{TOP}vpcs: [{{name: main}}]\nservers: [{{{SERVER}, {keys}}}]"),
+            "--detach",
+        )
+        .exits(0);
     world.await_status("waiting for SSH");
     let key = metadata(&world, "ssh-keys");
     [&hop, &server].iter().for_each(|sshd| sshd.admit(key.strip_prefix("muadmin:").unwrap()));
@@ -175,8 +213,10 @@ fn a_private_server_is_groomed_through_a_jump_host_that_is_made_for_it() {
     world.ok("ssh-config TRIAL").says("ProxyJump trial-main-natstion");
     world.ok("ssh TRIAL web -- echo in").says("in");
 
-    let rules = world.cloud.ask("google:look", json!({"link": format!("{PROJECT}/global/firewalls/")}));
-    let for_ssh: Vec<_> = items(&rules).iter().filter(|rule| rule["allowed"][0]["ports"] == json!(["22"])).collect();
+    let rules =
+        world.cloud.ask("google:look", json!({"link": format!("{PROJECT}/global/firewalls/")}));
+    let for_ssh: Vec<_> =
+        items(&rules).iter().filter(|rule| rule["allowed"][0]["ports"] == json!(["22"])).collect();
     assert_eq!(for_ssh.len(), 2);
     assert_eq!(for_ssh[0]["sourceRanges"], json!(["198.51.100.0/24"]));
     assert_eq!(
@@ -185,7 +225,10 @@ fn a_private_server_is_groomed_through_a_jump_host_that_is_made_for_it() {
     );
 
     world.set("MUDECK_INSTANCE_ID", "trial-web");
-    world.run("cleanup TRIAL --yes").exits(1).says("server/web is the machine that mudeck is running on");
+    world
+        .run("cleanup TRIAL --yes")
+        .exits(1)
+        .says("server/web is the machine that mudeck is running on");
     world.variables.remove("MUDECK_INSTANCE_ID");
     world.assert_cleans_up();
 }
@@ -201,10 +244,15 @@ fn what_a_stranger_has_is_left_alone() {
     );
     world.take_stock();
     for plural in ["buckets", "vpcs"] {
-        world.deploy(&format!("{TOP}{plural}: [{{name: theirs}}]"), "").exits(1).says("belongs to someone else");
+        world
+            .deploy(&format!("{TOP}{plural}: [{{name: theirs}}]"), "")
+            .exits(1)
+            .says("belongs to someone else");
     }
     // Between our read of the policy and our write, somebody else changes it.
-    world.cloud.fault(json!({"do": "error", "action": "google:.*setIamPolicy", "code": "ABORTED", "status": 409}));
+    world.cloud.fault(
+        json!({"do": "error", "action": "google:.*setIamPolicy", "code": "ABORTED", "status": 409}),
+    );
     world
         .deploy(
             &format!("{TOP}users: [{{name: robot, roles: [roles/logging.logWriter]}}]\nbuckets: [{{name: own}}]"),
@@ -214,7 +262,10 @@ fn what_a_stranger_has_is_left_alone() {
     let bindings = look(&world, PROJECT)["_policy"]["bindings"].clone();
     assert_eq!(
         bindings[0]["members"],
-        json!(["user:stranger@example.com", format!("serviceAccount:{}", world.output("user/robot", "email"))])
+        json!([
+            "user:stranger@example.com",
+            format!("serviceAccount:{}", world.output("user/robot", "email"))
+        ])
     );
     assert_eq!(bindings[1]["condition"]["title"], "soon");
 
@@ -226,21 +277,28 @@ fn what_a_stranger_has_is_left_alone() {
 
 #[test]
 fn a_failed_build_says_why_and_code_is_sent_only_when_it_changes() {
-    let (world, resources) =
-        (World::new(), format!("functions: [{{{FUNCTION}, code: {{path: code}}, allow_unauthenticated: true}}]"));
+    let (world, resources) = (
+        World::new(),
+        format!("functions: [{{{FUNCTION}, code: {{path: code}}, allow_unauthenticated: true}}]"),
+    );
     world.write("code/main.py", "syntax error");
     world.deploy(&format!("{TOP}{resources}"), "").exits(1).says("Build failed: syntax error");
     world.write("code/main.py", "pass");
     groom(&world, &resources, "").exits(0);
     assert_eq!(
-        look(&world, &format!("{PROJECT}/locations/us-central1/services/"))["_policy"]["bindings"][0]["members"],
+        look(&world, &format!("{PROJECT}/locations/us-central1/services/"))["_policy"]["bindings"]
+            [0]["members"],
         json!(["allUsers"])
     );
-    let uploads = || world.cloud.ask("google:look", json!({"link": "b/gcf-"})).as_array().unwrap().len();
+    let uploads =
+        || world.cloud.ask("google:look", json!({"link": "b/gcf-"})).as_array().unwrap().len();
     let before = uploads();
     groom(&world, &resources.replace("allow_unauthenticated: true", "memory: 1024"), "").exits(0);
     assert_eq!(uploads(), before);
-    assert_eq!(look(&world, &world.id("function/relay"))["serviceConfig"]["availableMemory"], "1024Mi");
+    assert_eq!(
+        look(&world, &world.id("function/relay"))["serviceConfig"]["availableMemory"],
+        "1024Mi"
+    );
     assert!(!world.added("google.bindings").concat().contains("allUsers"));
     world.write("code/main.py", "pass  # newer");
     groom(&world, &resources, "").exits(0);
@@ -250,7 +308,9 @@ fn a_failed_build_says_why_and_code_is_sent_only_when_it_changes() {
 
 #[test]
 fn a_cluster_changes_its_pools_beside_the_old_and_applies_its_manifests() {
-    let cluster = |keys: &str| format!("container_clusters: [{{name: apps, instance_type: e2-small, {keys}}}]");
+    let cluster = |keys: &str| {
+        format!("container_clusters: [{{name: apps, instance_type: e2-small, {keys}}}]")
+    };
     let mut world = with(&cluster("kubernetes: {version: 1.32}"));
     let link = world.id("container_cluster/apps");
     world.cloud.ask(
@@ -285,11 +345,19 @@ fn a_cluster_changes_its_pools_beside_the_old_and_applies_its_manifests() {
 }
 
 fn make_by_hand(world: &World) {
-    let (network, subnet) =
-        (format!("{PROJECT}/global/networks/corp"), format!("{PROJECT}/regions/europe-west1/subnetworks/inner"));
-    let (zone, email) = (format!("{PROJECT}/zones/europe-west1-b"), "builder@trial-project.iam.gserviceaccount.com");
+    let (network, subnet) = (
+        format!("{PROJECT}/global/networks/corp"),
+        format!("{PROJECT}/regions/europe-west1/subnetworks/inner"),
+    );
+    let (zone, email) = (
+        format!("{PROJECT}/zones/europe-west1-b"),
+        "builder@trial-project.iam.gserviceaccount.com",
+    );
     post(world, &format!("/v1/{PROJECT}/serviceAccounts"), json!({"accountId": "builder"}));
-    world.cloud.ask("google:edit", json!({"link": format!("{PROJECT}/serviceAccounts/"), "set": {"_seen_at": 0}}));
+    world.cloud.ask(
+        "google:edit",
+        json!({"link": format!("{PROJECT}/serviceAccounts/"), "set": {"_seen_at": 0}}),
+    );
     let disk = json!({"boot": true, "autoDelete": true, "initializeParams": {"sourceImage": "projects/debian-cloud/global/images/debian-13-v1", "diskSizeGb": "30"}});
     for (collection, body) in [
         (
@@ -314,17 +382,26 @@ fn make_by_hand(world: &World) {
         post(world, &format!("/compute/v1/{collection}"), body);
     }
     let pools = ["default-pool", "big"].map(|name| json!({"name": name, "initialNodeCount": 1, "config": {"machineType": "e2-medium", "serviceAccount": email}}));
-    let cluster = json!({"name": "legacy", "network": network, "subnetwork": subnet, "nodePools": pools});
-    post(world, &format!("/v1/{PROJECT}/locations/europe-west1-b/clusters"), json!({"cluster": cluster}));
+    let cluster =
+        json!({"name": "legacy", "network": network, "subnetwork": subnet, "nodePools": pools});
+    post(
+        world,
+        &format!("/v1/{PROJECT}/locations/europe-west1-b/clusters"),
+        json!({"cluster": cluster}),
+    );
     post(
         world,
         "/storage/v1/b?project=trial-project",
         json!({"name": "cold-store", "storageClass": "ARCHIVE", "location": "EU"}),
     );
-    world.cloud.ask("google:upload", json!({"link": "b/gcf-sources/o/code.zip", "files": {"main.py": "pass"}}));
+    world.cloud.ask(
+        "google:upload",
+        json!({"link": "b/gcf-sources/o/code.zip", "files": {"main.py": "pass"}}),
+    );
     for name in ["works", "lost"] {
         let build = json!({"runtime": "python313", "entryPoint": "main", "source": {"storageSource": {"bucket": "gcf-sources", "object": "code.zip"}}});
-        let service = json!({"availableMemory": "256M", "timeoutSeconds": 60, "serviceAccountEmail": email});
+        let service =
+            json!({"availableMemory": "256M", "timeoutSeconds": 60, "serviceAccountEmail": email});
         post(
             world,
             &format!("/v2/{PROJECT}/locations/europe-west1/functions?functionId={name}"),
@@ -353,19 +430,34 @@ fn what_was_made_by_hand_is_adopted_as_it_is() {
 
     world.ok("adopt --project trial-project --appname corp --savedeploys --yes");
     let relabels = |call: &Json| {
-        text(&call["action"]).ends_with("Labels") || call["params"]["body"].as_object().unwrap().keys().eq(["labels"])
+        text(&call["action"]).ends_with("Labels")
+            || call["params"]["body"].as_object().unwrap().keys().eq(["labels"])
     };
-    assert_eq!(world.cloud.calls(0).iter().find(|call| call["write"] == true && !relabels(call)), None);
+    assert_eq!(
+        world.cloud.calls(0).iter().find(|call| call["write"] == true && !relabels(call)),
+        None
+    );
     world.ok("groom CORP --yes").says("No changes");
     world.ok("adopt --appname corp --diff").says("Nothing has changed");
 
-    world.run_shell("sed -i 's/, protect: true//; /protect: true/d; s/port: 443/port: 8443/' corp.yaml").exits(0);
+    world
+        .run_shell(
+            "sed -i 's/, protect: true//; /protect: true/d; s/port: 443/port: 8443/' corp.yaml",
+        )
+        .exits(0);
     world.ok("groom CORP --basket corp.yaml --yes");
-    let rules = world.cloud.ask("google:look", json!({"link": format!("{PROJECT}/global/firewalls/")}));
-    assert_eq!(items(&rules).iter().map(|rule| &rule["allowed"][0]["ports"][0]).collect::<Vec<_>>(), ["8443"]);
+    let rules =
+        world.cloud.ask("google:look", json!({"link": format!("{PROJECT}/global/firewalls/")}));
+    assert_eq!(
+        items(&rules).iter().map(|rule| &rule["allowed"][0]["ports"][0]).collect::<Vec<_>>(),
+        ["8443"]
+    );
     let id = text(&world.ok("list --json").json()["deploys"][0]["deploy_id"]).to_owned();
     world.ok(&format!("cleanup {id} --yes"));
-    assert_eq!(world.census().into_keys().collect::<Vec<_>>(), ["google.functions", "google.services"]);
+    assert_eq!(
+        world.census().into_keys().collect::<Vec<_>>(),
+        ["google.functions", "google.services"]
+    );
 }
 
 #[test]
@@ -387,8 +479,13 @@ fn expired_credentials_hold_the_run_until_they_work_again() {
 #[test]
 fn a_key_file_gives_the_caller_and_the_project() {
     let mut operator = Operator::new();
-    operator.variables.retain(|name, _| !name.contains("ACCESS_KEY") && *name != "MUDECK_GOOGLE_ENDPOINT");
-    let key = operator.run_shell("ssh-keygen -q -t rsa -b 2048 -m PKCS8 -N '' -f key && cat key").exits(0).out;
+    operator
+        .variables
+        .retain(|name, _| !name.contains("ACCESS_KEY") && *name != "MUDECK_GOOGLE_ENDPOINT");
+    let key = operator
+        .run_shell("ssh-keygen -q -t rsa -b 2048 -m PKCS8 -N '' -f key && cat key")
+        .exits(0)
+        .out;
     let file = |key: &str| {
         json!({"type": "service_account", "project_id": "from-file", "client_email": "ci@example.com", "private_key_id": "1", "private_key": key}).to_string()
     };
@@ -399,7 +496,10 @@ fn a_key_file_gives_the_caller_and_the_project() {
     operator.run("doctor").exits(1).says("no Google credentials");
 
     operator.write(".config/mudeck/google/ci.json", file(&key).replace("from-file", "of-the-name"));
-    operator.write("basket.yaml", "appname: trial\ncloud: Google\nbuckets: [{name: a}, {name: b, credentials: ci}]");
+    operator.write(
+        "basket.yaml",
+        "appname: trial\ncloud: Google\nbuckets: [{name: a}, {name: b, credentials: ci}]",
+    );
     let buckets = operator.ok("check basket.yaml --json").json()["buckets"].clone();
     assert_eq!([&buckets[0]["project"], &buckets[1]["project"]], ["from-file", "of-the-name"]);
 }
@@ -438,8 +538,9 @@ fn the_sandbox_runs_buckets_and_functions_on_drongo_and_names_what_it_cannot() {
         "v2/projects/sandbox/locations/us-central1/functions",
     ];
     let up = paths.map(read);
-    let said = ["groom TRIAL --ttl 1d --yes", "groom TRIAL --noop --exit-code", "cleanup TRIAL --yes"]
-        .map(|command| operator.run(&format!("{command} --sandbox")));
+    let said =
+        ["groom TRIAL --ttl 1d --yes", "groom TRIAL --noop --exit-code", "cleanup TRIAL --yes"]
+            .map(|command| operator.run(&format!("{command} --sandbox")));
     let down = paths.map(read);
     operator.ok("sandbox stop");
     refused.exits(2).says("the sandbox cannot run server/web");

@@ -7,7 +7,10 @@ use crate::support::*;
 #[test]
 fn another_account_than_those_allowed_is_refused() {
     let world = World::new();
-    world.deploy("allowed_accounts: [012345670123]\nlogs: [{name: app}]", "").exits(2).says("only 012345670123");
+    world
+        .deploy("allowed_accounts: [012345670123]\nlogs: [{name: app}]", "")
+        .exits(2)
+        .says("only 012345670123");
     assert_eq!(world.cloud.writes(0), [""; 0]);
     world.deploy("allowed_accounts: [123456789012]\nlogs: [{name: app}]", "").exits(0);
 }
@@ -17,7 +20,10 @@ fn what_is_protected_is_not_pruned_replaced_or_cleaned_up() {
     let world = World::with("msg_queues: [{name: jobs, protect: true}]");
     let mark = world.cloud.mark();
     world.groom_to("logs: [{name: app}]", "--prune").exits(1).says("is protected");
-    world.groom_to("msg_queues: [{name: jobs, fifo: true}]", "--allow-replace").exits(1).says("is protected");
+    world
+        .groom_to("msg_queues: [{name: jobs, fifo: true}]", "--allow-replace")
+        .exits(1)
+        .says("is protected");
     world.run("cleanup TRIAL --yes").exits(1).says("--unprotect msg_queue/jobs");
     assert_eq!(world.cloud.writes(mark), [""; 0]);
     world.ok("cleanup TRIAL --unprotect jobs --yes");
@@ -64,14 +70,20 @@ fn cleanup_spares_the_machine_that_it_runs_on_and_its_way_out() {
     world.set("MUDECK_INSTANCE_ID", own);
     world.run("cleanup TRIAL --yes").exits(1).says("--keep server/jump");
     world.ok("cleanup TRIAL --keep server/jump --yes");
-    assert_eq!(["Instances", "NatGateways", "logGroups"].map(|listing| world.added(listing).len()), [2, 1, 0]);
+    assert_eq!(
+        ["Instances", "NatGateways", "logGroups"].map(|listing| world.added(listing).len()),
+        [2, 1, 0]
+    );
     assert!(world.path("home/deploys/TRIAL/keys/id_ed25519").exists());
 }
 
 #[test]
 fn what_another_deploy_refers_to_is_not_deleted() {
     let world = World::with("vpcs: [{name: main, create_standard_subnets: no}]");
-    world.write("tenant.yaml", "appname: tenant\nfirewall_rules: [{name: door, vpc: {name: main, deploy_id: TRIAL}}]");
+    world.write(
+        "tenant.yaml",
+        "appname: tenant\nfirewall_rules: [{name: door, vpc: {name: main, deploy_id: TRIAL}}]",
+    );
     world.ok("deploy tenant.yaml --id TENANT --yes");
     world.run("cleanup TRIAL --yes").exits(1).says("firewall_rule/door of the deploy TENANT");
     world.groom_to("logs: [{name: app}]", "--prune").exits(1).says("TENANT");
@@ -124,11 +136,24 @@ fn a_basket_spans_regions_and_profiles() {
         ".aws/config",
         "[profile far]\nregion = eu-west-1\naws_access_key_id = far\naws_secret_access_key = test\n",
     );
-    world.deploy("logs: [{name: near}, {name: west, region: us-west-2}, {name: far, credentials: far}]", "").exits(0);
+    world
+        .deploy(
+            "logs: [{name: near}, {name: west, region: us-west-2}, {name: far, credentials: far}]",
+            "",
+        )
+        .exits(0);
     assert_eq!(world.status()["regions"], json!(["eu-west-1", "us-east-1", "us-west-2"]));
-    assert!(world.cloud.calls(0).iter().all(|call| (call["key"] == "far") == (call["region"] == "eu-west-1")));
+    assert!(
+        world
+            .cloud
+            .calls(0)
+            .iter()
+            .all(|call| (call["key"] == "far") == (call["region"] == "eu-west-1"))
+    );
     world.ok("cleanup TRIAL --regions us-west-2 --yes");
-    for (region, left) in [("us-east-1", &["TRIAL-NEAR"][..]), ("us-west-2", &[]), ("eu-west-1", &["TRIAL-FAR"])] {
+    for (region, left) in
+        [("us-east-1", &["TRIAL-NEAR"][..]), ("us-west-2", &[]), ("eu-west-1", &["TRIAL-FAR"])]
+    {
         world.cloud.region = region;
         assert_eq!(world.added("logGroups"), left);
     }
@@ -146,13 +171,21 @@ servers: [{name: web, size: t3.micro, userdata_script: boot.sh}]
 notifiers: [{name: news, subscriptions: [{endpoint: 'https://hook:hunter2@example.com/in'}]}]";
     let mut shown = format!(
         "{:?}",
-        [world.deploy(basket, "--noop"), world.deploy(basket, "").exits(0), world.ok("status TRIAL --json")]
+        [
+            world.deploy(basket, "--noop"),
+            world.deploy(basket, "").exits(0),
+            world.ok("status TRIAL --json")
+        ]
     );
     for file in ["journal.jsonl", "diagnostics.log"] {
         shown += &std::fs::read_to_string(world.path("home/deploys/TRIAL").join(file)).unwrap();
     }
     let user_data = world.cloud.accepted("ec2:RunInstances")[0]["UserData"].clone();
-    assert!(shown.contains("ec2:RunInstances") && !shown.contains("hunter2") && !shown.contains(text(&user_data)));
+    assert!(
+        shown.contains("ec2:RunInstances")
+            && !shown.contains("hunter2")
+            && !shown.contains(text(&user_data))
+    );
     assert!(text(&world.cloud.accepted("sns:Subscribe")[0]["Endpoint"]).contains("hunter2"));
     assert_eq!(world.path("home").metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
@@ -162,6 +195,8 @@ fn a_team_shares_the_journal_but_not_the_keys() {
     let world = World::new();
     world.run_shell("mkdir -m 2770 home").exits(0);
     world.deploy("servers: [{name: web, size: t3.micro}]", "").exits(0);
-    let mode = |file| world.path("home/deploys/TRIAL").join(file).metadata().unwrap().permissions().mode() & 0o777;
+    let mode = |file| {
+        world.path("home/deploys/TRIAL").join(file).metadata().unwrap().permissions().mode() & 0o777
+    };
     assert_eq!(["journal.jsonl", "keys/id_ed25519"].map(mode), [0o660, 0o600]);
 }

@@ -25,8 +25,12 @@ fn world() -> World {
         "odd": ["10-20", "12:30", "1e3", "007", 7, "-42", "null", "True"], "greeting": "%{hiera('Endpoint')} for %{::role}",
     });
     let topic = json!({"Type": "AWS::SNS::Topic", "Properties": {"TopicName": "web"}, "Metadata": {"hiera": data}});
-    let template = json!({"Resources": {"Web": topic}, "Outputs": {"Endpoint": {"Value": "db.internal"}}});
-    world.cloud.ask("cloudformation:CreateStack", json!({"StackName": "core", "TemplateBody": template.to_string()}));
+    let template =
+        json!({"Resources": {"Web": topic}, "Outputs": {"Endpoint": {"Value": "db.internal"}}});
+    world.cloud.ask(
+        "cloudformation:CreateStack",
+        json!({"StackName": "core", "TemplateBody": template.to_string()}),
+    );
     world.write("hiera.yaml", CONFIG);
     world.write("facts.json", r#"{"stack": "core", "role": "Web"}"#);
     world.write("data/common.yaml", "motd: from a file\nenabled: true\npackages: [curl, git]\nusers: {root: {uid: 9, home: /root}}\nloop: \"%{hiera('loop')}\"\n");
@@ -73,7 +77,8 @@ fn answers_are_parsed_interpolated_and_merged() {
     ] {
         assert_eq!(lookup(&world, words).exits(0).json(), answer, "{words}");
     }
-    world.write("hiera.yaml", format!("{CONFIG}:merge_behavior: deeper\n").replace("true", "false"));
+    world
+        .write("hiera.yaml", format!("{CONFIG}:merge_behavior: deeper\n").replace("true", "false"));
     assert_eq!(lookup(&world, "users --hash").json()["root"], json!({"uid": "0", "home": "/root"}));
     lookup(&world, "motd --merge hash").exits(2).says("cfstack/core/resources/Web answers with");
     lookup(&world, "loop").exits(2).says("loop -> loop");
@@ -84,11 +89,20 @@ fn answers_are_parsed_interpolated_and_merged() {
 fn an_error_is_never_a_miss_and_the_configs_keys_are_used_but_not_shown() {
     let mut world = world();
     world.variables.remove("AWS_REGION");
-    world.write("hiera.yaml", format!("{CONFIG}  :access_key_id: fromconfig\n  :secret_access_key: hunter2\n"));
+    world.write(
+        "hiera.yaml",
+        format!("{CONFIG}  :access_key_id: fromconfig\n  :secret_access_key: hunter2\n"),
+    );
     world.cloud.refuse("cloudformation:DescribeStacks", "AccessDenied", "not allowed");
     let said = format!("{:?}", lookup(&world, "motd --explain").exits(2).says("is denied"));
     assert!(!said.contains("hunter2") && !said.contains("fromconfig"));
-    assert!(world.cloud.calls(0).iter().all(|call| call["key"] == "fromconfig" && call["region"] == "us-west-2"));
+    assert!(
+        world
+            .cloud
+            .calls(0)
+            .iter()
+            .all(|call| call["key"] == "fromconfig" && call["region"] == "us-west-2")
+    );
     world.write("hiera.yaml", format!("{CONFIG}  :secret_access_key: [hunter2\n"));
     assert!(!lookup(&world, "motd").exits(2).errors.contains("hunter2"));
 }
@@ -110,7 +124,10 @@ fn puppet_asks_mudeck_once_a_level() {
     let world = world();
     world.write(
         "counted",
-        format!("#!/bin/sh\necho \"$*\" >> {}\nexec \"$MUDECK\" \"$@\"\n", world.path("asked").display()),
+        format!(
+            "#!/bin/sh\necho \"$*\" >> {}\nexec \"$MUDECK\" \"$@\"\n",
+            world.path("asked").display()
+        ),
     );
     world.write(
         "code/production/hiera.yaml",

@@ -77,8 +77,12 @@ impl Life {
         self.runs.map(|run| {
             let mark = world.cloud.mark();
             world.ok(&format!("{run} --yes"));
-            let writes =
-                world.cloud.calls(mark).iter().filter(|call| call["write"] == true && call["result"] == "ok").count();
+            let writes = world
+                .cloud
+                .calls(mark)
+                .iter()
+                .filter(|call| call["write"] == true && call["result"] == "ok")
+                .count();
             Reference { writes, census: world.census() }
         })
     }
@@ -90,7 +94,9 @@ impl Life {
         }
         world.cloud.fault(json!({"do": kill.moment, "action": "write", "skip": kill.write}));
         world.ok(&format!("{} --yes --detach", self.runs[kill.run]));
-        assert!(eventually(|| world.cloud.is_frozen() || world.journalled("run_ended").len() > kill.run));
+        assert!(eventually(
+            || world.cloud.is_frozen() || world.journalled("run_ended").len() > kill.run
+        ));
         if !world.cloud.is_frozen() {
             // A change that is slow to show is sent again, so a run can have fewer writes than the reference.
             println!("the run ended before {kill:?}; taking the write before it");
@@ -113,17 +119,28 @@ impl Life {
     fn survive_kills(&self, sample: Option<usize>) {
         let (references, mut kills) = (self.references(), Vec::new());
         for (run, reference) in references.iter().enumerate() {
-            let ways =
-                [("freeze_before", true), ("freeze_after", false), ("freeze_after", true), ("freeze_before", false)];
+            let ways = [
+                ("freeze_before", true),
+                ("freeze_after", false),
+                ("freeze_after", true),
+                ("freeze_before", false),
+            ];
             let mut writes: Vec<_> = (0..reference.writes).collect();
             writes.shuffle(&mut rand::rngs::StdRng::seed_from_u64(run as u64));
             let kill = |(write, (moment, resumes))| Kill { run, write, moment, resumes };
             match sample {
-                Some(count) => kills.extend(writes.into_iter().zip(ways.into_iter().cycle()).take(count).map(kill)),
-                None => kills.extend(writes.into_iter().flat_map(|write| ways.map(|way| (write, way))).map(kill)),
+                Some(count) => kills
+                    .extend(writes.into_iter().zip(ways.into_iter().cycle()).take(count).map(kill)),
+                None => kills.extend(
+                    writes.into_iter().flat_map(|write| ways.map(|way| (write, way))).map(kill),
+                ),
             }
         }
-        println!("writes: {:?}; kills: {}", references.each_ref().map(|each| each.writes), kills.len());
+        println!(
+            "writes: {:?}; kills: {}",
+            references.each_ref().map(|each| each.writes),
+            kills.len()
+        );
         each_of(&kills, 3, |kill| self.survive(*kill, &references[kill.run]));
     }
 }

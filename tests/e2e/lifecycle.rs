@@ -25,14 +25,22 @@ fn the_example_goes_from_deploy_to_cleanup() {
     ] {
         assert_eq!(census[listing], count, "{listing}");
     }
-    let domain = world.cloud.ask("opensearch:DescribeDomain", json!({"DomainName": world.added("DomainNames")[0]}));
-    assert!(summary.contains(&format!("https://{}/_dashboards/", text(&domain["DomainStatus"]["Endpoints"]["vpc"]))));
+    let domain = world
+        .cloud
+        .ask("opensearch:DescribeDomain", json!({"DomainName": world.added("DomainNames")[0]}));
+    assert!(summary.contains(&format!(
+        "https://{}/_dashboards/",
+        text(&domain["DomainStatus"]["Endpoints"]["vpc"])
+    )));
     world.assert_settled();
 
     let retention = || {
         world.cloud.ask("logs:DescribeLogGroups", json!({"logGroupNamePrefix": "TRIAL-APP"}))["logGroups"][0]["retentionInDays"].clone()
     };
-    world.cloud.ask("logs:PutRetentionPolicy", json!({"logGroupName": "TRIAL-APP", "retentionInDays": 365}));
+    world.cloud.ask(
+        "logs:PutRetentionPolicy",
+        json!({"logGroupName": "TRIAL-APP", "retentionInDays": 365}),
+    );
     let mark = world.cloud.mark();
     world.run("groom TRIAL --noop --exit-code").exits(3).says("365 -> 7");
     world.ok("groom TRIAL --yes");
@@ -47,12 +55,20 @@ fn the_example_goes_from_deploy_to_cleanup() {
         .join("\n");
     world.write(
         "next.yaml",
-        without_filter.replace("{create: true, retries_before_fail: 5}", "").replace("2 minutes", "3 minutes"),
+        without_filter
+            .replace("{create: true, retries_before_fail: 5}", "")
+            .replace("2 minutes", "3 minutes"),
     );
     world.write("parts/boot.sh", read("baskets/parts/boot.sh"));
-    world.ok("groom TRIAL --basket next.yaml -p web_size=t3.small --yes").says("--prune deletes it");
-    let queue = json!({"QueueUrl": world.output("msg_queue/packing", "url"), "AttributeNames": ["All"]});
-    assert_eq!(world.cloud.ask("sqs:GetQueueAttributes", queue)["Attributes"]["VisibilityTimeout"], "180");
+    world
+        .ok("groom TRIAL --basket next.yaml -p web_size=t3.small --yes")
+        .says("--prune deletes it");
+    let queue =
+        json!({"QueueUrl": world.output("msg_queue/packing", "url"), "AttributeNames": ["All"]});
+    assert_eq!(
+        world.cloud.ask("sqs:GetQueueAttributes", queue)["Attributes"]["VisibilityTimeout"],
+        "180"
+    );
     assert_eq!(
         world.cloud.ask("logs:DescribeMetricFilters", json!({"logGroupName": "TRIAL-APP"}))["metricFilters"],
         json!([])
@@ -61,8 +77,12 @@ fn the_example_goes_from_deploy_to_cleanup() {
 
     world.ok("groom TRIAL --prune --yes");
     assert_eq!(world.added("Queues"), ["TRIAL-PACKING"]);
-    let server = world.cloud.ask("ec2:DescribeInstances", json!({"InstanceIds": [world.id("server/web")]}));
-    assert_eq!(server["Reservations"][0]["Instances"][0]["InstanceType"], "t3.small", "parameters carry over");
+    let server =
+        world.cloud.ask("ec2:DescribeInstances", json!({"InstanceIds": [world.id("server/web")]}));
+    assert_eq!(
+        server["Reservations"][0]["Instances"][0]["InstanceType"], "t3.small",
+        "parameters carry over"
+    );
 
     world.ok("cleanup TRIAL --yes").says("snapshot/web");
     assert_eq!(world.census(), [("Snapshots".to_owned(), 2)].into());
@@ -128,14 +148,21 @@ fn events_and_listings_have_the_promised_fields() {
     for field in ["v", "seq", "at", "deploy_id", "event", "resource", "part", "state", "message"] {
         assert!(events.iter().all(|event| event.get(field).is_some()), "{field}");
     }
-    let (id, listed) = (text(&events[0]["deploy_id"]), world.ok("list --json").json()["deploys"][0].clone());
+    let (id, listed) =
+        (text(&events[0]["deploy_id"]), world.ok("list --json").json()["deploys"][0].clone());
     assert!(regex::Regex::new(r"^TRIAL-STAGE-\d{10}-[A-Z]{2}$").unwrap().is_match(id));
     let expected = json!({"deploy_id": id, "appname": "trial", "environment": "stage", "state": "ready", "action": "deploy", "account": "123456789012", "regions": ["us-east-1"]});
     for (field, value) in expected.as_object().unwrap() {
         assert_eq!(listed[field], *value);
     }
-    let tags = world.cloud.ask("logs:ListTagsLogGroup", json!({"logGroupName": format!("{id}-APP")}))["tags"].clone();
-    assert_eq!([&tags["MU-ID"], &tags["MU-APP"], &tags["MU-ENV"], &tags["MU-PART"]], [id, "TRIAL", "STAGE", "log/app"]);
+    let tags = world
+        .cloud
+        .ask("logs:ListTagsLogGroup", json!({"logGroupName": format!("{id}-APP")}))["tags"]
+        .clone();
+    assert_eq!(
+        [&tags["MU-ID"], &tags["MU-APP"], &tags["MU-ENV"], &tags["MU-PART"]],
+        [id, "TRIAL", "STAGE", "log/app"]
+    );
     world.run("deploy basket.yaml -e stage --yes").exits(2).says(&format!("mudeck groom {id}"));
     world.run("cleanup trial --yes").exits(2).says("whole id");
     world.ok("watch trial-st").says("is ready");
@@ -149,10 +176,19 @@ logs: [{name: app, dependencies: [{type: notifier, name: news}]}]";
 #[test]
 fn a_failure_skips_its_dependants_and_a_retry_finishes() {
     let world = World::new();
-    world.cloud.refuse("sns:CreateTopic", "AuthorizationError", "not authorized to perform: SNS:CreateTopic");
-    world.deploy(CHAIN, "").exits(1).says("notifier/news: sns:CreateTopic is denied").says("mudeck policy");
+    world.cloud.refuse(
+        "sns:CreateTopic",
+        "AuthorizationError",
+        "not authorized to perform: SNS:CreateTopic",
+    );
+    world
+        .deploy(CHAIN, "")
+        .exits(1)
+        .says("notifier/news: sns:CreateTopic is denied")
+        .says("mudeck policy");
     assert_eq!(
-        ["notifier/news", "log/app", "msg_queue/jobs"].map(|each| world.resource(each)["state"].clone()),
+        ["notifier/news", "log/app", "msg_queue/jobs"]
+            .map(|each| world.resource(each)["state"].clone()),
         ["failed", "skipped", "ready"]
     );
     world.run("watch TRIAL").exits(1);

@@ -5,11 +5,15 @@ use crate::support::*;
 /// Writes to a new stream of the deploy's log, dated this many seconds ago.
 pub fn put(world: &World, stream: &str, age: i64, messages: &[&str]) {
     let at = chrono::Utc::now().timestamp_millis() - age * 1000;
-    let events: Json = messages.iter().map(|message| json!({"timestamp": at, "message": message})).collect();
-    world.cloud.ask("logs:CreateLogStream", json!({"logGroupName": "TRIAL-APP", "logStreamName": stream}));
+    let events: Json =
+        messages.iter().map(|message| json!({"timestamp": at, "message": message})).collect();
     world
         .cloud
-        .ask("logs:PutLogEvents", json!({"logGroupName": "TRIAL-APP", "logStreamName": stream, "logEvents": events}));
+        .ask("logs:CreateLogStream", json!({"logGroupName": "TRIAL-APP", "logStreamName": stream}));
+    world.cloud.ask(
+        "logs:PutLogEvents",
+        json!({"logGroupName": "TRIAL-APP", "logStreamName": stream, "logEvents": events}),
+    );
 }
 
 pub const HOSTILE: &str = "\x1b[2J\x1b]52;c;ZXZpbA==\x07\ttab\rreturn\0 日本語 🦀 end";
@@ -41,7 +45,8 @@ fn hazard_21_log_text_stays_text_in_plain_output() {
     let printed = world.ok("logs TRIAL app").says("日本語 🦀 end").out;
     assert!(!printed.contains(|letter: char| letter.is_control() && letter != '\n'));
     assert_eq!(printed.lines().count(), 2);
-    let first: Json = serde_json::from_str(world.ok("logs TRIAL --json").out.lines().next().unwrap()).unwrap();
+    let first: Json =
+        serde_json::from_str(world.ok("logs TRIAL --json").out.lines().next().unwrap()).unwrap();
     assert_eq!(first["message"], HOSTILE);
 }
 

@@ -24,3 +24,4 @@ mod ssh;
 mod stacks;
 mod support;
 mod teardown;
+mod upgrades;

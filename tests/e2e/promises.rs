@@ -6,8 +6,12 @@ use crate::support::*;
 /// Each path in a value, with the sort of thing that is there.
 fn outline(path: &str, value: &Json, lines: &mut std::collections::BTreeSet<String>) {
     match value {
-        Json::Object(map) => map.iter().for_each(|(key, item)| outline(&format!("{path}.{key}"), item, lines)),
-        Json::Array(items) => items.iter().for_each(|item| outline(&format!("{path}[]"), item, lines)),
+        Json::Object(map) => {
+            map.iter().for_each(|(key, item)| outline(&format!("{path}.{key}"), item, lines))
+        }
+        Json::Array(items) => {
+            items.iter().for_each(|item| outline(&format!("{path}[]"), item, lines))
+        }
         Json::String(_) => _ = lines.insert(format!("{path}: text")),
         Json::Number(_) => _ = lines.insert(format!("{path}: number")),
         Json::Bool(_) => _ = lines.insert(format!("{path}: flag")),
@@ -26,22 +30,42 @@ fn the_help_is_as_promised() {
         .lines()
         .take_while(|line| !line.is_empty())
         .filter_map(|line| line.split_whitespace().next());
-    let own = |command| operator.ok(&format!("{command} --help")).out.split("\nEverywhere:").next().unwrap().to_owned();
+    let own = |command| {
+        operator
+            .ok(&format!("{command} --help"))
+            .out
+            .split("\nEverywhere:")
+            .next()
+            .unwrap()
+            .to_owned()
+    };
     insta::assert_snapshot!(
-        listed.filter(|command| *command != "help").map(own).fold(top.clone(), |all, help| all + "\n" + &help)
+        listed
+            .filter(|command| *command != "help")
+            .map(own)
+            .fold(top.clone(), |all, help| all + "\n" + &help)
     );
 }
 
 #[test]
 fn the_schema_is_as_promised() {
     let schema = Operator::new().ok("schema").json();
-    for found in regex::Regex::new(r#""pattern":("([^"\\]|\\.)*")"#).unwrap().captures_iter(&schema.to_string()) {
+    for found in regex::Regex::new(r#""pattern":("([^"\\]|\\.)*")"#)
+        .unwrap()
+        .captures_iter(&schema.to_string())
+    {
         regex::Regex::new(&serde_json::from_str::<String>(&found[1]).unwrap()).unwrap();
     }
-    let lines: Vec<_> =
-        schema["properties"].as_object().unwrap().iter().map(|(key, rules)| format!("{key}: {rules}")).collect();
+    let lines: Vec<_> = schema["properties"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(key, rules)| format!("{key}: {rules}"))
+        .collect();
     insta::assert_snapshot!(
-        regex::Regex::new(r#""description":"([^"\\]|\\.)*",?"#).unwrap().replace_all(&lines.join("\n"), "")
+        regex::Regex::new(r#""description":"([^"\\]|\\.)*",?"#)
+            .unwrap()
+            .replace_all(&lines.join("\n"), "")
     );
 }
 
@@ -58,9 +82,19 @@ fn the_json_is_as_promised() {
         "status TRIAL",
         "doctor",
     ] {
-        for value in serde_json::Deserializer::from_str(&world.run(&format!("{command} --json")).out).into_iter() {
+        for value in
+            serde_json::Deserializer::from_str(&world.run(&format!("{command} --json")).out)
+                .into_iter()
+        {
             outline(
-                &format!("{} ", command.split(' ').filter(|word| !word.contains('.')).collect::<Vec<_>>().join(" ")),
+                &format!(
+                    "{} ",
+                    command
+                        .split(' ')
+                        .filter(|word| !word.contains('.'))
+                        .collect::<Vec<_>>()
+                        .join(" ")
+                ),
                 &value.unwrap(),
                 &mut lines,
             );

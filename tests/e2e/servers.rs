@@ -3,7 +3,8 @@
 use crate::support::*;
 
 fn state(world: &World) -> String {
-    let listed = world.cloud.ask("ec2:DescribeInstances", json!({"InstanceIds": [world.id("server/web")]}));
+    let listed =
+        world.cloud.ask("ec2:DescribeInstances", json!({"InstanceIds": [world.id("server/web")]}));
     text(&listed["Reservations"][0]["Instances"][0]["State"]["Name"]).to_owned()
 }
 
@@ -24,7 +25,9 @@ fn a_server_is_stopped_started_and_rebooted() {
 fn an_image_is_published_copied_and_outlasts_its_server_and_the_cleanup() {
     let image = "create_image: {public: true, image_then_destroy: true, image_exclude_storage: true, copy_to_regions: [us-west-2]}";
     let basket = |root: &str| {
-        format!("servers: [{{name: web, size: t3.micro, storage: [{root}{{size: 1, device: /dev/sdg}}], {image}}}]")
+        format!(
+            "servers: [{{name: web, size: t3.micro, storage: [{root}{{size: 1, device: /dev/sdg}}], {image}}}]"
+        )
     };
     let mut world = World::new();
     world.deploy(&basket(""), "").exits(2).says("AWS publishes no encrypted image");
@@ -41,7 +44,11 @@ fn an_image_is_published_copied_and_outlasts_its_server_and_the_cleanup() {
     world.assert_settled();
     world.ok("cleanup TRIAL --yes").says("--only image/web");
     let images = |world: &World| {
-        world.cloud.ask("ec2:DescribeImages", json!({"Filters": [{"Name": "tag:MU-ID", "Values": ["TRIAL"]}]}))["Images"].clone()
+        world.cloud.ask(
+            "ec2:DescribeImages",
+            json!({"Filters": [{"Name": "tag:MU-ID", "Values": ["TRIAL"]}]}),
+        )["Images"]
+            .clone()
     };
     for region in ["us-west-2", "us-east-1"] {
         world.cloud.region = region;
@@ -59,15 +66,32 @@ fn a_windows_password_is_decrypted_stored_and_never_shown_unasked() {
     let password = format!("Pass&{}", world.id("server/web"));
     assert!(world.cloud.accepted("ec2:ImportKeyPair")[0].to_string().contains("ssh-rsa"));
     assert_eq!(world.ok("secret get TRIAL web/windows_credentials").out.trim(), password);
-    assert_eq!(world.ok("secret get TRIAL web/windows_credentials --field username").out, "Administrator\n");
-    assert!(!world.ok("status TRIAL").says("mudeck secret get TRIAL web/windows_credentials").out.contains(&password));
+    assert_eq!(
+        world.ok("secret get TRIAL web/windows_credentials --field username").out,
+        "Administrator\n"
+    );
+    assert!(
+        !world
+            .ok("status TRIAL")
+            .says("mudeck secret get TRIAL web/windows_credentials")
+            .out
+            .contains(&password)
+    );
     world.run_shell("grep -r 'Pass&' home").exits(1);
 
     let mut terminal = Terminal::open(&world, "");
-    terminal.shows("server/web").press(":secret web/windows_credentials\r").shows("Copied the secret");
-    assert!(terminal.bytes().contains("\x1b]52;c;UGFzcyZp") && !terminal.bytes().contains(&password));
+    terminal
+        .shows("server/web")
+        .press(":secret web/windows_credentials\r")
+        .shows("Copied the secret");
+    assert!(
+        terminal.bytes().contains("\x1b]52;c;UGFzcyZp") && !terminal.bytes().contains(&password)
+    );
     world.set("MUDECK_SECRETS_KEY", "somebody else's key, of enough length");
-    world.run("secret get TRIAL web/windows_credentials").exits(1).says("only its maker can read it");
+    world
+        .run("secret get TRIAL web/windows_credentials")
+        .exits(1)
+        .says("only its maker can read it");
     world.assert_cleans_up();
 }
 
@@ -75,17 +99,27 @@ fn a_windows_password_is_decrypted_stored_and_never_shown_unasked() {
 fn an_admins_key_is_installed_at_launch_beside_the_script() {
     let world = World::new();
     world.write("boot.sh", "#!/bin/sh\necho booted");
-    let key = world.run_shell("ssh-keygen -q -t ed25519 -N '' -f admin && cat admin.pub").exits(0).out;
+    let key =
+        world.run_shell("ssh-keygen -q -t ed25519 -N '' -f admin && cat admin.pub").exits(0).out;
     let server = "servers: [{name: web, size: t3.micro, userdata_script: boot.sh}]";
     world
-        .deploy(&format!("admins: [{{name: ops, email: ops@example.com, public_key: '{}'}}]\n{server}", key.trim()), "")
+        .deploy(
+            &format!(
+                "admins: [{{name: ops, email: ops@example.com, public_key: '{}'}}]\n{server}",
+                key.trim()
+            ),
+            "",
+        )
         .exits(0);
-    let sent = world
-        .cloud
-        .ask("ec2:DescribeInstanceAttribute", json!({"InstanceId": world.id("server/web"), "Attribute": "userData"}));
+    let sent = world.cloud.ask(
+        "ec2:DescribeInstanceAttribute",
+        json!({"InstanceId": world.id("server/web"), "Attribute": "userData"}),
+    );
     world.write("sent", text(&sent["UserData"]["Value"]));
     let split = "import email, sys; [print(part.get_content_type(), repr(part.get_payload())) for part in email.message_from_file(sys.stdin).get_payload()]";
-    let parts = world.run_shell(&format!("base64 -d sent | {} -c '{split}'", tool("python").display())).exits(0);
+    let parts = world
+        .run_shell(&format!("base64 -d sent | {} -c '{split}'", tool("python").display()))
+        .exits(0);
     parts
         .says("text/plain '#!/bin/sh\\necho booted'")
         .says("text/cloud-config '#cloud-config")
@@ -101,11 +135,15 @@ fn existing_deploys_names_a_server_that_its_own_deploy_then_keeps() {
     let import = "existing_deploys: [{cloud_type: server, mu_name: TRIAL-DB, deploy_id: TRIAL}]";
     world.write(
         "guest.yaml",
-        format!("appname: guest\nservers: [{{name: app, size: t3.micro, run_list: [app], {import}}}]"),
+        format!(
+            "appname: guest\nservers: [{{name: app, size: t3.micro, run_list: [app], {import}}}]"
+        ),
     );
     world.ok("deploy guest.yaml --id GUEST --yes");
-    let order: Json =
-        serde_json::from_slice(&std::fs::read(world.path("home/deploys/GUEST/orders/1.json")).unwrap()).unwrap();
+    let order: Json = serde_json::from_slice(
+        &std::fs::read(world.path("home/deploys/GUEST/orders/1.json")).unwrap(),
+    )
+    .unwrap();
     let play = items(&order["parts"]).iter().find(|part| part["kind"] == "local.play").unwrap();
     assert_eq!(
         play["want"]["run"]["more_data"]["servers"]["db"]["TRIAL-DB"]["private_ip_address"],

@@ -6,7 +6,8 @@ use std::process::Stdio;
 
 use crate::support::*;
 
-const NETWORK: &str = "vpcs: [{name: main, availability_zones: [us-east-1a], create_bastion: true}]";
+const NETWORK: &str =
+    "vpcs: [{name: main, availability_zones: [us-east-1a], create_bastion: true}]";
 const PRIVATE: &str = "name: web, size: t3.micro, vpc: {name: main, subnet_pref: private}";
 
 struct Lab {
@@ -18,8 +19,14 @@ struct Lab {
 impl Lab {
     fn new() -> Self {
         let mut lab = Self { world: World::new(), hop: Sshd::start(), server: Sshd::start() };
-        lab.world.write("ssh_config", lab.hop.entry("TRIAL-MAIN-NATSTION") + &lab.server.entry("TRIAL-WEB"));
-        lab.world.write(".config/mudeck/settings.yaml", "groom_retries: 1\nadmin_cidrs: [198.51.100.0/24]");
+        lab.world.write(
+            "ssh_config",
+            lab.hop.entry("TRIAL-MAIN-NATSTION") + &lab.server.entry("TRIAL-WEB"),
+        );
+        lab.world.write(
+            ".config/mudeck/settings.yaml",
+            "groom_retries: 1\nadmin_cidrs: [198.51.100.0/24]",
+        );
         let config = lab.world.path("ssh_config");
         lab.world.set("MUDECK_SSH_CONFIG", config.display());
         lab
@@ -33,7 +40,11 @@ impl Lab {
     }
 
     fn admit_the_key_that_aws_was_given(&self) {
-        let key = self.world.run_shell("ssh-keygen -y -f \"$MUDECK_HOME/deploys/TRIAL/keys/id_ed25519\"").exits(0).out;
+        let key = self
+            .world
+            .run_shell("ssh-keygen -y -f \"$MUDECK_HOME/deploys/TRIAL/keys/id_ed25519\"")
+            .exits(0)
+            .out;
         assert!(
             self.world.cloud.accepted("ec2:ImportKeyPair")[0]
                 .to_string()
@@ -70,7 +81,8 @@ impl Lab {
 }
 
 fn inbound(world: &World, group: &str) -> Json {
-    let groups = world.cloud.ask("ec2:DescribeSecurityGroups", json!({"GroupIds": [world.id(group)]}));
+    let groups =
+        world.cloud.ask("ec2:DescribeSecurityGroups", json!({"GroupIds": [world.id(group)]}));
     groups["SecurityGroups"][0]["IpPermissions"].clone()
 }
 
@@ -85,7 +97,8 @@ fn answering(word: &'static str) -> u16 {
 }
 
 fn heard_at(url: &str) -> Option<String> {
-    let (address, mut said) = (url.trim().trim_start_matches("https://").split('/').next()?, String::new());
+    let (address, mut said) =
+        (url.trim().trim_start_matches("https://").split('/').next()?, String::new());
     TcpStream::connect(address).ok()?.read_to_string(&mut said).ok().map(|_| said)
 }
 
@@ -93,15 +106,30 @@ fn heard_at(url: &str) -> Option<String> {
 fn a_shell_goes_through_the_hop_and_a_changed_host_key_is_refused() {
     let mut lab = Lab::up("");
     let world = &lab.world;
-    let [server, hop] =
-        ["firewall_rule/serverweb", "firewall_rule/servermain-natstion"].map(|group| inbound(world, group));
-    assert_eq!((items(&server).len(), &server[0]["FromPort"], &server[0]["ToPort"]), (1, &json!(22), &json!(22)));
-    assert_eq!(server[0]["UserIdGroupPairs"][0]["GroupId"], world.id("firewall_rule/servermain-natstion"));
-    assert_eq!((items(&hop).len(), &hop[0]["IpRanges"][0]["CidrIp"]), (1, &json!("198.51.100.0/24")));
+    let [server, hop] = ["firewall_rule/serverweb", "firewall_rule/servermain-natstion"]
+        .map(|group| inbound(world, group));
+    assert_eq!(
+        (items(&server).len(), &server[0]["FromPort"], &server[0]["ToPort"]),
+        (1, &json!(22), &json!(22))
+    );
+    assert_eq!(
+        server[0]["UserIdGroupPairs"][0]["GroupId"],
+        world.id("firewall_rule/servermain-natstion")
+    );
+    assert_eq!(
+        (items(&hop).len(), &hop[0]["IpRanges"][0]["CidrIp"]),
+        (1, &json!("198.51.100.0/24"))
+    );
 
     let port = lab.server.port;
-    world.run("ssh TRIAL web -- 'echo $SSH_CONNECTION; exit 7'").exits(7).says(&format!(" {port}\n"));
-    assert!(lab.hop.read("log").contains(&format!("target 127.0.0.1 port {port}")), "it did not use the hop");
+    world
+        .run("ssh TRIAL web -- 'echo $SSH_CONNECTION; exit 7'")
+        .exits(7)
+        .says(&format!(" {port}\n"));
+    assert!(
+        lab.hop.read("log").contains(&format!("target 127.0.0.1 port {port}")),
+        "it did not use the hop"
+    );
     world.write("sent", "by scp");
     let copy = format!(
         "\"$MUDECK\" ssh-config TRIAL >config && scp -F config sent TRIAL-WEB:{}",
@@ -112,7 +140,10 @@ fn a_shell_goes_through_the_hop_and_a_changed_host_key_is_refused() {
     assert!(!world.path(".ssh").exists());
 
     lab.server.restart_with_a_new_host_key("");
-    lab.world.run("ssh TRIAL web -- 'touch $HOME/entered'").exits(255).says("Host key verification failed");
+    lab.world
+        .run("ssh TRIAL web -- 'touch $HOME/entered'")
+        .exits(255)
+        .says("Host key verification failed");
     assert!(!lab.server.path("entered").exists());
 }
 
@@ -122,12 +153,20 @@ fn an_invented_address_is_never_connected_to() {
     let basket = lab.groomed("- ping:", "", "");
     lab.world.write("ssh_config", lab.server.entry("TRIAL-WEB"));
     lab.world.deploy(&basket, "").exits(0);
-    lab.world.ok("status TRIAL").says("skipped: an emulator invented its address").says("Host TRIAL-MAIN-NATSTION");
+    lab.world
+        .ok("status TRIAL")
+        .says("skipped: an emulator invented its address")
+        .says("Host TRIAL-MAIN-NATSTION");
     lab.world.assert_settled();
     lab.world.run("ssh TRIAL web").exits(1).says("TRIAL-MAIN-NATSTION is not connected to");
-    lab.world.variables.retain(|name, _| !["MUDECK_SSH_CONFIG", "AWS_ACCESS_KEY_ID"].contains(name));
+    lab.world
+        .variables
+        .retain(|name, _| !["MUDECK_SSH_CONFIG", "AWS_ACCESS_KEY_ID"].contains(name));
     let config = lab.world.ok("ssh-config TRIAL").out;
-    assert!(!config.contains("HostName") && config.matches("ProxyCommand false").count() == 2, "{config}");
+    assert!(
+        !config.contains("HostName") && config.matches("ProxyCommand false").count() == 2,
+        "{config}"
+    );
 }
 
 #[test]
@@ -136,11 +175,20 @@ fn a_tunnel_reaches_kibana_through_the_hop_and_closes_with_its_owner() {
     let (world, port) = (&lab.world, answering("kibana"));
     assert_eq!(inbound(world, "firewall_rule/search_domaincatalog")[0]["FromPort"], 443);
     world.run("tunnel TRIAL catalog").exits(1).says("an emulator invented its address");
-    let mapping = format!("Host {}\n  HostName 127.0.0.1\n  Port {port}\n", world.id("search_domain/catalog"));
+    let mapping = format!(
+        "Host {}\n  HostName 127.0.0.1\n  Port {port}\n",
+        world.id("search_domain/catalog")
+    );
     world.write("ssh_config", mapping + &lab.hop.entry("TRIAL-MAIN-NATSTION"));
 
-    let (mut tunnel, mut url) =
-        (world.shell("exec \"$MUDECK\" tunnel TRIAL catalog").stdout(Stdio::piped()).spawn().unwrap(), String::new());
+    let (mut tunnel, mut url) = (
+        world
+            .shell("exec \"$MUDECK\" tunnel TRIAL catalog")
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap(),
+        String::new(),
+    );
     BufReader::new(tunnel.stdout.take().unwrap()).read_line(&mut url).unwrap();
     assert!(url.starts_with("https://127.0.0.1:") && url.ends_with("/_dashboards/\n"), "{url}");
     assert_eq!(heard_at(&url).unwrap(), "kibana");
@@ -150,9 +198,16 @@ fn a_tunnel_reaches_kibana_through_the_hop_and_closes_with_its_owner() {
     assert!(eventually(|| heard_at(&url).is_none()));
 
     let mut terminal = Terminal::open(world, "");
-    terminal.shows("search_domain/catalog").press(":go catalog\rT").shows("tunnel search_domain/catalog  https://");
-    let url =
-        terminal.screen().split_whitespace().find(|word| word.starts_with("https://127.0.0.1")).unwrap().to_owned();
+    terminal
+        .shows("search_domain/catalog")
+        .press(":go catalog\rT")
+        .shows("tunnel search_domain/catalog  https://");
+    let url = terminal
+        .screen()
+        .split_whitespace()
+        .find(|word| word.starts_with("https://127.0.0.1"))
+        .unwrap()
+        .to_owned();
     assert_eq!(heard_at(&url).unwrap(), "kibana");
     terminal.press("q").exit_status();
     assert!(eventually(|| heard_at(&url).is_none()));
@@ -163,19 +218,27 @@ fn the_console_goes_into_a_shell_and_back_and_runs_a_command_on_what_is_marked()
     let lab = Lab::up("");
     let mut terminal = Terminal::open(&lab.world, "");
     terminal.shows("server/web").press(":go server/web\r").shows("s ssh");
-    let tree = |terminal: &Terminal| terminal.screen().lines().take(47).collect::<Vec<_>>().join("\n");
+    let tree =
+        |terminal: &Terminal| terminal.screen().lines().take(47).collect::<Vec<_>>().join("\n");
     let before = tree(&terminal);
     terminal.press("s").drops("Deploys").press("echo in-$((6 * 7)); exit\r");
     assert!(eventually(|| terminal.bytes().contains("in-42")));
     assert_eq!(tree(terminal.shows("Back from server/web")), before);
 
-    terminal.press(" :go server/main-natstion\r !echo ${SSH_CONNECTION##* }-port; printf '\\033[2J'\r");
+    terminal
+        .press(" :go server/main-natstion\r !echo ${SSH_CONNECTION##* }-port; printf '\\033[2J'\r");
     terminal.shows(&format!("{}-port", lab.server.port)).shows(&format!("{}-port", lab.hop.port));
     terminal.shows("server/web  exit 0").shows("\\e[2J").press("\x1b").drops("exit 0");
 
     terminal.press(":stop\r").shows("2 to update").press("y");
-    let states =
-        || lab.world.cloud.ask("ec2:DescribeInstances", json!({})).to_string().matches("\"Name\":\"stopped\"").count();
+    let states = || {
+        lab.world
+            .cloud
+            .ask("ec2:DescribeInstances", json!({}))
+            .to_string()
+            .matches("\"Name\":\"stopped\"")
+            .count()
+    };
     assert!(eventually(|| states() == 2));
     assert_eq!(terminal.press("q").exit_status(), 0);
     assert!(terminal.is_restored());
@@ -193,9 +256,11 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
 "#;
     let lab = Lab::new();
     let world = &lab.world;
-    let key = world.run_shell("ssh-keygen -q -t ed25519 -N '' -f admin && cat admin.pub").exits(0).out;
+    let key =
+        world.run_shell("ssh-keygen -q -t ed25519 -N '' -f admin && cat admin.pub").exits(0).out;
     let keys = "secrets: {token: hunter2-token}, vault_access: [{item: db}, {vault: team, item: api}], dependencies: [{type: msg_queue, name: jobs, my_phase: groom}]";
-    let admins = format!("admins: [{{name: ops, email: ops@example.com, public_key: '{}'}}]", key.trim());
+    let admins =
+        format!("admins: [{{name: ops, email: ops@example.com, public_key: '{}'}}]", key.trim());
     let basket = lab.groomed(
         TASKS,
         keys,
@@ -210,7 +275,9 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
     let queue = text(&url).rsplit('/').next().unwrap();
     assert_eq!(password.len(), 20);
     assert!(
-        lab.server.read("settings").ends_with(&format!("/{queue} hunter2-token {password} shared-api-key")),
+        lab.server
+            .read("settings")
+            .ends_with(&format!("/{queue} hunter2-token {password} shared-api-key")),
         "{}",
         lab.server.read("settings")
     );
@@ -229,7 +296,10 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
     world.ok("groom TRIAL --only server/web --yes");
     world.run_shell("echo by-hand-2 | \"$MUDECK\" secret set TRIAL db").exits(0);
     // The jump host is not groomed, so only a new one is without the key.
-    world.groom_to(&basket.replace(&admins, ""), "").exits(2).says("server/main-natstion can only be changed");
+    world
+        .groom_to(&basket.replace(&admins, ""), "")
+        .exits(2)
+        .says("server/main-natstion can only be changed");
     world.groom_to(&basket.replace(&admins, ""), "--allow-replace").exits(0);
     assert_eq!(lab.server.read("runs"), "run\nrun\nrun\n");
     assert!(
@@ -243,16 +313,26 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
 #[test]
 fn a_failed_play_fails_its_row_makes_no_image_and_can_be_retried() {
     let lab = Lab::new();
-    let basket =
-        lab.groomed("- {name: need a file, command: 'cat {{ out }}needed'}", "create_image: {public: false}", "");
-    lab.deploy_groomed(&basket).exits(1).says("need a file").says("No such file").says("(2 attempts)");
+    let basket = lab.groomed(
+        "- {name: need a file, command: 'cat {{ out }}needed'}",
+        "create_image: {public: false}",
+        "",
+    );
+    lab.deploy_groomed(&basket)
+        .exits(1)
+        .says("need a file")
+        .says("No such file")
+        .says("(2 attempts)");
     assert_eq!(
         (lab.world.resource("server/web")["state"].clone(), lab.world.added("Images").len()),
         (json!("failed"), 0)
     );
     std::fs::write(lab.server.path("needed"), "").unwrap();
     lab.world.ok("retry TRIAL server/web");
-    assert_eq!((lab.world.status()["state"].clone(), lab.world.added("Images").len()), (json!("ready"), 1));
+    assert_eq!(
+        (lab.world.status()["state"].clone(), lab.world.added("Images").len()),
+        (json!("ready"), 1)
+    );
 }
 
 #[test]
@@ -261,7 +341,8 @@ fn a_server_is_scrubbed_of_its_keys_before_it_becomes_an_image() {
     // The server only records the command that would wipe it.
     let guard = "case $SSH_ORIGINAL_COMMAND in *ssh_host_*) echo \"$SSH_ORIGINAL_COMMAND\" >$HOME/scrub;; *) eval \"$SSH_ORIGINAL_COMMAND\";; esac";
     lab.server.restart_with_a_new_host_key(&format!("ForceCommand {guard}"));
-    lab.deploy_groomed(&lab.groomed("- ping:", "create_image: {image_then_destroy: true}", "")).exits(0);
+    lab.deploy_groomed(&lab.groomed("- ping:", "create_image: {image_then_destroy: true}", ""))
+        .exits(0);
     assert!(lab.server.read("scrub").contains("/var/lib/cloud/instances"));
     assert_eq!((lab.world.added("Images").len(), lab.world.added("Instances").len()), (1, 1));
     // Nothing needs the jump host now.
@@ -286,7 +367,8 @@ fn a_missing_role_is_fetched_once_and_a_slow_play_times_out() {
 
 #[test]
 fn hostile_names_and_values_stay_text() {
-    const HOSTILE: &str = "{{ lookup('pipe', 'touch owned') }} {% raw %} $(id) `id` \"quoted\" \\ ü\n\u{1b}[2J";
+    const HOSTILE: &str =
+        "{{ lookup('pipe', 'touch owned') }} {% raw %} $(id) `id` \"quoted\" \\ ü\n\u{1b}[2J";
     let mut lab = Lab::new();
     let home = lab.world.path("a home; $(touch owned) %h 'x'");
     lab.world.set("MUDECK_HOME", home.display());
@@ -297,13 +379,19 @@ fn hostile_names_and_values_stay_text() {
         &format!("groomer_variables: {{value: {value}, keyed: {{{value}: 1}}}}, secrets: {{value: {value}}}"),
         "",
     );
-    lab.deploy_groomed(&format!("parameters: [{{name: given, default: '{{{{ 6 * 7 }}}}'}}]\n{basket}")).exits(0);
+    lab.deploy_groomed(&format!(
+        "parameters: [{{name: given, default: '{{{{ 6 * 7 }}}}'}}]\n{basket}"
+    ))
+    .exits(0);
     assert_eq!(
         serde_json::from_str::<Json>(&lab.server.read("seen")).unwrap(),
         json!([HOSTILE, HOSTILE, HOSTILE, "{{ 6 * 7 }}"])
     );
     lab.world.ok("ssh TRIAL web -- true");
-    assert!(!lab.world.path("owned").exists() && home.join("deploys/TRIAL/known_hosts").metadata().unwrap().len() > 0);
+    assert!(
+        !lab.world.path("owned").exists()
+            && home.join("deploys/TRIAL/known_hosts").metadata().unwrap().len() > 0
+    );
 
     for (keys, complaint) in [
         ("ssh_user: \"x\\n  ProxyCommand id\"", "a login name"),
@@ -339,7 +427,10 @@ fn the_route_is_direct_from_inside_else_by_the_named_host_or_by_ssm() {
     );
     lab.world.write("guest.yaml", guest);
     lab.world.ok("deploy guest.yaml --id GUEST --yes");
-    lab.world.write("guest_config", lab.hop.entry(&format!("GUEST-VIA-{hop}")) + &lab.server.entry("GUEST-APP"));
+    lab.world.write(
+        "guest_config",
+        lab.hop.entry(&format!("GUEST-VIA-{hop}")) + &lab.server.entry("GUEST-APP"),
+    );
     let config = lab.world.ok("ssh-config GUEST --ssh-config guest_config").out;
     assert!(
         config.contains(&format!("ProxyJump GUEST-VIA-{hop}"))
@@ -348,7 +439,13 @@ fn the_route_is_direct_from_inside_else_by_the_named_host_or_by_ssm() {
         "{config}"
     );
     let admitted = format!("{}/32", lab.world.output("server/main-natstion", "private_ip"));
-    assert!(lab.world.cloud.ask("ec2:DescribeSecurityGroups", json!({})).to_string().contains(&admitted));
+    assert!(
+        lab.world
+            .cloud
+            .ask("ec2:DescribeSecurityGroups", json!({}))
+            .to_string()
+            .contains(&admitted)
+    );
 
     lab.world.set("MUDECK_INSTANCE_ID", hop);
     assert!(!lab.world.ok("ssh-config TRIAL").out.contains("ProxyJump"));

@@ -6,7 +6,8 @@ const NETWORK: &str = "vpcs: [{name: main, ip_block: 10.9.0.0/16, subnets: [{nam
 
 #[test]
 fn hazard_01_a_services_interface_is_waited_for_by_name() {
-    let world = World::with(&format!("{NETWORK}search_domains: [{{name: find, vpc: {{name: main}}}}]"));
+    let world =
+        World::with(&format!("{NETWORK}search_domains: [{{name: find, vpc: {{name: main}}}}]"));
     world.cloud.set(json!({"linger_seconds": 90}));
     world.ok("cleanup TRIAL --yes").says("which AWS still holds for our search_domain/find");
     world.assert_as_before();
@@ -15,9 +16,14 @@ fn hazard_01_a_services_interface_is_waited_for_by_name() {
 #[test]
 fn hazard_01_a_strangers_interface_is_named_and_left() {
     let world = World::with(&format!("{NETWORK}logs: [{{name: app}}]"));
-    let made = world.cloud.ask("ec2:CreateNetworkInterface", json!({"SubnetId": world.id("vpc/main/subnet/inner")}));
+    let made = world
+        .cloud
+        .ask("ec2:CreateNetworkInterface", json!({"SubnetId": world.id("vpc/main/subnet/inner")}));
     let interface = text(&made["NetworkInterface"]["NetworkInterfaceId"]);
-    world.run("cleanup TRIAL --yes").exits(1).says(&format!("{interface}, which is not this deploy's"));
+    world
+        .run("cleanup TRIAL --yes")
+        .exits(1)
+        .says(&format!("{interface}, which is not this deploy's"));
     assert_eq!(world.added("NetworkInterfaces"), [interface]);
     assert_eq!(world.added("logGroups"), [""; 0]);
     world.cloud.ask("ec2:DeleteNetworkInterface", json!({"NetworkInterfaceId": interface}));
@@ -30,9 +36,17 @@ fn hazard_02_groups_that_admit_each_other_go() {
     let world = World::with(
         "firewall_rules: [{name: a, rules: [{port: 1, sgs: [b]}]}, {name: b, rules: [{port: 2, egress: true, sgs: [a]}]}]",
     );
-    let group = world.cloud.ask("ec2:DescribeSecurityGroups", json!({"GroupIds": [world.id("firewall_rule/b")]}))["SecurityGroups"][0].clone();
+    let group =
+        world
+            .cloud
+            .ask("ec2:DescribeSecurityGroups", json!({"GroupIds": [world.id("firewall_rule/b")]}))
+            ["SecurityGroups"][0]
+            .clone();
     assert_eq!(group["IpPermissions"], json!([]));
-    assert_eq!(group["IpPermissionsEgress"][0]["UserIdGroupPairs"][0]["GroupId"], world.id("firewall_rule/a"));
+    assert_eq!(
+        group["IpPermissionsEgress"][0]["UserIdGroupPairs"][0]["GroupId"],
+        world.id("firewall_rule/a")
+    );
     world.assert_cleans_up();
 }
 
@@ -50,7 +64,8 @@ fn hazard_03_a_log_group_that_comes_back_is_deleted_again() {
 
 #[test]
 fn hazard_04_an_unconfirmed_subscription_is_shown_and_let_be() {
-    let world = World::with("notifiers: [{name: news, subscriptions: [{endpoint: ops@example.com}]}]");
+    let world =
+        World::with("notifiers: [{name: news, subscriptions: [{endpoint: ops@example.com}]}]");
     world.ok("status TRIAL").says("pending");
     world.assert_settled();
     world.ok("cleanup TRIAL --yes");
@@ -68,7 +83,10 @@ fn hazard_05_a_listing_that_fails_is_never_taken_for_empty() {
     world.assert_settled();
     throttle(-1);
     world.run("cleanup TRIAL --yes").exits(1).says("ThrottlingException");
-    assert_eq!((world.status()["state"].as_str(), world.added("logGroups").len()), (Some("failed"), 3));
+    assert_eq!(
+        (world.status()["state"].as_str(), world.added("logGroups").len()),
+        (Some("failed"), 3)
+    );
     world.cloud.mend();
     world.assert_cleans_up();
 }

@@ -51,7 +51,15 @@ struct Halt;
 
 impl<'a> Renderer<'a> {
     pub fn new(files: &'a mut Files, names: Names, diagnostics: &'a mut Diagnostics) -> Self {
-        Self { files, names, diagnostics, chain: Vec::new(), bytes: 0, includes: 0, skips_missing_files: false }
+        Self {
+            files,
+            names,
+            diagnostics,
+            chain: Vec::new(),
+            bytes: 0,
+            includes: 0,
+            skips_missing_files: false,
+        }
     }
 
     pub fn skipping_missing_files(self) -> Self {
@@ -72,12 +80,19 @@ impl<'a> Renderer<'a> {
         self.bytes += bytes;
         if self.bytes > limits::BYTES {
             let limit = limits::BYTES >> 20;
-            return Err(self.halt(span, format!("the template's text passes the limit of {limit} MiB")));
+            return Err(
+                self.halt(span, format!("the template's text passes the limit of {limit} MiB"))
+            );
         }
         Ok(())
     }
 
-    fn render_into(&mut self, file: FileId, format: Format, out: &mut Rendered) -> Result<(), Halt> {
+    fn render_into(
+        &mut self,
+        file: FileId,
+        format: Format,
+        out: &mut Rendered,
+    ) -> Result<(), Halt> {
         let text = self.files.text(file).clone();
         let at = |offset| Span { file, offset };
         self.spend(text.len(), at(0))?;
@@ -103,8 +118,9 @@ impl<'a> Renderer<'a> {
                 cursor = start + 3;
                 continue;
             }
-            line_began_with_tag =
-                start == 0 || text[..start].ends_with('\n') || line_began_with_tag && !literal.contains('\n');
+            line_began_with_tag = start == 0
+                || text[..start].ends_with('\n')
+                || line_began_with_tag && !literal.contains('\n');
             let Some(length) = text[start + 2..].find("%>") else {
                 return Err(self.halt(at(start), "this `<%` is never closed with `%>`"));
             };
@@ -127,7 +143,9 @@ impl<'a> Renderer<'a> {
             }
         }
         self.chain.pop();
-        branches.last().map_or(Ok(()), |open| Err(self.halt(open.span, "this `if` has no `<% end %>`")))
+        branches
+            .last()
+            .map_or(Ok(()), |open| Err(self.halt(open.span, "this `if` has no `<% end %>`")))
     }
 
     fn parse(&mut self, tag: &str, span: Span) -> Statement {
@@ -135,7 +153,11 @@ impl<'a> Renderer<'a> {
             self.diagnostics.error(span, message);
             // Its `end` should not be reported as well.
             let opens = |word| matches!(word, "if" | "unless" | "do" | "for" | "case");
-            if tag.split_whitespace().any(opens) { Statement::If(Expression::Nil) } else { Statement::Nothing }
+            if tag.split_whitespace().any(opens) {
+                Statement::If(Expression::Nil)
+            } else {
+                Statement::Nothing
+            }
         })
     }
 
@@ -146,10 +168,18 @@ impl<'a> Renderer<'a> {
         })
     }
 
-    fn branch(&mut self, statement: Statement, branches: &mut Vec<Branch>, span: Span) -> Result<(), Halt> {
+    fn branch(
+        &mut self,
+        statement: Statement,
+        branches: &mut Vec<Branch>,
+        span: Span,
+    ) -> Result<(), Halt> {
         let condition = match statement {
             Statement::If(_) if branches.len() >= limits::NESTING => {
-                return Err(self.halt(span, format!("conditions nest past the limit of {} levels", limits::NESTING)));
+                return Err(self.halt(
+                    span,
+                    format!("conditions nest past the limit of {} levels", limits::NESTING),
+                ));
             }
             Statement::If(condition) => {
                 let decided = branches.last().is_some_and(|outer| !outer.active);
@@ -158,19 +188,31 @@ impl<'a> Renderer<'a> {
             }
             Statement::Elsif(condition) => Some(condition),
             Statement::Else => None,
-            Statement::End => return branches.pop().map(drop).ok_or_else(|| self.halt(span, "this `end` has no `if`")),
+            Statement::End => {
+                return branches
+                    .pop()
+                    .map(drop)
+                    .ok_or_else(|| self.halt(span, "this `end` has no `if`"));
+            }
             _ => return Ok(()),
         };
         let Some(branch) = branches.last_mut().filter(|branch| !branch.in_else) else {
             return Err(self.halt(span, "this branch does not follow an `if` or an `elsif`"));
         };
         branch.in_else = condition.is_none();
-        branch.active = !branch.decided && condition.is_none_or(|test| self.evaluate(&test, span).is_true());
+        branch.active =
+            !branch.decided && condition.is_none_or(|test| self.evaluate(&test, span).is_true());
         branch.decided |= branch.active;
         Ok(())
     }
 
-    fn print(&mut self, value: Datum, format: Format, span: Span, out: &mut Rendered) -> Result<(), Halt> {
+    fn print(
+        &mut self,
+        value: Datum,
+        format: Format,
+        span: Span,
+        out: &mut Rendered,
+    ) -> Result<(), Halt> {
         let printed = match (value, format) {
             (Datum::Include(request), _) => return self.include(&request, format, span, out),
             (Datum::Nil, _) => String::new(),
@@ -179,7 +221,9 @@ impl<'a> Renderer<'a> {
             (Datum::Int(number), _) => number.to_string(),
             (Datum::Literal(text), _) | (Datum::Text(text), Format::Script) => text.to_string(),
             (Datum::List(list), Format::Script) => list.node.to_json().to_string(),
-            (Datum::Unknown(name), Format::Script) => return Err(self.halt(span, format!("`{name}` has no value"))),
+            (Datum::Unknown(name), Format::Script) => {
+                return Err(self.halt(span, format!("`{name}` has no value")));
+            }
             (Datum::Text(text), _) => out.mark(Slot::Text(text)),
             (Datum::List(list), _) => out.mark(Slot::Whole(list)),
             (Datum::Unknown(name), _) => out.mark(Slot::Unknown(name)),
@@ -188,7 +232,13 @@ impl<'a> Renderer<'a> {
         self.spend(printed.len(), span)
     }
 
-    fn include(&mut self, request: &str, host: Format, span: Span, out: &mut Rendered) -> Result<(), Halt> {
+    fn include(
+        &mut self,
+        request: &str,
+        host: Format,
+        span: Span,
+        out: &mut Rendered,
+    ) -> Result<(), Halt> {
         let file = match self.files.open(request) {
             Ok(file) => file,
             Err(_) if self.skips_missing_files => return Ok(()),
@@ -200,7 +250,8 @@ impl<'a> Renderer<'a> {
         }
         if self.chain.len() > limits::INCLUDE_DEPTH || self.includes > limits::INCLUDES {
             let (depth, uses) = (limits::INCLUDE_DEPTH, limits::INCLUDES);
-            return Err(self.halt(span, format!("includes pass the limit of {depth} deep or {uses} in all")));
+            return Err(self
+                .halt(span, format!("includes pass the limit of {depth} deep or {uses} in all")));
         }
         let extension = request.rsplit('.').next().unwrap_or_default().to_lowercase();
         let is_parsed = match extension.as_str() {

@@ -67,7 +67,9 @@ impl Rendered {
     pub fn origin(&self, offset: usize) -> Span {
         let following = self.stretches.partition_point(|stretch| stretch.start <= offset);
         match self.stretches[..following].last() {
-            Some(Stretch { start, origin, copied: true }) => Span { offset: origin.offset + offset - start, ..*origin },
+            Some(Stretch { start, origin, copied: true }) => {
+                Span { offset: origin.offset + offset - start, ..*origin }
+            }
             Some(stretch) => stretch.origin,
             None => Span::START,
         }
@@ -75,7 +77,11 @@ impl Rendered {
 
     pub fn pieces<'a>(&'a self, scalar: &'a str) -> impl Iterator<Item = Piece<'a>> {
         scalar.split(MARKS).enumerate().map(|(index, text)| {
-            let slot = text.parse::<usize>().ok().filter(|_| index % 2 == 1).and_then(|number| self.slots.get(number));
+            let slot = text
+                .parse::<usize>()
+                .ok()
+                .filter(|_| index % 2 == 1)
+                .and_then(|number| self.slots.get(number));
             slot.map_or(Piece::Text(text), Piece::Slot)
         })
     }

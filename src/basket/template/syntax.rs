@@ -85,11 +85,15 @@ pub fn parse(tag: &str) -> Parsed<Statement> {
         return Err("`<%-` and `-%>` are not supported; drop the `-`".into());
     }
     let (prints, code) = tag.strip_prefix('=').map_or((false, tag), |code| (true, code));
-    let words: Vec<_> =
-        TOKEN.find_iter(code).map(|token| token.as_str()).filter(|word| !word.starts_with('#')).collect();
+    let words: Vec<_> = TOKEN
+        .find_iter(code)
+        .map(|token| token.as_str())
+        .filter(|word| !word.starts_with('#'))
+        .collect();
     let assigns = words.get(1) == Some(&"=") && is_name(words[0]);
     let mut tokens = Tokens { rest: words.into_iter().peekable(), operations: 0 };
-    let statement = if prints { Statement::Print(tokens.expression()?) } else { tokens.statement(assigns)? };
+    let statement =
+        if prints { Statement::Print(tokens.expression()?) } else { tokens.statement(assigns)? };
     tokens.rest.next().map_or(Ok(statement), |extra| Err(unsupported(extra)))
 }
 
@@ -102,7 +106,9 @@ impl Tokens<'_> {
             "elsif" => Statement::Elsif(self.expression()?),
             "else" => Statement::Else,
             "end" => Statement::End,
-            name if assigns && self.take("=") => Statement::Assign(name.to_owned(), self.expression()?),
+            name if assigns && self.take("=") => {
+                Statement::Assign(name.to_owned(), self.expression()?)
+            }
             other => return Err(unsupported(other)),
         };
         self.take("then");
@@ -202,11 +208,14 @@ impl Tokens<'_> {
             "(" => self.until_parenthesis()?,
             "MU" if self.take("::") => self.cloud()?,
             "include" | "parameter?" => {
-                let function = if token == "include" { Function::Include } else { Function::WasPassed };
+                let function =
+                    if token == "include" { Function::Include } else { Function::WasPassed };
                 self.require("(")?;
                 Expression::Call(function, Box::new(self.until_parenthesis()?))
             }
-            _ if token.len() > 1 && token.starts_with(['"', '\'']) => Expression::Text(unquote(token)?.into()),
+            _ if token.len() > 1 && token.starts_with(['"', '\'']) => {
+                Expression::Text(unquote(token)?.into())
+            }
             _ if is_name(token) && !matches!(self.rest.peek(), Some(&"(" | &"::")) => {
                 Expression::Name(token.to_owned())
             }
@@ -222,7 +231,9 @@ impl Tokens<'_> {
 }
 
 fn is_name(token: &str) -> bool {
-    token.trim_start_matches('$').starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+    token
+        .trim_start_matches('$')
+        .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
 }
 
 fn unquote(token: &str) -> Parsed<String> {

@@ -103,7 +103,9 @@ impl Names {
                     Operator::Unequal => Datum::Bool(!left.equals(&self.evaluate(&sides[1])?)),
                 }
             }
-            Expression::Call(function, argument) => self.call(*function, self.evaluate(argument)?)?,
+            Expression::Call(function, argument) => {
+                self.call(*function, self.evaluate(argument)?)?
+            }
         })
     }
 
@@ -118,11 +120,15 @@ impl Names {
             Function::IsNil => Ok(Datum::Bool(argument.equals(&Datum::Nil))),
             Function::Upcase => recase(str::to_uppercase),
             Function::Downcase => recase(str::to_lowercase),
-            Function::CloudNamed if argument.as_text().is_none_or(|name| name.eq_ignore_ascii_case("AWS")) => {
+            Function::CloudNamed
+                if argument.as_text().is_none_or(|name| name.eq_ignore_ascii_case("AWS")) =>
+            {
                 Ok(Datum::Cloud)
             }
             Function::CloudNamed => Err("a template can ask only AWS".into()),
-            Function::AccountNumber | Function::Regions { .. } if !matches!(argument, Datum::Cloud) => {
+            Function::AccountNumber | Function::Regions { .. }
+                if !matches!(argument, Datum::Cloud) =>
+            {
                 Err("only `MU::Cloud::AWS` has this method".into())
             }
             Function::AccountNumber => Ok(Datum::Text(self.facts.account.as_str().into())),
@@ -147,7 +153,9 @@ impl Names {
                 } else {
                     list.node.items().last()
                 };
-                Ok(item.and_then(|item| item.as_text()).map_or(Datum::Nil, |text| Datum::Text(text.into())))
+                Ok(item
+                    .and_then(|item| item.as_text())
+                    .map_or(Datum::Nil, |text| Datum::Text(text.into())))
             }
             Function::Include => Ok(Datum::Include(text()?.clone())),
             Function::WasPassed => Ok(Datum::Bool(self.passed.contains(&**text()?))),

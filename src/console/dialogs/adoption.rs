@@ -32,8 +32,19 @@ pub struct Adoption {
 impl Adoption {
     pub fn new(appname: String, outbox: &mut Outbox) -> Self {
         let (inventory, places, marks, cursor, top, preview) = Default::default();
-        let (style, news) = (Style { appname, ..Style::default() }, vec![Line::new(Tone::Busy, "Reading...")]);
-        Self { ticket: outbox.ask(Effect::Survey), style, inventory, places, marks, news, cursor, top, preview }
+        let (style, news) =
+            (Style { appname, ..Style::default() }, vec![Line::new(Tone::Busy, "Reading...")]);
+        Self {
+            ticket: outbox.ask(Effect::Survey),
+            style,
+            inventory,
+            places,
+            marks,
+            news,
+            cursor,
+            top,
+            preview,
+        }
     }
 
     fn chosen(&self) -> Vec<usize> {
@@ -56,9 +67,15 @@ impl Adoption {
 
     fn rows(&self) -> Vec<Line> {
         let row = |place: &usize| {
-            let (object, mark) =
-                (&self.inventory.objects[*place], if self.marks.contains(place) { "[x]" } else { "[ ]" });
-            let deploy = object.seen.tag(crate::model::tags::DEPLOY).map(|id| format!("in {id}")).unwrap_or_default();
+            let (object, mark) = (
+                &self.inventory.objects[*place],
+                if self.marks.contains(place) { "[x]" } else { "[ ]" },
+            );
+            let deploy = object
+                .seen
+                .tag(crate::model::tags::DEPLOY)
+                .map(|id| format!("in {id}"))
+                .unwrap_or_default();
             [
                 Line::new(Tone::Accent, mark),
                 Line::new(Tone::Muted, object.of_type.singular),
@@ -75,7 +92,10 @@ impl Dialog for Adoption {
         let code = super::with_vi_keys(key.code);
         let is_previewing = self.preview.is_some();
         match code {
-            _ if scroll_by(code.into(), self.preview.as_mut().map_or(&mut self.cursor, |(_, scroll)| scroll)) => {}
+            _ if scroll_by(
+                code.into(),
+                self.preview.as_mut().map_or(&mut self.cursor, |(_, scroll)| scroll),
+            ) => {}
             KeyCode::Esc | KeyCode::Char('q') if is_previewing => self.preview = None,
             KeyCode::Esc | KeyCode::Char('q') => return Verdict::Close,
             KeyCode::Char('y') if is_previewing => {
@@ -109,14 +129,19 @@ impl Dialog for Adoption {
             }
             Message::Surveyed(ticket, Err(lines)) if ticket == self.ticket => self.news = lines,
             Message::Surveyed(ticket, Ok(inventory)) if ticket == self.ticket => {
-                let (places, warnings) = adopt::select(&inventory, &Selection::default()).unwrap_or_default();
+                let (places, warnings) =
+                    adopt::select(&inventory, &Selection::default()).unwrap_or_default();
                 self.news = inventory
                     .gaps
                     .iter()
                     .map(|gap| Line::new(Tone::Bad, gap))
                     .chain(warnings.iter().map(|words| Line::new(Tone::Warning, words)))
                     .collect();
-                self.news.extend(places.is_empty().then(|| Line::plain("There is nothing to adopt in this region.")));
+                self.news.extend(
+                    places
+                        .is_empty()
+                        .then(|| Line::plain("There is nothing to adopt in this region.")),
+                );
                 (self.inventory, self.places) = (inventory, places);
             }
             other => return Some(other),
@@ -127,16 +152,28 @@ impl Dialog for Adoption {
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
         let (width, file) = (screen.width.min(108), format!("{}.yaml", self.style.appname));
         if let Some((lines, scroll)) = &mut self.preview {
-            let (body, foot) = split_bottom(painter.popup(screen, width, lines.len() + 2, &file), 1);
+            let (body, foot) =
+                split_bottom(painter.popup(screen, width, lines.len() + 2, &file), 1);
             painter.scrolled(body, lines, scroll);
             return painter.line(foot, 0, &hints([("y", "save"), ("esc", "back")]));
         }
-        let keys = hints([("space", "mark"), ("a", "all"), ("enter", "preview the basket"), ("esc", "close")]);
-        let foot: Vec<_> = self.news.iter().take(4).cloned().chain([Line::default(), keys]).collect();
+        let keys = hints([
+            ("space", "mark"),
+            ("a", "all"),
+            ("enter", "preview the basket"),
+            ("esc", "close"),
+        ]);
+        let foot: Vec<_> =
+            self.news.iter().take(4).cloned().chain([Line::default(), keys]).collect();
         let title = format!("Adopt into {file}: {} marked", count(self.marks.len(), "resource"));
-        let (body, bottom) =
-            split_bottom(painter.popup(screen, width, self.places.len() + foot.len(), &title), foot.len());
-        self.top = self.top.min(self.cursor).max((self.cursor + 1).saturating_sub(body.height.max(1).into()));
+        let (body, bottom) = split_bottom(
+            painter.popup(screen, width, self.places.len() + foot.len(), &title),
+            foot.len(),
+        );
+        self.top = self
+            .top
+            .min(self.cursor)
+            .max((self.cursor + 1).saturating_sub(body.height.max(1).into()));
         self.rows()
             .iter()
             .skip(self.top)

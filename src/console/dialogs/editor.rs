@@ -29,8 +29,14 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn new(deploy: Arc<str>, revision: Revision, is_sandbox: bool, outbox: &mut Outbox) -> Self {
-        let input = Input::page(revision.files.texts.get(&revision.files.main).map_or("", |text| text));
+    pub fn new(
+        deploy: Arc<str>,
+        revision: Revision,
+        is_sandbox: bool,
+        outbox: &mut Outbox,
+    ) -> Self {
+        let input =
+            Input::page(revision.files.texts.get(&revision.files.main).map_or("", |text| text));
         let mut editor = Self {
             deploy,
             revision,
@@ -71,16 +77,13 @@ impl Editor {
             .map(|finding| Line::new(Tone::Bad, place(finding)).and(Tone::Text, &finding.message))
             .collect();
         if lines.is_empty() {
-            lines.push(
-                Line::new(Tone::Good, "No mistakes.")
-                    .and(Tone::Muted, " This is the deploy's stored copy; the file on disk is not changed."),
-            );
-            lines.extend(
-                self.report
-                    .findings
-                    .iter()
-                    .map(|finding| Line::new(Tone::Warning, place(finding)).and(Tone::Text, &finding.message)),
-            );
+            lines.push(Line::new(Tone::Good, "No mistakes.").and(
+                Tone::Muted,
+                " This is the deploy's stored copy; the file on disk is not changed.",
+            ));
+            lines.extend(self.report.findings.iter().map(|finding| {
+                Line::new(Tone::Warning, place(finding)).and(Tone::Text, &finding.message)
+            }));
         }
         lines
     }
@@ -93,8 +96,10 @@ impl Dialog for Editor {
         match key.code {
             KeyCode::Esc if was_leaving || self.edited() == self.revision => return Verdict::Close,
             KeyCode::Esc => {
-                (self.is_leaving, self.remark) =
-                    (true, Some(Line::new(Tone::Warning, "Press esc again to throw your changes away.")))
+                (self.is_leaving, self.remark) = (
+                    true,
+                    Some(Line::new(Tone::Warning, "Press esc again to throw your changes away.")),
+                )
             }
             _ if is_control(key, 's') => {
                 let request = GroomRequest {
@@ -102,12 +107,20 @@ impl Dialog for Editor {
                     files: Some(self.edited().files),
                     ..GroomRequest::default()
                 };
-                return Verdict::Open(Box::new(Preview::plan(Request::Groom(request), self.is_sandbox, outbox)));
+                return Verdict::Open(Box::new(Preview::plan(
+                    Request::Groom(request),
+                    self.is_sandbox,
+                    outbox,
+                )));
             }
-            _ if is_control(key, 'o') => outbox.send(Effect::Terminal(TerminalEffect::Edit(self.input.text()))),
-            _ if is_control(key, 'g') => {
-                self.report.errors().take(1).for_each(|first| self.input.jump_to(first.line, first.column))
+            _ if is_control(key, 'o') => {
+                outbox.send(Effect::Terminal(TerminalEffect::Edit(self.input.text())))
             }
+            _ if is_control(key, 'g') => self
+                .report
+                .errors()
+                .take(1)
+                .for_each(|first| self.input.jump_to(first.line, first.column)),
             _ if self.input.key(key) => self.check(outbox),
             _ => {}
         }
@@ -134,20 +147,34 @@ impl Dialog for Editor {
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
         let title = format!("{} of {}", self.revision.files.main, self.deploy);
-        let (text, bottom) =
-            split_bottom(painter.popup(screen, screen.width, screen.height.into(), &title), MISTAKE_ROWS + 2);
+        let (text, bottom) = split_bottom(
+            painter.popup(screen, screen.width, screen.height.into(), &title),
+            MISTAKE_ROWS + 2,
+        );
         self.input.draw(painter, text, true);
         painter.line(
             bottom,
             0,
-            &Line::new(Tone::Border, painter.theme.frame().horizontal_top.repeat(bottom.width.into())),
+            &Line::new(
+                Tone::Border,
+                painter.theme.frame().horizontal_top.repeat(bottom.width.into()),
+            ),
         );
         let findings = self.remark.clone().map_or_else(|| self.findings(), |remark| vec![remark]);
-        findings.iter().take(MISTAKE_ROWS).enumerate().for_each(|(row, line)| painter.line(bottom, row + 1, line));
+        findings
+            .iter()
+            .take(MISTAKE_ROWS)
+            .enumerate()
+            .for_each(|(row, line)| painter.line(bottom, row + 1, line));
         painter.line(
             bottom,
             MISTAKE_ROWS + 1,
-            &hints([("^s", "preview the groom"), ("^g", "go to the mistake"), ("^o", "$EDITOR"), ("esc", "close")]),
+            &hints([
+                ("^s", "preview the groom"),
+                ("^g", "go to the mistake"),
+                ("^o", "$EDITOR"),
+                ("esc", "close"),
+            ]),
         );
     }
 }

@@ -60,9 +60,14 @@ impl Field {
     }
 
     fn key(&mut self, key: KeyEvent) {
-        let (count, at) = (self.choices.len(), self.choices.iter().position(|choice| *choice == self.input.text()));
+        let (count, at) = (
+            self.choices.len(),
+            self.choices.iter().position(|choice| *choice == self.input.text()),
+        );
         match key.code {
-            KeyCode::Right if count > 0 => self.input = Input::line(&self.choices[at.map_or(0, |at| (at + 1) % count)]),
+            KeyCode::Right if count > 0 => {
+                self.input = Input::line(&self.choices[at.map_or(0, |at| (at + 1) % count)])
+            }
             KeyCode::Left if count > 0 => {
                 self.input = Input::line(&self.choices[(at.unwrap_or(0) + count - 1) % count])
             }
@@ -73,8 +78,20 @@ impl Field {
 
 impl Launcher {
     pub fn new(inputs: Inputs, is_sandbox: bool, path: &str, outbox: &mut Outbox) -> Self {
-        outbox.send(if path.is_empty() { Effect::FindBaskets } else { Effect::OpenBasket(path.to_owned()) });
-        Self { inputs, is_sandbox, path: Input::line(path), found: Vec::new(), form: None, cursor: 0, trouble: None }
+        outbox.send(if path.is_empty() {
+            Effect::FindBaskets
+        } else {
+            Effect::OpenBasket(path.to_owned())
+        });
+        Self {
+            inputs,
+            is_sandbox,
+            path: Input::line(path),
+            found: Vec::new(),
+            form: None,
+            cursor: 0,
+            trouble: None,
+        }
     }
 
     fn matching(&self) -> Vec<&String> {
@@ -85,42 +102,64 @@ impl Launcher {
     fn request(&self, files: &SavedFiles, fields: &[Field]) -> Result<Request, String> {
         let value = |field: &Field| field.input.text().trim().to_owned();
         // A default that was left alone may depend on the environment, so it is not passed.
-        let changed = fields.iter().filter(|field| value(field) != field.first_value && !value(field).is_empty());
+        let changed = fields
+            .iter()
+            .filter(|field| value(field) != field.first_value && !value(field).is_empty());
         let inputs = Inputs {
             environment: parse_environment(&value(&fields[0]))?,
             region: value(&fields[1]),
             region_given: self.inputs.region_given || value(&fields[1]) != fields[1].first_value,
-            parameters: changed.filter_map(|field| Some((field.name.clone()?, value(field)))).collect(),
+            parameters: changed
+                .filter_map(|field| Some((field.name.clone()?, value(field))))
+                .collect(),
             ..self.inputs.clone()
         };
-        Ok(Request::Deploy(DeployRequest { files: files.clone(), inputs, ..DeployRequest::default() }))
+        Ok(Request::Deploy(DeployRequest {
+            files: files.clone(),
+            inputs,
+            ..DeployRequest::default()
+        }))
     }
 }
 
 impl Dialog for Launcher {
     fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict {
         self.trouble = None;
-        let rows = self.form.as_ref().map_or(self.matching().len(), |(_, fields)| fields.len()).max(1);
+        let rows =
+            self.form.as_ref().map_or(self.matching().len(), |(_, fields)| fields.len()).max(1);
         match (key.code, &self.form) {
             (KeyCode::Esc, _) => return Verdict::Close,
             (KeyCode::Tab, _) => self.cursor = (self.cursor + 1) % rows,
             (KeyCode::BackTab, _) => self.cursor = (self.cursor + rows - 1) % rows,
             _ if scroll_by(key, &mut self.cursor) => self.cursor = self.cursor.min(rows - 1),
             (KeyCode::Enter, None) => outbox.send(Effect::OpenBasket(
-                self.matching().get(self.cursor).map_or_else(|| self.path.text(), |path| (*path).clone()),
+                self.matching()
+                    .get(self.cursor)
+                    .map_or_else(|| self.path.text(), |path| (*path).clone()),
             )),
             (KeyCode::Enter, Some((files, fields))) => match self.request(files, fields) {
-                Ok(request) => return Verdict::Open(Box::new(Preview::plan(request, self.is_sandbox, outbox))),
+                Ok(request) => {
+                    return Verdict::Open(Box::new(Preview::plan(
+                        request,
+                        self.is_sandbox,
+                        outbox,
+                    )));
+                }
                 Err(cause) => self.trouble = Some(Line::new(Tone::Bad, cause)),
             },
             (_, None) => self.cursor *= usize::from(!self.path.key(key)),
-            (_, Some(_)) => self.form.iter_mut().for_each(|(_, fields)| fields[self.cursor].key(key)),
+            (_, Some(_)) => {
+                self.form.iter_mut().for_each(|(_, fields)| fields[self.cursor].key(key))
+            }
         }
         Verdict::Stay
     }
 
     fn paste(&mut self, text: &str, _: &mut Outbox) {
-        self.form.as_mut().map_or(&mut self.path, |(_, fields)| &mut fields[self.cursor].input).paste(text);
+        self.form
+            .as_mut()
+            .map_or(&mut self.path, |(_, fields)| &mut fields[self.cursor].input)
+            .paste(text);
     }
 
     fn hear(&mut self, message: Message, _: &mut Outbox) -> Option<Message> {
@@ -132,8 +171,13 @@ impl Dialog for Launcher {
                     Field::new("environment", "Part of the deploy id.", environment),
                     Field::new("region", "For resources that name none.", region),
                 ];
-                (self.form, self.cursor) =
-                    (Some((files, own.into_iter().chain(parameters.into_iter().map(Field::of)).collect())), 0);
+                (self.form, self.cursor) = (
+                    Some((
+                        files,
+                        own.into_iter().chain(parameters.into_iter().map(Field::of)).collect(),
+                    )),
+                    0,
+                );
             }
             Message::BasketOpened(Err(lines)) => self.trouble = lines.into_iter().next(),
             other => return Some(other),
@@ -142,21 +186,29 @@ impl Dialog for Launcher {
     }
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
-        let title = self
+        let title = self.form.as_ref().map_or_else(
+            || "Deploy which basket?".to_owned(),
+            |(files, _)| format!("Deploy {}", files.main),
+        );
+        let rows = self
             .form
             .as_ref()
-            .map_or_else(|| "Deploy which basket?".to_owned(), |(files, _)| format!("Deploy {}", files.main));
-        let rows = self.form.as_ref().map_or(self.found.len().clamp(1, 12) + 1, |(_, fields)| fields.len());
+            .map_or(self.found.len().clamp(1, 12) + 1, |(_, fields)| fields.len());
         let (area, bottom) = split_bottom(painter.popup(screen, 76, rows + 3, &title), 2);
         let room = usize::from(area.height).saturating_sub(2).max(1);
         let (top, mut about) = (self.cursor.saturating_sub(room - 1), Line::default());
         if let Some((_, fields)) = &mut self.form {
-            let width = fields.iter().map(|field| field.label.chars().count()).max().unwrap_or(0).min(28) + 2;
+            let width =
+                fields.iter().map(|field| field.label.chars().count()).max().unwrap_or(0).min(28)
+                    + 2;
             about = Line::new(Tone::Muted, &fields[self.cursor].about);
             let top = self.cursor.saturating_sub(room);
             for (place, field) in fields.iter_mut().enumerate().skip(top).take(room + 1) {
-                let label =
-                    Line::new(if place == self.cursor { Tone::Focus } else { Tone::Muted }, &field.label).pad_to(width);
+                let label = Line::new(
+                    if place == self.cursor { Tone::Focus } else { Tone::Muted },
+                    &field.label,
+                )
+                .pad_to(width);
                 field.input.draw_after(painter, area, place - top, &label, place == self.cursor);
             }
         } else {
@@ -172,7 +224,11 @@ impl Dialog for Launcher {
         painter.line(
             bottom,
             1,
-            &hints([("enter", if self.form.is_some() { "plan" } else { "open" }), ("tab", "next"), ("esc", "cancel")]),
+            &hints([
+                ("enter", if self.form.is_some() { "plan" } else { "open" }),
+                ("tab", "next"),
+                ("esc", "cancel"),
+            ]),
         );
     }
 }

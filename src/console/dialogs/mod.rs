@@ -71,5 +71,8 @@ fn scroll_by(key: KeyEvent, scroll: &mut usize) -> bool {
 /// The top of an area, and its last `rows`.
 fn split_bottom(area: Rect, rows: usize) -> (Rect, Rect) {
     let rows = super::paint::cells(rows).min(area.height);
-    (Rect { height: area.height - rows, ..area }, Rect { y: area.bottom() - rows, height: rows, ..area })
+    (
+        Rect { height: area.height - rows, ..area },
+        Rect { y: area.bottom() - rows, height: rows, ..area },
+    )
 }

@@ -28,8 +28,9 @@ impl Notice {
             (Scope::Log, "In a log"),
         ];
         let mut rows = Vec::new();
-        for (scope, heading) in
-            groups.into_iter().filter(|(scope, _)| keymap.bindings.iter().any(|binding| binding.scope == *scope))
+        for (scope, heading) in groups
+            .into_iter()
+            .filter(|(scope, _)| keymap.bindings.iter().any(|binding| binding.scope == *scope))
         {
             rows.push([Line::new(Tone::Strong, heading), Line::default(), Line::default()]);
             for binding in keymap.bindings.iter().filter(|binding| binding.scope == scope) {
@@ -53,7 +54,8 @@ impl Dialog for Notice {
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
         let width = screen.width.min(80);
-        let height = self.lines.iter().map(|line| wrap(line, width.saturating_sub(4).into()).len()).sum();
+        let height =
+            self.lines.iter().map(|line| wrap(line, width.saturating_sub(4).into()).len()).sum();
         let area = painter.popup(screen, width, height, &format!("{} (esc closes)", self.title));
         painter.scrolled(area, &self.lines, &mut self.scroll);
     }

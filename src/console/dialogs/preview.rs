@@ -36,7 +36,8 @@ fn toggle(names: &mut Vec<String>, resource: &str) {
 
 impl Preview {
     fn new(request: Request, is_sandbox: bool) -> Self {
-        let (awaited, proposal, body, scroll, with_settings, teardown, is_mistyped) = Default::default();
+        let (awaited, proposal, body, scroll, with_settings, teardown, is_mistyped) =
+            Default::default();
         Self {
             request,
             is_sandbox,
@@ -64,7 +65,8 @@ impl Preview {
     }
 
     fn replan(&mut self, outbox: &mut Outbox) {
-        self.awaited = Some(outbox.ask(|ticket| Effect::Plan(ticket, Box::new(self.request.clone()))));
+        self.awaited =
+            Some(outbox.ask(|ticket| Effect::Plan(ticket, Box::new(self.request.clone()))));
     }
 
     fn show(&mut self, answer: Answer<Proposal>) {
@@ -73,11 +75,11 @@ impl Preview {
             Ok(proposal) => self.proposal.insert(proposal),
             Err(lines) => return self.body = lines,
         };
-        let warnings =
-            proposal.warnings.findings.iter().map(|finding| {
-                Line::new(Tone::Warning, format!("warning: line {}: {}", finding.line, finding.message))
-            });
-        self.body = warnings.chain(plan::body(&proposal.order.approval.plan, self.with_settings)).collect();
+        let warnings = proposal.warnings.findings.iter().map(|finding| {
+            Line::new(Tone::Warning, format!("warning: line {}: {}", finding.line, finding.message))
+        });
+        self.body =
+            warnings.chain(plan::body(&proposal.order.approval.plan, self.with_settings)).collect();
         self.teardown.show(&proposal.order.approval.plan);
     }
 
@@ -94,8 +96,12 @@ impl Preview {
             (Request::Cleanup(cleanup), Some(resource)) if is_control(key, 'p') => {
                 toggle(&mut cleanup.scope.unprotect, resource)
             }
-            (Request::Cleanup(cleanup), _) if is_control(key, 't') => cleanup.consent.skip_snapshots ^= true,
-            (Request::Cleanup(cleanup), _) if is_control(key, 'e') => cleanup.consent.empty_buckets ^= true,
+            (Request::Cleanup(cleanup), _) if is_control(key, 't') => {
+                cleanup.consent.skip_snapshots ^= true
+            }
+            (Request::Cleanup(cleanup), _) if is_control(key, 'e') => {
+                cleanup.consent.empty_buckets ^= true
+            }
             (Request::Cleanup(cleanup), _) if is_control(key, 'o') => cleanup.ignore_owner ^= true,
             (Request::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
             (Request::Groom(groom), _) if is_control(key, 'r') => groom.scope.allow_replace ^= true,
@@ -105,9 +111,12 @@ impl Preview {
     }
 
     fn approve(&mut self, outbox: &mut Outbox) -> Verdict {
-        let Some(proposal) = self.proposal.as_ref().filter(|_| self.awaited.is_none()) else { return Verdict::Stay };
+        let Some(proposal) = self.proposal.as_ref().filter(|_| self.awaited.is_none()) else {
+            return Verdict::Stay;
+        };
         let plan = &proposal.order.approval.plan;
-        self.is_mistyped = plan.destroys() && !self.typed.text().eq_ignore_ascii_case(&proposal.order.deploy.appname);
+        self.is_mistyped = plan.destroys()
+            && !self.typed.text().eq_ignore_ascii_case(&proposal.order.deploy.appname);
         if self.is_mistyped || !plan.refusals.is_empty() {
             return Verdict::Stay;
         }
@@ -117,8 +126,11 @@ impl Preview {
 
     fn hints(&self) -> Line {
         let switch = |is_on, on, off| if is_on { on } else { off };
-        let approval =
-            if self.current_plan().is_some_and(Plan::destroys) { ("enter", "confirm") } else { ("y", "approve") };
+        let approval = if self.current_plan().is_some_and(Plan::destroys) {
+            ("enter", "confirm")
+        } else {
+            ("y", "approve")
+        };
         let own = match &self.request {
             _ if self.proposal.is_none() => return hints([("esc", "close")]),
             Request::Deploy(_) => vec![("tab", "settings")],
@@ -136,7 +148,9 @@ impl Preview {
                 ("tab", "settings"),
             ],
             Request::Cleanup(cleanup)
-                if self.current_plan().is_some_and(|plan| plan.steps.iter().any(|step| step.noun == "bucket")) =>
+                if self
+                    .current_plan()
+                    .is_some_and(|plan| plan.steps.iter().any(|step| step.noun == "bucket")) =>
             {
                 vec![
                     ("space", "keep"),
@@ -158,8 +172,14 @@ impl Preview {
         match self.current_plan() {
             _ if self.awaited.is_some() => vec![Line::new(Tone::Busy, "Planning...")],
             Some(plan) if plan.refusals.is_empty() => {
-                let notices = plan.notices.iter().take(2).map(|notice| Line::new(Tone::Warning, notice));
-                notices.chain([Line::new(Tone::Strong, format!("{}.", plan::totals(plan.steps.iter())))]).collect()
+                let notices =
+                    plan.notices.iter().take(2).map(|notice| Line::new(Tone::Warning, notice));
+                notices
+                    .chain([Line::new(
+                        Tone::Strong,
+                        format!("{}.", plan::totals(plan.steps.iter())),
+                    )])
+                    .collect()
             }
             Some(plan) => plan::refusals(plan).into_iter().take(3).collect(),
             None => Vec::new(),
@@ -169,9 +189,13 @@ impl Preview {
 
 impl Dialog for Preview {
     fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict {
-        let takes_name = matches!(self.request, Request::Cleanup(_)) || self.current_plan().is_some_and(Plan::destroys);
-        let scroll =
-            if matches!(self.request, Request::Cleanup(_)) { &mut self.teardown.cursor } else { &mut self.scroll };
+        let takes_name = matches!(self.request, Request::Cleanup(_))
+            || self.current_plan().is_some_and(Plan::destroys);
+        let scroll = if matches!(self.request, Request::Cleanup(_)) {
+            &mut self.teardown.cursor
+        } else {
+            &mut self.scroll
+        };
         match key.code {
             KeyCode::Esc => return Verdict::Close,
             _ if scroll_by(key, scroll) => {}
@@ -215,21 +239,25 @@ impl Dialog for Preview {
             .as_ref()
             .filter(|proposal| proposal.order.approval.plan.destroys())
             .map(|proposal| proposal.order.deploy.appname.clone());
-        let mut foot: Vec<_> =
-            self.standing().iter().flat_map(|line| wrap(line, width.saturating_sub(4).into())).collect();
+        let mut foot: Vec<_> = self
+            .standing()
+            .iter()
+            .flat_map(|line| wrap(line, width.saturating_sub(4).into()))
+            .collect();
         let prompt_row = foot.len() + 1;
         foot.insert(0, Line::default());
         foot.extend(name.iter().map(|_| Line::default()).chain([self.hints()]));
-        let title = self
-            .proposal
-            .as_ref()
-            .map_or_else(|| "Plan".to_owned(), |proposal| plan::heading(&proposal.order, self.is_sandbox).to_string());
+        let title = self.proposal.as_ref().map_or_else(
+            || "Plan".to_owned(),
+            |proposal| plan::heading(&proposal.order, self.is_sandbox).to_string(),
+        );
         let height = if is_teardown {
             self.teardown.height()
         } else {
             self.body.iter().map(|line| 1 + line.width() / usize::from(width.max(9) - 8)).sum()
         };
-        let (body, bottom) = split_bottom(painter.popup(screen, width, height + foot.len(), &title), foot.len());
+        let (body, bottom) =
+            split_bottom(painter.popup(screen, width, height + foot.len(), &title), foot.len());
         if is_teardown {
             self.teardown.draw(painter, body)
         } else {
@@ -237,8 +265,11 @@ impl Dialog for Preview {
         }
         foot.iter().enumerate().for_each(|(row, line)| painter.line(bottom, row, line));
         if let Some(name) = name {
-            let lead =
-                if self.is_mistyped { Line::new(Tone::Bad, "Not confirmed. Type ") } else { Line::plain("Type ") };
+            let lead = if self.is_mistyped {
+                Line::new(Tone::Bad, "Not confirmed. Type ")
+            } else {
+                Line::plain("Type ")
+            };
             self.typed.draw_after(
                 painter,
                 bottom,

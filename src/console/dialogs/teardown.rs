@@ -23,13 +23,17 @@ pub struct Teardown {
 impl Teardown {
     pub fn show(&mut self, plan: &Plan) {
         let resources = by_resource(plan);
-        let mut new: Vec<_> =
-            resources.keys().copied().filter(|resource| !self.blocks.contains_key(*resource)).collect();
+        let mut new: Vec<_> = resources
+            .keys()
+            .copied()
+            .filter(|resource| !self.blocks.contains_key(*resource))
+            .collect();
         // A resource has gone when its last part has.
         let after = edges(plan.steps.iter().map(|step| (&step.row, &step.after)));
         let (mut depth, mut last) = (vec![0; after.len()], HashMap::new());
         for place in in_order(&after) {
-            depth[place] = after[place].iter().map(|earlier| depth[*earlier] + 1).max().unwrap_or(0);
+            depth[place] =
+                after[place].iter().map(|earlier| depth[*earlier] + 1).max().unwrap_or(0);
             let latest = last.entry(plan.steps[place].resource.as_str()).or_insert(0);
             *latest = depth[place].max(*latest);
         }
@@ -38,10 +42,18 @@ impl Teardown {
         for (resource, steps) in resources {
             let action = steps.iter().map(|step| step.action).max().unwrap_or_default();
             let head = mark(action).and(Tone::Strong, resource);
-            let matter =
-                |kind| if action == Action::Delete { kind == CautionKind::Data } else { kind == CautionKind::Note };
-            let mut notes: Vec<_> =
-                steps.iter().flat_map(|step| &step.cautions).filter(|each| matter(each.kind)).collect();
+            let matter = |kind| {
+                if action == Action::Delete {
+                    kind == CautionKind::Data
+                } else {
+                    kind == CautionKind::Note
+                }
+            };
+            let mut notes: Vec<_> = steps
+                .iter()
+                .flat_map(|step| &step.cautions)
+                .filter(|each| matter(each.kind))
+                .collect();
             notes.dedup();
             let parts = Some(steps.len())
                 .filter(|parts| *parts > 1)
@@ -69,7 +81,9 @@ impl Teardown {
     pub fn draw(&mut self, painter: &mut Painter, area: Rect) {
         self.selected();
         let (mut rows, mut chosen) = (Vec::new(), 0..0);
-        for (place, block) in self.order.iter().filter_map(|resource| self.blocks.get(resource)).enumerate() {
+        for (place, block) in
+            self.order.iter().filter_map(|resource| self.blocks.get(resource)).enumerate()
+        {
             let first = rows.len();
             rows.extend(block.iter().flat_map(|line| wrap(line, area.width.into())));
             if place == self.cursor {

@@ -12,9 +12,15 @@ const MOST_ENTRIES: usize = 5000;
 pub fn find() -> Vec<String> {
     let (mut level, mut found) = (vec![PathBuf::from(".")], Vec::new());
     for _ in 0..DEPTH {
-        let entries = level.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten().take(MOST_ENTRIES);
-        let visible =
-            entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path());
+        let entries = level
+            .iter()
+            .filter_map(|folder| folder.read_dir().ok())
+            .flatten()
+            .flatten()
+            .take(MOST_ENTRIES);
+        let visible = entries
+            .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
+            .map(|entry| entry.path());
         let (folders, files): (Vec<_>, Vec<_>) = visible.partition(|path| path.is_dir());
         found.extend(
             files
@@ -29,8 +35,9 @@ pub fn find() -> Vec<String> {
 }
 
 fn is_basket(path: &Path) -> bool {
-    let has_ending =
-        path.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known));
+    let has_ending = path
+        .extension()
+        .is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known));
     has_ending && path.is_file() && read_text(path).is_ok_and(|text| text.contains("appname"))
 }
 

@@ -20,39 +20,76 @@ use crate::report::{Line, Tone};
 use crate::text::count;
 
 async fn range(access: &Access, regions: Vec<String>, region: String) -> Result<Range> {
-    let region =
-        if region.is_empty() { regions::current(access.profile.as_deref()).await.unwrap_or_default() } else { region };
+    let region = if region.is_empty() {
+        regions::current(access.profile.as_deref()).await.unwrap_or_default()
+    } else {
+        region
+    };
     // The word `google`, or one of its regions, stands for the current project.
-    if regions.first().map_or(Site::is_google_region(&region), |word| word.eq_ignore_ascii_case(Site::GOOGLE)) {
-        return Ok(Range { project: Some(require_project(access.home.is_sandbox())?), ..Range::default() });
+    if regions
+        .first()
+        .map_or(Site::is_google_region(&region), |word| word.eq_ignore_ascii_case(Site::GOOGLE))
+    {
+        return Ok(Range {
+            project: Some(require_project(access.home.is_sandbox())?),
+            ..Range::default()
+        });
     }
     Range::on_aws(regions, &region)
 }
 
-pub async fn survey(access: Access, region: String, ticket: Ticket, messages: Sender<Message>) -> Message {
+pub async fn survey(
+    access: Access,
+    region: String,
+    ticket: Ticket,
+    messages: Sender<Message>,
+) -> Message {
     let survey = async {
-        let selection = Selection { range: range(&access, Vec::new(), region).await?, ..Selection::default() };
-        adopt::survey(&access, &selection, &|news| drop(messages.try_send(Message::Surveying(ticket, news)))).await
+        let selection =
+            Selection { range: range(&access, Vec::new(), region).await?, ..Selection::default() };
+        adopt::survey(&access, &selection, &|news| {
+            drop(messages.try_send(Message::Surveying(ticket, news)))
+        })
+        .await
     };
     Message::Surveyed(ticket, answer(survey.await.map(Arc::new)))
 }
 
-pub async fn save(access: Access, (inventory, chosen, style): (Arc<Inventory>, Vec<usize>, Style)) -> Message {
-    let (draft, path) = (adopt::draft(&access, &inventory, chosen, &style).await, format!("{}.yaml", style.appname));
-    if let Err(error) = tokio::task::block_in_place(|| draft.save(Path::new("."), Some(&path.clone().into()), false)) {
+pub async fn save(
+    access: Access,
+    (inventory, chosen, style): (Arc<Inventory>, Vec<usize>, Style),
+) -> Message {
+    let (draft, path) = (
+        adopt::draft(&access, &inventory, chosen, &style).await,
+        format!("{}.yaml", style.appname),
+    );
+    if let Err(error) = tokio::task::block_in_place(|| {
+        draft.save(Path::new("."), Some(&path.clone().into()), false)
+    }) {
         return Message::Said(answer(Err(error)));
     }
-    let saved =
-        Line::new(Tone::Good, format!("Saved {path}, with {}.", count(draft.written.resources.len(), "resource")));
+    let saved = Line::new(
+        Tone::Good,
+        format!("Saved {path}, with {}.", count(draft.written.resources.len(), "resource")),
+    );
     Message::Shown(
         "Adopted",
-        std::iter::once(saved).chain(draft.written.notes.iter().map(|note| Line::new(Tone::Warning, note))).collect(),
+        std::iter::once(saved)
+            .chain(draft.written.notes.iter().map(|note| Line::new(Tone::Warning, note)))
+            .collect(),
     )
 }
 
-pub async fn find_deploys(access: Access, regions: Vec<String>, region: String, messages: Sender<Message>) -> Message {
+pub async fn find_deploys(
+    access: Access,
+    regions: Vec<String>,
+    region: String,
+    messages: Sender<Message>,
+) -> Message {
     let (mut found, gaps) =
-        match async { discover(&access, &range(&access, regions, region).await?, &drop).await }.await {
+        match async { discover(&access, &range(&access, regions, region).await?, &drop).await }
+            .await
+        {
             Ok(found) => found,
             Err(error) => return Message::Said(answer(Err(error))),
         };

@@ -18,26 +18,40 @@ const EVENTS_AT_ONCE: usize = 250;
 pub async fn take_pulse(access: Access, id: Arc<str>, messages: Sender<Message>) {
     tokio::time::sleep(SETTLE).await;
     while let Ok(ledger) = tokio::task::block_in_place(|| access.home.deploy(&id).ledger()) {
-        messages.send(Message::Noted(id.clone(), describe::notes(&access, &ledger).await)).await.ok();
+        messages
+            .send(Message::Noted(id.clone(), describe::notes(&access, &ledger).await))
+            .await
+            .ok();
         tokio::time::sleep(crate::clock::scaled(PULSE)).await;
     }
 }
 
 /// The channel is bounded, so a flood waits here and not in memory.
-pub async fn follow(access: Access, id: Arc<str>, source: Source, ticket: Ticket, messages: Sender<Message>) {
-    let session = match tokio::task::block_in_place(|| access.home.deploy(&id).ledger_without_records()) {
-        Ok(ledger) => describe::session_for(&access, &ledger),
-        Err(error) => {
-            messages.send(Message::Logged(ticket, answer(Err(error)))).await.ok();
-            return;
-        }
-    };
-    let (mut reader, mut was_failing) = (Reader::new(session, source, Duration::from_secs(600), None), false);
+pub async fn follow(
+    access: Access,
+    id: Arc<str>,
+    source: Source,
+    ticket: Ticket,
+    messages: Sender<Message>,
+) {
+    let session =
+        match tokio::task::block_in_place(|| access.home.deploy(&id).ledger_without_records()) {
+            Ok(ledger) => describe::session_for(&access, &ledger),
+            Err(error) => {
+                messages.send(Message::Logged(ticket, answer(Err(error)))).await.ok();
+                return;
+            }
+        };
+    let (mut reader, mut was_failing) =
+        (Reader::new(session, source, Duration::from_secs(600), None), false);
     loop {
         let page = reader.next().await;
-        let is_news = std::mem::replace(&mut was_failing, page.is_err()) || !page.as_ref().is_ok_and(Vec::is_empty);
+        let is_news = std::mem::replace(&mut was_failing, page.is_err())
+            || !page.as_ref().is_ok_and(Vec::is_empty);
         let pieces = match answer(page.map_err(Into::into)) {
-            Ok(events) if !events.is_empty() => events.chunks(EVENTS_AT_ONCE).map(|piece| Ok(piece.to_vec())).collect(),
+            Ok(events) if !events.is_empty() => {
+                events.chunks(EVENTS_AT_ONCE).map(|piece| Ok(piece.to_vec())).collect()
+            }
             other => vec![other],
         };
         for piece in pieces.into_iter().filter(|_| is_news) {

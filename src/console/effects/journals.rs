@@ -32,7 +32,8 @@ struct Watcher {
 
 /// `first` is shown even if it is cleaned.
 pub fn watch(home: Home, first: Option<String>, messages: Sender<Message>) {
-    let mut watcher = Watcher { home, messages, followers: HashMap::new(), passed_over: HashSet::new() };
+    let mut watcher =
+        Watcher { home, messages, followers: HashMap::new(), passed_over: HashSet::new() };
     std::thread::spawn(move || {
         if let Err(error) = watcher.run(first) {
             watcher.messages.blocking_send(Message::Said(answer(Err(error)))).ok();
@@ -68,7 +69,11 @@ impl Watcher {
             if self.followers.contains_key(folder.id.as_str()) || self.passed_over.contains(&seen) {
                 continue;
             }
-            if !is_later && folder.cached::<Listing>().is_some_and(|listing| listing.state == DeployState::Cleaned) {
+            if !is_later
+                && folder
+                    .cached::<Listing>()
+                    .is_some_and(|listing| listing.state == DeployState::Cleaned)
+            {
                 self.passed_over.insert(seen);
             } else {
                 self.load(folder)?;
@@ -86,18 +91,25 @@ impl Watcher {
             }
         })?;
         self.followers.insert(follower.folder.id.as_str().into(), (follower, status.has_worker));
-        self.send(Message::Loaded(Box::new(status), recent.iter().filter_map(|happening| happening.line()).collect()));
+        self.send(Message::Loaded(
+            Box::new(status),
+            recent.iter().filter_map(|happening| happening.line()).collect(),
+        ));
         Ok(())
     }
 
     fn catch_up(&mut self) -> Result<()> {
-        for (id, (follower, had_worker)) in
-            self.followers.iter_mut().filter(|(_, (follower, had_worker))| *had_worker || follower.has_news())
+        for (id, (follower, had_worker)) in self
+            .followers
+            .iter_mut()
+            .filter(|(_, (follower, had_worker))| *had_worker || follower.has_news())
         {
             let mut entries = Vec::new();
             let has_worker = follower.poll(|entry| entries.push(entry))?;
             if !entries.is_empty() || has_worker != *had_worker {
-                self.messages.blocking_send(Message::Journal { id: id.clone(), entries, has_worker }).ok();
+                self.messages
+                    .blocking_send(Message::Journal { id: id.clone(), entries, has_worker })
+                    .ok();
             }
             *had_worker = has_worker;
         }
@@ -111,8 +123,12 @@ pub type Clock = Arc<Mutex<Option<Time>>>;
 /// Plays the entries after `after`, sped up if the run was long.
 pub fn replay(folder: DeployFolder, after: u64, clock: Clock, messages: Sender<Message>) {
     std::thread::spawn(move || {
-        let (past, run): (Vec<_>, Vec<_>) =
-            folder.entries().read().unwrap_or_default().into_iter().partition(|entry| entry.seq <= after + 1);
+        let (past, run): (Vec<_>, Vec<_>) = folder
+            .entries()
+            .read()
+            .unwrap_or_default()
+            .into_iter()
+            .partition(|entry| entry.seq <= after + 1);
         let mut status = Status::default();
         past.into_iter().for_each(|entry| status.apply(entry));
         let (id, began): (Arc<str>, _) = (status.id().into(), status.ledger.last_at);
@@ -127,7 +143,13 @@ pub fn replay(folder: DeployFolder, after: u64, clock: Clock, messages: Sender<M
             let now = began + started.elapsed().mul_f64(speed);
             *clock.lock() = Some(now);
             let entries = std::iter::from_fn(|| run.next_if(|entry| entry.at <= now)).collect();
-            messages.blocking_send(Message::Journal { id: id.clone(), entries, has_worker: run.peek().is_some() }).ok();
+            messages
+                .blocking_send(Message::Journal {
+                    id: id.clone(),
+                    entries,
+                    has_worker: run.peek().is_some(),
+                })
+                .ok();
         }
     });
 }

@@ -54,7 +54,9 @@ pub fn answer<T>(result: Result<T>) -> Answer<T> {
         Some(report) => report
             .to_string()
             .lines()
-            .map(|line| Line::new(if line.contains(": error: ") { Tone::Bad } else { Tone::Text }, line))
+            .map(|line| {
+                Line::new(if line.contains(": error: ") { Tone::Bad } else { Tone::Text }, line)
+            })
             .collect(),
         None => vec![Line::new(Tone::Bad, format!("{error:#}"))],
     })
@@ -71,12 +73,20 @@ impl Effects {
         Self { access, inputs, messages, lanes: HashMap::new(), commitments: TaskTracker::new() }
     }
 
-    fn reply(&self, work: impl Future<Output = Message> + Send + 'static) -> impl Future<Output = ()> + Send + 'static {
+    fn reply(
+        &self,
+        work: impl Future<Output = Message> + Send + 'static,
+    ) -> impl Future<Output = ()> + Send + 'static {
         let (messages, work) = (self.messages.clone(), Box::pin(work));
         async move { _ = messages.send(work.await).await }
     }
 
-    fn in_lane(&mut self, lane: Lane, pause: Duration, work: impl Future<Output = Message> + Send + 'static) {
+    fn in_lane(
+        &mut self,
+        lane: Lane,
+        pause: Duration,
+        work: impl Future<Output = Message> + Send + 'static,
+    ) {
         let reply = self.reply(work);
         let task = tokio::spawn(async move {
             tokio::time::sleep(pause).await;
@@ -87,7 +97,8 @@ impl Effects {
 
     fn on_disk(&self, work: impl FnOnce() -> Option<Message> + Send + 'static) {
         let messages = self.messages.clone();
-        self.commitments.spawn_blocking(move || work().map(|message| messages.blocking_send(message).is_ok()));
+        self.commitments
+            .spawn_blocking(move || work().map(|message| messages.blocking_send(message).is_ok()));
     }
 
     pub fn carry_out(&mut self, effect: Effect) {
@@ -98,34 +109,45 @@ impl Effects {
             }),
             Effect::DescribeConfig(ticket, id, resource) => {
                 self.in_lane(Lane::Describe, SETTLE, async move {
-                    Message::Described(ticket, answer(describe::config(&access, &id, resource.as_deref()).await))
+                    Message::Described(
+                        ticket,
+                        answer(describe::config(&access, &id, resource.as_deref()).await),
+                    )
                 });
             }
             Effect::DescribeCloud(ticket, id, address) => {
                 self.in_lane(Lane::Describe, SETTLE, async move {
-                    Message::Described(ticket, answer(describe::cloud(&access, &id, &address).await))
+                    Message::Described(
+                        ticket,
+                        answer(describe::cloud(&access, &id, &address).await),
+                    )
                 });
             }
             Effect::Check(ticket, revision) => {
                 self.in_lane(Lane::Check, SETTLE, async move {
                     Message::Checked(
                         ticket,
-                        check::report(&check::check(revision.files, revision.inputs, Default::default()).await),
+                        check::report(
+                            &check::check(revision.files, revision.inputs, Default::default())
+                                .await,
+                        ),
                     )
                 });
             }
             Effect::Start(proposal) => {
                 let start = async move {
                     Message::Started(answer(
-                        worker::start(&access, *proposal, Launch::Detached).await.map(|started| started.folder.id),
+                        worker::start(&access, *proposal, Launch::Detached)
+                            .await
+                            .map(|started| started.folder.id),
                     ))
                 };
                 self.commitments.spawn(self.reply(start));
             }
             Effect::Steer(id, steering) => {
-                _ = self
-                    .commitments
-                    .spawn(self.reply(async move { Message::Said(answer(steer(&access, &id, steering).await)) }))
+                _ = self.commitments.spawn(self.reply(async move {
+                    Message::Said(answer(steer(&access, &id, steering).await))
+                }))
             }
             Effect::FollowLog(ticket, id, source) => {
                 self.lanes.insert(
@@ -140,7 +162,11 @@ impl Effects {
                 );
             }
             Effect::Remote(id, remote) => {
-                let lane = if let Remote::Tunnel(ticket, _) = remote { Lane::Lasting(ticket) } else { Lane::Remote };
+                let lane = if let Remote::Tunnel(ticket, _) = remote {
+                    Lane::Lasting(ticket)
+                } else {
+                    Lane::Remote
+                };
                 let work = Box::pin(remote::carry_out(access, id, remote, self.messages.clone()));
                 self.lanes.insert(lane, AbortOnDropHandle::new(tokio::spawn(work)));
             }
@@ -148,40 +174,60 @@ impl Effects {
             Effect::TakePulse(Some(id)) => {
                 _ = self.lanes.insert(
                     Lane::Pulse,
-                    AbortOnDropHandle::new(tokio::spawn(following::take_pulse(access, id, self.messages.clone()))),
+                    AbortOnDropHandle::new(tokio::spawn(following::take_pulse(
+                        access,
+                        id,
+                        self.messages.clone(),
+                    ))),
                 )
             }
             Effect::Stop(ticket) => _ = self.lanes.remove(&Lane::Lasting(ticket)),
             Effect::Lookup(words) => self.in_lane(Lane::Lookup, Duration::ZERO, async move {
-                Message::Shown("Lookup", answer(look_up(access, &words).await).unwrap_or_else(|error| error))
+                Message::Shown(
+                    "Lookup",
+                    answer(look_up(access, &words).await).unwrap_or_else(|error| error),
+                )
             }),
             Effect::Survey(ticket) => self.in_lane(
                 Lane::Survey,
                 Duration::ZERO,
                 finding::survey(access, self.inputs.region.clone(), ticket, self.messages.clone()),
             ),
-            Effect::SaveAdoption(chosen) => _ = self.commitments.spawn(self.reply(finding::save(access, *chosen))),
+            Effect::SaveAdoption(chosen) => {
+                _ = self.commitments.spawn(self.reply(finding::save(access, *chosen)))
+            }
             Effect::Discover(regions) => self.in_lane(
                 Lane::Discover,
                 Duration::ZERO,
-                finding::find_deploys(access, regions, self.inputs.region.clone(), self.messages.clone()),
+                finding::find_deploys(
+                    access,
+                    regions,
+                    self.inputs.region.clone(),
+                    self.messages.clone(),
+                ),
             ),
             Effect::FindBaskets => self.on_disk(|| Some(Message::BasketsFound(baskets::find()))),
             Effect::OpenBasket(path) => {
                 let inputs = self.inputs.clone();
-                self.on_disk(move || Some(Message::BasketOpened(answer(baskets::open(&path, &inputs)))));
+                self.on_disk(move || {
+                    Some(Message::BasketOpened(answer(baskets::open(&path, &inputs))))
+                });
             }
             Effect::OpenRevision(id) => self.on_disk(move || {
                 let folder = access.home.deploy(&id);
                 Some(Message::RevisionOpened(
                     id,
                     answer(
-                        folder.ledger().and_then(|ledger| folder.revision(ledger.run.approval.revision)).map(Box::new),
+                        folder
+                            .ledger()
+                            .and_then(|ledger| folder.revision(ledger.run.approval.revision))
+                            .map(Box::new),
                     ),
                 ))
             }),
             Effect::Save(path, text) => self.on_disk(move || {
-                let saved = std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+                let saved = std::fs::File::create_new(&path)
+                    .and_then(|mut file| file.write_all(text.as_bytes()));
                 Some(Message::Said(answer(
                     saved
                         .map(|()| format!("Saved {}", path.display()))
@@ -190,7 +236,11 @@ impl Effects {
             }),
             // Somebody who may only read the home folder keeps no history.
             Effect::Remember(line) => self.on_disk(move || {
-                access.home.open_to_append(HISTORY).ok().and_then(|mut file| writeln!(file, "{line}").ok().and(None))
+                access
+                    .home
+                    .open_to_append(HISTORY)
+                    .ok()
+                    .and_then(|mut file| writeln!(file, "{line}").ok().and(None))
             }),
             Effect::Terminal(_) => {}
         }
@@ -202,10 +252,12 @@ async fn steer(access: &Access, id: &str, steering: Steering) -> Result<String> 
     let state = match steering {
         Steering::Pause => worker::pause(&folder).await?.word(),
         Steering::Cancel => worker::cancel(&folder).await?.word(),
-        Steering::Resume => worker::resume(access, folder, Launch::Detached).await.map(|_| "resumed")?,
-        Steering::Retry(resource) => {
-            worker::retry(access, folder, resource, Launch::Detached).await.map(|_| "being tried again")?
+        Steering::Resume => {
+            worker::resume(access, folder, Launch::Detached).await.map(|_| "resumed")?
         }
+        Steering::Retry(resource) => worker::retry(access, folder, resource, Launch::Detached)
+            .await
+            .map(|_| "being tried again")?,
     };
     Ok(format!("{id} is {state}."))
 }
@@ -218,7 +270,10 @@ async fn look_up(access: Access, words: &str) -> Result<Vec<Line>> {
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .collect();
     let mut lookup = Lookup::new(access, Config::find(None)?, read_facts(None, &facts)?, None);
-    let verdict = match lookup.find(words.split_whitespace().next().unwrap_or_default(), Resolution::Priority).await {
+    let verdict = match lookup
+        .find(words.split_whitespace().next().unwrap_or_default(), Resolution::Priority)
+        .await
+    {
         Ok(Some(value)) => Line::new(Tone::Good, value.to_string()),
         Ok(None) => Line::new(Tone::Warning, "No level has it."),
         Err(error) => Line::new(Tone::Bad, format!("{error:#}")),

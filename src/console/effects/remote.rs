@@ -17,9 +17,9 @@ const MOST_LINES: usize = 2000;
 pub async fn carry_out(access: Access, id: Arc<str>, remote: Remote, messages: Sender<Message>) {
     let reach = Reach::of(&access, &id);
     let message = match remote {
-        Remote::Shell(server) => {
-            Message::ShellReady(answer(reach.await.and_then(|reach| reach.ssh(&server)).map(Box::new)))
-        }
+        Remote::Shell(server) => Message::ShellReady(answer(
+            reach.await.and_then(|reach| reach.ssh(&server)).map(Box::new),
+        )),
         Remote::Run(servers, command) => match reach.await {
             Ok(reach) => Message::Shown("Output", by_host(reach.run(&servers, &command).await)),
             Err(error) => Message::Said(answer(Err(error))),
@@ -38,7 +38,10 @@ pub async fn carry_out(access: Access, id: Arc<str>, remote: Remote, messages: S
         }
         Remote::Secret(None) => {
             let names = access.home.deploy(&id).secrets().items().into_iter().map(Line::plain);
-            Message::Shown("Secrets", names.chain([Line::new(Tone::Muted, ":secret NAME copies one.")]).collect())
+            Message::Shown(
+                "Secrets",
+                names.chain([Line::new(Tone::Muted, ":secret NAME copies one.")]).collect(),
+            )
         }
     };
     messages.send(message).await.ok();
@@ -50,12 +53,19 @@ fn by_host(answers: Vec<(String, Result<Transcript>)>) -> Vec<Line> {
         let heading = Line::new(Tone::Strong, format!("{server}  "));
         match said {
             Ok(Transcript { status, output, errors }) => {
-                lines.push(heading.and(if status == 0 { Tone::Good } else { Tone::Bad }, format!("exit {status}")));
+                lines.push(heading.and(
+                    if status == 0 { Tone::Good } else { Tone::Bad },
+                    format!("exit {status}"),
+                ));
                 let mut own = output
                     .lines()
                     .map(|line| (Tone::Text, line))
                     .chain(errors.lines().map(|line| (Tone::Warning, line)));
-                lines.extend(own.by_ref().take(MOST_LINES).map(|(tone, line)| Line::new(tone, format!("  {line}"))));
+                lines.extend(
+                    own.by_ref()
+                        .take(MOST_LINES)
+                        .map(|(tone, line)| Line::new(tone, format!("  {line}"))),
+                );
                 lines.extend(
                     Some(own.count())
                         .filter(|more| *more > 0)

@@ -161,8 +161,10 @@ impl Keymap {
             let keys: Vec<_> = keys.into_iter().map(|key| key.0).collect();
             let scope = self.binding(action).map(|binding| binding.scope);
             for binding in &mut self.bindings {
-                let is_apart =
-                    matches!((scope, binding.scope), (Some(Scope::Tree), Scope::Log) | (Some(Scope::Log), Scope::Tree));
+                let is_apart = matches!(
+                    (scope, binding.scope),
+                    (Some(Scope::Tree), Scope::Log) | (Some(Scope::Log), Scope::Tree)
+                );
                 binding.keys.retain(|key| is_apart || !keys.contains(key));
                 if binding.action == action {
                     binding.keys.clone_from(&keys);
@@ -186,11 +188,20 @@ impl Keymap {
     }
 
     pub fn action(&self, pressed: KeyEvent, pane: Scope) -> Option<Action> {
-        let is_pressed =
-            |key: &Key| key.code == pressed.code && key.control == pressed.modifiers.contains(KeyModifiers::CONTROL);
-        let applies =
-            |binding: &&Binding| binding.scope == pane || matches!(binding.scope, Scope::Everywhere | Scope::Writing);
-        let found = self.bindings.iter().filter(applies).find(|binding| binding.keys.iter().any(is_pressed));
-        found.filter(|_| !pressed.modifiers.contains(KeyModifiers::ALT)).map(|binding| binding.action)
+        let is_pressed = |key: &Key| {
+            key.code == pressed.code
+                && key.control == pressed.modifiers.contains(KeyModifiers::CONTROL)
+        };
+        let applies = |binding: &&Binding| {
+            binding.scope == pane || matches!(binding.scope, Scope::Everywhere | Scope::Writing)
+        };
+        let found = self
+            .bindings
+            .iter()
+            .filter(applies)
+            .find(|binding| binding.keys.iter().any(is_pressed));
+        found
+            .filter(|_| !pressed.modifiers.contains(KeyModifiers::ALT))
+            .map(|binding| binding.action)
     }
 }

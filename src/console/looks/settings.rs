@@ -47,10 +47,9 @@ impl Looks {
             .map(|entry| entry.path())
             .collect();
         files.sort();
-        for path in files
-            .iter()
-            .filter(|path| path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml"))
-        {
+        for path in files.iter().filter(|path| {
+            path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
+        }) {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             looks.apply(path, |looks, text| looks.add_theme(&name, text, depth));
         }
@@ -61,18 +60,26 @@ impl Looks {
             (looks.mouse, looks.bell) = (settings.mouse, settings.bell);
             if !looks.choose(&settings.theme) {
                 let line = text.lines().position(|line| line.contains("theme")).unwrap_or(0) + 1;
-                looks.mistakes.push(format!("{}:{line}: there is no theme `{}`", path.display(), settings.theme));
+                looks.mistakes.push(format!(
+                    "{}:{line}: there is no theme `{}`",
+                    path.display(),
+                    settings.theme
+                ));
             }
             Ok(())
         });
         looks
     }
 
-    fn apply(&mut self, path: &Path, take: impl FnOnce(&mut Self, &str) -> Result<(), serde_yaml::Error>) {
+    fn apply(
+        &mut self,
+        path: &Path,
+        take: impl FnOnce(&mut Self, &str) -> Result<(), serde_yaml::Error>,
+    ) {
         let mistake = match path.exists().then(|| read_text(path)) {
-            Some(Ok(text)) => take(self, &text)
-                .err()
-                .map(|error| format!("{}: {error}", error.location().map_or(1, |place| place.line()))),
+            Some(Ok(text)) => take(self, &text).err().map(|error| {
+                format!("{}: {error}", error.location().map_or(1, |place| place.line()))
+            }),
             Some(Err(cause)) => Some(format!(" {cause}")),
             None => None,
         };
@@ -83,13 +90,19 @@ impl Looks {
     fn add_theme(&mut self, name: &str, text: &str, depth: Depth) -> Result<(), serde_yaml::Error> {
         match self.themes.iter().position(|theme| theme.name == name) {
             Some(place) => self.themes[place] = self.themes[place].patched(name, text, depth)?,
-            None => self.themes.push(self.themes.first().cloned().unwrap_or_default().patched(name, text, depth)?),
+            None => self
+                .themes
+                .push(self.themes.first().cloned().unwrap_or_default().patched(name, text, depth)?),
         }
         Ok(())
     }
 
     pub fn choose(&mut self, name: &str) -> bool {
-        self.themes.iter().position(|theme| theme.name == name).map(|place| self.chosen = place).is_some()
+        self.themes
+            .iter()
+            .position(|theme| theme.name == name)
+            .map(|place| self.chosen = place)
+            .is_some()
     }
 
     pub fn theme(&self) -> &Theme {

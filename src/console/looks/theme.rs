@@ -113,7 +113,11 @@ impl std::str::FromStr for Paint {
                 ("reverse", _) => paint.modifiers |= Modifier::REVERSED,
                 (_, Ok(colour @ Color::Rgb(..))) => paint.colours[layer].0 = Some(colour),
                 (_, Ok(colour)) => paint.colours[layer].1 = Some(colour),
-                _ => return Err(format!("`{word}` is not a colour, `on`, `bold`, `underline` or `reverse`")),
+                _ => {
+                    return Err(format!(
+                        "`{word}` is not a colour, `on`, `bold`, `underline` or `reverse`"
+                    ));
+                }
             }
         }
         Ok(paint)
@@ -125,11 +129,16 @@ impl Paint {
         let pick = |(exact, named): (Option<Color>, Option<Color>)| match (depth, exact) {
             (Depth::None, _) => None,
             (Depth::True, Some(_)) => exact,
-            (Depth::Palette, Some(Color::Rgb(red, green, blue))) => Some(nearest_in_palette([red, green, blue])),
+            (Depth::Palette, Some(Color::Rgb(red, green, blue))) => {
+                Some(nearest_in_palette([red, green, blue]))
+            }
             _ => named,
         };
-        let style =
-            Style { fg: pick(self.colours[0]), bg: pick(self.colours[1]), ..Style::new().add_modifier(self.modifiers) };
+        let style = Style {
+            fg: pick(self.colours[0]),
+            bg: pick(self.colours[1]),
+            ..Style::new().add_modifier(self.modifiers)
+        };
         let stood_out = self.colours[1] != (None, None) && tone != Tone::Text;
         if stood_out && style.bg.is_none() { style.add_modifier(Modifier::REVERSED) } else { style }
     }
@@ -142,7 +151,11 @@ fn nearest_in_palette(wanted: [u8; 3]) -> Color {
         _ => [36, 6, 1].map(|step| LEVELS[usize::from((index - 16) / step % 6)]),
     };
     let distance = |index: &u8| {
-        colour(*index).iter().zip(wanted).map(|(have, want)| u32::from(have.abs_diff(want)).pow(2)).sum::<u32>()
+        colour(*index)
+            .iter()
+            .zip(wanted)
+            .map(|(have, want)| u32::from(have.abs_diff(want)).pow(2))
+            .sum::<u32>()
     };
     Color::Indexed((16..=255).min_by_key(distance).unwrap_or(15))
 }
@@ -180,9 +193,13 @@ impl Theme {
     pub fn patched(&self, name: &str, text: &str, depth: Depth) -> Result<Self, serde_yaml::Error> {
         let patch: Patch = serde_yaml::from_str::<Option<Patch>>(text)?.unwrap_or_default();
         let mut theme = Self { name: name.to_owned(), ..self.clone() };
-        theme.styles.extend(patch.styles.into_iter().map(|(tone, paint)| (tone, paint.0.style(tone, depth))));
+        theme.styles.extend(
+            patch.styles.into_iter().map(|(tone, paint)| (tone, paint.0.style(tone, depth))),
+        );
         // Themes are loaded once, and a border's symbols must last for ever.
-        theme.glyphs.extend(patch.glyphs.into_iter().map(|(glyph, symbols)| (glyph, &*symbols.0.0.leak())));
+        theme
+            .glyphs
+            .extend(patch.glyphs.into_iter().map(|(glyph, symbols)| (glyph, &*symbols.0.0.leak())));
         Ok(theme)
     }
 

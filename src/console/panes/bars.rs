@@ -18,19 +18,29 @@ pub struct Place<'a> {
     pub mode: &'a str,
 }
 
-pub fn header(painter: &mut Painter, area: Rect, place: &Place, status: Option<&Status>, now: Time) {
+pub fn header(
+    painter: &mut Painter,
+    area: Rect,
+    place: &Place,
+    status: Option<&Status>,
+    now: Time,
+) {
     let environment = place.environment.to_lowercase();
-    let is_production =
-        environment.split(['-', '_']).any(|word| matches!(word, "prod" | "production" | "prd" | "live"));
+    let is_production = environment
+        .split(['-', '_'])
+        .any(|word| matches!(word, "prod" | "production" | "prd" | "live"));
     let (tone, badge) = match (place.is_sandbox, is_production) {
         (true, _) => (Tone::Sandbox, "SANDBOX "),
         (false, true) => (Tone::Production, "PRODUCTION "),
         (false, false) => (Tone::Header, ""),
     };
-    let words =
-        [place.account, &place.regions, place.environment, place.mode].into_iter().filter(|word| !word.is_empty());
-    let whereabouts = words.collect::<Vec<_>>().join(&format!(" {} ", painter.theme.glyph(Glyph::Separator)));
-    let left = Line::new(Tone::Strong, format!(" mudeck {badge}")).and(Tone::Text, format!(" {whereabouts}"));
+    let words = [place.account, &place.regions, place.environment, place.mode]
+        .into_iter()
+        .filter(|word| !word.is_empty());
+    let whereabouts =
+        words.collect::<Vec<_>>().join(&format!(" {} ", painter.theme.glyph(Glyph::Separator)));
+    let left = Line::new(Tone::Strong, format!(" mudeck {badge}"))
+        .and(Tone::Text, format!(" {whereabouts}"));
     painter.fill(area, 0, tone);
     painter.line(area, 0, &left);
     let Some(status) = status else { return };
@@ -42,8 +52,10 @@ pub fn header(painter: &mut Painter, area: Rect, place: &Place, status: Option<&
         Estimate::Overdue => "overdue".to_owned(),
     };
     // What does not fit is dropped from the front: the tree shows it too.
-    let words = [status.id().to_owned(), format!("{done}/{all}"), brief(status.elapsed(now)), outlook];
-    let mut forms = (0..words.len()).map(|skipped| Line::plain(format!("{} ", words[skipped..].join("  "))));
+    let words =
+        [status.id().to_owned(), format!("{done}/{all}"), brief(status.elapsed(now)), outlook];
+    let mut forms =
+        (0..words.len()).map(|skipped| Line::plain(format!("{} ", words[skipped..].join("  "))));
     if let Some(right) = forms.find(|right| left.width() + right.width() + 2 <= area.width.into()) {
         painter.right_aligned(area, 0, &right);
     }
@@ -52,8 +64,11 @@ pub fn header(painter: &mut Painter, area: Rect, place: &Place, status: Option<&
 /// As many of the actions as fit, and always the way out.
 pub fn footer(painter: &mut Painter, area: Rect, keymap: &Keymap, actions: &[Action]) {
     let hint = |action: &Action| Some((keymap.key(*action)?, keymap.binding(*action)?.name));
-    let line =
-        |count: usize| Line::plain(" ").then(hints(actions[..count].iter().chain([&Action::Detach]).filter_map(hint)));
-    let fitting = (0..=actions.len()).rev().map(line).find(|line| line.width() <= area.width.into());
+    let line = |count: usize| {
+        Line::plain(" ")
+            .then(hints(actions[..count].iter().chain([&Action::Detach]).filter_map(hint)))
+    };
+    let fitting =
+        (0..=actions.len()).rev().map(line).find(|line| line.width() <= area.width.into());
     painter.line(area, 0, &fitting.unwrap_or_default());
 }

@@ -51,32 +51,55 @@ impl Detail {
 
     /// Asks for what the tab needs, when the selection, the tab or the run has changed.
     pub fn follow(&mut self, node: &Node, status: &Status, outbox: &mut Outbox) {
-        let subject = Some((node.clone(), self.tab, status.ledger.run.run * 2 + u32::from(status.is_live())));
+        let subject =
+            Some((node.clone(), self.tab, status.ledger.run.run * 2 + u32::from(status.is_live())));
         if self.subject == subject {
             return;
         }
         (self.subject, self.scroll, self.answer) = (subject, 0, None);
         let id = node.deploy.clone();
         self.ticket = match (self.tab, node.row.clone().or(node.resource.clone())) {
-            (Tab::Config, _) => outbox.ask(|ticket| Effect::DescribeConfig(ticket, id, node.resource.clone())),
-            (Tab::Cloud, Some(address)) => outbox.ask(|ticket| Effect::DescribeCloud(ticket, id, address)),
+            (Tab::Config, _) => {
+                outbox.ask(|ticket| Effect::DescribeConfig(ticket, id, node.resource.clone()))
+            }
+            (Tab::Cloud, Some(address)) => {
+                outbox.ask(|ticket| Effect::DescribeCloud(ticket, id, address))
+            }
             _ => 0,
         };
     }
 
     pub fn take(&mut self, ticket: Ticket, answer: Answer<String>) {
-        let line = |text: &str| match text.split_once(": ").or_else(|| Some((text.strip_suffix(':')?, ""))) {
-            Some((key, value)) => Line::new(Tone::Muted, format!("{key}: ")).then(summary::value(value)),
+        let line = |text: &str| match text
+            .split_once(": ")
+            .or_else(|| Some((text.strip_suffix(':')?, "")))
+        {
+            Some((key, value)) => {
+                Line::new(Tone::Muted, format!("{key}: ")).then(summary::value(value))
+            }
             None => Line::plain(text),
         };
         if ticket == self.ticket {
-            self.answer = Some(answer.map_or_else(|error| error, |yaml| yaml.lines().take(5000).map(line).collect()));
+            self.answer = Some(
+                answer
+                    .map_or_else(|error| error, |yaml| yaml.lines().take(5000).map(line).collect()),
+            );
         }
     }
 
-    pub fn draw(&mut self, painter: &mut Painter, area: Rect, node: &Node, status: &Status, now: Time) {
+    pub fn draw(
+        &mut self,
+        painter: &mut Painter,
+        area: Rect,
+        node: &Node,
+        status: &Status,
+        now: Time,
+    ) {
         let name = |line: Line, tab: &Tab| {
-            line.and(if *tab == self.tab { Tone::Selection } else { Tone::Muted }, format!(" {tab:?} "))
+            line.and(
+                if *tab == self.tab { Tone::Selection } else { Tone::Muted },
+                format!(" {tab:?} "),
+            )
         };
         painter.line(area, 0, &TABS.iter().fold(Line::default(), name));
         let body = Rect {
@@ -99,9 +122,13 @@ impl Detail {
                 Some(lines) => return painter.scrolled(body, lines, &mut self.scroll),
                 None => note("Reading..."),
             },
-            (Tab::Timeline, _) => {
-                timeline::lines(status, node.resource.as_deref(), body.width.into(), painter.theme, now)
-            }
+            (Tab::Timeline, _) => timeline::lines(
+                status,
+                node.resource.as_deref(),
+                body.width.into(),
+                painter.theme,
+                now,
+            ),
         };
         painter.scrolled(body, &lines, &mut self.scroll);
     }
@@ -121,11 +148,17 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
         .map(|text| Line::new(Tone::Warning, text))
         .collect();
     lines.extend(summary::failures(status).into_iter().take(MOST_RESOURCES));
-    let mut resources: Vec<_> =
-        status.resources().take(MOST_RESOURCES).map(|resource| (resource.address, resource.headlines())).collect();
+    let mut resources: Vec<_> = status
+        .resources()
+        .take(MOST_RESOURCES)
+        .map(|resource| (resource.address, resource.headlines()))
+        .collect();
     resources.retain(|(_, headlines)| headlines.first().is_some_and(|(name, _)| name != "id"));
     resources.sort_by_key(|(_, headlines)| {
-        (!headlines[0].1.starts_with("https"), !headlines[0].0.ends_with("_ip") && !headlines[0].1.starts_with("http"))
+        (
+            !headlines[0].1.starts_with("https"),
+            !headlines[0].0.ends_with("_ip") && !headlines[0].1.starts_with("http"),
+        )
     });
     for (address, headlines) in resources {
         lines.push(Line::new(Tone::Strong, &**address));
@@ -143,39 +176,69 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
         return lines;
     }
     let (ledger, approval) = (&status.ledger, &status.ledger.run.approval);
-    let expiry =
-        approval.expires.map(|at| format!(", expires {}", at.format("%Y-%m-%d %H:%M UTC"))).unwrap_or_default();
+    let expiry = approval
+        .expires
+        .map(|at| format!(", expires {}", at.format("%Y-%m-%d %H:%M UTC")))
+        .unwrap_or_default();
     lines.push(Line::new(
         Tone::Muted,
-        format!("Revision {}, {} approved by {}{expiry}", approval.revision, status.kind().word(), approval.user),
+        format!(
+            "Revision {}, {} approved by {}{expiry}",
+            approval.revision,
+            status.kind().word(),
+            approval.user
+        ),
     ));
     lines.push(Line::new(
         Tone::Muted,
-        format!("Made by {} on {}", ledger.deploy.created_by, ledger.created_at.format("%Y-%m-%d %H:%M UTC")),
+        format!(
+            "Made by {} on {}",
+            ledger.deploy.created_by,
+            ledger.created_at.format("%Y-%m-%d %H:%M UTC")
+        ),
     ));
     lines
 }
 
-fn resource_summary(status: &Status, resource: Resource, part: Option<&Row>, now: Time) -> Vec<Line> {
+fn resource_summary(
+    status: &Status,
+    resource: Resource,
+    part: Option<&Row>,
+    now: Time,
+) -> Vec<Line> {
     let state = part.map_or(resource.state(), |row| status.state_of(row));
     let reason = part.map_or_else(|| resource.reason(now), |row| status.reason(row, now));
     let mut rows = vec![("state".to_owned(), Line::new(state.into(), state.word()))];
     rows.extend((!reason.is_empty()).then(|| {
-        ("why".to_owned(), Line::new(if state == RowState::Failed { Tone::Bad } else { Tone::Text }, reason))
+        (
+            "why".to_owned(),
+            Line::new(if state == RowState::Failed { Tone::Bad } else { Tone::Text }, reason),
+        )
     }));
-    rows.extend(values(status, resource, part).into_iter().map(|(name, value)| (name, summary::value(&value))));
+    rows.extend(
+        values(status, resource, part)
+            .into_iter()
+            .map(|(name, value)| (name, summary::value(&value))),
+    );
     pairs(rows)
 }
 
 /// What can be copied from a row, the most useful first.
 pub fn values(status: &Status, resource: Resource, part: Option<&Row>) -> Vec<(String, String)> {
     if let Some(row) = part.filter(|row| row.step.row != **resource.address) {
-        let outputs = status.ledger.current(&row.step.row).into_iter().flat_map(|record| record.outputs.clone());
+        let outputs = status
+            .ledger
+            .current(&row.step.row)
+            .into_iter()
+            .flat_map(|record| record.outputs.clone());
         return outputs.filter(|(name, _)| !name.starts_with('_')).collect();
     }
     let mut values = resource.headlines();
-    let rest: Vec<_> =
-        resource.outputs().into_iter().filter(|(_, value)| !values.iter().any(|(_, shown)| shown == value)).collect();
+    let rest: Vec<_> = resource
+        .outputs()
+        .into_iter()
+        .filter(|(_, value)| !values.iter().any(|(_, shown)| shown == value))
+        .collect();
     values.extend(rest);
     values
 }
@@ -183,16 +246,28 @@ pub fn values(status: &Status, resource: Resource, part: Option<&Row>) -> Vec<(S
 fn changes(status: &Status, resource: Option<Resource>, part: Option<&Row>) -> Vec<Line> {
     let is_changed = |row: &&Row| row.is_current && row.step.action != Action::None;
     match (part, resource) {
-        (Some(row), _) => Some(row).filter(is_changed).map(|row| plan::step_lines(&row.step, true)).unwrap_or_default(),
-        (None, Some(resource)) => {
-            resource.rows().filter(is_changed).flat_map(|row| plan::step_lines(&row.step, true)).collect()
-        }
+        (Some(row), _) => Some(row)
+            .filter(is_changed)
+            .map(|row| plan::step_lines(&row.step, true))
+            .unwrap_or_default(),
+        (None, Some(resource)) => resource
+            .rows()
+            .filter(is_changed)
+            .flat_map(|row| plan::step_lines(&row.step, true))
+            .collect(),
         (None, None) => {
-            let changed =
-                status.resources().filter(|resource| resource.rows().any(|row| is_changed(&row))).take(MOST_RESOURCES);
+            let changed = status
+                .resources()
+                .filter(|resource| resource.rows().any(|row| is_changed(&row)))
+                .take(MOST_RESOURCES);
             let lines = |resource: Resource<'_>| {
-                let steps = resource.rows().filter(is_changed).flat_map(|row| plan::step_lines(&row.step, false));
-                std::iter::once(Line::new(Tone::Strong, &**resource.address)).chain(steps).collect::<Vec<_>>()
+                let steps = resource
+                    .rows()
+                    .filter(is_changed)
+                    .flat_map(|row| plan::step_lines(&row.step, false));
+                std::iter::once(Line::new(Tone::Strong, &**resource.address))
+                    .chain(steps)
+                    .collect::<Vec<_>>()
             };
             changed.flat_map(lines).collect()
         }

@@ -31,8 +31,11 @@ pub struct LogPane {
 
 impl LogPane {
     pub fn draw(&mut self, painter: &mut Painter, area: Rect) {
-        let waiting =
-            self.buffer.numbers().is_empty().then(|| Line::new(Tone::Muted, "Nothing in the last ten minutes."));
+        let waiting = self
+            .buffer
+            .numbers()
+            .is_empty()
+            .then(|| Line::new(Tone::Muted, "Nothing in the last ten minutes."));
         let notice = self.trouble.as_ref().or(waiting.as_ref());
         let lines = Rect { height: area.height.saturating_sub(notice.is_some().into()), ..area };
         self.view.draw(painter, lines, &self.buffer);
@@ -44,8 +47,9 @@ impl LogPane {
     pub fn take(&mut self, answer: Answer<Vec<LogEvent>>) {
         self.trouble = answer.as_ref().err().and_then(|lines| lines.first().cloned());
         for event in answer.unwrap_or_default() {
-            let time =
-                chrono::DateTime::from_timestamp_millis(event.at).unwrap_or_default().with_timezone(&chrono::Local);
+            let time = chrono::DateTime::from_timestamp_millis(event.at)
+                .unwrap_or_default()
+                .with_timezone(&chrono::Local);
             let message = event.message.trim_end();
             let (kept, cut) = message.split_at(message.floor_char_boundary(LONGEST_LINE));
             let mut lead = time.format("%H:%M:%S ").to_string();
@@ -80,8 +84,10 @@ impl LogView {
 
     /// Reaching the end follows again.
     pub fn step(&mut self, buffer: &LogBuffer, lines: isize) {
-        let screenful = if self.wraps || self.is_pretty { 0 } else { self.height.saturating_sub(1) };
-        let wanted = self.last_shown(buffer).saturating_add_signed(lines).max(buffer.dropped + screenful);
+        let screenful =
+            if self.wraps || self.is_pretty { 0 } else { self.height.saturating_sub(1) };
+        let wanted =
+            self.last_shown(buffer).saturating_add_signed(lines).max(buffer.dropped + screenful);
         self.bottom = (lines < 0 || wanted + 1 < buffer.numbers().end).then_some(wanted);
     }
 
@@ -93,7 +99,9 @@ impl LogView {
     pub fn find(&mut self, buffer: &LogBuffer, older: bool) -> bool {
         let (needle, here) = (self.search.to_ascii_lowercase(), self.last_shown(buffer));
         let holds = |number: &usize| {
-            buffer.get(*number).is_some_and(|line| line.to_string().to_ascii_lowercase().contains(&needle))
+            buffer
+                .get(*number)
+                .is_some_and(|line| line.to_string().to_ascii_lowercase().contains(&needle))
         };
         let found = match older {
             true => (buffer.dropped..here + usize::from(self.bottom.is_none())).rev().find(holds),
@@ -105,34 +113,44 @@ impl LogView {
 
     pub fn title(&self, name: &str, buffer: &LogBuffer) -> Line {
         let behind = buffer.numbers().end.saturating_sub(self.last_shown(buffer) + 1);
-        let notes =
-            [
-                Some(self.bottom.map_or((Tone::Muted, "following".to_owned()), |_| {
-                    (Tone::Warning, format!("paused, {behind} newer"))
-                })),
-                (!self.search.is_empty()).then(|| (Tone::Warning, format!("/{}", self.search))),
-                (buffer.dropped > 0).then(|| (Tone::Muted, format!("{} dropped", buffer.dropped))),
-            ];
+        let notes = [
+            Some(self.bottom.map_or((Tone::Muted, "following".to_owned()), |_| {
+                (Tone::Warning, format!("paused, {behind} newer"))
+            })),
+            (!self.search.is_empty()).then(|| (Tone::Warning, format!("/{}", self.search))),
+            (buffer.dropped > 0).then(|| (Tone::Muted, format!("{} dropped", buffer.dropped))),
+        ];
         notes
             .into_iter()
             .flatten()
-            .fold(Line::new(Tone::Strong, format!(" {name}")), |line, (tone, note)| line.and(tone, format!("  {note}")))
+            .fold(Line::new(Tone::Strong, format!(" {name}")), |line, (tone, note)| {
+                line.and(tone, format!("  {note}"))
+            })
     }
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, buffer: &LogBuffer) {
         self.height = area.height.into();
-        let lines = (buffer.dropped..=self.last_shown(buffer)).rev().filter_map(|number| buffer.get(number));
-        let rows: Vec<_> =
-            lines.flat_map(|line| self.rows(line, area.width.into()).into_iter().rev()).take(self.height).collect();
+        let lines = (buffer.dropped..=self.last_shown(buffer))
+            .rev()
+            .filter_map(|number| buffer.get(number));
+        let rows: Vec<_> = lines
+            .flat_map(|line| self.rows(line, area.width.into()).into_iter().rev())
+            .take(self.height)
+            .collect();
         for (row, line) in rows.iter().rev().enumerate() {
             painter.line(area, row, line);
         }
     }
 
     fn rows(&self, line: &Line, width: usize) -> Vec<Line> {
-        let spread = self.is_pretty.then(|| pretty(line)).flatten().unwrap_or_else(|| vec![line.clone()]);
+        let spread =
+            self.is_pretty.then(|| pretty(line)).flatten().unwrap_or_else(|| vec![line.clone()]);
         let marked = spread.iter().map(|line| highlight(line, &self.search));
-        if self.wraps { marked.flat_map(|line| wrap(&line, width)).collect() } else { marked.collect() }
+        if self.wraps {
+            marked.flat_map(|line| wrap(&line, width)).collect()
+        } else {
+            marked.collect()
+        }
     }
 }
 
@@ -162,8 +180,11 @@ fn highlight(line: &Line, search: &str) -> Line {
     let mut marked = Line::default();
     for (tone, text) in line.spans() {
         let mut done = 0;
-        for (start, found) in text.to_ascii_lowercase().match_indices(&search.to_ascii_lowercase()) {
-            marked = marked.and(*tone, &text[done..start]).and(Tone::Match, &text[start..start + found.len()]);
+        for (start, found) in text.to_ascii_lowercase().match_indices(&search.to_ascii_lowercase())
+        {
+            marked = marked
+                .and(*tone, &text[done..start])
+                .and(Tone::Match, &text[start..start + found.len()]);
             done = start + found.len();
         }
         marked = marked.and(*tone, &text[done..]);

@@ -69,22 +69,28 @@ impl Tree {
 
     /// Lists the rows again, keeping the selection at the same height on the screen.
     pub fn rebuild(&mut self, deploys: &Deploys) {
-        let pattern = Pattern::new(&self.filter, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
-        let (mut engine, mut scratch) = ((!self.filter.is_empty()).then(|| Matcher::new(Config::DEFAULT)), Vec::new());
+        let pattern =
+            Pattern::new(&self.filter, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
+        let (mut engine, mut scratch) =
+            ((!self.filter.is_empty()).then(|| Matcher::new(Config::DEFAULT)), Vec::new());
         // Letters scattered all over a long address are a match only by chance.
         let least = 14 * self.filter.chars().filter(|letter| *letter != ' ').count();
         let mut matches = |text: &str| {
             engine.as_mut().is_none_or(|engine| {
-                pattern.score(Utf32Str::new(text, &mut scratch), engine).is_some_and(|score| score as usize >= least)
+                pattern
+                    .score(Utf32Str::new(text, &mut scratch), engine)
+                    .is_some_and(|score| score as usize >= least)
             })
         };
         let mut nodes = Vec::with_capacity(self.nodes.len());
         for (id, status) in deploys {
             let first = nodes.len();
             nodes.push(Node::deploy(id));
-            let resources =
-                status.resources().filter(|resource| !self.failed_only || resource.state() == RowState::Failed);
-            for resource in resources.take(if self.is_open(&nodes[first]) { usize::MAX } else { 0 }) {
+            let resources = status
+                .resources()
+                .filter(|resource| !self.failed_only || resource.state() == RowState::Failed);
+            for resource in resources.take(if self.is_open(&nodes[first]) { usize::MAX } else { 0 })
+            {
                 self.add_resource(Node::resource(id, resource), resource, &mut matches, &mut nodes);
             }
             if nodes.len() == first + 1 && (self.failed_only || !matches(id)) {
@@ -92,9 +98,11 @@ impl Tree {
             }
         }
         let lineage = std::iter::successors(self.selected.clone(), Node::parent);
-        let found = lineage.filter_map(|wanted| nodes.iter().position(|node| *node == wanted)).next();
+        let found =
+            lineage.filter_map(|wanted| nodes.iter().position(|node| *node == wanted)).next();
         let place = found.unwrap_or(self.place.min(nodes.len().saturating_sub(1)));
-        (self.top, self.place, self.nodes) = ((self.top + place).saturating_sub(self.place), place, nodes);
+        (self.top, self.place, self.nodes) =
+            ((self.top + place).saturating_sub(self.place), place, nodes);
         self.label_width = self.nodes.iter().map(super::tree_rows::label_width).max().unwrap_or(0);
         if self.selected.is_none() {
             self.selected = self.selected().cloned();
@@ -145,7 +153,9 @@ impl Tree {
 
     /// Opens whatever hides it. It need not exist yet.
     pub fn reveal(&mut self, node: Node) {
-        self.opened.extend(std::iter::successors(node.parent(), Node::parent).map(|parent| (parent, true)));
+        self.opened.extend(
+            std::iter::successors(node.parent(), Node::parent).map(|parent| (parent, true)),
+        );
         self.selected = Some(node);
     }
 
@@ -174,7 +184,11 @@ impl Tree {
     }
 
     pub fn marked_in(&self, id: &str) -> Vec<String> {
-        self.marks.iter().filter(|(deploy, _)| **deploy == *id).map(|(_, resource)| resource.to_string()).collect()
+        self.marks
+            .iter()
+            .filter(|(deploy, _)| **deploy == *id)
+            .map(|(_, resource)| resource.to_string())
+            .collect()
     }
 
     /// Whether there is one.
@@ -190,7 +204,10 @@ impl Tree {
             visit(Node::deploy(id), false);
             for resource in status.resources() {
                 let has_parts = resource.rows().len() > 1;
-                visit(Node::resource(id, resource), !has_parts && resource.state() == RowState::Failed);
+                visit(
+                    Node::resource(id, resource),
+                    !has_parts && resource.state() == RowState::Failed,
+                );
                 for (key, row) in resource.row_keys().zip(resource.rows()).filter(|_| has_parts) {
                     visit(
                         Node { row: Some(key.clone()), ..Node::resource(id, resource) },

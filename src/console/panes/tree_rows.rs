@@ -39,10 +39,9 @@ impl Tree {
             self.failed_only.then(|| "failed only".to_owned()),
             (!self.marks.is_empty()).then(|| format!("{} marked", self.marks.len())),
         ];
-        notes
-            .into_iter()
-            .flatten()
-            .fold(Line::new(Tone::Strong, " Deploys"), |line, note| line.and(Tone::Warning, format!("  {note}")))
+        notes.into_iter().flatten().fold(Line::new(Tone::Strong, " Deploys"), |line, note| {
+            line.and(Tone::Warning, format!("  {note}"))
+        })
     }
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, deploys: &Deploys, now: Time) {
@@ -53,9 +52,15 @@ impl Tree {
         }
         let label_width = cells(self.label_width + 1).min(area.width / 2).max(area.width.min(12));
         let labels = Rect { width: label_width.saturating_sub(1), ..area };
-        let news = Rect { x: area.x + label_width, width: area.width.saturating_sub(label_width + TIME_WIDTH), ..area };
+        let news = Rect {
+            x: area.x + label_width,
+            width: area.width.saturating_sub(label_width + TIME_WIDTH),
+            ..area
+        };
         for (row, node) in self.nodes.iter().skip(self.top).take(height).enumerate() {
-            let Some(shown) = deploys.get(&node.deploy).and_then(|status| self.cells(node, status, painter.theme, now))
+            let Some(shown) = deploys
+                .get(&node.deploy)
+                .and_then(|status| self.cells(node, status, painter.theme, now))
             else {
                 continue;
             };
@@ -64,7 +69,10 @@ impl Tree {
             painter.right_aligned(
                 area,
                 row,
-                &Line::new(Tone::Muted, shown.time.map(|time| brief(time) + " ").unwrap_or_default()),
+                &Line::new(
+                    Tone::Muted,
+                    shown.time.map(|time| brief(time) + " ").unwrap_or_default(),
+                ),
             );
             if self.top + row == self.place {
                 painter.fill(area, row, Tone::Selection);
@@ -89,9 +97,13 @@ impl Tree {
                 _ => RowState::Skipped,
             };
             return Some(Cells {
-                label: Line::new(Tone::Muted, format!("{arrow} ")).then(glyph(sign)).and(Tone::Strong, &*node.deploy),
+                label: Line::new(Tone::Muted, format!("{arrow} "))
+                    .then(glyph(sign))
+                    .and(Tone::Strong, &*node.deploy),
                 news: match &status.whose {
-                    Some(whose) => Line::new(Tone::Warning, "found").pad_to(STATE_WIDTH).and(Tone::Warning, whose),
+                    Some(whose) => Line::new(Tone::Warning, "found")
+                        .pad_to(STATE_WIDTH)
+                        .and(Tone::Warning, whose),
                     None => Line::new(status.state().into(), status.state_in_words())
                         .pad_to(STATE_WIDTH)
                         .and(Tone::Muted, format!("{done}/{all}")),
@@ -101,7 +113,9 @@ impl Tree {
         };
         if let Some(row) = &node.row {
             let row = status.rows.get(row)?;
-            let label = Line::plain("      ").then(glyph(status.state_of(row))).and(Tone::Text, part_label(&row.step));
+            let label = Line::plain("      ")
+                .then(glyph(status.state_of(row)))
+                .and(Tone::Text, part_label(&row.step));
             return Some(Cells {
                 label,
                 news: news(status.state_of(row), status.reason(row, now)),
@@ -109,7 +123,8 @@ impl Tree {
             });
         }
         let resource = status.resource(address)?;
-        let (parts, is_marked) = (resource.rows().len(), self.marks.contains(&(node.deploy.clone(), address.clone())));
+        let (parts, is_marked) =
+            (resource.rows().len(), self.marks.contains(&(node.deploy.clone(), address.clone())));
         let reason = Some(resource.reason(now))
             .filter(|reason| !reason.is_empty() || parts == 1)
             .unwrap_or_else(|| count(parts, "part"));

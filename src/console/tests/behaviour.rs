@@ -9,7 +9,11 @@ use crate::queries::Request;
 
 fn selected(scene: &Scene) -> String {
     let node = scene.0.tree.selected().unwrap();
-    format!("{} {}", node.deploy, node.row.as_deref().or(node.resource.as_deref()).unwrap_or_default())
+    format!(
+        "{} {}",
+        node.deploy,
+        node.row.as_deref().or(node.resource.as_deref()).unwrap_or_default()
+    )
 }
 
 fn last_request(scene: &Scene) -> &Request {
@@ -19,7 +23,9 @@ fn last_request(scene: &Scene) -> &Request {
         .effects
         .iter()
         .rev()
-        .find_map(|effect| if let Effect::Plan(_, request) = effect { Some(&**request) } else { None })
+        .find_map(
+            |effect| if let Effect::Plan(_, request) = effect { Some(&**request) } else { None },
+        )
         .unwrap()
 }
 
@@ -35,9 +41,16 @@ fn the_selection_stays_on_its_row_while_others_come_and_go() {
 fn a_click_selects() {
     let mut scene = Scene::running();
     scene.screen(160, 48);
-    let click =
-        MouseEvent { kind: MouseEventKind::Down(MouseButton::Left), column: 9, row: 4, modifiers: KeyModifiers::NONE };
-    assert_eq!(selected(&scene.hear(Message::Terminal(Event::Mouse(click)))), format!("{ID} log/app"));
+    let click = MouseEvent {
+        kind: MouseEventKind::Down(MouseButton::Left),
+        column: 9,
+        row: 4,
+        modifiers: KeyModifiers::NONE,
+    };
+    assert_eq!(
+        selected(&scene.hear(Message::Terminal(Event::Mouse(click)))),
+        format!("{ID} log/app")
+    );
 }
 
 #[test]
@@ -47,7 +60,9 @@ fn marks_narrow_a_groom_and_space_keeps_in_a_teardown() {
         matches!(last_request(&groom), Request::Groom(groom) if groom.scope.only == ["log/app", "log/catalog-slowlog"])
     );
     let teardown = Scene::failed().press("X").planned("cleanup", "delete").press(" shop\n");
-    assert!(matches!(last_request(&teardown), Request::Cleanup(cleanup) if cleanup.scope.keep.len() == 1));
+    assert!(
+        matches!(last_request(&teardown), Request::Cleanup(cleanup) if cleanup.scope.keep.len() == 1)
+    );
     assert!(
         !teardown.0.outbox.effects.iter().any(|effect| matches!(effect, Effect::Start(_))),
         "the plan on show was out of date"
@@ -71,14 +86,19 @@ fn the_command_line_completes_and_remembers() {
 #[test]
 fn a_paused_log_stays_put() {
     let mut scene = Scene::running().press("l").logged(0..100).press("\t\t\tf").logged(["fresh"]);
-    assert!(scene.screen(160, 48).contains("paused, 1 newer") && !scene.screen(160, 48).contains("fresh"));
+    assert!(
+        scene.screen(160, 48).contains("paused, 1 newer")
+            && !scene.screen(160, 48).contains("fresh")
+    );
     assert!(scene.press("f").screen(160, 48).contains("fresh"));
 }
 
 #[test]
 fn hazard_25_a_flood_is_bounded_and_counted_and_an_idle_console_needs_no_frames() {
     let mut scene = Scene::running().press("l").logged(0..12_000);
-    assert!(scene.screen(160, 48).contains("7000 dropped") && scene.screen(160, 48).contains("11999"));
+    assert!(
+        scene.screen(160, 48).contains("7000 dropped") && scene.screen(160, 48).contains("11999")
+    );
     assert!(scene.0.is_ticking() && !Scene::failed().0.is_ticking());
 }
 
@@ -96,9 +116,15 @@ fn the_operators_files_patch_the_defaults_and_a_mistake_has_its_line() {
     }
     let mut scene = Scene::running();
     scene.0.looks = Looks::from_folder(Some(folder.path()));
-    assert!(scene.screen(80, 24).contains("+ log/app") && scene.screen(80, 24).contains("◐ search_domain"));
+    assert!(
+        scene.screen(80, 24).contains("+ log/app")
+            && scene.screen(80, 24).contains("◐ search_domain")
+    );
     let Looks { keymap, mistakes, mouse, .. } = &scene.0.looks;
-    assert_eq!((keymap.key(Action::Groom), keymap.key(Action::Cleanup), *mouse), (Some("X"), None, false));
+    assert_eq!(
+        (keymap.key(Action::Groom), keymap.key(Action::Cleanup), *mouse),
+        (Some("X"), None, false)
+    );
     assert!(
         matches!(&mistakes[..], [only] if only.contains("wrong.yaml:3:") && only.contains("`rde`")),
         "{mistakes:?}"
@@ -122,6 +148,7 @@ fn hazard_24_a_panic_gives_the_terminal_back_before_its_message() {
     let mut written = String::new();
     pair.master.try_clone_reader().unwrap().read_to_string(&mut written).ok();
     assert!(!child.wait().unwrap().success());
-    let places = ["\x1b[?1049h", "\x1b[?1049l", "on purpose\r\n"].map(|sign| written.find(sign).unwrap());
+    let places =
+        ["\x1b[?1049h", "\x1b[?1049l", "on purpose\r\n"].map(|sign| written.find(sign).unwrap());
     assert!(places.is_sorted(), "{written:?}");
 }

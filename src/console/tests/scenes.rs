@@ -41,7 +41,8 @@ pub fn row(seconds: i64, row: &str, state: &str, message: &str) -> Entry {
 }
 
 fn ready(seconds: i64, address: &str, outputs: Json) -> [Entry; 2] {
-    let record = json!({"token": address, "address": address, "id": outputs["id"], "outputs": outputs});
+    let record =
+        json!({"token": address, "address": address, "id": outputs["id"], "outputs": outputs});
     [entry(seconds, json!({"record": record})), row(seconds, address, "ready", "")]
 }
 
@@ -58,8 +59,7 @@ pub fn order(id: &str, kind: &str, action: &str) -> Order {
     };
     let deploy = json!({"id": id, "appname": "shop", "environment": "prod", "owner": "o", "created_by": "ops", "host": "bastion"});
     let plan = json!({"kind": kind, "whole": true, "steps": PARTS.map(step)});
-    let approval =
-        json!({"plan": plan, "revision": 1, "user": "ops", "accounts": {"": "123456789012"}, "regions": ["us-east-1"]});
+    let approval = json!({"plan": plan, "revision": 1, "user": "ops", "accounts": {"": "123456789012"}, "regions": ["us-east-1"]});
     serde_json::from_value(json!({"deploy": deploy, "approval": approval})).unwrap()
 }
 
@@ -67,7 +67,8 @@ pub struct Scene(pub App);
 
 impl Scene {
     pub fn empty(mode: &'static str) -> Self {
-        let inputs = Inputs { environment: "dev".into(), region: "us-east-1".into(), ..Inputs::default() };
+        let inputs =
+            Inputs { environment: "dev".into(), region: "us-east-1".into(), ..Inputs::default() };
         Self(App::new(Looks::from_folder(None), inputs, false, mode)).hear(Message::AllLoaded)
     }
 
@@ -80,8 +81,9 @@ impl Scene {
     }
 
     pub fn running() -> Self {
-        let mut entries: Vec<_> =
-            ["vpc/main", "log/app", "log/catalog-slowlog"].map(|part| row(0, part, "working", "creating")).into();
+        let mut entries: Vec<_> = ["vpc/main", "log/app", "log/catalog-slowlog"]
+            .map(|part| row(0, part, "working", "creating"))
+            .into();
         entries.extend(ready(1, "log/app", json!({"id": "APP", "log_group": "APP"})));
         entries.extend(ready(1, "log/catalog-slowlog", json!({"id": "SLOW", "log_group": "SLOW"})));
         entries.extend(ready(2, "vpc/main", json!({"id": "vpc-0a1b", "ip_block": "10.20.0.0/16"})));
@@ -95,15 +97,22 @@ impl Scene {
     }
 
     pub fn failed() -> Self {
-        let mut entries =
-            vec![row(251, "vpc/main/nat/public", "failed", "ec2:CreateNatGateway: NatGatewayLimitExceeded")];
+        let mut entries = vec![row(
+            251,
+            "vpc/main/nat/public",
+            "failed",
+            "ec2:CreateNatGateway: NatGatewayLimitExceeded",
+        )];
         entries.extend(ready(
             251,
             "search_domain/catalog",
             json!({"id": "catalog", "kibana": "https://catalog.example.com/_dashboards/"}),
         ));
         entries.push(row(251, "server/web", "skipped", "vpc/main/nat/public failed"));
-        entries.push(entry(252, json!({"run_ended": {"outcome": "failed", "message": "", "followed": false}})));
+        entries.push(entry(
+            252,
+            json!({"run_ended": {"outcome": "failed", "message": "", "followed": false}}),
+        ));
         Self::running().journal(entries)
     }
 
@@ -125,7 +134,9 @@ impl Scene {
             '↑' => KeyCode::Up,
             other => KeyCode::Char(other),
         };
-        keys.chars().fold(self, |scene, key| scene.hear(Message::Terminal(TerminalEvent::Key(code(key).into()))))
+        keys.chars().fold(self, |scene, key| {
+            scene.hear(Message::Terminal(TerminalEvent::Key(code(key).into())))
+        })
     }
 
     /// Answers the last question that the console asked.
@@ -143,14 +154,22 @@ impl Scene {
 
     pub fn planned(self, kind: &str, action: &str) -> Self {
         self.answer(|ticket| {
-            Message::Planned(ticket, Ok(Box::new(Proposal { order: order(ID, kind, action), ..Proposal::default() })))
+            Message::Planned(
+                ticket,
+                Ok(Box::new(Proposal { order: order(ID, kind, action), ..Proposal::default() })),
+            )
         })
     }
 
     pub fn logged(self, lines: impl IntoIterator<Item = impl ToString>) -> Self {
         let events = lines
             .into_iter()
-            .map(|line| LogEvent { id: String::new(), at: 0, stream: String::new(), message: line.to_string() })
+            .map(|line| LogEvent {
+                id: String::new(),
+                at: 0,
+                stream: String::new(),
+                message: line.to_string(),
+            })
             .collect();
         self.answer(|ticket| Message::Logged(ticket, Ok(events)))
     }
@@ -158,7 +177,9 @@ impl Scene {
     pub fn screen(&mut self, width: u16, height: u16) -> String {
         let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
         self.0.draw(&mut buffer, at(252));
-        let line = |y| (0..width).map(|x| buffer[(x, y)].symbol()).collect::<String>().trim_end().to_owned();
+        let line = |y| {
+            (0..width).map(|x| buffer[(x, y)].symbol()).collect::<String>().trim_end().to_owned()
+        };
         (0..height).map(line).collect::<Vec<_>>().join("\n")
     }
 }

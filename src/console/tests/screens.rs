@@ -8,8 +8,7 @@ use crate::console::messages::Message;
 use crate::report::Line;
 use crate::store::Revision;
 
-const BASKET: &str =
-    "appname: shop\nparameters:\n- {name: size, default: small, valid_values: [small, large]}\nlogs: [{name: app}\n";
+const BASKET: &str = "appname: shop\nparameters:\n- {name: size, default: small, valid_values: [small, large]}\nlogs: [{name: app}\n";
 
 fn screens() -> Vec<(&'static str, Scene)> {
     let files = SavedFiles {
@@ -21,7 +20,9 @@ fn screens() -> Vec<(&'static str, Scene)> {
     let mut sound = files.clone();
     sound.texts.insert(files.main.clone(), BASKET.replace("app}", "app}]").into());
     let picking = || {
-        Scene::empty("").press("D").hear(Message::BasketsFound(vec!["baskets/shop.yaml".into(), "edge.yaml".into()]))
+        Scene::empty("")
+            .press("D")
+            .hear(Message::BasketsFound(vec!["baskets/shop.yaml".into(), "edge.yaml".into()]))
     };
     let form = || {
         picking().hear(Message::BasketOpened(Ok((
@@ -30,9 +31,9 @@ fn screens() -> Vec<(&'static str, Scene)> {
         ))))
     };
     let described = |keys| {
-        Scene::failed()
-            .press(keys)
-            .answer(|ticket| Message::Described(ticket, Ok("name: app\nretention:\n  days: 7".into())))
+        Scene::failed().press(keys).answer(|ticket| {
+            Message::Described(ticket, Ok("name: app\nretention:\n  days: 7".into()))
+        })
     };
     let logs = || {
         Scene::running()
@@ -41,15 +42,19 @@ fn screens() -> Vec<(&'static str, Scene)> {
             .press("l")
             .logged([r#"{"took": 912, "query": "socks"}"#])
     };
-    let editor = Scene::failed()
-        .press("e")
-        .hear(Message::RevisionOpened(ID.into(), Ok(Box::new(Revision { files, ..Revision::default() }))));
+    let editor = Scene::failed().press("e").hear(Message::RevisionOpened(
+        ID.into(),
+        Ok(Box::new(Revision { files, ..Revision::default() })),
+    ));
     vec![
         ("empty", Scene::empty("")),
         ("deploying", Scene::running().with_deploy("SHOP-PROD-2031040916-ZZ").press("j\n")),
         (
             "held",
-            Scene::running().journal(vec![entry(251, json!({"held": {"reason": "the AWS credentials have expired"}}))]),
+            Scene::running().journal(vec![entry(
+                251,
+                json!({"held": {"reason": "the AWS credentials have expired"}}),
+            )]),
         ),
         ("failed", Scene::failed()),
         ("failed-only", Scene::failed().press("Fn")),
@@ -68,9 +73,18 @@ fn screens() -> Vec<(&'static str, Scene)> {
         ("plan", form().press("\n").planned("deploy", "create")),
         ("groom", Scene::failed().press("R").planned("groom", "update")),
         ("teardown", Scene::failed().press("X").planned("cleanup", "delete").press("sh")),
-        ("editor", editor.answer(|ticket| Message::Checked(ticket, broken.diagnostics.report(&broken.files)))),
+        (
+            "editor",
+            editor.answer(|ticket| {
+                Message::Checked(ticket, broken.diagnostics.report(&broken.files))
+            }),
+        ),
         ("cancel", Scene::running().press("C")),
-        ("error", Scene::running().hear(Message::Said(Err(vec![Line::plain("cannot save app.log: File exists")])))),
+        (
+            "error",
+            Scene::running()
+                .hear(Message::Said(Err(vec![Line::plain("cannot save app.log: File exists")]))),
+        ),
     ]
 }
 
@@ -87,8 +101,9 @@ fn every_screen_is_as_its_snapshot() {
 #[test]
 fn hazard_23_every_screen_fits_any_size() {
     for (name, mut scene) in screens() {
-        for (width, height) in
-            [0, 1, 2, 3, 5, 9, 20, 111].into_iter().flat_map(|width| [0, 1, 2, 3, 5, 14].map(|height| (width, height)))
+        for (width, height) in [0, 1, 2, 3, 5, 9, 20, 111]
+            .into_iter()
+            .flat_map(|width| [0, 1, 2, 3, 5, 14].map(|height| (width, height)))
         {
             assert!(scene.screen(width, height).lines().count() <= height.into(), "{name}");
         }

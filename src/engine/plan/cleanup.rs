@@ -20,20 +20,36 @@ pub struct CleanupScope {
     pub regions: Vec<String>,
 }
 
-pub async fn cleanup(session: &Arc<Session>, ledger: &Ledger, scope: &CleanupScope) -> Result<Plan> {
-    let is_listed = |record: &Record| scope.regions.is_empty() || scope.regions.contains(&record.site.region);
-    let covers_all = ledger.present().all(|record| is_listed(record) || !record.site.is_in_a_cloud());
+pub async fn cleanup(
+    session: &Arc<Session>,
+    ledger: &Ledger,
+    scope: &CleanupScope,
+) -> Result<Plan> {
+    let is_listed =
+        |record: &Record| scope.regions.is_empty() || scope.regions.contains(&record.site.region);
+    let covers_all =
+        ledger.present().all(|record| is_listed(record) || !record.site.is_in_a_cloud());
     let in_regions = |record: &Record| covers_all || is_listed(record);
-    let mut plan = Plan { kind: RunKind::Cleanup, whole: scope.only.is_empty() && covers_all, ..Plan::default() };
+    let mut plan = Plan {
+        kind: RunKind::Cleanup,
+        whole: scope.only.is_empty() && covers_all,
+        ..Plan::default()
+    };
     let resources: BTreeSet<_> = ledger.records().map(|record| record.resource.as_str()).collect();
-    let [keep, only, unprotected] =
-        [&scope.keep, &scope.only, &scope.unprotect].map(|names| select(names, &resources, &mut plan));
+    let [keep, only, unprotected] = [&scope.keep, &scope.only, &scope.unprotect]
+        .map(|names| select(names, &resources, &mut plan));
     let is_chosen = |record: &Record| {
-        in_regions(record) && if scope.only.is_empty() { !record.retained } else { only.contains(&*record.resource) }
+        in_regions(record)
+            && if scope.only.is_empty() {
+                !record.retained
+            } else {
+                only.contains(&*record.resource)
+            }
     };
 
     let kept = needed_by(ledger, keep);
-    let staying = ledger.present().filter(|record| !is_chosen(record)).map(|record| record.resource.as_str());
+    let staying =
+        ledger.present().filter(|record| !is_chosen(record)).map(|record| record.resource.as_str());
     let needed = needed_by(ledger, staying);
     let (mut doomed, mut deletes, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for record in ledger.present() {
@@ -45,23 +61,30 @@ pub async fn cleanup(session: &Arc<Session>, ledger: &Ledger, scope: &CleanupSco
             })
         };
         match (kept.get(resource), needed.get(resource)) {
-            _ if !is_chosen(record) && record.retained => {
-                others.push(spared(Action::Leave, format!("kept earlier; `--only {resource}` deletes it"))?)
+            _ if !is_chosen(record) && record.retained => others.push(spared(
+                Action::Leave,
+                format!("kept earlier; `--only {resource}` deletes it"),
+            )?),
+            (Some(&keeper), _) if keeper == resource => {
+                others.push(spared(Action::Keep, "kept as asked".into())?)
             }
-            (Some(&keeper), _) if keeper == resource => others.push(spared(Action::Keep, "kept as asked".into())?),
             (Some(keeper), _) => others.push(spared(Action::Keep, format!("{keeper} needs it"))?),
             _ if !is_chosen(record) => {}
             (_, Some(&user)) if user != resource && only.contains(resource) => {
-                plan.refuse_usage(format!("{user} needs {resource}; add `--only {user}`, or leave both"));
+                plan.refuse_usage(format!(
+                    "{user} needs {resource}; add `--only {user}`, or leave both"
+                ));
             }
-            (_, Some(&user)) if user != resource => others.push(spared(Action::Keep, format!("{user} needs it"))?),
+            (_, Some(&user)) if user != resource => {
+                others.push(spared(Action::Keep, format!("{user} needs it"))?)
+            }
             _ => doomed.push(record),
         }
     }
     if !session.consent.skip_cloud {
-        let gone = ledger
-            .records()
-            .filter(|record| record.is_gone() && is_chosen(record) && !kept.contains_key(&*record.resource));
+        let gone = ledger.records().filter(|record| {
+            record.is_gone() && is_chosen(record) && !kept.contains_key(&*record.resource)
+        });
         doomed.extend(strays(session, ledger, gone, &mut plan).await);
     }
     for record in &doomed {
@@ -79,9 +102,14 @@ pub async fn cleanup(session: &Arc<Session>, ledger: &Ledger, scope: &CleanupSco
 }
 
 /// The given resources and all that they need, each with the given resource that needs it.
-fn needed_by<'a>(ledger: &'a Ledger, roots: impl IntoIterator<Item = &'a str>) -> BTreeMap<&'a str, &'a str> {
-    let owners: HashMap<_, _> =
-        ledger.present().map(|record| (record.address.as_str(), record.resource.as_str())).collect();
+fn needed_by<'a>(
+    ledger: &'a Ledger,
+    roots: impl IntoIterator<Item = &'a str>,
+) -> BTreeMap<&'a str, &'a str> {
+    let owners: HashMap<_, _> = ledger
+        .present()
+        .map(|record| (record.address.as_str(), record.resource.as_str()))
+        .collect();
     let mut needs: HashMap<&str, Vec<&str>> = HashMap::new();
     for record in ledger.present() {
         needs

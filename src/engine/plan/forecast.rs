@@ -17,7 +17,12 @@ pub struct Forecast {
     pub want: Json,
 }
 
-pub async fn forecast(session: &Arc<Session>, ledger: &Ledger, part: &Part, want: Json) -> Result<Forecast> {
+pub async fn forecast(
+    session: &Arc<Session>,
+    ledger: &Ledger,
+    part: &Part,
+    want: Json,
+) -> Result<Forecast> {
     let kind = session.kind(&part.kind)?;
     let traits = kind.traits();
     let want = kind.normalise(want)?;
@@ -34,23 +39,27 @@ pub async fn forecast(session: &Arc<Session>, ledger: &Ledger, part: &Part, want
         ..Step::default()
     };
     let mut forecast = Forecast { step, outputs: Outputs::new(), want };
-    let has_no_place_yet =
-        !traits.is_tagged() && traits.fixed.iter().any(|field| reference::is_unknown(&record.want[field]));
+    let has_no_place_yet = !traits.is_tagged()
+        && traits.fixed.iter().any(|field| reference::is_unknown(&record.want[field]));
     if has_no_place_yet {
         forecast.create(kind, part);
         return Ok(forecast);
     }
     let found = survey(&cx, kind, &record, Some(&forecast.want)).await?;
     match &found.object {
-        Some(seen) if matches!(seen.phase, Phase::Ready | Phase::Unconfirmed | Phase::Pending(_)) => {
+        Some(seen)
+            if matches!(seen.phase, Phase::Ready | Phase::Unconfirmed | Phase::Pending(_)) =>
+        {
             let changes_settings = forecast.mend(kind, part, &record, seen)?;
             if changes_settings
                 && forecast.step.action != Action::Replace
                 && seen.phase == Phase::Ready
                 && !reference::is_unknown(&forecast.want)
             {
-                let target =
-                    crate::engine::Target { spec: forecast.want.clone(), ..crate::engine::Target::of(&record) };
+                let target = crate::engine::Target {
+                    spec: forecast.want.clone(),
+                    ..crate::engine::Target::of(&record)
+                };
                 forecast.step.changes.extend(kind.preview(&cx, &target, seen).await?);
             }
             if record.doubts > 0 && !found.twins.is_empty() {
@@ -65,7 +74,9 @@ pub async fn forecast(session: &Arc<Session>, ledger: &Ledger, part: &Part, want
         }
         absent => {
             let is_claimed = |seen: &Seen| {
-                ledger.present().any(|old| old.id.as_ref() == Some(&seen.id) && old.token != record.token)
+                ledger
+                    .present()
+                    .any(|old| old.id.as_ref() == Some(&seen.id) && old.token != record.token)
             };
             found.unclaimed(&cx, traits, &part.address, is_claimed)?;
             forecast.create(kind, part);
@@ -76,7 +87,9 @@ pub async fn forecast(session: &Arc<Session>, ledger: &Ledger, part: &Part, want
                 Some(Phase::Broken(reason)) => {
                     forecast.note(format!("the last one failed, and is deleted first: {reason}"))
                 }
-                _ if record.settled => forecast.note("it was deleted outside mudeck, and is made again"),
+                _ if record.settled => {
+                    forecast.note("it was deleted outside mudeck, and is made again")
+                }
                 _ => {}
             }
         }
@@ -88,11 +101,14 @@ impl Forecast {
     fn create(&mut self, kind: &dyn Kind, part: &Part) {
         let traits = kind.traits();
         self.step.action = Action::Create;
-        let is_set = |value: &Json| !(value.is_null() || *value == "" || *value == json!([]) || *value == json!({}));
+        let is_set = |value: &Json| {
+            !(value.is_null() || *value == "" || *value == json!([]) || *value == json!({}))
+        };
         let shown = concealed(traits, &self.want);
         let settings = shown.as_object().into_iter().flatten().filter(|(_, value)| is_set(value));
-        self.step.changes =
-            settings.map(|(field, to)| Change { field: field.clone(), to: to.clone(), ..Change::default() }).collect();
+        self.step.changes = settings
+            .map(|(field, to)| Change { field: field.clone(), to: to.clone(), ..Change::default() })
+            .collect();
         self.step.cautions.extend(traits.slow.map(|time| CautionKind::Slow.says(time)));
         self.expose(part);
     }
@@ -106,15 +122,18 @@ impl Forecast {
         }
         if diff.replaces() {
             self.step.action = Action::Replace;
-            self.step.cautions.extend(
-                traits.data.map(|data| CautionKind::Data.says(format!("{data} will not be copied to the new one"))),
-            );
+            self.step.cautions.extend(traits.data.map(|data| {
+                CautionKind::Data.says(format!("{data} will not be copied to the new one"))
+            }));
             self.step.cautions.extend(traits.slow.map(|time| CautionKind::Slow.says(time)));
         } else {
             self.outputs = seen.outputs.clone();
-            self.outputs.retain(|name, _| !diff.changes_settings || !traits.volatile.contains(&name.as_str()));
+            self.outputs.retain(|name, _| {
+                !diff.changes_settings || !traits.volatile.contains(&name.as_str())
+            });
             self.step.cautions.extend(diff.cautions);
-            let is_unfinished = !record.settled && (record.id.is_some() || record.written_at.is_some());
+            let is_unfinished =
+                !record.settled && (record.id.is_some() || record.written_at.is_some());
             if is_unfinished {
                 self.step.action = Action::Create;
                 self.note("an earlier run began it, and this one finishes it");
@@ -127,7 +146,9 @@ impl Forecast {
     }
 
     fn expose(&mut self, part: &Part) {
-        self.step.cautions.extend(part.exposures.iter().map(|exposure| CautionKind::Open.says(exposure)));
+        self.step
+            .cautions
+            .extend(part.exposures.iter().map(|exposure| CautionKind::Open.says(exposure)));
     }
 
     pub fn note(&mut self, text: impl Into<String>) {
@@ -138,7 +159,8 @@ impl Forecast {
 /// A record's object as the cloud shows it now, or None if it is not there.
 pub async fn describe_live(session: &Arc<Session>, record: &Record) -> Result<Option<Json>> {
     let kind = session.kind(&record.kind)?;
-    let found = survey(&Context::query(session, &record.site), kind, record, Some(&record.want)).await?;
+    let found =
+        survey(&Context::query(session, &record.site), kind, record, Some(&record.want)).await?;
     Ok(found.object.map(|seen| {
         let state = match &seen.phase {
             Phase::Ready => "ready",

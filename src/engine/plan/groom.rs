@@ -8,7 +8,9 @@ use super::{estimate, removal, select};
 use crate::engine::walk::Walk;
 use crate::engine::{Fault, Ownership, Result, Session};
 use crate::graph::edges;
-use crate::model::{Action, CautionKind, Change, Part, Plan, Record, RunKind, Standing, Step, reference};
+use crate::model::{
+    Action, CautionKind, Change, Part, Plan, Record, RunKind, Standing, Step, reference,
+};
 use crate::store::Ledger;
 
 #[derive(Clone, Debug, Default)]
@@ -26,8 +28,11 @@ pub async fn groom(
     scope: &GroomScope,
 ) -> Result<Plan> {
     let mut plan = Plan { kind, whole: scope.only.is_empty(), ..Plan::default() };
-    let resources: BTreeSet<_> =
-        parts.iter().map(|part| &*part.resource).chain(ledger.present().map(|record| &*record.resource)).collect();
+    let resources: BTreeSet<_> = parts
+        .iter()
+        .map(|part| &*part.resource)
+        .chain(ledger.present().map(|record| &*record.resource))
+        .collect();
     let chosen = if plan.whole { resources } else { select(&scope.only, &resources, &mut plan) };
     let walked = with_missing_needs(parts, &chosen, ledger);
     let mut forecasts = look(session, ledger, &walked, &mut plan).await?;
@@ -35,26 +40,37 @@ pub async fn groom(
     for Forecast { step, .. } in
         forecasts.iter_mut().filter(|each| !plan.whole && chosen.contains(&*each.step.resource))
     {
-        if let Some(field) = session.kind(&step.kind)?.traits().rerun.filter(|_| step.action == Action::None) {
+        if let Some(field) =
+            session.kind(&step.kind)?.traits().rerun.filter(|_| step.action == Action::None)
+        {
             step.action = Action::Update;
-            step.changes.push(Change { field: field.into(), from: true.into(), to: false.into(), ..Change::default() });
+            step.changes.push(Change {
+                field: field.into(),
+                from: true.into(),
+                to: false.into(),
+                ..Change::default()
+            });
             step.cautions.push(CautionKind::Note.says("run again, as asked"));
         }
     }
     refuse_inner_losses(&forecasts, parts, scope, &mut plan);
     let addresses: HashSet<_> = parts.iter().map(|part| part.address.as_str()).collect();
     let wanted: HashSet<_> = parts.iter().map(|part| part.resource.as_str()).collect();
-    let actions: HashMap<_, _> =
-        forecasts.iter().map(|forecast| (forecast.step.row.clone(), forecast.step.action)).collect();
+    let actions: HashMap<_, _> = forecasts
+        .iter()
+        .map(|forecast| (forecast.step.row.clone(), forecast.step.action))
+        .collect();
     let (mut doomed, mut deletes, mut left) = (Vec::new(), Vec::new(), Vec::new());
-    for record in
-        ledger.present().filter(|record| chosen.contains(&*record.resource) || actions.contains_key(&record.address))
-    {
+    for record in ledger.present().filter(|record| {
+        chosen.contains(&*record.resource) || actions.contains_key(&record.address)
+    }) {
         let traits = session.kind(&record.kind)?.traits();
         let is_wanted = addresses.contains(&*record.address);
         let action = match record.standing {
             Standing::Replaced => Action::Delete,
-            Standing::Current if is_wanted && actions.get(&record.address) == Some(&Action::Replace) => {
+            Standing::Current
+                if is_wanted && actions.get(&record.address) == Some(&Action::Replace) =>
+            {
                 if traits.is_tagged() && !scope.allow_replace {
                     plan.refuse_usage(format!(
                         "{} can only be changed by replacing it; pass --allow-replace to do that",
@@ -77,8 +93,11 @@ pub async fn groom(
         };
         let mut step = removal::step_for(session, record, action, !is_wanted)?;
         if action == Action::Leave {
-            let reason =
-                if record.retained { "kept by a cleanup" } else { "no longer in the basket; --prune deletes it" };
+            let reason = if record.retained {
+                "kept by a cleanup"
+            } else {
+                "no longer in the basket; --prune deletes it"
+            };
             step.cautions.push(CautionKind::Note.says(reason));
             left.push(step);
             continue;
@@ -93,14 +112,24 @@ pub async fn groom(
         deletes.push(step);
     }
     schedule_deletes(session, ledger, &walked, &doomed, &mut deletes, &mut forecasts)?;
-    plan.steps = forecasts.into_iter().map(|forecast| forecast.step).chain(deletes).chain(left).collect();
+    plan.steps =
+        forecasts.into_iter().map(|forecast| forecast.step).chain(deletes).chain(left).collect();
     estimate(&mut plan, &session.access.home);
     Ok(plan)
 }
 
 /// What an update replaces or deletes inside an object needs the same consent as it would outside.
-fn refuse_inner_losses(forecasts: &[Forecast], parts: &[Part], scope: &GroomScope, plan: &mut Plan) {
-    for step in forecasts.iter().map(|forecast| &forecast.step).filter(|step| step.action != Action::Replace) {
+fn refuse_inner_losses(
+    forecasts: &[Forecast],
+    parts: &[Part],
+    scope: &GroomScope,
+    plan: &mut Plan,
+) {
+    for step in forecasts
+        .iter()
+        .map(|forecast| &forecast.step)
+        .filter(|step| step.action != Action::Replace)
+    {
         for change in step.changes.iter().filter(|change| change.replaces || change.removes) {
             let (verb, flag, is_given) = if change.removes {
                 ("delete", "--prune", scope.prune)
@@ -108,7 +137,10 @@ fn refuse_inner_losses(forecasts: &[Forecast], parts: &[Part], scope: &GroomScop
                 ("replace", "--allow-replace", scope.allow_replace)
             };
             if parts.iter().any(|part| part.address == step.row && part.protect) {
-                plan.refuse(format!("{} is protected, and this would {verb} its {}", step.resource, change.field));
+                plan.refuse(format!(
+                    "{} is protected, and this would {verb} its {}",
+                    step.resource, change.field
+                ));
             } else if !is_given {
                 plan.refuse_usage(format!(
                     "this would {verb} {} of {}; pass {flag} to do that",
@@ -129,32 +161,45 @@ fn belongs_to_dropped(record: &Record, ledger: &Ledger, addresses: &HashSet<&str
 }
 
 /// The chosen resources' parts, and whatever they need that does not exist yet.
-fn with_missing_needs<'a>(parts: &'a [Part], chosen: &BTreeSet<&str>, ledger: &Ledger) -> Vec<&'a Part> {
+fn with_missing_needs<'a>(
+    parts: &'a [Part],
+    chosen: &BTreeSet<&str>,
+    ledger: &Ledger,
+) -> Vec<&'a Part> {
     let needs = edges(parts.iter().map(|part| (&part.address, &part.after)));
     let mut included = vec![false; parts.len()];
-    let mut stack: Vec<_> = (0..parts.len()).filter(|place| chosen.contains(&*parts[*place].resource)).collect();
+    let mut stack: Vec<_> =
+        (0..parts.len()).filter(|place| chosen.contains(&*parts[*place].resource)).collect();
     while let Some(place) = stack.pop() {
         if !std::mem::replace(&mut included[place], true) {
-            stack.extend(
-                needs[place]
-                    .iter()
-                    .filter(|need| !ledger.current(&parts[**need].address).is_some_and(|record| record.settled)),
-            );
+            stack.extend(needs[place].iter().filter(|need| {
+                !ledger.current(&parts[**need].address).is_some_and(|record| record.settled)
+            }));
         }
     }
     parts.iter().zip(included).filter_map(|(part, included)| included.then_some(part)).collect()
 }
 
 /// Looks at every part, each as soon as the outputs that it uses are known.
-async fn look(session: &Arc<Session>, ledger: &Arc<Ledger>, parts: &[&Part], plan: &mut Plan) -> Result<Vec<Forecast>> {
-    let sources: Vec<Vec<_>> =
-        parts.iter().map(|part| reference::sources(&part.want).into_iter().map(str::to_owned).collect()).collect();
-    let places: HashMap<_, _> = parts.iter().enumerate().map(|(place, part)| (part.address.as_str(), place)).collect();
+async fn look(
+    session: &Arc<Session>,
+    ledger: &Arc<Ledger>,
+    parts: &[&Part],
+    plan: &mut Plan,
+) -> Result<Vec<Forecast>> {
+    let sources: Vec<Vec<_>> = parts
+        .iter()
+        .map(|part| reference::sources(&part.want).into_iter().map(str::to_owned).collect())
+        .collect();
+    let places: HashMap<_, _> =
+        parts.iter().enumerate().map(|(place, part)| (part.address.as_str(), place)).collect();
     let mut walk = Walk::new(&edges(parts.iter().map(|part| &part.address).zip(&sources)));
     let mut forecasts: Vec<Option<Forecast>> = parts.iter().map(|_| None).collect();
     loop {
         walk.start(|place| {
-            let want = reference::resolve(&parts[place].want, &|address, name| match places.get(address) {
+            let want = reference::resolve(&parts[place].want, &|address, name| match places
+                .get(address)
+            {
                 Some(source) => forecasts[*source].as_ref()?.outputs.get(name).cloned(),
                 None => ledger.output(address, name),
             });
@@ -202,8 +247,9 @@ fn schedule_deletes(
         for new in new_by_kind.get(&old.kind).into_iter().flatten() {
             let new = &mut forecasts[*new];
             let Some(part) = parts.get(new.step.row.as_str()) else { continue };
-            let needs_its_name =
-                kind.traits().ownership == Ownership::Named && part.name.bare && part.name.first() == old.name;
+            let needs_its_name = kind.traits().ownership == Ownership::Named
+                && part.name.bare
+                && part.name.first() == old.name;
             if old.site == part.site && (needs_its_name || kind.collides(&old.want, &new.want)) {
                 new.step.after.push(deletes[place].row.clone());
                 in_the_way.push(place);
@@ -222,9 +268,12 @@ fn schedule_deletes(
             continue;
         }
         step.action = Action::Delete;
-        step.cautions.push(CautionKind::Note.says("deleted first, since it cannot stand beside what replaces it"));
-        if let Some(successor) =
-            forecasts.iter_mut().find(|new| new.step.row == old.address && !new.step.after.contains(&step.row))
+        step.cautions.push(
+            CautionKind::Note.says("deleted first, since it cannot stand beside what replaces it"),
+        );
+        if let Some(successor) = forecasts
+            .iter_mut()
+            .find(|new| new.step.row == old.address && !new.step.after.contains(&step.row))
         {
             successor.step.after.push(step.row.clone());
         }

@@ -7,12 +7,19 @@ use crate::engine::{Ownership, Result, Session};
 use crate::graph::drop_cyclic_edges;
 use crate::model::{Action, CautionKind, Record, Standing, Step};
 
-pub fn step_for(session: &Session, record: &Record, action: Action, holds_address: bool) -> Result<Step> {
+pub fn step_for(
+    session: &Session,
+    record: &Record,
+    action: Action,
+    holds_address: bool,
+) -> Result<Step> {
     let traits = session.kind(&record.kind)?.traits();
     let mut cautions = Vec::new();
     if action.deletes() && !session.consent.skip_cloud {
         let fate = match traits {
-            Traits { snapshots: true, .. } if !session.consent.skip_snapshots => "go, after a final snapshot of each",
+            Traits { snapshots: true, .. } if !session.consent.skip_snapshots => {
+                "go, after a final snapshot of each"
+            }
             Traits { guards_data: true, .. } if !session.consent.empty_buckets => {
                 "are not deleted, and it stays if it has any"
             }
@@ -50,7 +57,9 @@ pub fn dependants(records: &[&Record]) -> Vec<Vec<usize>> {
     }
     let mut dependants = vec![Vec::new(); records.len()];
     for (place, record) in records.iter().enumerate() {
-        for needed in record.after.iter().filter_map(|address| by_address.get(address.as_str())).flatten() {
+        for needed in
+            record.after.iter().filter_map(|address| by_address.get(address.as_str())).flatten()
+        {
             dependants[*needed].push(place);
         }
     }

@@ -54,10 +54,21 @@ impl Object {
 
     /// The words by which another object's settings could refer to it.
     pub fn handles(&self) -> impl Iterator<Item = &str> {
-        let outputs =
-            ["arn", "stream_arn", "url", "endpoint", "private_ip", "_interface", "_link", "_address", "email"]
-                .map(|name| self.seen.get(name));
-        std::iter::once(self.id()).chain(outputs).filter(|word| !word.is_empty() && self.kind.is_tagged())
+        let outputs = [
+            "arn",
+            "stream_arn",
+            "url",
+            "endpoint",
+            "private_ip",
+            "_interface",
+            "_link",
+            "_address",
+            "email",
+        ]
+        .map(|name| self.seen.get(name));
+        std::iter::once(self.id())
+            .chain(outputs)
+            .filter(|word| !word.is_empty() && self.kind.is_tagged())
     }
 }
 
@@ -74,7 +85,9 @@ impl Inventory {
     pub fn add(&mut self, mut object: Object, parent: Option<usize>) -> usize {
         let place = self.objects.len();
         (object.place, object.parent) = (place, parent);
-        object.handles().for_each(|word| self.by_handle.entry(word.to_owned()).or_default().push(place));
+        object
+            .handles()
+            .for_each(|word| self.by_handle.entry(word.to_owned()).or_default().push(place));
         parent.into_iter().for_each(|parent| self.children.entry(parent).or_default().push(place));
         self.objects.push(object);
         place
@@ -82,8 +95,13 @@ impl Inventory {
 
     /// Whatever has this id, ARN or address, the nearest to `from` first.
     pub fn called(&self, handle: &str, from: &Object) -> Vec<&Object> {
-        let mut found: Vec<_> =
-            self.by_handle.get(handle).into_iter().flatten().map(|place| &self.objects[*place]).collect();
+        let mut found: Vec<_> = self
+            .by_handle
+            .get(handle)
+            .into_iter()
+            .flatten()
+            .map(|place| &self.objects[*place])
+            .collect();
         found.sort_by_key(|object| object.site != from.site);
         found
     }
@@ -98,20 +116,35 @@ impl Inventory {
     }
 
     /// Those of a kind whose field holds this text.
-    pub fn having<'a>(&'a self, kind: &'a str, field: &'a str, value: &'a str) -> impl Iterator<Item = &'a Object> {
+    pub fn having<'a>(
+        &'a self,
+        kind: &'a str,
+        field: &'a str,
+        value: &'a str,
+    ) -> impl Iterator<Item = &'a Object> {
         self.all(kind).filter(move |object| object[field] == value)
     }
 
     /// What the same deploy has at an address.
     pub fn beside(&self, object: &Object, address: &str) -> Option<&Object> {
         let is_it = |other: &&Object| {
-            other.seen.tag(tags::PART) == Some(address) && other.seen.tag(tags::DEPLOY) == object.seen.tag(tags::DEPLOY)
+            other.seen.tag(tags::PART) == Some(address)
+                && other.seen.tag(tags::DEPLOY) == object.seen.tag(tags::DEPLOY)
         };
         self.objects.iter().find(is_it)
     }
 
-    pub fn inside<'a>(&'a self, parent: &Object, kind: &'a str) -> impl Iterator<Item = &'a Object> + use<'a> {
-        let children = self.children.get(&parent.place).into_iter().flatten().map(|place| &self.objects[*place]);
+    pub fn inside<'a>(
+        &'a self,
+        parent: &Object,
+        kind: &'a str,
+    ) -> impl Iterator<Item = &'a Object> + use<'a> {
+        let children = self
+            .children
+            .get(&parent.place)
+            .into_iter()
+            .flatten()
+            .map(|place| &self.objects[*place]);
         children.filter(move |object| object.kind.name == kind)
     }
 }

@@ -52,7 +52,10 @@ impl Lead {
     }
 
     pub fn part<'a>(kind: &'static Traits, name: impl Into<Option<&'a str>>) -> Self {
-        Self { name: name.into().unwrap_or_default().to_owned(), ..Self::entry(kind, serde_json::json!({})) }
+        Self {
+            name: name.into().unwrap_or_default().to_owned(),
+            ..Self::entry(kind, serde_json::json!({}))
+        }
     }
 
     pub fn resource<'a>(kind: &'static Traits, name: impl Into<Option<&'a str>>) -> Self {
@@ -66,7 +69,11 @@ impl Lead {
 
 /// Of the settings that a basket cannot express, those that an object has.
 pub fn present(settings: &[(bool, &str)]) -> Vec<String> {
-    settings.iter().filter(|(is_set, _)| *is_set).map(|(_, setting)| (*setting).to_owned()).collect()
+    settings
+        .iter()
+        .filter(|(is_set, _)| *is_set)
+        .map(|(_, setting)| (*setting).to_owned())
+        .collect()
 }
 
 /// A resource type's part in all this.
@@ -90,7 +97,12 @@ pub trait Adopter: Sync {
     async fn list(&self, cx: &Context) -> Result<Vec<Lead>>;
 
     /// The entries in an object. It may add to the object's `extra` and `notes`.
-    async fn inside(&self, _cx: &Context, _object: &mut Object, _purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        _cx: &Context,
+        _object: &mut Object,
+        _purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         Ok(Vec::new())
     }
 

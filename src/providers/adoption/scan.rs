@@ -29,7 +29,10 @@ pub async fn scan(search: &Search<'_>) -> Inventory {
         let in_its_cloud = search.sites.iter().filter(|site| site.cloud == of_type.cloud);
         in_its_cloud.take(if of_type.adopter.is_global() { 1 } else { usize::MAX })
     };
-    let listings = search.types.iter().flat_map(|of_type| sites_of(of_type).map(|site| search.list(of_type, site)));
+    let listings = search
+        .types
+        .iter()
+        .flat_map(|of_type| sites_of(of_type).map(|site| search.list(of_type, site)));
     let mut inventory = Inventory::default();
     for found in join_all(listings.collect::<Vec<_>>()).await.into_iter().flatten() {
         match found {
@@ -58,9 +61,15 @@ impl Search<'_> {
         }
     }
 
-    async fn list(&self, of_type: &'static ResourceType, site: &Site) -> Vec<std::result::Result<Found, String>> {
-        let (cx, whereabouts) =
-            (&Context::query(&self.session, site), format!("{}s in {}", of_type.singular, place(site)));
+    async fn list(
+        &self,
+        of_type: &'static ResourceType,
+        site: &Site,
+    ) -> Vec<std::result::Result<Found, String>> {
+        let (cx, whereabouts) = (
+            &Context::query(&self.session, site),
+            format!("{}s in {}", of_type.singular, place(site)),
+        );
         let mut leads = match of_type.adopter.list(cx).await {
             Ok(leads) => leads,
             Err(fault) => return vec![Err(format!("could not list the {whereabouts}: {fault}"))],
@@ -69,11 +78,19 @@ impl Search<'_> {
         let looks = leads.into_iter().map(|lead| async move {
             let (noun, label) = (lead.kind.noun, lead.id.clone().unwrap_or(lead.name.clone()));
             let found = self.follow(cx, of_type, lead, None).await;
-            found.map_err(|fault| format!("could not read the {noun} {label} in {}: {fault}", place(site))).transpose()
+            found
+                .map_err(|fault| {
+                    format!("could not read the {noun} {label} in {}: {fault}", place(site))
+                })
+                .transpose()
         });
-        let mut found: Vec<_> = join_all(looks.collect::<Vec<_>>()).await.into_iter().flatten().collect();
+        let mut found: Vec<_> =
+            join_all(looks.collect::<Vec<_>>()).await.into_iter().flatten().collect();
         found.sort_by_cached_key(|found| {
-            found.as_ref().ok().map(|found| (found.object.label().to_owned(), found.object.id().to_owned()))
+            found
+                .as_ref()
+                .ok()
+                .map(|found| (found.object.label().to_owned(), found.object.id().to_owned()))
         });
         let count = found.iter().flatten().filter(|found| found.object.is_resource).count();
         (self.progress)(format!("{whereabouts}: {count}"));
@@ -90,7 +107,8 @@ impl Search<'_> {
         Box::pin(async move {
             let Lead { kind, name, id, tags, spec, is_resource, extra, notes } = lead;
             let tag = |key| tags.as_ref().and_then(|tags| tags.get(key)).cloned();
-            let address = tag(tags::PART).or_else(|| Some(format!("{}/{name}", parent?.seen.tag(tags::PART)?)));
+            let address = tag(tags::PART)
+                .or_else(|| Some(format!("{}/{name}", parent?.seen.tag(tags::PART)?)));
             let target = Target {
                 address: address.unwrap_or_default(),
                 token: tag(tags::TOKEN).unwrap_or_default(),
@@ -99,7 +117,8 @@ impl Search<'_> {
                 last_want: spec.clone(),
                 spec,
                 // Settings are read only to describe an object, or to learn what it needs.
-                is_leaving: self.purpose == Purpose::Discovery || !kind.is_tagged() && self.purpose == Purpose::Cleanup,
+                is_leaving: self.purpose == Purpose::Discovery
+                    || !kind.is_tagged() && self.purpose == Purpose::Cleanup,
                 is_claimed: true,
                 ..Target::default()
             };
@@ -111,7 +130,9 @@ impl Search<'_> {
                 }
                 found => found?,
             };
-            let Some(seen) = found.into_iter().find(|seen| id.as_ref().is_none_or(|id| *id == seen.id)) else {
+            let Some(seen) =
+                found.into_iter().find(|seen| id.as_ref().is_none_or(|id| *id == seen.id))
+            else {
                 return Ok(None);
             };
             if kind.is_tagged() && !self.wants(&seen.tags) {
@@ -137,8 +158,15 @@ impl Search<'_> {
             } else {
                 of_type.adopter.inside(cx, &mut object, self.purpose).await?
             };
-            let looks: Vec<_> = leads.into_iter().map(|lead| self.follow(cx, of_type, lead, Some(&object))).collect();
-            let inside = join_all(looks).await.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+            let looks: Vec<_> = leads
+                .into_iter()
+                .map(|lead| self.follow(cx, of_type, lead, Some(&object)))
+                .collect();
+            let inside = join_all(looks)
+                .await
+                .into_iter()
+                .filter_map(Result::transpose)
+                .collect::<Result<_>>()?;
             Ok(Some(Found { object, inside }))
         })
     }

@@ -52,10 +52,9 @@ pub struct Writer<'a> {
 
 /// What a person could choose to adopt.
 pub fn adoptable(inventory: &Inventory) -> impl Iterator<Item = &Object> {
-    inventory
-        .objects
-        .iter()
-        .filter(|object| object.is_resource && !MANAGED.iter().any(|key| object.seen.tags.contains_key(*key)))
+    inventory.objects.iter().filter(|object| {
+        object.is_resource && !MANAGED.iter().any(|key| object.seen.tags.contains_key(*key))
+    })
 }
 
 impl Object {
@@ -63,14 +62,20 @@ impl Object {
     pub fn plain_name(&self, longest: usize) -> String {
         let label = self.label();
         let deploy = self.seen.tag(tags::DEPLOY).map(|id| format!("{id}-").to_lowercase());
-        let by_mus_rule = deploy.and_then(|lead| Some(label.to_lowercase().strip_prefix(&lead)?.to_owned()));
-        let own = self.seen.tag(tags::PART).and_then(|address| address.rsplit('/').next()).map(str::to_owned);
+        let by_mus_rule =
+            deploy.and_then(|lead| Some(label.to_lowercase().strip_prefix(&lead)?.to_owned()));
+        let own = self
+            .seen
+            .tag(tags::PART)
+            .and_then(|address| address.rsplit('/').next())
+            .map(str::to_owned);
         let name = own.or(by_mus_rule).unwrap_or(label.trim_end_matches(".fifo").to_owned());
         let words: Vec<_> = name
             .split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter))
             .filter(|word| !word.is_empty())
             .collect();
-        let name: String = words.join("-").trim_start_matches(['_', '.']).chars().take(longest).collect();
+        let name: String =
+            words.join("-").trim_start_matches(['_', '.']).chars().take(longest).collect();
         if name.is_empty() { self.of_type.singular.replace('_', "-") } else { name }
     }
 }
@@ -83,7 +88,10 @@ impl<'a> Writer<'a> {
 
     /// The type and name of the resource of this basket that has this id, ARN or address.
     pub fn sibling(&self, handle: &str, from: &Object) -> Option<(&'a Object, String)> {
-        self.inventory.called(handle, from).into_iter().find_map(|object| Some((object, self.name_of(object)?)))
+        self.inventory
+            .called(handle, from)
+            .into_iter()
+            .find_map(|object| Some((object, self.name_of(object)?)))
     }
 
     /// By name if it is in this basket, else by id.
@@ -132,8 +140,10 @@ impl<'a> Writer<'a> {
         let (named, others): (Vec<&Object>, Vec<_>) =
             chosen.iter().partition(|object| object.seen.tag(tags::PART).is_some());
         for object in named.into_iter().chain(others) {
-            let stem = object.plain_name(if object.of_type.singular == "dnszone" { 253 } else { 56 });
-            let mut names = (1..).map(|count| if count == 1 { stem.clone() } else { format!("{stem}-{count}") });
+            let stem =
+                object.plain_name(if object.of_type.singular == "dnszone" { 253 } else { 56 });
+            let mut names = (1..)
+                .map(|count| if count == 1 { stem.clone() } else { format!("{stem}-{count}") });
             self.names.extend(
                 names
                     .find(|name| taken.insert((object.of_type.singular, name.to_lowercase())))
@@ -168,14 +178,23 @@ impl<'a> Writer<'a> {
 }
 
 /// `top` has the settings that every resource shares besides the region. With `protects`, each is protected.
-pub fn write(inventory: &Inventory, chosen: &[usize], appname: &str, top: &[(&str, Json)], protects: bool) -> Written {
+pub fn write(
+    inventory: &Inventory,
+    chosen: &[usize],
+    appname: &str,
+    top: &[(&str, Json)],
+    protects: bool,
+) -> Written {
     let mut objects: Vec<_> = chosen.iter().map(|place| &inventory.objects[*place]).collect();
     let is_chosen: HashSet<_> = chosen.iter().collect();
     let (names, absorbed, address, written) = Default::default();
     let mut writer = Writer { inventory, appname, names, absorbed, address, written };
     for object in inventory.objects.iter().filter(|object| object.is_resource) {
-        let owner =
-            object.of_type.adopter.absorbed_by(inventory, object).filter(|owner| is_chosen.contains(&owner.place));
+        let owner = object
+            .of_type
+            .adopter
+            .absorbed_by(inventory, object)
+            .filter(|owner| is_chosen.contains(&owner.place));
         writer.absorbed.extend(owner.map(|owner| (object.place, owner.place)));
     }
     objects.retain(|object| !writer.absorbed.contains_key(&object.place));
@@ -183,13 +202,21 @@ pub fn write(inventory: &Inventory, chosen: &[usize], appname: &str, top: &[(&st
 
     // The top of the basket speaks for AWS, unless there is nothing of AWS's.
     let is_google = !objects.is_empty() && objects.iter().all(|object| object.site.is_google());
-    let is_regional = |object: &Object| !object.of_type.adopter.is_global() && object.site.region != Site::GLOBAL;
-    let regional = || objects.iter().filter(|object| is_regional(object) && object.site.is_google() == is_google);
+    let is_regional =
+        |object: &Object| !object.of_type.adopter.is_global() && object.site.region != Site::GLOBAL;
+    let regional = || {
+        objects.iter().filter(|object| is_regional(object) && object.site.is_google() == is_google)
+    };
     let mut counts = BTreeMap::<_, usize>::new();
     regional().for_each(|object| *counts.entry(&object.site.region).or_default() += 1);
-    let commonest = counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(region, _)| region);
-    let region = commonest.or(objects.iter().find(|object| !object.site.is_google()).map(|object| &object.site.region));
-    let project = objects.iter().find(|object| object.site.is_google()).map(|object| &object.site.project);
+    let commonest =
+        counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(region, _)| region);
+    let region = commonest.or(objects
+        .iter()
+        .find(|object| !object.site.is_google())
+        .map(|object| &object.site.region));
+    let project =
+        objects.iter().find(|object| object.site.is_google()).map(|object| &object.site.project);
     let mut lines = vec![yaml::setting("appname", &appname.into())];
     lines.extend(is_google.then(|| yaml::setting("cloud", &Site::GOOGLE.into())));
     lines.extend(project.map(|project| yaml::setting("project", &json!(project))));
@@ -202,24 +229,31 @@ pub fn write(inventory: &Inventory, chosen: &[usize], appname: &str, top: &[(&st
     );
     for entry in CATALOGUE.distinct() {
         let singular = entry.definition.singular;
-        let mut own: Vec<_> = objects.iter().filter(|object| object.of_type.singular == singular).collect();
+        let mut own: Vec<_> =
+            objects.iter().filter(|object| object.of_type.singular == singular).collect();
         own.sort_by_key(|object| writer.name_of(object));
         let mut documents = Vec::new();
         for object in own {
             let mut keys = writer.describe(object);
             // Left out, the region of a resource in a VPC would be that VPC's, which is the same.
-            keys["region"] = json!(Some(&object.site.region).filter(|own| Some(*own) != region && is_regional(object)));
+            keys["region"] = json!(
+                Some(&object.site.region).filter(|own| Some(*own) != region && is_regional(object))
+            );
             if object.site.is_google() != is_google {
                 keys["cloud"] = json!(object.site.cloud);
             }
             writer.written.resources.insert(writer.address.clone(), keys.clone());
             keys["protect"] = protects.into();
-            documents
-                .extend(yaml::tidy(&keys, CATALOGUE.find_in(&object.site.cloud, singular).unwrap_or(entry).shape()));
+            documents.extend(yaml::tidy(
+                &keys,
+                CATALOGUE.find_in(&object.site.cloud, singular).unwrap_or(entry).shape(),
+            ));
         }
         if !documents.is_empty() {
             lines.extend(
-                [String::new(), format!("{}:", entry.plural)].into_iter().chain(Document::List(documents).lines(0)),
+                [String::new(), format!("{}:", entry.plural)]
+                    .into_iter()
+                    .chain(Document::List(documents).lines(0)),
             );
         }
     }

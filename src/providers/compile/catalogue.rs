@@ -36,7 +36,18 @@ impl ResourceType {
         adopter: &'static dyn Adopter,
     ) -> Self {
         let (cloud, imply, link) = (Site::AWS, |_: &mut Scope| {}, |_: &mut Scope| {});
-        Self { cloud, adopter, singular, about, keys, imply, expand, link, kinds: &[], free_tags: false }
+        Self {
+            cloud,
+            adopter,
+            singular,
+            about,
+            keys,
+            imply,
+            expand,
+            link,
+            kinds: &[],
+            free_tags: false,
+        }
     }
 }
 
@@ -87,7 +98,9 @@ impl Entry {
     pub fn shape(&self) -> &Shape {
         self.shape.get_or_init(|| {
             let own = (self.definition.keys)();
-            let common = common_keys().into_iter().filter(|common| !own.iter().any(|key| key.name == common.name));
+            let common = common_keys()
+                .into_iter()
+                .filter(|common| !own.iter().any(|key| key.name == common.name));
             map(own.iter().cloned().chain(common))
         })
     }
@@ -105,13 +118,16 @@ impl Catalogue {
 
     /// One entry for each key of a basket, whatever clouds have the type.
     pub fn distinct(&self) -> impl Iterator<Item = &Entry> {
-        let is_first =
-            |(place, entry): &(usize, &Entry)| self.entries[..*place].iter().all(|other| other.plural != entry.plural);
+        let is_first = |(place, entry): &(usize, &Entry)| {
+            self.entries[..*place].iter().all(|other| other.plural != entry.plural)
+        };
         self.entries.iter().enumerate().filter(is_first).map(|(_, entry)| entry)
     }
 
     pub fn find_in(&self, cloud: &str, singular: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.definition.singular == singular && entry.definition.cloud == cloud)
+        self.entries
+            .iter()
+            .find(|entry| entry.definition.singular == singular && entry.definition.cloud == cloud)
     }
 
     /// By its singular, its plural, or Mu's class name, in any cloud.
@@ -125,9 +141,12 @@ impl Catalogue {
 
     /// A whole basket, with each resource of the given shape.
     pub fn shape(&self, resource: impl Fn(&Entry) -> Shape) -> Shape {
-        let offered = self.distinct().map(|entry| key(entry.plural, list(resource(entry)), entry.definition.about));
+        let offered = self
+            .distinct()
+            .map(|entry| key(entry.plural, list(resource(entry)), entry.definition.about));
         let lacking = MU_TYPES.iter().filter(|plural| self.find(plural).is_none());
-        let lacking = lacking.map(|plural| key(plural, Shape::Free, "").lacking("does not offer this type yet"));
+        let lacking = lacking
+            .map(|plural| key(plural, Shape::Free, "").lacking("does not offer this type yet"));
         map(top_keys().into_iter().chain(offered).chain(lacking))
     }
 }
@@ -151,16 +170,27 @@ fn inherited_keys() -> Vec<Key> {
             "The cloud: AWS or Google; else `--cloud`, else AWS.",
         ),
         key("region", region_shape(), "The region; else `-r`, else the profile's."),
-        key("credentials", text(), "An AWS profile, or the name of a [Google key file](../google.md#access)."),
+        key(
+            "credentials",
+            text(),
+            "An AWS profile, or the name of a [Google key file](../google.md#access).",
+        ),
         key("scrub_mu_isms", Shape::Bool, "Use names as written, and leave out the optional tags."),
         key("us_only", Shape::Bool, "").no_effect("nothing here spans all regions"),
-        key("project", pattern(PROJECT, "a Google project's id"), "The Google project; else that of the credentials."),
+        key(
+            "project",
+            pattern(PROJECT, "a Google project's id"),
+            "The Google project; else that of the credentials.",
+        ),
         key("billing_acct", text(), "").no_effect("mudeck makes no Google projects"),
     ]
 }
 
 pub fn top_keys() -> Vec<Key> {
-    let account = pattern(&format!("[0-9]{{12}}|{PROJECT}"), "an account id of 12 digits, or a Google project's id");
+    let account = pattern(
+        &format!("[0-9]{{12}}|{PROJECT}"),
+        "an account id of 12 digits, or a Google project's id",
+    );
     let mut keys = vec![
         key(
             "appname",
@@ -198,12 +228,20 @@ pub fn common_keys() -> Vec<Key> {
     let mut keys = vec![
         key(
             "name",
-            pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "at most 100 letters, digits, `_`, `.` and `-`"),
+            pattern(
+                "[A-Za-z0-9][A-Za-z0-9_.-]{0,99}",
+                "at most 100 letters, digits, `_`, `.` and `-`",
+            ),
             "Unique within its type.",
         )
         .required(),
         key("tags", list(tag), "Your own tags."),
-        key("optional_tags", Shape::Bool, "Add the tags `MU-HANDLE`, `MU-MASTER-NAME` and `MU-OWNER`.").default("true"),
+        key(
+            "optional_tags",
+            Shape::Bool,
+            "Add the tags `MU-HANDLE`, `MU-MASTER-NAME` and `MU-OWNER`.",
+        )
+        .default("true"),
         key("dependencies", list(dependency), "Other resources of the basket to wait for."),
         key("protect", Shape::Bool, "Never delete or replace it.").default("false"),
         key("virtual_name", text(), "").lacking("does not split resources"),

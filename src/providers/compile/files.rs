@@ -53,10 +53,18 @@ pub fn walk(root: &Path) -> anyhow::Result<Vec<(String, PathBuf)>> {
     {
         let entry = entry?;
         if entry.file_type().is_file() {
-            let name = if entry.depth() == 0 { entry.file_name().as_ref() } else { entry.path().strip_prefix(root)? };
+            let name = if entry.depth() == 0 {
+                entry.file_name().as_ref()
+            } else {
+                entry.path().strip_prefix(root)?
+            };
             files.push((name.to_string_lossy().into_owned(), entry.into_path()));
         }
-        anyhow::ensure!(files.len() <= MOST_FILES, "{} passes the limit of {MOST_FILES} files", root.display());
+        anyhow::ensure!(
+            files.len() <= MOST_FILES,
+            "{} passes the limit of {MOST_FILES} files",
+            root.display()
+        );
     }
     anyhow::ensure!(!files.is_empty(), "{} holds no file", root.display());
     Ok(files)
@@ -64,12 +72,20 @@ pub fn walk(root: &Path) -> anyhow::Result<Vec<(String, PathBuf)>> {
 
 impl Source {
     pub fn read(root: &Path) -> anyhow::Result<Self> {
-        let files = walk(root)?.into_iter().map(|(name, path)| anyhow::Ok(File { name, md5: md5(&content(&path)?) }));
-        Ok(Self { root: root.to_owned(), is_folder: root.is_dir(), files: files.collect::<anyhow::Result<_>>()? })
+        let files = walk(root)?
+            .into_iter()
+            .map(|(name, path)| anyhow::Ok(File { name, md5: md5(&content(&path)?) }));
+        Ok(Self {
+            root: root.to_owned(),
+            is_folder: root.is_dir(),
+            files: files.collect::<anyhow::Result<_>>()?,
+        })
     }
 
     pub fn path_of(&self, file: &File) -> String {
-        if self.is_folder { self.root.join(&file.name) } else { self.root.clone() }.display().to_string()
+        if self.is_folder { self.root.join(&file.name) } else { self.root.clone() }
+            .display()
+            .to_string()
     }
 }
 
@@ -83,13 +99,17 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
     let path = scope.find_file(written);
     let is_gone = path.is_none();
     let fresh = |scope: &mut Scope| {
-        let path =
-            path.ok_or_else(|| anyhow::anyhow!("there is no `{written}` in the working folder or beside the basket"));
-        path.and_then(|path| read(&path)).map_err(|error| scope.error(node, format!("{error:#}"))).ok()
+        let path = path.ok_or_else(|| {
+            anyhow::anyhow!("there is no `{written}` in the working folder or beside the basket")
+        });
+        path.and_then(|path| read(&path))
+            .map_err(|error| scope.error(node, format!("{error:#}")))
+            .ok()
     };
     let found = scope.choose(&format!("files {written}"), |_| is_gone, fresh)?;
     if is_gone {
-        scope.warn(node, format!("`{written}` is no longer here, so what was sent last time stays"));
+        scope
+            .warn(node, format!("`{written}` is no longer here, so what was sent last time stays"));
     }
     Some(found)
 }

@@ -28,7 +28,8 @@ impl std::fmt::Display for Selector {
         match self {
             Self::Id(id) => write!(out, "`{id}`"),
             Self::Tags(tags) => {
-                let pairs: Vec<_> = tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
+                let pairs: Vec<_> =
+                    tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
                 write!(out, "tagged {}", pairs.join(" and "))
             }
         }
@@ -41,12 +42,18 @@ impl Selector {
         match (found.pop(), found.len()) {
             (Some(only), 0) => Ok(only),
             (None, _) => Err(Fault::Failed(format!("there is no {noun} {self} in {region}"))),
-            (_, more) => Err(Fault::Failed(format!("{} {noun}s in {region} are {self}; name one by its id", more + 1))),
+            (_, more) => Err(Fault::Failed(format!(
+                "{} {noun}s in {region} are {self}; name one by its id",
+                more + 1
+            ))),
         }
     }
 }
 
-pub fn reference_keys(name_aliases: &'static [&'static str], id_aliases: &'static [&'static str]) -> Vec<Key> {
+pub fn reference_keys(
+    name_aliases: &'static [&'static str],
+    id_aliases: &'static [&'static str],
+) -> Vec<Key> {
     vec![
         key("name", text(), "A resource of this basket, or of `deploy_id`.").alias(name_aliases),
         key("id", text(), "The cloud's id for something that exists.").alias(id_aliases),
@@ -56,12 +63,16 @@ pub fn reference_keys(name_aliases: &'static [&'static str], id_aliases: &'stati
         key("cloud", Shape::OneOf(&["AWS", "Google"]), "The referrer's own."),
         key("region", region_shape(), "Where to look."),
         key("credentials", text(), "The profile to look with."),
-        key("habitat", Shape::Free, "").lacking("does not offer it here; give `credentials`, or a whole ARN as `id`"),
+        key("habitat", Shape::Free, "")
+            .lacking("does not offer it here; give `credentials`, or a whole ARN as `id`"),
     ]
 }
 
 pub fn tag_shape() -> Shape {
-    Shape::MapOrText(vec![key("key", text(), "Its key.").required(), key("value", text(), "Its value.")], "key")
+    Shape::MapOrText(
+        vec![key("key", text(), "Its key.").required(), key("value", text(), "Its value.")],
+        "key",
+    )
 }
 
 impl Scope<'_, '_> {
@@ -72,10 +83,14 @@ impl Scope<'_, '_> {
         if self.world.resources.contains_key(&address) {
             return Some(address);
         }
-        if !self.world.basket.diagnostics.is_full() && !self.world.top.get(&format!("{singular}s")).is_invalid() {
+        if !self.world.basket.diagnostics.is_full()
+            && !self.world.top.get(&format!("{singular}s")).is_invalid()
+        {
             let typed = name.as_text()?;
-            let hint =
-                suggestion(typed, self.world.resources.keys().filter_map(|address| address.strip_prefix(&prefix)));
+            let hint = suggestion(
+                typed,
+                self.world.resources.keys().filter_map(|address| address.strip_prefix(&prefix)),
+            );
             self.error(name, format!("the basket has no {singular} `{typed}`{hint}"));
         }
         None
@@ -85,7 +100,10 @@ impl Scope<'_, '_> {
         let address = self.sibling_named(singular, name)?;
         let cloud = self.world.resources[&address].site.cloud.clone();
         if cloud != self.site.cloud {
-            self.error(name, format!("{address} is on {cloud}, and {} is on {}", self.address, self.site.cloud));
+            self.error(
+                name,
+                format!("{address} is on {cloud}, and {} is on {}", self.address, self.site.cloud),
+            );
         }
         (cloud == self.site.cloud).then_some(address)
     }
@@ -95,9 +113,13 @@ impl Scope<'_, '_> {
         let (typed, catalogue) = (word.as_text()?, self.world.catalogue);
         let singular = catalogue.find(typed).map(|entry| entry.definition.singular);
         if singular.is_none() && Catalogue::is_mu_type(typed) {
-            self.error(word, format!("the type `{typed}` is Mu's, and mudeck does not offer it yet"));
+            self.error(
+                word,
+                format!("the type `{typed}` is Mu's, and mudeck does not offer it yet"),
+            );
         } else if singular.is_none() {
-            let hint = suggestion(typed, catalogue.distinct().map(|entry| entry.definition.singular));
+            let hint =
+                suggestion(typed, catalogue.distinct().map(|entry| entry.definition.singular));
             self.error(word, format!("there is no type `{typed}`{hint}"));
         }
         singular
@@ -106,7 +128,8 @@ impl Scope<'_, '_> {
     /// A tag that is written as a map or as `key=value`.
     pub fn tag_selector(&mut self, tag: &Node) -> Option<(String, String)> {
         let key = tag.get("key").as_text()?;
-        let pair = tag.get("value").as_text().map(|value| (key, value)).or_else(|| key.split_once('='));
+        let pair =
+            tag.get("value").as_text().map(|value| (key, value)).or_else(|| key.split_once('='));
         if pair.is_none() {
             self.error(tag, "write the tag as `key=value`");
         }
@@ -127,45 +150,69 @@ impl Scope<'_, '_> {
         }
         let site = Site {
             region: reference.get("region").as_text().unwrap_or(&self.site.region).to_owned(),
-            profile: reference.get("credentials").as_text().map(str::to_owned).or(self.site.profile.clone()),
+            profile: reference
+                .get("credentials")
+                .as_text()
+                .map(str::to_owned)
+                .or(self.site.profile.clone()),
             ..self.site.clone()
         };
         let name = reference.get("name");
-        let selector =
-            if let Some(id) = reference.get("id").as_text() {
-                Some(Selector::Id(id.to_owned()))
-            } else if reference.has("tag") {
-                let tag = self.tag_selector(reference.get("tag"));
-                let deploy =
-                    reference.get("deploy_id").as_text().map(|id| (tags::DEPLOY.to_owned(), id.to_uppercase()));
-                tag.map(|tag| Selector::Tags(std::iter::once(tag).chain(deploy).collect()))
-            } else if !name.is_given() {
-                if !reference.get("id").is_invalid() {
-                    self.error(reference, "a reference needs a `name`, an `id` or a `tag`");
-                }
-                None
-            } else if let Some(deploy) = reference.get("deploy_id").as_text() {
-                let (deploy, address) = (deploy.to_owned(), format!("{singular}/{}", reference.text("name")));
-                self.ask(&site, &format!("{address} of {deploy}"), name, |cx| async move {
-                    in_deploy(&cx, &deploy, &address)
-                })
-            } else {
-                return self.sibling_in_this_cloud(singular, name).map_or(Found::Unknown, Found::Sibling);
-            };
+        let selector = if let Some(id) = reference.get("id").as_text() {
+            Some(Selector::Id(id.to_owned()))
+        } else if reference.has("tag") {
+            let tag = self.tag_selector(reference.get("tag"));
+            let deploy = reference
+                .get("deploy_id")
+                .as_text()
+                .map(|id| (tags::DEPLOY.to_owned(), id.to_uppercase()));
+            tag.map(|tag| Selector::Tags(std::iter::once(tag).chain(deploy).collect()))
+        } else if !name.is_given() {
+            if !reference.get("id").is_invalid() {
+                self.error(reference, "a reference needs a `name`, an `id` or a `tag`");
+            }
+            None
+        } else if let Some(deploy) = reference.get("deploy_id").as_text() {
+            let (deploy, address) =
+                (deploy.to_owned(), format!("{singular}/{}", reference.text("name")));
+            self.ask(&site, &format!("{address} of {deploy}"), name, |cx| async move {
+                in_deploy(&cx, &deploy, &address)
+            })
+        } else {
+            return self
+                .sibling_in_this_cloud(singular, name)
+                .map_or(Found::Unknown, Found::Sibling);
+        };
         selector.map_or(Found::Unknown, |selector| Found::Outside(selector, site))
     }
 
     /// An output of another deploy's resource, which must be in this home folder.
-    pub fn output_elsewhere(&mut self, node: &Node, deploy: &str, address: &str, name: &'static str) -> Option<String> {
+    pub fn output_elsewhere(
+        &mut self,
+        node: &Node,
+        deploy: &str,
+        address: &str,
+        name: &'static str,
+    ) -> Option<String> {
         let (deploy, address) = (deploy.to_owned(), address.to_owned());
-        let (id, value): (String, String) =
-            self.ask(&self.site.clone(), &format!("{name} of {address} of {deploy}"), node, move |cx| async move {
-                let ledger =
-                    cx.session.access.home.deploy(&parse_deploy_id(&deploy).map_err(Fault::Failed)?).ledger()?;
+        let (id, value): (String, String) = self.ask(
+            &self.site.clone(),
+            &format!("{name} of {address} of {deploy}"),
+            node,
+            move |cx| async move {
+                let ledger = cx
+                    .session
+                    .access
+                    .home
+                    .deploy(&parse_deploy_id(&deploy).map_err(Fault::Failed)?)
+                    .ledger()?;
                 ledger.output(&address, "id").zip(ledger.output(&address, name)).ok_or_else(|| {
-                    Fault::Failed(format!("no deploy {deploy} in this home folder has a {address} with that value"))
+                    Fault::Failed(format!(
+                        "no deploy {deploy} in this home folder has a {address} with that value"
+                    ))
                 })
-            })?;
+            },
+        )?;
         self.rely_on(&id);
         Some(value)
     }
@@ -173,7 +220,13 @@ impl Scope<'_, '_> {
     /// Whether a thing at `site` can be used from here. If not, says so.
     pub fn require_same_site(&mut self, node: &Node, what: &str, site: &Site) -> bool {
         if site.region != self.site.region {
-            self.error(node, format!("{what} is in {}, and {} is in {}", site.region, self.address, self.site.region));
+            self.error(
+                node,
+                format!(
+                    "{what} is in {}, and {} is in {}",
+                    site.region, self.address, self.site.region
+                ),
+            );
         }
         site.region == self.site.region
     }
@@ -184,8 +237,12 @@ fn in_deploy(cx: &Context, deploy: &str, address: &str) -> Result<Selector> {
     let deploy = parse_deploy_id(deploy).map_err(Fault::Failed)?;
     let folder = cx.session.access.home.deploy(&deploy);
     if !folder.exists() {
-        return Ok(Selector::Tags(vec![(tags::DEPLOY.into(), deploy), (tags::PART.into(), tags::portable(address))]));
+        return Ok(Selector::Tags(vec![
+            (tags::DEPLOY.into(), deploy),
+            (tags::PART.into(), tags::portable(address)),
+        ]));
     }
     let id = folder.ledger()?.output(address, "id");
-    id.map(Selector::Id).ok_or_else(|| Fault::Failed(format!("the deploy {deploy} has no {address}")))
+    id.map(Selector::Id)
+        .ok_or_else(|| Fault::Failed(format!("the deploy {deploy} has no {address}")))
 }

@@ -75,7 +75,8 @@ pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, setting: &Sett
     pins::apply(&mut world);
     let parts = ordering::order(&mut world);
     let expanded = expanded(&world);
-    let allowed_accounts = world.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();
+    let allowed_accounts =
+        world.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();
     let World { basket, choices, relies_on, questions, permissions, .. } = world;
     Compiled {
         basket,
@@ -93,7 +94,9 @@ pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, setting: &Sett
 fn read_top(basket: &mut Basket, catalogue: &Catalogue) -> Node {
     let Some(root) = &basket.root else { return Node::new(Value::Invalid, Span::START) };
     if !root.is_given() {
-        basket.diagnostics.error(Span::START, "the basket is empty; it needs an `appname` and a resource");
+        basket
+            .diagnostics
+            .error(Span::START, "the basket is empty; it needs an `appname` and a resource");
         return Node::new(Value::Invalid, Span::START);
     }
     conform(root, &catalogue.shape(|_| Shape::Free), "the basket", &mut basket.diagnostics)
@@ -101,11 +104,16 @@ fn read_top(basket: &mut Basket, catalogue: &Catalogue) -> Node {
 
 fn expanded(world: &World) -> Json {
     let mut expanded = json!({"appname": world.top.text("appname"), "environment": world.setting.inputs.environment});
-    for key in catalogue::INHERITED.into_iter().chain(["allowed_accounts"]).filter(|key| world.top.has(key)) {
+    for key in catalogue::INHERITED
+        .into_iter()
+        .chain(["allowed_accounts"])
+        .filter(|key| world.top.has(key))
+    {
         expanded[key] = world.top.get(key).to_json();
     }
     for entry in world.catalogue.distinct() {
-        let of_type = world.resources.values().filter(|resource| resource.entry.plural == entry.plural);
+        let of_type =
+            world.resources.values().filter(|resource| resource.entry.plural == entry.plural);
         let specs: Vec<_> = of_type.map(|resource| resource.spec.to_json()).collect();
         if !specs.is_empty() {
             expanded[entry.plural] = specs.into();

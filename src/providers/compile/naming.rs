@@ -23,7 +23,11 @@ impl Naming {
 
     fn spell(&self, text: &str) -> String {
         let allowed = |letter: char| {
-            if letter.is_ascii_alphanumeric() || self.punctuation.contains(letter) { letter } else { '-' }
+            if letter.is_ascii_alphanumeric() || self.punctuation.contains(letter) {
+                letter
+            } else {
+                '-'
+            }
         };
         let spelt: String = text.chars().map(allowed).collect();
         if self.lowercase { spelt.to_lowercase() } else { spelt }
@@ -37,19 +41,25 @@ impl Naming {
         let letter = |byte: u8| char::from_digit(u32::from(byte) % 36, 36).unwrap_or('0');
         let mark = spell(format!("-{}{}{}", letter(digest[0]), letter(digest[1]), digest[2] % 10));
         // A lower-case name is a host name too, and must begin with a letter.
-        let fits =
-            |stem: &String, room| stem.len() <= room && (!self.lowercase || stem.starts_with(char::is_alphabetic));
+        let fits = |stem: &String, room| {
+            stem.len() <= room && (!self.lowercase || stem.starts_with(char::is_alphabetic))
+        };
         if !self.unique && salt == 0 && fits(&full, room) {
             return full;
         }
         let Deploy { appname, environment, .. } = deploy;
         let seed = deploy.seed();
-        let shorter =
-            [full, spell(format!("{appname}-{environment}-{seed}-{name}")), spell(format!("{appname}-{seed}-{name}"))];
-        let stem = shorter.into_iter().find(|stem| fits(stem, room - mark.len())).unwrap_or_else(|| {
-            let cut: String = spell(format!("{name}-{appname}")).chars().take(room - 7).collect();
-            spell(format!("{}-{seed}", cut.trim_end_matches('-')))
-        });
+        let shorter = [
+            full,
+            spell(format!("{appname}-{environment}-{seed}-{name}")),
+            spell(format!("{appname}-{seed}-{name}")),
+        ];
+        let stem =
+            shorter.into_iter().find(|stem| fits(stem, room - mark.len())).unwrap_or_else(|| {
+                let cut: String =
+                    spell(format!("{name}-{appname}")).chars().take(room - 7).collect();
+                spell(format!("{}-{seed}", cut.trim_end_matches('-')))
+            });
         stem + &mark
     }
 }
@@ -62,7 +72,8 @@ impl Scope<'_, '_> {
 
     pub fn cloud_name_for(&mut self, name: &str, naming: Naming) -> Name {
         let (deploy, bare) = (self.deploy(), self.spec.flag("scrub_mu_isms"));
-        let (singular, site) = (self.world.resources[&self.address].entry.definition.singular, self.site.clone());
+        let (singular, site) =
+            (self.world.resources[&self.address].entry.definition.singular, self.site.clone());
         let claimant = format!("{} {name}", self.address);
         let claim = |scope: &mut Self, stem: &str| {
             let holder = scope
@@ -83,15 +94,23 @@ impl Scope<'_, '_> {
             if stem.len() + naming.suffix.len() > naming.limit {
                 self.error(
                     &written,
-                    format!("the name `{stem}` is longer than the {} characters allowed", naming.limit),
+                    format!(
+                        "the name `{stem}` is longer than the {} characters allowed",
+                        naming.limit
+                    ),
                 );
             } else if !claim(self, &stem) {
-                self.error(&written, format!("another {singular} would also be called `{stem}` in the cloud"));
+                self.error(
+                    &written,
+                    format!("another {singular} would also be called `{stem}` in the cloud"),
+                );
             }
             stem
         } else {
             let fresh = |scope: &mut Self| {
-                (0..).map(|salt| naming.generate(deploy, name, salt)).find(|stem| claim(scope, stem))
+                (0..)
+                    .map(|salt| naming.generate(deploy, name, salt))
+                    .find(|stem| claim(scope, stem))
             };
             let fits = |stem: &String| stem.len() + naming.suffix.len() <= naming.limit;
             let stem = self.choose(&format!("name of {name}"), fits, fresh).unwrap_or_default();
@@ -121,7 +140,10 @@ mod tests {
 
     #[test]
     fn a_name_that_fits_is_the_deploy_id_and_the_name() {
-        assert_eq!(Naming::within(255, "").generate(&deploy("shop"), "web", 0), "SHOP-DEV-2031040915-QK-WEB");
+        assert_eq!(
+            Naming::within(255, "").generate(&deploy("shop"), "web", 0),
+            "SHOP-DEV-2031040915-QK-WEB"
+        );
     }
 
     #[test]
@@ -131,7 +153,9 @@ mod tests {
             let mut word = |first: &str, most| {
                 let length = random.gen_range(0..most);
                 first.to_owned()
-                    + &(0..length).map(|_| char::from(*b"abXY09_.-".choose(&mut random).unwrap())).collect::<String>()
+                    + &(0..length)
+                        .map(|_| char::from(*b"abXY09_.-".choose(&mut random).unwrap()))
+                        .collect::<String>()
             };
             let (deploy, name) = (deploy(&word("9", 40)), word("n", 100));
             let lowercase = random.r#gen();
@@ -142,12 +166,20 @@ mod tests {
                 ..Naming::within(random.gen_range(28..100), "")
             };
             let stem = naming.generate(&deploy, &name, random.gen_range(0..2));
-            let name = Name { stem, suffix: naming.suffix.into(), limit: naming.limit, bare: false };
+            let name =
+                Name { stem, suffix: naming.suffix.into(), limit: naming.limit, bare: false };
             for whole in [name.first(), name.beside("ab12cd")] {
                 assert!(whole.len() <= naming.limit, "{whole} is over {}", naming.limit);
                 let stem = whole.strip_suffix(naming.suffix).unwrap();
-                assert!(stem.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-'), "{whole}");
-                assert!(!lowercase || stem.starts_with(char::is_alphabetic) && stem == stem.to_lowercase(), "{whole}");
+                assert!(
+                    stem.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-'),
+                    "{whole}"
+                );
+                assert!(
+                    !lowercase
+                        || stem.starts_with(char::is_alphabetic) && stem == stem.to_lowercase(),
+                    "{whole}"
+                );
             }
         }
     }

@@ -24,10 +24,19 @@ pub fn order(world: &mut World) -> Vec<Part> {
         required: drafts
             .clone()
             .map(|draft| {
-                places(&mut draft.part.after.iter().map(String::as_str).chain(reference::sources(&draft.part.want)))
+                places(
+                    &mut draft
+                        .part
+                        .after
+                        .iter()
+                        .map(String::as_str)
+                        .chain(reference::sources(&draft.part.want)),
+                )
             })
             .collect(),
-        preferred: drafts.map(|draft| places(&mut draft.preferred.iter().map(String::as_str))).collect(),
+        preferred: drafts
+            .map(|draft| places(&mut draft.preferred.iter().map(String::as_str)))
+            .collect(),
         written: HashMap::new(),
     };
     check_references(world);
@@ -37,8 +46,11 @@ pub fn order(world: &mut World) -> Vec<Part> {
     }
     drop_cyclic_edges(&edges.required, &mut edges.preferred);
     let finish = |(place, (required, preferred)): (usize, (Vec<usize>, Vec<usize>))| {
-        let mut after: Vec<_> =
-            required.into_iter().chain(preferred).map(|other| world.drafts.keys()[other].clone()).collect();
+        let mut after: Vec<_> = required
+            .into_iter()
+            .chain(preferred)
+            .map(|other| world.drafts.keys()[other].clone())
+            .collect();
         after.sort();
         after.dedup();
         Part { after, ..world.drafts[place].part.clone() }
@@ -56,24 +68,34 @@ fn check_references(world: &mut World) {
     }
     for draft in world.drafts.values() {
         let Part { want, site, resource, .. } = &draft.part;
-        let settings =
-            want.as_object().into_iter().flatten().filter(|(field, _)| !MESSENGERS.contains(&field.as_str()));
-        let sources =
-            settings.flat_map(|(_, value)| reference::sources(value)).filter_map(|source| world.drafts.get(source));
+        let settings = want
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(field, _)| !MESSENGERS.contains(&field.as_str()));
+        let sources = settings
+            .flat_map(|(_, value)| reference::sources(value))
+            .filter_map(|source| world.drafts.get(source));
         for other in sources
             .map(|source| &source.part)
             .filter(|other| other.site.is_in_a_cloud() && other.site.cloud != site.cloud)
         {
-            let complaint =
-                format!("{} is on {}, and {resource} is on {}", other.resource, other.site.cloud, site.cloud);
+            let complaint = format!(
+                "{} is on {}, and {resource} is on {}",
+                other.resource, other.site.cloud, site.cloud
+            );
             world.basket.diagnostics.error(draft.span, complaint);
         }
-        for missing in
-            reference::sources(&draft.part.want).into_iter().filter(|source| !world.drafts.contains_key(*source))
+        for missing in reference::sources(&draft.part.want)
+            .into_iter()
+            .filter(|source| !world.drafts.contains_key(*source))
         {
             world.basket.diagnostics.error(
                 draft.span,
-                format!("{} refers to {missing}, which makes nothing to refer to", draft.part.resource),
+                format!(
+                    "{} refers to {missing}, which makes nothing to refer to",
+                    draft.part.resource
+                ),
             );
         }
     }
@@ -88,20 +110,26 @@ fn add_dependencies(world: &mut World, edges: &mut Edges) {
         let mut scope = Scope::new(world, place);
         for dependency in scope.spec.clone().list("dependencies") {
             let name = dependency.get("name");
-            let Some(other) =
-                scope.type_named(dependency.get("type")).and_then(|singular| scope.sibling_named(singular, name))
+            let Some(other) = scope
+                .type_named(dependency.get("type"))
+                .and_then(|singular| scope.sibling_named(singular, name))
             else {
                 continue;
             };
-            let only_late = dependency.text("my_phase") == "groom" || dependency.flag("no_create_wait");
+            let only_late =
+                dependency.text("my_phase") == "groom" || dependency.flag("no_create_wait");
             let their_phase = dependency.get("their_phase").as_text();
-            let [own, theirs] =
-                [&scope.address, &other].map(|resource| parts_of.get(resource).map_or(&[][..], Vec::as_slice));
+            let [own, theirs] = [&scope.address, &other]
+                .map(|resource| parts_of.get(resource).map_or(&[][..], Vec::as_slice));
             let has_late = own.iter().any(|(_, is_late)| *is_late);
             for (mine, _) in own.iter().filter(|(_, is_late)| !only_late || *is_late || !has_late) {
-                for (their, is_late) in theirs.iter().filter(|(_, is_late)| !is_late || their_phase != Some("create")) {
-                    let is_required = (!only_late || has_late) && (!is_late || their_phase.is_some());
-                    (if is_required { &mut edges.required } else { &mut edges.preferred })[*mine].push(*their);
+                for (their, is_late) in
+                    theirs.iter().filter(|(_, is_late)| !is_late || their_phase != Some("create"))
+                {
+                    let is_required =
+                        (!only_late || has_late) && (!is_late || their_phase.is_some());
+                    (if is_required { &mut edges.required } else { &mut edges.preferred })[*mine]
+                        .push(*their);
                 }
             }
             edges.written.insert((scope.address.clone(), other), name.span);
@@ -110,15 +138,22 @@ fn add_dependencies(world: &mut World, edges: &mut Edges) {
 }
 
 fn report(world: &mut World, cycle: &[usize], edges: &Edges) {
-    let mut resources: Vec<_> = cycle.iter().map(|place| world.drafts[*place].part.resource.clone()).collect();
+    let mut resources: Vec<_> =
+        cycle.iter().map(|place| world.drafts[*place].part.resource.clone()).collect();
     resources.dedup();
     if resources.len() == 1 {
         resources.push(resources[0].clone());
     }
-    let written = resources.windows(2).find_map(|pair| edges.written.get(&(pair[0].clone(), pair[1].clone())));
+    let written = resources
+        .windows(2)
+        .find_map(|pair| edges.written.get(&(pair[0].clone(), pair[1].clone())));
     let names: Vec<_> = resources.iter().filter_map(|resource| resource.split_once('/')).collect();
     let path = if names.iter().all(|(singular, _)| *singular == names[0].0) {
-        format!("{}s {}", names[0].0, names.iter().map(|(_, name)| *name).collect::<Vec<_>>().join(" -> "))
+        format!(
+            "{}s {}",
+            names[0].0,
+            names.iter().map(|(_, name)| *name).collect::<Vec<_>>().join(" -> ")
+        )
     } else {
         resources.join(" -> ")
     };

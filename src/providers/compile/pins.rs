@@ -24,7 +24,10 @@ pub struct Pins {
 
 impl Pins {
     pub fn key(address: &str) -> String {
-        format!("{} adopted {address}", address.splitn(3, '/').take(2).collect::<Vec<_>>().join("/"))
+        format!(
+            "{} adopted {address}",
+            address.splitn(3, '/').take(2).collect::<Vec<_>>().join("/")
+        )
     }
 
     pub fn digest(want: &Json) -> String {
@@ -50,7 +53,10 @@ pub fn apply(world: &mut World) {
     }
     let parts = || world.drafts.values().map(|draft| &draft.part);
     let stored = parts().filter_map(|part| {
-        Some((part.address.clone(), Pins::deserialize(choices.get(&Pins::key(&part.address))?).ok()?))
+        Some((
+            part.address.clone(),
+            Pins::deserialize(choices.get(&Pins::key(&part.address))?).ok()?,
+        ))
     });
     let mut all: HashMap<_, _> = stored.collect();
     let mut revived = HashSet::<String>::new();
@@ -64,13 +70,19 @@ pub fn apply(world: &mut World) {
                     Pins::digest(&part.want[field]) == *asked
                         && !reference::sources(&part.want[field]).into_iter().any(is_revived)
                 });
-                let is_wanted = is_revived(&part.address) || part.parent.as_deref().is_some_and(is_revived);
-                if pins.absent_as.take_if(|asked| is_wanted || Pins::digest(&part.want) != *asked).is_some() {
+                let is_wanted =
+                    is_revived(&part.address) || part.parent.as_deref().is_some_and(is_revived);
+                if pins
+                    .absent_as
+                    .take_if(|asked| is_wanted || Pins::digest(&part.want) != *asked)
+                    .is_some()
+                {
                     revived.insert(part.address.clone());
                     known = None;
                 }
             }
-            let is_absent = |address: &str| all.get(address).is_some_and(|pins| pins.absent_as.is_some());
+            let is_absent =
+                |address: &str| all.get(address).is_some_and(|pins| pins.absent_as.is_some());
             if !is_absent(&part.address) {
                 revived.extend(
                     unpinned_sources(part, all.get(&part.address))

@@ -42,7 +42,10 @@ impl Draft {
     }
 
     /// Addresses that no part has are passed over.
-    pub fn preferably_after(&mut self, addresses: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
+    pub fn preferably_after(
+        &mut self,
+        addresses: impl IntoIterator<Item = impl Into<String>>,
+    ) -> &mut Self {
         self.preferred.extend(addresses.into_iter().map(Into::into));
         self
     }
@@ -66,7 +69,8 @@ impl Draft {
 impl<'w, 's> Scope<'w, 's> {
     pub(super) fn new(world: &'w mut World<'s>, place: usize) -> Self {
         let address = world.resources.keys()[place].clone();
-        let (spec, site) = (world.resources[place].spec.clone(), world.resources[place].site.clone());
+        let (spec, site) =
+            (world.resources[place].spec.clone(), world.resources[place].site.clone());
         Self { world, address, spec, site }
     }
 
@@ -120,9 +124,10 @@ impl<'w, 's> Scope<'w, 's> {
     pub fn typed_json(&self, node: &Node) -> Json {
         match &node.value {
             Value::List(items) => items.iter().map(|item| self.typed_json(item)).collect(),
-            Value::Map(entries) => {
-                entries.iter().map(|entry| (entry.key.to_string(), self.typed_json(&entry.node))).collect()
-            }
+            Value::Map(entries) => entries
+                .iter()
+                .map(|entry| (entry.key.to_string(), self.typed_json(&entry.node)))
+                .collect(),
             Value::Text(text) if !self.is_quoted(node) => serde_json::from_str(text)
                 .ok()
                 .filter(|json: &Json| json.is_number() || json.is_boolean())
@@ -145,8 +150,11 @@ impl<'w, 's> Scope<'w, 's> {
         keys: impl IntoIterator<Item = (&'static str, Node)>,
     ) -> String {
         let address = format!("{singular}/{name}");
-        let Some(entry) =
-            self.world.catalogue.find_in(&self.site.cloud, singular).filter(|_| !self.spec.get("name").is_invalid())
+        let Some(entry) = self
+            .world
+            .catalogue
+            .find_in(&self.site.cloud, singular)
+            .filter(|_| !self.spec.get("name").is_invalid())
         else {
             return address;
         };
@@ -160,7 +168,10 @@ impl<'w, 's> Scope<'w, 's> {
             let taken = self.world.resources[&address].spec.get("name").clone();
             self.error(
                 &taken,
-                format!("{} makes a {singular} called `{name}` for itself; give this one another name", self.address),
+                format!(
+                    "{} makes a {singular} called `{name}` for itself; give this one another name",
+                    self.address
+                ),
             );
         }
         address
@@ -176,7 +187,10 @@ impl<'w, 's> Scope<'w, 's> {
     }
 
     pub fn sibling(&self, address: &str) -> Option<(Node, Site)> {
-        self.world.resources.get(address).map(|resource| (resource.spec.clone(), resource.site.clone()))
+        self.world
+            .resources
+            .get(address)
+            .map(|resource| (resource.spec.clone(), resource.site.clone()))
     }
 
     /// The other resources of a type, in this cloud.
@@ -223,7 +237,8 @@ impl<'w, 's> Scope<'w, 's> {
             protect,
             ..Part::default()
         };
-        let draft = Draft { part, preferred: Vec::new(), is_late: false, span: self.spec.get("name").span };
+        let draft =
+            Draft { part, preferred: Vec::new(), is_late: false, span: self.spec.get("name").span };
         self.world.drafts.entry(address.to_owned()).insert_entry(draft).into_mut()
     }
 

@@ -15,7 +15,11 @@ pub fn keys() -> [Key; 2] {
     let admin = map([
         key("name", text(), "Given to roles in `mu_deployment.admins`.").required(),
         key("email", text(), "The same. mudeck sends no mail.").required(),
-        key("public_key", text(), "An OpenSSH public key, installed for the login of every Linux server."),
+        key(
+            "public_key",
+            text(),
+            "An OpenSSH public key, installed for the login of every Linux server.",
+        ),
     ]);
     let password = map([
         key("itemname", secret_name(), "The secret's name.").required(),
@@ -29,7 +33,11 @@ pub fn keys() -> [Key; 2] {
     ]);
     [
         key("admins", list(admin), "Who may log in."),
-        key("generate_passwords", list(password), "Passwords that are made once, and stored encrypted."),
+        key(
+            "generate_passwords",
+            list(password),
+            "Passwords that are made once, and stored encrypted.",
+        ),
     ]
 }
 
@@ -37,27 +45,37 @@ pub fn expand(scope: &mut Scope) {
     let top = scope.top().clone();
     for key in top.list("admins").iter().map(|admin| admin.get("public_key")) {
         let text = key.as_text().map(str::trim);
-        if text.is_some_and(|text| text.contains('\n') || ssh_key::PublicKey::from_openssh(text).is_err()) {
+        if text.is_some_and(|text| {
+            text.contains('\n') || ssh_key::PublicKey::from_openssh(text).is_err()
+        }) {
             scope.error(key, "this is not one OpenSSH public key, such as `ssh-ed25519 AAAA…`");
         }
     }
     for written in top.list("generate_passwords") {
-        let (item, length) =
-            (written.text("itemname").to_owned(), written.int("minlength").try_into().unwrap_or_default());
-        let (username, symbols) =
-            (written.get("username").as_text().map(str::to_owned), written.text("safe_chars").to_owned());
+        let (item, length) = (
+            written.text("itemname").to_owned(),
+            written.int("minlength").try_into().unwrap_or_default(),
+        );
+        let (username, symbols) = (
+            written.get("username").as_text().map(str::to_owned),
+            written.text("safe_chars").to_owned(),
+        );
         let address = format!("secret/{item}");
         if scope.existing_part(&address).is_some() {
             scope.error(written.get("itemname"), format!("the password `{item}` is given twice"));
         }
-        scope.secret(&address, StoredSecret { item, username, length, symbols, ..StoredSecret::default() });
+        scope.secret(
+            &address,
+            StoredSecret { item, username, length, symbols, ..StoredSecret::default() },
+        );
     }
 }
 
 impl Scope<'_, '_> {
     /// It is in no cloud, so that no move to another region replaces it.
     pub fn secret(&mut self, address: &str, secret: StoredSecret) {
-        self.part(address, SecretKind::TRAITS, json!(StoredSecret { is_stored: true, ..secret })).part.site =
-            Site::default();
+        self.part(address, SecretKind::TRAITS, json!(StoredSecret { is_stored: true, ..secret }))
+            .part
+            .site = Site::default();
     }
 }

@@ -27,11 +27,13 @@ fn network_name(block: &Node) -> String {
 
 impl Bastions {
     pub fn note(&mut self, address: &str, spec: &Node) {
-        let (block, bastion) = (spec.find("vpc").cloned().unwrap_or_default(), spec.find("bastion"));
+        let (block, bastion) =
+            (spec.find("vpc").cloned().unwrap_or_default(), spec.find("bastion"));
         if bastion.and_then(Node::as_bool) == Some(true) {
             self.by_network.entry(network_name(&block)).or_insert_with(|| address.to_owned());
         }
-        let names = [block.find("nat_host_name"), bastion.and_then(|reference| reference.find("name"))];
+        let names =
+            [block.find("nat_host_name"), bastion.and_then(|reference| reference.find("name"))];
         self.named.extend(names.into_iter().flatten().filter_map(Node::as_text).map(str::to_owned));
     }
 }
@@ -83,7 +85,11 @@ impl<'s> Scope<'_, 's> {
 
     /// The settings of every part of a kind that has been added.
     pub fn wants_of(&self, kind: &Traits) -> impl Iterator<Item = &Json> {
-        self.world.drafts.values().filter(|draft| draft.part.kind == kind.name).map(|draft| &draft.part.want)
+        self.world
+            .drafts
+            .values()
+            .filter(|draft| draft.part.kind == kind.name)
+            .map(|draft| &draft.part.want)
     }
 
     pub fn name_of_part(&self, address: &str) -> String {

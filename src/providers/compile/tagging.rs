@@ -28,9 +28,15 @@ pub fn standard(setting: &Setting, own: Option<&Node>, spec: &Node) -> Tags {
             (tags::USER, tags::portable(&deploy.created_by)),
         ]);
     }
-    pairs.extend(setting.expires.map(|at| (tags::EXPIRES, at.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))));
-    let written =
-        own.into_iter().flat_map(|spec| spec.list("tags")).map(|tag| (tag.text("key"), tag.text("value").to_owned()));
+    pairs.extend(
+        setting
+            .expires
+            .map(|at| (tags::EXPIRES, at.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))),
+    );
+    let written = own
+        .into_iter()
+        .flat_map(|spec| spec.list("tags"))
+        .map(|tag| (tag.text("key"), tag.text("value").to_owned()));
     pairs.into_iter().chain(written).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
@@ -41,7 +47,10 @@ fn is_portable(tag: &Node) -> bool {
 /// The tags that an implicit resource can share.
 pub fn inheritable(written: &Node, heir: &ResourceType) -> Node {
     let fits = |tag: &&Node| tag.text("key") != tags::NAME && (heir.free_tags || is_portable(tag));
-    Node::new(Value::List(Arc::new(written.items().iter().filter(fits).cloned().collect())), written.span)
+    Node::new(
+        Value::List(Arc::new(written.items().iter().filter(fits).cloned().collect())),
+        written.span,
+    )
 }
 
 pub fn check(scope: &mut Scope) {
@@ -56,7 +65,9 @@ pub fn check(scope: &mut Scope) {
         let folded = key.to_uppercase();
         let complaint = if folded.starts_with(tags::RESERVED_PREFIX) || folded.starts_with("AWS:") {
             "is reserved: no key may begin with `MU-` or `aws:`"
-        } else if !(1..=127).contains(&key.chars().count()) || tag.text("value").chars().count() > 256 {
+        } else if !(1..=127).contains(&key.chars().count())
+            || tag.text("value").chars().count() > 256
+        {
             "is too long or empty: a key has 1 to 127 characters, and a value at most 256"
         } else if !is_free && !is_portable(tag) {
             "may hold only letters, digits, spaces and _.:/=+-@ on this type"

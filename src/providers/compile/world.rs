@@ -66,8 +66,14 @@ pub struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub fn new(basket: Basket, catalogue: &'static Catalogue, setting: &'a Setting, top: Node) -> Self {
-        let (resources, drafts, published, names, choices, relies_on, questions, permissions) = Default::default();
+    pub fn new(
+        basket: Basket,
+        catalogue: &'static Catalogue,
+        setting: &'a Setting,
+        top: Node,
+    ) -> Self {
+        let (resources, drafts, published, names, choices, relies_on, questions, permissions) =
+            Default::default();
         Self {
             basket,
             catalogue,
@@ -106,14 +112,18 @@ impl<'a> World<'a> {
                 };
                 if let Err(spec) = self.add(entry, written) {
                     let name = spec.text("name");
-                    self.error(spec.get("name"), format!("the name `{name}` is taken by another {singular}"));
+                    self.error(
+                        spec.get("name"),
+                        format!("the name `{name}` is taken by another {singular}"),
+                    );
                 }
             }
         }
         if self.resources.is_empty() && !self.basket.diagnostics.has_errors() {
             self.error(&top, "the basket declares no resource");
         }
-        if top.has("project") && !self.resources.values().any(|resource| resource.site.is_google()) {
+        if top.has("project") && !self.resources.values().any(|resource| resource.site.is_google())
+        {
             self.basket.diagnostics.warn(top.get("project").span, NOT_GOOGLE);
         }
     }

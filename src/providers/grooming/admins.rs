@@ -16,17 +16,21 @@ const MOST_REMEMBERED: usize = 5;
 /// Lines for `authorized_keys`, marked so that the groomer can tell them from anybody else's.
 pub fn public_keys(scope: &mut Scope) -> Vec<String> {
     let admins = scope.top().get("admins").clone();
-    let keys = admins
-        .items()
-        .iter()
-        .filter_map(|admin| ssh_key::PublicKey::from_openssh(admin.get("public_key").as_text()?.trim()).ok());
-    keys.filter_map(|key| ssh_key::PublicKey::new(key.key_data().clone(), "mudeck-admin").to_openssh().ok()).collect()
+    let keys = admins.items().iter().filter_map(|admin| {
+        ssh_key::PublicKey::from_openssh(admin.get("public_key").as_text()?.trim()).ok()
+    });
+    keys.filter_map(|key| {
+        ssh_key::PublicKey::new(key.key_data().clone(), "mudeck-admin").to_openssh().ok()
+    })
+    .collect()
 }
 
 /// The latest few, so that a groom from one place does not lock out the last.
 pub fn remember(scope: &mut Scope, key: &str, address: Option<String>) -> Vec<String> {
     let mut known: Vec<String> = scope.chosen(&scope.address, key).unwrap_or_default();
-    known.extend(address.map(|address| format!("{address}/32")).filter(|block| !known.contains(block)));
+    known.extend(
+        address.map(|address| format!("{address}/32")).filter(|block| !known.contains(block)),
+    );
     known.drain(..known.len().saturating_sub(MOST_REMEMBERED));
     scope.choose(key, |_| false, |_| Some(known)).unwrap_or_default()
 }
@@ -38,7 +42,8 @@ pub fn blocks(scope: &mut Scope, node: &Node) -> Vec<String> {
         return set.iter().map(|block| block.trunc().to_string()).collect();
     }
     let has_custom_endpoint = scope.has_custom_endpoint();
-    let own = scope.ask(&scope.site.clone(), "own address", node, move |_| own_address(has_custom_endpoint));
+    let own = scope
+        .ask(&scope.site.clone(), "own address", node, move |_| own_address(has_custom_endpoint));
     remember(scope, "admin addresses", own)
 }
 
@@ -55,8 +60,15 @@ pub fn operators(scope: &mut Scope) -> Vec<String> {
 async fn own_address(has_custom_endpoint: bool) -> Result<String> {
     let ask = async {
         anyhow::ensure!(!has_custom_endpoint, "it is not asked for with a custom endpoint");
-        let reply = reqwest::Client::new().get(CHECKIP).timeout(seconds(10)).send().await?.error_for_status()?;
+        let reply = reqwest::Client::new()
+            .get(CHECKIP)
+            .timeout(seconds(10))
+            .send()
+            .await?
+            .error_for_status()?;
         Ok(reply.text().await?.trim().parse::<Ipv4Addr>()?.to_string())
     };
-    Ok(ask.await.context("set `admin_cidrs` in settings.yaml, since this machine's public address is not known")?)
+    Ok(ask.await.context(
+        "set `admin_cidrs` in settings.yaml, since this machine's public address is not known",
+    )?)
 }

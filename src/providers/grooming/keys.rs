@@ -9,7 +9,11 @@ pub fn keys() -> Vec<Key> {
     let role = pattern("[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}", "the name of an Ansible role");
     let grant = map([
         key("item", secret_name(), "The secret.").required(),
-        key("vault", secret_name(), "A named vault of `mudeck secret`. Without it, the deploy's own."),
+        key(
+            "vault",
+            secret_name(),
+            "A named vault of `mudeck secret`. Without it, the deploy's own.",
+        ),
     ]);
     let import = map([
         key("cloud_type", Shape::OneOf(&["server"]), "Its type.").required(),
@@ -21,15 +25,30 @@ pub fn keys() -> Vec<Key> {
         key("run_list", list(role), "Ansible roles. Only a server that has some is groomed."),
         key("groom", Shape::Bool, "False leaves the `run_list` unrun.").default("true"),
         key("groomer", Shape::OneOf(&["Ansible", "Chef"]), "Only Ansible is offered."),
-        key("groomer_timeout", Shape::Seconds(1, 86_400), "How long one attempt may take.").default("1800"),
-        key("groomer_autofetch", Shape::Bool, "Fetch a missing `owner.role` from Galaxy.").default("true"),
+        key("groomer_timeout", Shape::Seconds(1, 86_400), "How long one attempt may take.")
+            .default("1800"),
+        key("groomer_autofetch", Shape::Bool, "Fetch a missing `owner.role` from Galaxy.")
+            .default("true"),
         key("groomer_variables", Shape::Free, "The variable `mu`."),
         key("ansible_vars", Shape::Free, "Variables of the play."),
         key("application_attributes", Shape::Free, "The variable of that name."),
-        key("secrets", Shape::Free, "Stored encrypted, and given to its roles as `mu_vaults[mu_name].secrets`."),
+        key(
+            "secrets",
+            Shape::Free,
+            "Stored encrypted, and given to its roles as `mu_vaults[mu_name].secrets`.",
+        ),
         key("vault_access", list(grant), "More secrets, given as `mu_vaults[vault][item]`."),
-        key("existing_deploys", list(import), "Servers from elsewhere, added to `mu_deployment.servers`."),
-        key("bastion", Shape::Bool, "It is the jump host of its VPC, and admits the operator's SSH.").default("false"),
+        key(
+            "existing_deploys",
+            list(import),
+            "Servers from elsewhere, added to `mu_deployment.servers`.",
+        ),
+        key(
+            "bastion",
+            Shape::Bool,
+            "It is the jump host of its VPC, and admits the operator's SSH.",
+        )
+        .default("false"),
         key(
             "use_cloud_provider_windows_password",
             Shape::Bool,
@@ -37,10 +56,17 @@ pub fn keys() -> Vec<Key> {
         )
         .default("true"),
         key("monitor", Shape::Bool, "").no_effect("there is no Nagios"),
-        key("dns_sync_wait", Shape::Bool, "").no_effect("there is no master's DNS zone to wait for"),
-        key("skipinitialupdates", Shape::Bool, "").no_effect("mudeck never updates a server's packages"),
+        key("dns_sync_wait", Shape::Bool, "")
+            .no_effect("there is no master's DNS zone to wait for"),
+        key("skipinitialupdates", Shape::Bool, "")
+            .no_effect("mudeck never updates a server's packages"),
         key("scrub_groomer", Shape::Bool, "").no_effect("there is no Chef agent to remove"),
     ];
-    keys.extend(not_offered(&["async_groom", "sync_siblings", "windows_auth_vault", "active_directory"]));
+    keys.extend(not_offered(&[
+        "async_groom",
+        "sync_siblings",
+        "windows_auth_vault",
+        "active_directory",
+    ]));
     keys
 }

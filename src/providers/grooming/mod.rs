@@ -30,8 +30,13 @@ pub struct Approach {
     pub scrubs: bool,
 }
 
-const PLAY_KEYS: [&str; 5] =
-    ["groomer_variables", "ansible_vars", "application_attributes", "vault_access", "existing_deploys"];
+const PLAY_KEYS: [&str; 5] = [
+    "groomer_variables",
+    "ansible_vars",
+    "application_attributes",
+    "vault_access",
+    "existing_deploys",
+];
 
 pub fn is_groomed(spec: &Node) -> bool {
     spec.has("run_list") && spec.flag("groom")
@@ -45,15 +50,26 @@ pub fn play_of(server: &str) -> String {
 pub fn prepare(scope: &mut Scope) {
     let spec = scope.spec.clone();
     if spec.has("secrets") {
-        let (item, value) = (format!("{}/secrets", scope.name()), scope.typed_json(spec.get("secrets")));
-        scope.secret(&scope.at("secrets"), crate::remote::StoredSecret { item, value, ..Default::default() });
-        let hidden: Json =
-            spec.get("secrets").entries().iter().map(|entry| (entry.key.to_string(), json!("(secret)"))).collect();
+        let (item, value) =
+            (format!("{}/secrets", scope.name()), scope.typed_json(spec.get("secrets")));
+        scope.secret(
+            &scope.at("secrets"),
+            crate::remote::StoredSecret { item, value, ..Default::default() },
+        );
+        let hidden: Json = spec
+            .get("secrets")
+            .entries()
+            .iter()
+            .map(|entry| (entry.key.to_string(), json!("(secret)")))
+            .collect();
         scope.show("secrets", scope.node(&hidden));
     }
     if !is_groomed(&spec) {
         for key in PLAY_KEYS.into_iter().filter(|key| spec.has(key)) {
-            scope.warn(spec.get(key), format!("`{key}` has no effect: only a server with a `run_list` is groomed"));
+            scope.warn(
+                spec.get(key),
+                format!("`{key}` has no effect: only a server with a `run_list` is groomed"),
+            );
         }
     } else if spec.text("groomer") == "Chef" {
         scope.error(spec.get("groomer"), "Chef is Mu's, and mudeck grooms only with Ansible");
@@ -83,7 +99,8 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
         Hop::Sibling(address) => scope.name_of_part(address),
         Hop::Outside(outsider) => outsider.name(&scope.deploy().id),
     });
-    let (names, is_emulated) = (std::iter::once(name.clone()).chain(hop_name).collect(), scope.is_emulated());
+    let (names, is_emulated) =
+        (std::iter::once(name.clone()).chain(hop_name).collect(), scope.is_emulated());
     let uses_ssm = scope.settings().ssh_route == SshRoute::Ssm && site.cloud == "AWS";
     let skipped = scope.ask(&site, &format!("way to {server}"), spec.get("run_list"), move |cx| {
         reason_to_skip(cx, names, is_emulated, uses_ssm)
@@ -92,14 +109,17 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
     let roles = roles::find(scope, spec.get("run_list"));
     let (grants, secrets) = grants(scope, &name);
     let variables = variables(scope, &spec);
-    let more_data = json!({"servers": approach.imported, "admins": scope.top().get("admins").to_json()});
-    let named = spec
-        .list("dependencies")
-        .iter()
-        .filter_map(|each| Some(format!("{}/{}", scope.singular_of(each.text("type"))?, each.text("name"))));
+    let more_data =
+        json!({"servers": approach.imported, "admins": scope.top().get("admins").to_json()});
+    let named = spec.list("dependencies").iter().filter_map(|each| {
+        Some(format!("{}/{}", scope.singular_of(each.text("type"))?, each.text("name")))
+    });
     let uses: Vec<_> = named.collect();
-    let uses =
-        uses.iter().filter(|address| scope.existing_part(address).is_some()).map(|address| id_of(address)).collect();
+    let uses = uses
+        .iter()
+        .filter(|address| scope.existing_part(address).is_some())
+        .map(|address| id_of(address))
+        .collect();
     let play = Play {
         server: id_of(&server),
         run_list: spec.texts("run_list").into_iter().map(str::to_owned).collect(),
@@ -123,7 +143,9 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
         },
     };
     let bastion = match &approach.hop {
-        Some(Hop::Sibling(address)) => vec![address.clone(), format!("{address}/address-attachment"), play_of(address)],
+        Some(Hop::Sibling(address)) => {
+            vec![address.clone(), format!("{address}/address-attachment"), play_of(address)]
+        }
         _ => Vec::new(),
     };
     scope
@@ -135,19 +157,28 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
 }
 
 /// Empty if the server can be groomed from here; an error if a program is missing.
-async fn reason_to_skip(cx: Context, names: Vec<String>, is_emulated: bool, uses_ssm: bool) -> Result<String> {
+async fn reason_to_skip(
+    cx: Context,
+    names: Vec<String>,
+    is_emulated: bool,
+    uses_ssm: bool,
+) -> Result<String> {
     for name in names.iter().filter(|_| is_emulated) {
         if Mapping::of(cx.session.access.ssh_config.as_deref(), name)?.is_none() {
             return Ok(Mapping::lacking(name));
         }
     }
     let programs = ["ssh", "ansible-playbook", "aws", "session-manager-plugin"];
-    programs[..if uses_ssm { 4 } else { 2 }].iter().try_for_each(|program| find_program(program).map(drop))?;
+    programs[..if uses_ssm { 4 } else { 2 }]
+        .iter()
+        .try_for_each(|program| find_program(program).map(drop))?;
     Ok(String::new())
 }
 
 fn variables(scope: &mut Scope, spec: &Node) -> Json {
-    let map = |scope: &Scope, key| Some(scope.typed_json(spec.get(key))).filter(Json::is_object).unwrap_or(json!({}));
+    let map = |scope: &Scope, key| {
+        Some(scope.typed_json(spec.get(key))).filter(Json::is_object).unwrap_or(json!({}))
+    };
     let mut variables = json!({
         "mu": map(scope, "groomer_variables"),
         "application_attributes": map(scope, "application_attributes"),
@@ -155,11 +186,15 @@ fn variables(scope: &mut Scope, spec: &Node) -> Json {
         "mu_admin_email": scope.top().list("admins").first().map_or("", |admin| admin.text("email")),
     });
     for entry in spec.get("ansible_vars").entries() {
-        let is_name = entry.key.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        let is_name =
+            entry.key.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
         if !is_name || !entry.key.starts_with(|first: char| !first.is_ascii_digit()) {
             scope.error(
                 &entry.node,
-                format!("`{}` cannot name an Ansible variable; use letters, digits and `_`", entry.key),
+                format!(
+                    "`{}` cannot name an Ansible variable; use letters, digits and `_`",
+                    entry.key
+                ),
             );
         }
         variables[&*entry.key] = scope.typed_json(&entry.node);
@@ -169,7 +204,8 @@ fn variables(scope: &mut Scope, spec: &Node) -> Json {
 
 /// The secrets that the server may read, and the version of each.
 fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Json>) {
-    let (spec, deploy, mut grants, mut versions) = (scope.spec.clone(), &scope.deploy().id, Vec::new(), Vec::new());
+    let (spec, deploy, mut grants, mut versions) =
+        (scope.spec.clone(), &scope.deploy().id, Vec::new(), Vec::new());
     if spec.has("secrets") {
         grants.push(Grant {
             vault: own_vault.into(),
@@ -179,15 +215,22 @@ fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Json>) {
         versions.push(output(&scope.at("secrets"), "_version"));
     }
     for written in spec.list("vault_access") {
-        let (vault, item) =
-            (written.get("vault").as_text().unwrap_or(deploy).to_owned(), written.text("item").to_owned());
+        let (vault, item) = (
+            written.get("vault").as_text().unwrap_or(deploy).to_owned(),
+            written.text("item").to_owned(),
+        );
         let grant = Grant { own_item: (vault == *deploy).then(|| item.clone()), vault, item };
         let generated = format!("secret/{}", grant.item);
         versions.push(if grant.own_item.is_some() && scope.existing_part(&generated).is_some() {
             output(&generated, "_version")
         } else {
             let wanted = grant.clone();
-            json!(scope.ask(&scope.site.clone(), &format!("{grant:?}"), written.get("item"), |cx| version(cx, wanted)))
+            json!(scope.ask(
+                &scope.site.clone(),
+                &format!("{grant:?}"),
+                written.get("item"),
+                |cx| version(cx, wanted)
+            ))
         });
         grants.push(grant);
     }
@@ -195,8 +238,11 @@ fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Json>) {
 }
 
 async fn version(cx: Context, Grant { vault, item, own_item }: Grant) -> Result<String> {
-    let stored =
-        if own_item.is_some() { cx.session.folder().secrets() } else { cx.session.access.home.vault(&vault)? };
+    let stored = if own_item.is_some() {
+        cx.session.folder().secrets()
+    } else {
+        cx.session.access.home.vault(&vault)?
+    };
     let missing = || {
         Fault::Failed(format!(
             "the vault {vault} has no secret `{item}`; {GRANT_HINT}, and `generate_passwords` makes one"

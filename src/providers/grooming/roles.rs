@@ -21,8 +21,10 @@ pub fn find(scope: &mut Scope, run_list: &Node) -> Roles {
     let own = std::env::home_dir().map(|home| home.join(".ansible/roles"));
     let shared = ["/etc/ansible/roles", "/usr/share/ansible/roles"].map(PathBuf::from);
     let folders = beside.chain(scope.settings().ansible_roles.clone()).chain(own).chain(shared);
-    let mut roles =
-        Roles { folders: folders.filter_map(|folder| folder.canonicalize().ok()).collect(), ..Roles::default() };
+    let mut roles = Roles {
+        folders: folders.filter_map(|folder| folder.canonicalize().ok()).collect(),
+        ..Roles::default()
+    };
     for (node, name) in run_list.items().iter().filter_map(|node| Some((node, node.as_text()?))) {
         let path = roles.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_dir());
         match (path, name.matches('.').count()) {

@@ -12,7 +12,11 @@ use super::{Json, eventually, items, json, project, text};
 
 /// A program that `tests/run` installs.
 pub fn tool(name: &str) -> PathBuf {
-    let path = etcetera::base_strategy::Xdg::new().unwrap().cache_dir().join("mudeck-tests/bin").join(name);
+    let path = etcetera::base_strategy::Xdg::new()
+        .unwrap()
+        .cache_dir()
+        .join("mudeck-tests/bin")
+        .join(name);
     assert!(path.exists(), "{} is missing; run the tests with tests/run", path.display());
     path
 }
@@ -25,7 +29,10 @@ static CLOUDS: LazyLock<Mutex<Child>> = LazyLock::new(|| {
         "EC2_ENABLE_INSTANCE_TYPE_VALIDATION",
     ];
     let mut command = Command::new(tool("python"));
-    command.args(["-m", "strict"]).current_dir(project("tests")).env("AWS_EC2_METADATA_DISABLED", "true");
+    command
+        .args(["-m", "strict"])
+        .current_dir(project("tests"))
+        .env("AWS_EC2_METADATA_DISABLED", "true");
     command.env("MOTO_ACM_VALIDATION_WAIT", "0");
     command.envs(checks.map(|check| (format!("MOTO_{check}"), "true")));
     Mutex::new(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
@@ -48,9 +55,16 @@ impl Cloud {
     }
 
     fn control(&self, command: &str, given: &Json) -> Json {
-        let reply =
-            self.client.post(format!("{}/_strict/{command}", self.url)).json(given).send().unwrap().text().unwrap();
-        serde_json::from_str(&reply).unwrap_or_else(|_| panic!("{command} {given}: {reply}"))
+        let reply = self
+            .client
+            .post(format!("{}/_strict/{command}", self.url))
+            .json(given)
+            .send()
+            .unwrap()
+            .text()
+            .unwrap();
+        serde_json::from_str(&reply)
+            .unwrap_or_else(|_| panic!("{command} {:.500}: {reply}", given.to_string()))
     }
 
     /// Calls moto with the tests' own client. `action` is botocore's `service:Operation`.
@@ -83,6 +97,11 @@ impl Cloud {
         serde_json::from_value(self.control("inventory", &json!({"region": self.region}))).unwrap()
     }
 
+    /// Makes a recorded cloud again. See `tests/strict/recording.py`.
+    pub fn restore(&self, dump: &Json) {
+        self.control("restore", dump);
+    }
+
     /// A place in the record of calls.
     pub fn mark(&self) -> u64 {
         self.control("state", &json!({}))["calls"].as_u64().unwrap()
@@ -103,7 +122,10 @@ impl Cloud {
 
     /// The parameters of each call of this action that took effect.
     pub fn accepted(&self, action: &str) -> Vec<Json> {
-        let calls = self.calls(0).into_iter().filter(|call| call["action"] == action && call["result"] == "ok");
+        let calls = self
+            .calls(0)
+            .into_iter()
+            .filter(|call| call["action"] == action && call["result"] == "ok");
         calls.map(|call| call["params"].clone()).collect()
     }
 
@@ -114,7 +136,9 @@ impl Cloud {
 
     /// Answers these calls with an error until the cloud is mended.
     pub fn refuse(&self, action: &str, code: &str, message: &str) {
-        self.fault(json!({"do": "error", "action": action, "code": code, "message": message, "times": -1}));
+        self.fault(
+            json!({"do": "error", "action": action, "code": code, "message": message, "times": -1}),
+        );
     }
 
     pub fn set(&self, settings: Json) {
@@ -158,5 +182,7 @@ pub(super) fn permission_for(action: &str) -> String {
         ("NotificationConfiguration", "Notification"),
         ("lambda:Invoke", "lambda:InvokeFunction"),
     ];
-    renamed.iter().fold(action.to_owned(), |action, (call, permission)| action.replace(call, permission))
+    renamed
+        .iter()
+        .fold(action.to_owned(), |action, (call, permission)| action.replace(call, permission))
 }

@@ -1,5 +1,6 @@
 mod cloud;
 mod operator;
+mod recording;
 mod sshd;
 mod terminal;
 mod world;
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 
 pub use cloud::{Cloud, tool};
 pub use operator::{Operator, Said};
+pub use recording::Recording;
 pub use serde_json::{Value as Json, json};
 pub use sshd::Sshd;
 pub use terminal::Terminal;
@@ -28,9 +30,14 @@ pub fn read(path: &str) -> String {
 
 /// The project's files in a folder that have this ending, as paths from its root.
 pub fn files(folder: &str, ending: &str) -> Vec<String> {
-    let names = project(folder).read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let mut paths: Vec<_> =
-        names.filter(|name| name.ends_with(ending)).map(|name| format!("{folder}/{name}")).collect();
+    let names = project(folder)
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut paths: Vec<_> = names
+        .filter(|name| name.ends_with(ending))
+        .map(|name| format!("{folder}/{name}"))
+        .collect();
     paths.sort();
     paths
 }
@@ -60,7 +67,9 @@ pub fn each_of<Case: Debug + Sync>(cases: &[Case], at_once: usize, test: impl Fn
     let (left, failed) = (Mutex::new(cases.iter()), Mutex::new(Vec::new()));
     let next = || left.lock().next();
     let work = || {
-        for case in std::iter::from_fn(next).filter(|case| catch_unwind(AssertUnwindSafe(|| test(case))).is_err()) {
+        for case in std::iter::from_fn(next)
+            .filter(|case| catch_unwind(AssertUnwindSafe(|| test(case))).is_err())
+        {
             println!("that was {case:?}");
             failed.lock().push(case);
         }
@@ -76,7 +85,9 @@ pub fn filled(template: &Json, record: &Json) -> Json {
             record.pointer(&text[1..]).unwrap_or_else(|| panic!("no {text} in {record}")).clone()
         }
         Json::Array(items) => items.iter().map(|item| filled(item, record)).collect(),
-        Json::Object(map) => map.iter().map(|(key, item)| (key.clone(), filled(item, record))).collect(),
+        Json::Object(map) => {
+            map.iter().map(|(key, item)| (key.clone(), filled(item, record))).collect()
+        }
         other => other.clone(),
     }
 }

@@ -64,7 +64,14 @@ impl Operator {
             ("PATH", "/usr/bin:/bin"),
         ];
         let own = [("HOME", root.to_string()), ("MUDECK_HOME", format!("{root}/home"))];
-        Self { variables: fixed.map(|(name, value)| (name, value.to_owned())).into_iter().chain(own).collect(), folder }
+        Self {
+            variables: fixed
+                .map(|(name, value)| (name, value.to_owned()))
+                .into_iter()
+                .chain(own)
+                .collect(),
+            folder,
+        }
     }
 
     pub fn set(&mut self, name: &'static str, value: impl ToString) {
@@ -95,7 +102,8 @@ impl Operator {
 
     pub fn run_shell(&self, line: &str) -> Said {
         let output = self.shell(line).output().unwrap();
-        let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, errors] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Said { status: output.status.code().unwrap_or(-1), out, errors }
     }
 
@@ -113,7 +121,8 @@ impl Operator {
     }
 
     pub fn resource(&self, address: &str) -> Json {
-        let is_it = |each: &&Json| format!("{}/{}", text(&each["type"]), text(&each["name"])) == address;
+        let is_it =
+            |each: &&Json| format!("{}/{}", text(&each["type"]), text(&each["name"])) == address;
         items(&self.status()["resources"]).iter().find(is_it).cloned().unwrap_or_default()
     }
 
@@ -124,7 +133,8 @@ impl Operator {
     /// The cloud's id for a part.
     pub fn id(&self, address: &str) -> String {
         let status = self.status();
-        let mut parts = items(&status["resources"]).iter().flat_map(|resource| items(&resource["parts"]));
+        let mut parts =
+            items(&status["resources"]).iter().flat_map(|resource| items(&resource["parts"]));
         text(&parts.find(|part| part["part"] == address).unwrap_or_else(|| panic!("no {address}"))["cloud_id"])
             .to_owned()
     }
@@ -140,7 +150,8 @@ impl Operator {
 
     /// The journal's events of one kind.
     pub fn journalled(&self, kind: &str) -> Vec<Json> {
-        let journal = std::fs::read_to_string(self.path("home/deploys/TRIAL/journal.jsonl")).unwrap_or_default();
+        let journal = std::fs::read_to_string(self.path("home/deploys/TRIAL/journal.jsonl"))
+            .unwrap_or_default();
         journal
             .lines()
             .filter_map(|line| serde_json::from_str::<Json>(line).ok()?["event"].get(kind).cloned())
@@ -148,13 +159,17 @@ impl Operator {
     }
 
     fn has_worker(&self) -> bool {
-        std::fs::File::open(self.path("home/deploys/TRIAL/lock")).is_ok_and(|lock| lock.try_lock_shared().is_err())
+        std::fs::File::open(self.path("home/deploys/TRIAL/lock"))
+            .is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
 
     /// Returns once the worker has gone.
     pub fn signal_worker(&self, signal: Signal) {
-        if let Some(pid) =
-            self.journalled("run_started").last().and_then(|run| run["pid"].as_i64()).filter(|_| self.has_worker())
+        if let Some(pid) = self
+            .journalled("run_started")
+            .last()
+            .and_then(|run| run["pid"].as_i64())
+            .filter(|_| self.has_worker())
         {
             kill(Pid::from_raw(pid.try_into().unwrap()), signal).ok();
             assert!(eventually(|| !self.has_worker()));

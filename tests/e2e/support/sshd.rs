@@ -22,7 +22,8 @@ fn login_name() -> String {
 
 impl Sshd {
     pub fn start() -> Self {
-        let mut sshd = Self { port: free_port(), folder: tempfile::tempdir().unwrap(), process: None };
+        let mut sshd =
+            Self { port: free_port(), folder: tempfile::tempdir().unwrap(), process: None };
         std::fs::create_dir(sshd.path(".ssh")).unwrap();
         sshd.restart_with_a_new_host_key("");
         sshd
@@ -62,16 +63,30 @@ impl Sshd {
         // Root's sshd insists on this folder, which the system makes only when it starts its own.
         std::fs::create_dir_all("/run/sshd").ok();
         let mut command = Command::new("/usr/sbin/sshd");
-        command.arg("-D").arg("-f").arg(self.path("config")).arg("-E").arg(self.path("log")).stdin(Stdio::null());
-        self.process = Some(
-            command.spawn().unwrap_or_else(|error| panic!("cannot start sshd, which tests/run installs: {error}")),
+        command
+            .arg("-D")
+            .arg("-f")
+            .arg(self.path("config"))
+            .arg("-E")
+            .arg(self.path("log"))
+            .stdin(Stdio::null());
+        self.process = Some(command.spawn().unwrap_or_else(|error| {
+            panic!("cannot start sshd, which tests/run installs: {error}")
+        }));
+        assert!(
+            eventually(|| TcpStream::connect(("127.0.0.1", self.port)).is_ok()),
+            "{}",
+            self.read("log")
         );
-        assert!(eventually(|| TcpStream::connect(("127.0.0.1", self.port)).is_ok()), "{}", self.read("log"));
     }
 
     /// An entry for the operator's SSH config.
     pub fn entry(&self, name: &str) -> String {
-        format!("Host {name}\n  HostName 127.0.0.1\n  Port {}\n  User {}\n", self.port, login_name())
+        format!(
+            "Host {name}\n  HostName 127.0.0.1\n  Port {}\n  User {}\n",
+            self.port,
+            login_name()
+        )
     }
 
     fn stop(&mut self) {

@@ -30,8 +30,9 @@ impl Terminal {
 
     /// Only a controlling terminal sends SIGHUP when it closes.
     pub fn open_as(operator: &Operator, arguments: &str, is_controlling: bool) -> Self {
-        let pair =
-            portable_pty::native_pty_system().openpty(PtySize { rows: 48, cols: 160, ..PtySize::default() }).unwrap();
+        let pair = portable_pty::native_pty_system()
+            .openpty(PtySize { rows: 48, cols: 160, ..PtySize::default() })
+            .unwrap();
         let mut command = CommandBuilder::new(MUDECK);
         command.args(arguments.split_whitespace());
         command.cwd(operator.path(""));
@@ -39,13 +40,18 @@ impl Terminal {
         command.set_controlling_tty(is_controlling);
         operator.variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
-        let display = Arc::new(Mutex::new(Display { screen: vt100::Parser::new(48, 160, 0), bytes: Vec::new() }));
+        let display = Arc::new(Mutex::new(Display {
+            screen: vt100::Parser::new(48, 160, 0),
+            bytes: Vec::new(),
+        }));
         let is_hung_up = Arc::new(AtomicBool::new(false));
         let (mut reader, shown, is_over) =
             (pair.master.try_clone_reader().unwrap(), display.clone(), is_hung_up.clone());
         let reading = std::thread::spawn(move || {
             let mut chunk = [0; 8192];
-            while let (Ok(length @ 1..), false) = (reader.read(&mut chunk), is_over.load(Ordering::SeqCst)) {
+            while let (Ok(length @ 1..), false) =
+                (reader.read(&mut chunk), is_over.load(Ordering::SeqCst))
+            {
                 let mut display = shown.lock();
                 display.screen.process(&chunk[..length]);
                 display.bytes.extend(&chunk[..length]);
@@ -71,13 +77,21 @@ impl Terminal {
 
     #[track_caller]
     pub fn shows(&mut self, words: &str) -> &mut Self {
-        assert!(eventually(|| self.screen().contains(words)), "no `{words}` on:\n{}", self.screen());
+        assert!(
+            eventually(|| self.screen().contains(words)),
+            "no `{words}` on:\n{}",
+            self.screen()
+        );
         self
     }
 
     #[track_caller]
     pub fn drops(&mut self, words: &str) -> &mut Self {
-        assert!(eventually(|| !self.screen().contains(words)), "still `{words}` on:\n{}", self.screen());
+        assert!(
+            eventually(|| !self.screen().contains(words)),
+            "still `{words}` on:\n{}",
+            self.screen()
+        );
         self
     }
 
@@ -100,8 +114,16 @@ impl Terminal {
     /// Returns once all that mudeck wrote is on the screen.
     #[track_caller]
     pub fn exit_status(&mut self) -> u32 {
-        assert!(eventually(|| self.child.try_wait().unwrap().is_some()), "still running:\n{}", self.screen());
-        assert!(eventually(|| self.reading.is_finished()), "the terminal is still held open:\n{}", self.screen());
+        assert!(
+            eventually(|| self.child.try_wait().unwrap().is_some()),
+            "still running:\n{}",
+            self.screen()
+        );
+        assert!(
+            eventually(|| self.reading.is_finished()),
+            "the terminal is still held open:\n{}",
+            self.screen()
+        );
         self.child.wait().unwrap().exit_code()
     }
 

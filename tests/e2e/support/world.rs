@@ -36,7 +36,9 @@ impl World {
     pub fn with_a_trail() -> Self {
         let mut world = Self::new();
         world.cloud.ask("s3:CreateBucket", json!({"Bucket": "audit"}));
-        world.cloud.ask("cloudtrail:CreateTrail", json!({"Name": "audit", "S3BucketName": "audit"}));
+        world
+            .cloud
+            .ask("cloudtrail:CreateTrail", json!({"Name": "audit", "S3BucketName": "audit"}));
         world.take_stock();
         world
     }
@@ -71,13 +73,18 @@ impl World {
     /// The names of what has been added to one listing.
     pub fn added(&self, listing: &str) -> Vec<String> {
         let new = self.cloud.inventory().into_iter().filter(|item| !self.before.contains(item));
-        new.filter_map(|item| Some(item.strip_prefix(listing)?.strip_prefix(' ')?.to_owned())).collect()
+        new.filter_map(|item| Some(item.strip_prefix(listing)?.strip_prefix(' ')?.to_owned()))
+            .collect()
     }
 
     /// How many things each listing has gained.
     pub fn census(&self) -> BTreeMap<String, usize> {
         let (now, mut census) = (self.cloud.inventory(), BTreeMap::new());
-        assert_eq!(self.before.iter().find(|item| !now.contains(item)), None, "this was not the deploy's to delete");
+        assert_eq!(
+            self.before.iter().find(|item| !now.contains(item)),
+            None,
+            "this was not the deploy's to delete"
+        );
         for item in now.iter().filter(|item| !self.before.contains(item)) {
             *census.entry(item.split(' ').next().unwrap().to_owned()).or_default() += 1;
         }
@@ -106,7 +113,8 @@ impl World {
     pub fn assert_cleans_up_with_snapshots(&self) {
         self.ok("cleanup TRIAL --yes");
         for kept in super::items(&self.status()["resources"]).iter().filter(|resource| {
-            ["snapshot", "image"].contains(&super::text(&resource["type"])) && resource["state"] == "kept"
+            ["snapshot", "image"].contains(&super::text(&resource["type"]))
+                && resource["state"] == "kept"
         }) {
             self.ok(&format!(
                 "cleanup TRIAL --only {}/{} --yes",

@@ -13,20 +13,30 @@ impl Adopter for Alarms {
         let aws = Aws::connect(cx).await?;
         let lead = |alarm: &aws_sdk_cloudwatch::types::MetricAlarm| {
             let lead = Lead::resource(Alarm::TRAITS, alarm.alarm_name()).noting(&[
-                (alarm.treat_missing_data().is_some_and(|how| how != "missing"), "how it treats missing data"),
                 (
-                    alarm.datapoints_to_alarm().is_some_and(|count| Some(count) != alarm.evaluation_periods()),
+                    alarm.treat_missing_data().is_some_and(|how| how != "missing"),
+                    "how it treats missing data",
+                ),
+                (
+                    alarm
+                        .datapoints_to_alarm()
+                        .is_some_and(|count| Some(count) != alarm.evaluation_periods()),
                     "how many of its periods must breach",
                 ),
-                (alarm.alarm_description().is_some_and(|words| !words.is_empty()), "its description"),
+                (
+                    alarm.alarm_description().is_some_and(|words| !words.is_empty()),
+                    "its description",
+                ),
             ]);
             // Auto Scaling owns its tracking alarms.
             let is_resource = !lead.name.starts_with("TargetTracking-");
-            let extra =
-                json!({"obstacle": alarm.statistic().is_none().then_some("it uses metric math or a percentile")});
+            let extra = json!({"obstacle": alarm.statistic().is_none().then_some("it uses metric math or a percentile")});
             Lead { is_resource, extra, ..lead }
         };
-        Ok(pages!(aws, aws.cloudwatch().describe_alarms(), metric_alarms)?.iter().map(lead).collect())
+        Ok(pages!(aws, aws.cloudwatch().describe_alarms(), metric_alarms)?
+            .iter()
+            .map(lead)
+            .collect())
     }
 
     fn describe(&self, writer: &mut Writer, alarm: &Object) -> Json {
@@ -35,9 +45,16 @@ impl Adopter for Alarms {
             let is_it = |object: &&Object| {
                 object.of_type.singular == singular
                     && object.site == alarm.site
-                    && ["id", "name", "_dimension"].iter().any(|output| value == object.seen.get(output))
+                    && ["id", "name", "_dimension"]
+                        .iter()
+                        .any(|output| value == object.seen.get(output))
             };
-            let sibling = writer.inventory.objects.iter().filter(is_it).find_map(|object| writer.name_of(object));
+            let sibling = writer
+                .inventory
+                .objects
+                .iter()
+                .filter(is_it)
+                .find_map(|object| writer.name_of(object));
             sibling.map_or(
                 json!({"cloud_class": name, "cloud_id": value}),
                 |name| json!({"cloud_class": singular, "name": name}),
@@ -47,7 +64,9 @@ impl Adopter for Alarms {
             .filter(|arn| texts(&alarm["on_ok"]).any(|other| other == *arn))
             .find_map(|arn| Some((arn, writer.sibling(arn, alarm)?.1)));
         let others = |field| {
-            texts(&alarm[field]).filter(|arn| notifier.as_ref().is_none_or(|(own, _)| own != arn)).collect::<Json>()
+            texts(&alarm[field])
+                .filter(|arn| notifier.as_ref().is_none_or(|(own, _)| own != arn))
+                .collect::<Json>()
         };
         json!({
             "metric_name": alarm["metric"],

@@ -19,13 +19,19 @@ const CLASSES: [(&str, &str, &str, &str); 11] = [
 
 /// The type of resource that a dimension names, if a basket can declare one.
 pub fn type_of(dimension: &str) -> &'static str {
-    let is_it = |name: &str| name == dimension || name == "LoadBalancerName" && dimension == "LoadBalancer";
+    let is_it =
+        |name: &str| name == dimension || name == "LoadBalancerName" && dimension == "LoadBalancer";
     CLASSES.iter().find(|(_, _, name, _)| is_it(name)).map_or("", |(_, singular, ..)| singular)
 }
 
 pub fn dimensions_key() -> Key {
     let dimension = map([
-        key("cloud_class", text(), "A type, such as `server`, or a dimension's name, such as `InstanceId`.").required(),
+        key(
+            "cloud_class",
+            text(),
+            "A type, such as `server`, or a dimension's name, such as `InstanceId`.",
+        )
+        .required(),
         key("name", text(), "A resource of this basket, or of `deploy_id`."),
         key("cloud_id", text(), "Or the dimension's value."),
         key("mu_name", text(), "Or a resource's name in the cloud."),
@@ -40,10 +46,11 @@ pub fn resolve(scope: &mut Scope) -> (String, Json) {
     for written in spec.list("dimensions") {
         let class = written.text("cloud_class");
         let folded = class.replace('_', "").to_lowercase();
-        let known =
-            CLASSES.iter().find(|(words, _, name, _)| *name == class || words.split(' ').any(|word| word == folded));
-        let (singular, mut name, mut namespace) =
-            known.map_or(("", class, ""), |(_, singular, name, namespace)| (singular, name, namespace));
+        let known = CLASSES.iter().find(|(words, _, name, _)| {
+            *name == class || words.split(' ').any(|word| word == folded)
+        });
+        let (singular, mut name, mut namespace) = known
+            .map_or(("", class, ""), |(_, singular, name, namespace)| (singular, name, namespace));
         let Some((value, sibling)) = value(scope, written, singular) else { continue };
         let flavour = sibling
             .and_then(|address| scope.published::<Json>(&address))
@@ -66,7 +73,8 @@ pub fn resolve(scope: &mut Scope) -> (String, Json) {
         (Some(given), Some(implied))
             if given != implied && given.starts_with("AWS/") && !given.starts_with("AWS/EBS") =>
         {
-            scope.warn(written, format!("the dimension is in {implied}, so that namespace is used"));
+            scope
+                .warn(written, format!("the dimension is in {implied}, so that namespace is used"));
             implied
         }
         (Some(namespace), _) | (None, Some(namespace)) => namespace,
@@ -82,17 +90,20 @@ pub fn resolve(scope: &mut Scope) -> (String, Json) {
 
 /// With the address of the sibling that it comes from, if any.
 fn value(scope: &mut Scope, written: &Node, singular: &str) -> Option<(Json, Option<String>)> {
-    let given: Vec<_> = ["name", "cloud_id", "mu_name"].into_iter().filter(|key| written.has(key)).collect();
+    let given: Vec<_> =
+        ["name", "cloud_id", "mu_name"].into_iter().filter(|key| written.has(key)).collect();
     let what = match singular {
         "server" => "id",
         "loadbalancer" => "_dimension",
         _ => "name",
     };
-    let (deploy, site) = (written.get("deploy_id").as_text().map(str::to_uppercase), scope.site.clone());
+    let (deploy, site) =
+        (written.get("deploy_id").as_text().map(str::to_uppercase), scope.site.clone());
     match (&given[..], deploy) {
-        (["name"], _) if singular.is_empty() => {
-            scope.error(written.get("name"), "a basket cannot declare one of that class; give its `cloud_id`")
-        }
+        (["name"], _) if singular.is_empty() => scope.error(
+            written.get("name"),
+            "a basket cannot declare one of that class; give its `cloud_id`",
+        ),
         (["name"], None) => {
             return scope
                 .sibling_named(singular, written.get("name"))
@@ -100,7 +111,12 @@ fn value(scope: &mut Scope, written: &Node, singular: &str) -> Option<(Json, Opt
         }
         (["name"], Some(deploy)) => {
             return scope
-                .output_elsewhere(written, &deploy, &format!("{singular}/{}", written.text("name")), what)
+                .output_elsewhere(
+                    written,
+                    &deploy,
+                    &format!("{singular}/{}", written.text("name")),
+                    what,
+                )
                 .map(|value| (value.into(), None));
         }
         (["mu_name"], deploy) if singular == "server" => {

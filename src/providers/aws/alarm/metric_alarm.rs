@@ -31,7 +31,11 @@ impl Alarm {
         Self {
             metric: text(alarm.metric_name()),
             namespace: text(alarm.namespace()),
-            dimensions: alarm.dimensions().iter().map(|each| (text(each.name()), text(each.value()))).collect(),
+            dimensions: alarm
+                .dimensions()
+                .iter()
+                .map(|each| (text(each.name()), text(each.value())))
+                .collect(),
             statistic: text(alarm.statistic().map(AsRef::as_ref)),
             period: alarm.period().unwrap_or_default(),
             periods: alarm.evaluation_periods().unwrap_or_default(),
@@ -63,13 +67,23 @@ impl AwsKind for Alarm {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let prefix = aws.listing_prefix(&target.name);
         let list = async {
-            let alarms = pages!(aws, aws.cloudwatch().describe_alarms().alarm_name_prefix(prefix), metric_alarms)?;
-            Ok(alarms.into_iter().map(|alarm| (text(alarm.alarm_name()), alarm)).collect::<HashMap<_, _>>())
+            let alarms = pages!(
+                aws,
+                aws.cloudwatch().describe_alarms().alarm_name_prefix(prefix),
+                metric_alarms
+            )?;
+            Ok(alarms
+                .into_iter()
+                .map(|alarm| (text(alarm.alarm_name()), alarm))
+                .collect::<HashMap<_, _>>())
         };
         let alarms = aws.cx.shared_read(prefix, list).await?;
         let Some(alarm) = alarms.get(&target.name) else { return Ok(Vec::new()) };
-        let Some(listed) =
-            read!(aws, aws.cloudwatch().list_tags_for_resource().set_resource_arn(alarm.alarm_arn.clone())).found()?
+        let Some(listed) = read!(
+            aws,
+            aws.cloudwatch().list_tags_for_resource().set_resource_arn(alarm.alarm_arn.clone())
+        )
+        .found()?
         else {
             return Ok(Vec::new());
         };
@@ -84,8 +98,10 @@ impl AwsKind for Alarm {
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
-        let dimensions =
-            want.dimensions.iter().map(|(name, value)| Dimension::builder().name(name).value(value).build());
+        let dimensions = want
+            .dimensions
+            .iter()
+            .map(|(name, value)| Dimension::builder().name(name).value(value).build());
         let request = aws
             .cloudwatch()
             .put_metric_alarm()

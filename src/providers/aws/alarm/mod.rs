@@ -15,33 +15,61 @@ pub static TYPE: ResourceType = ResourceType {
 };
 
 fn keys() -> Vec<Key> {
-    const COMPARISONS: &[&str] =
-        &["GreaterThanOrEqualToThreshold", "GreaterThanThreshold", "LessThanThreshold", "LessThanOrEqualToThreshold"];
-    const PROTOCOLS: &[&str] = &["http", "https", "email", "email-json", "sms", "sqs", "application"];
+    const COMPARISONS: &[&str] = &[
+        "GreaterThanOrEqualToThreshold",
+        "GreaterThanThreshold",
+        "LessThanThreshold",
+        "LessThanOrEqualToThreshold",
+    ];
+    const PROTOCOLS: &[&str] =
+        &["http", "https", "email", "email-json", "sms", "sqs", "application"];
     let arns = || list(pattern("arn:.+", "an ARN"));
     vec![
         key("metric_name", text(), "The metric.").required(),
         key("namespace", text(), "Its namespace. Without it, that of the dimensions."),
-        key("statistic", Shape::OneOf(&["SampleCount", "Average", "Sum", "Minimum", "Maximum"]), "What is compared.")
+        key(
+            "statistic",
+            Shape::OneOf(&["SampleCount", "Average", "Sum", "Minimum", "Maximum"]),
+            "What is compared.",
+        )
+        .required(),
+        key("period", Shape::Seconds(10, 86_400), "10, 20, 30 or a multiple of 60 seconds.")
             .required(),
-        key("period", Shape::Seconds(10, 86_400), "10, 20, 30 or a multiple of 60 seconds.").required(),
-        key("evaluation_periods", Shape::Int(1, 10_080), "How many periods must breach.").required(),
-        key("threshold", pattern(r"-?[0-9]{1,30}(\.[0-9]+)?", "a number"), "What it is compared with.").required(),
+        key("evaluation_periods", Shape::Int(1, 10_080), "How many periods must breach.")
+            .required(),
+        key(
+            "threshold",
+            pattern(r"-?[0-9]{1,30}(\.[0-9]+)?", "a number"),
+            "What it is compared with.",
+        )
+        .required(),
         key("comparison_operator", Shape::OneOf(COMPARISONS), "How.").required(),
-        key("unit", Shape::OneOf(aws_sdk_cloudwatch::types::StandardUnit::values()), "Count only data in this unit."),
+        key(
+            "unit",
+            Shape::OneOf(aws_sdk_cloudwatch::types::StandardUnit::values()),
+            "Count only data in this unit.",
+        ),
         dimensions::dimensions_key(),
         key("alarm_actions", arns(), "What to do when it breaches."),
         key("ok_actions", arns(), "When it recovers."),
         key("no_data_actions", arns(), "When data is missing."),
-        key("enable_notifications", Shape::Bool, "Tell `notification_group` when it breaches and when it recovers.")
-            .default("false"),
+        key(
+            "enable_notifications",
+            Shape::Bool,
+            "Tell `notification_group` when it breaches and when it recovers.",
+        )
+        .default("false"),
         key(
             "notification_group",
             text(),
             "A topic's ARN, or a notifier, which is made if the basket lacks it. Without it, `mu-default`.",
         ),
         key("notification_endpoint", text(), "Subscribe this to that notifier."),
-        key("notification_type", Shape::OneOf(PROTOCOLS), "Its protocol. Without it, what the endpoint looks like."),
+        key(
+            "notification_type",
+            Shape::OneOf(PROTOCOLS),
+            "Its protocol. Without it, what the endpoint looks like.",
+        ),
     ]
 }
 
@@ -62,22 +90,30 @@ pub fn imply_inline(scope: &mut Scope) {
     let own = scope.node(&json!({"cloud_class": address.split('/').next(), "name": scope.name()}));
     for written in spec.list("alarms") {
         let dimensions = written.list("dimensions").iter().cloned().chain([own.clone()]).collect();
-        let dimensions = Node::new(crate::basket::Value::List(std::sync::Arc::new(dimensions)), written.span);
-        let given =
-            keys().into_iter().map(|key| (key.name, written.get(key.name).clone())).chain([("dimensions", dimensions)]);
-        scope.imply("alarm", &format!("{}-{}", address.replace('/', "-"), written.text("name")), given);
+        let dimensions =
+            Node::new(crate::basket::Value::List(std::sync::Arc::new(dimensions)), written.span);
+        let given = keys()
+            .into_iter()
+            .map(|key| (key.name, written.get(key.name).clone()))
+            .chain([("dimensions", dimensions)]);
+        scope.imply(
+            "alarm",
+            &format!("{}-{}", address.replace('/', "-"), written.text("name")),
+            given,
+        );
     }
 }
 
 fn group(spec: &Node) -> Option<&str> {
-    spec.flag("enable_notifications").then(|| spec.get("notification_group").as_text().unwrap_or("mu-default"))
+    spec.flag("enable_notifications")
+        .then(|| spec.get("notification_group").as_text().unwrap_or("mu-default"))
 }
 
 fn imply(scope: &mut Scope) {
     let spec = scope.spec.clone();
-    if let Some(name) =
-        group(&spec).filter(|name| !name.starts_with("arn:") && scope.sibling(&format!("notifier/{name}")).is_none())
-    {
+    if let Some(name) = group(&spec).filter(|name| {
+        !name.starts_with("arn:") && scope.sibling(&format!("notifier/{name}")).is_none()
+    }) {
         scope.imply("notifier", name, []);
     }
 }
@@ -104,7 +140,12 @@ fn topic(scope: &mut Scope, spec: &Node) -> Option<Json> {
     let (notifier, site) = scope.sibling(&address)?;
     scope.require_same_site(spec.get("notification_group"), &address, &site);
     if spec.has("notification_endpoint") {
-        notifier::subscribe(scope, &address, spec.get("notification_endpoint"), spec.get("notification_type"));
+        notifier::subscribe(
+            scope,
+            &address,
+            spec.get("notification_endpoint"),
+            spec.get("notification_type"),
+        );
     } else if !notifier.has("subscriptions")
         && !scope
             .siblings("alarm")

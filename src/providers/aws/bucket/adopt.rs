@@ -20,14 +20,21 @@ impl Adopter for Buckets {
                     .location_constraint
                     .map(|place| place.to_string()),
             };
-            if region.as_deref().filter(|region| !region.is_empty()).unwrap_or("us-east-1") == aws.region() {
+            if region.as_deref().filter(|region| !region.is_empty()).unwrap_or("us-east-1")
+                == aws.region()
+            {
                 leads.push(Lead::resource(Bucket::TRAITS, bucket.name.as_deref()));
             }
         }
         Ok(leads)
     }
 
-    async fn inside(&self, cx: &Context, bucket: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        bucket: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         if !bucket.is(Bucket::TRAITS) {
             return Ok(Vec::new());
         }
@@ -35,7 +42,8 @@ impl Adopter for Buckets {
         let versions = super::container::versions(&aws, name, "").await?;
         if purpose == Purpose::Cleanup {
             // Each upload says in its own metadata whether it is this deploy's.
-            let keys: std::collections::BTreeSet<_> = versions.into_iter().map(|(key, ..)| key).collect();
+            let keys: std::collections::BTreeSet<_> =
+                versions.into_iter().map(|(key, ..)| key).collect();
             return Ok(keys
                 .iter()
                 .map(|key| Lead::entry(Upload::TRAITS, json!({"bucket": name, "key": key})))
@@ -63,8 +71,10 @@ impl Adopter for Buckets {
     }
 
     fn describe(&self, writer: &mut Writer, bucket: &Object) -> Json {
-        let (own, mut policies) =
-            (bucket.seen.get("arn").replace(&format!(":{}", bucket.name), &format!(":{SELF}")), Vec::new());
+        let (own, mut policies) = (
+            bucket.seen.get("arn").replace(&format!(":{}", bucket.name), &format!(":{SELF}")),
+            Vec::new(),
+        );
         let statements = writer
             .inventory
             .inside(bucket, Statements::TRAITS.name)

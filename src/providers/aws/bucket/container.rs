@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use aws_sdk_s3::types::{
-    BucketVersioningStatus, CorsConfiguration, CorsRule, CreateBucketConfiguration, Delete, ErrorDocument,
-    IndexDocument, ObjectIdentifier, ObjectOwnership, OwnershipControls, OwnershipControlsRule,
-    PublicAccessBlockConfiguration, Tag, Tagging, VersioningConfiguration, WebsiteConfiguration,
+    BucketVersioningStatus, CorsConfiguration, CorsRule, CreateBucketConfiguration, Delete,
+    ErrorDocument, IndexDocument, ObjectIdentifier, ObjectOwnership, OwnershipControls,
+    OwnershipControlsRule, PublicAccessBlockConfiguration, Tag, Tagging, VersioningConfiguration,
+    WebsiteConfiguration,
 };
 
 use crate::providers::aws::support::arn;
@@ -13,8 +14,7 @@ use crate::providers::aws::support::ec2::text;
 use crate::providers::aws::support::prelude::*;
 
 /// The regions whose website hosts have a dash where the others have a dot.
-const DASHED: &str =
-    "us-east-1 us-west-1 us-west-2 eu-west-1 ap-southeast-1 ap-southeast-2 ap-northeast-1 sa-east-1 us-gov-west-1";
+const DASHED: &str = "us-east-1 us-west-1 us-west-2 eu-west-1 ap-southeast-1 ap-southeast-2 ap-northeast-1 sa-east-1 us-gov-west-1";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -49,24 +49,43 @@ impl Bucket {
             async { read!(aws, s3.get_bucket_ownership_controls().bucket(name)).found() },
         )?;
         let rule = |rule: &CorsRule| {
-            let [origins, methods, headers, exposed] =
-                [rule.allowed_origins(), rule.allowed_methods(), rule.allowed_headers(), rule.expose_headers()]
-                    .map(|list| list.iter().cloned().collect());
-            Cors { origins, methods, headers, exposed, max_age: rule.max_age_seconds().unwrap_or_default() }
+            let [origins, methods, headers, exposed] = [
+                rule.allowed_origins(),
+                rule.allowed_methods(),
+                rule.allowed_headers(),
+                rule.expose_headers(),
+            ]
+            .map(|list| list.iter().cloned().collect());
+            Cors {
+                origins,
+                methods,
+                headers,
+                exposed,
+                max_age: rule.max_age_seconds().unwrap_or_default(),
+            }
         };
-        let (website, block) = (website.as_ref(), block.and_then(|reply| reply.public_access_block_configuration));
+        let (website, block) =
+            (website.as_ref(), block.and_then(|reply| reply.public_access_block_configuration));
         let ownership = ownership.and_then(|reply| reply.ownership_controls?.rules.pop());
         Ok(Self {
-            versioning: versioning.and_then(|reply| reply.status) == Some(BucketVersioningStatus::Enabled),
-            index_page: text(website.and_then(|site| site.index_document()).map(IndexDocument::suffix)),
-            error_page: text(website.and_then(|site| site.error_document()).map(ErrorDocument::key)),
+            versioning: versioning.and_then(|reply| reply.status)
+                == Some(BucketVersioningStatus::Enabled),
+            index_page: text(
+                website.and_then(|site| site.index_document()).map(IndexDocument::suffix),
+            ),
+            error_page: text(
+                website.and_then(|site| site.error_document()).map(ErrorDocument::key),
+            ),
             cors: cors.iter().flat_map(|reply| reply.cors_rules()).map(rule).collect(),
             blocks_public_policies: block.as_ref().is_some_and(|block| {
-                block.block_public_policy == Some(true) || block.restrict_public_buckets == Some(true)
+                block.block_public_policy == Some(true)
+                    || block.restrict_public_buckets == Some(true)
             }),
-            blocks_public_acls: block
-                .is_some_and(|block| block.block_public_acls == Some(true) || block.ignore_public_acls == Some(true)),
-            has_acls: ownership.is_none_or(|rule| rule.object_ownership != ObjectOwnership::BucketOwnerEnforced),
+            blocks_public_acls: block.is_some_and(|block| {
+                block.block_public_acls == Some(true) || block.ignore_public_acls == Some(true)
+            }),
+            has_acls: ownership
+                .is_none_or(|rule| rule.object_ownership != ObjectOwnership::BucketOwnerEnforced),
         })
     }
 
@@ -80,7 +99,10 @@ impl Bucket {
                 .ignore_public_acls(acls);
             change!(
                 aws,
-                aws.s3().put_public_access_block().bucket(name).public_access_block_configuration(block.build())
+                aws.s3()
+                    .put_public_access_block()
+                    .bucket(name)
+                    .public_access_block_configuration(block.build())
             )?;
         }
         if self.has_acls != have.has_acls {
@@ -92,7 +114,10 @@ impl Bucket {
             let controls = OwnershipControls::builder()
                 .rules(OwnershipControlsRule::builder().object_ownership(ownership).build()?)
                 .build()?;
-            change!(aws, aws.s3().put_bucket_ownership_controls().bucket(name).ownership_controls(controls))?;
+            change!(
+                aws,
+                aws.s3().put_bucket_ownership_controls().bucket(name).ownership_controls(controls)
+            )?;
         }
         Ok(())
     }
@@ -124,7 +149,9 @@ impl Bucket {
             change!(
                 aws,
                 s3.put_bucket_cors().bucket(name).cors_configuration(
-                    CorsConfiguration::builder().set_cors_rules(self.cors.iter().map(rule).collect()).build()?
+                    CorsConfiguration::builder()
+                        .set_cors_rules(self.cors.iter().map(rule).collect())
+                        .build()?
                 )
             )?;
         }
@@ -133,11 +160,21 @@ impl Bucket {
 }
 
 /// The first page of versions under a prefix: each key, its version, and whether it is a delete marker.
-pub async fn versions(aws: &Aws<'_>, bucket: &str, prefix: &str) -> Result<Vec<(String, Option<String>, bool)>> {
-    let Some(page) = read!(aws, aws.s3().list_object_versions().bucket(bucket).prefix(prefix)).found()? else {
+pub async fn versions(
+    aws: &Aws<'_>,
+    bucket: &str,
+    prefix: &str,
+) -> Result<Vec<(String, Option<String>, bool)>> {
+    let Some(page) =
+        read!(aws, aws.s3().list_object_versions().bucket(bucket).prefix(prefix)).found()?
+    else {
         return Ok(Vec::new());
     };
-    let markers = page.delete_markers.into_iter().flatten().map(|marker| (text(marker.key()), marker.version_id, true));
+    let markers = page
+        .delete_markers
+        .into_iter()
+        .flatten()
+        .map(|marker| (text(marker.key()), marker.version_id, true));
     Ok(page
         .versions
         .into_iter()
@@ -159,9 +196,9 @@ async fn empty(aws: &Aws<'_>, name: &str) -> Result<()> {
             return Err(crate::providers::storage::holds_objects(name));
         }
         deleted += page.len();
-        let objects = page
-            .into_iter()
-            .map(|(key, version, _)| ObjectIdentifier::builder().key(key).set_version_id(version).build().ok());
+        let objects = page.into_iter().map(|(key, version, _)| {
+            ObjectIdentifier::builder().key(key).set_version_id(version).build().ok()
+        });
         let reply = change!(
             aws,
             aws.s3()
@@ -194,7 +231,10 @@ impl AwsKind for Bucket {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let (name, region) = (target.name.as_str(), aws.region());
-        let tags = match read!(aws, aws.s3().get_bucket_tagging().bucket(name).expected_bucket_owner(aws.account())) {
+        let tags = match read!(
+            aws,
+            aws.s3().get_bucket_tagging().bucket(name).expected_bucket_owner(aws.account())
+        ) {
             Ok(reply) => reply.tag_set.into_iter().map(|tag| (tag.key, tag.value)).collect(),
             Err(fault) => match fault.code() {
                 "NoSuchBucket" => return Ok(Vec::new()),
@@ -214,31 +254,42 @@ impl AwsKind for Bucket {
         );
         let website = (!spec.index_page.is_empty())
             .then(|| format!("http://{name}.s3-website{joint}{region}.amazonaws.com{ending}/"));
-        let seen =
-            Seen::new(name, spec).tagged(tags).output("name", name).output("arn", &*arn::build("s3", region, "", name));
+        let seen = Seen::new(name, spec)
+            .tagged(tags)
+            .output("name", name)
+            .output("arn", &*arn::build("s3", region, "", name));
         Ok(vec![seen.output("url", &*format!("s3://{name}")).output("website", website.as_deref())])
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let place = (aws.region() != "us-east-1").then(|| aws.region().into());
-        let settings =
-            CreateBucketConfiguration::builder().set_location_constraint(place).set_tags(tag_list!(Tag, target.tags));
-        create!(aws, aws.s3().create_bucket().bucket(&target.name).create_bucket_configuration(settings.build()))
-            .map(|_| target.name.clone())
+        let settings = CreateBucketConfiguration::builder()
+            .set_location_constraint(place)
+            .set_tags(tag_list!(Tag, target.tags));
+        create!(
+            aws,
+            aws.s3()
+                .create_bucket()
+                .bucket(&target.name)
+                .create_bucket_configuration(settings.build())
+        )
+        .map(|_| target.name.clone())
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let (want, have) = (&target.spec, &seen.spec);
         want.set_access(aws, &seen.id, have).await?;
         if want.versioning != have.versioning {
-            let status =
-                if want.versioning { BucketVersioningStatus::Enabled } else { BucketVersioningStatus::Suspended };
+            let status = if want.versioning {
+                BucketVersioningStatus::Enabled
+            } else {
+                BucketVersioningStatus::Suspended
+            };
             change!(
                 aws,
-                aws.s3()
-                    .put_bucket_versioning()
-                    .bucket(&seen.id)
-                    .versioning_configuration(VersioningConfiguration::builder().status(status).build())
+                aws.s3().put_bucket_versioning().bucket(&seen.id).versioning_configuration(
+                    VersioningConfiguration::builder().status(status).build()
+                )
             )?;
         }
         want.set_serving(aws, &seen.id, have).await
@@ -246,8 +297,13 @@ impl AwsKind for Bucket {
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         // The call replaces them all.
-        let all: Tags =
-            seen.tags.clone().into_iter().filter(|(key, _)| !unset.contains(key)).chain(set.clone()).collect();
+        let all: Tags = seen
+            .tags
+            .clone()
+            .into_iter()
+            .filter(|(key, _)| !unset.contains(key))
+            .chain(set.clone())
+            .collect();
         change!(
             aws,
             aws.s3()

@@ -18,18 +18,29 @@ pub static TYPE: ResourceType = ResourceType {
 };
 
 fn keys() -> Vec<Key> {
-    const CLASSES: &[&str] =
-        &["STANDARD", "REDUCED_REDUNDANCY", "STANDARD_IA", "ONEZONE_IA", "INTELLIGENT_TIERING", "GLACIER"];
+    const CLASSES: &[&str] = &[
+        "STANDARD",
+        "REDUCED_REDUNDANCY",
+        "STANDARD_IA",
+        "ONEZONE_IA",
+        "INTELLIGENT_TIERING",
+        "GLACIER",
+    ];
     let policy =
-        resource_policy_keys("Who it is for. Without it, **everyone**.").into_iter().map(|each| match each.name {
-            "permissions" => {
-                Key { required: false, about: "IAM actions. Without it, s3:GetObject and s3:ListBucket.", ..each }
+        resource_policy_keys("Who it is for. Without it, **everyone**.").into_iter().map(|each| {
+            match each.name {
+                "permissions" => Key {
+                    required: false,
+                    about: "IAM actions. Without it, s3:GetObject and s3:ListBucket.",
+                    ..each
+                },
+                _ => each,
             }
-            _ => each,
         });
     vec![
         key("versioning", Shape::Bool, "Keep earlier versions of objects.").default("false"),
-        key("web", Shape::Bool, "Serve it as a website. A policy must let everyone read it.").default("false"),
+        key("web", Shape::Bool, "Serve it as a website. A policy must let everyone read it.")
+            .default("false"),
         key("web_index_object", text(), "Without it, index.html."),
         key("web_error_object", text(), "Without it, error.html."),
         key("storage_class", Shape::OneOf(CLASSES), "Of what is uploaded.").default("STANDARD"),
@@ -40,7 +51,8 @@ fn keys() -> Vec<Key> {
         ),
         storage::upload_key(),
         storage::cors_key(),
-        key("acl", text(), "").lacking("does not offer it, since S3 turns a bucket's ACLs off; use `policies`"),
+        key("acl", text(), "")
+            .lacking("does not offer it, since S3 turns a bucket's ACLs off; use `policies`"),
     ]
 }
 
@@ -48,14 +60,20 @@ fn expand(scope: &mut Scope) {
     let spec = scope.spec.clone();
     let name = scope.cloud_name(Naming { lowercase: true, ..Naming::within(63, ".") });
     if name.stem.contains("..") || name.stem.ends_with(['.', '-']) {
-        scope.error(spec.get("name"), "a bucket's name has no `..`, and ends with a letter or a digit");
+        scope.error(
+            spec.get("name"),
+            "a bucket's name has no `..`, and ends with a letter or a digit",
+        );
     }
     let is_open_by_policy = policy(scope, &spec);
     let has_acls = spec.list("upload").iter().any(|upload| upload.text("acl") != "private");
     if !spec.flag("web") {
         scope.forbid(&spec, &["web_index_object", "web_error_object"], "needs `web: true`");
     } else if !is_open_by_policy && !has_acls {
-        scope.warn(spec.get("web"), "nobody may read this website; add `policies: [{name: public}]` to let everyone");
+        scope.warn(
+            spec.get("web"),
+            "nobody may read this website; add `policies: [{name: public}]` to let everyone",
+        );
     }
     if !spec.has("upload") && spec.text("storage_class") != "STANDARD" {
         scope.warn(
@@ -63,7 +81,9 @@ fn expand(scope: &mut Scope) {
             "`storage_class` has no effect without `upload`: in S3 it is each object's own",
         );
     }
-    let page = |key, default| if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" };
+    let page = |key, default| {
+        if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" }
+    };
     let want = json!({
         "versioning": spec.flag("versioning"),
         "index_page": page("web_index_object", "index.html"),
@@ -80,7 +100,8 @@ fn expand(scope: &mut Scope) {
 /// Whether S3 would call it public.
 fn policy(scope: &mut Scope, spec: &Node) -> bool {
     const OWN: &str = "#SELF";
-    let (bucket, mut statements, mut exposures, mut is_public) = (scope.address.clone(), Vec::new(), Vec::new(), false);
+    let (bucket, mut statements, mut exposures, mut is_public) =
+        (scope.address.clone(), Vec::new(), Vec::new(), false);
     let own = super::support::arn::build("s3", &scope.site.region, "", OWN);
     for written in spec.list("policies") {
         let mut each = statement(scope, written, Some(&own));
@@ -101,7 +122,11 @@ fn policy(scope: &mut Scope, spec: &Node) -> bool {
     }
     if !statements.is_empty() {
         let want = json!({"bucket": output(&bucket, "name"), "sid": "", "policy": {"Statement": statements}});
-        scope.part(&scope.at("policy"), Statements::TRAITS, want).within(&bucket).late().exposes(exposures);
+        scope
+            .part(&scope.at("policy"), Statements::TRAITS, want)
+            .within(&bucket)
+            .late()
+            .exposes(exposures);
     }
     is_public
 }

@@ -49,12 +49,18 @@ impl Object {
     }
 
     async fn acl(&self, aws: &Aws<'_>) -> Result<&'static str> {
-        let grants =
-            read!(aws, aws.s3().get_object_acl().bucket(&self.bucket).key(&self.key))?.grants.unwrap_or_default();
+        let grants = read!(aws, aws.s3().get_object_acl().bucket(&self.bucket).key(&self.key))?
+            .grants
+            .unwrap_or_default();
         let count = |group| {
             grants
                 .iter()
-                .filter(|grant| grant.grantee().and_then(|who| who.uri()).is_some_and(|uri| uri.ends_with(group)))
+                .filter(|grant| {
+                    grant
+                        .grantee()
+                        .and_then(|who| who.uri())
+                        .is_some_and(|uri| uri.ends_with(group))
+                })
                 .count()
         };
         Ok(match (count("AllUsers"), count("AuthenticatedUsers")) {
@@ -88,9 +94,16 @@ impl AwsKind for Object {
         // One listing serves a folder, without reading all that else the bucket may hold.
         let folder = want.key.rfind('/').map_or("", |end| &want.key[..=end]);
         let list = async {
-            let request = aws.s3().list_objects_v2().bucket(&want.bucket).prefix(folder).delimiter("/");
-            let objects = pages!(aws, request, contents, next_continuation_token => set_continuation_token).found()?;
-            Ok(objects.into_iter().flatten().map(|object| (text(object.key()), object)).collect::<HashMap<_, _>>())
+            let request =
+                aws.s3().list_objects_v2().bucket(&want.bucket).prefix(folder).delimiter("/");
+            let objects =
+                pages!(aws, request, contents, next_continuation_token => set_continuation_token)
+                    .found()?;
+            Ok(objects
+                .into_iter()
+                .flatten()
+                .map(|object| (text(object.key()), object))
+                .collect::<HashMap<_, _>>())
         };
         let listing = aws.cx.shared_read(&format!("{}/{folder}", want.bucket), list).await?;
         let Some(object) = listing.get(&want.key) else { return Ok(Vec::new()) };
@@ -99,14 +112,18 @@ impl AwsKind for Object {
         } else {
             want.acl(aws).await?
         };
-        let (md5, class) = (text(object.e_tag()).replace('"', ""), text(object.storage_class().map(AsRef::as_ref)));
+        let (md5, class) = (
+            text(object.e_tag()).replace('"', ""),
+            text(object.storage_class().map(AsRef::as_ref)),
+        );
         Ok(vec![Seen::new(&want.key, Self { md5, class, acl: acl.to_owned(), ..want.clone() })])
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let bytes = planned_content(&want.path, &want.md5)?;
-        let (content_type, s3) = (mime_guess::from_path(&want.key).first_or_octet_stream(), aws.s3());
+        let (content_type, s3) =
+            (mime_guess::from_path(&want.key).first_or_octet_stream(), aws.s3());
         let request = || {
             let request = s3
                 .put_object()
@@ -119,14 +136,23 @@ impl AwsKind for Object {
                 .set_acl((want.acl != "private").then(|| want.acl.as_str().into()))
                 .metadata(MARK, aws.deploy_id())
         };
-        aws.send(crate::engine::Mode::Write, "aws_sdk_s3::PutObject", &|| Box::pin(request().send()))
-            .await
-            .map(|_| want.key.clone())
+        aws.send(crate::engine::Mode::Write, "aws_sdk_s3::PutObject", &|| {
+            Box::pin(request().send())
+        })
+        .await
+        .map(|_| want.key.clone())
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         for version in seen.spec.own_versions(aws).await? {
-            delete!(aws, aws.s3().delete_object().bucket(&seen.spec.bucket).key(&seen.id).set_version_id(version))?;
+            delete!(
+                aws,
+                aws.s3()
+                    .delete_object()
+                    .bucket(&seen.spec.bucket)
+                    .key(&seen.id)
+                    .set_version_id(version)
+            )?;
         }
         Ok(())
     }

@@ -26,8 +26,9 @@ impl Statements {
 
     /// Ours, and the rest.
     async fn read(&self, aws: &Aws<'_>) -> Result<(Vec<Json>, Vec<Json>)> {
-        let text =
-            read!(aws, aws.s3().get_bucket_policy().bucket(&self.bucket)).found()?.and_then(|reply| reply.policy);
+        let text = read!(aws, aws.s3().get_bucket_policy().bucket(&self.bucket))
+            .found()?
+            .and_then(|reply| reply.policy);
         let is_ours = |statement: &Json| {
             let sid = statement["Sid"].as_str().unwrap_or_default();
             if self.sid.is_empty() { !sid.starts_with(ADDED) } else { sid == self.sid }
@@ -37,9 +38,17 @@ impl Statements {
 
     async fn put(&self, aws: &Aws<'_>, ours: &Policy) -> Result<()> {
         let _turn = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
-        match Policy::of([&self.read(aws).await?.1, ours.replace(SELF, &self.bucket).statements()].concat()) {
-            policy if policy.is_empty() => delete!(aws, aws.s3().delete_bucket_policy().bucket(&self.bucket)),
-            policy => change!(aws, aws.s3().put_bucket_policy().bucket(&self.bucket).policy(policy.text())).map(drop),
+        match Policy::of(
+            [&self.read(aws).await?.1, ours.replace(SELF, &self.bucket).statements()].concat(),
+        ) {
+            policy if policy.is_empty() => {
+                delete!(aws, aws.s3().delete_bucket_policy().bucket(&self.bucket))
+            }
+            policy => change!(
+                aws,
+                aws.s3().put_bucket_policy().bucket(&self.bucket).policy(policy.text())
+            )
+            .map(drop),
         }
     }
 }
@@ -63,7 +72,11 @@ impl AwsKind for Statements {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        target.spec.put(aws, &target.spec.policy).await.map(|()| format!("{} policy", target.spec.bucket))
+        target
+            .spec
+            .put(aws, &target.spec.policy)
+            .await
+            .map(|()| format!("{} policy", target.spec.bucket))
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {

@@ -23,25 +23,46 @@ impl Adopter for Stacks {
             let lead = Lead::resource(Stack::TRAITS, stack.stack_name())
                 .noting(&[(stack.role_arn().is_some(), "its service role")]);
             Lead {
-                tags: Some(stack.tags().iter().filter_map(|tag| tag.key.clone().zip(tag.value.clone())).collect()),
+                tags: Some(
+                    stack
+                        .tags()
+                        .iter()
+                        .filter_map(|tag| tag.key.clone().zip(tag.value.clone()))
+                        .collect(),
+                ),
                 extra: json!({"parameters": parameters, "obstacle": is_masked.then_some("CloudFormation hides the value of one of its parameters")}),
                 ..lead
             }
         };
         // A nested stack is its parent's, and has its parent's tags.
         let is_its_own = |stack: &&aws_sdk_cloudformation::types::Stack| {
-            stack.parent_id().is_none() && !stack.stack_name().unwrap_or_default().starts_with("StackSet-")
+            stack.parent_id().is_none()
+                && !stack.stack_name().unwrap_or_default().starts_with("StackSet-")
         };
-        Ok(pages!(aws, aws.stacks().describe_stacks(), stacks)?.iter().filter(is_its_own).map(lead).collect())
+        Ok(pages!(aws, aws.stacks().describe_stacks(), stacks)?
+            .iter()
+            .filter(is_its_own)
+            .map(lead)
+            .collect())
     }
 
-    async fn inside(&self, cx: &Context, stack: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        stack: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         if purpose != Purpose::Cleanup {
             let aws = Aws::connect(cx).await?;
-            let template =
-                read!(aws, aws.stacks().get_template().stack_name(stack.id()).template_stage(TemplateStage::Original))?
-                    .template_body
-                    .unwrap_or_default();
+            let template = read!(
+                aws,
+                aws.stacks()
+                    .get_template()
+                    .stack_name(stack.id())
+                    .template_stage(TemplateStage::Original)
+            )?
+            .template_body
+            .unwrap_or_default();
             if template.len() > super::MOST_TEMPLATE_BYTES {
                 stack.extra["obstacle"] = "its template is too large to send directly".into();
             }

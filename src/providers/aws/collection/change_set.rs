@@ -15,13 +15,16 @@ pub struct ChangeSet {
 }
 
 fn change(listed: &ResourceChange) -> Change {
-    let action =
-        match (text(listed.action().map(AsRef::as_ref)).to_lowercase(), listed.replacement().map(AsRef::as_ref)) {
-            (_, Some("True")) => "replace".to_owned(),
-            (_, Some("Conditional")) => "modify, or perhaps replace".to_owned(),
-            (action, _) => action,
-        };
-    let field = format!("{} ({})", text(listed.logical_resource_id()), text(listed.resource_type()));
+    let action = match (
+        text(listed.action().map(AsRef::as_ref)).to_lowercase(),
+        listed.replacement().map(AsRef::as_ref),
+    ) {
+        (_, Some("True")) => "replace".to_owned(),
+        (_, Some("Conditional")) => "modify, or perhaps replace".to_owned(),
+        (action, _) => action,
+    };
+    let field =
+        format!("{} ({})", text(listed.logical_resource_id()), text(listed.resource_type()));
     Change {
         field,
         replaces: action.contains("replace"),
@@ -32,10 +35,15 @@ fn change(listed: &ResourceChange) -> Change {
 }
 
 impl ChangeSet {
-    pub async fn make(aws: &Aws<'_>, stack: &str, request: CreateChangeSetFluentBuilder) -> Result<Self> {
+    pub async fn make(
+        aws: &Aws<'_>,
+        stack: &str,
+        request: CreateChangeSetFluentBuilder,
+    ) -> Result<Self> {
         let name = format!("mudeck-{}", uuid::Uuid::new_v4().simple());
         let request = request.stack_name(stack).change_set_type(ChangeSetType::Update);
-        read!(aws, request.change_set_name(&name).client_token(&name)).unless("AlreadyExistsException")?;
+        read!(aws, request.change_set_name(&name).client_token(&name))
+            .unless("AlreadyExistsException")?;
         let (mut set, describe) = (
             Self { stack: stack.to_owned(), name: name.clone(), changes: None },
             aws.stacks().describe_change_set().stack_name(stack).change_set_name(name),
@@ -46,29 +54,36 @@ impl ChangeSet {
             match reply.status() {
                 Some(ChangeSetStatus::CreateComplete) => break,
                 Some(ChangeSetStatus::Failed)
-                    if reason.contains("didn't contain changes") || reason.contains("No updates") =>
+                    if reason.contains("didn't contain changes")
+                        || reason.contains("No updates") =>
                 {
                     return Ok(set);
                 }
                 Some(ChangeSetStatus::Failed) => {
-                    return set
-                        .discard(aws)
-                        .await
-                        .and(Err(Fault::Failed(format!("CloudFormation refuses the change: {reason}"))));
+                    return set.discard(aws).await.and(Err(Fault::Failed(format!(
+                        "CloudFormation refuses the change: {reason}"
+                    ))));
                 }
                 _ => aws.cx.wait("CloudFormation is working out the change").await?,
             }
         }
         set.changes = Some(
-            pages!(aws, describe, changes)?.iter().filter_map(|each| each.resource_change()).map(change).collect(),
+            pages!(aws, describe, changes)?
+                .iter()
+                .filter_map(|each| each.resource_change())
+                .map(change)
+                .collect(),
         );
         Ok(set)
     }
 
     pub async fn discard(&self, aws: &Aws<'_>) -> Result<()> {
-        read!(aws, aws.stacks().delete_change_set().stack_name(&self.stack).change_set_name(&self.name))
-            .found()
-            .map(drop)
+        read!(
+            aws,
+            aws.stacks().delete_change_set().stack_name(&self.stack).change_set_name(&self.name)
+        )
+        .found()
+        .map(drop)
     }
 
     pub async fn execute(&self, aws: &Aws<'_>) -> Result<()> {

@@ -19,17 +19,27 @@ const MOST_TEMPLATE_BYTES: usize = 51_200;
 fn keys() -> Vec<Key> {
     let parameter = map([
         key("parameter_key", text(), "Its name.").required(),
-        key("parameter_value", text(), "Its value, which plans and journals never show.").nullable().required(),
+        key("parameter_value", text(), "Its value, which plans and journals never show.")
+            .nullable()
+            .required(),
     ]);
     vec![
-        key("template_file", text(), "A template, found as an include is. It may create IAM resources."),
+        key(
+            "template_file",
+            text(),
+            "A template, found as an include is. It may create IAM resources.",
+        ),
         key(
             "template_url",
             pattern("https://.+", "an https URL in S3"),
             "Or one in S3. A change to it is seen only when the URL changes.",
         ),
         key("parameters", list(parameter), "The template's parameters."),
-        key("pass_deploy_key_as", text(), "A parameter that gets the name of the deploy's key pair."),
+        key(
+            "pass_deploy_key_as",
+            text(),
+            "A parameter that gets the name of the deploy's key pair.",
+        ),
         key(
             "on_failure",
             Shape::OneOf(&["DO_NOTHING", "ROLLBACK", "DELETE"]),
@@ -37,7 +47,8 @@ fn keys() -> Vec<Key> {
         )
         .default("ROLLBACK"),
         key("timeout", Shape::Int(1, 600), "Minutes that creating it may take.").default("45"),
-        key("pass_parent_parameters", Shape::Bool, "").no_effect("mudeck writes no CloudFormation templates"),
+        key("pass_parent_parameters", Shape::Bool, "")
+            .no_effect("mudeck writes no CloudFormation templates"),
         key("creation_style", text(), "").no_effect("mudeck writes no CloudFormation templates"),
     ]
 }
@@ -46,8 +57,10 @@ fn expand(scope: &mut Scope) {
     let spec = scope.spec.clone();
     let template = scope.script(spec.get("template_file"), false).unwrap_or_default();
     match (spec.has("template_file"), spec.has("template_url")) {
-        (false, false) => scope.error(spec.get("name"), "a collection needs a `template_file` or a `template_url`"),
-        (true, true) => scope.warn(spec.get("template_url"), "`template_url` has no effect beside `template_file`"),
+        (false, false) => scope
+            .error(spec.get("name"), "a collection needs a `template_file` or a `template_url`"),
+        (true, true) => scope
+            .warn(spec.get("template_url"), "`template_url` has no effect beside `template_file`"),
         _ => {}
     }
     if template.len() > MOST_TEMPLATE_BYTES {

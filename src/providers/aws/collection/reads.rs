@@ -12,17 +12,27 @@ use crate::providers::aws::support::prelude::*;
 /// CloudFormation has one code for a missing stack and for a bad request.
 pub(super) fn present<T>(reply: Result<T>) -> Result<Option<T>> {
     match reply {
-        Err(fault) if fault.code() == "ValidationError" && fault.to_string().contains("does not exist") => Ok(None),
+        Err(fault)
+            if fault.code() == "ValidationError"
+                && fault.to_string().contains("does not exist") =>
+        {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }
 
 pub(super) async fn describe(aws: &Aws<'_>, stack: &str) -> Result<Option<Stack>> {
-    Ok(present(read!(aws, aws.stacks().describe_stacks().stack_name(stack)))?.and_then(|reply| reply.stacks?.pop()))
+    Ok(present(read!(aws, aws.stacks().describe_stacks().stack_name(stack)))?
+        .and_then(|reply| reply.stacks?.pop()))
 }
 
 pub(super) fn outputs_of(stack: &Stack) -> BTreeMap<String, String> {
-    stack.outputs().iter().map(|output| (text(output.output_key()), text(output.output_value()))).collect()
+    stack
+        .outputs()
+        .iter()
+        .map(|output| (text(output.output_key()), text(output.output_value())))
+        .collect()
 }
 
 pub async fn outputs(cx: &Context, stack: &str) -> Result<Option<BTreeMap<String, String>>> {
@@ -31,8 +41,10 @@ pub async fn outputs(cx: &Context, stack: &str) -> Result<Option<BTreeMap<String
 
 pub async fn metadata(cx: &Context, stack: &str, resource: &str) -> Result<Option<String>> {
     let aws = Aws::connect(cx).await?;
-    let reply =
-        present(read!(aws, aws.stacks().describe_stack_resource().stack_name(stack).logical_resource_id(resource)))?;
+    let reply = present(read!(
+        aws,
+        aws.stacks().describe_stack_resource().stack_name(stack).logical_resource_id(resource)
+    ))?;
     Ok(reply.and_then(|reply| reply.stack_resource_detail?.metadata))
 }
 
@@ -41,10 +53,17 @@ pub(super) fn status_of(event: &StackEvent) -> &str {
 }
 
 /// Newest first, and no further back than the first page with an event that `is_enough`.
-async fn history(aws: &Aws<'_>, stack: &str, is_enough: impl Fn(&StackEvent) -> bool) -> Result<Vec<StackEvent>> {
+async fn history(
+    aws: &Aws<'_>,
+    stack: &str,
+    is_enough: impl Fn(&StackEvent) -> bool,
+) -> Result<Vec<StackEvent>> {
     let (mut events, mut token) = (Vec::new(), None);
     loop {
-        let page = read!(aws, aws.stacks().describe_stack_events().stack_name(stack).set_next_token(token))?;
+        let page = read!(
+            aws,
+            aws.stacks().describe_stack_events().stack_name(stack).set_next_token(token)
+        )?;
         token = page.next_token.clone().filter(|_| !page.stack_events().iter().any(&is_enough));
         events.extend(page.stack_events.into_iter().flatten());
         if token.is_none() {
@@ -56,28 +75,42 @@ async fn history(aws: &Aws<'_>, stack: &str, is_enough: impl Fn(&StackEvent) -> 
 /// The first failure of the stack's last operation that is not just the echo of another.
 pub(super) async fn first_cause(aws: &Aws<'_>, stack: &str) -> Result<Option<String>> {
     let is_start = |event: &StackEvent| {
-        event.physical_resource_id() == Some(stack) && event.resource_status_reason() == Some("User Initiated")
+        event.physical_resource_id() == Some(stack)
+            && event.resource_status_reason() == Some("User Initiated")
     };
     let events = history(aws, stack, is_start).await?;
     let is_real = |event: &&StackEvent| {
-        let (status, reason) = (status_of(event), event.resource_status_reason().unwrap_or("cancelled"));
-        (status.ends_with("FAILED") || status.ends_with("ROLLBACK_IN_PROGRESS")) && !reason.contains("cancelled")
+        let (status, reason) =
+            (status_of(event), event.resource_status_reason().unwrap_or("cancelled"));
+        (status.ends_with("FAILED") || status.ends_with("ROLLBACK_IN_PROGRESS"))
+            && !reason.contains("cancelled")
     };
     let first = events.iter().take_while(|event| !is_start(event)).filter(is_real).last();
-    Ok(first
-        .map(|event| format!("{} failed: {}", text(event.logical_resource_id()), text(event.resource_status_reason()))))
+    Ok(first.map(|event| {
+        format!(
+            "{} failed: {}",
+            text(event.logical_resource_id()),
+            text(event.resource_status_reason())
+        )
+    }))
 }
 
 /// The events since `start`, oldest first.
 pub async fn events(cx: &Context, stack: &str, start: i64) -> Result<Vec<LogEvent>> {
-    let time = |event: &StackEvent| event.timestamp().and_then(|at| at.to_millis().ok()).unwrap_or_default();
+    let time = |event: &StackEvent| {
+        event.timestamp().and_then(|at| at.to_millis().ok()).unwrap_or_default()
+    };
     let all = history(&Aws::connect(cx).await?, stack, |event| time(event) < start).await?;
     let line = |event: &StackEvent| {
         let stream = text(event.logical_resource_id());
         LogEvent {
             id: text(event.event_id()),
             at: time(event),
-            message: format!("{stream} {} {}", status_of(event), text(event.resource_status_reason())),
+            message: format!(
+                "{stream} {} {}",
+                status_of(event),
+                text(event.resource_status_reason())
+            ),
             stream,
         }
     };

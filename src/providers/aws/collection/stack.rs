@@ -33,10 +33,9 @@ type Updated = Mutex<HashSet<String>>;
 macro_rules! templated {
     ($request:expr, $want:expr) => {{
         let want: &Stack = $want;
-        let parameters =
-            want.parameters.as_object().into_iter().flatten().map(|(key, value)| {
-                Parameter::builder().parameter_key(key).parameter_value(text(value.as_str())).build()
-            });
+        let parameters = want.parameters.as_object().into_iter().flatten().map(|(key, value)| {
+            Parameter::builder().parameter_key(key).parameter_value(text(value.as_str())).build()
+        });
         $request
             .set_template_body(given(&want.template))
             .set_template_url(given(&want.url))
@@ -66,15 +65,20 @@ async fn report_resources(aws: &Aws<'_>, stack: &str) -> Result<()> {
         return Ok(());
     }
     let mut listed = HashSet::new();
-    for resource in
-        present(pages!(aws, aws.stacks().list_stack_resources().stack_name(stack), stack_resource_summaries))?
-            .into_iter()
-            .flatten()
+    for resource in present(pages!(
+        aws,
+        aws.stacks().list_stack_resources().stack_name(stack),
+        stack_resource_summaries
+    ))?
+    .into_iter()
+    .flatten()
     {
         let status = resource.resource_status().map_or("", AsRef::as_ref);
         let (state, message) = match status {
             _ if status.ends_with("IN_PROGRESS") => (RowState::Working, in_words(status)),
-            _ if status.ends_with("FAILED") => (RowState::Failed, text(resource.resource_status_reason())),
+            _ if status.ends_with("FAILED") => {
+                (RowState::Failed, text(resource.resource_status_reason()))
+            }
             "DELETE_COMPLETE" => (RowState::Deleted, String::new()),
             "DELETE_SKIPPED" => (RowState::Kept, String::new()),
             _ => (RowState::Ready, String::new()),
@@ -92,7 +96,9 @@ async fn await_end(aws: &Aws<'_>, id: &str, success: &str) -> Result<()> {
     while let Some(stack) = describe(aws, id).await? {
         report_resources(aws, id).await?;
         match status(&stack) {
-            busy if busy.ends_with("IN_PROGRESS") => aws.cx.wait(format!("CloudFormation: {}", in_words(busy))).await?,
+            busy if busy.ends_with("IN_PROGRESS") => {
+                aws.cx.wait(format!("CloudFormation: {}", in_words(busy))).await?
+            }
             ended if ended == success => break,
             ended => return Err(Fault::Failed(failure(aws, id, ended).await?)),
         }
@@ -130,10 +136,9 @@ async fn apply(
             set.execute(aws).await?;
             // The stack can show its old state for a moment.
             for _ in 0..5 {
-                if describe(aws, id)
-                    .await?
-                    .is_none_or(|stack| stack.last_updated_time != before || status(&stack).ends_with("IN_PROGRESS"))
-                {
+                if describe(aws, id).await?.is_none_or(|stack| {
+                    stack.last_updated_time != before || status(&stack).ends_with("IN_PROGRESS")
+                }) {
                     break;
                 }
                 aws.cx.wait("waiting for CloudFormation to begin").await?;
@@ -152,27 +157,42 @@ impl Stack {
             concealed(Self::TRAITS, &serde_json::to_value(want)?),
         );
         let is_current = |field| is_updated || target.last_want[field] == shown[field];
-        let listed: BTreeMap<_, _> =
-            stack.parameters().iter().map(|each| (text(each.parameter_key()), text(each.parameter_value()))).collect();
-        let agrees = |(key, value): (&String, &Json)| listed.get(key).is_some_and(|have| value == have || have == MASK);
-        let parameters = if is_current("parameters") && want.parameters.as_object().into_iter().flatten().all(agrees) {
+        let listed: BTreeMap<_, _> = stack
+            .parameters()
+            .iter()
+            .map(|each| (text(each.parameter_key()), text(each.parameter_value())))
+            .collect();
+        let agrees = |(key, value): (&String, &Json)| {
+            listed.get(key).is_some_and(|have| value == have || have == MASK)
+        };
+        let parameters = if is_current("parameters")
+            && want.parameters.as_object().into_iter().flatten().all(agrees)
+        {
             want.parameters.clone()
         } else {
             serde_json::json!([listed])
         };
         let mut template = String::new();
         if !want.template.is_empty() {
-            let request = aws.stacks().get_template().stack_name(id).template_stage(TemplateStage::Original);
-            template = present(read!(aws, request))?.and_then(|reply| reply.template_body).unwrap_or_default();
+            let request =
+                aws.stacks().get_template().stack_name(id).template_stage(TemplateStage::Original);
+            template = present(read!(aws, request))?
+                .and_then(|reply| reply.template_body)
+                .unwrap_or_default();
             // It gives back `?` for what is not ASCII, and keeps its old text if a change set was empty.
             if is_updated
                 || is_current("template")
-                    && template.trim() == want.template.trim().replace(|letter: char| !letter.is_ascii(), "?")
+                    && template.trim()
+                        == want.template.trim().replace(|letter: char| !letter.is_ascii(), "?")
             {
                 template.clone_from(&want.template);
             }
         }
-        let url = if is_current("url") { want.url.clone() } else { text(target.last_want["url"].as_str()) };
+        let url = if is_current("url") {
+            want.url.clone()
+        } else {
+            text(target.last_want["url"].as_str())
+        };
         Ok(Self { template, url, parameters, creation: want.creation.clone() })
     }
 }
@@ -191,7 +211,10 @@ impl AwsKind for Stack {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let mut found = describe(aws, &target.name).await?;
-        if let Some(id) = target.id.as_ref().filter(|_| found.is_none() && !target.is_leaving && aws.cx.just_created())
+        if let Some(id) = target
+            .id
+            .as_ref()
+            .filter(|_| found.is_none() && !target.is_leaving && aws.cx.just_created())
         {
             // `on_failure: DELETE` leaves it to be found by its id alone.
             found = describe(aws, id).await?;
@@ -203,13 +226,18 @@ impl AwsKind for Stack {
         }
         let phase = match status(&stack) {
             "DELETE_IN_PROGRESS" => Phase::Deleting("CloudFormation is deleting it".into()),
-            busy if busy.ends_with("IN_PROGRESS") => Phase::Pending(format!("CloudFormation: {}", in_words(busy))),
-            failed @ ("CREATE_FAILED" | "ROLLBACK_COMPLETE" | "ROLLBACK_FAILED" | "DELETE_COMPLETE")
+            busy if busy.ends_with("IN_PROGRESS") => {
+                Phase::Pending(format!("CloudFormation: {}", in_words(busy)))
+            }
+            failed @ ("CREATE_FAILED" | "ROLLBACK_COMPLETE" | "ROLLBACK_FAILED"
+            | "DELETE_COMPLETE")
                 if !target.is_leaving =>
             {
                 Phase::Broken(failure(aws, &id, failed).await?)
             }
-            stuck @ ("DELETE_FAILED" | "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED") if !target.is_leaving => {
+            stuck @ ("DELETE_FAILED" | "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED")
+                if !target.is_leaving =>
+            {
                 return Err(Fault::Failed(format!(
                     "{}; mend it in CloudFormation's console",
                     failure(aws, &id, stuck).await?
@@ -229,8 +257,17 @@ impl AwsKind for Stack {
         Ok(vec![seen.output("name", &*target.name).output("arn", &*id)])
     }
 
-    async fn preview(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<Vec<Change>> {
-        let set = ChangeSet::make(aws, &seen.id, templated!(aws.stacks().create_change_set(), &target.spec)).await?;
+    async fn preview(
+        aws: &Aws<'_>,
+        target: &Target<Self>,
+        seen: &Seen<Self>,
+    ) -> Result<Vec<Change>> {
+        let set = ChangeSet::make(
+            aws,
+            &seen.id,
+            templated!(aws.stacks().create_change_set(), &target.spec),
+        )
+        .await?;
         set.discard(aws).await.map(|()| set.changes.unwrap_or_default())
     }
 
@@ -252,30 +289,56 @@ impl AwsKind for Stack {
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let is_approved = |change: &Change| !change.replaces && !change.removes || aws.cx.approved.contains(change);
-        apply(aws, &seen.id, templated!(aws.stacks().create_change_set(), &target.spec), is_approved).await?;
+        let is_approved = |change: &Change| {
+            !change.replaces && !change.removes || aws.cx.approved.contains(change)
+        };
+        apply(
+            aws,
+            &seen.id,
+            templated!(aws.stacks().create_change_set(), &target.spec),
+            is_approved,
+        )
+        .await?;
         aws.cx.session.shared::<Updated>("stacks").lock().insert(seen.id.clone());
         Ok(())
     }
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let all: Tags =
-            seen.tags.clone().into_iter().filter(|(key, _)| !unset.contains(key)).chain(set.clone()).collect();
-        let listed = describe(aws, &seen.id).await?.and_then(|stack| stack.parameters).unwrap_or_default();
-        let parameters = listed
+        let all: Tags = seen
+            .tags
+            .clone()
             .into_iter()
-            .map(|each| Parameter::builder().set_parameter_key(each.parameter_key).use_previous_value(true).build());
-        let request =
-            aws.stacks().create_change_set().use_previous_template(true).set_parameters(Some(parameters.collect()));
-        apply(aws, &seen.id, request.set_capabilities(capabilities()).set_tags(tag_list(&all)), |change| {
-            !change.replaces && !change.removes
-        })
+            .filter(|(key, _)| !unset.contains(key))
+            .chain(set.clone())
+            .collect();
+        let listed =
+            describe(aws, &seen.id).await?.and_then(|stack| stack.parameters).unwrap_or_default();
+        let parameters = listed.into_iter().map(|each| {
+            Parameter::builder()
+                .set_parameter_key(each.parameter_key)
+                .use_previous_value(true)
+                .build()
+        });
+        let request = aws
+            .stacks()
+            .create_change_set()
+            .use_previous_template(true)
+            .set_parameters(Some(parameters.collect()));
+        apply(
+            aws,
+            &seen.id,
+            request.set_capabilities(capabilities()).set_tags(tag_list(&all)),
+            |change| !change.replaces && !change.removes,
+        )
         .await
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         delete!(aws, aws.stacks().delete_stack().stack_name(&seen.id))?;
-        while describe(aws, &seen.id).await?.is_some_and(|stack| !status(&stack).starts_with("DELETE")) {
+        while describe(aws, &seen.id)
+            .await?
+            .is_some_and(|stack| !status(&stack).starts_with("DELETE"))
+        {
             aws.cx.wait("waiting for CloudFormation to begin").await?;
         }
         await_end(aws, &seen.id, "DELETE_COMPLETE").await?;

@@ -11,7 +11,8 @@ use crate::providers::aws::support::describing::*;
 pub struct Zones;
 
 async fn record_sets(aws: &Aws<'_>, zone: &str) -> Result<Vec<ResourceRecordSet>> {
-    let (mut request, mut sets) = (aws.route53().list_resource_record_sets().hosted_zone_id(zone), Vec::new());
+    let (mut request, mut sets) =
+        (aws.route53().list_resource_record_sets().hosted_zone_id(zone), Vec::new());
     loop {
         let page = read!(aws, request.clone())?;
         sets.extend(page.resource_record_sets);
@@ -29,11 +30,13 @@ async fn record_sets(aws: &Aws<'_>, zone: &str) -> Result<Vec<ResourceRecordSet>
 fn records(writer: &mut Writer, zone: &Object, set: &Object) -> Vec<Json> {
     let (answer, routing, name) = (&set["answer"], &set["routing"], set.text("name"));
     if set["health_check"] != "" {
-        writer.lacks(format!("the health check that {name} has now; write its `healthchecks` anew"));
+        writer
+            .lacks(format!("the health check that {name} has now; write its `healthchecks` anew"));
     }
     let is_alias = answer["alias_zone"].is_string();
     if is_alias && set["type"] != "A"
-        || !["A", "AAAA", "CNAME", "MX", "NS", "PTR", "SPF", "SRV", "TXT"].contains(&set.text("type"))
+        || !["A", "AAAA", "CNAME", "MX", "NS", "PTR", "SPF", "SRV", "TXT"]
+            .contains(&set.text("type"))
     {
         writer.lacks(format!("the {} record {name}", set.text("type")));
         return Vec::new();
@@ -84,9 +87,10 @@ impl Adopter for Zones {
             ..Lead::resource(Zone::TRAITS, &*plain(&zone.name))
         });
         Ok(zones
-            .chain(
-                checks.iter().map(|check| Lead { id: Some(check.id.clone()), ..Lead::part(HealthCheck::TRAITS, None) }),
-            )
+            .chain(checks.iter().map(|check| Lead {
+                id: Some(check.id.clone()),
+                ..Lead::part(HealthCheck::TRAITS, None)
+            }))
             .collect())
     }
 
@@ -98,8 +102,8 @@ impl Adopter for Zones {
             let (name, sort, set_id) =
                 (plain(&set.name), set.r#type.as_str(), set.set_identifier().unwrap_or_default());
             let is_route_53s = sort == "SOA" || sort == "NS" && name == zone.name;
-            let is_anothers =
-                purpose == Purpose::Cleanup && !marks::has(&zone.seen.tags, &marks::mark(&name, sort, set_id));
+            let is_anothers = purpose == Purpose::Cleanup
+                && !marks::has(&zone.seen.tags, &marks::mark(&name, sort, set_id));
             (!is_route_53s && !is_anothers).then(|| {
                 Lead::entry(
                     Record::TRAITS,
@@ -107,7 +111,11 @@ impl Adopter for Zones {
                 )
             })
         };
-        Ok(record_sets(&Aws::connect(cx).await?, zone.id()).await?.iter().filter_map(lead).collect())
+        Ok(record_sets(&Aws::connect(cx).await?, zone.id())
+            .await?
+            .iter()
+            .filter_map(lead)
+            .collect())
     }
 
     fn describe(&self, writer: &mut Writer, zone: &Object) -> Json {
@@ -116,12 +124,14 @@ impl Adopter for Zones {
         if writer.name_of(zone).as_ref() != Some(&zone.name)
             || zone.seen.tag(tags::PART).is_some_and(|address| !address.ends_with(&zone.name))
         {
-            writer.lacks(format!("two zones called {}; adopt them into separate baskets", zone.name));
+            writer
+                .lacks(format!("two zones called {}; adopt them into separate baskets", zone.name));
         }
-        let vpc = |pair: &Json| match writer.reference(VPC, pair[0].as_str().unwrap_or_default(), zone) {
-            sibling if sibling["name"].is_string() => sibling,
-            _ => json!({"id": pair[0], "region": pair[1]}),
-        };
+        let vpc =
+            |pair: &Json| match writer.reference(VPC, pair[0].as_str().unwrap_or_default(), zone) {
+                sibling if sibling["name"].is_string() => sibling,
+                _ => json!({"id": pair[0], "region": pair[1]}),
+            };
         let vpcs: Json = one_or_many(&zone["vpcs"]).iter().map(vpc).collect();
         let sets = writer.inventory.inside(zone, Record::TRAITS.name);
         json!({"private": zone["is_private"], "vpcs": vpcs, "records": sets.flat_map(|set| records(writer, zone, set)).collect::<Json>()})

@@ -45,10 +45,14 @@ macro_rules! configured {
             .set_search_string(want.search.clone())
             .set_failure_threshold(want.failures)
             .set_regions(
-                want.regions.as_ref().map(|regions| regions.iter().map(|region| region.as_str().into()).collect()),
+                want.regions
+                    .as_ref()
+                    .map(|regions| regions.iter().map(|region| region.as_str().into()).collect()),
             )
             .set_enable_sni(want.sni)
-            .set_child_health_checks(want.children.as_ref().map(|ids| ids.iter().cloned().collect()))
+            .set_child_health_checks(
+                want.children.as_ref().map(|ids| ids.iter().cloned().collect()),
+            )
             .set_health_threshold(want.least_healthy)
             .set_alarm_identifier(alarm)
             .set_insufficient_data_health_status(want.without_data.as_deref().map(Into::into))
@@ -70,7 +74,9 @@ impl HealthCheck {
             search: config.search_string,
             interval: config.request_interval,
             failures: config.failure_threshold,
-            regions: config.regions.map(|regions| regions.iter().map(ToString::to_string).collect()),
+            regions: config
+                .regions
+                .map(|regions| regions.iter().map(ToString::to_string).collect()),
             measures_latency: config.measure_latency.or(Some(false)),
             sni: config.enable_sni.or(Some(false)),
             children: Some(config.child_health_checks.into_iter().flatten().collect()),
@@ -111,16 +117,19 @@ impl AwsKind for HealthCheck {
             })
             .await?;
         let mut found = Vec::new();
-        for check in
-            all.iter().filter(|check| check.caller_reference == target.token || target.id.as_ref() == Some(&check.id))
-        {
+        for check in all.iter().filter(|check| {
+            check.caller_reference == target.token || target.id.as_ref() == Some(&check.id)
+        }) {
             let tags = route53::with_token(
                 route53::tags_of(aws, TagResourceType::Healthcheck, &check.id).await?,
                 &check.caller_reference,
             );
             found.push(
-                Seen::new(&check.id, check.health_check_config.clone().map(Self::read).unwrap_or_default())
-                    .tagged(tags),
+                Seen::new(
+                    &check.id,
+                    check.health_check_config.clone().map(Self::read).unwrap_or_default(),
+                )
+                .tagged(tags),
             );
         }
         Ok(found)
@@ -146,7 +155,14 @@ impl AwsKind for HealthCheck {
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        change!(aws, configured!(aws.route53().update_health_check().health_check_id(&seen.id), &target.spec)).map(drop)
+        change!(
+            aws,
+            configured!(
+                aws.route53().update_health_check().health_check_id(&seen.id),
+                &target.spec
+            )
+        )
+        .map(drop)
     }
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {

@@ -3,11 +3,19 @@
 use super::health_check::HealthCheck;
 use crate::providers::aws::support::declaring::*;
 
-const OF_ENDPOINTS: [&str; 6] = ["port", "check_interval", "failure_threshold", "regions", "latency", "enable_sni"];
+const OF_ENDPOINTS: [&str; 6] =
+    ["port", "check_interval", "failure_threshold", "regions", "latency", "enable_sni"];
 
 pub fn checks_key() -> Key {
-    const METHODS: &[&str] =
-        &["HTTP", "HTTPS", "HTTP_STR_MATCH", "HTTPS_STR_MATCH", "TCP", "CALCULATED", "CLOUDWATCH_METRIC"];
+    const METHODS: &[&str] = &[
+        "HTTP",
+        "HTTPS",
+        "HTTP_STR_MATCH",
+        "HTTPS_STR_MATCH",
+        "TCP",
+        "CALCULATED",
+        "CLOUDWATCH_METRIC",
+    ];
     const REGIONS: &[&str] = &[
         "us-east-1",
         "us-west-1",
@@ -40,7 +48,11 @@ pub fn checks_key() -> Key {
             "What the answer must hold, for `_STR_MATCH`.",
         ),
         key("check_interval", Shape::IntOf(&[10, 30]), "Seconds; 30 if not given."),
-        key("failure_threshold", Shape::Int(1, 10), "Checks in a row that change its state; 2 if not given."),
+        key(
+            "failure_threshold",
+            Shape::Int(1, 10),
+            "Checks in a row that change its state; 2 if not given.",
+        ),
         key("regions", list(Shape::OneOf(REGIONS)), "Check from these, at least three."),
         key("latency", Shape::Bool, "Measure latency."),
         key("enable_sni", Shape::Bool, "Send the host name in TLS; true for HTTPS if not given."),
@@ -50,8 +62,16 @@ pub fn checks_key() -> Key {
             list(text()),
             "For `CALCULATED`: names or ids of checks. Without it, the record's others.",
         ),
-        key("health_threshold", Shape::Int(0, 256), "How many of those must be healthy; 1 if not given."),
-        key("alarm_name", text(), "For `CLOUDWATCH_METRIC`: an alarm of this basket, or one that exists."),
+        key(
+            "health_threshold",
+            Shape::Int(0, 256),
+            "How many of those must be healthy; 1 if not given.",
+        ),
+        key(
+            "alarm_name",
+            text(),
+            "For `CLOUDWATCH_METRIC`: an alarm of this basket, or one that exists.",
+        ),
         key("alarm_region", crate::providers::compile::region_shape(), "Where that one is."),
         key(
             "insufficient_data",
@@ -63,8 +83,15 @@ pub fn checks_key() -> Key {
 }
 
 /// Returns the primary's id, or nothing.
-pub fn add_checks(scope: &mut Scope, record: &Node, address: &str, target: &Json, is_routed: bool) -> Json {
-    let (checks, at) = (record.list("healthchecks"), |name: &str| format!("{address}/check/{name}"));
+pub fn add_checks(
+    scope: &mut Scope,
+    record: &Node,
+    address: &str,
+    target: &Json,
+    is_routed: bool,
+) -> Json {
+    let (checks, at) =
+        (record.list("healthchecks"), |name: &str| format!("{address}/check/{name}"));
     let primaries: Vec<_> = checks.iter().filter(|check| check.text("type") == "primary").collect();
     if !checks.is_empty() && (!is_routed || primaries.len() != 1) {
         scope.error(
@@ -76,11 +103,19 @@ pub fn add_checks(scope: &mut Scope, record: &Node, address: &str, target: &Json
         let (method, own) = (check.text("method"), at(check.text("name")));
         let mut settings = match method {
             "CALCULATED" => {
-                let others = checks.iter().map(|other| other.text("name")).filter(|name| at(name) != own);
-                let names: Vec<_> =
-                    if check.has("health_check_ids") { check.texts("health_check_ids") } else { others.collect() };
+                let others =
+                    checks.iter().map(|other| other.text("name")).filter(|name| at(name) != own);
+                let names: Vec<_> = if check.has("health_check_ids") {
+                    check.texts("health_check_ids")
+                } else {
+                    others.collect()
+                };
                 let id = |name: &str| {
-                    if checks.iter().any(|other| other.text("name") == name) { id_of(&at(name)) } else { name.into() }
+                    if checks.iter().any(|other| other.text("name") == name) {
+                        id_of(&at(name))
+                    } else {
+                        name.into()
+                    }
                 };
                 json!({"children": names.into_iter().map(id).collect::<Json>(), "least_healthy": check.get("health_threshold").as_int().unwrap_or(1)})
             }
@@ -94,16 +129,23 @@ pub fn add_checks(scope: &mut Scope, record: &Node, address: &str, target: &Json
             (!method.starts_with("HTTP"), &["path"]),
             (!method.ends_with("MATCH"), &["search_string"]),
         ];
-        unused
-            .into_iter()
-            .filter(|(is_unused, _)| *is_unused)
-            .for_each(|(_, keys)| scope.forbid(check, keys, &format!("is not used by a {method} check")));
+        unused.into_iter().filter(|(is_unused, _)| *is_unused).for_each(|(_, keys)| {
+            scope.forbid(check, keys, &format!("is not used by a {method} check"))
+        });
         if scope.existing_part(&own).is_some() {
-            scope.error(check.get("name"), format!("another health check is called `{}`", check.text("name")));
+            scope.error(
+                check.get("name"),
+                format!("another health check is called `{}`", check.text("name")),
+            );
         }
         (settings["method"], settings["inverted"]) = (method.into(), check.flag("inverted").into());
         let name = format!("{}-{}", scope.deploy().id, check.text("name"));
-        scope.part(&own, HealthCheck::TRAITS, settings).late().part.tags.insert(crate::model::tags::NAME.into(), name);
+        scope
+            .part(&own, HealthCheck::TRAITS, settings)
+            .late()
+            .part
+            .tags
+            .insert(crate::model::tags::NAME.into(), name);
     }
     primaries.first().map_or(json!(""), |primary| id_of(&at(primary.text("name"))))
 }
@@ -115,7 +157,10 @@ fn of_alarm(scope: &mut Scope, check: &Node) -> Json {
     let sibling = format!("alarm/{}", check.text("alarm_name"));
     let alarm = match scope.sibling(&sibling) {
         Some((_, site)) => json!([output(&sibling, "name"), site.region]),
-        None => json!([check.text("alarm_name"), check.get("alarm_region").as_text().unwrap_or(&scope.site.region)]),
+        None => json!([
+            check.text("alarm_name"),
+            check.get("alarm_region").as_text().unwrap_or(&scope.site.region)
+        ]),
     };
     json!({"alarm": alarm, "without_data": check.get("insufficient_data").as_text().unwrap_or("LastKnownStatus")})
 }
@@ -124,8 +169,14 @@ fn of_endpoint(scope: &mut Scope, check: &Node, target: &Json) -> Json {
     let method = check.text("method");
     for (is_lacking, complaint) in [
         (method == "TCP" && !check.has("port"), "a TCP check needs a `port`"),
-        (method.ends_with("MATCH") && !check.has("search_string"), "this check needs a `search_string`"),
-        (matches!(check.list("regions").len(), 1 | 2), "a check runs from at least three `regions`"),
+        (
+            method.ends_with("MATCH") && !check.has("search_string"),
+            "this check needs a `search_string`",
+        ),
+        (
+            matches!(check.list("regions").len(), 1 | 2),
+            "a check runs from at least three `regions`",
+        ),
         (
             target
                 .as_str()

@@ -22,5 +22,6 @@ pub fn as_tags(mut marks: Vec<String>) -> Tags {
 }
 
 pub fn has(tags: &Tags, mark: &str) -> bool {
-    tags.iter().any(|(key, marks)| key.starts_with(KEY) && marks.split(' ').any(|each| each == mark))
+    tags.iter()
+        .any(|(key, marks)| key.starts_with(KEY) && marks.split(' ').any(|each| each == mark))
 }

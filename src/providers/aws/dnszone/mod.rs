@@ -65,13 +65,20 @@ fn expand(scope: &mut Scope) {
     let (question, name) = (format!("zone {domain} {is_private}"), domain.clone());
     scope.needs(zone::LOOKING);
     let look = |scope: &mut Scope| {
-        scope.ask(&site, &question, spec.get("name"), move |cx| zone::reusable(cx, name, Some(is_private)))
+        scope.ask(&site, &question, spec.get("name"), move |cx| {
+            zone::reusable(cx, name, Some(is_private))
+        })
     };
     let reused: Option<Place> = scope.choose(&question, |_| true, look).flatten();
     if !is_private {
         scope.forbid(&spec, &["vpcs", "all_account_vpcs"], "needs a private zone");
     }
-    let place = reused.unwrap_or_else(|| Place { id: id_of(&scope.address), domain, is_private, is_borrowed: false });
+    let place = reused.unwrap_or_else(|| Place {
+        id: id_of(&scope.address),
+        domain,
+        is_private,
+        is_borrowed: false,
+    });
     if let Some(id) = place.id.as_str() {
         scope.rely_on(id);
         scope.warn(
@@ -81,7 +88,10 @@ fn expand(scope: &mut Scope) {
     } else {
         let (vpcs, exposure) = if is_private { networks(scope, &spec) } else { Default::default() };
         let name = Name { stem: place.domain.clone(), limit: 255, bare: true, ..Name::default() };
-        scope.main_part(Zone::TRAITS, json!({"is_private": is_private, "vpcs": vpcs})).named(name).exposes(exposure);
+        scope
+            .main_part(Zone::TRAITS, json!({"is_private": is_private, "vpcs": vpcs}))
+            .named(name)
+            .exposes(exposure);
     }
     scope.publish(&place);
 }
@@ -90,10 +100,14 @@ fn expand(scope: &mut Scope) {
 fn link(scope: &mut Scope) {
     let (spec, place) = (scope.spec.clone(), scope.published(&scope.address).unwrap_or_default());
     records::add(scope, &place, spec.list("records").iter(), None);
-    let mark =
-        |want: &Json| Some(marks::mark(want["name"].as_str()?, want["type"].as_str()?, want["set_id"].as_str()?));
-    let own =
-        scope.wants_of(record::Record::TRAITS).filter(|want| want["zone_id"] == place.id).filter_map(mark).collect();
+    let mark = |want: &Json| {
+        Some(marks::mark(want["name"].as_str()?, want["type"].as_str()?, want["set_id"].as_str()?))
+    };
+    let own = scope
+        .wants_of(record::Record::TRAITS)
+        .filter(|want| want["zone_id"] == place.id)
+        .filter_map(mark)
+        .collect();
     if let Some(zone) = scope.existing_part(&scope.address.clone()) {
         zone.part.tags.extend(marks::as_tags(own));
     }
@@ -110,19 +124,34 @@ fn networks(scope: &mut Scope, spec: &Node) -> (Vec<Json>, Option<String>) {
     let takes_all = spec.get("all_account_vpcs").as_bool().unwrap_or(!spec.has("vpcs"));
     if !takes_all {
         if !spec.has("vpcs") {
-            scope.error(spec.get("all_account_vpcs"), "a private zone needs `vpcs`, or `all_account_vpcs`");
+            scope.error(
+                spec.get("all_account_vpcs"),
+                "a private zone needs `vpcs`, or `all_account_vpcs`",
+            );
         }
         return (vpcs, None);
     }
     let site = scope.site.clone();
-    vpcs.extend(scope.siblings("vpc").iter().map(|(address, vpc)| json!([id_of(address), vpc.text("region")])));
+    vpcs.extend(
+        scope
+            .siblings("vpc")
+            .iter()
+            .map(|(address, vpc)| json!([id_of(address), vpc.text("region")])),
+    );
     for region in regions::enabled(scope, spec) {
         let there = Site { region, ..site.clone() };
-        let others: Option<Vec<String>> = scope.ask(&there, "every vpc", spec, zone::other_networks);
+        let others: Option<Vec<String>> =
+            scope.ask(&there, "every vpc", spec, zone::other_networks);
         vpcs.extend(others.iter().flatten().map(|id| json!([id, there.region])));
     }
     if vpcs.is_empty() && scope.has_met_the_cloud() {
         scope.error(spec.get("name"), "a private zone needs a VPC, and the account has none");
     }
-    (vpcs, Some("it answers for this domain in every VPC of the account; `vpcs` narrows that".to_owned()))
+    (
+        vpcs,
+        Some(
+            "it answers for this domain in every VPC of the account; `vpcs` narrows that"
+                .to_owned(),
+        ),
+    )
 }

@@ -48,11 +48,18 @@ impl Record {
     async fn find(&self, aws: &Aws<'_>) -> Result<Option<ResourceRecordSet>> {
         let mut from = None;
         loop {
-            let request =
-                aws.route53().list_resource_record_sets().hosted_zone_id(&self.zone_id).start_record_name(&self.name);
-            let Some(page) =
-                read!(aws, request.start_record_type(self.r#type.as_str().into()).set_start_record_identifier(from))
-                    .found()?
+            let request = aws
+                .route53()
+                .list_resource_record_sets()
+                .hosted_zone_id(&self.zone_id)
+                .start_record_name(&self.name);
+            let Some(page) = read!(
+                aws,
+                request
+                    .start_record_type(self.r#type.as_str().into())
+                    .set_start_record_identifier(from)
+            )
+            .found()?
             else {
                 return Ok(None);
             };
@@ -84,7 +91,8 @@ impl Record {
             alias_zone: set.alias_target.map(|alias| alias.hosted_zone_id),
         };
         let geo = set.geo_location.unwrap_or_else(|| GeoLocation::builder().build());
-        let (region, failover) = (set.region.map(|each| each.to_string()), set.failover.map(|each| each.to_string()));
+        let (region, failover) =
+            (set.region.map(|each| each.to_string()), set.failover.map(|each| each.to_string()));
         let routing = Routing {
             weight: set.weight,
             region,
@@ -93,7 +101,12 @@ impl Record {
             country: geo.country_code,
             subdivision: geo.subdivision_code,
         };
-        Self { answer, routing, health_check: set.health_check_id.unwrap_or_default(), ..self.clone() }
+        Self {
+            answer,
+            routing,
+            health_check: set.health_check_id.unwrap_or_default(),
+            ..self.clone()
+        }
     }
 
     fn build(&self) -> Result<ResourceRecordSet> {
@@ -109,7 +122,9 @@ impl Record {
             .set_weight(routing.weight)
             .set_region(routing.region.as_deref().map(Into::into))
             .set_failover(routing.failover.as_deref().map(Into::into))
-            .set_geo_location(routing.continent.as_ref().or(routing.country.as_ref()).map(|_| geo.build()))
+            .set_geo_location(
+                routing.continent.as_ref().or(routing.country.as_ref()).map(|_| geo.build()),
+            )
             .set_health_check_id(given(&self.health_check));
         let set = match &answer.alias_zone {
             Some(zone) => set.alias_target(
@@ -120,13 +135,22 @@ impl Record {
                     .build()?,
             ),
             None => set.set_ttl(answer.ttl).set_resource_records(
-                answer.values.iter().map(|value| ResourceRecord::builder().value(value).build().ok()).collect(),
+                answer
+                    .values
+                    .iter()
+                    .map(|value| ResourceRecord::builder().value(value).build().ok())
+                    .collect(),
             ),
         };
         Ok(set.build()?)
     }
 
-    async fn send(&self, aws: &Aws<'_>, action: ChangeAction, set: ResourceRecordSet) -> Result<()> {
+    async fn send(
+        &self,
+        aws: &Aws<'_>,
+        action: ChangeAction,
+        set: ResourceRecordSet,
+    ) -> Result<()> {
         let batch = ChangeBatch::builder()
             .changes(Change::builder().action(action).resource_record_set(set).build()?)
             .build()?;
@@ -134,7 +158,10 @@ impl Record {
             aws,
             change!(
                 aws,
-                aws.route53().change_resource_record_sets().hosted_zone_id(&self.zone_id).change_batch(batch)
+                aws.route53()
+                    .change_resource_record_sets()
+                    .hosted_zone_id(&self.zone_id)
+                    .change_batch(batch)
             )?
             .change_info,
         )
@@ -153,15 +180,21 @@ impl AwsKind for Record {
 
     fn collides(&self, new: &Self) -> bool {
         // A CNAME shares its name with nothing, and the sets of one name and type share a policy.
-        let is_same_policy = !self.set_id.is_empty() && self.set_id.split(' ').next() == new.set_id.split(' ').next();
-        let clashes =
-            if self.r#type == new.r#type { !is_same_policy } else { self.r#type == "CNAME" || new.r#type == "CNAME" };
+        let is_same_policy = !self.set_id.is_empty()
+            && self.set_id.split(' ').next() == new.set_id.split(' ').next();
+        let clashes = if self.r#type == new.r#type {
+            !is_same_policy
+        } else {
+            self.r#type == "CNAME" || new.r#type == "CNAME"
+        };
         self.zone_id == new.zone_id && self.name == new.name && clashes
     }
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let want = &target.spec;
-        let Some(have) = want.find(aws).await?.map(|set| want.read(set)) else { return Ok(Vec::new()) };
+        let Some(have) = want.find(aws).await?.map(|set| want.read(set)) else {
+            return Ok(Vec::new());
+        };
         if want.zone == "borrowed" && !target.is_claimed {
             return Err(Fault::Failed(format!(
                 "the {} record {} exists and is not this deploy's; `override_existing: true` takes it",
@@ -169,23 +202,34 @@ impl AwsKind for Record {
             )));
         }
         // Another deploy may have overridden it in its turn, and then it is theirs.
-        let is_lost = target.is_leaving && want.zone == "overridden" && have.answer.values != want.answer.values;
+        let is_lost = target.is_leaving
+            && want.zone == "overridden"
+            && have.answer.values != want.answer.values;
         Ok((!is_lost)
-            .then(|| Seen::new(format!("{} {}", want.name, want.r#type), have).output("resource.dns_name", &*want.name))
+            .then(|| {
+                Seen::new(format!("{} {}", want.name, want.r#type), have)
+                    .output("resource.dns_name", &*want.name)
+            })
             .into_iter()
             .collect())
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
-        want.send(aws, ChangeAction::Upsert, want.build()?).await.map(|()| format!("{} {}", want.name, want.r#type))
+        want.send(aws, ChangeAction::Upsert, want.build()?)
+            .await
+            .map(|()| format!("{} {}", want.name, want.r#type))
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         // A delete must repeat the set exactly as it stands.
         let Some(set) = seen.spec.find(aws).await? else { return Ok(()) };
         match seen.spec.send(aws, ChangeAction::Delete, set).await {
-            Err(fault) if fault.code() == "InvalidChangeBatch" && seen.spec.find(aws).await?.is_none() => Ok(()),
+            Err(fault)
+                if fault.code() == "InvalidChangeBatch" && seen.spec.find(aws).await?.is_none() =>
+            {
+                Ok(())
+            }
             sent => sent,
         }
     }

@@ -10,7 +10,9 @@ use crate::providers::aws::support::prelude::*;
 const MOST_TAGS_A_CALL: usize = 10;
 
 pub async fn tags_of(aws: &Aws<'_>, sort: TagResourceType, id: &str) -> Result<Tags> {
-    let reply = read!(aws, aws.route53().list_tags_for_resource().resource_type(sort).resource_id(id)).found()?;
+    let reply =
+        read!(aws, aws.route53().list_tags_for_resource().resource_type(sort).resource_id(id))
+            .found()?;
     Ok(reply
         .and_then(|reply| reply.resource_tag_set?.tags)
         .iter()
@@ -31,9 +33,12 @@ pub async fn retag<Spec>(
     set: &Tags,
     unset: &[String],
 ) -> Result<()> {
-    let request = aws.route53().change_tags_for_resource().resource_type(sort).resource_id(&seen.id);
-    let all = seen.tags.get_key_value(TOKEN).filter(|_| !set.contains_key(TOKEN)).into_iter().chain(set);
-    let all: Vec<_> = all.map(|(key, value)| Tag::builder().key(key).value(value).build()).collect();
+    let request =
+        aws.route53().change_tags_for_resource().resource_type(sort).resource_id(&seen.id);
+    let all =
+        seen.tags.get_key_value(TOKEN).filter(|_| !set.contains_key(TOKEN)).into_iter().chain(set);
+    let all: Vec<_> =
+        all.map(|(key, value)| Tag::builder().key(key).value(value).build()).collect();
     for some in all.chunks(MOST_TAGS_A_CALL) {
         change!(aws, request.clone().set_add_tags(Some(some.to_vec())))?;
     }

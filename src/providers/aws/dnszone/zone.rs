@@ -10,8 +10,7 @@ use crate::providers::aws::support::arn::{self, last_word};
 use crate::providers::aws::support::ec2::{self, text};
 use crate::providers::aws::support::prelude::*;
 
-pub const LOOKING: &str =
-    "route53:ListHostedZonesByName route53:GetHostedZone route53:ListTagsForResource ec2:DescribeVpcs";
+pub const LOOKING: &str = "route53:ListHostedZonesByName route53:GetHostedZone route53:ListTagsForResource ec2:DescribeVpcs";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -26,7 +25,12 @@ fn is_private(zone: &HostedZone) -> bool {
 }
 
 fn place(zone: &HostedZone) -> Place {
-    Place { id: last_word(&zone.id).into(), domain: plain(&zone.name), is_private: is_private(zone), is_borrowed: true }
+    Place {
+        id: last_word(&zone.id).into(),
+        domain: plain(&zone.name),
+        is_private: is_private(zone),
+        is_borrowed: true,
+    }
 }
 
 fn network((id, region): &(String, String)) -> Vpc {
@@ -36,9 +40,14 @@ fn network((id, region): &(String, String)) -> Vpc {
 async fn named(aws: &Aws<'_>, domain: &str) -> Result<Vec<HostedZone>> {
     let (mut zones, mut from) = (Vec::new(), None);
     loop {
-        let page = read!(aws, aws.route53().list_hosted_zones_by_name().dns_name(domain).set_hosted_zone_id(from))?;
+        let page = read!(
+            aws,
+            aws.route53().list_hosted_zones_by_name().dns_name(domain).set_hosted_zone_id(from)
+        )?;
         zones.extend(page.hosted_zones.into_iter().filter(|zone| plain(&zone.name) == domain));
-        from = page.next_hosted_zone_id.filter(|_| page.next_dns_name.is_some_and(|next| plain(&next) == domain));
+        from = page
+            .next_hosted_zone_id
+            .filter(|_| page.next_dns_name.is_some_and(|next| plain(&next) == domain));
         if from.is_none() {
             return Ok(zones);
         }
@@ -46,7 +55,11 @@ async fn named(aws: &Aws<'_>, domain: &str) -> Result<Vec<HostedZone>> {
 }
 
 /// The zone of this name that is not this deploy's own, if there is one.
-pub async fn reusable(cx: Context, domain: String, must_be_private: Option<bool>) -> Result<Option<Place>> {
+pub async fn reusable(
+    cx: Context,
+    domain: String,
+    must_be_private: Option<bool>,
+) -> Result<Option<Place>> {
     let (aws, mut others) = (Aws::connect(&cx).await?, Vec::new());
     for zone in named(&aws, &domain)
         .await?
@@ -54,7 +67,9 @@ pub async fn reusable(cx: Context, domain: String, must_be_private: Option<bool>
         .filter(|zone| must_be_private.is_none_or(|wanted| wanted == is_private(zone)))
     {
         let tags = route53::tags_of(&aws, TagResourceType::Hostedzone, last_word(&zone.id)).await?;
-        others.extend(tags.get(DEPLOY).is_none_or(|deploy| deploy != aws.deploy_id()).then(|| place(zone)));
+        others.extend(
+            tags.get(DEPLOY).is_none_or(|deploy| deploy != aws.deploy_id()).then(|| place(zone)),
+        );
     }
     match others.len() {
         0 | 1 => Ok(others.pop()),
@@ -78,7 +93,9 @@ pub async fn other_networks(cx: Context) -> Result<Vec<String>> {
     let vpcs = pages!(aws, aws.ec2().describe_vpcs(), vpcs)?;
     Ok(vpcs
         .iter()
-        .filter(|vpc| ec2::tags_of(vpc.tags()).get(DEPLOY).is_none_or(|deploy| deploy != aws.deploy_id()))
+        .filter(|vpc| {
+            ec2::tags_of(vpc.tags()).get(DEPLOY).is_none_or(|deploy| deploy != aws.deploy_id())
+        })
         .map(|vpc| text(vpc.vpc_id()))
         .collect())
 }
@@ -95,13 +112,14 @@ impl AwsKind for Zone {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let mut found = Vec::new();
-        for zone in named(aws, &target.name)
-            .await?
-            .iter()
-            .filter(|zone| zone.caller_reference == target.token || target.id.as_deref() == Some(last_word(&zone.id)))
-        {
+        for zone in named(aws, &target.name).await?.iter().filter(|zone| {
+            zone.caller_reference == target.token
+                || target.id.as_deref() == Some(last_word(&zone.id))
+        }) {
             let id = last_word(&zone.id);
-            let Some(whole) = read!(aws, aws.route53().get_hosted_zone().id(id)).found()? else { continue };
+            let Some(whole) = read!(aws, aws.route53().get_hosted_zone().id(id)).found()? else {
+                continue;
+            };
             let tags = route53::with_token(
                 route53::tags_of(aws, TagResourceType::Hostedzone, id).await?,
                 &zone.caller_reference,
@@ -111,18 +129,27 @@ impl AwsKind for Zone {
                 .iter()
                 .map(|vpc| (text(vpc.vpc_id()), text(vpc.vpc_region().map(AsRef::as_ref))))
                 .collect();
-            let servers = whole.delegation_set().filter(|_| !is_private(zone)).map(|set| set.name_servers.join(" "));
+            let servers = whole
+                .delegation_set()
+                .filter(|_| !is_private(zone))
+                .map(|set| set.name_servers.join(" "));
             let seen = Seen::new(id, Self { is_private: is_private(zone), vpcs })
                 .tagged(tags)
                 .output("name", &*target.name)
                 .output("name_servers", servers.as_deref());
-            found.push(seen.output("arn", &*arn::build("route53", aws.region(), "", &format!("hostedzone/{id}"))));
+            found.push(seen.output(
+                "arn",
+                &*arn::build("route53", aws.region(), "", &format!("hostedzone/{id}")),
+            ));
         }
         Ok(found)
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let config = HostedZoneConfig::builder().private_zone(target.spec.is_private).comment(aws.deploy_id()).build();
+        let config = HostedZoneConfig::builder()
+            .private_zone(target.spec.is_private)
+            .comment(aws.deploy_id())
+            .build();
         let request = aws
             .route53()
             .create_hosted_zone()
@@ -139,18 +166,25 @@ impl AwsKind for Zone {
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let (want, have, client) = (&target.spec.vpcs, &seen.spec.vpcs, aws.route53());
         for vpc in want.difference(have) {
-            let joined =
-                change!(aws, client.associate_vpc_with_hosted_zone().hosted_zone_id(&seen.id).vpc(network(vpc)));
+            let joined = change!(
+                aws,
+                client.associate_vpc_with_hosted_zone().hosted_zone_id(&seen.id).vpc(network(vpc))
+            );
             // A repeat is refused as a conflict with this very zone.
-            if !joined
-                .as_ref()
-                .is_err_and(|fault| fault.code() == "ConflictingDomainExists" && fault.to_string().contains(&seen.id))
-            {
+            if !joined.as_ref().is_err_and(|fault| {
+                fault.code() == "ConflictingDomainExists" && fault.to_string().contains(&seen.id)
+            }) {
                 joined?;
             }
         }
         for vpc in have.difference(want) {
-            delete!(aws, client.disassociate_vpc_from_hosted_zone().hosted_zone_id(&seen.id).vpc(network(vpc)))?;
+            delete!(
+                aws,
+                client
+                    .disassociate_vpc_from_hosted_zone()
+                    .hosted_zone_id(&seen.id)
+                    .vpc(network(vpc))
+            )?;
         }
         Ok(())
     }

@@ -17,7 +17,12 @@ impl Adopter for Groups {
         listed::<Group>(&Aws::connect(cx).await?, true).await
     }
 
-    async fn inside(&self, cx: &Context, group: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        group: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         if !group.is(Group::TRAITS) {
             return Ok(Vec::new());
         }
@@ -28,11 +33,10 @@ impl Adopter for Groups {
                     pages!(aws, aws.ec2().describe_network_interfaces(), network_interfaces)
                 })
                 .await?;
-            let members = all
-                .iter()
-                .filter(|interface| interface.groups().iter().any(|each| each.group_id() == Some(group.id())));
-            group.extra =
-                json!({"interfaces": members.map(|interface| interface.network_interface_id()).collect::<Vec<_>>()});
+            let members = all.iter().filter(|interface| {
+                interface.groups().iter().any(|each| each.group_id() == Some(group.id()))
+            });
+            group.extra = json!({"interfaces": members.map(|interface| interface.network_interface_id()).collect::<Vec<_>>()});
         }
         Ok(vec![Lead::entry(Rules::TRAITS, json!({"group_id": group.id()}))])
     }

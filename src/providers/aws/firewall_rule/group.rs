@@ -19,7 +19,11 @@ impl Listed for Group {
     const ID_FILTER: &str = "group-id";
 
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let groups = pages!(aws, aws.ec2().describe_security_groups().set_filters(filters), security_groups)?;
+        let groups = pages!(
+            aws,
+            aws.ec2().describe_security_groups().set_filters(filters),
+            security_groups
+        )?;
         let see = |group: &aws_sdk_ec2::types::SecurityGroup| {
             let spec = Self {
                 vpc_id: ec2::text(group.vpc_id()),
@@ -50,15 +54,25 @@ impl AwsKind for Group {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request = aws.ec2().create_security_group().group_name(&target.name).vpc_id(&target.spec.vpc_id);
+        let request =
+            aws.ec2().create_security_group().group_name(&target.name).vpc_id(&target.spec.vpc_id);
         let request = request.description(format!("{} of {}", target.address, aws.deploy_id()));
         ec2::made(
-            create!(aws, request.tag_specifications(ec2::tagged(ResourceType::SecurityGroup, &target.tags)))?.group_id,
+            create!(
+                aws,
+                request.tag_specifications(ec2::tagged(ResourceType::SecurityGroup, &target.tags))
+            )?
+            .group_id,
         )
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        blockers::explain(aws, delete!(aws, aws.ec2().delete_security_group().group_id(&seen.id)), "group-id", &seen.id)
-            .await
+        blockers::explain(
+            aws,
+            delete!(aws, aws.ec2().delete_security_group().group_id(&seen.id)),
+            "group-id",
+            &seen.id,
+        )
+        .await
     }
 }

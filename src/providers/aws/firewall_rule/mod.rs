@@ -28,8 +28,13 @@ fn keys() -> Vec<Key> {
         network::network_key(),
         key("vpc_name", text(), "An older way to write `vpc: {name: …}`."),
         key("vpc_id", text(), "An older way to write `vpc: {id: …}`."),
-        key("self_referencing", Shape::Bool, "Each rule also admits the group's own members.").default("false"),
-        key("rules", groups::rules_shape(), "The rules. Any other that the group is found to have is revoked."),
+        key("self_referencing", Shape::Bool, "Each rule also admits the group's own members.")
+            .default("false"),
+        key(
+            "rules",
+            groups::rules_shape(),
+            "The rules. Any other that the group is found to have is revoked.",
+        ),
         key("admin", Shape::Bool, "").no_effect("it marks Mu's own groups"),
     ]
 }
@@ -41,17 +46,24 @@ fn expand(scope: &mut Scope) {
     vpc.iter().for_each(|id| scope.publish(id));
     let name = scope.cloud_name(Naming::within(255, "_."));
     if name.stem.to_lowercase().starts_with("sg-") || name.stem == "default" {
-        scope.error(spec.get("name"), "AWS allows no group to be called `default`, or to begin with `sg-`");
+        scope.error(
+            spec.get("name"),
+            "AWS allows no group to be called `default`, or to begin with `sg-`",
+        );
     }
     scope.main_part(Group::TRAITS, json!({"vpc_id": vpc.unwrap_or(json!(""))})).named(name);
 
-    let names_itself = spec.list("rules").iter().any(|rule| rule.texts("sgs").contains(&spec.text("name")));
+    let names_itself =
+        spec.list("rules").iter().any(|rule| rule.texts("sgs").contains(&spec.text("name")));
     let admits_itself = spec.flag("self_referencing") || names_itself;
     let (mut inbound, mut outbound, mut exposures) = (Vec::new(), Vec::new(), Vec::new());
     for rule in spec.list("rules") {
         let is_inbound = rule.get("ingress").as_bool().unwrap_or(!rule.flag("egress"));
         if !is_inbound && !rule.flag("egress") {
-            scope.error(rule.get("ingress"), "this rule applies in neither direction; set `ingress` or `egress`");
+            scope.error(
+                rule.get("ingress"),
+                "this rule applies in neither direction; set `ingress` or `egress`",
+            );
         }
         let ports = ports(scope, rule);
         for peer in peers(scope, rule, admits_itself) {
@@ -89,7 +101,8 @@ fn network_block(scope: &mut Scope, spec: &Node) -> Node {
 /// `tcp 443`, `udp 8000-8099` or `icmp`.
 fn ports(scope: &mut Scope, rule: &Node) -> String {
     let protocol = rule.text("proto");
-    let range: Vec<i64> = rule.text("port_range").split('-').filter_map(|port| port.trim().parse().ok()).collect();
+    let range: Vec<i64> =
+        rule.text("port_range").split('-').filter_map(|port| port.trim().parse().ok()).collect();
     let (low, high) = match (&range[..], rule.get("port").as_int()) {
         ([low, high], _) => (*low, *high),
         ([only], _) => (*only, *only),
@@ -97,7 +110,10 @@ fn ports(scope: &mut Scope, rule: &Node) -> String {
         _ => (0, 65535),
     };
     if low > high || high > 65535 {
-        scope.error(rule.get("port_range"), "a range runs from its lower port to its higher, at most 65535");
+        scope.error(
+            rule.get("port_range"),
+            "a range runs from its lower port to its higher, at most 65535",
+        );
     }
     if rule.has("port") && (protocol == "icmp" || rule.has("port_range")) {
         scope.warn(rule.get("port"), "`port` has no effect beside `port_range`, or for icmp");
@@ -114,7 +130,9 @@ fn peers(scope: &mut Scope, rule: &Node, admits_itself: bool) -> Vec<Json> {
     for name in rule.list("sgs") {
         let found = match name.as_text().filter(|name| name.starts_with("sg-")) {
             Some(id) => Found::Outside(Selector::Id(id.to_owned()), scope.site.clone()),
-            None => scope.sibling_named("firewall_rule", name).map_or(Found::Unknown, Found::Sibling),
+            None => {
+                scope.sibling_named("firewall_rule", name).map_or(Found::Unknown, Found::Sibling)
+            }
         };
         peers.extend(group_id(scope, name, found));
     }
@@ -124,14 +142,20 @@ fn peers(scope: &mut Scope, rule: &Node, admits_itself: bool) -> Vec<Json> {
     }
     for name in rule.list("lbs") {
         let typed = name.as_text().unwrap_or_default();
-        let sibling = Some(format!("loadbalancer/{typed}")).filter(|address| scope.sibling(address).is_some());
-        let found =
-            sibling.map_or_else(|| Found::Outside(Selector::Id(typed.to_owned()), scope.site.clone()), Found::Sibling);
+        let sibling = Some(format!("loadbalancer/{typed}"))
+            .filter(|address| scope.sibling(address).is_some());
+        let found = sibling.map_or_else(
+            || Found::Outside(Selector::Id(typed.to_owned()), scope.site.clone()),
+            Found::Sibling,
+        );
         peers.extend(members::sources(scope, name, found));
     }
     if admits_itself {
         peers.push(id_of(&scope.address));
-    } else if !["hosts", "firewall_rules", "sgs", "loadbalancers", "lbs"].iter().any(|key| rule.has(key)) {
+    } else if !["hosts", "firewall_rules", "sgs", "loadbalancers", "lbs"]
+        .iter()
+        .any(|key| rule.has(key))
+    {
         peers.push(EVERYWHERE[0].into());
     }
     peers

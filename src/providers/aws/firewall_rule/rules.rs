@@ -58,7 +58,8 @@ pub fn ports_in_words(protocol: &str, low: i64, high: i64) -> String {
 fn read(permissions: &[IpPermission]) -> BTreeSet<Rule> {
     let mut rules = BTreeSet::new();
     for permission in permissions {
-        let (low, high) = (permission.from_port().unwrap_or(-1), permission.to_port().unwrap_or(-1));
+        let (low, high) =
+            (permission.from_port().unwrap_or(-1), permission.to_port().unwrap_or(-1));
         let ports = match permission.ip_protocol().unwrap_or_default() {
             "-1" => "all".to_owned(),
             "6" | "tcp" => ports_in_words("tcp", low.into(), high.into()),
@@ -68,9 +69,19 @@ fn read(permissions: &[IpPermission]) -> BTreeSet<Rule> {
         };
         let v4 = permission.ip_ranges().iter().map(|peer| (peer.cidr_ip(), peer.description()));
         let v6 = permission.ipv6_ranges().iter().map(|peer| (peer.cidr_ipv6(), peer.description()));
-        let groups = permission.user_id_group_pairs().iter().map(|peer| (peer.group_id(), peer.description()));
-        let lists = permission.prefix_list_ids().iter().map(|peer| (peer.prefix_list_id(), peer.description()));
-        let rule = |(peer, comment)| Rule { ports: ports.clone(), peer: ec2::text(peer), comment: ec2::text(comment) };
+        let groups = permission
+            .user_id_group_pairs()
+            .iter()
+            .map(|peer| (peer.group_id(), peer.description()));
+        let lists = permission
+            .prefix_list_ids()
+            .iter()
+            .map(|peer| (peer.prefix_list_id(), peer.description()));
+        let rule = |(peer, comment)| Rule {
+            ports: ports.clone(),
+            peer: ec2::text(peer),
+            comment: ec2::text(comment),
+        };
         rules.extend(v4.chain(v6).chain(groups).chain(lists).map(rule));
     }
     rules
@@ -82,22 +93,24 @@ fn permission(rule: &Rule) -> IpPermission {
     let (low, high) = ports.split_once(separator).unwrap_or((ports, ports));
     let permission = match protocol {
         "all" => IpPermission::builder().ip_protocol("-1"),
-        _ => {
-            IpPermission::builder().ip_protocol(protocol).set_from_port(low.parse().ok()).set_to_port(high.parse().ok())
-        }
+        _ => IpPermission::builder()
+            .ip_protocol(protocol)
+            .set_from_port(low.parse().ok())
+            .set_to_port(high.parse().ok()),
     };
     let (peer, comment) = (&rule.peer, given(&rule.comment));
     match peer.split('-').next() {
-        Some("sg") => {
-            permission.user_id_group_pairs(UserIdGroupPair::builder().group_id(peer).set_description(comment).build())
+        Some("sg") => permission.user_id_group_pairs(
+            UserIdGroupPair::builder().group_id(peer).set_description(comment).build(),
+        ),
+        Some("pl") => permission.prefix_list_ids(
+            PrefixListId::builder().prefix_list_id(peer).set_description(comment).build(),
+        ),
+        _ if peer.contains(':') => permission
+            .ipv6_ranges(Ipv6Range::builder().cidr_ipv6(peer).set_description(comment).build()),
+        _ => {
+            permission.ip_ranges(IpRange::builder().cidr_ip(peer).set_description(comment).build())
         }
-        Some("pl") => {
-            permission.prefix_list_ids(PrefixListId::builder().prefix_list_id(peer).set_description(comment).build())
-        }
-        _ if peer.contains(':') => {
-            permission.ipv6_ranges(Ipv6Range::builder().cidr_ipv6(peer).set_description(comment).build())
-        }
-        _ => permission.ip_ranges(IpRange::builder().cidr_ip(peer).set_description(comment).build()),
     }
     .build()
 }
@@ -113,9 +126,11 @@ macro_rules! reconcile {
             change!($aws, $aws.ec2().$authorize().group_id($group).set_ip_permissions(added))
                 .unless("InvalidPermission.Duplicate")?;
         }
-        if let reworded @ Some(_) =
-            batch($want.iter().filter(|rule| $have.get(*rule).is_some_and(|old| old.comment != rule.comment)))
-        {
+        if let reworded @ Some(_) = batch(
+            $want
+                .iter()
+                .filter(|rule| $have.get(*rule).is_some_and(|old| old.comment != rule.comment)),
+        ) {
             change!($aws, $aws.ec2().$describe().group_id($group).set_ip_permissions(reworded))?;
         }
         if let dropped @ Some(_) = batch($have.difference(&$want)) {
@@ -157,7 +172,9 @@ impl AwsKind for Rules {
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let Some(group) = ec2::by_id::<Group>(aws, &target.spec.group_id).await? else { return Ok(Vec::new()) };
+        let Some(group) = ec2::by_id::<Group>(aws, &target.spec.group_id).await? else {
+            return Ok(Vec::new());
+        };
         let rules = Self {
             group_id: group.id.clone(),
             inbound: read(&group.spec.inbound),
@@ -168,7 +185,12 @@ impl AwsKind for Rules {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        apply(aws, &Self { group_id: target.spec.group_id.clone(), ..Self::default() }, &target.spec).await?;
+        apply(
+            aws,
+            &Self { group_id: target.spec.group_id.clone(), ..Self::default() },
+            &target.spec,
+        )
+        .await?;
         Ok(format!("{} rules", target.spec.group_id))
     }
 

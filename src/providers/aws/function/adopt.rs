@@ -12,31 +12,39 @@ pub struct Functions;
 /// A value that is another adopted resource's name, URL or ARN follows that resource into a new deploy.
 fn variable(writer: &Writer, value: &str, function: &Object) -> String {
     let by_name = || {
-        let is_namesake = |other: &&Object| other.site == function.site && other.seen.get("name") == value;
-        let namesakes = writer.inventory.objects.iter().filter(|other| other.is_resource).filter(is_namesake);
+        let is_namesake =
+            |other: &&Object| other.site == function.site && other.seen.get("name") == value;
+        let namesakes =
+            writer.inventory.objects.iter().filter(|other| other.is_resource).filter(is_namesake);
         let [other] = namesakes.collect::<Vec<_>>()[..] else { return None };
         Some((other, writer.name_of(other).filter(|_| !value.is_empty())?))
     };
-    let followed =
-        writer.sibling(value, function).or_else(by_name).filter(|(other, _)| other.place != function.place).and_then(
-            |(other, name)| {
-                let output =
-                    ["name", "url", "arn", "endpoint"].into_iter().find(|output| other.seen.get(output) == value)?;
-                Some(format!(
-                    "{{{{{}/{name}{}}}}}",
-                    other.of_type.singular,
-                    if output == "name" { String::new() } else { format!(".{output}") }
-                ))
-            },
-        );
+    let followed = writer
+        .sibling(value, function)
+        .or_else(by_name)
+        .filter(|(other, _)| other.place != function.place)
+        .and_then(|(other, name)| {
+            let output = ["name", "url", "arn", "endpoint"]
+                .into_iter()
+                .find(|output| other.seen.get(output) == value)?;
+            Some(format!(
+                "{{{{{}/{name}{}}}}}",
+                other.of_type.singular,
+                if output == "name" { String::new() } else { format!(".{output}") }
+            ))
+        });
     followed.unwrap_or(value.to_owned())
 }
 
 fn triggers(writer: &mut Writer, function: &Object) -> Json {
-    let mappings = writer.inventory.inside(function, Mapping::TRAITS.name).map(|mapping| mapping.text("source"));
+    let mappings = writer
+        .inventory
+        .inside(function, Mapping::TRAITS.name)
+        .map(|mapping| mapping.text("source"));
     let mut triggers = Vec::new();
     for source in mappings.chain(texts(&function.extra["callers"])) {
-        let (service, sibling) = (source.split(':').nth(2).unwrap_or_default(), writer.sibling(source, function));
+        let (service, sibling) =
+            (source.split(':').nth(2).unwrap_or_default(), writer.sibling(source, function));
         let service = match service {
             // The notifier and the balancer say this themselves.
             "elasticloadbalancing" => continue,
@@ -71,23 +79,41 @@ impl Adopter for Functions {
         let lead = |function: &aws_sdk_lambda::types::FunctionConfiguration| {
             Lead::resource(Function::TRAITS, function.function_name()).noting(&[
                 (!function.layers().is_empty(), "its layers"),
-                (function.architectures().iter().any(|each| each.as_str() == "arm64"), "that it runs on ARM"),
                 (
-                    function.dead_letter_config().is_some_and(|config| config.target_arn().is_some()),
+                    function.architectures().iter().any(|each| each.as_str() == "arm64"),
+                    "that it runs on ARM",
+                ),
+                (
+                    function
+                        .dead_letter_config()
+                        .is_some_and(|config| config.target_arn().is_some()),
                     "its dead-letter queue",
                 ),
-                (function.ephemeral_storage().is_some_and(|storage| storage.size != 512), "the size of its /tmp"),
+                (
+                    function.ephemeral_storage().is_some_and(|storage| storage.size != 512),
+                    "the size of its /tmp",
+                ),
                 (!function.file_system_configs().is_empty(), "its file systems"),
                 (
-                    function.description().is_some_and(|words| !words.is_empty() && !words.starts_with("S3 object")),
+                    function
+                        .description()
+                        .is_some_and(|words| !words.is_empty() && !words.starts_with("S3 object")),
                     "its description, which a change of its settings clears",
                 ),
             ])
         };
-        Ok(pages!(aws, aws.lambda().list_functions(), functions, next_marker => set_marker)?.iter().map(lead).collect())
+        Ok(pages!(aws, aws.lambda().list_functions(), functions, next_marker => set_marker)?
+            .iter()
+            .map(lead)
+            .collect())
     }
 
-    async fn inside(&self, cx: &Context, function: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        function: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         if !function.is(Function::TRAITS) {
             return Ok(Vec::new());
         }
@@ -116,14 +142,18 @@ impl Adopter for Functions {
     }
 
     fn describe(&self, writer: &mut Writer, function: &Object) -> Json {
-        let log = writer.inventory.find(LogGroup::TRAITS.name, function.seen.get("log_group"), function);
-        log.filter(|log| writer.is_absorbed(log, function)).iter().for_each(|log| writer.claim("log", log));
+        let log =
+            writer.inventory.find(LogGroup::TRAITS.name, function.seen.get("log_group"), function);
+        log.filter(|log| writer.is_absorbed(log, function))
+            .iter()
+            .for_each(|log| writer.claim("log", log));
         let variables = entries(&function["environment"]).map(
             |(key, value)| json!({"key": key, "value": variable(writer, value.as_str().unwrap_or_default(), function)}),
         );
-        let role = writer
-            .sibling(function.text("role"), function)
-            .map_or(json!({"id": last_word(function.text("role"))}), |(_, name)| json!({"name": name}));
+        let role = writer.sibling(function.text("role"), function).map_or(
+            json!({"id": last_word(function.text("role"))}),
+            |(_, name)| json!({"name": name}),
+        );
         let mut keys = json!({
             "runtime": function["runtime"],
             "handler": function["handler"],
@@ -145,9 +175,11 @@ impl Adopter for Functions {
         let aws = Aws::connect(cx).await?;
         let code = read!(aws, aws.lambda().get_function().function_name(&function.name))?.code;
         let fetch = async {
-            let url = code.and_then(|code| code.location).context("it is a container image, not a zip")?;
-            let is_invented =
-                aws.custom_endpoint().is_some_and(|endpoint| is_loopback(&endpoint)) && !is_loopback(&url);
+            let url = code
+                .and_then(|code| code.location)
+                .context("it is a container image, not a zip")?;
+            let is_invented = aws.custom_endpoint().is_some_and(|endpoint| is_loopback(&endpoint))
+                && !is_loopback(&url);
             anyhow::ensure!(!is_invented, "an emulator invented the address of its code");
             // The URL is signed, and so is kept out of any error.
             let get = async {

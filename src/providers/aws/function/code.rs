@@ -17,7 +17,11 @@ pub fn code_key() -> Key {
     let keys = [
         key("zip_file", text(), "A zip, found as an include is."),
         key("path", text(), "Or a folder."),
-        key("s3_bucket", text(), "Or a bucket: one of this basket that uploads `s3_key`, or one that exists."),
+        key(
+            "s3_bucket",
+            text(),
+            "Or a bucket: one of this basket that uploads `s3_key`, or one that exists.",
+        ),
         key("s3_key", text(), "The zip in it."),
         key("s3_object_version", text(), "Its version."),
     ];
@@ -41,19 +45,27 @@ pub fn archive(path: &Path) -> anyhow::Result<Vec<u8>> {
 
 /// The fields `code` and `source`, and the upload to wait for.
 pub fn resolve(scope: &mut Scope, written: &Node) -> (Json, Option<String>) {
-    let sources = ["zip_file", "path", "s3_bucket"].into_iter().filter(|key| written.has(key)).count();
+    let sources =
+        ["zip_file", "path", "s3_bucket"].into_iter().filter(|key| written.has(key)).count();
     if sources != 1 || written.has("s3_bucket") != written.has("s3_key") {
-        scope.error(written, "`code` takes a `zip_file`, a `path`, or an `s3_bucket` with an `s3_key`");
+        scope.error(
+            written,
+            "`code` takes a `zip_file`, a `path`, or an `s3_bucket` with an `s3_key`",
+        );
     }
     let Some(name) = written.get("s3_bucket").as_text() else {
         scope.forbid(written, &["s3_object_version"], "needs `s3_bucket`");
         let read = |path: &Path| Ok((digest(&archive(path)?), path.display().to_string()));
         let (code, path) =
-            files::remembered(scope, written.get("zip_file").or(written.get("path")), read).unwrap_or_default();
+            files::remembered(scope, written.get("zip_file").or(written.get("path")), read)
+                .unwrap_or_default();
         return (json!({"code": code, "source": {"path": path}}), None);
     };
-    let (sibling, key, version) =
-        (format!("bucket/{name}"), written.text("s3_key"), written.get("s3_object_version").as_text());
+    let (sibling, key, version) = (
+        format!("bucket/{name}"),
+        written.text("s3_key"),
+        written.get("s3_object_version").as_text(),
+    );
     let (bucket, content, upload) = if scope.sibling(&sibling).is_some() {
         let upload = object_of(&sibling, key);
         let content = scope.existing_part(&upload).map(|draft| draft.part.want["md5"].to_string());
@@ -66,11 +78,16 @@ pub fn resolve(scope: &mut Scope, written: &Node) -> (Json, Option<String>) {
         let place = (name.to_owned(), key.to_owned(), version.map(str::to_owned));
         (
             name.into(),
-            scope.ask(&scope.site.clone(), &format!("object {place:?}"), written, |cx| entity_tag(cx, place)),
+            scope.ask(&scope.site.clone(), &format!("object {place:?}"), written, |cx| {
+                entity_tag(cx, place)
+            }),
             None,
         )
     };
-    let code = format!("S3 object {}", crate::text::fingerprint(format!("{name} {key} {version:?} {content:?}")));
+    let code = format!(
+        "S3 object {}",
+        crate::text::fingerprint(format!("{name} {key} {version:?} {content:?}"))
+    );
     (json!({"code": code, "source": {"bucket": bucket, "key": key, "version": version}}), upload)
 }
 
@@ -79,6 +96,8 @@ async fn entity_tag(
     (bucket, key, version): (String, String, Option<String>),
 ) -> crate::engine::Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let head = read!(aws, aws.s3().head_object().bucket(&bucket).key(&key).set_version_id(version)).found()?;
-    head.and_then(|head| head.e_tag).ok_or_else(|| Fault::Failed(format!("there is no object s3://{bucket}/{key}")))
+    let head = read!(aws, aws.s3().head_object().bucket(&bucket).key(&key).set_version_id(version))
+        .found()?;
+    head.and_then(|head| head.e_tag)
+        .ok_or_else(|| Fault::Failed(format!("there is no object s3://{bucket}/{key}")))
 }

@@ -33,9 +33,18 @@ impl AwsKind for Mapping {
                 "deleting" => Phase::Deleting("AWS is deleting it".into()),
                 _ => Phase::Pending(format!("AWS is {state} it")),
             };
-            Seen::new(text(mapping.uuid()), Self { is_enabled: state != "disabled", ..want.clone() }).in_phase(phase)
+            Seen::new(
+                text(mapping.uuid()),
+                Self { is_enabled: state != "disabled", ..want.clone() },
+            )
+            .in_phase(phase)
         };
-        Ok(listed.iter().flatten().filter(|mapping| mapping.function_arn() == Some(&want.function)).map(see).collect())
+        Ok(listed
+            .iter()
+            .flatten()
+            .filter(|mapping| mapping.function_arn() == Some(&want.function))
+            .map(see)
+            .collect())
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
@@ -82,9 +91,13 @@ pub struct BucketNotice {
 impl BucketNotice {
     async fn put(&self, aws: &Aws<'_>, ours: Option<LambdaFunctionConfiguration>) -> Result<()> {
         let _turn = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
-        let have = read!(aws, aws.s3().get_bucket_notification_configuration().bucket(&self.bucket))?;
-        let others =
-            have.lambda_function_configurations.into_iter().flatten().filter(|each| each.id() != Some(&self.id));
+        let have =
+            read!(aws, aws.s3().get_bucket_notification_configuration().bucket(&self.bucket))?;
+        let others = have
+            .lambda_function_configurations
+            .into_iter()
+            .flatten()
+            .filter(|each| each.id() != Some(&self.id));
         let all = NotificationConfiguration::builder()
             .set_lambda_function_configurations(Some(others.chain(ours).collect()))
             .set_topic_configurations(have.topic_configurations);
@@ -116,13 +129,20 @@ impl AwsKind for BucketNotice {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let want = &target.spec;
-        let have = read!(aws, aws.s3().get_bucket_notification_configuration().bucket(&want.bucket)).found()?;
+        let have =
+            read!(aws, aws.s3().get_bucket_notification_configuration().bucket(&want.bucket))
+                .found()?;
         let ours = have
             .iter()
             .flat_map(|have| have.lambda_function_configurations())
             .filter(|each| each.id() == Some(&want.id));
         Ok(ours
-            .map(|each| Seen::new(&want.id, Self { function: each.lambda_function_arn.clone(), ..want.clone() }))
+            .map(|each| {
+                Seen::new(
+                    &want.id,
+                    Self { function: each.lambda_function_arn.clone(), ..want.clone() },
+                )
+            })
             .collect())
     }
 

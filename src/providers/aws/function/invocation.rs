@@ -37,7 +37,9 @@ impl AwsKind for Invocation {
                 .set_payload(payload.map(Blob::new))
         )?;
         match reply.function_error {
-            Some(sort) => Err(Fault::Failed(format!("the function failed ({sort}); its log has the cause"))),
+            Some(sort) => {
+                Err(Fault::Failed(format!("the function failed ({sort}); its log has the cause")))
+            }
             None => Ok("called".to_owned()),
         }
     }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_lambda::primitives::Blob;
 use aws_sdk_lambda::types::{
-    Environment, FunctionCode, FunctionConfiguration, LastUpdateStatus, State, TracingConfig, TracingMode, VpcConfig,
+    Environment, FunctionCode, FunctionConfiguration, LastUpdateStatus, State, TracingConfig,
+    TracingMode, VpcConfig,
 };
 
 use super::code;
@@ -55,7 +56,9 @@ macro_rules! configured {
             .role(&want.role)
             .description(if want.source.bucket.is_some() { &want.code } else { "" })
             .environment(
-                Environment::builder().set_variables(serde_json::from_value(want.environment.clone()).ok()).build(),
+                Environment::builder()
+                    .set_variables(serde_json::from_value(want.environment.clone()).ok())
+                    .build(),
             )
             .vpc_config(
                 VpcConfig::builder()
@@ -77,10 +80,18 @@ impl Function {
             subnet_ids: vpc.subnet_ids().iter().cloned().collect(),
             group_ids: vpc.security_group_ids().iter().cloned().collect(),
         });
-        let variables: BTreeMap<_, _> =
-            have.environment().and_then(|environment| environment.variables()).into_iter().flatten().collect();
+        let variables: BTreeMap<_, _> = have
+            .environment()
+            .and_then(|environment| environment.variables())
+            .into_iter()
+            .flatten()
+            .collect();
         Self {
-            code: text(if source.bucket.is_some() { have.description() } else { have.code_sha256() }),
+            code: text(if source.bucket.is_some() {
+                have.description()
+            } else {
+                have.code_sha256()
+            }),
             source: source.clone(),
             runtime: text(have.runtime().map(AsRef::as_ref)),
             handler: text(have.handler()),
@@ -89,15 +100,20 @@ impl Function {
             environment: serde_json::json!(variables),
             role: text(have.role()),
             network: network.unwrap_or_default(),
-            traces: have.tracing_config().and_then(|tracing| tracing.mode()) == Some(&TracingMode::Active),
+            traces: have.tracing_config().and_then(|tracing| tracing.mode())
+                == Some(&TracingMode::Active),
         }
     }
 
     fn code(&self) -> Result<FunctionCode> {
         let Source { path, bucket, key, version } = self.source.clone();
-        let archive =
-            path.as_ref().map(|path| tokio::task::block_in_place(|| code::archive(path.as_ref()))).transpose()?;
-        if let Some(path) = path.filter(|_| archive.as_deref().map(code::digest).as_ref() != Some(&self.code)) {
+        let archive = path
+            .as_ref()
+            .map(|path| tokio::task::block_in_place(|| code::archive(path.as_ref())))
+            .transpose()?;
+        if let Some(path) =
+            path.filter(|_| archive.as_deref().map(code::digest).as_ref() != Some(&self.code))
+        {
             return Err(Fault::Failed(format!("{path} has changed since the plan; groom again")));
         }
         Ok(FunctionCode::builder()
@@ -120,11 +136,16 @@ fn phase(have: &FunctionConfiguration) -> Phase {
 
 /// Lambda takes one update at a time, and may refuse it after accepting it.
 async fn await_update(aws: &Aws<'_>, name: &str) -> Result<()> {
-    while let Some(have) = read!(aws, aws.lambda().get_function().function_name(name))?.configuration {
+    while let Some(have) =
+        read!(aws, aws.lambda().get_function().function_name(name))?.configuration
+    {
         match phase(&have) {
             Phase::Pending(reason) => aws.cx.wait(reason).await?,
             _ if have.last_update_status() == Some(&LastUpdateStatus::Failed) => {
-                return Err(Fault::Failed(format!("the update failed: {}", text(have.last_update_status_reason()))));
+                return Err(Fault::Failed(format!(
+                    "the update failed: {}",
+                    text(have.last_update_status_reason())
+                )));
             }
             _ => break,
         }
@@ -143,7 +164,9 @@ impl AwsKind for Function {
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let Some(reply) = read!(aws, aws.lambda().get_function().function_name(&target.name)).found()? else {
+        let Some(reply) =
+            read!(aws, aws.lambda().get_function().function_name(&target.name)).found()?
+        else {
             return Ok(Vec::new());
         };
         let see = |have: FunctionConfiguration| {
@@ -164,21 +187,37 @@ impl AwsKind for Function {
             .function_name(&target.name)
             .code(target.spec.code()?);
         let network = request.get_vpc_config().clone().filter(|vpc| !vpc.subnet_ids().is_empty());
-        create!(aws, request.set_vpc_config(network).set_tags(Some(target.tags.clone().into_iter().collect())))
-            .map(|_| target.name.clone())
+        create!(
+            aws,
+            request
+                .set_vpc_config(network)
+                .set_tags(Some(target.tags.clone().into_iter().collect()))
+        )
+        .map(|_| target.name.clone())
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let (want, have, client) = (&target.spec, &seen.spec, aws.lambda());
         if want.code != have.code {
-            let FunctionCode { zip_file, s3_bucket, s3_key, s3_object_version, .. } = want.code()?;
-            let request = client.update_function_code().function_name(&seen.id).set_zip_file(zip_file);
-            change!(aws, request.set_s3_bucket(s3_bucket).set_s3_key(s3_key).set_s3_object_version(s3_object_version))?;
+            let FunctionCode { zip_file, s3_bucket, s3_key, s3_object_version, .. } =
+                want.code()?;
+            let request =
+                client.update_function_code().function_name(&seen.id).set_zip_file(zip_file);
+            change!(
+                aws,
+                request
+                    .set_s3_bucket(s3_bucket)
+                    .set_s3_key(s3_key)
+                    .set_s3_object_version(s3_object_version)
+            )?;
             await_update(aws, &seen.id).await?;
         }
         // After the code, since the description says which code it has.
-        if want.source.bucket.is_some() || *want != (Self { code: want.code.clone(), ..have.clone() }) {
-            let request = configured!(client.update_function_configuration(), want).function_name(&seen.id);
+        if want.source.bucket.is_some()
+            || *want != (Self { code: want.code.clone(), ..have.clone() })
+        {
+            let request =
+                configured!(client.update_function_configuration(), want).function_name(&seen.id);
             let network = request.get_vpc_config().clone().filter(|_| want.network != have.network);
             change!(aws, request.set_vpc_config(network))?;
             await_update(aws, &seen.id).await?;

@@ -21,7 +21,13 @@ use crate::providers::functions;
 pub static TYPE: ResourceType = ResourceType {
     imply,
     link: triggers::add,
-    kinds: &[Function::KIND, Permission::KIND, events::Mapping::KIND, events::BucketNotice::KIND, Invocation::KIND],
+    kinds: &[
+        Function::KIND,
+        Permission::KIND,
+        events::Mapping::KIND,
+        events::BucketNotice::KIND,
+        Invocation::KIND,
+    ],
     ..ResourceType::new("function", "Lambda functions.", keys, expand, &adopt::Functions)
 };
 
@@ -89,8 +95,10 @@ fn imply(scope: &mut Scope) {
                 || spec.list("triggers").iter().any(|each| each.text("service") == *trigger);
             is_asked || *word == "basic" || *word == "network" && spec.has("vpc")
         };
-        let policies: Json = POLICIES.iter().filter(is_needed).map(|(.., policy)| *policy).collect();
-        let keys = [("can_assume", trusting("lambda.amazonaws.com")), ("attachable_policies", policies)];
+        let policies: Json =
+            POLICIES.iter().filter(is_needed).map(|(.., policy)| *policy).collect();
+        let keys =
+            [("can_assume", trusting("lambda.amazonaws.com")), ("attachable_policies", policies)];
         scope.imply("role", &own_role(scope), keys.map(|(key, value)| (key, scope.node(&value))));
     }
     if spec.has("vpc") {
@@ -102,12 +110,16 @@ fn imply(scope: &mut Scope) {
 fn expand(scope: &mut Scope) {
     let (spec, address) = (scope.spec.clone(), scope.address.clone());
     let runtime = spec.get("runtime");
-    if runtime.as_text().is_some_and(|word| !aws_sdk_lambda::types::Runtime::values().contains(&word)) {
+    if runtime
+        .as_text()
+        .is_some_and(|word| !aws_sdk_lambda::types::Runtime::values().contains(&word))
+    {
         scope.warn(runtime, "mudeck does not know this runtime; AWS will judge it");
     }
     let variables = functions::variables(scope, 4);
     let mut after = vec![scope.at("log")];
-    let ((role, grants), (mut want, uploads)) = (role(scope, &spec), code::resolve(scope, spec.get("code")));
+    let ((role, grants), (mut want, uploads)) =
+        (role(scope, &spec), code::resolve(scope, spec.get("code")));
     after.extend(grants.into_iter().chain(uploads));
     for (field, value) in [
         ("runtime", spec.text("runtime").into()),
@@ -128,7 +140,8 @@ fn expand(scope: &mut Scope) {
     let version = want["code"].clone();
     scope.main_part(Function::TRAITS, want).named(name).after(after);
     for (place, group) in members::join(scope, &[("lambda", arn_of(&address))]) {
-        let permission = admit(scope, &address, &place, "elasticloadbalancing.amazonaws.com", Some(group));
+        let permission =
+            admit(scope, &address, &place, "elasticloadbalancing.amazonaws.com", Some(group));
         scope.existing_part(&place).map(|member| member.after([permission]));
     }
     add_invocation(scope, spec.get("invoke_on_completion"), &version);
@@ -141,7 +154,8 @@ fn add_invocation(scope: &mut Scope, written: &Node, version: &Json) {
     if written.text("invocation_type") == "RequestResponse" && scope.spec.int("timeout") > 55 {
         scope.warn(written, "an answer that takes over a minute counts as lost, and the function is called again; `Event` does not wait");
     }
-    let payload = if written.has("payload") { scope.typed_json(written.get("payload")) } else { json!({}) };
+    let payload =
+        if written.has("payload") { scope.typed_json(written.get("payload")) } else { json!({}) };
     let (function, address) = (scope.address.clone(), scope.at("invoke"));
     let want = json!({"function": arn_of(&function), "code": version, "sort": written.text("invocation_type"), "payload": payload.to_string()});
     scope.part(&address, Invocation::TRAITS, want).within(&function).late();
@@ -161,7 +175,9 @@ fn role(scope: &mut Scope, spec: &Node) -> (Json, Option<String>) {
         && scope.sibling(&format!("role/{}", written.text("name"))).is_none();
     let found = match () {
         () if !written.is_given() => Found::Sibling(format!("role/{}", own_role(scope))),
-        () if is_outside => Found::Outside(Selector::Id(written.text("name").to_owned()), scope.site.clone()),
+        () if is_outside => {
+            Found::Outside(Selector::Id(written.text("name").to_owned()), scope.site.clone())
+        }
         () => scope.locate(written, "role"),
     };
     match found {
@@ -169,12 +185,15 @@ fn role(scope: &mut Scope, spec: &Node) -> (Json, Option<String>) {
         Found::Outside(Selector::Id(id), site) => {
             scope.needs("iam:GetRole");
             let name = arn::last_word(&id).to_owned();
-            let found: Option<String> =
-                scope.ask(&site, &format!("role {name}"), written, |cx| super::role::existing_role(cx, name));
+            let found: Option<String> = scope.ask(&site, &format!("role {name}"), written, |cx| {
+                super::role::existing_role(cx, name)
+            });
             found.iter().for_each(|arn| scope.rely_on(arn));
             return (found.unwrap_or_default().into(), None);
         }
-        Found::Outside(..) => scope.error(written, "name a role from outside the basket by its name or ARN"),
+        Found::Outside(..) => {
+            scope.error(written, "name a role from outside the basket by its name or ARN")
+        }
         Found::Unknown => {}
     }
     (json!(""), None)
@@ -187,6 +206,9 @@ fn placement(scope: &mut Scope, spec: &Node) -> Json {
         return json!({});
     }
     let network = network::resolve(scope, block);
-    let subnets = network.as_ref().map(|network| network::candidates(scope, block, network)).unwrap_or_default();
+    let subnets = network
+        .as_ref()
+        .map(|network| network::candidates(scope, block, network))
+        .unwrap_or_default();
     json!({"subnet_ids": network::ids(&subnets), "group_ids": groups::attached(scope, network.as_ref().map(|network| &network.id)).ids})
 }

@@ -23,8 +23,20 @@ const SERVICES: [(&str, &str, &str, (&str, &str)); 12] = [
 ];
 
 pub fn triggers_key() -> Key {
-    const WORDS: &[&str] =
-        &["sns", "s3", "sqs", "dynamodb", "kinesis", "apigateway", "events", "ses", "cognito", "alexa", "iot", "lex"];
+    const WORDS: &[&str] = &[
+        "sns",
+        "s3",
+        "sqs",
+        "dynamodb",
+        "kinesis",
+        "apigateway",
+        "events",
+        "ses",
+        "cognito",
+        "alexa",
+        "iot",
+        "lex",
+    ];
     let trigger = map([
         key(
             "service",
@@ -49,8 +61,10 @@ pub fn add(scope: &mut Scope) {
         else {
             continue;
         };
-        let (name, is_connected) = (written.text("name"), !singular.is_empty() || service == "kinesis");
-        let sibling = Some(format!("{singular}/{name}")).filter(|address| scope.sibling(address).is_some());
+        let (name, is_connected) =
+            (written.text("name"), !singular.is_empty() || service == "kinesis");
+        let sibling =
+            Some(format!("{singular}/{name}")).filter(|address| scope.sibling(address).is_some());
         let source = match &sibling {
             Some(address) => Some(own_source(scope, written, address)),
             None => other_source(scope, written, outside),
@@ -77,17 +91,23 @@ pub fn add(scope: &mut Scope) {
                 .late();
             continue;
         }
-        let principal = format!("{principal}.{}", if service == "alexa" { "amazon.com" } else { "amazonaws.com" });
+        let principal = format!(
+            "{principal}.{}",
+            if service == "alexa" { "amazon.com" } else { "amazonaws.com" }
+        );
         let permission = admit(scope, &function, &label, &principal, source.clone());
         let (traits, want) = match service {
             // The notifier may list the function itself.
-            "sns" if scope.existing_part(&format!("{label}/lambda/{}", scope.name())).is_some() => continue,
+            "sns" if scope.existing_part(&format!("{label}/lambda/{}", scope.name())).is_some() => {
+                continue;
+            }
             "sns" => (
                 Subscription::TRAITS,
                 json!({"topic": source, "protocol": "lambda", "endpoint": arn_of(&function), "whole_endpoint": arn_of(&function)}),
             ),
             "s3" => {
-                let bucket = sibling.map_or(arn::last_word(name).into(), |bucket| output(&bucket, "name"));
+                let bucket =
+                    sibling.map_or(arn::last_word(name).into(), |bucket| output(&bucket, "name"));
                 (
                     BucketNotice::TRAITS,
                     json!({"bucket": bucket, "id": format!("{} {function}", scope.deploy().id), "function": arn_of(&function)}),
@@ -110,14 +130,17 @@ pub fn add(scope: &mut Scope) {
         .map(|each| {
             format!(
                 "{}/{}",
-                SERVICES.iter().find(|(word, ..)| *word == each.text("service")).map_or("", |found| found.1),
+                SERVICES
+                    .iter()
+                    .find(|(word, ..)| *word == each.text("service"))
+                    .map_or("", |found| found.1),
                 each.text("name")
             )
         })
         .collect();
-    scope
-        .existing_part(&format!("{function}/invoke"))
-        .map(|call| call.preferably_after(triggers.iter().map(|label| format!("{function}/trigger/{label}"))));
+    scope.existing_part(&format!("{function}/invoke")).map(|call| {
+        call.preferably_after(triggers.iter().map(|label| format!("{function}/trigger/{label}")))
+    });
 }
 
 fn own_source(scope: &mut Scope, written: &Node, address: &str) -> Json {
@@ -133,7 +156,9 @@ fn own_source(scope: &mut Scope, written: &Node, address: &str) -> Json {
         "dynamodb" if !source.has("stream") => format!("{address} needs a `stream`"),
         "dynamodb" => return output(address, "stream_arn"),
         "sqs" if source.int("visibility_timeout") < scope.spec.int("timeout") => {
-            format!("the `visibility_timeout` of {address} must be at least this function's `timeout`")
+            format!(
+                "the `visibility_timeout` of {address} must be at least this function's `timeout`"
+            )
         }
         "s3" if scope.siblings("function").iter().any(is_shared) => {
             format!("S3 lets {address} trigger only one function")
@@ -144,7 +169,11 @@ fn own_source(scope: &mut Scope, written: &Node, address: &str) -> Json {
     json!("")
 }
 
-fn other_source(scope: &mut Scope, written: &Node, (service, pattern): (&str, &str)) -> Option<Json> {
+fn other_source(
+    scope: &mut Scope,
+    written: &Node,
+    (service, pattern): (&str, &str),
+) -> Option<Json> {
     let name = written.get("name").as_text()?;
     let source = match service {
         _ if name.starts_with("arn:") => name.to_owned(),
@@ -159,7 +188,10 @@ fn other_source(scope: &mut Scope, written: &Node, (service, pattern): (&str, &s
         _ => arn::here(scope, service, &pattern.replace("NAME", name)),
     };
     if !name.starts_with("arn:") && matches!(service, "sns" | "s3" | "sqs") {
-        scope.warn(written.get("name"), format!("the basket has no `{name}` of that type, so one that exists is used"));
+        scope.warn(
+            written.get("name"),
+            format!("the basket has no `{name}` of that type, so one that exists is used"),
+        );
     }
     scope.rely_on(&source);
     Some(source.into())

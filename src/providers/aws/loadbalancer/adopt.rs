@@ -34,7 +34,13 @@ fn health(check: &Json, target: Json) -> Json {
         "httpcode": unless(&check["codes"], "200,301,302")})
 }
 
-fn access_log(writer: &Writer, balancer: &Object, bucket: &Json, prefix: &Json, minutes: Json) -> Json {
+fn access_log(
+    writer: &Writer,
+    balancer: &Object,
+    bucket: &Json,
+    prefix: &Json,
+    minutes: Json,
+) -> Json {
     let bucket = bucket.as_str().unwrap_or_default();
     json!({"enabled": true, "s3_bucket_name": writer.sibling(bucket, balancer).map_or(bucket.to_owned(), |(_, name)| name), "s3_bucket_prefix": prefix, "emit_interval": minutes})
 }
@@ -42,7 +48,8 @@ fn access_log(writer: &Writer, balancer: &Object, bucket: &Json, prefix: &Json, 
 fn describe_classic(writer: &mut Writer, balancer: &Object) -> Json {
     let attributes = &balancer["attributes"];
     if entries(&balancer["listeners"]).any(|(_, each)| !one_or_many(&each["policies"]).is_empty()) {
-        writer.lacks("its listeners' policies as they are; set `tls_policy` and the stickiness keys");
+        writer
+            .lacks("its listeners' policies as they are; set `tls_policy` and the stickiness keys");
     }
     let listener = |(port, each): (&String, &Json)| {
         json!({"lb_protocol": each["protocol"], "lb_port": number(&json!(port)), "instance_protocol": unless(&each["instance_protocol"], each["protocol"].clone()),
@@ -75,7 +82,8 @@ impl<'a> Groups<'a> {
                 json!({"redirect": {"protocol": given("protocol"), "port": given("port"), "host": given("host"), "path": given("path"), "query": to["query"], "status_code": status}}),
             );
         }
-        let group = inventory.find(TargetGroup::TRAITS.name, owner["action"]["group"].as_str()?, owner)?;
+        let group =
+            inventory.find(TargetGroup::TRAITS.name, owner["action"]["group"].as_str()?, owner)?;
         self.0.insert(group.plain_name(60), group);
         Some(json!({"targetgroup": group.plain_name(60)}))
     }
@@ -87,8 +95,8 @@ impl<'a> Groups<'a> {
             return None;
         };
         for rule in inventory.inside(listener, Rule::TRAITS.name) {
-            let conditions =
-                entries(&rule["conditions"]).map(|(field, values)| json!({"field": field, "values": values}));
+            let conditions = entries(&rule["conditions"])
+                .map(|(field, values)| json!({"field": field, "values": values}));
             match self
                 .action(inventory, rule)
                 .filter(|_| entries(&rule["conditions"]).all(|(_, values)| !one_or_many(values).is_empty()))
@@ -99,12 +107,17 @@ impl<'a> Groups<'a> {
                 None => writer.lacks(format!("the rule {} of the listener on port {port}", rule["priority"])),
             }
         }
+        let oldest = ["1-0", "1-1"]
+            .into_iter()
+            .find(|version| listener.text("tls_policy").contains(&format!("-{version}-")));
         let oldest =
-            ["1-0", "1-1"].into_iter().find(|version| listener.text("tls_policy").contains(&format!("-{version}-")));
-        let oldest = oldest.or(listener.text("tls_policy").ends_with("Policy-2016-08").then_some("1-0"));
-        keys["tls_policy"] = json!(oldest.map(|version| format!("tls{}", version.replace('-', "."))));
-        (keys["lb_protocol"], keys["lb_port"]) = (as_mu_has_it(listener.text("protocol")).into(), port.clone());
-        (keys["ssl_certificate_id"], keys["rules"]) = (listener["certificate"].clone(), rules.into());
+            oldest.or(listener.text("tls_policy").ends_with("Policy-2016-08").then_some("1-0"));
+        keys["tls_policy"] =
+            json!(oldest.map(|version| format!("tls{}", version.replace('-', "."))));
+        (keys["lb_protocol"], keys["lb_port"]) =
+            (as_mu_has_it(listener.text("protocol")).into(), port.clone());
+        (keys["ssl_certificate_id"], keys["rules"]) =
+            (listener["certificate"].clone(), rules.into());
         Some(keys)
     }
 }
@@ -115,8 +128,11 @@ fn describe_group(writer: &mut Writer, name: &str, group: &Object) -> Json {
         return json!({"name": name, "proto": "HTTP", "port": 80, "target_type": "lambda"});
     }
     let check = &group["health"];
-    let port =
-        check["port"].as_str().and_then(|port| port.parse::<i64>().ok()).or(group["port"].as_i64()).unwrap_or_default();
+    let port = check["port"]
+        .as_str()
+        .and_then(|port| port.parse::<i64>().ok())
+        .or(group["port"].as_i64())
+        .unwrap_or_default();
     let target = format!(
         "{}:{port}{}",
         check["protocol"].as_str().unwrap_or_default(),
@@ -142,7 +158,8 @@ fn describe_modern(writer: &mut Writer, balancer: &Object) -> Json {
         .values()
         .find(|group| group["target_type"] != "lambda")
         .map_or(&Json::Null, |group| &group["attributes"]);
-    let sticks = |sort: &str| first["stickiness.enabled"] == "true" && first["stickiness.type"] == sort;
+    let sticks =
+        |sort: &str| first["stickiness.enabled"] == "true" && first["stickiness.type"] == sort;
     let is_application = balancer["flavour"] == "application";
     json!({
         "listeners": listeners,
@@ -173,39 +190,56 @@ impl Adopter for Balancers {
         let groups = pages!(aws, aws.balancers().describe_target_groups(), target_groups, next_marker => set_marker)?;
         let classic = pages!(aws, aws.classic().describe_load_balancers(), load_balancer_descriptions, next_marker => set_marker)?;
         let modern = modern.iter().map(|each| {
-            let obstacle = each.r#type().filter(|sort| sort.as_str() == "gateway").map(|_| "it is a gateway balancer");
+            let obstacle = each
+                .r#type()
+                .filter(|sort| sort.as_str() == "gateway")
+                .map(|_| "it is a gateway balancer");
             Lead {
                 spec: asking(OF_BALANCERS),
                 extra: json!({"obstacle": obstacle}),
                 ..Lead::resource(Balancer::TRAITS, each.load_balancer_name())
             }
         });
-        let groups = groups
-            .iter()
-            .map(|each| Lead { spec: asking(OF_GROUPS), ..Lead::part(TargetGroup::TRAITS, each.target_group_name()) });
+        let groups = groups.iter().map(|each| Lead {
+            spec: asking(OF_GROUPS),
+            ..Lead::part(TargetGroup::TRAITS, each.target_group_name())
+        });
         Ok(modern
             .chain(groups)
-            .chain(classic.iter().map(|each| Lead::resource(Classic::TRAITS, each.load_balancer_name())))
+            .chain(
+                classic
+                    .iter()
+                    .map(|each| Lead::resource(Classic::TRAITS, each.load_balancer_name())),
+            )
             .collect())
     }
 
-    async fn inside(&self, cx: &Context, object: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        object: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         let aws = Aws::connect(cx).await?;
         let (client, id) = (aws.balancers(), object.id());
         Ok(if object.is(Balancer::TRAITS) {
-            let listeners =
-                pages!(aws, client.describe_listeners().load_balancer_arn(id), listeners, next_marker => set_marker)?;
+            let listeners = pages!(aws, client.describe_listeners().load_balancer_arn(id), listeners, next_marker => set_marker)?;
             listeners
                 .iter()
                 .map(|each| {
-                    Lead::entry(Listener::TRAITS, json!({"balancer": id, "port": each.port().unwrap_or_default()}))
+                    Lead::entry(
+                        Listener::TRAITS,
+                        json!({"balancer": id, "port": each.port().unwrap_or_default()}),
+                    )
                 })
                 .collect()
         } else if object.is(Listener::TRAITS) {
             let rules = pages!(aws, client.describe_rules().listener_arn(id), rules, next_marker => set_marker)?;
             let priorities = rules.iter().filter_map(|rule| rule.priority()?.parse::<i32>().ok());
             priorities
-                .map(|priority| Lead::entry(Rule::TRAITS, json!({"listener": id, "priority": priority})))
+                .map(|priority| {
+                    Lead::entry(Rule::TRAITS, json!({"listener": id, "priority": priority}))
+                })
                 .collect()
         } else if purpose == Purpose::Cleanup {
             // Targets go with their group.
@@ -220,9 +254,18 @@ impl Adopter for Balancers {
                 .map(|target| Lead::entry(Member::TRAITS, json!({"group": id, "target": target})))
                 .collect()
         } else if object.is(Classic::TRAITS) {
-            let instances = classic::find(&aws, id).await?.and_then(|found| found.instances).into_iter().flatten();
+            let instances = classic::find(&aws, id)
+                .await?
+                .and_then(|found| found.instances)
+                .into_iter()
+                .flatten();
             instances
-                .map(|each| Lead::entry(ClassicMember::TRAITS, json!({"balancer": id, "instance": each.instance_id})))
+                .map(|each| {
+                    Lead::entry(
+                        ClassicMember::TRAITS,
+                        json!({"balancer": id, "instance": each.instance_id}),
+                    )
+                })
                 .collect()
         } else {
             Vec::new()

@@ -23,7 +23,10 @@ pub struct Balancer {
 }
 
 /// Of the many that AWS lists, those that we set.
-pub fn among<'a>(listed: impl Iterator<Item = (Option<&'a str>, Option<&'a str>)>, want: &Attributes) -> Attributes {
+pub fn among<'a>(
+    listed: impl Iterator<Item = (Option<&'a str>, Option<&'a str>)>,
+    want: &Attributes,
+) -> Attributes {
     let listed: Attributes = listed.map(|(key, value)| (text(key), text(value))).collect();
     want.keys().map(|key| (key.clone(), listed.get(key).cloned().unwrap_or_default())).collect()
 }
@@ -75,16 +78,23 @@ impl AwsKind for Balancer {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let Some(found) = find(aws, &target.name).await?.pop() else { return Ok(Vec::new()) };
         let arn = found.load_balancer_arn().unwrap_or_default();
-        let attributes =
-            async { read!(aws, aws.balancers().describe_load_balancer_attributes().load_balancer_arn(arn)).found() };
-        let (Some(tags), Some(attributes)) = tokio::try_join!(tags_of(aws, arn), attributes)? else {
+        let attributes = async {
+            read!(aws, aws.balancers().describe_load_balancer_attributes().load_balancer_arn(arn))
+                .found()
+        };
+        let (Some(tags), Some(attributes)) = tokio::try_join!(tags_of(aws, arn), attributes)?
+        else {
             return Ok(Vec::new());
         };
         let spec = Self {
             flavour: text(found.r#type().map(AsRef::as_ref)),
             is_private: found.scheme() == Some(&LoadBalancerSchemeEnum::Internal),
             vpc_id: text(found.vpc_id()),
-            subnet_ids: found.availability_zones().iter().map(|zone| text(zone.subnet_id())).collect(),
+            subnet_ids: found
+                .availability_zones()
+                .iter()
+                .map(|zone| text(zone.subnet_id()))
+                .collect(),
             group_ids: found.security_groups().iter().cloned().collect(),
             attributes: among(
                 attributes.attributes().iter().map(|each| (each.key(), each.value())),
@@ -92,7 +102,9 @@ impl AwsKind for Balancer {
             ),
         };
         let phase = match found.state().and_then(|state| Some((state.code()?, state.reason()))) {
-            Some((LoadBalancerStateEnum::Provisioning, _)) => Phase::Pending("AWS is provisioning it".into()),
+            Some((LoadBalancerStateEnum::Provisioning, _)) => {
+                Phase::Pending("AWS is provisioning it".into())
+            }
             Some((LoadBalancerStateEnum::Failed, reason)) => Phase::Broken(text(reason)),
             _ => Phase::Ready,
         };
@@ -111,8 +123,11 @@ impl AwsKind for Balancer {
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
-        let scheme =
-            if want.is_private { LoadBalancerSchemeEnum::Internal } else { LoadBalancerSchemeEnum::InternetFacing };
+        let scheme = if want.is_private {
+            LoadBalancerSchemeEnum::Internal
+        } else {
+            LoadBalancerSchemeEnum::InternetFacing
+        };
         let request = aws
             .balancers()
             .create_load_balancer()
@@ -134,12 +149,21 @@ impl AwsKind for Balancer {
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let (want, have, client) = (&target.spec, &seen.spec, aws.balancers());
         if want.subnet_ids != have.subnet_ids {
-            change!(aws, client.set_subnets().load_balancer_arn(&seen.id).set_subnets(as_list(&want.subnet_ids)))?;
+            change!(
+                aws,
+                client
+                    .set_subnets()
+                    .load_balancer_arn(&seen.id)
+                    .set_subnets(as_list(&want.subnet_ids))
+            )?;
         }
         if want.group_ids != have.group_ids {
             change!(
                 aws,
-                client.set_security_groups().load_balancer_arn(&seen.id).set_security_groups(as_list(&want.group_ids))
+                client
+                    .set_security_groups()
+                    .load_balancer_arn(&seen.id)
+                    .set_security_groups(as_list(&want.group_ids))
             )?;
         }
         if want.attributes != have.attributes {

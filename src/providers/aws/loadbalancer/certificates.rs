@@ -26,7 +26,9 @@ pub fn of_listener(scope: &mut Scope, listener: &Node) -> String {
     let Some(written) = node.as_text().map(str::to_owned) else { return String::new() };
     scope.needs("acm:ListCertificates iam:GetServerCertificate");
     scope
-        .ask(&scope.site.clone(), &format!("certificate {written}"), node, |cx| look_up(cx, written))
+        .ask(&scope.site.clone(), &format!("certificate {written}"), node, |cx| {
+            look_up(cx, written)
+        })
         .unwrap_or_default()
 }
 
@@ -37,29 +39,45 @@ async fn look_up(cx: Context, written: String) -> Result<String> {
         .build();
     let issued = pages!(
         aws,
-        aws.acm().list_certificates().certificate_statuses(CertificateStatus::Issued).includes(any_key),
+        aws.acm()
+            .list_certificates()
+            .certificate_statuses(CertificateStatus::Issued)
+            .includes(any_key),
         certificate_summary_list
     )?;
-    let wildcard = written.split_once('.').map(|(_, domain)| format!("*.{domain}")).unwrap_or_default();
+    let wildcard =
+        written.split_once('.').map(|(_, domain)| format!("*.{domain}")).unwrap_or_default();
     let covers = |each: &CertificateSummary, name: &str| {
-        each.domain_name() == Some(name) || each.subject_alternative_name_summaries().iter().any(|other| other == name)
+        each.domain_name() == Some(name)
+            || each.subject_alternative_name_summaries().iter().any(|other| other == name)
     };
     let has_id = |each: &CertificateSummary| {
-        each.certificate_arn().is_some_and(|arn| arn == written || arn.ends_with(&format!("/{written}")))
+        each.certificate_arn()
+            .is_some_and(|arn| arn == written || arn.ends_with(&format!("/{written}")))
     };
-    let suited = issued.into_iter().filter(|each| has_id(each) || covers(each, &written) || covers(each, &wildcard));
-    if let Some(arn) =
-        suited.max_by_key(|each| (covers(each, &written), each.not_after)).and_then(|best| best.certificate_arn)
+    let suited = issued
+        .into_iter()
+        .filter(|each| has_id(each) || covers(each, &written) || covers(each, &wildcard));
+    if let Some(arn) = suited
+        .max_by_key(|each| (covers(each, &written), each.not_after))
+        .and_then(|best| best.certificate_arn)
     {
         return Ok(arn);
     }
-    let name = written.rsplit('/').next().filter(|name| !name.contains('*') && !written.contains(":acm:"));
+    let name =
+        written.rsplit('/').next().filter(|name| !name.contains('*') && !written.contains(":acm:"));
     let stored = match name {
-        Some(name) => read!(aws, aws.iam().get_server_certificate().server_certificate_name(name)).found()?,
+        Some(name) => {
+            read!(aws, aws.iam().get_server_certificate().server_certificate_name(name)).found()?
+        }
         None => None,
     };
-    let arn = stored.and_then(|reply| Some(reply.server_certificate?.server_certificate_metadata?.arn));
+    let arn =
+        stored.and_then(|reply| Some(reply.server_certificate?.server_certificate_metadata?.arn));
     arn.ok_or_else(|| {
-        Fault::Failed(format!("neither ACM in {} nor IAM has an issued certificate `{written}`", aws.region()))
+        Fault::Failed(format!(
+            "neither ACM in {} nor IAM has an issued certificate `{written}`",
+            aws.region()
+        ))
     })
 }

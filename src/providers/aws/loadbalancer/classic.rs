@@ -87,13 +87,16 @@ impl Attributes {
     fn build(&self) -> Result<LoadBalancerAttributes> {
         let log = types::AccessLog::builder().enabled(self.access_log.is_some());
         let log = self.access_log.iter().fold(log, |log, ours| {
-            log.s3_bucket_name(&ours.bucket).s3_bucket_prefix(&ours.prefix).emit_interval(ours.minutes)
+            log.s3_bucket_name(&ours.bucket)
+                .s3_bucket_prefix(&ours.prefix)
+                .emit_interval(ours.minutes)
         });
         let draining = types::ConnectionDraining::builder()
             .enabled(self.draining > 0)
             .set_timeout(Some(self.draining).filter(|seconds| *seconds > 0));
-        let attributes = LoadBalancerAttributes::builder()
-            .connection_settings(types::ConnectionSettings::builder().idle_timeout(self.idle_timeout).build()?);
+        let attributes = LoadBalancerAttributes::builder().connection_settings(
+            types::ConnectionSettings::builder().idle_timeout(self.idle_timeout).build()?,
+        );
         let cross_zone = types::CrossZoneLoadBalancing::builder().enabled(self.cross_zone).build();
         Ok(attributes
             .connection_draining(draining.build())
@@ -106,14 +109,21 @@ impl Attributes {
 impl Listener {
     fn read(listed: &types::ListenerDescription) -> Option<(i32, Self)> {
         let own = listed.listener()?;
-        let (protocol, instance_protocol) = (own.protocol.to_uppercase(), text(own.instance_protocol()).to_uppercase());
+        let (protocol, instance_protocol) =
+            (own.protocol.to_uppercase(), text(own.instance_protocol()).to_uppercase());
         let (certificate, policies) = (
             text(own.ssl_certificate_id().filter(|arn| arn.starts_with("arn:"))),
             listed.policy_names().iter().cloned().collect(),
         );
         Some((
             own.load_balancer_port,
-            Self { protocol, instance_protocol, instance_port: own.instance_port, certificate, policies },
+            Self {
+                protocol,
+                instance_protocol,
+                instance_port: own.instance_port,
+                certificate,
+                policies,
+            },
         ))
     }
 
@@ -122,7 +132,11 @@ impl Listener {
             .protocol(&self.protocol)
             .load_balancer_port(port)
             .instance_protocol(&self.instance_protocol);
-        listener.instance_port(self.instance_port).set_ssl_certificate_id(given(&self.certificate)).build().ok()
+        listener
+            .instance_port(self.instance_port)
+            .set_ssl_certificate_id(given(&self.certificate))
+            .build()
+            .ok()
     }
 
     /// Whether the one can become the other without being made again.
@@ -141,9 +155,17 @@ impl Policy {
                     .attribute_name("Reference-Security-Policy")
                     .attribute_value(reference)
                     .build();
-                let request = client.create_load_balancer_policy().load_balancer_name(balancer).policy_name(name);
-                change!(aws, request.policy_type_name("SSLNegotiationPolicyType").policy_attributes(attribute))
-                    .map(drop)
+                let request = client
+                    .create_load_balancer_policy()
+                    .load_balancer_name(balancer)
+                    .policy_name(name);
+                change!(
+                    aws,
+                    request
+                        .policy_type_name("SSLNegotiationPolicyType")
+                        .policy_attributes(attribute)
+                )
+                .map(drop)
             }
             Self::OwnCookie(seconds) => change!(
                 aws,
@@ -171,10 +193,18 @@ impl Policy {
 impl Classic {
     async fn set_listeners(&self, aws: &Aws<'_>, name: &str, have: &Self) -> Result<()> {
         let client = aws.classic();
-        for (port, _) in
-            have.listeners.iter().filter(|(port, old)| !self.listeners.get(port).is_some_and(|new| new.is_like(old)))
+        for (port, _) in have
+            .listeners
+            .iter()
+            .filter(|(port, old)| !self.listeners.get(port).is_some_and(|new| new.is_like(old)))
         {
-            change!(aws, client.delete_load_balancer_listeners().load_balancer_name(name).load_balancer_ports(*port))?;
+            change!(
+                aws,
+                client
+                    .delete_load_balancer_listeners()
+                    .load_balancer_name(name)
+                    .load_balancer_ports(*port)
+            )?;
         }
         for (port, new) in &self.listeners {
             let old = have.listeners.get(port).filter(|old| new.is_like(old));
@@ -197,7 +227,9 @@ impl Classic {
                 )?;
             }
             if old.map_or(!new.policies.is_empty(), |old| old.policies != new.policies) {
-                for (policy_name, policy) in self.policies.iter().filter(|(each, _)| new.policies.contains(*each)) {
+                for (policy_name, policy) in
+                    self.policies.iter().filter(|(each, _)| new.policies.contains(*each))
+                {
                     policy.ensure(aws, name, policy_name).await?;
                 }
                 change!(
@@ -214,20 +246,29 @@ impl Classic {
     }
 
     async fn set_network(&self, aws: &Aws<'_>, name: &str, have: &Self) -> Result<()> {
-        let (client, old, new) =
-            (aws.classic(), &have.subnet_ids - &self.subnet_ids, &self.subnet_ids - &have.subnet_ids);
+        let (client, old, new) = (
+            aws.classic(),
+            &have.subnet_ids - &self.subnet_ids,
+            &self.subnet_ids - &have.subnet_ids,
+        );
         // A zone has one subnet, and a balancer at least one, so what stays or comes decides the order.
         let detaches_first = old != have.subnet_ids;
         for detaches in [detaches_first, !detaches_first] {
             if detaches && !old.is_empty() {
                 change!(
                     aws,
-                    client.detach_load_balancer_from_subnets().load_balancer_name(name).set_subnets(as_list(&old))
+                    client
+                        .detach_load_balancer_from_subnets()
+                        .load_balancer_name(name)
+                        .set_subnets(as_list(&old))
                 )?;
             } else if !detaches && !new.is_empty() {
                 change!(
                     aws,
-                    client.attach_load_balancer_to_subnets().load_balancer_name(name).set_subnets(as_list(&new))
+                    client
+                        .attach_load_balancer_to_subnets()
+                        .load_balancer_name(name)
+                        .set_subnets(as_list(&new))
                 )?;
             }
         }
@@ -267,10 +308,15 @@ impl AwsKind for Classic {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let name = target.name.as_str();
         let Some(found) = find(aws, name).await? else { return Ok(Vec::new()) };
-        let tags = async { read!(aws, aws.classic().describe_tags().load_balancer_names(name)).found() };
-        let attributes =
-            async { read!(aws, aws.classic().describe_load_balancer_attributes().load_balancer_name(name)).found() };
-        let (Some(tags), Some(attributes)) = tokio::try_join!(tags, attributes)? else { return Ok(Vec::new()) };
+        let tags =
+            async { read!(aws, aws.classic().describe_tags().load_balancer_names(name)).found() };
+        let attributes = async {
+            read!(aws, aws.classic().describe_load_balancer_attributes().load_balancer_name(name))
+                .found()
+        };
+        let (Some(tags), Some(attributes)) = tokio::try_join!(tags, attributes)? else {
+            return Ok(Vec::new());
+        };
         let health = |check: &types::HealthCheck| Health {
             target: check.target.clone(),
             timeout: check.timeout,
@@ -286,7 +332,10 @@ impl AwsKind for Classic {
             listeners: found.listener_descriptions().iter().filter_map(Listener::read).collect(),
             policies: target.spec.policies.clone(),
             health: found.health_check().map(health),
-            attributes: attributes.load_balancer_attributes().map(Attributes::read).unwrap_or_default(),
+            attributes: attributes
+                .load_balancer_attributes()
+                .map(Attributes::read)
+                .unwrap_or_default(),
         };
         let tags = tags
             .tag_descriptions()
@@ -313,7 +362,9 @@ impl AwsKind for Classic {
             .create_load_balancer()
             .load_balancer_name(&target.name)
             .set_scheme(want.is_private.then(|| "internal".into()))
-            .set_listeners(want.listeners.iter().map(|(port, listener)| listener.build(*port)).collect())
+            .set_listeners(
+                want.listeners.iter().map(|(port, listener)| listener.build(*port)).collect(),
+            )
             .set_subnets(as_list(&want.subnet_ids))
             .set_security_groups(as_list(&want.group_ids))
             .set_tags(tag_list!(Tag, target.tags));
@@ -325,10 +376,18 @@ impl AwsKind for Classic {
         want.set_network(aws, name, have).await?;
         want.set_listeners(aws, name, have).await?;
         if let Some(health) = want.health.as_ref().filter(|_| want.health != have.health) {
-            let check =
-                types::HealthCheck::builder().target(&health.target).timeout(health.timeout).interval(health.interval);
-            let check = check.unhealthy_threshold(health.unhealthy).healthy_threshold(health.healthy).build()?;
-            change!(aws, aws.classic().configure_health_check().load_balancer_name(name).health_check(check))?;
+            let check = types::HealthCheck::builder()
+                .target(&health.target)
+                .timeout(health.timeout)
+                .interval(health.interval);
+            let check = check
+                .unhealthy_threshold(health.unhealthy)
+                .healthy_threshold(health.healthy)
+                .build()?;
+            change!(
+                aws,
+                aws.classic().configure_health_check().load_balancer_name(name).health_check(check)
+            )?;
         }
         if want.attributes != have.attributes {
             change!(
@@ -343,7 +402,10 @@ impl AwsKind for Classic {
     }
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let (client, keys) = (aws.classic(), unset.iter().map(|key| TagKeyOnly::builder().key(key).build()).collect());
+        let (client, keys) = (
+            aws.classic(),
+            unset.iter().map(|key| TagKeyOnly::builder().key(key).build()).collect(),
+        );
         retag!(aws, set => client.add_tags().load_balancer_names(&seen.id).set_tags(tag_list!(Tag, set)), unset => client.remove_tags().load_balancer_names(&seen.id).set_tags(Some(keys)))
     }
 

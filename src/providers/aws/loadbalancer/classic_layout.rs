@@ -11,17 +11,25 @@ pub fn add(scope: &mut Scope, frame: Frame, name: Name) -> Joinable {
     scope.forbid(&spec, &["targetgroups"], "needs a balancer that is not classic");
     let (mut listeners, mut policies) = (json!({}), json!({}));
     for written in spec.list("listeners") {
-        scope.forbid(written, &["targetgroup", "redirect", "rules"], "needs an application balancer");
-        let (front, back) =
-            (written.text("lb_protocol"), written.get("instance_protocol").or(written.get("lb_protocol")));
+        scope.forbid(
+            written,
+            &["targetgroup", "redirect", "rules"],
+            "needs an application balancer",
+        );
+        let (front, back) = (
+            written.text("lb_protocol"),
+            written.get("instance_protocol").or(written.get("lb_protocol")),
+        );
         if back.as_text().is_some_and(|back| is_web(back) != is_web(front) || back == "UDP") {
             scope.error(
                 written.get("instance_protocol").or(back),
                 "both ends must be HTTP or HTTPS, or both TCP or SSL",
             );
         }
-        let own: Vec<_> =
-            tls_policy(written).into_iter().chain(cookie_policy(&spec).filter(|_| is_web(front))).collect();
+        let own: Vec<_> = tls_policy(written)
+            .into_iter()
+            .chain(cookie_policy(&spec).filter(|_| is_web(front)))
+            .collect();
         own.iter().for_each(|(name, policy)| policies[name] = policy.clone());
         listeners[written.int("lb_port").to_string()] = json!({
             "protocol": front,
@@ -48,7 +56,11 @@ pub fn add(scope: &mut Scope, frame: Frame, name: Name) -> Joinable {
         },
     });
     scope.main_part(Classic::TRAITS, want).named(name).after(frame.after);
-    Joinable { flavour: frame.flavour.to_owned(), classic: Some(id_of(&scope.address)), ..Joinable::default() }
+    Joinable {
+        flavour: frame.flavour.to_owned(),
+        classic: Some(id_of(&scope.address)),
+        ..Joinable::default()
+    }
 }
 
 fn tls_policy(listener: &Node) -> Option<(String, Json)> {
@@ -57,19 +69,22 @@ fn tls_policy(listener: &Node) -> Option<(String, Json)> {
         "tls1.1" => "TLS-1-1-2017-01",
         _ => "TLS-1-2-2017-01",
     };
-    matches!(listener.text("lb_protocol"), "HTTPS" | "SSL")
-        .then(|| (format!("mudeck-{reference}"), json!({"tls": format!("ELBSecurityPolicy-{reference}")})))
+    matches!(listener.text("lb_protocol"), "HTTPS" | "SSL").then(|| {
+        (format!("mudeck-{reference}"), json!({"tls": format!("ELBSecurityPolicy-{reference}")}))
+    })
 }
 
 /// A policy cannot be changed, so its name says what it holds.
 fn cookie_policy(spec: &Node) -> Option<(String, Json)> {
-    let (own, theirs) = (spec.get("lb_cookie_stickiness_policy"), spec.get("app_cookie_stickiness_policy"));
+    let (own, theirs) =
+        (spec.get("lb_cookie_stickiness_policy"), spec.get("app_cookie_stickiness_policy"));
     let policy = if own.is_given() {
         json!({"own_cookie": own.get("timeout").as_int()})
     } else {
         json!({"app_cookie": theirs.get("cookie").as_text()?})
     };
-    let name = own.or(theirs).text("name").replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+    let name =
+        own.or(theirs).text("name").replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
     Some((format!("{name}-{}", &crate::text::fingerprint(policy.to_string())[..6]), policy))
 }
 
@@ -83,11 +98,17 @@ fn health(scope: &mut Scope, spec: &Node) -> Option<Json> {
         scope.error(second, "a classic balancer has one health check");
     }
     health_target(scope, check);
-    if check.get("httpcode").as_text().is_some_and(|codes| codes != "200") || check.int("timeout") > 60 {
-        scope.error(check, "a classic balancer takes only 200 as healthy, and waits at most 60 seconds");
+    if check.get("httpcode").as_text().is_some_and(|codes| codes != "200")
+        || check.int("timeout") > 60
+    {
+        scope.error(
+            check,
+            "a classic balancer takes only 200 as healthy, and waits at most 60 seconds",
+        );
     }
     let [timeout, interval, unhealthy, healthy] =
-        ["timeout", "interval", "unhealthy_threshold", "healthy_threshold"].map(|key| check.int(key));
+        ["timeout", "interval", "unhealthy_threshold", "healthy_threshold"]
+            .map(|key| check.int(key));
     Some(
         json!({"target": check.text("target"), "timeout": timeout, "interval": interval, "unhealthy": unhealthy, "healthy": healthy}),
     )

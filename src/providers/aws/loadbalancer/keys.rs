@@ -22,16 +22,26 @@ fn health_key() -> Key {
         .required(),
         key("timeout", Shape::Int(2, 120), "Seconds to answer; less than `interval`.").default("5"),
         key("interval", Shape::Int(5, 300), "Seconds between checks.").default("30"),
-        key("unhealthy_threshold", Shape::Int(2, 10), "Failures that take a target out.").default("2"),
+        key("unhealthy_threshold", Shape::Int(2, 10), "Failures that take a target out.")
+            .default("2"),
         key("healthy_threshold", Shape::Int(2, 10), "Successes that bring it back.").default("10"),
-        key("httpcode", codes(), "Healthy answers. Without it, 200,301,302; a classic balancer takes only 200."),
+        key(
+            "httpcode",
+            codes(),
+            "Healthy answers. Without it, 200,301,302; a classic balancer takes only 200.",
+        ),
     ];
-    key("healthcheck", map(keys), "How targets are checked. Without it, as the balancer's, else AWS's default.")
+    key(
+        "healthcheck",
+        map(keys),
+        "How targets are checked. Without it, as the balancer's, else AWS's default.",
+    )
 }
 
 fn redirect_key() -> Key {
     let keys = [
-        key("protocol", Shape::OneOf(&["HTTPS", "HTTP", "#{protocol}"]), "Where to.").default("HTTPS"),
+        key("protocol", Shape::OneOf(&["HTTPS", "HTTP", "#{protocol}"]), "Where to.")
+            .default("HTTPS"),
         key("port", pattern(r"[0-9]{1,5}|#\{port\}", "a port"), "Where to.").default("443"),
         key("host", text(), "Where to.").default("#{host}"),
         key("path", pattern("/.*", "a path that begins with `/`"), "Where to.").default("/#{path}"),
@@ -52,18 +62,27 @@ fn listener() -> Shape {
         key("values", list(text()), "Any of these.").required(),
     ]);
     let action = map([
-        key("action", Shape::OneOf(&["forward", "redirect"]), "Without it, `redirect` if that key is given."),
+        key(
+            "action",
+            Shape::OneOf(&["forward", "redirect"]),
+            "Without it, `redirect` if that key is given.",
+        ),
         key("targetgroup", text(), "Without it, the listener's."),
         redirect_key(),
     ]);
     let rule = map([
-        key("order", Shape::Int(1, 50_000), "Its priority; the lowest is tried first.").default("1"),
+        key("order", Shape::Int(1, 50_000), "Its priority; the lowest is tried first.")
+            .default("1"),
         key("conditions", list(condition), "All must hold.").required(),
         key("actions", list(action), "One action. Without it, forward to the listener's group."),
     ]);
     map([
-        key("lb_protocol", PROTOCOL, "HTTP and HTTPS make an application balancer, and the others a network one.")
-            .required(),
+        key(
+            "lb_protocol",
+            PROTOCOL,
+            "HTTP and HTTPS make an application balancer, and the others a network one.",
+        )
+        .required(),
         key("lb_port", PORT, "The port that clients use.").required(),
         key("instance_protocol", PROTOCOL, "Without it, `lb_protocol`."),
         key("instance_port", PORT, "Without it, `lb_port`."),
@@ -136,15 +155,24 @@ pub fn keys() -> Vec<Key> {
         key("listeners", list(listener()), "Without them, one for each target group."),
         key("targetgroups", list(group), "Without them, one for each listener that forwards."),
         health_key(),
-        key("idle_timeout", Shape::Int(1, 4000), "Seconds; 60 if not given. A network balancer has none."),
+        key(
+            "idle_timeout",
+            Shape::Int(1, 4000),
+            "Seconds; 60 if not given. A network balancer has none.",
+        ),
         key(
             "connection_draining_timeout",
             Shape::Int(-1, 3600),
             "Seconds that a leaving target keeps its connections; -1 for none.",
         )
         .default("-1"),
-        key("cross_zone_unstickiness", Shape::Bool, "Keep traffic in the zone that it came to.").default("false"),
-        key("lb_cookie_stickiness_policy", own_cookie, "Keep a client on one target with the balancer's cookie."),
+        key("cross_zone_unstickiness", Shape::Bool, "Keep traffic in the zone that it came to.")
+            .default("false"),
+        key(
+            "lb_cookie_stickiness_policy",
+            own_cookie,
+            "Keep a client on one target with the balancer's cookie.",
+        ),
         key(
             "app_cookie_stickiness_policy",
             map([policy_name(), key("cookie", text(), "Its name.").required()]),
@@ -156,7 +184,8 @@ pub fn keys() -> Vec<Key> {
         key("override_name", text(), "").no_effect("Mu does not use it on AWS either"),
         key("global", Shape::Bool, "").no_effect("it is for Google Cloud"),
         key("ip_stickiness_policy", Shape::Free, "").no_effect("it is for Google Cloud"),
-        key("dns_sync_wait", Shape::Bool, "").no_effect("there is no master's DNS zone to wait for"),
+        key("dns_sync_wait", Shape::Bool, "")
+            .no_effect("there is no master's DNS zone to wait for"),
     ];
     keys.extend(groups::keys());
     keys

@@ -25,7 +25,10 @@ pub fn add(scope: &mut Scope, frame: Frame, name: Name) -> Joinable {
     builder.add_balancer(name);
     for group in spec.list("targetgroups") {
         if builder.pools.iter().any(|pool| pool.name == group.text("name")) {
-            builder.scope.error(group.get("name"), format!("another target group is called `{}`", group.text("name")));
+            builder.scope.error(
+                group.get("name"),
+                format!("another target group is called `{}`", group.text("name")),
+            );
         }
         builder.add_group(group.text("name"), group.get("proto"), group.int("port"), group);
         if !spec.has("listeners") {
@@ -36,11 +39,18 @@ pub fn add(scope: &mut Scope, frame: Frame, name: Name) -> Joinable {
                 );
             }
             let action = builder.forward(group.get("name"));
-            builder.add_listener(group.int("port"), json!({"protocol": group.text("proto"), "action": action}));
+            builder.add_listener(
+                group.int("port"),
+                json!({"protocol": group.text("proto"), "action": action}),
+            );
         }
     }
     spec.list("listeners").iter().for_each(|listener| builder.add_written_listener(listener));
-    Joinable { flavour: builder.frame.flavour.to_owned(), pools: builder.pools, ..Joinable::default() }
+    Joinable {
+        flavour: builder.frame.flavour.to_owned(),
+        pools: builder.pools,
+        ..Joinable::default()
+    }
 }
 
 impl Builder<'_, '_, '_> {
@@ -59,7 +69,11 @@ impl Builder<'_, '_, '_> {
             attributes["idle_timeout.timeout_seconds"] =
                 self.spec.get("idle_timeout").as_int().unwrap_or(60).to_string().into();
         } else {
-            self.scope.forbid(self.spec, &["idle_timeout"], "is not a setting of a network balancer");
+            self.scope.forbid(
+                self.spec,
+                &["idle_timeout"],
+                "is not a setting of a network balancer",
+            );
             attributes["load_balancing.cross_zone.enabled"] =
                 (!self.spec.flag("cross_zone_unstickiness")).to_string().into();
         }
@@ -76,20 +90,29 @@ impl Builder<'_, '_, '_> {
         {
             self.scope.error(
                 protocol,
-                format!("the targets of this {} balancer cannot be reached that way", self.frame.flavour),
+                format!(
+                    "the targets of this {} balancer cannot be reached that way",
+                    self.frame.flavour
+                ),
             );
         }
         let want = if target_type == "lambda" {
             self.scope.forbid(owner, &["healthcheck", "httpcode"], "is not used for a function");
             json!({"target_type": target_type})
         } else {
-            let (health, attributes) = (self.health(owner, given("httpcode")), self.group_attributes());
+            let (health, attributes) =
+                (self.health(owner, given("httpcode")), self.group_attributes());
             json!({"target_type": target_type, "protocol": as_aws_has_it(protocol.as_text().unwrap_or_default()), "port": port, "vpc_id": self.frame.vpc, "health": health, "attributes": attributes})
         };
         let address = self.scope.at(&format!("group/{name}"));
-        let cloud_name = self.scope.cloud_name_for(name, Naming { unique: true, ..Naming::within(32, "") });
+        let cloud_name =
+            self.scope.cloud_name_for(name, Naming { unique: true, ..Naming::within(32, "") });
         self.scope.part(&address, TargetGroup::TRAITS, want).named(cloud_name);
-        self.pools.push(Pool { name: name.to_owned(), arn: arn_of(&address), target_type: target_type.to_owned() });
+        self.pools.push(Pool {
+            name: name.to_owned(),
+            arn: arn_of(&address),
+            target_type: target_type.to_owned(),
+        });
     }
 
     fn health(&mut self, owner: &Node, codes: Option<&str>) -> Option<Json> {
@@ -104,21 +127,30 @@ impl Builder<'_, '_, '_> {
         if protocol == "SSL" || protocol == "TCP" && self.is_application() {
             self.scope.error(
                 written.get("target"),
-                format!("this {} balancer cannot check by {protocol}; use HTTP or HTTPS", self.frame.flavour),
+                format!(
+                    "this {} balancer cannot check by {protocol}; use HTTP or HTTPS",
+                    self.frame.flavour
+                ),
             );
         }
-        let codes =
-            if is_web(protocol) { codes.or(written.get("httpcode").as_text()).unwrap_or("200,301,302") } else { "" };
+        let codes = if is_web(protocol) {
+            codes.or(written.get("httpcode").as_text()).unwrap_or("200,301,302")
+        } else {
+            ""
+        };
         let [timeout, interval, unhealthy, healthy] =
-            ["timeout", "interval", "unhealthy_threshold", "healthy_threshold"].map(|key| written.int(key));
+            ["timeout", "interval", "unhealthy_threshold", "healthy_threshold"]
+                .map(|key| written.int(key));
         Some(
             json!({"protocol": protocol, "port": port, "path": path, "codes": codes, "timeout": timeout, "interval": interval, "unhealthy": unhealthy, "healthy": healthy}),
         )
     }
 
     fn group_attributes(&mut self) -> Json {
-        let (own, theirs) =
-            (self.spec.get("lb_cookie_stickiness_policy"), self.spec.get("app_cookie_stickiness_policy"));
+        let (own, theirs) = (
+            self.spec.get("lb_cookie_stickiness_policy"),
+            self.spec.get("app_cookie_stickiness_policy"),
+        );
         let mut attributes = json!({
             "deregistration_delay.timeout_seconds": self.spec.int("connection_draining_timeout").max(0).to_string(),
             "stickiness.enabled": own.or(theirs).is_given().to_string(),
@@ -173,14 +205,19 @@ impl Builder<'_, '_, '_> {
             && stays("host", "")
             && stays("path", "/#{path}")
         {
-            self.scope.error(to, "this redirect leads back to itself; change its protocol, port, host or path");
+            self.scope.error(
+                to,
+                "this redirect leads back to itself; change its protocol, port, host or path",
+            );
         }
-        let [protocol, port, host, path, query] = ["protocol", "port", "host", "path", "query"].map(|key| to.text(key));
+        let [protocol, port, host, path, query] =
+            ["protocol", "port", "host", "path", "query"].map(|key| to.text(key));
         json!({"redirect": {"protocol": protocol, "port": port, "host": host, "path": path, "query": query, "status": format!("HTTP_{}", to.int("status_code"))}})
     }
 
     fn add_listener(&mut self, port: i64, mut want: Json) -> String {
-        let (address, balancer) = (self.scope.at(&format!("listener/{port}")), self.scope.address.clone());
+        let (address, balancer) =
+            (self.scope.at(&format!("listener/{port}")), self.scope.address.clone());
         (want["balancer"], want["port"]) = (arn_of(&balancer), port.into());
         self.scope.part(&address, Listener::TRAITS, want).within(&balancer);
         address
@@ -195,9 +232,10 @@ impl Builder<'_, '_, '_> {
         if self.spec.has("targetgroups") {
             self.scope.forbid(written, &["healthcheck"], "belongs on the target group");
         } else if !written.has("redirect") {
-            let name = group
-                .as_text()
-                .map_or_else(|| format!("{}{}{port}", self.scope.name(), protocol.to_lowercase()), str::to_owned);
+            let name = group.as_text().map_or_else(
+                || format!("{}{}{port}", self.scope.name(), protocol.to_lowercase()),
+                str::to_owned,
+            );
             self.add_group(
                 &name,
                 written.get("instance_protocol").or(written.get("lb_protocol")),
@@ -206,44 +244,71 @@ impl Builder<'_, '_, '_> {
             );
             group = self.scope.node(&name.into());
         }
-        for key in ["instance_protocol", "instance_port"]
-            .into_iter()
-            .filter(|key| written.has(key) && (self.spec.has("targetgroups") || written.has("redirect")))
-        {
-            self.scope.warn(written.get(key), format!("`{key}` has no effect beside `targetgroups` or a `redirect`"));
+        for key in ["instance_protocol", "instance_port"].into_iter().filter(|key| {
+            written.has(key) && (self.spec.has("targetgroups") || written.has("redirect"))
+        }) {
+            self.scope.warn(
+                written.get(key),
+                format!("`{key}` has no effect beside `targetgroups` or a `redirect`"),
+            );
         }
-        let action = if written.has("redirect") { self.redirect(written, written) } else { self.forward(&group) };
+        let action = if written.has("redirect") {
+            self.redirect(written, written)
+        } else {
+            self.forward(&group)
+        };
         let certificate = certificates::of_listener(self.scope, written);
-        let oldest =
-            written.get("tls_policy").as_text().unwrap_or("tls1.2").trim_start_matches("tls").replace('.', "-");
+        let oldest = written
+            .get("tls_policy")
+            .as_text()
+            .unwrap_or("tls1.2")
+            .trim_start_matches("tls")
+            .replace('.', "-");
         let tls_policy = if matches!(protocol, "HTTPS" | "SSL") {
             format!("ELBSecurityPolicy-TLS13-{oldest}-2021-06")
         } else {
             String::new()
         };
         let listener = self.add_listener(port, json!({"protocol": as_aws_has_it(protocol), "certificate": certificate, "tls_policy": tls_policy, "action": action}));
-        written.list("rules").iter().for_each(|rule| self.add_rule(&listener, written, &group, rule));
+        written
+            .list("rules")
+            .iter()
+            .for_each(|rule| self.add_rule(&listener, written, &group, rule));
     }
 
     fn add_rule(&mut self, address: &str, listener: &Node, own_group: &Node, written: &Node) {
         let own = format!("{address}/rule/{}", written.int("order"));
         if self.scope.existing_part(&own).is_some() {
-            self.scope.error(written.get("order"), format!("another rule has the `order` {}", written.int("order")));
+            self.scope.error(
+                written.get("order"),
+                format!("another rule has the `order` {}", written.int("order")),
+            );
         }
         let mut conditions = json!({});
         for condition in written.list("conditions") {
             if conditions.get(condition.text("field")).is_some() {
-                self.scope
-                    .error(condition.get("field"), "a rule has each field once; put all its values in one condition");
+                self.scope.error(
+                    condition.get("field"),
+                    "a rule has each field once; put all its values in one condition",
+                );
             }
             conditions[condition.text("field")] = condition.texts("values").into();
         }
-        if written.list("conditions").iter().map(|condition| condition.list("values").len()).sum::<usize>() > 5 {
-            self.scope.error(written.get("conditions"), "a rule matches at most five values in all");
+        if written
+            .list("conditions")
+            .iter()
+            .map(|condition| condition.list("values").len())
+            .sum::<usize>()
+            > 5
+        {
+            self.scope
+                .error(written.get("conditions"), "a rule matches at most five values in all");
         }
         let action = match written.list("actions") {
             [] => self.forward(own_group),
-            [only] if only.has("redirect") && only.text("action") != "forward" => self.redirect(only, listener),
+            [only] if only.has("redirect") && only.text("action") != "forward" => {
+                self.redirect(only, listener)
+            }
             [only] if !only.has("redirect") && only.text("action") != "redirect" => {
                 self.forward(only.get("targetgroup").or(own_group))
             }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_elasticloadbalancingv2::types::{
-    self, ActionTypeEnum, Certificate, HttpRequestMethodConditionConfig, RedirectActionConfig, RuleCondition,
-    SourceIpConditionConfig,
+    self, ActionTypeEnum, Certificate, HttpRequestMethodConditionConfig, RedirectActionConfig,
+    RuleCondition, SourceIpConditionConfig,
 };
 
 use crate::providers::aws::support::ec2::{made, text};
@@ -34,11 +34,19 @@ impl Action {
     /// Anything but one action of our two sorts reads as none.
     fn read(actions: &[types::Action]) -> Self {
         let [action] = actions else { return Self::default() };
-        let redirect =
-            action.redirect_config().filter(|_| action.r#type() == Some(&ActionTypeEnum::Redirect)).map(|to| {
-                let [protocol, port, host, path, query, status] =
-                    [to.protocol(), to.port(), to.host(), to.path(), to.query(), to.status_code().map(AsRef::as_ref)]
-                        .map(text);
+        let redirect = action
+            .redirect_config()
+            .filter(|_| action.r#type() == Some(&ActionTypeEnum::Redirect))
+            .map(|to| {
+                let [protocol, port, host, path, query, status] = [
+                    to.protocol(),
+                    to.port(),
+                    to.host(),
+                    to.path(),
+                    to.query(),
+                    to.status_code().map(AsRef::as_ref),
+                ]
+                .map(text);
                 Redirect { protocol, port, host, path, query, status }
             });
         Self { group: text(action.target_group_arn()), redirect }
@@ -46,7 +54,10 @@ impl Action {
 
     fn build(&self) -> types::Action {
         let Some(to) = &self.redirect else {
-            return types::Action::builder().r#type(ActionTypeEnum::Forward).target_group_arn(&self.group).build();
+            return types::Action::builder()
+                .r#type(ActionTypeEnum::Forward)
+                .target_group_arn(&self.group)
+                .build();
         };
         let config = RedirectActionConfig::builder()
             .protocol(&to.protocol)
@@ -86,7 +97,9 @@ macro_rules! listening {
             .protocol($want.protocol.as_str().into())
             .default_actions($want.action.build())
             .set_certificates(
-                is_secure.then(|| vec![Certificate::builder().certificate_arn(&$want.certificate).build()]),
+                is_secure.then(|| {
+                    vec![Certificate::builder().certificate_arn(&$want.certificate).build()]
+                }),
             )
             .set_ssl_policy(is_secure.then(|| $want.tls_policy.clone()))
     }};
@@ -111,7 +124,8 @@ impl AwsKind for Listener {
         };
         let see = |listener: &types::Listener| {
             let protocol = text(listener.protocol().map(AsRef::as_ref));
-            let if_secure = |value: Option<&str>| text(value.filter(|_| matches!(&*protocol, "HTTPS" | "TLS")));
+            let if_secure =
+                |value: Option<&str>| text(value.filter(|_| matches!(&*protocol, "HTTPS" | "TLS")));
             let (certificate, tls_policy) = (
                 if_secure(listener.certificates().first().and_then(Certificate::certificate_arn)),
                 if_secure(listener.ssl_policy()),
@@ -139,13 +153,21 @@ impl AwsKind for Listener {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request =
-            listening!(aws.balancers().create_listener().load_balancer_arn(&target.spec.balancer), target.spec);
-        made(create!(aws, request)?.listeners().first().and_then(|listener| listener.listener_arn()))
+        let request = listening!(
+            aws.balancers().create_listener().load_balancer_arn(&target.spec.balancer),
+            target.spec
+        );
+        made(
+            create!(aws, request)?.listeners().first().and_then(|listener| listener.listener_arn()),
+        )
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        change!(aws, listening!(aws.balancers().modify_listener().listener_arn(&seen.id), target.spec)).map(drop)
+        change!(
+            aws,
+            listening!(aws.balancers().modify_listener().listener_arn(&seen.id), target.spec)
+        )
+        .map(drop)
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
@@ -167,11 +189,12 @@ impl Rule {
         let condition = |(field, values): (&String, &BTreeSet<String>)| {
             let (condition, values) = (RuleCondition::builder().field(field), as_list(values));
             match field.as_str() {
-                "http-request-method" => condition
-                    .http_request_method_config(HttpRequestMethodConditionConfig::builder().set_values(values).build()),
-                "source-ip" => {
-                    condition.source_ip_config(SourceIpConditionConfig::builder().set_values(values).build())
-                }
+                "http-request-method" => condition.http_request_method_config(
+                    HttpRequestMethodConditionConfig::builder().set_values(values).build(),
+                ),
+                "source-ip" => condition.source_ip_config(
+                    SourceIpConditionConfig::builder().set_values(values).build(),
+                ),
                 _ => condition.set_values(values),
             }
             .build()
@@ -209,9 +232,15 @@ impl AwsKind for Rule {
                 .found()
         };
         let see = |rule: &types::Rule| {
-            let conditions =
-                rule.conditions().iter().map(|condition| (text(condition.field()), values(condition))).collect();
-            Seen::new(text(rule.rule_arn()), Self { conditions, action: Action::read(rule.actions()), ..want.clone() })
+            let conditions = rule
+                .conditions()
+                .iter()
+                .map(|condition| (text(condition.field()), values(condition)))
+                .collect();
+            Seen::new(
+                text(rule.rule_arn()),
+                Self { conditions, action: Action::read(rule.actions()), ..want.clone() },
+            )
         };
         Ok(aws
             .cx

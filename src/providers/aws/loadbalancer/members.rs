@@ -37,14 +37,18 @@ pub fn joining_key() -> Key {
 }
 
 fn outside(scope: &mut Scope, node: &Node, found: Found) -> Option<Joinable> {
-    scope.needs("elasticloadbalancing:DescribeLoadBalancers elasticloadbalancing:DescribeTargetGroups");
+    scope.needs(
+        "elasticloadbalancing:DescribeLoadBalancers elasticloadbalancing:DescribeTargetGroups",
+    );
     match found {
         Found::Outside(Selector::Id(id), site) => {
-            let joinable: Joinable = scope.ask(&site, &format!("balancer {id}"), node, |cx| look_up(cx, id))?;
+            let joinable: Joinable =
+                scope.ask(&site, &format!("balancer {id}"), node, |cx| look_up(cx, id))?;
             scope.rely_on(&joinable.id);
             return Some(joinable);
         }
-        Found::Outside(..) => scope.error(node, "name a balancer from outside the basket by its `id`: its name or ARN"),
+        Found::Outside(..) => scope
+            .error(node, "name a balancer from outside the basket by its `id`: its name or ARN"),
         _ => {}
     }
     None
@@ -53,13 +57,19 @@ fn outside(scope: &mut Scope, node: &Node, found: Found) -> Option<Joinable> {
 async fn look_up(cx: Context, id: String) -> Result<Joinable> {
     let aws = Aws::connect(&cx).await?;
     if let Some(found) = balancer::find(&aws, &id).await?.pop() {
-        let request = aws.balancers().describe_target_groups().set_load_balancer_arn(found.load_balancer_arn.clone());
+        let request = aws
+            .balancers()
+            .describe_target_groups()
+            .set_load_balancer_arn(found.load_balancer_arn.clone());
         let pool = |group: aws_sdk_elasticloadbalancingv2::types::TargetGroup| Pool {
             name: owned(group.target_group_name()),
             target_type: owned(group.target_type().map(AsRef::as_ref)),
             arn: group.target_group_arn.into(),
         };
-        let pools = pages!(aws, request, target_groups, next_marker => set_marker)?.into_iter().map(pool).collect();
+        let pools = pages!(aws, request, target_groups, next_marker => set_marker)?
+            .into_iter()
+            .map(pool)
+            .collect();
         return Ok(Joinable {
             pools,
             id: owned(found.load_balancer_arn()),
@@ -68,7 +78,8 @@ async fn look_up(cx: Context, id: String) -> Result<Joinable> {
         });
     }
     let found = if id.starts_with("arn:") { None } else { classic::find(&aws, &id).await? };
-    let found = found.ok_or_else(|| Fault::Failed(format!("{} has no balancer `{id}`", aws.region())))?;
+    let found =
+        found.ok_or_else(|| Fault::Failed(format!("{} has no balancer `{id}`", aws.region())))?;
     Ok(Joinable {
         classic: Some(id.as_str().into()),
         id,
@@ -80,10 +91,14 @@ async fn look_up(cx: Context, id: String) -> Result<Joinable> {
 /// The security groups that a balancer's traffic comes from.
 pub fn sources(scope: &mut Scope, node: &Node, found: Found) -> Vec<Json> {
     match found {
-        Found::Sibling(address) => vec![id_of(&format!("firewall_rule/{}", groups::own_name(&address)))],
-        other => {
-            outside(scope, node, other).into_iter().flat_map(|joinable| joinable.group_ids).map(Json::from).collect()
+        Found::Sibling(address) => {
+            vec![id_of(&format!("firewall_rule/{}", groups::own_name(&address)))]
         }
+        other => outside(scope, node, other)
+            .into_iter()
+            .flat_map(|joinable| joinable.group_ids)
+            .map(Json::from)
+            .collect(),
     }
 }
 
@@ -91,7 +106,9 @@ pub fn sources(scope: &mut Scope, node: &Node, found: Found) -> Vec<Json> {
 /// target that it can be. Returns each new part with its group's ARN.
 pub fn join(scope: &mut Scope, ways: &[(&str, Json)]) -> Vec<(String, Json)> {
     let (spec, own, mut joined) = (scope.spec.clone(), scope.address.clone(), Vec::new());
-    let way = |target_type: &str| ways.iter().find(|(each, _)| *each == target_type).map(|(_, target)| target);
+    let way = |target_type: &str| {
+        ways.iter().find(|(each, _)| *each == target_type).map(|(_, target)| target)
+    };
     for reference in spec.list("loadbalancers") {
         let joinable = match scope.locate(reference, "loadbalancer") {
             Found::Sibling(address) => scope
@@ -103,7 +120,11 @@ pub fn join(scope: &mut Scope, ways: &[(&str, Json)]) -> Vec<(String, Json)> {
         let Some(Joinable { classic, pools, .. }) = joinable else { continue };
         let label = reference.get("name").or(reference.get("id")).as_text().unwrap_or_default();
         let in_classic = classic.zip(way("instance")).map(|(balancer, instance)| {
-            (label.to_owned(), ClassicMember::TRAITS, json!({"balancer": balancer, "instance": instance}))
+            (
+                label.to_owned(),
+                ClassicMember::TRAITS,
+                json!({"balancer": balancer, "instance": instance}),
+            )
         });
         let in_pools = pools.iter().filter_map(|pool| {
             Some((
@@ -114,7 +135,10 @@ pub fn join(scope: &mut Scope, ways: &[(&str, Json)]) -> Vec<(String, Json)> {
         });
         let places: Vec<_> = in_classic.into_iter().chain(in_pools).collect();
         if places.is_empty() && !scope.has_mistakes() {
-            scope.error(reference, format!("that balancer has no target group whose `target_type` is {}", ways[0].0));
+            scope.error(
+                reference,
+                format!("that balancer has no target group whose `target_type` is {}", ways[0].0),
+            );
         }
         for (label, traits, want) in places {
             joined.push((scope.at(&format!("target/{label}")), want["group"].clone()));

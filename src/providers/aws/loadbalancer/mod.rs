@@ -51,8 +51,11 @@ struct Frame {
 
 /// The protocol and port of each listener, written or implied.
 fn fronts(spec: &Node) -> Vec<(&Node, i64)> {
-    let (list, protocol, port) =
-        if spec.has("listeners") { ("listeners", "lb_protocol", "lb_port") } else { ("targetgroups", "proto", "port") };
+    let (list, protocol, port) = if spec.has("listeners") {
+        ("listeners", "lb_protocol", "lb_port")
+    } else {
+        ("targetgroups", "proto", "port")
+    };
     spec.list(list).iter().map(|each| (each.get(protocol), each.int(port))).collect()
 }
 
@@ -83,7 +86,11 @@ fn expand(scope: &mut Scope) {
     place(scope, &spec, &mut frame);
     access_log(scope, spec.get("access_log"), &mut frame);
     if spec.has("lb_cookie_stickiness_policy") {
-        scope.forbid(&spec, &["app_cookie_stickiness_policy"], "and `lb_cookie_stickiness_policy` exclude each other");
+        scope.forbid(
+            &spec,
+            &["app_cookie_stickiness_policy"],
+            "and `lb_cookie_stickiness_policy` exclude each other",
+        );
     }
     if !fronts(&spec).iter().any(|(protocol, _)| protocol.as_text().is_none_or(is_web)) {
         scope.forbid(
@@ -96,18 +103,26 @@ fn expand(scope: &mut Scope) {
     if name.stem.to_lowercase().starts_with("internal-") {
         scope.error(
             spec.get("name"),
-            format!("AWS allows no balancer to be called `{}`, which begins with `internal-`", name.stem),
+            format!(
+                "AWS allows no balancer to be called `{}`, which begins with `internal-`",
+                name.stem
+            ),
         );
     }
-    let joinable: Joinable =
-        if spec.flag("classic") { classic_layout::add(scope, frame, name) } else { layout::add(scope, frame, name) };
+    let joinable: Joinable = if spec.flag("classic") {
+        classic_layout::add(scope, frame, name)
+    } else {
+        layout::add(scope, frame, name)
+    };
     scope.publish(&joinable);
     dnszone::add_inline(scope, &address);
 }
 
 fn flavour(scope: &mut Scope, spec: &Node) -> &'static str {
     let fronts = fronts(spec);
-    let Some(is_application) = fronts.first().map(|(protocol, _)| protocol.as_text().is_none_or(is_web)) else {
+    let Some(is_application) =
+        fronts.first().map(|(protocol, _)| protocol.as_text().is_none_or(is_web))
+    else {
         scope.error(spec.get("name"), "a balancer needs `listeners` or `targetgroups`");
         return "application";
     };
@@ -116,7 +131,9 @@ fn flavour(scope: &mut Scope, spec: &Node) -> &'static str {
             _ if *port > 0 && fronts[..place].iter().any(|(_, earlier)| earlier == port) => {
                 scope.error(protocol, format!("another listener has the port {port}"))
             }
-            Some("UDP") if spec.flag("classic") => scope.error(protocol, "a classic balancer has no UDP"),
+            Some("UDP") if spec.flag("classic") => {
+                scope.error(protocol, "a classic balancer has no UDP")
+            }
             Some(word) if !spec.flag("classic") && is_web(word) != is_application => {
                 scope.error(
                     protocol,
@@ -141,10 +158,14 @@ fn place(scope: &mut Scope, spec: &Node, frame: &mut Frame) {
     let network = network::resolve(scope, block);
     frame.groups = groups::attached(scope, network.as_ref().map(|network| &network.id)).ids;
     let Some(network) = network else { return };
-    let mut candidates =
-        if block.is_given() { network::candidates(scope, block, &network) } else { network.subnets.clone() };
+    let mut candidates = if block.is_given() {
+        network::candidates(scope, block, &network)
+    } else {
+        network.subnets.clone()
+    };
     let is_reported = candidates.is_empty();
-    candidates.retain(|subnet| !spec.has("zones") || spec.texts("zones").contains(&subnet.zone.as_str()));
+    candidates
+        .retain(|subnet| !spec.has("zones") || spec.texts("zones").contains(&subnet.zone.as_str()));
     let subnets = network::spread(scope, &candidates, usize::MAX);
     let least = if frame.flavour == "application" { 2 } else { 1 };
     if subnets.len() < least && !is_reported {
@@ -152,12 +173,19 @@ fn place(scope: &mut Scope, spec: &Node, frame: &mut Frame) {
             spec.get("zones").or(block),
             format!("this balancer needs subnets in {}", crate::text::count(least, "zone")),
         );
-    } else if frame.flavour != "network" && subnets.iter().any(|subnet| subnet.ip_block.ends_with("/28")) {
+    } else if frame.flavour != "network"
+        && subnets.iter().any(|subnet| subnet.ip_block.ends_with("/28"))
+    {
         scope.error(block, "a balancer's subnets must be /27 or larger");
     } else if !spec.flag("private") && subnets.iter().any(|subnet| !subnet.is_public) {
-        scope.error(block, "a balancer that faces the internet needs public subnets; or set `private: true`");
+        scope.error(
+            block,
+            "a balancer that faces the internet needs public subnets; or set `private: true`",
+        );
     }
-    frame.after.extend(subnets.iter().filter(|_| !spec.flag("private")).flat_map(|subnet| subnet.routes.clone()));
+    frame.after.extend(
+        subnets.iter().filter(|_| !spec.flag("private")).flat_map(|subnet| subnet.routes.clone()),
+    );
     (frame.vpc, frame.subnets) = (network.id, network::ids(&subnets));
 }
 
@@ -165,10 +193,13 @@ fn access_log(scope: &mut Scope, written: &Node, frame: &mut Frame) {
     if !written.flag("enabled") {
         return;
     }
-    let (name, prefix) = (written.text("s3_bucket_name"), written.text("s3_bucket_prefix").trim_matches('/'));
+    let (name, prefix) =
+        (written.text("s3_bucket_name"), written.text("s3_bucket_prefix").trim_matches('/'));
     if frame.flavour != "classic" && written.get("emit_interval").as_int() == Some(60) {
-        scope
-            .warn(written.get("emit_interval"), "only a classic balancer can write its log other than every 5 minutes");
+        scope.warn(
+            written.get("emit_interval"),
+            "only a classic balancer can write its log other than every 5 minutes",
+        );
     }
     let sibling = format!("bucket/{name}");
     let bucket = match scope.sibling(&sibling) {
@@ -182,7 +213,8 @@ fn access_log(scope: &mut Scope, written: &Node, frame: &mut Frame) {
         }
     };
     let (own, account) = (arn::build("s3", &scope.site.region, "", "#SELF"), arn::account(scope));
-    let folder = format!("{own}/{prefix}{}AWSLogs/{account}/*", if prefix.is_empty() { "" } else { "/" });
+    let folder =
+        format!("{own}/{prefix}{}AWSLogs/{account}/*", if prefix.is_empty() { "" } else { "/" });
     let sid = Statements::added_sid(&format!("{} {}", scope.deploy().id, scope.address));
     let mut statement = json!({"Sid": sid, "Effect": "Allow", "Principal": {"Service": "logdelivery.elasticloadbalancing.amazonaws.com"}, "Action": "s3:PutObject", "Resource": folder});
     if frame.flavour == "network" {
@@ -203,7 +235,9 @@ fn access_log(scope: &mut Scope, written: &Node, frame: &mut Frame) {
 
 /// A written health check, as its protocol, port and path.
 fn health_target<'a>(scope: &mut Scope, written: &'a Node) -> (&'a str, &'a str, &'a str) {
-    if written.int("timeout") >= written.int("interval") && written.get("interval").as_int().is_some() {
+    if written.int("timeout") >= written.int("interval")
+        && written.get("interval").as_int().is_some()
+    {
         scope.error(written.get("timeout"), "`timeout` must be less than `interval`");
     }
     let (protocol, rest) = written.text("target").split_once(':').unwrap_or_default();

@@ -39,7 +39,9 @@ macro_rules! checked {
                     .health_check_protocol(health.protocol.as_str().into())
                     .health_check_port(&health.port)
                     .set_health_check_path(is_web.then(|| health.path.clone()))
-                    .set_matcher(is_web.then(|| Matcher::builder().http_code(&health.codes).build()))
+                    .set_matcher(
+                        is_web.then(|| Matcher::builder().http_code(&health.codes).build()),
+                    )
                     .health_check_timeout_seconds(health.timeout)
                     .health_check_interval_seconds(health.interval)
                     .unhealthy_threshold_count(health.unhealthy)
@@ -59,12 +61,19 @@ impl AwsKind for TargetGroup {
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let found = read!(aws, aws.balancers().describe_target_groups().names(&target.name)).found()?;
-        let Some(group) = found.and_then(|reply| reply.target_groups?.pop()) else { return Ok(Vec::new()) };
+        let found =
+            read!(aws, aws.balancers().describe_target_groups().names(&target.name)).found()?;
+        let Some(group) = found.and_then(|reply| reply.target_groups?.pop()) else {
+            return Ok(Vec::new());
+        };
         let arn = group.target_group_arn().unwrap_or_default();
-        let attributes =
-            async { read!(aws, aws.balancers().describe_target_group_attributes().target_group_arn(arn)).found() };
-        let (Some(tags), Some(attributes)) = tokio::try_join!(balancer::tags_of(aws, arn), attributes)? else {
+        let attributes = async {
+            read!(aws, aws.balancers().describe_target_group_attributes().target_group_arn(arn))
+                .found()
+        };
+        let (Some(tags), Some(attributes)) =
+            tokio::try_join!(balancer::tags_of(aws, arn), attributes)?
+        else {
             return Ok(Vec::new());
         };
         let protocol = text(group.health_check_protocol().map(AsRef::as_ref));
@@ -116,7 +125,10 @@ impl AwsKind for TargetGroup {
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let (want, client) = (&target.spec, aws.balancers());
         if want.health.is_some() && want.health != seen.spec.health {
-            change!(aws, checked!(client.modify_target_group().target_group_arn(&seen.id), &want.health))?;
+            change!(
+                aws,
+                checked!(client.modify_target_group().target_group_arn(&seen.id), &want.health)
+            )?;
         }
         if want.attributes != seen.spec.attributes {
             let attributes = want

@@ -30,7 +30,10 @@ impl AwsKind for Member {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let want = &target.spec;
-        let list = async { read!(aws, aws.balancers().describe_target_health().target_group_arn(&want.group)).found() };
+        let list = async {
+            read!(aws, aws.balancers().describe_target_health().target_group_arn(&want.group))
+                .found()
+        };
         let listed = aws.cx.shared_read(&want.group, list).await?;
         let mut members = listed.iter().flat_map(|reply| reply.target_health_descriptions());
         let Some(health) = members
@@ -44,7 +47,8 @@ impl AwsKind for Member {
         } else {
             Phase::Ready
         };
-        let note: Vec<_> = health.state().map(AsRef::as_ref).into_iter().chain(health.description()).collect();
+        let note: Vec<_> =
+            health.state().map(AsRef::as_ref).into_iter().chain(health.description()).collect();
         Ok(vec![
             Seen::new(format!("{} as a target", want.target), want.clone())
                 .in_phase(phase)
@@ -99,17 +103,25 @@ impl AwsKind for ClassicMember {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let want = &target.spec;
-        let list =
-            async { read!(aws, aws.classic().describe_instance_health().load_balancer_name(&want.balancer)).found() };
+        let list = async {
+            read!(aws, aws.classic().describe_instance_health().load_balancer_name(&want.balancer))
+                .found()
+        };
         let listed = aws.cx.shared_read(&want.balancer, list).await?;
         let own = listed
             .iter()
             .flat_map(|reply| reply.instance_states())
             .filter(|each| each.instance_id() == Some(&want.instance));
         let see = |health: &aws_sdk_elasticloadbalancing::types::InstanceState| {
-            let is_leaving = text(health.description()).contains("deregistration currently in progress");
-            let seen = Seen::new(format!("{} as a target", want.instance), want.clone()).output("note", health.state());
-            seen.in_phase(if is_leaving { Phase::Deleting("the balancer is draining it".into()) } else { Phase::Ready })
+            let is_leaving =
+                text(health.description()).contains("deregistration currently in progress");
+            let seen = Seen::new(format!("{} as a target", want.instance), want.clone())
+                .output("note", health.state());
+            seen.in_phase(if is_leaving {
+                Phase::Deleting("the balancer is draining it".into())
+            } else {
+                Phase::Ready
+            })
         };
         Ok(own.map(see).collect())
     }
@@ -127,9 +139,15 @@ impl AwsKind for ClassicMember {
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let request = aws.classic().deregister_instances_from_load_balancer().load_balancer_name(&seen.spec.balancer);
-        delete!(aws, request.instances(Instance::builder().instance_id(&seen.spec.instance).build()))
-            .unless("InvalidInstance")
-            .map(drop)
+        let request = aws
+            .classic()
+            .deregister_instances_from_load_balancer()
+            .load_balancer_name(&seen.spec.balancer);
+        delete!(
+            aws,
+            request.instances(Instance::builder().instance_id(&seen.spec.instance).build())
+        )
+        .unless("InvalidInstance")
+        .map(drop)
     }
 }

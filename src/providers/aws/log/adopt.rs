@@ -17,13 +17,21 @@ impl Adopter for Logs {
         let lead = |group: &aws_sdk_cloudwatchlogs::types::LogGroup| {
             Lead::resource(LogGroup::TRAITS, group.log_group_name()).noting(&[
                 (group.kms_key_id().is_some(), "its KMS key"),
-                (group.log_group_class().is_some_and(|class| class.as_str() != "STANDARD"), "its class"),
+                (
+                    group.log_group_class().is_some_and(|class| class.as_str() != "STANDARD"),
+                    "its class",
+                ),
             ])
         };
         Ok(pages!(aws, aws.logs().describe_log_groups(), log_groups)?.iter().map(lead).collect())
     }
 
-    async fn inside(&self, cx: &Context, group: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        group: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         let aws = Aws::connect(cx).await?;
         if !group.is(LogGroup::TRAITS) {
             return Ok(Vec::new());
@@ -31,7 +39,8 @@ impl Adopter for Logs {
         if purpose == Purpose::Cleanup {
             let arn = format!("{}:*", group.seen.get("arn"));
             let trails = cx.shared_read("trails", super::trail::trails(&aws)).await?;
-            let delivering = trails.iter().filter(|trail| trail.cloud_watch_logs_log_group_arn() == Some(&arn));
+            let delivering =
+                trails.iter().filter(|trail| trail.cloud_watch_logs_log_group_arn() == Some(&arn));
             return Ok(delivering
                 .map(|trail| {
                     Lead::entry(
@@ -41,10 +50,19 @@ impl Adopter for Logs {
                 })
                 .collect());
         }
-        let filters = pages!(aws, aws.logs().describe_metric_filters().log_group_name(&group.name), metric_filters)?;
+        let filters = pages!(
+            aws,
+            aws.logs().describe_metric_filters().log_group_name(&group.name),
+            metric_filters
+        )?;
         Ok(filters
             .iter()
-            .map(|filter| Lead::entry(MetricFilter::TRAITS, json!({"group": group.name, "name": filter.filter_name()})))
+            .map(|filter| {
+                Lead::entry(
+                    MetricFilter::TRAITS,
+                    json!({"group": group.name, "name": filter.filter_name()}),
+                )
+            })
             .collect())
     }
 
@@ -57,7 +75,8 @@ impl Adopter for Logs {
 
     fn describe(&self, writer: &mut Writer, group: &Object) -> Json {
         let filter = |each: &Object| json!({"name": each["name"], "search_pattern": each["pattern"], "metric_name": each["metric"], "namespace": each["namespace"], "value": each["value"]});
-        let days = group["retention_days"].as_i64().filter(|days| *days > 0).unwrap_or(LONGEST_RETENTION);
+        let days =
+            group["retention_days"].as_i64().filter(|days| *days > 0).unwrap_or(LONGEST_RETENTION);
         json!({"retention_period": days, "filters": writer.inventory.inside(group, MetricFilter::TRAITS.name).map(filter).collect::<Json>()})
     }
 }

@@ -37,7 +37,10 @@ pub async fn page(
         stream: event.log_stream_name.unwrap_or_default(),
         message: event.message.unwrap_or_default(),
     };
-    Ok((reply.events.into_iter().flatten().map(event).collect(), reply.next_token.filter(|token| !token.is_empty())))
+    Ok((
+        reply.events.into_iter().flatten().map(event).collect(),
+        reply.next_token.filter(|token| !token.is_empty()),
+    ))
 }
 
 /// The last 64 kB that a server wrote to its serial console.
@@ -49,6 +52,8 @@ pub async fn console_output(cx: &Context, instance: &str) -> Result<String> {
         Some(reply) => reply,
         None => read!(aws, request)?,
     };
-    let bytes = base64::prelude::BASE64_STANDARD.decode(reply.output().unwrap_or_default().trim()).unwrap_or_default();
+    let bytes = base64::prelude::BASE64_STANDARD
+        .decode(reply.output().unwrap_or_default().trim())
+        .unwrap_or_default();
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

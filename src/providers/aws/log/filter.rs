@@ -23,18 +23,28 @@ impl AwsKind for MetricFilter {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let Self { group, name, .. } = &target.spec;
-        let list =
-            async { pages!(aws, aws.logs().describe_metric_filters().log_group_name(group), metric_filters).found() };
+        let list = async {
+            pages!(aws, aws.logs().describe_metric_filters().log_group_name(group), metric_filters)
+                .found()
+        };
         let filters = aws.cx.shared_read(group, list).await?;
         let see = |filter: &aws_sdk_cloudwatchlogs::types::MetricFilter| {
-            let mut spec = Self { pattern: filter.filter_pattern.clone().unwrap_or_default(), ..target.spec.clone() };
+            let mut spec = Self {
+                pattern: filter.filter_pattern.clone().unwrap_or_default(),
+                ..target.spec.clone()
+            };
             if let Some(metric) = filter.metric_transformations().first().cloned() {
                 (spec.metric, spec.namespace, spec.value) =
                     (metric.metric_name, metric.metric_namespace, metric.metric_value);
             }
             Seen::new(name, spec)
         };
-        Ok(filters.iter().flatten().filter(|filter| filter.filter_name() == Some(name)).map(see).collect())
+        Ok(filters
+            .iter()
+            .flatten()
+            .filter(|filter| filter.filter_name() == Some(name))
+            .map(see)
+            .collect())
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
@@ -57,6 +67,12 @@ impl AwsKind for MetricFilter {
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.logs().delete_metric_filter().log_group_name(&seen.spec.group).filter_name(&seen.id))
+        delete!(
+            aws,
+            aws.logs()
+                .delete_metric_filter()
+                .log_group_name(&seen.spec.group)
+                .filter_name(&seen.id)
+        )
     }
 }

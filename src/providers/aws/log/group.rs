@@ -17,7 +17,11 @@ pub struct LogGroup {
 async fn find(aws: &Aws<'_>, name: &str) -> Result<Option<Listed>> {
     let prefix = aws.listing_prefix(name);
     let list = async {
-        let groups = pages!(aws, aws.logs().describe_log_groups().log_group_name_prefix(prefix), log_groups)?;
+        let groups = pages!(
+            aws,
+            aws.logs().describe_log_groups().log_group_name_prefix(prefix),
+            log_groups
+        )?;
         Ok(groups
             .into_iter()
             .filter_map(|group| Some((group.log_group_name.clone()?, group)))
@@ -36,7 +40,10 @@ pub async fn existing_group(cx: Context, name: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
     let group = find(&aws, &name).await?;
     group.as_ref().map(arn_of).ok_or_else(|| {
-        Fault::Failed(format!("the basket has no log `{name}`, and {} no log group of that name", aws.region()))
+        Fault::Failed(format!(
+            "the basket has no log `{name}`, and {} no log group of that name",
+            aws.region()
+        ))
     })
 }
 
@@ -45,7 +52,10 @@ async fn adjust(aws: &Aws<'_>, name: &str, have: &LogGroup, want: &LogGroup) -> 
         if want.retention_days != have.retention_days {
             change!(
                 aws,
-                aws.logs().put_retention_policy().log_group_name(name).retention_in_days(want.retention_days)
+                aws.logs()
+                    .put_retention_policy()
+                    .log_group_name(name)
+                    .retention_in_days(want.retention_days)
             )?;
         }
         Ok(())
@@ -74,20 +84,32 @@ impl AwsKind for LogGroup {
         let name = target.name.as_str();
         let Some(group) = find(aws, name).await? else { return Ok(Vec::new()) };
         let arn = arn_of(&group);
-        let tags = async { read!(aws, aws.logs().list_tags_for_resource().resource_arn(&arn)).found() };
+        let tags =
+            async { read!(aws, aws.logs().list_tags_for_resource().resource_arn(&arn)).found() };
         let stream = async {
             if target.spec.has_stream.is_none() || target.is_leaving {
                 return Ok(None);
             }
             let streams = read!(
                 aws,
-                aws.logs().describe_log_streams().log_group_name(name).log_stream_name_prefix(name).limit(1)
+                aws.logs()
+                    .describe_log_streams()
+                    .log_group_name(name)
+                    .log_stream_name_prefix(name)
+                    .limit(1)
             )
             .found()?;
-            Ok(streams.map(|reply| reply.log_streams().iter().any(|stream| stream.log_stream_name() == Some(name))))
+            Ok(streams.map(|reply| {
+                reply.log_streams().iter().any(|stream| stream.log_stream_name() == Some(name))
+            }))
         };
-        let (Some(tags), has_stream) = tokio::try_join!(tags, stream)? else { return Ok(Vec::new()) };
-        let seen = Seen::new(name, Self { retention_days: group.retention_in_days().unwrap_or_default(), has_stream });
+        let (Some(tags), has_stream) = tokio::try_join!(tags, stream)? else {
+            return Ok(Vec::new());
+        };
+        let seen = Seen::new(
+            name,
+            Self { retention_days: group.retention_in_days().unwrap_or_default(), has_stream },
+        );
         Ok(vec![
             seen.tagged(tags.tags.into_iter().flatten().collect())
                 .output("name", name)

@@ -23,17 +23,30 @@ pub static TYPE: ResourceType = ResourceType {
 };
 
 fn keys() -> Vec<Key> {
-    const DAYS: &[i64] =
-        &[1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653];
-    let metric_word = || pattern(r"[^:*$]{1,255}", "at most 255 characters, with no `:`, `*` or `$`");
+    const DAYS: &[i64] = &[
+        1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557,
+        2922, 3288, 3653,
+    ];
+    let metric_word =
+        || pattern(r"[^:*$]{1,255}", "at most 255 characters, with no `:`, `*` or `$`");
     let filter = map([
-        key("name", pattern("[^:*]{1,512}", "at most 512 characters, with no `:` or `*`"), "Unique in the group.")
-            .required(),
-        key("search_pattern", pattern("(?s).{0,1024}", "at most 1,024 characters"), "A CloudWatch filter pattern.")
-            .required(),
+        key(
+            "name",
+            pattern("[^:*]{1,512}", "at most 512 characters, with no `:` or `*`"),
+            "Unique in the group.",
+        )
+        .required(),
+        key(
+            "search_pattern",
+            pattern("(?s).{0,1024}", "at most 1,024 characters"),
+            "A CloudWatch filter pattern.",
+        )
+        .required(),
         key("metric_name", metric_word(), "The metric to publish.").required(),
-        key("namespace", metric_word(), "Its namespace, which may not begin with `AWS/`.").required(),
-        key("value", text(), "What each match adds: a number, or a field such as `$.size`.").required(),
+        key("namespace", metric_word(), "Its namespace, which may not begin with `AWS/`.")
+            .required(),
+        key("value", text(), "What each match adds: a number, or a field such as `$.size`.")
+            .required(),
     ]);
     vec![
         key("retention_period", Shape::IntOf(DAYS), "Days to keep events.").default("14"),
@@ -51,13 +64,19 @@ fn expand(scope: &mut Scope) {
     let (spec, group) = (scope.spec.clone(), scope.address.clone());
     let name = scope.cloud_name(Naming::within(255, "_./#"));
     scope
-        .main_part(LogGroup::TRAITS, json!({"retention_days": spec.int("retention_period"), "has_stream": true}))
+        .main_part(
+            LogGroup::TRAITS,
+            json!({"retention_days": spec.int("retention_period"), "has_stream": true}),
+        )
         .named(name);
     trail::add(scope);
     for filter in spec.list("filters") {
         let address = scope.at(&format!("filter/{}", filter.text("name")));
         if scope.existing_part(&address).is_some() {
-            scope.error(filter.get("name"), format!("another filter is called `{}`", filter.text("name")));
+            scope.error(
+                filter.get("name"),
+                format!("another filter is called `{}`", filter.text("name")),
+            );
         }
         if filter.text("namespace").starts_with("AWS/") {
             scope.error(filter.get("namespace"), "namespaces that begin with `AWS/` are AWS's own");
@@ -77,7 +96,10 @@ fn expand(scope: &mut Scope) {
 fn metric_value<'a>(scope: &mut Scope, node: &'a Node) -> &'a str {
     let value = node.as_text().unwrap_or_default();
     if matches!(value, "yes" | "true") {
-        scope.warn(node, format!("AWS takes only a number or a field here, so `{value}` is sent as 1"));
+        scope.warn(
+            node,
+            format!("AWS takes only a number or a field here, so `{value}` is sent as 1"),
+        );
         return "1";
     }
     if !value.starts_with('$') && !value.parse::<f64>().is_ok_and(f64::is_finite) {

@@ -30,7 +30,10 @@ pub fn imply(scope: &mut Scope) {
         scope.imply(
             "role",
             &own_role(scope),
-            [("can_assume", scope.node(&trusting("cloudtrail.amazonaws.com"))), ("policies", scope.node(&policies))],
+            [
+                ("can_assume", scope.node(&trusting("cloudtrail.amazonaws.com"))),
+                ("policies", scope.node(&policies)),
+            ],
         );
     }
 }
@@ -40,15 +43,17 @@ pub fn add(scope: &mut Scope) {
     if flag.as_bool() != Some(true) {
         return;
     }
-    if scope
-        .siblings("log")
-        .iter()
-        .any(|(_, other)| other.flag("enable_cloudtrail_logging") && other.text("region") == site.region)
-    {
-        scope.error(&flag, "a trail delivers to one log, and another of this basket asks for it too");
+    if scope.siblings("log").iter().any(|(_, other)| {
+        other.flag("enable_cloudtrail_logging") && other.text("region") == site.region
+    }) {
+        scope.error(
+            &flag,
+            "a trail delivers to one log, and another of this basket asks for it too",
+        );
     }
     let first = |scope: &mut Scope| scope.ask(&site, "trail", &flag, first_trail);
-    let (trail, before): (String, (String, String)) = scope.choose("trail", |_| true, first).unwrap_or_default();
+    let (trail, before): (String, (String, String)) =
+        scope.choose("trail", |_| true, first).unwrap_or_default();
     let role = format!("role/{}", own_role(scope));
     let want = json!({"trail": trail, "group": join([arn_of(&scope.address), ":*".into()]), "role": arn_of(&role), "before": before});
     scope.part(&scope.at("trail"), TrailDelivery::TRAITS, want).after([grants_of(&role)]).late();
@@ -59,15 +64,17 @@ fn destination(trail: &Trail) -> (String, String) {
 }
 
 pub async fn trails(aws: &Aws<'_>) -> Result<Vec<Trail>> {
-    Ok(read!(aws, aws.cloudtrail().describe_trails().include_shadow_trails(false))?.trail_list.unwrap_or_default())
+    Ok(read!(aws, aws.cloudtrail().describe_trails().include_shadow_trails(false))?
+        .trail_list
+        .unwrap_or_default())
 }
 
 async fn first_trail(cx: Context) -> Result<(String, (String, String))> {
     let aws = Aws::connect(&cx).await?;
     let first = trails(&aws).await?.into_iter().min_by_key(|trail| trail.name.clone());
-    first
-        .map(|trail| (text(trail.name()), destination(&trail)))
-        .ok_or_else(|| Fault::Failed(format!("the account has no trail whose home is {}", aws.region())))
+    first.map(|trail| (text(trail.name()), destination(&trail))).ok_or_else(|| {
+        Fault::Failed(format!("the account has no trail whose home is {}", aws.region()))
+    })
 }
 
 async fn point(aws: &Aws<'_>, trail: &str, group: &str, role: &str) -> Result<()> {
@@ -98,7 +105,9 @@ impl AwsKind for TrailDelivery {
             .map(destination)
             .filter(|(group, _)| *group == want.group);
         Ok(ours
-            .map(|(_, role)| Seen::new(format!("delivery of {}", want.trail), Self { role, ..want.clone() }))
+            .map(|(_, role)| {
+                Seen::new(format!("delivery of {}", want.trail), Self { role, ..want.clone() })
+            })
             .collect())
     }
 
@@ -111,7 +120,9 @@ impl AwsKind for TrailDelivery {
         let Self { trail, before: (group, role), .. } = &seen.spec;
         match point(aws, trail, group, role).await {
             // What it pointed at before may have gone since.
-            Err(fault) if fault.code().starts_with("InvalidCloudWatchLogs") => point(aws, trail, "", "").await,
+            Err(fault) if fault.code().starts_with("InvalidCloudWatchLogs") => {
+                point(aws, trail, "", "").await
+            }
             restored => restored,
         }
     }

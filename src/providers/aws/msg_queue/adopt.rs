@@ -18,21 +18,38 @@ impl Adopter for Queues {
         let urls = pages!(aws, aws.sqs().list_queues().max_results(1000), queue_urls)?;
         Ok(urls
             .iter()
-            .map(|url| Lead { id: Some(url.clone()), ..Lead::resource(Queue::TRAITS, last_word(url)) })
+            .map(|url| Lead {
+                id: Some(url.clone()),
+                ..Lead::resource(Queue::TRAITS, last_word(url))
+            })
             .collect())
     }
 
-    async fn inside(&self, cx: &Context, queue: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        queue: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         if purpose != Purpose::Cleanup {
             let aws = Aws::connect(cx).await?;
-            let attributes =
-                read!(aws, aws.sqs().get_queue_attributes().queue_url(queue.id()).attribute_names(Attribute::All))?
-                    .attributes
-                    .unwrap_or_default();
-            let has =
-                |name, usual: &str| attributes.get(&name).is_some_and(|value| !value.is_empty() && value != usual);
+            let attributes = read!(
+                aws,
+                aws.sqs()
+                    .get_queue_attributes()
+                    .queue_url(queue.id())
+                    .attribute_names(Attribute::All)
+            )?
+            .attributes
+            .unwrap_or_default();
+            let has = |name, usual: &str| {
+                attributes.get(&name).is_some_and(|value| !value.is_empty() && value != usual)
+            };
             queue.notes = present(&[
-                (has(Attribute::Policy, ""), "its access policy, but for letting a notifier of the basket deliver"),
+                (
+                    has(Attribute::Policy, ""),
+                    "its access policy, but for letting a notifier of the basket deliver",
+                ),
                 (has(Attribute::RedriveAllowPolicy, ""), "its redrive allow policy"),
                 (has(Attribute::FifoThroughputLimit, "perQueue"), "high-throughput FIFO"),
             ]);
@@ -50,7 +67,8 @@ impl Adopter for Queues {
             keys["failqueue"] = json!({"name": writer.sibling(&arn, queue).map_or(arn, |(_, name)| name), "retries_before_fail": queue["retries_before_fail"]});
         }
         if !queue.text("kms_key").is_empty() {
-            keys["kms"] = json!({"key_id": queue["kms_key"], "key_reuse_period": queue["key_reuse"]});
+            keys["kms"] =
+                json!({"key_id": queue["kms_key"], "key_reuse_period": queue["key_reuse"]});
         }
         keys
     }

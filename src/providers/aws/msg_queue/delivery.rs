@@ -31,23 +31,38 @@ impl Delivery {
     }
 
     async fn policy(&self, aws: &Aws<'_>) -> Result<Policy> {
-        let reply =
-            read!(aws, aws.sqs().get_queue_attributes().queue_url(&self.url).attribute_names(Attribute::Policy))
-                .found()?;
-        Ok(Policy::parse(reply.and_then(|reply| reply.attributes?.remove(&Attribute::Policy)).as_deref()))
+        let reply = read!(
+            aws,
+            aws.sqs()
+                .get_queue_attributes()
+                .queue_url(&self.url)
+                .attribute_names(Attribute::Policy)
+        )
+        .found()?;
+        Ok(Policy::parse(
+            reply.and_then(|reply| reply.attributes?.remove(&Attribute::Policy)).as_deref(),
+        ))
     }
 
     async fn put(&self, aws: &Aws<'_>, statement: Option<Json>) -> Result<()> {
         let policy = self.policy(aws).await?.with_statement(SID, statement);
-        change!(aws, aws.sqs().set_queue_attributes().queue_url(&self.url).attributes(Attribute::Policy, policy.text()))
-            .map(drop)
+        change!(
+            aws,
+            aws.sqs()
+                .set_queue_attributes()
+                .queue_url(&self.url)
+                .attributes(Attribute::Policy, policy.text())
+        )
+        .map(drop)
     }
 }
 
 #[async_trait]
 impl AwsKind for Delivery {
-    const TRAITS: &Traits =
-        &Traits { fixed: &["url"], ..Traits::new("aws.queue_delivery", "delivery policy", Ownership::Entry) };
+    const TRAITS: &Traits = &Traits {
+        fixed: &["url"],
+        ..Traits::new("aws.queue_delivery", "delivery policy", Ownership::Entry)
+    };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let policy = target.spec.policy(aws).await?;

@@ -29,7 +29,8 @@ impl Queue {
     fn read(attributes: &HashMap<Attribute, String>) -> Self {
         let text = |name| attributes.get(&name).cloned().unwrap_or_default();
         let number = |name| text(name).parse().unwrap_or_default();
-        let redrive: Json = serde_json::from_str(&text(Attribute::RedrivePolicy)).unwrap_or_default();
+        let redrive: Json =
+            serde_json::from_str(&text(Attribute::RedrivePolicy)).unwrap_or_default();
         let retries = &redrive["maxReceiveCount"];
         Self {
             fifo: text(Attribute::FifoQueue) == "true",
@@ -55,21 +56,36 @@ impl Queue {
             (Attribute::DelaySeconds, self.delay.to_string()),
             (Attribute::ReceiveMessageWaitTimeSeconds, self.receive_timeout.to_string()),
             (Attribute::VisibilityTimeout, self.visibility_timeout.to_string()),
-            (Attribute::RedrivePolicy, if self.fail_queue.is_empty() { String::new() } else { redrive.to_string() }),
+            (
+                Attribute::RedrivePolicy,
+                if self.fail_queue.is_empty() { String::new() } else { redrive.to_string() },
+            ),
             (Attribute::KmsMasterKeyId, self.kms_key.clone()),
         ]);
-        attributes.extend(self.key_reuse.map(|seconds| (Attribute::KmsDataKeyReusePeriodSeconds, seconds.to_string())));
-        attributes.extend(self.fifo.then(|| (Attribute::ContentBasedDeduplication, self.dedup.to_string())));
+        attributes.extend(
+            self.key_reuse
+                .map(|seconds| (Attribute::KmsDataKeyReusePeriodSeconds, seconds.to_string())),
+        );
+        attributes.extend(
+            self.fifo.then(|| (Attribute::ContentBasedDeduplication, self.dedup.to_string())),
+        );
         attributes
     }
 }
 
 async fn url_of(aws: &Aws<'_>, name: &str) -> Result<Option<String>> {
-    Ok(read!(aws, aws.sqs().get_queue_url().queue_name(name)).found()?.and_then(|reply| reply.queue_url))
+    Ok(read!(aws, aws.sqs().get_queue_url().queue_name(name))
+        .found()?
+        .and_then(|reply| reply.queue_url))
 }
 
 /// The ARN of a queue from outside the basket, given as a name, a URL or an ARN.
-pub fn existing_queue(scope: &mut Scope, node: &Node, written: &str, site: &Site) -> Option<String> {
+pub fn existing_queue(
+    scope: &mut Scope,
+    node: &Node,
+    written: &str,
+    site: &Site,
+) -> Option<String> {
     if written.starts_with("arn:") {
         scope.rely_on(written);
         return Some(written.to_owned());
@@ -79,11 +95,16 @@ pub fn existing_queue(scope: &mut Scope, node: &Node, written: &str, site: &Site
     let siblings = scope.siblings("msg_queue");
     let hint = suggestion(&name, siblings.iter().map(|(_, spec)| spec.text("name")));
     if !hint.is_empty() {
-        scope.warn(node, format!("the basket has no queue `{name}`, so one that exists is looked for{hint}"));
+        scope.warn(
+            node,
+            format!("the basket has no queue `{name}`, so one that exists is looked for{hint}"),
+        );
     }
     let arn: String = scope.ask(site, &format!("queue {name}"), node, |cx| async move {
         let aws = Aws::connect(&cx).await?;
-        let missing = || Fault::Failed(format!("neither the basket nor {} has a queue `{name}`", aws.region()));
+        let missing = || {
+            Fault::Failed(format!("neither the basket nor {} has a queue `{name}`", aws.region()))
+        };
         url_of(&aws, &name).await?.map(|_| aws.arn("sqs", &name)).ok_or_else(missing)
     })?;
     scope.rely_on(&arn);
@@ -101,15 +122,23 @@ impl AwsKind for Queue {
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let url = if target.id.is_some() { target.id.clone() } else { url_of(aws, &target.name).await? };
+        let url =
+            if target.id.is_some() { target.id.clone() } else { url_of(aws, &target.name).await? };
         let Some(url) = url else { return Ok(Vec::new()) };
         let attributes = async {
-            read!(aws, aws.sqs().get_queue_attributes().queue_url(&url).attribute_names(Attribute::All)).found()
+            read!(
+                aws,
+                aws.sqs().get_queue_attributes().queue_url(&url).attribute_names(Attribute::All)
+            )
+            .found()
         };
         let tags = async { read!(aws, aws.sqs().list_queue_tags().queue_url(&url)).found() };
-        let (Some(attributes), Some(tags)) = tokio::try_join!(attributes, tags)? else { return Ok(Vec::new()) };
+        let (Some(attributes), Some(tags)) = tokio::try_join!(attributes, tags)? else {
+            return Ok(Vec::new());
+        };
         let attributes = attributes.attributes.unwrap_or_default();
-        let seen = Seen::new(&url, Self::read(&attributes)).tagged(tags.tags.into_iter().flatten().collect());
+        let seen = Seen::new(&url, Self::read(&attributes))
+            .tagged(tags.tags.into_iter().flatten().collect());
         Ok(vec![
             seen.output("name", &*target.name)
                 .output("url", &*url)
@@ -121,7 +150,8 @@ impl AwsKind for Queue {
         let mut attributes = target.spec.attributes();
         attributes.retain(|_, value| !value.is_empty());
         attributes.extend(target.spec.fifo.then(|| (Attribute::FifoQueue, "true".to_owned())));
-        let request = aws.sqs().create_queue().queue_name(&target.name).set_attributes(Some(attributes));
+        let request =
+            aws.sqs().create_queue().queue_name(&target.name).set_attributes(Some(attributes));
         Ok(create!(aws, request.set_tags(Some(target.tags.clone().into_iter().collect())))?
             .queue_url
             .unwrap_or_default())
@@ -135,9 +165,16 @@ impl AwsKind for Queue {
             changed.insert(Attribute::SqsManagedSseEnabled, "true".into());
         }
         // AWS keeps a policy that is left out, but not every server that speaks SQS does.
-        let kept = read!(aws, aws.sqs().get_queue_attributes().queue_url(&seen.id).attribute_names(Attribute::Policy))?;
+        let kept = read!(
+            aws,
+            aws.sqs().get_queue_attributes().queue_url(&seen.id).attribute_names(Attribute::Policy)
+        )?;
         changed.extend(kept.attributes.into_iter().flatten());
-        change!(aws, aws.sqs().set_queue_attributes().queue_url(&seen.id).set_attributes(Some(changed))).map(drop)
+        change!(
+            aws,
+            aws.sqs().set_queue_attributes().queue_url(&seen.id).set_attributes(Some(changed))
+        )
+        .map(drop)
     }
 
     async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {

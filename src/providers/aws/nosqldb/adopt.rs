@@ -19,13 +19,17 @@ fn plain(value: &AttributeValue, is_key: bool, is_exact: &mut bool) -> Json {
         AttributeValue::Bool(flag) => json!(flag),
         AttributeValue::Null(_) => Json::Null,
         AttributeValue::L(items) => items.iter().map(|item| plain(item, false, is_exact)).collect(),
-        AttributeValue::M(map) => map.iter().map(|(key, item)| (key.clone(), plain(item, false, is_exact))).collect(),
+        AttributeValue::M(map) => {
+            map.iter().map(|(key, item)| (key.clone(), plain(item, false, is_exact))).collect()
+        }
         other => {
             *is_exact &= is_key;
             match other {
                 AttributeValue::B(bytes) => base64::prelude::BASE64_STANDARD.encode(bytes).into(),
                 AttributeValue::Ss(texts) => json!(texts),
-                AttributeValue::Ns(numbers) => numbers.iter().map(|digits| bare_number(digits)).collect(),
+                AttributeValue::Ns(numbers) => {
+                    numbers.iter().map(|digits| bare_number(digits)).collect()
+                }
                 _ => Json::Null,
             }
         }
@@ -34,7 +38,9 @@ fn plain(value: &AttributeValue, is_key: bool, is_exact: &mut bool) -> Json {
 
 /// Each key of the table and of its indexes, once.
 fn attributes(table: &Object) -> Vec<Json> {
-    let indexes = entries(&table["local_indexes"]).chain(entries(&table["indexes"])).map(|(_, index)| &index["keys"]);
+    let indexes = entries(&table["local_indexes"])
+        .chain(entries(&table["indexes"]))
+        .map(|(_, index)| &index["keys"]);
     let mut attributes: Vec<Json> = Vec::new();
     for key in std::iter::once(&table["keys"]).chain(indexes).flat_map(one_or_many) {
         if attributes.iter().all(|earlier| earlier["name"] != key["name"]) {
@@ -49,12 +55,19 @@ async fn read_rows(aws: &Aws<'_>, table: &mut Object) -> Result<()> {
     while rows.len() <= MOST_ROWS {
         let page = read!(
             aws,
-            aws.dynamodb().scan().table_name(&table.name).consistent_read(true).set_exclusive_start_key(from)
+            aws.dynamodb()
+                .scan()
+                .table_name(&table.name)
+                .consistent_read(true)
+                .set_exclusive_start_key(from)
         )?;
         let mut row = |item: &HashMap<String, AttributeValue>| -> Json {
             item.iter()
                 .map(|(name, value)| {
-                    (name.clone(), plain(value, keys.iter().any(|key| key["name"] == **name), &mut is_exact))
+                    (
+                        name.clone(),
+                        plain(value, keys.iter().any(|key| key["name"] == **name), &mut is_exact),
+                    )
                 })
                 .collect()
         };
@@ -69,7 +82,9 @@ async fn read_rows(aws: &Aws<'_>, table: &mut Object) -> Result<()> {
         (!is_exact, "sets and binary values, which are written as lists and text"),
     ]));
     rows.sort_by_cached_key(|row| {
-        keys.iter().map(|key| row[key["name"].as_str().unwrap_or_default()].to_string()).collect::<Vec<_>>()
+        keys.iter()
+            .map(|key| row[key["name"].as_str().unwrap_or_default()].to_string())
+            .collect::<Vec<_>>()
     });
     table.extra = json!({"rows": (rows.len() <= MOST_ROWS).then_some(rows)});
     Ok(())
@@ -87,7 +102,12 @@ impl Adopter for Tables {
         Ok(names.iter().map(|name| Lead::resource(Table::TRAITS, name.as_str())).collect())
     }
 
-    async fn inside(&self, cx: &Context, table: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        table: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         let Purpose::Adoption { with_rows } = purpose else { return Ok(Vec::new()) };
         let aws = Aws::connect(cx).await?;
         let (client, name) = (aws.dynamodb(), &table.name);
@@ -95,16 +115,18 @@ impl Adopter for Tables {
         let expiry = read!(aws, client.describe_time_to_live().table_name(name))?
             .time_to_live_description
             .and_then(|ttl| ttl.time_to_live_status);
-        let backups = read!(aws, client.describe_continuous_backups().table_name(name))?.continuous_backups_description;
-        let recovery =
-            backups.and_then(|backups| backups.point_in_time_recovery_description?.point_in_time_recovery_status);
+        let backups = read!(aws, client.describe_continuous_backups().table_name(name))?
+            .continuous_backups_description;
+        let recovery = backups.and_then(|backups| {
+            backups.point_in_time_recovery_description?.point_in_time_recovery_status
+        });
         table.notes = present(&[
             (expiry.is_some_and(|status| status.as_str() == "ENABLED"), "its time to live"),
             (recovery.is_some_and(|status| status.as_str() == "ENABLED"), "point-in-time recovery"),
             (
-                whole
-                    .as_ref()
-                    .is_some_and(|whole| whole.sse_description().is_some_and(|sse| sse.kms_master_key_arn().is_some())),
+                whole.as_ref().is_some_and(|whole| {
+                    whole.sse_description().is_some_and(|sse| sse.kms_master_key_arn().is_some())
+                }),
                 "its KMS key",
             ),
             (whole.as_ref().is_some_and(|whole| !whole.replicas().is_empty()), "its replicas"),
@@ -121,8 +143,9 @@ impl Adopter for Tables {
 
     fn describe(&self, _: &mut Writer, table: &Object) -> Json {
         let is_on_demand = table["capacity"]["read"] == 0;
-        let units =
-            |own: &Json, usual: &Json| if is_on_demand || *own == 0 { Json::Null } else { unless(own, usual.clone()) };
+        let units = |own: &Json, usual: &Json| {
+            if is_on_demand || *own == 0 { Json::Null } else { unless(own, usual.clone()) }
+        };
         let index = |scope: &str, (name, index): (&String, &Json)| {
             let schema = one_or_many(&index["keys"])
                 .iter()

@@ -10,7 +10,10 @@ pub fn read(scope: &mut Scope, primary: &[&Node]) -> Vec<Json> {
     let mut read_row = |row: &Node| {
         let mut item = json!({});
         for entry in row.entries() {
-            let declared = spec.list("attributes").iter().find(|attribute| attribute.text("name") == &*entry.key);
+            let declared = spec
+                .list("attributes")
+                .iter()
+                .find(|attribute| attribute.text("name") == &*entry.key);
             item[&*entry.key] = match declared {
                 Some(attribute) => declared_value(scope, &entry.node, attribute.text("type")),
                 None => inferred(scope, &entry.node),
@@ -18,7 +21,10 @@ pub fn read(scope: &mut Scope, primary: &[&Node]) -> Vec<Json> {
         }
         match primary.iter().map(|key| key.text("name")).find(|name| item.get(name).is_none()) {
             Some(name) => scope.error(row, format!("this row lacks the key `{name}`")),
-            None if !taken.insert(primary.iter().map(|key| item[key.text("name")].to_string()).collect::<Vec<_>>()) => {
+            None if !taken.insert(
+                primary.iter().map(|key| item[key.text("name")].to_string()).collect::<Vec<_>>(),
+            ) =>
+            {
                 scope.error(row, "an earlier row has the same key")
             }
             None => {}
@@ -32,7 +38,10 @@ fn declared_value(scope: &mut Scope, node: &Node, kind: &str) -> Json {
     let text = node.as_text().unwrap_or_default();
     let (is_valid, rule) = match kind {
         "N" => (text.parse().is_ok_and(f64::is_finite), "a number"),
-        "B" => (!text.is_empty() && base64::prelude::BASE64_STANDARD.decode(text).is_ok(), "binary, written in base64"),
+        "B" => (
+            !text.is_empty() && base64::prelude::BASE64_STANDARD.decode(text).is_ok(),
+            "binary, written in base64",
+        ),
         _ => (!text.is_empty(), "text that is not empty"),
     };
     if !is_valid {
@@ -43,7 +52,9 @@ fn declared_value(scope: &mut Scope, node: &Node, kind: &str) -> Json {
 
 fn inferred(scope: &Scope, node: &Node) -> Json {
     match (&node.value, node.as_text().map(|_| scope.typed_json(node))) {
-        (Value::List(items), _) => json!({"L": items.iter().map(|item| inferred(scope, item)).collect::<Json>()}),
+        (Value::List(items), _) => {
+            json!({"L": items.iter().map(|item| inferred(scope, item)).collect::<Json>()})
+        }
         (Value::Map(entries), _) => {
             json!({"M": entries.iter().map(|entry| (entry.key.to_string(), inferred(scope, &entry.node))).collect::<Json>()})
         }

@@ -20,8 +20,12 @@ fn keys() -> Vec<Key> {
     let attribute = map([
         key("name", text(), "Its name.").required(),
         key("type", Shape::OneOf(&["S", "N", "B"]), "Text, number or binary.").required(),
-        key("primary_partition", Shape::Bool, "It is the partition key, as a lone attribute is anyway.")
-            .default("false"),
+        key(
+            "primary_partition",
+            Shape::Bool,
+            "It is the partition key, as a lone attribute is anyway.",
+        )
+        .default("false"),
         key("primary_sort", Shape::Bool, "It is the sort key.").default("false"),
     ]);
     let index_key = map([
@@ -29,7 +33,8 @@ fn keys() -> Vec<Key> {
         key("type", Shape::OneOf(&["HASH", "RANGE"]), "Partition or sort.").required(),
     ]);
     let projection = map([
-        key("type", Shape::OneOf(&["ALL", "KEYS_ONLY", "INCLUDE"]), "What the index holds.").default("ALL"),
+        key("type", Shape::OneOf(&["ALL", "KEYS_ONLY", "INCLUDE"]), "What the index holds.")
+            .default("ALL"),
         key("non_key_attributes", list(text()), "For `INCLUDE`."),
     ]);
     let index = map([
@@ -39,14 +44,20 @@ fn keys() -> Vec<Key> {
             "Unique in the table.",
         )
         .required(),
-        key("type", Shape::OneOf(&["global", "local"]), "Changing a local one replaces the table.").default("global"),
+        key("type", Shape::OneOf(&["global", "local"]), "Changing a local one replaces the table.")
+            .default("global"),
         key("key_schema", list(index_key), "Its keys, in any order.").required(),
         key("projection", projection, "Without it, everything."),
         capacity("read_capacity", "For a global one. Without it, the table's."),
         capacity("write_capacity", "Likewise."),
     ]);
     vec![
-        key("attributes", list(attribute), "The keys of the table and of its indexes, in any order.").required(),
+        key(
+            "attributes",
+            list(attribute),
+            "The keys of the table and of its indexes, in any order.",
+        )
+        .required(),
         key(
             "billing_mode",
             Shape::OneOf(&["provisioned", "on_demand", "PAY_PER_REQUEST"]),
@@ -57,7 +68,11 @@ fn keys() -> Vec<Key> {
         capacity("write_capacity", "Write units; 1 if not given."),
         key("stream", Shape::OneOf(STREAMS), "Publish changes, with this much of each row."),
         key("secondary_indexes", list(index), "Indexes."),
-        key("populate", list(Shape::Free), "Rows to start with. One whose key is in the table is never overwritten."),
+        key(
+            "populate",
+            list(Shape::Free),
+            "Rows to start with. One whose key is in the table is never overwritten.",
+        ),
     ]
 }
 
@@ -90,7 +105,10 @@ fn expand(scope: &mut Scope) {
         .iter()
         .any(|(indexes, most)| indexes.as_object().is_some_and(|all| all.len() > *most))
     {
-        scope.error(spec.get("secondary_indexes"), "a table has at most 5 local and 20 global indexes");
+        scope.error(
+            spec.get("secondary_indexes"),
+            "a table has at most 5 local and 20 global indexes",
+        );
     }
     let indexed: Vec<_> = spec
         .list("secondary_indexes")
@@ -136,16 +154,27 @@ fn capacity(scope: &mut Scope, owner: &Node) -> Json {
     if !is_provisioned {
         scope.forbid(owner, &KEYS, "has no meaning when billing is on demand");
     }
-    let [read, write] =
-        KEYS.map(|key| if is_provisioned { owner.get(key).or(scope.spec.get(key)).as_int().unwrap_or(1) } else { 0 });
+    let [read, write] = KEYS.map(|key| {
+        if is_provisioned {
+            owner.get(key).or(scope.spec.get(key)).as_int().unwrap_or(1)
+        } else {
+            0
+        }
+    });
     json!({"read": read, "write": write})
 }
 
 fn index(scope: &mut Scope, written: &Node, primary: &[&Node]) -> Json {
     let (spec, mut schema) = (scope.spec.clone(), written.list("key_schema").to_vec());
     schema.sort_by_key(|key| key.text("type").to_owned());
-    if !matches!(schema.iter().map(|key| key.text("type")).collect::<Vec<_>>()[..], ["HASH"] | ["HASH", "RANGE"]) {
-        scope.error(written.get("key_schema"), "an index has one HASH key, and at most one RANGE key");
+    if !matches!(
+        schema.iter().map(|key| key.text("type")).collect::<Vec<_>>()[..],
+        ["HASH"] | ["HASH", "RANGE"]
+    ) {
+        scope.error(
+            written.get("key_schema"),
+            "an index has one HASH key, and at most one RANGE key",
+        );
     }
     let mut keys = Vec::new();
     for key in &schema {

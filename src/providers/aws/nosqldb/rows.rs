@@ -25,7 +25,12 @@ pub struct Rows {
 }
 
 fn item(typed: &Json) -> Item {
-    typed.as_object().into_iter().flatten().map(|(name, each)| (name.clone(), value(each))).collect()
+    typed
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, each)| (name.clone(), value(each)))
+        .collect()
 }
 
 fn value(typed: &Json) -> AttributeValue {
@@ -36,7 +41,9 @@ fn value(typed: &Json) -> AttributeValue {
     match kind.as_str() {
         "S" => AttributeValue::S(text),
         "N" => AttributeValue::N(text),
-        "B" => AttributeValue::B(Blob::new(base64::prelude::BASE64_STANDARD.decode(text).unwrap_or_default())),
+        "B" => AttributeValue::B(Blob::new(
+            base64::prelude::BASE64_STANDARD.decode(text).unwrap_or_default(),
+        )),
         "BOOL" => AttributeValue::Bool(*inner == true),
         "L" => AttributeValue::L(one_or_many(inner).iter().map(value).collect()),
         "M" => AttributeValue::M(item(inner)),
@@ -48,26 +55,39 @@ fn value(typed: &Json) -> AttributeValue {
 fn is_same(left: Option<&AttributeValue>, right: Option<&AttributeValue>) -> bool {
     let trimmed = |number: &str| number.parse::<i128>().map_err(|_| number.parse::<f64>().ok());
     match (left, right) {
-        (Some(AttributeValue::N(left)), Some(AttributeValue::N(right))) => match (trimmed(left), trimmed(right)) {
-            (Ok(left), Ok(right)) => left == right,
-            _ => left.parse::<f64>().ok() == right.parse::<f64>().ok(),
-        },
+        (Some(AttributeValue::N(left)), Some(AttributeValue::N(right))) => {
+            match (trimmed(left), trimmed(right)) {
+                (Ok(left), Ok(right)) => left == right,
+                _ => left.parse::<f64>().ok() == right.parse::<f64>().ok(),
+            }
+        }
         _ => left == right,
     }
 }
 
-async fn missing(aws: &Aws<'_>, table: &str, keys: &[String], mut batch: Vec<Item>) -> Result<Vec<Item>> {
-    let key_of = |item: &Item| item.clone().into_iter().filter(|(name, _)| keys.contains(name)).collect();
+async fn missing(
+    aws: &Aws<'_>,
+    table: &str,
+    keys: &[String],
+    mut batch: Vec<Item>,
+) -> Result<Vec<Item>> {
+    let key_of =
+        |item: &Item| item.clone().into_iter().filter(|(name, _)| keys.contains(name)).collect();
     let mut unread = KeysAndAttributes::builder()
         .set_keys(Some(batch.iter().map(key_of).collect()))
         .consistent_read(true)
         .build()?;
     loop {
         let reply = read!(aws, aws.dynamodb().batch_get_item().request_items(table, unread))?;
-        let found: Vec<_> = reply.responses.into_iter().flatten().flat_map(|(_, items)| items).collect();
-        batch.retain(|item| !found.iter().any(|live| keys.iter().all(|key| is_same(live.get(key), item.get(key)))));
-        let Some(rest) =
-            reply.unprocessed_keys.and_then(|mut rest| rest.remove(table)).filter(|rest| !rest.keys.is_empty())
+        let found: Vec<_> =
+            reply.responses.into_iter().flatten().flat_map(|(_, items)| items).collect();
+        batch.retain(|item| {
+            !found.iter().any(|live| keys.iter().all(|key| is_same(live.get(key), item.get(key))))
+        });
+        let Some(rest) = reply
+            .unprocessed_keys
+            .and_then(|mut rest| rest.remove(table))
+            .filter(|rest| !rest.keys.is_empty())
         else {
             return Ok(batch);
         };
@@ -110,7 +130,15 @@ impl AwsKind for Rows {
                     .request_items(table, pending.iter().map(put).collect::<Result<_>>()?);
                 // Whatever became of it, a look says which rows are left to write.
                 match create!(aws, request) {
-                    Ok(reply) if reply.unprocessed_items.iter().flatten().all(|(_, rest)| rest.is_empty()) => break,
+                    Ok(reply)
+                        if reply
+                            .unprocessed_items
+                            .iter()
+                            .flatten()
+                            .all(|(_, rest)| rest.is_empty()) =>
+                    {
+                        break;
+                    }
                     Ok(_) | Err(Fault::Uncertain(_)) => {
                         aws.cx.wait("the table did not take every row; trying the rest").await?
                     }

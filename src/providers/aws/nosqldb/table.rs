@@ -60,13 +60,19 @@ impl Units {
 fn schema(keys: &[Attribute]) -> Option<Vec<KeySchemaElement>> {
     keys.iter()
         .zip([KeyType::Hash, KeyType::Range])
-        .map(|(key, role)| KeySchemaElement::builder().attribute_name(&key.name).key_type(role).build().ok())
+        .map(|(key, role)| {
+            KeySchemaElement::builder().attribute_name(&key.name).key_type(role).build().ok()
+        })
         .collect()
 }
 
 fn definitions<'a>(keys: impl Iterator<Item = &'a Attribute>) -> Option<Vec<AttributeDefinition>> {
     let define = |key: &Attribute| {
-        AttributeDefinition::builder().attribute_name(&key.name).attribute_type(key.r#type.as_str().into()).build().ok()
+        AttributeDefinition::builder()
+            .attribute_name(&key.name)
+            .attribute_type(key.r#type.as_str().into())
+            .build()
+            .ok()
     };
     keys.collect::<BTreeSet<_>>().into_iter().map(define).collect()
 }
@@ -82,12 +88,16 @@ fn stream(view: &str) -> Option<StreamSpecification> {
 /// The SDK has three builders for an index, alike but for their names.
 macro_rules! shaped {
     ($builder:ty, $name:expr, $index:expr) => {{
-        let includes = Some($index.includes.iter().cloned().collect::<Vec<_>>()).filter(|names| !names.is_empty());
+        let includes = Some($index.includes.iter().cloned().collect::<Vec<_>>())
+            .filter(|names| !names.is_empty());
         let projection = Projection::builder()
             .projection_type($index.projection.as_str().into())
             .set_non_key_attributes(includes)
             .build();
-        <$builder>::builder().index_name($name).set_key_schema(schema(&$index.keys)).projection(projection)
+        <$builder>::builder()
+            .index_name($name)
+            .set_key_schema(schema(&$index.keys))
+            .projection(projection)
     }};
 }
 
@@ -103,18 +113,34 @@ impl Table {
             }
         };
         let keys = |schema: &[KeySchemaElement]| {
-            let named = [KeyType::Hash, KeyType::Range].map(|role| schema.iter().find(|key| key.key_type == role));
+            let named = [KeyType::Hash, KeyType::Range]
+                .map(|role| schema.iter().find(|key| key.key_type == role));
             let defined = named.into_iter().flatten().filter_map(|key| {
-                table.attribute_definitions().iter().find(|each| each.attribute_name == key.attribute_name)
+                table
+                    .attribute_definitions()
+                    .iter()
+                    .find(|each| each.attribute_name == key.attribute_name)
             });
             defined
-                .map(|each| Attribute { name: each.attribute_name.clone(), r#type: each.attribute_type.to_string() })
+                .map(|each| Attribute {
+                    name: each.attribute_name.clone(),
+                    r#type: each.attribute_type.to_string(),
+                })
                 .collect()
         };
         let index = |name: Option<&str>, schema, projection: Option<&Projection>, throughput| {
-            let includes = projection.into_iter().flat_map(|each| each.non_key_attributes()).cloned().collect();
-            let projection = text(projection.and_then(|each| each.projection_type()).map(ProjectionType::as_str));
-            (text(name), Index { keys: keys(schema), projection, includes, capacity: units(throughput) })
+            let includes = projection
+                .into_iter()
+                .flat_map(|each| each.non_key_attributes())
+                .cloned()
+                .collect();
+            let projection = text(
+                projection.and_then(|each| each.projection_type()).map(ProjectionType::as_str),
+            );
+            (
+                text(name),
+                Index { keys: keys(schema), projection, includes, capacity: units(throughput) },
+            )
         };
         let stream = table
             .stream_specification()
@@ -131,7 +157,12 @@ impl Table {
                 .global_secondary_indexes()
                 .iter()
                 .map(|each| {
-                    index(each.index_name(), each.key_schema(), each.projection(), each.provisioned_throughput())
+                    index(
+                        each.index_name(),
+                        each.key_schema(),
+                        each.projection(),
+                        each.provisioned_throughput(),
+                    )
                 })
                 .collect(),
             capacity: units(table.provisioned_throughput()),
@@ -141,33 +172,45 @@ impl Table {
 
     fn outdated_index<'a>(&self, have: &'a Self) -> Option<&'a String> {
         let stays = |name, old: &Index| {
-            self.indexes.get(name).is_some_and(|new| Index { capacity: old.capacity, ..new.clone() } == *old)
+            self.indexes
+                .get(name)
+                .is_some_and(|new| Index { capacity: old.capacity, ..new.clone() } == *old)
         };
         have.indexes.iter().find(|(name, old)| !stays(*name, old)).map(|(name, _)| name)
     }
 
     /// The next one change that brings `have` nearer to this.
-    fn next_change(&self, have: &Self, request: UpdateTableFluentBuilder) -> Result<Option<UpdateTableFluentBuilder>> {
+    fn next_change(
+        &self,
+        have: &Self,
+        request: UpdateTableFluentBuilder,
+    ) -> Result<Option<UpdateTableFluentBuilder>> {
         let update = GlobalSecondaryIndexUpdate::builder;
         if let Some(name) = self.outdated_index(have) {
-            return Ok(Some(request.global_secondary_index_updates(
-                update().delete(DeleteGlobalSecondaryIndexAction::builder().index_name(name).build()?).build(),
-            )));
+            return Ok(Some(
+                request.global_secondary_index_updates(
+                    update()
+                        .delete(
+                            DeleteGlobalSecondaryIndexAction::builder().index_name(name).build()?,
+                        )
+                        .build(),
+                ),
+            ));
         }
         let mut resized = request.clone();
         if self.capacity != have.capacity {
-            resized =
-                resized.billing_mode(self.capacity.billing()).set_provisioned_throughput(self.capacity.throughput());
+            resized = resized
+                .billing_mode(self.capacity.billing())
+                .set_provisioned_throughput(self.capacity.throughput());
         }
-        for (name, index) in self
-            .indexes
-            .iter()
-            .filter(|(name, index)| index.capacity.read > 0 && have.indexes.get(*name).is_some_and(|old| old != *index))
-        {
+        for (name, index) in self.indexes.iter().filter(|(name, index)| {
+            index.capacity.read > 0 && have.indexes.get(*name).is_some_and(|old| old != *index)
+        }) {
             let action = UpdateGlobalSecondaryIndexAction::builder()
                 .index_name(name)
                 .set_provisioned_throughput(index.capacity.throughput());
-            resized = resized.global_secondary_index_updates(update().update(action.build()?).build());
+            resized =
+                resized.global_secondary_index_updates(update().update(action.build()?).build());
         }
         if resized.as_input() != request.as_input() {
             return Ok(Some(resized));
@@ -180,14 +223,20 @@ impl Table {
                 ""
             }))));
         }
-        let Some((name, index)) = self.indexes.iter().find(|(name, _)| !have.indexes.contains_key(*name)) else {
+        let Some((name, index)) =
+            self.indexes.iter().find(|(name, _)| !have.indexes.contains_key(*name))
+        else {
             return Ok(None);
         };
         let action = shaped!(CreateGlobalSecondaryIndexAction, name, index)
             .set_provisioned_throughput(index.capacity.throughput())
             .build()?;
-        let of_indexes =
-            have.indexes.values().chain(have.local_indexes.values()).chain([index]).flat_map(|index| &index.keys);
+        let of_indexes = have
+            .indexes
+            .values()
+            .chain(have.local_indexes.values())
+            .chain([index])
+            .flat_map(|index| &index.keys);
         Ok(Some(
             request
                 .set_attribute_definitions(definitions(have.keys.iter().chain(of_indexes)))
@@ -198,7 +247,10 @@ impl Table {
 
 fn phase(table: &TableDescription) -> Phase {
     let busy_index = table.global_secondary_indexes().iter().find_map(|index| {
-        Some((index.index_name()?, index.index_status().filter(|status| **status != IndexStatus::Active)?))
+        Some((
+            index.index_name()?,
+            index.index_status().filter(|status| **status != IndexStatus::Active)?,
+        ))
     });
     match (table.table_status(), busy_index) {
         (Some(TableStatus::Deleting), _) => Phase::Deleting("AWS is deleting it".into()),
@@ -213,7 +265,9 @@ fn phase(table: &TableDescription) -> Phase {
 }
 
 async fn describe(aws: &Aws<'_>, name: &str) -> Result<Option<TableDescription>> {
-    Ok(read!(aws, aws.dynamodb().describe_table().table_name(name)).found()?.and_then(|reply| reply.table))
+    Ok(read!(aws, aws.dynamodb().describe_table().table_name(name))
+        .found()?
+        .and_then(|reply| reply.table))
 }
 
 #[async_trait]
@@ -229,7 +283,8 @@ volatile: &["stream_arn"],
     };
 
     fn effect(field: &str, have: &Self, want: &Self) -> Effect {
-        let rebuilds = want.outdated_index(have).is_some() || want.indexes.len() > have.indexes.len();
+        let rebuilds =
+            want.outdated_index(have).is_some() || want.indexes.len() > have.indexes.len();
         match field {
             "indexes" if rebuilds => Effect::Careful(vec![
                 CautionKind::Slow
@@ -244,9 +299,16 @@ volatile: &["stream_arn"],
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let Some(table) = describe(aws, &target.name).await? else { return Ok(Vec::new()) };
-        let request = aws.dynamodb().list_tags_of_resource().set_resource_arn(table.table_arn.clone());
-        let tags = pages!(aws, request, tags).found()?.into_iter().flatten().map(|tag| (tag.key, tag.value)).collect();
-        let (spec, made) = (Self::read(&table), table.creation_date_time().map(ToString::to_string));
+        let request =
+            aws.dynamodb().list_tags_of_resource().set_resource_arn(table.table_arn.clone());
+        let tags = pages!(aws, request, tags)
+            .found()?
+            .into_iter()
+            .flatten()
+            .map(|tag| (tag.key, tag.value))
+            .collect();
+        let (spec, made) =
+            (Self::read(&table), table.creation_date_time().map(ToString::to_string));
         let stream = table.latest_stream_arn().filter(|_| !spec.stream.is_empty());
         let seen = Seen::new(&target.name, spec)
             .tagged(tags)
@@ -262,7 +324,8 @@ volatile: &["stream_arn"],
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
-        let of_indexes = want.indexes.values().chain(want.local_indexes.values()).flat_map(|index| &index.keys);
+        let of_indexes =
+            want.indexes.values().chain(want.local_indexes.values()).flat_map(|index| &index.keys);
         let mut request = aws
             .dynamodb()
             .create_table()
@@ -281,7 +344,8 @@ volatile: &["stream_arn"],
             );
         }
         for (name, index) in &want.local_indexes {
-            request = request.local_secondary_indexes(shaped!(LocalSecondaryIndex, name, index).build()?);
+            request =
+                request.local_secondary_indexes(shaped!(LocalSecondaryIndex, name, index).build()?);
         }
         create!(aws, request).map(|_| target.name.clone())
     }
@@ -293,8 +357,10 @@ volatile: &["stream_arn"],
                 aws.cx.wait(reason).await?;
                 continue;
             }
-            let Some(change) =
-                target.spec.next_change(&Self::read(&table), aws.dynamodb().update_table().table_name(&seen.id))?
+            let Some(change) = target.spec.next_change(
+                &Self::read(&table),
+                aws.dynamodb().update_table().table_name(&seen.id),
+            )?
             else {
                 break;
             };

@@ -13,11 +13,19 @@ impl Adopter for Topics {
     async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
         let aws = Aws::connect(cx).await?;
         let topics = pages!(aws, aws.sns().list_topics(), topics)?;
-        Ok(topics.iter().map(|topic| Lead::resource(Topic::TRAITS, topic.topic_arn().map(last_word))).collect())
+        Ok(topics
+            .iter()
+            .map(|topic| Lead::resource(Topic::TRAITS, topic.topic_arn().map(last_word)))
+            .collect())
     }
 
     /// A topic's subscriptions go with it, so a cleanup needs none of this.
-    async fn inside(&self, cx: &Context, topic: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        topic: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         let aws = Aws::connect(cx).await?;
         if purpose == Purpose::Cleanup {
             return Ok(Vec::new());
@@ -25,11 +33,16 @@ impl Adopter for Topics {
         if topic.is(Subscription::TRAITS) {
             if topic.id().starts_with("arn:") {
                 // Only a subscription's owner may read these.
-                let reply = read!(aws, aws.sns().get_subscription_attributes().subscription_arn(topic.id()))
-                    .unless("AuthorizationError")?;
+                let reply = read!(
+                    aws,
+                    aws.sns().get_subscription_attributes().subscription_arn(topic.id())
+                )
+                .unless("AuthorizationError")?;
                 let attributes = reply.and_then(|reply| reply.attributes).unwrap_or_default();
                 let is_set = |name: &&str| {
-                    attributes.get(*name).is_some_and(|value| !["", "false", "{}"].contains(&value.as_str()))
+                    attributes
+                        .get(*name)
+                        .is_some_and(|value| !["", "false", "{}"].contains(&value.as_str()))
                 };
                 topic.notes = ["FilterPolicy", "RawMessageDelivery", "RedrivePolicy"]
                     .into_iter()
@@ -39,8 +52,9 @@ impl Adopter for Topics {
             }
             return Ok(Vec::new());
         }
-        let attributes =
-            read!(aws, aws.sns().get_topic_attributes().topic_arn(topic.id()))?.attributes.unwrap_or_default();
+        let attributes = read!(aws, aws.sns().get_topic_attributes().topic_arn(topic.id()))?
+            .attributes
+            .unwrap_or_default();
         let has = |name: &str| attributes.get(name).is_some_and(|value| !value.is_empty());
         let has_own_policy = attributes.get("Policy").is_some_and(|policy| {
             policy.matches("\"Effect\"").count() > policy.matches("__default_statement_ID").count()
@@ -51,7 +65,11 @@ impl Adopter for Topics {
             (has("DisplayName"), "its display name"),
             (has_own_policy, "its access policy"),
         ]);
-        let listed = pages!(aws, aws.sns().list_subscriptions_by_topic().topic_arn(topic.id()), subscriptions)?;
+        let listed = pages!(
+            aws,
+            aws.sns().list_subscriptions_by_topic().topic_arn(topic.id()),
+            subscriptions
+        )?;
         let lead = |each: &aws_sdk_sns::types::Subscription| {
             Lead::entry(
                 Subscription::TRAITS,
@@ -65,10 +83,13 @@ impl Adopter for Topics {
         let (own_account, mut subscriptions) = (topic.id().split(':').nth(4), Vec::new());
         for each in writer.inventory.inside(topic, Subscription::TRAITS.name) {
             let (protocol, endpoint) = (each.text("protocol"), each.text("endpoint"));
-            each.notes
-                .iter()
-                .for_each(|setting| writer.lacks(format!("the {setting} of the subscription of {endpoint}")));
-            let written = match (writer.sibling(endpoint, topic), &endpoint.split(':').collect::<Vec<_>>()[..]) {
+            each.notes.iter().for_each(|setting| {
+                writer.lacks(format!("the {setting} of the subscription of {endpoint}"))
+            });
+            let written = match (
+                writer.sibling(endpoint, topic),
+                &endpoint.split(':').collect::<Vec<_>>()[..],
+            ) {
                 _ if protocol == "firehose" || endpoint.contains(":****@") => {
                     writer.lacks(format!("the subscription of {endpoint}"));
                     continue;
@@ -76,7 +97,9 @@ impl Adopter for Topics {
                 (Some((other, name)), _) => {
                     json!({"resource": {"name": name, "type": format!("{}s", other.of_type.singular)}})
                 }
-                (None, ["arn", _, "sqs", region, account, name]) if Some(*account) != own_account => {
+                (None, ["arn", _, "sqs", region, account, name])
+                    if Some(*account) != own_account =>
+                {
                     json!({"resource": {"id": name, "type": "msg_queues", "habitat": account, "region": unless(&json!(region), &*topic.site.region)}})
                 }
                 _ => {

@@ -16,8 +16,14 @@ pub struct Destination {
 pub fn endpoint(scope: &mut Scope, node: &Node, protocol: &Node) -> Option<Destination> {
     let endpoint = node.as_text()?;
     let protocol = match (protocol.as_text(), infer(endpoint)) {
-        (Some(given), inferred) if given == "application" || inferred == Some(given.trim_end_matches("-json")) => given,
-        (Some(given), _) => return refuse(scope, node, &format!("this is not an endpoint for {given}")),
+        (Some(given), inferred)
+            if given == "application" || inferred == Some(given.trim_end_matches("-json")) =>
+        {
+            given
+        }
+        (Some(given), _) => {
+            return refuse(scope, node, &format!("this is not an endpoint for {given}"));
+        }
         (None, Some(inferred)) => inferred,
         (None, None) => {
             return refuse(
@@ -35,7 +41,8 @@ pub fn endpoint(scope: &mut Scope, node: &Node, protocol: &Node) -> Option<Desti
         ),
         _ => {}
     }
-    let endpoint = if protocol == "sms" { endpoint.replace(['-', ' '], "") } else { endpoint.to_owned() };
+    let endpoint =
+        if protocol == "sms" { endpoint.replace(['-', ' '], "") } else { endpoint.to_owned() };
     Some(Destination {
         label: as_listed(protocol, &endpoint),
         protocol: protocol.into(),
@@ -51,9 +58,9 @@ fn refuse(scope: &mut Scope, node: &Node, message: &str) -> Option<Destination> 
 
 fn infer(endpoint: &str) -> Option<&'static str> {
     let digits = endpoint.trim_start_matches('+').replace(['-', ' '], "");
-    let is_address = endpoint
-        .split_once('@')
-        .is_some_and(|(user, domain)| !user.is_empty() && domain.contains('.') && !endpoint.contains(' '));
+    let is_address = endpoint.split_once('@').is_some_and(|(user, domain)| {
+        !user.is_empty() && domain.contains('.') && !endpoint.contains(' ')
+    });
     let signs = [
         ("http", endpoint.starts_with("http:")),
         ("https", endpoint.starts_with("https:")),
@@ -75,7 +82,11 @@ pub fn resource(scope: &mut Scope, written: &Node) -> Option<Destination> {
         .type_named(reference.get("type"))
         .map_or(protocol == Some("lambda") || is_only_function, |singular| singular == "function");
     if protocol.is_some_and(|protocol| protocol != if is_function { "lambda" } else { "sqs" }) {
-        return refuse(scope, written.get("type"), "a queue is subscribed with `sqs`, and a function with `lambda`");
+        return refuse(
+            scope,
+            written.get("type"),
+            "a queue is subscribed with `sqs`, and a function with `lambda`",
+        );
     }
     if is_function { function(scope, reference) } else { queue(scope, reference) }
 }
@@ -84,7 +95,13 @@ fn function(scope: &mut Scope, reference: &Node) -> Option<Destination> {
     match scope.locate(reference, "function") {
         Found::Sibling(function) => {
             let topic = scope.address.clone();
-            let after = Some(callers::admit(scope, &function, &topic, "sns.amazonaws.com", Some(arn_of(&topic))));
+            let after = Some(callers::admit(
+                scope,
+                &function,
+                &topic,
+                "sns.amazonaws.com",
+                Some(arn_of(&topic)),
+            ));
             Some(Destination {
                 protocol: "lambda".into(),
                 endpoint: arn_of(&function),
@@ -102,15 +119,24 @@ fn function(scope: &mut Scope, reference: &Node) -> Option<Destination> {
             scope.rely_on(&arn);
             endpoint(scope, &Node::from_json(&arn.into(), reference.span), &Node::default())
         }
-        Found::Outside(..) => refuse(scope, reference, "name a function from outside the basket by its `id`"),
+        Found::Outside(..) => {
+            refuse(scope, reference, "name a function from outside the basket by its `id`")
+        }
         Found::Unknown => None,
     }
 }
 
 fn queue(scope: &mut Scope, reference: &Node) -> Option<Destination> {
     if let Some(account) = reference.get("habitat").get("id").as_text() {
-        let name = arn::last_word(reference.get("id").or(reference.get("name")).as_text().unwrap_or_default());
-        let arn = arn::build("sqs", reference.get("region").as_text().unwrap_or(&scope.site.region), account, name);
+        let name = arn::last_word(
+            reference.get("id").or(reference.get("name")).as_text().unwrap_or_default(),
+        );
+        let arn = arn::build(
+            "sqs",
+            reference.get("region").as_text().unwrap_or(&scope.site.region),
+            account,
+            name,
+        );
         return endpoint(scope, &Node::from_json(&arn.into(), reference.span), &Node::default());
     }
     let (label, endpoint, after) = match scope.locate(reference, "msg_queue") {
@@ -133,7 +159,9 @@ fn queue(scope: &mut Scope, reference: &Node) -> Option<Destination> {
             let arn = existing_queue(scope, reference, &id, &site)?;
             (arn.clone(), arn.into(), None)
         }
-        Found::Outside(..) => return refuse(scope, reference, "name a queue from outside the basket by its `id`"),
+        Found::Outside(..) => {
+            return refuse(scope, reference, "name a queue from outside the basket by its `id`");
+        }
         Found::Unknown => return None,
     };
     Some(Destination { protocol: "sqs".into(), endpoint, label, after })

@@ -17,7 +17,8 @@ pub static TYPE: ResourceType = ResourceType {
 };
 
 fn keys() -> Vec<Key> {
-    const PROTOCOLS: &[&str] = &["http", "https", "email", "email-json", "sms", "sqs", "application", "lambda"];
+    const PROTOCOLS: &[&str] =
+        &["http", "https", "email", "email-json", "sms", "sqs", "application", "lambda"];
     let account = Shape::MapOrText(
         vec![key("id", pattern("[0-9]{12}", "an account id of 12 digits"), "Its id.").required()],
         "id",
@@ -32,7 +33,11 @@ fn keys() -> Vec<Key> {
             Shape::MapOrText(reference, "name"),
             "Or a queue or a function. One of this basket gets the permission that delivery needs; `habitat: ACCOUNT` names another account's queue.",
         ),
-        key("type", Shape::OneOf(PROTOCOLS), "The protocol. Without it, what the endpoint looks like."),
+        key(
+            "type",
+            Shape::OneOf(PROTOCOLS),
+            "The protocol. Without it, what the endpoint looks like.",
+        ),
     ]);
     vec![key("subscriptions", list(subscription), "Who gets its messages.")]
 }
@@ -43,9 +48,14 @@ fn expand(scope: &mut Scope) {
     scope.main_part(Topic::TRAITS, json!({})).named(name);
     for written in spec.list("subscriptions") {
         let destination = match (written.has("endpoint"), written.has("resource")) {
-            (true, false) => destination::endpoint(scope, written.get("endpoint"), written.get("type")),
+            (true, false) => {
+                destination::endpoint(scope, written.get("endpoint"), written.get("type"))
+            }
             (false, true) => destination::resource(scope, written),
-            _ => return scope.error(written, "a subscription takes either an `endpoint` or a `resource`"),
+            _ => {
+                return scope
+                    .error(written, "a subscription takes either an `endpoint` or a `resource`");
+            }
         };
         if destination.is_some_and(|destination| !add(scope, &topic, destination)) {
             scope.error(written, "this subscription is given twice");
@@ -61,10 +71,15 @@ pub fn subscribe(scope: &mut Scope, topic: &str, endpoint: &Node, protocol: &Nod
 }
 
 /// Whether it is new.
-fn add(scope: &mut Scope, topic: &str, Destination { protocol, endpoint, label, after }: Destination) -> bool {
+fn add(
+    scope: &mut Scope,
+    topic: &str,
+    Destination { protocol, endpoint, label, after }: Destination,
+) -> bool {
     let address = format!("{topic}/{protocol}/{label}");
     let is_new = scope.existing_part(&address).is_none();
-    let listed = endpoint.as_str().map_or(endpoint.clone(), |text| as_listed(&protocol, text).into());
+    let listed =
+        endpoint.as_str().map_or(endpoint.clone(), |text| as_listed(&protocol, text).into());
     let want = json!({"topic": arn_of(topic), "protocol": protocol, "endpoint": listed, "whole_endpoint": endpoint});
     scope.part(&address, Subscription::TRAITS, want).within(topic).after(after).late();
     is_new

@@ -34,11 +34,14 @@ impl AwsKind for Subscription {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let Self { topic, protocol, endpoint, .. } = &target.spec;
-        let list =
-            async { pages!(aws, aws.sns().list_subscriptions_by_topic().topic_arn(topic), subscriptions).found() };
+        let list = async {
+            pages!(aws, aws.sns().list_subscriptions_by_topic().topic_arn(topic), subscriptions)
+                .found()
+        };
         let listed = aws.cx.shared_read(topic, list).await?;
         let same = listed.iter().flatten().filter(|each| {
-            each.protocol() == Some(protocol) && as_listed(protocol, each.endpoint().unwrap_or_default()) == *endpoint
+            each.protocol() == Some(protocol)
+                && as_listed(protocol, each.endpoint().unwrap_or_default()) == *endpoint
         });
         let see = |arn: &str| match arn {
             "Deleted" => None,

@@ -14,15 +14,25 @@ impl AwsKind for Topic {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let arn = aws.arn("sns", &target.name);
-        let Some(reply) = read!(aws, aws.sns().list_tags_for_resource().resource_arn(&arn)).found()? else {
+        let Some(reply) =
+            read!(aws, aws.sns().list_tags_for_resource().resource_arn(&arn)).found()?
+        else {
             return Ok(Vec::new());
         };
         let tags = reply.tags.into_iter().flatten().map(|tag| (tag.key, tag.value)).collect();
-        Ok(vec![Seen::new(&arn, Self {}).tagged(tags).output("name", &*target.name).output("arn", &*arn)])
+        Ok(vec![
+            Seen::new(&arn, Self {})
+                .tagged(tags)
+                .output("name", &*target.name)
+                .output("arn", &*arn),
+        ])
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        create!(aws, aws.sns().create_topic().name(&target.name).set_tags(tag_list!(Tag, target.tags)))?;
+        create!(
+            aws,
+            aws.sns().create_topic().name(&target.name).set_tags(tag_list!(Tag, target.tags))
+        )?;
         Ok(aws.arn("sns", &target.name))
     }
 

@@ -14,7 +14,10 @@ fn trust(writer: &mut Writer, role: &Object) -> Json {
             [only] if only.eq_ignore_ascii_case("sts:AssumeRoleWithSAML") => "saml",
             [only] if only.eq_ignore_ascii_case("sts:AssumeRoleWithWebIdentity") => "web",
             _ => {
-                writer.lacks(format!("trust for {}, which is written as for sts:AssumeRole", statement["Action"]));
+                writer.lacks(format!(
+                    "trust for {}, which is written as for sts:AssumeRole",
+                    statement["Action"]
+                ));
                 "basic"
             }
         };
@@ -22,14 +25,20 @@ fn trust(writer: &mut Writer, role: &Object) -> Json {
             writer.lacks("a trust statement that denies, so a new deploy may trust more");
             continue;
         }
-        let conditions =
-            short_statement(writer, "", &json!({"Effect": "Allow", "Condition": statement["Condition"]}), role, None)
-                .unwrap_or_default();
-        for (class, who) in
-            entries(&statement["Principal"]).flat_map(|(class, all)| texts(all).map(move |who| (class, who)))
+        let conditions = short_statement(
+            writer,
+            "",
+            &json!({"Effect": "Allow", "Condition": statement["Condition"]}),
+            role,
+            None,
+        )
+        .unwrap_or_default();
+        for (class, who) in entries(&statement["Principal"])
+            .flat_map(|(class, all)| texts(all).map(move |who| (class, who)))
         {
             let sibling = writer.sibling(who, role).filter(|(other, _)| other.place != role.place);
-            let (class, id) = sibling.map_or((class.to_lowercase(), who.to_owned()), |(_, name)| ("role".into(), name));
+            let (class, id) = sibling
+                .map_or((class.to_lowercase(), who.to_owned()), |(_, name)| ("role".into(), name));
             trusted.push(json!({"entity_type": class, "entity_id": id, "assume_method": method, "conditions": conditions["conditions"]}));
         }
     }
@@ -42,18 +51,18 @@ fn add_policy(writer: &Writer, on: &Object, name: &str, document: &Json, keys: &
         [only] => short_statement(writer, name, only, on, None),
         _ => None,
     };
-    let (key, policy) =
-        match short.filter(|short| one_or_many(&short["targets"]).iter().any(|target| target["type"].is_string())) {
-            Some(short) => ("policies", short),
-            None => {
-                let mut document = document.clone();
-                document
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|fields| fields.retain(|key, value| key != "Version" || value != "2012-10-17"));
-                ("raw_policies", json!({name: document}))
-            }
-        };
+    let (key, policy) = match short.filter(|short| {
+        one_or_many(&short["targets"]).iter().any(|target| target["type"].is_string())
+    }) {
+        Some(short) => ("policies", short),
+        None => {
+            let mut document = document.clone();
+            document.as_object_mut().into_iter().for_each(|fields| {
+                fields.retain(|key, value| key != "Version" || value != "2012-10-17")
+            });
+            ("raw_policies", json!({name: document}))
+        }
+    };
     keys[key] = one_or_many(&keys[key]).iter().cloned().chain([policy]).collect();
 }
 
@@ -71,21 +80,26 @@ impl Adopter for Roles {
         let aws = Aws::connect(cx).await?;
         let roles = pages!(aws, aws.iam().list_roles(), roles, marker => set_marker)?;
         let profiles = pages!(aws, aws.iam().list_instance_profiles(), instance_profiles, marker => set_marker)?;
-        let policies =
-            pages!(aws, aws.iam().list_policies().scope(PolicyScopeType::Local), policies, marker => set_marker)?;
-        let roles = roles
-            .iter()
-            .filter(|role| !role.path.starts_with("/aws-service-role/") && !role.path.starts_with("/aws-reserved/"));
+        let policies = pages!(aws, aws.iam().list_policies().scope(PolicyScopeType::Local), policies, marker => set_marker)?;
+        let roles = roles.iter().filter(|role| {
+            !role.path.starts_with("/aws-service-role/") && !role.path.starts_with("/aws-reserved/")
+        });
         let roles = roles.map(|role| {
-            Lead::resource(Role::TRAITS, role.role_name())
-                .noting(&[(role.max_session_duration.is_some_and(|seconds| seconds != 3600), "its longest session")])
+            Lead::resource(Role::TRAITS, role.role_name()).noting(&[(
+                role.max_session_duration.is_some_and(|seconds| seconds != 3600),
+                "its longest session",
+            )])
         });
         let policies = policies.iter().map(|policy| Lead {
             id: policy.arn.clone(),
             ..Lead::resource(ManagedPolicy::TRAITS, policy.policy_name())
         });
         Ok(roles
-            .chain(profiles.iter().map(|profile| Lead::part(Profile::TRAITS, profile.instance_profile_name())))
+            .chain(
+                profiles
+                    .iter()
+                    .map(|profile| Lead::part(Profile::TRAITS, profile.instance_profile_name())),
+            )
             .chain(policies)
             .collect())
     }

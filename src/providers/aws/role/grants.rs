@@ -17,7 +17,8 @@ pub struct Grants {
 pub async fn held_by(aws: &Aws<'_>, role: &str) -> Result<Option<Grants>> {
     let iam = aws.iam();
     let Some(names) =
-        pages!(aws, iam.list_role_policies().role_name(role), policy_names, marker => set_marker).found()?
+        pages!(aws, iam.list_role_policies().role_name(role), policy_names, marker => set_marker)
+            .found()?
     else {
         return Ok(None);
     };
@@ -27,7 +28,9 @@ pub async fn held_by(aws: &Aws<'_>, role: &str) -> Result<Option<Grants>> {
     let attached = attached.into_iter().flatten().filter_map(|policy| policy.policy_arn).collect();
     let mut grants = Grants { role: role.to_owned(), inline: BTreeMap::new(), attached };
     for name in names {
-        if let Some(policy) = read!(aws, iam.get_role_policy().role_name(role).policy_name(&name)).found()? {
+        if let Some(policy) =
+            read!(aws, iam.get_role_policy().role_name(role).policy_name(&name)).found()?
+        {
             grants.inline.insert(name, Policy::parse_encoded(Some(policy.policy_document())));
         }
     }
@@ -36,8 +39,13 @@ pub async fn held_by(aws: &Aws<'_>, role: &str) -> Result<Option<Grants>> {
 
 pub async fn apply(aws: &Aws<'_>, have: &Grants, want: &Grants) -> Result<()> {
     let (iam, role) = (aws.iam(), &have.role);
-    for (name, policy) in want.inline.iter().filter(|(name, policy)| have.inline.get(*name) != Some(policy)) {
-        change!(aws, iam.put_role_policy().role_name(role).policy_name(name).policy_document(policy.text()))?;
+    for (name, policy) in
+        want.inline.iter().filter(|(name, policy)| have.inline.get(*name) != Some(policy))
+    {
+        change!(
+            aws,
+            iam.put_role_policy().role_name(role).policy_name(name).policy_document(policy.text())
+        )?;
     }
     for arn in want.attached.difference(&have.attached) {
         change!(aws, iam.attach_role_policy().role_name(role).policy_arn(arn))?;
@@ -61,7 +69,11 @@ impl AwsKind for Grants {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let role = &target.spec.role;
-        Ok(held_by(aws, role).await?.map(|grants| Seen::new(format!("{role} policies"), grants)).into_iter().collect())
+        Ok(held_by(aws, role)
+            .await?
+            .map(|grants| Seen::new(format!("{role} policies"), grants))
+            .into_iter()
+            .collect())
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {

@@ -15,10 +15,11 @@ pub struct Role {
 /// The ARN of a role from outside the basket.
 pub async fn existing_role(cx: crate::engine::Context, name: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let found = read!(aws, aws.iam().get_role().role_name(&name)).found()?.and_then(|reply| reply.role);
-    found
-        .map(|role| role.arn)
-        .ok_or_else(|| Fault::Failed(format!("neither the basket nor the account has a role `{name}`")))
+    let found =
+        read!(aws, aws.iam().get_role().role_name(&name)).found()?.and_then(|reply| reply.role);
+    found.map(|role| role.arn).ok_or_else(|| {
+        Fault::Failed(format!("neither the basket nor the account has a role `{name}`"))
+    })
 }
 
 #[async_trait]
@@ -31,10 +32,14 @@ impl AwsKind for Role {
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let role = read!(aws, aws.iam().get_role().role_name(&target.name)).found()?.and_then(|reply| reply.role);
+        let role = read!(aws, aws.iam().get_role().role_name(&target.name))
+            .found()?
+            .and_then(|reply| reply.role);
         let see = |role: aws_sdk_iam::types::Role| {
-            let spec =
-                Self { path: role.path.clone(), trust: Policy::parse_encoded(role.assume_role_policy_document()) };
+            let spec = Self {
+                path: role.path.clone(),
+                trust: Policy::parse_encoded(role.assume_role_policy_document()),
+            };
             Seen::new(role.role_name(), spec)
                 .tagged(tags_of(role.tags()))
                 .output("name", role.role_name())
@@ -57,7 +62,10 @@ impl AwsKind for Role {
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         change!(
             aws,
-            aws.iam().update_assume_role_policy().role_name(&seen.id).policy_document(target.spec.trust.text())
+            aws.iam()
+                .update_assume_role_policy()
+                .role_name(&seen.id)
+                .policy_document(target.spec.trust.text())
         )
         .map(drop)
     }

@@ -16,14 +16,19 @@ pub struct ManagedPolicy {
 
 pub async fn look_up(cx: Context, name: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let places = [("aws", ""), ("aws", "service-role/"), ("aws", "job-function/"), (aws.account(), "")];
-    let guesses = places.map(|(owner, path)| arn::build("iam", aws.region(), owner, &format!("policy/{path}{name}")));
+    let places =
+        [("aws", ""), ("aws", "service-role/"), ("aws", "job-function/"), (aws.account(), "")];
+    let guesses = places.map(|(owner, path)| {
+        arn::build("iam", aws.region(), owner, &format!("policy/{path}{name}"))
+    });
     for arn in if name.starts_with("arn:") { std::slice::from_ref(&name) } else { &guesses } {
         if read!(aws, aws.iam().get_policy().policy_arn(arn)).found()?.is_some() {
             return Ok(arn.clone());
         }
     }
-    Err(Fault::Failed(format!("there is no managed policy `{name}`; for one under a path, give its ARN")))
+    Err(Fault::Failed(format!(
+        "there is no managed policy `{name}`; for one under a path, give its ARN"
+    )))
 }
 
 /// Deletes the oldest versions that are not in force, until `room` are left.
@@ -31,9 +36,14 @@ async fn prune_versions(aws: &Aws<'_>, arn: &str, room: usize) -> Result<()> {
     let mut versions = pages!(aws, aws.iam().list_policy_versions().policy_arn(arn), versions, marker => set_marker)
         .found()?
         .unwrap_or_default();
-    versions.sort_by_key(|version| (!version.is_default_version, std::cmp::Reverse(version.create_date)));
+    versions.sort_by_key(|version| {
+        (!version.is_default_version, std::cmp::Reverse(version.create_date))
+    });
     for version in versions.into_iter().skip(room) {
-        delete!(aws, aws.iam().delete_policy_version().policy_arn(arn).set_version_id(version.version_id))?;
+        delete!(
+            aws,
+            aws.iam().delete_policy_version().policy_arn(arn).set_version_id(version.version_id)
+        )?;
     }
     Ok(())
 }
@@ -54,13 +64,18 @@ impl AwsKind for ManagedPolicy {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let arn = target.id.clone().unwrap_or_else(|| arn_for(aws, target));
-        let Some(policy) = read!(aws, aws.iam().get_policy().policy_arn(&arn)).found()?.and_then(|reply| reply.policy)
+        let Some(policy) = read!(aws, aws.iam().get_policy().policy_arn(&arn))
+            .found()?
+            .and_then(|reply| reply.policy)
         else {
             return Ok(Vec::new());
         };
         let version = read!(
             aws,
-            aws.iam().get_policy_version().policy_arn(&arn).set_version_id(policy.default_version_id.clone())
+            aws.iam()
+                .get_policy_version()
+                .policy_arn(&arn)
+                .set_version_id(policy.default_version_id.clone())
         )
         .found()?;
         let document = version.and_then(|reply| reply.policy_version?.document);

@@ -9,7 +9,9 @@ mod profile;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::support::statements::{add_conditions, conditions_key, document, is_open, policy_keys, role_of, statement};
+use super::support::statements::{
+    add_conditions, conditions_key, document, is_open, policy_keys, role_of, statement,
+};
 use super::support::{AwsKind, arn};
 use crate::basket::Node;
 use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
@@ -38,25 +40,34 @@ pub const EC2: &str = "ec2.amazonaws.com";
 
 fn keys() -> Vec<Key> {
     let trust = map([
-        key("entity_type", text(), "`service`, `aws`, `federated`, or a type of this basket.").required(),
+        key("entity_type", text(), "`service`, `aws`, `federated`, or a type of this basket.")
+            .required(),
         key("entity_id", text(), "The service, account, ARN or resource name.").required(),
-        key("assume_method", Shape::OneOf(&["basic", "saml", "web"]), "How it assumes the role.").default("basic"),
+        key("assume_method", Shape::OneOf(&["basic", "saml", "web"]), "How it assumes the role.")
+            .default("basic"),
         conditions_key(),
     ]);
     vec![
-        key("name", pattern("[A-Za-z0-9_.-]{1,120}", "letters, digits, `_`, `.` and `-`"), "Unique among roles.")
-            .required(),
+        key(
+            "name",
+            pattern("[A-Za-z0-9_.-]{1,120}", "letters, digits, `_`, `.` and `-`"),
+            "Unique among roles.",
+        )
+        .required(),
         key("can_assume", list(trust), "Who may assume it."),
         key("policies", list(map(policy_keys())), "Policies in short form, one statement each."),
-        key("raw_policies", list(Shape::Free), "IAM documents, each under its name.").alias(&["iam_policies"]),
+        key("raw_policies", list(Shape::Free), "IAM documents, each under its name.")
+            .alias(&["iam_policies"]),
         key(
             "attachable_policies",
             list(Shape::MapOrText(reference_keys(&[], &[]), "name")),
             "Managed policies by name or ARN, or bare roles of this basket.",
         )
         .alias(&["import"]),
-        key("bare_policies", Shape::Bool, "Make only the policies, as managed ones.").default("false"),
-        key("strip_path", Shape::Bool, "Use the path `/` instead of `/DEPLOY-ID/`.").default("false"),
+        key("bare_policies", Shape::Bool, "Make only the policies, as managed ones.")
+            .default("false"),
+        key("strip_path", Shape::Bool, "Use the path `/` instead of `/DEPLOY-ID/`.")
+            .default("false"),
     ]
 }
 
@@ -85,33 +96,48 @@ fn expand(scope: &mut Scope) {
         scope.error(spec.get("name"), "a role needs `can_assume`, unless it is `bare_policies`");
     }
     let trust: Vec<_> = spec.list("can_assume").iter().map(|entry| trust(scope, entry)).collect();
-    let exposure = trust.iter().any(is_open).then(|| "any AWS account may assume this role".to_owned());
+    let exposure =
+        trust.iter().any(is_open).then(|| "any AWS account may assume this role".to_owned());
     let (name, role) = (scope.cloud_name(Naming::within(64, PUNCTUATION)), scope.address.clone());
     scope
         .main_part(Role::TRAITS, json!({"path": path, "trust": {"Statement": trust}}))
         .named(name.clone())
         .exposes(exposure);
 
-    let attached: Vec<_> =
-        spec.list("attachable_policies").iter().flat_map(|reference| attachable(scope, reference)).collect();
+    let attached: Vec<_> = spec
+        .list("attachable_policies")
+        .iter()
+        .flat_map(|reference| attachable(scope, reference))
+        .collect();
     if !documents.is_empty() || spec.has("attachable_policies") {
-        let want = json!({"role": output(&role, "name"), "inline": documents, "attached": attached});
+        let want =
+            json!({"role": output(&role, "name"), "inline": documents, "attached": attached});
         scope.part(&grants_of(&role), Grants::TRAITS, want).within(&role).late();
     }
     if spec.list("can_assume").iter().any(|entry| entry.text("entity_id").starts_with(EC2)) {
         scope
-            .part(&profile_of(&role), Profile::TRAITS, json!({"path": path, "role": output(&role, "name")}))
+            .part(
+                &profile_of(&role),
+                Profile::TRAITS,
+                json!({"path": path, "role": output(&role, "name")}),
+            )
             .named(name);
     }
 }
 
 fn expand_bare(scope: &mut Scope, spec: &Node, path: &str, documents: Map<String, Json>) {
-    scope.forbid(spec, &["can_assume", "attachable_policies"], "needs a role, and `bare_policies` makes none");
+    scope.forbid(
+        spec,
+        &["can_assume", "attachable_policies"],
+        "needs a role, and `bare_policies` makes none",
+    );
     if documents.is_empty() {
-        scope.error(spec.get("bare_policies"), "`bare_policies` needs `policies` or `raw_policies`");
+        scope
+            .error(spec.get("bare_policies"), "`bare_policies` needs `policies` or `raw_policies`");
     }
     for (name, document) in documents {
-        let cloud_name = scope.cloud_name_for(&format!("{}-{name}", scope.name()), Naming::within(128, PUNCTUATION));
+        let cloud_name = scope
+            .cloud_name_for(&format!("{}-{name}", scope.name()), Naming::within(128, PUNCTUATION));
         scope
             .part(
                 &scope.at(&format!("policy/{name}")),
@@ -124,14 +150,19 @@ fn expand_bare(scope: &mut Scope, spec: &Node, path: &str, documents: Map<String
 
 /// Each policy's name as IAM takes it, where that is written, and its content.
 fn named_policies(spec: &Node) -> Vec<(String, Node, &Node)> {
-    let short = spec.list("policies").iter().map(|policy| (policy.text("name"), policy.get("name").clone(), policy));
-    let raw = spec
-        .list("raw_policies")
+    let short = spec
+        .list("policies")
         .iter()
-        .flat_map(Node::entries)
-        .map(|entry| (&*entry.key, Node { span: entry.key_span, ..entry.node.clone() }, &entry.node));
-    let spell =
-        |name: &str| name.replace(|letter: char| !letter.is_ascii_alphanumeric() && !PUNCTUATION.contains(letter), "-");
+        .map(|policy| (policy.text("name"), policy.get("name").clone(), policy));
+    let raw = spec.list("raw_policies").iter().flat_map(Node::entries).map(|entry| {
+        (&*entry.key, Node { span: entry.key_span, ..entry.node.clone() }, &entry.node)
+    });
+    let spell = |name: &str| {
+        name.replace(
+            |letter: char| !letter.is_ascii_alphanumeric() && !PUNCTUATION.contains(letter),
+            "-",
+        )
+    };
     short.chain(raw).map(|(name, place, policy)| (spell(name), place, policy)).collect()
 }
 
@@ -159,7 +190,8 @@ fn trust(scope: &mut Scope, entry: &Node) -> Json {
         "federated" => json!({"Federated": id.as_text()}),
         _ => json!({"AWS": role_of(scope, entry.get("entity_type"), id)}),
     };
-    if principal.get("Service").is_some() && !id.as_text().unwrap_or(EC2).contains(".amazonaws.com") {
+    if principal.get("Service").is_some() && !id.as_text().unwrap_or(EC2).contains(".amazonaws.com")
+    {
         scope.error(id, "a service is written as in ec2.amazonaws.com");
     }
     let action = match entry.text("assume_method") {
@@ -177,7 +209,10 @@ fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Json> {
     let sibling = format!("role/{}", reference.text("name"));
     if let Some((other, _)) = scope.sibling(&sibling).filter(|_| !reference.has("deploy_id")) {
         if !other.flag("bare_policies") {
-            scope.error(name, format!("{sibling} is a role; only one with `bare_policies` can be attached"));
+            scope.error(
+                name,
+                format!("{sibling} is a role; only one with `bare_policies` can be attached"),
+            );
         }
         return named_policies(&other)
             .iter()
@@ -198,8 +233,8 @@ fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Json> {
     scope.needs("iam:GetPolicy");
     let site = scope.site.clone();
     let placeholder = arn::build("iam", &site.region, "aws", &format!("policy/{written}"));
-    let found: Option<String> =
-        scope.ask(&site, &format!("policy {written}"), reference, |cx| managed::look_up(cx, written));
+    let found: Option<String> = scope
+        .ask(&site, &format!("policy {written}"), reference, |cx| managed::look_up(cx, written));
     found.iter().for_each(|arn| scope.rely_on(arn));
     vec![found.unwrap_or(placeholder).into()]
 }

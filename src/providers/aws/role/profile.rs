@@ -15,13 +15,19 @@ pub struct Profile {
 /// The name of a profile from outside the basket, and its role's ARN.
 pub async fn existing_profile(cx: Context, name: String) -> Result<(String, String)> {
     let aws = Aws::connect(&cx).await?;
-    let found = read!(aws, aws.iam().get_instance_profile().instance_profile_name(last_word(&name)))
-        .found()?
-        .and_then(|reply| reply.instance_profile);
+    let found =
+        read!(aws, aws.iam().get_instance_profile().instance_profile_name(last_word(&name)))
+            .found()?
+            .and_then(|reply| reply.instance_profile);
     let found = found.ok_or_else(|| {
-        Fault::Failed(format!("the basket has no role `{name}`, and the account no instance profile of that name"))
+        Fault::Failed(format!(
+            "the basket has no role `{name}`, and the account no instance profile of that name"
+        ))
     })?;
-    Ok((found.instance_profile_name.clone(), found.roles().first().map(|role| role.arn.clone()).unwrap_or_default()))
+    Ok((
+        found.instance_profile_name.clone(),
+        found.roles().first().map(|role| role.arn.clone()).unwrap_or_default(),
+    ))
 }
 
 async fn empty(aws: &Aws<'_>, seen: &Seen<Profile>) -> Result<()> {
@@ -30,7 +36,10 @@ async fn empty(aws: &Aws<'_>, seen: &Seen<Profile>) -> Result<()> {
     }
     delete!(
         aws,
-        aws.iam().remove_role_from_instance_profile().instance_profile_name(&seen.id).role_name(&seen.spec.role)
+        aws.iam()
+            .remove_role_from_instance_profile()
+            .instance_profile_name(&seen.id)
+            .role_name(&seen.spec.role)
     )
 }
 
@@ -45,15 +54,21 @@ impl AwsKind for Profile {
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let found = read!(aws, aws.iam().get_instance_profile().instance_profile_name(&target.name))
-            .found()?
-            .and_then(|reply| reply.instance_profile);
+        let found =
+            read!(aws, aws.iam().get_instance_profile().instance_profile_name(&target.name))
+                .found()?
+                .and_then(|reply| reply.instance_profile);
         let see = |profile: aws_sdk_iam::types::InstanceProfile| {
             let role = profile.roles().first();
-            let spec =
-                Self { path: profile.path.clone(), role: role.map(|role| role.role_name.clone()).unwrap_or_default() };
+            let spec = Self {
+                path: profile.path.clone(),
+                role: role.map(|role| role.role_name.clone()).unwrap_or_default(),
+            };
             let name = profile.instance_profile_name();
-            Seen::new(name, spec).tagged(tags_of(profile.tags())).output("name", name).output("arn", profile.arn())
+            Seen::new(name, spec)
+                .tagged(tags_of(profile.tags()))
+                .output("name", name)
+                .output("arn", profile.arn())
         };
         Ok(found.map(see).into_iter().collect())
     }
@@ -72,8 +87,11 @@ impl AwsKind for Profile {
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         empty(aws, seen).await?;
-        let request =
-            aws.iam().add_role_to_instance_profile().instance_profile_name(&seen.id).role_name(&target.spec.role);
+        let request = aws
+            .iam()
+            .add_role_to_instance_profile()
+            .instance_profile_name(&seen.id)
+            .role_name(&target.spec.role);
         // A profile holds one role, so a repeat is over its limit.
         change!(aws, request).unless("LimitExceeded").map(drop)
     }
@@ -86,6 +104,9 @@ impl AwsKind for Profile {
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         empty(aws, seen).await?;
-        explain_conflict(delete!(aws, aws.iam().delete_instance_profile().instance_profile_name(&seen.id)))
+        explain_conflict(delete!(
+            aws,
+            aws.iam().delete_instance_profile().instance_profile_name(&seen.id)
+        ))
     }
 }

@@ -12,13 +12,18 @@ pub fn policy(scope: &mut Scope) -> (Json, Vec<String>) {
     let spec = scope.spec.clone();
     let own = arn::here(scope, "es", &format!("domain/{SELF}"));
     let written = spec.get("access_policies");
-    let mut merged =
-        if written.entries().is_empty() { json!({"Statement": []}) } else { document(scope, written, &["Principal"]) };
+    let mut merged = if written.entries().is_empty() {
+        json!({"Statement": []})
+    } else {
+        document(scope, written, &["Principal"])
+    };
     let raw = merged["Statement"].as_array().cloned().unwrap_or_default();
-    let mut statements: Vec<(Json, &Node)> = raw.into_iter().map(|statement| (statement, written)).collect();
+    let mut statements: Vec<(Json, &Node)> =
+        raw.into_iter().map(|statement| (statement, written)).collect();
     for policy in spec.list("policies") {
         let mut statement = statement(scope, policy, Some(&own));
-        statement["Principal"] = grantees(scope, policy).unwrap_or_else(|| json!({"AWS": arn::account(scope)}));
+        statement["Principal"] =
+            grantees(scope, policy).unwrap_or_else(|| json!({"AWS": arn::account(scope)}));
         statements.push((statement, policy));
     }
     let mut exposures = Vec::new();
@@ -28,10 +33,14 @@ pub fn policy(scope: &mut Scope) -> (Json, Vec<String>) {
         }
         let conditions = statement["Condition"].to_string();
         if spec.has("vpc") && conditions.to_lowercase().contains("aws:sourceip") {
-            scope.error(node, "AWS refuses IP conditions on a domain in a VPC; use `ingress_rules`");
+            scope
+                .error(node, "AWS refuses IP conditions on a domain in a VPC; use `ingress_rules`");
         } else if !spec.has("vpc") && is_open(statement) {
             scope.error(node, "AWS refuses a public domain that anyone may use; name a principal, add an IP condition, or put it in a `vpc`");
-        } else if !spec.has("vpc") && statement["Effect"] == "Allow" && conditions.contains("0.0.0.0/0") {
+        } else if !spec.has("vpc")
+            && statement["Effect"] == "Allow"
+            && conditions.contains("0.0.0.0/0")
+        {
             exposures.push("its policy admits any address".to_owned());
         }
     }

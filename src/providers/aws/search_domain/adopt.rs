@@ -24,10 +24,19 @@ impl Adopter for Domains {
     async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
         let aws = Aws::connect(cx).await?;
         let listed = read!(aws, aws.search().list_domain_names())?;
-        Ok(listed.domain_names().iter().map(|domain| Lead::resource(Domain::TRAITS, domain.domain_name())).collect())
+        Ok(listed
+            .domain_names()
+            .iter()
+            .map(|domain| Lead::resource(Domain::TRAITS, domain.domain_name()))
+            .collect())
     }
 
-    async fn inside(&self, cx: &Context, domain: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        domain: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         if !domain.is(Domain::TRAITS) {
             return Ok(Vec::new());
         }
@@ -38,20 +47,28 @@ impl Adopter for Domains {
             }]);
         }
         let aws = Aws::connect(cx).await?;
-        let Some(status) = read!(aws, aws.search().describe_domain().domain_name(&domain.name))?.domain_status else {
+        let Some(status) =
+            read!(aws, aws.search().describe_domain().domain_name(&domain.name))?.domain_status
+        else {
             return Ok(Vec::new());
         };
-        let is_usual = |key: &str, value: &str| value.is_empty() || USUAL_OPTIONS.contains(&(key, value));
-        let options = status.advanced_options().into_iter().flatten().filter(|(key, value)| !is_usual(key, value));
+        let is_usual =
+            |key: &str, value: &str| value.is_empty() || USUAL_OPTIONS.contains(&(key, value));
+        let options = status
+            .advanced_options()
+            .into_iter()
+            .flatten()
+            .filter(|(key, value)| !is_usual(key, value));
         let iops = status
             .ebs_options()
             .and_then(|ebs| ebs.iops())
             .filter(|iops| *iops > 3000 || domain["storage"]["volume_type"] == "io1");
-        domain.extra =
-            json!({"options": options.map(|(key, value)| (key.clone(), json!(value))).collect::<Json>(), "iops": iops});
+        domain.extra = json!({"options": options.map(|(key, value)| (key.clone(), json!(value))).collect::<Json>(), "iops": iops});
         domain.notes = present(&[
             (
-                status.advanced_security_options().is_some_and(|options| options.enabled() == Some(true)),
+                status
+                    .advanced_security_options()
+                    .is_some_and(|options| options.enabled() == Some(true)),
                 "fine-grained access control",
             ),
             (
@@ -59,11 +76,15 @@ impl Adopter for Domains {
                 "its UltraWarm nodes",
             ),
             (
-                status.domain_endpoint_options().is_some_and(|options| options.custom_endpoint_enabled() == Some(true)),
+                status
+                    .domain_endpoint_options()
+                    .is_some_and(|options| options.custom_endpoint_enabled() == Some(true)),
                 "its custom endpoint",
             ),
             (
-                status.encryption_at_rest_options().is_some_and(|options| options.kms_key_id().is_some()),
+                status
+                    .encryption_at_rest_options()
+                    .is_some_and(|options| options.kms_key_id().is_some()),
                 "which KMS key it has, unless you add `kms_encryption_key_id`",
             ),
         ]);
@@ -76,11 +97,15 @@ impl Adopter for Domains {
         let slow_logs = group.map(|arn| {
             writer
                 .sibling(arn, domain)
-                .map_or(arn.rsplit(":log-group:").next().unwrap_or(arn).to_owned(), |(_, name)| name)
+                .map_or(arn.rsplit(":log-group:").next().unwrap_or(arn).to_owned(), |(_, name)| {
+                    name
+                })
         });
         let own = domain.seen.get("arn").replace(&format!("/{}", domain.name), "/#SELF");
         let mut policy = domain["policy"].clone();
-        for statement in policy.get_mut("Statement").and_then(Json::as_array_mut).into_iter().flatten() {
+        for statement in
+            policy.get_mut("Statement").and_then(Json::as_array_mut).into_iter().flatten()
+        {
             if texts(&statement["Resource"]).eq([&*format!("{own}/*")]) {
                 statement.as_object_mut().map(|fields| fields.remove("Resource"));
             }

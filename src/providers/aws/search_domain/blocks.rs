@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aws_sdk_opensearch::types::{
-    ClusterConfig, CognitoOptions, DomainEndpointOptions, DomainStatus, EbsOptions, EncryptionAtRestOptions,
-    LogPublishingOption, LogType, NodeToNodeEncryptionOptions, SnapshotOptions, TlsSecurityPolicy, VpcOptions,
-    ZoneAwarenessConfig,
+    ClusterConfig, CognitoOptions, DomainEndpointOptions, DomainStatus, EbsOptions,
+    EncryptionAtRestOptions, LogPublishingOption, LogType, NodeToNodeEncryptionOptions,
+    SnapshotOptions, TlsSecurityPolicy, VpcOptions, ZoneAwarenessConfig,
 };
 use serde::{Deserialize, Serialize};
 
@@ -81,20 +81,27 @@ impl Domain {
                 .filter(|option| option.enabled() == Some(true))?
                 .cloud_watch_logs_log_group_arn()
         };
-        let [search, index] = SLOW_LOGS.each_ref().map(|kind| log(kind).unwrap_or_default().trim_end_matches(":*"));
-        let options =
-            status.advanced_options().into_iter().flatten().filter(|(key, _)| want.options.contains_key(*key));
-        let storage = status.ebs_options().filter(|ebs| ebs.ebs_enabled() == Some(true)).map(|ebs| Storage {
-            volume_type: text(ebs.volume_type().map(|kind| kind.as_str())),
-            size: ebs.volume_size().unwrap_or_default(),
-            iops: want.storage.iops.and(ebs.iops()),
-        });
+        let [search, index] =
+            SLOW_LOGS.each_ref().map(|kind| log(kind).unwrap_or_default().trim_end_matches(":*"));
+        let options = status
+            .advanced_options()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| want.options.contains_key(*key));
+        let storage =
+            status.ebs_options().filter(|ebs| ebs.ebs_enabled() == Some(true)).map(|ebs| Storage {
+                volume_type: text(ebs.volume_type().map(|kind| kind.as_str())),
+                size: ebs.volume_size().unwrap_or_default(),
+                iops: want.storage.iops.and(ebs.iops()),
+            });
         let network = status.vpc_options().map(|vpc| Network {
             subnet_ids: vpc.subnet_ids().iter().cloned().collect(),
             group_ids: vpc.security_group_ids().iter().cloned().collect(),
         });
-        let cognito =
-            status.cognito_options().filter(|cognito| cognito.enabled() == Some(true)).map(|cognito| Cognito {
+        let cognito = status
+            .cognito_options()
+            .filter(|cognito| cognito.enabled() == Some(true))
+            .map(|cognito| Cognito {
                 user_pool_id: text(cognito.user_pool_id()),
                 identity_pool_id: text(cognito.identity_pool_id()),
                 role_arn: text(cognito.role_arn()),
@@ -109,10 +116,16 @@ impl Domain {
                 .and_then(|options| options.automated_snapshot_start_hour())
                 .unwrap_or_default(),
             encrypted: Some(
-                status.encryption_at_rest_options().and_then(|options| options.enabled()).unwrap_or_default(),
+                status
+                    .encryption_at_rest_options()
+                    .and_then(|options| options.enabled())
+                    .unwrap_or_default(),
             ),
             encrypted_between_nodes: Some(
-                status.node_to_node_encryption_options().and_then(|options| options.enabled()).unwrap_or_default(),
+                status
+                    .node_to_node_encryption_options()
+                    .and_then(|options| options.enabled())
+                    .unwrap_or_default(),
             ),
             kms_key: None,
             https_only: status
@@ -125,7 +138,11 @@ impl Domain {
             } else {
                 policy.replace(status.domain_name(), SELF)
             },
-            slow_logs: if search == index { search.to_owned() } else { format!("{search}, {index}") },
+            slow_logs: if search == index {
+                search.to_owned()
+            } else {
+                format!("{search}, {index}")
+            },
             cognito: cognito.unwrap_or_default(),
         }
     }
@@ -141,7 +158,9 @@ impl Domain {
             .instance_count(*instance_count)
             .zone_awareness_enabled(*zones > 1)
             .set_zone_awareness_config(
-                (*zones > 1).then(|| ZoneAwarenessConfig::builder().availability_zone_count(*zones).build()),
+                (*zones > 1).then(|| {
+                    ZoneAwarenessConfig::builder().availability_zone_count(*zones).build()
+                }),
             )
             .dedicated_master_enabled(*masters > 0)
             .set_dedicated_master_count(Some(*masters).filter(|masters| *masters > 0))
@@ -165,7 +184,10 @@ impl Domain {
     pub fn network(&self) -> Option<VpcOptions> {
         let Network { subnet_ids, group_ids } = &self.network;
         (!subnet_ids.is_empty()).then(|| {
-            VpcOptions::builder().set_subnet_ids(as_list(subnet_ids)).set_security_group_ids(as_list(group_ids)).build()
+            VpcOptions::builder()
+                .set_subnet_ids(as_list(subnet_ids))
+                .set_security_group_ids(as_list(group_ids))
+                .build()
         })
     }
 
@@ -183,7 +205,8 @@ impl Domain {
     }
 
     pub fn node_encryption(&self) -> Option<NodeToNodeEncryptionOptions> {
-        self.encrypted_between_nodes.map(|on| NodeToNodeEncryptionOptions::builder().enabled(on).build())
+        self.encrypted_between_nodes
+            .map(|on| NodeToNodeEncryptionOptions::builder().enabled(on).build())
     }
 
     pub fn endpoint(&self) -> DomainEndpointOptions {
@@ -225,13 +248,18 @@ impl Domain {
 impl Cluster {
     fn read(config: &ClusterConfig) -> Self {
         let has_masters = config.dedicated_master_enabled() == Some(true);
-        let zones = config.zone_awareness_config().and_then(|zones| zones.availability_zone_count()).unwrap_or(2);
+        let zones = config
+            .zone_awareness_config()
+            .and_then(|zones| zones.availability_zone_count())
+            .unwrap_or(2);
         Self {
             instance_type: text(config.instance_type().map(|size| size.as_str())),
             instance_count: config.instance_count().unwrap_or(1),
             zones: if config.zone_awareness_enabled() == Some(true) { zones } else { 1 },
             masters: config.dedicated_master_count().filter(|_| has_masters).unwrap_or_default(),
-            master_type: text(config.dedicated_master_type().filter(|_| has_masters).map(|size| size.as_str())),
+            master_type: text(
+                config.dedicated_master_type().filter(|_| has_masters).map(|size| size.as_str()),
+            ),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! The domain's life: it is slow to make, and a change is done only when its progress says so.
 
-use aws_sdk_opensearch::types::{ConfigChangeStatus, DomainStatus, Tag, UpgradeStatus, UpgradeStep};
+use aws_sdk_opensearch::types::{
+    ConfigChangeStatus, DomainStatus, Tag, UpgradeStatus, UpgradeStep,
+};
 
 pub use super::blocks::Domain;
 use super::hardware::Engine;
@@ -8,11 +10,16 @@ use crate::model::CautionKind;
 use crate::providers::aws::support::prelude::*;
 
 async fn status(aws: &Aws<'_>, name: &str) -> Result<Option<DomainStatus>> {
-    Ok(read!(aws, aws.search().describe_domain().domain_name(name)).found()?.and_then(|reply| reply.domain_status))
+    Ok(read!(aws, aws.search().describe_domain().domain_name(name))
+        .found()?
+        .and_then(|reply| reply.domain_status))
 }
 
 fn endpoint(status: &DomainStatus) -> Option<&str> {
-    status.endpoint().or_else(|| Some(status.endpoints()?.get("vpc")?)).filter(|host| !host.is_empty())
+    status
+        .endpoint()
+        .or_else(|| Some(status.endpoints()?.get("vpc")?))
+        .filter(|host| !host.is_empty())
 }
 
 fn phase(status: &DomainStatus) -> Phase {
@@ -20,7 +27,9 @@ fn phase(status: &DomainStatus) -> Phase {
     let change = status.change_progress_details().and_then(|change| change.config_change_status());
     match status {
         _ if status.deleted() == Some(true) => Phase::Deleting("AWS is deleting the nodes".into()),
-        _ if status.upgrade_processing() == Some(true) => Phase::Pending("AWS is upgrading the engine".into()),
+        _ if status.upgrade_processing() == Some(true) => {
+            Phase::Pending("AWS is upgrading the engine".into())
+        }
         _ if endpoint(status).is_none() => Phase::Pending("AWS is creating the nodes".into()),
         _ if status.processing() == Some(true)
             || matches!(change, Some(ApplyingChanges | Initializing | Pending | Validating)) =>
@@ -41,9 +50,12 @@ async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) ->
         .set_ebs_options((want.storage != have.storage).then(|| want.storage()))
         .set_vpc_options(want.network().filter(|_| want.network != have.network))
         .set_snapshot_options((want.snapshot_hour != have.snapshot_hour).then(|| want.snapshots()))
-        .set_encryption_at_rest_options(want.encryption().filter(|_| differs(have.encrypted, want.encrypted)))
+        .set_encryption_at_rest_options(
+            want.encryption().filter(|_| differs(have.encrypted, want.encrypted)),
+        )
         .set_node_to_node_encryption_options(
-            want.node_encryption().filter(|_| differs(have.encrypted_between_nodes, want.encrypted_between_nodes)),
+            want.node_encryption()
+                .filter(|_| differs(have.encrypted_between_nodes, want.encrypted_between_nodes)),
         )
         .set_domain_endpoint_options((want.https_only != have.https_only).then(|| want.endpoint()))
         .set_advanced_options(want.options().filter(|_| want.options != have.options))
@@ -53,7 +65,9 @@ async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) ->
     if request.as_input() == bare.as_input() {
         return Ok(());
     }
-    let accepted = change!(aws, request)?.domain_config.and_then(|config| config.change_progress_details?.change_id);
+    let accepted = change!(aws, request)?
+        .domain_config
+        .and_then(|config| config.change_progress_details?.change_id);
     while let Some(status) = status(aws, name).await? {
         let change = status.change_progress_details().filter(|change| change.change_id == accepted);
         let said = change.and_then(|change| change.message()).unwrap_or("AWS gives no reason");
@@ -71,7 +85,9 @@ async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) ->
                 )));
             }
             (_, Phase::Pending(reason)) => aws.cx.wait(reason).await?,
-            _ if accepted.is_some() && change.is_none() => aws.cx.wait("waiting for AWS to take up the change").await?,
+            _ if accepted.is_some() && change.is_none() => {
+                aws.cx.wait("waiting for AWS to take up the change").await?
+            }
             _ => break,
         }
     }
@@ -80,8 +96,12 @@ async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) ->
 
 async fn upgrade(aws: &Aws<'_>, name: &str, to: &str) -> Result<()> {
     let compatible = read!(aws, aws.search().get_compatible_versions().domain_name(name))?;
-    let targets: Vec<_> =
-        compatible.compatible_versions().iter().flat_map(|from| from.target_versions()).map(String::as_str).collect();
+    let targets: Vec<_> = compatible
+        .compatible_versions()
+        .iter()
+        .flat_map(|from| from.target_versions())
+        .map(String::as_str)
+        .collect();
     if !targets.contains(&to) {
         return Err(Fault::Failed(format!(
             "AWS cannot upgrade it to {to} in one step, only to: {}; groom to one of those first",
@@ -103,7 +123,10 @@ async fn upgrade(aws: &Aws<'_>, name: &str, to: &str) -> Result<()> {
                     step.map_or("its start", UpgradeStep::as_str)
                 )));
             }
-            (Some(UpgradeStep::Upgrade), Some(UpgradeStatus::Succeeded | UpgradeStatus::SucceededWithIssues)) => {
+            (
+                Some(UpgradeStep::Upgrade),
+                Some(UpgradeStatus::Succeeded | UpgradeStatus::SucceededWithIssues),
+            ) => {
                 return Ok(());
             }
             _ => {}
@@ -125,27 +148,41 @@ impl AwsKind for Domain {
     };
 
     fn effect(field: &str, have: &Self, want: &Self) -> Effect {
-        let blue_green =
-            CautionKind::Slow.says("a blue/green change: AWS copies the data to new nodes, which can take hours");
+        let blue_green = CautionKind::Slow
+            .says("a blue/green change: AWS copies the data to new nodes, which can take hours");
         let (old, new) = (&have.cluster, &want.cluster);
         let only_recounts = old.masters > 0
             && new.masters > 0
-            && (&old.instance_type, &old.master_type, old.zones) == (&new.instance_type, &new.master_type, new.zones);
+            && (&old.instance_type, &old.master_type, old.zones)
+                == (&new.instance_type, &new.master_type, new.zones);
         let only_grows = have.storage.volume_type == "gp3"
             && want.storage.volume_type == "gp3"
             && want.storage.size >= have.storage.size;
         match field {
-            "engine" if Engine::parse(&want.engine) < Engine::parse(&have.engine) => Effect::Replace,
-            "engine" => Effect::Careful(vec![blue_green, CautionKind::Irreversible.says("an upgrade has no way back")]),
-            "network" if have.network.subnet_ids.is_empty() != want.network.subnet_ids.is_empty() => Effect::Replace,
-            "cluster" if have.encrypted == Some(true) && want.encrypted.is_none() => Effect::Replace,
+            "engine" if Engine::parse(&want.engine) < Engine::parse(&have.engine) => {
+                Effect::Replace
+            }
+            "engine" => Effect::Careful(vec![
+                blue_green,
+                CautionKind::Irreversible.says("an upgrade has no way back"),
+            ]),
+            "network"
+                if have.network.subnet_ids.is_empty() != want.network.subnet_ids.is_empty() =>
+            {
+                Effect::Replace
+            }
+            "cluster" if have.encrypted == Some(true) && want.encrypted.is_none() => {
+                Effect::Replace
+            }
             "encrypted" | "encrypted_between_nodes" => Effect::Careful(vec![
                 blue_green,
                 CautionKind::Irreversible.says("encryption cannot be turned off again"),
             ]),
             "cluster" if only_recounts => Effect::InPlace,
             "storage" if only_grows => Effect::InPlace,
-            "cluster" | "storage" | "network" | "cognito" | "options" => Effect::Careful(vec![blue_green]),
+            "cluster" | "storage" | "network" | "cognito" | "options" => {
+                Effect::Careful(vec![blue_green])
+            }
             _ => Effect::InPlace,
         }
     }
@@ -154,11 +191,16 @@ impl AwsKind for Domain {
         let Some(status) = status(aws, &target.name).await? else { return Ok(Vec::new()) };
         let tags = match read!(aws, aws.search().list_tags().arn(status.arn())) {
             // A domain on its way out has no tags to list.
-            Err(Fault::Refused { .. } | Fault::Early { .. }) if status.deleted() == Some(true) => Tags::new(),
-            listed => listed?.tag_list.into_iter().flatten().map(|tag| (tag.key, tag.value)).collect(),
+            Err(Fault::Refused { .. } | Fault::Early { .. }) if status.deleted() == Some(true) => {
+                Tags::new()
+            }
+            listed => {
+                listed?.tag_list.into_iter().flatten().map(|tag| (tag.key, tag.value)).collect()
+            }
         };
         let spec = Self::read(&status, &target.spec);
-        let path = if spec.engine.starts_with("OpenSearch") { "_dashboards" } else { "_plugin/kibana" };
+        let path =
+            if spec.engine.starts_with("OpenSearch") { "_dashboards" } else { "_plugin/kibana" };
         let kibana = endpoint(&status).map(|host| format!("https://{host}/{path}/"));
         let slow_log = spec.slow_logs.rsplit(":log-group:").next().map(str::to_owned);
         let seen = Seen::new(&target.name, spec)
@@ -189,9 +231,13 @@ impl AwsKind for Domain {
             .set_node_to_node_encryption_options(want.node_encryption())
             .domain_endpoint_options(want.endpoint())
             .set_advanced_options(want.options())
-            .set_access_policies((!want.policy.is_empty()).then(|| want.policy_for(&target.name).text()))
+            .set_access_policies(
+                (!want.policy.is_empty()).then(|| want.policy_for(&target.name).text()),
+            )
             .set_log_publishing_options(Some(want.logs()))
-            .set_cognito_options(Some(want.cognito()).filter(|cognito| cognito.enabled() == Some(true)))
+            .set_cognito_options(
+                Some(want.cognito()).filter(|cognito| cognito.enabled() == Some(true)),
+            )
             .set_tag_list(tag_list!(Tag, target.tags));
         create!(aws, request)?;
         Ok(target.name.clone())

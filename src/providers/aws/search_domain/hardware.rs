@@ -9,7 +9,8 @@ use crate::providers::compile::Scope;
 
 /// The default of this release. A deploy keeps the one that it began with.
 const DEFAULT: Engine = Engine { is_opensearch: true, version: (2, 19) };
-const ELASTICSEARCH: &str = "1.5 2.3 5.1 5.3 5.5 5.6 6.0 6.2 6.3 6.4 6.5 6.7 6.8 7.1 7.4 7.7 7.8 7.9 7.10";
+const ELASTICSEARCH: &str =
+    "1.5 2.3 5.1 5.3 5.5 5.6 6.0 6.2 6.3 6.4 6.5 6.7 6.8 7.1 7.4 7.7 7.8 7.9 7.10";
 const OPENSEARCH: &str = "1.0 1.1 1.2 1.3 2.3 2.5 2.7 2.9 2.11 2.13 2.15 2.17 2.19 3.1";
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -22,7 +23,8 @@ impl Engine {
     /// A bare number is an Elasticsearch version.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.to_lowercase();
-        let (major, minor) = text.trim_start_matches(|letter: char| !letter.is_ascii_digit()).split_once('.')?;
+        let (major, minor) =
+            text.trim_start_matches(|letter: char| !letter.is_ascii_digit()).split_once('.')?;
         let is_opensearch = match text.split(|letter: char| !letter.is_alphabetic()).next()? {
             "opensearch" => true,
             "elasticsearch" | "" => false,
@@ -55,12 +57,15 @@ pub fn engine(scope: &mut Scope) -> Engine {
     }
     let node = spec.get("engine_version").or(spec.get("elasticsearch_version"));
     let Some(written) = node.as_text() else {
-        let chosen = scope.choose("engine", |_| true, |_| Some(DEFAULT.to_string())).unwrap_or_default();
+        let chosen =
+            scope.choose("engine", |_| true, |_| Some(DEFAULT.to_string())).unwrap_or_default();
         scope.show("engine_version", scope.node(&chosen.as_str().into()));
         return Engine::parse(&chosen).unwrap_or(DEFAULT);
     };
     let known = |list: &'static str, is_opensearch| {
-        list.split(' ').filter_map(Engine::parse).map(move |engine| Engine { is_opensearch, ..engine })
+        list.split(' ')
+            .filter_map(Engine::parse)
+            .map(move |engine| Engine { is_opensearch, ..engine })
     };
     let known: Vec<_> = known(ELASTICSEARCH, false).chain(known(OPENSEARCH, true)).collect();
     let engine = Engine::parse(written);
@@ -102,7 +107,8 @@ impl Family<'_> {
     }
 
     fn takes_only_gp3(&self) -> bool {
-        self.is_one_of("or1 or2 om2") || self.0.starts_with(['c', 'm', 'r']) && self.0[1..].starts_with(['7', '8'])
+        self.is_one_of("or1 or2 om2")
+            || self.0.starts_with(['c', 'm', 'r']) && self.0[1..].starts_with(['7', '8'])
     }
 }
 
@@ -114,13 +120,20 @@ fn instance_type(node: &Node) -> String {
 /// Adds the cluster, its storage and its encryption to the wanted settings.
 pub fn describe(scope: &mut Scope, engine: Engine, zones: usize, want: &mut Json) {
     let spec = scope.spec.clone();
-    let (data, master) = (spec.get("instance_type"), spec.get("master_instance_type").or(spec.get("instance_type")));
-    let (data_type, master_type, masters) = (instance_type(data), instance_type(master), spec.int("dedicated_masters"));
+    let (data, master) =
+        (spec.get("instance_type"), spec.get("master_instance_type").or(spec.get("instance_type")));
+    let (data_type, master_type, masters) =
+        (instance_type(data), instance_type(master), spec.int("dedicated_masters"));
     let [family, master_family] =
         [&data_type, &master_type].map(|size| Family(size.split('.').next().unwrap_or_default()));
     for (node, size) in [(data, &data_type), (master, &master_type)] {
-        if !aws_sdk_opensearch::types::OpenSearchPartitionInstanceType::values().contains(&size.as_str()) {
-            scope.warn(node, format!("mudeck does not know the instance type {size}; AWS will judge it"));
+        if !aws_sdk_opensearch::types::OpenSearchPartitionInstanceType::values()
+            .contains(&size.as_str())
+        {
+            scope.warn(
+                node,
+                format!("mudeck does not know the instance type {size}; AWS will judge it"),
+            );
         }
     }
     if spec.get("dedicated_masters").as_int() == Some(0) {
@@ -138,7 +151,8 @@ pub fn describe(scope: &mut Scope, engine: Engine, zones: usize, want: &mut Json
     {
         scope.error(data, format!("{data_type} cannot run {engine}"));
     }
-    let encrypts = family.encrypts() && (masters == 0 || master_family.encrypts()) && engine.at_least(5, 1);
+    let encrypts =
+        family.encrypts() && (masters == 0 || master_family.encrypts()) && engine.at_least(5, 1);
     if !encrypts {
         scope.forbid(
             &spec,
@@ -176,11 +190,18 @@ fn storage(scope: &mut Scope, spec: &Node, family: &Family) -> Json {
     if !is_allowed {
         scope.error(
             written,
-            format!("{} nodes do not take `ebs_type: {kind}`; leave it out to get one that they do", family.0),
+            format!(
+                "{} nodes do not take `ebs_type: {kind}`; leave it out to get one that they do",
+                family.0
+            ),
         );
     }
     match (kind, iops) {
-        ("none", _) => scope.forbid(spec, &["ebs_size", "ebs_iops"], "needs EBS, and these nodes use their own disks"),
+        ("none", _) => scope.forbid(
+            spec,
+            &["ebs_size", "ebs_iops"],
+            "needs EBS, and these nodes use their own disks",
+        ),
         ("io1", None) => scope.error(written, "io1 needs `ebs_iops`"),
         ("gp3", Some(..3000)) => scope.error(spec.get("ebs_iops"), "gp3 has at least 3000 IOPS"),
         ("gp2" | "standard", Some(_)) => scope.warn(written, "`ebs_iops` makes this io1"),
@@ -191,6 +212,8 @@ fn storage(scope: &mut Scope, spec: &Node, family: &Family) -> Json {
         ("gp2" | "standard", Some(_)) => {
             json!({"volume_type": "io1", "size": spec.get("ebs_size").as_int().unwrap_or(20), "iops": iops})
         }
-        _ => json!({"volume_type": kind, "size": spec.get("ebs_size").as_int().unwrap_or(20), "iops": iops}),
+        _ => {
+            json!({"volume_type": kind, "size": spec.get("ebs_size").as_int().unwrap_or(20), "iops": iops})
+        }
     }
 }

@@ -3,8 +3,12 @@ use crate::providers::aws::support::statements::resource_policy_keys;
 use crate::providers::aws::support::{groups, network};
 
 pub fn keys() -> Vec<Key> {
-    let instance =
-        || pattern(r"[a-z][a-z0-9]*\.[a-z0-9]+(\.search|\.elasticsearch)?", "an instance type such as t3.small.search");
+    let instance = || {
+        pattern(
+            r"[a-z][a-z0-9]*\.[a-z0-9]+(\.search|\.elasticsearch)?",
+            "an instance type such as t3.small.search",
+        )
+    };
     let cognito = map([
         key(
             "user_pool_id",
@@ -18,12 +22,19 @@ pub fn keys() -> Vec<Key> {
             "The identity pool.",
         )
         .required(),
-        key("role_arn", pattern("arn:.+:role/.+", "a role's ARN"), "Without it, a role `NAMEcognitorole` is made."),
+        key(
+            "role_arn",
+            pattern("arn:.+:role/.+", "a role's ARN"),
+            "Without it, a role `NAMEcognitorole` is made.",
+        ),
     ]);
     let mut keys = vec![
         key(
             "name",
-            pattern("[a-z][a-z0-9-]{1,60}", "lower-case letters, digits and `-`, beginning with a letter"),
+            pattern(
+                "[a-z][a-z0-9-]{1,60}",
+                "lower-case letters, digits and `-`, beginning with a letter",
+            ),
             "Unique among search domains.",
         )
         .required(),
@@ -33,11 +44,20 @@ pub fn keys() -> Vec<Key> {
             "Such as `OpenSearch_2.19`, the default for a new domain. A higher one upgrades it.",
         ),
         key("elasticsearch_version", text(), "Or an Elasticsearch version, such as `7.10`."),
-        key("instance_type", instance(), "Of the data nodes; `.search` and `.elasticsearch` both work.")
-            .default("t3.small.search"),
-        key("instance_count", Shape::Int(1, 1002), "Data nodes; even, with `zone_aware`.").default("1"),
-        key("zone_aware", Shape::Bool, "Spread the nodes over two zones, or over three named subnets.")
-            .default("false"),
+        key(
+            "instance_type",
+            instance(),
+            "Of the data nodes; `.search` and `.elasticsearch` both work.",
+        )
+        .default("t3.small.search"),
+        key("instance_count", Shape::Int(1, 1002), "Data nodes; even, with `zone_aware`.")
+            .default("1"),
+        key(
+            "zone_aware",
+            Shape::Bool,
+            "Spread the nodes over two zones, or over three named subnets.",
+        )
+        .default("false"),
         key("dedicated_masters", Shape::IntOf(&[0, 3, 5]), "Master nodes.").default("0"),
         key("master_instance_type", instance(), "Without it, `instance_type`."),
         key(
@@ -47,7 +67,8 @@ pub fn keys() -> Vec<Key> {
         ),
         key("ebs_size", Shape::Int(10, 36_864), "GiB on each node; 20 if not given."),
         key("ebs_iops", Shape::Int(1000, 80_000), "With no `ebs_type`, this means io1."),
-        key("snapshot_hour", Shape::Int(0, 23), "The hour of the daily snapshot, in UTC.").default("23"),
+        key("snapshot_hour", Shape::Int(0, 23), "The hour of the daily snapshot, in UTC.")
+            .default("23"),
         key("kms_encryption_key_id", text(), "Encrypt at rest with this key instead of AWS's."),
         key(
             "slow_logs",
@@ -55,7 +76,11 @@ pub fn keys() -> Vec<Key> {
             "A log of this basket, or a group that exists. Without it, a log `NAME-slowlog` is made.",
         ),
         key("advanced_options", Shape::Free, "Cluster settings."),
-        key("access_policies", Shape::Free, "An IAM document. A statement with no `Resource` is about this domain."),
+        key(
+            "access_policies",
+            Shape::Free,
+            "An IAM document. A statement with no `Resource` is about this domain.",
+        ),
         key(
             "policies",
             list(map(resource_policy_keys("Who it is for. Without it, this account."))),

@@ -21,7 +21,10 @@ impl AwsKind for LinkedRole {
 
     async fn create(aws: &Aws<'_>, _: &Target<Self>) -> Result<String> {
         match change!(aws, aws.iam().create_service_linked_role().aws_service_name(SERVICE)) {
-            Err(fault) if !fault.to_string().contains("has been taken") && fault.code() != "EntityAlreadyExists" => {
+            Err(fault)
+                if !fault.to_string().contains("has been taken")
+                    && fault.code() != "EntityAlreadyExists" =>
+            {
                 Err(fault)
             }
             _ => Ok(SERVICE.to_owned()),

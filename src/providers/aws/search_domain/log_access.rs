@@ -22,7 +22,10 @@ pub struct LogAccess {
 
 /// Known from the deploy, the part and the group alone, so that it is found without a record.
 fn sid(aws: &Aws<'_>, target: &Target<LogAccess>) -> String {
-    format!("M{}", fingerprint(format!("{} {} {}", aws.deploy_id(), target.address, target.spec.group)))
+    format!(
+        "M{}",
+        fingerprint(format!("{} {} {}", aws.deploy_id(), target.address, target.spec.group))
+    )
 }
 
 fn statement(sid: &str, access: &LogAccess) -> Json {
@@ -38,8 +41,9 @@ fn statement(sid: &str, access: &LogAccess) -> Json {
 
 async fn shared_policies(aws: &Aws<'_>) -> Result<BTreeMap<String, Policy>> {
     let listed = pages!(aws, aws.logs().describe_resource_policies(), resource_policies)?;
-    let named =
-        listed.iter().filter_map(|policy| Some((policy.policy_name.clone()?, Policy::parse(policy.policy_document()))));
+    let named = listed.iter().filter_map(|policy| {
+        Some((policy.policy_name.clone()?, Policy::parse(policy.policy_document())))
+    });
     Ok(named.filter(|(name, _)| name.starts_with(SHARED_NAME)).collect())
 }
 
@@ -48,19 +52,33 @@ async fn shared_policies(aws: &Aws<'_>) -> Result<BTreeMap<String, Policy>> {
 async fn edit(aws: &Aws<'_>, sid: &str, ours: Option<Json>) -> Result<()> {
     let _turn = aws.cx.exclusive(&format!("log-policy-{}-{}", aws.account(), aws.region())).await?;
     let policies = shared_policies(aws).await?;
-    let edited = |name: &String| policies.get(name).cloned().unwrap_or_default().with_statement(sid, ours.clone());
-    let holder = policies.iter().find(|(_, policy)| policy.statement(sid).is_some()).map(|(name, _)| name.clone());
-    let mut names =
-        (1..=10).map(|number| if number == 1 { SHARED_NAME.to_owned() } else { format!("{SHARED_NAME}-{number}") });
-    let roomy = || names.find(|name| edited(name).text().len() <= MOST_CHARACTERS).filter(|_| ours.is_some());
+    let edited = |name: &String| {
+        policies.get(name).cloned().unwrap_or_default().with_statement(sid, ours.clone())
+    };
+    let holder = policies
+        .iter()
+        .find(|(_, policy)| policy.statement(sid).is_some())
+        .map(|(name, _)| name.clone());
+    let mut names = (1..=10).map(|number| {
+        if number == 1 { SHARED_NAME.to_owned() } else { format!("{SHARED_NAME}-{number}") }
+    });
+    let roomy = || {
+        names.find(|name| edited(name).text().len() <= MOST_CHARACTERS).filter(|_| ours.is_some())
+    };
     let Some(name) = holder.or_else(roomy) else {
-        return ours.map_or(Ok(()), |_| Err(Fault::Failed("the region's log resource policies are all full".into())));
+        return ours.map_or(Ok(()), |_| {
+            Err(Fault::Failed("the region's log resource policies are all full".into()))
+        });
     };
     match edited(&name) {
-        policy if policy.is_empty() => delete!(aws, aws.logs().delete_resource_policy().policy_name(name)),
-        policy => {
-            change!(aws, aws.logs().put_resource_policy().policy_name(name).policy_document(policy.text())).map(drop)
+        policy if policy.is_empty() => {
+            delete!(aws, aws.logs().delete_resource_policy().policy_name(name))
         }
+        policy => change!(
+            aws,
+            aws.logs().put_resource_policy().policy_name(name).policy_document(policy.text())
+        )
+        .map(drop),
     }
 }
 
@@ -73,14 +91,23 @@ impl AwsKind for LogAccess {
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let (sid, policies) = (sid(aws, target), aws.cx.shared_read(SHARED_NAME, shared_policies(aws)).await?);
+        let (sid, policies) =
+            (sid(aws, target), aws.cx.shared_read(SHARED_NAME, shared_policies(aws)).await?);
         let wanted = Policy::of(vec![statement(&sid, &target.spec)]);
         let see = |found| {
-            let account =
-                if Some(found) == wanted.statement(&sid) { target.spec.account.clone() } else { String::new() };
+            let account = if Some(found) == wanted.statement(&sid) {
+                target.spec.account.clone()
+            } else {
+                String::new()
+            };
             Seen::new(&sid, Self { account, ..target.spec.clone() })
         };
-        Ok(policies.values().find_map(|policy| policy.statement(&sid)).map(see).into_iter().collect())
+        Ok(policies
+            .values()
+            .find_map(|policy| policy.statement(&sid))
+            .map(see)
+            .into_iter()
+            .collect())
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {

@@ -25,7 +25,13 @@ pub static TYPE: ResourceType = ResourceType {
     imply,
     link: |scope| super::support::bastion::admit_tunnels(scope, 443),
     kinds: &[Domain::KIND, LogAccess::KIND, LinkedRole::KIND],
-    ..ResourceType::new("search_domain", "OpenSearch and Elasticsearch domains.", keys::keys, expand, &adopt::Domains)
+    ..ResourceType::new(
+        "search_domain",
+        "OpenSearch and Elasticsearch domains.",
+        keys::keys,
+        expand,
+        &adopt::Domains,
+    )
 };
 
 fn own_log(scope: &Scope) -> String {
@@ -42,8 +48,10 @@ fn imply(scope: &mut Scope) {
         scope.imply("log", &own_log(scope), []);
     }
     if spec.has("cognito") && !spec.get("cognito").has("role_arn") {
-        let keys =
-            [("can_assume", trusting("es.amazonaws.com")), ("attachable_policies", json!(["AmazonESCognitoAccess"]))];
+        let keys = [
+            ("can_assume", trusting("es.amazonaws.com")),
+            ("attachable_policies", json!(["AmazonESCognitoAccess"])),
+        ];
         scope.imply("role", &own_role(scope), keys.map(|(key, value)| (key, scope.node(&value))));
     }
     if spec.has("vpc") && (spec.has("ingress_rules") || !spec.has("add_firewall_rules")) {
@@ -99,7 +107,10 @@ fn placement(scope: &mut Scope, spec: &Node, after: &mut Vec<String>) -> (Json, 
         subnets = network::spread(scope, &candidates, zones);
         let has_surplus = network::names_subnets(block) && candidates.len() > zones;
         if !candidates.is_empty() && subnets.len() < zones || has_surplus {
-            scope.error(block, "a domain takes one subnet; with `zone_aware`, one in each of two or three zones");
+            scope.error(
+                block,
+                "a domain takes one subnet; with `zone_aware`, one in each of two or three zones",
+            );
         }
     }
     let groups = groups::attached(scope, network.as_ref().map(|network| &network.id));
@@ -110,7 +121,9 @@ fn placement(scope: &mut Scope, spec: &Node, after: &mut Vec<String>) -> (Json, 
 }
 
 fn options(scope: &mut Scope, written: &Node) -> Json {
-    for entry in written.entries().iter().filter(|entry| !matches!(entry.node.value, Value::Text(_))) {
+    for entry in
+        written.entries().iter().filter(|entry| !matches!(entry.node.value, Value::Text(_)))
+    {
         scope.error(&entry.node, format!("the option `{}` must be a single value", entry.key));
     }
     written
@@ -130,17 +143,22 @@ fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<String>) -> Json
         }
         None => {
             let logs = scope.siblings("log");
-            let hint = crate::text::suggestion(&name, logs.iter().map(|(_, spec)| spec.text("name")));
+            let hint =
+                crate::text::suggestion(&name, logs.iter().map(|(_, spec)| spec.text("name")));
             if !hint.is_empty() {
                 scope.warn(
                     written,
-                    format!("the basket has no log `{name}`, so a group that exists is looked for{hint}"),
+                    format!(
+                        "the basket has no log `{name}`, so a group that exists is looked for{hint}"
+                    ),
                 );
             }
             scope.needs("logs:DescribeLogGroups");
             scope.rely_on(&name);
             let found: Option<String> =
-                scope.ask(&scope.site.clone(), &format!("log group {name}"), written, |cx| existing_group(cx, name));
+                scope.ask(&scope.site.clone(), &format!("log group {name}"), written, |cx| {
+                    existing_group(cx, name)
+                });
             found.unwrap_or_default().into()
         }
     };

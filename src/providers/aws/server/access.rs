@@ -32,13 +32,16 @@ fn nearness(scope: &mut Scope, block: &Node, network: &Network) -> Option<String
         .and_then(|address| scope.sibling(address))
         .map(|(vpc, _)| vpc.get("peers").clone())
         .unwrap_or_default();
-    let peers: Vec<_> = peers.items().iter().map(|peer| peer.get("vpc").text("id").to_owned()).collect();
+    let peers: Vec<_> =
+        peers.items().iter().map(|peer| peer.get("vpc").text("id").to_owned()).collect();
     let id = network.id.as_str().map(str::to_owned);
     let question = format!("nearness to {}", network.id);
     let ask = |cx: Context| async move {
         let Some(position) = machine::position(&cx).await? else { return Ok(None) };
-        let made = sibling.and_then(|address| cx.session.folder().ledger().ok()?.output(&address, "id"));
-        let is_near = id.or(made).is_some_and(|id| position.reaches(&id)) || peers.contains(&position.network);
+        let made =
+            sibling.and_then(|address| cx.session.folder().ledger().ok()?.output(&address, "id"));
+        let is_near = id.or(made).is_some_and(|id| position.reaches(&id))
+            || peers.contains(&position.network);
         Ok(is_near.then_some(position.private_ip))
     };
     scope.ask(&scope.site.clone(), &question, block, ask).flatten()
@@ -47,11 +50,14 @@ fn nearness(scope: &mut Scope, block: &Node, network: &Network) -> Option<String
 /// Adds its VPC's jump host, if nothing else would let the server be groomed.
 pub fn imply_jump_host(scope: &mut Scope, network: &Network, exposure: &Exposure) {
     let (spec, block) = (scope.spec.clone(), scope.spec.get("vpc").clone());
-    let is_stranded =
-        grooming::is_groomed(&spec) && !exposure.has_public_address && scope.settings().ssh_route == SshRoute::Auto;
-    let own_vpc =
-        scope.sibling(&format!("vpc/{}", block.text("name"))).filter(|_| is_stranded && !network.id.is_string());
-    let may_have_one = own_vpc.is_some_and(|(vpc, _)| !vpc.has("create_bastion") && !vpc.has("bastion"));
+    let is_stranded = grooming::is_groomed(&spec)
+        && !exposure.has_public_address
+        && scope.settings().ssh_route == SshRoute::Auto;
+    let own_vpc = scope
+        .sibling(&format!("vpc/{}", block.text("name")))
+        .filter(|_| is_stranded && !network.id.is_string());
+    let may_have_one =
+        own_vpc.is_some_and(|(vpc, _)| !vpc.has("create_bastion") && !vpc.has("bastion"));
     if may_have_one
         && network.subnets.iter().any(|subnet| subnet.is_public)
         && !spec.flag("bastion")
@@ -64,10 +70,16 @@ pub fn imply_jump_host(scope: &mut Scope, network: &Network, exposure: &Exposure
 }
 
 pub fn link(scope: &mut Scope) {
-    let (spec, server, route) = (scope.spec.clone(), scope.address.clone(), scope.settings().ssh_route);
-    let Some((network, exposure)) = scope.published::<(Option<Network>, Exposure)>(&server) else { return };
+    let (spec, server, route) =
+        (scope.spec.clone(), scope.address.clone(), scope.settings().ssh_route);
+    let Some((network, exposure)) = scope.published::<(Option<Network>, Exposure)>(&server) else {
+        return;
+    };
     let (block, is_groomed) = (spec.get("vpc"), grooming::is_groomed(&spec));
-    let mut approach = Approach { scrubs: spec.get("create_image").flag("image_then_destroy"), ..Approach::default() };
+    let mut approach = Approach {
+        scrubs: spec.get("create_image").flag("image_then_destroy"),
+        ..Approach::default()
+    };
     let is_bastion = spec.flag("bastion") || scope.is_named_as_hop(&scope.name());
     if let Some(network) = &network {
         let hop = bastion::of_block(scope, block, network);
@@ -97,23 +109,26 @@ pub fn link(scope: &mut Scope) {
     }
     if is_groomed {
         let is_reached = exposure.has_public_address || approach.is_near || approach.hop.is_some();
-        let has_way_in = is_reached || network.is_none() || bastion::is_named_in(block) || route != SshRoute::Auto;
+        let has_way_in = is_reached
+            || network.is_none()
+            || bastion::is_named_in(block)
+            || route != SshRoute::Auto;
         grooming::require_groomable(scope, exposure.is_windows, has_way_in);
         require_ssm_policy(scope, &spec);
         let rules = |server: &str| format!("firewall_rule/{}/rules", groups::own_name(server));
-        let hop_rules = approach
-            .hop
-            .iter()
-            .filter_map(|hop| if let Hop::Sibling(address) = hop { Some(rules(address)) } else { None });
-        approach.needs = [rules(&server), scope.at("address-attachment")].into_iter().chain(hop_rules).collect();
+        let hop_rules = approach.hop.iter().filter_map(|hop| {
+            if let Hop::Sibling(address) = hop { Some(rules(address)) } else { None }
+        });
+        approach.needs =
+            [rules(&server), scope.at("address-attachment")].into_iter().chain(hop_rules).collect();
         approach.imported = imported(scope, &spec);
         grooming::add_play(scope, approach);
     }
 }
 
 fn require_ssm_policy(scope: &mut Scope, spec: &Node) {
-    let lacks_policy =
-        super::generates_role(spec) && !spec.texts("canned_iam_policies").iter().any(|name| name.ends_with(SSM_POLICY));
+    let lacks_policy = super::generates_role(spec)
+        && !spec.texts("canned_iam_policies").iter().any(|name| name.ends_with(SSM_POLICY));
     if scope.settings().ssh_route == SshRoute::Ssm && lacks_policy {
         scope.error(
             spec.get("run_list"),
@@ -126,18 +141,22 @@ fn require_ssm_policy(scope: &mut Scope, spec: &Node) {
 fn imported(scope: &mut Scope, spec: &Node) -> Json {
     let mut servers = json!({});
     for written in spec.list("existing_deploys") {
-        let selector = match ["cloud_id", "mu_name", "deploy_id"].map(|key| written.get(key).as_text()) {
-            [Some(id), None, _] => Selector::Id(id.into()),
-            [None, Some(name), Some(deploy)] => {
-                Selector::Tags(vec![(tags::NAME.into(), name.into()), (tags::DEPLOY.into(), deploy.to_uppercase())])
-            }
-            _ => {
-                scope.error(written, "give a `cloud_id`, or a `mu_name` with its `deploy_id`");
-                continue;
-            }
-        };
-        let Some((name, data)) = scope
-            .ask(&scope.site.clone(), &format!("data of {selector}"), written, |cx| server_elsewhere(cx, selector))
+        let selector =
+            match ["cloud_id", "mu_name", "deploy_id"].map(|key| written.get(key).as_text()) {
+                [Some(id), None, _] => Selector::Id(id.into()),
+                [None, Some(name), Some(deploy)] => Selector::Tags(vec![
+                    (tags::NAME.into(), name.into()),
+                    (tags::DEPLOY.into(), deploy.to_uppercase()),
+                ]),
+                _ => {
+                    scope.error(written, "give a `cloud_id`, or a `mu_name` with its `deploy_id`");
+                    continue;
+                }
+            };
+        let Some((name, data)) =
+            scope.ask(&scope.site.clone(), &format!("data of {selector}"), written, |cx| {
+                server_elsewhere(cx, selector)
+            })
         else {
             continue;
         };
@@ -153,9 +172,12 @@ async fn server_elsewhere(cx: Context, selector: Selector) -> Result<(String, Js
     let found = machine::running(&aws, ec2::filters(&selector, "instance-id")).await?;
     let instance = selector.only("running instance", aws.region(), found)?;
     let tags = ec2::tags_of(instance.tags());
-    let full_name = tags.get(tags::NAME).or(instance.instance_id.as_ref()).cloned().unwrap_or_default();
-    let in_its_basket = tags.get(tags::PART).and_then(|address| address.strip_prefix("server/")).map(str::to_owned);
-    let by_mus_rule = || Some(full_name.strip_prefix(tags.get(tags::DEPLOY)?)?.strip_prefix('-')?.to_lowercase());
+    let full_name =
+        tags.get(tags::NAME).or(instance.instance_id.as_ref()).cloned().unwrap_or_default();
+    let in_its_basket =
+        tags.get(tags::PART).and_then(|address| address.strip_prefix("server/")).map(str::to_owned);
+    let by_mus_rule =
+        || Some(full_name.strip_prefix(tags.get(tags::DEPLOY)?)?.strip_prefix('-')?.to_lowercase());
     let name = in_its_basket.or_else(by_mus_rule).unwrap_or(full_name.clone());
     Ok((name, server_data(&outputs_of(&aws, &instance), &full_name, aws.region())))
 }

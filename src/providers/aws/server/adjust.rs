@@ -15,7 +15,11 @@ fn flag(value: bool) -> AttributeBooleanValue {
 }
 
 pub async fn protect(aws: &Aws<'_>, id: &str, protected: bool) -> Result<()> {
-    let request = aws.ec2().modify_instance_attribute().instance_id(id).disable_api_termination(flag(protected));
+    let request = aws
+        .ec2()
+        .modify_instance_attribute()
+        .instance_id(id)
+        .disable_api_termination(flag(protected));
     if protected { change!(aws, request).map(drop) } else { delete!(aws, request) }
 }
 
@@ -33,7 +37,12 @@ pub async fn adjust(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<Instan
         )?;
     }
     if want.requires_tokens && !have.requires_tokens {
-        change!(aws, ec2.modify_instance_metadata_options().instance_id(id).http_tokens(HttpTokensState::Required))?;
+        change!(
+            aws,
+            ec2.modify_instance_metadata_options()
+                .instance_id(id)
+                .http_tokens(HttpTokensState::Required)
+        )?;
     }
     match (want.monitoring, have.monitoring) {
         (true, false) => drop(change!(aws, ec2.monitor_instances().instance_ids(id))?),
@@ -64,10 +73,14 @@ async fn set_profile(aws: &Aws<'_>, id: &str, name: &str) -> Result<()> {
     let is_live = |state: &_| {
         matches!(
             state,
-            IamInstanceProfileAssociationState::Associated | IamInstanceProfileAssociationState::Associating
+            IamInstanceProfileAssociationState::Associated
+                | IamInstanceProfileAssociationState::Associating
         )
     };
-    match links.into_iter().find(|link| link.instance_id() == Some(id) && link.state().is_some_and(is_live)) {
+    match links
+        .into_iter()
+        .find(|link| link.instance_id() == Some(id) && link.state().is_some_and(is_live))
+    {
         Some(link) => change!(
             aws,
             ec2.replace_iam_instance_profile_association()
@@ -75,9 +88,11 @@ async fn set_profile(aws: &Aws<'_>, id: &str, name: &str) -> Result<()> {
                 .iam_instance_profile(profile)
         )
         .map(drop),
-        None => {
-            change!(aws, ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile)).map(drop)
-        }
+        None => change!(
+            aws,
+            ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile)
+        )
+        .map(drop),
     }
 }
 
@@ -95,24 +110,34 @@ async fn adjust_interfaces(aws: &Aws<'_>, want: &Instance, seen: &Seen<Instance>
             )?;
         }
     }
-    let surplus: Vec<_> = words(seen.get("_extra_ips")).skip(want.extra_ips).map(str::to_owned).collect();
+    let surplus: Vec<_> =
+        words(seen.get("_extra_ips")).skip(want.extra_ips).map(str::to_owned).collect();
     if !surplus.is_empty() {
         change!(
             aws,
-            ec2.unassign_private_ip_addresses().network_interface_id(first).set_private_ip_addresses(Some(surplus))
+            ec2.unassign_private_ip_addresses()
+                .network_interface_id(first)
+                .set_private_ip_addresses(Some(surplus))
         )?;
     }
     if let Ok(lacking @ 1..) = i32::try_from(want.extra_ips.saturating_sub(seen.spec.extra_ips)) {
         change!(
             aws,
-            ec2.assign_private_ip_addresses().network_interface_id(first).secondary_private_ip_address_count(lacking)
+            ec2.assign_private_ip_addresses()
+                .network_interface_id(first)
+                .secondary_private_ip_address_count(lacking)
         )?;
     }
     Ok(())
 }
 
-async fn adjust_volumes(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<Instance>) -> Result<()> {
-    let server = Server { id: &seen.id, zone: seen.get("_zone"), token: &target.token, tags: &target.tags };
+async fn adjust_volumes(
+    aws: &Aws<'_>,
+    target: &Target<Instance>,
+    seen: &Seen<Instance>,
+) -> Result<()> {
+    let server =
+        Server { id: &seen.id, zone: seen.get("_zone"), token: &target.token, tags: &target.tags };
     for (device, want) in &target.spec.volumes {
         let have = seen.spec.volumes.get(device);
         match (have, own_volumes(seen).find(|(at, _)| at == device)) {
@@ -129,8 +154,9 @@ async fn adjust_volumes(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<In
                 .await?
             }
         }
-        if let Some(fate) =
-            want.delete_on_termination.filter(|fate| have.and_then(|have| have.delete_on_termination) != Some(*fate))
+        if let Some(fate) = want
+            .delete_on_termination
+            .filter(|fate| have.and_then(|have| have.delete_on_termination) != Some(*fate))
         {
             volumes::set_fate(aws, &seen.id, device, fate).await?;
         }
@@ -140,7 +166,10 @@ async fn adjust_volumes(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<In
 
 async fn resize(aws: &Aws<'_>, id: &str, size: &str) -> Result<()> {
     change!(aws, aws.ec2().stop_instances().instance_ids(id))?;
-    while ec2::by_id::<Instance>(aws, id).await?.is_some_and(|seen| seen.spec.running || seen.phase != Phase::Ready) {
+    while ec2::by_id::<Instance>(aws, id)
+        .await?
+        .is_some_and(|seen| seen.spec.running || seen.phase != Phase::Ready)
+    {
         aws.cx.wait("AWS is stopping it, to change its type").await?;
     }
     change!(

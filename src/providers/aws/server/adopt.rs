@@ -29,8 +29,10 @@ impl Adopter for Servers {
         let mut known: std::collections::HashSet<_> =
             leads.iter().filter_map(|lead| token(lead.tags.as_ref()?)).collect();
         // What a terminated server left behind is found through that server's token.
-        for volume in
-            volumes::of_deploy(aws).await?.iter().filter(|volume| volume.state() == Some(&VolumeState::Available))
+        for volume in volumes::of_deploy(aws)
+            .await?
+            .iter()
+            .filter(|volume| volume.state() == Some(&VolumeState::Available))
         {
             let tags = ec2::tags_of(volume.tags());
             if token(&tags).is_some_and(|token| known.insert(token)) {
@@ -55,22 +57,34 @@ impl Adopter for Servers {
         Ok(leads)
     }
 
-    async fn inside(&self, cx: &Context, server: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        server: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         if purpose == Purpose::Cleanup || !server.is_resource {
             return Ok(Vec::new());
         }
         let aws = Aws::connect(cx).await?;
-        let request =
-            aws.ec2().describe_instance_attribute().instance_id(server.id()).attribute(InstanceAttributeName::UserData);
-        let encoded = read!(aws, request)?.user_data.and_then(|data| data.value).unwrap_or_default();
-        let script =
-            base64::prelude::BASE64_STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        let request = aws
+            .ec2()
+            .describe_instance_attribute()
+            .instance_id(server.id())
+            .attribute(InstanceAttributeName::UserData);
+        let encoded =
+            read!(aws, request)?.user_data.and_then(|data| data.value).unwrap_or_default();
+        let script = base64::prelude::BASE64_STANDARD
+            .decode(encoded)
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok());
         let whole = crate::providers::aws::support::machine::described(&aws, server.id()).await?;
         let listed = volumes::of_deploy(&aws).await?;
         let mut storage = Vec::new();
         for device in whole.iter().flat_map(|whole| whole.block_device_mappings()) {
-            let Some(volume) =
-                listed.iter().find(|volume| volume.volume_id() == device.ebs().and_then(|ebs| ebs.volume_id()))
+            let Some(volume) = listed
+                .iter()
+                .find(|volume| volume.volume_id() == device.ebs().and_then(|ebs| ebs.volume_id()))
             else {
                 continue;
             };
@@ -86,15 +100,17 @@ impl Adopter for Servers {
         }
         server.notes = present(&[
             (script.is_none(), "user data that is not text"),
-            (whole.as_ref().is_some_and(|whole| whole.instance_lifecycle().is_some()), "a spot instance"),
+            (
+                whole.as_ref().is_some_and(|whole| whole.instance_lifecycle().is_some()),
+                "a spot instance",
+            ),
             (
                 whole.as_ref().is_some_and(|whole| whole.key_name().is_some()),
                 "its key pair; give its key in --ssh-config",
             ),
         ]);
         let is_windows = whole.is_some_and(|whole| whole.platform().is_some());
-        server.extra =
-            json!({"storage": storage, "script": script.filter(|script| !script.is_empty()), "is_windows": is_windows});
+        server.extra = json!({"storage": storage, "script": script.filter(|script| !script.is_empty()), "is_windows": is_windows});
         Ok(Vec::new())
     }
 
@@ -106,8 +122,9 @@ impl Adopter for Servers {
             &format!("image {}", server.text("image_id")),
             json!({"id": server["image_id"], "is_arm": sizes::is_arm(server.text("size")), "is_windows": is_windows}),
         );
-        let static_ip =
-            inventory.all(ElasticIp::TRAITS.name).find(|ip| ip.seen.get("_interface") == server.seen.get("_interface"));
+        let static_ip = inventory
+            .all(ElasticIp::TRAITS.name)
+            .find(|ip| ip.seen.get("_interface") == server.seen.get("_interface"));
         static_ip.iter().for_each(|ip| writer.claim("address", ip));
         let profile = inventory.find("aws.instance_profile", server.text("profile"), server);
         let role = profile

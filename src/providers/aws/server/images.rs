@@ -66,8 +66,9 @@ pub fn choose(scope: &mut Scope, size: &str) -> Image {
     let (spec, site, is_arm) = (scope.spec.clone(), scope.site.clone(), sizes::is_arm(size));
     let (named, given) = (spec.get("platform"), spec.get("image_id"));
     let word = spec.text("platform").to_lowercase();
-    let platform =
-        PLATFORMS.iter().find(|platform| platform.names.contains(&&*word) || platform.retired.contains(&&*word));
+    let platform = PLATFORMS
+        .iter()
+        .find(|platform| platform.names.contains(&&*word) || platform.retired.contains(&&*word));
     let is_windows = word.starts_with("win");
     scope.needs("ec2:DescribeImages ssm:GetParameter");
     let image = match (given.as_text().map(str::to_owned), platform) {
@@ -80,7 +81,10 @@ pub fn choose(scope: &mut Scope, size: &str) -> Image {
         (None, Some(platform)) if platform.retired.contains(&&*word) => {
             scope.error(
                 named,
-                format!("`{word}` is retired; use `{}`, or name your own image with `image_id`", platform.names[0]),
+                format!(
+                    "`{word}` is retired; use `{}`, or name your own image with `image_id`",
+                    platform.names[0]
+                ),
             );
             None
         }
@@ -90,10 +94,15 @@ pub fn choose(scope: &mut Scope, size: &str) -> Image {
         }
         (None, Some(platform)) => {
             let key = format!("image {word} {} in {}", KERNEL[usize::from(is_arm)], site.region);
-            scope.choose(&key, |_| true, |scope| scope.ask(&site, &key, named, move |cx| newest(cx, platform, is_arm)))
+            scope.choose(
+                &key,
+                |_| true,
+                |scope| scope.ask(&site, &key, named, move |cx| newest(cx, platform, is_arm)),
+            )
         }
         (None, None) => {
-            let hint = suggestion(&word, PLATFORMS.iter().flat_map(|platform| platform.names).copied());
+            let hint =
+                suggestion(&word, PLATFORMS.iter().flat_map(|platform| platform.names).copied());
             scope.error(named, format!("there is no stock image `{word}`{hint}"));
             None
         }
@@ -112,7 +121,9 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
         Source::Parameter(path) => {
             let reply = read!(
                 aws,
-                aws.ssm().get_parameter().name(format!("/aws/service/{}", path.replace("ARCH", architecture)))
+                aws.ssm()
+                    .get_parameter()
+                    .name(format!("/aws/service/{}", path.replace("ARCH", architecture)))
             )
             .found()?;
             reply.and_then(|reply| reply.parameter?.value)
@@ -127,12 +138,18 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
             // Old minor versions are rebuilt too, so the version outranks the date.
             images
                 .into_iter()
-                .max_by_key(|image| (minor_version(image.name().unwrap_or_default()), image.creation_date.clone()))
+                .max_by_key(|image| {
+                    (minor_version(image.name().unwrap_or_default()), image.creation_date.clone())
+                })
                 .and_then(|image| image.image_id)
         }
     };
     let missing = || {
-        Fault::Failed(format!("{} publishes no {} image; name one with `image_id`", aws.region(), platform.names[0]))
+        Fault::Failed(format!(
+            "{} publishes no {} image; name one with `image_id`",
+            aws.region(),
+            platform.names[0]
+        ))
     };
     let id = id.ok_or_else(missing)?;
     describe(cx, id).await
@@ -149,17 +166,23 @@ fn minor_version(name: &str) -> u32 {
 
 async fn describe(cx: Context, id: String) -> Result<Image> {
     let aws = Aws::connect(&cx).await?;
-    let found = read!(aws, aws.ec2().describe_images().image_ids(&id)).found()?.and_then(|reply| reply.images?.pop());
-    let image =
-        found.ok_or_else(|| Fault::Failed(format!("{} has no image {id} that this account may use", aws.region())))?;
-    let volumes = image
-        .block_device_mappings()
-        .iter()
-        .filter_map(|mapping| Some((mapping.device_name.clone()?, mapping.ebs()?.volume_size().unwrap_or(0).into())));
+    let found = read!(aws, aws.ec2().describe_images().image_ids(&id))
+        .found()?
+        .and_then(|reply| reply.images?.pop());
+    let image = found.ok_or_else(|| {
+        Fault::Failed(format!("{} has no image {id} that this account may use", aws.region()))
+    })?;
+    let volumes = image.block_device_mappings().iter().filter_map(|mapping| {
+        Some((mapping.device_name.clone()?, mapping.ebs()?.volume_size().unwrap_or(0).into()))
+    });
     Ok(Image {
         devices: volumes.collect(),
-        is_arm: image.architecture().is_some_and(|architecture| architecture.as_str().starts_with("arm64")),
-        is_windows: image.platform().is_some_and(|platform| platform.as_str().eq_ignore_ascii_case("windows")),
+        is_arm: image
+            .architecture()
+            .is_some_and(|architecture| architecture.as_str().starts_with("arm64")),
+        is_windows: image
+            .platform()
+            .is_some_and(|platform| platform.as_str().eq_ignore_ascii_case("windows")),
         id,
         user: String::new(),
     })

@@ -13,11 +13,22 @@ const EVERYWHERE: &str = "#ALL";
 pub fn image_key() -> Key {
     let region = pattern("#ALL|[a-z]{2,4}(-[a-z]+)+-[0-9]+", "a region, or \"#ALL\"");
     let keys = [
-        key("public", Shape::Bool, "Let every account launch it. Its volumes must not be encrypted.").default("false"),
-        key("image_then_destroy", Shape::Bool, "Terminate the server once the image is ready.").default("false"),
-        key("image_exclude_storage", Shape::Bool, "Leave out the volumes that `storage` adds.").default("false"),
-        key("copy_to_regions", list(region), "Regions to copy it to. `\"#ALL\"`, or an empty list, is every one.")
-            .when_empty(EVERYWHERE),
+        key(
+            "public",
+            Shape::Bool,
+            "Let every account launch it. Its volumes must not be encrypted.",
+        )
+        .default("false"),
+        key("image_then_destroy", Shape::Bool, "Terminate the server once the image is ready.")
+            .default("false"),
+        key("image_exclude_storage", Shape::Bool, "Leave out the volumes that `storage` adds.")
+            .default("false"),
+        key(
+            "copy_to_regions",
+            list(region),
+            "Regions to copy it to. `\"#ALL\"`, or an empty list, is every one.",
+        )
+        .when_empty(EVERYWHERE),
     ];
     key(
         "create_image",
@@ -28,30 +39,42 @@ pub fn image_key() -> Key {
 
 /// Whether the server has been imaged and terminated, and so is wanted no more.
 pub fn is_retired(scope: &mut Scope) -> bool {
-    let (written, server, image) =
-        (scope.spec.get("create_image").clone(), scope.address.clone(), format!("image/{}", scope.name()));
+    let (written, server, image) = (
+        scope.spec.get("create_image").clone(),
+        scope.address.clone(),
+        format!("image/{}", scope.name()),
+    );
     let ask = |cx: Context| async move {
         let ledger = cx.session.folder().ledger()?;
-        Ok(ledger.current(&server).is_none() && ledger.current(&image).is_some_and(|image| image.settled))
+        Ok(ledger.current(&server).is_none()
+            && ledger.current(&image).is_some_and(|image| image.settled))
     };
     written.flag("image_then_destroy")
-        && scope.ask(&scope.site.clone(), &format!("fate of {}", scope.address), &written, ask) == Some(true)
+        && scope.ask(&scope.site.clone(), &format!("fate of {}", scope.address), &written, ask)
+            == Some(true)
 }
 
 /// The server's part, if it has one, must have been added. `own_devices` are those of its own image.
 pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
-    let (spec, server, image) = (scope.spec.clone(), scope.address.clone(), format!("image/{}", scope.name()));
+    let (spec, server, image) =
+        (scope.spec.clone(), scope.address.clone(), format!("image/{}", scope.name()));
     let written = spec.get("create_image");
     if !written.is_given() {
         return;
     }
-    let volumes = scope.existing_part(&server).map(|instance| instance.part.want["volumes"].clone());
+    let volumes =
+        scope.existing_part(&server).map(|instance| instance.part.want["volumes"].clone());
     let instance = if volumes.is_some() { id_of(&server) } else { json!("") };
-    let is_left_out =
-        |device: &str| written.flag("image_exclude_storage") && !own_devices.iter().any(|(own, _)| own == device);
-    let (excluded, included): (Vec<_>, Vec<_>) =
-        volumes.iter().filter_map(Json::as_object).flatten().partition(|(device, _)| is_left_out(device));
-    if let Some((device, _)) = included.iter().find(|(_, volume)| volume["encrypted"] == true && written.flag("public"))
+    let is_left_out = |device: &str| {
+        written.flag("image_exclude_storage") && !own_devices.iter().any(|(own, _)| own == device)
+    };
+    let (excluded, included): (Vec<_>, Vec<_>) = volumes
+        .iter()
+        .filter_map(Json::as_object)
+        .flatten()
+        .partition(|(device, _)| is_left_out(device));
+    if let Some((device, _)) =
+        included.iter().find(|(_, volume)| volume["encrypted"] == true && written.flag("public"))
     {
         scope.error(
             written.get("public"),
@@ -59,7 +82,8 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
         );
     }
     let name = scope.cloud_name_for(&scope.name(), Naming::within(255, "_."));
-    let name = crate::model::Name { stem: name.stem.chars().take(120).collect(), limit: 128, ..name };
+    let name =
+        crate::model::Name { stem: name.stem.chars().take(120).collect(), limit: 128, ..name };
     let add = |scope: &mut Scope, address: &str, site: Site, origin: Json| {
         let draft = scope.part(
             address,
@@ -67,15 +91,18 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
             json!({"origin": origin, "is_public": written.flag("public"), "has_tagged_snapshots": true}),
         );
         draft.named(name.clone()).late().part.site = site;
-        draft
-            .part
-            .tags
-            .extend(spec.list("tags").iter().map(|tag| (tag.text("key").to_owned(), tag.text("value").to_owned())));
+        draft.part.tags.extend(
+            spec.list("tags")
+                .iter()
+                .map(|tag| (tag.text("key").to_owned(), tag.text("value").to_owned())),
+        );
         draft.part.tags.insert(tags::RETAIN.into(), "true".into());
     };
     let excluded: Vec<_> = excluded.iter().map(|(device, _)| device).collect();
     add(scope, &image, scope.site.clone(), json!({"instance_id": instance, "excluded": excluded}));
-    scope.existing_part(&image).map(|draft| draft.preferably_after([play_of(&server), format!("{server}/password")]));
+    scope
+        .existing_part(&image)
+        .map(|draft| draft.preferably_after([play_of(&server), format!("{server}/password")]));
     for region in other_regions(scope, written.get("copy_to_regions")) {
         let origin = json!({"image_id": id_of(&image), "region": scope.site.region});
         add(scope, &format!("{image}/{region}"), Site { region, ..scope.site.clone() }, origin);
@@ -94,7 +121,8 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
 }
 
 fn other_regions(scope: &mut Scope, written: &Node) -> Vec<String> {
-    let mut regions: Vec<_> = written.items().iter().filter_map(Node::as_text).map(str::to_owned).collect();
+    let mut regions: Vec<_> =
+        written.items().iter().filter_map(Node::as_text).map(str::to_owned).collect();
     if regions.iter().any(|region| region == EVERYWHERE) {
         regions = regions::enabled(scope, written);
     }

@@ -60,7 +60,9 @@ fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<In
         _ => Phase::Ready,
     };
     let mut interfaces: Vec<_> = instance.network_interfaces().iter().collect();
-    interfaces.sort_by_key(|interface| interface.attachment().and_then(|attachment| attachment.device_index()));
+    interfaces.sort_by_key(|interface| {
+        interface.attachment().and_then(|attachment| attachment.device_index())
+    });
     let first = interfaces.first()?;
     let extra_ips: Vec<_> = first
         .private_ip_addresses()
@@ -80,7 +82,9 @@ fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<In
         subnet_ids: interfaces.iter().map(|interface| ec2::text(interface.subnet_id())).collect(),
         extra_ips: extra_ips.len(),
         group_ids: first.groups().iter().filter_map(|group| group.group_id.clone()).collect(),
-        profile: ec2::text(instance.iam_instance_profile().and_then(|profile| profile.arn()).map(last_word)),
+        profile: ec2::text(
+            instance.iam_instance_profile().and_then(|profile| profile.arn()).map(last_word),
+        ),
         source_check: first.source_dest_check().unwrap_or(true),
         monitoring: instance
             .monitoring()
@@ -92,7 +96,8 @@ fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<In
         attached: instance.block_device_mappings().iter().filter_map(volume).collect(),
         ..Instance::default()
     };
-    let ids: Vec<_> = interfaces.iter().filter_map(|interface| interface.network_interface_id()).collect();
+    let ids: Vec<_> =
+        interfaces.iter().filter_map(|interface| interface.network_interface_id()).collect();
     let seen = ec2::seen(aws, "instance", instance.instance_id(), instance.tags(), spec)
         .output("private_ip", instance.private_ip_address())
         .output("public_ip", instance.public_ip_address())
@@ -115,7 +120,8 @@ impl Listed for Instance {
     const ID_FILTER: &str = "instance-id";
 
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let reservations = pages!(aws, aws.ec2().describe_instances().set_filters(filters), reservations)?;
+        let reservations =
+            pages!(aws, aws.ec2().describe_instances().set_filters(filters), reservations)?;
         Ok(reservations
             .iter()
             .flat_map(|reservation| reservation.instances())
@@ -125,14 +131,20 @@ impl Listed for Instance {
 }
 
 /// Adds what the listing of instances lacks. Volumes and interfaces that others attached are theirs.
-async fn complete(aws: &Aws<'_>, mut seen: Seen<Instance>, target: &Target<Instance>) -> Result<Seen<Instance>> {
+async fn complete(
+    aws: &Aws<'_>,
+    mut seen: Seen<Instance>,
+    target: &Target<Instance>,
+) -> Result<Seen<Instance>> {
     let want = &target.spec;
     let listed = volumes::of_deploy(aws).await?;
     let mut ours = Vec::new();
     for (device, (id, fate)) in &seen.spec.attached {
         let Some(volume) = listed.iter().find(|volume| volume.volume_id() == Some(id)) else {
             // The listing may lag behind the launch, and a lost tag is no reason to add a volume.
-            seen.spec.volumes.extend(want.volumes.get(device).map(|volume| (device.clone(), volume.clone())));
+            seen.spec
+                .volumes
+                .extend(want.volumes.get(device).map(|volume| (device.clone(), volume.clone())));
             // An instance that is being adopted brings its volumes, which are tagged with it.
             ours.extend(
                 (seen.tag(tags::DEPLOY).is_none() && want.volumes.contains_key(device))
@@ -151,8 +163,10 @@ async fn complete(aws: &Aws<'_>, mut seen: Seen<Instance>, target: &Target<Insta
         .describe_instance_attribute()
         .instance_id(&seen.id)
         .attribute(InstanceAttributeName::DisableApiTermination);
-    seen.spec.termination_protection =
-        read!(aws, request).found()?.and_then(|reply| reply.disable_api_termination?.value).unwrap_or_default();
+    seen.spec.termination_protection = read!(aws, request)
+        .found()?
+        .and_then(|reply| reply.disable_api_termination?.value)
+        .unwrap_or_default();
     seen.spec.subnet_ids.truncate(want.subnet_ids.len().max(1));
     (seen.spec.role_arn, seen.spec.ssh_user) = (want.role_arn.clone(), want.ssh_user.clone());
     (seen.spec.login, seen.spec.is_groomed) = (want.login.clone(), want.is_groomed);
@@ -212,14 +226,18 @@ volatile: &["public_ip", "public_dns_name"],
         for seen in ec2::find(aws, target).await? {
             found.push(complete(aws, seen, target).await?);
         }
-        let Some(id) = target.id.as_ref().filter(|id| !found.iter().any(|seen| seen.id == **id)) else {
+        let Some(id) = target.id.as_ref().filter(|id| !found.iter().any(|seen| seen.id == **id))
+        else {
             return Ok(found);
         };
         let listed = volumes::of_deploy(aws).await?;
-        let left: Vec<_> = listed.iter().filter(|volume| volumes::is_detached(volume, &target.token)).collect();
+        let left: Vec<_> =
+            listed.iter().filter(|volume| volumes::is_detached(volume, &target.token)).collect();
         if let Some(first) = left.first() {
-            let ids: Vec<_> =
-                left.iter().filter_map(|volume| Some(format!("detached={}", volume.volume_id()?))).collect();
+            let ids: Vec<_> = left
+                .iter()
+                .filter_map(|volume| Some(format!("detached={}", volume.volume_id()?)))
+                .collect();
             found.push(
                 Seen::new(id, Self::default())
                     .tagged(ec2::tags_of(first.tags()))
@@ -255,9 +273,14 @@ volatile: &["public_ip", "public_dns_name"],
         }
         // Always, since the attribute can lag behind the launch that set it.
         adjust::protect(aws, &seen.id, false).await?;
-        match delete!(aws, aws.ec2().terminate_instances().instance_ids(&seen.id)).unless("OperationNotPermitted")? {
+        match delete!(aws, aws.ec2().terminate_instances().instance_ids(&seen.id))
+            .unless("OperationNotPermitted")?
+        {
             Some(()) => Ok(()),
-            None => Err(Fault::Blocked { by: "its termination protection".into(), patience: minutes(2) }),
+            None => Err(Fault::Blocked {
+                by: "its termination protection".into(),
+                patience: minutes(2),
+            }),
         }
     }
 
@@ -273,6 +296,8 @@ volatile: &["public_ip", "public_dns_name"],
         let mut tags = record.tags.clone();
         tags.remove(tags::PROTECT);
         tags.remove(tags::EXPIRES);
-        own_volumes(seen).map(|(_, volume)| snapshot::final_snapshot(record, volume, tags.clone())).collect()
+        own_volumes(seen)
+            .map(|(_, volume)| snapshot::final_snapshot(record, volume, tags.clone()))
+            .collect()
     }
 }

@@ -19,7 +19,8 @@ impl Listed for KeyPair {
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
         let listed = read!(aws, aws.ec2().describe_key_pairs().set_filters(filters))?;
         let see = |key: &aws_sdk_ec2::types::KeyPairInfo| {
-            ec2::seen(aws, "key-pair", key.key_pair_id(), key.tags(), Self::default()).output("name", key.key_name())
+            ec2::seen(aws, "key-pair", key.key_pair_id(), key.tags(), Self::default())
+                .output("name", key.key_name())
         };
         Ok(listed.key_pairs().iter().map(see).collect())
     }
@@ -39,9 +40,17 @@ impl AwsKind for KeyPair {
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let public = public_key(aws.cx, target.spec.algorithm.as_deref() == Some("rsa")).await?;
-        let request = aws.ec2().import_key_pair().key_name(&target.name).public_key_material(Blob::new(public));
+        let request = aws
+            .ec2()
+            .import_key_pair()
+            .key_name(&target.name)
+            .public_key_material(Blob::new(public));
         ec2::made(
-            create!(aws, request.tag_specifications(ec2::tagged(ResourceType::KeyPair, &target.tags)))?.key_pair_id,
+            create!(
+                aws,
+                request.tag_specifications(ec2::tagged(ResourceType::KeyPair, &target.tags))
+            )?
+            .key_pair_id,
         )
     }
 

@@ -7,7 +7,11 @@ use crate::providers::grooming;
 pub fn keys() -> Vec<Key> {
     let ipv4 = || pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address");
     let static_ip = map([
-        key("ip", ipv4(), "One that the account has and that is free. Without it, one is allocated."),
+        key(
+            "ip",
+            ipv4(),
+            "One that the account has and that is free. Without it, one is allocated.",
+        ),
         key("assign_ip", Shape::Bool, "Whether to have one at all.").default("true"),
     ]);
     let script = vec![

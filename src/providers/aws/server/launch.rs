@@ -2,8 +2,8 @@
 
 use aws_sdk_ec2::types::{
     BlockDeviceMapping, EbsBlockDevice, HttpTokensState, IamInstanceProfileSpecification,
-    InstanceMetadataEndpointState, InstanceMetadataOptionsRequest, InstanceNetworkInterfaceSpecification,
-    RunInstancesMonitoringEnabled,
+    InstanceMetadataEndpointState, InstanceMetadataOptionsRequest,
+    InstanceNetworkInterfaceSpecification, RunInstancesMonitoringEnabled,
 };
 use base64::Engine;
 
@@ -21,8 +21,10 @@ pub fn user_data(script: &str, admin_keys: &[String]) -> String {
         return script.to_owned();
     }
     let merging = "list(append)+dict(no_replace,recurse_list)+str()";
-    let keys =
-        format!("#cloud-config\n{}\n", serde_json::json!({"merge_how": merging, "ssh_authorized_keys": admin_keys}));
+    let keys = format!(
+        "#cloud-config\n{}\n",
+        serde_json::json!({"merge_how": merging, "ssh_authorized_keys": admin_keys})
+    );
     if script.is_empty() {
         return keys;
     }
@@ -51,11 +53,15 @@ pub async fn launch(aws: &Aws<'_>, target: &Target<Instance>) -> Result<String> 
         .instance_type(want.size.as_str().into())
         .set_key_name(given(&want.key_name))
         .set_iam_instance_profile(
-            (!want.profile.is_empty()).then(|| IamInstanceProfileSpecification::builder().name(&want.profile).build()),
+            (!want.profile.is_empty())
+                .then(|| IamInstanceProfileSpecification::builder().name(&want.profile).build()),
         )
         .set_user_data(
-            given(&Some(user_data(want.user_data.as_deref().unwrap_or_default(), &want.admin_keys)))
-                .map(|script| base64::prelude::BASE64_STANDARD.encode(script)),
+            given(&Some(user_data(
+                want.user_data.as_deref().unwrap_or_default(),
+                &want.admin_keys,
+            )))
+            .map(|script| base64::prelude::BASE64_STANDARD.encode(script)),
         )
         .set_network_interfaces(Some(interfaces(want)))
         .set_block_device_mappings(Some(devices(want)))
@@ -64,7 +70,9 @@ pub async fn launch(aws: &Aws<'_>, target: &Target<Instance>) -> Result<String> 
         .disable_api_termination(want.termination_protection)
         .tag_specifications(ec2::tagged(ResourceType::Instance, &target.tags))
         .tag_specifications(ec2::tagged(ResourceType::Volume, &target.tags));
-    ec2::made(create!(aws, request)?.instances().first().and_then(|instance| instance.instance_id()))
+    ec2::made(
+        create!(aws, request)?.instances().first().and_then(|instance| instance.instance_id()),
+    )
 }
 
 fn interfaces(want: &Instance) -> Vec<InstanceNetworkInterfaceSpecification> {
@@ -77,7 +85,9 @@ fn interfaces(want: &Instance) -> Vec<InstanceNetworkInterfaceSpecification> {
             .delete_on_termination(true);
         match index {
             0 => interface
-                .set_associate_public_ip_address(given(&want.public_ip).map(|answer| answer == "yes"))
+                .set_associate_public_ip_address(
+                    given(&want.public_ip).map(|answer| answer == "yes"),
+                )
                 .set_private_ip_address(given(&want.private_ip)),
             _ => interface,
         }
@@ -93,13 +103,18 @@ fn devices(want: &Instance) -> Vec<BlockDeviceMapping> {
             .volume_type(volume.volume_type.as_str().into())
             .set_volume_size(volume.size.or(volume.image_size))
             .set_iops(volume.iops);
-        let ebs =
-            ebs.set_encrypted(volume.encrypted).delete_on_termination(volume.delete_on_termination.unwrap_or(true));
-        BlockDeviceMapping::builder().device_name(device).ebs(ebs.set_snapshot_id(others.get(device).cloned()).build())
+        let ebs = ebs
+            .set_encrypted(volume.encrypted)
+            .delete_on_termination(volume.delete_on_termination.unwrap_or(true));
+        BlockDeviceMapping::builder()
+            .device_name(device)
+            .ebs(ebs.set_snapshot_id(others.get(device).cloned()).build())
     });
-    let disks = others.iter().filter(|(device, _)| !want.volumes.contains_key(*device)).map(|(device, disk)| {
-        let mapping = BlockDeviceMapping::builder().device_name(device);
-        if disk.is_empty() { mapping.no_device("") } else { mapping.virtual_name(disk) }
-    });
+    let disks = others.iter().filter(|(device, _)| !want.volumes.contains_key(*device)).map(
+        |(device, disk)| {
+            let mapping = BlockDeviceMapping::builder().device_name(device);
+            if disk.is_empty() { mapping.no_device("") } else { mapping.virtual_name(disk) }
+        },
+    );
     volumes.chain(disks).map(|mapping| mapping.build()).collect()
 }

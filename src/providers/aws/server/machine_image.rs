@@ -1,7 +1,8 @@
 //! An image that is made from a server, or copied from another region, with its snapshots.
 
 use aws_sdk_ec2::types::{
-    BlockDeviceMapping, ImageState, LaunchPermission, LaunchPermissionModifications, PermissionGroup,
+    BlockDeviceMapping, ImageState, LaunchPermission, LaunchPermissionModifications,
+    PermissionGroup,
 };
 
 use crate::model::tags;
@@ -31,21 +32,36 @@ impl Listed for MachineImage {
     const ID_FILTER: &str = "image-id";
 
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let images = pages!(aws, aws.ec2().describe_images().owners("self").set_filters(filters), images)?;
+        let images =
+            pages!(aws, aws.ec2().describe_images().owners("self").set_filters(filters), images)?;
         let see = |image: &aws_sdk_ec2::types::Image| {
             let phase = match image.state()? {
                 ImageState::Available | ImageState::Disabled => Phase::Ready,
-                ImageState::Pending | ImageState::Transient => Phase::Pending("AWS is copying its volumes".into()),
+                ImageState::Pending | ImageState::Transient => {
+                    Phase::Pending("AWS is copying its volumes".into())
+                }
                 ImageState::Deregistered => return None,
                 _ => Phase::Broken(ec2::text(
-                    image.state_reason().and_then(|reason| reason.message()).or(Some("AWS could not make it")),
+                    image
+                        .state_reason()
+                        .and_then(|reason| reason.message())
+                        .or(Some("AWS could not make it")),
                 )),
             };
-            let snapshots: Vec<_> =
-                image.block_device_mappings().iter().filter_map(|device| device.ebs()?.snapshot_id()).collect();
-            let seen =
-                Seen::new(image.image_id()?, Self { is_public: image.public() == Some(true), ..Self::default() });
-            Some(seen.tagged(ec2::tags_of(image.tags())).in_phase(phase).output("_snapshots", &*snapshots.join(" ")))
+            let snapshots: Vec<_> = image
+                .block_device_mappings()
+                .iter()
+                .filter_map(|device| device.ebs()?.snapshot_id())
+                .collect();
+            let seen = Seen::new(
+                image.image_id()?,
+                Self { is_public: image.public() == Some(true), ..Self::default() },
+            );
+            Some(
+                seen.tagged(ec2::tags_of(image.tags()))
+                    .in_phase(phase)
+                    .output("_snapshots", &*snapshots.join(" ")),
+            )
         };
         Ok(images.iter().filter_map(see).collect())
     }
@@ -73,14 +89,21 @@ impl AwsKind for MachineImage {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let mut found = ec2::find(aws, target).await?;
         let own = ec2::filter(&format!("tag:{}", tags::TOKEN), &target.token);
-        let snapshots = pages!(aws, aws.ec2().describe_snapshots().owner_ids(aws.account()).filters(own), snapshots)?;
+        let snapshots = pages!(
+            aws,
+            aws.ec2().describe_snapshots().owner_ids(aws.account()).filters(own),
+            snapshots
+        )?;
         let ids: Vec<_> = snapshots.iter().filter_map(|snapshot| snapshot.snapshot_id()).collect();
         for seen in &mut found {
-            seen.spec.has_tagged_snapshots = seen.get("_snapshots").split_whitespace().all(|id| ids.contains(&id));
+            seen.spec.has_tagged_snapshots =
+                seen.get("_snapshots").split_whitespace().all(|id| ids.contains(&id));
             seen.spec.origin = target.spec.origin.clone();
         }
         if let (Some(id), Some(first), true) = (&target.id, snapshots.first(), found.is_empty()) {
-            let remains = Seen::new(id, Self::default()).tagged(ec2::tags_of(first.tags())).in_phase(Phase::Remains);
+            let remains = Seen::new(id, Self::default())
+                .tagged(ec2::tags_of(first.tags()))
+                .in_phase(Phase::Remains);
             found.push(remains.output("_snapshots", &*ids.join(" ")));
         }
         Ok(found)
@@ -95,7 +118,10 @@ impl AwsKind for MachineImage {
                 .name(&target.name)
                 .source_image_id(&origin.image_id)
                 .source_region(&origin.region);
-            return ec2::made(create!(aws, request.client_token(&target.token).tag_specifications(tags))?.image_id);
+            return ec2::made(
+                create!(aws, request.client_token(&target.token).tag_specifications(tags))?
+                    .image_id,
+            );
         }
         if origin.instance_id.is_empty() {
             return Err(Fault::Failed(
@@ -106,10 +132,18 @@ impl AwsKind for MachineImage {
             .excluded
             .iter()
             .map(|device| BlockDeviceMapping::builder().device_name(device).no_device("").build());
-        let request =
-            aws.ec2().create_image().name(&target.name).instance_id(&origin.instance_id).tag_specifications(tags);
+        let request = aws
+            .ec2()
+            .create_image()
+            .name(&target.name)
+            .instance_id(&origin.instance_id)
+            .tag_specifications(tags);
         ec2::made(
-            create!(aws, left_out.fold(request, |request, device| request.block_device_mappings(device)))?.image_id,
+            create!(
+                aws,
+                left_out.fold(request, |request, device| request.block_device_mappings(device))
+            )?
+            .image_id,
         )
     }
 
@@ -123,7 +157,13 @@ impl AwsKind for MachineImage {
                 LaunchPermissionModifications::builder(),
             );
             let change = if target.spec.is_public { change.add(all) } else { change.remove(all) };
-            change!(aws, aws.ec2().modify_image_attribute().image_id(&seen.id).launch_permission(change.build()))?;
+            change!(
+                aws,
+                aws.ec2()
+                    .modify_image_attribute()
+                    .image_id(&seen.id)
+                    .launch_permission(change.build())
+            )?;
         }
         Ok(())
     }

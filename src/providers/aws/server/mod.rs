@@ -120,20 +120,24 @@ fn expand(scope: &mut Scope) {
     scope.main_part(Instance::TRAITS, want).named(name.clone()).preferably_after(comforts);
     static_ip(scope, spec.get("static_ip"), &name, &place.routes);
     let address = scope.address.clone();
-    loadbalancer::members::join(scope, &[("instance", id_of(&address)), ("ip", output(&address, "private_ip"))]);
+    loadbalancer::members::join(
+        scope,
+        &[("instance", id_of(&address)), ("ip", output(&address, "private_ip"))],
+    );
     dnszone::add_inline(scope, &address);
     if image.is_windows && spec.flag("use_cloud_provider_windows_password") {
         let item = format!("{}/windows_credentials", scope.name());
-        let want =
-            json!({"instance_id": id_of(&address), "username": spec.text("windows_admin_username"), "item": item});
+        let want = json!({"instance_id": id_of(&address), "username": spec.text("windows_admin_username"), "item": item});
         scope.part(&scope.at("password"), Password::TRAITS, want).within(&address).late();
     }
     imaging::add(scope, &image.devices);
     let placement::Placement { network, has_public_address, is_in_private_subnet, .. } = place;
-    let exposure = access::Exposure { has_public_address, is_in_private_subnet, is_windows: image.is_windows };
+    let exposure =
+        access::Exposure { has_public_address, is_in_private_subnet, is_windows: image.is_windows };
     network.iter().for_each(|network| access::imply_jump_host(scope, network, &exposure));
     // Its link needs no subnets, and a large basket would copy them for every server.
-    let network = network.map(|network| super::support::network::Network { subnets: Vec::new(), ..network });
+    let network =
+        network.map(|network| super::support::network::Network { subnets: Vec::new(), ..network });
     scope.publish(&(network, exposure));
 }
 
@@ -147,7 +151,11 @@ struct Identity {
 fn identity(scope: &mut Scope, spec: &Node) -> Identity {
     let named = spec.get("iam_role");
     if generates_role(spec) {
-        scope.forbid(spec, &["iam_role"], "names a role, and `generate_iam_role: true` makes another; keep one");
+        scope.forbid(
+            spec,
+            &["iam_role"],
+            "names a role, and `generate_iam_role: true` makes another; keep one",
+        );
     } else {
         scope.forbid(
             spec,
@@ -155,14 +163,20 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
             "would change a role that is not this server's own; put the policies on that role",
         );
         if !named.is_given() {
-            scope.error(spec.get("generate_iam_role"), "without a role of its own, a server needs `iam_role`");
+            scope.error(
+                spec.get("generate_iam_role"),
+                "without a role of its own, a server needs `iam_role`",
+            );
         }
     }
     let name = named.or(spec.get("name")).as_text().unwrap_or_default().to_owned();
     let role = format!("role/{name}");
     if scope.sibling(&role).is_some() {
         if scope.existing_part(&profile_of(&role)).is_none() && named.is_given() {
-            scope.error(named, format!("a server cannot use {role} unless `can_assume` names the service {EC2}"));
+            scope.error(
+                named,
+                format!("a server cannot use {role} unless `can_assume` names the service {EC2}"),
+            );
         }
         return Identity {
             profile: output(&profile_of(&role), "name"),
@@ -172,7 +186,9 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
     }
     scope.needs("iam:GetInstanceProfile");
     let found: Option<(String, String)> =
-        scope.ask(&scope.site.clone(), &format!("profile {name}"), named, |cx| existing_profile(cx, name));
+        scope.ask(&scope.site.clone(), &format!("profile {name}"), named, |cx| {
+            existing_profile(cx, name)
+        });
     let (profile, role) = found.unwrap_or_default();
     scope.rely_on(&profile);
     Identity { profile: profile.into(), role: role.into(), grants: None }
@@ -181,15 +197,16 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
 /// One key pair serves all the servers of a region. Windows takes only RSA.
 pub fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
     let (algorithm, ending) = if is_windows { ("rsa", "-rsa") } else { ("ed25519", "") };
-    let profile = scope
-        .site
-        .profile
-        .as_ref()
-        .map_or_else(String::new, |profile| format!("-{}", &crate::text::fingerprint(profile)[..6]));
+    let profile = scope.site.profile.as_ref().map_or_else(String::new, |profile| {
+        format!("-{}", &crate::text::fingerprint(profile)[..6])
+    });
     let address = format!("key_pair/{}{ending}{profile}", scope.site.region);
     if scope.existing_part(&address).is_none() {
-        let name =
-            Name { stem: format!("deploy-{}{ending}{profile}", scope.deploy().id), limit: 255, ..Name::default() };
+        let name = Name {
+            stem: format!("deploy-{}{ending}{profile}", scope.deploy().id),
+            limit: 255,
+            ..Name::default()
+        };
         scope.part(&address, KeyPair::TRAITS, json!({"algorithm": algorithm})).named(name);
     }
     output(&address, "name")
@@ -199,7 +216,10 @@ fn user_data(scope: &mut Scope, script: &Node, admin_keys: &[String]) -> String 
     let content = scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default();
     let length = launch::user_data(&content, admin_keys).len();
     if length > MOST_USER_DATA {
-        scope.error(script.get("path"), format!("AWS takes {MOST_USER_DATA} bytes of user data, and this is {length}"));
+        scope.error(
+            script.get("path"),
+            format!("AWS takes {MOST_USER_DATA} bytes of user data, and this is {length}"),
+        );
     }
     content
 }
@@ -222,7 +242,11 @@ fn static_ip(scope: &mut Scope, written: &Node, name: &Name, routes: &[String]) 
         }
         None => {
             let address = scope.at("address");
-            scope.part(&address, ElasticIp::TRAITS, json!({})).part.tags.insert(tags::NAME.into(), name.first());
+            scope
+                .part(&address, ElasticIp::TRAITS, json!({}))
+                .part
+                .tags
+                .insert(tags::NAME.into(), name.first());
             id_of(&address)
         }
     };
@@ -230,12 +254,16 @@ fn static_ip(scope: &mut Scope, written: &Node, name: &Name, routes: &[String]) 
         scope.address.clone(),
         json!({"allocation_id": allocation, "interface_id": output(&scope.address, "_interface")}),
     );
-    scope.part(&scope.at("address-attachment"), Attachment::TRAITS, want).within(&server).preferably_after(routes);
+    scope
+        .part(&scope.at("address-attachment"), Attachment::TRAITS, want)
+        .within(&server)
+        .preferably_after(routes);
 }
 
 async fn existing_address(cx: Context, ip: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let found =
-        read!(aws, aws.ec2().describe_addresses().filters(filter("public-ip", &ip)))?.addresses.unwrap_or_default();
+    let found = read!(aws, aws.ec2().describe_addresses().filters(filter("public-ip", &ip)))?
+        .addresses
+        .unwrap_or_default();
     Ok(Selector::Id(ip).only("Elastic IP", aws.region(), found)?.allocation_id.unwrap_or_default())
 }

@@ -25,9 +25,11 @@ impl AwsKind for Password {
     };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let (item, command) = (target.spec.item.clone(), crate::remote::secret_command(aws.cx, &target.spec.item));
+        let (item, command) =
+            (target.spec.item.clone(), crate::remote::secret_command(aws.cx, &target.spec.item));
         let see = |step: Seen<Self>| {
-            step.with(Self { item: item.clone(), ..Self::default() }).output("resource.password", &*command)
+            step.with(Self { item: item.clone(), ..Self::default() })
+                .output("resource.password", &*command)
         };
         Ok(target.as_step().into_iter().map(see).collect())
     }
@@ -35,7 +37,8 @@ impl AwsKind for Password {
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let Self { instance_id, username, item } = &target.spec;
         let encrypted = loop {
-            let reply = read!(aws, aws.ec2().get_password_data().set_instance_id(instance_id.clone()))?;
+            let reply =
+                read!(aws, aws.ec2().get_password_data().set_instance_id(instance_id.clone()))?;
             match reply.password_data().map(str::trim).filter(|data| !data.is_empty()) {
                 Some(data) => break data.split_whitespace().collect::<String>(),
                 None => aws.cx.wait("Windows has made no password yet (an image that never does needs `use_cloud_provider_windows_password: false`)").await?,
@@ -43,11 +46,13 @@ impl AwsKind for Password {
         };
         let (folder, key) = (aws.cx.session.folder(), rsa_key(&aws.cx.session.folder())?);
         let decrypt = || {
-            anyhow::Ok(String::from_utf8(
-                key.decrypt(rsa::Pkcs1v15Encrypt, &base64::prelude::BASE64_STANDARD.decode(encrypted)?)?,
-            )?)
+            anyhow::Ok(String::from_utf8(key.decrypt(
+                rsa::Pkcs1v15Encrypt,
+                &base64::prelude::BASE64_STANDARD.decode(encrypted)?,
+            )?)?)
         };
-        let password = decrypt().ok().context("its password was not encrypted for the deploy's key")?;
+        let password =
+            decrypt().ok().context("its password was not encrypted for the deploy's key")?;
         folder.secrets().set(item, json!({"username": username, "password": password}))?;
         Ok(item.clone())
     }

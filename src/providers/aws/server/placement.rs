@@ -29,10 +29,15 @@ pub fn choose(scope: &mut Scope, size: &str) -> Placement {
     scope.needs("ec2:DescribeInstanceTypeOfferings");
     let wanted = size.to_owned();
     let zones: Option<Vec<String>> =
-        scope.ask(&site, &format!("zones with {size}"), spec.get("size"), |cx| zones_offering(cx, wanted));
+        scope.ask(&site, &format!("zones with {size}"), spec.get("size"), |cx| {
+            zones_offering(cx, wanted)
+        });
     let Some(network) = network::resolve(scope, block) else { return Placement::default() };
-    let mut candidates =
-        if block.is_given() { network::candidates(scope, block, &network) } else { network.subnets.clone() };
+    let mut candidates = if block.is_given() {
+        network::candidates(scope, block, &network)
+    } else {
+        network.subnets.clone()
+    };
     let is_named = network::names_subnets(block);
     let others = if is_named { candidates.split_off(candidates.len().min(1)) } else { Vec::new() };
     narrow_to_address(scope, spec.get("private_ip"), &mut candidates);
@@ -41,40 +46,56 @@ pub fn choose(scope: &mut Scope, size: &str) -> Placement {
         if candidates.is_empty() {
             scope.error(
                 spec.get("size"),
-                format!("{size} is not offered in this server's zone, only in {}", zones.join(", ")),
+                format!(
+                    "{size} is not offered in this server's zone, only in {}",
+                    zones.join(", ")
+                ),
             );
         }
     }
     // Servers spread over the zones by their names, and then stay where they are.
     let by_name = usize::from(Sha256::digest(&scope.address)[0]) % candidates.len().max(1);
     let is_candidate = |id: &Json| candidates.iter().any(|subnet| subnet.id == *id);
-    let chosen = scope.choose("subnet", is_candidate, |_| Some(candidates.get(by_name)?.id.clone()));
+    let chosen =
+        scope.choose("subnet", is_candidate, |_| Some(candidates.get(by_name)?.id.clone()));
     let Some(first) = candidates.iter().find(|subnet| Some(&subnet.id) == chosen.as_ref()) else {
         return Placement::default();
     };
     if let Some(stray) = others.iter().find(|other| other.zone != first.zone) {
         scope.error(
             block.get("subnets"),
-            format!("a server's subnets must share a zone, and `{}` is not in {}", stray.name, first.zone),
+            format!(
+                "a server's subnets must share a zone, and `{}` is not in {}",
+                stray.name, first.zone
+            ),
         );
     }
     let asked = spec.get("associate_public_ip");
     if !others.is_empty() && asked.as_bool() == Some(true) {
-        scope.error(asked, "AWS gives no public address to a server with several interfaces; use `static_ip`");
+        scope.error(
+            asked,
+            "AWS gives no public address to a server with several interfaces; use `static_ip`",
+        );
     }
     if !first.is_public && block.is_given() && spec.get("static_ip").flag("assign_ip") {
-        scope.warn(spec.get("static_ip"), "this server's subnet is private, so its Elastic IP will not be reachable");
+        scope.warn(
+            spec.get("static_ip"),
+            "this server's subnet is private, so its Elastic IP will not be reachable",
+        );
     }
     let prefers_public = !is_named && block.text("subnet_pref").ends_with("public");
-    let public_ip = match asked.as_bool().or(prefers_public.then_some(true)).filter(|_| others.is_empty()) {
-        Some(true) => "yes",
-        Some(false) => "no",
-        None => "",
-    };
+    let public_ip =
+        match asked.as_bool().or(prefers_public.then_some(true)).filter(|_| others.is_empty()) {
+            Some(true) => "yes",
+            Some(false) => "no",
+            None => "",
+        };
     let subnets = std::iter::once(first).chain(&others).map(|subnet| subnet.id.clone()).collect();
     let is_in_private_subnet = !first.is_public && block.is_given();
-    let is_given_one = public_ip == "yes" || public_ip.is_empty() && others.is_empty() && first.maps_public_ips;
-    let has_public_address = !is_in_private_subnet && (is_given_one || spec.get("static_ip").flag("assign_ip"));
+    let is_given_one =
+        public_ip == "yes" || public_ip.is_empty() && others.is_empty() && first.maps_public_ips;
+    let has_public_address =
+        !is_in_private_subnet && (is_given_one || spec.get("static_ip").flag("assign_ip"));
     Placement {
         network: Some(network),
         is_in_private_subnet,
@@ -89,11 +110,16 @@ fn narrow_to_address(scope: &mut Scope, written: &Node, candidates: &mut Vec<Sub
     let Some(text) = written.as_text().filter(|_| !candidates.is_empty()) else { return };
     // AWS keeps the first four addresses of a subnet, and the last.
     let holds = |block: Ipv4Net, ip: Ipv4Addr| {
-        block.contains(&ip) && ip.to_bits() > block.network().to_bits() + 3 && ip != block.broadcast()
+        block.contains(&ip)
+            && ip.to_bits() > block.network().to_bits() + 3
+            && ip != block.broadcast()
     };
     candidates
         .retain(|subnet| matches!((subnet.ip_block.parse(), text.parse()), (Ok(block), Ok(ip)) if holds(block, ip)));
     if candidates.is_empty() {
-        scope.error(written, format!("{text} is not a usable address of any subnet that this server may be in"));
+        scope.error(
+            written,
+            format!("{text} is not a usable address of any subnet that this server may be in"),
+        );
     }
 }

@@ -15,14 +15,17 @@ pub struct Retirement {
 
 #[async_trait]
 impl AwsKind for Retirement {
-    const TRAITS: &Traits =
-        &Traits { patience: minutes(20), ..Traits::new("aws.retirement", "termination", Ownership::Entry) };
+    const TRAITS: &Traits = &Traits {
+        patience: minutes(20),
+        ..Traits::new("aws.retirement", "termination", Ownership::Entry)
+    };
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let id = &target.spec.instance_id;
         let is_due = target.is_leaving
             || is_unknown(&id.as_str().into())
-            || !id.is_empty() && (target.id.is_none() || ec2::by_id::<Instance>(aws, id).await?.is_some());
+            || !id.is_empty()
+                && (target.id.is_none() || ec2::by_id::<Instance>(aws, id).await?.is_some());
         Ok((!is_due)
             .then(|| {
                 Seen::new("terminated", target.spec.clone())

@@ -11,14 +11,18 @@ use crate::providers::compile::Scope;
 /// The type as written, or the nearest to another cloud's.
 pub fn resolve(scope: &mut Scope, node: &Node) -> String {
     let written = node.as_text().unwrap_or_default().to_lowercase();
-    let is_word =
-        |word: &str| !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
+    let is_word = |word: &str| {
+        !word.is_empty()
+            && word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
+    };
     if written.split_once('.').is_some_and(|(family, size)| is_word(family) && is_word(size)) {
         return written;
     }
     let nearest = nearest(&written);
     match &nearest {
-        Some(nearest) => scope.warn(node, format!("`{written}` is another cloud's type, so {nearest} is used")),
+        Some(nearest) => {
+            scope.warn(node, format!("`{written}` is another cloud's type, so {nearest} is used"))
+        }
         None => scope.error(node, format!("`{written}` is not an instance type, such as t3.micro")),
     }
     nearest.unwrap_or_default()
@@ -55,7 +59,10 @@ fn nearest(foreign: &str) -> Option<String> {
 pub fn is_arm(size: &str) -> bool {
     let family = size.split('.').next().unwrap_or_default();
     family == "a1"
-        || family.trim_start_matches(char::is_alphabetic).trim_start_matches(char::is_numeric).starts_with('g')
+        || family
+            .trim_start_matches(char::is_alphabetic)
+            .trim_start_matches(char::is_numeric)
+            .starts_with('g')
 }
 
 /// Not every zone has every type.
@@ -66,8 +73,10 @@ pub async fn zones_offering(cx: Context, size: String) -> Result<Vec<String>> {
         .describe_instance_type_offerings()
         .location_type(LocationType::AvailabilityZone)
         .filters(filter("instance-type", &size));
-    let zones: Vec<_> =
-        pages!(aws, request, instance_type_offerings)?.into_iter().filter_map(|offering| offering.location).collect();
+    let zones: Vec<_> = pages!(aws, request, instance_type_offerings)?
+        .into_iter()
+        .filter_map(|offering| offering.location)
+        .collect();
     if zones.is_empty() {
         Err(Fault::Failed(format!("{} has no instance type `{size}`", aws.region())))
     } else {

@@ -17,7 +17,8 @@ pub struct Snapshot {
 /// A resource of its own, so that `--only snapshot/NAME` can take it later.
 pub fn final_snapshot(server: &Record, volume: &str, mut tags: Tags) -> Part {
     let resource = server.resource.replacen("server/", "snapshot/", 1);
-    let description = format!("{}-MUfinal ({})", tags.get(tags::DEPLOY).map_or("", String::as_str), server.name);
+    let description =
+        format!("{}-MUfinal ({})", tags.get(tags::DEPLOY).map_or("", String::as_str), server.name);
     tags.insert(tags::RETAIN.into(), "true".into());
     Part {
         address: format!("{resource}/{volume}"),
@@ -35,18 +36,24 @@ impl Listed for Snapshot {
     const ID_FILTER: &str = "snapshot-id";
 
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let snapshots =
-            pages!(aws, aws.ec2().describe_snapshots().owner_ids(aws.account()).set_filters(filters), snapshots)?;
+        let snapshots = pages!(
+            aws,
+            aws.ec2().describe_snapshots().owner_ids(aws.account()).set_filters(filters),
+            snapshots
+        )?;
         let see = |snapshot: &aws_sdk_ec2::types::Snapshot| {
             let phase = match snapshot.state() {
-                Some(SnapshotState::Pending) => {
-                    Phase::Pending(format!("AWS is copying the volume ({})", snapshot.progress().unwrap_or("0%")))
-                }
+                Some(SnapshotState::Pending) => Phase::Pending(format!(
+                    "AWS is copying the volume ({})",
+                    snapshot.progress().unwrap_or("0%")
+                )),
                 Some(SnapshotState::Error) => Phase::Broken(ec2::text(snapshot.state_message())),
                 _ => Phase::Ready,
             };
-            let spec =
-                Self { volume_id: ec2::text(snapshot.volume_id()), description: ec2::text(snapshot.description()) };
+            let spec = Self {
+                volume_id: ec2::text(snapshot.volume_id()),
+                description: ec2::text(snapshot.description()),
+            };
             let id = snapshot.snapshot_id().unwrap_or_default();
             Seen::new(id, spec).tagged(ec2::tags_of(snapshot.tags())).in_phase(phase)
         };
@@ -68,10 +75,17 @@ impl AwsKind for Snapshot {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request =
-            aws.ec2().create_snapshot().volume_id(&target.spec.volume_id).description(&target.spec.description);
+        let request = aws
+            .ec2()
+            .create_snapshot()
+            .volume_id(&target.spec.volume_id)
+            .description(&target.spec.description);
         ec2::made(
-            create!(aws, request.tag_specifications(ec2::tagged(ResourceType::Snapshot, &target.tags)))?.snapshot_id,
+            create!(
+                aws,
+                request.tag_specifications(ec2::tagged(ResourceType::Snapshot, &target.tags))
+            )?
+            .snapshot_id,
         )
     }
 

@@ -17,13 +17,21 @@ pub fn storage_key() -> Key {
             pattern("(/dev/)?(sd|xvd|hd)[a-z]{1,2}[0-9]?", "a device such as /dev/sdf"),
             "Without it, the next free one from /dev/sdf. The image's root device sets the root volume.",
         ),
-        key("volume_type", Shape::OneOf(&["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard"]), "Its type.")
-            .default("gp3"),
+        key(
+            "volume_type",
+            Shape::OneOf(&["gp3", "gp2", "io1", "io2", "st1", "sc1", "standard"]),
+            "Its type.",
+        )
+        .default("gp3"),
         key("iops", Shape::Int(100, 256_000), "For gp3, io1 and io2."),
         key("snapshot_id", pattern("snap-[0-9a-f]+", "a snapshot's id"), "What it starts as."),
         key("encrypted", Shape::Bool, "Encrypt it.").default("true"),
-        key("delete_on_termination", Shape::Bool, "False keeps it if the server is terminated outside mudeck.")
-            .default("true"),
+        key(
+            "delete_on_termination",
+            Shape::Bool,
+            "False keeps it if the server is terminated outside mudeck.",
+        )
+        .default("true"),
         key(
             "virtual_name",
             pattern("ephemeral[0-9]+", "ephemeral0, ephemeral1 and so on"),
@@ -35,9 +43,15 @@ pub fn storage_key() -> Key {
 }
 
 /// The volumes by device, and the devices that are not volumes.
-pub fn devices(scope: &mut Scope, image: &Image) -> (BTreeMap<String, Json>, BTreeMap<String, String>) {
+pub fn devices(
+    scope: &mut Scope,
+    image: &Image,
+) -> (BTreeMap<String, Json>, BTreeMap<String, String>) {
     let own = |(device, size): &(String, i64)| {
-        (device.clone(), json!({"volume_type": "gp3", "encrypted": true, "image_size": (*size > 0).then_some(size)}))
+        (
+            device.clone(),
+            json!({"volume_type": "gp3", "encrypted": true, "image_size": (*size > 0).then_some(size)}),
+        )
     };
     let mut volumes: BTreeMap<_, _> = image.devices.iter().map(own).collect();
     let (mut others, mut written_devices) = (BTreeMap::new(), Vec::new());
@@ -48,7 +62,8 @@ pub fn devices(scope: &mut Scope, image: &Image) -> (BTreeMap<String, Json>, BTr
                 || others.contains_key(device)
                 || spec.list("storage").iter().any(|other| other.text("device") == device)
         };
-        let free = ('f'..='z').map(|letter| format!("/dev/sd{letter}")).find(|device| !is_taken(device));
+        let free =
+            ('f'..='z').map(|letter| format!("/dev/sd{letter}")).find(|device| !is_taken(device));
         let Some(device) = entry.get("device").as_text().map(str::to_owned).or(free) else {
             scope.error(entry, "there is no free device for this volume; give it a `device`");
             break;
@@ -58,12 +73,17 @@ pub fn devices(scope: &mut Scope, image: &Image) -> (BTreeMap<String, Json>, BTr
         }
         written_devices.push(device.clone());
         if entry.flag("no_device") || entry.has("virtual_name") {
-            scope.forbid(entry, &["iops", "snapshot_id"], "is for a volume, and this device is not one");
+            scope.forbid(
+                entry,
+                &["iops", "snapshot_id"],
+                "is for a volume, and this device is not one",
+            );
             volumes.remove(&device);
             others.insert(device, entry.text("virtual_name").to_owned());
             continue;
         }
-        let least = image.devices.iter().find(|(own, _)| *own == device).map_or(0, |(_, size)| *size);
+        let least =
+            image.devices.iter().find(|(own, _)| *own == device).map_or(0, |(_, size)| *size);
         check_volume(scope, entry, least);
         if let Some(snapshot) = entry.get("snapshot_id").as_text() {
             others.insert(device.clone(), snapshot.to_owned());
@@ -101,9 +121,12 @@ fn check_volume(scope: &mut Scope, entry: &Node, image_size: i64) {
     }
     match (iops, entry.get("iops").as_int()) {
         (None, _) => scope.forbid(entry, &["iops"], "is only for gp3, io1 and io2"),
-        (Some(_), None) if kind != "gp3" => scope.error(entry.get("iops"), format!("an {kind} volume needs `iops`")),
+        (Some(_), None) if kind != "gp3" => {
+            scope.error(entry.get("iops"), format!("an {kind} volume needs `iops`"))
+        }
         (Some((least, most, ratio)), Some(iops))
-            if iops < least || iops > size.as_int().map_or(most, |size| (size * ratio).clamp(least, most)) =>
+            if iops < least
+                || iops > size.as_int().map_or(most, |size| (size * ratio).clamp(least, most)) =>
         {
             scope.error(
                 entry.get("iops"),

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use aws_sdk_ec2::types::{
-    EbsInstanceBlockDeviceSpecification, InstanceBlockDeviceMappingSpecification, Volume as Listed, VolumeState,
+    EbsInstanceBlockDeviceSpecification, InstanceBlockDeviceMappingSpecification, Volume as Listed,
+    VolumeState,
 };
 
 use crate::model::tags;
@@ -69,7 +70,8 @@ impl Volume {
 /// Whether no change in place could get from one to the other.
 pub fn need_new_server(have: &Volumes, want: &Volumes) -> bool {
     have.iter().any(|(device, have)| {
-        want.get(device).is_none_or(|want| want.size < have.size || want.encrypted != have.encrypted)
+        want.get(device)
+            .is_none_or(|want| want.size < have.size || want.encrypted != have.encrypted)
     })
 }
 
@@ -82,17 +84,31 @@ pub struct Server<'a> {
 
 pub async fn modify(aws: &Aws<'_>, id: &str, have: &Volume, want: &Volume) -> Result<()> {
     if (want.size, &want.volume_type, want.iops) != (have.size, &have.volume_type, have.iops) {
-        let request = aws.ec2().modify_volume().volume_id(id).volume_type(want.volume_type.as_str().into());
+        let request =
+            aws.ec2().modify_volume().volume_id(id).volume_type(want.volume_type.as_str().into());
         // AWS refuses a repeat while the first is under way.
-        change!(aws, request.set_size(want.size).set_iops(want.iops)).unless("IncorrectModificationState")?;
+        change!(aws, request.set_size(want.size).set_iops(want.iops))
+            .unless("IncorrectModificationState")?;
     }
     Ok(())
 }
 
-pub async fn set_fate(aws: &Aws<'_>, server: &str, device: &str, delete_on_termination: bool) -> Result<()> {
-    let fate = EbsInstanceBlockDeviceSpecification::builder().delete_on_termination(delete_on_termination).build();
-    let mapping = InstanceBlockDeviceMappingSpecification::builder().device_name(device).ebs(fate).build();
-    change!(aws, aws.ec2().modify_instance_attribute().instance_id(server).block_device_mappings(mapping)).map(drop)
+pub async fn set_fate(
+    aws: &Aws<'_>,
+    server: &str,
+    device: &str,
+    delete_on_termination: bool,
+) -> Result<()> {
+    let fate = EbsInstanceBlockDeviceSpecification::builder()
+        .delete_on_termination(delete_on_termination)
+        .build();
+    let mapping =
+        InstanceBlockDeviceMappingSpecification::builder().device_name(device).ebs(fate).build();
+    change!(
+        aws,
+        aws.ec2().modify_instance_attribute().instance_id(server).block_device_mappings(mapping)
+    )
+    .map(drop)
 }
 
 /// Attaches the volume that belongs at a device: one of ours that came loose, else a new one.
@@ -103,13 +119,16 @@ pub async fn add(
     want: &Volume,
     snapshot: Option<&String>,
 ) -> Result<()> {
-    let belongs =
-        |volume: &&Listed| tag(volume, DEVICE_TAG).map_or(volume.size() == want.size, |marked| marked == device);
+    let belongs = |volume: &&Listed| {
+        tag(volume, DEVICE_TAG).map_or(volume.size() == want.size, |marked| marked == device)
+    };
     let mut is_asked_for = false;
     let id = loop {
         let volumes = of_deploy(aws).await?;
         match volumes.iter().filter(|volume| is_detached(volume, server.token)).find(belongs) {
-            Some(volume) if volume.state() == Some(&VolumeState::Available) => break ec2::text(volume.volume_id()),
+            Some(volume) if volume.state() == Some(&VolumeState::Available) => {
+                break ec2::text(volume.volume_id());
+            }
             None if !is_asked_for => {
                 let mut tags = server.tags.clone();
                 tags.insert(DEVICE_TAG.into(), device.into());
@@ -130,7 +149,12 @@ pub async fn add(
                     want.size,
                     chrono::Utc::now().date_naive()
                 ));
-                change!(aws, request.client_token(token).tag_specifications(ec2::tagged(ResourceType::Volume, &tags)))?;
+                change!(
+                    aws,
+                    request
+                        .client_token(token)
+                        .tag_specifications(ec2::tagged(ResourceType::Volume, &tags))
+                )?;
                 is_asked_for = true;
             }
             _ => aws.cx.wait(format!("AWS is creating the volume for {device}")).await?,

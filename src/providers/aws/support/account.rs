@@ -97,7 +97,10 @@ impl Account {
     async fn reopen(&self, cx: &Context) -> Result<Credentials> {
         let again = Self::open(cx).await?;
         if again.id != self.id {
-            return Err(Fault::Failed(format!("the new credentials are for account {}, not {}", again.id, self.id)));
+            return Err(Fault::Failed(format!(
+                "the new credentials are for account {}, not {}",
+                again.id, self.id
+            )));
         }
         Ok(again.keys.0.lock().clone())
     }
@@ -117,18 +120,32 @@ async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     let profile = cx.site.profile.as_ref().or(cx.session.access.profile.as_ref());
     if let Some(profile) = profile {
         // As for the AWS CLI, a profile that is named outranks keys in the environment.
-        let surroundings = ProviderConfig::default().with_region(Some(Region::new(cx.site.region.clone())));
-        let own = ProfileFileCredentialsProvider::builder().configure(&surroundings).profile_name(profile).build();
+        let surroundings =
+            ProviderConfig::default().with_region(Some(Region::new(cx.site.region.clone())));
+        let own = ProfileFileCredentialsProvider::builder()
+            .configure(&surroundings)
+            .profile_name(profile)
+            .build();
         loader = loader.profile_name(profile).credentials_provider(own);
     }
     if let Some(keys) = &cx.session.access.keys {
-        loader = loader.credentials_provider(Credentials::new(&keys.id, &keys.secret, None, None, "hiera.yaml"));
+        loader = loader.credentials_provider(Credentials::new(
+            &keys.id,
+            &keys.secret,
+            None,
+            None,
+            "hiera.yaml",
+        ));
     }
     let config = loader.load().await;
     let whose = profile.map_or_else(String::new, |profile| format!(" for the profile `{profile}`"));
-    let missing =
-        |cause| Fault::Failed(format!("no AWS credentials{whose}: {cause}; log in, pass --profile, or try --sandbox"));
-    let provider = config.credentials_provider().ok_or_else(|| missing("none are configured".to_owned()))?;
+    let missing = |cause| {
+        Fault::Failed(format!(
+            "no AWS credentials{whose}: {cause}; log in, pass --profile, or try --sandbox"
+        ))
+    };
+    let provider =
+        config.credentials_provider().ok_or_else(|| missing("none are configured".to_owned()))?;
     let credentials = tokio::time::timeout(minutes(1), provider.provide_credentials())
         .await
         .map_err(|_| missing("their source does not answer".to_owned()))?;
@@ -141,12 +158,18 @@ async fn identify(cx: &Context, config: &SdkConfig) -> Result<(String, String)> 
     let mut call = Call::new(cx, ACTION, Mode::Read);
     loop {
         match call
-            .attempt(async { sts.get_caller_identity().send().await.map_err(|error| classify(ACTION, &error)) })
+            .attempt(async {
+                sts.get_caller_identity().send().await.map_err(|error| classify(ACTION, &error))
+            })
             .await
         {
-            Ok(caller) => return Ok((caller.account.unwrap_or_default(), caller.arn.unwrap_or_default())),
+            Ok(caller) => {
+                return Ok((caller.account.unwrap_or_default(), caller.arn.unwrap_or_default()));
+            }
             Err(Fault::Expired(cause)) => {
-                return Err(Fault::Failed(format!("AWS refuses the credentials ({cause}); log in again")));
+                return Err(Fault::Failed(format!(
+                    "AWS refuses the credentials ({cause}); log in again"
+                )));
             }
             Err(fault) => call.back_off(fault).await?,
         }

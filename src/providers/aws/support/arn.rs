@@ -13,7 +13,10 @@ pub fn partition(region: &str) -> &'static str {
         ("eu-isoe-", "aws-iso-e"),
         ("eusc-", "aws-eusc"),
     ];
-    PREFIXES.iter().find(|(prefix, _)| region.starts_with(prefix)).map_or("aws", |(_, partition)| partition)
+    PREFIXES
+        .iter()
+        .find(|(prefix, _)| region.starts_with(prefix))
+        .map_or("aws", |(_, partition)| partition)
 }
 
 pub fn build(service: &str, region: &str, account: &str, resource: &str) -> String {
@@ -33,8 +36,9 @@ pub fn account(scope: &mut Scope) -> String {
 
 pub fn account_at(scope: &mut Scope, site: &crate::model::Site) -> String {
     let node = scope.spec.clone();
-    let account =
-        scope.ask(site, "account", &node, |cx| async move { Ok(Aws::connect(&cx).await?.account().to_owned()) });
+    let account = scope.ask(site, "account", &node, |cx| async move {
+        Ok(Aws::connect(&cx).await?.account().to_owned())
+    });
     account.unwrap_or_else(|| "0".repeat(12))
 }
 

@@ -19,11 +19,23 @@ const FINDERS: [&str; 4] = ["nat_host_name", "nat_host_id", "nat_host_ip", "nat_
 
 pub fn block_keys() -> [Key; 6] {
     [
-        key("nat_host_name", text(), "The bastion: a server of this basket, or the Name tag of an instance."),
+        key(
+            "nat_host_name",
+            text(),
+            "The bastion: a server of this basket, or the Name tag of an instance.",
+        ),
         key("nat_host_id", pattern("i-[0-9a-f]+", "an instance's id"), "Or its id."),
-        key("nat_host_ip", pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address"), "Or one of its addresses."),
+        key(
+            "nat_host_ip",
+            pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address"),
+            "Or one of its addresses.",
+        ),
         key("nat_host_tag", tag_shape(), "Or a tag that it has."),
-        key("nat_ssh_user", login_name(), "Its login. Without it, the one that its deploy knows, else root."),
+        key(
+            "nat_ssh_user",
+            login_name(),
+            "Its login. Without it, the one that its deploy knows, else root.",
+        ),
         key(
             "nat_ssh_key",
             pattern("[A-Za-z0-9_][A-Za-z0-9_.@+ -]*", "a file's name"),
@@ -39,7 +51,11 @@ pub fn vpc_keys() -> [Key; 2] {
             Shape::Bool,
             "Make a small jump host, `NAME-natstion`. Without it, only when a private server must be groomed and has no other way in.",
         ),
-        key("bastion", Shape::MapOrText(reference_keys(&[], &[]), "name"), "The server that is its jump host."),
+        key(
+            "bastion",
+            Shape::MapOrText(reference_keys(&[], &[]), "name"),
+            "The server that is its jump host.",
+        ),
     ]
 }
 
@@ -67,7 +83,9 @@ pub fn of_vpc(scope: &mut Scope, written: &Node) -> Option<Hop> {
 
 /// The way into the network that a `vpc` block names, unless that is this resource itself.
 pub fn of_block(scope: &mut Scope, block: &Node, network: &Network) -> Option<Hop> {
-    let finder = FINDERS.iter().find_map(|key| Some((*key, block.find(key).filter(|node| node.is_given())?)));
+    let finder = FINDERS
+        .iter()
+        .find_map(|key| Some((*key, block.find(key).filter(|node| node.is_given())?)));
     let hop = match (&network.bastion, finder) {
         (Some(hop), Some((key, node))) => {
             scope.warn(node, format!("`{key}` has no effect, since the VPC has a `bastion`"));
@@ -77,7 +95,8 @@ pub fn of_block(scope: &mut Scope, block: &Node, network: &Network) -> Option<Ho
         (None, Some((key, node))) => found_by(scope, key, node, network)?,
         (None, None) => Hop::Sibling(scope.bastion_in(block)?),
     };
-    let [user, key] = ["nat_ssh_user", "nat_ssh_key"].map(|key| block.find(key).filter(|node| node.is_given()));
+    let [user, key] =
+        ["nat_ssh_user", "nat_ssh_key"].map(|key| block.find(key).filter(|node| node.is_given()));
     let given = |node: Option<&Node>| node.and_then(Node::as_text).map(str::to_owned);
     match hop {
         Hop::Outside(found) => Some(Hop::Outside(Outsider {
@@ -86,9 +105,9 @@ pub fn of_block(scope: &mut Scope, block: &Node, network: &Network) -> Option<Ho
             ..found
         })),
         Hop::Sibling(address) => {
-            user.iter()
-                .chain(&key)
-                .for_each(|node| scope.warn(node, format!("this has no effect: {address} has its own login and key")));
+            user.iter().chain(&key).for_each(|node| {
+                scope.warn(node, format!("this has no effect: {address} has its own login and key"))
+            });
             (address != scope.address).then_some(Hop::Sibling(address))
         }
     }
@@ -118,7 +137,9 @@ fn outside(
     vpc: Option<String>,
 ) -> Option<Hop> {
     let found: Outsider =
-        scope.ask(site, &format!("bastion {selector} of {vpc:?}"), node, |cx| look_up(cx, selector, vpc))?;
+        scope.ask(site, &format!("bastion {selector} of {vpc:?}"), node, |cx| {
+            look_up(cx, selector, vpc)
+        })?;
     scope.rely_on(&found.id);
     Some(Hop::Outside(found))
 }
@@ -127,7 +148,10 @@ async fn look_up(cx: Context, selector: Selector, vpc: Option<String>) -> Result
     let aws = Aws::connect(&cx).await?;
     let by = match &selector {
         Selector::Id(ip) if let Ok(address) = ip.parse::<std::net::Ipv4Addr>() => {
-            Some(vec![filter(if address.is_private() { "private-ip-address" } else { "ip-address" }, ip)])
+            Some(vec![filter(
+                if address.is_private() { "private-ip-address" } else { "ip-address" },
+                ip,
+            )])
         }
         other => filters(other, "instance-id"),
     };
@@ -144,12 +168,27 @@ async fn look_up(cx: Context, selector: Selector, vpc: Option<String>) -> Result
     let tags = tags_of(instance.tags());
     let known = || {
         let deploy = parse_deploy_id(tags.get(tags::DEPLOY)?).ok()?;
-        let user = cx.session.access.home.deploy(&deploy).ledger().ok()?.output(tags.get(tags::PART)?, "ssh_user")?;
+        let user = cx
+            .session
+            .access
+            .home
+            .deploy(&deploy)
+            .ledger()
+            .ok()?
+            .output(tags.get(tags::PART)?, "ssh_user")?;
         Some((deploy, user))
     };
-    let (deploy, user) = known().map_or((None, "root".to_owned()), |(deploy, user)| (Some(deploy), user));
+    let (deploy, user) =
+        known().map_or((None, "root".to_owned()), |(deploy, user)| (Some(deploy), user));
     let key = instance.key_name.clone().filter(|name| deploy.is_none() && !name.contains('/'));
-    Ok(Outsider { id, public_ip, private_ip: owned(instance.private_ip_address()), user, key, deploy })
+    Ok(Outsider {
+        id,
+        public_ip,
+        private_ip: owned(instance.private_ip_address()),
+        user,
+        key,
+        deploy,
+    })
 }
 
 /// How a rule in this network names the bastion.
@@ -159,14 +198,22 @@ pub fn as_peer(scope: &Scope, hop: &Hop, network: &Network) -> Json {
         Hop::Sibling(address) => {
             let group = format!("firewall_rule/{}", own_name(address));
             let is_beside = scope.published::<Json>(&group).is_some_and(|id| id == network.id);
-            if is_beside { id_of(&group) } else { join([output(address, "private_ip"), "/32".into()]) }
+            if is_beside {
+                id_of(&group)
+            } else {
+                join([output(address, "private_ip"), "/32".into()])
+            }
         }
     }
 }
 
 /// Adds inbound rules to the resource's own group, if it has one.
 pub fn admit(scope: &mut Scope, port: u16, peers: impl IntoIterator<Item = Json>, comment: &str) {
-    let Some(rules) = scope.existing_part(&format!("firewall_rule/{}/rules", own_name(&scope.address))) else { return };
+    let Some(rules) =
+        scope.existing_part(&format!("firewall_rule/{}/rules", own_name(&scope.address)))
+    else {
+        return;
+    };
     for peer in peers {
         if peer == "0.0.0.0/0" || peer == "::/0" {
             rules.exposes([format!("tcp {port} from any address")]);
@@ -180,8 +227,10 @@ pub fn admit(scope: &mut Scope, port: u16, peers: impl IntoIterator<Item = Json>
 /// Lets the bastion, and so a tunnel, reach a resource that is in its network.
 pub fn admit_tunnels(scope: &mut Scope, port: u16) {
     let block = scope.spec.get("vpc").clone();
-    let Some(network) =
-        block.is_given().then(|| super::network::anywhere(scope, &block).map(|(network, _)| network)).flatten()
+    let Some(network) = block
+        .is_given()
+        .then(|| super::network::anywhere(scope, &block).map(|(network, _)| network))
+        .flatten()
     else {
         return;
     };

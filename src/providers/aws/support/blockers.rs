@@ -24,32 +24,53 @@ pub async fn explain(aws: &Aws<'_>, deleted: Result<()>, by: &str, id: &str) -> 
         other => return other,
     };
     let ec2 = aws.ec2();
-    let interfaces = pages!(aws, ec2.describe_network_interfaces().filters(filter(by, id)), network_interfaces)?;
-    let mut blockers: Vec<_> = interfaces.iter().map(|interface| describe(aws, interface)).collect();
+    let interfaces =
+        pages!(aws, ec2.describe_network_interfaces().filters(filter(by, id)), network_interfaces)?;
+    let mut blockers: Vec<_> =
+        interfaces.iter().map(|interface| describe(aws, interface)).collect();
     if blockers.is_empty() && by != "subnet-id" {
         let by = if by == "group-id" { "ip-permission.group-id" } else { by };
-        let groups = pages!(aws, ec2.describe_security_groups().filters(filter(by, id)), security_groups)?;
-        let others = groups
-            .iter()
-            .filter(|group| group.group_id() != Some(id) && (by != "vpc-id" || group.group_name() != Some("default")));
-        blockers.extend(others.map(|group| owned(aws, "security group", group.group_id(), &tags_of(group.tags()))));
+        let groups =
+            pages!(aws, ec2.describe_security_groups().filters(filter(by, id)), security_groups)?;
+        let others = groups.iter().filter(|group| {
+            group.group_id() != Some(id)
+                && (by != "vpc-id" || group.group_name() != Some("default"))
+        });
+        blockers.extend(
+            others.map(|group| {
+                owned(aws, "security group", group.group_id(), &tags_of(group.tags()))
+            }),
+        );
     }
     if blockers.is_empty() && by == "vpc-id" {
         let subnets = pages!(aws, ec2.describe_subnets().filters(filter(by, id)), subnets)?;
-        blockers.extend(subnets.iter().map(|subnet| owned(aws, "subnet", subnet.subnet_id(), &tags_of(subnet.tags()))));
+        blockers.extend(
+            subnets
+                .iter()
+                .map(|subnet| owned(aws, "subnet", subnet.subnet_id(), &tags_of(subnet.tags()))),
+        );
     }
-    let more = if blockers.len() > 1 { format!(", and {} more", blockers.len() - 1) } else { String::new() };
-    let (patience, by) =
-        blockers.into_iter().min().unwrap_or((UNKNOWN, format!("something that AWS does not name ({fault})")));
+    let more = if blockers.len() > 1 {
+        format!(", and {} more", blockers.len() - 1)
+    } else {
+        String::new()
+    };
+    let (patience, by) = blockers
+        .into_iter()
+        .min()
+        .unwrap_or((UNKNOWN, format!("something that AWS does not name ({fault})")));
     Err(Fault::Blocked { by: by + &more, patience })
 }
 
 fn describe(aws: &Aws<'_>, interface: &NetworkInterface) -> (Duration, String) {
-    let (id, purpose) =
-        (interface.network_interface_id().unwrap_or_default(), interface.description().unwrap_or_default());
+    let (id, purpose) = (
+        interface.network_interface_id().unwrap_or_default(),
+        interface.description().unwrap_or_default(),
+    );
     let instance = interface.attachment().and_then(|attachment| attachment.instance_id());
     let holder = aws.cx.session.journal.as_ref().and_then(|journal| {
-        let is_named = |word: &str| !word.is_empty() && (instance == Some(word) || purpose.contains(word));
+        let is_named =
+            |word: &str| !word.is_empty() && (instance == Some(word) || purpose.contains(word));
         let ledger = journal.ledger();
         ledger
             .records()
@@ -57,10 +78,13 @@ fn describe(aws: &Aws<'_>, interface: &NetworkInterface) -> (Duration, String) {
             .map(|record| record.resource.clone())
     });
     match (holder, instance) {
-        (Some(resource), _) => (OUR_SERVICE, format!("the interface {id}, which AWS still holds for our {resource}")),
-        (None, Some(instance)) => {
-            (STRANGER, format!("the interface {id} of the instance {instance}, which is not this deploy's"))
+        (Some(resource), _) => {
+            (OUR_SERVICE, format!("the interface {id}, which AWS still holds for our {resource}"))
         }
+        (None, Some(instance)) => (
+            STRANGER,
+            format!("the interface {id} of the instance {instance}, which is not this deploy's"),
+        ),
         (None, None) if interface.requester_managed() == Some(true) => (
             UNKNOWN,
             format!(

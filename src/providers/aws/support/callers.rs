@@ -17,7 +17,10 @@ pub struct Permission {
 
 impl Permission {
     async fn remove(&self, aws: &Aws<'_>) -> Result<()> {
-        delete!(aws, aws.lambda().remove_permission().function_name(&self.function).statement_id(&self.sid))
+        delete!(
+            aws,
+            aws.lambda().remove_permission().function_name(&self.function).statement_id(&self.sid)
+        )
     }
 }
 
@@ -39,7 +42,13 @@ impl AwsKind for Permission {
         );
         let see = |statement: &serde_json::Value| {
             let [principal, source] = ["/Principal/Service", "/Condition/ArnLike/AWS:SourceArn"]
-                .map(|place| statement.pointer(place).and_then(|found| found.as_str()).unwrap_or_default().to_owned());
+                .map(|place| {
+                    statement
+                        .pointer(place)
+                        .and_then(|found| found.as_str())
+                        .unwrap_or_default()
+                        .to_owned()
+                });
             Seen::new(&want.sid, Self { principal, source, ..want.clone() })
         };
         Ok(policy.statement(&want.sid).map(see).into_iter().collect())
@@ -55,7 +64,8 @@ impl AwsKind for Permission {
             .action("lambda:InvokeFunction")
             .principal(principal);
         // A bucket's ARN names no account, and another could take its name.
-        let names_no_account = (source.is_empty() || source.contains(":s3:")) && !principal.starts_with("alexa");
+        let names_no_account =
+            (source.is_empty() || source.contains(":s3:")) && !principal.starts_with("alexa");
         let request = request
             .set_source_arn(given(source))
             .set_source_account(names_no_account.then(|| aws.account().to_owned()));
@@ -76,8 +86,15 @@ impl AwsKind for Permission {
 }
 
 /// Lets a source call a function of this basket. Returns the part to wait for.
-pub fn admit(scope: &mut Scope, function: &str, label: &str, principal: &str, source: Option<Json>) -> String {
-    let address = format!("{function}/permission/{}", label.trim_start_matches(&format!("{function}/")));
+pub fn admit(
+    scope: &mut Scope,
+    function: &str,
+    label: &str,
+    principal: &str,
+    source: Option<Json>,
+) -> String {
+    let address =
+        format!("{function}/permission/{}", label.trim_start_matches(&format!("{function}/")));
     let site = scope.sibling(function).map(|(_, site)| site).unwrap_or_default();
     let want = json!({"function": arn_of(function), "sid": format!("mudeck-{}", fingerprint(label)), "principal": principal, "source": source.unwrap_or(json!(""))});
     scope.part(&address, Permission::TRAITS, want).within(function).late().part.site = site;

@@ -19,8 +19,11 @@ pub struct Aws<'a> {
 
 impl<'a> Aws<'a> {
     pub async fn connect(cx: &'a Context) -> Result<Self> {
-        let opened = cx.session.shared::<OnceCell<Arc<Account>>>(cx.site.profile.as_deref().unwrap_or_default());
-        let account = opened.get_or_try_init(async || Account::open(cx).await.map(Arc::new)).await?.clone();
+        let opened = cx
+            .session
+            .shared::<OnceCell<Arc<Account>>>(cx.site.profile.as_deref().unwrap_or_default());
+        let account =
+            opened.get_or_try_init(async || Account::open(cx).await.map(Arc::new)).await?.clone();
         Ok(Self { cx, account, clients: cx.session.shared(&format!("{:?}", cx.site)) })
     }
 
@@ -61,7 +64,11 @@ impl<'a> Aws<'a> {
 
     /// For a name that may begin with the deploy id: a prefix that one listing can serve them all by.
     pub fn listing_prefix<'n>(&'n self, name: &'n str) -> &'n str {
-        if name.starts_with(self.deploy_id()) && !self.deploy_id().is_empty() { self.deploy_id() } else { name }
+        if name.starts_with(self.deploy_id()) && !self.deploy_id().is_empty() {
+            self.deploy_id()
+        } else {
+            name
+        }
     }
 }
 

@@ -6,5 +6,7 @@ pub use super::AwsKind;
 pub use crate::basket::Node;
 pub use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
 pub use crate::model::reference::{arn_of, id_of, output};
-pub use crate::providers::compile::{Found, Naming, ResourceType, Scope, Selector, files, reference_keys};
+pub use crate::providers::compile::{
+    Found, Naming, ResourceType, Scope, Selector, files, reference_keys,
+};
 pub use crate::text::suggestion;

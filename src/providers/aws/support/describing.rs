@@ -8,7 +8,9 @@ use super::groups::own_name;
 pub use super::{Aws, AwsKind, Tolerate, one_or_many};
 pub use crate::engine::{Context, Result};
 use crate::model::tags;
-pub use crate::providers::adoption::{Adopter, Content, Inventory, Lead, Object, Purpose, Writer, present};
+pub use crate::providers::adoption::{
+    Adopter, Content, Inventory, Lead, Object, Purpose, Writer, present,
+};
 
 pub const VPC: &str = "aws.vpc";
 pub const SUBNET: &str = "aws.subnet";
@@ -42,7 +44,10 @@ pub async fn listed<K: Listed>(aws: &Aws<'_>, are_resources: bool) -> Result<Vec
         is_resource: are_resources && seen.get("_is_default").is_empty(),
         id: Some(seen.id.clone()),
         tags: Some(seen.tags.clone()),
-        ..Lead::part(K::TRAITS, seen.outputs.get("name").or(seen.outputs.get("_name")).map(String::as_str))
+        ..Lead::part(
+            K::TRAITS,
+            seen.outputs.get("name").or(seen.outputs.get("_name")).map(String::as_str),
+        )
     };
     Ok(K::list(aws, super::ec2::ours(aws)).await?.into_iter().map(lead).collect())
 }
@@ -61,19 +66,26 @@ pub fn name_in_vpc(inventory: &Inventory, object: &Object) -> String {
 
 /// The key `vpc` of what is in no subnet. It is left out for the default VPC.
 pub fn network(writer: &Writer, id: &str, from: &Object) -> Json {
-    let is_default = writer.inventory.find(VPC, id, from).is_some_and(|vpc| !vpc.seen.get("_is_default").is_empty());
+    let is_default = writer
+        .inventory
+        .find(VPC, id, from)
+        .is_some_and(|vpc| !vpc.seen.get("_is_default").is_empty());
     if is_default || id.is_empty() { Json::Null } else { writer.reference(VPC, id, from) }
 }
 
 /// The key `vpc` of what is in these subnets.
 pub fn placement(writer: &Writer, subnet_ids: &Json, from: &Object) -> Json {
-    let subnets: Vec<_> = texts(subnet_ids).filter_map(|id| writer.inventory.find(SUBNET, id, from)).collect();
+    let subnets: Vec<_> =
+        texts(subnet_ids).filter_map(|id| writer.inventory.find(SUBNET, id, from)).collect();
     let Some(first) = subnets.first() else { return Json::Null };
     let mut block = writer.reference(VPC, first.text("vpc_id"), from);
-    let (key, is_sibling) = if block["name"].is_string() { ("subnet_name", true) } else { ("subnet_id", false) };
+    let (key, is_sibling) =
+        if block["name"].is_string() { ("subnet_name", true) } else { ("subnet_id", false) };
     let mut words: Vec<_> = subnets
         .iter()
-        .map(|subnet| if is_sibling { name_in_vpc(writer.inventory, subnet) } else { subnet.id().to_owned() })
+        .map(|subnet| {
+            if is_sibling { name_in_vpc(writer.inventory, subnet) } else { subnet.id().to_owned() }
+        })
         .collect();
     if from.kind.name != MEMBERS[0].0 {
         words.sort();
@@ -93,8 +105,10 @@ fn groups_of(object: &Object) -> impl Iterator<Item = &str> {
 /// The one resource that is in a group, if it is also that resource's first such group.
 pub fn sole_member<'a>(inventory: &'a Inventory, group: &Object) -> Option<&'a Object> {
     let only_member = |group: &Object| {
-        let mut members = inventory.objects.iter().filter(|object| groups_of(object).any(|id| id == group.id()));
-        let has_rules = inventory.inside(group, RULES).any(|rules| !one_or_many(&rules["inbound"]).is_empty());
+        let mut members =
+            inventory.objects.iter().filter(|object| groups_of(object).any(|id| id == group.id()));
+        let has_rules =
+            inventory.inside(group, RULES).any(|rules| !one_or_many(&rules["inbound"]).is_empty());
         let member = members.next().filter(|_| members.next().is_none() && group.is_resource)?;
         // A server's is its own only if nothing that we do not list has an interface in it.
         let is_server = member.kind.name == MEMBERS[0].0;
@@ -106,16 +120,19 @@ pub fn sole_member<'a>(inventory: &'a Inventory, group: &Object) -> Option<&'a O
         is_alone.then_some(member)
     };
     let member = only_member(group)?;
-    let first =
-        groups_of(member).filter_map(|id| inventory.find(GROUP, id, member)).find(|each| only_member(each).is_some());
+    let first = groups_of(member)
+        .filter_map(|id| inventory.find(GROUP, id, member))
+        .find(|each| only_member(each).is_some());
     first.filter(|first| first.place == group.place).map(|_| member)
 }
 
 fn group_reference(writer: &Writer, id: &str, from: &Object) -> Json {
     let group = writer.inventory.find(GROUP, id, from);
-    let owner =
-        group.and_then(|group| sole_member(writer.inventory, group).filter(|owner| writer.is_absorbed(group, owner)));
-    let implicit = owner.and_then(|owner| Some(format!("{}{}", owner.of_type.singular, writer.name_of(owner)?)));
+    let owner = group.and_then(|group| {
+        sole_member(writer.inventory, group).filter(|owner| writer.is_absorbed(group, owner))
+    });
+    let implicit = owner
+        .and_then(|owner| Some(format!("{}{}", owner.of_type.singular, writer.name_of(owner)?)));
     implicit.map_or_else(|| writer.reference(GROUP, id, from), |name| json!({"name": name}))
 }
 
@@ -123,14 +140,18 @@ fn group_reference(writer: &Writer, id: &str, from: &Object) -> Json {
 pub fn rules(writer: &mut Writer, group: &Object) -> Json {
     let mut merged: Vec<Json> = Vec::new();
     let Some(found) = writer.inventory.inside(group, RULES).next() else { return Json::Null };
-    let lets_all_out =
-        matches!(one_or_many(&found["outbound"]), [only] if only["ports"] == "all" && only["peer"] == "0.0.0.0/0");
-    let outbound = one_or_many(&found["outbound"]).iter().filter(|_| !lets_all_out).map(|rule| (rule, true));
-    for (rule, is_egress) in one_or_many(&found["inbound"]).iter().map(|rule| (rule, false)).chain(outbound) {
+    let lets_all_out = matches!(one_or_many(&found["outbound"]), [only] if only["ports"] == "all" && only["peer"] == "0.0.0.0/0");
+    let outbound =
+        one_or_many(&found["outbound"]).iter().filter(|_| !lets_all_out).map(|rule| (rule, true));
+    for (rule, is_egress) in
+        one_or_many(&found["inbound"]).iter().map(|rule| (rule, false)).chain(outbound)
+    {
         let [ports, peer] = ["ports", "peer"].map(|field| rule[field].as_str().unwrap_or_default());
         let (protocol, range) = ports.split_once(' ').unwrap_or((ports, ""));
         let protocols = match protocol {
-            "tcp" | "udp" | "icmp" if !peer.starts_with("pl-") && !range.contains(' ') => vec![protocol],
+            "tcp" | "udp" | "icmp" if !peer.starts_with("pl-") && !range.contains(' ') => {
+                vec![protocol]
+            }
             "all" if !peer.starts_with("pl-") => vec!["tcp", "udp", "icmp"],
             _ => Vec::new(),
         };
@@ -153,7 +174,8 @@ pub fn rules(writer: &mut Writer, group: &Object) -> Json {
             } else {
                 ("hosts", peer.into())
             };
-            merged[place][key] = one_or_many(&merged[place][key]).iter().cloned().chain([source]).collect();
+            merged[place][key] =
+                one_or_many(&merged[place][key]).iter().cloned().chain([source]).collect();
         }
     }
     merged.into()
@@ -179,17 +201,25 @@ pub fn add_groups(writer: &mut Writer, object: &Object, keys: &mut Json) {
 pub fn balancers_joined(writer: &Writer, member: &Object) -> Json {
     let inventory = writer.inventory;
     let is_it = |target: &Json| member.handles().any(|handle| target == handle);
-    let groups: Vec<_> =
-        inventory.all("aws.target").filter(|each| is_it(&each["target"])).map(|each| &each["group"]).collect();
-    let forwarders = inventory.objects.iter().filter(|each| groups.contains(&&each["action"]["group"]));
+    let groups: Vec<_> = inventory
+        .all("aws.target")
+        .filter(|each| is_it(&each["target"]))
+        .map(|each| &each["group"])
+        .collect();
+    let forwarders =
+        inventory.objects.iter().filter(|each| groups.contains(&&each["action"]["group"]));
     let classic = inventory.all("aws.classic_target").filter(|each| is_it(&each["instance"]));
-    let balancer_of =
-        |entry| std::iter::successors(Some(entry), |each: &&Object| Some(&inventory.objects[each.parent?])).last();
+    let balancer_of = |entry| {
+        std::iter::successors(Some(entry), |each: &&Object| Some(&inventory.objects[each.parent?]))
+            .last()
+    };
     let balancers: std::collections::BTreeMap<_, _> =
         forwarders.chain(classic).filter_map(balancer_of).map(|each| (each.place, each)).collect();
     balancers
         .into_values()
-        .map(|each| writer.name_of(each).map_or(json!({"id": each.name}), |name| json!({"name": name})))
+        .map(|each| {
+            writer.name_of(each).map_or(json!({"id": each.name}), |name| json!({"name": name}))
+        })
         .collect()
 }
 
@@ -213,13 +243,17 @@ pub fn short_statement(
         if Some(head) == own_arn {
             return Some(json!({"identifier": super::statements::SELF, "path": path}));
         }
-        let Some((other, name)) = writer.sibling(head, on).filter(|(other, _)| other.seen.get("arn") == head) else {
+        let Some((other, name)) =
+            writer.sibling(head, on).filter(|(other, _)| other.seen.get("arn") == head)
+        else {
             return Some(json!({"identifier": arn}));
         };
         // Named with no path, these stand for their contents too.
         let brings_contents = matches!(other.of_type.singular, "bucket" | "search_domain" | "log");
         match (brings_contents, path) {
-            (true, "") if !resources.contains(&&*format!("{head}/*")) => Some(json!({"identifier": arn})),
+            (true, "") if !resources.contains(&&*format!("{head}/*")) => {
+                Some(json!({"identifier": arn}))
+            }
             (true, "*") if resources.contains(&head) => None,
             _ => Some(json!({"identifier": name, "type": other.of_type.singular, "path": path})),
         }

@@ -24,18 +24,23 @@ pub fn filter(name: &str, value: &str) -> Filter {
 
 /// No filter at all in a search, which is for no one deploy.
 pub fn ours(aws: &Aws<'_>) -> Option<Vec<Filter>> {
-    (!aws.deploy_id().is_empty()).then(|| vec![filter(&format!("tag:{}", tags::DEPLOY), aws.deploy_id())])
+    (!aws.deploy_id().is_empty())
+        .then(|| vec![filter(&format!("tag:{}", tags::DEPLOY), aws.deploy_id())])
 }
 
 pub fn filters(selector: &Selector, id_filter: &str) -> Option<Vec<Filter>> {
     Some(match selector {
         Selector::Id(id) => vec![filter(id_filter, id)],
-        Selector::Tags(tags) => tags.iter().map(|(key, value)| filter(&format!("tag:{key}"), value)).collect(),
+        Selector::Tags(tags) => {
+            tags.iter().map(|(key, value)| filter(&format!("tag:{key}"), value)).collect()
+        }
     })
 }
 
 /// The deploy's objects of one kind, by the part that their tags name, or else by id.
-async fn listing<K: Listed>(aws: &Aws<'_>) -> Result<std::sync::Arc<HashMap<String, Vec<Seen<K>>>>> {
+async fn listing<K: Listed>(
+    aws: &Aws<'_>,
+) -> Result<std::sync::Arc<HashMap<String, Vec<Seen<K>>>>> {
     let list = async {
         let mut by_part: HashMap<_, Vec<_>> = HashMap::new();
         for seen in K::list(aws, ours(aws)).await? {
@@ -53,10 +58,14 @@ async fn listing<K: Listed>(aws: &Aws<'_>) -> Result<std::sync::Arc<HashMap<Stri
 pub async fn find<K: Listed>(aws: &Aws<'_>, target: &Target<K>) -> Result<Vec<Seen<K>>> {
     let listing = listing::<K>(aws).await?;
     let keys = [Some(tags::portable(&target.address)), target.id.clone()];
-    let mut found: Vec<_> = keys.iter().flatten().filter_map(|key| listing.get(key)).flatten().cloned().collect();
+    let mut found: Vec<_> =
+        keys.iter().flatten().filter_map(|key| listing.get(key)).flatten().cloned().collect();
     if let Some(id) = target.id.as_ref().filter(|id| !found.iter().any(|seen| seen.id == **id)) {
         found.extend(
-            K::list(aws, Some(vec![filter(K::ID_FILTER, id)])).await?.into_iter().filter(|seen| seen.id == *id),
+            K::list(aws, Some(vec![filter(K::ID_FILTER, id)]))
+                .await?
+                .into_iter()
+                .filter(|seen| seen.id == *id),
         );
     }
     Ok(found)
@@ -66,14 +75,19 @@ pub async fn find<K: Listed>(aws: &Aws<'_>, target: &Target<K>) -> Result<Vec<Se
 pub async fn by_id<K: Listed>(aws: &Aws<'_>, id: &str) -> Result<Option<Seen<K>>> {
     match listing::<K>(aws).await?.values().flatten().find(|seen| seen.id == id) {
         Some(seen) => Ok(Some(seen.clone())),
-        None => Ok(K::list(aws, Some(vec![filter(K::ID_FILTER, id)])).await?.into_iter().find(|seen| seen.id == id)),
+        None => Ok(K::list(aws, Some(vec![filter(K::ID_FILTER, id)]))
+            .await?
+            .into_iter()
+            .find(|seen| seen.id == id)),
     }
 }
 
 /// An object as EC2 describes it, with its tags and its ARN.
 pub fn seen<K>(aws: &Aws<'_>, resource: &str, id: Option<&str>, tags: &[Tag], spec: K) -> Seen<K> {
     let id = id.unwrap_or_default();
-    Seen::new(id, spec).tagged(tags_of(tags)).output("arn", &*aws.arn("ec2", &format!("{resource}/{id}")))
+    Seen::new(id, spec)
+        .tagged(tags_of(tags))
+        .output("arn", &*aws.arn("ec2", &format!("{resource}/{id}")))
 }
 
 /// The id in a create's reply. Without one, the engine looks for the object by its token.

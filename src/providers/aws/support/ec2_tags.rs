@@ -7,7 +7,9 @@ use crate::engine::Result;
 use crate::model::Tags;
 
 pub fn tags_of(tags: &[Tag]) -> Tags {
-    tags.iter().filter_map(|tag| Some((tag.key.clone()?, tag.value.clone().unwrap_or_default()))).collect()
+    tags.iter()
+        .filter_map(|tag| Some((tag.key.clone()?, tag.value.clone().unwrap_or_default())))
+        .collect()
 }
 
 fn tag_list(tags: &Tags) -> Vec<Tag> {

@@ -82,24 +82,38 @@ const EARLY: Signs = &[
     ("InvalidCloudWatchLogsLogGroupArnException", "Access denied"),
 ];
 
-pub fn classify<E: ProvideErrorMetadata + Error + 'static>(action: &str, error: &SdkError<E, HttpResponse>) -> Fault {
+pub fn classify<E: ProvideErrorMetadata + Error + 'static>(
+    action: &str,
+    error: &SdkError<E, HttpResponse>,
+) -> Fault {
     match error {
         SdkError::ServiceError(reply) => {
-            let (code, message) = (reply.err().code().unwrap_or_default(), reply.err().message().unwrap_or_default());
+            let (code, message) =
+                (reply.err().code().unwrap_or_default(), reply.err().message().unwrap_or_default());
             classify_reply(action, reply.raw().status().as_u16(), code, message)
         }
-        SdkError::ConstructionFailure(_) => {
-            Fault::Refused { code: String::new(), message: format!("{action}: {}", root_cause(error)) }
-        }
+        SdkError::ConstructionFailure(_) => Fault::Refused {
+            code: String::new(),
+            message: format!("{action}: {}", root_cause(error)),
+        },
         _ => Fault::Uncertain(format!("{action}: no reply from AWS: {}", root_cause(error))),
     }
 }
 
 pub fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Fault {
-    let shows = |signs: Signs| signs.iter().any(|(sign, words)| *sign == code && said.contains(words));
-    let said = said.split(" Encoded authorization failure message").next().unwrap_or(said).trim().trim_end_matches('.');
-    let message =
-        if code.is_empty() { format!("{action}: HTTP status {status}") } else { format!("{action}: {code}: {said}") };
+    let shows =
+        |signs: Signs| signs.iter().any(|(sign, words)| *sign == code && said.contains(words));
+    let said = said
+        .split(" Encoded authorization failure message")
+        .next()
+        .unwrap_or(said)
+        .trim()
+        .trim_end_matches('.');
+    let message = if code.is_empty() {
+        format!("{action}: HTTP status {status}")
+    } else {
+        format!("{action}: {code}: {said}")
+    };
     let code = code.to_owned();
     if code.contains("Throttl") || status == 429 || shows(THROTTLED) {
         Fault::Throttled(message)
@@ -111,10 +125,15 @@ pub fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Faul
         Fault::Uncertain(message)
     } else if is_not_found(&code) || shows(EARLY) {
         Fault::Early { code, message }
-    } else if code.starts_with("AccessDenied") || code == "UnauthorizedOperation" || code == "AuthorizationError" {
+    } else if code.starts_with("AccessDenied")
+        || code == "UnauthorizedOperation"
+        || code == "AuthorizationError"
+    {
         Fault::Refused {
             code,
-            message: format!("{action} is denied: {said}; `mudeck policy BASKET` prints the permissions needed"),
+            message: format!(
+                "{action} is denied: {said}; `mudeck policy BASKET` prints the permissions needed"
+            ),
         }
     } else {
         Fault::Refused { code, message }
@@ -122,7 +141,9 @@ pub fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Faul
 }
 
 fn is_not_found(code: &str) -> bool {
-    ["NotFound", "NoSuch", "DoesNotExist", "NonExistent", "NotAttached"].iter().any(|words| code.contains(words))
+    ["NotFound", "NoSuch", "DoesNotExist", "NonExistent", "NotAttached"]
+        .iter()
+        .any(|words| code.contains(words))
 }
 
 impl From<aws_smithy_types::error::operation::BuildError> for Fault {
@@ -141,7 +162,8 @@ pub trait Tolerate<T> {
 
 impl<T> Tolerate<T> for Result<T> {
     fn found(self) -> Result<Option<T>> {
-        self.map(Some).or_else(|fault| if is_not_found(fault.code()) { Ok(None) } else { Err(fault) })
+        self.map(Some)
+            .or_else(|fault| if is_not_found(fault.code()) { Ok(None) } else { Err(fault) })
     }
 
     fn unless(self, code: &str) -> Result<Option<T>> {

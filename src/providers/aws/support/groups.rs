@@ -16,18 +16,29 @@ fn group_reference() -> Shape {
 }
 
 pub fn balancer_reference() -> Shape {
-    Shape::MapOrText(reference_keys(&["concurrent_load_balancer"], &["existing_load_balancer"]), "name")
+    Shape::MapOrText(
+        reference_keys(&["concurrent_load_balancer"], &["existing_load_balancer"]),
+        "name",
+    )
 }
 
 pub fn rules_shape() -> Shape {
     let keys = [
         key("proto", Shape::OneOf(&["tcp", "udp", "icmp"]), "The protocol.").default("tcp"),
         key("port", Shape::Int(0, 65535), "One port. With neither this nor a range, every port."),
-        key("port_range", pattern(r"[0-9]{1,5} *(- *[0-9]{1,5})?", "two ports, as in 8000-8099"), "A range of ports."),
+        key(
+            "port_range",
+            pattern(r"[0-9]{1,5} *(- *[0-9]{1,5})?", "two ports, as in 8000-8099"),
+            "A range of ports.",
+        ),
         key("hosts", list(Shape::Cidr), "Address blocks. With no source of any kind, 0.0.0.0/0."),
         key("ingress", Shape::Bool, "Applies to inbound traffic. True unless `egress` is."),
-        key("egress", Shape::Bool, "Applies to outbound traffic. A group with no such rule lets all out.")
-            .default("false"),
+        key(
+            "egress",
+            Shape::Bool,
+            "Applies to outbound traffic. A group with no such rule lets all out.",
+        )
+        .default("false"),
         key(
             "comment",
             pattern(
@@ -39,7 +50,11 @@ pub fn rules_shape() -> Shape {
         key("firewall_rules", list(group_reference()), "Admit the members of these groups."),
         key("sgs", list(text()), "The same, each a name in this basket or a group's id."),
         key("loadbalancers", list(balancer_reference()), "Admit the traffic of these balancers."),
-        key("lbs", list(text()), "The same, each a name in this basket, or the name or ARN of one that exists."),
+        key(
+            "lbs",
+            list(text()),
+            "The same, each a name in this basket, or the name or ARN of one that exists.",
+        ),
     ];
     list(map(keys))
 }
@@ -61,7 +76,10 @@ pub fn own_name(address: &str) -> String {
 }
 
 pub fn imply(scope: &mut Scope) {
-    let keys = [("vpc", network_only(scope.spec.get("vpc"))), ("rules", scope.spec.get("ingress_rules").clone())];
+    let keys = [
+        ("vpc", network_only(scope.spec.get("vpc"))),
+        ("rules", scope.spec.get("ingress_rules").clone()),
+    ];
     scope.imply("firewall_rule", &own_name(&scope.address), keys);
 }
 
@@ -83,11 +101,13 @@ pub fn attached(scope: &mut Scope, network: Option<&Json>) -> Groups {
                 siblings.push(address);
                 (None, group_network)
             }
-            found => {
-                existing(scope, reference, found).map_or((None, None), |(id, vpc)| (Some(id.into()), Some(vpc.into())))
-            }
+            found => existing(scope, reference, found)
+                .map_or((None, None), |(id, vpc)| (Some(id.into()), Some(vpc.into()))),
         };
-        if network.zip(group_network.as_ref()).is_some_and(|(own, other): (&Json, &Json)| own != other) {
+        if network
+            .zip(group_network.as_ref())
+            .is_some_and(|(own, other): (&Json, &Json)| own != other)
+        {
             scope.error(reference, format!("that group is in another VPC than {}", scope.address));
         }
         ids.extend(id);
@@ -108,8 +128,11 @@ pub fn existing(scope: &mut Scope, reference: &Node, found: Found) -> Option<(St
 
 async fn look_up(cx: Context, selector: Selector) -> Result<(String, String)> {
     let aws = Aws::connect(&cx).await?;
-    let groups =
-        pages!(aws, aws.ec2().describe_security_groups().set_filters(filters(&selector, "group-id")), security_groups)?;
+    let groups = pages!(
+        aws,
+        aws.ec2().describe_security_groups().set_filters(filters(&selector, "group-id")),
+        security_groups
+    )?;
     let group = selector.only("security group", aws.region(), groups)?;
     Ok((owned(group.group_id()), owned(group.vpc_id())))
 }

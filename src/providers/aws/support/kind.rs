@@ -27,7 +27,11 @@ pub trait AwsKind: Clone + Serialize + DeserializeOwned + Send + Sync + 'static 
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>>;
 
-    async fn preview(_aws: &Aws<'_>, _target: &Target<Self>, _seen: &Seen<Self>) -> Result<Vec<Change>> {
+    async fn preview(
+        _aws: &Aws<'_>,
+        _target: &Target<Self>,
+        _seen: &Seen<Self>,
+    ) -> Result<Vec<Change>> {
         Ok(Vec::new())
     }
 

@@ -10,7 +10,8 @@ use crate::engine::Context;
 use crate::providers::compile::Selector;
 
 /// Written by Nitro's firmware, and by cloud-init.
-const ID_FILES: [&str; 2] = ["/sys/devices/virtual/dmi/id/board_asset_tag", "/var/lib/cloud/data/instance-id"];
+const ID_FILES: [&str; 2] =
+    ["/sys/devices/virtual/dmi/id/board_asset_tag", "/var/lib/cloud/data/instance-id"];
 
 pub struct Position {
     pub private_ip: String,
@@ -26,7 +27,11 @@ impl Position {
 }
 
 pub async fn running(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Instance>> {
-    let request = aws.ec2().describe_instances().set_filters(filters).filters(filter("instance-state-name", "running"));
+    let request = aws
+        .ec2()
+        .describe_instances()
+        .set_filters(filters)
+        .filters(filter("instance-state-name", "running"));
     Ok(pages!(aws, request, reservations)?
         .into_iter()
         .flat_map(|reservation| reservation.instances.unwrap_or_default())
@@ -34,7 +39,11 @@ pub async fn running(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<
 }
 
 pub async fn described(aws: &Aws<'_>, id: &str) -> Result<Option<Instance>> {
-    let reservations = pages!(aws, aws.ec2().describe_instances().filters(filter("instance-id", id)), reservations)?;
+    let reservations = pages!(
+        aws,
+        aws.ec2().describe_instances().filters(filter("instance-id", id)),
+        reservations
+    )?;
     Ok(reservations.into_iter().find_map(|reservation| reservation.instances?.pop()))
 }
 
@@ -42,9 +51,12 @@ pub async fn described(aws: &Aws<'_>, id: &str) -> Result<Option<Instance>> {
 async fn itself(aws: &Aws<'_>) -> Result<Option<Instance>> {
     let from_files = ID_FILES.iter().filter_map(|path| std::fs::read_to_string(path).ok());
     // An instance's role names its session after the instance.
-    let mut hints =
-        std::env::var("MUDECK_INSTANCE_ID").into_iter().chain(from_files).chain([last_word(aws.identity()).to_owned()]);
-    let Some(id) = hints.find_map(|hint| hint.starts_with("i-").then(|| hint.trim().to_owned())) else {
+    let mut hints = std::env::var("MUDECK_INSTANCE_ID")
+        .into_iter()
+        .chain(from_files)
+        .chain([last_word(aws.identity()).to_owned()]);
+    let Some(id) = hints.find_map(|hint| hint.starts_with("i-").then(|| hint.trim().to_owned()))
+    else {
         return Ok(None);
     };
     Ok(running(aws, Some(vec![filter("instance-id", &id)])).await?.pop())
@@ -66,16 +78,28 @@ pub async fn position(cx: &Context) -> Result<Option<Position>> {
     let aws = Aws::connect(cx).await?;
     let Some(instance) = itself(&aws).await? else { return Ok(None) };
     let (network, mut peers) = (text(instance.vpc_id()), Vec::new());
-    let tables = pages!(aws, aws.ec2().describe_route_tables().filters(filter("vpc-id", &network)), route_tables)?;
-    let routes = table_of(&tables, instance.subnet_id().unwrap_or_default()).map_or(&[][..], |table| table.routes());
-    for id in
-        routes.iter().filter_map(|route| route.vpc_peering_connection_id()).collect::<std::collections::BTreeSet<_>>()
+    let tables = pages!(
+        aws,
+        aws.ec2().describe_route_tables().filters(filter("vpc-id", &network)),
+        route_tables
+    )?;
+    let routes = table_of(&tables, instance.subnet_id().unwrap_or_default())
+        .map_or(&[][..], |table| table.routes());
+    for id in routes
+        .iter()
+        .filter_map(|route| route.vpc_peering_connection_id())
+        .collect::<std::collections::BTreeSet<_>>()
     {
         let request = aws.ec2().describe_vpc_peering_connections().vpc_peering_connection_ids(id);
-        for peering in read!(aws, request).found()?.iter().flat_map(|reply| reply.vpc_peering_connections()) {
-            let is_active =
-                peering.status().and_then(|status| status.code()).is_some_and(|code| code.as_str() == "active");
-            let ends = [peering.requester_vpc_info(), peering.accepter_vpc_info()].into_iter().flatten();
+        for peering in
+            read!(aws, request).found()?.iter().flat_map(|reply| reply.vpc_peering_connections())
+        {
+            let is_active = peering
+                .status()
+                .and_then(|status| status.code())
+                .is_some_and(|code| code.as_str() == "active");
+            let ends =
+                [peering.requester_vpc_info(), peering.accepter_vpc_info()].into_iter().flatten();
             peers.extend(ends.filter(|_| is_active).filter_map(|end| end.vpc_id.clone()));
         }
     }

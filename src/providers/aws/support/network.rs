@@ -43,17 +43,33 @@ fn network_keys() -> Vec<Key> {
 
 /// For a resource that is in a network, but in none of its subnets.
 pub fn network_key() -> Key {
-    key("vpc", Shape::MapOrText(network_keys(), "name"), "The network. Without it, the region's default VPC.")
+    key(
+        "vpc",
+        Shape::MapOrText(network_keys(), "name"),
+        "The network. Without it, the region's default VPC.",
+    )
 }
 
-pub fn placement_key(default: &'static str, about: &'static str, more: impl IntoIterator<Item = Key>) -> Key {
-    let one =
-        || [key("subnet_name", text(), "A subnet, by its name."), key("subnet_id", text(), "A subnet, by its id.")];
+pub fn placement_key(
+    default: &'static str,
+    about: &'static str,
+    more: impl IntoIterator<Item = Key>,
+) -> Key {
+    let one = || {
+        [
+            key("subnet_name", text(), "A subnet, by its name."),
+            key("subnet_id", text(), "A subnet, by its id."),
+        ]
+    };
     let choice = "`public`, `private`, `any`, `all`, `all_public`, `all_private`, or a route table's name. Ignored when subnets are named.";
     let keys = network_keys().into_iter().chain(one()).chain([
         key(
             "subnets",
-            list(map(one().into_iter().chain([key("tag", tag_shape(), "The subnets that have this tag.")]))),
+            list(map(one().into_iter().chain([key(
+                "tag",
+                tag_shape(),
+                "The subnets that have this tag.",
+            )]))),
             "Several subnets.",
         ),
         key("subnet_pref", text(), choice).default(default),
@@ -73,9 +89,17 @@ pub fn network_only(block: &Node) -> Node {
 /// None where that is not known: after a mistake, or in `check` for a network that exists.
 pub fn resolve(scope: &mut Scope, block: &Node) -> Option<Network> {
     let (network, site) = anywhere(scope, block)?;
-    let sibling = block.get("name").as_text().filter(|_| !network.id.is_string()).map(|name| format!("vpc/{name}"));
+    let sibling = block
+        .get("name")
+        .as_text()
+        .filter(|_| !network.id.is_string())
+        .map(|name| format!("vpc/{name}"));
     scope
-        .require_same_site(block.get("name").or(block), sibling.as_deref().unwrap_or("that VPC"), &site)
+        .require_same_site(
+            block.get("name").or(block),
+            sibling.as_deref().unwrap_or("that VPC"),
+            &site,
+        )
         .then_some(network)
 }
 
@@ -83,12 +107,15 @@ pub fn resolve(scope: &mut Scope, block: &Node) -> Option<Network> {
 pub fn anywhere(scope: &mut Scope, block: &Node) -> Option<(Network, Site)> {
     scope.needs("ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeRouteTables");
     let (selector, site) = match block.is_given().then(|| scope.locate(block, "vpc")) {
-        Some(Found::Sibling(address)) => return Some((scope.published(&address)?, scope.sibling(&address)?.1)),
+        Some(Found::Sibling(address)) => {
+            return Some((scope.published(&address)?, scope.sibling(&address)?.1));
+        }
         Some(Found::Outside(selector, site)) => (Some(selector), site),
         Some(Found::Unknown) => return None,
         None => (None, scope.site.clone()),
     };
-    let network: Network = scope.ask(&site, &format!("vpc {selector:?}"), block, |cx| existing(cx, selector))?;
+    let network: Network =
+        scope.ask(&site, &format!("vpc {selector:?}"), block, |cx| existing(cx, selector))?;
     scope.rely_on(network.id.as_str().unwrap_or_default());
     Some((network, site))
 }
@@ -104,7 +131,9 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
         )?,
         None => pages!(aws, ec2.describe_vpcs().filters(filter("is-default", "true")), vpcs)?
             .pop()
-            .ok_or_else(|| Fault::Failed(format!("{} has no default VPC; add a `vpc`", aws.region())))?,
+            .ok_or_else(|| {
+                Fault::Failed(format!("{} has no default VPC; add a `vpc`", aws.region()))
+            })?,
     };
     let inside = filter("vpc-id", vpc.vpc_id().unwrap_or_default());
     let tables = pages!(aws, ec2.describe_route_tables().filters(inside.clone()), route_tables)?;
@@ -118,7 +147,10 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
             zone: owned(subnet.availability_zone()),
             ip_block: owned(subnet.cidr_block()),
             is_public: table.is_some_and(|table| {
-                table.routes().iter().any(|route| route.gateway_id().is_some_and(|id| id.starts_with("igw-")))
+                table
+                    .routes()
+                    .iter()
+                    .any(|route| route.gateway_id().is_some_and(|id| id.starts_with("igw-")))
             }),
             maps_public_ips: subnet.map_public_ip_on_launch() == Some(true),
             table: table.map(|table| basket_name(&tags_of(table.tags()))).unwrap_or_default(),
@@ -126,15 +158,31 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
             routes: Vec::new(),
         });
     }
-    subnets.sort_by(|left, right| (&left.zone, &left.ip_block).cmp(&(&right.zone, &right.ip_block)));
-    let tables = tables.iter().map(|table| (owned(table.route_table_id()), table.route_table_id().into())).collect();
-    Ok(Network { id: vpc.vpc_id().into(), ip_block: owned(vpc.cidr_block()), subnets, tables, bastion: None })
+    subnets
+        .sort_by(|left, right| (&left.zone, &left.ip_block).cmp(&(&right.zone, &right.ip_block)));
+    let tables = tables
+        .iter()
+        .map(|table| (owned(table.route_table_id()), table.route_table_id().into()))
+        .collect();
+    Ok(Network {
+        id: vpc.vpc_id().into(),
+        ip_block: owned(vpc.cidr_block()),
+        subnets,
+        tables,
+        bastion: None,
+    })
 }
 
 /// A subnet's own table, else the VPC's main one.
 pub fn table_of<'a>(tables: &'a [RouteTable], subnet: &str) -> Option<&'a RouteTable> {
-    let own = tables.iter().find(|table| table.associations().iter().any(|link| link.subnet_id() == Some(subnet)));
-    own.or_else(|| tables.iter().find(|table| table.associations().iter().any(|link| link.main() == Some(true))))
+    let own = tables
+        .iter()
+        .find(|table| table.associations().iter().any(|link| link.subnet_id() == Some(subnet)));
+    own.or_else(|| {
+        tables
+            .iter()
+            .find(|table| table.associations().iter().any(|link| link.main() == Some(true)))
+    })
 }
 
 /// What its own basket called it, else its Name tag.
@@ -168,13 +216,17 @@ pub fn candidates(scope: &mut Scope, block: &Node, network: &Network) -> Vec<Sub
     let suited: Vec<_> = network.subnets.iter().filter(suits).cloned().collect();
     if suited.is_empty() {
         let words = ["public", "private", "any", "all", "all_public", "all_private"];
-        let known = words.into_iter().chain(network.subnets.iter().map(|subnet| subnet.table.as_str()));
+        let known =
+            words.into_iter().chain(network.subnets.iter().map(|subnet| subnet.table.as_str()));
         let hint = if words.contains(&preference) {
             "; choose others with `subnet_pref`".to_owned()
         } else {
             suggestion(preference, known)
         };
-        scope.error(block.get("subnet_pref"), format!("no subnet of that VPC is `{preference}`{hint}"));
+        scope.error(
+            block.get("subnet_pref"),
+            format!("no subnet of that VPC is `{preference}`{hint}"),
+        );
     }
     suited
 }
@@ -183,8 +235,9 @@ fn named(scope: &mut Scope, entry: &Node, has_own_tag: bool, network: &Network) 
     let tag = has_own_tag.then(|| scope.tag_selector(entry.get("tag"))).flatten();
     let (name, id) = (entry.get("subnet_name").as_text(), entry.get("subnet_id").as_text());
     let matches = |subnet: &&Subnet| {
-        name.is_some_and(|name| subnet.name == name || subnet.tags.get(tags::NAME).is_some_and(|tag| tag == name))
-            || id.is_some_and(|id| subnet.id == id)
+        name.is_some_and(|name| {
+            subnet.name == name || subnet.tags.get(tags::NAME).is_some_and(|tag| tag == name)
+        }) || id.is_some_and(|id| subnet.id == id)
             || tag.as_ref().is_some_and(|(key, value)| subnet.tags.get(key) == Some(value))
     };
     let found: Vec<_> = network.subnets.iter().filter(matches).cloned().collect();
@@ -211,10 +264,17 @@ pub fn spread(scope: &mut Scope, candidates: &[Subnet], most: usize) -> Vec<Subn
     let (count, limited) = (fresh.len(), most < usize::MAX);
     let chosen = scope.choose(
         "subnets",
-        |ids: &Vec<Json>| (!limited || ids.len() == count) && ids.len() >= count && ids.iter().all(is_candidate),
+        |ids: &Vec<Json>| {
+            (!limited || ids.len() == count) && ids.len() >= count && ids.iter().all(is_candidate)
+        },
         |_| Some(fresh),
     );
-    chosen.iter().flatten().filter_map(|id| candidates.iter().find(|subnet| subnet.id == *id)).cloned().collect()
+    chosen
+        .iter()
+        .flatten()
+        .filter_map(|id| candidates.iter().find(|subnet| subnet.id == *id))
+        .cloned()
+        .collect()
 }
 
 pub fn ids(subnets: &[Subnet]) -> Vec<Json> {

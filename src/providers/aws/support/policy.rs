@@ -20,14 +20,14 @@ impl Default for Policy {
 
 impl From<Json> for Policy {
     fn from(document: Json) -> Self {
-        let mut statements: Vec<_> = one_or_many(&document["Statement"]).iter().map(statement).collect();
+        let mut statements: Vec<_> =
+            one_or_many(&document["Statement"]).iter().map(statement).collect();
         if statements.is_empty() {
             return Self::default();
         }
         statements.sort_by_cached_key(Json::to_string);
         statements.dedup();
-        let mut canonical =
-            json!({"Version": document["Version"].as_str().unwrap_or(VERSION), "Statement": statements});
+        let mut canonical = json!({"Version": document["Version"].as_str().unwrap_or(VERSION), "Statement": statements});
         if let Some(id) = document.get("Id") {
             canonical["Id"] = id.clone();
         }
@@ -46,7 +46,9 @@ impl Policy {
 
     /// As IAM returns it.
     pub fn parse_encoded(text: Option<&str>) -> Self {
-        Self::parse(Some(&percent_encoding::percent_decode_str(text.unwrap_or_default()).decode_utf8_lossy()))
+        Self::parse(Some(
+            &percent_encoding::percent_decode_str(text.unwrap_or_default()).decode_utf8_lossy(),
+        ))
     }
 
     pub fn text(&self) -> String {
@@ -67,8 +69,13 @@ impl Policy {
 
     /// The same document with our one statement put in, changed or taken out.
     pub fn with_statement(&self, sid: &str, ours: Option<Json>) -> Self {
-        let statements: Vec<_> =
-            self.statements().iter().filter(|statement| statement["Sid"] != sid).cloned().chain(ours).collect();
+        let statements: Vec<_> = self
+            .statements()
+            .iter()
+            .filter(|statement| statement["Sid"] != sid)
+            .cloned()
+            .chain(ours)
+            .collect();
         let mut document = if self.is_empty() { json!({}) } else { self.0.clone() };
         document["Statement"] = statements.into();
         document.into()
@@ -89,14 +96,20 @@ pub fn one_or_many(value: &Json) -> &[Json] {
 
 fn statement(written: &Json) -> Json {
     let each = |map: &Json, convert: &dyn Fn(&Json) -> Json| -> Json {
-        map.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), convert(value))).collect()
+        map.as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| (key.clone(), convert(value)))
+            .collect()
     };
     let mut canonical = Map::new();
     for (key, value) in written.as_object().into_iter().flatten() {
         let value = match key.as_str() {
             "Sid" if *value == "" => continue,
             "Principal" | "NotPrincipal" if *value == "*" => json!({"AWS": "*"}),
-            "Principal" | "NotPrincipal" => each(value, &|principals| set(principals, account_of_root)),
+            "Principal" | "NotPrincipal" => {
+                each(value, &|principals| set(principals, account_of_root))
+            }
             "Condition" => each(value, &|tests| each(tests, &|values| set(values, |text| text))),
             _ => set(value, |text| text),
         };
@@ -106,7 +119,9 @@ fn statement(written: &Json) -> Json {
 }
 
 fn set(values: &Json, respell: fn(&str) -> &str) -> Json {
-    let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), |text| respell(text).to_owned());
+    let text = |value: &Json| {
+        value.as_str().map_or_else(|| value.to_string(), |text| respell(text).to_owned())
+    };
     let mut texts: BTreeSet<_> = one_or_many(values).iter().map(text).collect();
     if texts.len() == 1 { texts.pop_first().into() } else { texts.into_iter().collect() }
 }

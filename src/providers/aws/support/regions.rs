@@ -11,18 +11,24 @@ use crate::basket::Node;
 use crate::providers::compile::Scope;
 
 fn from_profile(profile: Option<&str>) -> ProfileFileRegionProvider {
-    profile.into_iter().fold(ProfileFileRegionProvider::builder(), |builder, name| builder.profile_name(name)).build()
+    profile
+        .into_iter()
+        .fold(ProfileFileRegionProvider::builder(), |builder, name| builder.profile_name(name))
+        .build()
 }
 
 /// From variables and files alone.
 pub async fn configured(profile: Option<&str>) -> Option<String> {
-    let chain = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new()).or_else(from_profile(profile));
+    let chain = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new())
+        .or_else(from_profile(profile));
     chain.region().await.map(|region| region.to_string())
 }
 
 /// As the AWS CLI would, which on a bastion means asking the instance where it is.
 pub async fn current(profile: Option<&str>) -> Option<String> {
-    let chain = profile.into_iter().fold(DefaultRegionChain::builder(), |builder, name| builder.profile_name(name));
+    let chain = profile
+        .into_iter()
+        .fold(DefaultRegionChain::builder(), |builder, name| builder.profile_name(name));
     chain.build().region().await.map(|region| region.to_string())
 }
 
@@ -37,7 +43,9 @@ pub async fn of_profiles(profiles: &BTreeSet<&str>) -> HashMap<String, String> {
     regions
 }
 
-pub async fn facts(cx: &crate::engine::Context) -> crate::engine::Result<crate::basket::CloudFacts> {
+pub async fn facts(
+    cx: &crate::engine::Context,
+) -> crate::engine::Result<crate::basket::CloudFacts> {
     let aws = super::Aws::connect(cx).await?;
     let mut regions: Vec<_> = read!(aws, aws.ec2().describe_regions())?
         .regions
@@ -53,6 +61,11 @@ pub async fn facts(cx: &crate::engine::Context) -> crate::engine::Result<crate::
 pub fn enabled(scope: &mut Scope, node: &Node) -> Vec<String> {
     scope.needs("ec2:DescribeRegions");
     scope
-        .ask(&scope.site.clone(), "regions", node, |cx| async move { Ok(facts(&cx).await?.regions) })
+        .ask(
+            &scope.site.clone(),
+            "regions",
+            node,
+            |cx| async move { Ok(facts(&cx).await?.regions) },
+        )
         .unwrap_or_default()
 }

@@ -89,10 +89,16 @@ macro_rules! retag {
     }};
 }
 
-type Request<'a, T, E> = dyn Fn() -> BoxFuture<'static, std::result::Result<T, SdkError<E, HttpResponse>>> + Sync + 'a;
+type Request<'a, T, E> =
+    dyn Fn() -> BoxFuture<'static, std::result::Result<T, SdkError<E, HttpResponse>>> + Sync + 'a;
 
 impl Aws<'_> {
-    pub async fn send<T, E>(&self, mode: Mode, builder: &str, request: &Request<'_, T, E>) -> Result<T>
+    pub async fn send<T, E>(
+        &self,
+        mode: Mode,
+        builder: &str,
+        request: &Request<'_, T, E>,
+    ) -> Result<T>
     where
         E: ProvideErrorMetadata + Error + 'static,
     {
@@ -100,7 +106,10 @@ impl Aws<'_> {
         let mut call = Call::new(self.cx, &action, mode);
         loop {
             let keys = self.account.fresh_keys(self.cx).await?;
-            let fault = match call.attempt(async { request().await.map_err(|error| classify(&action, &error)) }).await {
+            let fault = match call
+                .attempt(async { request().await.map_err(|error| classify(&action, &error)) })
+                .await
+            {
                 Ok(output) => return Ok(output),
                 Err(fault) => fault,
             };
@@ -114,12 +123,14 @@ impl Aws<'_> {
 
 /// `ec2:CreateVpc`, from `aws_sdk_ec2::…::CreateVpcFluentBuilder`.
 fn action_of(builder: &str) -> String {
-    let service = match builder.trim_start_matches("aws_sdk_").split("::").next().unwrap_or_default() {
-        "cloudwatchlogs" => "logs",
-        "opensearch" => "es",
-        "elasticloadbalancingv2" => "elasticloadbalancing",
-        other => other,
-    };
-    let operation = builder.rsplit("::").next().unwrap_or_default().trim_end_matches("FluentBuilder");
+    let service =
+        match builder.trim_start_matches("aws_sdk_").split("::").next().unwrap_or_default() {
+            "cloudwatchlogs" => "logs",
+            "opensearch" => "es",
+            "elasticloadbalancingv2" => "elasticloadbalancing",
+            other => other,
+        };
+    let operation =
+        builder.rsplit("::").next().unwrap_or_default().trim_end_matches("FluentBuilder");
     format!("{service}:{operation}")
 }

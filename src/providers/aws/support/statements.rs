@@ -24,7 +24,8 @@ pub fn conditions_key() -> Key {
 /// The keys of an identity's policy.
 pub fn policy_keys() -> Vec<Key> {
     let target = map([
-        key("identifier", text(), "An ARN; with `type`, the name of a resource of this basket.").required(),
+        key("identifier", text(), "An ARN; with `type`, the name of a resource of this basket.")
+            .required(),
         key("type", text(), "That resource's type."),
         key("path", text(), "Added to the ARN."),
     ]);
@@ -45,12 +46,17 @@ pub fn policy_keys() -> Vec<Key> {
 /// The keys of a policy that is on a resource, and so says who it is for.
 pub fn resource_policy_keys(everyone_else: &'static str) -> Vec<Key> {
     let grantee = vec![
-        key("identifier", text(), "An account id, an ARN, a service, or `*`; with `type`, a resource of this basket.")
-            .alias(&["id", "name"])
-            .required(),
+        key(
+            "identifier",
+            text(),
+            "An account id, an ARN, a service, or `*`; with `type`, a resource of this basket.",
+        )
+        .alias(&["id", "name"])
+        .required(),
         key("type", text(), "`role`, or a type that has a role."),
     ];
-    let optional_targets = |each: Key| Key { required: each.required && each.name != "targets", ..each };
+    let optional_targets =
+        |each: Key| Key { required: each.required && each.name != "targets", ..each };
     policy_keys()
         .into_iter()
         .map(optional_targets)
@@ -65,9 +71,11 @@ fn action_shape() -> Shape {
 /// One statement. `own_arn` stands in where the policy names the resource that it is on.
 pub fn statement(scope: &mut Scope, policy: &Node, own_arn: Option<&str>) -> Json {
     let sid: String = policy.text("name").chars().filter(char::is_ascii_alphanumeric).collect();
-    let targets: Vec<_> = policy.list("targets").iter().flat_map(|each| target(scope, each, own_arn)).collect();
+    let targets: Vec<_> =
+        policy.list("targets").iter().flat_map(|each| target(scope, each, own_arn)).collect();
     let effect = if policy.text("flag") == "deny" { "Deny" } else { "Allow" };
-    let mut statement = json!({"Sid": sid, "Effect": effect, "Action": policy.texts("permissions")});
+    let mut statement =
+        json!({"Sid": sid, "Effect": effect, "Action": policy.texts("permissions")});
     if !targets.is_empty() {
         statement["Resource"] = targets.into();
     }
@@ -77,9 +85,13 @@ pub fn statement(scope: &mut Scope, policy: &Node, own_arn: Option<&str>) -> Jso
 
 pub fn add_conditions(statement: &mut Json, owner: &Node) {
     for condition in owner.list("conditions") {
-        let values = &mut statement["Condition"][condition.text("comparison")][condition.text("variable")];
-        *values =
-            one_or_many(values).iter().cloned().chain(condition.texts("values").into_iter().map(Json::from)).collect();
+        let values =
+            &mut statement["Condition"][condition.text("comparison")][condition.text("variable")];
+        *values = one_or_many(values)
+            .iter()
+            .cloned()
+            .chain(condition.texts("values").into_iter().map(Json::from))
+            .collect();
     }
 }
 
@@ -101,17 +113,23 @@ fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Json> 
             );
         }
         let bare = literal.ends_with(['/', ':']);
-        return vec![if bare { format!("{literal}{path}").into() } else { with_path(literal.into()) }];
+        return vec![if bare {
+            format!("{literal}{path}").into()
+        } else {
+            with_path(literal.into())
+        }];
     }
     let Some(singular) = scope.type_named(target.get("type")) else { return Vec::new() };
     let Some(address) = scope.sibling_named(singular, identifier) else { return Vec::new() };
-    let arn = own_arn.filter(|_| address == scope.address).map_or_else(|| arn_of(&address), Json::from);
+    let arn =
+        own_arn.filter(|_| address == scope.address).map_or_else(|| arn_of(&address), Json::from);
     let contents = match singular {
         "log" => Some(":log-stream:*"),
         "bucket" | "search_domain" => Some("/*"),
         _ => None,
     };
-    let contents = contents.filter(|_| path.is_empty()).map(|ending| join([arn.clone(), ending.into()]));
+    let contents =
+        contents.filter(|_| path.is_empty()).map(|ending| join([arn.clone(), ending.into()]));
     std::iter::once(with_path(arn)).chain(contents).collect()
 }
 
@@ -136,7 +154,10 @@ pub fn grantees(scope: &mut Scope, policy: &Node) -> Option<Json> {
         let named = grantee.text("identifier");
         let (class, who) = match grantee.has("type") {
             true => ("AWS", role_of(scope, grantee.get("type"), grantee.get("identifier"))),
-            false => (if named.contains(".amazonaws.com") { "Service" } else { "AWS" }, Some(named.into())),
+            false => (
+                if named.contains(".amazonaws.com") { "Service" } else { "AWS" },
+                Some(named.into()),
+            ),
         };
         principal[class] = one_or_many(&principal[class]).iter().cloned().chain(who).collect();
     }
@@ -159,9 +180,13 @@ pub fn document(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
         scope.error(written, "a policy document needs a `Statement`");
         return json!({"Statement": []});
     };
-    let statements =
-        if matches!(statements.value, Value::List(_)) { statements.items() } else { std::slice::from_ref(statements) };
-    let statements: Vec<_> = statements.iter().map(|statement| raw_statement(scope, statement, required)).collect();
+    let statements = if matches!(statements.value, Value::List(_)) {
+        statements.items()
+    } else {
+        std::slice::from_ref(statements)
+    };
+    let statements: Vec<_> =
+        statements.iter().map(|statement| raw_statement(scope, statement, required)).collect();
     let version = find("Version").and_then(Node::as_text).unwrap_or(VERSION);
     if let Some(node) = find("Version").filter(|_| version != VERSION && version != "2008-10-17") {
         scope.error(node, format!("`Version` is the policy language's, and must be {VERSION}"));
@@ -174,8 +199,17 @@ pub fn document(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
 }
 
 pub fn raw_statement(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
-    const KEYS: [&str; 9] =
-        ["Sid", "Effect", "Principal", "NotPrincipal", "Action", "NotAction", "Resource", "NotResource", "Condition"];
+    const KEYS: [&str; 9] = [
+        "Sid",
+        "Effect",
+        "Principal",
+        "NotPrincipal",
+        "Action",
+        "NotAction",
+        "Resource",
+        "NotResource",
+        "Condition",
+    ];
     let mut statement = Map::new();
     for (key, node) in respelt(scope, written, &KEYS) {
         let value = match (key, node.as_text().map(str::to_lowercase).as_deref()) {
@@ -185,7 +219,9 @@ pub fn raw_statement(scope: &mut Scope, written: &Node, required: &[&str]) -> Js
                 scope.error(node, "`Effect` must be Allow or Deny");
                 Json::Null
             }
-            ("Principal" | "NotPrincipal", Some(text)) if text != "*" => json!({"AWS": node.to_json()}),
+            ("Principal" | "NotPrincipal", Some(text)) if text != "*" => {
+                json!({"AWS": node.to_json()})
+            }
             _ => node.to_json(),
         };
         statement.insert(key.to_owned(), value);
@@ -198,7 +234,11 @@ pub fn raw_statement(scope: &mut Scope, written: &Node, required: &[&str]) -> Js
     statement.into()
 }
 
-fn respelt<'a>(scope: &mut Scope, map: &'a Node, known: &[&'static str]) -> Vec<(&'static str, &'a Node)> {
+fn respelt<'a>(
+    scope: &mut Scope,
+    map: &'a Node,
+    known: &[&'static str],
+) -> Vec<(&'static str, &'a Node)> {
     let mut found = Vec::new();
     for entry in map.entries() {
         let at_key = Node::new(Value::Null, entry.key_span);
@@ -209,7 +249,11 @@ fn respelt<'a>(scope: &mut Scope, map: &'a Node, known: &[&'static str]) -> Vec<
             Some(key) => found.push((*key, &entry.node)),
             None => scope.error(
                 &at_key,
-                format!("a policy has no key `{}`{}", entry.key, suggestion(&entry.key, known.iter().copied())),
+                format!(
+                    "a policy has no key `{}`{}",
+                    entry.key,
+                    suggestion(&entry.key, known.iter().copied())
+                ),
             ),
         }
     }

@@ -48,10 +48,15 @@ impl AwsKind for ElasticIp {
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         match delete!(aws, aws.ec2().release_address().allocation_id(&seen.id)) {
             // AWS answers `AuthFailure` while a deleted NAT gateway lets go, and once it is another's.
-            Err(fault) if matches!(fault.code(), "InvalidIPAddress.InUse" | "AuthFailure") => Err(Fault::Blocked {
-                by: format!("the interface {}, which still has the address", seen.get("_interface")),
-                patience: minutes(5),
-            }),
+            Err(fault) if matches!(fault.code(), "InvalidIPAddress.InUse" | "AuthFailure") => {
+                Err(Fault::Blocked {
+                    by: format!(
+                        "the interface {}, which still has the address",
+                        seen.get("_interface")
+                    ),
+                    patience: minutes(5),
+                })
+            }
             other => other,
         }
     }
@@ -78,7 +83,8 @@ impl AwsKind for Attachment {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let address = ec2::by_id::<ElasticIp>(aws, &target.spec.allocation_id).await?;
-        let attached = address.filter(|address| address.get("_interface") == target.spec.interface_id);
+        let attached =
+            address.filter(|address| address.get("_interface") == target.spec.interface_id);
         let see = |address: Seen<ElasticIp>| {
             Seen::new(address.get("_association"), target.spec.clone())
                 .output("resource.public_ip", address.get("public_ip"))

@@ -19,7 +19,10 @@ async fn read_more(aws: &Aws<'_>, vpc: &mut Object) -> Result<()> {
             whole.as_ref().is_some_and(|whole| whole.cidr_block_association_set().len() > 1),
             "its other address blocks, or the subnets in them",
         ),
-        (whole.as_ref().is_some_and(|whole| !whole.ipv6_cidr_block_association_set().is_empty()), "its IPv6 addresses"),
+        (
+            whole.as_ref().is_some_and(|whole| !whole.ipv6_cidr_block_association_set().is_empty()),
+            "its IPv6 addresses",
+        ),
         (lists.iter().any(|list| list.is_default != Some(true)), "its network ACLs"),
     ]);
     vpc.extra = json!({"dhcp": whole.and_then(|whole| whole.dhcp_options_id)});
@@ -50,7 +53,12 @@ impl Adopter for Networks {
         Ok(futures::future::try_join_all(listings).await?.concat())
     }
 
-    async fn inside(&self, cx: &Context, object: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        object: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         let aws = Aws::connect(cx).await?;
         if object.is(Vpc::TRAITS) {
             read_more(&aws, object).await?;
@@ -72,7 +80,9 @@ impl Adopter for Networks {
             return Ok(Vec::new());
         }
         let tables = cx
-            .shared_read("every table", async { pages!(aws, aws.ec2().describe_route_tables(), route_tables) })
+            .shared_read("every table", async {
+                pages!(aws, aws.ec2().describe_route_tables(), route_tables)
+            })
             .await?;
         let mut leads = Vec::new();
         for table in tables.iter() {
@@ -80,16 +90,17 @@ impl Adopter for Networks {
             if is_own {
                 object.extra = json!({"is_main": table.associations().iter().any(|link| link.main() == Some(true))});
             }
-            for route in table
-                .routes()
-                .iter()
-                .filter(|route| route.gateway_id().is_none_or(|id| id != "local" && !id.starts_with("vpce-")))
-            {
-                let leads_here = purpose == Purpose::Cleanup && route.vpc_peering_connection_id() == Some(object.id());
+            for route in table.routes().iter().filter(|route| {
+                route.gateway_id().is_none_or(|id| id != "local" && !id.starts_with("vpce-"))
+            }) {
+                let leads_here = purpose == Purpose::Cleanup
+                    && route.vpc_peering_connection_id() == Some(object.id());
                 let spec = json!({"table_id": table.route_table_id(), "destination": route.destination_cidr_block(), "target": text(route.instance_id().or(route.vpc_peering_connection_id())), "is_borrowed": leads_here});
                 match route.destination_cidr_block() {
                     Some(_) if is_own || leads_here => leads.push(Lead::entry(Route::TRAITS, spec)),
-                    None if is_own => object.notes.push("a route to an IPv6 block or a prefix list".into()),
+                    None if is_own => {
+                        object.notes.push("a route to an IPv6 block or a prefix list".into())
+                    }
                     _ => {}
                 }
             }
@@ -107,14 +118,21 @@ impl Adopter for Networks {
                 .zip(subnet.text("ip_block").parse::<ipnet::Ipv4Net>().ok())
                 .is_some_and(|(block, own)| block.contains(&own))
         };
-        let mut subnets: Vec<_> = inventory.having(SUBNET, "vpc_id", id).filter(is_inside).collect();
+        let mut subnets: Vec<_> =
+            inventory.having(SUBNET, "vpc_id", id).filter(is_inside).collect();
         subnets.sort_by_key(|subnet| subnet.text("ip_block").parse::<ipnet::Ipv4Net>().ok());
         let tables: Vec<_> = inventory.having(RouteTable::TRAITS.name, "vpc_id", id).collect();
         // The main table is AWS's. If it routes anything, a new deploy gets one like it.
-        let has_routes = |table: &Object| inventory.inside(table, Route::TRAITS.name).next().is_some();
-        let main = tables.iter().copied().find(|table| table.extra["is_main"] == true && has_routes(table));
-        let tables: Vec<_> =
-            tables.into_iter().filter(|table| table.extra["is_main"] != true || has_routes(table)).collect();
+        let has_routes =
+            |table: &Object| inventory.inside(table, Route::TRAITS.name).next().is_some();
+        let main = tables
+            .iter()
+            .copied()
+            .find(|table| table.extra["is_main"] == true && has_routes(table));
+        let tables: Vec<_> = tables
+            .into_iter()
+            .filter(|table| table.extra["is_main"] != true || has_routes(table))
+            .collect();
         let mut keys = json!({
             "ip_block": vpc["ip_block"],
             "enable_dns_support": vpc["dns_support"],
@@ -186,13 +204,16 @@ fn table(writer: &mut Writer, table: &Object, is_peered: &dyn Fn(&str) -> bool) 
         };
         Some(json!({"destination_network": route["destination"], key: value}))
     };
-    let routes: Vec<_> = writer.inventory.inside(table, Route::TRAITS.name).filter_map(route).collect();
+    let routes: Vec<_> =
+        writer.inventory.inside(table, Route::TRAITS.name).filter_map(route).collect();
     json!({"name": name, "routes": if routes.is_empty() { json!([{"gateway": "#DENY"}]) } else { routes.into() }})
 }
 
 fn peers(writer: &mut Writer, vpc: &Object) -> Json {
     let mut peers = Vec::new();
-    for peering in writer.inventory.all(Peering::TRAITS.name).filter(|peering| peering.site == vpc.site) {
+    for peering in
+        writer.inventory.all(Peering::TRAITS.name).filter(|peering| peering.site == vpc.site)
+    {
         let (other, region) = (peering.text("peer_id"), peering.seen.get("_peer_region"));
         if peering["peer_id"] == vpc.id() && writer.sibling(peering.text("vpc_id"), vpc).is_none() {
             writer.lacks(format!("the peering {}, which another VPC asked for", peering.id()));
@@ -205,7 +226,8 @@ fn peers(writer: &mut Writer, vpc: &Object) -> Json {
         if block["id"].is_string() {
             block["region"] = unless(&json!(region), &*vpc.site.region);
         }
-        let account = Some(peering.seen.get("_peer_account")).filter(|account| !vpc.seen.get("arn").contains(account));
+        let account = Some(peering.seen.get("_peer_account"))
+            .filter(|account| !vpc.seen.get("arn").contains(account));
         peers.push(
             json!({"vpc": block, "account": account, "ip_block": account.map(|_| peering.seen.get("_peer_block"))}),
         );
@@ -214,32 +236,51 @@ fn peers(writer: &mut Writer, vpc: &Object) -> Json {
 }
 
 fn add_flow_log(writer: &mut Writer, of: &Object, label: &str, keys: &mut Json) {
-    let Some(log) = writer.inventory.having(FlowLog::TRAITS.name, "of", of.id()).next() else { return };
+    let Some(log) = writer.inventory.having(FlowLog::TRAITS.name, "of", of.id()).next() else {
+        return;
+    };
     writer.claim(label, log);
     keys["enable_traffic_logging"] = true.into();
     keys["traffic_type_to_log"] = unless(&log.text("traffic").to_lowercase().into(), "all");
     match log.text("group") {
         "" => keys["log_bucket_arn"] = log["bucket"].clone(),
-        group => keys["log_group_name"] = writer.sibling(group, log).map_or(group.to_owned(), |(_, name)| name).into(),
+        group => {
+            keys["log_group_name"] =
+                writer.sibling(group, log).map_or(group.to_owned(), |(_, name)| name).into()
+        }
     }
 }
 
 fn add_services(writer: &mut Writer, vpc: &Object, keys: &mut Json) {
     let inventory = writer.inventory;
     for endpoint in inventory.having(Endpoint::TRAITS.name, "vpc_id", vpc.id()) {
-        let service =
-            endpoint.text("service").rsplit('.').next().filter(|service| matches!(*service, "s3" | "dynamodb"));
-        if service.is_none() || keys["endpoint"].is_string() || one_or_many(&endpoint["table_ids"]).is_empty() {
-            writer.lacks(format!("the endpoint {} for {}", endpoint.id(), endpoint.text("service")));
+        let service = endpoint
+            .text("service")
+            .rsplit('.')
+            .next()
+            .filter(|service| matches!(*service, "s3" | "dynamodb"));
+        if service.is_none()
+            || keys["endpoint"].is_string()
+            || one_or_many(&endpoint["table_ids"]).is_empty()
+        {
+            writer.lacks(format!(
+                "the endpoint {} for {}",
+                endpoint.id(),
+                endpoint.text("service")
+            ));
             continue;
         }
         writer.claim("endpoint", endpoint);
         let statements = one_or_many(&endpoint["policy"]["Statement"]);
         let allows_all = matches!(statements, [only] if only["Effect"] == "Allow" && texts(&only["Action"]).chain(texts(&only["Resource"])).all(|word| word == "*") && only["Condition"].is_null());
-        (keys["endpoint"], keys["endpoint_policy"]) = (json!(service), json!((!allows_all).then_some(statements)));
+        (keys["endpoint"], keys["endpoint_policy"]) =
+            (json!(service), json!((!allows_all).then_some(statements)));
     }
-    let Some(set) = inventory.find(DhcpOptions::TRAITS.name, vpc.extra["dhcp"].as_str().unwrap_or_default(), vpc)
-    else {
+    let Some(set) = inventory.find(
+        DhcpOptions::TRAITS.name,
+        vpc.extra["dhcp"].as_str().unwrap_or_default(),
+        vpc,
+    ) else {
         return;
     };
     let options = &set["options"];
@@ -247,7 +288,8 @@ fn add_services(writer: &mut Writer, vpc: &Object, keys: &mut Json) {
     let is_amazons = |(option, values): (&String, &Json)| {
         texts(values).all(|value| {
             value == "AmazonProvidedDNS"
-                || option == "domain-name" && (value == "ec2.internal" || value.ends_with(".compute.internal"))
+                || option == "domain-name"
+                    && (value == "ec2.internal" || value.ends_with(".compute.internal"))
         })
     };
     if !entries(options).all(is_amazons) {

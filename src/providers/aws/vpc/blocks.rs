@@ -24,7 +24,11 @@ pub fn split(whole: Ipv4Net, count: usize) -> Option<Vec<Ipv4Net>> {
 
 /// A block that AWS takes for a VPC or a subnet.
 pub fn written(scope: &mut Scope, node: &Node) -> Option<Ipv4Net> {
-    let block = node.as_text()?.parse::<Ipv4Net>().ok().filter(|block| (16..=28).contains(&block.prefix_len()));
+    let block = node
+        .as_text()?
+        .parse::<Ipv4Net>()
+        .ok()
+        .filter(|block| (16..=28).contains(&block.prefix_len()));
     if block.is_none() {
         scope.error(node, "AWS takes IPv4 blocks from /16 to /28 here");
     }
@@ -40,14 +44,18 @@ pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
     if spec.has("ip_block") {
         return written(scope, spec.get("ip_block")).unwrap_or(numbered(0));
     }
-    if let Some(first) = spec.list("subnets").iter().find_map(|subnet| subnet.text("ip_block").parse::<Ipv4Net>().ok())
+    if let Some(first) = spec
+        .list("subnets")
+        .iter()
+        .find_map(|subnet| subnet.text("ip_block").parse::<Ipv4Net>().ok())
     {
         return Ipv4Net::new_assert(first.addr(), 16).trunc();
     }
     let choose = |scope: &mut Scope| {
         let site = scope.site.clone();
-        let mut taken: Vec<Ipv4Net> =
-            scope.ask(&site, "local networks", &spec, |_| async { Ok(local_networks()) }).unwrap_or_default();
+        let mut taken: Vec<Ipv4Net> = scope
+            .ask(&site, "local networks", &spec, |_| async { Ok(local_networks()) })
+            .unwrap_or_default();
         for (address, other) in scope.siblings("vpc") {
             let block = scope
                 .published::<Network>(&address)
@@ -63,7 +71,9 @@ pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
 /// The networks that this machine is in, which a new VPC may one day be peered with.
 fn local_networks() -> Vec<Ipv4Net> {
     let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten();
-    interfaces.filter_map(|interface| Some(Ipv4Net::from(interface.address?.as_sockaddr_in()?.ip()))).collect()
+    interfaces
+        .filter_map(|interface| Some(Ipv4Net::from(interface.address?.as_sockaddr_in()?.ip())))
+        .collect()
 }
 
 /// A lone letter is that zone of whichever region the VPC is in.
@@ -76,36 +86,51 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
     let spec = scope.spec.clone();
     let (site, region) = (scope.site.clone(), scope.site.region.clone());
     scope.needs("ec2:DescribeAvailabilityZones");
-    let listed: Vec<_> = spec.list("availability_zones").iter().map(|entry| entry.get("zone")).collect();
+    let listed: Vec<_> =
+        spec.list("availability_zones").iter().map(|entry| entry.get("zone")).collect();
     let named: Vec<_> = listed
         .iter()
         .copied()
         .chain(spec.list("subnets").iter().map(|subnet| subnet.get("availability_zone")))
         .collect();
     let offered: Option<Vec<String>> = scope.ask(&site, "zones", &spec, list_zones);
-    for (node, zone) in named.into_iter().filter_map(|node| Some((node, whole_zone(&region, node.as_text()?)))) {
+    for (node, zone) in
+        named.into_iter().filter_map(|node| Some((node, whole_zone(&region, node.as_text()?))))
+    {
         let zone = zone.as_str();
         let is_local_zone = zone.strip_prefix(&region).is_some_and(|rest| rest.starts_with('-'));
         if !zone.starts_with(&region) || zone == region {
             scope.error(node, format!("`{zone}` is not a zone of {region}"));
-        } else if let Some(offered) =
-            offered.as_ref().filter(|offered| !is_local_zone && !offered.iter().any(|known| known == zone))
+        } else if let Some(offered) = offered
+            .as_ref()
+            .filter(|offered| !is_local_zone && !offered.iter().any(|known| known == zone))
         {
-            scope.error(node, format!("this account has no zone `{zone}`; it has {}", offered.join(", ")));
+            scope.error(
+                node,
+                format!("this account has no zone `{zone}`; it has {}", offered.join(", ")),
+            );
         }
     }
-    let mut zones: Vec<_> =
-        listed.iter().filter_map(|node| node.as_text()).map(|zone| whole_zone(&region, zone)).collect();
+    let mut zones: Vec<_> = listed
+        .iter()
+        .filter_map(|node| node.as_text())
+        .map(|zone| whole_zone(&region, zone))
+        .collect();
     if zones.is_empty() {
         let is_here = |zones: &Vec<String>| zones.iter().all(|zone| zone.starts_with(&region));
         zones = scope.choose("zones", is_here, |_| offered).unwrap_or_default();
     }
-    if zones.is_empty() { ["a", "b", "c"].map(|letter| format!("{region}{letter}")).into() } else { zones }
+    if zones.is_empty() {
+        ["a", "b", "c"].map(|letter| format!("{region}{letter}")).into()
+    } else {
+        zones
+    }
 }
 
 async fn list_zones(cx: Context) -> Result<Vec<String>> {
     let aws = Aws::connect(&cx).await?;
-    let listed = read!(aws, aws.ec2().describe_availability_zones().filters(filter("state", "available")))?;
+    let listed =
+        read!(aws, aws.ec2().describe_availability_zones().filters(filter("state", "available")))?;
     let ordinary = listed
         .availability_zones()
         .iter()
@@ -126,14 +151,23 @@ mod tests {
     fn blocks_are_inside_apart_in_order_and_as_large_as_can_be() {
         let mut random = StdRng::seed_from_u64(3);
         for _ in 0..2000 {
-            let whole = Ipv4Net::new_assert(random.r#gen::<u32>().into(), random.gen_range(16..=28)).trunc();
+            let whole =
+                Ipv4Net::new_assert(random.r#gen::<u32>().into(), random.gen_range(16..=28))
+                    .trunc();
             let count = random.gen_range(1..40);
             let Some(blocks) = split(whole, count) else {
-                assert!(1 << (28 - whole.prefix_len()) < count.max(2), "{whole} has room for {count}");
+                assert!(
+                    1 << (28 - whole.prefix_len()) < count.max(2),
+                    "{whole} has room for {count}"
+                );
                 continue;
             };
             assert_eq!(blocks.len(), count);
-            assert!(blocks.iter().all(|block| whole.contains(block) && *block != whole && block.prefix_len() <= 28));
+            assert!(
+                blocks.iter().all(|block| whole.contains(block)
+                    && *block != whole
+                    && block.prefix_len() <= 28)
+            );
             assert!(blocks.windows(2).all(|pair| pair[0].broadcast() < pair[1].network()));
             assert!(count <= 2 || 1 << (blocks[0].prefix_len() - whole.prefix_len() - 1) < count);
         }

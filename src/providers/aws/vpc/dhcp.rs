@@ -18,12 +18,22 @@ impl Listed for DhcpOptions {
     const ID_FILTER: &str = "dhcp-options-id";
 
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let sets = pages!(aws, aws.ec2().describe_dhcp_options().set_filters(filters), dhcp_options)?;
+        let sets =
+            pages!(aws, aws.ec2().describe_dhcp_options().set_filters(filters), dhcp_options)?;
         let see = |set: &aws_sdk_ec2::types::DhcpOptions| {
             let options = set.dhcp_configurations().iter().map(|each| {
-                (ec2::text(each.key()), each.values().iter().map(|value| ec2::text(value.value())).collect())
+                (
+                    ec2::text(each.key()),
+                    each.values().iter().map(|value| ec2::text(value.value())).collect(),
+                )
             });
-            ec2::seen(aws, "dhcp-options", set.dhcp_options_id(), set.tags(), Self { options: options.collect() })
+            ec2::seen(
+                aws,
+                "dhcp-options",
+                set.dhcp_options_id(),
+                set.tags(),
+                Self { options: options.collect() },
+            )
         };
         Ok(sets.iter().map(see).collect())
     }
@@ -42,11 +52,9 @@ impl AwsKind for DhcpOptions {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let options = target
-            .spec
-            .options
-            .iter()
-            .map(|(key, values)| NewDhcpConfiguration::builder().key(key).set_values(Some(values.clone())).build());
+        let options = target.spec.options.iter().map(|(key, values)| {
+            NewDhcpConfiguration::builder().key(key).set_values(Some(values.clone())).build()
+        });
         let request = aws
             .ec2()
             .create_dhcp_options()
@@ -81,7 +89,11 @@ impl AwsKind for DhcpUse {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let want = &target.spec;
-        let vpcs = pages!(aws, aws.ec2().describe_vpcs().filters(ec2::filter("vpc-id", &want.vpc_id)), vpcs)?;
+        let vpcs = pages!(
+            aws,
+            aws.ec2().describe_vpcs().filters(ec2::filter("vpc-id", &want.vpc_id)),
+            vpcs
+        )?;
         Ok(vpcs
             .iter()
             .filter(|vpc| vpc.dhcp_options_id() == Some(&want.options_id))
@@ -96,6 +108,9 @@ impl AwsKind for DhcpUse {
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.ec2().associate_dhcp_options().vpc_id(&seen.spec.vpc_id).dhcp_options_id("default"))
+        delete!(
+            aws,
+            aws.ec2().associate_dhcp_options().vpc_id(&seen.spec.vpc_id).dhcp_options_id("default")
+        )
     }
 }

@@ -22,7 +22,9 @@ impl Listed for Endpoint {
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
         let request = aws.ec2().describe_vpc_endpoints();
         let request = match filters.as_deref() {
-            Some([only]) if only.name() == Some(Self::ID_FILTER) => request.set_vpc_endpoint_ids(only.values.clone()),
+            Some([only]) if only.name() == Some(Self::ID_FILTER) => {
+                request.set_vpc_endpoint_ids(only.values.clone())
+            }
             _ => request.set_filters(filters),
         };
         let endpoints = pages!(aws, request, vpc_endpoints).found()?.unwrap_or_default();
@@ -39,8 +41,16 @@ impl Listed for Endpoint {
                 ec2::text(endpoint.service_name()),
                 endpoint.route_table_ids().iter().cloned().collect(),
             );
-            let spec = Self { vpc_id, service, table_ids, policy: Policy::parse(endpoint.policy_document()) };
-            Some(ec2::seen(aws, "vpc-endpoint", endpoint.vpc_endpoint_id(), endpoint.tags(), spec).in_phase(phase))
+            let spec = Self {
+                vpc_id,
+                service,
+                table_ids,
+                policy: Policy::parse(endpoint.policy_document()),
+            };
+            Some(
+                ec2::seen(aws, "vpc-endpoint", endpoint.vpc_endpoint_id(), endpoint.tags(), spec)
+                    .in_phase(phase),
+            )
         };
         Ok(endpoints.iter().filter_map(see).collect())
     }
@@ -76,16 +86,22 @@ impl AwsKind for Endpoint {
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let (want, have) = (&target.spec, &seen.spec);
-        let [added, removed] = [&want.table_ids - &have.table_ids, &have.table_ids - &want.table_ids]
-            .map(|ids| Some(ids.into_iter().collect::<Vec<_>>()).filter(|ids| !ids.is_empty()));
-        let request = aws.ec2().modify_vpc_endpoint().vpc_endpoint_id(&seen.id).policy_document(want.policy.text());
+        let [added, removed] =
+            [&want.table_ids - &have.table_ids, &have.table_ids - &want.table_ids]
+                .map(|ids| Some(ids.into_iter().collect::<Vec<_>>()).filter(|ids| !ids.is_empty()));
+        let request = aws
+            .ec2()
+            .modify_vpc_endpoint()
+            .vpc_endpoint_id(&seen.id)
+            .policy_document(want.policy.text());
         change!(aws, request.set_add_route_table_ids(added).set_remove_route_table_ids(removed))
             .unless("RouteAlreadyExists")
             .map(drop)
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let reply = send!(Delete, aws, aws.ec2().delete_vpc_endpoints().vpc_endpoint_ids(&seen.id)).found()?;
+        let reply = send!(Delete, aws, aws.ec2().delete_vpc_endpoints().vpc_endpoint_ids(&seen.id))
+            .found()?;
         reply.map_or(Ok(()), |reply| ec2::each_succeeded(reply.unsuccessful()).found().map(drop))
     }
 }

@@ -30,9 +30,11 @@ impl Listed for FlowLog {
                 role: Some(ec2::text(log.deliver_logs_permission_arn())),
                 bucket: Some(ec2::text(log.log_destination())),
             };
-            let trouble = (log.deliver_logs_status() == Some("FAILED"))
-                .then(|| format!("not delivering: {}", ec2::text(log.deliver_logs_error_message())));
-            ec2::seen(aws, "vpc-flow-log", log.flow_log_id(), log.tags(), spec).output("note", trouble.as_deref())
+            let trouble = (log.deliver_logs_status() == Some("FAILED")).then(|| {
+                format!("not delivering: {}", ec2::text(log.deliver_logs_error_message()))
+            });
+            ec2::seen(aws, "vpc-flow-log", log.flow_log_id(), log.tags(), spec)
+                .output("note", trouble.as_deref())
         };
         Ok(logs.iter().map(see).collect())
     }
@@ -52,8 +54,16 @@ impl AwsKind for FlowLog {
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let Self { of, traffic, group, role, bucket } = target.spec.clone();
-        let sort = if of.starts_with("vpc-") { FlowLogsResourceType::Vpc } else { FlowLogsResourceType::Subnet };
-        let destination = if bucket.is_some() { LogDestinationType::S3 } else { LogDestinationType::CloudWatchLogs };
+        let sort = if of.starts_with("vpc-") {
+            FlowLogsResourceType::Vpc
+        } else {
+            FlowLogsResourceType::Subnet
+        };
+        let destination = if bucket.is_some() {
+            LogDestinationType::S3
+        } else {
+            LogDestinationType::CloudWatchLogs
+        };
         let request = aws
             .ec2()
             .create_flow_logs()
@@ -66,13 +76,17 @@ impl AwsKind for FlowLog {
             .set_deliver_logs_permission_arn(role)
             .set_log_destination(bucket)
             .client_token(&target.token);
-        let reply = create!(aws, request.tag_specifications(ec2::tagged(ResourceType::VpcFlowLog, &target.tags)))?;
+        let reply = create!(
+            aws,
+            request.tag_specifications(ec2::tagged(ResourceType::VpcFlowLog, &target.tags))
+        )?;
         ec2::each_succeeded(reply.unsuccessful())?;
         ec2::made(reply.flow_log_ids().first())
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let reply = send!(Delete, aws, aws.ec2().delete_flow_logs().flow_log_ids(&seen.id)).found()?;
+        let reply =
+            send!(Delete, aws, aws.ec2().delete_flow_logs().flow_log_ids(&seen.id)).found()?;
         reply.map_or(Ok(()), |reply| ec2::each_succeeded(reply.unsuccessful()).found().map(drop))
     }
 }

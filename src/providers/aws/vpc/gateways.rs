@@ -18,15 +18,26 @@ impl Listed for InternetGateway {
     const ID_FILTER: &str = "internet-gateway-id";
 
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let gateways = pages!(aws, aws.ec2().describe_internet_gateways().set_filters(filters), internet_gateways)?;
+        let gateways = pages!(
+            aws,
+            aws.ec2().describe_internet_gateways().set_filters(filters),
+            internet_gateways
+        )?;
         let see = |gateway: &aws_sdk_ec2::types::InternetGateway| {
             let attachment = gateway.attachments().first();
-            let phase = match attachment.and_then(|attachment| attachment.state()).map(|state| state.as_str()) {
-                Some(state @ ("attaching" | "detaching")) => Phase::Pending(format!("AWS is {state} it")),
+            let phase = match attachment
+                .and_then(|attachment| attachment.state())
+                .map(|state| state.as_str())
+            {
+                Some(state @ ("attaching" | "detaching")) => {
+                    Phase::Pending(format!("AWS is {state} it"))
+                }
                 _ => Phase::Ready,
             };
-            let spec = Self { vpc_id: ec2::text(attachment.and_then(|attachment| attachment.vpc_id())) };
-            ec2::seen(aws, "internet-gateway", gateway.internet_gateway_id(), gateway.tags(), spec).in_phase(phase)
+            let spec =
+                Self { vpc_id: ec2::text(attachment.and_then(|attachment| attachment.vpc_id())) };
+            ec2::seen(aws, "internet-gateway", gateway.internet_gateway_id(), gateway.tags(), spec)
+                .in_phase(phase)
         };
         Ok(gateways.iter().map(see).collect())
     }
@@ -56,18 +67,27 @@ impl AwsKind for InternetGateway {
             .ec2()
             .create_internet_gateway()
             .tag_specifications(ec2::tagged(ResourceType::InternetGateway, &target.tags));
-        ec2::made(create!(aws, request)?.internet_gateway.and_then(|gateway| gateway.internet_gateway_id))
+        ec2::made(
+            create!(aws, request)?.internet_gateway.and_then(|gateway| gateway.internet_gateway_id),
+        )
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        let request = aws.ec2().attach_internet_gateway().internet_gateway_id(&seen.id).vpc_id(&target.spec.vpc_id);
+        let request = aws
+            .ec2()
+            .attach_internet_gateway()
+            .internet_gateway_id(&seen.id)
+            .vpc_id(&target.spec.vpc_id);
         change!(aws, request).unless("Resource.AlreadyAssociated").map(drop)
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let vpc = &seen.spec.vpc_id;
         if !vpc.is_empty() {
-            let detached = delete!(aws, aws.ec2().detach_internet_gateway().internet_gateway_id(&seen.id).vpc_id(vpc));
+            let detached = delete!(
+                aws,
+                aws.ec2().detach_internet_gateway().internet_gateway_id(&seen.id).vpc_id(vpc)
+            );
             blockers::explain(aws, detached, "vpc-id", vpc).await?;
         }
         delete!(aws, aws.ec2().delete_internet_gateway().internet_gateway_id(&seen.id)).blocked(
@@ -90,7 +110,8 @@ impl Listed for NatGateway {
     const ID_FILTER: &str = "nat-gateway-id";
 
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let gateways = pages!(aws, aws.ec2().describe_nat_gateways().set_filter(filters), nat_gateways)?;
+        let gateways =
+            pages!(aws, aws.ec2().describe_nat_gateways().set_filter(filters), nat_gateways)?;
         let see = |gateway: &aws_sdk_ec2::types::NatGateway| {
             let phase = match gateway.state()? {
                 NatGatewayState::Deleted => return None,
@@ -104,13 +125,19 @@ impl Listed for NatGateway {
                 )),
                 _ => Phase::Pending("AWS is creating it".into()),
             };
-            let address = gateway.nat_gateway_addresses().iter().find(|address| address.is_primary() != Some(false));
+            let address = gateway
+                .nat_gateway_addresses()
+                .iter()
+                .find(|address| address.is_primary() != Some(false));
             let spec = Self {
                 subnet_id: ec2::text(gateway.subnet_id()),
                 allocation_id: address.and_then(|address| address.allocation_id.clone()),
             };
             let seen = ec2::seen(aws, "natgateway", gateway.nat_gateway_id(), gateway.tags(), spec);
-            Some(seen.output("public_ip", address.and_then(|address| address.public_ip())).in_phase(phase))
+            Some(
+                seen.output("public_ip", address.and_then(|address| address.public_ip()))
+                    .in_phase(phase),
+            )
         };
         Ok(gateways.iter().filter_map(see).collect())
     }
@@ -140,8 +167,9 @@ impl AwsKind for NatGateway {
             .create_nat_gateway()
             .subnet_id(&target.spec.subnet_id)
             .set_allocation_id(target.spec.allocation_id.clone());
-        let request =
-            request.client_token(&target.token).tag_specifications(ec2::tagged(ResourceType::Natgateway, &target.tags));
+        let request = request
+            .client_token(&target.token)
+            .tag_specifications(ec2::tagged(ResourceType::Natgateway, &target.tags));
         ec2::made(create!(aws, request)?.nat_gateway.and_then(|gateway| gateway.nat_gateway_id))
     }
 

@@ -57,10 +57,12 @@ impl Table {
 
 pub fn lay_out(scope: &mut Scope) -> Layout {
     let spec = scope.spec.clone();
-    let mut layout = Layout { block: blocks::of_vpc(scope), tables: Vec::new(), subnets: Vec::new() };
-    if let Some(long) = [spec.get("subnets"), spec.get("route_tables"), spec.get("availability_zones")]
-        .into_iter()
-        .find(|list| list.items().len() > MOST)
+    let mut layout =
+        Layout { block: blocks::of_vpc(scope), tables: Vec::new(), subnets: Vec::new() };
+    if let Some(long) =
+        [spec.get("subnets"), spec.get("route_tables"), spec.get("availability_zones")]
+            .into_iter()
+            .find(|list| list.items().len() > MOST)
     {
         scope.error(long, format!("a VPC holds at most {MOST} of these"));
         return layout;
@@ -70,9 +72,9 @@ pub fn lay_out(scope: &mut Scope) -> Layout {
     if spec.has("subnets") {
         spec.list("subnets").iter().for_each(|subnet| layout.add_written(scope, subnet, &zones));
         if !spec.has("route_tables") {
-            layout
-                .tables
-                .retain(|table| layout.subnets.iter().any(|subnet| subnet.table.as_ref() == Some(&table.name)));
+            layout.tables.retain(|table| {
+                layout.subnets.iter().any(|subnet| subnet.table.as_ref() == Some(&table.name))
+            });
         }
     } else if spec.flag("create_standard_subnets") {
         layout.generate(scope, &zones);
@@ -105,13 +107,21 @@ fn tables(scope: &mut Scope, spec: &Node) -> Vec<Table> {
                     format!("this table already has a route to {destination}"),
                 );
             } else if destination.contains(':') {
-                scope.error(route.get("destination_network"), "the VPC has no IPv6 addresses to route");
+                scope.error(
+                    route.get("destination_network"),
+                    "the VPC has no IPv6 addresses to route",
+                );
             } else {
-                table.routes.extend(way(scope, route, has_internet).map(|way| (destination.to_owned(), way)));
+                table.routes.extend(
+                    way(scope, route, has_internet).map(|way| (destination.to_owned(), way)),
+                );
             }
         }
         if tables.iter().any(|other| other.name.eq_ignore_ascii_case(&table.name)) {
-            scope.error(written.get("name"), format!("another route table is called `{}`", table.name));
+            scope.error(
+                written.get("name"),
+                format!("another route table is called `{}`", table.name),
+            );
         } else {
             tables.push(table);
         }
@@ -134,14 +144,22 @@ fn way(scope: &mut Scope, route: &Node, has_internet: bool) -> Option<Way> {
     if route.has("nat_host_name") {
         let server = scope.sibling_named("server", target)?;
         if scope.sibling(&server)?.0.flag("src_dst_check") {
-            scope.error(target, format!("{server} would drop what it should forward; give it `src_dst_check: false`"));
+            scope.error(
+                target,
+                format!(
+                    "{server} would drop what it should forward; give it `src_dst_check: false`"
+                ),
+            );
         }
         return Some(Way::Through(crate::model::reference::id_of(&server)));
     }
     match target.as_text()? {
         "#DENY" => None,
         "#INTERNET" | "#NAT" if !has_internet => {
-            scope.error(target, "this route needs the internet gateway, and `create_internet_gateway` is false");
+            scope.error(
+                target,
+                "this route needs the internet gateway, and `create_internet_gateway` is false",
+            );
             None
         }
         "#INTERNET" => Some(Way::Internet),
@@ -160,7 +178,10 @@ impl Layout {
             let node = scope.spec.get("ip_block").clone();
             return scope.error(&node, format!("{} is too small for {count} subnets of /28, or they are over {MOST}; list fewer `availability_zones`", self.block));
         };
-        let places = zones.iter().enumerate().flat_map(|zone| self.tables.iter().map(move |table| (zone, table)));
+        let places = zones
+            .iter()
+            .enumerate()
+            .flat_map(|zone| self.tables.iter().map(move |table| (zone, table)));
         for (((number, zone), table), block) in places.zip(blocks) {
             let (initial, rest) = table.name.split_at(table.name.len().min(1));
             let is_public = table.goes(&Way::Internet);
@@ -182,15 +203,23 @@ impl Layout {
         let table = self.tables.iter().find(|table| Some(table.name.as_str()) == table_name);
         if let (Some(typed), None) = (table_name, table) {
             let hint = suggestion(typed, self.tables.iter().map(|table| table.name.as_str()));
-            scope.error(written.get("route_table"), format!("the VPC has no route table `{typed}`{hint}"));
+            scope.error(
+                written.get("route_table"),
+                format!("the VPC has no route table `{typed}`{hint}"),
+            );
         }
         if self.subnets.iter().any(|other| other.name == name) {
             scope.error(written.get("name"), format!("another subnet is called `{name}`"));
         }
         let Some(block) = blocks::written(scope, written.get("ip_block")) else { return };
         if !self.block.contains(&block) {
-            scope.error(written.get("ip_block"), format!("{block} is not inside the VPC's {}", self.block));
-        } else if let Some(other) = self.subnets.iter().find(|other| blocks::overlap(&other.block, &block)) {
+            scope.error(
+                written.get("ip_block"),
+                format!("{block} is not inside the VPC's {}", self.block),
+            );
+        } else if let Some(other) =
+            self.subnets.iter().find(|other| blocks::overlap(&other.block, &block))
+        {
             scope.error(
                 written.get("ip_block"),
                 format!("{block} overlaps {} of the subnet `{}`", other.block, other.name),
@@ -206,10 +235,15 @@ impl Layout {
         }
         let table = table.map(|table| table.name.clone());
         // Each table's subnets take the zones in turn, so that every tier spans them.
-        let in_turn = &zones[self.subnets.iter().filter(|other| other.table == table).count() % zones.len()];
+        let in_turn =
+            &zones[self.subnets.iter().filter(|other| other.table == table).count() % zones.len()];
         let zone = match written.get("availability_zone").as_text() {
             Some(zone) => Some(blocks::whole_zone(&scope.site.region, zone)),
-            None => scope.choose(&format!("zone of {name}"), |zone| zones.contains(zone), |_| Some(in_turn.clone())),
+            None => scope.choose(
+                &format!("zone of {name}"),
+                |zone| zones.contains(zone),
+                |_| Some(in_turn.clone()),
+            ),
         };
         let (map_public_ips, has_nat) =
             (written.flag("map_public_ips"), written.flag("create_nat_gateway") && is_public);
@@ -226,14 +260,16 @@ impl Layout {
 
     fn place_nat_gateways(&mut self, scope: &mut Scope, spec: &Node) {
         let every_zone = spec.flag("nat_gateway_multi_az");
-        if !every_zone && !spec.flag("create_nat_gateway") && !self.tables.iter().any(|table| table.goes(&Way::Nat)) {
+        if !every_zone
+            && !spec.flag("create_nat_gateway")
+            && !self.tables.iter().any(|table| table.goes(&Way::Nat))
+        {
             return;
         }
         for place in 0..self.subnets.len() {
-            let is_served = self
-                .subnets
-                .iter()
-                .any(|other| other.has_nat && (!every_zone || other.zone == self.subnets[place].zone));
+            let is_served = self.subnets.iter().any(|other| {
+                other.has_nat && (!every_zone || other.zone == self.subnets[place].zone)
+            });
             self.subnets[place].has_nat |= self.subnets[place].is_public && !is_served;
         }
         let gateways: Vec<_> = self
@@ -253,13 +289,20 @@ impl Layout {
         };
         let mut copies: Vec<Table> = Vec::new();
         for table in self.tables.iter_mut().filter(|table| table.goes(&Way::Nat)) {
-            for subnet in self.subnets.iter_mut().filter(|subnet| subnet.table.as_ref() == Some(&table.name)) {
-                let (zone, nearest) = gateways.iter().find(|(zone, _)| *zone == subnet.zone).unwrap_or(first);
+            for subnet in
+                self.subnets.iter_mut().filter(|subnet| subnet.table.as_ref() == Some(&table.name))
+            {
+                let (zone, nearest) =
+                    gateways.iter().find(|(zone, _)| *zone == subnet.zone).unwrap_or(first);
                 if table.nat.get_or_insert_with(|| nearest.clone()) != nearest {
                     // A table has one default route, so each zone with a gateway needs its own table.
                     let name = format!("{}@{zone}", table.name);
                     if !copies.iter().any(|copy| copy.name == name) {
-                        copies.push(Table { name: name.clone(), nat: Some(nearest.clone()), ..table.clone() });
+                        copies.push(Table {
+                            name: name.clone(),
+                            nat: Some(nearest.clone()),
+                            ..table.clone()
+                        });
                     }
                     subnet.table = Some(name);
                 }

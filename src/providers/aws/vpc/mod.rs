@@ -77,19 +77,28 @@ fn expand(scope: &mut Scope) {
         "dns_support": scope.spec.flag("enable_dns_support"),
         "dns_hostnames": scope.spec.flag("enable_dns_hostnames"),
     });
-    if scope.spec.flag("enable_dns_hostnames") && scope.spec.get("enable_dns_support").as_bool() == Some(false) {
+    if scope.spec.flag("enable_dns_hostnames")
+        && scope.spec.get("enable_dns_support").as_bool() == Some(false)
+    {
         let node = scope.spec.get("enable_dns_support").clone();
-        scope.error(&node, "DNS host names need DNS support; set `enable_dns_hostnames: false` too");
+        scope
+            .error(&node, "DNS host names need DNS support; set `enable_dns_hostnames: false` too");
     }
     scope.main_part(Vpc::TRAITS, want).named(name.clone());
     let mut builder = Builder { vpc: id_of(&scope.address), name, layout: &layout, scope };
     if builder.scope.spec.flag("create_internet_gateway") {
-        builder.add("internet-gateway", InternetGateway::TRAITS, json!({"vpc_id": builder.vpc}), Vec::new());
+        builder.add(
+            "internet-gateway",
+            InternetGateway::TRAITS,
+            json!({"vpc_id": builder.vpc}),
+            Vec::new(),
+        );
     }
     builder.add_tables();
     let subnets = layout.subnets.iter().map(|subnet| builder.add_subnet(subnet)).collect();
-    let (id, table) =
-        (builder.vpc, |table: &layout::Table| (table.name.clone(), id_of(&scope.at(&format!("table/{}", table.name)))));
+    let (id, table) = (builder.vpc, |table: &layout::Table| {
+        (table.name.clone(), id_of(&scope.at(&format!("table/{}", table.name))))
+    });
     let tables = layout.tables.iter().map(table).collect();
     let bastion = bastion::of_vpc(scope, written.get("bastion"));
     let network = Network { id, ip_block: layout.block.to_string(), subnets, tables, bastion };
@@ -106,31 +115,54 @@ struct Builder<'a, 'w, 's> {
 
 impl Builder<'_, '_, '_> {
     /// Adds a tagged part. Its name is only a tag, and so is the same for a replacement.
-    fn add(&mut self, label: &str, traits: &crate::engine::Traits, want: Json, after: Vec<String>) -> String {
+    fn add(
+        &mut self,
+        label: &str,
+        traits: &crate::engine::Traits,
+        want: Json,
+        after: Vec<String>,
+    ) -> String {
         let address = self.scope.at(label);
-        let shown = format!("{}-{}", self.name.stem, label.trim_start_matches("subnet/").replace('/', "-"));
-        self.scope.part(&address, traits, want).after(after).part.tags.insert(tags::NAME.into(), shown);
+        let shown =
+            format!("{}-{}", self.name.stem, label.trim_start_matches("subnet/").replace('/', "-"));
+        self.scope
+            .part(&address, traits, want)
+            .after(after)
+            .part
+            .tags
+            .insert(tags::NAME.into(), shown);
         address
     }
 
     fn add_tables(&mut self) {
         for table in &self.layout.tables {
-            let address =
-                self.add(&format!("table/{}", table.name), RouteTable::TRAITS, json!({"vpc_id": self.vpc}), Vec::new());
+            let address = self.add(
+                &format!("table/{}", table.name),
+                RouteTable::TRAITS,
+                json!({"vpc_id": self.vpc}),
+                Vec::new(),
+            );
             for (destination, way) in &table.routes {
                 let target = match way {
                     Way::Internet => id_of(&self.scope.at("internet-gateway")),
-                    Way::Nat => id_of(&self.scope.at(&format!("nat/{}", table.nat.as_deref().unwrap_or_default()))),
+                    Way::Nat => id_of(
+                        &self
+                            .scope
+                            .at(&format!("nat/{}", table.nat.as_deref().unwrap_or_default())),
+                    ),
                     Way::Through(id) => id.clone(),
                 };
                 let want = json!({"table_id": id_of(&address), "destination": destination, "target": target});
-                self.scope.part(&format!("{address}/route/{destination}"), Route::TRAITS, want).within(&address);
+                self.scope
+                    .part(&format!("{address}/route/{destination}"), Route::TRAITS, want)
+                    .within(&address);
             }
         }
     }
 
     fn add_subnet(&mut self, subnet: &layout::Subnet) -> Placed {
-        let table = self.layout.tables.iter().find(|table| Some(&table.name) == subnet.table.as_ref());
+        let table =
+            self.layout.tables.iter().find(|table| Some(&table.name) == subnet.table.as_ref());
         let table_address = table.map(|table| self.scope.at(&format!("table/{}", table.name)));
         let want = json!({
             "vpc_id": self.vpc,
@@ -139,13 +171,22 @@ impl Builder<'_, '_, '_> {
             "map_public_ips": subnet.map_public_ips,
             "table_id": table_address.as_deref().map_or(json!(""), id_of),
         });
-        let address = self.add(&format!("subnet/{}", subnet.name), Subnet::TRAITS, want, Vec::new());
-        let destinations = table.iter().flat_map(|table| &table.routes).map(|(destination, _)| destination);
+        let address =
+            self.add(&format!("subnet/{}", subnet.name), Subnet::TRAITS, want, Vec::new());
+        let destinations =
+            table.iter().flat_map(|table| &table.routes).map(|(destination, _)| destination);
         let routes: Vec<_> = destinations
-            .filter_map(|destination| Some(format!("{}/route/{destination}", table_address.as_ref()?)))
+            .filter_map(|destination| {
+                Some(format!("{}/route/{destination}", table_address.as_ref()?))
+            })
             .collect();
         if subnet.has_nat {
-            let ip = self.add(&format!("nat-address/{}", subnet.name), ElasticIp::TRAITS, json!({}), Vec::new());
+            let ip = self.add(
+                &format!("nat-address/{}", subnet.name),
+                ElasticIp::TRAITS,
+                json!({}),
+                Vec::new(),
+            );
             let want = json!({"subnet_id": id_of(&address), "allocation_id": id_of(&ip)});
             self.add(
                 &format!("nat/{}", subnet.name),

@@ -48,12 +48,18 @@ impl AwsKind for Vpc {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let mut found = ec2::find(aws, target).await?;
         for seen in found.iter_mut().filter(|_| !target.is_leaving) {
-            let ask =
-                async |name| read!(aws, aws.ec2().describe_vpc_attribute().vpc_id(&seen.id).attribute(name)).found();
-            let (support, hostnames) =
-                tokio::try_join!(ask(VpcAttributeName::EnableDnsSupport), ask(VpcAttributeName::EnableDnsHostnames))?;
-            seen.spec.dns_support = support.and_then(|reply| reply.enable_dns_support?.value).unwrap_or(true);
-            seen.spec.dns_hostnames = hostnames.and_then(|reply| reply.enable_dns_hostnames?.value).unwrap_or(false);
+            let ask = async |name| {
+                read!(aws, aws.ec2().describe_vpc_attribute().vpc_id(&seen.id).attribute(name))
+                    .found()
+            };
+            let (support, hostnames) = tokio::try_join!(
+                ask(VpcAttributeName::EnableDnsSupport),
+                ask(VpcAttributeName::EnableDnsHostnames)
+            )?;
+            seen.spec.dns_support =
+                support.and_then(|reply| reply.enable_dns_support?.value).unwrap_or(true);
+            seen.spec.dns_hostnames =
+                hostnames.and_then(|reply| reply.enable_dns_hostnames?.value).unwrap_or(false);
         }
         Ok(found)
     }
@@ -74,8 +80,10 @@ impl AwsKind for Vpc {
         });
         // One attribute a call, and host names only while there is support.
         let mut calls = [
-            (want.dns_support != have.dns_support).then(|| modify.clone().enable_dns_support(flag(want.dns_support))),
-            (want.dns_hostnames != have.dns_hostnames).then(|| modify.enable_dns_hostnames(flag(want.dns_hostnames))),
+            (want.dns_support != have.dns_support)
+                .then(|| modify.clone().enable_dns_support(flag(want.dns_support))),
+            (want.dns_hostnames != have.dns_hostnames)
+                .then(|| modify.enable_dns_hostnames(flag(want.dns_hostnames))),
         ];
         if !want.dns_support {
             calls.reverse();
@@ -87,6 +95,12 @@ impl AwsKind for Vpc {
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        blockers::explain(aws, delete!(aws, aws.ec2().delete_vpc().vpc_id(&seen.id)), "vpc-id", &seen.id).await
+        blockers::explain(
+            aws,
+            delete!(aws, aws.ec2().delete_vpc().vpc_id(&seen.id)),
+            "vpc-id",
+            &seen.id,
+        )
+        .await
     }
 }

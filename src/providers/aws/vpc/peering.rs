@@ -20,32 +20,50 @@ impl Listed for Peering {
     const ID_FILTER: &str = "vpc-peering-connection-id";
 
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let peerings =
-            pages!(aws, aws.ec2().describe_vpc_peering_connections().set_filters(filters), vpc_peering_connections)?;
+        let peerings = pages!(
+            aws,
+            aws.ec2().describe_vpc_peering_connections().set_filters(filters),
+            vpc_peering_connections
+        )?;
         let see = |peering: &aws_sdk_ec2::types::VpcPeeringConnection| {
             let state = peering.status()?.code()?.as_str();
             let phase = match state {
                 "deleted" => return None,
                 "active" | "pending-acceptance" => Phase::Ready,
                 "deleting" => Phase::Deleting("AWS is deleting it".into()),
-                "initiating-request" | "provisioning" => Phase::Pending("AWS is setting it up".into()),
+                "initiating-request" | "provisioning" => {
+                    Phase::Pending("AWS is setting it up".into())
+                }
                 _ => Phase::Broken(ec2::text(peering.status()?.message())),
             };
             let [vpc_id, peer_id] = [peering.requester_vpc_info(), peering.accepter_vpc_info()]
                 .map(|end| ec2::text(end.and_then(|end| end.vpc_id())));
-            let spec = Self { vpc_id, peer_id, is_accepted: Some(state != "pending-acceptance"), ..Self::default() };
-            let seen =
-                ec2::seen(aws, "vpc-peering-connection", peering.vpc_peering_connection_id(), peering.tags(), spec)
-                    .in_phase(phase);
+            let spec = Self {
+                vpc_id,
+                peer_id,
+                is_accepted: Some(state != "pending-acceptance"),
+                ..Self::default()
+            };
+            let seen = ec2::seen(
+                aws,
+                "vpc-peering-connection",
+                peering.vpc_peering_connection_id(),
+                peering.tags(),
+                spec,
+            )
+            .in_phase(phase);
             let peer = peering.accepter_vpc_info();
             let seen = seen
                 .output("_peer_region", peer.and_then(|peer| peer.region()))
                 .output("_peer_account", peer.and_then(|peer| peer.owner_id()))
                 .output("_peer_block", peer.and_then(|peer| peer.cidr_block()));
-            Some(seen.output(
-                "note",
-                (state == "pending-acceptance").then_some("pending: its other owner has not accepted it"),
-            ))
+            Some(
+                seen.output(
+                    "note",
+                    (state == "pending-acceptance")
+                        .then_some("pending: its other owner has not accepted it"),
+                ),
+            )
         };
         Ok(peerings.iter().filter_map(see).collect())
     }
@@ -62,7 +80,11 @@ impl AwsKind for Peering {
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let Self { peer_site, peer_account, .. } = &target.spec;
         let complete = |seen: &Seen<Self>| {
-            seen.with(Self { peer_site: peer_site.clone(), peer_account: peer_account.clone(), ..seen.spec.clone() })
+            seen.with(Self {
+                peer_site: peer_site.clone(),
+                peer_account: peer_account.clone(),
+                ..seen.spec.clone()
+            })
         };
         Ok(ec2::find(aws, target).await?.iter().map(complete).collect())
     }
@@ -78,15 +100,22 @@ impl AwsKind for Peering {
         let request = request
             .peer_region(&want.peer_site.region)
             .tag_specifications(ec2::tagged(ResourceType::VpcPeeringConnection, &target.tags));
-        ec2::made(create!(aws, request)?.vpc_peering_connection.and_then(|peering| peering.vpc_peering_connection_id))
+        ec2::made(
+            create!(aws, request)?
+                .vpc_peering_connection
+                .and_then(|peering| peering.vpc_peering_connection_id),
+        )
     }
 
     async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let there = aws.cx.at(&target.spec.peer_site);
         let peer = Aws::connect(&there).await?;
-        change!(peer, peer.ec2().accept_vpc_peering_connection().vpc_peering_connection_id(&seen.id))
-            .unless("InvalidStateTransition")
-            .map(drop)
+        change!(
+            peer,
+            peer.ec2().accept_vpc_peering_connection().vpc_peering_connection_id(&seen.id)
+        )
+        .unless("InvalidStateTransition")
+        .map(drop)
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {

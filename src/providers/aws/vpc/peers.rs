@@ -23,16 +23,27 @@ pub fn peers_key() -> Key {
         ),
         key("ip_block", Shape::Cidr, "Its block in that case, so that our side can have routes."),
     ]);
-    key("peers", list(peer), "VPCs to peer with. Every table at each end gets a route to the other.")
+    key(
+        "peers",
+        list(peer),
+        "VPCs to peer with. Every table at each end gets a route to the other.",
+    )
 }
 
 pub fn add(scope: &mut Scope) {
-    let (spec, own) = (scope.spec.clone(), scope.published::<Network>(&scope.address).unwrap_or_default());
+    let (spec, own) =
+        (scope.spec.clone(), scope.published::<Network>(&scope.address).unwrap_or_default());
     for written in spec.list("peers") {
         let block = written.get("vpc");
-        let label = block.get("name").or(block.get("id")).or(block.get("tag").get("key")).as_text().unwrap_or_default();
+        let label = block
+            .get("name")
+            .or(block.get("id"))
+            .or(block.get("tag").get("key"))
+            .as_text()
+            .unwrap_or_default();
         let is_foreign = written.has("account") && !block.has("credentials");
-        let found = if is_foreign { foreign(scope, written) } else { network::anywhere(scope, block) };
+        let found =
+            if is_foreign { foreign(scope, written) } else { network::anywhere(scope, block) };
         let Some((peer, site)) = found else { continue };
         if !is_foreign {
             scope.forbid(written, &["ip_block"], "is only for a VPC that mudeck cannot look at");
@@ -41,14 +52,22 @@ pub fn add(scope: &mut Scope) {
         {
             scope.error(
                 block,
-                format!("VPCs that overlap cannot be peered, and these are {} and {}", own.ip_block, peer.ip_block),
+                format!(
+                    "VPCs that overlap cannot be peered, and these are {} and {}",
+                    own.ip_block, peer.ip_block
+                ),
             );
         }
         // Each may list the other.
-        if !peer.id.is_string() && scope.existing_part(&format!("vpc/{label}/peer/{}", scope.name())).is_some() {
+        if !peer.id.is_string()
+            && scope.existing_part(&format!("vpc/{label}/peer/{}", scope.name())).is_some()
+        {
             continue;
         }
-        let account = written.get("account").as_text().map_or_else(|| arn::account_at(scope, &site), str::to_owned);
+        let account = written
+            .get("account")
+            .as_text()
+            .map_or_else(|| arn::account_at(scope, &site), str::to_owned);
         let (address, here) = (scope.at(&format!("peer/{label}")), scope.site.clone());
         let want = json!({"vpc_id": own.id, "peer_id": peer.id, "peer_site": site, "peer_account": account, "is_accepted": (!is_foreign).then_some(true)});
         scope.part(&address, Peering::TRAITS, want);
@@ -62,10 +81,15 @@ fn foreign(scope: &mut Scope, written: &Node) -> Option<(Network, Site)> {
     if !block.has("id") {
         scope.error(block, "a VPC of another account is named by its `id`");
     } else if !written.has("ip_block") {
-        scope.warn(written, "without `ip_block` or the other VPC's `credentials`, this peering gets no routes");
+        scope.warn(
+            written,
+            "without `ip_block` or the other VPC's `credentials`, this peering gets no routes",
+        );
     }
-    let site =
-        Site { region: block.get("region").as_text().unwrap_or(&scope.site.region).to_owned(), ..scope.site.clone() };
+    let site = Site {
+        region: block.get("region").as_text().unwrap_or(&scope.site.region).to_owned(),
+        ..scope.site.clone()
+    };
     Some((
         Network {
             id: block.get("id").as_text()?.into(),
@@ -76,9 +100,16 @@ fn foreign(scope: &mut Scope, written: &Node) -> Option<(Network, Site)> {
     ))
 }
 
-fn add_routes(scope: &mut Scope, peering: &str, label: &str, (from, site): (&Network, &Site), destination: &str) {
+fn add_routes(
+    scope: &mut Scope,
+    peering: &str,
+    label: &str,
+    (from, site): (&Network, &Site),
+    destination: &str,
+) {
     for (name, table) in from.tables.iter().filter(|_| !destination.is_empty()) {
         let want = json!({"table_id": table, "destination": destination, "target": id_of(peering), "is_borrowed": table.is_string()});
-        scope.part(&format!("{peering}/{label}/{name}"), Route::TRAITS, want).late().part.site = site.clone();
+        scope.part(&format!("{peering}/{label}/{name}"), Route::TRAITS, want).late().part.site =
+            site.clone();
     }
 }

@@ -16,7 +16,8 @@ impl Listed for RouteTable {
     const ID_FILTER: &str = "route-table-id";
 
     async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let tables = pages!(aws, aws.ec2().describe_route_tables().set_filters(filters), route_tables)?;
+        let tables =
+            pages!(aws, aws.ec2().describe_route_tables().set_filters(filters), route_tables)?;
         let see = |table: &aws_sdk_ec2::types::RouteTable| {
             let spec = Self { vpc_id: ec2::text(table.vpc_id()), routes: table.routes().to_vec() };
             ec2::seen(aws, "route-table", table.route_table_id(), table.tags(), spec)
@@ -38,28 +39,48 @@ impl AwsKind for RouteTable {
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        let request = aws.ec2().create_route_table().vpc_id(&target.spec.vpc_id).client_token(&target.token);
-        let reply = create!(aws, request.tag_specifications(ec2::tagged(ResourceType::RouteTable, &target.tags)))?;
+        let request =
+            aws.ec2().create_route_table().vpc_id(&target.spec.vpc_id).client_token(&target.token);
+        let reply = create!(
+            aws,
+            request.tag_specifications(ec2::tagged(ResourceType::RouteTable, &target.tags))
+        )?;
         ec2::made(reply.route_table.and_then(|table| table.route_table_id))
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         let ec2 = aws.ec2();
-        if delete!(aws, ec2.delete_route_table().route_table_id(&seen.id)).unless("DependencyViolation")?.is_some() {
+        if delete!(aws, ec2.delete_route_table().route_table_id(&seen.id))
+            .unless("DependencyViolation")?
+            .is_some()
+        {
             return Ok(());
         }
-        let tables =
-            pages!(aws, ec2.describe_route_tables().filters(ec2::filter(Self::ID_FILTER, &seen.id)), route_tables)?;
+        let tables = pages!(
+            aws,
+            ec2.describe_route_tables().filters(ec2::filter(Self::ID_FILTER, &seen.id)),
+            route_tables
+        )?;
         let blocked = |by| Err(Fault::Blocked { by, patience: minutes(1) });
         for link in tables.iter().flat_map(|table| table.associations()) {
             let Some(subnet) = link.subnet_id() else {
                 return blocked("its being the VPC's main table, or a gateway's".into());
             };
-            if !pages!(aws, ec2.describe_subnets().filters(ec2::filter("subnet-id", subnet)), subnets)?.is_empty() {
+            if !pages!(
+                aws,
+                ec2.describe_subnets().filters(ec2::filter("subnet-id", subnet)),
+                subnets
+            )?
+            .is_empty()
+            {
                 return blocked(format!("the subnet {subnet}, which still uses it"));
             }
             // The link can outlast its subnet.
-            delete!(aws, ec2.disassociate_route_table().set_association_id(link.route_table_association_id.clone()))?;
+            delete!(
+                aws,
+                ec2.disassociate_route_table()
+                    .set_association_id(link.route_table_association_id.clone())
+            )?;
         }
         blocked("its last subnets, which are going".into())
     }
@@ -106,8 +127,10 @@ impl AwsKind for Route {
 
     async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
         let want = &target.spec;
-        let routes =
-            ec2::by_id::<RouteTable>(aws, &want.table_id).await?.map(|table| table.spec.routes).unwrap_or_default();
+        let routes = ec2::by_id::<RouteTable>(aws, &want.table_id)
+            .await?
+            .map(|table| table.spec.routes)
+            .unwrap_or_default();
         let see = |route: &aws_sdk_ec2::types::Route| {
             let ids = [
                 &route.gateway_id,
@@ -124,17 +147,29 @@ impl AwsKind for Route {
                 Self { target: through.cloned().unwrap_or_default(), ..want.clone() },
             )
         };
-        let mut found: Vec<_> =
-            routes.iter().filter(|route| route.destination_cidr_block() == Some(&want.destination)).map(see).collect();
-        if want.is_borrowed && !target.is_claimed && found.iter().any(|seen| seen.spec.target != want.target) {
-            return Err(Fault::Failed(format!("{} has a route of its own to {}", want.table_id, want.destination)));
+        let mut found: Vec<_> = routes
+            .iter()
+            .filter(|route| route.destination_cidr_block() == Some(&want.destination))
+            .map(see)
+            .collect();
+        if want.is_borrowed
+            && !target.is_claimed
+            && found.iter().any(|seen| seen.spec.target != want.target)
+        {
+            return Err(Fault::Failed(format!(
+                "{} has a route of its own to {}",
+                want.table_id, want.destination
+            )));
         }
-        found.retain(|seen| !want.is_borrowed || !target.is_leaving || seen.spec.target == want.target);
+        found.retain(|seen| {
+            !want.is_borrowed || !target.is_leaving || seen.spec.target == want.target
+        });
         Ok(found)
     }
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        change!(aws, aimed!(aws.ec2().create_route(), &target.spec)).unless("RouteAlreadyExists")?;
+        change!(aws, aimed!(aws.ec2().create_route(), &target.spec))
+            .unless("RouteAlreadyExists")?;
         Ok(format!("{} {}", target.spec.table_id, target.spec.destination))
     }
 
@@ -145,7 +180,10 @@ impl AwsKind for Route {
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
         delete!(
             aws,
-            aws.ec2().delete_route().route_table_id(&seen.spec.table_id).destination_cidr_block(&seen.spec.destination)
+            aws.ec2()
+                .delete_route()
+                .route_table_id(&seen.spec.table_id)
+                .destination_cidr_block(&seen.spec.destination)
         )
     }
 }

@@ -12,7 +12,11 @@ use crate::providers::aws::support::statements::raw_statement;
 
 pub fn keys() -> impl Iterator<Item = Key> {
     let servers = |name, about| {
-        key(name, list(pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}|AmazonProvidedDNS", "an IPv4 address")), about)
+        key(
+            name,
+            list(pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}|AmazonProvidedDNS", "an IPv4 address")),
+            about,
+        )
     };
     let dhcp = map([
         servers("dns_servers", "At most four. Without them, Amazon's."),
@@ -25,10 +29,17 @@ pub fn keys() -> impl Iterator<Item = Key> {
         key("dhcp", dhcp, "A set of DHCP options."),
         key(
             "endpoint",
-            pattern(r"([a-z0-9.-]+\.)?(s3|dynamodb)", "s3 or dynamodb, or the service's whole name"),
+            pattern(
+                r"([a-z0-9.-]+\.)?(s3|dynamodb)",
+                "s3 or dynamodb, or the service's whole name",
+            ),
             "A gateway endpoint, on every table.",
         ),
-        key("endpoint_policy", list(Shape::Free), "IAM statements for it. Without them, it allows everything."),
+        key(
+            "endpoint_policy",
+            list(Shape::Free),
+            "IAM statements for it. Without them, it allows everything.",
+        ),
     ];
     own.into_iter().chain(flow_log_keys())
 }
@@ -53,8 +64,10 @@ pub fn flow_log_keys() -> [Key; 4] {
 
 /// The VPC and each subnet, with the address of its part.
 fn loggers<'a>(scope: &Scope, spec: &'a Node) -> Vec<(String, &'a Node)> {
-    let subnets =
-        spec.list("subnets").iter().map(|subnet| (scope.at(&format!("subnet/{}", subnet.text("name"))), subnet));
+    let subnets = spec
+        .list("subnets")
+        .iter()
+        .map(|subnet| (scope.at(&format!("subnet/{}", subnet.text("name"))), subnet));
     std::iter::once((scope.address.clone(), spec)).chain(subnets).collect()
 }
 
@@ -68,7 +81,8 @@ pub fn imply(scope: &mut Scope) {
         .into_iter()
         .map(|(_, each)| each)
         .filter(|each| each.flag("enable_traffic_logging") && !each.has("log_bucket_arn"));
-    let groups: Vec<_> = writers.map(|each| each.get("log_group_name").as_text().unwrap_or(&name)).collect();
+    let groups: Vec<_> =
+        writers.map(|each| each.get("log_group_name").as_text().unwrap_or(&name)).collect();
     if groups.is_empty() {
         return;
     }
@@ -77,7 +91,9 @@ pub fn imply(scope: &mut Scope) {
     }
     let target = |group: &&str| match scope.sibling(&format!("log/{group}")) {
         Some(_) => json!({"type": "log", "identifier": group}),
-        None => json!({"identifier": arn::build("logs", &scope.site.region, "*", &format!("log-group:{group}:*"))}),
+        None => {
+            json!({"identifier": arn::build("logs", &scope.site.region, "*", &format!("log-group:{group}:*"))})
+        }
     };
     let policies = json!([
         {"name": "write", "permissions": ["logs:CreateLogStream", "logs:PutLogEvents", "logs:DescribeLogStreams"], "targets": groups.iter().map(target).collect::<Json>()},
@@ -86,14 +102,19 @@ pub fn imply(scope: &mut Scope) {
     scope.imply(
         "role",
         &name,
-        [("can_assume", scope.node(&trusting("vpc-flow-logs.amazonaws.com"))), ("policies", scope.node(&policies))],
+        [
+            ("can_assume", scope.node(&trusting("vpc-flow-logs.amazonaws.com"))),
+            ("policies", scope.node(&policies)),
+        ],
     );
 }
 
 pub fn add(scope: &mut Scope, spec: &Node, network: &Network) {
     add_dhcp(scope, spec.get("dhcp"), network);
     add_endpoint(scope, spec, network);
-    loggers(scope, spec).into_iter().for_each(|(address, written)| add_flow_log(scope, &address, written));
+    loggers(scope, spec)
+        .into_iter()
+        .for_each(|(address, written)| add_flow_log(scope, &address, written));
 }
 
 fn add_dhcp(scope: &mut Scope, written: &Node, network: &Network) {
@@ -107,13 +128,16 @@ fn add_dhcp(scope: &mut Scope, written: &Node, network: &Network) {
         ("netbios_servers", "netbios-name-servers"),
     ] {
         match written.texts(key) {
-            servers if servers.len() > 4 => scope.error(written.get(key), format!("`{key}` takes at most four")),
+            servers if servers.len() > 4 => {
+                scope.error(written.get(key), format!("`{key}` takes at most four"))
+            }
             servers if !servers.is_empty() => options[option] = servers.into(),
             _ => {}
         }
     }
     if written.has("netbios_servers") || written.has("netbios_type") {
-        options["netbios-node-type"] = json!([written.get("netbios_type").as_int().unwrap_or(2).to_string()]);
+        options["netbios-node-type"] =
+            json!([written.get("netbios_type").as_int().unwrap_or(2).to_string()]);
     }
     if written.has("domains") {
         options["domain-name"] = json!([written.texts("domains").join(" ")]);
@@ -121,7 +145,11 @@ fn add_dhcp(scope: &mut Scope, written: &Node, network: &Network) {
     let (set, vpc) = (scope.at("dhcp"), scope.address.clone());
     scope.part(&set, DhcpOptions::TRAITS, json!({"options": options}));
     scope
-        .part(&scope.at("dhcp-use"), DhcpUse::TRAITS, json!({"vpc_id": network.id, "options_id": id_of(&set)}))
+        .part(
+            &scope.at("dhcp-use"),
+            DhcpUse::TRAITS,
+            json!({"vpc_id": network.id, "options_id": id_of(&set)}),
+        )
         .within(&vpc);
 }
 
@@ -140,8 +168,11 @@ fn add_endpoint(scope: &mut Scope, spec: &Node, network: &Network) {
             format!("a gateway endpoint reaches only {}, its own region", scope.site.region),
         );
     }
-    let mut statements: Vec<_> =
-        spec.list("endpoint_policy").iter().map(|each| raw_statement(scope, each, &["Resource"])).collect();
+    let mut statements: Vec<_> = spec
+        .list("endpoint_policy")
+        .iter()
+        .map(|each| raw_statement(scope, each, &["Resource"]))
+        .collect();
     if statements.is_empty() {
         statements.push(json!({"Effect": "Allow", "Action": "*", "Resource": "*"}));
     }
@@ -172,7 +203,8 @@ fn add_flow_log(scope: &mut Scope, address: &str, written: &Node) {
         scope.rely_on(bucket);
         want["bucket"] = bucket.into();
     } else {
-        let name = written.get("log_group_name").as_text().map_or_else(|| own_name(scope), str::to_owned);
+        let name =
+            written.get("log_group_name").as_text().map_or_else(|| own_name(scope), str::to_owned);
         want["role"] = arn_of(&role);
         want["group"] = if scope.sibling(&format!("log/{name}")).is_some() {
             output(&format!("log/{name}"), "name")
@@ -180,12 +212,17 @@ fn add_flow_log(scope: &mut Scope, address: &str, written: &Node) {
             scope.needs("logs:DescribeLogGroups");
             scope.rely_on(&name);
             let wanted = name.clone();
-            let _: Option<String> =
-                scope.ask(&scope.site.clone(), &format!("log group {name}"), written.get("log_group_name"), |cx| {
-                    existing_group(cx, wanted)
-                });
+            let _: Option<String> = scope.ask(
+                &scope.site.clone(),
+                &format!("log group {name}"),
+                written.get("log_group_name"),
+                |cx| existing_group(cx, wanted),
+            );
             name.into()
         };
     }
-    scope.part(&format!("{address}/flow-log"), FlowLog::TRAITS, want).preferably_after([grants_of(&role)]).late();
+    scope
+        .part(&format!("{address}/flow-log"), FlowLog::TRAITS, want)
+        .preferably_after([grants_of(&role)])
+        .late();
 }

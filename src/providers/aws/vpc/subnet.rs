@@ -61,13 +61,18 @@ impl AwsKind for Subnet {
         let mut found = ec2::find(aws, target).await?;
         for seen in found.iter_mut().filter(|_| !target.is_leaving) {
             let inside = ec2::filter("vpc-id", &seen.spec.vpc_id);
-            let list = async { pages!(aws, aws.ec2().describe_route_tables().filters(inside), route_tables) };
+            let list = async {
+                pages!(aws, aws.ec2().describe_route_tables().filters(inside), route_tables)
+            };
             let tables = aws.cx.shared_read(&seen.spec.vpc_id, list).await?;
-            if let Some(link) =
-                tables.iter().flat_map(|table| table.associations()).find(|link| link.subnet_id() == Some(&seen.id))
+            if let Some(link) = tables
+                .iter()
+                .flat_map(|table| table.associations())
+                .find(|link| link.subnet_id() == Some(&seen.id))
             {
                 seen.spec.table_id = ec2::text(link.route_table_id());
-                seen.outputs.insert("_association".into(), ec2::text(link.route_table_association_id()));
+                seen.outputs
+                    .insert("_association".into(), ec2::text(link.route_table_association_id()));
             }
         }
         Ok(found)
@@ -75,11 +80,15 @@ impl AwsKind for Subnet {
 
     async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
         let Self { vpc_id, ip_block, zone, .. } = &target.spec;
-        let request = aws.ec2().create_subnet().vpc_id(vpc_id).cidr_block(ip_block).availability_zone(zone);
+        let request =
+            aws.ec2().create_subnet().vpc_id(vpc_id).cidr_block(ip_block).availability_zone(zone);
         ec2::made(
-            create!(aws, request.tag_specifications(ec2::tagged(ResourceType::Subnet, &target.tags)))?
-                .subnet
-                .and_then(|subnet| subnet.subnet_id),
+            create!(
+                aws,
+                request.tag_specifications(ec2::tagged(ResourceType::Subnet, &target.tags))
+            )?
+            .subnet
+            .and_then(|subnet| subnet.subnet_id),
         )
     }
 
@@ -87,7 +96,10 @@ impl AwsKind for Subnet {
         let (want, have, ec2) = (&target.spec, &seen.spec, aws.ec2());
         if want.map_public_ips != have.map_public_ips {
             let flag = AttributeBooleanValue::builder().value(want.map_public_ips).build();
-            change!(aws, ec2.modify_subnet_attribute().subnet_id(&seen.id).map_public_ip_on_launch(flag))?;
+            change!(
+                aws,
+                ec2.modify_subnet_attribute().subnet_id(&seen.id).map_public_ip_on_launch(flag)
+            )?;
         }
         match (seen.get("_association"), want.table_id.as_str()) {
             (_, table) if table == have.table_id => {}
@@ -97,14 +109,21 @@ impl AwsKind for Subnet {
             ),
             (link, "") => delete!(aws, ec2.disassociate_route_table().association_id(link))?,
             // Its id changes, so a repeat finds none.
-            (link, table) => {
-                delete!(aws, ec2.replace_route_table_association().association_id(link).route_table_id(table))?
-            }
+            (link, table) => delete!(
+                aws,
+                ec2.replace_route_table_association().association_id(link).route_table_id(table)
+            )?,
         }
         Ok(())
     }
 
     async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        blockers::explain(aws, delete!(aws, aws.ec2().delete_subnet().subnet_id(&seen.id)), "subnet-id", &seen.id).await
+        blockers::explain(
+            aws,
+            delete!(aws, aws.ec2().delete_subnet().subnet_id(&seen.id)),
+            "subnet-id",
+            &seen.id,
+        )
+        .await
     }
 }

@@ -10,8 +10,10 @@ pub struct Buckets;
 #[async_trait]
 impl Adopter for Buckets {
     async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
-        let buckets =
-            Google::connect(cx).await?.list(Api::Storage.get("b").with("project", &cx.site.project), "items").await?;
+        let buckets = Google::connect(cx)
+            .await?
+            .list(Api::Storage.get("b").with("project", &cx.site.project), "items")
+            .await?;
         let lead = |bucket: &Json| {
             Lead::resource(Bucket::TRAITS, bucket.text("name")).noting(&[
                 (!bucket["lifecycle"].is_null(), "its lifecycle rules"),
@@ -20,10 +22,19 @@ impl Adopter for Buckets {
             ])
         };
         // Cloud Functions keeps its sources in buckets of its own.
-        Ok(buckets.iter().filter(|bucket| !bucket.text("name").starts_with("gcf-")).map(lead).collect())
+        Ok(buckets
+            .iter()
+            .filter(|bucket| !bucket.text("name").starts_with("gcf-"))
+            .map(lead)
+            .collect())
     }
 
-    async fn inside(&self, cx: &Context, bucket: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        bucket: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         let google = Google::connect(cx).await?;
         if !bucket.is(Bucket::TRAITS) {
             return Ok(Vec::new());
@@ -35,9 +46,12 @@ impl Adopter for Buckets {
             })
             .await;
         }
-        let objects =
-            google.list(Api::Storage.get(format!("b/{}/o", bucket.name)).with("versions", true), "items").await?;
-        let keys = sorted(objects.iter().filter(|object| is_ours(cx, object)).map(|object| object.text("name")));
+        let objects = google
+            .list(Api::Storage.get(format!("b/{}/o", bucket.name)).with("versions", true), "items")
+            .await?;
+        let keys = sorted(
+            objects.iter().filter(|object| is_ours(cx, object)).map(|object| object.text("name")),
+        );
         let lead = |key: &str| Lead {
             name: format!("object/{key}"),
             ..Lead::entry(Upload::TRAITS, json!({"bucket": bucket.name, "key": key}))
@@ -48,8 +62,11 @@ impl Adopter for Buckets {
     fn describe(&self, writer: &mut Writer, bucket: &Object) -> Json {
         let policy = |binding: &Object| {
             let (role, member) = (binding.text("role"), binding.text("member"));
-            let user = member.strip_prefix("serviceAccount:").and_then(|email| writer.sibling(email, bucket));
-            let word = ROLES.into_iter().find(|(_, own)| *own == role).map_or(role, |(word, _)| word);
+            let user = member
+                .strip_prefix("serviceAccount:")
+                .and_then(|email| writer.sibling(email, bucket));
+            let word =
+                ROLES.into_iter().find(|(_, own)| *own == role).map_or(role, |(word, _)| word);
             json!({"permissions": [word], "grant_to": [user.map_or(json!({"id": member}), |(_, name)| json!({"name": name}))]})
         };
         let rule = |rule: &Json| json!({"allowed_origins": rule["origin"], "allowed_methods": rule["method"], "allowed_headers": rule["responseHeader"], "max_age_seconds": rule["maxAgeSeconds"]});

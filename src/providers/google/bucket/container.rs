@@ -38,9 +38,12 @@ async fn empty(google: &Google<'_>, name: &str) -> Result<()> {
     const AT_ONCE: usize = 16;
     let mut deleted = 0;
     loop {
-        let page =
-            google.find(Api::Storage.get(format!("b/{name}/o")).with("versions", true)).await?.unwrap_or_default();
-        let requests: Vec<_> = page.items("items").iter().map(|object| deleting(name, object)).collect();
+        let page = google
+            .find(Api::Storage.get(format!("b/{name}/o")).with("versions", true))
+            .await?
+            .unwrap_or_default();
+        let requests: Vec<_> =
+            page.items("items").iter().map(|object| deleting(name, object)).collect();
         if requests.is_empty() {
             return Ok(());
         }
@@ -83,7 +86,8 @@ impl Kind for Bucket {
             "error_page": bucket.text("website/notFoundPage"),
             "cors": bucket.items("cors").iter().map(rule).collect::<Json>(),
         });
-        let website = (!index.is_empty()).then(|| format!("https://storage.googleapis.com/{name}/{index}"));
+        let website =
+            (!index.is_empty()).then(|| format!("https://storage.googleapis.com/{name}/{index}"));
         let seen = Seen::new(format!("gs://{name}"), spec)
             .output("name", name)
             .output("_link", &*link)
@@ -130,9 +134,14 @@ impl Kind for Bucket {
     async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
         let google = Google::connect(cx).await?;
         empty(&google, seen.get("name")).await?;
-        google.delete(Api::Storage.delete(seen.get("_link"))).await.map_err(|fault| match fault.code() {
-            "conflict" => Fault::Blocked { by: "something that is still writing to it".into(), patience: minutes(2) },
-            _ => fault,
+        google.delete(Api::Storage.delete(seen.get("_link"))).await.map_err(|fault| {
+            match fault.code() {
+                "conflict" => Fault::Blocked {
+                    by: "something that is still writing to it".into(),
+                    patience: minutes(2),
+                },
+                _ => fault,
+            }
         })
     }
 }

@@ -23,10 +23,18 @@ const ROLES: [(&str, &str); 3] = [
 const EVERYONE: [&str; 2] = ["allUsers", "allAuthenticatedUsers"];
 
 fn keys() -> Vec<Key> {
-    const CLASSES: &[&str] =
-        &["STANDARD", "NEARLINE", "COLDLINE", "ARCHIVE", "MULTI_REGIONAL", "REGIONAL", "DURABLE_REDUCED_AVAILABILITY"];
+    const CLASSES: &[&str] = &[
+        "STANDARD",
+        "NEARLINE",
+        "COLDLINE",
+        "ARCHIVE",
+        "MULTI_REGIONAL",
+        "REGIONAL",
+        "DURABLE_REDUCED_AVAILABILITY",
+    ];
     let grantee = vec![
-        key("id", text(), "An email, `allUsers`, or a member such as `group:ops@example.com`.").alias(&["identifier"]),
+        key("id", text(), "An email, `allUsers`, or a member such as `group:ops@example.com`.")
+            .alias(&["identifier"]),
         key("name", text(), "Or a user of this basket."),
     ];
     let policy = map([
@@ -39,7 +47,11 @@ fn keys() -> Vec<Key> {
             )),
             "Without it, READER.",
         ),
-        key("grant_to", list(Shape::MapOrText(grantee, "id")), "Who it is for. Without it, **everyone**."),
+        key(
+            "grant_to",
+            list(Shape::MapOrText(grantee, "id")),
+            "Who it is for. Without it, **everyone**.",
+        ),
     ]);
     vec![
         key("storage_class", Shape::OneOf(CLASSES), "Of new objects.").default("STANDARD"),
@@ -49,11 +61,16 @@ fn keys() -> Vec<Key> {
             "A dual- or multi-region. Without it, its region, or for MULTI_REGIONAL that region's continent.",
         ),
         key("versioning", Shape::Bool, "Keep earlier versions of objects.").default("false"),
-        key("web", Shape::Bool, "Serve it as a website. A policy must let everyone read it.").default("false"),
+        key("web", Shape::Bool, "Serve it as a website. A policy must let everyone read it.")
+            .default("false"),
         key("web_index_object", text(), "Without it, index.html."),
         key("web_error_object", text(), "Without it, error.html."),
-        key("bucket_wide_acls", Shape::Bool, "Uniform access: its policy alone decides, and objects have no ACLs.")
-            .default("false"),
+        key(
+            "bucket_wide_acls",
+            Shape::Bool,
+            "Uniform access: its policy alone decides, and objects have no ACLs.",
+        )
+        .default("false"),
         key("policies", list(policy), "Entries in its IAM policy. The others there are kept."),
         storage::upload_key(),
         storage::cors_key(),
@@ -66,7 +83,9 @@ fn location(scope: &mut Scope) -> String {
     let continent = [("US-", "US"), ("EUROPE-", "EU"), ("ASIA-", "ASIA")]
         .into_iter()
         .find(|(prefix, _)| region.starts_with(prefix));
-    let usual = continent.filter(|_| class == "MULTI_REGIONAL").map_or(&*region, |(_, continent)| continent);
+    let usual = continent
+        .filter(|_| class == "MULTI_REGIONAL")
+        .map_or(&*region, |(_, continent)| continent);
     let location = spec.get("location").as_text().unwrap_or(usual).to_uppercase();
     if class == if location.contains('-') { "MULTI_REGIONAL" } else { "REGIONAL" } {
         scope.error(
@@ -96,7 +115,9 @@ fn expand(scope: &mut Scope) {
             scope.error(acl, "an object has no ACL with `bucket_wide_acls`, and never one to write it; use `policies`");
         }
     }
-    let page = |key, default| if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" };
+    let page = |key, default| {
+        if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" }
+    };
     let rule = |rule: &Json| {
         // Google has one list for the headers of requests and of replies.
         let headers = ["headers", "exposed"]
@@ -116,22 +137,28 @@ fn expand(scope: &mut Scope) {
         "cors": storage::cors(&spec).as_array().into_iter().flatten().map(rule).collect::<Json>(),
     });
     if scope.is_in_sandbox() {
-        ["uniform_access", "index_page", "error_page", "cors"].into_iter().for_each(|field| want[field] = Json::Null);
+        ["uniform_access", "index_page", "error_page", "cors"]
+            .into_iter()
+            .for_each(|field| want[field] = Json::Null);
         let given = ["web", "bucket_wide_acls", "cors"]
             .map(|key| spec.get(key))
             .into_iter()
             .filter(|node| node.is_given() && node.as_bool() != Some(false));
-        given
-            .chain(acls.iter().copied())
-            .for_each(|node| scope.warn(node, "this has no effect in the sandbox, whose emulator drops it"));
+        given.chain(acls.iter().copied()).for_each(|node| {
+            scope.warn(node, "this has no effect in the sandbox, whose emulator drops it")
+        });
     }
-    let region = if location.contains('-') { location.to_lowercase() } else { Site::GLOBAL.to_owned() };
+    let region =
+        if location.contains('-') { location.to_lowercase() } else { Site::GLOBAL.to_owned() };
     scope.main_part(Bucket::TRAITS, want).named(name).part.site.region.clone_from(&region);
     let is_public = policies(scope, &spec);
     if !spec.flag("web") {
         scope.forbid(&spec, &["web_index_object", "web_error_object"], "needs `web: true`");
     } else if !is_public && acls.is_empty() {
-        scope.warn(spec.get("web"), "nobody may read this website; add `policies: [{name: public}]` to let everyone");
+        scope.warn(
+            spec.get("web"),
+            "nobody may read this website; add `policies: [{name: public}]` to let everyone",
+        );
     }
     scope.site.region = region;
     storage::add_objects(scope, Upload::TRAITS);
@@ -154,8 +181,11 @@ fn member(id: &str) -> String {
 fn policies(scope: &mut Scope, spec: &Node) -> bool {
     let (bucket, mut is_public) = (scope.address.clone(), false);
     for policy in spec.list("policies") {
-        let mut members =
-            if policy.has("grant_to") { Vec::new() } else { vec![(EVERYONE[0].to_owned(), json!(EVERYONE[0]))] };
+        let mut members = if policy.has("grant_to") {
+            Vec::new()
+        } else {
+            vec![(EVERYONE[0].to_owned(), json!(EVERYONE[0]))]
+        };
         for grantee in policy.list("grant_to") {
             match grantee.get("id").as_text().map(member) {
                 Some(member) if member.starts_with("user:") && !member.contains('@') => {
@@ -170,12 +200,18 @@ fn policies(scope: &mut Scope, spec: &Node) -> bool {
                 ),
             }
         }
-        for word in if policy.has("permissions") { policy.texts("permissions") } else { vec![ROLES[0].0] } {
-            let role = ROLES.into_iter().find(|(own, _)| *own == word).map_or(word, |(_, role)| role);
+        for word in
+            if policy.has("permissions") { policy.texts("permissions") } else { vec![ROLES[0].0] }
+        {
+            let role =
+                ROLES.into_iter().find(|(own, _)| *own == word).map_or(word, |(_, role)| role);
             for (label, member) in &members {
                 let is_open = EVERYONE.contains(&label.as_str());
                 let exposure = is_open.then(|| {
-                    format!("the policy `{}` makes everyone a {word}", policy.get("name").as_text().unwrap_or(role))
+                    format!(
+                        "the policy `{}` makes everyone a {word}",
+                        policy.get("name").as_text().unwrap_or(role)
+                    )
                 });
                 identity::bind(
                     scope,

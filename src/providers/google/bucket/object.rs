@@ -9,13 +9,17 @@ use crate::providers::storage::{MARK, planned_content};
 pub struct Upload;
 
 impl Upload {
-    pub const TRAITS: &Traits =
-        &Traits { fixed: &["bucket", "key"], ..Traits::new("google.object", "object", Ownership::Entry) };
+    pub const TRAITS: &Traits = &Traits {
+        fixed: &["bucket", "key"],
+        ..Traits::new("google.object", "object", Ownership::Entry)
+    };
 }
 
 /// A basket's word, who it lets read, and Google's word.
-const ACLS: [(&str, &str, &str); 2] =
-    [("public-read", "allUsers", "publicRead"), ("authenticated-read", "allAuthenticatedUsers", "authenticatedRead")];
+const ACLS: [(&str, &str, &str); 2] = [
+    ("public-read", "allUsers", "publicRead"),
+    ("authenticated-read", "allAuthenticatedUsers", "authenticatedRead"),
+];
 
 pub fn is_ours(cx: &Context, object: &Json) -> bool {
     object["metadata"][MARK] == cx.session.deploy.id
@@ -34,14 +38,17 @@ async fn own_versions(google: &Google<'_>, want: &Json) -> Result<Vec<Json>> {
 /// Naming the generation keeps a repeat from adding a version.
 async fn upload(cx: &Context, target: &Target, over_generation: &str) -> Result<String> {
     let (want, key) = (&target.spec, target.spec.text("key"));
-    let (content, content_type) =
-        (planned_content(want.text("path"), want.text("md5"))?, mime_guess::from_path(key).first_or_octet_stream());
+    let (content, content_type) = (
+        planned_content(want.text("path"), want.text("md5"))?,
+        mime_guess::from_path(key).first_or_octet_stream(),
+    );
     let about = json!({"name": key, "contentType": content_type.as_ref(), "metadata": {MARK: cx.session.deploy.id}});
     let boundary = uuid::Uuid::new_v4().simple();
     let head = format!(
         "--{boundary}\r\nContent-Type: application/json\r\n\r\n{about}\r\n--{boundary}\r\nContent-Type: {content_type}\r\n\r\n"
     );
-    let body = [head.into_bytes(), content, format!("\r\n--{boundary}--\r\n").into_bytes()].concat();
+    let body =
+        [head.into_bytes(), content, format!("\r\n--{boundary}--\r\n").into_bytes()].concat();
     let request = Api::Upload
         .act(format!("b/{}/o", want.text("bucket")))
         .with("uploadType", "multipart")
@@ -62,7 +69,8 @@ impl Kind for Upload {
     }
 
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
-        let (google, want, key) = (Google::connect(cx).await?, &target.spec, target.spec.text("key"));
+        let (google, want, key) =
+            (Google::connect(cx).await?, &target.spec, target.spec.text("key"));
         if target.is_leaving {
             return Ok(own_versions(&google, want)
                 .await?
@@ -88,11 +96,15 @@ impl Kind for Upload {
         let listing = cx.shared_read(&format!("{bucket}/{folder}"), list).await?;
         let Some(object) = listing.get(key) else { return Ok(Vec::new()) };
         let mut spec = want.clone();
-        spec["md5"] =
-            hex::encode(base64::prelude::BASE64_STANDARD.decode(object.text("md5Hash")).unwrap_or_default()).into();
+        spec["md5"] = hex::encode(
+            base64::prelude::BASE64_STANDARD.decode(object.text("md5Hash")).unwrap_or_default(),
+        )
+        .into();
         // Google shows no ACL to a caller who may not read it, nor under uniform access.
         if let Some(acl) = object["acl"].as_array() {
-            let granted = ACLS.into_iter().find(|(_, who, _)| acl.iter().any(|entry| entry["entity"] == *who));
+            let granted = ACLS
+                .into_iter()
+                .find(|(_, who, _)| acl.iter().any(|entry| entry["entity"] == *who));
             spec["acl"] = granted.map_or("private", |(word, ..)| word).into();
         }
         Ok(vec![Seen::new(key, spec).output("_generation", object.text("generation"))])

@@ -8,8 +8,10 @@ use crate::providers::google::user;
 pub struct Clusters;
 
 fn pool_keys(pool: &Object) -> Json {
-    let (config, count) =
-        (&pool.extra["config"], pool["count"].as_i64().unwrap_or(pool.extra.number("initialNodeCount")));
+    let (config, count) = (
+        &pool.extra["config"],
+        pool["count"].as_i64().unwrap_or(pool.extra.number("initialNodeCount")),
+    );
     json!({
         "instance_type": pool["size"],
         "instance_count": count,
@@ -38,44 +40,66 @@ impl Adopter for Clusters {
             if cluster.flag("autopilot/enabled") || cluster.items("nodePools").is_empty() {
                 extra["obstacle"] = "it has no node pool of its own".into();
             }
-            let lead = Lead::resource(Cluster::TRAITS, cluster.text("name"))
-                .noting(&[(!cluster.text("workloadIdentityConfig/workloadPool").is_empty(), "Workload Identity")]);
+            let lead = Lead::resource(Cluster::TRAITS, cluster.text("name")).noting(&[(
+                !cluster.text("workloadIdentityConfig/workloadPool").is_empty(),
+                "Workload Identity",
+            )]);
             Lead { spec: json!({"location": cluster["location"]}), extra, ..lead }
         };
         Ok(google
-            .list(Api::Container.get(format!("{}/locations/-/clusters", google.project())), "clusters")
+            .list(
+                Api::Container.get(format!("{}/locations/-/clusters", google.project())),
+                "clusters",
+            )
             .await?
             .iter()
             .map(lead)
             .collect())
     }
 
-    async fn inside(&self, _: &Context, cluster: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        _: &Context,
+        cluster: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         let lead = |pool: &Json| Lead {
             extra: pool.clone(),
             ..Lead::entry(Pool::TRAITS, json!({"cluster": cluster.id(), "name": pool["name"]}))
         };
-        Ok(cluster.extra.items("nodePools").iter().filter(|_| purpose != Purpose::Cleanup).map(lead).collect())
+        Ok(cluster
+            .extra
+            .items("nodePools")
+            .iter()
+            .filter(|_| purpose != Purpose::Cleanup)
+            .map(lead)
+            .collect())
     }
 
     fn describe(&self, writer: &mut Writer, cluster: &Object) -> Json {
-        let (whole, spec, mut pools) =
-            (&cluster.extra, &cluster.seen.spec, writer.inventory.inside(cluster, Pool::TRAITS.name));
+        let (whole, spec, mut pools) = (
+            &cluster.extra,
+            &cluster.seen.spec,
+            writer.inventory.inside(cluster, Pool::TRAITS.name),
+        );
         let Some(first) = pools.next() else { return json!({}) };
         writer.claim(&format!("pool/{FIRST_POOL}"), first);
         let other = |pool: &Object| {
             let name: String = pool.text("name").chars().take(32).collect();
-            let (name, mut keys) = (if name == FIRST_POOL { format!("{name}-2") } else { name }, pool_keys(pool));
+            let (name, mut keys) =
+                (if name == FIRST_POOL { format!("{name}-2") } else { name }, pool_keys(pool));
             writer.claim(&format!("pool/{name}"), pool);
             keys["name"] = name.into();
             keys
         };
         let (others, mut keys): (Json, _) = (pools.map(other).collect(), pool_keys(first));
         // A cluster that uses routes may have no allocation policy at all.
-        let (has_aliases, config) = (whole.flag("ipAllocationPolicy/useIpAliases"), &first.extra["config"]);
+        let (has_aliases, config) =
+            (whole.flag("ipAllocationPolicy/useIpAliases"), &first.extra["config"]);
         let (location, zones) = (cluster.text("location"), spec.texts("zones"));
         let is_zonal = location != cluster.site.region;
-        let block = |field: &str| Some(whole["ipAllocationPolicy"].text(field)).filter(|_| has_aliases);
+        let block =
+            |field: &str| Some(whole["ipAllocationPolicy"].text(field)).filter(|_| has_aliases);
         let off = |addon: &str| (cluster["addons"][addon] == false).then_some(false);
         let kubernetes = crate::providers::google::support::values::given(json!({
             "max_pods": Some(whole.number("defaultMaxPodsConstraint/maxPodsPerNode")).filter(|most| has_aliases && ![0, 30].contains(most)),
@@ -86,8 +110,9 @@ impl Adopter for Clusters {
         }));
         let private = json!({"private_nodes": cluster["private_nodes"], "private_master": cluster["private_master"], "master_ip_block": whole["privateClusterConfig"]["masterIpv4CidrBlock"]});
         let mut metadata = config.map("metadata");
-        metadata
-            .retain(|key, _| key != "disable-legacy-endpoints" && key != crate::providers::google::server::SSH_KEYS);
+        metadata.retain(|key, _| {
+            key != "disable-legacy-endpoints" && key != crate::providers::google::server::SSH_KEYS
+        });
         let more = json!({
             "node_pools": others,
             "master_az": is_zonal.then_some(location),

@@ -42,11 +42,18 @@ fn endpoints(want: &Json) -> Json {
 }
 
 fn addons(want: &Json) -> Json {
-    ADDONS.into_iter().map(|addon| (addon, json!({"disabled": !want["addons"].flag(addon)}))).collect()
+    ADDONS
+        .into_iter()
+        .map(|addon| (addon, json!({"disabled": !want["addons"].flag(addon)})))
+        .collect()
 }
 
 fn service(want: &Json, name: &str) -> String {
-    if want.flag("logging") { format!("{name}.googleapis.com/kubernetes") } else { "none".to_owned() }
+    if want.flag("logging") {
+        format!("{name}.googleapis.com/kubernetes")
+    } else {
+        "none".to_owned()
+    }
 }
 
 fn maintenance(want: &Json) -> Json {
@@ -83,7 +90,9 @@ fn see(cx: &Context, target: &Target, link: &str, cluster: &Json) -> Seen {
     });
     let (status, trouble) = (cluster.text("status"), cluster.text("conditions/0/message"));
     let phase = match status {
-        "PROVISIONING" | "RECONCILING" => Phase::Pending(format!("Google is {} it", status.to_lowercase())),
+        "PROVISIONING" | "RECONCILING" => {
+            Phase::Pending(format!("Google is {} it", status.to_lowercase()))
+        }
         "STOPPING" => Phase::Deleting("Google is deleting it".into()),
         "ERROR" if cluster.number("currentNodeCount") == 0 => {
             Phase::Broken(format!("Google could not make it: {trouble}"))
@@ -104,7 +113,10 @@ fn see(cx: &Context, target: &Target, link: &str, cluster: &Json) -> Seen {
     let seen = Seen::new(link, spec)
         .in_phase(phase)
         .output("name", name)
-        .output("kubectl", &*format!("{} && kubectl get nodes", shlex::try_join(command).unwrap_or_default()))
+        .output(
+            "kubectl",
+            &*format!("{} && kubectl get nodes", shlex::try_join(command).unwrap_or_default()),
+        )
         .output("master_ip", cluster.text("endpoint"))
         .output("version", cluster.text("currentMasterVersion"))
         .output("note", trouble)
@@ -136,7 +148,9 @@ impl Kind for Cluster {
             "allocation/subnetworkName",
         ];
         old["network"] == new["network"]
-            && blocks.into_iter().any(|block| old.at(block) == new.at(block) && !old.at(block).is_null())
+            && blocks
+                .into_iter()
+                .any(|block| old.at(block) == new.at(block) && !old.at(block).is_null())
     }
 
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
@@ -173,18 +187,25 @@ impl Kind for Cluster {
         }));
         cluster["resourceLabels"] = labels::of(&target.tags).into();
         google
-            .operate(Mode::Create, Api::Container.post(collection(&google, want), json!({"cluster": cluster})))
+            .operate(
+                Mode::Create,
+                Api::Container.post(collection(&google, want), json!({"cluster": cluster})),
+            )
             .await?;
         Ok(format!("{}/{}", collection(&google, want), target.name))
     }
 
     async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
         let (google, want, link) = (Google::connect(cx).await?, &target.spec, &seen.id);
-        let differs =
-            |fields: &[&str]| fields.iter().any(|field| !want[field].is_null() && want[field] != seen.spec[field]);
+        let differs = |fields: &[&str]| {
+            fields.iter().any(|field| !want[field].is_null() && want[field] != seen.spec[field])
+        };
         // Google takes one change at a time.
         let updates: [(&[&str], Json); 6] = [
-            (&["admitted", "private_master"], json!({"desiredControlPlaneEndpointsConfig": endpoints(want)})),
+            (
+                &["admitted", "private_master"],
+                json!({"desiredControlPlaneEndpointsConfig": endpoints(want)}),
+            ),
             (&["addons"], json!({"desiredAddonsConfig": addons(want)})),
             (
                 &["logging"],
@@ -196,15 +217,25 @@ impl Kind for Cluster {
         ];
         for (fields, update) in updates {
             if differs(fields) {
-                google.operate(Mode::Write, Api::Container.put(link, json!({"update": update}))).await?;
+                google
+                    .operate(Mode::Write, Api::Container.put(link, json!({"update": update})))
+                    .await?;
             }
         }
-        let edit = |now: &Json| {
-            let mut policy = maintenance(want);
-            policy["resourceVersion"] = now.text("maintenancePolicy/resourceVersion").into();
-            Some(Api::Container.post(format!("{link}:setMaintenancePolicy"), json!({"maintenancePolicy": policy})))
-        };
-        if differs(&["window"]) { google.revise(Api::Container.get(link), edit).await } else { Ok(()) }
+        let edit =
+            |now: &Json| {
+                let mut policy = maintenance(want);
+                policy["resourceVersion"] = now.text("maintenancePolicy/resourceVersion").into();
+                Some(Api::Container.post(
+                    format!("{link}:setMaintenancePolicy"),
+                    json!({"maintenancePolicy": policy}),
+                ))
+            };
+        if differs(&["window"]) {
+            google.revise(Api::Container.get(link), edit).await
+        } else {
+            Ok(())
+        }
     }
 
     async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()> {

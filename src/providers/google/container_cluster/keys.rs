@@ -8,11 +8,24 @@ const TPU_RETIRED: &str = "does not offer it, since Google has retired these TPU
 /// What the cluster's own keys say of its first pool, and `node_pools` of each other.
 fn pool_keys() -> Vec<Key> {
     vec![
-        key("instance_type", pattern("[a-z0-9.-]+", "a machine type, such as e2-medium"), "Its nodes' machine type.")
-            .required(),
-        key("instance_count", Shape::Int(0, 1000), "Nodes in each zone; with autoscaling, only at first.").default("2"),
+        key(
+            "instance_type",
+            pattern("[a-z0-9.-]+", "a machine type, such as e2-medium"),
+            "Its nodes' machine type.",
+        )
+        .required(),
+        key(
+            "instance_count",
+            Shape::Int(0, 1000),
+            "Nodes in each zone; with autoscaling, only at first.",
+        )
+        .default("2"),
         key("min_size", Shape::Int(0, 1000), "Autoscale, to no fewer in each zone."),
-        key("max_size", Shape::Int(1, 1000), "Autoscale, to no more. A limit that is missing is the count."),
+        key(
+            "max_size",
+            Shape::Int(1, 1000),
+            "Autoscale, to no more. A limit that is missing is the count.",
+        ),
         key("disk_size_gb", Shape::Int(10, 65_536), "Each node's disk.").default("100"),
         key(
             "image_type",
@@ -21,14 +34,17 @@ fn pool_keys() -> Vec<Key> {
         ),
         key("local_ssd_count", Shape::Int(0, 24), "Each node's local disks.").default("0"),
         key("min_cpu_platform", text(), "Such as `Intel Cascade Lake`."),
-        key("preemptible", Shape::Bool, "Cheap nodes, which Google may take back.").default("false"),
+        key("preemptible", Shape::Bool, "Cheap nodes, which Google may take back.")
+            .default("false"),
         key("auto_upgrade", Shape::Bool, "Let Google upgrade its nodes.").default("true"),
         key("auto_repair", Shape::Bool, "Let Google replace those that fail.").default("true"),
     ]
 }
 
 pub fn keys() -> Vec<Key> {
-    let version = || pattern(r"latest|1\.[0-9]+(\.[0-9]+(-gke\.[0-9]+)?)?", "a version, such as 1.33, or latest");
+    let version = || {
+        pattern(r"latest|1\.[0-9]+(\.[0-9]+(-gke\.[0-9]+)?)?", "a version, such as 1.33, or latest")
+    };
     let kubernetes = map([
         key(
             "version",
@@ -39,7 +55,11 @@ pub fn keys() -> Vec<Key> {
         key("max_pods", Shape::Int(8, 256), "On each node. Without it, 30."),
         key("alpha", Shape::Bool, "An alpha cluster, which Google deletes after 30 days."),
         key("network_policy_addon", Shape::Bool, "The add-on for network policies."),
-        key("horizontal_pod_autoscaling", Shape::Bool, "That add-on, which is on unless this is false."),
+        key(
+            "horizontal_pod_autoscaling",
+            Shape::Bool,
+            "That add-on, which is on unless this is false.",
+        ),
         key("http_load_balancing", Shape::Bool, "The same."),
         key("dashboard", Shape::Bool, "").lacking("does not offer it, since Google has removed it"),
     ]);
@@ -48,9 +68,14 @@ pub fn keys() -> Vec<Key> {
         key("private_master", Shape::Bool, "Nor has its control plane.").default("false"),
         key("master_ip_block", Shape::Cidr, "The control plane's /28.").default("172.20.0.0/28"),
     ]);
-    let subnet = map([key("name", network_tag(), "Its name."), key("node_ip_block", Shape::Cidr, "Its addresses.")]);
-    let admitted =
-        map([key("ip_block", Shape::Cidr, "The addresses.").required(), key("label", text(), "Whose they are.")]);
+    let subnet = map([
+        key("name", network_tag(), "Its name."),
+        key("node_ip_block", Shape::Cidr, "Its addresses."),
+    ]);
+    let admitted = map([
+        key("ip_block", Shape::Cidr, "The addresses.").required(),
+        key("label", text(), "Whose they are."),
+    ]);
     let pool = std::iter::once(
         key(
             "name",

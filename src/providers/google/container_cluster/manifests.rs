@@ -20,16 +20,23 @@ impl Manifests {
 }
 
 pub fn add(scope: &mut Scope, last_pool: Option<String>) {
-    let (written, cluster) = (scope.spec.get("kubernetes_resources").clone(), scope.address.clone());
+    let (written, cluster) =
+        (scope.spec.get("kubernetes_resources").clone(), scope.address.clone());
     if !written.is_given() {
         return;
     }
     if !scope.is_emulated() {
-        scope.ask(&scope.site.clone(), "kubectl", &written, |_| async { Ok(find_program("kubectl").map(drop)?) });
+        scope.ask(&scope.site.clone(), "kubectl", &written, |_| async {
+            Ok(find_program("kubectl").map(drop)?)
+        });
     }
     let items = scope.typed_json(&written);
     let want = json!({"cluster": id_of(&cluster), "digest": fingerprint(items.to_string()), "items": items});
-    scope.part(&scope.at("manifests"), Manifests::TRAITS, want).within(&cluster).preferably_after(last_pool).late();
+    scope
+        .part(&scope.at("manifests"), Manifests::TRAITS, want)
+        .within(&cluster)
+        .preferably_after(last_pool)
+        .late();
 }
 
 const SKIPPED: &str = "skipped: an emulator invented the cluster's address";
@@ -42,7 +49,8 @@ impl Kind for Manifests {
 
     async fn observe(&self, _: &Context, target: &Target) -> Result<Vec<Seen>> {
         let see = |step: Seen| {
-            step.with(json!({"items": target.spec["items"]})).output("note", (step.id == SKIPPED).then_some(SKIPPED))
+            step.with(json!({"items": target.spec["items"]}))
+                .output("note", (step.id == SKIPPED).then_some(SKIPPED))
         };
         Ok(target.as_step().into_iter().map(see).collect())
     }
@@ -69,7 +77,8 @@ impl Kind for Manifests {
         write!(file, "{config}").context("cannot write kubectl's config")?;
         let mut command = tokio::process::Command::new(find_program("kubectl")?);
         command.args(["apply", "--filename", "-"]).env("KUBECONFIG", file.path());
-        let list = json!({"apiVersion": "v1", "kind": "List", "items": target.spec["items"]}).to_string();
+        let list =
+            json!({"apiVersion": "v1", "kind": "List", "items": target.spec["items"]}).to_string();
         let apply = async {
             let said = Background::start(&mut command)?.converse(&list).await?;
             if said.status == 0 {

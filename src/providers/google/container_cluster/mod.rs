@@ -34,11 +34,15 @@ fn imply(scope: &mut Scope) {
 fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Json) -> Json {
     let (spec, count) = (scope.spec.clone(), written.int("instance_count"));
     let [least, most] = ["min_size", "max_size"].map(|key| written.get(key).as_int());
-    let limits = least.or(most).map(|given| [least.unwrap_or(count.min(given)), most.unwrap_or(count.max(given))]);
+    let limits = least
+        .or(most)
+        .map(|given| [least.unwrap_or(count.min(given)), most.unwrap_or(count.max(given))]);
     if limits.is_some_and(|[least, most]| least > most) {
         scope.error(written.get("min_size"), "`min_size` is above `max_size`");
     }
-    if spec.get("kubernetes").flag("alpha") && (written.flag("auto_upgrade") || written.flag("auto_repair")) {
+    if spec.get("kubernetes").flag("alpha")
+        && (written.flag("auto_upgrade") || written.flag("auto_repair"))
+    {
         scope.error(
             spec.get("kubernetes").get("alpha"),
             "an alpha cluster needs `auto_upgrade: false` and `auto_repair: false`",
@@ -70,20 +74,33 @@ fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Json) -> Json 
 
 /// How its pods and services get their addresses, as Google's `ipAllocationPolicy`.
 fn allocation(scope: &mut Scope, spec: &Node) -> Json {
-    let (custom, has_aliases) = (spec.get("custom_subnet"), spec.get("ip_aliases").as_bool() != Some(false));
+    let (custom, has_aliases) =
+        (spec.get("custom_subnet"), spec.get("ip_aliases").as_bool() != Some(false));
     if !has_aliases {
-        let needing =
-            ["private_cluster", "custom_subnet", "pod_ip_block", "services_ip_block", BLOCK_NAMES[0], BLOCK_NAMES[1]];
+        let needing = [
+            "private_cluster",
+            "custom_subnet",
+            "pod_ip_block",
+            "services_ip_block",
+            BLOCK_NAMES[0],
+            BLOCK_NAMES[1],
+        ];
         scope.forbid(spec, &needing, "needs `ip_aliases`");
         scope.forbid(spec.get("kubernetes"), &["max_pods"], "needs `ip_aliases`");
         return json!({"useRoutes": true});
     }
     if custom.is_given() {
-        scope.forbid(spec, &BLOCK_NAMES, "names a range of a subnet that exists, and `custom_subnet` makes a new one");
+        scope.forbid(
+            spec,
+            &BLOCK_NAMES,
+            "names a range of a subnet that exists, and `custom_subnet` makes a new one",
+        );
         scope.forbid(spec.get("vpc"), &["subnet_name"], "cannot go with `custom_subnet`");
     }
-    for (block, name) in
-        ["pod_ip_block", "services_ip_block"].into_iter().zip(BLOCK_NAMES).filter(|(_, name)| spec.has(name))
+    for (block, name) in ["pod_ip_block", "services_ip_block"]
+        .into_iter()
+        .zip(BLOCK_NAMES)
+        .filter(|(_, name)| spec.has(name))
     {
         scope.forbid(spec, &[block], &format!("cannot go with `{name}`"));
     }
@@ -106,7 +123,10 @@ fn admitted(scope: &mut Scope, spec: &Node, is_private: bool) -> Json {
     } else {
         Vec::new()
     };
-    let written = spec.list("authorized_networks").iter().map(|each| (each.text("ip_block"), each.text("label")));
+    let written = spec
+        .list("authorized_networks")
+        .iter()
+        .map(|each| (each.text("ip_block"), each.text("label")));
     own.iter().map(|block| (&**block, "mudeck")).chain(written).collect()
 }
 
@@ -125,24 +145,32 @@ fn expand(scope: &mut Scope) {
         scope.error(zone, format!("this is not a zone of {region}; set `region` too"));
     }
     if spec.text("log_facility") == "basic" {
-        scope.error(spec.get("log_facility"), "Google has removed `basic` logging; use `kubernetes`");
+        scope.error(
+            spec.get("log_facility"),
+            "Google has removed `basic` logging; use `kubernetes`",
+        );
     }
     if private.get("master_ip_block").as_text().is_some_and(|block| !block.ends_with("/28")) {
         scope.error(private.get("master_ip_block"), "the control plane's block is a /28");
     }
     let (network, (account, mut comforts)) = (network::resolve(scope), identity::resolve(scope));
-    let subnetwork =
-        network.as_ref().filter(|_| !spec.has("custom_subnet")).map(|network| network::subnet(scope, network));
+    let subnetwork = network
+        .as_ref()
+        .filter(|_| !spec.has("custom_subnet"))
+        .map(|network| network::subnet(scope, network));
     let network = network.unwrap_or_default();
     comforts.extend(network.comforts);
     let mut pools = vec![(FIRST_POOL, pool(scope, FIRST_POOL, &spec, &account))];
-    for (written, label) in spec.list("node_pools").iter().map(|written| (written, written.text("name"))) {
+    for (written, label) in
+        spec.list("node_pools").iter().map(|written| (written, written.text("name")))
+    {
         if pools.iter().any(|(other, _)| *other == label) {
             scope.error(written.get("name"), format!("another pool is called `{label}`"));
         }
         pools.push((label, pool(scope, label, written, &account)));
     }
-    let (allocation, is_on) = (allocation(scope, &spec), |key| kubernetes.get(key).as_bool() != Some(false));
+    let (allocation, is_on) =
+        (allocation(scope, &spec), |key| kubernetes.get(key).as_bool() != Some(false));
     let zones = spec
         .get("availability_zone")
         .as_text()
@@ -178,7 +206,10 @@ fn expand(scope: &mut Scope) {
         want["cluster"] = id_of(&cluster);
         // A cluster does one thing at a time.
         let address = scope.at(&format!("pool/{label}"));
-        scope.part(&address, Pool::TRAITS, want).within(&cluster).preferably_after(previous.replace(address.clone()));
+        scope
+            .part(&address, Pool::TRAITS, want)
+            .within(&cluster)
+            .preferably_after(previous.replace(address.clone()));
     }
     manifests::add(scope, previous);
 }

@@ -55,7 +55,11 @@ async fn count(google: &Google<'_>, pool: &Json) -> Result<i64> {
     let Some(group) = pool.texts("instanceGroupUrls").into_iter().next() else {
         return Ok(pool.number("initialNodeCount"));
     };
-    Ok(google.find(Api::Compute.get(relative(group))).await?.unwrap_or_default().number("targetSize"))
+    Ok(google
+        .find(Api::Compute.get(relative(group)))
+        .await?
+        .unwrap_or_default()
+        .number("targetSize"))
 }
 
 #[async_trait]
@@ -66,18 +70,22 @@ impl Kind for Pool {
 
     fn effect(&self, field: &str, _: &Json, _: &Json) -> Result<Effect> {
         Ok(match field {
-            "size" | "disk_gb" | "image_type" | "version" => {
-                Effect::Careful(vec![CautionKind::Slow.says("its nodes are replaced, one at a time")])
-            }
+            "size" | "disk_gb" | "image_type" | "version" => Effect::Careful(vec![
+                CautionKind::Slow.says("its nodes are replaced, one at a time"),
+            ]),
             _ => Effect::InPlace,
         })
     }
 
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
         let (google, want) = (Google::connect(cx).await?, &target.spec);
-        let link =
-            target.id.clone().unwrap_or_else(|| format!("{}/nodePools/{}", want.text("cluster"), want.text("name")));
-        let Some(pool) = google.find(Api::Container.get(&link)).await? else { return Ok(Vec::new()) };
+        let link = target
+            .id
+            .clone()
+            .unwrap_or_else(|| format!("{}/nodePools/{}", want.text("cluster"), want.text("name")));
+        let Some(pool) = google.find(Api::Container.get(&link)).await? else {
+            return Ok(Vec::new());
+        };
         let (limits, status) = (&pool["autoscaling"], pool.text("status"));
         let is_scaled = limits.flag("enabled") && want["autoscaling"] != json!([]);
         let spec = json!({
@@ -95,7 +103,9 @@ impl Kind for Pool {
         });
         let trouble = pool.text("conditions/0/message");
         let phase = match status {
-            "PROVISIONING" | "RECONCILING" => Phase::Pending(format!("Google is {} it", status.to_lowercase())),
+            "PROVISIONING" | "RECONCILING" => {
+                Phase::Pending(format!("Google is {} it", status.to_lowercase()))
+            }
             "STOPPING" => Phase::Deleting("Google is deleting it".into()),
             "ERROR" => Phase::Broken(format!("Google could not make its nodes: {trouble}")),
             _ => Phase::Ready,
@@ -104,7 +114,8 @@ impl Kind for Pool {
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let (collection, pool) = (format!("{}/nodePools", target.spec.text("cluster")), body(cx, &target.spec).await?);
+        let (collection, pool) =
+            (format!("{}/nodePools", target.spec.text("cluster")), body(cx, &target.spec).await?);
         Google::connect(cx)
             .await?
             .operate(Mode::Create, Api::Container.post(&collection, json!({"nodePool": pool})))
@@ -126,14 +137,21 @@ impl Kind for Pool {
         let requests: [(&[&str], Request); 4] = [
             (
                 &["autoscaling"],
-                Api::Container.post(format!("{link}:setAutoscaling"), json!({"autoscaling": autoscaling(want)})),
+                Api::Container.post(
+                    format!("{link}:setAutoscaling"),
+                    json!({"autoscaling": autoscaling(want)}),
+                ),
             ),
             (
                 &["auto_upgrade", "auto_repair"],
-                Api::Container.post(format!("{link}:setManagement"), json!({"management": management(want)})),
+                Api::Container
+                    .post(format!("{link}:setManagement"), json!({"management": management(want)})),
             ),
             (&["size", "disk_gb", "image_type", "version"], Api::Container.put(link, nodes)),
-            (&["count"], Api::Container.post(format!("{link}:setSize"), json!({"nodeCount": want["count"]}))),
+            (
+                &["count"],
+                Api::Container.post(format!("{link}:setSize"), json!({"nodeCount": want["count"]})),
+            ),
         ];
         for (fields, request) in requests {
             if fields.iter().any(differs) {

@@ -3,7 +3,10 @@
 use serde_json::Value as Json;
 
 fn numbers(version: &str) -> Vec<u64> {
-    version.split(|letter: char| !letter.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
+    version
+        .split(|letter: char| !letter.is_ascii_digit())
+        .filter_map(|number| number.parse().ok())
+        .collect()
 }
 
 /// The wanted version if `running` is as new, else `running`.

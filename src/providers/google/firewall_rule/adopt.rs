@@ -33,17 +33,27 @@ impl Adopter for Firewalls {
 
     async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
         let all = set::all(&Google::connect(cx).await?).await?;
-        let is_googles = |name: &str| ["default-allow-", "gke-", "k8s-"].iter().any(|prefix| name.starts_with(prefix));
+        let is_googles = |name: &str| {
+            ["default-allow-", "gke-", "k8s-"].iter().any(|prefix| name.starts_with(prefix))
+        };
         let lead = |(name, token): (&str, Option<String>)| {
             let is_resource = token.is_some() || !is_googles(name);
             Lead { is_resource, ..Lead::part(Firewall::TRAITS, name) }
         };
-        let token = |firewall| labels::marks(cx, &Tags::new(), firewall).0.remove(crate::model::tags::TOKEN);
-        Ok(sorted(all.iter().map(|firewall| (set::set_of(firewall), token(firewall)))).into_iter().map(lead).collect())
+        let token = |firewall| {
+            labels::marks(cx, &Tags::new(), firewall).0.remove(crate::model::tags::TOKEN)
+        };
+        Ok(sorted(all.iter().map(|firewall| (set::set_of(firewall), token(firewall))))
+            .into_iter()
+            .map(lead)
+            .collect())
     }
 
     async fn inside(&self, _: &Context, set: &mut Object, _: Purpose) -> Result<Vec<Lead>> {
-        if set["rules"].as_array().is_some_and(|rules| rules.iter().any(|rule| rule.flag("disabled"))) {
+        if set["rules"]
+            .as_array()
+            .is_some_and(|rules| rules.iter().any(|rule| rule.flag("disabled")))
+        {
             set.extra = json!({"obstacle": "it is disabled, and a basket would enable it"});
         }
         Ok(Vec::new())
@@ -71,7 +81,9 @@ fn rules(set: &Object) -> Vec<Rule> {
 /// The rules of a server's own set, as its `ingress_rules`.
 pub fn ingress_rules(set: &Object) -> Json {
     let mut rules = rules(set);
-    rules.retain(|rule| rule.comment != super::SSH_COMMENT && !(rule.deny && rule.priority == 65_535));
+    rules.retain(|rule| {
+        rule.comment != super::SSH_COMMENT && !(rule.deny && rule.priority == 65_535)
+    });
     rules.iter_mut().for_each(|rule| rule.target_tags.clear());
     rules.iter().flat_map(written).collect()
 }

@@ -27,7 +27,11 @@ pub fn rule_shape() -> Shape {
         )
         .default("tcp"),
         key("port", Shape::Int(0, 65_535), "One port. With neither this nor a range, all."),
-        key("port_range", pattern("[0-9]{1,5}-[0-9]{1,5}", "a range, such as 8000-8080"), "Or a range."),
+        key(
+            "port_range",
+            pattern("[0-9]{1,5}-[0-9]{1,5}", "a range, such as 8000-8080"),
+            "Or a range.",
+        ),
         key(
             "hosts",
             list(Shape::Cidr),
@@ -39,7 +43,11 @@ pub fn rule_shape() -> Shape {
         key("weight", Shape::Int(0, 65_535), "Its priority; the lowest wins.").default("1000"),
         key("comment", text(), "Ends its description."),
         key("source_tags", list(network_tag()), "From servers with these network tags."),
-        key("target_tags", list(network_tag()), "For servers with these. With no target, for all in the network."),
+        key(
+            "target_tags",
+            list(network_tag()),
+            "For servers with these. With no target, for all in the network.",
+        ),
         key("source_service_accounts", accounts(), "Or from servers that run as these."),
         key("target_service_accounts", accounts(), "Or for those."),
     ];
@@ -55,7 +63,8 @@ fn keys() -> Vec<Key> {
             "Each is one of Google's rules. With none, one that denies all ingress at the last priority.",
         ),
         key("target_tags", list(network_tag()), "The targets of the rules that name none."),
-        key("self_referencing", Shape::Bool, "Each inbound rule also admits its own targets.").default("false"),
+        key("self_referencing", Shape::Bool, "Each inbound rule also admits its own targets.")
+            .default("false"),
     ]
 }
 
@@ -77,14 +86,24 @@ fn rules_of(scope: &mut Scope, written: &Node) -> Vec<Rule> {
     };
     let is_inbound = written.get("ingress").as_bool().unwrap_or(!written.flag("egress"));
     if !is_inbound {
-        scope.forbid(written, &["source_tags", "source_service_accounts"], "is for traffic that comes in");
+        scope.forbid(
+            written,
+            &["source_tags", "source_service_accounts"],
+            "is for traffic that comes in",
+        );
     }
     if !is_inbound && !written.flag("egress") {
         scope.error(written.get("ingress"), "this rule is for neither direction");
     }
     let everywhere = || vec!["0.0.0.0/0".to_owned()];
     let hosts = if rule.hosts.is_empty() { everywhere() } else { rule.hosts.clone() };
-    let outbound = Rule { egress: true, hosts, source_tags: Vec::new(), source_accounts: Vec::new(), ..rule.clone() };
+    let outbound = Rule {
+        egress: true,
+        hosts,
+        source_tags: Vec::new(),
+        source_accounts: Vec::new(),
+        ..rule.clone()
+    };
     if spec.flag("self_referencing") {
         if rule.target_tags.is_empty() && rule.target_accounts.is_empty() {
             scope.error(
@@ -93,19 +112,34 @@ fn rules_of(scope: &mut Scope, written: &Node) -> Vec<Rule> {
             );
         }
         rule.source_tags = sorted([rule.source_tags, rule.target_tags.clone()].concat());
-        rule.source_accounts = sorted([rule.source_accounts, rule.target_accounts.clone()].concat());
+        rule.source_accounts =
+            sorted([rule.source_accounts, rule.target_accounts.clone()].concat());
     }
     let uses = |source: &[String], target: &[String]| !source.is_empty() || !target.is_empty();
-    if uses(&rule.source_tags, &rule.target_tags) && uses(&rule.source_accounts, &rule.target_accounts) {
-        scope.error(written, "Google takes network tags or service accounts in one rule, never both");
+    if uses(&rule.source_tags, &rule.target_tags)
+        && uses(&rule.source_accounts, &rule.target_accounts)
+    {
+        scope.error(
+            written,
+            "Google takes network tags or service accounts in one rule, never both",
+        );
     }
-    if rule.hosts.iter().any(|block| block.contains(':')) && !rule.hosts.iter().all(|block| block.contains(':')) {
-        scope.error(written.get("hosts"), "Google takes IPv4 or IPv6 blocks in one rule, never both");
+    if rule.hosts.iter().any(|block| block.contains(':'))
+        && !rule.hosts.iter().all(|block| block.contains(':'))
+    {
+        scope.error(
+            written.get("hosts"),
+            "Google takes IPv4 or IPv6 blocks in one rule, never both",
+        );
     }
     if !uses(&rule.source_tags, &rule.source_accounts) && rule.hosts.is_empty() {
         rule.hosts = everywhere();
     }
-    is_inbound.then_some(rule).into_iter().chain(written.flag("egress").then_some(outbound)).collect()
+    is_inbound
+        .then_some(rule)
+        .into_iter()
+        .chain(written.flag("egress").then_some(outbound))
+        .collect()
 }
 
 fn traffic(scope: &mut Scope, written: &Node) -> Vec<String> {
@@ -114,9 +148,16 @@ fn traffic(scope: &mut Scope, written: &Node) -> Vec<String> {
         .as_text()
         .map(str::to_owned)
         .or(written.get("port").as_int().map(|port| port.to_string()));
-    let ends: Vec<u32> = ports.iter().flat_map(|ports| ports.split('-')).filter_map(|end| end.parse().ok()).collect();
+    let ends: Vec<u32> = ports
+        .iter()
+        .flat_map(|ports| ports.split('-'))
+        .filter_map(|end| end.parse().ok())
+        .collect();
     if !ends.is_sorted() || ends.iter().any(|end| *end > 65_535) {
-        scope.error(written.get("port_range"), "a range runs from the lower port to the higher, up to 65535");
+        scope.error(
+            written.get("port_range"),
+            "a range runs from the lower port to the higher, up to 65535",
+        );
     }
     let protocols = match written.text("proto") {
         "standard" => vec!["icmp", "tcp", "udp"],
@@ -135,7 +176,8 @@ fn expand(scope: &mut Scope) {
         return;
     }
     let (spec, address) = (scope.spec.clone(), scope.address.clone());
-    let mut rules: Vec<_> = spec.list("rules").iter().flat_map(|written| rules_of(scope, written)).collect();
+    let mut rules: Vec<_> =
+        spec.list("rules").iter().flat_map(|written| rules_of(scope, written)).collect();
     if rules.is_empty() {
         let target_tags = sorted(spec.texts("target_tags").into_iter().map(str::to_owned));
         rules.push(Rule {
@@ -147,19 +189,30 @@ fn expand(scope: &mut Scope) {
             ..Rule::default()
         });
     }
-    let (network, name) = (network::resolve(scope).unwrap_or_default(), own_name(scope, NAME_LIMIT));
+    let (network, name) =
+        (network::resolve(scope).unwrap_or_default(), own_name(scope, NAME_LIMIT));
     let exposures: Vec<_> = rules.iter().filter_map(Rule::exposure).collect();
     let want = json!({"network": network.link, "rules": rules});
-    unlabelled(scope, &address, Firewall::TRAITS, want, Site::GLOBAL).named(name).exposes(exposures);
+    unlabelled(scope, &address, Firewall::TRAITS, want, Site::GLOBAL)
+        .named(name)
+        .exposes(exposures);
     scope.publish(&sorted(rules.into_iter().flat_map(|rule| rule.target_tags)));
 }
 
 /// Adds a rule for SSH to a set that has been expanded.
-pub fn admit_ssh(scope: &mut Scope, set: &str, target: &str, hosts: Vec<String>, source_tags: Vec<String>) {
-    let (four, six): (Vec<_>, Vec<_>) = sorted(hosts).into_iter().partition(|block| !block.contains(':'));
+pub fn admit_ssh(
+    scope: &mut Scope,
+    set: &str,
+    target: &str,
+    hosts: Vec<String>,
+    source_tags: Vec<String>,
+) {
+    let (four, six): (Vec<_>, Vec<_>) =
+        sorted(hosts).into_iter().partition(|block| !block.contains(':'));
     let Some(draft) = scope.existing_part(set) else { return };
-    for (hosts, source_tags) in
-        [(four, source_tags), (six, Vec::new())].into_iter().filter(|(hosts, tags)| hosts.len() + tags.len() > 0)
+    for (hosts, source_tags) in [(four, source_tags), (six, Vec::new())]
+        .into_iter()
+        .filter(|(hosts, tags)| hosts.len() + tags.len() > 0)
     {
         let (traffic, target_tags) = (vec!["tcp 22".into()], vec![target.to_owned()]);
         let rule = Rule {
@@ -172,6 +225,9 @@ pub fn admit_ssh(scope: &mut Scope, set: &str, target: &str, hosts: Vec<String>,
             ..Rule::default()
         };
         draft.exposes(rule.exposure());
-        draft.part.want["rules"].as_array_mut().into_iter().for_each(|rules| rules.push(json!(rule)));
+        draft.part.want["rules"]
+            .as_array_mut()
+            .into_iter()
+            .for_each(|rules| rules.push(json!(rule)));
     }
 }

@@ -41,27 +41,35 @@ pub struct Rule {
 
 impl Rule {
     pub fn exposure(&self) -> Option<String> {
-        let is_open = !self.egress && !self.deny && self.hosts.iter().any(|block| block.ends_with("/0"));
+        let is_open =
+            !self.egress && !self.deny && self.hosts.iter().any(|block| block.ends_with("/0"));
         is_open.then(|| format!("{} from any address", self.traffic.join(", ")))
     }
 
     fn of(firewall: &Json, comment: &str) -> Self {
-        let texts = |field| firewall.texts(field).into_iter().map(str::to_owned).collect::<Vec<_>>();
-        let traffic = firewall.items("allowed").iter().chain(firewall.items("denied")).flat_map(|each| {
-            let (protocol, ports) = (each.text("IPProtocol"), each.texts("ports"));
-            let bare = ports.is_empty().then(|| protocol.to_owned());
-            ports.into_iter().map(move |ports| format!("{protocol} {ports}")).chain(bare)
-        });
+        let texts =
+            |field| firewall.texts(field).into_iter().map(str::to_owned).collect::<Vec<_>>();
+        let traffic =
+            firewall.items("allowed").iter().chain(firewall.items("denied")).flat_map(|each| {
+                let (protocol, ports) = (each.text("IPProtocol"), each.texts("ports"));
+                let bare = ports.is_empty().then(|| protocol.to_owned());
+                ports.into_iter().map(move |ports| format!("{protocol} {ports}")).chain(bare)
+            });
         let egress = firewall["direction"] == "EGRESS";
         let block = |host: String| {
-            host.parse::<std::net::IpAddr>().map_or(host, |address| ipnet::IpNet::from(address).to_string())
+            host.parse::<std::net::IpAddr>()
+                .map_or(host, |address| ipnet::IpNet::from(address).to_string())
         };
         Self {
             egress,
             deny: !firewall.items("denied").is_empty(),
             priority: firewall.number("priority"),
             traffic: sorted(traffic),
-            hosts: sorted(texts(if egress { "destinationRanges" } else { "sourceRanges" }).into_iter().map(block)),
+            hosts: sorted(
+                texts(if egress { "destinationRanges" } else { "sourceRanges" })
+                    .into_iter()
+                    .map(block),
+            ),
             source_tags: texts("sourceTags"),
             target_tags: texts("targetTags"),
             source_accounts: texts("sourceServiceAccounts"),
@@ -73,7 +81,11 @@ impl Rule {
 
     /// The token keeps apart the rules of a set and of its replacement, and of two sets whose names begin alike.
     fn name(&self, target: &Target) -> String {
-        format!("{}-{}", stem(target), &fingerprint(format!("{} {}", target.token, json!(self)))[..6])
+        format!(
+            "{}-{}",
+            stem(target),
+            &fingerprint(format!("{} {}", target.token, json!(self)))[..6]
+        )
     }
 
     fn body(&self, target: &Target) -> Json {
@@ -105,8 +117,10 @@ fn stem(target: &Target) -> &str {
 pub struct Firewall;
 
 impl Firewall {
-    pub const TRAITS: &Traits =
-        &Traits { fixed: &["network"], ..Traits::new("google.firewall", "firewall", Ownership::Named) };
+    pub const TRAITS: &Traits = &Traits {
+        fixed: &["network"],
+        ..Traits::new("google.firewall", "firewall", Ownership::Named)
+    };
 }
 
 fn collection(google: &Google<'_>) -> String {
@@ -114,12 +128,16 @@ fn collection(google: &Google<'_>) -> String {
 }
 
 pub async fn all(google: &Google<'_>) -> Result<std::sync::Arc<Vec<Json>>> {
-    google.cx.shared_read("firewalls", google.list(Api::Compute.get(collection(google)), "items")).await
+    google
+        .cx
+        .shared_read("firewalls", google.list(Api::Compute.get(collection(google)), "items"))
+        .await
 }
 
 /// The name of the set that a rule is in.
 pub fn set_of(firewall: &Json) -> &str {
-    let (name, is_marked) = (firewall.text("name"), firewall.text("description").starts_with("mu-id="));
+    let (name, is_marked) =
+        (firewall.text("name"), firewall.text("description").starts_with("mu-id="));
     name.rsplit_once('-').filter(|_| is_marked).map_or(name, |(stem, _)| stem)
 }
 
@@ -133,9 +151,12 @@ async fn sets(google: &Google<'_>, target: &Target) -> Result<Vec<(Seen, Vec<(St
             })
             .await?;
     }
-    let (firewalls, mut sets) = (all(google).await?, indexmap::IndexMap::<_, (Seen, Vec<_>)>::new());
-    let mut named: Vec<_> =
-        firewalls.iter().filter(|firewall| [&target.name, stem(target)].contains(&set_of(firewall))).collect();
+    let (firewalls, mut sets) =
+        (all(google).await?, indexmap::IndexMap::<_, (Seen, Vec<_>)>::new());
+    let mut named: Vec<_> = firewalls
+        .iter()
+        .filter(|firewall| [&target.name, stem(target)].contains(&set_of(firewall)))
+        .collect();
     // A rule that was adopted is first, since its number is the set's id while it lasts.
     named.sort_by_key(|firewall| firewall["name"] != target.name);
     for firewall in named {
@@ -147,34 +168,57 @@ async fn sets(google: &Google<'_>, target: &Target) -> Result<Vec<(Seen, Vec<(St
             json!({"network": relative(firewall.text("network"))}),
         );
         let rule = Rule::of(firewall, labels::marks(google.cx, &target.tags, firewall).1);
-        let (_, rules) = sets.entry(seen.tags.get(tags::TOKEN).cloned()).or_insert((seen, Vec::new()));
+        let (_, rules) =
+            sets.entry(seen.tags.get(tags::TOKEN).cloned()).or_insert((seen, Vec::new()));
         rules.push((firewall.text("name").to_owned(), rule));
     }
     Ok(sets.into_values().collect())
 }
 
 /// Makes the set's rules exactly these.
-async fn reconcile(cx: &Context, target: &Target, seen: Option<&Seen>, wanted: &[Rule]) -> Result<()> {
+async fn reconcile(
+    cx: &Context,
+    target: &Target,
+    seen: Option<&Seen>,
+    wanted: &[Rule],
+) -> Result<()> {
     let google = &Google::connect(cx).await?;
-    let is_it = |(other, _): &(Seen, _)| seen.is_some_and(|seen| seen.tag(tags::TOKEN) == other.tag(tags::TOKEN));
+    let is_it = |(other, _): &(Seen, _)| {
+        seen.is_some_and(|seen| seen.tag(tags::TOKEN) == other.tag(tags::TOKEN))
+    };
     let mut surplus = if seen.is_some() {
         sets(google, target).await?.into_iter().find(is_it).unwrap_or_default().1
     } else {
         Vec::new()
     };
-    let mut take = |rule: &Rule| surplus.iter().position(|(_, there)| there == rule).map(|place| surplus.remove(place));
+    let mut take = |rule: &Rule| {
+        surplus.iter().position(|(_, there)| there == rule).map(|place| surplus.remove(place))
+    };
     let missing: Vec<_> = wanted.iter().filter(|rule| take(rule).is_none()).collect();
     // A rule that somebody has edited holds the name of what it once said.
     let (in_the_way, old): (Vec<_>, Vec<_>) = surplus
         .into_iter()
         .map(|(name, _)| name)
         .partition(|name| missing.iter().any(|rule| rule.name(target) == *name));
-    let delete = |name: &String| google.delete(Api::Compute.delete(format!("{}/{name}", collection(google))));
-    let insert = |rule: &&Rule| google.operate(Mode::Write, Api::Compute.post(collection(google), rule.body(target)));
+    let delete = |name: &String| {
+        google.delete(Api::Compute.delete(format!("{}/{name}", collection(google))))
+    };
+    let insert = |rule: &&Rule| {
+        google.operate(Mode::Write, Api::Compute.post(collection(google), rule.body(target)))
+    };
     join_all(in_the_way.iter().map(delete)).await.into_iter().collect::<Result<()>>()?;
     // One refusal says nothing of the others, which may have been made.
-    let unsure = |fault| if matches!(fault, Fault::Refused { .. }) { Fault::Failed(format!("{fault}")) } else { fault };
-    join_all(missing.iter().map(insert)).await.into_iter().try_for_each(|made| made.map(drop).map_err(unsure))?;
+    let unsure = |fault| {
+        if matches!(fault, Fault::Refused { .. }) {
+            Fault::Failed(format!("{fault}"))
+        } else {
+            fault
+        }
+    };
+    join_all(missing.iter().map(insert))
+        .await
+        .into_iter()
+        .try_for_each(|made| made.map(drop).map_err(unsure))?;
     join_all(old.iter().map(delete)).await.into_iter().collect()
 }
 

@@ -15,43 +15,68 @@ impl Adopter for Functions {
     async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
         let google = Google::connect(cx).await?;
         let lead = |function: &Json| {
-            let (service, event) = (&function["serviceConfig"], function.text("eventTrigger/eventType"));
+            let (service, event) =
+                (&function["serviceConfig"], function.text("eventTrigger/eventType"));
             let obstacle = match () {
                 () if function["environment"] == "GEN_1" => Some("it is of the first generation"),
-                () if !event.is_empty() && !trigger::is_known(event) => Some("a basket cannot express its trigger"),
+                () if !event.is_empty() && !trigger::is_known(event) => {
+                    Some("a basket cannot express its trigger")
+                }
                 () => None,
             };
-            let lead = Lead::resource(Function::TRAITS, last_word(function.text("name"))).noting(&[
-                (
-                    !service.items("secretEnvironmentVariables").is_empty()
-                        || !service.items("secretVolumes").is_empty(),
-                    "its secrets",
-                ),
-                (service.number("minInstanceCount") > 0, "its idle instances"),
-            ]);
-            Lead { id: Some(function.text("name").to_owned()), extra: json!({"obstacle": obstacle}), ..lead }
+            let lead =
+                Lead::resource(Function::TRAITS, last_word(function.text("name"))).noting(&[
+                    (
+                        !service.items("secretEnvironmentVariables").is_empty()
+                            || !service.items("secretVolumes").is_empty(),
+                        "its secrets",
+                    ),
+                    (service.number("minInstanceCount") > 0, "its idle instances"),
+                ]);
+            Lead {
+                id: Some(function.text("name").to_owned()),
+                extra: json!({"obstacle": obstacle}),
+                ..lead
+            }
         };
         Ok(google
-            .list(Api::Functions.get(format!("{}/locations/-/functions", google.project())), "functions")
+            .list(
+                Api::Functions.get(format!("{}/locations/-/functions", google.project())),
+                "functions",
+            )
             .await?
             .iter()
             .map(lead)
             .collect())
     }
 
-    async fn inside(&self, cx: &Context, function: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        function: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         match function.seen.get("_service") {
             service if service.is_empty() || purpose == Purpose::Cleanup => Ok(Vec::new()),
-            service => iam::leads(&Google::connect(cx).await?, service, |member| member == "allUsers").await,
+            service => {
+                iam::leads(&Google::connect(cx).await?, service, |member| member == "allUsers")
+                    .await
+            }
         }
     }
 
     fn describe(&self, writer: &mut Writer, function: &Object) -> Json {
         let trigger = &function["trigger"];
-        let bucket = writer.sibling(&format!("gs://{}", trigger.text("bucket")), function).map(|(_, name)| name);
+        let bucket = writer
+            .sibling(&format!("gs://{}", trigger.text("bucket")), function)
+            .map(|(_, name)| name);
         let resource = bucket.unwrap_or([trigger.text("bucket"), trigger.text("topic")].concat());
-        let variables =
-            function.seen.spec.map("environment").into_iter().map(|(key, value)| json!({"key": key, "value": value}));
+        let variables = function
+            .seen
+            .spec
+            .map("environment")
+            .into_iter()
+            .map(|(key, value)| json!({"key": key, "value": value}));
         json!({
             "runtime": function["runtime"],
             "handler": function["handler"],
@@ -70,8 +95,9 @@ impl Adopter for Functions {
 
     async fn download(&self, cx: &Context, function: &Object) -> Result<Vec<u8>> {
         let google = Google::connect(cx).await?;
-        let place =
-            google.read(Api::Functions.post(format!("{}:generateDownloadUrl", function.id()), json!({}))).await?;
+        let place = google
+            .read(Api::Functions.post(format!("{}:generateDownloadUrl", function.id()), json!({})))
+            .await?;
         let zip = google.transfer(place.text("downloadUrl"), None).await?;
         zip.ok_or_else(|| Fault::Failed("an emulator invented its address".into()))
     }

@@ -10,8 +10,11 @@ use crate::providers::storage::object_of;
 
 const MOST_BYTES: usize = 100 << 20;
 /// A language, and the files of which its code must have one.
-const ENTRIES: [(&str, &[&str]); 3] =
-    [("python", &["main.py"]), ("nodejs", &["index.js", "function.js", "package.json"]), ("go", &["go.mod"])];
+const ENTRIES: [(&str, &[&str]); 3] = [
+    ("python", &["main.py"]),
+    ("nodejs", &["index.js", "function.js", "package.json"]),
+    ("go", &["go.mod"]),
+];
 
 pub fn code_key() -> Key {
     let keys = [
@@ -28,7 +31,11 @@ pub fn code_key() -> Key {
 
 fn digest(path: &Path, runtime: &str) -> anyhow::Result<String> {
     let bytes = archive(path)?;
-    anyhow::ensure!(bytes.len() <= MOST_BYTES, "Google takes a zip of at most {} MiB", MOST_BYTES >> 20);
+    anyhow::ensure!(
+        bytes.len() <= MOST_BYTES,
+        "Google takes a zip of at most {} MiB",
+        MOST_BYTES >> 20
+    );
     let zip = zip::ZipArchive::new(std::io::Cursor::new(&bytes))?;
     for (_, entries) in ENTRIES.iter().filter(|(language, _)| runtime.starts_with(language)) {
         let has_entry = zip.file_names().any(|name| entries.contains(&name));
@@ -47,31 +54,45 @@ pub fn resolve(scope: &mut Scope, written: &Node, runtime: &str) -> (String, Jso
     if ["zip_file", "path", "gs_url"].into_iter().filter(|key| written.has(key)).count() != 1 {
         scope.error(written, "`code` takes a `zip_file`, a `path` or a `gs_url`");
     }
-    let Some((bucket, key)) = written.text("gs_url").trim_start_matches("gs://").split_once('/') else {
+    let Some((bucket, key)) = written.text("gs_url").trim_start_matches("gs://").split_once('/')
+    else {
         let read = |path: &Path| Ok((digest(path, runtime)?, path.display().to_string()));
         let (digest, path) =
-            files::remembered(scope, written.get("zip_file").or(written.get("path")), read).unwrap_or_default();
+            files::remembered(scope, written.get("zip_file").or(written.get("path")), read)
+                .unwrap_or_default();
         return (digest, json!({"path": path}), None);
     };
     let sibling = format!("bucket/{bucket}");
     if scope.sibling(&sibling).is_some() {
         let upload = object_of(&sibling, key);
-        let digest = scope.existing_part(&upload).map(|draft| draft.part.want.text("md5").to_owned());
+        let digest =
+            scope.existing_part(&upload).map(|draft| draft.part.want.text("md5").to_owned());
         if digest.is_none() && !scope.has_mistakes() {
             scope.error(written.get("gs_url"), format!("{sibling} does not upload `{key}`"));
         }
-        return (digest.unwrap_or_default(), json!({"bucket": output(&sibling, "name"), "object": key}), Some(upload));
+        return (
+            digest.unwrap_or_default(),
+            json!({"bucket": output(&sibling, "name"), "object": key}),
+            Some(upload),
+        );
     }
     let path = format!("b/{bucket}/o/{}", escape(key));
     let generation: String = scope
         .ask(&scope.site.clone(), &path.clone(), written.get("gs_url"), |cx| generation(cx, path))
         .unwrap_or_default();
-    (format!("generation {generation}"), json!({"bucket": bucket, "object": key, "generation": generation}), None)
+    (
+        format!("generation {generation}"),
+        json!({"bucket": bucket, "object": key, "generation": generation}),
+        None,
+    )
 }
 
 async fn generation(cx: Context, path: String) -> Result<String> {
     let object = Google::connect(&cx).await?.find(Api::Storage.get(path)).await?;
-    Ok(object.ok_or_else(|| Fault::Failed("there is no such object".into()))?.text("generation").to_owned())
+    Ok(object
+        .ok_or_else(|| Fault::Failed("there is no such object".into()))?
+        .text("generation")
+        .to_owned())
 }
 
 /// Where Google is to take the code from, after sending it there if it is here.
@@ -81,7 +102,9 @@ pub async fn send(google: &Google<'_>, collection: &str, want: &Json) -> Result<
     if files::md5(&zip) != want["code"] {
         return Err(Fault::Failed(format!("{path} has changed since the plan; groom again")));
     }
-    let place = google.read(Api::Functions.post(format!("{collection}:generateUploadUrl"), json!({}))).await?;
+    let place = google
+        .read(Api::Functions.post(format!("{collection}:generateUploadUrl"), json!({})))
+        .await?;
     google.transfer(place.text("uploadUrl"), Some(zip)).await?;
     Ok(place["storageSource"].clone())
 }

@@ -45,7 +45,8 @@ fn keys() -> Vec<Key> {
         functions::variables_key(),
         trigger::triggers_key(),
         key("allow_unauthenticated", Shape::Bool, "Let **everyone** call it.").default("false"),
-        key("internal_only", Shape::Bool, "Take calls only from the project's networks.").default("false"),
+        key("internal_only", Shape::Bool, "Take calls only from the project's networks.")
+            .default("false"),
         key(
             "vpc_connector",
             pattern("[a-zA-Z0-9.:/-]+", "a connector's name or link"),
@@ -65,7 +66,10 @@ fn keys() -> Vec<Key> {
 
 fn imply(scope: &mut Scope) {
     if !scope.is_in_sandbox() {
-        identity::imply(scope, if scope.spec.has("triggers") { &["roles/eventarc.eventReceiver"] } else { &[] });
+        identity::imply(
+            scope,
+            if scope.spec.has("triggers") { &["roles/eventarc.eventReceiver"] } else { &[] },
+        );
     }
 }
 
@@ -80,7 +84,9 @@ fn runtime(scope: &mut Scope, written: &Node) -> String {
         scope.error(written, format!("Google no longer deploys `{word}`; use `{current}`"));
     }
     if version.is_empty() {
-        scope.choose(&format!("runtime {word}"), |_| true, |_| Some((*current).to_owned())).unwrap_or_default()
+        scope
+            .choose(&format!("runtime {word}"), |_| true, |_| Some((*current).to_owned()))
+            .unwrap_or_default()
     } else {
         word
     }
@@ -90,12 +96,20 @@ fn expand(scope: &mut Scope) {
     // Cloud Run names the service after it, in at most this many characters.
     let (spec, function, name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 49));
     let runtime = runtime(scope, spec.get("runtime"));
-    let ((code, source, upload), trigger) =
-        (code::resolve(scope, spec.get("code"), &runtime), trigger::resolve(scope, spec.get("triggers")));
-    let (account, mut after) = if scope.is_in_sandbox() { Default::default() } else { identity::resolve(scope) };
-    let connector = spec.get("vpc_connector").as_text().map_or(String::new(), |name| match name.contains('/') {
-        true => name.to_owned(),
-        false => format!("projects/{}/locations/{}/connectors/{name}", scope.site.project, scope.site.region),
+    let ((code, source, upload), trigger) = (
+        code::resolve(scope, spec.get("code"), &runtime),
+        trigger::resolve(scope, spec.get("triggers")),
+    );
+    let (account, mut after) =
+        if scope.is_in_sandbox() { Default::default() } else { identity::resolve(scope) };
+    let connector = spec.get("vpc_connector").as_text().map_or(String::new(), |name| {
+        match name.contains('/') {
+            true => name.to_owned(),
+            false => format!(
+                "projects/{}/locations/{}/connectors/{name}",
+                scope.site.project, scope.site.region
+            ),
+        }
     });
     if connector.is_empty() {
         scope.forbid(&spec, &["vpc_connector_allow_all_egress"], "needs a `vpc_connector`");
@@ -122,7 +136,9 @@ fn expand(scope: &mut Scope) {
             .map(|key| spec.get(key))
             .into_iter()
             .filter(|node| node.is_given() && node.as_bool() != Some(false));
-        given.for_each(|node| scope.warn(node, "this has no effect in the sandbox, which has no Google IAM"));
+        given.for_each(|node| {
+            scope.warn(node, "this has no effect in the sandbox, which has no Google IAM")
+        });
     } else {
         let service = output(&function, "_service");
         if spec.flag("allow_unauthenticated") {

@@ -39,8 +39,9 @@ fn collection(google: &Google<'_>, region: &str) -> String {
 
 /// `256M` is taken for `256Mi`, as Google's own tools do.
 fn mebibytes(quantity: &str) -> i64 {
-    let (number, unit) =
-        quantity.split_at(quantity.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(quantity.len()));
+    let (number, unit) = quantity.split_at(
+        quantity.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(quantity.len()),
+    );
     let factor = match unit.trim_end_matches('i') {
         "G" => 1024.0,
         "M" => 1.0,
@@ -52,12 +53,23 @@ fn mebibytes(quantity: &str) -> i64 {
 
 /// The share of a processor that Google's table gives this much memory.
 fn processors(memory: i64) -> &'static str {
-    let tiers =
-        [(128, "0.0833"), (256, "0.1666"), (512, "0.3333"), (1024, "0.5833"), (2048, "1"), (8192, "2"), (16_384, "4")];
+    let tiers = [
+        (128, "0.0833"),
+        (256, "0.1666"),
+        (512, "0.3333"),
+        (1024, "0.5833"),
+        (2048, "1"),
+        (8192, "2"),
+        (16_384, "4"),
+    ];
     tiers.into_iter().find(|(most, _)| memory <= *most).map_or("8", |(_, share)| share)
 }
 
-fn body(want: &Json, source: Option<Json>, mut build_variables: serde_json::Map<String, Json>) -> Json {
+fn body(
+    want: &Json,
+    source: Option<Json>,
+    mut build_variables: serde_json::Map<String, Json>,
+) -> Json {
     let egress = if want.flag("all_egress") { "ALL_TRAFFIC" } else { "PRIVATE_RANGES_ONLY" };
     build_variables.extend(source.is_some().then(|| (CODE.to_owned(), want["code"].clone())));
     let mut body = given(json!({
@@ -78,9 +90,11 @@ fn body(want: &Json, source: Option<Json>, mut build_variables: serde_json::Map<
 }
 
 fn see(cx: &Context, target: &Target, function: &Json) -> Seen {
-    let (build, service, trigger) = (&function["buildConfig"], &function["serviceConfig"], &function["eventTrigger"]);
+    let (build, service, trigger) =
+        (&function["buildConfig"], &function["serviceConfig"], &function["eventTrigger"]);
     let mut environment = service.map("environmentVariables");
-    environment.retain(|name, _| name != GOOGLES_VARIABLE || !target.spec["environment"][name].is_null());
+    environment
+        .retain(|name, _| name != GOOGLES_VARIABLE || !target.spec["environment"][name].is_null());
     let bucket = trigger
         .items("eventFilters")
         .iter()
@@ -105,7 +119,10 @@ fn see(cx: &Context, target: &Target, function: &Json) -> Seen {
     let phase = match function.text("state") {
         "DEPLOYING" => Phase::Pending("Google is deploying it".into()),
         "DELETING" => Phase::Deleting("Google is deleting it".into()),
-        "FAILED" => Phase::Broken(format!("Google could not deploy it: {}", function.text("stateMessages/0/message"))),
+        "FAILED" => Phase::Broken(format!(
+            "Google could not deploy it: {}",
+            function.text("stateMessages/0/message")
+        )),
         _ => Phase::Ready,
     };
     let link = function.text("name");
@@ -126,15 +143,24 @@ impl Kind for Function {
 
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
         let google = Google::connect(cx).await?;
-        let link =
-            target.id.clone().unwrap_or_else(|| format!("{}/{}", collection(&google, &cx.site.region), target.name));
-        Ok(google.find(Api::Functions.get(link)).await?.iter().map(|function| see(cx, target, function)).collect())
+        let link = target
+            .id
+            .clone()
+            .unwrap_or_else(|| format!("{}/{}", collection(&google, &cx.site.region), target.name));
+        Ok(google
+            .find(Api::Functions.get(link))
+            .await?
+            .iter()
+            .map(|function| see(cx, target, function))
+            .collect())
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let (google, want, trigger) = (Google::connect(cx).await?, &target.spec, &target.spec["trigger"]);
+        let (google, want, trigger) =
+            (Google::connect(cx).await?, &target.spec, &target.spec["trigger"]);
         let collection = collection(&google, &cx.site.region);
-        let mut body = body(want, Some(code::send(&google, &collection, want).await?), Default::default());
+        let mut body =
+            body(want, Some(code::send(&google, &collection, want).await?), Default::default());
         body["labels"] = labels::of(&target.tags).into();
         if !trigger["event"].is_null() {
             body["eventTrigger"] = given(json!({
@@ -145,13 +171,19 @@ impl Kind for Function {
                 "serviceAccountEmail": want["service_account"],
             }));
         }
-        google.operate(Mode::Create, Api::Functions.post(&collection, body).with("functionId", &target.name)).await?;
+        google
+            .operate(
+                Mode::Create,
+                Api::Functions.post(&collection, body).with("functionId", &target.name),
+            )
+            .await?;
         Ok(format!("{collection}/{}", target.name))
     }
 
     async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
         let (google, want) = (Google::connect(cx).await?, &target.spec);
-        let differs = |setting: &str| !want[setting].is_null() && want[setting] != seen.spec[setting];
+        let differs =
+            |setting: &str| !want[setting].is_null() && want[setting] != seen.spec[setting];
         let source = if differs("code") {
             Some(code::send(&google, &collection(&google, &cx.site.region), want).await?)
         } else {
@@ -159,14 +191,17 @@ impl Kind for Function {
         };
         let now = google.read(Api::Functions.get(&seen.id)).await?;
         let mut body = body(want, source, now.map("buildConfig/environmentVariables"));
-        let mut mask: indexmap::IndexSet<_> =
-            MASKS.into_iter().filter(|(setting, _)| differs(setting)).map(|(_, fields)| fields).collect();
+        let mut mask: indexmap::IndexSet<_> = MASKS
+            .into_iter()
+            .filter(|(setting, _)| differs(setting))
+            .map(|(_, fields)| fields)
+            .collect();
         if differs("service_account") && !now["eventTrigger"].is_null() {
-            body["eventTrigger"] =
-                json!({"eventType": now["eventTrigger"]["eventType"], "serviceAccountEmail": want["service_account"]});
+            body["eventTrigger"] = json!({"eventType": now["eventTrigger"]["eventType"], "serviceAccountEmail": want["service_account"]});
             mask.insert("eventTrigger.serviceAccountEmail");
         }
-        let request = Api::Functions.patch(&seen.id, body).with("updateMask", Vec::from_iter(mask).join(","));
+        let request =
+            Api::Functions.patch(&seen.id, body).with("updateMask", Vec::from_iter(mask).join(","));
         google.operate(Mode::Write, request).await.map(drop)
     }
 
@@ -174,7 +209,10 @@ impl Kind for Function {
         let edit = |now: &Json| {
             Some(
                 Api::Functions
-                    .patch(&seen.id, json!({"labels": labels::changed(cx, seen, &now["labels"], set, unset)}))
+                    .patch(
+                        &seen.id,
+                        json!({"labels": labels::changed(cx, seen, &now["labels"], set, unset)}),
+                    )
                     .with("updateMask", "labels"),
             )
         };

@@ -19,8 +19,12 @@ const RENAMED: [(&str, &str); 6] = [
 
 pub fn triggers_key() -> Key {
     let keys = [
-        key("event", text(), "An event of Storage or Pub/Sub, such as google.cloud.storage.object.v1.finalized.")
-            .required(),
+        key(
+            "event",
+            text(),
+            "An event of Storage or Pub/Sub, such as google.cloud.storage.object.v1.finalized.",
+        )
+        .required(),
         key(
             "resource",
             pattern("[A-Za-z0-9_.:/~+%-]+", "a bucket or a topic"),
@@ -28,7 +32,11 @@ pub fn triggers_key() -> Key {
         )
         .required(),
     ];
-    key("triggers", list(map(keys)), "At most one; changing it replaces the function. Without it, HTTPS.")
+    key(
+        "triggers",
+        list(map(keys)),
+        "At most one; changing it replaces the function. Without it, HTTPS.",
+    )
 }
 
 pub fn is_known(event: &str) -> bool {
@@ -36,17 +44,19 @@ pub fn is_known(event: &str) -> bool {
 }
 
 pub fn resolve(scope: &mut Scope, written: &Node) -> Json {
-    written
-        .items()
-        .iter()
-        .skip(1)
-        .for_each(|more| scope.error(more, "Google gives a function one trigger; make another function"));
+    written.items().iter().skip(1).for_each(|more| {
+        scope.error(more, "Google gives a function one trigger; make another function")
+    });
     let Some(trigger) = written.items().first() else { return json!({}) };
-    let (event, resource, site) = (trigger.text("event"), trigger.text("resource"), scope.site.clone());
+    let (event, resource, site) =
+        (trigger.text("event"), trigger.text("resource"), scope.site.clone());
     let event = RENAMED.iter().find(|(old, _)| *old == event).map_or(event, |(_, new)| new);
     if !is_known(event) {
         let hint = crate::text::suggestion(event, RENAMED.iter().map(|(_, known)| *known));
-        scope.error(trigger.get("event"), format!("mudeck knows the events of Storage objects, and {PUBLISHED}{hint}"));
+        scope.error(
+            trigger.get("event"),
+            format!("mudeck knows the events of Storage objects, and {PUBLISHED}{hint}"),
+        );
     }
     if !event.starts_with(OF_STORAGE) {
         let topic = if resource.contains('/') {
@@ -56,7 +66,8 @@ pub fn resolve(scope: &mut Scope, written: &Node) -> Json {
         };
         return json!({"event": event, "topic": topic, "bucket": "", "region": site.region});
     }
-    let (name, sibling) = (last_word(resource).to_owned(), format!("bucket/{}", last_word(resource)));
+    let (name, sibling) =
+        (last_word(resource).to_owned(), format!("bucket/{}", last_word(resource)));
     if scope.sibling(&sibling).is_some() {
         return json!({"event": event, "topic": "", "bucket": output(&sibling, "name"), "region": output(&sibling, "_location")});
     }
@@ -66,16 +77,24 @@ pub fn resolve(scope: &mut Scope, written: &Node) -> Json {
 }
 
 async fn location(cx: Context, bucket: String) -> Result<String> {
-    let found = Google::connect(&cx).await?.find(Api::Storage.get(format!("b/{}", escape(&bucket)))).await?;
+    let found = Google::connect(&cx)
+        .await?
+        .find(Api::Storage.get(format!("b/{}", escape(&bucket))))
+        .await?;
     Ok(found
-        .ok_or_else(|| Fault::Failed(format!("there is no bucket `{bucket}`, here or in the basket")))?
+        .ok_or_else(|| {
+            Fault::Failed(format!("there is no bucket `{bucket}`, here or in the basket"))
+        })?
         .text("location")
         .to_lowercase())
 }
 
 /// Storage sends its events through Pub/Sub, and needs a role for that. Returns the part to wait for.
 pub fn let_storage_publish(scope: &mut Scope, trigger: &Json) -> Option<String> {
-    let (site, node) = (Site { region: Site::GLOBAL.into(), ..scope.site.clone() }, scope.spec.get("triggers").clone());
+    let (site, node) = (
+        Site { region: Site::GLOBAL.into(), ..scope.site.clone() },
+        scope.spec.get("triggers").clone(),
+    );
     let ask = |cx: Context| async move {
         let google = Google::connect(&cx).await?;
         Ok(google
@@ -84,8 +103,10 @@ pub fn let_storage_publish(scope: &mut Scope, trigger: &Json) -> Option<String> 
             .text("email_address")
             .to_owned())
     };
-    let agent: String =
-        trigger.text("event").starts_with(OF_STORAGE).then(|| scope.ask(&site, "storage agent", &node, ask))??;
+    let agent: String = trigger
+        .text("event")
+        .starts_with(OF_STORAGE)
+        .then(|| scope.ask(&site, "storage agent", &node, ask))??;
     let want = json!({"on": format!("projects/{}", site.project), "role": "roles/pubsub.publisher", "member": format!("serviceAccount:{agent}")});
     let address = scope.at("storage-events");
     scope.part(&address, iam::AGENT_TRAITS, want).part.site = site;

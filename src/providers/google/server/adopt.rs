@@ -17,16 +17,24 @@ impl Adopter for Servers {
 
     async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
         let google = &Google::connect(cx).await?;
-        let images = google.list(Api::Compute.get(format!("{}/images", compute::global(google))), "items");
-        let (instances, addresses, routes, images) =
-            tokio::try_join!(compute::everywhere(google, "instances"), ADDRESS.all(google), ROUTE.all(google), images)?;
+        let images =
+            google.list(Api::Compute.get(format!("{}/images", compute::global(google))), "items");
+        let (instances, addresses, routes, images) = tokio::try_join!(
+            compute::everywhere(google, "instances"),
+            ADDRESS.all(google),
+            ROUTE.all(google),
+            images
+        )?;
         let instance = |instance: &Json| {
             let lead = Lead::part(Instance::TRAITS, instance.text("name")).noting(&[
                 (instance.items("networkInterfaces").len() > 1, "more interfaces"),
                 (instance.items("disks").len() > 1, "the contents and types of its other disks"),
                 (instance.flag("scheduling/preemptible"), "a spot instance"),
                 (!instance.items("guestAccelerators").is_empty(), "its GPUs"),
-                (metadata::of(instance).contains_key(metadata::SSH_KEYS), "its SSH keys; give its key in --ssh-config"),
+                (
+                    metadata::of(instance).contains_key(metadata::SSH_KEYS),
+                    "its SSH keys; give its key in --ssh-config",
+                ),
             ]);
             // A managed instance group makes and unmakes its own.
             let is_resource = !metadata::of(instance).contains_key("created-by");
@@ -54,13 +62,20 @@ impl Adopter for Servers {
             .collect())
     }
 
-    async fn inside(&self, cx: &Context, server: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        server: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Lead>> {
         if server.is(Instance::TRAITS) && purpose == Purpose::Cleanup {
             // So that it goes before its reserved address.
             server.seen.spec["public_ip"] = server.seen.get("public_ip").into();
         } else if server.is_resource {
-            server.extra["boot"] =
-                Google::connect(cx).await?.read(Api::Compute.get(server.seen.get("_boot_disk"))).await?;
+            server.extra["boot"] = Google::connect(cx)
+                .await?
+                .read(Api::Compute.get(server.seen.get("_boot_disk")))
+                .await?;
             if server.extra.text("boot/sourceImage").is_empty() {
                 server.extra["obstacle"] = "its boot disk was not made from an image".into();
             }
@@ -78,8 +93,10 @@ impl Adopter for Servers {
         );
         let reserved = inventory.find(ADDRESS.traits.name, server.seen.get("public_ip"), server);
         reserved.iter().for_each(|address| writer.claim("address", address));
-        let own_rules =
-            server.seen.tag(tags::PART).and_then(|address| inventory.beside(server, &super::own_rules(address)));
+        let own_rules = server
+            .seen
+            .tag(tags::PART)
+            .and_then(|address| inventory.beside(server, &super::own_rules(address)));
         let mut items = metadata::of(&server.extra);
         items.retain(|key, value| {
             ![metadata::SSH_KEYS, metadata::WINDOWS_KEYS].contains(&key.as_str())

@@ -7,7 +7,9 @@ use crate::providers::google::support::values::given;
 pub static ADDRESS: Plain = Plain {
     is_regional: true,
     outputs: &[("_address", "address")],
-    ..Plain::new(&Traits::new("google.address", "address", Ownership::Named), "addresses", |_| json!({}))
+    ..Plain::new(&Traits::new("google.address", "address", Ownership::Named), "addresses", |_| {
+        json!({})
+    })
 };
 
 pub static ROUTE: Plain = Plain {
@@ -62,18 +64,33 @@ impl Kind for MachineImage {
                 relative(image.text("selfLink")),
                 json!({"disk": target.spec["disk"], "family": image.text("family")}),
             );
-            labels::labelled(cx, target, Seen::new(link, spec).in_phase(phase).output("_link", link), &image["labels"])
+            labels::labelled(
+                cx,
+                target,
+                Seen::new(link, spec).in_phase(phase).output("_link", link),
+                &image["labels"],
+            )
         };
-        Ok(compute::find(&google, target, &compute::global(&google), "images").await?.map(see).into_iter().collect())
+        Ok(compute::find(&google, target, &compute::global(&google), "images")
+            .await?
+            .map(see)
+            .into_iter()
+            .collect())
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
         let google = Google::connect(cx).await?;
-        let mut body =
-            given(json!({"name": target.name, "sourceDisk": target.spec["disk"], "family": target.spec["family"]}));
+        let mut body = given(
+            json!({"name": target.name, "sourceDisk": target.spec["disk"], "family": target.spec["family"]}),
+        );
         body["labels"] = labels::of(&target.tags).into();
         let collection = format!("{}/images", compute::global(&google));
-        compute::insert(&google, target, Api::Compute.post(&collection, body).with("forceCreate", true)).await?;
+        compute::insert(
+            &google,
+            target,
+            Api::Compute.post(&collection, body).with("forceCreate", true),
+        )
+        .await?;
         Ok(format!("{collection}/{}", target.name))
     }
 

@@ -34,7 +34,9 @@ pub fn machine_type(scope: &mut Scope, written: &Node) -> String {
         Some(_) => {
             scope.error(
                 written,
-                format!("`{text}` is AWS's, and has no near match; name one of Google's machine types"),
+                format!(
+                    "`{text}` is AWS's, and has no near match; name one of Google's machine types"
+                ),
             );
             return String::new();
         }
@@ -47,26 +49,37 @@ pub fn zone(scope: &mut Scope, size: &str) -> String {
     let (written, site) = (scope.spec.get("availability_zone").clone(), scope.site.clone());
     if let Some(zone) = written.as_text() {
         if region_of(zone) != site.region {
-            scope.error(&written, format!("`{zone}` is not a zone of {}; set `region` too", site.region));
+            scope.error(
+                &written,
+                format!("`{zone}` is not a zone of {}; set `region` too", site.region),
+            );
         }
         return zone.to_owned();
     }
     let draw = |scope: &mut Scope| {
         let (node, size) = (scope.spec.get("size").clone(), size.to_owned());
-        let zones: Vec<String> = scope.ask(&site, &format!("zones with {size}"), &node, |cx| zones_with(cx, size))?;
+        let zones: Vec<String> =
+            scope.ask(&site, &format!("zones with {size}"), &node, |cx| zones_with(cx, size))?;
         zones.into_iter().min_by_key(|zone| fingerprint(format!("{} {zone}", scope.address)))
     };
-    scope.choose("zone", |zone: &String| region_of(zone) == site.region, draw).unwrap_or(format!("{}-b", site.region))
+    scope
+        .choose("zone", |zone: &String| region_of(zone) == site.region, draw)
+        .unwrap_or(format!("{}-b", site.region))
 }
 
 async fn zones_with(cx: Context, size: String) -> Result<Vec<String>> {
     let (google, region) = (Google::connect(&cx).await?, &cx.site.region);
-    let described =
-        google.find(Api::Compute.get(format!("{}/regions/{region}", google.project()))).await?.unwrap_or_default();
+    let described = google
+        .find(Api::Compute.get(format!("{}/regions/{region}", google.project())))
+        .await?
+        .unwrap_or_default();
     let mut zones = Vec::new();
     for zone in described.texts("zones").into_iter().map(last_word) {
-        let offered =
-            google.find(Api::Compute.get(format!("{}/zones/{zone}/machineTypes/{size}", google.project()))).await?;
+        let offered = google
+            .find(
+                Api::Compute.get(format!("{}/zones/{zone}/machineTypes/{size}", google.project())),
+            )
+            .await?;
         zones.extend(offered.map(|_| zone.to_owned()));
     }
     if zones.is_empty() {
@@ -86,13 +99,21 @@ pub struct Image {
 
 pub fn image(scope: &mut Scope, size: &str) -> Image {
     let (spec, site) = (scope.spec.clone(), scope.site.clone());
-    let (platform, is_arm) =
-        (spec.text("platform"), ["t2a-", "c4a-", "n4a-"].iter().any(|series| size.starts_with(series)));
-    let wanted = match (spec.get("image_id").as_text(), STOCK.iter().find(|(names, ..)| names.contains(&platform))) {
+    let (platform, is_arm) = (
+        spec.text("platform"),
+        ["t2a-", "c4a-", "n4a-"].iter().any(|series| size.starts_with(series)),
+    );
+    let wanted = match (
+        spec.get("image_id").as_text(),
+        STOCK.iter().find(|(names, ..)| names.contains(&platform)),
+    ) {
         (Some(id), _) => id.to_owned(),
-        (None, Some((_, project, x86, arm))) => format!("{project}/{}", if is_arm { arm } else { x86 }),
+        (None, Some((_, project, x86, arm))) => {
+            format!("{project}/{}", if is_arm { arm } else { x86 })
+        }
         (None, None) => {
-            let hint = suggestion(platform, STOCK.iter().flat_map(|(names, ..)| names.iter().copied()));
+            let hint =
+                suggestion(platform, STOCK.iter().flat_map(|(names, ..)| names.iter().copied()));
             scope.error(
                 spec.get("platform"),
                 format!("Google has no stock image `{platform}`; name a current one, or give `image_id`{hint}"),
@@ -101,20 +122,30 @@ pub fn image(scope: &mut Scope, size: &str) -> Image {
         }
     };
     // A newer release of mudeck may mean another family by the same word, and must not replace the server.
-    let key = format!("image {}", spec.get("image_id").as_text().map_or(format!("{platform} {is_arm}"), str::to_owned));
+    let key = format!(
+        "image {}",
+        spec.get("image_id").as_text().map_or(format!("{platform} {is_arm}"), str::to_owned)
+    );
     let ask = |scope: &mut Scope| {
-        scope.ask(&site, &format!("image {wanted}"), spec.get("image_id").or(spec.get("platform")), |cx| {
-            look_up(cx, wanted)
-        })
+        scope.ask(
+            &site,
+            &format!("image {wanted}"),
+            spec.get("image_id").or(spec.get("platform")),
+            |cx| look_up(cx, wanted),
+        )
     };
-    scope.choose(&key, |_| true, ask).unwrap_or(Image { is_windows: platform.starts_with("win"), ..Image::default() })
+    scope
+        .choose(&key, |_| true, ask)
+        .unwrap_or(Image { is_windows: platform.starts_with("win"), ..Image::default() })
 }
 
 async fn look_up(cx: Context, wanted: String) -> Result<Image> {
     let (project, name) = wanted.split_once('/').unwrap_or((&cx.site.project, &wanted));
     let paths = match wanted.contains("projects/") {
         true => vec![relative(&wanted).to_owned()],
-        false => ["family/", ""].map(|sort| format!("projects/{project}/global/images/{sort}{name}")).into(),
+        false => ["family/", ""]
+            .map(|sort| format!("projects/{project}/global/images/{sort}{name}"))
+            .into(),
     };
     for path in paths {
         if let Some(image) = Google::connect(&cx).await?.find(Api::Compute.get(path)).await? {

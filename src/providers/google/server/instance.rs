@@ -33,10 +33,13 @@ fn access_config(want: &Json) -> Json {
 }
 
 fn see(cx: &Context, target: &Target, instance: &Json) -> Seen {
-    let (interface, status, want) = (instance.at("networkInterfaces/0"), instance.text("status"), &target.spec);
-    let (address, zone) = (interface.text("accessConfigs/0/natIP"), last_word(instance.text("zone")));
+    let (interface, status, want) =
+        (instance.at("networkInterfaces/0"), instance.text("status"), &target.spec);
+    let (address, zone) =
+        (interface.text("accessConfigs/0/natIP"), last_word(instance.text("zone")));
     // An instance does not show whether its address is reserved.
-    let is_reserved = !address.is_empty() && [want, &target.last_want].iter().any(|spec| spec["public_ip"] == address);
+    let is_reserved = !address.is_empty()
+        && [want, &target.last_want].iter().any(|spec| spec["public_ip"] == address);
     let mut spec = json!({
         "zone": zone,
         "size": last_word(instance.text("machineType")),
@@ -52,7 +55,9 @@ fn see(cx: &Context, target: &Target, instance: &Json) -> Seen {
     });
     metadata::observe(target, &metadata::of(instance), &mut spec);
     // These are for mudeck itself, and the cloud does not hold them.
-    ["login", "is_windows", "boot_disk_gb"].into_iter().for_each(|field| spec[field] = want[field].clone());
+    ["login", "is_windows", "boot_disk_gb"]
+        .into_iter()
+        .for_each(|field| spec[field] = want[field].clone());
     let phase = match status {
         "RUNNING" | "TERMINATED" | "STOPPED" | "SUSPENDED" => Phase::Ready,
         _ => Phase::Pending(format!("Google says that it is {}", status.to_lowercase())),
@@ -75,21 +80,28 @@ fn see(cx: &Context, target: &Target, instance: &Json) -> Seen {
 }
 
 async fn act(google: &Google<'_>, seen: &Seen, verb: &str) -> Result<()> {
-    google.operate(Mode::Write, Api::Compute.act(format!("{}/{verb}", seen.get("_link")))).await.map(drop)
+    google
+        .operate(Mode::Write, Api::Compute.act(format!("{}/{verb}", seen.get("_link"))))
+        .await
+        .map(drop)
 }
 
 async fn start(google: &Google<'_>, seen: &Seen) -> Result<()> {
-    let is_suspended = google.read(Api::Compute.get(seen.get("_link"))).await?["status"] == "SUSPENDED";
+    let is_suspended =
+        google.read(Api::Compute.get(seen.get("_link"))).await?["status"] == "SUSPENDED";
     act(google, seen, if is_suspended { "resume" } else { "start" }).await
 }
 
 async fn set_public_ip(google: &Google<'_>, link: &str, want: &Json) -> Result<()> {
     let now = google.read(Api::Compute.get(link)).await?;
-    let (interface, old) = (now.text("networkInterfaces/0/name"), now.text("networkInterfaces/0/accessConfigs/0/name"));
-    let remove =
-        (!old.is_empty()).then(|| Api::Compute.act(format!("{link}/deleteAccessConfig")).with("accessConfig", old));
-    let add =
-        (want["public_ip"] != "").then(|| Api::Compute.post(format!("{link}/addAccessConfig"), access_config(want)));
+    let (interface, old) = (
+        now.text("networkInterfaces/0/name"),
+        now.text("networkInterfaces/0/accessConfigs/0/name"),
+    );
+    let remove = (!old.is_empty())
+        .then(|| Api::Compute.act(format!("{link}/deleteAccessConfig")).with("accessConfig", old));
+    let add = (want["public_ip"] != "")
+        .then(|| Api::Compute.post(format!("{link}/addAccessConfig"), access_config(want)));
     for request in remove.into_iter().chain(add) {
         google.operate(Mode::Write, request.with("networkInterface", interface)).await?;
     }
@@ -107,19 +119,24 @@ impl Kind for Instance {
             _ if COLD.contains(&field) => {
                 Effect::Careful(vec![CautionKind::Slow.says("it is stopped, and started again")])
             }
-            "user_data" => Effect::Careful(vec![CautionKind::Note.says("the new script runs at its next boot")]),
+            "user_data" => Effect::Careful(vec![
+                CautionKind::Note.says("the new script runs at its next boot"),
+            ]),
             _ => Effect::InPlace,
         })
     }
 
     fn collides(&self, old: &Json, new: &Json) -> bool {
-        let shares = |field, unset: &[&str]| old[field] == new[field] && !unset.contains(&new.text(field));
-        shares("public_ip", &["", EPHEMERAL]) || shares("private_ip", &[""]) && old["network"] == new["network"]
+        let shares =
+            |field, unset: &[&str]| old[field] == new[field] && !unset.contains(&new.text(field));
+        shares("public_ip", &["", EPHEMERAL])
+            || shares("private_ip", &[""]) && old["network"] == new["network"]
     }
 
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
         let google = Google::connect(cx).await?;
-        let found = compute::find(&google, target, &scope(&google, &target.last_want), "instances").await?;
+        let found =
+            compute::find(&google, target, &scope(&google, &target.last_want), "instances").await?;
         Ok(found.iter().map(|instance| see(cx, target, instance)).collect())
     }
 
@@ -153,8 +170,9 @@ impl Kind for Instance {
     async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
         let (google, want, link) = (Google::connect(cx).await?, &target.spec, seen.get("_link"));
         let differs = |fields: &[&str]| fields.iter().any(|field| want[field] != seen.spec[field]);
-        let set =
-            |what: &str, body: Json| google.operate(Mode::Write, Api::Compute.post(format!("{link}/{what}"), body));
+        let set = |what: &str, body: Json| {
+            google.operate(Mode::Write, Api::Compute.post(format!("{link}/{what}"), body))
+        };
         if differs(&["metadata", "ssh_user", "admin_keys", "user_data"]) {
             let ssh_keys = metadata::ssh_keys(cx, want).await?;
             metadata::revise(&google, link, |now| metadata::merged(target, now, &ssh_keys)).await?;
@@ -184,7 +202,11 @@ impl Kind for Instance {
                 .await?;
             }
             if differs(&["service_account", "scopes"]) {
-                set("setServiceAccount", json!({"email": want["service_account"], "scopes": want["scopes"]})).await?;
+                set(
+                    "setServiceAccount",
+                    json!({"email": want["service_account"], "scopes": want["scopes"]}),
+                )
+                .await?;
             }
             Ok(())
         };

@@ -5,7 +5,8 @@ use crate::providers::grooming;
 
 pub fn metadata_key(about: &'static str) -> Key {
     let item = [
-        key("key", pattern("[A-Za-z0-9_-]{1,128}", "letters, digits, `_` and `-`"), "Its name.").required(),
+        key("key", pattern("[A-Za-z0-9_-]{1,128}", "letters, digits, `_` and `-`"), "Its name.")
+            .required(),
         key("value", text(), "Its value.").nullable().required(),
     ];
     key("metadata", list(map(item)), about)
@@ -24,12 +25,20 @@ pub fn keys() -> Vec<Key> {
         key("nat_host_name", text(), "The bastion: a server of this basket."),
     ];
     let static_ip = map([
-        key("ip", ipv4(), "One that the project has reserved, and that is free. Without it, one is reserved."),
+        key(
+            "ip",
+            ipv4(),
+            "One that the project has reserved, and that is free. Without it, one is reserved.",
+        ),
         key("assign_ip", Shape::Bool, "Whether to have one at all.").default("true"),
     ]);
     let disk = [
         key("size", Shape::Int(10, 65_536), "In GB.").required(),
-        key("device", pattern("[A-Za-z0-9/_-]{1,63}", "a device's name"), "Its last word names it in /dev/disk/by-id."),
+        key(
+            "device",
+            pattern("[A-Za-z0-9/_-]{1,63}", "a device's name"),
+            "Its last word names it in /dev/disk/by-id.",
+        ),
         key(
             "volume_type",
             pattern("(pd|hyperdisk)-[a-z-]+", "a disk type, such as pd-ssd"),
@@ -75,7 +84,13 @@ pub fn keys() -> Vec<Key> {
         key("create_image", map(image.into_iter().chain(not_offered(&["public", "image_then_destroy"]))), "Make an image of its boot disk, once, after it is groomed and while it runs. The image is `image/NAME`, and outlasts a cleanup unless `--only` names it."),
     ];
     keys.extend(identity::keys());
-    keys.extend(not_offered(&["loadbalancers", "alarms", "dns_records", "add_private_ips", "existing_deploys"]));
+    keys.extend(not_offered(&[
+        "loadbalancers",
+        "alarms",
+        "dns_records",
+        "add_private_ips",
+        "existing_deploys",
+    ]));
     keys.extend(grooming::keys().into_iter().filter(|key| key.name != "existing_deploys"));
     keys
 }

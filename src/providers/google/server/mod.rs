@@ -57,10 +57,9 @@ fn imply(scope: &mut Scope) {
     }
     identity::imply(scope, &[]);
     let (spec, mut block) = (scope.spec.clone(), scope.spec.get("vpc").to_json());
-    block
-        .as_object_mut()
-        .into_iter()
-        .for_each(|block| block.retain(|key, _| !key.starts_with("subnet_") && key != "nat_host_name"));
+    block.as_object_mut().into_iter().for_each(|block| {
+        block.retain(|key, _| !key.starts_with("subnet_") && key != "nat_host_name")
+    });
     let keys = [
         ("vpc", Node::from_json(&block, spec.get("vpc").span)),
         ("rules", spec.get("ingress_rules").clone()),
@@ -77,11 +76,17 @@ fn expand(scope: &mut Scope) {
     grooming::prepare(scope);
     let (spec, server, name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 63));
     let size = machine_type(scope, spec.get("size"));
-    let (zone, image, network) = (hardware::zone(scope, &size), hardware::image(scope, &size), network::resolve(scope));
+    let (zone, image, network) =
+        (hardware::zone(scope, &size), hardware::image(scope, &size), network::resolve(scope));
     let subnetwork = network.as_ref().map(|network| network::subnet(scope, network));
-    let (network, (account, mut comforts)) = (network.unwrap_or_default(), identity::resolve(scope));
-    let mut network_tags: Vec<_> =
-        spec.texts("network_tags").into_iter().map(str::to_owned).chain([own_tag(scope, &server)]).collect();
+    let (network, (account, mut comforts)) =
+        (network.unwrap_or_default(), identity::resolve(scope));
+    let mut network_tags: Vec<_> = spec
+        .texts("network_tags")
+        .into_iter()
+        .map(str::to_owned)
+        .chain([own_tag(scope, &server)])
+        .collect();
     for set in spec
         .list("add_firewall_rules")
         .iter()
@@ -115,7 +120,10 @@ fn expand(scope: &mut Scope) {
         "running": true,
     });
     comforts.extend(
-        add_routes(scope, &spec, &network).into_iter().chain(network.comforts.clone()).chain([own_rules(&server)]),
+        add_routes(scope, &spec, &network)
+            .into_iter()
+            .chain(network.comforts.clone())
+            .chain([own_rules(&server)]),
     );
     // What it runs at boot should find its way out, its rules and its roles in place.
     scope.main_part(Instance::TRAITS, want).named(name).preferably_after(comforts);
@@ -138,7 +146,10 @@ pub fn metadata_of(scope: &mut Scope, written: &Node) -> Json {
     let mut metadata = json!({});
     for (item, key) in written.items().iter().map(|item| (item, item.text("key"))) {
         if [SSH_KEYS, metadata::WINDOWS_KEYS].contains(&key) || metadata::SCRIPTS.contains(&key) {
-            scope.error(item.get("key"), format!("mudeck keeps `{key}` itself; use `admins` or `userdata_script`"));
+            scope.error(
+                item.get("key"),
+                format!("mudeck keeps `{key}` itself; use `admins` or `userdata_script`"),
+            );
         } else if !metadata[key].is_null() || item.get("value").as_text() == Some("") {
             scope.error(item.get("key"), format!("`{key}` must be given once, with a value"));
         }
@@ -148,16 +159,23 @@ pub fn metadata_of(scope: &mut Scope, written: &Node) -> Json {
 }
 
 fn public_ip(scope: &mut Scope, spec: &Node) -> Json {
-    let (reserved, is_private) = (spec.get("static_ip"), spec.get("vpc").text("subnet_pref").ends_with("private"));
+    let (reserved, is_private) =
+        (spec.get("static_ip"), spec.get("vpc").text("subnet_pref").ends_with("private"));
     match reserved.get("ip").as_text() {
         _ if !reserved.flag("assign_ip") => {
             scope.forbid(reserved, &["ip"], "cannot go with `assign_ip: false`");
-            json!(if spec.get("associate_public_ip").as_bool().unwrap_or(!is_private) { EPHEMERAL } else { "" })
+            json!(if spec.get("associate_public_ip").as_bool().unwrap_or(!is_private) {
+                EPHEMERAL
+            } else {
+                ""
+            })
         }
         Some(address) => address.into(),
         None => {
-            let (address, region, name) = (scope.at("address"), scope.site.region.clone(), own_name(scope, 63));
-            unlabelled(scope, &address, ADDRESS.traits, json!({"region": region}), &region).named(name);
+            let (address, region, name) =
+                (scope.at("address"), scope.site.region.clone(), own_name(scope, 63));
+            unlabelled(scope, &address, ADDRESS.traits, json!({"region": region}), &region)
+                .named(name);
             output(&address, "_address")
         }
     }
@@ -165,23 +183,31 @@ fn public_ip(scope: &mut Scope, spec: &Node) -> Json {
 
 fn add_routes(scope: &mut Scope, spec: &Node, network: &Network) -> Vec<String> {
     let add = |route: &Node| {
-        let (destination, through) = (route.text("destination_network"), route.get("nat_host_name"));
+        let (destination, through) =
+            (route.text("destination_network"), route.get("nat_host_name"));
         let (address, mut want) = (
             scope.at(&format!("route/{destination}")),
             json!({"network": network.link, "destRange": destination, "nextHopGateway": "", "nextHopInstance": ""}),
         );
         if route.has("gateway") == through.is_given() || scope.existing_part(&address).is_some() {
-            scope.error(route, "each destination has one route, with a `gateway` or a `nat_host_name`");
+            scope.error(
+                route,
+                "each destination has one route, with a `gateway` or a `nat_host_name`",
+            );
         }
         match scope.sibling_in_this_cloud("server", through) {
             Some(host) => want["nextHopInstance"] = link_of(&host),
             None => {
-                want["nextHopGateway"] =
-                    format!("projects/{}/global/gateways/default-internet-gateway", scope.site.project).into()
+                want["nextHopGateway"] = format!(
+                    "projects/{}/global/gateways/default-internet-gateway",
+                    scope.site.project
+                )
+                .into()
             }
         }
         want["tags"] = json!([own_tag(scope, &scope.address)]);
-        let name = name_for(scope, &format!("{}-{}", scope.name(), &fingerprint(destination)[..4]), 63);
+        let name =
+            name_for(scope, &format!("{}-{}", scope.name(), &fingerprint(destination)[..4]), 63);
         unlabelled(scope, &address, ROUTE.traits, want, Site::GLOBAL).named(name);
         address
     };
@@ -190,7 +216,8 @@ fn add_routes(scope: &mut Scope, spec: &Node, network: &Network) -> Vec<String> 
 
 fn add_image(scope: &mut Scope, written: &Node) {
     if written.is_given() {
-        let (server, image, name) = (scope.address.clone(), format!("image/{}", scope.name()), own_name(scope, 63));
+        let (server, image, name) =
+            (scope.address.clone(), format!("image/{}", scope.name()), own_name(scope, 63));
         let want = json!({"disk": output(&server, "_boot_disk"), "family": written.get("family").as_text()});
         let draft = scope.part(&image, MachineImage::TRAITS, want).named(name).late();
         draft.preferably_after([grooming::play_of(&server), format!("{server}/password")]);

@@ -31,8 +31,10 @@ const OFFERED_BY: &str = "mudeck";
 fn offer(username: &str) -> anyhow::Result<(PrivateDecryptingKey, Json)> {
     let key = PrivateDecryptingKey::generate(KeySize::Rsa2048)?;
     let public = rsa::RsaPublicKey::from_public_key_der(key.public_key().as_der()?.as_ref())?;
-    let [modulus, exponent] = [public.n(), public.e()].map(|number| BASE64_STANDARD.encode(number.to_bytes_be()));
-    let expires = (chrono::Utc::now() + Password::TRAITS.patience).to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
+    let [modulus, exponent] =
+        [public.n(), public.e()].map(|number| BASE64_STANDARD.encode(number.to_bytes_be()));
+    let expires = (chrono::Utc::now() + Password::TRAITS.patience)
+        .to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
     Ok((
         key,
         json!({"userName": username, "modulus": modulus, "exponent": exponent, "email": OFFERED_BY, "expireOn": expires}),
@@ -40,8 +42,10 @@ fn offer(username: &str) -> anyhow::Result<(PrivateDecryptingKey, Json)> {
 }
 
 fn decrypt(key: PrivateDecryptingKey, answer: &Json) -> anyhow::Result<String> {
-    let (key, encrypted) =
-        (OaepPrivateDecryptingKey::new(key)?, BASE64_STANDARD.decode(answer.text("encryptedPassword"))?);
+    let (key, encrypted) = (
+        OaepPrivateDecryptingKey::new(key)?,
+        BASE64_STANDARD.decode(answer.text("encryptedPassword"))?,
+    );
     let mut room = vec![0; key.min_output_size()];
     Ok(String::from_utf8(key.decrypt(&OAEP_SHA1_MGF1SHA1, &encrypted, &mut room, None)?.to_vec())?)
 }
@@ -67,8 +71,10 @@ impl Kind for Password {
             (want.text("instance"), tokio::task::block_in_place(|| offer(want.text("username")))?);
         let parsed = |line: &str| serde_json::from_str::<Json>(line).unwrap_or_default();
         metadata::revise(&google, instance, |mut all| {
-            let others = metadata::lines(&all, WINDOWS_KEYS).filter(|line| parsed(line)["email"] != OFFERED_BY);
-            let offers = others.map(str::to_owned).chain([offer.to_string()]).collect::<Vec<_>>().join("\n");
+            let others = metadata::lines(&all, WINDOWS_KEYS)
+                .filter(|line| parsed(line)["email"] != OFFERED_BY);
+            let offers =
+                others.map(str::to_owned).chain([offer.to_string()]).collect::<Vec<_>>().join("\n");
             all.insert(WINDOWS_KEYS.into(), offers);
             all
         })
@@ -85,8 +91,9 @@ impl Kind for Password {
                 answer.text("errorMessage")
             )));
         }
-        let password =
-            decrypt(key, &answer).ok().context("its answer cannot be decrypted; `mudeck retry` asks again")?;
+        let password = decrypt(key, &answer)
+            .ok()
+            .context("its answer cannot be decrypted; `mudeck retry` asks again")?;
         cx.session
             .folder()
             .secrets()

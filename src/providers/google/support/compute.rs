@@ -8,7 +8,12 @@ pub fn global(google: &Google<'_>) -> String {
 }
 
 /// Waits for any operation on it first.
-pub async fn find(google: &Google<'_>, target: &Target, scope: &str, collection: &str) -> Result<Option<Json>> {
+pub async fn find(
+    google: &Google<'_>,
+    target: &Target,
+    scope: &str,
+    collection: &str,
+) -> Result<Option<Json>> {
     let link = format!("{scope}/{collection}/{}", target.name);
     if target.is_claimed {
         google.settle(scope, |other| other == link).await?;
@@ -18,7 +23,13 @@ pub async fn find(google: &Google<'_>, target: &Target, scope: &str, collection:
 
 /// The record's token is the request's id. Returns the finished operation.
 pub async fn insert(google: &Google<'_>, target: &Target, request: Request) -> Result<Json> {
-    google.operate_as(target.token.parse().unwrap_or_else(|_| uuid::Uuid::new_v4()), Mode::Create, request).await
+    google
+        .operate_as(
+            target.token.parse().unwrap_or_else(|_| uuid::Uuid::new_v4()),
+            Mode::Create,
+            request,
+        )
+        .await
 }
 
 pub async fn delete(cx: &Context, seen: &Seen) -> Result<()> {
@@ -36,7 +47,9 @@ pub async fn relabel(cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) ->
 
 /// In every region and zone.
 pub async fn everywhere(google: &Google<'_>, collection: &str) -> Result<Vec<Json>> {
-    google.list(Api::Compute.get(format!("{}/aggregated/{collection}", google.project())), collection).await
+    google
+        .list(Api::Compute.get(format!("{}/aggregated/{collection}", google.project())), collection)
+        .await
 }
 
 /// A kind with no labels and no states, whose settings are fields of Google's own object.
@@ -53,7 +66,11 @@ pub struct Plain {
 }
 
 impl Plain {
-    pub const fn new(traits: &'static Traits, collection: &'static str, settings: fn(&Json) -> Json) -> Self {
+    pub const fn new(
+        traits: &'static Traits,
+        collection: &'static str,
+        settings: fn(&Json) -> Json,
+    ) -> Self {
         Self {
             traits,
             collection,
@@ -66,13 +83,24 @@ impl Plain {
     }
 
     fn scope(&self, google: &Google<'_>, spec: &Json) -> String {
-        if self.is_regional { format!("{}/regions/{}", google.project(), spec.text("region")) } else { global(google) }
+        if self.is_regional {
+            format!("{}/regions/{}", google.project(), spec.text("region"))
+        } else {
+            global(google)
+        }
     }
 
     pub async fn all(&self, google: &Google<'_>) -> Result<Vec<Json>> {
         match self.is_regional {
             true => everywhere(google, self.collection).await,
-            false => google.list(Api::Compute.get(format!("{}/{}", global(google), self.collection)), "items").await,
+            false => {
+                google
+                    .list(
+                        Api::Compute.get(format!("{}/{}", global(google), self.collection)),
+                        "items",
+                    )
+                    .await
+            }
         }
     }
 
@@ -114,15 +142,22 @@ impl Kind for Plain {
             let seen = labels::described(cx, target, &link, &object, spec)
                 .output("name", object.text("name"))
                 .output("_region", region);
-            self.outputs.iter().fold(seen, |seen, (name, field)| seen.output(name, object.text(field)))
+            self.outputs
+                .iter()
+                .fold(seen, |seen, (name, field)| seen.output(name, object.text(field)))
         };
         Ok(find(&google, target, &scope, self.collection).await?.map(see).into_iter().collect())
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
         let (google, mut body) = (Google::connect(cx).await?, Self::body(target));
-        (self.extra)().as_object().into_iter().flatten().for_each(|(field, value)| body[field] = value.clone());
-        (body["name"], body["description"]) = (json!(target.name), labels::description(&target.tags).into());
+        (self.extra)()
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(field, value)| body[field] = value.clone());
+        (body["name"], body["description"]) =
+            (json!(target.name), labels::description(&target.tags).into());
         let collection = format!("{}/{}", self.scope(&google, &target.spec), self.collection);
         insert(&google, target, Api::Compute.post(&collection, body)).await?;
         Ok(format!("{collection}/{}", target.name))

@@ -35,19 +35,25 @@ impl Client {
     async fn open(cx: &Context) -> anyhow::Result<Self> {
         let home = cx.session.access.home.clone();
         let endpoint = match home.is_sandbox() {
-            true => Some(tokio::task::spawn_blocking(move || sandbox::start(&home, &sandbox::DRONGO)).await??.url()),
+            true => Some(
+                tokio::task::spawn_blocking(move || sandbox::start(&home, &sandbox::DRONGO))
+                    .await??
+                    .url(),
+            ),
             false => credentials::custom_endpoint(),
         };
-        let (mut builder, mut client_credentials, mut caller) = (reqwest::Client::builder(), None, "nobody".to_owned());
+        let (mut builder, mut client_credentials, mut caller) =
+            (reqwest::Client::builder(), None, "nobody".to_owned());
         match &endpoint {
             Some(url) if is_loopback(url) => builder = builder.no_proxy(),
             Some(_) => {}
             None => {
                 let name = cx.site.profile.as_deref();
-                let remedy = if name.is_some() { "put a service account's key file there" } else { LOG_IN };
-                let loaded = credentials::load(name)
-                    .await
-                    .map_err(|error| anyhow::anyhow!("no Google credentials: {error:#}; {remedy}"))?;
+                let remedy =
+                    if name.is_some() { "put a service account's key file there" } else { LOG_IN };
+                let loaded = credentials::load(name).await.map_err(|error| {
+                    anyhow::anyhow!("no Google credentials: {error:#}; {remedy}")
+                })?;
                 (client_credentials, caller) = (Some(loaded.0), loaded.1);
             }
         }
@@ -57,20 +63,30 @@ impl Client {
 }
 
 async fn exchange(action: &str, request: RequestBuilder) -> Result<Vec<u8>> {
-    let lost = |error: reqwest::Error| Fault::Uncertain(format!("{action}: {}", root_cause(&error.without_url())));
+    let lost = |error: reqwest::Error| {
+        Fault::Uncertain(format!("{action}: {}", root_cause(&error.without_url())))
+    };
     let reply = request.send().await.map_err(lost)?;
     let (status, body) = (reply.status(), reply.bytes().await.map_err(lost)?);
     if status.is_success() {
         return Ok(body.into());
     }
-    Err(classify(action, status.as_u16(), &serde_json::from_slice::<Json>(&body).unwrap_or_default()["error"]))
+    Err(classify(
+        action,
+        status.as_u16(),
+        &serde_json::from_slice::<Json>(&body).unwrap_or_default()["error"],
+    ))
 }
 
 impl<'a> Google<'a> {
     pub async fn connect(cx: &'a Context) -> Result<Self> {
-        let cell = cx.session.shared::<OnceCell<Result<Arc<Client>>>>(cx.site.profile.as_deref().unwrap_or_default());
-        let client =
-            cx.unless_stopped(cell.get_or_init(|| async { Ok(Arc::new(Client::open(cx).await?)) })).await?.clone()?;
+        let cell = cx.session.shared::<OnceCell<Result<Arc<Client>>>>(
+            cx.site.profile.as_deref().unwrap_or_default(),
+        );
+        let client = cx
+            .unless_stopped(cell.get_or_init(|| async { Ok(Arc::new(Client::open(cx).await?)) }))
+            .await?
+            .clone()?;
         Ok(Self { cx, client })
     }
 
@@ -88,8 +104,12 @@ impl<'a> Google<'a> {
     }
 
     pub async fn headers(&self) -> Result<HeaderMap> {
-        let Some(credentials) = self.client.credentials.lock().clone() else { return Ok(HeaderMap::new()) };
-        credentials::headers(&credentials).await.map_err(|error| Fault::Expired(format!("{error:#}")))
+        let Some(credentials) = self.client.credentials.lock().clone() else {
+            return Ok(HeaderMap::new());
+        };
+        credentials::headers(&credentials)
+            .await
+            .map_err(|error| Fault::Expired(format!("{error:#}")))
     }
 
     async fn once(&self, request: &Request) -> Result<Vec<u8>> {
@@ -99,7 +119,10 @@ impl<'a> Google<'a> {
             .request(request.method.clone(), request.url(self.endpoint()))
             .headers(self.headers().await?);
         if let Some((content_type, bytes)) = request.body.clone() {
-            built = built.header(CONTENT_TYPE, content_type).header(CONTENT_LENGTH, bytes.len()).body(bytes);
+            built = built
+                .header(CONTENT_TYPE, content_type)
+                .header(CONTENT_LENGTH, bytes.len())
+                .body(bytes);
         }
         exchange(&request.action(), built).await
     }
@@ -111,8 +134,9 @@ impl<'a> Google<'a> {
             match call.attempt(self.once(request)).await {
                 Ok(body) if body.is_empty() => return Ok(Json::Null),
                 Ok(body) => {
-                    return serde_json::from_slice(&body)
-                        .map_err(|_| Fault::Uncertain(format!("{action}: the answer is not JSON")));
+                    return serde_json::from_slice(&body).map_err(|_| {
+                        Fault::Uncertain(format!("{action}: the answer is not JSON"))
+                    });
                 }
                 Err(Fault::Expired(cause)) => {
                     self.renew(request, &cause).await?;
@@ -130,7 +154,8 @@ impl<'a> Google<'a> {
                 let (renewed, _) = credentials::load(self.cx.site.profile.as_deref()).await?;
                 *self.client.credentials.lock() = Some(renewed);
             }
-            match tokio::time::timeout(minutes(1), self.once(&refused.api.get(&refused.path))).await {
+            match tokio::time::timeout(minutes(1), self.once(&refused.api.get(&refused.path))).await
+            {
                 Ok(Err(fault @ Fault::Expired(_))) => Err(fault),
                 _ => Ok(()),
             }
@@ -138,7 +163,9 @@ impl<'a> Google<'a> {
         if self.cx.unless_stopped(attempt()).await?.is_ok() {
             return Ok(());
         }
-        self.cx.hold(format!("the Google credentials have expired ({cause}); {LOG_IN}"), attempt).await
+        self.cx
+            .hold(format!("the Google credentials have expired ({cause}); {LOG_IN}"), attempt)
+            .await
     }
 
     pub async fn read(&self, request: Request) -> Result<Json> {
@@ -155,7 +182,9 @@ impl<'a> Google<'a> {
         let (mut items, mut next) = (Vec::new(), request.clone());
         loop {
             let page = self.read(next).await?;
-            let unread = ["unreachable", "unreachables", "missingZones"].map(|field| page.texts(field)).concat();
+            let unread = ["unreachable", "unreachables", "missingZones"]
+                .map(|field| page.texts(field))
+                .concat();
             if !unread.is_empty() {
                 return Err(Fault::Failed(format!(
                     "{}: Google cannot reach {} just now",
@@ -173,11 +202,17 @@ impl<'a> Google<'a> {
     }
 
     /// Reads, and writes what `edit` makes of it, until nobody else has written in between.
-    pub async fn revise(&self, read: Request, edit: impl Fn(&Json) -> Option<Request> + Sync) -> Result<()> {
+    pub async fn revise(
+        &self,
+        read: Request,
+        edit: impl Fn(&Json) -> Option<Request> + Sync,
+    ) -> Result<()> {
         loop {
             let Some(write) = edit(&self.read(read.clone()).await?) else { return Ok(()) };
             match self.operate(Mode::Write, write).await {
-                Err(fault) if fault.code() == STALE => self.cx.wait("something else changed it first").await?,
+                Err(fault) if fault.code() == STALE => {
+                    self.cx.wait("something else changed it first").await?
+                }
                 done => return done.map(drop),
             }
         }
@@ -185,15 +220,22 @@ impl<'a> Google<'a> {
 
     /// Uploads to an address that Google has signed, or with no `body` downloads. None where an emulator invented it.
     pub async fn transfer(&self, url: &str, body: Option<Vec<u8>>) -> Result<Option<Vec<u8>>> {
-        if self.endpoint().is_some_and(|endpoint| is_loopback(endpoint) && !url.starts_with(&format!("{endpoint}/"))) {
+        if self.endpoint().is_some_and(|endpoint| {
+            is_loopback(endpoint) && !url.starts_with(&format!("{endpoint}/"))
+        }) {
             return Ok(None);
         }
-        let (action, mode) =
-            if body.is_some() { ("storage:upload", Mode::Write) } else { ("storage:download", Mode::Read) };
+        let (action, mode) = if body.is_some() {
+            ("storage:upload", Mode::Write)
+        } else {
+            ("storage:download", Mode::Read)
+        };
         let mut call = Call::new(self.cx, action, mode);
         loop {
             let request = match body.clone() {
-                Some(zip) => self.client.http.put(url).header(CONTENT_TYPE, "application/zip").body(zip),
+                Some(zip) => {
+                    self.client.http.put(url).header(CONTENT_TYPE, "application/zip").body(zip)
+                }
                 None => self.client.http.get(url),
             };
             match call.attempt(exchange(action, request)).await {

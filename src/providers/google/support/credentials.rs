@@ -15,7 +15,8 @@ use crate::failure::usage;
 use crate::store::config_folder;
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
-pub const LOG_IN: &str = "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS";
+pub const LOG_IN: &str =
+    "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS";
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
@@ -28,13 +29,19 @@ pub fn custom_endpoint() -> Option<String> {
 /// The file that a basket's `credentials` names, else that of the Application Default Credentials.
 fn file(name: Option<&str>) -> Result<Json> {
     let path = match name {
-        Some(name) => config_folder().map(|folder| folder.join("google").join(format!("{name}.json"))),
-        None => variable("GOOGLE_APPLICATION_CREDENTIALS")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".config/gcloud/application_default_credentials.json"))),
+        Some(name) => {
+            config_folder().map(|folder| folder.join("google").join(format!("{name}.json")))
+        }
+        None => variable("GOOGLE_APPLICATION_CREDENTIALS").map(PathBuf::from).or_else(|| {
+            Some(std::env::home_dir()?.join(".config/gcloud/application_default_credentials.json"))
+        }),
     };
     let path = path.context("there is no home folder")?;
-    let read = || anyhow::Ok(serde_json::from_str(&crate::basket::read_text(&path).map_err(anyhow::Error::msg)?)?);
+    let read = || {
+        anyhow::Ok(serde_json::from_str(
+            &crate::basket::read_text(&path).map_err(anyhow::Error::msg)?,
+        )?)
+    };
     read().with_context(|| format!("cannot use {}", path.display()))
 }
 
@@ -58,7 +65,9 @@ pub fn default_project(is_sandbox: bool) -> String {
 
 pub fn require_project(is_sandbox: bool) -> Result<String> {
     let project = Some(default_project(is_sandbox)).filter(|project| !project.is_empty());
-    project.ok_or_else(|| usage("no Google project is set; pass --project, or set GOOGLE_CLOUD_PROJECT"))
+    project.ok_or_else(|| {
+        usage("no Google project is set; pass --project, or set GOOGLE_CLOUD_PROJECT")
+    })
 }
 
 pub fn projects_of(names: &BTreeSet<&str>) -> HashMap<String, String> {
@@ -74,7 +83,10 @@ pub async fn load(name: Option<&str>) -> Result<(Credentials, String)> {
         None => Builder::default().with_scopes([SCOPE]).build(),
     }?;
     headers(&credentials).await?;
-    let email = file(name).ok().map(|file| file.text("client_email").to_owned()).filter(|email| !email.is_empty());
+    let email = file(name)
+        .ok()
+        .map(|file| file.text("client_email").to_owned())
+        .filter(|email| !email.is_empty());
     Ok((credentials, email.unwrap_or("Google's default credentials".to_owned())))
 }
 

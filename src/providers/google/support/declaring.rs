@@ -23,7 +23,11 @@ pub const fn resource_type(
     expand: fn(&mut Scope),
     adopter: &'static dyn Adopter,
 ) -> ResourceType {
-    ResourceType { cloud: Site::GOOGLE, free_tags: true, ..ResourceType::new(singular, about, keys, expand, adopter) }
+    ResourceType {
+        cloud: Site::GOOGLE,
+        free_tags: true,
+        ..ResourceType::new(singular, about, keys, expand, adopter)
+    }
 }
 
 pub fn link_of(address: &str) -> Json {
@@ -50,7 +54,8 @@ pub fn own_name(scope: &mut Scope, limit: usize) -> Name {
         );
     }
     let tags = scope.spec.get("tags").clone();
-    if sorted(tags.items().iter().map(|tag| spell_key(tag.text("key")))).len() < tags.items().len() {
+    if sorted(tags.items().iter().map(|tag| spell_key(tag.text("key")))).len() < tags.items().len()
+    {
         scope.error(&tags, "two of these tags would be the same label on Google");
     }
     name_for(scope, &scope.name(), limit)
@@ -58,7 +63,8 @@ pub fn own_name(scope: &mut Scope, limit: usize) -> Name {
 
 pub fn name_for(scope: &mut Scope, name: &str, limit: usize) -> Name {
     let name = scope.cloud_name_for(name, Naming { lowercase: true, ..Naming::within(limit, "") });
-    if !name.stem.starts_with(|first: char| first.is_ascii_lowercase()) || name.stem.ends_with('-') {
+    if !name.stem.starts_with(|first: char| first.is_ascii_lowercase()) || name.stem.ends_with('-')
+    {
         let (written, stem) = (scope.spec.get("name").clone(), &name.stem);
         scope.error(
             &written,
@@ -71,7 +77,13 @@ pub fn name_for(scope: &mut Scope, name: &str, limit: usize) -> Name {
 }
 
 /// Adds a part that has no labels, and so takes only the tags that a description can carry.
-pub fn unlabelled<'a>(scope: &'a mut Scope, address: &str, kind: &Traits, want: Json, region: &str) -> &'a mut Draft {
+pub fn unlabelled<'a>(
+    scope: &'a mut Scope,
+    address: &str,
+    kind: &Traits,
+    want: Json,
+    region: &str,
+) -> &'a mut Draft {
     let tags = scope.spec.get("tags").clone();
     if address == scope.address && tags.is_given() {
         scope.warn(&tags, format!("`tags` has no effect: Google gives a {} no labels", kind.noun));

@@ -12,10 +12,14 @@ pub const STALE: &str = "stale";
 
 /// `error` is the body's `error`. Compute gives a `reason`, its operations a `code`, and the newer APIs a `status`.
 pub fn classify(action: &str, status: u16, error: &Json) -> Fault {
-    let first = |paths: &[&str]| paths.iter().map(|path| error.text(path)).find(|text| !text.is_empty());
-    let reason =
-        first(&["errors/0/reason", "errors/0/code", "status"]).unwrap_or_default().replace('_', "").to_lowercase();
-    let said = first(&["message", "errors/0/message"]).map_or_else(|| format!("HTTP status {status}"), str::to_owned);
+    let first =
+        |paths: &[&str]| paths.iter().map(|path| error.text(path)).find(|text| !text.is_empty());
+    let reason = first(&["errors/0/reason", "errors/0/code", "status"])
+        .unwrap_or_default()
+        .replace('_', "")
+        .to_lowercase();
+    let said = first(&["message", "errors/0/message"])
+        .map_or_else(|| format!("HTTP status {status}"), str::to_owned);
     let says = |signs: &[&str]| signs.iter().any(|sign| said.to_lowercase().contains(sign));
     let message = format!("{action}: {}", said.trim().trim_end_matches('.'));
     let refused = |code: &str| Fault::Refused { code: code.to_owned(), message: message.clone() };
@@ -23,15 +27,24 @@ pub fn classify(action: &str, status: u16, error: &Json) -> Fault {
         (429, _) | (_, "ratelimitexceeded" | "userratelimitexceeded") => Fault::Throttled(message),
         (401, _) => Fault::Expired(message),
         (_, "resourcenotready") => Fault::Busy(message),
-        (400 | 409, _) if says(&["incompatible operation", "unable to queue", "try again once it is done"]) => {
+        (400 | 409, _)
+            if says(&[
+                "incompatible operation",
+                "unable to queue",
+                "try again once it is done",
+            ]) =>
+        {
             Fault::Busy(message)
         }
-        (_, "resourceinusebyanotherresource") => Fault::Blocked { by: said.clone(), patience: minutes(5) },
+        (_, "resourceinusebyanotherresource") => {
+            Fault::Blocked { by: said.clone(), patience: minutes(5) }
+        }
         (412, _) | (409, "aborted") => refused(STALE),
         (400, _) if says(&["fingerprint mismatch"]) => refused(STALE),
         // A new service account, and a new grant to one, take minutes to reach every service.
         (400 | 403, _)
-            if says(&["service account", "service agent"]) && says(&["does not exist", "not found", "propagat"]) =>
+            if says(&["service account", "service agent"])
+                && says(&["does not exist", "not found", "propagat"]) =>
         {
             Fault::Early { code: reason, message }
         }

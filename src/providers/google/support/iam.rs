@@ -4,54 +4,77 @@ use super::prelude::*;
 
 pub struct Binding(&'static Traits);
 
-pub const TRAITS: &Traits =
-    &Traits { fixed: &["on", "role", "member"], ..Traits::new("google.binding", "role binding", Ownership::Entry) };
+pub const TRAITS: &Traits = &Traits {
+    fixed: &["on", "role", "member"],
+    ..Traits::new("google.binding", "role binding", Ownership::Entry)
+};
 pub static BINDING: Binding = Binding(TRAITS);
 
 /// A grant to one of Google's own agents, which other deploys may need too.
-pub const AGENT_TRAITS: &Traits =
-    &Traits { fixed: TRAITS.fixed, ..Traits::new("google.agent_binding", "role binding", Ownership::Ensured) };
+pub const AGENT_TRAITS: &Traits = &Traits {
+    fixed: TRAITS.fixed,
+    ..Traits::new("google.agent_binding", "role binding", Ownership::Ensured)
+};
 pub static AGENT_BINDING: Binding = Binding(AGENT_TRAITS);
 
 /// Version 3 shows conditional bindings, which an earlier one would drop when it is written back.
 fn reading(on: &str) -> Request {
     match on {
-        _ if on.starts_with("b/") => Api::Storage.get(format!("{on}/iam")).with("optionsRequestedPolicyVersion", 3),
+        _ if on.starts_with("b/") => {
+            Api::Storage.get(format!("{on}/iam")).with("optionsRequestedPolicyVersion", 3)
+        }
         _ if on.contains("/services/") => {
             Api::Run.get(format!("{on}:getIamPolicy")).with("options.requestedPolicyVersion", 3)
         }
-        _ => Api::Projects.post(format!("{on}:getIamPolicy"), json!({"options": {"requestedPolicyVersion": 3}})),
+        _ => Api::Projects
+            .post(format!("{on}:getIamPolicy"), json!({"options": {"requestedPolicyVersion": 3}})),
     }
 }
 
 fn writing(on: &str, policy: Json) -> Request {
     match on {
         _ if on.starts_with("b/") => Api::Storage.put(format!("{on}/iam"), policy),
-        _ if on.contains("/services/") => Api::Run.post(format!("{on}:setIamPolicy"), json!({"policy": policy})),
+        _ if on.contains("/services/") => {
+            Api::Run.post(format!("{on}:setIamPolicy"), json!({"policy": policy}))
+        }
         _ => Api::Projects.post(format!("{on}:setIamPolicy"), json!({"policy": policy})),
     }
 }
 
 fn grants_in(policy: &Json) -> impl Iterator<Item = (&str, &str)> {
     let plain = policy.items("bindings").iter().filter(|binding| binding["condition"].is_null());
-    plain.flat_map(|binding| binding.texts("members").into_iter().map(|member| (binding.text("role"), member)))
+    plain.flat_map(|binding| {
+        binding.texts("members").into_iter().map(|member| (binding.text("role"), member))
+    })
 }
 
 fn is_granted(policy: &Json, want: &Json) -> bool {
-    grants_in(policy).any(|(role, member)| role == want["role"] && member.eq_ignore_ascii_case(want.text("member")))
+    grants_in(policy).any(|(role, member)| {
+        role == want["role"] && member.eq_ignore_ascii_case(want.text("member"))
+    })
 }
 
 async fn policy(google: &Google<'_>, on: &str) -> Result<std::sync::Arc<Json>> {
     google
         .cx
-        .shared_read(&format!("policy of {on}"), async { Ok(google.find(reading(on)).await?.unwrap_or_default()) })
+        .shared_read(&format!("policy of {on}"), async {
+            Ok(google.find(reading(on)).await?.unwrap_or_default())
+        })
         .await
 }
 
 /// The bindings of the members that are chosen.
-pub async fn leads(google: &Google<'_>, on: &str, is_chosen: impl Fn(&str) -> bool + Sync) -> Result<Vec<Lead>> {
-    let lead = |(role, member)| Lead::entry(TRAITS, json!({"on": on, "role": role, "member": member}));
-    Ok(grants_in(&*policy(google, on).await?).filter(|(_, member)| is_chosen(member)).map(lead).collect())
+pub async fn leads(
+    google: &Google<'_>,
+    on: &str,
+    is_chosen: impl Fn(&str) -> bool + Sync,
+) -> Result<Vec<Lead>> {
+    let lead =
+        |(role, member)| Lead::entry(TRAITS, json!({"on": on, "role": role, "member": member}));
+    Ok(grants_in(&*policy(google, on).await?)
+        .filter(|(_, member)| is_chosen(member))
+        .map(lead)
+        .collect())
 }
 
 /// Changes our one entry, and sends the rest back as it was read, with its etag.
@@ -61,13 +84,17 @@ async fn set(cx: &Context, want: &Json, is_wanted: bool) -> Result<()> {
     let _turn = cx.unless_stopped(turns.lock()).await?;
     let edit = |now: &Json| {
         let (mut policy, mut bindings) = (now.clone(), now.items("bindings").to_vec());
-        let place =
-            bindings.iter().position(|binding| binding["role"] == want["role"] && binding["condition"].is_null());
+        let place = bindings
+            .iter()
+            .position(|binding| binding["role"] == want["role"] && binding["condition"].is_null());
         let place = place.unwrap_or_else(|| {
             bindings.push(json!({"role": want["role"]}));
             bindings.len() - 1
         });
-        let others = bindings[place].texts("members").into_iter().filter(|other| !other.eq_ignore_ascii_case(member));
+        let others = bindings[place]
+            .texts("members")
+            .into_iter()
+            .filter(|other| !other.eq_ignore_ascii_case(member));
         bindings[place]["members"] = others.chain(is_wanted.then_some(member)).collect();
         bindings.retain(|binding| !binding.items("members").is_empty());
         policy["bindings"] = bindings.into();

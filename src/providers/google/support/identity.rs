@@ -4,8 +4,13 @@ use super::declaring::*;
 use super::iam;
 use crate::providers::compile::Draft;
 
-const SCOPES: [&str; 5] =
-    ["cloud-platform", "compute.readonly", "devstorage.read_only", "logging.write", "monitoring.write"];
+const SCOPES: [&str; 5] = [
+    "cloud-platform",
+    "compute.readonly",
+    "devstorage.read_only",
+    "logging.write",
+    "monitoring.write",
+];
 const SCOPE_ROOT: &str = "https://www.googleapis.com/auth/";
 
 pub fn roles_key(about: &'static str) -> Key {
@@ -13,7 +18,9 @@ pub fn roles_key(about: &'static str) -> Key {
         "((projects|organizations)/[^/ ]+/)?roles/[A-Za-z0-9_.]+",
         "a role's id, such as roles/storage.objectViewer",
     );
-    let by_id = |shape| Shape::MapOrText(vec![key("id", shape, "Its id.").required().alias(&["name"])], "id");
+    let by_id = |shape| {
+        Shape::MapOrText(vec![key("id", shape, "Its id.").required().alias(&["name"])], "id")
+    };
     let mut keys = vec![
         key("role", by_id(role), "The role.").required(),
         key(
@@ -47,9 +54,9 @@ pub fn scopes_key() -> Key {
 
 pub fn scopes(spec: &Node) -> Vec<String> {
     let words = if spec.has("scopes") { spec.texts("scopes") } else { SCOPES.to_vec() };
-    sorted(
-        words.into_iter().map(|word| if word.contains('/') { word.to_owned() } else { format!("{SCOPE_ROOT}{word}") }),
-    )
+    sorted(words.into_iter().map(|word| {
+        if word.contains('/') { word.to_owned() } else { format!("{SCOPE_ROOT}{word}") }
+    }))
 }
 
 /// For a basket: nothing if they are the usual ones.
@@ -83,26 +90,39 @@ pub fn resolve(scope: &mut Scope) -> (Json, Vec<String>) {
     let written = scope.spec.get("service_account").clone();
     let found = match written.get("name").as_text() {
         _ if !written.is_given() => Found::Sibling(format!("user/{}", scope.name())),
-        Some(email) if email.contains('@') => Found::Outside(Selector::Id(email.to_owned()), scope.site.clone()),
+        Some(email) if email.contains('@') => {
+            Found::Outside(Selector::Id(email.to_owned()), scope.site.clone())
+        }
         _ => scope.locate(&written, "user"),
     };
     match found {
-        Found::Sibling(user) => return (output(&user, "email"), scope.published(&user).unwrap_or_default()),
+        Found::Sibling(user) => {
+            return (output(&user, "email"), scope.published(&user).unwrap_or_default());
+        }
         Found::Outside(Selector::Id(id), _) if id.contains('@') => {
             let email = last_word(id.split('#').next().unwrap_or_default());
             scope.rely_on(email);
             return (email.into(), Vec::new());
         }
-        Found::Outside(..) => scope.error(&written, "name a service account from outside the basket by its email"),
+        Found::Outside(..) => {
+            scope.error(&written, "name a service account from outside the basket by its email")
+        }
         Found::Unknown => {}
     }
     (json!(""), Vec::new())
 }
 
 /// Adds a binding to the resource. `on` is the path of what has the policy.
-pub fn bind<'a>(scope: &'a mut Scope, label: &str, on: Json, role: &str, member: Json) -> &'a mut Draft {
+pub fn bind<'a>(
+    scope: &'a mut Scope,
+    label: &str,
+    on: Json,
+    role: &str,
+    member: Json,
+) -> &'a mut Draft {
     let (address, resource) = (scope.at(label), scope.address.clone());
-    let draft = scope.part(&address, iam::TRAITS, json!({"on": on, "role": role, "member": member}));
+    let draft =
+        scope.part(&address, iam::TRAITS, json!({"on": on, "role": role, "member": member}));
     draft.part.site.region = Site::GLOBAL.into();
     draft.within(&resource).late()
 }

@@ -13,13 +13,18 @@ use crate::text::fingerprint;
 pub const MARKS: [&str; 4] = [tags::DEPLOY, tags::OWNER, tags::PART, tags::TOKEN];
 
 pub fn spell(text: &str) -> String {
-    let plain = |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
+    let plain =
+        |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
     let spelt: String = text.to_lowercase().replace('/', "__").chars().map(plain).collect();
     if spelt.len() <= 63 { spelt } else { format!("{}-{}", &spelt[..56], &fingerprint(text)[..6]) }
 }
 
 pub fn spell_key(key: &str) -> String {
-    spell(&if key.starts_with(|first: char| first.is_ascii_alphabetic()) { key.to_owned() } else { format!("x{key}") })
+    spell(&if key.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        key.to_owned()
+    } else {
+        format!("x{key}")
+    })
 }
 
 pub fn of(tags: &Tags) -> Map<String, Json> {
@@ -32,10 +37,18 @@ fn lately(cx: &Context, id: &str) -> std::sync::Arc<Mutex<Tags>> {
 }
 
 /// All of an object's labels, after a change. Those of others stay.
-pub fn changed(cx: &Context, seen: &Seen, labels: &Json, set: &Tags, unset: &[String]) -> Map<String, Json> {
+pub fn changed(
+    cx: &Context,
+    seen: &Seen,
+    labels: &Json,
+    set: &Tags,
+    unset: &[String],
+) -> Map<String, Json> {
     lately(cx, &seen.id).lock().extend(set.clone());
     let mut labels = labels.as_object().cloned().unwrap_or_default();
-    labels.retain(|label, value| !value.is_null() && !unset.iter().any(|key| spell_key(key) == *label));
+    labels.retain(|label, value| {
+        !value.is_null() && !unset.iter().any(|key| spell_key(key) == *label)
+    });
     labels.extend(of(set));
     labels
 }
@@ -51,9 +64,13 @@ fn guess(cx: &Context, label: &str, value: &str) -> (String, String) {
         tags::DEPLOY | tags::APP | tags::ENVIRONMENT => value.to_uppercase(),
         tags::PART => value.replace("__", "/"),
         tags::EXPIRES => value.to_uppercase().replace('_', ":"),
-        tags::OWNER => {
-            cx.session.access.home.known_owner().filter(|own| spell(own) == value).unwrap_or(value.to_owned())
-        }
+        tags::OWNER => cx
+            .session
+            .access
+            .home
+            .known_owner()
+            .filter(|own| spell(own) == value)
+            .unwrap_or(value.to_owned()),
         _ => value.to_owned(),
     };
     (key, value)
@@ -70,14 +87,20 @@ fn read<'a>(cx: &Context, known: &Tags, labels: impl Iterator<Item = (&'a str, &
 
 /// Gives an object that has labels its tags.
 pub fn labelled(cx: &Context, target: &Target, seen: Seen, labels: &Json) -> Seen {
-    let known = target.tags.clone().into_iter().chain(lately(cx, &seen.id).lock().clone()).collect();
-    let labels =
-        labels.as_object().into_iter().flatten().filter_map(|(label, value)| Some((&**label, value.as_str()?)));
+    let known =
+        target.tags.clone().into_iter().chain(lately(cx, &seen.id).lock().clone()).collect();
+    let labels = labels
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(label, value)| Some((&**label, value.as_str()?)));
     seen.tagged(read(cx, &known, labels))
 }
 
 pub fn description(tags: &Tags) -> String {
-    MARKS.map(|key| format!("{}={}", spell(key), spell(tags.get(key).map_or("", String::as_str)))).join(" ")
+    MARKS
+        .map(|key| format!("{}={}", spell(key), spell(tags.get(key).map_or("", String::as_str))))
+        .join(" ")
 }
 
 /// The marks that an object's description begins with, and the rest of it.
@@ -101,6 +124,8 @@ pub fn described(cx: &Context, target: &Target, link: &str, object: &Json, spec:
     if tags.is_empty() && target.id.as_ref() == Some(&id) {
         tags = target.tags.clone();
     }
-    tags.extend(target.tags.get_key_value(tags::NAME).map(|(key, name)| (key.clone(), name.clone())));
+    tags.extend(
+        target.tags.get_key_value(tags::NAME).map(|(key, name)| (key.clone(), name.clone())),
+    );
     Seen::new(id, spec).tagged(tags).output("_link", link)
 }

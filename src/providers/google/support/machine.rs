@@ -6,15 +6,19 @@ const FIRMWARE: &str = "/sys/devices/virtual/dmi/id/product_name";
 
 /// This machine, if it is in this project. An instance's host name begins with its own.
 async fn itself(cx: &Context) -> Result<Option<Json>> {
-    let is_googles = std::fs::read_to_string(FIRMWARE).is_ok_and(|product| product.starts_with("Google"));
+    let is_googles =
+        std::fs::read_to_string(FIRMWARE).is_ok_and(|product| product.starts_with("Google"));
     let told = std::env::var("MUDECK_INSTANCE_ID").ok().filter(|id| !id.starts_with("i-"));
-    let Some(host) = told.or(is_googles.then(crate::store::host_name)).filter(|_| !cx.session.access.home.is_sandbox())
+    let Some(host) = told
+        .or(is_googles.then(crate::store::host_name))
+        .filter(|_| !cx.session.access.home.is_sandbox())
     else {
         return Ok(None);
     };
     let (google, name) = (Google::connect(cx).await?, host.split('.').next().unwrap_or_default());
-    let request =
-        Api::Compute.get(format!("{}/aggregated/instances", google.project())).with("filter", format!("name = {name}"));
+    let request = Api::Compute
+        .get(format!("{}/aggregated/instances", google.project()))
+        .with("filter", format!("name = {name}"));
     match google.list(request, "instances").await {
         // A project that does not use Compute Engine refuses the question, and has no such machine.
         Err(fault) if fault.code() == "accessnotconfigured" => Ok(None),
@@ -24,8 +28,12 @@ async fn itself(cx: &Context) -> Result<Option<Json>> {
 
 /// The links of this machine and of what it stands on.
 pub async fn footing(cx: &Context) -> Result<Vec<String>> {
-    let paths =
-        ["selfLink", "networkInterfaces/0/network", "networkInterfaces/0/subnetwork", "serviceAccounts/0/email"];
+    let paths = [
+        "selfLink",
+        "networkInterfaces/0/network",
+        "networkInterfaces/0/subnetwork",
+        "serviceAccounts/0/email",
+    ];
     Ok(itself(cx)
         .await?
         .iter()

@@ -26,7 +26,11 @@ pub mod prelude {
     pub use super::values::{Fields, last_word, relative};
     pub use super::{Google, compute, labels};
     pub use crate::clock::minutes;
-    pub use crate::engine::{Context, Effect, Fault, Kind, Mode, Ownership, Phase, Result, Seen, Target, Traits};
+    pub use crate::engine::{
+        Context, Effect, Fault, Kind, Mode, Ownership, Phase, Result, Seen, Target, Traits,
+    };
     pub use crate::model::Tags;
-    pub use crate::providers::adoption::{Adopter, Content, Inventory, Lead, Object, Purpose, Writer};
+    pub use crate::providers::adoption::{
+        Adopter, Content, Inventory, Lead, Object, Purpose, Writer,
+    };
 }

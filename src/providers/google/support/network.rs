@@ -39,7 +39,8 @@ pub fn block_key(more: impl IntoIterator<Item = Key>) -> Key {
 }
 
 pub fn subnet_key() -> Key {
-    key("subnet_name", text(), "The subnet. Without it, the first in this region.").alias(&["subnet_id"])
+    key("subnet_name", text(), "The subnet. Without it, the first in this region.")
+        .alias(&["subnet_id"])
 }
 
 pub fn resolve(scope: &mut Scope) -> Option<Network> {
@@ -60,7 +61,9 @@ pub fn resolve(scope: &mut Scope) -> Option<Network> {
                 format!("projects/{}/global/networks/{name}", site.project)
             };
             scope.rely_on(&link);
-            scope.ask(&Site { region: Site::GLOBAL.into(), ..site }, &link.clone(), &node, |cx| existing(cx, link))
+            scope.ask(&Site { region: Site::GLOBAL.into(), ..site }, &link.clone(), &node, |cx| {
+                existing(cx, link)
+            })
         }
         Found::Outside(..) => {
             scope.error(&node, "a Google network has no labels to search; name it by `id`");
@@ -72,7 +75,8 @@ pub fn resolve(scope: &mut Scope) -> Option<Network> {
 
 async fn existing(cx: Context, link: String) -> Result<Network> {
     let found = Google::connect(&cx).await?.find(Api::Compute.get(&link)).await?;
-    let found = found.ok_or_else(|| Fault::Failed(format!("there is no network {link}; give `vpc` another")))?;
+    let found = found
+        .ok_or_else(|| Fault::Failed(format!("there is no network {link}; give `vpc` another")))?;
     let subnet = |link: &str| {
         let link = relative(link);
         Subnet {
@@ -82,7 +86,12 @@ async fn existing(cx: Context, link: String) -> Result<Network> {
         }
     };
     let subnets = found.texts("subnetworks").into_iter().map(subnet).collect();
-    Ok(Network { link: link.into(), is_automatic: found.flag("autoCreateSubnetworks"), subnets, ..Network::default() })
+    Ok(Network {
+        link: link.into(),
+        is_automatic: found.flag("autoCreateSubnetworks"),
+        subnets,
+        ..Network::default()
+    })
 }
 
 /// The link of the resource's subnet; null where Google chooses.
@@ -93,12 +102,17 @@ pub fn subnet(scope: &mut Scope, network: &Network) -> Json {
         return Json::Null;
     }
     let here = || network.subnets.iter().filter(|subnet| subnet.region == region);
-    let is_valid = |name: &String| named.is_none_or(|named| named == name) && here().any(|subnet| subnet.name == *name);
-    let name = scope.choose("subnet", is_valid, |_| here().map(|subnet| subnet.name.clone()).find(is_valid));
+    let is_valid = |name: &String| {
+        named.is_none_or(|named| named == name) && here().any(|subnet| subnet.name == *name)
+    };
+    let name = scope
+        .choose("subnet", is_valid, |_| here().map(|subnet| subnet.name.clone()).find(is_valid));
     let found = here().find(|subnet| Some(&subnet.name) == name.as_ref());
     if found.is_none() {
-        let (node, which) =
-            (block.or(scope.spec.get("name")).clone(), named.map(|name| format!(" `{name}`")).unwrap_or_default());
+        let (node, which) = (
+            block.or(scope.spec.get("name")).clone(),
+            named.map(|name| format!(" `{name}`")).unwrap_or_default(),
+        );
         scope.error(&node, format!("its network has no subnet{which} in {region}"));
     }
     found.map(|subnet| subnet.link.clone()).unwrap_or_default()
@@ -111,12 +125,16 @@ pub fn written(writer: &Writer, object: &Object) -> Json {
     let is_here = network.starts_with(&format!("projects/{}/", object.site.project));
     let mut block = match name_of(network).and_then(|vpc| writer.name_of(vpc)) {
         Some(name) => json!({"name": name}),
-        None if is_here && last_word(network) == "default" && ["", "default"].contains(&last_word(subnet)) => {
+        None if is_here
+            && last_word(network) == "default"
+            && ["", "default"].contains(&last_word(subnet)) =>
+        {
             return Json::Null;
         }
         None => json!({"id": if is_here { last_word(network) } else { network }}),
     };
-    let own = name_of(subnet).filter(|_| !block["name"].is_null()).map(|subnet| subnet.plain_name(63));
+    let own =
+        name_of(subnet).filter(|_| !block["name"].is_null()).map(|subnet| subnet.plain_name(63));
     let is_automatic = name_of(network).is_some_and(|vpc| vpc["autoCreateSubnetworks"] == true);
     if !subnet.is_empty() && !is_automatic {
         block["subnet_name"] = own.unwrap_or(last_word(subnet).to_owned()).into();

@@ -13,9 +13,13 @@ fn is_done(operation: &Json) -> bool {
 }
 
 fn activity(operation: &Json) -> String {
-    let stage = operation.items("metadata/stages").iter().find(|stage| stage["state"] == "IN_PROGRESS");
-    let words =
-        [stage.map_or("", |stage| stage.text("name")), operation.text("detail"), operation.text("operationType")];
+    let stage =
+        operation.items("metadata/stages").iter().find(|stage| stage["state"] == "IN_PROGRESS");
+    let words = [
+        stage.map_or("", |stage| stage.text("name")),
+        operation.text("detail"),
+        operation.text("operationType"),
+    ];
     let words = words.into_iter().find(|words| !words.is_empty()).unwrap_or("deploying");
     format!("Google is at work: {}", words.replace('_', " ").to_lowercase())
 }
@@ -27,11 +31,19 @@ impl Google<'_> {
     }
 
     /// Compute does one request once, however often it is sent with the same id.
-    pub(super) async fn operate_as(&self, mut id: uuid::Uuid, mode: Mode, request: Request) -> Result<Json> {
+    pub(super) async fn operate_as(
+        &self,
+        mut id: uuid::Uuid,
+        mode: Mode,
+        request: Request,
+    ) -> Result<Json> {
         let mut may_be_replay = mode == Mode::Create && request.api == Api::Compute;
         loop {
             let started = match request.api {
-                Api::Compute if request.path.contains("/global/images/") && request.path.ends_with("/setLabels") => {
+                Api::Compute
+                    if request.path.contains("/global/images/")
+                        && request.path.ends_with("/setLabels") =>
+                {
                     self.send(mode, &request).await?
                 }
                 Api::Compute => {
@@ -50,14 +62,20 @@ impl Google<'_> {
             if ended["error"].is_null() {
                 return Ok(ended);
             }
-            let status = u16::try_from(ended.number("httpErrorStatusCode")).ok().filter(|status| *status > 0);
+            let status = u16::try_from(ended.number("httpErrorStatusCode"))
+                .ok()
+                .filter(|status| *status > 0);
             match classify(&request.action(), status.unwrap_or(400), &ended["error"]) {
                 _ if is_replay => {}
-                fault @ (Fault::Busy(_) | Fault::Early { .. } | Fault::Throttled(_)) if request.api == Api::Compute => {
+                fault @ (Fault::Busy(_) | Fault::Early { .. } | Fault::Throttled(_))
+                    if request.api == Api::Compute =>
+                {
                     self.cx.wait(fault.to_string()).await?
                 }
                 fault @ Fault::Blocked { .. } => return Err(fault),
-                fault if fault.code() == STALE || mode == Mode::Delete && status == Some(404) => return Err(fault),
+                fault if fault.code() == STALE || mode == Mode::Delete && status == Some(404) => {
+                    return Err(fault);
+                }
                 // Not a refusal, since it may have left something behind.
                 fault => return Err(Fault::Failed(fault.to_string())),
             }
@@ -77,7 +95,9 @@ impl Google<'_> {
             self.cx.wait(activity(&operation)).await?;
             operation = self.read(request.api.get(&path)).await.map_err(|fault| match fault {
                 Fault::Stopped => fault,
-                _ => Fault::Failed(format!("{fault}; the work goes on, and `mudeck retry` waits for it")),
+                _ => Fault::Failed(format!(
+                    "{fault}; the work goes on, and `mudeck retry` waits for it"
+                )),
             })?;
         }
         Ok(operation)
@@ -91,10 +111,16 @@ impl Google<'_> {
     /// In a run, waits for what an earlier one began. Most of Compute's objects do not show that themselves.
     pub async fn settle(&self, scope: &str, is_ours: impl Fn(&str) -> bool + Sync) -> Result<()> {
         while self.cx.session.journal.is_some() && !self.cx.just_created() {
+            let unfinished = self.list(
+                Api::Compute.get(format!("{scope}/operations")).with("filter", "status != DONE"),
+                "items",
+            );
             let unfinished =
-                self.list(Api::Compute.get(format!("{scope}/operations")).with("filter", "status != DONE"), "items");
-            let unfinished = self.cx.shared_read(&format!("operations in {scope}"), unfinished).await?;
-            match unfinished.iter().find(|operation| is_ours(relative(operation.text("targetLink")))) {
+                self.cx.shared_read(&format!("operations in {scope}"), unfinished).await?;
+            match unfinished
+                .iter()
+                .find(|operation| is_ours(relative(operation.text("targetLink"))))
+            {
                 Some(operation) => self.cx.wait(activity(operation)).await?,
                 None => break,
             }

@@ -93,8 +93,11 @@ impl Request {
 
     pub(super) fn url(&self, endpoint: Option<&str>) -> String {
         let (service, prefix) = self.api.root();
-        let base = endpoint.map_or_else(|| format!("https://{service}.googleapis.com"), str::to_owned);
-        format!("{base}/{prefix}/{}?{}", self.path, self.query.join("&")).trim_end_matches('?').to_owned()
+        let base =
+            endpoint.map_or_else(|| format!("https://{service}.googleapis.com"), str::to_owned);
+        format!("{base}/{prefix}/{}?{}", self.path, self.query.join("&"))
+            .trim_end_matches('?')
+            .to_owned()
     }
 
     /// How journals and errors name it.

@@ -54,11 +54,15 @@ pub fn last_word(link: &str) -> &str {
 
 /// A request's body without its nulls, empty texts and empty lists, which mean "not given" in a want.
 pub fn given(value: Json) -> Json {
-    let is_blank = |value: &Json| value.is_null() || *value == "" || value.as_array().is_some_and(Vec::is_empty);
+    let is_blank = |value: &Json| {
+        value.is_null() || *value == "" || value.as_array().is_some_and(Vec::is_empty)
+    };
     match value {
-        Json::Object(map) => {
-            map.into_iter().filter(|(_, item)| !is_blank(item)).map(|(key, item)| (key, given(item))).collect()
-        }
+        Json::Object(map) => map
+            .into_iter()
+            .filter(|(_, item)| !is_blank(item))
+            .map(|(key, item)| (key, given(item)))
+            .collect(),
         Json::Array(items) => items.into_iter().map(given).collect(),
         other => other,
     }
@@ -66,5 +70,8 @@ pub fn given(value: Json) -> Json {
 
 /// The region of a zone, or a region itself.
 pub fn region_of(location: &str) -> &str {
-    location.rsplit_once('-').filter(|(_, letter)| letter.len() == 1).map_or(location, |(region, _)| region)
+    location
+        .rsplit_once('-')
+        .filter(|(_, letter)| letter.len() == 1)
+        .map_or(location, |(region, _)| region)
 }

@@ -5,7 +5,8 @@ use crate::providers::google::support::prelude::*;
 pub struct Account;
 
 impl Account {
-    pub const TRAITS: &Traits = &Traits::new("google.service_account", "service account", Ownership::Named);
+    pub const TRAITS: &Traits =
+        &Traits::new("google.service_account", "service account", Ownership::Named);
 }
 
 fn collection(google: &Google<'_>) -> String {
@@ -51,7 +52,11 @@ impl Kind for Account {
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
         let google = Google::connect(cx).await?;
         let body = json!({"accountId": target.name, "serviceAccount": {"displayName": target.name, "description": labels::description(&target.tags)}});
-        Ok(google.send(Mode::Create, &Api::Iam.post(collection(&google), body)).await?.text("name").to_owned())
+        Ok(google
+            .send(Mode::Create, &Api::Iam.post(collection(&google), body))
+            .await?
+            .text("name")
+            .to_owned())
     }
 
     async fn update(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {

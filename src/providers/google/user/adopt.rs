@@ -9,7 +9,9 @@ impl Adopter for Accounts {
     async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
         let all = account::all(&Google::connect(cx).await?).await?;
         // The default accounts of Compute Engine and App Engine are at other domains, and are Google's to make.
-        let own = all.iter().filter(|account| account.text("email").ends_with(".iam.gserviceaccount.com"));
+        let own = all
+            .iter()
+            .filter(|account| account.text("email").ends_with(".iam.gserviceaccount.com"));
         Ok(own.map(|account| Lead::resource(Account::TRAITS, account::name_of(account))).collect())
     }
 
@@ -17,7 +19,8 @@ impl Adopter for Accounts {
         if !user.is(Account::TRAITS) {
             return Ok(Vec::new());
         }
-        let (google, own) = (Google::connect(cx).await?, format!("serviceAccount:{}", user.seen.get("email")));
+        let (google, own) =
+            (Google::connect(cx).await?, format!("serviceAccount:{}", user.seen.get("email")));
         iam::leads(&google, &google.project(), |member| member == own).await
     }
 

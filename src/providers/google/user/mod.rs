@@ -16,8 +16,11 @@ pub static TYPE: ResourceType = ResourceType {
 
 fn keys() -> Vec<Key> {
     let mut keys = vec![
-        key("type", Shape::OneOf(&["service"]), "Only service accounts are offered.").default("service"),
-        identity::roles_key("Its roles. Each is one entry in a project's policy, and the others there are kept."),
+        key("type", Shape::OneOf(&["service"]), "Only service accounts are offered.")
+            .default("service"),
+        identity::roles_key(
+            "Its roles. Each is one entry in a project's policy, and the others there are kept.",
+        ),
     ];
     keys.extend(not_offered(&["groups", "create_api_key", "email"]));
     keys
@@ -34,10 +37,13 @@ fn expand(scope: &mut Scope) {
     unlabelled(scope, &user, Account::TRAITS, json!({"enabled": true}), Site::GLOBAL).named(name);
     let (own, mut bindings) = (scope.site.project.clone(), Vec::new());
     for written in spec.list("roles") {
-        let (role, named) =
-            (written.get("role").text("id"), written.list("projects").iter().map(|project| project.text("id")));
+        let (role, named) = (
+            written.get("role").text("id"),
+            written.list("projects").iter().map(|project| project.text("id")),
+        );
         for project in named.chain((!written.has("projects")).then_some(&*own)) {
-            let label = if project == own { role.to_owned() } else { format!("{role} in {project}") };
+            let label =
+                if project == own { role.to_owned() } else { format!("{role} in {project}") };
             let binding = identity::bind(
                 scope,
                 &label,
@@ -46,7 +52,9 @@ fn expand(scope: &mut Scope) {
                 identity::member_of(output(&user, "email")),
             );
             binding.exposes(
-                ["roles/owner", "roles/editor"].contains(&role).then(|| format!("it may change anything in {project}")),
+                ["roles/owner", "roles/editor"]
+                    .contains(&role)
+                    .then(|| format!("it may change anything in {project}")),
             );
             bindings.push(binding.part.address.clone());
         }

@@ -10,18 +10,21 @@ impl Adopter for Networks {
         let (networks, subnets, routers) =
             tokio::try_join!(NETWORK.all(&google), SUBNET.all(&google), ROUTER.all(&google))?;
         let network = |network: &Json| {
-            let lead = NETWORK.lead(network).noting(&[(!network.items("peerings").is_empty(), "its peerings")]);
+            let lead = NETWORK
+                .lead(network)
+                .noting(&[(!network.items("peerings").is_empty(), "its peerings")]);
             Lead { is_resource: network["name"] != "default", ..lead }
         };
         let is_automatic = |subnet: &Json| {
-            networks
-                .iter()
-                .any(|network| network["selfLink"] == subnet["network"] && network.flag("autoCreateSubnetworks"))
+            networks.iter().any(|network| {
+                network["selfLink"] == subnet["network"] && network.flag("autoCreateSubnetworks")
+            })
         };
         let subnet = |subnet: &Json| {
-            SUBNET
-                .lead(subnet)
-                .noting(&[(!subnet.items("secondaryIpRanges").is_empty(), "a subnet's secondary ranges")])
+            SUBNET.lead(subnet).noting(&[(
+                !subnet.items("secondaryIpRanges").is_empty(),
+                "a subnet's secondary ranges",
+            )])
         };
         let subnets = subnets.iter().filter(|subnet| !is_automatic(subnet)).map(subnet);
         Ok(networks
@@ -44,7 +47,9 @@ impl Adopter for Networks {
             .having(ROUTER.traits.name, "network", link)
             .filter(|router| router["nats"] != json!([]))
             .collect();
-        routers.iter().for_each(|router| writer.claim(&format!("nat/{}", router.text("region")), router));
+        routers
+            .iter()
+            .for_each(|router| writer.claim(&format!("nat/{}", router.text("region")), router));
         let is_automatic = vpc["autoCreateSubnetworks"] == true;
         json!({
             "auto_create_subnetworks": is_automatic,

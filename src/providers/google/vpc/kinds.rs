@@ -6,7 +6,10 @@ use crate::providers::google::support::compute::Plain;
 use crate::providers::google::support::prelude::*;
 
 pub static NETWORK: Plain = Plain::new(
-    &Traits { fixed: &["autoCreateSubnetworks"], ..Traits::new("google.network", "network", Ownership::Named) },
+    &Traits {
+        fixed: &["autoCreateSubnetworks"],
+        ..Traits::new("google.network", "network", Ownership::Named)
+    },
     "networks",
     |network| json!({"autoCreateSubnetworks": network.flag("autoCreateSubnetworks")}),
 );
@@ -21,7 +24,10 @@ pub static SUBNET: Plain = Plain {
             && matches!(blocks, [Ok(old), Ok(new)] if old.contains(&new) || new.contains(&old))
     },
     ..Plain::new(
-        &Traits { fixed: &["network", "ipCidrRange"], ..Traits::new("google.subnet", "subnet", Ownership::Named) },
+        &Traits {
+            fixed: &["network", "ipCidrRange"],
+            ..Traits::new("google.subnet", "subnet", Ownership::Named)
+        },
         "subnetworks",
         |subnet| json!({"network": relative(subnet.text("network")), "ipCidrRange": subnet["ipCidrRange"]}),
     )
@@ -31,14 +37,18 @@ pub static ROUTER: Plain = Plain {
     is_regional: true,
     collides: |old, new| old["network"] == new["network"] && old["region"] == new["region"],
     ..Plain::new(
-        &Traits { fixed: &["network"], ..Traits::new("google.router", "NAT gateway", Ownership::Named) },
+        &Traits {
+            fixed: &["network"],
+            ..Traits::new("google.router", "NAT gateway", Ownership::Named)
+        },
         "routers",
         |router| {
             let nat = |nat: &Json| {
                 ["name", "natIpAllocateOption", "sourceSubnetworkIpRangesToNat"]
                     .map(|field| (field, nat[field].clone()))
             };
-            let nats: Json = router.items("nats").iter().map(|each| Json::from_iter(nat(each))).collect();
+            let nats: Json =
+                router.items("nats").iter().map(|each| Json::from_iter(nat(each))).collect();
             json!({"network": relative(router.text("network")), "nats": nats})
         },
     )

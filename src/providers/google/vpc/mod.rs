@@ -23,27 +23,45 @@ fn keys() -> Vec<Key> {
     let subnet = [
         key(
             "name",
-            pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", "at most 63 letters, digits, `_`, `.` and `-`"),
+            pattern(
+                "[A-Za-z0-9][A-Za-z0-9_.-]{0,62}",
+                "at most 63 letters, digits, `_`, `.` and `-`",
+            ),
             "Unique in the VPC.",
         )
         .required(),
         key("ip_block", Shape::Cidr, "Its addresses.").required(),
         key("availability_zone", region(), "Its region. Without it, the VPC's.").alias(&["region"]),
-        key("map_public_ips", Shape::Bool, "").no_effect("on Google each server has a public address or none"),
+        key("map_public_ips", Shape::Bool, "")
+            .no_effect("on Google each server has a public address or none"),
     ];
     let mut keys = vec![
-        key("ip_block", Shape::Cidr, "What generated subnets are cut from, a sixteenth each.").default("10.0.0.0/16"),
+        key("ip_block", Shape::Cidr, "What generated subnets are cut from, a sixteenth each.")
+            .default("10.0.0.0/16"),
         key(
             "regions",
             list(region()),
             "A subnet is generated in each; add new ones at the end. Without it, only in the VPC's own.",
         ),
-        key("create_standard_subnets", Shape::Bool, "Generate subnets if none are given.").default("true"),
-        key("subnets", list(map(subnet.into_iter().chain(not_offered(&["route_table"])))), "Your own layout."),
-        key("auto_create_subnetworks", Shape::Bool, "Let Google make a subnet in every region instead.")
-            .default("false"),
-        key("create_nat_gateway", Shape::Bool, "Cloud NAT in each of its regions, for servers with no public address.")
-            .default("false"),
+        key("create_standard_subnets", Shape::Bool, "Generate subnets if none are given.")
+            .default("true"),
+        key(
+            "subnets",
+            list(map(subnet.into_iter().chain(not_offered(&["route_table"])))),
+            "Your own layout.",
+        ),
+        key(
+            "auto_create_subnetworks",
+            Shape::Bool,
+            "Let Google make a subnet in every region instead.",
+        )
+        .default("false"),
+        key(
+            "create_nat_gateway",
+            Shape::Bool,
+            "Cloud NAT in each of its regions, for servers with no public address.",
+        )
+        .default("false"),
         key(
             "create_bastion",
             Shape::Bool,
@@ -85,10 +103,18 @@ fn imply(scope: &mut Scope) {
     scope.imply(
         "firewall_rule",
         &inner_rules(&name),
-        [("vpc", scope.node(&json!({"name": name}))), ("rules", scope.node(&rules)), ("tags", Node::default())],
+        [
+            ("vpc", scope.node(&json!({"name": name}))),
+            ("rules", scope.node(&rules)),
+            ("tags", Node::default()),
+        ],
     );
     if spec.flag("create_bastion") {
-        scope.forbid(&spec, &["bastion"], "names a jump host, and `create_bastion` makes another; keep one");
+        scope.forbid(
+            &spec,
+            &["bastion"],
+            "names a jump host, and `create_bastion` makes another; keep one",
+        );
         super::server::imply_jump_host(scope, &name);
     }
 }
@@ -120,21 +146,33 @@ fn layout(scope: &mut Scope, regions: &[&str]) -> Vec<[String; 3]> {
     scope.forbid(&spec, &["regions"], "is for generated subnets");
     let mut taken: Vec<(&str, Ipv4Net)> = Vec::new();
     for (subnet, name) in spec.list("subnets").iter().map(|subnet| (subnet, subnet.text("name"))) {
-        let Some(block) = subnet.text("ip_block").parse::<Ipv4Net>().ok().filter(|block| block.prefix_len() <= 29)
+        let Some(block) = subnet
+            .text("ip_block")
+            .parse::<Ipv4Net>()
+            .ok()
+            .filter(|block| block.prefix_len() <= 29)
         else {
             scope.error(subnet.get("ip_block"), "Google takes IPv4 blocks of /29 or larger here");
             continue;
         };
-        if let Some((other, _)) =
-            taken.iter().find(|(other, its)| *other == name || its.contains(&block) || block.contains(its))
+        if let Some((other, _)) = taken
+            .iter()
+            .find(|(other, its)| *other == name || its.contains(&block) || block.contains(its))
         {
-            scope.error(subnet, format!("this has the name or some addresses of the subnet `{other}`"));
+            scope.error(
+                subnet,
+                format!("this has the name or some addresses of the subnet `{other}`"),
+            );
         }
         taken.push((name, block));
     }
     let subnet = |subnet: &Node| {
-        [subnet.text("name"), subnet.get("availability_zone").as_text().unwrap_or(regions[0]), subnet.text("ip_block")]
-            .map(str::to_owned)
+        [
+            subnet.text("name"),
+            subnet.get("availability_zone").as_text().unwrap_or(regions[0]),
+            subnet.text("ip_block"),
+        ]
+        .map(str::to_owned)
     };
     spec.list("subnets").iter().map(subnet).collect()
 }
@@ -143,16 +181,33 @@ fn expand(scope: &mut Scope) {
     if is_beyond_sandbox(scope) {
         return;
     }
-    let (spec, vpc, own_region) = (scope.spec.clone(), scope.address.clone(), scope.site.region.clone());
+    let (spec, vpc, own_region) =
+        (scope.spec.clone(), scope.address.clone(), scope.site.region.clone());
     let (name, is_automatic) = (own_name(scope, 63), spec.flag("auto_create_subnetworks"));
-    unlabelled(scope, &vpc, NETWORK.traits, json!({"autoCreateSubnetworks": is_automatic}), Site::GLOBAL).named(name);
+    unlabelled(
+        scope,
+        &vpc,
+        NETWORK.traits,
+        json!({"autoCreateSubnetworks": is_automatic}),
+        Site::GLOBAL,
+    )
+    .named(name);
     let comforts = vec![format!("firewall_rule/{}", inner_rules(&scope.name()))];
-    let mut network =
-        Network { sibling: Some(vpc.clone()), link: link_of(&vpc), is_automatic, subnets: Vec::new(), comforts };
-    let regions = Some(spec.texts("regions")).filter(|regions| !regions.is_empty()).unwrap_or(vec![&own_region]);
+    let mut network = Network {
+        sibling: Some(vpc.clone()),
+        link: link_of(&vpc),
+        is_automatic,
+        subnets: Vec::new(),
+        comforts,
+    };
+    let regions = Some(spec.texts("regions"))
+        .filter(|regions| !regions.is_empty())
+        .unwrap_or(vec![&own_region]);
     for [label, region, block] in layout(scope, &regions) {
-        let (address, name) =
-            (scope.at(&format!("subnet/{label}")), name_for(scope, &format!("{}-{label}", scope.name()), 61));
+        let (address, name) = (
+            scope.at(&format!("subnet/{label}")),
+            name_for(scope, &format!("{}-{label}", scope.name()), 61),
+        );
         unlabelled(
             scope,
             &address,
@@ -163,10 +218,16 @@ fn expand(scope: &mut Scope) {
         .named(name);
         network.subnets.push(Subnet { name: label, region, link: link_of(&address) });
     }
-    let served = if is_automatic { regions } else { network.subnets.iter().map(|subnet| &*subnet.region).collect() };
+    let served = if is_automatic {
+        regions
+    } else {
+        network.subnets.iter().map(|subnet| &*subnet.region).collect()
+    };
     for region in sorted(served).into_iter().filter(|_| spec.flag("create_nat_gateway")) {
-        let (address, name) =
-            (scope.at(&format!("nat/{region}")), name_for(scope, &format!("{}-nat-{region}", scope.name()), 63));
+        let (address, name) = (
+            scope.at(&format!("nat/{region}")),
+            name_for(scope, &format!("{}-nat-{region}", scope.name()), 63),
+        );
         let nat = json!({"name": "nat", "natIpAllocateOption": "AUTO_ONLY", "sourceSubnetworkIpRangesToNat": "ALL_SUBNETWORKS_ALL_IP_RANGES"});
         unlabelled(
             scope,
