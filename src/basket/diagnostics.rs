@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::files::{FileId, Files};
 use super::limits;
-use crate::text::{count, fit, inert};
+use mudeck_model::text::{count, fit, inert};
 
 /// A place in a file as its author wrote it, before any template ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

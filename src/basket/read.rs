@@ -11,7 +11,7 @@ use super::node::Node;
 use super::parameters::{self, Parameter, parameter_shape};
 use super::template::{Datum, Format, Names, Renderer};
 use super::yaml;
-use crate::text::suggestion;
+use mudeck_model::text::suggestion;
 
 /// A default may use another parameter, whose default may use a third; this many in a row.
 const PASSES: usize = 5;

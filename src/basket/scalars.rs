@@ -6,7 +6,7 @@ use ipnet::IpNet;
 
 use super::node::Value;
 use super::shape::Shape;
-use crate::text::{fit, suggestion};
+use mudeck_model::text::{fit, suggestion};
 
 pub(super) fn scalar(text: &str, shape: &Shape) -> Result<Value, String> {
     let must_be = |rule: &str| format!("is `{}`, and must be {rule}", fit(text, 80));
@@ -88,5 +88,5 @@ fn in_words(seconds: i64) -> String {
         .into_iter()
         .find(|(size, _)| seconds > 0 && seconds % size == 0)
         .unwrap_or((1, "second"));
-    crate::text::count((seconds / size).unsigned_abs() as usize, unit)
+    mudeck_model::text::count((seconds / size).unsigned_abs() as usize, unit)
 }

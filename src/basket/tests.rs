@@ -1,6 +1,6 @@
 use rand::rngs::StdRng;
-use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
 
 use super::*;
 
@@ -34,12 +34,12 @@ fn read_and_report(text: &str) {
 fn any_text_is_read_or_refused_with_a_reason() {
     let (mut random, pieces) = (StdRng::seed_from_u64(1), PIECES.split('|').collect::<Vec<_>>());
     for _ in 0..1500 {
-        let length = random.gen_range(0..30);
+        let length = random.random_range(0..30);
         read_and_report(
             &(0..length).map(|_| *pieces.choose(&mut random).unwrap()).collect::<String>(),
         );
         read_and_report(&String::from_utf8_lossy(
-            &(0..length).map(|_| random.r#gen()).collect::<Vec<u8>>(),
+            &(0..length).map(|_| random.random()).collect::<Vec<u8>>(),
         ));
     }
 }
@@ -50,9 +50,9 @@ fn a_damaged_example_is_read_or_refused_with_a_reason() {
     for _ in 0..200 {
         let mut text = include_str!("../../baskets/shop.yaml").to_owned();
         for _ in 0..3 {
-            let start = text.floor_char_boundary(random.gen_range(0..text.len()));
+            let start = text.floor_char_boundary(random.random_range(0..text.len()));
             text.replace_range(
-                start..text.floor_char_boundary(start + random.gen_range(0..9)),
+                start..text.floor_char_boundary(start + random.random_range(0..9)),
                 pieces.choose(&mut random).unwrap(),
             );
         }

@@ -1,6 +1,6 @@
 //! YAML, and so JSON, to nodes: resolves aliases and merges, and fills a template's slots.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use granit_parser::{Event, Marker, Parser, ScalarStyle};
@@ -64,7 +64,7 @@ struct Loader<'a> {
     rendered: &'a Rendered,
     diagnostics: &'a mut Diagnostics,
     open: Vec<Open>,
-    anchors: HashMap<usize, Tree>,
+    anchors: BTreeMap<usize, Tree>,
     total: Weight,
     root: Option<Tree>,
 }
@@ -227,7 +227,7 @@ impl Loader<'_> {
                 _ => self.diagnostics.error(key.span, "a key must be text"),
             }
         }
-        let mut taken = HashSet::new();
+        let mut taken = BTreeSet::new();
         own.retain(|entry| {
             let first = taken.insert(entry.key.clone());
             if !first {

@@ -9,18 +9,18 @@ use serde_json::{Value as Json, json};
 use super::clouds::Clouds;
 use super::globals::Globals;
 use super::output;
-use super::running::{Attendance, Preview};
-use crate::basket::parse_environment;
-use crate::engine::Access;
-use crate::failure::{DONE, FAILED, usage};
-use crate::model::Action;
-use crate::providers::adoption::Inventory;
-use crate::queries::adopt::{self, Draft, Selection, Style, parse_appname};
-use crate::queries::take_over::{Takeover, baseline, compare};
-use crate::report::{Line, change_lines};
-use crate::status::{DeployState, listings};
-use crate::store::DeployFolder;
-use crate::text::count;
+use super::running::{RunMode, Preview};
+use mudeck_basket::parse_environment;
+use mudeck_engine::Access;
+use mudeck_model::failure::{DONE, FAILED, usage};
+use mudeck_model::Action;
+use mudeck_provider::adoption::Inventory;
+use mudeck_app::queries::adopt::{self, Draft, Selection, Style, parse_appname};
+use mudeck_app::queries::take_over::{Takeover, baseline, compare};
+use mudeck_app::report::{Line, change_lines};
+use mudeck_app::status::{DeployState, listings};
+use mudeck_store::DeployFolder;
+use mudeck_model::text::count;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Grouping {
@@ -79,7 +79,7 @@ pub struct Adopt {
     #[arg(long)]
     merge_changes: bool,
     #[command(flatten)]
-    attendance: Attendance,
+    run_mode: RunMode,
 }
 
 fn parse_pattern(text: &str) -> Result<Regex, regex::Error> {
@@ -129,7 +129,7 @@ impl Adopt {
     /// The deploy that an earlier adoption saved, and what it stored.
     fn saved(&self, globals: &Globals, group: &str) -> Result<Option<(DeployFolder, Json)>> {
         let (home, appname) = (globals.home()?, format!("{}{group}", self.appname));
-        let is_it = |each: &crate::status::Listing| {
+        let is_it = |each: &mudeck_app::status::Listing| {
             each.appname.eq_ignore_ascii_case(&appname)
                 && each.environment == self.environment
                 && each.state != DeployState::Cleaned
@@ -209,24 +209,24 @@ impl Adopt {
         }
         let mut status = if inventory.gaps.is_empty() { DONE } else { FAILED };
         for (group, saved) in self.groups().into_iter().zip(saved) {
-            let group_of = |place: &usize| {
+            let group_of = |index: &usize| {
                 GROUPS
                     .iter()
-                    .find(|(_, types)| types.contains(&inventory.objects[*place].of_type.singular))
+                    .find(|(_, types)| types.contains(&inventory.objects[*index].of_type.singular))
                     .map_or("services", |(group, _)| group)
             };
             // What a resource makes by itself goes with that resource.
-            let follows = |place: &usize| {
-                inventory.objects[*place]
+            let follows = |index: &usize| {
+                inventory.objects[*index]
                     .of_type
                     .adopter
-                    .absorbed_by(&inventory, &inventory.objects[*place])
-                    .is_some_and(|owner| chosen.contains(&owner.place))
+                    .absorbed_by(&inventory, &inventory.objects[*index])
+                    .is_some_and(|owner| chosen.contains(&owner.index))
             };
             let own: Vec<_> = chosen
                 .iter()
                 .copied()
-                .filter(|place| group.is_empty() || group_of(place) == group && !follows(place))
+                .filter(|index| group.is_empty() || group_of(index) == group && !follows(index))
                 .collect();
             if !own.is_empty() || saved.is_some() && compares {
                 status = status.max(
@@ -273,7 +273,7 @@ impl Adopt {
         }
         let (folder, name) = self.save(&draft, &style, globals)?;
         warn(&draft.written.notes);
-        let inputs = crate::basket::Inputs {
+        let inputs = mudeck_basket::Inputs {
             environment: self.environment.clone(),
             ..globals.inputs(true).await
         };
@@ -299,7 +299,7 @@ impl Adopt {
             return Ok(DONE);
         }
         proposal.order.approval.adoption = json!({"flags": self.flags(), "resources": now});
-        self.attendance
+        self.run_mode
             .run(globals, access, proposal, Preview { only: false, exit_code: false }, true)
             .await
     }
@@ -346,7 +346,7 @@ fn report(
         _ => "changed",
     };
     if globals.json {
-        let fields = |step: &crate::model::Step| {
+        let fields = |step: &mudeck_model::Step| {
             step.changes
                 .iter()
                 .map(|each| json!({"field": each.field, "from": each.from, "to": each.to}))
@@ -358,7 +358,7 @@ fn report(
     } else if steps.is_empty() {
         output::result([Line::plain("Nothing has changed.")]);
     } else {
-        let heading = |step: &crate::model::Step| {
+        let heading = |step: &mudeck_model::Step| {
             Line::plain(format!("{:<8}{}", word(step.action), step.resource))
         };
         output::result(steps.iter().flat_map(|step| {

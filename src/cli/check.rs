@@ -5,12 +5,12 @@ use clap::Args;
 
 use super::globals::Globals;
 use super::output;
-use crate::basket::{Inputs, SavedFiles, parse_assignment, parse_environment};
-use crate::failure::{DONE, usage};
-use crate::providers::Compiled;
-use crate::queries::check::{check, report, verdict};
-use crate::report::Line;
-use crate::text::count;
+use mudeck_basket::{Inputs, SavedFiles, parse_assignment, parse_environment};
+use mudeck_model::failure::{DONE, usage};
+use mudeck_provider::Compiled;
+use mudeck_app::queries::check::{check, report, verdict};
+use mudeck_app::report::Line;
+use mudeck_model::text::count;
 
 /// A basket, and what it is read with.
 #[derive(Args)]

@@ -3,13 +3,13 @@ use clap::Args;
 
 use super::clouds::Clouds;
 use super::globals::Globals;
-use super::running::{Attendance, Preview};
-use crate::engine::plan::CleanupScope;
-use crate::failure::usage;
-use crate::model::{Consent, Site, parse_deploy_id};
-use crate::queries::range::Range;
-use crate::queries::{CleanupRequest, Request};
-use crate::status::Listing;
+use super::running::{RunMode, Preview};
+use mudeck_engine::plan::CleanupScope;
+use mudeck_model::failure::usage;
+use mudeck_model::{Consent, Site, DeployId};
+use mudeck_app::queries::range::Range;
+use mudeck_app::queries::{CleanupRequest, Request};
+use mudeck_app::status::Listing;
 
 #[derive(Args)]
 pub struct Cleanup {
@@ -51,12 +51,12 @@ pub struct Cleanup {
     #[command(flatten)]
     clouds: Clouds,
     #[command(flatten)]
-    attendance: Attendance,
+    run_mode: RunMode,
 }
 
 impl Cleanup {
     pub async fn run(mut self, globals: &Globals) -> Result<u8> {
-        let folder = match (globals.find(&self.deploy), parse_deploy_id(&self.deploy)) {
+        let folder = match (globals.find(&self.deploy), DeployId::parse(&self.deploy)) {
             (Err(_), Ok(id))
                 if !self.skipcloud
                     && !globals
@@ -120,13 +120,13 @@ impl Cleanup {
             ignore_owner: self.ignoremaster,
             consent: Consent {
                 skip_snapshots: self.skipsnapshots,
-                empty_buckets: self.empty_buckets,
+                delete_contents: self.empty_buckets,
                 skip_cloud: self.skipcloud,
                 keep_keys: self.onlycloud,
                 ..Consent::default()
             },
         };
-        self.attendance
+        self.run_mode
             .plan_and_run(
                 globals,
                 Request::Cleanup(request),

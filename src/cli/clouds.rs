@@ -5,10 +5,10 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use super::globals::Globals;
-use crate::failure::usage;
-use crate::model::Site;
-use crate::providers::google::support::credentials::require_project;
-use crate::queries::range::Range;
+use mudeck_model::failure::usage;
+use mudeck_model::Site;
+use mudeck_google::support::credentials::require_project;
+use mudeck_app::queries::range::Range;
 
 #[derive(Args, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Clouds {

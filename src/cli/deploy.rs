@@ -5,19 +5,19 @@ use clap::Args;
 
 use super::check::Check;
 use super::globals::Globals;
-use super::running::{Attendance, Preview};
-use crate::basket::parse_duration;
-use crate::failure::usage;
-use crate::model::{Consent, parse_deploy_id};
-use crate::queries::check::{check, verdict};
-use crate::queries::{DeployRequest, Request};
+use super::running::{RunMode, Preview};
+use mudeck_basket::parse_duration;
+use mudeck_model::failure::usage;
+use mudeck_model::{Consent, DeployId};
+use mudeck_app::queries::check::{check, verdict};
+use mudeck_app::queries::{DeployRequest, Request};
 
 #[derive(Args)]
 pub struct Deploy {
     #[command(flatten)]
     basket: Check,
     /// Choose the deploy id
-    #[arg(long, value_parser = parse_deploy_id)]
+    #[arg(long, value_parser = DeployId::parse)]
     id: Option<String>,
     /// Tag everything as due to expire after this long, such as 8h or 3d
     #[arg(long, value_parser = parse_duration)]
@@ -34,7 +34,7 @@ pub struct Deploy {
     #[arg(short = 'n', hide = true)]
     ambiguous: bool,
     #[command(flatten)]
-    attendance: Attendance,
+    run_mode: RunMode,
 }
 
 impl Deploy {
@@ -52,7 +52,7 @@ impl Deploy {
         let consent = Consent { cleanup_on_failure: self.cleanup_on_failure, ..Consent::default() };
         let request =
             Request::Deploy(DeployRequest { files, inputs, id: self.id, ttl: self.ttl, consent });
-        self.attendance
+        self.run_mode
             .plan_and_run(globals, request, Preview { only: self.noop, exit_code: false })
             .await
     }

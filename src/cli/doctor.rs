@@ -8,12 +8,12 @@ use serde_json::json;
 
 use super::globals::Globals;
 use super::output;
-use crate::engine::{Context, Session};
-use crate::failure::{DONE, FAILED};
-use crate::model::Site;
-use crate::providers::clouds;
-use crate::providers::google::support::credentials::default_project;
-use crate::report::{Line, table};
+use mudeck_engine::{Context, Session};
+use mudeck_model::failure::{DONE, FAILED};
+use mudeck_model::Site;
+use mudeck_provider::cloud;
+use mudeck_google::support::credentials::default_project;
+use mudeck_app::report::{Line, table};
 
 pub async fn run(globals: &Globals) -> Result<u8> {
     let region = Some(globals.inputs(true).await.region).filter(|region| !region.is_empty());
@@ -46,13 +46,13 @@ pub async fn run(globals: &Globals) -> Result<u8> {
         (
             "logout",
             false,
-            crate::worker::logout_warning()
+            mudeck_app::worker::logout_warning()
                 .map_or(Ok("a run outlives it".to_owned()), |warning| Err(anyhow!(warning))),
         ),
-        ("python", false, crate::sandbox::python().map(|name| format!("{name}, for the sandbox"))),
+        ("python", false, mudeck_app::sandbox::python().map(|name| format!("{name}, for the sandbox"))),
         ("ssh", false, program("ssh")),
         ("ansible", false, program("ansible-playbook")),
-        ("settings", false, crate::store::Settings::load().map(|_| "no mistake".to_owned())),
+        ("settings", false, mudeck_provider::Settings::load().map(|_| "no mistake".to_owned())),
     ];
     let row = |(name, is_needed, found): (&'static str, bool, Result<String>)| match found {
         Ok(message) => (name, "ok", message),
@@ -102,5 +102,5 @@ fn terminal() -> Result<String> {
 }
 
 fn program(name: &str) -> Result<String> {
-    crate::remote::find_program(name).map(|path| path.display().to_string())
+    mudeck_provider::remote::find_program(name).map(|path| path.display().to_string())
 }

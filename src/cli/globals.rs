@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use crate::basket::Inputs;
-use crate::console::{self, Opening, Surroundings};
-use crate::engine::Access;
-use crate::failure::usage;
-use crate::providers::aws::support::regions;
-use crate::providers::google::support::credentials::default_project;
-use crate::status::find_deploy;
-use crate::store::{DeployFolder, Home};
+use mudeck_basket::Inputs;
+use mudeck_console::{self, Opening, Options};
+use mudeck_engine::Access;
+use mudeck_model::failure::usage;
+use mudeck_aws::support::regions;
+use mudeck_google::support::credentials::default_project;
+use mudeck_app::status::find_deploy;
+use mudeck_store::{DeployFolder, Home};
 use crate::{providers, sandbox};
 
 #[derive(Args)]
@@ -142,14 +142,14 @@ impl Globals {
     }
 
     pub async fn open_console(&self, opening: Opening) -> Result<u8> {
-        let surroundings = Surroundings {
+        let surroundings = Options {
             access: self.access()?,
             inputs: self.inputs(false).await,
             read_only: self.read_only,
             flags: self.flags(),
         };
-        let parting = console::open(surroundings, opening).await?;
-        super::output::result(parting.report);
-        Ok(parting.exit_status)
+        let exit = console::open(surroundings, opening).await?;
+        super::output::result(exit.report);
+        Ok(exit.exit_status)
     }
 }

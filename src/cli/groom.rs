@@ -5,12 +5,12 @@ use anyhow::Result;
 use clap::Args;
 
 use super::globals::Globals;
-use super::running::{Attendance, Preview};
-use crate::basket::{SavedFiles, parse_assignment, parse_duration};
-use crate::engine::plan::GroomScope;
-use crate::failure::usage;
-use crate::model::Consent;
-use crate::queries::{GroomRequest, Request};
+use super::running::{RunMode, Preview};
+use mudeck_basket::{SavedFiles, parse_assignment, parse_duration};
+use mudeck_engine::plan::GroomScope;
+use mudeck_model::failure::usage;
+use mudeck_model::Consent;
+use mudeck_app::queries::{GroomRequest, Request};
 
 #[derive(Args)]
 pub struct Groom {
@@ -53,7 +53,7 @@ pub struct Groom {
     #[arg(long, requires = "noop")]
     exit_code: bool,
     #[command(flatten)]
-    attendance: Attendance,
+    run_mode: RunMode,
 }
 
 impl Groom {
@@ -72,11 +72,11 @@ impl Groom {
             ttl: self.ttl,
             consent: Consent {
                 skip_snapshots: self.skipsnapshots,
-                empty_buckets: self.empty_buckets,
+                delete_contents: self.empty_buckets,
                 ..Consent::default()
             },
         };
-        self.attendance
+        self.run_mode
             .plan_and_run(
                 globals,
                 Request::Groom(request),

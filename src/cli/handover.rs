@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::globals::Globals;
 use super::{input, output};
-use crate::failure::{DONE, usage};
-use crate::report::Line;
-use crate::store::Seal;
+use mudeck_model::failure::{DONE, usage};
+use mudeck_app::report::Line;
+use mudeck_store::Cipher;
 
 const SHORTEST_PASSPHRASE: usize = 12;
 
@@ -53,7 +53,7 @@ impl Export {
         if std::io::stdin().is_terminal() && passphrase("Again: ")? != words {
             return Err(usage("the two differ; nothing was changed"));
         }
-        folder.export(&path, &Seal::with_passphrase(words))?;
+        folder.export(&path, &Cipher::with_passphrase(words))?;
         if globals.json {
             output::json(&json!({"deploy_id": folder.id, "file": path}));
         } else {
@@ -78,7 +78,7 @@ impl Import {
         globals.require_writable()?;
         let folder = globals
             .home()?
-            .import(&self.file, || passphrase("Passphrase: ").map(Seal::with_passphrase))?;
+            .import(&self.file, || passphrase("Passphrase: ").map(Cipher::with_passphrase))?;
         if globals.json {
             output::json(&json!({"deploy_id": folder.id}));
         } else {

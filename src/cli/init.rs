@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::output;
-use crate::failure::{DONE, usage};
-use crate::report::Line;
+use mudeck_model::failure::{DONE, usage};
+use mudeck_app::report::Line;
 
 macro_rules! example {
     ($name:literal $(, $part:literal)*) => {

@@ -7,12 +7,12 @@ use serde_json::json;
 use super::clouds::Clouds;
 use super::globals::Globals;
 use super::output;
-use crate::basket::parse_duration;
-use crate::clock::{Time, since};
-use crate::failure::{DONE, FAILED};
-use crate::queries::discover::discover;
-use crate::report::{Line, table};
-use crate::status::{DeployState, Listing, listings};
+use mudeck_basket::parse_duration;
+use mudeck_model::clock::{Time, since};
+use mudeck_model::failure::{DONE, FAILED};
+use mudeck_app::queries::discover::discover;
+use mudeck_app::report::{Line, table};
+use mudeck_app::status::{DeployState, Listing, listings};
 
 #[derive(Args, Default)]
 pub struct List {

@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::globals::Globals;
 use super::output;
-use crate::basket::parse_duration;
-use crate::failure::{DONE, usage};
-use crate::model::selects;
-use crate::queries::describe::session_for;
-use crate::queries::logs::{LogEvent, Reader, Source};
-use crate::report::Line;
-use crate::status::{Follower, Status};
+use mudeck_basket::parse_duration;
+use mudeck_model::failure::{DONE, usage};
+use mudeck_model::selects;
+use mudeck_app::queries::describe::session_for;
+use mudeck_app::queries::logs::{LogEvent, Reader, Source};
+use mudeck_app::report::Line;
+use mudeck_app::status::{Follower, Status};
 
 #[derive(Args)]
 pub struct Logs {

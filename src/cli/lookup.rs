@@ -6,9 +6,9 @@ use serde_json::Value as Json;
 
 use super::globals::Globals;
 use super::output;
-use crate::failure::{DONE, FAILED, usage};
-use crate::hiera::{self, Config, Resolution};
-use crate::report::Line;
+use mudeck_model::failure::{DONE, FAILED, usage};
+use mudeck_app::hiera::{self, Config, Resolution};
+use mudeck_app::report::Line;
 
 #[derive(Args)]
 pub struct Lookup {

@@ -29,11 +29,11 @@ mod watch;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::basket::Report;
-use crate::console::Opening;
-use crate::failure::{self, DONE};
-use crate::report::Line;
-use crate::worker;
+use mudeck_basket::Report;
+use mudeck_console::Opening;
+use mudeck_model::failure::{self, DONE};
+use mudeck_app::report::Line;
+use mudeck_app::worker;
 use globals::Globals;
 
 #[derive(Parser)]

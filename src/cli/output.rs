@@ -5,7 +5,7 @@ use std::io::Write;
 
 use serde::Serialize;
 
-use crate::report::Line;
+use mudeck_app::report::Line;
 
 fn joined(lines: impl IntoIterator<Item = Line>) -> String {
     lines.into_iter().map(|line| format!("{line}\n")).collect()

@@ -4,10 +4,10 @@ use serde_json::json;
 use super::check::Check;
 use super::globals::Globals;
 use super::output;
-use crate::failure::DONE;
-use crate::model::Site;
-use crate::providers::{CATALOGUE, kind};
-use crate::queries::check::verdict;
+use mudeck_model::failure::DONE;
+use mudeck_model::Site;
+use mudeck_provider::{CATALOGUE, kind};
+use mudeck_app::queries::check::verdict;
 
 /// Whose credentials these are, and whether a cleanup would delete the machine that it runs on.
 const ALWAYS: [&str; 2] = ["sts:GetCallerIdentity", "ec2:DescribeInstances"];
@@ -25,7 +25,7 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
         .iter()
         .filter(|part| !part.site.is_google())
         .filter_map(|part| kind(&part.kind))
-        .flat_map(|kind| kind.traits().permissions.split_whitespace());
+        .flat_map(|kind| kind.info().permissions.split_whitespace());
     compiled.permissions.extend(
         of_kinds
             .chain(ALWAYS)

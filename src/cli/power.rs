@@ -2,9 +2,9 @@ use anyhow::Result;
 use clap::Args;
 
 use super::globals::Globals;
-use super::running::{Attendance, Preview};
-use crate::model::Power;
-use crate::queries::{PowerRequest, Request};
+use super::running::{RunMode, Preview};
+use mudeck_model::Power;
+use mudeck_app::queries::{PowerRequest, Request};
 
 #[derive(Args)]
 pub struct Switch {
@@ -14,7 +14,7 @@ pub struct Switch {
     #[arg(required = true)]
     servers: Vec<String>,
     #[command(flatten)]
-    attendance: Attendance,
+    run_mode: RunMode,
 }
 
 impl Switch {
@@ -24,7 +24,7 @@ impl Switch {
             servers: self.servers,
             power: self.power,
         };
-        self.attendance
+        self.run_mode
             .plan_and_run(
                 globals,
                 Request::Power(request),

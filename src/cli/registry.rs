@@ -1,11 +1,11 @@
 //! Every resource type. A new one is a module and a line here.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::compile::{Catalogue, ResourceType};
 use super::{aws, google};
-use crate::engine::Kind;
+use mudeck_engine::Kind;
 
 /// In the order in which they are expanded: a type may read what an earlier one publishes.
 static TYPES: &[&ResourceType] = &[
@@ -36,8 +36,8 @@ static TYPES: &[&ResourceType] = &[
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(TYPES));
 
 pub fn kind(name: &str) -> Option<&'static dyn Kind> {
-    static KINDS: LazyLock<HashMap<&str, &dyn Kind>> = LazyLock::new(|| {
-        TYPES.iter().flat_map(|each| each.kinds).map(|kind| (kind.traits().name, *kind)).collect()
+    static KINDS: LazyLock<BTreeMap<&str, &dyn Kind>> = LazyLock::new(|| {
+        TYPES.iter().flat_map(|each| each.kinds).map(|kind| (kind.info().name, *kind)).collect()
     });
     KINDS.get(name).copied()
 }

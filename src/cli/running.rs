@@ -8,16 +8,16 @@ use serde_json::json;
 
 use super::globals::Globals;
 use super::{output, watch};
-use crate::console::Opening;
-use crate::engine::Access;
-use crate::failure::{CHANGES_FOUND, DONE, FAILED, USAGE, usage};
-use crate::model::Order;
-use crate::queries::{Proposal, Request, propose};
-use crate::report::{self, Line, plan};
-use crate::worker::{self, Launch, Started};
+use mudeck_console::Opening;
+use mudeck_engine::Access;
+use mudeck_model::failure::{CHANGES_FOUND, DONE, FAILED, USAGE, usage};
+use mudeck_model::Order;
+use mudeck_app::queries::{Proposal, Request, propose};
+use mudeck_app::report::{self, Line, plan};
+use mudeck_app::worker::{self, Launch, Started};
 
 #[derive(Args)]
-pub struct Attendance {
+pub struct RunMode {
     /// Run in this process, so that the run ends with it (for CI)
     #[arg(long)]
     foreground: bool,
@@ -32,7 +32,7 @@ pub struct Preview {
     pub exit_code: bool,
 }
 
-impl Attendance {
+impl RunMode {
     pub fn launch(&self) -> Launch {
         if self.foreground { Launch::Foreground } else { Launch::Detached }
     }

@@ -4,10 +4,10 @@ use serde_json::json;
 
 use super::globals::Globals;
 use super::output;
-use crate::failure::{DONE, FAILED};
-use crate::report::Line;
-use crate::sandbox::{self, DRONGO, Emulator, MOTO};
-use crate::store::Home;
+use mudeck_model::failure::{DONE, FAILED};
+use mudeck_app::report::Line;
+use mudeck_app::sandbox::{self, DRONGO, Emulator, MOTO};
+use mudeck_store::Home;
 
 #[derive(Subcommand)]
 pub enum Sandbox {

@@ -5,11 +5,11 @@ use clap::Args;
 use serde_json::{Value as Json, json};
 
 use super::output;
-use crate::basket::json_schema;
-use crate::failure::DONE;
-use crate::model::Site;
-use crate::providers::CATALOGUE;
-use crate::report::reference;
+use mudeck_basket::json_schema;
+use mudeck_model::failure::DONE;
+use mudeck_model::Site;
+use mudeck_provider::CATALOGUE;
+use mudeck_app::report::reference;
 
 #[derive(Args)]
 pub struct Schema {
@@ -46,14 +46,14 @@ impl Schema {
                     (&mut schema["properties"][entry.plural], entry.definition.cloud == Site::AWS);
                 admit(&mut property["items"], json_schema(entry.shape()));
                 property[if is_aws { "x-mudeck-kinds" } else { "x-mudeck-google-kinds" }] =
-                    entry.definition.kinds.iter().map(|kind| kind.traits().name).collect();
+                    entry.definition.kinds.iter().map(|kind| kind.info().name).collect();
             }
             output::json(&schema);
             return Ok(DONE);
         };
         let write = |(name, page): (String, String)| std::fs::write(folder.join(name), page);
         let written = std::fs::create_dir_all(&folder)
-            .and_then(|()| reference::pages().into_iter().try_for_each(write));
+            .and_then(|()| expr::pages().into_iter().try_for_each(write));
         written.with_context(|| format!("cannot write into {}", folder.display())).map(|()| DONE)
     }
 }

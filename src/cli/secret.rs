@@ -6,10 +6,10 @@ use serde_json::{Value as Json, json};
 
 use super::globals::Globals;
 use super::{input, output};
-use crate::failure::DONE;
-use crate::remote::show_secret;
-use crate::report::Line;
-use crate::store::Vault;
+use mudeck_model::failure::DONE;
+use mudeck_provider::remote::show_secret;
+use mudeck_app::report::Line;
+use mudeck_store::Vault;
 
 #[derive(Subcommand)]
 pub enum Secret {

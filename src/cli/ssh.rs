@@ -7,9 +7,9 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::globals::Globals;
 use super::output;
-use crate::failure::{DONE, FAILED};
-use crate::queries::reach::{Reach, TunnelRequest};
-use crate::report::Line;
+use mudeck_model::failure::{DONE, FAILED};
+use mudeck_app::queries::reach::{Reach, TunnelRequest};
+use mudeck_app::report::Line;
 
 async fn reach(globals: &Globals, deploy: &str) -> Result<Reach> {
     Reach::of(&globals.access()?, &globals.find(deploy)?.id).await
@@ -31,7 +31,7 @@ impl Ssh {
         let ssh = reach(globals, &self.deploy).await?.ssh(&self.server)?;
         // Ctrl-C is for ssh; we stay to remove its config.
         let _ignored = signal(SignalKind::interrupt())?;
-        let status = tokio::task::block_in_place(|| ssh.attended(&self.command).status())
+        let status = mudeck_model::clock::blocking(|| ssh.attended(&self.command).status())
             .context("cannot run ssh")?;
         Ok(status.code().and_then(|code| code.try_into().ok()).unwrap_or(FAILED))
     }

@@ -3,9 +3,9 @@ use clap::Args;
 
 use super::globals::Globals;
 use super::output;
-use crate::failure::DONE;
-use crate::report::{json, summary};
-use crate::status::Follower;
+use mudeck_model::failure::DONE;
+use mudeck_app::report::{json, summary};
+use mudeck_app::status::Follower;
 
 #[derive(Args)]
 pub struct Show {

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::globals::Globals;
 use super::output;
-use super::running::Attendance;
-use crate::failure::DONE;
-use crate::report::Line;
-use crate::status::DeployState;
-use crate::worker;
+use super::running::RunMode;
+use mudeck_model::failure::DONE;
+use mudeck_app::report::Line;
+use mudeck_app::status::DeployState;
+use mudeck_app::worker;
 
 #[derive(Args)]
 pub struct Stop {
@@ -23,7 +23,7 @@ pub struct Resume {
     /// A deploy id, or the start of one
     deploy: String,
     #[command(flatten)]
-    attendance: Attendance,
+    run_mode: RunMode,
 }
 
 #[derive(Args)]
@@ -61,10 +61,10 @@ impl Resume {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
         let folder = globals.find(&self.deploy)?;
-        self.attendance
+        self.run_mode
             .attend(
                 globals,
-                worker::resume(&globals.access()?, folder, self.attendance.launch()).await?,
+                worker::resume(&globals.access()?, folder, self.run_mode.launch()).await?,
             )
             .await
     }
@@ -73,11 +73,11 @@ impl Resume {
 impl Retry {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let (folder, attendance) = (globals.find(&self.resume.deploy)?, &self.resume.attendance);
-        attendance
+        let (folder, run_mode) = (globals.find(&self.resume.deploy)?, &self.resume.run_mode);
+        run_mode
             .attend(
                 globals,
-                worker::retry(&globals.access()?, folder, self.resource, attendance.launch())
+                worker::retry(&globals.access()?, folder, self.resource, run_mode.launch())
                     .await?,
             )
             .await

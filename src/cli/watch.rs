@@ -5,13 +5,13 @@ use clap::Args;
 
 use super::globals::Globals;
 use super::output;
-use crate::console::Opening;
-use crate::failure::usage;
-use crate::model::Event;
-use crate::report::events::happening;
-use crate::report::summary;
-use crate::status::{Follower, Status};
-use crate::worker::Started;
+use mudeck_console::Opening;
+use mudeck_model::failure::usage;
+use mudeck_model::Event;
+use mudeck_app::report::events::event_view;
+use mudeck_app::report::summary;
+use mudeck_app::status::{Follower, Status};
+use mudeck_app::worker::Started;
 
 #[derive(Args)]
 pub struct Watch {
@@ -55,9 +55,9 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
     let (is_foreground, mut is_heard, mut looks_dead) = (foreground.is_some(), true, false);
     loop {
         status.has_worker = follower.poll(|entry| {
-            match happening(&status, &entry).filter(|_| entry.seq > after) {
-                Some(happening) if globals.json => is_heard &= output::json_line(&happening),
-                Some(happening) => output::progress(happening.line()),
+            match event_view(&status, &entry).filter(|_| entry.seq > after) {
+                Some(event_view) if globals.json => is_heard &= output::json_line(&event_view),
+                Some(event_view) => output::progress(event_view.line()),
                 None => {}
             }
             status.apply(entry);
@@ -69,13 +69,13 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
         }
         // `resume` pauses a run for an instant, to change its worker.
         let may_go_on = !is_foreground
-            && status.ledger.outcome == Some(crate::model::Outcome::Paused)
+            && status.ledger.outcome == Some(mudeck_model::Outcome::Paused)
             && !std::mem::replace(&mut looks_dead, true);
         if !status.is_live() && !may_go_on {
             break;
         }
         if !is_heard && !is_foreground {
-            return Ok(crate::failure::DONE);
+            return Ok(mudeck_model::failure::DONE);
         }
         looks_dead &= !status.is_live();
         let pause = async {
@@ -85,7 +85,7 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
             () = pause => {}
             _ = tokio::signal::ctrl_c(), if !is_foreground => {
                 output::progress_text(&format!("\nThe run goes on; `mudeck watch {}{}` comes back to it.\n", status.id(), globals.flags()));
-                return Ok(crate::failure::FAILED);
+                return Ok(mudeck_model::failure::FAILED);
             }
         }
     }

@@ -8,13 +8,13 @@ use super::panes::LogBuffer;
 use super::panes::detail::values;
 use super::panes::log::{LogPane, LogView};
 use super::prompt::{Prompt, Purpose};
-use crate::engine::plan::{CleanupScope, GroomScope};
-use crate::model::RunKind;
-use crate::queries::adopt::parse_appname;
-use crate::queries::logs::{Origin, Source};
-use crate::queries::range::Range;
-use crate::queries::{CleanupRequest, GroomRequest, Request};
-use crate::report::{Tone, plan};
+use mudeck_engine::plan::{CleanupScope, GroomScope};
+use mudeck_model::RunKind;
+use mudeck_app::queries::adopt::parse_appname;
+use mudeck_app::queries::logs::{Origin, Source};
+use mudeck_app::queries::range::Range;
+use mudeck_app::queries::{CleanupRequest, GroomRequest, Request};
+use mudeck_app::report::{Tone, plan};
 
 const MOST_LOGS: usize = 3;
 
@@ -112,7 +112,7 @@ impl App {
             Pane::Events => {
                 Some((&mut self.events_view, self.events.get(&self.tree.selected()?.deploy)?))
             }
-            Pane::Log(place) => self.logs.get_mut(place).map(|pane| (&mut pane.view, &pane.buffer)),
+            Pane::Log(index) => self.logs.get_mut(index).map(|pane| (&mut pane.view, &pane.buffer)),
             Pane::Tree | Pane::Detail => None,
         }
     }
@@ -226,8 +226,8 @@ impl App {
                 "No log here. Logs, domains, servers, functions and stacks have one once they exist.",
             );
         };
-        if let Some(place) = place_of(&source) {
-            return self.focus = Pane::Log(place);
+        if let Some(index) = place_of(&source) {
+            return self.focus = Pane::Log(index);
         }
         if self.logs.len() == MOST_LOGS {
             self.outbox.send(Effect::Stop(self.logs.remove(0).ticket));
@@ -246,15 +246,15 @@ impl App {
     }
 
     fn close_log(&mut self) {
-        if let Pane::Log(place) = self.focus {
-            self.outbox.send(Effect::Stop(self.logs.remove(place).ticket));
+        if let Pane::Log(index) = self.focus {
+            self.outbox.send(Effect::Stop(self.logs.remove(index).ticket));
             (self.focus, self.is_zoomed) = (Pane::Tree, false);
         }
     }
 
     fn act_on_log(&mut self, action: Action, argument: &str) {
         let name = match self.focus {
-            Pane::Log(place) => self.logs[place].source.resource.replace('/', "-"),
+            Pane::Log(index) => self.logs[index].source.resource.replace('/', "-"),
             _ => "events".to_owned(),
         };
         let Some((view, buffer)) = self.focused_log() else {

@@ -1,6 +1,6 @@
 //! The console's state, and how news changes it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -15,11 +15,11 @@ use super::panes::log::{LogPane, LogView};
 use super::panes::tree::{Deploys, Node, Tree};
 use super::prompt::Prompt;
 use super::reaching::ListedTunnel;
-use crate::basket::Inputs;
-use crate::model::{Entry, Event};
-use crate::report::events::happening;
-use crate::report::{Line, Tone};
-use crate::status::Status;
+use mudeck_basket::Inputs;
+use mudeck_model::{Entry, Event};
+use mudeck_app::report::events::event_view;
+use mudeck_app::report::{Line, Tone};
+use mudeck_app::status::Status;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pane {
@@ -40,7 +40,7 @@ pub struct App {
     pub is_loading: bool,
     pub tree: Tree,
     pub detail: Detail,
-    pub events: HashMap<Arc<str>, LogBuffer>,
+    pub events: BTreeMap<Arc<str>, LogBuffer>,
     pub events_view: LogView,
     pub logs: Vec<LogPane>,
     pub tunnels: Vec<ListedTunnel>,
@@ -63,8 +63,8 @@ pub struct App {
     pub outbox: Outbox,
     pub(super) is_tree_stale: bool,
     /// The deploys whose end has not been announced.
-    live: HashSet<Arc<str>>,
-    pulsed: Option<Arc<str>>,
+    live: BTreeSet<Arc<str>>,
+    health_watched: Option<Arc<str>>,
 }
 
 impl App {
@@ -86,7 +86,7 @@ impl App {
             is_loading: true,
             tree: Tree::default(),
             detail: Detail::default(),
-            events: HashMap::new(),
+            events: BTreeMap::new(),
             events_view: LogView::default(),
             logs: Vec::new(),
             tunnels: Vec::new(),
@@ -103,8 +103,8 @@ impl App {
             is_leaving: false,
             outbox: Outbox::default(),
             is_tree_stale: true,
-            live: HashSet::new(),
-            pulsed: None,
+            live: BTreeSet::new(),
+            health_watched: None,
         }
     }
 
@@ -204,11 +204,11 @@ impl App {
         let lively = self
             .selection()
             .filter(|(_, status)| {
-                status.has_notes && !status.ledger.condemned && self.mode != "replay"
+                status.has_notes && !status.ledger.cleanup_begun && self.mode != "replay"
             })
             .map(|(node, _)| node.deploy.clone());
-        if std::mem::replace(&mut self.pulsed, lively.clone()) != lively {
-            self.outbox.send(Effect::TakePulse(lively));
+        if std::mem::replace(&mut self.health_watched, lively.clone()) != lively {
+            self.outbox.send(Effect::WatchHealth(lively));
         }
     }
 
@@ -233,7 +233,7 @@ impl App {
             return;
         };
         for entry in entries {
-            if let Some(line) = happening(status, &entry).and_then(|happening| happening.line()) {
+            if let Some(line) = event_view(status, &entry).and_then(|event_view| event_view.line()) {
                 events.push(line);
             }
             if matches!(entry.event, Event::RunStarted(_)) {

@@ -12,10 +12,10 @@ use super::messages::Effect;
 use super::paint::contains;
 use super::panes::tree::Node;
 use super::prompt::{Prompt, Purpose};
-use crate::model::selects;
-use crate::queries::logs::Source;
-use crate::report::Tone;
-use crate::text::suggestion;
+use mudeck_model::selects;
+use mudeck_app::queries::logs::Source;
+use mudeck_app::report::Tone;
+use mudeck_model::text::suggestion;
 
 const WHEEL_ROWS: isize = 3;
 
@@ -112,12 +112,12 @@ impl App {
         let themes = self.looks.themes.iter().map(|theme| format!("theme {}", theme.name));
         let deploys = self.deploys.keys().map(|id| format!("go {id}"));
         let resources = self.selection().into_iter().flat_map(|(_, status)| status.resources());
-        let places = resources.clone().map(|resource| format!("go {}", resource.address));
+        let indexes = resources.clone().map(|resource| format!("go {}", resource.address));
         let logs = resources
             .filter(|resource| Source::exists_for(*resource))
             .map(|resource| format!("logs {}", resource.address));
         self.prompt = Some(Prompt::command(
-            names.chain(themes).chain(deploys).chain(places).chain(logs).collect(),
+            names.chain(themes).chain(deploys).chain(indexes).chain(logs).collect(),
             self.history.clone(),
         ));
     }

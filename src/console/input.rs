@@ -7,8 +7,8 @@ use ratatui::widgets::Widget;
 use tui_textarea::{CursorMove, TextArea};
 
 use super::paint::{Painter, cells};
-use crate::report::{Line, Tone};
-use crate::text::inert;
+use mudeck_app::report::{Line, Tone};
+use mudeck_model::text::inert;
 
 pub struct Input {
     area: TextArea<'static>,

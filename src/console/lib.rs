@@ -25,12 +25,12 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use crate::basket::Inputs;
-use crate::engine::Access;
-use crate::failure::{DONE, FAILED};
-use crate::queries::{Proposal, Request};
-use crate::report::{Line, summary};
-use crate::status::Follower;
+use mudeck_basket::Inputs;
+use mudeck_engine::Access;
+use mudeck_model::failure::{DONE, FAILED};
+use mudeck_app::queries::{Proposal, Request};
+use mudeck_app::report::{Line, summary};
+use mudeck_app::status::Follower;
 use app::App;
 use dialogs::Preview;
 use effects::{Effects, journals};
@@ -49,7 +49,7 @@ pub enum Opening {
     Preview(Box<(Request, Proposal)>),
 }
 
-pub struct Surroundings {
+pub struct Options {
     pub access: Access,
     pub inputs: Inputs,
     pub read_only: bool,
@@ -58,13 +58,13 @@ pub struct Surroundings {
 }
 
 /// What stays in the scrollback.
-pub struct Parting {
+pub struct Exit {
     pub report: Vec<Line>,
     pub exit_status: u8,
 }
 
-pub async fn open(surroundings: Surroundings, opening: Opening) -> Result<Parting> {
-    let Surroundings { access, inputs, read_only, flags } = surroundings;
+pub async fn open(surroundings: Options, opening: Opening) -> Result<Exit> {
+    let Options { access, inputs, read_only, flags } = surroundings;
     let (home, clock) = (access.home.clone(), journals::Clock::default());
     let (sender, mut messages) = mpsc::channel(8);
     let mode = if matches!(opening, Opening::Replay { .. }) {
@@ -111,18 +111,18 @@ pub async fn open(surroundings: Surroundings, opening: Opening) -> Result<Partin
     ended?;
     if app.closes_with_dialog || !complaints.is_empty() {
         complaints.push(Line::plain("Nothing was changed."));
-        return Ok(Parting { report: complaints, exit_status: FAILED });
+        return Ok(Exit { report: complaints, exit_status: FAILED });
     }
     let running =
         app.deploys.iter().filter(|(_, status)| status.is_live()).map(|(id, _)| id.clone());
-    let mut parting = Parting { report: Vec::new(), exit_status: DONE };
+    let mut exit = Exit { report: Vec::new(), exit_status: DONE };
     for id in app.attended.iter().cloned().chain(running).collect::<indexmap::IndexSet<_>>() {
         let status = Follower::new(home.deploy(&id)).status()?;
-        parting.report.extend(summary::closing(&status, chrono::Utc::now(), &flags));
-        parting.exit_status =
-            parting.exit_status.max(if status.is_live() { DONE } else { status.exit_status() });
+        exit.report.extend(summary::closing(&status, chrono::Utc::now(), &flags));
+        exit.exit_status =
+            exit.exit_status.max(if status.is_live() { DONE } else { status.exit_status() });
     }
-    Ok(parting)
+    Ok(exit)
 }
 
 async fn run(
@@ -164,7 +164,7 @@ async fn run(
                     }
                     (keys, due) = (EventStream::new(), Some(Instant::now()));
                 }
-                other => effects.carry_out(other),
+                other => effects.execute(other),
             }
         }
         tokio::select! {
@@ -187,7 +187,7 @@ async fn run(
     }
     std::mem::take(&mut app.outbox.effects)
         .into_iter()
-        .for_each(|effect| effects.carry_out(effect));
+        .for_each(|effect| effects.execute(effect));
     Ok(())
 }
 

@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::basket::{Parameter, Report, SavedFiles};
-use crate::model::Entry;
-use crate::providers::adoption::Inventory;
-use crate::queries::adopt::Style;
-use crate::queries::logs::{LogEvent, Source};
-use crate::queries::reach::TunnelRequest;
-use crate::queries::{Proposal, Request};
-use crate::remote::Ssh;
-use crate::report::Line;
-use crate::status::Status;
-use crate::store::Revision;
+use mudeck_basket::{Parameter, Report, SavedFiles};
+use mudeck_model::Entry;
+use mudeck_provider::adoption::Inventory;
+use mudeck_app::queries::adopt::Style;
+use mudeck_app::queries::logs::{LogEvent, Source};
+use mudeck_app::queries::reach::TunnelRequest;
+use mudeck_app::queries::{Proposal, Request};
+use mudeck_provider::remote::Ssh;
+use mudeck_app::report::Line;
+use mudeck_app::status::Status;
+use mudeck_store::Revision;
 
 /// Pairs an answer with its question, so that one which has been overtaken is dropped.
 pub type Ticket = u64;
@@ -32,7 +32,7 @@ pub enum Message {
     },
     /// Every deploy that there was at the start has been loaded.
     AllLoaded,
-    Noted(Arc<str>, std::collections::HashMap<String, String>),
+    Noted(Arc<str>, std::collections::BTreeMap<String, String>),
     Planned(Ticket, Answer<Box<Proposal>>),
     Described(Ticket, Answer<String>),
     Checked(Ticket, Report),
@@ -83,7 +83,7 @@ pub enum Effect {
     Stop(Ticket),
     Remote(Arc<str>, Remote),
     /// Keeps reading the notes of this deploy, and no other.
-    TakePulse(Option<Arc<str>>),
+    WatchHealth(Option<Arc<str>>),
     Survey(Ticket),
     SaveAdoption(Box<(Arc<Inventory>, Vec<usize>, Style)>),
     /// In these regions, or else the current one.

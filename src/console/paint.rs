@@ -6,7 +6,7 @@ use ratatui::widgets::{Block, Clear, Widget};
 use unicode_width::UnicodeWidthChar;
 
 use super::looks::{Glyph, Theme};
-use crate::report::{Line, Tone};
+use mudeck_app::report::{Line, Tone};
 
 /// A stretch of the screen that shows all or part of a URL.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,9 +76,9 @@ impl Painter<'_> {
         *scroll = (*scroll).min(total.saturating_sub(height));
         let rows =
             lines.iter().flat_map(|line| wrap(line, width).into_iter().map(move |row| (line, row)));
-        for (place, (whole, row)) in rows.skip(*scroll).take(height).enumerate() {
+        for (index, (whole, row)) in rows.skip(*scroll).take(height).enumerate() {
             let known = self.links.len();
-            self.line(area, place, &row);
+            self.line(area, index, &row);
             // A URL that was broken over rows still leads to the whole of it.
             if let Some((_, url)) = whole.spans().iter().find(|(tone, _)| *tone == Tone::Link) {
                 self.links[known..].iter_mut().for_each(|link| link.url.clone_from(url));
@@ -175,8 +175,8 @@ pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
         let at_space = rest[..most]
             .iter()
             .rposition(|(_, letter)| *letter == ' ')
-            .filter(|place| most < rest.len() && *place > most * 2 / 3);
-        let (row, after) = rest.split_at(at_space.map_or(most, |place| place + 1));
+            .filter(|index| most < rest.len() && *index > most * 2 / 3);
+        let (row, after) = rest.split_at(at_space.map_or(most, |index| index + 1));
         let spans = row.chunk_by(|left, right| left.0 == right.0);
         rows.push(spans.fold(Line::plain(" ".repeat(lead)), |line, span| {
             line.and(span[0].0, span.iter().map(|(_, letter)| letter).collect::<String>())

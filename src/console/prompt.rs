@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 
 use super::input::Input;
 use super::paint::{Painter, cells};
-use crate::report::{Line, Tone};
+use mudeck_app::report::{Line, Tone};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -54,7 +54,7 @@ impl Prompt {
         match key.code {
             KeyCode::Tab => {
                 let (typed, next) =
-                    cycling.map_or((self.input.text(), 0), |(typed, place)| (typed, place + 1));
+                    cycling.map_or((self.input.text(), 0), |(typed, index)| (typed, index + 1));
                 let count = self.completions(&typed).count().max(1);
                 let completion = self.completions(&typed).nth(next % count).cloned();
                 self.input = Input::line(&completion.unwrap_or(typed.clone()));

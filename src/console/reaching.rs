@@ -7,10 +7,10 @@ use super::dialogs::{Notice, Preview};
 use super::looks::Action;
 use super::messages::{Answer, Effect, Remote, TerminalEffect, Ticket};
 use super::prompt::{Prompt, Purpose};
-use crate::model::Power;
-use crate::queries::reach::TunnelRequest;
-use crate::queries::{PowerRequest, Request};
-use crate::report::{Line, Tone};
+use mudeck_model::Power;
+use mudeck_app::queries::reach::TunnelRequest;
+use mudeck_app::queries::{PowerRequest, Request};
+use mudeck_app::report::{Line, Tone};
 
 pub struct ListedTunnel {
     pub ticket: Ticket,
@@ -23,7 +23,7 @@ impl ListedTunnel {
     pub fn line(&self, closing_key: Option<&str>) -> Line {
         let state = self.url.as_ref().map_or_else(
             || Line::new(Tone::Busy, "opening..."),
-            |url| crate::report::summary::value(url),
+            |url| mudeck_app::report::summary::value(url),
         );
         let hint =
             closing_key.map(|key| format!("  {key} on its row closes it")).unwrap_or_default();
@@ -94,7 +94,7 @@ impl App {
             _ => {
                 self.say(
                     Tone::Busy,
-                    format!("Running on {}...", crate::text::count(servers.len(), "server")),
+                    format!("Running on {}...", mudeck_model::text::count(servers.len(), "server")),
                 );
                 return self
                     .outbox
@@ -106,10 +106,10 @@ impl App {
     }
 
     fn toggle_tunnel(&mut self, deploy: Arc<str>, resource: Arc<str>, port: &str) {
-        if let Some(place) =
+        if let Some(index) =
             self.tunnels.iter().position(|open| open.deploy == deploy && open.resource == resource)
         {
-            return self.outbox.send(Effect::Stop(self.tunnels.remove(place).ticket));
+            return self.outbox.send(Effect::Stop(self.tunnels.remove(index).ticket));
         }
         let Ok(port) = (!port.is_empty()).then(|| port.parse()).transpose() else {
             return self.say(Tone::Warning, "Write it as :tunnel PORT.");
@@ -123,17 +123,17 @@ impl App {
     }
 
     pub(super) fn hear_of_tunnel(&mut self, ticket: Ticket, answer: Answer<String>) {
-        let Some(place) = self.tunnels.iter().position(|open| open.ticket == ticket) else {
+        let Some(index) = self.tunnels.iter().position(|open| open.ticket == ticket) else {
             return;
         };
         match answer {
             Ok(url) => {
                 self.outbox.send(Effect::Terminal(TerminalEffect::Copy(url.clone())));
                 self.say(Tone::Good, format!("Copied {url}"));
-                self.tunnels[place].url = Some(url);
+                self.tunnels[index].url = Some(url);
             }
             Err(lines) => {
-                self.tunnels.remove(place);
+                self.tunnels.remove(index);
                 self.dialogs.push(Box::new(Notice::new("No tunnel", lines)));
             }
         }

@@ -7,9 +7,9 @@ use super::app::{App, Pane};
 use super::looks::{Action, Scope};
 use super::paint::{Link, Painter, cells, wrap};
 use super::panes::bars::{self, Place};
-use crate::clock::Time;
-use crate::report::{Line, Tone};
-use crate::status::DeployState;
+use mudeck_model::clock::Time;
+use mudeck_app::report::{Line, Tone};
+use mudeck_app::status::DeployState;
 
 /// Below this many columns, panes are stacked.
 const WIDE: u16 = 110;
@@ -63,7 +63,7 @@ impl App {
     fn draw_header(&self, painter: &mut Painter, area: Rect, now: Time) {
         let status = self.selection().map(|(_, status)| status);
         let ledger = status.map(|status| &status.ledger);
-        let place = Place {
+        let index = Place {
             account: ledger.map_or("", |ledger| ledger.run.approval.account()),
             regions: ledger.map_or_else(
                 || self.inputs.region.clone(),
@@ -81,12 +81,12 @@ impl App {
                 bars::header(
                     painter,
                     area,
-                    &Place { account, regions, environment: &order.deploy.environment, ..place },
+                    &Place { account, regions, environment: &order.deploy.environment, ..index },
                     None,
                     now,
                 );
             }
-            None => bars::header(painter, area, &place, status, now),
+            None => bars::header(painter, area, &index, status, now),
         }
     }
 
@@ -151,9 +151,9 @@ impl App {
                 ),
             ),
             Pane::Events => self.events_view.title("Events", events.unwrap_or(&Default::default())),
-            Pane::Log(place) => self.logs[place]
+            Pane::Log(index) => self.logs[index]
                 .view
-                .title(&self.logs[place].source.resource, &self.logs[place].buffer),
+                .title(&self.logs[index].source.resource, &self.logs[index].buffer),
         };
         let inside = painter.frame(area, &title, pane == self.focus);
         match (pane, node.as_ref().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))) {
@@ -167,7 +167,7 @@ impl App {
             (Pane::Events, _) => {
                 events.into_iter().for_each(|buffer| self.events_view.draw(painter, inside, buffer))
             }
-            (Pane::Log(place), _) => self.logs[place].draw(painter, inside),
+            (Pane::Log(index), _) => self.logs[index].draw(painter, inside),
             (Pane::Detail, None) => {}
         }
         inside

@@ -15,8 +15,8 @@ use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 
 use super::paint::Link;
-use crate::remote::Ssh;
-use crate::text::inert;
+use mudeck_provider::remote::Ssh;
+use mudeck_model::text::inert;
 
 /// Presses and the wheel only. crossterm's own command also reports every movement, which is
 /// traffic that a slow link does not need.
@@ -163,7 +163,7 @@ impl Terminal {
             ended.with_context(|| format!("cannot run {editor}"))?.success(),
             "{editor} failed, so its changes were left out"
         );
-        crate::basket::read_text(file.path())
+        mudeck_basket::read_text(file.path())
             .map(|text| text.to_string())
             .map_err(anyhow::Error::msg)
     }

@@ -1,18 +1,22 @@
-//! Every call to a cloud passes through here: its turn, its journal line, its deadline, its retries.
+//! The one retry loop. Every call to a cloud passes through it, for its turn, its journal entry,
+//! its deadline and its retries.
 
 use std::time::Duration;
 
-use rand::Rng;
+use async_trait::async_trait;
+use futures::future::BoxFuture;
+use mudeck_model::clock::{minutes, scaled, seconds};
+use mudeck_model::text::brief;
+use parking_lot::Mutex;
 
-use super::context::Context;
-use super::fault::{Fault, Result};
-use super::limiter::Limiter;
-use crate::clock::{minutes, scaled, seconds};
-use crate::text::brief;
+use crate::context::Context;
+use crate::fault::{Fault, Result};
+use crate::limiter::Limiter;
 
-/// Scaling shortens our waits, not the time that a server needs to answer.
+/// Scaling shortens our waits, not the time that a cloud needs to answer.
 const SHORTEST_DEADLINE: Duration = seconds(20);
 
+/// Whether a call may be sent again.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
     Read,
@@ -24,23 +28,88 @@ pub enum Mode {
     Delete,
 }
 
-pub struct Call<'a> {
+/// The credentials that a call is sent with. Neither method counts against the call's deadline.
+#[async_trait]
+pub trait Credentials: Sync {
+    /// Called before each attempt, to renew credentials that are about to lapse.
+    async fn before_attempt(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called after `Fault::Expired`. It returns once another attempt is worth making, and may
+    /// hold the run until then. An error ends the call.
+    async fn renew(&self, cause: &str) -> Result<()>;
+}
+
+/// For a call that has nothing to renew.
+#[async_trait]
+impl Credentials for () {
+    async fn renew(&self, _cause: &str) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Sends a request once. Its reply is put aside, so that the loop is compiled once for all calls.
+type Attempt<'a> = dyn Fn() -> BoxFuture<'a, Result<()>> + Sync + 'a;
+
+impl Context {
+    /// Calls `send` until it succeeds, or fails in a way that another attempt would not mend.
+    /// `action` is `service:Action`. A write is in the journal before it is sent, and a query
+    /// cannot send one.
+    pub async fn call<Reply, Sending>(
+        &self,
+        action: &str,
+        mode: Mode,
+        credentials: &dyn Credentials,
+        send: impl Fn() -> Sending + Send + Sync,
+    ) -> Result<Reply>
+    where
+        Reply: Send,
+        Sending: Future<Output = Result<Reply>> + Send,
+    {
+        let reply = Mutex::new(None);
+        let attempt = || -> BoxFuture<'_, Result<()>> {
+            Box::pin(async { send().await.map(|answer| *reply.lock() = Some(answer)) })
+        };
+        Call::new(self, action, mode).repeat(credentials, &attempt).await?;
+        let reply = reply.lock().take();
+        reply.ok_or_else(|| Fault::Uncertain(format!("{action}: no answer")))
+    }
+}
+
+struct Call<'a> {
     cx: &'a Context,
-    /// `service:Action`.
     action: &'a str,
     mode: Mode,
     attempts: u32,
     unanswered: u32,
+    /// In the session's working time.
     began: Duration,
 }
 
 impl<'a> Call<'a> {
-    pub fn new(cx: &'a Context, action: &'a str, mode: Mode) -> Self {
+    fn new(cx: &'a Context, action: &'a str, mode: Mode) -> Self {
         Self { cx, action, mode, attempts: 0, unanswered: 0, began: cx.session.working_time() }
     }
 
-    /// Sends the request once.
-    pub async fn attempt<T>(&mut self, request: impl Future<Output = Result<T>>) -> Result<T> {
+    fn repeat(
+        mut self,
+        credentials: &'a dyn Credentials,
+        attempt: &'a Attempt<'a>,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            loop {
+                credentials.before_attempt().await?;
+                let Err(fault) = self.send_once(attempt).await else { return Ok(()) };
+                if let Fault::Expired(cause) = &fault {
+                    credentials.renew(cause).await?;
+                }
+                self.back_off(fault).await?;
+            }
+        })
+    }
+
+    async fn send_once(&mut self, attempt: &Attempt<'a>) -> Result<()> {
         let (cx, action) = (self.cx, self.action);
         self.attempts += 1;
         let service = action.split(':').next().unwrap_or(action);
@@ -48,13 +117,13 @@ impl<'a> Call<'a> {
         let turn = cx.unless_stopped(limiter.turn()).await?;
         let deadline = scaled(minutes(1)).max(SHORTEST_DEADLINE);
         let answer = if self.mode == Mode::Read {
-            cx.unless_stopped(tokio::time::timeout(deadline, request)).await?
+            cx.unless_stopped(tokio::time::timeout(deadline, attempt())).await?
         } else {
             cx.announce_write(action).await?;
             if cx.session.stop.is_cancelled() {
                 return Err(Fault::Stopped);
             }
-            tokio::time::timeout(deadline, request).await
+            tokio::time::timeout(deadline, attempt()).await
         };
         let answer = answer.unwrap_or_else(|_| {
             Err(Fault::Uncertain(format!("{action}: no answer in {}", brief(deadline))))
@@ -63,26 +132,29 @@ impl<'a> Call<'a> {
             Err(Fault::Throttled(_)) => turn.throttled(),
             _ => turn.answered(),
         }
-        let result = answer.as_ref().map_or_else(|fault| fault.to_string(), |_| "ok".to_owned());
-        tracing::debug!(row = cx.row, action, attempt = self.attempts, result);
+        // A groom with no changes may run every few minutes, and its reads would fill the disk.
+        let is_routine = cx.session.is_recheck
+            && self.mode == Mode::Read
+            && answer.as_ref().map_or_else(|fault| !fault.code().is_empty(), |()| true);
+        if !is_routine {
+            let result = answer.as_ref().map_or_else(Fault::to_string, |()| "ok".to_owned());
+            tracing::debug!(row = cx.row.as_str(), action, attempt = self.attempts, result);
+        }
         answer
     }
 
     /// Waits until the next attempt, or hands the fault back if there should be none.
-    pub async fn back_off(&mut self, fault: Fault) -> Result<()> {
+    async fn back_off(&mut self, fault: Fault) -> Result<()> {
         let cx = self.cx;
         let is_run = cx.session.journal.is_some();
         let within = |limit| cx.session.working_time().saturating_sub(self.began) < scaled(limit);
+        let may_be_lag = matches!(self.mode, Mode::Write | Mode::Create)
+            && (cx.follows_writes || cx.just_created());
         let again = match &fault {
             Fault::Throttled(_) => self.attempts < 12 || is_run && within(minutes(5)),
             Fault::Busy(_) => !cx.is_overdue(),
             Fault::Expired(_) => self.attempts < 12 || within(minutes(5)),
-            Fault::Early { .. }
-                if matches!(self.mode, Mode::Write | Mode::Create)
-                    && (cx.follows_writes || cx.just_created()) =>
-            {
-                within(minutes(5))
-            }
+            Fault::NotYetVisible { .. } if may_be_lag => within(minutes(5)),
             Fault::Uncertain(_) if self.mode != Mode::Create => {
                 self.unanswered += 1;
                 self.unanswered < if is_run { 10 } else { 4 }
@@ -96,9 +168,9 @@ impl<'a> Call<'a> {
                 _ => Fault::Refused { code: fault.code().to_owned(), message },
             });
         }
-        let ceiling =
-            (seconds(1) / 4 * 2_u32.saturating_pow(self.attempts.min(8))).min(seconds(20));
-        let wait = scaled(ceiling).mul_f64(rand::thread_rng().gen_range(0.5..1.0));
+        let ceiling = (seconds(1) / 4 * 2_u32.pow(self.attempts.min(8))).min(seconds(20));
+        let jitter = 0.5 + cx.system().random_below(500) as f64 / 1000.0;
+        let wait = scaled(ceiling).mul_f64(jitter);
         cx.report_until(format!("attempt {} failed: {fault}", self.attempts), Some(wait));
         cx.sleep(wait).await
     }

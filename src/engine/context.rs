@@ -1,80 +1,91 @@
 //! One step's view of the session: how it reports, waits and shares reads.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use tokio::time::Instant;
 
 use parking_lot::Mutex;
 
 use super::fault::{Fault, Result};
 use super::session::Session;
-use crate::clock::{minutes, scaled, seconds};
-use crate::model::{Change, Event, RowState, Site, Step};
-use crate::store::{Journal, Lock};
-use crate::text::brief;
+use mudeck_model::clock::{minutes, scaled, seconds};
+use mudeck_model::text::brief;
+use mudeck_model::{Address, Change, Event, RowState, Site, System, Token};
+use mudeck_store::{Guard, Journal};
 
+/// A clone is the same step.
+#[derive(Clone)]
 pub struct Context {
     pub session: Arc<Session>,
     pub site: Site,
-    pub(super) row: String,
+    pub(super) row: Address,
     /// A part that this one depends on was written lately, and may not be visible everywhere yet.
     pub(super) follows_writes: bool,
     /// The changes that the operator saw.
-    pub approved: Vec<Change>,
-    patience: Duration,
-    state: Mutex<State>,
+    pub approved: Arc<[Change]>,
+    timeout: Duration,
+    pub(super) state: Arc<Mutex<State>>,
 }
 
 #[derive(Clone, Default)]
-struct State {
+pub(super) struct State {
     /// In the session's working time.
     began: Duration,
-    token: String,
+    token: Token,
     created: bool,
     message: String,
     waiting_since: Option<Instant>,
     /// What each row under this one last said.
-    children: std::collections::BTreeMap<String, (RowState, String)>,
+    pub(super) children: std::collections::BTreeMap<String, (RowState, String)>,
 }
 
-struct Listing<T>(tokio::sync::Mutex<Option<(Instant, Result<Arc<T>>)>>);
+/// A read that several steps share. Reads are numbered, since two instants can be equal.
+struct Listing<T> {
+    started: AtomicU64,
+    latest: tokio::sync::Mutex<Option<(u64, Result<Arc<T>>)>>,
+}
 
 impl<T> Default for Listing<T> {
     fn default() -> Self {
-        Self(tokio::sync::Mutex::new(None))
+        Self { started: AtomicU64::new(0), latest: tokio::sync::Mutex::new(None) }
     }
 }
 
 impl Context {
     /// For reads that belong to no row.
     pub fn query(session: &Arc<Session>, site: &Site) -> Self {
-        Self::new(session, site, "", minutes(10))
+        Self::new(session, site, &Address::default(), minutes(10))
     }
 
-    pub(super) fn new(session: &Arc<Session>, site: &Site, row: &str, patience: Duration) -> Self {
+    pub(super) fn new(session: &Arc<Session>, site: &Site, row: &Address, timeout: Duration) -> Self {
         Self {
             session: session.clone(),
             site: site.clone(),
-            row: row.to_owned(),
+            row: row.clone(),
             follows_writes: false,
-            approved: Vec::new(),
-            patience: scaled(patience),
-            state: Mutex::new(State { began: session.working_time(), ..State::default() }),
+            approved: Arc::default(),
+            timeout: scaled(timeout),
+            state: Arc::new(Mutex::new(State { began: session.working_time(), ..State::default() })),
         }
     }
 
     /// The same step, calling another region or account.
     pub fn at(&self, site: &Site) -> Self {
-        let state = Mutex::new(self.state.lock().clone());
-        Self {
-            session: self.session.clone(),
-            site: site.clone(),
-            row: self.row.clone(),
-            approved: self.approved.clone(),
-            state,
-            ..*self
-        }
+        let state = Arc::new(Mutex::new(self.state.lock().clone()));
+Self { site: site.clone(), state, ..self.clone() }
     }
 
+    pub fn system(&self) -> &dyn System {
+        &*self.session.access.system
+    }
+
+    /// The journal, if this step has a row to report on.
+    pub(super) fn row_journal(&self) -> Option<&Journal> {
+        self.session.journal.as_deref().filter(|_| !self.row.is_empty())
+    }
+
+    /// An error in a query, which has none.
     pub fn journal(&self) -> Result<&Journal> {
         self.session
             .journal
@@ -83,8 +94,8 @@ impl Context {
     }
 
     /// Names the record that the next writes are about.
-    pub(super) fn focus(&self, token: &str) {
-        token.clone_into(&mut self.state.lock().token);
+    pub(super) fn focus(&self, token: &Token) {
+        self.state.lock().token = token.clone();
     }
 
     pub(super) fn note_created(&self) {
@@ -112,13 +123,13 @@ impl Context {
 
     /// The same, with a countdown.
     pub fn report_until(&self, message: String, wait: Option<Duration>) {
-        let Some(journal) = self.session.journal.as_ref().filter(|_| !self.row.is_empty()) else {
+        let Some(journal) = self.row_journal() else {
             return;
         };
         let mut state = self.state.lock();
         if state.message != message {
             state.message.clone_from(&message);
-            let until = wait.map(|wait| chrono::Utc::now() + wait);
+            let until = wait.map(|wait| self.system().now() + wait);
             journal.append(Event::Row {
                 row: self.row.clone(),
                 state: RowState::Working,
@@ -128,50 +139,12 @@ impl Context {
         }
     }
 
-    /// Says how something inside the step's object is doing, on a row under the step's own.
-    pub fn report_child(&self, name: &str, noun: &str, state: RowState, message: String) {
-        let Some(journal) = self.session.journal.as_ref().filter(|_| !self.row.is_empty()) else {
-            return;
-        };
-        let (row, news) = (format!("{}/{name}", self.row), (state, message.clone()));
-        let earlier = self.state.lock().children.insert(name.to_owned(), news.clone());
-        if earlier.is_none() {
-            let resource = row.splitn(3, '/').take(2).collect::<Vec<_>>().join("/");
-            journal.append(Event::RowAdded(Box::new(Step {
-                row: row.clone(),
-                resource,
-                noun: noun.to_owned(),
-                ..Step::default()
-            })));
-        }
-        if earlier != Some(news) {
-            journal.append(Event::Row { row, state, message, until: None });
-        }
-    }
-
-    /// Marks as deleted the rows that have gone, unless they were kept.
-    pub fn end_children(&self, has_gone: impl Fn(&str) -> bool) {
-        let children = self.state.lock().children.clone();
-        children
-            .iter()
-            .filter(|(name, (state, _))| *state != RowState::Kept && has_gone(name))
-            .for_each(|(name, _)| self.report_child(name, "", RowState::Deleted, String::new()));
-    }
-
-    /// Marks every row under this one as ready.
-    pub fn settle_children(&self) {
-        let children = self.state.lock().children.clone();
-        for (name, _) in children.iter().filter(|(_, (state, _))| !state.is_done()) {
-            self.report_child(name, "", RowState::Ready, String::new());
-        }
-    }
-
     pub(super) fn is_overdue(&self) -> bool {
-        self.session.working_time().saturating_sub(self.state.lock().began) > self.patience
+        self.session.working_time().saturating_sub(self.state.lock().began) > self.timeout
     }
 
     /// Time spent on another row's work does not count against this one.
-    pub(super) fn renew_patience(&self) {
+    pub(super) fn restart_timeout(&self) {
         self.state.lock().began = self.session.working_time();
     }
 
@@ -180,7 +153,7 @@ impl Context {
     pub async fn wait(&self, reason: impl Into<String>) -> Result<()> {
         let reason = reason.into();
         if self.is_overdue() {
-            let limit = brief(self.patience);
+            let limit = brief(self.timeout);
             return Err(Fault::Failed(format!(
                 "timed out after {limit}: {reason}; `mudeck retry` goes on waiting"
             )));
@@ -205,26 +178,23 @@ impl Context {
         T: Send + Sync + 'static,
         Read: Future<Output = Result<T>>,
     {
-        let asked =
-            if self.session.journal.is_some() { Instant::now() } else { self.session.began };
+        
         let listing = self.session.shared::<Listing<T>>(&format!("{:?} {key}", self.site));
-        let mut latest = listing.0.lock().await;
-        if let Some((_, answer)) = latest.as_ref().filter(|(began, _)| *began >= asked) {
+        let started_before = listing.started.load(Ordering::SeqCst);
+        let mut latest = listing.latest.lock().await;
+        let is_fresh = |number: u64| self.session.journal.is_none() || number > started_before;
+        if let Some((_, answer)) = latest.as_ref().filter(|(number, _)| is_fresh(*number)) {
             return answer.clone();
         }
-        let began = Instant::now();
+        let number = listing.started.fetch_add(1, Ordering::SeqCst) + 1;
         let answer = read.await.map(Arc::new);
-        *latest = Some((began, answer.clone()));
+        *latest = Some((number, answer.clone()));
         answer
     }
 
-    /// A turn at something that all the deploys of this home folder edit.
-    pub async fn exclusive(&self, name: &str) -> Result<Lock> {
-        let (home, name) = (self.session.access.home.clone(), name.to_owned());
-        let turn = self
-            .unless_stopped(tokio::task::spawn_blocking(move || home.wait_for_lock(&name)))
-            .await?;
-        Ok(turn.map_err(anyhow::Error::from)??)
+    /// Waits for a lock on something that all the deploys of this store edit.
+    pub async fn exclusive(&self, name: &str) -> Result<Guard> {
+        Ok(self.unless_stopped(self.session.access.store.lock(name)).await??)
     }
 
     /// Puts one banner over the run, and stops its deadlines, until `attempt` succeeds.

@@ -1,35 +1,39 @@
-//! Brings one part's object to what is wanted, from whatever state it was left in.
+//! Carries out the decisions about one part until its object is as wanted, from whatever state an
+//! earlier run left it in.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use serde_json::Value as Json;
+use mudeck_model::clock::{minutes, scaled};
+use mudeck_model::expr::{self, Missing};
+use mudeck_model::outputs::plain_name;
+use mudeck_model::{Action, Event, Part, Record, Stage, Standing, State, Step, Token, tags};
+use mudeck_store::Journal;
+use tokio::time::Instant;
 
-use super::context::Context;
-use super::diff::Diff;
-use super::fault::{Fault, Result};
-use super::kind::{Kind, Ownership, Phase, Seen, Target};
-use super::remove::Deletion;
-use super::session::Session;
-use super::survey::{describe, draft, may_hide_twin, survey, survey_patiently};
-use crate::clock::{self, minutes, scaled};
-use crate::model::{Action, Event, Part, Record, Standing, Step, reference, tags};
-use crate::store::Journal;
+use crate::context::Context;
+use crate::decide::{Absence, Basis, First, Verdict, decide};
+use crate::diff::Diff;
+use crate::fault::{Fault, Result};
+use crate::kind::{Observed, Target};
+use crate::lookup::{find, find_despite_lag};
+use crate::records::{draft, refreshed};
+use crate::remove::Deletion;
+use crate::session::Session;
+use crate::wanted::{Fields, Wanted};
 
 const MOST_CREATES: u32 = 5;
 const MOST_UPDATES: u32 = 3;
 /// How long an accepted change may take to show before it is sent again.
 const READ_BACK: Duration = minutes(1);
 /// How long after its write a part may be unknown to another service.
-const SPREAD: Duration = minutes(5);
+const PROPAGATION: Duration = minutes(5);
 
 struct Convergence<'a> {
     cx: &'a Context,
     journal: &'a Journal,
-    kind: &'static dyn Kind,
-    part: &'a Part,
+    wanted: Wanted<'a>,
     step: &'a Step,
-    want: Json,
     creates: u32,
     has_made_one: bool,
     updates: u32,
@@ -40,48 +44,31 @@ struct Convergence<'a> {
 
 pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Result<()> {
     let kind = session.kind(&part.kind)?;
-    let mut cx = Context::new(session, &part.site, &step.row, kind.traits().patience);
-    let (want, follows_writes) = {
+    let mut cx = Context::new(session, &part.site, &step.row, kind.info().timeout);
+    let (fields, last_write) = {
         let ledger = cx.journal()?.ledger();
-        let written = part
-            .after
-            .iter()
-            .chain([&part.address])
-            .filter_map(|address| ledger.current(address)?.written_at)
-            .max();
-        if let Some(missing) = reference::sources(&part.want)
-            .into_iter()
-            .find(|address| ledger.current(address).is_none())
-        {
+        let mut sources = expr::sources(&part.want).into_iter();
+        if let Some(missing) = sources.find(|address| ledger.current(address).is_none()) {
             return Err(Fault::Failed(format!(
                 "it needs {missing}, which no longer exists; groom the whole deploy"
             )));
         }
-        let lacking = std::cell::Cell::new(None);
-        let lack = |address: &str, name: &str| {
-            lacking.set(Some(format!(
-                "{address} has no {}, which this needs",
-                name.trim_start_matches('_')
-            )))
-        };
-        let want = reference::resolve(&part.want, &|address, name| {
-            ledger.output(address, name).ok_or_else(|| lack(address, name)).ok()
-        });
-        if let Some(complaint) = lacking.take() {
-            return Err(Fault::Failed(complaint));
-        }
-        (want, written.is_some_and(|at| clock::since(at) < scaled(SPREAD)))
+        let related = part.after.iter().chain([&part.address]);
+        let last_write = related.filter_map(|address| ledger.current(address)?.written_at).max();
+        (Fields::resolve(part, &|address, name| ledger.output_named(address, name)), last_write)
     };
-    (cx.follows_writes, cx.approved) = (follows_writes, step.changes.clone());
-    let want = kind.normalise(want)?;
-    let journal = cx.journal()?;
+    let wanted = Wanted::new(kind, part, fields)?;
+    if let Some(Missing { address, output }) = wanted.missing() {
+        let output = plain_name(output);
+        return Err(Fault::Failed(format!("{address} has no {output}, which this needs")));
+    }
+    cx.follows_writes = last_write.is_some_and(|at| cx.system().since(at) < scaled(PROPAGATION));
+    cx.approved = step.changes.as_slice().into();
     let mut convergence = Convergence {
         cx: &cx,
-        journal,
-        kind,
-        part,
+        journal: cx.journal()?,
+        wanted,
         step,
-        want,
         creates: 0,
         has_made_one: false,
         updates: 0,
@@ -93,140 +80,185 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
 }
 
 impl Convergence<'_> {
-    /// Looks, and takes the next step. True once there is nothing left to do.
+    /// Observes, decides, and does the next thing. True once there is nothing left to do.
     async fn advance(&mut self) -> Result<bool> {
-        let current = self.journal.ledger().current(&self.part.address).cloned();
-        let Some(mut record) = current else { return self.begin().await.map(|()| false) };
-        self.cx.focus(&record.token);
-        let is_too_soon = may_hide_twin(&record);
-        let found = survey_patiently(self.cx, self.kind, &record, Some(&self.want)).await?;
-        let Some(seen) = found.object else {
-            return self.after_absence(record, &found.others).await.map(|()| false);
+        let (cx, kind, want) = (self.cx, self.wanted.kind, Some(self.wanted.shown()));
+        let current = self.journal.ledger().current(&self.wanted.part.address).cloned();
+        let is_recorded = current.is_some();
+        let (mut record, found) = match current {
+            Some(record) => {
+                cx.focus(&record.token);
+                let found = find_despite_lag(cx, kind, &record, want).await?;
+                (record, found)
+            }
+            // Even a new part is looked for, since a create may overwrite what a stranger has.
+            None => {
+                let record = self.next_record()?;
+                let found = find(cx, kind, &record, want).await?;
+                (record, found)
+            }
         };
-        if record.id.as_ref() != Some(&seen.id) {
-            record.id = Some(seen.id.clone());
-            self.journal
-                .append(Event::Identified { token: record.token.clone(), id: seen.id.clone() });
+        let found = found.without_recorded(&self.journal.ledger(), &record);
+        if let Some(object) = found.object.as_ref().filter(|_| is_recorded) {
+            self.identify(&mut record, &object.id);
         }
-        // Without doubts, a second object with our token is a copy that somebody made.
-        if record.doubts > 0 && !found.twins.is_empty() {
-            return Deletion::new(self.cx, self.kind, &record).of_twins().await.map(|()| false);
+        let basis = if is_recorded { Basis::Recorded(&record) } else { Basis::Draft(&record) };
+        let decision = decide(&cx.session.deploy, basis, &found, &self.wanted)?;
+        if let Some(first) = decision.first {
+            return self.prepare(first, record).await.map(|()| false);
         }
-        match &seen.phase {
-            Phase::Pending(reason) | Phase::Deleting(reason) => self.cx.wait(reason).await?,
-            Phase::Broken(reason) if self.creates > 0 => return Err(Fault::Failed(reason.clone())),
-            Phase::Broken(_) => {
-                self.require(Action::Create, "it has failed")?;
-                Deletion::new(self.cx, self.kind, &record).of_all().await?;
+        self.require_effect_of_create(&decision.verdict)?;
+        if self.is_waiting_for_update(&decision.verdict).await? {
+            return Ok(false);
+        }
+        if let Some(finding) = decision.verdict.beyond(self.step, &self.wanted) {
+            return Err(Fault::Failed(format!(
+                "{finding}, which was not in the approved plan; run `mudeck groom` to plan again"
+            )));
+        }
+        let object = found.object.unwrap_or_default();
+        match decision.verdict {
+            Verdict::Unchanged => return self.mark_ready(record, &object).map(|()| true),
+            Verdict::Finish(diff) if diff.is_empty() => {
+                return self.mark_ready(record, &object).map(|()| true);
             }
-            Phase::Remains => {
-                self.require(Action::Create, "it is gone")?;
-                self.set_standing(&record, Standing::Remains);
+            Verdict::Update(diff) | Verdict::Finish(diff) => {
+                self.update(&record, &object, &diff).await?;
             }
-            Phase::Ready if is_too_soon => {
-                self.cx.wait("looking for a twin from an unanswered create").await?
+            Verdict::Replace(_) => self.set_standing(&record, Standing::Replaced),
+            Verdict::Create(absence) => self.fill(absence, record).await?,
+            // What has failed or left remains is still ours, and its record stays.
+            Verdict::NameTaken(message) => {
+                if is_recorded && object.id.is_empty() {
+                    self.set_standing(&record, Standing::Gone);
+                }
+                return Err(Fault::Failed(message));
             }
-            Phase::Ready | Phase::Unconfirmed => return self.mend(record, &seen).await,
         }
         Ok(false)
     }
 
-    /// With no record: looks first, since a create may overwrite what a stranger has.
-    async fn begin(&mut self) -> Result<()> {
-        let traits = self.kind.traits();
-        let mut record = draft(traits, self.part, &self.want, self.inherited_name.clone());
-        {
-            let ledger = self.journal.ledger();
-            let is_taken = self.step.action == Action::Replace
-                && ledger
-                    .present()
-                    .any(|old| old.address == record.address && old.name == record.name);
-            if is_taken {
-                record.name = self.part.name.beside(&record.token);
-                record = describe(traits, self.part, &self.want, record);
-            }
-            record.parent = self
-                .part
-                .parent
-                .as_ref()
-                .and_then(|parent| Some(ledger.current(parent)?.token.clone()));
+    /// The record that a new object would have.
+    fn next_record(&self) -> Result<Record> {
+        let (part, ledger) = (self.wanted.part, self.journal.ledger());
+        let mut record = draft(&self.wanted, self.cx.system())?;
+        record.name = self.inherited_name.clone().unwrap_or(record.name);
+        let is_taken = self.step.action == Action::Replace
+            && ledger.present().any(|old| old.address == record.address && old.name == record.name);
+        if is_taken {
+            record.name = part.name.beside(&record.token);
         }
-        let found = survey(self.cx, self.kind, &record, Some(&self.want)).await?;
-        let is_claimed = |seen: &Seen| {
-            self.journal
-                .ledger()
-                .present()
-                .any(|old| old.id.as_ref() == Some(&seen.id) && old.kind == record.kind)
-        };
-        let ours = found.object.as_ref().or(found.unclaimed(
-            self.cx,
-            traits,
-            &record.address,
-            is_claimed,
-        )?);
-        match ours {
-            Some(Seen { phase: Phase::Deleting(reason), .. }) => self.cx.wait(reason).await,
-            Some(seen) => {
-                record.id = Some(seen.id.clone());
-                if let Some(token) = seen.tag(tags::TOKEN) {
-                    token.clone_into(&mut record.token);
-                }
-                self.journal.append(Event::Record(Box::new(describe(
-                    traits, self.part, &self.want, record,
-                ))));
-                Ok(())
-            }
-            None => self.create(record).await,
+        let parent = part.parent.as_ref().and_then(|parent| ledger.current(parent));
+        refreshed(&self.wanted, Record { parent: parent.map(|parent| parent.token.clone()), ..record })
+    }
+
+    fn identify(&self, record: &mut Record, id: &str) {
+        if record.id() != Some(id) {
+            record.state = record.state.with_id(id);
+            self.journal.append(Event::Identified { token: record.token.clone(), id: id.into() });
         }
     }
 
-    async fn after_absence(&mut self, mut record: Record, others: &[Seen]) -> Result<()> {
-        self.require(Action::Create, "it is gone")?;
-        if self.has_made_one {
-            return Err(Fault::Failed(
-                "it was made, but the cloud does not show it; `mudeck retry` looks again".into(),
-            ));
+    async fn prepare(&self, first: First, mut record: Record) -> Result<()> {
+        match first {
+            First::Wait(reason) => self.cx.wait(reason).await,
+            First::DeleteTwins(_) => {
+                Deletion::new(self.cx, self.wanted.kind, &record).of_twins().await
+            }
+            First::Record(object) => {
+                record.token = object.tag(tags::TOKEN).map_or(record.token, Token::from_stored);
+                record.state = record.state.with_id(&object.id);
+                self.journal.append(Event::record(refreshed(&self.wanted, record)?));
+                Ok(())
+            }
         }
-        let is_same_request = describe(self.kind.traits(), self.part, &self.want, record.clone())
-            == record
-            && record.site == self.part.site;
-        let name_is_free = others.is_empty() || self.kind.traits().ownership != Ownership::Named;
-        if record.id.is_none() && is_same_request && name_is_free {
-            // The same token again, so that the cloud can tell a repeat and we can tell a twin.
-            record.doubts += u32::from(record.written_at.is_some());
-            return self.create(record).await;
+    }
+
+    /// Stops a run that would otherwise make one object after another.
+    fn require_effect_of_create(&self, verdict: &Verdict) -> Result<()> {
+        Err(Fault::Failed(match verdict {
+            Verdict::Create(Absence::Broken(reason)) if self.creates > 0 => reason.clone(),
+            Verdict::Create(Absence::Vanished | Absence::Unanswered) | Verdict::NameTaken(_)
+                if self.has_made_one =>
+            {
+                "it was made, but the cloud does not show it; `mudeck retry` looks again".into()
+            }
+            Verdict::Replace(diff) if self.creates > 0 => format!(
+                "it was made, but the cloud shows another {} than was asked for",
+                diff.fields()
+            ),
+            _ => return Ok(()),
+        }))
+    }
+
+    /// Gives an update that was accepted time to show, and gives up on one that never does.
+    async fn is_waiting_for_update(&self, verdict: &Verdict) -> Result<bool> {
+        let fields = match verdict {
+            Verdict::Update(diff) | Verdict::Finish(diff) if !diff.is_empty() => diff.fields(),
+            _ => return Ok(false),
+        };
+        if self.updated.is_some_and(|at| at.elapsed() < scaled(READ_BACK)) {
+            self.cx.wait(format!("waiting for the new {fields} to show")).await?;
+            return Ok(true);
         }
-        self.set_standing(&record, Standing::Gone);
-        self.inherited_name = (record.asked_name == self.part.name.first()).then_some(record.name);
+        if self.updates == MOST_UPDATES {
+            return Err(Fault::Failed(format!(
+                "the cloud accepted the new {fields}, but does not show it; something else may be \
+                 changing it"
+            )));
+        }
+        Ok(false)
+    }
+
+    /// Creates the object, or else clears the way for that.
+    async fn fill(&mut self, absence: Absence, mut record: Record) -> Result<()> {
+        match absence {
+            Absence::New => self.create(record).await?,
+            Absence::Unanswered => {
+                record.unanswered_creates += u32::from(record.written_at.is_some());
+                self.create(record).await?;
+            }
+            Absence::Vanished => {
+                self.set_standing(&record, Standing::Gone);
+                let keeps_name = record.asked_name == self.wanted.part.name.first();
+                self.inherited_name = keeps_name.then_some(record.name);
+            }
+            Absence::Broken(_) => Deletion::new(self.cx, self.wanted.kind, &record).of_all().await?,
+            Absence::LeftRemains => self.set_standing(&record, Standing::Remains),
+        }
         Ok(())
     }
 
+    fn target(&self, record: &Record) -> Target {
+        Target { spec: self.wanted.shown().clone(), ..Target::of(record) }
+    }
+
     async fn create(&mut self, record: Record) -> Result<()> {
-        self.require(Action::Create, "it is gone")?;
         self.creates += 1;
         self.cx.focus(&record.token);
         self.cx.report("creating");
-        // The write's own line in the journal carries this one to the disk.
-        self.journal.append(Event::Record(Box::new(record.clone())));
-        let target = Target { spec: self.want.clone(), ..Target::of(&record) };
-        match self.kind.create(self.cx, &target).await {
+        // The write's own entry is committed before it is sent, and carries this one with it.
+        self.journal.append(Event::record(record.clone()));
+        let target = self.target(&record);
+        match self.wanted.kind.create(self.cx, &target).await {
             Ok(id) => {
                 self.journal.append(Event::Identified { token: record.token, id: id.clone() });
                 self.has_made_one = true;
                 self.cx.note_created();
-                return self.kind.furnish(self.cx, &target, &id).await;
+                return self.wanted.kind.after_create(self.cx, &target, &id).await;
             }
             Err(Fault::Uncertain(cause)) => {
                 // Listings lag from when the call took effect, which may have been just now.
                 self.cx.announce_write("(no answer)").await?;
                 if self.creates == MOST_CREATES {
-                    return Err(Fault::Failed(format!(
-                        "{cause} (gave up after {MOST_CREATES} attempts)"
-                    )));
+                    let message = format!("{cause} (gave up after {MOST_CREATES} attempts)");
+                    return Err(Fault::Failed(message));
                 }
                 self.cx.report(format!("attempt {} failed: {cause}", self.creates));
             }
-            Err(fault @ (Fault::Refused { .. } | Fault::Early { .. })) if record.doubts == 0 => {
+            Err(fault @ (Fault::Refused { .. } | Fault::NotYetVisible { .. }))
+                if record.unanswered_creates == 0 =>
+            {
                 self.set_standing(&record, Standing::Gone);
                 return Err(fault);
             }
@@ -238,80 +270,29 @@ impl Convergence<'_> {
         Ok(())
     }
 
-    async fn mend(&mut self, record: Record, seen: &Seen) -> Result<bool> {
-        let traits = self.kind.traits();
-        let diff = Diff::of(self.kind, self.part, &self.want, &record, seen)?;
-        if diff.changes.is_empty() {
-            let settled = Record {
-                outputs: seen.outputs.clone(),
-                settled: true,
-                site: self.part.site.clone(),
-                ..describe(traits, self.part, &self.want, record.clone())
-            };
-            if settled != record {
-                self.journal.append(Event::Record(Box::new(settled)));
-            }
-            return Ok(true);
-        }
-        let fields = diff.fields();
-        if diff.replaces() {
-            if self.creates > 0 {
-                return Err(Fault::Failed(format!(
-                    "it was made, but the cloud shows another {fields} than was asked for"
-                )));
-            }
-            // An entry holds nothing, and goes the same way whether it was planned as new or as moved.
-            self.require(
-                if traits.is_tagged() { Action::Replace } else { Action::Create },
-                &format!("{fields} would replace it"),
-            )?;
-            self.set_standing(&record, Standing::Replaced);
-            return Ok(false);
-        }
-        if self.updated.is_some_and(|at| at.elapsed() < scaled(READ_BACK)) {
-            return self
-                .cx
-                .wait(format!("waiting for the new {fields} to show"))
-                .await
-                .map(|()| false);
-        }
-        if self.updates == MOST_UPDATES {
-            return Err(Fault::Failed(format!(
-                "the cloud accepted the new {fields}, but does not show it; something else may be changing it"
-            )));
-        }
-        let planned = |field: &str| self.step.changes.iter().any(|change| change.field == field);
-        let approved = |field: &str| {
-            planned(field)
-                || traits
-                    .disturbs
-                    .iter()
-                    .any(|(cause, disturbed)| *disturbed == field && planned(cause))
-        };
-        if !diff.changes.iter().all(|change| approved(&change.field)) {
-            self.require(Action::Create, &format!("{fields} changed"))?;
-        }
-        self.cx.report(format!("setting {fields}"));
+    async fn update(&mut self, record: &Record, object: &Observed, diff: &Diff) -> Result<()> {
+        self.cx.report(format!("setting {}", diff.fields()));
         if diff.changes_tags() {
-            self.kind.retag(self.cx, seen, &diff.set_tags, &diff.unset_tags).await?;
+            self.wanted.kind.retag(self.cx, object, &diff.set_tags, &diff.unset_tags).await?;
         }
         if diff.changes_settings {
-            self.kind
-                .update(self.cx, &Target { spec: self.want.clone(), ..Target::of(&record) }, seen)
-                .await?;
+            self.wanted.kind.update(self.cx, &self.target(record), object).await?;
         }
         (self.updates, self.updated) = (self.updates + 1, Some(Instant::now()));
-        Ok(false)
+        Ok(())
     }
 
-    /// Stops at anything that the operator did not approve.
-    fn require(&self, needed: Action, finding: &str) -> Result<()> {
-        if self.step.action == Action::Replace || self.step.action == needed {
-            return Ok(());
+    fn mark_ready(&self, record: Record, object: &Observed) -> Result<()> {
+        let ready = Record {
+            state: State::Current(Stage::Ready(object.id.clone())),
+            outputs: object.outputs.clone(),
+            site: self.wanted.part.site.clone(),
+            ..refreshed(&self.wanted, record.clone())?
+        };
+        if ready != record {
+            self.journal.append(Event::record(ready));
         }
-        Err(Fault::Failed(format!(
-            "{finding}, which was not in the approved plan; run `mudeck groom` to plan again"
-        )))
+        Ok(())
     }
 
     fn set_standing(&self, record: &Record, standing: Standing) {

@@ -20,16 +20,20 @@ pub enum Fault {
     /// It may or may not have happened.
     #[error("{0}")]
     Uncertain(String),
-    #[error("{0}")]
-    Expired(String),
+    /// Nothing happened, because the credentials no longer work.
+#[error("{0}")]
+Expired(String),
     /// Something stands in the way of a delete, and is worth waiting for this long.
     #[error("{by}")]
-    Blocked { by: String, patience: Duration },
+    Blocked { by: String, timeout: Duration },
     /// The cloud said no, and nothing happened.
     #[error("{message}")]
     Refused { code: String, message: String },
-    #[error("{0}")]
-    Failed(String),
+    /// A stranger's object has the name that a part needs.
+#[error("{0}")]
+NameTaken(String),
+#[error("{0}")]
+Failed(String),
 }
 
 impl Fault {

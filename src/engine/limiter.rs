@@ -1,7 +1,7 @@
 //! How many calls one service gets at once: halved when it throttles, and grown while it does not.
 
 use std::sync::Arc;
-use std::time::Instant;
+
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -16,18 +16,20 @@ pub struct Limiter {
 struct State {
     width: f64,
     in_flight: u32,
-    narrowed: Instant,
+    /// How many times it has narrowed.
+narrowings: u64,
 }
 
 pub struct Turn {
     limiter: Arc<Limiter>,
-    began: Instant,
+    /// That count when the turn began.
+narrowings: u64,
 }
 
 impl Default for Limiter {
     fn default() -> Self {
         Self {
-            state: Mutex::new(State { width: WIDEST, in_flight: 0, narrowed: Instant::now() }),
+            state: Mutex::new(State { width: WIDEST, in_flight: 0, narrowings: 0 }),
             freed: Notify::new(),
         }
     }
@@ -39,7 +41,7 @@ impl Limiter {
             let mut freed = std::pin::pin!(self.freed.notified());
             freed.as_mut().enable();
             if self.try_enter() {
-                return Turn { limiter: self.clone(), began: Instant::now() };
+                return Turn { limiter: self.clone(), narrowings: self.state.lock().narrowings };
             }
             freed.await;
         }
@@ -68,9 +70,9 @@ impl Turn {
     pub fn throttled(&self) {
         let mut state = self.limiter.state.lock();
         // Calls that were already out when it last narrowed say nothing new.
-        if self.began >= state.narrowed {
+        if self.narrowings == state.narrowings {
             state.width = (state.width.min(f64::from(state.in_flight)) / 2.0).max(1.0);
-            state.narrowed = Instant::now();
+            state.narrowings += 1;
         }
     }
 }

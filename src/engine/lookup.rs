@@ -1,189 +1,115 @@
-//! Looks for a part's object, and decides whose each thing found is.
+//! Looks for a record's object, and sorts what is found by whose it is.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use mudeck_model::clock::{minutes, scaled, seconds};
+use mudeck_model::secret::concealed;
+use mudeck_model::{Deploy, Ledger, Record, tags};
 use serde_json::Value as Json;
+use tokio::time::Instant;
 
-use super::context::Context;
-use super::diff::{concealed, tags_for};
-use super::fault::{Fault, Result};
-use super::kind::{Kind, Ownership, Phase, Seen, Target, Traits};
-use crate::clock::{self, minutes, scaled, seconds};
-use crate::model::{Part, Record, Standing, tags};
+use crate::context::Context;
+use crate::fault::Result;
+use crate::kind::{AnyKind, KindInfo, Observed, Ownership, Phase, Target};
 
 /// How long listings may lag behind a create whose outcome we never learnt.
 const LISTING_LAG: Duration = seconds(30);
 /// How long an id that the cloud itself gave us may stay invisible.
 const ID_LAG: Duration = minutes(5);
 
-#[derive(Debug, Default)]
-pub struct Survey {
-    pub object: Option<Seen>,
+/// What the cloud shows for one record.
+#[derive(Clone, Debug, Default)]
+pub struct Found {
+    pub object: Option<Observed>,
     /// More objects with the record's token.
-    pub twins: Vec<Seen>,
+    pub twins: Vec<Observed>,
     /// What answers to the name or address, but is not this record's.
-    pub others: Vec<Seen>,
+    pub others: Vec<Observed>,
+    /// A create was sent twice so lately that listings may not show a twin yet.
+    pub may_hide_twin: bool,
 }
 
-/// Looks once. `want` is the part's present settings, if there is a part.
-pub async fn survey(
-    cx: &Context,
-    kind: &dyn Kind,
-    record: &Record,
-    want: Option<&Json>,
-) -> Result<Survey> {
-    let traits = kind.traits();
-    let mut target = Target { is_leaving: want.is_none(), ..Target::of(record) };
-    let names_same_entry = |want: &&Json| {
-        traits.is_tagged() || traits.fixed.iter().all(|field| want[field] == record.want[field])
-    };
-    if let Some(want) = want.filter(names_same_entry) {
+/// Looks once. `want` is the part's present settings. Without it, only existence matters.
+pub async fn find(cx: &Context, kind: &dyn AnyKind, record: &Record, want: Option<&Json>) -> Result<Found> {
+    let mut target = Target { existence_only: want.is_none(), ..Target::of(record) };
+    if let Some(want) = want.filter(|want| names_same_object(kind, record, want)) {
         target.spec = want.clone();
     }
-    let found = if cx.site == record.site {
-        kind.observe(cx, &target).await?
-    } else {
-        kind.observe(&cx.at(&record.site), &target).await?
+    // This is judged before the read, which may show the cloud as it was when the read began.
+    let is_recent = |written| cx.system().since(written) < scaled(LISTING_LAG);
+    let may_hide_twin = record.unanswered_creates > 0
+        && !record.was_ready()
+        && record.written_at.is_some_and(is_recent);
+    let all = match cx.site == record.site {
+        true => kind.observe(cx, &target).await?,
+        false => kind.observe(&cx.at(&record.site), &target).await?,
     };
-    let (mut own, others): (Vec<_>, Vec<_>) =
-        found.into_iter().partition(|seen| belongs(traits, &cx.session.deploy.id, record, seen));
-    own.sort_by_key(|seen| (Some(&seen.id) != record.id.as_ref(), seen.phase != Phase::Ready));
+    let is_own = |observed: &Observed| belongs(kind.info(), &cx.session.deploy, record, observed);
+    let (mut own, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_own);
+    own.sort_by_key(|each| (Some(each.id.as_str()) != record.id(), each.phase != Phase::Ready));
     let mut own = own.into_iter();
-    Ok(Survey { object: own.next(), twins: own.collect(), others })
+    Ok(Found { object: own.next(), twins: own.collect(), others, may_hide_twin })
 }
 
-/// Looks until the object shows, or until its absence can be believed.
-pub async fn survey_patiently(
+/// An entry is found by its fixed fields, so once those change the new settings name another.
+fn names_same_object(kind: &dyn AnyKind, record: &Record, want: &Json) -> bool {
+    let mut fixed = kind.fields().iter().filter(|field| field.is_fixed);
+    kind.info().is_tagged() || fixed.all(|field| concealed(&want[field.name]) == record.want[field.name])
+}
+
+/// Looks until the object shows, or until listings can no longer be lagging behind its create.
+pub async fn find_despite_lag(
     cx: &Context,
-    kind: &dyn Kind,
+    kind: &dyn AnyKind,
     record: &Record,
     want: Option<&Json>,
-) -> Result<Survey> {
-    let lag = scaled(if record.id.is_some() { ID_LAG } else { LISTING_LAG });
-    let may_lag = !record.settled
+) -> Result<Found> {
+    let (lag, reason) = match record.id() {
+        Some(_) => (ID_LAG, "waiting for it to become visible"),
+        None => (LISTING_LAG, "looking for what an unanswered create may have made"),
+    };
+    let may_lag = !record.was_ready()
         && !record.is_gone()
-        && (kind.traits().is_tagged() || record.id.is_some() && want.is_some());
-    let left = record
-        .written_at
-        .filter(|_| may_lag)
-        .map(|written| lag.saturating_sub(clock::since(written)));
-    let believable = Instant::now() + left.unwrap_or_default();
+        && (kind.info().is_tagged() || record.id().is_some() && want.is_some());
+    let left = |written| scaled(lag).saturating_sub(cx.system().since(written));
+    let lag_ends = Instant::now() + record.written_at.filter(|_| may_lag).map(left).unwrap_or_default();
     loop {
         let began = Instant::now();
-        let found = survey(cx, kind, record, want).await?;
-        if found.object.is_some() || began >= believable {
+        let found = find(cx, kind, record, want).await?;
+        if found.object.is_some() || began >= lag_ends {
             return Ok(found);
         }
-        cx.wait(if record.id.is_some() {
-            "waiting for it to become visible"
-        } else {
-            "looking for what an unanswered create may have made"
-        })
-        .await?;
+        cx.wait(reason).await?;
     }
 }
 
 /// Only our own token or a recorded id proves that an object is this record's.
-fn belongs(traits: &Traits, deploy: &str, record: &Record, seen: &Seen) -> bool {
-    if !traits.is_tagged() {
+fn belongs(info: &KindInfo, deploy: &Deploy, record: &Record, observed: &Observed) -> bool {
+    if !info.is_tagged() {
         return true;
     }
-    let has_recorded_id = record.id.as_ref() == Some(&seen.id);
-    let is_named = traits.ownership == Ownership::Named;
-    match (seen.tag(tags::DEPLOY), seen.tag(tags::TOKEN)) {
-        (Some(other), _) if other != deploy => false,
-        (_, Some(token)) => token == record.token || has_recorded_id && !is_named,
-        // Anyone might take a bare name once our object has gone.
-        (_, None) => {
-            has_recorded_id
-                && !(is_named && record.bare_name && (record.settled || record.is_gone()))
-        }
+    let has_recorded_id = record.id() == Some(&observed.id);
+    let is_named = info.ownership == Ownership::Named;
+    // Anyone might take a bare name once our object has gone.
+    let may_be_taken = is_named && record.bare_name && (record.was_ready() || record.is_gone());
+    match (observed.tag(tags::DEPLOY), observed.tag(tags::TOKEN)) {
+        (Some(other), _) if deploy.id != other => false,
+        (_, Some(token)) => record.token == token || has_recorded_id && !is_named,
+        (_, None) => has_recorded_id && !may_be_taken,
     }
 }
 
-/// The record that a part's next object would have.
-pub fn draft(traits: &Traits, part: &Part, want: &Json, name: Option<String>) -> Record {
-    let token = uuid::Uuid::new_v4().simple().to_string();
-    let name = name.unwrap_or_else(|| part.name.first());
-    describe(
-        traits,
-        part,
-        want,
-        Record {
-            token,
-            name,
-            site: part.site.clone(),
-            asked_name: part.name.first(),
-            ..Record::default()
-        },
-    )
-}
-
-/// A record brought up to date with its part.
-pub fn describe(traits: &Traits, part: &Part, want: &Json, record: Record) -> Record {
-    Record {
-        address: part.address.clone(),
-        resource: part.resource.clone(),
-        kind: part.kind.clone(),
-        bare_name: part.name.bare,
-        want: concealed(traits, want),
-        after: if traits.stands_alone { Vec::new() } else { part.after.clone() },
-        tags: if traits.is_tagged() {
-            tags_for(part, &record.token, &record.name)
-        } else {
-            Default::default()
-        },
-        protect: part.protect,
-        retained: part.tags.contains_key(tags::RETAIN),
-        standing: Standing::Current,
-        ..record
+impl Found {
+    /// Drops from `others` the objects that the deploy's other records account for, such as the
+    /// one that is being replaced.
+    pub fn without_recorded(mut self, ledger: &Ledger, record: &Record) -> Self {
+        self.others.retain(|observed| {
+            !ledger.present().any(|other| {
+                other.token != record.token
+                    && other.kind == record.kind
+                    && other.id() == Some(&observed.id)
+            })
+        });
+        self
     }
-}
-
-impl Survey {
-    /// An object that our tags claim for this address, though no present record does. Anything else
-    /// that stands in the way is a stranger's.
-    pub fn unclaimed(
-        &self,
-        cx: &Context,
-        traits: &Traits,
-        address: &str,
-        is_claimed: impl Fn(&Seen) -> bool,
-    ) -> Result<Option<&Seen>> {
-        let deploy = &cx.session.deploy;
-        let mut ours = None;
-        for seen in self
-            .others
-            .iter()
-            .filter(|seen| !is_claimed(seen) && !matches!(seen.phase, Phase::Broken(_)))
-        {
-            let is_ours = seen.tag(tags::DEPLOY) == Some(&deploy.id)
-                && seen.tag(tags::OWNER) == Some(&deploy.owner)
-                && seen.tag(tags::PART) == Some(&tags::portable(address))
-                && seen.tag(tags::TOKEN).is_some();
-            if is_ours {
-                ours = ours.or(Some(seen));
-                continue;
-            }
-            let whose = match (seen.tag(tags::DEPLOY), seen.tag(tags::OWNER)) {
-                (Some(id), Some(owner)) if id == deploy.id && owner != deploy.owner => {
-                    format!("another owner's deploy {id}")
-                }
-                (Some(id), _) if id != deploy.id => format!("the deploy {id}"),
-                _ => "someone else".to_owned(),
-            };
-            return Err(Fault::Failed(format!(
-                "the {} {} already exists and belongs to {whose}; mudeck will not touch it, so choose another name",
-                traits.noun, seen.id
-            )));
-        }
-        Ok(ours)
-    }
-}
-
-/// After a create was sent twice, the first may have made a twin that listings do not show yet.
-pub fn may_hide_twin(record: &Record) -> bool {
-    let is_recent =
-        record.written_at.is_some_and(|written| clock::since(written) < scaled(LISTING_LAG));
-    record.doubts > 0 && !record.settled && is_recent
 }

@@ -4,53 +4,54 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::fault::{Fault, Result};
-use super::kind::{Kind, Phase, Seen};
+use super::kind::{AnyKind, Phase, Observed};
 use super::session::Session;
-use super::survey::survey;
-use crate::model::{Event, Power, Record, Step};
+use crate::lookup::find;
+use mudeck_model::{Event, Power, Record, Step};
 
+/// Waits until the object is ready, and as `is_awaited` wants it.
 async fn at_rest(
     cx: &Context,
-    kind: &dyn Kind,
+    kind: &dyn AnyKind,
     record: &Record,
-    is_awaited: impl Fn(&Seen) -> bool,
-) -> Result<Seen> {
+    is_awaited: impl Fn(&Observed) -> bool,
+) -> Result<Observed> {
     loop {
-        let found = survey(cx, kind, record, Some(&record.want))
+        let found = find(cx, kind, record, Some(&record.want))
             .await?
             .object
-            .filter(|seen| seen.phase != Phase::Remains);
-        let seen = found
+            .filter(|object| object.phase != Phase::Remains);
+        let object = found
             .ok_or_else(|| Fault::Failed("it is gone; `mudeck groom` makes it again".into()))?;
-        match &seen.phase {
-            Phase::Ready if is_awaited(&seen) => return Ok(seen),
+        match &object.phase {
+            Phase::Ready if is_awaited(&object) => return Ok(object),
             Phase::Pending(reason) | Phase::Deleting(reason) => cx.wait(reason).await?,
             _ => cx.wait("waiting for the change to show").await?,
         }
     }
 }
 
-pub async fn operate(
+pub async fn switch(
     session: &Arc<Session>,
     step: &Step,
     record: &Record,
     power: Power,
 ) -> Result<()> {
     let kind = session.kind(&record.kind)?;
-    let cx = Context::new(session, &record.site, &step.row, kind.traits().patience);
-    let runs = |seen: &Seen| seen.spec["running"] == true;
+    let cx = Context::new(session, &record.site, &step.row, kind.info().timeout);
+    let runs = |object: &Observed| kind.is_running(object);
     cx.focus(&record.token);
-    let seen = at_rest(&cx, kind, record, |_| true).await?;
-    match (power, runs(&seen)) {
+    let object = at_rest(&cx, kind, record, |_| true).await?;
+    match (power, runs(&object)) {
         (Power::Reboot, false) => {
             return Err(Fault::Failed("it is stopped; start it instead".into()));
         }
         (Power::Stop, false) | (Power::Start, true) => {}
-        _ => kind.power(&cx, &seen, power).await?,
+        _ => kind.power(&cx, &object, power).await?,
     }
     // Its addresses may have changed.
     let outputs =
-        at_rest(&cx, kind, record, |seen| runs(seen) == (power != Power::Stop)).await?.outputs;
-    cx.journal()?.append(Event::Record(Box::new(Record { outputs, ..record.clone() })));
+        at_rest(&cx, kind, record, |object| runs(object) == (power != Power::Stop)).await?.outputs;
+    cx.journal()?.append(Event::record(Record { outputs, ..record.clone() }));
     Ok(())
 }

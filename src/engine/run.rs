@@ -1,8 +1,9 @@
 //! Carries out an approved plan, and journals each row as it goes.
 
-use std::collections::HashMap;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Instant;
+use tokio::time::Instant;
 
 use futures::future::join_all;
 use tokio::sync::mpsc;
@@ -10,28 +11,33 @@ use tokio::sync::mpsc;
 use super::context::Context;
 use super::converge::converge;
 use super::fault::{Fault, Result};
-use super::operate::operate;
+use super::power::switch;
 use super::remove::{keep, remove};
 use super::session::Session;
-use super::survey::survey;
+use crate::lookup::find;
 use super::walk::{Progress, Walk};
-use crate::graph::edges;
-use crate::model::{Action, Event, Order, Part, RowState, RunKind, Standing, Step, selects};
-use crate::store::{Journal, Timings};
+use mudeck_model::graph::edges;
+use mudeck_model::{Action, Address, Event, LOOKING, Order, Part, RowState, RunKind, State, Step};
+use mudeck_store::{Journal, Timings};
+
+/// How often a cleanup deletes what keeps coming back.
+const MOST_ROUNDS: u32 = 3;
 
 struct Run {
     session: Arc<Session>,
     journal: Arc<Journal>,
     is_cleanup: bool,
     steps: Vec<Step>,
-    parts: HashMap<String, Part>,
+    parts: BTreeMap<Address, Part>,
+/// The steps of a groom with no changes that are done, and are not journalled as done yet.
+unreported: Mutex<Vec<(usize, RowState)>>,
 }
 
 /// Asks for the failed rows of a resource, or for all, to be tried again.
 pub type Retries = mpsc::UnboundedReceiver<Option<String>>;
 
-/// Whether every step was done.
-pub async fn carry_out(
+/// Returns whether every step was done.
+pub async fn execute(
     session: Arc<Session>,
     journal: Arc<Journal>,
     order: Order,
@@ -43,11 +49,12 @@ pub async fn carry_out(
         journal,
         is_cleanup: order.approval.plan.kind == RunKind::Cleanup,
         steps: order.approval.plan.steps,
-        parts,
-    });
+        parts, unreported: Mutex::default() });
     let mut pending: Vec<_> = (0..run.steps.len()).collect();
-    for _ in 0..3 {
-        if !run.walk(&pending, retries).await {
+    for _ in 0..MOST_ROUNDS {
+        let is_complete = run.walk(&pending, retries).await;
+run.report_unchanged(is_complete);
+if !is_complete {
             return false;
         }
         pending = run.returned().await;
@@ -55,9 +62,9 @@ pub async fn carry_out(
             return !run.session.stop.is_cancelled();
         }
     }
-    for place in pending {
+    for index in pending {
         run.set_row(
-            &run.steps[place],
+            &run.steps[index],
             RowState::Failed,
             "it keeps coming back; stop what makes it, then clean up again".into(),
         );
@@ -66,13 +73,13 @@ pub async fn carry_out(
 }
 
 impl Run {
-    async fn walk(self: &Arc<Self>, places: &[usize], retries: &mut Retries) -> bool {
-        let step = |node: usize| &self.steps[places[node]];
+    async fn walk(self: &Arc<Self>, indexes: &[usize], retries: &mut Retries) -> bool {
+        let step = |node: usize| &self.steps[indexes[node]];
         let mut walk = Walk::new(&edges(
-            places.iter().map(|place| (&self.steps[*place].row, &self.steps[*place].after)),
+            indexes.iter().map(|index| (&self.steps[*index].row, &self.steps[*index].after)),
         ));
-        let mut timings = Timings::load(&self.session.access.home);
-        let mut skipped = HashMap::new();
+        let mut timings = Timings::load(&*self.session.access.store).await;
+        let mut skipped = BTreeMap::new();
         let skip_behind = |walk: &Walk<_>, failed, skipped: &mut _| {
             for node in walk.skip_behind(failed, skipped) {
                 self.set_row(step(node), RowState::Skipped, format!("{} failed", step(failed).row));
@@ -81,18 +88,23 @@ impl Run {
         loop {
             if !self.session.stop.is_cancelled() {
                 walk.start(|node| {
-                    let (run, place, began) = (self.clone(), places[node], Instant::now());
+                    let (run, index, began) = (self.clone(), indexes[node], Instant::now());
                     Box::pin(async move {
-                        run.take(&run.steps[place]).await.map(|state| (state, began.elapsed()))
+                        run.take(&run.steps[index]).await.map(|state| (state, began.elapsed()))
                     })
                 });
             }
             tokio::select! {
+                biased;
                 finished = walk.next() => match finished {
                     None => break,
                     Some((node, Ok((state, took)))) => {
                         timings.learn(step(node), took);
-                        self.set_row(step(node), state, String::new());
+                        if self.session.is_recheck {
+                            self.unreported.lock().push((indexes[node], state));
+                        } else {
+                            self.set_row(step(node), state, String::new());
+                        }
                     }
                     Some((node, Err(Fault::Stopped))) => self.set_row(step(node), RowState::Waiting, String::new()),
                     Some((node, Err(fault))) => {
@@ -101,20 +113,22 @@ impl Run {
                     }
                 },
                 Some(resource) = retries.recv() => {
-                    let asked = |node: &usize| resource.as_ref().is_none_or(|name| selects(name, &step(*node).resource));
+                    let asked = |node: &usize| resource.as_ref().is_none_or(|name| step(*node).resource.matches(name));
                     let (again, still): (Vec<_>, Vec<_>) = walk.nodes(Progress::Failed).partition(asked);
                     again.into_iter().for_each(|node| walk.retry(node));
-                    skipped.drain().for_each(|(node, _)| self.set_row(step(node), RowState::Waiting, String::new()));
+                    std::mem::take(&mut skipped).into_iter().for_each(|(node, _)| self.set_row(step(node), RowState::Waiting, String::new()));
                     still.into_iter().for_each(|failed| skip_behind(&walk, failed, &mut skipped));
                 }
             }
         }
-        timings.save(&self.session.access.home);
-        walk.nodes(Progress::Done).count() == places.len()
+        timings.save(&*self.session.access.store).await;
+        walk.nodes(Progress::Done).count() == indexes.len()
     }
 
     async fn take(&self, step: &Step) -> Result<RowState> {
-        self.set_row(step, RowState::Working, "looking".into());
+        if !self.session.is_recheck {
+self.set_row(step, RowState::Working, LOOKING.into());
+}
         let unknown =
             || Fault::Failed("the stored plan does not match the journal; plan again".into());
         let Some(token) = &step.token else {
@@ -123,27 +137,27 @@ impl Run {
         };
         let record = self.journal.ledger().record(token).cloned().ok_or_else(unknown)?;
         if let Some(power) = step.power {
-            return operate(&self.session, step, &record, power).await.map(|()| RowState::Ready);
+            return switch(&self.session, step, &record, power).await.map(|()| RowState::Ready);
         }
         match step.action {
             Action::Keep => keep(&self.session, step, &record).await?,
-            Action::DeleteReplaced if record.standing != Standing::Replaced => {}
+            Action::DeleteReplaced if !matches!(record.state, State::Replaced(_)) => {}
             // In a groom, what stands there now may be its successor.
-            Action::Delete if record.is_gone() && record.settled && !self.is_cleanup => {}
+            Action::Delete if record.is_gone() && record.was_ready() && !self.is_cleanup => {}
             Action::Delete | Action::DeleteReplaced => remove(&self.session, step, &record).await?,
             _ => {}
         }
         Ok(if step.action.deletes() { RowState::Deleted } else { RowState::Kept })
     }
 
-    /// The deleted things that are back, as a log group is when a late writer makes it again. A look
+    /// The deleted things that are back, as when a late writer makes one again. A look
     /// that fails counts too, so that its row says why it could not be checked.
     async fn returned(&self) -> Vec<usize> {
         let is_back = async |step: &Step| {
             let record = self.journal.ledger().record(step.token.as_ref()?).cloned()?;
             let kind =
-                self.session.kind(&record.kind).ok().filter(|kind| kind.traits().is_tagged())?;
-            match survey(&Context::query(&self.session, &record.site), kind, &record, None).await {
+                self.session.kind(&record.kind).ok().filter(|kind| kind.info().is_tagged())?;
+            match find(&Context::query(&self.session, &record.site), kind, &record, None).await {
                 Ok(found) => found.object.map(drop),
                 Err(Fault::Stopped) => None,
                 Err(_) => Some(()),
@@ -154,11 +168,23 @@ impl Run {
         }
         let deletes =
             self.steps.iter().enumerate().filter(|(_, step)| step.action == Action::Delete);
-        let looks = deletes.map(|(place, step)| async move { is_back(step).await.map(|()| place) });
+        let looks = deletes.map(|(index, step)| async move { is_back(step).await.map(|()| index) });
         join_all(looks).await.into_iter().flatten().collect()
     }
 
+    /// One entry stands for all the rows of a groom that changed nothing.
+    fn report_unchanged(&self, is_complete: bool) {
+        let done = std::mem::take(&mut *self.unreported.lock());
+        if is_complete && !done.is_empty() {
+            self.journal.append(Event::AllUnchanged { rows: done.len() as u64 });
+            return;
+        }
+        for (index, state) in done {
+            self.set_row(&self.steps[index], state, String::new());
+        }
+    }
+
     fn set_row(&self, step: &Step, state: RowState, message: String) {
-        self.journal.append(Event::Row { row: step.row.clone(), state, message, until: None });
+        self.journal.append(Event::row(&step.row, state, message));
     }
 }

@@ -1,39 +1,55 @@
 //! What all the steps of one plan or run share.
 
 use std::any::{Any, TypeId};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use tokio::time::Instant;
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::fault::{Fault, Result};
-use super::kind::Kind;
-use crate::model::{Consent, Deploy};
-use crate::store::{DeployFolder, Home, Journal};
+use super::kind::AnyKind;
+use async_trait::async_trait;
+use mudeck_model::{Approval, Consent, Deploy, KindName, Secret, System};
+use mudeck_store::{DeployFolder, Home, Journal, Store, StoredDeploy};
 
-pub type Kinds = fn(&str) -> Option<&'static dyn Kind>;
+/// Every kind that this program knows.
+pub trait Kinds: Sync {
+    /// None for a kind that only a later release has.
+    fn kind(&self, name: &str) -> Option<&'static dyn AnyKind>;
+}
 
-/// How this process reaches the cloud.
+/// The local emulators that stand in for the clouds.
+#[async_trait]
+pub trait Sandbox: Send + Sync {
+    /// The URL of a cloud's emulator, which is installed and started if need be.
+    async fn endpoint(&self, cloud: &str) -> anyhow::Result<String>;
+}
+
+/// All that this process is handed to reach the clouds, its store and its machine.
 #[derive(Clone)]
 pub struct Access {
+    pub store: Arc<dyn Store>,
+    /// For the files that only make sense on this machine.
     pub home: Home,
-    /// The emulator's URL. With it, no real credentials are loaded.
-    pub sandbox: Option<String>,
+    pub system: Arc<dyn System>,
+    pub kinds: &'static dyn Kinds,
+    /// With it, no real credentials are loaded.
+    pub sandbox: Option<Arc<dyn Sandbox>>,
     /// For resources that name no `credentials`.
     pub profile: Option<String>,
     /// They outrank any other credentials.
     pub keys: Option<Keys>,
     /// The operator's own SSH config, which outranks ours.
     pub ssh_config: Option<std::path::PathBuf>,
-    pub kinds: Kinds,
 }
 
 #[derive(Clone)]
 pub struct Keys {
     pub id: String,
-    pub secret: String,
+    pub secret: Secret,
 }
 
 pub struct Session {
@@ -45,9 +61,11 @@ pub struct Session {
     pub stop: CancellationToken,
     /// None in a query, which therefore cannot write.
     pub journal: Option<Arc<Journal>>,
-    pub(super) began: Instant,
+    /// The run is a groom that expects to change nothing.
+pub(super) is_recheck: bool,
+began: Instant,
     held: Mutex<Held>,
-    shared: Mutex<HashMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
+    shared: Mutex<BTreeMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
 }
 
 #[derive(Default)]
@@ -66,23 +84,27 @@ impl Session {
             accounts,
             consent,
             stop,
-            journal: None,
+            journal: None, is_recheck: false,
             began: Instant::now(),
             held,
             shared,
         }
     }
 
-    pub fn for_run(self, journal: Arc<Journal>, consent: Consent, stop: CancellationToken) -> Self {
-        Self { journal: Some(journal), consent, stop, ..self }
+    pub fn for_run(self, journal: Arc<Journal>, approval: &Approval, stop: CancellationToken) -> Self {
+let (consent, is_recheck) = (approval.consent.clone(), approval.plan.is_recheck());
+Self { journal: Some(journal), consent, is_recheck, stop, ..self }
     }
 
-    pub fn folder(&self) -> DeployFolder {
+    pub fn stored(&self) -> StoredDeploy {
+StoredDeploy::new(&self.access.store, &self.deploy.id)
+}
+
+pub fn folder(&self) -> DeployFolder {
         self.access.home.deploy(&self.deploy.id)
     }
 
-    pub fn kind(&self, name: &str) -> Result<&'static dyn Kind> {
-        (self.access.kinds)(name).ok_or_else(|| {
+    pub fn kind(&self, name: &KindName) -> Result<&'static dyn AnyKind> { self.access.kinds.kind(name).ok_or_else(|| {
             Fault::Failed(format!("this mudeck does not know the kind `{name}`; upgrade mudeck"))
         })
     }

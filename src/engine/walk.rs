@@ -1,6 +1,6 @@
 //! Runs the nodes of a graph, each the moment that those before it are done.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
@@ -20,7 +20,7 @@ pub enum Progress {
 pub struct Walk<T> {
     dependants: Vec<Vec<usize>>,
     /// How many of the nodes before each are not done.
-    owed: Vec<usize>,
+    unfinished_before: Vec<usize>,
     progress: Vec<Progress>,
     ready: Vec<usize>,
     tasks: JoinSet<(usize, Result<T>)>,
@@ -34,7 +34,7 @@ impl<T: Send + 'static> Walk<T> {
         }
         Self {
             dependants,
-            owed: after.iter().map(Vec::len).collect(),
+            unfinished_before: after.iter().map(Vec::len).collect(),
             progress: vec![Progress::Unstarted; after.len()],
             ready: (0..after.len()).filter(|node| after[*node].is_empty()).collect(),
             tasks: JoinSet::new(),
@@ -63,8 +63,8 @@ impl<T: Send + 'static> Walk<T> {
         };
         if result.is_ok() {
             for &dependant in &self.dependants[node] {
-                self.owed[dependant] -= 1;
-                if self.owed[dependant] == 0 {
+                self.unfinished_before[dependant] -= 1;
+                if self.unfinished_before[dependant] == 0 {
                     self.ready.push(dependant);
                 }
             }
@@ -84,12 +84,12 @@ impl<T: Send + 'static> Walk<T> {
     }
 
     /// Adds to `skipped` the nodes that this failed one holds back, and returns those added.
-    pub fn skip_behind(&self, failed: usize, skipped: &mut HashMap<usize, usize>) -> Vec<usize> {
+    pub fn skip_behind(&self, failed: usize, skipped: &mut BTreeMap<usize, usize>) -> Vec<usize> {
         let mut added = Vec::new();
         let mut stack = self.dependants[failed].clone();
         while let Some(node) = stack.pop() {
-            if let std::collections::hash_map::Entry::Vacant(place) = skipped.entry(node) {
-                place.insert(failed);
+            if let std::collections::btree_map::Entry::Vacant(slot) = skipped.entry(node) {
+                slot.insert(failed);
                 added.push(node);
                 stack.extend(&self.dependants[node]);
             }
@@ -101,22 +101,22 @@ impl<T: Send + 'static> Walk<T> {
 #[cfg(test)]
 mod tests {
     use rand::rngs::StdRng;
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::graph::{cycles, drop_cyclic_edges};
+    use mudeck_model::graph::{cycles, drop_cyclic_edges};
 
     #[tokio::test]
     async fn order_holds_and_the_walk_ends_on_random_graphs_with_random_failures() {
         for seed in 0..300 {
             let mut random = StdRng::seed_from_u64(seed);
-            let size = random.gen_range(1..40);
+            let size = random.random_range(1..40);
             let mut after: Vec<Vec<usize>> =
-                (0..size).map(|_| (0..size).filter(|_| random.gen_bool(0.05)).collect()).collect();
+                (0..size).map(|_| (0..size).filter(|_| random.random_bool(0.05)).collect()).collect();
             drop_cyclic_edges(&vec![Vec::new(); size], &mut after);
             assert!(cycles(&after).is_empty(), "seed {seed}");
-            let fails: Vec<_> = (0..size).map(|_| random.gen_bool(0.1)).collect();
-            let (mut done, mut skipped) = (vec![false; size], HashMap::new());
+            let fails: Vec<_> = (0..size).map(|_| random.random_bool(0.1)).collect();
+            let (mut done, mut skipped) = (vec![false; size], BTreeMap::new());
             let mut walk = Walk::new(&after);
             loop {
                 walk.start(|node| {
@@ -124,7 +124,7 @@ mod tests {
                         after[node].iter().all(|earlier| done[*earlier]),
                         "seed {seed}: {node} began early"
                     );
-                    let (fails, turns) = (fails[node], random.gen_range(0..4));
+                    let (fails, turns) = (fails[node], random.random_range(0..4));
                     Box::pin(async move {
                         for _ in 0..turns {
                             tokio::task::yield_now().await;

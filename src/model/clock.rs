@@ -1,9 +1,10 @@
-//! The one place where waits are scaled.
+//! Times, and the one place where waits are scaled.
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 pub type Time = DateTime<Utc>;
 
@@ -30,6 +31,11 @@ pub fn between(earlier: Time, later: Time) -> Duration {
     (later - earlier).to_std().unwrap_or_default()
 }
 
-pub fn since(earlier: Time) -> Duration {
-    between(earlier, Utc::now())
+/// Does slow work that does not await, without holding up the runtime's other tasks. The
+/// simulation has one thread, and there the work takes no time.
+pub fn blocking<T>(work: impl FnOnce() -> T) -> T {
+    match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
+        Ok(RuntimeFlavor::MultiThread) => tokio::task::block_in_place(work),
+        _ => work(),
+    }
 }

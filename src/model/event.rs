@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::deploy::Deploy;
-use super::order::Approval;
-use super::plan::Step;
-use super::record::{Record, Standing};
 use crate::clock::Time;
+use crate::{Address, Approval, Deploy, Recheck, Record, Standing, Step, Token};
 
 /// The version of everything in a deploy's folder.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
+
+/// The message of a row whose step has just begun to observe its object.
+pub const LOOKING: &str = "looking";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -27,48 +27,86 @@ pub enum Event {
     /// A record as it now stands. The first for a token is the intent to create.
     Record(Box<Record>),
     Identified {
-        token: String,
+        token: Token,
         id: String,
     },
     Standing {
-        token: String,
+        token: Token,
         standing: Standing,
     },
-    /// On disk before each write to the cloud is sent.
+    /// Stored before each write to the cloud is sent.
     Writing {
-        row: String,
-        token: String,
+        row: Address,
+        token: Token,
         call: String,
     },
     /// A row that a step found it needed, such as a final snapshot.
     RowAdded(Box<Step>),
     Row {
-        row: String,
+        row: Address,
         state: RowState,
         message: String,
         until: Option<Time>,
     },
-    /// The worker is alive, and can do nothing until the reason is mended.
+    /// Every step of a groom with no changes found its object as wanted. This one entry stands for
+/// an event on each of the rows, and takes a sequence number for each.
+AllUnchanged { rows: u64 },
+/// The worker is alive, and can do nothing until the reason is mended.
     Held {
         reason: String,
     },
     Released,
-    /// `followed`: the same worker begins another run at once.
-    RunEnded {
-        outcome: Outcome,
-        message: String,
-        followed: bool,
-    },
+    RunEnded(RunEnd),
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+impl Event {
+    /// How many sequence numbers it takes. Its entry has the last of them.
+    pub fn span(&self) -> u64 {
+        match self {
+            Self::AllUnchanged { rows } => (*rows).max(1),
+            _ => 1,
+        }
+    }
+
+    /// A row's new state, with no countdown.
+    pub fn row(row: &Address, state: RowState, message: impl Into<String>) -> Self {
+        Self::Row { row: row.clone(), state, message: message.into(), until: None }
+    }
+
+    pub fn record(record: Record) -> Self {
+        Self::Record(Box::new(Record { written_at: None, ..record }))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunEnd {
+    pub outcome: Outcome,
+    pub message: String,
+    /// The same worker begins another run at once.
+    pub followed: bool,
+    /// It was paused so that another worker can resume it at once.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub handed_over: bool,
+}
+
+impl RunEnd {
+    pub fn new(outcome: Outcome, message: impl Into<String>) -> Self {
+        Self { outcome, message: message.into(), followed: false, handed_over: false }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RunStart {
     /// The number of the order. A resumed run repeats it.
     pub run: u32,
     pub user: String,
     pub pid: u32,
-    pub approval: Approval,
+    #[serde(skip_serializing_if = "Approval::is_empty")]
+pub approval: Approval,
+/// If this is given, the approval is empty, and follows from the last run's.
+#[serde(skip_serializing_if = "Option::is_none")]
+pub recheck: Option<Recheck>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

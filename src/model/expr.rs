@@ -1,67 +1,196 @@
-//! Wanted values that are known only after another part exists.
+//! Text that may depend on other parts' outputs, and so be known only once those parts exist.
 
+use std::fmt::Debug;
+
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-const OUTPUT: &str = "$mudeck:output";
-const JOIN: &str = "$mudeck:join";
-const UNKNOWN: &str = "(known after ";
+use crate::outputs::{ID, Output};
+use crate::{Address, Secret};
 
-pub fn output(address: &str, name: &str) -> Json {
-    json!({ OUTPUT: [address, name] })
+/// What a kind's text fields hold: `Expr` while a basket is compiled, and `String` once every
+/// reference is resolved. A kind's settings are declared as `Settings<T: Text = String>`.
+pub trait Text: Clone + Debug + Default + Ord + From<String> + Send + Sync + 'static {}
+
+impl Text for String {}
+impl Text for Expr {}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Expr {
+    /// A part's address, and the stored name of one of its outputs.
+    #[serde(rename = "$mudeck:output")]
+    Output(Address, String),
+    /// The pieces, one after another.
+    #[serde(rename = "$mudeck:join")]
+    Join(Vec<Expr>),
+    #[serde(untagged)]
+    Literal(String),
 }
 
-pub fn id_of(address: &str) -> Json {
-    output(address, "id")
-}
-
-pub fn arn_of(address: &str) -> Json {
-    output(address, "arn")
-}
-
-/// The pieces of text, one after another.
-pub fn join(pieces: impl IntoIterator<Item = Json>) -> Json {
-    json!({ JOIN: pieces.into_iter().collect::<Vec<_>>() })
-}
-
-fn as_output(value: &Json) -> Option<(&str, &str)> {
-    let pair = value.get(OUTPUT)?;
-    Some((pair[0].as_str()?, pair[1].as_str()?))
-}
-
-/// The addresses of the parts that a value refers to.
-pub fn sources(value: &Json) -> Vec<&str> {
-    match (as_output(value), value) {
-        (Some((address, _)), _) => vec![address],
-        (_, Json::Array(items)) => items.iter().flat_map(sources).collect(),
-        (_, Json::Object(map)) => map.values().flat_map(sources).collect(),
-        _ => Vec::new(),
+impl Default for Expr {
+    fn default() -> Self {
+        Self::Literal(String::new())
     }
 }
 
-/// Replaces each reference with its output, or with words that say what it waits for.
-pub fn resolve(value: &Json, lookup: &impl Fn(&str, &str) -> Option<String>) -> Json {
-    if let Some((address, name)) = as_output(value) {
-        return lookup(address, name).unwrap_or_else(|| format!("{UNKNOWN}{address})")).into();
+impl From<String> for Expr {
+    fn from(text: String) -> Self {
+        Self::Literal(text)
     }
-    if let Some(Json::Array(pieces)) = value.get(JOIN) {
-        let text = |piece| resolve(piece, lookup).as_str().unwrap_or_default().to_owned();
-        return pieces.iter().map(text).collect::<String>().into();
+}
+
+impl From<&String> for Expr {
+    fn from(text: &String) -> Self {
+        Self::Literal(text.clone())
     }
-    match value {
-        Json::Array(items) => items.iter().map(|item| resolve(item, lookup)).collect(),
-        Json::Object(map) => {
-            map.iter().map(|(key, item)| (key.clone(), resolve(item, lookup))).collect()
+}
+
+impl From<&str> for Expr {
+    fn from(text: &str) -> Self {
+        Self::Literal(text.to_owned())
+    }
+}
+
+/// Free-form settings, such as a policy document, hold expressions as JSON.
+impl From<Expr> for Json {
+    fn from(expr: Expr) -> Self {
+        json!(expr)
+    }
+}
+
+impl From<&str> for Secret<Expr> {
+    fn from(text: &str) -> Self {
+        Self::new(text.into())
+    }
+}
+
+impl Expr {
+    /// None if it refers to an output.
+    pub fn as_literal(&self) -> Option<&str> {
+        match self {
+            Self::Literal(text) => Some(text),
+            Self::Output(..) | Self::Join(_) => None,
         }
-        other => other.clone(),
+    }
+
+    /// Whether it is the empty literal.
+    pub fn is_empty(&self) -> bool {
+        self.as_literal() == Some("")
+    }
+
+    /// The expression that a JSON value is, unless that is a literal or no expression at all.
+    fn reference_in(value: &Json) -> Option<Self> {
+        let fields = value.as_object().filter(|fields| fields.len() == 1)?;
+        fields.keys().next().filter(|key| key.starts_with('$'))?;
+        Self::deserialize(value).ok()
+    }
+
+    fn sources(self) -> Vec<Address> {
+        match self {
+            Self::Output(address, _) => vec![address],
+            Self::Join(pieces) => pieces.into_iter().flat_map(Self::sources).collect(),
+            Self::Literal(_) => Vec::new(),
+        }
+    }
+
+    fn resolve(self, lookup: &Lookup, missing: &mut Vec<Missing>) -> String {
+        match self {
+            Self::Literal(text) => text,
+            Self::Join(pieces) => {
+                pieces.into_iter().map(|piece| piece.resolve(lookup, missing)).collect()
+            }
+            Self::Output(address, output) => lookup(&address, &output).unwrap_or_else(|| {
+                let placeholder = format!("(known after {address})");
+                missing.push(Missing { address, output });
+                placeholder
+            }),
+        }
     }
 }
 
-/// Whether a resolved value still waits for a part.
-pub fn is_unknown(value: &Json) -> bool {
-    match value {
-        Json::String(text) => text.contains(UNKNOWN),
-        Json::Array(items) => items.iter().any(is_unknown),
-        Json::Object(map) => map.values().any(is_unknown),
-        _ => false,
+pub fn output(address: &Address, output: Output) -> Expr {
+    Expr::Output(address.clone(), output.info.name.to_owned())
+}
+
+pub fn id_of(address: &Address) -> Expr {
+    output(address, ID)
+}
+
+pub fn join(pieces: impl IntoIterator<Item = Expr>) -> Expr {
+    Expr::Join(pieces.into_iter().collect())
+}
+
+/// The addresses of the parts that a value refers to, at any depth.
+pub fn sources(value: &Json) -> Vec<Address> {
+    match (Expr::reference_in(value), value) {
+        (Some(expr), _) => expr.sources(),
+        (None, Json::Array(items)) => items.iter().flat_map(sources).collect(),
+        (None, Json::Object(fields)) => fields.values().flat_map(sources).collect(),
+        (None, _) => Vec::new(),
+    }
+}
+
+/// Gives the text of a part's output, by its stored name, if that is known.
+pub type Lookup<'a> = dyn Fn(&Address, &str) -> Option<String> + 'a;
+
+/// An output that a value refers to, and that is not known.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Missing {
+    pub address: Address,
+    pub output: String,
+}
+
+/// A value whose references have been looked up.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Resolved {
+    Known(Json),
+    /// `shown` has words in place of each missing output. They are for display, and prove nothing.
+    Unknown { shown: Json, missing: Vec<Missing> },
+}
+
+pub fn resolve(value: &Json, lookup: &Lookup) -> Resolved {
+    let mut missing = Vec::new();
+    let shown = substitute(value, lookup, &mut missing);
+    if missing.is_empty() { Resolved::Known(shown) } else { Resolved::Unknown { shown, missing } }
+}
+
+fn substitute(value: &Json, lookup: &Lookup, missing: &mut Vec<Missing>) -> Json {
+    match (Expr::reference_in(value), value) {
+        (Some(expr), _) => expr.resolve(lookup, missing).into(),
+        (None, Json::Array(items)) => {
+            items.iter().map(|item| substitute(item, lookup, missing)).collect()
+        }
+        (None, Json::Object(fields)) => fields
+            .iter()
+            .map(|(key, item)| (key.clone(), substitute(item, lookup, missing)))
+            .collect(),
+        (None, other) => other.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shelf() -> Address {
+        Address::new("shelf", "top")
+    }
+
+    #[test]
+    fn expressions_keep_their_stored_form() {
+        let expr = join([id_of(&shelf()), "/*".into()]);
+        let stored = json!({"$mudeck:join": [{"$mudeck:output": ["shelf/top", "id"]}, "/*"]});
+        assert_eq!(json!(expr), stored);
+        assert_eq!(Expr::deserialize(&stored).unwrap(), expr);
+        assert_eq!(sources(&json!({"deep": [stored]})), [shelf()]);
+    }
+
+    #[test]
+    fn a_value_is_unknown_only_if_an_output_is_missing() {
+        let value = json!([id_of(&shelf())]);
+        assert_eq!(resolve(&value, &|_, _| Some("s-1".into())), Resolved::Known(json!(["s-1"])));
+        assert!(matches!(resolve(&value, &|_, _| None), Resolved::Unknown { .. }));
+        let lookalike = json!("(known after lunch)");
+        assert_eq!(resolve(&lookalike, &|_, _| None), Resolved::Known(lookalike));
     }
 }

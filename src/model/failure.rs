@@ -1,6 +1,6 @@
-//! Exit statuses, and the errors that decide them.
+//! Exit statuses, and the error that means bad usage.
 
-use crate::basket::Report;
+
 
 pub const DONE: u8 = 0;
 pub const FAILED: u8 = 1;
@@ -16,6 +16,4 @@ pub fn usage(message: impl Into<String>) -> anyhow::Error {
     Usage(message.into()).into()
 }
 
-pub fn exit_status(error: &anyhow::Error) -> u8 {
-    if error.is::<Usage>() || error.is::<Report>() { USAGE } else { FAILED }
-}
+

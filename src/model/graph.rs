@@ -1,6 +1,6 @@
 //! Cycles and order in a graph given as, for each node, the nodes that it comes after.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -24,7 +24,7 @@ fn components(after: &[Vec<usize>]) -> Vec<usize> {
     component
 }
 
-/// One shortest loop from each knot, beginning and ending at the knot's first node.
+/// One shortest loop from each group of nodes that wait for each other, beginning and ending at the group's first node.
 pub fn cycles(after: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let component = components(after);
     let mut visited = vec![false; after.len()];
@@ -34,7 +34,7 @@ pub fn cycles(after: &[Vec<usize>]) -> Vec<Vec<usize>> {
 }
 
 fn shortest_loop(first: usize, after: &[Vec<usize>], component: &[usize]) -> Option<Vec<usize>> {
-    let mut came_from = HashMap::new();
+    let mut came_from = BTreeMap::new();
     let mut queue = VecDeque::from([first]);
     while let Some(node) = queue.pop_front() {
         for &next in after[node].iter().filter(|next| component[**next] == component[first]) {
@@ -76,13 +76,11 @@ pub fn in_order(after: &[Vec<usize>]) -> Vec<usize> {
     nodes
 }
 
-/// Turns lists of names into lists of places, leaving out the names that are not there.
-pub fn edges<'a>(
-    nodes: impl Iterator<Item = (&'a String, &'a Vec<String>)> + Clone,
-) -> Vec<Vec<usize>> {
-    let places: HashMap<_, _> =
-        nodes.clone().enumerate().map(|(place, (name, _))| (name, place)).collect();
+/// Turns lists of names into lists of indexes, leaving out the names that are not there.
+pub fn edges<'a, Name: Ord + 'a>(nodes: impl Iterator<Item = (&'a Name, &'a Vec<Name>)> + Clone) -> Vec<Vec<usize>> {
+    let indexes: BTreeMap<_, _> =
+        nodes.clone().enumerate().map(|(index, (name, _))| (name, index)).collect();
     nodes
-        .map(|(_, after)| after.iter().filter_map(|name| places.get(name).copied()).collect())
+        .map(|(_, after)| after.iter().filter_map(|name| indexes.get(name).copied()).collect())
         .collect()
 }

@@ -1,116 +1,202 @@
 //! The journal folded into what exists.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
-use crate::clock::{Time, since};
-use crate::model::{Deploy, Entry, Event, FORMAT, Outcome, Record, RunKind, RunStart, Standing};
-use crate::text::brief;
+use crate::clock::Time;
+use crate::outputs::Output;
+use crate::{
+    Address, Deploy, Entry, Event, Outcome, Record, RunKind, RunStart, Standing, Token,
+};
 
-#[derive(Clone, Debug, Default)]
+/// An entry that cannot follow those before it. Acting on such a journal could orphan an object.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ImpossibleHistory {
+    #[error("entry {found} stands where entry {expected} should")]
+    OutOfSequence { expected: u64, found: u64 },
+    #[error("it does not begin with the deploy's creation")]
+    NotCreated,
+    #[error("entry {0} creates the deploy a second time")]
+    CreatedTwice(u64),
+    #[error("entry {0} is about the object {1}, which no earlier entry records")]
+    UnknownToken(u64, Token),
+    
+    #[error("entry {0} makes the object {1} current again without its record")]
+    Revived(u64, Token),
+    #[error("entry {0} belongs to a run, and none has started")]
+    NoRun(u64),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
     pub deploy: Deploy,
     pub created_at: Time,
+    /// The number of the last entry.
     pub seq: u64,
     pub last_at: Time,
-    /// The bytes of whole lines that were on disk when this was read.
-    pub length: u64,
     /// The latest run.
     pub run: RunStart,
     pub started_at: Time,
+    /// None until the latest run has ended.
     pub outcome: Option<Outcome>,
     /// A whole cleanup has begun, and nothing has revived the deploy since.
-    pub condemned: bool,
-    /// And it finished.
+    pub cleanup_begun: bool,
+    /// That cleanup finished.
     pub cleaned: bool,
-    records: IndexMap<String, Record>,
-    current: HashMap<String, String>,
+    /// The first place at which a journal of format 1 lacks entries.
+    gap_after: Option<u64>,
+    records: IndexMap<Token, Record>,
+    current: BTreeMap<Address, Token>,
 }
 
 impl Ledger {
-    pub fn apply(&mut self, entry: &Entry) {
-        (self.seq, self.last_at) = (entry.seq, entry.at);
+    /// Folds in an entry, unless it cannot have happened.
+    pub fn accept(&mut self, entry: &Entry) -> Result<(), ImpossibleHistory> {
+        self.check(entry)?;
+        self.apply(entry);
+        Ok(())
+    }
+
+    pub fn check(&self, entry: &Entry) -> Result<(), ImpossibleHistory> {
+        let (seq, expected) = (entry.seq, self.seq + entry.event.span());
+        // Format 1 advised removing a damaged line, so its journals may lack any entry.
+        if entry.v == 1 && (seq != expected || self.gap_after.is_some()) {
+            return Ok(());
+        }
+        if seq != expected {
+            return Err(ImpossibleHistory::OutOfSequence { expected, found: seq });
+        }
         match &entry.event {
-            Event::Created(deploy) => (self.deploy, self.created_at) = (deploy.clone(), entry.at),
-            Event::RunStarted(run) => {
-                let plan = &run.approval.plan;
-                let is_cleanup = plan.kind == RunKind::Cleanup;
-                self.condemned = is_cleanup && (plan.whole || self.condemned);
-                self.cleaned &= is_cleanup && !plan.whole;
-                (self.run, self.started_at, self.outcome) = ((**run).clone(), entry.at, None);
+            Event::Created(_) if self.seq > 0 => Err(ImpossibleHistory::CreatedTwice(seq)),
+            Event::Created(_) => Ok(()),
+            _ if self.seq == 0 => Err(ImpossibleHistory::NotCreated),
+            Event::RunStarted(run) if run.recheck.is_none() => Ok(()),
+            // An adoption records what it found before its run starts, and a deploy that was killed
+// before then can still be cancelled.
+Event::Record(_) | Event::RunEnded(_) => Ok(()),
+            // A write that is about no one object has an empty token.
+            Event::Identified { token, .. }
+            | Event::Standing { token, .. }
+            | Event::Writing { token, .. }
+                if !token.is_empty() && self.record(token).is_none() =>
+            {
+                Err(ImpossibleHistory::UnknownToken(seq, token.clone()))
             }
-            Event::RunEnded { outcome, .. } => {
-                self.outcome = Some(*outcome);
-                let plan = &self.run.approval.plan;
-                if *outcome == Outcome::Done && plan.kind == RunKind::Cleanup {
-                    self.cleaned |= plan.whole || self.present().all(|record| record.retained);
-                    self.condemned |= self.cleaned;
-                }
+            Event::Standing { token, standing: Standing::Current } => {
+                Err(ImpossibleHistory::Revived(seq, token.clone()))
             }
-            Event::Record(record) => {
-                let written_at = self.record(&record.token).and_then(|earlier| earlier.written_at);
-                if record.standing == Standing::Current {
-                    self.current.insert(record.address.clone(), record.token.clone());
-                }
-                self.records
-                    .insert(record.token.clone(), Record { written_at, ..(**record).clone() });
+            _ if self.run.run == 0 && self.gap_after.is_none() => {
+                Err(ImpossibleHistory::NoRun(seq))
             }
-            Event::Identified { token, id } => {
-                self.change(token, |record| record.id = Some(id.clone()))
-            }
-            Event::Standing { token, standing } => {
-                self.change(token, |record| record.standing = *standing)
-            }
-            Event::Writing { token, .. } => {
-                self.change(token, |record| record.written_at = Some(entry.at))
-            }
-            _ => {}
+            _ => Ok(()),
         }
     }
 
-    /// Takes in records that the journal does not have yet.
-    pub fn assume(&mut self, records: &[Record]) {
-        let (seq, at) = (self.seq, self.last_at);
-        records.iter().for_each(|record| {
-            self.apply(&Entry {
-                v: FORMAT,
-                seq,
-                at,
-                event: Event::Record(Box::new(record.clone())),
-            })
-        });
+    /// Folds in an entry with no check. That is for viewers, which show what they can.
+    pub fn apply(&mut self, entry: &Entry) {
+        if entry.v == 1 && entry.seq != self.seq + 1 {
+            self.gap_after.get_or_insert(self.seq);
+        }
+        (self.seq, self.last_at) = (entry.seq, entry.at);
+        match &entry.event {
+            Event::Created(deploy) => (self.deploy, self.created_at) = (deploy.clone(), entry.at),
+            Event::RunStarted(run) => self.start_run(run, entry.at),
+            Event::RunEnded(end) => self.end_run(end.outcome),
+            Event::Record(record) => self.put(record),
+            Event::Identified { token, id } => {
+                self.change(token, |record| record.state = record.state.with_id(id));
+            }
+            Event::Standing { token, standing } => {
+                self.change(token, |record| record.state = record.state.with_standing(*standing));
+            }
+            Event::Writing { token, .. } => {
+                self.change(token, |record| record.written_at = Some(entry.at));
+            }
+            Event::RowAdded(_)
+            | Event::Row { .. }
+            | Event::AllUnchanged { .. }
+            | Event::Held { .. }
+            | Event::Released => {}
+        }
     }
 
-    fn change(&mut self, token: &str, change: impl FnOnce(&mut Record)) {
+    fn start_run(&mut self, run: &RunStart, at: Time) {
+        let mut run = run.clone();
+        if let Some(recheck) = run.recheck.take() {
+            run.approval = self.run.approval.rechecked(&recheck);
+        }
+        let plan = &run.approval.plan;
+        let is_cleanup = plan.kind == RunKind::Cleanup;
+        self.cleanup_begun = is_cleanup && (plan.whole || self.cleanup_begun);
+        self.cleaned &= is_cleanup && !plan.whole;
+        (self.run, self.started_at, self.outcome) = (run, at, None);
+    }
+
+    fn end_run(&mut self, outcome: Outcome) {
+        self.outcome = Some(outcome);
+        let plan = &self.run.approval.plan;
+        if outcome == Outcome::Done && plan.kind == RunKind::Cleanup {
+            self.cleaned |= plan.whole || self.present().all(|record| record.retained);
+            self.cleanup_begun |= self.cleaned;
+        }
+    }
+
+    fn put(&mut self, record: &Record) {
+        let written_at = self.record(&record.token).and_then(|earlier| earlier.written_at);
+        if record.is_current() {
+            self.current.insert(record.address.clone(), record.token.clone());
+        }
+        self.records.insert(record.token.clone(), Record { written_at, ..record.clone() });
+    }
+
+    fn change(&mut self, token: &Token, change: impl FnOnce(&mut Record)) {
         if let Some(record) = self.records.get_mut(token) {
             change(record);
         }
     }
 
-    /// The error for anyone who would change the deploy while its worker lives.
-    pub fn busy(&self) -> anyhow::Error {
-        let (RunStart { user, pid, approval, .. }, id) = (&self.run, &self.deploy.id);
-        anyhow::anyhow!(
-            "{id} is busy: {user} began a {} {} ago (process {pid}); `mudeck watch {id}` shows it, and `mudeck cancel {id}` stops it",
-            approval.plan.kind.word(),
-            brief(since(self.started_at)),
-        )
+    /// Takes in records that the journal does not have yet, for a plan that will add them.
+    pub fn assume(&mut self, records: &[Record]) {
+        records.iter().for_each(|record| self.put(record));
     }
 
-    pub fn record(&self, token: &str) -> Option<&Record> {
+    /// What the operator should know about a journal that lacks entries.
+    pub fn warning(&self) -> Option<String> {
+        self.gap_after.map(|seq| {
+            format!(
+                "the journal lacks what followed entry {seq}, so an object that was being made \
+                 then may have no record; look for the tag MU-ID={} after a cleanup",
+                self.deploy.id
+            )
+        })
+    }
+
+    pub fn record(&self, token: &Token) -> Option<&Record> {
         self.records.get(token)
     }
 
-    pub fn current(&self, address: &str) -> Option<&Record> {
-        self.record(self.current.get(address)?)
-            .filter(|record| record.standing == Standing::Current)
+    /// The record of the object that holds an address.
+    pub fn current(&self, address: &Address) -> Option<&Record> {
+        self.record(self.current.get(address)?).filter(|record| record.is_current())
     }
 
-    pub fn output(&self, address: &str, name: &str) -> Option<String> {
-        self.current(address)?.outputs.get(name).cloned()
+    /// Whether this is the record that `current` gives for its address.
+    pub fn holds_address(&self, record: &Record) -> bool {
+        self.current(&record.address).is_some_and(|current| current.token == record.token)
     }
 
+    pub fn output(&self, address: &Address, output: Output) -> Option<&str> {
+        self.current(address)?.outputs.text(output)
+    }
+
+    /// As `output`, for the name in a stored reference.
+    pub fn output_named(&self, address: &Address, name: &str) -> Option<String> {
+        self.current(address)?.outputs.by_name(name).map(str::to_owned)
+    }
+
+    /// Every record, in the order of their making.
     pub fn records(&self) -> impl Iterator<Item = &Record> {
         self.records.values()
     }
@@ -118,5 +204,71 @@ impl Ledger {
     /// The records of what exists, or might.
     pub fn present(&self) -> impl Iterator<Item = &Record> {
         self.records().filter(|record| !record.is_gone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+
+    fn fold(format: u32, entries: &[(u64, Json)]) -> Result<Ledger, ImpossibleHistory> {
+        let mut ledger = Ledger::default();
+        for (seq, event) in entries {
+            let entry = json!({"v": format, "seq": seq, "at": Time::default(), "event": event});
+            ledger.accept(&serde_json::from_value(entry).unwrap())?;
+        }
+        Ok(ledger)
+    }
+
+    fn created() -> Json {
+        json!({"created": Deploy::default()})
+    }
+
+    fn record() -> Json {
+        json!({"record": {"token": "t", "address": "shelf/top", "kind": "a.shelf"}})
+    }
+
+    fn identified(token: &str) -> Json {
+        json!({"identified": {"token": token, "id": "x-1"}})
+    }
+
+    fn after_an_intent(seq: u64, event: Json) -> Vec<(u64, Json)> {
+        let started = json!({"run_started": {"run": 1}});
+        vec![(1, created()), (2, started), (3, record()), (seq, event)]
+    }
+
+    #[test]
+    fn a_history_that_cannot_have_happened_is_refused() {
+        use ImpossibleHistory::*;
+        let token = Token::from_stored;
+        let revived = json!({"standing": {"token": "t", "standing": "current"}});
+        for (entries, refusal) in [
+            (after_an_intent(5, identified("t")), OutOfSequence { expected: 4, found: 5 }),
+            (after_an_intent(3, identified("t")), OutOfSequence { expected: 4, found: 3 }),
+            (after_an_intent(4, identified("u")), UnknownToken(4, token("u"))),
+            
+            (after_an_intent(4, revived), Revived(4, token("t"))),
+            (after_an_intent(4, created()), CreatedTwice(4)),
+            (vec![(1, record())], NotCreated),
+            (vec![(1, created()), (2, json!("released"))], NoRun(2)),
+        ] {
+            assert_eq!(fold(2, &entries).unwrap_err(), refusal);
+        }
+    }
+
+    #[test]
+    fn a_sound_history_gives_the_record_its_id() {
+        let ledger = fold(2, &after_an_intent(4, identified("t"))).unwrap();
+        assert_eq!(ledger.current(&Address::new("shelf", "top")).unwrap().id(), Some("x-1"));
+        assert_eq!(ledger.warning(), None);
+    }
+
+    #[test]
+    fn a_gap_in_format_1_is_a_warning_and_explains_an_unknown_token() {
+        let ledger = fold(1, &after_an_intent(5, identified("lost"))).unwrap();
+        assert!(ledger.warning().unwrap().contains("followed entry 3"));
+        assert!(fold(1, &after_an_intent(4, identified("lost"))).is_err());
     }
 }

@@ -1,18 +1,40 @@
-//! The data that the layers hand each other, all of which is stored in the home folder.
+//! The data that the layers hand each other. Most of it is stored, so its serialised form is a
+//! promise: see docs/home-folder.md.
 
+mod address;
+pub mod clock;
 mod deploy;
 mod event;
+pub mod expr;
+pub mod failure;
+pub mod graph;
+mod ids;
+mod ledger;
 mod order;
+pub mod outputs;
 mod part;
 mod plan;
 mod record;
-pub mod reference;
+mod refusal;
+pub mod secret;
+mod site;
+mod system;
 pub mod tags;
+pub mod text;
 
-pub use deploy::{Deploy, parse_deploy_id};
-pub use event::{Entry, Event, FORMAT, Outcome, RowState, RunStart};
-pub use order::{Approval, Choices, Consent, Order, Reliance};
-pub use part::{Name, Outputs, Part, Site, selects};
-pub use plan::{Action, Caution, CautionKind, Change, Plan, Power, RunKind, Step};
-pub use record::{Record, Standing};
+pub use address::Address;
+pub use deploy::Deploy;
+pub use event::{Entry, Event, FORMAT, LOOKING, Outcome, RowState, RunEnd, RunStart};
+pub use expr::{Expr, Text};
+pub use ids::{DeployId, KindName, Token};
+pub use ledger::{ImpossibleHistory, Ledger};
+pub use order::{Approval, Choices, Consent, Order, Recheck, Reliance};
+pub use outputs::{Output, OutputInfo, OutputValue, Outputs};
+pub use part::{Name, Part};
+pub use plan::{Action, Caution, CautionKind, Change, Plan, Power, RunKind, Step, Subject};
+pub use record::{Record, Stage, Standing, State};
+pub use refusal::{Refusal, RefusalCause};
+pub use secret::{Sealed, Secret};
+pub use site::Site;
+pub use system::System;
 pub use tags::Tags;

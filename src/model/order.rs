@@ -5,11 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::deploy::Deploy;
-use super::part::Part;
-use super::plan::Plan;
-use super::record::Record;
 use crate::clock::Time;
+use crate::{Address, Deploy, Part, Plan, Record};
 
 /// Names, zones, images and versions, which are chosen once.
 pub type Choices = BTreeMap<String, Json>;
@@ -17,7 +14,7 @@ pub type Choices = BTreeMap<String, Json>;
 /// A resource of this deploy uses a cloud object that it did not make.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Reliance {
-    pub resource: String,
+    pub resource: Address,
     pub id: String,
 }
 
@@ -25,7 +22,9 @@ pub struct Reliance {
 #[serde(default)]
 pub struct Consent {
     pub skip_snapshots: bool,
-    pub empty_buckets: bool,
+    /// Delete the contents of an object that would otherwise stay because it holds some.
+#[serde(rename = "empty_buckets")]
+pub delete_contents: bool,
     /// Forget the records, and call no cloud.
     pub skip_cloud: bool,
     pub keep_keys: bool,
@@ -68,7 +67,42 @@ pub struct Order {
     pub is_sealed: bool,
 }
 
+/// All that is new in the approval of a groom that found nothing to change. Storing only this
+/// keeps a deploy that is groomed every hour from growing by its whole plan each time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recheck {
+    pub revision: u32,
+    pub user: String,
+    pub identity: String,
+}
+
+impl Order {
+    /// The order of a later groom that finds the same parts as wanted.
+    pub fn rechecked(self, recheck: &Recheck) -> Self {
+        Self { approval: self.approval.rechecked(recheck), found: Vec::new(), ..self }
+    }
+}
+
 impl Approval {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The approval of a later groom that finds nothing to change.
+    pub fn rechecked(&self, recheck: &Recheck) -> Self {
+        let Recheck { revision, user, identity } = recheck.clone();
+        let (plan, consent) = (self.plan.rechecked(), Consent::default());
+        Self { plan, revision, user, identity, consent, ..self.clone() }
+    }
+
+    /// The short form of this approval, if it follows from the earlier one.
+    pub fn as_recheck_of(&self, earlier: &Self) -> Option<Recheck> {
+        let (user, identity) = (self.user.clone(), self.identity.clone());
+        let recheck = Recheck { revision: self.revision, user, identity };
+        (self.plan.is_recheck() && earlier.rechecked(&recheck) == *self).then_some(recheck)
+    }
+
+
     /// The account of the caller's own credentials, or else of the first profile.
     pub fn account(&self) -> &str {
         self.accounts.values().next().map_or("", String::as_str)

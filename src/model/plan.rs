@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use crate::{Address, KindName, Refusal, RefusalCause, Token};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunKind {
@@ -70,6 +72,22 @@ pub struct Change {
     pub replaces: bool,
     /// It deletes something inside the object.
     pub removes: bool,
+/// This and the next serve whoever made the plan, and are not stored.
+#[serde(skip)]
+pub subject: Subject,
+/// `to` is not known until another part exists.
+#[serde(skip)]
+pub is_unknown: bool,
+}
+
+/// What a change is to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Subject {
+    #[default]
+    Setting,
+    /// A setting of which only the versions are shown.
+    Secret,
+    Tag,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,15 +126,16 @@ impl CautionKind {
 #[serde(default)]
 pub struct Step {
     /// The part's address, with a mark after it for an object that no longer holds that address.
-    pub row: String,
-    pub resource: String,
-    pub kind: String,
+    pub row: Address,
+    pub resource: Address,
+    /// Empty for a row that a step reports under its own.
+pub kind: KindName,
     pub noun: String,
     pub name: String,
     pub action: Action,
     /// The record to delete, keep or leave. None means the part at `row`.
-    pub token: Option<String>,
-    pub after: Vec<String>,
+    pub token: Option<Token>,
+    pub after: Vec<Address>,
     pub changes: Vec<Change>,
     pub cautions: Vec<Caution>,
     /// How long such a step took before, in seconds.
@@ -126,7 +145,7 @@ pub struct Step {
     pub power: Option<Power>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Power {
     Stop,
@@ -134,12 +153,16 @@ pub enum Power {
     Reboot,
 }
 
-/// Why a plan may not run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Refusal {
-    pub message: String,
-    /// Whether the command or the basket is at fault, rather than the state of the cloud.
-    pub usage: bool,
+impl Step {
+    /// The same step in a later groom that finds nothing to change. None if it has no such step.
+    pub fn rechecked(&self) -> Option<Self> {
+        let step = Self { changes: Vec::new(), expected: None, ..self.clone() };
+        match self.action {
+            Action::Leave => Some(step),
+            _ if self.token.is_some() => None,
+            _ => Some(Self { action: Action::None, cautions: Vec::new(), ..step }),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -171,15 +194,20 @@ impl Plan {
             })
     }
 
-    pub fn refuse(&mut self, message: String) {
-        self.add_refusal(Refusal { message, usage: false });
+    /// Whether it is a groom of the whole deploy that has nothing to change.
+    pub fn is_recheck(&self) -> bool {
+        self.kind == RunKind::Groom && self.whole && !self.has_changes()
     }
 
-    pub fn refuse_usage(&mut self, message: String) {
-        self.add_refusal(Refusal { message, usage: true });
+    /// The plan of a later groom that finds nothing to change.
+    pub fn rechecked(&self) -> Self {
+        let steps = self.steps.iter().filter_map(Step::rechecked).collect();
+        let notices = self.notices.clone();
+        Self { kind: RunKind::Groom, whole: true, steps, notices, ..Self::default() }
     }
 
-    fn add_refusal(&mut self, refusal: Refusal) {
+    pub fn refuse(&mut self, cause: RefusalCause, message: String) {
+        let refusal = Refusal { cause, message };
         if !self.refusals.contains(&refusal) {
             self.refusals.push(refusal);
         }

@@ -76,7 +76,7 @@ pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
 }
 
 pub fn is_loopback(endpoint: &str) -> bool {
-    let url = reqwest::Url::parse(endpoint).ok();
+    let url = url::Url::parse(endpoint).ok();
     let host =
         url.as_ref().and_then(|url| url.host_str()).unwrap_or_default().trim_matches(['[', ']']);
     let is_local = |ip: std::net::IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();

@@ -1,69 +1,114 @@
 //! What is asked of a cloud as a whole, whichever it is.
 
-use super::aws::support::{Aws, machine};
-use super::google::support::{self as google, Google};
-use crate::engine::{Context, Result};
-use crate::model::Site;
+use std::collections::{BTreeMap, BTreeSet};
+
+use async_trait::async_trait;
+use mudeck_basket::CloudFacts;
+use mudeck_engine::{Context, Fault, Result};
+use mudeck_model::Site;
+
+use crate::ResourceType;
+use crate::adoption::{Inventory, Object};
+use crate::compile::SiteChoice;
 
 pub struct Identity {
-    /// The key of `account` among a deploy's accounts.
+    /// The key of `account` among a deploy's accounts. It is stored. In a cloud that has projects,
+    /// it begins with the cloud's name.
     pub key: String,
     pub account: String,
     pub caller: String,
+    /// The URL that stands in for the cloud's own, if one is set.
     pub custom_endpoint: Option<String>,
 }
 
-pub async fn identify(cx: &Context) -> Result<Identity> {
-    if cx.site.is_google() {
-        let (google, project) = (Google::connect(cx).await?, cx.site.project.clone());
-        let (caller, custom_endpoint) =
-            (google.caller().to_owned(), google.endpoint().map(str::to_owned));
-        return Ok(Identity {
-            key: format!("Google {project}"),
-            account: project,
-            caller,
-            custom_endpoint,
-        });
+/// No method writes to the cloud.
+#[async_trait]
+pub trait Cloud: Sync {
+    /// As a basket's `cloud` writes it. It is stored in every record, so it never changes.
+    fn name(&self) -> &'static str;
+
+    /// In the order in which they are expanded: a type may read what an earlier one publishes.
+    fn types(&self) -> Vec<&'static ResourceType>;
+
+    /// Whether objects are in a project, which is searched whole. Otherwise the credentials settle
+    /// the account, and each region is searched by itself.
+    fn has_projects(&self) -> bool {
+        false
     }
-    let aws = Aws::connect(cx).await?;
-    Ok(Identity {
-        key: cx.site.profile.clone().unwrap_or_default(),
-        account: aws.account().to_owned(),
-        caller: aws.identity().to_owned(),
-        custom_endpoint: aws.custom_endpoint(),
-    })
+
+    /// Whether this is spelt as one of its regions. No two clouds claim the same spelling.
+    fn is_region(&self, region: &str) -> bool;
+
+    /// The region to ask in when it does not matter which, and to assume in `check`.
+    fn fallback_region(&self) -> &'static str;
+
+    /// The region that the operator's settings or machine give. It may use the network.
+    async fn current_region(&self, _profile: Option<&str>) -> Option<String> {
+        None
+    }
+
+    /// The project that the operator's variables and files give. It never uses the network.
+    fn current_project(&self, _is_sandbox: bool) -> Option<String> {
+        None
+    }
+
+    /// The region or project of each of these `credentials` that has one, from files alone.
+    async fn locate_credentials(&self, _names: &BTreeSet<&str>) -> BTreeMap<String, String> {
+        BTreeMap::new()
+    }
+
+    /// Where a resource goes, once it has inherited its keys. It reports what is lacking or wrong.
+    fn choose_site(&self, choice: &mut SiteChoice) -> Site;
+
+    /// Whose the site's credentials are. It fails, with the remedy, if they do not work.
+    async fn identify(&self, cx: &Context) -> Result<Identity>;
+
+    /// The ids of this machine and of what it depends on, if it is at this site.
+    async fn host_dependencies(&self, _cx: &Context) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The networks at this site whose private addresses this machine can reach.
+    async fn networks_in_reach(&self, _cx: &Context) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The account's regions and the like, for templates and for `--regions all`.
+    async fn facts(&self, _cx: &Context) -> Result<CloudFacts> {
+        Err(Fault::Failed(format!("mudeck cannot list the regions of {}", self.name())))
+    }
+
+    /// Its stacks, if it has such a service.
+    fn stacks(&self) -> Option<&dyn Stacks> {
+        None
+    }
+
+    /// What the keys of the cloud's own tags begin with. They are never copied or removed.
+    fn reserved_tag_prefix(&self) -> &'static str;
+
+    /// The tags of objects that another service makes and unmakes, and that nobody may adopt.
+    fn managed_tags(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// For a deploy with no record: what else must outlast an object, given those that its
+    /// settings mention.
+    fn implied_dependencies<'a>(
+        &self,
+        _inventory: &'a Inventory,
+        _object: &'a Object,
+        _mentioned: &[&'a Object],
+    ) -> Vec<&'a Object> {
+        Vec::new()
+    }
 }
 
-/// The ids of this machine and of what it stands on, if it is at this site.
-pub async fn footing(cx: &Context) -> Result<Vec<String>> {
-    match &*cx.site.cloud {
-        Site::AWS => machine::footing(cx).await,
-        Site::GOOGLE => google::machine::footing(cx).await,
-        _ => Ok(Vec::new()),
-    }
-}
+/// Values that others' stacks publish, for parameters and for Hiera.
+#[async_trait]
+pub trait Stacks: Sync {
+    /// None if there is no such stack.
+    async fn outputs(&self, cx: &Context, stack: &str) -> Result<Option<BTreeMap<String, String>>>;
 
-/// The networks whose private addresses this machine can reach.
-pub async fn networks_in_reach(cx: &Context) -> Result<Vec<String>> {
-    match &*cx.site.cloud {
-        Site::AWS => Ok(machine::position(cx)
-            .await?
-            .map(|position| [position.peers, vec![position.network]].concat())
-            .unwrap_or_default()),
-        Site::GOOGLE => Ok(google::machine::position(cx)
-            .await?
-            .map(|(network, _)| network)
-            .into_iter()
-            .collect()),
-        _ => Ok(Vec::new()),
-    }
-}
-
-/// The end of what a server has written to its serial port.
-pub async fn console_output(cx: &Context, server: &str) -> Result<String> {
-    if cx.site.is_google() {
-        google::machine::serial_port(&Google::connect(cx).await?, server, 1).await
-    } else {
-        super::aws::log::events::console_output(cx, server).await
-    }
+    /// A resource's metadata, as JSON. None if there is no such stack, resource or metadata.
+    async fn metadata(&self, cx: &Context, stack: &str, resource: &str) -> Result<Option<String>>;
 }

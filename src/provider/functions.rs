@@ -4,12 +4,14 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
-use super::compile::{Catalogue, Scope, files};
-use crate::basket::Node;
-use crate::basket::shape::{Key, key, list, map, pattern, text};
-use crate::model::reference::output;
+use crate::Catalogue;
+use crate::compile::{Scope, files};
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, key, list, map, pattern, text};
+use mudeck_model::{Address, Expr, Secret};
+use std::collections::BTreeMap;
 
 /// A zip as it is, or a folder, which is zipped the same way every time.
 pub fn archive(path: &Path) -> anyhow::Result<Vec<u8>> {
@@ -46,12 +48,11 @@ pub fn variables_key() -> Key {
     )
 }
 
-pub fn variables(scope: &mut Scope, most_kb: usize) -> Json {
+pub fn variables(scope: &mut Scope, most_kb: usize) -> Secret<BTreeMap<String, Expr>> {
     let written = scope.spec.get("environment_variable").clone();
     let pair = |each: &Node| (each.text("key").to_owned(), variable(scope, each.get("value")));
-    let variables: Json = written.items().iter().map(pair).collect();
-    if variables.to_string().len() > most_kb << 10
-        || variables.as_object().is_some_and(|all| all.len() < written.items().len())
+    let variables: BTreeMap<_, _> = written.items().iter().map(pair).collect();
+    if json!(variables).to_string().len() > most_kb << 10 || variables.len() < written.items().len()
     {
         scope.error(
             &written,
@@ -60,11 +61,11 @@ pub fn variables(scope: &mut Scope, most_kb: usize) -> Json {
             ),
         );
     }
-    variables
+Secret::new(variables)
 }
 
 /// A function cannot guess the names that a deploy chooses.
-fn variable(scope: &mut Scope, node: &Node) -> Json {
+fn variable(scope: &mut Scope, node: &Node) -> Expr {
     let text = node.as_text().unwrap_or_default();
     let inner = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).map(str::trim);
     let Some((singular, rest)) = inner
@@ -75,9 +76,9 @@ fn variable(scope: &mut Scope, node: &Node) -> Json {
     };
     let (name, what) = rest
         .rsplit_once('.')
-        .filter(|_| scope.sibling(&format!("{singular}/{rest}")).is_none())
+        .filter(|_| scope.sibling(&Address::new(singular, rest)).is_none())
         .unwrap_or((rest, "name"));
     scope
         .sibling_named(singular, &Node::from_json(&name.into(), node.span))
-        .map_or(json!(""), |address| output(&address, what))
+        .map_or_else(Expr::default, |address| Expr::Output(address, what.to_owned()))
 }

@@ -1,16 +1,21 @@
-//! The resource types, and the compiler that turns a basket into parts with their help.
+//! What every cloud's resource types are built from: the traits that a cloud implements, the
+//! compiler that turns a basket into parts, its reverse for adoption, and grooming over SSH.
 
 pub mod adoption;
-pub mod aws;
-pub mod clouds;
-mod compile;
-mod functions;
-pub mod google;
-mod grooming;
-mod registry;
-mod storage;
+mod catalogue;
+pub mod cloud;
+pub mod compile;
+pub mod functions;
+pub mod grooming;
+pub mod logs;
+pub mod outputs;
+pub mod remote;
+mod resource_type;
+mod settings;
+pub mod storage;
 
-pub use compile::{
-    Compiled, Pins, ResourceType, Setting, common_keys, compile, reference_keys, top_keys,
-};
-pub use registry::{CATALOGUE, kind};
+pub use catalogue::{Catalogue, Entry};
+pub use cloud::Cloud;
+pub use compile::{CompileInput, Compiled, Pins, common_keys, compile, reference_keys, top_keys};
+pub use resource_type::{Endpoint, ResourceType, Tunnelling};
+pub use settings::{Settings, SshRoute};

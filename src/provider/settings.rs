@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use etcetera::BaseStrategy;
+use mudeck_store::Home;
 use ipnet::IpNet;
 use serde::Deserialize;
 
-use crate::basket::read_text;
+use mudeck_basket::read_text;
 
 /// How a server with no public address is reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -48,9 +48,7 @@ impl Default for Settings {
     }
 }
 
-pub fn config_folder() -> Option<PathBuf> {
-    etcetera::base_strategy::Xdg::new().ok().map(|folders| folders.config_dir().join("mudeck"))
-}
+
 
 impl Settings {
     pub const FILE: &str = "settings.yaml";
@@ -59,9 +57,8 @@ impl Settings {
         Ok(serde_yaml::from_str::<Option<Self>>(text)?.unwrap_or_default())
     }
 
-    pub fn load() -> Result<Self> {
-        let Some(path) =
-            config_folder().map(|folder| folder.join(Self::FILE)).filter(|path| path.exists())
+    pub fn load(home: &Home) -> Result<Self> {
+        let Some(path) = home.config_folder().map(|folder| folder.join(Self::FILE)).filter(|path| path.exists())
         else {
             return Ok(Self::default());
         };

@@ -1,12 +1,14 @@
 //! What the buckets of every cloud share: uploads and CORS.
 
-use serde_json::{Value as Json, json};
+use serde::{Deserialize, Serialize};
 
 use super::compile::{Scope, files};
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, list, map, text};
-use crate::engine::{Fault, Result, Traits};
-use crate::model::reference::output;
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, list, map, text};
+use mudeck_engine::{Fault, Kind, Result, Unresolved};
+use mudeck_model::expr::output;
+use mudeck_model::outputs::NAME;
+use mudeck_model::{Address, Expr};
 
 /// The name of the metadata that says which deploy wrote an object.
 pub const MARK: &str = "mudeck";
@@ -50,21 +52,46 @@ pub fn cors_key() -> Key {
     key("cors", list(cors), "Rules for requests from other sites.")
 }
 
-pub fn cors(spec: &Node) -> Json {
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CorsRule {
+    pub origins: Vec<String>,
+    pub methods: Vec<String>,
+    pub headers: Vec<String>,
+    pub exposed: Vec<String>,
+    pub max_age: i64,
+}
+
+pub fn cors(spec: &Node) -> Vec<CorsRule> {
     let rule = |rule: &Node| {
-        let or = |key, default| if rule.has(key) { rule.texts(key) } else { vec![default] };
-        json!({"origins": rule.texts("allowed_origins"), "methods": or("allowed_methods", "GET"), "headers": or("allowed_headers", "*"),
-            "exposed": rule.texts("expose_headers"), "max_age": rule.int("max_age_seconds")})
+        let texts = |key| rule.texts(key).into_iter().map(str::to_owned).collect();
+        let or = |key, default: &str| if rule.has(key) { texts(key) } else { vec![default.into()] };
+        CorsRule {
+            origins: texts("allowed_origins"),
+            methods: or("allowed_methods", "GET"),
+            headers: or("allowed_headers", "*"),
+            exposed: texts("expose_headers"),
+            max_age: rule.int("max_age_seconds"),
+        }
     };
     spec.list("cors").iter().map(rule).collect()
 }
 
-pub fn object_of(bucket: &str, key: &str) -> String {
-    format!("{bucket}/object/{key}")
+/// One file of a bucket's `upload`.
+pub struct Upload {
+    pub bucket: Expr,
+    pub key: String,
+    pub md5: String,
+    pub class: String,
+    pub acl: String,
+    /// Where the file is on this machine.
+    pub path: String,
 }
 
-/// Adds a part of this kind for each file of the bucket's `upload`.
-pub fn add_objects(scope: &mut Scope, kind: &Traits) {
+pub fn object_of(bucket: &Address, key: &str) -> Address { bucket.child(&format!("object/{key}")) }
+
+/// Adds a part for each file of the bucket's `upload`.
+pub fn add_objects<W: Unresolved<Resolved: Kind>>(scope: &mut Scope, settings: fn(Upload) -> W) {
     let (spec, bucket) = (scope.spec.clone(), &scope.address.clone());
     for upload in spec.list("upload") {
         let (destination, acl) =
@@ -89,9 +116,9 @@ pub fn add_objects(scope: &mut Scope, kind: &Traits) {
                     format!("another upload also writes `{key}`"),
                 );
             }
-            let want = json!({"bucket": output(bucket, "name"), "key": key, "md5": file.md5, "class": spec.text("storage_class"), "acl": acl, "path": source.path_of(file)});
+            let want = settings(Upload { bucket: output(bucket, NAME), key: key.clone(), md5: file.md5.clone(), class: spec.text("storage_class").into(), acl: acl.into(), path: source.path_of(file) });
             scope
-                .part(&object_of(bucket, &key), kind, want)
+                .part(&object_of(bucket, &key), want)
                 .within(bucket)
                 .late()
                 .exposes((acl != "private").then(|| format!("its ACL is {acl}")));
@@ -101,7 +128,7 @@ pub fn add_objects(scope: &mut Scope, kind: &Traits) {
 
 /// The file's bytes, if they are still those that were planned.
 pub fn planned_content(path: &str, md5: &str) -> Result<Vec<u8>> {
-    let bytes = tokio::task::block_in_place(|| files::content(path.as_ref()))?;
+    let bytes = mudeck_model::clock::blocking(|| files::content(path.as_ref()))?;
     if files::md5(&bytes) == md5 {
         Ok(bytes)
     } else {

@@ -2,29 +2,24 @@
 
 use std::num::NonZeroU32;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use aws_lc_rs::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use aws_lc_rs::pbkdf2;
-use rand::Rng;
-use rand::rngs::OsRng;
 
-use super::disk::Disk;
-use super::lock::Lock;
-use super::settings::config_folder;
 
 const SALT_LEN: usize = 16;
-const VARIABLE: &str = "MUDECK_SECRETS_KEY";
+
 const SHORTEST_KEY: usize = 32;
 
-pub struct Seal {
+pub struct Cipher {
     secret: String,
-    /// Stretching is for what a person chose.
+    /// A passphrase is stretched, since a person chose it. A random key needs one round.
     rounds: NonZeroU32,
-    /// What to say when it does not fit.
+    /// What to say when decryption fails.
     mismatch: String,
 }
 
-impl Seal {
+impl Cipher {
     pub fn with_passphrase(passphrase: String) -> Self {
         let rounds = NonZeroU32::MIN.saturating_add(599_999);
         Self {
@@ -34,20 +29,12 @@ impl Seal {
         }
     }
 
-    /// The operator's own key. It is kept outside the home folder, so that a copy of that reveals nothing.
-    pub fn of_operator() -> Result<Self> {
-        let (secret, source) = match std::env::var(VARIABLE).ok().filter(|key| !key.is_empty()) {
-            Some(key) => (key, VARIABLE.to_owned()),
-            None => own_key()
-                .with_context(|| format!("cannot keep a key for secrets; set {VARIABLE}"))?,
-        };
-        anyhow::ensure!(
-            secret.trim().len() >= SHORTEST_KEY,
-            "{source} must hold {SHORTEST_KEY} random characters or more"
-        );
-        let mismatch =
-            format!("it was encrypted with another key than {source}; only its maker can read it");
-        Ok(Self { secret: secret.trim().to_owned(), rounds: NonZeroU32::MIN, mismatch })
+    /// `source` says where the key came from, for messages.
+    pub fn with_key(key: &str, source: &str) -> Result<Self> {
+        let secret = key.trim().to_owned();
+        ensure!(secret.len() >= SHORTEST_KEY, "{source} must hold {SHORTEST_KEY} random characters or more");
+        let mismatch = format!("it was encrypted with another key than {source}; only its maker can read it");
+        Ok(Self { secret, rounds: NonZeroU32::MIN, mismatch })
     }
 
     fn key(&self, salt: &[u8]) -> Result<LessSafeKey> {
@@ -62,8 +49,8 @@ impl Seal {
         Ok(LessSafeKey::new(UnboundKey::new(&CHACHA20_POLY1305, &key)?))
     }
 
-    pub fn close(&self, mut content: Vec<u8>) -> Result<Vec<u8>> {
-        let (salt, nonce): ([u8; SALT_LEN], [u8; NONCE_LEN]) = OsRng.r#gen();
+    pub fn encrypt(&self, mut content: Vec<u8>) -> Result<Vec<u8>> {
+        let (salt, nonce) = (random_bytes::<SALT_LEN>()?, random_bytes::<NONCE_LEN>()?);
         self.key(&salt)?.seal_in_place_append_tag(
             Nonce::assume_unique_for_key(nonce),
             Aad::empty(),
@@ -72,7 +59,7 @@ impl Seal {
         Ok([&salt[..], &nonce, &content].concat())
     }
 
-    pub fn open(&self, sealed: &[u8]) -> Result<Vec<u8>> {
+    pub fn decrypt(&self, sealed: &[u8]) -> Result<Vec<u8>> {
         let open = || {
             let (salt, rest) = sealed.split_first_chunk::<SALT_LEN>()?;
             let (nonce, rest) = rest.split_first_chunk::<NONCE_LEN>()?;
@@ -87,15 +74,9 @@ impl Seal {
     }
 }
 
-/// The key, and the file that it is in.
-fn own_key() -> Result<(String, String)> {
-    let path = config_folder().context("there is no config folder")?.join("secrets.key");
-    if !path.exists() {
-        let _turn = Lock::wait(Disk::PRIVATE.open_to_append(&path.with_extension("lock"))?)?;
-        if !path.exists() {
-            Disk::PRIVATE
-                .write(&path, format!("{}\n", hex::encode(OsRng.r#gen::<[u8; 32]>())).as_bytes())?;
-        }
-    }
-    Ok((std::fs::read_to_string(&path)?, path.display().to_string()))
+/// Keys, salts and nonces always come from the operating system. They decide nothing about a run.
+pub(crate) fn random_bytes<const LENGTH: usize>() -> Result<[u8; LENGTH]> {
+    let mut bytes = [0; LENGTH];
+    aws_lc_rs::rand::fill(&mut bytes)?;
+    Ok(bytes)
 }

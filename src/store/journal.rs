@@ -1,94 +1,116 @@
-//! Appends to a deploy's journal. One thread writes, and syncs whatever has gathered in one go.
+//! Appends to a deploy's journal. One write is in flight, and it carries all that has gathered.
 
-use std::fs::File;
-use std::io::Write;
-use std::sync::mpsc;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use mudeck_model::{Entry, Event, FORMAT, Ledger, System};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
+use tokio_util::task::AbortOnDropHandle;
 
-use super::folder::{DeployFolder, JOURNAL};
-use super::ledger::Ledger;
-use super::lock::Lock;
-use crate::model::{Entry, Event, FORMAT};
+use crate::contract::{Cursor, Lease};
+use crate::deploy::StoredDeploy;
 
-/// The last entry that is on disk, or why no more will be.
-type Synced = Result<u64, String>;
+/// The number of the last entry that is stored, or why no more will be.
+type Stored = Result<u64, String>;
+/// An entry, or why the ledger refused it.
+type Queued = Result<Entry, String>;
+
+struct State {
+    ledger: Ledger,
+    /// It is under the same lock, so that entries are stored in the order that they were folded.
+    queue: Option<mpsc::UnboundedSender<Queued>>,
+}
 
 pub struct Journal {
-    /// Together, so that entries reach the disk in the order in which they were folded.
-    state: Mutex<(Ledger, mpsc::Sender<Entry>)>,
-    synced: watch::Receiver<Synced>,
-    _lock: Lock,
+    state: Mutex<State>,
+    system: Arc<dyn System>,
+    stored: watch::Receiver<Stored>,
+    /// It holds the lease.
+    writer: Mutex<Option<AbortOnDropHandle<()>>>,
 }
 
 impl Journal {
-    pub fn open(folder: &DeployFolder, lock: Lock) -> Result<Self> {
-        let ledger = folder.ledger()?;
-        let file = folder.open_to_append(JOURNAL)?;
-        // The last writer may have died in the middle of a line.
-        file.set_len(ledger.length)?;
-        let (entries, queue) = mpsc::channel();
-        let (report, synced) = watch::channel(Ok(ledger.seq));
-        let path = folder.path(JOURNAL).display().to_string();
-        std::thread::spawn(move || write_batches(file, &path, &queue, &report));
-        Ok(Self { state: Mutex::new((ledger, entries)), synced, _lock: lock })
+    pub async fn open(
+        deploy: &StoredDeploy,
+        lease: Box<dyn Lease>,
+        system: Arc<dyn System>,
+    ) -> Result<Self> {
+        let (ledger, position) = deploy.ledger_with_position().await?;
+        let (queue, queued) = mpsc::unbounded_channel();
+        let (report, stored) = watch::channel(Ok(ledger.seq));
+        let writer = tokio::spawn(write_batches(lease, position.end, queued, report));
+        Ok(Self {
+            state: Mutex::new(State { ledger, queue: Some(queue) }),
+            system,
+            stored,
+            writer: Mutex::new(Some(AbortOnDropHandle::new(writer))),
+        })
     }
 
+    /// With every event that has been appended, whether or not it is stored yet.
     pub fn ledger(&self) -> MappedMutexGuard<'_, Ledger> {
-        MutexGuard::map(self.state.lock(), |(ledger, _)| ledger)
+        MutexGuard::map(self.state.lock(), |state| &mut state.ledger)
     }
 
-    /// Queues an event. The next `commit` covers it too.
+    /// Queues an event, and returns its number. The next `commit` covers it too.
     pub fn append(&self, event: Event) -> u64 {
-        let (ledger, entries) = &mut *self.state.lock();
-        let entry = Entry { v: FORMAT, seq: ledger.seq + 1, at: chrono::Utc::now(), event };
-        ledger.apply(&entry);
-        // If the writer has stopped, `commit` says why.
-        entries.send(entry).ok();
-        ledger.seq
+        let State { ledger, queue } = &mut *self.state.lock();
+        let seq = ledger.seq + event.span();
+        let entry = Entry { v: FORMAT, seq, at: self.system.now(), event };
+        let accepted = ledger.accept(&entry).map(|()| entry);
+        let queued = accepted.map_err(|cause| format!("mudeck hit a bug in its journal: {cause}"));
+        if let Some(queue) = queue {
+            // If the writer has stopped, `commit` says why.
+            queue.send(queued).ok();
+        }
+        seq
     }
 
-    /// Returns once the event is on disk.
-    pub async fn commit(&self, event: Event) -> Result<(), String> {
+    /// Returns once the event, and all before it, would survive a crash.
+    pub async fn commit(&self, event: Event) -> Result<()> {
         let seq = self.append(event);
-        let mut synced = self.synced.clone();
-        let reached =
-            synced.wait_for(|synced| synced.as_ref().map_or(true, |last| *last >= seq)).await;
-        reached.map_err(|_| "the journal's writer has stopped".to_owned())?.clone().map(drop)
+        let is_answered = |stored: &Stored| stored.as_ref().map_or(true, |last| *last >= seq);
+        match self.stored.clone().wait_for(is_answered).await.as_deref() {
+            Ok(Ok(_)) => Ok(()),
+            Ok(Err(cause)) => Err(anyhow!("{cause}")),
+            Err(_) => Err(anyhow!("the journal is closed")),
+        }
     }
 
     /// Returns when the journal can no longer be written.
     pub async fn broken(&self) {
-        self.synced.clone().wait_for(Result::is_err).await.ok();
+        self.stored.clone().wait_for(Result::is_err).await.ok();
+    }
+
+    /// Stores what is queued, and ends the lease. Dropping a journal does only the second.
+    pub async fn close(&self) {
+        self.state.lock().queue = None;
+        let writer = self.writer.lock().take();
+        if let Some(writer) = writer {
+            writer.await.ok();
+        }
     }
 }
 
-fn write_batches(
-    mut file: File,
-    path: &str,
-    queue: &mpsc::Receiver<Entry>,
-    report: &watch::Sender<Synced>,
+async fn write_batches(
+    mut lease: Box<dyn Lease>,
+    mut end: Cursor,
+    mut queue: mpsc::UnboundedReceiver<Queued>,
+    report: watch::Sender<Stored>,
 ) {
-    while let Ok(first) = queue.recv() {
-        let write = || {
-            let (mut bytes, mut last) = (Vec::new(), 0);
-            for entry in std::iter::once(first).chain(queue.try_iter()) {
-                serde_json::to_writer(&mut bytes, &entry)?;
-                bytes.push(b'\n');
-                last = entry.seq;
-            }
-            file.write_all(&bytes)?;
-            file.sync_data().map(|()| last)
-        };
-        let synced = write().map_err(|error| {
-            format!("cannot write {path}: {error}; make room on the disk, then resume")
-        });
-        let failed = synced.is_err();
-        report.send_replace(synced).ok();
-        if failed {
-            return;
+    let mut batch = Vec::new();
+    while queue.recv_many(&mut batch, usize::MAX).await > 0 {
+        let entries: Result<Vec<_>, _> = batch.drain(..).collect();
+        // After a failure the lease is kept, since calls may still be on their way to a cloud.
+        if report.borrow().is_err() {
+            continue;
         }
+        let appended = match entries {
+            Ok(entries) => lease.append(end, &entries).await.map_err(|error| format!("{error:#}")),
+            Err(cause) => Err(cause),
+        };
+        end = *appended.as_ref().unwrap_or(&end);
+        report.send_replace(appended.map(|end| end.seq)).ok();
     }
 }

@@ -1,27 +1,29 @@
-//! The home folder. docs/home-folder.md describes its format.
+//! Where deploys are kept. `Store` is the contract; the local folder and the in-memory store keep
+//! it. docs/home-folder.md describes the format.
 
-mod disk;
-mod folder;
-mod handover;
-mod home;
+mod checkpoint;
+mod cipher;
+mod contract;
+mod deploy;
+mod documents;
 mod journal;
-mod ledger;
-mod lines;
-mod lock;
-mod requests;
-mod seal;
-mod settings;
+mod local;
+mod memory;
+mod reader;
 mod timings;
 mod vault;
 
-pub use folder::{DeployFolder, Revision};
-pub use home::{Home, host_name, user_name};
+pub use checkpoint::{Checkpoint, Position};
+pub use cipher::Cipher;
+pub use contract::{Cursor, Guard, Lease, Line, Readers, Signal, Store, Visitor};
+pub use deploy::StoredDeploy;
+pub use documents::Revision;
 pub use journal::Journal;
-pub use ledger::Ledger;
-pub use lines::Tail;
-pub use lock::Lock;
-pub use requests::Request;
-pub use seal::Seal;
-pub use settings::{Settings, SshRoute, config_folder};
+pub use local::{DeployFolder, Home, LocalStore, Lock, Tail, config_folder};
+pub use memory::MemoryStore;
+pub use reader::{Damage, JournalReader};
 pub use timings::Timings;
-pub use vault::Vault;
+pub use vault::{StoredSecret, Vault};
+
+#[cfg(test)]
+mod tests;

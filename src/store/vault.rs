@@ -1,31 +1,37 @@
-//! A folder of encrypted items: a deploy's, or one with a name that several deploys may read.
+//! A set of encrypted items: a deploy's, or one with a name that several deploys may read.
 
-use std::fs;
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use mudeck_model::{Secret, System};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::disk::Disk;
-use super::folder::DeployFolder;
-use super::home::Home;
-use super::seal::Seal;
+use crate::contract::{Readers, Store};
+use crate::deploy::StoredDeploy;
 
-/// The ending of every encrypted file.
-pub(super) const SEALED: &str = ".sealed";
+/// The ending of every encrypted document.
+pub(crate) const SEALED: &str = ".sealed";
+/// All that a cleanup erases is under this.
+pub(crate) const KEYS: &str = "keys";
 
-#[derive(Serialize, Deserialize)]
-pub struct Secret {
-    /// Changes with the value, and says nothing about it.
+pub struct StoredSecret {
+    /// It changes with the value, and says nothing about it.
     pub version: String,
-    pub value: Json,
+    pub value: Secret<Json>,
+}
+
+/// What is encrypted.
+#[derive(Serialize, Deserialize)]
+struct Item {
+    version: String,
+    value: Json,
 }
 
 pub struct Vault {
-    path: PathBuf,
-    disk: Disk,
+    store: Arc<dyn Store>,
+    key: String,
 }
 
 fn is_name(word: &str) -> bool {
@@ -34,78 +40,70 @@ fn is_name(word: &str) -> bool {
         && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter))
 }
 
-impl Home {
-    pub fn vault(&self, name: &str) -> Result<Vault> {
-        ensure!(is_name(name), "a vault's name is letters, digits, `_`, `.` and `-`");
-        Ok(Vault { path: self.path("vaults").join(name), disk: self.disk })
-    }
-}
-
-impl DeployFolder {
+impl StoredDeploy {
     pub fn secrets(&self) -> Vault {
-        Vault { path: self.key_path("secrets"), disk: self.home.disk }
+        Vault { store: self.store.clone(), key: self.key(&format!("{KEYS}/secrets")) }
     }
 
     /// The baskets and orders that hold secrets.
-    pub(super) fn sealed_files(&self) -> Vault {
-        Vault { path: self.key_path("files"), disk: self.home.disk }
+    pub(crate) fn sealed_files(&self) -> Vault {
+        Vault { store: self.store.clone(), key: self.key(&format!("{KEYS}/files")) }
+    }
+
+    /// Erases the deploy's SSH keys, its secrets, and the documents that hold any.
+    pub async fn erase_keys(&self) -> Result<()> {
+        self.store.erase(&self.key(KEYS)).await
     }
 }
 
 impl Vault {
-    /// An item is `NAME`, or a server's `SERVER/NAME`.
-    fn path_of(&self, item: &str) -> Result<PathBuf> {
-        ensure!(
-            item.splitn(2, '/').all(is_name),
-            "a secret's name is letters, digits, `_`, `.` and `-`"
-        );
-        Ok(self.path.join(item.replace('/', "+") + SEALED))
+    pub fn named(store: &Arc<dyn Store>, name: &str) -> Result<Self> {
+        ensure!(is_name(name), "a vault's name is letters, digits, `_`, `.` and `-`");
+        Ok(Self { store: store.clone(), key: format!("vaults/{name}") })
     }
 
-    pub fn items(&self) -> Vec<String> {
-        let names =
-            fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let mut items: Vec<_> = names
-            .filter_map(|name| Some(name.to_str()?.strip_suffix(SEALED)?.replace('+', "/")))
-            .collect();
+    /// An item is `NAME`, or a resource's `RESOURCE/NAME`.
+    fn key_of(&self, item: &str) -> Result<String> {
+        let is_valid = item.splitn(2, '/').all(is_name);
+        ensure!(is_valid, "a secret's name is letters, digits, `_`, `.` and `-`");
+        Ok(format!("{}/{}{SEALED}", self.key, item.replace('/', "+")))
+    }
+
+    /// The items' names. It needs no key.
+    pub async fn items(&self) -> Result<Vec<String>> {
+        let names = self.store.list(&self.key).await?;
+        let item = |name: &String| Some(name.strip_suffix(SEALED)?.replace('+', "/"));
+        let mut items: Vec<_> = names.iter().filter_map(item).collect();
         items.sort();
-        items
+        Ok(items)
     }
 
-    pub fn has(&self, item: &str) -> bool {
-        self.path_of(item).is_ok_and(|path| path.exists())
+    pub(crate) async fn read<T: DeserializeOwned>(&self, item: &str) -> Result<Option<T>> {
+        let key = self.key_of(item)?;
+        let Some(encrypted) = self.store.get(&key).await? else { return Ok(None) };
+        let read = async {
+            let content = self.store.cipher().await?.decrypt(&encrypted)?;
+            anyhow::Ok(Some(serde_json::from_slice(&content)?))
+        };
+        read.await.with_context(|| format!("cannot read {}", self.store.locate(&key)))
     }
 
-    pub(super) fn read<T: DeserializeOwned>(&self, item: &str) -> Result<Option<T>> {
-        let path = self.path_of(item)?;
-        let read =
-            || anyhow::Ok(serde_json::from_slice(&Seal::of_operator()?.open(&fs::read(&path)?)?)?);
-        path.exists()
-            .then(read)
-            .transpose()
-            .with_context(|| format!("cannot read {}", path.display()))
+    pub(crate) async fn write(&self, item: &str, value: &(impl Serialize + Sync)) -> Result<()> {
+        let key = self.key_of(item)?;
+        let encrypted = self.store.cipher().await?.encrypt(serde_json::to_vec(value)?)?;
+        self.store.put(&key, encrypted, Readers::Writer).await
     }
 
-    pub(super) fn write(&self, item: &str, value: &impl Serialize) -> Result<()> {
-        self.disk.make_folder(&self.path)?;
-        Disk::PRIVATE
-            .write(&self.path_of(item)?, &Seal::of_operator()?.close(serde_json::to_vec(value)?)?)
+    pub async fn get(&self, item: &str) -> Result<Option<StoredSecret>> {
+        let found = self.read(item).await?;
+        Ok(found.map(|Item { version, value }| StoredSecret { version, value: Secret::new(value) }))
     }
 
-    pub fn get(&self, item: &str) -> Result<Option<Secret>> {
-        self.read(item)
+    pub async fn set(&self, item: &str, value: Json, system: &dyn System) -> Result<()> {
+        self.write(item, &Item { version: system.uuid().simple().to_string(), value }).await
     }
 
-    pub fn set(&self, item: &str, value: Json) -> Result<()> {
-        self.write(item, &Secret { version: uuid::Uuid::new_v4().simple().to_string(), value })
-    }
-
-    pub fn erase(&self, item: &str) -> Result<()> {
-        let path = self.path_of(item)?;
-        path.exists()
-            .then(|| fs::remove_file(&path))
-            .transpose()
-            .map(drop)
-            .with_context(|| format!("cannot erase {}", path.display()))
+    pub async fn erase(&self, item: &str) -> Result<()> {
+        self.store.erase(&self.key_of(item)?).await
     }
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value as Json;
 
-use crate::basket::read_text;
-use crate::engine::Keys;
-use crate::providers::aws::support::one_or_many;
+use mudeck_basket::read_text;
+use mudeck_engine::Keys;
+use mudeck_aws::support::one_or_many;
 
 const USUAL_PLACES: [&str; 4] = [
     "hiera.yaml",
@@ -35,7 +35,7 @@ pub fn read_yaml(path: &Path) -> Result<Json> {
         anyhow!(
             "{}:{}: this is not valid YAML",
             path.display(),
-            error.location().map_or(1, |place| place.line())
+            error.location().map_or(1, |index| index.line())
         )
     };
     let mut tree: serde_yaml::Value = serde_yaml::from_str(&text).map_err(mistake)?;

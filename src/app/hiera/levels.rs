@@ -6,10 +6,10 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value as Json, json};
 
 use super::config::{Config, read_yaml};
-use crate::clock::{self, Time};
-use crate::engine::{Access, Context, Session};
-use crate::model::Site;
-use crate::providers::aws::collection::reads;
+use mudeck_model::clock::{self, Time};
+use mudeck_engine::{Access, Context, Session};
+use mudeck_model::Site;
+use mudeck_aws::collection::reads;
 use crate::status::{Follower, find_deploy};
 
 const CACHE_LIFE: std::time::Duration = clock::seconds(60);
@@ -84,12 +84,12 @@ impl Levels {
     async fn cached(
         &self,
         level: &str,
-        read: impl Future<Output = crate::engine::Result<Json>>,
+        read: impl Future<Output = mudeck_engine::Result<Json>>,
     ) -> Result<Option<Json>> {
         let Access { home, sandbox, profile, keys, .. } = &self.cx.session.access;
         let whose = ["AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_ENDPOINT_URL", "USER"]
             .map(|name| std::env::var(name).ok());
-        let name = crate::text::fingerprint(
+        let name = mudeck_model::text::fingerprint(
             json!([
                 level,
                 self.cx.site.region,

@@ -1,6 +1,6 @@
 //! Walks the backends and the hierarchy, and interpolates what it finds.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use futures::future::BoxFuture;
@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use super::config::{Config, as_text};
 use super::levels::{self, Levels};
 use super::merge;
-use crate::engine::Access;
+use mudeck_engine::Access;
 
 /// Lookups that one lookup's interpolations may make.
 const MOST_NESTED: usize = 1000;
@@ -30,7 +30,7 @@ pub struct Lookup {
     config: Config,
     facts: Json,
     levels: Levels,
-    loaded: HashMap<(String, String), Option<Result<Json, &'static str>>>,
+    loaded: BTreeMap<(String, String), Option<Result<Json, &'static str>>>,
     /// The keys that are being looked up, outermost first.
     chain: Vec<String>,
     nested: usize,
@@ -101,8 +101,8 @@ impl Lookup {
     }
 
     async fn try_level(&mut self, backend: &str, level: &str, key: &str) -> Result<Option<Json>> {
-        let place = (backend.to_owned(), level.to_owned());
-        if !self.loaded.contains_key(&place) {
+        let index = (backend.to_owned(), level.to_owned());
+        if !self.loaded.contains_key(&index) {
             // A deploy's level needs no backend of its own, so the first one answers for it.
             let data = match (backend, level.starts_with("mudeck/")) {
                 (_, true) if backend != self.config.backends[0] => None,
@@ -111,9 +111,9 @@ impl Lookup {
                 }
                 _ => self.levels.of_cloud(level).await?,
             };
-            self.loaded.insert(place.clone(), data);
+            self.loaded.insert(index.clone(), data);
         }
-        let Some(data) = &self.loaded[&place] else { return Ok(None) };
+        let Some(data) = &self.loaded[&index] else { return Ok(None) };
         let found = data
             .as_ref()
             .map_err(|reason| *reason)

@@ -11,11 +11,11 @@ use regex::Regex;
 use serde_json::Value as Json;
 
 use super::range::Range;
-use crate::engine::{Access, Context, Session};
-use crate::failure::usage;
-use crate::model::Deploy;
-use crate::providers::CATALOGUE;
-use crate::providers::adoption::{
+use mudeck_engine::{Access, Context, Session};
+use mudeck_model::failure::usage;
+use mudeck_model::Deploy;
+use mudeck_provider::CATALOGUE;
+use mudeck_provider::adoption::{
     self, Content, Inventory, Object, Purpose, Search, Written, adoptable,
 };
 
@@ -68,7 +68,7 @@ pub async fn survey(
     .await)
 }
 
-/// The places of what is selected, and a warning for each such thing that cannot be adopted.
+/// The indexes of what is selected, and a warning for each such thing that cannot be adopted.
 pub fn select(inventory: &Inventory, selection: &Selection) -> Result<(Vec<usize>, Vec<String>)> {
     let types = selection.range.chosen_types()?;
     let has_tag = |object: &Object, (key, value): &(String, Option<String>)| {
@@ -87,7 +87,7 @@ pub fn select(inventory: &Inventory, selection: &Selection) -> Result<(Vec<usize
                 object.kind.noun,
                 object.label()
             )),
-            None => chosen.push(object.place),
+            None => chosen.push(object.index),
         }
     }
     Ok((chosen, warnings))
@@ -124,18 +124,18 @@ pub async fn draft(
     let (session, profile, mut downloads, mut notes) =
         (session(access), access.profile.as_deref(), BTreeMap::new(), Vec::new());
     for content in write(inventory, &chosen, style, profile).files.into_values() {
-        let Content::Download(place) = content else { continue };
-        let object = &inventory.objects[place];
+        let Content::Download(index) = content else { continue };
+        let object = &inventory.objects[index];
         match object.of_type.adopter.download(&Context::query(&session, &object.site), object).await
         {
-            Ok(bytes) => drop(downloads.insert(place, bytes)),
+            Ok(bytes) => drop(downloads.insert(index, bytes)),
             Err(fault) => {
                 notes.push(format!(
                     "the {} {} is left out, since its code cannot be downloaded: {fault}",
                     object.kind.noun,
                     object.label()
                 ));
-                chosen.retain(|other| *other != place);
+                chosen.retain(|other| *other != index);
             }
         }
     }
@@ -143,7 +143,7 @@ pub async fn draft(
     written.notes.extend(notes);
     let bytes = |(path, content): (&String, &Content)| match content {
         Content::Text(text) => (path.clone(), text.clone().into_bytes()),
-        Content::Download(place) => (path.clone(), downloads.remove(place).unwrap_or_default()),
+        Content::Download(index) => (path.clone(), downloads.remove(index).unwrap_or_default()),
     };
     Draft { files: written.files.iter().map(bytes).collect(), written }
 }

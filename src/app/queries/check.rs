@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::basket::{self, Inputs, Node, Report, SavedFiles};
-use crate::model::{Choices, Deploy};
-use crate::providers::aws::support::regions;
-use crate::providers::google::support::credentials::projects_of;
-use crate::providers::{CATALOGUE, Compiled, Setting, compile};
-use crate::store::{Revision, Settings};
+use mudeck_basket::{self, Inputs, Node, Report, SavedFiles};
+use mudeck_model::{Choices, Deploy};
+use mudeck_aws::support::regions;
+use mudeck_google::support::credentials::projects_of;
+use mudeck_provider::{CATALOGUE, Compiled, CompileInput, compile};
+use mudeck_store::{Revision, Settings};
 
 /// The `credentials` of the basket itself, and of its resources.
 fn credentials_named(basket: &Node) -> BTreeSet<&str> {
@@ -18,7 +18,7 @@ fn credentials_named(basket: &Node) -> BTreeSet<&str> {
 }
 
 /// Gathers what the basket itself says about where and what it is.
-pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Basket, Setting) {
+pub async fn compile_input(revision: &Revision, choices: Choices) -> (basket::Basket, CompileInput) {
     let basket = basket::read(revision.files.clone(), &revision.inputs);
     let root = basket.root.clone().unwrap_or_default();
     let appname = root.find("appname").and_then(Node::as_text).unwrap_or("app").to_owned();
@@ -36,14 +36,14 @@ pub async fn setting_for(revision: &Revision, choices: Choices) -> (basket::Bask
     let settings = Settings::load().unwrap_or_default();
     (
         basket,
-        Setting {
+        CompileInput {
             settings,
             deploy,
             inputs: revision.inputs.clone(),
             choices,
             profile_regions,
             key_projects,
-            ..Setting::default()
+            ..CompileInput::default()
         },
     )
 }
@@ -56,9 +56,9 @@ pub async fn check(files: SavedFiles, mut inputs: Inputs, choices: Choices) -> C
     if inputs.project.is_empty() {
         inputs.project = "unknown-project".to_owned();
     }
-    let (basket, setting) =
-        setting_for(&Revision { files, inputs, is_sealed: false }, choices).await;
-    compile(basket, &CATALOGUE, &setting)
+    let (basket, input) =
+        compile_input(&Revision { files, inputs, is_sealed: false }, choices).await;
+    compile(basket, &CATALOGUE, &input)
 }
 
 pub fn report(compiled: &Compiled) -> Report {

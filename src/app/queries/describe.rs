@@ -7,9 +7,9 @@ use futures::future::try_join_all;
 use serde_json::{Value as Json, json};
 
 use super::check::check;
-use crate::engine::plan::describe_live;
-use crate::engine::{Access, Session};
-use crate::store::Ledger;
+use mudeck_engine::plan::describe_live;
+use mudeck_engine::{Access, Session};
+use mudeck_model::Ledger;
 
 pub fn session_for(access: &Access, ledger: &Ledger) -> Arc<Session> {
     Arc::new(Session::new(
@@ -59,10 +59,10 @@ pub async fn cloud(access: &Access, id: &str, address: &str) -> Result<String> {
 }
 
 /// The present note of each part whose note changes by itself: an alarm's state, a target's health.
-pub async fn notes(access: &Access, ledger: &Ledger) -> std::collections::HashMap<String, String> {
+pub async fn notes(access: &Access, ledger: &Ledger) -> std::collections::BTreeMap<String, String> {
     let session = &session_for(access, ledger);
     let lively = ledger.present().filter(|record| {
-        record.settled && session.kind(&record.kind).is_ok_and(|kind| kind.traits().has_pulse)
+        record.was_ready() && session.kind(&record.kind).is_ok_and(|kind| kind.info().reports_health)
     });
     let read = lively.map(|record| async move {
         let note = match describe_live(session, record).await {

@@ -1,17 +1,17 @@
 //! Finds deploys by their tags, and rebuilds one's records from what is observed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::Value as Json;
 
 use super::range::Range;
-use crate::clock::Time;
-use crate::engine::{Access, Context, Session, concealed};
-use crate::model::{Approval, Deploy, Record, Site, Standing, parse_deploy_id, tags};
-use crate::providers::adoption::{Inventory, Object, Purpose, Search, scan};
-use crate::providers::clouds;
+use mudeck_model::clock::Time;
+use mudeck_engine::{Access, Context, Session, concealed};
+use mudeck_model::{Approval, Deploy, Record, Site, Standing, DeployId, tags};
+use mudeck_provider::adoption::{Inventory, Object, Purpose, Search, scan};
+use mudeck_provider::cloud;
 use crate::status::Status;
 
 /// What carries no tags, and is in nothing that does.
@@ -56,7 +56,7 @@ pub async fn discover(
     let mut deploys = BTreeMap::<_, Vec<_>>::new();
     for object in &inventory.objects {
         if let Some(id) =
-            object.seen.tag(tags::DEPLOY).filter(|id| parse_deploy_id(id).as_deref() == Ok(id))
+            object.seen.tag(tags::DEPLOY).filter(|id| DeployId::parse(id).as_deref() == Ok(id))
         {
             deploys.entry((id, owner_of(object))).or_default().push(object);
         }
@@ -70,7 +70,7 @@ pub async fn discover(
         let approval = Approval { accounts, regions, expires, ..Approval::default() };
         let is_ours = own.as_ref() == Some(&deploy.owner);
         Status::discovered(deploy, approval, records, is_ours, |kind| {
-            (access.kinds)(kind).map_or("", |kind| kind.traits().noun)
+            (access.kinds)(kind).map_or("", |kind| kind.info().noun)
         })
     };
     Ok((deploys.into_values().map(as_status).collect(), inventory.gaps.clone()))
@@ -135,14 +135,14 @@ fn needs<'a>(inventory: &'a Inventory, object: &'a Object) -> Vec<&'a Object> {
         networks.into_iter().flat_map(|id| inventory.having("aws.internet_gateway", "vpc_id", id)),
     );
     needs.extend(object.parent.map(|parent| &inventory.objects[parent]));
-    needs.retain(|need| need.place != object.place && !object.kind.stands_alone);
+    needs.retain(|need| need.index != object.index && !object.kind.outlives_dependencies);
     needs
 }
 
 /// `objects` are in the inventory's order, and so each comes after its parent.
 fn rebuild(inventory: &Inventory, objects: &[&Object]) -> Discovered {
-    let (mut records, mut taken) = (indexmap::IndexMap::<usize, Record>::new(), HashSet::new());
-    let mut tokens = HashSet::new();
+    let (mut records, mut taken) = (indexmap::IndexMap::<usize, Record>::new(), BTreeSet::new());
+    let mut tokens = BTreeSet::new();
     for object in objects {
         let (seen, parent) = (&object.seen, object.parent.and_then(|parent| records.get(&parent)));
         let token = seen
@@ -200,14 +200,14 @@ fn rebuild(inventory: &Inventory, objects: &[&Object]) -> Discovered {
             settled: true,
             ..Record::default()
         };
-        records.insert(object.place, record);
+        records.insert(object.index, record);
     }
     for object in objects {
         let after = needs(inventory, object)
             .iter()
-            .filter_map(|need| Some(records.get(&need.place)?.address.clone()))
+            .filter_map(|need| Some(records.get(&need.index)?.address.clone()))
             .collect();
-        records.entry(object.place).and_modify(|record| record.after = after);
+        records.entry(object.index).and_modify(|record| record.after = after);
     }
     let tag = |key| objects.iter().find_map(|object| object.seen.tag(key)).unwrap_or_default();
     let (id, first_word) =

@@ -1,16 +1,16 @@
 //! Reasons to refuse a plan that lie outside its own deploy.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::engine::{Context, Session};
-use crate::failure::usage;
-use crate::model::{Approval, Order, Record, RunKind};
-use crate::providers::clouds;
+use mudeck_engine::{Context, Session};
+use mudeck_model::failure::usage;
+use mudeck_model::{Approval, Order, Record, RunKind};
+use mudeck_provider::cloud;
 use crate::status::{DeployState, Listing, listings};
-use crate::store::{Home, Ledger};
+use mudeck_store::{Home, Ledger};
 
 pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
     match approval
@@ -71,9 +71,9 @@ pub async fn protect_what_is_used(
     approval: &mut Approval,
 ) -> Result<()> {
     let deletes = approval.plan.steps.iter().filter(|step| step.action.deletes());
-    let doomed: Vec<&Record> =
+    let to_delete: Vec<&Record> =
         deletes.filter_map(|step| ledger.record(step.token.as_ref()?)).collect();
-    if doomed.is_empty() {
+    if to_delete.is_empty() {
         return Ok(());
     }
     let is_cleanup = approval.plan.kind == RunKind::Cleanup;
@@ -87,7 +87,7 @@ pub async fn protect_what_is_used(
     for other in neighbours(&session.access.home, &session.deploy.id, approval)? {
         for reliance in &other.relies_on {
             let is_used = |record: &&&Record| handles(record).any(|id| *id == reliance.id);
-            for Record { resource, .. } in doomed.iter().filter(is_used) {
+            for Record { resource, .. } in to_delete.iter().filter(is_used) {
                 let (user, deploy) = (&reliance.resource, &other.deploy_id);
                 approval.plan.refuse(format!(
                     "{resource} is used by {user} of the deploy {deploy}; clean that up first, or {}",
@@ -96,12 +96,12 @@ pub async fn protect_what_is_used(
             }
         }
     }
-    let mut footing = HashSet::new();
-    for site in doomed.iter().map(|record| &record.site).collect::<BTreeSet<_>>() {
-        footing.extend(clouds::footing(&Context::query(session, site)).await?);
+    let mut host_dependencies = BTreeSet::new();
+    for site in to_delete.iter().map(|record| &record.site).collect::<BTreeSet<_>>() {
+        host_dependencies.extend(clouds::host_dependencies(&Context::query(session, site)).await?);
     }
     let mut underfoot: Vec<_> =
-        doomed.iter().filter(|record| handles(record).any(|id| footing.contains(id))).collect();
+        to_delete.iter().filter(|record| handles(record).any(|id| host_dependencies.contains(id))).collect();
     // Keeping the machine keeps all that it needs.
     if let Some(itself) = underfoot.iter().copied().find(|record| record.is_server()) {
         underfoot = vec![itself];

@@ -1,19 +1,19 @@
 //! Reads and follows logs, giving each event once however late it arrives.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::clock::{scaled, seconds};
-use crate::engine::{Context, Result, Session};
-use crate::model::Site;
-use crate::providers::aws::log::events;
-pub use crate::providers::aws::log::events::LogEvent;
-use crate::providers::clouds;
-use crate::remote::{LogLine, PlayKind, log_file};
+use mudeck_model::clock::{scaled, seconds};
+use mudeck_engine::{Context, Result, Session};
+use mudeck_model::Site;
+use mudeck_aws::log::events;
+pub use mudeck_aws::log::events::LogEvent;
+use mudeck_provider::cloud;
+use mudeck_provider::remote::{LogLine, PlayKind, log_file};
 use crate::status::Resource;
-use crate::store::Tail;
+use mudeck_store::Tail;
 
 /// Milliseconds that each read looks back, and that every fourth does: an event is dated by its
 /// writer, and may reach CloudWatch long after.
@@ -59,7 +59,7 @@ impl Source {
     }
 
     pub fn grooming(resource: Resource) -> Option<Self> {
-        let is_groomed = resource.rows().any(|row| row.step.kind == PlayKind::TRAITS.name);
+        let is_groomed = resource.rows().any(|row| row.step.kind == PlayKind::INFO.name);
         is_groomed.then(|| Self {
             resource: resource.address.to_string(),
             site: Site::default(),
@@ -83,7 +83,7 @@ impl Source {
 
     /// Every log group of a deploy, once each.
     pub fn groups<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Self> {
-        let mut seen = HashSet::new();
+        let mut seen = BTreeSet::new();
         let is_new = |source: &Self| matches!(&source.origin, Origin::Group(name) if seen.insert((name.clone(), source.site.clone())));
         resources.filter_map(Self::of).filter(is_new).collect()
     }
@@ -188,7 +188,7 @@ impl Reader {
         };
         let (mut page, next) = match self.source.origin {
             Origin::Stack(_) => {
-                let all = crate::providers::aws::collection::reads::events(&cx, group, start)
+                let all = mudeck_aws::collection::reads::events(&cx, group, start)
                     .await?
                     .into_iter();
                 (
@@ -232,7 +232,7 @@ impl Reader {
         let overlap = (!ending.is_empty())
             .then(|| lines.windows(ending.len()).rposition(|window| window == ending))
             .flatten();
-        let fresh = lines[overlap.map_or(0, |place| place + ending.len())..]
+        let fresh = lines[overlap.map_or(0, |index| index + ending.len())..]
             .iter()
             .filter(|line| self.pattern.as_ref().is_none_or(|words| line.contains(words)));
         let fresh = fresh

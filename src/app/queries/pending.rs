@@ -8,13 +8,13 @@ use futures::future::join_all;
 
 use super::check::verdict;
 use super::guards;
-use crate::basket::{self, Report};
-use crate::engine::plan::{self, GroomScope};
-use crate::engine::{Access, Context, Fault, Seen, Session};
-use crate::failure::usage;
-use crate::model::{Approval, Consent, Order, Part, RunKind, Site};
-use crate::providers::{CATALOGUE, clouds, compile};
-use crate::store::{Ledger, Revision, Settings, user_name};
+use mudeck_basket::{self, Report};
+use mudeck_engine::plan::{self, GroomScope};
+use mudeck_engine::{Access, Context, Fault, Observed, Session};
+use mudeck_model::failure::usage;
+use mudeck_model::{Approval, Consent, Order, Part, RunKind, Site};
+use mudeck_provider::{CATALOGUE, clouds, compile};
+use mudeck_store::{Ledger, Revision, Settings, user_name};
 
 /// A plan that awaits approval.
 #[derive(Clone, Debug, Default)]
@@ -36,38 +36,38 @@ pub(super) struct Pending {
     pub scope: GroomScope,
     pub consent: Consent,
     /// The objects that exist already and are to be adopted, by address.
-    pub found: BTreeMap<String, Seen>,
+    pub found: BTreeMap<String, Observed>,
 }
 
 impl Pending {
     pub async fn plan(
         self,
         access: &Access,
-        mut setting: crate::providers::Setting,
+        mut input: mudeck_provider::CompileInput,
     ) -> Result<Proposal> {
         let Self { kind, mut revision, mut ledger, scope, consent, found } = self;
         let mut session = Session::new(
             access.clone(),
-            setting.deploy.clone(),
+            input.deploy.clone(),
             ledger.run.approval.accounts.clone(),
         );
         session.consent = consent;
         let session = Arc::new(session);
         let mut approval =
-            Approval { expires: setting.expires, ..next_approval(&ledger, &session) };
-        setting.is_sandbox = access.home.is_sandbox();
+            Approval { expires: input.expires, ..next_approval(&ledger, &session) };
+        input.is_sandbox = access.home.is_sandbox();
         revision.inputs.from_stacks = stack_outputs(&session, &revision).await?;
         let compiled = loop {
             let mut compiled = compile(
                 basket::read(revision.files.clone(), &revision.inputs),
                 &CATALOGUE,
-                &setting,
+                &input,
             );
             if revision.inputs.facts.is_none() && compiled.basket.asks_the_cloud() {
                 let region = Some(&*revision.inputs.region).filter(|region| !region.is_empty());
                 let site = Site::aws(region.unwrap_or("us-east-1"), None);
                 revision.inputs.facts = Some(
-                    crate::providers::aws::support::regions::facts(&Context::query(
+                    mudeck_aws::support::regions::facts(&Context::query(
                         &session, &site,
                     ))
                     .await?,
@@ -75,7 +75,7 @@ impl Pending {
                 continue;
             }
             revision.files = compiled.basket.files.save();
-            if setting.is_sandbox && compiled.questions.is_empty() {
+            if input.is_sandbox && compiled.questions.is_empty() {
                 // What the sandbox cannot run is said before an emulator is installed for it.
                 verdict(&compiled)?;
             }
@@ -87,11 +87,11 @@ impl Pending {
             let has_custom_endpoint =
                 identify(&session, sites.cloned().collect(), &mut approval).await?;
             // Which questions may be asked depends on these.
-            if has_custom_endpoint && !setting.has_custom_endpoint
-                || approval.is_emulated != setting.is_emulated
+            if has_custom_endpoint && !input.has_custom_endpoint
+                || approval.is_emulated != input.is_emulated
             {
-                setting.has_custom_endpoint |= has_custom_endpoint;
-                setting.is_emulated = approval.is_emulated;
+                input.has_custom_endpoint |= has_custom_endpoint;
+                input.is_emulated = approval.is_emulated;
                 continue;
             }
             guards::require_allowed(&compiled.allowed_accounts, &approval)?;
@@ -108,7 +108,7 @@ impl Pending {
                     Err(Fault::Failed(cause)) => Err(cause),
                     other => Ok(other?),
                 };
-                setting.answers.insert(key, answer);
+                input.answers.insert(key, answer);
             }
         };
         if compiled.parts.iter().any(|part| part.resource.starts_with("server/")) {
@@ -140,13 +140,13 @@ impl Pending {
         approval.revision += 1;
         let holds_secret = |part: &Part| {
             session.kind(&part.kind).is_ok_and(|kind| {
-                kind.traits().sealed.iter().any(|field| !part.want[field].is_null())
+                kind.info().sealed.iter().any(|field| !part.want[field].is_null())
             })
         };
         let is_sealed = compiled.parts.iter().any(holds_secret);
         revision.is_sealed = is_sealed;
         let mut order = Order {
-            deploy: setting.deploy,
+            deploy: input.deploy,
             approval: Approval { plan, ..approval },
             parts: compiled.parts,
             found,
@@ -175,7 +175,7 @@ async fn stack_outputs(
             .or(top("region"))
             .unwrap_or(revision.inputs.region.clone());
         let cx = Context::query(session, &Site::aws(region, top("credentials")));
-        let found = crate::providers::aws::collection::reads::outputs(&cx, stack)
+        let found = mudeck_aws::collection::reads::outputs(&cx, stack)
             .await?
             .and_then(|mut outputs| outputs.remove(output));
         let missing = || {
@@ -211,7 +211,7 @@ pub(super) async fn identify(
         approval.accounts.insert(identity.key, identity.account);
         approval.identity = identity.caller;
         approval.is_emulated |=
-            identity.custom_endpoint.as_deref().is_some_and(crate::text::is_loopback);
+            identity.custom_endpoint.as_deref().is_some_and(mudeck_model::text::is_loopback);
         has_custom_endpoint |= identity.custom_endpoint.is_some();
     }
     Ok(has_custom_endpoint)

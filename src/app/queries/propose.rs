@@ -1,23 +1,23 @@
 //! Makes the plan for a deploy, a groom or a cleanup.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::check::{setting_for, verdict};
+use super::check::{compile_input, verdict};
 use super::pending::{Pending, Proposal, identify, next_approval};
 use super::range::Range;
 use super::{discover, guards};
-use crate::basket::{Inputs, SavedFiles};
-use crate::engine::plan::{self, CleanupScope, GroomScope};
-use crate::engine::{Access, Session};
-use crate::failure::usage;
-use crate::model::{Consent, Deploy, Order, Outcome, Power, Record, RunKind, Site};
-use crate::providers::google::support::credentials::default_project;
-use crate::providers::{CATALOGUE, compile};
-use crate::store::{DeployFolder, Ledger, Revision, host_name, user_name};
+use mudeck_basket::{Inputs, SavedFiles};
+use mudeck_engine::plan::{self, CleanupScope, GroomScope};
+use mudeck_engine::{Access, Session};
+use mudeck_model::failure::usage;
+use mudeck_model::{Consent, Deploy, Order, Outcome, Power, Record, RunKind, Site};
+use mudeck_google::support::credentials::default_project;
+use mudeck_provider::{CATALOGUE, compile};
+use mudeck_store::{DeployFolder, Ledger, Revision, host_name, user_name};
 
 #[derive(Clone, Debug)]
 pub enum Request {
@@ -87,21 +87,21 @@ pub(super) fn idle_ledger(folder: &DeployFolder) -> Result<Ledger> {
 
 async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
     let revision = Revision { files: request.files, inputs: request.inputs, is_sealed: false };
-    let (basket, mut setting) = setting_for(&revision, Default::default()).await;
-    verdict(&compile(basket, &CATALOGUE, &setting))?;
-    let Deploy { appname, environment, .. } = setting.deploy.clone();
+    let (basket, mut input) = compile_input(&revision, Default::default()).await;
+    verdict(&compile(basket, &CATALOGUE, &input))?;
+    let Deploy { appname, environment, .. } = input.deploy.clone();
     let fresh = || {
         std::iter::repeat_with(|| Deploy::draw_id(&appname, &environment))
             .find(|id| !access.home.deploy(id).exists())
     };
     let id = request.id.clone().or_else(fresh).unwrap_or_default();
     let ledger = idle_ledger(&access.home.deploy(&id))?;
-    setting.deploy = Deploy {
+    input.deploy = Deploy {
         id: id.clone(),
         owner: access.home.owner()?,
         created_by: user_name(),
         host: host_name(),
-        ..setting.deploy
+        ..input.deploy
     };
     if ledger.seq > 0 {
         let earlier = &ledger.deploy;
@@ -110,9 +110,9 @@ async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
                 "the deploy {id} exists; `mudeck groom {id} --basket FILE` changes it"
             )));
         }
-        setting.deploy = earlier.clone();
+        input.deploy = earlier.clone();
     }
-    setting.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl);
+    input.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl);
     let pending = Pending {
         kind: RunKind::Deploy,
         revision,
@@ -120,7 +120,7 @@ async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
         consent: request.consent,
         ..Pending::default()
     };
-    let mut proposal = pending.plan(access, setting).await?;
+    let mut proposal = pending.plan(access, input).await?;
     if request.id.is_none() {
         guards::refuse_second_copy(&access.home, &mut proposal.order)?;
     }
@@ -130,7 +130,7 @@ async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
 async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
     let (id, folder) = (&request.id, access.home.deploy(&request.id));
     let ledger = idle_ledger(&folder)?;
-    if ledger.condemned && !request.revive {
+    if ledger.cleanup_begun && !request.revive {
         return Err(usage(format!(
             "a cleanup of {id} has begun; `mudeck cleanup {id}` finishes it, and `mudeck groom {id} --revive` builds it again"
         )));
@@ -154,16 +154,16 @@ async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
     if revision.inputs.project.is_empty() {
         revision.inputs.project = default_project(access.home.is_sandbox());
     }
-    let (basket, mut setting) = setting_for(&revision, last.choices.clone()).await;
-    let appname = std::mem::replace(&mut setting.deploy, ledger.deploy.clone()).appname;
-    verdict(&compile(basket, &CATALOGUE, &setting))?;
+    let (basket, mut input) = compile_input(&revision, last.choices.clone()).await;
+    let appname = std::mem::replace(&mut input.deploy, ledger.deploy.clone()).appname;
+    verdict(&compile(basket, &CATALOGUE, &input))?;
     if !appname.eq_ignore_ascii_case(&ledger.deploy.appname) {
         return Err(usage(format!(
             "this basket is for the app `{appname}`, and {id} is `{}`",
             ledger.deploy.appname
         )));
     }
-    setting.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl).or(last.expires);
+    input.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl).or(last.expires);
     Pending {
         kind: RunKind::Groom,
         revision,
@@ -172,7 +172,7 @@ async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
         consent: request.consent,
         found: BTreeMap::new(),
     }
-    .plan(access, setting)
+    .plan(access, input)
     .await
 }
 
@@ -239,7 +239,7 @@ async fn rebuild(
             }
         };
     };
-    let known: HashSet<_> =
+    let known: BTreeSet<_> =
         ledger.present().map(|record| (&record.kind, &record.id, &record.address)).collect();
     let new: Vec<_> = found
         .records
@@ -256,7 +256,7 @@ async fn power(
     PowerRequest { id, servers, power }: PowerRequest,
 ) -> Result<Proposal> {
     let ledger = idle_ledger(&access.home.deploy(&id))?;
-    if ledger.condemned
+    if ledger.cleanup_begun
         || matches!(ledger.outcome, None | Some(Outcome::Paused | Outcome::Interrupted))
     {
         return Err(usage(format!(

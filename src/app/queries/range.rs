@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::engine::{Context, Session};
-use crate::failure::usage;
-use crate::model::{Approval, Site};
-use crate::providers::aws::support::regions;
-use crate::providers::{CATALOGUE, ResourceType, clouds};
-use crate::text::suggestion;
+use mudeck_engine::{Context, Session};
+use mudeck_model::failure::usage;
+use mudeck_model::{Approval, Site};
+use mudeck_aws::support::regions;
+use mudeck_provider::{CATALOGUE, ResourceType, clouds};
+use mudeck_model::text::suggestion;
 
 #[derive(Clone, Debug, Default)]
 pub struct Range {

@@ -1,16 +1,16 @@
 //! The ways in to what a deploy made, from this machine.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context as _, Result, bail};
 
 use super::describe::session_for;
-use crate::engine::{Access, Context};
-use crate::failure::usage;
-use crate::model::{Record, selects};
-use crate::providers::clouds;
-use crate::remote::{Destination, Host, Hosts, Mapping, Ssh, Transcript, Tunnel, ssh_config};
-use crate::store::{Ledger, Settings};
+use mudeck_engine::{Access, Context};
+use mudeck_model::failure::usage;
+use mudeck_model::{Record, selects};
+use mudeck_provider::cloud;
+use mudeck_provider::remote::{Destination, Host, Hosts, Mapping, Ssh, Transcript, Tunnel, ssh_config};
+use mudeck_store::{Ledger, Settings};
 
 pub struct Reach {
     access: Access,
@@ -30,7 +30,7 @@ impl Reach {
     pub async fn of(access: &Access, id: &str) -> Result<Self> {
         let (folder, setting) = (access.home.deploy(id), Settings::load()?.ssh_route);
         let ledger = folder.ledger()?;
-        let (session, mut near) = (session_for(access, &ledger), HashMap::new());
+        let (session, mut near) = (session_for(access, &ledger), BTreeMap::new());
         for site in Hosts::servers(&ledger).map(|server| &server.site).collect::<BTreeSet<_>>() {
             // Without credentials there is still the way that a stranger to the network would take.
             near.insert(

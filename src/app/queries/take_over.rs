@@ -1,22 +1,22 @@
 //! The plan that takes adopted resources under management, and changes nothing but their tags.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::check::setting_for;
+use super::check::compile_input;
 use super::pending::{Pending, Proposal};
 use super::propose::idle_ledger;
-use crate::basket::{Inputs, SavedFiles};
-use crate::engine::{Access, Seen};
-use crate::model::{Action, Change, Choices, Deploy, Order, RunKind, Step, reference, tags};
-use crate::providers::Pins;
-use crate::providers::adoption::{Inventory, Written};
-use crate::store::{Revision, host_name, user_name};
-use crate::text::{fingerprint, fit};
+use mudeck_basket::{Inputs, SavedFiles};
+use mudeck_engine::{Access, Observed};
+use mudeck_model::{Action, Change, Choices, Deploy, Order, RunKind, Step, reference, tags};
+use mudeck_provider::Pins;
+use mudeck_provider::adoption::{Inventory, Written};
+use mudeck_store::{Revision, host_name, user_name};
+use mudeck_model::text::{fingerprint, fit};
 
 /// Each round can only uncover what the last one's pins hid; real baskets take two or three.
 const MOST_ROUNDS: usize = 8;
@@ -42,7 +42,7 @@ fn edit(choices: &mut Choices, address: &str, change: impl FnOnce(&mut Pins)) {
 }
 
 fn brief(value: &Json) -> String {
-    if reference::is_unknown(value) {
+    if expr::is_unknown(value) {
         "one of its own".into()
     } else {
         fit(&value.to_string(), 70).into_owned()
@@ -76,12 +76,12 @@ impl Takeover<'_> {
         };
         let revision = Revision { files, inputs: self.inputs.clone(), is_sealed: false };
         let (mut choices, mut found, mut notes) =
-            (self.written.choices.clone(), BTreeMap::<String, Seen>::new(), Vec::new());
+            (self.written.choices.clone(), BTreeMap::<String, Observed>::new(), Vec::new());
         for (address, object) in self
             .written
             .claims
             .iter()
-            .map(|(address, place)| (address, &self.inventory.objects[*place]))
+            .map(|(address, index)| (address, &self.inventory.objects[*index]))
         {
             edit(&mut choices, address, |pins| {
                 pins.name = Some(object.name.clone()).filter(|name| !name.is_empty());
@@ -89,7 +89,7 @@ impl Takeover<'_> {
             });
             found.insert(address.clone(), object.seen.clone());
         }
-        let drawn = setting_for(&revision, Choices::new()).await.1.deploy;
+        let drawn = compile_input(&revision, Choices::new()).await.1.deploy;
         let tagged_as = found
             .values()
             .find_map(|seen| seen.tag(tags::DEPLOY))
@@ -111,8 +111,8 @@ impl Takeover<'_> {
         };
         let mut proposal = Proposal::default();
         for _ in 0..MOST_ROUNDS {
-            let (_, mut setting) = setting_for(&revision, choices.clone()).await;
-            (setting.deploy, setting.expires) = (deploy.clone(), ledger.run.approval.expires);
+            let (_, mut input) = compile_input(&revision, choices.clone()).await;
+            (input.deploy, input.expires) = (deploy.clone(), ledger.run.approval.expires);
             let kind = if ledger.seq == 0 { RunKind::Deploy } else { RunKind::Groom };
             let pending = Pending {
                 kind,
@@ -121,7 +121,7 @@ impl Takeover<'_> {
                 found: found.clone(),
                 ..Pending::default()
             };
-            proposal = pending.plan(access, setting).await?;
+            proposal = pending.plan(access, input).await?;
             choices.extend(proposal.order.approval.choices.clone());
             if !pin(access, &proposal.order, &found, &mut choices, &mut notes) {
                 break;
@@ -152,7 +152,7 @@ fn is_tag(change: &Change) -> bool {
 fn pin(
     access: &Access,
     order: &Order,
-    found: &BTreeMap<String, Seen>,
+    found: &BTreeMap<String, Observed>,
     choices: &mut Choices,
     notes: &mut Vec<String>,
 ) -> bool {
@@ -167,7 +167,7 @@ fn pin(
         .collect();
     let planned = || {
         order.parts.iter().filter_map(|part| {
-            Some((part, *steps.get(&part.address)?, (access.kinds)(&part.kind)?.traits()))
+            Some((part, *steps.get(&part.address)?, (access.kinds)(&part.kind)?.info()))
         })
     };
     // An entry can seem missing only because what it is in seems to need replacing.
@@ -175,15 +175,15 @@ fn pin(
         step.action != Action::Create
             && step.changes.iter().any(|change| {
                 !is_tag(change)
-                    && !reference::is_unknown(&change.to)
+                    && !expr::is_unknown(&change.to)
                     && !change.from.to_string().contains("(hidden ")
             })
     });
-    let is_missing = |part: &crate::model::Part, step: &Step, is_tagged: bool| {
+    let is_missing = |part: &mudeck_model::Part, step: &Step, is_tagged: bool| {
         step.action == Action::Create
             && (!is_unsettled || is_tagged && !found.contains_key(&part.address))
     };
-    let absent: HashSet<_> = planned()
+    let absent: BTreeSet<_> = planned()
         .filter(|(part, step, traits)| is_missing(part, step, traits.is_tagged()))
         .map(|(part, ..)| part.address.as_str())
         .collect();
@@ -200,7 +200,7 @@ fn pin(
             continue;
         }
         let names_absent =
-            |value: &Json| reference::sources(value).iter().any(|source| absent.contains(source));
+            |value: &Json| expr::sources(value).iter().any(|source| absent.contains(source));
         for (field, asked) in part
             .want
             .as_object()
@@ -213,7 +213,7 @@ fn pin(
                 .iter()
                 .find(|change| change.field == *field && step.action != Action::Create);
             let have = match change {
-                Some(change) if !reference::is_unknown(&change.to) || names_absent(asked) => {
+                Some(change) if !expr::is_unknown(&change.to) || names_absent(asked) => {
                     change.from.clone()
                 }
                 None if names_absent(asked) && step.action != Action::Create => json!(""),

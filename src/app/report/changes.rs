@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::line::{Line, Tone};
-use crate::model::Change;
+use mudeck_model::Change;
 
 pub fn change_lines(change: &Change, indent: usize) -> Vec<Line> {
     let mut lines = Vec::new();

@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::line::{Line, Tone};
 use super::plan::totals;
-use crate::clock::Time;
-use crate::model::{Action, Entry, Event, Outcome, RowState};
+use mudeck_model::clock::Time;
+use mudeck_model::{Action, Entry, Event, Outcome, RowState};
 use crate::status::Status;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Happening {
+pub struct EventView {
     v: u32,
     seq: u64,
     at: Time,
@@ -27,8 +27,8 @@ pub struct Happening {
 }
 
 /// What an entry means to a viewer. `status` is from just before it.
-pub fn happening(status: &Status, entry: &Entry) -> Option<Happening> {
-    let of_run = |event, state, tone, message| Happening {
+pub fn event_view(status: &Status, entry: &Entry) -> Option<EventView> {
+    let of_run = |event, state, tone, message| EventView {
         v: 1,
         seq: entry.seq,
         at: entry.at,
@@ -63,7 +63,7 @@ pub fn happening(status: &Status, entry: &Entry) -> Option<Happening> {
         }
         Event::RunEnded { outcome, message, .. } => {
             let state = match outcome {
-                Outcome::Done if status.ledger.condemned => "cleaned",
+                Outcome::Done if status.ledger.cleanup_begun => "cleaned",
                 Outcome::Done => "ready",
                 other => other.word(),
             };
@@ -85,7 +85,7 @@ pub fn happening(status: &Status, entry: &Entry) -> Option<Happening> {
             let is_minor = message == "looking"
                 || *state == RowState::Waiting
                 || step.action == Action::None && *state == RowState::Ready;
-            Happening {
+            EventView {
                 resource: Some(step.resource.clone()),
                 part: Some(row.clone()),
                 is_minor,
@@ -96,7 +96,7 @@ pub fn happening(status: &Status, entry: &Entry) -> Option<Happening> {
     })
 }
 
-impl Happening {
+impl EventView {
     pub fn line(&self) -> Option<Line> {
         let time = Line::new(
             Tone::Muted,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::model::Order;
+use mudeck_model::Order;
 use crate::status::{Listing, Resource, Status};
 
 pub fn status(status: &Status) -> Json {
@@ -31,7 +31,7 @@ pub fn status(status: &Status) -> Json {
 
 pub fn plan(order: &Order) -> Json {
     let plan = &order.approval.plan;
-    let step = |step: &crate::model::Step| json!({"resource": step.resource, "part": step.row, "action": step.action.word(), "name": step.name, "changes": step.changes, "cautions": step.cautions});
+    let step = |step: &mudeck_model::Step| json!({"resource": step.resource, "part": step.row, "action": step.action.word(), "name": step.name, "changes": step.changes, "cautions": step.cautions});
     json!({
         "deploy_id": order.deploy.id,
         "action": plan.kind,

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::Deserialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::model::RowState;
-use crate::text::inert;
+use mudeck_model::RowState;
+use mudeck_model::text::inert;
 
 /// What a stretch of text means. A theme gives each a style.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::changes::change_lines;
 use super::line::{Line, Tone};
-use crate::model::{Action, Caution, CautionKind, Order, Plan, Step};
+use mudeck_model::{Action, Caution, CautionKind, Order, Plan, Step};
 
 pub fn mark(action: Action) -> Line {
     let (tone, sign) = match action {

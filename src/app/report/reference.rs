@@ -1,8 +1,8 @@
 //! The reference pages, from the definitions that `check` and `schema` use.
 
-use crate::basket::shape::{Key, Shape, Support};
-use crate::model::Site;
-use crate::providers::{CATALOGUE, common_keys, top_keys};
+use mudeck_basket::shape::{Key, Shape, Support};
+use mudeck_model::Site;
+use mudeck_provider::{CATALOGUE, common_keys, top_keys};
 
 /// Each page's file name and Markdown.
 pub fn pages() -> Vec<(String, String)> {
@@ -83,7 +83,7 @@ fn is_reference(keys: &[Key]) -> bool {
 
 /// A reference's own keys are the same everywhere, and docs/baskets.md has them.
 fn flatten<'a>(prefix: &str, keys: &'a [Key], all: &mut Vec<(String, &'a Key)>) {
-    let shared = crate::providers::reference_keys(&[], &[]);
+    let shared = mudeck_provider::reference_keys(&[], &[]);
     for key in keys
         .iter()
         .filter(|key| !is_reference(keys) || !shared.iter().any(|common| common.name == key.name))

@@ -2,10 +2,10 @@
 
 use super::line::{Line, Tone, table};
 use super::plan::part_label;
-use crate::clock::Time;
-use crate::model::{Action, RowState, RunKind};
+use mudeck_model::clock::Time;
+use mudeck_model::{Action, RowState, RunKind};
 use crate::status::{DeployState, Resource, Status};
-use crate::text::{brief, count};
+use mudeck_model::text::{brief, count};
 
 impl From<DeployState> for Tone {
     fn from(state: DeployState) -> Self {
@@ -32,8 +32,8 @@ pub fn value(text: &str) -> Line {
 pub fn outputs<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Line> {
     let mut rows = Vec::new();
     for resource in resources {
-        for (place, (name, text)) in resource.headlines().into_iter().enumerate() {
-            let address = if place == 0 { resource.address } else { "" };
+        for (index, (name, text)) in resource.headlines().into_iter().enumerate() {
+            let address = if index == 0 { resource.address } else { "" };
             rows.push([
                 Line::new(Tone::Strong, format!("  {address}")),
                 Line::new(Tone::Muted, name),

@@ -9,7 +9,7 @@ use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 
 use super::Program;
-use crate::store::Lock;
+use mudeck_store::Lock;
 
 const NEEDS_PYTHON: &str = "the sandbox needs Python 3.10 or later with its venv module (Debian: apt install python3-venv; \
     Amazon Linux: dnf install python3.11), or an emulator named by MUDECK_MOTO or MUDECK_DRONGO";
@@ -23,7 +23,7 @@ pub fn executable(program: &Program) -> Result<PathBuf> {
         .cache_dir()
         .join("mudeck");
     fs::create_dir_all(&cache).with_context(|| format!("cannot make {}", cache.display()))?;
-    let _turn = Lock::wait(File::create(cache.join("install.lock"))?)?;
+    let _lock = Lock::wait(File::create(cache.join("install.lock"))?)?;
     let environment = cache.join(format!("{}-{}", program.name, program.version));
     let finished = environment.join("installed");
     if !finished.exists() {

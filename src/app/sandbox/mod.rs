@@ -5,14 +5,15 @@ mod install;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use tokio::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{Home, Lock};
+use mudeck_store::{Home, Lock};
 
 pub use install::python;
 
@@ -103,7 +104,7 @@ pub fn running(home: &Home, program: &Program) -> Option<Emulator> {
 
 /// Installs and starts it, as far as that is needed.
 pub fn start(home: &Home, program: &Program) -> Result<Emulator> {
-    let _turn = home.wait_for_lock(program.stem)?;
+    let _lock = home.wait_for_lock(program.stem)?;
     if let Some(emulator) = running(home, program) {
         return Ok(emulator);
     }

@@ -3,8 +3,8 @@
 use chrono::{NaiveDateTime, TimeZone};
 
 use super::fold::Status;
-use crate::clock::Time;
-use crate::model::{
+use mudeck_model::clock::Time;
+use mudeck_model::{
     Approval, Deploy, Entry, Event, FORMAT, Outcome, Plan, Record, RowState, RunStart, Step,
 };
 

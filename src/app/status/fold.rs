@@ -6,11 +6,11 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::clock::{Time, between};
-use crate::failure;
-use crate::graph::{edges, in_order};
-use crate::model::{Entry, Event, Outcome, RowState, RunKind, Step};
-use crate::store::Ledger;
+use mudeck_model::clock::{Time, between};
+use mudeck_model::failure;
+use mudeck_model::graph::{edges, in_order};
+use mudeck_model::{Entry, Event, Outcome, RowState, RunKind, Step};
+use mudeck_model::Ledger;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,7 +50,7 @@ pub struct Row {
     pub finished: Option<Time>,
     /// It belongs to the latest run.
     pub is_current: bool,
-    /// The places of the rows that it comes after.
+    /// The indexes of the rows that it comes after.
     pub needs: Vec<usize>,
 }
 
@@ -65,11 +65,11 @@ pub struct Status {
     pub ended_at: Option<Time>,
     pub closing: String,
     /// Notes that a viewer has read from the cloud since they were journalled, by address.
-    pub fresh_notes: std::collections::HashMap<String, String>,
+    pub fresh_notes: std::collections::BTreeMap<String, String>,
     /// The latest run is the cleanup that a failed deploy asked for.
     pub is_rollback: bool,
     pub(super) resources: IndexMap<Arc<str>, Vec<usize>>,
-    /// The rows' places, each after those that it needs.
+    /// The rows' indexes, each after those that it needs.
     pub(super) order: Vec<usize>,
     pub has_notes: bool,
     /// Whose it is, if it was found by its tags and has no journal here.
@@ -120,7 +120,7 @@ impl Status {
         (self.ended_at, self.held) = (None, None);
         self.closing.clear();
         // The rows that a step reported under its own, which have no kind, are reported again.
-        let again: std::collections::HashSet<_> = steps
+        let again: std::collections::BTreeSet<_> = steps
             .iter()
             .filter(|step| !is_whole && step.power.is_none())
             .map(|step| &step.resource)
@@ -146,9 +146,9 @@ impl Status {
         let needs = edges(self.rows.values().map(|row| (&row.step.row, &row.step.after)));
         self.order = in_order(&needs);
         self.resources.clear();
-        for (place, (row, needs)) in self.rows.values_mut().zip(needs).enumerate() {
+        for (index, (row, needs)) in self.rows.values_mut().zip(needs).enumerate() {
             row.needs = needs;
-            self.resources.entry(row.step.resource.as_str().into()).or_default().push(place);
+            self.resources.entry(row.step.resource.as_str().into()).or_default().push(index);
         }
     }
 
@@ -237,7 +237,7 @@ impl Status {
                 let mut unfinished = row
                     .needs
                     .iter()
-                    .map(|place| &self.rows[*place])
+                    .map(|index| &self.rows[*index])
                     .filter(|need| !need.state.is_done());
                 let Some(first) = unfinished.next() else { return "about to start".to_owned() };
                 let more = Some(unfinished.count())

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 
 use super::fold::Status;
-use crate::model::Entry;
-use crate::store::{DeployFolder, Tail};
+use mudeck_model::Entry;
+use mudeck_store::{DeployFolder, Tail};
 
 pub struct Follower {
     pub folder: DeployFolder,

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::fold::{DeployState, Status};
 use super::follow::Follower;
-use crate::clock::Time;
-use crate::failure::usage;
-use crate::model::{Reliance, RunKind, parse_deploy_id};
-use crate::store::{DeployFolder, Home};
-use crate::text::suggestion;
+use mudeck_model::clock::Time;
+use mudeck_model::failure::usage;
+use mudeck_model::{Reliance, RunKind, DeployId};
+use mudeck_store::{DeployFolder, Home};
+use mudeck_model::text::suggestion;
 
 /// The fields of `list --json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,7 +90,7 @@ pub fn listings(home: &Home) -> Result<Vec<Listing>> {
 /// A whole id, or a prefix that just one deploy that is not cleaned has.
 pub fn find_deploy(home: &Home, typed: &str) -> Result<DeployFolder> {
     if let Some(folder) =
-        parse_deploy_id(typed).ok().map(|id| home.deploy(&id)).filter(DeployFolder::exists)
+        DeployId::parse(typed).ok().map(|id| home.deploy(&id)).filter(DeployFolder::exists)
     {
         return Ok(folder);
     }

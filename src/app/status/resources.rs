@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::fold::{Row, Status};
-use crate::clock::{Time, between};
-use crate::model::{Outputs, Record, RowState};
+use mudeck_model::clock::{Time, between};
+use mudeck_model::{Outputs, Record, RowState};
 
 /// An output of a lesser part that stands for the whole resource's.
 const PROMOTED: &str = "resource.";
@@ -14,34 +14,34 @@ const PROMOTED: &str = "resource.";
 pub struct Resource<'a> {
     pub address: &'a Arc<str>,
     status: &'a Status,
-    places: &'a [usize],
+    indexes: &'a [usize],
 }
 
 impl Status {
     pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> + Clone {
-        self.resources.iter().map(|(address, places)| Resource { address, status: self, places })
+        self.resources.iter().map(|(address, indexes)| Resource { address, status: self, indexes })
     }
 
     pub fn resource(&self, address: &str) -> Option<Resource<'_>> {
-        self.resources.get_key_value(address).map(|(address, places)| Resource {
+        self.resources.get_key_value(address).map(|(address, indexes)| Resource {
             address,
             status: self,
-            places,
+            indexes,
         })
     }
 }
 
 impl<'a> Resource<'a> {
     pub fn rows(self) -> impl ExactSizeIterator<Item = &'a Row> + Clone {
-        self.places.iter().map(|place| &self.status.rows[*place])
+        self.indexes.iter().map(|index| &self.status.rows[*index])
     }
 
     pub fn row_keys(self) -> impl Iterator<Item = &'a Arc<str>> {
-        self.places.iter().filter_map(|place| Some(self.status.rows.get_index(*place)?.0))
+        self.indexes.iter().filter_map(|index| Some(self.status.rows.get_index(*index)?.0))
     }
 
     /// The row that says most about it.
-    pub fn telling_row(self) -> Option<&'a Row> {
+    pub fn most_urgent_row(self) -> Option<&'a Row> {
         let urgency = |row: &&Row| match self.status.state_of(row) {
             RowState::Failed => 0,
             RowState::Working => 1,
@@ -55,14 +55,14 @@ impl<'a> Resource<'a> {
     }
 
     pub fn state(self) -> RowState {
-        self.telling_row().map(|row| self.status.state_of(row)).unwrap_or_default()
+        self.most_urgent_row().map(|row| self.status.state_of(row)).unwrap_or_default()
     }
 
     pub fn reason(self, now: Time) -> String {
         let noted =
             || self.rows().find(|row| self.status.ledger.output(&row.step.row, "note").is_some());
         let Some(row) = self
-            .telling_row()
+            .most_urgent_row()
             .and_then(|row| if row.state == RowState::Ready { noted() } else { Some(row) })
         else {
             return String::new();
@@ -86,7 +86,7 @@ impl<'a> Resource<'a> {
             (Some(start), state) if state != RowState::Waiting => {
                 Some(between(start, self.rows().filter_map(|row| row.finished).max()?))
             }
-            _ => self.status.time_of(self.telling_row()?, now),
+            _ => self.status.time_of(self.most_urgent_row()?, now),
         }
     }
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::fold::{Row, Status};
-use crate::clock::{Time, between};
-use crate::model::RowState;
+use mudeck_model::clock::{Time, between};
+use mudeck_model::RowState;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Estimate {
@@ -19,9 +19,9 @@ impl Status {
     /// For each row, when it ends if it takes `length` and starts once all that it needs has ended.
     fn ends(&self, length: impl Fn(&Row) -> f64) -> Vec<f64> {
         let mut ends = vec![0.0; self.rows.len()];
-        for &place in &self.order {
-            let row = &self.rows[place];
-            ends[place] =
+        for &index in &self.order {
+            let row = &self.rows[index];
+            ends[index] =
                 row.needs.iter().map(|need| ends[*need]).fold(0.0, f64::max) + length(row);
         }
         ends
@@ -64,11 +64,11 @@ impl Status {
             self.ends(
                 |row| if row.is_current { spent(row) + Self::seconds_left(row, now) } else { 0.0 },
             );
-        let latest = |places: &mut dyn Iterator<Item = usize>| {
-            places.max_by(|left, right| ends[*left].total_cmp(&ends[*right]))
+        let latest = |indexes: &mut dyn Iterator<Item = usize>| {
+            indexes.max_by(|left, right| ends[*left].total_cmp(&ends[*right]))
         };
-        std::iter::successors(latest(&mut (0..ends.len())), |place| {
-            latest(&mut self.rows[*place].needs.iter().copied())
+        std::iter::successors(latest(&mut (0..ends.len())), |index| {
+            latest(&mut self.rows[*index].needs.iter().copied())
         })
         .take(ends.len())
         .collect()

@@ -8,10 +8,10 @@ use tokio::io::AsyncReadExt;
 use tokio::task::JoinHandle;
 
 use super::life;
-use crate::engine::Access;
-use crate::model::Event;
+use mudeck_engine::Access;
+use mudeck_model::Event;
 use crate::queries::Proposal;
-use crate::store::{DeployFolder, Lock, user_name};
+use mudeck_store::{DeployFolder, Lock, user_name};
 
 /// The hidden command that a detached worker is started with.
 pub const COMMAND: &str = "internal-worker";
@@ -50,7 +50,7 @@ pub async fn start(access: &Access, proposal: Proposal, launch: Launch) -> Resul
 }
 
 pub(super) fn take_lock(folder: &DeployFolder) -> Result<Lock> {
-    tokio::task::block_in_place(|| folder.take_lock())
+    mudeck_model::clock::blocking(|| folder.take_lock())
 }
 
 /// Returns once the run is in the journal.

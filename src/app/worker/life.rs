@@ -12,11 +12,11 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::launch::Launch;
-use crate::engine::{Access, Session, carry_out};
-use crate::model::{Consent, Event, Order, Outcome, RunKind, RunStart};
+use mudeck_engine::{Access, Session, execute};
+use mudeck_model::{Consent, Event, Order, Outcome, RunKind, RunStart};
 use crate::queries::{self, CleanupRequest};
 use crate::status::Listing;
-use crate::store::{DeployFolder, Journal, Lock, Request, Tail, user_name};
+use mudeck_store::{DeployFolder, Journal, Lock, Request, Tail, user_name};
 
 /// How long writes that are already out may take to come back, once the process must end.
 const GRACE: Duration = Duration::from_secs(2);
@@ -153,7 +153,7 @@ impl Worker {
         journal.commit(Event::RunStarted(Box::new(start))).await.map_err(anyhow::Error::msg)?;
 
         let (retry, mut retries) = mpsc::unbounded_channel();
-        let mut walk = std::pin::pin!(carry_out(session, journal.clone(), order, &mut retries));
+        let mut walk = std::pin::pin!(execute(session, journal.clone(), order, &mut retries));
         let mut stopped = None;
         let is_complete = loop {
             let outcome = tokio::select! {

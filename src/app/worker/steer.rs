@@ -5,11 +5,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::launch::{Launch, Started, hand_over, take_lock};
-use crate::engine::Access;
-use crate::failure::usage;
-use crate::model::{Event, Outcome, RowState, selects};
+use mudeck_engine::Access;
+use mudeck_model::failure::usage;
+use mudeck_model::{Event, Outcome, RowState, selects};
 use crate::status::{DeployState, Follower, Status};
-use crate::store::{DeployFolder, Journal, Request};
+use mudeck_store::{DeployFolder, Journal, Request};
 
 fn status(folder: &DeployFolder) -> Result<Status> {
     Follower::new(folder.clone()).status()

@@ -1,5 +1,5 @@
 use super::Alarm;
-use crate::providers::aws::support::describing::*;
+use crate::support::describing::*;
 
 pub struct Alarms;
 
@@ -9,10 +9,10 @@ impl Adopter for Alarms {
         "cloudwatch:DescribeAlarms"
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let lead = |alarm: &aws_sdk_cloudwatch::types::MetricAlarm| {
-            let lead = Lead::resource(Alarm::TRAITS, alarm.alarm_name()).noting(&[
+        let candidate = |alarm: &aws_sdk_cloudwatch::types::MetricAlarm| {
+            let candidate = Candidate::resource(Alarm::INFO, alarm.alarm_name()).noting(&[
                 (
                     alarm.treat_missing_data().is_some_and(|how| how != "missing"),
                     "how it treats missing data",
@@ -29,17 +29,17 @@ impl Adopter for Alarms {
                 ),
             ]);
             // Auto Scaling owns its tracking alarms.
-            let is_resource = !lead.name.starts_with("TargetTracking-");
+            let is_resource = !candidate.name.starts_with("TargetTracking-");
             let extra = json!({"obstacle": alarm.statistic().is_none().then_some("it uses metric math or a percentile")});
-            Lead { is_resource, extra, ..lead }
+            Candidate { is_resource, extra, ..candidate }
         };
-        Ok(pages!(aws, aws.cloudwatch().describe_alarms(), metric_alarms)?
+        Ok(aws.pages(aws.cloudwatch().describe_alarms(), |page| page.metric_alarms()).await?
             .iter()
-            .map(lead)
+            .map(candidate)
             .collect())
     }
 
-    fn describe(&self, writer: &mut Writer, alarm: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, alarm: &Object) -> Json {
         let dimension = |(name, value): (&String, &Json)| {
             let singular = super::dimensions::type_of(name);
             let is_it = |object: &&Object| {
@@ -74,7 +74,7 @@ impl Adopter for Alarms {
             "statistic": alarm["statistic"],
             "period": alarm["period"],
             "evaluation_periods": alarm["periods"],
-            "threshold": crate::providers::adoption::bare_number(&alarm["threshold"].as_f64().unwrap_or_default().to_string()),
+            "threshold": mudeck_provider::adoption::bare_number(&alarm["threshold"].as_f64().unwrap_or_default().to_string()),
             "comparison_operator": alarm["comparison"],
             "unit": alarm["unit"],
             "dimensions": entries(&alarm["dimensions"]).map(dimension).collect::<Json>(),

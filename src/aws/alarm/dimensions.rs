@@ -1,6 +1,6 @@
 //! What an alarm is about.
 
-use crate::providers::aws::support::declaring::*;
+use crate::support::declaring::*;
 
 /// The words for a class, its type if a basket can declare one, its dimension and its namespace.
 const CLASSES: [(&str, &str, &str, &str); 11] = [
@@ -121,10 +121,10 @@ fn value(scope: &mut Scope, written: &Node, singular: &str) -> Option<(Json, Opt
         }
         (["mu_name"], deploy) if singular == "server" => {
             let tags = std::iter::once(("Name".to_owned(), written.text("mu_name").to_owned()))
-                .chain(deploy.map(|id| (crate::model::tags::DEPLOY.to_owned(), id)));
+                .chain(deploy.map(|id| (mudeck_model::tags::DEPLOY.to_owned(), id)));
             let selector = Selector::Tags(tags.collect());
             let id: String = scope.ask(&site, &format!("instance {selector}"), written, |cx| {
-                crate::providers::aws::support::machine::existing(cx, selector)
+                crate::support::machine::existing(cx, selector)
             })?;
             return Some((id.into(), None));
         }

@@ -2,8 +2,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aws_sdk_cloudwatch::types::{Dimension, MetricAlarm, Tag};
 
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,23 +55,19 @@ fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
 }
 
 #[async_trait]
-impl AwsKind for Alarm {
-    const TRAITS: &Traits = &Traits {
-        has_pulse: true,
+impl Kind for Alarm {
+    const INFO: &KindInfo = &KindInfo {
+        reports_health: true,
         permissions:
             "cloudwatch:DescribeAlarms cloudwatch:ListTagsForResource cloudwatch:PutMetricAlarm cloudwatch:DeleteAlarms
             cloudwatch:TagResource cloudwatch:UntagResource",
-        ..Traits::new("aws.alarm", "alarm", Ownership::Named)
+        ..KindInfo::new("aws.alarm", "alarm", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let prefix = aws.listing_prefix(&target.name);
         let list = async {
-            let alarms = pages!(
-                aws,
-                aws.cloudwatch().describe_alarms().alarm_name_prefix(prefix),
-                metric_alarms
-            )?;
+            let alarms = aws.pages(aws.cloudwatch().describe_alarms().alarm_name_prefix(prefix), |page| page.metric_alarms()).await?;
             Ok(alarms
                 .into_iter()
                 .map(|alarm| (text(alarm.alarm_name()), alarm))
@@ -79,15 +75,12 @@ impl AwsKind for Alarm {
         };
         let alarms = aws.cx.shared_read(prefix, list).await?;
         let Some(alarm) = alarms.get(&target.name) else { return Ok(Vec::new()) };
-        let Some(listed) = read!(
-            aws,
-            aws.cloudwatch().list_tags_for_resource().set_resource_arn(alarm.alarm_arn.clone())
-        )
+        let Some(listed) = aws.read(aws.cloudwatch().list_tags_for_resource().set_resource_arn(alarm.alarm_arn.clone())).await
         .found()?
         else {
             return Ok(Vec::new());
         };
-        let seen = Seen::new(&target.name, Self::read(alarm))
+        let seen = Observed::new(&target.name, Self::read(alarm))
             .tagged(listed.tags().iter().map(|tag| (text(tag.key()), text(tag.value()))).collect());
         Ok(vec![
             seen.output("name", &*target.name)
@@ -96,7 +89,7 @@ impl AwsKind for Alarm {
         ])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let dimensions = want
             .dimensions
@@ -120,15 +113,15 @@ impl AwsKind for Alarm {
             .set_insufficient_data_actions(as_list(&want.on_no_data))
             .actions_enabled(want.acts)
             .set_tags(tag_list(&target.tags).filter(|_| target.id.is_none()));
-        change!(aws, request).map(|_| target.name.clone())
+        aws.change(request).await.map(|_| target.name.clone())
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let (client, arn) = (aws.cloudwatch(), seen.get("arn"));
         retag!(aws, set => client.tag_resource().resource_arn(arn).set_tags(tag_list(set)), unset => client.untag_resource().resource_arn(arn).set_tag_keys(Some(unset.into())))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.cloudwatch().delete_alarms().alarm_names(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.cloudwatch().delete_alarms().alarm_names(&seen.id)).await
     }
 }

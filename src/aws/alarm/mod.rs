@@ -91,7 +91,7 @@ pub fn imply_inline(scope: &mut Scope) {
     for written in spec.list("alarms") {
         let dimensions = written.list("dimensions").iter().cloned().chain([own.clone()]).collect();
         let dimensions =
-            Node::new(crate::basket::Value::List(std::sync::Arc::new(dimensions)), written.span);
+            Node::new(mudeck_basket::Value::List(std::sync::Arc::new(dimensions)), written.span);
         let given = keys()
             .into_iter()
             .map(|key| (key.name, written.get(key.name).clone()))
@@ -190,5 +190,5 @@ fn expand(scope: &mut Scope) {
         "acts": true,
     });
     let name = scope.cloud_name(Naming::within(255, "_."));
-    scope.main_part(Alarm::TRAITS, want).named(name);
+    scope.main_part(Alarm::INFO, want).named(name);
 }

@@ -1,6 +1,6 @@
 use super::{Bucket, Object as Upload, Statements};
-use crate::providers::aws::support::describing::*;
-use crate::providers::aws::support::statements::SELF;
+use crate::support::describing::*;
+use crate::support::statements::SELF;
 
 pub struct Buckets;
 
@@ -10,23 +10,23 @@ impl Adopter for Buckets {
         "s3:ListAllMyBuckets s3:GetBucketLocation s3:GetObject"
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
-        let (aws, mut leads) = (Aws::connect(cx).await?, Vec::new());
-        for bucket in pages!(aws, aws.s3().list_buckets().bucket_region(aws.region()), buckets, continuation_token => set_continuation_token)?
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
+        let (aws, mut candidates) = (Aws::connect(cx).await?, Vec::new());
+        for bucket in aws.pages(aws.s3().list_buckets().bucket_region(aws.region()), |page| page.buckets()).await?
         {
             let region = match bucket.bucket_region {
                 Some(region) => Some(region),
-                None => read!(aws, aws.s3().get_bucket_location().set_bucket(bucket.name.clone()))?
+                None => aws.read(aws.s3().get_bucket_location().set_bucket(bucket.name.clone())).await?
                     .location_constraint
                     .map(|place| place.to_string()),
             };
             if region.as_deref().filter(|region| !region.is_empty()).unwrap_or("us-east-1")
                 == aws.region()
             {
-                leads.push(Lead::resource(Bucket::TRAITS, bucket.name.as_deref()));
+                candidates.push(Candidate::resource(Bucket::INFO, bucket.name.as_deref()));
             }
         }
-        Ok(leads)
+        Ok(candidates)
     }
 
     async fn inside(
@@ -34,8 +34,8 @@ impl Adopter for Buckets {
         cx: &Context,
         bucket: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
-        if !bucket.is(Bucket::TRAITS) {
+    ) -> Result<Vec<Candidate>> {
+        if !bucket.is(Bucket::INFO) {
             return Ok(Vec::new());
         }
         let (aws, name) = (Aws::connect(cx).await?, &bucket.name);
@@ -46,16 +46,16 @@ impl Adopter for Buckets {
                 versions.into_iter().map(|(key, ..)| key).collect();
             return Ok(keys
                 .iter()
-                .map(|key| Lead::entry(Upload::TRAITS, json!({"bucket": name, "key": key})))
+                .map(|key| Candidate::entry(Upload::INFO, json!({"bucket": name, "key": key})))
                 .collect());
         }
         let s3 = aws.s3();
-        let lifecycle = read!(aws, s3.get_bucket_lifecycle_configuration().bucket(name)).found()?;
-        let logging = read!(aws, s3.get_bucket_logging().bucket(name))?.logging_enabled;
-        let encryption = read!(aws, s3.get_bucket_encryption().bucket(name))
+        let lifecycle = aws.read(s3.get_bucket_lifecycle_configuration().bucket(name)).await.found()?;
+        let logging = aws.read(s3.get_bucket_logging().bucket(name)).await?.logging_enabled;
+        let encryption = aws.read(s3.get_bucket_encryption().bucket(name)).await
             .found()?
             .and_then(|reply| reply.server_side_encryption_configuration?.rules.pop());
-        let lead = Lead::entry(Statements::TRAITS, json!({"bucket": name}));
+        let candidate = Candidate::entry(Statements::INFO, json!({"bucket": name}));
         bucket.notes = present(&[
             (!versions.is_empty(), "the objects in it"),
             (lifecycle.is_some(), "its lifecycle rules"),
@@ -67,17 +67,17 @@ impl Adopter for Buckets {
                 "its KMS key",
             ),
         ]);
-        Ok(vec![lead])
+        Ok(vec![candidate])
     }
 
-    fn describe(&self, writer: &mut Writer, bucket: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, bucket: &Object) -> Json {
         let (own, mut policies) = (
             bucket.seen.get("arn").replace(&format!(":{}", bucket.name), &format!(":{SELF}")),
             Vec::new(),
         );
         let statements = writer
             .inventory
-            .inside(bucket, Statements::TRAITS.name)
+            .inside(bucket, Statements::INFO.name)
             .flat_map(|found| one_or_many(&found["policy"]["Statement"]));
         for (place, statement) in statements.enumerate() {
             let name = statement["Sid"]

@@ -9,9 +9,9 @@ use aws_sdk_s3::types::{
     WebsiteConfiguration,
 };
 
-use crate::providers::aws::support::arn;
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use crate::support::arn;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 /// The regions whose website hosts have a dash where the others have a dot.
 const DASHED: &str = "us-east-1 us-west-1 us-west-2 eu-west-1 ap-southeast-1 ap-southeast-2 ap-northeast-1 sa-east-1 us-gov-west-1";
@@ -39,14 +39,14 @@ struct Cors {
 }
 
 impl Bucket {
-    async fn read(aws: &Aws<'_>, name: &str) -> Result<Self> {
+    async fn read(aws: &Aws, name: &str) -> Result<Self> {
         let s3 = aws.s3();
         let (versioning, website, cors, block, ownership) = tokio::try_join!(
-            async { read!(aws, s3.get_bucket_versioning().bucket(name)).found() },
-            async { read!(aws, s3.get_bucket_website().bucket(name)).found() },
-            async { read!(aws, s3.get_bucket_cors().bucket(name)).found() },
-            async { read!(aws, s3.get_public_access_block().bucket(name)).found() },
-            async { read!(aws, s3.get_bucket_ownership_controls().bucket(name)).found() },
+            async { aws.read(s3.get_bucket_versioning().bucket(name)).await.found() },
+            async { aws.read(s3.get_bucket_website().bucket(name)).await.found() },
+            async { aws.read(s3.get_bucket_cors().bucket(name)).await.found() },
+            async { aws.read(s3.get_public_access_block().bucket(name)).await.found() },
+            async { aws.read(s3.get_bucket_ownership_controls().bucket(name)).await.found() },
         )?;
         let rule = |rule: &CorsRule| {
             let [origins, methods, headers, exposed] = [
@@ -89,7 +89,7 @@ impl Bucket {
         })
     }
 
-    async fn set_access(&self, aws: &Aws<'_>, name: &str, have: &Self) -> Result<()> {
+    async fn set_access(&self, aws: &Aws, name: &str, have: &Self) -> Result<()> {
         let (policies, acls) = (self.blocks_public_policies, self.blocks_public_acls);
         if (policies, acls) != (have.blocks_public_policies, have.blocks_public_acls) {
             let block = PublicAccessBlockConfiguration::builder()
@@ -97,13 +97,10 @@ impl Bucket {
                 .restrict_public_buckets(policies)
                 .block_public_acls(acls)
                 .ignore_public_acls(acls);
-            change!(
-                aws,
-                aws.s3()
+            aws.change(aws.s3()
                     .put_public_access_block()
                     .bucket(name)
-                    .public_access_block_configuration(block.build())
-            )?;
+                    .public_access_block_configuration(block.build())).await?;
         }
         if self.has_acls != have.has_acls {
             let ownership = if self.has_acls {
@@ -114,26 +111,23 @@ impl Bucket {
             let controls = OwnershipControls::builder()
                 .rules(OwnershipControlsRule::builder().object_ownership(ownership).build()?)
                 .build()?;
-            change!(
-                aws,
-                aws.s3().put_bucket_ownership_controls().bucket(name).ownership_controls(controls)
-            )?;
+            aws.change(aws.s3().put_bucket_ownership_controls().bucket(name).ownership_controls(controls)).await?;
         }
         Ok(())
     }
 
-    async fn set_serving(&self, aws: &Aws<'_>, name: &str, have: &Self) -> Result<()> {
+    async fn set_serving(&self, aws: &Aws, name: &str, have: &Self) -> Result<()> {
         let s3 = aws.s3();
         if self.index_page.is_empty() && !have.index_page.is_empty() {
-            delete!(aws, s3.delete_bucket_website().bucket(name))?;
+            aws.delete(s3.delete_bucket_website().bucket(name)).await?;
         } else if (&self.index_page, &self.error_page) != (&have.index_page, &have.error_page) {
             let site = WebsiteConfiguration::builder()
                 .index_document(IndexDocument::builder().suffix(&self.index_page).build()?);
             let site = site.error_document(ErrorDocument::builder().key(&self.error_page).build()?);
-            change!(aws, s3.put_bucket_website().bucket(name).website_configuration(site.build()))?;
+            aws.change(s3.put_bucket_website().bucket(name).website_configuration(site.build())).await?;
         }
         if self.cors.is_empty() && !have.cors.is_empty() {
-            delete!(aws, s3.delete_bucket_cors().bucket(name))?;
+            aws.delete(s3.delete_bucket_cors().bucket(name)).await?;
         } else if self.cors != have.cors {
             let rule = |rule: &Cors| {
                 let builder = CorsRule::builder()
@@ -146,14 +140,11 @@ impl Bucket {
                     .build()
                     .ok()
             };
-            change!(
-                aws,
-                s3.put_bucket_cors().bucket(name).cors_configuration(
+            aws.change(s3.put_bucket_cors().bucket(name).cors_configuration(
                     CorsConfiguration::builder()
                         .set_cors_rules(self.cors.iter().map(rule).collect())
                         .build()?
-                )
-            )?;
+                )).await?;
         }
         Ok(())
     }
@@ -161,12 +152,12 @@ impl Bucket {
 
 /// The first page of versions under a prefix: each key, its version, and whether it is a delete marker.
 pub async fn versions(
-    aws: &Aws<'_>,
+    aws: &Aws,
     bucket: &str,
     prefix: &str,
 ) -> Result<Vec<(String, Option<String>, bool)>> {
     let Some(page) =
-        read!(aws, aws.s3().list_object_versions().bucket(bucket).prefix(prefix)).found()?
+        aws.read(aws.s3().list_object_versions().bucket(bucket).prefix(prefix)).await.found()?
     else {
         return Ok(Vec::new());
     };
@@ -185,27 +176,24 @@ pub async fn versions(
 }
 
 /// Deletes every version if the operator agreed to that; otherwise only markers that hide nothing.
-async fn empty(aws: &Aws<'_>, name: &str) -> Result<()> {
+async fn empty(aws: &Aws, name: &str) -> Result<()> {
     let mut deleted = 0;
     loop {
         let page = versions(aws, name, "").await?;
         if page.is_empty() {
             return Ok(());
         }
-        if !aws.cx.session.consent.empty_buckets && page.iter().any(|(.., is_marker)| !is_marker) {
-            return Err(crate::providers::storage::holds_objects(name));
+        if !aws.cx.session.consent.delete_contents && page.iter().any(|(.., is_marker)| !is_marker) {
+            return Err(mudeck_provider::storage::holds_objects(name));
         }
         deleted += page.len();
         let objects = page.into_iter().map(|(key, version, _)| {
             ObjectIdentifier::builder().key(key).set_version_id(version).build().ok()
         });
-        let reply = change!(
-            aws,
-            aws.s3()
+        let reply = aws.change(aws.s3()
                 .delete_objects()
                 .bucket(name)
-                .delete(Delete::builder().set_objects(objects.collect()).quiet(true).build()?)
-        )?;
+                .delete(Delete::builder().set_objects(objects.collect()).quiet(true).build()?)).await?;
         if let Some(refusal) = reply.errors().first() {
             return Err(Fault::Failed(format!(
                 "the object {} cannot be deleted: {}",
@@ -218,23 +206,20 @@ async fn empty(aws: &Aws<'_>, name: &str) -> Result<()> {
 }
 
 #[async_trait]
-impl AwsKind for Bucket {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Bucket {
+    const INFO: &KindInfo = &KindInfo {
         data: Some("its objects"),
         guards_data: true,
         permissions: "s3:CreateBucket s3:DeleteBucket s3:TagResource s3:GetBucketTagging s3:PutBucketTagging s3:GetBucketVersioning s3:PutBucketVersioning
             s3:GetBucketWebsite s3:PutBucketWebsite s3:DeleteBucketWebsite s3:GetBucketCORS s3:PutBucketCORS s3:GetBucketPublicAccessBlock
             s3:PutBucketPublicAccessBlock s3:GetBucketOwnershipControls s3:PutBucketOwnershipControls s3:ListBucket s3:ListBucketVersions
             s3:DeleteObject s3:DeleteObjectVersion",
-        ..Traits::new("aws.bucket", "bucket", Ownership::Named)
+        ..KindInfo::new("aws.bucket", "bucket", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (name, region) = (target.name.as_str(), aws.region());
-        let tags = match read!(
-            aws,
-            aws.s3().get_bucket_tagging().bucket(name).expected_bucket_owner(aws.account())
-        ) {
+        let tags = match aws.read(aws.s3().get_bucket_tagging().bucket(name).expected_bucket_owner(aws.account())).await {
             Ok(reply) => reply.tag_set.into_iter().map(|tag| (tag.key, tag.value)).collect(),
             Err(fault) => match fault.code() {
                 "NoSuchBucket" => return Ok(Vec::new()),
@@ -247,36 +232,33 @@ impl AwsKind for Bucket {
                 _ => return Err(fault),
             },
         };
-        let spec = if target.is_leaving { Self::default() } else { Self::read(aws, name).await? };
+        let spec = if target.existence_only { Self::default() } else { Self::read(aws, name).await? };
         let (joint, ending) = (
             if DASHED.split(' ').any(|each| each == region) { '-' } else { '.' },
             if region.starts_with("cn-") { ".cn" } else { "" },
         );
         let website = (!spec.index_page.is_empty())
             .then(|| format!("http://{name}.s3-website{joint}{region}.amazonaws.com{ending}/"));
-        let seen = Seen::new(name, spec)
+        let seen = Observed::new(name, spec)
             .tagged(tags)
             .output("name", name)
             .output("arn", &*arn::build("s3", region, "", name));
         Ok(vec![seen.output("url", &*format!("s3://{name}")).output("website", website.as_deref())])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let place = (aws.region() != "us-east-1").then(|| aws.region().into());
         let settings = CreateBucketConfiguration::builder()
             .set_location_constraint(place)
             .set_tags(tag_list!(Tag, target.tags));
-        create!(
-            aws,
-            aws.s3()
+        aws.create(aws.s3()
                 .create_bucket()
                 .bucket(&target.name)
-                .create_bucket_configuration(settings.build())
-        )
+                .create_bucket_configuration(settings.build())).await
         .map(|_| target.name.clone())
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (want, have) = (&target.spec, &seen.spec);
         want.set_access(aws, &seen.id, have).await?;
         if want.versioning != have.versioning {
@@ -285,17 +267,14 @@ impl AwsKind for Bucket {
             } else {
                 BucketVersioningStatus::Suspended
             };
-            change!(
-                aws,
-                aws.s3().put_bucket_versioning().bucket(&seen.id).versioning_configuration(
+            aws.change(aws.s3().put_bucket_versioning().bucket(&seen.id).versioning_configuration(
                     VersioningConfiguration::builder().status(status).build()
-                )
-            )?;
+                )).await?;
         }
         want.set_serving(aws, &seen.id, have).await
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         // The call replaces them all.
         let all: Tags = seen
             .tags
@@ -304,19 +283,16 @@ impl AwsKind for Bucket {
             .filter(|(key, _)| !unset.contains(key))
             .chain(set.clone())
             .collect();
-        change!(
-            aws,
-            aws.s3()
+        aws.change(aws.s3()
                 .put_bucket_tagging()
                 .bucket(&seen.id)
-                .tagging(Tagging::builder().set_tag_set(tag_list!(Tag, all)).build()?)
-        )
+                .tagging(Tagging::builder().set_tag_set(tag_list!(Tag, all)).build()?)).await
         .map(drop)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         empty(aws, &seen.id).await?;
-        delete!(aws, aws.s3().delete_bucket().bucket(&seen.id)).blocked(
+        aws.delete(aws.s3().delete_bucket().bucket(&seen.id)).await.blocked(
             "BucketNotEmpty",
             "something that is still writing to it",
             minutes(2),

@@ -10,7 +10,7 @@ use self::object::Object;
 pub use self::statements::Statements;
 use super::support::declaring::*;
 use super::support::statements::{grantees, is_open, resource_policy_keys, statement};
-use crate::providers::storage;
+use mudeck_provider::storage;
 
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[Bucket::KIND, Statements::KIND, Object::KIND],
@@ -93,8 +93,8 @@ fn expand(scope: &mut Scope) {
         "blocks_public_acls": !has_acls,
         "has_acls": has_acls,
     });
-    scope.main_part(Bucket::TRAITS, want).named(name);
-    storage::add_objects(scope, Object::TRAITS);
+    scope.main_part(Bucket::INFO, want).named(name);
+    storage::add_objects(scope, Object::INFO);
 }
 
 /// Whether S3 would call it public.
@@ -123,7 +123,7 @@ fn policy(scope: &mut Scope, spec: &Node) -> bool {
     if !statements.is_empty() {
         let want = json!({"bucket": output(&bucket, "name"), "sid": "", "policy": {"Statement": statements}});
         scope
-            .part(&scope.at("policy"), Statements::TRAITS, want)
+            .part(&scope.at("policy"), Statements::INFO, want)
             .within(&bucket)
             .late()
             .exposes(exposures);

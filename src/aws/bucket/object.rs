@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use aws_sdk_s3::primitives::ByteStream;
 
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
-use crate::providers::storage::{MARK, planned_content};
+use crate::support::ec2::text;
+use crate::support::prelude::*;
+use mudeck_provider::storage::{MARK, planned_content};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,7 +21,7 @@ pub struct Object {
 }
 
 impl Object {
-    async fn own_versions(&self, aws: &Aws<'_>) -> Result<Vec<Option<String>>> {
+    async fn own_versions(&self, aws: &Aws) -> Result<Vec<Option<String>>> {
         let mut ours = Vec::new();
         let mut versions = super::container::versions(aws, &self.bucket, &self.key).await?;
         versions.retain(|(key, ..)| *key == self.key);
@@ -29,14 +29,11 @@ impl Object {
         let is_alone = versions.len() == 1;
         for (key, version, is_marker) in versions {
             if !is_marker {
-                let head = read!(
-                    aws,
-                    aws.s3()
+                let head = aws.read(aws.s3()
                         .head_object()
                         .bucket(&self.bucket)
                         .key(key)
-                        .set_version_id(version.clone().filter(|_| !is_alone))
-                )
+                        .set_version_id(version.clone().filter(|_| !is_alone))).await
                 .found()?;
                 ours.extend(
                     head.and_then(|head| head.metadata?.remove(MARK))
@@ -48,8 +45,8 @@ impl Object {
         Ok(ours)
     }
 
-    async fn acl(&self, aws: &Aws<'_>) -> Result<&'static str> {
-        let grants = read!(aws, aws.s3().get_object_acl().bucket(&self.bucket).key(&self.key))?
+    async fn acl(&self, aws: &Aws) -> Result<&'static str> {
+        let grants = aws.read(aws.s3().get_object_acl().bucket(&self.bucket).key(&self.key)).await?
             .grants
             .unwrap_or_default();
         let count = |group| {
@@ -73,21 +70,21 @@ impl Object {
 }
 
 #[async_trait]
-impl AwsKind for Object {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Object {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["bucket", "key"],
         permissions: "s3:PutObject s3:PutObjectAcl s3:GetObject s3:GetObjectVersion s3:GetObjectAcl",
-        ..Traits::new("aws.object", "object", Ownership::Entry)
+        ..KindInfo::new("aws.object", "object", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
-        if target.is_leaving {
+        if target.existence_only {
             return Ok(want
                 .own_versions(aws)
                 .await?
                 .first()
-                .map(|_| Seen::new(&want.key, want.clone()))
+                .map(|_| Observed::new(&want.key, want.clone()))
                 .into_iter()
                 .collect());
         }
@@ -97,7 +94,7 @@ impl AwsKind for Object {
             let request =
                 aws.s3().list_objects_v2().bucket(&want.bucket).prefix(folder).delimiter("/");
             let objects =
-                pages!(aws, request, contents, next_continuation_token => set_continuation_token)
+                aws.pages(request, |page| page.contents()).await
                     .found()?;
             Ok(objects
                 .into_iter()
@@ -116,10 +113,10 @@ impl AwsKind for Object {
             text(object.e_tag()).replace('"', ""),
             text(object.storage_class().map(AsRef::as_ref)),
         );
-        Ok(vec![Seen::new(&want.key, Self { md5, class, acl: acl.to_owned(), ..want.clone() })])
+        Ok(vec![Observed::new(&want.key, Self { md5, class, acl: acl.to_owned(), ..want.clone() })])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let bytes = planned_content(&want.path, &want.md5)?;
         let (content_type, s3) =
@@ -136,23 +133,20 @@ impl AwsKind for Object {
                 .set_acl((want.acl != "private").then(|| want.acl.as_str().into()))
                 .metadata(MARK, aws.deploy_id())
         };
-        aws.send(crate::engine::Mode::Write, "aws_sdk_s3::PutObject", &|| {
+        aws.send(mudeck_engine::Mode::Write, "aws_sdk_s3::PutObject", &|| {
             Box::pin(request().send())
         })
         .await
         .map(|_| want.key.clone())
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         for version in seen.spec.own_versions(aws).await? {
-            delete!(
-                aws,
-                aws.s3()
+            aws.delete(aws.s3()
                     .delete_object()
                     .bucket(&seen.spec.bucket)
                     .key(&seen.id)
-                    .set_version_id(version)
-            )?;
+                    .set_version_id(version)).await?;
         }
         Ok(())
     }

@@ -2,9 +2,9 @@
 
 use serde_json::Value as Json;
 
-use crate::providers::aws::support::Policy;
-use crate::providers::aws::support::prelude::*;
-use crate::providers::aws::support::statements::SELF;
+use crate::support::Policy;
+use crate::support::prelude::*;
+use crate::support::statements::SELF;
 
 /// Begins the Sid of a statement that another resource adds, as a balancer does for its logs.
 const ADDED: &str = "Mudeck";
@@ -21,12 +21,12 @@ pub struct Statements {
 
 impl Statements {
     pub fn added_sid(owner: &str) -> String {
-        format!("{ADDED}{}", crate::text::fingerprint(owner))
+        format!("{ADDED}{}", mudeck_model::text::fingerprint(owner))
     }
 
     /// Ours, and the rest.
-    async fn read(&self, aws: &Aws<'_>) -> Result<(Vec<Json>, Vec<Json>)> {
-        let text = read!(aws, aws.s3().get_bucket_policy().bucket(&self.bucket))
+    async fn read(&self, aws: &Aws) -> Result<(Vec<Json>, Vec<Json>)> {
+        let text = aws.read(aws.s3().get_bucket_policy().bucket(&self.bucket)).await
             .found()?
             .and_then(|reply| reply.policy);
         let is_ours = |statement: &Json| {
@@ -36,42 +36,39 @@ impl Statements {
         Ok(Policy::parse(text.as_deref()).statements().iter().cloned().partition(is_ours))
     }
 
-    async fn put(&self, aws: &Aws<'_>, ours: &Policy) -> Result<()> {
-        let _turn = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
+    async fn put(&self, aws: &Aws, ours: &Policy) -> Result<()> {
+        let _lock = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
         match Policy::of(
             [&self.read(aws).await?.1, ours.replace(SELF, &self.bucket).statements()].concat(),
         ) {
             policy if policy.is_empty() => {
-                delete!(aws, aws.s3().delete_bucket_policy().bucket(&self.bucket))
+                aws.delete(aws.s3().delete_bucket_policy().bucket(&self.bucket)).await
             }
-            policy => change!(
-                aws,
-                aws.s3().put_bucket_policy().bucket(&self.bucket).policy(policy.text())
-            )
+            policy => aws.change(aws.s3().put_bucket_policy().bucket(&self.bucket).policy(policy.text())).await
             .map(drop),
         }
     }
 }
 
 #[async_trait]
-impl AwsKind for Statements {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Statements {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["bucket", "sid"],
         permissions: "s3:GetBucketPolicy s3:PutBucketPolicy s3:DeleteBucketPolicy",
-        ..Traits::new("aws.bucket_statements", "bucket policy", Ownership::Entry)
+        ..KindInfo::new("aws.bucket_statements", "bucket policy", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let policy = match Policy::of(want.read(aws).await?.0) {
             found if found.is_empty() => return Ok(Vec::new()),
             found if found == want.policy.replace(SELF, &want.bucket) => want.policy.clone(),
             found => found.replace(&want.bucket, SELF),
         };
-        Ok(vec![Seen::new(format!("{} policy", want.bucket), Self { policy, ..want.clone() })])
+        Ok(vec![Observed::new(format!("{} policy", want.bucket), Self { policy, ..want.clone() })])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         target
             .spec
             .put(aws, &target.spec.policy)
@@ -79,7 +76,7 @@ impl AwsKind for Statements {
             .map(|()| format!("{} policy", target.spec.bucket))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         seen.spec.put(aws, &Policy::default()).await
     }
 }

@@ -1,7 +1,7 @@
 use aws_sdk_cloudformation::types::TemplateStage;
 
 use super::Stack;
-use crate::providers::aws::support::describing::*;
+use crate::support::describing::*;
 
 pub struct Stacks;
 
@@ -11,18 +11,18 @@ impl Adopter for Stacks {
         "cloudformation:DescribeStacks"
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let lead = |stack: &aws_sdk_cloudformation::types::Stack| {
+        let candidate = |stack: &aws_sdk_cloudformation::types::Stack| {
             let parameters: Vec<_> = stack
                 .parameters()
                 .iter()
                 .map(|each| json!({"parameter_key": each.parameter_key(), "parameter_value": each.parameter_value()}))
                 .collect();
             let is_masked = parameters.iter().any(|each| each["parameter_value"] == "****");
-            let lead = Lead::resource(Stack::TRAITS, stack.stack_name())
+            let candidate = Candidate::resource(Stack::INFO, stack.stack_name())
                 .noting(&[(stack.role_arn().is_some(), "its service role")]);
-            Lead {
+            Candidate {
                 tags: Some(
                     stack
                         .tags()
@@ -31,7 +31,7 @@ impl Adopter for Stacks {
                         .collect(),
                 ),
                 extra: json!({"parameters": parameters, "obstacle": is_masked.then_some("CloudFormation hides the value of one of its parameters")}),
-                ..lead
+                ..candidate
             }
         };
         // A nested stack is its parent's, and has its parent's tags.
@@ -39,10 +39,10 @@ impl Adopter for Stacks {
             stack.parent_id().is_none()
                 && !stack.stack_name().unwrap_or_default().starts_with("StackSet-")
         };
-        Ok(pages!(aws, aws.stacks().describe_stacks(), stacks)?
+        Ok(aws.pages(aws.stacks().describe_stacks(), |page| page.stacks()).await?
             .iter()
             .filter(is_its_own)
-            .map(lead)
+            .map(candidate)
             .collect())
     }
 
@@ -51,16 +51,13 @@ impl Adopter for Stacks {
         cx: &Context,
         stack: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         if purpose != Purpose::Cleanup {
             let aws = Aws::connect(cx).await?;
-            let template = read!(
-                aws,
-                aws.stacks()
+            let template = aws.read(aws.stacks()
                     .get_template()
                     .stack_name(stack.id())
-                    .template_stage(TemplateStage::Original)
-            )?
+                    .template_stage(TemplateStage::Original)).await?
             .template_body
             .unwrap_or_default();
             if template.len() > super::MOST_TEMPLATE_BYTES {
@@ -71,7 +68,7 @@ impl Adopter for Stacks {
         Ok(Vec::new())
     }
 
-    fn describe(&self, writer: &mut Writer, stack: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, stack: &Object) -> Json {
         let template = stack.extra["template"].as_str().unwrap_or_default();
         let ending = if template.trim_start().starts_with('{') { "json" } else { "yaml" };
         json!({"template_file": writer.file(ending, Content::Text(template.into())), "parameters": stack.extra["parameters"]})

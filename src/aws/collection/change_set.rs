@@ -3,9 +3,9 @@
 use aws_sdk_cloudformation::operation::create_change_set::builders::CreateChangeSetFluentBuilder;
 use aws_sdk_cloudformation::types::{ChangeSetStatus, ChangeSetType, ResourceChange};
 
-use crate::model::Change;
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use mudeck_model::Change;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 pub struct ChangeSet {
     stack: String,
@@ -36,20 +36,20 @@ fn change(listed: &ResourceChange) -> Change {
 
 impl ChangeSet {
     pub async fn make(
-        aws: &Aws<'_>,
+        aws: &Aws,
         stack: &str,
         request: CreateChangeSetFluentBuilder,
     ) -> Result<Self> {
         let name = format!("mudeck-{}", uuid::Uuid::new_v4().simple());
         let request = request.stack_name(stack).change_set_type(ChangeSetType::Update);
-        read!(aws, request.change_set_name(&name).client_token(&name))
+        aws.read(request.change_set_name(&name).client_token(&name)).await
             .unless("AlreadyExistsException")?;
         let (mut set, describe) = (
             Self { stack: stack.to_owned(), name: name.clone(), changes: None },
             aws.stacks().describe_change_set().stack_name(stack).change_set_name(name),
         );
         loop {
-            let reply = read!(aws, describe.clone())?;
+            let reply = aws.read(describe.clone()).await?;
             let reason = text(reply.status_reason());
             match reply.status() {
                 Some(ChangeSetStatus::CreateComplete) => break,
@@ -68,7 +68,7 @@ impl ChangeSet {
             }
         }
         set.changes = Some(
-            pages!(aws, describe, changes)?
+            aws.pages(describe, |page| page.changes()).await?
                 .iter()
                 .filter_map(|each| each.resource_change())
                 .map(change)
@@ -77,22 +77,19 @@ impl ChangeSet {
         Ok(set)
     }
 
-    pub async fn discard(&self, aws: &Aws<'_>) -> Result<()> {
-        read!(
-            aws,
-            aws.stacks().delete_change_set().stack_name(&self.stack).change_set_name(&self.name)
-        )
+    pub async fn discard(&self, aws: &Aws) -> Result<()> {
+        aws.read(aws.stacks().delete_change_set().stack_name(&self.stack).change_set_name(&self.name)).await
         .found()
         .map(drop)
     }
 
-    pub async fn execute(&self, aws: &Aws<'_>) -> Result<()> {
+    pub async fn execute(&self, aws: &Aws) -> Result<()> {
         let request = aws
             .stacks()
             .execute_change_set()
             .stack_name(&self.stack)
             .change_set_name(&self.name)
             .client_request_token(&self.name);
-        change!(aws, request).unless("TokenAlreadyExistsException").map(drop)
+        aws.change(request).await.unless("TokenAlreadyExistsException").map(drop)
     }
 }

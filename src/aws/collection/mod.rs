@@ -99,5 +99,5 @@ fn expand(scope: &mut Scope) {
     }
     let url = if spec.has("template_file") { "" } else { spec.text("template_url") };
     let want = json!({"template": template, "url": url, "parameters": parameters, "creation": [spec.text("on_failure"), spec.int("timeout")]});
-    scope.main_part(Stack::TRAITS, want).named(name);
+    scope.main_part(Stack::INFO, want).named(name);
 }

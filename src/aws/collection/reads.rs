@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use aws_sdk_cloudformation::types::{Stack, StackEvent};
 
-use crate::engine::Context;
-use crate::providers::aws::log::events::LogEvent;
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use mudeck_engine::Context;
+use crate::log::events::LogEvent;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 /// CloudFormation has one code for a missing stack and for a bad request.
 pub(super) fn present<T>(reply: Result<T>) -> Result<Option<T>> {
@@ -22,8 +22,8 @@ pub(super) fn present<T>(reply: Result<T>) -> Result<Option<T>> {
     }
 }
 
-pub(super) async fn describe(aws: &Aws<'_>, stack: &str) -> Result<Option<Stack>> {
-    Ok(present(read!(aws, aws.stacks().describe_stacks().stack_name(stack)))?
+pub(super) async fn describe(aws: &Aws, stack: &str) -> Result<Option<Stack>> {
+    Ok(present(aws.read(aws.stacks().describe_stacks().stack_name(stack)).await)?
         .and_then(|reply| reply.stacks?.pop()))
 }
 
@@ -41,10 +41,7 @@ pub async fn outputs(cx: &Context, stack: &str) -> Result<Option<BTreeMap<String
 
 pub async fn metadata(cx: &Context, stack: &str, resource: &str) -> Result<Option<String>> {
     let aws = Aws::connect(cx).await?;
-    let reply = present(read!(
-        aws,
-        aws.stacks().describe_stack_resource().stack_name(stack).logical_resource_id(resource)
-    ))?;
+    let reply = present(aws.read(aws.stacks().describe_stack_resource().stack_name(stack).logical_resource_id(resource)).await)?;
     Ok(reply.and_then(|reply| reply.stack_resource_detail?.metadata))
 }
 
@@ -54,16 +51,13 @@ pub(super) fn status_of(event: &StackEvent) -> &str {
 
 /// Newest first, and no further back than the first page with an event that `is_enough`.
 async fn history(
-    aws: &Aws<'_>,
+    aws: &Aws,
     stack: &str,
     is_enough: impl Fn(&StackEvent) -> bool,
 ) -> Result<Vec<StackEvent>> {
     let (mut events, mut token) = (Vec::new(), None);
     loop {
-        let page = read!(
-            aws,
-            aws.stacks().describe_stack_events().stack_name(stack).set_next_token(token)
-        )?;
+        let page = aws.read(aws.stacks().describe_stack_events().stack_name(stack).set_next_token(token)).await?;
         token = page.next_token.clone().filter(|_| !page.stack_events().iter().any(&is_enough));
         events.extend(page.stack_events.into_iter().flatten());
         if token.is_none() {
@@ -73,7 +67,7 @@ async fn history(
 }
 
 /// The first failure of the stack's last operation that is not just the echo of another.
-pub(super) async fn first_cause(aws: &Aws<'_>, stack: &str) -> Result<Option<String>> {
+pub(super) async fn first_cause(aws: &Aws, stack: &str) -> Result<Option<String>> {
     let is_start = |event: &StackEvent| {
         event.physical_resource_id() == Some(stack)
             && event.resource_status_reason() == Some("User Initiated")

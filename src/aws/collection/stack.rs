@@ -1,6 +1,6 @@
 //! The stack's life. Its resources are reported as rows under it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_cloudformation::operation::create_change_set::builders::CreateChangeSetFluentBuilder;
 use aws_sdk_cloudformation::types::{self, Capability, Parameter, Tag, TemplateStage};
@@ -9,10 +9,10 @@ use serde_json::Value as Json;
 
 use super::change_set::ChangeSet;
 use super::reads::{describe, first_cause, outputs_of, present};
-use crate::engine::concealed;
-use crate::model::{Change, RowState};
-use crate::providers::aws::support::ec2::{made, text};
-use crate::providers::aws::support::prelude::*;
+use mudeck_engine::concealed;
+use mudeck_model::{Change, RowState};
+use crate::support::ec2::{made, text};
+use crate::support::prelude::*;
 
 const MASK: &str = "****";
 
@@ -27,7 +27,7 @@ pub struct Stack {
 }
 
 /// The stacks that this run has brought up to date.
-type Updated = Mutex<HashSet<String>>;
+type Updated = Mutex<BTreeSet<String>>;
 
 /// Creating a stack and making a change set take a template alike.
 macro_rules! templated {
@@ -60,16 +60,12 @@ fn in_words(status: &str) -> String {
     status.to_lowercase().replace('_', " ")
 }
 
-async fn report_resources(aws: &Aws<'_>, stack: &str) -> Result<()> {
+async fn report_resources(aws: &Aws, stack: &str) -> Result<()> {
     if aws.cx.session.journal.is_none() {
         return Ok(());
     }
-    let mut listed = HashSet::new();
-    for resource in present(pages!(
-        aws,
-        aws.stacks().list_stack_resources().stack_name(stack),
-        stack_resource_summaries
-    ))?
+    let mut listed = BTreeSet::new();
+    for resource in present(aws.pages(aws.stacks().list_stack_resources().stack_name(stack), |page| page.stack_resource_summaries()).await)?
     .into_iter()
     .flatten()
     {
@@ -92,7 +88,7 @@ async fn report_resources(aws: &Aws<'_>, stack: &str) -> Result<()> {
 }
 
 /// Waits for the operation that is under way, and fails unless it ends as `success`.
-async fn await_end(aws: &Aws<'_>, id: &str, success: &str) -> Result<()> {
+async fn await_end(aws: &Aws, id: &str, success: &str) -> Result<()> {
     while let Some(stack) = describe(aws, id).await? {
         report_resources(aws, id).await?;
         match status(&stack) {
@@ -106,7 +102,7 @@ async fn await_end(aws: &Aws<'_>, id: &str, success: &str) -> Result<()> {
     Ok(())
 }
 
-async fn failure(aws: &Aws<'_>, id: &str, status: &str) -> Result<String> {
+async fn failure(aws: &Aws, id: &str, status: &str) -> Result<String> {
     Ok(format!(
         "{} (the stack is {status})",
         first_cause(aws, id).await?.unwrap_or_else(|| "CloudFormation gives no cause".to_owned())
@@ -115,7 +111,7 @@ async fn failure(aws: &Aws<'_>, id: &str, status: &str) -> Result<String> {
 
 /// Executes the change set, if `is_approved` takes each of its changes.
 async fn apply(
-    aws: &Aws<'_>,
+    aws: &Aws,
     id: &str,
     request: CreateChangeSetFluentBuilder,
     is_approved: impl Fn(&Change) -> bool,
@@ -150,11 +146,11 @@ async fn apply(
 
 impl Stack {
     /// CloudFormation shows neither a template's URL nor a `NoEcho` value, so for those the journal speaks.
-    async fn read(aws: &Aws<'_>, stack: &types::Stack, target: &Target<Self>) -> Result<Self> {
+    async fn read(aws: &Aws, stack: &types::Stack, target: &Target<Self>) -> Result<Self> {
         let (want, id) = (&target.spec, text(stack.stack_id()));
         let (is_updated, shown) = (
             aws.cx.session.shared::<Updated>("stacks").lock().contains(&id),
-            concealed(Self::TRAITS, &serde_json::to_value(want)?),
+            concealed(Self::INFO, &serde_json::to_value(want)?),
         );
         let is_current = |field| is_updated || target.last_want[field] == shown[field];
         let listed: BTreeMap<_, _> = stack
@@ -176,7 +172,7 @@ impl Stack {
         if !want.template.is_empty() {
             let request =
                 aws.stacks().get_template().stack_name(id).template_stage(TemplateStage::Original);
-            template = present(read!(aws, request))?
+            template = present(aws.read(request).await)?
                 .and_then(|reply| reply.template_body)
                 .unwrap_or_default();
             // It gives back `?` for what is not ASCII, and keeps its old text if a change set was empty.
@@ -198,23 +194,23 @@ impl Stack {
 }
 
 #[async_trait]
-impl AwsKind for Stack {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Stack {
+    const INFO: &KindInfo = &KindInfo {
         secret: &["template", "parameters"],
         data: Some("the data in its resources"),
-        patience: minutes(660),
+        timeout: minutes(660),
         permissions: "cloudformation:DescribeStacks cloudformation:DescribeStackEvents cloudformation:ListStackResources cloudformation:GetTemplate
             cloudformation:CreateStack cloudformation:DeleteStack cloudformation:CreateChangeSet cloudformation:DescribeChangeSet
             cloudformation:ExecuteChangeSet cloudformation:DeleteChangeSet cloudformation:TagResource cloudformation:UntagResource",
-        ..Traits::new("aws.stack", "stack", Ownership::Named)
+        ..KindInfo::new("aws.stack", "stack", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = describe(aws, &target.name).await?;
         if let Some(id) = target
             .id
             .as_ref()
-            .filter(|_| found.is_none() && !target.is_leaving && aws.cx.just_created())
+            .filter(|_| found.is_none() && !target.existence_only && aws.cx.just_created())
         {
             // `on_failure: DELETE` leaves it to be found by its id alone.
             found = describe(aws, id).await?;
@@ -231,12 +227,12 @@ impl AwsKind for Stack {
             }
             failed @ ("CREATE_FAILED" | "ROLLBACK_COMPLETE" | "ROLLBACK_FAILED"
             | "DELETE_COMPLETE")
-                if !target.is_leaving =>
+                if !target.existence_only =>
             {
                 Phase::Broken(failure(aws, &id, failed).await?)
             }
             stuck @ ("DELETE_FAILED" | "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED")
-                if !target.is_leaving =>
+                if !target.existence_only =>
             {
                 return Err(Fault::Failed(format!(
                     "{}; mend it in CloudFormation's console",
@@ -245,12 +241,12 @@ impl AwsKind for Stack {
             }
             _ => Phase::Ready,
         };
-        let spec = if phase == Phase::Ready && !target.is_leaving {
+        let spec = if phase == Phase::Ready && !target.existence_only {
             Self::read(aws, &stack, target).await?
         } else {
             target.spec.clone()
         };
-        let mut seen = Seen::new(&id, spec)
+        let mut seen = Observed::new(&id, spec)
             .tagged(stack.tags().iter().map(|tag| (text(tag.key()), text(tag.value()))).collect())
             .in_phase(phase);
         seen.outputs = outputs_of(&stack).into_iter().chain(seen.outputs).collect();
@@ -258,9 +254,9 @@ impl AwsKind for Stack {
     }
 
     async fn preview(
-        aws: &Aws<'_>,
+        aws: &Aws,
         target: &Target<Self>,
-        seen: &Seen<Self>,
+        seen: &Observed<Self>,
     ) -> Result<Vec<Change>> {
         let set = ChangeSet::make(
             aws,
@@ -271,24 +267,21 @@ impl AwsKind for Stack {
         set.discard(aws).await.map(|()| set.changes.unwrap_or_default())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let (on_failure, minutes) = &target.spec.creation;
         let request = templated!(aws.stacks().create_stack(), &target.spec)
             .stack_name(&target.name)
             .client_request_token(format!("m{}", target.token));
         made(
-            create!(
-                aws,
-                request
+            aws.create(request
                     .on_failure(on_failure.as_str().into())
                     .timeout_in_minutes(*minutes)
-                    .set_tags(tag_list(&target.tags))
-            )?
+                    .set_tags(tag_list(&target.tags))).await?
             .stack_id,
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let is_approved = |change: &Change| {
             !change.replaces && !change.removes || aws.cx.approved.contains(change)
         };
@@ -303,7 +296,7 @@ impl AwsKind for Stack {
         Ok(())
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let all: Tags = seen
             .tags
             .clone()
@@ -333,8 +326,8 @@ impl AwsKind for Stack {
         .await
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.stacks().delete_stack().stack_name(&seen.id))?;
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.stacks().delete_stack().stack_name(&seen.id)).await?;
         while describe(aws, &seen.id)
             .await?
             .is_some_and(|stack| !status(&stack).starts_with("DELETE"))

@@ -4,17 +4,17 @@ use super::health_check::HealthCheck;
 use super::record::Record;
 use super::route53::plain;
 use super::{Zone, marks};
-use crate::model::tags;
-use crate::providers::aws::support::arn::last_word;
-use crate::providers::aws::support::describing::*;
+use mudeck_model::tags;
+use crate::support::arn::last_word;
+use crate::support::describing::*;
 
 pub struct Zones;
 
-async fn record_sets(aws: &Aws<'_>, zone: &str) -> Result<Vec<ResourceRecordSet>> {
+async fn record_sets(aws: &Aws, zone: &str) -> Result<Vec<ResourceRecordSet>> {
     let (mut request, mut sets) =
         (aws.route53().list_resource_record_sets().hosted_zone_id(zone), Vec::new());
     loop {
-        let page = read!(aws, request.clone())?;
+        let page = aws.read(request.clone()).await?;
         sets.extend(page.resource_record_sets);
         if !page.is_truncated {
             return Ok(sets);
@@ -77,36 +77,36 @@ impl Adopter for Zones {
         true
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let zones = pages!(aws, aws.route53().list_hosted_zones(), hosted_zones, next_marker => set_marker)?;
-        let checks = pages!(aws, aws.route53().list_health_checks(), health_checks, next_marker => set_marker)?;
+        let zones = aws.pages(aws.route53().list_hosted_zones(), |page| page.hosted_zones()).await?;
+        let checks = aws.pages(aws.route53().list_health_checks(), |page| page.health_checks()).await?;
         let zones = zones.iter().filter(|zone| zone.linked_service().is_none());
-        let zones = zones.map(|zone| Lead {
+        let zones = zones.map(|zone| Candidate {
             id: Some(last_word(&zone.id).to_owned()),
-            ..Lead::resource(Zone::TRAITS, &*plain(&zone.name))
+            ..Candidate::resource(Zone::INFO, &*plain(&zone.name))
         });
         Ok(zones
-            .chain(checks.iter().map(|check| Lead {
+            .chain(checks.iter().map(|check| Candidate {
                 id: Some(check.id.clone()),
-                ..Lead::part(HealthCheck::TRAITS, None)
+                ..Candidate::part(HealthCheck::INFO, None)
             }))
             .collect())
     }
 
-    async fn inside(&self, cx: &Context, zone: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
-        if !zone.is(Zone::TRAITS) {
+    async fn inside(&self, cx: &Context, zone: &mut Object, purpose: Purpose) -> Result<Vec<Candidate>> {
+        if !zone.is(Zone::INFO) {
             return Ok(Vec::new());
         }
-        let lead = |set: &ResourceRecordSet| {
+        let candidate = |set: &ResourceRecordSet| {
             let (name, sort, set_id) =
                 (plain(&set.name), set.r#type.as_str(), set.set_identifier().unwrap_or_default());
             let is_route_53s = sort == "SOA" || sort == "NS" && name == zone.name;
             let is_anothers = purpose == Purpose::Cleanup
                 && !marks::has(&zone.seen.tags, &marks::mark(&name, sort, set_id));
             (!is_route_53s && !is_anothers).then(|| {
-                Lead::entry(
-                    Record::TRAITS,
+                Candidate::entry(
+                    Record::INFO,
                     json!({"zone_id": zone.id(), "name": name, "type": sort, "set_id": set_id, "zone": "own"}),
                 )
             })
@@ -114,11 +114,11 @@ impl Adopter for Zones {
         Ok(record_sets(&Aws::connect(cx).await?, zone.id())
             .await?
             .iter()
-            .filter_map(lead)
+            .filter_map(candidate)
             .collect())
     }
 
-    fn describe(&self, writer: &mut Writer, zone: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, zone: &Object) -> Json {
         // Otherwise it would be taken for somebody else's, and reused.
         writer.choose(&format!("zone {} {}", zone.name, zone["is_private"]), Json::Null);
         if writer.name_of(zone).as_ref() != Some(&zone.name)
@@ -133,7 +133,7 @@ impl Adopter for Zones {
                 _ => json!({"id": pair[0], "region": pair[1]}),
             };
         let vpcs: Json = one_or_many(&zone["vpcs"]).iter().map(vpc).collect();
-        let sets = writer.inventory.inside(zone, Record::TRAITS.name);
+        let sets = writer.inventory.inside(zone, Record::INFO.name);
         json!({"private": zone["is_private"], "vpcs": vpcs, "records": sets.flat_map(|set| records(writer, zone, set)).collect::<Json>()})
     }
 }

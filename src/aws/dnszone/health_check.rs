@@ -4,8 +4,8 @@ use std::net::IpAddr;
 use aws_sdk_route53::types::{AlarmIdentifier, HealthCheckConfig, TagResourceType};
 
 use super::route53;
-use crate::providers::aws::support::ec2::made;
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::made;
+use crate::support::prelude::*;
 
 /// What its method does not use is None.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -88,12 +88,12 @@ impl HealthCheck {
 }
 
 #[async_trait]
-impl AwsKind for HealthCheck {
-    const TRAITS: &Traits = &Traits {
+impl Kind for HealthCheck {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["method", "interval", "measures_latency"],
         permissions: "route53:ListHealthChecks route53:CreateHealthCheck route53:UpdateHealthCheck route53:DeleteHealthCheck route53:ListTagsForResource
             route53:ChangeTagsForResource cloudwatch:DescribeAlarms",
-        ..Traits::new("aws.health_check", "health check", Ownership::Tagged)
+        ..KindInfo::new("aws.health_check", "health check", Ownership::Tagged)
     };
 
     fn effect(field: &str, have: &Self, want: &Self) -> Effect {
@@ -101,7 +101,7 @@ impl AwsKind for HealthCheck {
         if field == "host"
             && have.has_address()
             && !want.has_address()
-            && !crate::model::reference::is_unknown(&want.host.clone().into())
+            && !mudeck_model::expr::is_unknown(&want.host.clone().into())
         {
             Effect::Replace
         } else {
@@ -109,11 +109,11 @@ impl AwsKind for HealthCheck {
         }
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let all = aws
             .cx
             .shared_read("checks", async {
-                pages!(aws, aws.route53().list_health_checks(), health_checks, next_marker => set_marker)
+                aws.pages(aws.route53().list_health_checks(), |page| page.health_checks()).await
             })
             .await?;
         let mut found = Vec::new();
@@ -125,7 +125,7 @@ impl AwsKind for HealthCheck {
                 &check.caller_reference,
             );
             found.push(
-                Seen::new(
+                Observed::new(
                     &check.id,
                     check.health_check_config.clone().map(Self::read).unwrap_or_default(),
                 )
@@ -135,41 +135,35 @@ impl AwsKind for HealthCheck {
         Ok(found)
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let config = configured!(HealthCheckConfig::builder(), want)
             .r#type(want.method.as_str().into())
             .set_request_interval(want.interval)
             .set_measure_latency(want.measures_latency);
         made(
-            create!(
-                aws,
-                aws.route53()
+            aws.create(aws.route53()
                     .create_health_check()
                     .caller_reference(&target.token)
-                    .health_check_config(config.build()?)
-            )?
+                    .health_check_config(config.build()?)).await?
             .health_check
             .map(|check| check.id),
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        change!(
-            aws,
-            configured!(
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.change(configured!(
                 aws.route53().update_health_check().health_check_id(&seen.id),
                 &target.spec
-            )
-        )
+            )).await
         .map(drop)
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         route53::retag(aws, TagResourceType::Healthcheck, seen, set, unset).await
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.route53().delete_health_check().health_check_id(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.route53().delete_health_check().health_check_id(&seen.id)).await
     }
 }

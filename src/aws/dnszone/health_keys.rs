@@ -1,7 +1,7 @@
 //! A record's `healthchecks`.
 
 use super::health_check::HealthCheck;
-use crate::providers::aws::support::declaring::*;
+use crate::support::declaring::*;
 
 const OF_ENDPOINTS: [&str; 6] =
     ["port", "check_interval", "failure_threshold", "regions", "latency", "enable_sni"];
@@ -72,7 +72,7 @@ pub fn checks_key() -> Key {
             text(),
             "For `CLOUDWATCH_METRIC`: an alarm of this basket, or one that exists.",
         ),
-        key("alarm_region", crate::providers::compile::region_shape(), "Where that one is."),
+        key("alarm_region", mudeck_provider::compile::region_shape(), "Where that one is."),
         key(
             "insufficient_data",
             Shape::OneOf(&["Healthy", "Unhealthy", "LastKnownStatus"]),
@@ -141,11 +141,11 @@ pub fn add_checks(
         (settings["method"], settings["inverted"]) = (method.into(), check.flag("inverted").into());
         let name = format!("{}-{}", scope.deploy().id, check.text("name"));
         scope
-            .part(&own, HealthCheck::TRAITS, settings)
+            .part(&own, HealthCheck::INFO, settings)
             .late()
             .part
             .tags
-            .insert(crate::model::tags::NAME.into(), name);
+            .insert(mudeck_model::tags::NAME.into(), name);
     }
     primaries.first().map_or(json!(""), |primary| id_of(&at(primary.text("name"))))
 }

@@ -1,7 +1,7 @@
 //! Records have no tags, so our zone's tags say which of them are ours, for a cleanup that has no journal.
 
-use crate::model::Tags;
-use crate::text::fingerprint;
+use mudeck_model::Tags;
+use mudeck_model::text::fingerprint;
 
 const KEY: &str = "MU-RECORDS";
 const PER_TAG: usize = 36;

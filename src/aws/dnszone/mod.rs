@@ -15,7 +15,7 @@ pub use self::records::{add_inline, inline_key};
 use self::zone::Zone;
 use super::support::declaring::*;
 use super::support::{network, regions};
-use crate::model::{Name, Site};
+use mudeck_model::{Name, Site};
 
 pub static TYPE: ResourceType = ResourceType {
     link,
@@ -89,7 +89,7 @@ fn expand(scope: &mut Scope) {
         let (vpcs, exposure) = if is_private { networks(scope, &spec) } else { Default::default() };
         let name = Name { stem: place.domain.clone(), limit: 255, bare: true, ..Name::default() };
         scope
-            .main_part(Zone::TRAITS, json!({"is_private": is_private, "vpcs": vpcs}))
+            .main_part(Zone::INFO, json!({"is_private": is_private, "vpcs": vpcs}))
             .named(name)
             .exposes(exposure);
     }
@@ -104,7 +104,7 @@ fn link(scope: &mut Scope) {
         Some(marks::mark(want["name"].as_str()?, want["type"].as_str()?, want["set_id"].as_str()?))
     };
     let own = scope
-        .wants_of(record::Record::TRAITS)
+        .wants_of(record::Record::INFO)
         .filter(|want| want["zone_id"] == place.id)
         .filter_map(mark)
         .collect();

@@ -7,8 +7,8 @@ use aws_sdk_route53::types::{
 };
 
 use super::route53::{await_spread, plain};
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -45,7 +45,7 @@ struct Routing {
 }
 
 impl Record {
-    async fn find(&self, aws: &Aws<'_>) -> Result<Option<ResourceRecordSet>> {
+    async fn find(&self, aws: &Aws) -> Result<Option<ResourceRecordSet>> {
         let mut from = None;
         loop {
             let request = aws
@@ -53,12 +53,9 @@ impl Record {
                 .list_resource_record_sets()
                 .hosted_zone_id(&self.zone_id)
                 .start_record_name(&self.name);
-            let Some(page) = read!(
-                aws,
-                request
+            let Some(page) = aws.read(request
                     .start_record_type(self.r#type.as_str().into())
-                    .set_start_record_identifier(from)
-            )
+                    .set_start_record_identifier(from)).await
             .found()?
             else {
                 return Ok(None);
@@ -147,7 +144,7 @@ impl Record {
 
     async fn send(
         &self,
-        aws: &Aws<'_>,
+        aws: &Aws,
         action: ChangeAction,
         set: ResourceRecordSet,
     ) -> Result<()> {
@@ -156,13 +153,10 @@ impl Record {
             .build()?;
         await_spread(
             aws,
-            change!(
-                aws,
-                aws.route53()
+            aws.change(aws.route53()
                     .change_resource_record_sets()
                     .hosted_zone_id(&self.zone_id)
-                    .change_batch(batch)
-            )?
+                    .change_batch(batch)).await?
             .change_info,
         )
         .await
@@ -170,12 +164,12 @@ impl Record {
 }
 
 #[async_trait]
-impl AwsKind for Record {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Record {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["zone_id", "name", "type", "set_id"],
-        patience: minutes(30),
+        timeout: minutes(30),
         permissions: "route53:ListResourceRecordSets route53:ChangeResourceRecordSets route53:GetChange",
-        ..Traits::new("aws.dns_record", "record", Ownership::Entry)
+        ..KindInfo::new("aws.dns_record", "record", Ownership::Entry)
     };
 
     fn collides(&self, new: &Self) -> bool {
@@ -190,7 +184,7 @@ impl AwsKind for Record {
         self.zone_id == new.zone_id && self.name == new.name && clashes
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let Some(have) = want.find(aws).await?.map(|set| want.read(set)) else {
             return Ok(Vec::new());
@@ -202,26 +196,26 @@ impl AwsKind for Record {
             )));
         }
         // Another deploy may have overridden it in its turn, and then it is theirs.
-        let is_lost = target.is_leaving
+        let is_lost = target.existence_only
             && want.zone == "overridden"
             && have.answer.values != want.answer.values;
         Ok((!is_lost)
             .then(|| {
-                Seen::new(format!("{} {}", want.name, want.r#type), have)
+                Observed::new(format!("{} {}", want.name, want.r#type), have)
                     .output("resource.dns_name", &*want.name)
             })
             .into_iter()
             .collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         want.send(aws, ChangeAction::Upsert, want.build()?)
             .await
             .map(|()| format!("{} {}", want.name, want.r#type))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         // A delete must repeat the set exactly as it stands.
         let Some(set) = seen.spec.find(aws).await? else { return Ok(()) };
         match seen.spec.send(aws, ChangeAction::Delete, set).await {

@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::record::Record;
 use super::{Place, domain_of, health_keys, zone};
-use crate::providers::aws::support::declaring::*;
+use crate::support::declaring::*;
 
 const ROUTING: [&str; 4] = ["weight", "region", "failover", "geo_location"];
 
@@ -60,7 +60,7 @@ pub fn record_keys(has_target: bool) -> Vec<Key> {
         key("append_environment_name", Shape::Bool, "Put `.ENVIRONMENT` after the name.")
             .default("false"),
         key("weight", Shape::Int(0, 255), "Route by weight."),
-        key("region", crate::providers::compile::region_shape(), "Or by latency to this region."),
+        key("region", mudeck_provider::compile::region_shape(), "Or by latency to this region."),
         key("failover", Shape::OneOf(&["PRIMARY", "SECONDARY"]), "Or by health."),
         key("geo_location", geo, "Or by where the client is."),
         health_keys::checks_key(),
@@ -172,7 +172,7 @@ pub fn add<'a>(
         } else {
             format!(
                 "{label} {}",
-                crate::text::fingerprint(format!("{} {address}", scope.deploy().id))
+                mudeck_model::text::fingerprint(format!("{} {address}", scope.deploy().id))
             )
         };
         let health_check = health_keys::add_checks(
@@ -188,7 +188,7 @@ pub fn add<'a>(
             .as_str()
             .filter(|_| answer["alias_zone"] == place.id)
             .map(|host| scope.at(&format!("record/{host}/A")));
-        scope.part(&address, Record::TRAITS, want).late().preferably_after(target);
+        scope.part(&address, Record::INFO, want).late().preferably_after(target);
     }
 }
 

@@ -3,15 +3,15 @@
 
 use aws_sdk_route53::types::{ChangeInfo, ChangeStatus, Tag, TagResourceType};
 
-use crate::model::tags::TOKEN;
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use mudeck_model::tags::TOKEN;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 const MOST_TAGS_A_CALL: usize = 10;
 
-pub async fn tags_of(aws: &Aws<'_>, sort: TagResourceType, id: &str) -> Result<Tags> {
+pub async fn tags_of(aws: &Aws, sort: TagResourceType, id: &str) -> Result<Tags> {
     let reply =
-        read!(aws, aws.route53().list_tags_for_resource().resource_type(sort).resource_id(id))
+        aws.read(aws.route53().list_tags_for_resource().resource_type(sort).resource_id(id)).await
             .found()?;
     Ok(reply
         .and_then(|reply| reply.resource_tag_set?.tags)
@@ -27,9 +27,9 @@ pub fn with_token(mut tags: Tags, caller_reference: &str) -> Tags {
 }
 
 pub async fn retag<Spec>(
-    aws: &Aws<'_>,
+    aws: &Aws,
     sort: TagResourceType,
-    seen: &Seen<Spec>,
+    seen: &Observed<Spec>,
     set: &Tags,
     unset: &[String],
 ) -> Result<()> {
@@ -40,18 +40,18 @@ pub async fn retag<Spec>(
     let all: Vec<_> =
         all.map(|(key, value)| Tag::builder().key(key).value(value).build()).collect();
     for some in all.chunks(MOST_TAGS_A_CALL) {
-        change!(aws, request.clone().set_add_tags(Some(some.to_vec())))?;
+        aws.change(request.clone().set_add_tags(Some(some.to_vec()))).await?;
     }
     for some in unset.chunks(MOST_TAGS_A_CALL) {
-        change!(aws, request.clone().set_remove_tag_keys(Some(some.to_vec())))?;
+        aws.change(request.clone().set_remove_tag_keys(Some(some.to_vec()))).await?;
     }
     Ok(())
 }
 
-pub async fn await_spread(aws: &Aws<'_>, mut change: Option<ChangeInfo>) -> Result<()> {
+pub async fn await_spread(aws: &Aws, mut change: Option<ChangeInfo>) -> Result<()> {
     while let Some(pending) = change.filter(|change| change.status == ChangeStatus::Pending) {
         aws.cx.wait("Route 53 is spreading it to its servers").await?;
-        change = read!(aws, aws.route53().get_change().id(pending.id))?.change_info;
+        change = aws.read(aws.route53().get_change().id(pending.id)).await?.change_info;
     }
     Ok(())
 }

@@ -4,11 +4,11 @@ use aws_sdk_route53::types::{HostedZone, HostedZoneConfig, TagResourceType, Vpc}
 
 use super::Place;
 use super::route53::{self, plain};
-use crate::engine::Context;
-use crate::model::tags::DEPLOY;
-use crate::providers::aws::support::arn::{self, last_word};
-use crate::providers::aws::support::ec2::{self, text};
-use crate::providers::aws::support::prelude::*;
+use mudeck_engine::Context;
+use mudeck_model::tags::DEPLOY;
+use crate::support::arn::{self, last_word};
+use crate::support::ec2::{self, text};
+use crate::support::prelude::*;
 
 pub const LOOKING: &str = "route53:ListHostedZonesByName route53:GetHostedZone route53:ListTagsForResource ec2:DescribeVpcs";
 
@@ -37,13 +37,10 @@ fn network((id, region): &(String, String)) -> Vpc {
     Vpc::builder().vpc_id(id).vpc_region(region.as_str().into()).build()
 }
 
-async fn named(aws: &Aws<'_>, domain: &str) -> Result<Vec<HostedZone>> {
+async fn named(aws: &Aws, domain: &str) -> Result<Vec<HostedZone>> {
     let (mut zones, mut from) = (Vec::new(), None);
     loop {
-        let page = read!(
-            aws,
-            aws.route53().list_hosted_zones_by_name().dns_name(domain).set_hosted_zone_id(from)
-        )?;
+        let page = aws.read(aws.route53().list_hosted_zones_by_name().dns_name(domain).set_hosted_zone_id(from)).await?;
         zones.extend(page.hosted_zones.into_iter().filter(|zone| plain(&zone.name) == domain));
         from = page
             .next_hosted_zone_id
@@ -81,7 +78,7 @@ pub async fn reusable(
 
 pub async fn by_id(cx: Context, id: String) -> Result<Option<Place>> {
     let aws = Aws::connect(&cx).await?;
-    Ok(read!(aws, aws.route53().get_hosted_zone().id(id))
+    Ok(aws.read(aws.route53().get_hosted_zone().id(id)).await
         .found()?
         .and_then(|reply| reply.hosted_zone)
         .as_ref()
@@ -90,7 +87,7 @@ pub async fn by_id(cx: Context, id: String) -> Result<Option<Place>> {
 
 pub async fn other_networks(cx: Context) -> Result<Vec<String>> {
     let aws = Aws::connect(&cx).await?;
-    let vpcs = pages!(aws, aws.ec2().describe_vpcs(), vpcs)?;
+    let vpcs = aws.pages(aws.ec2().describe_vpcs(), |page| page.vpcs()).await?;
     Ok(vpcs
         .iter()
         .filter(|vpc| {
@@ -101,23 +98,23 @@ pub async fn other_networks(cx: Context) -> Result<Vec<String>> {
 }
 
 #[async_trait]
-impl AwsKind for Zone {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Zone {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["is_private"],
-        patience: minutes(30),
+        timeout: minutes(30),
         permissions: "route53:CreateHostedZone route53:DeleteHostedZone route53:ChangeTagsForResource route53:GetChange
             route53:AssociateVPCWithHostedZone route53:DisassociateVPCFromHostedZone",
-        ..Traits::new("aws.dns_zone", "zone", Ownership::Tagged)
+        ..KindInfo::new("aws.dns_zone", "zone", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = Vec::new();
         for zone in named(aws, &target.name).await?.iter().filter(|zone| {
             zone.caller_reference == target.token
                 || target.id.as_deref() == Some(last_word(&zone.id))
         }) {
             let id = last_word(&zone.id);
-            let Some(whole) = read!(aws, aws.route53().get_hosted_zone().id(id)).found()? else {
+            let Some(whole) = aws.read(aws.route53().get_hosted_zone().id(id)).await.found()? else {
                 continue;
             };
             let tags = route53::with_token(
@@ -133,7 +130,7 @@ impl AwsKind for Zone {
                 .delegation_set()
                 .filter(|_| !is_private(zone))
                 .map(|set| set.name_servers.join(" "));
-            let seen = Seen::new(id, Self { is_private: is_private(zone), vpcs })
+            let seen = Observed::new(id, Self { is_private: is_private(zone), vpcs })
                 .tagged(tags)
                 .output("name", &*target.name)
                 .output("name_servers", servers.as_deref());
@@ -145,7 +142,7 @@ impl AwsKind for Zone {
         Ok(found)
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let config = HostedZoneConfig::builder()
             .private_zone(target.spec.is_private)
             .comment(aws.deploy_id())
@@ -157,19 +154,16 @@ impl AwsKind for Zone {
             .caller_reference(&target.token)
             .hosted_zone_config(config);
         ec2::made(
-            create!(aws, request.set_vpc(target.spec.vpcs.first().map(network)))?
+            aws.create(request.set_vpc(target.spec.vpcs.first().map(network))).await?
                 .hosted_zone()
                 .map(|zone| last_word(&zone.id)),
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (want, have, client) = (&target.spec.vpcs, &seen.spec.vpcs, aws.route53());
         for vpc in want.difference(have) {
-            let joined = change!(
-                aws,
-                client.associate_vpc_with_hosted_zone().hosted_zone_id(&seen.id).vpc(network(vpc))
-            );
+            let joined = aws.change(client.associate_vpc_with_hosted_zone().hosted_zone_id(&seen.id).vpc(network(vpc))).await;
             // A repeat is refused as a conflict with this very zone.
             if !joined.as_ref().is_err_and(|fault| {
                 fault.code() == "ConflictingDomainExists" && fault.to_string().contains(&seen.id)
@@ -178,23 +172,20 @@ impl AwsKind for Zone {
             }
         }
         for vpc in have.difference(want) {
-            delete!(
-                aws,
-                client
+            aws.delete(client
                     .disassociate_vpc_from_hosted_zone()
                     .hosted_zone_id(&seen.id)
-                    .vpc(network(vpc))
-            )?;
+                    .vpc(network(vpc))).await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         route53::retag(aws, TagResourceType::Hostedzone, seen, set, unset).await
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.route53().delete_hosted_zone().id(&seen.id)).blocked(
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.route53().delete_hosted_zone().id(&seen.id)).await.blocked(
             "HostedZoneNotEmpty",
             "records in it that are not this deploy's",
             minutes(1),

@@ -1,5 +1,5 @@
 use super::{Group, Rules};
-use crate::providers::aws::support::describing::*;
+use crate::support::describing::*;
 
 pub struct Groups;
 
@@ -13,7 +13,7 @@ impl Adopter for Groups {
         &["vpc"]
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         listed::<Group>(&Aws::connect(cx).await?, true).await
     }
 
@@ -22,15 +22,15 @@ impl Adopter for Groups {
         cx: &Context,
         group: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
-        if !group.is(Group::TRAITS) {
+    ) -> Result<Vec<Candidate>> {
+        if !group.is(Group::INFO) {
             return Ok(Vec::new());
         }
         if purpose != Purpose::Cleanup {
             let aws = Aws::connect(cx).await?;
             let all = cx
                 .shared_read("interfaces", async {
-                    pages!(aws, aws.ec2().describe_network_interfaces(), network_interfaces)
+                    aws.pages(aws.ec2().describe_network_interfaces(), |page| page.network_interfaces()).await
                 })
                 .await?;
             let members = all.iter().filter(|interface| {
@@ -38,14 +38,14 @@ impl Adopter for Groups {
             });
             group.extra = json!({"interfaces": members.map(|interface| interface.network_interface_id()).collect::<Vec<_>>()});
         }
-        Ok(vec![Lead::entry(Rules::TRAITS, json!({"group_id": group.id()}))])
+        Ok(vec![Candidate::entry(Rules::INFO, json!({"group_id": group.id()}))])
     }
 
     fn absorbed_by<'a>(&self, inventory: &'a Inventory, group: &Object) -> Option<&'a Object> {
         sole_member(inventory, group)
     }
 
-    fn describe(&self, writer: &mut Writer, group: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, group: &Object) -> Json {
         json!({"vpc": network(writer, group.text("vpc_id"), group), "rules": rules(writer, group)})
     }
 }

@@ -1,8 +1,8 @@
 use aws_sdk_ec2::types::IpPermission;
 
-use crate::providers::aws::support::blockers;
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::blockers;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,12 +18,8 @@ pub struct Group {
 impl Listed for Group {
     const ID_FILTER: &str = "group-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let groups = pages!(
-            aws,
-            aws.ec2().describe_security_groups().set_filters(filters),
-            security_groups
-        )?;
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
+        let groups = aws.pages(aws.ec2().describe_security_groups().set_filters(filters), |page| page.security_groups()).await?;
         let see = |group: &aws_sdk_ec2::types::SecurityGroup| {
             let spec = Self {
                 vpc_id: ec2::text(group.vpc_id()),
@@ -39,37 +35,34 @@ impl Listed for Group {
 }
 
 #[async_trait]
-impl AwsKind for Group {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Group {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["vpc_id"],
-        patience: blockers::PATIENCE,
+        timeout: blockers::TIMEOUT,
         permissions:
             "ec2:DescribeSecurityGroups ec2:CreateSecurityGroup ec2:DeleteSecurityGroup ec2:CreateTags ec2:DeleteTags
             ec2:DescribeNetworkInterfaces",
-        ..Traits::new("aws.security_group", "security group", Ownership::Tagged)
+        ..KindInfo::new("aws.security_group", "security group", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request =
             aws.ec2().create_security_group().group_name(&target.name).vpc_id(&target.spec.vpc_id);
         let request = request.description(format!("{} of {}", target.address, aws.deploy_id()));
         ec2::made(
-            create!(
-                aws,
-                request.tag_specifications(ec2::tagged(ResourceType::SecurityGroup, &target.tags))
-            )?
+            aws.create(request.tag_specifications(ec2::tagged(ResourceType::SecurityGroup, &target.tags))).await?
             .group_id,
         )
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         blockers::explain(
             aws,
-            delete!(aws, aws.ec2().delete_security_group().group_id(&seen.id)),
+            aws.delete(aws.ec2().delete_security_group().group_id(&seen.id)).await,
             "group-id",
             &seen.id,
         )

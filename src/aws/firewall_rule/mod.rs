@@ -7,11 +7,11 @@ mod rules;
 use serde_json::{Value as Json, json};
 
 use super::loadbalancer::members;
-use super::support::{AwsKind, groups, network};
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, text};
-use crate::model::reference::id_of;
-use crate::providers::compile::{Found, Naming, ResourceType, Scope, Selector};
+use super::support::{Kind, groups, network};
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, text};
+use mudeck_model::expr::id_of;
+use mudeck_provider::compile::{Found, Naming, ResourceType, Scope, Selector};
 use group::Group;
 use rules::Rules;
 
@@ -51,7 +51,7 @@ fn expand(scope: &mut Scope) {
             "AWS allows no group to be called `default`, or to begin with `sg-`",
         );
     }
-    scope.main_part(Group::TRAITS, json!({"vpc_id": vpc.unwrap_or(json!(""))})).named(name);
+    scope.main_part(Group::INFO, json!({"vpc_id": vpc.unwrap_or(json!(""))})).named(name);
 
     let names_itself =
         spec.list("rules").iter().any(|rule| rule.texts("sgs").contains(&spec.text("name")));
@@ -81,7 +81,7 @@ fn expand(scope: &mut Scope) {
     let want = json!({"group_id": id_of(&scope.address), "inbound": inbound, "outbound": outbound});
     let group = scope.address.clone();
     exposures.dedup();
-    scope.part(&scope.at("rules"), Rules::TRAITS, want).within(&group).late().exposes(exposures);
+    scope.part(&scope.at("rules"), Rules::INFO, want).within(&group).late().exposes(exposures);
 }
 
 fn network_block(scope: &mut Scope, spec: &Node) -> Node {

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use aws_sdk_ec2::types::{IpPermission, IpRange, Ipv6Range, PrefixListId, UserIdGroupPair};
 
 use super::group::Group;
-use crate::providers::aws::support::ec2;
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -123,7 +123,7 @@ fn batch<'a>(rules: impl Iterator<Item = &'a Rule>) -> Option<Vec<IpPermission>>
 macro_rules! reconcile {
     ($aws:expr, $group:expr, $have:expr, $want:expr, $authorize:ident, $describe:ident, $revoke:ident) => {
         if let added @ Some(_) = batch($want.difference(&$have)) {
-            change!($aws, $aws.ec2().$authorize().group_id($group).set_ip_permissions(added))
+            $aws.change($aws.ec2().$authorize().group_id($group).set_ip_permissions(added)).await
                 .unless("InvalidPermission.Duplicate")?;
         }
         if let reworded @ Some(_) = batch(
@@ -131,15 +131,15 @@ macro_rules! reconcile {
                 .iter()
                 .filter(|rule| $have.get(*rule).is_some_and(|old| old.comment != rule.comment)),
         ) {
-            change!($aws, $aws.ec2().$describe().group_id($group).set_ip_permissions(reworded))?;
+            $aws.change($aws.ec2().$describe().group_id($group).set_ip_permissions(reworded)).await?;
         }
         if let dropped @ Some(_) = batch($have.difference(&$want)) {
-            delete!($aws, $aws.ec2().$revoke().group_id($group).set_ip_permissions(dropped))?;
+            $aws.delete($aws.ec2().$revoke().group_id($group).set_ip_permissions(dropped)).await?;
         }
     };
 }
 
-async fn apply(aws: &Aws<'_>, have: &Rules, want: &Rules) -> Result<()> {
+async fn apply(aws: &Aws, have: &Rules, want: &Rules) -> Result<()> {
     let group = &have.group_id;
     reconcile!(
         aws,
@@ -163,15 +163,15 @@ async fn apply(aws: &Aws<'_>, have: &Rules, want: &Rules) -> Result<()> {
 }
 
 #[async_trait]
-impl AwsKind for Rules {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Rules {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["group_id"],
         permissions: "ec2:AuthorizeSecurityGroupIngress ec2:AuthorizeSecurityGroupEgress ec2:RevokeSecurityGroupIngress
             ec2:RevokeSecurityGroupEgress ec2:UpdateSecurityGroupRuleDescriptionsIngress ec2:UpdateSecurityGroupRuleDescriptionsEgress",
-        ..Traits::new("aws.security_rules", "rules", Ownership::Entry)
+        ..KindInfo::new("aws.security_rules", "rules", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(group) = ec2::by_id::<Group>(aws, &target.spec.group_id).await? else {
             return Ok(Vec::new());
         };
@@ -181,10 +181,10 @@ impl AwsKind for Rules {
             outbound: read(&group.spec.outbound),
         };
         let has_any = !rules.inbound.is_empty() || !rules.outbound.is_empty();
-        Ok(has_any.then(|| Seen::new(format!("{} rules", group.id), rules)).into_iter().collect())
+        Ok(has_any.then(|| Observed::new(format!("{} rules", group.id), rules)).into_iter().collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         apply(
             aws,
             &Self { group_id: target.spec.group_id.clone(), ..Self::default() },
@@ -194,11 +194,11 @@ impl AwsKind for Rules {
         Ok(format!("{} rules", target.spec.group_id))
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         apply(aws, &seen.spec, &target.spec).await
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         apply(aws, &seen.spec, &Self::default()).await
     }
 }

@@ -2,10 +2,10 @@ use anyhow::Context as _;
 
 use super::events::Mapping;
 use super::{Function, LogGroup};
-use crate::providers::aws::support::Policy;
-use crate::providers::aws::support::arn::last_word;
-use crate::providers::aws::support::describing::*;
-use crate::text::is_loopback;
+use crate::support::Policy;
+use crate::support::arn::last_word;
+use crate::support::describing::*;
+use mudeck_model::text::is_loopback;
 
 pub struct Functions;
 
@@ -39,7 +39,7 @@ fn variable(writer: &Writer, value: &str, function: &Object) -> String {
 fn triggers(writer: &mut Writer, function: &Object) -> Json {
     let mappings = writer
         .inventory
-        .inside(function, Mapping::TRAITS.name)
+        .inside(function, Mapping::INFO.name)
         .map(|mapping| mapping.text("source"));
     let mut triggers = Vec::new();
     for source in mappings.chain(texts(&function.extra["callers"])) {
@@ -74,10 +74,10 @@ impl Adopter for Functions {
         &["vpc", "firewall_rule", "log", "loadbalancer"]
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let lead = |function: &aws_sdk_lambda::types::FunctionConfiguration| {
-            Lead::resource(Function::TRAITS, function.function_name()).noting(&[
+        let candidate = |function: &aws_sdk_lambda::types::FunctionConfiguration| {
+            Candidate::resource(Function::INFO, function.function_name()).noting(&[
                 (!function.layers().is_empty(), "its layers"),
                 (
                     function.architectures().iter().any(|each| each.as_str() == "arm64"),
@@ -102,9 +102,9 @@ impl Adopter for Functions {
                 ),
             ])
         };
-        Ok(pages!(aws, aws.lambda().list_functions(), functions, next_marker => set_marker)?
+        Ok(aws.pages(aws.lambda().list_functions(), |page| page.functions()).await?
             .iter()
-            .map(lead)
+            .map(candidate)
             .collect())
     }
 
@@ -113,14 +113,14 @@ impl Adopter for Functions {
         cx: &Context,
         function: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
-        if !function.is(Function::TRAITS) {
+    ) -> Result<Vec<Candidate>> {
+        if !function.is(Function::INFO) {
             return Ok(Vec::new());
         }
         let (aws, arn) = (Aws::connect(cx).await?, function.seen.get("arn").to_owned());
         if purpose != Purpose::Cleanup {
             let policy = Policy::parse(
-                read!(aws, aws.lambda().get_policy().function_name(&function.name))
+                aws.read(aws.lambda().get_policy().function_name(&function.name)).await
                     .found()?
                     .and_then(|reply| reply.policy)
                     .as_deref(),
@@ -133,17 +133,17 @@ impl Adopter for Functions {
             };
             function.extra["callers"] = policy.statements().iter().map(caller).collect();
         }
-        let mappings = pages!(aws, aws.lambda().list_event_source_mappings().function_name(&function.name), event_source_mappings, next_marker => set_marker)?;
+        let mappings = aws.pages(aws.lambda().list_event_source_mappings().function_name(&function.name), |page| page.event_source_mappings()).await?;
         Ok(mappings
             .iter()
             .filter_map(|mapping| mapping.event_source_arn())
-            .map(|source| Lead::entry(Mapping::TRAITS, json!({"function": arn, "source": source})))
+            .map(|source| Candidate::entry(Mapping::INFO, json!({"function": arn, "source": source})))
             .collect())
     }
 
-    fn describe(&self, writer: &mut Writer, function: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, function: &Object) -> Json {
         let log =
-            writer.inventory.find(LogGroup::TRAITS.name, function.seen.get("log_group"), function);
+            writer.inventory.find(LogGroup::INFO.name, function.seen.get("log_group"), function);
         log.filter(|log| writer.is_absorbed(log, function))
             .iter()
             .for_each(|log| writer.claim("log", log));
@@ -173,7 +173,7 @@ impl Adopter for Functions {
 
     async fn download(&self, cx: &Context, function: &Object) -> Result<Vec<u8>> {
         let aws = Aws::connect(cx).await?;
-        let code = read!(aws, aws.lambda().get_function().function_name(&function.name))?.code;
+        let code = aws.read(aws.lambda().get_function().function_name(&function.name)).await?.code;
         let fetch = async {
             let url = code
                 .and_then(|code| code.location)
@@ -185,7 +185,7 @@ impl Adopter for Functions {
             let get = async {
                 reqwest::Client::new()
                     .get(url)
-                    .timeout(crate::clock::minutes(5))
+                    .timeout(mudeck_model::clock::minutes(5))
                     .send()
                     .await?
                     .error_for_status()?

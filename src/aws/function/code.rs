@@ -5,11 +5,11 @@ use std::path::Path;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
-use crate::engine::{Context, Fault};
-use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::{Aws, Tolerate};
-use crate::providers::functions;
-use crate::providers::storage::object_of;
+use mudeck_engine::{Context, Fault};
+use crate::support::declaring::*;
+use crate::support::{Aws, Tolerate};
+use mudeck_provider::functions;
+use mudeck_provider::storage::object_of;
 
 const MOST_BYTES: usize = 50 << 20;
 
@@ -86,7 +86,7 @@ pub fn resolve(scope: &mut Scope, written: &Node) -> (Json, Option<String>) {
     };
     let code = format!(
         "S3 object {}",
-        crate::text::fingerprint(format!("{name} {key} {version:?} {content:?}"))
+        mudeck_model::text::fingerprint(format!("{name} {key} {version:?} {content:?}"))
     );
     (json!({"code": code, "source": {"bucket": bucket, "key": key, "version": version}}), upload)
 }
@@ -94,9 +94,9 @@ pub fn resolve(scope: &mut Scope, written: &Node) -> (Json, Option<String>) {
 async fn entity_tag(
     cx: Context,
     (bucket, key, version): (String, String, Option<String>),
-) -> crate::engine::Result<String> {
+) -> mudeck_engine::Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let head = read!(aws, aws.s3().head_object().bucket(&bucket).key(&key).set_version_id(version))
+    let head = aws.read(aws.s3().head_object().bucket(&bucket).key(&key).set_version_id(version)).await
         .found()?;
     head.and_then(|head| head.e_tag)
         .ok_or_else(|| Fault::Failed(format!("there is no object s3://{bucket}/{key}")))

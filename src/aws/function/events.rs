@@ -3,8 +3,8 @@
 use aws_sdk_lambda::types::EventSourcePosition;
 use aws_sdk_s3::types::{Event, LambdaFunctionConfiguration, NotificationConfiguration};
 
-use crate::providers::aws::support::ec2::{made, text};
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::{made, text};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -15,17 +15,17 @@ pub struct Mapping {
 }
 
 #[async_trait]
-impl AwsKind for Mapping {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Mapping {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["function", "source"],
         permissions: "lambda:ListEventSourceMappings lambda:CreateEventSourceMapping lambda:UpdateEventSourceMapping lambda:DeleteEventSourceMapping",
-        ..Traits::new("aws.event_mapping", "event mapping", Ownership::Entry)
+        ..KindInfo::new("aws.event_mapping", "event mapping", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         // By its source, since it outlives its function.
-        let listed = pages!(aws, aws.lambda().list_event_source_mappings().event_source_arn(&want.source), event_source_mappings, next_marker => set_marker).found()?;
+        let listed = aws.pages(aws.lambda().list_event_source_mappings().event_source_arn(&want.source), |page| page.event_source_mappings()).await.found()?;
         let see = |mapping: &aws_sdk_lambda::types::EventSourceMappingConfiguration| {
             let state = text(mapping.state()).to_lowercase();
             let phase = match state.as_str() {
@@ -33,7 +33,7 @@ impl AwsKind for Mapping {
                 "deleting" => Phase::Deleting("AWS is deleting it".into()),
                 _ => Phase::Pending(format!("AWS is {state} it")),
             };
-            Seen::new(
+            Observed::new(
                 text(mapping.uuid()),
                 Self { is_enabled: state != "disabled", ..want.clone() },
             )
@@ -47,31 +47,28 @@ impl AwsKind for Mapping {
             .collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { function, source, .. } = &target.spec;
         let start = (!source.contains(":sqs:")).then_some(EventSourcePosition::TrimHorizon);
         made(
-            create!(
-                aws,
-                aws.lambda()
+            aws.create(aws.lambda()
                     .create_event_source_mapping()
                     .function_name(function)
                     .event_source_arn(source)
                     .enabled(true)
-                    .set_starting_position(start)
-            )?
+                    .set_starting_position(start)).await?
             .uuid,
         )
     }
 
-    async fn update(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        change!(aws, aws.lambda().update_event_source_mapping().uuid(&seen.id).enabled(true))
+    async fn update(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.change(aws.lambda().update_event_source_mapping().uuid(&seen.id).enabled(true)).await
             .unless("ResourceInUseException")
             .map(drop)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.lambda().delete_event_source_mapping().uuid(&seen.id)).blocked(
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.lambda().delete_event_source_mapping().uuid(&seen.id)).await.blocked(
             "ResourceInUseException",
             "a change that AWS is still making to it",
             minutes(5),
@@ -89,10 +86,10 @@ pub struct BucketNotice {
 }
 
 impl BucketNotice {
-    async fn put(&self, aws: &Aws<'_>, ours: Option<LambdaFunctionConfiguration>) -> Result<()> {
-        let _turn = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
+    async fn put(&self, aws: &Aws, ours: Option<LambdaFunctionConfiguration>) -> Result<()> {
+        let _lock = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
         let have =
-            read!(aws, aws.s3().get_bucket_notification_configuration().bucket(&self.bucket))?;
+            aws.read(aws.s3().get_bucket_notification_configuration().bucket(&self.bucket)).await?;
         let others = have
             .lambda_function_configurations
             .into_iter()
@@ -104,33 +101,30 @@ impl BucketNotice {
         let all = all
             .set_queue_configurations(have.queue_configurations)
             .set_event_bridge_configuration(have.event_bridge_configuration);
-        change!(
-            aws,
-            aws.s3()
+        aws.change(aws.s3()
                 .put_bucket_notification_configuration()
                 .bucket(&self.bucket)
-                .notification_configuration(all.build())
-        )
+                .notification_configuration(all.build())).await
         .map(drop)
     }
 }
 
 #[async_trait]
-impl AwsKind for BucketNotice {
-    const TRAITS: &Traits = &Traits {
+impl Kind for BucketNotice {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["bucket", "id"],
         permissions: "s3:GetBucketNotification s3:PutBucketNotification",
-        ..Traits::new("aws.bucket_notice", "bucket notification", Ownership::Entry)
+        ..KindInfo::new("aws.bucket_notice", "bucket notification", Ownership::Entry)
     };
 
     fn collides(&self, new: &Self) -> bool {
         self.bucket == new.bucket
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let have =
-            read!(aws, aws.s3().get_bucket_notification_configuration().bucket(&want.bucket))
+            aws.read(aws.s3().get_bucket_notification_configuration().bucket(&want.bucket)).await
                 .found()?;
         let ours = have
             .iter()
@@ -138,7 +132,7 @@ impl AwsKind for BucketNotice {
             .filter(|each| each.id() == Some(&want.id));
         Ok(ours
             .map(|each| {
-                Seen::new(
+                Observed::new(
                     &want.id,
                     Self { function: each.lambda_function_arn.clone(), ..want.clone() },
                 )
@@ -146,7 +140,7 @@ impl AwsKind for BucketNotice {
             .collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let ours = LambdaFunctionConfiguration::builder()
             .id(&want.id)
@@ -156,7 +150,7 @@ impl AwsKind for BucketNotice {
         want.put(aws, Some(ours)).await.map(|()| want.id.clone())
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         seen.spec.put(aws, None).await
     }
 }

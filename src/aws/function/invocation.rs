@@ -2,7 +2,7 @@
 
 use aws_sdk_lambda::primitives::Blob;
 
-use crate::providers::aws::support::prelude::*;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,28 +14,25 @@ pub struct Invocation {
 }
 
 #[async_trait]
-impl AwsKind for Invocation {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Invocation {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["function", "code", "sort", "payload"],
         secret: &["payload"],
         permissions: "lambda:InvokeFunction",
-        ..Traits::new("aws.invocation", "invocation", Ownership::Entry)
+        ..KindInfo::new("aws.invocation", "invocation", Ownership::Entry)
     };
 
-    async fn observe(_: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(_: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         Ok(target.as_step())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { function, sort, payload, .. } = target.spec.clone();
-        let reply = create!(
-            aws,
-            aws.lambda()
+        let reply = aws.create(aws.lambda()
                 .invoke()
                 .set_function_name(function)
                 .set_invocation_type(sort.as_deref().map(Into::into))
-                .set_payload(payload.map(Blob::new))
-        )?;
+                .set_payload(payload.map(Blob::new))).await?;
         match reply.function_error {
             Some(sort) => {
                 Err(Fault::Failed(format!("the function failed ({sort}); its log has the cause")))
@@ -44,7 +41,7 @@ impl AwsKind for Invocation {
         }
     }
 
-    async fn delete(_: &Aws<'_>, _: &Target<Self>, _: &Seen<Self>) -> Result<()> {
+    async fn delete(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
         Ok(())
     }
 }

@@ -9,8 +9,8 @@ use aws_sdk_lambda::types::{
 };
 
 use super::code;
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -109,7 +109,7 @@ impl Function {
         let Source { path, bucket, key, version } = self.source.clone();
         let archive = path
             .as_ref()
-            .map(|path| tokio::task::block_in_place(|| code::archive(path.as_ref())))
+            .map(|path| mudeck_model::clock::blocking(|| code::archive(path.as_ref())))
             .transpose()?;
         if let Some(path) =
             path.filter(|_| archive.as_deref().map(code::digest).as_ref() != Some(&self.code))
@@ -135,9 +135,9 @@ fn phase(have: &FunctionConfiguration) -> Phase {
 }
 
 /// Lambda takes one update at a time, and may refuse it after accepting it.
-async fn await_update(aws: &Aws<'_>, name: &str) -> Result<()> {
+async fn await_update(aws: &Aws, name: &str) -> Result<()> {
     while let Some(have) =
-        read!(aws, aws.lambda().get_function().function_name(name))?.configuration
+        aws.read(aws.lambda().get_function().function_name(name)).await?.configuration
     {
         match phase(&have) {
             Phase::Pending(reason) => aws.cx.wait(reason).await?,
@@ -154,23 +154,23 @@ async fn await_update(aws: &Aws<'_>, name: &str) -> Result<()> {
 }
 
 #[async_trait]
-impl AwsKind for Function {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Function {
+    const INFO: &KindInfo = &KindInfo {
         secret: &["environment"],
-        patience: minutes(20),
+        timeout: minutes(20),
         permissions: "lambda:GetFunction lambda:ListTags lambda:CreateFunction lambda:UpdateFunctionCode lambda:UpdateFunctionConfiguration lambda:DeleteFunction
             lambda:TagResource lambda:UntagResource iam:PassRole ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs",
-        ..Traits::new("aws.function", "function", Ownership::Named)
+        ..KindInfo::new("aws.function", "function", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(reply) =
-            read!(aws, aws.lambda().get_function().function_name(&target.name)).found()?
+            aws.read(aws.lambda().get_function().function_name(&target.name)).await.found()?
         else {
             return Ok(Vec::new());
         };
         let see = |have: FunctionConfiguration| {
-            let seen = Seen::new(&target.name, Self::read(&have, &target.spec.source))
+            let seen = Observed::new(&target.name, Self::read(&have, &target.spec.source))
                 .tagged(reply.tags.into_iter().flatten().collect())
                 .in_phase(phase(&have));
             let log_group = format!("/aws/lambda/{}", target.name);
@@ -182,34 +182,28 @@ impl AwsKind for Function {
         Ok(reply.configuration.map(see).into_iter().collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request = configured!(aws.lambda().create_function(), &target.spec)
             .function_name(&target.name)
             .code(target.spec.code()?);
         let network = request.get_vpc_config().clone().filter(|vpc| !vpc.subnet_ids().is_empty());
-        create!(
-            aws,
-            request
+        aws.create(request
                 .set_vpc_config(network)
-                .set_tags(Some(target.tags.clone().into_iter().collect()))
-        )
+                .set_tags(Some(target.tags.clone().into_iter().collect()))).await
         .map(|_| target.name.clone())
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (want, have, client) = (&target.spec, &seen.spec, aws.lambda());
         if want.code != have.code {
             let FunctionCode { zip_file, s3_bucket, s3_key, s3_object_version, .. } =
                 want.code()?;
             let request =
                 client.update_function_code().function_name(&seen.id).set_zip_file(zip_file);
-            change!(
-                aws,
-                request
+            aws.change(request
                     .set_s3_bucket(s3_bucket)
                     .set_s3_key(s3_key)
-                    .set_s3_object_version(s3_object_version)
-            )?;
+                    .set_s3_object_version(s3_object_version)).await?;
             await_update(aws, &seen.id).await?;
         }
         // After the code, since the description says which code it has.
@@ -219,18 +213,18 @@ impl AwsKind for Function {
             let request =
                 configured!(client.update_function_configuration(), want).function_name(&seen.id);
             let network = request.get_vpc_config().clone().filter(|_| want.network != have.network);
-            change!(aws, request.set_vpc_config(network))?;
+            aws.change(request.set_vpc_config(network)).await?;
             await_update(aws, &seen.id).await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let (client, arn) = (aws.lambda(), seen.get("arn"));
         retag!(aws, set => client.tag_resource().resource(arn).set_tags(Some(set.clone().into_iter().collect())), unset => client.untag_resource().resource(arn).set_tag_keys(Some(unset.into())))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.lambda().delete_function().function_name(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.lambda().delete_function().function_name(&seen.id)).await
     }
 }

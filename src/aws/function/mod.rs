@@ -15,8 +15,8 @@ use super::role::{grants_of, trusting};
 use super::support::callers::{Permission, admit};
 use super::support::declaring::*;
 use super::support::{arn, groups, network};
-use crate::model::Name;
-use crate::providers::functions;
+use mudeck_model::Name;
+use mudeck_provider::functions;
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
@@ -136,9 +136,9 @@ fn expand(scope: &mut Scope) {
     let name = scope.cloud_name(Naming::within(64, "_"));
     // Made first, so that Lambda does not make one that is nobody's.
     let log = Name { stem: format!("/aws/lambda/{}", name.stem), limit: 512, ..name.clone() };
-    scope.part(&after[0], LogGroup::TRAITS, json!({"retention_days": 14})).named(log);
+    scope.part(&after[0], LogGroup::INFO, json!({"retention_days": 14})).named(log);
     let version = want["code"].clone();
-    scope.main_part(Function::TRAITS, want).named(name).after(after);
+    scope.main_part(Function::INFO, want).named(name).after(after);
     for (place, group) in members::join(scope, &[("lambda", arn_of(&address))]) {
         let permission =
             admit(scope, &address, &place, "elasticloadbalancing.amazonaws.com", Some(group));
@@ -158,7 +158,7 @@ fn add_invocation(scope: &mut Scope, written: &Node, version: &Json) {
         if written.has("payload") { scope.typed_json(written.get("payload")) } else { json!({}) };
     let (function, address) = (scope.address.clone(), scope.at("invoke"));
     let want = json!({"function": arn_of(&function), "code": version, "sort": written.text("invocation_type"), "payload": payload.to_string()});
-    scope.part(&address, Invocation::TRAITS, want).within(&function).late();
+    scope.part(&address, Invocation::INFO, want).within(&function).late();
 }
 
 /// The role's ARN, and the part that gives it its permissions.

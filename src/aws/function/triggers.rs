@@ -1,10 +1,10 @@
 //! A function's `triggers`.
 
 use super::events::{BucketNotice, Mapping};
-use crate::providers::aws::notifier::Subscription;
-use crate::providers::aws::support::arn;
-use crate::providers::aws::support::callers::admit;
-use crate::providers::aws::support::declaring::*;
+use crate::notifier::Subscription;
+use crate::support::arn;
+use crate::support::callers::admit;
+use crate::support::declaring::*;
 
 /// A service, its type if a basket can declare one, its principal, and the ARN of a source called NAME.
 const SERVICES: [(&str, &str, &str, (&str, &str)); 12] = [
@@ -84,7 +84,7 @@ pub fn add(scope: &mut Scope) {
             scope
                 .part(
                     &address,
-                    Mapping::TRAITS,
+                    Mapping::INFO,
                     json!({"function": arn_of(&function), "source": source, "is_enabled": true}),
                 )
                 .within(&function)
@@ -102,14 +102,14 @@ pub fn add(scope: &mut Scope) {
                 continue;
             }
             "sns" => (
-                Subscription::TRAITS,
+                Subscription::INFO,
                 json!({"topic": source, "protocol": "lambda", "endpoint": arn_of(&function), "whole_endpoint": arn_of(&function)}),
             ),
             "s3" => {
                 let bucket =
                     sibling.map_or(arn::last_word(name).into(), |bucket| output(&bucket, "name"));
                 (
-                    BucketNotice::TRAITS,
+                    BucketNotice::INFO,
                     json!({"bucket": bucket, "id": format!("{} {function}", scope.deploy().id), "function": arn_of(&function)}),
                 )
             }

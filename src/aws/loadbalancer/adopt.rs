@@ -5,7 +5,7 @@ use super::classic::{self, Classic};
 use super::listener::{Listener, Rule};
 use super::target_group::TargetGroup;
 use super::targets::{ClassicMember, Member};
-use crate::providers::aws::support::describing::*;
+use crate::support::describing::*;
 
 pub struct Balancers;
 
@@ -83,7 +83,7 @@ impl<'a> Groups<'a> {
             );
         }
         let group =
-            inventory.find(TargetGroup::TRAITS.name, owner["action"]["group"].as_str()?, owner)?;
+            inventory.find(TargetGroup::INFO.name, owner["action"]["group"].as_str()?, owner)?;
         self.0.insert(group.plain_name(60), group);
         Some(json!({"targetgroup": group.plain_name(60)}))
     }
@@ -94,7 +94,7 @@ impl<'a> Groups<'a> {
             writer.lacks(format!("what the listener on port {port} does"));
             return None;
         };
-        for rule in inventory.inside(listener, Rule::TRAITS.name) {
+        for rule in inventory.inside(listener, Rule::INFO.name) {
             let conditions = entries(&rule["conditions"])
                 .map(|(field, values)| json!({"field": field, "values": values}));
             match self
@@ -145,7 +145,7 @@ fn describe_modern(writer: &mut Writer, balancer: &Object) -> Json {
     let (attributes, mut groups) = (&balancer["attributes"], Groups::default());
     let mut listeners: Vec<_> = writer
         .inventory
-        .inside(balancer, Listener::TRAITS.name)
+        .inside(balancer, Listener::INFO.name)
         .filter_map(|each| groups.listener(writer, each))
         .collect();
     listeners.sort_by_key(|listener| listener["lb_port"].as_i64());
@@ -184,32 +184,32 @@ impl Adopter for Balancers {
         &["vpc", "firewall_rule"]
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let modern = pages!(aws, aws.balancers().describe_load_balancers(), load_balancers, next_marker => set_marker)?;
-        let groups = pages!(aws, aws.balancers().describe_target_groups(), target_groups, next_marker => set_marker)?;
-        let classic = pages!(aws, aws.classic().describe_load_balancers(), load_balancer_descriptions, next_marker => set_marker)?;
+        let modern = aws.pages(aws.balancers().describe_load_balancers(), |page| page.load_balancers()).await?;
+        let groups = aws.pages(aws.balancers().describe_target_groups(), |page| page.target_groups()).await?;
+        let classic = aws.pages(aws.classic().describe_load_balancers(), |page| page.load_balancer_descriptions()).await?;
         let modern = modern.iter().map(|each| {
             let obstacle = each
                 .r#type()
                 .filter(|sort| sort.as_str() == "gateway")
                 .map(|_| "it is a gateway balancer");
-            Lead {
+            Candidate {
                 spec: asking(OF_BALANCERS),
                 extra: json!({"obstacle": obstacle}),
-                ..Lead::resource(Balancer::TRAITS, each.load_balancer_name())
+                ..Candidate::resource(Balancer::INFO, each.load_balancer_name())
             }
         });
-        let groups = groups.iter().map(|each| Lead {
+        let groups = groups.iter().map(|each| Candidate {
             spec: asking(OF_GROUPS),
-            ..Lead::part(TargetGroup::TRAITS, each.target_group_name())
+            ..Candidate::part(TargetGroup::INFO, each.target_group_name())
         });
         Ok(modern
             .chain(groups)
             .chain(
                 classic
                     .iter()
-                    .map(|each| Lead::resource(Classic::TRAITS, each.load_balancer_name())),
+                    .map(|each| Candidate::resource(Classic::INFO, each.load_balancer_name())),
             )
             .collect())
     }
@@ -219,41 +219,41 @@ impl Adopter for Balancers {
         cx: &Context,
         object: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         let (client, id) = (aws.balancers(), object.id());
-        Ok(if object.is(Balancer::TRAITS) {
-            let listeners = pages!(aws, client.describe_listeners().load_balancer_arn(id), listeners, next_marker => set_marker)?;
+        Ok(if object.is(Balancer::INFO) {
+            let listeners = aws.pages(client.describe_listeners().load_balancer_arn(id), |page| page.listeners()).await?;
             listeners
                 .iter()
                 .map(|each| {
-                    Lead::entry(
-                        Listener::TRAITS,
+                    Candidate::entry(
+                        Listener::INFO,
                         json!({"balancer": id, "port": each.port().unwrap_or_default()}),
                     )
                 })
                 .collect()
-        } else if object.is(Listener::TRAITS) {
-            let rules = pages!(aws, client.describe_rules().listener_arn(id), rules, next_marker => set_marker)?;
+        } else if object.is(Listener::INFO) {
+            let rules = aws.pages(client.describe_rules().listener_arn(id), |page| page.rules()).await?;
             let priorities = rules.iter().filter_map(|rule| rule.priority()?.parse::<i32>().ok());
             priorities
                 .map(|priority| {
-                    Lead::entry(Rule::TRAITS, json!({"listener": id, "priority": priority}))
+                    Candidate::entry(Rule::INFO, json!({"listener": id, "priority": priority}))
                 })
                 .collect()
         } else if purpose == Purpose::Cleanup {
             // Targets go with their group.
             Vec::new()
-        } else if object.is(TargetGroup::TRAITS) {
-            let targets = read!(aws, client.describe_target_health().target_group_arn(id))?
+        } else if object.is(TargetGroup::INFO) {
+            let targets = aws.read(client.describe_target_health().target_group_arn(id)).await?
                 .target_health_descriptions
                 .into_iter()
                 .flatten();
             targets
                 .filter_map(|each| each.target?.id)
-                .map(|target| Lead::entry(Member::TRAITS, json!({"group": id, "target": target})))
+                .map(|target| Candidate::entry(Member::INFO, json!({"group": id, "target": target})))
                 .collect()
-        } else if object.is(Classic::TRAITS) {
+        } else if object.is(Classic::INFO) {
             let instances = classic::find(&aws, id)
                 .await?
                 .and_then(|found| found.instances)
@@ -261,8 +261,8 @@ impl Adopter for Balancers {
                 .flatten();
             instances
                 .map(|each| {
-                    Lead::entry(
-                        ClassicMember::TRAITS,
+                    Candidate::entry(
+                        ClassicMember::INFO,
                         json!({"balancer": id, "instance": each.instance_id}),
                     )
                 })
@@ -272,8 +272,8 @@ impl Adopter for Balancers {
         })
     }
 
-    fn describe(&self, writer: &mut Writer, balancer: &Object) -> Json {
-        let mut keys = if balancer.is(Classic::TRAITS) {
+    fn basket_keys(&self, writer: &mut Writer, balancer: &Object) -> Json {
+        let mut keys = if balancer.is(Classic::INFO) {
             describe_classic(writer, balancer)
         } else {
             describe_modern(writer, balancer)

@@ -6,8 +6,8 @@ use aws_sdk_elasticloadbalancingv2::types::{
     LoadBalancer, LoadBalancerAttribute, LoadBalancerSchemeEnum, LoadBalancerStateEnum, Tag,
 };
 
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 pub type Attributes = BTreeMap<String, String>;
 
@@ -35,8 +35,8 @@ pub fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
     Some(tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect())
 }
 
-pub async fn tags_of(aws: &Aws<'_>, arn: &str) -> Result<Option<Tags>> {
-    let reply = read!(aws, aws.balancers().describe_tags().resource_arns(arn)).found()?;
+pub async fn tags_of(aws: &Aws, arn: &str) -> Result<Option<Tags>> {
+    let reply = aws.read(aws.balancers().describe_tags().resource_arns(arn)).await.found()?;
     Ok(reply.map(|reply| {
         reply
             .tag_descriptions()
@@ -47,39 +47,39 @@ pub async fn tags_of(aws: &Aws<'_>, arn: &str) -> Result<Option<Tags>> {
     }))
 }
 
-pub async fn retag(aws: &Aws<'_>, arn: &str, set: &Tags, unset: &[String]) -> Result<()> {
+pub async fn retag(aws: &Aws, arn: &str, set: &Tags, unset: &[String]) -> Result<()> {
     let client = aws.balancers();
     retag!(aws, set => client.add_tags().resource_arns(arn).set_tags(tag_list(set)), unset => client.remove_tags().resource_arns(arn).set_tag_keys(Some(unset.into())))
 }
 
-pub async fn find(aws: &Aws<'_>, name_or_arn: &str) -> Result<Vec<LoadBalancer>> {
+pub async fn find(aws: &Aws, name_or_arn: &str) -> Result<Vec<LoadBalancer>> {
     let request = aws.balancers().describe_load_balancers();
     let request = if name_or_arn.starts_with("arn:") {
         request.load_balancer_arns(name_or_arn)
     } else {
         request.names(name_or_arn)
     };
-    Ok(read!(aws, request).found()?.and_then(|reply| reply.load_balancers).unwrap_or_default())
+    Ok(aws.read(request).await.found()?.and_then(|reply| reply.load_balancers).unwrap_or_default())
 }
 
 #[async_trait]
-impl AwsKind for Balancer {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Balancer {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["flavour", "is_private", "vpc_id"],
         slow: Some("takes a few minutes, and is billed by the hour"),
-        patience: minutes(20),
+        timeout: minutes(20),
         permissions: "elasticloadbalancing:DescribeLoadBalancers elasticloadbalancing:DescribeLoadBalancerAttributes elasticloadbalancing:DescribeTags
             elasticloadbalancing:CreateLoadBalancer elasticloadbalancing:ModifyLoadBalancerAttributes elasticloadbalancing:SetSubnets
             elasticloadbalancing:SetSecurityGroups elasticloadbalancing:AddTags elasticloadbalancing:RemoveTags elasticloadbalancing:DeleteLoadBalancer
             iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes ec2:DescribeInternetGateways",
-        ..Traits::new("aws.balancer", "balancer", Ownership::Named)
+        ..KindInfo::new("aws.balancer", "balancer", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(found) = find(aws, &target.name).await?.pop() else { return Ok(Vec::new()) };
         let arn = found.load_balancer_arn().unwrap_or_default();
         let attributes = async {
-            read!(aws, aws.balancers().describe_load_balancer_attributes().load_balancer_arn(arn))
+            aws.read(aws.balancers().describe_load_balancer_attributes().load_balancer_arn(arn)).await
                 .found()
         };
         let (Some(tags), Some(attributes)) = tokio::try_join!(tags_of(aws, arn), attributes)?
@@ -108,7 +108,7 @@ impl AwsKind for Balancer {
             Some((LoadBalancerStateEnum::Failed, reason)) => Phase::Broken(text(reason)),
             _ => Phase::Ready,
         };
-        let seen = Seen::new(arn, spec)
+        let seen = Observed::new(arn, spec)
             .tagged(tags)
             .in_phase(phase)
             .output("arn", arn)
@@ -121,7 +121,7 @@ impl AwsKind for Balancer {
         ])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let scheme = if want.is_private {
             LoadBalancerSchemeEnum::Internal
@@ -134,59 +134,47 @@ impl AwsKind for Balancer {
             .name(&target.name)
             .r#type(want.flavour.as_str().into())
             .scheme(scheme);
-        let reply = create!(
-            aws,
-            request
+        let reply = aws.create(request
                 .set_subnets(as_list(&want.subnet_ids))
                 .set_security_groups(as_list(&want.group_ids))
-                .set_tags(tag_list(&target.tags))
-        )?;
-        crate::providers::aws::support::ec2::made(
+                .set_tags(tag_list(&target.tags))).await?;
+        crate::support::ec2::made(
             reply.load_balancers().first().and_then(|made| made.load_balancer_arn()),
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (want, have, client) = (&target.spec, &seen.spec, aws.balancers());
         if want.subnet_ids != have.subnet_ids {
-            change!(
-                aws,
-                client
+            aws.change(client
                     .set_subnets()
                     .load_balancer_arn(&seen.id)
-                    .set_subnets(as_list(&want.subnet_ids))
-            )?;
+                    .set_subnets(as_list(&want.subnet_ids))).await?;
         }
         if want.group_ids != have.group_ids {
-            change!(
-                aws,
-                client
+            aws.change(client
                     .set_security_groups()
                     .load_balancer_arn(&seen.id)
-                    .set_security_groups(as_list(&want.group_ids))
-            )?;
+                    .set_security_groups(as_list(&want.group_ids))).await?;
         }
         if want.attributes != have.attributes {
             let attributes = want
                 .attributes
                 .iter()
                 .map(|(key, value)| LoadBalancerAttribute::builder().key(key).value(value).build());
-            change!(
-                aws,
-                client
+            aws.change(client
                     .modify_load_balancer_attributes()
                     .load_balancer_arn(&seen.id)
-                    .set_attributes(Some(attributes.collect()))
-            )?;
+                    .set_attributes(Some(attributes.collect()))).await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         retag(aws, &seen.id, set, unset).await
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.balancers().delete_load_balancer().load_balancer_arn(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.balancers().delete_load_balancer().load_balancer_arn(&seen.id)).await
     }
 }

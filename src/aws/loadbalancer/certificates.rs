@@ -2,9 +2,9 @@
 
 use aws_sdk_acm::types::{CertificateStatus, CertificateSummary, Filters, KeyAlgorithm};
 
-use crate::engine::{Context, Fault, Result};
-use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::{Aws, Tolerate};
+use mudeck_engine::{Context, Fault, Result};
+use crate::support::declaring::*;
+use crate::support::{Aws, Tolerate};
 
 /// Empty for a listener that is not encrypted.
 pub fn of_listener(scope: &mut Scope, listener: &Node) -> String {
@@ -37,14 +37,10 @@ async fn look_up(cx: Context, written: String) -> Result<String> {
     let any_key = Filters::builder()
         .set_key_types(Some(KeyAlgorithm::values().iter().map(|each| (*each).into()).collect()))
         .build();
-    let issued = pages!(
-        aws,
-        aws.acm()
+    let issued = aws.pages(aws.acm()
             .list_certificates()
             .certificate_statuses(CertificateStatus::Issued)
-            .includes(any_key),
-        certificate_summary_list
-    )?;
+            .includes(any_key), |page| page.certificate_summary_list()).await?;
     let wildcard =
         written.split_once('.').map(|(_, domain)| format!("*.{domain}")).unwrap_or_default();
     let covers = |each: &CertificateSummary, name: &str| {
@@ -68,7 +64,7 @@ async fn look_up(cx: Context, written: String) -> Result<String> {
         written.rsplit('/').next().filter(|name| !name.contains('*') && !written.contains(":acm:"));
     let stored = match name {
         Some(name) => {
-            read!(aws, aws.iam().get_server_certificate().server_certificate_name(name)).found()?
+            aws.read(aws.iam().get_server_certificate().server_certificate_name(name)).await.found()?
         }
         None => None,
     };

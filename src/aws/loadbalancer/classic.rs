@@ -6,8 +6,8 @@ use aws_sdk_elasticloadbalancing::types::{
     self, LoadBalancerAttributes, LoadBalancerDescription, PolicyAttribute, Tag, TagKeyOnly,
 };
 
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -147,7 +147,7 @@ impl Listener {
 }
 
 impl Policy {
-    async fn ensure(&self, aws: &Aws<'_>, balancer: &str, name: &str) -> Result<()> {
+    async fn ensure(&self, aws: &Aws, balancer: &str, name: &str) -> Result<()> {
         let client = aws.classic();
         let made = match self {
             Self::Tls(reference) => {
@@ -159,31 +159,22 @@ impl Policy {
                     .create_load_balancer_policy()
                     .load_balancer_name(balancer)
                     .policy_name(name);
-                change!(
-                    aws,
-                    request
+                aws.change(request
                         .policy_type_name("SSLNegotiationPolicyType")
-                        .policy_attributes(attribute)
-                )
+                        .policy_attributes(attribute)).await
                 .map(drop)
             }
-            Self::OwnCookie(seconds) => change!(
-                aws,
-                client
+            Self::OwnCookie(seconds) => aws.change(client
                     .create_lb_cookie_stickiness_policy()
                     .load_balancer_name(balancer)
                     .policy_name(name)
-                    .set_cookie_expiration_period(*seconds)
-            )
+                    .set_cookie_expiration_period(*seconds)).await
             .map(drop),
-            Self::AppCookie(cookie) => change!(
-                aws,
-                client
+            Self::AppCookie(cookie) => aws.change(client
                     .create_app_cookie_stickiness_policy()
                     .load_balancer_name(balancer)
                     .policy_name(name)
-                    .cookie_name(cookie)
-            )
+                    .cookie_name(cookie)).await
             .map(drop),
         };
         made.unless("DuplicatePolicyName").map(drop)
@@ -191,40 +182,31 @@ impl Policy {
 }
 
 impl Classic {
-    async fn set_listeners(&self, aws: &Aws<'_>, name: &str, have: &Self) -> Result<()> {
+    async fn set_listeners(&self, aws: &Aws, name: &str, have: &Self) -> Result<()> {
         let client = aws.classic();
         for (port, _) in have
             .listeners
             .iter()
             .filter(|(port, old)| !self.listeners.get(port).is_some_and(|new| new.is_like(old)))
         {
-            change!(
-                aws,
-                client
+            aws.change(client
                     .delete_load_balancer_listeners()
                     .load_balancer_name(name)
-                    .load_balancer_ports(*port)
-            )?;
+                    .load_balancer_ports(*port)).await?;
         }
         for (port, new) in &self.listeners {
             let old = have.listeners.get(port).filter(|old| new.is_like(old));
             if old.is_none() {
-                change!(
-                    aws,
-                    client
+                aws.change(client
                         .create_load_balancer_listeners()
                         .load_balancer_name(name)
-                        .set_listeners(new.build(*port).map(|only| vec![only]))
-                )?;
+                        .set_listeners(new.build(*port).map(|only| vec![only]))).await?;
             } else if old.is_some_and(|old| old.certificate != new.certificate) {
-                change!(
-                    aws,
-                    client
+                aws.change(client
                         .set_load_balancer_listener_ssl_certificate()
                         .load_balancer_name(name)
                         .load_balancer_port(*port)
-                        .ssl_certificate_id(&new.certificate)
-                )?;
+                        .ssl_certificate_id(&new.certificate)).await?;
             }
             if old.map_or(!new.policies.is_empty(), |old| old.policies != new.policies) {
                 for (policy_name, policy) in
@@ -232,20 +214,17 @@ impl Classic {
                 {
                     policy.ensure(aws, name, policy_name).await?;
                 }
-                change!(
-                    aws,
-                    client
+                aws.change(client
                         .set_load_balancer_policies_of_listener()
                         .load_balancer_name(name)
                         .load_balancer_port(*port)
-                        .set_policy_names(as_list(&new.policies))
-                )?;
+                        .set_policy_names(as_list(&new.policies))).await?;
             }
         }
         Ok(())
     }
 
-    async fn set_network(&self, aws: &Aws<'_>, name: &str, have: &Self) -> Result<()> {
+    async fn set_network(&self, aws: &Aws, name: &str, have: &Self) -> Result<()> {
         let (client, old, new) = (
             aws.classic(),
             &have.subnet_ids - &self.subnet_ids,
@@ -255,45 +234,36 @@ impl Classic {
         let detaches_first = old != have.subnet_ids;
         for detaches in [detaches_first, !detaches_first] {
             if detaches && !old.is_empty() {
-                change!(
-                    aws,
-                    client
+                aws.change(client
                         .detach_load_balancer_from_subnets()
                         .load_balancer_name(name)
-                        .set_subnets(as_list(&old))
-                )?;
+                        .set_subnets(as_list(&old))).await?;
             } else if !detaches && !new.is_empty() {
-                change!(
-                    aws,
-                    client
+                aws.change(client
                         .attach_load_balancer_to_subnets()
                         .load_balancer_name(name)
-                        .set_subnets(as_list(&new))
-                )?;
+                        .set_subnets(as_list(&new))).await?;
             }
         }
         if self.group_ids != have.group_ids {
-            change!(
-                aws,
-                client
+            aws.change(client
                     .apply_security_groups_to_load_balancer()
                     .load_balancer_name(name)
-                    .set_security_groups(as_list(&self.group_ids))
-            )?;
+                    .set_security_groups(as_list(&self.group_ids))).await?;
         }
         Ok(())
     }
 }
 
-pub async fn find(aws: &Aws<'_>, name: &str) -> Result<Option<LoadBalancerDescription>> {
-    Ok(read!(aws, aws.classic().describe_load_balancers().load_balancer_names(name))
+pub async fn find(aws: &Aws, name: &str) -> Result<Option<LoadBalancerDescription>> {
+    Ok(aws.read(aws.classic().describe_load_balancers().load_balancer_names(name)).await
         .found()?
         .and_then(|reply| reply.load_balancer_descriptions?.pop()))
 }
 
 #[async_trait]
-impl AwsKind for Classic {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Classic {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["is_private", "vpc_id"],
         permissions: "elasticloadbalancing:DescribeLoadBalancers elasticloadbalancing:DescribeLoadBalancerAttributes elasticloadbalancing:DescribeTags
             elasticloadbalancing:CreateLoadBalancer elasticloadbalancing:DeleteLoadBalancer elasticloadbalancing:AddTags elasticloadbalancing:RemoveTags
@@ -302,16 +272,16 @@ impl AwsKind for Classic {
             elasticloadbalancing:CreateLoadBalancerPolicy elasticloadbalancing:CreateLBCookieStickinessPolicy elasticloadbalancing:CreateAppCookieStickinessPolicy
             elasticloadbalancing:SetLoadBalancerPoliciesOfListener elasticloadbalancing:AttachLoadBalancerToSubnets elasticloadbalancing:DetachLoadBalancerFromSubnets
             elasticloadbalancing:ApplySecurityGroupsToLoadBalancer iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes ec2:DescribeInternetGateways",
-        ..Traits::new("aws.classic_balancer", "classic balancer", Ownership::Named)
+        ..KindInfo::new("aws.classic_balancer", "classic balancer", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let name = target.name.as_str();
         let Some(found) = find(aws, name).await? else { return Ok(Vec::new()) };
         let tags =
-            async { read!(aws, aws.classic().describe_tags().load_balancer_names(name)).found() };
+            async { aws.read(aws.classic().describe_tags().load_balancer_names(name)).await.found() };
         let attributes = async {
-            read!(aws, aws.classic().describe_load_balancer_attributes().load_balancer_name(name))
+            aws.read(aws.classic().describe_load_balancer_attributes().load_balancer_name(name)).await
                 .found()
         };
         let (Some(tags), Some(attributes)) = tokio::try_join!(tags, attributes)? else {
@@ -343,7 +313,7 @@ impl AwsKind for Classic {
             .flat_map(|each| each.tags())
             .map(|tag| (tag.key.clone(), text(tag.value())))
             .collect();
-        let seen = Seen::new(name, spec)
+        let seen = Observed::new(name, spec)
             .tagged(tags)
             .output("name", name)
             .output("_network", found.vpc_id())
@@ -355,7 +325,7 @@ impl AwsKind for Classic {
         ])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let request = aws
             .classic()
@@ -368,10 +338,10 @@ impl AwsKind for Classic {
             .set_subnets(as_list(&want.subnet_ids))
             .set_security_groups(as_list(&want.group_ids))
             .set_tags(tag_list!(Tag, target.tags));
-        create!(aws, request).map(|_| target.name.clone())
+        aws.create(request).await.map(|_| target.name.clone())
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (want, have, name) = (&target.spec, &seen.spec, &seen.id);
         want.set_network(aws, name, have).await?;
         want.set_listeners(aws, name, have).await?;
@@ -384,24 +354,18 @@ impl AwsKind for Classic {
                 .unhealthy_threshold(health.unhealthy)
                 .healthy_threshold(health.healthy)
                 .build()?;
-            change!(
-                aws,
-                aws.classic().configure_health_check().load_balancer_name(name).health_check(check)
-            )?;
+            aws.change(aws.classic().configure_health_check().load_balancer_name(name).health_check(check)).await?;
         }
         if want.attributes != have.attributes {
-            change!(
-                aws,
-                aws.classic()
+            aws.change(aws.classic()
                     .modify_load_balancer_attributes()
                     .load_balancer_name(name)
-                    .load_balancer_attributes(want.attributes.build()?)
-            )?;
+                    .load_balancer_attributes(want.attributes.build()?)).await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let (client, keys) = (
             aws.classic(),
             unset.iter().map(|key| TagKeyOnly::builder().key(key).build()).collect(),
@@ -409,7 +373,7 @@ impl AwsKind for Classic {
         retag!(aws, set => client.add_tags().load_balancer_names(&seen.id).set_tags(tag_list!(Tag, set)), unset => client.remove_tags().load_balancer_names(&seen.id).set_tags(Some(keys)))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.classic().delete_load_balancer().load_balancer_name(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.classic().delete_load_balancer().load_balancer_name(&seen.id)).await
     }
 }

@@ -3,8 +3,8 @@
 use super::classic::Classic;
 use super::members::Joinable;
 use super::{Frame, certificates, health_target, is_web};
-use crate::model::Name;
-use crate::providers::aws::support::declaring::*;
+use mudeck_model::Name;
+use crate::support::declaring::*;
 
 pub fn add(scope: &mut Scope, frame: Frame, name: Name) -> Joinable {
     let spec = scope.spec.clone();
@@ -55,7 +55,7 @@ pub fn add(scope: &mut Scope, frame: Frame, name: Name) -> Joinable {
             "access_log": frame.access_log.map(|(bucket, prefix)| json!({"bucket": bucket, "prefix": prefix, "minutes": minutes})),
         },
     });
-    scope.main_part(Classic::TRAITS, want).named(name).after(frame.after);
+    scope.main_part(Classic::INFO, want).named(name).after(frame.after);
     Joinable {
         flavour: frame.flavour.to_owned(),
         classic: Some(id_of(&scope.address)),
@@ -85,7 +85,7 @@ fn cookie_policy(spec: &Node) -> Option<(String, Json)> {
     };
     let name =
         own.or(theirs).text("name").replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
-    Some((format!("{name}-{}", &crate::text::fingerprint(policy.to_string())[..6]), policy))
+    Some((format!("{name}-{}", &mudeck_model::text::fingerprint(policy.to_string())[..6]), policy))
 }
 
 fn health(scope: &mut Scope, spec: &Node) -> Option<Json> {

@@ -1,6 +1,6 @@
-use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::{groups, network};
-use crate::providers::aws::{alarm, dnszone};
+use crate::support::declaring::*;
+use crate::support::{groups, network};
+use crate::{alarm, dnszone};
 
 const PROTOCOL: Shape = Shape::OneOf(&["HTTP", "HTTPS", "TCP", "SSL", "UDP"]);
 const PORT: Shape = Shape::Int(1, 65_535);

@@ -5,8 +5,8 @@ use super::listener::{Listener, Rule};
 use super::members::{Joinable, Pool};
 use super::target_group::TargetGroup;
 use super::{Frame, certificates, health_target, is_web};
-use crate::model::Name;
-use crate::providers::aws::support::declaring::*;
+use mudeck_model::Name;
+use crate::support::declaring::*;
 
 struct Builder<'a, 'w, 's> {
     scope: &'a mut Scope<'w, 's>,
@@ -78,7 +78,7 @@ impl Builder<'_, '_, '_> {
                 (!self.spec.flag("cross_zone_unstickiness")).to_string().into();
         }
         let want = json!({"flavour": flavour, "is_private": self.spec.flag("private"), "vpc_id": vpc, "subnet_ids": subnets, "group_ids": groups, "attributes": attributes});
-        self.scope.main_part(Balancer::TRAITS, want).named(name).after(after);
+        self.scope.main_part(Balancer::INFO, want).named(name).after(after);
     }
 
     /// `owner` is the target group or the listener that it is made for.
@@ -107,7 +107,7 @@ impl Builder<'_, '_, '_> {
         let address = self.scope.at(&format!("group/{name}"));
         let cloud_name =
             self.scope.cloud_name_for(name, Naming { unique: true, ..Naming::within(32, "") });
-        self.scope.part(&address, TargetGroup::TRAITS, want).named(cloud_name);
+        self.scope.part(&address, TargetGroup::INFO, want).named(cloud_name);
         self.pools.push(Pool {
             name: name.to_owned(),
             arn: arn_of(&address),
@@ -219,7 +219,7 @@ impl Builder<'_, '_, '_> {
         let (address, balancer) =
             (self.scope.at(&format!("listener/{port}")), self.scope.address.clone());
         (want["balancer"], want["port"]) = (arn_of(&balancer), port.into());
-        self.scope.part(&address, Listener::TRAITS, want).within(&balancer);
+        self.scope.part(&address, Listener::INFO, want).within(&balancer);
         address
     }
 
@@ -320,6 +320,6 @@ impl Builder<'_, '_, '_> {
             }
         };
         let want = json!({"listener": id_of(address), "priority": written.int("order"), "conditions": conditions, "action": action});
-        self.scope.part(&own, Rule::TRAITS, want).within(address);
+        self.scope.part(&own, Rule::INFO, want).within(address);
     }
 }

@@ -7,8 +7,8 @@ use aws_sdk_elasticloadbalancingv2::types::{
     RuleCondition, SourceIpConditionConfig,
 };
 
-use crate::providers::aws::support::ec2::{made, text};
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::{made, text};
+use crate::support::prelude::*;
 
 /// A forward to `group`, or a redirect.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -106,21 +106,21 @@ macro_rules! listening {
 }
 
 #[async_trait]
-impl AwsKind for Listener {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Listener {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["balancer", "port"],
         permissions: "elasticloadbalancing:DescribeListeners elasticloadbalancing:CreateListener elasticloadbalancing:ModifyListener elasticloadbalancing:DeleteListener",
-        ..Traits::new("aws.listener", "listener", Ownership::Entry)
+        ..KindInfo::new("aws.listener", "listener", Ownership::Entry)
     };
 
     fn collides(&self, new: &Self) -> bool {
         self.balancer != new.balancer && self.action.shares_group_with(&new.action)
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let list = async {
-            pages!(aws, aws.balancers().describe_listeners().load_balancer_arn(&want.balancer), listeners, next_marker => set_marker).found()
+            aws.pages(aws.balancers().describe_listeners().load_balancer_arn(&want.balancer), |page| page.listeners()).await.found()
         };
         let see = |listener: &types::Listener| {
             let protocol = text(listener.protocol().map(AsRef::as_ref));
@@ -130,7 +130,7 @@ impl AwsKind for Listener {
                 if_secure(listener.certificates().first().and_then(Certificate::certificate_arn)),
                 if_secure(listener.ssl_policy()),
             );
-            Seen::new(
+            Observed::new(
                 text(listener.listener_arn()),
                 Self {
                     protocol,
@@ -152,26 +152,23 @@ impl AwsKind for Listener {
             .collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request = listening!(
             aws.balancers().create_listener().load_balancer_arn(&target.spec.balancer),
             target.spec
         );
         made(
-            create!(aws, request)?.listeners().first().and_then(|listener| listener.listener_arn()),
+            aws.create(request).await?.listeners().first().and_then(|listener| listener.listener_arn()),
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        change!(
-            aws,
-            listening!(aws.balancers().modify_listener().listener_arn(&seen.id), target.spec)
-        )
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.change(listening!(aws.balancers().modify_listener().listener_arn(&seen.id), target.spec)).await
         .map(drop)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.balancers().delete_listener().listener_arn(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.balancers().delete_listener().listener_arn(&seen.id)).await
     }
 }
 
@@ -214,21 +211,21 @@ fn values(condition: &RuleCondition) -> BTreeSet<String> {
 }
 
 #[async_trait]
-impl AwsKind for Rule {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Rule {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["listener", "priority"],
         permissions: "elasticloadbalancing:DescribeRules elasticloadbalancing:CreateRule elasticloadbalancing:ModifyRule elasticloadbalancing:DeleteRule",
-        ..Traits::new("aws.listener_rule", "rule", Ownership::Entry)
+        ..KindInfo::new("aws.listener_rule", "rule", Ownership::Entry)
     };
 
     fn collides(&self, new: &Self) -> bool {
         self.listener != new.listener && self.action.shares_group_with(&new.action)
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let list = async {
-            pages!(aws, aws.balancers().describe_rules().listener_arn(&want.listener), rules, next_marker => set_marker)
+            aws.pages(aws.balancers().describe_rules().listener_arn(&want.listener), |page| page.rules()).await
                 .found()
         };
         let see = |rule: &types::Rule| {
@@ -237,7 +234,7 @@ impl AwsKind for Rule {
                 .iter()
                 .map(|condition| (text(condition.field()), values(condition)))
                 .collect();
-            Seen::new(
+            Observed::new(
                 text(rule.rule_arn()),
                 Self { conditions, action: Action::read(rule.actions()), ..want.clone() },
             )
@@ -253,7 +250,7 @@ impl AwsKind for Rule {
             .collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let request = aws
             .balancers()
@@ -262,22 +259,19 @@ impl AwsKind for Rule {
             .priority(want.priority)
             .set_conditions(want.conditions())
             .actions(want.action.build());
-        made(create!(aws, request)?.rules().first().and_then(|rule| rule.rule_arn()))
+        made(aws.create(request).await?.rules().first().and_then(|rule| rule.rule_arn()))
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        change!(
-            aws,
-            aws.balancers()
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.change(aws.balancers()
                 .modify_rule()
                 .rule_arn(&seen.id)
                 .set_conditions(target.spec.conditions())
-                .actions(target.spec.action.build())
-        )
+                .actions(target.spec.action.build())).await
         .map(drop)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.balancers().delete_rule().rule_arn(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.balancers().delete_rule().rule_arn(&seen.id)).await
     }
 }

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::targets::{ClassicMember, Member};
 use super::{balancer, classic};
-use crate::engine::{Context, Fault, Result};
-use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::ec2::text as owned;
-use crate::providers::aws::support::{Aws, groups};
+use mudeck_engine::{Context, Fault, Result};
+use crate::support::declaring::*;
+use crate::support::ec2::text as owned;
+use crate::support::{Aws, groups};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Joinable {
@@ -66,7 +66,7 @@ async fn look_up(cx: Context, id: String) -> Result<Joinable> {
             target_type: owned(group.target_type().map(AsRef::as_ref)),
             arn: group.target_group_arn.into(),
         };
-        let pools = pages!(aws, request, target_groups, next_marker => set_marker)?
+        let pools = aws.pages(request, |page| page.target_groups()).await?
             .into_iter()
             .map(pool)
             .collect();
@@ -122,14 +122,14 @@ pub fn join(scope: &mut Scope, ways: &[(&str, Json)]) -> Vec<(String, Json)> {
         let in_classic = classic.zip(way("instance")).map(|(balancer, instance)| {
             (
                 label.to_owned(),
-                ClassicMember::TRAITS,
+                ClassicMember::INFO,
                 json!({"balancer": balancer, "instance": instance}),
             )
         });
         let in_pools = pools.iter().filter_map(|pool| {
             Some((
                 format!("{label}/{}", pool.name),
-                Member::TRAITS,
+                Member::INFO,
                 json!({"group": pool.arn, "target": way(&pool.target_type)?}),
             ))
         });

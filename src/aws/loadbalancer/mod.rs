@@ -171,7 +171,7 @@ fn place(scope: &mut Scope, spec: &Node, frame: &mut Frame) {
     if subnets.len() < least && !is_reported {
         scope.error(
             spec.get("zones").or(block),
-            format!("this balancer needs subnets in {}", crate::text::count(least, "zone")),
+            format!("this balancer needs subnets in {}", mudeck_model::text::count(least, "zone")),
         );
     } else if frame.flavour != "network"
         && subnets.iter().any(|subnet| subnet.ip_block.ends_with("/28"))
@@ -226,7 +226,7 @@ fn access_log(scope: &mut Scope, written: &Node, frame: &mut Frame) {
     let address = scope.at("log-access");
     scope.part(
         &address,
-        Statements::TRAITS,
+        Statements::INFO,
         json!({"bucket": bucket, "sid": sid, "policy": {"Statement": [statement]}}),
     );
     frame.after.push(address);

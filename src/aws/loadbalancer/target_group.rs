@@ -1,8 +1,8 @@
 use aws_sdk_elasticloadbalancingv2::types::{Matcher, TargetGroupAttribute};
 
 use super::balancer::{self, Attributes};
-use crate::providers::aws::support::ec2::{made, text};
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::{made, text};
+use crate::support::prelude::*;
 
 /// A group of functions has only its type.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -52,23 +52,23 @@ macro_rules! checked {
 }
 
 #[async_trait]
-impl AwsKind for TargetGroup {
-    const TRAITS: &Traits = &Traits {
+impl Kind for TargetGroup {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["target_type", "protocol", "port", "vpc_id"],
         permissions: "elasticloadbalancing:DescribeTargetGroups elasticloadbalancing:DescribeTargetGroupAttributes elasticloadbalancing:CreateTargetGroup
             elasticloadbalancing:ModifyTargetGroup elasticloadbalancing:ModifyTargetGroupAttributes elasticloadbalancing:DeleteTargetGroup",
-        ..Traits::new("aws.target_group", "target group", Ownership::Named)
+        ..KindInfo::new("aws.target_group", "target group", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let found =
-            read!(aws, aws.balancers().describe_target_groups().names(&target.name)).found()?;
+            aws.read(aws.balancers().describe_target_groups().names(&target.name)).await.found()?;
         let Some(group) = found.and_then(|reply| reply.target_groups?.pop()) else {
             return Ok(Vec::new());
         };
         let arn = group.target_group_arn().unwrap_or_default();
         let attributes = async {
-            read!(aws, aws.balancers().describe_target_group_attributes().target_group_arn(arn))
+            aws.read(aws.balancers().describe_target_group_attributes().target_group_arn(arn)).await
                 .found()
         };
         let (Some(tags), Some(attributes)) =
@@ -99,10 +99,10 @@ impl AwsKind for TargetGroup {
                 &target.spec.attributes,
             ),
         };
-        Ok(vec![Seen::new(arn, spec).tagged(tags).output("arn", arn)])
+        Ok(vec![Observed::new(arn, spec).tagged(tags).output("arn", arn)])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let request = aws
             .balancers()
@@ -115,43 +115,37 @@ impl AwsKind for TargetGroup {
             .set_port(want.port)
             .set_vpc_id(want.vpc_id.clone());
         made(
-            create!(aws, checked!(request, &want.health))?
+            aws.create(checked!(request, &want.health)).await?
                 .target_groups()
                 .first()
                 .and_then(|group| group.target_group_arn()),
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (want, client) = (&target.spec, aws.balancers());
         if want.health.is_some() && want.health != seen.spec.health {
-            change!(
-                aws,
-                checked!(client.modify_target_group().target_group_arn(&seen.id), &want.health)
-            )?;
+            aws.change(checked!(client.modify_target_group().target_group_arn(&seen.id), &want.health)).await?;
         }
         if want.attributes != seen.spec.attributes {
             let attributes = want
                 .attributes
                 .iter()
                 .map(|(key, value)| TargetGroupAttribute::builder().key(key).value(value).build());
-            change!(
-                aws,
-                client
+            aws.change(client
                     .modify_target_group_attributes()
                     .target_group_arn(&seen.id)
-                    .set_attributes(Some(attributes.collect()))
-            )?;
+                    .set_attributes(Some(attributes.collect()))).await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         balancer::retag(aws, &seen.id, set, unset).await
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.balancers().delete_target_group().target_group_arn(&seen.id)).blocked(
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.balancers().delete_target_group().target_group_arn(&seen.id)).await.blocked(
             "ResourceInUse",
             "a listener or a rule that still forwards to it",
             minutes(3),

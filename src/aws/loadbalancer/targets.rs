@@ -3,8 +3,8 @@
 use aws_sdk_elasticloadbalancing::types::Instance;
 use aws_sdk_elasticloadbalancingv2::types::{TargetDescription, TargetHealthStateEnum};
 
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,13 +14,13 @@ pub struct Member {
 }
 
 #[async_trait]
-impl AwsKind for Member {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Member {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["group", "target"],
-        has_pulse: true,
-        patience: minutes(70),
+        reports_health: true,
+        timeout: minutes(70),
         permissions: "elasticloadbalancing:DescribeTargetHealth elasticloadbalancing:RegisterTargets elasticloadbalancing:DeregisterTargets",
-        ..Traits::new("aws.target", "target", Ownership::Entry)
+        ..KindInfo::new("aws.target", "target", Ownership::Entry)
     };
 
     fn collides(&self, new: &Self) -> bool {
@@ -28,10 +28,10 @@ impl AwsKind for Member {
         self.group == new.group && self.target.starts_with("arn:")
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let list = async {
-            read!(aws, aws.balancers().describe_target_health().target_group_arn(&want.group))
+            aws.read(aws.balancers().describe_target_health().target_group_arn(&want.group)).await
                 .found()
         };
         let listed = aws.cx.shared_read(&want.group, list).await?;
@@ -50,33 +50,27 @@ impl AwsKind for Member {
         let note: Vec<_> =
             health.state().map(AsRef::as_ref).into_iter().chain(health.description()).collect();
         Ok(vec![
-            Seen::new(format!("{} as a target", want.target), want.clone())
+            Observed::new(format!("{} as a target", want.target), want.clone())
                 .in_phase(phase)
                 .output("note", &*note.join(": ")),
         ])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { group, target } = &target.spec;
-        change!(
-            aws,
-            aws.balancers()
+        aws.change(aws.balancers()
                 .register_targets()
                 .target_group_arn(group)
-                .targets(TargetDescription::builder().id(target).build())
-        )?;
+                .targets(TargetDescription::builder().id(target).build())).await?;
         Ok(format!("{target} as a target"))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let Self { group, target } = &seen.spec;
-        delete!(
-            aws,
-            aws.balancers()
+        aws.delete(aws.balancers()
                 .deregister_targets()
                 .target_group_arn(group)
-                .targets(TargetDescription::builder().id(target).build())
-        )
+                .targets(TargetDescription::builder().id(target).build())).await
         .unless("InvalidTarget")
         .map(drop)
     }
@@ -90,21 +84,21 @@ pub struct ClassicMember {
 }
 
 #[async_trait]
-impl AwsKind for ClassicMember {
-    const TRAITS: &Traits = &Traits {
+impl Kind for ClassicMember {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["balancer", "instance"],
-        has_pulse: true,
-        patience: minutes(70),
+        reports_health: true,
+        timeout: minutes(70),
         permissions:
             "elasticloadbalancing:DescribeInstanceHealth elasticloadbalancing:RegisterInstancesWithLoadBalancer
             elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
-        ..Traits::new("aws.classic_target", "target", Ownership::Entry)
+        ..KindInfo::new("aws.classic_target", "target", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let list = async {
-            read!(aws, aws.classic().describe_instance_health().load_balancer_name(&want.balancer))
+            aws.read(aws.classic().describe_instance_health().load_balancer_name(&want.balancer)).await
                 .found()
         };
         let listed = aws.cx.shared_read(&want.balancer, list).await?;
@@ -113,11 +107,11 @@ impl AwsKind for ClassicMember {
             .flat_map(|reply| reply.instance_states())
             .filter(|each| each.instance_id() == Some(&want.instance));
         let see = |health: &aws_sdk_elasticloadbalancing::types::InstanceState| {
-            let is_leaving =
+            let existence_only =
                 text(health.description()).contains("deregistration currently in progress");
-            let seen = Seen::new(format!("{} as a target", want.instance), want.clone())
+            let seen = Observed::new(format!("{} as a target", want.instance), want.clone())
                 .output("note", health.state());
-            seen.in_phase(if is_leaving {
+            seen.in_phase(if existence_only {
                 Phase::Deleting("the balancer is draining it".into())
             } else {
                 Phase::Ready
@@ -126,27 +120,21 @@ impl AwsKind for ClassicMember {
         Ok(own.map(see).collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { balancer, instance } = &target.spec;
-        change!(
-            aws,
-            aws.classic()
+        aws.change(aws.classic()
                 .register_instances_with_load_balancer()
                 .load_balancer_name(balancer)
-                .instances(Instance::builder().instance_id(instance).build())
-        )?;
+                .instances(Instance::builder().instance_id(instance).build())).await?;
         Ok(format!("{instance} as a target"))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let request = aws
             .classic()
             .deregister_instances_from_load_balancer()
             .load_balancer_name(&seen.spec.balancer);
-        delete!(
-            aws,
-            request.instances(Instance::builder().instance_id(&seen.spec.instance).build())
-        )
+        aws.delete(request.instances(Instance::builder().instance_id(&seen.spec.instance).build())).await
         .unless("InvalidInstance")
         .map(drop)
     }

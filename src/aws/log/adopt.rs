@@ -1,6 +1,6 @@
 use super::trail::TrailDelivery;
 use super::{LogGroup, MetricFilter};
-use crate::providers::aws::support::describing::*;
+use crate::support::describing::*;
 
 pub struct Logs;
 
@@ -12,10 +12,10 @@ impl Adopter for Logs {
         "logs:DescribeMetricFilters cloudtrail:DescribeTrails"
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let lead = |group: &aws_sdk_cloudwatchlogs::types::LogGroup| {
-            Lead::resource(LogGroup::TRAITS, group.log_group_name()).noting(&[
+        let candidate = |group: &aws_sdk_cloudwatchlogs::types::LogGroup| {
+            Candidate::resource(LogGroup::INFO, group.log_group_name()).noting(&[
                 (group.kms_key_id().is_some(), "its KMS key"),
                 (
                     group.log_group_class().is_some_and(|class| class.as_str() != "STANDARD"),
@@ -23,7 +23,7 @@ impl Adopter for Logs {
                 ),
             ])
         };
-        Ok(pages!(aws, aws.logs().describe_log_groups(), log_groups)?.iter().map(lead).collect())
+        Ok(aws.pages(aws.logs().describe_log_groups(), |page| page.log_groups()).await?.iter().map(candidate).collect())
     }
 
     async fn inside(
@@ -31,9 +31,9 @@ impl Adopter for Logs {
         cx: &Context,
         group: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        if !group.is(LogGroup::TRAITS) {
+        if !group.is(LogGroup::INFO) {
             return Ok(Vec::new());
         }
         if purpose == Purpose::Cleanup {
@@ -43,23 +43,19 @@ impl Adopter for Logs {
                 trails.iter().filter(|trail| trail.cloud_watch_logs_log_group_arn() == Some(&arn));
             return Ok(delivering
                 .map(|trail| {
-                    Lead::entry(
-                        TrailDelivery::TRAITS,
+                    Candidate::entry(
+                        TrailDelivery::INFO,
                         json!({"trail": trail.name(), "group": arn, "role": trail.cloud_watch_logs_role_arn()}),
                     )
                 })
                 .collect());
         }
-        let filters = pages!(
-            aws,
-            aws.logs().describe_metric_filters().log_group_name(&group.name),
-            metric_filters
-        )?;
+        let filters = aws.pages(aws.logs().describe_metric_filters().log_group_name(&group.name), |page| page.metric_filters()).await?;
         Ok(filters
             .iter()
             .map(|filter| {
-                Lead::entry(
-                    MetricFilter::TRAITS,
+                Candidate::entry(
+                    MetricFilter::INFO,
                     json!({"group": group.name, "name": filter.filter_name()}),
                 )
             })
@@ -67,16 +63,16 @@ impl Adopter for Logs {
     }
 
     fn absorbed_by<'a>(&self, inventory: &'a Inventory, group: &Object) -> Option<&'a Object> {
-        let is_plain = inventory.inside(group, MetricFilter::TRAITS.name).next().is_none();
+        let is_plain = inventory.inside(group, MetricFilter::INFO.name).next().is_none();
         inventory
             .find("aws.function", group.name.strip_prefix("/aws/lambda/")?, group)
             .filter(|function| is_plain && function.site == group.site)
     }
 
-    fn describe(&self, writer: &mut Writer, group: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, group: &Object) -> Json {
         let filter = |each: &Object| json!({"name": each["name"], "search_pattern": each["pattern"], "metric_name": each["metric"], "namespace": each["namespace"], "value": each["value"]});
         let days =
             group["retention_days"].as_i64().filter(|days| *days > 0).unwrap_or(LONGEST_RETENTION);
-        json!({"retention_period": days, "filters": writer.inventory.inside(group, MetricFilter::TRAITS.name).map(filter).collect::<Json>()})
+        json!({"retention_period": days, "filters": writer.inventory.inside(group, MetricFilter::INFO.name).map(filter).collect::<Json>()})
     }
 }

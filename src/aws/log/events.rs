@@ -2,8 +2,8 @@
 
 use base64::Engine;
 
-use crate::engine::{Context, Result};
-use crate::providers::aws::support::{Aws, Tolerate};
+use mudeck_engine::{Context, Result};
+use crate::support::{Aws, Tolerate};
 
 #[derive(Clone, Debug)]
 pub struct LogEvent {
@@ -30,7 +30,7 @@ pub async fn page(
         .log_group_name(group)
         .start_time(start.max(0))
         .set_filter_pattern(pattern.map(str::to_owned));
-    let reply = read!(aws, request.set_next_token(token))?;
+    let reply = aws.read(request.set_next_token(token)).await?;
     let event = |event: aws_sdk_cloudwatchlogs::types::FilteredLogEvent| LogEvent {
         id: event.event_id.unwrap_or_default(),
         at: event.timestamp.unwrap_or_default(),
@@ -48,9 +48,9 @@ pub async fn console_output(cx: &Context, instance: &str) -> Result<String> {
     let aws = Aws::connect(cx).await?;
     let request = aws.ec2().get_console_output().instance_id(instance);
     // Only Nitro instances have live output.
-    let reply = match read!(aws, request.clone().latest(true)).unless("UnsupportedOperation")? {
+    let reply = match aws.read(request.clone().latest(true)).await.unless("UnsupportedOperation")? {
         Some(reply) => reply,
-        None => read!(aws, request)?,
+        None => aws.read(request).await?,
     };
     let bytes = base64::prelude::BASE64_STANDARD
         .decode(reply.output().unwrap_or_default().trim())

@@ -1,6 +1,6 @@
 use aws_sdk_cloudwatchlogs::types::MetricTransformation;
 
-use crate::providers::aws::support::prelude::*;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,17 +14,17 @@ pub struct MetricFilter {
 }
 
 #[async_trait]
-impl AwsKind for MetricFilter {
-    const TRAITS: &Traits = &Traits {
+impl Kind for MetricFilter {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["group", "name"],
         permissions: "logs:DescribeMetricFilters logs:PutMetricFilter logs:DeleteMetricFilter",
-        ..Traits::new("aws.metric_filter", "metric filter", Ownership::Entry)
+        ..KindInfo::new("aws.metric_filter", "metric filter", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Self { group, name, .. } = &target.spec;
         let list = async {
-            pages!(aws, aws.logs().describe_metric_filters().log_group_name(group), metric_filters)
+            aws.pages(aws.logs().describe_metric_filters().log_group_name(group), |page| page.metric_filters()).await
                 .found()
         };
         let filters = aws.cx.shared_read(group, list).await?;
@@ -37,7 +37,7 @@ impl AwsKind for MetricFilter {
                 (spec.metric, spec.namespace, spec.value) =
                     (metric.metric_name, metric.metric_namespace, metric.metric_value);
             }
-            Seen::new(name, spec)
+            Observed::new(name, spec)
         };
         Ok(filters
             .iter()
@@ -47,32 +47,26 @@ impl AwsKind for MetricFilter {
             .collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { group, name, pattern, metric, namespace, value } = &target.spec;
         let metric = MetricTransformation::builder()
             .metric_name(metric)
             .metric_namespace(namespace)
             .metric_value(value)
             .build()?;
-        change!(
-            aws,
-            aws.logs()
+        aws.change(aws.logs()
                 .put_metric_filter()
                 .log_group_name(group)
                 .filter_name(name)
                 .filter_pattern(pattern)
-                .metric_transformations(metric)
-        )?;
+                .metric_transformations(metric)).await?;
         Ok(name.clone())
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(
-            aws,
-            aws.logs()
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.logs()
                 .delete_metric_filter()
                 .log_group_name(&seen.spec.group)
-                .filter_name(&seen.id)
-        )
+                .filter_name(&seen.id)).await
     }
 }

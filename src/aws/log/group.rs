@@ -2,8 +2,8 @@ use std::collections::HashMap;
 
 use aws_sdk_cloudwatchlogs::types::LogGroup as Listed;
 
-use crate::engine::Context;
-use crate::providers::aws::support::prelude::*;
+use mudeck_engine::Context;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,14 +14,10 @@ pub struct LogGroup {
     has_stream: Option<bool>,
 }
 
-async fn find(aws: &Aws<'_>, name: &str) -> Result<Option<Listed>> {
+async fn find(aws: &Aws, name: &str) -> Result<Option<Listed>> {
     let prefix = aws.listing_prefix(name);
     let list = async {
-        let groups = pages!(
-            aws,
-            aws.logs().describe_log_groups().log_group_name_prefix(prefix),
-            log_groups
-        )?;
+        let groups = aws.pages(aws.logs().describe_log_groups().log_group_name_prefix(prefix), |page| page.log_groups()).await?;
         Ok(groups
             .into_iter()
             .filter_map(|group| Some((group.log_group_name.clone()?, group)))
@@ -47,22 +43,19 @@ pub async fn existing_group(cx: Context, name: String) -> Result<String> {
     })
 }
 
-async fn adjust(aws: &Aws<'_>, name: &str, have: &LogGroup, want: &LogGroup) -> Result<()> {
+async fn adjust(aws: &Aws, name: &str, have: &LogGroup, want: &LogGroup) -> Result<()> {
     let retention = async {
         if want.retention_days != have.retention_days {
-            change!(
-                aws,
-                aws.logs()
+            aws.change(aws.logs()
                     .put_retention_policy()
                     .log_group_name(name)
-                    .retention_in_days(want.retention_days)
-            )?;
+                    .retention_in_days(want.retention_days)).await?;
         }
         Ok(())
     };
     let stream = async {
         if want.has_stream == Some(true) && have.has_stream != Some(true) {
-            change!(aws, aws.logs().create_log_stream().log_group_name(name).log_stream_name(name))
+            aws.change(aws.logs().create_log_stream().log_group_name(name).log_stream_name(name)).await
                 .unless("ResourceAlreadyExistsException")?;
         }
         Ok(())
@@ -72,32 +65,29 @@ async fn adjust(aws: &Aws<'_>, name: &str, have: &LogGroup, want: &LogGroup) -> 
 }
 
 #[async_trait]
-impl AwsKind for LogGroup {
-    const TRAITS: &Traits = &Traits {
+impl Kind for LogGroup {
+    const INFO: &KindInfo = &KindInfo {
         data: Some("its log events"),
         permissions: "logs:DescribeLogGroups logs:ListTagsForResource logs:DescribeLogStreams logs:CreateLogGroup logs:CreateLogStream
             logs:PutRetentionPolicy logs:TagResource logs:TagLogGroup logs:UntagResource logs:DeleteLogGroup logs:FilterLogEvents",
-        ..Traits::new("aws.log_group", "log group", Ownership::Named)
+        ..KindInfo::new("aws.log_group", "log group", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let name = target.name.as_str();
         let Some(group) = find(aws, name).await? else { return Ok(Vec::new()) };
         let arn = arn_of(&group);
         let tags =
-            async { read!(aws, aws.logs().list_tags_for_resource().resource_arn(&arn)).found() };
+            async { aws.read(aws.logs().list_tags_for_resource().resource_arn(&arn)).await.found() };
         let stream = async {
-            if target.spec.has_stream.is_none() || target.is_leaving {
+            if target.spec.has_stream.is_none() || target.existence_only {
                 return Ok(None);
             }
-            let streams = read!(
-                aws,
-                aws.logs()
+            let streams = aws.read(aws.logs()
                     .describe_log_streams()
                     .log_group_name(name)
                     .log_stream_name_prefix(name)
-                    .limit(1)
-            )
+                    .limit(1)).await
             .found()?;
             Ok(streams.map(|reply| {
                 reply.log_streams().iter().any(|stream| stream.log_stream_name() == Some(name))
@@ -106,7 +96,7 @@ impl AwsKind for LogGroup {
         let (Some(tags), has_stream) = tokio::try_join!(tags, stream)? else {
             return Ok(Vec::new());
         };
-        let seen = Seen::new(
+        let seen = Observed::new(
             name,
             Self { retention_days: group.retention_in_days().unwrap_or_default(), has_stream },
         );
@@ -118,32 +108,29 @@ impl AwsKind for LogGroup {
         ])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        create!(
-            aws,
-            aws.logs()
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
+        aws.create(aws.logs()
                 .create_log_group()
                 .log_group_name(&target.name)
-                .set_tags(Some(target.tags.clone().into_iter().collect()))
-        )?;
+                .set_tags(Some(target.tags.clone().into_iter().collect()))).await?;
         Ok(target.name.clone())
     }
 
-    async fn furnish(aws: &Aws<'_>, target: &Target<Self>, id: &str) -> Result<()> {
+    async fn after_create(aws: &Aws, target: &Target<Self>, id: &str) -> Result<()> {
         adjust(aws, id, &Self::default(), &target.spec).await
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         adjust(aws, &seen.id, &seen.spec, &target.spec).await
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         retag!(aws,
             set => aws.logs().tag_resource().resource_arn(seen.get("arn")).set_tags(Some(set.clone().into_iter().collect())),
             unset => aws.logs().untag_resource().resource_arn(seen.get("arn")).set_tag_keys(Some(unset.into())))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.logs().delete_log_group().log_group_name(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.logs().delete_log_group().log_group_name(&seen.id)).await
     }
 }

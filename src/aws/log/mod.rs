@@ -8,11 +8,11 @@ mod trail;
 
 use serde_json::json;
 
-use super::support::AwsKind;
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
-use crate::model::reference::output;
-use crate::providers::compile::{Naming, ResourceType, Scope};
+use super::support::Kind;
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use mudeck_model::expr::output;
+use mudeck_provider::compile::{Naming, ResourceType, Scope};
 use filter::MetricFilter;
 pub use group::{LogGroup, existing_group};
 
@@ -65,7 +65,7 @@ fn expand(scope: &mut Scope) {
     let name = scope.cloud_name(Naming::within(255, "_./#"));
     scope
         .main_part(
-            LogGroup::TRAITS,
+            LogGroup::INFO,
             json!({"retention_days": spec.int("retention_period"), "has_stream": true}),
         )
         .named(name);
@@ -89,7 +89,7 @@ fn expand(scope: &mut Scope) {
             "namespace": filter.text("namespace"),
             "value": metric_value(scope, filter.get("value")),
         });
-        scope.part(&address, MetricFilter::TRAITS, want).within(&group);
+        scope.part(&address, MetricFilter::INFO, want).within(&group);
     }
 }
 

@@ -3,12 +3,12 @@
 use aws_sdk_cloudtrail::types::Trail;
 use serde_json::json;
 
-use crate::engine::Context;
-use crate::model::reference::{arn_of, join};
-use crate::providers::aws::role::{grants_of, trusting};
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
-use crate::providers::compile::Scope;
+use mudeck_engine::Context;
+use mudeck_model::expr::{arn_of, join};
+use crate::role::{grants_of, trusting};
+use crate::support::ec2::text;
+use crate::support::prelude::*;
+use mudeck_provider::compile::Scope;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -56,15 +56,15 @@ pub fn add(scope: &mut Scope) {
         scope.choose("trail", |_| true, first).unwrap_or_default();
     let role = format!("role/{}", own_role(scope));
     let want = json!({"trail": trail, "group": join([arn_of(&scope.address), ":*".into()]), "role": arn_of(&role), "before": before});
-    scope.part(&scope.at("trail"), TrailDelivery::TRAITS, want).after([grants_of(&role)]).late();
+    scope.part(&scope.at("trail"), TrailDelivery::INFO, want).after([grants_of(&role)]).late();
 }
 
 fn destination(trail: &Trail) -> (String, String) {
     (text(trail.cloud_watch_logs_log_group_arn()), text(trail.cloud_watch_logs_role_arn()))
 }
 
-pub async fn trails(aws: &Aws<'_>) -> Result<Vec<Trail>> {
-    Ok(read!(aws, aws.cloudtrail().describe_trails().include_shadow_trails(false))?
+pub async fn trails(aws: &Aws) -> Result<Vec<Trail>> {
+    Ok(aws.read(aws.cloudtrail().describe_trails().include_shadow_trails(false)).await?
         .trail_list
         .unwrap_or_default())
 }
@@ -77,27 +77,24 @@ async fn first_trail(cx: Context) -> Result<(String, (String, String))> {
     })
 }
 
-async fn point(aws: &Aws<'_>, trail: &str, group: &str, role: &str) -> Result<()> {
-    change!(
-        aws,
-        aws.cloudtrail()
+async fn point(aws: &Aws, trail: &str, group: &str, role: &str) -> Result<()> {
+    aws.change(aws.cloudtrail()
             .update_trail()
             .name(trail)
             .cloud_watch_logs_log_group_arn(group)
-            .cloud_watch_logs_role_arn(role)
-    )
+            .cloud_watch_logs_role_arn(role)).await
     .map(drop)
 }
 
 #[async_trait]
-impl AwsKind for TrailDelivery {
-    const TRAITS: &Traits = &Traits {
+impl Kind for TrailDelivery {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["trail", "group"],
         permissions: "cloudtrail:DescribeTrails cloudtrail:UpdateTrail iam:PassRole",
-        ..Traits::new("aws.trail_delivery", "CloudTrail delivery", Ownership::Entry)
+        ..KindInfo::new("aws.trail_delivery", "CloudTrail delivery", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (want, all) = (&target.spec, trails(aws).await?);
         let ours = all
             .iter()
@@ -106,17 +103,17 @@ impl AwsKind for TrailDelivery {
             .filter(|(group, _)| *group == want.group);
         Ok(ours
             .map(|(_, role)| {
-                Seen::new(format!("delivery of {}", want.trail), Self { role, ..want.clone() })
+                Observed::new(format!("delivery of {}", want.trail), Self { role, ..want.clone() })
             })
             .collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { trail, group, role, .. } = &target.spec;
         point(aws, trail, group, role).await.map(|()| format!("delivery of {trail}"))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let Self { trail, before: (group, role), .. } = &seen.spec;
         match point(aws, trail, group, role).await {
             // What it pointed at before may have gone since.

@@ -1,8 +1,8 @@
 use aws_sdk_sqs::types::QueueAttributeName as Attribute;
 
 use super::Queue;
-use crate::providers::aws::support::arn::last_word;
-use crate::providers::aws::support::describing::*;
+use crate::support::arn::last_word;
+use crate::support::describing::*;
 
 pub struct Queues;
 
@@ -12,15 +12,15 @@ impl Adopter for Queues {
         "sqs:ListQueues"
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         // Without `MaxResults`, SQS stops at 1,000 and gives no token.
-        let urls = pages!(aws, aws.sqs().list_queues().max_results(1000), queue_urls)?;
+        let urls = aws.pages(aws.sqs().list_queues().max_results(1000), |page| page.queue_urls()).await?;
         Ok(urls
             .iter()
-            .map(|url| Lead {
+            .map(|url| Candidate {
                 id: Some(url.clone()),
-                ..Lead::resource(Queue::TRAITS, last_word(url))
+                ..Candidate::resource(Queue::INFO, last_word(url))
             })
             .collect())
     }
@@ -30,16 +30,13 @@ impl Adopter for Queues {
         cx: &Context,
         queue: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         if purpose != Purpose::Cleanup {
             let aws = Aws::connect(cx).await?;
-            let attributes = read!(
-                aws,
-                aws.sqs()
+            let attributes = aws.read(aws.sqs()
                     .get_queue_attributes()
                     .queue_url(queue.id())
-                    .attribute_names(Attribute::All)
-            )?
+                    .attribute_names(Attribute::All)).await?
             .attributes
             .unwrap_or_default();
             let has = |name, usual: &str| {
@@ -57,7 +54,7 @@ impl Adopter for Queues {
         Ok(Vec::new())
     }
 
-    fn describe(&self, writer: &mut Writer, queue: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, queue: &Object) -> Json {
         let mut keys = json!({"max_msg_size": (queue["max_bytes"].as_i64().unwrap_or_default() / 1024).clamp(1, 256)});
         for key in ["retain", "delay", "receive_timeout", "visibility_timeout", "fifo", "dedup"] {
             keys[key] = queue[key].clone();

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use aws_sdk_sqs::types::QueueAttributeName as Attribute;
 use serde_json::{Value as Json, json};
 
-use crate::providers::aws::support::prelude::*;
-use crate::providers::aws::support::{Policy, one_or_many};
+use crate::support::prelude::*;
+use crate::support::{Policy, one_or_many};
 
 const SID: &str = "MudeckTopics";
 
@@ -30,41 +30,35 @@ impl Delivery {
         })
     }
 
-    async fn policy(&self, aws: &Aws<'_>) -> Result<Policy> {
-        let reply = read!(
-            aws,
-            aws.sqs()
+    async fn policy(&self, aws: &Aws) -> Result<Policy> {
+        let reply = aws.read(aws.sqs()
                 .get_queue_attributes()
                 .queue_url(&self.url)
-                .attribute_names(Attribute::Policy)
-        )
+                .attribute_names(Attribute::Policy)).await
         .found()?;
         Ok(Policy::parse(
             reply.and_then(|reply| reply.attributes?.remove(&Attribute::Policy)).as_deref(),
         ))
     }
 
-    async fn put(&self, aws: &Aws<'_>, statement: Option<Json>) -> Result<()> {
+    async fn put(&self, aws: &Aws, statement: Option<Json>) -> Result<()> {
         let policy = self.policy(aws).await?.with_statement(SID, statement);
-        change!(
-            aws,
-            aws.sqs()
+        aws.change(aws.sqs()
                 .set_queue_attributes()
                 .queue_url(&self.url)
-                .attributes(Attribute::Policy, policy.text())
-        )
+                .attributes(Attribute::Policy, policy.text())).await
         .map(drop)
     }
 }
 
 #[async_trait]
-impl AwsKind for Delivery {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Delivery {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["url"],
-        ..Traits::new("aws.queue_delivery", "delivery policy", Ownership::Entry)
+        ..KindInfo::new("aws.queue_delivery", "delivery policy", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let policy = target.spec.policy(aws).await?;
         let Some(statement) = policy.statement(SID) else { return Ok(Vec::new()) };
         let topics = one_or_many(&statement["Condition"]["ArnEquals"]["aws:SourceArn"])
@@ -77,14 +71,14 @@ impl AwsKind for Delivery {
             // Somebody has reworded it, so it cannot be trusted to admit any.
             have.topics.clear();
         }
-        Ok(vec![Seen::new(SID, have)])
+        Ok(vec![Observed::new(SID, have)])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         target.spec.put(aws, Some(target.spec.statement())).await.map(|()| SID.to_owned())
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         seen.spec.put(aws, None).await
     }
 }

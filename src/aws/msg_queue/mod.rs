@@ -6,11 +6,11 @@ mod queue;
 
 use serde_json::{Value as Json, json};
 
-use super::support::AwsKind;
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, map, text};
-use crate::model::reference::{arn_of, id_of};
-use crate::providers::compile::{Naming, ResourceType, Scope};
+use super::support::Kind;
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, map, text};
+use mudeck_model::expr::{arn_of, id_of};
+use mudeck_provider::compile::{Naming, ResourceType, Scope};
 use delivery::Delivery;
 use queue::Queue;
 pub use queue::existing_queue;
@@ -106,7 +106,7 @@ fn expand(scope: &mut Scope) {
         suffix: if is_fifo { ".fifo" } else { "" },
         ..Naming::within(80, "_")
     });
-    scope.main_part(Queue::TRAITS, want).named(name);
+    scope.main_part(Queue::INFO, want).named(name);
 }
 
 fn fail_queue(scope: &mut Scope, failqueue: &Node, is_fifo: bool) -> Option<Json> {
@@ -146,7 +146,7 @@ pub fn admit_topic(scope: &mut Scope, queue: &str, topic: Json) -> String {
         scope
             .part(
                 &address,
-                Delivery::TRAITS,
+                Delivery::INFO,
                 json!({"url": id_of(queue), "arn": arn_of(queue), "topics": []}),
             )
             .within(queue)

@@ -3,11 +3,11 @@ use std::collections::HashMap;
 use aws_sdk_sqs::types::QueueAttributeName as Attribute;
 use serde_json::{Value as Json, json};
 
-use crate::basket::Node;
-use crate::model::Site;
-use crate::providers::aws::support::prelude::*;
-use crate::providers::compile::Scope;
-use crate::text::suggestion;
+use mudeck_basket::Node;
+use mudeck_model::Site;
+use crate::support::prelude::*;
+use mudeck_provider::compile::Scope;
+use mudeck_model::text::suggestion;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -73,8 +73,8 @@ impl Queue {
     }
 }
 
-async fn url_of(aws: &Aws<'_>, name: &str) -> Result<Option<String>> {
-    Ok(read!(aws, aws.sqs().get_queue_url().queue_name(name))
+async fn url_of(aws: &Aws, name: &str) -> Result<Option<String>> {
+    Ok(aws.read(aws.sqs().get_queue_url().queue_name(name)).await
         .found()?
         .and_then(|reply| reply.queue_url))
 }
@@ -112,32 +112,29 @@ pub fn existing_queue(
 }
 
 #[async_trait]
-impl AwsKind for Queue {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Queue {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["fifo"],
         data: Some("its messages"),
         permissions: "sqs:GetQueueUrl sqs:GetQueueAttributes sqs:ListQueueTags sqs:CreateQueue sqs:SetQueueAttributes sqs:TagQueue
             sqs:UntagQueue sqs:DeleteQueue",
-        ..Traits::new("aws.queue", "queue", Ownership::Named)
+        ..KindInfo::new("aws.queue", "queue", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let url =
             if target.id.is_some() { target.id.clone() } else { url_of(aws, &target.name).await? };
         let Some(url) = url else { return Ok(Vec::new()) };
         let attributes = async {
-            read!(
-                aws,
-                aws.sqs().get_queue_attributes().queue_url(&url).attribute_names(Attribute::All)
-            )
+            aws.read(aws.sqs().get_queue_attributes().queue_url(&url).attribute_names(Attribute::All)).await
             .found()
         };
-        let tags = async { read!(aws, aws.sqs().list_queue_tags().queue_url(&url)).found() };
+        let tags = async { aws.read(aws.sqs().list_queue_tags().queue_url(&url)).await.found() };
         let (Some(attributes), Some(tags)) = tokio::try_join!(attributes, tags)? else {
             return Ok(Vec::new());
         };
         let attributes = attributes.attributes.unwrap_or_default();
-        let seen = Seen::new(&url, Self::read(&attributes))
+        let seen = Observed::new(&url, Self::read(&attributes))
             .tagged(tags.tags.into_iter().flatten().collect());
         Ok(vec![
             seen.output("name", &*target.name)
@@ -146,18 +143,18 @@ impl AwsKind for Queue {
         ])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let mut attributes = target.spec.attributes();
         attributes.retain(|_, value| !value.is_empty());
         attributes.extend(target.spec.fifo.then(|| (Attribute::FifoQueue, "true".to_owned())));
         let request =
             aws.sqs().create_queue().queue_name(&target.name).set_attributes(Some(attributes));
-        Ok(create!(aws, request.set_tags(Some(target.tags.clone().into_iter().collect())))?
+        Ok(aws.create(request.set_tags(Some(target.tags.clone().into_iter().collect()))).await?
             .queue_url
             .unwrap_or_default())
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (have, mut changed) = (seen.spec.attributes(), target.spec.attributes());
         changed.retain(|name, value| have.get(name) != Some(value));
         if changed.get(&Attribute::KmsMasterKeyId).is_some_and(String::is_empty) {
@@ -165,25 +162,19 @@ impl AwsKind for Queue {
             changed.insert(Attribute::SqsManagedSseEnabled, "true".into());
         }
         // AWS keeps a policy that is left out, but not every server that speaks SQS does.
-        let kept = read!(
-            aws,
-            aws.sqs().get_queue_attributes().queue_url(&seen.id).attribute_names(Attribute::Policy)
-        )?;
+        let kept = aws.read(aws.sqs().get_queue_attributes().queue_url(&seen.id).attribute_names(Attribute::Policy)).await?;
         changed.extend(kept.attributes.into_iter().flatten());
-        change!(
-            aws,
-            aws.sqs().set_queue_attributes().queue_url(&seen.id).set_attributes(Some(changed))
-        )
+        aws.change(aws.sqs().set_queue_attributes().queue_url(&seen.id).set_attributes(Some(changed))).await
         .map(drop)
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         retag!(aws,
             set => aws.sqs().tag_queue().queue_url(&seen.id).set_tags(Some(set.clone().into_iter().collect())),
             unset => aws.sqs().untag_queue().queue_url(&seen.id).set_tag_keys(Some(unset.into())))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.sqs().delete_queue().queue_url(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.sqs().delete_queue().queue_url(&seen.id)).await
     }
 }

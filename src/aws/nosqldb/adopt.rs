@@ -4,8 +4,8 @@ use aws_sdk_dynamodb::types::AttributeValue;
 use base64::Engine;
 
 use super::Table;
-use crate::providers::adoption::bare_number;
-use crate::providers::aws::support::describing::*;
+use mudeck_provider::adoption::bare_number;
+use crate::support::describing::*;
 
 pub struct Tables;
 
@@ -50,17 +50,14 @@ fn attributes(table: &Object) -> Vec<Json> {
     attributes
 }
 
-async fn read_rows(aws: &Aws<'_>, table: &mut Object) -> Result<()> {
+async fn read_rows(aws: &Aws, table: &mut Object) -> Result<()> {
     let (keys, mut rows, mut is_exact, mut from) = (attributes(table), Vec::new(), true, None);
     while rows.len() <= MOST_ROWS {
-        let page = read!(
-            aws,
-            aws.dynamodb()
+        let page = aws.read(aws.dynamodb()
                 .scan()
                 .table_name(&table.name)
                 .consistent_read(true)
-                .set_exclusive_start_key(from)
-        )?;
+                .set_exclusive_start_key(from)).await?;
         let mut row = |item: &HashMap<String, AttributeValue>| -> Json {
             item.iter()
                 .map(|(name, value)| {
@@ -96,10 +93,10 @@ impl Adopter for Tables {
         "dynamodb:ListTables"
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let names = pages!(aws, aws.dynamodb().list_tables(), table_names, last_evaluated_table_name => set_exclusive_start_table_name)?;
-        Ok(names.iter().map(|name| Lead::resource(Table::TRAITS, name.as_str())).collect())
+        let names = aws.pages(aws.dynamodb().list_tables(), |page| page.table_names()).await?;
+        Ok(names.iter().map(|name| Candidate::resource(Table::INFO, name.as_str())).collect())
     }
 
     async fn inside(
@@ -107,15 +104,15 @@ impl Adopter for Tables {
         cx: &Context,
         table: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         let Purpose::Adoption { with_rows } = purpose else { return Ok(Vec::new()) };
         let aws = Aws::connect(cx).await?;
         let (client, name) = (aws.dynamodb(), &table.name);
-        let whole = read!(aws, client.describe_table().table_name(name))?.table;
-        let expiry = read!(aws, client.describe_time_to_live().table_name(name))?
+        let whole = aws.read(client.describe_table().table_name(name)).await?.table;
+        let expiry = aws.read(client.describe_time_to_live().table_name(name)).await?
             .time_to_live_description
             .and_then(|ttl| ttl.time_to_live_status);
-        let backups = read!(aws, client.describe_continuous_backups().table_name(name))?
+        let backups = aws.read(client.describe_continuous_backups().table_name(name)).await?
             .continuous_backups_description;
         let recovery = backups.and_then(|backups| {
             backups.point_in_time_recovery_description?.point_in_time_recovery_status

@@ -2,11 +2,11 @@
 
 use base64::Engine;
 
-use crate::basket::Value;
-use crate::providers::aws::support::declaring::*;
+use mudeck_basket::Value;
+use crate::support::declaring::*;
 
 pub fn read(scope: &mut Scope, primary: &[&Node]) -> Vec<Json> {
-    let (spec, mut taken) = (scope.spec.clone(), std::collections::HashSet::new());
+    let (spec, mut taken) = (scope.spec.clone(), std::collections::BTreeSet::new());
     let mut read_row = |row: &Node| {
         let mut item = json!({});
         for entry in row.entries() {

@@ -134,12 +134,12 @@ fn expand(scope: &mut Scope) {
         "stream": spec.text("stream"),
     });
     let name = scope.cloud_name(Naming::within(255, "_."));
-    scope.main_part(Table::TRAITS, want).named(name);
+    scope.main_part(Table::INFO, want).named(name);
     if spec.has("populate") {
         let items = items::read(scope, &primary);
         let keys: Vec<_> = primary.iter().map(|key| key.text("name")).collect();
         let want = json!({"table": output(&table, "name"), "table_id": output(&table, "_table_id"), "keys": keys, "items": items});
-        scope.part(&scope.at("populate"), Rows::TRAITS, want).within(&table).late();
+        scope.part(&scope.at("populate"), Rows::INFO, want).within(&table).late();
     }
 }
 

@@ -7,8 +7,8 @@ use aws_sdk_dynamodb::types::{AttributeValue, KeysAndAttributes, PutRequest, Wri
 use base64::Engine;
 use serde_json::Value as Json;
 
-use crate::providers::aws::support::one_or_many;
-use crate::providers::aws::support::prelude::*;
+use crate::support::one_or_many;
+use crate::support::prelude::*;
 
 const BATCH: usize = 25;
 
@@ -66,7 +66,7 @@ fn is_same(left: Option<&AttributeValue>, right: Option<&AttributeValue>) -> boo
 }
 
 async fn missing(
-    aws: &Aws<'_>,
+    aws: &Aws,
     table: &str,
     keys: &[String],
     mut batch: Vec<Item>,
@@ -78,7 +78,7 @@ async fn missing(
         .consistent_read(true)
         .build()?;
     loop {
-        let reply = read!(aws, aws.dynamodb().batch_get_item().request_items(table, unread))?;
+        let reply = aws.read(aws.dynamodb().batch_get_item().request_items(table, unread)).await?;
         let found: Vec<_> =
             reply.responses.into_iter().flatten().flat_map(|(_, items)| items).collect();
         batch.retain(|item| {
@@ -97,20 +97,20 @@ async fn missing(
 }
 
 #[async_trait]
-impl AwsKind for Rows {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Rows {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["table", "table_id", "keys", "items"],
         secret: &["items"],
-        patience: minutes(120),
+        timeout: minutes(120),
         permissions: "dynamodb:BatchGetItem dynamodb:BatchWriteItem",
-        ..Traits::new("aws.table_rows", "first rows", Ownership::Entry)
+        ..KindInfo::new("aws.table_rows", "first rows", Ownership::Entry)
     };
 
-    async fn observe(_: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(_: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         Ok(target.as_step())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { table: Some(table), keys: Some(keys), items, .. } = &target.spec else {
             return Err(Fault::Failed("its table is not known".into()));
         };
@@ -129,7 +129,7 @@ impl AwsKind for Rows {
                     .batch_write_item()
                     .request_items(table, pending.iter().map(put).collect::<Result<_>>()?);
                 // Whatever became of it, a look says which rows are left to write.
-                match create!(aws, request) {
+                match aws.create(request).await {
                     Ok(reply)
                         if reply
                             .unprocessed_items
@@ -147,10 +147,10 @@ impl AwsKind for Rows {
                 pending = missing(aws, table, keys, pending).await?;
             }
         }
-        Ok(crate::text::count(items.len(), "row"))
+        Ok(mudeck_model::text::count(items.len(), "row"))
     }
 
-    async fn delete(_: &Aws<'_>, _: &Target<Self>, _: &Seen<Self>) -> Result<()> {
+    async fn delete(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
         Ok(())
     }
 }

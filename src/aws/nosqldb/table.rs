@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use aws_sdk_dynamodb::operation::update_table::builders::UpdateTableFluentBuilder;
 use aws_sdk_dynamodb::types::*;
 
-use crate::model::CautionKind;
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::prelude::*;
+use mudeck_model::CautionKind;
+use crate::support::ec2::text;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -264,22 +264,22 @@ fn phase(table: &TableDescription) -> Phase {
     }
 }
 
-async fn describe(aws: &Aws<'_>, name: &str) -> Result<Option<TableDescription>> {
-    Ok(read!(aws, aws.dynamodb().describe_table().table_name(name))
+async fn describe(aws: &Aws, name: &str) -> Result<Option<TableDescription>> {
+    Ok(aws.read(aws.dynamodb().describe_table().table_name(name)).await
         .found()?
         .and_then(|reply| reply.table))
 }
 
 #[async_trait]
-impl AwsKind for Table {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Table {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["keys", "local_indexes"],
         data: Some("its rows"),
 volatile: &["stream_arn"],
-        patience: minutes(360),
+        timeout: minutes(360),
         permissions: "dynamodb:DescribeTable dynamodb:ListTagsOfResource dynamodb:CreateTable dynamodb:UpdateTable dynamodb:DeleteTable
             dynamodb:TagResource dynamodb:UntagResource",
-        ..Traits::new("aws.table", "table", Ownership::Named)
+        ..KindInfo::new("aws.table", "table", Ownership::Named)
     };
 
     fn effect(field: &str, have: &Self, want: &Self) -> Effect {
@@ -297,11 +297,11 @@ volatile: &["stream_arn"],
         }
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(table) = describe(aws, &target.name).await? else { return Ok(Vec::new()) };
         let request =
             aws.dynamodb().list_tags_of_resource().set_resource_arn(table.table_arn.clone());
-        let tags = pages!(aws, request, tags)
+        let tags = aws.pages(request, |page| page.tags()).await
             .found()?
             .into_iter()
             .flatten()
@@ -310,7 +310,7 @@ volatile: &["stream_arn"],
         let (spec, made) =
             (Self::read(&table), table.creation_date_time().map(ToString::to_string));
         let stream = table.latest_stream_arn().filter(|_| !spec.stream.is_empty());
-        let seen = Seen::new(&target.name, spec)
+        let seen = Observed::new(&target.name, spec)
             .tagged(tags)
             .in_phase(phase(&table))
             .output("name", &*target.name)
@@ -322,7 +322,7 @@ volatile: &["stream_arn"],
         ])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let of_indexes =
             want.indexes.values().chain(want.local_indexes.values()).flat_map(|index| &index.keys);
@@ -347,10 +347,10 @@ volatile: &["stream_arn"],
             request =
                 request.local_secondary_indexes(shaped!(LocalSecondaryIndex, name, index).build()?);
         }
-        create!(aws, request).map(|_| target.name.clone())
+        aws.create(request).await.map(|_| target.name.clone())
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let mut sent = None;
         while let Some(table) = describe(aws, &seen.id).await? {
             if let Phase::Pending(reason) = phase(&table) {
@@ -370,7 +370,7 @@ volatile: &["stream_arn"],
                 sent = None;
                 continue;
             }
-            match create!(aws, change).unless("ResourceInUseException") {
+            match aws.create(change).await.unless("ResourceInUseException") {
                 Ok(None) => aws.cx.wait("AWS is still changing it").await?,
                 Ok(Some(_)) | Err(Fault::Uncertain(_)) => {}
                 Err(fault) => return Err(fault),
@@ -379,13 +379,13 @@ volatile: &["stream_arn"],
         Ok(())
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let (client, arn) = (aws.dynamodb(), seen.get("arn"));
         retag!(aws, set => client.tag_resource().resource_arn(arn).set_tags(tag_list!(Tag, set)), unset => client.untag_resource().resource_arn(arn).set_tag_keys(Some(unset.into())))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.dynamodb().delete_table().table_name(&seen.id)).blocked(
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.dynamodb().delete_table().table_name(&seen.id)).await.blocked(
             "ResourceInUseException",
             "a change that AWS is still making to it",
             minutes(360),

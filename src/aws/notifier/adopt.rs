@@ -1,6 +1,6 @@
 use super::{Subscription, Topic};
-use crate::providers::aws::support::arn::last_word;
-use crate::providers::aws::support::describing::*;
+use crate::support::arn::last_word;
+use crate::support::describing::*;
 
 pub struct Topics;
 
@@ -10,12 +10,12 @@ impl Adopter for Topics {
         "sns:ListTopics"
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let topics = pages!(aws, aws.sns().list_topics(), topics)?;
+        let topics = aws.pages(aws.sns().list_topics(), |page| page.topics()).await?;
         Ok(topics
             .iter()
-            .map(|topic| Lead::resource(Topic::TRAITS, topic.topic_arn().map(last_word)))
+            .map(|topic| Candidate::resource(Topic::INFO, topic.topic_arn().map(last_word)))
             .collect())
     }
 
@@ -25,18 +25,15 @@ impl Adopter for Topics {
         cx: &Context,
         topic: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         if purpose == Purpose::Cleanup {
             return Ok(Vec::new());
         }
-        if topic.is(Subscription::TRAITS) {
+        if topic.is(Subscription::INFO) {
             if topic.id().starts_with("arn:") {
                 // Only a subscription's owner may read these.
-                let reply = read!(
-                    aws,
-                    aws.sns().get_subscription_attributes().subscription_arn(topic.id())
-                )
+                let reply = aws.read(aws.sns().get_subscription_attributes().subscription_arn(topic.id())).await
                 .unless("AuthorizationError")?;
                 let attributes = reply.and_then(|reply| reply.attributes).unwrap_or_default();
                 let is_set = |name: &&str| {
@@ -52,7 +49,7 @@ impl Adopter for Topics {
             }
             return Ok(Vec::new());
         }
-        let attributes = read!(aws, aws.sns().get_topic_attributes().topic_arn(topic.id()))?
+        let attributes = aws.read(aws.sns().get_topic_attributes().topic_arn(topic.id())).await?
             .attributes
             .unwrap_or_default();
         let has = |name: &str| attributes.get(name).is_some_and(|value| !value.is_empty());
@@ -65,23 +62,19 @@ impl Adopter for Topics {
             (has("DisplayName"), "its display name"),
             (has_own_policy, "its access policy"),
         ]);
-        let listed = pages!(
-            aws,
-            aws.sns().list_subscriptions_by_topic().topic_arn(topic.id()),
-            subscriptions
-        )?;
-        let lead = |each: &aws_sdk_sns::types::Subscription| {
-            Lead::entry(
-                Subscription::TRAITS,
+        let listed = aws.pages(aws.sns().list_subscriptions_by_topic().topic_arn(topic.id()), |page| page.subscriptions()).await?;
+        let candidate = |each: &aws_sdk_sns::types::Subscription| {
+            Candidate::entry(
+                Subscription::INFO,
                 json!({"topic": topic.id(), "protocol": each.protocol(), "endpoint": each.endpoint()}),
             )
         };
-        Ok(listed.iter().map(lead).collect())
+        Ok(listed.iter().map(candidate).collect())
     }
 
-    fn describe(&self, writer: &mut Writer, topic: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, topic: &Object) -> Json {
         let (own_account, mut subscriptions) = (topic.id().split(':').nth(4), Vec::new());
-        for each in writer.inventory.inside(topic, Subscription::TRAITS.name) {
+        for each in writer.inventory.inside(topic, Subscription::INFO.name) {
             let (protocol, endpoint) = (each.text("protocol"), each.text("endpoint"));
             each.notes.iter().for_each(|setting| {
                 writer.lacks(format!("the {setting} of the subscription of {endpoint}"))

@@ -1,9 +1,9 @@
 //! Where a subscription delivers.
 
 use super::subscription::as_listed;
-use crate::providers::aws::msg_queue::{admit_topic, existing_queue};
-use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::{arn, callers};
+use crate::msg_queue::{admit_topic, existing_queue};
+use crate::support::declaring::*;
+use crate::support::{arn, callers};
 
 pub struct Destination {
     pub protocol: String,

@@ -45,7 +45,7 @@ fn keys() -> Vec<Key> {
 fn expand(scope: &mut Scope) {
     let (spec, topic) = (scope.spec.clone(), scope.address.clone());
     let name = scope.cloud_name(Naming::within(256, "_"));
-    scope.main_part(Topic::TRAITS, json!({})).named(name);
+    scope.main_part(Topic::INFO, json!({})).named(name);
     for written in spec.list("subscriptions") {
         let destination = match (written.has("endpoint"), written.has("resource")) {
             (true, false) => {
@@ -81,6 +81,6 @@ fn add(
     let listed =
         endpoint.as_str().map_or(endpoint.clone(), |text| as_listed(&protocol, text).into());
     let want = json!({"topic": arn_of(topic), "protocol": protocol, "endpoint": listed, "whole_endpoint": endpoint});
-    scope.part(&address, Subscription::TRAITS, want).within(topic).after(after).late();
+    scope.part(&address, Subscription::INFO, want).within(topic).after(after).late();
     is_new
 }

@@ -1,4 +1,4 @@
-use crate::providers::aws::support::prelude::*;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,18 +24,18 @@ pub fn as_listed(protocol: &str, endpoint: &str) -> String {
 }
 
 #[async_trait]
-impl AwsKind for Subscription {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Subscription {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["topic", "protocol", "endpoint"],
         secret: &["whole_endpoint"],
         permissions: "sns:ListSubscriptionsByTopic sns:Subscribe sns:Unsubscribe",
-        ..Traits::new("aws.subscription", "subscription", Ownership::Entry)
+        ..KindInfo::new("aws.subscription", "subscription", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Self { topic, protocol, endpoint, .. } = &target.spec;
         let list = async {
-            pages!(aws, aws.sns().list_subscriptions_by_topic().topic_arn(topic), subscriptions)
+            aws.pages(aws.sns().list_subscriptions_by_topic().topic_arn(topic), |page| page.subscriptions()).await
                 .found()
         };
         let listed = aws.cx.shared_read(topic, list).await?;
@@ -45,9 +45,9 @@ impl AwsKind for Subscription {
         });
         let see = |arn: &str| match arn {
             "Deleted" => None,
-            _ if arn.starts_with("arn:") => Some(Seen::new(arn, target.spec.clone())),
+            _ if arn.starts_with("arn:") => Some(Observed::new(arn, target.spec.clone())),
             _ => Some(
-                Seen::new("pending", target.spec.clone())
+                Observed::new("pending", target.spec.clone())
                     .output("note", "pending: its owner has not confirmed it")
                     .in_phase(Phase::Unconfirmed),
             ),
@@ -55,7 +55,7 @@ impl AwsKind for Subscription {
         Ok(same.filter_map(|each| see(each.subscription_arn()?)).take(1).collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { topic, protocol, whole_endpoint, .. } = &target.spec;
         let request = aws
             .sns()
@@ -64,10 +64,10 @@ impl AwsKind for Subscription {
             .protocol(protocol)
             .endpoint(whole_endpoint)
             .return_subscription_arn(true);
-        Ok(create!(aws, request)?.subscription_arn.unwrap_or_default())
+        Ok(aws.create(request).await?.subscription_arn.unwrap_or_default())
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.sns().unsubscribe().subscription_arn(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.sns().unsubscribe().subscription_arn(&seen.id)).await
     }
 }

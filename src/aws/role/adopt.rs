@@ -1,8 +1,8 @@
 use aws_sdk_iam::types::PolicyScopeType;
 
 use super::{Grants, ManagedPolicy, Profile, Role};
-use crate::providers::aws::support::arn::last_word;
-use crate::providers::aws::support::describing::*;
+use crate::support::arn::last_word;
+use crate::support::describing::*;
 
 pub struct Roles;
 
@@ -76,41 +76,41 @@ impl Adopter for Roles {
         true
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let roles = pages!(aws, aws.iam().list_roles(), roles, marker => set_marker)?;
-        let profiles = pages!(aws, aws.iam().list_instance_profiles(), instance_profiles, marker => set_marker)?;
-        let policies = pages!(aws, aws.iam().list_policies().scope(PolicyScopeType::Local), policies, marker => set_marker)?;
+        let roles = aws.pages(aws.iam().list_roles(), |page| page.roles()).await?;
+        let profiles = aws.pages(aws.iam().list_instance_profiles(), |page| page.instance_profiles()).await?;
+        let policies = aws.pages(aws.iam().list_policies().scope(PolicyScopeType::Local), |page| page.policies()).await?;
         let roles = roles.iter().filter(|role| {
             !role.path.starts_with("/aws-service-role/") && !role.path.starts_with("/aws-reserved/")
         });
         let roles = roles.map(|role| {
-            Lead::resource(Role::TRAITS, role.role_name()).noting(&[(
+            Candidate::resource(Role::INFO, role.role_name()).noting(&[(
                 role.max_session_duration.is_some_and(|seconds| seconds != 3600),
                 "its longest session",
             )])
         });
-        let policies = policies.iter().map(|policy| Lead {
+        let policies = policies.iter().map(|policy| Candidate {
             id: policy.arn.clone(),
-            ..Lead::resource(ManagedPolicy::TRAITS, policy.policy_name())
+            ..Candidate::resource(ManagedPolicy::INFO, policy.policy_name())
         });
         Ok(roles
             .chain(
                 profiles
                     .iter()
-                    .map(|profile| Lead::part(Profile::TRAITS, profile.instance_profile_name())),
+                    .map(|profile| Candidate::part(Profile::INFO, profile.instance_profile_name())),
             )
             .chain(policies)
             .collect())
     }
 
-    async fn inside(&self, cx: &Context, role: &mut Object, purpose: Purpose) -> Result<Vec<Lead>> {
-        if !role.is(Role::TRAITS) {
+    async fn inside(&self, cx: &Context, role: &mut Object, purpose: Purpose) -> Result<Vec<Candidate>> {
+        if !role.is(Role::INFO) {
             return Ok(Vec::new());
         }
         if purpose != Purpose::Cleanup {
             let aws = Aws::connect(cx).await?;
-            let boundary = read!(aws, aws.iam().get_role().role_name(&role.name))?
+            let boundary = aws.read(aws.iam().get_role().role_name(&role.name)).await?
                 .role
                 .and_then(|whole| whole.permissions_boundary);
             role.notes.extend(present(&[(
@@ -118,12 +118,12 @@ impl Adopter for Roles {
                 "its permissions boundary, so a new deploy may be allowed more",
             )]));
         }
-        Ok(vec![Lead::entry(Grants::TRAITS, json!({"role": role.name}))])
+        Ok(vec![Candidate::entry(Grants::INFO, json!({"role": role.name}))])
     }
 
-    fn describe(&self, writer: &mut Writer, object: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, object: &Object) -> Json {
         let mut keys = json!({"strip_path": object["path"] == "/"});
-        if object.is(ManagedPolicy::TRAITS) {
+        if object.is(ManagedPolicy::INFO) {
             let name = object.plain_name(56);
             writer.claim(&format!("policy/{name}"), object);
             add_policy(writer, object, &name, &object["document"], &mut keys);
@@ -133,10 +133,10 @@ impl Adopter for Roles {
         keys["can_assume"] = trust(writer, object);
         let inventory = writer.inventory;
         inventory
-            .having(Profile::TRAITS.name, "role", &object.name)
+            .having(Profile::INFO.name, "role", &object.name)
             .take(1)
             .for_each(|profile| writer.claim("profile", profile));
-        for grants in inventory.inside(object, Grants::TRAITS.name) {
+        for grants in inventory.inside(object, Grants::INFO.name) {
             entries(&grants["inline"])
                 .for_each(|(name, document)| add_policy(writer, object, name, document, &mut keys));
             let is_found_by_name = |arn: &str| {

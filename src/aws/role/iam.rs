@@ -2,8 +2,8 @@
 
 use aws_sdk_iam::types::Tag;
 
-use crate::engine::{Fault, Result};
-use crate::model::Tags;
+use mudeck_engine::{Fault, Result};
+use mudeck_model::Tags;
 
 pub fn tags_of(tags: &[Tag]) -> Tags {
     tags.iter().map(|tag| (tag.key.clone(), tag.value.clone())).collect()
@@ -14,7 +14,7 @@ pub fn explain_conflict(deleted: Result<()>) -> Result<()> {
     deleted.map_err(|fault| match fault.code() {
         "DeleteConflict" => Fault::Blocked {
             by: format!("something that is not this deploy's ({fault})"),
-            patience: crate::clock::minutes(2),
+            timeout: mudeck_model::clock::minutes(2),
         },
         _ => fault,
     })

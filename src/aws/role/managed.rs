@@ -1,9 +1,9 @@
 //! Managed policies: our own, and finding others' by name.
 
 use super::iam::{explain_conflict, tags_of};
-use crate::engine::Context;
-use crate::providers::aws::support::prelude::*;
-use crate::providers::aws::support::{Policy, arn};
+use mudeck_engine::Context;
+use crate::support::prelude::*;
+use crate::support::{Policy, arn};
 
 const MOST_VERSIONS: usize = 5;
 
@@ -22,7 +22,7 @@ pub async fn look_up(cx: Context, name: String) -> Result<String> {
         arn::build("iam", aws.region(), owner, &format!("policy/{path}{name}"))
     });
     for arn in if name.starts_with("arn:") { std::slice::from_ref(&name) } else { &guesses } {
-        if read!(aws, aws.iam().get_policy().policy_arn(arn)).found()?.is_some() {
+        if aws.read(aws.iam().get_policy().policy_arn(arn)).await.found()?.is_some() {
             return Ok(arn.clone());
         }
     }
@@ -32,92 +32,83 @@ pub async fn look_up(cx: Context, name: String) -> Result<String> {
 }
 
 /// Deletes the oldest versions that are not in force, until `room` are left.
-async fn prune_versions(aws: &Aws<'_>, arn: &str, room: usize) -> Result<()> {
-    let mut versions = pages!(aws, aws.iam().list_policy_versions().policy_arn(arn), versions, marker => set_marker)
+async fn prune_versions(aws: &Aws, arn: &str, room: usize) -> Result<()> {
+    let mut versions = aws.pages(aws.iam().list_policy_versions().policy_arn(arn), |page| page.versions()).await
         .found()?
         .unwrap_or_default();
     versions.sort_by_key(|version| {
         (!version.is_default_version, std::cmp::Reverse(version.create_date))
     });
     for version in versions.into_iter().skip(room) {
-        delete!(
-            aws,
-            aws.iam().delete_policy_version().policy_arn(arn).set_version_id(version.version_id)
-        )?;
+        aws.delete(aws.iam().delete_policy_version().policy_arn(arn).set_version_id(version.version_id)).await?;
     }
     Ok(())
 }
 
-fn arn_for(aws: &Aws<'_>, target: &Target<ManagedPolicy>) -> String {
+fn arn_for(aws: &Aws, target: &Target<ManagedPolicy>) -> String {
     aws.arn("iam", &format!("policy{}{}", target.spec.path, target.name))
 }
 
 #[async_trait]
-impl AwsKind for ManagedPolicy {
-    const TRAITS: &Traits = &Traits {
+impl Kind for ManagedPolicy {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["path"],
         permissions:
             "iam:GetPolicy iam:GetPolicyVersion iam:ListPolicyVersions iam:CreatePolicy iam:CreatePolicyVersion
             iam:DeletePolicyVersion iam:DeletePolicy iam:TagPolicy iam:UntagPolicy",
-        ..Traits::new("aws.managed_policy", "managed policy", Ownership::Named)
+        ..KindInfo::new("aws.managed_policy", "managed policy", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let arn = target.id.clone().unwrap_or_else(|| arn_for(aws, target));
-        let Some(policy) = read!(aws, aws.iam().get_policy().policy_arn(&arn))
+        let Some(policy) = aws.read(aws.iam().get_policy().policy_arn(&arn)).await
             .found()?
             .and_then(|reply| reply.policy)
         else {
             return Ok(Vec::new());
         };
-        let version = read!(
-            aws,
-            aws.iam()
+        let version = aws.read(aws.iam()
                 .get_policy_version()
                 .policy_arn(&arn)
-                .set_version_id(policy.default_version_id.clone())
-        )
+                .set_version_id(policy.default_version_id.clone())).await
         .found()?;
         let document = version.and_then(|reply| reply.policy_version?.document);
         let spec = Self {
             path: policy.path.clone().unwrap_or_default(),
             document: Policy::parse_encoded(document.as_deref()),
         };
-        Ok(vec![Seen::new(&arn, spec).tagged(tags_of(policy.tags())).output("arn", &*arn)])
+        Ok(vec![Observed::new(&arn, spec).tagged(tags_of(policy.tags())).output("arn", &*arn)])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request = aws
             .iam()
             .create_policy()
             .policy_name(&target.name)
             .path(&target.spec.path)
             .set_tags(tag_list!(aws_sdk_iam::types::Tag, target.tags));
-        create!(aws, request.policy_document(target.spec.document.text()))?;
+        aws.create(request.policy_document(target.spec.document.text())).await?;
         Ok(arn_for(aws, target))
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         // Room for two, in case the call is repeated.
         prune_versions(aws, &seen.id, MOST_VERSIONS - 2).await?;
-        change!(
-            aws,
-            aws.iam()
+        aws.change(aws.iam()
                 .create_policy_version()
                 .policy_arn(&seen.id)
                 .policy_document(target.spec.document.text())
-                .set_as_default(true)
-        )
+                .set_as_default(true)).await
         .map(drop)
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let iam = aws.iam();
         retag!(aws, set => iam.tag_policy().policy_arn(&seen.id).set_tags(tag_list!(aws_sdk_iam::types::Tag, set)), unset => iam.untag_policy().policy_arn(&seen.id).set_tag_keys(Some(unset.into())))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         prune_versions(aws, &seen.id, 1).await?;
-        explain_conflict(delete!(aws, aws.iam().delete_policy().policy_arn(&seen.id)))
+        explain_conflict(aws.delete(aws.iam().delete_policy().policy_arn(&seen.id)).await)
     }
 }

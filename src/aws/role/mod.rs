@@ -12,11 +12,11 @@ use serde_json::{Map, Value as Json, json};
 use super::support::statements::{
     add_conditions, conditions_key, document, is_open, policy_keys, role_of, statement,
 };
-use super::support::{AwsKind, arn};
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
-use crate::model::reference::{arn_of, output};
-use crate::providers::compile::{Found, Naming, ResourceType, Scope, Selector, reference_keys};
+use super::support::{Kind, arn};
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use mudeck_model::expr::{arn_of, output};
+use mudeck_provider::compile::{Found, Naming, ResourceType, Scope, Selector, reference_keys};
 use grants::Grants;
 use identity::Role;
 pub use identity::existing_role;
@@ -100,7 +100,7 @@ fn expand(scope: &mut Scope) {
         trust.iter().any(is_open).then(|| "any AWS account may assume this role".to_owned());
     let (name, role) = (scope.cloud_name(Naming::within(64, PUNCTUATION)), scope.address.clone());
     scope
-        .main_part(Role::TRAITS, json!({"path": path, "trust": {"Statement": trust}}))
+        .main_part(Role::INFO, json!({"path": path, "trust": {"Statement": trust}}))
         .named(name.clone())
         .exposes(exposure);
 
@@ -112,13 +112,13 @@ fn expand(scope: &mut Scope) {
     if !documents.is_empty() || spec.has("attachable_policies") {
         let want =
             json!({"role": output(&role, "name"), "inline": documents, "attached": attached});
-        scope.part(&grants_of(&role), Grants::TRAITS, want).within(&role).late();
+        scope.part(&grants_of(&role), Grants::INFO, want).within(&role).late();
     }
     if spec.list("can_assume").iter().any(|entry| entry.text("entity_id").starts_with(EC2)) {
         scope
             .part(
                 &profile_of(&role),
-                Profile::TRAITS,
+                Profile::INFO,
                 json!({"path": path, "role": output(&role, "name")}),
             )
             .named(name);
@@ -141,7 +141,7 @@ fn expand_bare(scope: &mut Scope, spec: &Node, path: &str, documents: Map<String
         scope
             .part(
                 &scope.at(&format!("policy/{name}")),
-                ManagedPolicy::TRAITS,
+                ManagedPolicy::INFO,
                 json!({"path": path, "document": document}),
             )
             .named(cloud_name);

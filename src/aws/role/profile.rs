@@ -1,9 +1,9 @@
 //! The instance profile that carries a role to a server.
 
 use super::iam::{explain_conflict, tags_of};
-use crate::engine::Context;
-use crate::providers::aws::support::arn::last_word;
-use crate::providers::aws::support::prelude::*;
+use mudeck_engine::Context;
+use crate::support::arn::last_word;
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,7 +16,7 @@ pub struct Profile {
 pub async fn existing_profile(cx: Context, name: String) -> Result<(String, String)> {
     let aws = Aws::connect(&cx).await?;
     let found =
-        read!(aws, aws.iam().get_instance_profile().instance_profile_name(last_word(&name)))
+        aws.read(aws.iam().get_instance_profile().instance_profile_name(last_word(&name))).await
             .found()?
             .and_then(|reply| reply.instance_profile);
     let found = found.ok_or_else(|| {
@@ -30,32 +30,29 @@ pub async fn existing_profile(cx: Context, name: String) -> Result<(String, Stri
     ))
 }
 
-async fn empty(aws: &Aws<'_>, seen: &Seen<Profile>) -> Result<()> {
+async fn empty(aws: &Aws, seen: &Observed<Profile>) -> Result<()> {
     if seen.spec.role.is_empty() {
         return Ok(());
     }
-    delete!(
-        aws,
-        aws.iam()
+    aws.delete(aws.iam()
             .remove_role_from_instance_profile()
             .instance_profile_name(&seen.id)
-            .role_name(&seen.spec.role)
-    )
+            .role_name(&seen.spec.role)).await
 }
 
 #[async_trait]
-impl AwsKind for Profile {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Profile {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["path"],
         permissions:
             "iam:GetInstanceProfile iam:CreateInstanceProfile iam:DeleteInstanceProfile iam:AddRoleToInstanceProfile
             iam:RemoveRoleFromInstanceProfile iam:TagInstanceProfile iam:UntagInstanceProfile iam:PassRole",
-        ..Traits::new("aws.instance_profile", "instance profile", Ownership::Named)
+        ..KindInfo::new("aws.instance_profile", "instance profile", Ownership::Named)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let found =
-            read!(aws, aws.iam().get_instance_profile().instance_profile_name(&target.name))
+            aws.read(aws.iam().get_instance_profile().instance_profile_name(&target.name)).await
                 .found()?
                 .and_then(|reply| reply.instance_profile);
         let see = |profile: aws_sdk_iam::types::InstanceProfile| {
@@ -65,7 +62,7 @@ impl AwsKind for Profile {
                 role: role.map(|role| role.role_name.clone()).unwrap_or_default(),
             };
             let name = profile.instance_profile_name();
-            Seen::new(name, spec)
+            Observed::new(name, spec)
                 .tagged(tags_of(profile.tags()))
                 .output("name", name)
                 .output("arn", profile.arn())
@@ -73,19 +70,16 @@ impl AwsKind for Profile {
         Ok(found.map(see).into_iter().collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        create!(
-            aws,
-            aws.iam()
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
+        aws.create(aws.iam()
                 .create_instance_profile()
                 .instance_profile_name(&target.name)
                 .path(&target.spec.path)
-                .set_tags(tag_list!(aws_sdk_iam::types::Tag, target.tags))
-        )?;
+                .set_tags(tag_list!(aws_sdk_iam::types::Tag, target.tags))).await?;
         Ok(target.name.clone())
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         empty(aws, seen).await?;
         let request = aws
             .iam()
@@ -93,20 +87,17 @@ impl AwsKind for Profile {
             .instance_profile_name(&seen.id)
             .role_name(&target.spec.role);
         // A profile holds one role, so a repeat is over its limit.
-        change!(aws, request).unless("LimitExceeded").map(drop)
+        aws.change(request).await.unless("LimitExceeded").map(drop)
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         retag!(aws,
             set => aws.iam().tag_instance_profile().instance_profile_name(&seen.id).set_tags(tag_list!(aws_sdk_iam::types::Tag, set)),
             unset => aws.iam().untag_instance_profile().instance_profile_name(&seen.id).set_tag_keys(Some(unset.into())))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         empty(aws, seen).await?;
-        explain_conflict(delete!(
-            aws,
-            aws.iam().delete_instance_profile().instance_profile_name(&seen.id)
-        ))
+        explain_conflict(aws.delete(aws.iam().delete_instance_profile().instance_profile_name(&seen.id)).await)
     }
 }

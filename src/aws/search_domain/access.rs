@@ -2,10 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::basket::Node;
-use crate::providers::aws::support::arn;
-use crate::providers::aws::support::statements::{SELF, document, grantees, is_open, statement};
-use crate::providers::compile::Scope;
+use mudeck_basket::Node;
+use crate::support::arn;
+use crate::support::statements::{SELF, document, grantees, is_open, statement};
+use mudeck_provider::compile::Scope;
 
 /// The document, with `#SELF` for the domain's name, and what it opens to the world.
 pub fn policy(scope: &mut Scope) -> (Json, Vec<String>) {

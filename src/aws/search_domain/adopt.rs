@@ -1,5 +1,5 @@
 use super::{Domain, LogAccess};
-use crate::providers::aws::support::describing::*;
+use crate::support::describing::*;
 
 pub struct Domains;
 
@@ -21,13 +21,13 @@ impl Adopter for Domains {
         &["vpc", "firewall_rule"]
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let listed = read!(aws, aws.search().list_domain_names())?;
+        let listed = aws.read(aws.search().list_domain_names()).await?;
         Ok(listed
             .domain_names()
             .iter()
-            .map(|domain| Lead::resource(Domain::TRAITS, domain.domain_name()))
+            .map(|domain| Candidate::resource(Domain::INFO, domain.domain_name()))
             .collect())
     }
 
@@ -36,19 +36,19 @@ impl Adopter for Domains {
         cx: &Context,
         domain: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
-        if !domain.is(Domain::TRAITS) {
+    ) -> Result<Vec<Candidate>> {
+        if !domain.is(Domain::INFO) {
             return Ok(Vec::new());
         }
         if purpose == Purpose::Cleanup {
-            return Ok(vec![Lead {
+            return Ok(vec![Candidate {
                 name: "log-access".into(),
-                ..Lead::entry(LogAccess::TRAITS, json!({"group": domain["slow_logs"]}))
+                ..Candidate::entry(LogAccess::INFO, json!({"group": domain["slow_logs"]}))
             }]);
         }
         let aws = Aws::connect(cx).await?;
         let Some(status) =
-            read!(aws, aws.search().describe_domain().domain_name(&domain.name))?.domain_status
+            aws.read(aws.search().describe_domain().domain_name(&domain.name)).await?.domain_status
         else {
             return Ok(Vec::new());
         };
@@ -91,7 +91,7 @@ impl Adopter for Domains {
         Ok(Vec::new())
     }
 
-    fn describe(&self, writer: &mut Writer, domain: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, domain: &Object) -> Json {
         let (cluster, storage) = (&domain["cluster"], &domain["storage"]);
         let group = domain.text("slow_logs").split(", ").find(|arn| !arn.is_empty());
         let slow_logs = group.map(|arn| {

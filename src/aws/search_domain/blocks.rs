@@ -9,10 +9,10 @@ use aws_sdk_opensearch::types::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::providers::aws::support::Policy;
-use crate::providers::aws::support::ec2::text;
-use crate::providers::aws::support::fields::{as_list, given};
-use crate::providers::aws::support::statements::SELF;
+use crate::support::Policy;
+use crate::support::ec2::text;
+use crate::support::fields::{as_list, given};
+use crate::support::statements::SELF;
 
 const SLOW_LOGS: [LogType; 2] = [LogType::SearchSlowLogs, LogType::IndexSlowLogs];
 

@@ -6,11 +6,11 @@ use aws_sdk_opensearch::types::{
 
 pub use super::blocks::Domain;
 use super::hardware::Engine;
-use crate::model::CautionKind;
-use crate::providers::aws::support::prelude::*;
+use mudeck_model::CautionKind;
+use crate::support::prelude::*;
 
-async fn status(aws: &Aws<'_>, name: &str) -> Result<Option<DomainStatus>> {
-    Ok(read!(aws, aws.search().describe_domain().domain_name(name))
+async fn status(aws: &Aws, name: &str) -> Result<Option<DomainStatus>> {
+    Ok(aws.read(aws.search().describe_domain().domain_name(name)).await
         .found()?
         .and_then(|reply| reply.domain_status))
 }
@@ -41,7 +41,7 @@ fn phase(status: &DomainStatus) -> Phase {
 }
 
 /// Sends only the blocks that differ, and waits for AWS's verdict on them.
-async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) -> Result<()> {
+async fn reconfigure(aws: &Aws, name: &str, have: &Domain, want: &Domain) -> Result<()> {
     let differs = |have: Option<bool>, want: Option<bool>| want.is_some() && want != have;
     let bare = aws.search().update_domain_config().domain_name(name);
     let request = bare
@@ -65,7 +65,7 @@ async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) ->
     if request.as_input() == bare.as_input() {
         return Ok(());
     }
-    let accepted = change!(aws, request)?
+    let accepted = aws.change(request).await?
         .domain_config
         .and_then(|config| config.change_progress_details?.change_id);
     while let Some(status) = status(aws, name).await? {
@@ -94,8 +94,8 @@ async fn reconfigure(aws: &Aws<'_>, name: &str, have: &Domain, want: &Domain) ->
     Ok(())
 }
 
-async fn upgrade(aws: &Aws<'_>, name: &str, to: &str) -> Result<()> {
-    let compatible = read!(aws, aws.search().get_compatible_versions().domain_name(name))?;
+async fn upgrade(aws: &Aws, name: &str, to: &str) -> Result<()> {
+    let compatible = aws.read(aws.search().get_compatible_versions().domain_name(name)).await?;
     let targets: Vec<_> = compatible
         .compatible_versions()
         .iter()
@@ -108,14 +108,14 @@ async fn upgrade(aws: &Aws<'_>, name: &str, to: &str) -> Result<()> {
             targets.join(", ")
         )));
     }
-    match create!(aws, aws.search().upgrade_domain().domain_name(name).target_version(to)) {
+    match aws.create(aws.search().upgrade_domain().domain_name(name).target_version(to)).await {
         // If it did begin, the domain will say so; if not, the engine sends it again.
         Err(Fault::Uncertain(_)) => return Ok(()),
         sent => drop(sent?),
     }
     loop {
         aws.cx.wait("AWS is upgrading the engine").await?;
-        let progress = read!(aws, aws.search().get_upgrade_status().domain_name(name))?;
+        let progress = aws.read(aws.search().get_upgrade_status().domain_name(name)).await?;
         match (progress.upgrade_step(), progress.step_status()) {
             (step, Some(UpgradeStatus::Failed)) => {
                 return Err(Fault::Failed(format!(
@@ -135,16 +135,16 @@ async fn upgrade(aws: &Aws<'_>, name: &str, to: &str) -> Result<()> {
 }
 
 #[async_trait]
-impl AwsKind for Domain {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Domain {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["kms_key"],
         data: Some("its indexes"),
         slow: Some("usually takes 15 to 30 minutes"),
-        patience: minutes(180),
+        timeout: minutes(180),
         permissions: "es:DescribeDomain es:ListTags es:CreateDomain es:UpdateDomainConfig es:AddTags es:RemoveTags es:DeleteDomain
             es:GetCompatibleVersions es:UpgradeDomain es:GetUpgradeStatus iam:PassRole iam:GetRole kms:DescribeKey kms:CreateGrant
             ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeSecurityGroups",
-        ..Traits::new("aws.search_domain", "search domain", Ownership::Named)
+        ..KindInfo::new("aws.search_domain", "search domain", Ownership::Named)
     };
 
     fn effect(field: &str, have: &Self, want: &Self) -> Effect {
@@ -187,11 +187,11 @@ impl AwsKind for Domain {
         }
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(status) = status(aws, &target.name).await? else { return Ok(Vec::new()) };
-        let tags = match read!(aws, aws.search().list_tags().arn(status.arn())) {
+        let tags = match aws.read(aws.search().list_tags().arn(status.arn())).await {
             // A domain on its way out has no tags to list.
-            Err(Fault::Refused { .. } | Fault::Early { .. }) if status.deleted() == Some(true) => {
+            Err(Fault::Refused { .. } | Fault::NotYetVisible { .. }) if status.deleted() == Some(true) => {
                 Tags::new()
             }
             listed => {
@@ -203,7 +203,7 @@ impl AwsKind for Domain {
             if spec.engine.starts_with("OpenSearch") { "_dashboards" } else { "_plugin/kibana" };
         let kibana = endpoint(&status).map(|host| format!("https://{host}/{path}/"));
         let slow_log = spec.slow_logs.rsplit(":log-group:").next().map(str::to_owned);
-        let seen = Seen::new(&target.name, spec)
+        let seen = Observed::new(&target.name, spec)
             .tagged(tags)
             .in_phase(phase(&status))
             .output("name", &*target.name)
@@ -216,7 +216,7 @@ impl AwsKind for Domain {
         Ok(vec![seen.output("log_group", slow_log.as_deref())])
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let request = aws
             .search()
@@ -239,11 +239,11 @@ impl AwsKind for Domain {
                 Some(want.cognito()).filter(|cognito| cognito.enabled() == Some(true)),
             )
             .set_tag_list(tag_list!(Tag, target.tags));
-        create!(aws, request)?;
+        aws.create(request).await?;
         Ok(target.name.clone())
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         // The upgrade first, since the new settings may need the new engine.
         if target.spec.engine != seen.spec.engine {
             upgrade(aws, &seen.id, &target.spec.engine).await?;
@@ -251,12 +251,12 @@ impl AwsKind for Domain {
         reconfigure(aws, &seen.id, &seen.spec, &target.spec).await
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         let (search, arn) = (aws.search(), seen.get("arn"));
         retag!(aws, set => search.add_tags().arn(arn).set_tag_list(tag_list!(Tag, set)), unset => search.remove_tags().arn(arn).set_tag_keys(Some(unset.into())))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.search().delete_domain().domain_name(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.search().delete_domain().domain_name(&seen.id)).await
     }
 }

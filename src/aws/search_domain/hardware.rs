@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde_json::{Value as Json, json};
 
-use crate::basket::Node;
-use crate::providers::compile::Scope;
+use mudeck_basket::Node;
+use mudeck_provider::compile::Scope;
 
 /// The default of this release. A deploy keeps the one that it began with.
 const DEFAULT: Engine = Engine { is_opensearch: true, version: (2, 19) };

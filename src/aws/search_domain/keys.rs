@@ -1,6 +1,6 @@
-use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
-use crate::providers::aws::support::statements::resource_policy_keys;
-use crate::providers::aws::support::{groups, network};
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use crate::support::statements::resource_policy_keys;
+use crate::support::{groups, network};
 
 pub fn keys() -> Vec<Key> {
     let instance = || {

@@ -1,6 +1,6 @@
 //! The role that OpenSearch needs to enter a VPC. An account has one, so it is never ours.
 
-use crate::providers::aws::support::prelude::*;
+use crate::support::prelude::*;
 
 const SERVICE: &str = "opensearchservice.amazonaws.com";
 
@@ -8,19 +8,19 @@ const SERVICE: &str = "opensearchservice.amazonaws.com";
 pub struct LinkedRole {}
 
 #[async_trait]
-impl AwsKind for LinkedRole {
-    const TRAITS: &Traits = &Traits {
+impl Kind for LinkedRole {
+    const INFO: &KindInfo = &KindInfo {
         permissions: "iam:ListRoles iam:CreateServiceLinkedRole",
-        ..Traits::new("aws.search_linked_role", "service-linked role", Ownership::Ensured)
+        ..KindInfo::new("aws.search_linked_role", "service-linked role", Ownership::Ensured)
     };
 
-    async fn observe(aws: &Aws<'_>, _: &Target<Self>) -> Result<Vec<Seen<Self>>> {
-        let roles = pages!(aws, aws.iam().list_roles().path_prefix(format!("/aws-service-role/{SERVICE}/")), roles, marker => set_marker)?;
-        Ok(roles.iter().take(1).map(|_| Seen::new(SERVICE, Self {})).collect())
+    async fn observe(aws: &Aws, _: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        let roles = aws.pages(aws.iam().list_roles().path_prefix(format!("/aws-service-role/{SERVICE}/")), |page| page.roles()).await?;
+        Ok(roles.iter().take(1).map(|_| Observed::new(SERVICE, Self {})).collect())
     }
 
-    async fn create(aws: &Aws<'_>, _: &Target<Self>) -> Result<String> {
-        match change!(aws, aws.iam().create_service_linked_role().aws_service_name(SERVICE)) {
+    async fn create(aws: &Aws, _: &Target<Self>) -> Result<String> {
+        match aws.change(aws.iam().create_service_linked_role().aws_service_name(SERVICE)).await {
             Err(fault)
                 if !fault.to_string().contains("has been taken")
                     && fault.code() != "EntityAlreadyExists" =>
@@ -31,7 +31,7 @@ impl AwsKind for LinkedRole {
         }
     }
 
-    async fn delete(_: &Aws<'_>, _: &Target<Self>, _: &Seen<Self>) -> Result<()> {
+    async fn delete(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
         Err(Fault::Failed("the account's other domains share this role".into()))
     }
 }

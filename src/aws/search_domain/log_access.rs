@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use crate::providers::aws::support::Policy;
-use crate::providers::aws::support::prelude::*;
-use crate::text::fingerprint;
+use crate::support::Policy;
+use crate::support::prelude::*;
+use mudeck_model::text::fingerprint;
 
 const SHARED_NAME: &str = "mudeck-search-logs";
 const MOST_CHARACTERS: usize = 5120;
@@ -21,7 +21,7 @@ pub struct LogAccess {
 }
 
 /// Known from the deploy, the part and the group alone, so that it is found without a record.
-fn sid(aws: &Aws<'_>, target: &Target<LogAccess>) -> String {
+fn sid(aws: &Aws, target: &Target<LogAccess>) -> String {
     format!(
         "M{}",
         fingerprint(format!("{} {} {}", aws.deploy_id(), target.address, target.spec.group))
@@ -39,8 +39,8 @@ fn statement(sid: &str, access: &LogAccess) -> Json {
     })
 }
 
-async fn shared_policies(aws: &Aws<'_>) -> Result<BTreeMap<String, Policy>> {
-    let listed = pages!(aws, aws.logs().describe_resource_policies(), resource_policies)?;
+async fn shared_policies(aws: &Aws) -> Result<BTreeMap<String, Policy>> {
+    let listed = aws.pages(aws.logs().describe_resource_policies(), |page| page.resource_policies()).await?;
     let named = listed.iter().filter_map(|policy| {
         Some((policy.policy_name.clone()?, Policy::parse(policy.policy_document())))
     });
@@ -49,8 +49,8 @@ async fn shared_policies(aws: &Aws<'_>) -> Result<BTreeMap<String, Policy>> {
 
 /// Puts our statement in or takes it out. AWS has no way to do that atomically, so deploys from one
 /// home folder take turns; one from elsewhere that overwrites us is caught when we read it back.
-async fn edit(aws: &Aws<'_>, sid: &str, ours: Option<Json>) -> Result<()> {
-    let _turn = aws.cx.exclusive(&format!("log-policy-{}-{}", aws.account(), aws.region())).await?;
+async fn edit(aws: &Aws, sid: &str, ours: Option<Json>) -> Result<()> {
+    let _lock = aws.cx.exclusive(&format!("log-policy-{}-{}", aws.account(), aws.region())).await?;
     let policies = shared_policies(aws).await?;
     let edited = |name: &String| {
         policies.get(name).cloned().unwrap_or_default().with_statement(sid, ours.clone())
@@ -72,25 +72,22 @@ async fn edit(aws: &Aws<'_>, sid: &str, ours: Option<Json>) -> Result<()> {
     };
     match edited(&name) {
         policy if policy.is_empty() => {
-            delete!(aws, aws.logs().delete_resource_policy().policy_name(name))
+            aws.delete(aws.logs().delete_resource_policy().policy_name(name)).await
         }
-        policy => change!(
-            aws,
-            aws.logs().put_resource_policy().policy_name(name).policy_document(policy.text())
-        )
+        policy => aws.change(aws.logs().put_resource_policy().policy_name(name).policy_document(policy.text())).await
         .map(drop),
     }
 }
 
 #[async_trait]
-impl AwsKind for LogAccess {
-    const TRAITS: &Traits = &Traits {
+impl Kind for LogAccess {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["group"],
         permissions: "logs:DescribeResourcePolicies logs:PutResourcePolicy logs:DeleteResourcePolicy",
-        ..Traits::new("aws.search_log_access", "log policy entry", Ownership::Entry)
+        ..KindInfo::new("aws.search_log_access", "log policy entry", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (sid, policies) =
             (sid(aws, target), aws.cx.shared_read(SHARED_NAME, shared_policies(aws)).await?);
         let wanted = Policy::of(vec![statement(&sid, &target.spec)]);
@@ -100,7 +97,7 @@ impl AwsKind for LogAccess {
             } else {
                 String::new()
             };
-            Seen::new(&sid, Self { account, ..target.spec.clone() })
+            Observed::new(&sid, Self { account, ..target.spec.clone() })
         };
         Ok(policies
             .values()
@@ -110,12 +107,12 @@ impl AwsKind for LogAccess {
             .collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let sid = sid(aws, target);
         edit(aws, &sid, Some(statement(&sid, &target.spec))).await.map(|()| sid)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         edit(aws, &seen.id, None).await
     }
 }

@@ -13,10 +13,10 @@ use serde_json::{Value as Json, json};
 
 use super::log::existing_group;
 use super::role::{grants_of, trusting};
-use super::support::{AwsKind, arn, groups, network};
-use crate::basket::{Node, Value};
-use crate::model::reference::arn_of;
-use crate::providers::compile::{Naming, ResourceType, Scope};
+use super::support::{Kind, arn, groups, network};
+use mudeck_basket::{Node, Value};
+use mudeck_model::expr::arn_of;
+use mudeck_provider::compile::{Naming, ResourceType, Scope};
 use domain::Domain;
 use linked_role::LinkedRole;
 use log_access::LogAccess;
@@ -83,7 +83,7 @@ fn expand(scope: &mut Scope) {
             format!("a domain's name begins with a letter, and this one would be `{}`", name.stem),
         );
     }
-    scope.main_part(Domain::TRAITS, want).named(name).after(after).exposes(exposures);
+    scope.main_part(Domain::INFO, want).named(name).after(after).exposes(exposures);
 }
 
 /// The domain's subnets and groups, and how many zones it is in.
@@ -115,7 +115,7 @@ fn placement(scope: &mut Scope, spec: &Node, after: &mut Vec<String>) -> (Json, 
     }
     let groups = groups::attached(scope, network.as_ref().map(|network| &network.id));
     let role = scope.at("linked-role");
-    scope.part(&role, LinkedRole::TRAITS, json!({}));
+    scope.part(&role, LinkedRole::INFO, json!({}));
     after.push(role);
     (json!({"subnet_ids": network::ids(&subnets), "group_ids": groups.ids}), zones)
 }
@@ -144,7 +144,7 @@ fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<String>) -> Json
         None => {
             let logs = scope.siblings("log");
             let hint =
-                crate::text::suggestion(&name, logs.iter().map(|(_, spec)| spec.text("name")));
+                mudeck_model::text::suggestion(&name, logs.iter().map(|(_, spec)| spec.text("name")));
             if !hint.is_empty() {
                 scope.warn(
                     written,
@@ -163,7 +163,7 @@ fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<String>) -> Json
         }
     };
     let (entry, account) = (scope.at("log-access"), arn::account(scope));
-    scope.part(&entry, LogAccess::TRAITS, json!({"group": group, "account": account}));
+    scope.part(&entry, LogAccess::INFO, json!({"group": group, "account": account}));
     after.push(entry);
     group
 }

@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::instance::outputs_of;
-use crate::engine::{Context, Result};
-use crate::model::tags;
-use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::network::Network;
-use crate::providers::aws::support::{Aws, bastion, ec2, groups, machine};
-use crate::providers::grooming::{self, Approach, admins};
-use crate::remote::{Hop, Login, server_data};
-use crate::store::SshRoute;
+use mudeck_engine::{Context, Result};
+use mudeck_model::tags;
+use crate::support::declaring::*;
+use crate::support::network::Network;
+use crate::support::{Aws, bastion, ec2, groups, machine};
+use mudeck_provider::grooming::{self, Approach, admins};
+use mudeck_provider::remote::{Hop, Login, server_data};
+use mudeck_provider::SshRoute;
 
 const SSH: u16 = 22;
 const SSM_POLICY: &str = "AmazonSSMManagedInstanceCore";

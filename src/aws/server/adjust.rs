@@ -7,46 +7,40 @@ use aws_sdk_ec2::types::{
 
 use super::instance::{Instance, own_volumes, words};
 use super::volumes::{self, Server};
-use crate::providers::aws::support::ec2;
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2;
+use crate::support::prelude::*;
 
 fn flag(value: bool) -> AttributeBooleanValue {
     AttributeBooleanValue::builder().value(value).build()
 }
 
-pub async fn protect(aws: &Aws<'_>, id: &str, protected: bool) -> Result<()> {
+pub async fn protect(aws: &Aws, id: &str, protected: bool) -> Result<()> {
     let request = aws
         .ec2()
         .modify_instance_attribute()
         .instance_id(id)
         .disable_api_termination(flag(protected));
-    if protected { change!(aws, request).map(drop) } else { delete!(aws, request) }
+    if protected { aws.change(request).await.map(drop) } else { aws.delete(request).await }
 }
 
-pub async fn adjust(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<Instance>) -> Result<()> {
+pub async fn adjust(aws: &Aws, target: &Target<Instance>, seen: &Observed<Instance>) -> Result<()> {
     let (want, have, id, ec2) = (&target.spec, &seen.spec, seen.id.as_str(), aws.ec2());
     if want.termination_protection != have.termination_protection {
         protect(aws, id, want.termination_protection).await?;
     }
     if want.source_check != have.source_check {
-        change!(
-            aws,
-            ec2.modify_network_interface_attribute()
+        aws.change(ec2.modify_network_interface_attribute()
                 .network_interface_id(seen.get("_interface"))
-                .source_dest_check(flag(want.source_check))
-        )?;
+                .source_dest_check(flag(want.source_check))).await?;
     }
     if want.requires_tokens && !have.requires_tokens {
-        change!(
-            aws,
-            ec2.modify_instance_metadata_options()
+        aws.change(ec2.modify_instance_metadata_options()
                 .instance_id(id)
-                .http_tokens(HttpTokensState::Required)
-        )?;
+                .http_tokens(HttpTokensState::Required)).await?;
     }
     match (want.monitoring, have.monitoring) {
-        (true, false) => drop(change!(aws, ec2.monitor_instances().instance_ids(id))?),
-        (false, true) => drop(change!(aws, ec2.unmonitor_instances().instance_ids(id))?),
+        (true, false) => drop(aws.change(ec2.monitor_instances().instance_ids(id)).await?),
+        (false, true) => drop(aws.change(ec2.unmonitor_instances().instance_ids(id)).await?),
         _ => {}
     }
     if want.profile != have.profile {
@@ -58,18 +52,14 @@ pub async fn adjust(aws: &Aws<'_>, target: &Target<Instance>, seen: &Seen<Instan
         resize(aws, id, &want.size).await?;
     }
     if want.size != have.size || !have.running {
-        change!(aws, ec2.start_instances().instance_ids(id))?;
+        aws.change(ec2.start_instances().instance_ids(id)).await?;
     }
     Ok(())
 }
 
-async fn set_profile(aws: &Aws<'_>, id: &str, name: &str) -> Result<()> {
+async fn set_profile(aws: &Aws, id: &str, name: &str) -> Result<()> {
     let (ec2, profile) = (aws.ec2(), IamInstanceProfileSpecification::builder().name(name).build());
-    let links = pages!(
-        aws,
-        ec2.describe_iam_instance_profile_associations().filters(ec2::filter("instance-id", id)),
-        iam_instance_profile_associations
-    )?;
+    let links = aws.pages(ec2.describe_iam_instance_profile_associations().filters(ec2::filter("instance-id", id)), |page| page.iam_instance_profile_associations()).await?;
     let is_live = |state: &_| {
         matches!(
             state,
@@ -81,60 +71,45 @@ async fn set_profile(aws: &Aws<'_>, id: &str, name: &str) -> Result<()> {
         .into_iter()
         .find(|link| link.instance_id() == Some(id) && link.state().is_some_and(is_live))
     {
-        Some(link) => change!(
-            aws,
-            ec2.replace_iam_instance_profile_association()
+        Some(link) => aws.change(ec2.replace_iam_instance_profile_association()
                 .set_association_id(link.association_id)
-                .iam_instance_profile(profile)
-        )
+                .iam_instance_profile(profile)).await
         .map(drop),
-        None => change!(
-            aws,
-            ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile)
-        )
+        None => aws.change(ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile)).await
         .map(drop),
     }
 }
 
-async fn adjust_interfaces(aws: &Aws<'_>, want: &Instance, seen: &Seen<Instance>) -> Result<()> {
+async fn adjust_interfaces(aws: &Aws, want: &Instance, seen: &Observed<Instance>) -> Result<()> {
     let (ec2, first) = (aws.ec2(), seen.get("_interface"));
     if want.group_ids != seen.spec.group_ids {
         let own: Vec<_> = words(seen.get("_interfaces")).take(want.subnet_ids.len()).collect();
         // The first last, since it is the one that is compared.
         for interface in own.into_iter().rev() {
-            change!(
-                aws,
-                ec2.modify_network_interface_attribute()
+            aws.change(ec2.modify_network_interface_attribute()
                     .network_interface_id(interface)
-                    .set_groups(Some(want.group_ids.iter().cloned().collect()))
-            )?;
+                    .set_groups(Some(want.group_ids.iter().cloned().collect()))).await?;
         }
     }
     let surplus: Vec<_> =
         words(seen.get("_extra_ips")).skip(want.extra_ips).map(str::to_owned).collect();
     if !surplus.is_empty() {
-        change!(
-            aws,
-            ec2.unassign_private_ip_addresses()
+        aws.change(ec2.unassign_private_ip_addresses()
                 .network_interface_id(first)
-                .set_private_ip_addresses(Some(surplus))
-        )?;
+                .set_private_ip_addresses(Some(surplus))).await?;
     }
     if let Ok(lacking @ 1..) = i32::try_from(want.extra_ips.saturating_sub(seen.spec.extra_ips)) {
-        change!(
-            aws,
-            ec2.assign_private_ip_addresses()
+        aws.change(ec2.assign_private_ip_addresses()
                 .network_interface_id(first)
-                .secondary_private_ip_address_count(lacking)
-        )?;
+                .secondary_private_ip_address_count(lacking)).await?;
     }
     Ok(())
 }
 
 async fn adjust_volumes(
-    aws: &Aws<'_>,
+    aws: &Aws,
     target: &Target<Instance>,
-    seen: &Seen<Instance>,
+    seen: &Observed<Instance>,
 ) -> Result<()> {
     let server =
         Server { id: &seen.id, zone: seen.get("_zone"), token: &target.token, tags: &target.tags };
@@ -164,20 +139,17 @@ async fn adjust_volumes(
     Ok(())
 }
 
-async fn resize(aws: &Aws<'_>, id: &str, size: &str) -> Result<()> {
-    change!(aws, aws.ec2().stop_instances().instance_ids(id))?;
+async fn resize(aws: &Aws, id: &str, size: &str) -> Result<()> {
+    aws.change(aws.ec2().stop_instances().instance_ids(id)).await?;
     while ec2::by_id::<Instance>(aws, id)
         .await?
         .is_some_and(|seen| seen.spec.running || seen.phase != Phase::Ready)
     {
         aws.cx.wait("AWS is stopping it, to change its type").await?;
     }
-    change!(
-        aws,
-        aws.ec2()
+    aws.change(aws.ec2()
             .modify_instance_attribute()
             .instance_id(id)
-            .instance_type(AttributeValue::builder().value(size).build())
-    )
+            .instance_type(AttributeValue::builder().value(size).build())).await
     .map(drop)
 }

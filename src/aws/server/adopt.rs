@@ -2,14 +2,14 @@ use aws_sdk_ec2::types::{InstanceAttributeName, VolumeState};
 use base64::Engine;
 
 use super::{ElasticIp, Instance, KeyPair, MachineImage, Snapshot, sizes, volumes};
-use crate::model::tags;
-use crate::providers::aws::support::describing::*;
-use crate::providers::aws::support::ec2;
+use mudeck_model::tags;
+use crate::support::describing::*;
+use crate::support::ec2;
 
 pub struct Servers;
 
-fn part_tag(lead: &Lead) -> &str {
-    lead.tags.as_ref().and_then(|tags| tags.get(tags::PART)).map_or("", String::as_str)
+fn part_tag(candidate: &Candidate) -> &str {
+    candidate.tags.as_ref().and_then(|tags| tags.get(tags::PART)).map_or("", String::as_str)
 }
 
 #[async_trait]
@@ -22,12 +22,12 @@ impl Adopter for Servers {
         &["vpc", "firewall_rule", "role", "loadbalancer"]
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = &Aws::connect(cx).await?;
-        let mut leads = listed::<Instance>(aws, true).await?;
-        let token = |tags: &crate::model::Tags| tags.get(tags::TOKEN).cloned();
-        let mut known: std::collections::HashSet<_> =
-            leads.iter().filter_map(|lead| token(lead.tags.as_ref()?)).collect();
+        let mut candidates = listed::<Instance>(aws, true).await?;
+        let token = |tags: &mudeck_model::Tags| tags.get(tags::TOKEN).cloned();
+        let mut known: std::collections::BTreeSet<_> =
+            candidates.iter().filter_map(|candidate| token(candidate.tags.as_ref()?)).collect();
         // What a terminated server left behind is found through that server's token.
         for volume in volumes::of_deploy(aws)
             .await?
@@ -36,10 +36,10 @@ impl Adopter for Servers {
         {
             let tags = ec2::tags_of(volume.tags());
             if token(&tags).is_some_and(|token| known.insert(token)) {
-                leads.push(Lead {
+                candidates.push(Candidate {
                     id: volume.volume_id.clone(),
                     tags: Some(tags),
-                    ..Lead::part(Instance::TRAITS, None)
+                    ..Candidate::part(Instance::INFO, None)
                 });
             }
         }
@@ -49,12 +49,12 @@ impl Adopter for Servers {
             listed::<Snapshot>(aws, false).await?,
         ];
         // An image's snapshots are part of it, and nothing here is adopted.
-        let is_a_deploys = |lead: &Lead| {
-            !(part_tag(lead).is_empty()
-                || lead.kind.name == Snapshot::TRAITS.name && part_tag(lead).starts_with("image/"))
+        let is_a_deploys = |candidate: &Candidate| {
+            !(part_tag(candidate).is_empty()
+                || candidate.kind.name == Snapshot::INFO.name && part_tag(candidate).starts_with("image/"))
         };
-        leads.extend(lesser.into_iter().flatten().filter(is_a_deploys));
-        Ok(leads)
+        candidates.extend(lesser.into_iter().flatten().filter(is_a_deploys));
+        Ok(candidates)
     }
 
     async fn inside(
@@ -62,7 +62,7 @@ impl Adopter for Servers {
         cx: &Context,
         server: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         if purpose == Purpose::Cleanup || !server.is_resource {
             return Ok(Vec::new());
         }
@@ -73,12 +73,12 @@ impl Adopter for Servers {
             .instance_id(server.id())
             .attribute(InstanceAttributeName::UserData);
         let encoded =
-            read!(aws, request)?.user_data.and_then(|data| data.value).unwrap_or_default();
+            aws.read(request).await?.user_data.and_then(|data| data.value).unwrap_or_default();
         let script = base64::prelude::BASE64_STANDARD
             .decode(encoded)
             .ok()
             .and_then(|bytes| String::from_utf8(bytes).ok());
-        let whole = crate::providers::aws::support::machine::described(&aws, server.id()).await?;
+        let whole = crate::support::machine::described(&aws, server.id()).await?;
         let listed = volumes::of_deploy(&aws).await?;
         let mut storage = Vec::new();
         for device in whole.iter().flat_map(|whole| whole.block_device_mappings()) {
@@ -114,7 +114,7 @@ impl Adopter for Servers {
         Ok(Vec::new())
     }
 
-    fn describe(&self, writer: &mut Writer, server: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, server: &Object) -> Json {
         let inventory = writer.inventory;
         let is_windows = server.extra["is_windows"] == true;
         // The image may be gone by now, and the server must still compile.
@@ -123,7 +123,7 @@ impl Adopter for Servers {
             json!({"id": server["image_id"], "is_arm": sizes::is_arm(server.text("size")), "is_windows": is_windows}),
         );
         let static_ip = inventory
-            .all(ElasticIp::TRAITS.name)
+            .all(ElasticIp::INFO.name)
             .find(|ip| ip.seen.get("_interface") == server.seen.get("_interface"));
         static_ip.iter().for_each(|ip| writer.claim("address", ip));
         let profile = inventory.find("aws.instance_profile", server.text("profile"), server);

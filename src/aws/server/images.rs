@@ -1,11 +1,11 @@
 //! Stock images, from AWS's public parameters and from their makers' accounts.
 
 use super::sizes;
-use crate::engine::Context;
-use crate::providers::aws::support::ec2::filter;
-use crate::providers::aws::support::prelude::*;
-use crate::providers::compile::Scope;
-use crate::text::suggestion;
+use mudeck_engine::Context;
+use crate::support::ec2::filter;
+use crate::support::prelude::*;
+use mudeck_provider::compile::Scope;
+use mudeck_model::text::suggestion;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -119,12 +119,9 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
     let architecture = platform.architectures[usize::from(is_arm)];
     let id = match platform.source {
         Source::Parameter(path) => {
-            let reply = read!(
-                aws,
-                aws.ssm()
+            let reply = aws.read(aws.ssm()
                     .get_parameter()
-                    .name(format!("/aws/service/{}", path.replace("ARCH", architecture)))
-            )
+                    .name(format!("/aws/service/{}", path.replace("ARCH", architecture)))).await
             .found()?;
             reply.and_then(|reply| reply.parameter?.value)
         }
@@ -134,7 +131,7 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
                 .describe_images()
                 .owners(owner)
                 .filters(filter("name", &pattern.replace("ARCH", architecture)));
-            let images = pages!(aws, request.filters(filter("state", "available")), images)?;
+            let images = aws.pages(request.filters(filter("state", "available")), |page| page.images()).await?;
             // Old minor versions are rebuilt too, so the version outranks the date.
             images
                 .into_iter()
@@ -166,7 +163,7 @@ fn minor_version(name: &str) -> u32 {
 
 async fn describe(cx: Context, id: String) -> Result<Image> {
     let aws = Aws::connect(&cx).await?;
-    let found = read!(aws, aws.ec2().describe_images().image_ids(&id))
+    let found = aws.read(aws.ec2().describe_images().image_ids(&id)).await
         .found()?
         .and_then(|reply| reply.images?.pop());
     let image = found.ok_or_else(|| {

@@ -2,11 +2,11 @@
 
 use super::machine_image::MachineImage;
 use super::retirement::Retirement;
-use crate::engine::Context;
-use crate::model::{Site, tags};
-use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::regions;
-use crate::providers::grooming::play_of;
+use mudeck_engine::Context;
+use mudeck_model::{Site, tags};
+use crate::support::declaring::*;
+use crate::support::regions;
+use mudeck_provider::grooming::play_of;
 
 const EVERYWHERE: &str = "#ALL";
 
@@ -47,7 +47,7 @@ pub fn is_retired(scope: &mut Scope) -> bool {
     let ask = |cx: Context| async move {
         let ledger = cx.session.folder().ledger()?;
         Ok(ledger.current(&server).is_none()
-            && ledger.current(&image).is_some_and(|image| image.settled))
+            && ledger.current(&image).is_some_and(|image| image.was_ready()))
     };
     written.flag("image_then_destroy")
         && scope.ask(&scope.site.clone(), &format!("fate of {}", scope.address), &written, ask)
@@ -83,11 +83,11 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
     }
     let name = scope.cloud_name_for(&scope.name(), Naming::within(255, "_."));
     let name =
-        crate::model::Name { stem: name.stem.chars().take(120).collect(), limit: 128, ..name };
+        mudeck_model::Name { stem: name.stem.chars().take(120).collect(), limit: 128, ..name };
     let add = |scope: &mut Scope, address: &str, site: Site, origin: Json| {
         let draft = scope.part(
             address,
-            MachineImage::TRAITS,
+            MachineImage::INFO,
             json!({"origin": origin, "is_public": written.flag("public"), "has_tagged_snapshots": true}),
         );
         draft.named(name.clone()).late().part.site = site;
@@ -114,7 +114,7 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
             "needs a server that stays, and `image_then_destroy` is set",
         );
         scope
-            .part(&scope.at("termination"), Retirement::TRAITS, json!({"instance_id": instance}))
+            .part(&scope.at("termination"), Retirement::INFO, json!({"instance_id": instance}))
             .after([image])
             .late();
     }

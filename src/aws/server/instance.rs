@@ -6,10 +6,10 @@ use aws_sdk_ec2::types::{HttpTokensState, InstanceAttributeName, InstanceStateNa
 
 use super::volumes::{self, Volume, Volumes};
 use super::{adjust, launch, snapshot};
-use crate::model::{CautionKind, Outputs, Part, Power, Record, tags};
-use crate::providers::aws::support::arn::last_word;
-use crate::providers::aws::support::ec2::{self, Filter, Listed};
-use crate::providers::aws::support::prelude::*;
+use mudeck_model::{CautionKind, Outputs, Part, Power, Record, tags};
+use crate::support::arn::last_word;
+use crate::support::ec2::{self, Filter, Listed};
+use crate::support::prelude::*;
 
 /// The options are what a launch alone sets, and no listing shows.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub fn words(output: &str) -> impl Iterator<Item = &str> {
     output.split_whitespace()
 }
 
-fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<Instance>> {
+fn see(aws: &Aws, instance: &aws_sdk_ec2::types::Instance) -> Option<Observed<Instance>> {
     let state = instance.state()?.name()?;
     let phase = match state {
         InstanceStateName::Terminated => return None,
@@ -111,7 +111,7 @@ fn see(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Option<Seen<In
     Some(seen.in_phase(phase))
 }
 
-pub fn outputs_of(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Outputs {
+pub fn outputs_of(aws: &Aws, instance: &aws_sdk_ec2::types::Instance) -> Outputs {
     see(aws, instance).map(|seen| seen.outputs).unwrap_or_default()
 }
 
@@ -119,9 +119,9 @@ pub fn outputs_of(aws: &Aws<'_>, instance: &aws_sdk_ec2::types::Instance) -> Out
 impl Listed for Instance {
     const ID_FILTER: &str = "instance-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
         let reservations =
-            pages!(aws, aws.ec2().describe_instances().set_filters(filters), reservations)?;
+            aws.pages(aws.ec2().describe_instances().set_filters(filters), |page| page.reservations()).await?;
         Ok(reservations
             .iter()
             .flat_map(|reservation| reservation.instances())
@@ -132,10 +132,10 @@ impl Listed for Instance {
 
 /// Adds what the listing of instances lacks. Volumes and interfaces that others attached are theirs.
 async fn complete(
-    aws: &Aws<'_>,
-    mut seen: Seen<Instance>,
+    aws: &Aws,
+    mut seen: Observed<Instance>,
     target: &Target<Instance>,
-) -> Result<Seen<Instance>> {
+) -> Result<Observed<Instance>> {
     let want = &target.spec;
     let listed = volumes::of_deploy(aws).await?;
     let mut ours = Vec::new();
@@ -163,7 +163,7 @@ async fn complete(
         .describe_instance_attribute()
         .instance_id(&seen.id)
         .attribute(InstanceAttributeName::DisableApiTermination);
-    seen.spec.termination_protection = read!(aws, request)
+    seen.spec.termination_protection = aws.read(request).await
         .found()?
         .and_then(|reply| reply.disable_api_termination?.value)
         .unwrap_or_default();
@@ -180,27 +180,27 @@ async fn complete(
 }
 
 /// The device and id of each of a server's own volumes.
-pub fn own_volumes<Spec>(seen: &Seen<Spec>) -> impl Iterator<Item = (&str, &str)> {
+pub fn own_volumes<Spec>(seen: &Observed<Spec>) -> impl Iterator<Item = (&str, &str)> {
     words(seen.get("_volumes")).filter_map(|pair| pair.split_once('='))
 }
 
 #[async_trait]
-impl AwsKind for Instance {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Instance {
+    const INFO: &KindInfo = &KindInfo {
         disturbs: &[("size", "running")],
         fixed: &["image_id", "subnet_ids", "public_ip", "private_ip", "key_name", "user_data", "other_devices"],
         secret: &["user_data"],
         data: Some("its volumes"),
         snapshots: true,
 volatile: &["public_ip", "public_dns_name"],
-        patience: minutes(20),
+        timeout: minutes(20),
         permissions: "ec2:DescribeInstances ec2:DescribeInstanceAttribute ec2:DescribeVolumes ec2:RunInstances ec2:TerminateInstances
             ec2:RebootInstances ec2:StartInstances ec2:StopInstances ec2:ModifyInstanceAttribute ec2:ModifyInstanceMetadataOptions ec2:MonitorInstances
             ec2:UnmonitorInstances ec2:ModifyNetworkInterfaceAttribute ec2:AssignPrivateIpAddresses ec2:UnassignPrivateIpAddresses
             ec2:DescribeIamInstanceProfileAssociations ec2:AssociateIamInstanceProfile ec2:ReplaceIamInstanceProfileAssociation
             ec2:CreateVolume ec2:AttachVolume ec2:ModifyVolume ec2:DeleteVolume ec2:CreateTags ec2:DeleteTags ec2:GetConsoleOutput
             ec2:DescribeSnapshots ec2:CreateSnapshot ec2:DeleteSnapshot iam:PassRole",
-        ..Traits::new("aws.instance", "instance", Ownership::Tagged)
+        ..KindInfo::new("aws.instance", "instance", Ownership::Tagged)
     };
 
     fn effect(field: &str, have: &Self, want: &Self) -> Effect {
@@ -221,7 +221,7 @@ volatile: &["public_ip", "public_dns_name"],
             && self.subnet_ids.first() == new.subnet_ids.first()
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = Vec::new();
         for seen in ec2::find(aws, target).await? {
             found.push(complete(aws, seen, target).await?);
@@ -239,7 +239,7 @@ volatile: &["public_ip", "public_dns_name"],
                 .filter_map(|volume| Some(format!("detached={}", volume.volume_id()?)))
                 .collect();
             found.push(
-                Seen::new(id, Self::default())
+                Observed::new(id, Self::default())
                     .tagged(ec2::tags_of(first.tags()))
                     .output("_volumes", &*ids.join(" "))
                     .in_phase(Phase::Remains),
@@ -248,15 +248,15 @@ volatile: &["public_ip", "public_dns_name"],
         Ok(found)
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         launch::launch(aws, target).await
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         adjust::adjust(aws, target, seen).await
     }
 
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         // The instance last: its tags are what says that this is done.
         for id in own_volumes(seen).map(|(_, id)| id).chain([seen.id.as_str()]) {
             ec2::retag(aws, id, set, unset).await?;
@@ -264,35 +264,35 @@ volatile: &["public_ip", "public_dns_name"],
         Ok(())
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         if seen.phase == Phase::Remains {
             for (_, id) in own_volumes(seen) {
-                delete!(aws, aws.ec2().delete_volume().volume_id(id))?;
+                aws.delete(aws.ec2().delete_volume().volume_id(id)).await?;
             }
             return Ok(());
         }
         // Always, since the attribute can lag behind the launch that set it.
         adjust::protect(aws, &seen.id, false).await?;
-        match delete!(aws, aws.ec2().terminate_instances().instance_ids(&seen.id))
+        match aws.delete(aws.ec2().terminate_instances().instance_ids(&seen.id)).await
             .unless("OperationNotPermitted")?
         {
             Some(()) => Ok(()),
             None => Err(Fault::Blocked {
                 by: "its termination protection".into(),
-                patience: minutes(2),
+                timeout: minutes(2),
             }),
         }
     }
 
-    async fn power(aws: &Aws<'_>, id: &str, power: Power) -> Result<()> {
+    async fn power(aws: &Aws, id: &str, power: Power) -> Result<()> {
         match power {
-            Power::Stop => change!(aws, aws.ec2().stop_instances().instance_ids(id)).map(drop),
-            Power::Start => change!(aws, aws.ec2().start_instances().instance_ids(id)).map(drop),
-            Power::Reboot => change!(aws, aws.ec2().reboot_instances().instance_ids(id)).map(drop),
+            Power::Stop => aws.change(aws.ec2().stop_instances().instance_ids(id)).await.map(drop),
+            Power::Start => aws.change(aws.ec2().start_instances().instance_ids(id)).await.map(drop),
+            Power::Reboot => aws.change(aws.ec2().reboot_instances().instance_ids(id)).await.map(drop),
         }
     }
 
-    fn keepsakes(record: &Record, seen: &Seen) -> Vec<Part> {
+    fn final_snapshots(record: &Record, seen: &Observed) -> Vec<Part> {
         let mut tags = record.tags.clone();
         tags.remove(tags::PROTECT);
         tags.remove(tags::EXPIRES);

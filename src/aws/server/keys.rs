@@ -1,8 +1,8 @@
 use super::{imaging, storage};
-use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
-use crate::providers::aws::support::{bastion, groups, network};
-use crate::providers::aws::{alarm, dnszone, loadbalancer};
-use crate::providers::grooming;
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use crate::support::{bastion, groups, network};
+use crate::{alarm, dnszone, loadbalancer};
+use mudeck_provider::grooming;
 
 pub fn keys() -> Vec<Key> {
     let ipv4 = || pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address");

@@ -8,8 +8,8 @@ use aws_sdk_ec2::types::{
 use base64::Engine;
 
 use super::instance::Instance;
-use crate::providers::aws::support::ec2::{self, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::{self, ResourceType};
+use crate::support::prelude::*;
 
 fn given(value: &Option<String>) -> Option<String> {
     value.clone().filter(|text| !text.is_empty())
@@ -28,7 +28,7 @@ pub fn user_data(script: &str, admin_keys: &[String]) -> String {
     if script.is_empty() {
         return keys;
     }
-    let boundary = crate::text::fingerprint(script);
+    let boundary = mudeck_model::text::fingerprint(script);
     // cloud-init tells what a plain part is by its first line. A script may be a whole message itself.
     let is_message = script.starts_with("Content-Type:") || script.starts_with("MIME-Version:");
     let header = if is_message { "" } else { "Content-Type: text/plain; charset=utf-8\n\n" };
@@ -38,7 +38,7 @@ pub fn user_data(script: &str, admin_keys: &[String]) -> String {
     )
 }
 
-pub async fn launch(aws: &Aws<'_>, target: &Target<Instance>) -> Result<String> {
+pub async fn launch(aws: &Aws, target: &Target<Instance>) -> Result<String> {
     let want = &target.spec;
     let metadata = InstanceMetadataOptionsRequest::builder()
         .http_tokens(HttpTokensState::Required)
@@ -71,7 +71,7 @@ pub async fn launch(aws: &Aws<'_>, target: &Target<Instance>) -> Result<String> 
         .tag_specifications(ec2::tagged(ResourceType::Instance, &target.tags))
         .tag_specifications(ec2::tagged(ResourceType::Volume, &target.tags));
     ec2::made(
-        create!(aws, request)?.instances().first().and_then(|instance| instance.instance_id()),
+        aws.create(request).await?.instances().first().and_then(|instance| instance.instance_id()),
     )
 }
 

@@ -5,9 +5,9 @@ use aws_sdk_ec2::types::{
     PermissionGroup,
 };
 
-use crate::model::tags;
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use mudeck_model::tags;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,9 +31,9 @@ struct Origin {
 impl Listed for MachineImage {
     const ID_FILTER: &str = "image-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
         let images =
-            pages!(aws, aws.ec2().describe_images().owners("self").set_filters(filters), images)?;
+            aws.pages(aws.ec2().describe_images().owners("self").set_filters(filters), |page| page.images()).await?;
         let see = |image: &aws_sdk_ec2::types::Image| {
             let phase = match image.state()? {
                 ImageState::Available | ImageState::Disabled => Phase::Ready,
@@ -53,7 +53,7 @@ impl Listed for MachineImage {
                 .iter()
                 .filter_map(|device| device.ebs()?.snapshot_id())
                 .collect();
-            let seen = Seen::new(
+            let seen = Observed::new(
                 image.image_id()?,
                 Self { is_public: image.public() == Some(true), ..Self::default() },
             );
@@ -68,7 +68,7 @@ impl Listed for MachineImage {
 }
 
 /// A snapshot that has the image's tags can be found when the image has gone.
-async fn tag_snapshots(aws: &Aws<'_>, seen: &Seen<MachineImage>, tags: &Tags) -> Result<()> {
+async fn tag_snapshots(aws: &Aws, seen: &Observed<MachineImage>, tags: &Tags) -> Result<()> {
     for id in seen.get("_snapshots").split_whitespace() {
         ec2::retag(aws, id, tags, &[]).await?;
     }
@@ -76,24 +76,20 @@ async fn tag_snapshots(aws: &Aws<'_>, seen: &Seen<MachineImage>, tags: &Tags) ->
 }
 
 #[async_trait]
-impl AwsKind for MachineImage {
-    const TRAITS: &Traits = &Traits {
+impl Kind for MachineImage {
+    const INFO: &KindInfo = &KindInfo {
         data: Some("the image and its snapshots"),
-        stands_alone: true,
+        outlives_dependencies: true,
         slow: Some("an image takes from minutes to an hour"),
-        patience: minutes(180),
+        timeout: minutes(180),
         permissions: "ec2:DescribeImages ec2:CreateImage ec2:CopyImage ec2:ModifyImageAttribute ec2:DeregisterImage ec2:DescribeSnapshots ec2:DeleteSnapshot",
-        ..Traits::new("aws.image", "image", Ownership::Tagged)
+        ..KindInfo::new("aws.image", "image", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = ec2::find(aws, target).await?;
         let own = ec2::filter(&format!("tag:{}", tags::TOKEN), &target.token);
-        let snapshots = pages!(
-            aws,
-            aws.ec2().describe_snapshots().owner_ids(aws.account()).filters(own),
-            snapshots
-        )?;
+        let snapshots = aws.pages(aws.ec2().describe_snapshots().owner_ids(aws.account()).filters(own), |page| page.snapshots()).await?;
         let ids: Vec<_> = snapshots.iter().filter_map(|snapshot| snapshot.snapshot_id()).collect();
         for seen in &mut found {
             seen.spec.has_tagged_snapshots =
@@ -101,7 +97,7 @@ impl AwsKind for MachineImage {
             seen.spec.origin = target.spec.origin.clone();
         }
         if let (Some(id), Some(first), true) = (&target.id, snapshots.first(), found.is_empty()) {
-            let remains = Seen::new(id, Self::default())
+            let remains = Observed::new(id, Self::default())
                 .tagged(ec2::tags_of(first.tags()))
                 .in_phase(Phase::Remains);
             found.push(remains.output("_snapshots", &*ids.join(" ")));
@@ -109,7 +105,7 @@ impl AwsKind for MachineImage {
         Ok(found)
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let (origin, tags) = (&target.spec.origin, ec2::tagged(ResourceType::Image, &target.tags));
         if !origin.image_id.is_empty() {
             let request = aws
@@ -119,7 +115,7 @@ impl AwsKind for MachineImage {
                 .source_image_id(&origin.image_id)
                 .source_region(&origin.region);
             return ec2::made(
-                create!(aws, request.client_token(&target.token).tag_specifications(tags))?
+                aws.create(request.client_token(&target.token).tag_specifications(tags)).await?
                     .image_id,
             );
         }
@@ -139,15 +135,12 @@ impl AwsKind for MachineImage {
             .instance_id(&origin.instance_id)
             .tag_specifications(tags);
         ec2::made(
-            create!(
-                aws,
-                left_out.fold(request, |request, device| request.block_device_mappings(device))
-            )?
+            aws.create(left_out.fold(request, |request, device| request.block_device_mappings(device))).await?
             .image_id,
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         if !seen.spec.has_tagged_snapshots {
             tag_snapshots(aws, seen, &target.tags).await?;
         }
@@ -157,28 +150,25 @@ impl AwsKind for MachineImage {
                 LaunchPermissionModifications::builder(),
             );
             let change = if target.spec.is_public { change.add(all) } else { change.remove(all) };
-            change!(
-                aws,
-                aws.ec2()
+            aws.change(aws.ec2()
                     .modify_image_attribute()
                     .image_id(&seen.id)
-                    .launch_permission(change.build())
-            )?;
+                    .launch_permission(change.build())).await?;
         }
         Ok(())
     }
 
-    async fn delete(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         if seen.phase != Phase::Remains {
             if !seen.spec.has_tagged_snapshots {
                 tag_snapshots(aws, seen, &target.tags).await?;
             }
-            return delete!(aws, aws.ec2().deregister_image().image_id(&seen.id))
+            return aws.delete(aws.ec2().deregister_image().image_id(&seen.id)).await
                 .unless("InvalidAMIID.Unavailable")
                 .map(drop);
         }
         for id in seen.get("_snapshots").split_whitespace() {
-            delete!(aws, aws.ec2().delete_snapshot().snapshot_id(id)).blocked(
+            aws.delete(aws.ec2().delete_snapshot().snapshot_id(id)).await.blocked(
                 "InvalidSnapshot.InUse",
                 &format!("an image that still uses {id}"),
                 minutes(5),

@@ -22,16 +22,16 @@ use serde_json::{Value as Json, json};
 
 use super::role::{EC2, existing_profile, grants_of, profile_of, trusting};
 use super::support::ec2::filter;
-use super::support::{Aws, AwsKind, groups};
+use super::support::{Aws, Kind, groups};
 use super::vpc::address::{Attachment, ElasticIp};
 use super::{alarm, dnszone, loadbalancer};
-use crate::basket::Node;
-use crate::engine::{Context, Result};
-use crate::model::reference::{arn_of, id_of, output};
-use crate::model::{Name, tags};
-use crate::providers::compile::{Naming, ResourceType, Scope, Selector};
-use crate::providers::grooming::{self, admins};
-use crate::remote::{PlayKind, SecretKind};
+use mudeck_basket::Node;
+use mudeck_engine::{Context, Result};
+use mudeck_model::expr::{arn_of, id_of, output};
+use mudeck_model::{Name, tags};
+use mudeck_provider::compile::{Naming, ResourceType, Scope, Selector};
+use mudeck_provider::grooming::{self, admins};
+use mudeck_provider::remote::{PlayKind, SecretKind};
 use instance::Instance;
 use key_pair::KeyPair;
 use machine_image::MachineImage;
@@ -116,8 +116,8 @@ fn expand(scope: &mut Scope) {
     });
     let name = scope.cloud_name(Naming::within(255, "_."));
     // What it runs at boot should find its way out, its rules and its permissions in place.
-    let comforts = place.routes.iter().chain(&groups.rules).chain(&identity.grants);
-    scope.main_part(Instance::TRAITS, want).named(name.clone()).preferably_after(comforts);
+    let prerequisites = place.routes.iter().chain(&groups.rules).chain(&identity.grants);
+    scope.main_part(Instance::INFO, want).named(name.clone()).preferably_after(prerequisites);
     static_ip(scope, spec.get("static_ip"), &name, &place.routes);
     let address = scope.address.clone();
     loadbalancer::members::join(
@@ -128,7 +128,7 @@ fn expand(scope: &mut Scope) {
     if image.is_windows && spec.flag("use_cloud_provider_windows_password") {
         let item = format!("{}/windows_credentials", scope.name());
         let want = json!({"instance_id": id_of(&address), "username": spec.text("windows_admin_username"), "item": item});
-        scope.part(&scope.at("password"), Password::TRAITS, want).within(&address).late();
+        scope.part(&scope.at("password"), Password::INFO, want).within(&address).late();
     }
     imaging::add(scope, &image.devices);
     let placement::Placement { network, has_public_address, is_in_private_subnet, .. } = place;
@@ -198,7 +198,7 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
 pub fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
     let (algorithm, ending) = if is_windows { ("rsa", "-rsa") } else { ("ed25519", "") };
     let profile = scope.site.profile.as_ref().map_or_else(String::new, |profile| {
-        format!("-{}", &crate::text::fingerprint(profile)[..6])
+        format!("-{}", &mudeck_model::text::fingerprint(profile)[..6])
     });
     let address = format!("key_pair/{}{ending}{profile}", scope.site.region);
     if scope.existing_part(&address).is_none() {
@@ -207,7 +207,7 @@ pub fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
             limit: 255,
             ..Name::default()
         };
-        scope.part(&address, KeyPair::TRAITS, json!({"algorithm": algorithm})).named(name);
+        scope.part(&address, KeyPair::INFO, json!({"algorithm": algorithm})).named(name);
     }
     output(&address, "name")
 }
@@ -243,7 +243,7 @@ fn static_ip(scope: &mut Scope, written: &Node, name: &Name, routes: &[String]) 
         None => {
             let address = scope.at("address");
             scope
-                .part(&address, ElasticIp::TRAITS, json!({}))
+                .part(&address, ElasticIp::INFO, json!({}))
                 .part
                 .tags
                 .insert(tags::NAME.into(), name.first());
@@ -255,14 +255,14 @@ fn static_ip(scope: &mut Scope, written: &Node, name: &Name, routes: &[String]) 
         json!({"allocation_id": allocation, "interface_id": output(&scope.address, "_interface")}),
     );
     scope
-        .part(&scope.at("address-attachment"), Attachment::TRAITS, want)
+        .part(&scope.at("address-attachment"), Attachment::INFO, want)
         .within(&server)
         .preferably_after(routes);
 }
 
 async fn existing_address(cx: Context, ip: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let found = read!(aws, aws.ec2().describe_addresses().filters(filter("public-ip", &ip)))?
+    let found = aws.read(aws.ec2().describe_addresses().filters(filter("public-ip", &ip))).await?
         .addresses
         .unwrap_or_default();
     Ok(Selector::Id(ip).only("Elastic IP", aws.region(), found)?.allocation_id.unwrap_or_default())

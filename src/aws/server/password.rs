@@ -4,8 +4,8 @@ use anyhow::Context as _;
 use base64::Engine;
 use serde_json::json;
 
-use crate::providers::aws::support::prelude::*;
-use crate::remote::rsa_key;
+use crate::support::prelude::*;
+use mudeck_provider::remote::rsa_key;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,29 +16,29 @@ pub struct Password {
 }
 
 #[async_trait]
-impl AwsKind for Password {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Password {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["instance_id", "username"],
-        patience: minutes(30),
+        timeout: minutes(30),
         permissions: "ec2:GetPasswordData",
-        ..Traits::new("aws.windows_password", "password", Ownership::Entry)
+        ..KindInfo::new("aws.windows_password", "password", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (item, command) =
-            (target.spec.item.clone(), crate::remote::secret_command(aws.cx, &target.spec.item));
-        let see = |step: Seen<Self>| {
+            (target.spec.item.clone(), mudeck_provider::remote::secret_command(aws.cx, &target.spec.item));
+        let see = |step: Observed<Self>| {
             step.with(Self { item: item.clone(), ..Self::default() })
                 .output("resource.password", &*command)
         };
         Ok(target.as_step().into_iter().map(see).collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { instance_id, username, item } = &target.spec;
         let encrypted = loop {
             let reply =
-                read!(aws, aws.ec2().get_password_data().set_instance_id(instance_id.clone()))?;
+                aws.read(aws.ec2().get_password_data().set_instance_id(instance_id.clone())).await?;
             match reply.password_data().map(str::trim).filter(|data| !data.is_empty()) {
                 Some(data) => break data.split_whitespace().collect::<String>(),
                 None => aws.cx.wait("Windows has made no password yet (an image that never does needs `use_cloud_provider_windows_password: false`)").await?,
@@ -57,7 +57,7 @@ impl AwsKind for Password {
         Ok(item.clone())
     }
 
-    async fn delete(_: &Aws<'_>, _: &Target<Self>, _: &Seen<Self>) -> Result<()> {
+    async fn delete(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
         Ok(())
     }
 }

@@ -7,9 +7,9 @@ use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
 use super::sizes::zones_offering;
-use crate::basket::Node;
-use crate::providers::aws::support::network::{self, Network, Subnet};
-use crate::providers::compile::Scope;
+use mudeck_basket::Node;
+use crate::support::network::{self, Network, Subnet};
+use mudeck_provider::compile::Scope;
 
 #[derive(Default)]
 pub struct Placement {

@@ -2,11 +2,11 @@
 
 use aws_sdk_ec2::types::LocationType;
 
-use crate::basket::Node;
-use crate::engine::{Context, Fault, Result};
-use crate::providers::aws::support::Aws;
-use crate::providers::aws::support::ec2::filter;
-use crate::providers::compile::Scope;
+use mudeck_basket::Node;
+use mudeck_engine::{Context, Fault, Result};
+use crate::support::Aws;
+use crate::support::ec2::filter;
+use mudeck_provider::compile::Scope;
 
 /// The type as written, or the nearest to another cloud's.
 pub fn resolve(scope: &mut Scope, node: &Node) -> String {
@@ -73,7 +73,7 @@ pub async fn zones_offering(cx: Context, size: String) -> Result<Vec<String>> {
         .describe_instance_type_offerings()
         .location_type(LocationType::AvailabilityZone)
         .filters(filter("instance-type", &size));
-    let zones: Vec<_> = pages!(aws, request, instance_type_offerings)?
+    let zones: Vec<_> = aws.pages(request, |page| page.instance_type_offerings()).await?
         .into_iter()
         .filter_map(|offering| offering.location)
         .collect();

@@ -3,9 +3,9 @@
 use aws_sdk_ec2::types::SnapshotState;
 use serde_json::json;
 
-use crate::model::{Part, Record, tags};
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use mudeck_model::{Part, Record, tags};
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,7 +23,7 @@ pub fn final_snapshot(server: &Record, volume: &str, mut tags: Tags) -> Part {
     Part {
         address: format!("{resource}/{volume}"),
         resource,
-        kind: Snapshot::TRAITS.name.into(),
+        kind: Snapshot::INFO.name.into(),
         site: server.site.clone(),
         want: json!({"volume_id": volume, "description": description.chars().take(255).collect::<String>()}),
         tags,
@@ -35,12 +35,8 @@ pub fn final_snapshot(server: &Record, volume: &str, mut tags: Tags) -> Part {
 impl Listed for Snapshot {
     const ID_FILTER: &str = "snapshot-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let snapshots = pages!(
-            aws,
-            aws.ec2().describe_snapshots().owner_ids(aws.account()).set_filters(filters),
-            snapshots
-        )?;
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
+        let snapshots = aws.pages(aws.ec2().describe_snapshots().owner_ids(aws.account()).set_filters(filters), |page| page.snapshots()).await?;
         let see = |snapshot: &aws_sdk_ec2::types::Snapshot| {
             let phase = match snapshot.state() {
                 Some(SnapshotState::Pending) => Phase::Pending(format!(
@@ -55,41 +51,38 @@ impl Listed for Snapshot {
                 description: ec2::text(snapshot.description()),
             };
             let id = snapshot.snapshot_id().unwrap_or_default();
-            Seen::new(id, spec).tagged(ec2::tags_of(snapshot.tags())).in_phase(phase)
+            Observed::new(id, spec).tagged(ec2::tags_of(snapshot.tags())).in_phase(phase)
         };
         Ok(snapshots.iter().map(see).collect())
     }
 }
 
 #[async_trait]
-impl AwsKind for Snapshot {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Snapshot {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["volume_id", "description"],
         data: Some("the last copy of a volume"),
-        patience: minutes(360),
-        ..Traits::new("aws.snapshot", "snapshot", Ownership::Tagged)
+        timeout: minutes(360),
+        ..KindInfo::new("aws.snapshot", "snapshot", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request = aws
             .ec2()
             .create_snapshot()
             .volume_id(&target.spec.volume_id)
             .description(&target.spec.description);
         ec2::made(
-            create!(
-                aws,
-                request.tag_specifications(ec2::tagged(ResourceType::Snapshot, &target.tags))
-            )?
+            aws.create(request.tag_specifications(ec2::tagged(ResourceType::Snapshot, &target.tags))).await?
             .snapshot_id,
         )
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.ec2().delete_snapshot().snapshot_id(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2().delete_snapshot().snapshot_id(&seen.id)).await
     }
 }

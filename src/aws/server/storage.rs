@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use super::images::Image;
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, list, map, pattern};
-use crate::providers::compile::Scope;
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern};
+use mudeck_provider::compile::Scope;
 
 pub fn storage_key() -> Key {
     let device = map([

@@ -8,10 +8,10 @@ use aws_sdk_ec2::types::{
     VolumeState,
 };
 
-use crate::model::tags;
-use crate::providers::aws::support::ec2::{self, ResourceType};
-use crate::providers::aws::support::prelude::*;
-use crate::text::fingerprint;
+use mudeck_model::tags;
+use crate::support::ec2::{self, ResourceType};
+use crate::support::prelude::*;
+use mudeck_model::text::fingerprint;
 
 /// Marks a volume added after launch, so that one made but not yet attached is found again.
 const DEVICE_TAG: &str = "MU-DEVICE";
@@ -36,10 +36,10 @@ pub struct Volume {
 
 pub type Volumes = BTreeMap<String, Volume>;
 
-pub async fn of_deploy(aws: &Aws<'_>) -> Result<Arc<Vec<Listed>>> {
+pub async fn of_deploy(aws: &Aws) -> Result<Arc<Vec<Listed>>> {
     aws.cx
         .shared_read("volumes", async {
-            pages!(aws, aws.ec2().describe_volumes().set_filters(ec2::ours(aws)), volumes)
+            aws.pages(aws.ec2().describe_volumes().set_filters(ec2::ours(aws)), |page| page.volumes()).await
         })
         .await
 }
@@ -82,19 +82,19 @@ pub struct Server<'a> {
     pub tags: &'a Tags,
 }
 
-pub async fn modify(aws: &Aws<'_>, id: &str, have: &Volume, want: &Volume) -> Result<()> {
+pub async fn modify(aws: &Aws, id: &str, have: &Volume, want: &Volume) -> Result<()> {
     if (want.size, &want.volume_type, want.iops) != (have.size, &have.volume_type, have.iops) {
         let request =
             aws.ec2().modify_volume().volume_id(id).volume_type(want.volume_type.as_str().into());
         // AWS refuses a repeat while the first is under way.
-        change!(aws, request.set_size(want.size).set_iops(want.iops))
+        aws.change(request.set_size(want.size).set_iops(want.iops)).await
             .unless("IncorrectModificationState")?;
     }
     Ok(())
 }
 
 pub async fn set_fate(
-    aws: &Aws<'_>,
+    aws: &Aws,
     server: &str,
     device: &str,
     delete_on_termination: bool,
@@ -104,16 +104,13 @@ pub async fn set_fate(
         .build();
     let mapping =
         InstanceBlockDeviceMappingSpecification::builder().device_name(device).ebs(fate).build();
-    change!(
-        aws,
-        aws.ec2().modify_instance_attribute().instance_id(server).block_device_mappings(mapping)
-    )
+    aws.change(aws.ec2().modify_instance_attribute().instance_id(server).block_device_mappings(mapping)).await
     .map(drop)
 }
 
 /// Attaches the volume that belongs at a device: one of ours that came loose, else a new one.
 pub async fn add(
-    aws: &Aws<'_>,
+    aws: &Aws,
     server: &Server<'_>,
     device: &str,
     want: &Volume,
@@ -149,18 +146,15 @@ pub async fn add(
                     want.size,
                     chrono::Utc::now().date_naive()
                 ));
-                change!(
-                    aws,
-                    request
+                aws.change(request
                         .client_token(token)
-                        .tag_specifications(ec2::tagged(ResourceType::Volume, &tags))
-                )?;
+                        .tag_specifications(ec2::tagged(ResourceType::Volume, &tags))).await?;
                 is_asked_for = true;
             }
             _ => aws.cx.wait(format!("AWS is creating the volume for {device}")).await?,
         }
     };
-    change!(aws, aws.ec2().attach_volume().instance_id(server.id).volume_id(id).device(device))
+    aws.change(aws.ec2().attach_volume().instance_id(server.id).volume_id(id).device(device)).await
         .unless("VolumeInUse")
         .map(drop)
 }

@@ -13,9 +13,9 @@ use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvid
 use parking_lot::Mutex;
 
 use super::errors::classify;
-use crate::clock::{minutes, seconds};
-use crate::engine::{Call, Context, Fault, Mode, Result};
-use crate::text::root_cause;
+use mudeck_model::clock::{minutes, seconds};
+use mudeck_engine::{Call, Context, Fault, Mode, Result};
+use mudeck_model::text::root_cause;
 
 pub struct Account {
     pub id: String,
@@ -75,7 +75,7 @@ impl Account {
 
     /// Returns once there are credentials that work. One caller looks for them, and the rest wait.
     pub async fn renew(&self, cx: &Context, stale: &Credentials, cause: &str) -> Result<()> {
-        let _turn = cx.unless_stopped(self.renewal.lock()).await?;
+        let _lock = cx.unless_stopped(self.renewal.lock()).await?;
         if *self.keys.0.lock() != *stale {
             return Ok(());
         }

@@ -1,7 +1,7 @@
 //! ARNs in every partition.
 
 use super::connection::Aws;
-use crate::providers::compile::Scope;
+use mudeck_provider::compile::Scope;
 
 pub fn partition(region: &str) -> &'static str {
     const PREFIXES: [(&str, &str); 7] = [
@@ -34,7 +34,7 @@ pub fn account(scope: &mut Scope) -> String {
     account_at(scope, &scope.site.clone())
 }
 
-pub fn account_at(scope: &mut Scope, site: &crate::model::Site) -> String {
+pub fn account_at(scope: &mut Scope, site: &mudeck_model::Site) -> String {
     let node = scope.spec.clone();
     let account = scope.ask(site, "account", &node, |cx| async move {
         Ok(Aws::connect(&cx).await?.account().to_owned())

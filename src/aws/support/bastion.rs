@@ -6,14 +6,14 @@ use super::ec2::{filter, filters, tags_of, text as owned};
 use super::groups::own_name;
 use super::network::Network;
 use super::{Aws, machine};
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, pattern, text};
-use crate::engine::{Context, Fault, Result};
-use crate::model::reference::{id_of, join, output};
-use crate::model::{parse_deploy_id, tags};
-use crate::providers::compile::{Found, Scope, Selector, reference_keys, tag_shape};
-use crate::providers::grooming::login_name;
-use crate::remote::{Hop, Outsider};
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, pattern, text};
+use mudeck_engine::{Context, Fault, Result};
+use mudeck_model::expr::{id_of, join, output};
+use mudeck_model::{DeployId, tags};
+use mudeck_provider::compile::{Found, Scope, Selector, reference_keys, tag_shape};
+use mudeck_provider::grooming::login_name;
+use mudeck_provider::remote::{Hop, Outsider};
 
 const FINDERS: [&str; 4] = ["nat_host_name", "nat_host_id", "nat_host_ip", "nat_host_tag"];
 
@@ -132,7 +132,7 @@ fn found_by(scope: &mut Scope, key: &str, node: &Node, network: &Network) -> Opt
 fn outside(
     scope: &mut Scope,
     node: &Node,
-    site: &crate::model::Site,
+    site: &mudeck_model::Site,
     selector: Selector,
     vpc: Option<String>,
 ) -> Option<Hop> {
@@ -167,7 +167,7 @@ async fn look_up(cx: Context, selector: Selector, vpc: Option<String>) -> Result
         .ok_or_else(|| Fault::Failed(format!("the bastion {id} has no public address")))?;
     let tags = tags_of(instance.tags());
     let known = || {
-        let deploy = parse_deploy_id(tags.get(tags::DEPLOY)?).ok()?;
+        let deploy = DeployId::parse(tags.get(tags::DEPLOY)?).ok()?;
         let user = cx
             .session
             .access

@@ -6,8 +6,8 @@ use aws_sdk_ec2::types::NetworkInterface;
 
 use super::ec2::{filter, tags_of};
 use super::prelude::*;
-use crate::clock::seconds;
-use crate::model::tags;
+use mudeck_model::clock::seconds;
+use mudeck_model::tags;
 
 /// A function's interfaces are the slowest to go.
 const OUR_SERVICE: Duration = minutes(45);
@@ -15,23 +15,23 @@ const UNKNOWN: Duration = minutes(5);
 const STRANGER: Duration = seconds(30);
 
 /// The time that a step needs if it may be blocked.
-pub const PATIENCE: Duration = minutes(50);
+pub const TIMEOUT: Duration = minutes(50);
 
 /// Explains a `DependencyViolation`. `by` is the filter that finds interfaces in or on `id`.
-pub async fn explain(aws: &Aws<'_>, deleted: Result<()>, by: &str, id: &str) -> Result<()> {
+pub async fn explain(aws: &Aws, deleted: Result<()>, by: &str, id: &str) -> Result<()> {
     let fault = match deleted {
         Err(fault) if fault.code() == "DependencyViolation" => fault,
         other => return other,
     };
     let ec2 = aws.ec2();
     let interfaces =
-        pages!(aws, ec2.describe_network_interfaces().filters(filter(by, id)), network_interfaces)?;
+        aws.pages(ec2.describe_network_interfaces().filters(filter(by, id)), |page| page.network_interfaces()).await?;
     let mut blockers: Vec<_> =
         interfaces.iter().map(|interface| describe(aws, interface)).collect();
     if blockers.is_empty() && by != "subnet-id" {
         let by = if by == "group-id" { "ip-permission.group-id" } else { by };
         let groups =
-            pages!(aws, ec2.describe_security_groups().filters(filter(by, id)), security_groups)?;
+            aws.pages(ec2.describe_security_groups().filters(filter(by, id)), |page| page.security_groups()).await?;
         let others = groups.iter().filter(|group| {
             group.group_id() != Some(id)
                 && (by != "vpc-id" || group.group_name() != Some("default"))
@@ -43,7 +43,7 @@ pub async fn explain(aws: &Aws<'_>, deleted: Result<()>, by: &str, id: &str) -> 
         );
     }
     if blockers.is_empty() && by == "vpc-id" {
-        let subnets = pages!(aws, ec2.describe_subnets().filters(filter(by, id)), subnets)?;
+        let subnets = aws.pages(ec2.describe_subnets().filters(filter(by, id)), |page| page.subnets()).await?;
         blockers.extend(
             subnets
                 .iter()
@@ -55,14 +55,14 @@ pub async fn explain(aws: &Aws<'_>, deleted: Result<()>, by: &str, id: &str) -> 
     } else {
         String::new()
     };
-    let (patience, by) = blockers
+    let (timeout, by) = blockers
         .into_iter()
         .min()
         .unwrap_or((UNKNOWN, format!("something that AWS does not name ({fault})")));
-    Err(Fault::Blocked { by: by + &more, patience })
+    Err(Fault::Blocked { by: by + &more, timeout })
 }
 
-fn describe(aws: &Aws<'_>, interface: &NetworkInterface) -> (Duration, String) {
+fn describe(aws: &Aws, interface: &NetworkInterface) -> (Duration, String) {
     let (id, purpose) = (
         interface.network_interface_id().unwrap_or_default(),
         interface.description().unwrap_or_default(),
@@ -96,7 +96,7 @@ fn describe(aws: &Aws<'_>, interface: &NetworkInterface) -> (Duration, String) {
     }
 }
 
-fn owned(aws: &Aws<'_>, noun: &str, id: Option<&str>, tags: &Tags) -> (Duration, String) {
+fn owned(aws: &Aws, noun: &str, id: Option<&str>, tags: &Tags) -> (Duration, String) {
     let id = id.unwrap_or_default();
     match tags.get(tags::DEPLOY) {
         Some(deploy) if deploy == aws.deploy_id() => (UNKNOWN, format!("our {noun} {id}")),

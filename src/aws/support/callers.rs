@@ -3,7 +3,7 @@
 use super::Policy;
 use super::declaring::{Json, Scope, arn_of, json};
 use super::prelude::*;
-use crate::text::fingerprint;
+use mudeck_model::text::fingerprint;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,26 +16,23 @@ pub struct Permission {
 }
 
 impl Permission {
-    async fn remove(&self, aws: &Aws<'_>) -> Result<()> {
-        delete!(
-            aws,
-            aws.lambda().remove_permission().function_name(&self.function).statement_id(&self.sid)
-        )
+    async fn remove(&self, aws: &Aws) -> Result<()> {
+        aws.delete(aws.lambda().remove_permission().function_name(&self.function).statement_id(&self.sid)).await
     }
 }
 
 #[async_trait]
-impl AwsKind for Permission {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Permission {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["function", "sid"],
         permissions: "lambda:GetPolicy lambda:AddPermission lambda:RemovePermission",
-        ..Traits::new("aws.function_permission", "permission", Ownership::Entry)
+        ..KindInfo::new("aws.function_permission", "permission", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let policy = Policy::parse(
-            read!(aws, aws.lambda().get_policy().function_name(&want.function))
+            aws.read(aws.lambda().get_policy().function_name(&want.function)).await
                 .found()?
                 .and_then(|reply| reply.policy)
                 .as_deref(),
@@ -49,12 +46,12 @@ impl AwsKind for Permission {
                         .unwrap_or_default()
                         .to_owned()
                 });
-            Seen::new(&want.sid, Self { principal, source, ..want.clone() })
+            Observed::new(&want.sid, Self { principal, source, ..want.clone() })
         };
         Ok(policy.statement(&want.sid).map(see).into_iter().collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { function, sid, principal, source } = &target.spec;
         let request = aws
             .lambda()
@@ -69,18 +66,18 @@ impl AwsKind for Permission {
         let request = request
             .set_source_arn(given(source))
             .set_source_account(names_no_account.then(|| aws.account().to_owned()));
-        match change!(aws, request) {
+        match aws.change(request).await {
             Err(fault) if !fault.to_string().contains("already exists") => Err(fault),
             _ => Ok(sid.clone()),
         }
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         seen.spec.remove(aws).await?;
         Self::create(aws, target).await.map(drop)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         seen.spec.remove(aws).await
     }
 }
@@ -97,6 +94,6 @@ pub fn admit(
         format!("{function}/permission/{}", label.trim_start_matches(&format!("{function}/")));
     let site = scope.sibling(function).map(|(_, site)| site).unwrap_or_default();
     let want = json!({"function": arn_of(function), "sid": format!("mudeck-{}", fingerprint(label)), "principal": principal, "source": source.unwrap_or(json!(""))});
-    scope.part(&address, Permission::TRAITS, want).within(function).late().part.site = site;
+    scope.part(&address, Permission::INFO, want).within(function).late().part.site = site;
     address
 }

@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 
 use super::account::Account;
 use super::arn;
-use crate::engine::{Context, Result};
+use mudeck_engine::{Context, Result};
 
 pub struct Aws<'a> {
     pub cx: &'a Context,
@@ -79,7 +79,7 @@ macro_rules! clients {
             $($service: OnceLock<$sdk::Client>,)*
         }
 
-        impl Aws<'_> {
+        impl Aws {
             $(pub fn $service(&self) -> &$sdk::Client {
                 self.clients.$service.get_or_init(|| {
                     let config = $sdk::config::Builder::from(&self.account.config).region(Region::new(self.region().to_owned()));

@@ -2,11 +2,11 @@
 
 pub use serde_json::{Value as Json, json};
 
-pub use super::AwsKind;
-pub use crate::basket::Node;
-pub use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
-pub use crate::model::reference::{arn_of, id_of, output};
-pub use crate::providers::compile::{
+pub use super::Kind;
+pub use mudeck_basket::Node;
+pub use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+pub use mudeck_model::expr::{arn_of, id_of, output};
+pub use mudeck_provider::compile::{
     Found, Naming, ResourceType, Scope, Selector, files, reference_keys,
 };
-pub use crate::text::suggestion;
+pub use mudeck_model::text::suggestion;

@@ -5,11 +5,11 @@ pub use serde_json::{Value as Json, json};
 
 use super::ec2::Listed;
 use super::groups::own_name;
-pub use super::{Aws, AwsKind, Tolerate, one_or_many};
-pub use crate::engine::{Context, Result};
-use crate::model::tags;
-pub use crate::providers::adoption::{
-    Adopter, Content, Inventory, Lead, Object, Purpose, Writer, present,
+pub use super::{Aws, Kind, Tolerate, one_or_many};
+pub use mudeck_engine::{Context, Result};
+use mudeck_model::tags;
+pub use mudeck_provider::adoption::{
+    Adopter, Content, Inventory, Candidate, Object, Purpose, Writer, present,
 };
 
 pub const VPC: &str = "aws.vpc";
@@ -39,17 +39,17 @@ pub fn unless(value: &Json, usual: impl Into<Json>) -> Json {
 }
 
 /// Every object of one of EC2's kinds.
-pub async fn listed<K: Listed>(aws: &Aws<'_>, are_resources: bool) -> Result<Vec<Lead>> {
-    let lead = |seen: crate::engine::Seen<K>| Lead {
+pub async fn listed<K: Listed>(aws: &Aws, are_resources: bool) -> Result<Vec<Candidate>> {
+    let candidate = |seen: mudeck_engine::Observed<K>| Candidate {
         is_resource: are_resources && seen.get("_is_default").is_empty(),
         id: Some(seen.id.clone()),
         tags: Some(seen.tags.clone()),
-        ..Lead::part(
-            K::TRAITS,
+        ..Candidate::part(
+            K::INFO,
             seen.outputs.get("name").or(seen.outputs.get("_name")).map(String::as_str),
         )
     };
-    Ok(K::list(aws, super::ec2::ours(aws)).await?.into_iter().map(lead).collect())
+    Ok(K::list(aws, super::ec2::ours(aws)).await?.into_iter().map(candidate).collect())
 }
 
 /// The name of a subnet or a table, which no other of its kind in the VPC has.
@@ -61,7 +61,7 @@ pub fn name_in_vpc(inventory: &Inventory, object: &Object) -> String {
     let is_first = same
         .min_by_key(|other| (other.seen.tag(tags::PART).is_none(), other.id()))
         .is_none_or(|first| first.place == object.place);
-    if is_first { name } else { format!("{name}-{}", &crate::text::fingerprint(object.id())[..6]) }
+    if is_first { name } else { format!("{name}-{}", &mudeck_model::text::fingerprint(object.id())[..6]) }
 }
 
 /// The key `vpc` of what is in no subnet. It is left out for the default VPC.

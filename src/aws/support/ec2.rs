@@ -7,15 +7,15 @@ pub use aws_sdk_ec2::types::{Filter, ResourceType};
 
 pub use super::ec2_tags::{retag, tagged, tags_of};
 use super::prelude::*;
-use crate::model::tags;
-use crate::providers::compile::Selector;
+use mudeck_model::tags;
+use mudeck_provider::compile::Selector;
 
 #[async_trait]
-pub trait Listed: AwsKind {
+pub trait Listed: Kind {
     /// The filter that takes this kind's ids.
     const ID_FILTER: &'static str;
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>>;
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>>;
 }
 
 pub fn filter(name: &str, value: &str) -> Filter {
@@ -23,7 +23,7 @@ pub fn filter(name: &str, value: &str) -> Filter {
 }
 
 /// No filter at all in a search, which is for no one deploy.
-pub fn ours(aws: &Aws<'_>) -> Option<Vec<Filter>> {
+pub fn ours(aws: &Aws) -> Option<Vec<Filter>> {
     (!aws.deploy_id().is_empty())
         .then(|| vec![filter(&format!("tag:{}", tags::DEPLOY), aws.deploy_id())])
 }
@@ -39,8 +39,8 @@ pub fn filters(selector: &Selector, id_filter: &str) -> Option<Vec<Filter>> {
 
 /// The deploy's objects of one kind, by the part that their tags name, or else by id.
 async fn listing<K: Listed>(
-    aws: &Aws<'_>,
-) -> Result<std::sync::Arc<HashMap<String, Vec<Seen<K>>>>> {
+    aws: &Aws,
+) -> Result<std::sync::Arc<HashMap<String, Vec<Observed<K>>>>> {
     let list = async {
         let mut by_part: HashMap<_, Vec<_>> = HashMap::new();
         for seen in K::list(aws, ours(aws)).await? {
@@ -51,11 +51,11 @@ async fn listing<K: Listed>(
         }
         Ok(by_part)
     };
-    aws.cx.shared_read(K::TRAITS.name, list).await
+    aws.cx.shared_read(K::INFO.name, list).await
 }
 
 /// What our tags claim for the target's address, and what has its recorded id.
-pub async fn find<K: Listed>(aws: &Aws<'_>, target: &Target<K>) -> Result<Vec<Seen<K>>> {
+pub async fn find<K: Listed>(aws: &Aws, target: &Target<K>) -> Result<Vec<Observed<K>>> {
     let listing = listing::<K>(aws).await?;
     let keys = [Some(tags::portable(&target.address)), target.id.clone()];
     let mut found: Vec<_> =
@@ -72,7 +72,7 @@ pub async fn find<K: Listed>(aws: &Aws<'_>, target: &Target<K>) -> Result<Vec<Se
 }
 
 /// An object that an entry lives in.
-pub async fn by_id<K: Listed>(aws: &Aws<'_>, id: &str) -> Result<Option<Seen<K>>> {
+pub async fn by_id<K: Listed>(aws: &Aws, id: &str) -> Result<Option<Observed<K>>> {
     match listing::<K>(aws).await?.values().flatten().find(|seen| seen.id == id) {
         Some(seen) => Ok(Some(seen.clone())),
         None => Ok(K::list(aws, Some(vec![filter(K::ID_FILTER, id)]))
@@ -83,9 +83,9 @@ pub async fn by_id<K: Listed>(aws: &Aws<'_>, id: &str) -> Result<Option<Seen<K>>
 }
 
 /// An object as EC2 describes it, with its tags and its ARN.
-pub fn seen<K>(aws: &Aws<'_>, resource: &str, id: Option<&str>, tags: &[Tag], spec: K) -> Seen<K> {
+pub fn seen<K>(aws: &Aws, resource: &str, id: Option<&str>, tags: &[Tag], spec: K) -> Observed<K> {
     let id = id.unwrap_or_default();
-    Seen::new(id, spec)
+    Observed::new(id, spec)
         .tagged(tags_of(tags))
         .output("arn", &*aws.arn("ec2", &format!("{resource}/{id}")))
 }

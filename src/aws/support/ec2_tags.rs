@@ -3,8 +3,8 @@
 use aws_sdk_ec2::types::{ResourceType, Tag, TagSpecification};
 
 use super::connection::Aws;
-use crate::engine::Result;
-use crate::model::Tags;
+use mudeck_engine::Result;
+use mudeck_model::Tags;
 
 pub fn tags_of(tags: &[Tag]) -> Tags {
     tags.iter()
@@ -20,7 +20,7 @@ pub fn tagged(resource: ResourceType, tags: &Tags) -> TagSpecification {
     TagSpecification::builder().resource_type(resource).set_tags(Some(tag_list(tags))).build()
 }
 
-pub async fn retag(aws: &Aws<'_>, id: &str, set: &Tags, unset: &[String]) -> Result<()> {
+pub async fn retag(aws: &Aws, id: &str, set: &Tags, unset: &[String]) -> Result<()> {
     let keys = unset.iter().map(|key| Tag::builder().key(key).build()).collect();
     retag!(aws, set => aws.ec2().create_tags().resources(id).set_tags(Some(tag_list(set))), unset => aws.ec2().delete_tags().resources(id).set_tags(Some(keys)))
 }

@@ -7,8 +7,8 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::engine::{Fault, Result};
-use crate::text::root_cause;
+use mudeck_engine::{Fault, Result};
+use mudeck_model::text::root_cause;
 
 /// A code, and words that the message holds.
 type Signs = &'static [(&'static str, &'static str)];
@@ -51,7 +51,7 @@ const BUSY: Signs = &[
 ];
 
 /// What a service says of something that was made a moment ago. Any "not found" counts too.
-const EARLY: Signs = &[
+const NOT_YET_VISIBLE: Signs = &[
     ("InvalidParameterValue", "Invalid IAM Instance Profile"),
     ("InvalidParameterValue", "has no associated IAM Roles"),
     ("InvalidParameterException", "route"),
@@ -123,8 +123,8 @@ pub fn classify_reply(action: &str, status: u16, code: &str, said: &str) -> Faul
         Fault::Busy(message)
     } else if !(300..500).contains(&status) {
         Fault::Uncertain(message)
-    } else if is_not_found(&code) || shows(EARLY) {
-        Fault::Early { code, message }
+    } else if is_not_found(&code) || shows(NOT_YET_VISIBLE) {
+        Fault::NotYetVisible { code, message }
     } else if code.starts_with("AccessDenied")
         || code == "UnauthorizedOperation"
         || code == "AuthorizationError"
@@ -157,7 +157,7 @@ pub trait Tolerate<T> {
     fn found(self) -> Result<Option<T>>;
     fn unless(self, code: &str) -> Result<Option<T>>;
     /// For a delete: the code means that something is in the way, and may go by itself.
-    fn blocked(self, code: &str, by: &str, patience: Duration) -> Result<T>;
+    fn blocked(self, code: &str, by: &str, timeout: Duration) -> Result<T>;
 }
 
 impl<T> Tolerate<T> for Result<T> {
@@ -170,7 +170,7 @@ impl<T> Tolerate<T> for Result<T> {
         self.map(Some).or_else(|fault| if fault.code() == code { Ok(None) } else { Err(fault) })
     }
 
-    fn blocked(self, code: &str, by: &str, patience: Duration) -> Result<T> {
-        self.unless(code)?.ok_or_else(|| Fault::Blocked { by: by.to_owned(), patience })
+    fn blocked(self, code: &str, by: &str, timeout: Duration) -> Result<T> {
+        self.unless(code)?.ok_or_else(|| Fault::Blocked { by: by.to_owned(), timeout })
     }
 }

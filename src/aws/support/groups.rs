@@ -5,11 +5,11 @@ use serde_json::Value as Json;
 use super::ec2::{filters, text as owned};
 use super::network::network_only;
 use super::prelude::*;
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
-use crate::engine::Context;
-use crate::model::reference::id_of;
-use crate::providers::compile::{Found, Scope, Selector, reference_keys};
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use mudeck_engine::Context;
+use mudeck_model::expr::id_of;
+use mudeck_provider::compile::{Found, Scope, Selector, reference_keys};
 
 fn group_reference() -> Shape {
     Shape::MapOrText(reference_keys(&["rule_name"], &["rule_id"]), "name")
@@ -128,11 +128,7 @@ pub fn existing(scope: &mut Scope, reference: &Node, found: Found) -> Option<(St
 
 async fn look_up(cx: Context, selector: Selector) -> Result<(String, String)> {
     let aws = Aws::connect(&cx).await?;
-    let groups = pages!(
-        aws,
-        aws.ec2().describe_security_groups().set_filters(filters(&selector, "group-id")),
-        security_groups
-    )?;
+    let groups = aws.pages(aws.ec2().describe_security_groups().set_filters(filters(&selector, "group-id")), |page| page.security_groups()).await?;
     let group = selector.only("security group", aws.region(), groups)?;
     Ok((owned(group.group_id()), owned(group.vpc_id())))
 }

@@ -8,13 +8,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, from_value, to_value};
 
 use super::connection::Aws;
-use crate::engine::{Context, Effect, Fault, Kind, Result, Seen, Target, Traits};
-use crate::model::{Change, Part, Power, Record, Tags};
+use mudeck_engine::{Context, Effect, Fault, Kind, Result, Observed, Target, KindInfo};
+use mudeck_model::{Change, Part, Power, Record, Tags};
 
 /// Implemented by a kind's settings. The methods are those of [`Kind`].
 #[async_trait]
-pub trait AwsKind: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
-    const TRAITS: &'static Traits;
+pub trait Kind: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
+    const INFO: &'static KindInfo;
     const KIND: &'static dyn Kind = &Adapter::<Self>(PhantomData);
 
     fn effect(_field: &str, _have: &Self, _want: &Self) -> Effect {
@@ -25,57 +25,57 @@ pub trait AwsKind: Clone + Serialize + DeserializeOwned + Send + Sync + 'static 
         false
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>>;
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>>;
 
     async fn preview(
-        _aws: &Aws<'_>,
+        _aws: &Aws,
         _target: &Target<Self>,
-        _seen: &Seen<Self>,
+        _seen: &Observed<Self>,
     ) -> Result<Vec<Change>> {
         Ok(Vec::new())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String>;
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String>;
 
-    async fn furnish(_aws: &Aws<'_>, _target: &Target<Self>, _id: &str) -> Result<()> {
+    async fn after_create(_aws: &Aws, _target: &Target<Self>, _id: &str) -> Result<()> {
         Ok(())
     }
 
     /// By default as `create`, for the kinds whose one call overwrites.
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, _seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, _seen: &Observed<Self>) -> Result<()> {
         Self::create(aws, target).await.map(drop)
     }
 
     /// By default with EC2's calls, which serve most tagged kinds. Never called for an entry.
-    async fn retag(aws: &Aws<'_>, seen: &Seen<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
         super::ec2_tags::retag(aws, &seen.id, set, unset).await
     }
 
-    async fn delete(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()>;
+    async fn delete(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()>;
 
-    async fn power(_aws: &Aws<'_>, _id: &str, _power: Power) -> Result<()> {
+    async fn power(_aws: &Aws, _id: &str, _power: Power) -> Result<()> {
         Err(Fault::Failed("it cannot be stopped or started".into()))
     }
 
-    fn keepsakes(_record: &Record, _seen: &Seen) -> Vec<Part> {
+    fn final_snapshots(_record: &Record, _seen: &Observed) -> Vec<Part> {
         Vec::new()
     }
 }
 
 pub struct Adapter<K>(PhantomData<fn() -> K>);
 
-fn aimed<K: AwsKind>(target: &Target) -> Result<Target<K>> {
+fn aimed<K: Kind>(target: &Target) -> Result<Target<K>> {
     Ok(target.with(K::deserialize(&target.spec)?))
 }
 
-fn typed<K: AwsKind>(seen: &Seen) -> Result<Seen<K>> {
+fn typed<K: Kind>(seen: &Observed) -> Result<Observed<K>> {
     Ok(seen.with(K::deserialize(&seen.spec)?))
 }
 
 #[async_trait]
-impl<K: AwsKind> Kind for Adapter<K> {
-    fn traits(&self) -> &'static Traits {
-        K::TRAITS
+impl<K: Kind> Kind for Adapter<K> {
+    fn traits(&self) -> &'static KindInfo {
+        K::INFO
     }
 
     fn normalise(&self, want: Json) -> Result<Json> {
@@ -90,12 +90,12 @@ impl<K: AwsKind> Kind for Adapter<K> {
         matches!((K::deserialize(old), K::deserialize(new)), (Ok(old), Ok(new)) if old.collides(&new))
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let found = K::observe(&Aws::connect(cx).await?, &aimed(target)?).await?;
         found.iter().map(|seen| Ok(seen.with(to_value(&seen.spec)?))).collect()
     }
 
-    async fn preview(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<Vec<Change>> {
+    async fn preview(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<Vec<Change>> {
         K::preview(&Aws::connect(cx).await?, &aimed(target)?, &typed(seen)?).await
     }
 
@@ -103,27 +103,27 @@ impl<K: AwsKind> Kind for Adapter<K> {
         K::create(&Aws::connect(cx).await?, &aimed(target)?).await
     }
 
-    async fn furnish(&self, cx: &Context, target: &Target, id: &str) -> Result<()> {
-        K::furnish(&Aws::connect(cx).await?, &aimed(target)?, id).await
+    async fn after_create(&self, cx: &Context, target: &Target, id: &str) -> Result<()> {
+        K::after_create(&Aws::connect(cx).await?, &aimed(target)?, id).await
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         K::update(&Aws::connect(cx).await?, &aimed(target)?, &typed(seen)?).await
     }
 
-    async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(&self, cx: &Context, seen: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
         K::retag(&Aws::connect(cx).await?, &typed(seen)?, set, unset).await
     }
 
-    async fn delete(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         K::delete(&Aws::connect(cx).await?, &aimed(target)?, &typed(seen)?).await
     }
 
-    async fn power(&self, cx: &Context, seen: &Seen, power: Power) -> Result<()> {
+    async fn power(&self, cx: &Context, seen: &Observed, power: Power) -> Result<()> {
         K::power(&Aws::connect(cx).await?, &seen.id, power).await
     }
 
-    fn keepsakes(&self, record: &Record, seen: &Seen) -> Vec<Part> {
-        K::keepsakes(record, seen)
+    fn final_snapshots(&self, record: &Record, seen: &Observed) -> Vec<Part> {
+        K::final_snapshots(record, seen)
     }
 }

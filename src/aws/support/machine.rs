@@ -6,8 +6,8 @@ use super::arn::last_word;
 use super::ec2::{Filter, filter, filters, text};
 use super::network::table_of;
 use super::prelude::*;
-use crate::engine::Context;
-use crate::providers::compile::Selector;
+use mudeck_engine::Context;
+use mudeck_provider::compile::Selector;
 
 /// Written by Nitro's firmware, and by cloud-init.
 const ID_FILES: [&str; 2] =
@@ -26,29 +26,25 @@ impl Position {
     }
 }
 
-pub async fn running(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Instance>> {
+pub async fn running(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Instance>> {
     let request = aws
         .ec2()
         .describe_instances()
         .set_filters(filters)
         .filters(filter("instance-state-name", "running"));
-    Ok(pages!(aws, request, reservations)?
+    Ok(aws.pages(request, |page| page.reservations()).await?
         .into_iter()
         .flat_map(|reservation| reservation.instances.unwrap_or_default())
         .collect())
 }
 
-pub async fn described(aws: &Aws<'_>, id: &str) -> Result<Option<Instance>> {
-    let reservations = pages!(
-        aws,
-        aws.ec2().describe_instances().filters(filter("instance-id", id)),
-        reservations
-    )?;
+pub async fn described(aws: &Aws, id: &str) -> Result<Option<Instance>> {
+    let reservations = aws.pages(aws.ec2().describe_instances().filters(filter("instance-id", id)), |page| page.reservations()).await?;
     Ok(reservations.into_iter().find_map(|reservation| reservation.instances?.pop()))
 }
 
 /// This machine, if it is in this region and account.
-async fn itself(aws: &Aws<'_>) -> Result<Option<Instance>> {
+async fn itself(aws: &Aws) -> Result<Option<Instance>> {
     let from_files = ID_FILES.iter().filter_map(|path| std::fs::read_to_string(path).ok());
     // An instance's role names its session after the instance.
     let mut hints = std::env::var("MUDECK_INSTANCE_ID")
@@ -63,7 +59,7 @@ async fn itself(aws: &Aws<'_>) -> Result<Option<Instance>> {
 }
 
 /// The ids of this machine and of what it stands on.
-pub async fn footing(cx: &Context) -> Result<Vec<String>> {
+pub async fn host_dependencies(cx: &Context) -> Result<Vec<String>> {
     let Some(instance) = itself(&Aws::connect(cx).await?).await? else { return Ok(Vec::new()) };
     let mut ids = Vec::from_iter(instance.instance_id());
     ids.extend(instance.iam_instance_profile().and_then(|profile| profile.arn()).map(last_word));
@@ -78,11 +74,7 @@ pub async fn position(cx: &Context) -> Result<Option<Position>> {
     let aws = Aws::connect(cx).await?;
     let Some(instance) = itself(&aws).await? else { return Ok(None) };
     let (network, mut peers) = (text(instance.vpc_id()), Vec::new());
-    let tables = pages!(
-        aws,
-        aws.ec2().describe_route_tables().filters(filter("vpc-id", &network)),
-        route_tables
-    )?;
+    let tables = aws.pages(aws.ec2().describe_route_tables().filters(filter("vpc-id", &network)), |page| page.route_tables()).await?;
     let routes = table_of(&tables, instance.subnet_id().unwrap_or_default())
         .map_or(&[][..], |table| table.routes());
     for id in routes
@@ -92,7 +84,7 @@ pub async fn position(cx: &Context) -> Result<Option<Position>> {
     {
         let request = aws.ec2().describe_vpc_peering_connections().vpc_peering_connection_ids(id);
         for peering in
-            read!(aws, request).found()?.iter().flat_map(|reply| reply.vpc_peering_connections())
+            aws.read(request).await.found()?.iter().flat_map(|reply| reply.vpc_peering_connections())
         {
             let is_active = peering
                 .status()

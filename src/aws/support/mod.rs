@@ -25,7 +25,7 @@ pub mod statements;
 
 pub use connection::Aws;
 pub use errors::Tolerate;
-pub use kind::AwsKind;
+pub use kind::Kind;
 pub use policy::{Policy, one_or_many};
 
 /// What nearly every kind's file needs.
@@ -34,8 +34,8 @@ pub mod prelude {
     pub use serde::{Deserialize, Serialize};
 
     pub use super::fields::{as_list, given};
-    pub use super::{Aws, AwsKind, Tolerate};
-    pub use crate::clock::minutes;
-    pub use crate::engine::{Effect, Fault, Ownership, Phase, Result, Seen, Target, Traits};
-    pub use crate::model::Tags;
+    pub use super::{Aws, Kind, Tolerate};
+    pub use mudeck_model::clock::minutes;
+    pub use mudeck_engine::{Effect, Fault, Ownership, Phase, Result, Observed, Target, KindInfo};
+    pub use mudeck_model::Tags;
 }

@@ -5,13 +5,13 @@ use serde_json::Value as Json;
 
 use super::ec2::{filter, filters, tags_of, text as owned};
 use super::prelude::*;
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, list, map, text};
-use crate::engine::Context;
-use crate::model::{Site, tags};
-use crate::providers::compile::{Found, Scope, Selector, reference_keys, tag_shape};
-use crate::remote::Hop;
-use crate::text::suggestion;
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, list, map, text};
+use mudeck_engine::Context;
+use mudeck_model::{Site, tags};
+use mudeck_provider::compile::{Found, Scope, Selector, reference_keys, tag_shape};
+use mudeck_provider::remote::Hop;
+use mudeck_model::text::suggestion;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Network {
@@ -127,18 +127,18 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
         Some(selector) => selector.only(
             "VPC",
             aws.region(),
-            pages!(aws, ec2.describe_vpcs().set_filters(filters(selector, "vpc-id")), vpcs)?,
+            aws.pages(ec2.describe_vpcs().set_filters(filters(selector, "vpc-id")), |page| page.vpcs()).await?,
         )?,
-        None => pages!(aws, ec2.describe_vpcs().filters(filter("is-default", "true")), vpcs)?
+        None => aws.pages(ec2.describe_vpcs().filters(filter("is-default", "true")), |page| page.vpcs()).await?
             .pop()
             .ok_or_else(|| {
                 Fault::Failed(format!("{} has no default VPC; add a `vpc`", aws.region()))
             })?,
     };
     let inside = filter("vpc-id", vpc.vpc_id().unwrap_or_default());
-    let tables = pages!(aws, ec2.describe_route_tables().filters(inside.clone()), route_tables)?;
+    let tables = aws.pages(ec2.describe_route_tables().filters(inside.clone()), |page| page.route_tables()).await?;
     let mut subnets = Vec::new();
-    for subnet in pages!(aws, ec2.describe_subnets().filters(inside), subnets)? {
+    for subnet in aws.pages(ec2.describe_subnets().filters(inside), |page| page.subnets()).await? {
         let table = table_of(&tables, subnet.subnet_id().unwrap_or_default());
         let tags = tags_of(subnet.tags());
         subnets.push(Subnet {

@@ -135,24 +135,24 @@ fn account_of_root(principal: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use rand::rngs::StdRng;
-    use rand::seq::SliceRandom;
-    use rand::{Rng, SeedableRng};
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 
     fn spelt(random: &mut StdRng, mut values: Vec<Json>) -> Json {
         values.shuffle(random);
-        if values.len() == 1 && random.r#gen() { values.remove(0) } else { values.into() }
+        if values.len() == 1 && random.random() { values.remove(0) } else { values.into() }
     }
 
     /// The meaning comes from `meaning`, and the spelling from `random`.
     fn document(meaning: u64, random: &mut StdRng, extra_action: bool) -> Policy {
         let mut meaning = StdRng::seed_from_u64(meaning);
-        let statements = (0..meaning.gen_range(1..4)).map(|number| {
-            let count = meaning.gen_range(1..4) + usize::from(extra_action && number == 0);
-            let account = format!("{:012}", meaning.gen_range(0..999));
-            let principal = if random.r#gen() { format!("arn:aws-cn:iam::{account}:root") } else { account };
-            let secure = if random.r#gen() { json!(true) } else { json!("true") };
+        let statements = (0..meaning.random_range(1..4)).map(|number| {
+            let count = meaning.random_range(1..4) + usize::from(extra_action && number == 0);
+            let account = format!("{:012}", meaning.random_range(0..999));
+            let principal = if random.random() { format!("arn:aws-cn:iam::{account}:root") } else { account };
+            let secure = if random.random() { json!(true) } else { json!("true") };
             json!({
                 "Effect": "Allow",
                 "Action": spelt(random, (0..count).map(|action| json!(format!("s3:Get{number}{action}"))).collect()),

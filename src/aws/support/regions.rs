@@ -7,8 +7,8 @@ use aws_config::environment::EnvironmentVariableRegionProvider;
 use aws_config::meta::region::{ProvideRegion, RegionProviderChain};
 use aws_config::profile::ProfileFileRegionProvider;
 
-use crate::basket::Node;
-use crate::providers::compile::Scope;
+use mudeck_basket::Node;
+use mudeck_provider::compile::Scope;
 
 fn from_profile(profile: Option<&str>) -> ProfileFileRegionProvider {
     profile
@@ -44,17 +44,17 @@ pub async fn of_profiles(profiles: &BTreeSet<&str>) -> HashMap<String, String> {
 }
 
 pub async fn facts(
-    cx: &crate::engine::Context,
-) -> crate::engine::Result<crate::basket::CloudFacts> {
+    cx: &mudeck_engine::Context,
+) -> mudeck_engine::Result<mudeck_basket::CloudFacts> {
     let aws = super::Aws::connect(cx).await?;
-    let mut regions: Vec<_> = read!(aws, aws.ec2().describe_regions())?
+    let mut regions: Vec<_> = aws.read(aws.ec2().describe_regions()).await?
         .regions
         .into_iter()
         .flatten()
         .filter_map(|region| region.region_name)
         .collect();
     regions.sort();
-    Ok(crate::basket::CloudFacts { account: aws.account().to_owned(), regions })
+    Ok(mudeck_basket::CloudFacts { account: aws.account().to_owned(), regions })
 }
 
 /// The account's regions; none in `check`.

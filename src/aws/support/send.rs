@@ -9,13 +9,13 @@ use futures::future::BoxFuture;
 
 use super::connection::Aws;
 use super::errors::classify;
-use crate::engine::{Call, Fault, Mode, Result};
+use mudeck_engine::{Call, Fault, Mode, Result};
 
 macro_rules! send {
     ($mode:ident, $aws:expr, $request:expr) => {{
         let request = $request;
         let name = std::any::type_name_of_val(&request);
-        $aws.send($crate::engine::Mode::$mode, name, &|| Box::pin(request.clone().send())).await
+        $aws.send($mudeck_engine::Mode::$mode, name, &|| Box::pin(request.clone().send())).await
     }};
 }
 
@@ -41,7 +41,7 @@ macro_rules! create {
 /// Succeeds if the thing is already gone.
 macro_rules! delete {
     ($aws:expr, $request:expr) => {
-        $crate::providers::aws::support::Tolerate::found(send!(Delete, $aws, $request)).map(drop)
+        $crate::support::Tolerate::found(send!(Delete, $aws, $request)).map(drop)
     };
 }
 
@@ -60,7 +60,7 @@ macro_rules! pages {
             items.extend_from_slice(page.$items());
             token = page.$next().filter(|next| !next.is_empty()).map(str::to_owned);
             if token.is_none() {
-                break $crate::engine::Result::Ok(items);
+                break $mudeck_engine::Result::Ok(items);
             }
         }
     }};
@@ -92,7 +92,7 @@ macro_rules! retag {
 type Request<'a, T, E> =
     dyn Fn() -> BoxFuture<'static, std::result::Result<T, SdkError<E, HttpResponse>>> + Sync + 'a;
 
-impl Aws<'_> {
+impl Aws {
     pub async fn send<T, E>(
         &self,
         mode: Mode,

@@ -3,11 +3,11 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::policy::{VERSION, one_or_many};
-use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
-use crate::basket::{Node, Value};
-use crate::model::reference::{arn_of, join, output};
-use crate::providers::compile::Scope;
-use crate::text::suggestion;
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use mudeck_basket::{Node, Value};
+use mudeck_model::expr::{arn_of, join, output};
+use mudeck_provider::compile::Scope;
+use mudeck_model::text::suggestion;
 
 /// Stands for the cloud name of the object that a policy is on.
 pub const SELF: &str = "#SELF";

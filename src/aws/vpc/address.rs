@@ -2,8 +2,8 @@
 
 use aws_sdk_ec2::types::DomainType;
 
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ElasticIp {}
@@ -12,8 +12,8 @@ pub struct ElasticIp {}
 impl Listed for ElasticIp {
     const ID_FILTER: &str = "allocation-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let listed = read!(aws, aws.ec2().describe_addresses().set_filters(filters))?;
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
+        let listed = aws.read(aws.ec2().describe_addresses().set_filters(filters)).await?;
         let see = |address: &aws_sdk_ec2::types::Address| {
             ec2::seen(aws, "elastic-ip", address.allocation_id(), address.tags(), Self {})
                 .output("public_ip", address.public_ip())
@@ -26,27 +26,27 @@ impl Listed for ElasticIp {
 }
 
 #[async_trait]
-impl AwsKind for ElasticIp {
-    const TRAITS: &Traits = &Traits {
+impl Kind for ElasticIp {
+    const INFO: &KindInfo = &KindInfo {
         permissions: "ec2:DescribeAddresses ec2:AllocateAddress ec2:ReleaseAddress",
-        ..Traits::new("aws.elastic_ip", "Elastic IP", Ownership::Tagged)
+        ..KindInfo::new("aws.elastic_ip", "Elastic IP", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request = aws
             .ec2()
             .allocate_address()
             .domain(DomainType::Vpc)
             .tag_specifications(ec2::tagged(ResourceType::ElasticIp, &target.tags));
-        ec2::made(create!(aws, request)?.allocation_id)
+        ec2::made(aws.create(request).await?.allocation_id)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        match delete!(aws, aws.ec2().release_address().allocation_id(&seen.id)) {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        match aws.delete(aws.ec2().release_address().allocation_id(&seen.id)).await {
             // AWS answers `AuthFailure` while a deleted NAT gateway lets go, and once it is another's.
             Err(fault) if matches!(fault.code(), "InvalidIPAddress.InUse" | "AuthFailure") => {
                 Err(Fault::Blocked {
@@ -54,7 +54,7 @@ impl AwsKind for ElasticIp {
                         "the interface {}, which still has the address",
                         seen.get("_interface")
                     ),
-                    patience: minutes(5),
+                    timeout: minutes(5),
                 })
             }
             other => other,
@@ -70,29 +70,29 @@ pub struct Attachment {
 }
 
 #[async_trait]
-impl AwsKind for Attachment {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Attachment {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["allocation_id", "interface_id"],
         permissions: "ec2:DescribeAddresses ec2:AssociateAddress ec2:DisassociateAddress",
-        ..Traits::new("aws.address_attachment", "address attachment", Ownership::Entry)
+        ..KindInfo::new("aws.address_attachment", "address attachment", Ownership::Entry)
     };
 
     fn collides(&self, new: &Self) -> bool {
         self.allocation_id == new.allocation_id || self.interface_id == new.interface_id
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let address = ec2::by_id::<ElasticIp>(aws, &target.spec.allocation_id).await?;
         let attached =
             address.filter(|address| address.get("_interface") == target.spec.interface_id);
-        let see = |address: Seen<ElasticIp>| {
-            Seen::new(address.get("_association"), target.spec.clone())
+        let see = |address: Observed<ElasticIp>| {
+            Observed::new(address.get("_association"), target.spec.clone())
                 .output("resource.public_ip", address.get("public_ip"))
         };
         Ok(attached.map(see).into_iter().collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { allocation_id, interface_id } = &target.spec;
         // Never taken from whoever has it now.
         let request = aws
@@ -101,10 +101,10 @@ impl AwsKind for Attachment {
             .allocation_id(allocation_id)
             .network_interface_id(interface_id)
             .allow_reassociation(false);
-        ec2::made(create!(aws, request)?.association_id)
+        ec2::made(aws.create(request).await?.association_id)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.ec2().disassociate_address().association_id(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2().disassociate_address().association_id(&seen.id)).await
     }
 }

@@ -4,16 +4,16 @@ use super::endpoint::Endpoint;
 use super::flow_log::FlowLog;
 use super::peering::Peering;
 use super::{ElasticIp, InternetGateway, NatGateway, Route, RouteTable, Subnet, Vpc};
-use crate::providers::aws::support::describing::*;
-use crate::providers::aws::support::ec2::{filter, text};
+use crate::support::describing::*;
+use crate::support::ec2::{filter, text};
 
 pub struct Networks;
 
 /// Notes what the kinds do not read of a VPC: its main table, and its other blocks.
-async fn read_more(aws: &Aws<'_>, vpc: &mut Object) -> Result<()> {
+async fn read_more(aws: &Aws, vpc: &mut Object) -> Result<()> {
     let inside = filter("vpc-id", vpc.id());
-    let whole = pages!(aws, aws.ec2().describe_vpcs().filters(inside.clone()), vpcs)?.pop();
-    let lists = pages!(aws, aws.ec2().describe_network_acls().filters(inside), network_acls)?;
+    let whole = aws.pages(aws.ec2().describe_vpcs().filters(inside.clone()), |page| page.vpcs()).await?.pop();
+    let lists = aws.pages(aws.ec2().describe_network_acls().filters(inside), |page| page.network_acls()).await?;
     vpc.notes = present(&[
         (
             whole.as_ref().is_some_and(|whole| whole.cidr_block_association_set().len() > 1),
@@ -36,7 +36,7 @@ impl Adopter for Networks {
         ec2:DescribeVpcPeeringConnections ec2:DescribeVpcEndpoints ec2:DescribeDhcpOptions ec2:DescribeFlowLogs ec2:DescribeNetworkAcls"
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = &Aws::connect(cx).await?;
         let listings: [futures::future::BoxFuture<_>; 10] = [
             Box::pin(listed::<Vpc>(aws, true)),
@@ -58,33 +58,33 @@ impl Adopter for Networks {
         cx: &Context,
         object: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        if object.is(Vpc::TRAITS) {
+        if object.is(Vpc::INFO) {
             read_more(&aws, object).await?;
-            let using = Lead::entry(
-                DhcpUse::TRAITS,
+            let using = Candidate::entry(
+                DhcpUse::INFO,
                 json!({"vpc_id": object.id(), "options_id": text(object.extra["dhcp"].as_str())}),
             );
             return Ok(Vec::from_iter(
                 (purpose == Purpose::Cleanup && object.extra["dhcp"] != "default").then_some(using),
             ));
         }
-        if object.is(ElasticIp::TRAITS) && !object.seen.get("_instance").is_empty() {
-            return Ok(vec![Lead::entry(
-                Attachment::TRAITS,
+        if object.is(ElasticIp::INFO) && !object.seen.get("_instance").is_empty() {
+            return Ok(vec![Candidate::entry(
+                Attachment::INFO,
                 json!({"allocation_id": object.id(), "interface_id": object.seen.get("_interface")}),
             )]);
         }
-        if !object.is(RouteTable::TRAITS) && !object.is(Peering::TRAITS) {
+        if !object.is(RouteTable::INFO) && !object.is(Peering::INFO) {
             return Ok(Vec::new());
         }
         let tables = cx
             .shared_read("every table", async {
-                pages!(aws, aws.ec2().describe_route_tables(), route_tables)
+                aws.pages(aws.ec2().describe_route_tables(), |page| page.route_tables()).await
             })
             .await?;
-        let mut leads = Vec::new();
+        let mut candidates = Vec::new();
         for table in tables.iter() {
             let is_own = table.route_table_id() == Some(object.id());
             if is_own {
@@ -97,7 +97,7 @@ impl Adopter for Networks {
                     && route.vpc_peering_connection_id() == Some(object.id());
                 let spec = json!({"table_id": table.route_table_id(), "destination": route.destination_cidr_block(), "target": text(route.instance_id().or(route.vpc_peering_connection_id())), "is_borrowed": leads_here});
                 match route.destination_cidr_block() {
-                    Some(_) if is_own || leads_here => leads.push(Lead::entry(Route::TRAITS, spec)),
+                    Some(_) if is_own || leads_here => candidates.push(Candidate::entry(Route::INFO, spec)),
                     None if is_own => {
                         object.notes.push("a route to an IPv6 block or a prefix list".into())
                     }
@@ -105,12 +105,12 @@ impl Adopter for Networks {
                 }
             }
         }
-        Ok(leads)
+        Ok(candidates)
     }
 
-    fn describe(&self, writer: &mut Writer, vpc: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, vpc: &Object) -> Json {
         let (inventory, id) = (writer.inventory, vpc.id());
-        let gateway = inventory.having(InternetGateway::TRAITS.name, "vpc_id", id).next();
+        let gateway = inventory.having(InternetGateway::INFO.name, "vpc_id", id).next();
         gateway.iter().for_each(|gateway| writer.claim("internet-gateway", gateway));
         let block: Option<ipnet::Ipv4Net> = vpc.text("ip_block").parse().ok();
         let is_inside = |subnet: &&Object| {
@@ -121,10 +121,10 @@ impl Adopter for Networks {
         let mut subnets: Vec<_> =
             inventory.having(SUBNET, "vpc_id", id).filter(is_inside).collect();
         subnets.sort_by_key(|subnet| subnet.text("ip_block").parse::<ipnet::Ipv4Net>().ok());
-        let tables: Vec<_> = inventory.having(RouteTable::TRAITS.name, "vpc_id", id).collect();
+        let tables: Vec<_> = inventory.having(RouteTable::INFO.name, "vpc_id", id).collect();
         // The main table is AWS's. If it routes anything, a new deploy gets one like it.
         let has_routes =
-            |table: &Object| inventory.inside(table, Route::TRAITS.name).next().is_some();
+            |table: &Object| inventory.inside(table, Route::INFO.name).next().is_some();
         let main = tables
             .iter()
             .copied()
@@ -150,7 +150,7 @@ impl Adopter for Networks {
             self::subnet(writer, subnet, table)
         };
         keys["subnets"] = subnets.iter().map(describe_subnet).collect();
-        let is_peered = |id: &str| inventory.find(Peering::TRAITS.name, id, vpc).is_some();
+        let is_peered = |id: &str| inventory.find(Peering::INFO.name, id, vpc).is_some();
         keys["route_tables"] = tables.iter().map(|each| table(writer, each, &is_peered)).collect();
         add_flow_log(writer, vpc, "flow-log", &mut keys);
         add_services(writer, vpc, &mut keys);
@@ -162,12 +162,12 @@ fn subnet(writer: &mut Writer, subnet: &Object, table: Option<&Object>) -> Json 
     let (inventory, name) = (writer.inventory, name_in_vpc(writer.inventory, subnet));
     writer.claim(&format!("subnet/{name}"), subnet);
     let nat = inventory
-        .having(NatGateway::TRAITS.name, "subnet_id", subnet.id())
+        .having(NatGateway::INFO.name, "subnet_id", subnet.id())
         .find(|nat| nat["allocation_id"].is_string());
     if let Some(nat) = nat {
         writer.claim(&format!("nat/{name}"), nat);
         inventory
-            .find(ElasticIp::TRAITS.name, nat.text("allocation_id"), nat)
+            .find(ElasticIp::INFO.name, nat.text("allocation_id"), nat)
             .iter()
             .for_each(|ip| writer.claim(&format!("nat-address/{name}"), ip));
     }
@@ -205,14 +205,14 @@ fn table(writer: &mut Writer, table: &Object, is_peered: &dyn Fn(&str) -> bool) 
         Some(json!({"destination_network": route["destination"], key: value}))
     };
     let routes: Vec<_> =
-        writer.inventory.inside(table, Route::TRAITS.name).filter_map(route).collect();
+        writer.inventory.inside(table, Route::INFO.name).filter_map(route).collect();
     json!({"name": name, "routes": if routes.is_empty() { json!([{"gateway": "#DENY"}]) } else { routes.into() }})
 }
 
 fn peers(writer: &mut Writer, vpc: &Object) -> Json {
     let mut peers = Vec::new();
     for peering in
-        writer.inventory.all(Peering::TRAITS.name).filter(|peering| peering.site == vpc.site)
+        writer.inventory.all(Peering::INFO.name).filter(|peering| peering.site == vpc.site)
     {
         let (other, region) = (peering.text("peer_id"), peering.seen.get("_peer_region"));
         if peering["peer_id"] == vpc.id() && writer.sibling(peering.text("vpc_id"), vpc).is_none() {
@@ -236,7 +236,7 @@ fn peers(writer: &mut Writer, vpc: &Object) -> Json {
 }
 
 fn add_flow_log(writer: &mut Writer, of: &Object, label: &str, keys: &mut Json) {
-    let Some(log) = writer.inventory.having(FlowLog::TRAITS.name, "of", of.id()).next() else {
+    let Some(log) = writer.inventory.having(FlowLog::INFO.name, "of", of.id()).next() else {
         return;
     };
     writer.claim(label, log);
@@ -253,7 +253,7 @@ fn add_flow_log(writer: &mut Writer, of: &Object, label: &str, keys: &mut Json) 
 
 fn add_services(writer: &mut Writer, vpc: &Object, keys: &mut Json) {
     let inventory = writer.inventory;
-    for endpoint in inventory.having(Endpoint::TRAITS.name, "vpc_id", vpc.id()) {
+    for endpoint in inventory.having(Endpoint::INFO.name, "vpc_id", vpc.id()) {
         let service = endpoint
             .text("service")
             .rsplit('.')
@@ -277,7 +277,7 @@ fn add_services(writer: &mut Writer, vpc: &Object, keys: &mut Json) {
             (json!(service), json!((!allows_all).then_some(statements)));
     }
     let Some(set) = inventory.find(
-        DhcpOptions::TRAITS.name,
+        DhcpOptions::INFO.name,
         vpc.extra["dhcp"].as_str().unwrap_or_default(),
         vpc,
     ) else {

@@ -4,12 +4,12 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 
-use crate::basket::Node;
-use crate::engine::{Context, Result};
-use crate::providers::aws::support::Aws;
-use crate::providers::aws::support::ec2::filter;
-use crate::providers::aws::support::network::Network;
-use crate::providers::compile::Scope;
+use mudeck_basket::Node;
+use mudeck_engine::{Context, Result};
+use crate::support::Aws;
+use crate::support::ec2::filter;
+use crate::support::network::Network;
+use mudeck_provider::compile::Scope;
 
 pub fn overlap(left: &Ipv4Net, right: &Ipv4Net) -> bool {
     left.contains(right) || right.contains(left)
@@ -130,7 +130,7 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
 async fn list_zones(cx: Context) -> Result<Vec<String>> {
     let aws = Aws::connect(&cx).await?;
     let listed =
-        read!(aws, aws.ec2().describe_availability_zones().filters(filter("state", "available")))?;
+        aws.read(aws.ec2().describe_availability_zones().filters(filter("state", "available"))).await?;
     let ordinary = listed
         .availability_zones()
         .iter()
@@ -143,7 +143,7 @@ async fn list_zones(cx: Context) -> Result<Vec<String>> {
 #[cfg(test)]
 mod tests {
     use rand::rngs::StdRng;
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 
@@ -152,9 +152,9 @@ mod tests {
         let mut random = StdRng::seed_from_u64(3);
         for _ in 0..2000 {
             let whole =
-                Ipv4Net::new_assert(random.r#gen::<u32>().into(), random.gen_range(16..=28))
+                Ipv4Net::new_assert(random.r#gen::<u32>().into(), random.random_range(16..=28))
                     .trunc();
-            let count = random.gen_range(1..40);
+            let count = random.random_range(1..40);
             let Some(blocks) = split(whole, count) else {
                 assert!(
                     1 << (28 - whole.prefix_len()) < count.max(2),

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use aws_sdk_ec2::types::NewDhcpConfiguration;
 
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,9 +17,9 @@ pub struct DhcpOptions {
 impl Listed for DhcpOptions {
     const ID_FILTER: &str = "dhcp-options-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
         let sets =
-            pages!(aws, aws.ec2().describe_dhcp_options().set_filters(filters), dhcp_options)?;
+            aws.pages(aws.ec2().describe_dhcp_options().set_filters(filters), |page| page.dhcp_options()).await?;
         let see = |set: &aws_sdk_ec2::types::DhcpOptions| {
             let options = set.dhcp_configurations().iter().map(|each| {
                 (
@@ -40,18 +40,18 @@ impl Listed for DhcpOptions {
 }
 
 #[async_trait]
-impl AwsKind for DhcpOptions {
-    const TRAITS: &Traits = &Traits {
+impl Kind for DhcpOptions {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["options"],
         permissions: "ec2:DescribeDhcpOptions ec2:CreateDhcpOptions ec2:DeleteDhcpOptions",
-        ..Traits::new("aws.dhcp_options", "DHCP options", Ownership::Tagged)
+        ..KindInfo::new("aws.dhcp_options", "DHCP options", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let options = target.spec.options.iter().map(|(key, values)| {
             NewDhcpConfiguration::builder().key(key).set_values(Some(values.clone())).build()
         });
@@ -60,11 +60,11 @@ impl AwsKind for DhcpOptions {
             .create_dhcp_options()
             .set_dhcp_configurations(Some(options.collect()))
             .tag_specifications(ec2::tagged(ResourceType::DhcpOptions, &target.tags));
-        ec2::made(create!(aws, request)?.dhcp_options.and_then(|set| set.dhcp_options_id))
+        ec2::made(aws.create(request).await?.dhcp_options.and_then(|set| set.dhcp_options_id))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.ec2().delete_dhcp_options().dhcp_options_id(&seen.id)).blocked(
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2().delete_dhcp_options().dhcp_options_id(&seen.id)).await.blocked(
             "DependencyViolation",
             "a VPC that still uses them",
             minutes(2),
@@ -80,37 +80,30 @@ pub struct DhcpUse {
 }
 
 #[async_trait]
-impl AwsKind for DhcpUse {
-    const TRAITS: &Traits = &Traits {
+impl Kind for DhcpUse {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["vpc_id", "options_id"],
         permissions: "ec2:AssociateDhcpOptions",
-        ..Traits::new("aws.dhcp_use", "use of DHCP options", Ownership::Entry)
+        ..KindInfo::new("aws.dhcp_use", "use of DHCP options", Ownership::Entry)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
-        let vpcs = pages!(
-            aws,
-            aws.ec2().describe_vpcs().filters(ec2::filter("vpc-id", &want.vpc_id)),
-            vpcs
-        )?;
+        let vpcs = aws.pages(aws.ec2().describe_vpcs().filters(ec2::filter("vpc-id", &want.vpc_id)), |page| page.vpcs()).await?;
         Ok(vpcs
             .iter()
             .filter(|vpc| vpc.dhcp_options_id() == Some(&want.options_id))
-            .map(|_| Seen::new(format!("use of {}", want.options_id), want.clone()))
+            .map(|_| Observed::new(format!("use of {}", want.options_id), want.clone()))
             .collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { vpc_id, options_id } = &target.spec;
-        change!(aws, aws.ec2().associate_dhcp_options().vpc_id(vpc_id).dhcp_options_id(options_id))
+        aws.change(aws.ec2().associate_dhcp_options().vpc_id(vpc_id).dhcp_options_id(options_id)).await
             .map(|_| format!("use of {options_id}"))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(
-            aws,
-            aws.ec2().associate_dhcp_options().vpc_id(&seen.spec.vpc_id).dhcp_options_id("default")
-        )
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2().associate_dhcp_options().vpc_id(&seen.spec.vpc_id).dhcp_options_id("default")).await
     }
 }

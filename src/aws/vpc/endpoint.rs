@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::providers::aws::support::Policy;
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::Policy;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,7 +19,7 @@ pub struct Endpoint {
 impl Listed for Endpoint {
     const ID_FILTER: &str = "vpc-endpoint-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
         let request = aws.ec2().describe_vpc_endpoints();
         let request = match filters.as_deref() {
             Some([only]) if only.name() == Some(Self::ID_FILTER) => {
@@ -27,7 +27,7 @@ impl Listed for Endpoint {
             }
             _ => request.set_filters(filters),
         };
-        let endpoints = pages!(aws, request, vpc_endpoints).found()?.unwrap_or_default();
+        let endpoints = aws.pages(request, |page| page.vpc_endpoints()).await.found()?.unwrap_or_default();
         let see = |endpoint: &aws_sdk_ec2::types::VpcEndpoint| {
             let phase = match endpoint.state()?.as_str().to_lowercase().as_str() {
                 "deleted" => return None,
@@ -57,18 +57,18 @@ impl Listed for Endpoint {
 }
 
 #[async_trait]
-impl AwsKind for Endpoint {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Endpoint {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["vpc_id", "service"],
         permissions: "ec2:DescribeVpcEndpoints ec2:CreateVpcEndpoint ec2:ModifyVpcEndpoint ec2:DeleteVpcEndpoints",
-        ..Traits::new("aws.vpc_endpoint", "endpoint", Ownership::Tagged)
+        ..KindInfo::new("aws.vpc_endpoint", "endpoint", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { vpc_id, service, table_ids, policy } = &target.spec;
         let request = aws
             .ec2()
@@ -81,10 +81,10 @@ impl AwsKind for Endpoint {
             .policy_document(policy.text())
             .client_token(&target.token)
             .tag_specifications(ec2::tagged(ResourceType::VpcEndpoint, &target.tags));
-        ec2::made(create!(aws, request)?.vpc_endpoint.and_then(|endpoint| endpoint.vpc_endpoint_id))
+        ec2::made(aws.create(request).await?.vpc_endpoint.and_then(|endpoint| endpoint.vpc_endpoint_id))
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (want, have) = (&target.spec, &seen.spec);
         let [added, removed] =
             [&want.table_ids - &have.table_ids, &have.table_ids - &want.table_ids]
@@ -94,12 +94,12 @@ impl AwsKind for Endpoint {
             .modify_vpc_endpoint()
             .vpc_endpoint_id(&seen.id)
             .policy_document(want.policy.text());
-        change!(aws, request.set_add_route_table_ids(added).set_remove_route_table_ids(removed))
+        aws.change(request.set_add_route_table_ids(added).set_remove_route_table_ids(removed)).await
             .unless("RouteAlreadyExists")
             .map(drop)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let reply = send!(Delete, aws, aws.ec2().delete_vpc_endpoints().vpc_endpoint_ids(&seen.id))
             .found()?;
         reply.map_or(Ok(()), |reply| ec2::each_succeeded(reply.unsuccessful()).found().map(drop))

@@ -2,8 +2,8 @@
 
 use aws_sdk_ec2::types::{FlowLogsResourceType, LogDestinationType};
 
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,8 +20,8 @@ pub struct FlowLog {
 impl Listed for FlowLog {
     const ID_FILTER: &str = "flow-log-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let logs = pages!(aws, aws.ec2().describe_flow_logs().set_filter(filters), flow_logs)?;
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
+        let logs = aws.pages(aws.ec2().describe_flow_logs().set_filter(filters), |page| page.flow_logs()).await?;
         let see = |log: &aws_sdk_ec2::types::FlowLog| {
             let spec = Self {
                 of: ec2::text(log.resource_id()),
@@ -41,18 +41,18 @@ impl Listed for FlowLog {
 }
 
 #[async_trait]
-impl AwsKind for FlowLog {
-    const TRAITS: &Traits = &Traits {
+impl Kind for FlowLog {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["of", "traffic", "group", "role", "bucket"],
         permissions: "ec2:DescribeFlowLogs ec2:CreateFlowLogs ec2:DeleteFlowLogs iam:PassRole logs:CreateLogDelivery logs:DeleteLogDelivery",
-        ..Traits::new("aws.flow_log", "flow log", Ownership::Tagged)
+        ..KindInfo::new("aws.flow_log", "flow log", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { of, traffic, group, role, bucket } = target.spec.clone();
         let sort = if of.starts_with("vpc-") {
             FlowLogsResourceType::Vpc
@@ -76,15 +76,12 @@ impl AwsKind for FlowLog {
             .set_deliver_logs_permission_arn(role)
             .set_log_destination(bucket)
             .client_token(&target.token);
-        let reply = create!(
-            aws,
-            request.tag_specifications(ec2::tagged(ResourceType::VpcFlowLog, &target.tags))
-        )?;
+        let reply = aws.create(request.tag_specifications(ec2::tagged(ResourceType::VpcFlowLog, &target.tags))).await?;
         ec2::each_succeeded(reply.unsuccessful())?;
         ec2::made(reply.flow_log_ids().first())
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let reply =
             send!(Delete, aws, aws.ec2().delete_flow_logs().flow_log_ids(&seen.id)).found()?;
         reply.map_or(Ok(()), |reply| ec2::each_succeeded(reply.unsuccessful()).found().map(drop))

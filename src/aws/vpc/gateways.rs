@@ -2,9 +2,9 @@
 
 use aws_sdk_ec2::types::NatGatewayState;
 
-use crate::providers::aws::support::blockers;
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::blockers;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,12 +17,8 @@ pub struct InternetGateway {
 impl Listed for InternetGateway {
     const ID_FILTER: &str = "internet-gateway-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let gateways = pages!(
-            aws,
-            aws.ec2().describe_internet_gateways().set_filters(filters),
-            internet_gateways
-        )?;
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
+        let gateways = aws.pages(aws.ec2().describe_internet_gateways().set_filters(filters), |page| page.internet_gateways()).await?;
         let see = |gateway: &aws_sdk_ec2::types::InternetGateway| {
             let attachment = gateway.attachments().first();
             let phase = match attachment
@@ -44,13 +40,13 @@ impl Listed for InternetGateway {
 }
 
 #[async_trait]
-impl AwsKind for InternetGateway {
-    const TRAITS: &Traits = &Traits {
-        patience: blockers::PATIENCE,
+impl Kind for InternetGateway {
+    const INFO: &KindInfo = &KindInfo {
+        timeout: blockers::TIMEOUT,
         permissions:
             "ec2:DescribeInternetGateways ec2:CreateInternetGateway ec2:AttachInternetGateway ec2:DetachInternetGateway
             ec2:DeleteInternetGateway",
-        ..Traits::new("aws.internet_gateway", "internet gateway", Ownership::Tagged)
+        ..KindInfo::new("aws.internet_gateway", "internet gateway", Ownership::Tagged)
     };
 
     fn effect(_: &str, have: &Self, _: &Self) -> Effect {
@@ -58,39 +54,36 @@ impl AwsKind for InternetGateway {
         if have.vpc_id.is_empty() { Effect::InPlace } else { Effect::Replace }
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request = aws
             .ec2()
             .create_internet_gateway()
             .tag_specifications(ec2::tagged(ResourceType::InternetGateway, &target.tags));
         ec2::made(
-            create!(aws, request)?.internet_gateway.and_then(|gateway| gateway.internet_gateway_id),
+            aws.create(request).await?.internet_gateway.and_then(|gateway| gateway.internet_gateway_id),
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let request = aws
             .ec2()
             .attach_internet_gateway()
             .internet_gateway_id(&seen.id)
             .vpc_id(&target.spec.vpc_id);
-        change!(aws, request).unless("Resource.AlreadyAssociated").map(drop)
+        aws.change(request).await.unless("Resource.AlreadyAssociated").map(drop)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let vpc = &seen.spec.vpc_id;
         if !vpc.is_empty() {
-            let detached = delete!(
-                aws,
-                aws.ec2().detach_internet_gateway().internet_gateway_id(&seen.id).vpc_id(vpc)
-            );
+            let detached = aws.delete(aws.ec2().detach_internet_gateway().internet_gateway_id(&seen.id).vpc_id(vpc)).await;
             blockers::explain(aws, detached, "vpc-id", vpc).await?;
         }
-        delete!(aws, aws.ec2().delete_internet_gateway().internet_gateway_id(&seen.id)).blocked(
+        aws.delete(aws.ec2().delete_internet_gateway().internet_gateway_id(&seen.id)).await.blocked(
             "DependencyViolation",
             "its attachment, which is going",
             minutes(20),
@@ -109,9 +102,9 @@ pub struct NatGateway {
 impl Listed for NatGateway {
     const ID_FILTER: &str = "nat-gateway-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
         let gateways =
-            pages!(aws, aws.ec2().describe_nat_gateways().set_filter(filters), nat_gateways)?;
+            aws.pages(aws.ec2().describe_nat_gateways().set_filter(filters), |page| page.nat_gateways()).await?;
         let see = |gateway: &aws_sdk_ec2::types::NatGateway| {
             let phase = match gateway.state()? {
                 NatGatewayState::Deleted => return None,
@@ -144,24 +137,24 @@ impl Listed for NatGateway {
 }
 
 #[async_trait]
-impl AwsKind for NatGateway {
-    const TRAITS: &Traits = &Traits {
+impl Kind for NatGateway {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["subnet_id", "allocation_id"],
-        patience: minutes(30),
+        timeout: minutes(30),
         slow: Some("takes a few minutes, and is billed by the hour"),
         permissions: "ec2:DescribeNatGateways ec2:CreateNatGateway ec2:DeleteNatGateway",
-        ..Traits::new("aws.nat_gateway", "NAT gateway", Ownership::Tagged)
+        ..KindInfo::new("aws.nat_gateway", "NAT gateway", Ownership::Tagged)
     };
 
     fn collides(&self, new: &Self) -> bool {
         self.allocation_id == new.allocation_id
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request = aws
             .ec2()
             .create_nat_gateway()
@@ -170,10 +163,10 @@ impl AwsKind for NatGateway {
         let request = request
             .client_token(&target.token)
             .tag_specifications(ec2::tagged(ResourceType::Natgateway, &target.tags));
-        ec2::made(create!(aws, request)?.nat_gateway.and_then(|gateway| gateway.nat_gateway_id))
+        ec2::made(aws.create(request).await?.nat_gateway.and_then(|gateway| gateway.nat_gateway_id))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(aws, aws.ec2().delete_nat_gateway().nat_gateway_id(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2().delete_nat_gateway().nat_gateway_id(&seen.id)).await
     }
 }

@@ -1,5 +1,5 @@
-use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
-use crate::providers::aws::support::bastion;
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use crate::support::bastion;
 
 pub fn keys() -> Vec<Key> {
     let name = || {

@@ -4,9 +4,9 @@ use ipnet::Ipv4Net;
 use serde_json::{Value as Json, json};
 
 use super::blocks;
-use crate::basket::Node;
-use crate::providers::compile::Scope;
-use crate::text::suggestion;
+use mudeck_basket::Node;
+use mudeck_provider::compile::Scope;
+use mudeck_model::text::suggestion;
 
 /// AWS's quota for subnets in a VPC, and for its route tables.
 const MOST: usize = 200;
@@ -98,7 +98,7 @@ fn tables(scope: &mut Scope, spec: &Node) -> Vec<Table> {
     let mut tables: Vec<Table> = Vec::new();
     for written in spec.list("route_tables") {
         let mut table = Table::new(written.text("name"), Vec::new());
-        let mut destinations = std::collections::HashSet::new();
+        let mut destinations = std::collections::BTreeSet::new();
         for route in written.list("routes") {
             let destination = route.text("destination_network");
             if !destinations.insert(destination) {
@@ -151,7 +151,7 @@ fn way(scope: &mut Scope, route: &Node, has_internet: bool) -> Option<Way> {
                 ),
             );
         }
-        return Some(Way::Through(crate::model::reference::id_of(&server)));
+        return Some(Way::Through(mudeck_model::expr::id_of(&server)));
     }
     match target.as_text()? {
         "#DENY" => None,

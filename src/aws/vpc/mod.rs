@@ -19,10 +19,10 @@ mod subnet;
 use serde_json::{Value as Json, json};
 
 use super::support::network::{Network, Subnet as Placed};
-use super::support::{AwsKind, bastion};
-use crate::model::reference::id_of;
-use crate::model::{Name, tags};
-use crate::providers::compile::{Naming, ResourceType, Scope};
+use super::support::{Kind, bastion};
+use mudeck_model::expr::id_of;
+use mudeck_model::{Name, tags};
+use mudeck_provider::compile::{Naming, ResourceType, Scope};
 use address::ElasticIp;
 use gateways::{InternetGateway, NatGateway};
 use layout::{Layout, Way};
@@ -84,12 +84,12 @@ fn expand(scope: &mut Scope) {
         scope
             .error(&node, "DNS host names need DNS support; set `enable_dns_hostnames: false` too");
     }
-    scope.main_part(Vpc::TRAITS, want).named(name.clone());
+    scope.main_part(Vpc::INFO, want).named(name.clone());
     let mut builder = Builder { vpc: id_of(&scope.address), name, layout: &layout, scope };
     if builder.scope.spec.flag("create_internet_gateway") {
         builder.add(
             "internet-gateway",
-            InternetGateway::TRAITS,
+            InternetGateway::INFO,
             json!({"vpc_id": builder.vpc}),
             Vec::new(),
         );
@@ -118,7 +118,7 @@ impl Builder<'_, '_, '_> {
     fn add(
         &mut self,
         label: &str,
-        traits: &crate::engine::Traits,
+        traits: &mudeck_engine::KindInfo,
         want: Json,
         after: Vec<String>,
     ) -> String {
@@ -138,7 +138,7 @@ impl Builder<'_, '_, '_> {
         for table in &self.layout.tables {
             let address = self.add(
                 &format!("table/{}", table.name),
-                RouteTable::TRAITS,
+                RouteTable::INFO,
                 json!({"vpc_id": self.vpc}),
                 Vec::new(),
             );
@@ -154,7 +154,7 @@ impl Builder<'_, '_, '_> {
                 };
                 let want = json!({"table_id": id_of(&address), "destination": destination, "target": target});
                 self.scope
-                    .part(&format!("{address}/route/{destination}"), Route::TRAITS, want)
+                    .part(&format!("{address}/route/{destination}"), Route::INFO, want)
                     .within(&address);
             }
         }
@@ -172,7 +172,7 @@ impl Builder<'_, '_, '_> {
             "table_id": table_address.as_deref().map_or(json!(""), id_of),
         });
         let address =
-            self.add(&format!("subnet/{}", subnet.name), Subnet::TRAITS, want, Vec::new());
+            self.add(&format!("subnet/{}", subnet.name), Subnet::INFO, want, Vec::new());
         let destinations =
             table.iter().flat_map(|table| &table.routes).map(|(destination, _)| destination);
         let routes: Vec<_> = destinations
@@ -183,14 +183,14 @@ impl Builder<'_, '_, '_> {
         if subnet.has_nat {
             let ip = self.add(
                 &format!("nat-address/{}", subnet.name),
-                ElasticIp::TRAITS,
+                ElasticIp::INFO,
                 json!({}),
                 Vec::new(),
             );
             let want = json!({"subnet_id": id_of(&address), "allocation_id": id_of(&ip)});
             self.add(
                 &format!("nat/{}", subnet.name),
-                NatGateway::TRAITS,
+                NatGateway::INFO,
                 want,
                 vec![self.scope.at("internet-gateway")],
             );

@@ -1,8 +1,8 @@
 use aws_sdk_ec2::types::{AttributeBooleanValue, VpcAttributeName, VpcState};
 
-use crate::providers::aws::support::blockers;
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::blockers;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,8 +16,8 @@ pub struct Vpc {
 impl Listed for Vpc {
     const ID_FILTER: &str = "vpc-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let vpcs = pages!(aws, aws.ec2().describe_vpcs().set_filters(filters), vpcs)?;
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
+        let vpcs = aws.pages(aws.ec2().describe_vpcs().set_filters(filters), |page| page.vpcs()).await?;
         let see = |vpc: &aws_sdk_ec2::types::Vpc| {
             let phase = if vpc.state() == Some(&VpcState::Pending) {
                 Phase::Pending("AWS is creating it".into())
@@ -35,21 +35,21 @@ impl Listed for Vpc {
 }
 
 #[async_trait]
-impl AwsKind for Vpc {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Vpc {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["ip_block"],
-        patience: blockers::PATIENCE,
+        timeout: blockers::TIMEOUT,
         permissions:
             "ec2:DescribeVpcs ec2:DescribeVpcAttribute ec2:CreateVpc ec2:ModifyVpcAttribute ec2:DeleteVpc ec2:CreateTags
             ec2:DeleteTags ec2:DescribeNetworkInterfaces ec2:DescribeSecurityGroups ec2:DescribeSubnets",
-        ..Traits::new("aws.vpc", "VPC", Ownership::Tagged)
+        ..KindInfo::new("aws.vpc", "VPC", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = ec2::find(aws, target).await?;
-        for seen in found.iter_mut().filter(|_| !target.is_leaving) {
+        for seen in found.iter_mut().filter(|_| !target.existence_only) {
             let ask = async |name| {
-                read!(aws, aws.ec2().describe_vpc_attribute().vpc_id(&seen.id).attribute(name))
+                aws.read(aws.ec2().describe_vpc_attribute().vpc_id(&seen.id).attribute(name)).await
                     .found()
             };
             let (support, hostnames) = tokio::try_join!(
@@ -64,16 +64,16 @@ impl AwsKind for Vpc {
         Ok(found)
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request = aws
             .ec2()
             .create_vpc()
             .cidr_block(&target.spec.ip_block)
             .tag_specifications(ec2::tagged(ResourceType::Vpc, &target.tags));
-        ec2::made(create!(aws, request)?.vpc.and_then(|vpc| vpc.vpc_id))
+        ec2::made(aws.create(request).await?.vpc.and_then(|vpc| vpc.vpc_id))
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (want, have) = (&target.spec, &seen.spec);
         let (modify, flag) = (aws.ec2().modify_vpc_attribute().vpc_id(&seen.id), |value| {
             AttributeBooleanValue::builder().value(value).build()
@@ -89,15 +89,15 @@ impl AwsKind for Vpc {
             calls.reverse();
         }
         for call in calls.into_iter().flatten() {
-            change!(aws, call)?;
+            aws.change(call).await?;
         }
         Ok(())
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         blockers::explain(
             aws,
-            delete!(aws, aws.ec2().delete_vpc().vpc_id(&seen.id)),
+            aws.delete(aws.ec2().delete_vpc().vpc_id(&seen.id)).await,
             "vpc-id",
             &seen.id,
         )

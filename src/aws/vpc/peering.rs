@@ -1,8 +1,8 @@
 //! A peering that we ask for, and accept if we have credentials for its other end.
 
-use crate::model::Site;
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use mudeck_model::Site;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,12 +19,8 @@ pub struct Peering {
 impl Listed for Peering {
     const ID_FILTER: &str = "vpc-peering-connection-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let peerings = pages!(
-            aws,
-            aws.ec2().describe_vpc_peering_connections().set_filters(filters),
-            vpc_peering_connections
-        )?;
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
+        let peerings = aws.pages(aws.ec2().describe_vpc_peering_connections().set_filters(filters), |page| page.vpc_peering_connections()).await?;
         let see = |peering: &aws_sdk_ec2::types::VpcPeeringConnection| {
             let state = peering.status()?.code()?.as_str();
             let phase = match state {
@@ -70,16 +66,16 @@ impl Listed for Peering {
 }
 
 #[async_trait]
-impl AwsKind for Peering {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Peering {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["vpc_id", "peer_id"],
         permissions: "ec2:DescribeVpcPeeringConnections ec2:CreateVpcPeeringConnection ec2:AcceptVpcPeeringConnection ec2:DeleteVpcPeeringConnection",
-        ..Traits::new("aws.peering", "peering", Ownership::Tagged)
+        ..KindInfo::new("aws.peering", "peering", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Self { peer_site, peer_account, .. } = &target.spec;
-        let complete = |seen: &Seen<Self>| {
+        let complete = |seen: &Observed<Self>| {
             seen.with(Self {
                 peer_site: peer_site.clone(),
                 peer_account: peer_account.clone(),
@@ -89,7 +85,7 @@ impl AwsKind for Peering {
         Ok(ec2::find(aws, target).await?.iter().map(complete).collect())
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
         let request = aws
             .ec2()
@@ -101,26 +97,23 @@ impl AwsKind for Peering {
             .peer_region(&want.peer_site.region)
             .tag_specifications(ec2::tagged(ResourceType::VpcPeeringConnection, &target.tags));
         ec2::made(
-            create!(aws, request)?
+            aws.create(request).await?
                 .vpc_peering_connection
                 .and_then(|peering| peering.vpc_peering_connection_id),
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let there = aws.cx.at(&target.spec.peer_site);
         let peer = Aws::connect(&there).await?;
-        change!(
-            peer,
-            peer.ec2().accept_vpc_peering_connection().vpc_peering_connection_id(&seen.id)
-        )
+        peer.change(peer.ec2().accept_vpc_peering_connection().vpc_peering_connection_id(&seen.id)).await
         .unless("InvalidStateTransition")
         .map(drop)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         // One that failed or was rejected cannot be deleted, and lapses.
-        delete!(aws, aws.ec2().delete_vpc_peering_connection().vpc_peering_connection_id(&seen.id))
+        aws.delete(aws.ec2().delete_vpc_peering_connection().vpc_peering_connection_id(&seen.id)).await
             .unless("InvalidStateTransition")
             .map(drop)
     }

@@ -5,10 +5,10 @@ use ipnet::Ipv4Net;
 use super::blocks::overlap;
 use super::peering::Peering;
 use super::routing::Route;
-use crate::model::Site;
-use crate::providers::aws::support::arn;
-use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::network::{self, Network};
+use mudeck_model::Site;
+use crate::support::arn;
+use crate::support::declaring::*;
+use crate::support::network::{self, Network};
 
 pub fn peers_key() -> Key {
     let peer = map([
@@ -70,7 +70,7 @@ pub fn add(scope: &mut Scope) {
             .map_or_else(|| arn::account_at(scope, &site), str::to_owned);
         let (address, here) = (scope.at(&format!("peer/{label}")), scope.site.clone());
         let want = json!({"vpc_id": own.id, "peer_id": peer.id, "peer_site": site, "peer_account": account, "is_accepted": (!is_foreign).then_some(true)});
-        scope.part(&address, Peering::TRAITS, want);
+        scope.part(&address, Peering::INFO, want);
         add_routes(scope, &address, "route", (&own, &here), &peer.ip_block);
         add_routes(scope, &address, "route-back", (&peer, &site), &own.ip_block);
     }
@@ -109,7 +109,7 @@ fn add_routes(
 ) {
     for (name, table) in from.tables.iter().filter(|_| !destination.is_empty()) {
         let want = json!({"table_id": table, "destination": destination, "target": id_of(peering), "is_borrowed": table.is_string()});
-        scope.part(&format!("{peering}/{label}/{name}"), Route::TRAITS, want).late().part.site =
+        scope.part(&format!("{peering}/{label}/{name}"), Route::INFO, want).late().part.site =
             site.clone();
     }
 }

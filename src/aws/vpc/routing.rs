@@ -1,7 +1,7 @@
 //! Route tables and their routes.
 
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -15,9 +15,9 @@ pub struct RouteTable {
 impl Listed for RouteTable {
     const ID_FILTER: &str = "route-table-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
         let tables =
-            pages!(aws, aws.ec2().describe_route_tables().set_filters(filters), route_tables)?;
+            aws.pages(aws.ec2().describe_route_tables().set_filters(filters), |page| page.route_tables()).await?;
         let see = |table: &aws_sdk_ec2::types::RouteTable| {
             let spec = Self { vpc_id: ec2::text(table.vpc_id()), routes: table.routes().to_vec() };
             ec2::seen(aws, "route-table", table.route_table_id(), table.tags(), spec)
@@ -27,60 +27,46 @@ impl Listed for RouteTable {
 }
 
 #[async_trait]
-impl AwsKind for RouteTable {
-    const TRAITS: &Traits = &Traits {
+impl Kind for RouteTable {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["vpc_id"],
         permissions: "ec2:DescribeRouteTables ec2:CreateRouteTable ec2:DeleteRouteTable ec2:DisassociateRouteTable ec2:DescribeSubnets",
-        ..Traits::new("aws.route_table", "route table", Ownership::Tagged)
+        ..KindInfo::new("aws.route_table", "route table", Ownership::Tagged)
     };
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let request =
             aws.ec2().create_route_table().vpc_id(&target.spec.vpc_id).client_token(&target.token);
-        let reply = create!(
-            aws,
-            request.tag_specifications(ec2::tagged(ResourceType::RouteTable, &target.tags))
-        )?;
+        let reply = aws.create(request.tag_specifications(ec2::tagged(ResourceType::RouteTable, &target.tags))).await?;
         ec2::made(reply.route_table.and_then(|table| table.route_table_id))
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let ec2 = aws.ec2();
-        if delete!(aws, ec2.delete_route_table().route_table_id(&seen.id))
+        if aws.delete(ec2.delete_route_table().route_table_id(&seen.id)).await
             .unless("DependencyViolation")?
             .is_some()
         {
             return Ok(());
         }
-        let tables = pages!(
-            aws,
-            ec2.describe_route_tables().filters(ec2::filter(Self::ID_FILTER, &seen.id)),
-            route_tables
-        )?;
-        let blocked = |by| Err(Fault::Blocked { by, patience: minutes(1) });
+        let tables = aws.pages(ec2.describe_route_tables().filters(ec2::filter(Self::ID_FILTER, &seen.id)), |page| page.route_tables()).await?;
+        let blocked = |by| Err(Fault::Blocked { by, timeout: minutes(1) });
         for link in tables.iter().flat_map(|table| table.associations()) {
             let Some(subnet) = link.subnet_id() else {
                 return blocked("its being the VPC's main table, or a gateway's".into());
             };
-            if !pages!(
-                aws,
-                ec2.describe_subnets().filters(ec2::filter("subnet-id", subnet)),
-                subnets
-            )?
+            if !aws.pages(ec2.describe_subnets().filters(ec2::filter("subnet-id", subnet)), |page| page.subnets()).await?
             .is_empty()
             {
                 return blocked(format!("the subnet {subnet}, which still uses it"));
             }
             // The link can outlast its subnet.
-            delete!(
-                aws,
-                ec2.disassociate_route_table()
-                    .set_association_id(link.route_table_association_id.clone())
-            )?;
+            aws.delete(ec2.disassociate_route_table()
+                    .set_association_id(link.route_table_association_id.clone())).await?;
         }
         blocked("its last subnets, which are going".into())
     }
@@ -114,18 +100,18 @@ macro_rules! aimed {
 }
 
 #[async_trait]
-impl AwsKind for Route {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Route {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["table_id", "destination"],
         permissions: "ec2:CreateRoute ec2:ReplaceRoute ec2:DeleteRoute",
-        ..Traits::new("aws.route", "route", Ownership::Entry)
+        ..KindInfo::new("aws.route", "route", Ownership::Entry)
     };
 
     fn collides(&self, new: &Self) -> bool {
         self.table_id == new.table_id && self.destination == new.destination
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let routes = ec2::by_id::<RouteTable>(aws, &want.table_id)
             .await?
@@ -142,7 +128,7 @@ impl AwsKind for Route {
             ];
             // A route to an instance also shows that instance's interface.
             let through = ids.into_iter().flatten().min_by_key(|id| **id != want.target);
-            Seen::new(
+            Observed::new(
                 format!("{} {}", want.table_id, want.destination),
                 Self { target: through.cloned().unwrap_or_default(), ..want.clone() },
             )
@@ -162,28 +148,25 @@ impl AwsKind for Route {
             )));
         }
         found.retain(|seen| {
-            !want.is_borrowed || !target.is_leaving || seen.spec.target == want.target
+            !want.is_borrowed || !target.existence_only || seen.spec.target == want.target
         });
         Ok(found)
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
-        change!(aws, aimed!(aws.ec2().create_route(), &target.spec))
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
+        aws.change(aimed!(aws.ec2().create_route(), &target.spec)).await
             .unless("RouteAlreadyExists")?;
         Ok(format!("{} {}", target.spec.table_id, target.spec.destination))
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, _: &Seen<Self>) -> Result<()> {
-        change!(aws, aimed!(aws.ec2().replace_route(), &target.spec)).map(drop)
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        aws.change(aimed!(aws.ec2().replace_route(), &target.spec)).await.map(drop)
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
-        delete!(
-            aws,
-            aws.ec2()
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2()
                 .delete_route()
                 .route_table_id(&seen.spec.table_id)
-                .destination_cidr_block(&seen.spec.destination)
-        )
+                .destination_cidr_block(&seen.spec.destination)).await
     }
 }

@@ -3,12 +3,12 @@
 use super::dhcp::{DhcpOptions, DhcpUse};
 use super::endpoint::Endpoint;
 use super::flow_log::FlowLog;
-use crate::providers::aws::log::existing_group;
-use crate::providers::aws::role::{grants_of, trusting};
-use crate::providers::aws::support::arn;
-use crate::providers::aws::support::declaring::*;
-use crate::providers::aws::support::network::Network;
-use crate::providers::aws::support::statements::raw_statement;
+use crate::log::existing_group;
+use crate::role::{grants_of, trusting};
+use crate::support::arn;
+use crate::support::declaring::*;
+use crate::support::network::Network;
+use crate::support::statements::raw_statement;
 
 pub fn keys() -> impl Iterator<Item = Key> {
     let servers = |name, about| {
@@ -143,11 +143,11 @@ fn add_dhcp(scope: &mut Scope, written: &Node, network: &Network) {
         options["domain-name"] = json!([written.texts("domains").join(" ")]);
     }
     let (set, vpc) = (scope.at("dhcp"), scope.address.clone());
-    scope.part(&set, DhcpOptions::TRAITS, json!({"options": options}));
+    scope.part(&set, DhcpOptions::INFO, json!({"options": options}));
     scope
         .part(
             &scope.at("dhcp-use"),
-            DhcpUse::TRAITS,
+            DhcpUse::INFO,
             json!({"vpc_id": network.id, "options_id": id_of(&set)}),
         )
         .within(&vpc);
@@ -183,7 +183,7 @@ fn add_endpoint(scope: &mut Scope, spec: &Node, network: &Network) {
     let tables: Vec<_> = network.tables.iter().map(|(_, id)| id).collect();
     scope.part(
         &scope.at("endpoint"),
-        Endpoint::TRAITS,
+        Endpoint::INFO,
         json!({"vpc_id": network.id, "service": service, "table_ids": tables, "policy": {"Statement": statements}}),
     );
 }
@@ -222,7 +222,7 @@ fn add_flow_log(scope: &mut Scope, address: &str, written: &Node) {
         };
     }
     scope
-        .part(&format!("{address}/flow-log"), FlowLog::TRAITS, want)
+        .part(&format!("{address}/flow-log"), FlowLog::INFO, want)
         .preferably_after([grants_of(&role)])
         .late();
 }

@@ -1,9 +1,9 @@
 use aws_sdk_ec2::types::{AttributeBooleanValue, SubnetState};
 
 use super::blocks::overlap;
-use crate::providers::aws::support::blockers;
-use crate::providers::aws::support::ec2::{self, Filter, Listed, ResourceType};
-use crate::providers::aws::support::prelude::*;
+use crate::support::blockers;
+use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,8 +20,8 @@ pub struct Subnet {
 impl Listed for Subnet {
     const ID_FILTER: &str = "subnet-id";
 
-    async fn list(aws: &Aws<'_>, filters: Option<Vec<Filter>>) -> Result<Vec<Seen<Self>>> {
-        let subnets = pages!(aws, aws.ec2().describe_subnets().set_filters(filters), subnets)?;
+    async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
+        let subnets = aws.pages(aws.ec2().describe_subnets().set_filters(filters), |page| page.subnets()).await?;
         let see = |subnet: &aws_sdk_ec2::types::Subnet| {
             let spec = Self {
                 vpc_id: ec2::text(subnet.vpc_id()),
@@ -42,14 +42,14 @@ impl Listed for Subnet {
 }
 
 #[async_trait]
-impl AwsKind for Subnet {
-    const TRAITS: &Traits = &Traits {
+impl Kind for Subnet {
+    const INFO: &KindInfo = &KindInfo {
         fixed: &["vpc_id", "ip_block", "zone"],
-        patience: blockers::PATIENCE,
+        timeout: blockers::TIMEOUT,
         permissions:
             "ec2:DescribeSubnets ec2:CreateSubnet ec2:ModifySubnetAttribute ec2:DeleteSubnet ec2:DescribeRouteTables
             ec2:AssociateRouteTable ec2:ReplaceRouteTableAssociation ec2:DisassociateRouteTable",
-        ..Traits::new("aws.subnet", "subnet", Ownership::Tagged)
+        ..KindInfo::new("aws.subnet", "subnet", Ownership::Tagged)
     };
 
     fn collides(&self, new: &Self) -> bool {
@@ -57,12 +57,12 @@ impl AwsKind for Subnet {
             && matches!((self.ip_block.parse(), new.ip_block.parse()), (Ok(old), Ok(new)) if overlap(&old, &new))
     }
 
-    async fn observe(aws: &Aws<'_>, target: &Target<Self>) -> Result<Vec<Seen<Self>>> {
+    async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = ec2::find(aws, target).await?;
-        for seen in found.iter_mut().filter(|_| !target.is_leaving) {
+        for seen in found.iter_mut().filter(|_| !target.existence_only) {
             let inside = ec2::filter("vpc-id", &seen.spec.vpc_id);
             let list = async {
-                pages!(aws, aws.ec2().describe_route_tables().filters(inside), route_tables)
+                aws.pages(aws.ec2().describe_route_tables().filters(inside), |page| page.route_tables()).await
             };
             let tables = aws.cx.shared_read(&seen.spec.vpc_id, list).await?;
             if let Some(link) = tables
@@ -78,49 +78,40 @@ impl AwsKind for Subnet {
         Ok(found)
     }
 
-    async fn create(aws: &Aws<'_>, target: &Target<Self>) -> Result<String> {
+    async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { vpc_id, ip_block, zone, .. } = &target.spec;
         let request =
             aws.ec2().create_subnet().vpc_id(vpc_id).cidr_block(ip_block).availability_zone(zone);
         ec2::made(
-            create!(
-                aws,
-                request.tag_specifications(ec2::tagged(ResourceType::Subnet, &target.tags))
-            )?
+            aws.create(request.tag_specifications(ec2::tagged(ResourceType::Subnet, &target.tags))).await?
             .subnet
             .and_then(|subnet| subnet.subnet_id),
         )
     }
 
-    async fn update(aws: &Aws<'_>, target: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         let (want, have, ec2) = (&target.spec, &seen.spec, aws.ec2());
         if want.map_public_ips != have.map_public_ips {
             let flag = AttributeBooleanValue::builder().value(want.map_public_ips).build();
-            change!(
-                aws,
-                ec2.modify_subnet_attribute().subnet_id(&seen.id).map_public_ip_on_launch(flag)
-            )?;
+            aws.change(ec2.modify_subnet_attribute().subnet_id(&seen.id).map_public_ip_on_launch(flag)).await?;
         }
         match (seen.get("_association"), want.table_id.as_str()) {
             (_, table) if table == have.table_id => {}
             ("", table) => drop(
-                change!(aws, ec2.associate_route_table().subnet_id(&seen.id).route_table_id(table))
+                aws.change(ec2.associate_route_table().subnet_id(&seen.id).route_table_id(table)).await
                     .unless("Resource.AlreadyAssociated")?,
             ),
-            (link, "") => delete!(aws, ec2.disassociate_route_table().association_id(link))?,
+            (link, "") => aws.delete(ec2.disassociate_route_table().association_id(link)).await?,
             // Its id changes, so a repeat finds none.
-            (link, table) => delete!(
-                aws,
-                ec2.replace_route_table_association().association_id(link).route_table_id(table)
-            )?,
+            (link, table) => aws.delete(ec2.replace_route_table_association().association_id(link).route_table_id(table)).await?,
         }
         Ok(())
     }
 
-    async fn delete(aws: &Aws<'_>, _: &Target<Self>, seen: &Seen<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
         blockers::explain(
             aws,
-            delete!(aws, aws.ec2().delete_subnet().subnet_id(&seen.id)),
+            aws.delete(aws.ec2().delete_subnet().subnet_id(&seen.id)).await,
             "subnet-id",
             &seen.id,
         )

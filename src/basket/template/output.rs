@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
-use crate::basket::diagnostics::Span;
-use crate::basket::yaml::Tree;
+use crate::diagnostics::Span;
+use crate::yaml::Tree;
 
 /// Private-use characters on either side of a slot's number.
 pub const MARKS: [char; 2] = ['\u{f8f0}', '\u{f8f1}'];

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-use crate::basket::limits;
+use crate::limits;
 
 #[derive(Debug)]
 pub enum Statement {

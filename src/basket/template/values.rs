@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::syntax::{Expression, Function, Operator};
-use crate::basket::yaml::Tree;
+use crate::yaml::Tree;
 
 #[derive(Clone, Debug)]
 pub enum Datum {
@@ -139,9 +139,9 @@ impl Names {
                     .iter()
                     .map(String::as_str)
                     .filter(|region| !us_only || region.starts_with("us-"));
-                Ok(Datum::List(Tree::of(crate::basket::Node::from_json(
+                Ok(Datum::List(Tree::of(crate::Node::from_json(
                     &regions.collect(),
-                    crate::basket::Span::START,
+                    crate::Span::START,
                 ))))
             }
             Function::First | Function::Last => {

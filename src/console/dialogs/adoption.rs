@@ -7,19 +7,19 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 
 use super::{Dialog, Verdict, scroll_by, split_bottom};
-use crate::console::messages::{Effect, Message, Outbox, Ticket};
-use crate::console::paint::{Painter, hints};
-use crate::providers::adoption::Inventory;
-use crate::queries::adopt::{self, Selection, Style};
-use crate::report::{Line, Tone, table};
-use crate::text::count;
+use crate::messages::{Effect, Message, Outbox, Ticket};
+use crate::paint::{Painter, hints};
+use mudeck_provider::adoption::Inventory;
+use mudeck_app::queries::adopt::{self, Selection, Style};
+use mudeck_app::report::{Line, Tone, table};
+use mudeck_model::text::count;
 
 pub struct Adoption {
     ticket: Ticket,
     style: Style,
     inventory: Arc<Inventory>,
     /// What can be chosen, as places in the inventory.
-    places: Vec<usize>,
+    indexes: Vec<usize>,
     marks: BTreeSet<usize>,
     /// The reading so far; and then, what could not be read.
     news: Vec<Line>,
@@ -31,14 +31,14 @@ pub struct Adoption {
 
 impl Adoption {
     pub fn new(appname: String, outbox: &mut Outbox) -> Self {
-        let (inventory, places, marks, cursor, top, preview) = Default::default();
+        let (inventory, indexes, marks, cursor, top, preview) = Default::default();
         let (style, news) =
             (Style { appname, ..Style::default() }, vec![Line::new(Tone::Busy, "Reading...")]);
         Self {
             ticket: outbox.ask(Effect::Survey),
             style,
             inventory,
-            places,
+            indexes,
             marks,
             news,
             cursor,
@@ -49,7 +49,7 @@ impl Adoption {
 
     fn chosen(&self) -> Vec<usize> {
         if self.marks.is_empty() {
-            self.places.get(self.cursor).copied().into_iter().collect()
+            self.indexes.get(self.cursor).copied().into_iter().collect()
         } else {
             self.marks.iter().copied().collect()
         }
@@ -66,14 +66,14 @@ impl Adoption {
     }
 
     fn rows(&self) -> Vec<Line> {
-        let row = |place: &usize| {
+        let row = |index: &usize| {
             let (object, mark) = (
-                &self.inventory.objects[*place],
-                if self.marks.contains(place) { "[x]" } else { "[ ]" },
+                &self.inventory.objects[*index],
+                if self.marks.contains(index) { "[x]" } else { "[ ]" },
             );
             let deploy = object
                 .seen
-                .tag(crate::model::tags::DEPLOY)
+                .tag(mudeck_model::tags::DEPLOY)
                 .map(|id| format!("in {id}"))
                 .unwrap_or_default();
             [
@@ -83,7 +83,7 @@ impl Adoption {
                 Line::new(Tone::Warning, deploy),
             ]
         };
-        table(self.places.iter().map(row).collect())
+        table(self.indexes.iter().map(row).collect())
     }
 }
 
@@ -106,19 +106,19 @@ impl Dialog for Adoption {
                 ))));
                 return Verdict::Close;
             }
-            _ if is_previewing || self.places.is_empty() => {}
+            _ if is_previewing || self.indexes.is_empty() => {}
             KeyCode::Enter => self.preview = Some((self.basket(), 0)),
-            KeyCode::Char('a') if self.marks.len() == self.places.len() => self.marks.clear(),
-            KeyCode::Char('a') => self.marks.extend(&self.places),
+            KeyCode::Char('a') if self.marks.len() == self.indexes.len() => self.marks.clear(),
+            KeyCode::Char('a') => self.marks.extend(&self.indexes),
             KeyCode::Char(' ') => {
-                if !self.marks.remove(&self.places[self.cursor]) {
-                    self.marks.insert(self.places[self.cursor]);
+                if !self.marks.remove(&self.indexes[self.cursor]) {
+                    self.marks.insert(self.indexes[self.cursor]);
                 }
                 self.cursor += 1;
             }
             _ => {}
         }
-        self.cursor = self.cursor.min(self.places.len().saturating_sub(1));
+        self.cursor = self.cursor.min(self.indexes.len().saturating_sub(1));
         Verdict::Stay
     }
 
@@ -129,7 +129,7 @@ impl Dialog for Adoption {
             }
             Message::Surveyed(ticket, Err(lines)) if ticket == self.ticket => self.news = lines,
             Message::Surveyed(ticket, Ok(inventory)) if ticket == self.ticket => {
-                let (places, warnings) =
+                let (indexes, warnings) =
                     adopt::select(&inventory, &Selection::default()).unwrap_or_default();
                 self.news = inventory
                     .gaps
@@ -138,11 +138,11 @@ impl Dialog for Adoption {
                     .chain(warnings.iter().map(|words| Line::new(Tone::Warning, words)))
                     .collect();
                 self.news.extend(
-                    places
+                    indexes
                         .is_empty()
                         .then(|| Line::plain("There is nothing to adopt in this region.")),
                 );
-                (self.inventory, self.places) = (inventory, places);
+                (self.inventory, self.indexes) = (inventory, indexes);
             }
             other => return Some(other),
         }
@@ -167,7 +167,7 @@ impl Dialog for Adoption {
             self.news.iter().take(4).cloned().chain([Line::default(), keys]).collect();
         let title = format!("Adopt into {file}: {} marked", count(self.marks.len(), "resource"));
         let (body, bottom) = split_bottom(
-            painter.popup(screen, width, self.places.len() + foot.len(), &title),
+            painter.popup(screen, width, self.indexes.len() + foot.len(), &title),
             foot.len(),
         );
         self.top = self
@@ -180,7 +180,7 @@ impl Dialog for Adoption {
             .take(body.height.into())
             .enumerate()
             .for_each(|(row, line)| painter.line(body, row, line));
-        if !self.places.is_empty() {
+        if !self.indexes.is_empty() {
             painter.fill(body, self.cursor - self.top, Tone::Selection);
         }
         foot.iter().enumerate().for_each(|(row, line)| painter.line(bottom, row, line));

@@ -6,9 +6,9 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 
 use super::{Dialog, Verdict};
-use crate::console::messages::{Effect, Outbox, Steering};
-use crate::console::paint::{Painter, hints};
-use crate::report::{Line, Tone};
+use crate::messages::{Effect, Outbox, Steering};
+use crate::paint::{Painter, hints};
+use mudeck_app::report::{Line, Tone};
 
 pub struct Confirm {
     pub deploy: Arc<str>,

@@ -6,13 +6,13 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 
 use super::{Dialog, Preview, Verdict, split_bottom};
-use crate::basket::Report;
-use crate::console::input::{Input, is_control};
-use crate::console::messages::{Effect, Message, Outbox, TerminalEffect, Ticket};
-use crate::console::paint::{Painter, hints};
-use crate::queries::{GroomRequest, Request};
-use crate::report::{Line, Tone};
-use crate::store::Revision;
+use mudeck_basket::Report;
+use crate::input::{Input, is_control};
+use crate::messages::{Effect, Message, Outbox, TerminalEffect, Ticket};
+use crate::paint::{Painter, hints};
+use mudeck_app::queries::{GroomRequest, Request};
+use mudeck_app::report::{Line, Tone};
+use mudeck_store::Revision;
 
 const MISTAKE_ROWS: usize = 3;
 
@@ -63,7 +63,7 @@ impl Editor {
 
     fn findings(&self) -> Vec<Line> {
         let is_own = |file: &String| *file == self.revision.files.main;
-        let place = |finding: &crate::basket::Finding| {
+        let index = |finding: &mudeck_basket::Finding| {
             format!(
                 "{}{}:{}: ",
                 if is_own(&finding.file) { String::new() } else { format!("{}:", finding.file) },
@@ -74,7 +74,7 @@ impl Editor {
         let mut lines: Vec<_> = self
             .report
             .errors()
-            .map(|finding| Line::new(Tone::Bad, place(finding)).and(Tone::Text, &finding.message))
+            .map(|finding| Line::new(Tone::Bad, index(finding)).and(Tone::Text, &finding.message))
             .collect();
         if lines.is_empty() {
             lines.push(Line::new(Tone::Good, "No mistakes.").and(
@@ -82,7 +82,7 @@ impl Editor {
                 " This is the deploy's stored copy; the file on disk is not changed.",
             ));
             lines.extend(self.report.findings.iter().map(|finding| {
-                Line::new(Tone::Warning, place(finding)).and(Tone::Text, &finding.message)
+                Line::new(Tone::Warning, index(finding)).and(Tone::Text, &finding.message)
             }));
         }
         lines

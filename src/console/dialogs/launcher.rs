@@ -4,12 +4,12 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 
 use super::{Dialog, Preview, Verdict, scroll_by, split_bottom};
-use crate::basket::{Inputs, Parameter, SavedFiles, parse_environment};
-use crate::console::input::Input;
-use crate::console::messages::{Effect, Message, Outbox};
-use crate::console::paint::{Painter, hints};
-use crate::queries::{DeployRequest, Request};
-use crate::report::{Line, Tone};
+use mudeck_basket::{Inputs, Parameter, SavedFiles, parse_environment};
+use crate::input::Input;
+use crate::messages::{Effect, Message, Outbox};
+use crate::paint::{Painter, hints};
+use mudeck_app::queries::{DeployRequest, Request};
+use mudeck_app::report::{Line, Tone};
 
 pub struct Launcher {
     inputs: Inputs,
@@ -203,20 +203,20 @@ impl Dialog for Launcher {
                     + 2;
             about = Line::new(Tone::Muted, &fields[self.cursor].about);
             let top = self.cursor.saturating_sub(room);
-            for (place, field) in fields.iter_mut().enumerate().skip(top).take(room + 1) {
+            for (index, field) in fields.iter_mut().enumerate().skip(top).take(room + 1) {
                 let label = Line::new(
-                    if place == self.cursor { Tone::Focus } else { Tone::Muted },
+                    if index == self.cursor { Tone::Focus } else { Tone::Muted },
                     &field.label,
                 )
                 .pad_to(width);
-                field.input.draw_after(painter, area, place - top, &label, place == self.cursor);
+                field.input.draw_after(painter, area, index - top, &label, index == self.cursor);
             }
         } else {
             self.path.draw_after(painter, area, 0, &Line::new(Tone::Focus, "Path: "), true);
-            for (place, path) in self.matching().into_iter().enumerate().skip(top).take(room) {
-                painter.line(area, place - top + 1, &Line::plain(format!("  {path}")));
-                if place == self.cursor {
-                    painter.fill(area, place - top + 1, Tone::Selection);
+            for (index, path) in self.matching().into_iter().enumerate().skip(top).take(room) {
+                painter.line(area, index - top + 1, &Line::plain(format!("  {path}")));
+                if index == self.cursor {
+                    painter.fill(area, index - top + 1, Tone::Selection);
                 }
             }
         }

@@ -13,7 +13,7 @@ use ratatui::layout::Rect;
 
 use super::messages::{Message, Outbox};
 use super::paint::Painter;
-use crate::model::Order;
+use mudeck_model::Order;
 pub use adoption::Adoption;
 pub use confirm::Confirm;
 pub use editor::Editor;

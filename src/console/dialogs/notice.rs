@@ -4,10 +4,10 @@ use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
 
 use super::{Dialog, Verdict, scroll_by};
-use crate::console::looks::{Keymap, Scope};
-use crate::console::messages::Outbox;
-use crate::console::paint::{Painter, wrap};
-use crate::report::{Line, Tone, table};
+use crate::looks::{Keymap, Scope};
+use crate::messages::Outbox;
+use crate::paint::{Painter, wrap};
+use mudeck_app::report::{Line, Tone, table};
 
 pub struct Notice {
     title: &'static str,

@@ -5,12 +5,12 @@ use ratatui::layout::Rect;
 
 use super::teardown::Teardown;
 use super::{Dialog, Verdict, scroll_by, split_bottom};
-use crate::console::input::{Input, is_control};
-use crate::console::messages::{Answer, Effect, Message, Outbox, Ticket};
-use crate::console::paint::{Painter, hints, wrap};
-use crate::model::{Order, Plan};
-use crate::queries::{Proposal, Request};
-use crate::report::{Line, Tone, plan};
+use crate::input::{Input, is_control};
+use crate::messages::{Answer, Effect, Message, Outbox, Ticket};
+use crate::paint::{Painter, hints, wrap};
+use mudeck_model::{Order, Plan};
+use mudeck_app::queries::{Proposal, Request};
+use mudeck_app::report::{Line, Tone, plan};
 
 pub struct Preview {
     request: Request,
@@ -28,7 +28,7 @@ pub struct Preview {
 
 fn toggle(names: &mut Vec<String>, resource: &str) {
     let before = names.len();
-    names.retain(|name| !crate::model::selects(name, resource));
+    names.retain(|name| !mudeck_model::selects(name, resource));
     if names.len() == before {
         names.push(resource.to_owned());
     }
@@ -100,7 +100,7 @@ impl Preview {
                 cleanup.consent.skip_snapshots ^= true
             }
             (Request::Cleanup(cleanup), _) if is_control(key, 'e') => {
-                cleanup.consent.empty_buckets ^= true
+                cleanup.consent.delete_contents ^= true
             }
             (Request::Cleanup(cleanup), _) if is_control(key, 'o') => cleanup.ignore_owner ^= true,
             (Request::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
@@ -154,7 +154,7 @@ impl Preview {
             {
                 vec![
                     ("space", "keep"),
-                    ("^e", switch(cleanup.consent.empty_buckets, "spare objects", "empty buckets")),
+                    ("^e", switch(cleanup.consent.delete_contents, "spare objects", "empty buckets")),
                     ("^t", "snapshots"),
                     ("^p", "unprotect"),
                 ]

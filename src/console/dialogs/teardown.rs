@@ -1,21 +1,21 @@
 //! A cleanup's plan as a list to choose from: what goes, in order, and what is kept.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use ratatui::layout::Rect;
 
-use crate::console::paint::{Painter, wrap};
-use crate::graph::{edges, in_order};
-use crate::model::{Action, CautionKind, Plan};
-use crate::report::plan::{by_resource, caution, mark};
-use crate::report::{Line, Tone};
-use crate::text::count;
+use crate::paint::{Painter, wrap};
+use mudeck_model::graph::{edges, in_order};
+use mudeck_model::{Action, CautionKind, Plan};
+use mudeck_app::report::plan::{by_resource, caution, mark};
+use mudeck_app::report::{Line, Tone};
+use mudeck_model::text::count;
 
 #[derive(Default)]
 pub struct Teardown {
     /// Set by the first plan, so that rows stay put while the operator chooses.
     order: Vec<String>,
-    blocks: HashMap<String, Vec<Line>>,
+    blocks: BTreeMap<String, Vec<Line>>,
     pub cursor: usize,
     top: usize,
 }
@@ -30,12 +30,12 @@ impl Teardown {
             .collect();
         // A resource has gone when its last part has.
         let after = edges(plan.steps.iter().map(|step| (&step.row, &step.after)));
-        let (mut depth, mut last) = (vec![0; after.len()], HashMap::new());
-        for place in in_order(&after) {
-            depth[place] =
-                after[place].iter().map(|earlier| depth[*earlier] + 1).max().unwrap_or(0);
-            let latest = last.entry(plan.steps[place].resource.as_str()).or_insert(0);
-            *latest = depth[place].max(*latest);
+        let (mut depth, mut last) = (vec![0; after.len()], BTreeMap::new());
+        for index in in_order(&after) {
+            depth[index] =
+                after[index].iter().map(|earlier| depth[*earlier] + 1).max().unwrap_or(0);
+            let latest = last.entry(plan.steps[index].resource.as_str()).or_insert(0);
+            *latest = depth[index].max(*latest);
         }
         new.sort_by_key(|resource| last.get(resource).copied());
         self.order.extend(new.into_iter().map(str::to_owned));
@@ -81,12 +81,12 @@ impl Teardown {
     pub fn draw(&mut self, painter: &mut Painter, area: Rect) {
         self.selected();
         let (mut rows, mut chosen) = (Vec::new(), 0..0);
-        for (place, block) in
+        for (index, block) in
             self.order.iter().filter_map(|resource| self.blocks.get(resource)).enumerate()
         {
             let first = rows.len();
             rows.extend(block.iter().flat_map(|line| wrap(line, area.width.into())));
-            if place == self.cursor {
+            if index == self.cursor {
                 chosen = first..rows.len();
             }
         }

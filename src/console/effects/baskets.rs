@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::basket::{self, Inputs, Parameter, SavedFiles, read_text};
+use mudeck_basket::{self, Inputs, Parameter, SavedFiles, read_text};
 
 const DEPTH: usize = 3;
 const MOST_ENTRIES: usize = 5000;

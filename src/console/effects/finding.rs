@@ -7,17 +7,17 @@ use anyhow::Result;
 use tokio::sync::mpsc::Sender;
 
 use super::answer;
-use crate::console::messages::{Message, Ticket};
-use crate::engine::Access;
-use crate::model::Site;
-use crate::providers::adoption::Inventory;
-use crate::providers::aws::support::regions;
-use crate::providers::google::support::credentials::require_project;
-use crate::queries::adopt::{self, Selection, Style};
-use crate::queries::discover::discover;
-use crate::queries::range::Range;
-use crate::report::{Line, Tone};
-use crate::text::count;
+use crate::messages::{Message, Ticket};
+use mudeck_engine::Access;
+use mudeck_model::Site;
+use mudeck_provider::adoption::Inventory;
+use mudeck_aws::support::regions;
+use mudeck_google::support::credentials::require_project;
+use mudeck_app::queries::adopt::{self, Selection, Style};
+use mudeck_app::queries::discover::discover;
+use mudeck_app::queries::range::Range;
+use mudeck_app::report::{Line, Tone};
+use mudeck_model::text::count;
 
 async fn range(access: &Access, regions: Vec<String>, region: String) -> Result<Range> {
     let region = if region.is_empty() {
@@ -63,7 +63,7 @@ pub async fn save(
         adopt::draft(&access, &inventory, chosen, &style).await,
         format!("{}.yaml", style.appname),
     );
-    if let Err(error) = tokio::task::block_in_place(|| {
+    if let Err(error) = mudeck_model::clock::blocking(|| {
         draft.save(Path::new("."), Some(&path.clone().into()), false)
     }) {
         return Message::Said(answer(Err(error)));

@@ -6,23 +6,23 @@ use std::time::Duration;
 use tokio::sync::mpsc::Sender;
 
 use super::{SETTLE, answer};
-use crate::console::messages::{Message, Ticket};
-use crate::engine::Access;
-use crate::queries::describe;
-use crate::queries::logs::{Reader, Source};
+use crate::messages::{Message, Ticket};
+use mudeck_engine::Access;
+use mudeck_app::queries::describe;
+use mudeck_app::queries::logs::{Reader, Source};
 
-const PULSE: Duration = Duration::from_secs(15);
+const HEALTH_INTERVAL: Duration = Duration::from_secs(15);
 /// A page of a log comes in pieces, so that a key never waits behind a whole one.
 const EVENTS_AT_ONCE: usize = 250;
 
-pub async fn take_pulse(access: Access, id: Arc<str>, messages: Sender<Message>) {
+pub async fn watch_health(access: Access, id: Arc<str>, messages: Sender<Message>) {
     tokio::time::sleep(SETTLE).await;
-    while let Ok(ledger) = tokio::task::block_in_place(|| access.home.deploy(&id).ledger()) {
+    while let Ok(ledger) = mudeck_model::clock::blocking(|| access.home.deploy(&id).ledger()) {
         messages
             .send(Message::Noted(id.clone(), describe::notes(&access, &ledger).await))
             .await
             .ok();
-        tokio::time::sleep(crate::clock::scaled(PULSE)).await;
+        tokio::time::sleep(mudeck_model::clock::scaled(HEALTH_INTERVAL)).await;
     }
 }
 
@@ -35,7 +35,7 @@ pub async fn follow(
     messages: Sender<Message>,
 ) {
     let session =
-        match tokio::task::block_in_place(|| access.home.deploy(&id).ledger_without_records()) {
+        match mudeck_model::clock::blocking(|| access.home.deploy(&id).ledger_without_records()) {
             Ok(ledger) => describe::session_for(&access, &ledger),
             Err(error) => {
                 messages.send(Message::Logged(ticket, answer(Err(error)))).await.ok();

@@ -1,19 +1,20 @@
 //! Threads that read journals for the console: as they grow, or again from the past.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use tokio::time::Instant;
 
 use anyhow::Result;
 use parking_lot::Mutex;
 use tokio::sync::mpsc::Sender;
 
 use super::answer;
-use crate::clock::{Time, between};
-use crate::console::messages::Message;
-use crate::report::events::happening;
-use crate::status::{DeployState, Follower, Listing, Status};
-use crate::store::{DeployFolder, Home};
+use mudeck_model::clock::{Time, between};
+use crate::messages::Message;
+use mudeck_app::report::events::event_view;
+use mudeck_app::status::{DeployState, Follower, Listing, Status};
+use mudeck_store::{DeployFolder, Home};
 
 const WHILE_RUNNING: Duration = Duration::from_millis(100);
 const WHILE_IDLE: Duration = Duration::from_millis(400);
@@ -25,15 +26,15 @@ struct Watcher {
     home: Home,
     messages: Sender<Message>,
     /// With whether each last had a worker.
-    followers: HashMap<Arc<str>, (Follower, bool)>,
+    followers: BTreeMap<Arc<str>, (Follower, bool)>,
     /// Cleaned deploys, and the length of their journals when they were passed over.
-    passed_over: HashSet<(String, u64)>,
+    passed_over: BTreeSet<(String, u64)>,
 }
 
 /// `first` is shown even if it is cleaned.
 pub fn watch(home: Home, first: Option<String>, messages: Sender<Message>) {
     let mut watcher =
-        Watcher { home, messages, followers: HashMap::new(), passed_over: HashSet::new() };
+        Watcher { home, messages, followers: BTreeMap::new(), passed_over: BTreeSet::new() };
     std::thread::spawn(move || {
         if let Err(error) = watcher.run(first) {
             watcher.messages.blocking_send(Message::Said(answer(Err(error)))).ok();
@@ -85,7 +86,7 @@ impl Watcher {
     fn load(&mut self, folder: DeployFolder) -> Result<()> {
         let (mut follower, mut recent) = (Follower::new(folder), std::collections::VecDeque::new());
         let status = follower.status_noting(|status, entry| {
-            recent.extend(happening(status, entry));
+            recent.extend(event_view(status, entry));
             if recent.len() > RECENT_EVENTS {
                 recent.pop_front();
             }
@@ -93,7 +94,7 @@ impl Watcher {
         self.followers.insert(follower.folder.id.as_str().into(), (follower, status.has_worker));
         self.send(Message::Loaded(
             Box::new(status),
-            recent.iter().filter_map(|happening| happening.line()).collect(),
+            recent.iter().filter_map(|event_view| event_view.line()).collect(),
         ));
         Ok(())
     }

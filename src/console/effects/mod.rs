@@ -6,7 +6,7 @@ mod following;
 pub mod journals;
 mod remote;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;
 
@@ -15,12 +15,12 @@ use tokio::sync::mpsc::Sender;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::messages::{Answer, Effect, Message, Remote, Steering, Ticket};
-use crate::basket::Report;
-use crate::engine::Access;
-use crate::queries::{check, describe, propose};
-use crate::report::{Line, Tone};
-use crate::store::Home;
-use crate::worker::{self, Launch};
+use mudeck_basket::Report;
+use mudeck_engine::Access;
+use mudeck_app::queries::{check, describe, propose};
+use mudeck_app::report::{Line, Tone};
+use mudeck_store::Home;
+use mudeck_app::worker::{self, Launch};
 
 const HISTORY: &str = "history";
 /// Long enough that holding a key down asks only about the row where it stops.
@@ -42,9 +42,9 @@ enum Lane {
 
 pub struct Effects {
     access: Access,
-    inputs: crate::basket::Inputs,
+    inputs: mudeck_basket::Inputs,
     messages: Sender<Message>,
-    lanes: HashMap<Lane, AbortOnDropHandle<()>>,
+    lanes: BTreeMap<Lane, AbortOnDropHandle<()>>,
     /// What was approved, and must be handed to its worker even if the operator leaves at once.
     pub commitments: TaskTracker,
 }
@@ -69,8 +69,8 @@ pub fn history(home: &Home) -> Vec<String> {
 }
 
 impl Effects {
-    pub fn new(access: Access, inputs: crate::basket::Inputs, messages: Sender<Message>) -> Self {
-        Self { access, inputs, messages, lanes: HashMap::new(), commitments: TaskTracker::new() }
+    pub fn new(access: Access, inputs: mudeck_basket::Inputs, messages: Sender<Message>) -> Self {
+        Self { access, inputs, messages, lanes: BTreeMap::new(), commitments: TaskTracker::new() }
     }
 
     fn reply(
@@ -101,7 +101,7 @@ impl Effects {
             .spawn_blocking(move || work().map(|message| messages.blocking_send(message).is_ok()));
     }
 
-    pub fn carry_out(&mut self, effect: Effect) {
+    pub fn execute(&mut self, effect: Effect) {
         let access = self.access.clone();
         match effect {
             Effect::Plan(ticket, request) => self.in_lane(Lane::Plan, Duration::ZERO, async move {
@@ -167,14 +167,14 @@ impl Effects {
                 } else {
                     Lane::Remote
                 };
-                let work = Box::pin(remote::carry_out(access, id, remote, self.messages.clone()));
+                let work = Box::pin(remote::execute(access, id, remote, self.messages.clone()));
                 self.lanes.insert(lane, AbortOnDropHandle::new(tokio::spawn(work)));
             }
-            Effect::TakePulse(None) => _ = self.lanes.remove(&Lane::Pulse),
-            Effect::TakePulse(Some(id)) => {
+            Effect::WatchHealth(None) => _ = self.lanes.remove(&Lane::Health),
+            Effect::WatchHealth(Some(id)) => {
                 _ = self.lanes.insert(
-                    Lane::Pulse,
-                    AbortOnDropHandle::new(tokio::spawn(following::take_pulse(
+                    Lane::Health,
+                    AbortOnDropHandle::new(tokio::spawn(following::watch_health(
                         access,
                         id,
                         self.messages.clone(),
@@ -263,7 +263,7 @@ async fn steer(access: &Access, id: &str, steering: Steering) -> Result<String> 
 }
 
 async fn look_up(access: Access, words: &str) -> Result<Vec<Line>> {
-    use crate::hiera::{Config, Lookup, Resolution, read_facts};
+    use mudeck_app::hiera::{Config, Lookup, Resolution, read_facts};
     let facts: Vec<_> = words
         .split_whitespace()
         .filter_map(|word| word.split_once('='))

@@ -6,15 +6,15 @@ use anyhow::Result;
 use tokio::sync::mpsc::Sender;
 
 use super::answer;
-use crate::console::messages::{Message, Remote};
-use crate::engine::Access;
-use crate::queries::reach::Reach;
-use crate::remote::{Transcript, show_secret};
-use crate::report::{Line, Tone};
+use crate::messages::{Message, Remote};
+use mudeck_engine::Access;
+use mudeck_app::queries::reach::Reach;
+use mudeck_provider::remote::{Transcript, show_secret};
+use mudeck_app::report::{Line, Tone};
 
 const MOST_LINES: usize = 2000;
 
-pub async fn carry_out(access: Access, id: Arc<str>, remote: Remote, messages: Sender<Message>) {
+pub async fn execute(access: Access, id: Arc<str>, remote: Remote, messages: Sender<Message>) {
     let reach = Reach::of(&access, &id);
     let message = match remote {
         Remote::Shell(server) => Message::ShellReady(answer(

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::keymap::Keymap;
 use super::theme::{BUILT_IN, Depth, Theme};
-use crate::basket::read_text;
-use crate::store::{Settings, config_folder};
+use mudeck_basket::read_text;
+use mudeck_store::{Settings, config_folder};
 
 pub struct Looks {
     pub themes: Vec<Theme>,
@@ -78,7 +78,7 @@ impl Looks {
     ) {
         let mistake = match path.exists().then(|| read_text(path)) {
             Some(Ok(text)) => take(self, &text).err().map(|error| {
-                format!("{}: {error}", error.location().map_or(1, |place| place.line()))
+                format!("{}: {error}", error.location().map_or(1, |index| index.line()))
             }),
             Some(Err(cause)) => Some(format!(" {cause}")),
             None => None,
@@ -89,7 +89,7 @@ impl Looks {
     /// A theme patches the one of its own name, else the first.
     fn add_theme(&mut self, name: &str, text: &str, depth: Depth) -> Result<(), serde_yaml::Error> {
         match self.themes.iter().position(|theme| theme.name == name) {
-            Some(place) => self.themes[place] = self.themes[place].patched(name, text, depth)?,
+            Some(index) => self.themes[index] = self.themes[index].patched(name, text, depth)?,
             None => self
                 .themes
                 .push(self.themes.first().cloned().unwrap_or_default().patched(name, text, depth)?),
@@ -101,7 +101,7 @@ impl Looks {
         self.themes
             .iter()
             .position(|theme| theme.name == name)
-            .map(|place| self.chosen = place)
+            .map(|index| self.chosen = index)
             .is_some()
     }
 

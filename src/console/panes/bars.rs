@@ -2,12 +2,12 @@
 
 use ratatui::layout::Rect;
 
-use crate::clock::Time;
-use crate::console::looks::{Action, Glyph, Keymap};
-use crate::console::paint::{Painter, hints};
-use crate::report::{Line, Tone};
-use crate::status::{Estimate, Status};
-use crate::text::brief;
+use mudeck_model::clock::Time;
+use crate::looks::{Action, Glyph, Keymap};
+use crate::paint::{Painter, hints};
+use mudeck_app::report::{Line, Tone};
+use mudeck_app::status::{Estimate, Status};
+use mudeck_model::text::brief;
 
 pub struct Place<'a> {
     pub account: &'a str,
@@ -21,20 +21,20 @@ pub struct Place<'a> {
 pub fn header(
     painter: &mut Painter,
     area: Rect,
-    place: &Place,
+    index: &Place,
     status: Option<&Status>,
     now: Time,
 ) {
-    let environment = place.environment.to_lowercase();
+    let environment = index.environment.to_lowercase();
     let is_production = environment
         .split(['-', '_'])
         .any(|word| matches!(word, "prod" | "production" | "prd" | "live"));
-    let (tone, badge) = match (place.is_sandbox, is_production) {
+    let (tone, badge) = match (index.is_sandbox, is_production) {
         (true, _) => (Tone::Sandbox, "SANDBOX "),
         (false, true) => (Tone::Production, "PRODUCTION "),
         (false, false) => (Tone::Header, ""),
     };
-    let words = [place.account, &place.regions, place.environment, place.mode]
+    let words = [index.account, &index.regions, index.environment, index.mode]
         .into_iter()
         .filter(|word| !word.is_empty());
     let whereabouts =

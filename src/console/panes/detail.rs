@@ -4,12 +4,12 @@ use ratatui::layout::Rect;
 
 use super::timeline;
 use super::tree::Node;
-use crate::clock::Time;
-use crate::console::messages::{Answer, Effect, Outbox, Ticket};
-use crate::console::paint::{Painter, cells};
-use crate::model::{Action, RowState};
-use crate::report::{Line, Tone, plan, summary, table};
-use crate::status::{Resource, Row, Status};
+use mudeck_model::clock::Time;
+use crate::messages::{Answer, Effect, Outbox, Ticket};
+use crate::paint::{Painter, cells};
+use mudeck_model::{Action, RowState};
+use mudeck_app::report::{Line, Tone, plan, summary, table};
+use mudeck_app::status::{Resource, Row, Status};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tab {

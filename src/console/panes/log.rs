@@ -3,10 +3,10 @@
 use ratatui::layout::Rect;
 
 use super::log_buffer::LogBuffer;
-use crate::console::messages::{Answer, Ticket};
-use crate::console::paint::{Painter, wrap};
-use crate::queries::logs::{LogEvent, Source};
-use crate::report::{Line, Tone};
+use crate::messages::{Answer, Ticket};
+use crate::paint::{Painter, wrap};
+use mudeck_app::queries::logs::{LogEvent, Source};
+use mudeck_app::report::{Line, Tone};
 
 const LONGEST_LINE: usize = 8192;
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::report::Line;
+use mudeck_app::report::Line;
 
 const MOST_LINES: usize = 5000;
 const MOST_BYTES: usize = 2 << 20;

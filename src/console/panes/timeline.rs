@@ -1,13 +1,13 @@
 //! A bar for each part of the latest run, with the critical path marked.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
-use crate::clock::{Time, between};
-use crate::console::looks::{Glyph, Theme};
-use crate::model::RowState;
-use crate::report::{Line, Tone};
-use crate::status::Status;
-use crate::text::brief;
+use mudeck_model::clock::{Time, between};
+use crate::looks::{Glyph, Theme};
+use mudeck_model::RowState;
+use mudeck_app::report::{Line, Tone};
+use mudeck_app::status::Status;
+use mudeck_model::text::brief;
 
 /// Past this many parts, the quickest are left out.
 const MOST_BARS: usize = 300;
@@ -19,9 +19,9 @@ pub fn lines(
     theme: &Theme,
     now: Time,
 ) -> Vec<Line> {
-    let critical: HashSet<_> = status.critical_path(now).into_iter().collect();
+    let critical: BTreeSet<_> = status.critical_path(now).into_iter().collect();
     let total = status.elapsed(now).as_secs_f64().max(0.001);
-    let has_begun = |row: &crate::status::Row| {
+    let has_begun = |row: &mudeck_app::status::Row| {
         row.is_current && (row.finished.is_some() || row.state == RowState::Working)
     };
     let rows =
@@ -29,9 +29,9 @@ pub fn lines(
             has_begun(row) && resource.is_none_or(|name| name == row.step.resource)
         });
     let mut bars: Vec<_> = rows
-        .map(|(place, row)| {
+        .map(|(index, row)| {
             (
-                critical.contains(&place),
+                critical.contains(&index),
                 between(row.since, row.finished.unwrap_or(status.clock(now))),
                 row,
             )

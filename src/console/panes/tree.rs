@@ -1,14 +1,14 @@
 //! The tree of deploys, resources and parts: which rows show, and which is selected.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 
-use crate::model::RowState;
-use crate::status::{Resource, Status};
+use mudeck_model::RowState;
+use mudeck_app::status::{Resource, Status};
 
 pub type Deploys = IndexMap<Arc<str>, Status>;
 
@@ -42,9 +42,9 @@ pub struct Tree {
     pub(super) nodes: Vec<Node>,
     /// By identity, so that it stays on its row whatever comes and goes around it.
     selected: Option<Node>,
-    pub(super) place: usize,
+    pub(super) index: usize,
     pub(super) top: usize,
-    opened: HashMap<Node, bool>,
+    opened: BTreeMap<Node, bool>,
     pub filter: String,
     pub failed_only: bool,
     /// Deploy and resource.
@@ -55,7 +55,7 @@ pub struct Tree {
 
 impl Tree {
     pub fn selected(&self) -> Option<&Node> {
-        self.nodes.get(self.place)
+        self.nodes.get(self.index)
     }
 
     fn is_narrowed(&self) -> bool {
@@ -100,9 +100,9 @@ impl Tree {
         let lineage = std::iter::successors(self.selected.clone(), Node::parent);
         let found =
             lineage.filter_map(|wanted| nodes.iter().position(|node| *node == wanted)).next();
-        let place = found.unwrap_or(self.place.min(nodes.len().saturating_sub(1)));
-        (self.top, self.place, self.nodes) =
-            ((self.top + place).saturating_sub(self.place), place, nodes);
+        let index = found.unwrap_or(self.index.min(nodes.len().saturating_sub(1)));
+        (self.top, self.index, self.nodes) =
+            ((self.top + index).saturating_sub(self.index), index, nodes);
         self.label_width = self.nodes.iter().map(super::tree_rows::label_width).max().unwrap_or(0);
         if self.selected.is_none() {
             self.selected = self.selected().cloned();
@@ -129,8 +129,8 @@ impl Tree {
         }
     }
 
-    pub fn go_to(&mut self, place: usize) {
-        self.place = place.min(self.nodes.len().saturating_sub(1));
+    pub fn go_to(&mut self, index: usize) {
+        self.index = index.min(self.nodes.len().saturating_sub(1));
         self.selected = self.selected().cloned();
     }
 
@@ -142,7 +142,7 @@ impl Tree {
     }
 
     pub fn step(&mut self, rows: isize) {
-        self.go_to(self.place.saturating_add_signed(rows));
+        self.go_to(self.index.saturating_add_signed(rows));
     }
 
     pub fn click(&mut self, row: usize) {

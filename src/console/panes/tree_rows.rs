@@ -5,14 +5,14 @@ use std::time::Duration;
 use ratatui::layout::Rect;
 
 use super::tree::{Deploys, Node, Tree};
-use crate::clock::Time;
-use crate::console::looks::{Glyph, Theme};
-use crate::console::paint::{Painter, cells};
-use crate::model::RowState;
-use crate::report::plan::part_label;
-use crate::report::{Line, Tone};
-use crate::status::{DeployState, Status};
-use crate::text::{brief, count};
+use mudeck_model::clock::Time;
+use crate::looks::{Glyph, Theme};
+use crate::paint::{Painter, cells};
+use mudeck_model::RowState;
+use mudeck_app::report::plan::part_label;
+use mudeck_app::report::{Line, Tone};
+use mudeck_app::status::{DeployState, Status};
+use mudeck_model::text::{brief, count};
 
 const STATE_WIDTH: usize = 8;
 const TIME_WIDTH: u16 = 7;
@@ -46,7 +46,7 @@ impl Tree {
 
     pub fn draw(&mut self, painter: &mut Painter, area: Rect, deploys: &Deploys, now: Time) {
         let height = usize::from(area.height).max(1);
-        self.top = self.top.min(self.place).max((self.place + 1).saturating_sub(height));
+        self.top = self.top.min(self.index).max((self.index + 1).saturating_sub(height));
         if self.nodes.len() <= height && self.top > 0 && !deploys.values().any(Status::is_live) {
             self.top = 0;
         }
@@ -74,7 +74,7 @@ impl Tree {
                     shown.time.map(|time| brief(time) + " ").unwrap_or_default(),
                 ),
             );
-            if self.top + row == self.place {
+            if self.top + row == self.index {
                 painter.fill(area, row, Tone::Selection);
             }
         }

@@ -3,9 +3,9 @@ use std::io::Read;
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
 use super::scenes::{ID, Scene, row};
-use crate::console::looks::{Action, Looks};
-use crate::console::messages::{Effect, Message};
-use crate::queries::Request;
+use crate::looks::{Action, Looks};
+use crate::messages::{Effect, Message};
+use mudeck_app::queries::Request;
 
 fn selected(scene: &Scene) -> String {
     let node = scene.0.tree.selected().unwrap();
@@ -136,7 +136,7 @@ fn the_operators_files_patch_the_defaults_and_a_mistake_has_its_line() {
 fn hazard_24_a_panic_gives_the_terminal_back_before_its_message() {
     const INSIDE: &str = "MUDECK_TEST_PANICS";
     if std::env::var_os(INSIDE).is_some() {
-        let _terminal = crate::console::terminal::Terminal::take(true).unwrap();
+        let _terminal = crate::terminal::Terminal::take(true).unwrap();
         panic!("on purpose");
     }
     let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
@@ -148,7 +148,7 @@ fn hazard_24_a_panic_gives_the_terminal_back_before_its_message() {
     let mut written = String::new();
     pair.master.try_clone_reader().unwrap().read_to_string(&mut written).ok();
     assert!(!child.wait().unwrap().success());
-    let places =
+    let indexes =
         ["\x1b[?1049h", "\x1b[?1049l", "on purpose\r\n"].map(|sign| written.find(sign).unwrap());
-    assert!(places.is_sorted(), "{written:?}");
+    assert!(indexes.is_sorted(), "{written:?}");
 }

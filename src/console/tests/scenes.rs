@@ -5,15 +5,15 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use serde_json::{Value as Json, json};
 
-use crate::basket::Inputs;
-use crate::clock::Time;
-use crate::console::app::App;
-use crate::console::looks::Looks;
-use crate::console::messages::{Effect, Message, Ticket};
-use crate::model::{Entry, Order};
-use crate::queries::Proposal;
-use crate::queries::logs::LogEvent;
-use crate::status::Status;
+use mudeck_basket::Inputs;
+use mudeck_model::clock::Time;
+use crate::app::App;
+use crate::looks::Looks;
+use crate::messages::{Effect, Message, Ticket};
+use mudeck_model::{Entry, Order};
+use mudeck_app::queries::Proposal;
+use mudeck_app::queries::logs::LogEvent;
+use mudeck_app::status::Status;
 
 pub const ID: &str = "SHOP-PROD-2031040915-QK";
 

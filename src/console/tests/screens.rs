@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::scenes::{ID, Scene, entry};
-use crate::basket::{self, Inputs, SavedFiles};
-use crate::console::messages::Message;
-use crate::report::Line;
-use crate::store::Revision;
+use mudeck_basket::{self, Inputs, SavedFiles};
+use crate::messages::Message;
+use mudeck_app::report::Line;
+use mudeck_store::Revision;
 
 const BASKET: &str = "appname: shop\nparameters:\n- {name: size, default: small, valid_values: [small, large]}\nlogs: [{name: app}\n";
 

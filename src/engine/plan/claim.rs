@@ -2,45 +2,38 @@
 
 use std::collections::BTreeMap;
 
-use crate::engine::survey::{describe, draft};
-use crate::engine::{Result, Seen, Session};
-use crate::model::{Part, Record, Standing, reference, tags};
-use crate::store::Ledger;
+use mudeck_model::{Address, Ledger, Part, Record, Stage, State, Token, tags};
 
-/// `found` has the object for each part's address. A part that has its object already needs no record.
+use crate::records::{draft, refreshed};
+use crate::wanted::{Fields, Wanted};
+use crate::{Observed, Result, Session};
+
+/// `found` has the object for each part's address. A part that has its object needs no new record.
 pub fn claim(
     session: &Session,
     ledger: &Ledger,
     parts: &[Part],
-    found: &BTreeMap<String, Seen>,
+    found: &BTreeMap<Address, Observed>,
 ) -> Result<Vec<Record>> {
+    let output =
+        |address: &Address, name: &str| found.get(address)?.outputs.by_name(name).map(str::to_owned);
     let mut records = Vec::new();
-    for (part, seen) in parts.iter().filter_map(|part| Some((part, found.get(&part.address)?))) {
+    for part in parts {
+        let Some(object) = found.get(&part.address) else { continue };
         match ledger.current(&part.address) {
-            Some(record) if record.id.as_ref() == Some(&seen.id) => continue,
-            // The one that it had is let go, never deleted.
-            Some(record) => records.push(Record {
-                standing: Standing::Gone,
-                id: None,
-                token: record.token.clone(),
-                ..record.clone()
-            }),
+            Some(record) if record.id() == Some(&object.id) => continue,
+            Some(record) => records.push(Record { state: State::Released, ..record.clone() }),
             None => {}
         }
-        let kind = session.kind(&part.kind)?;
-        let want = kind.normalise(reference::resolve(&part.want, &|address, name| {
-            found.get(address)?.outputs.get(name).cloned()
-        }))?;
-        let mut record = Record {
-            id: Some(seen.id.clone()),
-            outputs: seen.outputs.clone(),
-            settled: true,
-            ..draft(kind.traits(), part, &want, None)
+        let wanted = Wanted::new(session.kind(&part.kind)?, part, Fields::resolve(part, &output))?;
+        let drafted = draft(&wanted, &*session.access.system)?;
+        let record = Record {
+            token: object.tag(tags::TOKEN).map_or(drafted.token.clone(), Token::from_stored),
+            state: State::Current(Stage::Ready(object.id.clone())),
+            outputs: object.outputs.clone(),
+            ..drafted
         };
-        if let Some(token) = seen.tag(tags::TOKEN) {
-            token.clone_into(&mut record.token);
-        }
-        records.push(describe(kind.traits(), part, &want, record));
+        records.push(refreshed(&wanted, record)?);
     }
     Ok(records)
 }

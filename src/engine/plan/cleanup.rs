@@ -1,15 +1,15 @@
 //! The plan for a cleanup, made from the records alone.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use futures::future::join_all;
 
 use super::{estimate, removal, select};
-use crate::engine::survey::survey;
-use crate::engine::{Context, Result, Session};
-use crate::model::{Action, CautionKind, Plan, Record, RunKind};
-use crate::store::Ledger;
+use crate::lookup::find;
+use crate::{Context, Result, Session};
+use mudeck_model::{Action, Address, CautionKind, Plan, Record, RefusalCause, RunKind};
+use mudeck_model::Ledger;
 
 #[derive(Clone, Debug, Default)]
 pub struct CleanupScope {
@@ -35,7 +35,7 @@ pub async fn cleanup(
         whole: scope.only.is_empty() && covers_all,
         ..Plan::default()
     };
-    let resources: BTreeSet<_> = ledger.records().map(|record| record.resource.as_str()).collect();
+    let resources: BTreeSet<_> = ledger.records().map(|record| &record.resource).collect();
     let [keep, only, unprotected] = [&scope.keep, &scope.only, &scope.unprotect]
         .map(|names| select(names, &resources, &mut plan));
     let is_chosen = |record: &Record| {
@@ -43,17 +43,17 @@ pub async fn cleanup(
             && if scope.only.is_empty() {
                 !record.retained
             } else {
-                only.contains(&*record.resource)
+                only.contains(&record.resource)
             }
     };
 
     let kept = needed_by(ledger, keep);
     let staying =
-        ledger.present().filter(|record| !is_chosen(record)).map(|record| record.resource.as_str());
+        ledger.present().filter(|record| !is_chosen(record)).map(|record| &record.resource);
     let needed = needed_by(ledger, staying);
-    let (mut doomed, mut deletes, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut to_delete, mut deletes, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for record in ledger.present() {
-        let resource = record.resource.as_str();
+        let resource = &record.resource;
         let spared = |action, reason: String| {
             removal::step_for(session, record, action, true).map(|mut step| {
                 step.cautions.push(CautionKind::Note.says(reason));
@@ -71,51 +71,51 @@ pub async fn cleanup(
             (Some(keeper), _) => others.push(spared(Action::Keep, format!("{keeper} needs it"))?),
             _ if !is_chosen(record) => {}
             (_, Some(&user)) if user != resource && only.contains(resource) => {
-                plan.refuse_usage(format!(
+                plan.refuse(RefusalCause::StillNeeded, format!(
                     "{user} needs {resource}; add `--only {user}`, or leave both"
                 ));
             }
             (_, Some(&user)) if user != resource => {
                 others.push(spared(Action::Keep, format!("{user} needs it"))?)
             }
-            _ => doomed.push(record),
+            _ => to_delete.push(record),
         }
     }
     if !session.consent.skip_cloud {
         let gone = ledger.records().filter(|record| {
-            record.is_gone() && is_chosen(record) && !kept.contains_key(&*record.resource)
+            record.is_gone() && is_chosen(record) && !kept.contains_key(&record.resource)
         });
-        doomed.extend(strays(session, ledger, gone, &mut plan).await);
+        to_delete.extend(strays(session, ledger, gone, &mut plan).await);
     }
-    for record in &doomed {
-        let resource = record.resource.as_str();
+    for record in &to_delete {
+        let resource = &record.resource;
         if record.protect && !record.is_gone() && !unprotected.contains(resource) {
-            plan.refuse(format!("{resource} is protected; pass `--keep {resource}` to spare it, or `--unprotect {resource}` to delete it"));
+            plan.refuse(RefusalCause::Protected, format!("{resource} is protected; pass `--keep {resource}` to spare it, or `--unprotect {resource}` to delete it"));
         }
         deletes.push(removal::step_for(session, record, Action::Delete, true)?);
     }
-    removal::order(&mut deletes, &removal::dependants(&doomed));
+    removal::order(&mut deletes, &removal::dependants(&to_delete));
     // Records are in the order of their making, so this is an order in which they can go.
     plan.steps = deletes.into_iter().rev().chain(others).collect();
-    estimate(&mut plan, &session.access.home);
+    estimate(&mut plan, session).await;
     Ok(plan)
 }
 
 /// The given resources and all that they need, each with the given resource that needs it.
 fn needed_by<'a>(
     ledger: &'a Ledger,
-    roots: impl IntoIterator<Item = &'a str>,
-) -> BTreeMap<&'a str, &'a str> {
-    let owners: HashMap<_, _> = ledger
+    roots: impl IntoIterator<Item = &'a Address>,
+) -> BTreeMap<&'a Address, &'a Address> {
+    let owners: BTreeMap<_, _> = ledger
         .present()
-        .map(|record| (record.address.as_str(), record.resource.as_str()))
+        .map(|record| (&record.address, &record.resource))
         .collect();
-    let mut needs: HashMap<&str, Vec<&str>> = HashMap::new();
+    let mut needs: BTreeMap<&Address, Vec<&Address>> = BTreeMap::new();
     for record in ledger.present() {
         needs
             .entry(&record.resource)
             .or_default()
-            .extend(record.after.iter().filter_map(|address| owners.get(address.as_str())));
+            .extend(record.after.iter().filter_map(|address| owners.get(address)));
     }
     let mut needed: BTreeMap<_, _> = roots.into_iter().map(|root| (root, root)).collect();
     let mut stack: Vec<_> = needed.clone().into_iter().collect();
@@ -137,22 +137,22 @@ async fn strays<'a>(
     gone: impl Iterator<Item = &'a Record>,
     plan: &mut Plan,
 ) -> Vec<&'a Record> {
-    let present: HashSet<_> = ledger.present().filter_map(|record| record.id.as_deref()).collect();
+    let present: BTreeSet<_> = ledger.present().filter_map(|record| record.id()).collect();
     let look = async |record: &'a Record| {
         let kind = session.kind(&record.kind)?;
-        if !kind.traits().is_tagged() {
+        if !kind.info().is_tagged() {
             return Ok(None);
         }
-        Ok(survey(&Context::query(session, &record.site), kind, record, None).await?.object)
+        Ok(find(&Context::query(session, &record.site), kind, record, None).await?.object)
     };
     let looks = join_all(gone.map(|record| async move { (record, look(record).await) })).await;
     let mut strays = Vec::new();
     for (record, found) in looks {
         let found: Result<_> = found;
         match found {
-            Ok(Some(seen)) if !present.contains(seen.id.as_str()) => strays.push(record),
+            Ok(Some(object)) if !present.contains(object.id.as_str()) => strays.push(record),
             Ok(_) => {}
-            Err(fault) => plan.refuse(format!("could not check {}: {fault}", record.address)),
+            Err(fault) => plan.refuse(RefusalCause::Unreadable, format!("could not check {}: {fault}", record.address)),
         }
     }
     strays

@@ -1,17 +1,18 @@
 //! The plan for a deploy or a groom.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use crate::wanted::Fields;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::forecast::{Forecast, forecast};
 use super::{estimate, removal, select};
-use crate::engine::walk::Walk;
-use crate::engine::{Fault, Ownership, Result, Session};
-use crate::graph::edges;
-use crate::model::{
-    Action, CautionKind, Change, Part, Plan, Record, RunKind, Standing, Step, reference,
+use crate::walk::Walk;
+use crate::{Fault, Ownership, Result, Session};
+use mudeck_model::graph::edges;
+use mudeck_model::{
+    Action, CautionKind, Change, Part, Plan, Record, RunKind, Address, KindName, RefusalCause, Standing, Step, expr,
 };
-use crate::store::Ledger;
+use mudeck_model::Ledger;
 
 #[derive(Clone, Debug, Default)]
 pub struct GroomScope {
@@ -30,22 +31,22 @@ pub async fn groom(
     let mut plan = Plan { kind, whole: scope.only.is_empty(), ..Plan::default() };
     let resources: BTreeSet<_> = parts
         .iter()
-        .map(|part| &*part.resource)
-        .chain(ledger.present().map(|record| &*record.resource))
+        .map(|part| &part.resource)
+        .chain(ledger.present().map(|record| &record.resource))
         .collect();
     let chosen = if plan.whole { resources } else { select(&scope.only, &resources, &mut plan) };
     let walked = with_missing_needs(parts, &chosen, ledger);
     let mut forecasts = look(session, ledger, &walked, &mut plan).await?;
 
     for Forecast { step, .. } in
-        forecasts.iter_mut().filter(|each| !plan.whole && chosen.contains(&*each.step.resource))
+        forecasts.iter_mut().filter(|each| !plan.whole && chosen.contains(&each.step.resource))
     {
-        if let Some(field) =
-            session.kind(&step.kind)?.traits().rerun.filter(|_| step.action == Action::None)
+        let rerun = session.kind(&step.kind)?.fields().iter().find(|field| field.reruns);
+if let Some(field) = rerun.filter(|_| step.action == Action::None)
         {
             step.action = Action::Update;
             step.changes.push(Change {
-                field: field.into(),
+                field: field.name.into(),
                 from: true.into(),
                 to: false.into(),
                 ..Change::default()
@@ -54,26 +55,25 @@ pub async fn groom(
         }
     }
     refuse_inner_losses(&forecasts, parts, scope, &mut plan);
-    let addresses: HashSet<_> = parts.iter().map(|part| part.address.as_str()).collect();
-    let wanted: HashSet<_> = parts.iter().map(|part| part.resource.as_str()).collect();
-    let actions: HashMap<_, _> = forecasts
+    let addresses: BTreeSet<_> = parts.iter().map(|part| &part.address).collect();
+    let wanted: BTreeSet<_> = parts.iter().map(|part| &part.resource).collect();
+    let actions: BTreeMap<_, _> = forecasts
         .iter()
         .map(|forecast| (forecast.step.row.clone(), forecast.step.action))
         .collect();
-    let (mut doomed, mut deletes, mut left) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut to_delete, mut deletes, mut left) = (Vec::new(), Vec::new(), Vec::new());
     for record in ledger.present().filter(|record| {
-        chosen.contains(&*record.resource) || actions.contains_key(&record.address)
+        chosen.contains(&record.resource) || actions.contains_key(&record.address)
     }) {
-        let traits = session.kind(&record.kind)?.traits();
-        let is_wanted = addresses.contains(&*record.address);
-        let action = match record.standing {
+        let info = session.kind(&record.kind)?.info();
+        let is_wanted = addresses.contains(&record.address);
+        let action = match record.state.standing() {
             Standing::Replaced => Action::Delete,
             Standing::Current
                 if is_wanted && actions.get(&record.address) == Some(&Action::Replace) =>
             {
-                if traits.is_tagged() && !scope.allow_replace {
-                    plan.refuse_usage(format!(
-                        "{} can only be changed by replacing it; pass --allow-replace to do that",
+                if info.is_tagged() && !scope.allow_replace {
+                    plan.refuse(RefusalCause::NeedsReplaceConsent, format!("{} can only be changed by replacing it; pass --allow-replace to do that",
                         record.address
                     ));
                 }
@@ -83,8 +83,8 @@ pub async fn groom(
             _ if record.retained => Action::Leave,
             // Taking an entry out of a resource that stays is a change to that resource.
             _ if scope.prune
-                || !traits.is_tagged()
-                    && wanted.contains(&*record.resource)
+                || !info.is_tagged()
+                    && wanted.contains(&record.resource)
                     && !belongs_to_dropped(record, ledger, &addresses) =>
             {
                 Action::Delete
@@ -102,19 +102,18 @@ pub async fn groom(
             left.push(step);
             continue;
         }
-        if record.protect && traits.is_tagged() {
-            plan.refuse(format!(
-                "{} is protected, and this would delete it; first groom with `protect: false`",
+        if record.protect && info.is_tagged() {
+            plan.refuse(RefusalCause::Protected, format!("{} is protected, and this would delete it; first groom with `protect: false`",
                 record.resource
             ));
         }
-        doomed.push(record);
+        to_delete.push(record);
         deletes.push(step);
     }
-    schedule_deletes(session, ledger, &walked, &doomed, &mut deletes, &mut forecasts)?;
+    schedule_deletes(session, ledger, &walked, &to_delete, &mut deletes, &mut forecasts)?;
     plan.steps =
         forecasts.into_iter().map(|forecast| forecast.step).chain(deletes).chain(left).collect();
-    estimate(&mut plan, &session.access.home);
+    estimate(&mut plan, session).await;
     Ok(plan)
 }
 
@@ -131,18 +130,17 @@ fn refuse_inner_losses(
         .filter(|step| step.action != Action::Replace)
     {
         for change in step.changes.iter().filter(|change| change.replaces || change.removes) {
-            let (verb, flag, is_given) = if change.removes {
-                ("delete", "--prune", scope.prune)
+            let (verb, flag, is_given, cause) = if change.removes {
+                ("delete", "--prune", scope.prune, RefusalCause::NeedsPruneConsent)
             } else {
-                ("replace", "--allow-replace", scope.allow_replace)
+                ("replace", "--allow-replace", scope.allow_replace, RefusalCause::NeedsReplaceConsent)
             };
             if parts.iter().any(|part| part.address == step.row && part.protect) {
-                plan.refuse(format!(
-                    "{} is protected, and this would {verb} its {}",
+                plan.refuse(RefusalCause::Protected, format!("{} is protected, and this would {verb} its {}",
                     step.resource, change.field
                 ));
             } else if !is_given {
-                plan.refuse_usage(format!(
+                plan.refuse(cause, format!(
                     "this would {verb} {} of {}; pass {flag} to do that",
                     change.field, step.row
                 ));
@@ -152,28 +150,28 @@ fn refuse_inner_losses(
 }
 
 /// An entry stays as long as the object that it is in, so that what is left still works.
-fn belongs_to_dropped(record: &Record, ledger: &Ledger, addresses: &HashSet<&str>) -> bool {
+fn belongs_to_dropped(record: &Record, ledger: &Ledger, addresses: &BTreeSet<&Address>) -> bool {
     record
         .parent
         .as_ref()
         .and_then(|token| ledger.record(token))
-        .is_some_and(|parent| !parent.is_gone() && !addresses.contains(&*parent.address))
+        .is_some_and(|parent| !parent.is_gone() && !addresses.contains(&parent.address))
 }
 
 /// The chosen resources' parts, and whatever they need that does not exist yet.
 fn with_missing_needs<'a>(
     parts: &'a [Part],
-    chosen: &BTreeSet<&str>,
+    chosen: &BTreeSet<&Address>,
     ledger: &Ledger,
 ) -> Vec<&'a Part> {
     let needs = edges(parts.iter().map(|part| (&part.address, &part.after)));
     let mut included = vec![false; parts.len()];
     let mut stack: Vec<_> =
-        (0..parts.len()).filter(|place| chosen.contains(&*parts[*place].resource)).collect();
-    while let Some(place) = stack.pop() {
-        if !std::mem::replace(&mut included[place], true) {
-            stack.extend(needs[place].iter().filter(|need| {
-                !ledger.current(&parts[**need].address).is_some_and(|record| record.settled)
+        (0..parts.len()).filter(|index| chosen.contains(&parts[*index].resource)).collect();
+    while let Some(index) = stack.pop() {
+        if !std::mem::replace(&mut included[index], true) {
+            stack.extend(needs[index].iter().filter(|need| {
+                !ledger.current(&parts[**need].address).is_some_and(|record| record.was_ready())
             }));
         }
     }
@@ -189,27 +187,30 @@ async fn look(
 ) -> Result<Vec<Forecast>> {
     let sources: Vec<Vec<_>> = parts
         .iter()
-        .map(|part| reference::sources(&part.want).into_iter().map(str::to_owned).collect())
+        .map(|part| expr::sources(&part.want))
         .collect();
-    let places: HashMap<_, _> =
-        parts.iter().enumerate().map(|(place, part)| (part.address.as_str(), place)).collect();
+    let indexes: BTreeMap<_, _> =
+        parts.iter().enumerate().map(|(index, part)| (&part.address, index)).collect();
     let mut walk = Walk::new(&edges(parts.iter().map(|part| &part.address).zip(&sources)));
     let mut forecasts: Vec<Option<Forecast>> = parts.iter().map(|_| None).collect();
     loop {
-        walk.start(|place| {
-            let want = reference::resolve(&parts[place].want, &|address, name| match places
+        walk.start(|index| {
+            let fields = Fields::resolve(parts[index], &|address, name| match indexes
                 .get(address)
             {
-                Some(source) => forecasts[*source].as_ref()?.outputs.get(name).cloned(),
-                None => ledger.output(address, name),
+                Some(source) => forecasts[*source].as_ref()?.outputs.by_name(name).map(str::to_owned),
+                None => ledger.output_named(address, name),
             });
-            let (session, ledger, part) = (session.clone(), ledger.clone(), parts[place].clone());
-            Box::pin(async move { forecast(&session, &ledger, &part, want).await })
+            let (session, ledger, part) = (session.clone(), ledger.clone(), parts[index].clone());
+            Box::pin(async move { forecast(&session, &ledger, &part, fields).await })
         });
         match walk.next().await {
-            Some((place, Ok(forecast))) => forecasts[place] = Some(forecast),
+            Some((index, Ok(forecast))) => forecasts[index] = Some(forecast),
             Some((_, Err(Fault::Stopped))) => return Err(Fault::Stopped),
-            Some((place, Err(fault))) => plan.refuse(format!("{}: {fault}", parts[place].address)),
+            Some((index, Err(fault))) => {
+let cause = match fault { Fault::NameTaken(_) => RefusalCause::NameTaken, _ => RefusalCause::Unreadable };
+plan.refuse(cause, format!("{}: {fault}", parts[index].address));
+}
             None => return Ok(forecasts.into_iter().flatten().collect()),
         }
     }
@@ -220,18 +221,18 @@ fn schedule_deletes(
     session: &Session,
     ledger: &Ledger,
     parts: &[&Part],
-    doomed: &[&Record],
+    to_delete: &[&Record],
     deletes: &mut [Step],
     forecasts: &mut [Forecast],
 ) -> Result<()> {
-    let dependants = removal::dependants(doomed);
+    let dependants = removal::dependants(to_delete);
     removal::order(deletes, &dependants);
-    let parts: HashMap<_, _> = parts.iter().map(|part| (part.address.as_str(), *part)).collect();
-    let mut new_by_kind: HashMap<String, Vec<usize>> = HashMap::new();
-    let mut users: HashMap<&str, Vec<String>> = HashMap::new();
-    for (place, Forecast { step, .. }) in forecasts.iter().enumerate() {
+    let parts: BTreeMap<_, _> = parts.iter().map(|part| (&part.address, *part)).collect();
+    let mut new_by_kind: BTreeMap<KindName, Vec<usize>> = BTreeMap::new();
+    let mut users: BTreeMap<&Address, Vec<Address>> = BTreeMap::new();
+    for (index, Forecast { step, .. }) in forecasts.iter().enumerate() {
         if step.action >= Action::Create {
-            new_by_kind.entry(step.kind.clone()).or_default().push(place);
+            new_by_kind.entry(step.kind.clone()).or_default().push(index);
         }
         if let Some(record) = ledger.current(&step.row) {
             record
@@ -242,29 +243,29 @@ fn schedule_deletes(
         }
     }
     let mut in_the_way = Vec::new();
-    for (place, old) in doomed.iter().enumerate() {
+    for (index, old) in to_delete.iter().enumerate() {
         let kind = session.kind(&old.kind)?;
         for new in new_by_kind.get(&old.kind).into_iter().flatten() {
             let new = &mut forecasts[*new];
-            let Some(part) = parts.get(new.step.row.as_str()) else { continue };
-            let needs_its_name = kind.traits().ownership == Ownership::Named
+            let Some(part) = parts.get(&new.step.row) else { continue };
+            let needs_its_name = kind.info().ownership == Ownership::Named
                 && part.name.bare
                 && part.name.first() == old.name;
             if old.site == part.site && (needs_its_name || kind.collides(&old.want, &new.want)) {
-                new.step.after.push(deletes[place].row.clone());
-                in_the_way.push(place);
+                new.step.after.push(deletes[index].row.clone());
+                in_the_way.push(index);
             }
         }
     }
-    let mut goes_first = vec![false; doomed.len()];
-    while let Some(place) = in_the_way.pop() {
-        if !std::mem::replace(&mut goes_first[place], true) {
-            in_the_way.extend(&dependants[place]);
+    let mut goes_first = vec![false; to_delete.len()];
+    while let Some(index) = in_the_way.pop() {
+        if !std::mem::replace(&mut goes_first[index], true) {
+            in_the_way.extend(&dependants[index]);
         }
     }
-    for ((old, step), goes_first) in doomed.iter().zip(deletes).zip(goes_first) {
+    for ((old, step), goes_first) in to_delete.iter().zip(deletes).zip(goes_first) {
         if !goes_first {
-            step.after.extend(users.get(old.address.as_str()).into_iter().flatten().cloned());
+            step.after.extend(users.get(&old.address).into_iter().flatten().cloned());
             continue;
         }
         step.action = Action::Delete;

@@ -4,53 +4,58 @@ mod claim;
 mod cleanup;
 mod forecast;
 mod groom;
+mod live;
 mod power;
 mod removal;
 
 pub use claim::claim;
 pub use cleanup::{CleanupScope, cleanup};
-pub use forecast::describe_live;
+pub use live::{Live, observe_live};
 pub use groom::{GroomScope, groom};
 pub use power::power;
 
 use std::collections::BTreeSet;
 
-use crate::model::{Plan, selects};
-use crate::store::{Home, Timings};
-use crate::text::suggestion;
+use mudeck_model::{Address, Plan, RefusalCause};
+use mudeck_store::Timings;
+use mudeck_model::text::suggestion;
 
 /// The resources that the operator's words name. A word that names none, or several, is refused.
 fn select<'a>(
     selectors: &[String],
-    resources: &BTreeSet<&'a str>,
+    resources: &BTreeSet<&'a Address>,
     plan: &mut Plan,
-) -> BTreeSet<&'a str> {
+) -> BTreeSet<&'a Address> {
     let mut chosen = BTreeSet::new();
     for selector in selectors {
         let matches: Vec<_> =
-            resources.iter().copied().filter(|resource| selects(selector, resource)).collect();
+            resources.iter().copied().filter(|resource| resource.matches(selector)).collect();
         match matches[..] {
             [resource] => drop(chosen.insert(resource)),
             [] => {
                 let names = resources.iter().flat_map(|resource| {
-                    [*resource, resource.rsplit('/').next().unwrap_or(resource)]
+                    [resource.as_str(), resource.name()]
                 });
-                plan.refuse_usage(format!(
+                plan.refuse(RefusalCause::BadSelector, format!(
                     "the deploy has no resource `{selector}`{}",
                     suggestion(selector, names)
                 ));
             }
-            _ => plan.refuse_usage(format!(
+            _ => plan.refuse(RefusalCause::BadSelector, format!(
                 "`{selector}` could be {}; write it as type/name",
-                matches.join(" or ")
+                matches.iter().map(|each| each.as_str()).collect::<Vec<_>>().join(" or ")
             )),
         }
     }
     chosen
 }
 
-fn estimate(plan: &mut Plan, home: &Home) {
-    let timings = Timings::load(home);
+async fn estimate(plan: &mut Plan, session: &crate::Session) {
+// Without estimates, one groom with no changes has the same plan as the last.
+if plan.is_recheck() {
+return;
+}
+let timings = Timings::load(&*session.access.store).await;
     for step in &mut plan.steps {
         step.expected = timings.expected(step);
     }

@@ -1,32 +1,22 @@
-//! The plan for stopping, starting or rebooting servers.
+//! The plan for stopping, starting or rebooting objects.
+
+use mudeck_model::{Action, CautionKind, Change, Ledger, Plan, Power, Record, RunKind};
 
 use super::{removal, select};
-use crate::engine::{Result, Session};
-use crate::model::{Action, CautionKind, Change, Plan, Power, RunKind};
-use crate::store::Ledger;
+use crate::{Result, Session};
 
-pub fn power(
-    session: &Session,
-    ledger: &Ledger,
-    selectors: &[String],
-    power: Power,
-) -> Result<Plan> {
+pub fn power(session: &Session, ledger: &Ledger, selectors: &[String], power: Power) -> Result<Plan> {
     let mut plan = Plan { kind: RunKind::Groom, ..Plan::default() };
-    let servers =
-        ledger.present().filter(|record| record.settled && record.outputs.contains_key("ssh_user"));
-    for address in select(selectors, &servers.map(|record| &*record.address).collect(), &mut plan) {
+    let lost_on_stop = |record: &Record| session.kind(&record.kind).ok()?.info().lost_on_stop;
+    let switchable = ledger.present().filter(|record| record.was_ready() && lost_on_stop(record).is_some());
+    for address in select(selectors, &switchable.map(|record| &record.address).collect(), &mut plan) {
         let Some(record) = ledger.current(address) else { continue };
         let mut step = removal::step_for(session, record, Action::Update, true)?;
         step.power = Some(power);
-        step.changes.push(Change {
-            field: "power".into(),
-            to: serde_json::to_value(power)?,
-            ..Change::default()
-        });
+        let to = serde_json::to_value(power)?;
+        step.changes.push(Change { field: "power".into(), to, ..Change::default() });
         if power == Power::Stop {
-            step.cautions.push(CautionKind::Data.says(
-                "its memory, its instance-store disks and an address that is not static are lost",
-            ));
+            step.cautions.extend(lost_on_stop(record).map(|loss| CautionKind::Data.says(loss)));
             step.cautions.push(CautionKind::Note.says("the next groom starts it again"));
         }
         plan.steps.push(step);

@@ -1,11 +1,11 @@
 //! Steps that delete, keep or leave recorded objects, and their order.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use crate::engine::Traits;
-use crate::engine::{Ownership, Result, Session};
-use crate::graph::drop_cyclic_edges;
-use crate::model::{Action, CautionKind, Record, Standing, Step};
+use crate::KindInfo;
+use crate::{Ownership, Result, Session};
+use mudeck_model::graph::drop_cyclic_edges;
+use mudeck_model::{Action, CautionKind, Record,  Step};
 
 pub fn step_for(
     session: &Session,
@@ -13,34 +13,34 @@ pub fn step_for(
     action: Action,
     holds_address: bool,
 ) -> Result<Step> {
-    let traits = session.kind(&record.kind)?.traits();
+    let info = session.kind(&record.kind)?.info();
     let mut cautions = Vec::new();
     if action.deletes() && !session.consent.skip_cloud {
-        let fate = match traits {
-            Traits { snapshots: true, .. } if !session.consent.skip_snapshots => {
+        let fate = match info {
+            KindInfo { snapshots: true, .. } if !session.consent.skip_snapshots => {
                 "go, after a final snapshot of each"
             }
-            Traits { guards_data: true, .. } if !session.consent.empty_buckets => {
+            KindInfo { guards_data: true, .. } if !session.consent.delete_contents => {
                 "are not deleted, and it stays if it has any"
             }
             _ => "will be lost",
         };
-        cautions.extend(traits.data.map(|data| CautionKind::Data.says(format!("{data} {fate}"))));
-        cautions.extend(traits.slow.map(|time| CautionKind::Slow.says(time)));
-        if traits.ownership == Ownership::Ensured {
+        cautions.extend(info.data.map(|data| CautionKind::Data.says(format!("{data} {fate}"))));
+        cautions.extend(info.slow.map(|time| CautionKind::Slow.says(time)));
+        if info.ownership == Ownership::Ensured {
             cautions.push(CautionKind::Note.says("the account shares it, so it is only forgotten"));
         }
     }
-    let mark: String = record.token.chars().take(4).collect();
+    
     Ok(Step {
-        row: if holds_address && record.standing == Standing::Current {
+        row: if holds_address && record.is_current() {
             record.address.clone()
         } else {
-            format!("{} (old {mark})", record.address)
+            record.address.superseded(&record.token)
         },
         resource: record.resource.clone(),
         kind: record.kind.clone(),
-        noun: traits.noun.to_owned(),
+        noun: info.noun.to_owned(),
         name: record.label().to_owned(),
         action,
         token: Some(record.token.clone()),
@@ -49,18 +49,18 @@ pub fn step_for(
     })
 }
 
-/// For each record, the places of those that depend on it, and so must go first.
+/// For each record, the indexes of those that depend on it, and so must go first.
 pub fn dependants(records: &[&Record]) -> Vec<Vec<usize>> {
-    let mut by_address: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (place, record) in records.iter().enumerate() {
-        by_address.entry(&record.address).or_default().push(place);
+    let mut by_address: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (index, record) in records.iter().enumerate() {
+        by_address.entry(&record.address).or_default().push(index);
     }
     let mut dependants = vec![Vec::new(); records.len()];
-    for (place, record) in records.iter().enumerate() {
+    for (index, record) in records.iter().enumerate() {
         for needed in
             record.after.iter().filter_map(|address| by_address.get(address.as_str())).flatten()
         {
-            dependants[*needed].push(place);
+            dependants[*needed].push(index);
         }
     }
     // Records of different ages can disagree about which came first.
@@ -70,8 +70,8 @@ pub fn dependants(records: &[&Record]) -> Vec<Vec<usize>> {
 
 /// Makes each step wait for those of its dependants.
 pub fn order(steps: &mut [Step], dependants: &[Vec<usize>]) {
-    for (place, first) in dependants.iter().enumerate() {
+    for (index, first) in dependants.iter().enumerate() {
         let rows: Vec<_> = first.iter().map(|dependant| steps[*dependant].row.clone()).collect();
-        steps[place].after.extend(rows);
+        steps[index].after.extend(rows);
     }
 }

@@ -1,21 +1,21 @@
 use super::ROLES;
 use super::container::Bucket;
 use super::object::{Upload, is_ours};
-use crate::providers::google::support::iam;
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::values::sorted;
+use crate::support::iam;
+use crate::support::prelude::*;
+use crate::support::values::sorted;
 
 pub struct Buckets;
 
 #[async_trait]
 impl Adopter for Buckets {
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let buckets = Google::connect(cx)
             .await?
             .list(Api::Storage.get("b").with("project", &cx.site.project), "items")
             .await?;
-        let lead = |bucket: &Json| {
-            Lead::resource(Bucket::TRAITS, bucket.text("name")).noting(&[
+        let candidate = |bucket: &Json| {
+            Candidate::resource(Bucket::INFO, bucket.text("name")).noting(&[
                 (!bucket["lifecycle"].is_null(), "its lifecycle rules"),
                 (!bucket["retentionPolicy"].is_null(), "its retention policy"),
                 (!bucket.text("encryption/defaultKmsKeyName").is_empty(), "its KMS key"),
@@ -25,7 +25,7 @@ impl Adopter for Buckets {
         Ok(buckets
             .iter()
             .filter(|bucket| !bucket.text("name").starts_with("gcf-"))
-            .map(lead)
+            .map(candidate)
             .collect())
     }
 
@@ -34,14 +34,14 @@ impl Adopter for Buckets {
         cx: &Context,
         bucket: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         let google = Google::connect(cx).await?;
-        if !bucket.is(Bucket::TRAITS) {
+        if !bucket.is(Bucket::INFO) {
             return Ok(Vec::new());
         }
         if purpose != Purpose::Cleanup {
             // Every new bucket has entries for the project's own owners, editors and viewers.
-            return iam::leads(&google, bucket.seen.get("_link"), |member| {
+            return iam::candidates(&google, bucket.seen.get("_link"), |member| {
                 !member.starts_with("project") && !member.starts_with("deleted:")
             })
             .await;
@@ -52,14 +52,14 @@ impl Adopter for Buckets {
         let keys = sorted(
             objects.iter().filter(|object| is_ours(cx, object)).map(|object| object.text("name")),
         );
-        let lead = |key: &str| Lead {
+        let candidate = |key: &str| Candidate {
             name: format!("object/{key}"),
-            ..Lead::entry(Upload::TRAITS, json!({"bucket": bucket.name, "key": key}))
+            ..Candidate::entry(Upload::INFO, json!({"bucket": bucket.name, "key": key}))
         };
-        Ok(keys.into_iter().map(lead).collect())
+        Ok(keys.into_iter().map(candidate).collect())
     }
 
-    fn describe(&self, writer: &mut Writer, bucket: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, bucket: &Object) -> Json {
         let policy = |binding: &Object| {
             let (role, member) = (binding.text("role"), binding.text("member"));
             let user = member
@@ -79,7 +79,7 @@ impl Adopter for Buckets {
             "web_index_object": page("index_page", "index.html"),
             "web_error_object": page("error_page", "error.html"),
             "bucket_wide_acls": bucket["uniform_access"],
-            "policies": writer.inventory.inside(bucket, iam::TRAITS.name).map(policy).collect::<Json>(),
+            "policies": writer.inventory.inside(bucket, iam::INFO.name).map(policy).collect::<Json>(),
             "cors": bucket.seen.spec.items("cors").iter().map(rule).collect::<Json>(),
         })
     }

@@ -1,18 +1,18 @@
 use futures::{StreamExt, TryStreamExt};
 
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::values::given;
-use crate::providers::storage::holds_objects;
+use crate::support::prelude::*;
+use crate::support::values::given;
+use mudeck_provider::storage::holds_objects;
 
 pub struct Bucket;
 
 impl Bucket {
-    pub const TRAITS: &Traits = &Traits {
+    pub const INFO: &KindInfo = &KindInfo {
         fixed: &["location"],
         data: Some("its objects"),
         guards_data: true,
-        patience: minutes(60),
-        ..Traits::new("google.bucket", "bucket", Ownership::Named)
+        timeout: minutes(60),
+        ..KindInfo::new("google.bucket", "bucket", Ownership::Named)
     };
 }
 
@@ -34,7 +34,7 @@ pub fn deleting(bucket: &str, object: &Json) -> Request {
         .with("generation", object.text("generation"))
 }
 
-async fn empty(google: &Google<'_>, name: &str) -> Result<()> {
+async fn empty(google: &Google, name: &str) -> Result<()> {
     const AT_ONCE: usize = 16;
     let mut deleted = 0;
     loop {
@@ -47,7 +47,7 @@ async fn empty(google: &Google<'_>, name: &str) -> Result<()> {
         if requests.is_empty() {
             return Ok(());
         }
-        if !google.cx.session.consent.empty_buckets {
+        if !google.cx.session.consent.delete_contents {
             return Err(holds_objects(name));
         }
         deleted += requests.len();
@@ -61,11 +61,11 @@ async fn empty(google: &Google<'_>, name: &str) -> Result<()> {
 
 #[async_trait]
 impl Kind for Bucket {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let (name, link) = (&*target.name, format!("b/{}", target.name));
         let found =
             Google::connect(cx).await?.find(Api::Storage.get(&link)).await.map_err(|fault| match fault.code() {
@@ -88,7 +88,7 @@ impl Kind for Bucket {
         });
         let website =
             (!index.is_empty()).then(|| format!("https://storage.googleapis.com/{name}/{index}"));
-        let seen = Seen::new(format!("gs://{name}"), spec)
+        let seen = Observed::new(format!("gs://{name}"), spec)
             .output("name", name)
             .output("_link", &*link)
             .output("_location", &*location.to_lowercase())
@@ -108,7 +108,7 @@ impl Kind for Bucket {
         Ok(format!("gs://{}", target.name))
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         Google::connect(cx)
             .await?
             .send(Mode::Write, &Api::Storage.patch(seen.get("_link"), settings(&target.spec)))
@@ -116,7 +116,7 @@ impl Kind for Bucket {
             .map(drop)
     }
 
-    async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(&self, cx: &Context, seen: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
         let edit = |now: &Json| {
             let mut all = labels::changed(cx, seen, &now["labels"], set, unset);
             for key in unset {
@@ -131,14 +131,14 @@ impl Kind for Bucket {
         Google::connect(cx).await?.revise(Api::Storage.get(seen.get("_link")), edit).await
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         let google = Google::connect(cx).await?;
         empty(&google, seen.get("name")).await?;
         google.delete(Api::Storage.delete(seen.get("_link"))).await.map_err(|fault| {
             match fault.code() {
                 "conflict" => Fault::Blocked {
                     by: "something that is still writing to it".into(),
-                    patience: minutes(2),
+                    timeout: minutes(2),
                 },
                 _ => fault,
             }

@@ -8,7 +8,7 @@ use self::container::Bucket;
 use self::object::Upload;
 use super::support::declaring::*;
 use super::support::identity;
-use crate::providers::storage;
+use mudeck_provider::storage;
 
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[&Bucket, &Upload],
@@ -150,7 +150,7 @@ fn expand(scope: &mut Scope) {
     }
     let region =
         if location.contains('-') { location.to_lowercase() } else { Site::GLOBAL.to_owned() };
-    scope.main_part(Bucket::TRAITS, want).named(name).part.site.region.clone_from(&region);
+    scope.main_part(Bucket::INFO, want).named(name).part.site.region.clone_from(&region);
     let is_public = policies(scope, &spec);
     if !spec.flag("web") {
         scope.forbid(&spec, &["web_index_object", "web_error_object"], "needs `web: true`");
@@ -161,7 +161,7 @@ fn expand(scope: &mut Scope) {
         );
     }
     scope.site.region = region;
-    storage::add_objects(scope, Upload::TRAITS);
+    storage::add_objects(scope, Upload::INFO);
 }
 
 /// As IAM writes it. Mu's baskets have the spelling of ACLs, `user-` and `group-`.

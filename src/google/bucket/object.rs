@@ -3,15 +3,15 @@
 use base64::Engine;
 
 use super::container::deleting;
-use crate::providers::google::support::prelude::*;
-use crate::providers::storage::{MARK, planned_content};
+use crate::support::prelude::*;
+use mudeck_provider::storage::{MARK, planned_content};
 
 pub struct Upload;
 
 impl Upload {
-    pub const TRAITS: &Traits = &Traits {
+    pub const INFO: &KindInfo = &KindInfo {
         fixed: &["bucket", "key"],
-        ..Traits::new("google.object", "object", Ownership::Entry)
+        ..KindInfo::new("google.object", "object", Ownership::Entry)
     };
 }
 
@@ -25,7 +25,7 @@ pub fn is_ours(cx: &Context, object: &Json) -> bool {
     object["metadata"][MARK] == cx.session.deploy.id
 }
 
-async fn own_versions(google: &Google<'_>, want: &Json) -> Result<Vec<Json>> {
+async fn own_versions(google: &Google, want: &Json) -> Result<Vec<Json>> {
     let request = Api::Storage
         .get(format!("b/{}/o", want.text("bucket")))
         .with("prefix", want.text("key"))
@@ -64,18 +64,18 @@ async fn upload(cx: &Context, target: &Target, over_generation: &str) -> Result<
 
 #[async_trait]
 impl Kind for Upload {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let (google, want, key) =
             (Google::connect(cx).await?, &target.spec, target.spec.text("key"));
-        if target.is_leaving {
+        if target.existence_only {
             return Ok(own_versions(&google, want)
                 .await?
                 .first()
-                .map(|_| Seen::new(key, want.clone()))
+                .map(|_| Observed::new(key, want.clone()))
                 .into_iter()
                 .collect());
         }
@@ -91,7 +91,7 @@ impl Kind for Upload {
             Ok(objects
                 .into_iter()
                 .map(|object| (object.text("name").to_owned(), object))
-                .collect::<std::collections::HashMap<_, _>>())
+                .collect::<std::collections::BTreeMap<_, _>>())
         };
         let listing = cx.shared_read(&format!("{bucket}/{folder}"), list).await?;
         let Some(object) = listing.get(key) else { return Ok(Vec::new()) };
@@ -107,18 +107,18 @@ impl Kind for Upload {
                 .find(|(_, who, _)| acl.iter().any(|entry| entry["entity"] == *who));
             spec["acl"] = granted.map_or("private", |(word, ..)| word).into();
         }
-        Ok(vec![Seen::new(key, spec).output("_generation", object.text("generation"))])
+        Ok(vec![Observed::new(key, spec).output("_generation", object.text("generation"))])
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
         upload(cx, target, "0").await
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         upload(cx, target, seen.get("_generation")).await.map(drop)
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         let google = Google::connect(cx).await?;
         for version in own_versions(&google, &seen.spec).await? {
             google.delete(deleting(seen.spec.text("bucket"), &version)).await?;

@@ -1,9 +1,9 @@
 use super::FIRST_POOL;
 use super::cluster::Cluster;
 use super::pool::Pool;
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::{identity, network};
-use crate::providers::google::user;
+use crate::support::prelude::*;
+use crate::support::{identity, network};
+use crate::user;
 
 pub struct Clusters;
 
@@ -33,18 +33,18 @@ impl Adopter for Clusters {
         &["vpc", "user"]
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let google = Google::connect(cx).await?;
-        let lead = |cluster: &Json| {
+        let candidate = |cluster: &Json| {
             let mut extra = cluster.clone();
             if cluster.flag("autopilot/enabled") || cluster.items("nodePools").is_empty() {
                 extra["obstacle"] = "it has no node pool of its own".into();
             }
-            let lead = Lead::resource(Cluster::TRAITS, cluster.text("name")).noting(&[(
+            let candidate = Candidate::resource(Cluster::INFO, cluster.text("name")).noting(&[(
                 !cluster.text("workloadIdentityConfig/workloadPool").is_empty(),
                 "Workload Identity",
             )]);
-            Lead { spec: json!({"location": cluster["location"]}), extra, ..lead }
+            Candidate { spec: json!({"location": cluster["location"]}), extra, ..candidate }
         };
         Ok(google
             .list(
@@ -53,7 +53,7 @@ impl Adopter for Clusters {
             )
             .await?
             .iter()
-            .map(lead)
+            .map(candidate)
             .collect())
     }
 
@@ -62,25 +62,25 @@ impl Adopter for Clusters {
         _: &Context,
         cluster: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
-        let lead = |pool: &Json| Lead {
+    ) -> Result<Vec<Candidate>> {
+        let candidate = |pool: &Json| Candidate {
             extra: pool.clone(),
-            ..Lead::entry(Pool::TRAITS, json!({"cluster": cluster.id(), "name": pool["name"]}))
+            ..Candidate::entry(Pool::INFO, json!({"cluster": cluster.id(), "name": pool["name"]}))
         };
         Ok(cluster
             .extra
             .items("nodePools")
             .iter()
             .filter(|_| purpose != Purpose::Cleanup)
-            .map(lead)
+            .map(candidate)
             .collect())
     }
 
-    fn describe(&self, writer: &mut Writer, cluster: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, cluster: &Object) -> Json {
         let (whole, spec, mut pools) = (
             &cluster.extra,
             &cluster.seen.spec,
-            writer.inventory.inside(cluster, Pool::TRAITS.name),
+            writer.inventory.inside(cluster, Pool::INFO.name),
         );
         let Some(first) = pools.next() else { return json!({}) };
         writer.claim(&format!("pool/{FIRST_POOL}"), first);
@@ -101,7 +101,7 @@ impl Adopter for Clusters {
         let block =
             |field: &str| Some(whole["ipAllocationPolicy"].text(field)).filter(|_| has_aliases);
         let off = |addon: &str| (cluster["addons"][addon] == false).then_some(false);
-        let kubernetes = crate::providers::google::support::values::given(json!({
+        let kubernetes = crate::support::values::given(json!({
             "max_pods": Some(whole.number("defaultMaxPodsConstraint/maxPodsPerNode")).filter(|most| has_aliases && ![0, 30].contains(most)),
             "alpha": spec.flag("alpha").then_some(true),
             "network_policy_addon": spec.flag("addons/networkPolicyConfig").then_some(true),
@@ -111,7 +111,7 @@ impl Adopter for Clusters {
         let private = json!({"private_nodes": cluster["private_nodes"], "private_master": cluster["private_master"], "master_ip_block": whole["privateClusterConfig"]["masterIpv4CidrBlock"]});
         let mut metadata = config.map("metadata");
         metadata.retain(|key, _| {
-            key != "disable-legacy-endpoints" && key != crate::providers::google::server::SSH_KEYS
+            key != "disable-legacy-endpoints" && key != crate::server::SSH_KEYS
         });
         let more = json!({
             "node_pools": others,

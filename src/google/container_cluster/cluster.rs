@@ -1,12 +1,12 @@
 use super::{pool, version};
-use crate::model::CautionKind;
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::values::{given, region_of};
+use mudeck_model::CautionKind;
+use crate::support::prelude::*;
+use crate::support::values::{given, region_of};
 
 pub struct Cluster;
 
 impl Cluster {
-    pub const TRAITS: &Traits = &Traits {
+    pub const INFO: &KindInfo = &KindInfo {
         fixed: &[
             "location",
             "network",
@@ -19,15 +19,15 @@ impl Cluster {
         ],
         data: Some("its workloads"),
         slow: Some("5 to 15 minutes"),
-        patience: minutes(90),
-        ..Traits::new("google.cluster", "cluster", Ownership::Named)
+        timeout: minutes(90),
+        ..KindInfo::new("google.cluster", "cluster", Ownership::Named)
     };
 }
 
 const ADDONS: [&str; 3] = ["networkPolicyConfig", "horizontalPodAutoscaling", "httpLoadBalancing"];
 const ENDPOINTS: &str = "controlPlaneEndpointsConfig/ipEndpointsConfig";
 
-fn collection(google: &Google<'_>, spec: &Json) -> String {
+fn collection(google: &Google, spec: &Json) -> String {
     format!("{}/locations/{}/clusters", google.project(), spec.text("location"))
 }
 
@@ -68,7 +68,7 @@ fn is_pinned(cluster: &Json) -> bool {
     ["", "UNSPECIFIED"].contains(&cluster.text("releaseChannel/channel"))
 }
 
-fn see(cx: &Context, target: &Target, link: &str, cluster: &Json) -> Seen {
+fn see(cx: &Context, target: &Target, link: &str, cluster: &Json) -> Observed {
     let (want, location, name) = (&target.spec, cluster.text("location"), cluster.text("name"));
     let admitted = cluster.at(ENDPOINTS).items("authorizedNetworksConfig/cidrBlocks").iter();
     // Google fills in the blocks that were left to it, so `allocation` is what the journal says.
@@ -110,7 +110,7 @@ fn see(cx: &Context, target: &Target, link: &str, cluster: &Json) -> Seen {
         "--project",
         &cx.site.project,
     ];
-    let seen = Seen::new(link, spec)
+    let seen = Observed::new(link, spec)
         .in_phase(phase)
         .output("name", name)
         .output(
@@ -126,8 +126,8 @@ fn see(cx: &Context, target: &Target, link: &str, cluster: &Json) -> Seen {
 
 #[async_trait]
 impl Kind for Cluster {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
     fn effect(&self, field: &str, _: &Json, _: &Json) -> Result<Effect> {
@@ -153,7 +153,7 @@ impl Kind for Cluster {
                 .any(|block| old.at(block) == new.at(block) && !old.at(block).is_null())
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let google = Google::connect(cx).await?;
         let link = format!("{}/{}", collection(&google, &target.last_want), target.name);
         Ok(google
@@ -195,7 +195,7 @@ impl Kind for Cluster {
         Ok(format!("{}/{}", collection(&google, want), target.name))
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         let (google, want, link) = (Google::connect(cx).await?, &target.spec, &seen.id);
         let differs = |fields: &[&str]| {
             fields.iter().any(|field| !want[field].is_null() && want[field] != seen.spec[field])
@@ -238,7 +238,7 @@ impl Kind for Cluster {
         }
     }
 
-    async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(&self, cx: &Context, seen: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
         let edit = |now: &Json| {
             let body = json!({"resourceLabels": labels::changed(cx, seen, &now["resourceLabels"], set, unset), "labelFingerprint": now["labelFingerprint"]});
             Some(Api::Container.post(format!("{}:setResourceLabels", seen.id), body))
@@ -246,7 +246,7 @@ impl Kind for Cluster {
         Google::connect(cx).await?.revise(Api::Container.get(&seen.id), edit).await
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         Google::connect(cx).await?.delete(Api::Container.delete(&seen.id)).await
     }
 }

@@ -1,7 +1,7 @@
-use crate::providers::google::server::metadata_key;
-use crate::providers::google::support::declaring::*;
-use crate::providers::google::support::{identity, network};
-use crate::providers::grooming::login_name;
+use crate::server::metadata_key;
+use crate::support::declaring::*;
+use crate::support::{identity, network};
+use mudeck_provider::grooming::login_name;
 
 const TPU_RETIRED: &str = "does not offer it, since Google has retired these TPUs";
 

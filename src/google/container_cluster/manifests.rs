@@ -4,18 +4,18 @@ use std::io::Write;
 
 use anyhow::Context as _;
 
-use crate::providers::google::support::declaring::{Scope, id_of};
-use crate::providers::google::support::prelude::*;
-use crate::remote::{Background, find_program};
-use crate::text::{fingerprint, is_loopback};
+use crate::support::declaring::{Scope, id_of};
+use crate::support::prelude::*;
+use mudeck_provider::remote::{Background, find_program};
+use mudeck_model::text::{fingerprint, is_loopback};
 
 pub struct Manifests;
 
 impl Manifests {
-    pub const TRAITS: &Traits = &Traits {
+    pub const INFO: &KindInfo = &KindInfo {
         fixed: &["cluster", "digest"],
         secret: &["items"],
-        ..Traits::new("google.manifests", "manifests", Ownership::Entry)
+        ..KindInfo::new("google.manifests", "manifests", Ownership::Entry)
     };
 }
 
@@ -33,7 +33,7 @@ pub fn add(scope: &mut Scope, last_pool: Option<String>) {
     let items = scope.typed_json(&written);
     let want = json!({"cluster": id_of(&cluster), "digest": fingerprint(items.to_string()), "items": items});
     scope
-        .part(&scope.at("manifests"), Manifests::TRAITS, want)
+        .part(&scope.at("manifests"), Manifests::INFO, want)
         .within(&cluster)
         .preferably_after(last_pool)
         .late();
@@ -43,12 +43,12 @@ const SKIPPED: &str = "skipped: an emulator invented the cluster's address";
 
 #[async_trait]
 impl Kind for Manifests {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
-    async fn observe(&self, _: &Context, target: &Target) -> Result<Vec<Seen>> {
-        let see = |step: Seen| {
+    async fn observe(&self, _: &Context, target: &Target) -> Result<Vec<Observed>> {
+        let see = |step: Observed| {
             step.with(json!({"items": target.spec["items"]}))
                 .output("note", (step.id == SKIPPED).then_some(SKIPPED))
         };
@@ -87,10 +87,10 @@ impl Kind for Manifests {
                 Err(Fault::Failed(format!("kubectl apply: {}", said.errors.trim())))
             }
         };
-        crate::engine::Call::new(cx, "kubectl:apply", Mode::Write).attempt(apply).await
+        mudeck_engine::Call::new(cx, "kubectl:apply", Mode::Write).attempt(apply).await
     }
 
-    async fn delete(&self, _: &Context, _: &Target, _: &Seen) -> Result<()> {
+    async fn delete(&self, _: &Context, _: &Target, _: &Observed) -> Result<()> {
         Ok(())
     }
 }

@@ -13,8 +13,8 @@ use self::pool::Pool;
 use super::server::{machine_type, metadata_of};
 use super::support::declaring::*;
 use super::support::{identity, network};
-use crate::providers::grooming::admins;
-use crate::text::fingerprint;
+use mudeck_provider::grooming::admins;
+use mudeck_model::text::fingerprint;
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
@@ -153,13 +153,13 @@ fn expand(scope: &mut Scope) {
     if private.get("master_ip_block").as_text().is_some_and(|block| !block.ends_with("/28")) {
         scope.error(private.get("master_ip_block"), "the control plane's block is a /28");
     }
-    let (network, (account, mut comforts)) = (network::resolve(scope), identity::resolve(scope));
+    let (network, (account, mut prerequisites)) = (network::resolve(scope), identity::resolve(scope));
     let subnetwork = network
         .as_ref()
         .filter(|_| !spec.has("custom_subnet"))
         .map(|network| network::subnet(scope, network));
     let network = network.unwrap_or_default();
-    comforts.extend(network.comforts);
+    prerequisites.extend(network.prerequisites);
     let mut pools = vec![(FIRST_POOL, pool(scope, FIRST_POOL, &spec, &account))];
     for (written, label) in
         spec.list("node_pools").iter().map(|written| (written, written.text("name")))
@@ -197,9 +197,9 @@ fn expand(scope: &mut Scope) {
     });
     let is_open = !spec.has("authorized_networks") && !private.flag("private_master");
     scope
-        .main_part(Cluster::TRAITS, want)
+        .main_part(Cluster::INFO, want)
         .named(name)
-        .preferably_after(comforts)
+        .preferably_after(prerequisites)
         .exposes(is_open.then(|| "its control plane answers any address".to_owned()));
     let mut previous = None;
     for (label, mut want) in pools {
@@ -207,7 +207,7 @@ fn expand(scope: &mut Scope) {
         // A cluster does one thing at a time.
         let address = scope.at(&format!("pool/{label}"));
         scope
-            .part(&address, Pool::TRAITS, want)
+            .part(&address, Pool::INFO, want)
             .within(&cluster)
             .preferably_after(previous.replace(address.clone()));
     }

@@ -1,17 +1,17 @@
 use super::version;
-use crate::model::CautionKind;
-use crate::providers::google::server::{SSH_KEYS, ssh_keys};
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::values::given;
+use mudeck_model::CautionKind;
+use crate::server::{SSH_KEYS, ssh_keys};
+use crate::support::prelude::*;
+use crate::support::values::given;
 
 pub struct Pool;
 
 impl Pool {
-    pub const TRAITS: &Traits = &Traits {
+    pub const INFO: &KindInfo = &KindInfo {
         fixed: &["cluster", "name"],
         slow: Some("some minutes"),
-        patience: minutes(120),
-        ..Traits::new("google.node_pool", "node pool", Ownership::Entry)
+        timeout: minutes(120),
+        ..KindInfo::new("google.node_pool", "node pool", Ownership::Entry)
     };
 }
 
@@ -51,7 +51,7 @@ pub async fn body(cx: &Context, want: &Json) -> Result<Json> {
 }
 
 /// A pool shows only the size that it began with; its instance groups have the present one.
-async fn count(google: &Google<'_>, pool: &Json) -> Result<i64> {
+async fn count(google: &Google, pool: &Json) -> Result<i64> {
     let Some(group) = pool.texts("instanceGroupUrls").into_iter().next() else {
         return Ok(pool.number("initialNodeCount"));
     };
@@ -64,8 +64,8 @@ async fn count(google: &Google<'_>, pool: &Json) -> Result<i64> {
 
 #[async_trait]
 impl Kind for Pool {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
     fn effect(&self, field: &str, _: &Json, _: &Json) -> Result<Effect> {
@@ -77,7 +77,7 @@ impl Kind for Pool {
         })
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let (google, want) = (Google::connect(cx).await?, &target.spec);
         let link = target
             .id
@@ -93,7 +93,7 @@ impl Kind for Pool {
             "name": pool["name"],
             "nodes": want["nodes"],
             "size": pool["config"]["machineType"],
-            "count": if is_scaled || target.is_leaving { want["count"].clone() } else { count(&google, &pool).await?.into() },
+            "count": if is_scaled || target.existence_only { want["count"].clone() } else { count(&google, &pool).await?.into() },
             "autoscaling": if limits.flag("enabled") { json!([limits.number("minNodeCount"), limits.number("maxNodeCount")]) } else { json!([]) },
             "disk_gb": pool["config"]["diskSizeGb"],
             "image_type": pool["config"]["imageType"],
@@ -110,7 +110,7 @@ impl Kind for Pool {
             "ERROR" => Phase::Broken(format!("Google could not make its nodes: {trouble}")),
             _ => Phase::Ready,
         };
-        Ok(vec![Seen::new(link, spec).in_phase(phase).output("note", trouble)])
+        Ok(vec![Observed::new(link, spec).in_phase(phase).output("note", trouble)])
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
@@ -123,7 +123,7 @@ impl Kind for Pool {
         Ok(format!("{collection}/{}", target.spec.text("name")))
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         let (google, want, link) = (Google::connect(cx).await?, &target.spec, &seen.id);
         let differs = |field: &&str| !want[field].is_null() && want[field] != seen.spec[field];
         let changed = |field| Some(&want[field]).filter(|_| differs(&field));
@@ -161,7 +161,7 @@ impl Kind for Pool {
         Ok(())
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         Google::connect(cx).await?.delete(Api::Container.delete(&seen.id)).await
     }
 }

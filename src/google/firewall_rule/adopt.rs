@@ -1,7 +1,7 @@
 use super::set::{self, Firewall, Rule};
-use crate::providers::google::support::network;
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::values::sorted;
+use crate::support::network;
+use crate::support::prelude::*;
+use crate::support::values::sorted;
 
 pub struct Firewalls;
 
@@ -31,25 +31,25 @@ impl Adopter for Firewalls {
         &["vpc"]
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let all = set::all(&Google::connect(cx).await?).await?;
         let is_googles = |name: &str| {
             ["default-allow-", "gke-", "k8s-"].iter().any(|prefix| name.starts_with(prefix))
         };
-        let lead = |(name, token): (&str, Option<String>)| {
+        let candidate = |(name, token): (&str, Option<String>)| {
             let is_resource = token.is_some() || !is_googles(name);
-            Lead { is_resource, ..Lead::part(Firewall::TRAITS, name) }
+            Candidate { is_resource, ..Candidate::part(Firewall::INFO, name) }
         };
         let token = |firewall| {
-            labels::marks(cx, &Tags::new(), firewall).0.remove(crate::model::tags::TOKEN)
+            labels::marks(cx, &Tags::new(), firewall).0.remove(mudeck_model::tags::TOKEN)
         };
         Ok(sorted(all.iter().map(|firewall| (set::set_of(firewall), token(firewall))))
             .into_iter()
-            .map(lead)
+            .map(candidate)
             .collect())
     }
 
-    async fn inside(&self, _: &Context, set: &mut Object, _: Purpose) -> Result<Vec<Lead>> {
+    async fn inside(&self, _: &Context, set: &mut Object, _: Purpose) -> Result<Vec<Candidate>> {
         if set["rules"]
             .as_array()
             .is_some_and(|rules| rules.iter().any(|rule| rule.flag("disabled")))
@@ -61,7 +61,7 @@ impl Adopter for Firewalls {
 
     /// A VPC's `NAME-rt`, or a server's `serverNAME`, in the deploy that made both.
     fn absorbed_by<'a>(&self, inventory: &'a Inventory, set: &Object) -> Option<&'a Object> {
-        let name = set.seen.tag(crate::model::tags::PART)?.strip_prefix("firewall_rule/")?;
+        let name = set.seen.tag(mudeck_model::tags::PART)?.strip_prefix("firewall_rule/")?;
         let owners = [
             name.strip_suffix("-rt").map(|vpc| format!("vpc/{vpc}")),
             name.strip_prefix("server").map(|server| format!("server/{server}")),
@@ -69,7 +69,7 @@ impl Adopter for Firewalls {
         owners.iter().flatten().find_map(|address| inventory.beside(set, address))
     }
 
-    fn describe(&self, writer: &mut Writer, set: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, set: &Object) -> Json {
         json!({"vpc": network::written(writer, set), "rules": rules(set).iter().flat_map(written).collect::<Json>()})
     }
 }

@@ -193,7 +193,7 @@ fn expand(scope: &mut Scope) {
         (network::resolve(scope).unwrap_or_default(), own_name(scope, NAME_LIMIT));
     let exposures: Vec<_> = rules.iter().filter_map(Rule::exposure).collect();
     let want = json!({"network": network.link, "rules": rules});
-    unlabelled(scope, &address, Firewall::TRAITS, want, Site::GLOBAL)
+    unlabelled(scope, &address, Firewall::INFO, want, Site::GLOBAL)
         .named(name)
         .exposes(exposures);
     scope.publish(&sorted(rules.into_iter().flat_map(|rule| rule.target_tags)));

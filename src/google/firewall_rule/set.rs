@@ -4,10 +4,10 @@
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 
-use crate::model::tags;
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::values::{given, sorted};
-use crate::text::fingerprint;
+use mudeck_model::tags;
+use crate::support::prelude::*;
+use crate::support::values::{given, sorted};
+use mudeck_model::text::fingerprint;
 
 fn is_unset<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -117,17 +117,17 @@ fn stem(target: &Target) -> &str {
 pub struct Firewall;
 
 impl Firewall {
-    pub const TRAITS: &Traits = &Traits {
+    pub const INFO: &KindInfo = &KindInfo {
         fixed: &["network"],
-        ..Traits::new("google.firewall", "firewall", Ownership::Named)
+        ..KindInfo::new("google.firewall", "firewall", Ownership::Named)
     };
 }
 
-fn collection(google: &Google<'_>) -> String {
+fn collection(google: &Google) -> String {
     format!("{}/firewalls", compute::global(google))
 }
 
-pub async fn all(google: &Google<'_>) -> Result<std::sync::Arc<Vec<Json>>> {
+pub async fn all(google: &Google) -> Result<std::sync::Arc<Vec<Json>>> {
     google
         .cx
         .shared_read("firewalls", google.list(Api::Compute.get(collection(google)), "items"))
@@ -142,7 +142,7 @@ pub fn set_of(firewall: &Json) -> &str {
 }
 
 /// The sets that answer to the name, each with its rules by their own names.
-async fn sets(google: &Google<'_>, target: &Target) -> Result<Vec<(Seen, Vec<(String, Rule)>)>> {
+async fn sets(google: &Google, target: &Target) -> Result<Vec<(Observed, Vec<(String, Rule)>)>> {
     let link = format!("{}/{}", collection(google), target.name);
     if target.is_claimed {
         google
@@ -152,7 +152,7 @@ async fn sets(google: &Google<'_>, target: &Target) -> Result<Vec<(Seen, Vec<(St
             .await?;
     }
     let (firewalls, mut sets) =
-        (all(google).await?, indexmap::IndexMap::<_, (Seen, Vec<_>)>::new());
+        (all(google).await?, indexmap::IndexMap::<_, (Observed, Vec<_>)>::new());
     let mut named: Vec<_> = firewalls
         .iter()
         .filter(|firewall| [&target.name, stem(target)].contains(&set_of(firewall)))
@@ -179,11 +179,11 @@ async fn sets(google: &Google<'_>, target: &Target) -> Result<Vec<(Seen, Vec<(St
 async fn reconcile(
     cx: &Context,
     target: &Target,
-    seen: Option<&Seen>,
+    seen: Option<&Observed>,
     wanted: &[Rule],
 ) -> Result<()> {
     let google = &Google::connect(cx).await?;
-    let is_it = |(other, _): &(Seen, _)| {
+    let is_it = |(other, _): &(Observed, _)| {
         seen.is_some_and(|seen| seen.tag(tags::TOKEN) == other.tag(tags::TOKEN))
     };
     let mut surplus = if seen.is_some() {
@@ -228,16 +228,16 @@ fn rules_in(spec: &Json) -> Result<Vec<Rule>> {
 
 #[async_trait]
 impl Kind for Firewall {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
     fn normalise(&self, want: Json) -> Result<Json> {
         Ok(json!({"network": want["network"], "rules": rules_in(&want)?}))
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
-        let see = |(mut seen, rules): (Seen, Vec<(String, Rule)>)| {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
+        let see = |(mut seen, rules): (Observed, Vec<(String, Rule)>)| {
             seen.spec["rules"] = json!(sorted(rules.into_iter().map(|(_, rule)| rule)));
             seen.output("name", &*target.name)
         };
@@ -249,11 +249,11 @@ impl Kind for Firewall {
         Ok(format!("{}/{}", collection(&Google::connect(cx).await?), target.name))
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         reconcile(cx, target, Some(seen), &rules_in(&target.spec)?).await
     }
 
-    async fn delete(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         reconcile(cx, target, Some(seen), &[]).await
     }
 }

@@ -1,8 +1,8 @@
 use super::service::Function;
 use super::{INVOKER, trigger};
-use crate::providers::google::support::iam;
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::user;
+use crate::support::iam;
+use crate::support::prelude::*;
+use crate::user;
 
 pub struct Functions;
 
@@ -12,9 +12,9 @@ impl Adopter for Functions {
         &["user", "bucket"]
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let google = Google::connect(cx).await?;
-        let lead = |function: &Json| {
+        let candidate = |function: &Json| {
             let (service, event) =
                 (&function["serviceConfig"], function.text("eventTrigger/eventType"));
             let obstacle = match () {
@@ -24,8 +24,8 @@ impl Adopter for Functions {
                 }
                 () => None,
             };
-            let lead =
-                Lead::resource(Function::TRAITS, last_word(function.text("name"))).noting(&[
+            let candidate =
+                Candidate::resource(Function::INFO, last_word(function.text("name"))).noting(&[
                     (
                         !service.items("secretEnvironmentVariables").is_empty()
                             || !service.items("secretVolumes").is_empty(),
@@ -33,10 +33,10 @@ impl Adopter for Functions {
                     ),
                     (service.number("minInstanceCount") > 0, "its idle instances"),
                 ]);
-            Lead {
+            Candidate {
                 id: Some(function.text("name").to_owned()),
                 extra: json!({"obstacle": obstacle}),
-                ..lead
+                ..candidate
             }
         };
         Ok(google
@@ -46,7 +46,7 @@ impl Adopter for Functions {
             )
             .await?
             .iter()
-            .map(lead)
+            .map(candidate)
             .collect())
     }
 
@@ -55,17 +55,17 @@ impl Adopter for Functions {
         cx: &Context,
         function: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         match function.seen.get("_service") {
             service if service.is_empty() || purpose == Purpose::Cleanup => Ok(Vec::new()),
             service => {
-                iam::leads(&Google::connect(cx).await?, service, |member| member == "allUsers")
+                iam::candidates(&Google::connect(cx).await?, service, |member| member == "allUsers")
                     .await
             }
         }
     }
 
-    fn describe(&self, writer: &mut Writer, function: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, function: &Object) -> Json {
         let trigger = &function["trigger"];
         let bucket = writer
             .sibling(&format!("gs://{}", trigger.text("bucket")), function)
@@ -85,7 +85,7 @@ impl Adopter for Functions {
             "timeout": function["timeout"],
             "environment_variable": variables.collect::<Json>(),
             "triggers": Vec::from_iter(trigger["event"].as_str().map(|event| json!({"event": event, "resource": resource}))),
-            "allow_unauthenticated": writer.inventory.inside(function, iam::TRAITS.name).any(|binding| binding["role"] == INVOKER),
+            "allow_unauthenticated": writer.inventory.inside(function, iam::INFO.name).any(|binding| binding["role"] == INVOKER),
             "internal_only": function["internal_only"],
             "vpc_connector": function["vpc_connector"],
             "vpc_connector_allow_all_egress": function["all_egress"],

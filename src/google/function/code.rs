@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use crate::engine::{Context, Fault, Result};
-use crate::providers::functions::archive;
-use crate::providers::google::support::declaring::*;
-use crate::providers::google::support::prelude::{Api, Fields, Google, escape};
-use crate::providers::storage::object_of;
+use mudeck_engine::{Context, Fault, Result};
+use mudeck_provider::functions::archive;
+use crate::support::declaring::*;
+use crate::support::prelude::{Api, Fields, Google, escape};
+use mudeck_provider::storage::object_of;
 
 const MOST_BYTES: usize = 100 << 20;
 /// A language, and the files of which its code must have one.
@@ -96,9 +96,9 @@ async fn generation(cx: Context, path: String) -> Result<String> {
 }
 
 /// Where Google is to take the code from, after sending it there if it is here.
-pub async fn send(google: &Google<'_>, collection: &str, want: &Json) -> Result<Json> {
+pub async fn send(google: &Google, collection: &str, want: &Json) -> Result<Json> {
     let Some(path) = want["source"]["path"].as_str() else { return Ok(want["source"].clone()) };
-    let zip = tokio::task::block_in_place(|| archive(path.as_ref()))?;
+    let zip = mudeck_model::clock::blocking(|| archive(path.as_ref()))?;
     if files::md5(&zip) != want["code"] {
         return Err(Fault::Failed(format!("{path} has changed since the plan; groom again")));
     }

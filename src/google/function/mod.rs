@@ -8,7 +8,7 @@ mod trigger;
 use self::service::Function;
 use super::support::declaring::*;
 use super::support::{iam, identity};
-use crate::providers::functions;
+use mudeck_provider::functions;
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
@@ -150,5 +150,5 @@ fn expand(scope: &mut Scope) {
             after.extend(trigger::let_storage_publish(scope, &trigger));
         }
     }
-    scope.main_part(Function::TRAITS, want).named(name).after(after).after(upload);
+    scope.main_part(Function::INFO, want).named(name).after(after).after(upload);
 }

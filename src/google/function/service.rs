@@ -1,16 +1,16 @@
 use super::code;
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::values::given;
+use crate::support::prelude::*;
+use crate::support::values::given;
 
 pub struct Function;
 
 impl Function {
-    pub const TRAITS: &Traits = &Traits {
+    pub const INFO: &KindInfo = &KindInfo {
         fixed: &["trigger"],
         secret: &["environment"],
         slow: Some("a few minutes"),
-        patience: minutes(30),
-        ..Traits::new("google.function", "function", Ownership::Named)
+        timeout: minutes(30),
+        ..KindInfo::new("google.function", "function", Ownership::Named)
     };
 }
 
@@ -33,7 +33,7 @@ const MASKS: [(&str, &str); 11] = [
     ("all_egress", "serviceConfig.vpcConnectorEgressSettings"),
 ];
 
-fn collection(google: &Google<'_>, region: &str) -> String {
+fn collection(google: &Google, region: &str) -> String {
     format!("{}/locations/{region}/functions", google.project())
 }
 
@@ -89,7 +89,7 @@ fn body(
     body
 }
 
-fn see(cx: &Context, target: &Target, function: &Json) -> Seen {
+fn see(cx: &Context, target: &Target, function: &Json) -> Observed {
     let (build, service, trigger) =
         (&function["buildConfig"], &function["serviceConfig"], &function["eventTrigger"]);
     let mut environment = service.map("environmentVariables");
@@ -126,7 +126,7 @@ fn see(cx: &Context, target: &Target, function: &Json) -> Seen {
         _ => Phase::Ready,
     };
     let link = function.text("name");
-    let seen = Seen::new(link, spec)
+    let seen = Observed::new(link, spec)
         .in_phase(phase)
         .output("name", last_word(link))
         .output("url", function.text("url"))
@@ -137,11 +137,11 @@ fn see(cx: &Context, target: &Target, function: &Json) -> Seen {
 
 #[async_trait]
 impl Kind for Function {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let google = Google::connect(cx).await?;
         let link = target
             .id
@@ -180,7 +180,7 @@ impl Kind for Function {
         Ok(format!("{collection}/{}", target.name))
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         let (google, want) = (Google::connect(cx).await?, &target.spec);
         let differs =
             |setting: &str| !want[setting].is_null() && want[setting] != seen.spec[setting];
@@ -205,7 +205,7 @@ impl Kind for Function {
         google.operate(Mode::Write, request).await.map(drop)
     }
 
-    async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(&self, cx: &Context, seen: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
         let edit = |now: &Json| {
             Some(
                 Api::Functions
@@ -219,7 +219,7 @@ impl Kind for Function {
         Google::connect(cx).await?.revise(Api::Functions.get(&seen.id), edit).await
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         Google::connect(cx).await?.delete(Api::Functions.delete(&seen.id)).await
     }
 }

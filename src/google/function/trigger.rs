@@ -1,9 +1,9 @@
 //! The event that calls a function.
 
-use crate::engine::{Context, Fault, Result};
-use crate::providers::google::support::declaring::*;
-use crate::providers::google::support::iam;
-use crate::providers::google::support::prelude::{Api, Fields, Google, escape};
+use mudeck_engine::{Context, Fault, Result};
+use crate::support::declaring::*;
+use crate::support::iam;
+use crate::support::prelude::{Api, Fields, Google, escape};
 
 const PUBLISHED: &str = "google.cloud.pubsub.topic.v1.messagePublished";
 const OF_STORAGE: &str = "google.cloud.storage.object.v1.";
@@ -52,7 +52,7 @@ pub fn resolve(scope: &mut Scope, written: &Node) -> Json {
         (trigger.text("event"), trigger.text("resource"), scope.site.clone());
     let event = RENAMED.iter().find(|(old, _)| *old == event).map_or(event, |(_, new)| new);
     if !is_known(event) {
-        let hint = crate::text::suggestion(event, RENAMED.iter().map(|(_, known)| *known));
+        let hint = mudeck_model::text::suggestion(event, RENAMED.iter().map(|(_, known)| *known));
         scope.error(
             trigger.get("event"),
             format!("mudeck knows the events of Storage objects, and {PUBLISHED}{hint}"),
@@ -109,6 +109,6 @@ pub fn let_storage_publish(scope: &mut Scope, trigger: &Json) -> Option<String> 
         .then(|| scope.ask(&site, "storage agent", &node, ask))??;
     let want = json!({"on": format!("projects/{}", site.project), "role": "roles/pubsub.publisher", "member": format!("serviceAccount:{agent}")});
     let address = scope.at("storage-events");
-    scope.part(&address, iam::AGENT_TRAITS, want).part.site = site;
+    scope.part(&address, iam::AGENT_INFO, want).part.site = site;
     Some(address)
 }

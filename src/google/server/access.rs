@@ -1,13 +1,13 @@
 //! The way in to a server: its route, the rule that opens it, and its groom.
 
 use super::{Standing, own_rules, own_tag};
-use crate::providers::google::firewall_rule::admit_ssh;
-use crate::providers::google::support::declaring::*;
-use crate::providers::google::support::machine;
-use crate::providers::google::support::network::Network;
-use crate::providers::grooming::{self, Approach, admins};
-use crate::remote::{Hop, Login};
-use crate::store::SshRoute;
+use crate::firewall_rule::admit_ssh;
+use crate::support::declaring::*;
+use crate::support::machine;
+use crate::support::network::Network;
+use mudeck_provider::grooming::{self, Approach, admins};
+use mudeck_provider::remote::{Hop, Login};
+use mudeck_provider::SshRoute;
 
 /// This machine's private address, if the network is its own.
 fn nearness(scope: &mut Scope, network: &Network) -> Option<String> {
@@ -16,7 +16,7 @@ fn nearness(scope: &mut Scope, network: &Network) -> Option<String> {
         network.link.as_str().map(str::to_owned),
         scope.spec.get("name").clone(),
     );
-    let ask = |cx: crate::engine::Context| async move {
+    let ask = |cx: mudeck_engine::Context| async move {
         let Some((own, address)) = machine::position(&cx).await? else { return Ok(None) };
         let made = sibling
             .and_then(|address| cx.session.folder().ledger().ok()?.output(&address, "_link"));

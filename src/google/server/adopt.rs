@@ -2,10 +2,10 @@ use super::extras::{ADDRESS, MachineImage, ROUTE};
 use super::hardware::is_windows;
 use super::instance::Instance;
 use super::{OWN_TAG, metadata};
-use crate::model::tags;
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::{identity, network};
-use crate::providers::google::{firewall_rule, user};
+use mudeck_model::tags;
+use crate::support::prelude::*;
+use crate::support::{identity, network};
+use crate::{firewall_rule, user};
 
 pub struct Servers;
 
@@ -15,7 +15,7 @@ impl Adopter for Servers {
         &["vpc", "firewall_rule", "user"]
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let google = &Google::connect(cx).await?;
         let images =
             google.list(Api::Compute.get(format!("{}/images", compute::global(google))), "items");
@@ -26,7 +26,7 @@ impl Adopter for Servers {
             images
         )?;
         let instance = |instance: &Json| {
-            let lead = Lead::part(Instance::TRAITS, instance.text("name")).noting(&[
+            let candidate = Candidate::part(Instance::INFO, instance.text("name")).noting(&[
                 (instance.items("networkInterfaces").len() > 1, "more interfaces"),
                 (instance.items("disks").len() > 1, "the contents and types of its other disks"),
                 (instance.flag("scheduling/preemptible"), "a spot instance"),
@@ -38,25 +38,25 @@ impl Adopter for Servers {
             ]);
             // A managed instance group makes and unmakes its own.
             let is_resource = !metadata::of(instance).contains_key("created-by");
-            Lead {
+            Candidate {
                 is_resource,
                 spec: json!({"zone": last_word(instance.text("zone"))}),
                 extra: instance.clone(),
-                ..lead
+                ..candidate
             }
         };
         let routes = routes
             .iter()
             .filter(|route| route.text("description").starts_with("mu-id="))
-            .map(|route| ROUTE.lead(route));
+            .map(|route| ROUTE.candidate(route));
         let images = images
             .iter()
             .filter(|image| image["labels"]["mu-id"].is_string())
-            .map(|image| Lead::part(MachineImage::TRAITS, image.text("name")));
+            .map(|image| Candidate::part(MachineImage::INFO, image.text("name")));
         Ok(instances
             .iter()
             .map(instance)
-            .chain(addresses.iter().map(|address| ADDRESS.lead(address)))
+            .chain(addresses.iter().map(|address| ADDRESS.candidate(address)))
             .chain(routes)
             .chain(images)
             .collect())
@@ -67,8 +67,8 @@ impl Adopter for Servers {
         cx: &Context,
         server: &mut Object,
         purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
-        if server.is(Instance::TRAITS) && purpose == Purpose::Cleanup {
+    ) -> Result<Vec<Candidate>> {
+        if server.is(Instance::INFO) && purpose == Purpose::Cleanup {
             // So that it goes before its reserved address.
             server.seen.spec["public_ip"] = server.seen.get("public_ip").into();
         } else if server.is_resource {
@@ -83,7 +83,7 @@ impl Adopter for Servers {
         Ok(Vec::new())
     }
 
-    fn describe(&self, writer: &mut Writer, server: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, server: &Object) -> Json {
         let (inventory, boot, spec) = (writer.inventory, &server.extra["boot"], &server.seen.spec);
         let image = relative(boot.text("sourceImage"));
         // The image may be gone by now, and the server must still compile.

@@ -1,13 +1,13 @@
 //! What a server may have besides its instance: a reserved address, routes, and an image.
 
-use crate::providers::google::support::compute::Plain;
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::values::given;
+use crate::support::compute::Plain;
+use crate::support::prelude::*;
+use crate::support::values::given;
 
 pub static ADDRESS: Plain = Plain {
     is_regional: true,
     outputs: &[("_address", "address")],
-    ..Plain::new(&Traits::new("google.address", "address", Ownership::Named), "addresses", |_| {
+    ..Plain::new(&KindInfo::new("google.address", "address", Ownership::Named), "addresses", |_| {
         json!({})
     })
 };
@@ -16,9 +16,9 @@ pub static ROUTE: Plain = Plain {
     // Ahead of the network's own default route.
     extra: || json!({"priority": 900}),
     ..Plain::new(
-        &Traits {
+        &KindInfo {
             fixed: &["network", "destRange", "nextHopGateway", "nextHopInstance", "tags"],
-            ..Traits::new("google.route", "route", Ownership::Named)
+            ..KindInfo::new("google.route", "route", Ownership::Named)
         },
         "routes",
         |route| {
@@ -35,22 +35,22 @@ pub static ROUTE: Plain = Plain {
 pub struct MachineImage;
 
 impl MachineImage {
-    pub const TRAITS: &Traits = &Traits {
-        stands_alone: true,
+    pub const INFO: &KindInfo = &KindInfo {
+        outlives_dependencies: true,
         data: Some("the image's contents"),
         slow: Some("some minutes"),
-        patience: minutes(60),
-        ..Traits::new("google.image", "image", Ownership::Named)
+        timeout: minutes(60),
+        ..KindInfo::new("google.image", "image", Ownership::Named)
     };
 }
 
 #[async_trait]
 impl Kind for MachineImage {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let google = Google::connect(cx).await?;
         let see = |image: Json| {
             let phase = match image.text("status") {
@@ -67,7 +67,7 @@ impl Kind for MachineImage {
             labels::labelled(
                 cx,
                 target,
-                Seen::new(link, spec).in_phase(phase).output("_link", link),
+                Observed::new(link, spec).in_phase(phase).output("_link", link),
                 &image["labels"],
             )
         };
@@ -94,16 +94,16 @@ impl Kind for MachineImage {
         Ok(format!("{collection}/{}", target.name))
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         let request = Api::Compute.patch(&seen.id, json!({"family": target.spec["family"]}));
         Google::connect(cx).await?.operate(Mode::Write, request).await.map(drop)
     }
 
-    async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(&self, cx: &Context, seen: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
         compute::relabel(cx, seen, set, unset).await
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         compute::delete(cx, seen).await
     }
 }

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Context, Fault, Result};
-use crate::providers::google::support::declaring::*;
-use crate::providers::google::support::prelude::{Api, Fields, Google, relative};
-use crate::text::{fingerprint, suggestion};
+use mudeck_engine::{Context, Fault, Result};
+use crate::support::declaring::*;
+use crate::support::prelude::{Api, Fields, Google, relative};
+use mudeck_model::text::{fingerprint, suggestion};
 
 /// A platform's names, its project, and its family for x86 and for Arm.
 const STOCK: [(&[&str], &str, &str, &str); 8] = [

@@ -1,19 +1,19 @@
 use super::metadata;
-use crate::model::{CautionKind, Power};
-use crate::providers::google::support::prelude::*;
-use crate::providers::google::support::values::{given, region_of};
+use mudeck_model::{CautionKind, Power};
+use crate::support::prelude::*;
+use crate::support::values::{given, region_of};
 
 pub struct Instance;
 
 impl Instance {
-    pub const TRAITS: &Traits = &Traits {
+    pub const INFO: &KindInfo = &KindInfo {
         fixed: &["zone", "image", "disks", "network", "subnetwork", "private_ip", "forwards"],
         secret: &["user_data"],
         data: Some("its disks"),
         disturbs: &[("size", "running"), ("service_account", "running"), ("scopes", "running")],
         volatile: &["public_ip"],
-        patience: minutes(20),
-        ..Traits::new("google.instance", "instance", Ownership::Named)
+        timeout: minutes(20),
+        ..KindInfo::new("google.instance", "instance", Ownership::Named)
     };
 }
 
@@ -22,7 +22,7 @@ const COLD: [&str; 3] = ["size", "service_account", "scopes"];
 /// As `public_ip`: an address that Google lends while the instance runs.
 pub const EPHEMERAL: &str = "ephemeral";
 
-fn scope(google: &Google<'_>, spec: &Json) -> String {
+fn scope(google: &Google, spec: &Json) -> String {
     format!("{}/zones/{}", google.project(), spec.text("zone"))
 }
 
@@ -32,7 +32,7 @@ fn access_config(want: &Json) -> Json {
     )
 }
 
-fn see(cx: &Context, target: &Target, instance: &Json) -> Seen {
+fn see(cx: &Context, target: &Target, instance: &Json) -> Observed {
     let (interface, status, want) =
         (instance.at("networkInterfaces/0"), instance.text("status"), &target.spec);
     let (address, zone) =
@@ -63,7 +63,7 @@ fn see(cx: &Context, target: &Target, instance: &Json) -> Seen {
         _ => Phase::Pending(format!("Google says that it is {}", status.to_lowercase())),
     };
     let user = Some(want.text("ssh_user")).filter(|user| !user.is_empty()).unwrap_or("root");
-    let seen = Seen::new(instance.text("id"), spec)
+    let seen = Observed::new(instance.text("id"), spec)
         .in_phase(phase)
         .output("name", instance.text("name"))
         .output("private_ip", interface.text("networkIP"))
@@ -79,20 +79,20 @@ fn see(cx: &Context, target: &Target, instance: &Json) -> Seen {
     labels::labelled(cx, target, seen, &instance["labels"])
 }
 
-async fn act(google: &Google<'_>, seen: &Seen, verb: &str) -> Result<()> {
+async fn act(google: &Google, seen: &Observed, verb: &str) -> Result<()> {
     google
         .operate(Mode::Write, Api::Compute.act(format!("{}/{verb}", seen.get("_link"))))
         .await
         .map(drop)
 }
 
-async fn start(google: &Google<'_>, seen: &Seen) -> Result<()> {
+async fn start(google: &Google, seen: &Observed) -> Result<()> {
     let is_suspended =
         google.read(Api::Compute.get(seen.get("_link"))).await?["status"] == "SUSPENDED";
     act(google, seen, if is_suspended { "resume" } else { "start" }).await
 }
 
-async fn set_public_ip(google: &Google<'_>, link: &str, want: &Json) -> Result<()> {
+async fn set_public_ip(google: &Google, link: &str, want: &Json) -> Result<()> {
     let now = google.read(Api::Compute.get(link)).await?;
     let (interface, old) = (
         now.text("networkInterfaces/0/name"),
@@ -110,8 +110,8 @@ async fn set_public_ip(google: &Google<'_>, link: &str, want: &Json) -> Result<(
 
 #[async_trait]
 impl Kind for Instance {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
     fn effect(&self, field: &str, _: &Json, _: &Json) -> Result<Effect> {
@@ -133,7 +133,7 @@ impl Kind for Instance {
             || shares("private_ip", &[""]) && old["network"] == new["network"]
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let google = Google::connect(cx).await?;
         let found =
             compute::find(&google, target, &scope(&google, &target.last_want), "instances").await?;
@@ -167,7 +167,7 @@ impl Kind for Instance {
             .to_owned())
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         let (google, want, link) = (Google::connect(cx).await?, &target.spec, seen.get("_link"));
         let differs = |fields: &[&str]| fields.iter().any(|field| want[field] != seen.spec[field]);
         let set = |what: &str, body: Json| {
@@ -218,15 +218,15 @@ impl Kind for Instance {
         changed
     }
 
-    async fn retag(&self, cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(&self, cx: &Context, seen: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
         compute::relabel(cx, seen, set, unset).await
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         compute::delete(cx, seen).await
     }
 
-    async fn power(&self, cx: &Context, seen: &Seen, power: Power) -> Result<()> {
+    async fn power(&self, cx: &Context, seen: &Observed, power: Power) -> Result<()> {
         let google = Google::connect(cx).await?;
         // Google's own reset cuts the power, so a reboot is a clean stop and a start.
         if power != Power::Start {

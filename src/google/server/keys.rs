@@ -1,7 +1,7 @@
-use crate::providers::google::firewall_rule::rule_shape;
-use crate::providers::google::support::declaring::*;
-use crate::providers::google::support::{identity, network};
-use crate::providers::grooming;
+use crate::firewall_rule::rule_shape;
+use crate::support::declaring::*;
+use crate::support::{identity, network};
+use mudeck_provider::grooming;
 
 pub fn metadata_key(about: &'static str) -> Key {
     let item = [

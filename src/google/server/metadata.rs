@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::providers::google::support::prelude::*;
-use crate::remote::public_key;
+use crate::support::prelude::*;
+use mudeck_provider::remote::public_key;
 
 pub const SSH_KEYS: &str = "ssh-keys";
 pub const WINDOWS_KEYS: &str = "windows-keys";
@@ -97,7 +97,7 @@ pub fn merged(target: &Target, mut metadata: Metadata, ssh_keys: &[String]) -> M
 }
 
 pub async fn revise(
-    google: &Google<'_>,
+    google: &Google,
     instance: &str,
     edit: impl Fn(Metadata) -> Metadata + Sync,
 ) -> Result<()> {

@@ -21,9 +21,9 @@ use self::password::Password;
 use super::support::declaring::*;
 use super::support::identity;
 use super::support::network::{self, Network};
-use crate::model::tags;
-use crate::providers::grooming::{self, admins};
-use crate::text::fingerprint;
+use mudeck_model::tags;
+use mudeck_provider::grooming::{self, admins};
+use mudeck_model::text::fingerprint;
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
@@ -79,7 +79,7 @@ fn expand(scope: &mut Scope) {
     let (zone, image, network) =
         (hardware::zone(scope, &size), hardware::image(scope, &size), network::resolve(scope));
     let subnetwork = network.as_ref().map(|network| network::subnet(scope, network));
-    let (network, (account, mut comforts)) =
+    let (network, (account, mut prerequisites)) =
         (network.unwrap_or_default(), identity::resolve(scope));
     let mut network_tags: Vec<_> = spec
         .texts("network_tags")
@@ -94,7 +94,7 @@ fn expand(scope: &mut Scope) {
         .collect::<Vec<_>>()
     {
         network_tags.extend(scope.published::<Vec<String>>(&set).unwrap_or_default());
-        comforts.push(set);
+        prerequisites.push(set);
     }
     let disk = |disk: &Node| json!({"size": disk.int("size"), "device": disk.get("device").as_text().map(last_word), "type": disk.get("volume_type").as_text()});
     let (script, public_ip) = (spec.get("userdata_script"), public_ip(scope, &spec));
@@ -119,18 +119,18 @@ fn expand(scope: &mut Scope) {
         "user_data": scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default(),
         "running": true,
     });
-    comforts.extend(
+    prerequisites.extend(
         add_routes(scope, &spec, &network)
             .into_iter()
-            .chain(network.comforts.clone())
+            .chain(network.prerequisites.clone())
             .chain([own_rules(&server)]),
     );
     // What it runs at boot should find its way out, its rules and its roles in place.
-    scope.main_part(Instance::TRAITS, want).named(name).preferably_after(comforts);
+    scope.main_part(Instance::INFO, want).named(name).preferably_after(prerequisites);
     if image.is_windows && spec.flag("use_cloud_provider_windows_password") {
         let item = format!("{}/windows_credentials", scope.name());
         let want = json!({"instance_id": id_of(&server), "instance": link_of(&server), "username": spec.text("windows_admin_username"), "item": item});
-        scope.part(&scope.at("password"), Password::TRAITS, want).within(&server).late();
+        scope.part(&scope.at("password"), Password::INFO, want).within(&server).late();
     }
     add_image(scope, spec.get("create_image"));
     let standing = Standing {
@@ -219,7 +219,7 @@ fn add_image(scope: &mut Scope, written: &Node) {
         let (server, image, name) =
             (scope.address.clone(), format!("image/{}", scope.name()), own_name(scope, 63));
         let want = json!({"disk": output(&server, "_boot_disk"), "family": written.get("family").as_text()});
-        let draft = scope.part(&image, MachineImage::TRAITS, want).named(name).late();
+        let draft = scope.part(&image, MachineImage::INFO, want).named(name).late();
         draft.preferably_after([grooming::play_of(&server), format!("{server}/password")]);
         draft.part.tags.insert(tags::RETAIN.into(), "true".into());
         draft.part.site.region = Site::GLOBAL.into();

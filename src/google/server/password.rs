@@ -10,17 +10,17 @@ use rsa::pkcs8::DecodePublicKey;
 use rsa::traits::PublicKeyParts;
 
 use super::metadata::{self, WINDOWS_KEYS};
-use crate::providers::google::support::machine::serial_port;
-use crate::providers::google::support::prelude::*;
-use crate::remote::secret_command;
+use crate::support::machine::serial_port;
+use crate::support::prelude::*;
+use mudeck_provider::remote::secret_command;
 
 pub struct Password;
 
 impl Password {
-    pub const TRAITS: &Traits = &Traits {
+    pub const INFO: &KindInfo = &KindInfo {
         fixed: &["instance_id", "username"],
-        patience: minutes(30),
-        ..Traits::new("google.windows_password", "password", Ownership::Entry)
+        timeout: minutes(30),
+        ..KindInfo::new("google.windows_password", "password", Ownership::Entry)
     };
 }
 
@@ -33,7 +33,7 @@ fn offer(username: &str) -> anyhow::Result<(PrivateDecryptingKey, Json)> {
     let public = rsa::RsaPublicKey::from_public_key_der(key.public_key().as_der()?.as_ref())?;
     let [modulus, exponent] =
         [public.n(), public.e()].map(|number| BASE64_STANDARD.encode(number.to_bytes_be()));
-    let expires = (chrono::Utc::now() + Password::TRAITS.patience)
+    let expires = (chrono::Utc::now() + Password::INFO.timeout)
         .to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
     Ok((
         key,
@@ -52,13 +52,13 @@ fn decrypt(key: PrivateDecryptingKey, answer: &Json) -> anyhow::Result<String> {
 
 #[async_trait]
 impl Kind for Password {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let (want, command) = (&target.spec, secret_command(cx, target.spec.text("item")));
-        let see = |step: Seen| {
+        let see = |step: Observed| {
             step.with(json!({"item": want["item"], "instance": want["instance"]}))
                 .output("resource.password", &*command)
         };
@@ -68,7 +68,7 @@ impl Kind for Password {
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
         let (google, want) = (Google::connect(cx).await?, &target.spec);
         let (instance, (key, offer)) =
-            (want.text("instance"), tokio::task::block_in_place(|| offer(want.text("username")))?);
+            (want.text("instance"), mudeck_model::clock::blocking(|| offer(want.text("username")))?);
         let parsed = |line: &str| serde_json::from_str::<Json>(line).unwrap_or_default();
         metadata::revise(&google, instance, |mut all| {
             let others = metadata::lines(&all, WINDOWS_KEYS)
@@ -101,7 +101,7 @@ impl Kind for Password {
         Ok(want.text("item").to_owned())
     }
 
-    async fn delete(&self, _: &Context, _: &Target, _: &Seen) -> Result<()> {
+    async fn delete(&self, _: &Context, _: &Target, _: &Observed) -> Result<()> {
         Ok(())
     }
 }

@@ -3,13 +3,13 @@
 use super::prelude::*;
 use super::values::given;
 
-pub fn global(google: &Google<'_>) -> String {
+pub fn global(google: &Google) -> String {
     format!("{}/global", google.project())
 }
 
 /// Waits for any operation on it first.
 pub async fn find(
-    google: &Google<'_>,
+    google: &Google,
     target: &Target,
     scope: &str,
     collection: &str,
@@ -22,7 +22,7 @@ pub async fn find(
 }
 
 /// The record's token is the request's id. Returns the finished operation.
-pub async fn insert(google: &Google<'_>, target: &Target, request: Request) -> Result<Json> {
+pub async fn insert(google: &Google, target: &Target, request: Request) -> Result<Json> {
     google
         .operate_as(
             target.token.parse().unwrap_or_else(|_| uuid::Uuid::new_v4()),
@@ -32,11 +32,11 @@ pub async fn insert(google: &Google<'_>, target: &Target, request: Request) -> R
         .await
 }
 
-pub async fn delete(cx: &Context, seen: &Seen) -> Result<()> {
+pub async fn delete(cx: &Context, seen: &Observed) -> Result<()> {
     Google::connect(cx).await?.delete(Api::Compute.delete(seen.get("_link"))).await
 }
 
-pub async fn relabel(cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) -> Result<()> {
+pub async fn relabel(cx: &Context, seen: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
     let link = seen.get("_link");
     let edit = |now: &Json| {
         let body = json!({"labels": labels::changed(cx, seen, &now["labels"], set, unset), "labelFingerprint": now["labelFingerprint"]});
@@ -46,7 +46,7 @@ pub async fn relabel(cx: &Context, seen: &Seen, set: &Tags, unset: &[String]) ->
 }
 
 /// In every region and zone.
-pub async fn everywhere(google: &Google<'_>, collection: &str) -> Result<Vec<Json>> {
+pub async fn everywhere(google: &Google, collection: &str) -> Result<Vec<Json>> {
     google
         .list(Api::Compute.get(format!("{}/aggregated/{collection}", google.project())), collection)
         .await
@@ -54,7 +54,7 @@ pub async fn everywhere(google: &Google<'_>, collection: &str) -> Result<Vec<Jso
 
 /// A kind with no labels and no states, whose settings are fields of Google's own object.
 pub struct Plain {
-    pub traits: &'static Traits,
+    pub traits: &'static KindInfo,
     pub collection: &'static str,
     /// Its settings have a `region`.
     pub is_regional: bool,
@@ -67,7 +67,7 @@ pub struct Plain {
 
 impl Plain {
     pub const fn new(
-        traits: &'static Traits,
+        traits: &'static KindInfo,
         collection: &'static str,
         settings: fn(&Json) -> Json,
     ) -> Self {
@@ -82,7 +82,7 @@ impl Plain {
         }
     }
 
-    fn scope(&self, google: &Google<'_>, spec: &Json) -> String {
+    fn scope(&self, google: &Google, spec: &Json) -> String {
         if self.is_regional {
             format!("{}/regions/{}", google.project(), spec.text("region"))
         } else {
@@ -90,7 +90,7 @@ impl Plain {
         }
     }
 
-    pub async fn all(&self, google: &Google<'_>) -> Result<Vec<Json>> {
+    pub async fn all(&self, google: &Google) -> Result<Vec<Json>> {
         match self.is_regional {
             true => everywhere(google, self.collection).await,
             false => {
@@ -104,11 +104,11 @@ impl Plain {
         }
     }
 
-    pub fn lead(&self, object: &Json) -> Lead {
-        Lead {
+    pub fn candidate(&self, object: &Json) -> Candidate {
+        Candidate {
             spec: json!({"region": last_word(object.text("region"))}),
             extra: object.clone(),
-            ..Lead::part(self.traits, object.text("name"))
+            ..Candidate::part(self.traits, object.text("name"))
         }
     }
 
@@ -121,7 +121,7 @@ impl Plain {
 
 #[async_trait]
 impl Kind for Plain {
-    fn traits(&self) -> &'static Traits {
+    fn traits(&self) -> &'static KindInfo {
         self.traits
     }
 
@@ -129,7 +129,7 @@ impl Kind for Plain {
         (self.collides)(old, new)
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let google = Google::connect(cx).await?;
         // A new region makes a new object, and this one is where it was.
         let scope = self.scope(&google, &target.last_want);
@@ -163,12 +163,12 @@ impl Kind for Plain {
         Ok(format!("{collection}/{}", target.name))
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
         let request = Api::Compute.patch(seen.get("_link"), Self::body(target));
         Google::connect(cx).await?.operate(Mode::Write, request).await.map(drop)
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         delete(cx, seen).await
     }
 }

@@ -13,10 +13,10 @@ use super::credentials::{self, LOG_IN};
 use super::errors::{STALE, Tolerate, classify};
 use super::request::Request;
 use super::values::Fields;
-use crate::clock::minutes;
-use crate::engine::{Call, Context, Fault, Mode, Result};
-use crate::sandbox;
-use crate::text::{is_loopback, root_cause};
+use mudeck_model::clock::minutes;
+use mudeck_engine::{Call, Context, Fault, Mode, Result};
+use mudeck_app::sandbox;
+use mudeck_model::text::{is_loopback, root_cause};
 
 struct Client {
     http: reqwest::Client,

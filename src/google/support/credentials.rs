@@ -1,6 +1,6 @@
 //! Whose calls these are, and the project that they lead to by default.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, anyhow};
@@ -10,9 +10,9 @@ use reqwest::header::HeaderMap;
 use serde_json::Value as Json;
 
 use super::values::Fields;
-use crate::clock::minutes;
-use crate::failure::usage;
-use crate::store::config_folder;
+use mudeck_model::clock::minutes;
+use mudeck_model::failure::usage;
+use mudeck_store::config_folder;
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 pub const LOG_IN: &str =
@@ -39,7 +39,7 @@ fn file(name: Option<&str>) -> Result<Json> {
     let path = path.context("there is no home folder")?;
     let read = || {
         anyhow::Ok(serde_json::from_str(
-            &crate::basket::read_text(&path).map_err(anyhow::Error::msg)?,
+            &mudeck_basket::read_text(&path).map_err(anyhow::Error::msg)?,
         )?)
     };
     read().with_context(|| format!("cannot use {}", path.display()))
@@ -53,7 +53,7 @@ fn project_in(name: Option<&str>) -> Option<String> {
 /// From variables and files alone. Empty if they name none.
 pub fn default_project(is_sandbox: bool) -> String {
     if is_sandbox {
-        return crate::sandbox::PROJECT.to_owned();
+        return mudeck_app::sandbox::PROJECT.to_owned();
     }
     let of_credentials = || project_in(None).filter(|_| custom_endpoint().is_none());
     ["GOOGLE_CLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"]
@@ -70,7 +70,7 @@ pub fn require_project(is_sandbox: bool) -> Result<String> {
     })
 }
 
-pub fn projects_of(names: &BTreeSet<&str>) -> HashMap<String, String> {
+pub fn projects_of(names: &BTreeSet<&str>) -> BTreeMap<String, String> {
     names.iter().filter_map(|name| Some(((*name).to_owned(), project_in(Some(name))?))).collect()
 }
 

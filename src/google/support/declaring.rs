@@ -4,14 +4,14 @@ pub use serde_json::{Value as Json, json};
 
 use super::labels::{MARKS, spell_key};
 pub use super::values::{last_word, region_of, sorted};
-pub use crate::basket::Node;
-pub use crate::basket::shape::{Key, Shape, key, list, map, not_offered, pattern, text};
-use crate::engine::Traits;
-pub use crate::model::reference::{id_of, join, output};
-pub use crate::model::{Name, Site};
-use crate::providers::adoption::Adopter;
-use crate::providers::compile::{Draft, Naming};
-pub use crate::providers::compile::{Found, ResourceType, Scope, Selector, files, reference_keys};
+pub use mudeck_basket::Node;
+pub use mudeck_basket::shape::{Key, Shape, key, list, map, not_offered, pattern, text};
+use mudeck_engine::KindInfo;
+pub use mudeck_model::expr::{id_of, join, output};
+pub use mudeck_model::{Name, Site};
+use mudeck_provider::adoption::Adopter;
+use mudeck_provider::compile::{Draft, Naming};
+pub use mudeck_provider::compile::{Found, ResourceType, Scope, Selector, files, reference_keys};
 
 /// A service account's description must hold all four marks in 256 bytes.
 const LONGEST_DEPLOY_ID: usize = 56;
@@ -80,7 +80,7 @@ pub fn name_for(scope: &mut Scope, name: &str, limit: usize) -> Name {
 pub fn unlabelled<'a>(
     scope: &'a mut Scope,
     address: &str,
-    kind: &Traits,
+    kind: &KindInfo,
     want: Json,
     region: &str,
 ) -> &'a mut Draft {

@@ -3,8 +3,8 @@
 use serde_json::Value as Json;
 
 use super::values::Fields;
-use crate::clock::minutes;
-use crate::engine::{Fault, Result};
+use mudeck_model::clock::minutes;
+use mudeck_engine::{Fault, Result};
 
 const NOT_FOUND: &str = "not found";
 /// Its fingerprint, etag or generation has changed since it was read.
@@ -37,7 +37,7 @@ pub fn classify(action: &str, status: u16, error: &Json) -> Fault {
             Fault::Busy(message)
         }
         (_, "resourceinusebyanotherresource") => {
-            Fault::Blocked { by: said.clone(), patience: minutes(5) }
+            Fault::Blocked { by: said.clone(), timeout: minutes(5) }
         }
         (412, _) | (409, "aborted") => refused(STALE),
         (400, _) if says(&["fingerprint mismatch"]) => refused(STALE),
@@ -46,7 +46,7 @@ pub fn classify(action: &str, status: u16, error: &Json) -> Fault {
             if says(&["service account", "service agent"])
                 && says(&["does not exist", "not found", "propagat"]) =>
         {
-            Fault::Early { code: reason, message }
+            Fault::NotYetVisible { code: reason, message }
         }
         (404, _) => refused(NOT_FOUND),
         (408 | 500.., _) => Fault::Uncertain(message),

@@ -2,20 +2,20 @@
 
 use super::prelude::*;
 
-pub struct Binding(&'static Traits);
+pub struct Binding(&'static KindInfo);
 
-pub const TRAITS: &Traits = &Traits {
+pub const INFO: &KindInfo = &KindInfo {
     fixed: &["on", "role", "member"],
-    ..Traits::new("google.binding", "role binding", Ownership::Entry)
+    ..KindInfo::new("google.binding", "role binding", Ownership::Entry)
 };
-pub static BINDING: Binding = Binding(TRAITS);
+pub static BINDING: Binding = Binding(INFO);
 
 /// A grant to one of Google's own agents, which other deploys may need too.
-pub const AGENT_TRAITS: &Traits = &Traits {
-    fixed: TRAITS.fixed,
-    ..Traits::new("google.agent_binding", "role binding", Ownership::Ensured)
+pub const AGENT_INFO: &KindInfo = &KindInfo {
+    fixed: INFO.fixed,
+    ..KindInfo::new("google.agent_binding", "role binding", Ownership::Ensured)
 };
-pub static AGENT_BINDING: Binding = Binding(AGENT_TRAITS);
+pub static AGENT_BINDING: Binding = Binding(AGENT_INFO);
 
 /// Version 3 shows conditional bindings, which an earlier one would drop when it is written back.
 fn reading(on: &str) -> Request {
@@ -54,7 +54,7 @@ fn is_granted(policy: &Json, want: &Json) -> bool {
     })
 }
 
-async fn policy(google: &Google<'_>, on: &str) -> Result<std::sync::Arc<Json>> {
+async fn policy(google: &Google, on: &str) -> Result<std::sync::Arc<Json>> {
     google
         .cx
         .shared_read(&format!("policy of {on}"), async {
@@ -64,16 +64,16 @@ async fn policy(google: &Google<'_>, on: &str) -> Result<std::sync::Arc<Json>> {
 }
 
 /// The bindings of the members that are chosen.
-pub async fn leads(
-    google: &Google<'_>,
+pub async fn candidates(
+    google: &Google,
     on: &str,
     is_chosen: impl Fn(&str) -> bool + Sync,
-) -> Result<Vec<Lead>> {
-    let lead =
-        |(role, member)| Lead::entry(TRAITS, json!({"on": on, "role": role, "member": member}));
+) -> Result<Vec<Candidate>> {
+    let candidate =
+        |(role, member)| Candidate::entry(INFO, json!({"on": on, "role": role, "member": member}));
     Ok(grants_in(&*policy(google, on).await?)
         .filter(|(_, member)| is_chosen(member))
-        .map(lead)
+        .map(candidate)
         .collect())
 }
 
@@ -81,7 +81,7 @@ pub async fn leads(
 async fn set(cx: &Context, want: &Json, is_wanted: bool) -> Result<()> {
     let (google, on, member) = (Google::connect(cx).await?, want.text("on"), want.text("member"));
     let turns = cx.session.shared::<tokio::sync::Mutex<()>>(&format!("policy of {on}"));
-    let _turn = cx.unless_stopped(turns.lock()).await?;
+    let _lock = cx.unless_stopped(turns.lock()).await?;
     let edit = |now: &Json| {
         let (mut policy, mut bindings) = (now.clone(), now.items("bindings").to_vec());
         let place = bindings
@@ -105,21 +105,21 @@ async fn set(cx: &Context, want: &Json, is_wanted: bool) -> Result<()> {
 
 #[async_trait]
 impl Kind for Binding {
-    fn traits(&self) -> &'static Traits {
+    fn traits(&self) -> &'static KindInfo {
         self.0
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let (google, want) = (Google::connect(cx).await?, &target.spec);
         let is_there = is_granted(&*policy(&google, want.text("on")).await?, want);
-        Ok(is_there.then(|| Seen::new(id(want), want.clone())).into_iter().collect())
+        Ok(is_there.then(|| Observed::new(id(want), want.clone())).into_iter().collect())
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
         set(cx, &target.spec, true).await.map(|()| id(&target.spec))
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         set(cx, &seen.spec, false).await.found().map(drop)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::declaring::*;
 use super::iam;
-use crate::providers::compile::Draft;
+use mudeck_provider::compile::Draft;
 
 const SCOPES: [&str; 5] = [
     "cloud-platform",
@@ -122,7 +122,7 @@ pub fn bind<'a>(
 ) -> &'a mut Draft {
     let (address, resource) = (scope.at(label), scope.address.clone());
     let draft =
-        scope.part(&address, iam::TRAITS, json!({"on": on, "role": role, "member": member}));
+        scope.part(&address, iam::INFO, json!({"on": on, "role": role, "member": member}));
     draft.part.site.region = Site::GLOBAL.into();
     draft.within(&resource).late()
 }

@@ -5,9 +5,9 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value as Json};
 
 use super::values::Fields;
-use crate::engine::{Context, Seen, Target};
-use crate::model::{Tags, tags};
-use crate::text::fingerprint;
+use mudeck_engine::{Context, Observed, Target};
+use mudeck_model::{Tags, tags};
+use mudeck_model::text::fingerprint;
 
 /// What a description carries. Most cannot be changed, so these are the tags that never do.
 pub const MARKS: [&str; 4] = [tags::DEPLOY, tags::OWNER, tags::PART, tags::TOKEN];
@@ -39,7 +39,7 @@ fn lately(cx: &Context, id: &str) -> std::sync::Arc<Mutex<Tags>> {
 /// All of an object's labels, after a change. Those of others stay.
 pub fn changed(
     cx: &Context,
-    seen: &Seen,
+    seen: &Observed,
     labels: &Json,
     set: &Tags,
     unset: &[String],
@@ -86,7 +86,7 @@ fn read<'a>(cx: &Context, known: &Tags, labels: impl Iterator<Item = (&'a str, &
 }
 
 /// Gives an object that has labels its tags.
-pub fn labelled(cx: &Context, target: &Target, seen: Seen, labels: &Json) -> Seen {
+pub fn labelled(cx: &Context, target: &Target, seen: Observed, labels: &Json) -> Observed {
     let known =
         target.tags.clone().into_iter().chain(lately(cx, &seen.id).lock().clone()).collect();
     let labels = labels
@@ -117,7 +117,7 @@ pub fn marks<'a>(cx: &Context, known: &Tags, object: &'a Json) -> (Tags, &'a str
 }
 
 /// An object that has no labels. One that was adopted has no marks either, and is known by the number that Google gave it.
-pub fn described(cx: &Context, target: &Target, link: &str, object: &Json, spec: Json) -> Seen {
+pub fn described(cx: &Context, target: &Target, link: &str, object: &Json, spec: Json) -> Observed {
     let (mut tags, _) = marks(cx, &target.tags, object);
     let number = object["id"].as_str().unwrap_or(object.text("uniqueId"));
     let id = if tags.is_empty() { format!("{link}#{number}") } else { link.to_owned() };
@@ -127,5 +127,5 @@ pub fn described(cx: &Context, target: &Target, link: &str, object: &Json, spec:
     tags.extend(
         target.tags.get_key_value(tags::NAME).map(|(key, name)| (key.clone(), name.clone())),
     );
-    Seen::new(id, spec).tagged(tags).output("_link", link)
+    Observed::new(id, spec).tagged(tags).output("_link", link)
 }

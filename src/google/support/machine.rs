@@ -10,7 +10,7 @@ async fn itself(cx: &Context) -> Result<Option<Json>> {
         std::fs::read_to_string(FIRMWARE).is_ok_and(|product| product.starts_with("Google"));
     let told = std::env::var("MUDECK_INSTANCE_ID").ok().filter(|id| !id.starts_with("i-"));
     let Some(host) = told
-        .or(is_googles.then(crate::store::host_name))
+        .or(is_googles.then(mudeck_store::host_name))
         .filter(|_| !cx.session.access.home.is_sandbox())
     else {
         return Ok(None);
@@ -27,7 +27,7 @@ async fn itself(cx: &Context) -> Result<Option<Json>> {
 }
 
 /// The links of this machine and of what it stands on.
-pub async fn footing(cx: &Context) -> Result<Vec<String>> {
+pub async fn host_dependencies(cx: &Context) -> Result<Vec<String>> {
     let paths = [
         "selfLink",
         "networkInterfaces/0/network",
@@ -50,7 +50,7 @@ pub async fn position(cx: &Context) -> Result<Option<(String, String)>> {
     Ok(itself(cx).await?.map(of))
 }
 
-pub async fn serial_port(google: &Google<'_>, instance: &str, port: u8) -> Result<String> {
+pub async fn serial_port(google: &Google, instance: &str, port: u8) -> Result<String> {
     Ok(google
         .read(Api::Compute.get(format!("{instance}/serialPort")).with("port", port))
         .await?

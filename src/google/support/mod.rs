@@ -25,12 +25,12 @@ pub mod prelude {
     pub use super::request::{Api, Request, escape};
     pub use super::values::{Fields, last_word, relative};
     pub use super::{Google, compute, labels};
-    pub use crate::clock::minutes;
-    pub use crate::engine::{
-        Context, Effect, Fault, Kind, Mode, Ownership, Phase, Result, Seen, Target, Traits,
+    pub use mudeck_model::clock::minutes;
+    pub use mudeck_engine::{
+        Context, Effect, Fault, Kind, Mode, Ownership, Phase, Result, Observed, Target, KindInfo,
     };
-    pub use crate::model::Tags;
-    pub use crate::providers::adoption::{
-        Adopter, Content, Inventory, Lead, Object, Purpose, Writer,
+    pub use mudeck_model::Tags;
+    pub use mudeck_provider::adoption::{
+        Adopter, Content, Inventory, Candidate, Object, Purpose, Writer,
     };
 }

@@ -6,8 +6,8 @@ use super::Google;
 use super::declaring::*;
 use super::request::Api;
 use super::values::{Fields, relative};
-use crate::engine::{Context, Fault, Result};
-use crate::providers::adoption::{Object, Writer};
+use mudeck_engine::{Context, Fault, Result};
+use mudeck_provider::adoption::{Object, Writer};
 
 /// What a VPC offers to the types that are expanded after it.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct Network {
     pub is_automatic: bool,
     pub subnets: Vec<Subnet>,
     /// The parts that open the way out, and between its members.
-    pub comforts: Vec<String>,
+    pub prerequisites: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use super::Google;
 use super::errors::{STALE, Tolerate, classify};
 use super::request::{Api, Request};
 use super::values::{Fields, last_word, relative};
-use crate::engine::{Fault, Mode, Result};
+use mudeck_engine::{Fault, Mode, Result};
 
 fn is_done(operation: &Json) -> bool {
     operation.flag("done") || operation["status"] == "DONE"
@@ -24,7 +24,7 @@ fn activity(operation: &Json) -> String {
     format!("Google is at work: {}", words.replace('_', " ").to_lowercase())
 }
 
-impl Google<'_> {
+impl Google {
     /// Sends a write, and waits for its operation if it has one.
     pub async fn operate(&self, mode: Mode, request: Request) -> Result<Json> {
         self.operate_as(uuid::Uuid::new_v4(), mode, request).await
@@ -67,7 +67,7 @@ impl Google<'_> {
                 .filter(|status| *status > 0);
             match classify(&request.action(), status.unwrap_or(400), &ended["error"]) {
                 _ if is_replay => {}
-                fault @ (Fault::Busy(_) | Fault::Early { .. } | Fault::Throttled(_))
+                fault @ (Fault::Busy(_) | Fault::NotYetVisible { .. } | Fault::Throttled(_))
                     if request.api == Api::Compute =>
                 {
                     self.cx.wait(fault.to_string()).await?

@@ -1,20 +1,20 @@
 use std::sync::Arc;
 
-use crate::providers::google::support::prelude::*;
+use crate::support::prelude::*;
 
 pub struct Account;
 
 impl Account {
-    pub const TRAITS: &Traits =
-        &Traits::new("google.service_account", "service account", Ownership::Named);
+    pub const INFO: &KindInfo =
+        &KindInfo::new("google.service_account", "service account", Ownership::Named);
 }
 
-fn collection(google: &Google<'_>) -> String {
+fn collection(google: &Google) -> String {
     format!("{}/serviceAccounts", google.project())
 }
 
 /// Asking for one that is not there can be refused as forbidden, so they are listed.
-pub async fn all(google: &Google<'_>) -> Result<Arc<Vec<Json>>> {
+pub async fn all(google: &Google) -> Result<Arc<Vec<Json>>> {
     google
         .cx
         .shared_read(
@@ -30,11 +30,11 @@ pub fn name_of(account: &Json) -> &str {
 
 #[async_trait]
 impl Kind for Account {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
+    fn traits(&self) -> &'static KindInfo {
+        Self::INFO
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
+    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
         let see = |account: &Json| {
             let spec = json!({"enabled": !account.flag("disabled")});
             labels::described(cx, target, account.text("name"), account, spec)
@@ -59,12 +59,12 @@ impl Kind for Account {
             .to_owned())
     }
 
-    async fn update(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn update(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         let request = Api::Iam.post(format!("{}:enable", seen.get("_link")), json!({}));
         Google::connect(cx).await?.send(Mode::Write, &request).await.map(drop)
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
+    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
         Google::connect(cx).await?.delete(Api::Iam.delete(seen.get("_link"))).await
     }
 }

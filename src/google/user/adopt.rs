@@ -1,35 +1,35 @@
 use super::account::{self, Account};
-use crate::providers::google::support::iam;
-use crate::providers::google::support::prelude::*;
+use crate::support::iam;
+use crate::support::prelude::*;
 
 pub struct Accounts;
 
 #[async_trait]
 impl Adopter for Accounts {
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let all = account::all(&Google::connect(cx).await?).await?;
         // The default accounts of Compute Engine and App Engine are at other domains, and are Google's to make.
         let own = all
             .iter()
             .filter(|account| account.text("email").ends_with(".iam.gserviceaccount.com"));
-        Ok(own.map(|account| Lead::resource(Account::TRAITS, account::name_of(account))).collect())
+        Ok(own.map(|account| Candidate::resource(Account::INFO, account::name_of(account))).collect())
     }
 
-    async fn inside(&self, cx: &Context, user: &mut Object, _: Purpose) -> Result<Vec<Lead>> {
-        if !user.is(Account::TRAITS) {
+    async fn inside(&self, cx: &Context, user: &mut Object, _: Purpose) -> Result<Vec<Candidate>> {
+        if !user.is(Account::INFO) {
             return Ok(Vec::new());
         }
         let (google, own) =
             (Google::connect(cx).await?, format!("serviceAccount:{}", user.seen.get("email")));
-        iam::leads(&google, &google.project(), |member| member == own).await
+        iam::candidates(&google, &google.project(), |member| member == own).await
     }
 
-    fn describe(&self, writer: &mut Writer, user: &Object) -> Json {
-        json!({"roles": writer.inventory.inside(user, iam::TRAITS.name).map(|binding| json!({"role": {"id": binding["role"]}})).collect::<Json>()})
+    fn basket_keys(&self, writer: &mut Writer, user: &Object) -> Json {
+        json!({"roles": writer.inventory.inside(user, iam::INFO.name).map(|binding| json!({"role": {"id": binding["role"]}})).collect::<Json>()})
     }
 }
 
 /// The `service_account` of an adopted object.
 pub fn written(writer: &Writer, email: &str, from: &Object) -> Json {
-    if email.is_empty() { Json::Null } else { writer.reference(Account::TRAITS.name, email, from) }
+    if email.is_empty() { Json::Null } else { writer.reference(Account::INFO.name, email, from) }
 }

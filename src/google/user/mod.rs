@@ -7,7 +7,7 @@ use self::account::Account;
 pub use self::adopt::written;
 use super::support::declaring::*;
 use super::support::{iam, identity};
-use crate::text::fingerprint;
+use mudeck_model::text::fingerprint;
 
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[&Account, &iam::BINDING],
@@ -34,7 +34,7 @@ fn expand(scope: &mut Scope) {
     if name.stem.len() < 6 {
         name.stem = format!("{}-{}", name.stem, &fingerprint(&scope.deploy().id)[..6]);
     }
-    unlabelled(scope, &user, Account::TRAITS, json!({"enabled": true}), Site::GLOBAL).named(name);
+    unlabelled(scope, &user, Account::INFO, json!({"enabled": true}), Site::GLOBAL).named(name);
     let (own, mut bindings) = (scope.site.project.clone(), Vec::new());
     for written in spec.list("roles") {
         let (role, named) = (

@@ -1,19 +1,19 @@
 use super::kinds::{NETWORK, ROUTER, SUBNET};
-use crate::providers::google::support::prelude::*;
+use crate::support::prelude::*;
 
 pub struct Networks;
 
 #[async_trait]
 impl Adopter for Networks {
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>> {
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let google = Google::connect(cx).await?;
         let (networks, subnets, routers) =
             tokio::try_join!(NETWORK.all(&google), SUBNET.all(&google), ROUTER.all(&google))?;
         let network = |network: &Json| {
-            let lead = NETWORK
-                .lead(network)
+            let candidate = NETWORK
+                .candidate(network)
                 .noting(&[(!network.items("peerings").is_empty(), "its peerings")]);
-            Lead { is_resource: network["name"] != "default", ..lead }
+            Candidate { is_resource: network["name"] != "default", ..candidate }
         };
         let is_automatic = |subnet: &Json| {
             networks.iter().any(|network| {
@@ -21,7 +21,7 @@ impl Adopter for Networks {
             })
         };
         let subnet = |subnet: &Json| {
-            SUBNET.lead(subnet).noting(&[(
+            SUBNET.candidate(subnet).noting(&[(
                 !subnet.items("secondaryIpRanges").is_empty(),
                 "a subnet's secondary ranges",
             )])
@@ -31,11 +31,11 @@ impl Adopter for Networks {
             .iter()
             .map(network)
             .chain(subnets)
-            .chain(routers.iter().map(|router| ROUTER.lead(router)))
+            .chain(routers.iter().map(|router| ROUTER.candidate(router)))
             .collect())
     }
 
-    fn describe(&self, writer: &mut Writer, vpc: &Object) -> Json {
+    fn basket_keys(&self, writer: &mut Writer, vpc: &Object) -> Json {
         let (inventory, link, mut subnets) = (writer.inventory, vpc.seen.get("_link"), Vec::new());
         for subnet in inventory.having(SUBNET.traits.name, "network", link) {
             let name = subnet.plain_name(63);

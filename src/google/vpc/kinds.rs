@@ -2,13 +2,13 @@
 
 use ipnet::IpNet;
 
-use crate::providers::google::support::compute::Plain;
-use crate::providers::google::support::prelude::*;
+use crate::support::compute::Plain;
+use crate::support::prelude::*;
 
 pub static NETWORK: Plain = Plain::new(
-    &Traits {
+    &KindInfo {
         fixed: &["autoCreateSubnetworks"],
-        ..Traits::new("google.network", "network", Ownership::Named)
+        ..KindInfo::new("google.network", "network", Ownership::Named)
     },
     "networks",
     |network| json!({"autoCreateSubnetworks": network.flag("autoCreateSubnetworks")}),
@@ -24,9 +24,9 @@ pub static SUBNET: Plain = Plain {
             && matches!(blocks, [Ok(old), Ok(new)] if old.contains(&new) || new.contains(&old))
     },
     ..Plain::new(
-        &Traits {
+        &KindInfo {
             fixed: &["network", "ipCidrRange"],
-            ..Traits::new("google.subnet", "subnet", Ownership::Named)
+            ..KindInfo::new("google.subnet", "subnet", Ownership::Named)
         },
         "subnetworks",
         |subnet| json!({"network": relative(subnet.text("network")), "ipCidrRange": subnet["ipCidrRange"]}),
@@ -37,9 +37,9 @@ pub static ROUTER: Plain = Plain {
     is_regional: true,
     collides: |old, new| old["network"] == new["network"] && old["region"] == new["region"],
     ..Plain::new(
-        &Traits {
+        &KindInfo {
             fixed: &["network"],
-            ..Traits::new("google.router", "NAT gateway", Ownership::Named)
+            ..KindInfo::new("google.router", "NAT gateway", Ownership::Named)
         },
         "routers",
         |router| {

@@ -192,13 +192,13 @@ fn expand(scope: &mut Scope) {
         Site::GLOBAL,
     )
     .named(name);
-    let comforts = vec![format!("firewall_rule/{}", inner_rules(&scope.name()))];
+    let prerequisites = vec![format!("firewall_rule/{}", inner_rules(&scope.name()))];
     let mut network = Network {
         sibling: Some(vpc.clone()),
         link: link_of(&vpc),
         is_automatic,
         subnets: Vec::new(),
-        comforts,
+        prerequisites,
     };
     let regions = Some(spec.texts("regions"))
         .filter(|regions| !regions.is_empty())
@@ -237,7 +237,7 @@ fn expand(scope: &mut Scope) {
             region,
         )
         .named(name);
-        network.comforts.push(address);
+        network.prerequisites.push(address);
     }
     scope.publish(&network);
 }

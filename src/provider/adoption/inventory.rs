@@ -1,23 +1,23 @@
 //! All that a scan found.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use crate::engine::{Seen, Traits};
-use crate::model::{Site, tags};
-use crate::providers::compile::ResourceType;
+use mudeck_engine::{Kind, KindInfo, Observed};
+use mudeck_model::{Site, secret, tags};
+use crate::{Catalogue, ResourceType};
 
 #[derive(Clone)]
 pub struct Object {
-    /// Its place in the inventory.
-    pub place: usize,
+    /// Its index in the inventory.
+    pub index: usize,
     pub parent: Option<usize>,
     pub of_type: &'static ResourceType,
-    pub kind: &'static Traits,
+    pub kind: &'static KindInfo,
     pub site: Site,
     pub name: String,
-    pub seen: Seen,
+    pub seen: Observed,
     pub is_resource: bool,
     pub extra: Json,
     pub notes: Vec<String>,
@@ -27,7 +27,7 @@ impl std::ops::Index<&str> for Object {
     type Output = Json;
 
     fn index(&self, field: &str) -> &Json {
-        &self.seen.spec[field]
+        secret::unmarked(&self.seen.spec[field])
     }
 }
 
@@ -40,7 +40,12 @@ impl Object {
         self[field].as_str().unwrap_or_default()
     }
 
-    pub fn is(&self, kind: &Traits) -> bool {
+    /// Its settings, if it is of this kind.
+pub fn settings<K: Kind>(&self) -> Option<K> {
+self.is(K::INFO).then(|| K::deserialize(&self.seen.spec).ok())?
+}
+
+pub fn is(&self, kind: &KindInfo) -> bool {
         self.kind.name == kind.name
     }
 
@@ -54,53 +59,49 @@ impl Object {
 
     /// The words by which another object's settings could refer to it.
     pub fn handles(&self) -> impl Iterator<Item = &str> {
-        let outputs = [
-            "arn",
-            "stream_arn",
-            "url",
-            "endpoint",
-            "private_ip",
-            "_interface",
-            "_link",
-            "_address",
-            "email",
-        ]
-        .map(|name| self.seen.get(name));
+        let declared = self.kind.outputs.iter().filter(|output| output.is_handle);
+let outputs = declared.filter_map(|output| self.seen.outputs.by_name(output.name));
         std::iter::once(self.id())
             .chain(outputs)
             .filter(|word| !word.is_empty() && self.kind.is_tagged())
     }
 }
 
-#[derive(Default)]
 pub struct Inventory {
+pub catalogue: &'static Catalogue,
     pub objects: Vec<Object>,
     /// What could not be listed or read, and why.
     pub gaps: Vec<String>,
-    by_handle: HashMap<String, Vec<usize>>,
-    children: HashMap<usize, Vec<usize>>,
+    by_handle: BTreeMap<String, Vec<usize>>,
+    children: BTreeMap<usize, Vec<usize>>,
 }
 
 impl Inventory {
+pub fn new(catalogue: &'static Catalogue) -> Self {
+let (objects, gaps, by_handle, children) = Default::default();
+Self { catalogue, objects, gaps, by_handle, children }
+}
+
+
     pub fn add(&mut self, mut object: Object, parent: Option<usize>) -> usize {
-        let place = self.objects.len();
-        (object.place, object.parent) = (place, parent);
+        let index = self.objects.len();
+        (object.index, object.parent) = (index, parent);
         object
             .handles()
-            .for_each(|word| self.by_handle.entry(word.to_owned()).or_default().push(place));
-        parent.into_iter().for_each(|parent| self.children.entry(parent).or_default().push(place));
+            .for_each(|word| self.by_handle.entry(word.to_owned()).or_default().push(index));
+        parent.into_iter().for_each(|parent| self.children.entry(parent).or_default().push(index));
         self.objects.push(object);
-        place
+        index
     }
 
-    /// Whatever has this id, ARN or address, the nearest to `from` first.
+    /// Whatever has this handle, the nearest to `from` first.
     pub fn called(&self, handle: &str, from: &Object) -> Vec<&Object> {
         let mut found: Vec<_> = self
             .by_handle
             .get(handle)
             .into_iter()
             .flatten()
-            .map(|place| &self.objects[*place])
+            .map(|index| &self.objects[*index])
             .collect();
         found.sort_by_key(|object| object.site != from.site);
         found
@@ -126,9 +127,9 @@ impl Inventory {
     }
 
     /// What the same deploy has at an address.
-    pub fn beside(&self, object: &Object, address: &str) -> Option<&Object> {
+    pub fn beside(&self, object: &Object, address: &mudeck_model::Address) -> Option<&Object> {
         let is_it = |other: &&Object| {
-            other.seen.tag(tags::PART) == Some(address)
+            other.seen.tag(tags::PART) == Some(address.as_str())
                 && other.seen.tag(tags::DEPLOY) == object.seen.tag(tags::DEPLOY)
         };
         self.objects.iter().find(is_it)
@@ -141,10 +142,10 @@ impl Inventory {
     ) -> impl Iterator<Item = &'a Object> + use<'a> {
         let children = self
             .children
-            .get(&parent.place)
+            .get(&parent.index)
             .into_iter()
             .flatten()
-            .map(|place| &self.objects[*place]);
+            .map(|index| &self.objects[*index]);
         children.filter(move |object| object.kind.name == kind)
     }
 }

@@ -13,8 +13,8 @@ pub use scan::{Search, scan};
 pub use writer::{Content, Writer, Written, adoptable, write};
 pub use yaml::bare_number;
 
-use crate::engine::{Context, Fault, Result, Traits};
-use crate::model::Tags;
+use mudeck_engine::{Context, Fault, Kind, Result, KindInfo};
+use mudeck_model::Tags;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
@@ -27,10 +27,32 @@ pub enum Purpose {
     Cleanup,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Group {
+    People,
+    Network,
+    Storage,
+    Services,
+}
+
+impl Group {
+    pub const ALL: [Self; 4] = [Self::People, Self::Network, Self::Storage, Self::Services];
+
+    /// What its basket's appname ends with.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::People => "people",
+            Self::Network => "network",
+            Self::Storage => "storage",
+            Self::Services => "services",
+        }
+    }
+}
+
 /// What a listing says of an object: enough for its kind to observe it.
 #[derive(Clone)]
-pub struct Lead {
-    pub kind: &'static Traits,
+pub struct Candidate {
+    pub kind: &'static KindInfo,
     pub name: String,
     pub id: Option<String>,
     /// Where the listing has them.
@@ -45,20 +67,30 @@ pub struct Lead {
     pub notes: Vec<String>,
 }
 
-impl Lead {
-    pub fn entry(kind: &'static Traits, spec: Json) -> Self {
+impl Candidate {
+    /// An entry, given by the settings that it is found by.
+pub fn entry<K: Kind>(spec: K) -> Self {
+Self::new(K::INFO, serde_json::json!(spec))
+}
+
+/// Gives it the settings that its kind needs to find it.
+pub fn found_by<K: Kind>(self, spec: K) -> Self {
+Self { spec: serde_json::json!(spec), ..self }
+}
+
+fn new(kind: &'static KindInfo, spec: Json) -> Self {
         let (name, id, tags, is_resource, extra, notes) = Default::default();
         Self { kind, name, id, tags, spec, is_resource, extra, notes }
     }
 
-    pub fn part<'a>(kind: &'static Traits, name: impl Into<Option<&'a str>>) -> Self {
+    pub fn part<'a>(kind: &'static KindInfo, name: impl Into<Option<&'a str>>) -> Self {
         Self {
             name: name.into().unwrap_or_default().to_owned(),
-            ..Self::entry(kind, serde_json::json!({}))
+            ..Self::new(kind, serde_json::json!({}))
         }
     }
 
-    pub fn resource<'a>(kind: &'static Traits, name: impl Into<Option<&'a str>>) -> Self {
+    pub fn resource<'a>(kind: &'static KindInfo, name: impl Into<Option<&'a str>>) -> Self {
         Self { is_resource: true, ..Self::part(kind, name) }
     }
 
@@ -76,10 +108,10 @@ pub fn present(settings: &[(bool, &str)]) -> Vec<String> {
         .collect()
 }
 
-/// A resource type's part in all this.
+/// How a resource type finds what exists, and writes it down as a basket.
 #[async_trait]
 pub trait Adopter: Sync {
-    /// The AWS permissions that `list` and `inside` need, beyond those of the type's kinds.
+    /// The permissions that `list` and `inside` need, beyond those of the type's kinds.
     fn permissions(&self) -> &'static str {
         ""
     }
@@ -94,7 +126,29 @@ pub trait Adopter: Sync {
         false
     }
 
-    async fn list(&self, cx: &Context) -> Result<Vec<Lead>>;
+    /// The basket that `--grouping logical` puts it in.
+    fn group(&self) -> Group {
+        Group::Services
+    }
+
+    /// The most characters of an object's name that its resource's name keeps.
+    fn longest_name(&self) -> usize {
+        56
+    }
+
+    /// An ending that the service adds to some names, and that a basket leaves out.
+    fn name_suffix(&self) -> &'static str {
+        ""
+    }
+
+    /// Whether a resource with these keys has the described object as its main part.
+    fn has_main_part(&self, _keys: &Json) -> bool {
+        true
+    }
+
+    /// Every object of the type's kinds at the site, but for entries. It fails rather than give a
+    /// partial list, and never writes.
+    async fn list(&self, cx: &Context) -> Result<Vec<Candidate>>;
 
     /// The entries in an object. It may add to the object's `extra` and `notes`.
     async fn inside(
@@ -102,7 +156,7 @@ pub trait Adopter: Sync {
         _cx: &Context,
         _object: &mut Object,
         _purpose: Purpose,
-    ) -> Result<Vec<Lead>> {
+    ) -> Result<Vec<Candidate>> {
         Ok(Vec::new())
     }
 
@@ -112,9 +166,9 @@ pub trait Adopter: Sync {
     }
 
     /// Its own keys, as a basket writes them. Defaults are left out later.
-    fn describe(&self, writer: &mut Writer, object: &Object) -> Json;
+    fn basket_keys(&self, writer: &mut Writer, object: &Object) -> Json;
 
-    /// A file that `describe` asked for.
+    /// A file that `basket_keys` asked for.
     async fn download(&self, _cx: &Context, _object: &Object) -> Result<Vec<u8>> {
         Err(Fault::Failed("it has nothing to download".into()))
     }

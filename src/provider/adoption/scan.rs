@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use futures::future::{BoxFuture, join_all};
 
-use super::{Inventory, Lead, Object, Purpose};
-use crate::engine::{Context, Fault, Phase, Result, Session, Target};
-use crate::model::{Site, Tags, tags};
-use crate::providers::compile::ResourceType;
+use super::{Inventory, Candidate, Object, Purpose};
+use mudeck_engine::{Context, Fault, Phase, Result, Session, Target};
+use mudeck_model::{Address, Site, Tags, Token, tags};
+use crate::outputs::REGION;
+use crate::{Catalogue, ResourceType};
 
 pub struct Search<'a> {
+pub catalogue: &'static Catalogue,
     /// For a cleanup, that deploy's session; else one of no deploy.
     pub session: Arc<Session>,
     pub sites: Vec<Site>,
@@ -33,7 +35,7 @@ pub async fn scan(search: &Search<'_>) -> Inventory {
         .types
         .iter()
         .flat_map(|of_type| sites_of(of_type).map(|site| search.list(of_type, site)));
-    let mut inventory = Inventory::default();
+    let mut inventory = Inventory::new(search.catalogue);
     for found in join_all(listings.collect::<Vec<_>>()).await.into_iter().flatten() {
         match found {
             Ok(found) => add(&mut inventory, found, None),
@@ -43,13 +45,13 @@ pub async fn scan(search: &Search<'_>) -> Inventory {
     inventory
 }
 
-fn place(site: &Site) -> &str {
+fn location(site: &Site) -> &str {
     if site.project.is_empty() { &site.region } else { &site.project }
 }
 
 fn add(inventory: &mut Inventory, found: Found, parent: Option<usize>) {
-    let place = inventory.add(found.object, parent);
-    found.inside.into_iter().for_each(|entry| add(inventory, entry, Some(place)));
+    let index = inventory.add(found.object, parent);
+    found.inside.into_iter().for_each(|entry| add(inventory, entry, Some(index)));
 }
 
 impl Search<'_> {
@@ -57,7 +59,7 @@ impl Search<'_> {
         match self.purpose {
             Purpose::Adoption { .. } => true,
             Purpose::Discovery => tags.contains_key(tags::DEPLOY),
-            Purpose::Cleanup => tags.get(tags::DEPLOY) == Some(&self.session.deploy.id),
+            Purpose::Cleanup => tags.get(tags::DEPLOY).is_some_and(|id| self.session.deploy.id == **id),
         }
     }
 
@@ -68,19 +70,19 @@ impl Search<'_> {
     ) -> Vec<std::result::Result<Found, String>> {
         let (cx, whereabouts) = (
             &Context::query(&self.session, site),
-            format!("{}s in {}", of_type.singular, place(site)),
+            format!("{}s in {}", of_type.singular, location(site)),
         );
-        let mut leads = match of_type.adopter.list(cx).await {
-            Ok(leads) => leads,
+        let mut candidates = match of_type.adopter.list(cx).await {
+            Ok(candidates) => candidates,
             Err(fault) => return vec![Err(format!("could not list the {whereabouts}: {fault}"))],
         };
-        leads.retain(|lead| lead.tags.as_ref().is_none_or(|tags| self.wants(tags)));
-        let looks = leads.into_iter().map(|lead| async move {
-            let (noun, label) = (lead.kind.noun, lead.id.clone().unwrap_or(lead.name.clone()));
-            let found = self.follow(cx, of_type, lead, None).await;
+        candidates.retain(|candidate| candidate.tags.as_ref().is_none_or(|tags| self.wants(tags)));
+        let looks = candidates.into_iter().map(|candidate| async move {
+            let (noun, label) = (candidate.kind.noun, candidate.id.clone().unwrap_or(candidate.name.clone()));
+            let found = self.follow(cx, of_type, candidate, None).await;
             found
                 .map_err(|fault| {
-                    format!("could not read the {noun} {label} in {}: {fault}", place(site))
+                    format!("could not read the {noun} {label} in {}: {fault}", location(site))
                 })
                 .transpose()
         });
@@ -101,32 +103,32 @@ impl Search<'_> {
         &'a self,
         cx: &'a Context,
         of_type: &'static ResourceType,
-        lead: Lead,
+        candidate: Candidate,
         parent: Option<&'a Object>,
     ) -> BoxFuture<'a, Result<Option<Found>>> {
         Box::pin(async move {
-            let Lead { kind, name, id, tags, spec, is_resource, extra, notes } = lead;
+            let Candidate { kind, name, id, tags, spec, is_resource, extra, notes } = candidate;
             let tag = |key| tags.as_ref().and_then(|tags| tags.get(key)).cloned();
             let address = tag(tags::PART)
                 .or_else(|| Some(format!("{}/{name}", parent?.seen.tag(tags::PART)?)));
             let target = Target {
-                address: address.unwrap_or_default(),
-                token: tag(tags::TOKEN).unwrap_or_default(),
+                address: Address::from_stored(&address.unwrap_or_default()),
+                token: Token::from_stored(&tag(tags::TOKEN).unwrap_or_default()),
                 id: id.clone(),
                 name: name.clone(),
                 last_want: spec.clone(),
                 spec,
                 // Settings are read only to describe an object, or to learn what it needs.
-                is_leaving: self.purpose == Purpose::Discovery
+                existence_only: self.purpose == Purpose::Discovery
                     || !kind.is_tagged() && self.purpose == Purpose::Cleanup,
                 is_claimed: true,
                 ..Target::default()
             };
-            let observer = self.session.kind(kind.name)?;
+            let observer = self.session.kind(&kind.kind_name())?;
             let found = match observer.observe(cx, &target).await {
                 // An object that is stuck can still be deleted.
                 Err(Fault::Failed(_)) if self.purpose == Purpose::Cleanup => {
-                    observer.observe(cx, &Target { is_leaving: true, ..target }).await?
+                    observer.observe(cx, &Target { existence_only: true, ..target }).await?
                 }
                 found => found?,
             };
@@ -140,9 +142,9 @@ impl Search<'_> {
             }
             let is_resource = is_resource && matches!(seen.phase, Phase::Ready | Phase::Pending(_));
             // One listing may serve every region.
-            let region = seen.outputs.get("_region").unwrap_or(&cx.site.region).clone();
+            let region = seen.outputs.text(REGION).unwrap_or(&cx.site.region).to_owned();
             let mut object = Object {
-                place: 0,
+                index: 0,
                 parent: None,
                 of_type,
                 kind,
@@ -153,14 +155,14 @@ impl Search<'_> {
                 extra,
                 notes,
             };
-            let leads = if self.purpose == Purpose::Discovery {
+            let candidates = if self.purpose == Purpose::Discovery {
                 Vec::new()
             } else {
                 of_type.adopter.inside(cx, &mut object, self.purpose).await?
             };
-            let looks: Vec<_> = leads
+            let looks: Vec<_> = candidates
                 .into_iter()
-                .map(|lead| self.follow(cx, of_type, lead, Some(&object)))
+                .map(|candidate| self.follow(cx, of_type, candidate, Some(&object)))
                 .collect();
             let inside = join_all(looks)
                 .await

@@ -1,23 +1,15 @@
 //! Turns chosen objects into a basket. It calls nothing.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
 use super::yaml::{self, Document};
 use super::{Inventory, Object};
-use crate::model::{Choices, Site, tags};
-use crate::providers::CATALOGUE;
+use mudeck_model::{Address, Choices, Site, tags};
 
-/// The tags of objects that another service makes and unmakes.
-const MANAGED: [&str; 6] = [
-    "aws:autoscaling:groupName",
-    "aws:cloudformation:stack-id",
-    "aws:ec2:fleet-id",
-    "aws:eks:cluster-name",
-    "elasticbeanstalk:environment-id",
-    "goog-gke-node",
-];
+
+
 
 #[derive(Clone)]
 pub enum Content {
@@ -30,9 +22,9 @@ pub enum Content {
 pub struct Written {
     pub text: String,
     /// Each resource's keys, by its address.
-    pub resources: BTreeMap<String, Json>,
-    /// The place of the object that each part stands for, by the part's address.
-    pub claims: BTreeMap<String, usize>,
+    pub resources: BTreeMap<Address, Json>,
+    /// The index of the object that each part stands for, by the part's address.
+    pub claims: BTreeMap<Address, usize>,
     pub choices: Choices,
     pub notes: Vec<String>,
     /// By their paths from the basket.
@@ -43,17 +35,17 @@ pub struct Writer<'a> {
     pub inventory: &'a Inventory,
     appname: &'a str,
     /// The basket's name for each chosen object.
-    names: HashMap<usize, String>,
+    names: BTreeMap<usize, String>,
     /// What another resource would make by itself, with that resource.
-    absorbed: HashMap<usize, usize>,
-    address: String,
-    written: Written,
+    absorbed: BTreeMap<usize, usize>,
+    address: Address, written: Written,
 }
 
 /// What a person could choose to adopt.
 pub fn adoptable(inventory: &Inventory) -> impl Iterator<Item = &Object> {
     inventory.objects.iter().filter(|object| {
-        object.is_resource && !MANAGED.iter().any(|key| object.seen.tags.contains_key(*key))
+        let managed = inventory.catalogue.cloud_or_default(&object.site.cloud).managed_tags();
+object.is_resource && !managed.iter().any(|key| object.seen.tags.contains_key(*key))
     })
 }
 
@@ -69,7 +61,7 @@ impl Object {
             .tag(tags::PART)
             .and_then(|address| address.rsplit('/').next())
             .map(str::to_owned);
-        let name = own.or(by_mus_rule).unwrap_or(label.trim_end_matches(".fifo").to_owned());
+        let name = own.or(by_mus_rule).unwrap_or(label.trim_end_matches(self.of_type.adopter.name_suffix()).to_owned());
         let words: Vec<_> = name
             .split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter))
             .filter(|word| !word.is_empty())
@@ -83,10 +75,10 @@ impl Object {
 impl<'a> Writer<'a> {
     /// None unless it is in this basket.
     pub fn name_of(&self, object: &Object) -> Option<String> {
-        self.names.get(&object.place).cloned()
+        self.names.get(&object.index).cloned()
     }
 
-    /// The type and name of the resource of this basket that has this id, ARN or address.
+    /// The type and name of the resource of this basket that has this handle.
     pub fn sibling(&self, handle: &str, from: &Object) -> Option<(&'a Object, String)> {
         self.inventory
             .called(handle, from)
@@ -101,21 +93,21 @@ impl<'a> Writer<'a> {
     }
 
     pub fn is_absorbed(&self, object: &Object, by: &Object) -> bool {
-        self.absorbed.get(&object.place) == Some(&by.place)
+        self.absorbed.get(&object.index) == Some(&by.index)
     }
 
-    pub fn address(&self) -> &str {
+    pub fn address(&self) -> &Address {
         &self.address
     }
 
     /// Says which object one of the resource's lesser parts is.
     pub fn claim(&mut self, label: &str, object: &Object) {
-        self.claim_at(format!("{}/{label}", self.address), object);
+        self.claim_at(self.address.child(label), object);
     }
 
-    pub fn claim_at(&mut self, address: String, object: &Object) {
+    pub fn claim_at(&mut self, address: Address, object: &Object) {
         object.notes.iter().for_each(|setting| self.lacks(setting));
-        self.written.claims.insert(address, object.place);
+        self.written.claims.insert(address, object.index);
     }
 
     /// Makes one of the resource's choices ahead of the compiler.
@@ -135,34 +127,33 @@ impl<'a> Writer<'a> {
     }
 
     fn name_all(&mut self, chosen: &[&Object]) {
-        let mut taken = HashSet::new();
+        let mut taken = BTreeSet::new();
         // What a basket has named keeps its name, whatever has appeared since.
         let (named, others): (Vec<&Object>, Vec<_>) =
             chosen.iter().partition(|object| object.seen.tag(tags::PART).is_some());
         for object in named.into_iter().chain(others) {
             let stem =
-                object.plain_name(if object.of_type.singular == "dnszone" { 253 } else { 56 });
+                object.plain_name(object.of_type.adopter.longest_name());
             let mut names = (1..)
                 .map(|count| if count == 1 { stem.clone() } else { format!("{stem}-{count}") });
             self.names.extend(
                 names
                     .find(|name| taken.insert((object.of_type.singular, name.to_lowercase())))
-                    .map(|name| (object.place, name)),
+                    .map(|name| (object.index, name)),
             );
         }
     }
 
-    fn describe(&mut self, object: &Object) -> Json {
+    fn keys_of(&mut self, object: &Object) -> Json {
         let name = self.name_of(object).unwrap_or_default();
-        self.address = format!("{}/{name}", object.of_type.singular);
-        let mut keys = object.of_type.adopter.describe(self, object);
-        if keys["bare_policies"] != true {
+        self.address = Address::new(object.of_type.singular, &name);
+        let mut keys = object.of_type.adopter.basket_keys(self, object);
+        if object.of_type.adopter.has_main_part(&keys) {
             self.claim_at(self.address.clone(), object);
         }
         let is_own = |key: &str| {
             !key.to_uppercase().starts_with(tags::RESERVED_PREFIX)
-                && !key.starts_with("aws:")
-                && !key.starts_with("goog-")
+                && !self.inventory.catalogue.clouds.iter().any(|cloud| key.starts_with(cloud.reserved_tag_prefix()))
                 && key != tags::NAME
         };
         keys["tags"] = object
@@ -185,8 +176,8 @@ pub fn write(
     top: &[(&str, Json)],
     protects: bool,
 ) -> Written {
-    let mut objects: Vec<_> = chosen.iter().map(|place| &inventory.objects[*place]).collect();
-    let is_chosen: HashSet<_> = chosen.iter().collect();
+    let mut objects: Vec<_> = chosen.iter().map(|index| &inventory.objects[*index]).collect();
+    let is_chosen: BTreeSet<_> = chosen.iter().collect();
     let (names, absorbed, address, written) = Default::default();
     let mut writer = Writer { inventory, appname, names, absorbed, address, written };
     for object in inventory.objects.iter().filter(|object| object.is_resource) {
@@ -194,59 +185,60 @@ pub fn write(
             .of_type
             .adopter
             .absorbed_by(inventory, object)
-            .filter(|owner| is_chosen.contains(&owner.place));
-        writer.absorbed.extend(owner.map(|owner| (object.place, owner.place)));
+            .filter(|owner| is_chosen.contains(&owner.index));
+        writer.absorbed.extend(owner.map(|owner| (object.index, owner.index)));
     }
-    objects.retain(|object| !writer.absorbed.contains_key(&object.place));
+    objects.retain(|object| !writer.absorbed.contains_key(&object.index));
     writer.name_all(&objects);
 
-    // The top of the basket speaks for AWS, unless there is nothing of AWS's.
-    let is_google = !objects.is_empty() && objects.iter().all(|object| object.site.is_google());
+    // The top of the basket speaks for the default cloud, unless there is nothing of that cloud's.
+    let catalogue = inventory.catalogue;
+    let default = catalogue.default_cloud().name();
+    let in_default = objects.iter().find(|object| object.site.cloud == default);
+    let top_cloud = in_default.or(objects.first()).map_or(default, |object| &object.site.cloud);
     let is_regional =
         |object: &Object| !object.of_type.adopter.is_global() && object.site.region != Site::GLOBAL;
     let regional = || {
-        objects.iter().filter(|object| is_regional(object) && object.site.is_google() == is_google)
+        objects.iter().filter(|object| is_regional(object) && object.site.cloud == top_cloud)
     };
     let mut counts = BTreeMap::<_, usize>::new();
     regional().for_each(|object| *counts.entry(&object.site.region).or_default() += 1);
     let commonest =
         counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(region, _)| region);
-    let region = commonest.or(objects
-        .iter()
-        .find(|object| !object.site.is_google())
+    let region = commonest.or(in_default
         .map(|object| &object.site.region));
     let project =
-        objects.iter().find(|object| object.site.is_google()).map(|object| &object.site.project);
+        objects.iter().find(|object| !object.site.project.is_empty()).map(|object| &object.site.project);
     let mut lines = vec![yaml::setting("appname", &appname.into())];
-    lines.extend(is_google.then(|| yaml::setting("cloud", &Site::GOOGLE.into())));
+    lines.extend((top_cloud != default).then(|| yaml::setting("cloud", &top_cloud.into())));
     lines.extend(project.map(|project| yaml::setting("project", &json!(project))));
-    let top = top.iter().filter(|(key, _)| !is_google || *key != "credentials");
+    let top = top.iter().filter(|(key, _)| top_cloud == default || *key != "credentials");
     lines.extend(
         region
             .map(|region| yaml::setting("region", &json!(region)))
             .into_iter()
             .chain(top.map(|(key, value)| yaml::setting(key, value))),
     );
-    for entry in CATALOGUE.distinct() {
+    for entry in catalogue.distinct() {
         let singular = entry.definition.singular;
         let mut own: Vec<_> =
             objects.iter().filter(|object| object.of_type.singular == singular).collect();
         own.sort_by_key(|object| writer.name_of(object));
         let mut documents = Vec::new();
         for object in own {
-            let mut keys = writer.describe(object);
+            let mut keys = writer.keys_of(object);
             // Left out, the region of a resource in a VPC would be that VPC's, which is the same.
             keys["region"] = json!(
                 Some(&object.site.region).filter(|own| Some(*own) != region && is_regional(object))
             );
-            if object.site.is_google() != is_google {
+            if object.site.cloud != top_cloud {
                 keys["cloud"] = json!(object.site.cloud);
             }
             writer.written.resources.insert(writer.address.clone(), keys.clone());
             keys["protect"] = protects.into();
             documents.extend(yaml::tidy(
                 &keys,
-                CATALOGUE.find_in(&object.site.cloud, singular).unwrap_or(entry).shape(),
+                catalogue.find_in(&object.site.cloud, singular).unwrap_or(entry).shape(),
             ));
         }
         if !documents.is_empty() {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::basket::is_default;
-use crate::basket::shape::Shape;
+use mudeck_basket::is_default;
+use mudeck_basket::shape::Shape;
 
 const WIDTH: usize = 100;
 const NUMBER: &str = "$mudeck:number";
@@ -136,8 +136,8 @@ impl Document {
         match self {
             Self::Scalar(text) => vec![text.clone()],
             Self::List(items) => {
-                let bullet = |(place, line): (usize, String)| {
-                    format!("{} {line}", if place == 0 { '-' } else { ' ' })
+                let bullet = |(index, line): (usize, String)| {
+                    format!("{} {line}", if index == 0 { '-' } else { ' ' })
                 };
                 let own = |item: &Self| {
                     item.fitted(indent + 2)

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::scope::Scope;
-use crate::basket::Node;
+use mudeck_basket::Node;
 
 const MOST_FILES: usize = 20_000;
 const MOST_BYTES: u64 = 256 << 20;
@@ -89,6 +89,20 @@ impl Source {
     }
 }
 
+/// What `read` makes of a path. It is read once for each `purpose`, however many passes a plan takes.
+pub fn read_once<T: Serialize + DeserializeOwned>(
+    scope: &Scope,
+    purpose: &str,
+    path: &Path,
+    read: impl FnOnce(&Path) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let mut all = scope.pass.input.files_read.lock();
+    let found = all.entry((purpose.to_owned(), path.to_owned())).or_insert_with(|| {
+        read(path).map(|value| serde_json::json!(value)).map_err(|error| format!("{error:#}"))
+    });
+    Ok(T::deserialize(found.as_ref().map_err(|cause| anyhow::anyhow!("{cause}"))?)?)
+}
+
 /// What `read` makes of the path that a node names; or, if that has gone, what it made last time.
 pub fn remembered<T: Serialize + DeserializeOwned>(
     scope: &mut Scope,
@@ -102,7 +116,7 @@ pub fn remembered<T: Serialize + DeserializeOwned>(
         let path = path.ok_or_else(|| {
             anyhow::anyhow!("there is no `{written}` in the working folder or beside the basket")
         });
-        path.and_then(|path| read(&path))
+        path.and_then(|path| read_once(scope, scope.address.type_name(), &path, read))
             .map_err(|error| scope.error(node, format!("{error:#}")))
             .ok()
     };

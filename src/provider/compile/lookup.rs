@@ -2,16 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::{Catalogue, region_shape};
+use super::keys::region_shape;
+use crate::Catalogue;
+use mudeck_model::outputs::ID;
+use mudeck_model::{Address, Output};
+use mudeck_store::StoredDeploy;
 use super::scope::Scope;
-use crate::basket::Node;
-use crate::basket::shape::{Key, Shape, key, text};
-use crate::engine::{Context, Fault, Result};
-use crate::model::{Site, parse_deploy_id, tags};
-use crate::text::suggestion;
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, Shape, key, text};
+use mudeck_engine::{Context, Fault, Result};
+use mudeck_model::{Site, DeployId, tags};
+use mudeck_model::text::suggestion;
 
 pub enum Found {
-    Sibling(String),
+    Sibling(Address),
     Outside(Selector, Site),
     /// A mistake that has been reported, or a question that has not been answered.
     Unknown,
@@ -77,28 +81,26 @@ pub fn tag_shape() -> Shape {
 
 impl Scope<'_, '_> {
     /// The address of the sibling that a node names.
-    pub fn sibling_named(&mut self, singular: &str, name: &Node) -> Option<String> {
-        let prefix = format!("{singular}/");
-        let address = format!("{prefix}{}", name.as_text()?);
-        if self.world.resources.contains_key(&address) {
+    pub fn sibling_named(&mut self, singular: &str, name: &Node) -> Option<Address> { let address = Address::new(singular, name.as_text()?);
+        if self.pass.resources.contains_key(&address) {
             return Some(address);
         }
-        if !self.world.basket.diagnostics.is_full()
-            && !self.world.top.get(&format!("{singular}s")).is_invalid()
+        if !self.pass.basket.diagnostics.is_full()
+            && !self.pass.top.get(&format!("{singular}s")).is_invalid()
         {
             let typed = name.as_text()?;
             let hint = suggestion(
                 typed,
-                self.world.resources.keys().filter_map(|address| address.strip_prefix(&prefix)),
+                self.pass.resources.keys().filter(|other| other.type_name() == singular).map(Address::name),
             );
             self.error(name, format!("the basket has no {singular} `{typed}`{hint}"));
         }
         None
     }
 
-    pub fn sibling_in_this_cloud(&mut self, singular: &str, name: &Node) -> Option<String> {
+    pub fn sibling_in_this_cloud(&mut self, singular: &str, name: &Node) -> Option<Address> {
         let address = self.sibling_named(singular, name)?;
-        let cloud = self.world.resources[&address].site.cloud.clone();
+        let cloud = self.pass.resources[&address].site.cloud.clone();
         if cloud != self.site.cloud {
             self.error(
                 name,
@@ -110,7 +112,7 @@ impl Scope<'_, '_> {
 
     /// The singular of the type that a node names.
     pub fn type_named(&mut self, word: &Node) -> Option<&'static str> {
-        let (typed, catalogue) = (word.as_text()?, self.world.catalogue);
+        let (typed, catalogue) = (word.as_text()?, self.pass.catalogue);
         let singular = catalogue.find(typed).map(|entry| entry.definition.singular);
         if singular.is_none() && Catalogue::is_mu_type(typed) {
             self.error(
@@ -174,9 +176,9 @@ impl Scope<'_, '_> {
             None
         } else if let Some(deploy) = reference.get("deploy_id").as_text() {
             let (deploy, address) =
-                (deploy.to_owned(), format!("{singular}/{}", reference.text("name")));
+                (deploy.to_owned(), Address::new(singular, reference.text("name")));
             self.ask(&site, &format!("{address} of {deploy}"), name, |cx| async move {
-                in_deploy(&cx, &deploy, &address)
+                in_deploy(&cx, &deploy, &address).await
             })
         } else {
             return self
@@ -191,22 +193,17 @@ impl Scope<'_, '_> {
         &mut self,
         node: &Node,
         deploy: &str,
-        address: &str,
-        name: &'static str,
-    ) -> Option<String> {
+        address: &Address, output: Output) -> Option<String> {
+let name = output.info.name;
         let (deploy, address) = (deploy.to_owned(), address.to_owned());
         let (id, value): (String, String) = self.ask(
             &self.site.clone(),
             &format!("{name} of {address} of {deploy}"),
             node,
             move |cx| async move {
-                let ledger = cx
-                    .session
-                    .access
-                    .home
-                    .deploy(&parse_deploy_id(&deploy).map_err(Fault::Failed)?)
-                    .ledger()?;
-                ledger.output(&address, "id").zip(ledger.output(&address, name)).ok_or_else(|| {
+                let id = DeployId::parse(&deploy).map_err(Fault::Failed)?;
+let ledger = StoredDeploy::new(&cx.session.access.store, &id).ledger().await?;
+ledger.output_named(&address, ID.info.name).zip(ledger.output_named(&address, name)).ok_or_else(|| {
                     Fault::Failed(format!(
                         "no deploy {deploy} in this home folder has a {address} with that value"
                     ))
@@ -233,16 +230,16 @@ impl Scope<'_, '_> {
 }
 
 /// By the record, if that deploy was made from this home folder; else by its tags.
-fn in_deploy(cx: &Context, deploy: &str, address: &str) -> Result<Selector> {
-    let deploy = parse_deploy_id(deploy).map_err(Fault::Failed)?;
-    let folder = cx.session.access.home.deploy(&deploy);
-    if !folder.exists() {
+async fn in_deploy(cx: &Context, deploy: &str, address: &Address) -> Result<Selector> {
+    let deploy = DeployId::parse(deploy).map_err(Fault::Failed)?;
+    let stored = StoredDeploy::new(&cx.session.access.store, &deploy);
+if !stored.exists().await? {
         return Ok(Selector::Tags(vec![
-            (tags::DEPLOY.into(), deploy),
+            (tags::DEPLOY.into(), deploy.to_string()),
             (tags::PART.into(), tags::portable(address)),
         ]));
     }
-    let id = folder.ledger()?.output(address, "id");
+    let id = stored.ledger().await?.output(address, ID).map(str::to_owned);
     id.map(Selector::Id)
         .ok_or_else(|| Fault::Failed(format!("the deploy {deploy} has no {address}")))
 }

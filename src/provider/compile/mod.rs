@@ -1,7 +1,9 @@
 //! Turns a basket into parts. It calls no cloud: what only a cloud knows, it returns as questions,
 //! and is run again with the answers.
 
-mod catalogue;
+mod basket_facts;
+mod keys;
+mod parts;
 pub mod files;
 mod lookup;
 mod naming;
@@ -10,33 +12,38 @@ mod pins;
 mod scope;
 mod secrets;
 mod sites;
-mod surroundings;
+
 mod tagging;
-mod world;
+mod pass;
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-pub use catalogue::{Catalogue, ResourceType, common_keys, region_shape, top_keys};
+pub use keys::{common_keys, region_shape, top_keys};
+pub use parts::Draft;
+pub use sites::SiteChoice;
+use crate::Catalogue;
 pub use lookup::{Found, Selector, reference_keys, tag_shape};
 pub use naming::Naming;
 pub use pins::Pins;
-pub use scope::{Draft, Scope};
+pub use scope::Scope;
 pub use secrets::secret_name;
-pub use world::{Question, Setting};
+pub use pass::{Question, CompileInput};
 
-use crate::basket::shape::Shape;
-use crate::basket::{Basket, Node, Span, Value, conform};
-use crate::model::{Choices, Part, Reliance};
-use world::World;
+use mudeck_basket::shape::Shape;
+use mudeck_basket::{Basket, Node, Span, Value, conform};
+use mudeck_model::{Choices, Part, Reliance};
+use pass::Pass;
 
 pub struct Compiled {
     /// With every mistake that was found.
     pub basket: Basket,
     pub expanded: Json,
     pub parts: Vec<Part>,
-    pub choices: Choices,
+    /// A part holds a secret that may be stored only encrypted.
+pub is_sealed: bool,
+pub choices: Choices,
     pub relies_on: BTreeSet<Reliance>,
     pub allowed_accounts: Vec<String>,
     pub questions: Vec<Question>,
@@ -44,21 +51,21 @@ pub struct Compiled {
     pub permissions: BTreeSet<&'static str>,
 }
 
-pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, setting: &Setting) -> Compiled {
+pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, input: &CompileInput) -> Compiled {
     let top = read_top(&mut basket, catalogue);
-    let mut world = World::new(basket, catalogue, setting, top);
-    world.add_explicit_resources();
+    let mut pass = Pass::new(basket, catalogue, input, top);
+    pass.add_explicit_resources();
     // Implicit resources join the end of the list, and so have their own turn.
     let (mut implied, mut expanded_to) = (0, 0);
-    while expanded_to < world.resources.len() {
-        while implied < world.resources.len() {
-            (world.resources[implied].entry.definition.imply)(&mut Scope::new(&mut world, implied));
+    while expanded_to < pass.resources.len() {
+        while implied < pass.resources.len() {
+            (pass.resources[implied].entry.definition.imply)(&mut Scope::new(&mut pass, implied));
             implied += 1;
         }
         for entry in &catalogue.entries {
-            for place in expanded_to..implied {
-                if std::ptr::eq(world.resources[place].entry, entry) {
-                    let mut scope = Scope::new(&mut world, place);
+            for index in expanded_to..implied {
+                if std::ptr::eq(pass.resources[index].entry, entry) {
+                    let mut scope = Scope::new(&mut pass, index);
                     tagging::check(&mut scope);
                     (entry.definition.expand)(&mut scope);
                 }
@@ -66,25 +73,23 @@ pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, setting: &Sett
         }
         expanded_to = implied;
     }
-    if !world.resources.is_empty() {
-        secrets::expand(&mut Scope::new(&mut world, 0));
+    if !pass.resources.is_empty() {
+        secrets::expand(&mut Scope::new(&mut pass, 0));
     }
-    for place in 0..world.resources.len() {
-        (world.resources[place].entry.definition.link)(&mut Scope::new(&mut world, place));
+    for index in 0..pass.resources.len() {
+        (pass.resources[index].entry.definition.link)(&mut Scope::new(&mut pass, index));
     }
-    pins::apply(&mut world);
-    let parts = ordering::order(&mut world);
-    let expanded = expanded(&world);
+    pins::apply(&mut pass);
+    let parts = ordering::order(&mut pass);
+    let expanded = expanded(&pass);
     let allowed_accounts =
-        world.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();
-    let World { basket, choices, relies_on, questions, permissions, .. } = world;
+        pass.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();
+    let is_sealed = pass.drafts.values().any(|draft| draft.is_sealed);
+let Pass { basket, choices, relies_on, questions, permissions, .. } = pass;
     Compiled {
         basket,
         expanded,
-        parts,
-        choices,
-        relies_on,
-        allowed_accounts,
+        parts, is_sealed, choices, relies_on, allowed_accounts,
         questions: questions.into_values().collect(),
         permissions,
     }
@@ -102,18 +107,18 @@ fn read_top(basket: &mut Basket, catalogue: &Catalogue) -> Node {
     conform(root, &catalogue.shape(|_| Shape::Free), "the basket", &mut basket.diagnostics)
 }
 
-fn expanded(world: &World) -> Json {
-    let mut expanded = json!({"appname": world.top.text("appname"), "environment": world.setting.inputs.environment});
-    for key in catalogue::INHERITED
+fn expanded(pass: &Pass) -> Json {
+    let mut expanded = json!({"appname": pass.top.text("appname"), "environment": pass.input.inputs.environment});
+    for key in keys::INHERITED
         .into_iter()
         .chain(["allowed_accounts"])
-        .filter(|key| world.top.has(key))
+        .filter(|key| pass.top.has(key))
     {
-        expanded[key] = world.top.get(key).to_json();
+        expanded[key] = pass.top.get(key).to_json();
     }
-    for entry in world.catalogue.distinct() {
+    for entry in pass.catalogue.distinct() {
         let of_type =
-            world.resources.values().filter(|resource| resource.entry.plural == entry.plural);
+            pass.resources.values().filter(|resource| resource.entry.plural == entry.plural);
         let specs: Vec<_> = of_type.map(|resource| resource.spec.to_json()).collect();
         if !specs.is_empty() {
             expanded[entry.plural] = specs.into();

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::scope::Scope;
-use crate::model::{Deploy, Name};
+use mudeck_model::{Deploy, Name};
 
 #[derive(Clone, Copy)]
 pub struct Naming {
@@ -12,13 +12,16 @@ pub struct Naming {
     pub punctuation: &'static str,
     pub suffix: &'static str,
     pub lowercase: bool,
-    /// Always ends in a mark of its own, as a name that had to be shortened does.
+    /// With `scrub_mu_isms`, a lower-case name is used as written. Otherwise it begins with the
+/// app and the environment.
+pub bare_as_written: bool,
+/// Always ends in a mark of its own, as a name that had to be shortened does.
     pub unique: bool,
 }
 
 impl Naming {
     pub const fn within(limit: usize, punctuation: &'static str) -> Self {
-        Self { limit, punctuation, suffix: "", lowercase: false, unique: false }
+        Self { limit, punctuation, suffix: "", lowercase: false, bare_as_written: false, unique: false }
     }
 
     fn spell(&self, text: &str) -> String {
@@ -73,18 +76,18 @@ impl Scope<'_, '_> {
     pub fn cloud_name_for(&mut self, name: &str, naming: Naming) -> Name {
         let (deploy, bare) = (self.deploy(), self.spec.flag("scrub_mu_isms"));
         let (singular, site) =
-            (self.world.resources[&self.address].entry.definition.singular, self.site.clone());
+            (self.pass.resources[&self.address].entry.definition.singular, self.site.clone());
         let claimant = format!("{} {name}", self.address);
         let claim = |scope: &mut Self, stem: &str| {
             let holder = scope
-                .world
+                .pass
                 .names
                 .entry((singular.to_owned(), site.clone(), stem.to_uppercase()))
                 .or_insert_with(|| claimant.clone());
             *holder == claimant
         };
         let stem = if bare {
-            let whole = if naming.lowercase && !site.is_google() {
+            let whole = if naming.lowercase && !naming.bare_as_written {
                 format!("{}-{}{name}", deploy.appname, deploy.environment)
             } else {
                 name.to_owned()
@@ -114,7 +117,7 @@ impl Scope<'_, '_> {
             };
             let fits = |stem: &String| stem.len() + naming.suffix.len() <= naming.limit;
             let stem = self.choose(&format!("name of {name}"), fits, fresh).unwrap_or_default();
-            self.world.names.insert((singular.to_owned(), site, stem.to_uppercase()), claimant);
+            self.pass.names.insert((singular.to_owned(), site, stem.to_uppercase()), claimant);
             stem
         };
         Name { stem, suffix: naming.suffix.to_owned(), limit: naming.limit, bare }
@@ -124,14 +127,14 @@ impl Scope<'_, '_> {
 #[cfg(test)]
 mod tests {
     use rand::rngs::StdRng;
-    use rand::seq::SliceRandom;
-    use rand::{Rng, SeedableRng};
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 
     fn deploy(appname: &str) -> Deploy {
         Deploy {
-            id: format!("{appname}-dev-2031040915-QK").to_uppercase(),
+            id: mudeck_model::DeployId::from_stored(&format!("{appname}-dev-2031040915-QK").to_uppercase()),
             appname: appname.into(),
             environment: "dev".into(),
             ..Deploy::default()
@@ -151,24 +154,24 @@ mod tests {
         let mut random = StdRng::seed_from_u64(7);
         for _ in 0..3000 {
             let mut word = |first: &str, most| {
-                let length = random.gen_range(0..most);
+                let length = random.random_range(0..most);
                 first.to_owned()
                     + &(0..length)
                         .map(|_| char::from(*b"abXY09_.-".choose(&mut random).unwrap()))
                         .collect::<String>()
             };
             let (deploy, name) = (deploy(&word("9", 40)), word("n", 100));
-            let lowercase = random.r#gen();
+            let lowercase = random.random();
             let naming = Naming {
                 lowercase,
-                unique: random.r#gen(),
-                suffix: ["", ".fifo"][random.gen_range(0..2)],
-                ..Naming::within(random.gen_range(28..100), "")
+                unique: random.random(),
+                suffix: ["", ".fifo"][random.random_range(0..2)],
+                ..Naming::within(random.random_range(28..100), "")
             };
-            let stem = naming.generate(&deploy, &name, random.gen_range(0..2));
+            let stem = naming.generate(&deploy, &name, random.random_range(0..2));
             let name =
                 Name { stem, suffix: naming.suffix.into(), limit: naming.limit, bare: false };
-            for whole in [name.first(), name.beside("ab12cd")] {
+            for whole in [name.first(), name.beside(&mudeck_model::Token::from_stored("ab12cd"))] {
                 assert!(whole.len() <= naming.limit, "{whole} is over {}", naming.limit);
                 let stem = whole.strip_suffix(naming.suffix).unwrap();
                 assert!(

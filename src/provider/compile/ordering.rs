@@ -1,81 +1,80 @@
 //! Settles what each part waits for, and names any cycle.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use super::scope::Scope;
-use super::world::World;
-use crate::basket::Span;
-use crate::graph::{cycles, drop_cyclic_edges};
-use crate::model::{Part, reference};
+use super::pass::Pass;
+use mudeck_basket::Span;
+use mudeck_model::graph::{cycles, drop_cyclic_edges};
+use mudeck_model::{Address, Part, expr};
 
 struct Edges {
     required: Vec<Vec<usize>>,
     preferred: Vec<Vec<usize>>,
     /// Where the basket asks one resource to wait for another.
-    written: HashMap<(String, String), Span>,
+    written: BTreeMap<(Address, Address), Span>,
 }
 
-pub fn order(world: &mut World) -> Vec<Part> {
-    let places = |addresses: &mut dyn Iterator<Item = &str>| {
-        addresses.filter_map(|address| world.drafts.get_index_of(address)).collect()
+pub fn order(pass: &mut Pass) -> Vec<Part> {
+    let indexes = |addresses: &mut dyn Iterator<Item = Address>| {
+        addresses.filter_map(|address| pass.drafts.get_index_of(&address)).collect()
     };
-    let drafts = world.drafts.values();
+    let drafts = pass.drafts.values();
     let mut edges = Edges {
         required: drafts
             .clone()
             .map(|draft| {
-                places(
+                indexes(
                     &mut draft
                         .part
                         .after
-                        .iter()
-                        .map(String::as_str)
-                        .chain(reference::sources(&draft.part.want)),
+                        .iter().cloned()
+                        .chain(expr::sources(&draft.part.want)),
                 )
             })
             .collect(),
         preferred: drafts
-            .map(|draft| places(&mut draft.preferred.iter().map(String::as_str)))
+            .map(|draft| indexes(&mut draft.preferred.iter().cloned()))
             .collect(),
-        written: HashMap::new(),
+        written: BTreeMap::new(),
     };
-    check_references(world);
-    add_dependencies(world, &mut edges);
+    check_references(pass);
+    add_dependencies(pass, &mut edges);
     for cycle in cycles(&edges.required) {
-        report(world, &cycle, &edges);
+        report(pass, &cycle, &edges);
     }
     drop_cyclic_edges(&edges.required, &mut edges.preferred);
-    let finish = |(place, (required, preferred)): (usize, (Vec<usize>, Vec<usize>))| {
+    let finish = |(index, (required, preferred)): (usize, (Vec<usize>, Vec<usize>))| {
         let mut after: Vec<_> = required
             .into_iter()
             .chain(preferred)
-            .map(|other| world.drafts.keys()[other].clone())
+            .map(|other| pass.drafts.keys()[other].clone())
             .collect();
         after.sort();
         after.dedup();
-        Part { after, ..world.drafts[place].part.clone() }
+        Part { after, ..pass.drafts[index].part.clone() }
     };
     edges.required.into_iter().zip(edges.preferred).enumerate().map(finish).collect()
 }
 
 /// The settings that only pass a value on, and so may take it from another cloud.
-const MESSENGERS: [&str; 2] = ["environment", "uses"];
+const CROSS_CLOUD_FIELDS: [&str; 2] = ["environment", "uses"];
 
 /// A reference can name a resource that turns out to make no such object, or to be in another cloud.
-fn check_references(world: &mut World) {
-    if world.basket.diagnostics.has_errors() {
+fn check_references(pass: &mut Pass) {
+    if pass.basket.diagnostics.has_errors() {
         return;
     }
-    for draft in world.drafts.values() {
+    for draft in pass.drafts.values() {
         let Part { want, site, resource, .. } = &draft.part;
         let settings = want
             .as_object()
             .into_iter()
             .flatten()
-            .filter(|(field, _)| !MESSENGERS.contains(&field.as_str()));
+            .filter(|(field, _)| !CROSS_CLOUD_FIELDS.contains(&field.as_str()));
         let sources = settings
-            .flat_map(|(_, value)| reference::sources(value))
-            .filter_map(|source| world.drafts.get(source));
+            .flat_map(|(_, value)| expr::sources(value))
+            .filter_map(|source| pass.drafts.get(&source));
         for other in sources
             .map(|source| &source.part)
             .filter(|other| other.site.is_in_a_cloud() && other.site.cloud != site.cloud)
@@ -84,13 +83,13 @@ fn check_references(world: &mut World) {
                 "{} is on {}, and {resource} is on {}",
                 other.resource, other.site.cloud, site.cloud
             );
-            world.basket.diagnostics.error(draft.span, complaint);
+            pass.basket.diagnostics.error(draft.span, complaint);
         }
-        for missing in reference::sources(&draft.part.want)
+        for missing in expr::sources(&draft.part.want)
             .into_iter()
-            .filter(|source| !world.drafts.contains_key(*source))
+            .filter(|source| !pass.drafts.contains_key(source))
         {
-            world.basket.diagnostics.error(
+            pass.basket.diagnostics.error(
                 draft.span,
                 format!(
                     "{} refers to {missing}, which makes nothing to refer to",
@@ -101,13 +100,13 @@ fn check_references(world: &mut World) {
     }
 }
 
-fn add_dependencies(world: &mut World, edges: &mut Edges) {
-    let mut parts_of: HashMap<String, Vec<(usize, bool)>> = HashMap::new();
-    for (place, draft) in world.drafts.values().enumerate() {
-        parts_of.entry(draft.part.resource.clone()).or_default().push((place, draft.is_late));
+fn add_dependencies(pass: &mut Pass, edges: &mut Edges) {
+    let mut parts_of: BTreeMap<Address, Vec<(usize, bool)>> = BTreeMap::new();
+    for (index, draft) in pass.drafts.values().enumerate() {
+        parts_of.entry(draft.part.resource.clone()).or_default().push((index, draft.is_late));
     }
-    for place in 0..world.resources.len() {
-        let mut scope = Scope::new(world, place);
+    for index in 0..pass.resources.len() {
+        let mut scope = Scope::new(pass, index);
         for dependency in scope.spec.clone().list("dependencies") {
             let name = dependency.get("name");
             let Some(other) = scope
@@ -137,9 +136,9 @@ fn add_dependencies(world: &mut World, edges: &mut Edges) {
     }
 }
 
-fn report(world: &mut World, cycle: &[usize], edges: &Edges) {
+fn report(pass: &mut Pass, cycle: &[usize], edges: &Edges) {
     let mut resources: Vec<_> =
-        cycle.iter().map(|place| world.drafts[*place].part.resource.clone()).collect();
+        cycle.iter().map(|index| pass.drafts[*index].part.resource.clone()).collect();
     resources.dedup();
     if resources.len() == 1 {
         resources.push(resources[0].clone());
@@ -147,7 +146,7 @@ fn report(world: &mut World, cycle: &[usize], edges: &Edges) {
     let written = resources
         .windows(2)
         .find_map(|pair| edges.written.get(&(pair[0].clone(), pair[1].clone())));
-    let names: Vec<_> = resources.iter().filter_map(|resource| resource.split_once('/')).collect();
+    let names: Vec<_> = resources.iter().map(|resource| (resource.type_name(), resource.name())).collect();
     let path = if names.iter().all(|(singular, _)| *singular == names[0].0) {
         format!(
             "{}s {}",
@@ -155,8 +154,8 @@ fn report(world: &mut World, cycle: &[usize], edges: &Edges) {
             names.iter().map(|(_, name)| *name).collect::<Vec<_>>().join(" -> ")
         )
     } else {
-        resources.join(" -> ")
+        resources.iter().map(Address::as_str).collect::<Vec<_>>().join(" -> ")
     };
-    let span = written.copied().unwrap_or(world.drafts[cycle[0]].span);
-    world.basket.diagnostics.error(span, format!("these wait for each other in a cycle: {path}"));
+    let span = written.copied().unwrap_or(pass.drafts[cycle[0]].span);
+    pass.basket.diagnostics.error(span, format!("these wait for each other in a cycle: {path}"));
 }

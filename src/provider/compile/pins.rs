@@ -1,14 +1,15 @@
 //! Keeps an adopted resource as it was found, wherever its basket would make it otherwise, until the
 //! basket says something new about that.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use mudeck_model::Choices;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::world::World;
-use crate::model::{Part, reference, tags};
-use crate::text::fingerprint;
+use super::pass::Pass;
+use mudeck_model::{Address, Part, expr, tags};
+use mudeck_model::text::fingerprint;
 
 /// How one part differs from what the basket would make. It is stored among the choices.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,58 +21,92 @@ pub struct Pins {
     pub absent_as: Option<String>,
     /// By field: the digest of what the basket asked for, and what the object had.
     pub fields: BTreeMap<String, (String, Json)>,
+/// Its digests were made by `Pins::digest`. Those of format 1 were not.
+pub has_stable_digests: bool,
 }
 
 impl Pins {
-    pub fn key(address: &str) -> String {
-        format!(
-            "{} adopted {address}",
-            address.splitn(3, '/').take(2).collect::<Vec<_>>().join("/")
-        )
+    pub fn key(address: &Address) -> String {
+        format!("{}{KEY_INFIX}{address}", address.resource())
     }
 
+    /// It ignores blank fields, so that it stays the same when a release adds a field to a kind.
     pub fn digest(want: &Json) -> String {
-        fingerprint(want.to_string())
+        fingerprint(without_blanks(want).to_string())
+    }
+
+    /// Whether these choices hold pins of format 1. The next compile takes those to be true of its
+    /// basket, so it should be given the basket that they were stored with.
+    pub fn need_migration(choices: &Choices) -> bool {
+        let stored = choices.iter().filter(|(key, _)| key.contains(KEY_INFIX));
+        let mut all = stored.filter_map(|(_, pins)| Self::deserialize(pins).ok());
+        all.any(|pins| !pins.has_stable_digests)
+    }
+
+    fn migrated(mut self, want: &Json) -> Self {
+        if !std::mem::replace(&mut self.has_stable_digests, true) {
+            self.absent_as = self.absent_as.map(|_| Self::digest(want));
+            for (field, (asked, _)) in &mut self.fields {
+                *asked = Self::digest(&want[field]);
+            }
+        }
+        self
+    }
+}
+
+const KEY_INFIX: &str = " adopted ";
+
+fn without_blanks(value: &Json) -> Json {
+    let is_blank = |value: &Json| {
+        [Json::Null, json!(""), json!(false), json!(0), json!([]), json!({})].contains(value)
+    };
+    match value {
+        Json::Object(fields) => fields
+            .iter()
+            .map(|(key, item)| (key.clone(), without_blanks(item)))
+            .filter(|(_, item)| !is_blank(item))
+            .collect(),
+        Json::Array(items) => items.iter().map(without_blanks).collect(),
+        other => other.clone(),
     }
 }
 
 /// What a part needs that its pins do not replace.
-fn unpinned_sources<'a>(part: &'a Part, pins: Option<&Pins>) -> Vec<&'a str> {
+fn unpinned_sources(part: &Part, pins: Option<&Pins>) -> Vec<Address> {
     let fields = part
         .want
         .as_object()
         .into_iter()
         .flatten()
         .filter(|(field, _)| !pins.is_some_and(|pins| pins.fields.contains_key(*field)));
-    fields.flat_map(|(_, value)| reference::sources(value)).collect()
+    fields.flat_map(|(_, value)| expr::sources(value)).collect()
 }
 
-pub fn apply(world: &mut World) {
-    let choices = &world.setting.choices;
-    if !choices.keys().any(|key| key.contains(" adopted ")) {
+pub fn apply(pass: &mut Pass) {
+    let choices = &pass.input.choices;
+    if !choices.keys().any(|key| key.contains(KEY_INFIX)) {
         return;
     }
-    let parts = || world.drafts.values().map(|draft| &draft.part);
+    let parts = || pass.drafts.values().map(|draft| &draft.part);
     let stored = parts().filter_map(|part| {
         Some((
             part.address.clone(),
-            Pins::deserialize(choices.get(&Pins::key(&part.address))?).ok()?,
-        ))
+            Pins::deserialize(choices.get(&Pins::key(&part.address))?).ok()?.migrated(&part.want)))
     });
-    let mut all: HashMap<_, _> = stored.collect();
-    let mut revived = HashSet::<String>::new();
+    let mut all: BTreeMap<_, _> = stored.collect();
+    let mut revived = BTreeSet::<Address>::new();
     // A part that is wanted after all brings back what it needs, and ends the pins that stood in for it.
     let mut known = None;
     while known.replace(revived.len()) != Some(revived.len()) {
         for part in parts() {
             if let Some(pins) = all.get_mut(&part.address) {
-                let is_revived = |address: &str| revived.contains(address);
+                let is_revived = |address: &Address| revived.contains(address);
                 pins.fields.retain(|field, (asked, _)| {
                     Pins::digest(&part.want[field]) == *asked
-                        && !reference::sources(&part.want[field]).into_iter().any(is_revived)
+                        && !expr::sources(&part.want[field]).iter().any(is_revived)
                 });
                 let is_wanted =
-                    is_revived(&part.address) || part.parent.as_deref().is_some_and(is_revived);
+                    is_revived(&part.address) || part.parent.as_ref().is_some_and(is_revived);
                 if pins
                     .absent_as
                     .take_if(|asked| is_wanted || Pins::digest(&part.want) != *asked)
@@ -82,26 +117,25 @@ pub fn apply(world: &mut World) {
                 }
             }
             let is_absent =
-                |address: &str| all.get(address).is_some_and(|pins| pins.absent_as.is_some());
+                |address: &Address| all.get(address).is_some_and(|pins| pins.absent_as.is_some());
             if !is_absent(&part.address) {
                 revived.extend(
                     unpinned_sources(part, all.get(&part.address))
                         .into_iter()
-                        .filter(|source| is_absent(source))
-                        .map(str::to_owned),
+                        .filter(is_absent),
                 );
             }
         }
     }
-    world.drafts.retain(|address, _| all.get(address).is_none_or(|pins| pins.absent_as.is_none()));
+    pass.drafts.retain(|address, _| all.get(address).is_none_or(|pins| pins.absent_as.is_none()));
     for (address, pins) in all {
-        if let Some(part) = world.drafts.get_mut(&address).map(|draft| &mut draft.part) {
+        if let Some(part) = pass.drafts.get_mut(&address).map(|draft| &mut draft.part) {
             pins.fields.iter().for_each(|(field, (_, found))| part.want[field] = found.clone());
             if let Some(name) = &pins.name {
                 part.name.stem = name.strip_suffix(&part.name.suffix).unwrap_or(name).to_owned();
             }
             part.tags.extend(pins.name_tag.clone().map(|name| (tags::NAME.to_owned(), name)));
         }
-        world.choices.insert(Pins::key(&address), json!(pins));
+        pass.choices.insert(Pins::key(&address), json!(pins));
     }
 }

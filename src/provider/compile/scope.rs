@@ -4,74 +4,28 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use super::catalogue::INHERITED;
+use super::keys::INHERITED;
 use super::tagging;
-use super::world::{Question, World};
-use crate::basket::shape::Key;
-use crate::basket::{Node, Span, Value, conform};
-use crate::engine::{self, Context, Traits};
-use crate::model::{Deploy, Name, Part, Reliance, Site, tags};
+use super::pass::{Question, Pass};
+use mudeck_basket::shape::Key;
+use mudeck_basket::{Node,  Value, conform};
+use mudeck_engine::{self, Context};
+use mudeck_model::{Address, Deploy, Reliance, Site};
 
 pub struct Scope<'w, 's> {
-    pub(super) world: &'w mut World<'s>,
+    pub(super) pass: &'w mut Pass<'s>,
     /// `type/name`.
-    pub address: String,
+    pub address: Address,
     pub spec: Node,
     pub site: Site,
 }
 
-/// A part that is still being put together.
-pub struct Draft {
-    pub part: Part,
-    /// Parts to wait for too, unless that would close a cycle.
-    pub(super) preferred: Vec<String>,
-    /// It belongs to what Mu calls the groom phase.
-    pub(super) is_late: bool,
-    pub(super) span: Span,
-}
-
-impl Draft {
-    pub fn named(&mut self, name: Name) -> &mut Self {
-        self.part.name = name;
-        self
-    }
-
-    pub fn after(&mut self, addresses: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
-        self.part.after.extend(addresses.into_iter().map(Into::into));
-        self
-    }
-
-    /// Addresses that no part has are passed over.
-    pub fn preferably_after(
-        &mut self,
-        addresses: impl IntoIterator<Item = impl Into<String>>,
-    ) -> &mut Self {
-        self.preferred.extend(addresses.into_iter().map(Into::into));
-        self
-    }
-
-    pub fn within(&mut self, parent: &str) -> &mut Self {
-        self.part.parent = Some(parent.to_owned());
-        self.after([parent])
-    }
-
-    pub fn late(&mut self) -> &mut Self {
-        self.is_late = true;
-        self
-    }
-
-    pub fn exposes(&mut self, exposures: impl IntoIterator<Item = String>) -> &mut Self {
-        self.part.exposures.extend(exposures);
-        self
-    }
-}
-
 impl<'w, 's> Scope<'w, 's> {
-    pub(super) fn new(world: &'w mut World<'s>, place: usize) -> Self {
-        let address = world.resources.keys()[place].clone();
+    pub(super) fn new(pass: &'w mut Pass<'s>, index: usize) -> Self {
+        let address = pass.resources.keys()[index].clone();
         let (spec, site) =
-            (world.resources[place].spec.clone(), world.resources[place].site.clone());
-        Self { world, address, spec, site }
+            (pass.resources[index].spec.clone(), pass.resources[index].site.clone());
+        Self { pass, address, spec, site }
     }
 
     pub fn name(&self) -> String {
@@ -79,20 +33,20 @@ impl<'w, 's> Scope<'w, 's> {
     }
 
     pub fn deploy(&self) -> &'s Deploy {
-        &self.world.setting.deploy
+        &self.pass.input.deploy
     }
 
     pub fn error(&mut self, node: &Node, message: impl Into<String>) {
-        self.world.error(node, message);
+        self.pass.error(node, message);
     }
 
     /// For a complaint that an earlier mistake would explain.
     pub fn has_mistakes(&self) -> bool {
-        self.world.basket.diagnostics.has_errors()
+        self.pass.basket.diagnostics.has_errors()
     }
 
     pub fn warn(&mut self, node: &Node, message: impl Into<String>) {
-        self.world.basket.diagnostics.warn(node.span, message);
+        self.pass.basket.diagnostics.warn(node.span, message);
     }
 
     /// Reports each of these keys that the map has, since it would be ignored.
@@ -103,16 +57,16 @@ impl<'w, 's> Scope<'w, 's> {
     }
 
     pub fn script(&mut self, path: &Node, render: bool) -> Option<String> {
-        self.world.basket.script(path, render)
+        self.pass.basket.script(path, render)
     }
 
     pub fn find_file(&self, name: &str) -> Option<std::path::PathBuf> {
-        self.world.basket.files.find(name)
+        self.pass.basket.files.find(name)
     }
 
     /// Whether a value was written in quotes, and so is text whatever it looks like.
     fn is_quoted(&self, node: &Node) -> bool {
-        self.world
+        self.pass
             .basket
             .files
             .text(node.span.file)
@@ -139,7 +93,7 @@ impl<'w, 's> Scope<'w, 's> {
     /// Puts a value that the type worked out into the expanded basket.
     pub fn show(&mut self, key: &str, value: Node) {
         self.spec.set(key, value);
-        self.world.resources[&self.address].spec = self.spec.clone();
+        self.pass.resources[&self.address].spec = self.spec.clone();
     }
 
     /// Adds an implicit resource, which shares this one's place and tags. Returns its address.
@@ -147,11 +101,9 @@ impl<'w, 's> Scope<'w, 's> {
         &mut self,
         singular: &str,
         name: &str,
-        keys: impl IntoIterator<Item = (&'static str, Node)>,
-    ) -> String {
-        let address = format!("{singular}/{name}");
+        keys: impl IntoIterator<Item = (&'static str, Node)>) -> Address { let address = Address::new(singular, name);
         let Some(entry) = self
-            .world
+            .pass
             .catalogue
             .find_in(&self.site.cloud, singular)
             .filter(|_| !self.spec.get("name").is_invalid())
@@ -164,8 +116,8 @@ impl<'w, 's> Scope<'w, 's> {
         }
         spec.set("tags", tagging::inheritable(self.spec.get("tags"), entry.definition));
         keys.into_iter().for_each(|(key, node)| spec.set(key, node));
-        if self.world.add(entry, &spec).is_err() {
-            let taken = self.world.resources[&address].spec.get("name").clone();
+        if self.pass.add(entry, &spec).is_err() {
+            let taken = self.pass.resources[&address].spec.get("name").clone();
             self.error(
                 &taken,
                 format!(
@@ -183,19 +135,19 @@ impl<'w, 's> Scope<'w, 's> {
     }
 
     pub fn conform(&mut self, node: &Node, key: &Key) -> Node {
-        conform(node, &key.shape, key.name, &mut self.world.basket.diagnostics)
+        conform(node, &key.shape, key.name, &mut self.pass.basket.diagnostics)
     }
 
-    pub fn sibling(&self, address: &str) -> Option<(Node, Site)> {
-        self.world
+    pub fn sibling(&self, address: &Address) -> Option<(Node, Site)> {
+        self.pass
             .resources
             .get(address)
             .map(|resource| (resource.spec.clone(), resource.site.clone()))
     }
 
     /// The other resources of a type, in this cloud.
-    pub fn siblings(&self, singular: &str) -> Vec<(String, Node)> {
-        let others = self.world.resources.iter().filter(|(address, other)| {
+    pub fn siblings(&self, singular: &str) -> Vec<(Address, Node)> {
+        let others = self.pass.resources.iter().filter(|(address, other)| {
             other.entry.definition.singular == singular
                 && other.site.cloud == self.site.cloud
                 && **address != self.address
@@ -204,62 +156,23 @@ impl<'w, 's> Scope<'w, 's> {
     }
 
     /// What an earlier plan chose for a resource.
-    pub fn chosen<T: DeserializeOwned>(&self, address: &str, key: &str) -> Option<T> {
-        T::deserialize(self.world.setting.choices.get(&format!("{address} {key}"))?).ok()
-    }
-
-    /// The address of one of this resource's lesser parts.
-    pub fn at(&self, label: &str) -> String {
-        format!("{}/{label}", self.address)
-    }
-
-    /// Adds the part that stands for the whole resource.
-    pub fn main_part(&mut self, traits: &Traits, want: Json) -> &mut Draft {
-        self.part(&self.address.clone(), traits, want)
-    }
-
-    pub fn part(&mut self, address: &str, traits: &Traits, want: Json) -> &mut Draft {
-        let resource: Vec<_> = address.splitn(3, '/').take(2).collect();
-        let resource = resource.join("/");
-        let own = (resource == self.address).then_some(&self.spec);
-        let mut tags = tagging::standard(self.world.setting, own, &self.spec);
-        let protect = own.is_some_and(|spec| spec.flag("protect"));
-        if protect {
-            tags.insert(tags::PROTECT.into(), "true".into());
-        }
-        let part = Part {
-            address: address.into(),
-            resource,
-            kind: traits.name.into(),
-            site: self.site.clone(),
-            want,
-            tags,
-            protect,
-            ..Part::default()
-        };
-        let draft =
-            Draft { part, preferred: Vec::new(), is_late: false, span: self.spec.get("name").span };
-        self.world.drafts.entry(address.to_owned()).insert_entry(draft).into_mut()
-    }
-
-    /// A part that has been added already, by this resource or an earlier one.
-    pub fn existing_part(&mut self, address: &str) -> Option<&mut Draft> {
-        self.world.drafts.get_mut(address)
+    pub fn chosen<T: DeserializeOwned>(&self, address: &Address, key: &str) -> Option<T> {
+        T::deserialize(self.pass.input.choices.get(&format!("{address} {key}"))?).ok()
     }
 
     /// Offers something to the types that are expanded after this one.
     pub fn publish(&mut self, value: &impl Serialize) {
-        self.world.published.insert(self.address.clone(), json!(value));
+        self.pass.published.insert(self.address.clone(), json!(value));
     }
 
-    pub fn published<T: DeserializeOwned>(&self, address: &str) -> Option<T> {
-        T::deserialize(self.world.published.get(address)?).ok()
+    pub fn published<T: DeserializeOwned>(&self, address: &Address) -> Option<T> {
+        T::deserialize(self.pass.published.get(address)?).ok()
     }
 
     /// Notes that this resource uses an object from outside the deploy, which that object's own
     /// deploy will then refuse to delete.
     pub fn rely_on(&mut self, id: &str) {
-        self.world.relies_on.insert(Reliance { resource: self.address.clone(), id: id.to_owned() });
+        self.pass.relies_on.insert(Reliance { resource: self.address.clone(), id: id.to_owned() });
     }
 
     /// What an earlier plan chose under this key, if it is still `valid`; else a new choice.
@@ -273,7 +186,7 @@ impl<'w, 's> Scope<'w, 's> {
         T: Serialize + DeserializeOwned,
     {
         let choice = self.chosen(&self.address, key).filter(valid).or_else(|| make(self))?;
-        self.world.choices.insert(format!("{} {key}", self.address), json!(choice));
+        self.pass.choices.insert(format!("{} {key}", self.address), json!(choice));
         Some(choice)
     }
 
@@ -291,12 +204,12 @@ impl<'w, 's> Scope<'w, 's> {
         Answer: Future<Output = engine::Result<T>> + Send + 'static,
     {
         let key = format!("{about} at {site:?}");
-        match self.world.setting.answers.get(&key) {
+        match self.pass.input.answers.get(&key) {
             Some(Ok(answer)) => return T::deserialize(answer).ok(),
             Some(Err(cause)) => self.error(node, cause),
             None => {
                 let ask = Box::new(|cx| Box::pin(async move { Ok(json!(ask(cx).await?)) }) as _);
-                self.world.questions.insert(key.clone(), Question { key, site: site.clone(), ask });
+                self.pass.questions.insert(key.clone(), Question { key, site: site.clone(), ask });
             }
         }
         None
@@ -304,6 +217,6 @@ impl<'w, 's> Scope<'w, 's> {
 
     /// Notes permissions that this basket needs beyond those of its kinds.
     pub fn needs(&mut self, permissions: &'static str) {
-        self.world.permissions.extend(permissions.split_whitespace());
+        self.pass.permissions.extend(permissions.split_whitespace());
     }
 }

@@ -1,11 +1,11 @@
 //! The top-level keys about people and passwords.
 
-use serde_json::json;
+
 
 use super::scope::Scope;
-use crate::basket::shape::{Key, Shape, key, list, map, pattern, text};
-use crate::model::Site;
-use crate::remote::{SecretKind, StoredSecret};
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use mudeck_model::{Address, Site};
+use crate::remote::{SecretItem, generated_secret};
 
 pub fn secret_name() -> Shape {
     pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "at most 100 letters, digits, `_`, `.` and `-`")
@@ -60,21 +60,21 @@ pub fn expand(scope: &mut Scope) {
             written.get("username").as_text().map(str::to_owned),
             written.text("safe_chars").to_owned(),
         );
-        let address = format!("secret/{item}");
+        let address = generated_secret(&item);
         if scope.existing_part(&address).is_some() {
             scope.error(written.get("itemname"), format!("the password `{item}` is given twice"));
         }
         scope.secret(
             &address,
-            StoredSecret { item, username, length, symbols, ..StoredSecret::default() },
+            SecretItem { item, username, length, symbols, ..SecretItem::default() },
         );
     }
 }
 
 impl Scope<'_, '_> {
     /// It is in no cloud, so that no move to another region replaces it.
-    pub fn secret(&mut self, address: &str, secret: StoredSecret) {
-        self.part(address, SecretKind::TRAITS, json!(StoredSecret { is_stored: true, ..secret }))
+    pub fn secret(&mut self, address: &Address, secret: SecretItem) {
+        self.part(address, SecretItem { is_stored: true, ..secret })
             .part
             .site = Site::default();
     }

@@ -1,140 +1,111 @@
-//! Where a resource goes: its cloud, region, credentials and project, and what it inherits them from.
+//! Where a resource goes: its cloud, region, credentials and project, and what it inherits them
+//! from.
 
+use mudeck_basket::{Inputs, Node, Span, Value};
+use mudeck_model::{Address, Site};
 use serde_json::Value as Json;
 
-use super::catalogue::INHERITED;
-use super::world::{Resource, Setting, World};
-use crate::basket::{Node, Span, Value};
-use crate::model::Site;
+use super::keys::INHERITED;
+use super::pass::{Pass, Resource};
+use crate::Cloud;
 
-pub const NOT_GOOGLE: &str = "`project` has no effect: it is for Google Cloud";
-const GOOGLE_REGION: &str = "us-central1";
+pub const PROJECT_UNUSED: &str = "`project` has no effect: it is for Google Cloud";
 
-fn offered(word: &str) -> &'static str {
-    if word.eq_ignore_ascii_case(Site::GOOGLE) { Site::GOOGLE } else { Site::AWS }
+/// What a cloud may use to settle one resource's site.
+pub struct SiteChoice<'p, 's> {
+    pass: &'p mut Pass<'s>,
+    cloud: &'static str,
+    /// The resource's keys, with what it has inherited.
+    pub spec: &'p Node,
+    pub address: &'p Address,
+    pub inputs: &'s Inputs,
 }
 
-impl World<'_> {
+impl SiteChoice<'_, '_> {
+    /// The resource's `credentials`.
+    pub fn profile(&self) -> Option<String> {
+        self.spec.get("credentials").as_text().map(str::to_owned)
+    }
+
+    /// The `region` or `project` that a set of credentials gave at the first plan.
+    pub fn of_credentials(&mut self, what: &str, name: &str, otherwise: &str) -> String {
+        let (key, input) = (format!("{what} of {name}"), self.pass.input);
+        let now = input.credential_locations.get(self.cloud).and_then(|all| all.get(name));
+        let chosen = input.choices.get(&key).and_then(Json::as_str).or(now.map(String::as_str));
+        let value = chosen.unwrap_or(otherwise).to_owned();
+        self.pass.choices.insert(key, value.clone().into());
+        value
+    }
+
+    pub fn error(&mut self, key: &str, message: String) {
+        self.pass.error(self.spec.get(key), message);
+    }
+
+    /// Reports, once for the basket, something that nothing gives.
+    pub fn lacks(&mut self, complaint: String) {
+        if !self.pass.basket.diagnostics.has_errors() {
+            self.pass.basket.diagnostics.error(Span::START, complaint);
+        }
+    }
+}
+
+impl Pass<'_> {
     fn top_cloud(&self) -> &'static str {
-        offered(
-            self.top
-                .get("cloud")
-                .as_text()
-                .or(self.setting.inputs.cloud.as_deref())
-                .unwrap_or_default(),
-        )
+        let written = self.top.get("cloud").as_text().or(self.input.inputs.cloud.as_deref());
+        self.catalogue.cloud_or_default(written.unwrap_or_default()).name()
     }
 
     /// The VPC of this basket that a resource is in, whether or not its keys have been checked.
     fn network_of(&self, resource: &Node) -> Option<&Resource> {
-        let block = resource
-            .find("vpc")
-            .filter(|block| !block.find("deploy_id").is_some_and(Node::is_given))?;
+        let is_here = |block: &&Node| !block.find("deploy_id").is_some_and(Node::is_given);
+        let block = resource.find("vpc").filter(is_here)?;
         let name = block.find("name").or(block.find("vpc_name")).unwrap_or(block).as_text()?;
-        self.resources.get(&format!("vpc/{name}"))
+        self.resources.get(&Address::new("vpc", name))
     }
 
     /// The cloud decides which keys a resource has, so this reads it as it was written.
     pub fn cloud_of(&self, written: &Node) -> &'static str {
-        let own = written.find("cloud").and_then(Node::as_text).map(offered);
-        own.or(self.network_of(written).map(|network| network.entry.definition.cloud))
+        let own = written.find("cloud").and_then(Node::as_text);
+        own.map(|word| self.catalogue.cloud_or_default(word).name())
+            .or(self.network_of(written).map(|network| network.entry.definition.cloud))
             .unwrap_or(self.top_cloud())
     }
 
-    /// Fills in what the resource inherits. One cloud's region and credentials mean nothing to another.
-    pub fn settle(&mut self, spec: &mut Node, cloud: &'static str, address: &str) -> Site {
-        if cloud != Site::GOOGLE && spec.has("project") {
-            self.basket.diagnostics.warn(spec.get("project").span, NOT_GOOGLE);
+    /// One cloud's region and credentials mean nothing to another, so those are not inherited.
+    fn inherit(&mut self, spec: &mut Node, cloud: &dyn Cloud) {
+        if !cloud.has_projects() && spec.has("project") {
+            self.basket.diagnostics.warn(spec.get("project").span, PROJECT_UNUSED);
             spec.set("project", Node::default());
         }
-        let network = self.network_of(spec).filter(|network| network.site.cloud == cloud);
+        let network = self.network_of(spec).filter(|network| network.site.cloud == cloud.name());
         for key in INHERITED {
             let above = match (key, network) {
                 ("scrub_mu_isms", _) => Some(&self.top),
                 (_, Some(network)) => Some(&network.spec),
-                ("project", None) => Some(&self.top).filter(|_| cloud == Site::GOOGLE),
-                (_, None) => Some(&self.top).filter(|_| cloud == self.top_cloud()),
+                ("project", None) => Some(&self.top).filter(|_| cloud.has_projects()),
+                (_, None) => Some(&self.top).filter(|_| cloud.name() == self.top_cloud()),
             };
             if let Some(above) = above.filter(|_| !spec.has(key)) {
                 spec.set(key, above.get(key).clone());
             }
         }
+    }
+
+    /// Fills in what the resource inherits, and returns its site.
+    pub fn locate(&mut self, spec: &mut Node, cloud: &'static str, address: &Address) -> Site {
+        let (provider, inputs) = (self.catalogue.cloud_or_default(cloud), &self.input.inputs);
+        self.inherit(spec, provider);
         if let Some(other) = spec.get("cloud").as_text().filter(|word| *word != cloud) {
-            self.error(
-                spec.get("cloud"),
-                format!("{other} is Mu's, and mudeck does not offer it as a cloud"),
-            );
+            let complaint = format!("{other} is Mu's, and mudeck does not offer it as a cloud");
+            self.error(spec.get("cloud"), complaint);
         }
-        let profile = spec.get("credentials").as_text().map(str::to_owned);
-        let site = match cloud {
-            Site::GOOGLE => self.google_site(spec, profile, address),
-            _ => self.aws_site(spec, profile, address),
-        };
-        for (key, value) in
-            [("cloud", &site.cloud), ("region", &site.region), ("project", &site.project)]
-        {
+        let site = provider.choose_site(&mut SiteChoice { pass: self, cloud, spec, address, inputs });
+        let settled = [("cloud", &site.cloud), ("region", &site.region), ("project", &site.project)];
+        for (key, value) in settled {
             if !spec.has(key) && !value.is_empty() {
                 spec.set(key, Node::new(Value::Text(value.as_str().into()), spec.span));
             }
         }
         site
-    }
-
-    /// What a set of credentials said at the first plan.
-    fn kept(&mut self, key: String, now: Option<&String>, otherwise: &str) -> String {
-        let chosen =
-            self.setting.choices.get(&key).and_then(Json::as_str).or(now.map(String::as_str));
-        let value = chosen.unwrap_or(otherwise).to_owned();
-        self.choices.insert(key, value.clone().into());
-        value
-    }
-
-    fn lacks(&mut self, complaint: String) {
-        if !self.basket.diagnostics.has_errors() {
-            self.basket.diagnostics.error(Span::START, complaint);
-        }
-    }
-
-    fn aws_site(&mut self, spec: &Node, profile: Option<String>, address: &str) -> Site {
-        let Setting { inputs, profile_regions, .. } = self.setting;
-        let mut region = spec.get("region").as_text().unwrap_or(&inputs.region).to_owned();
-        if let Some(profile) =
-            profile.as_ref().filter(|_| !spec.has("region") && !inputs.region_given)
-        {
-            region =
-                self.kept(format!("region of {profile}"), profile_regions.get(profile), &region);
-        }
-        if region.is_empty() {
-            self.lacks(format!(
-                "{address} has no region; pass `-r REGION`, or add `region` to the basket"
-            ));
-        }
-        Site::aws(region, profile)
-    }
-
-    fn google_site(&mut self, spec: &Node, profile: Option<String>, address: &str) -> Site {
-        let Setting { inputs, key_projects, .. } = self.setting;
-        let usual =
-            if Site::is_google_region(&inputs.region) { &inputs.region } else { GOOGLE_REGION };
-        let region = spec.get("region").as_text().unwrap_or(usual).to_owned();
-        if !Site::is_google_region(&region) {
-            self.error(
-                spec.get("region"),
-                format!("`{region}` is not a region of Google's, such as {GOOGLE_REGION}"),
-            );
-        }
-        let project = match (spec.get("project").as_text(), &profile) {
-            (Some(project), _) => project.to_owned(),
-            (None, Some(name)) => {
-                self.kept(format!("project of {name}"), key_projects.get(name), &inputs.project)
-            }
-            (None, None) => inputs.project.clone(),
-        };
-        if project.is_empty() {
-            self.lacks(format!(
-                "{address} has no project; add `project` to the basket, or set GOOGLE_CLOUD_PROJECT"
-            ));
-        }
-        Site { region, profile, ..Site::google(project) }
     }
 }

@@ -1,22 +1,22 @@
 //! The tags that a part gets, and the rules for the operator's own.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::catalogue::ResourceType;
+use crate::ResourceType;
 use super::scope::Scope;
-use super::world::Setting;
-use crate::basket::{Node, Value};
-use crate::model::{Tags, tags};
+use super::pass::CompileInput;
+use mudeck_basket::{Node, Value};
+use mudeck_model::{Tags, tags};
 
 /// An object takes 50, and mudeck may need 14 of them.
 const MOST_TAGS: usize = 36;
 
 /// `own` is absent for a part that one resource adds on behalf of another, or of the deploy.
-pub fn standard(setting: &Setting, own: Option<&Node>, spec: &Node) -> Tags {
-    let deploy = &setting.deploy;
+pub fn standard(input: &CompileInput, own: Option<&Node>, spec: &Node) -> Tags {
+    let deploy = &input.deploy;
     let mut pairs = vec![
-        (tags::DEPLOY, deploy.id.clone()),
+        (tags::DEPLOY, deploy.id.to_string()),
         (tags::APP, deploy.appname.to_uppercase()),
         (tags::ENVIRONMENT, deploy.environment.to_uppercase()),
         (tags::OWNER, deploy.owner.clone()),
@@ -29,7 +29,7 @@ pub fn standard(setting: &Setting, own: Option<&Node>, spec: &Node) -> Tags {
         ]);
     }
     pairs.extend(
-        setting
+        input
             .expires
             .map(|at| (tags::EXPIRES, at.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))),
     );
@@ -55,11 +55,11 @@ pub fn inheritable(written: &Node, heir: &ResourceType) -> Node {
 
 pub fn check(scope: &mut Scope) {
     let written = scope.spec.get("tags").clone();
-    let is_free = scope.world.resources[&scope.address].entry.definition.free_tags;
+    let is_free = scope.pass.resources[&scope.address].entry.definition.free_tags;
     if written.items().len() > MOST_TAGS {
         scope.error(&written, format!("at most {MOST_TAGS} tags fit beside mudeck's own"));
     }
-    let mut seen = HashSet::new();
+    let mut seen = BTreeSet::new();
     for tag in written.items() {
         let Some(key) = tag.get("key").as_text() else { continue };
         let folded = key.to_uppercase();

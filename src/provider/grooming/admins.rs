@@ -4,11 +4,11 @@ use std::net::Ipv4Addr;
 
 use anyhow::Context as _;
 
-use crate::basket::Node;
-use crate::clock::seconds;
-use crate::engine::Result;
-use crate::providers::compile::Scope;
-use crate::store::SshRoute;
+use mudeck_basket::Node;
+use mudeck_model::clock::seconds;
+use mudeck_engine::Result;
+use crate::compile::Scope;
+use crate::SshRoute;
 
 const CHECKIP: &str = "https://checkip.amazonaws.com/";
 const MOST_REMEMBERED: usize = 5;

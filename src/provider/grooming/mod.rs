@@ -4,17 +4,20 @@ pub mod admins;
 mod keys;
 mod roles;
 
+use crate::outputs::SECRET_VERSION;
+use mudeck_model::{Address, Expr, Sealed, Secret};
+use mudeck_store::Vault;
 use serde_json::{Value as Json, json};
 
 pub use keys::{keys, login_name};
 
 use super::compile::Scope;
-use crate::basket::Node;
-use crate::engine::{Context, Fault, Result};
-use crate::model::reference::{id_of, output};
-use crate::remote::{GRANT_HINT, Grant, Hop, Mapping, Play, PlayKind, Run, find_program};
-use crate::store::SshRoute;
-use crate::text::fingerprint;
+use mudeck_basket::Node;
+use mudeck_engine::{Context, Fault, Result};
+use mudeck_model::expr::{id_of, output};
+use crate::remote::{GRANT_HINT, Grant, Hop, Mapping, Play, Run, SecretItem, find_program, generated_secret};
+use crate::SshRoute;
+use mudeck_model::text::fingerprint;
 
 /// What a cloud's server type has worked out about one server.
 #[derive(Default)]
@@ -23,7 +26,9 @@ pub struct Approach {
     /// This machine can reach its private address.
     pub is_near: bool,
     /// The parts that open the way to it.
-    pub needs: Vec<String>,
+    pub needs: Vec<Address>,
+/// The cloud can relay SSH to it, for `ssh_route: ssm`.
+pub can_relay: bool,
     /// Other deploys' servers, as deploy data.
     pub imported: Json,
     /// It is to become an image, and then go.
@@ -42,9 +47,10 @@ pub fn is_groomed(spec: &Node) -> bool {
     spec.has("run_list") && spec.flag("groom")
 }
 
-pub fn play_of(server: &str) -> String {
-    format!("{server}/groom")
-}
+pub fn play_of(server: &Address) -> Address { server.child("groom") }
+
+/// The part that gives a server its static address, if it has such a part.
+pub fn attachment_of(server: &Address) -> Address { server.child("address-attachment") }
 
 /// Stores the server's `secrets`, and checks the keys that only a groom uses.
 pub fn prepare(scope: &mut Scope) {
@@ -54,7 +60,7 @@ pub fn prepare(scope: &mut Scope) {
             (format!("{}/secrets", scope.name()), scope.typed_json(spec.get("secrets")));
         scope.secret(
             &scope.at("secrets"),
-            crate::remote::StoredSecret { item, value, ..Default::default() },
+            SecretItem { item, value: Sealed(Secret::new(value)), ..Default::default() },
         );
         let hidden: Json = spec
             .get("secrets")
@@ -93,7 +99,7 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
     let hop = approach.hop.as_ref().filter(|_| {
         !approach.is_near
             && (scope.settings().ssh_route == SshRoute::Auto
-                || site.is_google() && scope.settings().ssh_route == SshRoute::Ssm)
+                || !approach.can_relay && scope.settings().ssh_route == SshRoute::Ssm)
     });
     let hop_name = hop.map(|hop| match hop {
         Hop::Sibling(address) => scope.name_of_part(address),
@@ -101,7 +107,7 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
     });
     let (names, is_emulated) =
         (std::iter::once(name.clone()).chain(hop_name).collect(), scope.is_emulated());
-    let uses_ssm = scope.settings().ssh_route == SshRoute::Ssm && site.cloud == "AWS";
+    let uses_ssm = scope.settings().ssh_route == SshRoute::Ssm && approach.can_relay;
     let skipped = scope.ask(&site, &format!("way to {server}"), spec.get("run_list"), move |cx| {
         reason_to_skip(cx, names, is_emulated, uses_ssm)
     });
@@ -112,13 +118,13 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
     let more_data =
         json!({"servers": approach.imported, "admins": scope.top().get("admins").to_json()});
     let named = spec.list("dependencies").iter().filter_map(|each| {
-        Some(format!("{}/{}", scope.singular_of(each.text("type"))?, each.text("name")))
+        Some(Address::new(scope.singular_of(each.text("type"))?, each.text("name")))
     });
     let uses: Vec<_> = named.collect();
     let uses = uses
         .iter()
         .filter(|address| scope.existing_part(address).is_some())
-        .map(|address| id_of(address))
+        .map(id_of)
         .collect();
     let play = Play {
         server: id_of(&server),
@@ -130,26 +136,16 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
         admin_keys: admins::public_keys(scope),
         skipped,
         is_due: false,
-        run: Run {
-            resource: server.clone(),
-            variables,
-            more_data,
-            role_folders: roles.folders,
-            galaxy_roles: roles.to_fetch,
-            grants,
-            timeout: spec.int("groomer_timeout").unsigned_abs(),
-            is_near: approach.is_near,
-            scrubs: approach.scrubs,
-        },
+        run: Secret::new(Run { resource: server.clone(), variables, more_data, role_folders: roles.folders, galaxy_roles: roles.to_fetch, grants, timeout: spec.int("groomer_timeout").unsigned_abs(), is_near: approach.is_near, scrubs: approach.scrubs }),
     };
     let bastion = match &approach.hop {
         Some(Hop::Sibling(address)) => {
-            vec![address.clone(), format!("{address}/address-attachment"), play_of(address)]
+            vec![address.clone(), attachment_of(address), play_of(address)]
         }
         _ => Vec::new(),
     };
     scope
-        .part(&play_of(&server), PlayKind::TRAITS, json!(play))
+        .part(&play_of(&server), play)
         .within(&server)
         .preferably_after(approach.needs)
         .preferably_after(bastion)
@@ -203,7 +199,7 @@ fn variables(scope: &mut Scope, spec: &Node) -> Json {
 }
 
 /// The secrets that the server may read, and the version of each.
-fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Json>) {
+fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Expr>) {
     let (spec, deploy, mut grants, mut versions) =
         (scope.spec.clone(), &scope.deploy().id, Vec::new(), Vec::new());
     if spec.has("secrets") {
@@ -212,25 +208,22 @@ fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Json>) {
             item: "secrets".into(),
             own_item: Some(format!("{}/secrets", scope.name())),
         });
-        versions.push(output(&scope.at("secrets"), "_version"));
+        versions.push(output(&scope.at("secrets"), SECRET_VERSION));
     }
     for written in spec.list("vault_access") {
         let (vault, item) = (
             written.get("vault").as_text().unwrap_or(deploy).to_owned(),
             written.text("item").to_owned(),
         );
-        let grant = Grant { own_item: (vault == *deploy).then(|| item.clone()), vault, item };
-        let generated = format!("secret/{}", grant.item);
+        let grant = Grant { own_item: (*deploy == *vault).then(|| item.clone()), vault, item };
+        let generated = generated_secret(&grant.item);
         versions.push(if grant.own_item.is_some() && scope.existing_part(&generated).is_some() {
-            output(&generated, "_version")
+            output(&generated, SECRET_VERSION)
         } else {
             let wanted = grant.clone();
-            json!(scope.ask(
-                &scope.site.clone(),
-                &format!("{grant:?}"),
-                written.get("item"),
-                |cx| version(cx, wanted)
-            ))
+            let (site, about) = (scope.site.clone(), format!("{grant:?}"));
+let found = scope.ask(&site, &about, written.get("item"), |cx| version(cx, wanted));
+found.unwrap_or_default().into()
         });
         grants.push(grant);
     }
@@ -239,14 +232,14 @@ fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Json>) {
 
 async fn version(cx: Context, Grant { vault, item, own_item }: Grant) -> Result<String> {
     let stored = if own_item.is_some() {
-        cx.session.folder().secrets()
+        cx.session.stored().secrets()
     } else {
-        cx.session.access.home.vault(&vault)?
+        Vault::named(&cx.session.access.store, &vault)?
     };
     let missing = || {
         Fault::Failed(format!(
             "the vault {vault} has no secret `{item}`; {GRANT_HINT}, and `generate_passwords` makes one"
         ))
     };
-    Ok(stored.get(&item)?.ok_or_else(missing)?.version)
+    Ok(stored.get(&item).await?.ok_or_else(missing)?.version)
 }

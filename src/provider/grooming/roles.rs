@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::basket::Node;
-use crate::providers::compile::{Scope, files};
-use crate::text::fingerprint;
+use mudeck_basket::Node;
+use crate::compile::{Scope, files};
+use mudeck_model::text::fingerprint;
 
 #[derive(Default)]
 pub struct Roles {
@@ -28,7 +28,7 @@ pub fn find(scope: &mut Scope, run_list: &Node) -> Roles {
     for (node, name) in run_list.items().iter().filter_map(|node| Some((node, node.as_text()?))) {
         let path = roles.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_dir());
         match (path, name.matches('.').count()) {
-            (Some(path), _) => match files::Source::read(&path) {
+            (Some(path), _) => match files::read_once(scope, "role", &path, files::Source::read) {
                 Ok(source) => {
                     drop(roles.digests.insert(name.into(), fingerprint(serde_json::json!(source.files).to_string())))
                 }

@@ -1,40 +1,31 @@
 //! What a role may know about the deploy, in Mu's layout.
 
+use std::collections::BTreeMap;
+
+use mudeck_model::{Address, Ledger, Output, Outputs, Record};
 use serde_json::{Value as Json, json};
 
-use crate::model::{Outputs, Record};
-use crate::store::Ledger;
+use crate::outputs::{ID, PRIVATE_DNS_NAME, PRIVATE_IP, PUBLIC_IP, ROLE_ARN, ZONE};
 
 /// Mu's names for outputs of ours.
-const SERVER_NAMES: [(&str, &str); 6] = [
-    ("id", "cloud_desc_id"),
-    ("private_ip", "private_ip_address"),
-    ("public_ip", "public_ip_address"),
-    ("_private_dns_name", "private_dns_name"),
-    ("_zone", "availability_zone"),
-    ("_role_arn", "iam_role"),
+const SERVER_NAMES: [(Output, &str); 6] = [
+    (ID, "cloud_desc_id"),
+    (PRIVATE_IP, "private_ip_address"),
+    (PUBLIC_IP, "public_ip_address"),
+    (PRIVATE_DNS_NAME, "private_dns_name"),
+    (ZONE, "availability_zone"),
+    (ROLE_ARN, "iam_role"),
 ];
 
 fn shown(outputs: &Outputs, name: &str, region: &str) -> Json {
-    let mut data: Json = outputs
-        .iter()
-        .filter(|(key, _)| !key.starts_with('_'))
-        .map(|(key, value)| (key.clone(), json!(value)))
-        .collect();
-    for (key, value) in [
-        ("cloud_id", outputs.get("id").map_or("", String::as_str)),
-        ("mu_name", name),
-        ("nodename", name),
-        ("region", region),
-    ] {
-        data[key] = value.into();
-    }
-    data
+    let id = outputs.text(ID).unwrap_or_default();
+    let mus_own = [("cloud_id", id), ("mu_name", name), ("nodename", name), ("region", region)];
+    outputs.public().chain(mus_own).collect()
 }
 
 pub fn server_data(outputs: &Outputs, name: &str, region: &str) -> Json {
     let mut data = shown(outputs, name, region);
-    SERVER_NAMES.iter().for_each(|(ours, theirs)| data[theirs] = json!(outputs.get(*ours)));
+    SERVER_NAMES.iter().for_each(|(ours, theirs)| data[theirs] = json!(outputs.text(*ours)));
     data
 }
 
@@ -60,27 +51,19 @@ pub fn deploy_data(ledger: &Ledger) -> Json {
         "seed": deploy.seed(),
         "timestamp": ledger.created_at.format("%Y%m%d%H").to_string(),
     });
-    let up = || {
-        ledger.present().filter(|record| {
-            record.settled
-                && ledger.current(&record.address).is_some_and(|now| now.token == record.token)
-        })
-    };
-    let mut promoted = std::collections::HashMap::<&str, Outputs>::new();
+    let up = || ledger.present().filter(|record| record.was_ready() && ledger.holds_address(record));
+    let mut from_lesser_parts = BTreeMap::<&Address, Outputs>::new();
     for record in up() {
-        let own = record.outputs.iter().filter_map(|(key, value)| {
-            Some((key.strip_prefix("resource.")?.to_owned(), value.clone()))
-        });
-        promoted.entry(&record.resource).or_default().extend(own);
+        from_lesser_parts.entry(&record.resource).or_default().extend(record.outputs.for_resource());
     }
     for record in up() {
-        let Some((singular, name)) = record.resource.split_once('/') else { continue };
+        let (singular, name) = (record.resource.type_name(), record.resource.name());
         let plural = format!("{singular}s");
         if singular == "image" {
-            data[plural][name][&record.site.region] = json!(record.id);
-        } else if record.address == record.resource {
+            data[plural][name][&record.site.region] = json!(record.id());
+        } else if record.is_main() {
             let mut outputs = record.outputs.clone();
-            outputs.extend(promoted.remove(&*record.resource).unwrap_or_default());
+            outputs.extend(from_lesser_parts.remove(&record.resource).unwrap_or_default().iter());
             data[plural][name] = match singular {
                 "server" => of_server(record, &outputs),
                 _ => shown(&outputs, &record.name, &record.site.region),

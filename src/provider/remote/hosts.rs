@@ -4,16 +4,20 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use etcetera::BaseStrategy;
+
 use serde::{Deserialize, Serialize};
 
 use super::keys::deploy_key_file;
-use crate::failure::usage;
-use crate::model::{Record, selects};
-use crate::store::{DeployFolder, Ledger, SshRoute};
-use crate::text::suggestion;
+use mudeck_model::failure::usage;
+use mudeck_model::{Address, DeployId, Ledger, Output, OutputValue, Record};
+use mudeck_store::DeployFolder;
+use mudeck_engine::Access;
+use crate::SshRoute;
+use crate::grooming::attachment_of;
+use crate::outputs::{ATTACHED_PUBLIC_IP, LOGIN, NETWORK, PRIVATE_IP, PUBLIC_IP, SSH_USER};
+use mudeck_model::text::suggestion;
 
-/// What a server's record says, in its output `_login`, about getting in.
+/// What a server's record says about getting in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Login {
@@ -24,11 +28,21 @@ pub struct Login {
     pub hop: Option<Hop>,
 }
 
+impl OutputValue for Login {
+    fn encode(&self) -> String {
+        serde_json::json!(self).to_string()
+    }
+
+    fn decode(text: &str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Hop {
     /// The address of a server of the same deploy.
-    Sibling(String),
+    Sibling(Address),
     Outside(Outsider),
 }
 
@@ -62,7 +76,7 @@ pub struct Host {
     /// Its full resource name, which is its `Host` in the config.
     pub name: String,
     /// Empty for a bastion from outside the deploy.
-    pub resource: String,
+    pub resource: Address,
     /// Its host key is pinned under this, which outlasts its addresses and not a replacement.
     pub id: String,
     pub user: String,
@@ -80,43 +94,34 @@ pub struct Hosts {
     pub all: Vec<Host>,
 }
 
-fn output<'a>(record: &'a Record, name: &str) -> &'a str {
-    record.outputs.get(name).map_or("", String::as_str)
-}
+fn output(record: &Record, output: Output) -> &str { record.outputs.text(output).unwrap_or_default() }
 
 impl Hosts {
     pub fn servers(ledger: &Ledger) -> impl Iterator<Item = &Record> {
-        let is_current = |record: &Record| {
-            ledger.current(&record.address).is_some_and(|now| now.token == record.token)
-        };
-        ledger
-            .present()
-            .filter(move |record| record.outputs.contains_key("ssh_user") && is_current(record))
+        ledger.present().filter(|record| record.outputs.has(SSH_USER) && ledger.holds_address(record))
     }
 
     /// `is_near` says whether this machine can reach a server's private address.
     pub fn of(
-        folder: DeployFolder,
-        ledger: &Ledger,
-        setting: SshRoute,
-        profile: Option<&str>,
+        access: &Access, ledger: &Ledger, setting: SshRoute,
         is_near: impl Fn(&Record) -> bool,
     ) -> Self {
-        let is_emulated = ledger.run.approval.is_emulated || folder.home.is_sandbox();
+        let (folder, profile) = (access.home.deploy(&ledger.deploy.id), access.profile.as_deref());
+let can_relay = |record: &Record| access.kinds.kind(&record.kind).is_some_and(|kind| kind.info().relays_ssh);
+let is_emulated = ledger.run.approval.is_emulated || folder.home.is_sandbox();
         let mut hosts = Self { folder, is_emulated, all: Vec::new() };
         for record in Self::servers(ledger) {
-            let login: Login = serde_json::from_str(output(record, "_login")).unwrap_or_default();
+            let login = record.outputs.get(LOGIN).unwrap_or_default();
             let attached = ledger
-                .output(&format!("{}/address-attachment", record.address), "resource.public_ip");
+                .output(&attachment_of(&record.address), ATTACHED_PUBLIC_IP);
             let public = attached
-                .as_deref()
-                .unwrap_or(output(record, "public_ip"))
+                .unwrap_or(output(record, PUBLIC_IP))
                 .parse()
                 .ok()
                 .filter(|_| !login.is_private);
             let is_near = setting == SshRoute::Direct || is_near(record);
-            let route = match (output(record, "private_ip").parse(), public, &login.hop) {
-                _ if setting == SshRoute::Ssm && record.site.cloud == "AWS" => Route::Ssm {
+            let route = match (output(record, PRIVATE_IP).parse(), public, &login.hop) {
+                _ if setting == SshRoute::Ssm && can_relay(record) => Route::Ssm {
                     region: record.site.region.clone(),
                     profile: record.site.profile.as_deref().or(profile).map(str::to_owned),
                 },
@@ -135,11 +140,11 @@ impl Hosts {
                 name: record.asked_name.clone(),
                 resource: record.resource.clone(),
                 id: record.label().to_owned(),
-                user: output(record, "ssh_user").to_owned(),
+                user: output(record, SSH_USER).to_owned(),
                 key: hosts.folder.key_path(deploy_key_file(login.has_rsa_key)),
                 route,
                 is_bastion: login.is_bastion,
-                network: output(record, "_network").to_owned(),
+                network: output(record, NETWORK).to_owned(),
             });
         }
         hosts
@@ -151,7 +156,7 @@ impl Hosts {
             Hop::Sibling(address) => {
                 let record = ledger
                     .current(address)
-                    .filter(|record| record.outputs.contains_key("ssh_user"));
+                    .filter(|record| record.outputs.has(SSH_USER));
                 return Ok(record
                     .with_context(|| format!("its bastion {address} is not up"))?
                     .asked_name
@@ -162,10 +167,9 @@ impl Hosts {
         let name = outsider.name(&self.folder.id);
         let key = match (&outsider.key, &outsider.deploy) {
             (None, Some(deploy)) => {
-                self.folder.home.deploy(deploy).key_path(deploy_key_file(false))
+                self.folder.home.deploy(&DeployId::from_stored(deploy)).key_path(deploy_key_file(false))
             }
-            (file, _) => etcetera::base_strategy::Xdg::new()?
-                .home_dir()
+            (file, _) => std::env::home_dir().context("there is no home folder")?
                 .join(".ssh")
                 .join(file.as_deref().unwrap_or("id_rsa")),
         };
@@ -196,9 +200,9 @@ impl Hosts {
     /// By the operator's word for it.
     pub fn find(&self, selector: &str) -> Result<&Host> {
         let found = self.all.iter().find(|host| {
-            selects(selector, &host.resource) || host.name.eq_ignore_ascii_case(selector)
+            host.resource.matches(selector) || host.name.eq_ignore_ascii_case(selector)
         });
-        let names = self.all.iter().filter_map(|host| host.resource.strip_prefix("server/"));
+        let names = self.all.iter().map(|host| host.resource.name());
         found.ok_or_else(|| {
             usage(format!(
                 "{} has no server `{selector}` that is up{}",

@@ -1,12 +1,19 @@
 //! A deploy's SSH keys. They are made here, and a cloud gets only their public halves.
 
 use anyhow::Context as _;
-use ssh_key::private::{KeypairData, RsaKeypair};
+use aws_lc_rs::encoding::AsDer;
+use aws_lc_rs::rsa::{KeySize, Pkcs1PrivateDecryptingKey, PrivateDecryptingKey};
+use mudeck_engine::{Context, Result};
+use mudeck_model::clock::blocking;
+use mudeck_store::DeployFolder;
+use num_bigint::BigUint;
+use pkcs1::UintRef;
+use pkcs1::der::Encode;
+use pkcs8::PrivateKeyInfo;
+use ssh_key::private::{KeypairData, RsaKeypair, RsaPrivateKey};
+use ssh_key::public::RsaPublicKey;
 use ssh_key::rand_core::OsRng;
-use ssh_key::{Algorithm, LineEnding, PrivateKey};
-
-use crate::engine::{Context, Result};
-use crate::store::DeployFolder;
+use ssh_key::{Algorithm, LineEnding, Mpint, PrivateKey};
 
 pub fn deploy_key_file(is_rsa: bool) -> &'static str {
     if is_rsa { "id_rsa" } else { "id_ed25519" }
@@ -20,29 +27,86 @@ fn read(folder: &DeployFolder, is_rsa: bool) -> anyhow::Result<PrivateKey> {
 
 /// The key is on disk before a cloud hears of it, and is the same in every region.
 pub async fn public_key(cx: &Context, is_rsa: bool) -> Result<String> {
-    let (folder, _turn) = (cx.session.folder(), cx.exclusive("keys").await?);
-    let make = move || {
+    let (folder, _lock) = (cx.session.folder(), cx.exclusive("keys").await?);
+    let make = || {
         if !folder.key_path(deploy_key_file(is_rsa)).exists() {
             let key = match is_rsa {
-                true => {
-                    PrivateKey::new(KeypairData::Rsa(RsaKeypair::random(&mut OsRng, 2048)?), "")?
-                }
+                true => PrivateKey::new(KeypairData::Rsa(generate_rsa()?), "")?,
                 false => PrivateKey::random(&mut OsRng, Algorithm::Ed25519)?,
             };
             folder.save_key(deploy_key_file(is_rsa), key.to_openssh(LineEnding::LF)?.as_bytes())?;
         }
         anyhow::Ok(read(&folder, is_rsa)?.public_key().to_openssh()?)
     };
-    Ok(tokio::task::spawn_blocking(make).await.map_err(anyhow::Error::from)??)
+    Ok(blocking(make)?)
 }
 
-/// The key that a Windows server's password is encrypted for.
-pub fn rsa_key(folder: &DeployFolder) -> anyhow::Result<rsa::RsaPrivateKey> {
+/// Decrypts what a Windows server encrypted for the deploy's RSA key.
+pub fn decrypt_with_deploy_key(folder: &DeployFolder, encrypted: &[u8]) -> anyhow::Result<Vec<u8>> {
     let key = read(folder, true)?;
-    let RsaKeypair { public, private } =
-        key.key_data().rsa().context("the deploy's id_rsa is not an RSA key")?;
-    let [modulus, exponent, secret, first, second] =
-        [&public.n, &public.e, &private.d, &private.p, &private.q]
-            .map(|number| rsa::BigUint::from_bytes_be(number.as_bytes()));
-    Ok(rsa::RsaPrivateKey::from_components(modulus, exponent, secret, vec![first, second])?)
+    let pair = key.key_data().rsa().context("the deploy's id_rsa is not an RSA key")?;
+    decrypt(pair, encrypted).ok().context("its password was not encrypted for the deploy's key")
+}
+
+fn decrypt(pair: &RsaKeypair, encrypted: &[u8]) -> anyhow::Result<Vec<u8>> {
+    let key = Pkcs1PrivateDecryptingKey::new(decrypting_key(pair)?)?;
+    let mut room = vec![0; key.min_output_size()];
+    Ok(key.decrypt(encrypted, &mut room)?.to_vec())
+}
+
+fn generate_rsa() -> anyhow::Result<RsaKeypair> {
+    let der = PrivateDecryptingKey::generate(KeySize::Rsa2048)?.as_der()?;
+    let key = pkcs1::RsaPrivateKey::try_from(PrivateKeyInfo::try_from(der.as_ref())?.private_key)?;
+    let number = |value: UintRef| Mpint::from_positive_bytes(value.as_bytes());
+    Ok(RsaKeypair {
+        public: RsaPublicKey { e: number(key.public_exponent)?, n: number(key.modulus)? },
+        private: RsaPrivateKey {
+            d: number(key.private_exponent)?,
+            iqmp: number(key.coefficient)?,
+            p: number(key.prime1)?,
+            q: number(key.prime2)?,
+        },
+    })
+}
+
+fn decrypting_key(pair: &RsaKeypair) -> anyhow::Result<PrivateDecryptingKey> {
+    let RsaKeypair { public, private } = pair;
+    // PKCS #1 has two exponents that OpenSSH's format leaves out.
+    let exponent = |prime: &Mpint| {
+        let [d, prime] = [&private.d, prime].map(|number| BigUint::from_bytes_be(number.as_bytes()));
+        anyhow::ensure!(prime.bits() > 1, "a prime of the key is too small");
+        Ok((d % (prime - 1_u8)).to_bytes_be())
+    };
+    let (first, second) = (exponent(&private.p)?, exponent(&private.q)?);
+    let key = pkcs1::RsaPrivateKey {
+        modulus: UintRef::new(public.n.as_bytes())?,
+        public_exponent: UintRef::new(public.e.as_bytes())?,
+        private_exponent: UintRef::new(private.d.as_bytes())?,
+        prime1: UintRef::new(private.p.as_bytes())?,
+        prime2: UintRef::new(private.q.as_bytes())?,
+        exponent1: UintRef::new(&first)?,
+        exponent2: UintRef::new(&second)?,
+        coefficient: UintRef::new(private.iqmp.as_bytes())?,
+        other_prime_infos: None,
+    };
+    let der = PrivateKeyInfo::new(pkcs1::ALGORITHM_ID, &key.to_der()?).to_der()?;
+    Ok(PrivateDecryptingKey::from_pkcs8(&der)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use aws_lc_rs::rsa::Pkcs1PublicEncryptingKey;
+
+    use super::*;
+
+    #[test]
+    fn an_rsa_key_decrypts_after_it_is_saved_in_opensshs_format() {
+        let pair = generate_rsa().unwrap();
+        let public = Pkcs1PublicEncryptingKey::new(decrypting_key(&pair).unwrap().public_key());
+        let mut room = [0; 256];
+        let encrypted = public.unwrap().encrypt(b"hunter2", &mut room).unwrap();
+        let saved = PrivateKey::new(KeypairData::Rsa(pair), "").unwrap().to_openssh(LineEnding::LF);
+        let read_back = PrivateKey::from_openssh(saved.unwrap()).unwrap();
+        assert_eq!(decrypt(read_back.key_data().rsa().unwrap(), encrypted).unwrap(), b"hunter2");
+    }
 }

@@ -1,8 +1,12 @@
 //! The step that grooms a server. It runs again when one of its inputs changes, or on request.
 
+use crate::outputs::NOTE;
+use mudeck_engine::Spec;
+use mudeck_model::{Address, Secret, Text};
+use mudeck_store::Vault;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Instant;
+use tokio::time::Instant;
 
 use anyhow::Context as _;
 use async_trait::async_trait;
@@ -14,10 +18,10 @@ use super::deploy_data::deploy_data;
 use super::hosts::Hosts;
 use super::playbook::{Ending, Playbook};
 use super::ssh::Ssh;
-use crate::clock::{minutes, scaled, seconds};
-use crate::engine::{Context, Fault, Kind, Ownership, Result, Seen, Target, Traits};
-use crate::store::Settings;
-use crate::text::{brief, count};
+use mudeck_model::clock::{minutes, scaled, seconds};
+use mudeck_engine::{Context, Fault, Kind, Ownership, Result, Observed, Target, KindInfo};
+use crate::Settings;
+use mudeck_model::text::{brief, count};
 
 pub const GRANT_HINT: &str = "`mudeck secret set` stores one";
 
@@ -32,32 +36,42 @@ mv authorized_keys.new authorized_keys"#;
 const SCRUB: &str = "sudo -n sh -c 'rm -rf /etc/ssh/ssh_host_* /root/.ssh/authorized_keys /var/lib/cloud/instances/*' \
     && rm -rf \"$HOME/.ssh/authorized_keys\" \"$HOME/.ansible\" && sync";
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Play {
-    pub server: Json,
+pub struct Play<T: Text = String> {
+    #[effect(in_place)]
+    pub server: T,
+    #[effect(in_place)]
     pub run_list: Vec<String>,
     /// A digest of each role's files.
+    #[effect(in_place)]
     pub roles: BTreeMap<String, String>,
     /// A digest too.
+    #[effect(in_place)]
     pub variables: String,
     /// The version of each secret.
-    pub secrets: Vec<Json>,
+    #[effect(in_place)]
+    pub secrets: Vec<T>,
     /// The ids of the resources that the server depends on.
-    pub uses: Vec<Json>,
+    #[effect(in_place)]
+    pub uses: Vec<T>,
+    #[effect(in_place)]
     pub admin_keys: Vec<String>,
     /// Why the server cannot be connected to.
+    #[effect(in_place)]
     pub skipped: String,
     /// The operator asked for it to be run again.
+    #[effect(in_place, reruns)]
     pub is_due: bool,
-    pub run: Run,
+    #[effect(in_place)]
+    pub run: Secret<Run>,
 }
 
 /// What a run needs, and what never causes one.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Run {
-    pub resource: String,
+    pub resource: Address,
     pub variables: Json,
     /// Added to the deploy data.
     pub more_data: Json,
@@ -79,70 +93,68 @@ pub struct Grant {
     pub own_item: Option<String>,
 }
 
-pub struct PlayKind;
-
 /// The inputs of the run that this worker has finished.
-type Finished = Mutex<Option<Json>>;
+type Finished = Mutex<Option<Play>>;
 
-pub fn log_file(resource: &str) -> String {
-    format!("grooming/{}.jsonl", resource.trim_start_matches("server/"))
-}
-
-impl PlayKind {
-    pub const TRAITS: &Traits = &Traits {
-        secret: &["run"],
-        rerun: Some("is_due"),
-        patience: minutes(24 * 60),
-        ..Traits::new("local.play", "grooming", Ownership::Entry)
-    };
+pub fn log_file(resource: &Address) -> String {
+    format!("grooming/{}.jsonl", resource.name())
 }
 
 #[async_trait]
-impl Kind for PlayKind {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
-    }
+impl Kind for Play {
+    type Client = Context;
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
-        let Some(id) = target.id.as_ref().filter(|_| !target.is_leaving) else {
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[NOTE.info],
+        timeout: minutes(24 * 60),
+        ..KindInfo::new("local.play", "grooming", Ownership::Entry)
+    };
+
+    async fn observe(cx: &Context, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        let Some(id) = target.id.as_ref().filter(|_| !target.existence_only) else {
             return Ok(Vec::new());
         };
         let finished = cx.session.shared::<Finished>(&target.token).lock().clone();
-        let is_due =
-            finished.is_none() && cx.approved.iter().any(|change| change.field == "is_due");
-        let mut spec = finished.unwrap_or_else(|| target.last_want.clone());
-        (spec["run"], spec["is_due"]) = (target.spec["run"].clone(), is_due.into());
-        let note = spec["skipped"]
-            .as_str()
-            .filter(|reason| !reason.is_empty())
-            .map(|reason| format!("skipped: {reason}"));
-        Ok(vec![Seen::new(id, spec).output("note", note.as_deref())])
+        let is_rerun = |field: &str| Self::FIELDS.iter().any(|each| each.name == field && each.reruns);
+        let is_due = finished.is_none() && cx.approved.iter().any(|change| is_rerun(&change.field));
+        let last = finished.unwrap_or_else(|| target.last_want.clone());
+        let note = (!last.skipped.is_empty()).then(|| format!("skipped: {}", last.skipped));
+        let spec = Self { run: target.spec.run.clone(), is_due, ..last };
+        Ok(vec![Observed::new(id, spec).output(NOTE, note.as_deref())])
     }
 
-    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let play = Play::deserialize(&target.spec)?;
+    async fn create(cx: &Context, target: &Target<Self>) -> Result<String> {
+        let play = &target.spec;
         if play.skipped.is_empty() {
-            let is_first = target.id.is_none() || target.last_want["server"] != play.server;
-            cx.unless_stopped(play.groom(cx, is_first)).await??;
+            let is_first = target.id.is_none() || target.last_want.server != play.server;
+            let grooming = Grooming { play, run: play.run.exposed() };
+            cx.unless_stopped(grooming.groom(cx, is_first)).await??;
         }
-        *cx.session.shared::<Finished>(&target.token).lock() = Some(target.spec.clone());
+        *cx.session.shared::<Finished>(&target.token).lock() = Some(play.clone());
         Ok("Ansible".to_owned())
     }
 
-    async fn delete(&self, _: &Context, _: &Target, _: &Seen) -> Result<()> {
+    async fn update(cx: &Context, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(cx, target).await.map(drop)
+    }
+
+    async fn delete(_: &Context, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
         Ok(())
     }
 }
 
-impl Play {
+/// A play that is being run.
+struct Grooming<'a> {
+    play: &'a Play,
+    run: Run,
+}
+
+impl Grooming<'_> {
     async fn groom(&self, cx: &Context, is_first: bool) -> Result<()> {
         let (access, folder, settings) =
-            (&cx.session.access, cx.session.folder(), Settings::load()?);
+            (&cx.session.access, cx.session.folder(), Settings::load(&cx.session.access.home)?);
         let hosts = Hosts::of(
-            folder.clone(),
-            &cx.journal()?.ledger(),
-            settings.ssh_route,
-            access.profile.as_deref(),
+            access, &cx.journal()?.ledger(), settings.ssh_route,
             |_| self.run.is_near,
         );
         let ssh = Ssh::to(&hosts, hosts.find(&self.run.resource)?, access.ssh_config.as_deref())?;
@@ -153,13 +165,11 @@ impl Play {
         let log = folder.open_to_append(&log_file(&self.run.resource))?;
         let playbook = Playbook::write(
             &ssh,
-            &self.run_list,
+            &self.play.run_list,
             role_folders,
-            &self.variables(cx, &ssh).await?,
-            log,
-        )?;
+            &self.variables(cx, &ssh).await?, log, access.system.clone())?;
         for role in &self.run.galaxy_roles {
-            let _turn = cx.exclusive(&format!("roles-{}", folder.id)).await?;
+            let _lock = cx.exclusive(&format!("roles-{}", folder.id)).await?;
             if !fetched.join(role).exists() {
                 cx.report(format!("fetching {role} from Galaxy"));
                 let fetch = tokio::time::timeout(
@@ -188,15 +198,15 @@ impl Play {
         Ok(())
     }
 
-    async fn make_contact(&self, cx: &Context, ssh: &Ssh, patience: u64) -> Result<()> {
-        let (began, patience) = (Instant::now(), scaled(minutes(patience)));
+    async fn make_contact(&self, cx: &Context, ssh: &Ssh, timeout: u64) -> Result<()> {
+        let (began, timeout) = (Instant::now(), scaled(minutes(timeout)));
         cx.report(format!(
             "connecting to {}, and waiting for its first boot to end",
             ssh.host.name
         ));
         loop {
-            let contact = tokio::time::timeout(seconds(self.run.timeout).max(patience), async {
-                ssh.run(FIRST_CONTACT, &self.admin_keys.join("\n")).await
+            let contact = tokio::time::timeout(seconds(self.run.timeout).max(timeout), async {
+                ssh.run(FIRST_CONTACT, &self.play.admin_keys.join("\n")).await
             });
             let said = contact.await.context(
                 "its first boot did not end in time; read its console with `mudeck logs`",
@@ -210,10 +220,10 @@ impl Play {
                         "cannot install the admins' keys: {complaint}"
                     )));
                 }
-                _ if began.elapsed() > patience => {
+                _ if began.elapsed() > timeout => {
                     return Err(Fault::Failed(format!(
                         "no SSH after {}: {complaint}; check `admin_cidrs` and `ssh_user`, then `mudeck retry`",
-                        brief(patience)
+                        brief(timeout)
                     )));
                 }
                 _ => cx.wait(format!("waiting for SSH: {complaint}")).await?,
@@ -252,7 +262,7 @@ impl Play {
     }
 
     async fn variables(&self, cx: &Context, ssh: &Ssh) -> Result<Json> {
-        let (session, name) = (&cx.session, self.run.resource.trim_start_matches("server/"));
+        let (session, name) = (&cx.session, self.run.resource.name());
         let mut data = deploy_data(&cx.journal()?.ledger());
         let own = data["servers"][name][&ssh.host.name].clone();
         data["ssh_public_key"] = super::keys::public_key(cx, false).await?.into();
@@ -267,12 +277,11 @@ impl Play {
         let mut vaults = json!({});
         for Grant { vault, item, own_item } in &self.run.grants {
             let secret = match own_item {
-                Some(own) => session.folder().secrets().get(own)?,
-                None => session.access.home.vault(vault)?.get(item)?,
+                Some(own) => session.stored().secrets().get(own).await?,
+                None => Vault::named(&session.access.store, vault)?.get(item).await?,
             };
             vaults[vault][item] = secret
-                .with_context(|| format!("the vault {vault} has no secret `{item}`; {GRANT_HINT}"))?
-                .value;
+                .with_context(|| format!("the vault {vault} has no secret `{item}`; {GRANT_HINT}"))?.value.exposed();
         }
         let mut variables = json!({
             "mu_service_name": name,

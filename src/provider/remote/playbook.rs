@@ -1,5 +1,7 @@
 //! One run of `ansible-playbook`: what it is given, and its log.
 
+use std::sync::Arc;
+use mudeck_model::System;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::Write;
@@ -17,8 +19,8 @@ use tokio::process::Command;
 use super::process::{Background, Transcript, find_program, text_of};
 use super::ssh::Ssh;
 use super::tasks::Tasks;
-use crate::engine::{Context, Result};
-use crate::text::fit;
+use mudeck_engine::{Context, Result};
+use mudeck_model::text::fit;
 
 /// Shorter text would be hidden wherever it happens to occur.
 const SHORTEST_SECRET: usize = 4;
@@ -38,6 +40,7 @@ pub struct Playbook {
     secrets: Vec<String>,
     role_folders: Vec<PathBuf>,
     log: File,
+system: Arc<dyn System>,
 }
 
 pub enum Ending {
@@ -120,26 +123,25 @@ impl Playbook {
         roles: &[String],
         role_folders: Vec<PathBuf>,
         variables: &Json,
-        log: File,
-    ) -> anyhow::Result<Self> {
+        log: File, system: Arc<dyn System>) -> anyhow::Result<Self> {
         let (folder, host) =
             (tempfile::Builder::new().prefix("mudeck-play-").tempdir()?, &ssh.host);
         let (mut file, mut yaml) =
             (File::from(memfd_create("variables", MFdFlags::MFD_CLOEXEC)?), String::new());
         as_data(variables, &mut yaml);
         file.write_all(yaml.as_bytes())?;
-        let group = host.resource.trim_start_matches("server/").replace(['-', '.'], "_");
+        let group = host.resource.name().replace(['-', '.'], "_");
         let arguments = format!("-F {}", ssh.unattended_config().display());
         let inventory =
             json!({group: {"hosts": {&host.name: {"ansible_ssh_common_args": arguments}}}});
-        let source = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+        let source = format!("/proc/{}/fd/{}", system.pid(), file.as_raw_fd());
         let play = json!([{"hosts": "all", "become": host.user != "root", "vars_files": [source], "roles": roles}]);
         std::fs::write(folder.path().join("hosts.json"), inventory.to_string())?;
         std::fs::write(folder.path().join("play.yml"), play.to_string())?;
         let mut secrets = spellings(&variables["mu_vaults"]);
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Ok(Self { folder, _variables: file, secrets, role_folders, log })
+        Ok(Self { folder, _variables: file, secrets, role_folders, log, system })
     }
 
     /// Adds a line to the log, and returns it as it may be shown.
@@ -149,7 +151,7 @@ impl Playbook {
             .iter()
             .fold(line.to_owned(), |line, secret| line.replace(secret, "(secret)"));
         let entry =
-            json!(LogLine { at: chrono::Utc::now().timestamp_millis(), message: message.clone() });
+            json!(LogLine { at: self.system.now().timestamp_millis(), message: message.clone() });
         (&self.log).write_all(format!("{entry}\n").as_bytes()).ok();
         message
     }

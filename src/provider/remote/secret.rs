@@ -2,38 +2,46 @@
 
 use anyhow::Context as _;
 use async_trait::async_trait;
-use rand::seq::SliceRandom;
+use mudeck_engine::{Context, Kind, KindInfo, Observed, Ownership, Result, Spec, Target};
+use mudeck_model::failure::usage;
+use mudeck_model::text::suggestion;
+use mudeck_model::{Address, Sealed, System};
+use mudeck_store::Vault;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::engine::{Context, Kind, Ownership, Result, Seen, Target, Traits};
-use crate::failure::usage;
-use crate::store::Vault;
-use crate::text::suggestion;
+use crate::outputs::{SECRET_COMMAND, SECRET_VERSION};
 
 const CLASSES: [&str; 3] = ["ABCDEFGHJKLMNPQRSTUVWXYZ", "abcdefghijkmnopqrstuvwxyz", "23456789"];
+const GENERATED: &str = "secret";
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct StoredSecret {
+pub struct SecretItem {
+    #[effect(replaces)]
     pub item: String,
     /// What the basket gives. Without it, a password is made, once.
-    pub value: Json,
+    #[effect(in_place)]
+    pub value: Sealed<Json>,
+    #[effect(in_place)]
     pub username: Option<String>,
+    #[effect(in_place)]
     pub length: usize,
+    #[effect(in_place)]
     pub symbols: String,
+    /// The vault has what the other fields ask for.
+    #[effect(in_place)]
     pub is_stored: bool,
 }
 
-pub struct SecretKind;
+/// The address of one of the basket's `generate_passwords`.
+pub fn generated_secret(item: &str) -> Address {
+    Address::new(GENERATED, item)
+}
 
-impl SecretKind {
-    pub const TRAITS: &Traits = &Traits {
-        fixed: &["item"],
-        sealed: &["value"],
-        volatile: &["_version"],
-        ..Traits::new("local.secret", "secret", Ownership::Entry)
-    };
+/// The item that a resource is, if it is a generated password.
+pub fn generated_item(resource: &Address) -> Option<&str> {
+    (resource.type_name() == GENERATED).then(|| resource.name())
 }
 
 /// What a summary shows in place of a secret.
@@ -43,28 +51,25 @@ pub fn secret_command(cx: &Context, item: &str) -> String {
 }
 
 /// It has a character of each class, as most password rules ask.
-fn password(length: usize, symbols: &str) -> String {
+fn password(length: usize, symbols: &str, system: &dyn System) -> String {
     let alphabet: Vec<_> = CLASSES.concat().chars().chain(symbols.chars()).collect();
     let has_each = |drawn: &String| {
-        CLASSES
-            .iter()
-            .chain([&symbols])
-            .all(|class| class.is_empty() || drawn.contains(|letter| class.contains(letter)))
+        let mut classes = CLASSES.iter().chain([&symbols]);
+        classes.all(|class| class.is_empty() || drawn.contains(|letter| class.contains(letter)))
     };
-    let draw =
-        || (0..length.max(8)).filter_map(|_| alphabet.choose(&mut rand::rngs::OsRng)).collect();
+    let draw = || (0..length.max(8)).map(|_| alphabet[system.random_below(alphabet.len())]).collect();
     std::iter::repeat_with(draw).find(has_each).unwrap_or_default()
 }
 
-impl StoredSecret {
+impl SecretItem {
     /// What should be stored, given what is. A password that was set by hand stays.
-    fn value(&self, stored: Option<&Json>) -> Json {
-        if !self.value.is_null() {
-            return self.value.clone();
+    fn value(&self, stored: Option<Json>, system: &dyn System) -> Json {
+        let given = self.value.0.exposed();
+        if !given.is_null() {
+            return given;
         }
-        let mut value = stored
-            .cloned()
-            .unwrap_or_else(|| json!({"password": password(self.length, &self.symbols)}));
+        let generate = || json!({"password": password(self.length, &self.symbols, system)});
+        let mut value = stored.unwrap_or_else(generate);
         if let (Some(username), Some(fields)) = (&self.username, value.as_object_mut()) {
             fields.insert("username".into(), username.as_str().into());
         }
@@ -73,67 +78,62 @@ impl StoredSecret {
 }
 
 #[async_trait]
-impl Kind for SecretKind {
-    fn traits(&self) -> &'static Traits {
-        Self::TRAITS
-    }
+impl Kind for SecretItem {
+    type Client = Context;
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Seen>> {
-        let (want, vault) =
-            (StoredSecret::deserialize(&target.spec)?, cx.session.folder().secrets());
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[SECRET_VERSION.info.volatile(), SECRET_COMMAND.info],
+        needs_deploy_keys: true,
+        ..KindInfo::new("local.secret", "secret", Ownership::Entry)
+    };
+
+    async fn observe(cx: &Context, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        let (want, vault) = (&target.spec, cx.session.stored().secrets());
         // Erasing one does not take its maker's key.
-        if target.is_leaving {
-            let goes = vault.has(&want.item) && !cx.session.consent.keep_keys;
-            return Ok(goes
-                .then(|| Seen::new(&want.item, target.spec.clone()))
-                .into_iter()
-                .collect());
+        if target.existence_only {
+            let goes = vault.items().await?.contains(&want.item) && !cx.session.consent.keep_keys;
+            return Ok(goes.then(|| Observed::new(&want.item, want.clone())).into_iter().collect());
         }
-        let Some(secret) = vault.get(&want.item)? else { return Ok(Vec::new()) };
-        let is_stored = want.value(Some(&secret.value)) == secret.value;
-        let seen = Seen::new(want.item.clone(), json!(StoredSecret { is_stored, ..want.clone() }));
-        Ok(vec![
-            seen.output("_version", &*secret.version)
-                .output("resource.secret", &*secret_command(cx, &want.item)),
-        ])
+        let Some(secret) = vault.get(&want.item).await? else { return Ok(Vec::new()) };
+        let stored = secret.value.exposed();
+        let is_stored = want.value(Some(stored.clone()), cx.system()) == stored;
+        let observed = Observed::new(&want.item, Self { is_stored, ..want.clone() })
+            .output(SECRET_VERSION, &*secret.version)
+            .output(SECRET_COMMAND, &*secret_command(cx, &want.item));
+        Ok(vec![observed])
     }
 
-    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let (want, vault) =
-            (StoredSecret::deserialize(&target.spec)?, cx.session.folder().secrets());
-        vault.set(
-            &want.item,
-            want.value(vault.get(&want.item)?.as_ref().map(|secret| &secret.value)),
-        )?;
-        Ok(want.item)
+    async fn create(cx: &Context, target: &Target<Self>) -> Result<String> {
+        let (want, vault) = (&target.spec, cx.session.stored().secrets());
+        let stored = vault.get(&want.item).await?.map(|secret| secret.value.exposed());
+        vault.set(&want.item, want.value(stored, cx.system()), cx.system()).await?;
+        Ok(want.item.clone())
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Seen) -> Result<()> {
-        Ok(cx.session.folder().secrets().erase(&seen.id)?)
+    async fn update(cx: &Context, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(cx, target).await.map(drop)
+    }
+
+    async fn delete(cx: &Context, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        Ok(cx.session.stored().secrets().erase(&observed.id).await?)
     }
 }
 
 /// A secret, or one field of it, as the text to print or copy.
-pub fn show_secret(vault: &Vault, item: &str, field: Option<&str>) -> anyhow::Result<String> {
-    let missing = || {
-        usage(format!(
-            "there is no secret `{item}`{}",
-            suggestion(item, vault.items().iter().map(String::as_str))
-        ))
+pub async fn show_secret(vault: &Vault, item: &str, field: Option<&str>) -> anyhow::Result<String> {
+    let Some(secret) = vault.get(item).await? else {
+        let hint = suggestion(item, vault.items().await?.iter().map(String::as_str));
+        return Err(usage(format!("there is no secret `{item}`{hint}")));
     };
-    let whole = vault.get(item)?.ok_or_else(missing)?.value;
+    let whole = secret.value.exposed();
+    let is_login = whole
+        .as_object()
+        .is_some_and(|fields| fields.keys().all(|key| key == "password" || key == "username"));
     let value = match field {
         Some(field) => whole
             .get(field)
             .with_context(|| format!("the secret `{item}` has no field `{field}`"))?,
-        None => whole
-            .get("password")
-            .filter(|_| {
-                whole.as_object().is_some_and(|fields| {
-                    fields.keys().all(|key| key == "password" || key == "username")
-                })
-            })
-            .unwrap_or(&whole),
+        None => whole.get("password").filter(|_| is_login).unwrap_or(&whole),
     };
     Ok(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
 }

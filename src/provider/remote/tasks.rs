@@ -2,9 +2,9 @@
 
 use serde_json::Value as Json;
 
-use crate::engine::Context;
-use crate::model::RowState;
-use crate::text::fit;
+use mudeck_engine::Context;
+use mudeck_model::RowState;
+use mudeck_model::text::fit;
 
 pub struct Tasks<'a> {
     cx: &'a Context,

@@ -6,8 +6,7 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+
 
 #[derive(Clone, Copy, Debug)]
 pub struct Disk {
@@ -71,15 +70,10 @@ impl Disk {
         write().with_context(|| format!("cannot write {}", path.display()))
     }
 
-    pub fn write_json(self, path: &Path, value: &impl Serialize) -> Result<()> {
-        self.write(path, &serde_json::to_vec(value)?)
-    }
+    
 }
 
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let read = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
+
 
 fn sync_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), |parent| File::open(parent)?.sync_all())

@@ -1,22 +1,24 @@
 //! All that one pass of the compiler gathers.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::BoxFuture;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::catalogue::{Catalogue, Entry};
-use super::scope::Draft;
-use super::sites::NOT_GOOGLE;
-use super::surroundings::Bastions;
-use crate::basket::{Basket, Inputs, Node, conform};
-use crate::clock::Time;
-use crate::engine::{self, Context};
-use crate::model::{Choices, Deploy, Reliance, Site};
-use crate::store::Settings;
+use super::parts::Draft;
+use crate::{Catalogue, Entry};
+use parking_lot::Mutex;
+use std::path::PathBuf;
+use super::sites::PROJECT_UNUSED;
+use super::basket_facts::Bastions;
+use mudeck_basket::{Basket, Inputs, Node, conform};
+use mudeck_model::clock::Time;
+use mudeck_engine::{self, Context};
+use mudeck_model::{Address, Choices, Deploy, Reliance, Site};
+use crate::Settings;
 
-pub type Answers = HashMap<String, Result<Json, String>>;
+pub type Answers = BTreeMap<String, Result<Json, String>>;
 
 pub struct Question {
     pub key: String,
@@ -26,16 +28,16 @@ pub struct Question {
 
 /// What a basket is compiled for.
 #[derive(Default)]
-pub struct Setting {
+pub struct CompileInput {
     pub deploy: Deploy,
     pub inputs: Inputs,
     pub choices: Choices,
     pub expires: Option<Time>,
     pub answers: Answers,
-    /// The region of each profile that names one.
-    pub profile_regions: HashMap<String, String>,
-    /// The project of each Google key file that the basket names.
-    pub key_projects: HashMap<String, String>,
+    /// By cloud, what `Cloud::locate_credentials` gave.
+pub credential_locations: BTreeMap<&'static str, BTreeMap<String, String>>,
+/// What was made of each file or folder, by who asked. Every pass after the first reuses it.
+pub files_read: Mutex<BTreeMap<(String, PathBuf), Result<Json, String>>>,
     pub settings: Settings,
     pub has_custom_endpoint: bool,
     pub is_emulated: bool,
@@ -48,16 +50,16 @@ pub struct Resource {
     pub site: Site,
 }
 
-pub struct World<'a> {
+pub struct Pass<'a> {
     pub basket: Basket,
     pub catalogue: &'static Catalogue,
-    pub setting: &'a Setting,
+    pub input: &'a CompileInput,
     pub top: Node,
-    pub resources: IndexMap<String, Resource>,
-    pub drafts: IndexMap<String, Draft>,
-    pub published: HashMap<String, Json>,
+    pub resources: IndexMap<Address, Resource>,
+    pub drafts: IndexMap<Address, Draft>,
+    pub published: BTreeMap<Address, Json>,
     /// Which part has each name, within a kind and a site.
-    pub names: HashMap<(String, Site, String), String>,
+    pub names: BTreeMap<(String, Site, String), String>,
     pub choices: Choices,
     pub relies_on: BTreeSet<Reliance>,
     pub questions: IndexMap<String, Question>,
@@ -65,11 +67,11 @@ pub struct World<'a> {
     pub bastions: Bastions,
 }
 
-impl<'a> World<'a> {
+impl<'a> Pass<'a> {
     pub fn new(
         basket: Basket,
         catalogue: &'static Catalogue,
-        setting: &'a Setting,
+        input: &'a CompileInput,
         top: Node,
     ) -> Self {
         let (resources, drafts, published, names, choices, relies_on, questions, permissions) =
@@ -77,7 +79,7 @@ impl<'a> World<'a> {
         Self {
             basket,
             catalogue,
-            setting,
+            input,
             top,
             resources,
             drafts,
@@ -122,24 +124,24 @@ impl<'a> World<'a> {
         if self.resources.is_empty() && !self.basket.diagnostics.has_errors() {
             self.error(&top, "the basket declares no resource");
         }
-        if top.has("project") && !self.resources.values().any(|resource| resource.site.is_google())
+        if top.has("project") && !self.resources.values().any(|resource| self.catalogue.cloud_or_default(&resource.site.cloud).has_projects())
         {
-            self.basket.diagnostics.warn(top.get("project").span, NOT_GOOGLE);
+            self.basket.diagnostics.warn(top.get("project").span, PROJECT_UNUSED);
         }
     }
 
     /// Returns the resource's address, or its spec if that address is taken.
-    pub fn add(&mut self, entry: &'static Entry, written: &Node) -> Result<String, Node> {
+    pub fn add(&mut self, entry: &'static Entry, written: &Node) -> Result<Address, Node> {
         let mut spec = conform(written, entry.shape(), entry.plural, &mut self.basket.diagnostics);
         let address = match spec.get("name").as_text() {
-            Some(name) => format!("{}/{name}", entry.definition.singular),
+            Some(name) => Address::new(entry.definition.singular, name),
             // Its other mistakes are still worth finding.
-            None => format!("{}/#{}", entry.definition.singular, self.resources.len()),
+            None => Address::new(entry.definition.singular, &format!("#{}", self.resources.len())),
         };
         if self.resources.contains_key(&address) {
             return Err(spec);
         }
-        let site = self.settle(&mut spec, entry.definition.cloud, &address);
+        let site = self.locate(&mut spec, entry.definition.cloud, &address);
         self.bastions.note(&address, &spec);
         self.resources.insert(address.clone(), Resource { entry, spec, site });
         Ok(address)

@@ -1,0 +1,141 @@
+//! `#[derive(Spec)]`, which `mudeck_engine::Spec` documents. It builds a kind's table of fields
+//! from the struct itself, so that no field can be misspelt or left without an effect.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, Error, Field, Ident, LitStr, Path, Result, Token};
+
+#[proc_macro_derive(Spec, attributes(effect))]
+pub fn derive_spec(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let input = syn::parse_macro_input!(input as DeriveInput);
+    expand(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+const USAGE: &str = "say what a change to this field takes: \
+    #[effect(in_place)], #[effect(replaces)] or #[effect(by = function)]";
+
+enum Effect {
+    InPlace,
+    Replaces,
+    By(Path),
+}
+
+struct Declared {
+    ident: Ident,
+    /// The name that it is stored under.
+    name: String,
+    effect: Effect,
+    reruns: bool,
+    disturbs: Vec<Ident>,
+}
+
+/// The field's stored name, or None if serde skips it.
+fn stored_name(field: &Field, ident: &Ident) -> Result<Option<String>> {
+    let mut name = Some(ident.to_string().trim_start_matches("r#").to_owned());
+    for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("serde")) {
+        attribute.parse_nested_meta(|meta| {
+            if meta.path.is_ident("rename") {
+                name = Some(meta.value()?.parse::<LitStr>()?.value());
+            } else if meta.path.is_ident("skip") {
+                name = None;
+            } else if meta.path.is_ident("flatten") {
+                return Err(meta.error("a flattened field would have no effect of its own"));
+            } else if meta.input.peek(Token![=]) {
+                meta.value()?.parse::<LitStr>()?;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(name)
+}
+
+fn declared(field: &Field) -> Result<Option<Declared>> {
+    let ident = field.ident.clone().ok_or_else(|| Error::new_spanned(field, "name the fields"))?;
+    let Some(name) = stored_name(field, &ident)? else { return Ok(None) };
+    let (mut effect, mut reruns, mut disturbs) = (None, false, Vec::new());
+    for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("effect")) {
+        attribute.parse_nested_meta(|meta| {
+            match meta.path.require_ident()?.to_string().as_str() {
+                "in_place" => effect = Some(Effect::InPlace),
+                "replaces" => effect = Some(Effect::Replaces),
+                "by" => effect = Some(Effect::By(meta.value()?.parse()?)),
+                "reruns" => reruns = true,
+                "disturbs" => disturbs.push(meta.value()?.parse()?),
+                _ => return Err(meta.error(USAGE)),
+            }
+            Ok(())
+        })?;
+    }
+    let effect = effect.ok_or_else(|| Error::new_spanned(&ident, USAGE))?;
+    Ok(Some(Declared { ident, name, effect, reruns, disturbs }))
+}
+
+fn table_row(field: &Declared, all: &[Declared]) -> Result<TokenStream> {
+    let name_of = |ident: &Ident| {
+        let other = all.iter().find(|other| other.ident == *ident);
+        other.map(|other| &other.name).ok_or_else(|| Error::new_spanned(ident, "no such field"))
+    };
+    let disturbs = field.disturbs.iter().map(name_of).collect::<Result<Vec<_>>>()?;
+    let Declared { name, reruns, .. } = field;
+    let is_fixed = matches!(field.effect, Effect::Replaces);
+    Ok(quote! {
+        ::mudeck_engine::Field {
+            name: #name,
+            is_fixed: #is_fixed,
+            reruns: #reruns,
+            disturbs: &[#(#disturbs),*],
+        }
+    })
+}
+
+fn effect_arm(field: &Declared) -> TokenStream {
+    let name = &field.name;
+    match &field.effect {
+        Effect::InPlace => quote!(#name => Some(::mudeck_engine::Effect::InPlace),),
+        Effect::Replaces => quote!(#name => Some(::mudeck_engine::Effect::Replace),),
+        Effect::By(function) => quote!(#name => Some(#function(have, want)),),
+    }
+}
+
+fn refuse_rename_all(input: &DeriveInput) -> Result<()> {
+    let serde = input.attrs.iter().filter(|attribute| attribute.path().is_ident("serde"));
+    for list in serde.filter_map(|attribute| attribute.meta.require_list().ok()) {
+        if list.tokens.to_string().contains("rename_all") {
+            return Err(Error::new_spanned(list, "rename each field by itself"));
+        }
+    }
+    Ok(())
+}
+
+fn expand(input: &DeriveInput) -> Result<TokenStream> {
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new_spanned(input, "a kind's settings are a struct"));
+    };
+    refuse_rename_all(input)?;
+    let fields = data.fields.iter().filter_map(|field| declared(field).transpose());
+    let fields = fields.collect::<Result<Vec<_>>>()?;
+    let rows = fields.iter().map(|field| table_row(field, &fields)).collect::<Result<Vec<_>>>()?;
+    let arms = fields.iter().map(effect_arm);
+    let name = &input.ident;
+    let unresolved = match input.generics.type_params().count() {
+        0 => quote!(#name),
+        _ => quote!(#name<::mudeck_model::Expr>),
+    };
+    Ok(quote! {
+        impl ::mudeck_engine::Spec for #name {
+            const FIELDS: &'static [::mudeck_engine::Field] = &[#(#rows),*];
+
+            #[allow(unused_variables, clippy::match_single_binding)]
+            fn effect(field: &str, have: &Self, want: &Self) -> Option<::mudeck_engine::Effect> {
+                match field {
+                    #(#arms)*
+                    _ => None,
+                }
+            }
+        }
+
+        impl ::mudeck_engine::Unresolved for #unresolved {
+            type Resolved = #name;
+        }
+    })
+}

@@ -1,0 +1,90 @@
+//! The facts about a kind that need no call.
+
+use std::time::Duration;
+
+use mudeck_model::clock::minutes;
+use mudeck_model::{KindName, OutputInfo};
+
+/// How we know that an object is ours.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ownership {
+    /// It carries our tags, and the cloud gives it an id that nothing else will ever have.
+    Tagged,
+    /// It carries our tags, and its id comes from its name, which another could take after it.
+    Named,
+    /// It has no tags: it lives inside an object of ours, or is our entry in a shared one.
+    Entry,
+    /// We make it if it is missing, and never delete it.
+    Ensured,
+}
+
+#[derive(Debug)]
+pub struct KindInfo {
+    /// It is stored in journals, so it never changes.
+    pub name: &'static str,
+    /// What messages call one.
+    pub noun: &'static str,
+    pub ownership: Ownership,
+    /// Every output that `observe` may give, besides the id.
+    pub outputs: &'static [OutputInfo],
+    /// The cloud decides the names of further outputs.
+    pub has_open_outputs: bool,
+    /// Once made, it needs nothing that it was made from.
+    pub outlives_dependencies: bool,
+    /// The data that is lost with it, in words.
+    pub data: Option<&'static str>,
+    /// It refuses to go while it holds data, unless the operator agrees to empty it.
+    pub guards_data: bool,
+    /// Its data is snapshotted before it is deleted.
+    pub snapshots: bool,
+    /// It can be stopped and started, and this is what a stop loses, in words.
+    pub lost_on_stop: Option<&'static str>,
+    /// Its `note` changes by itself, and is worth reading again while somebody watches.
+    pub reports_health: bool,
+    /// The cloud can relay an SSH connection to it, so that it needs no address in reach.
+pub relays_ssh: bool,
+/// A cleanup that leaves one of these must leave the deploy's keys too.
+    pub needs_deploy_keys: bool,
+    /// How long making or deleting one takes, if that is worth a warning.
+    pub slow: Option<&'static str>,
+    /// How long one step may take.
+    pub timeout: Duration,
+    /// The permissions that its calls need, separated by white space.
+    pub permissions: &'static str,
+}
+
+impl KindInfo {
+    pub const fn new(name: &'static str, noun: &'static str, ownership: Ownership) -> Self {
+        Self {
+            name,
+            noun,
+            ownership,
+            outputs: &[],
+            has_open_outputs: false,
+            outlives_dependencies: false,
+            data: None,
+            guards_data: false,
+            snapshots: false,
+            lost_on_stop: None,
+            reports_health: false,
+            relays_ssh: false,
+needs_deploy_keys: false,
+            slow: None,
+            timeout: minutes(10),
+            permissions: "",
+        }
+    }
+
+    pub fn kind_name(&self) -> KindName {
+        KindName::from_stored(self.name)
+    }
+
+    pub const fn is_tagged(&self) -> bool {
+        matches!(self.ownership, Ownership::Tagged | Ownership::Named)
+    }
+
+    /// The declaration of an output, by its stored name.
+    pub fn output(&self, name: &str) -> Option<&'static OutputInfo> {
+        self.outputs.iter().find(|output| output.name == name)
+    }
+}

@@ -1,0 +1,126 @@
+//! What a kind of cloud object must say about itself. The engine does the rest.
+
+mod erased;
+mod info;
+mod object;
+mod spec;
+
+use async_trait::async_trait;
+use mudeck_model::{Change, Part, Power, Record, Tags};
+
+pub use erased::{AnyKind, tagged, untagged};
+pub use info::{KindInfo, Ownership};
+pub use object::{Observed, Phase, Target};
+pub use spec::{Effect, Field, Spec, Unresolved};
+
+use crate::context::Context;
+use crate::fault::{Fault, Result};
+
+/// A step's handle on a cloud.
+#[async_trait]
+pub trait Connect: Sized + Send + Sync {
+    /// Gives a handle for the context's site. It is called before every method of a kind, so
+    /// whatever is slow to make should be kept in `Session::shared`.
+    async fn connect(cx: &Context) -> Result<Self>;
+}
+
+/// For kinds that call no cloud.
+#[async_trait]
+impl Connect for Context {
+    async fn connect(cx: &Context) -> Result<Self> {
+        Ok(cx.clone())
+    }
+}
+
+/// A kind of object, on any cloud. It is implemented by the struct of the kind's settings, which
+/// holds both what is wanted and what is observed, so the engine can compare the two.
+///
+/// Every call to a cloud goes through `Context::call`. A run may be killed between any two calls,
+/// and the next run then starts again from `observe`.
+#[async_trait]
+pub trait Kind: Spec {
+    type Client: Connect;
+
+    const INFO: &'static KindInfo;
+
+    /// Returns every object that could be the target: by id, by name or by our tags. The engine
+    /// decides whose each one is. An object that is not there is an empty list, and a failure to
+    /// read is an error. It never writes.
+    ///
+    /// In a plan, a setting of the target that is not known yet has its recorded value, or else
+    /// its default.
+    async fn observe(client: &Self::Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>>;
+
+    /// Makes the object, with the target's tags in the same call, and returns its id. It need not
+    /// wait for the object to be ready, and may leave to `update` what one call cannot set.
+    /// `Fault::Uncertain` makes the engine look for the object before it tries again.
+    async fn create(client: &Self::Client, target: &Target<Self>) -> Result<String>;
+
+    /// Sets what every new object of this kind lacks, straight after `create`. It only saves a
+    /// round of `observe` and `update`, which must still be able to do the same.
+    async fn after_create(_client: &Self::Client, _target: &Target<Self>, _id: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Moves a ready object towards the target's settings. It is called only if a field differs
+    /// and none of those needs a new object, and again until none differs, so it must be safe to
+    /// repeat. It leaves tags alone.
+    async fn update(
+        client: &Self::Client,
+        target: &Target<Self>,
+        observed: &Observed<Self>,
+    ) -> Result<()>;
+
+    /// Asks for the observed object to be deleted, and succeeds if it is gone already. It need not
+    /// wait: the engine observes until the object is absent. `Fault::Blocked` names something in
+    /// the way that may go by itself.
+    async fn delete(
+        client: &Self::Client,
+        target: &Target<Self>,
+        observed: &Observed<Self>,
+    ) -> Result<()>;
+
+    /// Whether an object with these settings and one with the new cannot exist at once, so that
+    /// the old must be deleted first. Text that is not known yet equals no real value.
+    fn collides(&self, _new: &Self) -> bool {
+        false
+    }
+
+    /// What an update would do inside the object, where only the cloud can say. It changes nothing.
+    async fn preview(
+        _client: &Self::Client,
+        _target: &Target<Self>,
+        _observed: &Observed<Self>,
+    ) -> Result<Vec<Change>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether these observed settings say that it is switched on. A kind that declares
+    /// `KindInfo::lost_on_stop` implements this and `power`.
+    fn is_running(&self) -> bool {
+        true
+    }
+
+    /// Asks for it to be stopped, started or rebooted. The engine waits for that to show.
+    async fn power(_client: &Self::Client, _observed: &Observed<Self>, _power: Power) -> Result<()> {
+        Err(Fault::Failed("it cannot be stopped or started".into()))
+    }
+
+    /// The parts that must be made before this object may be deleted, for a kind that declares
+    /// `KindInfo::snapshots`. The same object must give the same addresses each time.
+    fn final_snapshots(_record: &Record, _observed: &Observed<Self>) -> Vec<Part> {
+        Vec::new()
+    }
+}
+
+/// A kind whose objects carry our tags.
+#[async_trait]
+pub trait Tagged: Kind {
+    /// Sets and removes these tags, and leaves all others. It must be safe to repeat.
+    async fn retag(
+        client: &Self::Client,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()>;
+}

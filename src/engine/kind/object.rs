@@ -1,0 +1,151 @@
+//! What a kind is told about an object, and what it tells of one.
+
+use mudeck_model::outputs::ID;
+use mudeck_model::{Address, Output, OutputValue, Outputs, Record, Tags, Token};
+use serde_json::Value as Json;
+
+/// The object that a call is about.
+#[derive(Clone, Default)]
+pub struct Target<Settings = Json> {
+    pub address: Address,
+    pub token: Token,
+    pub id: Option<String>,
+    pub name: String,
+    pub tags: Tags,
+    /// The settings that are wanted.
+    pub spec: Settings,
+    /// The settings that it was last given, with only the versions of their secrets.
+    pub last_want: Settings,
+    /// Only whether it is there, and whose it is, matters. Its settings need not be read.
+    pub existence_only: bool,
+    /// We have sent its create, so what is found in its place may be ours.
+    pub is_claimed: bool,
+}
+
+impl Target {
+    /// The record's object, with the settings that it was last given.
+    pub fn of(record: &Record) -> Self {
+        Self {
+            address: record.address.clone(),
+            token: record.token.clone(),
+            id: record.id().map(str::to_owned),
+            name: record.name.clone(),
+            tags: record.tags.clone(),
+            spec: record.want.clone(),
+            last_want: record.want.clone(),
+            existence_only: false,
+            is_claimed: record.may_exist(),
+        }
+    }
+}
+
+impl<Settings> Target<Settings> {
+    /// The same object, with other settings.
+    pub fn with<Other>(&self, spec: Other, last_want: Other) -> Target<Other> {
+        Target {
+            address: self.address.clone(),
+            token: self.token.clone(),
+            id: self.id.clone(),
+            name: self.name.clone(),
+            tags: self.tags.clone(),
+            spec,
+            last_want,
+            existence_only: self.existence_only,
+            is_claimed: self.is_claimed,
+        }
+    }
+
+    /// What to observe of a step, which leaves nothing to look at: it is done if the journal says
+    /// so. Its fields are all fixed and are observed as null, so a change to any runs it again.
+    pub fn as_step(&self) -> Vec<Observed<Settings>>
+    where
+        Settings: Default,
+    {
+        let done = self.id.iter().filter(|_| !self.existence_only);
+        done.map(|id| Observed::new(id, Settings::default())).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Phase {
+    #[default]
+    Ready,
+    /// As ready as we can make it. It cannot be deleted, and lapses by itself.
+    Unconfirmed,
+    /// The cloud is still at work on it, in these words.
+    Pending(String),
+    Deleting(String),
+    /// It will never be ready, and holds nothing.
+    Broken(String),
+    /// It is gone, but what it left behind is ours to delete.
+    Remains,
+}
+
+/// An object as the cloud shows it.
+#[derive(Clone, Default, PartialEq)]
+pub struct Observed<Settings = Json> {
+    pub id: String,
+    pub spec: Settings,
+    pub tags: Tags,
+    pub outputs: Outputs,
+    pub phase: Phase,
+}
+
+/// Without the settings, which may hold secrets.
+impl<Settings> std::fmt::Debug for Observed<Settings> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} ({:?})", self.id, self.phase)
+    }
+}
+
+impl<Settings> Observed<Settings> {
+    pub fn new(id: impl Into<String>, spec: Settings) -> Self {
+        let (id, mut outputs) = (id.into(), Outputs::default());
+        outputs.set(ID, &id);
+        Self { id, spec, tags: Tags::new(), outputs, phase: Phase::Ready }
+    }
+
+    pub fn tagged(self, tags: Tags) -> Self {
+        Self { tags, ..self }
+    }
+
+    pub fn in_phase(self, phase: Phase) -> Self {
+        Self { phase, ..self }
+    }
+
+    /// Adds an output that is text, unless it is absent or empty.
+    pub fn output<'a>(self, output: Output, text: impl Into<Option<&'a str>>) -> Self {
+        self.output_value(output, &text.into().unwrap_or_default().to_owned())
+    }
+
+    /// Adds an output of any type, unless it is empty.
+    pub fn output_value<T: OutputValue>(mut self, output: Output<T>, value: &T) -> Self {
+        self.outputs.set(output, value);
+        self
+    }
+
+    /// An output that is text. It is empty if there is none.
+    pub fn get(&self, output: Output) -> &str {
+        self.outputs.text(output).unwrap_or_default()
+    }
+
+    /// An output of any type, or that type's default if there is none.
+    pub fn value<T: OutputValue + Default>(&self, output: Output<T>) -> T {
+        self.outputs.get(output).unwrap_or_default()
+    }
+
+    pub fn tag(&self, key: &str) -> Option<&str> {
+        self.tags.get(key).map(String::as_str)
+    }
+
+    /// The same object, with other settings.
+    pub fn with<Other>(&self, spec: Other) -> Observed<Other> {
+        Observed {
+            id: self.id.clone(),
+            spec,
+            tags: self.tags.clone(),
+            outputs: self.outputs.clone(),
+            phase: self.phase.clone(),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! A kind's settings, and what a change to each of their fields takes.
+
+use mudeck_model::Caution;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Kind;
+
+/// What changing one field takes.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    InPlace,
+    /// In place, with these warnings in the plan.
+    Careful(Vec<Caution>),
+    Replace,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    /// The name that it is stored and shown under.
+    pub name: &'static str,
+    /// Only a new object can change it. An entry is found by these fields. Where one is observed
+    /// as null, the record says what the object was made with.
+    pub is_fixed: bool,
+    /// `groom --only` runs the step again by approving a change to this flag.
+    pub reruns: bool,
+    /// The fields that an update of this one may leave wrong if it is cut short.
+    pub disturbs: &'static [&'static str],
+}
+
+/// A kind's settings. Derive it, and give every field an `#[effect(...)]`:
+///
+/// | Written | Means |
+/// |---|---|
+/// | `in_place` | `update` changes it |
+/// | `replaces` | Only a new object can change it: see `Field::is_fixed` |
+/// | `by = function` | `function(have, want)` returns the `Effect` |
+/// | `disturbs = field`, `reruns` | Beside one of those: see `Field` |
+///
+/// Text is the type parameter, so that a basket's compiler builds the same struct with `Expr`. A
+/// field that is wanted as `None` is left to the cloud. A `Secret` is shown only by its version.
+///
+/// ```
+/// use mudeck_engine::Spec;
+/// use mudeck_model::{Secret, Text};
+///
+/// #[derive(Clone, Default, serde::Serialize, serde::Deserialize, Spec)]
+/// #[serde(default)]
+/// struct Shelf<T: Text = String> {
+///     #[effect(replaces)]
+///     room: T,
+///     #[effect(in_place)]
+///     combination: Secret<T>,
+/// }
+/// assert!(Shelf::FIELDS[0].is_fixed);
+/// ```
+///
+/// A field with no effect does not compile:
+///
+/// ```compile_fail
+/// #[derive(Clone, Default, serde::Serialize, serde::Deserialize, mudeck_engine::Spec)]
+/// struct Shelf {
+///     width: u32,
+/// }
+/// ```
+pub trait Spec: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// Every stored field.
+    const FIELDS: &'static [Field];
+
+    /// What changing a field from `have` to `want` takes. None if there is no such field.
+    fn effect(field: &str, have: &Self, want: &Self) -> Option<Effect>;
+}
+
+/// A kind's settings while their text may still hold references. `derive(Spec)` implements it.
+pub trait Unresolved: Serialize + DeserializeOwned {
+    type Resolved: Spec;
+
+    /// The kind that these settings are for.
+    fn kind_info() -> &'static super::KindInfo
+    where
+        Self::Resolved: Kind,
+    {
+        <Self::Resolved as Kind>::INFO
+    }
+}

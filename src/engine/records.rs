@@ -1,0 +1,52 @@
+//! The record that a part's object has, or would have.
+
+use mudeck_model::secret::concealed;
+use mudeck_model::{Part, Record, Standing, System, Tags, Token, tags};
+
+use crate::fault::Result;
+use crate::wanted::Wanted;
+
+/// The part's tags, and those that belong to one object.
+pub fn tags_for(part: &Part, token: &Token, name: &str) -> Tags {
+    let mut all = part.tags.clone();
+    all.insert(tags::PART.into(), tags::portable(&part.address));
+    all.insert(tags::TOKEN.into(), token.to_string());
+    if !name.is_empty() {
+        all.entry(tags::NAME.into()).or_insert_with(|| tags::portable(name));
+    }
+    all
+}
+
+/// The record for a part's next object, with a new token.
+pub fn draft(wanted: &Wanted, system: &dyn System) -> Result<Record> {
+    let name = wanted.part.name.first();
+    let record = Record {
+        token: Token::generate(system),
+        site: wanted.part.site.clone(),
+        asked_name: name.clone(),
+        name,
+        ..Record::default()
+    };
+    refreshed(wanted, record)
+}
+
+/// A record brought up to date with its part.
+pub fn refreshed(wanted: &Wanted, record: Record) -> Result<Record> {
+    let (part, info) = (wanted.part, wanted.kind.info());
+    Ok(Record {
+        address: part.address.clone(),
+        resource: part.resource.clone(),
+        kind: part.kind.clone(),
+        bare_name: part.name.bare,
+        want: concealed(&wanted.known_or_recorded(None)?),
+        after: if info.outlives_dependencies { Vec::new() } else { part.after.clone() },
+        tags: match info.is_tagged() {
+            true => tags_for(part, &record.token, &record.name),
+            false => Tags::new(),
+        },
+        protect: part.protect,
+        retained: part.tags.contains_key(tags::RETAIN),
+        state: record.state.with_standing(Standing::Current),
+        ..record
+    })
+}

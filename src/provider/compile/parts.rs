@@ -1,0 +1,124 @@
+//! Adding a resource's parts, and changing those that have been added.
+
+use mudeck_basket::Span;
+use mudeck_engine::{Kind, Unresolved};
+use mudeck_model::secret::{holds_sealed, revealed};
+use mudeck_model::{Address, Name, Part, tags};
+use serde_json::json;
+
+use super::scope::Scope;
+use super::tagging;
+
+/// A part that is still being put together.
+pub struct Draft {
+    pub part: Part,
+    /// Parts to wait for too, unless that would close a cycle.
+    pub(super) preferred: Vec<Address>,
+    /// It belongs to what Mu calls the groom phase.
+    pub(super) is_late: bool,
+    /// It holds a `Sealed` value.
+    pub(super) is_sealed: bool,
+    pub(super) span: Span,
+}
+
+impl Draft {
+    pub fn named(&mut self, name: Name) -> &mut Self {
+        self.part.name = name;
+        self
+    }
+
+    pub fn after(&mut self, addresses: impl IntoIterator<Item = impl Into<Address>>) -> &mut Self {
+        self.part.after.extend(addresses.into_iter().map(Into::into));
+        self
+    }
+
+    /// Addresses that no part has are passed over.
+    pub fn preferably_after(&mut self, addresses: impl IntoIterator<Item = impl Into<Address>>) -> &mut Self {
+        self.preferred.extend(addresses.into_iter().map(Into::into));
+        self
+    }
+
+    /// Says that its object lives inside another part's.
+    pub fn within(&mut self, parent: &Address) -> &mut Self {
+        self.part.parent = Some(parent.clone());
+        self.after([parent])
+    }
+
+    pub fn late(&mut self) -> &mut Self {
+        self.is_late = true;
+        self
+    }
+
+    pub fn exposes(&mut self, exposures: impl IntoIterator<Item = String>) -> &mut Self {
+        self.part.exposures.extend(exposures);
+        self
+    }
+
+    /// Its settings, if it is of this kind.
+    pub fn settings<W: Unresolved<Resolved: Kind>>(&self) -> Option<W> {
+        (self.part.kind == W::kind_info().name).then(|| W::deserialize(&self.part.want).ok())?
+    }
+
+    /// Changes its settings, if it is of this kind.
+    pub fn edit<W: Unresolved<Resolved: Kind>>(&mut self, change: impl FnOnce(&mut W)) -> &mut Self {
+        if let Some(mut settings) = self.settings() {
+            change(&mut settings);
+            self.set_settings(&settings);
+        }
+        self
+    }
+
+    fn set_settings(&mut self, settings: &impl Unresolved) {
+        let marked = json!(settings);
+        (self.is_sealed, self.part.want) = (holds_sealed(&marked), revealed(&marked));
+    }
+}
+
+impl Scope<'_, '_> {
+    /// The address of one of this resource's lesser parts.
+    pub fn at(&self, label: &str) -> Address {
+        self.address.child(label)
+    }
+
+    /// Adds the part that stands for the whole resource.
+    pub fn main_part<W: Unresolved<Resolved: Kind>>(&mut self, settings: W) -> &mut Draft {
+        self.part(&self.address.clone(), settings)
+    }
+
+    /// Adds a part of the kind that these settings are for.
+    pub fn part<W: Unresolved<Resolved: Kind>>(&mut self, address: &Address, settings: W) -> &mut Draft {
+        let draft = self.empty_part(address);
+        draft.part.kind = W::kind_info().kind_name();
+        draft.set_settings(&settings);
+        draft
+    }
+
+    fn empty_part(&mut self, address: &Address) -> &mut Draft {
+        let resource = address.resource();
+        let own = (resource == self.address).then_some(&self.spec);
+        let mut tags = tagging::standard(self.pass.input, own, &self.spec);
+        let protect = own.is_some_and(|spec| spec.flag("protect"));
+        if protect {
+            tags.insert(tags::PROTECT.into(), "true".into());
+        }
+        let site = self.site.clone();
+        let part = Part { address: address.clone(), resource, site, tags, protect, ..Part::default() };
+        let span = self.spec.get("name").span;
+        let draft = Draft { part, preferred: Vec::new(), is_late: false, is_sealed: false, span };
+        self.pass.drafts.entry(address.clone()).insert_entry(draft).into_mut()
+    }
+
+    /// A part that has been added already, by this resource or an earlier one.
+    pub fn existing_part(&mut self, address: &Address) -> Option<&mut Draft> {
+        self.pass.drafts.get_mut(address)
+    }
+
+    /// The settings of every part of one kind that has been added.
+    pub fn all_settings<W: Unresolved<Resolved: Kind>>(&self) -> impl Iterator<Item = W> {
+        self.pass.drafts.values().filter_map(Draft::settings)
+    }
+
+    pub fn name_of_part(&self, address: &Address) -> String {
+        self.pass.drafts.get(address).map(|draft| draft.part.name.first()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,88 @@
+//! All that a resource type declares. Nothing elsewhere lists types: whoever needs to know what a
+//! type can do asks its declaration.
+
+use mudeck_basket::shape::Key;
+use mudeck_engine::AnyKind;
+use mudeck_model::Record;
+
+use crate::adoption::Adopter;
+use crate::compile::Scope;
+use crate::logs::Logs;
+use crate::outputs::ENDPOINT;
+
+pub struct ResourceType {
+    /// Its cloud's `Cloud::name`.
+    pub cloud: &'static str,
+    /// Its name in an address. The basket's key is this with an `s`.
+    pub singular: &'static str,
+    pub about: &'static str,
+    /// Its own keys. One called `name` replaces the common one.
+    pub keys: fn() -> Vec<Key>,
+    /// Adds its implicit resources. Every explicit one is known by then.
+    pub imply: fn(&mut Scope),
+    /// Checks what a shape cannot, and adds its parts.
+    pub expand: fn(&mut Scope),
+    /// Adds the parts that must see every other resource expanded.
+    pub link: fn(&mut Scope),
+    /// The kinds of its parts, each of which declares its outputs, health and power.
+    pub kinds: &'static [&'static dyn AnyKind],
+    pub adopter: &'static dyn Adopter,
+    /// Its service takes any character in a tag.
+    pub free_tags: bool,
+    pub logs: Option<&'static dyn Logs>,
+    /// Its main part is a machine that can be logged in to.
+    pub is_server: bool,
+    /// It serves at an address that a tunnel can lead to.
+    pub tunnel: Option<Tunnelling>,
+}
+
+pub struct Tunnelling {
+    /// What messages call the type.
+    pub noun: &'static str,
+    /// Where the resource with this main record serves, if it does yet.
+    pub endpoint: fn(&Record) -> Option<Endpoint>,
+}
+
+pub struct Endpoint {
+    pub host: String,
+    /// The port to use if the operator names none.
+    pub port: Option<u16>,
+    /// The page to open.
+    pub path: String,
+}
+
+impl Endpoint {
+    /// The host in the record's `endpoint`, with no usual port.
+    pub fn of(record: &Record) -> Option<Self> {
+        let url = record.outputs.text(ENDPOINT)?;
+        let host = url.trim_start_matches("https://").trim_end_matches('/').to_owned();
+        Some(Self { host, port: None, path: "/".into() })
+    }
+}
+
+impl ResourceType {
+    pub const fn new(
+        cloud: &'static str,
+        singular: &'static str,
+        about: &'static str,
+        keys: fn() -> Vec<Key>,
+        expand: fn(&mut Scope),
+        adopter: &'static dyn Adopter,
+    ) -> Self {
+        Self {
+            cloud,
+            singular,
+            about,
+            keys,
+            imply: |_| {},
+            expand,
+            link: |_| {},
+            kinds: &[],
+            adopter,
+            free_tags: false,
+            logs: None,
+            is_server: false,
+            tunnel: None,
+        }
+    }
+}

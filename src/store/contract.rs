@@ -1,0 +1,139 @@
+//! What a store must do. Everything else in this crate is built on these calls, so a new store
+//! brings no logic of its own about journals, orders or secrets.
+
+use std::fs::File;
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use mudeck_model::{DeployId, Entry};
+use serde::{Deserialize, Serialize};
+
+use crate::cipher::Cipher;
+
+/// A place in a journal, between two entries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cursor {
+    /// The number of the last entry before it.
+    pub seq: u64,
+    /// The store's own shortcut to that place, in the unit of `Store::journal_size`. With zero,
+    /// the store finds the place by `seq`.
+    pub offset: u64,
+    /// How many lines come before it, for messages about damage.
+    pub line: u64,
+}
+
+impl Cursor {
+    pub const START: Self = Self::after(0);
+
+    pub const fn after(seq: u64) -> Self {
+        Self { seq, offset: 0, line: 0 }
+    }
+}
+
+/// One line of a journal.
+pub enum Line {
+    Entry(Entry),
+    /// It is damaged, or of a newer format, which it then names.
+    Unreadable { format: Option<u32> },
+}
+
+/// Takes a line, and the cursor just after it.
+pub type Visitor<'a> = dyn FnMut(Line, Cursor) -> ControlFlow<()> + Send + 'a;
+
+/// Who may read a document.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Readers {
+    /// Everyone who shares the store.
+    Team,
+    /// Only its writer, as far as the store can arrange that.
+    Writer,
+}
+
+/// What a viewer may ask of a worker.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Signal {
+    Pause,
+    /// Says that the pause which follows is only to change workers.
+    HandOver,
+    Cancel,
+    /// The failed rows of one resource, or all.
+    Retry(Option<String>),
+}
+
+/// Holds a named lock until it is dropped.
+pub type Guard = Box<dyn Send + Sync>;
+
+/// The right to write one deploy's journal. It ends when it is dropped, or when its holder dies.
+#[async_trait]
+pub trait Lease: Send + Sync {
+    /// Stores these entries straight after `end`, and returns the new end once they would survive
+    /// a crash. A torn line after `end` is discarded.
+    ///
+    /// It fails if the entries may not be stored, or if the lease has passed to another. The
+    /// holder must then append nothing more, and send nothing more to a cloud.
+    async fn append(&mut self, end: Cursor, entries: &[Entry]) -> Result<Cursor>;
+
+    /// An open file by which a child process keeps the lease, with no gap in between. A store
+    /// that has no such thing ends the lease, and the child takes its own.
+    fn into_file(self: Box<Self>) -> Option<File>;
+}
+
+/// Keeps journals, and documents by key. A key is a path such as `deploys/ID/orders/1.json`.
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// Where a key is, in words that the operator can use to find it.
+    fn locate(&self, key: &str) -> String;
+
+    /// Who owns the deploys made here, if that is settled. It never writes or waits.
+    fn known_owner(&self) -> Option<String>;
+
+    /// The same, settling it as `proposed` if need be. All who race get one answer.
+    async fn claim_owner(&self, proposed: &str) -> Result<String>;
+
+    /// The cipher for the secrets that this caller stores here.
+    async fn cipher(&self) -> Result<Cipher>;
+
+    /// The deploys that have a journal, in order of id.
+    async fn deploy_ids(&self) -> Result<Vec<DeployId>>;
+
+    /// A cheap number that changes whenever the journal does. It is zero if there is no journal,
+    /// and equals the `offset` of the cursor at its end unless its last line is torn.
+    async fn journal_size(&self, id: &DeployId) -> Result<u64>;
+
+    /// Visits, in order, the lines after `from`, until the visitor breaks or there are no more.
+    /// A line that is still being written is not visited. A missing journal has no lines.
+    async fn read_journal(&self, id: &DeployId, from: Cursor, visit: &mut Visitor<'_>)
+    -> Result<()>;
+
+    /// Takes the deploy's lease, or returns None if a living holder has it.
+    async fn try_lease(&self, id: &DeployId) -> Result<Option<Box<dyn Lease>>>;
+
+    /// Whether a living holder has the lease. Asking never disturbs that holder.
+    async fn is_leased(&self, id: &DeployId) -> Result<bool>;
+
+    /// Adds a signal for the deploy's worker. Only those who may write the store can.
+    async fn send_signal(&self, id: &DeployId, signal: &Signal) -> Result<()>;
+
+    /// Every signal sent since `clear_signals`, oldest first.
+    async fn signals(&self, id: &DeployId) -> Result<Vec<Signal>>;
+
+    /// Forgets the signals, which were meant for an earlier worker. The caller has the lease.
+    async fn clear_signals(&self, id: &DeployId) -> Result<()>;
+
+    /// A document's content, or None if there is none.
+    async fn get(&self, key: &str) -> Result<Option<Vec<u8>>>;
+
+    /// Stores a document whole or not at all, after a crash too.
+    async fn put(&self, key: &str, content: Vec<u8>, readers: Readers) -> Result<()>;
+
+    /// The names of the documents directly under a key, in order. It reads none of them.
+    async fn list(&self, key: &str) -> Result<Vec<String>>;
+
+    /// Erases a document, or all that is under a key. It succeeds if there is nothing.
+    async fn erase(&self, key: &str) -> Result<()>;
+
+    /// Waits until nobody else who uses this store holds the named lock, and takes it.
+    async fn lock(&self, name: &str) -> Result<Guard>;
+}

@@ -1,0 +1,149 @@
+//! What a deploy keeps beside its journal: its baskets, its orders and a cache.
+
+use anyhow::{Context, Result};
+use mudeck_basket::{Inputs, SavedFiles};
+use mudeck_model::{Order, Recheck};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::deploy::StoredDeploy;
+
+pub(crate) const CACHE: &str = "listing.json";
+
+/// A basket as it was approved, with all that it was read with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub files: SavedFiles,
+    pub inputs: Inputs,
+    /// It holds secrets, and so its files and parameters are stored only encrypted.
+    #[serde(default)]
+    pub is_sealed: bool,
+}
+
+/// Stored in place of a revision or an order that repeats an earlier one.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Repeat {
+    /// The number of a document that is stored in full.
+    repeats: u32,
+    /// What is new in an order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recheck: Option<Recheck>,
+}
+
+/// A numbered document, once any `Repeat` has been followed.
+struct Followed<T> {
+    document: T,
+    /// The number under which it is stored in full.
+    number: u32,
+    recheck: Option<Recheck>,
+}
+
+impl StoredDeploy {
+    async fn follow<T: DeserializeOwned>(&self, folder: &str, number: u32) -> Result<Followed<T>> {
+        let key = |number| self.key(&format!("{folder}/{number}.json"));
+        let read = async {
+            let get = async |number| self.store.get(&key(number)).await?.context("it is missing");
+            let content = get(number).await?;
+            let (content, number, recheck) = match serde_json::from_slice(&content) {
+                Ok(Repeat { repeats, recheck }) => (get(repeats).await?, repeats, recheck),
+                Err(_) => (content, number, None),
+            };
+            anyhow::Ok(Followed { document: serde_json::from_slice(&content)?, number, recheck })
+        };
+        read.await.with_context(|| format!("cannot read {}", self.store.locate(&key(number))))
+    }
+
+    async fn unseal<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let found = self.sealed_files().read(name).await;
+        found.and_then(|found| found.context("a cleanup erased it")).with_context(|| {
+            format!(
+                "the basket of {0} holds secrets, and its stored copy cannot be read \
+                 (`mudeck groom {0} --basket FILE` needs none)",
+                self.id
+            )
+        })
+    }
+
+    /// What anyone may read of a revision: all of it, unless it is sealed.
+    pub async fn open_revision(&self, number: u32) -> Result<Revision> {
+        Ok(self.follow("revisions", number).await?.document)
+    }
+
+    pub async fn revision(&self, number: u32) -> Result<Revision> {
+        Ok(self.followed_revision(number).await?.document)
+    }
+
+    async fn followed_revision(&self, number: u32) -> Result<Followed<Revision>> {
+        let mut found = self.follow::<Revision>("revisions", number).await?;
+        if found.document.is_sealed {
+            found.document = self.unseal(&format!("revision-{}", found.number)).await?;
+        }
+        Ok(found)
+    }
+
+    pub async fn save_revision(&self, number: u32, revision: &Revision) -> Result<()> {
+        let name = format!("revisions/{number}.json");
+        if let Ok(last) = self.followed_revision(number.saturating_sub(1)).await
+            && last.document == *revision
+        {
+            return self.put_json(&name, &Repeat { repeats: last.number, recheck: None }).await;
+        }
+        if !revision.is_sealed {
+            return self.put_json(&name, revision).await;
+        }
+        self.sealed_files().write(&format!("revision-{number}"), revision).await?;
+        let (files, parameters, from_stacks) = Default::default();
+        let inputs = Inputs { parameters, from_stacks, ..revision.inputs.clone() };
+        self.put_json(&name, &Revision { files, inputs, is_sealed: true }).await
+    }
+
+    pub async fn order(&self, run: u32) -> Result<Order> {
+        let Followed { document, recheck, .. } = self.followed_order(run).await?;
+        Ok(match recheck {
+            Some(recheck) => document.rechecked(&recheck),
+            None => document,
+        })
+    }
+
+    async fn followed_order(&self, run: u32) -> Result<Followed<Order>> {
+        let mut found = self.follow::<Order>("orders", run).await?;
+        if found.document.is_sealed {
+            found.document = self.unseal(&format!("order-{}", found.number)).await?;
+        }
+        Ok(found)
+    }
+
+    /// The short form of an order, if it follows from the one before.
+    async fn as_repeat(&self, run: u32, order: &Order) -> Option<Repeat> {
+        if !order.approval.plan.is_recheck() {
+            return None;
+        }
+        let last = self.followed_order(run.saturating_sub(1)).await.ok()?;
+        let recheck = order.approval.as_recheck_of(&last.document.approval)?;
+        let is_same = last.document.rechecked(&recheck) == *order;
+        is_same.then_some(Repeat { repeats: last.number, recheck: Some(recheck) })
+    }
+
+    pub async fn save_order(&self, run: u32, order: &Order) -> Result<()> {
+        let name = format!("orders/{run}.json");
+        if let Some(repeat) = self.as_repeat(run, order).await {
+            return self.put_json(&name, &repeat).await;
+        }
+        if !order.is_sealed {
+            return self.put_json(&name, order).await;
+        }
+        self.sealed_files().write(&format!("order-{run}"), order).await?;
+        self.put_json(&name, &Order { is_sealed: true, ..Order::default() }).await
+    }
+
+    /// What was worked out from a journal of the present size, if it has been stored.
+    pub async fn cached<T: DeserializeOwned + Send>(&self) -> Option<T> {
+        let (size, value): (u64, T) = self.get_json(CACHE).await.ok()??;
+        (size == self.journal_size().await.ok()?).then_some(value)
+    }
+
+    pub async fn cache(&self, journal_size: u64, value: &(impl Serialize + Sync)) -> Result<()> {
+        self.put_json(CACHE, &(journal_size, value)).await
+    }
+}

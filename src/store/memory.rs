@@ -1,0 +1,156 @@
+//! A store that lasts as long as the process, for tests.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use async_trait::async_trait;
+use mudeck_model::{DeployId, Entry};
+use parking_lot::Mutex;
+
+use crate::cipher::Cipher;
+use crate::contract::{Cursor, Guard, Lease, Line, Readers, Signal, Store, Visitor};
+
+#[derive(Clone, Default)]
+pub struct MemoryStore(Arc<Mutex<Contents>>);
+
+#[derive(Default)]
+struct Contents {
+    owner: Option<String>,
+    journals: BTreeMap<DeployId, Vec<Entry>>,
+    documents: BTreeMap<String, Vec<u8>>,
+    signals: BTreeMap<DeployId, Vec<Signal>>,
+    leased: BTreeSet<DeployId>,
+    locks: BTreeMap<String, Arc<tokio::sync::Mutex<()>>>,
+}
+
+struct MemoryLease {
+    store: MemoryStore,
+    id: DeployId,
+}
+
+impl MemoryStore {
+    /// How many bytes the same contents would take as files.
+    pub fn bytes(&self) -> usize {
+        let contents = self.0.lock();
+        let line = |entry| serde_json::to_vec(entry).map_or(0, |line| line.len() + 1);
+        let journals: usize = contents.journals.values().flatten().map(line).sum();
+        journals + contents.documents.values().map(Vec::len).sum::<usize>()
+    }
+}
+
+fn cursor_after(entry: &Entry, count: usize) -> Cursor {
+    Cursor { seq: entry.seq, offset: count as u64, line: count as u64 }
+}
+
+#[async_trait]
+impl Lease for MemoryLease {
+    async fn append(&mut self, end: Cursor, entries: &[Entry]) -> Result<Cursor> {
+        let mut contents = self.store.0.lock();
+        let journal = contents.journals.entry(self.id.clone()).or_default();
+        ensure!(journal.len() as u64 == end.offset, "another has written to {}", self.id);
+        journal.extend_from_slice(entries);
+        Ok(journal.last().map_or(end, |last| cursor_after(last, journal.len())))
+    }
+
+    fn into_file(self: Box<Self>) -> Option<File> {
+        None
+    }
+}
+
+impl Drop for MemoryLease {
+    fn drop(&mut self) {
+        self.store.0.lock().leased.remove(&self.id);
+    }
+}
+
+#[async_trait]
+impl Store for MemoryStore {
+    fn locate(&self, key: &str) -> String {
+        format!("memory:{key}")
+    }
+
+    fn known_owner(&self) -> Option<String> {
+        self.0.lock().owner.clone()
+    }
+
+    async fn claim_owner(&self, proposed: &str) -> Result<String> {
+        Ok(self.0.lock().owner.get_or_insert_with(|| proposed.to_owned()).clone())
+    }
+
+    async fn cipher(&self) -> Result<Cipher> {
+        Cipher::with_key("a key for what never leaves this process", "the store's own")
+    }
+
+    async fn deploy_ids(&self) -> Result<Vec<DeployId>> {
+        Ok(self.0.lock().journals.keys().cloned().collect())
+    }
+
+    async fn journal_size(&self, id: &DeployId) -> Result<u64> {
+        Ok(self.0.lock().journals.get(id).map_or(0, Vec::len) as u64)
+    }
+
+    async fn read_journal(&self, id: &DeployId, from: Cursor, visit: &mut Visitor<'_>) -> Result<()> {
+        let contents = self.0.lock();
+        let journal = contents.journals.get(id).map_or(&[][..], Vec::as_slice);
+        let first = journal.partition_point(|entry| entry.seq <= from.seq);
+        for (index, entry) in journal.iter().enumerate().skip(first) {
+            if visit(Line::Entry(entry.clone()), cursor_after(entry, index + 1)).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn try_lease(&self, id: &DeployId) -> Result<Option<Box<dyn Lease>>> {
+        if !self.0.lock().leased.insert(id.clone()) {
+            return Ok(None);
+        }
+        Ok(Some(Box::new(MemoryLease { store: self.clone(), id: id.clone() })))
+    }
+
+    async fn is_leased(&self, id: &DeployId) -> Result<bool> {
+        Ok(self.0.lock().leased.contains(id))
+    }
+
+    async fn send_signal(&self, id: &DeployId, signal: &Signal) -> Result<()> {
+        self.0.lock().signals.entry(id.clone()).or_default().push(signal.clone());
+        Ok(())
+    }
+
+    async fn signals(&self, id: &DeployId) -> Result<Vec<Signal>> {
+        Ok(self.0.lock().signals.get(id).cloned().unwrap_or_default())
+    }
+
+    async fn clear_signals(&self, id: &DeployId) -> Result<()> {
+        self.0.lock().signals.remove(id);
+        Ok(())
+    }
+
+    async fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.0.lock().documents.get(key).cloned())
+    }
+
+    async fn put(&self, key: &str, content: Vec<u8>, _: Readers) -> Result<()> {
+        self.0.lock().documents.insert(key.to_owned(), content);
+        Ok(())
+    }
+
+    async fn list(&self, key: &str) -> Result<Vec<String>> {
+        let (contents, prefix) = (self.0.lock(), format!("{key}/"));
+        let names = contents.documents.keys().filter_map(|other| other.strip_prefix(&prefix));
+        Ok(names.filter(|name| !name.contains('/')).map(str::to_owned).collect())
+    }
+
+    async fn erase(&self, key: &str) -> Result<()> {
+        let prefix = format!("{key}/");
+        self.0.lock().documents.retain(|other, _| other != key && !other.starts_with(&prefix));
+        Ok(())
+    }
+
+    async fn lock(&self, name: &str) -> Result<Guard> {
+        let lock = self.0.lock().locks.entry(name.to_owned()).or_default().clone();
+        Ok(Box::new(lock.lock_owned().await))
+    }
+}
