@@ -2,7 +2,9 @@
 
 import io
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
@@ -13,14 +15,27 @@ from botocore.awsrequest import AWSResponse
 from botocore.parsers import create_parser
 from moto.awslambda.models import LambdaFunction
 from moto.core.config import default_user_config
+from moto.ec2.models import EC2Backend
 from moto.elb.models import LoadBalancer
+from moto.moto_api._internal import mock_random
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from urllib3.response import HTTPResponse
 from werkzeug.test import Client
 
-from .wire import AwsError, Call, Data, Reply
+from .wire import READS, AwsError, Call, Data, Reply
 
 ACCOUNT = "123456789012"
+#: What a repeatable cloud calls itself, whatever its port. Nothing listens there.
+FIXED_HOST = "127.0.0.1:9"
+SET_UP_REGION = EC2Backend.__init__
+
+
+def set_up_region(backend: EC2Backend, region_name: str, account_id: str) -> None:
+    """Gives a region's default VPC the same ids in every cloud, whichever call is the first to reach it."""
+    state = mock_random.getstate()
+    mock_random.seed(f"{account_id} {region_name}")
+    SET_UP_REGION(backend, region_name, account_id)
+    mock_random.setstate(state)
 
 
 class Cloud:
@@ -34,11 +49,29 @@ class Cloud:
         patch.object(LambdaFunction, "_invoke_lambda", return_value=("{}", False, "")).start()
         # moto allows a classic balancer 10 tags, where AWS's guide allows 50.
         patch.object(LoadBalancer, "add_tag", lambda balancer, key, value: balancer.tags.update({key: value})).start()
+        patch.object(EC2Backend, "__init__", set_up_region).start()
         self.moto = Client(DomainDispatcherApplication(create_backend_app), use_cookies=False)
         self.session = botocore.session.get_session()
         self.session.register("before-send", self.send)
         self.clients: dict[tuple[str, str], Any] = {}
         self.timers: list[tuple[float, Callable[[], object]]] = []
+        #: Whether the same writes must make the same ids and URLs again, as a recording needs.
+        self.is_repeatable = False
+        self.write_counts: Counter[str] = Counter()
+
+    @contextmanager
+    def seeded(self, service: str, operation: str) -> Iterator[None]:
+        """A write's ids depend only on how many of its sort have succeeded, so that no other call can shift them.
+
+        Every recording's ids come from this seed, so it cannot change.
+        """
+        if not self.is_repeatable or operation.startswith(READS):
+            yield
+            return
+        action = f"{service}:{operation}"
+        mock_random.seed(f"{action} {self.write_counts[action]}")
+        yield
+        self.write_counts[action] += 1
 
     def raw(self, method: str, url: str, headers: dict[str, str], body: bytes) -> Reply:
         reply = self.moto.open(url, method=method, headers=headers, data=body)
@@ -73,7 +106,8 @@ class Cloud:
         client, name = self.client(service, region), xform_name(operation)
         if client.can_paginate(name):
             return dict(client.get_paginator(name).paginate(**params).build_full_result())
-        return dict(getattr(client, name)(**params))
+        with self.seeded(service, operation):
+            return dict(getattr(client, name)(**params))
 
     def ec2(self, call: Call, operation: str, **filters: str) -> list[Data]:
         """The items of a listing. `vpc_id` is the filter `vpc-id`, and `a__b` is `a.b`."""
@@ -87,8 +121,11 @@ class Cloud:
         return [inner for item in items for inner in item["Instances"]] if operation == "DescribeInstances" else items
 
     def relay(self, call: Call) -> Reply:
-        request = call.request
-        return self.raw(request.method, request.url, dict(request.headers), request.get_data())
+        request, url, headers = call.request, call.request.url, dict(call.request.headers)
+        # moto makes a queue's URL from the host that it is asked at.
+        if self.is_repeatable and call.service == "sqs":
+            url, headers["Host"] = url.replace(request.host, FIXED_HOST, 1), FIXED_HOST
+        return self.raw(request.method, url, headers, request.get_data())
 
     def forward(self, call: Call) -> tuple[Reply, Data]:
         reply = self.relay(call)

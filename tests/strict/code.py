@@ -15,7 +15,8 @@ def zipped(files: dict[str, str]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, text in files.items():
-            archive.writestr(name, text)
+            # With no date of its own, so that a recording makes the same bytes again.
+            archive.writestr(zipfile.ZipInfo(name), text)
     return buffer.getvalue()
 
 

@@ -24,10 +24,11 @@ from .layer import Layer
 from .messaging import Messaging
 from .order import Order
 from .paging import Paging
+from .recording import Recording, restore_creation_times, restore_google, restored_call, stored_call
 from .stacks import Stacks
 from .tables import Tables
 from .web import Web
-from .wire import AwsError, Call, Data, Forward, Reply
+from .wire import READS, AwsError, Call, Data, Forward, Reply
 
 
 class Front:
@@ -58,6 +59,7 @@ class Front:
         #: Calls that were taken for lost, and will land just before their repeat.
         self.stragglers: dict[str, Call | GoogleCall] = {}
         self.calls: list[Data] = []
+        self.recording: Recording | None = None
         self.is_frozen = False
         #: One call at a time, so that a seed means something. Hung calls wait on it.
         self.turn = threading.Condition()
@@ -94,7 +96,8 @@ class Front:
         untouched: list[tuple[Reply, Data]] = []
 
         def reach_moto(call: Call) -> Data:
-            untouched.append(self.cloud.forward(call))
+            with self.cloud.seeded(call.service, call.model.name):
+                untouched.append(self.cloud.forward(call))
             return copy.deepcopy(untouched[-1][1])
 
         forward: Forward = reach_moto
@@ -106,26 +109,57 @@ class Front:
             result = fault.result if fault.do == "answer" else forward(call)
         except AwsError as error:
             return wire.failure(call, error), error.code
+        if self.recording and call.is_write:
+            self.recording.writes.append(stored_call(call))
         if call.action == "sts:GetCallerIdentity" and call.key.isdigit():
             result["Account"] = call.key
         return untouched[0][0] if untouched and untouched[0][1] == result else wire.success(call, result), "ok"
 
+    def ask(self, given: Data) -> Data:
+        """A call to moto by the tests' own client."""
+        params = copy.deepcopy(given["params"])
+        if folder := params.get("Code", {}).pop("Files", None):
+            params["Code"]["ZipFile"] = zipped(folder)
+        result = self.cloud.ask(given["service"], given["region"], given["operation"], **params)
+        if self.recording and not given["operation"].startswith(READS):
+            self.recording.writes.append({"ask": given})
+        return result
+
+    def restore(self, dump: Data) -> None:
+        """Sends the writes through the layers, so that they too know what exists, with nothing taking time."""
+        scale, self.cloud.scale, self.cloud.is_repeatable = self.cloud.scale, 0, True
+        for write in dump["aws"]:
+            if "ask" in write:
+                self.ask(write["ask"])
+            else:
+                reply, result = self.carry_out(restored_call(write), Fault("nothing"))
+                assert result == "ok", f"the recorded {write['action']} is now refused: {reply.body!r}"
+            self.cloud.catch_up(everything=True)
+        restore_creation_times(dump["creation_times"])
+        restore_google(self.google.state, dump["google"])
+        self.cloud.scale = scale
+
     def control(self, command: str, given: Data) -> Any:
         """What the tests ask of the layer."""
         with self.turn:
-            self.cloud.catch_up(everything=command == "inventory")
+            self.cloud.catch_up(everything=command in ("inventory", "dump"))
             match command:
                 case "ask" if given["service"] == "google":
                     return self.google.ask(given["operation"], **given["params"])
                 case "ask":
                     try:
-                        if folder := given["params"].get("Code", {}).pop("Files", None):
-                            given["params"]["Code"]["ZipFile"] = zipped(folder)
-                        return self.cloud.ask(given["service"], given["region"], given["operation"], **given["params"])
+                        return self.ask(given)
                     except ClientError as error:
                         return {"Error": error.response["Error"]}
                 case "inventory":
                     return sorted([*inventory(self.cloud, given["region"]), *self.google.inventory()])
+                case "record":
+                    self.recording, self.cloud.is_repeatable = Recording(self.google.state), True
+                case "dump":
+                    assert self.recording, "nothing is being recorded"
+                    return self.recording.dump()
+                case "restore":
+                    self.restore(given)
                 case "calls":
                     return self.calls[given["from"] :]
                 case "fault":

@@ -1,0 +1,1 @@
+password_length: 20
