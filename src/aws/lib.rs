@@ -1,20 +1,29 @@
 //! AWS: a module for each resource type, and in `support` what they share.
 
-#[macro_use]
-pub mod support;
+// The SDK's futures are deeply nested types.
+#![recursion_limit = "256"]
 
-pub mod alarm;
-pub mod bucket;
-pub mod collection;
-pub mod dnszone;
-pub mod firewall_rule;
-pub mod function;
-pub mod loadbalancer;
-pub mod log;
-pub mod msg_queue;
-pub mod nosqldb;
-pub mod notifier;
-pub mod role;
-pub mod search_domain;
-pub mod server;
-pub mod vpc;
+#[macro_use]
+mod support;
+
+mod alarm;
+mod bucket;
+mod cloud;
+mod collection;
+mod dnszone;
+mod firewall_rule;
+mod function;
+mod loadbalancer;
+mod log;
+mod msg_queue;
+mod nosqldb;
+mod notifier;
+mod registry;
+mod role;
+mod search_domain;
+mod server;
+mod vpc;
+
+pub use cloud::CLOUD;
+pub use support::AWS;
+pub use support::regions::configured as configured_region;

@@ -1,13 +1,17 @@
+//! Finds log groups, and writes them as a basket does.
+
 use super::trail::TrailDelivery;
 use super::{LogGroup, MetricFilter};
+use crate::function;
 use crate::support::describing::*;
+use crate::support::ec2::text;
 
-pub struct Logs;
+pub struct LogGroups;
 
 const LONGEST_RETENTION: i64 = 3653;
 
 #[async_trait]
-impl Adopter for Logs {
+impl Adopter for LogGroups {
     fn permissions(&self) -> &'static str {
         "logs:DescribeMetricFilters cloudtrail:DescribeTrails"
     }
@@ -23,7 +27,12 @@ impl Adopter for Logs {
                 ),
             ])
         };
-        Ok(aws.pages(aws.logs().describe_log_groups(), |page| page.log_groups()).await?.iter().map(candidate).collect())
+        Ok(aws
+            .pages(aws.logs().describe_log_groups(), |page| page.log_groups())
+            .await?
+            .iter()
+            .map(candidate)
+            .collect())
     }
 
     async fn inside(
@@ -37,42 +46,59 @@ impl Adopter for Logs {
             return Ok(Vec::new());
         }
         if purpose == Purpose::Cleanup {
-            let arn = format!("{}:*", group.seen.get("arn"));
+            let arn = format!("{}:*", group.seen.get(ARN));
             let trails = cx.shared_read("trails", super::trail::trails(&aws)).await?;
             let delivering =
                 trails.iter().filter(|trail| trail.cloud_watch_logs_log_group_arn() == Some(&arn));
-            return Ok(delivering
-                .map(|trail| {
-                    Candidate::entry(
-                        TrailDelivery::INFO,
-                        json!({"trail": trail.name(), "group": arn, "role": trail.cloud_watch_logs_role_arn()}),
-                    )
+            let delivery = |trail: &aws_sdk_cloudtrail::types::Trail| {
+                Candidate::entry(TrailDelivery {
+                    trail: text(trail.name()),
+                    group: arn.clone(),
+                    role: text(trail.cloud_watch_logs_role_arn()),
+                    ..Default::default()
                 })
-                .collect());
+            };
+            return Ok(delivering.map(delivery).collect());
         }
-        let filters = aws.pages(aws.logs().describe_metric_filters().log_group_name(&group.name), |page| page.metric_filters()).await?;
+        let filters = aws
+            .pages(aws.logs().describe_metric_filters().log_group_name(&group.name), |page| {
+                page.metric_filters()
+            })
+            .await?;
         Ok(filters
             .iter()
             .map(|filter| {
-                Candidate::entry(
-                    MetricFilter::INFO,
-                    json!({"group": group.name, "name": filter.filter_name()}),
-                )
+                Candidate::entry(MetricFilter {
+                    group: group.name.clone(),
+                    name: text(filter.filter_name()),
+                    ..Default::default()
+                })
             })
             .collect())
     }
 
     fn absorbed_by<'a>(&self, inventory: &'a Inventory, group: &Object) -> Option<&'a Object> {
         let is_plain = inventory.inside(group, MetricFilter::INFO.name).next().is_none();
-        inventory
-            .find("aws.function", group.name.strip_prefix("/aws/lambda/")?, group)
+        let namesakes = inventory.called(group.name.strip_prefix("/aws/lambda/")?, group);
+        namesakes
+            .into_iter()
+            .find(|each| each.is_resource && std::ptr::eq(each.of_type, &function::TYPE.resource))
             .filter(|function| is_plain && function.site == group.site)
     }
 
     fn basket_keys(&self, writer: &mut Writer, group: &Object) -> Json {
-        let filter = |each: &Object| json!({"name": each["name"], "search_pattern": each["pattern"], "metric_name": each["metric"], "namespace": each["namespace"], "value": each["value"]});
+        let filter = |each: &Object| {
+            json!({
+                "name": each["name"],
+                "search_pattern": each["pattern"],
+                "metric_name": each["metric"],
+                "namespace": each["namespace"],
+                "value": each["value"],
+            })
+        };
+        let filters = writer.inventory.inside(group, MetricFilter::INFO.name).map(filter);
         let days =
             group["retention_days"].as_i64().filter(|days| *days > 0).unwrap_or(LONGEST_RETENTION);
-        json!({"retention_period": days, "filters": writer.inventory.inside(group, MetricFilter::INFO.name).map(filter).collect::<Json>()})
+        json!({"retention_period": days, "filters": filters.collect::<Json>()})
     }
 }

@@ -1,34 +1,50 @@
+//! A metric filter of a log group.
+
 use aws_sdk_cloudwatchlogs::types::MetricTransformation;
 
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// Publishes a metric for each event that matches a pattern.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct MetricFilter {
-    group: String,
-    name: String,
-    pattern: String,
-    metric: String,
-    namespace: String,
-    value: String,
+pub struct MetricFilter<T: Text = String> {
+    #[effect(replaces)]
+    pub group: T,
+    #[effect(replaces)]
+    pub name: T,
+    #[effect(in_place)]
+    pub pattern: T,
+    #[effect(in_place)]
+    pub metric: T,
+    #[effect(in_place)]
+    pub namespace: T,
+    #[effect(in_place)]
+    pub value: T,
 }
 
 #[async_trait]
 impl Kind for MetricFilter {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["group", "name"],
         permissions: "logs:DescribeMetricFilters logs:PutMetricFilter logs:DeleteMetricFilter",
         ..KindInfo::new("aws.metric_filter", "metric filter", Ownership::Entry)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Self { group, name, .. } = &target.spec;
+        if group.is_empty() {
+            return Ok(Vec::new());
+        }
         let list = async {
-            aws.pages(aws.logs().describe_metric_filters().log_group_name(group), |page| page.metric_filters()).await
-                .found()
+            aws.pages(aws.logs().describe_metric_filters().log_group_name(group), |page| {
+                page.metric_filters()
+            })
+            .await
+            .found()
         };
         let filters = aws.cx.shared_read(group, list).await?;
-        let see = |filter: &aws_sdk_cloudwatchlogs::types::MetricFilter| {
+        let observed = |filter: &aws_sdk_cloudwatchlogs::types::MetricFilter| {
             let mut spec = Self {
                 pattern: filter.filter_pattern.clone().unwrap_or_default(),
                 ..target.spec.clone()
@@ -43,7 +59,7 @@ impl Kind for MetricFilter {
             .iter()
             .flatten()
             .filter(|filter| filter.filter_name() == Some(name))
-            .map(see)
+            .map(observed)
             .collect())
     }
 
@@ -53,20 +69,31 @@ impl Kind for MetricFilter {
             .metric_name(metric)
             .metric_namespace(namespace)
             .metric_value(value)
-            .build()?;
-        aws.change(aws.logs()
+            .build()
+            .complete()?;
+        aws.change(
+            aws.logs()
                 .put_metric_filter()
                 .log_group_name(group)
                 .filter_name(name)
                 .filter_pattern(pattern)
-                .metric_transformations(metric)).await?;
+                .metric_transformations(metric),
+        )
+        .await?;
         Ok(name.clone())
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.logs()
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(
+            aws.logs()
                 .delete_metric_filter()
-                .log_group_name(&seen.spec.group)
-                .filter_name(&seen.id)).await
+                .log_group_name(&observed.spec.group)
+                .filter_name(&observed.id),
+        )
+        .await
     }
 }

@@ -1,27 +1,35 @@
-use std::collections::HashMap;
+//! A CloudWatch log group.
+
+use std::collections::BTreeMap;
 
 use aws_sdk_cloudwatchlogs::types::LogGroup as Listed;
 
-use mudeck_engine::Context;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A log group, and the stream that it starts with.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct LogGroup {
     /// Zero for ever.
-    retention_days: i32,
+    #[effect(in_place)]
+    pub retention_days: i32,
     /// A stream named as the group, as Mu makes.
-    has_stream: Option<bool>,
+    #[effect(in_place)]
+    pub has_stream: Option<bool>,
 }
 
 async fn find(aws: &Aws, name: &str) -> Result<Option<Listed>> {
     let prefix = aws.listing_prefix(name);
     let list = async {
-        let groups = aws.pages(aws.logs().describe_log_groups().log_group_name_prefix(prefix), |page| page.log_groups()).await?;
+        let groups = aws
+            .pages(aws.logs().describe_log_groups().log_group_name_prefix(prefix), |page| {
+                page.log_groups()
+            })
+            .await?;
         Ok(groups
             .into_iter()
             .filter_map(|group| Some((group.log_group_name.clone()?, group)))
-            .collect::<HashMap<_, _>>())
+            .collect::<BTreeMap<_, _>>())
     };
     Ok(aws.cx.shared_read(prefix, list).await?.get(name).cloned())
 }
@@ -43,19 +51,24 @@ pub async fn existing_group(cx: Context, name: String) -> Result<String> {
     })
 }
 
+/// Sends the calls for the settings that differ.
 async fn adjust(aws: &Aws, name: &str, have: &LogGroup, want: &LogGroup) -> Result<()> {
     let retention = async {
         if want.retention_days != have.retention_days {
-            aws.change(aws.logs()
+            aws.change(
+                aws.logs()
                     .put_retention_policy()
                     .log_group_name(name)
-                    .retention_in_days(want.retention_days)).await?;
+                    .retention_in_days(want.retention_days),
+            )
+            .await?;
         }
         Ok(())
     };
     let stream = async {
         if want.has_stream == Some(true) && have.has_stream != Some(true) {
-            aws.change(aws.logs().create_log_stream().log_group_name(name).log_stream_name(name)).await
+            aws.change(aws.logs().create_log_stream().log_group_name(name).log_stream_name(name))
+                .await
                 .unless("ResourceAlreadyExistsException")?;
         }
         Ok(())
@@ -66,10 +79,14 @@ async fn adjust(aws: &Aws, name: &str, have: &LogGroup, want: &LogGroup) -> Resu
 
 #[async_trait]
 impl Kind for LogGroup {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
+        outputs: &[NAME.info, ARN.info, LOG_GROUP.info],
         data: Some("its log events"),
-        permissions: "logs:DescribeLogGroups logs:ListTagsForResource logs:DescribeLogStreams logs:CreateLogGroup logs:CreateLogStream
-            logs:PutRetentionPolicy logs:TagResource logs:TagLogGroup logs:UntagResource logs:DeleteLogGroup logs:FilterLogEvents",
+        permissions: "logs:DescribeLogGroups logs:ListTagsForResource logs:DescribeLogStreams
+            logs:CreateLogGroup logs:CreateLogStream logs:PutRetentionPolicy logs:TagResource
+            logs:TagLogGroup logs:UntagResource logs:DeleteLogGroup logs:FilterLogEvents",
         ..KindInfo::new("aws.log_group", "log group", Ownership::Named)
     };
 
@@ -77,18 +94,23 @@ impl Kind for LogGroup {
         let name = target.name.as_str();
         let Some(group) = find(aws, name).await? else { return Ok(Vec::new()) };
         let arn = arn_of(&group);
-        let tags =
-            async { aws.read(aws.logs().list_tags_for_resource().resource_arn(&arn)).await.found() };
+        let tags = async {
+            aws.read(aws.logs().list_tags_for_resource().resource_arn(&arn)).await.found()
+        };
         let stream = async {
             if target.spec.has_stream.is_none() || target.existence_only {
                 return Ok(None);
             }
-            let streams = aws.read(aws.logs()
-                    .describe_log_streams()
-                    .log_group_name(name)
-                    .log_stream_name_prefix(name)
-                    .limit(1)).await
-            .found()?;
+            let streams = aws
+                .read(
+                    aws.logs()
+                        .describe_log_streams()
+                        .log_group_name(name)
+                        .log_stream_name_prefix(name)
+                        .limit(1),
+                )
+                .await
+                .found()?;
             Ok(streams.map(|reply| {
                 reply.log_streams().iter().any(|stream| stream.log_stream_name() == Some(name))
             }))
@@ -96,23 +118,27 @@ impl Kind for LogGroup {
         let (Some(tags), has_stream) = tokio::try_join!(tags, stream)? else {
             return Ok(Vec::new());
         };
-        let seen = Observed::new(
+        let observed = Observed::new(
             name,
             Self { retention_days: group.retention_in_days().unwrap_or_default(), has_stream },
         );
         Ok(vec![
-            seen.tagged(tags.tags.into_iter().flatten().collect())
-                .output("name", name)
-                .output("arn", &*arn)
-                .output("log_group", name),
+            observed
+                .tagged(tags.tags.into_iter().flatten().collect())
+                .output(NAME, name)
+                .output(ARN, &*arn)
+                .output(LOG_GROUP, name),
         ])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        aws.create(aws.logs()
+        aws.create(
+            aws.logs()
                 .create_log_group()
                 .log_group_name(&target.name)
-                .set_tags(Some(target.tags.clone().into_iter().collect()))).await?;
+                .set_tags(Some(target.tags.clone().into_iter().collect())),
+        )
+        .await?;
         Ok(target.name.clone())
     }
 
@@ -120,17 +146,27 @@ impl Kind for LogGroup {
         adjust(aws, id, &Self::default(), &target.spec).await
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        adjust(aws, &seen.id, &seen.spec, &target.spec).await
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        adjust(aws, &observed.id, &observed.spec, &target.spec).await
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        retag!(aws,
-            set => aws.logs().tag_resource().resource_arn(seen.get("arn")).set_tags(Some(set.clone().into_iter().collect())),
-            unset => aws.logs().untag_resource().resource_arn(seen.get("arn")).set_tag_keys(Some(unset.into())))
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.logs().delete_log_group().log_group_name(&observed.id)).await
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.logs().delete_log_group().log_group_name(&seen.id)).await
+#[async_trait]
+impl Tagged for LogGroup {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let (logs, arn) = (aws.logs(), observed.get(ARN));
+        let tags = set.clone().into_iter().collect();
+        let tagging = logs.tag_resource().resource_arn(arn).set_tags(Some(tags));
+        let untagging = logs.untag_resource().resource_arn(arn).set_tag_keys(Some(unset.into()));
+        aws.retag(set, tagging, unset, untagging).await
     }
 }

@@ -1,25 +1,27 @@
 //! `logs`: a CloudWatch log group with its metric filters.
 
 mod adopt;
-pub mod events;
+mod events;
 mod filter;
 mod group;
+mod service;
 mod trail;
 
-use serde_json::json;
-
-use super::support::Kind;
-use mudeck_basket::Node;
-use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
-use mudeck_model::expr::output;
-use mudeck_provider::compile::{Naming, ResourceType, Scope};
+pub use events::LogGroupEvents;
 use filter::MetricFilter;
 pub use group::{LogGroup, existing_group};
+use trail::TrailDelivery;
 
-pub static TYPE: ResourceType = ResourceType {
-    imply: trail::imply,
-    kinds: &[LogGroup::KIND, MetricFilter::KIND, trail::TrailDelivery::KIND],
-    ..ResourceType::new("log", "CloudWatch log groups.", keys, expand, &adopt::Logs)
+use crate::support::declaring::*;
+
+pub static TYPE: AwsType = AwsType {
+    policy_contents: Some(":log-stream:*"),
+    ..AwsType::new(ResourceType {
+        imply: trail::imply,
+        kinds: &[tagged::<LogGroup>(), untagged::<MetricFilter>(), untagged::<TrailDelivery>()],
+        logs: Some(&LogGroupEvents),
+        ..ResourceType::new(AWS, "log", "CloudWatch log groups.", keys, expand, &adopt::LogGroups)
+    })
 };
 
 fn keys() -> Vec<Key> {
@@ -54,7 +56,8 @@ fn keys() -> Vec<Key> {
         key(
             "enable_cloudtrail_logging",
             Shape::Bool,
-            "Point the region's first trail here, and back at cleanup. A role `NAME-CloudTrail` is made.",
+            "Point the region's first trail here, and back at cleanup. A role `NAME-CloudTrail` \
+             is made.",
         )
         .default("false"),
     ]
@@ -63,12 +66,8 @@ fn keys() -> Vec<Key> {
 fn expand(scope: &mut Scope) {
     let (spec, group) = (scope.spec.clone(), scope.address.clone());
     let name = scope.cloud_name(Naming::within(255, "_./#"));
-    scope
-        .main_part(
-            LogGroup::INFO,
-            json!({"retention_days": spec.int("retention_period"), "has_stream": true}),
-        )
-        .named(name);
+    let retention_days = spec.int("retention_period").try_into().unwrap_or_default();
+    scope.main_part(LogGroup { retention_days, has_stream: Some(true) }).named(name);
     trail::add(scope);
     for filter in spec.list("filters") {
         let address = scope.at(&format!("filter/{}", filter.text("name")));
@@ -81,18 +80,19 @@ fn expand(scope: &mut Scope) {
         if filter.text("namespace").starts_with("AWS/") {
             scope.error(filter.get("namespace"), "namespaces that begin with `AWS/` are AWS's own");
         }
-        let want = json!({
-            "group": output(&group, "name"),
-            "name": filter.text("name"),
-            "pattern": filter.text("search_pattern"),
-            "metric": filter.text("metric_name"),
-            "namespace": filter.text("namespace"),
-            "value": metric_value(scope, filter.get("value")),
-        });
-        scope.part(&address, MetricFilter::INFO, want).within(&group);
+        let settings = MetricFilter {
+            group: output(&group, NAME),
+            name: filter.text("name").into(),
+            pattern: filter.text("search_pattern").into(),
+            metric: filter.text("metric_name").into(),
+            namespace: filter.text("namespace").into(),
+            value: metric_value(scope, filter.get("value")).into(),
+        };
+        scope.part(&address, settings).within(&group);
     }
 }
 
+/// A filter's `value`, as AWS takes it.
 fn metric_value<'a>(scope: &mut Scope, node: &'a Node) -> &'a str {
     let value = node.as_text().unwrap_or_default();
     if matches!(value, "yes" | "true") {

@@ -3,30 +3,39 @@
 use aws_sdk_cloudtrail::types::Trail;
 use serde_json::json;
 
-use mudeck_engine::Context;
-use mudeck_model::expr::{arn_of, join};
 use crate::role::{grants_of, trusting};
+use crate::support::declaring::{arn_of, join};
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 use mudeck_provider::compile::Scope;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A trail's delivery to a log group.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct TrailDelivery {
-    trail: String,
-    group: String,
-    role: String,
+pub struct TrailDelivery<T: Text = String> {
+    #[effect(replaces)]
+    pub trail: T,
+    #[effect(replaces)]
+    pub group: T,
+    #[effect(in_place)]
+    pub role: T,
     /// The group and the role that it had; empty for none.
-    before: (String, String),
+    #[effect(in_place)]
+    pub before: (String, String),
 }
 
 fn own_role(scope: &Scope) -> String {
     format!("{}-CloudTrail", scope.name())
 }
 
+/// Adds the role that the trail writes with, if the log asks for the trail.
 pub fn imply(scope: &mut Scope) {
     if scope.spec.flag("enable_cloudtrail_logging") {
-        let policies = json!([{"name": "write", "permissions": ["logs:CreateLogStream", "logs:PutLogEvents"], "targets": [{"type": "log", "identifier": scope.name()}]}]);
+        let policies = json!([{
+            "name": "write",
+            "permissions": ["logs:CreateLogStream", "logs:PutLogEvents"],
+            "targets": [{"type": "log", "identifier": scope.name()}],
+        }]);
         scope.imply(
             "role",
             &own_role(scope),
@@ -38,6 +47,7 @@ pub fn imply(scope: &mut Scope) {
     }
 }
 
+/// Adds the delivery, if the log asks for the trail.
 pub fn add(scope: &mut Scope) {
     let (flag, site) = (scope.spec.get("enable_cloudtrail_logging").clone(), scope.site.clone());
     if flag.as_bool() != Some(true) {
@@ -54,21 +64,31 @@ pub fn add(scope: &mut Scope) {
     let first = |scope: &mut Scope| scope.ask(&site, "trail", &flag, first_trail);
     let (trail, before): (String, (String, String)) =
         scope.choose("trail", |_| true, first).unwrap_or_default();
-    let role = format!("role/{}", own_role(scope));
-    let want = json!({"trail": trail, "group": join([arn_of(&scope.address), ":*".into()]), "role": arn_of(&role), "before": before});
-    scope.part(&scope.at("trail"), TrailDelivery::INFO, want).after([grants_of(&role)]).late();
+    let role = Address::new("role", &own_role(scope));
+    let delivery = TrailDelivery {
+        trail: trail.into(),
+        group: join([arn_of(&scope.address), ":*".into()]),
+        role: arn_of(&role),
+        before,
+    };
+    scope.part(&scope.at("trail"), delivery).after([grants_of(&role)]).late();
 }
 
+/// The group that a trail delivers to, and the role that it uses.
 fn destination(trail: &Trail) -> (String, String) {
     (text(trail.cloud_watch_logs_log_group_arn()), text(trail.cloud_watch_logs_role_arn()))
 }
 
+/// The trails whose home is this region.
 pub async fn trails(aws: &Aws) -> Result<Vec<Trail>> {
-    Ok(aws.read(aws.cloudtrail().describe_trails().include_shadow_trails(false)).await?
+    Ok(aws
+        .read(aws.cloudtrail().describe_trails().include_shadow_trails(false))
+        .await?
         .trail_list
         .unwrap_or_default())
 }
 
+/// The name of the first trail, and its destination.
 async fn first_trail(cx: Context) -> Result<(String, (String, String))> {
     let aws = Aws::connect(&cx).await?;
     let first = trails(&aws).await?.into_iter().min_by_key(|trail| trail.name.clone());
@@ -78,18 +98,22 @@ async fn first_trail(cx: Context) -> Result<(String, (String, String))> {
 }
 
 async fn point(aws: &Aws, trail: &str, group: &str, role: &str) -> Result<()> {
-    aws.change(aws.cloudtrail()
+    aws.change(
+        aws.cloudtrail()
             .update_trail()
             .name(trail)
             .cloud_watch_logs_log_group_arn(group)
-            .cloud_watch_logs_role_arn(role)).await
+            .cloud_watch_logs_role_arn(role),
+    )
+    .await
     .map(drop)
 }
 
 #[async_trait]
 impl Kind for TrailDelivery {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["trail", "group"],
         permissions: "cloudtrail:DescribeTrails cloudtrail:UpdateTrail iam:PassRole",
         ..KindInfo::new("aws.trail_delivery", "CloudTrail delivery", Ownership::Entry)
     };
@@ -100,7 +124,7 @@ impl Kind for TrailDelivery {
             .iter()
             .filter(|trail| trail.name() == Some(&want.trail))
             .map(destination)
-            .filter(|(group, _)| *group == want.group);
+            .filter(|(group, _)| !group.is_empty() && *group == want.group);
         Ok(ours
             .map(|(_, role)| {
                 Observed::new(format!("delivery of {}", want.trail), Self { role, ..want.clone() })
@@ -113,8 +137,12 @@ impl Kind for TrailDelivery {
         point(aws, trail, group, role).await.map(|()| format!("delivery of {trail}"))
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let Self { trail, before: (group, role), .. } = &seen.spec;
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let Self { trail, before: (group, role), .. } = &observed.spec;
         match point(aws, trail, group, role).await {
             // What it pointed at before may have gone since.
             Err(fault) if fault.code().starts_with("InvalidCloudWatchLogs") => {

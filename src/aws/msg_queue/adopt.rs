@@ -1,3 +1,5 @@
+//! Finds queues, and writes them as a basket does.
+
 use aws_sdk_sqs::types::QueueAttributeName as Attribute;
 
 use super::Queue;
@@ -12,10 +14,15 @@ impl Adopter for Queues {
         "sqs:ListQueues"
     }
 
+    fn name_suffix(&self) -> &'static str {
+        ".fifo"
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         // Without `MaxResults`, SQS stops at 1,000 and gives no token.
-        let urls = aws.pages(aws.sqs().list_queues().max_results(1000), |page| page.queue_urls()).await?;
+        let urls =
+            aws.pages(aws.sqs().list_queues().max_results(1000), |page| page.queue_urls()).await?;
         Ok(urls
             .iter()
             .map(|url| Candidate {
@@ -33,12 +40,16 @@ impl Adopter for Queues {
     ) -> Result<Vec<Candidate>> {
         if purpose != Purpose::Cleanup {
             let aws = Aws::connect(cx).await?;
-            let attributes = aws.read(aws.sqs()
-                    .get_queue_attributes()
-                    .queue_url(queue.id())
-                    .attribute_names(Attribute::All)).await?
-            .attributes
-            .unwrap_or_default();
+            let attributes = aws
+                .read(
+                    aws.sqs()
+                        .get_queue_attributes()
+                        .queue_url(queue.id())
+                        .attribute_names(Attribute::All),
+                )
+                .await?
+                .attributes
+                .unwrap_or_default();
             let has = |name, usual: &str| {
                 attributes.get(&name).is_some_and(|value| !value.is_empty() && value != usual)
             };
@@ -55,13 +66,16 @@ impl Adopter for Queues {
     }
 
     fn basket_keys(&self, writer: &mut Writer, queue: &Object) -> Json {
-        let mut keys = json!({"max_msg_size": (queue["max_bytes"].as_i64().unwrap_or_default() / 1024).clamp(1, 256)});
+        let kilobytes = queue["max_bytes"].as_i64().unwrap_or_default() / 1024;
+        let mut keys = json!({"max_msg_size": kilobytes.clamp(1, 256)});
         for key in ["retain", "delay", "receive_timeout", "visibility_timeout", "fifo", "dedup"] {
             keys[key] = queue[key].clone();
         }
         let arn = queue.text("fail_queue").to_owned();
         if !arn.is_empty() {
-            keys["failqueue"] = json!({"name": writer.sibling(&arn, queue).map_or(arn, |(_, name)| name), "retries_before_fail": queue["retries_before_fail"]});
+            let name = writer.sibling(&arn, queue).map_or(arn, |(_, name)| name);
+            keys["failqueue"] =
+                json!({"name": name, "retries_before_fail": queue["retries_before_fail"]});
         }
         if !queue.text("kms_key").is_empty() {
             keys["kms"] =

@@ -1,4 +1,4 @@
-//! The statement in a queue's policy that lets topics deliver to it. Other statements are left alone.
+//! The statement in a queue's policy that lets topics deliver to it.
 
 use std::collections::BTreeSet;
 
@@ -10,12 +10,16 @@ use crate::support::{Policy, one_or_many};
 
 const SID: &str = "MudeckTopics";
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// Our one statement in a queue's policy. Other statements are left alone.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Delivery {
-    url: String,
-    arn: String,
-    topics: BTreeSet<String>,
+pub struct Delivery<T: Text = String> {
+    #[effect(replaces)]
+    pub url: T,
+    #[effect(in_place)]
+    pub arn: T,
+    #[effect(in_place)]
+    pub topics: BTreeSet<T>,
 }
 
 impl Delivery {
@@ -31,34 +35,45 @@ impl Delivery {
     }
 
     async fn policy(&self, aws: &Aws) -> Result<Policy> {
-        let reply = aws.read(aws.sqs()
-                .get_queue_attributes()
-                .queue_url(&self.url)
-                .attribute_names(Attribute::Policy)).await
-        .found()?;
+        let reply = aws
+            .read(
+                aws.sqs()
+                    .get_queue_attributes()
+                    .queue_url(&self.url)
+                    .attribute_names(Attribute::Policy),
+            )
+            .await
+            .found()?;
         Ok(Policy::parse(
             reply.and_then(|reply| reply.attributes?.remove(&Attribute::Policy)).as_deref(),
         ))
     }
 
+    /// Puts our statement into the queue's policy, or with None takes it out.
     async fn put(&self, aws: &Aws, statement: Option<Json>) -> Result<()> {
         let policy = self.policy(aws).await?.with_statement(SID, statement);
-        aws.change(aws.sqs()
+        aws.change(
+            aws.sqs()
                 .set_queue_attributes()
                 .queue_url(&self.url)
-                .attributes(Attribute::Policy, policy.text())).await
+                .attributes(Attribute::Policy, policy.text()),
+        )
+        .await
         .map(drop)
     }
 }
 
 #[async_trait]
 impl Kind for Delivery {
-    const INFO: &KindInfo = &KindInfo {
-        fixed: &["url"],
-        ..KindInfo::new("aws.queue_delivery", "delivery policy", Ownership::Entry)
-    };
+    type Client = Aws;
+
+    const INFO: &KindInfo =
+        &KindInfo { ..KindInfo::new("aws.queue_delivery", "delivery policy", Ownership::Entry) };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        if target.spec.url.is_empty() {
+            return Ok(Vec::new());
+        }
         let policy = target.spec.policy(aws).await?;
         let Some(statement) = policy.statement(SID) else { return Ok(Vec::new()) };
         let topics = one_or_many(&statement["Condition"]["ArnEquals"]["aws:SourceArn"])
@@ -78,7 +93,11 @@ impl Kind for Delivery {
         target.spec.put(aws, Some(target.spec.statement())).await.map(|()| SID.to_owned())
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        seen.spec.put(aws, None).await
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        observed.spec.put(aws, None).await
     }
 }

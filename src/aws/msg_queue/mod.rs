@@ -3,24 +3,27 @@
 mod adopt;
 mod delivery;
 mod queue;
+mod service;
 
-use serde_json::{Value as Json, json};
+use std::collections::BTreeSet;
 
-use super::support::Kind;
-use mudeck_basket::Node;
-use mudeck_basket::shape::{Key, Shape, key, map, text};
-use mudeck_model::expr::{arn_of, id_of};
-use mudeck_provider::compile::{Naming, ResourceType, Scope};
 use delivery::Delivery;
 use queue::Queue;
 pub use queue::existing_queue;
 
-pub static TYPE: ResourceType = ResourceType {
-    imply,
-    kinds: &[Queue::KIND, Delivery::KIND],
-    ..ResourceType::new("msg_queue", "SQS queues.", keys, expand, &adopt::Queues)
+use crate::support::declaring::*;
+
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms::new(&["msgqueue"], "AWS/SQS", "QueueName", NAME)),
+    event_source: Some(EventSource { service: "sqs", arn: ARN }),
+    ..AwsType::new(ResourceType {
+        imply,
+        kinds: &[tagged::<Queue>(), untagged::<Delivery>()],
+        ..ResourceType::new(AWS, "msg_queue", "SQS queues.", keys, expand, &adopt::Queues)
+    })
 };
 
+/// The keys that an implicit fail queue takes from its queue.
 const SETTINGS: [&str; 8] = [
     "max_msg_size",
     "retain",
@@ -71,12 +74,17 @@ fn keys() -> Vec<Key> {
     ]
 }
 
+/// The name of the fail queue that `create: true` makes.
+fn own_fail_queue(scope: &Scope) -> String {
+    format!("{}-fail", scope.name())
+}
+
 fn imply(scope: &mut Scope) {
     let spec = scope.spec.clone();
     if spec.get("failqueue").flag("create") {
         scope.imply(
             "msg_queue",
-            &format!("{}-fail", scope.name()),
+            &own_fail_queue(scope),
             SETTINGS.map(|key| (key, spec.get(key).clone())),
         );
     }
@@ -89,27 +97,29 @@ fn expand(scope: &mut Scope) {
         scope.forbid(&spec, &["dedup"], "needs `fifo: true`");
     }
     let redrive = fail_queue(scope, spec.get("failqueue"), is_fifo);
-    let want = json!({
-        "fifo": is_fifo,
-        "dedup": spec.flag("dedup"),
-        "max_bytes": spec.int("max_msg_size") * 1024,
-        "retain": spec.int("retain"),
-        "delay": spec.int("delay"),
-        "receive_timeout": spec.int("receive_timeout"),
-        "visibility_timeout": spec.int("visibility_timeout"),
-        "retries_before_fail": redrive.as_ref().map(|_| spec.get("failqueue").int("retries_before_fail")),
-        "fail_queue": redrive.unwrap_or(json!("")),
-        "kms_key": kms.text("key_id"),
-        "key_reuse": kms.get("key_reuse_period").as_int(),
-    });
+    let retries = spec.get("failqueue").int("retries_before_fail");
+    let queue = Queue {
+        fifo: is_fifo,
+        dedup: spec.flag("dedup"),
+        max_bytes: spec.int("max_msg_size") * 1024,
+        retain: spec.int("retain"),
+        delay: spec.int("delay"),
+        receive_timeout: spec.int("receive_timeout"),
+        visibility_timeout: spec.int("visibility_timeout"),
+        retries_before_fail: redrive.is_some().then_some(retries),
+        fail_queue: redrive.unwrap_or_default(),
+        kms_key: kms.text("key_id").into(),
+        key_reuse: kms.get("key_reuse_period").as_int(),
+    };
     let name = scope.cloud_name(Naming {
         suffix: if is_fifo { ".fifo" } else { "" },
         ..Naming::within(80, "_")
     });
-    scope.main_part(Queue::INFO, want).named(name);
+    scope.main_part(queue).named(name);
 }
 
-fn fail_queue(scope: &mut Scope, failqueue: &Node, is_fifo: bool) -> Option<Json> {
+/// The ARN of the queue that a `failqueue` names or makes.
+fn fail_queue(scope: &mut Scope, failqueue: &Node, is_fifo: bool) -> Option<Expr> {
     let name = failqueue.get("name");
     if failqueue.is_given()
         && failqueue.flag("create") == name.is_given()
@@ -118,17 +128,17 @@ fn fail_queue(scope: &mut Scope, failqueue: &Node, is_fifo: bool) -> Option<Json
         scope.error(failqueue, "`failqueue` takes either `create: true` or a `name`");
     }
     if failqueue.flag("create") {
-        return Some(arn_of(&format!("{}-fail", scope.address)));
+        return Some(arn_of(&Address::new("msg_queue", &own_fail_queue(scope))));
     }
     let written = name.as_text()?.to_owned();
-    let address = format!("msg_queue/{written}");
+    let address = Address::new("msg_queue", &written);
     let (arn, is_other_fifo) = match scope.sibling(&address) {
         Some((other, site)) => (
             scope.require_same_site(name, &address, &site).then(|| arn_of(&address)),
             other.flag("fifo"),
         ),
         None => (
-            existing_queue(scope, name, &written, &scope.site.clone()).map(Json::from),
+            existing_queue(scope, name, &written, &scope.site.clone()).map(Expr::from),
             written.ends_with(".fifo"),
         ),
     };
@@ -139,25 +149,15 @@ fn fail_queue(scope: &mut Scope, failqueue: &Node, is_fifo: bool) -> Option<Json
 }
 
 /// Lets a topic deliver to a queue of this basket. Returns the part to wait for.
-pub fn admit_topic(scope: &mut Scope, queue: &str, topic: Json) -> String {
-    let address = format!("{queue}/delivery");
-    if scope.existing_part(&address).is_none() {
+pub fn admit_topic(scope: &mut Scope, queue: &Address, topic: Expr) -> Address {
+    let address = queue.child("delivery");
+    if let Some(draft) = scope.existing_part(&address) {
+        draft.edit(|delivery: &mut Delivery<Expr>| delivery.topics.extend([topic]));
+    } else {
         let site = scope.sibling(queue).map(|(_, site)| site).unwrap_or_default();
-        scope
-            .part(
-                &address,
-                Delivery::INFO,
-                json!({"url": id_of(queue), "arn": arn_of(queue), "topics": []}),
-            )
-            .within(queue)
-            .late()
-            .part
-            .site = site;
-    }
-    if let Some(topics) =
-        scope.existing_part(&address).and_then(|draft| draft.part.want["topics"].as_array_mut())
-    {
-        topics.push(topic);
+        let topics = BTreeSet::from([topic]);
+        let delivery = Delivery { url: id_of(queue), arn: arn_of(queue), topics };
+        scope.part(&address, delivery).within(queue).late().part.site = site;
     }
     address
 }

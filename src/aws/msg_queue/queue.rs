@@ -1,32 +1,48 @@
-use std::collections::HashMap;
+//! An SQS queue.
 
 use aws_sdk_sqs::types::QueueAttributeName as Attribute;
 use serde_json::{Value as Json, json};
 
+use crate::support::prelude::*;
 use mudeck_basket::Node;
 use mudeck_model::Site;
-use crate::support::prelude::*;
-use mudeck_provider::compile::Scope;
 use mudeck_model::text::suggestion;
+use mudeck_provider::compile::Scope;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[expect(clippy::disallowed_types, reason = "the SDK's own type, whose order is never used")]
+type Attributes = std::collections::HashMap<Attribute, String>;
+
+/// A queue's attributes. Times are in seconds.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Queue {
-    fifo: bool,
-    dedup: bool,
-    max_bytes: i64,
-    retain: i64,
-    delay: i64,
-    receive_timeout: i64,
-    visibility_timeout: i64,
-    fail_queue: String,
-    retries_before_fail: Option<i64>,
-    kms_key: String,
-    key_reuse: Option<i64>,
+pub struct Queue<T: Text = String> {
+    #[effect(replaces)]
+    pub fifo: bool,
+    #[effect(in_place)]
+    pub dedup: bool,
+    #[effect(in_place)]
+    pub max_bytes: i64,
+    #[effect(in_place)]
+    pub retain: i64,
+    #[effect(in_place)]
+    pub delay: i64,
+    #[effect(in_place)]
+    pub receive_timeout: i64,
+    #[effect(in_place)]
+    pub visibility_timeout: i64,
+    /// An ARN; empty for none.
+    #[effect(in_place)]
+    pub fail_queue: T,
+    #[effect(in_place)]
+    pub retries_before_fail: Option<i64>,
+    #[effect(in_place)]
+    pub kms_key: T,
+    #[effect(in_place)]
+    pub key_reuse: Option<i64>,
 }
 
 impl Queue {
-    fn read(attributes: &HashMap<Attribute, String>) -> Self {
+    fn read(attributes: &Attributes) -> Self {
         let text = |name| attributes.get(&name).cloned().unwrap_or_default();
         let number = |name| text(name).parse().unwrap_or_default();
         let redrive: Json =
@@ -48,9 +64,12 @@ impl Queue {
     }
 
     /// The attributes that can be changed. An empty one clears its setting.
-    fn attributes(&self) -> HashMap<Attribute, String> {
-        let redrive = json!({"deadLetterTargetArn": self.fail_queue, "maxReceiveCount": self.retries_before_fail});
-        let mut attributes = HashMap::from([
+    fn attributes(&self) -> Attributes {
+        let redrive = json!({
+            "deadLetterTargetArn": self.fail_queue,
+            "maxReceiveCount": self.retries_before_fail,
+        });
+        let mut attributes = Attributes::from([
             (Attribute::MaximumMessageSize, self.max_bytes.to_string()),
             (Attribute::MessageRetentionPeriod, self.retain.to_string()),
             (Attribute::DelaySeconds, self.delay.to_string()),
@@ -74,7 +93,9 @@ impl Queue {
 }
 
 async fn url_of(aws: &Aws, name: &str) -> Result<Option<String>> {
-    Ok(aws.read(aws.sqs().get_queue_url().queue_name(name)).await
+    Ok(aws
+        .read(aws.sqs().get_queue_url().queue_name(name))
+        .await
         .found()?
         .and_then(|reply| reply.queue_url))
 }
@@ -113,11 +134,13 @@ pub fn existing_queue(
 
 #[async_trait]
 impl Kind for Queue {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["fifo"],
+        outputs: &[NAME.info, URL.info, ARN.info],
         data: Some("its messages"),
-        permissions: "sqs:GetQueueUrl sqs:GetQueueAttributes sqs:ListQueueTags sqs:CreateQueue sqs:SetQueueAttributes sqs:TagQueue
-            sqs:UntagQueue sqs:DeleteQueue",
+        permissions: "sqs:GetQueueUrl sqs:GetQueueAttributes sqs:ListQueueTags sqs:CreateQueue
+            sqs:SetQueueAttributes sqs:TagQueue sqs:UntagQueue sqs:DeleteQueue",
         ..KindInfo::new("aws.queue", "queue", Ownership::Named)
     };
 
@@ -126,7 +149,10 @@ impl Kind for Queue {
             if target.id.is_some() { target.id.clone() } else { url_of(aws, &target.name).await? };
         let Some(url) = url else { return Ok(Vec::new()) };
         let attributes = async {
-            aws.read(aws.sqs().get_queue_attributes().queue_url(&url).attribute_names(Attribute::All)).await
+            aws.read(
+                aws.sqs().get_queue_attributes().queue_url(&url).attribute_names(Attribute::All),
+            )
+            .await
             .found()
         };
         let tags = async { aws.read(aws.sqs().list_queue_tags().queue_url(&url)).await.found() };
@@ -134,12 +160,13 @@ impl Kind for Queue {
             return Ok(Vec::new());
         };
         let attributes = attributes.attributes.unwrap_or_default();
-        let seen = Observed::new(&url, Self::read(&attributes))
+        let observed = Observed::new(&url, Self::read(&attributes))
             .tagged(tags.tags.into_iter().flatten().collect());
         Ok(vec![
-            seen.output("name", &*target.name)
-                .output("url", &*url)
-                .output("arn", attributes.get(&Attribute::QueueArn).map(String::as_str)),
+            observed
+                .output(NAME, &*target.name)
+                .output(URL, &*url)
+                .output(ARN, attributes.get(&Attribute::QueueArn).map(String::as_str)),
         ])
     }
 
@@ -149,32 +176,54 @@ impl Kind for Queue {
         attributes.extend(target.spec.fifo.then(|| (Attribute::FifoQueue, "true".to_owned())));
         let request =
             aws.sqs().create_queue().queue_name(&target.name).set_attributes(Some(attributes));
-        Ok(aws.create(request.set_tags(Some(target.tags.clone().into_iter().collect()))).await?
+        Ok(aws
+            .create(request.set_tags(Some(target.tags.clone().into_iter().collect())))
+            .await?
             .queue_url
             .unwrap_or_default())
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let (have, mut changed) = (seen.spec.attributes(), target.spec.attributes());
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let (have, mut changed) = (observed.spec.attributes(), target.spec.attributes());
         changed.retain(|name, value| have.get(name) != Some(value));
         if changed.get(&Attribute::KmsMasterKeyId).is_some_and(String::is_empty) {
             // Dropping the key must not drop the encryption.
             changed.insert(Attribute::SqsManagedSseEnabled, "true".into());
         }
         // AWS keeps a policy that is left out, but not every server that speaks SQS does.
-        let kept = aws.read(aws.sqs().get_queue_attributes().queue_url(&seen.id).attribute_names(Attribute::Policy)).await?;
+        let kept = aws
+            .read(
+                aws.sqs()
+                    .get_queue_attributes()
+                    .queue_url(&observed.id)
+                    .attribute_names(Attribute::Policy),
+            )
+            .await?;
         changed.extend(kept.attributes.into_iter().flatten());
-        aws.change(aws.sqs().set_queue_attributes().queue_url(&seen.id).set_attributes(Some(changed))).await
+        aws.change(
+            aws.sqs().set_queue_attributes().queue_url(&observed.id).set_attributes(Some(changed)),
+        )
+        .await
         .map(drop)
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        retag!(aws,
-            set => aws.sqs().tag_queue().queue_url(&seen.id).set_tags(Some(set.clone().into_iter().collect())),
-            unset => aws.sqs().untag_queue().queue_url(&seen.id).set_tag_keys(Some(unset.into())))
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.sqs().delete_queue().queue_url(&observed.id)).await
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.sqs().delete_queue().queue_url(&seen.id)).await
+#[async_trait]
+impl Tagged for Queue {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let (sqs, url) = (aws.sqs(), &observed.id);
+        let tags = set.clone().into_iter().collect();
+        let tagging = sqs.tag_queue().queue_url(url).set_tags(Some(tags));
+        let untagging = sqs.untag_queue().queue_url(url).set_tag_keys(Some(unset.into()));
+        aws.retag(set, tagging, unset, untagging).await
     }
 }

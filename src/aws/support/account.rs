@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use async_trait::async_trait;
 use aws_config::profile::ProfileFileCredentialsProvider;
 use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
@@ -10,11 +11,12 @@ use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
+use aws_sdk_sts::operation::get_caller_identity::builders::GetCallerIdentityFluentBuilder;
 use parking_lot::Mutex;
 
-use super::errors::classify;
+use super::{AWS, Operation};
+use mudeck_engine::{Context, Fault, Mode, Result};
 use mudeck_model::clock::{minutes, seconds};
-use mudeck_engine::{Call, Context, Fault, Mode, Result};
 use mudeck_model::text::root_cause;
 
 pub struct Account {
@@ -57,16 +59,23 @@ impl Account {
         if let Some(recorded) = recorded.filter(|recorded| **recorded != id) {
             let deploy = &cx.session.deploy.id;
             return Err(Fault::Failed(format!(
-                "{deploy} is in account {recorded}, and these credentials are for {id}; choose others with --profile"
+                "{deploy} is in account {recorded}, and these credentials are for {id}; choose \
+                 others with --profile"
             )));
         }
         Ok(Self { id, identity, config, keys, renewal: Default::default() })
     }
 
+    /// What keeps the credentials fresh for the attempts of one call.
+    pub fn credentials_for_call<'a>(&'a self, cx: &'a Context) -> CallCredentials<'a> {
+        CallCredentials { account: self, cx, last_used: Mutex::new(self.keys.0.lock().clone()) }
+    }
+
     /// The credentials that the next call will use, renewed first if they are about to lapse.
-    pub async fn fresh_keys(&self, cx: &Context) -> Result<Credentials> {
+    async fn fresh_keys(&self, cx: &Context) -> Result<Credentials> {
         let keys = self.keys.0.lock().clone();
-        if keys.expiry().is_some_and(|expiry| expiry < SystemTime::now() + seconds(10)) {
+        let soon = SystemTime::from(cx.system().now()) + seconds(10);
+        if keys.expiry().is_some_and(|expiry| expiry < soon) {
             self.renew(cx, &keys, "their time is up").await?;
             return Ok(self.keys.0.lock().clone());
         }
@@ -74,7 +83,7 @@ impl Account {
     }
 
     /// Returns once there are credentials that work. One caller looks for them, and the rest wait.
-    pub async fn renew(&self, cx: &Context, stale: &Credentials, cause: &str) -> Result<()> {
+    async fn renew(&self, cx: &Context, stale: &Credentials, cause: &str) -> Result<()> {
         let _lock = cx.unless_stopped(self.renewal.lock()).await?;
         if *self.keys.0.lock() != *stale {
             return Ok(());
@@ -85,7 +94,8 @@ impl Account {
             Err(_) => {
                 let deploy = &cx.session.deploy.id;
                 let reason = format!(
-                    "the AWS credentials have expired ({cause}); log in again, or run `mudeck resume {deploy}` from a shell with new keys"
+                    "the AWS credentials have expired ({cause}); log in again, or run `mudeck \
+                     resume {deploy}` from a shell with new keys"
                 );
                 cx.hold(reason, || self.reopen(cx)).await?
             }
@@ -106,13 +116,46 @@ impl Account {
     }
 }
 
+/// An account's credentials, as one call uses them.
+pub struct CallCredentials<'a> {
+    account: &'a Account,
+    cx: &'a Context,
+    /// Those of the latest attempt. If the account's differ, another call has renewed them.
+    last_used: Mutex<Credentials>,
+}
+
+#[async_trait]
+impl mudeck_engine::Credentials for CallCredentials<'_> {
+    async fn before_attempt(&self) -> Result<()> {
+        let keys = self.account.fresh_keys(self.cx).await?;
+        *self.last_used.lock() = keys;
+        Ok(())
+    }
+
+    async fn renew(&self, cause: &str) -> Result<()> {
+        let stale = self.last_used.lock().clone();
+        self.account.renew(self.cx, &stale, cause).await
+    }
+}
+
+/// Credentials that were loaded a moment ago, so that loading them again would not help.
+struct JustLoaded;
+
+#[async_trait]
+impl mudeck_engine::Credentials for JustLoaded {
+    async fn renew(&self, cause: &str) -> Result<()> {
+        Err(Fault::Failed(format!("AWS refuses the credentials ({cause}); log in again")))
+    }
+}
+
+/// The SDK's settings and the credentials for the site's profile, or for the sandbox.
 async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     let region = Region::new(cx.site.region.clone());
-    if let Some(endpoint) = &cx.session.access.sandbox {
+    if let Some(sandbox) = &cx.session.access.sandbox {
         let config = SdkConfig::builder()
             .behavior_version(BehaviorVersion::latest())
             .region(region)
-            .endpoint_url(endpoint)
+            .endpoint_url(sandbox.endpoint(AWS).await?)
             .build();
         return Ok((config, Credentials::new("sandbox", "sandbox", None, None, "sandbox")));
     }
@@ -120,10 +163,10 @@ async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     let profile = cx.site.profile.as_ref().or(cx.session.access.profile.as_ref());
     if let Some(profile) = profile {
         // As for the AWS CLI, a profile that is named outranks keys in the environment.
-        let surroundings =
+        let provider_config =
             ProviderConfig::default().with_region(Some(Region::new(cx.site.region.clone())));
         let own = ProfileFileCredentialsProvider::builder()
-            .configure(&surroundings)
+            .configure(&provider_config)
             .profile_name(profile)
             .build();
         loader = loader.profile_name(profile).credentials_provider(own);
@@ -131,7 +174,7 @@ async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     if let Some(keys) = &cx.session.access.keys {
         loader = loader.credentials_provider(Credentials::new(
             &keys.id,
-            &keys.secret,
+            keys.secret.exposed(),
             None,
             None,
             "hiera.yaml",
@@ -152,26 +195,10 @@ async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     Ok((config, credentials.map_err(|error| missing(root_cause(&error)))?))
 }
 
+/// The account's id, and the caller's ARN.
 async fn identify(cx: &Context, config: &SdkConfig) -> Result<(String, String)> {
-    const ACTION: &str = "sts:GetCallerIdentity";
-    let sts = aws_sdk_sts::Client::new(config);
-    let mut call = Call::new(cx, ACTION, Mode::Read);
-    loop {
-        match call
-            .attempt(async {
-                sts.get_caller_identity().send().await.map_err(|error| classify(ACTION, &error))
-            })
-            .await
-        {
-            Ok(caller) => {
-                return Ok((caller.account.unwrap_or_default(), caller.arn.unwrap_or_default()));
-            }
-            Err(Fault::Expired(cause)) => {
-                return Err(Fault::Failed(format!(
-                    "AWS refuses the credentials ({cause}); log in again"
-                )));
-            }
-            Err(fault) => call.back_off(fault).await?,
-        }
-    }
+    let request = aws_sdk_sts::Client::new(config).get_caller_identity();
+    let action = GetCallerIdentityFluentBuilder::ACTION;
+    let caller = cx.call(action, Mode::Read, &JustLoaded, || request.clone().attempt()).await?;
+    Ok((caller.account.unwrap_or_default(), caller.arn.unwrap_or_default()))
 }

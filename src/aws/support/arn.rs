@@ -1,7 +1,9 @@
 //! ARNs in every partition.
 
-use super::connection::Aws;
+use mudeck_engine::Connect;
 use mudeck_provider::compile::Scope;
+
+use super::Aws;
 
 pub fn partition(region: &str) -> &'static str {
     const PREFIXES: [(&str, &str); 7] = [
@@ -19,6 +21,7 @@ pub fn partition(region: &str) -> &'static str {
         .map_or("aws", |(_, partition)| partition)
 }
 
+/// The region chooses the partition, and is left out for a global service.
 pub fn build(service: &str, region: &str, account: &str, resource: &str) -> String {
     let shown_region = if matches!(service, "iam" | "s3" | "route53") { "" } else { region };
     format!("arn:{}:{service}:{shown_region}:{account}:{resource}", partition(region))
@@ -34,6 +37,7 @@ pub fn account(scope: &mut Scope) -> String {
     account_at(scope, &scope.site.clone())
 }
 
+/// The same, for another site.
 pub fn account_at(scope: &mut Scope, site: &mudeck_model::Site) -> String {
     let node = scope.spec.clone();
     let account = scope.ask(site, "account", &node, |cx| async move {
@@ -42,6 +46,7 @@ pub fn account_at(scope: &mut Scope, site: &mudeck_model::Site) -> String {
     account.unwrap_or_else(|| "0".repeat(12))
 }
 
+/// An ARN in the account and region that a resource is being compiled for.
 pub fn here(scope: &mut Scope, service: &str, resource: &str) -> String {
     let account = account(scope);
     build(service, &scope.site.region, &account, resource)

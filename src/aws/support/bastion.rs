@@ -3,20 +3,25 @@
 use serde_json::{Value as Json, json};
 
 use super::ec2::{filter, filters, tags_of, text as owned};
-use super::groups::own_name;
+use super::groups::{own_group, rules_of};
 use super::network::Network;
+use super::outputs::{PRIVATE_IP, SSH_USER};
 use super::{Aws, machine};
+use crate::firewall_rule::{Rule, Rules};
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, pattern, text};
-use mudeck_engine::{Context, Fault, Result};
+use mudeck_engine::{Connect, Context, Fault, Result};
 use mudeck_model::expr::{id_of, join, output};
-use mudeck_model::{DeployId, tags};
+use mudeck_model::{Address, DeployId, Expr, Site, Tags, tags};
 use mudeck_provider::compile::{Found, Scope, Selector, reference_keys, tag_shape};
 use mudeck_provider::grooming::login_name;
 use mudeck_provider::remote::{Hop, Outsider};
+use mudeck_store::StoredDeploy;
 
-const FINDERS: [&str; 4] = ["nat_host_name", "nat_host_id", "nat_host_ip", "nat_host_tag"];
+/// The keys of a `vpc` block that name a bastion.
+const BASTION_KEYS: [&str; 4] = ["nat_host_name", "nat_host_id", "nat_host_ip", "nat_host_tag"];
 
+/// The keys that a `vpc` block has for its bastion.
 pub fn block_keys() -> [Key; 6] {
     [
         key(
@@ -39,17 +44,20 @@ pub fn block_keys() -> [Key; 6] {
         key(
             "nat_ssh_key",
             pattern("[A-Za-z0-9_][A-Za-z0-9_.@+ -]*", "a file's name"),
-            "Its key, a file in `~/.ssh`. Without it, its deploy's, else the file named after its key pair.",
+            "Its key, a file in `~/.ssh`. Without it, its deploy's, else the file named after its \
+             key pair.",
         ),
     ]
 }
 
+/// The keys that a VPC has for its bastion.
 pub fn vpc_keys() -> [Key; 2] {
     [
         key(
             "create_bastion",
             Shape::Bool,
-            "Make a small jump host, `NAME-natstion`. Without it, only when a private server must be groomed and has no other way in.",
+            "Make a small jump host, `NAME-natstion`. Without it, only when a private server must \
+             be groomed and has no other way in.",
         ),
         key(
             "bastion",
@@ -83,10 +91,10 @@ pub fn of_vpc(scope: &mut Scope, written: &Node) -> Option<Hop> {
 
 /// The way into the network that a `vpc` block names, unless that is this resource itself.
 pub fn of_block(scope: &mut Scope, block: &Node, network: &Network) -> Option<Hop> {
-    let finder = FINDERS
+    let named = BASTION_KEYS
         .iter()
         .find_map(|key| Some((*key, block.find(key).filter(|node| node.is_given())?)));
-    let hop = match (&network.bastion, finder) {
+    let hop = match (&network.bastion, named) {
         (Some(hop), Some((key, node))) => {
             scope.warn(node, format!("`{key}` has no effect, since the VPC has a `bastion`"));
             hop.clone()
@@ -113,26 +121,27 @@ pub fn of_block(scope: &mut Scope, block: &Node, network: &Network) -> Option<Ho
     }
 }
 
+/// Whether a `vpc` block names a bastion.
 pub fn is_named_in(block: &Node) -> bool {
-    FINDERS.iter().any(|key| block.find(key).is_some_and(Node::is_given))
+    BASTION_KEYS.iter().any(|key| block.find(key).is_some_and(Node::is_given))
 }
 
 fn found_by(scope: &mut Scope, key: &str, node: &Node, network: &Network) -> Option<Hop> {
     let selector = match key {
         "nat_host_tag" => Selector::Tags(vec![scope.tag_selector(node)?]),
-        "nat_host_name" => match format!("server/{}", node.as_text()?) {
+        "nat_host_name" => match Address::new("server", node.as_text()?) {
             sibling if scope.sibling(&sibling).is_some() => return Some(Hop::Sibling(sibling)),
             _ => Selector::Tags(vec![(tags::NAME.into(), node.as_text()?.into())]),
         },
         _ => Selector::Id(node.as_text()?.into()),
     };
-    outside(scope, node, &scope.site.clone(), selector, network.id.as_str().map(str::to_owned))
+    outside(scope, node, &scope.site.clone(), selector, network.id.as_literal().map(str::to_owned))
 }
 
 fn outside(
     scope: &mut Scope,
     node: &Node,
-    site: &mudeck_model::Site,
+    site: &Site,
     selector: Selector,
     vpc: Option<String>,
 ) -> Option<Hop> {
@@ -165,21 +174,10 @@ async fn look_up(cx: Context, selector: Selector, vpc: Option<String>) -> Result
         .public_ip_address
         .clone()
         .ok_or_else(|| Fault::Failed(format!("the bastion {id} has no public address")))?;
-    let tags = tags_of(instance.tags());
-    let known = || {
-        let deploy = DeployId::parse(tags.get(tags::DEPLOY)?).ok()?;
-        let user = cx
-            .session
-            .access
-            .home
-            .deploy(&deploy)
-            .ledger()
-            .ok()?
-            .output(tags.get(tags::PART)?, "ssh_user")?;
-        Some((deploy, user))
+    let (deploy, user) = match recorded_login(&cx, &tags_of(instance.tags())).await {
+        Some((deploy, user)) => (Some(deploy.to_string()), user),
+        None => (None, "root".to_owned()),
     };
-    let (deploy, user) =
-        known().map_or((None, "root".to_owned()), |(deploy, user)| (Some(deploy), user));
     let key = instance.key_name.clone().filter(|name| deploy.is_none() && !name.contains('/'));
     Ok(Outsider {
         id,
@@ -191,36 +189,40 @@ async fn look_up(cx: Context, selector: Selector, vpc: Option<String>) -> Result
     })
 }
 
+/// The deploy that made the instance with these tags, and its login, if the store has that deploy.
+async fn recorded_login(cx: &Context, tags: &Tags) -> Option<(DeployId, String)> {
+    let deploy = DeployId::parse(tags.get(tags::DEPLOY)?).ok()?;
+    let ledger = StoredDeploy::new(&cx.session.access.store, &deploy).ledger().await.ok()?;
+    let user = ledger.output(&Address::from_stored(tags.get(tags::PART)?), SSH_USER)?;
+    Some((deploy, user.to_owned()))
+}
+
 /// How a rule in this network names the bastion.
-pub fn as_peer(scope: &Scope, hop: &Hop, network: &Network) -> Json {
+pub fn as_peer(scope: &Scope, hop: &Hop, network: &Network) -> Expr {
     match hop {
         Hop::Outside(outsider) => format!("{}/32", outsider.private_ip).into(),
         Hop::Sibling(address) => {
-            let group = format!("firewall_rule/{}", own_name(address));
-            let is_beside = scope.published::<Json>(&group).is_some_and(|id| id == network.id);
+            let group = own_group(address);
+            let is_beside = scope.published::<Expr>(&group).is_some_and(|id| id == network.id);
             if is_beside {
                 id_of(&group)
             } else {
-                join([output(address, "private_ip"), "/32".into()])
+                join([output(address, PRIVATE_IP), "/32".into()])
             }
         }
     }
 }
 
 /// Adds inbound rules to the resource's own group, if it has one.
-pub fn admit(scope: &mut Scope, port: u16, peers: impl IntoIterator<Item = Json>, comment: &str) {
-    let Some(rules) =
-        scope.existing_part(&format!("firewall_rule/{}/rules", own_name(&scope.address)))
-    else {
-        return;
-    };
+pub fn admit(scope: &mut Scope, port: u16, peers: impl IntoIterator<Item = Expr>, comment: &str) {
+    let address = rules_of(&own_group(&scope.address));
+    let Some(draft) = scope.existing_part(&address) else { return };
     for peer in peers {
-        if peer == "0.0.0.0/0" || peer == "::/0" {
-            rules.exposes([format!("tcp {port} from any address")]);
+        if matches!(peer.as_literal(), Some("0.0.0.0/0" | "::/0")) {
+            draft.exposes([format!("tcp {port} from any address")]);
         }
-        if let Some(inbound) = rules.part.want["inbound"].as_array_mut() {
-            inbound.push(json!({"ports": format!("tcp {port}"), "peer": peer, "comment": comment}));
-        }
+        let rule = Rule { ports: format!("tcp {port}").into(), peer, comment: comment.into() };
+        draft.edit(|rules: &mut Rules<Expr>| rules.inbound.extend([rule]));
     }
 }
 

@@ -24,31 +24,35 @@ pub async fn explain(aws: &Aws, deleted: Result<()>, by: &str, id: &str) -> Resu
         other => return other,
     };
     let ec2 = aws.ec2();
-    let interfaces =
-        aws.pages(ec2.describe_network_interfaces().filters(filter(by, id)), |page| page.network_interfaces()).await?;
+    let interfaces = aws
+        .pages(ec2.describe_network_interfaces().filters(filter(by, id)), |page| {
+            page.network_interfaces()
+        })
+        .await?;
     let mut blockers: Vec<_> =
-        interfaces.iter().map(|interface| describe(aws, interface)).collect();
+        interfaces.iter().map(|interface| interface_blocker(aws, interface)).collect();
     if blockers.is_empty() && by != "subnet-id" {
         let by = if by == "group-id" { "ip-permission.group-id" } else { by };
-        let groups =
-            aws.pages(ec2.describe_security_groups().filters(filter(by, id)), |page| page.security_groups()).await?;
+        let groups = aws
+            .pages(ec2.describe_security_groups().filters(filter(by, id)), |page| {
+                page.security_groups()
+            })
+            .await?;
         let others = groups.iter().filter(|group| {
             group.group_id() != Some(id)
                 && (by != "vpc-id" || group.group_name() != Some("default"))
         });
-        blockers.extend(
-            others.map(|group| {
-                owned(aws, "security group", group.group_id(), &tags_of(group.tags()))
-            }),
-        );
+        blockers.extend(others.map(|group| {
+            tagged_blocker(aws, "security group", group.group_id(), &tags_of(group.tags()))
+        }));
     }
     if blockers.is_empty() && by == "vpc-id" {
-        let subnets = aws.pages(ec2.describe_subnets().filters(filter(by, id)), |page| page.subnets()).await?;
-        blockers.extend(
-            subnets
-                .iter()
-                .map(|subnet| owned(aws, "subnet", subnet.subnet_id(), &tags_of(subnet.tags()))),
-        );
+        let subnets = aws
+            .pages(ec2.describe_subnets().filters(filter(by, id)), |page| page.subnets())
+            .await?;
+        blockers.extend(subnets.iter().map(|subnet| {
+            tagged_blocker(aws, "subnet", subnet.subnet_id(), &tags_of(subnet.tags()))
+        }));
     }
     let more = if blockers.len() > 1 {
         format!(", and {} more", blockers.len() - 1)
@@ -62,7 +66,8 @@ pub async fn explain(aws: &Aws, deleted: Result<()>, by: &str, id: &str) -> Resu
     Err(Fault::Blocked { by: by + &more, timeout })
 }
 
-fn describe(aws: &Aws, interface: &NetworkInterface) -> (Duration, String) {
+/// How long an interface is worth waiting for, and what to call it.
+fn interface_blocker(aws: &Aws, interface: &NetworkInterface) -> (Duration, String) {
     let (id, purpose) = (
         interface.network_interface_id().unwrap_or_default(),
         interface.description().unwrap_or_default(),
@@ -74,7 +79,7 @@ fn describe(aws: &Aws, interface: &NetworkInterface) -> (Duration, String) {
         let ledger = journal.ledger();
         ledger
             .records()
-            .find(|record| is_named(&record.name) || record.id.as_deref().is_some_and(is_named))
+            .find(|record| is_named(&record.name) || record.id().is_some_and(is_named))
             .map(|record| record.resource.clone())
     });
     match (holder, instance) {
@@ -92,11 +97,12 @@ fn describe(aws: &Aws, interface: &NetworkInterface) -> (Duration, String) {
                 interface.requester_id().unwrap_or("an AWS service")
             ),
         ),
-        (None, None) => owned(aws, "interface", Some(id), &tags_of(interface.tag_set())),
+        (None, None) => tagged_blocker(aws, "interface", Some(id), &tags_of(interface.tag_set())),
     }
 }
 
-fn owned(aws: &Aws, noun: &str, id: Option<&str>, tags: &Tags) -> (Duration, String) {
+/// The same, for an object whose tags say whose it is.
+fn tagged_blocker(aws: &Aws, noun: &str, id: Option<&str>, tags: &Tags) -> (Duration, String) {
     let id = id.unwrap_or_default();
     match tags.get(tags::DEPLOY) {
         Some(deploy) if deploy == aws.deploy_id() => (UNKNOWN, format!("our {noun} {id}")),

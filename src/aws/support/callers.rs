@@ -1,54 +1,67 @@
 //! A statement in a function's policy that lets one source call it.
 
 use super::Policy;
-use super::declaring::{Json, Scope, arn_of, json};
+use super::declaring::{Scope, arn_of};
 use super::prelude::*;
 use mudeck_model::text::fingerprint;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// One statement of a function's policy.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Permission {
-    function: String,
-    sid: String,
-    principal: String,
+pub struct Permission<T: Text = String> {
+    #[effect(replaces)]
+    pub function: T,
+    #[effect(replaces)]
+    pub sid: String,
+    #[effect(in_place)]
+    pub principal: String,
     /// Empty where the service's sources have no ARN.
-    source: String,
+    #[effect(in_place)]
+    pub source: T,
 }
 
 impl Permission {
     async fn remove(&self, aws: &Aws) -> Result<()> {
-        aws.delete(aws.lambda().remove_permission().function_name(&self.function).statement_id(&self.sid)).await
+        aws.delete(
+            aws.lambda().remove_permission().function_name(&self.function).statement_id(&self.sid),
+        )
+        .await
     }
 }
 
 #[async_trait]
 impl Kind for Permission {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["function", "sid"],
         permissions: "lambda:GetPolicy lambda:AddPermission lambda:RemovePermission",
         ..KindInfo::new("aws.function_permission", "permission", Ownership::Entry)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
+        if want.function.is_empty() {
+            return Ok(Vec::new());
+        }
         let policy = Policy::parse(
-            aws.read(aws.lambda().get_policy().function_name(&want.function)).await
+            aws.read(aws.lambda().get_policy().function_name(&want.function))
+                .await
                 .found()?
                 .and_then(|reply| reply.policy)
                 .as_deref(),
         );
-        let see = |statement: &serde_json::Value| {
+        let observed = |statement: &serde_json::Value| {
             let [principal, source] = ["/Principal/Service", "/Condition/ArnLike/AWS:SourceArn"]
-                .map(|place| {
+                .map(|pointer| {
                     statement
-                        .pointer(place)
+                        .pointer(pointer)
                         .and_then(|found| found.as_str())
                         .unwrap_or_default()
                         .to_owned()
                 });
             Observed::new(&want.sid, Self { principal, source, ..want.clone() })
         };
-        Ok(policy.statement(&want.sid).map(see).into_iter().collect())
+        Ok(policy.statement(&want.sid).map(observed).into_iter().collect())
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
@@ -72,28 +85,33 @@ impl Kind for Permission {
         }
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        seen.spec.remove(aws).await?;
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        observed.spec.remove(aws).await?;
         Self::create(aws, target).await.map(drop)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        seen.spec.remove(aws).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        observed.spec.remove(aws).await
     }
 }
 
 /// Lets a source call a function of this basket. Returns the part to wait for.
 pub fn admit(
     scope: &mut Scope,
-    function: &str,
+    function: &Address,
     label: &str,
     principal: &str,
-    source: Option<Json>,
-) -> String {
-    let address =
-        format!("{function}/permission/{}", label.trim_start_matches(&format!("{function}/")));
+    source: Option<Expr>,
+) -> Address {
+    let short_label = label.trim_start_matches(&format!("{function}/"));
+    let address = function.child("permission").child(short_label);
     let site = scope.sibling(function).map(|(_, site)| site).unwrap_or_default();
-    let want = json!({"function": arn_of(function), "sid": format!("mudeck-{}", fingerprint(label)), "principal": principal, "source": source.unwrap_or(json!(""))});
-    scope.part(&address, Permission::INFO, want).within(function).late().part.site = site;
+    let permission = Permission {
+        function: arn_of(function),
+        sid: format!("mudeck-{}", fingerprint(label)),
+        principal: principal.to_owned(),
+        source: source.unwrap_or_default(),
+    };
+    scope.part(&address, permission).within(function).late().part.site = site;
     address
 }

@@ -2,35 +2,51 @@
 
 use std::sync::{Arc, OnceLock};
 
-use aws_config::Region;
-use aws_config::retry::RetryConfig;
+use async_trait::async_trait;
+use aws_config::{Region, SdkConfig};
 use aws_types::service_config::ServiceConfigKey;
+use mudeck_engine::{Connect, Context, Result};
 use tokio::sync::OnceCell;
 
 use super::account::Account;
 use super::arn;
-use mudeck_engine::{Context, Result};
 
-pub struct Aws<'a> {
-    pub cx: &'a Context,
+/// Each service's `service.rs` adds the method that gives its client.
+pub struct Aws {
+    pub cx: Context,
     pub(super) account: Arc<Account>,
-    clients: Arc<Clients>,
+    /// What the session keeps this site's clients under.
+    site_key: String,
 }
 
-impl<'a> Aws<'a> {
-    pub async fn connect(cx: &'a Context) -> Result<Self> {
-        let opened = cx
-            .session
-            .shared::<OnceCell<Arc<Account>>>(cx.site.profile.as_deref().unwrap_or_default());
-        let account =
-            opened.get_or_try_init(async || Account::open(cx).await.map(Arc::new)).await?.clone();
-        Ok(Self { cx, account, clients: cx.session.shared(&format!("{:?}", cx.site)) })
+#[async_trait]
+impl Connect for Aws {
+    async fn connect(cx: &Context) -> Result<Self> {
+        let profile = cx.site.profile.as_deref().unwrap_or_default();
+        let opened = cx.session.shared::<OnceCell<Arc<Account>>>(profile);
+        let open = || async { Account::open(cx).await.map(Arc::new) };
+        let account = opened.get_or_try_init(open).await?.clone();
+        Ok(Self { cx: cx.clone(), account, site_key: format!("{:?}", cx.site) })
+    }
+}
+
+impl Aws {
+    /// The session's one client of a service at this site, which is built when first needed.
+    pub fn client<Client>(&self, build: fn(&SdkConfig, Region) -> Client) -> Client
+    where
+        Client: Clone + Send + Sync + 'static,
+    {
+        let cached = self.cx.session.shared::<OnceLock<Client>>(&self.site_key);
+        let region = || Region::new(self.region().to_owned());
+        cached.get_or_init(|| build(&self.account.config, region())).clone()
     }
 
+    /// The account's id.
     pub fn account(&self) -> &str {
         &self.account.id
     }
 
+    /// The caller's ARN.
     pub fn identity(&self) -> &str {
         &self.account.identity
     }
@@ -54,15 +70,18 @@ impl<'a> Aws<'a> {
         &self.cx.site.region
     }
 
+    /// Empty in a search across deploys.
     pub fn deploy_id(&self) -> &str {
         &self.cx.session.deploy.id
     }
 
+    /// An ARN in this account and region.
     pub fn arn(&self, service: &str, resource: &str) -> String {
         arn::build(service, self.region(), self.account(), resource)
     }
 
-    /// For a name that may begin with the deploy id: a prefix that one listing can serve them all by.
+    /// For a name that may begin with the deploy id: a prefix that one listing can serve them all
+    /// by.
     pub fn listing_prefix<'n>(&'n self, name: &'n str) -> &'n str {
         if name.starts_with(self.deploy_id()) && !self.deploy_id().is_empty() {
             self.deploy_id()
@@ -70,44 +89,4 @@ impl<'a> Aws<'a> {
             name
         }
     }
-}
-
-macro_rules! clients {
-    ($($service:ident: $sdk:ident,)*) => {
-        #[derive(Default)]
-        struct Clients {
-            $($service: OnceLock<$sdk::Client>,)*
-        }
-
-        impl Aws {
-            $(pub fn $service(&self) -> &$sdk::Client {
-                self.clients.$service.get_or_init(|| {
-                    let config = $sdk::config::Builder::from(&self.account.config).region(Region::new(self.region().to_owned()));
-                    // The engine retries, since only it knows what is safe to repeat. This is set on
-                    // each client because DynamoDB's overrides the shared setting.
-                    $sdk::Client::from_conf(config.retry_config(RetryConfig::disabled()).build())
-                })
-            })*
-        }
-    };
-}
-
-clients! {
-    acm: aws_sdk_acm,
-    balancers: aws_sdk_elasticloadbalancingv2,
-    classic: aws_sdk_elasticloadbalancing,
-    cloudtrail: aws_sdk_cloudtrail,
-    cloudwatch: aws_sdk_cloudwatch,
-    dynamodb: aws_sdk_dynamodb,
-    ec2: aws_sdk_ec2,
-    iam: aws_sdk_iam,
-    lambda: aws_sdk_lambda,
-    logs: aws_sdk_cloudwatchlogs,
-    route53: aws_sdk_route53,
-    s3: aws_sdk_s3,
-    search: aws_sdk_opensearch,
-    sns: aws_sdk_sns,
-    sqs: aws_sdk_sqs,
-    ssm: aws_sdk_ssm,
-    stacks: aws_sdk_cloudformation,
 }

@@ -1,6 +1,7 @@
 //! Finding EC2's objects, with one listing for all the parts of a kind.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use aws_sdk_ec2::types::Tag;
 pub use aws_sdk_ec2::types::{Filter, ResourceType};
@@ -10,11 +11,13 @@ use super::prelude::*;
 use mudeck_model::tags;
 use mudeck_provider::compile::Selector;
 
+/// A kind that one of EC2's filtered listings shows.
 #[async_trait]
 pub trait Listed: Kind {
     /// The filter that takes this kind's ids.
     const ID_FILTER: &'static str;
 
+    /// Every object that passes the filters.
     async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>>;
 }
 
@@ -22,12 +25,13 @@ pub fn filter(name: &str, value: &str) -> Filter {
     Filter::builder().name(name).values(value).build()
 }
 
-/// No filter at all in a search, which is for no one deploy.
+/// The filter for this deploy's objects. A search across deploys has none.
 pub fn ours(aws: &Aws) -> Option<Vec<Filter>> {
     (!aws.deploy_id().is_empty())
         .then(|| vec![filter(&format!("tag:{}", tags::DEPLOY), aws.deploy_id())])
 }
 
+/// The filters that find what a reference names.
 pub fn filters(selector: &Selector, id_filter: &str) -> Option<Vec<Filter>> {
     Some(match selector {
         Selector::Id(id) => vec![filter(id_filter, id)],
@@ -38,11 +42,9 @@ pub fn filters(selector: &Selector, id_filter: &str) -> Option<Vec<Filter>> {
 }
 
 /// The deploy's objects of one kind, by the part that their tags name, or else by id.
-async fn listing<K: Listed>(
-    aws: &Aws,
-) -> Result<std::sync::Arc<HashMap<String, Vec<Observed<K>>>>> {
+async fn listing<K: Listed>(aws: &Aws) -> Result<Arc<BTreeMap<String, Vec<Observed<K>>>>> {
     let list = async {
-        let mut by_part: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_part: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for seen in K::list(aws, ours(aws)).await? {
             // Some listings ignore a tag filter.
             let is_ours = seen.tag(tags::DEPLOY) == Some(aws.deploy_id());
@@ -71,8 +73,11 @@ pub async fn find<K: Listed>(aws: &Aws, target: &Target<K>) -> Result<Vec<Observ
     Ok(found)
 }
 
-/// An object that an entry lives in.
+/// An object that an entry lives in. The id is empty in a plan that does not know it yet.
 pub async fn by_id<K: Listed>(aws: &Aws, id: &str) -> Result<Option<Observed<K>>> {
+    if id.is_empty() {
+        return Ok(None);
+    }
     match listing::<K>(aws).await?.values().flatten().find(|seen| seen.id == id) {
         Some(seen) => Ok(Some(seen.clone())),
         None => Ok(K::list(aws, Some(vec![filter(K::ID_FILTER, id)]))
@@ -87,7 +92,7 @@ pub fn seen<K>(aws: &Aws, resource: &str, id: Option<&str>, tags: &[Tag], spec: 
     let id = id.unwrap_or_default();
     Observed::new(id, spec)
         .tagged(tags_of(tags))
-        .output("arn", &*aws.arn("ec2", &format!("{resource}/{id}")))
+        .output(ARN, &*aws.arn("ec2", &format!("{resource}/{id}")))
 }
 
 /// The id in a create's reply. Without one, the engine looks for the object by its token.
@@ -103,7 +108,7 @@ pub fn text(value: Option<&str>) -> String {
 /// Some calls report a failure inside a reply that succeeds.
 pub fn each_succeeded(unsuccessful: &[aws_sdk_ec2::types::UnsuccessfulItem]) -> Result<()> {
     let Some(error) = unsuccessful.iter().find_map(|item| item.error()) else { return Ok(()) };
-    Err(super::errors::classify_reply(
+    Err(super::service::EC2_ERRORS.classify_reply(
         "EC2",
         400,
         error.code().unwrap_or_default(),

@@ -16,11 +16,15 @@ fn tag_list(tags: &Tags) -> Vec<Tag> {
     tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect()
 }
 
+/// The tags for a create request.
 pub fn tagged(resource: ResourceType, tags: &Tags) -> TagSpecification {
     TagSpecification::builder().resource_type(resource).set_tags(Some(tag_list(tags))).build()
 }
 
+/// `Tagged::retag` for any of EC2's objects.
 pub async fn retag(aws: &Aws, id: &str, set: &Tags, unset: &[String]) -> Result<()> {
     let keys = unset.iter().map(|key| Tag::builder().key(key).build()).collect();
-    retag!(aws, set => aws.ec2().create_tags().resources(id).set_tags(Some(tag_list(set))), unset => aws.ec2().delete_tags().resources(id).set_tags(Some(keys)))
+    let tagging = aws.ec2().create_tags().resources(id).set_tags(Some(tag_list(set)));
+    let untagging = aws.ec2().delete_tags().resources(id).set_tags(Some(keys));
+    aws.retag(set, tagging, unset, untagging).await
 }

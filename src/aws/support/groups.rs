@@ -1,13 +1,10 @@
 //! The keys `ingress_rules` and `add_firewall_rules`, for every type that has security groups.
 
-use serde_json::Value as Json;
-
 use super::ec2::{filters, text as owned};
 use super::network::network_only;
 use super::prelude::*;
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
-use mudeck_engine::Context;
 use mudeck_model::expr::id_of;
 use mudeck_provider::compile::{Found, Scope, Selector, reference_keys};
 
@@ -70,11 +67,22 @@ pub fn keys() -> [Key; 2] {
     ]
 }
 
-/// `serverweb` for `server/web`.
-pub fn own_name(address: &str) -> String {
-    address.replacen('/', "", 1)
+/// The name of a resource's own group: `serverweb` for `server/web`.
+pub fn own_name(resource: &Address) -> String {
+    format!("{}{}", resource.type_name(), resource.name())
 }
 
+/// The address of a resource's own group.
+pub fn own_group(resource: &Address) -> Address {
+    Address::new("firewall_rule", &own_name(resource))
+}
+
+/// The address of the part that holds a group's rules.
+pub fn rules_of(group: &Address) -> Address {
+    group.child("rules")
+}
+
+/// Adds the resource's own group.
 pub fn imply(scope: &mut Scope) {
     let keys = [
         ("vpc", network_only(scope.spec.get("vpc"))),
@@ -83,15 +91,16 @@ pub fn imply(scope: &mut Scope) {
     scope.imply("firewall_rule", &own_name(&scope.address), keys);
 }
 
+/// The security groups that a resource is in.
 pub struct Groups {
-    pub ids: Vec<Json>,
+    pub ids: Vec<Expr>,
     /// The parts that hold their rules.
-    pub rules: Vec<String>,
+    pub rules: Vec<Address>,
 }
 
 /// The resource's own group, if it has one, and those that it joins.
-pub fn attached(scope: &mut Scope, network: Option<&Json>) -> Groups {
-    let own = format!("firewall_rule/{}", own_name(&scope.address));
+pub fn attached(scope: &mut Scope, network: Option<&Expr>) -> Groups {
+    let own = own_group(&scope.address);
     let mut siblings: Vec<_> = scope.sibling(&own).map(|_| own).into_iter().collect();
     let mut ids = Vec::new();
     for reference in scope.spec.clone().list("add_firewall_rules") {
@@ -106,14 +115,14 @@ pub fn attached(scope: &mut Scope, network: Option<&Json>) -> Groups {
         };
         if network
             .zip(group_network.as_ref())
-            .is_some_and(|(own, other): (&Json, &Json)| own != other)
+            .is_some_and(|(own, other): (&Expr, &Expr)| own != other)
         {
             scope.error(reference, format!("that group is in another VPC than {}", scope.address));
         }
         ids.extend(id);
     }
-    ids.extend(siblings.iter().map(|address| id_of(address)));
-    Groups { ids, rules: siblings.iter().map(|address| format!("{address}/rules")).collect() }
+    ids.extend(siblings.iter().map(id_of));
+    Groups { ids, rules: siblings.iter().map(rules_of).collect() }
 }
 
 /// The id of a group outside the basket, and that of its VPC.
@@ -128,7 +137,12 @@ pub fn existing(scope: &mut Scope, reference: &Node, found: Found) -> Option<(St
 
 async fn look_up(cx: Context, selector: Selector) -> Result<(String, String)> {
     let aws = Aws::connect(&cx).await?;
-    let groups = aws.pages(aws.ec2().describe_security_groups().set_filters(filters(&selector, "group-id")), |page| page.security_groups()).await?;
+    let groups = aws
+        .pages(
+            aws.ec2().describe_security_groups().set_filters(filters(&selector, "group-id")),
+            |page| page.security_groups(),
+        )
+        .await?;
     let group = selector.only("security group", aws.region(), groups)?;
     Ok((owned(group.group_id()), owned(group.vpc_id())))
 }

@@ -1,4 +1,4 @@
-//! Instances from outside the deploy: the one that mudeck runs on, told without the metadata service, and others.
+//! Instances from outside the deploy, such as the one that mudeck runs on.
 
 use aws_sdk_ec2::types::Instance;
 
@@ -6,13 +6,13 @@ use super::arn::last_word;
 use super::ec2::{Filter, filter, filters, text};
 use super::network::table_of;
 use super::prelude::*;
-use mudeck_engine::Context;
 use mudeck_provider::compile::Selector;
 
 /// Written by Nitro's firmware, and by cloud-init.
 const ID_FILES: [&str; 2] =
     ["/sys/devices/virtual/dmi/id/board_asset_tag", "/var/lib/cloud/data/instance-id"];
 
+/// Where this machine is in a VPC.
 pub struct Position {
     pub private_ip: String,
     pub network: String,
@@ -26,24 +26,32 @@ impl Position {
     }
 }
 
+/// The running instances that pass the filters.
 pub async fn running(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Instance>> {
     let request = aws
         .ec2()
         .describe_instances()
         .set_filters(filters)
         .filters(filter("instance-state-name", "running"));
-    Ok(aws.pages(request, |page| page.reservations()).await?
+    Ok(aws
+        .pages(request, |page| page.reservations())
+        .await?
         .into_iter()
         .flat_map(|reservation| reservation.instances.unwrap_or_default())
         .collect())
 }
 
+/// The instance with this id, in any state.
 pub async fn described(aws: &Aws, id: &str) -> Result<Option<Instance>> {
-    let reservations = aws.pages(aws.ec2().describe_instances().filters(filter("instance-id", id)), |page| page.reservations()).await?;
+    let reservations = aws
+        .pages(aws.ec2().describe_instances().filters(filter("instance-id", id)), |page| {
+            page.reservations()
+        })
+        .await?;
     Ok(reservations.into_iter().find_map(|reservation| reservation.instances?.pop()))
 }
 
-/// This machine, if it is in this region and account.
+/// This machine, if it is in this region and account. The metadata service is not asked.
 async fn itself(aws: &Aws) -> Result<Option<Instance>> {
     let from_files = ID_FILES.iter().filter_map(|path| std::fs::read_to_string(path).ok());
     // An instance's role names its session after the instance.
@@ -58,7 +66,7 @@ async fn itself(aws: &Aws) -> Result<Option<Instance>> {
     Ok(running(aws, Some(vec![filter("instance-id", &id)])).await?.pop())
 }
 
-/// The ids of this machine and of what it stands on.
+/// The ids of this machine and of what it depends on.
 pub async fn host_dependencies(cx: &Context) -> Result<Vec<String>> {
     let Some(instance) = itself(&Aws::connect(cx).await?).await? else { return Ok(Vec::new()) };
     let mut ids = Vec::from_iter(instance.instance_id());
@@ -70,11 +78,16 @@ pub async fn host_dependencies(cx: &Context) -> Result<Vec<String>> {
     Ok(ids.into_iter().map(str::to_owned).collect())
 }
 
+/// None unless this machine is an instance at the site.
 pub async fn position(cx: &Context) -> Result<Option<Position>> {
     let aws = Aws::connect(cx).await?;
     let Some(instance) = itself(&aws).await? else { return Ok(None) };
     let (network, mut peers) = (text(instance.vpc_id()), Vec::new());
-    let tables = aws.pages(aws.ec2().describe_route_tables().filters(filter("vpc-id", &network)), |page| page.route_tables()).await?;
+    let tables = aws
+        .pages(aws.ec2().describe_route_tables().filters(filter("vpc-id", &network)), |page| {
+            page.route_tables()
+        })
+        .await?;
     let routes = table_of(&tables, instance.subnet_id().unwrap_or_default())
         .map_or(&[][..], |table| table.routes());
     for id in routes
@@ -83,8 +96,12 @@ pub async fn position(cx: &Context) -> Result<Option<Position>> {
         .collect::<std::collections::BTreeSet<_>>()
     {
         let request = aws.ec2().describe_vpc_peering_connections().vpc_peering_connection_ids(id);
-        for peering in
-            aws.read(request).await.found()?.iter().flat_map(|reply| reply.vpc_peering_connections())
+        for peering in aws
+            .read(request)
+            .await
+            .found()?
+            .iter()
+            .flat_map(|reply| reply.vpc_peering_connections())
         {
             let is_active = peering
                 .status()

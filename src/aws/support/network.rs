@@ -1,32 +1,38 @@
 //! The `vpc` block: which network a resource is in, and which of its subnets.
 
 use aws_sdk_ec2::types::RouteTable;
-use serde_json::Value as Json;
 
 use super::ec2::{filter, filters, tags_of, text as owned};
 use super::prelude::*;
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, list, map, text};
-use mudeck_engine::Context;
+use mudeck_model::text::suggestion;
 use mudeck_model::{Site, tags};
 use mudeck_provider::compile::{Found, Scope, Selector, reference_keys, tag_shape};
 use mudeck_provider::remote::Hop;
-use mudeck_model::text::suggestion;
 
+/// What a resource needs to know of its VPC. A VPC of the basket publishes one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Network {
-    pub id: Json,
+    pub id: Expr,
     pub ip_block: String,
     pub subnets: Vec<Subnet>,
     /// The name and id of each route table.
-    pub tables: Vec<(String, Json)>,
+    pub tables: Vec<(String, Expr)>,
     pub bastion: Option<Hop>,
+}
+
+impl Network {
+    /// Whether this basket declares it. The id of any other is known already.
+    pub fn is_sibling(&self) -> bool {
+        self.id.as_literal().is_none()
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Subnet {
     pub name: String,
-    pub id: Json,
+    pub id: Expr,
     pub zone: String,
     pub ip_block: String,
     pub is_public: bool,
@@ -34,7 +40,7 @@ pub struct Subnet {
     pub table: String,
     pub tags: Tags,
     /// The parts that give it its way out.
-    pub routes: Vec<String>,
+    pub routes: Vec<Address>,
 }
 
 fn network_keys() -> Vec<Key> {
@@ -50,6 +56,7 @@ pub fn network_key() -> Key {
     )
 }
 
+/// For a resource that is in subnets. `default` is that of `subnet_pref`.
 pub fn placement_key(
     default: &'static str,
     about: &'static str,
@@ -61,7 +68,8 @@ pub fn placement_key(
             key("subnet_id", text(), "A subnet, by its id."),
         ]
     };
-    let choice = "`public`, `private`, `any`, `all`, `all_public`, `all_private`, or a route table's name. Ignored when subnets are named.";
+    let choice = "`public`, `private`, `any`, `all`, `all_public`, `all_private`, or a route \
+                  table's name. Ignored when subnets are named.";
     let keys = network_keys().into_iter().chain(one()).chain([
         key(
             "subnets",
@@ -92,8 +100,8 @@ pub fn resolve(scope: &mut Scope, block: &Node) -> Option<Network> {
     let sibling = block
         .get("name")
         .as_text()
-        .filter(|_| !network.id.is_string())
-        .map(|name| format!("vpc/{name}"));
+        .filter(|_| network.is_sibling())
+        .map(|name| Address::new("vpc", name));
     scope
         .require_same_site(
             block.get("name").or(block),
@@ -116,10 +124,11 @@ pub fn anywhere(scope: &mut Scope, block: &Node) -> Option<(Network, Site)> {
     };
     let network: Network =
         scope.ask(&site, &format!("vpc {selector:?}"), block, |cx| existing(cx, selector))?;
-    scope.rely_on(network.id.as_str().unwrap_or_default());
+    scope.rely_on(network.id.as_literal().unwrap_or_default());
     Some((network, site))
 }
 
+/// A VPC from outside the basket. With no selector, the default one.
 pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network> {
     let aws = Aws::connect(&cx).await?;
     let ec2 = aws.ec2();
@@ -127,23 +136,30 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
         Some(selector) => selector.only(
             "VPC",
             aws.region(),
-            aws.pages(ec2.describe_vpcs().set_filters(filters(selector, "vpc-id")), |page| page.vpcs()).await?,
+            aws.pages(ec2.describe_vpcs().set_filters(filters(selector, "vpc-id")), |page| {
+                page.vpcs()
+            })
+            .await?,
         )?,
-        None => aws.pages(ec2.describe_vpcs().filters(filter("is-default", "true")), |page| page.vpcs()).await?
+        None => aws
+            .pages(ec2.describe_vpcs().filters(filter("is-default", "true")), |page| page.vpcs())
+            .await?
             .pop()
             .ok_or_else(|| {
                 Fault::Failed(format!("{} has no default VPC; add a `vpc`", aws.region()))
             })?,
     };
     let inside = filter("vpc-id", vpc.vpc_id().unwrap_or_default());
-    let tables = aws.pages(ec2.describe_route_tables().filters(inside.clone()), |page| page.route_tables()).await?;
+    let tables = aws
+        .pages(ec2.describe_route_tables().filters(inside.clone()), |page| page.route_tables())
+        .await?;
     let mut subnets = Vec::new();
     for subnet in aws.pages(ec2.describe_subnets().filters(inside), |page| page.subnets()).await? {
         let table = table_of(&tables, subnet.subnet_id().unwrap_or_default());
         let tags = tags_of(subnet.tags());
         subnets.push(Subnet {
             name: basket_name(&tags),
-            id: subnet.subnet_id().into(),
+            id: owned(subnet.subnet_id()).into(),
             zone: owned(subnet.availability_zone()),
             ip_block: owned(subnet.cidr_block()),
             is_public: table.is_some_and(|table| {
@@ -162,10 +178,10 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
         .sort_by(|left, right| (&left.zone, &left.ip_block).cmp(&(&right.zone, &right.ip_block)));
     let tables = tables
         .iter()
-        .map(|table| (owned(table.route_table_id()), table.route_table_id().into()))
+        .map(|table| (owned(table.route_table_id()), owned(table.route_table_id()).into()))
         .collect();
     Ok(Network {
-        id: vpc.vpc_id().into(),
+        id: owned(vpc.vpc_id()).into(),
         ip_block: owned(vpc.cidr_block()),
         subnets,
         tables,
@@ -237,7 +253,7 @@ fn named(scope: &mut Scope, entry: &Node, has_own_tag: bool, network: &Network) 
     let matches = |subnet: &&Subnet| {
         name.is_some_and(|name| {
             subnet.name == name || subnet.tags.get(tags::NAME).is_some_and(|tag| tag == name)
-        }) || id.is_some_and(|id| subnet.id == id)
+        }) || id.is_some_and(|id| subnet.id.as_literal() == Some(id))
             || tag.as_ref().is_some_and(|(key, value)| subnet.tags.get(key) == Some(value))
     };
     let found: Vec<_> = network.subnets.iter().filter(matches).cloned().collect();
@@ -252,7 +268,8 @@ fn named(scope: &mut Scope, entry: &Node, has_own_tag: bool, network: &Network) 
     found
 }
 
-/// Up to `most` of the candidates, one in each zone, and the same ones as last time if they are still there.
+/// Up to `most` of the candidates, one in each zone, and the same ones as last time if they are
+/// still there.
 pub fn spread(scope: &mut Scope, candidates: &[Subnet], most: usize) -> Vec<Subnet> {
     let mut zones = Vec::new();
     let one_a_zone = candidates.iter().filter(|subnet| {
@@ -260,11 +277,11 @@ pub fn spread(scope: &mut Scope, candidates: &[Subnet], most: usize) -> Vec<Subn
         zones.iter().filter(|zone| **zone == &subnet.zone).count() == 1
     });
     let fresh: Vec<_> = one_a_zone.take(most).map(|subnet| subnet.id.clone()).collect();
-    let is_candidate = |id: &Json| candidates.iter().any(|subnet| subnet.id == *id);
+    let is_candidate = |id: &Expr| candidates.iter().any(|subnet| subnet.id == *id);
     let (count, limited) = (fresh.len(), most < usize::MAX);
     let chosen = scope.choose(
         "subnets",
-        |ids: &Vec<Json>| {
+        |ids: &Vec<Expr>| {
             (!limited || ids.len() == count) && ids.len() >= count && ids.iter().all(is_candidate)
         },
         |_| Some(fresh),
@@ -277,6 +294,6 @@ pub fn spread(scope: &mut Scope, candidates: &[Subnet], most: usize) -> Vec<Subn
         .collect()
 }
 
-pub fn ids(subnets: &[Subnet]) -> Vec<Json> {
+pub fn ids(subnets: &[Subnet]) -> Vec<Expr> {
     subnets.iter().map(|subnet| subnet.id.clone()).collect()
 }

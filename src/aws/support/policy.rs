@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use mudeck_model::Expr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
 pub const VERSION: &str = "2012-10-17";
 
-/// The empty policy is the empty string, as AWS has it.
+/// The empty policy is the empty string, as AWS has it. A document that holds references is kept
+/// as it is, and takes the one spelling when they have been resolved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Json")]
 pub struct Policy(Json);
@@ -20,6 +22,9 @@ impl Default for Policy {
 
 impl From<Json> for Policy {
     fn from(document: Json) -> Self {
+        if holds_expression(&document) {
+            return Self(document);
+        }
         let mut statements: Vec<_> =
             one_or_many(&document["Statement"]).iter().map(statement).collect();
         if statements.is_empty() {
@@ -27,11 +32,24 @@ impl From<Json> for Policy {
         }
         statements.sort_by_cached_key(Json::to_string);
         statements.dedup();
-        let mut canonical = json!({"Version": document["Version"].as_str().unwrap_or(VERSION), "Statement": statements});
+        let version = document["Version"].as_str().unwrap_or(VERSION);
+        let mut canonical = json!({"Version": version, "Statement": statements});
         if let Some(id) = document.get("Id") {
             canonical["Id"] = id.clone();
         }
         Self(canonical)
+    }
+}
+
+/// Whether there is an expression other than a literal at any depth. A join of literals is one.
+fn holds_expression(value: &Json) -> bool {
+    match value {
+        Json::Object(fields) => {
+            fields.len() == 1 && Expr::deserialize(value).is_ok()
+                || fields.values().any(holds_expression)
+        }
+        Json::Array(items) => items.iter().any(holds_expression),
+        _ => false,
     }
 }
 
@@ -40,6 +58,7 @@ impl Policy {
         json!({"Statement": statements}).into()
     }
 
+    /// Empty if there is no text, or if it is not JSON.
     pub fn parse(text: Option<&str>) -> Self {
         text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
     }
@@ -51,6 +70,7 @@ impl Policy {
         ))
     }
 
+    /// As a request holds it.
     pub fn text(&self) -> String {
         if self.is_empty() { String::new() } else { self.0.to_string() }
     }
@@ -81,11 +101,13 @@ impl Policy {
         document.into()
     }
 
+    /// The same document with a piece of text replaced throughout.
     pub fn replace(&self, from: &str, to: &str) -> Self {
         Self::parse(Some(&self.text().replace(from, to)))
     }
 }
 
+/// The items of a value that may be a list, one item, or null.
 pub fn one_or_many(value: &Json) -> &[Json] {
     match value {
         Json::Null => &[],
@@ -135,7 +157,7 @@ fn account_of_root(principal: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use rand::rngs::StdRng;
-    use rand::seq::IndexedRandom;
+    use rand::seq::SliceRandom;
     use rand::{RngExt, SeedableRng};
 
     use super::*;
@@ -151,17 +173,26 @@ mod tests {
         let statements = (0..meaning.random_range(1..4)).map(|number| {
             let count = meaning.random_range(1..4) + usize::from(extra_action && number == 0);
             let account = format!("{:012}", meaning.random_range(0..999));
-            let principal = if random.random() { format!("arn:aws-cn:iam::{account}:root") } else { account };
+            let root = format!("arn:aws-cn:iam::{account}:root");
+            let principal = if random.random() { root } else { account };
+            let actions = (0..count).map(|action| json!(format!("s3:Get{number}{action}")));
             let secure = if random.random() { json!(true) } else { json!("true") };
             json!({
                 "Effect": "Allow",
-                "Action": spelt(random, (0..count).map(|action| json!(format!("s3:Get{number}{action}"))).collect()),
+                "Action": spelt(random, actions.collect()),
                 "Principal": {"AWS": spelt(random, vec![principal.into()])},
                 "Condition": {"Bool": {"aws:SecureTransport": spelt(random, vec![secure])}},
             })
         });
         let statements = statements.collect();
         json!({"Version": VERSION, "Statement": spelt(random, statements)}).into()
+    }
+
+    #[test]
+    fn an_expression_survives_until_it_is_resolved() {
+        let joined = mudeck_model::expr::join(["arn:aws:s3:::logs".into(), "/*".into()]);
+        let document = json!({"Statement": [{"Effect": "Allow", "Resource": [joined]}]});
+        assert_eq!(json!(Policy::from(document.clone())), document);
     }
 
     #[test]

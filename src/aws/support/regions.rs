@@ -1,14 +1,17 @@
 //! Regions: the one that the SDK's own settings name, and those that an account has.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use aws_config::default_provider::region::DefaultRegionChain;
 use aws_config::environment::EnvironmentVariableRegionProvider;
 use aws_config::meta::region::{ProvideRegion, RegionProviderChain};
 use aws_config::profile::ProfileFileRegionProvider;
 
-use mudeck_basket::Node;
+use mudeck_basket::{CloudFacts, Node};
+use mudeck_engine::{Connect, Context, Result};
 use mudeck_provider::compile::Scope;
+
+use super::Aws;
 
 fn from_profile(profile: Option<&str>) -> ProfileFileRegionProvider {
     profile
@@ -17,7 +20,7 @@ fn from_profile(profile: Option<&str>) -> ProfileFileRegionProvider {
         .build()
 }
 
-/// From variables and files alone.
+/// The region that variables and files give. It never uses the network.
 pub async fn configured(profile: Option<&str>) -> Option<String> {
     let chain = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new())
         .or_else(from_profile(profile));
@@ -33,8 +36,8 @@ pub async fn current(profile: Option<&str>) -> Option<String> {
 }
 
 /// The region of each of these profiles that has one.
-pub async fn of_profiles(profiles: &BTreeSet<&str>) -> HashMap<String, String> {
-    let mut regions = HashMap::new();
+pub async fn of_profiles(profiles: &BTreeSet<&str>) -> BTreeMap<String, String> {
+    let mut regions = BTreeMap::new();
     for &profile in profiles {
         if let Some(region) = from_profile(Some(profile)).region().await {
             regions.insert(profile.to_owned(), region.to_string());
@@ -43,18 +46,19 @@ pub async fn of_profiles(profiles: &BTreeSet<&str>) -> HashMap<String, String> {
     regions
 }
 
-pub async fn facts(
-    cx: &mudeck_engine::Context,
-) -> mudeck_engine::Result<mudeck_basket::CloudFacts> {
-    let aws = super::Aws::connect(cx).await?;
-    let mut regions: Vec<_> = aws.read(aws.ec2().describe_regions()).await?
+/// The account's id and its enabled regions.
+pub async fn facts(cx: &Context) -> Result<CloudFacts> {
+    let aws = Aws::connect(cx).await?;
+    let mut regions: Vec<_> = aws
+        .read(aws.ec2().describe_regions())
+        .await?
         .regions
         .into_iter()
         .flatten()
         .filter_map(|region| region.region_name)
         .collect();
     regions.sort();
-    Ok(mudeck_basket::CloudFacts { account: aws.account().to_owned(), regions })
+    Ok(CloudFacts { account: aws.account().to_owned(), regions })
 }
 
 /// The account's regions; none in `check`.

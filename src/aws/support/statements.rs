@@ -2,12 +2,15 @@
 
 use serde_json::{Map, Value as Json, json};
 
+use super::capabilities;
+use super::declaring::arn_of;
 use super::policy::{VERSION, one_or_many};
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
 use mudeck_basket::{Node, Value};
-use mudeck_model::expr::{arn_of, join, output};
-use mudeck_provider::compile::Scope;
+use mudeck_model::Expr;
+use mudeck_model::expr::{join, output};
 use mudeck_model::text::suggestion;
+use mudeck_provider::compile::Scope;
 
 /// Stands for the cloud name of the object that a policy is on.
 pub const SELF: &str = "#SELF";
@@ -77,12 +80,13 @@ pub fn statement(scope: &mut Scope, policy: &Node, own_arn: Option<&str>) -> Jso
     let mut statement =
         json!({"Sid": sid, "Effect": effect, "Action": policy.texts("permissions")});
     if !targets.is_empty() {
-        statement["Resource"] = targets.into();
+        statement["Resource"] = json!(targets);
     }
     add_conditions(&mut statement, policy);
     statement
 }
 
+/// Adds the `conditions` that a map has to a statement.
 pub fn add_conditions(statement: &mut Json, owner: &Node) {
     for condition in owner.list("conditions") {
         let values =
@@ -95,9 +99,10 @@ pub fn add_conditions(statement: &mut Json, owner: &Node) {
     }
 }
 
-fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Json> {
+/// The ARNs that one of a policy's `targets` stands for.
+fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Expr> {
     let (identifier, path) = (target.get("identifier"), target.text("path"));
-    let with_path = |arn: Json| {
+    let with_path = |arn: Expr| {
         let slash = if path.is_empty() || path.starts_with(['/', ':']) { "" } else { "/" };
         join([arn, format!("{slash}{path}").into()])
     };
@@ -109,7 +114,10 @@ fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Json> 
         if literal != "*" && !literal.starts_with("arn:") {
             scope.error(
                 identifier,
-                format!("`{literal}` is not an ARN or `*`; to name a resource of this basket, add its `type`"),
+                format!(
+                    "`{literal}` is not an ARN or `*`; to name a resource of this basket, add its \
+                     `type`"
+                ),
             );
         }
         let bare = literal.ends_with(['/', ':']);
@@ -122,29 +130,22 @@ fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Json> 
     let Some(singular) = scope.type_named(target.get("type")) else { return Vec::new() };
     let Some(address) = scope.sibling_named(singular, identifier) else { return Vec::new() };
     let arn =
-        own_arn.filter(|_| address == scope.address).map_or_else(|| arn_of(&address), Json::from);
-    let contents = match singular {
-        "log" => Some(":log-stream:*"),
-        "bucket" | "search_domain" => Some("/*"),
-        _ => None,
-    };
+        own_arn.filter(|_| address == scope.address).map_or_else(|| arn_of(&address), Expr::from);
+    let contents = capabilities::of_type(singular).and_then(|each| each.policy_contents);
     let contents =
         contents.filter(|_| path.is_empty()).map(|ending| join([arn.clone(), ending.into()]));
     std::iter::once(with_path(arn)).chain(contents).collect()
 }
 
 /// The role that a sibling is, or acts as.
-pub fn role_of(scope: &mut Scope, kind: &Node, name: &Node) -> Option<Json> {
-    let singular = scope.type_named(kind)?;
+pub fn role_of(scope: &mut Scope, type_name: &Node, name: &Node) -> Option<Expr> {
+    let singular = scope.type_named(type_name)?;
     let address = scope.sibling_named(singular, name)?;
-    match singular {
-        "role" => Some(arn_of(&address)),
-        "server" | "function" => Some(output(&address, "_role_arn")),
-        _ => {
-            scope.error(kind, format!("a {singular} cannot act in IAM; name a role or a server"));
-            None
-        }
+    let principal = capabilities::of_type(singular).and_then(|each| each.principal);
+    if principal.is_none() {
+        scope.error(type_name, format!("a {singular} cannot act in IAM; name a role or a server"));
     }
+    principal.map(|role_arn| output(&address, role_arn))
 }
 
 /// The `Principal` for a policy's `grant_to`, if it has one.
@@ -159,7 +160,8 @@ pub fn grantees(scope: &mut Scope, policy: &Node) -> Option<Json> {
                 Some(named.into()),
             ),
         };
-        principal[class] = one_or_many(&principal[class]).iter().cloned().chain(who).collect();
+        principal[class] =
+            one_or_many(&principal[class]).iter().cloned().chain(who.map(Json::from)).collect();
     }
     policy.has("grant_to").then_some(principal)
 }
@@ -174,7 +176,7 @@ pub fn is_open(statement: &Json) -> bool {
 /// A whole document, with its own keys in any letter case. Each statement needs one key of each
 /// of the `required` pairs.
 pub fn document(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
-    let top = respelt(scope, written, &["Version", "Id", "Statement"]);
+    let top = known_entries(scope, written, &["Version", "Id", "Statement"]);
     let find = |name| top.iter().find(|(key, _)| *key == name).map(|(_, node)| *node);
     let Some(statements) = find("Statement") else {
         scope.error(written, "a policy document needs a `Statement`");
@@ -198,6 +200,7 @@ pub fn document(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
     document
 }
 
+/// One statement in IAM's own form, with its keys in any letter case.
 pub fn raw_statement(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
     const KEYS: [&str; 9] = [
         "Sid",
@@ -211,7 +214,7 @@ pub fn raw_statement(scope: &mut Scope, written: &Node, required: &[&str]) -> Js
         "Condition",
     ];
     let mut statement = Map::new();
-    for (key, node) in respelt(scope, written, &KEYS) {
+    for (key, node) in known_entries(scope, written, &KEYS) {
         let value = match (key, node.as_text().map(str::to_lowercase).as_deref()) {
             ("Effect", Some("allow")) => "Allow".into(),
             ("Effect", Some("deny")) => "Deny".into(),
@@ -234,7 +237,8 @@ pub fn raw_statement(scope: &mut Scope, written: &Node, required: &[&str]) -> Js
     statement.into()
 }
 
-fn respelt<'a>(
+/// A map's entries, under the known spelling of each key. It reports any other key.
+fn known_entries<'a>(
     scope: &mut Scope,
     map: &'a Node,
     known: &[&'static str],

@@ -1,0 +1,56 @@
+//! The calls that we make to S3, and the errors that are worth another attempt.
+
+use crate::support::errors::ErrorSigns;
+
+const ERRORS: ErrorSigns = ErrorSigns {
+    throttled: &[("SlowDown", "")],
+    busy: &[("OperationAborted", "")],
+    not_yet_visible: &[
+        ("MalformedPolicy", "Invalid principal"),
+        ("AccessDenied", "BlockPublic"),
+        ("AccessControlListNotSupported", ""),
+        ("InvalidArgument", "Unable to validate the following destination"),
+    ],
+    ..ErrorSigns::NONE
+};
+
+service! {
+    client: s3 from aws_sdk_s3,
+    prefix: "s3",
+    errors: ERRORS,
+    operations: [
+        create_bucket,
+        delete_bucket,
+        delete_bucket_cors,
+        delete_bucket_policy,
+        delete_bucket_website,
+        delete_object,
+        delete_objects,
+        get_bucket_cors,
+        get_bucket_encryption,
+        get_bucket_lifecycle_configuration,
+        get_bucket_location,
+        get_bucket_logging,
+        get_bucket_notification_configuration,
+        get_bucket_ownership_controls,
+        get_bucket_policy,
+        get_bucket_tagging,
+        get_bucket_versioning,
+        get_bucket_website,
+        get_object_acl,
+        get_public_access_block,
+        head_object,
+        list_object_versions,
+        put_bucket_cors,
+        put_bucket_notification_configuration,
+        put_bucket_ownership_controls,
+        put_bucket_policy,
+        put_bucket_tagging,
+        put_bucket_versioning,
+        put_bucket_website,
+        put_object,
+        put_public_access_block,
+    ],
+    paged(continuation_token => set_continuation_token): [list_buckets],
+    paged(next_continuation_token => set_continuation_token): [list_objects_v2],
+}

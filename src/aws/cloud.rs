@@ -1,0 +1,145 @@
+//! AWS as a whole: its regions, its accounts, and the machine that mudeck runs on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use mudeck_basket::CloudFacts;
+use mudeck_model::Site;
+use mudeck_provider::ResourceType;
+use mudeck_provider::adoption::{Inventory, Object};
+use mudeck_provider::cloud::{Cloud, Identity, Stacks};
+use mudeck_provider::compile::SiteChoice;
+
+use crate::collection::reads;
+use crate::support::prelude::*;
+use crate::support::{AWS, capabilities, machine, regions};
+use crate::vpc::Subnet;
+
+pub struct AwsCloud;
+
+/// The cloud, for a `Catalogue`.
+pub static CLOUD: AwsCloud = AwsCloud;
+
+const INTERNET_GATEWAY: &str = "aws.internet_gateway";
+
+#[async_trait]
+impl Cloud for AwsCloud {
+    fn name(&self) -> &'static str {
+        AWS
+    }
+
+    fn types(&self) -> Vec<&'static ResourceType> {
+        capabilities::all().map(|each| &each.resource).collect()
+    }
+
+    fn is_region(&self, region: &str) -> bool {
+        let stem = region.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        stem != region && stem.ends_with('-')
+    }
+
+    fn fallback_region(&self) -> &'static str {
+        "us-east-1"
+    }
+
+    async fn current_region(&self, profile: Option<&str>) -> Option<String> {
+        regions::current(profile).await
+    }
+
+    async fn locate_credentials(&self, names: &BTreeSet<&str>) -> BTreeMap<String, String> {
+        regions::of_profiles(names).await
+    }
+
+    fn choose_site(&self, choice: &mut SiteChoice) -> Site {
+        let (spec, inputs, profile) = (choice.spec, choice.inputs, choice.profile());
+        let mut region = spec.get("region").as_text().unwrap_or(&inputs.region).to_owned();
+        let is_given = spec.has("region") || inputs.region_given;
+        if let Some(profile) = profile.as_ref().filter(|_| !is_given) {
+            region = choice.of_credentials("region", profile, &region);
+        }
+        if region.is_empty() {
+            let address = choice.address;
+            choice.lacks(format!(
+                "{address} has no region; pass `-r REGION`, or add `region` to the basket"
+            ));
+        }
+        Site::new(AWS, region, profile)
+    }
+
+    async fn identify(&self, cx: &Context) -> Result<Identity> {
+        let aws = Aws::connect(cx).await?;
+        Ok(Identity {
+            key: cx.site.profile.clone().unwrap_or_default(),
+            account: aws.account().to_owned(),
+            caller: aws.identity().to_owned(),
+            custom_endpoint: aws.custom_endpoint(),
+        })
+    }
+
+    async fn host_dependencies(&self, cx: &Context) -> Result<Vec<String>> {
+        machine::host_dependencies(cx).await
+    }
+
+    async fn networks_in_reach(&self, cx: &Context) -> Result<Vec<String>> {
+        let Some(position) = machine::position(cx).await? else { return Ok(Vec::new()) };
+        Ok([position.peers, vec![position.network]].concat())
+    }
+
+    async fn facts(&self, cx: &Context) -> Result<CloudFacts> {
+        regions::facts(cx).await
+    }
+
+    fn stacks(&self) -> Option<&dyn Stacks> {
+        Some(self)
+    }
+
+    fn reserved_tag_prefix(&self) -> &'static str {
+        "aws:"
+    }
+
+    fn managed_tags(&self) -> &'static [&'static str] {
+        &[
+            "aws:autoscaling:groupName",
+            "aws:cloudformation:stack-id",
+            "aws:ec2:fleet-id",
+            "aws:eks:cluster-name",
+            "elasticbeanstalk:environment-id",
+        ]
+    }
+
+    fn implied_dependencies<'a>(
+        &self,
+        inventory: &'a Inventory,
+        object: &'a Object,
+        mentioned: &[&'a Object],
+    ) -> Vec<&'a Object> {
+        // Whatever writes to a log group would make it again.
+        let log_groups = inventory.called(object.seen.get(LOG_GROUP), object);
+        // A gateway cannot be detached while anything in a subnet has a public address.
+        let gateways = mentioned
+            .iter()
+            .filter(|each| each.is(Subnet::INFO))
+            .flat_map(|subnet| inventory.having(INTERNET_GATEWAY, "vpc_id", subnet.text("vpc_id")));
+        log_groups.into_iter().chain(gateways).collect()
+    }
+}
+
+#[async_trait]
+impl Stacks for AwsCloud {
+    async fn outputs(&self, cx: &Context, stack: &str) -> Result<Option<BTreeMap<String, String>>> {
+        reads::outputs(cx, stack).await
+    }
+
+    async fn metadata(&self, cx: &Context, stack: &str, resource: &str) -> Result<Option<String>> {
+        reads::metadata(cx, stack, resource).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_region_ends_with_a_hyphen_and_a_number() {
+        assert!(CLOUD.is_region("us-east-1") && CLOUD.is_region("us-gov-west-1"));
+        assert!(!["us-east1", "global", ""].iter().any(|other| CLOUD.is_region(other)));
+    }
+}

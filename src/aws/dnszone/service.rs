@@ -1,0 +1,33 @@
+//! The calls that we make to Route 53, and the errors that are worth another attempt.
+
+use crate::support::errors::ErrorSigns;
+
+const ERRORS: ErrorSigns = ErrorSigns {
+    throttled: &[("PriorRequestNotComplete", "")],
+    busy: &[("ConcurrentModification", "")],
+    not_yet_visible: &[("InvalidVPCId", "")],
+    ..ErrorSigns::NONE
+};
+
+service! {
+    client: route53 from aws_sdk_route53,
+    prefix: "route53",
+    errors: ERRORS,
+    operations: [
+        associate_vpc_with_hosted_zone as AssociateVPCWithHostedZone,
+        change_resource_record_sets,
+        change_tags_for_resource,
+        create_health_check,
+        create_hosted_zone,
+        delete_health_check,
+        delete_hosted_zone,
+        disassociate_vpc_from_hosted_zone as DisassociateVPCFromHostedZone,
+        get_change,
+        get_hosted_zone,
+        list_hosted_zones_by_name,
+        list_resource_record_sets,
+        list_tags_for_resource,
+        update_health_check,
+    ],
+    paged(next_marker => set_marker): [list_health_checks, list_hosted_zones],
+}

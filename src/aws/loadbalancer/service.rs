@@ -1,0 +1,98 @@
+//! The calls that we make to Elastic Load Balancing and ACM, and their passing errors.
+
+use crate::support::errors::ErrorSigns;
+
+const BALANCER_ERRORS: ErrorSigns = ErrorSigns {
+    throttled: &[("PriorRequestNotComplete", "")],
+    busy: &[("TargetGroupAssociationLimit", "")],
+    not_yet_visible: &[
+        ("InvalidConfigurationRequest", "Access Denied for bucket"),
+        ("ValidationError", "Access Denied for bucket"),
+        ("AccessDenied", "does not have permission to invoke"),
+        ("InvalidTarget", ""),
+    ],
+    ..ErrorSigns::NONE
+};
+
+service! {
+    client: balancers from aws_sdk_elasticloadbalancingv2,
+    prefix: "elasticloadbalancing",
+    errors: BALANCER_ERRORS,
+    operations: [
+        add_tags,
+        create_listener,
+        create_load_balancer,
+        create_rule,
+        create_target_group,
+        delete_listener,
+        delete_load_balancer,
+        delete_rule,
+        delete_target_group,
+        deregister_targets,
+        describe_load_balancer_attributes,
+        describe_tags,
+        describe_target_group_attributes,
+        describe_target_health,
+        modify_listener,
+        modify_load_balancer_attributes,
+        modify_rule,
+        modify_target_group,
+        modify_target_group_attributes,
+        register_targets,
+        remove_tags,
+        set_security_groups,
+        set_subnets,
+    ],
+    paged(next_marker => set_marker): [
+        describe_listeners,
+        describe_load_balancers,
+        describe_rules,
+        describe_target_groups,
+    ],
+}
+
+const CLASSIC_ERRORS: ErrorSigns = ErrorSigns {
+    not_yet_visible: &[
+        ("InvalidConfigurationRequest", "Access Denied for bucket"),
+        ("ValidationError", "Access Denied for bucket"),
+    ],
+    ..ErrorSigns::NONE
+};
+
+service! {
+    client: classic from aws_sdk_elasticloadbalancing,
+    prefix: "elasticloadbalancing",
+    errors: CLASSIC_ERRORS,
+    operations: [
+        add_tags,
+        apply_security_groups_to_load_balancer,
+        attach_load_balancer_to_subnets,
+        configure_health_check,
+        create_app_cookie_stickiness_policy,
+        create_lb_cookie_stickiness_policy as CreateLBCookieStickinessPolicy,
+        create_load_balancer,
+        create_load_balancer_listeners,
+        create_load_balancer_policy,
+        delete_load_balancer,
+        delete_load_balancer_listeners,
+        deregister_instances_from_load_balancer,
+        describe_instance_health,
+        describe_load_balancer_attributes,
+        describe_tags,
+        detach_load_balancer_from_subnets,
+        modify_load_balancer_attributes,
+        register_instances_with_load_balancer,
+        remove_tags,
+        set_load_balancer_listener_ssl_certificate as SetLoadBalancerListenerSSLCertificate,
+        set_load_balancer_policies_of_listener,
+    ],
+    paged(next_marker => set_marker): [describe_load_balancers],
+}
+
+service! {
+    client: acm from aws_sdk_acm,
+    prefix: "acm",
+    errors: ErrorSigns::NONE,
+    operations: [],
+    paged(next_token => set_next_token): [list_certificates],
+}

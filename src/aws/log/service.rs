@@ -1,0 +1,47 @@
+//! The calls that we make to CloudWatch Logs and CloudTrail, and their passing errors.
+
+use crate::support::errors::ErrorSigns;
+
+const LOGS_ERRORS: ErrorSigns =
+    ErrorSigns { busy: &[("OperationAbortedException", "")], ..ErrorSigns::NONE };
+
+service! {
+    client: logs from aws_sdk_cloudwatchlogs,
+    prefix: "logs",
+    errors: LOGS_ERRORS,
+    operations: [
+        create_log_group,
+        create_log_stream,
+        delete_log_group,
+        delete_metric_filter,
+        delete_resource_policy,
+        describe_log_streams,
+        filter_log_events,
+        list_tags_for_resource,
+        put_metric_filter,
+        put_resource_policy,
+        put_retention_policy,
+        tag_resource,
+        untag_resource,
+    ],
+    paged(next_token => set_next_token): [
+        describe_log_groups,
+        describe_metric_filters,
+        describe_resource_policies,
+    ],
+}
+
+const CLOUDTRAIL_ERRORS: ErrorSigns = ErrorSigns {
+    not_yet_visible: &[
+        ("InvalidCloudWatchLogsRoleArnException", "Access denied"),
+        ("InvalidCloudWatchLogsLogGroupArnException", "Access denied"),
+    ],
+    ..ErrorSigns::NONE
+};
+
+service! {
+    client: cloudtrail from aws_sdk_cloudtrail,
+    prefix: "cloudtrail",
+    errors: CLOUDTRAIL_ERRORS,
+    operations: [describe_trails, update_trail],
+}

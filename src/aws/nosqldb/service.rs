@@ -1,0 +1,36 @@
+//! The calls that we make to DynamoDB, and the errors that are worth another attempt.
+
+use crate::support::errors::ErrorSigns;
+
+const ERRORS: ErrorSigns = ErrorSigns {
+    throttled: &[
+        ("ProvisionedThroughputExceededException", ""),
+        ("LimitExceededException", "simultaneously"),
+    ],
+    busy: &[
+        ("ValidationException", "still being deleted"),
+        ("ValidationException", "is in progress"),
+    ],
+    ..ErrorSigns::NONE
+};
+
+service! {
+    client: dynamodb from aws_sdk_dynamodb,
+    prefix: "dynamodb",
+    errors: ERRORS,
+    operations: [
+        batch_get_item,
+        batch_write_item,
+        create_table,
+        delete_table,
+        describe_continuous_backups,
+        describe_table,
+        describe_time_to_live,
+        scan,
+        tag_resource,
+        untag_resource,
+        update_table,
+    ],
+    paged(last_evaluated_table_name => set_exclusive_start_table_name): [list_tables],
+    paged(next_token => set_next_token): [list_tags_of_resource],
+}

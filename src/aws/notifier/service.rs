@@ -1,0 +1,23 @@
+//! The calls that we make to SNS, and the errors that are worth another attempt.
+
+use crate::support::errors::ErrorSigns;
+
+const ERRORS: ErrorSigns = ErrorSigns { busy: &[("ConcurrentAccess", "")], ..ErrorSigns::NONE };
+
+service! {
+    client: sns from aws_sdk_sns,
+    prefix: "sns",
+    errors: ERRORS,
+    operations: [
+        create_topic,
+        delete_topic,
+        get_subscription_attributes,
+        get_topic_attributes,
+        list_tags_for_resource,
+        subscribe,
+        tag_resource,
+        unsubscribe,
+        untag_resource,
+    ],
+    paged(next_token => set_next_token): [list_subscriptions_by_topic, list_topics],
+}

@@ -1,0 +1,116 @@
+//! How a service is declared: its client, the operations that we use, and its own errors.
+
+use futures::future::BoxFuture;
+use mudeck_engine::Result;
+
+/// A request of the SDK's that `Aws` can send. `service!` implements it.
+#[diagnostic::on_unimplemented(note = "add the operation to its service's `service.rs`")]
+pub trait Operation: Send + Sync + 'static {
+    type Reply: Send + 'static;
+
+    /// As IAM and the journal spell it, such as `ec2:CreateVpc`.
+    const ACTION: &'static str;
+
+    /// Sends the request once, and classifies its error.
+    fn attempt(self) -> BoxFuture<'static, Result<Self::Reply>>;
+}
+
+/// An operation whose reply is one page of a listing.
+#[diagnostic::on_unimplemented(note = "list the operation under `paged` in its `service.rs`")]
+pub trait Paged: Operation + Clone {
+    /// The same request, for the page that has this token. None is the first page.
+    fn for_page(self, token: Option<String>) -> Self;
+
+    /// The token of the page after this one.
+    fn next_page(reply: &Self::Reply) -> Option<&str>;
+}
+
+/// Declares a service: the method of `Aws` that gives its client, the prefix of its actions, its
+/// `ErrorSigns`, and its operations.
+///
+/// An operation is written as the client's method is. Where its action's name is not just that in
+/// camel case, `as` gives the name. Each `paged` list names the reply's token and the request's
+/// setter for it.
+macro_rules! service {
+    (
+        client: $accessor:ident from $sdk:ident,
+        prefix: $prefix:literal,
+        errors: $errors:expr,
+        operations: [$($method:ident $(as $action:ident)?),* $(,)?],
+        $(paged($token:ident => $set_token:ident): [$($listing:ident),* $(,)?],)*
+    ) => {
+        impl $crate::support::Aws {
+            pub fn $accessor(&self) -> $sdk::Client {
+                self.client(|shared, region| {
+                    // The engine retries, since only it knows what is safe to repeat. This is set
+                    // on each client because DynamoDB's overrides the shared setting.
+                    let config = $sdk::config::Builder::from(shared)
+                        .region(region)
+                        .retry_config(aws_config::retry::RetryConfig::disabled());
+                    $sdk::Client::from_conf(config.build())
+                })
+            }
+        }
+
+        $(operation!($sdk, $prefix, $errors, $method $(, $action)?);)*
+        $($(
+            operation!($sdk, $prefix, $errors, $listing);
+            paged!($sdk, $listing, $token, $set_token);
+        )*)*
+    };
+}
+
+/// Implements `Operation` for the SDK's builder of one request.
+macro_rules! operation {
+    ($sdk:ident, $prefix:literal, $errors:expr, $method:ident) => {
+        pastey::paste! { operation!($sdk, $prefix, $errors, $method, [<$method:camel>]); }
+    };
+    ($sdk:ident, $prefix:literal, $errors:expr, $method:ident, $action:ident) => {
+        pastey::paste! {
+            impl $crate::support::Operation
+                for $sdk::operation::$method::builders::[<$action FluentBuilder>]
+            {
+                type Reply = $sdk::operation::$method::[<$method:camel Output>];
+
+                const ACTION: &'static str = concat!($prefix, ":", stringify!($action));
+
+                fn attempt(
+                    self,
+                ) -> futures::future::BoxFuture<'static, mudeck_engine::Result<Self::Reply>> {
+                    Box::pin(async move {
+                        self.send().await.map_err(|error| $errors.classify(Self::ACTION, &error))
+                    })
+                }
+            }
+        }
+    };
+}
+
+/// Implements `Paged` for the SDK's builder of one request.
+macro_rules! paged {
+    ($sdk:ident, $method:ident, $token:ident, $set_token:ident) => {
+        pastey::paste! {
+            impl $crate::support::Paged
+                for $sdk::operation::$method::builders::[<$method:camel FluentBuilder>]
+            {
+                fn for_page(self, token: Option<String>) -> Self {
+                    self.$set_token(token)
+                }
+
+                fn next_page(reply: &Self::Reply) -> Option<&str> {
+                    reply.$token()
+                }
+            }
+        }
+    };
+}
+
+/// Tags as the SDK's `$tag`, for the services that require both halves of one.
+macro_rules! tag_list {
+    ($tag:ty, $tags:expr) => {
+        $tags
+            .iter()
+            .map(|(key, value)| <$tag>::builder().key(key).value(value).build().ok())
+            .collect::<Option<Vec<_>>>()
+    };
+}

@@ -1,0 +1,14 @@
+//! What nearly every kind's file needs.
+
+pub use async_trait::async_trait;
+pub use mudeck_engine::{
+    Connect, Context, Effect, Fault, Kind, KindInfo, Observed, Ownership, Phase, Result, Spec,
+    Tagged, Target,
+};
+pub use mudeck_model::clock::minutes;
+pub use mudeck_model::{Address, Expr, Output, OutputValue, Secret, Tags, Text};
+pub use serde::{Deserialize, Serialize};
+
+pub use super::fields::{as_list, given};
+pub use super::outputs::*;
+pub use super::{Aws, Complete, Tolerate};
