@@ -1,10 +1,14 @@
 //! Google Cloud's types, through its REST APIs.
 
-pub mod bucket;
-pub mod container_cluster;
-pub mod firewall_rule;
-pub mod function;
-pub mod server;
-pub mod support;
-pub mod user;
-pub mod vpc;
+mod bucket;
+mod cloud;
+mod container_cluster;
+mod firewall_rule;
+mod function;
+mod registry;
+mod server;
+mod support;
+mod user;
+mod vpc;
+
+pub use cloud::{CLOUD, GOOGLE, GoogleCloud};

@@ -1,7 +1,9 @@
+//! Adopts buckets, with the entries in their policies.
+
 use super::ROLES;
-use super::container::Bucket;
+use super::kind::{Bucket, CorsRule};
 use super::object::{Upload, is_ours};
-use crate::support::iam;
+use crate::support::iam::{self, Binding};
 use crate::support::prelude::*;
 use crate::support::values::sorted;
 
@@ -9,6 +11,10 @@ pub struct Buckets;
 
 #[async_trait]
 impl Adopter for Buckets {
+    fn group(&self) -> Group {
+        Group::Storage
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let buckets = Google::connect(cx)
             .await?
@@ -41,7 +47,7 @@ impl Adopter for Buckets {
         }
         if purpose != Purpose::Cleanup {
             // Every new bucket has entries for the project's own owners, editors and viewers.
-            return iam::candidates(&google, bucket.seen.get("_link"), |member| {
+            return iam::candidates(&google, bucket.seen.get(LINK), |member| {
                 !member.starts_with("project") && !member.starts_with("deleted:")
             })
             .await;
@@ -54,33 +60,44 @@ impl Adopter for Buckets {
         );
         let candidate = |key: &str| Candidate {
             name: format!("object/{key}"),
-            ..Candidate::entry(Upload::INFO, json!({"bucket": bucket.name, "key": key}))
+            ..Candidate::entry(Upload {
+                bucket: bucket.name.clone(),
+                key: key.into(),
+                ..Upload::default()
+            })
         };
         Ok(keys.into_iter().map(candidate).collect())
     }
 
-    fn basket_keys(&self, writer: &mut Writer, bucket: &Object) -> Json {
-        let policy = |binding: &Object| {
-            let (role, member) = (binding.text("role"), binding.text("member"));
-            let user = member
-                .strip_prefix("serviceAccount:")
-                .and_then(|email| writer.sibling(email, bucket));
-            let word =
-                ROLES.into_iter().find(|(_, own)| *own == role).map_or(role, |(word, _)| word);
-            json!({"permissions": [word], "grant_to": [user.map_or(json!({"id": member}), |(_, name)| json!({"name": name}))]})
+    fn basket_keys(&self, writer: &mut Writer, object: &Object) -> Json {
+        let policy = |Binding { role, member, .. }: &Binding| {
+            let email = member.strip_prefix("serviceAccount:");
+            let grantee = match email.and_then(|email| writer.sibling(email, object)) {
+                Some((_, name)) => json!({"name": name}),
+                None => json!({"id": member}),
+            };
+            let word = ROLES.into_iter().find(|(_, own)| own == role).map(|(word, _)| word);
+            json!({"permissions": [word.unwrap_or(role)], "grant_to": [grantee]})
         };
-        let rule = |rule: &Json| json!({"allowed_origins": rule["origin"], "allowed_methods": rule["method"], "allowed_headers": rule["responseHeader"], "max_age_seconds": rule["maxAgeSeconds"]});
-        let page = |field, usual| Some(bucket.text(field)).filter(|page| *page != usual);
+        let rule = |rule: &CorsRule| {
+            json!({
+                "allowed_origins": rule.origins,
+                "allowed_methods": rule.methods,
+                "allowed_headers": rule.headers,
+                "max_age_seconds": rule.max_age,
+            })
+        };
+        let bucket: Bucket = object.settings().unwrap_or_default();
         json!({
-            "storage_class": bucket["storage_class"],
-            "location": Some(bucket.text("location")).filter(|location| !location.contains('-')),
-            "versioning": bucket["versioning"],
-            "web": bucket["index_page"] != "" || bucket["error_page"] != "",
-            "web_index_object": page("index_page", "index.html"),
-            "web_error_object": page("error_page", "error.html"),
-            "bucket_wide_acls": bucket["uniform_access"],
-            "policies": writer.inventory.inside(bucket, iam::INFO.name).map(policy).collect::<Json>(),
-            "cors": bucket.seen.spec.items("cors").iter().map(rule).collect::<Json>(),
+            "storage_class": bucket.storage_class,
+            "location": Some(&bucket.location).filter(|location| !location.contains('-')),
+            "versioning": bucket.versioning,
+            "web": bucket.pages().iter().any(Option::is_some),
+            "web_index_object": bucket.index_page.as_ref().filter(|page| *page != "index.html"),
+            "web_error_object": bucket.error_page.as_ref().filter(|page| *page != "error.html"),
+            "bucket_wide_acls": bucket.uniform_access,
+            "policies": iam::adopted_bindings(writer, object).iter().map(policy).collect::<Json>(),
+            "cors": bucket.cors.iter().flatten().map(rule).collect::<Json>(),
         })
     }
 }

@@ -1,20 +1,23 @@
 //! `buckets`: a Cloud Storage bucket, with who may use it and the files that are uploaded to it.
 
 mod adopt;
-mod container;
+mod kind;
 mod object;
 
-use self::container::Bucket;
-use self::object::Upload;
-use super::support::declaring::*;
-use super::support::identity;
 use mudeck_provider::storage;
 
+use self::kind::{Bucket, CorsRule};
+pub use self::object::Upload;
+use crate::support::declaring::*;
+use crate::support::identity;
+use crate::support::outputs::EMAIL;
+
 pub static TYPE: ResourceType = ResourceType {
-    kinds: &[&Bucket, &Upload],
+    kinds: &[tagged::<Bucket>(), untagged::<Upload>()],
     ..resource_type("bucket", "Cloud Storage buckets.", keys, expand, &adopt::Buckets)
 };
 
+/// A basket's word for a right, and the role that gives it.
 const ROLES: [(&str, &str); 3] = [
     ("READER", "roles/storage.objectViewer"),
     ("WRITER", "roles/storage.objectAdmin"),
@@ -58,7 +61,8 @@ fn keys() -> Vec<Key> {
         key(
             "location",
             pattern("[A-Za-z0-9-]+", "a location, such as US or EUR4"),
-            "A dual- or multi-region. Without it, its region, or for MULTI_REGIONAL that region's continent.",
+            "A dual- or multi-region. Without it, its region, or for MULTI_REGIONAL that region's \
+             continent.",
         ),
         key("versioning", Shape::Bool, "Keep earlier versions of objects.").default("false"),
         key("web", Shape::Bool, "Serve it as a website. A policy must let everyone read it.")
@@ -96,6 +100,28 @@ fn location(scope: &mut Scope) -> String {
     location
 }
 
+fn settings(spec: &Node, location: &str) -> Bucket<Expr> {
+    let page = |key, default| {
+        if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" }
+    };
+    let rule = |rule: storage::CorsRule| CorsRule {
+        origins: literals(rule.origins),
+        methods: literals(rule.methods),
+        // Google has one list for the headers of requests and of replies.
+        headers: literals(sorted([rule.headers, rule.exposed].concat())),
+        max_age: rule.max_age,
+    };
+    Bucket {
+        location: location.into(),
+        storage_class: Some(spec.text("storage_class").into()),
+        versioning: spec.flag("versioning"),
+        uniform_access: Some(spec.flag("bucket_wide_acls")),
+        index_page: Some(page("web_index_object", "index.html").into()),
+        error_page: Some(page("web_error_object", "error.html").into()),
+        cors: Some(storage::cors(spec).into_iter().map(rule).collect()),
+    }
+}
+
 fn expand(scope: &mut Scope) {
     let (spec, name, location) = (scope.spec.clone(), own_name(scope, 63), location(scope));
     if name.stem.starts_with("goog") || name.stem.contains("google") || name.stem.len() < 3 {
@@ -112,34 +138,22 @@ fn expand(scope: &mut Scope) {
         .collect();
     for acl in &acls {
         if spec.flag("bucket_wide_acls") || acl.as_text() == Some("public-read-write") {
-            scope.error(acl, "an object has no ACL with `bucket_wide_acls`, and never one to write it; use `policies`");
+            scope.error(
+                acl,
+                "an object has no ACL with `bucket_wide_acls`, and never one to write it; use \
+                 `policies`",
+            );
         }
     }
-    let page = |key, default| {
-        if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" }
-    };
-    let rule = |rule: &Json| {
-        // Google has one list for the headers of requests and of replies.
-        let headers = ["headers", "exposed"]
-            .into_iter()
-            .flat_map(|field| rule[field].as_array())
-            .flatten()
-            .filter_map(Json::as_str);
-        json!({"origin": rule["origins"], "method": rule["methods"], "responseHeader": sorted(headers), "maxAgeSeconds": rule["max_age"]})
-    };
-    let mut want = json!({
-        "location": location,
-        "storage_class": spec.text("storage_class"),
-        "versioning": spec.flag("versioning"),
-        "uniform_access": spec.flag("bucket_wide_acls"),
-        "index_page": page("web_index_object", "index.html"),
-        "error_page": page("web_error_object", "error.html"),
-        "cors": storage::cors(&spec).as_array().into_iter().flatten().map(rule).collect::<Json>(),
-    });
+    let mut bucket = settings(&spec, &location);
     if scope.is_in_sandbox() {
-        ["uniform_access", "index_page", "error_page", "cors"]
-            .into_iter()
-            .for_each(|field| want[field] = Json::Null);
+        bucket = Bucket {
+            uniform_access: None,
+            index_page: None,
+            error_page: None,
+            cors: None,
+            ..bucket
+        };
         let given = ["web", "bucket_wide_acls", "cors"]
             .map(|key| spec.get(key))
             .into_iter()
@@ -150,8 +164,8 @@ fn expand(scope: &mut Scope) {
     }
     let region =
         if location.contains('-') { location.to_lowercase() } else { Site::GLOBAL.to_owned() };
-    scope.main_part(Bucket::INFO, want).named(name).part.site.region.clone_from(&region);
-    let is_public = policies(scope, &spec);
+    scope.main_part(bucket).named(name).part.site.region.clone_from(&region);
+    let is_public = add_bindings(scope, &spec);
     if !spec.flag("web") {
         scope.forbid(&spec, &["web_index_object", "web_error_object"], "needs `web: true`");
     } else if !is_public && acls.is_empty() {
@@ -161,7 +175,7 @@ fn expand(scope: &mut Scope) {
         );
     }
     scope.site.region = region;
-    storage::add_objects(scope, Upload::INFO);
+    storage::add_objects(scope, Upload::<Expr>::from);
 }
 
 /// As IAM writes it. Mu's baskets have the spelling of ACLs, `user-` and `group-`.
@@ -177,14 +191,14 @@ fn member(id: &str) -> String {
     }
 }
 
-/// Whether everyone has some right.
-fn policies(scope: &mut Scope, spec: &Node) -> bool {
+/// Adds the bucket's bindings, and returns whether everyone has some right.
+fn add_bindings(scope: &mut Scope, spec: &Node) -> bool {
     let (bucket, mut is_public) = (scope.address.clone(), false);
     for policy in spec.list("policies") {
         let mut members = if policy.has("grant_to") {
             Vec::new()
         } else {
-            vec![(EVERYONE[0].to_owned(), json!(EVERYONE[0]))]
+            vec![(EVERYONE[0].to_owned(), Expr::from(EVERYONE[0]))]
         };
         for grantee in policy.list("grant_to") {
             match grantee.get("id").as_text().map(member) {
@@ -196,7 +210,7 @@ fn policies(scope: &mut Scope, spec: &Node) -> bool {
                 None => members.extend(
                     scope
                         .sibling_in_this_cloud("user", grantee.get("name"))
-                        .map(|user| (user.clone(), identity::member_of(output(&user, "email")))),
+                        .map(|user| (user.to_string(), identity::member_of(output(&user, EMAIL)))),
                 ),
             }
         }
@@ -215,7 +229,7 @@ fn policies(scope: &mut Scope, spec: &Node) -> bool {
                 });
                 identity::bind(
                     scope,
-                    &format!("{} for {label}", last_word(role)),
+                    &format!("{} for {label}", last_segment(role)),
                     link_of(&bucket),
                     role,
                     member.clone(),

@@ -1,127 +1,170 @@
 //! An uploaded file. It carries a mark, so that only the versions that we wrote are deleted.
 
+use std::collections::BTreeMap;
+
 use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use mudeck_model::Expr;
+use mudeck_provider::storage::{self, MARK, planned_content};
 
-use super::container::deleting;
+use super::kind::delete_version;
 use crate::support::prelude::*;
-use mudeck_provider::storage::{MARK, planned_content};
 
-pub struct Upload;
-
-impl Upload {
-    pub const INFO: &KindInfo = &KindInfo {
-        fixed: &["bucket", "key"],
-        ..KindInfo::new("google.object", "object", Ownership::Entry)
-    };
-}
-
+/// The number of its newest version.
+const GENERATION: Output = Output::internal("_generation");
 /// A basket's word, who it lets read, and Google's word.
 const ACLS: [(&str, &str, &str); 2] = [
     ("public-read", "allUsers", "publicRead"),
     ("authenticated-read", "allAuthenticatedUsers", "authenticatedRead"),
 ];
 
-pub fn is_ours(cx: &Context, object: &Json) -> bool {
-    object["metadata"][MARK] == cx.session.deploy.id
+/// One file of a bucket's `upload`.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
+pub struct Upload<T: Text = String> {
+    #[effect(replaces)]
+    pub bucket: T,
+    #[effect(replaces)]
+    pub key: T,
+    #[effect(in_place)]
+    pub md5: String,
+    /// Its bucket's storage class, which Google gives it unasked.
+    #[effect(in_place)]
+    pub class: T,
+    #[effect(in_place)]
+    pub acl: T,
+    /// Where the file is on this machine.
+    #[effect(in_place)]
+    pub path: T,
 }
 
-async fn own_versions(google: &Google, want: &Json) -> Result<Vec<Json>> {
-    let request = Api::Storage
-        .get(format!("b/{}/o", want.text("bucket")))
-        .with("prefix", want.text("key"))
-        .with("versions", true);
-    let mut versions = google.list(request, "items").await.found()?.unwrap_or_default();
-    versions.retain(|object| object["name"] == want["key"] && is_ours(google.cx, object));
-    Ok(versions)
-}
-
-/// Naming the generation keeps a repeat from adding a version.
-async fn upload(cx: &Context, target: &Target, over_generation: &str) -> Result<String> {
-    let (want, key) = (&target.spec, target.spec.text("key"));
-    let (content, content_type) = (
-        planned_content(want.text("path"), want.text("md5"))?,
-        mime_guess::from_path(key).first_or_octet_stream(),
-    );
-    let about = json!({"name": key, "contentType": content_type.as_ref(), "metadata": {MARK: cx.session.deploy.id}});
-    let boundary = uuid::Uuid::new_v4().simple();
-    let head = format!(
-        "--{boundary}\r\nContent-Type: application/json\r\n\r\n{about}\r\n--{boundary}\r\nContent-Type: {content_type}\r\n\r\n"
-    );
-    let body =
-        [head.into_bytes(), content, format!("\r\n--{boundary}--\r\n").into_bytes()].concat();
-    let request = Api::Upload
-        .act(format!("b/{}/o", want.text("bucket")))
-        .with("uploadType", "multipart")
-        .with("ifGenerationMatch", over_generation);
-    let acl = ACLS.into_iter().filter(|(word, ..)| want["acl"] == *word);
-    let request = acl.fold(request, |request, (.., acl)| request.with("predefinedAcl", acl));
-    let request = request.bytes(&format!("multipart/related; boundary={boundary}"), body);
-    match Google::connect(cx).await?.send(Mode::Write, &request).await {
-        Err(fault) if fault.code() != STALE => Err(fault),
-        _ => Ok(key.to_owned()),
-    }
-}
-
-#[async_trait]
-impl Kind for Upload {
-    fn traits(&self) -> &'static KindInfo {
-        Self::INFO
-    }
-
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
-        let (google, want, key) =
-            (Google::connect(cx).await?, &target.spec, target.spec.text("key"));
-        if target.existence_only {
-            return Ok(own_versions(&google, want)
-                .await?
-                .first()
-                .map(|_| Observed::new(key, want.clone()))
-                .into_iter()
-                .collect());
+impl From<storage::Upload> for Upload<Expr> {
+    fn from(file: storage::Upload) -> Self {
+        Self {
+            bucket: file.bucket,
+            key: file.key.into(),
+            md5: file.md5,
+            class: file.class.into(),
+            acl: file.acl.into(),
+            path: file.path.into(),
         }
-        // One listing serves a folder, without reading all that else the bucket may hold.
-        let (bucket, folder) = (want.text("bucket"), key.rfind('/').map_or("", |end| &key[..=end]));
+    }
+}
+
+/// Whether this deploy wrote this version of an object.
+pub fn is_ours(cx: &Context, object: &Json) -> bool {
+    object["metadata"][MARK] == cx.session.deploy.id.as_str()
+}
+
+impl Upload {
+    fn collection(&self) -> String {
+        format!("b/{}/o", self.bucket)
+    }
+
+    async fn own_versions(&self, google: &Google) -> Result<Vec<Json>> {
+        let request =
+            Api::Storage.get(self.collection()).with("prefix", &self.key).with("versions", true);
+        let mut versions = google.list(request, "items").await.found()?.unwrap_or_default();
+        versions.retain(|object| object["name"] == self.key && is_ours(&google.cx, object));
+        Ok(versions)
+    }
+
+    /// One listing serves a folder, without reading all that else the bucket may hold.
+    async fn newest_version(&self, google: &Google) -> Result<Option<Json>> {
+        let folder = self.key.rfind('/').map_or("", |end| &self.key[..=end]);
         let request = Api::Storage
-            .get(format!("b/{bucket}/o"))
+            .get(self.collection())
             .with("prefix", folder)
             .with("delimiter", "/")
             .with("projection", "full");
         let list = async {
             let objects = google.list(request, "items").await.found()?.unwrap_or_default();
-            Ok(objects
-                .into_iter()
-                .map(|object| (object.text("name").to_owned(), object))
-                .collect::<std::collections::BTreeMap<_, _>>())
+            let by_name = objects.into_iter().map(|object| (object.string("name"), object));
+            Ok(by_name.collect::<BTreeMap<_, _>>())
         };
-        let listing = cx.shared_read(&format!("{bucket}/{folder}"), list).await?;
-        let Some(object) = listing.get(key) else { return Ok(Vec::new()) };
-        let mut spec = want.clone();
-        spec["md5"] = hex::encode(
-            base64::prelude::BASE64_STANDARD.decode(object.text("md5Hash")).unwrap_or_default(),
-        )
-        .into();
+        let listing = google.cx.shared_read(&format!("{}/{folder}", self.bucket), list).await?;
+        Ok(listing.get(&self.key).cloned())
+    }
+
+    /// Naming the generation keeps a repeat from adding a version.
+    async fn send(&self, google: &Google, over_generation: &str) -> Result<()> {
+        let content = planned_content(&self.path, &self.md5)?;
+        let content_type = mime_guess::from_path(&self.key).first_or_octet_stream();
+        let about = json!({
+            "name": self.key,
+            "contentType": content_type.as_ref(),
+            "metadata": {MARK: google.cx.session.deploy.id},
+        });
+        let boundary = google.cx.system().uuid().simple();
+        let head = format!(
+            "--{boundary}\r\nContent-Type: \
+             application/json\r\n\r\n{about}\r\n--{boundary}\r\nContent-Type: \
+             {content_type}\r\n\r\n"
+        );
+        let tail = format!("\r\n--{boundary}--\r\n");
+        let body = [head.into_bytes(), content, tail.into_bytes()].concat();
+        let mut request = Api::Upload
+            .post_empty(self.collection())
+            .with("uploadType", "multipart")
+            .with("ifGenerationMatch", over_generation)
+            .bytes(&format!("multipart/related; boundary={boundary}"), body);
+        if let Some((.., acl)) = ACLS.into_iter().find(|(word, ..)| self.acl == *word) {
+            request = request.with("predefinedAcl", acl);
+        }
+        match google.send(Mode::Write, &request).await {
+            Err(fault) if fault.code() != STALE => Err(fault),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[async_trait]
+impl Kind for Upload {
+    type Client = Google;
+
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[GENERATION.info],
+        ..KindInfo::new("google.object", "object", Ownership::Entry)
+    };
+
+    async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        let want = &target.spec;
+        if want.bucket.is_empty() {
+            return Ok(Vec::new());
+        }
+        if target.existence_only {
+            let is_there = !want.own_versions(google).await?.is_empty();
+            return Ok(Vec::from_iter(is_there.then(|| Observed::new(&want.key, want.clone()))));
+        }
+        let Some(object) = want.newest_version(google).await? else { return Ok(Vec::new()) };
+        let md5 = hex::encode(BASE64_STANDARD.decode(object.text("md5Hash")).unwrap_or_default());
+        let mut spec = Self { md5, ..want.clone() };
         // Google shows no ACL to a caller who may not read it, nor under uniform access.
         if let Some(acl) = object["acl"].as_array() {
             let granted = ACLS
                 .into_iter()
                 .find(|(_, who, _)| acl.iter().any(|entry| entry["entity"] == *who));
-            spec["acl"] = granted.map_or("private", |(word, ..)| word).into();
+            spec.acl = granted.map_or("private", |(word, ..)| word).into();
         }
-        Ok(vec![Observed::new(key, spec).output("_generation", object.text("generation"))])
+        Ok(vec![Observed::new(&want.key, spec).output(GENERATION, object.text("generation"))])
     }
 
-    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        upload(cx, target, "0").await
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        target.spec.send(google, "0").await?;
+        Ok(target.spec.key.clone())
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
-        upload(cx, target, seen.get("_generation")).await.map(drop)
+    async fn update(
+        google: &Google,
+        target: &Target<Self>,
+        observed: &Observed<Self>,
+    ) -> Result<()> {
+        target.spec.send(google, observed.get(GENERATION)).await
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
-        let google = Google::connect(cx).await?;
-        for version in own_versions(&google, &seen.spec).await? {
-            google.delete(deleting(seen.spec.text("bucket"), &version)).await?;
+    async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        for version in observed.spec.own_versions(google).await? {
+            google.delete(delete_version(&observed.spec.bucket, &version)).await?;
         }
         Ok(())
     }

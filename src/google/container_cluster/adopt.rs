@@ -1,29 +1,105 @@
+//! Adopts clusters, with their node pools.
+
 use super::FIRST_POOL;
-use super::cluster::Cluster;
-use super::pool::Pool;
+use super::pool::{LEGACY_ENDPOINTS, Pool};
+use super::settings::Cluster;
+use crate::server::SSH_KEYS;
 use crate::support::prelude::*;
 use crate::support::{identity, network};
 use crate::user;
 
 pub struct Clusters;
 
-fn pool_keys(pool: &Object) -> Json {
-    let (config, count) = (
-        &pool.extra["config"],
-        pool["count"].as_i64().unwrap_or(pool.extra.number("initialNodeCount")),
-    );
+fn cluster_candidate(cluster: &Json) -> Candidate {
+    let mut extra = cluster.clone();
+    if cluster.flag("autopilot/enabled") || cluster.items("nodePools").is_empty() {
+        extra["obstacle"] = "it has no node pool of its own".into();
+    }
+    let has_workload_identity = !cluster.text("workloadIdentityConfig/workloadPool").is_empty();
+    let candidate = Candidate::resource(Cluster::INFO, cluster.text("name"))
+        .found_by(Cluster { location: cluster.string("location"), ..Cluster::default() })
+        .noting(&[(has_workload_identity, "Workload Identity")]);
+    Candidate { extra, ..candidate }
+}
+
+/// The keys that a cluster has for its first pool, and `node_pools` for each other.
+fn pool_keys(object: &Object) -> Json {
+    let (pool, config) = (object.settings::<Pool>().unwrap_or_default(), &object.extra["config"]);
+    let image_type = pool.image_type.as_deref().unwrap_or_default();
     json!({
-        "instance_type": pool["size"],
-        "instance_count": count,
-        "min_size": pool["autoscaling"][0],
-        "max_size": pool["autoscaling"][1],
-        "disk_size_gb": pool["disk_gb"],
-        "image_type": Some(pool.text("image_type")).filter(|image| *image != "COS_CONTAINERD"),
+        "instance_type": pool.size,
+        "instance_count": pool.count.unwrap_or(object.extra.number("initialNodeCount")),
+        "min_size": pool.limits().first(),
+        "max_size": pool.limits().last(),
+        "disk_size_gb": pool.disk_gb,
+        "image_type": Some(image_type).filter(|image| *image != "COS_CONTAINERD"),
         "local_ssd_count": config.number("localSsdCount"),
         "min_cpu_platform": config["minCpuPlatform"],
         "preemptible": config.flag("preemptible"),
-        "auto_upgrade": pool["auto_upgrade"],
-        "auto_repair": pool["auto_repair"],
+        "auto_upgrade": pool.auto_upgrade,
+        "auto_repair": pool.auto_repair,
+    })
+}
+
+/// Claims a pool besides the first, and returns its item of `node_pools`.
+fn claim_other_pool(writer: &mut Writer, pool: &Object) -> Json {
+    let name: String = pool.text("name").chars().take(32).collect();
+    let name = if name == FIRST_POOL { format!("{name}-2") } else { name };
+    writer.claim(&format!("pool/{name}"), pool);
+    let mut keys = pool_keys(pool);
+    keys["name"] = name.into();
+    keys
+}
+
+/// The `kubernetes` block. None if all is as usual.
+fn kubernetes_keys(cluster: &Cluster, max_pods: Option<i64>) -> Option<Json> {
+    let keys = without_blanks(json!({
+        "max_pods": max_pods.filter(|most| ![0, 30].contains(most)),
+        "alpha": cluster.alpha.then_some(true),
+        "network_policy_addon": cluster.addons.network_policy.then_some(true),
+        "horizontal_pod_autoscaling": (!cluster.addons.pod_autoscaling).then_some(false),
+        "http_load_balancing": (!cluster.addons.load_balancing).then_some(false),
+    }));
+    (keys != json!({})).then_some(keys)
+}
+
+/// The cluster's keys but for its pools'. `config` is Google's for the first pool's nodes.
+fn cluster_keys(writer: &Writer, object: &Object, config: &Json) -> Json {
+    let (cluster, whole) = (object.settings::<Cluster>().unwrap_or_default(), &object.extra);
+    // A cluster that uses routes may have no allocation policy at all.
+    let has_aliases = whole.flag("ipAllocationPolicy/useIpAliases");
+    let block = |field| has_aliases.then(|| whole["ipAllocationPolicy"].text(field));
+    let max_pods = has_aliases.then(|| whole.number("defaultMaxPodsConstraint/maxPodsPerNode"));
+    let is_zonal = cluster.location != object.site.region;
+    let zones = cluster.zones.as_deref().unwrap_or_default();
+    let is_private = has_aliases && (cluster.private_nodes || cluster.private_master);
+    let private = json!({
+        "private_nodes": cluster.private_nodes,
+        "private_master": cluster.private_master,
+        "master_ip_block": whole["privateClusterConfig"]["masterIpv4CidrBlock"],
+    });
+    let admitted =
+        cluster.admitted.iter().map(|(block, label)| json!({"ip_block": block, "label": label}));
+    let mut metadata = config.map("metadata");
+    metadata.retain(|key, _| key != LEGACY_ENDPOINTS && key != SSH_KEYS);
+    let metadata = metadata.iter().map(|(key, value)| json!({"key": key, "value": value}));
+    let account = Some(config.text("serviceAccount")).filter(|email| email.contains('@'));
+    let subnet = cluster.subnetwork.as_deref().unwrap_or_default();
+    json!({
+        "master_az": is_zonal.then_some(&cluster.location),
+        "availability_zone": zones.first().filter(|_| zones.len() == 1 && !is_zonal),
+        "preferred_maintenance_window": cluster.window,
+        "kubernetes": kubernetes_keys(&cluster, max_pods),
+        "vpc": network::adopted_block(writer, object, &cluster.network, subnet),
+        "private_cluster": is_private.then_some(private),
+        "authorized_networks": admitted.collect::<Json>(),
+        "ip_aliases": (!has_aliases).then_some(false),
+        "pod_ip_block": block("clusterIpv4CidrBlock"),
+        "services_ip_block": block("servicesIpv4CidrBlock"),
+        "log_facility": if cluster.logging { "kubernetes" } else { "none" },
+        "metadata": metadata.collect::<Json>(),
+        "scopes": identity::adopted_scopes(&config.strings("oauthScopes")),
+        "service_account": user::adopted_account(writer, account.unwrap_or_default(), object),
     })
 }
 
@@ -35,26 +111,8 @@ impl Adopter for Clusters {
 
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let google = Google::connect(cx).await?;
-        let candidate = |cluster: &Json| {
-            let mut extra = cluster.clone();
-            if cluster.flag("autopilot/enabled") || cluster.items("nodePools").is_empty() {
-                extra["obstacle"] = "it has no node pool of its own".into();
-            }
-            let candidate = Candidate::resource(Cluster::INFO, cluster.text("name")).noting(&[(
-                !cluster.text("workloadIdentityConfig/workloadPool").is_empty(),
-                "Workload Identity",
-            )]);
-            Candidate { spec: json!({"location": cluster["location"]}), extra, ..candidate }
-        };
-        Ok(google
-            .list(
-                Api::Container.get(format!("{}/locations/-/clusters", google.project())),
-                "clusters",
-            )
-            .await?
-            .iter()
-            .map(candidate)
-            .collect())
+        let request = Api::Container.get(format!("{}/locations/-/clusters", google.project()));
+        Ok(google.list(request, "clusters").await?.iter().map(cluster_candidate).collect())
     }
 
     async fn inside(
@@ -63,74 +121,26 @@ impl Adopter for Clusters {
         cluster: &mut Object,
         purpose: Purpose,
     ) -> Result<Vec<Candidate>> {
-        let candidate = |pool: &Json| Candidate {
-            extra: pool.clone(),
-            ..Candidate::entry(Pool::INFO, json!({"cluster": cluster.id(), "name": pool["name"]}))
+        if purpose == Purpose::Cleanup {
+            return Ok(Vec::new());
+        }
+        let candidate = |pool: &Json| {
+            let spec =
+                Pool { cluster: cluster.id().into(), name: pool.string("name"), ..Pool::default() };
+            Candidate { extra: pool.clone(), ..Candidate::entry(spec) }
         };
-        Ok(cluster
-            .extra
-            .items("nodePools")
-            .iter()
-            .filter(|_| purpose != Purpose::Cleanup)
-            .map(candidate)
-            .collect())
+        Ok(cluster.extra.items("nodePools").iter().map(candidate).collect())
     }
 
     fn basket_keys(&self, writer: &mut Writer, cluster: &Object) -> Json {
-        let (whole, spec, mut pools) = (
-            &cluster.extra,
-            &cluster.seen.spec,
-            writer.inventory.inside(cluster, Pool::INFO.name),
-        );
+        let mut pools = writer.inventory.inside(cluster, Pool::INFO.name);
         let Some(first) = pools.next() else { return json!({}) };
         writer.claim(&format!("pool/{FIRST_POOL}"), first);
-        let other = |pool: &Object| {
-            let name: String = pool.text("name").chars().take(32).collect();
-            let (name, mut keys) =
-                (if name == FIRST_POOL { format!("{name}-2") } else { name }, pool_keys(pool));
-            writer.claim(&format!("pool/{name}"), pool);
-            keys["name"] = name.into();
-            keys
-        };
-        let (others, mut keys): (Json, _) = (pools.map(other).collect(), pool_keys(first));
-        // A cluster that uses routes may have no allocation policy at all.
-        let (has_aliases, config) =
-            (whole.flag("ipAllocationPolicy/useIpAliases"), &first.extra["config"]);
-        let (location, zones) = (cluster.text("location"), spec.texts("zones"));
-        let is_zonal = location != cluster.site.region;
-        let block =
-            |field: &str| Some(whole["ipAllocationPolicy"].text(field)).filter(|_| has_aliases);
-        let off = |addon: &str| (cluster["addons"][addon] == false).then_some(false);
-        let kubernetes = crate::support::values::given(json!({
-            "max_pods": Some(whole.number("defaultMaxPodsConstraint/maxPodsPerNode")).filter(|most| has_aliases && ![0, 30].contains(most)),
-            "alpha": spec.flag("alpha").then_some(true),
-            "network_policy_addon": spec.flag("addons/networkPolicyConfig").then_some(true),
-            "horizontal_pod_autoscaling": off("horizontalPodAutoscaling"),
-            "http_load_balancing": off("httpLoadBalancing"),
-        }));
-        let private = json!({"private_nodes": cluster["private_nodes"], "private_master": cluster["private_master"], "master_ip_block": whole["privateClusterConfig"]["masterIpv4CidrBlock"]});
-        let mut metadata = config.map("metadata");
-        metadata.retain(|key, _| {
-            key != "disable-legacy-endpoints" && key != crate::server::SSH_KEYS
-        });
-        let more = json!({
-            "node_pools": others,
-            "master_az": is_zonal.then_some(location),
-            "availability_zone": zones.first().filter(|_| zones.len() == 1 && !is_zonal),
-            "preferred_maintenance_window": cluster["window"],
-            "kubernetes": Some(kubernetes).filter(|keys| *keys != json!({})),
-            "vpc": network::written(writer, cluster),
-            "private_cluster": Some(private).filter(|_| has_aliases && (spec.flag("private_nodes") || spec.flag("private_master"))),
-            "authorized_networks": spec.map("admitted").iter().map(|(block, label)| json!({"ip_block": block, "label": label})).collect::<Json>(),
-            "ip_aliases": (!has_aliases).then_some(false),
-            "pod_ip_block": block("clusterIpv4CidrBlock"),
-            "services_ip_block": block("servicesIpv4CidrBlock"),
-            "log_facility": if spec.flag("logging") { "kubernetes" } else { "none" },
-            "metadata": metadata.iter().map(|(key, value)| json!({"key": key, "value": value})).collect::<Json>(),
-            "scopes": identity::written_scopes(&config.texts("oauthScopes")),
-            "service_account": user::written(writer, Some(config.text("serviceAccount")).filter(|email| email.contains('@')).unwrap_or_default(), cluster),
-        });
-        more.as_object().into_iter().flatten().for_each(|(key, value)| keys[key] = value.clone());
+        let mut keys = cluster_keys(writer, cluster, &first.extra["config"]);
+        keys["node_pools"] = pools.map(|pool| claim_other_pool(writer, pool)).collect();
+        for (key, value) in pool_keys(first).as_object().into_iter().flatten() {
+            keys[key] = value.clone();
+        }
         keys
     }
 }

@@ -1,95 +1,22 @@
-use super::{pool, version};
-use mudeck_model::CautionKind;
+//! Observing, making and changing a cluster.
+
+use super::settings::Cluster;
 use crate::support::prelude::*;
-use crate::support::values::{given, region_of};
+use crate::support::values::region_of;
 
-pub struct Cluster;
+/// The command that lets the operator's kubectl reach it.
+const KUBECTL: Output = Output::public("kubectl");
+const MASTER_IP: Output = Output::public("master_ip");
+/// The version that its control plane runs.
+const VERSION: Output = Output::public("version");
 
-impl Cluster {
-    pub const INFO: &KindInfo = &KindInfo {
-        fixed: &[
-            "location",
-            "network",
-            "subnetwork",
-            "allocation",
-            "max_pods",
-            "private_nodes",
-            "master_block",
-            "alpha",
-        ],
-        data: Some("its workloads"),
-        slow: Some("5 to 15 minutes"),
-        timeout: minutes(90),
-        ..KindInfo::new("google.cluster", "cluster", Ownership::Named)
-    };
+fn collection(google: &Google, settings: &Cluster) -> String {
+    format!("{}/locations/{}/clusters", google.project(), settings.location)
 }
 
-const ADDONS: [&str; 3] = ["networkPolicyConfig", "horizontalPodAutoscaling", "httpLoadBalancing"];
-const ENDPOINTS: &str = "controlPlaneEndpointsConfig/ipEndpointsConfig";
-
-fn collection(google: &Google, spec: &Json) -> String {
-    format!("{}/locations/{}/clusters", google.project(), spec.text("location"))
-}
-
-fn endpoints(want: &Json) -> Json {
-    let blocks: Json = want
-        .map("admitted")
-        .iter()
-        .map(|(block, label)| given(json!({"cidrBlock": block, "displayName": label})))
-        .collect();
-    let is_limited = want.flag("private_master") || blocks != json!([]);
-    json!({"ipEndpointsConfig": {"enabled": true, "enablePublicEndpoint": !want.flag("private_master"), "authorizedNetworksConfig": {"enabled": is_limited, "cidrBlocks": blocks}}})
-}
-
-fn addons(want: &Json) -> Json {
-    ADDONS
-        .into_iter()
-        .map(|addon| (addon, json!({"disabled": !want["addons"].flag(addon)})))
-        .collect()
-}
-
-fn service(want: &Json, name: &str) -> String {
-    if want.flag("logging") {
-        format!("{name}.googleapis.com/kubernetes")
-    } else {
-        "none".to_owned()
-    }
-}
-
-fn maintenance(want: &Json) -> Json {
-    if want["window"] == "" {
-        json!({})
-    } else {
-        json!({"window": {"dailyMaintenanceWindow": {"startTime": want["window"]}}})
-    }
-}
-
-fn is_pinned(cluster: &Json) -> bool {
-    ["", "UNSPECIFIED"].contains(&cluster.text("releaseChannel/channel"))
-}
-
-fn see(cx: &Context, target: &Target, link: &str, cluster: &Json) -> Observed {
-    let (want, location, name) = (&target.spec, cluster.text("location"), cluster.text("name"));
-    let admitted = cluster.at(ENDPOINTS).items("authorizedNetworksConfig/cidrBlocks").iter();
-    // Google fills in the blocks that were left to it, so `allocation` is what the journal says.
-    let spec = json!({
-        "location": location,
-        "zones": cluster.texts("locations"),
-        "network": cluster.text("networkConfig/network"),
-        "subnetwork": cluster.text("networkConfig/subnetwork"),
-        "private_nodes": cluster.flag("networkConfig/defaultEnablePrivateNodes") || cluster.flag("privateClusterConfig/enablePrivateNodes"),
-        "private_master": cluster.at(ENDPOINTS).is_object() && !cluster.at(ENDPOINTS).flag("enablePublicEndpoint"),
-        "admitted": admitted.map(|each| (each.text("cidrBlock"), each.text("displayName"))).collect::<Json>(),
-        "alpha": cluster.flag("enableKubernetesAlpha"),
-        "version": version::observed(cluster.text("currentMasterVersion"), &want["version"]),
-        "addons": ADDONS.into_iter().map(|addon| (addon, cluster["addonsConfig"].get(addon).map_or(addon != ADDONS[0], |addon| !addon.flag("disabled")))).collect::<Json>(),
-        "logging": cluster["loggingService"] != "none",
-        "window": cluster.text("maintenancePolicy/window/dailyMaintenanceWindow/startTime"),
-        "is_pinned": want.flag("is_pinned") && is_pinned(cluster),
-        "first_pool": want["first_pool"],
-    });
+fn phase(cluster: &Json) -> Phase {
     let (status, trouble) = (cluster.text("status"), cluster.text("conditions/0/message"));
-    let phase = match status {
+    match status {
         "PROVISIONING" | "RECONCILING" => {
             Phase::Pending(format!("Google is {} it", status.to_lowercase()))
         }
@@ -98,155 +25,114 @@ fn see(cx: &Context, target: &Target, link: &str, cluster: &Json) -> Observed {
             Phase::Broken(format!("Google could not make it: {trouble}"))
         }
         _ => Phase::Ready,
-    };
-    let command = [
-        "gcloud",
-        "container",
-        "clusters",
-        "get-credentials",
-        name,
-        "--location",
-        location,
-        "--project",
-        &cx.site.project,
-    ];
-    let seen = Observed::new(link, spec)
-        .in_phase(phase)
-        .output("name", name)
-        .output(
-            "kubectl",
-            &*format!("{} && kubectl get nodes", shlex::try_join(command).unwrap_or_default()),
-        )
-        .output("master_ip", cluster.text("endpoint"))
-        .output("version", cluster.text("currentMasterVersion"))
-        .output("note", trouble)
-        .output("_region", region_of(location));
-    labels::labelled(cx, target, seen, &cluster["resourceLabels"])
+    }
+}
+
+fn kubectl_command(name: &str, location: &str, project: &str) -> String {
+    let arguments = shlex::try_join([name, "--location", location, "--project", project]);
+    let arguments = arguments.unwrap_or_default();
+    format!("gcloud container clusters get-credentials {arguments} && kubectl get nodes")
+}
+
+/// The blocks and the subnet's name that no other cluster in its network can have. Each is empty
+/// if it is left to Google.
+fn reservations(cluster: &Cluster) -> [String; 5] {
+    let allocation = cluster.allocation.clone().unwrap_or_default();
+    [
+        cluster.master_block.clone().unwrap_or_default(),
+        allocation.pod_block,
+        allocation.services_block,
+        allocation.node_block,
+        allocation.subnet_name,
+    ]
 }
 
 #[async_trait]
 impl Kind for Cluster {
-    fn traits(&self) -> &'static KindInfo {
-        Self::INFO
+    type Client = Google;
+
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[NAME.info, KUBECTL.info, MASTER_IP.info, VERSION.info, NOTE.info, REGION.info],
+        data: Some("its workloads"),
+        slow: Some("5 to 15 minutes"),
+        timeout: minutes(90),
+        ..KindInfo::new("google.cluster", "cluster", Ownership::Named)
+    };
+
+    fn collides(&self, new: &Self) -> bool {
+        let mut pairs = reservations(self).into_iter().zip(reservations(new));
+        self.network == new.network && pairs.any(|(old, new)| old == new && !old.is_empty())
     }
 
-    fn effect(&self, field: &str, _: &Json, _: &Json) -> Result<Effect> {
-        Ok(match field {
-            "version" => Effect::Careful(vec![
-                CautionKind::Slow.says("an upgrade takes 10 minutes or more, and cannot be undone"),
-            ]),
-            _ => Effect::InPlace,
-        })
+    async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        // A new location makes a new cluster, and this one is where it was.
+        let link = format!("{}/{}", collection(google, &target.last_want), target.name);
+        let Some(cluster) = google.find(Api::Container.get(&link)).await? else {
+            return Ok(Vec::new());
+        };
+        let (name, location) = (cluster.text("name"), cluster.text("location"));
+        let observed = Observed::new(link, Self::read(&cluster, &target.spec))
+            .in_phase(phase(&cluster))
+            .output(NAME, name)
+            .output(KUBECTL, &*kubectl_command(name, location, &google.cx.site.project))
+            .output(MASTER_IP, cluster.text("endpoint"))
+            .output(VERSION, cluster.text("currentMasterVersion"))
+            .output(NOTE, cluster.text("conditions/0/message"))
+            .output(REGION, region_of(location));
+        Ok(vec![labels::with_tags(&google.cx, target, observed, &cluster["resourceLabels"])])
     }
 
-    fn collides(&self, old: &Json, new: &Json) -> bool {
-        let blocks = [
-            "master_block",
-            "allocation/clusterIpv4CidrBlock",
-            "allocation/servicesIpv4CidrBlock",
-            "allocation/nodeIpv4CidrBlock",
-            "allocation/subnetworkName",
-        ];
-        old["network"] == new["network"]
-            && blocks
-                .into_iter()
-                .any(|block| old.at(block) == new.at(block) && !old.at(block).is_null())
-    }
-
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
-        let google = Google::connect(cx).await?;
-        let link = format!("{}/{}", collection(&google, &target.last_want), target.name);
-        Ok(google
-            .find(Api::Container.get(&link))
-            .await?
-            .iter()
-            .map(|cluster| see(cx, target, &link, cluster))
-            .collect())
-    }
-
-    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let (google, want) = (Google::connect(cx).await?, &target.spec);
-        let mut cluster = given(json!({
-            "name": target.name,
-            "locations": want["zones"],
-            "network": want["network"],
-            "subnetwork": want["subnetwork"],
-            "ipAllocationPolicy": want["allocation"],
-            "defaultMaxPodsConstraint": want["max_pods"].as_i64().map(|most| json!({"maxPodsPerNode": most.to_string()})),
-            "networkConfig": {"defaultEnablePrivateNodes": want["private_nodes"]},
-            "privateClusterConfig": want["master_block"].as_str().map(|block| json!({"masterIpv4CidrBlock": block})),
-            "controlPlaneEndpointsConfig": endpoints(want),
-            "enableKubernetesAlpha": want["alpha"],
-            "initialClusterVersion": want["version"],
-            "releaseChannel": want.flag("is_pinned").then(|| json!({"channel": "UNSPECIFIED"})),
-            "addonsConfig": addons(want),
-            "loggingService": service(want, "logging"),
-            "monitoringService": service(want, "monitoring"),
-            "maintenancePolicy": maintenance(want),
-            "nodePools": [pool::body(cx, &want["first_pool"]).await?],
-        }));
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        let collection = collection(google, &target.spec);
+        let mut cluster = target.spec.body(&google.cx, &target.name).await?;
         cluster["resourceLabels"] = labels::of(&target.tags).into();
-        google
-            .operate(
-                Mode::Create,
-                Api::Container.post(collection(&google, want), json!({"cluster": cluster})),
-            )
-            .await?;
-        Ok(format!("{}/{}", collection(&google, want), target.name))
+        let request = Api::Container.post(&collection, json!({"cluster": cluster}));
+        google.write_and_wait(Mode::Create, request).await?;
+        Ok(format!("{collection}/{}", target.name))
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
-        let (google, want, link) = (Google::connect(cx).await?, &target.spec, &seen.id);
-        let differs = |fields: &[&str]| {
-            fields.iter().any(|field| !want[field].is_null() && want[field] != seen.spec[field])
-        };
-        // Google takes one change at a time.
-        let updates: [(&[&str], Json); 6] = [
-            (
-                &["admitted", "private_master"],
-                json!({"desiredControlPlaneEndpointsConfig": endpoints(want)}),
-            ),
-            (&["addons"], json!({"desiredAddonsConfig": addons(want)})),
-            (
-                &["logging"],
-                json!({"desiredLoggingService": service(want, "logging"), "desiredMonitoringService": service(want, "monitoring")}),
-            ),
-            (&["is_pinned"], json!({"desiredReleaseChannel": {"channel": "UNSPECIFIED"}})),
-            (&["zones"], json!({"desiredLocations": want["zones"]})),
-            (&["version"], json!({"desiredMasterVersion": want["version"]})),
-        ];
-        for (fields, update) in updates {
-            if differs(fields) {
-                google
-                    .operate(Mode::Write, Api::Container.put(link, json!({"update": update})))
-                    .await?;
-            }
+    async fn update(
+        google: &Google,
+        target: &Target<Self>,
+        observed: &Observed<Self>,
+    ) -> Result<()> {
+        let (want, link) = (&target.spec, &observed.id);
+        for update in want.updates(&observed.spec) {
+            let request = Api::Container.put(link, json!({"update": update}));
+            google.write_and_wait(Mode::Write, request).await?;
         }
-        let edit =
-            |now: &Json| {
-                let mut policy = maintenance(want);
-                policy["resourceVersion"] = now.text("maintenancePolicy/resourceVersion").into();
-                Some(Api::Container.post(
-                    format!("{link}:setMaintenancePolicy"),
-                    json!({"maintenancePolicy": policy}),
-                ))
-            };
-        if differs(&["window"]) {
-            google.revise(Api::Container.get(link), edit).await
-        } else {
-            Ok(())
+        if want.window == observed.spec.window {
+            return Ok(());
         }
-    }
-
-    async fn retag(&self, cx: &Context, seen: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
         let edit = |now: &Json| {
-            let body = json!({"resourceLabels": labels::changed(cx, seen, &now["resourceLabels"], set, unset), "labelFingerprint": now["labelFingerprint"]});
-            Some(Api::Container.post(format!("{}:setResourceLabels", seen.id), body))
+            let mut policy = want.maintenance_body();
+            policy["resourceVersion"] = now.text("maintenancePolicy/resourceVersion").into();
+            let body = json!({"maintenancePolicy": policy});
+            Some(Api::Container.post(format!("{link}:setMaintenancePolicy"), body))
         };
-        Google::connect(cx).await?.revise(Api::Container.get(&seen.id), edit).await
+        google.revise(Api::Container.get(link), edit).await
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
-        Google::connect(cx).await?.delete(Api::Container.delete(&seen.id)).await
+    async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        google.delete(Api::Container.delete(&observed.id)).await
+    }
+}
+
+#[async_trait]
+impl Tagged for Cluster {
+    async fn retag(
+        google: &Google,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let link = &observed.id;
+        let edit = |now: &Json| {
+            let labels = labels::changed(&google.cx, link, &now["resourceLabels"], set, unset);
+            let body =
+                json!({"resourceLabels": labels, "labelFingerprint": now["labelFingerprint"]});
+            Some(Api::Container.post(format!("{link}:setResourceLabels"), body))
+        };
+        google.revise(Api::Container.get(link), edit).await
     }
 }

@@ -1,7 +1,10 @@
+//! A cluster's keys in a basket.
+
+use mudeck_provider::grooming::login_name;
+
 use crate::server::metadata_key;
 use crate::support::declaring::*;
 use crate::support::{identity, network};
-use mudeck_provider::grooming::login_name;
 
 const TPU_RETIRED: &str = "does not offer it, since Google has retired these TPUs";
 
@@ -86,27 +89,59 @@ pub fn keys() -> Vec<Key> {
     );
     let mut keys = pool_keys();
     keys.extend([
-        key("node_pools", list(map(pool.chain(pool_keys()))), "Pools besides the one that the keys above describe."),
+        key(
+            "node_pools",
+            list(map(pool.chain(pool_keys()))),
+            "Pools besides the one that the keys above describe.",
+        ),
         key("flavor", Shape::OneOf(&["GKE", "Kubernetes"]), "Both mean GKE."),
-        key("master_az", zone_shape(), "Make it a cluster of this one zone. Without it, it spans three of its region."),
+        key(
+            "master_az",
+            zone_shape(),
+            "Make it a cluster of this one zone. Without it, it spans three of its region.",
+        ),
         key("availability_zone", zone_shape(), "Keep its nodes in this zone."),
-        key("preferred_maintenance_window", pattern("([01][0-9]|2[0-3]):[0-5][0-9]", "a time, such as 03:00"), "When Google's four hours of upkeep begin each day, in UTC."),
+        key(
+            "preferred_maintenance_window",
+            pattern("([01][0-9]|2[0-3]):[0-5][0-9]", "a time, such as 03:00"),
+            "When Google's four hours of upkeep begin each day, in UTC.",
+        ),
         key("kubernetes", kubernetes, "Versions and add-ons."),
-        key("kubernetes_resources", list(Shape::Free), "Manifests for `kubectl apply`, which is run again when they change."),
+        key(
+            "kubernetes_resources",
+            list(Shape::Free),
+            "Manifests for `kubectl apply`, which is run again when they change.",
+        ),
         network::block_key([network::subnet_key()]),
         key("private_cluster", private, "Keep it off the internet."),
-        key("authorized_networks", list(admitted), "Who may reach the control plane, besides the setting `admin_cidrs` or this machine. Without it, **everyone** may try."),
-        key("ip_aliases", Shape::Bool, "Give pods addresses of the VPC. True unless this is false."),
+        key(
+            "authorized_networks",
+            list(admitted),
+            "Who may reach the control plane, besides the setting `admin_cidrs` or this machine. \
+             Without it, **everyone** may try.",
+        ),
+        key(
+            "ip_aliases",
+            Shape::Bool,
+            "Give pods addresses of the VPC. True unless this is false.",
+        ),
         key("custom_subnet", subnet, "Have Google make it a subnet of its own."),
         key("pod_ip_block", Shape::Cidr, "The pods' addresses."),
         key("pod_ip_block_name", network_tag(), "Or the subnet's secondary range that has them."),
         key("services_ip_block", Shape::Cidr, "The services' addresses."),
         key("services_ip_block_name", network_tag(), "Or the range that has them."),
-        key("log_facility", Shape::OneOf(&["kubernetes", "basic", "none"]), "`none` sends Google no logs or metrics. `basic` is refused, since Google has removed it.").default("kubernetes"),
+        key(
+            "log_facility",
+            Shape::OneOf(&["kubernetes", "basic", "none"]),
+            "`none` sends Google no logs or metrics. `basic` is refused, since Google has removed \
+             it.",
+        )
+        .default("kubernetes"),
         metadata_key("Its nodes' metadata."),
         key("ssh_user", login_name(), "Install the deploy's key on its nodes, for this login."),
         identity::scopes_key(),
-        key("master_user", text(), "").lacking("does not offer it, since Google has removed passwords for the control plane"),
+        key("master_user", text(), "")
+            .lacking("does not offer it, since Google has removed passwords for the control plane"),
         key("tpu", Shape::Bool, "").lacking(TPU_RETIRED),
         key("tpu_ip_block", text(), "").lacking(TPU_RETIRED),
     ]);

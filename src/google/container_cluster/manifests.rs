@@ -1,25 +1,34 @@
 //! The step that applies `kubernetes_resources` with kubectl.
 
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::Context as _;
-
-use crate::support::declaring::{Scope, id_of};
-use crate::support::prelude::*;
-use mudeck_provider::remote::{Background, find_program};
 use mudeck_model::text::{fingerprint, is_loopback};
+use mudeck_provider::remote::{Background, find_program};
+use tempfile::NamedTempFile;
 
-pub struct Manifests;
+use crate::support::declaring::{Address, Scope, id_of};
+use crate::support::prelude::*;
 
-impl Manifests {
-    pub const INFO: &KindInfo = &KindInfo {
-        fixed: &["cluster", "digest"],
-        secret: &["items"],
-        ..KindInfo::new("google.manifests", "manifests", Ownership::Entry)
-    };
+const SKIPPED: &str = "skipped: an emulator invented the cluster's address";
+
+/// The manifests of one cluster. Its fixed fields are observed as None.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
+pub struct Manifests<T: Text = String> {
+    /// The cluster's link.
+    #[effect(replaces)]
+    pub cluster: Option<T>,
+    /// The digest of `items`, so that a change to them runs the step again.
+    #[effect(replaces)]
+    pub digest: Option<String>,
+    #[effect(in_place)]
+    pub items: Secret<Json>,
 }
 
-pub fn add(scope: &mut Scope, last_pool: Option<String>) {
+/// Adds the step, if the cluster has manifests.
+pub fn add(scope: &mut Scope, last_pool: Option<Address>) {
     let (written, cluster) =
         (scope.spec.get("kubernetes_resources").clone(), scope.address.clone());
     if !written.is_given() {
@@ -31,66 +40,89 @@ pub fn add(scope: &mut Scope, last_pool: Option<String>) {
         });
     }
     let items = scope.typed_json(&written);
-    let want = json!({"cluster": id_of(&cluster), "digest": fingerprint(items.to_string()), "items": items});
+    let manifests = Manifests {
+        cluster: Some(id_of(&cluster)),
+        digest: Some(fingerprint(items.to_string())),
+        items: Secret::new(items),
+    };
     scope
-        .part(&scope.at("manifests"), Manifests::INFO, want)
+        .part(&scope.at("manifests"), manifests)
         .within(&cluster)
         .preferably_after(last_pool)
         .late();
 }
 
-const SKIPPED: &str = "skipped: an emulator invented the cluster's address";
+/// A kubeconfig with our token. Only its maker can read it, and it is deleted when it is dropped.
+async fn kubeconfig(google: &Google, server: &str, cluster: &Json) -> Result<NamedTempFile> {
+    let headers = google.headers().await?;
+    let token = headers
+        .get(reqwest::header::AUTHORIZATION)
+        .and_then(|header| header.to_str().ok()?.strip_prefix("Bearer "));
+    let authority = cluster.at("masterAuth/clusterCaCertificate");
+    let config = json!({
+        "current-context": "mudeck",
+        "contexts": [{"name": "mudeck", "context": {"cluster": "mudeck", "user": "mudeck"}}],
+        "clusters": [{
+            "name": "mudeck",
+            "cluster": {"server": server, "certificate-authority-data": authority},
+        }],
+        "users": [{"name": "mudeck", "user": {"token": token}}],
+    });
+    let mut file = NamedTempFile::new().context("cannot write kubectl's config")?;
+    write!(file, "{config}").context("cannot write kubectl's config")?;
+    Ok(file)
+}
+
+async fn apply(kubectl: &Path, config: &Path, list: &str) -> Result<()> {
+    let mut command = tokio::process::Command::new(kubectl);
+    command.args(["apply", "--filename", "-"]).env("KUBECONFIG", config);
+    let transcript = Background::start(&mut command)?.converse(list).await?;
+    if transcript.status == 0 {
+        Ok(())
+    } else {
+        Err(Fault::Failed(format!("kubectl apply: {}", transcript.errors.trim())))
+    }
+}
 
 #[async_trait]
 impl Kind for Manifests {
-    fn traits(&self) -> &'static KindInfo {
-        Self::INFO
-    }
+    type Client = Google;
 
-    async fn observe(&self, _: &Context, target: &Target) -> Result<Vec<Observed>> {
-        let see = |step: Observed| {
-            step.with(json!({"items": target.spec["items"]}))
-                .output("note", (step.id == SKIPPED).then_some(SKIPPED))
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[NOTE.info],
+        ..KindInfo::new("google.manifests", "manifests", Ownership::Entry)
+    };
+
+    async fn observe(_: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        let read = |step: Observed<Self>| {
+            step.with(Self { items: target.spec.items.clone(), ..Self::default() })
+                .output(NOTE, (step.id == SKIPPED).then_some(SKIPPED))
         };
-        Ok(target.as_step().into_iter().map(see).collect())
+        Ok(target.as_step().into_iter().map(read).collect())
     }
 
-    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let google = Google::connect(cx).await?;
-        let cluster = google.read(Api::Container.get(target.spec.text("cluster"))).await?;
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        let link = target.spec.cluster.as_deref().unwrap_or_default();
+        let cluster = google.read(Api::Container.get(link)).await?;
         let server = format!("https://{}", cluster.text("endpoint"));
         if google.endpoint().is_some_and(is_loopback) && !is_loopback(&server) {
             return Ok(SKIPPED.to_owned());
         }
-        let headers = google.headers().await?;
-        let token = headers
-            .get(reqwest::header::AUTHORIZATION)
-            .and_then(|header| header.to_str().ok()?.strip_prefix("Bearer "));
-        let config = json!({
-            "current-context": "mudeck",
-            "contexts": [{"name": "mudeck", "context": {"cluster": "mudeck", "user": "mudeck"}}],
-            "clusters": [{"name": "mudeck", "cluster": {"server": server, "certificate-authority-data": cluster["masterAuth"]["clusterCaCertificate"]}}],
-            "users": [{"name": "mudeck", "user": {"token": token}}],
-        });
-        // Only its maker can read it, and it goes with this step.
-        let mut file = tempfile::NamedTempFile::new().context("cannot write kubectl's config")?;
-        write!(file, "{config}").context("cannot write kubectl's config")?;
-        let mut command = tokio::process::Command::new(find_program("kubectl")?);
-        command.args(["apply", "--filename", "-"]).env("KUBECONFIG", file.path());
-        let list =
-            json!({"apiVersion": "v1", "kind": "List", "items": target.spec["items"]}).to_string();
-        let apply = async {
-            let said = Background::start(&mut command)?.converse(&list).await?;
-            if said.status == 0 {
-                Ok("applied".to_owned())
-            } else {
-                Err(Fault::Failed(format!("kubectl apply: {}", said.errors.trim())))
-            }
-        };
-        mudeck_engine::Call::new(cx, "kubectl:apply", Mode::Write).attempt(apply).await
+        let config = kubeconfig(google, &server, &cluster).await?;
+        let kubectl = find_program("kubectl")?;
+        let items = target.spec.items.exposed();
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
+        // As a create, it is left to the engine to try again after a timeout.
+        let send = || apply(&kubectl, config.path(), &list);
+        google.cx.call("kubectl:apply", Mode::Create, &(), send).await?;
+        Ok("applied".to_owned())
     }
 
-    async fn delete(&self, _: &Context, _: &Target, _: &Observed) -> Result<()> {
+    async fn update(google: &Google, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(google, target).await.map(drop)
+    }
+
+    async fn delete(_: &Google, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
         Ok(())
     }
 }

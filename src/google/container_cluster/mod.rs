@@ -5,20 +5,24 @@ mod cluster;
 mod keys;
 mod manifests;
 mod pool;
+mod settings;
 mod version;
 
-use self::cluster::Cluster;
-use self::manifests::Manifests;
-use self::pool::Pool;
-use super::server::{machine_type, metadata_of};
-use super::support::declaring::*;
-use super::support::{identity, network};
-use mudeck_provider::grooming::admins;
+use std::collections::BTreeMap;
+
 use mudeck_model::text::fingerprint;
+use mudeck_provider::grooming::admins;
+
+use self::manifests::Manifests;
+use self::pool::{Nodes, Pool};
+use self::settings::{Addons, Allocation, Cluster};
+use crate::server::{machine_type, metadata_of};
+use crate::support::declaring::*;
+use crate::support::{identity, network};
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
-    kinds: &[&Cluster, &Pool, &Manifests],
+    kinds: &[tagged::<Cluster>(), untagged::<Pool>(), untagged::<Manifests>()],
     ..resource_type("container_cluster", "GKE clusters.", keys::keys, expand, &adopt::Clusters)
 };
 
@@ -31,7 +35,8 @@ fn imply(scope: &mut Scope) {
     }
 }
 
-fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Json) -> Json {
+/// One pool's settings, but for its cluster.
+fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Expr) -> Pool<Expr> {
     let (spec, count) = (scope.spec.clone(), written.int("instance_count"));
     let [least, most] = ["min_size", "max_size"].map(|key| written.get(key).as_int());
     let limits = least
@@ -48,32 +53,45 @@ fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Json) -> Json 
             "an alpha cluster needs `auto_upgrade: false` and `auto_repair: false`",
         );
     }
-    let nodes = json!({
-        "preemptible": written.flag("preemptible"),
-        "local_ssds": written.int("local_ssd_count"),
-        "cpu_platform": written.text("min_cpu_platform"),
-        "service_account": account,
-        "scopes": identity::scopes(&spec),
-        "metadata": metadata_of(scope, spec.get("metadata")),
-        "ssh_user": spec.text("ssh_user"),
-    });
-    json!({
+    let nodes = Nodes {
+        preemptible: written.flag("preemptible"),
+        local_ssds: written.int("local_ssd_count"),
+        cpu_platform: written.text("min_cpu_platform").into(),
+        service_account: account.clone(),
+        scopes: identity::scopes(&spec),
+        metadata: metadata_of(scope, spec.get("metadata")),
+        ssh_user: spec.text("ssh_user").into(),
+    };
+    Pool {
+        cluster: Expr::default(),
         // What a pool cannot change is in its name, so that its replacement can stand beside it.
-        "name": format!("{label}-{}", &fingerprint(nodes.to_string())[..4]),
-        "nodes": nodes,
-        "size": machine_type(scope, written.get("instance_type")),
-        "count": limits.map_or(count, |[least, most]| count.min(most).max(least)),
-        "autoscaling": limits.map_or(json!([]), |limits| json!(limits)),
-        "disk_gb": written.int("disk_size_gb"),
-        "image_type": written.get("image_type").as_text().map(str::to_uppercase),
-        "version": spec.get("kubernetes").get("nodeversion").as_text(),
-        "auto_upgrade": written.flag("auto_upgrade"),
-        "auto_repair": written.flag("auto_repair"),
-    })
+        name: format!("{label}-{}", &fingerprint(json!(nodes).to_string())[..4]).into(),
+        nodes: Some(nodes),
+        size: Some(machine_type(scope, written.get("instance_type")).into()),
+        count: Some(limits.map_or(count, |[least, most]| count.min(most).max(least))),
+        autoscaling: Some(limits.map(Vec::from).unwrap_or_default()),
+        disk_gb: Some(written.int("disk_size_gb")),
+        image_type: written.get("image_type").as_text().map(|name| name.to_uppercase().into()),
+        version: spec.get("kubernetes").get("nodeversion").as_text().map(Expr::from),
+        auto_upgrade: written.flag("auto_upgrade"),
+        auto_repair: written.flag("auto_repair"),
+    }
 }
 
-/// How its pods and services get their addresses, as Google's `ipAllocationPolicy`.
-fn allocation(scope: &mut Scope, spec: &Node) -> Json {
+/// Every pool with its label, the one that the cluster's own keys describe first.
+fn pools<'a>(scope: &mut Scope, spec: &'a Node, account: &Expr) -> Vec<(&'a str, Pool<Expr>)> {
+    let mut pools = vec![(FIRST_POOL, pool(scope, FIRST_POOL, spec, account))];
+    for written in spec.list("node_pools") {
+        let label = written.text("name");
+        if pools.iter().any(|(other, _)| *other == label) {
+            scope.error(written.get("name"), format!("another pool is called `{label}`"));
+        }
+        pools.push((label, pool(scope, label, written, account)));
+    }
+    pools
+}
+
+fn allocation(scope: &mut Scope, spec: &Node) -> Allocation<Expr> {
     let (custom, has_aliases) =
         (spec.get("custom_subnet"), spec.get("ip_aliases").as_bool() != Some(false));
     if !has_aliases {
@@ -87,7 +105,7 @@ fn allocation(scope: &mut Scope, spec: &Node) -> Json {
         ];
         scope.forbid(spec, &needing, "needs `ip_aliases`");
         scope.forbid(spec.get("kubernetes"), &["max_pods"], "needs `ip_aliases`");
-        return json!({"useRoutes": true});
+        return Allocation { uses_routes: true, ..Allocation::default() };
     }
     if custom.is_given() {
         scope.forbid(
@@ -104,20 +122,21 @@ fn allocation(scope: &mut Scope, spec: &Node) -> Json {
     {
         scope.forbid(spec, &[block], &format!("cannot go with `{name}`"));
     }
-    super::support::values::given(json!({
-        "useIpAliases": true,
-        "createSubnetwork": custom.is_given().then_some(true),
-        "subnetworkName": custom.text("name"),
-        "nodeIpv4CidrBlock": custom.text("node_ip_block"),
-        "clusterIpv4CidrBlock": spec.text("pod_ip_block"),
-        "servicesIpv4CidrBlock": spec.text("services_ip_block"),
-        "clusterSecondaryRangeName": spec.text(BLOCK_NAMES[0]),
-        "servicesSecondaryRangeName": spec.text(BLOCK_NAMES[1]),
-    }))
+    Allocation {
+        uses_routes: false,
+        uses_aliases: true,
+        creates_subnet: custom.is_given(),
+        subnet_name: custom.text("name").into(),
+        node_block: custom.text("node_ip_block").into(),
+        pod_block: spec.text("pod_ip_block").into(),
+        services_block: spec.text("services_ip_block").into(),
+        pod_range: spec.text("pod_ip_block_name").into(),
+        services_range: spec.text("services_ip_block_name").into(),
+    }
 }
 
-/// Each block, with its label.
-fn admitted(scope: &mut Scope, spec: &Node, is_private: bool) -> Json {
+/// Each block that may reach the control plane, with its label.
+fn admitted(scope: &mut Scope, spec: &Node, is_private: bool) -> BTreeMap<String, Expr> {
     let own = if spec.has("authorized_networks") && !is_private {
         admins::blocks(scope, spec.get("authorized_networks"))
     } else {
@@ -127,22 +146,17 @@ fn admitted(scope: &mut Scope, spec: &Node, is_private: bool) -> Json {
         .list("authorized_networks")
         .iter()
         .map(|each| (each.text("ip_block"), each.text("label")));
-    own.iter().map(|block| (&**block, "mudeck")).chain(written).collect()
+    let all = own.iter().map(|block| (&**block, "mudeck")).chain(written);
+    all.map(|(block, label)| (block.to_owned(), label.into())).collect()
 }
 
-fn expand(scope: &mut Scope) {
-    if is_beyond_sandbox(scope) {
-        return;
-    }
-    let (spec, cluster, name, region) =
-        (scope.spec.clone(), scope.address.clone(), own_name(scope, 40), scope.site.region.clone());
-    let (kubernetes, private) = (spec.get("kubernetes"), spec.get("private_cluster"));
-    for zone in ["master_az", "availability_zone"]
-        .map(|key| spec.get(key))
-        .into_iter()
-        .filter(|zone| zone.as_text().is_some_and(|zone| region_of(zone) != region))
-    {
-        scope.error(zone, format!("this is not a zone of {region}; set `region` too"));
+/// Checks its zones, its logging and its control plane's block.
+fn check(scope: &mut Scope, spec: &Node) {
+    let region = scope.site.region.clone();
+    for zone in ["master_az", "availability_zone"].map(|key| spec.get(key)) {
+        if zone.as_text().is_some_and(|zone| region_of(zone) != region) {
+            scope.error(zone, format!("this is not a zone of {region}; set `region` too"));
+        }
     }
     if spec.text("log_facility") == "basic" {
         scope.error(
@@ -150,64 +164,72 @@ fn expand(scope: &mut Scope) {
             "Google has removed `basic` logging; use `kubernetes`",
         );
     }
-    if private.get("master_ip_block").as_text().is_some_and(|block| !block.ends_with("/28")) {
-        scope.error(private.get("master_ip_block"), "the control plane's block is a /28");
+    let master_block = spec.get("private_cluster").get("master_ip_block");
+    if master_block.as_text().is_some_and(|block| !block.ends_with("/28")) {
+        scope.error(master_block, "the control plane's block is a /28");
     }
-    let (network, (account, mut prerequisites)) = (network::resolve(scope), identity::resolve(scope));
+}
+
+fn expand(scope: &mut Scope) {
+    if is_beyond_sandbox(scope) {
+        return;
+    }
+    let (spec, cluster, name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 40));
+    let (kubernetes, private) = (spec.get("kubernetes"), spec.get("private_cluster"));
+    check(scope, &spec);
+    let network = network::resolve(scope);
+    let (account, mut prerequisites) = identity::resolve(scope);
     let subnetwork = network
         .as_ref()
         .filter(|_| !spec.has("custom_subnet"))
-        .map(|network| network::subnet(scope, network));
+        .and_then(|network| network::subnet(scope, network));
     let network = network.unwrap_or_default();
     prerequisites.extend(network.prerequisites);
-    let mut pools = vec![(FIRST_POOL, pool(scope, FIRST_POOL, &spec, &account))];
-    for (written, label) in
-        spec.list("node_pools").iter().map(|written| (written, written.text("name")))
-    {
-        if pools.iter().any(|(other, _)| *other == label) {
-            scope.error(written.get("name"), format!("another pool is called `{label}`"));
-        }
-        pools.push((label, pool(scope, label, written, &account)));
-    }
-    let (allocation, is_on) =
-        (allocation(scope, &spec), |key| kubernetes.get(key).as_bool() != Some(false));
-    let zones = spec
-        .get("availability_zone")
-        .as_text()
-        .map(|zone| sorted([zone].into_iter().chain(spec.get("master_az").as_text())));
-    let want = json!({
-        "location": spec.get("master_az").as_text().unwrap_or(&region),
-        "zones": zones,
-        "network": network.link,
-        "subnetwork": subnetwork,
-        "max_pods": (allocation["useIpAliases"] == true).then(|| kubernetes.get("max_pods").as_int().unwrap_or(30)),
-        "allocation": allocation,
-        "private_nodes": private.flag("private_nodes"),
-        "private_master": private.flag("private_master"),
-        "master_block": private.get("master_ip_block").as_text().filter(|_| private.flag("private_nodes")),
-        "admitted": admitted(scope, &spec, private.flag("private_master")),
-        "alpha": kubernetes.flag("alpha"),
-        "version": kubernetes.get("version").as_text(),
-        "addons": {"networkPolicyConfig": kubernetes.flag("network_policy_addon"), "horizontalPodAutoscaling": is_on("horizontal_pod_autoscaling"), "httpLoadBalancing": is_on("http_load_balancing")},
-        "logging": spec.text("log_facility") != "none",
-        "window": spec.text("preferred_maintenance_window"),
+    let pools = pools(scope, &spec, &account);
+    let allocation = allocation(scope, &spec);
+    let is_on = |key| kubernetes.get(key).as_bool() != Some(false);
+    let (master_zone, node_zone) =
+        (spec.get("master_az").as_text(), spec.get("availability_zone").as_text());
+    let (private_nodes, private_master) =
+        (private.flag("private_nodes"), private.flag("private_master"));
+    let master_block = private.get("master_ip_block").as_text().filter(|_| private_nodes);
+    let max_pods = kubernetes.get("max_pods").as_int().unwrap_or(30);
+    let settings = Cluster {
+        location: master_zone.unwrap_or(&scope.site.region).into(),
+        zones: node_zone.map(|zone| literals(sorted([zone].into_iter().chain(master_zone)))),
+        network: network.link,
+        subnetwork,
+        max_pods: allocation.uses_aliases.then_some(max_pods),
+        allocation: Some(allocation),
+        master_block: master_block.map(Expr::from),
+        private_nodes,
+        private_master,
+        admitted: admitted(scope, &spec, private_master),
+        alpha: kubernetes.flag("alpha"),
+        version: kubernetes.get("version").as_text().map(Expr::from),
+        addons: Addons {
+            network_policy: kubernetes.flag("network_policy_addon"),
+            pod_autoscaling: is_on("horizontal_pod_autoscaling"),
+            load_balancing: is_on("http_load_balancing"),
+        },
+        logging: spec.text("log_facility") != "none",
+        window: spec.text("preferred_maintenance_window").into(),
         // Google keeps a cluster that is in no release channel only for pools that refuse upgrades.
-        "is_pinned": pools.iter().any(|(_, pool)| pool["auto_upgrade"] == false || pool["auto_repair"] == false),
-        "first_pool": pools[0].1,
-    });
-    let is_open = !spec.has("authorized_networks") && !private.flag("private_master");
+        is_pinned: pools.iter().any(|(_, pool)| !pool.auto_upgrade || !pool.auto_repair),
+        first_pool: pools.first().map(|(_, pool)| pool.clone()),
+    };
+    let is_open = !spec.has("authorized_networks") && !private_master;
     scope
-        .main_part(Cluster::INFO, want)
+        .main_part(settings)
         .named(name)
         .preferably_after(prerequisites)
         .exposes(is_open.then(|| "its control plane answers any address".to_owned()));
     let mut previous = None;
-    for (label, mut want) in pools {
-        want["cluster"] = id_of(&cluster);
+    for (label, pool) in pools {
+        let address = scope.at("pool").child(label);
         // A cluster does one thing at a time.
-        let address = scope.at(&format!("pool/{label}"));
         scope
-            .part(&address, Pool::INFO, want)
+            .part(&address, Pool { cluster: id_of(&cluster), ..pool })
             .within(&cluster)
             .preferably_after(previous.replace(address.clone()));
     }

@@ -1,167 +1,233 @@
-use super::version;
+//! A cluster's node pool.
+
+use std::collections::BTreeMap;
+
 use mudeck_model::CautionKind;
+
+use super::version;
 use crate::server::{SSH_KEYS, ssh_keys};
 use crate::support::prelude::*;
-use crate::support::values::given;
+use crate::support::values::{blank_as_default, differs, is_unset};
 
-pub struct Pool;
+/// Google asks for this key wherever a pool's metadata is given.
+pub const LEGACY_ENDPOINTS: &str = "disable-legacy-endpoints";
+
+/// A pool of nodes that are alike.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
+pub struct Pool<T: Text = String> {
+    /// The cluster's link. It is left out of a cluster's own `first_pool`.
+    #[serde(skip_serializing_if = "is_unset")]
+    #[effect(replaces)]
+    pub cluster: T,
+    #[effect(replaces)]
+    pub name: T,
+    /// It is observed as wanted: its digest is in `name`, so a change to it replaces the pool.
+    #[serde(deserialize_with = "blank_as_default")]
+    #[effect(in_place, unobserved)]
+    pub nodes: Option<Nodes<T>>,
+    #[effect(by = replaces_nodes)]
+    pub size: Option<T>,
+    /// Nodes in each zone.
+    #[effect(in_place)]
+    pub count: Option<i64>,
+    /// The least and the most nodes in each zone, or empty if it does not scale by itself.
+    #[effect(in_place)]
+    pub autoscaling: Option<Vec<i64>>,
+    #[effect(by = replaces_nodes)]
+    pub disk_gb: Option<i64>,
+    #[effect(by = replaces_nodes)]
+    pub image_type: Option<T>,
+    #[effect(by = replaces_nodes)]
+    pub version: Option<T>,
+    #[effect(in_place)]
+    pub auto_upgrade: bool,
+    #[effect(in_place)]
+    pub auto_repair: bool,
+}
+
+/// What a pool cannot change about its nodes. Its JSON is digested for the pool's name.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Nodes<T: Text = String> {
+    pub preemptible: bool,
+    pub local_ssds: i64,
+    pub cpu_platform: T,
+    pub service_account: T,
+    pub scopes: Vec<T>,
+    pub metadata: BTreeMap<String, T>,
+    pub ssh_user: T,
+}
+
+fn replaces_nodes(_: &Pool, _: &Pool) -> Effect {
+    Effect::Careful(vec![CautionKind::Slow.says("its nodes are replaced, one at a time")])
+}
 
 impl Pool {
-    pub const INFO: &KindInfo = &KindInfo {
-        fixed: &["cluster", "name"],
-        slow: Some("some minutes"),
-        timeout: minutes(120),
-        ..KindInfo::new("google.node_pool", "node pool", Ownership::Entry)
-    };
-}
+    /// Empty if it does not scale by itself.
+    pub fn limits(&self) -> &[i64] {
+        self.autoscaling.as_deref().unwrap_or_default()
+    }
 
-fn autoscaling(want: &Json) -> Json {
-    given(
-        json!({"enabled": want["autoscaling"] != json!([]), "minNodeCount": want["autoscaling"][0], "maxNodeCount": want["autoscaling"][1]}),
-    )
-}
+    fn autoscaling_body(&self) -> Json {
+        match self.limits() {
+            [least, most] => json!({"enabled": true, "minNodeCount": least, "maxNodeCount": most}),
+            _ => json!({"enabled": false}),
+        }
+    }
 
-fn management(want: &Json) -> Json {
-    json!({"autoUpgrade": want["auto_upgrade"], "autoRepair": want["auto_repair"]})
-}
+    fn management_body(&self) -> Json {
+        json!({"autoUpgrade": self.auto_upgrade, "autoRepair": self.auto_repair})
+    }
 
-pub async fn body(cx: &Context, want: &Json) -> Result<Json> {
-    let (nodes, mut metadata) = (&want["nodes"], want.map("nodes/metadata"));
-    metadata.insert(SSH_KEYS.into(), ssh_keys(cx, nodes).await?.join("\n").into());
-    // Google asks for this wherever a pool's metadata is given.
-    metadata.entry("disable-legacy-endpoints").or_insert("true".into());
-    Ok(given(json!({
-        "name": want["name"],
-        "initialNodeCount": want["count"],
-        "version": want["version"],
-        "autoscaling": autoscaling(want),
-        "management": management(want),
-        "config": {
-            "machineType": want["size"],
-            "diskSizeGb": want["disk_gb"],
-            "imageType": want["image_type"],
-            "preemptible": nodes["preemptible"],
-            "localSsdCount": nodes["local_ssds"],
-            "minCpuPlatform": nodes["cpu_platform"],
-            "serviceAccount": nodes["service_account"],
-            "oauthScopes": nodes["scopes"],
-            "metadata": metadata,
-        },
-    })))
+    /// The pool as a request to make it, or its cluster, has it.
+    pub async fn body(&self, cx: &Context) -> Result<Json> {
+        let mut nodes = self.nodes.clone().unwrap_or_default();
+        let keys = ssh_keys(cx, &nodes.ssh_user, &[]).await?;
+        nodes.metadata.insert(SSH_KEYS.into(), keys.join("\n"));
+        nodes.metadata.entry(LEGACY_ENDPOINTS.into()).or_insert("true".into());
+        Ok(without_blanks(json!({
+            "name": self.name,
+            "initialNodeCount": self.count,
+            "version": self.version,
+            "autoscaling": self.autoscaling_body(),
+            "management": self.management_body(),
+            "config": {
+                "machineType": self.size,
+                "diskSizeGb": self.disk_gb,
+                "imageType": self.image_type,
+                "preemptible": nodes.preemptible,
+                "localSsdCount": nodes.local_ssds,
+                "minCpuPlatform": nodes.cpu_platform,
+                "serviceAccount": nodes.service_account,
+                "oauthScopes": nodes.scopes,
+                "metadata": nodes.metadata,
+            },
+        })))
+    }
+
+    /// The body of the request that replaces its nodes, if they differ. Google asks for the version
+    /// and the image type even where those stay as `now` has them.
+    fn node_changes(&self, have: &Self, now: &Json) -> Option<Json> {
+        let changed = |want: &Option<String>, have| want.clone().filter(|_| want != have);
+        let version = changed(&self.version, &have.version);
+        let image_type = changed(&self.image_type, &have.image_type);
+        let size = changed(&self.size, &have.size);
+        let disk_gb = self.disk_gb.filter(|_| self.disk_gb != have.disk_gb);
+        if version.is_none() && image_type.is_none() && size.is_none() && disk_gb.is_none() {
+            return None;
+        }
+        Some(without_blanks(json!({
+            "nodeVersion": version.or(now.optional("version")),
+            "imageType": image_type.or(now.optional("config/imageType")),
+            "machineType": size,
+            "diskSizeGb": disk_gb.map(|size| size.to_string()),
+        })))
+    }
 }
 
 /// A pool shows only the size that it began with; its instance groups have the present one.
-async fn count(google: &Google, pool: &Json) -> Result<i64> {
+async fn node_count(google: &Google, pool: &Json) -> Result<i64> {
     let Some(group) = pool.texts("instanceGroupUrls").into_iter().next() else {
         return Ok(pool.number("initialNodeCount"));
     };
-    Ok(google
-        .find(Api::Compute.get(relative(group)))
-        .await?
-        .unwrap_or_default()
-        .number("targetSize"))
+    let group = google.find(Api::Compute.get(relative(group))).await?;
+    Ok(group.unwrap_or_default().number("targetSize"))
+}
+
+fn phase(pool: &Json) -> Phase {
+    let (status, trouble) = (pool.text("status"), pool.text("conditions/0/message"));
+    match status {
+        "PROVISIONING" | "RECONCILING" => {
+            Phase::Pending(format!("Google is {} it", status.to_lowercase()))
+        }
+        "STOPPING" => Phase::Deleting("Google is deleting it".into()),
+        "ERROR" => Phase::Broken(format!("Google could not make its nodes: {trouble}")),
+        _ => Phase::Ready,
+    }
 }
 
 #[async_trait]
 impl Kind for Pool {
-    fn traits(&self) -> &'static KindInfo {
-        Self::INFO
-    }
+    type Client = Google;
 
-    fn effect(&self, field: &str, _: &Json, _: &Json) -> Result<Effect> {
-        Ok(match field {
-            "size" | "disk_gb" | "image_type" | "version" => Effect::Careful(vec![
-                CautionKind::Slow.says("its nodes are replaced, one at a time"),
-            ]),
-            _ => Effect::InPlace,
-        })
-    }
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[NOTE.info],
+        slow: Some("some minutes"),
+        timeout: minutes(120),
+        ..KindInfo::new("google.node_pool", "node pool", Ownership::Entry)
+    };
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
-        let (google, want) = (Google::connect(cx).await?, &target.spec);
-        let link = target
-            .id
-            .clone()
-            .unwrap_or_else(|| format!("{}/nodePools/{}", want.text("cluster"), want.text("name")));
+    async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        let want = &target.spec;
+        let link = match &target.id {
+            Some(id) => id.clone(),
+            None if want.cluster.is_empty() => return Ok(Vec::new()),
+            None => format!("{}/nodePools/{}", want.cluster, want.name),
+        };
         let Some(pool) = google.find(Api::Container.get(&link)).await? else {
             return Ok(Vec::new());
         };
-        let (limits, status) = (&pool["autoscaling"], pool.text("status"));
-        let is_scaled = limits.flag("enabled") && want["autoscaling"] != json!([]);
-        let spec = json!({
-            "cluster": link.split("/nodePools/").next(),
-            "name": pool["name"],
-            "nodes": want["nodes"],
-            "size": pool["config"]["machineType"],
-            "count": if is_scaled || target.existence_only { want["count"].clone() } else { count(&google, &pool).await?.into() },
-            "autoscaling": if limits.flag("enabled") { json!([limits.number("minNodeCount"), limits.number("maxNodeCount")]) } else { json!([]) },
-            "disk_gb": pool["config"]["diskSizeGb"],
-            "image_type": pool["config"]["imageType"],
-            "version": version::observed(pool.text("version"), &want["version"]),
-            "auto_upgrade": pool.flag("management/autoUpgrade"),
-            "auto_repair": pool.flag("management/autoRepair"),
-        });
-        let trouble = pool.text("conditions/0/message");
-        let phase = match status {
-            "PROVISIONING" | "RECONCILING" => {
-                Phase::Pending(format!("Google is {} it", status.to_lowercase()))
-            }
-            "STOPPING" => Phase::Deleting("Google is deleting it".into()),
-            "ERROR" => Phase::Broken(format!("Google could not make its nodes: {trouble}")),
-            _ => Phase::Ready,
+        let is_scaled = pool.flag("autoscaling/enabled");
+        let limits =
+            ["minNodeCount", "maxNodeCount"].map(|field| pool["autoscaling"].number(field));
+        // While it scales by itself and is to go on doing so, any count will do.
+        let stays_scaled = is_scaled && want.autoscaling != Some(Vec::new());
+        let count = if stays_scaled || target.existence_only {
+            want.count
+        } else {
+            Some(node_count(google, &pool).await?)
         };
-        Ok(vec![Observed::new(link, spec).in_phase(phase).output("note", trouble)])
+        let spec = Self {
+            cluster: link.split("/nodePools/").next().unwrap_or_default().into(),
+            name: pool.string("name"),
+            nodes: want.nodes.clone(),
+            size: pool.optional("config/machineType"),
+            count,
+            autoscaling: Some(if is_scaled { limits.into() } else { Vec::new() }),
+            disk_gb: pool.at("config/diskSizeGb").as_i64(),
+            image_type: pool.optional("config/imageType"),
+            version: Some(version::observed(pool.text("version"), want.version.as_deref())),
+            auto_upgrade: pool.flag("management/autoUpgrade"),
+            auto_repair: pool.flag("management/autoRepair"),
+        };
+        let observed = Observed::new(link, spec).in_phase(phase(&pool));
+        Ok(vec![observed.output(NOTE, pool.text("conditions/0/message"))])
     }
 
-    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let (collection, pool) =
-            (format!("{}/nodePools", target.spec.text("cluster")), body(cx, &target.spec).await?);
-        Google::connect(cx)
-            .await?
-            .operate(Mode::Create, Api::Container.post(&collection, json!({"nodePool": pool})))
-            .await?;
-        Ok(format!("{collection}/{}", target.spec.text("name")))
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        let collection = format!("{}/nodePools", target.spec.cluster);
+        let body = json!({"nodePool": target.spec.body(&google.cx).await?});
+        google.write_and_wait(Mode::Create, Api::Container.post(&collection, body)).await?;
+        Ok(format!("{collection}/{}", target.spec.name))
     }
 
-    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
-        let (google, want, link) = (Google::connect(cx).await?, &target.spec, &seen.id);
-        let differs = |field: &&str| !want[field].is_null() && want[field] != seen.spec[field];
-        let changed = |field| Some(&want[field]).filter(|_| differs(&field));
+    async fn update(
+        google: &Google,
+        target: &Target<Self>,
+        observed: &Observed<Self>,
+    ) -> Result<()> {
+        let (want, have, link) = (&target.spec, &observed.spec, &observed.id);
         let now = google.read(Api::Container.get(link)).await?;
-        let nodes = given(json!({
-            "nodeVersion": changed("version").unwrap_or(&now["version"]),
-            "imageType": changed("image_type").unwrap_or(now.at("config/imageType")),
-            "machineType": changed("size"),
-            "diskSizeGb": changed("disk_gb").map(Json::to_string),
-        }));
-        let requests: [(&[&str], Request); 4] = [
-            (
-                &["autoscaling"],
-                Api::Container.post(
-                    format!("{link}:setAutoscaling"),
-                    json!({"autoscaling": autoscaling(want)}),
-                ),
-            ),
-            (
-                &["auto_upgrade", "auto_repair"],
-                Api::Container
-                    .post(format!("{link}:setManagement"), json!({"management": management(want)})),
-            ),
-            (&["size", "disk_gb", "image_type", "version"], Api::Container.put(link, nodes)),
-            (
-                &["count"],
-                Api::Container.post(format!("{link}:setSize"), json!({"nodeCount": want["count"]})),
-            ),
-        ];
-        for (fields, request) in requests {
-            if fields.iter().any(differs) {
-                google.operate(Mode::Write, request).await?;
-            }
+        let post = |verb: &str, body| Api::Container.post(format!("{link}:{verb}"), body);
+        let mut requests = Vec::new();
+        if differs(&want.autoscaling, &have.autoscaling) {
+            requests.push(post("setAutoscaling", json!({"autoscaling": want.autoscaling_body()})));
+        }
+        if want.auto_upgrade != have.auto_upgrade || want.auto_repair != have.auto_repair {
+            requests.push(post("setManagement", json!({"management": want.management_body()})));
+        }
+        requests.extend(want.node_changes(have, &now).map(|body| Api::Container.put(link, body)));
+        if differs(&want.count, &have.count) {
+            requests.push(post("setSize", json!({"nodeCount": want.count})));
+        }
+        for request in requests {
+            google.write_and_wait(Mode::Write, request).await?;
         }
         Ok(())
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
-        Google::connect(cx).await?.delete(Api::Container.delete(&seen.id)).await
+    async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        google.delete(Api::Container.delete(&observed.id)).await
     }
 }

@@ -1,11 +1,17 @@
-use super::set::{self, Firewall, Rule};
+//! Adopts firewall rules: each of somebody else's by itself, and those of a deploy as their set.
+
+use mudeck_model::{Address, tags};
+
+use super::rule::Rule;
+use super::set::{self, Firewall};
 use crate::support::network;
 use crate::support::prelude::*;
 use crate::support::values::sorted;
 
 pub struct Firewalls;
 
-fn written(rule: &Rule) -> impl Iterator<Item = Json> {
+/// A basket's rule has one protocol, so one of Google's may become several.
+fn basket_rules(rule: &Rule) -> impl Iterator<Item = Json> {
     rule.traffic.iter().map(|traffic| {
         let (protocol, ports) = traffic.split_once(' ').unwrap_or((traffic, ""));
         json!({
@@ -31,6 +37,10 @@ impl Adopter for Firewalls {
         &["vpc"]
     }
 
+    fn group(&self) -> Group {
+        Group::Network
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let all = set::all(&Google::connect(cx).await?).await?;
         let is_googles = |name: &str| {
@@ -40,9 +50,7 @@ impl Adopter for Firewalls {
             let is_resource = token.is_some() || !is_googles(name);
             Candidate { is_resource, ..Candidate::part(Firewall::INFO, name) }
         };
-        let token = |firewall| {
-            labels::marks(cx, &Tags::new(), firewall).0.remove(mudeck_model::tags::TOKEN)
-        };
+        let token = |firewall| labels::marks(cx, &Tags::new(), firewall).0.remove(tags::TOKEN);
         Ok(sorted(all.iter().map(|firewall| (set::set_of(firewall), token(firewall))))
             .into_iter()
             .map(candidate)
@@ -50,10 +58,7 @@ impl Adopter for Firewalls {
     }
 
     async fn inside(&self, _: &Context, set: &mut Object, _: Purpose) -> Result<Vec<Candidate>> {
-        if set["rules"]
-            .as_array()
-            .is_some_and(|rules| rules.iter().any(|rule| rule.flag("disabled")))
-        {
+        if set.settings().is_some_and(|set: Firewall| set.rules.iter().any(|rule| rule.disabled)) {
             set.extra = json!({"obstacle": "it is disabled, and a basket would enable it"});
         }
         Ok(Vec::new())
@@ -61,29 +66,30 @@ impl Adopter for Firewalls {
 
     /// A VPC's `NAME-rt`, or a server's `serverNAME`, in the deploy that made both.
     fn absorbed_by<'a>(&self, inventory: &'a Inventory, set: &Object) -> Option<&'a Object> {
-        let name = set.seen.tag(mudeck_model::tags::PART)?.strip_prefix("firewall_rule/")?;
+        let address = Address::from_stored(set.seen.tag(tags::PART)?);
+        let name = (address.type_name() == super::TYPE.singular).then(|| address.name())?;
         let owners = [
-            name.strip_suffix("-rt").map(|vpc| format!("vpc/{vpc}")),
-            name.strip_prefix("server").map(|server| format!("server/{server}")),
+            name.strip_suffix("-rt").map(|vpc| Address::new("vpc", vpc)),
+            name.strip_prefix("server").map(|server| Address::new("server", server)),
         ];
         owners.iter().flatten().find_map(|address| inventory.beside(set, address))
     }
 
     fn basket_keys(&self, writer: &mut Writer, set: &Object) -> Json {
-        json!({"vpc": network::written(writer, set), "rules": rules(set).iter().flat_map(written).collect::<Json>()})
+        let firewall: Firewall = set.settings().unwrap_or_default();
+        json!({
+            "vpc": network::adopted_block(writer, set, &firewall.network, ""),
+            "rules": firewall.rules.iter().flat_map(basket_rules).collect::<Json>(),
+        })
     }
-}
-
-fn rules(set: &Object) -> Vec<Rule> {
-    serde_json::from_value(set["rules"].clone()).unwrap_or_default()
 }
 
 /// The rules of a server's own set, as its `ingress_rules`.
 pub fn ingress_rules(set: &Object) -> Json {
-    let mut rules = rules(set);
+    let mut rules = Vec::from_iter(set.settings::<Firewall>().unwrap_or_default().rules);
     rules.retain(|rule| {
         rule.comment != super::SSH_COMMENT && !(rule.deny && rule.priority == 65_535)
     });
     rules.iter_mut().for_each(|rule| rule.target_tags.clear());
-    rules.iter().flat_map(written).collect()
+    rules.iter().flat_map(basket_rules).collect()
 }

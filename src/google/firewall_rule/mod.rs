@@ -1,22 +1,32 @@
 //! `firewall_rules`: a set of rules in a network.
 
 mod adopt;
+mod rule;
 mod set;
 
+use serde::{Deserialize, Serialize};
+
 pub use self::adopt::ingress_rules;
-use self::set::{Firewall, Rule};
-use super::support::declaring::*;
-use super::support::network;
+use self::rule::Rule;
+use self::set::{Firewall, NAME_LIMIT};
+use crate::support::declaring::*;
+use crate::support::network;
 
 pub static TYPE: ResourceType = ResourceType {
-    kinds: &[&Firewall],
+    kinds: &[tagged::<Firewall>()],
     ..resource_type("firewall_rule", "VPC firewall rules.", keys, expand, &adopt::Firewalls)
 };
 
 const SSH_COMMENT: &str = "SSH for mudeck";
-/// Leaves room for what tells a rule from the others of its set.
-const NAME_LIMIT: usize = 56;
 
+/// What a set offers to the servers that name it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct RuleTargets {
+    /// The network tags that its rules are for.
+    pub tags: Vec<String>,
+}
+
+/// The shape of one rule in a basket.
 pub fn rule_shape() -> Shape {
     let accounts = || list(pattern("[^@ ]+@[^@ ]+", "a service account's email"));
     let keys = [
@@ -60,7 +70,8 @@ fn keys() -> Vec<Key> {
         key(
             "rules",
             list(rule_shape()),
-            "Each is one of Google's rules. With none, one that denies all ingress at the last priority.",
+            "Each is one of Google's rules. With none, one that denies all ingress at the last \
+             priority.",
         ),
         key("target_tags", list(network_tag()), "The targets of the rules that name none."),
         key("self_referencing", Shape::Bool, "Each inbound rule also admits its own targets.")
@@ -68,6 +79,7 @@ fn keys() -> Vec<Key> {
     ]
 }
 
+/// Google's rules for one of the basket's: one for each direction.
 fn rules_of(scope: &mut Scope, written: &Node) -> Vec<Rule> {
     let spec = scope.spec.clone();
     let texts = |node: &Node, key| sorted(node.texts(key).into_iter().map(str::to_owned));
@@ -142,6 +154,7 @@ fn rules_of(scope: &mut Scope, written: &Node) -> Vec<Rule> {
         .collect()
 }
 
+/// A rule's protocols, each with its ports if it can have any.
 fn traffic(scope: &mut Scope, written: &Node) -> Vec<String> {
     let ports = written
         .get("port_range")
@@ -192,17 +205,17 @@ fn expand(scope: &mut Scope) {
     let (network, name) =
         (network::resolve(scope).unwrap_or_default(), own_name(scope, NAME_LIMIT));
     let exposures: Vec<_> = rules.iter().filter_map(Rule::exposure).collect();
-    let want = json!({"network": network.link, "rules": rules});
-    unlabelled(scope, &address, Firewall::INFO, want, Site::GLOBAL)
-        .named(name)
-        .exposes(exposures);
-    scope.publish(&sorted(rules.into_iter().flat_map(|rule| rule.target_tags)));
+    let tags = sorted(rules.iter().flat_map(|rule| rule.target_tags.clone()));
+    let firewall =
+        Firewall { network: network.link, rules: rules.into_iter().map(Rule::from).collect() };
+    unlabelled(scope, &address, firewall, Site::GLOBAL).named(name).exposes(exposures);
+    scope.publish(&RuleTargets { tags });
 }
 
 /// Adds a rule for SSH to a set that has been expanded.
 pub fn admit_ssh(
     scope: &mut Scope,
-    set: &str,
+    set: &Address,
     target: &str,
     hosts: Vec<String>,
     source_tags: Vec<String>,
@@ -225,9 +238,8 @@ pub fn admit_ssh(
             ..Rule::default()
         };
         draft.exposes(rule.exposure());
-        draft.part.want["rules"]
-            .as_array_mut()
-            .into_iter()
-            .for_each(|rules| rules.push(json!(rule)));
+        draft.edit(|firewall: &mut Firewall<Expr>| {
+            firewall.rules.extend([Rule::<Expr>::from(rule)])
+        });
     }
 }

@@ -1,5 +1,8 @@
-use super::service::Function;
-use super::{INVOKER, trigger};
+//! Adopts functions, with their code.
+
+use super::INVOKER;
+use super::kind::{Function, SERVICE};
+use super::trigger::{self, Trigger};
 use crate::support::iam;
 use crate::support::prelude::*;
 use crate::user;
@@ -25,7 +28,7 @@ impl Adopter for Functions {
                 () => None,
             };
             let candidate =
-                Candidate::resource(Function::INFO, last_word(function.text("name"))).noting(&[
+                Candidate::resource(Function::INFO, last_segment(function.text("name"))).noting(&[
                     (
                         !service.items("secretEnvironmentVariables").is_empty()
                             || !service.items("secretVolumes").is_empty(),
@@ -56,7 +59,7 @@ impl Adopter for Functions {
         function: &mut Object,
         purpose: Purpose,
     ) -> Result<Vec<Candidate>> {
-        match function.seen.get("_service") {
+        match function.seen.get(SERVICE) {
             service if service.is_empty() || purpose == Purpose::Cleanup => Ok(Vec::new()),
             service => {
                 iam::candidates(&Google::connect(cx).await?, service, |member| member == "allUsers")
@@ -65,40 +68,43 @@ impl Adopter for Functions {
         }
     }
 
-    fn basket_keys(&self, writer: &mut Writer, function: &Object) -> Json {
-        let trigger = &function["trigger"];
-        let bucket = writer
-            .sibling(&format!("gs://{}", trigger.text("bucket")), function)
-            .map(|(_, name)| name);
-        let resource = bucket.unwrap_or([trigger.text("bucket"), trigger.text("topic")].concat());
-        let variables = function
-            .seen
-            .spec
-            .map("environment")
-            .into_iter()
-            .map(|(key, value)| json!({"key": key, "value": value}));
+    fn basket_keys(&self, writer: &mut Writer, object: &Object) -> Json {
+        let function: Function = object.settings().unwrap_or_default();
+        let mut triggers = Vec::new();
+        if let Trigger::Event(event) = &function.trigger {
+            let resource = match writer.sibling(&format!("gs://{}", event.bucket), object) {
+                Some((_, name)) => name,
+                None => format!("{}{}", event.bucket, event.topic),
+            };
+            triggers.push(json!({"event": event.name, "resource": resource}));
+        }
+        let variables = function.environment.exposed().into_iter();
+        let variables: Json =
+            variables.map(|(key, value)| json!({"key": key, "value": value})).collect();
+        let bindings = iam::adopted_bindings(writer, object);
+        let account = function.service_account.unwrap_or_default();
         json!({
-            "runtime": function["runtime"],
-            "handler": function["handler"],
-            "code": {"zip_file": writer.file("zip", Content::Download(function.place))},
-            "memory": function["memory"],
-            "timeout": function["timeout"],
-            "environment_variable": variables.collect::<Json>(),
-            "triggers": Vec::from_iter(trigger["event"].as_str().map(|event| json!({"event": event, "resource": resource}))),
-            "allow_unauthenticated": writer.inventory.inside(function, iam::INFO.name).any(|binding| binding["role"] == INVOKER),
-            "internal_only": function["internal_only"],
-            "vpc_connector": function["vpc_connector"],
-            "vpc_connector_allow_all_egress": function["all_egress"],
-            "service_account": user::written(writer, function.text("service_account"), function),
+            "runtime": function.runtime,
+            "handler": function.handler,
+            "code": {"zip_file": writer.file("zip", Content::Download(object.index))},
+            "memory": function.memory,
+            "timeout": function.timeout,
+            "environment_variable": variables,
+            "triggers": triggers,
+            "allow_unauthenticated": bindings.iter().any(|binding| binding.role == INVOKER),
+            "internal_only": function.internal_only,
+            "vpc_connector": function.vpc_connector,
+            "vpc_connector_allow_all_egress": function.all_egress,
+            "service_account": user::adopted_account(writer, &account, object),
         })
     }
 
     async fn download(&self, cx: &Context, function: &Object) -> Result<Vec<u8>> {
         let google = Google::connect(cx).await?;
-        let place = google
+        let signed = google
             .read(Api::Functions.post(format!("{}:generateDownloadUrl", function.id()), json!({})))
             .await?;
-        let zip = google.transfer(place.text("downloadUrl"), None).await?;
+        let zip = google.transfer(signed.text("downloadUrl"), None).await?;
         zip.ok_or_else(|| Fault::Failed("an emulator invented its address".into()))
     }
 }

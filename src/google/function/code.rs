@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use mudeck_engine::{Context, Fault, Result};
 use mudeck_provider::functions::archive;
-use crate::support::declaring::*;
-use crate::support::prelude::{Api, Fields, Google, escape};
 use mudeck_provider::storage::object_of;
+
+use super::kind::Function;
+use crate::bucket::Upload;
+use crate::support::declaring::*;
+use crate::support::prelude::*;
 
 const MOST_BYTES: usize = 100 << 20;
 /// A language, and the files of which its code must have one.
@@ -15,6 +17,30 @@ const ENTRIES: [(&str, &[&str]); 3] = [
     ("nodejs", &["index.js", "function.js", "package.json"]),
     ("go", &["go.mod"]),
 ];
+
+/// Where a function's code is read from.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Source<T: Text = String> {
+    /// A zip or a folder on this machine.
+    Local { path: T },
+    /// A zip in a bucket, as Google's `storageSource`.
+    Stored {
+        bucket: T,
+        object: T,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        generation: Option<T>,
+    },
+}
+
+/// What a basket's `code` comes to.
+pub struct Code {
+    /// It changes whenever the code does.
+    pub digest: String,
+    pub source: Source<Expr>,
+    /// The part that puts it in a bucket of this basket.
+    pub upload: Option<Address>,
+}
 
 pub fn code_key() -> Key {
     let keys = [
@@ -49,42 +75,43 @@ fn digest(path: &Path, runtime: &str) -> anyhow::Result<String> {
     Ok(files::md5(&bytes))
 }
 
-/// Its digest, where it is read from, and the upload to wait for.
-pub fn resolve(scope: &mut Scope, written: &Node, runtime: &str) -> (String, Json, Option<String>) {
+/// Checks a basket's `code`, and finds its digest.
+pub fn resolve(scope: &mut Scope, written: &Node, runtime: &str) -> Code {
     if ["zip_file", "path", "gs_url"].into_iter().filter(|key| written.has(key)).count() != 1 {
         scope.error(written, "`code` takes a `zip_file`, a `path` or a `gs_url`");
     }
     let Some((bucket, key)) = written.text("gs_url").trim_start_matches("gs://").split_once('/')
     else {
         let read = |path: &Path| Ok((digest(path, runtime)?, path.display().to_string()));
-        let (digest, path) =
+        let (digest, path): (String, String) =
             files::remembered(scope, written.get("zip_file").or(written.get("path")), read)
                 .unwrap_or_default();
-        return (digest, json!({"path": path}), None);
+        return Code { digest, source: Source::Local { path: path.into() }, upload: None };
     };
-    let sibling = format!("bucket/{bucket}");
+    let sibling = Address::new("bucket", bucket);
     if scope.sibling(&sibling).is_some() {
         let upload = object_of(&sibling, key);
-        let digest =
-            scope.existing_part(&upload).map(|draft| draft.part.want.text("md5").to_owned());
+        let digest = scope
+            .existing_part(&upload)
+            .and_then(|draft| Some(draft.settings::<Upload<Expr>>()?.md5));
         if digest.is_none() && !scope.has_mistakes() {
             scope.error(written.get("gs_url"), format!("{sibling} does not upload `{key}`"));
         }
-        return (
-            digest.unwrap_or_default(),
-            json!({"bucket": output(&sibling, "name"), "object": key}),
-            Some(upload),
-        );
+        let source =
+            Source::Stored { bucket: output(&sibling, NAME), object: key.into(), generation: None };
+        return Code { digest: digest.unwrap_or_default(), source, upload: Some(upload) };
     }
     let path = format!("b/{bucket}/o/{}", escape(key));
     let generation: String = scope
         .ask(&scope.site.clone(), &path.clone(), written.get("gs_url"), |cx| generation(cx, path))
         .unwrap_or_default();
-    (
-        format!("generation {generation}"),
-        json!({"bucket": bucket, "object": key, "generation": generation}),
-        None,
-    )
+    let digest = format!("generation {generation}");
+    let source = Source::Stored {
+        bucket: bucket.into(),
+        object: key.into(),
+        generation: Some(generation.into()),
+    };
+    Code { digest, source, upload: None }
 }
 
 async fn generation(cx: Context, path: String) -> Result<String> {
@@ -96,15 +123,15 @@ async fn generation(cx: Context, path: String) -> Result<String> {
 }
 
 /// Where Google is to take the code from, after sending it there if it is here.
-pub async fn send(google: &Google, collection: &str, want: &Json) -> Result<Json> {
-    let Some(path) = want["source"]["path"].as_str() else { return Ok(want["source"].clone()) };
+pub async fn send(google: &Google, collection: &str, want: &Function) -> Result<Json> {
+    let Some(Source::Local { path }) = &want.source else { return Ok(json!(want.source)) };
     let zip = mudeck_model::clock::blocking(|| archive(path.as_ref()))?;
-    if files::md5(&zip) != want["code"] {
+    if files::md5(&zip) != want.code {
         return Err(Fault::Failed(format!("{path} has changed since the plan; groom again")));
     }
-    let place = google
+    let signed = google
         .read(Api::Functions.post(format!("{collection}:generateUploadUrl"), json!({})))
         .await?;
-    google.transfer(place.text("uploadUrl"), Some(zip)).await?;
-    Ok(place["storageSource"].clone())
+    google.transfer(signed.text("uploadUrl"), Some(zip)).await?;
+    Ok(signed["storageSource"].clone())
 }

@@ -2,17 +2,19 @@
 
 mod adopt;
 mod code;
-mod service;
+mod kind;
 mod trigger;
 
-use self::service::Function;
-use super::support::declaring::*;
-use super::support::{iam, identity};
 use mudeck_provider::functions;
+
+use self::kind::{Function, SERVICE};
+use crate::support::declaring::*;
+use crate::support::iam::AgentBinding;
+use crate::support::identity;
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
-    kinds: &[&Function, &iam::AGENT_BINDING],
+    kinds: &[tagged::<Function>(), untagged::<AgentBinding>()],
     ..resource_type(
         "function",
         "Cloud Run functions, through the Cloud Functions v2 API.",
@@ -96,10 +98,8 @@ fn expand(scope: &mut Scope) {
     // Cloud Run names the service after it, in at most this many characters.
     let (spec, function, name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 49));
     let runtime = runtime(scope, spec.get("runtime"));
-    let ((code, source, upload), trigger) = (
-        code::resolve(scope, spec.get("code"), &runtime),
-        trigger::resolve(scope, spec.get("triggers")),
-    );
+    let code = code::resolve(scope, spec.get("code"), &runtime);
+    let trigger = trigger::resolve(scope, spec.get("triggers"));
     let (account, mut after) =
         if scope.is_in_sandbox() { Default::default() } else { identity::resolve(scope) };
     let connector = spec.get("vpc_connector").as_text().map_or(String::new(), |name| {
@@ -117,20 +117,20 @@ fn expand(scope: &mut Scope) {
     if spec.has("triggers") && spec.int("timeout") > 540 {
         scope.error(spec.get("timeout"), "a function with a trigger may run for at most 9 minutes");
     }
-    let want = json!({
-        "runtime": runtime,
-        "handler": spec.text("handler"),
-        "code": code,
-        "source": source,
-        "memory": spec.int("memory"),
-        "timeout": spec.int("timeout"),
-        "environment": functions::variables(scope, 32),
-        "service_account": account,
-        "internal_only": spec.flag("internal_only"),
-        "vpc_connector": connector,
-        "all_egress": spec.flag("vpc_connector_allow_all_egress"),
-        "trigger": trigger,
-    });
+    let settings = Function {
+        runtime: Some(runtime.into()),
+        handler: spec.text("handler").into(),
+        code: code.digest,
+        source: Some(code.source),
+        memory: spec.int("memory"),
+        timeout: spec.int("timeout"),
+        environment: functions::variables(scope, 32),
+        service_account: (!scope.is_in_sandbox()).then(|| account.clone()),
+        internal_only: spec.flag("internal_only"),
+        vpc_connector: connector.into(),
+        all_egress: spec.flag("vpc_connector_allow_all_egress"),
+        trigger,
+    };
     if scope.is_in_sandbox() {
         let given = ["service_account", "roles", "allow_unauthenticated"]
             .map(|key| spec.get(key))
@@ -140,15 +140,15 @@ fn expand(scope: &mut Scope) {
             scope.warn(node, "this has no effect in the sandbox, which has no Google IAM")
         });
     } else {
-        let service = output(&function, "_service");
+        let service = output(&function, SERVICE);
         if spec.flag("allow_unauthenticated") {
-            identity::bind(scope, "public", service.clone(), INVOKER, json!("allUsers"))
+            identity::bind(scope, "public", service.clone(), INVOKER, "allUsers".into())
                 .exposes(["everyone may call it".to_owned()]);
         }
         if spec.has("triggers") {
             identity::bind(scope, "trigger", service, INVOKER, identity::member_of(account));
-            after.extend(trigger::let_storage_publish(scope, &trigger));
+            after.extend(trigger::let_storage_publish(scope, &settings.trigger));
         }
     }
-    scope.main_part(Function::INFO, want).named(name).after(after).after(upload);
+    scope.main_part(settings).named(name).after(after).after(code.upload);
 }

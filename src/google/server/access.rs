@@ -1,31 +1,42 @@
 //! The way in to a server: its route, the rule that opens it, and its groom.
 
-use super::{Standing, own_rules, own_tag};
+use mudeck_engine::Context;
+use mudeck_model::OutputValue;
+use mudeck_provider::SshRoute;
+use mudeck_provider::grooming::{self, Approach, admins};
+use mudeck_provider::remote::{Hop, Login};
+
+use super::settings::Instance;
+use super::{Placement, own_rules, own_tag};
 use crate::firewall_rule::admit_ssh;
 use crate::support::declaring::*;
 use crate::support::machine;
-use crate::support::network::Network;
-use mudeck_provider::grooming::{self, Approach, admins};
-use mudeck_provider::remote::{Hop, Login};
-use mudeck_provider::SshRoute;
+use crate::support::network::NetworkInfo;
+use crate::support::outputs::LINK;
 
-/// This machine's private address, if the network is its own.
-fn nearness(scope: &mut Scope, network: &Network) -> Option<String> {
-    let (sibling, link, node) = (
-        network.sibling.clone(),
-        network.link.as_str().map(str::to_owned),
-        scope.spec.get("name").clone(),
-    );
-    let ask = |cx: mudeck_engine::Context| async move {
-        let Some((own, address)) = machine::position(&cx).await? else { return Ok(None) };
-        let made = sibling
-            .and_then(|address| cx.session.folder().ledger().ok()?.output(&address, "_link"));
-        Ok((link.or(made) == Some(own)).then_some(address))
-    };
-    scope.ask(&scope.site.clone(), &format!("nearness to {}", network.link), &node, ask).flatten()
+/// The link of a VPC that this deploy has made already.
+async fn recorded_link(cx: &Context, vpc: &Address) -> Option<String> {
+    let ledger = cx.session.stored().ledger().await.ok()?;
+    ledger.output(vpc, LINK).map(str::to_owned)
 }
 
-fn bastion_of(scope: &mut Scope, network: &Network) -> Option<String> {
+/// This machine's private address, if the network is its own.
+fn host_address_in(scope: &mut Scope, network: &NetworkInfo) -> Option<String> {
+    let (sibling, link) = (network.sibling.clone(), network.link.as_literal().map(str::to_owned));
+    let ask = |cx: Context| async move {
+        let Some(own) = machine::host_interface(&cx).await? else { return Ok(None) };
+        let link = match sibling {
+            Some(vpc) => recorded_link(&cx, &vpc).await,
+            None => link,
+        };
+        Ok((link == Some(own.network)).then_some(own.private_ip))
+    };
+    let (site, node) = (scope.site.clone(), scope.spec.get("name").clone());
+    scope.ask(&site, &format!("nearness to {}", json!(network.link)), &node, ask).flatten()
+}
+
+/// The other server that this one is reached through, if there is one.
+fn bastion_of(scope: &mut Scope, network: &NetworkInfo) -> Option<Address> {
     let block = scope.spec.get("vpc").clone();
     let of_vpc = network
         .sibling
@@ -41,6 +52,7 @@ fn bastion_of(scope: &mut Scope, network: &Network) -> Option<String> {
     bastion.filter(|bastion| *bastion != scope.address)
 }
 
+/// Adds a small public server to the VPC of this name.
 pub fn imply_jump_host(scope: &mut Scope, vpc: &str) {
     let keys = [
         ("size", json!("e2-micro")),
@@ -60,7 +72,7 @@ fn is_direct(scope: &Scope) -> bool {
 }
 
 /// Adds its VPC's jump host, if nothing else would let the server be groomed.
-pub fn ensure_way_in(scope: &mut Scope, Standing { network, is_public, .. }: &Standing) {
+pub fn ensure_way_in(scope: &mut Scope, Placement { network, is_public, .. }: &Placement) {
     let own_vpc = network
         .sibling
         .as_ref()
@@ -71,15 +83,18 @@ pub fn ensure_way_in(scope: &mut Scope, Standing { network, is_public, .. }: &St
         && !scope.spec.flag("bastion")
         && !is_direct(scope);
     if let Some((vpc, _)) = own_vpc.filter(|_| {
-        is_stranded && bastion_of(scope, network).is_none() && nearness(scope, network).is_none()
+        is_stranded
+            && bastion_of(scope, network).is_none()
+            && host_address_in(scope, network).is_none()
     }) {
         imply_jump_host(scope, vpc.text("name"));
     }
 }
 
+/// Opens the server to SSH from where it is reached, and adds its groom.
 pub fn link(scope: &mut Scope) {
     let (spec, server) = (scope.spec.clone(), scope.address.clone());
-    let Some(Standing { network, is_public, is_windows }) = scope.published(&server) else {
+    let Some(Placement { network, is_public, is_windows }) = scope.published(&server) else {
         return;
     };
     let (is_groomed, is_bastion) =
@@ -87,7 +102,7 @@ pub fn link(scope: &mut Scope) {
     let (bastion, mut approach, mut hosts) =
         (bastion_of(scope, &network), Approach::default(), Vec::new());
     if is_groomed || is_bastion {
-        let near = nearness(scope, &network);
+        let near = host_address_in(scope, &network);
         approach.is_near = near.is_some();
         hosts = admins::remember(scope, "near addresses", near);
         if is_public && (is_bastion || !approach.is_near) || is_direct(scope) && !approach.is_near {
@@ -97,19 +112,17 @@ pub fn link(scope: &mut Scope) {
     let (tag, from) =
         (own_tag(scope, &server), bastion.iter().map(|bastion| own_tag(scope, bastion)).collect());
     admit_ssh(scope, &own_rules(&server), &tag, hosts, from);
-    approach.needs =
-        [&server].into_iter().chain(&bastion).map(|server| own_rules(server)).collect();
+    approach.needs = [&server].into_iter().chain(&bastion).map(own_rules).collect();
     approach.hop = bastion.filter(|_| !is_public).map(Hop::Sibling);
     let login =
         Login { has_rsa_key: false, is_private: false, is_bastion, hop: approach.hop.clone() };
-    scope
-        .existing_part(&server)
-        .into_iter()
-        .for_each(|instance| instance.part.want["login"] = json!(login).to_string().into());
+    if let Some(draft) = scope.existing_part(&server) {
+        draft.edit(|instance: &mut Instance<Expr>| instance.login = Some(login.encode()));
+    }
     if is_groomed {
         let has_way_in =
             is_public || approach.is_near || approach.hop.is_some() || is_direct(scope);
         grooming::require_groomable(scope, is_windows, has_way_in);
-        grooming::add_play(scope, Approach { imported: json!({}), ..approach });
+        grooming::add_play(scope, Approach { imported: json!({}), can_relay: false, ..approach });
     }
 }

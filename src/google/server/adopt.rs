@@ -1,13 +1,45 @@
-use super::extras::{ADDRESS, MachineImage, ROUTE};
-use super::hardware::is_windows;
-use super::instance::Instance;
-use super::{OWN_TAG, metadata};
-use mudeck_model::tags;
+//! Adopts instances, and lists the addresses, routes and images that may go with them.
+
+use mudeck_model::{Address, tags};
+use mudeck_provider::outputs::PUBLIC_IP;
+
+use super::address::StaticAddress;
+use super::hardware::{Image, is_windows};
+use super::image::MachineImage;
+use super::instance::BOOT_DISK;
+use super::route::Route;
+use super::settings::Instance;
+use super::{OWN_TAG, metadata, own_rules};
 use crate::support::prelude::*;
-use crate::support::{identity, network};
+use crate::support::{identity, network, plain};
 use crate::{firewall_rule, user};
 
 pub struct Servers;
+
+fn instance_candidate(instance: &Json) -> Candidate {
+    let (zone, items) = (last_segment(instance.text("zone")), metadata::of(instance));
+    let candidate = Candidate::part(Instance::INFO, instance.text("name"))
+        .found_by(Instance { zone: zone.into(), ..Instance::default() })
+        .noting(&[
+            (instance.items("networkInterfaces").len() > 1, "more interfaces"),
+            (instance.items("disks").len() > 1, "the contents and types of its other disks"),
+            (instance.flag("scheduling/preemptible"), "a spot instance"),
+            (!instance.items("guestAccelerators").is_empty(), "its GPUs"),
+            (items.contains_key(metadata::SSH_KEYS), "its SSH keys; give its key in --ssh-config"),
+        ]);
+    // A managed instance group makes and unmakes its own.
+    let is_resource = !items.contains_key("created-by");
+    Candidate { is_resource, extra: instance.clone(), ..candidate }
+}
+
+/// The `userdata_script` of an adopted server, whose file it writes.
+fn script_key(writer: &mut Writer, script: String) -> Json {
+    if script.is_empty() {
+        return Json::Null;
+    }
+    let use_erb = !script.contains("<%");
+    json!({"path": writer.file("userdata", Content::Text(script)), "use_erb": use_erb})
+}
 
 #[async_trait]
 impl Adopter for Servers {
@@ -17,49 +49,21 @@ impl Adopter for Servers {
 
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let google = &Google::connect(cx).await?;
-        let images =
-            google.list(Api::Compute.get(format!("{}/images", compute::global(google))), "items");
         let (instances, addresses, routes, images) = tokio::try_join!(
-            compute::everywhere(google, "instances"),
-            ADDRESS.all(google),
-            ROUTE.all(google),
-            images
+            compute::list_everywhere(google, "instances"),
+            plain::list::<StaticAddress>(google),
+            plain::list::<Route>(google),
+            compute::list_global(google, "images")
         )?;
-        let instance = |instance: &Json| {
-            let candidate = Candidate::part(Instance::INFO, instance.text("name")).noting(&[
-                (instance.items("networkInterfaces").len() > 1, "more interfaces"),
-                (instance.items("disks").len() > 1, "the contents and types of its other disks"),
-                (instance.flag("scheduling/preemptible"), "a spot instance"),
-                (!instance.items("guestAccelerators").is_empty(), "its GPUs"),
-                (
-                    metadata::of(instance).contains_key(metadata::SSH_KEYS),
-                    "its SSH keys; give its key in --ssh-config",
-                ),
-            ]);
-            // A managed instance group makes and unmakes its own.
-            let is_resource = !metadata::of(instance).contains_key("created-by");
-            Candidate {
-                is_resource,
-                spec: json!({"zone": last_word(instance.text("zone"))}),
-                extra: instance.clone(),
-                ..candidate
-            }
-        };
-        let routes = routes
-            .iter()
-            .filter(|route| route.text("description").starts_with("mu-id="))
-            .map(|route| ROUTE.candidate(route));
+        let addresses = addresses.iter().map(plain::candidate::<StaticAddress>);
+        let routes =
+            routes.iter().filter(|route| labels::is_marked(route)).map(plain::candidate::<Route>);
         let images = images
             .iter()
             .filter(|image| image["labels"]["mu-id"].is_string())
             .map(|image| Candidate::part(MachineImage::INFO, image.text("name")));
-        Ok(instances
-            .iter()
-            .map(instance)
-            .chain(addresses.iter().map(|address| ADDRESS.candidate(address)))
-            .chain(routes)
-            .chain(images)
-            .collect())
+        let instances = instances.iter().map(instance_candidate);
+        Ok(instances.chain(addresses).chain(routes).chain(images).collect())
     }
 
     async fn inside(
@@ -68,14 +72,14 @@ impl Adopter for Servers {
         server: &mut Object,
         purpose: Purpose,
     ) -> Result<Vec<Candidate>> {
-        if server.is(Instance::INFO) && purpose == Purpose::Cleanup {
+        let Some(instance) = server.settings::<Instance>() else { return Ok(Vec::new()) };
+        if purpose == Purpose::Cleanup {
             // So that it goes before its reserved address.
-            server.seen.spec["public_ip"] = server.seen.get("public_ip").into();
+            let public_ip = server.seen.get(PUBLIC_IP).to_owned();
+            server.seen.spec = json!(Instance { public_ip, ..instance });
         } else if server.is_resource {
-            server.extra["boot"] = Google::connect(cx)
-                .await?
-                .read(Api::Compute.get(server.seen.get("_boot_disk")))
-                .await?;
+            let request = Api::Compute.get(server.seen.get(BOOT_DISK));
+            server.extra["boot"] = Google::connect(cx).await?.read(request).await?;
             if server.extra.text("boot/sourceImage").is_empty() {
                 server.extra["obstacle"] = "its boot disk was not made from an image".into();
             }
@@ -84,45 +88,48 @@ impl Adopter for Servers {
     }
 
     fn basket_keys(&self, writer: &mut Writer, server: &Object) -> Json {
-        let (inventory, boot, spec) = (writer.inventory, &server.extra["boot"], &server.seen.spec);
-        let image = relative(boot.text("sourceImage"));
+        let (inventory, boot) = (writer.inventory, &server.extra["boot"]);
+        let mut instance: Instance = server.settings().unwrap_or_default();
+        let image = Image {
+            link: boot.link("sourceImage"),
+            disk_gb: boot.number("sizeGb"),
+            is_windows: is_windows(boot),
+        };
         // The image may be gone by now, and the server must still compile.
-        writer.choose(
-            &format!("image {image}"),
-            json!({"link": image, "disk_gb": boot.number("sizeGb"), "is_windows": is_windows(boot)}),
-        );
-        let reserved = inventory.find(ADDRESS.traits.name, server.seen.get("public_ip"), server);
-        reserved.iter().for_each(|address| writer.claim("address", address));
-        let own_rules = server
-            .seen
-            .tag(tags::PART)
-            .and_then(|address| inventory.beside(server, &super::own_rules(address)));
+        writer.choose(&format!("image {}", image.link), json!(image));
+        let reserved = inventory.find(StaticAddress::INFO.name, server.seen.get(PUBLIC_IP), server);
+        if let Some(address) = reserved {
+            writer.claim("address", address);
+        }
+        let address = server.seen.tag(tags::PART).map(Address::from_stored);
+        let rules = address.and_then(|address| inventory.beside(server, &own_rules(&address)));
         let mut items = metadata::of(&server.extra);
-        items.retain(|key, value| {
-            ![metadata::SSH_KEYS, metadata::WINDOWS_KEYS].contains(&key.as_str())
-                && !metadata::SCRIPTS.contains(&key.as_str())
-                && !value.is_empty()
-        });
-        let script = Some(server.text("user_data")).filter(|script| !script.is_empty());
-        let disk = |disk: &Json| json!({"size": disk.number("diskSizeGb").max(10), "device": disk["deviceName"]});
+        items.retain(|key, _| !metadata::is_reserved(key));
+        instance.network_tags.retain(|tag| !tag.starts_with(OWN_TAG));
+        let disk = |disk: &Json| {
+            let size = disk.number("diskSizeGb").max(10);
+            json!({"size": size, "device": disk["deviceName"]})
+        };
+        let account = user::adopted_account(writer, &instance.service_account, server);
+        let subnet = instance.subnetwork.unwrap_or_default();
         json!({
-            "size": server["size"],
-            "image_id": image,
-            "availability_zone": server["zone"],
-            "ssh_user": Some(server.text("ssh_user")).filter(|user| !user.is_empty()),
-            "vpc": network::written(writer, server),
-            "associate_public_ip": (server["public_ip"] == "").then_some(false),
+            "size": instance.size,
+            "image_id": image.link,
+            "availability_zone": instance.zone,
+            "ssh_user": Some(instance.ssh_user).filter(|user| !user.is_empty()),
+            "vpc": network::adopted_block(writer, server, &instance.network, &subnet),
+            "associate_public_ip": instance.public_ip.is_empty().then_some(false),
             "static_ip": reserved.map(|_| json!({})),
-            "src_dst_check": server["forwards"] == false,
+            "src_dst_check": !instance.forwards,
             "storage": server.extra.items("disks").iter().skip(1).map(disk).collect::<Json>(),
-            "userdata_script": script.map(|script| json!({"path": writer.file("userdata", Content::Text(script.into())), "use_erb": !script.contains("<%")})),
+            "userdata_script": script_key(writer, instance.user_data.exposed()),
             "metadata": metadata::items(&items),
-            "network_tags": spec.texts("network_tags").into_iter().filter(|tag| !tag.starts_with(OWN_TAG)).collect::<Json>(),
-            "ingress_rules": own_rules.map(firewall_rule::ingress_rules),
-            "service_account": user::written(writer, server.text("service_account"), server),
-            "scopes": identity::written_scopes(&spec.texts("scopes")),
+            "network_tags": instance.network_tags,
+            "ingress_rules": rules.map(firewall_rule::ingress_rules),
+            "service_account": account,
+            "scopes": identity::adopted_scopes(&instance.scopes),
             // Asking for one would change the password.
-            "use_cloud_provider_windows_password": !is_windows(boot),
+            "use_cloud_provider_windows_password": !image.is_windows,
         })
     }
 }

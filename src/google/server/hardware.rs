@@ -1,11 +1,9 @@
 //! A server's machine type, zone and image. The last two are chosen once.
 
-use serde::{Deserialize, Serialize};
-
-use mudeck_engine::{Context, Fault, Result};
-use crate::support::declaring::*;
-use crate::support::prelude::{Api, Fields, Google, relative};
 use mudeck_model::text::{fingerprint, suggestion};
+
+use crate::support::declaring::*;
+use crate::support::prelude::*;
 
 /// A platform's names, its project, and its family for x86 and for Arm.
 const STOCK: [(&[&str], &str, &str, &str); 8] = [
@@ -45,6 +43,7 @@ pub fn machine_type(scope: &mut Scope, written: &Node) -> String {
     nearest.to_owned()
 }
 
+/// The basket's zone, or one of its region that has this machine type.
 pub fn zone(scope: &mut Scope, size: &str) -> String {
     let (written, site) = (scope.spec.get("availability_zone").clone(), scope.site.clone());
     if let Some(zone) = written.as_text() {
@@ -56,25 +55,25 @@ pub fn zone(scope: &mut Scope, size: &str) -> String {
         }
         return zone.to_owned();
     }
-    let draw = |scope: &mut Scope| {
+    let pick = |scope: &mut Scope| {
         let (node, size) = (scope.spec.get("size").clone(), size.to_owned());
         let zones: Vec<String> =
             scope.ask(&site, &format!("zones with {size}"), &node, |cx| zones_with(cx, size))?;
         zones.into_iter().min_by_key(|zone| fingerprint(format!("{} {zone}", scope.address)))
     };
     scope
-        .choose("zone", |zone: &String| region_of(zone) == site.region, draw)
+        .choose("zone", |zone: &String| region_of(zone) == site.region, pick)
         .unwrap_or(format!("{}-b", site.region))
 }
 
 async fn zones_with(cx: Context, size: String) -> Result<Vec<String>> {
     let (google, region) = (Google::connect(&cx).await?, &cx.site.region);
-    let described = google
+    let about_region = google
         .find(Api::Compute.get(format!("{}/regions/{region}", google.project())))
         .await?
         .unwrap_or_default();
     let mut zones = Vec::new();
-    for zone in described.texts("zones").into_iter().map(last_word) {
+    for zone in about_region.texts("zones").into_iter().map(last_segment) {
         let offered = google
             .find(
                 Api::Compute.get(format!("{}/zones/{zone}/machineTypes/{size}", google.project())),
@@ -89,6 +88,7 @@ async fn zones_with(cx: Context, size: String) -> Result<Vec<String>> {
     }
 }
 
+/// The image that a server boots from. It is stored among the choices.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Image {
@@ -97,6 +97,7 @@ pub struct Image {
     pub is_windows: bool,
 }
 
+/// The basket's image or platform, as it was first resolved.
 pub fn image(scope: &mut Scope, size: &str) -> Image {
     let (spec, site) = (scope.spec.clone(), scope.site.clone());
     let (platform, is_arm) = (
@@ -116,12 +117,16 @@ pub fn image(scope: &mut Scope, size: &str) -> Image {
                 suggestion(platform, STOCK.iter().flat_map(|(names, ..)| names.iter().copied()));
             scope.error(
                 spec.get("platform"),
-                format!("Google has no stock image `{platform}`; name a current one, or give `image_id`{hint}"),
+                format!(
+                    "Google has no stock image `{platform}`; name a current one, or give \
+                     `image_id`{hint}"
+                ),
             );
             return Image::default();
         }
     };
-    // A newer release of mudeck may mean another family by the same word, and must not replace the server.
+    // A newer release of mudeck may mean another family by the same word, and must not replace the
+    // server.
     let key = format!(
         "image {}",
         spec.get("image_id").as_text().map_or(format!("{platform} {is_arm}"), str::to_owned)

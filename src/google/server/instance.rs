@@ -1,237 +1,210 @@
+//! Observing, making, changing and powering an instance.
+
+use mudeck_model::{OutputValue, Power};
+use mudeck_provider::outputs::{LOGIN, NETWORK, PRIVATE_IP, PUBLIC_IP, SSH_USER, ZONE};
+use mudeck_provider::remote::Login;
+
 use super::metadata;
-use mudeck_model::{CautionKind, Power};
+use super::settings::{EPHEMERAL, Instance, create_body};
 use crate::support::prelude::*;
-use crate::support::values::{given, region_of};
+use crate::support::values::region_of;
 
-pub struct Instance;
+/// The link of the disk that it boots from.
+pub const BOOT_DISK: Output = Output::internal("_boot_disk");
 
-impl Instance {
-    pub const INFO: &KindInfo = &KindInfo {
-        fixed: &["zone", "image", "disks", "network", "subnetwork", "private_ip", "forwards"],
-        secret: &["user_data"],
-        data: Some("its disks"),
-        disturbs: &[("size", "running"), ("service_account", "running"), ("scopes", "running")],
-        volatile: &["public_ip"],
-        timeout: minutes(20),
-        ..KindInfo::new("google.instance", "instance", Ownership::Named)
-    };
-}
-
-/// What only a stopped instance can change.
-const COLD: [&str; 3] = ["size", "service_account", "scopes"];
-/// As `public_ip`: an address that Google lends while the instance runs.
-pub const EPHEMERAL: &str = "ephemeral";
-
-fn scope(google: &Google, spec: &Json) -> String {
-    format!("{}/zones/{}", google.project(), spec.text("zone"))
-}
-
-fn access_config(want: &Json) -> Json {
-    given(
-        json!({"name": "external-nat", "type": "ONE_TO_ONE_NAT", "natIP": want.text("public_ip").replace(EPHEMERAL, "")}),
-    )
-}
-
-fn see(cx: &Context, target: &Target, instance: &Json) -> Observed {
-    let (interface, status, want) =
-        (instance.at("networkInterfaces/0"), instance.text("status"), &target.spec);
-    let (address, zone) =
-        (interface.text("accessConfigs/0/natIP"), last_word(instance.text("zone")));
-    // An instance does not show whether its address is reserved.
-    let is_reserved = !address.is_empty()
-        && [want, &target.last_want].iter().any(|spec| spec["public_ip"] == address);
-    let mut spec = json!({
-        "zone": zone,
-        "size": last_word(instance.text("machineType")),
-        "network": relative(interface.text("network")),
-        "subnetwork": relative(interface.text("subnetwork")),
-        "private_ip": interface["networkIP"],
-        "public_ip": if is_reserved { address } else if interface.items("accessConfigs").is_empty() { "" } else { EPHEMERAL },
-        "forwards": instance.flag("canIpForward"),
-        "network_tags": instance.texts("tags/items"),
-        "service_account": instance.text("serviceAccounts/0/email"),
-        "scopes": instance.texts("serviceAccounts/0/scopes"),
-        "running": status == "RUNNING",
-    });
-    metadata::observe(target, &metadata::of(instance), &mut spec);
-    // These are for mudeck itself, and the cloud does not hold them.
-    ["login", "is_windows", "boot_disk_gb"]
-        .into_iter()
-        .for_each(|field| spec[field] = want[field].clone());
+fn observed(cx: &Context, target: &Target<Instance>, instance: &Json) -> Observed<Instance> {
+    let (interface, want) = (instance.at("networkInterfaces/0"), &target.spec);
+    let (status, zone) = (instance.text("status"), last_segment(instance.text("zone")));
     let phase = match status {
         "RUNNING" | "TERMINATED" | "STOPPED" | "SUSPENDED" => Phase::Ready,
         _ => Phase::Pending(format!("Google says that it is {}", status.to_lowercase())),
     };
-    let user = Some(want.text("ssh_user")).filter(|user| !user.is_empty()).unwrap_or("root");
-    let seen = Observed::new(instance.text("id"), spec)
+    let mut observed = Observed::new(instance.text("id"), Instance::read(target, instance))
         .in_phase(phase)
-        .output("name", instance.text("name"))
-        .output("private_ip", interface.text("networkIP"))
-        .output("public_ip", address)
-        .output("ssh_user", user)
-        .output("note", (status != "RUNNING").then_some("stopped"))
-        .output("_login", want.text("login"))
-        .output("_link", relative(instance.text("selfLink")))
-        .output("_boot_disk", relative(instance.text("disks/0/source")))
-        .output("_network", relative(interface.text("network")))
-        .output("_zone", zone)
-        .output("_region", region_of(zone));
-    labels::labelled(cx, target, seen, &instance["labels"])
+        .output(NAME, instance.text("name"))
+        .output(PRIVATE_IP, interface.text("networkIP"))
+        .output(PUBLIC_IP, interface.text("accessConfigs/0/natIP"))
+        .output(SSH_USER, if want.ssh_user.is_empty() { "root" } else { want.ssh_user.as_str() })
+        .output(NOTE, (status != "RUNNING").then_some("stopped"))
+        .output(LINK, relative(instance.text("selfLink")))
+        .output(BOOT_DISK, relative(instance.text("disks/0/source")))
+        .output(NETWORK, relative(interface.text("network")))
+        .output(ZONE, zone)
+        .output(REGION, region_of(zone));
+    if let Some(login) = want.login.as_deref().and_then(Login::decode) {
+        observed.outputs.set(LOGIN, &login);
+    }
+    labels::with_tags(cx, target, observed, &instance["labels"])
 }
 
-async fn act(google: &Google, seen: &Observed, verb: &str) -> Result<()> {
-    google
-        .operate(Mode::Write, Api::Compute.act(format!("{}/{verb}", seen.get("_link"))))
-        .await
-        .map(drop)
+async fn stop(google: &Google, link: &str) -> Result<()> {
+    let request = Api::Compute.post_empty(format!("{link}/stop"));
+    google.write_and_wait(Mode::Write, request).await.map(drop)
 }
 
-async fn start(google: &Google, seen: &Observed) -> Result<()> {
-    let is_suspended =
-        google.read(Api::Compute.get(seen.get("_link"))).await?["status"] == "SUSPENDED";
-    act(google, seen, if is_suspended { "resume" } else { "start" }).await
+async fn start(google: &Google, link: &str) -> Result<()> {
+    let is_suspended = google.read(Api::Compute.get(link)).await?["status"] == "SUSPENDED";
+    let verb = if is_suspended { "resume" } else { "start" };
+    let request = Api::Compute.post_empty(format!("{link}/{verb}"));
+    google.write_and_wait(Mode::Write, request).await.map(drop)
 }
 
-async fn set_public_ip(google: &Google, link: &str, want: &Json) -> Result<()> {
+async fn set_network_tags(google: &Google, link: &str, want: &Instance) -> Result<()> {
+    let edit = |now: &Json| {
+        let body = json!({"items": want.network_tags, "fingerprint": now["tags"]["fingerprint"]});
+        Some(Api::Compute.post(format!("{link}/setTags"), body))
+    };
+    google.revise(Api::Compute.get(link), edit).await
+}
+
+async fn set_public_ip(google: &Google, link: &str, want: &Instance) -> Result<()> {
     let now = google.read(Api::Compute.get(link)).await?;
-    let (interface, old) = (
-        now.text("networkInterfaces/0/name"),
-        now.text("networkInterfaces/0/accessConfigs/0/name"),
-    );
-    let remove = (!old.is_empty())
-        .then(|| Api::Compute.act(format!("{link}/deleteAccessConfig")).with("accessConfig", old));
-    let add = (want["public_ip"] != "")
-        .then(|| Api::Compute.post(format!("{link}/addAccessConfig"), access_config(want)));
+    let interface = now.text("networkInterfaces/0/name");
+    let old = now.text("networkInterfaces/0/accessConfigs/0/name");
+    let remove = (!old.is_empty()).then(|| {
+        Api::Compute.post_empty(format!("{link}/deleteAccessConfig")).with("accessConfig", old)
+    });
+    let add = want
+        .access_config()
+        .map(|config| Api::Compute.post(format!("{link}/addAccessConfig"), config));
     for request in remove.into_iter().chain(add) {
-        google.operate(Mode::Write, request.with("networkInterface", interface)).await?;
+        google.write_and_wait(Mode::Write, request.with("networkInterface", interface)).await?;
     }
     Ok(())
 }
 
+/// The requests for the changes that only a stopped instance takes.
+fn changes_while_stopped(
+    google: &Google,
+    want: &Instance,
+    observed: &Observed<Instance>,
+) -> Vec<ApiRequest> {
+    let (have, link, mut requests) = (&observed.spec, observed.get(LINK), Vec::new());
+    if want.size != have.size {
+        let body = json!({"machineType": want.machine_type(google)});
+        requests.push(Api::Compute.post(format!("{link}/setMachineType"), body));
+    }
+    if want.service_account != have.service_account || want.scopes != have.scopes {
+        let body = json!({"email": want.service_account, "scopes": want.scopes});
+        requests.push(Api::Compute.post(format!("{link}/setServiceAccount"), body));
+    }
+    requests
+}
+
 #[async_trait]
 impl Kind for Instance {
-    fn traits(&self) -> &'static KindInfo {
-        Self::INFO
+    type Client = Google;
+
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[
+            NAME.info,
+            PRIVATE_IP.info,
+            PUBLIC_IP.info.volatile(),
+            SSH_USER.info,
+            NOTE.info,
+            LOGIN.info,
+            LINK.info,
+            BOOT_DISK.info,
+            NETWORK.info,
+            ZONE.info,
+            REGION.info,
+        ],
+        data: Some("its disks"),
+        lost_on_stop: Some(
+            "its memory, its instance-store disks and an address that is not static are lost",
+        ),
+        needs_deploy_keys: true,
+        timeout: minutes(20),
+        ..KindInfo::new("google.instance", "instance", Ownership::Named)
+    };
+
+    fn collides(&self, new: &Self) -> bool {
+        let is_reserved = !["", EPHEMERAL].contains(&new.public_ip.as_str());
+        let is_fixed = new.private_ip.as_ref().is_some_and(|address| !address.is_empty());
+        is_reserved && self.public_ip == new.public_ip
+            || is_fixed && self.private_ip == new.private_ip && self.network == new.network
     }
 
-    fn effect(&self, field: &str, _: &Json, _: &Json) -> Result<Effect> {
-        Ok(match field {
-            _ if COLD.contains(&field) => {
-                Effect::Careful(vec![CautionKind::Slow.says("it is stopped, and started again")])
-            }
-            "user_data" => Effect::Careful(vec![
-                CautionKind::Note.says("the new script runs at its next boot"),
-            ]),
-            _ => Effect::InPlace,
-        })
+    fn is_running(&self) -> bool {
+        self.running
     }
 
-    fn collides(&self, old: &Json, new: &Json) -> bool {
-        let shares =
-            |field, unset: &[&str]| old[field] == new[field] && !unset.contains(&new.text(field));
-        shares("public_ip", &["", EPHEMERAL])
-            || shares("private_ip", &[""]) && old["network"] == new["network"]
+    async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        // A new zone makes a new instance, and this one is where it was.
+        let location = target.last_want.location(google);
+        let found = compute::find(google, target, &location, "instances").await?;
+        Ok(found.iter().map(|instance| observed(&google.cx, target, instance)).collect())
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
-        let google = Google::connect(cx).await?;
-        let found =
-            compute::find(&google, target, &scope(&google, &target.last_want), "instances").await?;
-        Ok(found.iter().map(|instance| see(cx, target, instance)).collect())
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        let want = &target.spec;
+        let ssh_keys = metadata::ssh_keys(&google.cx, &want.ssh_user, &want.admin_keys).await?;
+        let collection = format!("{}/instances", want.location(google));
+        let request = Api::Compute.post(collection, create_body(google, target, &ssh_keys));
+        Ok(compute::insert(google, target, request).await?.string("targetId"))
     }
 
-    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let (google, want) = (Google::connect(cx).await?, &target.spec);
-        let (zone, labels) = (scope(&google, want), labels::of(&target.tags));
-        let boot = json!({"boot": true, "autoDelete": true, "initializeParams": {"sourceImage": want["image"], "diskSizeGb": want.number("boot_disk_gb").to_string(), "labels": labels}});
-        let disk = |disk: &Json| {
-            let sort = disk["type"].as_str().map(|sort| format!("{zone}/diskTypes/{sort}"));
-            json!({"autoDelete": true, "deviceName": disk["device"], "initializeParams": {"diskSizeGb": disk.number("size").to_string(), "diskType": sort, "labels": labels}})
-        };
-        let ssh_keys = metadata::ssh_keys(cx, want).await?;
-        let access = Vec::from_iter((want["public_ip"] != "").then(|| access_config(want)));
-        let mut body = given(json!({
-            "name": target.name,
-            "machineType": format!("{zone}/machineTypes/{}", want.text("size")),
-            "canIpForward": want["forwards"],
-            "disks": std::iter::once(boot).chain(want.items("disks").iter().map(disk)).collect::<Json>(),
-            "networkInterfaces": [{"network": want["network"], "subnetwork": want["subnetwork"], "networkIP": want["private_ip"], "accessConfigs": access}],
-            "metadata": {"items": metadata::items(&metadata::merged(target, Default::default(), &ssh_keys))},
-            "tags": {"items": want["network_tags"]},
-            "serviceAccounts": Vec::from_iter((want["service_account"] != "").then(|| json!({"email": want["service_account"], "scopes": want["scopes"]}))),
-        }));
-        body["labels"] = labels.into();
-        Ok(compute::insert(&google, target, Api::Compute.post(format!("{zone}/instances"), body))
-            .await?
-            .text("targetId")
-            .to_owned())
-    }
-
-    async fn update(&self, cx: &Context, target: &Target, seen: &Observed) -> Result<()> {
-        let (google, want, link) = (Google::connect(cx).await?, &target.spec, seen.get("_link"));
-        let differs = |fields: &[&str]| fields.iter().any(|field| want[field] != seen.spec[field]);
-        let set = |what: &str, body: Json| {
-            google.operate(Mode::Write, Api::Compute.post(format!("{link}/{what}"), body))
-        };
-        if differs(&["metadata", "ssh_user", "admin_keys", "user_data"]) {
-            let ssh_keys = metadata::ssh_keys(cx, want).await?;
-            metadata::revise(&google, link, |now| metadata::merged(target, now, &ssh_keys)).await?;
+    async fn update(
+        google: &Google,
+        target: &Target<Self>,
+        observed: &Observed<Self>,
+    ) -> Result<()> {
+        let (want, have, link) = (&target.spec, &observed.spec, observed.get(LINK));
+        if want.metadata != have.metadata
+            || want.ssh_user != have.ssh_user
+            || want.admin_keys != have.admin_keys
+            || want.user_data != have.user_data
+        {
+            let ssh_keys = metadata::ssh_keys(&google.cx, &want.ssh_user, &want.admin_keys).await?;
+            metadata::revise(google, link, |now| metadata::merged(target, now, &ssh_keys)).await?;
         }
-        if differs(&["network_tags"]) {
-            let edit = |now: &Json| {
-                Some(Api::Compute.post(
-                    format!("{link}/setTags"),
-                    json!({"items": want["network_tags"], "fingerprint": now["tags"]["fingerprint"]}),
-                ))
-            };
-            google.revise(Api::Compute.get(link), edit).await?;
+        if want.network_tags != have.network_tags {
+            set_network_tags(google, link, want).await?;
         }
-        if differs(&["public_ip"]) {
-            set_public_ip(&google, link, want).await?;
+        if want.public_ip != have.public_ip {
+            set_public_ip(google, link, want).await?;
         }
-        let stops = differs(&COLD) || !want.flag("running");
+        let requests = changes_while_stopped(google, want, observed);
+        let stops = !requests.is_empty() || !want.running;
         if stops {
-            act(&google, seen, "stop").await?;
+            stop(google, link).await?;
         }
         let change = async {
-            if differs(&["size"]) {
-                set(
-                    "setMachineType",
-                    json!({"machineType": format!("{}/machineTypes/{}", scope(&google, want), want.text("size"))}),
-                )
-                .await?;
-            }
-            if differs(&["service_account", "scopes"]) {
-                set(
-                    "setServiceAccount",
-                    json!({"email": want["service_account"], "scopes": want["scopes"]}),
-                )
-                .await?;
+            for request in requests {
+                google.write_and_wait(Mode::Write, request).await?;
             }
             Ok(())
         };
         // A change that is refused must not leave it stopped.
         let changed = change.await;
-        if want.flag("running") && (stops || differs(&["running"])) {
-            start(&google, seen).await?;
+        if want.running && (stops || !have.running) {
+            start(google, link).await?;
         }
         changed
     }
 
-    async fn retag(&self, cx: &Context, seen: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
-        compute::relabel(cx, seen, set, unset).await
+    async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        compute::delete(google, observed).await
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
-        compute::delete(cx, seen).await
-    }
-
-    async fn power(&self, cx: &Context, seen: &Observed, power: Power) -> Result<()> {
-        let google = Google::connect(cx).await?;
+    async fn power(google: &Google, observed: &Observed<Self>, power: Power) -> Result<()> {
+        let link = observed.get(LINK);
         // Google's own reset cuts the power, so a reboot is a clean stop and a start.
         if power != Power::Start {
-            act(&google, seen, "stop").await?;
+            stop(google, link).await?;
         }
-        if power == Power::Stop { Ok(()) } else { start(&google, seen).await }
+        if power == Power::Stop { Ok(()) } else { start(google, link).await }
+    }
+}
+
+#[async_trait]
+impl Tagged for Instance {
+    async fn retag(
+        google: &Google,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        compute::relabel(google, observed, set, unset).await
     }
 }

@@ -1,7 +1,10 @@
+//! A server's keys in a basket.
+
+use mudeck_provider::grooming;
+
 use crate::firewall_rule::rule_shape;
 use crate::support::declaring::*;
 use crate::support::{identity, network};
-use mudeck_provider::grooming;
 
 pub fn metadata_key(about: &'static str) -> Key {
     let item = [
@@ -62,26 +65,80 @@ pub fn keys() -> Vec<Key> {
         key("copy_to_regions", list(text()), "").no_effect("an image is global"),
     ];
     let mut keys = vec![
-        key("size", pattern("[a-z0-9.-]+", "a machine type, such as e2-small"), "The machine type, or AWS's nearest. Changing it stops the server for a while.").required(),
-        key("image_id", pattern("[a-z0-9.:/-]+", "an image, or PROJECT/FAMILY"), "An image or a family, as `NAME`, `PROJECT/NAME` or a link. The boot disk is as large as it needs."),
-        key("platform", text(), "A stock image: `debian12`, `debian13`, `ubuntu22`, `ubuntu24`, `rhel9`, `rocky9`, `centos9` or `win2k22`. `linux` is Debian.").default("linux"),
+        key(
+            "size",
+            pattern("[a-z0-9.-]+", "a machine type, such as e2-small"),
+            "The machine type, or AWS's nearest. Changing it stops the server for a while.",
+        )
+        .required(),
+        key(
+            "image_id",
+            pattern("[a-z0-9.:/-]+", "an image, or PROJECT/FAMILY"),
+            "An image or a family, as `NAME`, `PROJECT/NAME` or a link. The boot disk is as large \
+             as it needs.",
+        ),
+        key(
+            "platform",
+            text(),
+            "A stock image: `debian12`, `debian13`, `ubuntu22`, `ubuntu24`, `rhel9`, `rocky9`, \
+             `centos9` or `win2k22`. `linux` is Debian.",
+        )
+        .default("linux"),
         key("availability_zone", zone_shape(), "Without it, one of its region is chosen."),
-        key("ssh_user", grooming::login_name(), "The login, which is made at boot.").default("muadmin"),
-        key("windows_admin_username", grooming::login_name(), "The administrator whose password is fetched.").default("muadmin"),
+        key("ssh_user", grooming::login_name(), "The login, which is made at boot.")
+            .default("muadmin"),
+        key(
+            "windows_admin_username",
+            grooming::login_name(),
+            "The administrator whose password is fetched.",
+        )
+        .default("muadmin"),
         network::block_key(placing),
-        key("associate_public_ip", Shape::Bool, "Give it a public address. Without it, as `subnet_pref` says."),
+        key(
+            "associate_public_ip",
+            Shape::Bool,
+            "Give it a public address. Without it, as `subnet_pref` says.",
+        ),
         key("static_ip", static_ip, "A reserved public address."),
         key("private_ip", ipv4(), "A fixed private address."),
         key("src_dst_check", Shape::Bool, "Drop traffic that is for others.").default("true"),
-        key("storage", list(map(disk.into_iter().chain(not_offered(&["iops", "snapshot_id", "delete_on_termination"])))), "More disks, which go with it. Changing them replaces the server."),
-        key("userdata_script", Shape::MapOrText(script, "path"), "Its startup script, which Google runs at every boot."),
+        key(
+            "storage",
+            list(map(disk.into_iter().chain(not_offered(&[
+                "iops",
+                "snapshot_id",
+                "delete_on_termination",
+            ])))),
+            "More disks, which go with it. Changing them replaces the server.",
+        ),
+        key(
+            "userdata_script",
+            Shape::MapOrText(script, "path"),
+            "Its startup script, which Google runs at every boot.",
+        ),
         metadata_key("Its metadata. What others have put there is kept."),
         key("network_tags", list(network_tag()), "What firewall rules and routes know it by."),
         key("routes", list(route), "Routes for this server alone."),
-        key("ingress_rules", list(rule_shape()), "Rules for this server alone, as the firewall_rule `serverNAME`."),
-        key("add_firewall_rules", list(Shape::MapOrText(vec![key("name", text(), "Its name.").required().alias(&["rule_name"])], "name")), "Rule sets of this basket, whose `target_tags` it takes."),
+        key(
+            "ingress_rules",
+            list(rule_shape()),
+            "Rules for this server alone, as the firewall_rule `serverNAME`.",
+        ),
+        key(
+            "add_firewall_rules",
+            list(Shape::MapOrText(
+                vec![key("name", text(), "Its name.").required().alias(&["rule_name"])],
+                "name",
+            )),
+            "Rule sets of this basket, whose `target_tags` it takes.",
+        ),
         identity::scopes_key(),
-        key("create_image", map(image.into_iter().chain(not_offered(&["public", "image_then_destroy"]))), "Make an image of its boot disk, once, after it is groomed and while it runs. The image is `image/NAME`, and outlasts a cleanup unless `--only` names it."),
+        key(
+            "create_image",
+            map(image.into_iter().chain(not_offered(&["public", "image_then_destroy"]))),
+            "Make an image of its boot disk, once, after it is groomed and while it runs. The \
+             image is `image/NAME`, and outlasts a cleanup unless `--only` names it.",
+        ),
     ];
     keys.extend(identity::keys());
     keys.extend(not_offered(&[

@@ -1,54 +1,74 @@
 //! `servers`: a Compute Engine instance, with its rules, account, address and routes.
 
 mod access;
+mod address;
 mod adopt;
-mod extras;
+mod console;
 mod hardware;
+mod image;
 mod instance;
 mod keys;
 mod metadata;
 mod password;
+mod route;
+mod settings;
 
+use std::collections::BTreeMap;
+
+use mudeck_model::tags;
+use mudeck_model::text::fingerprint;
+use mudeck_provider::grooming::{self, admins};
 use serde::{Deserialize, Serialize};
 
 pub use self::access::imply_jump_host;
-use self::extras::{ADDRESS, MachineImage, ROUTE};
+use self::address::{IP_ADDRESS, StaticAddress};
 pub use self::hardware::machine_type;
-use self::instance::{EPHEMERAL, Instance};
+use self::image::MachineImage;
+use self::instance::BOOT_DISK;
 pub use self::keys::metadata_key;
 pub use self::metadata::{SSH_KEYS, ssh_keys};
 use self::password::Password;
-use super::support::declaring::*;
-use super::support::identity;
-use super::support::network::{self, Network};
-use mudeck_model::tags;
-use mudeck_provider::grooming::{self, admins};
-use mudeck_model::text::fingerprint;
+use self::route::Route;
+use self::settings::{Disk, EPHEMERAL, Instance};
+use crate::firewall_rule::RuleTargets;
+use crate::support::declaring::*;
+use crate::support::identity;
+use crate::support::network::{self, NetworkInfo};
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
     link: access::link,
-    kinds: &[&Instance, &ADDRESS, &ROUTE, &MachineImage, &Password],
+    kinds: &[
+        tagged::<Instance>(),
+        tagged::<StaticAddress>(),
+        tagged::<Route>(),
+        tagged::<MachineImage>(),
+        untagged::<Password>(),
+    ],
+    logs: Some(&console::Console),
+    is_server: true,
     ..resource_type("server", "Compute Engine instances.", keys::keys, expand, &adopt::Servers)
 };
 
+/// What the network tag of `own_tag` begins with.
 const OWN_TAG: &str = "mudeck-";
 
 /// What a server's expansion leaves for its link.
 #[derive(Serialize, Deserialize)]
-struct Standing {
-    network: Network,
+struct Placement {
+    network: NetworkInfo,
     is_public: bool,
     is_windows: bool,
 }
 
 /// The network tag that one server alone has.
-fn own_tag(scope: &Scope, server: &str) -> String {
+fn own_tag(scope: &Scope, server: &Address) -> String {
     format!("{OWN_TAG}{}", fingerprint(format!("{} {server}", scope.deploy().id)))
 }
 
-fn own_rules(server: &str) -> String {
-    format!("firewall_rule/{}", server.replace('/', ""))
+/// The set of rules that is made for one server alone.
+fn own_rules(server: &Address) -> Address {
+    Address::new("firewall_rule", &format!("{}{}", server.type_name(), server.name()))
 }
 
 fn imply(scope: &mut Scope) {
@@ -66,7 +86,7 @@ fn imply(scope: &mut Scope) {
         ("target_tags", scope.node(&json!([own_tag(scope, &scope.address)]))),
         ("tags", Node::default()),
     ];
-    scope.imply("firewall_rule", last_word(&own_rules(&scope.address)), keys);
+    scope.imply("firewall_rule", own_rules(&scope.address).name(), keys);
 }
 
 fn expand(scope: &mut Scope) {
@@ -78,150 +98,156 @@ fn expand(scope: &mut Scope) {
     let size = machine_type(scope, spec.get("size"));
     let (zone, image, network) =
         (hardware::zone(scope, &size), hardware::image(scope, &size), network::resolve(scope));
-    let subnetwork = network.as_ref().map(|network| network::subnet(scope, network));
-    let (network, (account, mut prerequisites)) =
-        (network.unwrap_or_default(), identity::resolve(scope));
-    let mut network_tags: Vec<_> = spec
-        .texts("network_tags")
-        .into_iter()
-        .map(str::to_owned)
-        .chain([own_tag(scope, &server)])
-        .collect();
-    for set in spec
+    let subnetwork = network.as_ref().and_then(|network| network::subnet(scope, network));
+    let network = network.unwrap_or_default();
+    let (service_account, mut prerequisites) = identity::resolve(scope);
+    let rule_sets: Vec<_> = spec
         .list("add_firewall_rules")
         .iter()
         .filter_map(|set| scope.sibling_in_this_cloud("firewall_rule", set.get("name")))
-        .collect::<Vec<_>>()
-    {
-        network_tags.extend(scope.published::<Vec<String>>(&set).unwrap_or_default());
-        prerequisites.push(set);
-    }
-    let disk = |disk: &Node| json!({"size": disk.int("size"), "device": disk.get("device").as_text().map(last_word), "type": disk.get("volume_type").as_text()});
+        .collect();
     let (script, public_ip) = (spec.get("userdata_script"), public_ip(scope, &spec));
-    let want = json!({
-        "zone": zone,
-        "size": size,
-        "image": image.link,
-        "is_windows": image.is_windows,
-        "boot_disk_gb": image.disk_gb.max(10),
-        "disks": spec.list("storage").iter().map(disk).collect::<Json>(),
-        "network": network.link,
-        "subnetwork": subnetwork,
-        "private_ip": spec.get("private_ip").as_text(),
-        "public_ip": public_ip,
-        "forwards": !spec.flag("src_dst_check"),
-        "network_tags": sorted(network_tags),
-        "service_account": account,
-        "scopes": identity::scopes(&spec),
-        "metadata": metadata_of(scope, spec.get("metadata")),
-        "ssh_user": spec.text("ssh_user"),
-        "admin_keys": if image.is_windows { Vec::new() } else { admins::public_keys(scope) },
-        "user_data": scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default(),
-        "running": true,
-    });
-    prerequisites.extend(
-        add_routes(scope, &spec, &network)
-            .into_iter()
-            .chain(network.prerequisites.clone())
-            .chain([own_rules(&server)]),
-    );
+    let (is_public, is_windows) = (!public_ip.is_empty(), image.is_windows);
+    let instance = Instance {
+        zone: zone.into(),
+        size: size.into(),
+        image: Some(image.link.into()),
+        is_windows,
+        boot_disk_gb: image.disk_gb.max(10),
+        disks: Some(spec.list("storage").iter().map(disk).collect()),
+        network: network.link.clone(),
+        subnetwork,
+        private_ip: spec.get("private_ip").as_text().map(Expr::from),
+        public_ip,
+        forwards: !spec.flag("src_dst_check"),
+        network_tags: network_tags(scope, &rule_sets),
+        service_account,
+        scopes: identity::scopes(&spec),
+        metadata: metadata_of(scope, spec.get("metadata")),
+        ssh_user: spec.text("ssh_user").into(),
+        admin_keys: if is_windows { Vec::new() } else { literals(admins::public_keys(scope)) },
+        user_data: Secret::new(
+            scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default().into(),
+        ),
+        running: true,
+        // `access::link` sets it, once every bastion is known.
+        login: None,
+    };
+    prerequisites.extend(rule_sets);
+    prerequisites.extend(spec.list("routes").iter().map(|route| add_route(scope, route, &network)));
+    prerequisites.extend(network.prerequisites.clone());
+    prerequisites.push(own_rules(&server));
     // What it runs at boot should find its way out, its rules and its roles in place.
-    scope.main_part(Instance::INFO, want).named(name).preferably_after(prerequisites);
-    if image.is_windows && spec.flag("use_cloud_provider_windows_password") {
-        let item = format!("{}/windows_credentials", scope.name());
-        let want = json!({"instance_id": id_of(&server), "instance": link_of(&server), "username": spec.text("windows_admin_username"), "item": item});
-        scope.part(&scope.at("password"), Password::INFO, want).within(&server).late();
+    scope.main_part(instance).named(name).preferably_after(prerequisites);
+    if is_windows && spec.flag("use_cloud_provider_windows_password") {
+        let password = Password {
+            instance_id: Some(id_of(&server)),
+            instance: link_of(&server),
+            username: Some(spec.text("windows_admin_username").into()),
+            item: format!("{}/windows_credentials", scope.name()).into(),
+        };
+        scope.part(&scope.at("password"), password).within(&server).late();
     }
     add_image(scope, spec.get("create_image"));
-    let standing = Standing {
-        network: Network { subnets: Vec::new(), ..network },
-        is_public: public_ip != "",
-        is_windows: image.is_windows,
-    };
-    access::ensure_way_in(scope, &standing);
-    scope.publish(&standing);
+    let network = NetworkInfo { subnets: Vec::new(), ..network };
+    let placement = Placement { network, is_public, is_windows };
+    access::ensure_way_in(scope, &placement);
+    scope.publish(&placement);
 }
 
-pub fn metadata_of(scope: &mut Scope, written: &Node) -> Json {
-    let mut metadata = json!({});
-    for (item, key) in written.items().iter().map(|item| (item, item.text("key"))) {
-        if [SSH_KEYS, metadata::WINDOWS_KEYS].contains(&key) || metadata::SCRIPTS.contains(&key) {
+fn disk(written: &Node) -> Disk<Expr> {
+    Disk {
+        size: written.int("size"),
+        device: written.get("device").as_text().map(|path| last_segment(path).into()),
+        disk_type: written.get("volume_type").as_text().map(Expr::from),
+    }
+}
+
+/// The basket's, the server's own, and those that these sets of rules are for.
+fn network_tags(scope: &Scope, rule_sets: &[Address]) -> Vec<Expr> {
+    let written = scope.spec.texts("network_tags").into_iter().map(str::to_owned);
+    let targets = rule_sets.iter().filter_map(|set| scope.published::<RuleTargets>(set));
+    let of_sets = targets.flat_map(|targets| targets.tags);
+    literals(sorted(written.chain([own_tag(scope, &scope.address)]).chain(of_sets)))
+}
+
+/// Checks a basket's `metadata`.
+pub fn metadata_of(scope: &mut Scope, written: &Node) -> BTreeMap<String, Expr> {
+    let mut items = BTreeMap::new();
+    for item in written.items() {
+        let key = item.text("key");
+        if metadata::is_reserved(key) {
             scope.error(
                 item.get("key"),
                 format!("mudeck keeps `{key}` itself; use `admins` or `userdata_script`"),
             );
-        } else if !metadata[key].is_null() || item.get("value").as_text() == Some("") {
+        } else if items.contains_key(key) || item.get("value").as_text() == Some("") {
             scope.error(item.get("key"), format!("`{key}` must be given once, with a value"));
         }
-        metadata[key] = item.text("value").into();
+        items.insert(key.to_owned(), item.text("value").into());
     }
-    metadata
+    items
 }
 
-fn public_ip(scope: &mut Scope, spec: &Node) -> Json {
-    let (reserved, is_private) =
-        (spec.get("static_ip"), spec.get("vpc").text("subnet_pref").ends_with("private"));
-    match reserved.get("ip").as_text() {
-        _ if !reserved.flag("assign_ip") => {
-            scope.forbid(reserved, &["ip"], "cannot go with `assign_ip: false`");
-            json!(if spec.get("associate_public_ip").as_bool().unwrap_or(!is_private) {
-                EPHEMERAL
-            } else {
-                ""
-            })
-        }
-        Some(address) => address.into(),
-        None => {
-            let (address, region, name) =
-                (scope.at("address"), scope.site.region.clone(), own_name(scope, 63));
-            unlabelled(scope, &address, ADDRESS.traits, json!({"region": region}), &region)
-                .named(name);
-            output(&address, "_address")
-        }
+/// The instance's `public_ip`. It adds the part that reserves one, if that is asked for.
+fn public_ip(scope: &mut Scope, spec: &Node) -> Expr {
+    let reserved = spec.get("static_ip");
+    if !reserved.flag("assign_ip") {
+        scope.forbid(reserved, &["ip"], "cannot go with `assign_ip: false`");
+        let is_private = spec.get("vpc").text("subnet_pref").ends_with("private");
+        let is_public = spec.get("associate_public_ip").as_bool().unwrap_or(!is_private);
+        return if is_public { EPHEMERAL.into() } else { Expr::default() };
     }
+    if let Some(address) = reserved.get("ip").as_text() {
+        return address.into();
+    }
+    let (address, region, name) =
+        (scope.at("address"), scope.site.region.clone(), own_name(scope, 63));
+    unlabelled(scope, &address, StaticAddress { region: Expr::from(&region) }, &region).named(name);
+    output(&address, IP_ADDRESS)
 }
 
-fn add_routes(scope: &mut Scope, spec: &Node, network: &Network) -> Vec<String> {
-    let add = |route: &Node| {
-        let (destination, through) =
-            (route.text("destination_network"), route.get("nat_host_name"));
-        let (address, mut want) = (
-            scope.at(&format!("route/{destination}")),
-            json!({"network": network.link, "destRange": destination, "nextHopGateway": "", "nextHopInstance": ""}),
+/// Returns the part's address.
+fn add_route(scope: &mut Scope, written: &Node, network: &NetworkInfo) -> Address {
+    let (destination, through) =
+        (written.text("destination_network"), written.get("nat_host_name"));
+    let address = scope.at("route").child(destination);
+    if written.has("gateway") == through.is_given() || scope.existing_part(&address).is_some() {
+        scope.error(
+            written,
+            "each destination has one route, with a `gateway` or a `nat_host_name`",
         );
-        if route.has("gateway") == through.is_given() || scope.existing_part(&address).is_some() {
-            scope.error(
-                route,
-                "each destination has one route, with a `gateway` or a `nat_host_name`",
-            );
-        }
-        match scope.sibling_in_this_cloud("server", through) {
-            Some(host) => want["nextHopInstance"] = link_of(&host),
-            None => {
-                want["nextHopGateway"] = format!(
-                    "projects/{}/global/gateways/default-internet-gateway",
-                    scope.site.project
-                )
-                .into()
-            }
-        }
-        want["tags"] = json!([own_tag(scope, &scope.address)]);
-        let name =
-            name_for(scope, &format!("{}-{}", scope.name(), &fingerprint(destination)[..4]), 63);
-        unlabelled(scope, &address, ROUTE.traits, want, Site::GLOBAL).named(name);
-        address
+    }
+    let mut route = Route {
+        network: network.link.clone(),
+        destination: destination.into(),
+        tags: vec![own_tag(scope, &scope.address).into()],
+        ..Route::default()
     };
-    spec.list("routes").iter().map(add).collect()
+    match scope.sibling_in_this_cloud("server", through) {
+        Some(host) => route.instance = link_of(&host),
+        None => {
+            let project = &scope.site.project;
+            route.gateway =
+                format!("projects/{project}/global/gateways/default-internet-gateway").into();
+        }
+    }
+    let name = name_for(scope, &format!("{}-{}", scope.name(), &fingerprint(destination)[..4]), 63);
+    unlabelled(scope, &address, route, Site::GLOBAL).named(name);
+    address
 }
 
 fn add_image(scope: &mut Scope, written: &Node) {
-    if written.is_given() {
-        let (server, image, name) =
-            (scope.address.clone(), format!("image/{}", scope.name()), own_name(scope, 63));
-        let want = json!({"disk": output(&server, "_boot_disk"), "family": written.get("family").as_text()});
-        let draft = scope.part(&image, MachineImage::INFO, want).named(name).late();
-        draft.preferably_after([grooming::play_of(&server), format!("{server}/password")]);
-        draft.part.tags.insert(tags::RETAIN.into(), "true".into());
-        draft.part.site.region = Site::GLOBAL.into();
+    if !written.is_given() {
+        return;
     }
+    let (server, name) = (scope.address.clone(), own_name(scope, 63));
+    let image = MachineImage {
+        disk: Some(output(&server, BOOT_DISK)),
+        family: written.get("family").as_text().map(Expr::from),
+    };
+    let draft = scope.part(&Address::new("image", server.name()), image).named(name).late();
+    draft.preferably_after([grooming::play_of(&server), server.child("password")]);
+    draft.part.tags.insert(tags::RETAIN.into(), "true".into());
+    draft.part.site.region = Site::GLOBAL.into();
 }

@@ -1,8 +1,12 @@
-//! Sends requests through the engine's one retry wrapper.
+//! Sends requests through the engine's one retry loop.
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use google_cloud_auth::credentials::Credentials;
+use mudeck_engine::{Connect, Context, Fault, Mode, Result};
+use mudeck_model::clock::minutes;
+use mudeck_model::text::{is_loopback, root_cause};
 use parking_lot::Mutex;
 use reqwest::RequestBuilder;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap};
@@ -11,13 +15,11 @@ use tokio::sync::OnceCell;
 
 use super::credentials::{self, LOG_IN};
 use super::errors::{STALE, Tolerate, classify};
-use super::request::Request;
+use super::request::ApiRequest;
 use super::values::Fields;
-use mudeck_model::clock::minutes;
-use mudeck_engine::{Call, Context, Fault, Mode, Result};
-use mudeck_app::sandbox;
-use mudeck_model::text::{is_loopback, root_cause};
+use crate::GOOGLE;
 
+/// What every step with the same credentials shares.
 struct Client {
     http: reqwest::Client,
     endpoint: Option<String>,
@@ -26,21 +28,17 @@ struct Client {
     caller: String,
 }
 
-pub struct Google<'a> {
-    pub cx: &'a Context,
+/// A step's handle on Google Cloud.
+pub struct Google {
+    pub cx: Context,
     client: Arc<Client>,
 }
 
 impl Client {
     async fn open(cx: &Context) -> anyhow::Result<Self> {
-        let home = cx.session.access.home.clone();
-        let endpoint = match home.is_sandbox() {
-            true => Some(
-                tokio::task::spawn_blocking(move || sandbox::start(&home, &sandbox::DRONGO))
-                    .await??
-                    .url(),
-            ),
-            false => credentials::custom_endpoint(),
+        let endpoint = match &cx.session.access.sandbox {
+            Some(sandbox) => Some(sandbox.endpoint(GOOGLE).await?),
+            None => credentials::custom_endpoint(),
         };
         let (mut builder, mut client_credentials, mut caller) =
             (reqwest::Client::builder(), None, "nobody".to_owned());
@@ -62,6 +60,7 @@ impl Client {
     }
 }
 
+/// Sends one HTTP request, and sorts its failure.
 async fn exchange(action: &str, request: RequestBuilder) -> Result<Vec<u8>> {
     let lost = |error: reqwest::Error| {
         Fault::Uncertain(format!("{action}: {}", root_cause(&error.without_url())))
@@ -78,22 +77,58 @@ async fn exchange(action: &str, request: RequestBuilder) -> Result<Vec<u8>> {
     ))
 }
 
-impl<'a> Google<'a> {
-    pub async fn connect(cx: &'a Context) -> Result<Self> {
-        let cell = cx.session.shared::<OnceCell<Result<Arc<Client>>>>(
-            cx.site.profile.as_deref().unwrap_or_default(),
-        );
-        let client = cx
-            .unless_stopped(cell.get_or_init(|| async { Ok(Arc::new(Client::open(cx).await?)) }))
-            .await?
-            .clone()?;
-        Ok(Self { cx, client })
+#[async_trait]
+impl Connect for Google {
+    async fn connect(cx: &Context) -> Result<Self> {
+        let profile = cx.site.profile.as_deref().unwrap_or_default();
+        let cell = cx.session.shared::<OnceCell<Result<Arc<Client>>>>(profile);
+        let open = cell.get_or_init(|| async { Ok(Arc::new(Client::open(cx).await?)) });
+        let client = cx.unless_stopped(open).await?.clone()?;
+        Ok(Self { cx: cx.clone(), client })
     }
+}
 
+/// Renews the credentials that one request was refused with.
+struct Renewal<'a> {
+    google: &'a Google,
+    refused: &'a ApiRequest,
+}
+
+impl Renewal<'_> {
+    /// Loads the credentials again, and tries them on a read of the refused path.
+    async fn reload(&self) -> Result<()> {
+        let google = self.google;
+        if google.endpoint().is_none() {
+            let (renewed, _) = credentials::load(google.cx.site.profile.as_deref()).await?;
+            *google.client.credentials.lock() = Some(renewed);
+        }
+        let probe = self.refused.api.get(&self.refused.path);
+        match tokio::time::timeout(minutes(1), google.send_once(&probe)).await {
+            Ok(Err(fault @ Fault::Expired(_))) => Err(fault),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[async_trait]
+impl mudeck_engine::Credentials for Renewal<'_> {
+    async fn renew(&self, cause: &str) -> Result<()> {
+        let cx = &self.google.cx;
+        if cx.unless_stopped(self.reload()).await?.is_ok() {
+            return Ok(());
+        }
+        let reason = format!("the Google credentials have expired ({cause}); {LOG_IN}");
+        cx.hold(reason, || self.reload()).await
+    }
+}
+
+impl Google {
+    /// Whose the credentials are.
     pub fn caller(&self) -> &str {
         &self.client.caller
     }
 
+    /// The URL that stands in for all of Google's own, if one is set.
     pub fn endpoint(&self) -> Option<&str> {
         self.client.endpoint.as_deref()
     }
@@ -103,6 +138,7 @@ impl<'a> Google<'a> {
         format!("projects/{}", self.cx.site.project)
     }
 
+    /// The headers that authorise a request. There are none with a custom endpoint.
     pub async fn headers(&self) -> Result<HeaderMap> {
         let Some(credentials) = self.client.credentials.lock().clone() else {
             return Ok(HeaderMap::new());
@@ -112,7 +148,7 @@ impl<'a> Google<'a> {
             .map_err(|error| Fault::Expired(format!("{error:#}")))
     }
 
-    async fn once(&self, request: &Request) -> Result<Vec<u8>> {
+    async fn send_once(&self, request: &ApiRequest) -> Result<Vec<u8>> {
         let mut built = self
             .client
             .http
@@ -127,58 +163,29 @@ impl<'a> Google<'a> {
         exchange(&request.action(), built).await
     }
 
-    pub async fn send(&self, mode: Mode, request: &Request) -> Result<Json> {
-        let action = request.action();
-        let mut call = Call::new(self.cx, &action, mode);
-        loop {
-            match call.attempt(self.once(request)).await {
-                Ok(body) if body.is_empty() => return Ok(Json::Null),
-                Ok(body) => {
-                    return serde_json::from_slice(&body).map_err(|_| {
-                        Fault::Uncertain(format!("{action}: the answer is not JSON"))
-                    });
-                }
-                Err(Fault::Expired(cause)) => {
-                    self.renew(request, &cause).await?;
-                    call.back_off(Fault::Expired(cause)).await?;
-                }
-                Err(fault) => call.back_off(fault).await?,
-            }
+    /// Sends a request, with retries, and returns the body of its reply.
+    pub async fn send(&self, mode: Mode, request: &ApiRequest) -> Result<Json> {
+        let (action, renewal) = (request.action(), Renewal { google: self, refused: request });
+        let body = self.cx.call(&action, mode, &renewal, || self.send_once(request)).await?;
+        if body.is_empty() {
+            return Ok(Json::Null);
         }
+        serde_json::from_slice(&body)
+            .map_err(|_| Fault::Uncertain(format!("{action}: the answer is not JSON")))
     }
 
-    /// Returns once there are credentials that Google takes, for a read of the same path.
-    async fn renew(&self, refused: &Request, cause: &str) -> Result<()> {
-        let attempt = || async {
-            if self.endpoint().is_none() {
-                let (renewed, _) = credentials::load(self.cx.site.profile.as_deref()).await?;
-                *self.client.credentials.lock() = Some(renewed);
-            }
-            match tokio::time::timeout(minutes(1), self.once(&refused.api.get(&refused.path))).await
-            {
-                Ok(Err(fault @ Fault::Expired(_))) => Err(fault),
-                _ => Ok(()),
-            }
-        };
-        if self.cx.unless_stopped(attempt()).await?.is_ok() {
-            return Ok(());
-        }
-        self.cx
-            .hold(format!("the Google credentials have expired ({cause}); {LOG_IN}"), attempt)
-            .await
-    }
-
-    pub async fn read(&self, request: Request) -> Result<Json> {
+    pub async fn read(&self, request: ApiRequest) -> Result<Json> {
         self.send(Mode::Read, &request).await
     }
 
     /// None if it is not there.
-    pub async fn find(&self, request: Request) -> Result<Option<Json>> {
+    pub async fn find(&self, request: ApiRequest) -> Result<Option<Json>> {
         self.read(request).await.found()
     }
 
-    /// The items of every page. Compute's listings of all regions have theirs under `items/SCOPE/field`.
-    pub async fn list(&self, request: Request, field: &str) -> Result<Vec<Json>> {
+    /// The items of every page. Compute's listings of all regions have theirs under
+    /// `items/SCOPE/field`.
+    pub async fn list(&self, request: ApiRequest, field: &str) -> Result<Vec<Json>> {
         let (mut items, mut next) = (Vec::new(), request.clone());
         loop {
             let page = self.read(next).await?;
@@ -204,12 +211,12 @@ impl<'a> Google<'a> {
     /// Reads, and writes what `edit` makes of it, until nobody else has written in between.
     pub async fn revise(
         &self,
-        read: Request,
-        edit: impl Fn(&Json) -> Option<Request> + Sync,
+        read: ApiRequest,
+        edit: impl Fn(&Json) -> Option<ApiRequest> + Sync,
     ) -> Result<()> {
         loop {
             let Some(write) = edit(&self.read(read.clone()).await?) else { return Ok(()) };
-            match self.operate(Mode::Write, write).await {
+            match self.write_and_wait(Mode::Write, write).await {
                 Err(fault) if fault.code() == STALE => {
                     self.cx.wait("something else changed it first").await?
                 }
@@ -218,7 +225,8 @@ impl<'a> Google<'a> {
         }
     }
 
-    /// Uploads to an address that Google has signed, or with no `body` downloads. None where an emulator invented it.
+    /// Uploads to an address that Google has signed, or with no `body` downloads. None where an
+    /// emulator invented it.
     pub async fn transfer(&self, url: &str, body: Option<Vec<u8>>) -> Result<Option<Vec<u8>>> {
         if self.endpoint().is_some_and(|endpoint| {
             is_loopback(endpoint) && !url.starts_with(&format!("{endpoint}/"))
@@ -230,18 +238,15 @@ impl<'a> Google<'a> {
         } else {
             ("storage:download", Mode::Read)
         };
-        let mut call = Call::new(self.cx, action, mode);
-        loop {
+        let send = || {
+            let http = &self.client.http;
             let request = match body.clone() {
-                Some(zip) => {
-                    self.client.http.put(url).header(CONTENT_TYPE, "application/zip").body(zip)
-                }
-                None => self.client.http.get(url),
+                Some(zip) => http.put(url).header(CONTENT_TYPE, "application/zip").body(zip),
+                None => http.get(url),
             };
-            match call.attempt(exchange(action, request)).await {
-                Ok(bytes) => return Ok(Some(bytes)),
-                Err(fault) => call.back_off(fault).await?,
-            }
-        }
+            exchange(action, request)
+        };
+        // The address holds its own signature, so there are no credentials to renew.
+        self.cx.call(action, mode, &(), send).await.map(Some)
     }
 }

@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, anyhow};
 use google_cloud_auth::credentials::service_account::{self, AccessSpecifier};
 use google_cloud_auth::credentials::{Builder, CacheableResource, Credentials};
+use mudeck_model::clock::minutes;
+use mudeck_store::config_folder;
 use reqwest::header::HeaderMap;
 use serde_json::Value as Json;
 
 use super::values::Fields;
-use mudeck_model::clock::minutes;
-use mudeck_model::failure::usage;
-use mudeck_store::config_folder;
 
+const SANDBOX_PROJECT: &str = "sandbox";
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
+/// The remedy for credentials that are missing or have expired.
 pub const LOG_IN: &str =
     "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS";
 
@@ -50,26 +51,20 @@ fn project_in(name: Option<&str>) -> Option<String> {
     file["project_id"].as_str().or(file["quota_project_id"].as_str()).map(str::to_owned)
 }
 
-/// From variables and files alone. Empty if they name none.
-pub fn default_project(is_sandbox: bool) -> String {
+/// The project of resources that name none, from variables and files alone.
+pub fn default_project(is_sandbox: bool) -> Option<String> {
     if is_sandbox {
-        return mudeck_app::sandbox::PROJECT.to_owned();
+        return Some(SANDBOX_PROJECT.to_owned());
     }
     let of_credentials = || project_in(None).filter(|_| custom_endpoint().is_none());
     ["GOOGLE_CLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"]
         .into_iter()
         .find_map(variable)
         .or_else(of_credentials)
-        .unwrap_or_default()
+        .filter(|project| !project.is_empty())
 }
 
-pub fn require_project(is_sandbox: bool) -> Result<String> {
-    let project = Some(default_project(is_sandbox)).filter(|project| !project.is_empty());
-    project.ok_or_else(|| {
-        usage("no Google project is set; pass --project, or set GOOGLE_CLOUD_PROJECT")
-    })
-}
-
+/// The project in each of these key files that has one.
 pub fn projects_of(names: &BTreeSet<&str>) -> BTreeMap<String, String> {
     names.iter().filter_map(|name| Some(((*name).to_owned(), project_in(Some(name))?))).collect()
 }

@@ -1,21 +1,26 @@
 //! What nearly every file needs that declares a type's keys or turns them into parts.
 
-pub use serde_json::{Value as Json, json};
-
-use super::labels::{MARKS, spell_key};
-pub use super::values::{last_word, region_of, sorted};
 pub use mudeck_basket::Node;
 pub use mudeck_basket::shape::{Key, Shape, key, list, map, not_offered, pattern, text};
-use mudeck_engine::KindInfo;
+use mudeck_engine::{Kind, Unresolved};
+pub use mudeck_engine::{tagged, untagged};
 pub use mudeck_model::expr::{id_of, join, output};
-pub use mudeck_model::{Name, Site};
+pub use mudeck_model::{Address, Expr, Name, Secret, Site};
+pub use mudeck_provider::ResourceType;
 use mudeck_provider::adoption::Adopter;
 use mudeck_provider::compile::{Draft, Naming};
-pub use mudeck_provider::compile::{Found, ResourceType, Scope, Selector, files, reference_keys};
+pub use mudeck_provider::compile::{Found, Scope, Selector, files, reference_keys};
+pub use serde_json::{Value as Json, json};
+
+use super::labels::{MARKS, label_key};
+use super::outputs::LINK;
+pub use super::values::{last_segment, region_of, sorted};
+use crate::GOOGLE;
 
 /// A service account's description must hold all four marks in 256 bytes.
 const LONGEST_DEPLOY_ID: usize = 56;
 
+/// One of Google's types, with no kinds yet.
 pub const fn resource_type(
     singular: &'static str,
     about: &'static str,
@@ -24,14 +29,19 @@ pub const fn resource_type(
     adopter: &'static dyn Adopter,
 ) -> ResourceType {
     ResourceType {
-        cloud: Site::GOOGLE,
         free_tags: true,
-        ..ResourceType::new(singular, about, keys, expand, adopter)
+        ..ResourceType::new(GOOGLE, singular, about, keys, expand, adopter)
     }
 }
 
-pub fn link_of(address: &str) -> Json {
-    output(address, "_link")
+/// The path of a part's object in its API.
+pub fn link_of(address: &Address) -> Expr {
+    output(address, LINK)
+}
+
+/// A list of known texts, for a kind's settings.
+pub fn literals(texts: impl IntoIterator<Item = impl Into<Expr>>) -> Vec<Expr> {
+    texts.into_iter().map(Into::into).collect()
 }
 
 pub fn zone_shape() -> Shape {
@@ -49,27 +59,31 @@ pub fn own_name(scope: &mut Scope, limit: usize) -> Name {
         scope.error(
             &written,
             format!(
-                "on Google a deploy's id has at most {LONGEST_DEPLOY_ID} characters; shorten `appname`, or pass --id"
+                "on Google a deploy's id has at most {LONGEST_DEPLOY_ID} characters; shorten \
+                 `appname`, or pass --id"
             ),
         );
     }
     let tags = scope.spec.get("tags").clone();
-    if sorted(tags.items().iter().map(|tag| spell_key(tag.text("key")))).len() < tags.items().len()
+    if sorted(tags.items().iter().map(|tag| label_key(tag.text("key")))).len() < tags.items().len()
     {
         scope.error(&tags, "two of these tags would be the same label on Google");
     }
     name_for(scope, &scope.name(), limit)
 }
 
+/// The cloud name for one of the resource's parts.
 pub fn name_for(scope: &mut Scope, name: &str, limit: usize) -> Name {
-    let name = scope.cloud_name_for(name, Naming { lowercase: true, ..Naming::within(limit, "") });
+    let naming = Naming { lowercase: true, bare_as_written: true, ..Naming::within(limit, "") };
+    let name = scope.cloud_name_for(name, naming);
     if !name.stem.starts_with(|first: char| first.is_ascii_lowercase()) || name.stem.ends_with('-')
     {
         let (written, stem) = (scope.spec.get("name").clone(), &name.stem);
         scope.error(
             &written,
             format!(
-                "this would be called `{stem}`, and Google's names begin with a letter and end with a letter or digit"
+                "this would be called `{stem}`, and Google's names begin with a letter and end \
+                 with a letter or digit"
             ),
         );
     }
@@ -77,30 +91,33 @@ pub fn name_for(scope: &mut Scope, name: &str, limit: usize) -> Name {
 }
 
 /// Adds a part that has no labels, and so takes only the tags that a description can carry.
-pub fn unlabelled<'a>(
+pub fn unlabelled<'a, W: Unresolved<Resolved: Kind>>(
     scope: &'a mut Scope,
-    address: &str,
-    kind: &KindInfo,
-    want: Json,
+    address: &Address,
+    settings: W,
     region: &str,
 ) -> &'a mut Draft {
     let tags = scope.spec.get("tags").clone();
-    if address == scope.address && tags.is_given() {
-        scope.warn(&tags, format!("`tags` has no effect: Google gives a {} no labels", kind.noun));
+    if *address == scope.address && tags.is_given() {
+        let noun = W::kind_info().noun;
+        scope.warn(&tags, format!("`tags` has no effect: Google gives a {noun} no labels"));
     }
-    let draft = scope.part(address, kind, want);
+    let draft = scope.part(address, settings);
     draft.part.tags.retain(|key, _| MARKS.contains(&key.as_str()));
     region.clone_into(&mut draft.part.site.region);
     draft
 }
 
-/// Says so, if this is the sandbox, whose emulator lacks the type's API.
+/// For a type whose API the emulator lacks: in the sandbox, reports that and returns true.
 pub fn is_beyond_sandbox(scope: &mut Scope) -> bool {
     if scope.is_in_sandbox() {
         let (written, address) = (scope.spec.get("name").clone(), scope.address.clone());
         scope.error(
             &written,
-            format!("the sandbox cannot run {address}: of Google's types it has only `buckets` and `functions`"),
+            format!(
+                "the sandbox cannot run {address}: of Google's types it has only `buckets` and \
+                 `functions`"
+            ),
         );
     }
     scope.is_in_sandbox()

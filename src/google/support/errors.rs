@@ -1,16 +1,17 @@
 //! Sorts Google's errors by what to do about them.
 
+use mudeck_engine::{Fault, KindInfo, Result};
+use mudeck_model::clock::minutes;
 use serde_json::Value as Json;
 
 use super::values::Fields;
-use mudeck_model::clock::minutes;
-use mudeck_engine::{Fault, Result};
 
 const NOT_FOUND: &str = "not found";
 /// Its fingerprint, etag or generation has changed since it was read.
 pub const STALE: &str = "stale";
 
-/// `error` is the body's `error`. Compute gives a `reason`, its operations a `code`, and the newer APIs a `status`.
+/// `error` is the body's `error`. Compute gives a `reason`, its operations a `code`, and the newer
+/// APIs a `status`.
 pub fn classify(action: &str, status: u16, error: &Json) -> Fault {
     let first =
         |paths: &[&str]| paths.iter().map(|path| error.text(path)).find(|text| !text.is_empty());
@@ -54,6 +55,12 @@ pub fn classify(action: &str, status: u16, error: &Json) -> Fault {
     }
 }
 
+/// What `update` returns for a kind whose fields are all fixed. The engine never asks for that.
+pub fn cannot_update(kind: &KindInfo) -> Fault {
+    Fault::Failed(format!("a {} cannot be changed, only replaced", kind.noun))
+}
+
+/// For replies in which "not found" is an answer.
 pub trait Tolerate<T> {
     /// None if the thing is not there.
     fn found(self) -> Result<Option<T>>;

@@ -1,24 +1,37 @@
-//! One member's role in a policy that others share: a project's, a bucket's or a function's service's.
+//! One member's role in a policy that others share: a project's, a bucket's or a function's
+//! service's.
+
+use std::sync::Arc;
 
 use super::prelude::*;
 
-pub struct Binding(&'static KindInfo);
+/// A role that one member has in one policy.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
+pub struct Binding<T: Text = String> {
+    /// The path of what has the policy.
+    #[effect(replaces)]
+    pub on: T,
+    #[effect(replaces)]
+    pub role: T,
+    #[effect(replaces)]
+    pub member: T,
+}
 
-pub const INFO: &KindInfo = &KindInfo {
-    fixed: &["on", "role", "member"],
-    ..KindInfo::new("google.binding", "role binding", Ownership::Entry)
-};
-pub static BINDING: Binding = Binding(INFO);
-
-/// A grant to one of Google's own agents, which other deploys may need too.
-pub const AGENT_INFO: &KindInfo = &KindInfo {
-    fixed: INFO.fixed,
-    ..KindInfo::new("google.agent_binding", "role binding", Ownership::Ensured)
-};
-pub static AGENT_BINDING: Binding = Binding(AGENT_INFO);
+/// A binding for one of Google's own agents. Other deploys may need it too, so it is never removed.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
+pub struct AgentBinding<T: Text = String> {
+    #[effect(replaces)]
+    pub on: T,
+    #[effect(replaces)]
+    pub role: T,
+    #[effect(replaces)]
+    pub member: T,
+}
 
 /// Version 3 shows conditional bindings, which an earlier one would drop when it is written back.
-fn reading(on: &str) -> Request {
+fn get_policy(on: &str) -> ApiRequest {
     match on {
         _ if on.starts_with("b/") => {
             Api::Storage.get(format!("{on}/iam")).with("optionsRequestedPolicyVersion", 3)
@@ -31,7 +44,7 @@ fn reading(on: &str) -> Request {
     }
 }
 
-fn writing(on: &str, policy: Json) -> Request {
+fn set_policy(on: &str, policy: Json) -> ApiRequest {
     match on {
         _ if on.starts_with("b/") => Api::Storage.put(format!("{on}/iam"), policy),
         _ if on.contains("/services/") => {
@@ -41,6 +54,7 @@ fn writing(on: &str, policy: Json) -> Request {
     }
 }
 
+/// The role and member of each grant that has no condition.
 fn grants_in(policy: &Json) -> impl Iterator<Item = (&str, &str)> {
     let plain = policy.items("bindings").iter().filter(|binding| binding["condition"].is_null());
     plain.flat_map(|binding| {
@@ -48,19 +62,9 @@ fn grants_in(policy: &Json) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-fn is_granted(policy: &Json, want: &Json) -> bool {
-    grants_in(policy).any(|(role, member)| {
-        role == want["role"] && member.eq_ignore_ascii_case(want.text("member"))
-    })
-}
-
-async fn policy(google: &Google, on: &str) -> Result<std::sync::Arc<Json>> {
-    google
-        .cx
-        .shared_read(&format!("policy of {on}"), async {
-            Ok(google.find(reading(on)).await?.unwrap_or_default())
-        })
-        .await
+async fn policy(google: &Google, on: &str) -> Result<Arc<Json>> {
+    let read = async { Ok(google.find(get_policy(on)).await?.unwrap_or_default()) };
+    google.cx.shared_read(&format!("policy of {on}"), read).await
 }
 
 /// The bindings of the members that are chosen.
@@ -69,61 +73,123 @@ pub async fn candidates(
     on: &str,
     is_chosen: impl Fn(&str) -> bool + Sync,
 ) -> Result<Vec<Candidate>> {
-    let candidate =
-        |(role, member)| Candidate::entry(INFO, json!({"on": on, "role": role, "member": member}));
-    Ok(grants_in(&*policy(google, on).await?)
-        .filter(|(_, member)| is_chosen(member))
-        .map(candidate)
-        .collect())
+    let candidate = |(role, member): (&str, &str)| {
+        Candidate::entry(Binding { on: on.into(), role: role.into(), member: member.into() })
+    };
+    let policy = policy(google, on).await?;
+    Ok(grants_in(&policy).filter(|(_, member)| is_chosen(member)).map(candidate).collect())
 }
 
-/// Changes our one entry, and sends the rest back as it was read, with its etag.
-async fn set(cx: &Context, want: &Json, is_wanted: bool) -> Result<()> {
-    let (google, on, member) = (Google::connect(cx).await?, want.text("on"), want.text("member"));
-    let turns = cx.session.shared::<tokio::sync::Mutex<()>>(&format!("policy of {on}"));
-    let _lock = cx.unless_stopped(turns.lock()).await?;
-    let edit = |now: &Json| {
-        let (mut policy, mut bindings) = (now.clone(), now.items("bindings").to_vec());
-        let place = bindings
-            .iter()
-            .position(|binding| binding["role"] == want["role"] && binding["condition"].is_null());
-        let place = place.unwrap_or_else(|| {
-            bindings.push(json!({"role": want["role"]}));
+/// The bindings that an adopter found inside an object.
+pub fn adopted_bindings(writer: &Writer, object: &Object) -> Vec<Binding> {
+    writer.inventory.inside(object, Binding::INFO.name).filter_map(Object::settings).collect()
+}
+
+impl Binding {
+    fn id(&self) -> String {
+        format!("{} for {}", self.role, self.member)
+    }
+
+    fn is_in(&self, policy: &Json) -> bool {
+        grants_in(policy)
+            .any(|(role, member)| role == self.role && member.eq_ignore_ascii_case(&self.member))
+    }
+
+    /// Observes it as `settings`, if the policy has it.
+    async fn find<K: Kind>(&self, google: &Google, settings: &K) -> Result<Vec<Observed<K>>> {
+        let is_there = !self.on.is_empty() && self.is_in(&*policy(google, &self.on).await?);
+        Ok(Vec::from_iter(is_there.then(|| Observed::new(self.id(), settings.clone()))))
+    }
+
+    /// The policy with this one entry added or removed, and the rest as it was, with its etag.
+    fn applied_to(&self, policy: &Json, is_wanted: bool) -> Json {
+        let mut bindings = policy.items("bindings").to_vec();
+        let has_role =
+            |binding: &Json| binding["role"] == self.role && binding["condition"].is_null();
+        let index = bindings.iter().position(has_role).unwrap_or_else(|| {
+            bindings.push(json!({"role": self.role}));
             bindings.len() - 1
         });
-        let others = bindings[place]
-            .texts("members")
-            .into_iter()
-            .filter(|other| !other.eq_ignore_ascii_case(member));
-        bindings[place]["members"] = others.chain(is_wanted.then_some(member)).collect();
+        let mut members = bindings[index].strings("members");
+        members.retain(|other| !other.eq_ignore_ascii_case(&self.member));
+        members.extend(is_wanted.then(|| self.member.clone()));
+        bindings[index]["members"] = members.into();
         bindings.retain(|binding| !binding.items("members").is_empty());
+        let mut policy = policy.clone();
         policy["bindings"] = bindings.into();
-        (is_granted(now, want) != is_wanted).then(|| writing(on, policy))
-    };
-    google.revise(reading(on), edit).await
+        policy
+    }
+
+    /// This run's steps take turns at a policy, so that they do not make each other's reads stale.
+    async fn set(&self, google: &Google, is_wanted: bool) -> Result<()> {
+        let (cx, on) = (&google.cx, &self.on);
+        let turns = cx.session.shared::<tokio::sync::Mutex<()>>(&format!("policy of {on}"));
+        let _lock = cx.unless_stopped(turns.lock()).await?;
+        let edit = |now: &Json| {
+            (self.is_in(now) != is_wanted).then(|| set_policy(on, self.applied_to(now, is_wanted)))
+        };
+        google.revise(get_policy(on), edit).await
+    }
+
+    async fn grant(&self, google: &Google) -> Result<String> {
+        self.set(google, true).await.map(|()| self.id())
+    }
+
+    async fn revoke(&self, google: &Google) -> Result<()> {
+        self.set(google, false).await.found().map(drop)
+    }
 }
 
 #[async_trait]
 impl Kind for Binding {
-    fn traits(&self) -> &'static KindInfo {
-        self.0
+    type Client = Google;
+
+    const INFO: &KindInfo = &KindInfo::new("google.binding", "role binding", Ownership::Entry);
+
+    async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        target.spec.find(google, &target.spec).await
     }
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
-        let (google, want) = (Google::connect(cx).await?, &target.spec);
-        let is_there = is_granted(&*policy(&google, want.text("on")).await?, want);
-        Ok(is_there.then(|| Observed::new(id(want), want.clone())).into_iter().collect())
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        target.spec.grant(google).await
     }
 
-    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        set(cx, &target.spec, true).await.map(|()| id(&target.spec))
+    async fn update(_: &Google, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(cannot_update(Self::INFO))
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
-        set(cx, &seen.spec, false).await.found().map(drop)
+    async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        observed.spec.revoke(google).await
     }
 }
 
-fn id(want: &Json) -> String {
-    format!("{} for {}", want.text("role"), want.text("member"))
+impl AgentBinding {
+    fn binding(&self) -> Binding {
+        let Self { on, role, member } = self.clone();
+        Binding { on, role, member }
+    }
+}
+
+#[async_trait]
+impl Kind for AgentBinding {
+    type Client = Google;
+
+    const INFO: &KindInfo =
+        &KindInfo::new("google.agent_binding", "role binding", Ownership::Ensured);
+
+    async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        target.spec.binding().find(google, &target.spec).await
+    }
+
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        target.spec.binding().grant(google).await
+    }
+
+    async fn update(_: &Google, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(cannot_update(Self::INFO))
+    }
+
+    async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        observed.spec.binding().revoke(google).await
+    }
 }

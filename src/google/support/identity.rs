@@ -1,8 +1,12 @@
-//! The service account that a server, function or cluster runs as, and the roles that an account is given.
+//! The service account that a server, function or cluster runs as, and the roles that an account is
+//! given.
+
+use mudeck_provider::compile::Draft;
+use serde::{Deserialize, Serialize};
 
 use super::declaring::*;
-use super::iam;
-use mudeck_provider::compile::Draft;
+use super::iam::Binding;
+use super::outputs::EMAIL;
 
 const SCOPES: [&str; 5] = [
     "cloud-platform",
@@ -12,6 +16,13 @@ const SCOPES: [&str; 5] = [
     "monitoring.write",
 ];
 const SCOPE_ROOT: &str = "https://www.googleapis.com/auth/";
+
+/// What a user offers to the types that are expanded after it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Grants {
+    /// The parts that give it its roles.
+    pub bindings: Vec<Address>,
+}
 
 pub fn roles_key(about: &'static str) -> Key {
     let role = pattern(
@@ -38,7 +49,8 @@ pub fn keys() -> [Key; 2] {
         key(
             "service_account",
             Shape::MapOrText(reference_keys(&[], &[]), "name"),
-            "A user of this basket, or as `id` the email of one that exists. Without it, a user of the same name is made.",
+            "A user of this basket, or as `id` the email of one that exists. Without it, a user \
+             of the same name is made.",
         ),
         roles_key("Roles for the user that is made."),
     ]
@@ -48,24 +60,28 @@ pub fn scopes_key() -> Key {
     key(
         "scopes",
         list(text()),
-        "OAuth scopes, as URLs or their last words. Without it: cloud-platform, compute.readonly, devstorage.read_only, logging.write and monitoring.write.",
+        "OAuth scopes, as URLs or their last words. Without it: cloud-platform, compute.readonly, \
+         devstorage.read_only, logging.write and monitoring.write.",
     )
 }
 
-pub fn scopes(spec: &Node) -> Vec<String> {
+/// The URLs of the resource's OAuth scopes.
+pub fn scopes(spec: &Node) -> Vec<Expr> {
     let words = if spec.has("scopes") { spec.texts("scopes") } else { SCOPES.to_vec() };
-    sorted(words.into_iter().map(|word| {
+    let url = |word: &str| {
         if word.contains('/') { word.to_owned() } else { format!("{SCOPE_ROOT}{word}") }
-    }))
+    };
+    literals(sorted(words.into_iter().map(url)))
 }
 
-/// For a basket: nothing if they are the usual ones.
-pub fn written_scopes(scopes: &[&str]) -> Json {
+/// The `scopes` of an adopted object. Null if they are the usual ones.
+pub fn adopted_scopes(scopes: &[String]) -> Json {
     let words: Vec<_> = scopes.iter().map(|scope| scope.trim_start_matches(SCOPE_ROOT)).collect();
     if words == SCOPES { Json::Null } else { words.into() }
 }
 
-/// Adds the resource's own user, unless it names another. `needs` are roles that it cannot work without.
+/// Adds the resource's own user, unless it names another. `needs` are roles that it cannot work
+/// without.
 pub fn imply(scope: &mut Scope, needs: &[&str]) {
     let spec = scope.spec.clone();
     if spec.has("service_account") {
@@ -81,15 +97,16 @@ pub fn imply(scope: &mut Scope, needs: &[&str]) {
     scope.imply("user", &scope.name(), [("roles", roles), ("tags", Node::default())]);
 }
 
-pub fn member_of(email: Json) -> Json {
+/// A service account as a policy names it.
+pub fn member_of(email: Expr) -> Expr {
     join(["serviceAccount:".into(), email])
 }
 
-/// Its email, and the parts that give it its roles.
-pub fn resolve(scope: &mut Scope) -> (Json, Vec<String>) {
+/// The email of the resource's account, and the parts that give it its roles.
+pub fn resolve(scope: &mut Scope) -> (Expr, Vec<Address>) {
     let written = scope.spec.get("service_account").clone();
     let found = match written.get("name").as_text() {
-        _ if !written.is_given() => Found::Sibling(format!("user/{}", scope.name())),
+        _ if !written.is_given() => Found::Sibling(Address::new("user", &scope.name())),
         Some(email) if email.contains('@') => {
             Found::Outside(Selector::Id(email.to_owned()), scope.site.clone())
         }
@@ -97,10 +114,11 @@ pub fn resolve(scope: &mut Scope) -> (Json, Vec<String>) {
     };
     match found {
         Found::Sibling(user) => {
-            return (output(&user, "email"), scope.published(&user).unwrap_or_default());
+            let grants: Grants = scope.published(&user).unwrap_or_default();
+            return (output(&user, EMAIL), grants.bindings);
         }
         Found::Outside(Selector::Id(id), _) if id.contains('@') => {
-            let email = last_word(id.split('#').next().unwrap_or_default());
+            let email = last_segment(id.split('#').next().unwrap_or_default());
             scope.rely_on(email);
             return (email.into(), Vec::new());
         }
@@ -109,20 +127,19 @@ pub fn resolve(scope: &mut Scope) -> (Json, Vec<String>) {
         }
         Found::Unknown => {}
     }
-    (json!(""), Vec::new())
+    (Expr::default(), Vec::new())
 }
 
 /// Adds a binding to the resource. `on` is the path of what has the policy.
 pub fn bind<'a>(
     scope: &'a mut Scope,
     label: &str,
-    on: Json,
+    on: Expr,
     role: &str,
-    member: Json,
+    member: Expr,
 ) -> &'a mut Draft {
     let (address, resource) = (scope.at(label), scope.address.clone());
-    let draft =
-        scope.part(&address, iam::INFO, json!({"on": on, "role": role, "member": member}));
+    let draft = scope.part(&address, Binding { on, role: role.into(), member });
     draft.part.site.region = Site::GLOBAL.into();
     draft.within(&resource).late()
 }

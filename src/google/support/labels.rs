@@ -1,59 +1,65 @@
 //! Tags as Google holds them: as labels, or for what has none, as marks in its description.
-//! A label has only 63 lower-case letters, digits, `_` and `-`, so it is read back as the tag that spells it.
+//!
+//! A label has only 63 lower-case letters, digits, `_` and `-`, so it is read back as the tag that
+//! spells it.
 
+use mudeck_engine::{Context, Observed, Target};
+use mudeck_model::text::fingerprint;
+use mudeck_model::{Tags, tags};
 use parking_lot::Mutex;
 use serde_json::{Map, Value as Json};
 
+use super::outputs::LINK;
 use super::values::Fields;
-use mudeck_engine::{Context, Observed, Target};
-use mudeck_model::{Tags, tags};
-use mudeck_model::text::fingerprint;
 
 /// What a description carries. Most cannot be changed, so these are the tags that never do.
 pub const MARKS: [&str; 4] = [tags::DEPLOY, tags::OWNER, tags::PART, tags::TOKEN];
 
-pub fn spell(text: &str) -> String {
+/// Any text in the characters and length that a label allows.
+fn label_text(text: &str) -> String {
     let plain =
         |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
     let spelt: String = text.to_lowercase().replace('/', "__").chars().map(plain).collect();
     if spelt.len() <= 63 { spelt } else { format!("{}-{}", &spelt[..56], &fingerprint(text)[..6]) }
 }
 
-pub fn spell_key(key: &str) -> String {
-    spell(&if key.starts_with(|first: char| first.is_ascii_alphabetic()) {
+/// A tag's key as a label's, which must begin with a letter.
+pub fn label_key(key: &str) -> String {
+    label_text(&if key.starts_with(|first: char| first.is_ascii_alphabetic()) {
         key.to_owned()
     } else {
         format!("x{key}")
     })
 }
 
+/// These tags as labels.
 pub fn of(tags: &Tags) -> Map<String, Json> {
-    tags.iter().map(|(key, value)| (spell_key(key), spell(value).into())).collect()
+    tags.iter().map(|(key, value)| (label_key(key), label_text(value).into())).collect()
 }
 
 /// What this run has set on an object, which its record does not say yet.
-fn lately(cx: &Context, id: &str) -> std::sync::Arc<Mutex<Tags>> {
+fn set_in_this_run(cx: &Context, id: &str) -> std::sync::Arc<Mutex<Tags>> {
     cx.session.shared(&format!("labels of {id}"))
 }
 
 /// All of an object's labels, after a change. Those of others stay.
 pub fn changed(
     cx: &Context,
-    seen: &Observed,
+    id: &str,
     labels: &Json,
     set: &Tags,
     unset: &[String],
 ) -> Map<String, Json> {
-    lately(cx, &seen.id).lock().extend(set.clone());
+    set_in_this_run(cx, id).lock().extend(set.clone());
     let mut labels = labels.as_object().cloned().unwrap_or_default();
     labels.retain(|label, value| {
-        !value.is_null() && !unset.iter().any(|key| spell_key(key) == *label)
+        !value.is_null() && !unset.iter().any(|key| label_key(key) == *label)
     });
     labels.extend(of(set));
     labels
 }
 
-/// For a label that no record explains.
+/// The tag that a label most likely spells, where no record says.
 fn guess(cx: &Context, label: &str, value: &str) -> (String, String) {
     let key = match label {
         "name" => tags::NAME.to_owned(),
@@ -67,9 +73,9 @@ fn guess(cx: &Context, label: &str, value: &str) -> (String, String) {
         tags::OWNER => cx
             .session
             .access
-            .home
+            .store
             .known_owner()
-            .filter(|own| spell(own) == value)
+            .filter(|own| label_text(own) == value)
             .unwrap_or(value.to_owned()),
         _ => value.to_owned(),
     };
@@ -77,8 +83,8 @@ fn guess(cx: &Context, label: &str, value: &str) -> (String, String) {
 }
 
 fn read<'a>(cx: &Context, known: &Tags, labels: impl Iterator<Item = (&'a str, &'a str)>) -> Tags {
-    let tag = |(label, value)| match known.iter().find(|(key, _)| spell_key(key) == label) {
-        Some((key, exact)) if spell(exact) == value => (key.clone(), exact.clone()),
+    let tag = |(label, value)| match known.iter().find(|(key, _)| label_key(key) == label) {
+        Some((key, exact)) if label_text(exact) == value => (key.clone(), exact.clone()),
         Some((key, _)) => (key.clone(), guess(cx, label, value).1),
         None => guess(cx, label, value),
     };
@@ -86,27 +92,44 @@ fn read<'a>(cx: &Context, known: &Tags, labels: impl Iterator<Item = (&'a str, &
 }
 
 /// Gives an object that has labels its tags.
-pub fn labelled(cx: &Context, target: &Target, seen: Observed, labels: &Json) -> Observed {
-    let known =
-        target.tags.clone().into_iter().chain(lately(cx, &seen.id).lock().clone()).collect();
+pub fn with_tags<K>(
+    cx: &Context,
+    target: &Target<K>,
+    observed: Observed<K>,
+    labels: &Json,
+) -> Observed<K> {
+    let known = target
+        .tags
+        .clone()
+        .into_iter()
+        .chain(set_in_this_run(cx, &observed.id).lock().clone())
+        .collect();
     let labels = labels
         .as_object()
         .into_iter()
         .flatten()
         .filter_map(|(label, value)| Some((&**label, value.as_str()?)));
-    seen.tagged(read(cx, &known, labels))
+    observed.tagged(read(cx, &known, labels))
 }
 
+/// The marks, as a description begins with them.
 pub fn description(tags: &Tags) -> String {
     MARKS
-        .map(|key| format!("{}={}", spell(key), spell(tags.get(key).map_or("", String::as_str))))
+        .map(|key| {
+            format!("{}={}", label_text(key), label_text(tags.get(key).map_or("", String::as_str)))
+        })
         .join(" ")
+}
+
+/// Whether an object's description begins with marks.
+pub fn is_marked(object: &Json) -> bool {
+    object.text("description").starts_with("mu-id=")
 }
 
 /// The marks that an object's description begins with, and the rest of it.
 pub fn marks<'a>(cx: &Context, known: &Tags, object: &'a Json) -> (Tags, &'a str) {
     let description = object.text("description");
-    if !description.starts_with("mu-id=") {
+    if !is_marked(object) {
         return (Tags::new(), description);
     }
     let mut words = description.splitn(MARKS.len() + 1, ' ');
@@ -116,8 +139,15 @@ pub fn marks<'a>(cx: &Context, known: &Tags, object: &'a Json) -> (Tags, &'a str
     )
 }
 
-/// An object that has no labels. One that was adopted has no marks either, and is known by the number that Google gave it.
-pub fn described(cx: &Context, target: &Target, link: &str, object: &Json, spec: Json) -> Observed {
+/// An object that has no labels. One that was adopted has no marks either, and is known by the
+/// number that Google gave it.
+pub fn observe_marked<K>(
+    cx: &Context,
+    target: &Target<K>,
+    link: &str,
+    object: &Json,
+    spec: K,
+) -> Observed<K> {
     let (mut tags, _) = marks(cx, &target.tags, object);
     let number = object["id"].as_str().unwrap_or(object.text("uniqueId"));
     let id = if tags.is_empty() { format!("{link}#{number}") } else { link.to_owned() };
@@ -127,5 +157,5 @@ pub fn described(cx: &Context, target: &Target, link: &str, object: &Json, spec:
     tags.extend(
         target.tags.get_key_value(tags::NAME).map(|(key, name)| (key.clone(), name.clone())),
     );
-    Observed::new(id, spec).tagged(tags).output("_link", link)
+    Observed::new(id, spec).tagged(tags).output(LINK, link)
 }

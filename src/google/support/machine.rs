@@ -1,18 +1,23 @@
-//! Instances seen from outside: the one that mudeck runs on, told without the metadata service, and any one's serial port.
+//! The instance that mudeck runs on, which is found without the metadata service.
 
 use super::prelude::*;
 
 const FIRMWARE: &str = "/sys/devices/virtual/dmi/id/product_name";
 
+/// This machine's first network interface.
+pub struct Interface {
+    /// The link of its network.
+    pub network: String,
+    pub private_ip: String,
+}
+
 /// This machine, if it is in this project. An instance's host name begins with its own.
-async fn itself(cx: &Context) -> Result<Option<Json>> {
+async fn host_instance(cx: &Context) -> Result<Option<Json>> {
     let is_googles =
         std::fs::read_to_string(FIRMWARE).is_ok_and(|product| product.starts_with("Google"));
     let told = std::env::var("MUDECK_INSTANCE_ID").ok().filter(|id| !id.starts_with("i-"));
-    let Some(host) = told
-        .or(is_googles.then(mudeck_store::host_name))
-        .filter(|_| !cx.session.access.home.is_sandbox())
-    else {
+    let host = told.or(is_googles.then(|| cx.system().host()));
+    let Some(host) = host.filter(|_| cx.session.access.sandbox.is_none()) else {
         return Ok(None);
     };
     let (google, name) = (Google::connect(cx).await?, host.split('.').next().unwrap_or_default());
@@ -26,34 +31,22 @@ async fn itself(cx: &Context) -> Result<Option<Json>> {
     }
 }
 
-/// The links of this machine and of what it stands on.
+/// The links of this machine and of what it depends on.
 pub async fn host_dependencies(cx: &Context) -> Result<Vec<String>> {
+    let Some(instance) = host_instance(cx).await? else { return Ok(Vec::new()) };
     let paths = [
         "selfLink",
         "networkInterfaces/0/network",
         "networkInterfaces/0/subnetwork",
         "serviceAccounts/0/email",
     ];
-    Ok(itself(cx)
-        .await?
-        .iter()
-        .flat_map(|instance| paths.map(|path| relative(instance.text(path)).to_owned()))
-        .collect())
+    Ok(paths.map(|path| instance.link(path)).into())
 }
 
-/// Its network, and its address there.
-pub async fn position(cx: &Context) -> Result<Option<(String, String)>> {
-    let of = |instance: Json| {
-        let interface = instance.at("networkInterfaces/0");
-        (relative(interface.text("network")).to_owned(), interface.text("networkIP").to_owned())
-    };
-    Ok(itself(cx).await?.map(of))
-}
-
-pub async fn serial_port(google: &Google, instance: &str, port: u8) -> Result<String> {
-    Ok(google
-        .read(Api::Compute.get(format!("{instance}/serialPort")).with("port", port))
-        .await?
-        .text("contents")
-        .to_owned())
+/// None unless this machine is in this project.
+pub async fn host_interface(cx: &Context) -> Result<Option<Interface>> {
+    Ok(host_instance(cx).await?.map(|instance| Interface {
+        network: instance.link("networkInterfaces/0/network"),
+        private_ip: instance.string("networkInterfaces/0/networkIP"),
+    }))
 }

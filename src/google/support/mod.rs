@@ -11,6 +11,8 @@ pub mod labels;
 pub mod machine;
 pub mod network;
 mod operations;
+pub mod outputs;
+pub mod plain;
 mod request;
 pub mod values;
 
@@ -19,18 +21,22 @@ pub use connection::Google;
 /// What nearly every kind's or adopter's file needs.
 pub mod prelude {
     pub use async_trait::async_trait;
+    pub use mudeck_engine::{
+        Connect, Context, Effect, Fault, Kind, KindInfo, Mode, Observed, Ownership, Phase, Result,
+        Spec, Tagged, Target,
+    };
+    pub use mudeck_model::clock::minutes;
+    pub use mudeck_model::{Output, Secret, Tags, Text};
+    pub use mudeck_provider::adoption::{
+        Adopter, Candidate, Content, Group, Inventory, Object, Purpose, Writer,
+    };
+    pub use mudeck_provider::outputs::{NAME, NOTE, REGION};
+    pub use serde::{Deserialize, Serialize};
     pub use serde_json::{Value as Json, json};
 
-    pub use super::errors::{STALE, Tolerate};
-    pub use super::request::{Api, Request, escape};
-    pub use super::values::{Fields, last_word, relative};
+    pub use super::errors::{STALE, Tolerate, cannot_update};
+    pub use super::outputs::LINK;
+    pub use super::request::{Api, ApiRequest, escape};
+    pub use super::values::{Fields, last_segment, relative, without_blanks};
     pub use super::{Google, compute, labels};
-    pub use mudeck_model::clock::minutes;
-    pub use mudeck_engine::{
-        Context, Effect, Fault, Kind, Mode, Ownership, Phase, Result, Observed, Target, KindInfo,
-    };
-    pub use mudeck_model::Tags;
-    pub use mudeck_provider::adoption::{
-        Adopter, Content, Inventory, Candidate, Object, Purpose, Writer,
-    };
 }

@@ -1,40 +1,43 @@
 //! A `vpc` block: the network and the subnet that it names.
 
+use mudeck_engine::{Connect, Context, Fault, Result};
+use mudeck_provider::adoption::{Object, Writer};
 use serde::{Deserialize, Serialize};
 
 use super::Google;
 use super::declaring::*;
 use super::request::Api;
 use super::values::{Fields, relative};
-use mudeck_engine::{Context, Fault, Result};
-use mudeck_provider::adoption::{Object, Writer};
+use crate::vpc::Network;
 
 /// What a VPC offers to the types that are expanded after it.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Network {
+pub struct NetworkInfo {
     /// The address of the VPC, if it is in this basket.
-    pub sibling: Option<String>,
-    pub link: Json,
+    pub sibling: Option<Address>,
+    pub link: Expr,
     /// Google makes a subnet in each region.
     pub is_automatic: bool,
-    pub subnets: Vec<Subnet>,
+    pub subnets: Vec<SubnetInfo>,
     /// The parts that open the way out, and between its members.
-    pub prerequisites: Vec<String>,
+    pub prerequisites: Vec<Address>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Subnet {
+pub struct SubnetInfo {
     pub name: String,
     pub region: String,
-    pub link: Json,
+    pub link: Expr,
 }
 
+/// The `vpc` key, with more keys in its block.
 pub fn block_key(more: impl IntoIterator<Item = Key>) -> Key {
     let keys = reference_keys(&["vpc_name"], &["vpc_id"]).into_iter().chain(more).collect();
     key(
         "vpc",
         Shape::MapOrText(keys, "name"),
-        "Its network; `id` is the name or link of one that exists. Without it, the project's `default`.",
+        "Its network; `id` is the name or link of one that exists. Without it, the project's \
+         `default`.",
     )
 }
 
@@ -43,7 +46,8 @@ pub fn subnet_key() -> Key {
         .alias(&["subnet_id"])
 }
 
-pub fn resolve(scope: &mut Scope) -> Option<Network> {
+/// The resource's network. None after a mistake, or until the cloud has answered.
+pub fn resolve(scope: &mut Scope) -> Option<NetworkInfo> {
     let block = scope.spec.get("vpc").clone();
     let found = if block.is_given() {
         scope.locate(&block, "vpc")
@@ -73,33 +77,33 @@ pub fn resolve(scope: &mut Scope) -> Option<Network> {
     }
 }
 
-async fn existing(cx: Context, link: String) -> Result<Network> {
+async fn existing(cx: Context, link: String) -> Result<NetworkInfo> {
     let found = Google::connect(&cx).await?.find(Api::Compute.get(&link)).await?;
     let found = found
         .ok_or_else(|| Fault::Failed(format!("there is no network {link}; give `vpc` another")))?;
     let subnet = |link: &str| {
         let link = relative(link);
-        Subnet {
-            name: last_word(link).into(),
+        SubnetInfo {
+            name: last_segment(link).into(),
             region: link.split('/').nth(3).unwrap_or_default().into(),
             link: link.into(),
         }
     };
     let subnets = found.texts("subnetworks").into_iter().map(subnet).collect();
-    Ok(Network {
+    Ok(NetworkInfo {
         link: link.into(),
         is_automatic: found.flag("autoCreateSubnetworks"),
         subnets,
-        ..Network::default()
+        ..NetworkInfo::default()
     })
 }
 
-/// The link of the resource's subnet; null where Google chooses.
-pub fn subnet(scope: &mut Scope, network: &Network) -> Json {
+/// The link of the resource's subnet. None where Google chooses.
+pub fn subnet(scope: &mut Scope, network: &NetworkInfo) -> Option<Expr> {
     let (block, region) = (scope.spec.get("vpc").clone(), scope.site.region.clone());
-    let named = block.get("subnet_name").as_text().map(last_word);
+    let named = block.get("subnet_name").as_text().map(last_segment);
     if network.is_automatic && named.is_none() {
-        return Json::Null;
+        return None;
     }
     let here = || network.subnets.iter().filter(|subnet| subnet.region == region);
     let is_valid = |name: &String| {
@@ -115,29 +119,30 @@ pub fn subnet(scope: &mut Scope, network: &Network) -> Json {
         );
         scope.error(&node, format!("its network has no subnet{which} in {region}"));
     }
-    found.map(|subnet| subnet.link.clone()).unwrap_or_default()
+    found.map(|subnet| subnet.link.clone())
 }
 
 /// The `vpc` block of an adopted object. Nothing for the default network's own subnet.
-pub fn written(writer: &Writer, object: &Object) -> Json {
-    let (network, subnet) = (object.text("network"), object.text("subnetwork"));
-    let name_of = |link: &str| writer.inventory.called(link, object).into_iter().next();
+pub fn adopted_block(writer: &Writer, object: &Object, network: &str, subnet: &str) -> Json {
+    let object_at = |link: &str| writer.inventory.called(link, object).into_iter().next();
     let is_here = network.starts_with(&format!("projects/{}/", object.site.project));
-    let mut block = match name_of(network).and_then(|vpc| writer.name_of(vpc)) {
+    let mut block = match object_at(network).and_then(|vpc| writer.name_of(vpc)) {
         Some(name) => json!({"name": name}),
         None if is_here
-            && last_word(network) == "default"
-            && ["", "default"].contains(&last_word(subnet)) =>
+            && last_segment(network) == "default"
+            && ["", "default"].contains(&last_segment(subnet)) =>
         {
             return Json::Null;
         }
-        None => json!({"id": if is_here { last_word(network) } else { network }}),
+        None => json!({"id": if is_here { last_segment(network) } else { network }}),
     };
     let own =
-        name_of(subnet).filter(|_| !block["name"].is_null()).map(|subnet| subnet.plain_name(63));
-    let is_automatic = name_of(network).is_some_and(|vpc| vpc["autoCreateSubnetworks"] == true);
+        object_at(subnet).filter(|_| !block["name"].is_null()).map(|subnet| subnet.plain_name(63));
+    let is_automatic = object_at(network)
+        .and_then(Object::settings::<Network>)
+        .is_some_and(|vpc| vpc.is_automatic);
     if !subnet.is_empty() && !is_automatic {
-        block["subnet_name"] = own.unwrap_or(last_word(subnet).to_owned()).into();
+        block["subnet_name"] = own.unwrap_or(last_segment(subnet).to_owned()).into();
     }
     block
 }

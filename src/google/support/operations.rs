@@ -1,17 +1,18 @@
 //! Writes that Google carries out later, and waiting for them.
 
+use mudeck_engine::{Fault, Mode, Result};
 use serde_json::Value as Json;
 
 use super::Google;
 use super::errors::{STALE, Tolerate, classify};
-use super::request::{Api, Request};
-use super::values::{Fields, last_word, relative};
-use mudeck_engine::{Fault, Mode, Result};
+use super::request::{Api, ApiRequest};
+use super::values::{Fields, last_segment, relative};
 
 fn is_done(operation: &Json) -> bool {
     operation.flag("done") || operation["status"] == "DONE"
 }
 
+/// What an unfinished operation is doing, for its row.
 fn activity(operation: &Json) -> String {
     let stage =
         operation.items("metadata/stages").iter().find(|stage| stage["state"] == "IN_PROGRESS");
@@ -26,16 +27,16 @@ fn activity(operation: &Json) -> String {
 
 impl Google {
     /// Sends a write, and waits for its operation if it has one.
-    pub async fn operate(&self, mode: Mode, request: Request) -> Result<Json> {
-        self.operate_as(uuid::Uuid::new_v4(), mode, request).await
+    pub async fn write_and_wait(&self, mode: Mode, request: ApiRequest) -> Result<Json> {
+        self.write_with_id(self.cx.system().uuid(), mode, request).await
     }
 
     /// Compute does one request once, however often it is sent with the same id.
-    pub(super) async fn operate_as(
+    pub(super) async fn write_with_id(
         &self,
         mut id: uuid::Uuid,
         mode: Mode,
-        request: Request,
+        request: ApiRequest,
     ) -> Result<Json> {
         let mut may_be_replay = mode == Mode::Create && request.api == Api::Compute;
         loop {
@@ -56,7 +57,8 @@ impl Google {
                 Api::Container | Api::Functions => self.send(mode, &request).await?,
                 _ => return self.send(mode, &request).await,
             };
-            // The answer to an earlier run's request, which failed for what may since have been mended.
+            // The answer to an earlier run's request, which failed for what may since have been
+            // mended.
             let is_replay = std::mem::take(&mut may_be_replay) && is_done(&started);
             let ended = self.finish(&request, started).await?;
             if ended["error"].is_null() {
@@ -79,16 +81,21 @@ impl Google {
                 // Not a refusal, since it may have left something behind.
                 fault => return Err(Fault::Failed(fault.to_string())),
             }
-            id = uuid::Uuid::new_v4();
+            id = self.cx.system().uuid();
         }
     }
 
-    async fn finish(&self, request: &Request, mut operation: Json) -> Result<Json> {
+    /// Polls an operation until it is done.
+    async fn finish(&self, request: &ApiRequest, mut operation: Json) -> Result<Json> {
         let path = match request.api {
             Api::Compute => relative(operation.text("selfLink")).to_owned(),
             _ => {
                 let location: Vec<_> = request.path.split('/').take(4).collect();
-                format!("{}/operations/{}", location.join("/"), last_word(operation.text("name")))
+                format!(
+                    "{}/operations/{}",
+                    location.join("/"),
+                    last_segment(operation.text("name"))
+                )
             }
         };
         while !is_done(&operation) {
@@ -104,19 +111,24 @@ impl Google {
     }
 
     /// Succeeds if the thing is already gone.
-    pub async fn delete(&self, request: Request) -> Result<()> {
-        self.operate(Mode::Delete, request).await.found().map(drop)
+    pub async fn delete(&self, request: ApiRequest) -> Result<()> {
+        self.write_and_wait(Mode::Delete, request).await.found().map(drop)
     }
 
-    /// In a run, waits for what an earlier one began. Most of Compute's objects do not show that themselves.
-    pub async fn settle(&self, scope: &str, is_ours: impl Fn(&str) -> bool + Sync) -> Result<()> {
+    /// In a run, waits for what an earlier one began. Most of Compute's objects do not show that
+    /// themselves.
+    pub async fn wait_for_operations(
+        &self,
+        location: &str,
+        is_ours: impl Fn(&str) -> bool + Sync,
+    ) -> Result<()> {
         while self.cx.session.journal.is_some() && !self.cx.just_created() {
             let unfinished = self.list(
-                Api::Compute.get(format!("{scope}/operations")).with("filter", "status != DONE"),
+                Api::Compute.get(format!("{location}/operations")).with("filter", "status != DONE"),
                 "items",
             );
             let unfinished =
-                self.cx.shared_read(&format!("operations in {scope}"), unfinished).await?;
+                self.cx.shared_read(&format!("operations in {location}"), unfinished).await?;
             match unfinished
                 .iter()
                 .find(|operation| is_ours(relative(operation.text("targetLink"))))

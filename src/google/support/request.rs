@@ -4,6 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 use serde_json::Value as Json;
 
+/// One of Google's REST APIs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Api {
     Compute,
@@ -31,38 +32,38 @@ impl Api {
         }
     }
 
-    pub fn call(self, method: Method, path: impl Into<String>) -> Request {
-        Request { api: self, method, path: path.into(), query: Vec::new(), body: None }
+    pub fn call(self, method: Method, path: impl Into<String>) -> ApiRequest {
+        ApiRequest { api: self, method, path: path.into(), query: Vec::new(), body: None }
     }
 
-    pub fn get(self, path: impl Into<String>) -> Request {
+    pub fn get(self, path: impl Into<String>) -> ApiRequest {
         self.call(Method::GET, path)
     }
 
-    pub fn post(self, path: impl Into<String>, body: Json) -> Request {
+    pub fn post(self, path: impl Into<String>, body: Json) -> ApiRequest {
         self.call(Method::POST, path).json(&body)
     }
 
-    pub fn put(self, path: impl Into<String>, body: Json) -> Request {
+    pub fn put(self, path: impl Into<String>, body: Json) -> ApiRequest {
         self.call(Method::PUT, path).json(&body)
     }
 
-    pub fn patch(self, path: impl Into<String>, body: Json) -> Request {
+    pub fn patch(self, path: impl Into<String>, body: Json) -> ApiRequest {
         self.call(Method::PATCH, path).json(&body)
     }
 
     /// A POST that has no body.
-    pub fn act(self, path: impl Into<String>) -> Request {
+    pub fn post_empty(self, path: impl Into<String>) -> ApiRequest {
         self.call(Method::POST, path).bytes("application/json", Vec::new())
     }
 
-    pub fn delete(self, path: impl Into<String>) -> Request {
+    pub fn delete(self, path: impl Into<String>) -> ApiRequest {
         self.call(Method::DELETE, path)
     }
 }
 
 #[derive(Clone)]
-pub struct Request {
+pub struct ApiRequest {
     pub(super) api: Api,
     pub(super) method: Method,
     pub(super) path: String,
@@ -77,12 +78,14 @@ pub fn escape(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
-impl Request {
+impl ApiRequest {
+    /// Adds a parameter to the query.
     pub fn with(mut self, parameter: &str, value: impl ToString) -> Self {
         self.query.push(format!("{parameter}={}", escape(&value.to_string())));
         self
     }
 
+    /// Sets the body.
     pub fn bytes(self, content_type: &str, bytes: Vec<u8>) -> Self {
         Self { body: Some((content_type.to_owned(), bytes)), ..self }
     }

@@ -1,12 +1,16 @@
+//! A service account.
+
 use std::sync::Arc;
 
+use crate::support::outputs::EMAIL;
 use crate::support::prelude::*;
 
-pub struct Account;
-
-impl Account {
-    pub const INFO: &KindInfo =
-        &KindInfo::new("google.service_account", "service account", Ownership::Named);
+/// A service account, whose roles are parts of their own.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
+pub struct Account {
+    #[effect(in_place)]
+    pub enabled: bool,
 }
 
 fn collection(google: &Google) -> String {
@@ -15,56 +19,59 @@ fn collection(google: &Google) -> String {
 
 /// Asking for one that is not there can be refused as forbidden, so they are listed.
 pub async fn all(google: &Google) -> Result<Arc<Vec<Json>>> {
-    google
-        .cx
-        .shared_read(
-            "service accounts",
-            google.list(Api::Iam.get(collection(google)).with("pageSize", 100), "accounts"),
-        )
-        .await
+    let request = Api::Iam.get(collection(google)).with("pageSize", 100);
+    google.cx.shared_read("service accounts", google.list(request, "accounts")).await
 }
 
+/// What comes before the `@` of its email.
 pub fn name_of(account: &Json) -> &str {
     account.text("email").split('@').next().unwrap_or_default()
 }
 
 #[async_trait]
 impl Kind for Account {
-    fn traits(&self) -> &'static KindInfo {
-        Self::INFO
-    }
+    type Client = Google;
 
-    async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>> {
-        let see = |account: &Json| {
-            let spec = json!({"enabled": !account.flag("disabled")});
-            labels::described(cx, target, account.text("name"), account, spec)
-                .output("email", account.text("email"))
-                .output("name", name_of(account))
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[LINK.info, EMAIL.info, NAME.info],
+        ..KindInfo::new("google.service_account", "service account", Ownership::Named)
+    };
+
+    async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        let read = |account: &Json| {
+            let spec = Self { enabled: !account.flag("disabled") };
+            labels::observe_marked(&google.cx, target, account.text("name"), account, spec)
+                .output(EMAIL, account.text("email"))
+                .output(NAME, name_of(account))
         };
-        Ok(all(&Google::connect(cx).await?)
-            .await?
-            .iter()
-            .filter(|account| name_of(account) == target.name)
-            .map(see)
-            .collect())
+        let accounts = all(google).await?;
+        Ok(accounts.iter().filter(|account| name_of(account) == target.name).map(read).collect())
     }
 
-    async fn create(&self, cx: &Context, target: &Target) -> Result<String> {
-        let google = Google::connect(cx).await?;
-        let body = json!({"accountId": target.name, "serviceAccount": {"displayName": target.name, "description": labels::description(&target.tags)}});
-        Ok(google
-            .send(Mode::Create, &Api::Iam.post(collection(&google), body))
-            .await?
-            .text("name")
-            .to_owned())
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        let description = labels::description(&target.tags);
+        let body = json!({
+            "accountId": target.name,
+            "serviceAccount": {"displayName": target.name, "description": description},
+        });
+        let request = Api::Iam.post(collection(google), body);
+        Ok(google.send(Mode::Create, &request).await?.string("name"))
     }
 
-    async fn update(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
-        let request = Api::Iam.post(format!("{}:enable", seen.get("_link")), json!({}));
-        Google::connect(cx).await?.send(Mode::Write, &request).await.map(drop)
+    async fn update(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let request = Api::Iam.post(format!("{}:enable", observed.get(LINK)), json!({}));
+        google.send(Mode::Write, &request).await.map(drop)
     }
 
-    async fn delete(&self, cx: &Context, _: &Target, seen: &Observed) -> Result<()> {
-        Google::connect(cx).await?.delete(Api::Iam.delete(seen.get("_link"))).await
+    async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        google.delete(Api::Iam.delete(observed.get(LINK))).await
+    }
+}
+
+#[async_trait]
+impl Tagged for Account {
+    /// Does nothing: its only tags are the marks in its description, which never change.
+    async fn retag(_: &Google, _: &Observed<Self>, _: &Tags, _: &[String]) -> Result<()> {
+        Ok(())
     }
 }

@@ -3,14 +3,17 @@
 mod account;
 mod adopt;
 
-use self::account::Account;
-pub use self::adopt::written;
-use super::support::declaring::*;
-use super::support::{iam, identity};
 use mudeck_model::text::fingerprint;
 
+use self::account::Account;
+pub use self::adopt::adopted_account;
+use crate::support::declaring::*;
+use crate::support::iam::Binding;
+use crate::support::identity::{self, Grants};
+use crate::support::outputs::EMAIL;
+
 pub static TYPE: ResourceType = ResourceType {
-    kinds: &[&Account, &iam::BINDING],
+    kinds: &[tagged::<Account>(), untagged::<Binding>()],
     ..resource_type("user", "Service accounts.", keys, expand, &adopt::Accounts)
 };
 
@@ -32,9 +35,9 @@ fn expand(scope: &mut Scope) {
     }
     let (spec, user, mut name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 30));
     if name.stem.len() < 6 {
-        name.stem = format!("{}-{}", name.stem, &fingerprint(&scope.deploy().id)[..6]);
+        name.stem = format!("{}-{}", name.stem, &fingerprint(scope.deploy().id.as_str())[..6]);
     }
-    unlabelled(scope, &user, Account::INFO, json!({"enabled": true}), Site::GLOBAL).named(name);
+    unlabelled(scope, &user, Account { enabled: true }, Site::GLOBAL).named(name);
     let (own, mut bindings) = (scope.site.project.clone(), Vec::new());
     for written in spec.list("roles") {
         let (role, named) = (
@@ -49,7 +52,7 @@ fn expand(scope: &mut Scope) {
                 &label,
                 format!("projects/{project}").into(),
                 role,
-                identity::member_of(output(&user, "email")),
+                identity::member_of(output(&user, EMAIL)),
             );
             binding.exposes(
                 ["roles/owner", "roles/editor"]
@@ -59,5 +62,5 @@ fn expand(scope: &mut Scope) {
             bindings.push(binding.part.address.clone());
         }
     }
-    scope.publish(&bindings);
+    scope.publish(&Grants { bindings });
 }

@@ -1,17 +1,26 @@
-use super::kinds::{NETWORK, ROUTER, SUBNET};
+//! Adopts networks, with their subnets and NAT.
+
+use super::kinds::{Network, Router, Subnet};
+use crate::support::plain;
 use crate::support::prelude::*;
 
 pub struct Networks;
 
 #[async_trait]
 impl Adopter for Networks {
+    fn group(&self) -> Group {
+        Group::Network
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let google = Google::connect(cx).await?;
-        let (networks, subnets, routers) =
-            tokio::try_join!(NETWORK.all(&google), SUBNET.all(&google), ROUTER.all(&google))?;
+        let (networks, subnets, routers) = tokio::try_join!(
+            plain::list::<Network>(&google),
+            plain::list::<Subnet>(&google),
+            plain::list::<Router>(&google)
+        )?;
         let network = |network: &Json| {
-            let candidate = NETWORK
-                .candidate(network)
+            let candidate = plain::candidate::<Network>(network)
                 .noting(&[(!network.items("peerings").is_empty(), "its peerings")]);
             Candidate { is_resource: network["name"] != "default", ..candidate }
         };
@@ -21,42 +30,38 @@ impl Adopter for Networks {
             })
         };
         let subnet = |subnet: &Json| {
-            SUBNET.candidate(subnet).noting(&[(
-                !subnet.items("secondaryIpRanges").is_empty(),
-                "a subnet's secondary ranges",
-            )])
+            let has_ranges = !subnet.items("secondaryIpRanges").is_empty();
+            plain::candidate::<Subnet>(subnet)
+                .noting(&[(has_ranges, "a subnet's secondary ranges")])
         };
         let subnets = subnets.iter().filter(|subnet| !is_automatic(subnet)).map(subnet);
-        Ok(networks
-            .iter()
-            .map(network)
-            .chain(subnets)
-            .chain(routers.iter().map(|router| ROUTER.candidate(router)))
-            .collect())
+        let routers = routers.iter().map(plain::candidate::<Router>);
+        Ok(networks.iter().map(network).chain(subnets).chain(routers).collect())
     }
 
     fn basket_keys(&self, writer: &mut Writer, vpc: &Object) -> Json {
-        let (inventory, link, mut subnets) = (writer.inventory, vpc.seen.get("_link"), Vec::new());
-        for subnet in inventory.having(SUBNET.traits.name, "network", link) {
-            let name = subnet.plain_name(63);
-            writer.claim(&format!("subnet/{name}"), subnet);
-            subnets
-                .push(json!({"name": name, "ip_block": subnet["ipCidrRange"], "availability_zone": subnet["region"]}));
+        let (inventory, link) = (writer.inventory, vpc.seen.get(LINK));
+        let (mut subnets, mut nat_regions) = (Vec::new(), Vec::new());
+        for object in inventory.having(Subnet::INFO.name, "network", link) {
+            let Subnet { block, region, .. } = object.settings::<Subnet>().unwrap_or_default();
+            let name = object.plain_name(63);
+            writer.claim(&format!("subnet/{name}"), object);
+            subnets.push(json!({"name": name, "ip_block": block, "availability_zone": region}));
         }
-        let routers: Vec<_> = inventory
-            .having(ROUTER.traits.name, "network", link)
-            .filter(|router| router["nats"] != json!([]))
-            .collect();
-        routers
-            .iter()
-            .for_each(|router| writer.claim(&format!("nat/{}", router.text("region")), router));
-        let is_automatic = vpc["autoCreateSubnetworks"] == true;
+        for object in inventory.having(Router::INFO.name, "network", link) {
+            let router: Router = object.settings().unwrap_or_default();
+            if !router.nats.is_empty() {
+                writer.claim(&format!("nat/{}", router.region), object);
+                nat_regions.push(router.region);
+            }
+        }
+        let Network { is_automatic } = vpc.settings().unwrap_or_default();
         json!({
             "auto_create_subnetworks": is_automatic,
-            "regions": routers.iter().filter(|_| is_automatic).map(|router| router.text("region")).collect::<Json>(),
+            "regions": if is_automatic { &nat_regions[..] } else { &[] },
             "create_standard_subnets": is_automatic || !subnets.is_empty(),
             "subnets": subnets,
-            "create_nat_gateway": !routers.is_empty(),
+            "create_nat_gateway": !nat_regions.is_empty(),
         })
     }
 }

@@ -5,13 +5,14 @@ mod kinds;
 
 use ipnet::Ipv4Net;
 
-use self::kinds::{NETWORK, ROUTER, SUBNET};
-use super::support::declaring::*;
-use super::support::network::{Network, Subnet};
+pub use self::kinds::Network;
+use self::kinds::{Nat, Router, Subnet};
+use crate::support::declaring::*;
+use crate::support::network::{NetworkInfo, SubnetInfo};
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
-    kinds: &[&NETWORK, &SUBNET, &ROUTER],
+    kinds: &[tagged::<Network>(), tagged::<Subnet>(), tagged::<Router>()],
     ..resource_type("vpc", "VPC networks.", keys, expand, &adopt::Networks)
 };
 
@@ -41,7 +42,8 @@ fn keys() -> Vec<Key> {
         key(
             "regions",
             list(region()),
-            "A subnet is generated in each; add new ones at the end. Without it, only in the VPC's own.",
+            "A subnet is generated in each; add new ones at the end. Without it, only in the \
+             VPC's own.",
         ),
         key("create_standard_subnets", Shape::Bool, "Generate subnets if none are given.")
             .default("true"),
@@ -65,7 +67,8 @@ fn keys() -> Vec<Key> {
         key(
             "create_bastion",
             Shape::Bool,
-            "Make a small jump host, `NAME-natstion`. Without it, only when a private server must be groomed and has no other way in.",
+            "Make a small jump host, `NAME-natstion`. Without it, only when a private server must \
+             be groomed and has no other way in.",
         ),
         key(
             "bastion",
@@ -84,7 +87,7 @@ fn keys() -> Vec<Key> {
     keys
 }
 
-/// The firewall rules that let a VPC's members reach each other.
+/// The name of the firewall rules that let a VPC's members reach each other.
 fn inner_rules(name: &str) -> String {
     format!("{name}-rt")
 }
@@ -115,7 +118,7 @@ fn imply(scope: &mut Scope) {
             &["bastion"],
             "names a jump host, and `create_bastion` makes another; keep one",
         );
-        super::server::imply_jump_host(scope, &name);
+        crate::server::imply_jump_host(scope, &name);
     }
 }
 
@@ -135,7 +138,8 @@ fn layout(scope: &mut Scope, regions: &[&str]) -> Vec<[String; 3]> {
         if blocks.is_none() {
             scope.error(
                 spec.get("ip_block"),
-                "this must be an IPv4 block with room for subnets of /29 or larger; or list `subnets`",
+                "this must be an IPv4 block with room for subnets of /29 or larger; or list \
+                 `subnets`",
             );
         }
         let subnet = |(index, (region, block)): (usize, (&&str, Ipv4Net))| {
@@ -184,39 +188,27 @@ fn expand(scope: &mut Scope) {
     let (spec, vpc, own_region) =
         (scope.spec.clone(), scope.address.clone(), scope.site.region.clone());
     let (name, is_automatic) = (own_name(scope, 63), spec.flag("auto_create_subnetworks"));
-    unlabelled(
-        scope,
-        &vpc,
-        NETWORK.traits,
-        json!({"autoCreateSubnetworks": is_automatic}),
-        Site::GLOBAL,
-    )
-    .named(name);
-    let prerequisites = vec![format!("firewall_rule/{}", inner_rules(&scope.name()))];
-    let mut network = Network {
+    unlabelled(scope, &vpc, Network { is_automatic }, Site::GLOBAL).named(name);
+    let mut network = NetworkInfo {
         sibling: Some(vpc.clone()),
         link: link_of(&vpc),
         is_automatic,
         subnets: Vec::new(),
-        prerequisites,
+        prerequisites: vec![Address::new("firewall_rule", &inner_rules(&scope.name()))],
     };
     let regions = Some(spec.texts("regions"))
         .filter(|regions| !regions.is_empty())
         .unwrap_or(vec![&own_region]);
     for [label, region, block] in layout(scope, &regions) {
-        let (address, name) = (
-            scope.at(&format!("subnet/{label}")),
-            name_for(scope, &format!("{}-{label}", scope.name()), 61),
-        );
-        unlabelled(
-            scope,
-            &address,
-            SUBNET.traits,
-            json!({"network": link_of(&vpc), "region": region, "ipCidrRange": block}),
-            &region,
-        )
-        .named(name);
-        network.subnets.push(Subnet { name: label, region, link: link_of(&address) });
+        let address = scope.at("subnet").child(&label);
+        let name = name_for(scope, &format!("{}-{label}", scope.name()), 61);
+        let subnet = Subnet {
+            network: link_of(&vpc),
+            region: Expr::from(&region),
+            block: Some(block.into()),
+        };
+        unlabelled(scope, &address, subnet, &region).named(name);
+        network.subnets.push(SubnetInfo { name: label, region, link: link_of(&address) });
     }
     let served = if is_automatic {
         regions
@@ -224,19 +216,11 @@ fn expand(scope: &mut Scope) {
         network.subnets.iter().map(|subnet| &*subnet.region).collect()
     };
     for region in sorted(served).into_iter().filter(|_| spec.flag("create_nat_gateway")) {
-        let (address, name) = (
-            scope.at(&format!("nat/{region}")),
-            name_for(scope, &format!("{}-nat-{region}", scope.name()), 63),
-        );
-        let nat = json!({"name": "nat", "natIpAllocateOption": "AUTO_ONLY", "sourceSubnetworkIpRangesToNat": "ALL_SUBNETWORKS_ALL_IP_RANGES"});
-        unlabelled(
-            scope,
-            &address,
-            ROUTER.traits,
-            json!({"network": link_of(&vpc), "region": region, "nats": [nat]}),
-            region,
-        )
-        .named(name);
+        let address = scope.at("nat").child(region);
+        let name = name_for(scope, &format!("{}-nat-{region}", scope.name()), 63);
+        let nats = vec![Nat::for_all_subnets()];
+        let router = Router { network: link_of(&vpc), region: region.into(), nats };
+        unlabelled(scope, &address, router, region).named(name);
         network.prerequisites.push(address);
     }
     scope.publish(&network);

@@ -1,0 +1,265 @@
+//! A Cloud Run function.
+
+use std::collections::BTreeMap;
+
+use mudeck_provider::outputs::URL;
+use serde_json::Map;
+
+use super::code::{self, Source};
+use super::trigger::Trigger;
+use crate::support::prelude::*;
+use crate::support::values::differs;
+
+/// The path of the Cloud Run service that serves it, which has the policy on who may call it.
+pub const SERVICE: Output = Output::internal("_service");
+/// A variable of the build, which holds the digest of the code that it built.
+const CODE: &str = "MUDECK_CODE";
+/// Google adds it to every function.
+const GOOGLES_VARIABLE: &str = "LOG_EXECUTION_ID";
+
+/// A function of the second generation.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
+pub struct Function<T: Text = String> {
+    #[effect(in_place)]
+    pub runtime: Option<T>,
+    #[effect(in_place)]
+    pub handler: T,
+    /// The digest of its code, or the generation of the object that holds it.
+    #[effect(in_place)]
+    pub code: String,
+    /// Only a change to `code` sends it again.
+    #[effect(in_place, unobserved)]
+    pub source: Option<Source<T>>,
+    /// In MiB.
+    #[effect(in_place)]
+    pub memory: i64,
+    /// In seconds.
+    #[effect(in_place)]
+    pub timeout: i64,
+    #[effect(in_place)]
+    pub environment: Secret<BTreeMap<String, T>>,
+    /// None in the sandbox, which has no IAM.
+    #[effect(in_place)]
+    pub service_account: Option<T>,
+    #[effect(in_place)]
+    pub internal_only: bool,
+    #[effect(in_place)]
+    pub vpc_connector: T,
+    #[effect(in_place)]
+    pub all_egress: bool,
+    #[effect(replaces)]
+    pub trigger: Trigger<T>,
+}
+
+fn collection(google: &Google) -> String {
+    format!("{}/locations/{}/functions", google.project(), google.cx.site.region)
+}
+
+/// `256M` is taken for `256Mi`, as Google's own tools do.
+fn mebibytes(quantity: &str) -> i64 {
+    let (number, unit) = quantity.split_at(
+        quantity.find(|letter: char| letter.is_ascii_alphabetic()).unwrap_or(quantity.len()),
+    );
+    let factor = match unit.trim_end_matches('i') {
+        "G" => 1024.0,
+        "M" => 1.0,
+        "k" | "K" => 1.0 / 1024.0,
+        _ => 1.0 / 1_048_576.0,
+    };
+    (number.parse::<f64>().unwrap_or_default() * factor) as i64
+}
+
+/// The share of a processor that Google's table gives this much memory.
+fn processors(memory: i64) -> &'static str {
+    let tiers = [
+        (128, "0.0833"),
+        (256, "0.1666"),
+        (512, "0.3333"),
+        (1024, "0.5833"),
+        (2048, "1"),
+        (8192, "2"),
+        (16_384, "4"),
+    ];
+    tiers.into_iter().find(|(most, _)| memory <= *most).map_or("8", |(_, share)| share)
+}
+
+impl Function {
+    fn read(function: &Json, want: &Self) -> Self {
+        let (build, service) = (&function["buildConfig"], &function["serviceConfig"]);
+        let mut environment: BTreeMap<String, String> =
+            Deserialize::deserialize(&service["environmentVariables"]).unwrap_or_default();
+        if !want.environment.expose().is_some_and(|own| own.contains_key(GOOGLES_VARIABLE)) {
+            environment.remove(GOOGLES_VARIABLE);
+        }
+        Self {
+            runtime: build.optional("runtime"),
+            handler: build.string("entryPoint"),
+            code: build["environmentVariables"].string(CODE),
+            source: want.source.clone(),
+            memory: mebibytes(service.text("availableMemory")),
+            timeout: service.number("timeoutSeconds"),
+            environment: Secret::new(environment),
+            service_account: Some(service.string("serviceAccountEmail")),
+            internal_only: service.text("ingressSettings").starts_with("ALLOW_INTERNAL"),
+            vpc_connector: service.string("vpcConnector"),
+            all_egress: service["vpcConnectorEgressSettings"] == "ALL_TRAFFIC",
+            trigger: Trigger::read(&function["eventTrigger"]),
+        }
+    }
+
+    /// The body of a create or an update. `source` is where new code is, if there is any.
+    fn body(&self, source: Option<Json>, mut build_variables: Map<String, Json>) -> Json {
+        let ingress = if self.internal_only { "ALLOW_INTERNAL_ONLY" } else { "ALLOW_ALL" };
+        let egress = if self.all_egress { "ALL_TRAFFIC" } else { "PRIVATE_RANGES_ONLY" };
+        if source.is_some() {
+            build_variables.insert(CODE.to_owned(), json!(self.code));
+        }
+        let mut body = without_blanks(json!({
+            "buildConfig": {
+                "runtime": self.runtime,
+                "entryPoint": self.handler,
+                "source": source.map(|source| json!({"storageSource": source})),
+            },
+            "serviceConfig": {
+                "availableMemory": format!("{}Mi", self.memory),
+                "availableCpu": processors(self.memory),
+                "timeoutSeconds": self.timeout,
+                "serviceAccountEmail": self.service_account,
+                "ingressSettings": ingress,
+                "vpcConnector": self.vpc_connector,
+                "vpcConnectorEgressSettings": (!self.vpc_connector.is_empty()).then_some(egress),
+            },
+        }));
+        body["buildConfig"]["environmentVariables"] = build_variables.into();
+        body["serviceConfig"]["environmentVariables"] = json!(self.environment.exposed());
+        body
+    }
+
+    /// Google's fields that hold the settings in which `have` differs.
+    fn update_mask(&self, have: &Self) -> Vec<&'static str> {
+        let moves = self.vpc_connector != have.vpc_connector;
+        let changes = [
+            (differs(&self.runtime, &have.runtime), "buildConfig.runtime"),
+            (self.handler != have.handler, "buildConfig.entryPoint"),
+            (self.code != have.code, "buildConfig.source,buildConfig.environmentVariables"),
+            (
+                self.memory != have.memory,
+                "serviceConfig.availableMemory,serviceConfig.availableCpu",
+            ),
+            (self.timeout != have.timeout, "serviceConfig.timeoutSeconds"),
+            (self.environment != have.environment, "serviceConfig.environmentVariables"),
+            (
+                differs(&self.service_account, &have.service_account),
+                "serviceConfig.serviceAccountEmail",
+            ),
+            (self.internal_only != have.internal_only, "serviceConfig.ingressSettings"),
+            (moves, "serviceConfig.vpcConnector"),
+            (
+                moves || self.all_egress != have.all_egress,
+                "serviceConfig.vpcConnectorEgressSettings",
+            ),
+        ];
+        changes
+            .into_iter()
+            .filter(|(is_changed, _)| *is_changed)
+            .map(|(_, fields)| fields)
+            .collect()
+    }
+}
+
+fn phase(function: &Json) -> Phase {
+    match function.text("state") {
+        "DEPLOYING" => Phase::Pending("Google is deploying it".into()),
+        "DELETING" => Phase::Deleting("Google is deleting it".into()),
+        "FAILED" => Phase::Broken(format!(
+            "Google could not deploy it: {}",
+            function.text("stateMessages/0/message")
+        )),
+        _ => Phase::Ready,
+    }
+}
+
+#[async_trait]
+impl Kind for Function {
+    type Client = Google;
+
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[NAME.info, URL.info, SERVICE.info, REGION.info],
+        slow: Some("a few minutes"),
+        timeout: minutes(30),
+        ..KindInfo::new("google.function", "function", Ownership::Named)
+    };
+
+    async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        let by_name = || format!("{}/{}", collection(google), target.name);
+        let request = Api::Functions.get(target.id.clone().unwrap_or_else(by_name));
+        let Some(function) = google.find(request).await? else { return Ok(Vec::new()) };
+        let link = function.text("name");
+        let observed = Observed::new(link, Self::read(&function, &target.spec))
+            .in_phase(phase(&function))
+            .output(NAME, last_segment(link))
+            .output(URL, function.text("url"))
+            .output(SERVICE, function.text("serviceConfig/service"))
+            .output(REGION, link.split('/').nth(3));
+        Ok(vec![labels::with_tags(&google.cx, target, observed, &function["labels"])])
+    }
+
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        let (want, collection) = (&target.spec, collection(google));
+        let mut body = want.body(Some(code::send(google, &collection, want).await?), Map::new());
+        body["labels"] = labels::of(&target.tags).into();
+        if let Trigger::Event(event) = &want.trigger {
+            body["eventTrigger"] = event.body(want.service_account.as_deref());
+        }
+        let request = Api::Functions.post(&collection, body).with("functionId", &target.name);
+        google.write_and_wait(Mode::Create, request).await?;
+        Ok(format!("{collection}/{}", target.name))
+    }
+
+    async fn update(
+        google: &Google,
+        target: &Target<Self>,
+        observed: &Observed<Self>,
+    ) -> Result<()> {
+        let (want, have) = (&target.spec, &observed.spec);
+        let source = if want.code == have.code {
+            None
+        } else {
+            Some(code::send(google, &collection(google), want).await?)
+        };
+        let now = google.read(Api::Functions.get(&observed.id)).await?;
+        let mut body = want.body(source, now.map("buildConfig/environmentVariables"));
+        let mut mask = want.update_mask(have);
+        if differs(&want.service_account, &have.service_account) && !now["eventTrigger"].is_null() {
+            body["eventTrigger"] = json!({
+                "eventType": now["eventTrigger"]["eventType"],
+                "serviceAccountEmail": want.service_account,
+            });
+            mask.push("eventTrigger.serviceAccountEmail");
+        }
+        let request = Api::Functions.patch(&observed.id, body).with("updateMask", mask.join(","));
+        google.write_and_wait(Mode::Write, request).await.map(drop)
+    }
+
+    async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        google.delete(Api::Functions.delete(&observed.id)).await
+    }
+}
+
+#[async_trait]
+impl Tagged for Function {
+    async fn retag(
+        google: &Google,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let link = &observed.id;
+        let edit = |now: &Json| {
+            let labels = labels::changed(&google.cx, link, &now["labels"], set, unset);
+            Some(Api::Functions.patch(link, json!({"labels": labels})).with("updateMask", "labels"))
+        };
+        google.revise(Api::Functions.get(link), edit).await
+    }
+}

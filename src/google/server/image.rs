@@ -1,0 +1,79 @@
+//! An image that is made of a server's boot disk.
+
+use crate::support::prelude::*;
+
+/// An image, which is made once, whatever becomes of the disk.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
+pub struct MachineImage<T: Text = String> {
+    /// The link of the disk that it is made from.
+    #[effect(in_place, unobserved)]
+    pub disk: Option<T>,
+    #[effect(in_place)]
+    pub family: Option<T>,
+}
+
+#[async_trait]
+impl Kind for MachineImage {
+    type Client = Google;
+
+    const INFO: &KindInfo = &KindInfo {
+        outputs: &[LINK.info],
+        outlives_dependencies: true,
+        data: Some("the image's contents"),
+        slow: Some("some minutes"),
+        timeout: minutes(60),
+        ..KindInfo::new("google.image", "image", Ownership::Named)
+    };
+
+    async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        let found = compute::find(google, target, &compute::global(google), "images").await?;
+        let Some(image) = found else { return Ok(Vec::new()) };
+        let phase = match image.text("status") {
+            "READY" => Phase::Ready,
+            "FAILED" => Phase::Broken("Google could not make the image".into()),
+            "DELETING" => Phase::Deleting("Google is deleting it".into()),
+            _ => Phase::Pending("Google is copying the disk".into()),
+        };
+        let link = relative(image.text("selfLink"));
+        let spec = Self { disk: target.spec.disk.clone(), family: Some(image.string("family")) };
+        let observed = Observed::new(link, spec).in_phase(phase).output(LINK, link);
+        Ok(vec![labels::with_tags(&google.cx, target, observed, &image["labels"])])
+    }
+
+    async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
+        let Self { disk, family } = &target.spec;
+        let mut body =
+            without_blanks(json!({"name": target.name, "sourceDisk": disk, "family": family}));
+        body["labels"] = labels::of(&target.tags).into();
+        let collection = format!("{}/images", compute::global(google));
+        let request = Api::Compute.post(&collection, body).with("forceCreate", true);
+        compute::insert(google, target, request).await?;
+        Ok(format!("{collection}/{}", target.name))
+    }
+
+    async fn update(
+        google: &Google,
+        target: &Target<Self>,
+        observed: &Observed<Self>,
+    ) -> Result<()> {
+        let request = Api::Compute.patch(&observed.id, json!({"family": target.spec.family}));
+        google.write_and_wait(Mode::Write, request).await.map(drop)
+    }
+
+    async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        compute::delete(google, observed).await
+    }
+}
+
+#[async_trait]
+impl Tagged for MachineImage {
+    async fn retag(
+        google: &Google,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        compute::relabel(google, observed, set, unset).await
+    }
+}
