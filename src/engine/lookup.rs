@@ -31,10 +31,25 @@ pub struct Found {
 
 /// Looks once. `want` is the part's present settings. Without it, only existence matters.
 pub async fn find(cx: &Context, kind: &dyn AnyKind, record: &Record, want: Option<&Json>) -> Result<Found> {
+    find_target(cx, kind, record, target_for(kind, record, want)).await
+}
+
+/// What `find` asks the kind to observe.
+pub fn target_for(kind: &dyn AnyKind, record: &Record, want: Option<&Json>) -> Target {
     let mut target = Target { existence_only: want.is_none(), ..Target::of(record) };
     if let Some(want) = want.filter(|want| names_same_object(kind, record, want)) {
         target.spec = want.clone();
     }
+    target
+}
+
+/// As `find`, for a caller that has more to tell the kind.
+pub async fn find_target(
+    cx: &Context,
+    kind: &dyn AnyKind,
+    record: &Record,
+    target: Target,
+) -> Result<Found> {
     // This is judged before the read, which may show the cloud as it was when the read began.
     let is_recent = |written| cx.system().since(written) < scaled(LISTING_LAG);
     let may_hide_twin = record.unanswered_creates > 0

@@ -1,3 +1,7 @@
+//! Finds security groups, and writes them as a basket does.
+
+use mudeck_provider::adoption;
+
 use super::{Group, Rules};
 use crate::support::describing::*;
 
@@ -11,6 +15,10 @@ impl Adopter for Groups {
 
     fn needs(&self) -> &'static [&'static str] {
         &["vpc"]
+    }
+
+    fn group(&self) -> adoption::Group {
+        adoption::Group::Network
     }
 
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
@@ -30,15 +38,19 @@ impl Adopter for Groups {
             let aws = Aws::connect(cx).await?;
             let all = cx
                 .shared_read("interfaces", async {
-                    aws.pages(aws.ec2().describe_network_interfaces(), |page| page.network_interfaces()).await
+                    aws.pages(aws.ec2().describe_network_interfaces(), |page| {
+                        page.network_interfaces()
+                    })
+                    .await
                 })
                 .await?;
             let members = all.iter().filter(|interface| {
                 interface.groups().iter().any(|each| each.group_id() == Some(group.id()))
             });
-            group.extra = json!({"interfaces": members.map(|interface| interface.network_interface_id()).collect::<Vec<_>>()});
+            let ids: Vec<_> = members.map(|interface| interface.network_interface_id()).collect();
+            group.extra = json!({"interfaces": ids});
         }
-        Ok(vec![Candidate::entry(Rules::INFO, json!({"group_id": group.id()}))])
+        Ok(vec![Candidate::entry(Rules { group_id: group.id().to_owned(), ..Rules::default() })])
     }
 
     fn absorbed_by<'a>(&self, inventory: &'a Inventory, group: &Object) -> Option<&'a Object> {

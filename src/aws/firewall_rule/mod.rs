@@ -1,25 +1,23 @@
-//! `firewall_rules`: a security group, and apart from it its rules, so that groups can admit each other.
+//! `firewall_rules`: a security group, with its rules apart so that groups can admit each other.
 
 mod adopt;
 mod group;
 mod rules;
 
-use serde_json::{Value as Json, json};
+use std::collections::BTreeSet;
 
-use super::loadbalancer::members;
-use super::support::{Kind, groups, network};
-use mudeck_basket::Node;
-use mudeck_basket::shape::{Key, Shape, key, text};
-use mudeck_model::expr::id_of;
-use mudeck_provider::compile::{Found, Naming, ResourceType, Scope, Selector};
-use group::Group;
-use rules::Rules;
+pub use group::Group;
+pub use rules::{Rule, Rules};
 
-pub static TYPE: ResourceType = ResourceType {
-    kinds: &[Group::KIND, Rules::KIND],
+use crate::loadbalancer::members;
+use crate::support::declaring::*;
+use crate::support::{groups, network};
+
+pub static TYPE: AwsType = AwsType::new(ResourceType {
+    kinds: &[tagged::<Group>(), untagged::<Rules>()],
     free_tags: true,
-    ..ResourceType::new("firewall_rule", "Security groups.", keys, expand, &adopt::Groups)
-};
+    ..ResourceType::new(AWS, "firewall_rule", "Security groups.", keys, expand, &adopt::Groups)
+});
 
 const EVERYWHERE: [&str; 2] = ["0.0.0.0/0", "::/0"];
 
@@ -51,12 +49,15 @@ fn expand(scope: &mut Scope) {
             "AWS allows no group to be called `default`, or to begin with `sg-`",
         );
     }
-    scope.main_part(Group::INFO, json!({"vpc_id": vpc.unwrap_or(json!(""))})).named(name);
+    scope.main_part(Group { vpc_id: vpc.unwrap_or_default(), ..Group::default() }).named(name);
+    add_rules(scope, &spec);
+}
 
+fn add_rules(scope: &mut Scope, spec: &Node) {
     let names_itself =
         spec.list("rules").iter().any(|rule| rule.texts("sgs").contains(&spec.text("name")));
     let admits_itself = spec.flag("self_referencing") || names_itself;
-    let (mut inbound, mut outbound, mut exposures) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut inbound, mut outbound, mut exposures) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
     for rule in spec.list("rules") {
         let is_inbound = rule.get("ingress").as_bool().unwrap_or(!rule.flag("egress"));
         if !is_inbound && !rule.flag("egress") {
@@ -67,23 +68,33 @@ fn expand(scope: &mut Scope) {
         }
         let ports = ports(scope, rule);
         for peer in peers(scope, rule, admits_itself) {
-            if is_inbound && EVERYWHERE.iter().any(|everywhere| peer == *everywhere) {
+            if is_inbound && peer.as_literal().is_some_and(|peer| EVERYWHERE.contains(&peer)) {
                 exposures.push(format!("{ports} from any address"));
             }
-            let entry = json!({"ports": ports, "peer": peer, "comment": rule.text("comment")});
-            inbound.extend(is_inbound.then(|| entry.clone()));
-            outbound.extend(rule.flag("egress").then_some(entry));
+            let entry =
+                Rule { ports: ports.as_str().into(), peer, comment: rule.text("comment").into() };
+            if is_inbound {
+                inbound.insert(entry.clone());
+            }
+            if rule.flag("egress") {
+                outbound.insert(entry);
+            }
         }
     }
     if outbound.is_empty() {
-        outbound.push(json!({"ports": "all", "peer": EVERYWHERE[0]}));
+        outbound.insert(Rule {
+            ports: "all".into(),
+            peer: EVERYWHERE[0].into(),
+            ..Rule::default()
+        });
     }
-    let want = json!({"group_id": id_of(&scope.address), "inbound": inbound, "outbound": outbound});
     let group = scope.address.clone();
+    let rules = Rules { group_id: id_of(&group), inbound, outbound };
     exposures.dedup();
-    scope.part(&scope.at("rules"), Rules::INFO, want).within(&group).late().exposes(exposures);
+    scope.part(&groups::rules_of(&group), rules).within(&group).late().exposes(exposures);
 }
 
+/// The `vpc` block, however it is written.
 fn network_block(scope: &mut Scope, spec: &Node) -> Node {
     if spec.has("vpc") {
         scope.forbid(spec, &["vpc_name", "vpc_id"], "repeats `vpc`; keep one");
@@ -121,8 +132,8 @@ fn ports(scope: &mut Scope, rule: &Node) -> String {
     rules::ports_in_words(protocol, low, high)
 }
 
-fn peers(scope: &mut Scope, rule: &Node, admits_itself: bool) -> Vec<Json> {
-    let mut peers: Vec<Json> = rule.texts("hosts").into_iter().map(Json::from).collect();
+fn peers(scope: &mut Scope, rule: &Node, admits_itself: bool) -> Vec<Expr> {
+    let mut peers: Vec<Expr> = rule.texts("hosts").into_iter().map(Expr::from).collect();
     for reference in rule.list("firewall_rules") {
         let found = scope.locate(reference, "firewall_rule");
         peers.extend(group_id(scope, reference, found));
@@ -142,7 +153,7 @@ fn peers(scope: &mut Scope, rule: &Node, admits_itself: bool) -> Vec<Json> {
     }
     for name in rule.list("lbs") {
         let typed = name.as_text().unwrap_or_default();
-        let sibling = Some(format!("loadbalancer/{typed}"))
+        let sibling = Some(Address::new("loadbalancer", typed))
             .filter(|address| scope.sibling(address).is_some());
         let found = sibling.map_or_else(
             || Found::Outside(Selector::Id(typed.to_owned()), scope.site.clone()),
@@ -161,7 +172,7 @@ fn peers(scope: &mut Scope, rule: &Node, admits_itself: bool) -> Vec<Json> {
     peers
 }
 
-fn group_id(scope: &mut Scope, reference: &Node, found: Found) -> Option<Json> {
+fn group_id(scope: &mut Scope, reference: &Node, found: Found) -> Option<Expr> {
     let Found::Sibling(address) = found else {
         return groups::existing(scope, reference, found).map(|(id, _)| id.into());
     };

@@ -9,44 +9,55 @@ use super::group::Group;
 use crate::support::ec2;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A group's rules. Any that is not listed is revoked.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Rules {
-    group_id: String,
-    inbound: BTreeSet<Rule>,
-    outbound: BTreeSet<Rule>,
+pub struct Rules<T: Text = String> {
+    #[effect(replaces)]
+    pub group_id: T,
+    #[effect(in_place)]
+    pub inbound: BTreeSet<Rule<T>>,
+    #[effect(in_place)]
+    pub outbound: BTreeSet<Rule<T>>,
 }
 
 /// Two rules are the same rule, as they are to AWS, whatever their comments.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Rule {
-    ports: String,
-    peer: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    comment: String,
+pub struct Rule<T: Text = String> {
+    /// As `ports_in_words` gives them, or `all`.
+    pub ports: T,
+    /// An address block, or the id of a group or a prefix list.
+    pub peer: T,
+    #[serde(skip_serializing_if = "is_empty")]
+    pub comment: T,
 }
 
-impl Ord for Rule {
+fn is_empty<T: Text>(text: &T) -> bool {
+    *text == T::default()
+}
+
+impl<T: Text> Ord for Rule<T> {
     fn cmp(&self, other: &Self) -> Ordering {
         (&self.ports, &self.peer).cmp(&(&other.ports, &other.peer))
     }
 }
 
-impl PartialOrd for Rule {
+impl<T: Text> PartialOrd for Rule<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for Rule {
+impl<T: Text> PartialEq for Rule<T> {
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl Eq for Rule {}
+impl<T: Text> Eq for Rule<T> {}
 
+/// `tcp 443`, `udp 8000-8099` or `icmp`.
 pub fn ports_in_words(protocol: &str, low: i64, high: i64) -> String {
     match protocol {
         "tcp" | "udp" if low == high => format!("{protocol} {low}"),
@@ -55,7 +66,7 @@ pub fn ports_in_words(protocol: &str, low: i64, high: i64) -> String {
     }
 }
 
-fn read(permissions: &[IpPermission]) -> BTreeSet<Rule> {
+fn rules_of(permissions: &[IpPermission]) -> BTreeSet<Rule> {
     let mut rules = BTreeSet::new();
     for permission in permissions {
         let (low, high) =
@@ -119,55 +130,79 @@ fn batch<'a>(rules: impl Iterator<Item = &'a Rule>) -> Option<Vec<IpPermission>>
     Some(rules.map(permission).collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
 }
 
-/// Brings one direction from `have` to `want`. It adds before it revokes, so that traffic never drops.
-macro_rules! reconcile {
-    ($aws:expr, $group:expr, $have:expr, $want:expr, $authorize:ident, $describe:ident, $revoke:ident) => {
-        if let added @ Some(_) = batch($want.difference(&$have)) {
-            $aws.change($aws.ec2().$authorize().group_id($group).set_ip_permissions(added)).await
-                .unless("InvalidPermission.Duplicate")?;
-        }
-        if let reworded @ Some(_) = batch(
-            $want
-                .iter()
-                .filter(|rule| $have.get(*rule).is_some_and(|old| old.comment != rule.comment)),
-        ) {
-            $aws.change($aws.ec2().$describe().group_id($group).set_ip_permissions(reworded)).await?;
-        }
-        if let dropped @ Some(_) = batch($have.difference(&$want)) {
-            $aws.delete($aws.ec2().$revoke().group_id($group).set_ip_permissions(dropped)).await?;
-        }
-    };
+/// What one direction needs. None stands for no rules.
+struct Changes {
+    added: Option<Vec<IpPermission>>,
+    reworded: Option<Vec<IpPermission>>,
+    dropped: Option<Vec<IpPermission>>,
 }
 
+impl Changes {
+    fn between(have: &BTreeSet<Rule>, want: &BTreeSet<Rule>) -> Self {
+        let is_reworded =
+            |rule: &&Rule| have.get(*rule).is_some_and(|old| old.comment != rule.comment);
+        Self {
+            added: batch(want.difference(have)),
+            reworded: batch(want.iter().filter(is_reworded)),
+            dropped: batch(have.difference(want)),
+        }
+    }
+}
+
+/// In each direction it adds before it revokes, so that traffic never drops.
 async fn apply(aws: &Aws, have: &Rules, want: &Rules) -> Result<()> {
     let group = &have.group_id;
-    reconcile!(
-        aws,
-        group,
-        have.inbound,
-        want.inbound,
-        authorize_security_group_ingress,
-        update_security_group_rule_descriptions_ingress,
-        revoke_security_group_ingress
-    );
-    reconcile!(
-        aws,
-        group,
-        have.outbound,
-        want.outbound,
-        authorize_security_group_egress,
-        update_security_group_rule_descriptions_egress,
-        revoke_security_group_egress
-    );
+    change_inbound(aws, group, Changes::between(&have.inbound, &want.inbound)).await?;
+    change_outbound(aws, group, Changes::between(&have.outbound, &want.outbound)).await
+}
+
+async fn change_inbound(aws: &Aws, group: &str, changes: Changes) -> Result<()> {
+    let ec2 = aws.ec2();
+    if changes.added.is_some() {
+        let request = ec2.authorize_security_group_ingress().group_id(group);
+        aws.change(request.set_ip_permissions(changes.added))
+            .await
+            .unless("InvalidPermission.Duplicate")?;
+    }
+    if changes.reworded.is_some() {
+        let request = ec2.update_security_group_rule_descriptions_ingress().group_id(group);
+        aws.change(request.set_ip_permissions(changes.reworded)).await?;
+    }
+    if changes.dropped.is_some() {
+        let request = ec2.revoke_security_group_ingress().group_id(group);
+        aws.delete(request.set_ip_permissions(changes.dropped)).await?;
+    }
+    Ok(())
+}
+
+async fn change_outbound(aws: &Aws, group: &str, changes: Changes) -> Result<()> {
+    let ec2 = aws.ec2();
+    if changes.added.is_some() {
+        let request = ec2.authorize_security_group_egress().group_id(group);
+        aws.change(request.set_ip_permissions(changes.added))
+            .await
+            .unless("InvalidPermission.Duplicate")?;
+    }
+    if changes.reworded.is_some() {
+        let request = ec2.update_security_group_rule_descriptions_egress().group_id(group);
+        aws.change(request.set_ip_permissions(changes.reworded)).await?;
+    }
+    if changes.dropped.is_some() {
+        let request = ec2.revoke_security_group_egress().group_id(group);
+        aws.delete(request.set_ip_permissions(changes.dropped)).await?;
+    }
     Ok(())
 }
 
 #[async_trait]
 impl Kind for Rules {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["group_id"],
-        permissions: "ec2:AuthorizeSecurityGroupIngress ec2:AuthorizeSecurityGroupEgress ec2:RevokeSecurityGroupIngress
-            ec2:RevokeSecurityGroupEgress ec2:UpdateSecurityGroupRuleDescriptionsIngress ec2:UpdateSecurityGroupRuleDescriptionsEgress",
+        permissions: "ec2:AuthorizeSecurityGroupIngress ec2:AuthorizeSecurityGroupEgress
+            ec2:RevokeSecurityGroupIngress ec2:RevokeSecurityGroupEgress
+            ec2:UpdateSecurityGroupRuleDescriptionsIngress
+            ec2:UpdateSecurityGroupRuleDescriptionsEgress",
         ..KindInfo::new("aws.security_rules", "rules", Ownership::Entry)
     };
 
@@ -177,11 +212,14 @@ impl Kind for Rules {
         };
         let rules = Self {
             group_id: group.id.clone(),
-            inbound: read(&group.spec.inbound),
-            outbound: read(&group.spec.outbound),
+            inbound: rules_of(&group.spec.inbound),
+            outbound: rules_of(&group.spec.outbound),
         };
         let has_any = !rules.inbound.is_empty() || !rules.outbound.is_empty();
-        Ok(has_any.then(|| Observed::new(format!("{} rules", group.id), rules)).into_iter().collect())
+        Ok(has_any
+            .then(|| Observed::new(format!("{} rules", group.id), rules))
+            .into_iter()
+            .collect())
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
@@ -194,11 +232,11 @@ impl Kind for Rules {
         Ok(format!("{} rules", target.spec.group_id))
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        apply(aws, &seen.spec, &target.spec).await
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        apply(aws, &observed.spec, &target.spec).await
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        apply(aws, &seen.spec, &Self::default()).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        apply(aws, &observed.spec, &Self::default()).await
     }
 }

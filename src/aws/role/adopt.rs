@@ -1,4 +1,7 @@
+//! Finds roles and managed policies, and writes them as a basket does.
+
 use aws_sdk_iam::types::PolicyScopeType;
+use mudeck_provider::adoption::Group;
 
 use super::{Grants, ManagedPolicy, Profile, Role};
 use crate::support::arn::last_word;
@@ -36,10 +39,15 @@ fn trust(writer: &mut Writer, role: &Object) -> Json {
         for (class, who) in entries(&statement["Principal"])
             .flat_map(|(class, all)| texts(all).map(move |who| (class, who)))
         {
-            let sibling = writer.sibling(who, role).filter(|(other, _)| other.place != role.place);
+            let sibling = writer.sibling(who, role).filter(|(other, _)| other.index != role.index);
             let (class, id) = sibling
                 .map_or((class.to_lowercase(), who.to_owned()), |(_, name)| ("role".into(), name));
-            trusted.push(json!({"entity_type": class, "entity_id": id, "assume_method": method, "conditions": conditions["conditions"]}));
+            trusted.push(json!({
+                "entity_type": class,
+                "entity_id": id,
+                "assume_method": method,
+                "conditions": conditions["conditions"],
+            }));
         }
     }
     trusted.into()
@@ -69,18 +77,30 @@ fn add_policy(writer: &Writer, on: &Object, name: &str, document: &Json, keys: &
 #[async_trait]
 impl Adopter for Roles {
     fn permissions(&self) -> &'static str {
-        "iam:ListRoles iam:ListInstanceProfiles iam:ListPolicies iam:GetInstanceProfile iam:GetPolicy iam:GetPolicyVersion"
+        "iam:ListRoles iam:ListInstanceProfiles iam:ListPolicies iam:GetInstanceProfile
+         iam:GetPolicy iam:GetPolicyVersion"
     }
 
     fn is_global(&self) -> bool {
         true
     }
 
+    fn group(&self) -> Group {
+        Group::People
+    }
+
+    fn has_main_part(&self, keys: &Json) -> bool {
+        keys["bare_policies"] != true
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         let roles = aws.pages(aws.iam().list_roles(), |page| page.roles()).await?;
-        let profiles = aws.pages(aws.iam().list_instance_profiles(), |page| page.instance_profiles()).await?;
-        let policies = aws.pages(aws.iam().list_policies().scope(PolicyScopeType::Local), |page| page.policies()).await?;
+        let profiles =
+            aws.pages(aws.iam().list_instance_profiles(), |page| page.instance_profiles()).await?;
+        let policies = aws
+            .pages(aws.iam().list_policies().scope(PolicyScopeType::Local), |page| page.policies())
+            .await?;
         let roles = roles.iter().filter(|role| {
             !role.path.starts_with("/aws-service-role/") && !role.path.starts_with("/aws-reserved/")
         });
@@ -104,13 +124,20 @@ impl Adopter for Roles {
             .collect())
     }
 
-    async fn inside(&self, cx: &Context, role: &mut Object, purpose: Purpose) -> Result<Vec<Candidate>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        role: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Candidate>> {
         if !role.is(Role::INFO) {
             return Ok(Vec::new());
         }
         if purpose != Purpose::Cleanup {
             let aws = Aws::connect(cx).await?;
-            let boundary = aws.read(aws.iam().get_role().role_name(&role.name)).await?
+            let boundary = aws
+                .read(aws.iam().get_role().role_name(&role.name))
+                .await?
                 .role
                 .and_then(|whole| whole.permissions_boundary);
             role.notes.extend(present(&[(
@@ -118,7 +145,7 @@ impl Adopter for Roles {
                 "its permissions boundary, so a new deploy may be allowed more",
             )]));
         }
-        Ok(vec![Candidate::entry(Grants::INFO, json!({"role": role.name}))])
+        Ok(vec![Candidate::entry(Grants { role: role.name.clone(), ..Grants::default() })])
     }
 
     fn basket_keys(&self, writer: &mut Writer, object: &Object) -> Json {

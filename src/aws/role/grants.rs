@@ -5,26 +5,32 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::support::Policy;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A role's inline policies by name, and the ARNs of those that are attached to it.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Grants {
-    role: String,
-    inline: BTreeMap<String, Policy>,
-    attached: BTreeSet<String>,
+pub struct Grants<T: Text = String> {
+    #[effect(replaces)]
+    pub role: T,
+    #[effect(in_place)]
+    pub inline: BTreeMap<String, Policy>,
+    #[effect(in_place)]
+    pub attached: BTreeSet<T>,
 }
 
 /// None if the role has no policy, or is not there.
 pub async fn held_by(aws: &Aws, role: &str) -> Result<Option<Grants>> {
     let iam = aws.iam();
-    let Some(names) =
-        aws.pages(iam.list_role_policies().role_name(role), |page| page.policy_names()).await
-            .found()?
+    let Some(names) = aws
+        .pages(iam.list_role_policies().role_name(role), |page| page.policy_names())
+        .await
+        .found()?
     else {
         return Ok(None);
     };
-    let attached =
-        aws.pages(iam.list_attached_role_policies().role_name(role), |page| page.attached_policies()).await
-            .found()?;
+    let attached = aws
+        .pages(iam.list_attached_role_policies().role_name(role), |page| page.attached_policies())
+        .await
+        .found()?;
     let attached = attached.into_iter().flatten().filter_map(|policy| policy.policy_arn).collect();
     let mut grants = Grants { role: role.to_owned(), inline: BTreeMap::new(), attached };
     for name in names {
@@ -37,12 +43,16 @@ pub async fn held_by(aws: &Aws, role: &str) -> Result<Option<Grants>> {
     Ok((!grants.inline.is_empty() || !grants.attached.is_empty()).then_some(grants))
 }
 
+/// Brings the policies from `have` to `want`. It adds before it removes.
 pub async fn apply(aws: &Aws, have: &Grants, want: &Grants) -> Result<()> {
     let (iam, role) = (aws.iam(), &have.role);
     for (name, policy) in
         want.inline.iter().filter(|(name, policy)| have.inline.get(*name) != Some(policy))
     {
-        aws.change(iam.put_role_policy().role_name(role).policy_name(name).policy_document(policy.text())).await?;
+        aws.change(
+            iam.put_role_policy().role_name(role).policy_name(name).policy_document(policy.text()),
+        )
+        .await?;
     }
     for arn in want.attached.difference(&have.attached) {
         aws.change(iam.attach_role_policy().role_name(role).policy_arn(arn)).await?;
@@ -58,8 +68,9 @@ pub async fn apply(aws: &Aws, have: &Grants, want: &Grants) -> Result<()> {
 
 #[async_trait]
 impl Kind for Grants {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["role"],
         permissions: "iam:PutRolePolicy iam:AttachRolePolicy",
         ..KindInfo::new("aws.role_policies", "policies", Ownership::Entry)
     };
@@ -79,11 +90,11 @@ impl Kind for Grants {
         Ok(format!("{role} policies"))
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        apply(aws, &seen.spec, &target.spec).await
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        apply(aws, &observed.spec, &target.spec).await
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        apply(aws, &seen.spec, &Self::default()).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        apply(aws, &observed.spec, &Self::default()).await
     }
 }

@@ -1,7 +1,6 @@
 //! What IAM's kinds share.
 
 use aws_sdk_iam::types::Tag;
-
 use mudeck_engine::{Fault, Result};
 use mudeck_model::Tags;
 

@@ -1,19 +1,24 @@
 //! The role itself.
 
+use aws_sdk_iam::types::Tag;
+
 use super::grants::{self, Grants};
 use super::iam::{explain_conflict, tags_of};
 use crate::support::Policy;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// An IAM role, and who may assume it.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Role {
-    path: String,
-    trust: Policy,
+pub struct Role<T: Text = String> {
+    #[effect(replaces)]
+    pub path: T,
+    #[effect(in_place)]
+    pub trust: Policy,
 }
 
 /// The ARN of a role from outside the basket.
-pub async fn existing_role(cx: mudeck_engine::Context, name: String) -> Result<String> {
+pub async fn existing_role(cx: Context, name: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
     let found =
         aws.read(aws.iam().get_role().role_name(&name)).await.found()?.and_then(|reply| reply.role);
@@ -24,28 +29,33 @@ pub async fn existing_role(cx: mudeck_engine::Context, name: String) -> Result<S
 
 #[async_trait]
 impl Kind for Role {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["path"],
-        permissions: "iam:GetRole iam:CreateRole iam:UpdateAssumeRolePolicy iam:DeleteRole iam:TagRole iam:UntagRole iam:ListRolePolicies
-            iam:GetRolePolicy iam:DeleteRolePolicy iam:ListAttachedRolePolicies iam:DetachRolePolicy",
+        outputs: &[NAME.info, ARN.info],
+        permissions: "iam:GetRole iam:CreateRole iam:UpdateAssumeRolePolicy iam:DeleteRole
+            iam:TagRole iam:UntagRole iam:ListRolePolicies iam:GetRolePolicy iam:DeleteRolePolicy
+            iam:ListAttachedRolePolicies iam:DetachRolePolicy",
         ..KindInfo::new("aws.role", "role", Ownership::Named)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        let role = aws.read(aws.iam().get_role().role_name(&target.name)).await
+        let role = aws
+            .read(aws.iam().get_role().role_name(&target.name))
+            .await
             .found()?
             .and_then(|reply| reply.role);
-        let see = |role: aws_sdk_iam::types::Role| {
+        let to_observed = |role: aws_sdk_iam::types::Role| {
             let spec = Self {
                 path: role.path.clone(),
                 trust: Policy::parse_encoded(role.assume_role_policy_document()),
             };
             Observed::new(role.role_name(), spec)
                 .tagged(tags_of(role.tags()))
-                .output("name", role.role_name())
-                .output("arn", role.arn())
+                .output(NAME, role.role_name())
+                .output(ARN, role.arn())
         };
-        Ok(role.map(see).into_iter().collect())
+        Ok(role.map(to_observed).into_iter().collect())
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
@@ -54,31 +64,43 @@ impl Kind for Role {
             .create_role()
             .role_name(&target.name)
             .path(&target.spec.path)
-            .set_tags(tag_list!(aws_sdk_iam::types::Tag, target.tags));
+            .set_tags(tag_list!(Tag, target.tags));
         aws.create(request.assume_role_policy_document(target.spec.trust.text())).await?;
         Ok(target.name.clone())
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.change(aws.iam()
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.change(
+            aws.iam()
                 .update_assume_role_policy()
-                .role_name(&seen.id)
-                .policy_document(target.spec.trust.text())).await
+                .role_name(&observed.id)
+                .policy_document(target.spec.trust.text()),
+        )
+        .await
         .map(drop)
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let iam = aws.iam();
-        retag!(aws, set => iam.tag_role().role_name(&seen.id).set_tags(tag_list!(aws_sdk_iam::types::Tag, set)), unset => iam.untag_role().role_name(&seen.id).set_tag_keys(Some(unset.into())))
-    }
-
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let deleted = aws.delete(aws.iam().delete_role().role_name(&seen.id)).await;
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let deleted = aws.delete(aws.iam().delete_role().role_name(&observed.id)).await;
         if deleted.as_ref().is_err_and(|fault| fault.code() == "DeleteConflict")
-            && let Some(added_by_others) = grants::held_by(aws, &seen.id).await?
+            && let Some(added_by_others) = grants::held_by(aws, &observed.id).await?
         {
             grants::apply(aws, &added_by_others, &Grants::default()).await?;
         }
         explain_conflict(deleted)
+    }
+}
+
+#[async_trait]
+impl Tagged for Role {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let tag = aws.iam().tag_role().role_name(&observed.id).set_tags(tag_list!(Tag, set));
+        let untag = aws.iam().untag_role().role_name(&observed.id).set_tag_keys(Some(unset.into()));
+        aws.retag(set, tag, unset, untag).await
     }
 }

@@ -1,24 +1,29 @@
 //! Managed policies: our own, and finding others' by name.
 
+use aws_sdk_iam::types::Tag;
+
 use super::iam::{explain_conflict, tags_of};
-use mudeck_engine::Context;
 use crate::support::prelude::*;
 use crate::support::{Policy, arn};
 
 const MOST_VERSIONS: usize = 5;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A managed policy, with the document that is in force.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct ManagedPolicy {
-    path: String,
-    document: Policy,
+pub struct ManagedPolicy<T: Text = String> {
+    #[effect(replaces)]
+    pub path: T,
+    #[effect(in_place)]
+    pub document: Policy,
 }
 
+/// The ARN of a managed policy of AWS's or of this account, given its name or ARN.
 pub async fn look_up(cx: Context, name: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let places =
+    let locations =
         [("aws", ""), ("aws", "service-role/"), ("aws", "job-function/"), (aws.account(), "")];
-    let guesses = places.map(|(owner, path)| {
+    let guesses = locations.map(|(owner, path)| {
         arn::build("iam", aws.region(), owner, &format!("policy/{path}{name}"))
     });
     for arn in if name.starts_with("arn:") { std::slice::from_ref(&name) } else { &guesses } {
@@ -33,14 +38,19 @@ pub async fn look_up(cx: Context, name: String) -> Result<String> {
 
 /// Deletes the oldest versions that are not in force, until `room` are left.
 async fn prune_versions(aws: &Aws, arn: &str, room: usize) -> Result<()> {
-    let mut versions = aws.pages(aws.iam().list_policy_versions().policy_arn(arn), |page| page.versions()).await
+    let mut versions = aws
+        .pages(aws.iam().list_policy_versions().policy_arn(arn), |page| page.versions())
+        .await
         .found()?
         .unwrap_or_default();
     versions.sort_by_key(|version| {
         (!version.is_default_version, std::cmp::Reverse(version.create_date))
     });
     for version in versions.into_iter().skip(room) {
-        aws.delete(aws.iam().delete_policy_version().policy_arn(arn).set_version_id(version.version_id)).await?;
+        aws.delete(
+            aws.iam().delete_policy_version().policy_arn(arn).set_version_id(version.version_id),
+        )
+        .await?;
     }
     Ok(())
 }
@@ -51,33 +61,41 @@ fn arn_for(aws: &Aws, target: &Target<ManagedPolicy>) -> String {
 
 #[async_trait]
 impl Kind for ManagedPolicy {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["path"],
-        permissions:
-            "iam:GetPolicy iam:GetPolicyVersion iam:ListPolicyVersions iam:CreatePolicy iam:CreatePolicyVersion
-            iam:DeletePolicyVersion iam:DeletePolicy iam:TagPolicy iam:UntagPolicy",
+        outputs: &[ARN.info],
+        permissions: "iam:GetPolicy iam:GetPolicyVersion iam:ListPolicyVersions iam:CreatePolicy
+            iam:CreatePolicyVersion iam:DeletePolicyVersion iam:DeletePolicy iam:TagPolicy
+            iam:UntagPolicy",
         ..KindInfo::new("aws.managed_policy", "managed policy", Ownership::Named)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let arn = target.id.clone().unwrap_or_else(|| arn_for(aws, target));
-        let Some(policy) = aws.read(aws.iam().get_policy().policy_arn(&arn)).await
+        let Some(policy) = aws
+            .read(aws.iam().get_policy().policy_arn(&arn))
+            .await
             .found()?
             .and_then(|reply| reply.policy)
         else {
             return Ok(Vec::new());
         };
-        let version = aws.read(aws.iam()
-                .get_policy_version()
-                .policy_arn(&arn)
-                .set_version_id(policy.default_version_id.clone())).await
-        .found()?;
+        let version = aws
+            .read(
+                aws.iam()
+                    .get_policy_version()
+                    .policy_arn(&arn)
+                    .set_version_id(policy.default_version_id.clone()),
+            )
+            .await
+            .found()?;
         let document = version.and_then(|reply| reply.policy_version?.document);
         let spec = Self {
             path: policy.path.clone().unwrap_or_default(),
             document: Policy::parse_encoded(document.as_deref()),
         };
-        Ok(vec![Observed::new(&arn, spec).tagged(tags_of(policy.tags())).output("arn", &*arn)])
+        Ok(vec![Observed::new(&arn, spec).tagged(tags_of(policy.tags())).output(ARN, &*arn)])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
@@ -86,29 +104,42 @@ impl Kind for ManagedPolicy {
             .create_policy()
             .policy_name(&target.name)
             .path(&target.spec.path)
-            .set_tags(tag_list!(aws_sdk_iam::types::Tag, target.tags));
+            .set_tags(tag_list!(Tag, target.tags));
         aws.create(request.policy_document(target.spec.document.text())).await?;
         Ok(arn_for(aws, target))
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         // Room for two, in case the call is repeated.
-        prune_versions(aws, &seen.id, MOST_VERSIONS - 2).await?;
-        aws.change(aws.iam()
+        prune_versions(aws, &observed.id, MOST_VERSIONS - 2).await?;
+        aws.change(
+            aws.iam()
                 .create_policy_version()
-                .policy_arn(&seen.id)
+                .policy_arn(&observed.id)
                 .policy_document(target.spec.document.text())
-                .set_as_default(true)).await
+                .set_as_default(true),
+        )
+        .await
         .map(drop)
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let iam = aws.iam();
-        retag!(aws, set => iam.tag_policy().policy_arn(&seen.id).set_tags(tag_list!(aws_sdk_iam::types::Tag, set)), unset => iam.untag_policy().policy_arn(&seen.id).set_tag_keys(Some(unset.into())))
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        prune_versions(aws, &observed.id, 1).await?;
+        explain_conflict(aws.delete(aws.iam().delete_policy().policy_arn(&observed.id)).await)
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        prune_versions(aws, &seen.id, 1).await?;
-        explain_conflict(aws.delete(aws.iam().delete_policy().policy_arn(&seen.id)).await)
+#[async_trait]
+impl Tagged for ManagedPolicy {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let tag = aws.iam().tag_policy().policy_arn(&observed.id).set_tags(tag_list!(Tag, set));
+        let untag =
+            aws.iam().untag_policy().policy_arn(&observed.id).set_tag_keys(Some(unset.into()));
+        aws.retag(set, tag, unset, untag).await
     }
 }

@@ -6,33 +6,39 @@ mod iam;
 mod identity;
 mod managed;
 mod profile;
+pub mod service;
 
-use serde_json::{Map, Value as Json, json};
+use std::collections::BTreeMap;
 
-use super::support::statements::{
+use grants::Grants;
+pub use identity::{Role, existing_role};
+use managed::ManagedPolicy;
+pub use profile::{Profile, existing_profile};
+
+use crate::support::declaring::*;
+use crate::support::statements::{
     add_conditions, conditions_key, document, is_open, policy_keys, role_of, statement,
 };
-use super::support::{Kind, arn};
-use mudeck_basket::Node;
-use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
-use mudeck_model::expr::{arn_of, output};
-use mudeck_provider::compile::{Found, Naming, ResourceType, Scope, Selector, reference_keys};
-use grants::Grants;
-use identity::Role;
-pub use identity::existing_role;
-use managed::ManagedPolicy;
-use profile::Profile;
-pub use profile::existing_profile;
+use crate::support::{Policy, arn};
 
-pub static TYPE: ResourceType = ResourceType {
-    kinds: &[Role::KIND, Grants::KIND, Profile::KIND, ManagedPolicy::KIND],
-    ..ResourceType::new(
-        "role",
-        "IAM roles, with an instance profile if EC2 may assume them.",
-        keys,
-        expand,
-        &adopt::Roles,
-    )
+pub static TYPE: AwsType = AwsType {
+    principal: Some(ARN),
+    ..AwsType::new(ResourceType {
+        kinds: &[
+            tagged::<Role>(),
+            untagged::<Grants>(),
+            tagged::<Profile>(),
+            tagged::<ManagedPolicy>(),
+        ],
+        ..ResourceType::new(
+            AWS,
+            "role",
+            "IAM roles, with an instance profile if EC2 may assume them.",
+            keys,
+            expand,
+            &adopt::Roles,
+        )
+    })
 };
 
 const PUNCTUATION: &str = "_.+=,@";
@@ -72,14 +78,15 @@ fn keys() -> Vec<Key> {
 }
 
 /// The part that a user of this role should wait for.
-pub fn grants_of(role: &str) -> String {
-    format!("{role}/policies")
+pub fn grants_of(role: &Address) -> Address {
+    role.child("policies")
 }
 
-pub fn profile_of(role: &str) -> String {
-    format!("{role}/profile")
+pub fn profile_of(role: &Address) -> Address {
+    role.child("profile")
 }
 
+/// The `can_assume` of a role that is for one service.
 pub fn trusting(service: &str) -> Json {
     json!([{"entity_type": "service", "entity_id": service}])
 }
@@ -99,33 +106,28 @@ fn expand(scope: &mut Scope) {
     let exposure =
         trust.iter().any(is_open).then(|| "any AWS account may assume this role".to_owned());
     let (name, role) = (scope.cloud_name(Naming::within(64, PUNCTUATION)), scope.address.clone());
+    let trust = Policy::from(json!({"Statement": trust}));
     scope
-        .main_part(Role::INFO, json!({"path": path, "trust": {"Statement": trust}}))
+        .main_part(Role::<Expr> { path: path.as_str().into(), trust })
         .named(name.clone())
         .exposes(exposure);
 
-    let attached: Vec<_> = spec
+    let attached = spec
         .list("attachable_policies")
         .iter()
         .flat_map(|reference| attachable(scope, reference))
         .collect();
     if !documents.is_empty() || spec.has("attachable_policies") {
-        let want =
-            json!({"role": output(&role, "name"), "inline": documents, "attached": attached});
-        scope.part(&grants_of(&role), Grants::INFO, want).within(&role).late();
+        let grants = Grants { role: output(&role, NAME), inline: documents, attached };
+        scope.part(&grants_of(&role), grants).within(&role).late();
     }
     if spec.list("can_assume").iter().any(|entry| entry.text("entity_id").starts_with(EC2)) {
-        scope
-            .part(
-                &profile_of(&role),
-                Profile::INFO,
-                json!({"path": path, "role": output(&role, "name")}),
-            )
-            .named(name);
+        let profile = Profile { path: path.into(), role: output(&role, NAME) };
+        scope.part(&profile_of(&role), profile).named(name);
     }
 }
 
-fn expand_bare(scope: &mut Scope, spec: &Node, path: &str, documents: Map<String, Json>) {
+fn expand_bare(scope: &mut Scope, spec: &Node, path: &str, documents: BTreeMap<String, Policy>) {
     scope.forbid(
         spec,
         &["can_assume", "attachable_policies"],
@@ -138,13 +140,8 @@ fn expand_bare(scope: &mut Scope, spec: &Node, path: &str, documents: Map<String
     for (name, document) in documents {
         let cloud_name = scope
             .cloud_name_for(&format!("{}-{name}", scope.name()), Naming::within(128, PUNCTUATION));
-        scope
-            .part(
-                &scope.at(&format!("policy/{name}")),
-                ManagedPolicy::INFO,
-                json!({"path": path, "document": document}),
-            )
-            .named(cloud_name);
+        let policy = ManagedPolicy::<Expr> { path: path.into(), document };
+        scope.part(&scope.at(&format!("policy/{name}")), policy).named(cloud_name);
     }
 }
 
@@ -163,19 +160,19 @@ fn named_policies(spec: &Node) -> Vec<(String, Node, &Node)> {
             "-",
         )
     };
-    short.chain(raw).map(|(name, place, policy)| (spell(name), place, policy)).collect()
+    short.chain(raw).map(|(name, written, policy)| (spell(name), written, policy)).collect()
 }
 
-fn documents(scope: &mut Scope, spec: &Node) -> Map<String, Json> {
-    let mut documents = Map::new();
-    for (place, (name, written, policy)) in named_policies(spec).into_iter().enumerate() {
-        let is_short = place < spec.list("policies").len();
+fn documents(scope: &mut Scope, spec: &Node) -> BTreeMap<String, Policy> {
+    let mut documents = BTreeMap::new();
+    for (index, (name, written, policy)) in named_policies(spec).into_iter().enumerate() {
+        let is_short = index < spec.list("policies").len();
         let document = if is_short {
             json!({"Statement": [statement(scope, policy, None)]})
         } else {
             document(scope, policy, &["Resource"])
         };
-        if documents.insert(name.clone(), document).is_some() {
+        if documents.insert(name.clone(), Policy::from(document)).is_some() {
             scope.error(&written, format!("another policy of this role is called `{name}`"));
         }
     }
@@ -204,9 +201,10 @@ fn trust(scope: &mut Scope, entry: &Node) -> Json {
     statement
 }
 
-fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Json> {
+/// The ARNs of the managed policies that a reference names.
+fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Expr> {
     let name = reference.get("name");
-    let sibling = format!("role/{}", reference.text("name"));
+    let sibling = Address::new("role", reference.text("name"));
     if let Some((other, _)) = scope.sibling(&sibling).filter(|_| !reference.has("deploy_id")) {
         if !other.flag("bare_policies") {
             scope.error(
@@ -216,7 +214,7 @@ fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Json> {
         }
         return named_policies(&other)
             .iter()
-            .map(|(policy, ..)| arn_of(&format!("{sibling}/policy/{policy}")))
+            .map(|(policy, ..)| arn_of(&sibling.child(&format!("policy/{policy}"))))
             .collect();
     }
     let written = match name.as_text().filter(|_| !reference.has("deploy_id")) {

@@ -1,24 +1,29 @@
 //! The instance profile that carries a role to a server.
 
+use aws_sdk_iam::types::Tag;
+
 use super::iam::{explain_conflict, tags_of};
-use mudeck_engine::Context;
 use crate::support::arn::last_word;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// An instance profile. `role` is empty while it holds none.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Profile {
-    path: String,
-    role: String,
+pub struct Profile<T: Text = String> {
+    #[effect(replaces)]
+    pub path: T,
+    #[effect(in_place)]
+    pub role: T,
 }
 
 /// The name of a profile from outside the basket, and its role's ARN.
 pub async fn existing_profile(cx: Context, name: String) -> Result<(String, String)> {
     let aws = Aws::connect(&cx).await?;
-    let found =
-        aws.read(aws.iam().get_instance_profile().instance_profile_name(last_word(&name))).await
-            .found()?
-            .and_then(|reply| reply.instance_profile);
+    let found = aws
+        .read(aws.iam().get_instance_profile().instance_profile_name(last_word(&name)))
+        .await
+        .found()?
+        .and_then(|reply| reply.instance_profile);
     let found = found.ok_or_else(|| {
         Fault::Failed(format!(
             "the basket has no role `{name}`, and the account no instance profile of that name"
@@ -30,32 +35,38 @@ pub async fn existing_profile(cx: Context, name: String) -> Result<(String, Stri
     ))
 }
 
-async fn empty(aws: &Aws, seen: &Observed<Profile>) -> Result<()> {
-    if seen.spec.role.is_empty() {
+async fn remove_role(aws: &Aws, observed: &Observed<Profile>) -> Result<()> {
+    if observed.spec.role.is_empty() {
         return Ok(());
     }
-    aws.delete(aws.iam()
+    aws.delete(
+        aws.iam()
             .remove_role_from_instance_profile()
-            .instance_profile_name(&seen.id)
-            .role_name(&seen.spec.role)).await
+            .instance_profile_name(&observed.id)
+            .role_name(&observed.spec.role),
+    )
+    .await
 }
 
 #[async_trait]
 impl Kind for Profile {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["path"],
-        permissions:
-            "iam:GetInstanceProfile iam:CreateInstanceProfile iam:DeleteInstanceProfile iam:AddRoleToInstanceProfile
-            iam:RemoveRoleFromInstanceProfile iam:TagInstanceProfile iam:UntagInstanceProfile iam:PassRole",
+        outputs: &[NAME.info, ARN.info],
+        permissions: "iam:GetInstanceProfile iam:CreateInstanceProfile iam:DeleteInstanceProfile
+            iam:AddRoleToInstanceProfile iam:RemoveRoleFromInstanceProfile iam:TagInstanceProfile
+            iam:UntagInstanceProfile iam:PassRole",
         ..KindInfo::new("aws.instance_profile", "instance profile", Ownership::Named)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        let found =
-            aws.read(aws.iam().get_instance_profile().instance_profile_name(&target.name)).await
-                .found()?
-                .and_then(|reply| reply.instance_profile);
-        let see = |profile: aws_sdk_iam::types::InstanceProfile| {
+        let found = aws
+            .read(aws.iam().get_instance_profile().instance_profile_name(&target.name))
+            .await
+            .found()?
+            .and_then(|reply| reply.instance_profile);
+        let to_observed = |profile: aws_sdk_iam::types::InstanceProfile| {
             let role = profile.roles().first();
             let spec = Self {
                 path: profile.path.clone(),
@@ -64,40 +75,62 @@ impl Kind for Profile {
             let name = profile.instance_profile_name();
             Observed::new(name, spec)
                 .tagged(tags_of(profile.tags()))
-                .output("name", name)
-                .output("arn", profile.arn())
+                .output(NAME, name)
+                .output(ARN, profile.arn())
         };
-        Ok(found.map(see).into_iter().collect())
+        Ok(found.map(to_observed).into_iter().collect())
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        aws.create(aws.iam()
+        aws.create(
+            aws.iam()
                 .create_instance_profile()
                 .instance_profile_name(&target.name)
                 .path(&target.spec.path)
-                .set_tags(tag_list!(aws_sdk_iam::types::Tag, target.tags))).await?;
+                .set_tags(tag_list!(Tag, target.tags)),
+        )
+        .await?;
         Ok(target.name.clone())
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        empty(aws, seen).await?;
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        remove_role(aws, observed).await?;
         let request = aws
             .iam()
             .add_role_to_instance_profile()
-            .instance_profile_name(&seen.id)
+            .instance_profile_name(&observed.id)
             .role_name(&target.spec.role);
         // A profile holds one role, so a repeat is over its limit.
         aws.change(request).await.unless("LimitExceeded").map(drop)
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        retag!(aws,
-            set => aws.iam().tag_instance_profile().instance_profile_name(&seen.id).set_tags(tag_list!(aws_sdk_iam::types::Tag, set)),
-            unset => aws.iam().untag_instance_profile().instance_profile_name(&seen.id).set_tag_keys(Some(unset.into())))
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        remove_role(aws, observed).await?;
+        explain_conflict(
+            aws.delete(aws.iam().delete_instance_profile().instance_profile_name(&observed.id))
+                .await,
+        )
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        empty(aws, seen).await?;
-        explain_conflict(aws.delete(aws.iam().delete_instance_profile().instance_profile_name(&seen.id)).await)
+#[async_trait]
+impl Tagged for Profile {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let tag = aws
+            .iam()
+            .tag_instance_profile()
+            .instance_profile_name(&observed.id)
+            .set_tags(tag_list!(Tag, set));
+        let untag = aws
+            .iam()
+            .untag_instance_profile()
+            .instance_profile_name(&observed.id)
+            .set_tag_keys(Some(unset.into()));
+        aws.retag(set, tag, unset, untag).await
     }
 }

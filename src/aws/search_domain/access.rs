@@ -1,14 +1,14 @@
 //! Merges `access_policies` and `policies` into the domain's one document.
 
+use mudeck_basket::Node;
+use mudeck_provider::compile::Scope;
 use serde_json::{Value as Json, json};
 
-use mudeck_basket::Node;
-use crate::support::arn;
 use crate::support::statements::{SELF, document, grantees, is_open, statement};
-use mudeck_provider::compile::Scope;
+use crate::support::{Policy, arn};
 
 /// The document, with `#SELF` for the domain's name, and what it opens to the world.
-pub fn policy(scope: &mut Scope) -> (Json, Vec<String>) {
+pub fn policy(scope: &mut Scope) -> (Policy, Vec<String>) {
     let spec = scope.spec.clone();
     let own = arn::here(scope, "es", &format!("domain/{SELF}"));
     let written = spec.get("access_policies");
@@ -36,7 +36,11 @@ pub fn policy(scope: &mut Scope) -> (Json, Vec<String>) {
             scope
                 .error(node, "AWS refuses IP conditions on a domain in a VPC; use `ingress_rules`");
         } else if !spec.has("vpc") && is_open(statement) {
-            scope.error(node, "AWS refuses a public domain that anyone may use; name a principal, add an IP condition, or put it in a `vpc`");
+            scope.error(
+                node,
+                "AWS refuses a public domain that anyone may use; name a principal, add an IP \
+                 condition, or put it in a `vpc`",
+            );
         } else if !spec.has("vpc")
             && statement["Effect"] == "Allow"
             && conditions.contains("0.0.0.0/0")
@@ -45,5 +49,5 @@ pub fn policy(scope: &mut Scope) -> (Json, Vec<String>) {
         }
     }
     merged["Statement"] = statements.into_iter().map(|(statement, _)| statement).collect();
-    (merged, exposures)
+    (merged.into(), exposures)
 }

@@ -1,5 +1,10 @@
+//! Finds search domains, and writes them as a basket does.
+
+use std::collections::BTreeMap;
+
 use super::{Domain, LogAccess};
 use crate::support::describing::*;
+use crate::support::outputs::ARN;
 
 pub struct Domains;
 
@@ -43,7 +48,10 @@ impl Adopter for Domains {
         if purpose == Purpose::Cleanup {
             return Ok(vec![Candidate {
                 name: "log-access".into(),
-                ..Candidate::entry(LogAccess::INFO, json!({"group": domain["slow_logs"]}))
+                ..Candidate::entry(LogAccess {
+                    group: domain.text("slow_logs").to_owned(),
+                    ..LogAccess::default()
+                })
             }]);
         }
         let aws = Aws::connect(cx).await?;
@@ -63,7 +71,8 @@ impl Adopter for Domains {
             .ebs_options()
             .and_then(|ebs| ebs.iops())
             .filter(|iops| *iops > 3000 || domain["storage"]["volume_type"] == "io1");
-        domain.extra = json!({"options": options.map(|(key, value)| (key.clone(), json!(value))).collect::<Json>(), "iops": iops});
+        let options: BTreeMap<_, _> = options.collect();
+        domain.extra = json!({"options": options, "iops": iops});
         domain.notes = present(&[
             (
                 status
@@ -101,7 +110,7 @@ impl Adopter for Domains {
                     name
                 })
         });
-        let own = domain.seen.get("arn").replace(&format!("/{}", domain.name), "/#SELF");
+        let own = domain.seen.get(ARN).replace(&format!("/{}", domain.name), "/#SELF");
         let mut policy = domain["policy"].clone();
         for statement in
             policy.get_mut("Statement").and_then(Json::as_array_mut).into_iter().flatten()
@@ -110,14 +119,20 @@ impl Adopter for Domains {
                 statement.as_object_mut().map(|fields| fields.remove("Resource"));
             }
         }
+        let ebs_type = match &storage["volume_type"] {
+            volume_type if volume_type == "" => json!("none"),
+            volume_type if domain.extra["iops"].is_null() => unless(volume_type, "gp3"),
+            volume_type => volume_type.clone(),
+        };
+        let master_type = unless(&cluster["master_type"], cluster["instance_type"].clone());
         let mut keys = json!({
             "engine_version": domain["engine"],
             "instance_type": cluster["instance_type"],
             "instance_count": cluster["instance_count"],
             "zone_aware": cluster["zones"] != 1,
             "dedicated_masters": cluster["masters"],
-            "master_instance_type": unless(&cluster["master_type"], cluster["instance_type"].clone()),
-            "ebs_type": if storage["volume_type"] == "" { json!("none") } else if domain.extra["iops"].is_null() { unless(&storage["volume_type"], "gp3") } else { storage["volume_type"].clone() },
+            "master_instance_type": master_type,
+            "ebs_type": ebs_type,
             "ebs_size": unless(&unless(&storage["size"], 20), 0),
             "ebs_iops": domain.extra["iops"],
             "snapshot_hour": domain["snapshot_hour"],

@@ -1,14 +1,17 @@
 //! A domain's settings, in the blocks that AWS takes whole.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_opensearch::types::{
     ClusterConfig, CognitoOptions, DomainEndpointOptions, DomainStatus, EbsOptions,
     EncryptionAtRestOptions, LogPublishingOption, LogType, NodeToNodeEncryptionOptions,
     SnapshotOptions, TlsSecurityPolicy, VpcOptions, ZoneAwarenessConfig,
 };
+use mudeck_engine::Spec;
+use mudeck_model::Text;
 use serde::{Deserialize, Serialize};
 
+use super::effects;
 use crate::support::Policy;
 use crate::support::ec2::text;
 use crate::support::fields::{as_list, given};
@@ -16,58 +19,72 @@ use crate::support::statements::SELF;
 
 const SLOW_LOGS: [LogType; 2] = [LogType::SearchSlowLogs, LogType::IndexSlowLogs];
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// An OpenSearch or Elasticsearch domain.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Domain {
-    pub engine: String,
-    pub cluster: Cluster,
-    pub storage: Storage,
-    pub network: Network,
+pub struct Domain<T: Text = String> {
+    #[effect(by = effects::engine)]
+    pub engine: T,
+    #[effect(by = effects::cluster)]
+    pub cluster: Cluster<T>,
+    #[effect(by = effects::storage)]
+    pub storage: Storage<T>,
+    #[effect(by = effects::network)]
+    pub network: Network<T>,
+    #[effect(in_place)]
     pub snapshot_hour: i32,
     /// None where the nodes cannot do it.
+    #[effect(by = effects::encryption)]
     pub encrypted: Option<bool>,
+    #[effect(by = effects::encryption)]
     pub encrypted_between_nodes: Option<bool>,
     /// AWS shows only its ARN, whatever was sent.
-    pub kms_key: Option<String>,
+    #[effect(replaces)]
+    pub kms_key: Option<T>,
+    #[effect(in_place)]
     pub https_only: bool,
-    pub options: BTreeMap<String, String>,
+    #[effect(by = effects::blue_green)]
+    pub options: BTreeMap<String, T>,
+    #[effect(in_place)]
     pub policy: Policy,
-    pub slow_logs: String,
-    pub cognito: Cognito,
+    #[effect(in_place)]
+    pub slow_logs: T,
+    #[effect(by = effects::blue_green)]
+    pub cognito: Cognito<T>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Cluster {
-    pub instance_type: String,
+pub struct Cluster<T: Text = String> {
+    pub instance_type: T,
     pub instance_count: i32,
     pub zones: i32,
     pub masters: i32,
-    pub master_type: String,
+    pub master_type: T,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Storage {
+pub struct Storage<T: Text = String> {
     /// Empty for the nodes' own disks.
-    pub volume_type: String,
+    pub volume_type: T,
     pub size: i32,
     pub iops: Option<i32>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Network {
-    pub subnet_ids: BTreeSet<String>,
-    pub group_ids: BTreeSet<String>,
+pub struct Network<T: Text = String> {
+    pub subnet_ids: BTreeSet<T>,
+    pub group_ids: BTreeSet<T>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Cognito {
-    user_pool_id: String,
-    identity_pool_id: String,
-    role_arn: String,
+pub struct Cognito<T: Text = String> {
+    pub user_pool_id: T,
+    pub identity_pool_id: T,
+    pub role_arn: T,
 }
 
 impl Domain {
@@ -147,6 +164,7 @@ impl Domain {
         }
     }
 
+    /// The policy, with the domain's name in place of `#SELF`.
     pub fn policy_for(&self, name: &str) -> Policy {
         self.policy.replace(SELF, name)
     }
@@ -216,22 +234,18 @@ impl Domain {
             .build()
     }
 
-    pub fn options(&self) -> Option<HashMap<String, String>> {
+    /// Gives whichever map the SDK takes.
+    pub fn options<Map: FromIterator<(String, String)>>(&self) -> Option<Map> {
         (!self.options.is_empty()).then(|| self.options.clone().into_iter().collect())
     }
 
-    pub fn logs(&self) -> HashMap<LogType, LogPublishingOption> {
-        SLOW_LOGS
-            .map(|kind| {
-                (
-                    kind,
-                    LogPublishingOption::builder()
-                        .enabled(true)
-                        .cloud_watch_logs_log_group_arn(&self.slow_logs)
-                        .build(),
-                )
-            })
-            .into()
+    /// Gives whichever map the SDK takes.
+    pub fn logs<Map: FromIterator<(LogType, LogPublishingOption)>>(&self) -> Map {
+        let option = LogPublishingOption::builder()
+            .enabled(true)
+            .cloud_watch_logs_log_group_arn(&self.slow_logs)
+            .build();
+        SLOW_LOGS.into_iter().map(|kind| (kind, option.clone())).collect()
     }
 
     pub fn cognito(&self) -> CognitoOptions {

@@ -4,13 +4,17 @@ use aws_sdk_opensearch::types::{
     ConfigChangeStatus, DomainStatus, Tag, UpgradeStatus, UpgradeStep,
 };
 
-pub use super::blocks::Domain;
-use super::hardware::Engine;
-use mudeck_model::CautionKind;
+use super::blocks::Domain;
 use crate::support::prelude::*;
 
+/// The URL of its dashboards.
+pub const KIBANA: Output = Output::public("kibana");
+const ENGINE: Output = Output::public("engine");
+
 async fn status(aws: &Aws, name: &str) -> Result<Option<DomainStatus>> {
-    Ok(aws.read(aws.search().describe_domain().domain_name(name)).await
+    Ok(aws
+        .read(aws.search().describe_domain().domain_name(name))
+        .await
         .found()?
         .and_then(|reply| reply.domain_status))
 }
@@ -65,7 +69,9 @@ async fn reconfigure(aws: &Aws, name: &str, have: &Domain, want: &Domain) -> Res
     if request.as_input() == bare.as_input() {
         return Ok(());
     }
-    let accepted = aws.change(request).await?
+    let accepted = aws
+        .change(request)
+        .await?
         .domain_config
         .and_then(|config| config.change_progress_details?.change_id);
     while let Some(status) = status(aws, name).await? {
@@ -81,7 +87,8 @@ async fn reconfigure(aws: &Aws, name: &str, have: &Domain, want: &Domain) -> Res
                 _,
             ) => {
                 return Err(Fault::Failed(format!(
-                    "AWS applied nothing: the change ended as {verdict} ({said}); see the domain in AWS's console"
+                    "AWS applied nothing: the change ended as {verdict} ({said}); see the domain \
+                     in AWS's console"
                 )));
             }
             (_, Phase::Pending(reason)) => aws.cx.wait(reason).await?,
@@ -136,62 +143,35 @@ async fn upgrade(aws: &Aws, name: &str, to: &str) -> Result<()> {
 
 #[async_trait]
 impl Kind for Domain {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["kms_key"],
+        outputs: &[
+            NAME.info,
+            ARN.info,
+            ENDPOINT.info,
+            NETWORK.info,
+            KIBANA.info,
+            ENGINE.info,
+            LOG_GROUP.info,
+        ],
         data: Some("its indexes"),
         slow: Some("usually takes 15 to 30 minutes"),
         timeout: minutes(180),
-        permissions: "es:DescribeDomain es:ListTags es:CreateDomain es:UpdateDomainConfig es:AddTags es:RemoveTags es:DeleteDomain
-            es:GetCompatibleVersions es:UpgradeDomain es:GetUpgradeStatus iam:PassRole iam:GetRole kms:DescribeKey kms:CreateGrant
+        permissions: "es:DescribeDomain es:ListTags es:CreateDomain es:UpdateDomainConfig
+            es:AddTags es:RemoveTags es:DeleteDomain es:GetCompatibleVersions es:UpgradeDomain
+            es:GetUpgradeStatus iam:PassRole iam:GetRole kms:DescribeKey kms:CreateGrant
             ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeSecurityGroups",
         ..KindInfo::new("aws.search_domain", "search domain", Ownership::Named)
     };
-
-    fn effect(field: &str, have: &Self, want: &Self) -> Effect {
-        let blue_green = CautionKind::Slow
-            .says("a blue/green change: AWS copies the data to new nodes, which can take hours");
-        let (old, new) = (&have.cluster, &want.cluster);
-        let only_recounts = old.masters > 0
-            && new.masters > 0
-            && (&old.instance_type, &old.master_type, old.zones)
-                == (&new.instance_type, &new.master_type, new.zones);
-        let only_grows = have.storage.volume_type == "gp3"
-            && want.storage.volume_type == "gp3"
-            && want.storage.size >= have.storage.size;
-        match field {
-            "engine" if Engine::parse(&want.engine) < Engine::parse(&have.engine) => {
-                Effect::Replace
-            }
-            "engine" => Effect::Careful(vec![
-                blue_green,
-                CautionKind::Irreversible.says("an upgrade has no way back"),
-            ]),
-            "network"
-                if have.network.subnet_ids.is_empty() != want.network.subnet_ids.is_empty() =>
-            {
-                Effect::Replace
-            }
-            "cluster" if have.encrypted == Some(true) && want.encrypted.is_none() => {
-                Effect::Replace
-            }
-            "encrypted" | "encrypted_between_nodes" => Effect::Careful(vec![
-                blue_green,
-                CautionKind::Irreversible.says("encryption cannot be turned off again"),
-            ]),
-            "cluster" if only_recounts => Effect::InPlace,
-            "storage" if only_grows => Effect::InPlace,
-            "cluster" | "storage" | "network" | "cognito" | "options" => {
-                Effect::Careful(vec![blue_green])
-            }
-            _ => Effect::InPlace,
-        }
-    }
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(status) = status(aws, &target.name).await? else { return Ok(Vec::new()) };
         let tags = match aws.read(aws.search().list_tags().arn(status.arn())).await {
             // A domain on its way out has no tags to list.
-            Err(Fault::Refused { .. } | Fault::NotYetVisible { .. }) if status.deleted() == Some(true) => {
+            Err(Fault::Refused { .. } | Fault::NotYetVisible { .. })
+                if status.deleted() == Some(true) =>
+            {
                 Tags::new()
             }
             listed => {
@@ -203,17 +183,17 @@ impl Kind for Domain {
             if spec.engine.starts_with("OpenSearch") { "_dashboards" } else { "_plugin/kibana" };
         let kibana = endpoint(&status).map(|host| format!("https://{host}/{path}/"));
         let slow_log = spec.slow_logs.rsplit(":log-group:").next().map(str::to_owned);
-        let seen = Observed::new(&target.name, spec)
+        let observed = Observed::new(&target.name, spec)
             .tagged(tags)
             .in_phase(phase(&status))
-            .output("name", &*target.name)
-            .output("arn", status.arn());
-        let seen = seen
-            .output("endpoint", endpoint(&status))
-            .output("_network", status.vpc_options().and_then(|options| options.vpc_id()))
-            .output("kibana", kibana.as_deref())
-            .output("engine", status.engine_version());
-        Ok(vec![seen.output("log_group", slow_log.as_deref())])
+            .output(NAME, &*target.name)
+            .output(ARN, status.arn());
+        let observed = observed
+            .output(ENDPOINT, endpoint(&status))
+            .output(NETWORK, status.vpc_options().and_then(|options| options.vpc_id()))
+            .output(KIBANA, kibana.as_deref())
+            .output(ENGINE, status.engine_version());
+        Ok(vec![observed.output(LOG_GROUP, slow_log.as_deref())])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
@@ -243,20 +223,30 @@ impl Kind for Domain {
         Ok(target.name.clone())
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         // The upgrade first, since the new settings may need the new engine.
-        if target.spec.engine != seen.spec.engine {
-            upgrade(aws, &seen.id, &target.spec.engine).await?;
+        if target.spec.engine != observed.spec.engine {
+            upgrade(aws, &observed.id, &target.spec.engine).await?;
         }
-        reconfigure(aws, &seen.id, &seen.spec, &target.spec).await
+        reconfigure(aws, &observed.id, &observed.spec, &target.spec).await
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let (search, arn) = (aws.search(), seen.get("arn"));
-        retag!(aws, set => search.add_tags().arn(arn).set_tag_list(tag_list!(Tag, set)), unset => search.remove_tags().arn(arn).set_tag_keys(Some(unset.into())))
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.search().delete_domain().domain_name(&observed.id)).await
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.search().delete_domain().domain_name(&seen.id)).await
+#[async_trait]
+impl Tagged for Domain {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let (search, arn) = (aws.search(), observed.get(ARN));
+        let tag = search.add_tags().arn(arn).set_tag_list(tag_list!(Tag, set));
+        let untag = search.remove_tags().arn(arn).set_tag_keys(Some(unset.into()));
+        aws.retag(set, tag, unset, untag).await
     }
 }

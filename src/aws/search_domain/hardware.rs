@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use serde_json::{Value as Json, json};
-
 use mudeck_basket::Node;
+use mudeck_model::Expr;
 use mudeck_provider::compile::Scope;
+
+use super::blocks::{Cluster, Domain, Storage};
 
 /// The default of this release. A deploy keeps the one that it began with.
 const DEFAULT: Engine = Engine { is_opensearch: true, version: (2, 19) };
@@ -50,6 +51,7 @@ impl fmt::Display for Engine {
     }
 }
 
+/// The engine that is written, else the one that the deploy began with.
 pub fn engine(scope: &mut Scope) -> Engine {
     let spec = scope.spec.clone();
     if spec.has("engine_version") {
@@ -71,13 +73,15 @@ pub fn engine(scope: &mut Scope) -> Engine {
     let engine = Engine::parse(written);
     match engine {
         Some(engine) if known.contains(&engine) => {}
-        Some(engine) if known.iter().all(|old| *old < engine) => {
-            scope.warn(node, format!("{engine} is newer than any that this mudeck knows; AWS will judge it"))
-        }
+        Some(engine) if known.iter().all(|old| *old < engine) => scope.warn(
+            node,
+            format!("{engine} is newer than any that this mudeck knows; AWS will judge it"),
+        ),
         _ => scope.error(
             node,
             format!(
-                "AWS has no engine `{written}`; it has Elasticsearch {ELASTICSEARCH}, and OpenSearch_ with {OPENSEARCH}"
+                "AWS has no engine `{written}`; it has Elasticsearch {ELASTICSEARCH}, and \
+                 OpenSearch_ with {OPENSEARCH}"
             ),
         ),
     }
@@ -117,8 +121,8 @@ fn instance_type(node: &Node) -> String {
     format!("{}.search", written.trim_end_matches(".search").trim_end_matches(".elasticsearch"))
 }
 
-/// Adds the cluster, its storage and its encryption to the wanted settings.
-pub fn describe(scope: &mut Scope, engine: Engine, zones: usize, want: &mut Json) {
+/// Sets the cluster, its storage and its encryption.
+pub fn add_nodes(scope: &mut Scope, engine: Engine, zones: usize, domain: &mut Domain<Expr>) {
     let spec = scope.spec.clone();
     let (data, master) =
         (spec.get("instance_type"), spec.get("master_instance_type").or(spec.get("instance_type")));
@@ -160,20 +164,25 @@ pub fn describe(scope: &mut Scope, engine: Engine, zones: usize, want: &mut Json
             "needs encryption at rest, which t2, m3 and r3 nodes and engines before 5.1 lack",
         );
     }
-    want["cluster"] = json!({
-        "instance_type": data_type,
-        "instance_count": count.as_int(),
-        "zones": zones,
-        "masters": masters,
-        "master_type": if masters > 0 { master_type.as_str() } else { "" },
-    });
-    want["storage"] = storage(scope, &spec, &family);
-    want["encrypted"] = encrypts.then_some(true).into();
-    want["encrypted_between_nodes"] = engine.at_least(6, 0).then_some(true).into();
-    want["kms_key"] = spec.text("kms_encryption_key_id").into();
+    domain.cluster = Cluster {
+        instance_type: data_type.as_str().into(),
+        instance_count: to_i32(count.as_int().unwrap_or_default()),
+        zones: to_i32(zones),
+        masters: to_i32(masters),
+        master_type: if masters > 0 { master_type.as_str() } else { "" }.into(),
+    };
+    domain.storage = storage(scope, &spec, &family);
+    domain.encrypted = encrypts.then_some(true);
+    domain.encrypted_between_nodes = engine.at_least(6, 0).then_some(true);
+    domain.kms_key = Some(spec.text("kms_encryption_key_id").into());
 }
 
-fn storage(scope: &mut Scope, spec: &Node, family: &Family) -> Json {
+/// For a number that its key's shape keeps in range.
+pub fn to_i32(number: impl TryInto<i32>) -> i32 {
+    number.try_into().unwrap_or_default()
+}
+
+fn storage(scope: &mut Scope, spec: &Node, family: &Family) -> Storage<Expr> {
     let (written, iops) = (spec.get("ebs_type"), spec.get("ebs_iops").as_int());
     let kind = written.as_text().unwrap_or(match iops {
         _ if family.has_own_disks() => "none",
@@ -207,13 +216,14 @@ fn storage(scope: &mut Scope, spec: &Node, family: &Family) -> Json {
         ("gp2" | "standard", Some(_)) => scope.warn(written, "`ebs_iops` makes this io1"),
         _ => {}
     }
-    match (kind, iops) {
-        ("none", _) => json!({}),
-        ("gp2" | "standard", Some(_)) => {
-            json!({"volume_type": "io1", "size": spec.get("ebs_size").as_int().unwrap_or(20), "iops": iops})
-        }
-        _ => {
-            json!({"volume_type": kind, "size": spec.get("ebs_size").as_int().unwrap_or(20), "iops": iops})
-        }
+    let volume_type = match (kind, iops) {
+        ("none", _) => return Storage::default(),
+        ("gp2" | "standard", Some(_)) => "io1",
+        _ => kind,
+    };
+    Storage {
+        volume_type: volume_type.into(),
+        size: to_i32(spec.get("ebs_size").as_int().unwrap_or(20)),
+        iops: iops.map(to_i32),
     }
 }

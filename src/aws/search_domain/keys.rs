@@ -1,4 +1,7 @@
+//! The keys of a search domain.
+
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+
 use crate::support::statements::resource_policy_keys;
 use crate::support::{groups, network};
 
@@ -73,7 +76,8 @@ pub fn keys() -> Vec<Key> {
         key(
             "slow_logs",
             text(),
-            "A log of this basket, or a group that exists. Without it, a log `NAME-slowlog` is made.",
+            "A log of this basket, or a group that exists. Without it, a log `NAME-slowlog` is \
+             made.",
         ),
         key("advanced_options", Shape::Free, "Cluster settings."),
         key(

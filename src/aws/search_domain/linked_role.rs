@@ -4,18 +4,27 @@ use crate::support::prelude::*;
 
 const SERVICE: &str = "opensearchservice.amazonaws.com";
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// OpenSearch's service-linked role. It has no settings.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
 pub struct LinkedRole {}
 
 #[async_trait]
 impl Kind for LinkedRole {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
         permissions: "iam:ListRoles iam:CreateServiceLinkedRole",
         ..KindInfo::new("aws.search_linked_role", "service-linked role", Ownership::Ensured)
     };
 
     async fn observe(aws: &Aws, _: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        let roles = aws.pages(aws.iam().list_roles().path_prefix(format!("/aws-service-role/{SERVICE}/")), |page| page.roles()).await?;
+        let roles = aws
+            .pages(
+                aws.iam().list_roles().path_prefix(format!("/aws-service-role/{SERVICE}/")),
+                |page| page.roles(),
+            )
+            .await?;
         Ok(roles.iter().take(1).map(|_| Observed::new(SERVICE, Self {})).collect())
     }
 
@@ -29,6 +38,10 @@ impl Kind for LinkedRole {
             }
             _ => Ok(SERVICE.to_owned()),
         }
+    }
+
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("no setting of the service-linked role can change in place".into()))
     }
 
     async fn delete(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {

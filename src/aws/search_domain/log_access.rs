@@ -3,21 +3,24 @@
 
 use std::collections::BTreeMap;
 
+use mudeck_model::text::fingerprint;
 use serde_json::{Value as Json, json};
 
 use crate::support::Policy;
 use crate::support::prelude::*;
-use mudeck_model::text::fingerprint;
 
 const SHARED_NAME: &str = "mudeck-search-logs";
 const MOST_CHARACTERS: usize = 5120;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// The statement that lets OpenSearch write to the log group with this ARN.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct LogAccess {
-    group: String,
+pub struct LogAccess<T: Text = String> {
+    #[effect(replaces)]
+    pub group: T,
     /// Empty if the statement is not as we wrote it.
-    account: String,
+    #[effect(in_place)]
+    pub account: T,
 }
 
 /// Known from the deploy, the part and the group alone, so that it is found without a record.
@@ -40,7 +43,8 @@ fn statement(sid: &str, access: &LogAccess) -> Json {
 }
 
 async fn shared_policies(aws: &Aws) -> Result<BTreeMap<String, Policy>> {
-    let listed = aws.pages(aws.logs().describe_resource_policies(), |page| page.resource_policies()).await?;
+    let listed =
+        aws.pages(aws.logs().describe_resource_policies(), |page| page.resource_policies()).await?;
     let named = listed.iter().filter_map(|policy| {
         Some((policy.policy_name.clone()?, Policy::parse(policy.policy_document())))
     });
@@ -74,16 +78,22 @@ async fn edit(aws: &Aws, sid: &str, ours: Option<Json>) -> Result<()> {
         policy if policy.is_empty() => {
             aws.delete(aws.logs().delete_resource_policy().policy_name(name)).await
         }
-        policy => aws.change(aws.logs().put_resource_policy().policy_name(name).policy_document(policy.text())).await
-        .map(drop),
+        policy => aws
+            .change(
+                aws.logs().put_resource_policy().policy_name(name).policy_document(policy.text()),
+            )
+            .await
+            .map(drop),
     }
 }
 
 #[async_trait]
 impl Kind for LogAccess {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["group"],
-        permissions: "logs:DescribeResourcePolicies logs:PutResourcePolicy logs:DeleteResourcePolicy",
+        permissions: "logs:DescribeResourcePolicies logs:PutResourcePolicy
+            logs:DeleteResourcePolicy",
         ..KindInfo::new("aws.search_log_access", "log policy entry", Ownership::Entry)
     };
 
@@ -91,7 +101,7 @@ impl Kind for LogAccess {
         let (sid, policies) =
             (sid(aws, target), aws.cx.shared_read(SHARED_NAME, shared_policies(aws)).await?);
         let wanted = Policy::of(vec![statement(&sid, &target.spec)]);
-        let see = |found| {
+        let to_observed = |found| {
             let account = if Some(found) == wanted.statement(&sid) {
                 target.spec.account.clone()
             } else {
@@ -102,7 +112,7 @@ impl Kind for LogAccess {
         Ok(policies
             .values()
             .find_map(|policy| policy.statement(&sid))
-            .map(see)
+            .map(to_observed)
             .into_iter()
             .collect())
     }
@@ -112,7 +122,11 @@ impl Kind for LogAccess {
         edit(aws, &sid, Some(statement(&sid, &target.spec))).await.map(|()| sid)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        edit(aws, &seen.id, None).await
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        edit(aws, &observed.id, None).await
     }
 }

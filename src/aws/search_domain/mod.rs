@@ -4,35 +4,57 @@ mod access;
 mod adopt;
 mod blocks;
 mod domain;
+mod effects;
 mod hardware;
 mod keys;
 mod linked_role;
 mod log_access;
+pub mod service;
 
-use serde_json::{Value as Json, json};
+use std::collections::BTreeMap;
 
-use super::log::existing_group;
-use super::role::{grants_of, trusting};
-use super::support::{Kind, arn, groups, network};
-use mudeck_basket::{Node, Value};
-use mudeck_model::expr::arn_of;
-use mudeck_provider::compile::{Naming, ResourceType, Scope};
-use domain::Domain;
+use blocks::{Cognito, Domain, Network};
+use domain::KIBANA;
 use linked_role::LinkedRole;
 use log_access::LogAccess;
+use mudeck_basket::Value;
+use mudeck_model::Record;
+use mudeck_provider::{Endpoint, Tunnelling};
 
-pub static TYPE: ResourceType = ResourceType {
-    imply,
-    link: |scope| super::support::bastion::admit_tunnels(scope, 443),
-    kinds: &[Domain::KIND, LogAccess::KIND, LinkedRole::KIND],
-    ..ResourceType::new(
-        "search_domain",
-        "OpenSearch and Elasticsearch domains.",
-        keys::keys,
-        expand,
-        &adopt::Domains,
-    )
+use crate::log::{LogGroupEvents, existing_group};
+use crate::role::{grants_of, trusting};
+use crate::support::declaring::*;
+use crate::support::{arn, bastion, groups, network};
+
+const HTTPS: u16 = 443;
+
+pub static TYPE: AwsType = AwsType {
+    security_groups: &[GroupMember { kind: Domain::INFO, group_ids: "/network/group_ids" }],
+    policy_contents: Some("/*"),
+    ..AwsType::new(ResourceType {
+        imply,
+        link: |scope| bastion::admit_tunnels(scope, HTTPS),
+        kinds: &[tagged::<Domain>(), untagged::<LogAccess>(), untagged::<LinkedRole>()],
+        logs: Some(&LogGroupEvents),
+        tunnel: Some(Tunnelling { noun: "search domain", endpoint: dashboards }),
+        ..ResourceType::new(
+            AWS,
+            "search_domain",
+            "OpenSearch and Elasticsearch domains.",
+            keys::keys,
+            expand,
+            &adopt::Domains,
+        )
+    })
 };
+
+/// A tunnel leads to Kibana.
+fn dashboards(record: &Record) -> Option<Endpoint> {
+    let endpoint = Endpoint::of(record)?;
+    let Some(url) = record.outputs.text(KIBANA) else { return Some(endpoint) };
+    let path = url.split_once(&endpoint.host).map_or("/", |(_, path)| path).to_owned();
+    Some(Endpoint { port: Some(HTTPS), path, ..endpoint })
+}
 
 fn own_log(scope: &Scope) -> String {
     format!("{}-slowlog", scope.name())
@@ -65,17 +87,18 @@ fn expand(scope: &mut Scope) {
     let mut after = Vec::new();
     let (network, zones) = placement(scope, &spec, &mut after);
     let (policy, exposures) = access::policy(scope);
-    let mut want = json!({
-        "engine": engine.to_string(),
-        "network": network,
-        "snapshot_hour": spec.int("snapshot_hour"),
-        "https_only": true,
-        "options": options(scope, spec.get("advanced_options")),
-        "policy": policy,
-        "slow_logs": slow_logs(scope, spec.get("slow_logs"), &mut after),
-        "cognito": cognito(scope, spec.get("cognito"), &mut after),
-    });
-    hardware::describe(scope, engine, zones, &mut want);
+    let mut domain = Domain {
+        engine: engine.to_string().into(),
+        network,
+        snapshot_hour: hardware::to_i32(spec.int("snapshot_hour")),
+        https_only: true,
+        options: options(scope, spec.get("advanced_options")),
+        policy,
+        slow_logs: slow_logs(scope, spec.get("slow_logs"), &mut after),
+        cognito: cognito(scope, spec.get("cognito"), &mut after),
+        ..Domain::default()
+    };
+    hardware::add_nodes(scope, engine, zones, &mut domain);
     let name = scope.cloud_name(Naming { lowercase: true, unique: true, ..Naming::within(28, "") });
     if name.bare && !name.stem.starts_with(char::is_alphabetic) {
         scope.error(
@@ -83,11 +106,11 @@ fn expand(scope: &mut Scope) {
             format!("a domain's name begins with a letter, and this one would be `{}`", name.stem),
         );
     }
-    scope.main_part(Domain::INFO, want).named(name).after(after).exposes(exposures);
+    scope.main_part(domain).named(name).after(after).exposes(exposures);
 }
 
 /// The domain's subnets and groups, and how many zones it is in.
-fn placement(scope: &mut Scope, spec: &Node, after: &mut Vec<String>) -> (Json, usize) {
+fn placement(scope: &mut Scope, spec: &Node, after: &mut Vec<Address>) -> (Network<Expr>, usize) {
     let (block, mut zones) = (spec.get("vpc"), if spec.flag("zone_aware") { 2 } else { 1 });
     if !block.is_given() {
         scope.forbid(
@@ -95,7 +118,7 @@ fn placement(scope: &mut Scope, spec: &Node, after: &mut Vec<String>) -> (Json, 
             &["ingress_rules", "add_firewall_rules"],
             "needs a `vpc`: a public domain has no security group",
         );
-        return (json!({}), zones);
+        return (Network::default(), zones);
     }
     let network = network::resolve(scope, block);
     let mut subnets = Vec::new();
@@ -115,12 +138,13 @@ fn placement(scope: &mut Scope, spec: &Node, after: &mut Vec<String>) -> (Json, 
     }
     let groups = groups::attached(scope, network.as_ref().map(|network| &network.id));
     let role = scope.at("linked-role");
-    scope.part(&role, LinkedRole::INFO, json!({}));
+    scope.part(&role, LinkedRole {});
     after.push(role);
-    (json!({"subnet_ids": network::ids(&subnets), "group_ids": groups.ids}), zones)
+    let subnet_ids = subnets.into_iter().map(|subnet| subnet.id).collect();
+    (Network { subnet_ids, group_ids: groups.ids.into_iter().collect() }, zones)
 }
 
-fn options(scope: &mut Scope, written: &Node) -> Json {
+fn options(scope: &mut Scope, written: &Node) -> BTreeMap<String, Expr> {
     for entry in
         written.entries().iter().filter(|entry| !matches!(entry.node.value, Value::Text(_)))
     {
@@ -129,13 +153,14 @@ fn options(scope: &mut Scope, written: &Node) -> Json {
     written
         .entries()
         .iter()
-        .map(|entry| (entry.key.to_string(), Json::from(entry.node.as_text().unwrap_or_default())))
+        .map(|entry| (entry.key.to_string(), Expr::from(entry.node.as_text().unwrap_or_default())))
         .collect()
 }
 
-fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<String>) -> Json {
+/// The ARN of the log group, which the domain is also let write to.
+fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<Address>) -> Expr {
     let name = written.as_text().map_or_else(|| own_log(scope), str::to_owned);
-    let log = format!("log/{name}");
+    let log = Address::new("log", &name);
     let group = match scope.sibling(&log) {
         Some((_, site)) => {
             scope.require_same_site(written, &log, &site);
@@ -143,13 +168,13 @@ fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<String>) -> Json
         }
         None => {
             let logs = scope.siblings("log");
-            let hint =
-                mudeck_model::text::suggestion(&name, logs.iter().map(|(_, spec)| spec.text("name")));
+            let hint = suggestion(&name, logs.iter().map(|(_, spec)| spec.text("name")));
             if !hint.is_empty() {
                 scope.warn(
                     written,
                     format!(
-                        "the basket has no log `{name}`, so a group that exists is looked for{hint}"
+                        "the basket has no log `{name}`, so a group that exists is looked \
+                         for{hint}"
                     ),
                 );
             }
@@ -163,17 +188,21 @@ fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<String>) -> Json
         }
     };
     let (entry, account) = (scope.at("log-access"), arn::account(scope));
-    scope.part(&entry, LogAccess::INFO, json!({"group": group, "account": account}));
+    scope.part(&entry, LogAccess { group: group.clone(), account: account.into() });
     after.push(entry);
     group
 }
 
-fn cognito(scope: &mut Scope, written: &Node, after: &mut Vec<String>) -> Json {
+fn cognito(scope: &mut Scope, written: &Node, after: &mut Vec<Address>) -> Cognito<Expr> {
     if !written.is_given() {
-        return json!({});
+        return Cognito::default();
     }
-    let own = format!("role/{}", own_role(scope));
+    let own = Address::new("role", &own_role(scope));
     after.extend((!written.has("role_arn")).then(|| grants_of(&own)));
-    let role = written.get("role_arn").as_text().map_or_else(|| arn_of(&own), Json::from);
-    json!({"user_pool_id": written.text("user_pool_id"), "identity_pool_id": written.text("identity_pool_id"), "role_arn": role})
+    let role = written.get("role_arn").as_text().map_or_else(|| arn_of(&own), Expr::from);
+    Cognito {
+        user_pool_id: written.text("user_pool_id").into(),
+        identity_pool_id: written.text("identity_pool_id").into(),
+        role_arn: role,
+    }
 }

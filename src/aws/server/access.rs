@@ -1,21 +1,29 @@
 //! The way in to a server: its route, the rules that open it, and its groom.
 
+use mudeck_engine::{Context, Result};
+use mudeck_model::{OutputValue, tags};
+use mudeck_provider::SshRoute;
+use mudeck_provider::grooming::{self, Approach, admins};
+use mudeck_provider::remote::{Hop, Login, server_data};
 use serde::{Deserialize, Serialize};
 
-use super::instance::outputs_of;
-use mudeck_engine::{Context, Result};
-use mudeck_model::tags;
+use super::instance::Instance;
+use super::reading::outputs_of;
 use crate::support::declaring::*;
 use crate::support::network::Network;
 use crate::support::{Aws, bastion, ec2, groups, machine};
-use mudeck_provider::grooming::{self, Approach, admins};
-use mudeck_provider::remote::{Hop, Login, server_data};
-use mudeck_provider::SshRoute;
 
 const SSH: u16 = 22;
 const SSM_POLICY: &str = "AmazonSSMManagedInstanceCore";
 
 /// What a server's expansion leaves for its link.
+#[derive(Serialize, Deserialize)]
+pub struct Published {
+    pub network: Option<Network>,
+    pub exposure: Exposure,
+}
+
+/// What decides how a server can be reached.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Exposure {
     pub has_public_address: bool,
@@ -24,9 +32,9 @@ pub struct Exposure {
 }
 
 /// This machine's private address, if the network is its own or one that is peered with that.
-fn nearness(scope: &mut Scope, block: &Node, network: &Network) -> Option<String> {
+fn near_address(scope: &mut Scope, block: &Node, network: &Network) -> Option<String> {
     scope.needs("ec2:DescribeRouteTables ec2:DescribeVpcPeeringConnections");
-    let sibling = Some(format!("vpc/{}", block.text("name"))).filter(|_| !network.id.is_string());
+    let sibling = Some(Address::new("vpc", block.text("name"))).filter(|_| network.is_sibling());
     let peers = sibling
         .as_ref()
         .and_then(|address| scope.sibling(address))
@@ -34,12 +42,17 @@ fn nearness(scope: &mut Scope, block: &Node, network: &Network) -> Option<String
         .unwrap_or_default();
     let peers: Vec<_> =
         peers.items().iter().map(|peer| peer.get("vpc").text("id").to_owned()).collect();
-    let id = network.id.as_str().map(str::to_owned);
-    let question = format!("nearness to {}", network.id);
+    let id = network.id.as_literal().map(str::to_owned);
+    let question = format!("nearness to {:?}", network.id);
     let ask = |cx: Context| async move {
         let Some(position) = machine::position(&cx).await? else { return Ok(None) };
-        let made =
-            sibling.and_then(|address| cx.session.folder().ledger().ok()?.output(&address, "id"));
+        let made = match sibling {
+            Some(vpc) => {
+                let ledger = cx.session.stored().ledger().await.ok();
+                ledger.and_then(|ledger| ledger.output(&vpc, ID).map(str::to_owned))
+            }
+            None => None,
+        };
         let is_near = id.or(made).is_some_and(|id| position.reaches(&id))
             || peers.contains(&position.network);
         Ok(is_near.then_some(position.private_ip))
@@ -54,8 +67,8 @@ pub fn imply_jump_host(scope: &mut Scope, network: &Network, exposure: &Exposure
         && !exposure.has_public_address
         && scope.settings().ssh_route == SshRoute::Auto;
     let own_vpc = scope
-        .sibling(&format!("vpc/{}", block.text("name")))
-        .filter(|_| is_stranded && !network.id.is_string());
+        .sibling(&Address::new("vpc", block.text("name")))
+        .filter(|_| is_stranded && network.is_sibling());
     let may_have_one =
         own_vpc.is_some_and(|(vpc, _)| !vpc.has("create_bastion") && !vpc.has("bastion"));
     if may_have_one
@@ -63,21 +76,23 @@ pub fn imply_jump_host(scope: &mut Scope, network: &Network, exposure: &Exposure
         && !spec.flag("bastion")
         && !bastion::is_named_in(&block)
         && bastion::of_block(scope, &block, network).is_none()
-        && nearness(scope, &block, network).is_none()
+        && near_address(scope, &block, network).is_none()
     {
         bastion::imply(scope, block.text("name"));
     }
 }
 
+/// Opens the way in, notes it on the instance, and adds the groom.
 pub fn link(scope: &mut Scope) {
     let (spec, server, route) =
         (scope.spec.clone(), scope.address.clone(), scope.settings().ssh_route);
-    let Some((network, exposure)) = scope.published::<(Option<Network>, Exposure)>(&server) else {
+    let Some(Published { network, exposure }) = scope.published(&server) else {
         return;
     };
     let (block, is_groomed) = (spec.get("vpc"), grooming::is_groomed(&spec));
     let mut approach = Approach {
         scrubs: spec.get("create_image").flag("image_then_destroy"),
+        can_relay: true,
         ..Approach::default()
     };
     let is_bastion = spec.flag("bastion") || scope.is_named_as_hop(&scope.name());
@@ -87,7 +102,7 @@ pub fn link(scope: &mut Scope) {
         bastion::admit(scope, SSH, peer, "SSH from the bastion");
         approach.hop = hop.filter(|_| !exposure.has_public_address);
         if (is_groomed || is_bastion) && route != SshRoute::Ssm {
-            let near = nearness(scope, block, network);
+            let near = near_address(scope, block, network);
             approach.is_near = near.is_some();
             let mut sources = admins::remember(scope, "near addresses", near);
             if exposure.has_public_address && (is_bastion || !approach.is_near)
@@ -95,7 +110,7 @@ pub fn link(scope: &mut Scope) {
             {
                 sources.extend(admins::operators(scope));
             }
-            bastion::admit(scope, SSH, sources.into_iter().map(Json::from), "SSH for mudeck");
+            bastion::admit(scope, SSH, sources.into_iter().map(Expr::from), "SSH for mudeck");
         }
     }
     let login = Login {
@@ -105,7 +120,7 @@ pub fn link(scope: &mut Scope) {
         hop: approach.hop.clone(),
     };
     if let Some(instance) = scope.existing_part(&server) {
-        instance.part.want["login"] = json!(login).to_string().into();
+        instance.edit(|instance: &mut Instance<Expr>| instance.login = login.encode());
     }
     if is_groomed {
         let is_reached = exposure.has_public_address || approach.is_near || approach.hop.is_some();
@@ -115,12 +130,14 @@ pub fn link(scope: &mut Scope) {
             || route != SshRoute::Auto;
         grooming::require_groomable(scope, exposure.is_windows, has_way_in);
         require_ssm_policy(scope, &spec);
-        let rules = |server: &str| format!("firewall_rule/{}/rules", groups::own_name(server));
+        let rules = |server: &Address| groups::rules_of(&groups::own_group(server));
         let hop_rules = approach.hop.iter().filter_map(|hop| {
             if let Hop::Sibling(address) = hop { Some(rules(address)) } else { None }
         });
-        approach.needs =
-            [rules(&server), scope.at("address-attachment")].into_iter().chain(hop_rules).collect();
+        approach.needs = [rules(&server), grooming::attachment_of(&server)]
+            .into_iter()
+            .chain(hop_rules)
+            .collect();
         approach.imported = imported(scope, &spec);
         grooming::add_play(scope, approach);
     }
@@ -174,8 +191,10 @@ async fn server_elsewhere(cx: Context, selector: Selector) -> Result<(String, Js
     let tags = ec2::tags_of(instance.tags());
     let full_name =
         tags.get(tags::NAME).or(instance.instance_id.as_ref()).cloned().unwrap_or_default();
-    let in_its_basket =
-        tags.get(tags::PART).and_then(|address| address.strip_prefix("server/")).map(str::to_owned);
+    let address = tags.get(tags::PART).map(|text| Address::from_stored(text));
+    let in_its_basket = address
+        .filter(|address| address.type_name() == "server")
+        .map(|address| address.name().to_owned());
     let by_mus_rule =
         || Some(full_name.strip_prefix(tags.get(tags::DEPLOY)?)?.strip_prefix('-')?.to_lowercase());
     let name = in_its_basket.or_else(by_mus_rule).unwrap_or(full_name.clone());

@@ -5,7 +5,7 @@ use aws_sdk_ec2::types::{
     IamInstanceProfileSpecification,
 };
 
-use super::instance::{Instance, own_volumes, words};
+use super::instance::{EXTRA_IPS, Instance, VOLUMES};
 use super::volumes::{self, Server};
 use crate::support::ec2;
 use crate::support::prelude::*;
@@ -14,6 +14,7 @@ fn flag(value: bool) -> AttributeBooleanValue {
     AttributeBooleanValue::builder().value(value).build()
 }
 
+/// Turns termination protection on or off.
 pub async fn protect(aws: &Aws, id: &str, protected: bool) -> Result<()> {
     let request = aws
         .ec2()
@@ -23,20 +24,30 @@ pub async fn protect(aws: &Aws, id: &str, protected: bool) -> Result<()> {
     if protected { aws.change(request).await.map(drop) } else { aws.delete(request).await }
 }
 
-pub async fn adjust(aws: &Aws, target: &Target<Instance>, seen: &Observed<Instance>) -> Result<()> {
-    let (want, have, id, ec2) = (&target.spec, &seen.spec, seen.id.as_str(), aws.ec2());
+pub async fn adjust(
+    aws: &Aws,
+    target: &Target<Instance>,
+    observed: &Observed<Instance>,
+) -> Result<()> {
+    let (want, have, id, ec2) = (&target.spec, &observed.spec, observed.id.as_str(), aws.ec2());
     if want.termination_protection != have.termination_protection {
         protect(aws, id, want.termination_protection).await?;
     }
     if want.source_check != have.source_check {
-        aws.change(ec2.modify_network_interface_attribute()
-                .network_interface_id(seen.get("_interface"))
-                .source_dest_check(flag(want.source_check))).await?;
+        aws.change(
+            ec2.modify_network_interface_attribute()
+                .network_interface_id(observed.get(INTERFACE))
+                .source_dest_check(flag(want.source_check)),
+        )
+        .await?;
     }
     if want.requires_tokens && !have.requires_tokens {
-        aws.change(ec2.modify_instance_metadata_options()
+        aws.change(
+            ec2.modify_instance_metadata_options()
                 .instance_id(id)
-                .http_tokens(HttpTokensState::Required)).await?;
+                .http_tokens(HttpTokensState::Required),
+        )
+        .await?;
     }
     match (want.monitoring, have.monitoring) {
         (true, false) => drop(aws.change(ec2.monitor_instances().instance_ids(id)).await?),
@@ -46,8 +57,8 @@ pub async fn adjust(aws: &Aws, target: &Target<Instance>, seen: &Observed<Instan
     if want.profile != have.profile {
         set_profile(aws, id, &want.profile).await?;
     }
-    adjust_interfaces(aws, want, seen).await?;
-    adjust_volumes(aws, target, seen).await?;
+    adjust_interfaces(aws, want, observed).await?;
+    adjust_volumes(aws, target, observed).await?;
     if want.size != have.size {
         resize(aws, id, &want.size).await?;
     }
@@ -59,7 +70,13 @@ pub async fn adjust(aws: &Aws, target: &Target<Instance>, seen: &Observed<Instan
 
 async fn set_profile(aws: &Aws, id: &str, name: &str) -> Result<()> {
     let (ec2, profile) = (aws.ec2(), IamInstanceProfileSpecification::builder().name(name).build());
-    let links = aws.pages(ec2.describe_iam_instance_profile_associations().filters(ec2::filter("instance-id", id)), |page| page.iam_instance_profile_associations()).await?;
+    let links = aws
+        .pages(
+            ec2.describe_iam_instance_profile_associations()
+                .filters(ec2::filter("instance-id", id)),
+            |page| page.iam_instance_profile_associations(),
+        )
+        .await?;
     let is_live = |state: &_| {
         matches!(
             state,
@@ -71,37 +88,59 @@ async fn set_profile(aws: &Aws, id: &str, name: &str) -> Result<()> {
         .into_iter()
         .find(|link| link.instance_id() == Some(id) && link.state().is_some_and(is_live))
     {
-        Some(link) => aws.change(ec2.replace_iam_instance_profile_association()
-                .set_association_id(link.association_id)
-                .iam_instance_profile(profile)).await
-        .map(drop),
-        None => aws.change(ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile)).await
-        .map(drop),
+        Some(link) => aws
+            .change(
+                ec2.replace_iam_instance_profile_association()
+                    .set_association_id(link.association_id)
+                    .iam_instance_profile(profile),
+            )
+            .await
+            .map(drop),
+        None => aws
+            .change(
+                ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile),
+            )
+            .await
+            .map(drop),
     }
 }
 
-async fn adjust_interfaces(aws: &Aws, want: &Instance, seen: &Observed<Instance>) -> Result<()> {
-    let (ec2, first) = (aws.ec2(), seen.get("_interface"));
-    if want.group_ids != seen.spec.group_ids {
-        let own: Vec<_> = words(seen.get("_interfaces")).take(want.subnet_ids.len()).collect();
+async fn adjust_interfaces(
+    aws: &Aws,
+    want: &Instance,
+    observed: &Observed<Instance>,
+) -> Result<()> {
+    let (ec2, first) = (aws.ec2(), observed.get(INTERFACE));
+    if want.group_ids != observed.spec.group_ids {
+        let own: Vec<_> =
+            observed.value(INTERFACES).into_iter().take(want.subnet_ids.len()).collect();
         // The first last, since it is the one that is compared.
         for interface in own.into_iter().rev() {
-            aws.change(ec2.modify_network_interface_attribute()
+            aws.change(
+                ec2.modify_network_interface_attribute()
                     .network_interface_id(interface)
-                    .set_groups(Some(want.group_ids.iter().cloned().collect()))).await?;
+                    .set_groups(Some(want.group_ids.iter().cloned().collect())),
+            )
+            .await?;
         }
     }
-    let surplus: Vec<_> =
-        words(seen.get("_extra_ips")).skip(want.extra_ips).map(str::to_owned).collect();
+    let surplus: Vec<_> = observed.value(EXTRA_IPS).into_iter().skip(want.extra_ips).collect();
     if !surplus.is_empty() {
-        aws.change(ec2.unassign_private_ip_addresses()
+        aws.change(
+            ec2.unassign_private_ip_addresses()
                 .network_interface_id(first)
-                .set_private_ip_addresses(Some(surplus))).await?;
+                .set_private_ip_addresses(Some(surplus)),
+        )
+        .await?;
     }
-    if let Ok(lacking @ 1..) = i32::try_from(want.extra_ips.saturating_sub(seen.spec.extra_ips)) {
-        aws.change(ec2.assign_private_ip_addresses()
+    if let Ok(lacking @ 1..) = i32::try_from(want.extra_ips.saturating_sub(observed.spec.extra_ips))
+    {
+        aws.change(
+            ec2.assign_private_ip_addresses()
                 .network_interface_id(first)
-                .secondary_private_ip_address_count(lacking)).await?;
+                .secondary_private_ip_address_count(lacking),
+        )
+        .await?;
     }
     Ok(())
 }
@@ -109,14 +148,19 @@ async fn adjust_interfaces(aws: &Aws, want: &Instance, seen: &Observed<Instance>
 async fn adjust_volumes(
     aws: &Aws,
     target: &Target<Instance>,
-    seen: &Observed<Instance>,
+    observed: &Observed<Instance>,
 ) -> Result<()> {
-    let server =
-        Server { id: &seen.id, zone: seen.get("_zone"), token: &target.token, tags: &target.tags };
+    let server = Server {
+        id: &observed.id,
+        zone: observed.get(ZONE),
+        token: &target.token,
+        tags: &target.tags,
+    };
+    let own = observed.value(VOLUMES);
     for (device, want) in &target.spec.volumes {
-        let have = seen.spec.volumes.get(device);
-        match (have, own_volumes(seen).find(|(at, _)| at == device)) {
-            (Some(have), Some((_, id))) => volumes::modify(aws, id, have, want).await?,
+        let have = observed.spec.volumes.get(device);
+        match (have, own.at(device)) {
+            (Some(have), Some(id)) => volumes::modify(aws, id, have, want).await?,
             (Some(_), None) => {}
             (None, _) => {
                 volumes::add(
@@ -129,11 +173,11 @@ async fn adjust_volumes(
                 .await?
             }
         }
-        if let Some(fate) = want
+        if let Some(deletes) = want
             .delete_on_termination
-            .filter(|fate| have.and_then(|have| have.delete_on_termination) != Some(*fate))
+            .filter(|deletes| have.and_then(|have| have.delete_on_termination) != Some(*deletes))
         {
-            volumes::set_fate(aws, &seen.id, device, fate).await?;
+            volumes::set_delete_on_termination(aws, &observed.id, device, deletes).await?;
         }
     }
     Ok(())
@@ -143,13 +187,16 @@ async fn resize(aws: &Aws, id: &str, size: &str) -> Result<()> {
     aws.change(aws.ec2().stop_instances().instance_ids(id)).await?;
     while ec2::by_id::<Instance>(aws, id)
         .await?
-        .is_some_and(|seen| seen.spec.running || seen.phase != Phase::Ready)
+        .is_some_and(|observed| observed.spec.running || observed.phase != Phase::Ready)
     {
         aws.cx.wait("AWS is stopping it, to change its type").await?;
     }
-    aws.change(aws.ec2()
+    aws.change(
+        aws.ec2()
             .modify_instance_attribute()
             .instance_id(id)
-            .instance_type(AttributeValue::builder().value(size).build())).await
+            .instance_type(AttributeValue::builder().value(size).build()),
+    )
+    .await
     .map(drop)
 }

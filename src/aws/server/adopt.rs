@@ -1,21 +1,31 @@
+//! Finds instances, and writes them as a basket does.
+
 use aws_sdk_ec2::types::{InstanceAttributeName, VolumeState};
 use base64::Engine;
+use mudeck_model::{Address, tags};
+use mudeck_provider::outputs::{NETWORK, PUBLIC_IP};
 
+use super::imaging::IMAGE;
 use super::{ElasticIp, Instance, KeyPair, MachineImage, Snapshot, sizes, volumes};
-use mudeck_model::tags;
+use crate::role::{Profile, Role};
 use crate::support::describing::*;
 use crate::support::ec2;
+use crate::support::outputs::INTERFACE;
+use crate::vpc::Subnet;
 
 pub struct Servers;
 
-fn part_tag(candidate: &Candidate) -> &str {
-    candidate.tags.as_ref().and_then(|tags| tags.get(tags::PART)).map_or("", String::as_str)
+/// Empty for what no deploy made.
+fn tagged_address(candidate: &Candidate) -> Address {
+    let tag = candidate.tags.as_ref().and_then(|tags| tags.get(tags::PART));
+    tag.map(|text| Address::from_stored(text)).unwrap_or_default()
 }
 
 #[async_trait]
 impl Adopter for Servers {
     fn permissions(&self) -> &'static str {
-        "ec2:DescribeInstances ec2:DescribeVolumes ec2:DescribeKeyPairs ec2:DescribeSnapshots ec2:DescribeImages"
+        "ec2:DescribeInstances ec2:DescribeVolumes ec2:DescribeKeyPairs ec2:DescribeSnapshots
+         ec2:DescribeImages"
     }
 
     fn needs(&self) -> &'static [&'static str] {
@@ -50,8 +60,10 @@ impl Adopter for Servers {
         ];
         // An image's snapshots are part of it, and nothing here is adopted.
         let is_a_deploys = |candidate: &Candidate| {
-            !(part_tag(candidate).is_empty()
-                || candidate.kind.name == Snapshot::INFO.name && part_tag(candidate).starts_with("image/"))
+            let address = tagged_address(candidate);
+            let is_an_images =
+                candidate.kind.name == Snapshot::INFO.name && address.type_name() == IMAGE;
+            !address.is_empty() && !is_an_images
         };
         candidates.extend(lesser.into_iter().flatten().filter(is_a_deploys));
         Ok(candidates)
@@ -88,12 +100,15 @@ impl Adopter for Servers {
             else {
                 continue;
             };
-            let sort = volume.volume_type().map_or("gp3", |sort| sort.as_str());
+            let volume_type =
+                volume.volume_type().map_or("gp3", |volume_type| volume_type.as_str());
+            let is_chosen =
+                |iops: &i32| volume_type.starts_with("io") || volume_type == "gp3" && *iops > 3000;
             storage.push(json!({
                 "device": device.device_name(),
                 "size": volume.size(),
-                "volume_type": sort,
-                "iops": volume.iops().filter(|iops| sort.starts_with("io") || sort == "gp3" && *iops > 3000),
+                "volume_type": volume_type,
+                "iops": volume.iops().filter(is_chosen),
                 "encrypted": volume.encrypted() == Some(true),
                 "delete_on_termination": device.ebs().and_then(|ebs| ebs.delete_on_termination()),
             }));
@@ -110,7 +125,8 @@ impl Adopter for Servers {
             ),
         ]);
         let is_windows = whole.is_some_and(|whole| whole.platform().is_some());
-        server.extra = json!({"storage": storage, "script": script.filter(|script| !script.is_empty()), "is_windows": is_windows});
+        let script = script.filter(|script| !script.is_empty());
+        server.extra = json!({"storage": storage, "script": script, "is_windows": is_windows});
         Ok(Vec::new())
     }
 
@@ -118,30 +134,41 @@ impl Adopter for Servers {
         let inventory = writer.inventory;
         let is_windows = server.extra["is_windows"] == true;
         // The image may be gone by now, and the server must still compile.
+        let is_arm = sizes::is_arm(server.text("size"));
         writer.choose(
             &format!("image {}", server.text("image_id")),
-            json!({"id": server["image_id"], "is_arm": sizes::is_arm(server.text("size")), "is_windows": is_windows}),
+            json!({"id": server["image_id"], "is_arm": is_arm, "is_windows": is_windows}),
         );
         let static_ip = inventory
             .all(ElasticIp::INFO.name)
-            .find(|ip| ip.seen.get("_interface") == server.seen.get("_interface"));
+            .find(|ip| ip.seen.get(INTERFACE) == server.seen.get(INTERFACE));
         static_ip.iter().for_each(|ip| writer.claim("address", ip));
-        let profile = inventory.find("aws.instance_profile", server.text("profile"), server);
+        let profile = inventory.find(Profile::INFO.name, server.text("profile"), server);
         let role = profile
-            .and_then(|profile| inventory.find("aws.role", profile.text("role"), server))
+            .and_then(|profile| inventory.find(Role::INFO.name, profile.text("role"), server))
             .and_then(|role| writer.name_of(role));
-        let is_in_default_vpc = network(writer, server.seen.get("_network"), server).is_null();
-        let has_public_ip = !server.seen.get("public_ip").is_empty() && static_ip.is_none();
+        let is_in_default_vpc = network(writer, server.seen.get(NETWORK), server).is_null();
+        let has_public_ip = !server.seen.get(PUBLIC_IP).is_empty() && static_ip.is_none();
         let maps_one = inventory
-            .find(SUBNET, server["subnet_ids"][0].as_str().unwrap_or_default(), server)
+            .find(Subnet::INFO.name, server["subnet_ids"][0].as_str().unwrap_or_default(), server)
             .is_some_and(|subnet| subnet["map_public_ips"] == true);
-        let script = server.extra["script"].as_str().map(|script| json!({"path": writer.file("userdata", Content::Text(script.into())), "use_erb": !script.contains("<%")}));
+        let script = server.extra["script"].as_str().map(|script| {
+            let path = writer.file("userdata", Content::Text(script.into()));
+            json!({"path": path, "use_erb": !script.contains("<%")})
+        });
+        let vpc = if is_in_default_vpc {
+            Json::Null
+        } else {
+            placement(writer, &server["subnet_ids"], server)
+        };
+        let overrides_subnet =
+            has_public_ip != maps_one && static_ip.is_none() && server["running"] == true;
         let mut keys = json!({
             "size": server["size"],
             "image_id": server["image_id"],
             "platform": is_windows.then_some("windows"),
-            "vpc": if is_in_default_vpc { Json::Null } else { placement(writer, &server["subnet_ids"], server) },
-            "associate_public_ip": (has_public_ip != maps_one && static_ip.is_none() && server["running"] == true).then_some(has_public_ip),
+            "vpc": vpc,
+            "associate_public_ip": overrides_subnet.then_some(has_public_ip),
             "static_ip": static_ip.map(|_| json!({})),
             "add_private_ips": unless(&server["extra_ips"], 0),
             "src_dst_check": server["source_check"],

@@ -1,11 +1,11 @@
 //! Stock images, from AWS's public parameters and from their makers' accounts.
 
+use mudeck_model::text::suggestion;
+use mudeck_provider::compile::Scope;
+
 use super::sizes;
-use mudeck_engine::Context;
 use crate::support::ec2::filter;
 use crate::support::prelude::*;
-use mudeck_provider::compile::Scope;
-use mudeck_model::text::suggestion;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -39,26 +39,74 @@ const KERNEL: [&str; 2] = ["x86_64", "arm64"];
 const DEBIAN: [&str; 2] = ["amd64", "arm64"];
 const RED_HAT: [&str; 2] = ["x86_64", "aarch64"];
 
-#[rustfmt::skip]
 const PLATFORMS: &[Platform] = &[
-    Platform { names: &["amazon2023", "amazon", "linux"], retired: &["amazon2", "amazon2016"], architectures: KERNEL, user: "ec2-user",
-        source: Source::Parameter("ami-amazon-linux-latest/al2023-ami-kernel-default-ARCH") },
-    Platform { names: &["ubuntu24", "ubuntu"], retired: &["ubuntu14", "ubuntu16", "ubuntu18", "ubuntu20"], architectures: DEBIAN, user: "ubuntu",
-        source: Source::Parameter("canonical/ubuntu/server/24.04/stable/current/ARCH/hvm/ebs-gp3/ami-id") },
-    Platform { names: &["ubuntu22"], retired: &[], architectures: DEBIAN, user: "ubuntu",
-        source: Source::Parameter("canonical/ubuntu/server/22.04/stable/current/ARCH/hvm/ebs-gp2/ami-id") },
-    Platform { names: &["debian12", "debian"], retired: &["debian9", "debian10", "debian11"], architectures: DEBIAN, user: "admin",
-        source: Source::Parameter("debian/release/12/latest/ARCH") },
-    Platform { names: &["rhel9", "rhel"], retired: &["rhel7", "rhel71", "rhel8"], architectures: KERNEL, user: "ec2-user",
-        source: Source::Owner("309956199498", "RHEL-9.*_HVM-*-ARCH-*-Hourly2-GP3") },
-    Platform { names: &["rocky9", "rocky"], retired: &["rocky8"], architectures: RED_HAT, user: "rocky",
-        source: Source::Owner("792107900819", "Rocky-9-EC2-Base-9.*.ARCH") },
-    Platform { names: &["alma9", "alma"], retired: &["alma8"], architectures: RED_HAT, user: "ec2-user",
-        source: Source::Owner("764336703387", "AlmaLinux OS 9.* ARCH") },
-    Platform { names: &["centos9", "centos"], retired: &["centos6", "centos7", "centos8"], architectures: RED_HAT, user: "ec2-user",
-        source: Source::Owner("125523088429", "CentOS Stream 9 ARCH*") },
-    Platform { names: &["win2k22", "windows"], retired: &["win2k12", "win2k12r2", "win2k16", "win2k19"], architectures: ["", ""], user: "Administrator",
-        source: Source::Parameter("ami-windows-latest/Windows_Server-2022-English-Full-Base") },
+    Platform {
+        names: &["amazon2023", "amazon", "linux"],
+        retired: &["amazon2", "amazon2016"],
+        architectures: KERNEL,
+        user: "ec2-user",
+        source: Source::Parameter("ami-amazon-linux-latest/al2023-ami-kernel-default-ARCH"),
+    },
+    Platform {
+        names: &["ubuntu24", "ubuntu"],
+        retired: &["ubuntu14", "ubuntu16", "ubuntu18", "ubuntu20"],
+        architectures: DEBIAN,
+        user: "ubuntu",
+        source: Source::Parameter(
+            "canonical/ubuntu/server/24.04/stable/current/ARCH/hvm/ebs-gp3/ami-id",
+        ),
+    },
+    Platform {
+        names: &["ubuntu22"],
+        retired: &[],
+        architectures: DEBIAN,
+        user: "ubuntu",
+        source: Source::Parameter(
+            "canonical/ubuntu/server/22.04/stable/current/ARCH/hvm/ebs-gp2/ami-id",
+        ),
+    },
+    Platform {
+        names: &["debian12", "debian"],
+        retired: &["debian9", "debian10", "debian11"],
+        architectures: DEBIAN,
+        user: "admin",
+        source: Source::Parameter("debian/release/12/latest/ARCH"),
+    },
+    Platform {
+        names: &["rhel9", "rhel"],
+        retired: &["rhel7", "rhel71", "rhel8"],
+        architectures: KERNEL,
+        user: "ec2-user",
+        source: Source::Owner("309956199498", "RHEL-9.*_HVM-*-ARCH-*-Hourly2-GP3"),
+    },
+    Platform {
+        names: &["rocky9", "rocky"],
+        retired: &["rocky8"],
+        architectures: RED_HAT,
+        user: "rocky",
+        source: Source::Owner("792107900819", "Rocky-9-EC2-Base-9.*.ARCH"),
+    },
+    Platform {
+        names: &["alma9", "alma"],
+        retired: &["alma8"],
+        architectures: RED_HAT,
+        user: "ec2-user",
+        source: Source::Owner("764336703387", "AlmaLinux OS 9.* ARCH"),
+    },
+    Platform {
+        names: &["centos9", "centos"],
+        retired: &["centos6", "centos7", "centos8"],
+        architectures: RED_HAT,
+        user: "ec2-user",
+        source: Source::Owner("125523088429", "CentOS Stream 9 ARCH*"),
+    },
+    Platform {
+        names: &["win2k22", "windows"],
+        retired: &["win2k12", "win2k12r2", "win2k16", "win2k19"],
+        architectures: ["", ""],
+        user: "Administrator",
+        source: Source::Parameter("ami-windows-latest/Windows_Server-2022-English-Full-Base"),
+    },
 ];
 
 /// The image is chosen once, so a newer release of it never replaces a server.
@@ -75,7 +123,7 @@ pub fn choose(scope: &mut Scope, size: &str) -> Image {
         (Some(id), _) => scope.choose(
             &format!("image {id}"),
             |_| true,
-            |scope| scope.ask(&site, &format!("image {id}"), given, |cx| describe(cx, id)),
+            |scope| scope.ask(&site, &format!("image {id}"), given, |cx| look_up(cx, id)),
         ),
         _ if given.is_invalid() => None,
         (None, Some(platform)) if platform.retired.contains(&&*word) => {
@@ -119,10 +167,14 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
     let architecture = platform.architectures[usize::from(is_arm)];
     let id = match platform.source {
         Source::Parameter(path) => {
-            let reply = aws.read(aws.ssm()
-                    .get_parameter()
-                    .name(format!("/aws/service/{}", path.replace("ARCH", architecture)))).await
-            .found()?;
+            let reply = aws
+                .read(
+                    aws.ssm()
+                        .get_parameter()
+                        .name(format!("/aws/service/{}", path.replace("ARCH", architecture))),
+                )
+                .await
+                .found()?;
             reply.and_then(|reply| reply.parameter?.value)
         }
         Source::Owner(owner, pattern) => {
@@ -131,7 +183,9 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
                 .describe_images()
                 .owners(owner)
                 .filters(filter("name", &pattern.replace("ARCH", architecture)));
-            let images = aws.pages(request.filters(filter("state", "available")), |page| page.images()).await?;
+            let images = aws
+                .pages(request.filters(filter("state", "available")), |page| page.images())
+                .await?;
             // Old minor versions are rebuilt too, so the version outranks the date.
             images
                 .into_iter()
@@ -149,7 +203,7 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
         ))
     };
     let id = id.ok_or_else(missing)?;
-    describe(cx, id).await
+    look_up(cx, id).await
 }
 
 fn minor_version(name: &str) -> u32 {
@@ -161,9 +215,11 @@ fn minor_version(name: &str) -> u32 {
         .unwrap_or(0)
 }
 
-async fn describe(cx: Context, id: String) -> Result<Image> {
+async fn look_up(cx: Context, id: String) -> Result<Image> {
     let aws = Aws::connect(&cx).await?;
-    let found = aws.read(aws.ec2().describe_images().image_ids(&id)).await
+    let found = aws
+        .read(aws.ec2().describe_images().image_ids(&id))
+        .await
         .found()?
         .and_then(|reply| reply.images?.pop());
     let image = found.ok_or_else(|| {

@@ -1,13 +1,17 @@
 //! A server's `create_image`.
 
-use super::machine_image::MachineImage;
-use super::retirement::Retirement;
 use mudeck_engine::Context;
 use mudeck_model::{Site, tags};
-use crate::support::declaring::*;
-use crate::support::regions;
 use mudeck_provider::grooming::play_of;
 
+use super::instance::Instance;
+use super::machine_image::{MachineImage, Origin};
+use super::retirement::Retirement;
+use crate::support::declaring::*;
+use crate::support::regions;
+
+/// The type in the address of an image, which is a resource of its own.
+pub const IMAGE: &str = "image";
 const EVERYWHERE: &str = "#ALL";
 
 pub fn image_key() -> Key {
@@ -33,7 +37,8 @@ pub fn image_key() -> Key {
     key(
         "create_image",
         map(keys),
-        "Make an image of it, once, after it is groomed. That reboots it. The image is `image/NAME`, and outlasts a cleanup unless `--only` names it.",
+        "Make an image of it, once, after it is groomed. That reboots it. The image is \
+         `image/NAME`, and outlasts a cleanup unless `--only` names it.",
     )
 }
 
@@ -42,10 +47,10 @@ pub fn is_retired(scope: &mut Scope) -> bool {
     let (written, server, image) = (
         scope.spec.get("create_image").clone(),
         scope.address.clone(),
-        format!("image/{}", scope.name()),
+        Address::new(IMAGE, &scope.name()),
     );
     let ask = |cx: Context| async move {
-        let ledger = cx.session.folder().ledger()?;
+        let ledger = cx.session.stored().ledger().await?;
         Ok(ledger.current(&server).is_none()
             && ledger.current(&image).is_some_and(|image| image.was_ready()))
     };
@@ -54,42 +59,42 @@ pub fn is_retired(scope: &mut Scope) -> bool {
             == Some(true)
 }
 
-/// The server's part, if it has one, must have been added. `own_devices` are those of its own image.
+/// The server's part, if it has one, must have been added. `own_devices` are those of its own
+/// image.
 pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
     let (spec, server, image) =
-        (scope.spec.clone(), scope.address.clone(), format!("image/{}", scope.name()));
+        (scope.spec.clone(), scope.address.clone(), Address::new(IMAGE, &scope.name()));
     let written = spec.get("create_image");
     if !written.is_given() {
         return;
     }
-    let volumes =
-        scope.existing_part(&server).map(|instance| instance.part.want["volumes"].clone());
-    let instance = if volumes.is_some() { id_of(&server) } else { json!("") };
-    let is_left_out = |device: &str| {
+    let instance =
+        scope.existing_part(&server).and_then(|draft| draft.settings::<Instance<Expr>>());
+    let instance_id = if instance.is_some() { id_of(&server) } else { Expr::default() };
+    let volumes = instance.map(|instance| instance.volumes).unwrap_or_default();
+    let is_excluded = |device: &str| {
         written.flag("image_exclude_storage") && !own_devices.iter().any(|(own, _)| own == device)
     };
-    let (excluded, included): (Vec<_>, Vec<_>) = volumes
-        .iter()
-        .filter_map(Json::as_object)
-        .flatten()
-        .partition(|(device, _)| is_left_out(device));
+    let (excluded, included): (Vec<_>, Vec<_>) =
+        volumes.iter().partition(|(device, _)| is_excluded(device));
     if let Some((device, _)) =
-        included.iter().find(|(_, volume)| volume["encrypted"] == true && written.flag("public"))
+        included.iter().find(|(_, volume)| volume.encrypted == Some(true) && written.flag("public"))
     {
         scope.error(
             written.get("public"),
-            format!("AWS publishes no encrypted image; list {device} in `storage`, with `encrypted: false`"),
+            format!(
+                "AWS publishes no encrypted image; list {device} in `storage`, with `encrypted: \
+                 false`"
+            ),
         );
     }
     let name = scope.cloud_name_for(&scope.name(), Naming::within(255, "_."));
     let name =
         mudeck_model::Name { stem: name.stem.chars().take(120).collect(), limit: 128, ..name };
-    let add = |scope: &mut Scope, address: &str, site: Site, origin: Json| {
-        let draft = scope.part(
-            address,
-            MachineImage::INFO,
-            json!({"origin": origin, "is_public": written.flag("public"), "has_tagged_snapshots": true}),
-        );
+    let add = |scope: &mut Scope, address: &Address, site: Site, origin: Origin<Expr>| {
+        let settings =
+            MachineImage { origin, is_public: written.flag("public"), has_tagged_snapshots: true };
+        let draft = scope.part(address, settings);
         draft.named(name.clone()).late().part.site = site;
         draft.part.tags.extend(
             spec.list("tags")
@@ -98,14 +103,19 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
         );
         draft.part.tags.insert(tags::RETAIN.into(), "true".into());
     };
-    let excluded: Vec<_> = excluded.iter().map(|(device, _)| device).collect();
-    add(scope, &image, scope.site.clone(), json!({"instance_id": instance, "excluded": excluded}));
-    scope
-        .existing_part(&image)
-        .map(|draft| draft.preferably_after([play_of(&server), format!("{server}/password")]));
+    let excluded = excluded.iter().map(|(device, _)| device.as_str().into()).collect();
+    let origin = Origin { instance_id: instance_id.clone(), excluded, ..Origin::default() };
+    add(scope, &image, scope.site.clone(), origin);
+    if let Some(draft) = scope.existing_part(&image) {
+        draft.preferably_after([play_of(&server), server.child("password")]);
+    }
     for region in other_regions(scope, written.get("copy_to_regions")) {
-        let origin = json!({"image_id": id_of(&image), "region": scope.site.region});
-        add(scope, &format!("{image}/{region}"), Site { region, ..scope.site.clone() }, origin);
+        let origin = Origin {
+            image_id: id_of(&image),
+            region: scope.site.region.as_str().into(),
+            ..Origin::default()
+        };
+        add(scope, &image.child(&region), Site { region, ..scope.site.clone() }, origin);
     }
     if written.flag("image_then_destroy") {
         scope.forbid(
@@ -113,10 +123,7 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
             &["static_ip", "loadbalancers", "dns_records", "alarms", "protect", "bastion"],
             "needs a server that stays, and `image_then_destroy` is set",
         );
-        scope
-            .part(&scope.at("termination"), Retirement::INFO, json!({"instance_id": instance}))
-            .after([image])
-            .late();
+        scope.part(&scope.at("termination"), Retirement { instance_id }).after([image]).late();
     }
 }
 

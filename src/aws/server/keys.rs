@@ -1,8 +1,11 @@
-use super::{imaging, storage};
+//! The keys of a server.
+
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use mudeck_provider::grooming;
+
+use super::{imaging, storage};
 use crate::support::{bastion, groups, network};
 use crate::{alarm, dnszone, loadbalancer};
-use mudeck_provider::grooming;
 
 pub fn keys() -> Vec<Key> {
     let ipv4 = || pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address");
@@ -20,24 +23,58 @@ pub fn keys() -> Vec<Key> {
         key("skip_std", Shape::Bool, "").no_effect("mudeck adds no user data of its own"),
     ];
     let mut keys = vec![
-        key("size", text(), "The instance type. Changing it stops the server for a while.").required(),
-        key("image_id", pattern("ami-[0-9a-f]{8,17}", "an image's id, such as ami-0abc1234"), "An image to use instead of a stock one.").alias(&["ami_id"]),
-        key("platform", text(), "A stock image: `amazon2023`, `ubuntu22`, `ubuntu24`, `debian12`, `rhel9`, `rocky9`, `alma9`, `centos9` or `win2k22`. A bare name means the newest.").default("linux"),
+        key("size", text(), "The instance type. Changing it stops the server for a while.")
+            .required(),
+        key(
+            "image_id",
+            pattern("ami-[0-9a-f]{8,17}", "an image's id, such as ami-0abc1234"),
+            "An image to use instead of a stock one.",
+        )
+        .alias(&["ami_id"]),
+        key(
+            "platform",
+            text(),
+            "A stock image: `amazon2023`, `ubuntu22`, `ubuntu24`, `debian12`, `rhel9`, `rocky9`, \
+             `alma9`, `centos9` or `win2k22`. A bare name means the newest.",
+        )
+        .default("linux"),
         key("ssh_user", grooming::login_name(), "The login. Without it, the platform's."),
-        network::placement_key("public", "The network and subnet. More subnets of the same zone become more interfaces. Without it, the default VPC.", bastion::block_keys()),
-        key("associate_public_ip", Shape::Bool, "Give it a public address. Without it, true when `subnet_pref` is public."),
+        network::placement_key(
+            "public",
+            "The network and subnet. More subnets of the same zone become more interfaces. \
+             Without it, the default VPC.",
+            bastion::block_keys(),
+        ),
+        key(
+            "associate_public_ip",
+            Shape::Bool,
+            "Give it a public address. Without it, true when `subnet_pref` is public.",
+        ),
         key("static_ip", static_ip, "An Elastic IP."),
         key("private_ip", ipv4(), "A fixed private address."),
         key("add_private_ips", Shape::Int(0, 49), "How many more private addresses it has."),
         key("src_dst_check", Shape::Bool, "Drop traffic that is for others.").default("true"),
         key("monitoring", Shape::Bool, "Detailed CloudWatch metrics.").default("true"),
         storage::storage_key(),
-        key("userdata_script", Shape::MapOrText(script, "path"), "A script for the first boot. Changing it replaces the server."),
-        key("generate_iam_role", Shape::Bool, "Make a role of the same name. True unless there is an `iam_role`."),
+        key(
+            "userdata_script",
+            Shape::MapOrText(script, "path"),
+            "A script for the first boot. Changing it replaces the server.",
+        ),
+        key(
+            "generate_iam_role",
+            Shape::Bool,
+            "Make a role of the same name. True unless there is an `iam_role`.",
+        ),
         key("iam_role", text(), "A role of this basket, or an instance profile that exists."),
         key("canned_iam_policies", list(text()), "Managed policies for its own role."),
-        key("iam_policies", list(Shape::Free), "IAM documents for its own role, each under its name."),
-        key("windows_admin_username", text(), "The name that is stored with the password.").default("Administrator"),
+        key(
+            "iam_policies",
+            list(Shape::Free),
+            "IAM documents for its own role, each under its name.",
+        ),
+        key("windows_admin_username", text(), "The name that is stored with the password.")
+            .default("Administrator"),
         imaging::image_key(),
     ];
     keys.extend(groups::keys());

@@ -11,7 +11,7 @@ use super::instance::Instance;
 use crate::support::ec2::{self, ResourceType};
 use crate::support::prelude::*;
 
-fn given(value: &Option<String>) -> Option<String> {
+fn non_empty(value: &Option<String>) -> Option<String> {
     value.clone().filter(|text| !text.is_empty())
 }
 
@@ -29,39 +29,40 @@ pub fn user_data(script: &str, admin_keys: &[String]) -> String {
         return keys;
     }
     let boundary = mudeck_model::text::fingerprint(script);
-    // cloud-init tells what a plain part is by its first line. A script may be a whole message itself.
+    // cloud-init tells what a plain part is by its first line. A script may be a whole message
+    // itself.
     let is_message = script.starts_with("Content-Type:") || script.starts_with("MIME-Version:");
     let header = if is_message { "" } else { "Content-Type: text/plain; charset=utf-8\n\n" };
     format!(
-        "Content-Type: multipart/mixed; boundary=\"{boundary}\"\nMIME-Version: 1.0\n\n--{boundary}\n{header}{script}\n\
-        --{boundary}\nContent-Type: text/cloud-config\n\n{keys}\n--{boundary}--\n"
+        "Content-Type: multipart/mixed; boundary=\"{boundary}\"\nMIME-Version: 1.0\n\n\
+         --{boundary}\n{header}{script}\n\
+         --{boundary}\nContent-Type: text/cloud-config\n\n{keys}\n\
+         --{boundary}--\n"
     )
 }
 
 pub async fn launch(aws: &Aws, target: &Target<Instance>) -> Result<String> {
     let want = &target.spec;
+    let script = want.user_data.as_ref().map(Secret::exposed).unwrap_or_default();
     let metadata = InstanceMetadataOptionsRequest::builder()
         .http_tokens(HttpTokensState::Required)
         .http_endpoint(InstanceMetadataEndpointState::Enabled);
     let request = aws
         .ec2()
         .run_instances()
-        .client_token(&target.token)
+        .client_token(target.token.as_str())
         .min_count(1)
         .max_count(1)
         .image_id(&want.image_id)
         .instance_type(want.size.as_str().into())
-        .set_key_name(given(&want.key_name))
+        .set_key_name(non_empty(&want.key_name))
         .set_iam_instance_profile(
             (!want.profile.is_empty())
                 .then(|| IamInstanceProfileSpecification::builder().name(&want.profile).build()),
         )
         .set_user_data(
-            given(&Some(user_data(
-                want.user_data.as_deref().unwrap_or_default(),
-                &want.admin_keys,
-            )))
-            .map(|script| base64::prelude::BASE64_STANDARD.encode(script)),
+            given(&user_data(&script, &want.admin_keys))
+                .map(|script| base64::prelude::BASE64_STANDARD.encode(script)),
         )
         .set_network_interfaces(Some(interfaces(want)))
         .set_block_device_mappings(Some(devices(want)))
@@ -86,9 +87,9 @@ fn interfaces(want: &Instance) -> Vec<InstanceNetworkInterfaceSpecification> {
         match index {
             0 => interface
                 .set_associate_public_ip_address(
-                    given(&want.public_ip).map(|answer| answer == "yes"),
+                    non_empty(&want.public_ip).map(|answer| answer == "yes"),
                 )
-                .set_private_ip_address(given(&want.private_ip)),
+                .set_private_ip_address(non_empty(&want.private_ip)),
             _ => interface,
         }
         .build()

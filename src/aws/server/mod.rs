@@ -3,6 +3,7 @@
 mod access;
 mod adjust;
 mod adopt;
+mod console;
 mod images;
 mod imaging;
 mod instance;
@@ -12,49 +13,63 @@ mod launch;
 mod machine_image;
 mod password;
 mod placement;
+mod reading;
 mod retirement;
 mod sizes;
 mod snapshot;
+mod static_ip;
 mod storage;
 mod volumes;
 
-use serde_json::{Value as Json, json};
-
-use super::role::{EC2, existing_profile, grants_of, profile_of, trusting};
-use super::support::ec2::filter;
-use super::support::{Aws, Kind, groups};
-use super::vpc::address::{Attachment, ElasticIp};
-use super::{alarm, dnszone, loadbalancer};
-use mudeck_basket::Node;
-use mudeck_engine::{Context, Result};
-use mudeck_model::expr::{arn_of, id_of, output};
-use mudeck_model::{Name, tags};
-use mudeck_provider::compile::{Naming, ResourceType, Scope, Selector};
-use mudeck_provider::grooming::{self, admins};
-use mudeck_provider::remote::{PlayKind, SecretKind};
-use instance::Instance;
+pub use instance::Instance;
+use instance::PUBLIC_DNS_NAME;
 use key_pair::KeyPair;
 use machine_image::MachineImage;
+use mudeck_model::Name;
+use mudeck_provider::grooming::{self, admins};
+use mudeck_provider::remote::{Play, SecretItem};
 use password::Password;
 use retirement::Retirement;
 use snapshot::Snapshot;
 
-pub static TYPE: ResourceType = ResourceType {
-    imply,
-    link: access::link,
-    kinds: &[
-        Instance::KIND,
-        KeyPair::KIND,
-        Attachment::KIND,
-        Snapshot::KIND,
-        MachineImage::KIND,
-        Retirement::KIND,
-        Password::KIND,
-        &PlayKind,
-        &SecretKind,
-    ],
-    free_tags: true,
-    ..ResourceType::new("server", "EC2 instances.", keys::keys, expand, &adopt::Servers)
+use crate::role::{EC2, existing_profile, grants_of, profile_of, trusting};
+use crate::support::declaring::*;
+use crate::support::groups;
+use crate::support::network::Network;
+use crate::vpc::address::{Attachment, ElasticIp};
+use crate::{alarm, dnszone, loadbalancer};
+
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms {
+        is_found_by_name_tag: true,
+        ..Alarms::new(&["server"], "AWS/EC2", "InstanceId", ID)
+    }),
+    dns_target: Some(DnsTarget::Host {
+        public: HostOutputs { address: PUBLIC_IP, name: PUBLIC_DNS_NAME },
+        private: HostOutputs { address: PRIVATE_IP, name: PRIVATE_DNS_NAME },
+        static_address: static_ip::address_of,
+    }),
+    security_groups: &[GroupMember { kind: Instance::INFO, group_ids: "/group_ids" }],
+    principal: Some(ROLE_ARN),
+    ..AwsType::new(ResourceType {
+        imply,
+        link: access::link,
+        kinds: &[
+            tagged::<Instance>(),
+            tagged::<KeyPair>(),
+            untagged::<Attachment>(),
+            tagged::<Snapshot>(),
+            tagged::<MachineImage>(),
+            untagged::<Retirement>(),
+            untagged::<Password>(),
+            untagged::<Play>(),
+            untagged::<SecretItem>(),
+        ],
+        free_tags: true,
+        logs: Some(&console::Console),
+        is_server: true,
+        ..ResourceType::new(AWS, "server", "EC2 instances.", keys::keys, expand, &adopt::Servers)
+    })
 };
 
 const MOST_USER_DATA: usize = 16 * 1024;
@@ -86,66 +101,73 @@ fn expand(scope: &mut Scope) {
     grooming::prepare(scope);
     let size = sizes::resolve(scope, spec.get("size"));
     let image = images::choose(scope, &size);
-    let place = placement::choose(scope, &size);
-    let groups = groups::attached(scope, place.network.as_ref().map(|network| &network.id));
+    let placement = placement::choose(scope, &size);
+    let groups = groups::attached(scope, placement.network.as_ref().map(|network| &network.id));
     let identity = identity(scope, &spec);
     let (volumes, other_devices) = storage::devices(scope, &image);
     let admin_keys = if image.is_windows { Vec::new() } else { admins::public_keys(scope) };
-    let want = json!({
-        "admin_keys": admin_keys,
-        "is_groomed": grooming::is_groomed(&spec),
-        "image_id": image.id,
-        "size": size,
-        "subnet_ids": place.subnets,
-        "public_ip": place.public_ip,
-        "private_ip": spec.get("private_ip").as_text().unwrap_or_default(),
-        "extra_ips": spec.int("add_private_ips"),
-        "group_ids": groups.ids,
-        "profile": identity.profile,
-        "role_arn": identity.role,
-        "key_name": deploy_key(scope, image.is_windows),
-        "ssh_user": spec.get("ssh_user").as_text().unwrap_or(&image.user),
-        "user_data": user_data(scope, spec.get("userdata_script"), &admin_keys),
-        "source_check": spec.flag("src_dst_check"),
-        "monitoring": spec.flag("monitoring"),
-        "volumes": volumes,
-        "other_devices": other_devices,
-        "requires_tokens": true,
-        "termination_protection": true,
-        "running": true,
-    });
+    let key_name = deploy_key(scope, image.is_windows);
+    let script = user_data(scope, spec.get("userdata_script"), &admin_keys);
+    let instance = Instance {
+        admin_keys: admin_keys.into_iter().map(Expr::from).collect(),
+        is_groomed: grooming::is_groomed(&spec),
+        image_id: image.id.as_str().into(),
+        size: size.into(),
+        subnet_ids: placement.subnets.clone(),
+        public_ip: Some(placement.public_ip.to_owned()),
+        private_ip: Some(spec.text("private_ip").into()),
+        extra_ips: spec.int("add_private_ips").try_into().unwrap_or_default(),
+        group_ids: groups.ids.into_iter().collect(),
+        profile: identity.profile,
+        role_arn: identity.role,
+        key_name: Some(key_name),
+        ssh_user: spec.get("ssh_user").as_text().unwrap_or(&image.user).into(),
+        user_data: Some(Secret::new(script.into())),
+        source_check: spec.flag("src_dst_check"),
+        monitoring: spec.flag("monitoring"),
+        volumes,
+        other_devices: Some(other_devices),
+        requires_tokens: true,
+        termination_protection: true,
+        running: true,
+        ..Instance::default()
+    };
     let name = scope.cloud_name(Naming::within(255, "_."));
     // What it runs at boot should find its way out, its rules and its permissions in place.
-    let prerequisites = place.routes.iter().chain(&groups.rules).chain(&identity.grants);
-    scope.main_part(Instance::INFO, want).named(name.clone()).preferably_after(prerequisites);
-    static_ip(scope, spec.get("static_ip"), &name, &place.routes);
+    let prerequisites = placement.routes.iter().chain(&groups.rules).chain(&identity.grants);
+    scope.main_part(instance).named(name.clone()).preferably_after(prerequisites);
+    static_ip::add(scope, spec.get("static_ip"), &name, &placement.routes);
     let address = scope.address.clone();
     loadbalancer::members::join(
         scope,
-        &[("instance", id_of(&address)), ("ip", output(&address, "private_ip"))],
+        &[("instance", id_of(&address)), ("ip", output(&address, PRIVATE_IP))],
     );
     dnszone::add_inline(scope, &address);
     if image.is_windows && spec.flag("use_cloud_provider_windows_password") {
         let item = format!("{}/windows_credentials", scope.name());
-        let want = json!({"instance_id": id_of(&address), "username": spec.text("windows_admin_username"), "item": item});
-        scope.part(&scope.at("password"), Password::INFO, want).within(&address).late();
+        let password = Password {
+            instance_id: Some(id_of(&address)),
+            username: Some(spec.text("windows_admin_username").into()),
+            item: item.into(),
+        };
+        scope.part(&scope.at("password"), password).within(&address).late();
     }
     imaging::add(scope, &image.devices);
-    let placement::Placement { network, has_public_address, is_in_private_subnet, .. } = place;
+    let placement::Placement { network, has_public_address, is_in_private_subnet, .. } = placement;
     let exposure =
         access::Exposure { has_public_address, is_in_private_subnet, is_windows: image.is_windows };
     network.iter().for_each(|network| access::imply_jump_host(scope, network, &exposure));
     // Its link needs no subnets, and a large basket would copy them for every server.
-    let network =
-        network.map(|network| super::support::network::Network { subnets: Vec::new(), ..network });
-    scope.publish(&(network, exposure));
+    let network = network.map(|network| Network { subnets: Vec::new(), ..network });
+    scope.publish(&access::Published { network, exposure });
 }
 
-#[derive(Default)]
+/// What a server runs as.
 struct Identity {
-    profile: Json,
-    role: Json,
-    grants: Option<String>,
+    profile: Expr,
+    role: Expr,
+    /// The part that holds the policies of a role of this basket.
+    grants: Option<Address>,
 }
 
 fn identity(scope: &mut Scope, spec: &Node) -> Identity {
@@ -170,7 +192,7 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
         }
     }
     let name = named.or(spec.get("name")).as_text().unwrap_or_default().to_owned();
-    let role = format!("role/{name}");
+    let role = Address::new("role", &name);
     if scope.sibling(&role).is_some() {
         if scope.existing_part(&profile_of(&role)).is_none() && named.is_given() {
             scope.error(
@@ -179,7 +201,7 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
             );
         }
         return Identity {
-            profile: output(&profile_of(&role), "name"),
+            profile: output(&profile_of(&role), NAME),
             role: arn_of(&role),
             grants: Some(grants_of(&role)),
         };
@@ -195,21 +217,21 @@ fn identity(scope: &mut Scope, spec: &Node) -> Identity {
 }
 
 /// One key pair serves all the servers of a region. Windows takes only RSA.
-pub fn deploy_key(scope: &mut Scope, is_windows: bool) -> Json {
+pub fn deploy_key(scope: &mut Scope, is_windows: bool) -> Expr {
     let (algorithm, ending) = if is_windows { ("rsa", "-rsa") } else { ("ed25519", "") };
     let profile = scope.site.profile.as_ref().map_or_else(String::new, |profile| {
         format!("-{}", &mudeck_model::text::fingerprint(profile)[..6])
     });
-    let address = format!("key_pair/{}{ending}{profile}", scope.site.region);
+    let address = Address::new("key_pair", &format!("{}{ending}{profile}", scope.site.region));
     if scope.existing_part(&address).is_none() {
         let name = Name {
             stem: format!("deploy-{}{ending}{profile}", scope.deploy().id),
             limit: 255,
             ..Name::default()
         };
-        scope.part(&address, KeyPair::INFO, json!({"algorithm": algorithm})).named(name);
+        scope.part(&address, KeyPair { algorithm: Some(algorithm.into()) }).named(name);
     }
-    output(&address, "name")
+    output(&address, NAME)
 }
 
 fn user_data(scope: &mut Scope, script: &Node, admin_keys: &[String]) -> String {
@@ -222,48 +244,4 @@ fn user_data(scope: &mut Scope, script: &Node, admin_keys: &[String]) -> String 
         );
     }
     content
-}
-
-fn static_ip(scope: &mut Scope, written: &Node, name: &Name, routes: &[String]) {
-    if written.has("ip") && !written.flag("assign_ip") {
-        scope.warn(written.get("ip"), "`ip` has no effect with `assign_ip: false`");
-    }
-    if !written.flag("assign_ip") {
-        return;
-    }
-    let allocation = match written.get("ip").as_text().map(str::to_owned) {
-        Some(ip) => {
-            let found: Option<String> =
-                scope.ask(&scope.site.clone(), &format!("address {ip}"), written.get("ip"), |cx| {
-                    existing_address(cx, ip)
-                });
-            found.iter().for_each(|id| scope.rely_on(id));
-            found.unwrap_or_default().into()
-        }
-        None => {
-            let address = scope.at("address");
-            scope
-                .part(&address, ElasticIp::INFO, json!({}))
-                .part
-                .tags
-                .insert(tags::NAME.into(), name.first());
-            id_of(&address)
-        }
-    };
-    let (server, want) = (
-        scope.address.clone(),
-        json!({"allocation_id": allocation, "interface_id": output(&scope.address, "_interface")}),
-    );
-    scope
-        .part(&scope.at("address-attachment"), Attachment::INFO, want)
-        .within(&server)
-        .preferably_after(routes);
-}
-
-async fn existing_address(cx: Context, ip: String) -> Result<String> {
-    let aws = Aws::connect(&cx).await?;
-    let found = aws.read(aws.ec2().describe_addresses().filters(filter("public-ip", &ip))).await?
-        .addresses
-        .unwrap_or_default();
-    Ok(Selector::Id(ip).only("Elastic IP", aws.region(), found)?.allocation_id.unwrap_or_default())
 }

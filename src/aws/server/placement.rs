@@ -3,13 +3,13 @@
 use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
-use serde_json::Value as Json;
+use mudeck_basket::Node;
+use mudeck_model::{Address, Expr};
+use mudeck_provider::compile::Scope;
 use sha2::{Digest, Sha256};
 
 use super::sizes::zones_offering;
-use mudeck_basket::Node;
 use crate::support::network::{self, Network, Subnet};
-use mudeck_provider::compile::Scope;
 
 #[derive(Default)]
 pub struct Placement {
@@ -17,10 +17,10 @@ pub struct Placement {
     pub is_in_private_subnet: bool,
     pub has_public_address: bool,
     /// One for each interface.
-    pub subnets: Vec<Json>,
+    pub subnets: Vec<Expr>,
     /// `yes`, `no`, or empty to leave it to the subnet.
     pub public_ip: &'static str,
-    pub routes: Vec<String>,
+    pub routes: Vec<Address>,
 }
 
 pub fn choose(scope: &mut Scope, size: &str) -> Placement {
@@ -54,8 +54,8 @@ pub fn choose(scope: &mut Scope, size: &str) -> Placement {
         }
     }
     // Servers spread over the zones by their names, and then stay where they are.
-    let by_name = usize::from(Sha256::digest(&scope.address)[0]) % candidates.len().max(1);
-    let is_candidate = |id: &Json| candidates.iter().any(|subnet| subnet.id == *id);
+    let by_name = usize::from(Sha256::digest(scope.address.as_str())[0]) % candidates.len().max(1);
+    let is_candidate = |id: &Expr| candidates.iter().any(|subnet| subnet.id == *id);
     let chosen =
         scope.choose("subnet", is_candidate, |_| Some(candidates.get(by_name)?.id.clone()));
     let Some(first) = candidates.iter().find(|subnet| Some(&subnet.id) == chosen.as_ref()) else {
@@ -114,8 +114,10 @@ fn narrow_to_address(scope: &mut Scope, written: &Node, candidates: &mut Vec<Sub
             && ip.to_bits() > block.network().to_bits() + 3
             && ip != block.broadcast()
     };
-    candidates
-        .retain(|subnet| matches!((subnet.ip_block.parse(), text.parse()), (Ok(block), Ok(ip)) if holds(block, ip)));
+    candidates.retain(|subnet| match (subnet.ip_block.parse(), text.parse()) {
+        (Ok(block), Ok(ip)) => holds(block, ip),
+        _ => false,
+    });
     if candidates.is_empty() {
         scope.error(
             written,

@@ -1,12 +1,12 @@
 //! Instance types.
 
 use aws_sdk_ec2::types::LocationType;
-
 use mudeck_basket::Node;
-use mudeck_engine::{Context, Fault, Result};
+use mudeck_engine::{Connect, Context, Fault, Result};
+use mudeck_provider::compile::Scope;
+
 use crate::support::Aws;
 use crate::support::ec2::filter;
-use mudeck_provider::compile::Scope;
 
 /// The type as written, or the nearest to another cloud's.
 pub fn resolve(scope: &mut Scope, node: &Node) -> String {
@@ -73,7 +73,9 @@ pub async fn zones_offering(cx: Context, size: String) -> Result<Vec<String>> {
         .describe_instance_type_offerings()
         .location_type(LocationType::AvailabilityZone)
         .filters(filter("instance-type", &size));
-    let zones: Vec<_> = aws.pages(request, |page| page.instance_type_offerings()).await?
+    let zones: Vec<_> = aws
+        .pages(request, |page| page.instance_type_offerings())
+        .await?
         .into_iter()
         .filter_map(|offering| offering.location)
         .collect();

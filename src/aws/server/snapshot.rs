@@ -1,31 +1,38 @@
 //! The final snapshot of a volume.
 
 use aws_sdk_ec2::types::SnapshotState;
+use mudeck_model::{Part, Record, tags};
 use serde_json::json;
 
-use mudeck_model::{Part, Record, tags};
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A copy of a volume, made before its server is deleted.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Snapshot {
-    volume_id: String,
-    description: String,
+pub struct Snapshot<T: Text = String> {
+    #[effect(replaces)]
+    pub volume_id: T,
+    #[effect(replaces)]
+    pub description: T,
 }
 
 /// A resource of its own, so that `--only snapshot/NAME` can take it later.
 pub fn final_snapshot(server: &Record, volume: &str, mut tags: Tags) -> Part {
-    let resource = server.resource.replacen("server/", "snapshot/", 1);
+    let resource = Address::new("snapshot", server.resource.name());
     let description =
         format!("{}-MUfinal ({})", tags.get(tags::DEPLOY).map_or("", String::as_str), server.name);
     tags.insert(tags::RETAIN.into(), "true".into());
+    let snapshot = Snapshot {
+        volume_id: volume.to_owned(),
+        description: description.chars().take(255).collect(),
+    };
     Part {
-        address: format!("{resource}/{volume}"),
+        address: resource.child(volume),
         resource,
-        kind: Snapshot::INFO.name.into(),
+        kind: Snapshot::INFO.kind_name(),
         site: server.site.clone(),
-        want: json!({"volume_id": volume, "description": description.chars().take(255).collect::<String>()}),
+        want: json!(snapshot),
         tags,
         ..Part::default()
     }
@@ -36,8 +43,13 @@ impl Listed for Snapshot {
     const ID_FILTER: &str = "snapshot-id";
 
     async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
-        let snapshots = aws.pages(aws.ec2().describe_snapshots().owner_ids(aws.account()).set_filters(filters), |page| page.snapshots()).await?;
-        let see = |snapshot: &aws_sdk_ec2::types::Snapshot| {
+        let snapshots = aws
+            .pages(
+                aws.ec2().describe_snapshots().owner_ids(aws.account()).set_filters(filters),
+                |page| page.snapshots(),
+            )
+            .await?;
+        let to_observed = |snapshot: &aws_sdk_ec2::types::Snapshot| {
             let phase = match snapshot.state() {
                 Some(SnapshotState::Pending) => Phase::Pending(format!(
                     "AWS is copying the volume ({})",
@@ -53,14 +65,15 @@ impl Listed for Snapshot {
             let id = snapshot.snapshot_id().unwrap_or_default();
             Observed::new(id, spec).tagged(ec2::tags_of(snapshot.tags())).in_phase(phase)
         };
-        Ok(snapshots.iter().map(see).collect())
+        Ok(snapshots.iter().map(to_observed).collect())
     }
 }
 
 #[async_trait]
 impl Kind for Snapshot {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["volume_id", "description"],
         data: Some("the last copy of a volume"),
         timeout: minutes(360),
         ..KindInfo::new("aws.snapshot", "snapshot", Ownership::Tagged)
@@ -77,12 +90,31 @@ impl Kind for Snapshot {
             .volume_id(&target.spec.volume_id)
             .description(&target.spec.description);
         ec2::made(
-            aws.create(request.tag_specifications(ec2::tagged(ResourceType::Snapshot, &target.tags))).await?
+            aws.create(
+                request.tag_specifications(ec2::tagged(ResourceType::Snapshot, &target.tags)),
+            )
+            .await?
             .snapshot_id,
         )
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.ec2().delete_snapshot().snapshot_id(&seen.id)).await
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("no setting of the snapshot can change in place".into()))
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2().delete_snapshot().snapshot_id(&observed.id)).await
+    }
+}
+
+#[async_trait]
+impl Tagged for Snapshot {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        ec2::retag(aws, &observed.id, set, unset).await
     }
 }

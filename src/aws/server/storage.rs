@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value as Json, json};
-
-use super::images::Image;
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern};
+use mudeck_model::Expr;
 use mudeck_provider::compile::Scope;
+
+use super::images::Image;
+use super::volumes::{Volume, Volumes};
 
 pub fn storage_key() -> Key {
     let device = map([
@@ -15,7 +16,8 @@ pub fn storage_key() -> Key {
         key(
             "device",
             pattern("(/dev/)?(sd|xvd|hd)[a-z]{1,2}[0-9]?", "a device such as /dev/sdf"),
-            "Without it, the next free one from /dev/sdf. The image's root device sets the root volume.",
+            "Without it, the next free one from /dev/sdf. The image's root device sets the root \
+             volume.",
         ),
         key(
             "volume_type",
@@ -43,15 +45,15 @@ pub fn storage_key() -> Key {
 }
 
 /// The volumes by device, and the devices that are not volumes.
-pub fn devices(
-    scope: &mut Scope,
-    image: &Image,
-) -> (BTreeMap<String, Json>, BTreeMap<String, String>) {
+pub fn devices(scope: &mut Scope, image: &Image) -> (Volumes<Expr>, BTreeMap<String, Expr>) {
     let own = |(device, size): &(String, i64)| {
-        (
-            device.clone(),
-            json!({"volume_type": "gp3", "encrypted": true, "image_size": (*size > 0).then_some(size)}),
-        )
+        let volume = Volume {
+            volume_type: "gp3".into(),
+            encrypted: Some(true),
+            image_size: i32::try_from(*size).ok().filter(|size| *size > 0),
+            ..Volume::default()
+        };
+        (device.clone(), volume)
     };
     let mut volumes: BTreeMap<_, _> = image.devices.iter().map(own).collect();
     let (mut others, mut written_devices) = (BTreeMap::new(), Vec::new());
@@ -79,23 +81,26 @@ pub fn devices(
                 "is for a volume, and this device is not one",
             );
             volumes.remove(&device);
-            others.insert(device, entry.text("virtual_name").to_owned());
+            others.insert(device, entry.text("virtual_name").into());
             continue;
         }
         let least =
             image.devices.iter().find(|(own, _)| *own == device).map_or(0, |(_, size)| *size);
         check_volume(scope, entry, least);
         if let Some(snapshot) = entry.get("snapshot_id").as_text() {
-            others.insert(device.clone(), snapshot.to_owned());
+            others.insert(device.clone(), snapshot.into());
         }
-        let volume = json!({
-            "size": entry.get("size").as_int(),
-            "volume_type": entry.text("volume_type"),
-            "iops": entry.get("iops").as_int(),
-            // A volume from an encrypted snapshot, or in an account that insists, is encrypted anyway.
-            "encrypted": entry.flag("encrypted").then_some(true),
-            "delete_on_termination": entry.flag("delete_on_termination"),
-        });
+        let number = |key| i32::try_from(entry.get(key).as_int()?).ok();
+        let volume = Volume {
+            size: number("size"),
+            image_size: None,
+            volume_type: entry.text("volume_type").into(),
+            iops: number("iops"),
+            // A volume from an encrypted snapshot, or in an account that insists, is encrypted
+            // anyway.
+            encrypted: entry.flag("encrypted").then_some(true),
+            delete_on_termination: Some(entry.flag("delete_on_termination")),
+        };
         volumes.insert(device, volume);
     }
     (volumes, others)

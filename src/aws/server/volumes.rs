@@ -7,11 +7,11 @@ use aws_sdk_ec2::types::{
     EbsInstanceBlockDeviceSpecification, InstanceBlockDeviceMappingSpecification, Volume as Listed,
     VolumeState,
 };
-
 use mudeck_model::tags;
+use mudeck_model::text::fingerprint;
+
 use crate::support::ec2::{self, ResourceType};
 use crate::support::prelude::*;
-use mudeck_model::text::fingerprint;
 
 /// Marks a volume added after launch, so that one made but not yet attached is found again.
 const DEVICE_TAG: &str = "MU-DEVICE";
@@ -19,13 +19,13 @@ const DEVICE_TAG: &str = "MU-DEVICE";
 /// What is None is left to the image or to AWS.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Volume {
+pub struct Volume<T: Text = String> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<i32>,
     /// What it is launched with if it has no `size`. It may since have been grown by hand.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image_size: Option<i32>,
-    pub volume_type: String,
+    pub volume_type: T,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iops: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,12 +34,43 @@ pub struct Volume {
     pub delete_on_termination: Option<bool>,
 }
 
-pub type Volumes = BTreeMap<String, Volume>;
+/// By device.
+pub type Volumes<T = String> = BTreeMap<String, Volume<T>>;
 
+/// The device and id of each of a server's own volumes.
+#[derive(Default)]
+pub struct VolumeIds(pub Vec<(String, String)>);
+
+impl VolumeIds {
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(_, id)| id.as_str())
+    }
+
+    pub fn at(&self, device: &str) -> Option<&str> {
+        self.0.iter().find(|(own, _)| own == device).map(|(_, id)| id.as_str())
+    }
+}
+
+impl OutputValue for VolumeIds {
+    fn encode(&self) -> String {
+        let pairs: Vec<_> = self.0.iter().map(|(device, id)| format!("{device}={id}")).collect();
+        pairs.encode()
+    }
+
+    fn decode(text: &str) -> Option<Self> {
+        let pairs = text.split_whitespace().filter_map(|pair| pair.split_once('='));
+        Some(Self(pairs.map(|(device, id)| (device.to_owned(), id.to_owned())).collect()))
+    }
+}
+
+/// Every volume that has the deploy's tag.
 pub async fn of_deploy(aws: &Aws) -> Result<Arc<Vec<Listed>>> {
     aws.cx
         .shared_read("volumes", async {
-            aws.pages(aws.ec2().describe_volumes().set_filters(ec2::ours(aws)), |page| page.volumes()).await
+            aws.pages(aws.ec2().describe_volumes().set_filters(ec2::ours(aws)), |page| {
+                page.volumes()
+            })
+            .await
         })
         .await
 }
@@ -48,6 +79,7 @@ pub fn tag<'a>(volume: &'a Listed, key: &str) -> Option<&'a str> {
     volume.tags().iter().find(|tag| tag.key() == Some(key))?.value()
 }
 
+/// Whether it belongs to the server with this token, and is not attached.
 pub fn is_detached(volume: &Listed, token: &str) -> bool {
     tag(volume, tags::TOKEN) == Some(token)
         && matches!(volume.state(), Some(VolumeState::Available | VolumeState::Creating))
@@ -87,24 +119,28 @@ pub async fn modify(aws: &Aws, id: &str, have: &Volume, want: &Volume) -> Result
         let request =
             aws.ec2().modify_volume().volume_id(id).volume_type(want.volume_type.as_str().into());
         // AWS refuses a repeat while the first is under way.
-        aws.change(request.set_size(want.size).set_iops(want.iops)).await
+        aws.change(request.set_size(want.size).set_iops(want.iops))
+            .await
             .unless("IncorrectModificationState")?;
     }
     Ok(())
 }
 
-pub async fn set_fate(
+pub async fn set_delete_on_termination(
     aws: &Aws,
     server: &str,
     device: &str,
     delete_on_termination: bool,
 ) -> Result<()> {
-    let fate = EbsInstanceBlockDeviceSpecification::builder()
+    let ebs = EbsInstanceBlockDeviceSpecification::builder()
         .delete_on_termination(delete_on_termination)
         .build();
     let mapping =
-        InstanceBlockDeviceMappingSpecification::builder().device_name(device).ebs(fate).build();
-    aws.change(aws.ec2().modify_instance_attribute().instance_id(server).block_device_mappings(mapping)).await
+        InstanceBlockDeviceMappingSpecification::builder().device_name(device).ebs(ebs).build();
+    aws.change(
+        aws.ec2().modify_instance_attribute().instance_id(server).block_device_mappings(mapping),
+    )
+    .await
     .map(drop)
 }
 
@@ -144,17 +180,21 @@ pub async fn add(
                     "{} {device} {:?} {}",
                     server.token,
                     want.size,
-                    chrono::Utc::now().date_naive()
+                    aws.cx.system().now().date_naive()
                 ));
-                aws.change(request
+                aws.change(
+                    request
                         .client_token(token)
-                        .tag_specifications(ec2::tagged(ResourceType::Volume, &tags))).await?;
+                        .tag_specifications(ec2::tagged(ResourceType::Volume, &tags)),
+                )
+                .await?;
                 is_asked_for = true;
             }
             _ => aws.cx.wait(format!("AWS is creating the volume for {device}")).await?,
         }
     };
-    aws.change(aws.ec2().attach_volume().instance_id(server.id).volume_id(id).device(device)).await
+    aws.change(aws.ec2().attach_volume().instance_id(server.id).volume_id(id).device(device))
+        .await
         .unless("VolumeInUse")
         .map(drop)
 }

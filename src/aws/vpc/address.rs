@@ -2,10 +2,16 @@
 
 use aws_sdk_ec2::types::DomainType;
 
+use super::ASSOCIATION;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// The id of the instance that has the address.
+pub const INSTANCE: Output = Output::internal("_instance");
+
+/// A public address that stays the same. It has no settings.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
 pub struct ElasticIp {}
 
 #[async_trait]
@@ -14,20 +20,29 @@ impl Listed for ElasticIp {
 
     async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
         let listed = aws.read(aws.ec2().describe_addresses().set_filters(filters)).await?;
-        let see = |address: &aws_sdk_ec2::types::Address| {
+        let to_observed = |address: &aws_sdk_ec2::types::Address| {
             ec2::seen(aws, "elastic-ip", address.allocation_id(), address.tags(), Self {})
-                .output("public_ip", address.public_ip())
-                .output("_association", address.association_id())
-                .output("_instance", address.instance_id())
-                .output("_interface", address.network_interface_id())
+                .output(PUBLIC_IP, address.public_ip())
+                .output(ASSOCIATION, address.association_id())
+                .output(INSTANCE, address.instance_id())
+                .output(INTERFACE, address.network_interface_id())
         };
-        Ok(listed.addresses().iter().map(see).collect())
+        Ok(listed.addresses().iter().map(to_observed).collect())
     }
 }
 
 #[async_trait]
 impl Kind for ElasticIp {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
+        outputs: &[
+            ARN.info.unlisted(),
+            PUBLIC_IP.info,
+            ASSOCIATION.info,
+            INSTANCE.info,
+            INTERFACE.info,
+        ],
         permissions: "ec2:DescribeAddresses ec2:AllocateAddress ec2:ReleaseAddress",
         ..KindInfo::new("aws.elastic_ip", "Elastic IP", Ownership::Tagged)
     };
@@ -45,14 +60,19 @@ impl Kind for ElasticIp {
         ec2::made(aws.create(request).await?.allocation_id)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        match aws.delete(aws.ec2().release_address().allocation_id(&seen.id)).await {
-            // AWS answers `AuthFailure` while a deleted NAT gateway lets go, and once it is another's.
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("no setting of the Elastic IP can change in place".into()))
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        match aws.delete(aws.ec2().release_address().allocation_id(&observed.id)).await {
+            // AWS answers `AuthFailure` while a deleted NAT gateway lets go, and once it is
+            // another's.
             Err(fault) if matches!(fault.code(), "InvalidIPAddress.InUse" | "AuthFailure") => {
                 Err(Fault::Blocked {
                     by: format!(
                         "the interface {}, which still has the address",
-                        seen.get("_interface")
+                        observed.get(INTERFACE)
                     ),
                     timeout: minutes(5),
                 })
@@ -62,17 +82,34 @@ impl Kind for ElasticIp {
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[async_trait]
+impl Tagged for ElasticIp {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        ec2::retag(aws, &observed.id, set, unset).await
+    }
+}
+
+/// An Elastic IP's association with a network interface.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Attachment {
-    allocation_id: String,
-    interface_id: String,
+pub struct Attachment<T: Text = String> {
+    #[effect(replaces)]
+    pub allocation_id: T,
+    #[effect(replaces)]
+    pub interface_id: T,
 }
 
 #[async_trait]
 impl Kind for Attachment {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["allocation_id", "interface_id"],
+        outputs: &[ATTACHED_PUBLIC_IP.info],
         permissions: "ec2:DescribeAddresses ec2:AssociateAddress ec2:DisassociateAddress",
         ..KindInfo::new("aws.address_attachment", "address attachment", Ownership::Entry)
     };
@@ -83,13 +120,12 @@ impl Kind for Attachment {
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let address = ec2::by_id::<ElasticIp>(aws, &target.spec.allocation_id).await?;
-        let attached =
-            address.filter(|address| address.get("_interface") == target.spec.interface_id);
-        let see = |address: Observed<ElasticIp>| {
-            Observed::new(address.get("_association"), target.spec.clone())
-                .output("resource.public_ip", address.get("public_ip"))
+        let attached = address.filter(|address| address.get(INTERFACE) == target.spec.interface_id);
+        let to_observed = |address: Observed<ElasticIp>| {
+            Observed::new(address.get(ASSOCIATION), target.spec.clone())
+                .output(ATTACHED_PUBLIC_IP, address.get(PUBLIC_IP))
         };
-        Ok(attached.map(see).into_iter().collect())
+        Ok(attached.map(to_observed).into_iter().collect())
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
@@ -104,7 +140,11 @@ impl Kind for Attachment {
         ec2::made(aws.create(request).await?.association_id)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.ec2().disassociate_address().association_id(&seen.id)).await
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("no setting of the address attachment can change in place".into()))
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2().disassociate_address().association_id(&observed.id)).await
     }
 }

@@ -1,19 +1,29 @@
-use super::address::Attachment;
+//! Finds VPCs, and what is in them.
+
+use mudeck_provider::adoption::Group;
+
+use super::address::{Attachment, INSTANCE};
 use super::dhcp::{DhcpOptions, DhcpUse};
 use super::endpoint::Endpoint;
 use super::flow_log::FlowLog;
 use super::peering::Peering;
-use super::{ElasticIp, InternetGateway, NatGateway, Route, RouteTable, Subnet, Vpc};
+use super::{ElasticIp, InternetGateway, NatGateway, Route, RouteTable, Subnet, Vpc, writing};
 use crate::support::describing::*;
 use crate::support::ec2::{filter, text};
+use crate::support::outputs::INTERFACE;
 
 pub struct Networks;
 
 /// Notes what the kinds do not read of a VPC: its main table, and its other blocks.
 async fn read_more(aws: &Aws, vpc: &mut Object) -> Result<()> {
     let inside = filter("vpc-id", vpc.id());
-    let whole = aws.pages(aws.ec2().describe_vpcs().filters(inside.clone()), |page| page.vpcs()).await?.pop();
-    let lists = aws.pages(aws.ec2().describe_network_acls().filters(inside), |page| page.network_acls()).await?;
+    let whole = aws
+        .pages(aws.ec2().describe_vpcs().filters(inside.clone()), |page| page.vpcs())
+        .await?
+        .pop();
+    let lists = aws
+        .pages(aws.ec2().describe_network_acls().filters(inside), |page| page.network_acls())
+        .await?;
     vpc.notes = present(&[
         (
             whole.as_ref().is_some_and(|whole| whole.cidr_block_association_set().len() > 1),
@@ -32,8 +42,14 @@ async fn read_more(aws: &Aws, vpc: &mut Object) -> Result<()> {
 #[async_trait]
 impl Adopter for Networks {
     fn permissions(&self) -> &'static str {
-        "ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeRouteTables ec2:DescribeInternetGateways ec2:DescribeNatGateways ec2:DescribeAddresses
-        ec2:DescribeVpcPeeringConnections ec2:DescribeVpcEndpoints ec2:DescribeDhcpOptions ec2:DescribeFlowLogs ec2:DescribeNetworkAcls"
+        "ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeRouteTables ec2:DescribeInternetGateways
+         ec2:DescribeNatGateways ec2:DescribeAddresses ec2:DescribeVpcPeeringConnections
+         ec2:DescribeVpcEndpoints ec2:DescribeDhcpOptions ec2:DescribeFlowLogs
+         ec2:DescribeNetworkAcls"
+    }
+
+    fn group(&self) -> Group {
+        Group::Network
     }
 
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
@@ -62,19 +78,19 @@ impl Adopter for Networks {
         let aws = Aws::connect(cx).await?;
         if object.is(Vpc::INFO) {
             read_more(&aws, object).await?;
-            let using = Candidate::entry(
-                DhcpUse::INFO,
-                json!({"vpc_id": object.id(), "options_id": text(object.extra["dhcp"].as_str())}),
-            );
+            let using = Candidate::entry(DhcpUse {
+                vpc_id: object.id().to_owned(),
+                options_id: text(object.extra["dhcp"].as_str()),
+            });
             return Ok(Vec::from_iter(
                 (purpose == Purpose::Cleanup && object.extra["dhcp"] != "default").then_some(using),
             ));
         }
-        if object.is(ElasticIp::INFO) && !object.seen.get("_instance").is_empty() {
-            return Ok(vec![Candidate::entry(
-                Attachment::INFO,
-                json!({"allocation_id": object.id(), "interface_id": object.seen.get("_interface")}),
-            )]);
+        if object.is(ElasticIp::INFO) && !object.seen.get(INSTANCE).is_empty() {
+            return Ok(vec![Candidate::entry(Attachment {
+                allocation_id: object.id().to_owned(),
+                interface_id: object.seen.get(INTERFACE).to_owned(),
+            })]);
         }
         if !object.is(RouteTable::INFO) && !object.is(Peering::INFO) {
             return Ok(Vec::new());
@@ -88,16 +104,23 @@ impl Adopter for Networks {
         for table in tables.iter() {
             let is_own = table.route_table_id() == Some(object.id());
             if is_own {
-                object.extra = json!({"is_main": table.associations().iter().any(|link| link.main() == Some(true))});
+                let is_main = table.associations().iter().any(|link| link.main() == Some(true));
+                object.extra = json!({"is_main": is_main});
             }
             for route in table.routes().iter().filter(|route| {
                 route.gateway_id().is_none_or(|id| id != "local" && !id.starts_with("vpce-"))
             }) {
                 let leads_here = purpose == Purpose::Cleanup
                     && route.vpc_peering_connection_id() == Some(object.id());
-                let spec = json!({"table_id": table.route_table_id(), "destination": route.destination_cidr_block(), "target": text(route.instance_id().or(route.vpc_peering_connection_id())), "is_borrowed": leads_here});
                 match route.destination_cidr_block() {
-                    Some(_) if is_own || leads_here => candidates.push(Candidate::entry(Route::INFO, spec)),
+                    Some(destination) if is_own || leads_here => {
+                        candidates.push(Candidate::entry(Route {
+                            table_id: text(table.route_table_id()),
+                            destination: destination.to_owned(),
+                            target: text(route.instance_id().or(route.vpc_peering_connection_id())),
+                            is_borrowed: leads_here,
+                        }))
+                    }
                     None if is_own => {
                         object.notes.push("a route to an IPv6 block or a prefix list".into())
                     }
@@ -109,197 +132,6 @@ impl Adopter for Networks {
     }
 
     fn basket_keys(&self, writer: &mut Writer, vpc: &Object) -> Json {
-        let (inventory, id) = (writer.inventory, vpc.id());
-        let gateway = inventory.having(InternetGateway::INFO.name, "vpc_id", id).next();
-        gateway.iter().for_each(|gateway| writer.claim("internet-gateway", gateway));
-        let block: Option<ipnet::Ipv4Net> = vpc.text("ip_block").parse().ok();
-        let is_inside = |subnet: &&Object| {
-            block
-                .zip(subnet.text("ip_block").parse::<ipnet::Ipv4Net>().ok())
-                .is_some_and(|(block, own)| block.contains(&own))
-        };
-        let mut subnets: Vec<_> =
-            inventory.having(SUBNET, "vpc_id", id).filter(is_inside).collect();
-        subnets.sort_by_key(|subnet| subnet.text("ip_block").parse::<ipnet::Ipv4Net>().ok());
-        let tables: Vec<_> = inventory.having(RouteTable::INFO.name, "vpc_id", id).collect();
-        // The main table is AWS's. If it routes anything, a new deploy gets one like it.
-        let has_routes =
-            |table: &Object| inventory.inside(table, Route::INFO.name).next().is_some();
-        let main = tables
-            .iter()
-            .copied()
-            .find(|table| table.extra["is_main"] == true && has_routes(table));
-        let tables: Vec<_> = tables
-            .into_iter()
-            .filter(|table| table.extra["is_main"] != true || has_routes(table))
-            .collect();
-        let mut keys = json!({
-            "ip_block": vpc["ip_block"],
-            "enable_dns_support": vpc["dns_support"],
-            "enable_dns_hostnames": vpc["dns_hostnames"],
-            "create_internet_gateway": gateway.is_some(),
-            "create_standard_subnets": !subnets.is_empty(),
-            "peers": peers(writer, vpc),
-        });
-        let describe_subnet = |subnet: &&Object| {
-            let table = if subnet.text("table_id").is_empty() {
-                main
-            } else {
-                tables.iter().copied().find(|table| subnet["table_id"] == table.id())
-            };
-            self::subnet(writer, subnet, table)
-        };
-        keys["subnets"] = subnets.iter().map(describe_subnet).collect();
-        let is_peered = |id: &str| inventory.find(Peering::INFO.name, id, vpc).is_some();
-        keys["route_tables"] = tables.iter().map(|each| table(writer, each, &is_peered)).collect();
-        add_flow_log(writer, vpc, "flow-log", &mut keys);
-        add_services(writer, vpc, &mut keys);
-        keys
-    }
-}
-
-fn subnet(writer: &mut Writer, subnet: &Object, table: Option<&Object>) -> Json {
-    let (inventory, name) = (writer.inventory, name_in_vpc(writer.inventory, subnet));
-    writer.claim(&format!("subnet/{name}"), subnet);
-    let nat = inventory
-        .having(NatGateway::INFO.name, "subnet_id", subnet.id())
-        .find(|nat| nat["allocation_id"].is_string());
-    if let Some(nat) = nat {
-        writer.claim(&format!("nat/{name}"), nat);
-        inventory
-            .find(ElasticIp::INFO.name, nat.text("allocation_id"), nat)
-            .iter()
-            .for_each(|ip| writer.claim(&format!("nat-address/{name}"), ip));
-    }
-    let zone = subnet.text("zone");
-    let mut keys = json!({
-        "ip_block": subnet["ip_block"],
-        "availability_zone": zone.strip_prefix(&subnet.site.region).filter(|letter| letter.len() == 1).unwrap_or(zone),
-        "route_table": table.map(|table| name_in_vpc(inventory, table)),
-        "map_public_ips": subnet["map_public_ips"],
-        "create_nat_gateway": nat.is_some(),
-    });
-    add_flow_log(writer, subnet, &format!("subnet/{name}/flow-log"), &mut keys);
-    keys["name"] = name.into();
-    keys
-}
-
-/// Routes through a peering are left to `peers`.
-fn table(writer: &mut Writer, table: &Object, is_peered: &dyn Fn(&str) -> bool) -> Json {
-    let name = name_in_vpc(writer.inventory, table);
-    if table.extra["is_main"] != true {
-        writer.claim(&format!("table/{name}"), table);
-    }
-    let route = |route: &Object| {
-        let target = route.text("target");
-        let (key, value) = match (target.split('-').next()?, writer.sibling(target, route)) {
-            _ if is_peered(target) => return None,
-            ("igw", _) => ("gateway", "#INTERNET".to_owned()),
-            ("nat", _) => ("gateway", "#NAT".to_owned()),
-            ("i", Some((_, server))) => ("nat_host_name", server),
-            ("i", None) => ("nat_host_id", target.to_owned()),
-            ("eni", _) => ("interface", target.to_owned()),
-            ("pcx", _) => ("peer_id", target.to_owned()),
-            _ => ("gateway", target.to_owned()),
-        };
-        Some(json!({"destination_network": route["destination"], key: value}))
-    };
-    let routes: Vec<_> =
-        writer.inventory.inside(table, Route::INFO.name).filter_map(route).collect();
-    json!({"name": name, "routes": if routes.is_empty() { json!([{"gateway": "#DENY"}]) } else { routes.into() }})
-}
-
-fn peers(writer: &mut Writer, vpc: &Object) -> Json {
-    let mut peers = Vec::new();
-    for peering in
-        writer.inventory.all(Peering::INFO.name).filter(|peering| peering.site == vpc.site)
-    {
-        let (other, region) = (peering.text("peer_id"), peering.seen.get("_peer_region"));
-        if peering["peer_id"] == vpc.id() && writer.sibling(peering.text("vpc_id"), vpc).is_none() {
-            writer.lacks(format!("the peering {}, which another VPC asked for", peering.id()));
-        }
-        if peering["vpc_id"] != vpc.id() {
-            continue;
-        }
-        let mut block = writer.reference(VPC, other, vpc);
-        writer.claim(&format!("peer/{}", block["name"].as_str().unwrap_or(other)), peering);
-        if block["id"].is_string() {
-            block["region"] = unless(&json!(region), &*vpc.site.region);
-        }
-        let account = Some(peering.seen.get("_peer_account"))
-            .filter(|account| !vpc.seen.get("arn").contains(account));
-        peers.push(
-            json!({"vpc": block, "account": account, "ip_block": account.map(|_| peering.seen.get("_peer_block"))}),
-        );
-    }
-    peers.into()
-}
-
-fn add_flow_log(writer: &mut Writer, of: &Object, label: &str, keys: &mut Json) {
-    let Some(log) = writer.inventory.having(FlowLog::INFO.name, "of", of.id()).next() else {
-        return;
-    };
-    writer.claim(label, log);
-    keys["enable_traffic_logging"] = true.into();
-    keys["traffic_type_to_log"] = unless(&log.text("traffic").to_lowercase().into(), "all");
-    match log.text("group") {
-        "" => keys["log_bucket_arn"] = log["bucket"].clone(),
-        group => {
-            keys["log_group_name"] =
-                writer.sibling(group, log).map_or(group.to_owned(), |(_, name)| name).into()
-        }
-    }
-}
-
-fn add_services(writer: &mut Writer, vpc: &Object, keys: &mut Json) {
-    let inventory = writer.inventory;
-    for endpoint in inventory.having(Endpoint::INFO.name, "vpc_id", vpc.id()) {
-        let service = endpoint
-            .text("service")
-            .rsplit('.')
-            .next()
-            .filter(|service| matches!(*service, "s3" | "dynamodb"));
-        if service.is_none()
-            || keys["endpoint"].is_string()
-            || one_or_many(&endpoint["table_ids"]).is_empty()
-        {
-            writer.lacks(format!(
-                "the endpoint {} for {}",
-                endpoint.id(),
-                endpoint.text("service")
-            ));
-            continue;
-        }
-        writer.claim("endpoint", endpoint);
-        let statements = one_or_many(&endpoint["policy"]["Statement"]);
-        let allows_all = matches!(statements, [only] if only["Effect"] == "Allow" && texts(&only["Action"]).chain(texts(&only["Resource"])).all(|word| word == "*") && only["Condition"].is_null());
-        (keys["endpoint"], keys["endpoint_policy"]) =
-            (json!(service), json!((!allows_all).then_some(statements)));
-    }
-    let Some(set) = inventory.find(
-        DhcpOptions::INFO.name,
-        vpc.extra["dhcp"].as_str().unwrap_or_default(),
-        vpc,
-    ) else {
-        return;
-    };
-    let options = &set["options"];
-    let domains: Vec<_> = texts(&options["domain-name"]).flat_map(str::split_whitespace).collect();
-    let is_amazons = |(option, values): (&String, &Json)| {
-        texts(values).all(|value| {
-            value == "AmazonProvidedDNS"
-                || option == "domain-name"
-                    && (value == "ec2.internal" || value.ends_with(".compute.internal"))
-        })
-    };
-    if !entries(options).all(is_amazons) {
-        writer.claim("dhcp", set);
-        keys["dhcp"] = json!({
-            "dns_servers": unless(&options["domain-name-servers"], json!(["AmazonProvidedDNS"])),
-            "ntp_servers": options["ntp-servers"],
-            "netbios_servers": options["netbios-name-servers"],
-            "netbios_type": options["netbios-node-type"][0],
-            "domains": domains,
-        });
+        writing::vpc_keys(writer, vpc)
     }
 }

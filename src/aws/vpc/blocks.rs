@@ -3,13 +3,13 @@
 use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
-
 use mudeck_basket::Node;
-use mudeck_engine::{Context, Result};
+use mudeck_engine::{Connect, Context, Result};
+use mudeck_provider::compile::Scope;
+
 use crate::support::Aws;
 use crate::support::ec2::filter;
 use crate::support::network::Network;
-use mudeck_provider::compile::Scope;
 
 pub fn overlap(left: &Ipv4Net, right: &Ipv4Net) -> bool {
     left.contains(right) || right.contains(left)
@@ -23,7 +23,7 @@ pub fn split(whole: Ipv4Net, count: usize) -> Option<Vec<Ipv4Net>> {
 }
 
 /// A block that AWS takes for a VPC or a subnet.
-pub fn written(scope: &mut Scope, node: &Node) -> Option<Ipv4Net> {
+pub fn parse(scope: &mut Scope, node: &Node) -> Option<Ipv4Net> {
     let block = node
         .as_text()?
         .parse::<Ipv4Net>()
@@ -35,14 +35,16 @@ pub fn written(scope: &mut Scope, node: &Node) -> Option<Ipv4Net> {
     block
 }
 
-fn numbered(number: u8) -> Ipv4Net {
+/// `10.NUMBER.0.0/16`.
+fn default_block(number: u8) -> Ipv4Net {
     Ipv4Net::new_assert(Ipv4Addr::new(10, number, 0, 0), 16)
 }
 
+/// The block that is written, else the /16 around its first subnet, else one that is free.
 pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
     let spec = scope.spec.clone();
     if spec.has("ip_block") {
-        return written(scope, spec.get("ip_block")).unwrap_or(numbered(0));
+        return parse(scope, spec.get("ip_block")).unwrap_or(default_block(0));
     }
     if let Some(first) = spec
         .list("subnets")
@@ -63,9 +65,9 @@ pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
                 .or(scope.chosen(&address, "block"));
             taken.extend(block.as_deref().unwrap_or(other.text("ip_block")).parse::<Ipv4Net>());
         }
-        (0..=255).map(numbered).find(|block| !taken.iter().any(|other| overlap(block, other)))
+        (0..=255).map(default_block).find(|block| !taken.iter().any(|other| overlap(block, other)))
     };
-    scope.choose("block", |_| true, choose).unwrap_or(numbered(0))
+    scope.choose("block", |_| true, choose).unwrap_or(default_block(0))
 }
 
 /// The networks that this machine is in, which a new VPC may one day be peered with.
@@ -77,7 +79,7 @@ fn local_networks() -> Vec<Ipv4Net> {
 }
 
 /// A lone letter is that zone of whichever region the VPC is in.
-pub fn whole_zone(region: &str, written: &str) -> String {
+pub fn full_zone_name(region: &str, written: &str) -> String {
     if written.len() == 1 { format!("{region}{written}") } else { written.to_owned() }
 }
 
@@ -95,7 +97,7 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
         .collect();
     let offered: Option<Vec<String>> = scope.ask(&site, "zones", &spec, list_zones);
     for (node, zone) in
-        named.into_iter().filter_map(|node| Some((node, whole_zone(&region, node.as_text()?))))
+        named.into_iter().filter_map(|node| Some((node, full_zone_name(&region, node.as_text()?))))
     {
         let zone = zone.as_str();
         let is_local_zone = zone.strip_prefix(&region).is_some_and(|rest| rest.starts_with('-'));
@@ -114,7 +116,7 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
     let mut zones: Vec<_> = listed
         .iter()
         .filter_map(|node| node.as_text())
-        .map(|zone| whole_zone(&region, zone))
+        .map(|zone| full_zone_name(&region, zone))
         .collect();
     if zones.is_empty() {
         let is_here = |zones: &Vec<String>| zones.iter().all(|zone| zone.starts_with(&region));
@@ -129,8 +131,9 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
 
 async fn list_zones(cx: Context) -> Result<Vec<String>> {
     let aws = Aws::connect(&cx).await?;
-    let listed =
-        aws.read(aws.ec2().describe_availability_zones().filters(filter("state", "available"))).await?;
+    let listed = aws
+        .read(aws.ec2().describe_availability_zones().filters(filter("state", "available")))
+        .await?;
     let ordinary = listed
         .availability_zones()
         .iter()
@@ -152,7 +155,7 @@ mod tests {
         let mut random = StdRng::seed_from_u64(3);
         for _ in 0..2000 {
             let whole =
-                Ipv4Net::new_assert(random.r#gen::<u32>().into(), random.random_range(16..=28))
+                Ipv4Net::new_assert(random.random::<u32>().into(), random.random_range(16..=28))
                     .trunc();
             let count = random.random_range(1..40);
             let Some(blocks) = split(whole, count) else {

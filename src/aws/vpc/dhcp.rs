@@ -7,10 +7,12 @@ use aws_sdk_ec2::types::NewDhcpConfiguration;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A set of DHCP options, by the names that AWS gives them.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct DhcpOptions {
-    options: BTreeMap<String, Vec<String>>,
+pub struct DhcpOptions<T: Text = String> {
+    #[effect(replaces)]
+    pub options: BTreeMap<String, Vec<T>>,
 }
 
 #[async_trait]
@@ -18,9 +20,12 @@ impl Listed for DhcpOptions {
     const ID_FILTER: &str = "dhcp-options-id";
 
     async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
-        let sets =
-            aws.pages(aws.ec2().describe_dhcp_options().set_filters(filters), |page| page.dhcp_options()).await?;
-        let see = |set: &aws_sdk_ec2::types::DhcpOptions| {
+        let sets = aws
+            .pages(aws.ec2().describe_dhcp_options().set_filters(filters), |page| {
+                page.dhcp_options()
+            })
+            .await?;
+        let to_observed = |set: &aws_sdk_ec2::types::DhcpOptions| {
             let options = set.dhcp_configurations().iter().map(|each| {
                 (
                     ec2::text(each.key()),
@@ -35,14 +40,16 @@ impl Listed for DhcpOptions {
                 Self { options: options.collect() },
             )
         };
-        Ok(sets.iter().map(see).collect())
+        Ok(sets.iter().map(to_observed).collect())
     }
 }
 
 #[async_trait]
 impl Kind for DhcpOptions {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["options"],
+        outputs: &[ARN.info.unlisted()],
         permissions: "ec2:DescribeDhcpOptions ec2:CreateDhcpOptions ec2:DeleteDhcpOptions",
         ..KindInfo::new("aws.dhcp_options", "DHCP options", Ownership::Tagged)
     };
@@ -63,8 +70,12 @@ impl Kind for DhcpOptions {
         ec2::made(aws.create(request).await?.dhcp_options.and_then(|set| set.dhcp_options_id))
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.ec2().delete_dhcp_options().dhcp_options_id(&seen.id)).await.blocked(
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("no setting of the DHCP options can change in place".into()))
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2().delete_dhcp_options().dhcp_options_id(&observed.id)).await.blocked(
             "DependencyViolation",
             "a VPC that still uses them",
             minutes(2),
@@ -72,24 +83,44 @@ impl Kind for DhcpOptions {
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[async_trait]
+impl Tagged for DhcpOptions {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        ec2::retag(aws, &observed.id, set, unset).await
+    }
+}
+
+/// A VPC's association with a set of DHCP options.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct DhcpUse {
-    vpc_id: String,
-    options_id: String,
+pub struct DhcpUse<T: Text = String> {
+    #[effect(replaces)]
+    pub vpc_id: T,
+    #[effect(replaces)]
+    pub options_id: T,
 }
 
 #[async_trait]
 impl Kind for DhcpUse {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["vpc_id", "options_id"],
         permissions: "ec2:AssociateDhcpOptions",
         ..KindInfo::new("aws.dhcp_use", "use of DHCP options", Ownership::Entry)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
-        let vpcs = aws.pages(aws.ec2().describe_vpcs().filters(ec2::filter("vpc-id", &want.vpc_id)), |page| page.vpcs()).await?;
+        let vpcs = aws
+            .pages(aws.ec2().describe_vpcs().filters(ec2::filter("vpc-id", &want.vpc_id)), |page| {
+                page.vpcs()
+            })
+            .await?;
         Ok(vpcs
             .iter()
             .filter(|vpc| vpc.dhcp_options_id() == Some(&want.options_id))
@@ -99,11 +130,22 @@ impl Kind for DhcpUse {
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { vpc_id, options_id } = &target.spec;
-        aws.change(aws.ec2().associate_dhcp_options().vpc_id(vpc_id).dhcp_options_id(options_id)).await
+        aws.change(aws.ec2().associate_dhcp_options().vpc_id(vpc_id).dhcp_options_id(options_id))
+            .await
             .map(|_| format!("use of {options_id}"))
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.ec2().associate_dhcp_options().vpc_id(&seen.spec.vpc_id).dhcp_options_id("default")).await
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("no setting of the use of DHCP options can change in place".into()))
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(
+            aws.ec2()
+                .associate_dhcp_options()
+                .vpc_id(&observed.spec.vpc_id)
+                .dhcp_options_id("default"),
+        )
+        .await
     }
 }

@@ -2,17 +2,24 @@
 
 use std::collections::BTreeSet;
 
+use mudeck_engine::Mode;
+
 use crate::support::Policy;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A gateway endpoint for S3 or DynamoDB, and the route tables that use it.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Endpoint {
-    vpc_id: String,
-    service: String,
-    table_ids: BTreeSet<String>,
-    policy: Policy,
+pub struct Endpoint<T: Text = String> {
+    #[effect(replaces)]
+    pub vpc_id: T,
+    #[effect(replaces)]
+    pub service: T,
+    #[effect(in_place)]
+    pub table_ids: BTreeSet<T>,
+    #[effect(in_place)]
+    pub policy: Policy,
 }
 
 #[async_trait]
@@ -27,8 +34,9 @@ impl Listed for Endpoint {
             }
             _ => request.set_filters(filters),
         };
-        let endpoints = aws.pages(request, |page| page.vpc_endpoints()).await.found()?.unwrap_or_default();
-        let see = |endpoint: &aws_sdk_ec2::types::VpcEndpoint| {
+        let endpoints =
+            aws.pages(request, |page| page.vpc_endpoints()).await.found()?.unwrap_or_default();
+        let to_observed = |endpoint: &aws_sdk_ec2::types::VpcEndpoint| {
             let phase = match endpoint.state()?.as_str().to_lowercase().as_str() {
                 "deleted" => return None,
                 "available" => Phase::Ready,
@@ -36,15 +44,10 @@ impl Listed for Endpoint {
                 "pending" => Phase::Pending("AWS is creating it".into()),
                 other => Phase::Broken(format!("AWS says that it is {other}")),
             };
-            let (vpc_id, service, table_ids) = (
-                ec2::text(endpoint.vpc_id()),
-                ec2::text(endpoint.service_name()),
-                endpoint.route_table_ids().iter().cloned().collect(),
-            );
             let spec = Self {
-                vpc_id,
-                service,
-                table_ids,
+                vpc_id: ec2::text(endpoint.vpc_id()),
+                service: ec2::text(endpoint.service_name()),
+                table_ids: endpoint.route_table_ids().iter().cloned().collect(),
                 policy: Policy::parse(endpoint.policy_document()),
             };
             Some(
@@ -52,15 +55,18 @@ impl Listed for Endpoint {
                     .in_phase(phase),
             )
         };
-        Ok(endpoints.iter().filter_map(see).collect())
+        Ok(endpoints.iter().filter_map(to_observed).collect())
     }
 }
 
 #[async_trait]
 impl Kind for Endpoint {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["vpc_id", "service"],
-        permissions: "ec2:DescribeVpcEndpoints ec2:CreateVpcEndpoint ec2:ModifyVpcEndpoint ec2:DeleteVpcEndpoints",
+        outputs: &[ARN.info.unlisted()],
+        permissions: "ec2:DescribeVpcEndpoints ec2:CreateVpcEndpoint ec2:ModifyVpcEndpoint
+            ec2:DeleteVpcEndpoints",
         ..KindInfo::new("aws.vpc_endpoint", "endpoint", Ownership::Tagged)
     };
 
@@ -79,29 +85,46 @@ impl Kind for Endpoint {
             .set_route_table_ids(as_list(table_ids));
         let request = request
             .policy_document(policy.text())
-            .client_token(&target.token)
+            .client_token(target.token.as_str())
             .tag_specifications(ec2::tagged(ResourceType::VpcEndpoint, &target.tags));
-        ec2::made(aws.create(request).await?.vpc_endpoint.and_then(|endpoint| endpoint.vpc_endpoint_id))
+        ec2::made(
+            aws.create(request).await?.vpc_endpoint.and_then(|endpoint| endpoint.vpc_endpoint_id),
+        )
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let (want, have) = (&target.spec, &seen.spec);
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let (want, have) = (&target.spec, &observed.spec);
         let [added, removed] =
             [&want.table_ids - &have.table_ids, &have.table_ids - &want.table_ids]
                 .map(|ids| Some(ids.into_iter().collect::<Vec<_>>()).filter(|ids| !ids.is_empty()));
         let request = aws
             .ec2()
             .modify_vpc_endpoint()
-            .vpc_endpoint_id(&seen.id)
+            .vpc_endpoint_id(&observed.id)
             .policy_document(want.policy.text());
-        aws.change(request.set_add_route_table_ids(added).set_remove_route_table_ids(removed)).await
+        aws.change(request.set_add_route_table_ids(added).set_remove_route_table_ids(removed))
+            .await
             .unless("RouteAlreadyExists")
             .map(drop)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let reply = send!(Delete, aws, aws.ec2().delete_vpc_endpoints().vpc_endpoint_ids(&seen.id))
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let reply = aws
+            .send(Mode::Delete, aws.ec2().delete_vpc_endpoints().vpc_endpoint_ids(&observed.id))
+            .await
             .found()?;
         reply.map_or(Ok(()), |reply| ec2::each_succeeded(reply.unsuccessful()).found().map(drop))
+    }
+}
+
+#[async_trait]
+impl Tagged for Endpoint {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        ec2::retag(aws, &observed.id, set, unset).await
     }
 }

@@ -6,11 +6,18 @@ use crate::support::blockers;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// An internet gateway, and its attachment to a VPC.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct InternetGateway {
+pub struct InternetGateway<T: Text = String> {
     /// Empty while it is detached.
-    vpc_id: String,
+    #[effect(by = attachment_effect)]
+    pub vpc_id: T,
+}
+
+/// Moving an attached gateway would cut the old VPC off while things still run there.
+fn attachment_effect(have: &InternetGateway, _: &InternetGateway) -> Effect {
+    if have.vpc_id.is_empty() { Effect::InPlace } else { Effect::Replace }
 }
 
 #[async_trait]
@@ -18,8 +25,12 @@ impl Listed for InternetGateway {
     const ID_FILTER: &str = "internet-gateway-id";
 
     async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
-        let gateways = aws.pages(aws.ec2().describe_internet_gateways().set_filters(filters), |page| page.internet_gateways()).await?;
-        let see = |gateway: &aws_sdk_ec2::types::InternetGateway| {
+        let gateways = aws
+            .pages(aws.ec2().describe_internet_gateways().set_filters(filters), |page| {
+                page.internet_gateways()
+            })
+            .await?;
+        let to_observed = |gateway: &aws_sdk_ec2::types::InternetGateway| {
             let attachment = gateway.attachments().first();
             let phase = match attachment
                 .and_then(|attachment| attachment.state())
@@ -35,24 +46,21 @@ impl Listed for InternetGateway {
             ec2::seen(aws, "internet-gateway", gateway.internet_gateway_id(), gateway.tags(), spec)
                 .in_phase(phase)
         };
-        Ok(gateways.iter().map(see).collect())
+        Ok(gateways.iter().map(to_observed).collect())
     }
 }
 
 #[async_trait]
 impl Kind for InternetGateway {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
+        outputs: &[ARN.info.unlisted()],
         timeout: blockers::TIMEOUT,
-        permissions:
-            "ec2:DescribeInternetGateways ec2:CreateInternetGateway ec2:AttachInternetGateway ec2:DetachInternetGateway
-            ec2:DeleteInternetGateway",
+        permissions: "ec2:DescribeInternetGateways ec2:CreateInternetGateway
+            ec2:AttachInternetGateway ec2:DetachInternetGateway ec2:DeleteInternetGateway",
         ..KindInfo::new("aws.internet_gateway", "internet gateway", Ownership::Tagged)
     };
-
-    fn effect(_: &str, have: &Self, _: &Self) -> Effect {
-        // Moving it would cut the old VPC off while things still run there.
-        if have.vpc_id.is_empty() { Effect::InPlace } else { Effect::Replace }
-    }
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
@@ -64,38 +72,61 @@ impl Kind for InternetGateway {
             .create_internet_gateway()
             .tag_specifications(ec2::tagged(ResourceType::InternetGateway, &target.tags));
         ec2::made(
-            aws.create(request).await?.internet_gateway.and_then(|gateway| gateway.internet_gateway_id),
+            aws.create(request)
+                .await?
+                .internet_gateway
+                .and_then(|gateway| gateway.internet_gateway_id),
         )
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let request = aws
             .ec2()
             .attach_internet_gateway()
-            .internet_gateway_id(&seen.id)
+            .internet_gateway_id(&observed.id)
             .vpc_id(&target.spec.vpc_id);
         aws.change(request).await.unless("Resource.AlreadyAssociated").map(drop)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let vpc = &seen.spec.vpc_id;
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let vpc = &observed.spec.vpc_id;
         if !vpc.is_empty() {
-            let detached = aws.delete(aws.ec2().detach_internet_gateway().internet_gateway_id(&seen.id).vpc_id(vpc)).await;
+            let detached = aws
+                .delete(
+                    aws.ec2()
+                        .detach_internet_gateway()
+                        .internet_gateway_id(&observed.id)
+                        .vpc_id(vpc),
+                )
+                .await;
             blockers::explain(aws, detached, "vpc-id", vpc).await?;
         }
-        aws.delete(aws.ec2().delete_internet_gateway().internet_gateway_id(&seen.id)).await.blocked(
-            "DependencyViolation",
-            "its attachment, which is going",
-            minutes(20),
-        )
+        aws.delete(aws.ec2().delete_internet_gateway().internet_gateway_id(&observed.id))
+            .await
+            .blocked("DependencyViolation", "its attachment, which is going", minutes(20))
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[async_trait]
+impl Tagged for InternetGateway {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        ec2::retag(aws, &observed.id, set, unset).await
+    }
+}
+
+/// A NAT gateway in a public subnet, with its Elastic IP.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct NatGateway {
-    subnet_id: String,
-    allocation_id: Option<String>,
+pub struct NatGateway<T: Text = String> {
+    #[effect(replaces)]
+    pub subnet_id: T,
+    #[effect(replaces)]
+    pub allocation_id: Option<T>,
 }
 
 #[async_trait]
@@ -103,9 +134,12 @@ impl Listed for NatGateway {
     const ID_FILTER: &str = "nat-gateway-id";
 
     async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
-        let gateways =
-            aws.pages(aws.ec2().describe_nat_gateways().set_filter(filters), |page| page.nat_gateways()).await?;
-        let see = |gateway: &aws_sdk_ec2::types::NatGateway| {
+        let gateways = aws
+            .pages(aws.ec2().describe_nat_gateways().set_filter(filters), |page| {
+                page.nat_gateways()
+            })
+            .await?;
+        let to_observed = |gateway: &aws_sdk_ec2::types::NatGateway| {
             let phase = match gateway.state()? {
                 NatGatewayState::Deleted => return None,
                 NatGatewayState::Available => Phase::Ready,
@@ -126,20 +160,24 @@ impl Listed for NatGateway {
                 subnet_id: ec2::text(gateway.subnet_id()),
                 allocation_id: address.and_then(|address| address.allocation_id.clone()),
             };
-            let seen = ec2::seen(aws, "natgateway", gateway.nat_gateway_id(), gateway.tags(), spec);
+            let observed =
+                ec2::seen(aws, "natgateway", gateway.nat_gateway_id(), gateway.tags(), spec);
             Some(
-                seen.output("public_ip", address.and_then(|address| address.public_ip()))
+                observed
+                    .output(PUBLIC_IP, address.and_then(|address| address.public_ip()))
                     .in_phase(phase),
             )
         };
-        Ok(gateways.iter().filter_map(see).collect())
+        Ok(gateways.iter().filter_map(to_observed).collect())
     }
 }
 
 #[async_trait]
 impl Kind for NatGateway {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["subnet_id", "allocation_id"],
+        outputs: &[ARN.info.unlisted(), PUBLIC_IP.info],
         timeout: minutes(30),
         slow: Some("takes a few minutes, and is billed by the hour"),
         permissions: "ec2:DescribeNatGateways ec2:CreateNatGateway ec2:DeleteNatGateway",
@@ -161,12 +199,28 @@ impl Kind for NatGateway {
             .subnet_id(&target.spec.subnet_id)
             .set_allocation_id(target.spec.allocation_id.clone());
         let request = request
-            .client_token(&target.token)
+            .client_token(target.token.as_str())
             .tag_specifications(ec2::tagged(ResourceType::Natgateway, &target.tags));
         ec2::made(aws.create(request).await?.nat_gateway.and_then(|gateway| gateway.nat_gateway_id))
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.ec2().delete_nat_gateway().nat_gateway_id(&seen.id)).await
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("no setting of the NAT gateway can change in place".into()))
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.ec2().delete_nat_gateway().nat_gateway_id(&observed.id)).await
+    }
+}
+
+#[async_trait]
+impl Tagged for NatGateway {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        ec2::retag(aws, &observed.id, set, unset).await
     }
 }

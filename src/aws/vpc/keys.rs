@@ -1,4 +1,7 @@
+//! The keys of a VPC.
+
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+
 use crate::support::bastion;
 
 pub fn keys() -> Vec<Key> {
@@ -29,7 +32,8 @@ pub fn keys() -> Vec<Key> {
         key(
             "nat_host_name",
             text(),
-            "A server of this basket, with `src_dst_check: false`. Its own user data must make it forward.",
+            "A server of this basket, with `src_dst_check: false`. Its own user data must make it \
+             forward.",
         ),
     ];
     let table = [
@@ -54,7 +58,8 @@ pub fn keys() -> Vec<Key> {
         key(
             "ip_block",
             Shape::Cidr,
-            "From /16 to /28. Without it, the first 10.N.0.0/16 that no other VPC of the basket, nor this machine, is in.",
+            "From /16 to /28. Without it, the first 10.N.0.0/16 that no other VPC of the basket, \
+             nor this machine, is in.",
         ),
         key(
             "create_standard_subnets",

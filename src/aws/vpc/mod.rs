@@ -15,47 +15,53 @@ mod peers;
 mod routing;
 mod services;
 mod subnet;
+mod tables;
+mod writing;
 
-use serde_json::{Value as Json, json};
-
-use super::support::network::{Network, Subnet as Placed};
-use super::support::{Kind, bastion};
-use mudeck_model::expr::id_of;
-use mudeck_model::{Name, tags};
-use mudeck_provider::compile::{Naming, ResourceType, Scope};
 use address::ElasticIp;
 use gateways::{InternetGateway, NatGateway};
-use layout::{Layout, Way};
-use network::Vpc;
+use layout::Layout;
+use mudeck_engine::Unresolved;
+use mudeck_model::{Name, tags};
+pub use network::Vpc;
 use routing::{Route, RouteTable};
-use subnet::Subnet;
+pub use subnet::Subnet;
+use tables::NextHop;
 
-pub static TYPE: ResourceType = ResourceType {
+use crate::support::bastion;
+use crate::support::declaring::*;
+use crate::support::network::{Network, Subnet as PublishedSubnet};
+
+pub static TYPE: AwsType = AwsType::new(ResourceType {
     kinds: &[
-        Vpc::KIND,
-        InternetGateway::KIND,
-        RouteTable::KIND,
-        Route::KIND,
-        Subnet::KIND,
-        ElasticIp::KIND,
-        NatGateway::KIND,
-        peering::Peering::KIND,
-        endpoint::Endpoint::KIND,
-        dhcp::DhcpOptions::KIND,
-        dhcp::DhcpUse::KIND,
-        flow_log::FlowLog::KIND,
+        tagged::<Vpc>(),
+        tagged::<InternetGateway>(),
+        tagged::<RouteTable>(),
+        untagged::<Route>(),
+        tagged::<Subnet>(),
+        tagged::<ElasticIp>(),
+        tagged::<NatGateway>(),
+        tagged::<peering::Peering>(),
+        tagged::<endpoint::Endpoint>(),
+        tagged::<dhcp::DhcpOptions>(),
+        untagged::<dhcp::DhcpUse>(),
+        tagged::<flow_log::FlowLog>(),
     ],
     imply,
     link: peers::add,
     free_tags: true,
     ..ResourceType::new(
+        AWS,
         "vpc",
         "Networks, with their subnets, route tables and gateways.",
         keys::keys,
         expand,
         &adopt::Networks,
     )
-};
+});
+
+/// The id of a subnet's association with its table, or of an address's with its interface.
+const ASSOCIATION: Output = Output::internal("_association");
 
 fn imply(scope: &mut Scope) {
     services::imply(scope);
@@ -72,11 +78,11 @@ fn imply(scope: &mut Scope) {
 fn expand(scope: &mut Scope) {
     let (written, layout) = (scope.spec.clone(), layout::lay_out(scope));
     let name = scope.cloud_name(Naming::within(200, "_."));
-    let want = json!({
-        "ip_block": layout.block.to_string(),
-        "dns_support": scope.spec.flag("enable_dns_support"),
-        "dns_hostnames": scope.spec.flag("enable_dns_hostnames"),
-    });
+    let vpc = Vpc::<Expr> {
+        ip_block: layout.block.to_string().into(),
+        dns_support: scope.spec.flag("enable_dns_support"),
+        dns_hostnames: scope.spec.flag("enable_dns_hostnames"),
+    };
     if scope.spec.flag("enable_dns_hostnames")
         && scope.spec.get("enable_dns_support").as_bool() == Some(false)
     {
@@ -84,118 +90,104 @@ fn expand(scope: &mut Scope) {
         scope
             .error(&node, "DNS host names need DNS support; set `enable_dns_hostnames: false` too");
     }
-    scope.main_part(Vpc::INFO, want).named(name.clone());
-    let mut builder = Builder { vpc: id_of(&scope.address), name, layout: &layout, scope };
-    if builder.scope.spec.flag("create_internet_gateway") {
-        builder.add(
-            "internet-gateway",
-            InternetGateway::INFO,
-            json!({"vpc_id": builder.vpc}),
-            Vec::new(),
-        );
+    scope.main_part(vpc).named(name.clone());
+    let id = id_of(&scope.address);
+    let mut builder = Builder { vpc_id: id.clone(), name, layout: &layout, scope };
+    if written.flag("create_internet_gateway") {
+        builder.add("internet-gateway", InternetGateway { vpc_id: id.clone() }, None);
     }
-    builder.add_tables();
+    layout.tables.iter().for_each(|table| builder.add_table(table));
     let subnets = layout.subnets.iter().map(|subnet| builder.add_subnet(subnet)).collect();
-    let (id, table) = (builder.vpc, |table: &layout::Table| {
-        (table.name.clone(), id_of(&scope.at(&format!("table/{}", table.name))))
-    });
-    let tables = layout.tables.iter().map(table).collect();
+    let tables = layout
+        .tables
+        .iter()
+        .map(|table| (table.name.clone(), id_of(&scope.at(&table_label(&table.name)))))
+        .collect();
     let bastion = bastion::of_vpc(scope, written.get("bastion"));
     let network = Network { id, ip_block: layout.block.to_string(), subnets, tables, bastion };
     services::add(scope, &written, &network);
     scope.publish(&network);
 }
 
+fn table_label(name: &str) -> String {
+    format!("table/{name}")
+}
+
+fn route_of(table: &Address, destination: &str) -> Address {
+    table.child(&format!("route/{destination}"))
+}
+
+/// Adds the parts of a layout.
 struct Builder<'a, 'w, 's> {
     scope: &'a mut Scope<'w, 's>,
     layout: &'a Layout,
-    vpc: Json,
+    vpc_id: Expr,
     name: Name,
 }
 
 impl Builder<'_, '_, '_> {
     /// Adds a tagged part. Its name is only a tag, and so is the same for a replacement.
-    fn add(
+    fn add<W: Unresolved<Resolved: Kind>>(
         &mut self,
         label: &str,
-        traits: &mudeck_engine::KindInfo,
-        want: Json,
-        after: Vec<String>,
-    ) -> String {
+        settings: W,
+        after: Option<Address>,
+    ) -> Address {
         let address = self.scope.at(label);
         let shown =
             format!("{}-{}", self.name.stem, label.trim_start_matches("subnet/").replace('/', "-"));
-        self.scope
-            .part(&address, traits, want)
-            .after(after)
-            .part
-            .tags
-            .insert(tags::NAME.into(), shown);
+        let draft = self.scope.part(&address, settings).after(after);
+        draft.part.tags.insert(tags::NAME.into(), shown);
         address
     }
 
-    fn add_tables(&mut self) {
-        for table in &self.layout.tables {
-            let address = self.add(
-                &format!("table/{}", table.name),
-                RouteTable::INFO,
-                json!({"vpc_id": self.vpc}),
-                Vec::new(),
-            );
-            for (destination, way) in &table.routes {
-                let target = match way {
-                    Way::Internet => id_of(&self.scope.at("internet-gateway")),
-                    Way::Nat => id_of(
-                        &self
-                            .scope
-                            .at(&format!("nat/{}", table.nat.as_deref().unwrap_or_default())),
-                    ),
-                    Way::Through(id) => id.clone(),
-                };
-                let want = json!({"table_id": id_of(&address), "destination": destination, "target": target});
-                self.scope
-                    .part(&format!("{address}/route/{destination}"), Route::INFO, want)
-                    .within(&address);
-            }
+    fn add_table(&mut self, table: &tables::Table) {
+        let settings = RouteTable { vpc_id: self.vpc_id.clone(), routes: Vec::new() };
+        let address = self.add(&table_label(&table.name), settings, None);
+        for (destination, next_hop) in &table.routes {
+            let target = match next_hop {
+                NextHop::Internet => id_of(&self.scope.at("internet-gateway")),
+                NextHop::Nat => {
+                    let subnet = table.nat.as_deref().unwrap_or_default();
+                    id_of(&self.scope.at(&format!("nat/{subnet}")))
+                }
+                NextHop::Id(id) => id.clone(),
+            };
+            let route = Route {
+                table_id: id_of(&address),
+                destination: destination.into(),
+                target,
+                is_borrowed: false,
+            };
+            self.scope.part(&route_of(&address, destination), route).within(&address);
         }
     }
 
-    fn add_subnet(&mut self, subnet: &layout::Subnet) -> Placed {
+    fn add_subnet(&mut self, subnet: &layout::Subnet) -> PublishedSubnet {
         let table =
             self.layout.tables.iter().find(|table| Some(&table.name) == subnet.table.as_ref());
-        let table_address = table.map(|table| self.scope.at(&format!("table/{}", table.name)));
-        let want = json!({
-            "vpc_id": self.vpc,
-            "ip_block": subnet.block.to_string(),
-            "zone": subnet.zone,
-            "map_public_ips": subnet.map_public_ips,
-            "table_id": table_address.as_deref().map_or(json!(""), id_of),
-        });
-        let address =
-            self.add(&format!("subnet/{}", subnet.name), Subnet::INFO, want, Vec::new());
-        let destinations =
-            table.iter().flat_map(|table| &table.routes).map(|(destination, _)| destination);
-        let routes: Vec<_> = destinations
-            .filter_map(|destination| {
-                Some(format!("{}/route/{destination}", table_address.as_ref()?))
-            })
+        let table_address = table.map(|table| self.scope.at(&table_label(&table.name)));
+        let settings = Subnet {
+            vpc_id: self.vpc_id.clone(),
+            ip_block: subnet.block.to_string().into(),
+            zone: subnet.zone.as_str().into(),
+            map_public_ips: subnet.map_public_ips,
+            table_id: table_address.as_ref().map(id_of).unwrap_or_default(),
+        };
+        let address = self.add(&format!("subnet/{}", subnet.name), settings, None);
+        let routes = table
+            .iter()
+            .flat_map(|table| &table.routes)
+            .filter_map(|(destination, _)| Some(route_of(table_address.as_ref()?, destination)))
             .collect();
         if subnet.has_nat {
-            let ip = self.add(
-                &format!("nat-address/{}", subnet.name),
-                ElasticIp::INFO,
-                json!({}),
-                Vec::new(),
-            );
-            let want = json!({"subnet_id": id_of(&address), "allocation_id": id_of(&ip)});
-            self.add(
-                &format!("nat/{}", subnet.name),
-                NatGateway::INFO,
-                want,
-                vec![self.scope.at("internet-gateway")],
-            );
+            let ip = self.add(&format!("nat-address/{}", subnet.name), ElasticIp {}, None);
+            let gateway =
+                NatGateway { subnet_id: id_of(&address), allocation_id: Some(id_of(&ip)) };
+            let after = self.scope.at("internet-gateway");
+            self.add(&format!("nat/{}", subnet.name), gateway, Some(after));
         }
-        Placed {
+        PublishedSubnet {
             name: subnet.name.clone(),
             id: id_of(&address),
             zone: subnet.zone.clone(),
@@ -204,7 +196,7 @@ impl Builder<'_, '_, '_> {
             maps_public_ips: subnet.map_public_ips,
             table: table.map(|table| table.written_name.clone()).unwrap_or_default(),
             routes,
-            ..Placed::default()
+            ..PublishedSubnet::default()
         }
     }
 }

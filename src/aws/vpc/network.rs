@@ -1,15 +1,23 @@
+//! The VPC itself.
+
 use aws_sdk_ec2::types::{AttributeBooleanValue, VpcAttributeName, VpcState};
 
 use crate::support::blockers;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+const IP_BLOCK: Output = Output::public("ip_block");
+
+/// A VPC, without anything that is in it.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Vpc {
-    ip_block: String,
-    dns_support: bool,
-    dns_hostnames: bool,
+pub struct Vpc<T: Text = String> {
+    #[effect(replaces)]
+    pub ip_block: T,
+    #[effect(in_place)]
+    pub dns_support: bool,
+    #[effect(in_place)]
+    pub dns_hostnames: bool,
 }
 
 #[async_trait]
@@ -17,8 +25,9 @@ impl Listed for Vpc {
     const ID_FILTER: &str = "vpc-id";
 
     async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
-        let vpcs = aws.pages(aws.ec2().describe_vpcs().set_filters(filters), |page| page.vpcs()).await?;
-        let see = |vpc: &aws_sdk_ec2::types::Vpc| {
+        let vpcs =
+            aws.pages(aws.ec2().describe_vpcs().set_filters(filters), |page| page.vpcs()).await?;
+        let to_observed = |vpc: &aws_sdk_ec2::types::Vpc| {
             let phase = if vpc.state() == Some(&VpcState::Pending) {
                 Phase::Pending("AWS is creating it".into())
             } else {
@@ -26,39 +35,42 @@ impl Listed for Vpc {
             };
             let spec = Self { ip_block: ec2::text(vpc.cidr_block()), ..Self::default() };
             ec2::seen(aws, "vpc", vpc.vpc_id(), vpc.tags(), spec)
-                .output("ip_block", vpc.cidr_block())
-                .output("_is_default", vpc.is_default().and_then(|yes| yes.then_some("yes")))
+                .output(IP_BLOCK, vpc.cidr_block())
+                .output(IS_DEFAULT, (vpc.is_default() == Some(true)).then_some("yes"))
                 .in_phase(phase)
         };
-        Ok(vpcs.iter().map(see).collect())
+        Ok(vpcs.iter().map(to_observed).collect())
     }
 }
 
 #[async_trait]
 impl Kind for Vpc {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["ip_block"],
+        outputs: &[ARN.info.unlisted(), IP_BLOCK.info, IS_DEFAULT.info],
         timeout: blockers::TIMEOUT,
-        permissions:
-            "ec2:DescribeVpcs ec2:DescribeVpcAttribute ec2:CreateVpc ec2:ModifyVpcAttribute ec2:DeleteVpc ec2:CreateTags
-            ec2:DeleteTags ec2:DescribeNetworkInterfaces ec2:DescribeSecurityGroups ec2:DescribeSubnets",
+        permissions: "ec2:DescribeVpcs ec2:DescribeVpcAttribute ec2:CreateVpc
+            ec2:ModifyVpcAttribute ec2:DeleteVpc ec2:CreateTags ec2:DeleteTags
+            ec2:DescribeNetworkInterfaces ec2:DescribeSecurityGroups ec2:DescribeSubnets",
         ..KindInfo::new("aws.vpc", "VPC", Ownership::Tagged)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = ec2::find(aws, target).await?;
-        for seen in found.iter_mut().filter(|_| !target.existence_only) {
+        for observed in found.iter_mut().filter(|_| !target.existence_only) {
             let ask = async |name| {
-                aws.read(aws.ec2().describe_vpc_attribute().vpc_id(&seen.id).attribute(name)).await
+                aws.read(aws.ec2().describe_vpc_attribute().vpc_id(&observed.id).attribute(name))
+                    .await
                     .found()
             };
             let (support, hostnames) = tokio::try_join!(
                 ask(VpcAttributeName::EnableDnsSupport),
                 ask(VpcAttributeName::EnableDnsHostnames)
             )?;
-            seen.spec.dns_support =
+            observed.spec.dns_support =
                 support.and_then(|reply| reply.enable_dns_support?.value).unwrap_or(true);
-            seen.spec.dns_hostnames =
+            observed.spec.dns_hostnames =
                 hostnames.and_then(|reply| reply.enable_dns_hostnames?.value).unwrap_or(false);
         }
         Ok(found)
@@ -73,11 +85,10 @@ impl Kind for Vpc {
         ec2::made(aws.create(request).await?.vpc.and_then(|vpc| vpc.vpc_id))
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let (want, have) = (&target.spec, &seen.spec);
-        let (modify, flag) = (aws.ec2().modify_vpc_attribute().vpc_id(&seen.id), |value| {
-            AttributeBooleanValue::builder().value(value).build()
-        });
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let (want, have) = (&target.spec, &observed.spec);
+        let modify = aws.ec2().modify_vpc_attribute().vpc_id(&observed.id);
+        let flag = |value| AttributeBooleanValue::builder().value(value).build();
         // One attribute a call, and host names only while there is support.
         let mut calls = [
             (want.dns_support != have.dns_support)
@@ -94,13 +105,20 @@ impl Kind for Vpc {
         Ok(())
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        blockers::explain(
-            aws,
-            aws.delete(aws.ec2().delete_vpc().vpc_id(&seen.id)).await,
-            "vpc-id",
-            &seen.id,
-        )
-        .await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let deleted = aws.delete(aws.ec2().delete_vpc().vpc_id(&observed.id)).await;
+        blockers::explain(aws, deleted, "vpc-id", &observed.id).await
+    }
+}
+
+#[async_trait]
+impl Tagged for Vpc {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        ec2::retag(aws, &observed.id, set, unset).await
     }
 }

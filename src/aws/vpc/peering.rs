@@ -1,18 +1,29 @@
 //! A peering that we ask for, and accept if we have credentials for its other end.
 
 use mudeck_model::Site;
+
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+pub const PEER_REGION: Output = Output::internal("_peer_region");
+pub const PEER_ACCOUNT: Output = Output::internal("_peer_account");
+pub const PEER_BLOCK: Output = Output::internal("_peer_block");
+
+/// A peering connection, from the side that asked for it.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Peering {
-    vpc_id: String,
-    peer_id: String,
-    peer_site: Site,
-    peer_account: String,
+pub struct Peering<T: Text = String> {
+    #[effect(replaces)]
+    pub vpc_id: T,
+    #[effect(replaces)]
+    pub peer_id: T,
+    #[effect(in_place)]
+    pub peer_site: Site,
+    #[effect(in_place)]
+    pub peer_account: T,
     /// None where its other owner must accept it.
-    is_accepted: Option<bool>,
+    #[effect(in_place)]
+    pub is_accepted: Option<bool>,
 }
 
 #[async_trait]
@@ -20,8 +31,12 @@ impl Listed for Peering {
     const ID_FILTER: &str = "vpc-peering-connection-id";
 
     async fn list(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<Observed<Self>>> {
-        let peerings = aws.pages(aws.ec2().describe_vpc_peering_connections().set_filters(filters), |page| page.vpc_peering_connections()).await?;
-        let see = |peering: &aws_sdk_ec2::types::VpcPeeringConnection| {
+        let peerings = aws
+            .pages(aws.ec2().describe_vpc_peering_connections().set_filters(filters), |page| {
+                page.vpc_peering_connections()
+            })
+            .await?;
+        let to_observed = |peering: &aws_sdk_ec2::types::VpcPeeringConnection| {
             let state = peering.status()?.code()?.as_str();
             let phase = match state {
                 "deleted" => return None,
@@ -40,7 +55,7 @@ impl Listed for Peering {
                 is_accepted: Some(state != "pending-acceptance"),
                 ..Self::default()
             };
-            let seen = ec2::seen(
+            let observed = ec2::seen(
                 aws,
                 "vpc-peering-connection",
                 peering.vpc_peering_connection_id(),
@@ -49,37 +64,46 @@ impl Listed for Peering {
             )
             .in_phase(phase);
             let peer = peering.accepter_vpc_info();
-            let seen = seen
-                .output("_peer_region", peer.and_then(|peer| peer.region()))
-                .output("_peer_account", peer.and_then(|peer| peer.owner_id()))
-                .output("_peer_block", peer.and_then(|peer| peer.cidr_block()));
+            let observed = observed
+                .output(PEER_REGION, peer.and_then(|peer| peer.region()))
+                .output(PEER_ACCOUNT, peer.and_then(|peer| peer.owner_id()))
+                .output(PEER_BLOCK, peer.and_then(|peer| peer.cidr_block()));
             Some(
-                seen.output(
-                    "note",
+                observed.output(
+                    NOTE,
                     (state == "pending-acceptance")
                         .then_some("pending: its other owner has not accepted it"),
                 ),
             )
         };
-        Ok(peerings.iter().filter_map(see).collect())
+        Ok(peerings.iter().filter_map(to_observed).collect())
     }
 }
 
 #[async_trait]
 impl Kind for Peering {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["vpc_id", "peer_id"],
-        permissions: "ec2:DescribeVpcPeeringConnections ec2:CreateVpcPeeringConnection ec2:AcceptVpcPeeringConnection ec2:DeleteVpcPeeringConnection",
+        outputs: &[
+            ARN.info.unlisted(),
+            PEER_REGION.info,
+            PEER_ACCOUNT.info,
+            PEER_BLOCK.info,
+            NOTE.info,
+        ],
+        permissions: "ec2:DescribeVpcPeeringConnections ec2:CreateVpcPeeringConnection
+            ec2:AcceptVpcPeeringConnection ec2:DeleteVpcPeeringConnection",
         ..KindInfo::new("aws.peering", "peering", Ownership::Tagged)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Self { peer_site, peer_account, .. } = &target.spec;
-        let complete = |seen: &Observed<Self>| {
-            seen.with(Self {
+        let complete = |observed: &Observed<Self>| {
+            observed.with(Self {
                 peer_site: peer_site.clone(),
                 peer_account: peer_account.clone(),
-                ..seen.spec.clone()
+                ..observed.spec.clone()
             })
         };
         Ok(ec2::find(aws, target).await?.iter().map(complete).collect())
@@ -97,24 +121,43 @@ impl Kind for Peering {
             .peer_region(&want.peer_site.region)
             .tag_specifications(ec2::tagged(ResourceType::VpcPeeringConnection, &target.tags));
         ec2::made(
-            aws.create(request).await?
+            aws.create(request)
+                .await?
                 .vpc_peering_connection
                 .and_then(|peering| peering.vpc_peering_connection_id),
         )
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let there = aws.cx.at(&target.spec.peer_site);
         let peer = Aws::connect(&there).await?;
-        peer.change(peer.ec2().accept_vpc_peering_connection().vpc_peering_connection_id(&seen.id)).await
+        peer.change(
+            peer.ec2().accept_vpc_peering_connection().vpc_peering_connection_id(&observed.id),
+        )
+        .await
         .unless("InvalidStateTransition")
         .map(drop)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         // One that failed or was rejected cannot be deleted, and lapses.
-        aws.delete(aws.ec2().delete_vpc_peering_connection().vpc_peering_connection_id(&seen.id)).await
-            .unless("InvalidStateTransition")
-            .map(drop)
+        aws.delete(
+            aws.ec2().delete_vpc_peering_connection().vpc_peering_connection_id(&observed.id),
+        )
+        .await
+        .unless("InvalidStateTransition")
+        .map(drop)
+    }
+}
+
+#[async_trait]
+impl Tagged for Peering {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        ec2::retag(aws, &observed.id, set, unset).await
     }
 }

@@ -1,11 +1,11 @@
 //! A VPC's `peers`, with the routes at both ends.
 
 use ipnet::Ipv4Net;
+use mudeck_model::Site;
 
 use super::blocks::overlap;
 use super::peering::Peering;
 use super::routing::Route;
-use mudeck_model::Site;
 use crate::support::arn;
 use crate::support::declaring::*;
 use crate::support::network::{self, Network};
@@ -13,7 +13,8 @@ use crate::support::network::{self, Network};
 pub fn peers_key() -> Key {
     let peer = map([
         Key {
-            about: "The other VPC. With its `credentials`, a peering to another account is accepted and routed too.",
+            about: "The other VPC. With its `credentials`, a peering to another account is \
+                    accepted and routed too.",
             ..network::network_key().required()
         },
         key(
@@ -30,6 +31,7 @@ pub fn peers_key() -> Key {
     )
 }
 
+/// Adds each peering, and its routes. Every VPC must have been expanded.
 pub fn add(scope: &mut Scope) {
     let (spec, own) =
         (scope.spec.clone(), scope.published::<Network>(&scope.address).unwrap_or_default());
@@ -48,7 +50,8 @@ pub fn add(scope: &mut Scope) {
         if !is_foreign {
             scope.forbid(written, &["ip_block"], "is only for a VPC that mudeck cannot look at");
         }
-        if matches!((own.ip_block.parse::<Ipv4Net>(), peer.ip_block.parse()), (Ok(own), Ok(theirs)) if overlap(&own, &theirs))
+        if let (Ok(ours), Ok(theirs)) = (own.ip_block.parse::<Ipv4Net>(), peer.ip_block.parse())
+            && overlap(&ours, &theirs)
         {
             scope.error(
                 block,
@@ -59,9 +62,8 @@ pub fn add(scope: &mut Scope) {
             );
         }
         // Each may list the other.
-        if !peer.id.is_string()
-            && scope.existing_part(&format!("vpc/{label}/peer/{}", scope.name())).is_some()
-        {
+        let reverse = Address::new("vpc", label).child(&format!("peer/{}", scope.name()));
+        if peer.is_sibling() && scope.existing_part(&reverse).is_some() {
             continue;
         }
         let account = written
@@ -69,13 +71,20 @@ pub fn add(scope: &mut Scope) {
             .as_text()
             .map_or_else(|| arn::account_at(scope, &site), str::to_owned);
         let (address, here) = (scope.at(&format!("peer/{label}")), scope.site.clone());
-        let want = json!({"vpc_id": own.id, "peer_id": peer.id, "peer_site": site, "peer_account": account, "is_accepted": (!is_foreign).then_some(true)});
-        scope.part(&address, Peering::INFO, want);
+        let peering = Peering {
+            vpc_id: own.id.clone(),
+            peer_id: peer.id.clone(),
+            peer_site: site.clone(),
+            peer_account: account.into(),
+            is_accepted: (!is_foreign).then_some(true),
+        };
+        scope.part(&address, peering);
         add_routes(scope, &address, "route", (&own, &here), &peer.ip_block);
         add_routes(scope, &address, "route-back", (&peer, &site), &own.ip_block);
     }
 }
 
+/// A VPC of an account that we cannot look at, as the basket gives it.
 fn foreign(scope: &mut Scope, written: &Node) -> Option<(Network, Site)> {
     let block = written.get("vpc");
     if !block.has("id") {
@@ -102,14 +111,19 @@ fn foreign(scope: &mut Scope, written: &Node) -> Option<(Network, Site)> {
 
 fn add_routes(
     scope: &mut Scope,
-    peering: &str,
+    peering: &Address,
     label: &str,
     (from, site): (&Network, &Site),
     destination: &str,
 ) {
     for (name, table) in from.tables.iter().filter(|_| !destination.is_empty()) {
-        let want = json!({"table_id": table, "destination": destination, "target": id_of(peering), "is_borrowed": table.is_string()});
-        scope.part(&format!("{peering}/{label}/{name}"), Route::INFO, want).late().part.site =
-            site.clone();
+        let route = Route {
+            table_id: table.clone(),
+            destination: destination.into(),
+            target: id_of(peering),
+            is_borrowed: table.as_literal().is_some(),
+        };
+        let draft = scope.part(&peering.child(&format!("{label}/{name}")), route).late();
+        draft.part.site = site.clone();
     }
 }

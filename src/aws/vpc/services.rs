@@ -1,10 +1,13 @@
 //! A VPC's DHCP options, gateway endpoint and flow logs.
 
+use std::collections::BTreeMap;
+
 use super::dhcp::{DhcpOptions, DhcpUse};
 use super::endpoint::Endpoint;
 use super::flow_log::FlowLog;
 use crate::log::existing_group;
 use crate::role::{grants_of, trusting};
+use crate::support::Policy;
 use crate::support::arn;
 use crate::support::declaring::*;
 use crate::support::network::Network;
@@ -63,7 +66,7 @@ pub fn flow_log_keys() -> [Key; 4] {
 }
 
 /// The VPC and each subnet, with the address of its part.
-fn loggers<'a>(scope: &Scope, spec: &'a Node) -> Vec<(String, &'a Node)> {
+fn flow_log_sources<'a>(scope: &Scope, spec: &'a Node) -> Vec<(Address, &'a Node)> {
     let subnets = spec
         .list("subnets")
         .iter()
@@ -71,13 +74,14 @@ fn loggers<'a>(scope: &Scope, spec: &'a Node) -> Vec<(String, &'a Node)> {
     std::iter::once((scope.address.clone(), spec)).chain(subnets).collect()
 }
 
-fn own_name(scope: &Scope) -> String {
+fn own_log_name(scope: &Scope) -> String {
     format!("{}-flowlog", scope.name())
 }
 
+/// Adds the log and the role that flow logs need.
 pub fn imply(scope: &mut Scope) {
-    let (spec, name) = (scope.spec.clone(), own_name(scope));
-    let writers = loggers(scope, &spec)
+    let (spec, name) = (scope.spec.clone(), own_log_name(scope));
+    let writers = flow_log_sources(scope, &spec)
         .into_iter()
         .map(|(_, each)| each)
         .filter(|each| each.flag("enable_traffic_logging") && !each.has("log_bucket_arn"));
@@ -89,15 +93,24 @@ pub fn imply(scope: &mut Scope) {
     if groups.contains(&name.as_str()) {
         scope.imply("log", &name, []);
     }
-    let target = |group: &&str| match scope.sibling(&format!("log/{group}")) {
+    let target = |group: &&str| match scope.sibling(&Address::new("log", group)) {
         Some(_) => json!({"type": "log", "identifier": group}),
         None => {
-            json!({"identifier": arn::build("logs", &scope.site.region, "*", &format!("log-group:{group}:*"))})
+            let streams = format!("log-group:{group}:*");
+            json!({"identifier": arn::build("logs", &scope.site.region, "*", &streams)})
         }
     };
     let policies = json!([
-        {"name": "write", "permissions": ["logs:CreateLogStream", "logs:PutLogEvents", "logs:DescribeLogStreams"], "targets": groups.iter().map(target).collect::<Json>()},
-        {"name": "find", "permissions": ["logs:DescribeLogGroups"], "targets": [{"identifier": "*"}]},
+        {
+            "name": "write",
+            "permissions": ["logs:CreateLogStream", "logs:PutLogEvents", "logs:DescribeLogStreams"],
+            "targets": groups.iter().map(target).collect::<Json>(),
+        },
+        {
+            "name": "find",
+            "permissions": ["logs:DescribeLogGroups"],
+            "targets": [{"identifier": "*"}],
+        },
     ]);
     scope.imply(
         "role",
@@ -112,7 +125,7 @@ pub fn imply(scope: &mut Scope) {
 pub fn add(scope: &mut Scope, spec: &Node, network: &Network) {
     add_dhcp(scope, spec.get("dhcp"), network);
     add_endpoint(scope, spec, network);
-    loggers(scope, spec)
+    flow_log_sources(scope, spec)
         .into_iter()
         .for_each(|(address, written)| add_flow_log(scope, &address, written));
 }
@@ -121,7 +134,8 @@ fn add_dhcp(scope: &mut Scope, written: &Node, network: &Network) {
     if !written.is_given() {
         return;
     }
-    let mut options = json!({"domain-name-servers": ["AmazonProvidedDNS"]});
+    let mut options = BTreeMap::<String, Vec<Expr>>::new();
+    options.insert("domain-name-servers".into(), vec!["AmazonProvidedDNS".into()]);
     for (key, option) in [
         ("dns_servers", "domain-name-servers"),
         ("ntp_servers", "ntp-servers"),
@@ -131,26 +145,23 @@ fn add_dhcp(scope: &mut Scope, written: &Node, network: &Network) {
             servers if servers.len() > 4 => {
                 scope.error(written.get(key), format!("`{key}` takes at most four"))
             }
-            servers if !servers.is_empty() => options[option] = servers.into(),
+            servers if !servers.is_empty() => {
+                options.insert(option.into(), servers.into_iter().map(Expr::from).collect());
+            }
             _ => {}
         }
     }
     if written.has("netbios_servers") || written.has("netbios_type") {
-        options["netbios-node-type"] =
-            json!([written.get("netbios_type").as_int().unwrap_or(2).to_string()]);
+        let node_type = written.get("netbios_type").as_int().unwrap_or(2);
+        options.insert("netbios-node-type".into(), vec![node_type.to_string().into()]);
     }
     if written.has("domains") {
-        options["domain-name"] = json!([written.texts("domains").join(" ")]);
+        options.insert("domain-name".into(), vec![written.texts("domains").join(" ").into()]);
     }
     let (set, vpc) = (scope.at("dhcp"), scope.address.clone());
-    scope.part(&set, DhcpOptions::INFO, json!({"options": options}));
-    scope
-        .part(
-            &scope.at("dhcp-use"),
-            DhcpUse::INFO,
-            json!({"vpc_id": network.id, "options_id": id_of(&set)}),
-        )
-        .within(&vpc);
+    scope.part(&set, DhcpOptions { options });
+    let association = DhcpUse { vpc_id: network.id.clone(), options_id: id_of(&set) };
+    scope.part(&scope.at("dhcp-use"), association).within(&vpc);
 }
 
 fn add_endpoint(scope: &mut Scope, spec: &Node, network: &Network) {
@@ -180,15 +191,16 @@ fn add_endpoint(scope: &mut Scope, spec: &Node, network: &Network) {
         .iter_mut()
         .filter(|each| each.get("Principal").is_none())
         .for_each(|each| each["Principal"] = "*".into());
-    let tables: Vec<_> = network.tables.iter().map(|(_, id)| id).collect();
-    scope.part(
-        &scope.at("endpoint"),
-        Endpoint::INFO,
-        json!({"vpc_id": network.id, "service": service, "table_ids": tables, "policy": {"Statement": statements}}),
-    );
+    let endpoint = Endpoint {
+        vpc_id: network.id.clone(),
+        service: service.into(),
+        table_ids: network.tables.iter().map(|(_, id)| id.clone()).collect(),
+        policy: Policy::from(json!({"Statement": statements})),
+    };
+    scope.part(&scope.at("endpoint"), endpoint);
 }
 
-fn add_flow_log(scope: &mut Scope, address: &str, written: &Node) {
+fn add_flow_log(scope: &mut Scope, address: &Address, written: &Node) {
     if !written.flag("enable_traffic_logging") {
         return scope.forbid(
             written,
@@ -196,33 +208,35 @@ fn add_flow_log(scope: &mut Scope, address: &str, written: &Node) {
             "needs `enable_traffic_logging: true`",
         );
     }
-    let mut want = json!({"of": id_of(address), "traffic": written.get("traffic_type_to_log").as_text().unwrap_or("all").to_uppercase()});
-    let role = format!("role/{}", own_name(scope));
+    let traffic = written.get("traffic_type_to_log").as_text().unwrap_or("all").to_uppercase();
+    let mut flow_log =
+        FlowLog { of: id_of(address), traffic: traffic.into(), ..FlowLog::default() };
+    let role = Address::new("role", &own_log_name(scope));
     if let Some(bucket) = written.get("log_bucket_arn").as_text() {
         scope.forbid(written, &["log_group_name"], "and `log_bucket_arn` exclude each other");
         scope.rely_on(bucket);
-        want["bucket"] = bucket.into();
+        flow_log.bucket = Some(bucket.into());
     } else {
-        let name =
-            written.get("log_group_name").as_text().map_or_else(|| own_name(scope), str::to_owned);
-        want["role"] = arn_of(&role);
-        want["group"] = if scope.sibling(&format!("log/{name}")).is_some() {
-            output(&format!("log/{name}"), "name")
-        } else {
-            scope.needs("logs:DescribeLogGroups");
-            scope.rely_on(&name);
-            let wanted = name.clone();
-            let _: Option<String> = scope.ask(
-                &scope.site.clone(),
-                &format!("log group {name}"),
-                written.get("log_group_name"),
-                |cx| existing_group(cx, wanted),
-            );
-            name.into()
-        };
+        let name = written
+            .get("log_group_name")
+            .as_text()
+            .map_or_else(|| own_log_name(scope), str::to_owned);
+        flow_log.role = Some(arn_of(&role));
+        flow_log.group = Some(log_group(scope, name, written.get("log_group_name")));
     }
-    scope
-        .part(&format!("{address}/flow-log"), FlowLog::INFO, want)
-        .preferably_after([grants_of(&role)])
-        .late();
+    scope.part(&address.child("flow-log"), flow_log).preferably_after([grants_of(&role)]).late();
+}
+
+/// The cloud's name for a log of this basket, or for a group that must exist.
+fn log_group(scope: &mut Scope, name: String, written: &Node) -> Expr {
+    let sibling = Address::new("log", &name);
+    if scope.sibling(&sibling).is_some() {
+        return output(&sibling, NAME);
+    }
+    scope.needs("logs:DescribeLogGroups");
+    scope.rely_on(&name);
+    let (site, wanted) = (scope.site.clone(), name.clone());
+    let _: Option<String> =
+        scope.ask(&site, &format!("log group {name}"), written, |cx| existing_group(cx, wanted));
+    name.into()
 }

@@ -20,6 +20,8 @@ pub struct Target<Settings = Json> {
     pub existence_only: bool,
     /// We have sent its create, so what is found in its place may be ours.
     pub is_claimed: bool,
+    /// In a plan: a setting waits for another part, so `spec` has its recorded or default value.
+    pub has_unknown_settings: bool,
 }
 
 impl Target {
@@ -35,6 +37,7 @@ impl Target {
             last_want: record.want.clone(),
             existence_only: false,
             is_claimed: record.may_exist(),
+            has_unknown_settings: false,
         }
     }
 }
@@ -52,6 +55,7 @@ impl<Settings> Target<Settings> {
             last_want,
             existence_only: self.existence_only,
             is_claimed: self.is_claimed,
+            has_unknown_settings: self.has_unknown_settings,
         }
     }
 

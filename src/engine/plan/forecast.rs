@@ -12,7 +12,7 @@ use crate::decide::{Absence, Basis, First, Verdict, decide};
 use crate::diff::Diff;
 use crate::fault::{Fault, Result};
 use crate::kind::{Observed, Phase, Target};
-use crate::lookup::{Found, find};
+use crate::lookup::{Found, find_target, target_for};
 use crate::records::draft;
 use crate::session::Session;
 use crate::wanted::{Fields, Setting, Wanted};
@@ -77,7 +77,9 @@ async fn look(cx: &Context, basis: Basis<'_>, wanted: &Wanted<'_>) -> Result<Fou
         return Ok(Found::default());
     }
     let record = basis.record();
-    find(cx, wanted.kind, record, Some(&wanted.known_or_recorded(Some(record))?)).await
+    let target = target_for(wanted.kind, record, Some(&wanted.known_or_recorded(Some(record))?));
+    let target = Target { has_unknown_settings: wanted.missing().is_some(), ..target };
+    find_target(cx, wanted.kind, record, target).await
 }
 
 fn is_blank(value: &Json) -> bool {
