@@ -1,10 +1,30 @@
-use super::Alarm;
+//! Finds alarms, and writes them as `alarms`.
+
+use mudeck_provider::adoption::bare_number;
+
+use super::{Alarm, dimensions};
 use crate::support::describing::*;
 
-pub struct Alarms;
+pub struct MetricAlarms;
+
+/// By name if it is about a resource of this basket, else by its value.
+fn dimension_keys(writer: &Writer, alarm: &Object, dimension: &str, value: &Json) -> Json {
+    let by_name = dimensions::type_of(dimension).and_then(|watched| {
+        let outputs = [ID, NAME, watched.alarms.value];
+        let is_it = |object: &&Object| {
+            object.of_type.singular == watched.singular
+                && object.site == alarm.site
+                && outputs.iter().any(|output| value == object.seen.get(*output))
+        };
+        let mut matching = writer.inventory.objects.iter().filter(is_it);
+        let name = matching.find_map(|object| writer.name_of(object))?;
+        Some(json!({"cloud_class": watched.singular, "name": name}))
+    });
+    by_name.unwrap_or_else(|| json!({"cloud_class": dimension, "cloud_id": value}))
+}
 
 #[async_trait]
-impl Adopter for Alarms {
+impl Adopter for MetricAlarms {
     fn permissions(&self) -> &'static str {
         "cloudwatch:DescribeAlarms"
     }
@@ -30,36 +50,23 @@ impl Adopter for Alarms {
             ]);
             // Auto Scaling owns its tracking alarms.
             let is_resource = !candidate.name.starts_with("TargetTracking-");
-            let extra = json!({"obstacle": alarm.statistic().is_none().then_some("it uses metric math or a percentile")});
+            let obstacle =
+                alarm.statistic().is_none().then_some("it uses metric math or a percentile");
+            let extra = json!({"obstacle": obstacle});
             Candidate { is_resource, extra, ..candidate }
         };
-        Ok(aws.pages(aws.cloudwatch().describe_alarms(), |page| page.metric_alarms()).await?
+        Ok(aws
+            .pages(aws.cloudwatch().describe_alarms(), |page| page.metric_alarms())
+            .await?
             .iter()
             .map(candidate)
             .collect())
     }
 
     fn basket_keys(&self, writer: &mut Writer, alarm: &Object) -> Json {
-        let dimension = |(name, value): (&String, &Json)| {
-            let singular = super::dimensions::type_of(name);
-            let is_it = |object: &&Object| {
-                object.of_type.singular == singular
-                    && object.site == alarm.site
-                    && ["id", "name", "_dimension"]
-                        .iter()
-                        .any(|output| value == object.seen.get(output))
-            };
-            let sibling = writer
-                .inventory
-                .objects
-                .iter()
-                .filter(is_it)
-                .find_map(|object| writer.name_of(object));
-            sibling.map_or(
-                json!({"cloud_class": name, "cloud_id": value}),
-                |name| json!({"cloud_class": singular, "name": name}),
-            )
-        };
+        let dimension =
+            |(name, value): (&String, &Json)| dimension_keys(writer, alarm, name, value);
+        let threshold = alarm["threshold"].as_f64().unwrap_or_default();
         let notifier = texts(&alarm["on_alarm"])
             .filter(|arn| texts(&alarm["on_ok"]).any(|other| other == *arn))
             .find_map(|arn| Some((arn, writer.sibling(arn, alarm)?.1)));
@@ -74,7 +81,7 @@ impl Adopter for Alarms {
             "statistic": alarm["statistic"],
             "period": alarm["period"],
             "evaluation_periods": alarm["periods"],
-            "threshold": mudeck_provider::adoption::bare_number(&alarm["threshold"].as_f64().unwrap_or_default().to_string()),
+            "threshold": bare_number(&threshold.to_string()),
             "comparison_operator": alarm["comparison"],
             "unit": alarm["unit"],
             "dimensions": entries(&alarm["dimensions"]).map(dimension).collect::<Json>(),

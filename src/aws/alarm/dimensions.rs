@@ -1,27 +1,53 @@
 //! What an alarm is about.
 
-use crate::support::declaring::*;
+use std::collections::BTreeMap;
 
-/// The words for a class, its type if a basket can declare one, its dimension and its namespace.
-const CLASSES: [(&str, &str, &str, &str); 11] = [
-    ("server", "server", "InstanceId", "AWS/EC2"),
-    ("loadbalancer", "loadbalancer", "LoadBalancerName", "AWS/ELB"),
-    ("bucket", "bucket", "BucketName", "AWS/S3"),
-    ("notifier notification", "notifier", "TopicName", "AWS/SNS"),
-    ("msgqueue", "msg_queue", "QueueName", "AWS/SQS"),
-    ("nosqldb", "nosqldb", "TableName", "AWS/DynamoDB"),
-    ("function", "function", "FunctionName", "AWS/Lambda"),
-    ("volume", "", "VolumeId", "AWS/EBS"),
-    ("serverpool", "", "AutoScalingGroupName", "AWS/EC2"),
-    ("database", "", "DBInstanceIdentifier", "AWS/RDS"),
-    ("cachecluster", "", "CacheClusterId", "AWS/ElastiCache"),
+use mudeck_model::tags;
+
+use crate::support::declaring::*;
+use crate::support::{capabilities, machine};
+
+/// The classes that Mu knows and a basket cannot declare, each with its word.
+const OUTSIDE_CLASSES: [(&str, Metrics); 4] = [
+    ("volume", Metrics { namespace: "AWS/EBS", dimension: "VolumeId" }),
+    ("serverpool", Metrics { namespace: "AWS/EC2", dimension: "AutoScalingGroupName" }),
+    ("database", Metrics { namespace: "AWS/RDS", dimension: "DBInstanceIdentifier" }),
+    ("cachecluster", Metrics { namespace: "AWS/ElastiCache", dimension: "CacheClusterId" }),
 ];
 
+/// A type that an alarm can be about.
+#[derive(Clone, Copy)]
+pub struct WatchedType {
+    pub singular: &'static str,
+    pub alarms: &'static Alarms,
+}
+
+fn watched_types() -> impl Iterator<Item = WatchedType> {
+    capabilities::all().filter_map(|each| {
+        Some(WatchedType { singular: each.resource.singular, alarms: each.alarms.as_ref()? })
+    })
+}
+
 /// The type of resource that a dimension names, if a basket can declare one.
-pub fn type_of(dimension: &str) -> &'static str {
-    let is_it =
-        |name: &str| name == dimension || name == "LoadBalancerName" && dimension == "LoadBalancer";
-    CLASSES.iter().find(|(_, _, name, _)| is_it(name)).map_or("", |(_, singular, ..)| singular)
+pub fn type_of(dimension: &str) -> Option<WatchedType> {
+    watched_types().find(|WatchedType { alarms, .. }| {
+        alarms.metrics.dimension == dimension || alarms.variant_dimensions.contains(&dimension)
+    })
+}
+
+/// What a `cloud_class` means: its type if a basket can declare one, and where its metrics are.
+fn class_named(class: &str) -> (Option<WatchedType>, Option<Metrics>) {
+    let folded = class.replace('_', "").to_lowercase();
+    let is_it = |words: &[&str], metrics: &Metrics| {
+        metrics.dimension == class || words.contains(&folded.as_str())
+    };
+    match watched_types().find(|each| is_it(each.alarms.words, &each.alarms.metrics)) {
+        Some(watched) => (Some(watched), Some(watched.alarms.metrics)),
+        None => {
+            let outside = OUTSIDE_CLASSES.iter().find(|(word, metrics)| is_it(&[word], metrics));
+            (None, outside.map(|(_, metrics)| *metrics))
+        }
+    }
 }
 
 pub fn dimensions_key() -> Key {
@@ -41,32 +67,17 @@ pub fn dimensions_key() -> Key {
 }
 
 /// The namespace, and the value of each dimension.
-pub fn resolve(scope: &mut Scope) -> (String, Json) {
-    let (spec, mut dimensions, mut implied) = (scope.spec.clone(), json!({}), None);
+pub fn resolve(scope: &mut Scope) -> (String, BTreeMap<String, Expr>) {
+    let (spec, mut dimensions, mut implied) = (scope.spec.clone(), BTreeMap::new(), None);
     for written in spec.list("dimensions") {
         let class = written.text("cloud_class");
-        let folded = class.replace('_', "").to_lowercase();
-        let known = CLASSES.iter().find(|(words, _, name, _)| {
-            *name == class || words.split(' ').any(|word| word == folded)
-        });
-        let (singular, mut name, mut namespace) = known
-            .map_or(("", class, ""), |(_, singular, name, namespace)| (singular, name, namespace));
-        let Some((value, sibling)) = value(scope, written, singular) else { continue };
-        let flavour = sibling
-            .and_then(|address| scope.published::<Json>(&address))
-            .map(|published| published["flavour"].clone())
-            .unwrap_or_default();
-        for (word, prefix, own) in
-            [("application", "app/", "AWS/ApplicationELB"), ("network", "net/", "AWS/NetworkELB")]
-        {
-            if singular == "loadbalancer"
-                && (flavour == word || value.as_str().is_some_and(|text| text.starts_with(prefix)))
-            {
-                (name, namespace) = ("LoadBalancer", own);
-            }
-        }
-        dimensions[name] = value;
-        implied = Some(namespace).filter(|namespace| !namespace.is_empty()).or(implied);
+        let (watched, usual) = class_named(class);
+        let Some((value, sibling)) = value(scope, written, watched) else { continue };
+        let variant =
+            watched.and_then(|each| (each.alarms.variant)(scope, sibling.as_ref(), &value));
+        let metrics = variant.or(usual);
+        dimensions.insert(metrics.map_or(class, |metrics| metrics.dimension).to_owned(), value);
+        implied = metrics.map(|metrics| metrics.namespace).or(implied);
     }
     let written = spec.get("namespace");
     let namespace = match (written.as_text(), implied) {
@@ -88,47 +99,40 @@ pub fn resolve(scope: &mut Scope) -> (String, Json) {
     (namespace.to_owned(), dimensions)
 }
 
-/// With the address of the sibling that it comes from, if any.
-fn value(scope: &mut Scope, written: &Node, singular: &str) -> Option<(Json, Option<String>)> {
+/// A dimension's value, with the address of the sibling that it comes from, if any.
+fn value(
+    scope: &mut Scope,
+    written: &Node,
+    watched: Option<WatchedType>,
+) -> Option<(Expr, Option<Address>)> {
     let given: Vec<_> =
         ["name", "cloud_id", "mu_name"].into_iter().filter(|key| written.has(key)).collect();
-    let what = match singular {
-        "server" => "id",
-        "loadbalancer" => "_dimension",
-        _ => "name",
-    };
-    let (deploy, site) =
-        (written.get("deploy_id").as_text().map(str::to_uppercase), scope.site.clone());
-    match (&given[..], deploy) {
-        (["name"], _) if singular.is_empty() => scope.error(
+    let deploy = written.get("deploy_id").as_text().map(str::to_uppercase);
+    match (&given[..], watched, deploy) {
+        (["name"], None, _) => scope.error(
             written.get("name"),
             "a basket cannot declare one of that class; give its `cloud_id`",
         ),
-        (["name"], None) => {
-            return scope
-                .sibling_named(singular, written.get("name"))
-                .map(|address| (output(&address, what), Some(address)));
+        (["name"], Some(watched), None) => {
+            let address = scope.sibling_named(watched.singular, written.get("name"))?;
+            return Some((output(&address, watched.alarms.value), Some(address)));
         }
-        (["name"], Some(deploy)) => {
-            return scope
-                .output_elsewhere(
-                    written,
-                    &deploy,
-                    &format!("{singular}/{}", written.text("name")),
-                    what,
-                )
-                .map(|value| (value.into(), None));
+        (["name"], Some(watched), Some(deploy)) => {
+            let address = Address::new(watched.singular, written.text("name"));
+            let value = scope.output_elsewhere(written, &deploy, &address, watched.alarms.value)?;
+            return Some((value.into(), None));
         }
-        (["mu_name"], deploy) if singular == "server" => {
-            let tags = std::iter::once(("Name".to_owned(), written.text("mu_name").to_owned()))
-                .chain(deploy.map(|id| (mudeck_model::tags::DEPLOY.to_owned(), id)));
+        (["mu_name"], Some(watched), deploy) if watched.alarms.is_found_by_name_tag => {
+            let tags = std::iter::once((tags::NAME.to_owned(), written.text("mu_name").to_owned()))
+                .chain(deploy.map(|id| (tags::DEPLOY.to_owned(), id)));
+            let site = scope.site.clone();
             let selector = Selector::Tags(tags.collect());
             let id: String = scope.ask(&site, &format!("instance {selector}"), written, |cx| {
-                crate::support::machine::existing(cx, selector)
+                machine::existing(cx, selector)
             })?;
             return Some((id.into(), None));
         }
-        ([only], _) => return Some((written.text(only).into(), None)),
+        ([only], ..) => return Some((written.text(only).into(), None)),
         _ => scope.error(written, "a dimension takes one of `name`, `cloud_id` and `mu_name`"),
     }
     None

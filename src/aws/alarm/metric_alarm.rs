@@ -1,26 +1,43 @@
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+//! The alarm itself.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_cloudwatch::types::{Dimension, MetricAlarm, Tag};
 
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A CloudWatch alarm on one metric.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Alarm {
-    metric: String,
-    namespace: String,
-    dimensions: BTreeMap<String, String>,
-    statistic: String,
-    period: i32,
-    periods: i32,
-    threshold: f64,
-    comparison: String,
-    unit: String,
-    on_alarm: BTreeSet<String>,
-    on_ok: BTreeSet<String>,
-    on_no_data: BTreeSet<String>,
-    acts: bool,
+pub struct Alarm<T: Text = String> {
+    #[effect(in_place)]
+    pub metric: T,
+    #[effect(in_place)]
+    pub namespace: T,
+    #[effect(in_place)]
+    pub dimensions: BTreeMap<String, T>,
+    #[effect(in_place)]
+    pub statistic: T,
+    #[effect(in_place)]
+    pub period: i32,
+    #[effect(in_place)]
+    pub periods: i32,
+    #[effect(in_place)]
+    pub threshold: f64,
+    #[effect(in_place)]
+    pub comparison: T,
+    #[effect(in_place)]
+    pub unit: T,
+    #[effect(in_place)]
+    pub on_alarm: BTreeSet<T>,
+    #[effect(in_place)]
+    pub on_ok: BTreeSet<T>,
+    #[effect(in_place)]
+    pub on_no_data: BTreeSet<T>,
+    #[serde(rename = "acts")]
+    #[effect(in_place)]
+    pub actions_enabled: bool,
 }
 
 impl Alarm {
@@ -42,7 +59,7 @@ impl Alarm {
             threshold: alarm.threshold().unwrap_or_default(),
             comparison: text(alarm.comparison_operator().map(AsRef::as_ref)),
             unit: text(alarm.unit().map(AsRef::as_ref)),
-            acts: alarm.actions_enabled().unwrap_or(true),
+            actions_enabled: alarm.actions_enabled().unwrap_or(true),
             on_alarm,
             on_ok,
             on_no_data,
@@ -56,36 +73,48 @@ fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
 
 #[async_trait]
 impl Kind for Alarm {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
+        outputs: &[NAME.info, ARN.info, NOTE.info],
         reports_health: true,
-        permissions:
-            "cloudwatch:DescribeAlarms cloudwatch:ListTagsForResource cloudwatch:PutMetricAlarm cloudwatch:DeleteAlarms
-            cloudwatch:TagResource cloudwatch:UntagResource",
+        permissions: "cloudwatch:DescribeAlarms cloudwatch:ListTagsForResource \
+                      cloudwatch:PutMetricAlarm cloudwatch:DeleteAlarms cloudwatch:TagResource \
+                      cloudwatch:UntagResource",
         ..KindInfo::new("aws.alarm", "alarm", Ownership::Named)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let prefix = aws.listing_prefix(&target.name);
         let list = async {
-            let alarms = aws.pages(aws.cloudwatch().describe_alarms().alarm_name_prefix(prefix), |page| page.metric_alarms()).await?;
+            let alarms = aws
+                .pages(aws.cloudwatch().describe_alarms().alarm_name_prefix(prefix), |page| {
+                    page.metric_alarms()
+                })
+                .await?;
             Ok(alarms
                 .into_iter()
                 .map(|alarm| (text(alarm.alarm_name()), alarm))
-                .collect::<HashMap<_, _>>())
+                .collect::<BTreeMap<_, _>>())
         };
         let alarms = aws.cx.shared_read(prefix, list).await?;
         let Some(alarm) = alarms.get(&target.name) else { return Ok(Vec::new()) };
-        let Some(listed) = aws.read(aws.cloudwatch().list_tags_for_resource().set_resource_arn(alarm.alarm_arn.clone())).await
-        .found()?
+        let Some(listed) = aws
+            .read(
+                aws.cloudwatch().list_tags_for_resource().set_resource_arn(alarm.alarm_arn.clone()),
+            )
+            .await
+            .found()?
         else {
             return Ok(Vec::new());
         };
-        let seen = Observed::new(&target.name, Self::read(alarm))
+        let observed = Observed::new(&target.name, Self::read(alarm))
             .tagged(listed.tags().iter().map(|tag| (text(tag.key()), text(tag.value()))).collect());
         Ok(vec![
-            seen.output("name", &*target.name)
-                .output("arn", alarm.alarm_arn())
-                .output("note", alarm.state_value().map(AsRef::as_ref)),
+            observed
+                .output(NAME, &*target.name)
+                .output(ARN, alarm.alarm_arn())
+                .output(NOTE, alarm.state_value().map(AsRef::as_ref)),
         ])
     }
 
@@ -111,17 +140,32 @@ impl Kind for Alarm {
             .set_alarm_actions(as_list(&want.on_alarm))
             .set_ok_actions(as_list(&want.on_ok))
             .set_insufficient_data_actions(as_list(&want.on_no_data))
-            .actions_enabled(want.acts)
+            .actions_enabled(want.actions_enabled)
             .set_tags(tag_list(&target.tags).filter(|_| target.id.is_none()));
         aws.change(request).await.map(|_| target.name.clone())
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let (client, arn) = (aws.cloudwatch(), seen.get("arn"));
-        retag!(aws, set => client.tag_resource().resource_arn(arn).set_tags(tag_list(set)), unset => client.untag_resource().resource_arn(arn).set_tag_keys(Some(unset.into())))
+    /// The one call overwrites an alarm.
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.cloudwatch().delete_alarms().alarm_names(&seen.id)).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.cloudwatch().delete_alarms().alarm_names(&observed.id)).await
+    }
+}
+
+#[async_trait]
+impl Tagged for Alarm {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let (client, arn) = (aws.cloudwatch(), observed.get(ARN));
+        let tag = client.tag_resource().resource_arn(arn).set_tags(tag_list(set));
+        let untag = client.untag_resource().resource_arn(arn).set_tag_keys(Some(unset.into()));
+        aws.retag(set, tag, unset, untag).await
     }
 }

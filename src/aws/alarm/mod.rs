@@ -3,16 +3,17 @@
 mod adopt;
 mod dimensions;
 mod metric_alarm;
+mod service;
 
 use self::metric_alarm::Alarm;
 use super::notifier;
 use super::support::declaring::*;
 
-pub static TYPE: ResourceType = ResourceType {
+pub static TYPE: AwsType = AwsType::new(ResourceType {
     imply,
-    kinds: &[Alarm::KIND],
-    ..ResourceType::new("alarm", "CloudWatch alarms.", keys, expand, &adopt::Alarms)
-};
+    kinds: &[tagged::<Alarm>()],
+    ..ResourceType::new(AWS, "alarm", "CloudWatch alarms.", keys, expand, &adopt::MetricAlarms)
+});
 
 fn keys() -> Vec<Key> {
     const COMPARISONS: &[&str] = &[
@@ -62,7 +63,8 @@ fn keys() -> Vec<Key> {
         key(
             "notification_group",
             text(),
-            "A topic's ARN, or a notifier, which is made if the basket lacks it. Without it, `mu-default`.",
+            "A topic's ARN, or a notifier, which is made if the basket lacks it. Without it, \
+             `mu-default`.",
         ),
         key("notification_endpoint", text(), "Subscribe this to that notifier."),
         key(
@@ -87,7 +89,7 @@ pub fn inline_key() -> Key {
 /// Moves a resource's own alarms to the top level, each with a dimension for that resource.
 pub fn imply_inline(scope: &mut Scope) {
     let (spec, address) = (scope.spec.clone(), scope.address.clone());
-    let own = scope.node(&json!({"cloud_class": address.split('/').next(), "name": scope.name()}));
+    let own = scope.node(&json!({"cloud_class": address.type_name(), "name": scope.name()}));
     for written in spec.list("alarms") {
         let dimensions = written.list("dimensions").iter().cloned().chain([own.clone()]).collect();
         let dimensions =
@@ -96,30 +98,29 @@ pub fn imply_inline(scope: &mut Scope) {
             .into_iter()
             .map(|key| (key.name, written.get(key.name).clone()))
             .chain([("dimensions", dimensions)]);
-        scope.imply(
-            "alarm",
-            &format!("{}-{}", address.replace('/', "-"), written.text("name")),
-            given,
-        );
+        let name = format!("{}-{}-{}", address.type_name(), address.name(), written.text("name"));
+        scope.imply("alarm", &name, given);
     }
 }
 
-fn group(spec: &Node) -> Option<&str> {
+/// The notifier's name or the topic's ARN, if the alarm tells one.
+fn notification_group(spec: &Node) -> Option<&str> {
     spec.flag("enable_notifications")
         .then(|| spec.get("notification_group").as_text().unwrap_or("mu-default"))
 }
 
 fn imply(scope: &mut Scope) {
     let spec = scope.spec.clone();
-    if let Some(name) = group(&spec).filter(|name| {
-        !name.starts_with("arn:") && scope.sibling(&format!("notifier/{name}")).is_none()
+    if let Some(name) = notification_group(&spec).filter(|name| {
+        !name.starts_with("arn:") && scope.sibling(&Address::new("notifier", name)).is_none()
     }) {
         scope.imply("notifier", name, []);
     }
 }
 
-fn topic(scope: &mut Scope, spec: &Node) -> Option<Json> {
-    let Some(name) = group(spec) else {
+/// The ARN of the topic that the alarm tells. Any `notification_endpoint` is subscribed to it.
+fn topic(scope: &mut Scope, spec: &Node) -> Option<Expr> {
+    let Some(name) = notification_group(spec) else {
         scope.forbid(
             spec,
             &["notification_group", "notification_endpoint", "notification_type"],
@@ -136,7 +137,7 @@ fn topic(scope: &mut Scope, spec: &Node) -> Option<Json> {
         scope.rely_on(name);
         return Some(name.into());
     }
-    let address = format!("notifier/{name}");
+    let address = Address::new("notifier", name);
     let (notifier, site) = scope.sibling(&address)?;
     scope.require_same_site(spec.get("notification_group"), &address, &site);
     if spec.has("notification_endpoint") {
@@ -147,10 +148,9 @@ fn topic(scope: &mut Scope, spec: &Node) -> Option<Json> {
             spec.get("notification_type"),
         );
     } else if !notifier.has("subscriptions")
-        && !scope
-            .siblings("alarm")
-            .iter()
-            .any(|(_, other)| group(other) == Some(name) && other.has("notification_endpoint"))
+        && !scope.siblings("alarm").iter().any(|(_, other)| {
+            notification_group(other) == Some(name) && other.has("notification_endpoint")
+        })
     {
         scope.warn(
             spec.get("enable_notifications"),
@@ -173,22 +173,22 @@ fn expand(scope: &mut Scope) {
     }
     let (namespace, dimensions) = dimensions::resolve(scope);
     let topic = topic(scope, &spec);
-    let actions = |key| spec.texts(key).into_iter().map(Json::from);
-    let want = json!({
-        "metric": spec.text("metric_name"),
-        "namespace": namespace,
-        "dimensions": dimensions,
-        "statistic": spec.text("statistic"),
-        "period": period,
-        "periods": periods,
-        "threshold": spec.text("threshold").parse::<f64>().unwrap_or_default(),
-        "comparison": spec.text("comparison_operator"),
-        "unit": spec.text("unit"),
-        "on_alarm": actions("alarm_actions").chain(topic.clone()).collect::<Json>(),
-        "on_ok": actions("ok_actions").chain(topic).collect::<Json>(),
-        "on_no_data": actions("no_data_actions").collect::<Json>(),
-        "acts": true,
-    });
+    let actions = |key| spec.texts(key).into_iter().map(Expr::from);
+    let alarm = Alarm {
+        metric: spec.text("metric_name").into(),
+        namespace: namespace.into(),
+        dimensions,
+        statistic: spec.text("statistic").into(),
+        period: period as i32,
+        periods: periods as i32,
+        threshold: spec.text("threshold").parse().unwrap_or_default(),
+        comparison: spec.text("comparison_operator").into(),
+        unit: spec.text("unit").into(),
+        on_alarm: actions("alarm_actions").chain(topic.clone()).collect(),
+        on_ok: actions("ok_actions").chain(topic).collect(),
+        on_no_data: actions("no_data_actions").collect(),
+        actions_enabled: true,
+    };
     let name = scope.cloud_name(Naming::within(255, "_."));
-    scope.main_part(Alarm::INFO, want).named(name);
+    scope.main_part(alarm).named(name);
 }

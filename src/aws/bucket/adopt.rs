@@ -1,4 +1,8 @@
-use super::{Bucket, Object as Upload, Statements};
+//! Finds buckets, and writes them as `buckets`.
+
+use std::collections::BTreeSet;
+
+use super::{Bucket, Object as Upload, Statements, versions};
 use crate::support::describing::*;
 use crate::support::statements::SELF;
 
@@ -10,15 +14,23 @@ impl Adopter for Buckets {
         "s3:ListAllMyBuckets s3:GetBucketLocation s3:GetObject"
     }
 
+    fn group(&self) -> Group {
+        Group::Storage
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let (aws, mut candidates) = (Aws::connect(cx).await?, Vec::new());
-        for bucket in aws.pages(aws.s3().list_buckets().bucket_region(aws.region()), |page| page.buckets()).await?
+        for bucket in aws
+            .pages(aws.s3().list_buckets().bucket_region(aws.region()), |page| page.buckets())
+            .await?
         {
             let region = match bucket.bucket_region {
                 Some(region) => Some(region),
-                None => aws.read(aws.s3().get_bucket_location().set_bucket(bucket.name.clone())).await?
+                None => aws
+                    .read(aws.s3().get_bucket_location().set_bucket(bucket.name.clone()))
+                    .await?
                     .location_constraint
-                    .map(|place| place.to_string()),
+                    .map(|location| location.to_string()),
             };
             if region.as_deref().filter(|region| !region.is_empty()).unwrap_or("us-east-1")
                 == aws.region()
@@ -39,23 +51,24 @@ impl Adopter for Buckets {
             return Ok(Vec::new());
         }
         let (aws, name) = (Aws::connect(cx).await?, &bucket.name);
-        let versions = super::container::versions(&aws, name, "").await?;
+        let versions = versions::first_page(&aws, name, "").await?;
         if purpose == Purpose::Cleanup {
             // Each upload says in its own metadata whether it is this deploy's.
-            let keys: std::collections::BTreeSet<_> =
-                versions.into_iter().map(|(key, ..)| key).collect();
-            return Ok(keys
-                .iter()
-                .map(|key| Candidate::entry(Upload::INFO, json!({"bucket": name, "key": key})))
-                .collect());
+            let keys: BTreeSet<_> = versions.into_iter().map(|version| version.key).collect();
+            let upload = |key| Upload { bucket: name.clone(), key, ..Upload::default() };
+            return Ok(keys.into_iter().map(upload).map(Candidate::entry).collect());
         }
         let s3 = aws.s3();
-        let lifecycle = aws.read(s3.get_bucket_lifecycle_configuration().bucket(name)).await.found()?;
+        let lifecycle =
+            aws.read(s3.get_bucket_lifecycle_configuration().bucket(name)).await.found()?;
         let logging = aws.read(s3.get_bucket_logging().bucket(name)).await?.logging_enabled;
-        let encryption = aws.read(s3.get_bucket_encryption().bucket(name)).await
+        let encryption = aws
+            .read(s3.get_bucket_encryption().bucket(name))
+            .await
             .found()?
             .and_then(|reply| reply.server_side_encryption_configuration?.rules.pop());
-        let candidate = Candidate::entry(Statements::INFO, json!({"bucket": name}));
+        let candidate =
+            Candidate::entry(Statements { bucket: name.clone(), ..Statements::default() });
         bucket.notes = present(&[
             (!versions.is_empty(), "the objects in it"),
             (lifecycle.is_some(), "its lifecycle rules"),
@@ -71,27 +84,30 @@ impl Adopter for Buckets {
     }
 
     fn basket_keys(&self, writer: &mut Writer, bucket: &Object) -> Json {
-        let (own, mut policies) = (
-            bucket.seen.get("arn").replace(&format!(":{}", bucket.name), &format!(":{SELF}")),
-            Vec::new(),
-        );
+        let own = bucket.seen.get(ARN).replace(&format!(":{}", bucket.name), &format!(":{SELF}"));
+        let mut policies = Vec::new();
         let statements = writer
             .inventory
             .inside(bucket, Statements::INFO.name)
             .flat_map(|found| one_or_many(&found["policy"]["Statement"]));
-        for (place, statement) in statements.enumerate() {
+        for (index, statement) in statements.enumerate() {
             let name = statement["Sid"]
                 .as_str()
                 .filter(|sid| !sid.is_empty())
-                .map_or_else(|| format!("statement{}", place + 1), str::to_owned);
+                .map_or_else(|| format!("statement{}", index + 1), str::to_owned);
             match short_statement(writer, &name, statement, bucket, Some(&own)) {
                 Some(short) => policies.push(short),
                 None => writer.lacks(format!("the statement `{name}` of its policy")),
             }
         }
         let rule = |rule: &Json| {
-            json!({"allowed_origins": rule["origins"], "allowed_methods": unless(&rule["methods"], json!(["GET"])), "allowed_headers": unless(&rule["headers"], json!(["*"])),
-                "expose_headers": rule["exposed"], "max_age_seconds": rule["max_age"]})
+            json!({
+                "allowed_origins": rule["origins"],
+                "allowed_methods": unless(&rule["methods"], json!(["GET"])),
+                "allowed_headers": unless(&rule["headers"], json!(["*"])),
+                "expose_headers": rule["exposed"],
+                "max_age_seconds": rule["max_age"],
+            })
         };
         json!({
             "versioning": bucket["versioning"],

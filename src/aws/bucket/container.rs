@@ -3,39 +3,51 @@
 use std::collections::BTreeSet;
 
 use aws_sdk_s3::types::{
-    BucketVersioningStatus, CorsConfiguration, CorsRule, CreateBucketConfiguration, Delete,
-    ErrorDocument, IndexDocument, ObjectIdentifier, ObjectOwnership, OwnershipControls,
-    OwnershipControlsRule, PublicAccessBlockConfiguration, Tag, Tagging, VersioningConfiguration,
-    WebsiteConfiguration,
+    BucketVersioningStatus, CorsConfiguration, CorsRule, CreateBucketConfiguration, ErrorDocument,
+    IndexDocument, ObjectOwnership, OwnershipControls, OwnershipControlsRule,
+    PublicAccessBlockConfiguration, Tag, Tagging, VersioningConfiguration, WebsiteConfiguration,
 };
 
+use super::versions;
 use crate::support::arn;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
-/// The regions whose website hosts have a dash where the others have a dot.
-const DASHED: &str = "us-east-1 us-west-1 us-west-2 eu-west-1 ap-southeast-1 ap-southeast-2 ap-northeast-1 sa-east-1 us-gov-west-1";
+const WEBSITE: Output = Output::public("website");
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// The regions whose website hosts have a dash where the others have a dot.
+const DASHED: &str = "us-east-1 us-west-1 us-west-2 eu-west-1 ap-southeast-1 ap-southeast-2 \
+                      ap-northeast-1 sa-east-1 us-gov-west-1";
+
+/// An S3 bucket.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Bucket {
-    versioning: bool,
+pub struct Bucket<T: Text = String> {
+    #[effect(in_place)]
+    pub versioning: bool,
     /// Empty unless it is a website.
-    index_page: String,
-    error_page: String,
-    cors: Vec<Cors>,
-    blocks_public_policies: bool,
-    blocks_public_acls: bool,
-    has_acls: bool,
+    #[effect(in_place)]
+    pub index_page: T,
+    #[effect(in_place)]
+    pub error_page: T,
+    #[effect(in_place)]
+    pub cors: Vec<Cors<T>>,
+    #[effect(in_place)]
+    pub blocks_public_policies: bool,
+    #[effect(in_place)]
+    pub blocks_public_acls: bool,
+    #[effect(in_place)]
+    pub has_acls: bool,
 }
 
+/// A rule for requests from other sites.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Cors {
-    origins: BTreeSet<String>,
-    methods: BTreeSet<String>,
-    headers: BTreeSet<String>,
-    exposed: BTreeSet<String>,
-    max_age: i32,
+pub struct Cors<T: Text = String> {
+    pub origins: BTreeSet<T>,
+    pub methods: BTreeSet<T>,
+    pub headers: BTreeSet<T>,
+    pub exposed: BTreeSet<T>,
+    pub max_age: i32,
 }
 
 impl Bucket {
@@ -97,10 +109,13 @@ impl Bucket {
                 .restrict_public_buckets(policies)
                 .block_public_acls(acls)
                 .ignore_public_acls(acls);
-            aws.change(aws.s3()
+            aws.change(
+                aws.s3()
                     .put_public_access_block()
                     .bucket(name)
-                    .public_access_block_configuration(block.build())).await?;
+                    .public_access_block_configuration(block.build()),
+            )
+            .await?;
         }
         if self.has_acls != have.has_acls {
             let ownership = if self.has_acls {
@@ -109,9 +124,18 @@ impl Bucket {
                 ObjectOwnership::BucketOwnerEnforced
             };
             let controls = OwnershipControls::builder()
-                .rules(OwnershipControlsRule::builder().object_ownership(ownership).build()?)
-                .build()?;
-            aws.change(aws.s3().put_bucket_ownership_controls().bucket(name).ownership_controls(controls)).await?;
+                .rules(
+                    OwnershipControlsRule::builder()
+                        .object_ownership(ownership)
+                        .build()
+                        .complete()?,
+                )
+                .build()
+                .complete()?;
+            aws.change(
+                aws.s3().put_bucket_ownership_controls().bucket(name).ownership_controls(controls),
+            )
+            .await?;
         }
         Ok(())
     }
@@ -121,10 +145,13 @@ impl Bucket {
         if self.index_page.is_empty() && !have.index_page.is_empty() {
             aws.delete(s3.delete_bucket_website().bucket(name)).await?;
         } else if (&self.index_page, &self.error_page) != (&have.index_page, &have.error_page) {
-            let site = WebsiteConfiguration::builder()
-                .index_document(IndexDocument::builder().suffix(&self.index_page).build()?);
-            let site = site.error_document(ErrorDocument::builder().key(&self.error_page).build()?);
-            aws.change(s3.put_bucket_website().bucket(name).website_configuration(site.build())).await?;
+            let site = WebsiteConfiguration::builder().index_document(
+                IndexDocument::builder().suffix(&self.index_page).build().complete()?,
+            );
+            let site = site
+                .error_document(ErrorDocument::builder().key(&self.error_page).build().complete()?);
+            aws.change(s3.put_bucket_website().bucket(name).website_configuration(site.build()))
+                .await?;
         }
         if self.cors.is_empty() && !have.cors.is_empty() {
             aws.delete(s3.delete_bucket_cors().bucket(name)).await?;
@@ -140,86 +167,50 @@ impl Bucket {
                     .build()
                     .ok()
             };
-            aws.change(s3.put_bucket_cors().bucket(name).cors_configuration(
+            aws.change(
+                s3.put_bucket_cors().bucket(name).cors_configuration(
                     CorsConfiguration::builder()
                         .set_cors_rules(self.cors.iter().map(rule).collect())
-                        .build()?
-                )).await?;
+                        .build()
+                        .complete()?,
+                ),
+            )
+            .await?;
         }
         Ok(())
     }
 }
 
-/// The first page of versions under a prefix: each key, its version, and whether it is a delete marker.
-pub async fn versions(
-    aws: &Aws,
-    bucket: &str,
-    prefix: &str,
-) -> Result<Vec<(String, Option<String>, bool)>> {
-    let Some(page) =
-        aws.read(aws.s3().list_object_versions().bucket(bucket).prefix(prefix)).await.found()?
-    else {
-        return Ok(Vec::new());
-    };
-    let markers = page
-        .delete_markers
-        .into_iter()
-        .flatten()
-        .map(|marker| (text(marker.key()), marker.version_id, true));
-    Ok(page
-        .versions
-        .into_iter()
-        .flatten()
-        .map(|version| (text(version.key()), version.version_id, false))
-        .chain(markers)
-        .collect())
-}
-
-/// Deletes every version if the operator agreed to that; otherwise only markers that hide nothing.
-async fn empty(aws: &Aws, name: &str) -> Result<()> {
-    let mut deleted = 0;
-    loop {
-        let page = versions(aws, name, "").await?;
-        if page.is_empty() {
-            return Ok(());
-        }
-        if !aws.cx.session.consent.delete_contents && page.iter().any(|(.., is_marker)| !is_marker) {
-            return Err(mudeck_provider::storage::holds_objects(name));
-        }
-        deleted += page.len();
-        let objects = page.into_iter().map(|(key, version, _)| {
-            ObjectIdentifier::builder().key(key).set_version_id(version).build().ok()
-        });
-        let reply = aws.change(aws.s3()
-                .delete_objects()
-                .bucket(name)
-                .delete(Delete::builder().set_objects(objects.collect()).quiet(true).build()?)).await?;
-        if let Some(refusal) = reply.errors().first() {
-            return Err(Fault::Failed(format!(
-                "the object {} cannot be deleted: {}",
-                text(refusal.key()),
-                text(refusal.message())
-            )));
-        }
-        aws.cx.report(format!("emptying it: {deleted} deleted"));
-    }
+fn website_url(bucket: &str, region: &str) -> String {
+    let separator = if DASHED.split(' ').any(|each| each == region) { '-' } else { '.' };
+    let ending = if region.starts_with("cn-") { ".cn" } else { "" };
+    format!("http://{bucket}.s3-website{separator}{region}.amazonaws.com{ending}/")
 }
 
 #[async_trait]
 impl Kind for Bucket {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
+        outputs: &[NAME.info, ARN.info, URL.info, WEBSITE.info],
         data: Some("its objects"),
         guards_data: true,
-        permissions: "s3:CreateBucket s3:DeleteBucket s3:TagResource s3:GetBucketTagging s3:PutBucketTagging s3:GetBucketVersioning s3:PutBucketVersioning
-            s3:GetBucketWebsite s3:PutBucketWebsite s3:DeleteBucketWebsite s3:GetBucketCORS s3:PutBucketCORS s3:GetBucketPublicAccessBlock
-            s3:PutBucketPublicAccessBlock s3:GetBucketOwnershipControls s3:PutBucketOwnershipControls s3:ListBucket s3:ListBucketVersions
-            s3:DeleteObject s3:DeleteObjectVersion",
+        permissions: "s3:CreateBucket s3:DeleteBucket s3:TagResource s3:GetBucketTagging \
+                      s3:PutBucketTagging s3:GetBucketVersioning s3:PutBucketVersioning \
+                      s3:GetBucketWebsite s3:PutBucketWebsite s3:DeleteBucketWebsite \
+                      s3:GetBucketCORS s3:PutBucketCORS s3:GetBucketPublicAccessBlock \
+                      s3:PutBucketPublicAccessBlock s3:GetBucketOwnershipControls \
+                      s3:PutBucketOwnershipControls s3:ListBucket s3:ListBucketVersions \
+                      s3:DeleteObject s3:DeleteObjectVersion",
         ..KindInfo::new("aws.bucket", "bucket", Ownership::Named)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (name, region) = (target.name.as_str(), aws.region());
-        let tags = match aws.read(aws.s3().get_bucket_tagging().bucket(name).expected_bucket_owner(aws.account())).await {
+        let tags = match aws
+            .read(aws.s3().get_bucket_tagging().bucket(name).expected_bucket_owner(aws.account()))
+            .await
+        {
             Ok(reply) => reply.tag_set.into_iter().map(|tag| (tag.key, tag.value)).collect(),
             Err(fault) => match fault.code() {
                 "NoSuchBucket" => return Ok(Vec::new()),
@@ -232,70 +223,83 @@ impl Kind for Bucket {
                 _ => return Err(fault),
             },
         };
-        let spec = if target.existence_only { Self::default() } else { Self::read(aws, name).await? };
-        let (joint, ending) = (
-            if DASHED.split(' ').any(|each| each == region) { '-' } else { '.' },
-            if region.starts_with("cn-") { ".cn" } else { "" },
-        );
-        let website = (!spec.index_page.is_empty())
-            .then(|| format!("http://{name}.s3-website{joint}{region}.amazonaws.com{ending}/"));
-        let seen = Observed::new(name, spec)
+        let spec =
+            if target.existence_only { Self::default() } else { Self::read(aws, name).await? };
+        let website = (!spec.index_page.is_empty()).then(|| website_url(name, region));
+        let observed = Observed::new(name, spec)
             .tagged(tags)
-            .output("name", name)
-            .output("arn", &*arn::build("s3", region, "", name));
-        Ok(vec![seen.output("url", &*format!("s3://{name}")).output("website", website.as_deref())])
+            .output(NAME, name)
+            .output(ARN, &*arn::build("s3", region, "", name));
+        Ok(vec![observed.output(URL, &*format!("s3://{name}")).output(WEBSITE, website.as_deref())])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        let place = (aws.region() != "us-east-1").then(|| aws.region().into());
+        let location = (aws.region() != "us-east-1").then(|| aws.region().into());
         let settings = CreateBucketConfiguration::builder()
-            .set_location_constraint(place)
+            .set_location_constraint(location)
             .set_tags(tag_list!(Tag, target.tags));
-        aws.create(aws.s3()
+        aws.create(
+            aws.s3()
                 .create_bucket()
                 .bucket(&target.name)
-                .create_bucket_configuration(settings.build())).await
+                .create_bucket_configuration(settings.build()),
+        )
+        .await
         .map(|_| target.name.clone())
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let (want, have) = (&target.spec, &seen.spec);
-        want.set_access(aws, &seen.id, have).await?;
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let (want, have) = (&target.spec, &observed.spec);
+        want.set_access(aws, &observed.id, have).await?;
         if want.versioning != have.versioning {
             let status = if want.versioning {
                 BucketVersioningStatus::Enabled
             } else {
                 BucketVersioningStatus::Suspended
             };
-            aws.change(aws.s3().put_bucket_versioning().bucket(&seen.id).versioning_configuration(
-                    VersioningConfiguration::builder().status(status).build()
-                )).await?;
+            aws.change(
+                aws.s3().put_bucket_versioning().bucket(&observed.id).versioning_configuration(
+                    VersioningConfiguration::builder().status(status).build(),
+                ),
+            )
+            .await?;
         }
-        want.set_serving(aws, &seen.id, have).await
+        want.set_serving(aws, &observed.id, have).await
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        versions::delete_all(aws, &observed.id).await?;
+        aws.delete(aws.s3().delete_bucket().bucket(&observed.id)).await.blocked(
+            "BucketNotEmpty",
+            "something that is still writing to it",
+            minutes(2),
+        )
+    }
+}
+
+#[async_trait]
+impl Tagged for Bucket {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
         // The call replaces them all.
-        let all: Tags = seen
+        let all: Tags = observed
             .tags
             .clone()
             .into_iter()
             .filter(|(key, _)| !unset.contains(key))
             .chain(set.clone())
             .collect();
-        aws.change(aws.s3()
+        aws.change(
+            aws.s3()
                 .put_bucket_tagging()
-                .bucket(&seen.id)
-                .tagging(Tagging::builder().set_tag_set(tag_list!(Tag, all)).build()?)).await
-        .map(drop)
-    }
-
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        empty(aws, &seen.id).await?;
-        aws.delete(aws.s3().delete_bucket().bucket(&seen.id)).await.blocked(
-            "BucketNotEmpty",
-            "something that is still writing to it",
-            minutes(2),
+                .bucket(&observed.id)
+                .tagging(Tagging::builder().set_tag_set(tag_list!(Tag, all)).build().complete()?),
         )
+        .await
+        .map(drop)
     }
 }

@@ -3,18 +3,27 @@
 mod adopt;
 mod container;
 mod object;
+mod service;
 mod statements;
+mod versions;
 
-use self::container::Bucket;
-use self::object::Object;
-pub use self::statements::Statements;
-use super::support::declaring::*;
-use super::support::statements::{grantees, is_open, resource_policy_keys, statement};
 use mudeck_provider::storage;
 
-pub static TYPE: ResourceType = ResourceType {
-    kinds: &[Bucket::KIND, Statements::KIND, Object::KIND],
-    ..ResourceType::new("bucket", "S3 buckets.", keys, expand, &adopt::Buckets)
+use self::container::{Bucket, Cors};
+pub use self::object::Object;
+pub use self::statements::Statements;
+use super::support::declaring::*;
+use super::support::statements::{SELF, grantees, is_open, resource_policy_keys, statement};
+use super::support::{Policy, arn};
+
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms::new(&["bucket"], "AWS/S3", "BucketName", NAME)),
+    policy_contents: Some("/*"),
+    event_source: Some(EventSource { service: "s3", arn: ARN }),
+    ..AwsType::new(ResourceType {
+        kinds: &[tagged::<Bucket>(), untagged::<Statements>(), untagged::<Object>()],
+        ..ResourceType::new(AWS, "bucket", "S3 buckets.", keys, expand, &adopt::Buckets)
+    })
 };
 
 fn keys() -> Vec<Key> {
@@ -65,7 +74,7 @@ fn expand(scope: &mut Scope) {
             "a bucket's name has no `..`, and ends with a letter or a digit",
         );
     }
-    let is_open_by_policy = policy(scope, &spec);
+    let is_open_by_policy = add_policy(scope, &spec);
     let has_acls = spec.list("upload").iter().any(|upload| upload.text("acl") != "private");
     if !spec.flag("web") {
         scope.forbid(&spec, &["web_index_object", "web_error_object"], "needs `web: true`");
@@ -84,25 +93,42 @@ fn expand(scope: &mut Scope) {
     let page = |key, default| {
         if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" }
     };
-    let want = json!({
-        "versioning": spec.flag("versioning"),
-        "index_page": page("web_index_object", "index.html"),
-        "error_page": page("web_error_object", "error.html"),
-        "cors": storage::cors(&spec),
-        "blocks_public_policies": !is_open_by_policy,
-        "blocks_public_acls": !has_acls,
-        "has_acls": has_acls,
+    let bucket = Bucket {
+        versioning: spec.flag("versioning"),
+        index_page: page("web_index_object", "index.html").into(),
+        error_page: page("web_error_object", "error.html").into(),
+        cors: storage::cors(&spec).into_iter().map(cors_rule).collect(),
+        blocks_public_policies: !is_open_by_policy,
+        blocks_public_acls: !has_acls,
+        has_acls,
+    };
+    scope.main_part(bucket).named(name);
+    storage::add_objects(scope, |upload| Object {
+        bucket: upload.bucket,
+        key: upload.key.into(),
+        md5: upload.md5,
+        class: upload.class.into(),
+        acl: upload.acl.into(),
+        path: upload.path.into(),
     });
-    scope.main_part(Bucket::INFO, want).named(name);
-    storage::add_objects(scope, Object::INFO);
 }
 
-/// Whether S3 would call it public.
-fn policy(scope: &mut Scope, spec: &Node) -> bool {
-    const OWN: &str = "#SELF";
+fn cors_rule(rule: storage::CorsRule) -> Cors<Expr> {
+    let set = |texts: Vec<String>| texts.into_iter().map(Expr::from).collect();
+    Cors {
+        origins: set(rule.origins),
+        methods: set(rule.methods),
+        headers: set(rule.headers),
+        exposed: set(rule.exposed),
+        max_age: rule.max_age as i32,
+    }
+}
+
+/// Adds the bucket's policy, and returns whether S3 would call it public.
+fn add_policy(scope: &mut Scope, spec: &Node) -> bool {
     let (bucket, mut statements, mut exposures, mut is_public) =
         (scope.address.clone(), Vec::new(), Vec::new(), false);
-    let own = super::support::arn::build("s3", &scope.site.region, "", OWN);
+    let own = arn::build("s3", &scope.site.region, "", SELF);
     for written in spec.list("policies") {
         let mut each = statement(scope, written, Some(&own));
         each["Principal"] = grantees(scope, written).unwrap_or(json!({"AWS": "*"}));
@@ -121,12 +147,12 @@ fn policy(scope: &mut Scope, spec: &Node) -> bool {
         statements.push(each);
     }
     if !statements.is_empty() {
-        let want = json!({"bucket": output(&bucket, "name"), "sid": "", "policy": {"Statement": statements}});
-        scope
-            .part(&scope.at("policy"), Statements::INFO, want)
-            .within(&bucket)
-            .late()
-            .exposes(exposures);
+        let settings = Statements {
+            bucket: output(&bucket, NAME),
+            sid: Expr::default(),
+            policy: Policy::from(json!({"Statement": statements})),
+        };
+        scope.part(&scope.at("policy"), settings).within(&bucket).late().exposes(exposures);
     }
     is_public
 }

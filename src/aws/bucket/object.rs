@@ -1,40 +1,54 @@
 //! An uploaded file. It carries a mark, so that only the versions that we wrote are deleted.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use aws_sdk_s3::primitives::ByteStream;
-
-use crate::support::ec2::text;
-use crate::support::prelude::*;
+use mudeck_engine::Mode;
 use mudeck_provider::storage::{MARK, planned_content};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+use super::versions::{self, Version};
+use crate::support::ec2::text;
+use crate::support::prelude::*;
+
+/// A file that is uploaded to a bucket.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Object {
-    bucket: String,
-    key: String,
-    md5: String,
-    class: String,
-    acl: String,
+pub struct Object<T: Text = String> {
+    #[effect(replaces)]
+    pub bucket: T,
+    #[effect(replaces)]
+    pub key: T,
+    #[effect(in_place)]
+    pub md5: String,
+    #[effect(in_place)]
+    pub class: T,
+    #[effect(in_place)]
+    pub acl: T,
     /// Where it is read from, which the cloud does not show.
-    path: String,
+    #[effect(in_place)]
+    pub path: T,
 }
 
 impl Object {
+    /// The ids of the versions that this deploy wrote.
     async fn own_versions(&self, aws: &Aws) -> Result<Vec<Option<String>>> {
         let mut ours = Vec::new();
-        let mut versions = super::container::versions(aws, &self.bucket, &self.key).await?;
-        versions.retain(|(key, ..)| *key == self.key);
+        let mut versions = versions::first_page(aws, &self.bucket, &self.key).await?;
+        versions.retain(|version| version.key == self.key);
         // A lone version is the current one, and needs no naming.
         let is_alone = versions.len() == 1;
-        for (key, version, is_marker) in versions {
-            if !is_marker {
-                let head = aws.read(aws.s3()
-                        .head_object()
-                        .bucket(&self.bucket)
-                        .key(key)
-                        .set_version_id(version.clone().filter(|_| !is_alone))).await
-                .found()?;
+        for Version { key, id: version, is_delete_marker } in versions {
+            if !is_delete_marker {
+                let head = aws
+                    .read(
+                        aws.s3()
+                            .head_object()
+                            .bucket(&self.bucket)
+                            .key(key)
+                            .set_version_id(version.clone().filter(|_| !is_alone)),
+                    )
+                    .await
+                    .found()?;
                 ours.extend(
                     head.and_then(|head| head.metadata?.remove(MARK))
                         .filter(|mark| mark == aws.deploy_id())
@@ -45,8 +59,11 @@ impl Object {
         Ok(ours)
     }
 
+    /// The canned ACL that its grants amount to.
     async fn acl(&self, aws: &Aws) -> Result<&'static str> {
-        let grants = aws.read(aws.s3().get_object_acl().bucket(&self.bucket).key(&self.key)).await?
+        let grants = aws
+            .read(aws.s3().get_object_acl().bucket(&self.bucket).key(&self.key))
+            .await?
             .grants
             .unwrap_or_default();
         let count = |group| {
@@ -71,9 +88,11 @@ impl Object {
 
 #[async_trait]
 impl Kind for Object {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["bucket", "key"],
-        permissions: "s3:PutObject s3:PutObjectAcl s3:GetObject s3:GetObjectVersion s3:GetObjectAcl",
+        permissions: "s3:PutObject s3:PutObjectAcl s3:GetObject s3:GetObjectVersion \
+                      s3:GetObjectAcl",
         ..KindInfo::new("aws.object", "object", Ownership::Entry)
     };
 
@@ -93,18 +112,16 @@ impl Kind for Object {
         let list = async {
             let request =
                 aws.s3().list_objects_v2().bucket(&want.bucket).prefix(folder).delimiter("/");
-            let objects =
-                aws.pages(request, |page| page.contents()).await
-                    .found()?;
+            let objects = aws.pages(request, |page| page.contents()).await.found()?;
             Ok(objects
                 .into_iter()
                 .flatten()
                 .map(|object| (text(object.key()), object))
-                .collect::<HashMap<_, _>>())
+                .collect::<BTreeMap<_, _>>())
         };
         let listing = aws.cx.shared_read(&format!("{}/{folder}", want.bucket), list).await?;
         let Some(object) = listing.get(&want.key) else { return Ok(Vec::new()) };
-        let acl = if want.acl == "private" && target.last_want["acl"] == "private" {
+        let acl = if want.acl == "private" && target.last_want.acl == "private" {
             "private"
         } else {
             want.acl(aws).await?
@@ -121,6 +138,7 @@ impl Kind for Object {
         let bytes = planned_content(&want.path, &want.md5)?;
         let (content_type, s3) =
             (mime_guess::from_path(&want.key).first_or_octet_stream(), aws.s3());
+        // A body cannot be cloned, so the request is built again for each attempt.
         let request = || {
             let request = s3
                 .put_object()
@@ -133,20 +151,23 @@ impl Kind for Object {
                 .set_acl((want.acl != "private").then(|| want.acl.as_str().into()))
                 .metadata(MARK, aws.deploy_id())
         };
-        aws.send(mudeck_engine::Mode::Write, "aws_sdk_s3::PutObject", &|| {
-            Box::pin(request().send())
-        })
-        .await
-        .map(|_| want.key.clone())
+        aws.send_built(Mode::Write, request).await.map(|_| want.key.clone())
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        for version in seen.spec.own_versions(aws).await? {
-            aws.delete(aws.s3()
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        for version in observed.spec.own_versions(aws).await? {
+            aws.delete(
+                aws.s3()
                     .delete_object()
-                    .bucket(&seen.spec.bucket)
-                    .key(&seen.id)
-                    .set_version_id(version)).await?;
+                    .bucket(&observed.spec.bucket)
+                    .key(&observed.id)
+                    .set_version_id(version),
+            )
+            .await?;
         }
         Ok(())
     }

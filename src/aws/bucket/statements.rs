@@ -9,24 +9,32 @@ use crate::support::statements::SELF;
 /// Begins the Sid of a statement that another resource adds, as a balancer does for its logs.
 const ADDED: &str = "Mudeck";
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// The statements of a bucket's policy that one resource is responsible for.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Statements {
-    bucket: String,
-    /// The one statement that is ours. Empty in our own bucket: all are, but those that were added.
-    sid: String,
+pub struct Statements<T: Text = String> {
+    #[effect(replaces)]
+    pub bucket: T,
+    /// The one statement that is ours. Empty in our own bucket, where all are ours but those that
+    /// other resources added.
+    #[effect(replaces)]
+    pub sid: T,
     /// With `#SELF` for the bucket's name.
-    policy: Policy,
+    #[effect(in_place)]
+    pub policy: Policy,
 }
 
 impl Statements {
+    /// The Sid of the statement that `owner` adds to a bucket that is not its own.
     pub fn added_sid(owner: &str) -> String {
         format!("{ADDED}{}", mudeck_model::text::fingerprint(owner))
     }
 
     /// Ours, and the rest.
     async fn read(&self, aws: &Aws) -> Result<(Vec<Json>, Vec<Json>)> {
-        let text = aws.read(aws.s3().get_bucket_policy().bucket(&self.bucket)).await
+        let text = aws
+            .read(aws.s3().get_bucket_policy().bucket(&self.bucket))
+            .await
             .found()?
             .and_then(|reply| reply.policy);
         let is_ours = |statement: &Json| {
@@ -36,6 +44,7 @@ impl Statements {
         Ok(Policy::parse(text.as_deref()).statements().iter().cloned().partition(is_ours))
     }
 
+    /// Replaces our statements, and keeps the rest.
     async fn put(&self, aws: &Aws, ours: &Policy) -> Result<()> {
         let _lock = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
         match Policy::of(
@@ -44,16 +53,19 @@ impl Statements {
             policy if policy.is_empty() => {
                 aws.delete(aws.s3().delete_bucket_policy().bucket(&self.bucket)).await
             }
-            policy => aws.change(aws.s3().put_bucket_policy().bucket(&self.bucket).policy(policy.text())).await
-            .map(drop),
+            policy => aws
+                .change(aws.s3().put_bucket_policy().bucket(&self.bucket).policy(policy.text()))
+                .await
+                .map(drop),
         }
     }
 }
 
 #[async_trait]
 impl Kind for Statements {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["bucket", "sid"],
         permissions: "s3:GetBucketPolicy s3:PutBucketPolicy s3:DeleteBucketPolicy",
         ..KindInfo::new("aws.bucket_statements", "bucket policy", Ownership::Entry)
     };
@@ -76,7 +88,11 @@ impl Kind for Statements {
             .map(|()| format!("{} policy", target.spec.bucket))
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        seen.spec.put(aws, &Policy::default()).await
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        observed.spec.put(aws, &Policy::default()).await
     }
 }

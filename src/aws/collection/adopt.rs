@@ -1,9 +1,29 @@
-use aws_sdk_cloudformation::types::TemplateStage;
+//! Finds stacks, and writes them as `collections`.
 
-use super::Stack;
+use aws_sdk_cloudformation::types::{self, Parameter, TemplateStage};
+
+use super::stack::{MASK, Stack};
 use crate::support::describing::*;
 
 pub struct Stacks;
+
+fn candidate(stack: &types::Stack) -> Candidate {
+    let parameter = |each: &Parameter| {
+        let (key, value) = (each.parameter_key(), each.parameter_value());
+        json!({"parameter_key": key, "parameter_value": value})
+    };
+    let parameters: Json = stack.parameters().iter().map(parameter).collect();
+    let is_masked = stack.parameters().iter().any(|each| each.parameter_value() == Some(MASK));
+    let obstacle = is_masked.then_some("CloudFormation hides the value of one of its parameters");
+    let tags = stack.tags().iter().filter_map(|tag| tag.key.clone().zip(tag.value.clone()));
+    let candidate = Candidate::resource(Stack::INFO, stack.stack_name())
+        .noting(&[(stack.role_arn().is_some(), "its service role")]);
+    Candidate {
+        tags: Some(tags.collect()),
+        extra: json!({"parameters": parameters, "obstacle": obstacle}),
+        ..candidate
+    }
+}
 
 #[async_trait]
 impl Adopter for Stacks {
@@ -13,33 +33,14 @@ impl Adopter for Stacks {
 
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let candidate = |stack: &aws_sdk_cloudformation::types::Stack| {
-            let parameters: Vec<_> = stack
-                .parameters()
-                .iter()
-                .map(|each| json!({"parameter_key": each.parameter_key(), "parameter_value": each.parameter_value()}))
-                .collect();
-            let is_masked = parameters.iter().any(|each| each["parameter_value"] == "****");
-            let candidate = Candidate::resource(Stack::INFO, stack.stack_name())
-                .noting(&[(stack.role_arn().is_some(), "its service role")]);
-            Candidate {
-                tags: Some(
-                    stack
-                        .tags()
-                        .iter()
-                        .filter_map(|tag| tag.key.clone().zip(tag.value.clone()))
-                        .collect(),
-                ),
-                extra: json!({"parameters": parameters, "obstacle": is_masked.then_some("CloudFormation hides the value of one of its parameters")}),
-                ..candidate
-            }
-        };
         // A nested stack is its parent's, and has its parent's tags.
-        let is_its_own = |stack: &&aws_sdk_cloudformation::types::Stack| {
+        let is_its_own = |stack: &&types::Stack| {
             stack.parent_id().is_none()
                 && !stack.stack_name().unwrap_or_default().starts_with("StackSet-")
         };
-        Ok(aws.pages(aws.stacks().describe_stacks(), |page| page.stacks()).await?
+        Ok(aws
+            .pages(aws.stacks().describe_stacks(), |page| page.stacks())
+            .await?
             .iter()
             .filter(is_its_own)
             .map(candidate)
@@ -54,12 +55,16 @@ impl Adopter for Stacks {
     ) -> Result<Vec<Candidate>> {
         if purpose != Purpose::Cleanup {
             let aws = Aws::connect(cx).await?;
-            let template = aws.read(aws.stacks()
-                    .get_template()
-                    .stack_name(stack.id())
-                    .template_stage(TemplateStage::Original)).await?
-            .template_body
-            .unwrap_or_default();
+            let template = aws
+                .read(
+                    aws.stacks()
+                        .get_template()
+                        .stack_name(stack.id())
+                        .template_stage(TemplateStage::Original),
+                )
+                .await?
+                .template_body
+                .unwrap_or_default();
             if template.len() > super::MOST_TEMPLATE_BYTES {
                 stack.extra["obstacle"] = "its template is too large to send directly".into();
             }
@@ -71,6 +76,7 @@ impl Adopter for Stacks {
     fn basket_keys(&self, writer: &mut Writer, stack: &Object) -> Json {
         let template = stack.extra["template"].as_str().unwrap_or_default();
         let ending = if template.trim_start().starts_with('{') { "json" } else { "yaml" };
-        json!({"template_file": writer.file(ending, Content::Text(template.into())), "parameters": stack.extra["parameters"]})
+        let file = writer.file(ending, Content::Text(template.into()));
+        json!({"template_file": file, "parameters": stack.extra["parameters"]})
     }
 }

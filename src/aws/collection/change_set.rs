@@ -1,9 +1,9 @@
-//! Change sets. One changes nothing until it is executed, so a plan may make one, read it and delete it.
+//! Change sets, which change nothing until they are executed, so that a plan may read one.
 
 use aws_sdk_cloudformation::operation::create_change_set::builders::CreateChangeSetFluentBuilder;
 use aws_sdk_cloudformation::types::{ChangeSetStatus, ChangeSetType, ResourceChange};
-
 use mudeck_model::Change;
+
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
@@ -35,21 +35,21 @@ fn change(listed: &ResourceChange) -> Change {
 }
 
 impl ChangeSet {
+    /// Makes one, and waits for CloudFormation to work out its changes.
     pub async fn make(
         aws: &Aws,
         stack: &str,
         request: CreateChangeSetFluentBuilder,
     ) -> Result<Self> {
-        let name = format!("mudeck-{}", uuid::Uuid::new_v4().simple());
+        let name = format!("mudeck-{}", aws.cx.system().uuid().simple());
         let request = request.stack_name(stack).change_set_type(ChangeSetType::Update);
-        aws.read(request.change_set_name(&name).client_token(&name)).await
+        aws.read(request.change_set_name(&name).client_token(&name))
+            .await
             .unless("AlreadyExistsException")?;
-        let (mut set, describe) = (
-            Self { stack: stack.to_owned(), name: name.clone(), changes: None },
-            aws.stacks().describe_change_set().stack_name(stack).change_set_name(name),
-        );
+        let mut set = Self { stack: stack.to_owned(), name: name.clone(), changes: None };
+        let request = aws.stacks().describe_change_set().stack_name(stack).change_set_name(name);
         loop {
-            let reply = aws.read(describe.clone()).await?;
+            let reply = aws.read(request.clone()).await?;
             let reason = text(reply.status_reason());
             match reply.status() {
                 Some(ChangeSetStatus::CreateComplete) => break,
@@ -68,7 +68,8 @@ impl ChangeSet {
             }
         }
         set.changes = Some(
-            aws.pages(describe, |page| page.changes()).await?
+            aws.pages(request, |page| page.changes())
+                .await?
                 .iter()
                 .filter_map(|each| each.resource_change())
                 .map(change)
@@ -78,7 +79,10 @@ impl ChangeSet {
     }
 
     pub async fn discard(&self, aws: &Aws) -> Result<()> {
-        aws.read(aws.stacks().delete_change_set().stack_name(&self.stack).change_set_name(&self.name)).await
+        aws.read(
+            aws.stacks().delete_change_set().stack_name(&self.stack).change_set_name(&self.name),
+        )
+        .await
         .found()
         .map(drop)
     }

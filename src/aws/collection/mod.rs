@@ -2,17 +2,22 @@
 
 mod adopt;
 mod change_set;
+mod operations;
 pub mod reads;
+mod service;
 mod stack;
+
+use std::collections::BTreeMap;
 
 use self::stack::Stack;
 use super::server;
 use super::support::declaring::*;
 
-pub static TYPE: ResourceType = ResourceType {
-    kinds: &[Stack::KIND],
-    ..ResourceType::new("collection", "CloudFormation stacks.", keys, expand, &adopt::Stacks)
-};
+pub static TYPE: AwsType = AwsType::new(ResourceType {
+    kinds: &[tagged::<Stack>()],
+    logs: Some(&reads::StackEvents),
+    ..ResourceType::new(AWS, "collection", "CloudFormation stacks.", keys, expand, &adopt::Stacks)
+});
 
 const MOST_TEMPLATE_BYTES: usize = 51_200;
 
@@ -67,7 +72,8 @@ fn expand(scope: &mut Scope) {
         scope.error(
             spec.get("template_file"),
             format!(
-                "CloudFormation takes {MOST_TEMPLATE_BYTES} bytes directly, and this is {}; use `template_url`",
+                "CloudFormation takes {MOST_TEMPLATE_BYTES} bytes directly, and this is {}; use \
+                 `template_url`",
                 template.len()
             ),
         );
@@ -75,20 +81,16 @@ fn expand(scope: &mut Scope) {
     for tag in spec.list("tags").iter().filter(|tag| tag.get("value").as_text() == Some("")) {
         scope.error(tag.get("key"), "a stack's tags must have values");
     }
-    let mut parameters = json!({});
+    let mut parameters = BTreeMap::new();
     for parameter in spec.list("parameters") {
-        if !std::mem::replace(
-            &mut parameters[parameter.text("parameter_key")],
-            parameter.text("parameter_value").into(),
-        )
-        .is_null()
-        {
+        let value = Expr::from(parameter.text("parameter_value"));
+        if parameters.insert(parameter.text("parameter_key"), value).is_some() {
             scope.error(parameter.get("parameter_key"), "this parameter is given twice");
         }
     }
     if let Some(name) = spec.get("pass_deploy_key_as").as_text() {
         scope.needs("ec2:CreateTags ec2:DeleteTags");
-        parameters[name] = server::deploy_key(scope, false);
+        parameters.insert(name, server::deploy_key(scope, false));
     }
     let name = scope.cloud_name(Naming::within(128, ""));
     if !name.stem.starts_with(char::is_alphabetic) {
@@ -98,6 +100,11 @@ fn expand(scope: &mut Scope) {
         );
     }
     let url = if spec.has("template_file") { "" } else { spec.text("template_url") };
-    let want = json!({"template": template, "url": url, "parameters": parameters, "creation": [spec.text("on_failure"), spec.int("timeout")]});
-    scope.main_part(Stack::INFO, want).named(name);
+    let stack = Stack {
+        template: Secret::new(template.into()),
+        url: url.into(),
+        parameters: Secret::new(json!(parameters)),
+        creation: (spec.text("on_failure").into(), spec.int("timeout") as i32),
+    };
+    scope.main_part(stack).named(name);
 }

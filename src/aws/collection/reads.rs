@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use aws_sdk_cloudformation::types::{Stack, StackEvent};
+use mudeck_model::Record;
+use mudeck_provider::logs::{LogEvent, LogPage, LogQuery, LogStyle, Logs};
 
-use mudeck_engine::Context;
-use crate::log::events::LogEvent;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
 /// CloudFormation has one code for a missing stack and for a bad request.
-pub(super) fn present<T>(reply: Result<T>) -> Result<Option<T>> {
+pub(super) fn if_found<T>(reply: Result<T>) -> Result<Option<T>> {
     match reply {
         Err(fault)
             if fault.code() == "ValidationError"
@@ -22,8 +22,8 @@ pub(super) fn present<T>(reply: Result<T>) -> Result<Option<T>> {
     }
 }
 
-pub(super) async fn describe(aws: &Aws, stack: &str) -> Result<Option<Stack>> {
-    Ok(present(aws.read(aws.stacks().describe_stacks().stack_name(stack)).await)?
+pub(super) async fn find(aws: &Aws, stack: &str) -> Result<Option<Stack>> {
+    Ok(if_found(aws.read(aws.stacks().describe_stacks().stack_name(stack)).await)?
         .and_then(|reply| reply.stacks?.pop()))
 }
 
@@ -35,17 +35,24 @@ pub(super) fn outputs_of(stack: &Stack) -> BTreeMap<String, String> {
         .collect()
 }
 
+/// A stack's outputs. None if there is no such stack.
 pub async fn outputs(cx: &Context, stack: &str) -> Result<Option<BTreeMap<String, String>>> {
-    Ok(describe(&Aws::connect(cx).await?, stack).await?.as_ref().map(outputs_of))
+    Ok(find(&Aws::connect(cx).await?, stack).await?.as_ref().map(outputs_of))
 }
 
+/// The metadata of one of a stack's resources, as JSON text.
 pub async fn metadata(cx: &Context, stack: &str, resource: &str) -> Result<Option<String>> {
     let aws = Aws::connect(cx).await?;
-    let reply = present(aws.read(aws.stacks().describe_stack_resource().stack_name(stack).logical_resource_id(resource)).await)?;
+    let reply = if_found(
+        aws.read(
+            aws.stacks().describe_stack_resource().stack_name(stack).logical_resource_id(resource),
+        )
+        .await,
+    )?;
     Ok(reply.and_then(|reply| reply.stack_resource_detail?.metadata))
 }
 
-pub(super) fn status_of(event: &StackEvent) -> &str {
+fn status_of(event: &StackEvent) -> &str {
     event.resource_status().map_or("", AsRef::as_ref)
 }
 
@@ -57,7 +64,9 @@ async fn history(
 ) -> Result<Vec<StackEvent>> {
     let (mut events, mut token) = (Vec::new(), None);
     loop {
-        let page = aws.read(aws.stacks().describe_stack_events().stack_name(stack).set_next_token(token)).await?;
+        let page = aws
+            .read(aws.stacks().describe_stack_events().stack_name(stack).set_next_token(token))
+            .await?;
         token = page.next_token.clone().filter(|_| !page.stack_events().iter().any(&is_enough));
         events.extend(page.stack_events.into_iter().flatten());
         if token.is_none() {
@@ -90,7 +99,7 @@ pub(super) async fn first_cause(aws: &Aws, stack: &str) -> Result<Option<String>
 }
 
 /// The events since `start`, oldest first.
-pub async fn events(cx: &Context, stack: &str, start: i64) -> Result<Vec<LogEvent>> {
+async fn events(cx: &Context, stack: &str, start: i64) -> Result<Vec<LogEvent>> {
     let time = |event: &StackEvent| {
         event.timestamp().and_then(|at| at.to_millis().ok()).unwrap_or_default()
     };
@@ -109,4 +118,22 @@ pub async fn events(cx: &Context, stack: &str, start: i64) -> Result<Vec<LogEven
         }
     };
     Ok(all.iter().rev().map(line).filter(|event| event.at >= start).collect())
+}
+
+/// A stack's events, as its log.
+pub(super) struct StackEvents;
+
+#[async_trait]
+impl Logs for StackEvents {
+    fn style(&self) -> LogStyle {
+        LogStyle::Platform
+    }
+
+    fn locate<'a>(&self, record: &'a Record) -> Option<&'a str> {
+        record.id()
+    }
+
+    async fn read(&self, cx: &Context, query: LogQuery<'_>) -> Result<LogPage> {
+        Ok(LogPage::Events { events: events(cx, query.name, query.start).await?, next: None })
+    }
 }

@@ -1,10 +1,13 @@
-use aws_sdk_route53::types::ResourceRecordSet;
+//! Finds zones and their records, and writes them as `dnszones`.
 
+use aws_sdk_route53::types::ResourceRecordSet;
+use mudeck_model::tags;
+
+use super::answers::dns_target;
 use super::health_check::HealthCheck;
-use super::record::Record;
+use super::record::{OWN, Record};
 use super::route53::plain;
 use super::{Zone, marks};
-use mudeck_model::tags;
 use crate::support::arn::last_word;
 use crate::support::describing::*;
 
@@ -41,11 +44,17 @@ fn records(writer: &mut Writer, zone: &Object, set: &Object) -> Vec<Json> {
         writer.lacks(format!("the {} record {name}", set.text("type")));
         return Vec::new();
     }
-    let place = json!({"continent_code": routing["continent"], "country_code": routing["country"], "subdivision_code": routing["subdivision"]});
+    let location = json!({
+        "continent_code": routing["continent"],
+        "country_code": routing["country"],
+        "subdivision_code": routing["subdivision"],
+    });
+    let has_location = entries(&location).any(|(_, code)| code.is_string());
     let record = |value: &str| {
         let sibling = writer
             .sibling(value.trim_start_matches("dualstack."), set)
-            .filter(|(other, _)| ["server", "loadbalancer"].contains(&other.of_type.singular));
+            .filter(|(other, _)| dns_target(other.of_type.singular).is_some());
+        let is_server = sibling.as_ref().is_some_and(|(other, _)| other.of_type.is_server);
         let unquoted = value
             .strip_prefix('"')
             .and_then(|rest| rest.strip_suffix('"'))
@@ -55,13 +64,13 @@ fn records(writer: &mut Writer, zone: &Object, set: &Object) -> Vec<Json> {
             "type": if is_alias { "R53ALIAS" } else { set.text("type") },
             "target": sibling.as_ref().map_or(unquoted.unwrap_or(value), |(_, name)| name),
             "mu_type": sibling.as_ref().map(|(other, _)| other.of_type.singular),
-            "target_type": sibling.as_ref().filter(|(other, _)| other.of_type.singular == "server" && zone["is_private"] != true).map(|_| "private"),
-            "alias_zone": if sibling.is_some() { Json::Null } else { unless(&answer["alias_zone"], zone.id()) },
+            "target_type": (is_server && zone["is_private"] != true).then_some("private"),
+            "alias_zone": sibling.is_none().then(|| unless(&answer["alias_zone"], zone.id())),
             "ttl": unless(&answer["ttl"], 7200),
             "weight": routing["weight"],
             "region": routing["region"],
             "failover": routing["failover"],
-            "geo_location": entries(&place).any(|(_, code)| code.is_string()).then_some(&place),
+            "geo_location": has_location.then_some(&location),
         })
     };
     texts(&answer["values"]).map(record).collect()
@@ -77,10 +86,20 @@ impl Adopter for Zones {
         true
     }
 
+    fn group(&self) -> Group {
+        Group::Network
+    }
+
+    fn longest_name(&self) -> usize {
+        253
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
-        let zones = aws.pages(aws.route53().list_hosted_zones(), |page| page.hosted_zones()).await?;
-        let checks = aws.pages(aws.route53().list_health_checks(), |page| page.health_checks()).await?;
+        let zones =
+            aws.pages(aws.route53().list_hosted_zones(), |page| page.hosted_zones()).await?;
+        let checks =
+            aws.pages(aws.route53().list_health_checks(), |page| page.health_checks()).await?;
         let zones = zones.iter().filter(|zone| zone.linked_service().is_none());
         let zones = zones.map(|zone| Candidate {
             id: Some(last_word(&zone.id).to_owned()),
@@ -94,21 +113,30 @@ impl Adopter for Zones {
             .collect())
     }
 
-    async fn inside(&self, cx: &Context, zone: &mut Object, purpose: Purpose) -> Result<Vec<Candidate>> {
+    async fn inside(
+        &self,
+        cx: &Context,
+        zone: &mut Object,
+        purpose: Purpose,
+    ) -> Result<Vec<Candidate>> {
         if !zone.is(Zone::INFO) {
             return Ok(Vec::new());
         }
         let candidate = |set: &ResourceRecordSet| {
-            let (name, sort, set_id) =
+            let (name, record_type, set_id) =
                 (plain(&set.name), set.r#type.as_str(), set.set_identifier().unwrap_or_default());
-            let is_route_53s = sort == "SOA" || sort == "NS" && name == zone.name;
+            let is_route_53s = record_type == "SOA" || record_type == "NS" && name == zone.name;
             let is_anothers = purpose == Purpose::Cleanup
-                && !marks::has(&zone.seen.tags, &marks::mark(&name, sort, set_id));
+                && !marks::has(&zone.seen.tags, &marks::mark(&name, record_type, set_id));
             (!is_route_53s && !is_anothers).then(|| {
-                Candidate::entry(
-                    Record::INFO,
-                    json!({"zone_id": zone.id(), "name": name, "type": sort, "set_id": set_id, "zone": "own"}),
-                )
+                Candidate::entry(Record {
+                    zone_id: zone.id().to_owned(),
+                    name,
+                    r#type: record_type.to_owned(),
+                    set_id: set_id.to_owned(),
+                    zone: OWN.to_owned(),
+                    ..Record::default()
+                })
             })
         };
         Ok(record_sets(&Aws::connect(cx).await?, zone.id())
@@ -134,6 +162,7 @@ impl Adopter for Zones {
             };
         let vpcs: Json = one_or_many(&zone["vpcs"]).iter().map(vpc).collect();
         let sets = writer.inventory.inside(zone, Record::INFO.name);
-        json!({"private": zone["is_private"], "vpcs": vpcs, "records": sets.flat_map(|set| records(writer, zone, set)).collect::<Json>()})
+        let records: Json = sets.flat_map(|set| records(writer, zone, set)).collect();
+        json!({"private": zone["is_private"], "vpcs": vpcs, "records": records})
     }
 }

@@ -1,3 +1,5 @@
+//! The health check itself.
+
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
@@ -7,26 +9,41 @@ use super::route53;
 use crate::support::ec2::made;
 use crate::support::prelude::*;
 
-/// What its method does not use is None.
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A Route 53 health check. What its method does not use is None.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct HealthCheck {
-    method: String,
-    inverted: bool,
-    host: Option<String>,
-    port: Option<i32>,
-    path: Option<String>,
-    search: Option<String>,
-    interval: Option<i32>,
-    failures: Option<i32>,
-    regions: Option<BTreeSet<String>>,
-    measures_latency: Option<bool>,
-    sni: Option<bool>,
-    children: Option<BTreeSet<String>>,
-    least_healthy: Option<i32>,
+pub struct HealthCheck<T: Text = String> {
+    #[effect(replaces)]
+    pub method: T,
+    #[effect(in_place)]
+    pub inverted: bool,
+    #[effect(by = host_effect)]
+    pub host: Option<T>,
+    #[effect(in_place)]
+    pub port: Option<i32>,
+    #[effect(in_place)]
+    pub path: Option<T>,
+    #[effect(in_place)]
+    pub search: Option<T>,
+    #[effect(replaces)]
+    pub interval: Option<i32>,
+    #[effect(in_place)]
+    pub failures: Option<i32>,
+    #[effect(in_place)]
+    pub regions: Option<BTreeSet<T>>,
+    #[effect(replaces)]
+    pub measures_latency: Option<bool>,
+    #[effect(in_place)]
+    pub sni: Option<bool>,
+    #[effect(in_place)]
+    pub children: Option<BTreeSet<T>>,
+    #[effect(in_place)]
+    pub least_healthy: Option<i32>,
     /// Its name and region.
-    alarm: Option<(String, String)>,
-    without_data: Option<String>,
+    #[effect(in_place)]
+    pub alarm: Option<(T, T)>,
+    #[effect(in_place)]
+    pub without_data: Option<T>,
 }
 
 /// Creating and updating take a check's settings alike.
@@ -87,27 +104,25 @@ impl HealthCheck {
     }
 }
 
+/// An address cannot be taken off a check, so a change to a host name needs a new one. Text that is
+/// not known yet is no host name, and may well become an address.
+fn host_effect(have: &HealthCheck, want: &HealthCheck) -> Effect {
+    let is_one_word = want.host.as_ref().is_some_and(|host| !host.contains(' '));
+    let wants_host_name = is_one_word && !want.has_address();
+    if have.has_address() && wants_host_name { Effect::Replace } else { Effect::InPlace }
+}
+
 #[async_trait]
 impl Kind for HealthCheck {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["method", "interval", "measures_latency"],
-        permissions: "route53:ListHealthChecks route53:CreateHealthCheck route53:UpdateHealthCheck route53:DeleteHealthCheck route53:ListTagsForResource
-            route53:ChangeTagsForResource cloudwatch:DescribeAlarms",
+        permissions: "route53:ListHealthChecks route53:CreateHealthCheck \
+                      route53:UpdateHealthCheck route53:DeleteHealthCheck \
+                      route53:ListTagsForResource route53:ChangeTagsForResource \
+                      cloudwatch:DescribeAlarms",
         ..KindInfo::new("aws.health_check", "health check", Ownership::Tagged)
     };
-
-    fn effect(field: &str, have: &Self, want: &Self) -> Effect {
-        // An address cannot be taken off a check.
-        if field == "host"
-            && have.has_address()
-            && !want.has_address()
-            && !mudeck_model::expr::is_unknown(&want.host.clone().into())
-        {
-            Effect::Replace
-        } else {
-            Effect::InPlace
-        }
-    }
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let all = aws
@@ -118,7 +133,7 @@ impl Kind for HealthCheck {
             .await?;
         let mut found = Vec::new();
         for check in all.iter().filter(|check| {
-            check.caller_reference == target.token || target.id.as_ref() == Some(&check.id)
+            check.caller_reference == *target.token || target.id.as_ref() == Some(&check.id)
         }) {
             let tags = route53::with_token(
                 route53::tags_of(aws, TagResourceType::Healthcheck, &check.id).await?,
@@ -142,28 +157,36 @@ impl Kind for HealthCheck {
             .set_request_interval(want.interval)
             .set_measure_latency(want.measures_latency);
         made(
-            aws.create(aws.route53()
+            aws.create(
+                aws.route53()
                     .create_health_check()
-                    .caller_reference(&target.token)
-                    .health_check_config(config.build()?)).await?
+                    .caller_reference(target.token.as_str())
+                    .health_check_config(config.build().complete()?),
+            )
+            .await?
             .health_check
             .map(|check| check.id),
         )
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.change(configured!(
-                aws.route53().update_health_check().health_check_id(&seen.id),
-                &target.spec
-            )).await
-        .map(drop)
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let request = aws.route53().update_health_check().health_check_id(&observed.id);
+        aws.change(configured!(request, &target.spec)).await.map(drop)
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        route53::retag(aws, TagResourceType::Healthcheck, seen, set, unset).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.route53().delete_health_check().health_check_id(&observed.id)).await
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.route53().delete_health_check().health_check_id(&seen.id)).await
+#[async_trait]
+impl Tagged for HealthCheck {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        route53::retag(aws, TagResourceType::Healthcheck, observed, set, unset).await
     }
 }

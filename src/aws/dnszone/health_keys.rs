@@ -82,26 +82,27 @@ pub fn checks_key() -> Key {
     key("healthchecks", list(check), "They need a routing key.")
 }
 
-/// Returns the primary's id, or nothing.
+/// Adds the checks of the record at `address`. Returns the primary's id, or empty text.
 pub fn add_checks(
     scope: &mut Scope,
     record: &Node,
-    address: &str,
-    target: &Json,
+    address: &Address,
+    target: &Expr,
     is_routed: bool,
-) -> Json {
+) -> Expr {
     let (checks, at) =
-        (record.list("healthchecks"), |name: &str| format!("{address}/check/{name}"));
+        (record.list("healthchecks"), |name: &str| address.child(&format!("check/{name}")));
     let primaries: Vec<_> = checks.iter().filter(|check| check.text("type") == "primary").collect();
     if !checks.is_empty() && (!is_routed || primaries.len() != 1) {
         scope.error(
             record.get("healthchecks"),
-            "health checks need one of `weight`, `region`, `failover` and `geo_location`, and exactly one primary",
+            "health checks need one of `weight`, `region`, `failover` and `geo_location`, and \
+             exactly one primary",
         );
     }
     for check in checks {
         let (method, own) = (check.text("method"), at(check.text("name")));
-        let mut settings = match method {
+        let settings = match method {
             "CALCULATED" => {
                 let others =
                     checks.iter().map(|other| other.text("name")).filter(|name| at(name) != own);
@@ -117,7 +118,11 @@ pub fn add_checks(
                         name.into()
                     }
                 };
-                json!({"children": names.into_iter().map(id).collect::<Json>(), "least_healthy": check.get("health_threshold").as_int().unwrap_or(1)})
+                HealthCheck {
+                    children: Some(names.into_iter().map(id).collect()),
+                    least_healthy: Some(number(check, "health_threshold", 1)),
+                    ..HealthCheck::default()
+                }
             }
             "CLOUDWATCH_METRIC" => of_alarm(scope, check),
             _ => of_endpoint(scope, check, target),
@@ -138,34 +143,39 @@ pub fn add_checks(
                 format!("another health check is called `{}`", check.text("name")),
             );
         }
-        (settings["method"], settings["inverted"]) = (method.into(), check.flag("inverted").into());
+        let settings =
+            HealthCheck { method: method.into(), inverted: check.flag("inverted"), ..settings };
         let name = format!("{}-{}", scope.deploy().id, check.text("name"));
-        scope
-            .part(&own, HealthCheck::INFO, settings)
-            .late()
-            .part
-            .tags
-            .insert(mudeck_model::tags::NAME.into(), name);
+        scope.part(&own, settings).late().part.tags.insert(mudeck_model::tags::NAME.into(), name);
     }
-    primaries.first().map_or(json!(""), |primary| id_of(&at(primary.text("name"))))
+    primaries.first().map_or(Expr::default(), |primary| id_of(&at(primary.text("name"))))
 }
 
-fn of_alarm(scope: &mut Scope, check: &Node) -> Json {
+fn number(check: &Node, key: &str, default: i32) -> i32 {
+    check.get(key).as_int().map_or(default, |number| number as i32)
+}
+
+fn of_alarm(scope: &mut Scope, check: &Node) -> HealthCheck<Expr> {
     if !check.has("alarm_name") {
         scope.error(check.get("method"), "this check needs `alarm_name`");
     }
-    let sibling = format!("alarm/{}", check.text("alarm_name"));
+    let sibling = Address::new("alarm", check.text("alarm_name"));
     let alarm = match scope.sibling(&sibling) {
-        Some((_, site)) => json!([output(&sibling, "name"), site.region]),
-        None => json!([
-            check.text("alarm_name"),
-            check.get("alarm_region").as_text().unwrap_or(&scope.site.region)
-        ]),
+        Some((_, site)) => (output(&sibling, NAME), site.region.into()),
+        None => {
+            let region = check.get("alarm_region").as_text().unwrap_or(&scope.site.region);
+            (check.text("alarm_name").into(), region.into())
+        }
     };
-    json!({"alarm": alarm, "without_data": check.get("insufficient_data").as_text().unwrap_or("LastKnownStatus")})
+    let without_data = check.get("insufficient_data").as_text().unwrap_or("LastKnownStatus");
+    HealthCheck {
+        alarm: Some(alarm),
+        without_data: Some(without_data.into()),
+        ..HealthCheck::default()
+    }
 }
 
-fn of_endpoint(scope: &mut Scope, check: &Node, target: &Json) -> Json {
+fn of_endpoint(scope: &mut Scope, check: &Node, target: &Expr) -> HealthCheck<Expr> {
     let method = check.text("method");
     for (is_lacking, complaint) in [
         (method == "TCP" && !check.has("port"), "a TCP check needs a `port`"),
@@ -179,7 +189,7 @@ fn of_endpoint(scope: &mut Scope, check: &Node, target: &Json) -> Json {
         ),
         (
             target
-                .as_str()
+                .as_literal()
                 .and_then(|text| text.parse::<std::net::Ipv4Addr>().ok())
                 .is_some_and(|ip| ip.is_private() || ip.is_documentation() || ip.is_loopback()),
             "Route 53 checks only public addresses",
@@ -190,15 +200,18 @@ fn of_endpoint(scope: &mut Scope, check: &Node, target: &Json) -> Json {
         }
     }
     let is_secure = method.starts_with("HTTPS");
-    json!({
-        "host": target,
-        "port": check.get("port").as_int().unwrap_or(if is_secure { 443 } else { 80 }),
-        "path": method.starts_with("HTTP").then(|| check.get("path").as_text().unwrap_or("/")),
-        "search": check.get("search_string").as_text(),
-        "interval": check.get("check_interval").as_int().unwrap_or(30),
-        "failures": check.get("failure_threshold").as_int().unwrap_or(2),
-        "regions": check.has("regions").then(|| check.texts("regions")),
-        "measures_latency": check.flag("latency"),
-        "sni": check.get("enable_sni").as_bool().unwrap_or(is_secure),
-    })
+    let path = check.get("path").as_text().unwrap_or("/");
+    let regions = check.texts("regions").into_iter().map(Expr::from);
+    HealthCheck {
+        host: Some(target.clone()),
+        port: Some(number(check, "port", if is_secure { 443 } else { 80 })),
+        path: method.starts_with("HTTP").then(|| path.into()),
+        search: check.get("search_string").as_text().map(Expr::from),
+        interval: Some(number(check, "check_interval", 30)),
+        failures: Some(number(check, "failure_threshold", 2)),
+        regions: check.has("regions").then(|| regions.collect()),
+        measures_latency: Some(check.flag("latency")),
+        sni: Some(check.get("enable_sni").as_bool().unwrap_or(is_secure)),
+        ..HealthCheck::default()
+    }
 }

@@ -1,4 +1,4 @@
-//! Records have no tags, so our zone's tags say which of them are ours, for a cleanup that has no journal.
+//! The tags of a zone that say which records are ours, for a cleanup that has no journal.
 
 use mudeck_model::Tags;
 use mudeck_model::text::fingerprint;
@@ -7,10 +7,12 @@ const KEY: &str = "MU-RECORDS";
 const PER_TAG: usize = 36;
 const MOST_TAGS: usize = 3;
 
-pub fn mark(name: &str, sort: &str, set_id: &str) -> String {
-    fingerprint(format!("{name} {sort} {set_id}"))[..6].to_owned()
+/// A short digest of what identifies a record, which can have no tags of its own.
+pub fn mark(name: &str, record_type: &str, set_id: &str) -> String {
+    fingerprint(format!("{name} {record_type} {set_id}"))[..6].to_owned()
 }
 
+/// Marks beyond what the tags can hold are left out.
 pub fn as_tags(mut marks: Vec<String>) -> Tags {
     marks.sort();
     marks

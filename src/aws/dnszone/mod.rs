@@ -1,32 +1,40 @@
 //! `dnszones`: a Route 53 zone, ours or reused, with its records and their health checks.
 
 mod adopt;
+mod answers;
 mod health_check;
 mod health_keys;
 mod marks;
 mod record;
+mod record_keys;
 mod records;
 mod route53;
+mod service;
 mod zone;
 
+use std::collections::BTreeSet;
+
+use mudeck_model::{Name, Site};
 use serde::{Deserialize, Serialize};
 
-pub use self::records::{add_inline, inline_key};
+use self::health_check::HealthCheck;
+use self::record::Record;
+pub use self::record_keys::inline_key;
+pub use self::records::add_inline;
 use self::zone::Zone;
 use super::support::declaring::*;
 use super::support::{network, regions};
-use mudeck_model::{Name, Site};
 
-pub static TYPE: ResourceType = ResourceType {
+pub static TYPE: AwsType = AwsType::new(ResourceType {
     link,
-    kinds: &[Zone::KIND, record::Record::KIND, health_check::HealthCheck::KIND],
-    ..ResourceType::new("dnszone", "Route 53 zones and records.", keys, expand, &adopt::Zones)
-};
+    kinds: &[tagged::<Zone>(), untagged::<Record>(), tagged::<HealthCheck>()],
+    ..ResourceType::new(AWS, "dnszone", "Route 53 zones and records.", keys, expand, &adopt::Zones)
+});
 
-/// A zone that records can go in.
+/// A zone that records can go in. A reused one is stored as a choice.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Place {
-    id: Json,
+struct ParentZone {
+    id: Expr,
     domain: String,
     is_private: bool,
     is_borrowed: bool,
@@ -45,11 +53,12 @@ fn keys() -> Vec<Key> {
         key(
             "all_account_vpcs",
             Shape::Bool,
-            "Also every VPC of the basket and of the account, in all its regions. True unless `vpcs` is given.",
+            "Also every VPC of the basket and of the account, in all its regions. True unless \
+             `vpcs` is given.",
         ),
         key(
             "records",
-            list(map(records::record_keys(true))),
+            list(map(record_keys::record_keys(true))),
             "Its records. Those of one name and type, with no routing key, become one set.",
         ),
     ]
@@ -63,23 +72,23 @@ fn expand(scope: &mut Scope) {
     let (spec, site) = (scope.spec.clone(), scope.site.clone());
     let (domain, is_private) = (domain_of(spec.text("name")), spec.flag("private"));
     let (question, name) = (format!("zone {domain} {is_private}"), domain.clone());
-    scope.needs(zone::LOOKING);
+    scope.needs(zone::LOOKUP_PERMISSIONS);
     let look = |scope: &mut Scope| {
         scope.ask(&site, &question, spec.get("name"), move |cx| {
             zone::reusable(cx, name, Some(is_private))
         })
     };
-    let reused: Option<Place> = scope.choose(&question, |_| true, look).flatten();
+    let reused: Option<ParentZone> = scope.choose(&question, |_| true, look).flatten();
     if !is_private {
         scope.forbid(&spec, &["vpcs", "all_account_vpcs"], "needs a private zone");
     }
-    let place = reused.unwrap_or_else(|| Place {
+    let parent = reused.unwrap_or_else(|| ParentZone {
         id: id_of(&scope.address),
         domain,
         is_private,
         is_borrowed: false,
     });
-    if let Some(id) = place.id.as_str() {
+    if let Some(id) = parent.id.as_literal() {
         scope.rely_on(id);
         scope.warn(
             spec.get("name"),
@@ -87,25 +96,23 @@ fn expand(scope: &mut Scope) {
         );
     } else {
         let (vpcs, exposure) = if is_private { networks(scope, &spec) } else { Default::default() };
-        let name = Name { stem: place.domain.clone(), limit: 255, bare: true, ..Name::default() };
-        scope
-            .main_part(Zone::INFO, json!({"is_private": is_private, "vpcs": vpcs}))
-            .named(name)
-            .exposes(exposure);
+        let name = Name { stem: parent.domain.clone(), limit: 255, bare: true, ..Name::default() };
+        scope.main_part(Zone { is_private, vpcs }).named(name).exposes(exposure);
     }
-    scope.publish(&place);
+    scope.publish(&parent);
 }
 
 /// Records come last, since they may point at any other resource.
 fn link(scope: &mut Scope) {
-    let (spec, place) = (scope.spec.clone(), scope.published(&scope.address).unwrap_or_default());
-    records::add(scope, &place, spec.list("records").iter(), None);
-    let mark = |want: &Json| {
-        Some(marks::mark(want["name"].as_str()?, want["type"].as_str()?, want["set_id"].as_str()?))
+    let (spec, parent) = (scope.spec.clone(), scope.published(&scope.address).unwrap_or_default());
+    records::add(scope, &parent, spec.list("records").iter(), None);
+    let mark = |record: Record<Expr>| {
+        let (name, set_id) = (record.name.as_literal()?, record.set_id.as_literal()?);
+        Some(marks::mark(name, record.r#type.as_literal()?, set_id))
     };
     let own = scope
-        .wants_of(record::Record::INFO)
-        .filter(|want| want["zone_id"] == place.id)
+        .all_settings::<Record<Expr>>()
+        .filter(|record| record.zone_id == parent.id)
         .filter_map(mark)
         .collect();
     if let Some(zone) = scope.existing_part(&scope.address.clone()) {
@@ -114,12 +121,12 @@ fn link(scope: &mut Scope) {
 }
 
 /// Each VPC as its id and region, and a warning if they are not just those that were named.
-fn networks(scope: &mut Scope, spec: &Node) -> (Vec<Json>, Option<String>) {
-    let mut vpcs: Vec<_> = spec
+fn networks(scope: &mut Scope, spec: &Node) -> (BTreeSet<(Expr, Expr)>, Option<String>) {
+    let mut vpcs: BTreeSet<_> = spec
         .list("vpcs")
         .iter()
         .filter_map(|block| network::anywhere(scope, block))
-        .map(|(network, site)| json!([network.id, site.region]))
+        .map(|(network, site)| (network.id, site.region.into()))
         .collect();
     let takes_all = spec.get("all_account_vpcs").as_bool().unwrap_or(!spec.has("vpcs"));
     if !takes_all {
@@ -136,13 +143,13 @@ fn networks(scope: &mut Scope, spec: &Node) -> (Vec<Json>, Option<String>) {
         scope
             .siblings("vpc")
             .iter()
-            .map(|(address, vpc)| json!([id_of(address), vpc.text("region")])),
+            .map(|(address, vpc)| (id_of(address), vpc.text("region").into())),
     );
     for region in regions::enabled(scope, spec) {
         let there = Site { region, ..site.clone() };
         let others: Option<Vec<String>> =
             scope.ask(&there, "every vpc", spec, zone::other_networks);
-        vpcs.extend(others.iter().flatten().map(|id| json!([id, there.region])));
+        vpcs.extend(others.iter().flatten().map(|id| (id.into(), Expr::from(&there.region))));
     }
     if vpcs.is_empty() && scope.has_met_the_cloud() {
         scope.error(spec.get("name"), "a private zone needs a VPC, and the account has none");

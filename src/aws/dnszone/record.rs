@@ -6,42 +6,61 @@ use aws_sdk_route53::types::{
     AliasTarget, Change, ChangeAction, ChangeBatch, GeoLocation, ResourceRecord, ResourceRecordSet,
 };
 
-use super::route53::{await_spread, plain};
+use super::route53::{await_propagation, plain};
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+const DNS_NAME: Output = Output::of_resource("resource.dns_name");
+
+/// The zone is this deploy's.
+pub const OWN: &str = "own";
+/// The zone is not, and a record that it has already is refused.
+pub const BORROWED: &str = "borrowed";
+/// The zone is not, and a record that it has already is taken.
+pub const OVERRIDDEN: &str = "overridden";
+
+/// The records of one name, type and routing key.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Record {
-    zone_id: String,
-    name: String,
-    r#type: String,
-    set_id: String,
-    answer: Answer,
-    routing: Routing,
-    health_check: String,
-    /// `borrowed` refuses a record that is there already, and `overridden` takes it.
-    zone: String,
+pub struct Record<T: Text = String> {
+    #[effect(replaces)]
+    pub zone_id: T,
+    #[effect(replaces)]
+    pub name: T,
+    #[effect(replaces)]
+    pub r#type: T,
+    #[effect(replaces)]
+    pub set_id: T,
+    #[effect(in_place)]
+    pub answer: Answer<T>,
+    #[effect(in_place)]
+    pub routing: Routing<T>,
+    #[effect(in_place)]
+    pub health_check: T,
+    /// `OWN`, `BORROWED` or `OVERRIDDEN`.
+    #[effect(in_place)]
+    pub zone: String,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Answer {
-    values: BTreeSet<String>,
+pub struct Answer<T: Text = String> {
+    pub values: BTreeSet<T>,
     /// An alias has none.
-    ttl: Option<i64>,
-    alias_zone: Option<String>,
+    pub ttl: Option<i64>,
+    pub alias_zone: Option<T>,
 }
 
+/// At most one policy is set.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Routing {
-    weight: Option<i64>,
-    region: Option<String>,
-    failover: Option<String>,
-    continent: Option<String>,
-    country: Option<String>,
-    subdivision: Option<String>,
+pub struct Routing<T: Text = String> {
+    pub weight: Option<i64>,
+    pub region: Option<T>,
+    pub failover: Option<T>,
+    pub continent: Option<T>,
+    pub country: Option<T>,
+    pub subdivision: Option<T>,
 }
 
 impl Record {
@@ -53,10 +72,14 @@ impl Record {
                 .list_resource_record_sets()
                 .hosted_zone_id(&self.zone_id)
                 .start_record_name(&self.name);
-            let Some(page) = aws.read(request
-                    .start_record_type(self.r#type.as_str().into())
-                    .set_start_record_identifier(from)).await
-            .found()?
+            let Some(page) = aws
+                .read(
+                    request
+                        .start_record_type(self.r#type.as_str().into())
+                        .set_start_record_identifier(from),
+                )
+                .await
+                .found()?
             else {
                 return Ok(None);
             };
@@ -129,7 +152,8 @@ impl Record {
                     .hosted_zone_id(zone)
                     .set_dns_name(answer.values.first().cloned())
                     .evaluate_target_health(!self.set_id.is_empty())
-                    .build()?,
+                    .build()
+                    .complete()?,
             ),
             None => set.set_ttl(answer.ttl).set_resource_records(
                 answer
@@ -139,24 +163,23 @@ impl Record {
                     .collect(),
             ),
         };
-        Ok(set.build()?)
+        set.build().complete()
     }
 
-    async fn send(
-        &self,
-        aws: &Aws,
-        action: ChangeAction,
-        set: ResourceRecordSet,
-    ) -> Result<()> {
+    async fn send(&self, aws: &Aws, action: ChangeAction, set: ResourceRecordSet) -> Result<()> {
         let batch = ChangeBatch::builder()
-            .changes(Change::builder().action(action).resource_record_set(set).build()?)
-            .build()?;
-        await_spread(
+            .changes(Change::builder().action(action).resource_record_set(set).build().complete()?)
+            .build()
+            .complete()?;
+        await_propagation(
             aws,
-            aws.change(aws.route53()
+            aws.change(
+                aws.route53()
                     .change_resource_record_sets()
                     .hosted_zone_id(&self.zone_id)
-                    .change_batch(batch)).await?
+                    .change_batch(batch),
+            )
+            .await?
             .change_info,
         )
         .await
@@ -165,10 +188,13 @@ impl Record {
 
 #[async_trait]
 impl Kind for Record {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["zone_id", "name", "type", "set_id"],
+        outputs: &[DNS_NAME.info],
         timeout: minutes(30),
-        permissions: "route53:ListResourceRecordSets route53:ChangeResourceRecordSets route53:GetChange",
+        permissions: "route53:ListResourceRecordSets route53:ChangeResourceRecordSets \
+                      route53:GetChange",
         ..KindInfo::new("aws.dns_record", "record", Ownership::Entry)
     };
 
@@ -189,20 +215,21 @@ impl Kind for Record {
         let Some(have) = want.find(aws).await?.map(|set| want.read(set)) else {
             return Ok(Vec::new());
         };
-        if want.zone == "borrowed" && !target.is_claimed {
+        if want.zone == BORROWED && !target.is_claimed {
             return Err(Fault::Failed(format!(
-                "the {} record {} exists and is not this deploy's; `override_existing: true` takes it",
+                "the {} record {} exists and is not this deploy's; `override_existing: true` \
+                 takes it",
                 want.r#type, want.name
             )));
         }
         // Another deploy may have overridden it in its turn, and then it is theirs.
         let is_lost = target.existence_only
-            && want.zone == "overridden"
+            && want.zone == OVERRIDDEN
             && have.answer.values != want.answer.values;
         Ok((!is_lost)
             .then(|| {
                 Observed::new(format!("{} {}", want.name, want.r#type), have)
-                    .output("resource.dns_name", &*want.name)
+                    .output(DNS_NAME, &*want.name)
             })
             .into_iter()
             .collect())
@@ -215,12 +242,17 @@ impl Kind for Record {
             .map(|()| format!("{} {}", want.name, want.r#type))
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         // A delete must repeat the set exactly as it stands.
-        let Some(set) = seen.spec.find(aws).await? else { return Ok(()) };
-        match seen.spec.send(aws, ChangeAction::Delete, set).await {
+        let Some(set) = observed.spec.find(aws).await? else { return Ok(()) };
+        match observed.spec.send(aws, ChangeAction::Delete, set).await {
             Err(fault)
-                if fault.code() == "InvalidChangeBatch" && seen.spec.find(aws).await?.is_none() =>
+                if fault.code() == "InvalidChangeBatch"
+                    && observed.spec.find(aws).await?.is_none() =>
             {
                 Ok(())
             }

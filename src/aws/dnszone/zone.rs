@@ -1,31 +1,38 @@
+//! The hosted zone itself, and the search for one to reuse.
+
 use std::collections::BTreeSet;
 
 use aws_sdk_route53::types::{HostedZone, HostedZoneConfig, TagResourceType, Vpc};
-
-use super::Place;
-use super::route53::{self, plain};
-use mudeck_engine::Context;
 use mudeck_model::tags::DEPLOY;
+
+use super::ParentZone;
+use super::route53::{self, plain};
 use crate::support::arn::{self, last_word};
 use crate::support::ec2::{self, text};
 use crate::support::prelude::*;
 
-pub const LOOKING: &str = "route53:ListHostedZonesByName route53:GetHostedZone route53:ListTagsForResource ec2:DescribeVpcs";
+pub const LOOKUP_PERMISSIONS: &str = "route53:ListHostedZonesByName route53:GetHostedZone \
+                                      route53:ListTagsForResource ec2:DescribeVpcs";
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+const NAME_SERVERS: Output<Vec<String>> = Output::public("name_servers");
+
+/// A hosted zone.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Zone {
-    is_private: bool,
+pub struct Zone<T: Text = String> {
+    #[effect(replaces)]
+    pub is_private: bool,
     /// Each an id and its region.
-    vpcs: BTreeSet<(String, String)>,
+    #[effect(in_place)]
+    pub vpcs: BTreeSet<(T, T)>,
 }
 
 fn is_private(zone: &HostedZone) -> bool {
     zone.config().is_some_and(|config| config.private_zone)
 }
 
-fn place(zone: &HostedZone) -> Place {
-    Place {
+fn borrowed(zone: &HostedZone) -> ParentZone {
+    ParentZone {
         id: last_word(&zone.id).into(),
         domain: plain(&zone.name),
         is_private: is_private(zone),
@@ -40,7 +47,11 @@ fn network((id, region): &(String, String)) -> Vpc {
 async fn named(aws: &Aws, domain: &str) -> Result<Vec<HostedZone>> {
     let (mut zones, mut from) = (Vec::new(), None);
     loop {
-        let page = aws.read(aws.route53().list_hosted_zones_by_name().dns_name(domain).set_hosted_zone_id(from)).await?;
+        let page = aws
+            .read(
+                aws.route53().list_hosted_zones_by_name().dns_name(domain).set_hosted_zone_id(from),
+            )
+            .await?;
         zones.extend(page.hosted_zones.into_iter().filter(|zone| plain(&zone.name) == domain));
         from = page
             .next_hosted_zone_id
@@ -56,7 +67,7 @@ pub async fn reusable(
     cx: Context,
     domain: String,
     must_be_private: Option<bool>,
-) -> Result<Option<Place>> {
+) -> Result<Option<ParentZone>> {
     let (aws, mut others) = (Aws::connect(&cx).await?, Vec::new());
     for zone in named(&aws, &domain)
         .await?
@@ -65,7 +76,7 @@ pub async fn reusable(
     {
         let tags = route53::tags_of(&aws, TagResourceType::Hostedzone, last_word(&zone.id)).await?;
         others.extend(
-            tags.get(DEPLOY).is_none_or(|deploy| deploy != aws.deploy_id()).then(|| place(zone)),
+            tags.get(DEPLOY).is_none_or(|deploy| deploy != aws.deploy_id()).then(|| borrowed(zone)),
         );
     }
     match others.len() {
@@ -76,15 +87,18 @@ pub async fn reusable(
     }
 }
 
-pub async fn by_id(cx: Context, id: String) -> Result<Option<Place>> {
+pub async fn by_id(cx: Context, id: String) -> Result<Option<ParentZone>> {
     let aws = Aws::connect(&cx).await?;
-    Ok(aws.read(aws.route53().get_hosted_zone().id(id)).await
+    Ok(aws
+        .read(aws.route53().get_hosted_zone().id(id))
+        .await
         .found()?
         .and_then(|reply| reply.hosted_zone)
         .as_ref()
-        .map(place))
+        .map(borrowed))
 }
 
+/// The ids of the region's VPCs that are not this deploy's.
 pub async fn other_networks(cx: Context) -> Result<Vec<String>> {
     let aws = Aws::connect(&cx).await?;
     let vpcs = aws.pages(aws.ec2().describe_vpcs(), |page| page.vpcs()).await?;
@@ -99,22 +113,26 @@ pub async fn other_networks(cx: Context) -> Result<Vec<String>> {
 
 #[async_trait]
 impl Kind for Zone {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["is_private"],
+        outputs: &[NAME.info, NAME_SERVERS.info, ARN.info],
         timeout: minutes(30),
-        permissions: "route53:CreateHostedZone route53:DeleteHostedZone route53:ChangeTagsForResource route53:GetChange
-            route53:AssociateVPCWithHostedZone route53:DisassociateVPCFromHostedZone",
+        permissions: "route53:CreateHostedZone route53:DeleteHostedZone \
+                      route53:ChangeTagsForResource route53:GetChange \
+                      route53:AssociateVPCWithHostedZone route53:DisassociateVPCFromHostedZone",
         ..KindInfo::new("aws.dns_zone", "zone", Ownership::Tagged)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = Vec::new();
         for zone in named(aws, &target.name).await?.iter().filter(|zone| {
-            zone.caller_reference == target.token
+            zone.caller_reference == *target.token
                 || target.id.as_deref() == Some(last_word(&zone.id))
         }) {
             let id = last_word(&zone.id);
-            let Some(whole) = aws.read(aws.route53().get_hosted_zone().id(id)).await.found()? else {
+            let Some(whole) = aws.read(aws.route53().get_hosted_zone().id(id)).await.found()?
+            else {
                 continue;
             };
             let tags = route53::with_token(
@@ -129,13 +147,13 @@ impl Kind for Zone {
             let servers = whole
                 .delegation_set()
                 .filter(|_| !is_private(zone))
-                .map(|set| set.name_servers.join(" "));
-            let seen = Observed::new(id, Self { is_private: is_private(zone), vpcs })
+                .map(|set| set.name_servers.clone());
+            let observed = Observed::new(id, Self { is_private: is_private(zone), vpcs })
                 .tagged(tags)
-                .output("name", &*target.name)
-                .output("name_servers", servers.as_deref());
-            found.push(seen.output(
-                "arn",
+                .output(NAME, &*target.name)
+                .output_value(NAME_SERVERS, &servers.unwrap_or_default());
+            found.push(observed.output(
+                ARN,
                 &*arn::build("route53", aws.region(), "", &format!("hostedzone/{id}")),
             ));
         }
@@ -151,44 +169,64 @@ impl Kind for Zone {
             .route53()
             .create_hosted_zone()
             .name(&target.name)
-            .caller_reference(&target.token)
+            .caller_reference(target.token.as_str())
             .hosted_zone_config(config);
         ec2::made(
-            aws.create(request.set_vpc(target.spec.vpcs.first().map(network))).await?
+            aws.create(request.set_vpc(target.spec.vpcs.first().map(network)))
+                .await?
                 .hosted_zone()
                 .map(|zone| last_word(&zone.id)),
         )
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let (want, have, client) = (&target.spec.vpcs, &seen.spec.vpcs, aws.route53());
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let (want, have, client) = (&target.spec.vpcs, &observed.spec.vpcs, aws.route53());
         for vpc in want.difference(have) {
-            let joined = aws.change(client.associate_vpc_with_hosted_zone().hosted_zone_id(&seen.id).vpc(network(vpc))).await;
+            let joined = aws
+                .change(
+                    client
+                        .associate_vpc_with_hosted_zone()
+                        .hosted_zone_id(&observed.id)
+                        .vpc(network(vpc)),
+                )
+                .await;
             // A repeat is refused as a conflict with this very zone.
             if !joined.as_ref().is_err_and(|fault| {
-                fault.code() == "ConflictingDomainExists" && fault.to_string().contains(&seen.id)
+                fault.code() == "ConflictingDomainExists"
+                    && fault.to_string().contains(&observed.id)
             }) {
                 joined?;
             }
         }
         for vpc in have.difference(want) {
-            aws.delete(client
+            aws.delete(
+                client
                     .disassociate_vpc_from_hosted_zone()
-                    .hosted_zone_id(&seen.id)
-                    .vpc(network(vpc))).await?;
+                    .hosted_zone_id(&observed.id)
+                    .vpc(network(vpc)),
+            )
+            .await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        route53::retag(aws, TagResourceType::Hostedzone, seen, set, unset).await
-    }
-
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.route53().delete_hosted_zone().id(&seen.id)).await.blocked(
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.route53().delete_hosted_zone().id(&observed.id)).await.blocked(
             "HostedZoneNotEmpty",
             "records in it that are not this deploy's",
             minutes(1),
         )
+    }
+}
+
+#[async_trait]
+impl Tagged for Zone {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        route53::retag(aws, TagResourceType::Hostedzone, observed, set, unset).await
     }
 }

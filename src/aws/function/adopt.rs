@@ -1,19 +1,21 @@
+//! Finds functions, and writes them as `functions`.
+
 use anyhow::Context as _;
+use mudeck_model::text::is_loopback;
 
 use super::events::Mapping;
 use super::{Function, LogGroup};
 use crate::support::Policy;
 use crate::support::arn::last_word;
 use crate::support::describing::*;
-use mudeck_model::text::is_loopback;
 
 pub struct Functions;
 
-/// A value that is another adopted resource's name, URL or ARN follows that resource into a new deploy.
+/// Another adopted resource's name, URL or ARN is written as a reference to that resource.
 fn variable(writer: &Writer, value: &str, function: &Object) -> String {
     let by_name = || {
         let is_namesake =
-            |other: &&Object| other.site == function.site && other.seen.get("name") == value;
+            |other: &&Object| other.site == function.site && other.seen.get(NAME) == value;
         let namesakes =
             writer.inventory.objects.iter().filter(|other| other.is_resource).filter(is_namesake);
         let [other] = namesakes.collect::<Vec<_>>()[..] else { return None };
@@ -22,25 +24,24 @@ fn variable(writer: &Writer, value: &str, function: &Object) -> String {
     let followed = writer
         .sibling(value, function)
         .or_else(by_name)
-        .filter(|(other, _)| other.place != function.place)
+        .filter(|(other, _)| other.index != function.index)
         .and_then(|(other, name)| {
-            let output = ["name", "url", "arn", "endpoint"]
+            let output = [NAME, URL, ARN, ENDPOINT]
                 .into_iter()
-                .find(|output| other.seen.get(output) == value)?;
-            Some(format!(
-                "{{{{{}/{name}{}}}}}",
-                other.of_type.singular,
-                if output == "name" { String::new() } else { format!(".{output}") }
-            ))
+                .find(|output| other.seen.get(*output) == value)?;
+            let address = Address::new(other.of_type.singular, &name);
+            Some(if output.info == NAME.info {
+                format!("{{{{{address}}}}}")
+            } else {
+                format!("{{{{{address}.{}}}}}", output.info.name)
+            })
         });
     followed.unwrap_or(value.to_owned())
 }
 
 fn triggers(writer: &mut Writer, function: &Object) -> Json {
-    let mappings = writer
-        .inventory
-        .inside(function, Mapping::INFO.name)
-        .map(|mapping| mapping.text("source"));
+    let mappings =
+        writer.inventory.inside(function, Mapping::INFO.name).map(|mapping| mapping.text("source"));
     let mut triggers = Vec::new();
     for source in mappings.chain(texts(&function.extra["callers"])) {
         let (service, sibling) =
@@ -57,7 +58,8 @@ fn triggers(writer: &mut Writer, function: &Object) -> Json {
                 continue;
             }
         };
-        triggers.push(json!({"service": service, "name": sibling.map_or(source.to_owned(), |(_, name)| name)}));
+        let name = sibling.map_or(source.to_owned(), |(_, name)| name);
+        triggers.push(json!({"service": service, "name": name}));
     }
     triggers.sort_by_key(Json::to_string);
     triggers.dedup();
@@ -102,7 +104,9 @@ impl Adopter for Functions {
                 ),
             ])
         };
-        Ok(aws.pages(aws.lambda().list_functions(), |page| page.functions()).await?
+        Ok(aws
+            .pages(aws.lambda().list_functions(), |page| page.functions())
+            .await?
             .iter()
             .map(candidate)
             .collect())
@@ -117,10 +121,11 @@ impl Adopter for Functions {
         if !function.is(Function::INFO) {
             return Ok(Vec::new());
         }
-        let (aws, arn) = (Aws::connect(cx).await?, function.seen.get("arn").to_owned());
+        let (aws, arn) = (Aws::connect(cx).await?, function.seen.get(ARN).to_owned());
         if purpose != Purpose::Cleanup {
             let policy = Policy::parse(
-                aws.read(aws.lambda().get_policy().function_name(&function.name)).await
+                aws.read(aws.lambda().get_policy().function_name(&function.name))
+                    .await
                     .found()?
                     .and_then(|reply| reply.policy)
                     .as_deref(),
@@ -133,23 +138,35 @@ impl Adopter for Functions {
             };
             function.extra["callers"] = policy.statements().iter().map(caller).collect();
         }
-        let mappings = aws.pages(aws.lambda().list_event_source_mappings().function_name(&function.name), |page| page.event_source_mappings()).await?;
+        let mappings = aws
+            .pages(
+                aws.lambda().list_event_source_mappings().function_name(&function.name),
+                |page| page.event_source_mappings(),
+            )
+            .await?;
         Ok(mappings
             .iter()
             .filter_map(|mapping| mapping.event_source_arn())
-            .map(|source| Candidate::entry(Mapping::INFO, json!({"function": arn, "source": source})))
+            .map(|source| {
+                Candidate::entry(Mapping {
+                    function: arn.clone(),
+                    source: source.to_owned(),
+                    ..Mapping::default()
+                })
+            })
             .collect())
     }
 
     fn basket_keys(&self, writer: &mut Writer, function: &Object) -> Json {
         let log =
-            writer.inventory.find(LogGroup::INFO.name, function.seen.get("log_group"), function);
-        log.filter(|log| writer.is_absorbed(log, function))
-            .iter()
-            .for_each(|log| writer.claim("log", log));
-        let variables = entries(&function["environment"]).map(
-            |(key, value)| json!({"key": key, "value": variable(writer, value.as_str().unwrap_or_default(), function)}),
-        );
+            writer.inventory.find(LogGroup::INFO.name, function.seen.get(LOG_GROUP), function);
+        if let Some(log) = log.filter(|log| writer.is_absorbed(log, function)) {
+            writer.claim("log", log);
+        }
+        let variables = entries(&function["environment"]).map(|(key, value)| {
+            let value = variable(writer, value.as_str().unwrap_or_default(), function);
+            json!({"key": key, "value": value})
+        });
         let role = writer.sibling(function.text("role"), function).map_or(
             json!({"id": last_word(function.text("role"))}),
             |(_, name)| json!({"name": name}),
@@ -165,7 +182,7 @@ impl Adopter for Functions {
             "vpc": placement(writer, &function["network"]["subnet_ids"], function),
             "loadbalancers": balancers_joined(writer, function),
         });
-        keys["code"] = json!({"zip_file": writer.file("zip", Content::Download(function.place))});
+        keys["code"] = json!({"zip_file": writer.file("zip", Content::Download(function.index))});
         keys["triggers"] = triggers(writer, function);
         add_groups(writer, function, &mut keys);
         keys

@@ -1,15 +1,17 @@
-//! A function's code: a zip, a folder that is zipped the same way every time, or an object in S3.
+//! A function's code: a zip, a folder that is always zipped the same way, or an object in S3.
 
 use std::path::Path;
 
 use base64::Engine;
-use sha2::{Digest, Sha256};
-
 use mudeck_engine::{Context, Fault};
-use crate::support::declaring::*;
-use crate::support::{Aws, Tolerate};
 use mudeck_provider::functions;
 use mudeck_provider::storage::object_of;
+use sha2::{Digest, Sha256};
+
+use super::lambda::Source;
+use crate::bucket;
+use crate::support::declaring::*;
+use crate::support::{Aws, Tolerate};
 
 const MOST_BYTES: usize = 50 << 20;
 
@@ -43,8 +45,16 @@ pub fn archive(path: &Path) -> anyhow::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The fields `code` and `source`, and the upload to wait for.
-pub fn resolve(scope: &mut Scope, written: &Node) -> (Json, Option<String>) {
+pub struct Code {
+    /// What `Function::code` holds.
+    pub version: String,
+    pub source: Source<Expr>,
+    /// The part that uploads it, if it comes from a bucket of this basket.
+    pub upload: Option<Address>,
+}
+
+/// Checks the key `code`, and works out the version of what it names.
+pub fn resolve(scope: &mut Scope, written: &Node) -> Code {
     let sources =
         ["zip_file", "path", "s3_bucket"].into_iter().filter(|key| written.has(key)).count();
     if sources != 1 || written.has("s3_bucket") != written.has("s3_key") {
@@ -56,39 +66,43 @@ pub fn resolve(scope: &mut Scope, written: &Node) -> (Json, Option<String>) {
     let Some(name) = written.get("s3_bucket").as_text() else {
         scope.forbid(written, &["s3_object_version"], "needs `s3_bucket`");
         let read = |path: &Path| Ok((digest(&archive(path)?), path.display().to_string()));
-        let (code, path) =
+        let (version, path): (String, String) =
             files::remembered(scope, written.get("zip_file").or(written.get("path")), read)
                 .unwrap_or_default();
-        return (json!({"code": code, "source": {"path": path}}), None);
+        let source = Source { path: Some(path.into()), ..Source::default() };
+        return Code { version, source, upload: None };
     };
-    let (sibling, key, version) = (
-        format!("bucket/{name}"),
-        written.text("s3_key"),
-        written.get("s3_object_version").as_text(),
-    );
+    let (sibling, key) = (Address::new("bucket", name), written.text("s3_key"));
+    let version = written.get("s3_object_version").as_text();
     let (bucket, content, upload) = if scope.sibling(&sibling).is_some() {
         let upload = object_of(&sibling, key);
-        let content = scope.existing_part(&upload).map(|draft| draft.part.want["md5"].to_string());
+        // Deployed functions have a digest of the MD5 as JSON, quotes and all.
+        let content = scope.existing_part(&upload).map(|draft| {
+            json!(draft.settings::<bucket::Object<Expr>>().map(|object| object.md5)).to_string()
+        });
         if content.is_none() && !scope.has_mistakes() {
             scope.error(written.get("s3_key"), format!("{sibling} does not upload `{key}`"));
         }
-        (output(&sibling, "name"), content, Some(upload))
+        (output(&sibling, NAME), content, Some(upload))
     } else {
         scope.needs("s3:GetObject s3:GetObjectVersion");
-        let place = (name.to_owned(), key.to_owned(), version.map(str::to_owned));
+        let object = (name.to_owned(), key.to_owned(), version.map(str::to_owned));
         (
             name.into(),
-            scope.ask(&scope.site.clone(), &format!("object {place:?}"), written, |cx| {
-                entity_tag(cx, place)
+            scope.ask(&scope.site.clone(), &format!("object {object:?}"), written, |cx| {
+                entity_tag(cx, object)
             }),
             None,
         )
     };
-    let code = format!(
-        "S3 object {}",
-        mudeck_model::text::fingerprint(format!("{name} {key} {version:?} {content:?}"))
-    );
-    (json!({"code": code, "source": {"bucket": bucket, "key": key, "version": version}}), upload)
+    let digest = mudeck_model::text::fingerprint(format!("{name} {key} {version:?} {content:?}"));
+    let source = Source {
+        path: None,
+        bucket: Some(bucket),
+        key: Some(key.into()),
+        version: version.map(Expr::from),
+    };
+    Code { version: format!("S3 object {digest}"), source, upload }
 }
 
 async fn entity_tag(
@@ -96,7 +110,9 @@ async fn entity_tag(
     (bucket, key, version): (String, String, Option<String>),
 ) -> mudeck_engine::Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let head = aws.read(aws.s3().head_object().bucket(&bucket).key(&key).set_version_id(version)).await
+    let head = aws
+        .read(aws.s3().head_object().bucket(&bucket).key(&key).set_version_id(version))
+        .await
         .found()?;
     head.and_then(|head| head.e_tag)
         .ok_or_else(|| Fault::Failed(format!("there is no object s3://{bucket}/{key}")))

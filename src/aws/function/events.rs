@@ -1,4 +1,4 @@
-//! What carries events to a function: a mapping that polls a queue or a stream, and a bucket's notice.
+//! What carries events to a function: a mapping that polls a source, and a bucket's notification.
 
 use aws_sdk_lambda::types::EventSourcePosition;
 use aws_sdk_s3::types::{Event, LambdaFunctionConfiguration, NotificationConfiguration};
@@ -6,27 +6,39 @@ use aws_sdk_s3::types::{Event, LambdaFunctionConfiguration, NotificationConfigur
 use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// An event source mapping, which polls a queue or a stream.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Mapping {
-    function: String,
-    source: String,
-    is_enabled: bool,
+pub struct Mapping<T: Text = String> {
+    #[effect(replaces)]
+    pub function: T,
+    #[effect(replaces)]
+    pub source: T,
+    #[effect(in_place)]
+    pub is_enabled: bool,
 }
 
 #[async_trait]
 impl Kind for Mapping {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["function", "source"],
-        permissions: "lambda:ListEventSourceMappings lambda:CreateEventSourceMapping lambda:UpdateEventSourceMapping lambda:DeleteEventSourceMapping",
+        permissions: "lambda:ListEventSourceMappings lambda:CreateEventSourceMapping \
+                      lambda:UpdateEventSourceMapping lambda:DeleteEventSourceMapping",
         ..KindInfo::new("aws.event_mapping", "event mapping", Ownership::Entry)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         // By its source, since it outlives its function.
-        let listed = aws.pages(aws.lambda().list_event_source_mappings().event_source_arn(&want.source), |page| page.event_source_mappings()).await.found()?;
-        let see = |mapping: &aws_sdk_lambda::types::EventSourceMappingConfiguration| {
+        let listed = aws
+            .pages(
+                aws.lambda().list_event_source_mappings().event_source_arn(&want.source),
+                |page| page.event_source_mappings(),
+            )
+            .await
+            .found()?;
+        let to_observed = |mapping: &aws_sdk_lambda::types::EventSourceMappingConfiguration| {
             let state = text(mapping.state()).to_lowercase();
             let phase = match state.as_str() {
                 "enabled" | "disabled" => Phase::Ready,
@@ -43,7 +55,7 @@ impl Kind for Mapping {
             .iter()
             .flatten()
             .filter(|mapping| mapping.function_arn() == Some(&want.function))
-            .map(see)
+            .map(to_observed)
             .collect())
     }
 
@@ -51,24 +63,28 @@ impl Kind for Mapping {
         let Self { function, source, .. } = &target.spec;
         let start = (!source.contains(":sqs:")).then_some(EventSourcePosition::TrimHorizon);
         made(
-            aws.create(aws.lambda()
+            aws.create(
+                aws.lambda()
                     .create_event_source_mapping()
                     .function_name(function)
                     .event_source_arn(source)
                     .enabled(true)
-                    .set_starting_position(start)).await?
+                    .set_starting_position(start),
+            )
+            .await?
             .uuid,
         )
     }
 
-    async fn update(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.change(aws.lambda().update_event_source_mapping().uuid(&seen.id).enabled(true)).await
+    async fn update(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.change(aws.lambda().update_event_source_mapping().uuid(&observed.id).enabled(true))
+            .await
             .unless("ResourceInUseException")
             .map(drop)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.lambda().delete_event_source_mapping().uuid(&seen.id)).await.blocked(
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.lambda().delete_event_source_mapping().uuid(&observed.id)).await.blocked(
             "ResourceInUseException",
             "a change that AWS is still making to it",
             minutes(5),
@@ -77,15 +93,19 @@ impl Kind for Mapping {
 }
 
 /// Our entry among a bucket's notifications, for every object that is created.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct BucketNotice {
-    bucket: String,
-    id: String,
-    function: String,
+pub struct BucketNotification<T: Text = String> {
+    #[effect(replaces)]
+    pub bucket: T,
+    #[effect(replaces)]
+    pub id: T,
+    #[effect(in_place)]
+    pub function: T,
 }
 
-impl BucketNotice {
+impl BucketNotification {
+    /// Sets or removes our entry, and keeps the rest.
     async fn put(&self, aws: &Aws, ours: Option<LambdaFunctionConfiguration>) -> Result<()> {
         let _lock = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
         let have =
@@ -101,18 +121,22 @@ impl BucketNotice {
         let all = all
             .set_queue_configurations(have.queue_configurations)
             .set_event_bridge_configuration(have.event_bridge_configuration);
-        aws.change(aws.s3()
+        aws.change(
+            aws.s3()
                 .put_bucket_notification_configuration()
                 .bucket(&self.bucket)
-                .notification_configuration(all.build())).await
+                .notification_configuration(all.build()),
+        )
+        .await
         .map(drop)
     }
 }
 
 #[async_trait]
-impl Kind for BucketNotice {
+impl Kind for BucketNotification {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["bucket", "id"],
         permissions: "s3:GetBucketNotification s3:PutBucketNotification",
         ..KindInfo::new("aws.bucket_notice", "bucket notification", Ownership::Entry)
     };
@@ -123,9 +147,10 @@ impl Kind for BucketNotice {
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
-        let have =
-            aws.read(aws.s3().get_bucket_notification_configuration().bucket(&want.bucket)).await
-                .found()?;
+        let have = aws
+            .read(aws.s3().get_bucket_notification_configuration().bucket(&want.bucket))
+            .await
+            .found()?;
         let ours = have
             .iter()
             .flat_map(|have| have.lambda_function_configurations())
@@ -146,11 +171,16 @@ impl Kind for BucketNotice {
             .id(&want.id)
             .lambda_function_arn(&want.function)
             .events(Event::S3ObjectCreated)
-            .build()?;
+            .build()
+            .complete()?;
         want.put(aws, Some(ours)).await.map(|()| want.id.clone())
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        seen.spec.put(aws, None).await
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        observed.spec.put(aws, None).await
     }
 }

@@ -4,20 +4,26 @@ use aws_sdk_lambda::primitives::Blob;
 
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// The step of `invoke_on_completion`.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Invocation {
-    function: Option<String>,
-    code: Option<String>,
-    sort: Option<String>,
-    payload: Option<String>,
+pub struct Invocation<T: Text = String> {
+    #[effect(replaces)]
+    pub function: Option<T>,
+    #[effect(replaces)]
+    pub code: Option<String>,
+    #[serde(rename = "sort")]
+    #[effect(replaces)]
+    pub invocation_type: Option<T>,
+    #[effect(replaces)]
+    pub payload: Option<Secret<T>>,
 }
 
 #[async_trait]
 impl Kind for Invocation {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["function", "code", "sort", "payload"],
-        secret: &["payload"],
         permissions: "lambda:InvokeFunction",
         ..KindInfo::new("aws.invocation", "invocation", Ownership::Entry)
     };
@@ -27,18 +33,26 @@ impl Kind for Invocation {
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        let Self { function, sort, payload, .. } = target.spec.clone();
-        let reply = aws.create(aws.lambda()
-                .invoke()
-                .set_function_name(function)
-                .set_invocation_type(sort.as_deref().map(Into::into))
-                .set_payload(payload.map(Blob::new))).await?;
+        let Self { function, invocation_type, payload, .. } = target.spec.clone();
+        let reply = aws
+            .create(
+                aws.lambda()
+                    .invoke()
+                    .set_function_name(function)
+                    .set_invocation_type(invocation_type.as_deref().map(Into::into))
+                    .set_payload(payload.map(|payload| Blob::new(payload.exposed()))),
+            )
+            .await?;
         match reply.function_error {
-            Some(sort) => {
-                Err(Fault::Failed(format!("the function failed ({sort}); its log has the cause")))
+            Some(error) => {
+                Err(Fault::Failed(format!("the function failed ({error}); its log has the cause")))
             }
             None => Ok("called".to_owned()),
         }
+    }
+
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("a call is made again, and never updated".into()))
     }
 
     async fn delete(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {

@@ -12,36 +12,49 @@ use super::code;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+/// A Lambda function.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Function {
-    /// A zip's digest. For code from S3, whose digest we do not know, what the description says of it.
-    code: String,
+pub struct Function<T: Text = String> {
+    /// A zip's digest. Code from S3 has a version of our own, which is kept in the description.
+    #[effect(in_place)]
+    pub code: String,
     /// The cloud does not show it.
-    source: Source,
-    runtime: String,
-    handler: String,
-    memory: i32,
-    timeout: i32,
-    environment: serde_json::Value,
-    role: String,
-    network: Network,
-    traces: bool,
+    #[effect(in_place)]
+    pub source: Source<T>,
+    #[effect(in_place)]
+    pub runtime: T,
+    #[effect(in_place)]
+    pub handler: T,
+    #[effect(in_place)]
+    pub memory: i32,
+    #[effect(in_place)]
+    pub timeout: i32,
+    #[effect(in_place)]
+    pub environment: Secret<BTreeMap<String, T>>,
+    #[effect(in_place)]
+    pub role: T,
+    #[effect(in_place)]
+    pub network: Network<T>,
+    #[effect(in_place)]
+    pub traces: bool,
 }
 
+/// Where its code comes from: a path on this machine, or an object in S3.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Source {
-    path: Option<String>,
-    bucket: Option<String>,
-    key: Option<String>,
-    version: Option<String>,
+pub struct Source<T: Text = String> {
+    pub path: Option<T>,
+    pub bucket: Option<T>,
+    pub key: Option<T>,
+    pub version: Option<T>,
 }
 
+/// Empty unless it runs in a VPC.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Network {
-    subnet_ids: BTreeSet<String>,
-    group_ids: BTreeSet<String>,
+pub struct Network<T: Text = String> {
+    pub subnet_ids: BTreeSet<T>,
+    pub group_ids: BTreeSet<T>,
 }
 
 /// Creating and updating take a function's settings alike.
@@ -55,11 +68,7 @@ macro_rules! configured {
             .timeout(want.timeout)
             .role(&want.role)
             .description(if want.source.bucket.is_some() { &want.code } else { "" })
-            .environment(
-                Environment::builder()
-                    .set_variables(serde_json::from_value(want.environment.clone()).ok())
-                    .build(),
-            )
+            .environment(want.environment())
             .vpc_config(
                 VpcConfig::builder()
                     .set_subnet_ids(as_list(&want.network.subnet_ids))
@@ -80,11 +89,12 @@ impl Function {
             subnet_ids: vpc.subnet_ids().iter().cloned().collect(),
             group_ids: vpc.security_group_ids().iter().cloned().collect(),
         });
-        let variables: BTreeMap<_, _> = have
+        let variables = have
             .environment()
             .and_then(|environment| environment.variables())
             .into_iter()
             .flatten()
+            .map(|(name, value)| (name.clone(), value.clone()))
             .collect();
         Self {
             code: text(if source.bucket.is_some() {
@@ -97,7 +107,7 @@ impl Function {
             handler: text(have.handler()),
             memory: have.memory_size().unwrap_or_default(),
             timeout: have.timeout().unwrap_or_default(),
-            environment: serde_json::json!(variables),
+            environment: Secret::new(variables),
             role: text(have.role()),
             network: network.unwrap_or_default(),
             traces: have.tracing_config().and_then(|tracing| tracing.mode())
@@ -105,6 +115,12 @@ impl Function {
         }
     }
 
+    fn environment(&self) -> Environment {
+        let variables = self.environment.expose().map(|all| all.clone().into_iter().collect());
+        Environment::builder().set_variables(variables).build()
+    }
+
+    /// The code to send, if it is still what was planned.
     fn code(&self) -> Result<FunctionCode> {
         let Source { path, bucket, key, version } = self.source.clone();
         let archive = path
@@ -155,11 +171,15 @@ async fn await_update(aws: &Aws, name: &str) -> Result<()> {
 
 #[async_trait]
 impl Kind for Function {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        secret: &["environment"],
+        outputs: &[NAME.info, ARN.info, ROLE_ARN.info, LOG_GROUP.info],
         timeout: minutes(20),
-        permissions: "lambda:GetFunction lambda:ListTags lambda:CreateFunction lambda:UpdateFunctionCode lambda:UpdateFunctionConfiguration lambda:DeleteFunction
-            lambda:TagResource lambda:UntagResource iam:PassRole ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs",
+        permissions: "lambda:GetFunction lambda:ListTags lambda:CreateFunction \
+                      lambda:UpdateFunctionCode lambda:UpdateFunctionConfiguration \
+                      lambda:DeleteFunction lambda:TagResource lambda:UntagResource iam:PassRole \
+                      ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs",
         ..KindInfo::new("aws.function", "function", Ownership::Named)
     };
 
@@ -169,17 +189,18 @@ impl Kind for Function {
         else {
             return Ok(Vec::new());
         };
-        let see = |have: FunctionConfiguration| {
-            let seen = Observed::new(&target.name, Self::read(&have, &target.spec.source))
+        let to_observed = |have: FunctionConfiguration| {
+            let observed = Observed::new(&target.name, Self::read(&have, &target.spec.source))
                 .tagged(reply.tags.into_iter().flatten().collect())
                 .in_phase(phase(&have));
             let log_group = format!("/aws/lambda/{}", target.name);
-            seen.output("name", &*target.name)
-                .output("arn", have.function_arn())
-                .output("_role_arn", have.role())
-                .output("log_group", &*log_group)
+            observed
+                .output(NAME, &*target.name)
+                .output(ARN, have.function_arn())
+                .output(ROLE_ARN, have.role())
+                .output(LOG_GROUP, &*log_group)
         };
-        Ok(reply.configuration.map(see).into_iter().collect())
+        Ok(reply.configuration.map(to_observed).into_iter().collect())
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
@@ -187,44 +208,61 @@ impl Kind for Function {
             .function_name(&target.name)
             .code(target.spec.code()?);
         let network = request.get_vpc_config().clone().filter(|vpc| !vpc.subnet_ids().is_empty());
-        aws.create(request
+        aws.create(
+            request
                 .set_vpc_config(network)
-                .set_tags(Some(target.tags.clone().into_iter().collect()))).await
+                .set_tags(Some(target.tags.clone().into_iter().collect())),
+        )
+        .await
         .map(|_| target.name.clone())
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let (want, have, client) = (&target.spec, &seen.spec, aws.lambda());
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let (want, have, client) = (&target.spec, &observed.spec, aws.lambda());
         if want.code != have.code {
             let FunctionCode { zip_file, s3_bucket, s3_key, s3_object_version, .. } =
                 want.code()?;
             let request =
-                client.update_function_code().function_name(&seen.id).set_zip_file(zip_file);
-            aws.change(request
+                client.update_function_code().function_name(&observed.id).set_zip_file(zip_file);
+            aws.change(
+                request
                     .set_s3_bucket(s3_bucket)
                     .set_s3_key(s3_key)
-                    .set_s3_object_version(s3_object_version)).await?;
-            await_update(aws, &seen.id).await?;
+                    .set_s3_object_version(s3_object_version),
+            )
+            .await?;
+            await_update(aws, &observed.id).await?;
         }
         // After the code, since the description says which code it has.
         if want.source.bucket.is_some()
             || *want != (Self { code: want.code.clone(), ..have.clone() })
         {
-            let request =
-                configured!(client.update_function_configuration(), want).function_name(&seen.id);
+            let request = configured!(client.update_function_configuration(), want)
+                .function_name(&observed.id);
             let network = request.get_vpc_config().clone().filter(|_| want.network != have.network);
             aws.change(request.set_vpc_config(network)).await?;
-            await_update(aws, &seen.id).await?;
+            await_update(aws, &observed.id).await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let (client, arn) = (aws.lambda(), seen.get("arn"));
-        retag!(aws, set => client.tag_resource().resource(arn).set_tags(Some(set.clone().into_iter().collect())), unset => client.untag_resource().resource(arn).set_tag_keys(Some(unset.into())))
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.lambda().delete_function().function_name(&observed.id)).await
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.lambda().delete_function().function_name(&seen.id)).await
+#[async_trait]
+impl Tagged for Function {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let (client, arn) = (aws.lambda(), observed.get(ARN));
+        let tag =
+            client.tag_resource().resource(arn).set_tags(Some(set.clone().into_iter().collect()));
+        let untag = client.untag_resource().resource(arn).set_tag_keys(Some(unset.into()));
+        aws.retag(set, tag, unset, untag).await
     }
 }

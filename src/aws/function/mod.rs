@@ -5,30 +5,39 @@ mod code;
 mod events;
 mod invocation;
 mod lambda;
+mod service;
 mod triggers;
 
+use mudeck_model::Name;
+use mudeck_provider::functions;
+
 use self::invocation::Invocation;
-use self::lambda::Function;
+pub use self::lambda::Function;
+use self::lambda::Network;
 use super::loadbalancer::members;
-use super::log::LogGroup;
+use super::log::{LogGroup, LogGroupEvents};
 use super::role::{grants_of, trusting};
 use super::support::callers::{Permission, admit};
 use super::support::declaring::*;
 use super::support::{arn, groups, network};
-use mudeck_model::Name;
-use mudeck_provider::functions;
 
-pub static TYPE: ResourceType = ResourceType {
-    imply,
-    link: triggers::add,
-    kinds: &[
-        Function::KIND,
-        Permission::KIND,
-        events::Mapping::KIND,
-        events::BucketNotice::KIND,
-        Invocation::KIND,
-    ],
-    ..ResourceType::new("function", "Lambda functions.", keys, expand, &adopt::Functions)
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms::new(&["function"], "AWS/Lambda", "FunctionName", NAME)),
+    security_groups: &[GroupMember { kind: Function::INFO, group_ids: "/network/group_ids" }],
+    principal: Some(ROLE_ARN),
+    ..AwsType::new(ResourceType {
+        imply,
+        link: triggers::add,
+        kinds: &[
+            tagged::<Function>(),
+            untagged::<Permission>(),
+            untagged::<events::Mapping>(),
+            untagged::<events::BucketNotification>(),
+            untagged::<Invocation>(),
+        ],
+        logs: Some(&LogGroupEvents),
+        ..ResourceType::new(AWS, "function", "Lambda functions.", keys, expand, &adopt::Functions)
+    })
 };
 
 /// A permission, the trigger that needs it, and its managed policy.
@@ -73,7 +82,8 @@ fn keys() -> Vec<Key> {
         key(
             "invoke_on_completion",
             invocation,
-            "Call it once it is up, and again when its code or this changes. It has a minute to answer.",
+            "Call it once it is up, and again when its code or this changes. It has a minute to \
+             answer.",
         ),
         network::placement_key("all_private", "Run it in this network.", []),
         members::joining_key(),
@@ -116,69 +126,79 @@ fn expand(scope: &mut Scope) {
     {
         scope.warn(runtime, "mudeck does not know this runtime; AWS will judge it");
     }
-    let variables = functions::variables(scope, 4);
-    let mut after = vec![scope.at("log")];
-    let ((role, grants), (mut want, uploads)) =
-        (role(scope, &spec), code::resolve(scope, spec.get("code")));
-    after.extend(grants.into_iter().chain(uploads));
-    for (field, value) in [
-        ("runtime", spec.text("runtime").into()),
-        ("handler", spec.text("handler").into()),
-        ("memory", spec.int("memory").into()),
-        ("timeout", spec.int("timeout").into()),
-        ("environment", variables),
-        ("role", role),
-        ("network", placement(scope, &spec)),
-        ("traces", spec.texts("permissions").contains(&"xray").into()),
-    ] {
-        want[field] = value;
-    }
+    let environment = functions::variables(scope, 4);
+    let (role, grants) = role(scope, &spec);
+    let code = code::resolve(scope, spec.get("code"));
+    let function = Function {
+        code: code.version.clone(),
+        source: code.source,
+        runtime: spec.text("runtime").into(),
+        handler: spec.text("handler").into(),
+        memory: spec.int("memory") as i32,
+        timeout: spec.int("timeout") as i32,
+        environment,
+        role,
+        network: placement(scope, &spec),
+        traces: spec.texts("permissions").contains(&"xray"),
+    };
     let name = scope.cloud_name(Naming::within(64, "_"));
     // Made first, so that Lambda does not make one that is nobody's.
-    let log = Name { stem: format!("/aws/lambda/{}", name.stem), limit: 512, ..name.clone() };
-    scope.part(&after[0], LogGroup::INFO, json!({"retention_days": 14})).named(log);
-    let version = want["code"].clone();
-    scope.main_part(Function::INFO, want).named(name).after(after);
-    for (place, group) in members::join(scope, &[("lambda", arn_of(&address))]) {
+    let log = scope.at("log");
+    let log_name = Name { stem: format!("/aws/lambda/{}", name.stem), limit: 512, ..name.clone() };
+    scope.part(&log, LogGroup { retention_days: 14, has_stream: None }).named(log_name);
+    scope.main_part(function).named(name).after([log]).after(grants).after(code.upload);
+    for (member, group) in members::join(scope, &[("lambda", arn_of(&address))]) {
         let permission =
-            admit(scope, &address, &place, "elasticloadbalancing.amazonaws.com", Some(group));
-        scope.existing_part(&place).map(|member| member.after([permission]));
+            admit(scope, &address, &member, "elasticloadbalancing.amazonaws.com", Some(group));
+        if let Some(member) = scope.existing_part(&member) {
+            member.after([permission]);
+        }
     }
-    add_invocation(scope, spec.get("invoke_on_completion"), &version);
+    add_invocation(scope, spec.get("invoke_on_completion"), code.version);
 }
 
-fn add_invocation(scope: &mut Scope, written: &Node, version: &Json) {
+fn add_invocation(scope: &mut Scope, written: &Node, code_version: String) {
     if !written.is_given() {
         return;
     }
     if written.text("invocation_type") == "RequestResponse" && scope.spec.int("timeout") > 55 {
-        scope.warn(written, "an answer that takes over a minute counts as lost, and the function is called again; `Event` does not wait");
+        scope.warn(
+            written,
+            "an answer that takes over a minute counts as lost, and the function is called again; \
+             `Event` does not wait",
+        );
     }
     let payload =
         if written.has("payload") { scope.typed_json(written.get("payload")) } else { json!({}) };
     let (function, address) = (scope.address.clone(), scope.at("invoke"));
-    let want = json!({"function": arn_of(&function), "code": version, "sort": written.text("invocation_type"), "payload": payload.to_string()});
-    scope.part(&address, Invocation::INFO, want).within(&function).late();
+    let invocation = Invocation {
+        function: Some(arn_of(&function)),
+        code: Some(code_version),
+        invocation_type: Some(written.text("invocation_type").into()),
+        payload: Some(Secret::new(payload.to_string().into())),
+    };
+    scope.part(&address, invocation).within(&function).late();
 }
 
 /// The role's ARN, and the part that gives it its permissions.
-fn role(scope: &mut Scope, spec: &Node) -> (Json, Option<String>) {
+fn role(scope: &mut Scope, spec: &Node) -> (Expr, Option<Address>) {
     let written = spec.get("role");
     if written.is_given() && spec.texts("permissions").iter().any(|word| *word != "xray") {
         scope.error(
             spec.get("permissions"),
-            "`permissions` would change a role that is not this function's own; put the policies on that role",
+            "`permissions` would change a role that is not this function's own; put the policies \
+             on that role",
         );
     }
     let is_outside = written.has("name")
         && !written.has("deploy_id")
-        && scope.sibling(&format!("role/{}", written.text("name"))).is_none();
-    let found = match () {
-        () if !written.is_given() => Found::Sibling(format!("role/{}", own_role(scope))),
-        () if is_outside => {
-            Found::Outside(Selector::Id(written.text("name").to_owned()), scope.site.clone())
-        }
-        () => scope.locate(written, "role"),
+        && scope.sibling(&Address::new("role", written.text("name"))).is_none();
+    let found = if !written.is_given() {
+        Found::Sibling(Address::new("role", &own_role(scope)))
+    } else if is_outside {
+        Found::Outside(Selector::Id(written.text("name").to_owned()), scope.site.clone())
+    } else {
+        scope.locate(written, "role")
     };
     match found {
         Found::Sibling(role) => return (arn_of(&role), Some(grants_of(&role))),
@@ -196,19 +216,23 @@ fn role(scope: &mut Scope, spec: &Node) -> (Json, Option<String>) {
         }
         Found::Unknown => {}
     }
-    (json!(""), None)
+    (Expr::default(), None)
 }
 
-fn placement(scope: &mut Scope, spec: &Node) -> Json {
+fn placement(scope: &mut Scope, spec: &Node) -> Network<Expr> {
     let block = spec.get("vpc");
     if !block.is_given() {
         scope.forbid(spec, &["ingress_rules", "add_firewall_rules"], "needs a `vpc`");
-        return json!({});
+        return Network::default();
     }
     let network = network::resolve(scope, block);
     let subnets = network
         .as_ref()
         .map(|network| network::candidates(scope, block, network))
         .unwrap_or_default();
-    json!({"subnet_ids": network::ids(&subnets), "group_ids": groups::attached(scope, network.as_ref().map(|network| &network.id)).ids})
+    let groups = groups::attached(scope, network.as_ref().map(|network| &network.id));
+    Network {
+        subnet_ids: network::ids(&subnets).into_iter().collect(),
+        group_ids: groups.ids.into_iter().collect(),
+    }
 }

@@ -1,25 +1,54 @@
 //! A function's `triggers`.
 
-use super::events::{BucketNotice, Mapping};
+use super::events::{BucketNotification, Mapping};
 use crate::notifier::Subscription;
-use crate::support::arn;
 use crate::support::callers::admit;
 use crate::support::declaring::*;
+use crate::support::{arn, capabilities};
 
-/// A service, its type if a basket can declare one, its principal, and the ARN of a source called NAME.
-const SERVICES: [(&str, &str, &str, (&str, &str)); 12] = [
-    ("sns", "notifier", "sns", ("sns", "NAME")),
-    ("s3", "bucket", "s3", ("s3", "NAME")),
-    ("sqs", "msg_queue", "", ("sqs", "NAME")),
-    ("dynamodb", "nosqldb", "", ("", "")),
-    ("kinesis", "", "", ("kinesis", "stream/NAME")),
-    ("apigateway", "", "apigateway", ("execute-api", "NAME/*")),
-    ("events", "", "events", ("events", "rule/NAME")),
-    ("ses", "", "ses", ("", "")),
-    ("cognito", "", "cognito-idp", ("cognito-idp", "userpool/NAME")),
-    ("alexa", "", "alexa-appkit", ("", "")),
-    ("iot", "", "iot", ("iot", "rule/NAME")),
-    ("lex", "", "lexv2", ("lex", "bot-alias/NAME/*")),
+/// A service that can call a function.
+struct Service {
+    /// What a trigger's `service` calls it.
+    word: &'static str,
+    /// Who calls. None where Lambda polls the source instead.
+    principal: Option<&'static str>,
+    /// The service and the resource in the ARN of a source called NAME, if a name is enough.
+    arn: Option<(&'static str, &'static str)>,
+}
+
+impl Service {
+    const fn calling(word: &'static str, principal: &'static str) -> Self {
+        Self { word, principal: Some(principal), arn: None }
+    }
+
+    const fn polled(word: &'static str) -> Self {
+        Self { word, principal: None, arn: None }
+    }
+
+    const fn with_arn(self, service: &'static str, resource: &'static str) -> Self {
+        Self { arn: Some((service, resource)), ..self }
+    }
+
+    /// Whether mudeck connects its source to the function, and so must know which source.
+    fn is_connected(&self) -> bool {
+        capabilities::event_source(self.word).is_some() || self.principal.is_none()
+    }
+}
+
+const SERVICES: [Service; 12] = [
+    Service::calling("sns", "sns.amazonaws.com").with_arn("sns", "NAME"),
+    Service::calling("s3", "s3.amazonaws.com").with_arn("s3", "NAME"),
+    Service::polled("sqs").with_arn("sqs", "NAME"),
+    Service::polled("dynamodb"),
+    Service::polled("kinesis").with_arn("kinesis", "stream/NAME"),
+    Service::calling("apigateway", "apigateway.amazonaws.com").with_arn("execute-api", "NAME/*"),
+    Service::calling("events", "events.amazonaws.com").with_arn("events", "rule/NAME"),
+    Service::calling("ses", "ses.amazonaws.com"),
+    Service::calling("cognito", "cognito-idp.amazonaws.com")
+        .with_arn("cognito-idp", "userpool/NAME"),
+    Service::calling("alexa", "alexa-appkit.amazon.com"),
+    Service::calling("iot", "iot.amazonaws.com").with_arn("iot", "rule/NAME"),
+    Service::calling("lex", "lexv2.amazonaws.com").with_arn("lex", "bot-alias/NAME/*"),
 ];
 
 pub fn triggers_key() -> Key {
@@ -41,112 +70,102 @@ pub fn triggers_key() -> Key {
         key(
             "service",
             Shape::OneOf(WORDS),
-            "The first five are connected to the function; the others only get permission to call it.",
+            "The first five are connected to the function; the others only get permission to call \
+             it.",
         )
         .required(),
         key(
             "name",
             text(),
-            "A notifier, bucket, queue or table of this basket; or the name or ARN of a source that exists.",
+            "A notifier, bucket, queue or table of this basket; or the name or ARN of a source \
+             that exists.",
         ),
     ]);
     key("triggers", list(trigger), "What calls it. A bucket does so for each new object.")
 }
 
+/// Adds the parts of each trigger.
 pub fn add(scope: &mut Scope) {
-    let (spec, function) = (scope.spec.clone(), scope.address.clone());
-    for written in spec.list("triggers") {
-        let Some(&(service, singular, principal, outside)) =
-            SERVICES.iter().find(|(service, ..)| *service == written.text("service"))
+    let mut siblings = Vec::new();
+    for written in scope.spec.clone().list("triggers") {
+        let Some(service) = SERVICES.iter().find(|each| each.word == written.text("service"))
         else {
             continue;
         };
-        let (name, is_connected) =
-            (written.text("name"), !singular.is_empty() || service == "kinesis");
-        let sibling =
-            Some(format!("{singular}/{name}")).filter(|address| scope.sibling(address).is_some());
-        let source = match &sibling {
-            Some(address) => Some(own_source(scope, written, address)),
-            None => other_source(scope, written, outside),
-        };
-        if is_connected && source.is_none() {
-            scope.error(
-                written,
-                format!(
-                    "this trigger needs the `name` of a resource of this basket, or the ARN of its {service} source"
-                ),
-            );
-            continue;
-        }
-        let label = sibling.clone().unwrap_or_else(|| format!("{service}/{name}"));
-        let address = scope.at(&format!("trigger/{label}"));
-        if principal.is_empty() {
-            scope
-                .part(
-                    &address,
-                    Mapping::INFO,
-                    json!({"function": arn_of(&function), "source": source, "is_enabled": true}),
-                )
-                .within(&function)
-                .late();
-            continue;
-        }
-        let principal = format!(
-            "{principal}.{}",
-            if service == "alexa" { "amazon.com" } else { "amazonaws.com" }
-        );
-        let permission = admit(scope, &function, &label, &principal, source.clone());
-        let (traits, want) = match service {
-            // The notifier may list the function itself.
-            "sns" if scope.existing_part(&format!("{label}/lambda/{}", scope.name())).is_some() => {
-                continue;
-            }
-            "sns" => (
-                Subscription::INFO,
-                json!({"topic": source, "protocol": "lambda", "endpoint": arn_of(&function), "whole_endpoint": arn_of(&function)}),
-            ),
-            "s3" => {
-                let bucket =
-                    sibling.map_or(arn::last_word(name).into(), |bucket| output(&bucket, "name"));
-                (
-                    BucketNotice::INFO,
-                    json!({"bucket": bucket, "id": format!("{} {function}", scope.deploy().id), "function": arn_of(&function)}),
-                )
-            }
-            _ => {
-                scope.warn(
-                    written.get("service"),
-                    format!("mudeck lets {service} call the function, but does not set it up to"),
-                );
-                continue;
-            }
-        };
-        scope.part(&address, traits, want).within(&function).after([permission]).late();
+        let named = capabilities::event_source(service.word)
+            .map(|(singular, _)| Address::new(singular, written.text("name")));
+        let sibling = named.filter(|address| scope.sibling(address).is_some());
+        siblings.extend(sibling.iter().map(|source| scope.at(&format!("trigger/{source}"))));
+        add_trigger(scope, written, service, sibling.as_ref());
     }
     // So that what it does when it is called can use them.
-    let triggers: Vec<_> = spec
-        .list("triggers")
-        .iter()
-        .map(|each| {
-            format!(
-                "{}/{}",
-                SERVICES
-                    .iter()
-                    .find(|(word, ..)| *word == each.text("service"))
-                    .map_or("", |found| found.1),
-                each.text("name")
-            )
-        })
-        .collect();
-    scope.existing_part(&format!("{function}/invoke")).map(|call| {
-        call.preferably_after(triggers.iter().map(|label| format!("{function}/trigger/{label}")))
-    });
+    if let Some(invocation) = scope.existing_part(&scope.at("invoke")) {
+        invocation.preferably_after(siblings);
+    }
 }
 
-fn own_source(scope: &mut Scope, written: &Node, address: &str) -> Json {
+fn add_trigger(scope: &mut Scope, written: &Node, service: &Service, sibling: Option<&Address>) {
+    let (function, word, name) = (scope.address.clone(), service.word, written.text("name"));
+    let source = match sibling {
+        Some(address) => Some(own_source(scope, written, address)),
+        None => other_source(scope, written, service),
+    };
+    if service.is_connected() && source.is_none() {
+        return scope.error(
+            written,
+            format!(
+                "this trigger needs the `name` of a resource of this basket, or the ARN of its \
+                 {word} source"
+            ),
+        );
+    }
+    let label = sibling.map_or_else(|| format!("{word}/{name}"), Address::to_string);
+    let address = scope.at(&format!("trigger/{label}"));
+    let Some(principal) = service.principal else {
+        let source = source.unwrap_or_default();
+        let mapping = Mapping { function: arn_of(&function), source, is_enabled: true };
+        scope.part(&address, mapping).within(&function).late();
+        return;
+    };
+    let permission = admit(scope, &function, &label, principal, source.clone());
+    let draft = match word {
+        "sns" => {
+            // The notifier may list the function itself.
+            let listed = sibling.map(|topic| topic.child(&format!("lambda/{}", function.name())));
+            if listed.is_some_and(|listed| scope.existing_part(&listed).is_some()) {
+                return;
+            }
+            let subscription = Subscription {
+                topic: source.unwrap_or_default(),
+                protocol: "lambda".into(),
+                endpoint: arn_of(&function),
+                whole_endpoint: Secret::new(arn_of(&function)),
+            };
+            scope.part(&address, subscription)
+        }
+        "s3" => {
+            let notification = BucketNotification {
+                bucket: sibling.map_or(arn::last_word(name).into(), |bucket| output(bucket, NAME)),
+                id: format!("{} {function}", scope.deploy().id).into(),
+                function: arn_of(&function),
+            };
+            scope.part(&address, notification)
+        }
+        _ => {
+            return scope.warn(
+                written.get("service"),
+                format!("mudeck lets {word} call the function, but does not set it up to"),
+            );
+        }
+    };
+    draft.within(&function).after([permission]).late();
+}
+
+/// The ARN of a source in this basket.
+fn own_source(scope: &mut Scope, written: &Node, address: &Address) -> Expr {
     let (source, site) = scope.sibling(address).unwrap_or_default();
     scope.require_same_site(written.get("name"), address, &site);
-    let is_shared = |(_, other): &(String, Node)| {
+    let is_shared = |(_, other): &(Address, Node)| {
         other
             .list("triggers")
             .iter()
@@ -154,7 +173,7 @@ fn own_source(scope: &mut Scope, written: &Node, address: &str) -> Json {
     };
     let complaint = match written.text("service") {
         "dynamodb" if !source.has("stream") => format!("{address} needs a `stream`"),
-        "dynamodb" => return output(address, "stream_arn"),
+
         "sqs" if source.int("visibility_timeout") < scope.spec.int("timeout") => {
             format!(
                 "the `visibility_timeout` of {address} must be at least this function's `timeout`"
@@ -163,31 +182,32 @@ fn own_source(scope: &mut Scope, written: &Node, address: &str) -> Json {
         "s3" if scope.siblings("function").iter().any(is_shared) => {
             format!("S3 lets {address} trigger only one function")
         }
-        _ => return arn_of(address),
+        service => {
+            let arn = capabilities::event_source(service).map_or(ARN, |(_, source)| source.arn);
+            return output(address, arn);
+        }
     };
     scope.error(written.get("name"), complaint);
-    json!("")
+    Expr::default()
 }
 
-fn other_source(
-    scope: &mut Scope,
-    written: &Node,
-    (service, pattern): (&str, &str),
-) -> Option<Json> {
+/// The ARN of a source from outside the basket. None if the trigger names none.
+fn other_source(scope: &mut Scope, written: &Node, service: &Service) -> Option<Expr> {
     let name = written.get("name").as_text()?;
-    let source = match service {
+    let source = match service.arn {
         _ if name.starts_with("arn:") => name.to_owned(),
-        "" => {
+        None => {
             scope.error(
                 written.get("name"),
-                "the basket has nothing of this name, and a source of this service is named by its ARN",
+                "the basket has nothing of this name, and a source of this service is named by \
+                 its ARN",
             );
             String::new()
         }
-        "s3" => arn::build(service, &scope.site.region, "", name),
-        _ => arn::here(scope, service, &pattern.replace("NAME", name)),
+        Some(("s3", _)) => arn::build("s3", &scope.site.region, "", name),
+        Some((prefix, resource)) => arn::here(scope, prefix, &resource.replace("NAME", name)),
     };
-    if !name.starts_with("arn:") && matches!(service, "sns" | "s3" | "sqs") {
+    if !name.starts_with("arn:") && matches!(service.word, "sns" | "s3" | "sqs") {
         scope.warn(
             written.get("name"),
             format!("the basket has no `{name}` of that type, so one that exists is used"),

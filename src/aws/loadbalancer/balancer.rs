@@ -6,24 +6,33 @@ use aws_sdk_elasticloadbalancingv2::types::{
     LoadBalancer, LoadBalancerAttribute, LoadBalancerSchemeEnum, LoadBalancerStateEnum, Tag,
 };
 
-use crate::support::ec2::text;
+use super::{ALIAS_ZONE, DIMENSION};
+use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
 
-pub type Attributes = BTreeMap<String, String>;
+/// Settings by AWS's own names for them.
+pub type Attributes<T = String> = BTreeMap<String, T>;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// An application or network balancer.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Balancer {
-    flavour: String,
-    is_private: bool,
-    vpc_id: String,
-    subnet_ids: BTreeSet<String>,
-    group_ids: BTreeSet<String>,
-    attributes: Attributes,
+pub struct Balancer<T: Text = String> {
+    #[effect(replaces)]
+    pub flavour: String,
+    #[effect(replaces)]
+    pub is_private: bool,
+    #[effect(replaces)]
+    pub vpc_id: T,
+    #[effect(in_place)]
+    pub subnet_ids: BTreeSet<T>,
+    #[effect(in_place)]
+    pub group_ids: BTreeSet<T>,
+    #[effect(in_place)]
+    pub attributes: Attributes<T>,
 }
 
 /// Of the many that AWS lists, those that we set.
-pub fn among<'a>(
+pub fn wanted_attributes<'a>(
     listed: impl Iterator<Item = (Option<&'a str>, Option<&'a str>)>,
     want: &Attributes,
 ) -> Attributes {
@@ -35,6 +44,7 @@ pub fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
     Some(tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect())
 }
 
+/// The tags of a balancer or a target group. None if it is gone.
 pub async fn tags_of(aws: &Aws, arn: &str) -> Result<Option<Tags>> {
     let reply = aws.read(aws.balancers().describe_tags().resource_arns(arn)).await.found()?;
     Ok(reply.map(|reply| {
@@ -49,7 +59,9 @@ pub async fn tags_of(aws: &Aws, arn: &str) -> Result<Option<Tags>> {
 
 pub async fn retag(aws: &Aws, arn: &str, set: &Tags, unset: &[String]) -> Result<()> {
     let client = aws.balancers();
-    retag!(aws, set => client.add_tags().resource_arns(arn).set_tags(tag_list(set)), unset => client.remove_tags().resource_arns(arn).set_tag_keys(Some(unset.into())))
+    let tag = client.add_tags().resource_arns(arn).set_tags(tag_list(set));
+    let untag = client.remove_tags().resource_arns(arn).set_tag_keys(Some(unset.into()));
+    aws.retag(set, tag, unset, untag).await
 }
 
 pub async fn find(aws: &Aws, name_or_arn: &str) -> Result<Vec<LoadBalancer>> {
@@ -64,14 +76,27 @@ pub async fn find(aws: &Aws, name_or_arn: &str) -> Result<Vec<LoadBalancer>> {
 
 #[async_trait]
 impl Kind for Balancer {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["flavour", "is_private", "vpc_id"],
+        outputs: &[
+            ARN.info,
+            NAME.info,
+            NETWORK.info,
+            DIMENSION.info,
+            ENDPOINT.info,
+            ALIAS_ZONE.info,
+        ],
         slow: Some("takes a few minutes, and is billed by the hour"),
         timeout: minutes(20),
-        permissions: "elasticloadbalancing:DescribeLoadBalancers elasticloadbalancing:DescribeLoadBalancerAttributes elasticloadbalancing:DescribeTags
-            elasticloadbalancing:CreateLoadBalancer elasticloadbalancing:ModifyLoadBalancerAttributes elasticloadbalancing:SetSubnets
-            elasticloadbalancing:SetSecurityGroups elasticloadbalancing:AddTags elasticloadbalancing:RemoveTags elasticloadbalancing:DeleteLoadBalancer
-            iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes ec2:DescribeInternetGateways",
+        permissions: "elasticloadbalancing:DescribeLoadBalancers \
+                      elasticloadbalancing:DescribeLoadBalancerAttributes \
+                      elasticloadbalancing:DescribeTags elasticloadbalancing:CreateLoadBalancer \
+                      elasticloadbalancing:ModifyLoadBalancerAttributes \
+                      elasticloadbalancing:SetSubnets elasticloadbalancing:SetSecurityGroups \
+                      elasticloadbalancing:AddTags elasticloadbalancing:RemoveTags \
+                      elasticloadbalancing:DeleteLoadBalancer iam:CreateServiceLinkedRole \
+                      ec2:DescribeAccountAttributes ec2:DescribeInternetGateways",
         ..KindInfo::new("aws.balancer", "balancer", Ownership::Named)
     };
 
@@ -79,7 +104,8 @@ impl Kind for Balancer {
         let Some(found) = find(aws, &target.name).await?.pop() else { return Ok(Vec::new()) };
         let arn = found.load_balancer_arn().unwrap_or_default();
         let attributes = async {
-            aws.read(aws.balancers().describe_load_balancer_attributes().load_balancer_arn(arn)).await
+            aws.read(aws.balancers().describe_load_balancer_attributes().load_balancer_arn(arn))
+                .await
                 .found()
         };
         let (Some(tags), Some(attributes)) = tokio::try_join!(tags_of(aws, arn), attributes)?
@@ -96,7 +122,7 @@ impl Kind for Balancer {
                 .map(|zone| text(zone.subnet_id()))
                 .collect(),
             group_ids: found.security_groups().iter().cloned().collect(),
-            attributes: among(
+            attributes: wanted_attributes(
                 attributes.attributes().iter().map(|each| (each.key(), each.value())),
                 &target.spec.attributes,
             ),
@@ -108,16 +134,17 @@ impl Kind for Balancer {
             Some((LoadBalancerStateEnum::Failed, reason)) => Phase::Broken(text(reason)),
             _ => Phase::Ready,
         };
-        let seen = Observed::new(arn, spec)
+        let observed = Observed::new(arn, spec)
             .tagged(tags)
             .in_phase(phase)
-            .output("arn", arn)
-            .output("name", &*target.name)
-            .output("_network", found.vpc_id())
-            .output("_dimension", arn.split("loadbalancer/").nth(1));
+            .output(ARN, arn)
+            .output(NAME, &*target.name)
+            .output(NETWORK, found.vpc_id())
+            .output(DIMENSION, arn.split("loadbalancer/").nth(1));
         Ok(vec![
-            seen.output("endpoint", &*text(found.dns_name()).to_lowercase())
-                .output("_zone_id", found.canonical_hosted_zone_id()),
+            observed
+                .output(ENDPOINT, &*text(found.dns_name()).to_lowercase())
+                .output(ALIAS_ZONE, found.canonical_hosted_zone_id()),
         ])
     }
 
@@ -134,47 +161,66 @@ impl Kind for Balancer {
             .name(&target.name)
             .r#type(want.flavour.as_str().into())
             .scheme(scheme);
-        let reply = aws.create(request
-                .set_subnets(as_list(&want.subnet_ids))
-                .set_security_groups(as_list(&want.group_ids))
-                .set_tags(tag_list(&target.tags))).await?;
-        crate::support::ec2::made(
-            reply.load_balancers().first().and_then(|made| made.load_balancer_arn()),
-        )
+        let reply = aws
+            .create(
+                request
+                    .set_subnets(as_list(&want.subnet_ids))
+                    .set_security_groups(as_list(&want.group_ids))
+                    .set_tags(tag_list(&target.tags)),
+            )
+            .await?;
+        made(reply.load_balancers().first().and_then(|made| made.load_balancer_arn()))
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let (want, have, client) = (&target.spec, &seen.spec, aws.balancers());
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let (want, have, client) = (&target.spec, &observed.spec, aws.balancers());
         if want.subnet_ids != have.subnet_ids {
-            aws.change(client
+            aws.change(
+                client
                     .set_subnets()
-                    .load_balancer_arn(&seen.id)
-                    .set_subnets(as_list(&want.subnet_ids))).await?;
+                    .load_balancer_arn(&observed.id)
+                    .set_subnets(as_list(&want.subnet_ids)),
+            )
+            .await?;
         }
         if want.group_ids != have.group_ids {
-            aws.change(client
+            aws.change(
+                client
                     .set_security_groups()
-                    .load_balancer_arn(&seen.id)
-                    .set_security_groups(as_list(&want.group_ids))).await?;
+                    .load_balancer_arn(&observed.id)
+                    .set_security_groups(as_list(&want.group_ids)),
+            )
+            .await?;
         }
         if want.attributes != have.attributes {
             let attributes = want
                 .attributes
                 .iter()
                 .map(|(key, value)| LoadBalancerAttribute::builder().key(key).value(value).build());
-            aws.change(client
+            aws.change(
+                client
                     .modify_load_balancer_attributes()
-                    .load_balancer_arn(&seen.id)
-                    .set_attributes(Some(attributes.collect()))).await?;
+                    .load_balancer_arn(&observed.id)
+                    .set_attributes(Some(attributes.collect())),
+            )
+            .await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        retag(aws, &seen.id, set, unset).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.balancers().delete_load_balancer().load_balancer_arn(&observed.id)).await
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.balancers().delete_load_balancer().load_balancer_arn(&seen.id)).await
+#[async_trait]
+impl Tagged for Balancer {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        retag(aws, &observed.id, set, unset).await
     }
 }

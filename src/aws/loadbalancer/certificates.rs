@@ -1,8 +1,8 @@
 //! Finds a listener's certificate.
 
 use aws_sdk_acm::types::{CertificateStatus, CertificateSummary, Filters, KeyAlgorithm};
-
 use mudeck_engine::{Context, Fault, Result};
+
 use crate::support::declaring::*;
 use crate::support::{Aws, Tolerate};
 
@@ -37,10 +37,15 @@ async fn look_up(cx: Context, written: String) -> Result<String> {
     let any_key = Filters::builder()
         .set_key_types(Some(KeyAlgorithm::values().iter().map(|each| (*each).into()).collect()))
         .build();
-    let issued = aws.pages(aws.acm()
-            .list_certificates()
-            .certificate_statuses(CertificateStatus::Issued)
-            .includes(any_key), |page| page.certificate_summary_list()).await?;
+    let issued = aws
+        .pages(
+            aws.acm()
+                .list_certificates()
+                .certificate_statuses(CertificateStatus::Issued)
+                .includes(any_key),
+            |page| page.certificate_summary_list(),
+        )
+        .await?;
     let wildcard =
         written.split_once('.').map(|(_, domain)| format!("*.{domain}")).unwrap_or_default();
     let covers = |each: &CertificateSummary, name: &str| {
@@ -63,9 +68,10 @@ async fn look_up(cx: Context, written: String) -> Result<String> {
     let name =
         written.rsplit('/').next().filter(|name| !name.contains('*') && !written.contains(":acm:"));
     let stored = match name {
-        Some(name) => {
-            aws.read(aws.iam().get_server_certificate().server_certificate_name(name)).await.found()?
-        }
+        Some(name) => aws
+            .read(aws.iam().get_server_certificate().server_certificate_name(name))
+            .await
+            .found()?,
         None => None,
     };
     let arn =

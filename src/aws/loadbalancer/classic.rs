@@ -3,66 +3,60 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_elasticloadbalancing::types::{
-    self, LoadBalancerAttributes, LoadBalancerDescription, PolicyAttribute, Tag, TagKeyOnly,
+    self, LoadBalancerAttributes, LoadBalancerDescription, Tag, TagKeyOnly,
 };
 
+use super::classic_listeners::{Listener, Policy};
+use super::{ALIAS_ZONE, DIMENSION};
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A classic balancer, with its listeners and their policies.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Classic {
-    is_private: bool,
-    vpc_id: Option<String>,
-    subnet_ids: BTreeSet<String>,
-    group_ids: BTreeSet<String>,
+pub struct Classic<T: Text = String> {
+    #[effect(replaces)]
+    pub is_private: bool,
+    #[effect(replaces)]
+    pub vpc_id: Option<T>,
+    #[effect(in_place)]
+    pub subnet_ids: BTreeSet<T>,
+    #[effect(in_place)]
+    pub group_ids: BTreeSet<T>,
     /// By port.
-    listeners: BTreeMap<i32, Listener>,
+    #[effect(in_place)]
+    pub listeners: BTreeMap<i32, Listener<T>>,
     /// What each name among the listeners' policies stands for.
-    policies: BTreeMap<String, Policy>,
-    health: Option<Health>,
-    attributes: Attributes,
+    #[effect(in_place)]
+    pub policies: BTreeMap<String, Policy<T>>,
+    #[effect(in_place)]
+    pub health: Option<Health<T>>,
+    #[effect(in_place)]
+    pub attributes: Attributes<T>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Listener {
-    protocol: String,
-    instance_protocol: String,
-    instance_port: i32,
-    certificate: String,
-    policies: BTreeSet<String>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Policy {
-    Tls(String),
-    OwnCookie(Option<i64>),
-    AppCookie(String),
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Health {
-    target: String,
-    timeout: i32,
-    interval: i32,
-    unhealthy: i32,
-    healthy: i32,
+pub struct Health<T: Text = String> {
+    pub target: T,
+    pub timeout: i32,
+    pub interval: i32,
+    pub unhealthy: i32,
+    pub healthy: i32,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Attributes {
-    idle_timeout: i32,
-    draining: i32,
-    cross_zone: bool,
-    access_log: Option<AccessLog>,
+pub struct Attributes<T: Text = String> {
+    pub idle_timeout: i32,
+    pub draining: i32,
+    pub cross_zone: bool,
+    pub access_log: Option<AccessLog<T>>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct AccessLog {
-    bucket: String,
-    prefix: String,
-    minutes: i32,
+pub struct AccessLog<T: Text = String> {
+    pub bucket: T,
+    pub prefix: T,
+    pub minutes: i32,
 }
 
 impl Attributes {
@@ -95,7 +89,10 @@ impl Attributes {
             .enabled(self.draining > 0)
             .set_timeout(Some(self.draining).filter(|seconds| *seconds > 0));
         let attributes = LoadBalancerAttributes::builder().connection_settings(
-            types::ConnectionSettings::builder().idle_timeout(self.idle_timeout).build()?,
+            types::ConnectionSettings::builder()
+                .idle_timeout(self.idle_timeout)
+                .build()
+                .complete()?,
         );
         let cross_zone = types::CrossZoneLoadBalancing::builder().enabled(self.cross_zone).build();
         Ok(attributes
@@ -106,182 +103,100 @@ impl Attributes {
     }
 }
 
-impl Listener {
-    fn read(listed: &types::ListenerDescription) -> Option<(i32, Self)> {
-        let own = listed.listener()?;
-        let (protocol, instance_protocol) =
-            (own.protocol.to_uppercase(), text(own.instance_protocol()).to_uppercase());
-        let (certificate, policies) = (
-            text(own.ssl_certificate_id().filter(|arn| arn.starts_with("arn:"))),
-            listed.policy_names().iter().cloned().collect(),
-        );
-        Some((
-            own.load_balancer_port,
-            Self {
-                protocol,
-                instance_protocol,
-                instance_port: own.instance_port,
-                certificate,
-                policies,
-            },
-        ))
-    }
-
-    fn build(&self, port: i32) -> Option<types::Listener> {
-        let listener = types::Listener::builder()
-            .protocol(&self.protocol)
-            .load_balancer_port(port)
-            .instance_protocol(&self.instance_protocol);
-        listener
-            .instance_port(self.instance_port)
-            .set_ssl_certificate_id(given(&self.certificate))
-            .build()
-            .ok()
-    }
-
-    /// Whether the one can become the other without being made again.
-    fn is_like(&self, other: &Self) -> bool {
-        (&self.protocol, &self.instance_protocol, self.instance_port)
-            == (&other.protocol, &other.instance_protocol, other.instance_port)
-    }
-}
-
-impl Policy {
-    async fn ensure(&self, aws: &Aws, balancer: &str, name: &str) -> Result<()> {
-        let client = aws.classic();
-        let made = match self {
-            Self::Tls(reference) => {
-                let attribute = PolicyAttribute::builder()
-                    .attribute_name("Reference-Security-Policy")
-                    .attribute_value(reference)
-                    .build();
-                let request = client
-                    .create_load_balancer_policy()
-                    .load_balancer_name(balancer)
-                    .policy_name(name);
-                aws.change(request
-                        .policy_type_name("SSLNegotiationPolicyType")
-                        .policy_attributes(attribute)).await
-                .map(drop)
-            }
-            Self::OwnCookie(seconds) => aws.change(client
-                    .create_lb_cookie_stickiness_policy()
-                    .load_balancer_name(balancer)
-                    .policy_name(name)
-                    .set_cookie_expiration_period(*seconds)).await
-            .map(drop),
-            Self::AppCookie(cookie) => aws.change(client
-                    .create_app_cookie_stickiness_policy()
-                    .load_balancer_name(balancer)
-                    .policy_name(name)
-                    .cookie_name(cookie)).await
-            .map(drop),
-        };
-        made.unless("DuplicatePolicyName").map(drop)
-    }
-}
-
 impl Classic {
-    async fn set_listeners(&self, aws: &Aws, name: &str, have: &Self) -> Result<()> {
-        let client = aws.classic();
-        for (port, _) in have
-            .listeners
-            .iter()
-            .filter(|(port, old)| !self.listeners.get(port).is_some_and(|new| new.is_like(old)))
-        {
-            aws.change(client
-                    .delete_load_balancer_listeners()
-                    .load_balancer_name(name)
-                    .load_balancer_ports(*port)).await?;
-        }
-        for (port, new) in &self.listeners {
-            let old = have.listeners.get(port).filter(|old| new.is_like(old));
-            if old.is_none() {
-                aws.change(client
-                        .create_load_balancer_listeners()
-                        .load_balancer_name(name)
-                        .set_listeners(new.build(*port).map(|only| vec![only]))).await?;
-            } else if old.is_some_and(|old| old.certificate != new.certificate) {
-                aws.change(client
-                        .set_load_balancer_listener_ssl_certificate()
-                        .load_balancer_name(name)
-                        .load_balancer_port(*port)
-                        .ssl_certificate_id(&new.certificate)).await?;
-            }
-            if old.map_or(!new.policies.is_empty(), |old| old.policies != new.policies) {
-                for (policy_name, policy) in
-                    self.policies.iter().filter(|(each, _)| new.policies.contains(*each))
-                {
-                    policy.ensure(aws, name, policy_name).await?;
-                }
-                aws.change(client
-                        .set_load_balancer_policies_of_listener()
-                        .load_balancer_name(name)
-                        .load_balancer_port(*port)
-                        .set_policy_names(as_list(&new.policies))).await?;
-            }
-        }
-        Ok(())
-    }
-
     async fn set_network(&self, aws: &Aws, name: &str, have: &Self) -> Result<()> {
         let (client, old, new) = (
             aws.classic(),
             &have.subnet_ids - &self.subnet_ids,
             &self.subnet_ids - &have.subnet_ids,
         );
-        // A zone has one subnet, and a balancer at least one, so what stays or comes decides the order.
+        // A zone has one subnet, and a balancer at least one, so what stays or comes decides the
+        // order.
         let detaches_first = old != have.subnet_ids;
         for detaches in [detaches_first, !detaches_first] {
             if detaches && !old.is_empty() {
-                aws.change(client
+                aws.change(
+                    client
                         .detach_load_balancer_from_subnets()
                         .load_balancer_name(name)
-                        .set_subnets(as_list(&old))).await?;
+                        .set_subnets(as_list(&old)),
+                )
+                .await?;
             } else if !detaches && !new.is_empty() {
-                aws.change(client
+                aws.change(
+                    client
                         .attach_load_balancer_to_subnets()
                         .load_balancer_name(name)
-                        .set_subnets(as_list(&new))).await?;
+                        .set_subnets(as_list(&new)),
+                )
+                .await?;
             }
         }
         if self.group_ids != have.group_ids {
-            aws.change(client
+            aws.change(
+                client
                     .apply_security_groups_to_load_balancer()
                     .load_balancer_name(name)
-                    .set_security_groups(as_list(&self.group_ids))).await?;
+                    .set_security_groups(as_list(&self.group_ids)),
+            )
+            .await?;
         }
         Ok(())
     }
 }
 
 pub async fn find(aws: &Aws, name: &str) -> Result<Option<LoadBalancerDescription>> {
-    Ok(aws.read(aws.classic().describe_load_balancers().load_balancer_names(name)).await
+    Ok(aws
+        .read(aws.classic().describe_load_balancers().load_balancer_names(name))
+        .await
         .found()?
         .and_then(|reply| reply.load_balancer_descriptions?.pop()))
 }
 
 #[async_trait]
 impl Kind for Classic {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["is_private", "vpc_id"],
-        permissions: "elasticloadbalancing:DescribeLoadBalancers elasticloadbalancing:DescribeLoadBalancerAttributes elasticloadbalancing:DescribeTags
-            elasticloadbalancing:CreateLoadBalancer elasticloadbalancing:DeleteLoadBalancer elasticloadbalancing:AddTags elasticloadbalancing:RemoveTags
-            elasticloadbalancing:ModifyLoadBalancerAttributes elasticloadbalancing:ConfigureHealthCheck elasticloadbalancing:CreateLoadBalancerListeners
-            elasticloadbalancing:DeleteLoadBalancerListeners elasticloadbalancing:SetLoadBalancerListenerSSLCertificate
-            elasticloadbalancing:CreateLoadBalancerPolicy elasticloadbalancing:CreateLBCookieStickinessPolicy elasticloadbalancing:CreateAppCookieStickinessPolicy
-            elasticloadbalancing:SetLoadBalancerPoliciesOfListener elasticloadbalancing:AttachLoadBalancerToSubnets elasticloadbalancing:DetachLoadBalancerFromSubnets
-            elasticloadbalancing:ApplySecurityGroupsToLoadBalancer iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes ec2:DescribeInternetGateways",
+        outputs: &[
+            NAME.info,
+            NETWORK.info,
+            DIMENSION.info,
+            ALIAS_ZONE.info,
+            ENDPOINT.info,
+            ARN.info,
+        ],
+        permissions: "elasticloadbalancing:DescribeLoadBalancers \
+                      elasticloadbalancing:DescribeLoadBalancerAttributes \
+                      elasticloadbalancing:DescribeTags elasticloadbalancing:CreateLoadBalancer \
+                      elasticloadbalancing:DeleteLoadBalancer elasticloadbalancing:AddTags \
+                      elasticloadbalancing:RemoveTags \
+                      elasticloadbalancing:ModifyLoadBalancerAttributes \
+                      elasticloadbalancing:ConfigureHealthCheck \
+                      elasticloadbalancing:CreateLoadBalancerListeners \
+                      elasticloadbalancing:DeleteLoadBalancerListeners \
+                      elasticloadbalancing:SetLoadBalancerListenerSSLCertificate \
+                      elasticloadbalancing:CreateLoadBalancerPolicy \
+                      elasticloadbalancing:CreateLBCookieStickinessPolicy \
+                      elasticloadbalancing:CreateAppCookieStickinessPolicy \
+                      elasticloadbalancing:SetLoadBalancerPoliciesOfListener \
+                      elasticloadbalancing:AttachLoadBalancerToSubnets \
+                      elasticloadbalancing:DetachLoadBalancerFromSubnets \
+                      elasticloadbalancing:ApplySecurityGroupsToLoadBalancer \
+                      iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes \
+                      ec2:DescribeInternetGateways",
         ..KindInfo::new("aws.classic_balancer", "classic balancer", Ownership::Named)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let name = target.name.as_str();
         let Some(found) = find(aws, name).await? else { return Ok(Vec::new()) };
-        let tags =
-            async { aws.read(aws.classic().describe_tags().load_balancer_names(name)).await.found() };
+        let tags = async {
+            aws.read(aws.classic().describe_tags().load_balancer_names(name)).await.found()
+        };
         let attributes = async {
-            aws.read(aws.classic().describe_load_balancer_attributes().load_balancer_name(name)).await
+            aws.read(aws.classic().describe_load_balancer_attributes().load_balancer_name(name))
+                .await
                 .found()
         };
         let (Some(tags), Some(attributes)) = tokio::try_join!(tags, attributes)? else {
@@ -313,15 +228,16 @@ impl Kind for Classic {
             .flat_map(|each| each.tags())
             .map(|tag| (tag.key.clone(), text(tag.value())))
             .collect();
-        let seen = Observed::new(name, spec)
+        let observed = Observed::new(name, spec)
             .tagged(tags)
-            .output("name", name)
-            .output("_network", found.vpc_id())
-            .output("_dimension", name)
-            .output("_zone_id", found.canonical_hosted_zone_name_id());
+            .output(NAME, name)
+            .output(NETWORK, found.vpc_id())
+            .output(DIMENSION, name)
+            .output(ALIAS_ZONE, found.canonical_hosted_zone_name_id());
         Ok(vec![
-            seen.output("endpoint", &*text(found.dns_name()).to_lowercase())
-                .output("arn", &*aws.arn("elasticloadbalancing", &format!("loadbalancer/{name}"))),
+            observed
+                .output(ENDPOINT, &*text(found.dns_name()).to_lowercase())
+                .output(ARN, &*aws.arn("elasticloadbalancing", &format!("loadbalancer/{name}"))),
         ])
     }
 
@@ -341,8 +257,8 @@ impl Kind for Classic {
         aws.create(request).await.map(|_| target.name.clone())
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let (want, have, name) = (&target.spec, &seen.spec, &seen.id);
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let (want, have, name) = (&target.spec, &observed.spec, &observed.id);
         want.set_network(aws, name, have).await?;
         want.set_listeners(aws, name, have).await?;
         if let Some(health) = want.health.as_ref().filter(|_| want.health != have.health) {
@@ -353,27 +269,42 @@ impl Kind for Classic {
             let check = check
                 .unhealthy_threshold(health.unhealthy)
                 .healthy_threshold(health.healthy)
-                .build()?;
-            aws.change(aws.classic().configure_health_check().load_balancer_name(name).health_check(check)).await?;
+                .build()
+                .complete()?;
+            aws.change(
+                aws.classic().configure_health_check().load_balancer_name(name).health_check(check),
+            )
+            .await?;
         }
         if want.attributes != have.attributes {
-            aws.change(aws.classic()
+            aws.change(
+                aws.classic()
                     .modify_load_balancer_attributes()
                     .load_balancer_name(name)
-                    .load_balancer_attributes(want.attributes.build()?)).await?;
+                    .load_balancer_attributes(want.attributes.build()?),
+            )
+            .await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let (client, keys) = (
-            aws.classic(),
-            unset.iter().map(|key| TagKeyOnly::builder().key(key).build()).collect(),
-        );
-        retag!(aws, set => client.add_tags().load_balancer_names(&seen.id).set_tags(tag_list!(Tag, set)), unset => client.remove_tags().load_balancer_names(&seen.id).set_tags(Some(keys)))
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.classic().delete_load_balancer().load_balancer_name(&observed.id)).await
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.classic().delete_load_balancer().load_balancer_name(&seen.id)).await
+#[async_trait]
+impl Tagged for Classic {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let client = aws.classic();
+        let keys = unset.iter().map(|key| TagKeyOnly::builder().key(key).build()).collect();
+        let tag = client.add_tags().load_balancer_names(&observed.id).set_tags(tag_list!(Tag, set));
+        let untag = client.remove_tags().load_balancer_names(&observed.id).set_tags(Some(keys));
+        aws.retag(set, tag, unset, untag).await
     }
 }

@@ -1,15 +1,20 @@
 //! A classic balancer, which is one part.
 
-use super::classic::Classic;
-use super::members::Joinable;
-use super::{Frame, certificates, health_target, is_web};
+use std::collections::BTreeMap;
+
 use mudeck_model::Name;
+
+use super::classic::{AccessLog, Attributes, Classic, Health};
+use super::classic_listeners::{Listener, Policy};
+use super::members::Joinable;
+use super::{Common, certificates, health_target, is_web};
 use crate::support::declaring::*;
 
-pub fn add(scope: &mut Scope, frame: Frame, name: Name) -> Joinable {
+/// Adds the balancer.
+pub fn add(scope: &mut Scope, common: Common, name: Name) -> Joinable {
     let spec = scope.spec.clone();
     scope.forbid(&spec, &["targetgroups"], "needs a balancer that is not classic");
-    let (mut listeners, mut policies) = (json!({}), json!({}));
+    let (mut listeners, mut policies) = (BTreeMap::new(), BTreeMap::new());
     for written in spec.list("listeners") {
         scope.forbid(
             written,
@@ -30,65 +35,75 @@ pub fn add(scope: &mut Scope, frame: Frame, name: Name) -> Joinable {
             .into_iter()
             .chain(cookie_policy(&spec).filter(|_| is_web(front)))
             .collect();
-        own.iter().for_each(|(name, policy)| policies[name] = policy.clone());
-        listeners[written.int("lb_port").to_string()] = json!({
-            "protocol": front,
-            "instance_protocol": back.as_text(),
-            "instance_port": written.get("instance_port").or(written.get("lb_port")).as_int(),
-            "certificate": certificates::of_listener(scope, written),
-            "policies": own.iter().map(|(name, _)| name).collect::<Vec<_>>(),
-        });
+        let instance_port = written.get("instance_port").or(written.get("lb_port"));
+        let listener = Listener {
+            protocol: front.into(),
+            instance_protocol: back.as_text().unwrap_or_default().into(),
+            instance_port: instance_port.as_int().unwrap_or_default() as i32,
+            certificate: certificates::of_listener(scope, written).into(),
+            policies: own.iter().map(|(name, _)| name.into()).collect(),
+        };
+        listeners.insert(written.int("lb_port") as i32, listener);
+        policies.extend(own);
     }
-    let minutes = spec.get("access_log").get("emit_interval").as_int().unwrap_or(60);
-    let want = json!({
-        "is_private": spec.flag("private"),
-        "vpc_id": frame.vpc,
-        "subnet_ids": frame.subnets,
-        "group_ids": frame.groups,
-        "listeners": listeners,
-        "policies": policies,
-        "health": health(scope, &spec),
-        "attributes": {
-            "idle_timeout": spec.get("idle_timeout").as_int().unwrap_or(60),
-            "draining": spec.int("connection_draining_timeout").max(0),
-            "cross_zone": !spec.flag("cross_zone_unstickiness"),
-            "access_log": frame.access_log.map(|(bucket, prefix)| json!({"bucket": bucket, "prefix": prefix, "minutes": minutes})),
+    let minutes = spec.get("access_log").get("emit_interval").as_int().unwrap_or(60) as i32;
+    let balancer = Classic {
+        is_private: spec.flag("private"),
+        vpc_id: Some(common.vpc),
+        subnet_ids: common.subnets,
+        group_ids: common.groups,
+        listeners,
+        policies,
+        health: health(scope, &spec),
+        attributes: Attributes {
+            idle_timeout: spec.get("idle_timeout").as_int().unwrap_or(60) as i32,
+            draining: spec.int("connection_draining_timeout").max(0) as i32,
+            cross_zone: !spec.flag("cross_zone_unstickiness"),
+            access_log: common.access_log.map(|(bucket, prefix)| AccessLog {
+                bucket,
+                prefix,
+                minutes,
+            }),
         },
-    });
-    scope.main_part(Classic::INFO, want).named(name).after(frame.after);
+    };
+    scope.main_part(balancer).named(name).after(common.after);
     Joinable {
-        flavour: frame.flavour.to_owned(),
+        flavour: common.flavour.to_owned(),
         classic: Some(id_of(&scope.address)),
         ..Joinable::default()
     }
 }
 
-fn tls_policy(listener: &Node) -> Option<(String, Json)> {
+fn tls_policy(listener: &Node) -> Option<(String, Policy<Expr>)> {
     let reference = match listener.text("tls_policy") {
         "tls1.0" => "2016-08",
         "tls1.1" => "TLS-1-1-2017-01",
         _ => "TLS-1-2-2017-01",
     };
     matches!(listener.text("lb_protocol"), "HTTPS" | "SSL").then(|| {
-        (format!("mudeck-{reference}"), json!({"tls": format!("ELBSecurityPolicy-{reference}")}))
+        (
+            format!("mudeck-{reference}"),
+            Policy::Tls(format!("ELBSecurityPolicy-{reference}").into()),
+        )
     })
 }
 
 /// A policy cannot be changed, so its name says what it holds.
-fn cookie_policy(spec: &Node) -> Option<(String, Json)> {
+fn cookie_policy(spec: &Node) -> Option<(String, Policy<Expr>)> {
     let (own, theirs) =
         (spec.get("lb_cookie_stickiness_policy"), spec.get("app_cookie_stickiness_policy"));
     let policy = if own.is_given() {
-        json!({"own_cookie": own.get("timeout").as_int()})
+        Policy::OwnCookie(own.get("timeout").as_int())
     } else {
-        json!({"app_cookie": theirs.get("cookie").as_text()?})
+        Policy::AppCookie(theirs.get("cookie").as_text()?.into())
     };
     let name =
         own.or(theirs).text("name").replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
-    Some((format!("{name}-{}", &mudeck_model::text::fingerprint(policy.to_string())[..6]), policy))
+    let digest = mudeck_model::text::fingerprint(json!(policy).to_string());
+    Some((format!("{name}-{}", &digest[..6]), policy))
 }
 
-fn health(scope: &mut Scope, spec: &Node) -> Option<Json> {
+fn health(scope: &mut Scope, spec: &Node) -> Option<Health<Expr>> {
     let mut written = std::iter::once(spec)
         .chain(spec.list("listeners"))
         .map(|owner| owner.get("healthcheck"))
@@ -108,8 +123,6 @@ fn health(scope: &mut Scope, spec: &Node) -> Option<Json> {
     }
     let [timeout, interval, unhealthy, healthy] =
         ["timeout", "interval", "unhealthy_threshold", "healthy_threshold"]
-            .map(|key| check.int(key));
-    Some(
-        json!({"target": check.text("target"), "timeout": timeout, "interval": interval, "unhealthy": unhealthy, "healthy": healthy}),
-    )
+            .map(|key| check.int(key) as i32);
+    Some(Health { target: check.text("target").into(), timeout, interval, unhealthy, healthy })
 }

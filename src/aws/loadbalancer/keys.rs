@@ -1,3 +1,5 @@
+//! The keys of a balancer.
+
 use crate::support::declaring::*;
 use crate::support::{groups, network};
 use crate::{alarm, dnszone};
@@ -137,18 +139,24 @@ pub fn keys() -> Vec<Key> {
         key(
             "s3_bucket_name",
             text(),
-            "A bucket of this basket, or one that exists. Its policy gains a statement that lets AWS write.",
+            "A bucket of this basket, or one that exists. Its policy gains a statement that lets \
+             AWS write.",
         )
         .required(),
         key("s3_bucket_prefix", text(), "What the keys begin with."),
-        key("emit_interval", Shape::IntOf(&[5, 60]), "Minutes, for a classic balancer; 60 if not given."),
+        key(
+            "emit_interval",
+            Shape::IntOf(&[5, 60]),
+            "Minutes, for a classic balancer; 60 if not given.",
+        ),
     ]);
     let mut keys = vec![
         key("classic", Shape::Bool, "Make a classic balancer.").default("false"),
         key("private", Shape::Bool, "Reachable only from inside.").default("false"),
         network::placement_key(
             "all_public",
-            "The network, and a subnet in each zone. Only a classic balancer may go without, in the default VPC.",
+            "The network, and a subnet in each zone. Only a classic balancer may go without, in \
+             the default VPC.",
             [],
         ),
         key("zones", list(text()), "Use only these zones."),

@@ -13,21 +13,25 @@ use crate::support::prelude::*;
 /// A forward to `group`, or a redirect.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Action {
-    #[serde(skip_serializing_if = "String::is_empty")]
-    group: String,
+pub struct Action<T: Text = String> {
+    #[serde(skip_serializing_if = "is_empty")]
+    pub group: T,
     #[serde(skip_serializing_if = "Option::is_none")]
-    redirect: Option<Redirect>,
+    pub redirect: Option<Redirect<T>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Redirect {
-    protocol: String,
-    port: String,
-    host: String,
-    path: String,
-    query: String,
-    status: String,
+pub struct Redirect<T: Text = String> {
+    pub protocol: T,
+    pub port: T,
+    pub host: T,
+    pub path: T,
+    pub query: T,
+    pub status: T,
+}
+
+fn is_empty<T: Text>(text: &T) -> bool {
+    *text == T::default()
 }
 
 impl Action {
@@ -77,15 +81,22 @@ impl Action {
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// One port of an application or network balancer.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Listener {
-    balancer: String,
-    port: i32,
-    protocol: String,
-    certificate: String,
-    tls_policy: String,
-    action: Action,
+pub struct Listener<T: Text = String> {
+    #[effect(replaces)]
+    pub balancer: T,
+    #[effect(replaces)]
+    pub port: i32,
+    #[effect(in_place)]
+    pub protocol: T,
+    #[effect(in_place)]
+    pub certificate: T,
+    #[effect(in_place)]
+    pub tls_policy: T,
+    #[effect(in_place)]
+    pub action: Action<T>,
 }
 
 /// Creating and modifying take a listener's settings alike.
@@ -107,9 +118,11 @@ macro_rules! listening {
 
 #[async_trait]
 impl Kind for Listener {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["balancer", "port"],
-        permissions: "elasticloadbalancing:DescribeListeners elasticloadbalancing:CreateListener elasticloadbalancing:ModifyListener elasticloadbalancing:DeleteListener",
+        permissions: "elasticloadbalancing:DescribeListeners elasticloadbalancing:CreateListener \
+                      elasticloadbalancing:ModifyListener elasticloadbalancing:DeleteListener",
         ..KindInfo::new("aws.listener", "listener", Ownership::Entry)
     };
 
@@ -120,9 +133,14 @@ impl Kind for Listener {
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let list = async {
-            aws.pages(aws.balancers().describe_listeners().load_balancer_arn(&want.balancer), |page| page.listeners()).await.found()
+            aws.pages(
+                aws.balancers().describe_listeners().load_balancer_arn(&want.balancer),
+                |page| page.listeners(),
+            )
+            .await
+            .found()
         };
-        let see = |listener: &types::Listener| {
+        let to_observed = |listener: &types::Listener| {
             let protocol = text(listener.protocol().map(AsRef::as_ref));
             let if_secure =
                 |value: Option<&str>| text(value.filter(|_| matches!(&*protocol, "HTTPS" | "TLS")));
@@ -148,7 +166,7 @@ impl Kind for Listener {
             .iter()
             .flatten()
             .filter(|listener| listener.port() == Some(want.port))
-            .map(see)
+            .map(to_observed)
             .collect())
     }
 
@@ -158,27 +176,36 @@ impl Kind for Listener {
             target.spec
         );
         made(
-            aws.create(request).await?.listeners().first().and_then(|listener| listener.listener_arn()),
+            aws.create(request)
+                .await?
+                .listeners()
+                .first()
+                .and_then(|listener| listener.listener_arn()),
         )
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.change(listening!(aws.balancers().modify_listener().listener_arn(&seen.id), target.spec)).await
-        .map(drop)
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let request = aws.balancers().modify_listener().listener_arn(&observed.id);
+        aws.change(listening!(request, target.spec)).await.map(drop)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.balancers().delete_listener().listener_arn(&seen.id)).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.balancers().delete_listener().listener_arn(&observed.id)).await
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// One of a listener's rules.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Rule {
-    listener: String,
-    priority: i32,
-    conditions: BTreeMap<String, BTreeSet<String>>,
-    action: Action,
+pub struct Rule<T: Text = String> {
+    #[effect(replaces)]
+    pub listener: T,
+    #[effect(replaces)]
+    pub priority: i32,
+    #[effect(in_place)]
+    pub conditions: BTreeMap<String, BTreeSet<T>>,
+    #[effect(in_place)]
+    pub action: Action<T>,
 }
 
 impl Rule {
@@ -212,9 +239,11 @@ fn values(condition: &RuleCondition) -> BTreeSet<String> {
 
 #[async_trait]
 impl Kind for Rule {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["listener", "priority"],
-        permissions: "elasticloadbalancing:DescribeRules elasticloadbalancing:CreateRule elasticloadbalancing:ModifyRule elasticloadbalancing:DeleteRule",
+        permissions: "elasticloadbalancing:DescribeRules elasticloadbalancing:CreateRule \
+                      elasticloadbalancing:ModifyRule elasticloadbalancing:DeleteRule",
         ..KindInfo::new("aws.listener_rule", "rule", Ownership::Entry)
     };
 
@@ -225,10 +254,13 @@ impl Kind for Rule {
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let list = async {
-            aws.pages(aws.balancers().describe_rules().listener_arn(&want.listener), |page| page.rules()).await
-                .found()
+            aws.pages(aws.balancers().describe_rules().listener_arn(&want.listener), |page| {
+                page.rules()
+            })
+            .await
+            .found()
         };
-        let see = |rule: &types::Rule| {
+        let to_observed = |rule: &types::Rule| {
             let conditions = rule
                 .conditions()
                 .iter()
@@ -246,7 +278,7 @@ impl Kind for Rule {
             .iter()
             .flatten()
             .filter(|rule| rule.priority() == Some(&want.priority.to_string()))
-            .map(see)
+            .map(to_observed)
             .collect())
     }
 
@@ -262,16 +294,19 @@ impl Kind for Rule {
         made(aws.create(request).await?.rules().first().and_then(|rule| rule.rule_arn()))
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.change(aws.balancers()
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.change(
+            aws.balancers()
                 .modify_rule()
-                .rule_arn(&seen.id)
+                .rule_arn(&observed.id)
                 .set_conditions(target.spec.conditions())
-                .actions(target.spec.action.build())).await
+                .actions(target.spec.action.build()),
+        )
+        .await
         .map(drop)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.balancers().delete_rule().rule_arn(&seen.id)).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.balancers().delete_rule().rule_arn(&observed.id)).await
     }
 }

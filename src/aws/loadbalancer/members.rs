@@ -1,20 +1,21 @@
 //! What other types do with a balancer: join it, or admit its traffic.
 
+use mudeck_engine::{Context, Fault, Result};
 use serde::{Deserialize, Serialize};
 
 use super::targets::{ClassicMember, Member};
 use super::{balancer, classic};
-use mudeck_engine::{Context, Fault, Result};
 use crate::support::declaring::*;
 use crate::support::ec2::text as owned;
 use crate::support::{Aws, groups};
 
+/// What a balancer tells the resources that refer to it.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Joinable {
     pub flavour: String,
     /// A classic balancer's name.
-    pub classic: Option<Json>,
-    pub pools: Vec<Pool>,
+    pub classic: Option<Expr>,
+    pub target_groups: Vec<JoinableGroup>,
     /// Of a balancer from outside the basket: its id, and its security groups.
     pub id: String,
     pub group_ids: Vec<String>,
@@ -22,12 +23,13 @@ pub struct Joinable {
 
 /// A target group.
 #[derive(Serialize, Deserialize)]
-pub struct Pool {
+pub struct JoinableGroup {
     pub name: String,
-    pub arn: Json,
+    pub arn: Expr,
     pub target_type: String,
 }
 
+/// The key `loadbalancers` of another type.
 pub fn joining_key() -> Key {
     key(
         "loadbalancers",
@@ -61,17 +63,19 @@ async fn look_up(cx: Context, id: String) -> Result<Joinable> {
             .balancers()
             .describe_target_groups()
             .set_load_balancer_arn(found.load_balancer_arn.clone());
-        let pool = |group: aws_sdk_elasticloadbalancingv2::types::TargetGroup| Pool {
+        let joinable = |group: aws_sdk_elasticloadbalancingv2::types::TargetGroup| JoinableGroup {
             name: owned(group.target_group_name()),
             target_type: owned(group.target_type().map(AsRef::as_ref)),
-            arn: group.target_group_arn.into(),
+            arn: owned(group.target_group_arn()).into(),
         };
-        let pools = aws.pages(request, |page| page.target_groups()).await?
+        let target_groups = aws
+            .pages(request, |page| page.target_groups())
+            .await?
             .into_iter()
-            .map(pool)
+            .map(joinable)
             .collect();
         return Ok(Joinable {
-            pools,
+            target_groups,
             id: owned(found.load_balancer_arn()),
             group_ids: found.security_groups().to_vec(),
             ..Joinable::default()
@@ -89,25 +93,25 @@ async fn look_up(cx: Context, id: String) -> Result<Joinable> {
 }
 
 /// The security groups that a balancer's traffic comes from.
-pub fn sources(scope: &mut Scope, node: &Node, found: Found) -> Vec<Json> {
+pub fn sources(scope: &mut Scope, node: &Node, found: Found) -> Vec<Expr> {
     match found {
         Found::Sibling(address) => {
-            vec![id_of(&format!("firewall_rule/{}", groups::own_name(&address)))]
+            vec![id_of(&groups::own_group(&address))]
         }
         other => outside(scope, node, other)
             .into_iter()
             .flat_map(|joinable| joinable.group_ids)
-            .map(Json::from)
+            .map(Expr::from)
             .collect(),
     }
 }
 
-/// Adds the resource to its `loadbalancers`. `ways` has what it is registered as, for each type of
-/// target that it can be. Returns each new part with its group's ARN.
-pub fn join(scope: &mut Scope, ways: &[(&str, Json)]) -> Vec<(String, Json)> {
+/// Adds the resource to its `loadbalancers`. `targets` has what it is registered as, for each type
+/// of target that it can be. Returns each new part in a target group, with that group's ARN.
+pub fn join(scope: &mut Scope, targets: &[(&str, Expr)]) -> Vec<(Address, Expr)> {
     let (spec, own, mut joined) = (scope.spec.clone(), scope.address.clone(), Vec::new());
-    let way = |target_type: &str| {
-        ways.iter().find(|(each, _)| *each == target_type).map(|(_, target)| target)
+    let registered_as = |target_type: &str| {
+        targets.iter().find(|(each, _)| *each == target_type).map(|(_, target)| target.clone())
     };
     for reference in spec.list("loadbalancers") {
         let joinable = match scope.locate(reference, "loadbalancer") {
@@ -117,32 +121,28 @@ pub fn join(scope: &mut Scope, ways: &[(&str, Json)]) -> Vec<(String, Json)> {
                 .and_then(|_| scope.published(&address)),
             other => outside(scope, reference, other),
         };
-        let Some(Joinable { classic, pools, .. }) = joinable else { continue };
+        let Some(Joinable { classic, target_groups, .. }) = joinable else { continue };
         let label = reference.get("name").or(reference.get("id")).as_text().unwrap_or_default();
-        let in_classic = classic.zip(way("instance")).map(|(balancer, instance)| {
-            (
-                label.to_owned(),
-                ClassicMember::INFO,
-                json!({"balancer": balancer, "instance": instance}),
-            )
-        });
-        let in_pools = pools.iter().filter_map(|pool| {
-            Some((
-                format!("{label}/{}", pool.name),
-                Member::INFO,
-                json!({"group": pool.arn, "target": way(&pool.target_type)?}),
-            ))
-        });
-        let places: Vec<_> = in_classic.into_iter().chain(in_pools).collect();
-        if places.is_empty() && !scope.has_mistakes() {
+        let (address, mut has_joined) = (own.child(&format!("target/{label}")), false);
+        if let Some((balancer, instance)) = classic.zip(registered_as("instance")) {
+            scope.part(&address, ClassicMember { balancer, instance }).within(&own).late();
+            has_joined = true;
+        }
+        for group in target_groups {
+            let Some(target) = registered_as(&group.target_type) else { continue };
+            let address = address.child(&group.name);
+            scope.part(&address, Member { group: group.arn.clone(), target }).within(&own).late();
+            joined.push((address, group.arn));
+            has_joined = true;
+        }
+        if !has_joined && !scope.has_mistakes() {
             scope.error(
                 reference,
-                format!("that balancer has no target group whose `target_type` is {}", ways[0].0),
+                format!(
+                    "that balancer has no target group whose `target_type` is {}",
+                    targets[0].0
+                ),
             );
-        }
-        for (label, traits, want) in places {
-            joined.push((scope.at(&format!("target/{label}")), want["group"].clone()));
-            scope.part(&scope.at(&format!("target/{label}")), traits, want).within(&own).late();
         }
     }
     joined

@@ -1,56 +1,100 @@
 //! `loadbalancers`: an application, network or classic balancer, and what joins one.
 
 mod adopt;
+mod adopt_keys;
 mod balancer;
 mod certificates;
 mod classic;
 mod classic_layout;
+mod classic_listeners;
 mod keys;
 mod layout;
 mod listener;
+mod listener_layout;
 pub mod members;
+mod service;
 mod target_group;
 mod targets;
+
+use std::collections::BTreeSet;
+
+use mudeck_provider::{Endpoint, Tunnelling};
 
 use self::members::Joinable;
 use super::bucket::Statements;
 use super::support::declaring::*;
-use super::support::{arn, groups, network};
+use super::support::statements::SELF;
+use super::support::{Policy, arn, groups, network};
 use super::{alarm, dnszone};
 
-pub static TYPE: ResourceType = ResourceType {
-    imply,
-    kinds: &[
-        balancer::Balancer::KIND,
-        target_group::TargetGroup::KIND,
-        listener::Listener::KIND,
-        listener::Rule::KIND,
-        targets::Member::KIND,
-        classic::Classic::KIND,
-        targets::ClassicMember::KIND,
+/// What CloudWatch calls the balancer.
+const DIMENSION: Output = Output::internal("_dimension");
+/// The id of the zone that its host name is in.
+const ALIAS_ZONE: Output = Output::internal("_zone_id");
+
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms {
+        variant_dimensions: &[MODERN_DIMENSION],
+        variant: modern_metrics,
+        ..Alarms::new(&["loadbalancer"], "AWS/ELB", "LoadBalancerName", DIMENSION)
+    }),
+    dns_target: Some(DnsTarget::Alias { host: ENDPOINT, zone_id: ALIAS_ZONE }),
+    security_groups: &[
+        GroupMember { kind: balancer::Balancer::INFO, group_ids: "/group_ids" },
+        GroupMember { kind: classic::Classic::INFO, group_ids: "/group_ids" },
     ],
-    ..ResourceType::new(
-        "loadbalancer",
-        "Application, network and classic load balancers.",
-        keys::keys,
-        expand,
-        &adopt::Balancers,
-    )
+    ..AwsType::new(ResourceType {
+        imply,
+        kinds: &[
+            tagged::<balancer::Balancer>(),
+            tagged::<target_group::TargetGroup>(),
+            untagged::<listener::Listener>(),
+            untagged::<listener::Rule>(),
+            untagged::<targets::Member>(),
+            tagged::<classic::Classic>(),
+            untagged::<targets::ClassicMember>(),
+        ],
+        tunnel: Some(Tunnelling { noun: "balancer", endpoint: Endpoint::of }),
+        ..ResourceType::new(
+            AWS,
+            "loadbalancer",
+            "Application, network and classic load balancers.",
+            keys::keys,
+            expand,
+            &adopt::Balancers,
+        )
+    })
 };
 
+const MODERN_DIMENSION: &str = "LoadBalancer";
+
+/// Application and network balancers have namespaces of their own.
+fn modern_metrics(scope: &Scope, sibling: Option<&Address>, value: &Expr) -> Option<Metrics> {
+    let published: Option<Joinable> = sibling.and_then(|address| scope.published(address));
+    let flavour = published.as_ref().map(|joinable| joinable.flavour.as_str());
+    let prefix = value.as_literal().and_then(|text| text.split_once('/')).map(|(head, _)| head);
+    let namespace = match (flavour, prefix) {
+        (Some("application"), _) | (_, Some("app")) => "AWS/ApplicationELB",
+        (Some("network"), _) | (_, Some("net")) => "AWS/NetworkELB",
+        _ => return None,
+    };
+    Some(Metrics { namespace, dimension: MODERN_DIMENSION })
+}
+
 /// What the balancers of all three flavours have in common.
-struct Frame {
+#[derive(Default)]
+struct Common {
     flavour: &'static str,
-    vpc: Json,
-    subnets: Vec<Json>,
-    groups: Vec<Json>,
+    vpc: Expr,
+    subnets: BTreeSet<Expr>,
+    groups: BTreeSet<Expr>,
     /// The bucket and the prefix.
-    access_log: Option<(Json, String)>,
-    after: Vec<String>,
+    access_log: Option<(Expr, Expr)>,
+    after: Vec<Address>,
 }
 
 /// The protocol and port of each listener, written or implied.
-fn fronts(spec: &Node) -> Vec<(&Node, i64)> {
+fn front_ends(spec: &Node) -> Vec<(&Node, i64)> {
     let (list, protocol, port) = if spec.has("listeners") {
         ("listeners", "lb_protocol", "lb_port")
     } else {
@@ -66,8 +110,11 @@ fn is_web(protocol: &str) -> bool {
 fn imply(scope: &mut Scope) {
     let spec = scope.spec.clone();
     if !spec.has("ingress_rules") && !spec.has("add_firewall_rules") {
-        let open = |(protocol, port): (&Node, i64)| json!({"proto": if protocol.as_text() == Some("UDP") { "udp" } else { "tcp" }, "port": port});
-        scope.show("ingress_rules", scope.node(&fronts(&spec).into_iter().map(open).collect()));
+        let open = |(protocol, port): (&Node, i64)| {
+            let protocol = if protocol.as_text() == Some("UDP") { "udp" } else { "tcp" };
+            json!({"proto": protocol, "port": port})
+        };
+        scope.show("ingress_rules", scope.node(&front_ends(&spec).into_iter().map(open).collect()));
     }
     groups::imply(scope);
     alarm::imply_inline(scope);
@@ -75,16 +122,9 @@ fn imply(scope: &mut Scope) {
 
 fn expand(scope: &mut Scope) {
     let (spec, address) = (scope.spec.clone(), scope.address.clone());
-    let mut frame = Frame {
-        flavour: flavour(scope, &spec),
-        vpc: json!(""),
-        subnets: Vec::new(),
-        groups: Vec::new(),
-        access_log: None,
-        after: Vec::new(),
-    };
-    place(scope, &spec, &mut frame);
-    access_log(scope, spec.get("access_log"), &mut frame);
+    let mut common = Common { flavour: flavour(scope, &spec), ..Common::default() };
+    resolve_network(scope, &spec, &mut common);
+    add_log_access(scope, spec.get("access_log"), &mut common);
     if spec.has("lb_cookie_stickiness_policy") {
         scope.forbid(
             &spec,
@@ -92,7 +132,7 @@ fn expand(scope: &mut Scope) {
             "and `lb_cookie_stickiness_policy` exclude each other",
         );
     }
-    if !fronts(&spec).iter().any(|(protocol, _)| protocol.as_text().is_none_or(is_web)) {
+    if !front_ends(&spec).iter().any(|(protocol, _)| protocol.as_text().is_none_or(is_web)) {
         scope.forbid(
             &spec,
             &["lb_cookie_stickiness_policy", "app_cookie_stickiness_policy"],
@@ -110,25 +150,25 @@ fn expand(scope: &mut Scope) {
         );
     }
     let joinable: Joinable = if spec.flag("classic") {
-        classic_layout::add(scope, frame, name)
+        classic_layout::add(scope, common, name)
     } else {
-        layout::add(scope, frame, name)
+        layout::add(scope, common, name)
     };
     scope.publish(&joinable);
     dnszone::add_inline(scope, &address);
 }
 
 fn flavour(scope: &mut Scope, spec: &Node) -> &'static str {
-    let fronts = fronts(spec);
+    let front_ends = front_ends(spec);
     let Some(is_application) =
-        fronts.first().map(|(protocol, _)| protocol.as_text().is_none_or(is_web))
+        front_ends.first().map(|(protocol, _)| protocol.as_text().is_none_or(is_web))
     else {
         scope.error(spec.get("name"), "a balancer needs `listeners` or `targetgroups`");
         return "application";
     };
-    for (place, (protocol, port)) in fronts.iter().enumerate() {
+    for (index, (protocol, port)) in front_ends.iter().enumerate() {
         match protocol.as_text() {
-            _ if *port > 0 && fronts[..place].iter().any(|(_, earlier)| earlier == port) => {
+            _ if *port > 0 && front_ends[..index].iter().any(|(_, earlier)| earlier == port) => {
                 scope.error(protocol, format!("another listener has the port {port}"))
             }
             Some("UDP") if spec.flag("classic") => {
@@ -137,7 +177,8 @@ fn flavour(scope: &mut Scope, spec: &Node) -> &'static str {
             Some(word) if !spec.flag("classic") && is_web(word) != is_application => {
                 scope.error(
                     protocol,
-                    "AWS has no balancer for both HTTP and TCP, SSL or UDP; use two, or `classic: true`",
+                    "AWS has no balancer for both HTTP and TCP, SSL or UDP; use two, or `classic: \
+                     true`",
                 );
             }
             _ => {}
@@ -150,13 +191,16 @@ fn flavour(scope: &mut Scope, spec: &Node) -> &'static str {
     }
 }
 
-fn place(scope: &mut Scope, spec: &Node, frame: &mut Frame) {
+fn resolve_network(scope: &mut Scope, spec: &Node, common: &mut Common) {
     let block = spec.get("vpc");
     if !block.is_given() && !spec.flag("classic") {
         return scope.error(spec.get("name"), "a balancer needs a `vpc`, unless it is `classic`");
     }
     let network = network::resolve(scope, block);
-    frame.groups = groups::attached(scope, network.as_ref().map(|network| &network.id)).ids;
+    common.groups = groups::attached(scope, network.as_ref().map(|network| &network.id))
+        .ids
+        .into_iter()
+        .collect();
     let Some(network) = network else { return };
     let mut candidates = if block.is_given() {
         network::candidates(scope, block, &network)
@@ -167,13 +211,13 @@ fn place(scope: &mut Scope, spec: &Node, frame: &mut Frame) {
     candidates
         .retain(|subnet| !spec.has("zones") || spec.texts("zones").contains(&subnet.zone.as_str()));
     let subnets = network::spread(scope, &candidates, usize::MAX);
-    let least = if frame.flavour == "application" { 2 } else { 1 };
+    let least = if common.flavour == "application" { 2 } else { 1 };
     if subnets.len() < least && !is_reported {
         scope.error(
             spec.get("zones").or(block),
             format!("this balancer needs subnets in {}", mudeck_model::text::count(least, "zone")),
         );
-    } else if frame.flavour != "network"
+    } else if common.flavour != "network"
         && subnets.iter().any(|subnet| subnet.ip_block.ends_with("/28"))
     {
         scope.error(block, "a balancer's subnets must be /27 or larger");
@@ -183,54 +227,58 @@ fn place(scope: &mut Scope, spec: &Node, frame: &mut Frame) {
             "a balancer that faces the internet needs public subnets; or set `private: true`",
         );
     }
-    frame.after.extend(
+    common.after.extend(
         subnets.iter().filter(|_| !spec.flag("private")).flat_map(|subnet| subnet.routes.clone()),
     );
-    (frame.vpc, frame.subnets) = (network.id, network::ids(&subnets));
+    (common.vpc, common.subnets) = (network.id, network::ids(&subnets).into_iter().collect());
 }
 
-fn access_log(scope: &mut Scope, written: &Node, frame: &mut Frame) {
+/// Lets AWS write the access log to its bucket, if the balancer has one.
+fn add_log_access(scope: &mut Scope, written: &Node, common: &mut Common) {
     if !written.flag("enabled") {
         return;
     }
     let (name, prefix) =
         (written.text("s3_bucket_name"), written.text("s3_bucket_prefix").trim_matches('/'));
-    if frame.flavour != "classic" && written.get("emit_interval").as_int() == Some(60) {
+    if common.flavour != "classic" && written.get("emit_interval").as_int() == Some(60) {
         scope.warn(
             written.get("emit_interval"),
             "only a classic balancer can write its log other than every 5 minutes",
         );
     }
-    let sibling = format!("bucket/{name}");
+    let sibling = Address::new("bucket", name);
     let bucket = match scope.sibling(&sibling) {
         Some((_, site)) => {
             scope.require_same_site(written.get("s3_bucket_name"), &sibling, &site);
-            output(&sibling, "name")
+            output(&sibling, NAME)
         }
         None => {
             scope.rely_on(name);
             name.into()
         }
     };
-    let (own, account) = (arn::build("s3", &scope.site.region, "", "#SELF"), arn::account(scope));
+    let (own, account) = (arn::build("s3", &scope.site.region, "", SELF), arn::account(scope));
     let folder =
         format!("{own}/{prefix}{}AWSLogs/{account}/*", if prefix.is_empty() { "" } else { "/" });
     let sid = Statements::added_sid(&format!("{} {}", scope.deploy().id, scope.address));
-    let mut statement = json!({"Sid": sid, "Effect": "Allow", "Principal": {"Service": "logdelivery.elasticloadbalancing.amazonaws.com"}, "Action": "s3:PutObject", "Resource": folder});
-    if frame.flavour == "network" {
+    let mut statement = json!({
+        "Sid": sid,
+        "Effect": "Allow",
+        "Principal": {"Service": "logdelivery.elasticloadbalancing.amazonaws.com"},
+        "Action": "s3:PutObject",
+        "Resource": folder,
+    });
+    if common.flavour == "network" {
         statement["Principal"]["Service"] = "delivery.logs.amazonaws.com".into();
         (statement["Action"], statement["Resource"]) =
             (json!(["s3:PutObject", "s3:GetBucketAcl"]), json!([own, folder]));
         statement["Condition"] = json!({"StringEquals": {"aws:SourceAccount": account}});
     }
     let address = scope.at("log-access");
-    scope.part(
-        &address,
-        Statements::INFO,
-        json!({"bucket": bucket, "sid": sid, "policy": {"Statement": [statement]}}),
-    );
-    frame.after.push(address);
-    frame.access_log = Some((bucket, prefix.to_owned()));
+    let policy = Policy::from(json!({"Statement": [statement]}));
+    scope.part(&address, Statements { bucket: bucket.clone(), sid: sid.into(), policy });
+    common.after.push(address);
+    common.access_log = Some((bucket, prefix.into()));
 }
 
 /// A written health check, as its protocol, port and path.

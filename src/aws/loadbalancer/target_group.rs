@@ -1,31 +1,40 @@
+//! A target group of an application or network balancer.
+
 use aws_sdk_elasticloadbalancingv2::types::{Matcher, TargetGroupAttribute};
 
 use super::balancer::{self, Attributes};
 use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
 
-/// A group of functions has only its type.
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A target group. One for a function has only its type.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct TargetGroup {
-    target_type: String,
-    protocol: Option<String>,
-    port: Option<i32>,
-    vpc_id: Option<String>,
-    health: Option<Health>,
-    attributes: Attributes,
+pub struct TargetGroup<T: Text = String> {
+    #[effect(replaces)]
+    pub target_type: T,
+    #[effect(replaces)]
+    pub protocol: Option<T>,
+    #[effect(replaces)]
+    pub port: Option<i32>,
+    #[effect(replaces)]
+    pub vpc_id: Option<T>,
+    #[effect(in_place)]
+    pub health: Option<Health<T>>,
+    #[effect(in_place)]
+    pub attributes: Attributes<T>,
 }
 
+/// How its targets are checked. Only a check by HTTP has a path and codes.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Health {
-    protocol: String,
-    port: String,
-    path: String,
-    codes: String,
-    timeout: i32,
-    interval: i32,
-    unhealthy: i32,
-    healthy: i32,
+pub struct Health<T: Text = String> {
+    pub protocol: T,
+    pub port: T,
+    pub path: T,
+    pub codes: T,
+    pub timeout: i32,
+    pub interval: i32,
+    pub unhealthy: i32,
+    pub healthy: i32,
 }
 
 /// Creating and modifying take a health check alike.
@@ -53,10 +62,16 @@ macro_rules! checked {
 
 #[async_trait]
 impl Kind for TargetGroup {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["target_type", "protocol", "port", "vpc_id"],
-        permissions: "elasticloadbalancing:DescribeTargetGroups elasticloadbalancing:DescribeTargetGroupAttributes elasticloadbalancing:CreateTargetGroup
-            elasticloadbalancing:ModifyTargetGroup elasticloadbalancing:ModifyTargetGroupAttributes elasticloadbalancing:DeleteTargetGroup",
+        outputs: &[ARN.info],
+        permissions: "elasticloadbalancing:DescribeTargetGroups \
+                      elasticloadbalancing:DescribeTargetGroupAttributes \
+                      elasticloadbalancing:CreateTargetGroup \
+                      elasticloadbalancing:ModifyTargetGroup \
+                      elasticloadbalancing:ModifyTargetGroupAttributes \
+                      elasticloadbalancing:DeleteTargetGroup",
         ..KindInfo::new("aws.target_group", "target group", Ownership::Named)
     };
 
@@ -68,7 +83,8 @@ impl Kind for TargetGroup {
         };
         let arn = group.target_group_arn().unwrap_or_default();
         let attributes = async {
-            aws.read(aws.balancers().describe_target_group_attributes().target_group_arn(arn)).await
+            aws.read(aws.balancers().describe_target_group_attributes().target_group_arn(arn))
+                .await
                 .found()
         };
         let (Some(tags), Some(attributes)) =
@@ -94,12 +110,12 @@ impl Kind for TargetGroup {
             port: group.port(),
             vpc_id: group.vpc_id.clone(),
             health: Some(health),
-            attributes: balancer::among(
+            attributes: balancer::wanted_attributes(
                 attributes.attributes().iter().map(|each| (each.key(), each.value())),
                 &target.spec.attributes,
             ),
         };
-        Ok(vec![Observed::new(arn, spec).tagged(tags).output("arn", arn)])
+        Ok(vec![Observed::new(arn, spec).tagged(tags).output(ARN, arn)])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
@@ -115,40 +131,54 @@ impl Kind for TargetGroup {
             .set_port(want.port)
             .set_vpc_id(want.vpc_id.clone());
         made(
-            aws.create(checked!(request, &want.health)).await?
+            aws.create(checked!(request, &want.health))
+                .await?
                 .target_groups()
                 .first()
                 .and_then(|group| group.target_group_arn()),
         )
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let (want, client) = (&target.spec, aws.balancers());
-        if want.health.is_some() && want.health != seen.spec.health {
-            aws.change(checked!(client.modify_target_group().target_group_arn(&seen.id), &want.health)).await?;
+        if want.health.is_some() && want.health != observed.spec.health {
+            aws.change(checked!(
+                client.modify_target_group().target_group_arn(&observed.id),
+                &want.health
+            ))
+            .await?;
         }
-        if want.attributes != seen.spec.attributes {
+        if want.attributes != observed.spec.attributes {
             let attributes = want
                 .attributes
                 .iter()
                 .map(|(key, value)| TargetGroupAttribute::builder().key(key).value(value).build());
-            aws.change(client
+            aws.change(
+                client
                     .modify_target_group_attributes()
-                    .target_group_arn(&seen.id)
-                    .set_attributes(Some(attributes.collect()))).await?;
+                    .target_group_arn(&observed.id)
+                    .set_attributes(Some(attributes.collect())),
+            )
+            .await?;
         }
         Ok(())
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        balancer::retag(aws, &seen.id, set, unset).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.balancers().delete_target_group().target_group_arn(&observed.id))
+            .await
+            .blocked("ResourceInUse", "a listener or a rule that still forwards to it", minutes(3))
     }
+}
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.balancers().delete_target_group().target_group_arn(&seen.id)).await.blocked(
-            "ResourceInUse",
-            "a listener or a rule that still forwards to it",
-            minutes(3),
-        )
+#[async_trait]
+impl Tagged for TargetGroup {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        balancer::retag(aws, &observed.id, set, unset).await
     }
 }

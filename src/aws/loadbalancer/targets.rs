@@ -1,4 +1,4 @@
-//! A server's or a function's place behind a balancer. Its health is a note, and is not waited for.
+//! A server or a function behind a balancer. Its health is a note, and is not waited for.
 
 use aws_sdk_elasticloadbalancing::types::Instance;
 use aws_sdk_elasticloadbalancingv2::types::{TargetDescription, TargetHealthStateEnum};
@@ -6,20 +6,26 @@ use aws_sdk_elasticloadbalancingv2::types::{TargetDescription, TargetHealthState
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// A target in a target group: an instance's id, an address or a function's ARN.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Member {
-    group: String,
-    target: String,
+pub struct Member<T: Text = String> {
+    #[effect(replaces)]
+    pub group: T,
+    #[effect(replaces)]
+    pub target: T,
 }
 
 #[async_trait]
 impl Kind for Member {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["group", "target"],
+        outputs: &[NOTE.info],
         reports_health: true,
         timeout: minutes(70),
-        permissions: "elasticloadbalancing:DescribeTargetHealth elasticloadbalancing:RegisterTargets elasticloadbalancing:DeregisterTargets",
+        permissions: "elasticloadbalancing:DescribeTargetHealth \
+                      elasticloadbalancing:RegisterTargets elasticloadbalancing:DeregisterTargets",
         ..KindInfo::new("aws.target", "target", Ownership::Entry)
     };
 
@@ -31,7 +37,8 @@ impl Kind for Member {
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let list = async {
-            aws.read(aws.balancers().describe_target_health().target_group_arn(&want.group)).await
+            aws.read(aws.balancers().describe_target_health().target_group_arn(&want.group))
+                .await
                 .found()
         };
         let listed = aws.cx.shared_read(&want.group, list).await?;
@@ -52,53 +59,69 @@ impl Kind for Member {
         Ok(vec![
             Observed::new(format!("{} as a target", want.target), want.clone())
                 .in_phase(phase)
-                .output("note", &*note.join(": ")),
+                .output(NOTE, &*note.join(": ")),
         ])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { group, target } = &target.spec;
-        aws.change(aws.balancers()
+        aws.change(
+            aws.balancers()
                 .register_targets()
                 .target_group_arn(group)
-                .targets(TargetDescription::builder().id(target).build())).await?;
+                .targets(TargetDescription::builder().id(target).build()),
+        )
+        .await?;
         Ok(format!("{target} as a target"))
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        let Self { group, target } = &seen.spec;
-        aws.delete(aws.balancers()
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("a target is registered again, and never updated".into()))
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let Self { group, target } = &observed.spec;
+        aws.delete(
+            aws.balancers()
                 .deregister_targets()
                 .target_group_arn(group)
-                .targets(TargetDescription::builder().id(target).build())).await
+                .targets(TargetDescription::builder().id(target).build()),
+        )
+        .await
         .unless("InvalidTarget")
         .map(drop)
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// An instance behind a classic balancer.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct ClassicMember {
-    balancer: String,
-    instance: String,
+pub struct ClassicMember<T: Text = String> {
+    #[effect(replaces)]
+    pub balancer: T,
+    #[effect(replaces)]
+    pub instance: T,
 }
 
 #[async_trait]
 impl Kind for ClassicMember {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["balancer", "instance"],
+        outputs: &[NOTE.info],
         reports_health: true,
         timeout: minutes(70),
-        permissions:
-            "elasticloadbalancing:DescribeInstanceHealth elasticloadbalancing:RegisterInstancesWithLoadBalancer
-            elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
+        permissions: "elasticloadbalancing:DescribeInstanceHealth \
+                      elasticloadbalancing:RegisterInstancesWithLoadBalancer \
+                      elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
         ..KindInfo::new("aws.classic_target", "target", Ownership::Entry)
     };
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         let list = async {
-            aws.read(aws.classic().describe_instance_health().load_balancer_name(&want.balancer)).await
+            aws.read(aws.classic().describe_instance_health().load_balancer_name(&want.balancer))
+                .await
                 .found()
         };
         let listed = aws.cx.shared_read(&want.balancer, list).await?;
@@ -106,35 +129,45 @@ impl Kind for ClassicMember {
             .iter()
             .flat_map(|reply| reply.instance_states())
             .filter(|each| each.instance_id() == Some(&want.instance));
-        let see = |health: &aws_sdk_elasticloadbalancing::types::InstanceState| {
-            let existence_only =
+        let to_observed = |health: &aws_sdk_elasticloadbalancing::types::InstanceState| {
+            let is_draining =
                 text(health.description()).contains("deregistration currently in progress");
-            let seen = Observed::new(format!("{} as a target", want.instance), want.clone())
-                .output("note", health.state());
-            seen.in_phase(if existence_only {
+            let observed = Observed::new(format!("{} as a target", want.instance), want.clone())
+                .output(NOTE, health.state());
+            observed.in_phase(if is_draining {
                 Phase::Deleting("the balancer is draining it".into())
             } else {
                 Phase::Ready
             })
         };
-        Ok(own.map(see).collect())
+        Ok(own.map(to_observed).collect())
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { balancer, instance } = &target.spec;
-        aws.change(aws.classic()
+        aws.change(
+            aws.classic()
                 .register_instances_with_load_balancer()
                 .load_balancer_name(balancer)
-                .instances(Instance::builder().instance_id(instance).build())).await?;
+                .instances(Instance::builder().instance_id(instance).build()),
+        )
+        .await?;
         Ok(format!("{instance} as a target"))
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("a target is registered again, and never updated".into()))
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let request = aws
             .classic()
             .deregister_instances_from_load_balancer()
-            .load_balancer_name(&seen.spec.balancer);
-        aws.delete(request.instances(Instance::builder().instance_id(&seen.spec.instance).build())).await
+            .load_balancer_name(&observed.spec.balancer);
+        aws.delete(
+            request.instances(Instance::builder().instance_id(&observed.spec.instance).build()),
+        )
+        .await
         .unless("InvalidInstance")
         .map(drop)
     }

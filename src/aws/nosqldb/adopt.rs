@@ -1,10 +1,11 @@
-use std::collections::HashMap;
+//! Finds tables, and writes them as `nosqldbs`.
 
 use aws_sdk_dynamodb::types::AttributeValue;
 use base64::Engine;
+use mudeck_provider::adoption::bare_number;
 
 use super::Table;
-use mudeck_provider::adoption::bare_number;
+use super::rows::Item;
 use crate::support::describing::*;
 
 pub struct Tables;
@@ -44,7 +45,12 @@ fn attributes(table: &Object) -> Vec<Json> {
     let mut attributes: Vec<Json> = Vec::new();
     for key in std::iter::once(&table["keys"]).chain(indexes).flat_map(one_or_many) {
         if attributes.iter().all(|earlier| earlier["name"] != key["name"]) {
-            attributes.push(json!({"name": key["name"], "type": key["type"], "primary_partition": *key == table["keys"][0], "primary_sort": *key == table["keys"][1]}));
+            attributes.push(json!({
+                "name": key["name"],
+                "type": key["type"],
+                "primary_partition": *key == table["keys"][0],
+                "primary_sort": *key == table["keys"][1],
+            }));
         }
     }
     attributes
@@ -53,12 +59,16 @@ fn attributes(table: &Object) -> Vec<Json> {
 async fn read_rows(aws: &Aws, table: &mut Object) -> Result<()> {
     let (keys, mut rows, mut is_exact, mut from) = (attributes(table), Vec::new(), true, None);
     while rows.len() <= MOST_ROWS {
-        let page = aws.read(aws.dynamodb()
-                .scan()
-                .table_name(&table.name)
-                .consistent_read(true)
-                .set_exclusive_start_key(from)).await?;
-        let mut row = |item: &HashMap<String, AttributeValue>| -> Json {
+        let page = aws
+            .read(
+                aws.dynamodb()
+                    .scan()
+                    .table_name(&table.name)
+                    .consistent_read(true)
+                    .set_exclusive_start_key(from),
+            )
+            .await?;
+        let mut row = |item: &Item| -> Json {
             item.iter()
                 .map(|(name, value)| {
                     (
@@ -109,10 +119,14 @@ impl Adopter for Tables {
         let aws = Aws::connect(cx).await?;
         let (client, name) = (aws.dynamodb(), &table.name);
         let whole = aws.read(client.describe_table().table_name(name)).await?.table;
-        let expiry = aws.read(client.describe_time_to_live().table_name(name)).await?
+        let expiry = aws
+            .read(client.describe_time_to_live().table_name(name))
+            .await?
             .time_to_live_description
             .and_then(|ttl| ttl.time_to_live_status);
-        let backups = aws.read(client.describe_continuous_backups().table_name(name)).await?
+        let backups = aws
+            .read(client.describe_continuous_backups().table_name(name))
+            .await?
             .continuous_backups_description;
         let recovery = backups.and_then(|backups| {
             backups.point_in_time_recovery_description?.point_in_time_recovery_status
@@ -138,7 +152,7 @@ impl Adopter for Tables {
         Ok(Vec::new())
     }
 
-    fn describe(&self, _: &mut Writer, table: &Object) -> Json {
+    fn basket_keys(&self, _: &mut Writer, table: &Object) -> Json {
         let is_on_demand = table["capacity"]["read"] == 0;
         let units = |own: &Json, usual: &Json| {
             if is_on_demand || *own == 0 { Json::Null } else { unless(own, usual.clone()) }
@@ -148,23 +162,26 @@ impl Adopter for Tables {
                 .iter()
                 .zip(["HASH", "RANGE"])
                 .map(|(key, role)| json!({"attribute": key["name"], "type": role}));
+            let projection =
+                json!({"type": index["projection"], "non_key_attributes": index["includes"]});
             json!({
                 "index_name": name,
                 "type": scope,
                 "key_schema": schema.collect::<Json>(),
-                "projection": (index["projection"] != "ALL").then(|| json!({"type": index["projection"], "non_key_attributes": index["includes"]})),
+                "projection": (index["projection"] != "ALL").then_some(projection),
                 "read_capacity": units(&index["capacity"]["read"], &table["capacity"]["read"]),
                 "write_capacity": units(&index["capacity"]["write"], &table["capacity"]["write"]),
             })
         };
         let local = entries(&table["local_indexes"]).map(|each| index("local", each));
+        let global = entries(&table["indexes"]).map(|each| index("global", each));
         json!({
             "attributes": attributes(table),
             "billing_mode": is_on_demand.then_some("on_demand"),
             "read_capacity": units(&table["capacity"]["read"], &json!(1)),
             "write_capacity": units(&table["capacity"]["write"], &json!(1)),
             "stream": table["stream"],
-            "secondary_indexes": local.chain(entries(&table["indexes"]).map(|each| index("global", each))).collect::<Json>(),
+            "secondary_indexes": local.chain(global).collect::<Json>(),
             "populate": table.extra["rows"],
         })
     }

@@ -1,10 +1,11 @@
 //! The rows of `populate`, in DynamoDB's own JSON.
 
 use base64::Engine;
-
 use mudeck_basket::Value;
+
 use crate::support::declaring::*;
 
+/// Checks and converts the rows. `primary` has the attributes of the primary key.
 pub fn read(scope: &mut Scope, primary: &[&Node]) -> Vec<Json> {
     let (spec, mut taken) = (scope.spec.clone(), std::collections::BTreeSet::new());
     let mut read_row = |row: &Node| {
@@ -56,7 +57,9 @@ fn inferred(scope: &Scope, node: &Node) -> Json {
             json!({"L": items.iter().map(|item| inferred(scope, item)).collect::<Json>()})
         }
         (Value::Map(entries), _) => {
-            json!({"M": entries.iter().map(|entry| (entry.key.to_string(), inferred(scope, &entry.node))).collect::<Json>()})
+            let fields =
+                entries.iter().map(|entry| (entry.key.to_string(), inferred(scope, &entry.node)));
+            json!({"M": fields.collect::<Json>()})
         }
         // As it was typed, since DynamoDB keeps more digits than JSON does.
         (Value::Text(text), Some(Json::Number(_))) => json!({"N": text}),

@@ -2,16 +2,24 @@
 
 mod adopt;
 mod items;
+mod requests;
 mod rows;
+mod service;
 mod table;
 
+use std::collections::BTreeMap;
+
 use self::rows::Rows;
-use self::table::Table;
+use self::table::{Attribute, Index, STREAM_ARN, TABLE_ID, Table, Units};
 use super::support::declaring::*;
 
-pub static TYPE: ResourceType = ResourceType {
-    kinds: &[Table::KIND, Rows::KIND],
-    ..ResourceType::new("nosqldb", "DynamoDB tables.", keys, expand, &adopt::Tables)
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms::new(&["nosqldb"], "AWS/DynamoDB", "TableName", NAME)),
+    event_source: Some(EventSource { service: "dynamodb", arn: STREAM_ARN }),
+    ..AwsType::new(ResourceType {
+        kinds: &[tagged::<Table>(), untagged::<Rows>()],
+        ..ResourceType::new(AWS, "nosqldb", "DynamoDB tables.", keys, expand, &adopt::Tables)
+    })
 };
 
 fn keys() -> Vec<Key> {
@@ -92,19 +100,16 @@ fn expand(scope: &mut Scope) {
         );
     }
     let primary: Vec<_> = partitions.into_iter().chain(sorts).collect();
-    let (mut local, mut global) = (json!({}), json!({}));
+    let (mut local, mut global) = (BTreeMap::new(), BTreeMap::new());
     for written in spec.list("secondary_indexes") {
         let name = written.text("index_name");
-        if local.get(name).or(global.get(name)).is_some() {
+        if local.contains_key(name) || global.contains_key(name) {
             scope.error(written.get("index_name"), format!("another index is called `{name}`"));
         }
-        let described = index(scope, written, &primary);
-        (if written.text("type") == "local" { &mut local } else { &mut global })[name] = described;
+        let indexes = if written.text("type") == "local" { &mut local } else { &mut global };
+        indexes.insert(name.to_owned(), index(scope, written, &primary));
     }
-    if [(&local, 5), (&global, 20)]
-        .iter()
-        .any(|(indexes, most)| indexes.as_object().is_some_and(|all| all.len() > *most))
-    {
+    if local.len() > 5 || global.len() > 20 {
         scope.error(
             spec.get("secondary_indexes"),
             "a table has at most 5 local and 20 global indexes",
@@ -123,32 +128,36 @@ fn expand(scope: &mut Scope) {
     }) {
         scope.warn(
             attribute.get("name"),
-            "this attribute is no key, so DynamoDB is not told of it; only `populate` uses its type",
+            "this attribute is no key, so DynamoDB is not told of it; only `populate` uses its \
+             type",
         );
     }
-    let want = json!({
-        "keys": primary.iter().copied().map(typed).collect::<Json>(),
-        "local_indexes": local,
-        "indexes": global,
-        "capacity": capacity(scope, &spec),
-        "stream": spec.text("stream"),
-    });
+    let settings = Table {
+        keys: primary.iter().copied().map(key_attribute).collect(),
+        local_indexes: local,
+        indexes: global,
+        capacity: capacity(scope, &spec),
+        stream: spec.text("stream").into(),
+    };
     let name = scope.cloud_name(Naming::within(255, "_."));
-    scope.main_part(Table::INFO, want).named(name);
+    scope.main_part(settings).named(name);
     if spec.has("populate") {
-        let items = items::read(scope, &primary);
-        let keys: Vec<_> = primary.iter().map(|key| key.text("name")).collect();
-        let want = json!({"table": output(&table, "name"), "table_id": output(&table, "_table_id"), "keys": keys, "items": items});
-        scope.part(&scope.at("populate"), Rows::INFO, want).within(&table).late();
+        let rows = Rows {
+            table: Some(output(&table, NAME)),
+            table_id: Some(output(&table, TABLE_ID)),
+            keys: Some(primary.iter().map(|key| key.text("name").into()).collect()),
+            items: Secret::new(items::read(scope, &primary).into()),
+        };
+        scope.part(&scope.at("populate"), rows).within(&table).late();
     }
 }
 
-fn typed(attribute: &Node) -> Json {
-    json!({"name": attribute.text("name"), "type": attribute.text("type")})
+fn key_attribute(written: &Node) -> Attribute<Expr> {
+    Attribute { name: written.text("name").into(), r#type: written.text("type").into() }
 }
 
 /// Zeros for billing on demand.
-fn capacity(scope: &mut Scope, owner: &Node) -> Json {
+fn capacity(scope: &mut Scope, owner: &Node) -> Units {
     const KEYS: [&str; 2] = ["read_capacity", "write_capacity"];
     let is_provisioned = scope.spec.text("billing_mode") == "provisioned";
     if !is_provisioned {
@@ -161,10 +170,10 @@ fn capacity(scope: &mut Scope, owner: &Node) -> Json {
             0
         }
     });
-    json!({"read": read, "write": write})
+    Units { read, write }
 }
 
-fn index(scope: &mut Scope, written: &Node, primary: &[&Node]) -> Json {
+fn index(scope: &mut Scope, written: &Node, primary: &[&Node]) -> Index<Expr> {
     let (spec, mut schema) = (scope.spec.clone(), written.list("key_schema").to_vec());
     schema.sort_by_key(|key| key.text("type").to_owned());
     if !matches!(
@@ -180,7 +189,7 @@ fn index(scope: &mut Scope, written: &Node, primary: &[&Node]) -> Json {
     for key in &schema {
         let name = key.text("attribute");
         match spec.list("attributes").iter().find(|attribute| attribute.text("name") == name) {
-            Some(attribute) => keys.push(typed(attribute)),
+            Some(attribute) => keys.push(key_attribute(attribute)),
             None => scope.error(
                 key.get("attribute"),
                 format!(
@@ -194,20 +203,25 @@ fn index(scope: &mut Scope, written: &Node, primary: &[&Node]) -> Json {
     if (projection.text("type") == "INCLUDE") != projection.has("non_key_attributes") {
         scope.error(projection, "`type: INCLUDE` and `non_key_attributes` go together");
     }
-    let mut index = json!({"keys": keys, "projection": projection.get("type").as_text().unwrap_or("ALL"), "includes": projection.texts("non_key_attributes")});
+    let index = Index {
+        keys,
+        projection: projection.get("type").as_text().unwrap_or("ALL").into(),
+        includes: projection.texts("non_key_attributes").into_iter().map(Expr::from).collect(),
+        capacity: Units::default(),
+    };
     if written.text("type") != "local" {
-        index["capacity"] = capacity(scope, written);
-        return index;
+        return Index { capacity: capacity(scope, written), ..index };
     }
     scope.forbid(
         written,
         &["read_capacity", "write_capacity"],
         "is for a global index; a local one shares the table's",
     );
-    if primary.len() != 2 || keys.len() != 2 || keys[0] != typed(primary[0]) {
+    if primary.len() != 2 || index.keys.len() != 2 || index.keys[0] != key_attribute(primary[0]) {
         scope.error(
             written.get("key_schema"),
-            "a local index has the table's partition key and a RANGE key, and needs a table with a sort key",
+            "a local index has the table's partition key and a RANGE key, and needs a table with \
+             a sort key",
         );
     }
     index

@@ -1,7 +1,5 @@
 //! Writes the rows that a table lacks, so that a repeat overwrites nothing.
 
-use std::collections::HashMap;
-
 use aws_sdk_dynamodb::primitives::Blob;
 use aws_sdk_dynamodb::types::{AttributeValue, KeysAndAttributes, PutRequest, WriteRequest};
 use base64::Engine;
@@ -12,16 +10,22 @@ use crate::support::prelude::*;
 
 const BATCH: usize = 25;
 
-type Item = HashMap<String, AttributeValue>;
+#[expect(clippy::disallowed_types, reason = "the SDK takes and gives items as these")]
+pub type Item = std::collections::HashMap<String, AttributeValue>;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// The step that writes the rows of `populate`.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Rows {
-    table: Option<String>,
+pub struct Rows<T: Text = String> {
+    #[effect(replaces)]
+    pub table: Option<T>,
     /// A table that is made again has the same name, but another id.
-    table_id: Option<String>,
-    keys: Option<Vec<String>>,
-    items: Json,
+    #[effect(replaces)]
+    pub table_id: Option<T>,
+    #[effect(replaces)]
+    pub keys: Option<Vec<T>>,
+    #[effect(replaces)]
+    pub items: Secret<Json>,
 }
 
 fn item(typed: &Json) -> Item {
@@ -65,6 +69,7 @@ fn is_same(left: Option<&AttributeValue>, right: Option<&AttributeValue>) -> boo
     }
 }
 
+/// The rows of a batch whose keys are not in the table.
 async fn missing(
     aws: &Aws,
     table: &str,
@@ -76,7 +81,8 @@ async fn missing(
     let mut unread = KeysAndAttributes::builder()
         .set_keys(Some(batch.iter().map(key_of).collect()))
         .consistent_read(true)
-        .build()?;
+        .build()
+        .complete()?;
     loop {
         let reply = aws.read(aws.dynamodb().batch_get_item().request_items(table, unread)).await?;
         let found: Vec<_> =
@@ -98,9 +104,9 @@ async fn missing(
 
 #[async_trait]
 impl Kind for Rows {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["table", "table_id", "keys", "items"],
-        secret: &["items"],
         timeout: minutes(120),
         permissions: "dynamodb:BatchGetItem dynamodb:BatchWriteItem",
         ..KindInfo::new("aws.table_rows", "first rows", Ownership::Entry)
@@ -114,14 +120,20 @@ impl Kind for Rows {
         let Self { table: Some(table), keys: Some(keys), items, .. } = &target.spec else {
             return Err(Fault::Failed("its table is not known".into()));
         };
-        let items = one_or_many(items);
+        let items = items.exposed();
+        let items = one_or_many(&items);
         for (number, batch) in items.chunks(BATCH).enumerate() {
             aws.cx.report(format!("writing row {} of {}", number * BATCH + 1, items.len()));
             let mut pending = missing(aws, table, keys, batch.iter().map(item).collect()).await?;
             while !pending.is_empty() {
                 let put = |item: &Item| {
                     Ok(WriteRequest::builder()
-                        .put_request(PutRequest::builder().set_item(Some(item.clone())).build()?)
+                        .put_request(
+                            PutRequest::builder()
+                                .set_item(Some(item.clone()))
+                                .build()
+                                .complete()?,
+                        )
                         .build())
                 };
                 let request = aws
@@ -148,6 +160,10 @@ impl Kind for Rows {
             }
         }
         Ok(mudeck_model::text::count(items.len(), "row"))
+    }
+
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("first rows are written again, and never updated".into()))
     }
 
     async fn delete(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {

@@ -1,104 +1,75 @@
-//! The table. DynamoDB takes one change at a time, and each must finish before the next.
+//! The table itself.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aws_sdk_dynamodb::operation::update_table::builders::UpdateTableFluentBuilder;
 use aws_sdk_dynamodb::types::*;
-
 use mudeck_model::CautionKind;
+
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+const TABLE: Output = Output::public("table");
+pub const STREAM_ARN: Output = Output::public("stream_arn").handle();
+/// Tells a table from an earlier one of the same name.
+pub const TABLE_ID: Output = Output::internal("_table_id");
+
+/// A DynamoDB table.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Table {
+pub struct Table<T: Text = String> {
     /// The partition key, then any sort key.
-    keys: Vec<Attribute>,
-    local_indexes: BTreeMap<String, Index>,
-    indexes: BTreeMap<String, Index>,
-    capacity: Units,
-    stream: String,
+    #[effect(replaces)]
+    pub keys: Vec<Attribute<T>>,
+    #[effect(replaces)]
+    pub local_indexes: BTreeMap<String, Index<T>>,
+    #[effect(by = indexes_effect)]
+    pub indexes: BTreeMap<String, Index<T>>,
+    #[effect(in_place)]
+    pub capacity: Units,
+    #[effect(by = stream_effect)]
+    pub stream: T,
 }
 
+/// A key of a table or an index.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Attribute {
-    name: String,
-    r#type: String,
+pub struct Attribute<T: Text = String> {
+    pub name: T,
+    pub r#type: T,
 }
 
+/// A secondary index. A local one has no capacity of its own.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Index {
-    keys: Vec<Attribute>,
-    projection: String,
-    includes: BTreeSet<String>,
-    capacity: Units,
+pub struct Index<T: Text = String> {
+    pub keys: Vec<Attribute<T>>,
+    pub projection: T,
+    pub includes: BTreeSet<T>,
+    pub capacity: Units,
 }
 
 /// Zeros for billing on demand.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-struct Units {
-    read: i64,
-    write: i64,
+pub struct Units {
+    pub read: i64,
+    pub write: i64,
 }
 
-impl Units {
-    fn throughput(self) -> Option<ProvisionedThroughput> {
-        ProvisionedThroughput::builder()
-            .read_capacity_units(self.read)
-            .write_capacity_units(self.write)
-            .build()
-            .ok()
-            .filter(|_| self.read > 0)
+fn indexes_effect(have: &Table, want: &Table) -> Effect {
+    if want.outdated_index(have).is_none() && want.indexes.len() <= have.indexes.len() {
+        return Effect::InPlace;
     }
+    Effect::Careful(vec![CautionKind::Slow.says(
+        "indexes go and come one at a time, and a new one cannot be read until it has every row",
+    )])
+}
 
-    fn billing(self) -> BillingMode {
-        if self.read > 0 { BillingMode::Provisioned } else { BillingMode::PayPerRequest }
+fn stream_effect(have: &Table, _: &Table) -> Effect {
+    if have.stream.is_empty() {
+        return Effect::InPlace;
     }
-}
-
-fn schema(keys: &[Attribute]) -> Option<Vec<KeySchemaElement>> {
-    keys.iter()
-        .zip([KeyType::Hash, KeyType::Range])
-        .map(|(key, role)| {
-            KeySchemaElement::builder().attribute_name(&key.name).key_type(role).build().ok()
-        })
-        .collect()
-}
-
-fn definitions<'a>(keys: impl Iterator<Item = &'a Attribute>) -> Option<Vec<AttributeDefinition>> {
-    let define = |key: &Attribute| {
-        AttributeDefinition::builder()
-            .attribute_name(&key.name)
-            .attribute_type(key.r#type.as_str().into())
-            .build()
-            .ok()
-    };
-    keys.collect::<BTreeSet<_>>().into_iter().map(define).collect()
-}
-
-fn stream(view: &str) -> Option<StreamSpecification> {
-    StreamSpecification::builder()
-        .stream_enabled(!view.is_empty())
-        .set_stream_view_type((!view.is_empty()).then(|| view.into()))
-        .build()
-        .ok()
-}
-
-/// The SDK has three builders for an index, alike but for their names.
-macro_rules! shaped {
-    ($builder:ty, $name:expr, $index:expr) => {{
-        let includes = Some($index.includes.iter().cloned().collect::<Vec<_>>())
-            .filter(|names| !names.is_empty());
-        let projection = Projection::builder()
-            .projection_type($index.projection.as_str().into())
-            .set_non_key_attributes(includes)
-            .build();
-        <$builder>::builder()
-            .index_name($name)
-            .set_key_schema(schema(&$index.keys))
-            .projection(projection)
-    }};
+    Effect::Careful(vec![
+        CautionKind::Irreversible.says("the present stream ends, and its readers with it"),
+    ])
 }
 
 impl Table {
@@ -169,80 +140,6 @@ impl Table {
             stream: text(stream.map(StreamViewType::as_str)),
         }
     }
-
-    fn outdated_index<'a>(&self, have: &'a Self) -> Option<&'a String> {
-        let stays = |name, old: &Index| {
-            self.indexes
-                .get(name)
-                .is_some_and(|new| Index { capacity: old.capacity, ..new.clone() } == *old)
-        };
-        have.indexes.iter().find(|(name, old)| !stays(*name, old)).map(|(name, _)| name)
-    }
-
-    /// The next one change that brings `have` nearer to this.
-    fn next_change(
-        &self,
-        have: &Self,
-        request: UpdateTableFluentBuilder,
-    ) -> Result<Option<UpdateTableFluentBuilder>> {
-        let update = GlobalSecondaryIndexUpdate::builder;
-        if let Some(name) = self.outdated_index(have) {
-            return Ok(Some(
-                request.global_secondary_index_updates(
-                    update()
-                        .delete(
-                            DeleteGlobalSecondaryIndexAction::builder().index_name(name).build()?,
-                        )
-                        .build(),
-                ),
-            ));
-        }
-        let mut resized = request.clone();
-        if self.capacity != have.capacity {
-            resized = resized
-                .billing_mode(self.capacity.billing())
-                .set_provisioned_throughput(self.capacity.throughput());
-        }
-        for (name, index) in self.indexes.iter().filter(|(name, index)| {
-            index.capacity.read > 0 && have.indexes.get(*name).is_some_and(|old| old != *index)
-        }) {
-            let action = UpdateGlobalSecondaryIndexAction::builder()
-                .index_name(name)
-                .set_provisioned_throughput(index.capacity.throughput());
-            resized =
-                resized.global_secondary_index_updates(update().update(action.build()?).build());
-        }
-        if resized.as_input() != request.as_input() {
-            return Ok(Some(resized));
-        }
-        if self.stream != have.stream {
-            // A stream's view cannot change: it is turned off, and then on.
-            return Ok(Some(request.set_stream_specification(stream(if have.stream.is_empty() {
-                &self.stream
-            } else {
-                ""
-            }))));
-        }
-        let Some((name, index)) =
-            self.indexes.iter().find(|(name, _)| !have.indexes.contains_key(*name))
-        else {
-            return Ok(None);
-        };
-        let action = shaped!(CreateGlobalSecondaryIndexAction, name, index)
-            .set_provisioned_throughput(index.capacity.throughput())
-            .build()?;
-        let of_indexes = have
-            .indexes
-            .values()
-            .chain(have.local_indexes.values())
-            .chain([index])
-            .flat_map(|index| &index.keys);
-        Ok(Some(
-            request
-                .set_attribute_definitions(definitions(have.keys.iter().chain(of_indexes)))
-                .global_secondary_index_updates(update().create(action).build()),
-        ))
-    }
 }
 
 fn phase(table: &TableDescription) -> Phase {
@@ -264,44 +161,35 @@ fn phase(table: &TableDescription) -> Phase {
     }
 }
 
-async fn describe(aws: &Aws, name: &str) -> Result<Option<TableDescription>> {
-    Ok(aws.read(aws.dynamodb().describe_table().table_name(name)).await
+async fn find(aws: &Aws, name: &str) -> Result<Option<TableDescription>> {
+    Ok(aws
+        .read(aws.dynamodb().describe_table().table_name(name))
+        .await
         .found()?
         .and_then(|reply| reply.table))
 }
 
 #[async_trait]
 impl Kind for Table {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["keys", "local_indexes"],
+        outputs: &[NAME.info, TABLE.info, ARN.info, STREAM_ARN.info.volatile(), TABLE_ID.info],
         data: Some("its rows"),
-volatile: &["stream_arn"],
         timeout: minutes(360),
-        permissions: "dynamodb:DescribeTable dynamodb:ListTagsOfResource dynamodb:CreateTable dynamodb:UpdateTable dynamodb:DeleteTable
-            dynamodb:TagResource dynamodb:UntagResource",
+        permissions: "dynamodb:DescribeTable dynamodb:ListTagsOfResource dynamodb:CreateTable \
+                      dynamodb:UpdateTable dynamodb:DeleteTable dynamodb:TagResource \
+                      dynamodb:UntagResource",
         ..KindInfo::new("aws.table", "table", Ownership::Named)
     };
 
-    fn effect(field: &str, have: &Self, want: &Self) -> Effect {
-        let rebuilds =
-            want.outdated_index(have).is_some() || want.indexes.len() > have.indexes.len();
-        match field {
-            "indexes" if rebuilds => Effect::Careful(vec![
-                CautionKind::Slow
-                    .says("indexes go and come one at a time, and a new one cannot be read until it has every row"),
-            ]),
-            "stream" if !have.stream.is_empty() => Effect::Careful(vec![
-                CautionKind::Irreversible.says("the present stream ends, and its readers with it"),
-            ]),
-            _ => Effect::InPlace,
-        }
-    }
-
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        let Some(table) = describe(aws, &target.name).await? else { return Ok(Vec::new()) };
+        let Some(table) = find(aws, &target.name).await? else { return Ok(Vec::new()) };
         let request =
             aws.dynamodb().list_tags_of_resource().set_resource_arn(table.table_arn.clone());
-        let tags = aws.pages(request, |page| page.tags()).await
+        let tags = aws
+            .pages(request, |page| page.tags())
+            .await
             .found()?
             .into_iter()
             .flatten()
@@ -310,56 +198,35 @@ volatile: &["stream_arn"],
         let (spec, made) =
             (Self::read(&table), table.creation_date_time().map(ToString::to_string));
         let stream = table.latest_stream_arn().filter(|_| !spec.stream.is_empty());
-        let seen = Observed::new(&target.name, spec)
+        let observed = Observed::new(&target.name, spec)
             .tagged(tags)
             .in_phase(phase(&table))
-            .output("name", &*target.name)
-            .output("table", &*target.name);
+            .output(NAME, &*target.name)
+            .output(TABLE, &*target.name);
         Ok(vec![
-            seen.output("arn", table.table_arn())
-                .output("stream_arn", stream)
-                .output("_table_id", table.table_id().or(made.as_deref())),
+            observed
+                .output(ARN, table.table_arn())
+                .output(STREAM_ARN, stream)
+                .output(TABLE_ID, table.table_id().or(made.as_deref())),
         ])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        let want = &target.spec;
-        let of_indexes =
-            want.indexes.values().chain(want.local_indexes.values()).flat_map(|index| &index.keys);
-        let mut request = aws
-            .dynamodb()
-            .create_table()
-            .table_name(&target.name)
-            .set_key_schema(schema(&want.keys))
-            .set_attribute_definitions(definitions(want.keys.iter().chain(of_indexes)))
-            .billing_mode(want.capacity.billing())
-            .set_provisioned_throughput(want.capacity.throughput())
-            .set_stream_specification(stream(&want.stream).filter(|stream| stream.stream_enabled))
-            .set_tags(tag_list!(Tag, target.tags));
-        for (name, index) in &want.indexes {
-            request = request.global_secondary_indexes(
-                shaped!(GlobalSecondaryIndex, name, index)
-                    .set_provisioned_throughput(index.capacity.throughput())
-                    .build()?,
-            );
-        }
-        for (name, index) in &want.local_indexes {
-            request =
-                request.local_secondary_indexes(shaped!(LocalSecondaryIndex, name, index).build()?);
-        }
+        let request = aws.dynamodb().create_table().table_name(&target.name);
+        let request = target.spec.creation(request)?.set_tags(tag_list!(Tag, target.tags));
         aws.create(request).await.map(|_| target.name.clone())
     }
 
-    async fn update(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let mut sent = None;
-        while let Some(table) = describe(aws, &seen.id).await? {
+        while let Some(table) = find(aws, &observed.id).await? {
             if let Phase::Pending(reason) = phase(&table) {
                 aws.cx.wait(reason).await?;
                 continue;
             }
             let Some(change) = target.spec.next_change(
                 &Self::read(&table),
-                aws.dynamodb().update_table().table_name(&seen.id),
+                aws.dynamodb().update_table().table_name(&observed.id),
             )?
             else {
                 break;
@@ -379,16 +246,26 @@ volatile: &["stream_arn"],
         Ok(())
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let (client, arn) = (aws.dynamodb(), seen.get("arn"));
-        retag!(aws, set => client.tag_resource().resource_arn(arn).set_tags(tag_list!(Tag, set)), unset => client.untag_resource().resource_arn(arn).set_tag_keys(Some(unset.into())))
-    }
-
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.dynamodb().delete_table().table_name(&seen.id)).await.blocked(
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.dynamodb().delete_table().table_name(&observed.id)).await.blocked(
             "ResourceInUseException",
             "a change that AWS is still making to it",
             minutes(360),
         )
+    }
+}
+
+#[async_trait]
+impl Tagged for Table {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let (client, arn) = (aws.dynamodb(), observed.get(ARN));
+        let tag = client.tag_resource().resource_arn(arn).set_tags(tag_list!(Tag, set));
+        let untag = client.untag_resource().resource_arn(arn).set_tag_keys(Some(unset.into()));
+        aws.retag(set, tag, unset, untag).await
     }
 }

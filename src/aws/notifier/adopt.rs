@@ -1,13 +1,33 @@
+//! Finds topics, and writes them as `notifiers`.
+
 use super::{Subscription, Topic};
 use crate::support::arn::last_word;
 use crate::support::describing::*;
+use crate::support::ec2::text;
 
 pub struct Topics;
+
+/// The settings of a subscription that a basket cannot express.
+async fn subscription_notes(aws: &Aws, arn: &str) -> Result<Vec<String>> {
+    let request = aws.sns().get_subscription_attributes().subscription_arn(arn);
+    // Only a subscription's owner may read these.
+    let reply = aws.read(request).await.unless("AuthorizationError")?;
+    let attributes = reply.and_then(|reply| reply.attributes).unwrap_or_default();
+    let is_set = |name: &&str| {
+        attributes.get(*name).is_some_and(|value| !["", "false", "{}"].contains(&value.as_str()))
+    };
+    let names = ["FilterPolicy", "RawMessageDelivery", "RedrivePolicy"];
+    Ok(names.into_iter().filter(is_set).map(str::to_owned).collect())
+}
 
 #[async_trait]
 impl Adopter for Topics {
     fn permissions(&self) -> &'static str {
         "sns:ListTopics"
+    }
+
+    fn name_suffix(&self) -> &'static str {
+        ".fifo"
     }
 
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
@@ -23,33 +43,23 @@ impl Adopter for Topics {
     async fn inside(
         &self,
         cx: &Context,
-        topic: &mut Object,
+        object: &mut Object,
         purpose: Purpose,
     ) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         if purpose == Purpose::Cleanup {
             return Ok(Vec::new());
         }
-        if topic.is(Subscription::INFO) {
-            if topic.id().starts_with("arn:") {
-                // Only a subscription's owner may read these.
-                let reply = aws.read(aws.sns().get_subscription_attributes().subscription_arn(topic.id())).await
-                .unless("AuthorizationError")?;
-                let attributes = reply.and_then(|reply| reply.attributes).unwrap_or_default();
-                let is_set = |name: &&str| {
-                    attributes
-                        .get(*name)
-                        .is_some_and(|value| !["", "false", "{}"].contains(&value.as_str()))
-                };
-                topic.notes = ["FilterPolicy", "RawMessageDelivery", "RedrivePolicy"]
-                    .into_iter()
-                    .filter(is_set)
-                    .map(str::to_owned)
-                    .collect();
+        if object.is(Subscription::INFO) {
+            if object.id().starts_with("arn:") {
+                object.notes = subscription_notes(&aws, object.id()).await?;
             }
             return Ok(Vec::new());
         }
-        let attributes = aws.read(aws.sns().get_topic_attributes().topic_arn(topic.id())).await?
+        let topic = object;
+        let attributes = aws
+            .read(aws.sns().get_topic_attributes().topic_arn(topic.id()))
+            .await?
             .attributes
             .unwrap_or_default();
         let has = |name: &str| attributes.get(name).is_some_and(|value| !value.is_empty());
@@ -62,12 +72,18 @@ impl Adopter for Topics {
             (has("DisplayName"), "its display name"),
             (has_own_policy, "its access policy"),
         ]);
-        let listed = aws.pages(aws.sns().list_subscriptions_by_topic().topic_arn(topic.id()), |page| page.subscriptions()).await?;
+        let listed = aws
+            .pages(aws.sns().list_subscriptions_by_topic().topic_arn(topic.id()), |page| {
+                page.subscriptions()
+            })
+            .await?;
         let candidate = |each: &aws_sdk_sns::types::Subscription| {
-            Candidate::entry(
-                Subscription::INFO,
-                json!({"topic": topic.id(), "protocol": each.protocol(), "endpoint": each.endpoint()}),
-            )
+            Candidate::entry(Subscription {
+                topic: topic.id().to_owned(),
+                protocol: text(each.protocol()),
+                endpoint: text(each.endpoint()),
+                ..Subscription::default()
+            })
         };
         Ok(listed.iter().map(candidate).collect())
     }
@@ -88,15 +104,22 @@ impl Adopter for Topics {
                     continue;
                 }
                 (Some((other, name)), _) => {
-                    json!({"resource": {"name": name, "type": format!("{}s", other.of_type.singular)}})
+                    let plural = format!("{}s", other.of_type.singular);
+                    json!({"resource": {"name": name, "type": plural}})
                 }
                 (None, ["arn", _, "sqs", region, account, name])
                     if Some(*account) != own_account =>
                 {
-                    json!({"resource": {"id": name, "type": "msg_queues", "habitat": account, "region": unless(&json!(region), &*topic.site.region)}})
+                    json!({"resource": {
+                        "id": name,
+                        "type": "msg_queues",
+                        "habitat": account,
+                        "region": unless(&json!(region), &*topic.site.region),
+                    }})
                 }
                 _ => {
-                    json!({"endpoint": endpoint, "type": matches!(protocol, "email-json" | "application").then_some(protocol)})
+                    let needs_type = matches!(protocol, "email-json" | "application");
+                    json!({"endpoint": endpoint, "type": needs_type.then_some(protocol)})
                 }
             };
             subscriptions.push(written);

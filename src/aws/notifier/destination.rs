@@ -7,12 +7,14 @@ use crate::support::{arn, callers};
 
 pub struct Destination {
     pub protocol: String,
-    pub endpoint: Json,
+    pub endpoint: Expr,
+    /// The end of the subscription's address.
     pub label: String,
     /// The part that permits the delivery.
-    pub after: Option<String>,
+    pub after: Option<Address>,
 }
 
+/// The destination of a subscription that gives an `endpoint`.
 pub fn endpoint(scope: &mut Scope, node: &Node, protocol: &Node) -> Option<Destination> {
     let endpoint = node.as_text()?;
     let protocol = match (protocol.as_text(), infer(endpoint)) {
@@ -29,7 +31,8 @@ pub fn endpoint(scope: &mut Scope, node: &Node, protocol: &Node) -> Option<Desti
             return refuse(
                 scope,
                 node,
-                "this is not a URL, an address, a telephone number, or a queue's or function's ARN; give its `type`",
+                "this is not a URL, an address, a telephone number, or a queue's or function's \
+                 ARN; give its `type`",
             );
         }
     };
@@ -37,7 +40,8 @@ pub fn endpoint(scope: &mut Scope, node: &Node, protocol: &Node) -> Option<Desti
         "sqs" => check_outside_queue(scope, node, endpoint),
         "lambda" => scope.warn(
             node,
-            "mudeck does not change a function from outside the basket; its own policy must let this topic call it",
+            "mudeck does not change a function from outside the basket; its own policy must let \
+             this topic call it",
         ),
         _ => {}
     }
@@ -56,6 +60,7 @@ fn refuse(scope: &mut Scope, node: &Node, message: &str) -> Option<Destination> 
     None
 }
 
+/// The protocol that an endpoint looks like.
 fn infer(endpoint: &str) -> Option<&'static str> {
     let digits = endpoint.trim_start_matches('+').replace(['-', ' '], "");
     let is_address = endpoint.split_once('@').is_some_and(|(user, domain)| {
@@ -74,9 +79,10 @@ fn infer(endpoint: &str) -> Option<&'static str> {
 
 const NO_FIFO: &str = "a topic cannot deliver to a FIFO queue";
 
+/// The destination of a subscription that gives a `resource`.
 pub fn resource(scope: &mut Scope, written: &Node) -> Option<Destination> {
     let (reference, protocol) = (written.get("resource"), written.get("type").as_text());
-    let has = |singular| scope.sibling(&format!("{singular}/{}", reference.text("name"))).is_some();
+    let has = |singular| scope.sibling(&Address::new(singular, reference.text("name"))).is_some();
     let is_only_function = has("function") && !has("msg_queue") && !reference.has("habitat");
     let is_function = scope
         .type_named(reference.get("type"))
@@ -148,7 +154,8 @@ fn queue(scope: &mut Scope, reference: &Node) -> Option<Destination> {
                 return refuse(
                     scope,
                     reference,
-                    "SNS may not use the key alias/aws/sqs; drop the queue's `kms`, or give it a key of your own",
+                    "SNS may not use the key alias/aws/sqs; drop the queue's `kms`, or give it a \
+                     key of your own",
                 );
             }
             let topic = arn_of(&scope.address);
@@ -172,5 +179,9 @@ fn check_outside_queue(scope: &mut Scope, node: &Node, queue: &str) {
         scope.error(node, NO_FIFO);
     }
     scope.rely_on(queue);
-    scope.warn(node, "mudeck does not change a queue from outside the basket; its own policy must allow sqs:SendMessage from this topic");
+    scope.warn(
+        node,
+        "mudeck does not change a queue from outside the basket; its own policy must allow \
+         sqs:SendMessage from this topic",
+    );
 }

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod destination;
+mod service;
 mod subscription;
 mod topic;
 
@@ -11,9 +12,13 @@ use self::subscription::as_listed;
 use self::topic::Topic;
 use super::support::declaring::*;
 
-pub static TYPE: ResourceType = ResourceType {
-    kinds: &[Topic::KIND, Subscription::KIND],
-    ..ResourceType::new("notifier", "SNS topics.", keys, expand, &adopt::Topics)
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms::new(&["notifier", "notification"], "AWS/SNS", "TopicName", NAME)),
+    event_source: Some(EventSource { service: "sns", arn: ARN }),
+    ..AwsType::new(ResourceType {
+        kinds: &[tagged::<Topic>(), untagged::<Subscription>()],
+        ..ResourceType::new(AWS, "notifier", "SNS topics.", keys, expand, &adopt::Topics)
+    })
 };
 
 fn keys() -> Vec<Key> {
@@ -31,7 +36,8 @@ fn keys() -> Vec<Key> {
         key(
             "resource",
             Shape::MapOrText(reference, "name"),
-            "Or a queue or a function. One of this basket gets the permission that delivery needs; `habitat: ACCOUNT` names another account's queue.",
+            "Or a queue or a function. One of this basket gets the permission that delivery \
+             needs; `habitat: ACCOUNT` names another account's queue.",
         ),
         key(
             "type",
@@ -45,7 +51,7 @@ fn keys() -> Vec<Key> {
 fn expand(scope: &mut Scope) {
     let (spec, topic) = (scope.spec.clone(), scope.address.clone());
     let name = scope.cloud_name(Naming::within(256, "_"));
-    scope.main_part(Topic::INFO, json!({})).named(name);
+    scope.main_part(Topic {}).named(name);
     for written in spec.list("subscriptions") {
         let destination = match (written.has("endpoint"), written.has("resource")) {
             (true, false) => {
@@ -64,23 +70,27 @@ fn expand(scope: &mut Scope) {
 }
 
 /// For another type that has a notifier of this basket tell an endpoint.
-pub fn subscribe(scope: &mut Scope, topic: &str, endpoint: &Node, protocol: &Node) {
+pub fn subscribe(scope: &mut Scope, topic: &Address, endpoint: &Node, protocol: &Node) {
     if let Some(destination) = destination::endpoint(scope, endpoint, protocol) {
         add(scope, topic, destination);
     }
 }
 
-/// Whether it is new.
-fn add(
-    scope: &mut Scope,
-    topic: &str,
-    Destination { protocol, endpoint, label, after }: Destination,
-) -> bool {
-    let address = format!("{topic}/{protocol}/{label}");
+/// Adds a subscription, and returns whether it is new.
+fn add(scope: &mut Scope, topic: &Address, destination: Destination) -> bool {
+    let Destination { protocol, endpoint, label, after } = destination;
+    let address = topic.child(&format!("{protocol}/{label}"));
     let is_new = scope.existing_part(&address).is_none();
-    let listed =
-        endpoint.as_str().map_or(endpoint.clone(), |text| as_listed(&protocol, text).into());
-    let want = json!({"topic": arn_of(topic), "protocol": protocol, "endpoint": listed, "whole_endpoint": endpoint});
-    scope.part(&address, Subscription::INFO, want).within(topic).after(after).late();
+    let listed = match endpoint.as_literal() {
+        Some(text) => as_listed(&protocol, text).into(),
+        None => endpoint.clone(),
+    };
+    let subscription = Subscription {
+        topic: arn_of(topic),
+        protocol: protocol.into(),
+        endpoint: listed,
+        whole_endpoint: Secret::new(endpoint),
+    };
+    scope.part(&address, subscription).within(topic).after(after).late();
     is_new
 }

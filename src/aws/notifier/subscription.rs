@@ -1,14 +1,21 @@
+//! A subscription to a topic.
+
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// One endpoint that a topic delivers to.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Subscription {
-    topic: String,
-    protocol: String,
+pub struct Subscription<T: Text = String> {
+    #[effect(replaces)]
+    pub topic: T,
+    #[effect(replaces)]
+    pub protocol: T,
     /// As SNS lists it.
-    endpoint: String,
+    #[effect(replaces)]
+    pub endpoint: T,
     /// With any password.
-    whole_endpoint: String,
+    #[effect(in_place)]
+    pub whole_endpoint: Secret<T>,
 }
 
 /// SNS hides a URL's password, and writes a telephone number with its `+`.
@@ -25,9 +32,10 @@ pub fn as_listed(protocol: &str, endpoint: &str) -> String {
 
 #[async_trait]
 impl Kind for Subscription {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        fixed: &["topic", "protocol", "endpoint"],
-        secret: &["whole_endpoint"],
+        outputs: &[NOTE.info],
         permissions: "sns:ListSubscriptionsByTopic sns:Subscribe sns:Unsubscribe",
         ..KindInfo::new("aws.subscription", "subscription", Ownership::Entry)
     };
@@ -35,24 +43,27 @@ impl Kind for Subscription {
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Self { topic, protocol, endpoint, .. } = &target.spec;
         let list = async {
-            aws.pages(aws.sns().list_subscriptions_by_topic().topic_arn(topic), |page| page.subscriptions()).await
-                .found()
+            aws.pages(aws.sns().list_subscriptions_by_topic().topic_arn(topic), |page| {
+                page.subscriptions()
+            })
+            .await
+            .found()
         };
         let listed = aws.cx.shared_read(topic, list).await?;
         let same = listed.iter().flatten().filter(|each| {
             each.protocol() == Some(protocol)
                 && as_listed(protocol, each.endpoint().unwrap_or_default()) == *endpoint
         });
-        let see = |arn: &str| match arn {
+        let to_observed = |arn: &str| match arn {
             "Deleted" => None,
             _ if arn.starts_with("arn:") => Some(Observed::new(arn, target.spec.clone())),
             _ => Some(
                 Observed::new("pending", target.spec.clone())
-                    .output("note", "pending: its owner has not confirmed it")
+                    .output(NOTE, "pending: its owner has not confirmed it")
                     .in_phase(Phase::Unconfirmed),
             ),
         };
-        Ok(same.filter_map(|each| see(each.subscription_arn()?)).take(1).collect())
+        Ok(same.filter_map(|each| to_observed(each.subscription_arn()?)).take(1).collect())
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
@@ -62,12 +73,16 @@ impl Kind for Subscription {
             .subscribe()
             .topic_arn(topic)
             .protocol(protocol)
-            .endpoint(whole_endpoint)
+            .endpoint(whole_endpoint.exposed())
             .return_subscription_arn(true);
         Ok(aws.create(request).await?.subscription_arn.unwrap_or_default())
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.sns().unsubscribe().subscription_arn(&seen.id)).await
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Self::create(aws, target).await.map(drop)
+    }
+
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.sns().unsubscribe().subscription_arn(&observed.id)).await
     }
 }

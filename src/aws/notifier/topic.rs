@@ -1,14 +1,22 @@
+//! The topic itself.
+
 use aws_sdk_sns::types::Tag;
 
 use crate::support::prelude::*;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// An SNS topic. It has no settings but its name and tags.
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+#[serde(default)]
 pub struct Topic {}
 
 #[async_trait]
 impl Kind for Topic {
+    type Client = Aws;
+
     const INFO: &KindInfo = &KindInfo {
-        permissions: "sns:ListTagsForResource sns:CreateTopic sns:TagResource sns:UntagResource sns:DeleteTopic",
+        outputs: &[NAME.info, ARN.info],
+        permissions: "sns:ListTagsForResource sns:CreateTopic sns:TagResource sns:UntagResource \
+                      sns:DeleteTopic",
         ..KindInfo::new("aws.topic", "topic", Ownership::Named)
     };
 
@@ -23,22 +31,40 @@ impl Kind for Topic {
         Ok(vec![
             Observed::new(&arn, Self {})
                 .tagged(tags)
-                .output("name", &*target.name)
-                .output("arn", &*arn),
+                .output(NAME, &*target.name)
+                .output(ARN, &*arn),
         ])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        aws.create(aws.sns().create_topic().name(&target.name).set_tags(tag_list!(Tag, target.tags))).await?;
+        aws.create(
+            aws.sns().create_topic().name(&target.name).set_tags(tag_list!(Tag, target.tags)),
+        )
+        .await?;
         Ok(aws.arn("sns", &target.name))
     }
 
-    async fn retag(aws: &Aws, seen: &Observed<Self>, set: &Tags, unset: &[String]) -> Result<()> {
-        let sns = aws.sns();
-        retag!(aws, set => sns.tag_resource().resource_arn(&seen.id).set_tags(tag_list!(Tag, set)), unset => sns.untag_resource().resource_arn(&seen.id).set_tag_keys(Some(unset.into())))
+    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Err(Fault::Failed("a topic has no settings to update".into()))
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.sns().delete_topic().topic_arn(&seen.id)).await
+    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        aws.delete(aws.sns().delete_topic().topic_arn(&observed.id)).await
+    }
+}
+
+#[async_trait]
+impl Tagged for Topic {
+    async fn retag(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
+        let sns = aws.sns();
+        let tag = sns.tag_resource().resource_arn(&observed.id).set_tags(tag_list!(Tag, set));
+        let untag =
+            sns.untag_resource().resource_arn(&observed.id).set_tag_keys(Some(unset.into()));
+        aws.retag(set, tag, unset, untag).await
     }
 }
