@@ -3,7 +3,7 @@
 //! A secret is serialised inside a marker. So whatever shows or journals settings can find it at
 //! any depth, whatever its field is called, and put its version in its place.
 
-use serde::de::{DeserializeOwned, Error};
+use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value as Json;
 
@@ -85,19 +85,19 @@ impl<T: Serialize> Serialize for Sealed<T> {
 }
 
 /// Reads a marked value, a bare one as an order has it, or a version as a record has it.
-impl<'de, T: DeserializeOwned> Deserialize<'de> for Secret<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Secret<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Json::deserialize(deserializer)? {
             Json::String(text) if is_digest_version(&text) => Ok(Self::Version(text)),
             // The parser's own message would quote the value.
-            json => T::deserialize(unmarked(&json))
+            json => T::deserialize(unmarked(&json).clone())
                 .map(Self::Value)
                 .map_err(|_| D::Error::custom("a secret has the wrong shape")),
         }
     }
 }
 
-impl<'de, T: DeserializeOwned> Deserialize<'de> for Sealed<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Sealed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Json::deserialize(deserializer)? {
             Json::String(text) if text == SEALED_VERSION => Ok(Self(Secret::Version(text))),
