@@ -1,24 +1,6 @@
-// The SDK's futures nest deeper than the default allows.
-#![recursion_limit = "256"]
+//! The binary: its commands, and the wiring of the real clouds, store and machine.
 
-mod basket;
 mod cli;
-mod clock;
-mod console;
-mod engine;
-mod failure;
-mod graph;
-mod hiera;
-mod model;
-mod providers;
-mod queries;
-mod remote;
-mod report;
-mod sandbox;
-mod status;
-mod store;
-mod text;
-mod worker;
 
 /// Unoptimised, the SDK's futures take megabytes of stack to build.
 const STACK_BYTES: usize = 16 << 20;

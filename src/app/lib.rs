@@ -1,0 +1,12 @@
+//! What mudeck does, whoever asks and whichever clouds it has: the queries that viewers make, the
+//! worker that carries out a plan, and the journal folded into words.
+
+mod backend;
+pub mod hiera;
+pub mod queries;
+pub mod report;
+pub mod sandbox;
+pub mod status;
+pub mod worker;
+
+pub use backend::Backend;

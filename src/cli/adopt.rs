@@ -9,18 +9,19 @@ use serde_json::{Value as Json, json};
 use super::clouds::Clouds;
 use super::globals::Globals;
 use super::output;
-use super::running::{RunMode, Preview};
-use mudeck_basket::parse_environment;
-use mudeck_engine::Access;
-use mudeck_model::failure::{DONE, FAILED, usage};
-use mudeck_model::Action;
-use mudeck_provider::adoption::Inventory;
+use super::running::{Preview, RunMode};
+use mudeck_app::Backend;
 use mudeck_app::queries::adopt::{self, Draft, Selection, Style, parse_appname};
-use mudeck_app::queries::take_over::{Takeover, baseline, compare};
+use mudeck_app::queries::baseline::{baseline, compare};
+use mudeck_app::queries::take_over::Takeover;
 use mudeck_app::report::{Line, change_lines};
 use mudeck_app::status::{DeployState, listings};
-use mudeck_store::DeployFolder;
+use mudeck_basket::parse_environment;
+use mudeck_model::Action;
+use mudeck_model::failure::{DONE, FAILED, usage};
 use mudeck_model::text::count;
+use mudeck_model::{Address, DeployId};
+use mudeck_provider::adoption::{Group, Inventory};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Grouping {
@@ -29,12 +30,6 @@ enum Grouping {
     /// One each for people, network, storage and services
     Logical,
 }
-
-const GROUPS: [(&str, &[&str]); 3] = [
-    ("people", &["role", "user"]),
-    ("network", &["vpc", "firewall_rule", "dnszone"]),
-    ("storage", &["bucket"]),
-];
 
 #[derive(Args)]
 pub struct Adopt {
@@ -122,34 +117,31 @@ impl Adopt {
         if self.grouping == Grouping::Omnibus {
             vec![""]
         } else {
-            GROUPS.iter().map(|(group, _)| *group).chain(["services"]).collect()
+            Group::ALL.map(Group::word).into()
         }
     }
 
     /// The deploy that an earlier adoption saved, and what it stored.
-    fn saved(&self, globals: &Globals, group: &str) -> Result<Option<(DeployFolder, Json)>> {
-        let (home, appname) = (globals.home()?, format!("{}{group}", self.appname));
+    async fn saved(&self, backend: &Backend, group: &str) -> Result<Option<(DeployId, Json)>> {
+        let appname = format!("{}{group}", self.appname);
         let is_it = |each: &mudeck_app::status::Listing| {
             each.appname.eq_ignore_ascii_case(&appname)
                 && each.environment == self.environment
                 && each.state != DeployState::Cleaned
         };
-        let folders = listings(&home)?
-            .into_iter()
-            .rev()
-            .filter(is_it)
-            .map(|each| home.deploy(&each.deploy_id));
-        for folder in folders {
-            let adoption = folder.ledger_without_records()?.run.approval.adoption;
+        for id in
+            listings(backend).await?.into_iter().rev().filter(is_it).map(|each| each.deploy_id)
+        {
+            let adoption = backend.stored(&id).ledger().await?.run.approval.adoption;
             if !adoption.is_null() {
-                return Ok(Some((folder, adoption)));
+                return Ok(Some((id, adoption)));
             }
         }
         Ok(None)
     }
 
     pub async fn run(mut self, globals: &Globals) -> Result<u8> {
-        let (access, compares) = (globals.access()?, self.diff || self.merge_changes);
+        let (backend, compares) = (globals.backend()?, self.diff || self.merge_changes);
         if self.savedeploys || self.merge_changes {
             globals.require_writable()?;
         }
@@ -160,17 +152,16 @@ impl Adopt {
                 "`--grouping logical` writes several baskets, so --output must be a folder",
             ));
         }
-        let saved = self
-            .groups()
-            .into_iter()
-            .map(|group| self.saved(globals, group))
-            .collect::<Result<Vec<_>>>()?;
+        let mut saved = Vec::new();
+        for group in self.groups() {
+            saved.push(self.saved(&backend, group).await?);
+        }
         match saved.iter().flatten().next() {
             Some((_, adoption)) if compares => self.recall(&adoption["flags"])?,
-            Some((folder, _)) if self.savedeploys => {
+            Some((id, _)) if self.savedeploys => {
                 return Err(usage(format!(
                     "{} was saved by an adoption of this app; --merge-changes adds to it",
-                    folder.id
+                    id
                 )));
             }
             None if compares => anyhow::bail!(
@@ -192,7 +183,7 @@ impl Adopt {
             .collect();
         let selection =
             Selection { range, pattern: self.pattern.clone(), tags, with_rows: self.rows };
-        let inventory = adopt::survey(&access, &selection, &|news| {
+        let inventory = adopt::scan(&backend, &selection, &|news| {
             output::progress([Line::plain(format!("read {news}"))])
         })
         .await?;
@@ -209,12 +200,7 @@ impl Adopt {
         }
         let mut status = if inventory.gaps.is_empty() { DONE } else { FAILED };
         for (group, saved) in self.groups().into_iter().zip(saved) {
-            let group_of = |index: &usize| {
-                GROUPS
-                    .iter()
-                    .find(|(_, types)| types.contains(&inventory.objects[*index].of_type.singular))
-                    .map_or("services", |(group, _)| group)
-            };
+            let group_of = |index: &usize| inventory.objects[*index].of_type.adopter.group().word();
             // What a resource makes by itself goes with that resource.
             let follows = |index: &usize| {
                 inventory.objects[*index]
@@ -232,7 +218,7 @@ impl Adopt {
                 status = status.max(
                     self.adopt(
                         globals,
-                        &access,
+                        &backend,
                         &inventory,
                         own,
                         group,
@@ -248,19 +234,19 @@ impl Adopt {
     async fn adopt(
         &self,
         globals: &Globals,
-        access: &Access,
+        backend: &Backend,
         inventory: &Inventory,
         chosen: Vec<usize>,
         group: &str,
-        saved: Option<(DeployFolder, Json)>,
+        saved: Option<(DeployId, Json)>,
     ) -> Result<u8> {
-        let is_meant = self.savedeploys || self.merge_changes;
+        let will_run = self.savedeploys || self.merge_changes;
         let style = Style {
             appname: format!("{}{group}", self.appname),
             scrubs: self.scrub,
-            protects: is_meant,
+            protects: will_run,
         };
-        let draft = adopt::draft(access, inventory, chosen, &style).await;
+        let draft = adopt::draft(backend, inventory, chosen, &style).await;
         let now = baseline(&draft.written, &draft.files);
         if self.diff || self.merge_changes {
             let before = saved
@@ -283,11 +269,11 @@ impl Adopt {
             folder: &folder,
             name,
             inputs,
-            id: saved.map(|(folder, _)| folder.id),
-            is_meant,
+            id: saved.map(|(id, _)| id),
+            will_run,
         };
-        let (mut proposal, notes) = match takeover.plan(access).await {
-            Err(error) if !is_meant => {
+        let (mut proposal, notes) = match takeover.plan(backend).await {
+            Err(error) if !will_run => {
                 output::progress_text("The basket needs your hand before it will deploy:\n");
                 output::progress(format!("{error:#}").lines().map(Line::plain));
                 return Ok(FAILED);
@@ -295,12 +281,12 @@ impl Adopt {
             planned => planned?,
         };
         warn(&notes);
-        if !is_meant {
+        if !will_run {
             return Ok(DONE);
         }
         proposal.order.approval.adoption = json!({"flags": self.flags(), "resources": now});
         self.run_mode
-            .run(globals, access, proposal, Preview { only: false, exit_code: false }, true)
+            .run(globals, backend, proposal, Preview { only: false, exit_code: false }, true)
             .await
     }
 
@@ -336,8 +322,8 @@ impl Adopt {
 /// Whether anything has changed.
 fn report(
     globals: &Globals,
-    before: &BTreeMap<String, Json>,
-    now: &BTreeMap<String, Json>,
+    before: &BTreeMap<Address, Json>,
+    now: &BTreeMap<Address, Json>,
 ) -> bool {
     let steps = compare(before, now);
     let word = |action| match action {

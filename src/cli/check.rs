@@ -5,12 +5,12 @@ use clap::Args;
 
 use super::globals::Globals;
 use super::output;
-use mudeck_basket::{Inputs, SavedFiles, parse_assignment, parse_environment};
-use mudeck_model::failure::{DONE, usage};
-use mudeck_provider::Compiled;
 use mudeck_app::queries::check::{check, report, verdict};
 use mudeck_app::report::Line;
+use mudeck_basket::{Inputs, SavedFiles, parse_assignment, parse_environment};
+use mudeck_model::failure::{DONE, usage};
 use mudeck_model::text::count;
+use mudeck_provider::Compiled;
 
 /// A basket, and what it is read with.
 #[derive(Args)]
@@ -44,7 +44,7 @@ impl Check {
 
     pub async fn compile(&self, globals: &Globals) -> Result<Compiled> {
         let (files, inputs) = self.open(globals.inputs(false).await)?;
-        Ok(check(files, inputs, Default::default()).await)
+        Ok(check(&globals.offline_backend()?, files, inputs, Default::default()).await)
     }
 
     pub async fn run(self, globals: &Globals) -> Result<u8> {

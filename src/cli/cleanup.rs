@@ -3,13 +3,13 @@ use clap::Args;
 
 use super::clouds::Clouds;
 use super::globals::Globals;
-use super::running::{RunMode, Preview};
+use super::running::{Preview, RunMode};
+use mudeck_app::queries::range::Range;
+use mudeck_app::queries::{CleanupRequest, PlanRequest};
+use mudeck_app::status::Listing;
 use mudeck_engine::plan::CleanupScope;
 use mudeck_model::failure::usage;
-use mudeck_model::{Consent, Site, DeployId};
-use mudeck_app::queries::range::Range;
-use mudeck_app::queries::{CleanupRequest, Request};
-use mudeck_app::status::Listing;
+use mudeck_model::{Consent, DeployId};
 
 #[derive(Args)]
 pub struct Cleanup {
@@ -56,30 +56,23 @@ pub struct Cleanup {
 
 impl Cleanup {
     pub async fn run(mut self, globals: &Globals) -> Result<u8> {
-        let folder = match (globals.find(&self.deploy), DeployId::parse(&self.deploy)) {
+        let backend = globals.offline_backend()?;
+        let known = backend.access.store.deploy_ids().await?;
+        let id = match (globals.find(&self.deploy).await, DeployId::parse(&self.deploy)) {
             (Err(_), Ok(id))
-                if !self.skipcloud
-                    && !globals
-                        .home()?
-                        .deploys()?
-                        .iter()
-                        .any(|other| other.id.starts_with(&id)) =>
+                if !self.skipcloud && !known.iter().any(|other| other.starts_with(&*id)) =>
             {
-                globals.home()?.deploy(&id)
+                id
             }
             (found, _) => found?,
         };
         let noop = self.noop || self.onlycloud && self.skipcloud;
-        if globals.yes && !noop && !folder.id.eq_ignore_ascii_case(&self.deploy) {
-            return Err(usage(format!(
-                "with --yes, cleanup takes only the whole id: {}",
-                folder.id
-            )));
+        if globals.yes && !noop && !id.eq_ignore_ascii_case(&self.deploy) {
+            return Err(usage(format!("with --yes, cleanup takes only the whole id: {}", id)));
         }
-        let Listing { regions: recorded, revision, .. } = Listing::read(&folder)?;
-        let on_aws = recorded
-            .iter()
-            .filter(|region| !Site::is_google_region(region) && *region != Site::GLOBAL);
+        let Listing { regions: recorded, revision, .. } = Listing::read(&backend, &id).await?;
+        let on_aws =
+            recorded.iter().filter(|region| backend.catalogue.default_cloud().is_region(region));
         let searched =
             if self.regions.is_empty() { on_aws.cloned().collect() } else { self.regions.clone() };
         let range = if revision == 0 {
@@ -87,7 +80,7 @@ impl Cleanup {
         } else if self.clouds.is_given() {
             return Err(usage(format!(
                 "--clouds and --project are for a deploy with no record, and {} has one",
-                folder.id
+                id
             )));
         } else {
             Range::default()
@@ -103,13 +96,13 @@ impl Cleanup {
         {
             return Err(usage(format!(
                 "{} has nothing in {}; it is in {}",
-                folder.id,
+                id,
                 regions.join(", "),
                 recorded.join(", ")
             )));
         }
         let request = CleanupRequest {
-            id: folder.id,
+            id,
             scope: CleanupScope {
                 keep: self.keep,
                 only: self.only,
@@ -129,7 +122,7 @@ impl Cleanup {
         self.run_mode
             .plan_and_run(
                 globals,
-                Request::Cleanup(request),
+                PlanRequest::Cleanup(request),
                 Preview { only: noop, exit_code: false },
             )
             .await

@@ -5,15 +5,15 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use super::globals::Globals;
+use mudeck_app::queries::range::{Range, require_project};
+use mudeck_aws::AWS;
+use mudeck_google::GOOGLE;
 use mudeck_model::failure::usage;
-use mudeck_model::Site;
-use mudeck_google::support::credentials::require_project;
-use mudeck_app::queries::range::Range;
 
 #[derive(Args, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Clouds {
     /// Search these clouds [default: AWS, or with --project Google]
-    #[arg(long, value_delimiter = ',', value_parser = [Site::AWS, Site::GOOGLE], ignore_case = true)]
+    #[arg(long, value_delimiter = ',', value_parser = [AWS, GOOGLE], ignore_case = true)]
     clouds: Vec<String>,
     /// Search this Google project, in all its regions [default: the current one]
     #[arg(long, alias = "habitats")]
@@ -35,15 +35,15 @@ impl Clouds {
         regions: Vec<String>,
         types: Vec<String>,
     ) -> Result<Range> {
-        let on_aws = if self.has(Site::AWS) || !self.is_given() {
-            Range::on_aws(regions, &globals.inputs(true).await.region)?
+        let on_aws = if self.has(AWS) || !self.is_given() {
+            Range::in_regions(regions, &globals.inputs(true).await.region)?
         } else if regions.is_empty() {
             Range::default()
         } else {
             return Err(usage("--regions is for AWS; a Google project is searched whole"));
         };
-        if self.has(Site::GOOGLE) && self.project.is_none() {
-            self.project = Some(require_project(globals.sandbox)?);
+        if self.has(GOOGLE) && self.project.is_none() {
+            self.project = Some(require_project(&globals.offline_backend()?)?);
         }
         Ok(Range { project: self.project.clone(), types, ..on_aws })
     }

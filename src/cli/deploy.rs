@@ -5,12 +5,12 @@ use clap::Args;
 
 use super::check::Check;
 use super::globals::Globals;
-use super::running::{RunMode, Preview};
+use super::running::{Preview, RunMode};
+use mudeck_app::queries::check::{check, verdict};
+use mudeck_app::queries::{DeployRequest, PlanRequest};
 use mudeck_basket::parse_duration;
 use mudeck_model::failure::usage;
 use mudeck_model::{Consent, DeployId};
-use mudeck_app::queries::check::{check, verdict};
-use mudeck_app::queries::{DeployRequest, Request};
 
 #[derive(Args)]
 pub struct Deploy {
@@ -18,7 +18,7 @@ pub struct Deploy {
     basket: Check,
     /// Choose the deploy id
     #[arg(long, value_parser = DeployId::parse)]
-    id: Option<String>,
+    id: Option<DeployId>,
     /// Tag everything as due to expire after this long, such as 8h or 3d
     #[arg(long, value_parser = parse_duration)]
     ttl: Option<Duration>,
@@ -47,11 +47,24 @@ impl Deploy {
         let (files, inputs) = self.basket.open(globals.inputs(true).await)?;
         if globals.sandbox {
             // A mistake should not have to wait for the emulator to be installed.
-            verdict(&check(files.clone(), inputs.clone(), Default::default()).await)?;
+            verdict(
+                &check(
+                    &globals.offline_backend()?,
+                    files.clone(),
+                    inputs.clone(),
+                    Default::default(),
+                )
+                .await,
+            )?;
         }
         let consent = Consent { cleanup_on_failure: self.cleanup_on_failure, ..Consent::default() };
-        let request =
-            Request::Deploy(DeployRequest { files, inputs, id: self.id, ttl: self.ttl, consent });
+        let request = PlanRequest::Deploy(DeployRequest {
+            files,
+            inputs,
+            id: self.id,
+            ttl: self.ttl,
+            consent,
+        });
         self.run_mode
             .plan_and_run(globals, request, Preview { only: self.noop, exit_code: false })
             .await

@@ -1,27 +1,26 @@
 //! Checks the set-up, and says how to mend each fault.
 
 use std::io::IsTerminal;
-use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use serde_json::json;
 
 use super::globals::Globals;
 use super::output;
-use mudeck_engine::{Context, Session};
-use mudeck_model::failure::{DONE, FAILED};
-use mudeck_model::Site;
-use mudeck_provider::cloud;
-use mudeck_google::support::credentials::default_project;
+
 use mudeck_app::report::{Line, table};
+use mudeck_aws::AWS;
+use mudeck_google::GOOGLE;
+use mudeck_model::Site;
+use mudeck_model::failure::{DONE, FAILED};
+use mudeck_provider::{Cloud, Settings};
 
 pub async fn run(globals: &Globals) -> Result<u8> {
     let region = Some(globals.inputs(true).await.region).filter(|region| !region.is_empty());
-    let project =
-        Some(default_project(false)).filter(|project| !project.is_empty() && !globals.sandbox);
+    let project = mudeck_google::CLOUD.current_project(false).filter(|_| !globals.sandbox);
     let google = match project {
         Some(project) => Some(
-            credentials(globals, Site::google(&project))
+            credentials(globals, Site::of_project(GOOGLE, &project))
                 .await
                 .map(|who| format!("{who}, in {project}")),
         ),
@@ -34,7 +33,8 @@ pub async fn run(globals: &Globals) -> Result<u8> {
         (
             "credentials",
             needs_aws,
-            credentials(globals, Site::aws(region.as_deref().unwrap_or("us-east-1"), None)).await,
+            credentials(globals, Site::new(AWS, region.as_deref().unwrap_or("us-east-1"), None))
+                .await,
         ),
         (
             "region",
@@ -46,13 +46,21 @@ pub async fn run(globals: &Globals) -> Result<u8> {
         (
             "logout",
             false,
-            mudeck_app::worker::logout_warning()
+            super::logout::logout_warning()
                 .map_or(Ok("a run outlives it".to_owned()), |warning| Err(anyhow!(warning))),
         ),
-        ("python", false, mudeck_app::sandbox::python().map(|name| format!("{name}, for the sandbox"))),
+        (
+            "python",
+            false,
+            mudeck_app::sandbox::python().map(|name| format!("{name}, for the sandbox")),
+        ),
         ("ssh", false, program("ssh")),
         ("ansible", false, program("ansible-playbook")),
-        ("settings", false, mudeck_provider::Settings::load().map(|_| "no mistake".to_owned())),
+        (
+            "settings",
+            false,
+            globals.home().and_then(|home| Settings::load(&home)).map(|_| "no mistake".to_owned()),
+        ),
     ];
     let row = |(name, is_needed, found): (&'static str, bool, Result<String>)| match found {
         Ok(message) => (name, "ok", message),
@@ -75,8 +83,8 @@ pub async fn run(globals: &Globals) -> Result<u8> {
 }
 
 async fn credentials(globals: &Globals, site: Site) -> Result<String> {
-    let session = Arc::new(Session::new(globals.access()?, Default::default(), Default::default()));
-    Ok(clouds::identify(&Context::query(&session, &site)).await?.caller)
+    let backend = globals.backend()?;
+    Ok(backend.identify(&backend.session(), &site).await?.caller)
 }
 
 fn home(globals: &Globals) -> Result<String> {

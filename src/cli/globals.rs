@@ -6,15 +6,21 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use mudeck_basket::Inputs;
-use mudeck_console::{self, Opening, Options};
-use mudeck_engine::Access;
-use mudeck_model::failure::usage;
-use mudeck_aws::support::regions;
-use mudeck_google::support::credentials::default_project;
 use mudeck_app::status::find_deploy;
-use mudeck_store::{DeployFolder, Home};
-use crate::{providers, sandbox};
+use mudeck_app::{Backend, sandbox};
+use mudeck_basket::Inputs;
+use mudeck_console::{Opening, Options};
+use mudeck_engine::Access;
+use mudeck_model::DeployId;
+use mudeck_model::failure::usage;
+use mudeck_provider::Cloud;
+use mudeck_store::{Home, LocalStore};
+use std::sync::Arc;
+
+use super::logout::logout_warning;
+use super::registry::{CATALOGUE, EMULATORS};
+use super::system::RealSystem;
+use super::worker::ProcessLauncher;
 
 #[derive(Args)]
 #[command(next_help_heading = "Everywhere")]
@@ -59,31 +65,39 @@ impl Globals {
         Home::find(self.home.as_deref(), self.sandbox)
     }
 
-    pub fn find(&self, deploy: &str) -> Result<DeployFolder> {
-        find_deploy(&self.home()?, deploy)
+    pub async fn find(&self, deploy: &str) -> Result<DeployId> {
+        find_deploy(&self.offline_backend()?, deploy).await
+    }
+
+    /// For what only reads the store or a basket. It starts no emulator.
+    pub fn offline_backend(&self) -> Result<Backend> {
+        let home = self.home()?;
+        let emulators = sandbox::Emulators { home: home.clone(), programs: EMULATORS.into() };
+        let access = Access {
+            store: Arc::new(LocalStore { home: home.clone() }),
+            home,
+            system: Arc::new(RealSystem),
+            kinds: &*CATALOGUE,
+            sandbox: self.sandbox.then(|| Arc::new(emulators) as _),
+            profile: self.profile.clone(),
+            keys: None,
+            ssh_config: None,
+        };
+        Ok(Backend { access, catalogue: &CATALOGUE, launcher: Arc::new(ProcessLauncher) })
     }
 
     /// Starts the emulator, if this is the sandbox and it is not running.
-    pub fn access(&self) -> Result<Access> {
-        let home = self.home()?;
-        let sandbox = self
-            .sandbox
-            .then(|| sandbox::start(&home, &sandbox::MOTO))
-            .transpose()?
-            .map(|emulator| emulator.url());
+    pub fn backend(&self) -> Result<Backend> {
+        let mut backend = self.offline_backend()?;
+        if self.sandbox {
+            sandbox::start(&backend.access.home, &sandbox::MOTO)?;
+        }
         let found = |path: &PathBuf| {
             path.canonicalize()
                 .map_err(|error| usage(format!("cannot read {}: {error}", path.display())))
         };
-        let ssh_config = self.ssh_config.as_ref().map(found).transpose()?;
-        Ok(Access {
-            home,
-            sandbox,
-            ssh_config,
-            profile: self.profile.clone(),
-            keys: None,
-            kinds: providers::kind,
-        })
+        backend.access.ssh_config = self.ssh_config.as_ref().map(found).transpose()?;
+        Ok(backend)
     }
 
     pub fn has_console(&self) -> bool {
@@ -109,8 +123,8 @@ impl Globals {
         let region = match &self.region {
             Some(region) => Some(region.clone()),
             None if self.sandbox => Some(sandbox::REGION.to_owned()),
-            None if may_ask_the_machine => regions::current(profile).await,
-            None => regions::configured(profile).await,
+            None if may_ask_the_machine => mudeck_aws::CLOUD.current_region(profile).await,
+            None => mudeck_aws::configured_region(profile).await,
         };
         let (region, region_given) = (region.unwrap_or_default(), self.region.is_some());
         Inputs {
@@ -118,7 +132,7 @@ impl Globals {
             region,
             region_given,
             profile: self.profile.clone(),
-            project: default_project(self.sandbox),
+            project: mudeck_google::CLOUD.current_project(self.sandbox).unwrap_or_default(),
             ..Inputs::default()
         }
     }
@@ -142,13 +156,14 @@ impl Globals {
     }
 
     pub async fn open_console(&self, opening: Opening) -> Result<u8> {
-        let surroundings = Options {
-            access: self.access()?,
+        let options = Options {
+            backend: self.backend()?,
+            logout_warning: logout_warning(),
             inputs: self.inputs(false).await,
             read_only: self.read_only,
             flags: self.flags(),
         };
-        let exit = console::open(surroundings, opening).await?;
+        let exit = mudeck_console::open(options, opening).await?;
         super::output::result(exit.report);
         Ok(exit.exit_status)
     }

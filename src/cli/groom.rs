@@ -5,12 +5,12 @@ use anyhow::Result;
 use clap::Args;
 
 use super::globals::Globals;
-use super::running::{RunMode, Preview};
+use super::running::{Preview, RunMode};
+use mudeck_app::queries::{GroomRequest, PlanRequest};
 use mudeck_basket::{SavedFiles, parse_assignment, parse_duration};
 use mudeck_engine::plan::GroomScope;
-use mudeck_model::failure::usage;
 use mudeck_model::Consent;
-use mudeck_app::queries::{GroomRequest, Request};
+use mudeck_model::failure::usage;
 
 #[derive(Args)]
 pub struct Groom {
@@ -59,7 +59,7 @@ pub struct Groom {
 impl Groom {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         let request = GroomRequest {
-            id: globals.find(&self.deploy)?.id,
+            id: globals.find(&self.deploy).await?,
             files: self.basket.as_deref().map(SavedFiles::open).transpose().map_err(usage)?,
             revision: self.revision,
             parameters: self.parameters.into_iter().collect(),
@@ -79,7 +79,7 @@ impl Groom {
         self.run_mode
             .plan_and_run(
                 globals,
-                Request::Groom(request),
+                PlanRequest::Groom(request),
                 Preview { only: self.noop, exit_code: self.exit_code },
             )
             .await

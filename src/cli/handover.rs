@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::globals::Globals;
 use super::{input, output};
-use mudeck_model::failure::{DONE, usage};
 use mudeck_app::report::Line;
-use mudeck_store::Cipher;
+use mudeck_model::failure::{DONE, usage};
+use mudeck_store::{Cipher, LocalStore};
 
 const SHORTEST_PASSPHRASE: usize = 12;
 
@@ -37,10 +37,10 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn run(self, globals: &Globals) -> Result<u8> {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let folder = globals.find(&self.deploy)?;
-        let path = self.output.unwrap_or_else(|| format!("{}.mudeck", folder.id).into());
+        let id = globals.find(&self.deploy).await?;
+        let path = self.output.unwrap_or_else(|| format!("{}.mudeck", id).into());
         if path.exists() {
             return Err(usage(format!("{} exists; choose another --output", path.display())));
         }
@@ -53,14 +53,16 @@ impl Export {
         if std::io::stdin().is_terminal() && passphrase("Again: ")? != words {
             return Err(usage("the two differ; nothing was changed"));
         }
-        folder.export(&path, &Cipher::with_passphrase(words))?;
+        let (store, lease) =
+            (LocalStore { home: globals.home()? }, globals.offline_backend()?.lease(&id).await?);
+        store.export(&id, lease, &path, &Cipher::with_passphrase(words)).await?;
         if globals.json {
-            output::json(&json!({"deploy_id": folder.id, "file": path}));
+            output::json(&json!({"deploy_id": id, "file": path}));
         } else {
             output::result([Line::plain(format!(
                 "Wrote {}. This home folder can no longer change {}.",
                 path.display(),
-                folder.id
+                id
             ))]);
         }
         Ok(DONE)
@@ -74,15 +76,16 @@ pub struct Import {
 }
 
 impl Import {
-    pub fn run(self, globals: &Globals) -> Result<u8> {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let folder = globals
-            .home()?
-            .import(&self.file, || passphrase("Passphrase: ").map(Cipher::with_passphrase))?;
+        let store = LocalStore { home: globals.home()? };
+        let id = store
+            .import(&self.file, || passphrase("Passphrase: ").map(Cipher::with_passphrase))
+            .await?;
         if globals.json {
-            output::json(&json!({"deploy_id": folder.id}));
+            output::json(&json!({"deploy_id": id}));
         } else {
-            output::result([Line::plain(format!("Imported {}.", folder.id))]);
+            output::result([Line::plain(format!("Imported {}.", id))]);
         }
         Ok(DONE)
     }

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::output;
-use mudeck_model::failure::{DONE, usage};
 use mudeck_app::report::Line;
+use mudeck_model::failure::{DONE, usage};
 
 macro_rules! example {
     ($name:literal $(, $part:literal)*) => {

@@ -7,12 +7,12 @@ use serde_json::json;
 use super::clouds::Clouds;
 use super::globals::Globals;
 use super::output;
-use mudeck_basket::parse_duration;
-use mudeck_model::clock::{Time, since};
-use mudeck_model::failure::{DONE, FAILED};
 use mudeck_app::queries::discover::discover;
 use mudeck_app::report::{Line, table};
 use mudeck_app::status::{DeployState, Listing, listings};
+use mudeck_basket::parse_duration;
+use mudeck_model::clock::{Time, between};
+use mudeck_model::failure::{DONE, FAILED};
 
 #[derive(Args, Default)]
 pub struct List {
@@ -37,10 +37,10 @@ pub struct List {
 
 impl List {
     pub async fn run(mut self, globals: &Globals) -> Result<u8> {
-        let (mut deploys, mut gaps) = (listings(&globals.home()?)?, Vec::new());
+        let (mut deploys, mut gaps) = (listings(&globals.offline_backend()?).await?, Vec::new());
         if self.discover || self.clouds.is_given() {
             let range = self.clouds.range(globals, self.regions, self.types).await?;
-            let (found, failures) = discover(&globals.access()?, &range, &drop).await?;
+            let (found, failures) = discover(&globals.backend()?, &range, &drop).await?;
             let is_known = |found: &Listing| {
                 deploys
                     .iter()
@@ -55,9 +55,9 @@ impl List {
             let has_expired = deploy.expires_at.is_some_and(|at| at < chrono::Utc::now());
             deploy.state != DeployState::Cleaned
                 && (has_expired || !self.expired)
-                && self
-                    .older_than
-                    .is_none_or(|age| deploy.has_an_age() && since(deploy.created_at) > age)
+                && self.older_than.is_none_or(|age| {
+                    deploy.has_an_age() && between(deploy.created_at, chrono::Utc::now()) > age
+                })
         };
         let is_narrowed = self.expired || self.older_than.is_some();
         deploys.retain(|deploy| !is_narrowed || is_forgotten(deploy));
@@ -92,7 +92,7 @@ fn row(deploy: &Listing) -> [Line; 9] {
     let (state, action) =
         if deploy.discovered { ("found", "") } else { (deploy.state.word(), deploy.action.word()) };
     [
-        &deploy.deploy_id,
+        deploy.deploy_id.as_str(),
         state,
         action,
         &deploy.account,

@@ -9,11 +9,10 @@ use super::globals::Globals;
 use super::output;
 use mudeck_basket::parse_duration;
 use mudeck_model::failure::{DONE, usage};
-use mudeck_model::selects;
-use mudeck_app::queries::describe::session_for;
+
 use mudeck_app::queries::logs::{LogEvent, Reader, Source};
 use mudeck_app::report::Line;
-use mudeck_app::status::{Follower, Status};
+use mudeck_app::status::Status;
 
 #[derive(Args)]
 pub struct Logs {
@@ -34,15 +33,22 @@ pub struct Logs {
 
 impl Logs {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
-        let status = Follower::new(globals.find(&self.deploy)?).status()?;
-        let (sources, session) =
-            (self.sources(&status)?, session_for(&globals.access()?, &status.ledger));
+        let id = globals.find(&self.deploy).await?;
+        let status = Status::read(&globals.offline_backend()?, &id).await?;
+        let (sources, backend) = (self.sources(&status)?, globals.backend()?);
+        let session = backend.session_for(&status.ledger);
         let mut readers: Vec<_> = sources
             .iter()
             .map(|source| {
                 (
                     source,
-                    Reader::new(session.clone(), source.clone(), self.since, self.filter.clone()),
+                    Reader::new(
+                        backend.catalogue,
+                        session.clone(),
+                        source.clone(),
+                        self.since,
+                        self.filter.clone(),
+                    ),
                 )
             })
             .collect();
@@ -77,10 +83,10 @@ impl Logs {
         let sources = match &self.resource {
             Some(selector) => status
                 .resources()
-                .filter(|resource| selects(selector, resource.address))
+                .filter(|resource| resource.address.matches(selector))
                 .flat_map(Source::all_of)
                 .collect(),
-            None => Source::groups(status.resources()),
+            None => Source::applications(status.resources()),
         };
         if sources.is_empty() {
             let known: Vec<_> =

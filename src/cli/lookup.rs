@@ -6,9 +6,9 @@ use serde_json::Value as Json;
 
 use super::globals::Globals;
 use super::output;
-use mudeck_model::failure::{DONE, FAILED, usage};
 use mudeck_app::hiera::{self, Config, Resolution};
 use mudeck_app::report::Line;
+use mudeck_model::failure::{DONE, FAILED, usage};
 
 #[derive(Args)]
 pub struct Lookup {
@@ -79,7 +79,7 @@ impl Lookup {
         config.parses_metadata |= self.parse_metadata;
         let facts = hiera::read_facts(self.facts.as_deref(), &self.given)?;
         let mut lookup =
-            hiera::Lookup::new(globals.access()?, config, facts, globals.region.clone());
+            hiera::Lookup::new(globals.backend()?, config, facts, globals.region.clone());
         let Some(key) = &self.key else {
             return lookup.level(self.level.as_deref().unwrap_or_default()).await.map(Some);
         };

@@ -12,11 +12,13 @@ mod handover;
 mod init;
 mod input;
 mod list;
+mod logout;
 mod logs;
 mod lookup;
 mod output;
 mod policy;
 mod power;
+mod registry;
 mod running;
 mod sandbox;
 mod schema;
@@ -24,16 +26,19 @@ mod secret;
 mod ssh;
 mod status;
 mod steer;
+mod system;
 mod watch;
+mod worker;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use mudeck_model::DeployId;
 
+use mudeck_app::report::Line;
 use mudeck_basket::Report;
 use mudeck_console::Opening;
-use mudeck_model::failure::{self, DONE};
-use mudeck_app::report::Line;
-use mudeck_app::worker;
+use mudeck_model::failure::{DONE, FAILED, USAGE, Usage};
+
 use globals::Globals;
 
 #[derive(Parser)]
@@ -124,7 +129,7 @@ pub async fn main() -> u8 {
             Some(report) => output::progress_text(&report.to_string()),
             None => output::progress([Line::plain(format!("error: {error:#}"))]),
         }
-        failure::exit_status(&error)
+        if error.is::<Usage>() || error.is::<Report>() { USAGE } else { FAILED }
     })
 }
 
@@ -134,8 +139,8 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
         None => list::List::default().run(globals).await,
         Some(Command::List(list)) => list.run(globals).await,
         Some(Command::Adopt(adopt)) => Box::pin(adopt.run(globals)).await,
-        Some(Command::Export(export)) => export.run(globals),
-        Some(Command::Import(import)) => import.run(globals),
+        Some(Command::Export(export)) => export.run(globals).await,
+        Some(Command::Import(import)) => import.run(globals).await,
         Some(Command::Check(check)) => check.run(globals).await,
         Some(Command::Deploy(deploy)) => deploy.run(globals).await,
         Some(Command::Groom(groom)) => groom.run(globals).await,
@@ -145,13 +150,13 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
         Some(Command::Cancel(stop)) => stop.cancel(globals).await,
         Some(Command::Resume(resume)) => resume.run(globals).await,
         Some(Command::Retry(retry)) => retry.run(globals).await,
-        Some(Command::Status(show)) => show.run(globals),
+        Some(Command::Status(show)) => show.run(globals).await,
         Some(Command::Logs(logs)) => logs.run(globals).await,
         Some(Command::Ssh(ssh)) => ssh.run(globals).await,
         Some(Command::SshConfig(config)) => config.run(globals).await,
         Some(Command::Tunnel(tunnel)) => tunnel.run(globals).await,
         Some(Command::Power(switch)) => switch.run(globals).await,
-        Some(Command::Secret(secret)) => secret.run(globals),
+        Some(Command::Secret(secret)) => secret.run(globals).await,
         Some(Command::Lookup(lookup)) => lookup.run(globals).await,
         Some(Command::Policy(basket)) => policy::run(basket, globals).await,
         Some(Command::Init(init)) => init.run(),
@@ -168,7 +173,9 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
             Ok(DONE)
         }
         Some(Command::Worker { deploy, run }) => {
-            worker::detached_main(globals.access()?, &deploy, run).await.map(|()| DONE)
+            worker::detached_main(globals.backend()?, DeployId::from_stored(&deploy), run)
+                .await
+                .map(|()| DONE)
         }
     }
 }

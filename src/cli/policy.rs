@@ -4,10 +4,12 @@ use serde_json::json;
 use super::check::Check;
 use super::globals::Globals;
 use super::output;
-use mudeck_model::failure::DONE;
-use mudeck_model::Site;
-use mudeck_provider::{CATALOGUE, kind};
+use super::registry::CATALOGUE;
 use mudeck_app::queries::check::verdict;
+use mudeck_aws::AWS;
+use mudeck_engine::Kinds;
+use mudeck_google::GOOGLE;
+use mudeck_model::failure::DONE;
 
 /// Whose credentials these are, and whether a cleanup would delete the machine that it runs on.
 const ALWAYS: [&str; 2] = ["sts:GetCallerIdentity", "ec2:DescribeInstances"];
@@ -15,7 +17,7 @@ const ALWAYS: [&str; 2] = ["sts:GetCallerIdentity", "ec2:DescribeInstances"];
 pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
     let mut compiled = basket.compile(globals).await?;
     output::progress_text(&verdict(&compiled)?.to_string());
-    if compiled.parts.iter().any(|part| part.site.is_google()) {
+    if compiled.parts.iter().any(|part| part.site.cloud == GOOGLE) {
         output::progress_text(
             "note: this policy is for AWS; docs/google.md lists the roles for Google Cloud\n",
         );
@@ -23,8 +25,8 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
     let of_kinds = compiled
         .parts
         .iter()
-        .filter(|part| !part.site.is_google())
-        .filter_map(|part| kind(&part.kind))
+        .filter(|part| part.site.cloud != GOOGLE)
+        .filter_map(|part| CATALOGUE.kind(&part.kind))
         .flat_map(|kind| kind.info().permissions.split_whitespace());
     compiled.permissions.extend(
         of_kinds
@@ -44,12 +46,12 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
         .entries
         .iter()
         .filter(|entry| {
-            entry.definition.cloud == Site::AWS
+            entry.definition.cloud == AWS
                 && compiled.expanded[entry.plural]
                     .as_array()
                     .into_iter()
                     .flatten()
-                    .any(|spec| spec["cloud"] == Site::AWS)
+                    .any(|spec| spec["cloud"] == AWS)
         })
         .flat_map(|entry| entry.definition.adopter.permissions().split_whitespace());
     compiled.permissions.extend(searching);

@@ -2,15 +2,22 @@ use anyhow::Result;
 use clap::Args;
 
 use super::globals::Globals;
-use super::running::{RunMode, Preview};
+use super::running::{Preview, RunMode};
+use mudeck_app::queries::{PlanRequest, PowerRequest};
 use mudeck_model::Power;
-use mudeck_app::queries::{PowerRequest, Request};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Verb {
+    Stop,
+    Start,
+    Reboot,
+}
 
 #[derive(Args)]
 pub struct Switch {
     /// A deploy id, or the start of one
     deploy: String,
-    power: Power,
+    power: Verb,
     #[arg(required = true)]
     servers: Vec<String>,
     #[command(flatten)]
@@ -19,15 +26,17 @@ pub struct Switch {
 
 impl Switch {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
-        let request = PowerRequest {
-            id: globals.find(&self.deploy)?.id,
-            servers: self.servers,
-            power: self.power,
+        let power = match self.power {
+            Verb::Stop => Power::Stop,
+            Verb::Start => Power::Start,
+            Verb::Reboot => Power::Reboot,
         };
+        let request =
+            PowerRequest { id: globals.find(&self.deploy).await?, resources: self.servers, power };
         self.run_mode
             .plan_and_run(
                 globals,
-                Request::Power(request),
+                PlanRequest::Power(request),
                 Preview { only: false, exit_code: false },
             )
             .await

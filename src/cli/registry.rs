@@ -1,43 +1,14 @@
-//! Every resource type. A new one is a module and a line here.
+//! The clouds that this program has. Each lists its own types.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use super::compile::{Catalogue, ResourceType};
-use super::{aws, google};
-use mudeck_engine::Kind;
+use mudeck_app::sandbox::{DRONGO, MOTO, Program};
+use mudeck_aws::AWS;
+use mudeck_google::GOOGLE;
+use mudeck_provider::Catalogue;
 
-/// In the order in which they are expanded: a type may read what an earlier one publishes.
-static TYPES: &[&ResourceType] = &[
-    &aws::vpc::TYPE,
-    &aws::firewall_rule::TYPE,
-    &aws::role::TYPE,
-    &aws::log::TYPE,
-    &aws::msg_queue::TYPE,
-    &aws::nosqldb::TYPE,
-    &aws::bucket::TYPE,
-    &aws::dnszone::TYPE,
-    &aws::loadbalancer::TYPE,
-    &aws::server::TYPE,
-    &aws::search_domain::TYPE,
-    &aws::notifier::TYPE,
-    &aws::collection::TYPE,
-    &aws::function::TYPE,
-    &aws::alarm::TYPE,
-    &google::vpc::TYPE,
-    &google::firewall_rule::TYPE,
-    &google::user::TYPE,
-    &google::bucket::TYPE,
-    &google::server::TYPE,
-    &google::function::TYPE,
-    &google::container_cluster::TYPE,
-];
+pub static CATALOGUE: LazyLock<Catalogue> =
+    LazyLock::new(|| Catalogue::new(&mudeck_aws::CLOUD, &[&mudeck_google::CLOUD]));
 
-pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(TYPES));
-
-pub fn kind(name: &str) -> Option<&'static dyn Kind> {
-    static KINDS: LazyLock<BTreeMap<&str, &dyn Kind>> = LazyLock::new(|| {
-        TYPES.iter().flat_map(|each| each.kinds).map(|kind| (kind.info().name, *kind)).collect()
-    });
-    KINDS.get(name).copied()
-}
+/// What stands in for each cloud in the sandbox.
+pub const EMULATORS: [(&str, &Program); 2] = [(AWS, &MOTO), (GOOGLE, &DRONGO)];

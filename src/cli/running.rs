@@ -8,13 +8,13 @@ use serde_json::json;
 
 use super::globals::Globals;
 use super::{output, watch};
-use mudeck_console::Opening;
-use mudeck_engine::Access;
-use mudeck_model::failure::{CHANGES_FOUND, DONE, FAILED, USAGE, usage};
-use mudeck_model::Order;
-use mudeck_app::queries::{Proposal, Request, propose};
+use mudeck_app::Backend;
+use mudeck_app::queries::{PlanRequest, Proposal, propose};
 use mudeck_app::report::{self, Line, plan};
 use mudeck_app::worker::{self, Launch, Started};
+use mudeck_console::Opening;
+use mudeck_model::Order;
+use mudeck_model::failure::{CHANGES_FOUND, DONE, FAILED, USAGE, usage};
 
 #[derive(Args)]
 pub struct RunMode {
@@ -44,31 +44,31 @@ impl RunMode {
     pub async fn plan_and_run(
         &self,
         globals: &Globals,
-        request: Request,
+        request: PlanRequest,
         preview: Preview,
     ) -> Result<u8> {
         if !preview.only {
             globals.require_writable()?;
         }
-        let access = globals.access()?;
+        let backend = globals.backend()?;
         if std::io::stderr().is_terminal() {
             output::progress_text("Planning...\n");
         }
-        let proposal = propose(&access, request.clone()).await?;
+        let proposal = propose(&backend, request.clone()).await?;
         output::progress_text(&proposal.warnings.to_string());
         let is_worth_showing = proposal.order.approval.plan.refusals.is_empty()
-            || !matches!(request, Request::Deploy(_));
+            || !matches!(request, PlanRequest::Deploy(_));
         if self.uses_console(globals) && !globals.yes && !preview.only && is_worth_showing {
             return globals.open_console(Opening::Preview(Box::new((request, proposal)))).await;
         }
-        self.run(globals, &access, proposal, preview, is_worth_showing).await
+        self.run(globals, &backend, proposal, preview, is_worth_showing).await
     }
 
     /// Shows a plan in lines, asks, and starts it.
     pub async fn run(
         &self,
         globals: &Globals,
-        access: &Access,
+        backend: &Backend,
         proposal: Proposal,
         preview: Preview,
         is_worth_showing: bool,
@@ -82,7 +82,7 @@ impl RunMode {
         }
         if !plan.refusals.is_empty() {
             output::progress(plan::refusals(plan));
-            return Ok(if plan.refusals.iter().all(|refusal| refusal.usage) {
+            return Ok(if plan.refusals.iter().all(|refusal| refusal.cause.is_usage()) {
                 USAGE
             } else {
                 FAILED
@@ -95,14 +95,15 @@ impl RunMode {
             output::progress_text("Nothing was changed.\n");
             return Ok(FAILED);
         }
-        self.attend(globals, worker::start(access, proposal, self.launch()).await?).await
+        self.attend(globals, worker::start(backend, proposal, self.launch()).await?).await
     }
 
     pub async fn attend(&self, globals: &Globals, started: Started) -> Result<u8> {
-        let id = started.folder.id.clone();
+        let id = started.id.clone();
         if !self.foreground {
             output::progress(
-                worker::logout_warning().map(|warning| Line::plain(format!("warning: {warning}"))),
+                super::logout::logout_warning()
+                    .map(|warning| Line::plain(format!("warning: {warning}"))),
             );
         }
         match (self.detach, globals.json) {

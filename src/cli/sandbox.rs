@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::globals::Globals;
 use super::output;
-use mudeck_model::failure::{DONE, FAILED};
 use mudeck_app::report::Line;
 use mudeck_app::sandbox::{self, DRONGO, Emulator, MOTO};
+use mudeck_model::failure::{DONE, FAILED};
 use mudeck_store::Home;
 
 #[derive(Subcommand)]

@@ -5,11 +5,11 @@ use clap::Args;
 use serde_json::{Value as Json, json};
 
 use super::output;
+use super::registry::CATALOGUE;
+use mudeck_app::report::reference;
+use mudeck_aws::AWS;
 use mudeck_basket::json_schema;
 use mudeck_model::failure::DONE;
-use mudeck_model::Site;
-use mudeck_provider::CATALOGUE;
-use mudeck_app::report::reference;
 
 #[derive(Args)]
 pub struct Schema {
@@ -43,7 +43,7 @@ impl Schema {
             schema["title"] = "A mudeck basket".into();
             for entry in &CATALOGUE.entries {
                 let (property, is_aws) =
-                    (&mut schema["properties"][entry.plural], entry.definition.cloud == Site::AWS);
+                    (&mut schema["properties"][entry.plural], entry.definition.cloud == AWS);
                 admit(&mut property["items"], json_schema(entry.shape()));
                 property[if is_aws { "x-mudeck-kinds" } else { "x-mudeck-google-kinds" }] =
                     entry.definition.kinds.iter().map(|kind| kind.info().name).collect();
@@ -53,7 +53,7 @@ impl Schema {
         };
         let write = |(name, page): (String, String)| std::fs::write(folder.join(name), page);
         let written = std::fs::create_dir_all(&folder)
-            .and_then(|()| expr::pages().into_iter().try_for_each(write));
+            .and_then(|()| expr::pages(&CATALOGUE).into_iter().try_for_each(write));
         written.with_context(|| format!("cannot write into {}", folder.display())).map(|()| DONE)
     }
 }

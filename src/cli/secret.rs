@@ -6,9 +6,9 @@ use serde_json::{Value as Json, json};
 
 use super::globals::Globals;
 use super::{input, output};
+use mudeck_app::report::Line;
 use mudeck_model::failure::DONE;
 use mudeck_provider::remote::show_secret;
-use mudeck_app::report::Line;
 use mudeck_store::Vault;
 
 #[derive(Subcommand)]
@@ -34,24 +34,26 @@ pub struct Item {
     field: Option<String>,
 }
 
-fn open(globals: &Globals, vault: &str) -> Result<Vault> {
+async fn open(globals: &Globals, vault: &str) -> Result<Vault> {
+    let backend = globals.offline_backend()?;
     match vault.strip_prefix('@') {
-        Some(name) => globals.home()?.vault(name),
-        None => Ok(globals.find(vault)?.secrets()),
+        Some(name) => Vault::named(&backend.access.store, name),
+        None => Ok(backend.stored(&globals.find(vault).await?).secrets()),
     }
 }
 
 impl Secret {
-    pub fn run(self, globals: &Globals) -> Result<u8> {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
         match self {
             Self::List { vault } if globals.json => {
-                output::json(&json!({"secrets": open(globals, &vault)?.items()}))
+                output::json(&json!({"secrets": open(globals, &vault).await?.items().await?}))
             }
-            Self::List { vault } => {
-                output::result(open(globals, &vault)?.items().into_iter().map(Line::plain))
-            }
+            Self::List { vault } => output::result(
+                open(globals, &vault).await?.items().await?.into_iter().map(Line::plain),
+            ),
             Self::Get(Item { vault, item, field }) => {
-                let text = show_secret(&open(globals, &vault)?, &item, field.as_deref())?;
+                let text =
+                    show_secret(&open(globals, &vault).await?, &item, field.as_deref()).await?;
                 match () {
                     () if globals.json => output::json(&json!({"item": item, "value": text})),
                     () if std::io::stdout().is_terminal() => {
@@ -62,8 +64,12 @@ impl Secret {
             }
             Self::Set(Item { vault, item, field }) => {
                 globals.require_writable()?;
-                let vault = open(globals, &vault)?;
-                let stored = vault.get(&item)?.map(|secret| secret.value).filter(Json::is_object);
+                let vault = open(globals, &vault).await?;
+                let stored = vault
+                    .get(&item)
+                    .await?
+                    .map(|secret| secret.value.exposed())
+                    .filter(Json::is_object);
                 let field = field.or(stored
                     .as_ref()
                     .and_then(|fields| fields.get("password"))
@@ -73,7 +79,7 @@ impl Secret {
                     let text = std::mem::replace(&mut value, stored.unwrap_or(json!({})));
                     value[field] = text;
                 }
-                vault.set(&item, value).map(|()| true)?
+                vault.set(&item, value, &super::system::RealSystem).await.map(|()| true)?
             }
         };
         Ok(DONE)

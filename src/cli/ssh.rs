@@ -7,12 +7,12 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::globals::Globals;
 use super::output;
-use mudeck_model::failure::{DONE, FAILED};
 use mudeck_app::queries::reach::{Reach, TunnelRequest};
 use mudeck_app::report::Line;
+use mudeck_model::failure::{DONE, FAILED};
 
 async fn reach(globals: &Globals, deploy: &str) -> Result<Reach> {
-    Reach::of(&globals.access()?, &globals.find(deploy)?.id).await
+    Reach::of(&globals.backend()?, &globals.find(deploy).await?).await
 }
 
 #[derive(Args)]
@@ -85,6 +85,7 @@ impl Tunnel {
             output::result([Line::plain(&tunnel.url)]);
         }
         tokio::select! {
+            biased;
             error = tunnel.lost() => Err(error),
             _ = interrupt.recv() => Ok(DONE),
             _ = terminate.recv() => Ok(DONE),

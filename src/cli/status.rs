@@ -3,9 +3,9 @@ use clap::Args;
 
 use super::globals::Globals;
 use super::output;
-use mudeck_model::failure::DONE;
 use mudeck_app::report::{json, summary};
-use mudeck_app::status::Follower;
+use mudeck_app::status::Status;
+use mudeck_model::failure::DONE;
 
 #[derive(Args)]
 pub struct Show {
@@ -14,11 +14,11 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self, globals: &Globals) -> Result<u8> {
-        let (status, now) =
-            (Follower::new(globals.find(&self.deploy)?).status()?, chrono::Utc::now());
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
+        let (backend, id) = (globals.offline_backend()?, globals.find(&self.deploy).await?);
+        let (status, now) = (Status::read(&backend, &id).await?, backend.now());
         if globals.json {
-            output::json(&json::status(&status));
+            output::json(&json::status(&status, now));
         } else {
             output::result(
                 [

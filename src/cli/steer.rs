@@ -7,10 +7,10 @@ use serde_json::json;
 use super::globals::Globals;
 use super::output;
 use super::running::RunMode;
-use mudeck_model::failure::DONE;
 use mudeck_app::report::Line;
 use mudeck_app::status::DeployState;
 use mudeck_app::worker;
+use mudeck_model::failure::DONE;
 
 #[derive(Args)]
 pub struct Stop {
@@ -37,14 +37,14 @@ pub struct Retry {
 impl Stop {
     pub async fn pause(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let folder = globals.find(&self.deploy)?;
-        Ok(report(globals, &folder.id, worker::pause(&folder).await?))
+        let id = globals.find(&self.deploy).await?;
+        Ok(report(globals, &id, worker::pause(&globals.offline_backend()?, &id).await?))
     }
 
     pub async fn cancel(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let folder = globals.find(&self.deploy)?;
-        Ok(report(globals, &folder.id, worker::cancel(&folder).await?))
+        let id = globals.find(&self.deploy).await?;
+        Ok(report(globals, &id, worker::cancel(&globals.offline_backend()?, &id).await?))
     }
 }
 
@@ -60,11 +60,11 @@ fn report(globals: &Globals, id: &str, state: DeployState) -> u8 {
 impl Resume {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let folder = globals.find(&self.deploy)?;
+        let id = globals.find(&self.deploy).await?;
         self.run_mode
             .attend(
                 globals,
-                worker::resume(&globals.access()?, folder, self.run_mode.launch()).await?,
+                worker::resume(&globals.backend()?, &id, self.run_mode.launch()).await?,
             )
             .await
     }
@@ -73,12 +73,11 @@ impl Resume {
 impl Retry {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let (folder, run_mode) = (globals.find(&self.resume.deploy)?, &self.resume.run_mode);
+        let (id, run_mode) = (globals.find(&self.resume.deploy).await?, &self.resume.run_mode);
         run_mode
             .attend(
                 globals,
-                worker::retry(&globals.access()?, folder, self.resource, run_mode.launch())
-                    .await?,
+                worker::retry(&globals.backend()?, &id, self.resource, run_mode.launch()).await?,
             )
             .await
     }

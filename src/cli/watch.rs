@@ -5,13 +5,14 @@ use clap::Args;
 
 use super::globals::Globals;
 use super::output;
-use mudeck_console::Opening;
-use mudeck_model::failure::usage;
-use mudeck_model::Event;
-use mudeck_app::report::events::event_view;
+use mudeck_app::report::events::event_views;
 use mudeck_app::report::summary;
 use mudeck_app::status::{Follower, Status};
 use mudeck_app::worker::Started;
+use mudeck_console::Opening;
+use mudeck_model::clock::between;
+use mudeck_model::failure::{DONE, FAILED, usage};
+use mudeck_model::{Entry, Event};
 
 #[derive(Args)]
 pub struct Watch {
@@ -22,74 +23,76 @@ pub struct Watch {
     replay: bool,
 }
 
+/// How long a watcher waits for the worker that `resume` said would follow.
+const HANDOVER_LIMIT: Duration = Duration::from_secs(120);
+const POLL: Duration = Duration::from_millis(20);
+
 impl Watch {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
-        let folder = globals.find(&self.deploy)?;
+        let id = globals.find(&self.deploy).await?;
         if globals.has_console() && !self.replay {
             // The console reads the journal behind its first frame.
-            return globals.open_console(Opening::Watch(folder.id)).await;
+            return globals.open_console(Opening::Watch(id)).await;
         }
+        let (mut follower, mut status) = Follower::new(&globals.offline_backend()?, &id).await;
         let mut after = 0;
-        let status = Follower::new(folder.clone()).status_noting(|_, entry| {
+        let note_start = |_: &Status, entry: &Entry| {
             if matches!(entry.event, Event::RunStarted(_)) {
                 after = entry.seq - 1;
             }
-        })?;
+        };
+        follower.update(&mut status, note_start).await?;
         if self.replay && status.is_live() {
-            return Err(usage(format!(
-                "{} is still running; watch it without --replay",
-                folder.id
-            )));
+            return Err(usage(format!("{id} is still running; watch it without --replay")));
         }
         if globals.has_console() {
-            return globals.open_console(Opening::Replay { id: folder.id, after }).await;
+            return globals.open_console(Opening::Replay { id, after }).await;
         }
-        in_lines(globals, Started { folder, after, foreground: None }).await
+        in_lines(globals, Started { id, after, foreground: None }).await
     }
 }
 
 /// Prints a line for each event until the run ends, and then its report.
 pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
-    let Started { folder, after, mut foreground } = started;
-    let (mut follower, mut status) = (Follower::new(folder), Status::default());
-    let (is_foreground, mut is_heard, mut looks_dead) = (foreground.is_some(), true, false);
+    let Started { id, after, mut foreground } = started;
+    let backend = globals.offline_backend()?;
+    let (mut follower, mut status) = Follower::new(&backend, &id).await;
+    let (is_foreground, mut is_heard, json) = (foreground.is_some(), true, globals.json);
     loop {
-        status.has_worker = follower.poll(|entry| {
-            match event_view(&status, &entry).filter(|_| entry.seq > after) {
-                Some(event_view) if globals.json => is_heard &= output::json_line(&event_view),
-                Some(event_view) => output::progress(event_view.line()),
-                None => {}
+        let print = |before: &Status, entry: &Entry| {
+            for view in event_views(before, entry).iter().filter(|_| entry.seq > after) {
+                match json {
+                    true => is_heard &= output::json_line(view),
+                    false => output::progress(view.line()),
+                }
             }
-            status.apply(entry);
-        })?;
+        };
+        follower.update(&mut status, print).await?;
         if let Some(worker) = foreground.take_if(|worker| worker.is_finished() || !status.is_live())
         {
             worker.await??;
             continue;
         }
-        // `resume` pauses a run for an instant, to change its worker.
-        let may_go_on = !is_foreground
-            && status.ledger.outcome == Some(mudeck_model::Outcome::Paused)
-            && !std::mem::replace(&mut looks_dead, true);
-        if !status.is_live() && !may_go_on {
+        let awaits_successor = !is_foreground
+            && status.is_handed_over
+            && between(status.ledger.last_at, backend.now()) < HANDOVER_LIMIT;
+        if !status.is_live() && !awaits_successor {
             break;
         }
         if !is_heard && !is_foreground {
-            return Ok(mudeck_model::failure::DONE);
+            return Ok(DONE);
         }
-        looks_dead &= !status.is_live();
-        let pause = async {
-            tokio::time::sleep(Duration::from_millis(if may_go_on { 500 } else { 20 })).await
-        };
         tokio::select! {
-            () = pause => {}
+            biased;
             _ = tokio::signal::ctrl_c(), if !is_foreground => {
-                output::progress_text(&format!("\nThe run goes on; `mudeck watch {}{}` comes back to it.\n", status.id(), globals.flags()));
-                return Ok(mudeck_model::failure::FAILED);
+                let command = format!("mudeck watch {id}{}", globals.flags());
+                output::progress_text(&format!("\nThe run goes on; `{command}` comes back to it.\n"));
+                return Ok(FAILED);
             }
+            () = tokio::time::sleep(POLL) => {}
         }
     }
-    let report = summary::closing(&status, chrono::Utc::now(), &globals.flags());
+    let report = summary::closing(&status, backend.now(), &globals.flags());
     if globals.json {
         output::progress(report);
     } else {

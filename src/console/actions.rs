@@ -8,13 +8,13 @@ use super::panes::LogBuffer;
 use super::panes::detail::values;
 use super::panes::log::{LogPane, LogView};
 use super::prompt::{Prompt, Purpose};
-use mudeck_engine::plan::{CleanupScope, GroomScope};
-use mudeck_model::RunKind;
 use mudeck_app::queries::adopt::parse_appname;
 use mudeck_app::queries::logs::{Origin, Source};
 use mudeck_app::queries::range::Range;
-use mudeck_app::queries::{CleanupRequest, GroomRequest, Request};
+use mudeck_app::queries::{CleanupRequest, GroomRequest, PlanRequest};
 use mudeck_app::report::{Tone, plan};
+use mudeck_engine::plan::{CleanupScope, GroomScope};
+use mudeck_model::RunKind;
 
 const MOST_LOGS: usize = 3;
 
@@ -51,9 +51,11 @@ impl App {
             Action::Lookup => self.outbox.send(Effect::Lookup(argument.to_owned())),
             Action::Adopt => {
                 match parse_appname(if argument.is_empty() { "adopted" } else { argument }) {
-                    Ok(appname) => {
-                        self.dialogs.push(Box::new(Adoption::new(appname, &mut self.outbox)))
-                    }
+                    Ok(appname) => self.dialogs.push(Box::new(Adoption::new(
+                        appname,
+                        self.catalogue,
+                        &mut self.outbox,
+                    ))),
                     Err(rule) => self.say(Tone::Bad, rule),
                 }
             }
@@ -204,7 +206,7 @@ impl App {
     /// The selection's log; on a deploy, the first of its logs that is not open yet.
     fn open_log(&mut self) {
         let Some((node, status)) = self.selection() else { return };
-        let (deploy, place_of) = (node.deploy.clone(), |source: &Source| {
+        let (deploy, pane_of) = (node.deploy.clone(), |source: &Source| {
             self.logs.iter().position(|pane| {
                 pane.source.origin == source.origin
                     && (source.origin != Origin::Grooming || pane.source == *source)
@@ -215,18 +217,21 @@ impl App {
                 .resource(address)
                 .into_iter()
                 .flat_map(Source::all_of)
-                .min_by_key(|source| place_of(source).is_some()),
-            None => Source::groups(status.resources())
+                .min_by_key(|source| pane_of(source).is_some()),
+            None => Source::applications(status.resources())
                 .into_iter()
-                .min_by_key(|source| place_of(source).is_some()),
+                .min_by_key(|source| pane_of(source).is_some()),
         };
         let Some(source) = source else {
+            let offering =
+                self.catalogue.distinct().filter(|entry| entry.definition.logs.is_some());
+            let types: Vec<_> = offering.map(|entry| entry.plural).collect();
             return self.say(
                 Tone::Warning,
-                "No log here. Logs, domains, servers, functions and stacks have one once they exist.",
+                format!("No log here. These have one once they exist: {}.", types.join(", ")),
             );
         };
-        if let Some(index) = place_of(&source) {
+        if let Some(index) = pane_of(&source) {
             return self.focus = Pane::Log(index);
         }
         if self.logs.len() == MOST_LOGS {
@@ -253,6 +258,7 @@ impl App {
     }
 
     fn act_on_log(&mut self, action: Action, argument: &str) {
+        let stamp = self.now.with_timezone(&chrono::Local).format("%Y%m%d-%H%M%S");
         let name = match self.focus {
             Pane::Log(index) => self.logs[index].source.resource.replace('/', "-"),
             _ => "events".to_owned(),
@@ -266,7 +272,7 @@ impl App {
             Action::Pretty => view.is_pretty ^= true,
             Action::Save => {
                 let path = if argument.is_empty() {
-                    format!("{name}-{}.log", chrono::Local::now().format("%Y%m%d-%H%M%S"))
+                    format!("{name}-{stamp}.log")
                 } else {
                     argument.to_owned()
                 };
@@ -290,18 +296,23 @@ impl App {
                 ),
             );
         }
-        let (id, only) = (node.deploy.to_string(), self.tree.marked_in(&node.deploy));
+        let (id, only) = (node.deploy.clone(), self.tree.marked_in(&node.deploy));
+        let only = only.iter().map(ToString::to_string).collect();
         let request = match action {
-            Action::Edit => return self.outbox.send(Effect::OpenRevision(id.into())),
-            Action::Groom => Request::Groom(GroomRequest {
+            Action::Edit => return self.outbox.send(Effect::OpenRevision(id)),
+            Action::Groom => PlanRequest::Groom(GroomRequest {
                 id,
                 scope: GroomScope { only, ..GroomScope::default() },
                 ..GroomRequest::default()
             }),
-            _ => Request::Cleanup(CleanupRequest {
+            _ => PlanRequest::Cleanup(CleanupRequest {
                 id,
                 scope: CleanupScope { only, ..CleanupScope::default() },
-                range: Range::around(&status.ledger.run.approval, &self.inputs.region),
+                range: Range::around(
+                    self.catalogue,
+                    &status.ledger.run.approval,
+                    &self.inputs.region,
+                ),
                 ..CleanupRequest::default()
             }),
         };

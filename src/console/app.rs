@@ -1,7 +1,9 @@
 //! The console's state, and how news changes it.
 
+use mudeck_model::DeployId;
+use mudeck_model::clock::Time;
+use mudeck_provider::Catalogue;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use indexmap::IndexSet;
 use ratatui::layout::Rect;
@@ -15,11 +17,11 @@ use super::panes::log::{LogPane, LogView};
 use super::panes::tree::{Deploys, Node, Tree};
 use super::prompt::Prompt;
 use super::reaching::ListedTunnel;
-use mudeck_basket::Inputs;
-use mudeck_model::{Entry, Event};
-use mudeck_app::report::events::event_view;
+use mudeck_app::report::events::{EventView, event_views};
 use mudeck_app::report::{Line, Tone};
 use mudeck_app::status::Status;
+use mudeck_basket::Inputs;
+use mudeck_model::{Entry, Event};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pane {
@@ -29,18 +31,39 @@ pub enum Pane {
     Log(usize),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Normal,
+    ReadOnly,
+    Replay,
+}
+
+impl Mode {
+    /// What the header says of it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Normal => "",
+            Self::ReadOnly => "read-only",
+            Self::Replay => "replay",
+        }
+    }
+}
+
 pub struct App {
     pub looks: Looks,
     /// What a new deploy begins with.
     pub inputs: Inputs,
     pub is_sandbox: bool,
-    /// `read-only`, `replay`, or nothing.
-    pub mode: &'static str,
+    pub mode: Mode,
+    pub catalogue: &'static Catalogue,
+    /// The time of the last frame.
+    pub now: Time,
+    pub logout_warning: Option<String>,
     pub deploys: Deploys,
     pub is_loading: bool,
     pub tree: Tree,
     pub detail: Detail,
-    pub events: BTreeMap<Arc<str>, LogBuffer>,
+    pub events: BTreeMap<DeployId, LogBuffer>,
     pub events_view: LogView,
     pub logs: Vec<LogPane>,
     pub tunnels: Vec<ListedTunnel>,
@@ -56,20 +79,26 @@ pub struct App {
     /// The row that was last copied from, and how many of its values have been.
     pub copied: Option<(Node, usize)>,
     /// The deploys that this console was opened on or has started, for its closing report.
-    pub attended: IndexSet<Arc<str>>,
+    pub attended: IndexSet<DeployId>,
     /// The console was opened for the first dialog alone.
     pub closes_with_dialog: bool,
     pub is_leaving: bool,
     pub outbox: Outbox,
     pub(super) is_tree_stale: bool,
     /// The deploys whose end has not been announced.
-    live: BTreeSet<Arc<str>>,
-    health_watched: Option<Arc<str>>,
+    live: BTreeSet<DeployId>,
+    health_watched: Option<DeployId>,
 }
 
 impl App {
-    pub fn new(mut looks: Looks, inputs: Inputs, is_sandbox: bool, mode: &'static str) -> Self {
-        if !mode.is_empty() {
+    pub fn new(
+        mut looks: Looks,
+        catalogue: &'static Catalogue,
+        inputs: Inputs,
+        is_sandbox: bool,
+        mode: Mode,
+    ) -> Self {
+        if mode != Mode::Normal {
             looks.keymap.remove_writing();
         }
         let mistakes: Vec<_> =
@@ -82,6 +111,9 @@ impl App {
             inputs,
             is_sandbox,
             mode,
+            catalogue,
+            now: Time::default(),
+            logout_warning: None,
             deploys: Deploys::new(),
             is_loading: true,
             tree: Tree::default(),
@@ -108,8 +140,8 @@ impl App {
         }
     }
 
-    pub fn attend(&mut self, id: &str) {
-        let id: Arc<str> = id.into();
+    pub fn attend(&mut self, id: &DeployId) {
+        let id = id.clone();
         self.tree.reveal(Node::deploy(&id));
         self.tree.set_open(Node::deploy(&id), true);
         self.attended.insert(id);
@@ -164,6 +196,9 @@ impl App {
                 self.attend(&id);
                 self.tree.marks.clear();
                 self.toast = None;
+                if let Some(warning) = self.logout_warning.clone() {
+                    self.say(Tone::Warning, warning);
+                }
             }
             Message::Shown(title, lines) => {
                 self.toast = None;
@@ -201,19 +236,19 @@ impl App {
         {
             self.detail.follow(node, status, &mut self.outbox);
         }
-        let lively = self
+        let watched = self
             .selection()
             .filter(|(_, status)| {
-                status.has_notes && !status.ledger.cleanup_begun && self.mode != "replay"
+                status.has_notes && !status.ledger.cleanup_begun && self.mode != Mode::Replay
             })
             .map(|(node, _)| node.deploy.clone());
-        if std::mem::replace(&mut self.health_watched, lively.clone()) != lively {
-            self.outbox.send(Effect::WatchHealth(lively));
+        if std::mem::replace(&mut self.health_watched, watched.clone()) != watched {
+            self.outbox.send(Effect::WatchHealth(watched));
         }
     }
 
     fn load(&mut self, status: Status, events: Vec<Line>) {
-        let id: Arc<str> = status.id().into();
+        let id = status.id().clone();
         let buffer = self.events.entry(id.clone()).or_default();
         events.into_iter().for_each(|line| buffer.push(line));
         if status.is_live() {
@@ -227,13 +262,13 @@ impl App {
         self.is_tree_stale = true;
     }
 
-    fn advance(&mut self, id: &Arc<str>, entries: Vec<Entry>, has_worker: bool) {
+    fn advance(&mut self, id: &DeployId, entries: Vec<Entry>, has_worker: bool) {
         let (Some(status), Some(events)) = (self.deploys.get_mut(id), self.events.get_mut(id))
         else {
             return;
         };
         for entry in entries {
-            if let Some(line) = event_view(status, &entry).and_then(|event_view| event_view.line()) {
+            for line in event_views(status, &entry).iter().filter_map(EventView::line) {
                 events.push(line);
             }
             if matches!(entry.event, Event::RunStarted(_)) {

@@ -12,7 +12,7 @@ use super::messages::Effect;
 use super::paint::contains;
 use super::panes::tree::Node;
 use super::prompt::{Prompt, Purpose};
-use mudeck_model::selects;
+
 use mudeck_app::queries::logs::Source;
 use mudeck_app::report::Tone;
 use mudeck_model::text::suggestion;
@@ -112,12 +112,12 @@ impl App {
         let themes = self.looks.themes.iter().map(|theme| format!("theme {}", theme.name));
         let deploys = self.deploys.keys().map(|id| format!("go {id}"));
         let resources = self.selection().into_iter().flat_map(|(_, status)| status.resources());
-        let indexes = resources.clone().map(|resource| format!("go {}", resource.address));
+        let destinations = resources.clone().map(|resource| format!("go {}", resource.address));
         let logs = resources
             .filter(|resource| Source::exists_for(*resource))
             .map(|resource| format!("logs {}", resource.address));
         self.prompt = Some(Prompt::command(
-            names.chain(themes).chain(deploys).chain(indexes).chain(logs).collect(),
+            names.chain(themes).chain(deploys).chain(destinations).chain(logs).collect(),
             self.history.clone(),
         ));
     }
@@ -145,7 +145,7 @@ impl App {
     /// Selects a resource of this deploy, or else a deploy.
     fn go(&mut self, name: &str) -> bool {
         let resource = self.selection().and_then(|(node, status)| {
-            let found = status.resources().find(|resource| selects(name, resource.address))?;
+            let found = status.resources().find(|resource| resource.address.matches(name))?;
             Some(Node { resource: Some(found.address.clone()), ..Node::deploy(&node.deploy) })
         });
         let Some(node) = resource.or_else(|| {

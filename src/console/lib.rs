@@ -16,6 +16,7 @@ mod reaching;
 mod screen;
 mod terminal;
 
+use mudeck_model::clock::Time;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -25,17 +26,18 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use mudeck_basket::Inputs;
-use mudeck_engine::Access;
-use mudeck_model::failure::{DONE, FAILED};
-use mudeck_app::queries::{Proposal, Request};
-use mudeck_app::report::{Line, summary};
-use mudeck_app::status::Follower;
-use app::App;
+use app::{App, Mode};
 use dialogs::Preview;
 use effects::{Effects, journals};
 use looks::Looks;
 use messages::{Effect, Message, TerminalEffect};
+use mudeck_app::Backend;
+use mudeck_app::queries::{PlanRequest, Proposal};
+use mudeck_app::report::{Line, summary};
+use mudeck_app::status::Status;
+use mudeck_basket::Inputs;
+use mudeck_model::DeployId;
+use mudeck_model::failure::{DONE, FAILED};
 use terminal::Terminal;
 
 /// News is drawn at most this often, which keeps a slow link clear for keys.
@@ -44,17 +46,19 @@ const TICK: Duration = Duration::from_secs(1);
 
 pub enum Opening {
     All,
-    Watch(String),
-    Replay { id: String, after: u64 },
-    Preview(Box<(Request, Proposal)>),
+    Watch(DeployId),
+    Replay { id: DeployId, after: u64 },
+    Preview(Box<(PlanRequest, Proposal)>),
 }
 
 pub struct Options {
-    pub access: Access,
+    pub backend: Backend,
     pub inputs: Inputs,
     pub read_only: bool,
     /// What a command must repeat to find the same deploys.
     pub flags: String,
+    /// Shown whenever a run is started, if this machine would end the run at logout.
+    pub logout_warning: Option<String>,
 }
 
 /// What stays in the scrollback.
@@ -63,41 +67,49 @@ pub struct Exit {
     pub exit_status: u8,
 }
 
-pub async fn open(surroundings: Options, opening: Opening) -> Result<Exit> {
-    let Options { access, inputs, read_only, flags } = surroundings;
-    let (home, clock) = (access.home.clone(), journals::Clock::default());
+pub async fn open(options: Options, opening: Opening) -> Result<Exit> {
+    let Options { backend, inputs, read_only, flags, logout_warning } = options;
+    let clock = journals::Clock::default();
     let (sender, mut messages) = mpsc::channel(8);
-    let mode = if matches!(opening, Opening::Replay { .. }) {
-        "replay"
-    } else if read_only {
-        "read-only"
-    } else {
-        ""
+    let mode = match opening {
+        Opening::Replay { .. } => Mode::Replay,
+        _ if read_only => Mode::ReadOnly,
+        _ => Mode::Normal,
     };
-    let mut app = App::new(Looks::of_operator(), inputs.clone(), home.is_sandbox(), mode);
-    app.history = effects::history(&home);
+    let (home, system) = (&backend.access.home, backend.access.system.clone());
+    let looks = Looks::of_operator();
+    let mut app = App::new(looks, backend.catalogue, inputs.clone(), home.is_sandbox(), mode);
+    (app.history, app.logout_warning) = (effects::history(home), logout_warning);
+    let mut effects = Effects::new(backend.clone(), inputs, sender.clone());
+    let watch = |first| journals::watch(backend.clone(), first, sender.clone());
     match opening {
-        Opening::All => journals::watch(home.clone(), None, sender.clone()),
+        Opening::All => effects.read_journals(watch(None)),
         Opening::Watch(id) => {
             app.attend(&id);
-            journals::watch(home.clone(), Some(id), sender.clone());
+            effects.read_journals(watch(Some(id)));
         }
         Opening::Replay { id, after } => {
             app.attend(&id);
-            journals::replay(home.deploy(&id), after, clock.clone(), sender.clone());
+            effects.read_journals(journals::replay(
+                backend.clone(),
+                id,
+                after,
+                clock.clone(),
+                sender.clone(),
+            ));
         }
         Opening::Preview(planned) => {
             app.dialogs.insert(0, Box::new(Preview::of(planned.0, planned.1, home.is_sandbox())));
             app.closes_with_dialog = true;
-            journals::watch(home.clone(), None, sender.clone());
+            effects.read_journals(watch(None));
         }
     }
-    let mut effects = Effects::new(access, inputs, sender);
+    let now = || clock.lock().unwrap_or_else(|| system.now());
     let mut terminal = Terminal::take(app.looks.mouse)?;
-    let ended = run(&mut app, &mut terminal, &mut effects, &mut messages, &clock).await;
+    let ended = run(&mut app, &mut terminal, &mut effects, &mut messages, &now).await;
     drop(terminal);
-    effects.commitments.close();
-    let mut finished = std::pin::pin!(effects.commitments.wait());
+    effects.tasks.committed.close();
+    let mut finished = std::pin::pin!(effects.tasks.committed.wait());
     let mut complaints = Vec::new();
     while let Some(message) =
         tokio::select! { biased; message = messages.recv() => message, () = &mut finished => None }
@@ -117,8 +129,10 @@ pub async fn open(surroundings: Options, opening: Opening) -> Result<Exit> {
         app.deploys.iter().filter(|(_, status)| status.is_live()).map(|(id, _)| id.clone());
     let mut exit = Exit { report: Vec::new(), exit_status: DONE };
     for id in app.attended.iter().cloned().chain(running).collect::<indexmap::IndexSet<_>>() {
-        let status = Follower::new(home.deploy(&id)).status()?;
-        exit.report.extend(summary::closing(&status, chrono::Utc::now(), &flags));
+        let status = Status::read(&backend, &id).await?;
+        exit.report.extend(summary::closing(&status, backend.now(), &flags));
+        let warning = app.logout_warning.as_ref().filter(|_| status.is_live());
+        exit.report.extend(warning.map(|warning| Line::plain(format!("warning: {warning}"))));
         exit.exit_status =
             exit.exit_status.max(if status.is_live() { DONE } else { status.exit_status() });
     }
@@ -130,7 +144,7 @@ async fn run(
     terminal: &mut Terminal,
     effects: &mut Effects,
     messages: &mut mpsc::Receiver<Message>,
-    clock: &journals::Clock,
+    now: &impl Fn() -> Time,
 ) -> Result<()> {
     let [mut terminate, mut hangup] =
         [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
@@ -139,8 +153,8 @@ async fn run(
     while !app.is_leaving {
         if due.is_some_and(|due| due <= Instant::now()) {
             app.settle();
-            let now = clock.lock().unwrap_or_else(chrono::Utc::now);
-            terminal.draw(|buffer| app.draw(buffer, now))?;
+
+            terminal.draw(|buffer| app.draw(buffer, now()))?;
             drawn = Instant::now();
             due = app.is_ticking().then(|| drawn + TICK);
         }
@@ -185,9 +199,7 @@ async fn run(
             }
         }
     }
-    std::mem::take(&mut app.outbox.effects)
-        .into_iter()
-        .for_each(|effect| effects.execute(effect));
+    std::mem::take(&mut app.outbox.effects).into_iter().for_each(|effect| effects.execute(effect));
     Ok(())
 }
 

@@ -1,18 +1,19 @@
 //! What the console's state hears, and what it asks to have done. It does no input or output itself.
 
+use mudeck_model::{Address, DeployId};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mudeck_basket::{Parameter, Report, SavedFiles};
-use mudeck_model::Entry;
-use mudeck_provider::adoption::Inventory;
 use mudeck_app::queries::adopt::Style;
 use mudeck_app::queries::logs::{LogEvent, Source};
 use mudeck_app::queries::reach::TunnelRequest;
-use mudeck_app::queries::{Proposal, Request};
-use mudeck_provider::remote::Ssh;
+use mudeck_app::queries::{PlanRequest, Proposal};
 use mudeck_app::report::Line;
 use mudeck_app::status::Status;
+use mudeck_basket::{Parameter, Report, SavedFiles};
+use mudeck_model::Entry;
+use mudeck_provider::adoption::Inventory;
+use mudeck_provider::remote::Ssh;
 use mudeck_store::Revision;
 
 /// Pairs an answer with its question, so that one which has been overtaken is dropped.
@@ -26,26 +27,26 @@ pub enum Message {
     /// A deploy that is new to the console, with its latest events.
     Loaded(Box<Status>, Vec<Line>),
     Journal {
-        id: Arc<str>,
+        id: DeployId,
         entries: Vec<Entry>,
         has_worker: bool,
     },
     /// Every deploy that there was at the start has been loaded.
     AllLoaded,
-    Noted(Arc<str>, std::collections::BTreeMap<String, String>),
+    Noted(DeployId, std::collections::BTreeMap<Address, String>),
     Planned(Ticket, Answer<Box<Proposal>>),
     Described(Ticket, Answer<String>),
     Checked(Ticket, Report),
     Logged(Ticket, Answer<Vec<LogEvent>>),
     BasketsFound(Vec<String>),
     BasketOpened(Answer<(SavedFiles, Vec<Parameter>)>),
-    RevisionOpened(Arc<str>, Answer<Box<Revision>>),
+    RevisionOpened(DeployId, Answer<Box<Revision>>),
     Edited(Answer<String>),
-    Started(Answer<String>),
+    Started(Answer<DeployId>),
     Said(Answer<String>),
     Shown(&'static str, Vec<Line>),
-    Surveying(Ticket, String),
-    Surveyed(Ticket, Answer<Arc<Inventory>>),
+    Scanning(Ticket, String),
+    Scanned(Ticket, Answer<Arc<Inventory>>),
     ShellReady(Answer<Box<Ssh>>),
     /// Its URL once it is open, and an error when it is not, or is no longer.
     Tunnelled(Ticket, Answer<String>),
@@ -72,25 +73,25 @@ pub enum Steering {
 
 #[derive(Debug)]
 pub enum Effect {
-    Plan(Ticket, Box<Request>),
+    Plan(Ticket, Box<PlanRequest>),
     Start(Box<Proposal>),
-    Steer(Arc<str>, Steering),
-    DescribeConfig(Ticket, Arc<str>, Option<Arc<str>>),
-    DescribeCloud(Ticket, Arc<str>, Arc<str>),
+    Steer(DeployId, Steering),
+    DescribeConfig(Ticket, DeployId, Option<Address>),
+    DescribeCloud(Ticket, DeployId, Address),
     Check(Ticket, Box<Revision>),
-    FollowLog(Ticket, Arc<str>, Source),
+    FollowLog(Ticket, DeployId, Source),
     /// Ends a log or a tunnel.
     Stop(Ticket),
-    Remote(Arc<str>, Remote),
-    /// Keeps reading the notes of this deploy, and no other.
-    WatchHealth(Option<Arc<str>>),
-    Survey(Ticket),
+    Remote(DeployId, Remote),
+    /// Keeps reading the health of this deploy, and no other.
+    WatchHealth(Option<DeployId>),
+    Scan(Ticket),
     SaveAdoption(Box<(Arc<Inventory>, Vec<usize>, Style)>),
     /// In these regions, or else the current one.
     Discover(Vec<String>),
     FindBaskets,
     OpenBasket(String),
-    OpenRevision(Arc<str>),
+    OpenRevision(DeployId),
     Save(PathBuf, String),
     Remember(String),
     /// A key, and facts as `name=value`.

@@ -1,21 +1,23 @@
 //! The actions that reach servers: shells, tunnels, commands, power and secrets.
 
-use std::sync::Arc;
+use mudeck_model::text::alternatives;
+use mudeck_model::{Address, DeployId};
+use mudeck_provider::remote::generated_item;
 
 use super::app::App;
 use super::dialogs::{Notice, Preview};
 use super::looks::Action;
 use super::messages::{Answer, Effect, Remote, TerminalEffect, Ticket};
 use super::prompt::{Prompt, Purpose};
-use mudeck_model::Power;
 use mudeck_app::queries::reach::TunnelRequest;
-use mudeck_app::queries::{PowerRequest, Request};
+use mudeck_app::queries::{PlanRequest, PowerRequest};
 use mudeck_app::report::{Line, Tone};
+use mudeck_model::Power;
 
 pub struct ListedTunnel {
     pub ticket: Ticket,
-    deploy: Arc<str>,
-    resource: Arc<str>,
+    deploy: DeployId,
+    resource: Address,
     url: Option<String>,
 }
 
@@ -36,17 +38,18 @@ impl ListedTunnel {
 
 impl App {
     /// The marked servers of the selected deploy, else the selected server.
-    fn chosen_servers(&mut self) -> Option<(Arc<str>, Vec<String>)> {
+    fn chosen_servers(&mut self) -> Option<(DeployId, Vec<String>)> {
         let node = self.tree.selected()?.clone();
         let mut chosen = self.tree.marked_in(&node.deploy);
         if chosen.is_empty() {
-            chosen.extend(node.resource.as_deref().map(str::to_owned));
+            chosen.extend(node.resource.clone());
         }
-        chosen.retain(|resource| resource.starts_with("server/"));
+        chosen.retain(|resource| self.catalogue.is_server_type(resource.type_name()));
         chosen.sort();
         if chosen.is_empty() {
             self.say(Tone::Warning, "Select a server first, or mark several.");
         }
+        let chosen: Vec<_> = chosen.iter().map(Address::to_string).collect();
         Some((node.deploy, chosen)).filter(|(_, chosen)| !chosen.is_empty())
     }
 
@@ -54,20 +57,21 @@ impl App {
         let Some(node) = self.tree.selected().cloned() else { return };
         match (action, node.resource) {
             (Action::Secret, resource) => {
-                let generated =
-                    resource.as_deref().and_then(|resource| resource.strip_prefix("secret/"));
+                let generated = resource.as_ref().and_then(generated_item);
                 let item =
                     Some(argument).filter(|item| !item.is_empty()).or(generated).map(str::to_owned);
                 self.outbox.send(Effect::Remote(node.deploy, Remote::Secret(item)));
             }
-            (Action::Ssh, Some(server)) if server.starts_with("server/") => {
+            (Action::Ssh, Some(server)) if self.catalogue.is_server_type(server.type_name()) => {
                 self.say(Tone::Busy, format!("Connecting to {server}..."));
                 self.outbox.send(Effect::Remote(node.deploy, Remote::Shell(server.to_string())));
             }
             (Action::Ssh, _) => self.say(Tone::Warning, "Select a server first."),
             (Action::Tunnel, Some(resource)) => self.toggle_tunnel(node.deploy, resource, argument),
             (Action::Tunnel, None) => {
-                self.say(Tone::Warning, "Select a search domain, a balancer or a server first.")
+                let nouns: Vec<_> =
+                    self.catalogue.tunnel_nouns().iter().map(|noun| format!("a {noun}")).collect();
+                self.say(Tone::Warning, format!("Select {} first.", alternatives(&nouns)))
             }
             _ => {
                 _ = self
@@ -80,7 +84,7 @@ impl App {
     fn act_on_servers(
         &mut self,
         action: Action,
-        deploy: Arc<str>,
+        deploy: DeployId,
         servers: Vec<String>,
         argument: &str,
     ) {
@@ -101,11 +105,11 @@ impl App {
                     .send(Effect::Remote(deploy, Remote::Run(servers, argument.to_owned())));
             }
         };
-        let request = Request::Power(PowerRequest { id: deploy.to_string(), servers, power });
+        let request = PlanRequest::Power(PowerRequest { id: deploy, resources: servers, power });
         self.dialogs.push(Box::new(Preview::plan(request, self.is_sandbox, &mut self.outbox)));
     }
 
-    fn toggle_tunnel(&mut self, deploy: Arc<str>, resource: Arc<str>, port: &str) {
+    fn toggle_tunnel(&mut self, deploy: DeployId, resource: Address, port: &str) {
         if let Some(index) =
             self.tunnels.iter().position(|open| open.deploy == deploy && open.resource == resource)
         {

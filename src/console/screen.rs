@@ -7,9 +7,9 @@ use super::app::{App, Pane};
 use super::looks::{Action, Scope};
 use super::paint::{Link, Painter, cells, wrap};
 use super::panes::bars::{self, Place};
-use mudeck_model::clock::Time;
 use mudeck_app::report::{Line, Tone};
 use mudeck_app::status::DeployState;
+use mudeck_model::clock::Time;
 
 /// Below this many columns, panes are stacked.
 const WIDE: u16 = 110;
@@ -17,6 +17,7 @@ const WIDE: u16 = 110;
 impl App {
     /// Returns the links that it drew.
     pub fn draw(&mut self, buffer: &mut Buffer, now: Time) -> Vec<Link> {
+        self.now = now;
         let (screen, theme) = (buffer.area, self.looks.theme().clone());
         buffer.set_style(screen, theme.style(Tone::Text));
         let painter = &mut Painter { buffer, theme: &theme, links: Vec::new() };
@@ -63,7 +64,7 @@ impl App {
     fn draw_header(&self, painter: &mut Painter, area: Rect, now: Time) {
         let status = self.selection().map(|(_, status)| status);
         let ledger = status.map(|status| &status.ledger);
-        let index = Place {
+        let place = Place {
             account: ledger.map_or("", |ledger| ledger.run.approval.account()),
             regions: ledger.map_or_else(
                 || self.inputs.region.clone(),
@@ -71,7 +72,7 @@ impl App {
             ),
             environment: ledger.map_or("", |ledger| &ledger.deploy.environment),
             is_sandbox: self.is_sandbox,
-            mode: self.mode,
+            mode: self.mode.word(),
         };
         // A plan may be for a deploy that does not exist yet, and then the header is about that.
         match self.dialogs.last().and_then(|dialog| dialog.order()) {
@@ -81,12 +82,12 @@ impl App {
                 bars::header(
                     painter,
                     area,
-                    &Place { account, regions, environment: &order.deploy.environment, ..index },
+                    &Place { account, regions, environment: &order.deploy.environment, ..place },
                     None,
                     now,
                 );
             }
-            None => bars::header(painter, area, &index, status, now),
+            None => bars::header(painter, area, &place, status, now),
         }
     }
 
@@ -147,13 +148,13 @@ impl App {
                         .row
                         .as_ref()
                         .or(node.resource.as_ref())
-                        .unwrap_or(&node.deploy))
+                        .map_or(node.deploy.as_str(), |address| address.as_str()))
                 ),
             ),
             Pane::Events => self.events_view.title("Events", events.unwrap_or(&Default::default())),
-            Pane::Log(index) => self.logs[index]
+            Pane::Log(place) => self.logs[place]
                 .view
-                .title(&self.logs[index].source.resource, &self.logs[index].buffer),
+                .title(&self.logs[place].source.resource, &self.logs[place].buffer),
         };
         let inside = painter.frame(area, &title, pane == self.focus);
         match (pane, node.as_ref().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))) {
@@ -167,7 +168,7 @@ impl App {
             (Pane::Events, _) => {
                 events.into_iter().for_each(|buffer| self.events_view.draw(painter, inside, buffer))
             }
-            (Pane::Log(index), _) => self.logs[index].draw(painter, inside),
+            (Pane::Log(place), _) => self.logs[place].draw(painter, inside),
             (Pane::Detail, None) => {}
         }
         inside
@@ -202,14 +203,16 @@ impl App {
                 &[Logs, Copy, Groom, Cleanup, Edit, Deploy, NextTab, NextPane, Command, Zoom]
             }
         };
-        let resource = self
-            .tree
-            .selected()
-            .and_then(|node| node.resource.as_deref())
-            .filter(|_| self.key_scope() == Scope::Tree);
-        let reaching: &[Action] = match resource.and_then(|resource| resource.split('/').next()) {
-            Some("server") => &[Ssh],
-            Some("search_domain") => &[Tunnel],
+        let resource =
+            self.selection().and_then(|(node, status)| status.resource(node.resource.as_ref()?));
+        let reaching: &[Action] = match resource.filter(|_| self.key_scope() == Scope::Tree) {
+            Some(resource) if self.catalogue.is_server_type(resource.address.type_name()) => &[Ssh],
+            // The key alone opens a tunnel only where the port goes without saying.
+            Some(resource)
+                if resource.endpoint().is_some_and(|endpoint| endpoint.port.is_some()) =>
+            {
+                &[Tunnel]
+            }
             _ => &[],
         };
         [&[Help, Filter], reaching, own].concat()

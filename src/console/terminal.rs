@@ -15,8 +15,8 @@ use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 
 use super::paint::Link;
-use mudeck_provider::remote::Ssh;
 use mudeck_model::text::inert;
+use mudeck_provider::remote::Ssh;
 
 /// Presses and the wheel only. crossterm's own command also reports every movement, which is
 /// traffic that a slow link does not need.

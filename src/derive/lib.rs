@@ -26,6 +26,7 @@ struct Declared {
     name: String,
     effect: Effect,
     reruns: bool,
+    is_unobserved: bool,
     disturbs: Vec<Ident>,
 }
 
@@ -53,6 +54,7 @@ fn declared(field: &Field) -> Result<Option<Declared>> {
     let ident = field.ident.clone().ok_or_else(|| Error::new_spanned(field, "name the fields"))?;
     let Some(name) = stored_name(field, &ident)? else { return Ok(None) };
     let (mut effect, mut reruns, mut disturbs) = (None, false, Vec::new());
+    let mut is_unobserved = false;
     for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("effect")) {
         attribute.parse_nested_meta(|meta| {
             match meta.path.require_ident()?.to_string().as_str() {
@@ -60,6 +62,7 @@ fn declared(field: &Field) -> Result<Option<Declared>> {
                 "replaces" => effect = Some(Effect::Replaces),
                 "by" => effect = Some(Effect::By(meta.value()?.parse()?)),
                 "reruns" => reruns = true,
+                "unobserved" => is_unobserved = true,
                 "disturbs" => disturbs.push(meta.value()?.parse()?),
                 _ => return Err(meta.error(USAGE)),
             }
@@ -67,7 +70,7 @@ fn declared(field: &Field) -> Result<Option<Declared>> {
         })?;
     }
     let effect = effect.ok_or_else(|| Error::new_spanned(&ident, USAGE))?;
-    Ok(Some(Declared { ident, name, effect, reruns, disturbs }))
+    Ok(Some(Declared { ident, name, effect, reruns, is_unobserved, disturbs }))
 }
 
 fn table_row(field: &Declared, all: &[Declared]) -> Result<TokenStream> {
@@ -76,13 +79,14 @@ fn table_row(field: &Declared, all: &[Declared]) -> Result<TokenStream> {
         other.map(|other| &other.name).ok_or_else(|| Error::new_spanned(ident, "no such field"))
     };
     let disturbs = field.disturbs.iter().map(name_of).collect::<Result<Vec<_>>>()?;
-    let Declared { name, reruns, .. } = field;
+    let Declared { name, reruns, is_unobserved, .. } = field;
     let is_fixed = matches!(field.effect, Effect::Replaces);
     Ok(quote! {
         ::mudeck_engine::Field {
             name: #name,
             is_fixed: #is_fixed,
             reruns: #reruns,
+            is_unobserved: #is_unobserved,
             disturbs: &[#(#disturbs),*],
         }
     })

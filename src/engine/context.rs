@@ -1,7 +1,7 @@
 //! One step's view of the session: how it reports, waits and shares reads.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use tokio::time::Instant;
 
@@ -58,7 +58,12 @@ impl Context {
         Self::new(session, site, &Address::default(), minutes(10))
     }
 
-    pub(super) fn new(session: &Arc<Session>, site: &Site, row: &Address, timeout: Duration) -> Self {
+    pub(super) fn new(
+        session: &Arc<Session>,
+        site: &Site,
+        row: &Address,
+        timeout: Duration,
+    ) -> Self {
         Self {
             session: session.clone(),
             site: site.clone(),
@@ -66,14 +71,17 @@ impl Context {
             follows_writes: false,
             approved: Arc::default(),
             timeout: scaled(timeout),
-            state: Arc::new(Mutex::new(State { began: session.working_time(), ..State::default() })),
+            state: Arc::new(Mutex::new(State {
+                began: session.working_time(),
+                ..State::default()
+            })),
         }
     }
 
     /// The same step, calling another region or account.
     pub fn at(&self, site: &Site) -> Self {
         let state = Arc::new(Mutex::new(self.state.lock().clone()));
-Self { site: site.clone(), state, ..self.clone() }
+        Self { site: site.clone(), state, ..self.clone() }
     }
 
     pub fn system(&self) -> &dyn System {
@@ -178,7 +186,6 @@ Self { site: site.clone(), state, ..self.clone() }
         T: Send + Sync + 'static,
         Read: Future<Output = Result<T>>,
     {
-        
         let listing = self.session.shared::<Listing<T>>(&format!("{:?} {key}", self.site));
         let started_before = listing.started.load(Ordering::SeqCst);
         let mut latest = listing.latest.lock().await;

@@ -149,7 +149,10 @@ impl Convergence<'_> {
             record.name = part.name.beside(&record.token);
         }
         let parent = part.parent.as_ref().and_then(|parent| ledger.current(parent));
-        refreshed(&self.wanted, Record { parent: parent.map(|parent| parent.token.clone()), ..record })
+        refreshed(
+            &self.wanted,
+            Record { parent: parent.map(|parent| parent.token.clone()), ..record },
+        )
     }
 
     fn identify(&self, record: &mut Record, id: &str) {
@@ -223,7 +226,9 @@ impl Convergence<'_> {
                 let keeps_name = record.asked_name == self.wanted.part.name.first();
                 self.inherited_name = keeps_name.then_some(record.name);
             }
-            Absence::Broken(_) => Deletion::new(self.cx, self.wanted.kind, &record).of_all().await?,
+            Absence::Broken(_) => {
+                Deletion::new(self.cx, self.wanted.kind, &record).of_all().await?
+            }
             Absence::LeftRemains => self.set_standing(&record, Standing::Remains),
         }
         Ok(())

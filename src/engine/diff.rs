@@ -38,13 +38,21 @@ impl Diff {
         }
     }
 
-    fn compare_settings(&mut self, record: &Record, observed: &Observed, wanted: &Wanted) -> Result<()> {
+    fn compare_settings(
+        &mut self,
+        record: &Record,
+        observed: &Observed,
+        wanted: &Wanted,
+    ) -> Result<()> {
         let fields = wanted.kind.fields();
         for (field, setting) in wanted.settings() {
             let (value, is_unknown) = match setting {
                 Setting::Known(value) => (value, false),
                 Setting::Unknown(shown) => (shown, true),
             };
+            if is_unknown && fields.iter().any(|each| each.name == field && each.is_unobserved) {
+                continue;
+            }
             let is_fixed = fields.iter().any(|each| each.name == field && each.is_fixed);
             let from = match concealed(&observed.spec[field]) {
                 Json::Null if is_fixed => record.want[field].clone(),

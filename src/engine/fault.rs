@@ -16,13 +16,13 @@ pub enum Fault {
     Busy(String),
     /// Nothing happened, perhaps because something just made has not reached the service.
     #[error("{message}")]
-    Early { code: String, message: String },
+    NotYetVisible { code: String, message: String },
     /// It may or may not have happened.
     #[error("{0}")]
     Uncertain(String),
     /// Nothing happened, because the credentials no longer work.
-#[error("{0}")]
-Expired(String),
+    #[error("{0}")]
+    Expired(String),
     /// Something stands in the way of a delete, and is worth waiting for this long.
     #[error("{by}")]
     Blocked { by: String, timeout: Duration },
@@ -30,17 +30,17 @@ Expired(String),
     #[error("{message}")]
     Refused { code: String, message: String },
     /// A stranger's object has the name that a part needs.
-#[error("{0}")]
-NameTaken(String),
-#[error("{0}")]
-Failed(String),
+    #[error("{0}")]
+    NameTaken(String),
+    #[error("{0}")]
+    Failed(String),
 }
 
 impl Fault {
     /// The cloud's own code for the error.
     pub fn code(&self) -> &str {
         match self {
-            Self::Refused { code, .. } | Self::Early { code, .. } => code,
+            Self::Refused { code, .. } | Self::NotYetVisible { code, .. } => code,
             _ => "",
         }
     }

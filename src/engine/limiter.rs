@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -17,13 +16,13 @@ struct State {
     width: f64,
     in_flight: u32,
     /// How many times it has narrowed.
-narrowings: u64,
+    narrowings: u64,
 }
 
 pub struct Turn {
     limiter: Arc<Limiter>,
     /// That count when the turn began.
-narrowings: u64,
+    narrowings: u64,
 }
 
 impl Default for Limiter {

@@ -30,7 +30,12 @@ pub struct Found {
 }
 
 /// Looks once. `want` is the part's present settings. Without it, only existence matters.
-pub async fn find(cx: &Context, kind: &dyn AnyKind, record: &Record, want: Option<&Json>) -> Result<Found> {
+pub async fn find(
+    cx: &Context,
+    kind: &dyn AnyKind,
+    record: &Record,
+    want: Option<&Json>,
+) -> Result<Found> {
     find_target(cx, kind, record, target_for(kind, record, want)).await
 }
 
@@ -69,7 +74,8 @@ pub async fn find_target(
 /// An entry is found by its fixed fields, so once those change the new settings name another.
 fn names_same_object(kind: &dyn AnyKind, record: &Record, want: &Json) -> bool {
     let mut fixed = kind.fields().iter().filter(|field| field.is_fixed);
-    kind.info().is_tagged() || fixed.all(|field| concealed(&want[field.name]) == record.want[field.name])
+    kind.info().is_tagged()
+        || fixed.all(|field| concealed(&want[field.name]) == record.want[field.name])
 }
 
 /// Looks until the object shows, or until listings can no longer be lagging behind its create.
@@ -87,7 +93,8 @@ pub async fn find_despite_lag(
         && !record.is_gone()
         && (kind.info().is_tagged() || record.id().is_some() && want.is_some());
     let left = |written| scaled(lag).saturating_sub(cx.system().since(written));
-    let lag_ends = Instant::now() + record.written_at.filter(|_| may_lag).map(left).unwrap_or_default();
+    let lag_ends =
+        Instant::now() + record.written_at.filter(|_| may_lag).map(left).unwrap_or_default();
     loop {
         let began = Instant::now();
         let found = find(cx, kind, record, want).await?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::fault::{Fault, Result};
-use super::kind::{AnyKind, Phase, Observed};
+use super::kind::{AnyKind, Observed, Phase};
 use super::session::Session;
 use crate::lookup::find;
 use mudeck_model::{Event, Power, Record, Step};

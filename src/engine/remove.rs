@@ -8,11 +8,13 @@ use tokio::time::Instant;
 use super::context::Context;
 use super::converge::converge;
 use super::fault::{Fault, Result};
-use super::kind::{AnyKind, Ownership, Phase, Observed, Target};
+use super::kind::{AnyKind, Observed, Ownership, Phase, Target};
 use super::session::Session;
 use crate::lookup::{find, find_despite_lag};
 use mudeck_model::clock::{minutes, scaled};
-use mudeck_model::{Action, Address, CautionKind, Event, Part, Record, RowState, Standing, Step, tags};
+use mudeck_model::{
+    Action, Address, CautionKind, Event, Part, Record, RowState, Standing, Step, tags,
+};
 
 /// How long a deleted object may still be listed before the delete is sent again.
 const LINGER: Duration = minutes(1);
@@ -61,7 +63,9 @@ pub async fn keep(session: &Arc<Session>, step: &Step, record: &Record) -> Resul
         cx.focus(&record.token);
         let mark = [(tags::RETAIN.to_owned(), "true".to_owned())].into();
         match find_despite_lag(&cx, kind, record, None).await?.object {
-            Some(object) if object.tag(tags::RETAIN).is_none() && object.phase != Phase::Remains => {
+            Some(object)
+                if object.tag(tags::RETAIN).is_none() && object.phase != Phase::Remains =>
+            {
                 kind.retag(&cx, &object, &mark, &[]).await?
             }
             Some(_) => {}
@@ -105,12 +109,12 @@ impl<'a> Deletion<'a> {
         {
             // Once it has been seen, its absence needs no waiting for.
             self.record.state = self.record.state.with_id(&object.id);
-let mut state = self.record.state.clone();
-if self.record.is_gone() {
-    // It was given up, and has turned up since. Its address may be another's by now.
-    state = state.with_standing(Standing::Replaced);
-}
-journal.append(Event::record(Record { state, ..self.record.clone() }));
+            let mut state = self.record.state.clone();
+            if self.record.is_gone() {
+                // It was given up, and has turned up since. Its address may be another's by now.
+                state = state.with_standing(Standing::Replaced);
+            }
+            journal.append(Event::record(Record { state, ..self.record.clone() }));
         }
         while let Some(object) = found.object.filter(|object| !self.will_lapse(object)) {
             if self.record.was_ready() && self.takes_snapshots && self.sent.is_empty() {
@@ -187,7 +191,8 @@ journal.append(Event::record(Record { state, ..self.record.clone() }));
             self.cx.report("waiting for its final snapshots");
         }
         let taken =
-            futures::future::join_all(final_snapshots.iter().map(|part| self.take_snapshot(part))).await;
+            futures::future::join_all(final_snapshots.iter().map(|part| self.take_snapshot(part)))
+                .await;
         self.cx.restart_timeout();
         taken.into_iter().collect::<Result<()>>().map_err(|fault| match fault {
             Fault::Stopped => fault,

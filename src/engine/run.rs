@@ -14,8 +14,8 @@ use super::fault::{Fault, Result};
 use super::power::switch;
 use super::remove::{keep, remove};
 use super::session::Session;
-use crate::lookup::find;
 use super::walk::{Progress, Walk};
+use crate::lookup::find;
 use mudeck_model::graph::edges;
 use mudeck_model::{Action, Address, Event, LOOKING, Order, Part, RowState, RunKind, State, Step};
 use mudeck_store::{Journal, Timings};
@@ -29,8 +29,8 @@ struct Run {
     is_cleanup: bool,
     steps: Vec<Step>,
     parts: BTreeMap<Address, Part>,
-/// The steps of a groom with no changes that are done, and are not journalled as done yet.
-unreported: Mutex<Vec<(usize, RowState)>>,
+    /// The steps of a groom with no changes that are done, and are not journalled as done yet.
+    unreported: Mutex<Vec<(usize, RowState)>>,
 }
 
 /// Asks for the failed rows of a resource, or for all, to be tried again.
@@ -49,12 +49,14 @@ pub async fn execute(
         journal,
         is_cleanup: order.approval.plan.kind == RunKind::Cleanup,
         steps: order.approval.plan.steps,
-        parts, unreported: Mutex::default() });
+        parts,
+        unreported: Mutex::default(),
+    });
     let mut pending: Vec<_> = (0..run.steps.len()).collect();
     for _ in 0..MOST_ROUNDS {
         let is_complete = run.walk(&pending, retries).await;
-run.report_unchanged(is_complete);
-if !is_complete {
+        run.report_unchanged(is_complete);
+        if !is_complete {
             return false;
         }
         pending = run.returned().await;
@@ -115,7 +117,10 @@ impl Run {
                 Some(resource) = retries.recv() => {
                     let asked = |node: &usize| resource.as_ref().is_none_or(|name| step(*node).resource.matches(name));
                     let (again, still): (Vec<_>, Vec<_>) = walk.nodes(Progress::Failed).partition(asked);
-                    again.into_iter().for_each(|node| walk.retry(node));
+                    for node in again {
+                        walk.retry(node);
+                        self.set_row(step(node), RowState::Waiting, String::new());
+                    }
                     std::mem::take(&mut skipped).into_iter().for_each(|(node, _)| self.set_row(step(node), RowState::Waiting, String::new()));
                     still.into_iter().for_each(|failed| skip_behind(&walk, failed, &mut skipped));
                 }
@@ -127,8 +132,8 @@ impl Run {
 
     async fn take(&self, step: &Step) -> Result<RowState> {
         if !self.session.is_recheck {
-self.set_row(step, RowState::Working, LOOKING.into());
-}
+            self.set_row(step, RowState::Working, LOOKING.into());
+        }
         let unknown =
             || Fault::Failed("the stored plan does not match the journal; plan again".into());
         let Some(token) = &step.token else {

@@ -62,8 +62,8 @@ pub struct Session {
     /// None in a query, which therefore cannot write.
     pub journal: Option<Arc<Journal>>,
     /// The run is a groom that expects to change nothing.
-pub(super) is_recheck: bool,
-began: Instant,
+    pub(super) is_recheck: bool,
+    began: Instant,
     held: Mutex<Held>,
     shared: Mutex<BTreeMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
 }
@@ -84,27 +84,34 @@ impl Session {
             accounts,
             consent,
             stop,
-            journal: None, is_recheck: false,
+            journal: None,
+            is_recheck: false,
             began: Instant::now(),
             held,
             shared,
         }
     }
 
-    pub fn for_run(self, journal: Arc<Journal>, approval: &Approval, stop: CancellationToken) -> Self {
-let (consent, is_recheck) = (approval.consent.clone(), approval.plan.is_recheck());
-Self { journal: Some(journal), consent, is_recheck, stop, ..self }
+    pub fn for_run(
+        self,
+        journal: Arc<Journal>,
+        approval: &Approval,
+        stop: CancellationToken,
+    ) -> Self {
+        let (consent, is_recheck) = (approval.consent.clone(), approval.plan.is_recheck());
+        Self { journal: Some(journal), consent, is_recheck, stop, ..self }
     }
 
     pub fn stored(&self) -> StoredDeploy {
-StoredDeploy::new(&self.access.store, &self.deploy.id)
-}
+        StoredDeploy::new(&self.access.store, &self.deploy.id)
+    }
 
-pub fn folder(&self) -> DeployFolder {
+    pub fn folder(&self) -> DeployFolder {
         self.access.home.deploy(&self.deploy.id)
     }
 
-    pub fn kind(&self, name: &KindName) -> Result<&'static dyn AnyKind> { self.access.kinds.kind(name).ok_or_else(|| {
+    pub fn kind(&self, name: &KindName) -> Result<&'static dyn AnyKind> {
+        self.access.kinds.kind(name).ok_or_else(|| {
             Fault::Failed(format!("this mudeck does not know the kind `{name}`; upgrade mudeck"))
         })
     }

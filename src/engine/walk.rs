@@ -111,8 +111,9 @@ mod tests {
         for seed in 0..300 {
             let mut random = StdRng::seed_from_u64(seed);
             let size = random.random_range(1..40);
-            let mut after: Vec<Vec<usize>> =
-                (0..size).map(|_| (0..size).filter(|_| random.random_bool(0.05)).collect()).collect();
+            let mut after: Vec<Vec<usize>> = (0..size)
+                .map(|_| (0..size).filter(|_| random.random_bool(0.05)).collect())
+                .collect();
             drop_cyclic_edges(&vec![Vec::new(); size], &mut after);
             assert!(cycles(&after).is_empty(), "seed {seed}");
             let fails: Vec<_> = (0..size).map(|_| random.random_bool(0.1)).collect();

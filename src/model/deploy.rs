@@ -1,6 +1,5 @@
 //! A deploy's identity, fixed when it is first approved.
 
-
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -42,4 +41,3 @@ impl Deploy {
         self.seed().chars().map(spoken).collect::<Vec<_>>().join(" ")
     }
 }
-

@@ -49,9 +49,11 @@ pub enum Event {
         until: Option<Time>,
     },
     /// Every step of a groom with no changes found its object as wanted. This one entry stands for
-/// an event on each of the rows, and takes a sequence number for each.
-AllUnchanged { rows: u64 },
-/// The worker is alive, and can do nothing until the reason is mended.
+    /// an event on each of the rows, and takes a sequence number for each.
+    AllUnchanged {
+        rows: u64,
+    },
+    /// The worker is alive, and can do nothing until the reason is mended.
     Held {
         reason: String,
     },
@@ -103,10 +105,10 @@ pub struct RunStart {
     pub user: String,
     pub pid: u32,
     #[serde(skip_serializing_if = "Approval::is_empty")]
-pub approval: Approval,
-/// If this is given, the approval is empty, and follows from the last run's.
-#[serde(skip_serializing_if = "Option::is_none")]
-pub recheck: Option<Recheck>,
+    pub approval: Approval,
+    /// If this is given, the approval is empty, and follows from the last run's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recheck: Option<Recheck>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -145,7 +145,10 @@ pub struct Missing {
 pub enum Resolved {
     Known(Json),
     /// `shown` has words in place of each missing output. They are for display, and prove nothing.
-    Unknown { shown: Json, missing: Vec<Missing> },
+    Unknown {
+        shown: Json,
+        missing: Vec<Missing>,
+    },
 }
 
 pub fn resolve(value: &Json, lookup: &Lookup) -> Resolved {

@@ -1,7 +1,5 @@
 //! Exit statuses, and the error that means bad usage.
 
-
-
 pub const DONE: u8 = 0;
 pub const FAILED: u8 = 1;
 /// The command or the basket is wrong, and nothing was changed.
@@ -15,5 +13,3 @@ pub struct Usage(pub String);
 pub fn usage(message: impl Into<String>) -> anyhow::Error {
     Usage(message.into()).into()
 }
-
-

@@ -77,7 +77,9 @@ pub fn in_order(after: &[Vec<usize>]) -> Vec<usize> {
 }
 
 /// Turns lists of names into lists of indexes, leaving out the names that are not there.
-pub fn edges<'a, Name: Ord + 'a>(nodes: impl Iterator<Item = (&'a Name, &'a Vec<Name>)> + Clone) -> Vec<Vec<usize>> {
+pub fn edges<'a, Name: Ord + 'a>(
+    nodes: impl Iterator<Item = (&'a Name, &'a Vec<Name>)> + Clone,
+) -> Vec<Vec<usize>> {
     let indexes: BTreeMap<_, _> =
         nodes.clone().enumerate().map(|(index, (name, _))| (name, index)).collect();
     nodes

@@ -7,9 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Time;
 use crate::outputs::Output;
-use crate::{
-    Address, Deploy, Entry, Event, Outcome, Record, RunKind, RunStart, Standing, Token,
-};
+use crate::{Address, Deploy, Entry, Event, Outcome, Record, RunKind, RunStart, Standing, Token};
 
 /// An entry that cannot follow those before it. Acting on such a journal could orphan an object.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -22,7 +20,7 @@ pub enum ImpossibleHistory {
     CreatedTwice(u64),
     #[error("entry {0} is about the object {1}, which no earlier entry records")]
     UnknownToken(u64, Token),
-    
+
     #[error("entry {0} makes the object {1} current again without its record")]
     Revived(u64, Token),
     #[error("entry {0} belongs to a run, and none has started")]
@@ -74,8 +72,8 @@ impl Ledger {
             _ if self.seq == 0 => Err(ImpossibleHistory::NotCreated),
             Event::RunStarted(run) if run.recheck.is_none() => Ok(()),
             // An adoption records what it found before its run starts, and a deploy that was killed
-// before then can still be cancelled.
-Event::Record(_) | Event::RunEnded(_) => Ok(()),
+            // before then can still be cancelled.
+            Event::Record(_) | Event::RunEnded(_) => Ok(()),
             // A write that is about no one object has an empty token.
             Event::Identified { token, .. }
             | Event::Standing { token, .. }
@@ -248,7 +246,6 @@ mod tests {
             (after_an_intent(5, identified("t")), OutOfSequence { expected: 4, found: 5 }),
             (after_an_intent(3, identified("t")), OutOfSequence { expected: 4, found: 3 }),
             (after_an_intent(4, identified("u")), UnknownToken(4, token("u"))),
-            
             (after_an_intent(4, revived), Revived(4, token("t"))),
             (after_an_intent(4, created()), CreatedTwice(4)),
             (vec![(1, record())], NotCreated),

@@ -23,8 +23,8 @@ pub struct Reliance {
 pub struct Consent {
     pub skip_snapshots: bool,
     /// Delete the contents of an object that would otherwise stay because it holds some.
-#[serde(rename = "empty_buckets")]
-pub delete_contents: bool,
+    #[serde(rename = "empty_buckets")]
+    pub delete_contents: bool,
     /// Forget the records, and call no cloud.
     pub skip_cloud: bool,
     pub keep_keys: bool,
@@ -101,7 +101,6 @@ impl Approval {
         let recheck = Recheck { revision: self.revision, user, identity };
         (self.plan.is_recheck() && earlier.rechecked(&recheck) == *self).then_some(recheck)
     }
-
 
     /// The account of the caller's own credentials, or else of the first profile.
     pub fn account(&self) -> &str {

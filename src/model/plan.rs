@@ -72,12 +72,12 @@ pub struct Change {
     pub replaces: bool,
     /// It deletes something inside the object.
     pub removes: bool,
-/// This and the next serve whoever made the plan, and are not stored.
-#[serde(skip)]
-pub subject: Subject,
-/// `to` is not known until another part exists.
-#[serde(skip)]
-pub is_unknown: bool,
+    /// This and the next serve whoever made the plan, and are not stored.
+    #[serde(skip)]
+    pub subject: Subject,
+    /// `to` is not known until another part exists.
+    #[serde(skip)]
+    pub is_unknown: bool,
 }
 
 /// What a change is to.
@@ -129,7 +129,7 @@ pub struct Step {
     pub row: Address,
     pub resource: Address,
     /// Empty for a row that a step reports under its own.
-pub kind: KindName,
+    pub kind: KindName,
     pub noun: String,
     pub name: String,
     pub action: Action,

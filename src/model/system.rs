@@ -1,6 +1,7 @@
 //! All that the layers may know of the machine. The binary hands in the real one, and the
 //! simulation a seeded one.
 
+use std::any::Any;
 use std::time::Duration;
 
 use uuid::Uuid;
@@ -9,7 +10,7 @@ use crate::clock::{Time, between};
 
 /// Waits and deadlines do not use this clock. They use tokio's, which is monotonic and which the
 /// simulation pauses.
-pub trait System: Send + Sync {
+pub trait System: Any + Send + Sync {
     /// The wall clock, which may be set back or forward at any moment.
     fn now(&self) -> Time;
 

@@ -1,6 +1,6 @@
 //! Small things that every layer does to text meant for people.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
@@ -97,6 +97,16 @@ pub fn brief(duration: Duration) -> String {
 /// `1 part`, `2 parts`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `a`, `a or b`, `a, b or c`.
+pub fn alternatives(words: &[impl Borrow<str>]) -> String {
+    match words {
+        [earlier @ .., last] if !earlier.is_empty() => {
+            format!("{} or {}", earlier.join(", "), last.borrow())
+        }
+        _ => words.concat(),
+    }
 }
 
 /// Sixteen hex digits that stand for some content.

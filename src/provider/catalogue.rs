@@ -41,8 +41,6 @@ const MU_TYPES: &[&str] = &[
     "vpcs",
 ];
 
-
-
 pub struct Entry {
     pub definition: &'static ResourceType,
     pub plural: &'static str,
@@ -51,15 +49,15 @@ pub struct Entry {
 
 pub struct Catalogue {
     pub entries: Vec<Entry>,
-/// The first is the cloud of a resource that names none.
-pub clouds: Vec<&'static dyn Cloud>,
-kinds: BTreeMap<&'static str, &'static dyn AnyKind>,
+    /// The first is the cloud of a resource that names none.
+    pub clouds: Vec<&'static dyn Cloud>,
+    kinds: BTreeMap<&'static str, &'static dyn AnyKind>,
 }
 
 impl Kinds for Catalogue {
-fn kind(&self, name: &str) -> Option<&'static dyn AnyKind> {
-self.kinds.get(name).copied()
-}
+    fn kind(&self, name: &str) -> Option<&'static dyn AnyKind> {
+        self.kinds.get(name).copied()
+    }
 }
 
 impl Entry {
@@ -76,9 +74,9 @@ impl Entry {
 
 impl Catalogue {
     pub fn new(default: &'static dyn Cloud, others: &[&'static dyn Cloud]) -> Self {
-let clouds = [&[default], others].concat();
-let types: Vec<_> = clouds.iter().flat_map(|cloud| cloud.types()).collect();
-let kinds = types.iter().flat_map(|each| each.kinds).map(|kind| (kind.info().name, *kind));
+        let clouds = [&[default], others].concat();
+        let types: Vec<_> = clouds.iter().flat_map(|cloud| cloud.types()).collect();
+        let kinds = types.iter().flat_map(|each| each.kinds).map(|kind| (kind.info().name, *kind));
         let entry = |definition: &&'static ResourceType| Entry {
             definition,
             plural: format!("{}s", definition.singular).leak(),
@@ -173,4 +171,3 @@ fn same_type(word: &str, plural: &str) -> bool {
     let plain = |word: &str| word.replace(['_', '-'], "").trim_end_matches('s').to_lowercase();
     word == plural || plural.strip_suffix('s') == Some(word) || plain(word) == plain(plural)
 }
-

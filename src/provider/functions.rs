@@ -61,7 +61,7 @@ pub fn variables(scope: &mut Scope, most_kb: usize) -> Secret<BTreeMap<String, E
             ),
         );
     }
-Secret::new(variables)
+    Secret::new(variables)
 }
 
 /// A function cannot guess the names that a deploy chooses.

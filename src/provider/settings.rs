@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use mudeck_store::Home;
 use ipnet::IpNet;
+use mudeck_store::Home;
 use serde::Deserialize;
 
 use mudeck_basket::read_text;
@@ -48,8 +48,6 @@ impl Default for Settings {
     }
 }
 
-
-
 impl Settings {
     pub const FILE: &str = "settings.yaml";
 
@@ -58,7 +56,8 @@ impl Settings {
     }
 
     pub fn load(home: &Home) -> Result<Self> {
-        let Some(path) = home.config_folder().map(|folder| folder.join(Self::FILE)).filter(|path| path.exists())
+        let Some(path) =
+            home.config_folder().map(|folder| folder.join(Self::FILE)).filter(|path| path.exists())
         else {
             return Ok(Self::default());
         };

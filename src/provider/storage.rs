@@ -88,7 +88,9 @@ pub struct Upload {
     pub path: String,
 }
 
-pub fn object_of(bucket: &Address, key: &str) -> Address { bucket.child(&format!("object/{key}")) }
+pub fn object_of(bucket: &Address, key: &str) -> Address {
+    bucket.child(&format!("object/{key}"))
+}
 
 /// Adds a part for each file of the bucket's `upload`.
 pub fn add_objects<W: Unresolved<Resolved: Kind>>(scope: &mut Scope, settings: fn(Upload) -> W) {
@@ -116,7 +118,14 @@ pub fn add_objects<W: Unresolved<Resolved: Kind>>(scope: &mut Scope, settings: f
                     format!("another upload also writes `{key}`"),
                 );
             }
-            let want = settings(Upload { bucket: output(bucket, NAME), key: key.clone(), md5: file.md5.clone(), class: spec.text("storage_class").into(), acl: acl.into(), path: source.path_of(file) });
+            let want = settings(Upload {
+                bucket: output(bucket, NAME),
+                key: key.clone(),
+                md5: file.md5.clone(),
+                class: spec.text("storage_class").into(),
+                acl: acl.into(),
+                path: source.path_of(file),
+            });
             scope
                 .part(&object_of(bucket, &key), want)
                 .within(bucket)

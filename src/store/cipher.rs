@@ -6,7 +6,6 @@ use anyhow::{Result, anyhow, ensure};
 use aws_lc_rs::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use aws_lc_rs::pbkdf2;
 
-
 const SALT_LEN: usize = 16;
 
 const SHORTEST_KEY: usize = 32;
@@ -32,8 +31,12 @@ impl Cipher {
     /// `source` says where the key came from, for messages.
     pub fn with_key(key: &str, source: &str) -> Result<Self> {
         let secret = key.trim().to_owned();
-        ensure!(secret.len() >= SHORTEST_KEY, "{source} must hold {SHORTEST_KEY} random characters or more");
-        let mismatch = format!("it was encrypted with another key than {source}; only its maker can read it");
+        ensure!(
+            secret.len() >= SHORTEST_KEY,
+            "{source} must hold {SHORTEST_KEY} random characters or more"
+        );
+        let mismatch =
+            format!("it was encrypted with another key than {source}; only its maker can read it");
         Ok(Self { secret, rounds: NonZeroU32::MIN, mismatch })
     }
 

@@ -35,7 +35,9 @@ impl Cursor {
 pub enum Line {
     Entry(Entry),
     /// It is damaged, or of a newer format, which it then names.
-    Unreadable { format: Option<u32> },
+    Unreadable {
+        format: Option<u32>,
+    },
 }
 
 /// Takes a line, and the cursor just after it.
@@ -104,8 +106,12 @@ pub trait Store: Send + Sync {
 
     /// Visits, in order, the lines after `from`, until the visitor breaks or there are no more.
     /// A line that is still being written is not visited. A missing journal has no lines.
-    async fn read_journal(&self, id: &DeployId, from: Cursor, visit: &mut Visitor<'_>)
-    -> Result<()>;
+    async fn read_journal(
+        &self,
+        id: &DeployId,
+        from: Cursor,
+        visit: &mut Visitor<'_>,
+    ) -> Result<()>;
 
     /// Takes the deploy's lease, or returns None if a living holder has it.
     async fn try_lease(&self, id: &DeployId) -> Result<Option<Box<dyn Lease>>>;

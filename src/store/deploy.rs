@@ -106,7 +106,7 @@ impl StoredDeploy {
         Ok(self.ledger_with_position().await?.0)
     }
 
-    pub(crate) async fn ledger_with_position(&self) -> Result<(Ledger, Position)> {
+    pub async fn ledger_with_position(&self) -> Result<(Ledger, Position)> {
         self.fold_from(self.ledger_checkpoint().await).await
     }
 

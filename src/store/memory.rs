@@ -91,7 +91,12 @@ impl Store for MemoryStore {
         Ok(self.0.lock().journals.get(id).map_or(0, Vec::len) as u64)
     }
 
-    async fn read_journal(&self, id: &DeployId, from: Cursor, visit: &mut Visitor<'_>) -> Result<()> {
+    async fn read_journal(
+        &self,
+        id: &DeployId,
+        from: Cursor,
+        visit: &mut Visitor<'_>,
+    ) -> Result<()> {
         let contents = self.0.lock();
         let journal = contents.journals.get(id).map_or(&[][..], Vec::as_slice);
         let first = journal.partition_point(|entry| entry.seq <= from.seq);

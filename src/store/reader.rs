@@ -51,7 +51,11 @@ impl JournalReader {
     }
 
     /// The same, stopping before any entry with a higher number than `last`.
-    pub async fn read_up_to(&mut self, last: u64, mut take: impl FnMut(Entry) + Send) -> Result<()> {
+    pub async fn read_up_to(
+        &mut self,
+        last: u64,
+        mut take: impl FnMut(Entry) + Send,
+    ) -> Result<()> {
         let Self { deploy, position, damage } = self;
         let from = position.end;
         let mut visit = |line, end: Cursor| {

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use mudeck_basket::read_text;
 use mudeck_engine::Keys;
-use mudeck_aws::support::one_or_many;
+use mudeck_model::Secret;
 
 const USUAL_PLACES: [&str; 4] = [
     "hiera.yaml",
@@ -35,7 +35,7 @@ pub fn read_yaml(path: &Path) -> Result<Json> {
         anyhow!(
             "{}:{}: this is not valid YAML",
             path.display(),
-            error.location().map_or(1, |index| index.line())
+            error.location().map_or(1, |at| at.line())
         )
     };
     let mut tree: serde_yaml::Value = serde_yaml::from_str(&text).map_err(mistake)?;
@@ -101,7 +101,7 @@ impl Config {
             datadir: path.parent().unwrap_or(&path).join(datadir).display().to_string(),
             keys: word(get(cloud, "access_key_id"))
                 .zip(word(get(cloud, "secret_access_key")))
-                .map(|(id, secret)| Keys { id, secret }),
+                .map(|(id, secret)| Keys { id, secret: Secret::new(secret) }),
             region: word(get(cloud, "region")),
             parses_metadata: matches!(
                 word(get(cloud, "parse_metadata")).as_deref(),
@@ -142,4 +142,12 @@ pub fn read_facts(file: Option<&Path>, given: &[(String, String)]) -> Result<Jso
         .chain(given)
         .map(|(name, value)| (name.trim_start_matches("::").to_owned(), value))
         .collect())
+}
+
+fn one_or_many(value: &Json) -> &[Json] {
+    match value {
+        Json::Null => &[],
+        Json::Array(items) => items,
+        one => std::slice::from_ref(one),
+    }
 }

@@ -1,57 +1,56 @@
 //! All the data of one level.
 
-use std::sync::Arc;
-
 use anyhow::{Context as _, Result};
 use serde_json::{Value as Json, json};
 
 use super::config::{Config, read_yaml};
+use crate::Backend;
+use crate::status::{Status, find_deploy};
+use mudeck_engine::{Access, Context};
 use mudeck_model::clock::{self, Time};
-use mudeck_engine::{Access, Context, Session};
-use mudeck_model::Site;
-use mudeck_aws::collection::reads;
-use crate::status::{Follower, find_deploy};
+use mudeck_model::{Address, Site};
 
 const CACHE_LIFE: std::time::Duration = clock::seconds(60);
 
 pub struct Levels {
+    backend: Backend,
     cx: Context,
     parses_metadata: bool,
 }
 
 impl Levels {
-    pub fn new(access: Access, config: &Config, region: Option<String>) -> Self {
+    pub fn new(mut backend: Backend, config: &Config, region: Option<String>) -> Self {
         let from_environment =
             || std::env::var("AWS_REGION").ok().filter(|region| !region.is_empty());
         let region = region
             .or(config.region.clone())
             .or_else(from_environment)
             .unwrap_or("us-west-2".into());
-        let session = Arc::new(Session::new(
-            Access { keys: config.keys.clone(), ..access },
-            Default::default(),
-            Default::default(),
-        ));
+        backend.access.keys = config.keys.clone();
+        let site = Site::new(backend.catalogue.default_cloud().name(), region, None);
         Self {
-            cx: Context::query(&session, &Site::aws(region, None)),
+            cx: Context::query(&backend.session(), &site),
+            backend,
             parses_metadata: config.parses_metadata,
         }
     }
 
     /// What a level holds, or why it holds nothing. None if it is not this backend's.
     pub async fn of_cloud(&self, level: &str) -> Result<Option<Result<Json, &'static str>>> {
+        let stacks =
+            self.backend.catalogue.default_cloud().stacks().context("this cloud has no stacks")?;
         let data = match level.split('/').collect::<Vec<_>>()[..] {
             ["cfstack" | "mudeck", ref rest @ ..] if rest.contains(&"") => {
                 Err("a fact in its name has no value")
             }
             ["cfstack", stack, "outputs"] => self
-                .cached(level, async { Ok(json!(reads::outputs(&self.cx, stack).await?)) })
+                .cached(level, async { Ok(json!(stacks.outputs(&self.cx, stack).await?)) })
                 .await?
                 .ok_or("there is no such stack"),
             ["cfstack", stack, "resources", resource] => {
                 let metadata = self
                     .cached(level, async {
-                        Ok(json!(reads::metadata(&self.cx, stack, resource).await?))
+                        Ok(json!(stacks.metadata(&self.cx, stack, resource).await?))
                     })
                     .await?;
                 let metadata: Json = metadata
@@ -64,19 +63,21 @@ impl Levels {
                 data.map(|data| if self.parses_metadata { parsed(data) } else { data.clone() })
             }
             ["mudeck", deploy, singular, name] => self
-                .of_deploy(deploy, &format!("{singular}/{name}"))?
+                .of_deploy(deploy, &Address::new(singular, name))
+                .await?
                 .ok_or("there is no such deploy or resource"),
             _ => return Ok(None),
         };
         Ok(Some(data))
     }
 
-    fn of_deploy(&self, deploy: &str, address: &str) -> Result<Option<Json>> {
-        let home = &self.cx.session.access.home;
-        if !home.deploys()?.iter().any(|folder| folder.id.starts_with(&deploy.to_uppercase())) {
+    async fn of_deploy(&self, deploy: &str, address: &Address) -> Result<Option<Json>> {
+        let ids = self.backend.access.store.deploy_ids().await?;
+        if !ids.iter().any(|id| id.starts_with(&deploy.to_uppercase())) {
             return Ok(None);
         }
-        let status = Follower::new(find_deploy(home, deploy)?).status()?;
+        let status =
+            Status::read(&self.backend, &find_deploy(&self.backend, deploy).await?).await?;
         Ok(status.resource(address).map(|resource| json!(resource.outputs())))
     }
 
@@ -86,14 +87,14 @@ impl Levels {
         level: &str,
         read: impl Future<Output = mudeck_engine::Result<Json>>,
     ) -> Result<Option<Json>> {
-        let Access { home, sandbox, profile, keys, .. } = &self.cx.session.access;
+        let Access { home, system, profile, keys, .. } = &self.cx.session.access;
         let whose = ["AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_ENDPOINT_URL", "USER"]
             .map(|name| std::env::var(name).ok());
         let name = mudeck_model::text::fingerprint(
             json!([
                 level,
                 self.cx.site.region,
-                sandbox,
+                home.is_sandbox(),
                 profile,
                 keys.as_ref().map(|keys| &keys.id),
                 whose
@@ -104,14 +105,14 @@ impl Levels {
         let stored = std::fs::read(home.path(&file))
             .ok()
             .and_then(|bytes| serde_json::from_slice::<(Time, Option<Json>)>(&bytes).ok());
-        if let Some((_, data)) = stored.filter(|(at, _)| {
-            *at <= chrono::Utc::now() && clock::since(*at) < clock::scaled(CACHE_LIFE)
-        }) {
+        if let Some((_, data)) = stored
+            .filter(|(at, _)| *at <= system.now() && system.since(*at) < clock::scaled(CACHE_LIFE))
+        {
             return Ok(data);
         }
         let data = read.await.with_context(|| format!("cannot read {level}"))?;
         // Somebody who may not write the home folder just has no cache.
-        home.write_privately(&file, json!([chrono::Utc::now(), data]).to_string().as_bytes()).ok();
+        home.write_privately(&file, json!([system.now(), data]).to_string().as_bytes()).ok();
         Ok(Some(data).filter(|data| !data.is_null()))
     }
 }

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use super::config::{Config, as_text};
 use super::levels::{self, Levels};
 use super::merge;
-use mudeck_engine::Access;
+use crate::Backend;
 
 /// Lookups that one lookup's interpolations may make.
 const MOST_NESTED: usize = 1000;
@@ -47,10 +47,10 @@ fn dig<'a>(data: &'a Json, key: &str) -> Option<&'a Json> {
 }
 
 impl Lookup {
-    pub fn new(access: Access, config: Config, facts: Json, region: Option<String>) -> Self {
+    pub fn new(backend: Backend, config: Config, facts: Json, region: Option<String>) -> Self {
         let (loaded, chain, nested, explanation) = Default::default();
         Self {
-            levels: Levels::new(access, &config, region),
+            levels: Levels::new(backend, &config, region),
             config,
             facts,
             loaded,
@@ -101,8 +101,8 @@ impl Lookup {
     }
 
     async fn try_level(&mut self, backend: &str, level: &str, key: &str) -> Result<Option<Json>> {
-        let index = (backend.to_owned(), level.to_owned());
-        if !self.loaded.contains_key(&index) {
+        let source = (backend.to_owned(), level.to_owned());
+        if !self.loaded.contains_key(&source) {
             // A deploy's level needs no backend of its own, so the first one answers for it.
             let data = match (backend, level.starts_with("mudeck/")) {
                 (_, true) if backend != self.config.backends[0] => None,
@@ -111,9 +111,9 @@ impl Lookup {
                 }
                 _ => self.levels.of_cloud(level).await?,
             };
-            self.loaded.insert(index.clone(), data);
+            self.loaded.insert(source.clone(), data);
         }
-        let Some(data) = &self.loaded[&index] else { return Ok(None) };
+        let Some(data) = &self.loaded[&source] else { return Ok(None) };
         let found = data
             .as_ref()
             .map_err(|reason| *reason)

@@ -1,20 +1,19 @@
 //! Reads what exists, and writes it down as a basket.
 
+use crate::Backend;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use regex::Regex;
 use serde_json::Value as Json;
 
 use super::range::Range;
-use mudeck_engine::{Access, Context, Session};
+use mudeck_engine::Context;
 use mudeck_model::failure::usage;
-use mudeck_model::Deploy;
-use mudeck_provider::CATALOGUE;
+
 use mudeck_provider::adoption::{
     self, Content, Inventory, Object, Purpose, Search, Written, adoptable,
 };
@@ -35,31 +34,23 @@ pub struct Style {
     pub protects: bool,
 }
 
-fn session(access: &Access) -> Arc<Session> {
-    Arc::new(Session::new(access.clone(), Deploy::default(), BTreeMap::new()))
-}
-
 /// The chosen types, and those that they are described with.
-pub async fn survey(
-    access: &Access,
+pub async fn scan(
+    backend: &Backend,
     selection: &Selection,
     progress: &(dyn Fn(String) + Sync),
 ) -> Result<Inventory> {
-    let (chosen, session) = (selection.range.chosen_types()?, session(access));
+    let (chosen, session) = (selection.range.chosen_types(backend.catalogue)?, backend.session());
     let is_needed = |singular| {
         chosen
             .iter()
             .any(|each| each.singular == singular || each.adopter.needs().contains(&singular))
     };
-    let types = CATALOGUE
-        .entries
-        .iter()
-        .map(|entry| entry.definition)
-        .filter(|each| is_needed(each.singular))
-        .collect();
+    let types = backend.catalogue.types().filter(|each| is_needed(each.singular)).collect();
     let purpose = Purpose::Adoption { with_rows: selection.with_rows };
     Ok(adoption::scan(&Search {
-        sites: selection.range.sites(&session).await?,
+        catalogue: backend.catalogue,
+        sites: selection.range.sites(backend, &session).await?,
         session,
         types,
         purpose,
@@ -70,7 +61,7 @@ pub async fn survey(
 
 /// The indexes of what is selected, and a warning for each such thing that cannot be adopted.
 pub fn select(inventory: &Inventory, selection: &Selection) -> Result<(Vec<usize>, Vec<String>)> {
-    let types = selection.range.chosen_types()?;
+    let types = selection.range.chosen_types(inventory.catalogue)?;
     let has_tag = |object: &Object, (key, value): &(String, Option<String>)| {
         object.seen.tags.get(key).is_some_and(|own| value.as_ref().is_none_or(|value| value == own))
     };
@@ -116,13 +107,13 @@ pub struct Draft {
 
 /// What cannot be downloaded is left out, with a note.
 pub async fn draft(
-    access: &Access,
+    backend: &Backend,
     inventory: &Inventory,
     mut chosen: Vec<usize>,
     style: &Style,
 ) -> Draft {
     let (session, profile, mut downloads, mut notes) =
-        (session(access), access.profile.as_deref(), BTreeMap::new(), Vec::new());
+        (backend.session(), backend.access.profile.as_deref(), BTreeMap::new(), Vec::new());
     for content in write(inventory, &chosen, style, profile).files.into_values() {
         let Content::Download(index) = content else { continue };
         let object = &inventory.objects[index];

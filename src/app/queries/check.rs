@@ -1,15 +1,15 @@
 //! Compiles a basket with no network.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use mudeck_basket::{Basket, Inputs, Node, Report, SavedFiles};
+use mudeck_model::clock::blocking;
+use mudeck_model::{Choices, Deploy, DeployId};
+use mudeck_provider::{CompileInput, Compiled, Settings};
+use mudeck_store::Revision;
 
-use mudeck_basket::{self, Inputs, Node, Report, SavedFiles};
-use mudeck_model::{Choices, Deploy};
-use mudeck_aws::support::regions;
-use mudeck_google::support::credentials::projects_of;
-use mudeck_provider::{CATALOGUE, Compiled, CompileInput, compile};
-use mudeck_store::{Revision, Settings};
+use crate::Backend;
 
 /// The `credentials` of the basket itself, and of its resources.
 fn credentials_named(basket: &Node) -> BTreeSet<&str> {
@@ -17,48 +17,59 @@ fn credentials_named(basket: &Node) -> BTreeSet<&str> {
     resources.chain([basket]).filter_map(|map| map.find("credentials")?.as_text()).collect()
 }
 
-/// Gathers what the basket itself says about where and what it is.
-pub async fn compile_input(revision: &Revision, choices: Choices) -> (basket::Basket, CompileInput) {
-    let basket = basket::read(revision.files.clone(), &revision.inputs);
+pub(super) fn read(revision: &Revision) -> Basket {
+    blocking(|| mudeck_basket::read(revision.files.clone(), &revision.inputs))
+}
+
+/// One pass of the compiler, which may read and hash many files.
+pub(super) fn compile(backend: &Backend, basket: Basket, input: &CompileInput) -> Compiled {
+    blocking(|| mudeck_provider::compile(basket, backend.catalogue, input))
+}
+
+/// Reads a basket, and gathers what it says about where and what it is.
+pub(super) async fn compile_input(
+    backend: &Backend,
+    revision: &Revision,
+    choices: Choices,
+) -> (Basket, CompileInput) {
+    let basket = read(revision);
     let root = basket.root.clone().unwrap_or_default();
     let appname = root.find("appname").and_then(Node::as_text).unwrap_or("app").to_owned();
     let environment = revision.inputs.environment.clone();
-    let deploy = Deploy {
-        id: format!("{appname}-{environment}-0000000000-XX").to_uppercase(),
-        appname,
-        environment,
-        ..Deploy::default()
+    let id =
+        DeployId::from_stored(&format!("{appname}-{environment}-0000000000-XX").to_uppercase());
+    let (credentials, mut credential_locations) = (credentials_named(&root), BTreeMap::new());
+    for cloud in &backend.catalogue.clouds {
+        credential_locations.insert(cloud.name(), cloud.locate_credentials(&credentials).await);
+    }
+    let input = CompileInput {
+        // A plan reports a settings file that cannot be used.
+        settings: Settings::load(&backend.access.home).unwrap_or_default(),
+        deploy: Deploy { id, appname, environment, ..Deploy::default() },
+        inputs: revision.inputs.clone(),
+        choices,
+        credential_locations,
+        ..CompileInput::default()
     };
-    let credentials = credentials_named(&root);
-    let (profile_regions, key_projects) =
-        (regions::of_profiles(&credentials).await, projects_of(&credentials));
-    // A plan reports a settings file that cannot be used.
-    let settings = Settings::load().unwrap_or_default();
-    (
-        basket,
-        CompileInput {
-            settings,
-            deploy,
-            inputs: revision.inputs.clone(),
-            choices,
-            profile_regions,
-            key_projects,
-            ..CompileInput::default()
-        },
-    )
+    (basket, input)
 }
 
 /// What only the cloud knows is a placeholder, unless it is among the `choices`.
-pub async fn check(files: SavedFiles, mut inputs: Inputs, choices: Choices) -> Compiled {
+pub async fn check(
+    backend: &Backend,
+    files: SavedFiles,
+    mut inputs: Inputs,
+    choices: Choices,
+) -> Compiled {
     if inputs.region.is_empty() {
-        inputs.region = "us-east-1".to_owned();
+        inputs.region = backend.catalogue.default_cloud().fallback_region().to_owned();
     }
     if inputs.project.is_empty() {
         inputs.project = "unknown-project".to_owned();
     }
-    let (basket, input) =
-        compile_input(&Revision { files, inputs, is_sealed: false }, choices).await;
-    compile(basket, &CATALOGUE, &input)
+    let revision = Revision { files, inputs, is_sealed: false };
+    let (basket, input) = compile_input(backend, &revision, choices).await;
+    compile(backend, basket, &input)
 }
 
 pub fn report(compiled: &Compiled) -> Report {
@@ -67,9 +78,6 @@ pub fn report(compiled: &Compiled) -> Report {
 
 /// The warnings, or as the error all that was found.
 pub fn verdict(compiled: &Compiled) -> Result<Report> {
-    if compiled.basket.diagnostics.has_errors() {
-        Err(report(compiled).into())
-    } else {
-        Ok(report(compiled))
-    }
+    let report = report(compiled);
+    if compiled.basket.diagnostics.has_errors() { Err(report.into()) } else { Ok(report) }
 }

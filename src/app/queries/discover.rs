@@ -1,5 +1,8 @@
 //! Finds deploys by their tags, and rebuilds one's records from what is observed.
 
+use crate::Backend;
+use mudeck_model::secret::concealed;
+use mudeck_model::{Address, Stage, State, System, Token};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -7,11 +10,11 @@ use anyhow::Result;
 use serde_json::Value as Json;
 
 use super::range::Range;
+use mudeck_engine::Session;
 use mudeck_model::clock::Time;
-use mudeck_engine::{Access, Context, Session, concealed};
-use mudeck_model::{Approval, Deploy, Record, Site, Standing, DeployId, tags};
+use mudeck_model::{Approval, Deploy, DeployId, Record, Site, Standing, tags};
 use mudeck_provider::adoption::{Inventory, Object, Purpose, Search, scan};
-use mudeck_provider::cloud;
+
 use crate::status::Status;
 
 /// What carries no tags, and is in nothing that does.
@@ -33,75 +36,78 @@ fn owner_of(object: &Object) -> String {
 
 /// Every deploy that the tags name, and what could not be listed.
 pub async fn discover(
-    access: &Access,
+    backend: &Backend,
     range: &Range,
     progress: &(dyn Fn(String) + Sync),
 ) -> Result<(Vec<Status>, Vec<String>)> {
-    let session = Arc::new(Session::new(access.clone(), Deploy::default(), BTreeMap::new()));
+    let session = backend.session();
     let search = Search {
-        sites: range.sites(&session).await?,
-        types: range.chosen_types()?,
+        catalogue: backend.catalogue,
+        sites: range.sites(backend, &session).await?,
+        types: range.chosen_types(backend.catalogue)?,
         purpose: Purpose::Discovery,
         progress,
         session: session.clone(),
     };
     let mut accounts = BTreeMap::new();
     for site in &search.sites {
-        accounts.insert(
-            site.cloud.clone(),
-            clouds::identify(&Context::query(&session, site)).await?.account,
-        );
+        accounts.insert(site.cloud.clone(), backend.identify(&session, site).await?.account);
     }
-    let (inventory, own) = (scan(&search).await, access.home.known_owner());
+    let (inventory, own) = (scan(&search).await, backend.access.store.known_owner());
     let mut deploys = BTreeMap::<_, Vec<_>>::new();
     for object in &inventory.objects {
-        if let Some(id) =
-            object.seen.tag(tags::DEPLOY).filter(|id| DeployId::parse(id).as_deref() == Ok(id))
+        if let Some(id) = object
+            .seen
+            .tag(tags::DEPLOY)
+            .filter(|id| DeployId::parse(id).is_ok_and(|parsed| parsed == *id))
         {
             deploys.entry((id, owner_of(object))).or_default().push(object);
         }
     }
     let as_status = |objects: Vec<&Object>| {
-        let Discovered { deploy, records, expires } = rebuild(&inventory, &objects);
+        let Discovered { deploy, records, expires } =
+            rebuild(&inventory, &objects, &*backend.access.system);
         let regional = objects.iter().filter(|object| !object.of_type.adopter.is_global());
         let (regions, mut accounts) =
             (Site::regions(regional.map(|object| &object.site)), accounts.clone());
         accounts.retain(|cloud, _| objects.iter().any(|object| object.site.cloud == *cloud));
         let approval = Approval { accounts, regions, expires, ..Approval::default() };
         let is_ours = own.as_ref() == Some(&deploy.owner);
-        Status::discovered(deploy, approval, records, is_ours, |kind| {
-            (access.kinds)(kind).map_or("", |kind| kind.info().noun)
-        })
+        Status::discovered(backend.catalogue, deploy, approval, records, is_ours)
     };
     Ok((deploys.into_values().map(as_status).collect(), inventory.gaps.clone()))
 }
 
 /// One deploy, with the entries in its objects. Of several owners' deploys with this id, ours is taken.
 pub async fn find(
-    access: &Access,
-    id: &str,
+    backend: &Backend,
+    id: &DeployId,
     range: &Range,
 ) -> Result<(Option<Discovered>, Vec<String>)> {
     let session = Arc::new(Session::new(
-        access.clone(),
-        Deploy { id: id.to_owned(), ..Deploy::default() },
+        backend.access.clone(),
+        Deploy { id: id.clone(), ..Deploy::default() },
         BTreeMap::new(),
     ));
     let search = Search {
-        sites: range.sites(&session).await?,
-        types: range.chosen_types()?,
+        catalogue: backend.catalogue,
+        sites: range.sites(backend, &session).await?,
+        types: range.chosen_types(backend.catalogue)?,
         purpose: Purpose::Cleanup,
         progress: &drop,
         session,
     };
     let inventory = scan(&search).await;
     let tagged = || inventory.objects.iter().filter(|object| object.parent.is_none());
-    let own = access.home.known_owner();
+    let own = backend.access.store.known_owner();
     let owner =
         tagged().map(owner_of).min_by_key(|owner| (Some(owner) != own.as_ref(), owner.clone()));
     let is_theirs = |object: &&Object| Some(owner_of(root(&inventory, object))) == owner;
     let objects: Vec<_> = inventory.objects.iter().filter(is_theirs).collect();
-    Ok(((!objects.is_empty()).then(|| rebuild(&inventory, &objects)), inventory.gaps.clone()))
+    Ok((
+        (!objects.is_empty()).then(|| rebuild(&inventory, &objects, &*backend.access.system)),
+        inventory.gaps.clone(),
+    ))
 }
 
 fn root<'a>(inventory: &'a Inventory, object: &'a Object) -> &'a Object {
@@ -119,85 +125,78 @@ fn texts<'a>(value: &'a Json, found: &mut Vec<&'a str>) {
 
 /// What an object cannot outlive, or would be made again by: whatever its settings mention.
 fn needs<'a>(inventory: &'a Inventory, object: &'a Object) -> Vec<&'a Object> {
-    let mut words = vec![object.seen.get("log_group")];
+    let mut words = Vec::new();
     texts(&object.seen.spec, &mut words);
     let mut needs: Vec<_> = words
         .into_iter()
         .flat_map(|word| inventory.called(word.trim_end_matches(":*"), object))
         .collect();
-    // A gateway cannot be detached while anything in a subnet has a public address.
-    let networks: Vec<_> = needs
-        .iter()
-        .filter(|need| need.kind.name == "aws.subnet")
-        .map(|subnet| subnet.text("vpc_id"))
-        .collect();
-    needs.extend(
-        networks.into_iter().flat_map(|id| inventory.having("aws.internet_gateway", "vpc_id", id)),
-    );
+    let cloud = inventory.catalogue.cloud_or_default(&object.site.cloud);
+    needs.extend(cloud.implied_dependencies(inventory, object, &needs));
     needs.extend(object.parent.map(|parent| &inventory.objects[parent]));
     needs.retain(|need| need.index != object.index && !object.kind.outlives_dependencies);
     needs
 }
 
+/// The address that its tag gives, or else one made up from what it is.
+fn address_of(object: &Object, parent: Option<&Record>) -> Address {
+    match (parent, object.seen.tag(tags::PART)) {
+        (Some(parent), _) if !object.name.is_empty() => parent.address.child(&object.name),
+        (Some(parent), _) => {
+            let id = object.id().rsplit('/').next().unwrap_or_default();
+            parent.address.child(&format!("{} {id}", object.kind.noun))
+        }
+        (None, Some(address)) if address.contains('/') => Address::from_stored(address),
+        (None, _) if object.is_resource => {
+            Address::new(object.of_type.singular, &object.plain_name(100))
+        }
+        (None, _) => {
+            let kind = object.kind.name;
+            let cloud = format!("{}.", object.site.cloud.to_lowercase());
+            Address::new(kind.strip_prefix(&cloud).unwrap_or(kind), &object.plain_name(100))
+        }
+    }
+}
+
 /// `objects` are in the inventory's order, and so each comes after its parent.
-fn rebuild(inventory: &Inventory, objects: &[&Object]) -> Discovered {
+fn rebuild(inventory: &Inventory, objects: &[&Object], system: &dyn System) -> Discovered {
     let (mut records, mut taken) = (indexmap::IndexMap::<usize, Record>::new(), BTreeSet::new());
     let mut tokens = BTreeSet::new();
     for object in objects {
         let (seen, parent) = (&object.seen, object.parent.and_then(|parent| records.get(&parent)));
-        let token = seen
-            .tag(tags::TOKEN)
-            .map_or_else(|| uuid::Uuid::new_v4().simple().to_string(), str::to_owned);
+        let token =
+            seen.tag(tags::TOKEN).map_or_else(|| Token::generate(system), Token::from_stored);
         if !tokens.insert(token.clone()) {
             // A twin, which goes with the first.
             continue;
         }
-        let address = match (parent, seen.tag(tags::PART)) {
-            (Some(parent), _) if !object.name.is_empty() => {
-                format!("{}/{}", parent.address, object.name)
-            }
-            (Some(parent), _) => {
-                format!(
-                    "{}/{} {}",
-                    parent.address,
-                    object.kind.noun,
-                    seen.id.rsplit('/').next().unwrap_or_default()
-                )
-            }
-            (None, Some(address)) if address.contains('/') => address.to_owned(),
-            (None, _) if object.is_resource => {
-                format!("{}/{}", object.of_type.singular, object.plain_name(100))
-            }
-            (None, _) => format!(
-                "{}/{}",
-                object.kind.name.trim_start_matches("aws."),
-                object.plain_name(100)
-            ),
-        };
+        let address = address_of(object, parent);
         let is_first = taken.insert(address.clone());
+        let reserved =
+            inventory.catalogue.cloud_or_default(&object.site.cloud).reserved_tag_prefix();
+        let standing = if is_first { Standing::Current } else { Standing::Replaced };
         let has = |key| seen.tag(key).is_some();
         let record = Record {
             token,
-            resource: address.splitn(3, '/').take(2).collect::<Vec<_>>().join("/"),
+            resource: address.resource(),
             address,
-            kind: object.kind.name.to_owned(),
+            kind: object.kind.kind_name(),
             site: object.site.clone(),
             name: object.label().to_owned(),
             asked_name: object.label().to_owned(),
-            id: Some(seen.id.clone()),
-            want: concealed(object.kind, &seen.spec),
+
+            want: concealed(&seen.spec),
             outputs: seen.outputs.clone(),
             parent: parent.map(|parent| parent.token.clone()),
             tags: seen
                 .tags
                 .clone()
                 .into_iter()
-                .filter(|(key, _)| !key.starts_with("aws:"))
+                .filter(|(key, _)| !key.starts_with(reserved))
                 .collect(),
             protect: parent.map_or(has(tags::PROTECT), |parent| parent.protect),
             retained: parent.map_or(has(tags::RETAIN), |parent| parent.retained),
-            standing: if is_first { Standing::Current } else { Standing::Replaced },
-            settled: true,
+            state: State::new(standing, Stage::Ready(seen.id.clone())),
             ..Record::default()
         };
         records.insert(object.index, record);
@@ -213,7 +212,7 @@ fn rebuild(inventory: &Inventory, objects: &[&Object]) -> Discovered {
     let (id, first_word) =
         (tag(tags::DEPLOY), |id: &str| id.split('-').next().unwrap_or_default().to_lowercase());
     let deploy = Deploy {
-        id: id.to_owned(),
+        id: DeployId::from_stored(id),
         appname: Some(tag(tags::APP).to_lowercase())
             .filter(|name| !name.is_empty())
             .unwrap_or(first_word(id)),

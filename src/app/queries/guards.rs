@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::Backend;
+use crate::status::{DeployState, Listing, listings};
 use mudeck_engine::{Context, Session};
 use mudeck_model::failure::usage;
-use mudeck_model::{Approval, Order, Record, RunKind};
-use mudeck_provider::cloud;
-use crate::status::{DeployState, Listing, listings};
-use mudeck_store::{Home, Ledger};
+use mudeck_model::{Approval, DeployId, Ledger, Order, Record, RefusalCause, RunKind};
 
 pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
     match approval
@@ -27,19 +26,19 @@ pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
 }
 
 /// The other deploys that are still up in the same account.
-fn neighbours(home: &Home, id: &str, approval: &Approval) -> Result<Vec<Listing>> {
+async fn neighbours(backend: &Backend, id: &DeployId, approval: &Approval) -> Result<Vec<Listing>> {
     let is_neighbour = |other: &Listing| {
-        other.deploy_id != id
+        other.deploy_id != *id
             && other.state != DeployState::Cleaned
             && approval
                 .accounts
                 .values()
                 .any(|account| *account == other.account || other.accounts.contains(account))
     };
-    Ok(listings(home)?.into_iter().filter(is_neighbour).collect())
+    Ok(listings(backend).await?.into_iter().filter(is_neighbour).collect())
 }
 
-pub fn refuse_second_copy(home: &Home, order: &mut Order) -> Result<()> {
+pub async fn refuse_second_copy(backend: &Backend, order: &mut Order) -> Result<()> {
     let Order { deploy, approval, .. } = order;
     let is_same = |other: &Listing| {
         other.appname.eq_ignore_ascii_case(&deploy.appname)
@@ -47,9 +46,9 @@ pub fn refuse_second_copy(home: &Home, order: &mut Order) -> Result<()> {
             && other.regions.iter().any(|region| approval.regions.contains(region))
     };
     if let Some(Listing { deploy_id: id, appname, environment, .. }) =
-        neighbours(home, &deploy.id, approval)?.into_iter().find(is_same)
+        neighbours(backend, &deploy.id, approval).await?.into_iter().find(is_same)
     {
-        approval.plan.refuse_usage(format!(
+        approval.plan.refuse(RefusalCause::AlreadyDeployed, format!(
             "{appname} is already up in {environment}, as {id}; `mudeck groom {id} --basket FILE` changes it, and `-e` or `--id` makes a second copy"
         ));
     }
@@ -57,15 +56,15 @@ pub fn refuse_second_copy(home: &Home, order: &mut Order) -> Result<()> {
 }
 
 /// The words by which others know an object.
-fn handles(record: &Record) -> impl Iterator<Item = &String> {
-    record
-        .id
-        .iter()
-        .chain(["arn", "_link", "email"].into_iter().filter_map(|name| record.outputs.get(name)))
+fn handles<'a>(session: &Session, record: &'a Record) -> impl Iterator<Item = &'a str> {
+    let declared = session.kind(&record.kind).map_or(&[][..], |kind| kind.info().outputs);
+    let handles = declared.iter().filter(|output| output.is_handle);
+    record.id().into_iter().chain(handles.filter_map(|output| record.outputs.by_name(output.name)))
 }
 
-/// Refuses to delete what another deploy uses, or what this machine stands on.
+/// Refuses to delete what another deploy uses, or what this machine depends on.
 pub async fn protect_what_is_used(
+    backend: &Backend,
     session: &Arc<Session>,
     ledger: &Ledger,
     approval: &mut Approval,
@@ -84,13 +83,12 @@ pub async fn protect_what_is_used(
             "leave it as it was in the basket".to_owned()
         }
     };
-    for other in neighbours(&session.access.home, &session.deploy.id, approval)? {
+    for other in neighbours(backend, &session.deploy.id, approval).await? {
         for reliance in &other.relies_on {
-            let is_used = |record: &&&Record| handles(record).any(|id| *id == reliance.id);
+            let is_used = |record: &&&Record| handles(session, record).any(|id| id == reliance.id);
             for Record { resource, .. } in to_delete.iter().filter(is_used) {
                 let (user, deploy) = (&reliance.resource, &other.deploy_id);
-                approval.plan.refuse(format!(
-                    "{resource} is used by {user} of the deploy {deploy}; clean that up first, or {}",
+                approval.plan.refuse(RefusalCause::UsedElsewhere, format!("{resource} is used by {user} of the deploy {deploy}; clean that up first, or {}",
                     remedy(resource)
                 ));
             }
@@ -98,25 +96,36 @@ pub async fn protect_what_is_used(
     }
     let mut host_dependencies = BTreeSet::new();
     for site in to_delete.iter().map(|record| &record.site).collect::<BTreeSet<_>>() {
-        host_dependencies.extend(clouds::host_dependencies(&Context::query(session, site)).await?);
+        if let Some(cloud) = backend.catalogue.cloud(&site.cloud) {
+            host_dependencies
+                .extend(cloud.host_dependencies(&Context::query(session, site)).await?);
+        }
     }
-    let mut underfoot: Vec<_> =
-        to_delete.iter().filter(|record| handles(record).any(|id| host_dependencies.contains(id))).collect();
+    let is_server = |record: &Record| {
+        record.is_main() && backend.catalogue.is_server_type(record.resource.type_name())
+    };
+    let mut supporting: Vec<_> = to_delete
+        .iter()
+        .filter(|record| handles(session, record).any(|id| host_dependencies.contains(id)))
+        .collect();
     // Keeping the machine keeps all that it needs.
-    if let Some(itself) = underfoot.iter().copied().find(|record| record.is_server()) {
-        underfoot = vec![itself];
+    if let Some(itself) = supporting.iter().copied().find(|record| is_server(record)) {
+        supporting = vec![itself];
     }
-    for record in underfoot {
-        let role = if record.is_server() {
+    for record in supporting {
+        let role = if is_server(record) {
             "is the machine that mudeck is running on"
         } else {
             "is this machine's way out"
         };
-        approval.plan.refuse(format!(
-            "{} {role}; run this from elsewhere, or {}",
-            record.resource,
-            remedy(&record.resource)
-        ));
+        approval.plan.refuse(
+            RefusalCause::HostsThisMachine,
+            format!(
+                "{} {role}; run this from elsewhere, or {}",
+                record.resource,
+                remedy(&record.resource)
+            ),
+        );
     }
     Ok(())
 }

@@ -1,26 +1,29 @@
 //! Makes the plan for a deploy, a groom or a cleanup.
 
+use crate::Backend;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::check::{compile_input, verdict};
-use super::pending::{Pending, Proposal, identify, next_approval};
-use super::range::Range;
+use super::check::{compile, compile_input, verdict};
+use super::pending::{Pending, Proposal, next_approval};
+use super::questions::{compile_with_answers, identify};
+use super::range::{Range, current_project};
 use super::{discover, guards};
 use mudeck_basket::{Inputs, SavedFiles};
+use mudeck_engine::Kinds;
+use mudeck_engine::Session;
 use mudeck_engine::plan::{self, CleanupScope, GroomScope};
-use mudeck_engine::{Access, Session};
 use mudeck_model::failure::usage;
+use mudeck_model::{Choices, DeployId, Ledger, RefusalCause};
 use mudeck_model::{Consent, Deploy, Order, Outcome, Power, Record, RunKind, Site};
-use mudeck_google::support::credentials::default_project;
-use mudeck_provider::{CATALOGUE, compile};
-use mudeck_store::{DeployFolder, Ledger, Revision, host_name, user_name};
+use mudeck_provider::Pins;
+use mudeck_store::Revision;
 
 #[derive(Clone, Debug)]
-pub enum Request {
+pub enum PlanRequest {
     Deploy(DeployRequest),
     Groom(GroomRequest),
     Cleanup(CleanupRequest),
@@ -29,8 +32,9 @@ pub enum Request {
 
 #[derive(Clone, Debug)]
 pub struct PowerRequest {
-    pub id: String,
-    pub servers: Vec<String>,
+    pub id: DeployId,
+    /// Each as `name` or `type/name`.
+    pub resources: Vec<String>,
     pub power: Power,
 }
 
@@ -38,14 +42,14 @@ pub struct PowerRequest {
 pub struct DeployRequest {
     pub files: SavedFiles,
     pub inputs: Inputs,
-    pub id: Option<String>,
+    pub id: Option<DeployId>,
     pub ttl: Option<Duration>,
     pub consent: Consent,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct GroomRequest {
-    pub id: String,
+    pub id: DeployId,
     /// A basket to use instead of a stored one.
     pub files: Option<SavedFiles>,
     pub revision: Option<u32>,
@@ -58,7 +62,7 @@ pub struct GroomRequest {
 
 #[derive(Clone, Debug, Default)]
 pub struct CleanupRequest {
-    pub id: String,
+    pub id: DeployId,
     pub scope: CleanupScope,
     pub ignore_owner: bool,
     /// Where to look for a deploy that has no record here.
@@ -66,43 +70,67 @@ pub struct CleanupRequest {
     pub consent: Consent,
 }
 
-pub async fn propose(access: &Access, request: Request) -> Result<Proposal> {
+pub async fn propose(backend: &Backend, request: PlanRequest) -> Result<Proposal> {
     match request {
-        Request::Deploy(request) => deploy(access, request).await,
-        Request::Groom(request) => groom(access, request).await,
-        Request::Cleanup(request) => cleanup(access, request).await,
-        Request::Power(request) => power(access, request).await,
+        PlanRequest::Deploy(request) => deploy(backend, request).await,
+        PlanRequest::Groom(request) => groom(backend, request).await,
+        PlanRequest::Cleanup(request) => cleanup(backend, request).await,
+        PlanRequest::Power(request) => power(backend, request).await,
     }
 }
 
 /// A plan made while a run is changing things would be stale before it was read.
-pub(super) fn idle_ledger(folder: &DeployFolder) -> Result<Ledger> {
-    folder.require_not_exported()?;
-    let ledger = folder.ledger()?;
-    if ledger.outcome.is_none() && folder.has_worker() {
-        return Err(ledger.busy());
+pub(super) async fn idle_ledger(backend: &Backend, id: &DeployId) -> Result<Ledger> {
+    let stored = backend.stored(id);
+    stored.require_not_exported().await?;
+    let ledger = stored.ledger().await?;
+    if ledger.outcome.is_none() && stored.has_worker().await? {
+        return Err(backend.busy(&ledger));
     }
     Ok(ledger)
 }
 
-async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
+async fn unused_id(backend: &Backend, appname: &str, environment: &str) -> Result<DeployId> {
+    loop {
+        let id = DeployId::generate(appname, environment, &*backend.access.system);
+        if !backend.stored(&id).exists().await? {
+            return Ok(id);
+        }
+    }
+}
+
+/// The last run's choices. An adoption's pins of format 1 are first given today's digests, by
+/// compiling the basket that they were stored with.
+async fn stored_choices(backend: &Backend, ledger: &Ledger) -> Result<Choices> {
+    let (mut approval, stored) = (ledger.run.approval.clone(), backend.stored(&ledger.deploy.id));
+    // If that basket cannot be read, the pins are taken to be true of the new one.
+    if Pins::need_migration(&approval.choices)
+        && let Ok(mut revision) = stored.revision(approval.revision).await
+    {
+        let (_, mut input) = compile_input(backend, &revision, approval.choices.clone()).await;
+        input.deploy = ledger.deploy.clone();
+        let session = backend.session_for(ledger);
+        let compiled =
+            compile_with_answers(backend, &session, &mut revision, &mut input, &mut approval)
+                .await?;
+        if verdict(&compiled).is_ok() {
+            approval.choices.extend(compiled.choices);
+        }
+    }
+    Ok(approval.choices)
+}
+
+async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
     let revision = Revision { files: request.files, inputs: request.inputs, is_sealed: false };
-    let (basket, mut input) = compile_input(&revision, Default::default()).await;
-    verdict(&compile(basket, &CATALOGUE, &input))?;
+    let (basket, mut input) = compile_input(backend, &revision, Default::default()).await;
+    verdict(&compile(backend, basket, &input))?;
     let Deploy { appname, environment, .. } = input.deploy.clone();
-    let fresh = || {
-        std::iter::repeat_with(|| Deploy::draw_id(&appname, &environment))
-            .find(|id| !access.home.deploy(id).exists())
+    let id = match request.id.clone() {
+        Some(id) => id,
+        None => unused_id(backend, &appname, &environment).await?,
     };
-    let id = request.id.clone().or_else(fresh).unwrap_or_default();
-    let ledger = idle_ledger(&access.home.deploy(&id))?;
-    input.deploy = Deploy {
-        id: id.clone(),
-        owner: access.home.owner()?,
-        created_by: user_name(),
-        host: host_name(),
-        ..input.deploy
-    };
+    let ledger = idle_ledger(backend, &id).await?;
+    input.deploy = backend.new_deploy(id.clone(), input.deploy).await?;
     if ledger.seq > 0 {
         let earlier = &ledger.deploy;
         if !ledger.cleaned || (&earlier.appname, &earlier.environment) != (&appname, &environment) {
@@ -112,7 +140,7 @@ async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
         }
         input.deploy = earlier.clone();
     }
-    input.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl);
+    input.expires = request.ttl.map(|ttl| backend.now() + ttl);
     let pending = Pending {
         kind: RunKind::Deploy,
         revision,
@@ -120,16 +148,16 @@ async fn deploy(access: &Access, request: DeployRequest) -> Result<Proposal> {
         consent: request.consent,
         ..Pending::default()
     };
-    let mut proposal = pending.plan(access, input).await?;
+    let mut proposal = pending.plan(backend, input).await?;
     if request.id.is_none() {
-        guards::refuse_second_copy(&access.home, &mut proposal.order)?;
+        guards::refuse_second_copy(backend, &mut proposal.order).await?;
     }
     Ok(proposal)
 }
 
-async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
-    let (id, folder) = (&request.id, access.home.deploy(&request.id));
-    let ledger = idle_ledger(&folder)?;
+async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
+    let (id, stored) = (&request.id, backend.stored(&request.id));
+    let ledger = idle_ledger(backend, &request.id).await?;
     if ledger.cleanup_begun && !request.revive {
         return Err(usage(format!(
             "a cleanup of {id} has begun; `mudeck cleanup {id}` finishes it, and `mudeck groom {id} --revive` builds it again"
@@ -145,25 +173,26 @@ async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
     if !(1..=last.revision).contains(&number) {
         return Err(usage(format!("{id} has revisions 1 to {}", last.revision)));
     }
-    let mut revision = match folder.revision(number) {
-        Err(_) if request.files.is_some() => folder.open_revision(number)?,
-        stored => stored?,
+    let mut revision = match stored.revision(number).await {
+        Err(_) if request.files.is_some() => stored.open_revision(number).await?,
+        other => other?,
     };
     revision.files = request.files.unwrap_or(revision.files);
     revision.inputs.parameters.extend(request.parameters);
     if revision.inputs.project.is_empty() {
-        revision.inputs.project = default_project(access.home.is_sandbox());
+        revision.inputs.project = current_project(backend).unwrap_or_default();
     }
-    let (basket, mut input) = compile_input(&revision, last.choices.clone()).await;
+    let (basket, mut input) =
+        compile_input(backend, &revision, stored_choices(backend, &ledger).await?).await;
     let appname = std::mem::replace(&mut input.deploy, ledger.deploy.clone()).appname;
-    verdict(&compile(basket, &CATALOGUE, &input))?;
+    verdict(&compile(backend, basket, &input))?;
     if !appname.eq_ignore_ascii_case(&ledger.deploy.appname) {
         return Err(usage(format!(
             "this basket is for the app `{appname}`, and {id} is `{}`",
             ledger.deploy.appname
         )));
     }
-    input.expires = request.ttl.map(|ttl| chrono::Utc::now() + ttl).or(last.expires);
+    input.expires = request.ttl.map(|ttl| backend.now() + ttl).or(last.expires);
     Pending {
         kind: RunKind::Groom,
         revision,
@@ -172,23 +201,30 @@ async fn groom(access: &Access, request: GroomRequest) -> Result<Proposal> {
         consent: request.consent,
         found: BTreeMap::new(),
     }
-    .plan(access, input)
+    .plan(backend, input)
     .await
 }
 
-async fn cleanup(access: &Access, request: CleanupRequest) -> Result<Proposal> {
-    let folder = access.home.deploy(&request.id);
-    let mut ledger = idle_ledger(&folder)?;
+async fn cleanup(backend: &Backend, request: CleanupRequest) -> Result<Proposal> {
+    let stored = backend.stored(&request.id);
+    let mut ledger = idle_ledger(backend, &request.id).await?;
     let is_rebuilt = ledger.run.approval.revision == 0 && !request.consent.skip_cloud;
-    let (found, gaps) =
-        if is_rebuilt { rebuild(access, &request, &mut ledger).await? } else { Default::default() };
-    let mut session =
-        Session::new(access.clone(), ledger.deploy.clone(), ledger.run.approval.accounts.clone());
+    let (found, gaps) = if is_rebuilt {
+        rebuild(backend, &request, &mut ledger).await?
+    } else {
+        Default::default()
+    };
+    let mut session = Session::new(
+        backend.access.clone(),
+        ledger.deploy.clone(),
+        ledger.run.approval.accounts.clone(),
+    );
     session.consent = request.consent;
     let session = Arc::new(session);
     let mut approval = next_approval(&ledger, &session);
     if !session.consent.skip_cloud {
         identify(
+            backend,
             &session,
             ledger.present().map(|record| record.site.clone()).collect(),
             &mut approval,
@@ -201,30 +237,40 @@ async fn cleanup(access: &Access, request: CleanupRequest) -> Result<Proposal> {
         approval.plan.is_incomplete = !gaps.is_empty();
         approval.plan.notices = gaps.into_iter().chain([discover::UNFINDABLE.to_owned()]).collect();
     }
-    if ledger.deploy.owner != access.home.owner()? && !folder.is_imported() && !request.ignore_owner
+    approval.plan.notices.extend(ledger.warning());
+    let kinds = approval.plan.steps.iter().filter_map(|step| backend.catalogue.kind(&step.kind));
+    let guarded_noun =
+        kinds.map(|kind| kind.info()).find(|info| info.guards_data).map(|info| info.noun);
+    if ledger.deploy.owner != backend.owner().await?
+        && !stored.is_imported().await?
+        && !request.ignore_owner
     {
-        approval.plan.refuse_usage(format!(
-            "{} belongs to the owner {}; pass --ignoremaster to clean it up anyway",
-            request.id, ledger.deploy.owner
-        ));
+        approval.plan.refuse(
+            RefusalCause::OtherOwner,
+            format!(
+                "{} belongs to the owner {}; pass --ignoremaster to clean it up anyway",
+                request.id, ledger.deploy.owner
+            ),
+        );
     }
     if !session.consent.skip_cloud {
-        guards::protect_what_is_used(&session, &ledger, &mut approval).await?;
+        guards::protect_what_is_used(backend, &session, &ledger, &mut approval).await?;
     }
     Ok(Proposal {
         order: Order { deploy: ledger.deploy.clone(), approval, found, ..Order::default() },
         based_on: ledger.seq,
+        guarded_noun,
         ..Proposal::default()
     })
 }
 
 /// Adds what the cloud's tags say to a ledger that no deploy wrote. Returns the new records, and the listings that failed.
 async fn rebuild(
-    access: &Access,
+    backend: &Backend,
     request: &CleanupRequest,
     ledger: &mut Ledger,
 ) -> Result<(Vec<Record>, Vec<String>)> {
-    let (found, gaps) = discover::find(access, &request.id, &request.range).await?;
+    let (found, gaps) = discover::find(backend, &request.id, &request.range).await?;
     let Some(found) =
         found.filter(|found| ledger.seq == 0 || found.deploy.owner == ledger.deploy.owner)
     else {
@@ -240,11 +286,11 @@ async fn rebuild(
         };
     };
     let known: BTreeSet<_> =
-        ledger.present().map(|record| (&record.kind, &record.id, &record.address)).collect();
+        ledger.present().map(|record| (&record.kind, record.id(), &record.address)).collect();
     let new: Vec<_> = found
         .records
         .into_iter()
-        .filter(|record| !known.contains(&(&record.kind, &record.id, &record.address)))
+        .filter(|record| !known.contains(&(&record.kind, record.id(), &record.address)))
         .collect();
     ledger.assume(&new);
     ledger.deploy = found.deploy;
@@ -252,10 +298,10 @@ async fn rebuild(
 }
 
 async fn power(
-    access: &Access,
-    PowerRequest { id, servers, power }: PowerRequest,
+    backend: &Backend,
+    PowerRequest { id, resources, power }: PowerRequest,
 ) -> Result<Proposal> {
-    let ledger = idle_ledger(&access.home.deploy(&id))?;
+    let ledger = idle_ledger(backend, &id).await?;
     if ledger.cleanup_begun
         || matches!(ledger.outcome, None | Some(Outcome::Paused | Outcome::Interrupted))
     {
@@ -263,11 +309,16 @@ async fn power(
             "the last run of {id} is unfinished, or was its cleanup; `mudeck resume {id}` or a groom comes first"
         )));
     }
-    let session = super::describe::session_for(access, &ledger);
+    let session = backend.session_for(&ledger);
     let mut approval = next_approval(&ledger, &session);
-    identify(&session, ledger.present().map(|record| record.site.clone()).collect(), &mut approval)
-        .await?;
-    approval.plan = plan::power(&session, &ledger, &servers, power)?;
+    identify(
+        backend,
+        &session,
+        ledger.present().map(|record| record.site.clone()).collect(),
+        &mut approval,
+    )
+    .await?;
+    approval.plan = plan::power(&session, &ledger, &resources, power)?;
     let order = Order { deploy: ledger.deploy.clone(), approval, ..Order::default() };
     Ok(Proposal { order, based_on: ledger.seq, ..Proposal::default() })
 }

@@ -1,19 +1,22 @@
 //! The ways in to what a deploy made, from this machine.
 
+use crate::Backend;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context as _, Result, bail};
 
-use super::describe::session_for;
-use mudeck_engine::{Access, Context};
+use mudeck_engine::Context;
 use mudeck_model::failure::usage;
-use mudeck_model::{Record, selects};
-use mudeck_provider::cloud;
-use mudeck_provider::remote::{Destination, Host, Hosts, Mapping, Ssh, Transcript, Tunnel, ssh_config};
-use mudeck_store::{Ledger, Settings};
+use mudeck_model::text::alternatives;
+use mudeck_model::{Address, DeployId, Ledger, Record};
+use mudeck_provider::outputs::{ID, NETWORK, SSH_USER};
+use mudeck_provider::remote::{
+    Destination, Host, Hosts, Mapping, Ssh, Transcript, Tunnel, ssh_config,
+};
+use mudeck_provider::{Endpoint, Settings};
 
 pub struct Reach {
-    access: Access,
+    backend: Backend,
     ledger: Ledger,
     hosts: Hosts,
 }
@@ -27,34 +30,37 @@ pub struct TunnelRequest {
 }
 
 impl Reach {
-    pub async fn of(access: &Access, id: &str) -> Result<Self> {
-        let (folder, setting) = (access.home.deploy(id), Settings::load()?.ssh_route);
-        let ledger = folder.ledger()?;
-        let (session, mut near) = (session_for(access, &ledger), BTreeMap::new());
+    pub async fn of(backend: &Backend, id: &DeployId) -> Result<Self> {
+        let setting = Settings::load(&backend.access.home)?.ssh_route;
+        let ledger = backend.stored(id).ledger().await?;
+        let (session, mut near) = (backend.session_for(&ledger), BTreeMap::new());
         for site in Hosts::servers(&ledger).map(|server| &server.site).collect::<BTreeSet<_>>() {
             // Without credentials there is still the way that a stranger to the network would take.
             near.insert(
                 site.clone(),
-                clouds::networks_in_reach(&Context::query(&session, site))
+                backend
+                    .catalogue
+                    .cloud_at(site)?
+                    .networks_in_reach(&Context::query(&session, site))
                     .await
                     .unwrap_or_default(),
             );
         }
         let is_near = |server: &Record| {
             near.get(&server.site)
-                .zip(server.outputs.get("_network"))
-                .is_some_and(|(near, own)| near.contains(own))
+                .zip(server.outputs.get(NETWORK))
+                .is_some_and(|(near, own)| near.contains(&own))
         };
-        let hosts = Hosts::of(folder, &ledger, setting, access.profile.as_deref(), is_near);
-        Ok(Self { access: access.clone(), ledger, hosts })
+        let hosts = Hosts::of(&backend.access, &ledger, setting, is_near);
+        Ok(Self { backend: backend.clone(), ledger, hosts })
     }
 
     pub fn config(&self) -> Result<String> {
-        ssh_config(&self.hosts, &self.hosts.all, self.access.ssh_config.as_deref())
+        ssh_config(&self.hosts, &self.hosts.all, self.backend.access.ssh_config.as_deref())
     }
 
     pub fn ssh(&self, server: &str) -> Result<Ssh> {
-        Ssh::to(&self.hosts, self.hosts.find(server)?, self.access.ssh_config.as_deref())
+        Ssh::to(&self.hosts, self.hosts.find(server)?, self.backend.access.ssh_config.as_deref())
     }
 
     /// On all of them at once. Each answer is beside its server.
@@ -73,48 +79,38 @@ impl Reach {
     }
 
     pub async fn tunnel(&self, request: &TunnelRequest) -> Result<Tunnel> {
-        let is_named = |record: &&Record| {
-            record.address == record.resource && selects(&request.resource, &record.resource)
-        };
-        let leads_somewhere = |record: &&Record| {
-            ["endpoint", "ssh_user"].iter().any(|name| record.outputs.contains_key(*name))
-        };
-        let record = self.ledger.present().filter(is_named).find(leads_somewhere);
-        let record = record.ok_or_else(|| {
-            usage(format!(
-                "there is no search domain, balancer or server `{}` that is up",
-                request.resource
-            ))
-        })?;
-        let output = |name: &str| record.outputs.get(name).map(String::as_str);
-        if output("ssh_user").is_some() {
+        let catalogue = self.backend.catalogue;
+        let is_named =
+            |record: &&Record| record.is_main() && record.resource.matches(&request.resource);
+        let endpoint_of =
+            |record: &Record| (catalogue.type_of(record)?.tunnel.as_ref()?.endpoint)(record);
+        let leads_somewhere =
+            |record: &&Record| record.outputs.has(SSH_USER) || endpoint_of(record).is_some();
+        let record =
+            self.ledger.present().filter(is_named).find(leads_somewhere).ok_or_else(|| {
+                let nouns = alternatives(&catalogue.tunnel_nouns());
+                usage(format!("there is no {nouns} `{}` that is up", request.resource))
+            })?;
+        let Some(Endpoint { host, port, path }) = endpoint_of(record) else {
             let port = request
                 .port
                 .ok_or_else(|| usage("a tunnel to a server needs the port to reach"))?;
             let to =
                 Destination { host: "localhost".into(), port, scheme: "", path: String::new() };
             return Tunnel::open(self.ssh(&record.resource)?, &to, request.local_port).await;
-        }
-        let port = request
-            .port
-            .or(output("kibana").map(|_| 443))
-            .ok_or_else(|| usage("this tunnel needs the port to reach"))?;
-        let host = output("endpoint")
-            .unwrap_or_default()
-            .trim_start_matches("https://")
-            .trim_end_matches('/');
-        let path = output("kibana")
-            .and_then(|url| url.split_once(host))
-            .map_or("/", |(_, path)| path)
-            .to_owned();
+        };
+        let port =
+            request.port.or(port).ok_or_else(|| usage("this tunnel needs the port to reach"))?;
+
         let mut to = Destination {
-            host: host.to_owned(),
+            host,
             port,
             scheme: if port == 443 { "https://" } else { "http://" },
             path,
         };
         if self.hosts.is_emulated {
-            let mapping = Mapping::of(self.access.ssh_config.as_deref(), &record.asked_name)?;
+            let mapping =
+                Mapping::of(self.backend.access.ssh_config.as_deref(), &record.asked_name)?;
             Mapping { host: to.host, port: to.port } = mapping.with_context(|| {
                 format!(
                     "{} is not connected to: {}",
@@ -128,7 +124,7 @@ impl Reach {
             None => self.hop_for(record)?,
         };
         Tunnel::open(
-            Ssh::to(&self.hosts, hop, self.access.ssh_config.as_deref())?,
+            Ssh::to(&self.hosts, hop, self.backend.access.ssh_config.as_deref())?,
             &to,
             request.local_port,
         )
@@ -137,16 +133,15 @@ impl Reach {
 
     /// A server in the same network, and its bastion if it has one.
     fn hop_for(&self, record: &Record) -> Result<&Host> {
-        let vpcs = record
-            .after
-            .iter()
-            .filter_map(|address| self.ledger.current(address)?.resource.strip_prefix("vpc/"));
-        let own = vpcs.filter_map(|name| self.ledger.output(&format!("vpc/{name}"), "id")).next();
-        let network = own.as_ref().or(record.outputs.get("_network"));
+        let needed = record.after.iter().filter_map(|address| self.ledger.current(address));
+        let networks =
+            needed.map(|record| &record.resource).filter(|resource| resource.type_name() == "vpc");
+        let own = networks.filter_map(|network: &Address| self.ledger.output(network, ID)).next();
+        let network = own.or(record.outputs.text(NETWORK));
         let Some(network) = network else {
             bail!("{} is in no VPC, so its own address can be used as it is", record.resource)
         };
-        let beside = self.hosts.all.iter().filter(|host| host.network == *network);
+        let beside = self.hosts.all.iter().filter(|host| host.network == network);
         beside.max_by_key(|host| host.is_bastion).with_context(|| {
             format!(
                 "no server of this deploy is in the network of {}; give its VPC `create_bastion: true`",

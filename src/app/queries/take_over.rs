@@ -1,5 +1,8 @@
 //! The plan that takes adopted resources under management, and changes nothing but their tags.
 
+use crate::Backend;
+use mudeck_engine::{AnyKind, Kinds};
+use mudeck_model::secret::holds_secret;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -11,12 +14,15 @@ use super::check::compile_input;
 use super::pending::{Pending, Proposal};
 use super::propose::idle_ledger;
 use mudeck_basket::{Inputs, SavedFiles};
-use mudeck_engine::{Access, Observed};
-use mudeck_model::{Action, Change, Choices, Deploy, Order, RunKind, Step, reference, tags};
+use mudeck_engine::Observed;
+use mudeck_model::text::fit;
+use mudeck_model::{
+    Action, Address, Change, Choices, Deploy, DeployId, Order, Part, RefusalCause, RunKind, Step,
+    Subject, expr, tags,
+};
 use mudeck_provider::Pins;
 use mudeck_provider::adoption::{Inventory, Written};
-use mudeck_store::{Revision, host_name, user_name};
-use mudeck_model::text::{fingerprint, fit};
+use mudeck_store::Revision;
 
 /// Each round can only uncover what the last one's pins hid; real baskets take two or three.
 const MOST_ROUNDS: usize = 8;
@@ -29,24 +35,33 @@ pub struct Takeover<'a> {
     pub name: String,
     pub inputs: Inputs,
     /// The deploy that an earlier adoption made.
-    pub id: Option<String>,
-    /// Without it, what belongs to a deploy already is compared all the same.
-    pub is_meant: bool,
+    pub id: Option<DeployId>,
+    /// The plan will be run. If not, it only shows how a new deploy of the basket would differ.
+    pub will_run: bool,
 }
 
-fn edit(choices: &mut Choices, address: &str, change: impl FnOnce(&mut Pins)) {
+fn edit(choices: &mut Choices, address: &Address, change: impl FnOnce(&mut Pins)) {
     let stored = choices.entry(Pins::key(address)).or_insert(json!({}));
     let mut pins = Pins::deserialize(&*stored).unwrap_or_default();
+    pins.has_stable_digests = true;
     change(&mut pins);
     *stored = json!(pins);
 }
 
 fn brief(value: &Json) -> String {
-    if expr::is_unknown(value) {
-        "one of its own".into()
-    } else {
-        fit(&value.to_string(), 70).into_owned()
+    fit(&value.to_string(), 70).into_owned()
+}
+
+/// How a new deploy would differ in one field.
+fn differences_of(change: &Change) -> Vec<String> {
+    let Change { field, from, to, .. } = change;
+    if change.is_unknown {
+        return vec![format!(
+            "{field} is {}, and a new deploy would have one of its own",
+            brief(from)
+        )];
     }
+    differences(field, from, to)
 }
 
 /// The innermost fields that differ.
@@ -68,7 +83,7 @@ fn differences(field: &str, have: &Json, want: &Json) -> Vec<String> {
 
 impl Takeover<'_> {
     /// The plan, and a note for each way in which a new deploy of the basket would differ.
-    pub async fn plan(&self, access: &Access) -> Result<(Proposal, Vec<String>)> {
+    pub async fn plan(&self, backend: &Backend) -> Result<(Proposal, Vec<String>)> {
         let files = SavedFiles {
             main: self.name.clone(),
             folders: vec![self.folder.into()],
@@ -76,7 +91,7 @@ impl Takeover<'_> {
         };
         let revision = Revision { files, inputs: self.inputs.clone(), is_sealed: false };
         let (mut choices, mut found, mut notes) =
-            (self.written.choices.clone(), BTreeMap::<String, Observed>::new(), Vec::new());
+            (self.written.choices.clone(), BTreeMap::<Address, Observed>::new(), Vec::new());
         for (address, object) in self
             .written
             .claims
@@ -89,29 +104,24 @@ impl Takeover<'_> {
             });
             found.insert(address.clone(), object.seen.clone());
         }
-        let drawn = compile_input(&revision, Choices::new()).await.1.deploy;
+        let drawn = compile_input(backend, &revision, Choices::new()).await.1.deploy;
         let tagged_as = found
             .values()
             .find_map(|seen| seen.tag(tags::DEPLOY))
-            .filter(|_| !self.is_meant)
-            .map(str::to_owned);
-        let id =
-            self.id.clone().unwrap_or_else(|| Deploy::draw_id(&drawn.appname, &drawn.environment));
-        let ledger = idle_ledger(&access.home.deploy(&id))?;
+            .filter(|_| !self.will_run)
+            .map(DeployId::from_stored);
+        let id = self.id.clone().unwrap_or_else(|| {
+            DeployId::generate(&drawn.appname, &drawn.environment, &*backend.access.system)
+        });
+        let ledger = idle_ledger(backend, &id).await?;
         let deploy = match ledger.seq {
-            0 if self.is_meant => Deploy {
-                id,
-                owner: access.home.owner()?,
-                created_by: user_name(),
-                host: host_name(),
-                ..drawn
-            },
+            0 if self.will_run => backend.new_deploy(id, drawn).await?,
             0 => Deploy { id: tagged_as.unwrap_or(id), ..drawn },
             _ => ledger.deploy.clone(),
         };
         let mut proposal = Proposal::default();
         for _ in 0..MOST_ROUNDS {
-            let (_, mut input) = compile_input(&revision, choices.clone()).await;
+            let (_, mut input) = compile_input(backend, &revision, choices.clone()).await;
             (input.deploy, input.expires) = (deploy.clone(), ledger.run.approval.expires);
             let kind = if ledger.seq == 0 { RunKind::Deploy } else { RunKind::Groom };
             let pending = Pending {
@@ -121,9 +131,9 @@ impl Takeover<'_> {
                 found: found.clone(),
                 ..Pending::default()
             };
-            proposal = pending.plan(access, input).await?;
+            proposal = pending.plan(backend, input).await?;
             choices.extend(proposal.order.approval.choices.clone());
-            if !pin(access, &proposal.order, &found, &mut choices, &mut notes) {
+            if !pin(backend, &proposal.order, &found, &mut choices, &mut notes) {
                 break;
             }
         }
@@ -136,23 +146,35 @@ impl Takeover<'_> {
         for row in
             plan.steps.iter().filter(does_more).map(|step| step.row.clone()).collect::<Vec<_>>()
         {
-            plan.refuse(format!(
-                "{row} cannot be taken as it is; leave it out with --types, --pattern or --tag"
-            ));
+            plan.refuse(
+                RefusalCause::NotAdoptable,
+                format!(
+                    "{row} cannot be taken as it is; leave it out with --types, --pattern or --tag"
+                ),
+            );
         }
         Ok((proposal, notes))
     }
 }
 
 fn is_tag(change: &Change) -> bool {
-    change.field.starts_with("tag ")
+    change.subject == Subject::Tag
+}
+
+/// The fields of a part that hold a secret. Those are never pinned, since pins are journalled.
+fn secret_fields(kind: &dyn AnyKind, part: &Part) -> Vec<String> {
+    let (expr::Resolved::Known(want) | expr::Resolved::Unknown { shown: want, .. }) =
+        expr::resolve(&part.want, &|_, _| None);
+    let marked = kind.normalise(&want).unwrap_or_default();
+    let fields = marked.as_object().into_iter().flatten();
+    fields.filter(|(_, value)| holds_secret(value)).map(|(field, _)| field.clone()).collect()
 }
 
 /// Pins what the plan would change or make. False if there was nothing new to pin.
 fn pin(
-    access: &Access,
+    backend: &Backend,
     order: &Order,
-    found: &BTreeMap<String, Observed>,
+    found: &BTreeMap<Address, Observed>,
     choices: &mut Choices,
     notes: &mut Vec<String>,
 ) -> bool {
@@ -167,62 +189,60 @@ fn pin(
         .collect();
     let planned = || {
         order.parts.iter().filter_map(|part| {
-            Some((part, *steps.get(&part.address)?, (access.kinds)(&part.kind)?.info()))
+            Some((part, *steps.get(&part.address)?, backend.catalogue.kind(&part.kind)?))
         })
     };
     // An entry can seem missing only because what it is in seems to need replacing.
     let is_unsettled = planned().any(|(_, step, _)| {
         step.action != Action::Create
-            && step.changes.iter().any(|change| {
-                !is_tag(change)
-                    && !expr::is_unknown(&change.to)
-                    && !change.from.to_string().contains("(hidden ")
-            })
+            && step
+                .changes
+                .iter()
+                .any(|change| change.subject == Subject::Setting && !change.is_unknown)
     });
-    let is_missing = |part: &mudeck_model::Part, step: &Step, is_tagged: bool| {
+    let is_missing = |part: &Part, step: &Step, is_tagged: bool| {
         step.action == Action::Create
             && (!is_unsettled || is_tagged && !found.contains_key(&part.address))
     };
     let absent: BTreeSet<_> = planned()
-        .filter(|(part, step, traits)| is_missing(part, step, traits.is_tagged()))
-        .map(|(part, ..)| part.address.as_str())
+        .filter(|(part, step, kind)| is_missing(part, step, kind.info().is_tagged()))
+        .map(|(part, ..)| &part.address)
         .collect();
-    for (part, step, traits) in planned() {
-        if absent.contains(&*part.address) {
+    for (part, step, kind) in planned() {
+        if absent.contains(&part.address) {
             edit(choices, &part.address, |pins| {
                 (pins.absent_as, pins.fields) = (Some(Pins::digest(&part.want)), BTreeMap::new())
             });
-            notes.extend(
-                part.parent.as_ref().is_none_or(|parent| !absent.contains(&**parent)).then(|| {
-                    format!("{}: a new deploy would also make this {}", part.address, traits.noun)
-                }),
-            );
+            notes.extend(part.parent.as_ref().is_none_or(|parent| !absent.contains(parent)).then(
+                || {
+                    format!(
+                        "{}: a new deploy would also make this {}",
+                        part.address,
+                        kind.info().noun
+                    )
+                },
+            ));
             continue;
         }
+        let secret = secret_fields(kind, part);
         let names_absent =
             |value: &Json| expr::sources(value).iter().any(|source| absent.contains(source));
-        for (field, asked) in part
-            .want
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(field, _)| !traits.secret.contains(&field.as_str()))
+        for (field, asked) in
+            part.want.as_object().into_iter().flatten().filter(|(field, _)| !secret.contains(field))
         {
             let change = step
                 .changes
                 .iter()
                 .find(|change| change.field == *field && step.action != Action::Create);
             let have = match change {
-                Some(change) if !expr::is_unknown(&change.to) || names_absent(asked) => {
-                    change.from.clone()
-                }
+                Some(change) if !change.is_unknown || names_absent(asked) => change.from.clone(),
                 None if names_absent(asked) && step.action != Action::Create => json!(""),
                 _ => continue,
             };
             notes.extend(
                 change
                     .iter()
-                    .flat_map(|change| differences(field, &change.from, &change.to))
+                    .flat_map(|change| differences_of(change))
                     .map(|note| format!("{}: {note}", part.address)),
             );
             edit(choices, &part.address, |pins| {
@@ -231,74 +251,4 @@ fn pin(
         }
     }
     *choices != before
-}
-
-/// The resources as they may be stored and shown, for telling later what has changed.
-pub fn baseline(written: &Written, files: &BTreeMap<String, Vec<u8>>) -> BTreeMap<String, Json> {
-    fn conceal(key: &str, value: &Json, files: &BTreeMap<String, Vec<u8>>) -> Json {
-        match value {
-            _ if ["environment_variable", "parameters", "populate"].contains(&key)
-                && *value != json!([])
-                && !value.is_null() =>
-            {
-                format!("(hidden {})", fingerprint(value.to_string())).into()
-            }
-            Json::String(path) => files.get(path).map_or(value.clone(), |content| {
-                format!("{path} ({})", fingerprint(content)).into()
-            }),
-            Json::Object(map) => {
-                map.iter().map(|(key, item)| (key.clone(), conceal(key, item, files))).collect()
-            }
-            other => other.clone(),
-        }
-    }
-    written
-        .resources
-        .iter()
-        .map(|(address, keys)| (address.clone(), conceal("", keys, files)))
-        .collect()
-}
-
-/// What has been added, removed and changed, as the steps of a plan.
-pub fn compare(before: &BTreeMap<String, Json>, now: &BTreeMap<String, Json>) -> Vec<Step> {
-    let step = |address: &String| {
-        let (old, new) = (before.get(address), now.get(address));
-        let keys: std::collections::BTreeSet<_> = old
-            .zip(new)
-            .into_iter()
-            .flat_map(|(old, new)| [old, new])
-            .filter_map(Json::as_object)
-            .flat_map(|map| map.keys())
-            .collect();
-        let change = |key: &String| {
-            Some(Change {
-                field: key.clone(),
-                from: old?[key].clone(),
-                to: new?[key].clone(),
-                ..Change::default()
-            })
-            .filter(|change| change.from != change.to)
-        };
-        let changes: Vec<_> = keys.into_iter().filter_map(change).collect();
-        let action = match (old, new) {
-            (None, _) => Action::Create,
-            (_, None) => Action::Delete,
-            _ if changes.is_empty() => return None,
-            _ => Action::Update,
-        };
-        Some(Step {
-            row: address.clone(),
-            resource: address.clone(),
-            action,
-            changes,
-            ..Step::default()
-        })
-    };
-    before
-        .keys()
-        .chain(now.keys())
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .filter_map(step)
-        .collect()
 }

@@ -4,19 +4,19 @@ use serde::Serialize;
 
 use super::line::{Line, Tone};
 use super::plan::totals;
+use crate::status::{Row, Status};
 use mudeck_model::clock::Time;
-use mudeck_model::{Action, Entry, Event, Outcome, RowState};
-use crate::status::Status;
+use mudeck_model::{Action, Address, DeployId, Entry, Event, LOOKING, Outcome, RowState, RunEnd};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct EventView {
     v: u32,
     seq: u64,
     at: Time,
-    deploy_id: String,
+    deploy_id: DeployId,
     event: &'static str,
-    resource: Option<String>,
-    part: Option<String>,
+    resource: Option<Address>,
+    part: Option<Address>,
     state: &'static str,
     message: String,
     #[serde(skip)]
@@ -27,7 +27,19 @@ pub struct EventView {
 }
 
 /// What an entry means to a viewer. `status` is from just before it.
-pub fn event_view(status: &Status, entry: &Entry) -> Option<EventView> {
+pub fn event_views(status: &Status, entry: &Entry) -> Vec<EventView> {
+    let Event::AllUnchanged { rows } = entry.event else {
+        return view_of(status, entry).into_iter().collect();
+    };
+    let numbers = entry.seq.saturating_sub(rows) + 1..;
+    let of_row = |(seq, row): (u64, &Row)| {
+        let event = Event::row(&row.step.row, row.unchanged_state(), "");
+        view_of(status, &Entry { seq, event, ..*entry })
+    };
+    numbers.zip(status.planned_rows()).filter_map(of_row).collect()
+}
+
+fn view_of(status: &Status, entry: &Entry) -> Option<EventView> {
     let of_run = |event, state, tone, message| EventView {
         v: 1,
         seq: entry.seq,
@@ -43,7 +55,8 @@ pub fn event_view(status: &Status, entry: &Entry) -> Option<EventView> {
     };
     Some(match &entry.event {
         Event::RunStarted(run) => {
-            let plan = &run.approval.plan;
+            let rechecked = status.rechecked_plan(run);
+            let plan = rechecked.as_ref().unwrap_or(&run.approval.plan);
             let verb = if run.run == status.ledger.run.run { "resumed" } else { "begun" };
             of_run(
                 "run_started",
@@ -61,7 +74,7 @@ pub fn event_view(status: &Status, entry: &Entry) -> Option<EventView> {
         Event::Released => {
             of_run("run_resumed", "running", Tone::Accent, "the credentials work again".to_owned())
         }
-        Event::RunEnded { outcome, message, .. } => {
+        Event::RunEnded(RunEnd { outcome, message, .. }) => {
             let state = match outcome {
                 Outcome::Done if status.ledger.cleanup_begun => "cleaned",
                 Outcome::Done => "ready",
@@ -82,7 +95,7 @@ pub fn event_view(status: &Status, entry: &Entry) -> Option<EventView> {
         }
         Event::Row { row, state, message, .. } => {
             let step = &status.rows.get(row.as_str())?.step;
-            let is_minor = message == "looking"
+            let is_minor = message == LOOKING
                 || *state == RowState::Waiting
                 || step.action == Action::None && *state == RowState::Ready;
             EventView {

@@ -1,23 +1,23 @@
 //! The JSON of `status` and of a plan. Fields may be added, and never removed.
 
+use mudeck_model::clock::Time;
 use serde_json::{Value as Json, json};
 
-use mudeck_model::Order;
 use crate::status::{Listing, Resource, Status};
+use mudeck_model::Order;
 
-pub fn status(status: &Status) -> Json {
-    let now = chrono::Utc::now();
+pub fn status(status: &Status, now: Time) -> Json {
     let resource = |resource: Resource| {
-        let (singular, name) = resource.address.split_once('/').unwrap_or_default();
+        let (singular, name) = (resource.address.type_name(), resource.address.name());
         let part = |row: &crate::status::Row| {
-            let id = status.ledger.current(&row.step.row).and_then(|record| record.id.as_ref());
+            let id = status.ledger.current(&row.step.row).and_then(|record| record.id());
             json!({"part": row.step.row, "state": status.state_of(row), "cloud_id": id, "message": status.reason(row, now)})
         };
         json!({
             "type": singular,
             "name": name,
             "state": resource.state(),
-            "cloud_id": resource.main_record().and_then(|record| record.id.as_ref()),
+            "cloud_id": resource.main_record().and_then(|record| record.id()),
             "outputs": resource.outputs(),
             "message": resource.reason(now),
             "parts": resource.rows().map(part).collect::<Json>(),

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::changes::change_lines;
 use super::line::{Line, Tone};
-use mudeck_model::{Action, Caution, CautionKind, Order, Plan, Step};
+use mudeck_model::{Action, Address, Caution, CautionKind, Order, Plan, Step};
 
 pub fn mark(action: Action) -> Line {
     let (tone, sign) = match action {
@@ -40,17 +40,17 @@ pub fn heading(order: &Order, is_sandbox: bool) -> Line {
         .and(Tone::Text, format!(" in {place}, {}", approval.regions.join(", ")))
 }
 
-pub fn by_resource(plan: &Plan) -> IndexMap<&str, Vec<&Step>> {
+pub fn by_resource(plan: &Plan) -> IndexMap<&Address, Vec<&Step>> {
     let mut resources: IndexMap<_, Vec<_>> = IndexMap::new();
     for step in plan.steps.iter().filter(|step| step.action != Action::None) {
-        resources.entry(step.resource.as_str()).or_default().push(step);
+        resources.entry(&step.resource).or_default().push(step);
     }
     resources
 }
 
 /// What a row is called under its resource.
 pub fn part_label(step: &Step) -> String {
-    match step.row.strip_prefix(&step.resource).unwrap_or(&step.row) {
+    match step.row.strip_prefix(step.resource.as_str()).unwrap_or(&step.row) {
         rest if rest.starts_with('/') => rest[1..].to_owned(),
         rest => format!("{}{rest}", step.noun),
     }

@@ -1,19 +1,21 @@
 //! The reference pages, from the definitions that `check` and `schema` use.
 
 use mudeck_basket::shape::{Key, Shape, Support};
-use mudeck_model::Site;
-use mudeck_provider::{CATALOGUE, common_keys, top_keys};
+
+use mudeck_provider::{Catalogue, common_keys, top_keys};
 
 /// Each page's file name and Markdown.
-pub fn pages() -> Vec<(String, String)> {
+pub fn pages(catalogue: &Catalogue) -> Vec<(String, String)> {
     let mut index = page("Top level", "The keys of a basket itself.", &top_keys());
     index += "\n## Types\n\n| Key | Cloud | Makes |\n|---|---|---|\n";
     let mut pages = Vec::new();
-    for entry in &CATALOGUE.entries {
+    for entry in &catalogue.entries {
         let (plural, about) = (entry.plural, entry.definition.about);
         let cloud = entry.definition.cloud;
         let (file, title) = match cloud {
-            Site::AWS => (format!("{plural}.md"), plural.to_owned()),
+            _ if cloud == catalogue.default_cloud().name() => {
+                (format!("{plural}.md"), plural.to_owned())
+            }
             _ => (format!("{}-{plural}.md", cloud.to_lowercase()), format!("{plural} on {cloud}")),
         };
         index += &format!("| [`{plural}`]({file}) | {cloud} | {about} |\n");

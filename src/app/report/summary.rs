@@ -2,10 +2,10 @@
 
 use super::line::{Line, Tone, table};
 use super::plan::part_label;
-use mudeck_model::clock::Time;
-use mudeck_model::{Action, RowState, RunKind};
 use crate::status::{DeployState, Resource, Status};
+use mudeck_model::clock::Time;
 use mudeck_model::text::{brief, count};
+use mudeck_model::{Action, RowState, RunKind};
 
 impl From<DeployState> for Tone {
     fn from(state: DeployState) -> Self {
@@ -33,11 +33,11 @@ pub fn outputs<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Line> {
     let mut rows = Vec::new();
     for resource in resources {
         for (index, (name, text)) in resource.headlines().into_iter().enumerate() {
-            let address = if index == 0 { resource.address } else { "" };
+            let address = if index == 0 { resource.address.as_str() } else { "" };
             rows.push([
                 Line::new(Tone::Strong, format!("  {address}")),
                 Line::new(Tone::Muted, name),
-                value(&text),
+                value(text),
             ]);
         }
     }
@@ -94,7 +94,7 @@ fn section(title: &str, body: Vec<Line>) -> Vec<Line> {
 fn done_to(resource: Resource) -> Option<Action> {
     let written = resource.rows().filter(|row| row.is_current && row.step.action.writes());
     let is_whole = written.clone().count() == resource.rows().len();
-    let main = written.clone().find(|row| row.step.row == **resource.address || is_whole);
+    let main = written.clone().find(|row| row.step.row == *resource.address || is_whole);
     let action = main.map_or(Action::Update, |row| row.step.action);
     (written.clone().next().is_some() && written.clone().all(|row| row.state.is_done()))
         .then_some(action)

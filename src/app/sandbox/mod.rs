@@ -2,6 +2,8 @@
 
 mod install;
 
+use async_trait::async_trait;
+use mudeck_engine::Sandbox;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -18,7 +20,24 @@ use mudeck_store::{Home, Lock};
 pub use install::python;
 
 pub const REGION: &str = "us-east-1";
-pub const PROJECT: &str = "sandbox";
+
+/// Starts each cloud's emulator when it is first needed.
+pub struct Emulators {
+    pub home: Home,
+    /// By the name of the cloud that each stands in for.
+    pub programs: Vec<(&'static str, &'static Program)>,
+}
+
+#[async_trait]
+impl Sandbox for Emulators {
+    async fn endpoint(&self, cloud: &str) -> Result<String> {
+        let found = self.programs.iter().find(|(name, _)| *name == cloud);
+        let (_, program) =
+            *found.with_context(|| format!("the sandbox has no emulator of {cloud}"))?;
+        let home = self.home.clone();
+        Ok(tokio::task::spawn_blocking(move || start(&home, program)).await??.url())
+    }
+}
 
 pub struct Program {
     name: &'static str,

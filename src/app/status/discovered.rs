@@ -1,6 +1,9 @@
 //! A deploy that has no journal here, shown as if it had.
 
 use chrono::{NaiveDateTime, TimeZone};
+use mudeck_engine::Kinds;
+use mudeck_model::RunEnd;
+use mudeck_provider::Catalogue;
 
 use super::fold::Status;
 use mudeck_model::clock::Time;
@@ -17,17 +20,17 @@ fn made_at(id: &str) -> Option<Time> {
 
 impl Status {
     pub fn discovered(
+        catalogue: &'static Catalogue,
         deploy: Deploy,
         approval: Approval,
         records: Vec<Record>,
         is_ours: bool,
-        noun: impl Fn(&str) -> &'static str,
     ) -> Self {
         let step = |record: &Record| Step {
             row: record.address.clone(),
             resource: record.resource.clone(),
             kind: record.kind.clone(),
-            noun: noun(&record.kind).to_owned(),
+            noun: catalogue.kind(&record.kind).map_or("", |kind| kind.info().noun).to_owned(),
             ..Step::default()
         };
         let row = |record: &Record| {
@@ -50,19 +53,18 @@ impl Status {
                 ..RunStart::default()
             })),
         ];
-        let ending = Event::RunEnded {
-            outcome: Outcome::Done,
-            message: format!("Found by its tags; it is {whose}."),
-            followed: false,
-        };
+        let ending = Event::RunEnded(RunEnd::new(
+            Outcome::Done,
+            format!("Found by its tags; it is {whose}."),
+        ));
         let events = opening
             .into_iter()
-            .chain(records.into_iter().map(|record| Event::Record(Box::new(record))))
+            .chain(records.into_iter().map(Event::record))
             .chain(rows)
             .chain([ending]);
-        let mut status = Self::default();
+        let mut status = Self::default().knowing(catalogue);
         events.for_each(|event| status.apply(Entry { v: FORMAT, seq: 0, at, event }));
-        (status.whose, status.has_notes) = (Some(whose), false);
+        (status.whose, status.has_notes, status.impossible) = (Some(whose), false, None);
         status
     }
 }

@@ -1,55 +1,110 @@
 //! Keeps up with a journal that another process is writing.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use mudeck_model::{DeployId, Entry, Event};
+use mudeck_store::{Damage, JournalReader, StoredDeploy};
 
 use super::fold::Status;
-use mudeck_model::Entry;
-use mudeck_store::{DeployFolder, Tail};
+use crate::Backend;
+
+const CHECKPOINT: &str = "status";
+/// The checkpoint stays at least this many entries behind, so that viewers have recent events.
+const RECENT_ENTRIES: u64 = 5000;
 
 pub struct Follower {
-    pub folder: DeployFolder,
-    tail: Tail<Entry>,
+    reader: JournalReader,
 }
 
 impl Follower {
-    pub fn new(folder: DeployFolder) -> Self {
-        Self { tail: folder.entries(), folder }
+    /// A follower that has yet to read, and the status that it starts from. That is from before
+    /// the start of the latest run.
+    pub async fn new(backend: &Backend, id: &DeployId) -> (Self, Status) {
+        let stored = backend.stored(id);
+        let checkpoint = stored.checkpoint::<Status>(CHECKPOINT).await;
+        let (position, status) =
+            checkpoint.map(|each| (each.position, each.fold)).unwrap_or_default();
+        let mut status = status.knowing(backend.catalogue);
+        status.ledger.deploy.id = id.clone();
+        (Self { reader: JournalReader::resume(stored, position) }, status)
     }
 
-    pub fn has_news(&self) -> bool {
-        self.folder.journal_length() != self.tail.offset()
+    /// A follower that has caught up, and the present status.
+    pub async fn open(backend: &Backend, id: &DeployId) -> Result<(Self, Status)> {
+        let (mut follower, mut status) = Self::new(backend, id).await;
+        follower.update(&mut status, |_, _| {}).await?;
+        Ok((follower, status))
+    }
+
+    pub fn deploy(&self) -> &StoredDeploy {
+        &self.reader.deploy
+    }
+
+    pub async fn has_news(&self) -> Result<bool> {
+        self.reader.has_news().await
+    }
+
+    /// The size of the journal that has been read.
+    pub fn size_read(&self) -> u64 {
+        self.reader.position().end.offset
     }
 
     /// Takes the new entries, and returns whether a worker is alive.
-    pub fn poll(&mut self, take: impl FnMut(Entry)) -> Result<bool> {
+    pub async fn poll(&mut self, take: impl FnMut(Entry) + Send) -> Result<bool> {
         // Looking on both sides of the read, a worker that comes or goes is never taken for dead.
-        let had_worker = self.folder.has_worker();
-        self.tail
-            .each(take)
-            .with_context(|| format!("cannot read the journal of {}", self.folder.id))?;
-        Ok(had_worker || self.folder.has_worker())
+        let had_worker = self.deploy().has_worker().await?;
+        self.reader.read(take).await?;
+        Ok(had_worker || self.deploy().has_worker().await?)
     }
 
-    pub fn status(&mut self) -> Result<Status> {
-        self.status_noting(|_, _| {})
-    }
-
-    /// Folds the whole journal, showing `note` each entry and the status from just before it.
-    pub fn status_noting(&mut self, mut note: impl FnMut(&Status, &Entry)) -> Result<Status> {
-        let mut status = Status::default();
-        status.has_worker = self.poll(|entry| {
-            note(&status, &entry);
+    /// Folds the new entries in, showing `note` each one with the status from just before it.
+    pub async fn update(
+        &mut self,
+        status: &mut Status,
+        mut note: impl FnMut(&Status, &Entry) + Send,
+    ) -> Result<()> {
+        let fold = |entry| {
+            note(status, &entry);
             status.apply(entry);
-        })?;
-        status.ledger.length = self.tail.offset();
-        if status.id().is_empty() {
-            status.ledger.deploy.id.clone_from(&self.folder.id);
+        };
+        status.has_worker = self.poll(fold).await?;
+        let damage = self.reader.damage.map(|damage| match damage {
+            Damage::Line(line) => format!("line {line} of its journal is damaged"),
+            Damage::NewerFormat(_) => "its journal is from a newer mudeck".to_owned(),
+        });
+        let warning = damage.map(|damage| format!("{damage}, so this may be out of date"));
+        if let Some(warning) = warning.or(status.journal_warning()) {
+            status.closing = warning;
         }
-        if let Some((line, _)) = &self.tail.unreadable {
-            status.closing = format!(
-                "line {line} of its journal is damaged or from a newer mudeck, so this may be out of date"
-            );
-        }
-        Ok(status)
+        Ok(())
     }
+}
+
+impl Status {
+    pub async fn read(backend: &Backend, id: &DeployId) -> Result<Self> {
+        Ok(Follower::open(backend, id).await?.1)
+    }
+}
+
+/// Moves the checkpoint up to the start of a run that is far enough back, if there is one. Returns
+/// a follower that has caught up, and the present status.
+pub(super) async fn advance_checkpoint(
+    backend: &Backend,
+    id: &DeployId,
+) -> Result<(Follower, Status)> {
+    let (mut follower, mut status) = Follower::new(backend, id).await;
+    let (first, mut run_starts) = (status.ledger.seq, Vec::new());
+    let note_start = |before: &Status, entry: &Entry| {
+        if matches!(entry.event, Event::RunStarted(_)) {
+            run_starts.push(before.ledger.seq);
+        }
+    };
+    follower.update(&mut status, note_start).await?;
+    let worthwhile = first + RECENT_ENTRIES..=status.ledger.seq.saturating_sub(RECENT_ENTRIES);
+    let boundary = run_starts.into_iter().rfind(|seq| worthwhile.contains(seq));
+    if let Some(last) = boundary.filter(|_| follower.reader.damage.is_none()) {
+        let (Follower { mut reader }, mut earlier) = Follower::new(backend, id).await;
+        reader.read_up_to(last, |entry| earlier.apply(entry)).await?;
+        reader.deploy.save_checkpoint(CHECKPOINT, reader.position(), &earlier).await;
+    }
+    Ok((follower, status))
 }

@@ -3,24 +3,26 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::fold::{DeployState, Status};
-use super::follow::Follower;
+use super::fold::Status;
+use super::follow::advance_checkpoint;
+use super::state::DeployState;
+use crate::Backend;
 use mudeck_model::clock::Time;
 use mudeck_model::failure::usage;
-use mudeck_model::{Reliance, RunKind, DeployId};
-use mudeck_store::{DeployFolder, Home};
+use mudeck_model::{DeployId, Reliance, RunKind};
+
 use mudeck_model::text::suggestion;
 
 /// The fields of `list --json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Listing {
-    pub deploy_id: String,
+    pub deploy_id: DeployId,
     pub appname: String,
     pub environment: String,
     pub state: DeployState,
     pub action: RunKind,
     pub account: String,
-    /// All its AWS accounts and Google projects.
+    /// All its accounts and projects.
     #[serde(default)]
     pub accounts: Vec<String>,
     pub regions: Vec<String>,
@@ -63,56 +65,64 @@ impl Listing {
         self.created_at != Time::default()
     }
 
-    pub fn read(folder: &DeployFolder) -> Result<Self> {
-        let listing = folder
-            .cached()
-            .map_or_else(|| anyhow::Ok(Self::of(&Follower::new(folder.clone()).status()?)), Ok)?;
-        Ok(if folder.is_exported() { Self { note: "exported".into(), ..listing } } else { listing })
-    }
-
-    /// Spares later listings the reading of a journal whose run has ended.
-    pub fn store(folder: &DeployFolder) -> Result<()> {
-        let status = Follower::new(folder.clone()).status()?;
-        if status.ledger.outcome.is_some() && !status.is_live() {
-            folder.cache(status.ledger.length, &Self::of(&status))?;
-        }
-        Ok(())
+    pub async fn read(backend: &Backend, id: &DeployId) -> Result<Self> {
+        let stored = backend.stored(id);
+        let listing = match stored.cached().await {
+            Some(listing) => listing,
+            None => Self::of(&Status::read(backend, id).await?),
+        };
+        Ok(if stored.is_exported().await? {
+            Self { note: "exported".into(), ..listing }
+        } else {
+            listing
+        })
     }
 }
 
+/// Spares later readers the journal of a run that has ended. The caller has the deploy's lease.
+pub async fn store_summaries(backend: &Backend, id: &DeployId) -> Result<()> {
+    let (follower, status) = advance_checkpoint(backend, id).await?;
+    if status.ledger.outcome.is_some() && !status.is_live() {
+        follower.deploy().cache(follower.size_read(), &Listing::of(&status)).await?;
+    }
+    follower.deploy().checkpoint_ledger().await
+}
+
 /// Oldest first.
-pub fn listings(home: &Home) -> Result<Vec<Listing>> {
-    let mut all = home.deploys()?.iter().map(Listing::read).collect::<Result<Vec<_>>>()?;
+pub async fn listings(backend: &Backend) -> Result<Vec<Listing>> {
+    let mut all = Vec::new();
+    for id in backend.access.store.deploy_ids().await? {
+        all.push(Listing::read(backend, &id).await?);
+    }
     all.sort_by_key(|listing| listing.created_at);
     Ok(all)
 }
 
 /// A whole id, or a prefix that just one deploy that is not cleaned has.
-pub fn find_deploy(home: &Home, typed: &str) -> Result<DeployFolder> {
-    if let Some(folder) =
-        DeployId::parse(typed).ok().map(|id| home.deploy(&id)).filter(DeployFolder::exists)
+pub async fn find_deploy(backend: &Backend, typed: &str) -> Result<DeployId> {
+    if let Ok(id) = DeployId::parse(typed)
+        && backend.stored(&id).exists().await?
     {
-        return Ok(folder);
+        return Ok(id);
     }
-    let (all, prefix) = (home.deploys()?, typed.to_uppercase());
+    let (all, prefix) = (backend.access.store.deploy_ids().await?, typed.to_uppercase());
     let (mut live, mut cleaned) = (Vec::new(), Vec::new());
-    for folder in all.iter().filter(|folder| !prefix.is_empty() && folder.id.starts_with(&prefix)) {
-        (if Listing::read(folder)?.state == DeployState::Cleaned {
-            &mut cleaned
-        } else {
-            &mut live
-        })
-        .push(folder.id.as_str());
+    for id in all.iter().filter(|id| !prefix.is_empty() && id.starts_with(&prefix)) {
+        match Listing::read(backend, id).await?.state {
+            DeployState::Cleaned => cleaned.push(id.clone()),
+            _ => live.push(id.clone()),
+        }
     }
+    let home = &backend.access.home;
     Err(usage(match (&live[..], cleaned.last()) {
-        ([only], _) => return Ok(home.deploy(only)),
+        ([only], _) => return Ok(only.clone()),
         ([], Some(last)) => {
             format!(
                 "every deploy that begins with `{typed}` is cleaned; give a whole id, such as {last}"
             )
         }
         ([], None) => {
-            let hint = suggestion(&prefix, all.iter().map(|folder| folder.id.as_str()));
+            let hint = suggestion(&prefix, all.iter().map(DeployId::as_str));
             let other =
                 if home.is_sandbox() { "" } else { ", and `mudeck list --sandbox` the sandbox's" };
             format!(

@@ -5,10 +5,12 @@ mod fold;
 mod follow;
 mod listing;
 mod resources;
+mod state;
 mod timing;
 
-pub use fold::{DeployState, Row, Status};
+pub use fold::{Row, Status};
 pub use follow::Follower;
-pub use listing::{Listing, find_deploy, listings};
+pub use listing::{Listing, find_deploy, listings, store_summaries};
 pub use resources::Resource;
+pub use state::DeployState;
 pub use timing::Estimate;

@@ -1,18 +1,18 @@
 //! A resource's rows, taken together.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::fold::{Row, Status};
+use mudeck_engine::Kinds;
 use mudeck_model::clock::{Time, between};
-use mudeck_model::{Outputs, Record, RowState};
-
-/// An output of a lesser part that stands for the whole resource's.
-const PROMOTED: &str = "resource.";
+use mudeck_model::outputs::{ID, Listed, NOTE};
+use mudeck_model::{Address, Record, RowState};
+use mudeck_provider::{Endpoint, ResourceType};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy)]
 pub struct Resource<'a> {
-    pub address: &'a Arc<str>,
+    pub address: &'a Address,
     status: &'a Status,
     indexes: &'a [usize],
 }
@@ -22,7 +22,7 @@ impl Status {
         self.resources.iter().map(|(address, indexes)| Resource { address, status: self, indexes })
     }
 
-    pub fn resource(&self, address: &str) -> Option<Resource<'_>> {
+    pub fn resource(&self, address: &Address) -> Option<Resource<'_>> {
         self.resources.get_key_value(address).map(|(address, indexes)| Resource {
             address,
             status: self,
@@ -36,7 +36,7 @@ impl<'a> Resource<'a> {
         self.indexes.iter().map(|index| &self.status.rows[*index])
     }
 
-    pub fn row_keys(self) -> impl Iterator<Item = &'a Arc<str>> {
+    pub fn row_keys(self) -> impl Iterator<Item = &'a Address> {
         self.indexes.iter().filter_map(|index| Some(self.status.rows.get_index(*index)?.0))
     }
 
@@ -60,7 +60,7 @@ impl<'a> Resource<'a> {
 
     pub fn reason(self, now: Time) -> String {
         let noted =
-            || self.rows().find(|row| self.status.ledger.output(&row.step.row, "note").is_some());
+            || self.rows().find(|row| self.status.ledger.output(&row.step.row, NOTE).is_some());
         let Some(row) = self
             .most_urgent_row()
             .and_then(|row| if row.state == RowState::Ready { noted() } else { Some(row) })
@@ -70,7 +70,7 @@ impl<'a> Resource<'a> {
         match self.status.reason(row, now) {
             reason
                 if matches!(row.state, RowState::Working | RowState::Failed | RowState::Ready)
-                    && row.step.row != **self.address =>
+                    && row.step.row != *self.address =>
             {
                 format!("{}: {reason}", row.step.noun)
             }
@@ -98,42 +98,47 @@ impl<'a> Resource<'a> {
         self.status.ledger.current(self.address).or_else(|| self.records().next())
     }
 
-    pub fn outputs(self) -> Outputs {
-        let own = self
-            .main_record()
-            .into_iter()
-            .flat_map(|record| &record.outputs)
-            .filter(|(name, _)| !name.starts_with('_') && !name.starts_with(PROMOTED));
-        let promoted = self
-            .records()
-            .flat_map(|record| &record.outputs)
-            .filter_map(|(name, value)| Some((name.strip_prefix(PROMOTED)?, value)));
-        own.map(|(name, value)| (name.as_str(), value))
-            .chain(promoted)
-            .map(|(name, value)| (name.to_owned(), value.clone()))
-            .collect()
+    /// Its type, once it has a record.
+    pub fn of_type(self) -> Option<&'static ResourceType> {
+        let cloud = &self.main_record()?.site.cloud;
+        Some(self.status.catalogue?.find_in(cloud, self.address.type_name())?.definition)
+    }
+
+    /// Where a tunnel to it leads, if it serves anywhere.
+    pub fn endpoint(self) -> Option<Endpoint> {
+        (self.of_type()?.tunnel.as_ref()?.endpoint)(self.main_record()?)
+    }
+
+    /// The outputs that the operator may see, by name.
+    pub fn outputs(self) -> BTreeMap<&'a str, &'a str> {
+        let own = self.main_record().into_iter().flat_map(|record| record.outputs.public());
+        own.chain(self.records().flat_map(|record| record.outputs.for_resource())).collect()
+    }
+
+    fn listed(self, output: &str) -> Listed {
+        let declared =
+            || self.status.catalogue?.kind(&self.main_record()?.kind)?.info().output(output);
+        declared().map_or(Listed::Always, |output| output.listed)
     }
 
     /// The outputs that an operator came for, the most useful first.
-    pub fn headlines(self) -> Vec<(String, String)> {
+    pub fn headlines(self) -> Vec<(&'a str, &'a str)> {
         let mut outputs = self.outputs();
-        let (id, arn) = (outputs.remove("id"), outputs.remove("arn"));
-        let mut headlines: Vec<_> =
-            outputs.into_iter().filter(|(name, _)| name != "name" && name != "note").collect();
+        let id = outputs.remove_entry(ID.info.name);
+        let with = |listed| {
+            outputs.clone().into_iter().filter(move |(name, _)| self.listed(name) == listed)
+        };
+        let mut headlines: Vec<_> = with(Listed::Always).collect();
         headlines.sort_by_key(|(name, value)| {
             (
                 !value.starts_with("http"),
                 !name.ends_with("endpoint") && !name.ends_with("_ip"),
-                name != "public_ip",
+                *name != "public_ip",
             )
         });
-        if let Some(id) = id.filter(|id| !headlines.iter().any(|(_, value)| value == id)) {
-            let is_bare =
-                headlines.is_empty() && arn.as_ref().is_some_and(|arn| !arn.contains(":ec2:"));
-            headlines.push(
-                arn.filter(|_| is_bare)
-                    .map_or(("id".to_owned(), id), |arn| ("arn".to_owned(), arn)),
-            );
+        if let Some(id) = id.filter(|(_, id)| !headlines.iter().any(|(_, value)| value == id)) {
+            let instead = with(Listed::InsteadOfId).next().filter(|_| headlines.is_empty());
+            headlines.push(instead.unwrap_or(id));
         }
         headlines
     }

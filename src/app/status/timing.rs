@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::fold::{Row, Status};
-use mudeck_model::clock::{Time, between};
 use mudeck_model::RowState;
+use mudeck_model::clock::{Time, between};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Estimate {
@@ -42,6 +42,9 @@ impl Status {
             .current_rows()
             .filter(|row| matches!(row.state, RowState::Waiting | RowState::Working));
         if left.any(|row| row.step.expected.is_none() && row.step.action.writes()) {
+            return Estimate::Unknown;
+        }
+        if self.current_rows().all(|row| row.step.expected.is_none()) {
             return Estimate::Unknown;
         }
         match self.ends(|row| Self::seconds_left(row, now)).into_iter().fold(0.0, f64::max) {

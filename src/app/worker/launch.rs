@@ -1,146 +1,95 @@
 //! Hands an approved plan to a worker.
 
-use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use tokio::io::AsyncReadExt;
+use anyhow::{Result, bail};
+use async_trait::async_trait;
+use mudeck_model::{DeployId, Event};
+use mudeck_store::{JournalReader, Lease, Position};
 use tokio::task::JoinHandle;
 
-use super::life;
-use mudeck_engine::Access;
-use mudeck_model::Event;
+use crate::Backend;
 use crate::queries::Proposal;
-use mudeck_store::{DeployFolder, Lock, user_name};
 
-/// The hidden command that a detached worker is started with.
-pub const COMMAND: &str = "internal-worker";
+const START_POLL: Duration = Duration::from_millis(3);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Launch {
+    /// So that the run outlives whoever started it.
     Detached,
     /// In this process, so that the run ends with it.
     Foreground,
 }
 
-pub struct Started {
-    pub folder: DeployFolder,
-    /// The last line of the journal before this run.
-    pub after: u64,
-    pub foreground: Option<JoinHandle<Result<()>>>,
+/// What a worker is to do: carry out the stored order of this number.
+pub struct Job {
+    pub id: DeployId,
+    pub run: u32,
+    pub lease: Box<dyn Lease>,
 }
 
-pub async fn start(access: &Access, proposal: Proposal, launch: Launch) -> Result<Started> {
+/// It ends when the worker does. Aborting it does not end a detached worker.
+pub type WorkerHandle = JoinHandle<Result<()>>;
+
+#[async_trait]
+pub trait Launcher: Send + Sync {
+    /// Has `work` called for the job, somewhere, and returns without waiting for it.
+    async fn launch(&self, backend: &Backend, job: Job, launch: Launch) -> Result<WorkerHandle>;
+}
+
+pub struct Started {
+    pub id: DeployId,
+    /// The number of the last entry before this run.
+    pub after: u64,
+    pub foreground: Option<WorkerHandle>,
+}
+
+pub async fn start(backend: &Backend, proposal: Proposal, launch: Launch) -> Result<Started> {
     let Proposal { order, revision, based_on, .. } = proposal;
-    let folder = access.home.deploy(&order.deploy.id);
+    let stored = backend.stored(&order.deploy.id);
     if let Some(refusal) = order.approval.plan.refusals.first() {
         bail!("{}", refusal.message);
     }
-    let lock = take_lock(&folder)?;
-    let ledger = folder.ledger()?;
+    let lease = take_lease(backend, &stored.id).await?;
+    let (ledger, position) = stored.ledger_with_position().await?;
     if ledger.seq != based_on {
-        bail!("{} has changed since this plan was made; plan again", folder.id);
+        bail!("{} has changed since this plan was made; plan again", stored.id);
     }
     if let Some(revision) = &revision {
-        folder.save_revision(order.approval.revision, revision)?;
+        stored.save_revision(order.approval.revision, revision).await?;
     }
     let run = ledger.run.run + 1;
-    folder.save_order(run, &order)?;
-    hand_over(access, folder, lock, run, ledger.seq, launch).await
+    stored.save_order(run, &order).await?;
+    hand_over(backend, Job { id: stored.id, run, lease }, position, launch).await
 }
 
-pub(super) fn take_lock(folder: &DeployFolder) -> Result<Lock> {
-    mudeck_model::clock::blocking(|| folder.take_lock())
+pub(super) async fn take_lease(backend: &Backend, id: &DeployId) -> Result<Box<dyn Lease>> {
+    let lease = backend.lease(id).await?;
+    backend.stored(id).require_not_exported().await.map(|()| lease)
 }
 
-/// Returns once the run is in the journal.
+/// Returns once the run is in the journal, which now ends at `end`.
 pub(super) async fn hand_over(
-    access: &Access,
-    folder: DeployFolder,
-    lock: Lock,
-    run: u32,
-    after: u64,
+    backend: &Backend,
+    job: Job,
+    end: Position,
     launch: Launch,
 ) -> Result<Started> {
-    folder.clear_requests()?;
-    let mut entries = folder.entries();
-    let mut has_begun = || {
-        entries.read().map(|new| {
-            new.iter().any(|entry| entry.seq > after && matches!(entry.event, Event::RunStarted(_)))
-        })
-    };
-    let pause = || tokio::time::sleep(Duration::from_millis(3));
-    if launch == Launch::Foreground {
-        let task = tokio::spawn(life::live(access.clone(), folder.clone(), lock, run, launch));
-        while !task.is_finished() && !has_begun()? {
-            pause().await;
-        }
-        return Ok(Started { folder, after, foreground: Some(task) });
-    }
-    let mut command = tokio::process::Command::new(
-        std::env::current_exe().context("cannot find mudeck's own program")?,
-    );
-    command.arg(COMMAND).arg(&folder.id).arg(run.to_string()).arg("--home").arg(access.home.base());
-    command
-        .args(access.home.is_sandbox().then_some("--sandbox"))
-        .args(access.profile.iter().map(|profile| format!("--profile={profile}")));
-    if let Some(config) = &access.ssh_config {
-        command.arg("--ssh-config").arg(config);
-    }
-    // The lock goes with the open file, so nobody can take it between us and the worker.
-    let mut worker = command
-        .stdin(lock.0)
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()
-        .context("cannot start a worker")?;
-    drop(command);
+    let id = job.id.clone();
+    backend.access.store.clear_signals(&id).await?;
+    let mut reader = JournalReader::resume(backend.stored(&id), end);
+    let worker = backend.launcher.launch(backend, job, launch).await?;
     loop {
-        let has_exited = worker.try_wait()?.is_some();
-        if has_begun()? {
-            return Ok(Started { folder, after, foreground: None });
+        let (has_ended, mut has_begun) = (worker.is_finished(), false);
+        reader.read(|entry| has_begun |= matches!(entry.event, Event::RunStarted(_))).await?;
+        if has_begun {
+            let foreground = (launch == Launch::Foreground).then_some(worker);
+            return Ok(Started { id, after: end.end.seq, foreground });
         }
-        if let Some(mut complaints) = worker.stderr.take_if(|_| has_exited) {
-            let mut said = String::new();
-            complaints.read_to_string(&mut said).await?;
-            bail!("the worker did not start: {}", said.trim().trim_start_matches("error: "));
+        if has_ended {
+            worker.await??;
+            bail!("the worker did not start");
         }
-        pause().await;
-    }
-}
-
-/// Some systems end all of a user's processes at logout.
-pub fn logout_warning() -> Option<String> {
-    let drop_ins = std::fs::read_dir("/etc/systemd/logind.conf.d")
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| Some(entry.ok()?.path()));
-    let files: std::collections::BTreeSet<_> = drop_ins.collect();
-    let settings: Vec<_> = std::iter::once("/etc/systemd/logind.conf".into())
-        .chain(files)
-        .filter_map(|path| std::fs::read_to_string(path).ok())
-        .collect();
-    let user = user_name();
-    let lingers = std::path::Path::new("/var/lib/systemd/linger").join(&user).exists();
-    (kills_at_logout(&settings.join("\n")) && user != "root").then(|| {
-        let remedy = if lingers { "" } else { "run `loginctl enable-linger` once, and " };
-        format!("this system ends your processes at logout, and the run with them; {remedy}start mudeck under `systemd-run --user --scope`")
-    })
-}
-
-fn kills_at_logout(logind_settings: &str) -> bool {
-    let last = logind_settings
-        .lines()
-        .filter_map(|line| line.split_once('='))
-        .rfind(|(key, _)| key.trim() == "KillUserProcesses");
-    last.is_some_and(|(_, value)| matches!(value.trim(), "yes" | "true" | "on" | "1"))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_last_setting_that_is_not_a_comment_decides_whether_logout_kills() {
-        assert!(super::kills_at_logout("[Login]\nKillUserProcesses=no\nKillUserProcesses = yes"));
-        assert!(!super::kills_at_logout("[Login]\n#KillUserProcesses=yes"));
+        tokio::time::sleep(START_POLL).await;
     }
 }

@@ -1,9 +1,9 @@
-//! The process that carries out a run, and how others start and steer it.
+//! The worker that carries out a run, and how others start and steer it.
 
 mod launch;
-mod life;
 mod steer;
+mod work;
 
-pub use launch::{COMMAND, Launch, Started, logout_warning, start};
-pub use life::detached_main;
+pub use launch::{Job, Launch, Launcher, Started, WorkerHandle, start};
 pub use steer::{cancel, pause, resume, retry};
+pub use work::work;

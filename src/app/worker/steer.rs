@@ -3,57 +3,60 @@
 use std::time::Duration;
 
 use anyhow::Result;
-
-use super::launch::{Launch, Started, hand_over, take_lock};
-use mudeck_engine::Access;
 use mudeck_model::failure::usage;
-use mudeck_model::{Event, Outcome, RowState, selects};
-use crate::status::{DeployState, Follower, Status};
-use mudeck_store::{DeployFolder, Journal, Request};
+use mudeck_model::{Address, DeployId, Event, Outcome, RowState, RunEnd};
+use mudeck_store::{Journal, Signal};
 
-fn status(folder: &DeployFolder) -> Result<Status> {
-    Follower::new(folder.clone()).status()
-}
+use super::launch::{Job, Launch, Started, hand_over, take_lease};
+use crate::Backend;
+use crate::status::{DeployState, Follower, Status};
+
+const ANSWER_POLL: Duration = Duration::from_millis(20);
 
 fn not_now(status: &Status, verb: &str) -> anyhow::Error {
     usage(format!("{} is {}, so there is nothing to {verb}", status.id(), status.state().word()))
 }
 
-/// Returns when the worker has stopped, which it does between calls.
-async fn stop(folder: &DeployFolder, request: &Request) -> Result<Status> {
-    folder.send(request)?;
-    let mut follower = Follower::new(folder.clone());
-    let mut status = follower.status()?;
-    while status.is_live() {
-        tokio::time::sleep(Duration::from_millis(20)).await;
-        status.has_worker = follower.poll(|entry| status.apply(entry))?;
+/// Sends a signal, and follows the run until it ends or an event answers the signal.
+async fn signal_and_wait(
+    follower: &mut Follower,
+    status: &mut Status,
+    signal: Signal,
+    is_answer: impl Fn(&Event) -> bool + Sync,
+) -> Result<()> {
+    let stored = follower.deploy().clone();
+    stored.store.send_signal(&stored.id, &signal).await?;
+    let mut is_answered = false;
+    while status.is_live() && !is_answered {
+        tokio::time::sleep(ANSWER_POLL).await;
+        follower.update(status, |_, entry| is_answered |= is_answer(&entry.event)).await?;
     }
-    Ok(status)
+    Ok(())
 }
 
-pub async fn pause(folder: &DeployFolder) -> Result<DeployState> {
-    match status(folder)? {
-        status if status.is_live() => Ok(stop(folder, &Request::Pause).await?.state()),
-        status if status.state() == DeployState::Paused => Ok(DeployState::Paused),
-        status => Err(not_now(&status, "pause")),
+pub async fn pause(backend: &Backend, id: &DeployId) -> Result<DeployState> {
+    let (mut follower, mut status) = Follower::open(backend, id).await?;
+    if status.is_live() {
+        signal_and_wait(&mut follower, &mut status, Signal::Pause, |_| false).await?;
+    } else if status.state() != DeployState::Paused {
+        return Err(not_now(&status, "pause"));
     }
+    Ok(status.state())
 }
 
-pub async fn cancel(folder: &DeployFolder) -> Result<DeployState> {
-    let status = status(folder)?;
+pub async fn cancel(backend: &Backend, id: &DeployId) -> Result<DeployState> {
+    let (mut follower, mut status) = Follower::open(backend, id).await?;
     match status.state() {
-        _ if status.is_live() => return Ok(stop(folder, &Request::Cancel).await?.state()),
+        _ if status.is_live() => {
+            signal_and_wait(&mut follower, &mut status, Signal::Cancel, |_| false).await?;
+            return Ok(status.state());
+        }
         DeployState::Cancelled => {}
         DeployState::Paused | DeployState::Interrupted => {
-            let journal = Journal::open(folder, take_lock(folder)?)?;
-            journal
-                .commit(Event::RunEnded {
-                    outcome: Outcome::Cancelled,
-                    message: String::new(),
-                    followed: false,
-                })
-                .await
-                .map_err(anyhow::Error::msg)?;
+            let (lease, system) = (take_lease(backend, id).await?, backend.access.system.clone());
+            let journal = Journal::open(follower.deploy(), lease, system).await?;
+            journal.commit(Event::RunEnded(RunEnd::new(Outcome::Cancelled, ""))).await?;
+            journal.close().await;
         }
         _ => return Err(not_now(&status, "cancel")),
     }
@@ -61,48 +64,68 @@ pub async fn cancel(folder: &DeployFolder) -> Result<DeployState> {
 }
 
 /// Puts a new worker, with the caller's credentials, on the plan that was last approved.
-pub async fn resume(access: &Access, folder: DeployFolder, launch: Launch) -> Result<Started> {
-    let mut status = status(&folder)?;
+pub async fn resume(backend: &Backend, id: &DeployId, launch: Launch) -> Result<Started> {
+    let (mut follower, mut status) = Follower::open(backend, id).await?;
     let was_live = status.is_live();
     if was_live {
-        status = stop(&folder, &Request::Pause).await?;
+        backend.access.store.send_signal(id, &Signal::HandOver).await?;
+        signal_and_wait(&mut follower, &mut status, Signal::Pause, |_| false).await?;
     }
     match status.ledger.outcome {
         Some(Outcome::Done) if was_live => {
-            Ok(Started { folder, after: status.ledger.seq, foreground: None })
+            Ok(Started { id: id.clone(), after: status.ledger.seq, foreground: None })
         }
         Some(Outcome::Done) => Err(not_now(&status, "resume")),
         Some(Outcome::Cancelled) => Err(usage(format!(
-            "that run of {0} was cancelled; `mudeck groom {0}` or `mudeck cleanup {0}` plans a new one",
-            folder.id
+            "that run of {id} was cancelled; `mudeck groom {id}` or `mudeck cleanup {id}` plans a \
+             new one"
         ))),
         _ => {
-            let lock = take_lock(&folder)?;
-            let ledger = folder.ledger()?;
-            hand_over(access, folder, lock, ledger.run.run, ledger.seq, launch).await
+            let lease = take_lease(backend, id).await?;
+            let (ledger, end) = follower.deploy().ledger_with_position().await?;
+            // A worker that died before it journalled its start leaves the first order to run.
+            let run = ledger.run.run.max(1);
+            hand_over(backend, Job { id: id.clone(), run, lease }, end, launch).await
         }
     }
 }
 
 pub async fn retry(
-    access: &Access,
-    folder: DeployFolder,
+    backend: &Backend,
+    id: &DeployId,
     resource: Option<String>,
     launch: Launch,
 ) -> Result<Started> {
-    let status = status(&folder)?;
-    let is_asked = |name: &str| resource.as_ref().is_none_or(|selector| selects(selector, name));
-    if !status.current_rows().any(|row| {
+    let (mut follower, mut status) = Follower::open(backend, id).await?;
+    let is_asked = |name: &Address| resource.as_ref().is_none_or(|selector| name.matches(selector));
+    let failed = status.current_rows().filter(|row| {
         matches!(row.state, RowState::Failed | RowState::Skipped) && is_asked(&row.step.resource)
-    }) {
-        return Err(usage(format!(
-            "nothing of {} has failed in its last run",
-            resource.as_deref().unwrap_or(status.id())
-        )));
+    });
+    let failed: Vec<_> = failed.map(|row| row.step.row.clone()).collect();
+    if failed.is_empty() {
+        let subject = resource.as_deref().unwrap_or(id);
+        return Err(usage(format!("nothing of {subject} has failed in its last run")));
     }
     if !status.is_live() {
-        return resume(access, folder, launch).await;
+        return resume(backend, id, launch).await;
     }
-    folder.send(&Request::Retry(resource))?;
-    Ok(Started { folder, after: status.ledger.seq, foreground: None })
+    let (after, run) = (status.ledger.seq, status.ledger.run.run);
+    let is_answer = |event: &Event| match event {
+        Event::Row { row, state: RowState::Waiting, .. } => failed.contains(row),
+        other => matches!(other, Event::RunStarted(_)),
+    };
+    signal_and_wait(&mut follower, &mut status, Signal::Retry(resource.clone()), is_answer).await?;
+    let is_still_failed =
+        |row: &Address| status.rows.get(row).is_some_and(|row| row.since_seq <= after);
+    match status.ledger.outcome {
+        _ if status.ledger.run.run != run => {
+            Err(usage(format!("that run of {id} has ended, and another has begun")))
+        }
+        _ if !failed.iter().all(is_still_failed) => {
+            Ok(Started { id: id.clone(), after, foreground: None })
+        }
+        // The walk ended before the worker heard.
+        None | Some(Outcome::Failed | Outcome::Interrupted) => resume(backend, id, launch).await,
+        Some(_) => Err(not_now(&status, "retry")),
+    }
 }

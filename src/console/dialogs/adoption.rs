@@ -1,5 +1,6 @@
 //! Browses what exists, to mark some of it and save that as a basket.
 
+use mudeck_provider::Catalogue;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -9,16 +10,16 @@ use ratatui::layout::Rect;
 use super::{Dialog, Verdict, scroll_by, split_bottom};
 use crate::messages::{Effect, Message, Outbox, Ticket};
 use crate::paint::{Painter, hints};
-use mudeck_provider::adoption::Inventory;
 use mudeck_app::queries::adopt::{self, Selection, Style};
 use mudeck_app::report::{Line, Tone, table};
 use mudeck_model::text::count;
+use mudeck_provider::adoption::Inventory;
 
 pub struct Adoption {
     ticket: Ticket,
     style: Style,
     inventory: Arc<Inventory>,
-    /// What can be chosen, as places in the inventory.
+    /// What can be chosen, as indexes in the inventory.
     indexes: Vec<usize>,
     marks: BTreeSet<usize>,
     /// The reading so far; and then, what could not be read.
@@ -30,12 +31,13 @@ pub struct Adoption {
 }
 
 impl Adoption {
-    pub fn new(appname: String, outbox: &mut Outbox) -> Self {
-        let (inventory, indexes, marks, cursor, top, preview) = Default::default();
+    pub fn new(appname: String, catalogue: &'static Catalogue, outbox: &mut Outbox) -> Self {
+        let inventory = Arc::new(Inventory::new(catalogue));
+        let (indexes, marks, cursor, top, preview) = Default::default();
         let (style, news) =
             (Style { appname, ..Style::default() }, vec![Line::new(Tone::Busy, "Reading...")]);
         Self {
-            ticket: outbox.ask(Effect::Survey),
+            ticket: outbox.ask(Effect::Scan),
             style,
             inventory,
             indexes,
@@ -124,11 +126,11 @@ impl Dialog for Adoption {
 
     fn hear(&mut self, message: Message, _: &mut Outbox) -> Option<Message> {
         match message {
-            Message::Surveying(ticket, news) if ticket == self.ticket => {
+            Message::Scanning(ticket, news) if ticket == self.ticket => {
                 self.news = vec![Line::new(Tone::Busy, format!("Reading... {news}"))]
             }
-            Message::Surveyed(ticket, Err(lines)) if ticket == self.ticket => self.news = lines,
-            Message::Surveyed(ticket, Ok(inventory)) if ticket == self.ticket => {
+            Message::Scanned(ticket, Err(lines)) if ticket == self.ticket => self.news = lines,
+            Message::Scanned(ticket, Ok(inventory)) if ticket == self.ticket => {
                 let (indexes, warnings) =
                     adopt::select(&inventory, &Selection::default()).unwrap_or_default();
                 self.news = inventory

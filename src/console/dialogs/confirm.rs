@@ -1,6 +1,6 @@
 //! A yes or no before steering a run. Only `y` is yes.
 
-use std::sync::Arc;
+use mudeck_model::DeployId;
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
@@ -11,7 +11,7 @@ use crate::paint::{Painter, hints};
 use mudeck_app::report::{Line, Tone};
 
 pub struct Confirm {
-    pub deploy: Arc<str>,
+    pub deploy: DeployId,
     pub steering: Steering,
     pub question: String,
     pub consequence: String,

@@ -1,23 +1,23 @@
 //! Edits a deploy's stored basket, checking it as it is typed.
 
-use std::sync::Arc;
+use mudeck_model::DeployId;
 
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 
 use super::{Dialog, Preview, Verdict, split_bottom};
-use mudeck_basket::Report;
 use crate::input::{Input, is_control};
 use crate::messages::{Effect, Message, Outbox, TerminalEffect, Ticket};
 use crate::paint::{Painter, hints};
-use mudeck_app::queries::{GroomRequest, Request};
+use mudeck_app::queries::{GroomRequest, PlanRequest};
 use mudeck_app::report::{Line, Tone};
+use mudeck_basket::Report;
 use mudeck_store::Revision;
 
 const MISTAKE_ROWS: usize = 3;
 
 pub struct Editor {
-    deploy: Arc<str>,
+    deploy: DeployId,
     revision: Revision,
     is_sandbox: bool,
     input: Input,
@@ -30,7 +30,7 @@ pub struct Editor {
 
 impl Editor {
     pub fn new(
-        deploy: Arc<str>,
+        deploy: DeployId,
         revision: Revision,
         is_sandbox: bool,
         outbox: &mut Outbox,
@@ -63,7 +63,7 @@ impl Editor {
 
     fn findings(&self) -> Vec<Line> {
         let is_own = |file: &String| *file == self.revision.files.main;
-        let index = |finding: &mudeck_basket::Finding| {
+        let position = |finding: &mudeck_basket::Finding| {
             format!(
                 "{}{}:{}: ",
                 if is_own(&finding.file) { String::new() } else { format!("{}:", finding.file) },
@@ -74,7 +74,9 @@ impl Editor {
         let mut lines: Vec<_> = self
             .report
             .errors()
-            .map(|finding| Line::new(Tone::Bad, index(finding)).and(Tone::Text, &finding.message))
+            .map(|finding| {
+                Line::new(Tone::Bad, position(finding)).and(Tone::Text, &finding.message)
+            })
             .collect();
         if lines.is_empty() {
             lines.push(Line::new(Tone::Good, "No mistakes.").and(
@@ -82,7 +84,7 @@ impl Editor {
                 " This is the deploy's stored copy; the file on disk is not changed.",
             ));
             lines.extend(self.report.findings.iter().map(|finding| {
-                Line::new(Tone::Warning, index(finding)).and(Tone::Text, &finding.message)
+                Line::new(Tone::Warning, position(finding)).and(Tone::Text, &finding.message)
             }));
         }
         lines
@@ -103,12 +105,12 @@ impl Dialog for Editor {
             }
             _ if is_control(key, 's') => {
                 let request = GroomRequest {
-                    id: self.deploy.to_string(),
+                    id: self.deploy.clone(),
                     files: Some(self.edited().files),
                     ..GroomRequest::default()
                 };
                 return Verdict::Open(Box::new(Preview::plan(
-                    Request::Groom(request),
+                    PlanRequest::Groom(request),
                     self.is_sandbox,
                     outbox,
                 )));

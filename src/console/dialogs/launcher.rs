@@ -4,12 +4,12 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 
 use super::{Dialog, Preview, Verdict, scroll_by, split_bottom};
-use mudeck_basket::{Inputs, Parameter, SavedFiles, parse_environment};
 use crate::input::Input;
 use crate::messages::{Effect, Message, Outbox};
 use crate::paint::{Painter, hints};
-use mudeck_app::queries::{DeployRequest, Request};
+use mudeck_app::queries::{DeployRequest, PlanRequest};
 use mudeck_app::report::{Line, Tone};
+use mudeck_basket::{Inputs, Parameter, SavedFiles, parse_environment};
 
 pub struct Launcher {
     inputs: Inputs,
@@ -99,7 +99,7 @@ impl Launcher {
         self.found.iter().filter(|path| path.to_lowercase().contains(&typed)).collect()
     }
 
-    fn request(&self, files: &SavedFiles, fields: &[Field]) -> Result<Request, String> {
+    fn request(&self, files: &SavedFiles, fields: &[Field]) -> Result<PlanRequest, String> {
         let value = |field: &Field| field.input.text().trim().to_owned();
         // A default that was left alone may depend on the environment, so it is not passed.
         let changed = fields
@@ -114,7 +114,7 @@ impl Launcher {
                 .collect(),
             ..self.inputs.clone()
         };
-        Ok(Request::Deploy(DeployRequest {
+        Ok(PlanRequest::Deploy(DeployRequest {
             files: files.clone(),
             inputs,
             ..DeployRequest::default()

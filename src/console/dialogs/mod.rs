@@ -13,11 +13,11 @@ use ratatui::layout::Rect;
 
 use super::messages::{Message, Outbox};
 use super::paint::Painter;
-use mudeck_model::Order;
 pub use adoption::Adoption;
 pub use confirm::Confirm;
 pub use editor::Editor;
 pub use launcher::Launcher;
+use mudeck_model::Order;
 pub use notice::Notice;
 pub use preview::Preview;
 

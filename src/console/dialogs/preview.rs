@@ -8,12 +8,12 @@ use super::{Dialog, Verdict, scroll_by, split_bottom};
 use crate::input::{Input, is_control};
 use crate::messages::{Answer, Effect, Message, Outbox, Ticket};
 use crate::paint::{Painter, hints, wrap};
-use mudeck_model::{Order, Plan};
-use mudeck_app::queries::{Proposal, Request};
+use mudeck_app::queries::{PlanRequest, Proposal};
 use mudeck_app::report::{Line, Tone, plan};
+use mudeck_model::{Address, Order, Plan, RefusalCause};
 
 pub struct Preview {
-    request: Request,
+    request: PlanRequest,
     is_sandbox: bool,
     /// Set while a plan is being made: the one on show is then out of date, and cannot be approved.
     awaited: Option<Ticket>,
@@ -26,16 +26,16 @@ pub struct Preview {
     is_mistyped: bool,
 }
 
-fn toggle(names: &mut Vec<String>, resource: &str) {
+fn toggle(names: &mut Vec<String>, resource: &Address) {
     let before = names.len();
-    names.retain(|name| !mudeck_model::selects(name, resource));
+    names.retain(|name| !resource.matches(name));
     if names.len() == before {
-        names.push(resource.to_owned());
+        names.push(resource.to_string());
     }
 }
 
 impl Preview {
-    fn new(request: Request, is_sandbox: bool) -> Self {
+    fn new(request: PlanRequest, is_sandbox: bool) -> Self {
         let (awaited, proposal, body, scroll, with_settings, teardown, is_mistyped) =
             Default::default();
         Self {
@@ -52,13 +52,13 @@ impl Preview {
         }
     }
 
-    pub fn plan(request: Request, is_sandbox: bool, outbox: &mut Outbox) -> Self {
+    pub fn plan(request: PlanRequest, is_sandbox: bool, outbox: &mut Outbox) -> Self {
         let mut preview = Self::new(request, is_sandbox);
         preview.replan(outbox);
         preview
     }
 
-    pub fn of(request: Request, proposal: Proposal, is_sandbox: bool) -> Self {
+    pub fn of(request: PlanRequest, proposal: Proposal, is_sandbox: bool) -> Self {
         let mut preview = Self::new(request, is_sandbox);
         preview.show(Ok(proposal));
         preview
@@ -90,21 +90,25 @@ impl Preview {
     /// Whether the key changed what is to be planned.
     fn adjust(&mut self, key: KeyEvent) -> bool {
         match (&mut self.request, self.teardown.selected()) {
-            (Request::Cleanup(cleanup), Some(resource)) if key.code == KeyCode::Char(' ') => {
+            (PlanRequest::Cleanup(cleanup), Some(resource)) if key.code == KeyCode::Char(' ') => {
                 toggle(&mut cleanup.scope.keep, resource)
             }
-            (Request::Cleanup(cleanup), Some(resource)) if is_control(key, 'p') => {
+            (PlanRequest::Cleanup(cleanup), Some(resource)) if is_control(key, 'p') => {
                 toggle(&mut cleanup.scope.unprotect, resource)
             }
-            (Request::Cleanup(cleanup), _) if is_control(key, 't') => {
+            (PlanRequest::Cleanup(cleanup), _) if is_control(key, 't') => {
                 cleanup.consent.skip_snapshots ^= true
             }
-            (Request::Cleanup(cleanup), _) if is_control(key, 'e') => {
+            (PlanRequest::Cleanup(cleanup), _) if is_control(key, 'e') => {
                 cleanup.consent.delete_contents ^= true
             }
-            (Request::Cleanup(cleanup), _) if is_control(key, 'o') => cleanup.ignore_owner ^= true,
-            (Request::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
-            (Request::Groom(groom), _) if is_control(key, 'r') => groom.scope.allow_replace ^= true,
+            (PlanRequest::Cleanup(cleanup), _) if is_control(key, 'o') => {
+                cleanup.ignore_owner ^= true
+            }
+            (PlanRequest::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
+            (PlanRequest::Groom(groom), _) if is_control(key, 'r') => {
+                groom.scope.allow_replace ^= true
+            }
             _ => return false,
         }
         true
@@ -131,35 +135,33 @@ impl Preview {
         } else {
             ("y", "approve")
         };
+        let guarded = self.proposal.as_ref().and_then(|proposal| proposal.guarded_noun);
+        let emptying = format!("empty {}s", guarded.unwrap_or_default());
         let own = match &self.request {
             _ if self.proposal.is_none() => return hints([("esc", "close")]),
-            Request::Deploy(_) => vec![("tab", "settings")],
-            Request::Power(_) => Vec::new(),
-            Request::Cleanup(_)
+            PlanRequest::Deploy(_) => vec![("tab", "settings")],
+            PlanRequest::Power(_) => Vec::new(),
+            PlanRequest::Cleanup(_)
                 if self.current_plan().is_some_and(|plan| {
-                    plan.refusals.iter().any(|refusal| refusal.message.contains("--ignoremaster"))
+                    plan.refusals.iter().any(|refusal| refusal.cause == RefusalCause::OtherOwner)
                 }) =>
             {
                 vec![("^o", "ignore the owner")]
             }
-            Request::Groom(groom) => vec![
+            PlanRequest::Groom(groom) => vec![
                 ("^p", switch(groom.scope.prune, "no prune", "prune")),
                 ("^r", switch(groom.scope.allow_replace, "no replace", "allow replace")),
                 ("tab", "settings"),
             ],
-            Request::Cleanup(cleanup)
-                if self
-                    .current_plan()
-                    .is_some_and(|plan| plan.steps.iter().any(|step| step.noun == "bucket")) =>
-            {
+            PlanRequest::Cleanup(cleanup) if guarded.is_some() => {
                 vec![
                     ("space", "keep"),
-                    ("^e", switch(cleanup.consent.delete_contents, "spare objects", "empty buckets")),
+                    ("^e", switch(cleanup.consent.delete_contents, "spare objects", &emptying)),
                     ("^t", "snapshots"),
                     ("^p", "unprotect"),
                 ]
             }
-            Request::Cleanup(cleanup) => vec![
+            PlanRequest::Cleanup(cleanup) => vec![
                 ("space", "keep"),
                 ("^t", switch(cleanup.consent.skip_snapshots, "snapshots", "no snapshots")),
                 ("^p", "unprotect"),
@@ -189,9 +191,9 @@ impl Preview {
 
 impl Dialog for Preview {
     fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict {
-        let takes_name = matches!(self.request, Request::Cleanup(_))
+        let takes_name = matches!(self.request, PlanRequest::Cleanup(_))
             || self.current_plan().is_some_and(Plan::destroys);
-        let scroll = if matches!(self.request, Request::Cleanup(_)) {
+        let scroll = if matches!(self.request, PlanRequest::Cleanup(_)) {
             &mut self.teardown.cursor
         } else {
             &mut self.scroll
@@ -233,7 +235,8 @@ impl Dialog for Preview {
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
         let width = screen.width.min(104);
-        let is_teardown = matches!(self.request, Request::Cleanup(_)) && self.proposal.is_some();
+        let is_teardown =
+            matches!(self.request, PlanRequest::Cleanup(_)) && self.proposal.is_some();
         let name = self
             .proposal
             .as_ref()

@@ -1,21 +1,22 @@
 //! A cleanup's plan as a list to choose from: what goes, in order, and what is kept.
 
+use mudeck_model::Address;
 use std::collections::BTreeMap;
 
 use ratatui::layout::Rect;
 
 use crate::paint::{Painter, wrap};
-use mudeck_model::graph::{edges, in_order};
-use mudeck_model::{Action, CautionKind, Plan};
 use mudeck_app::report::plan::{by_resource, caution, mark};
 use mudeck_app::report::{Line, Tone};
+use mudeck_model::graph::{edges, in_order};
 use mudeck_model::text::count;
+use mudeck_model::{Action, CautionKind, Plan};
 
 #[derive(Default)]
 pub struct Teardown {
     /// Set by the first plan, so that rows stay put while the operator chooses.
-    order: Vec<String>,
-    blocks: BTreeMap<String, Vec<Line>>,
+    order: Vec<Address>,
+    blocks: BTreeMap<Address, Vec<Line>>,
     pub cursor: usize,
     top: usize,
 }
@@ -34,11 +35,11 @@ impl Teardown {
         for index in in_order(&after) {
             depth[index] =
                 after[index].iter().map(|earlier| depth[*earlier] + 1).max().unwrap_or(0);
-            let latest = last.entry(plan.steps[index].resource.as_str()).or_insert(0);
+            let latest = last.entry(&plan.steps[index].resource).or_insert(0);
             *latest = depth[index].max(*latest);
         }
         new.sort_by_key(|resource| last.get(resource).copied());
-        self.order.extend(new.into_iter().map(str::to_owned));
+        self.order.extend(new.into_iter().cloned());
         for (resource, steps) in resources {
             let action = steps.iter().map(|step| step.action).max().unwrap_or_default();
             let head = mark(action).and(Tone::Strong, resource);
@@ -69,7 +70,7 @@ impl Teardown {
         }
     }
 
-    pub fn selected(&mut self) -> Option<&String> {
+    pub fn selected(&mut self) -> Option<&Address> {
         self.cursor = self.cursor.min(self.order.len().saturating_sub(1));
         self.order.get(self.cursor)
     }

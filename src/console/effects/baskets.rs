@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use mudeck_basket::{self, Inputs, Parameter, SavedFiles, read_text};
+use mudeck_basket::{Inputs, Parameter, SavedFiles, read_text};
 
 const DEPTH: usize = 3;
 const MOST_ENTRIES: usize = 5000;
@@ -43,5 +43,5 @@ fn is_basket(path: &Path) -> bool {
 
 pub fn open(path: &str, inputs: &Inputs) -> Result<(SavedFiles, Vec<Parameter>)> {
     let files = SavedFiles::open(Path::new(path)).map_err(anyhow::Error::msg)?;
-    Ok((files.clone(), basket::read(files, inputs).parameters))
+    Ok((files.clone(), mudeck_basket::read(files, inputs).parameters))
 }

@@ -1,49 +1,50 @@
-//! Reads that go on until they are stopped: a log, and the notes that change by themselves.
+//! Reads that go on until they are stopped: a log, and the health of what reports it. Each returns
+//! only the message for an error that ends it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use mudeck_app::Backend;
+use mudeck_app::queries::inspect;
+use mudeck_app::queries::logs::{Reader, Source};
+use mudeck_model::DeployId;
+use mudeck_model::clock::{minutes, scaled, seconds};
 use tokio::sync::mpsc::Sender;
 
-use super::{SETTLE, answer};
+use super::answer;
 use crate::messages::{Message, Ticket};
-use mudeck_engine::Access;
-use mudeck_app::queries::describe;
-use mudeck_app::queries::logs::{Reader, Source};
 
-const HEALTH_INTERVAL: Duration = Duration::from_secs(15);
+const HEALTH_INTERVAL: Duration = seconds(15);
 /// A page of a log comes in pieces, so that a key never waits behind a whole one.
 const EVENTS_AT_ONCE: usize = 250;
 
-pub async fn watch_health(access: Access, id: Arc<str>, messages: Sender<Message>) {
-    tokio::time::sleep(SETTLE).await;
-    while let Ok(ledger) = mudeck_model::clock::blocking(|| access.home.deploy(&id).ledger()) {
-        messages
-            .send(Message::Noted(id.clone(), describe::notes(&access, &ledger).await))
-            .await
-            .ok();
-        tokio::time::sleep(mudeck_model::clock::scaled(HEALTH_INTERVAL)).await;
+pub async fn watch_health(
+    backend: &Backend,
+    id: &DeployId,
+    messages: Sender<Message>,
+) -> Option<Message> {
+    loop {
+        // The task that follows journals tells of one that cannot be read.
+        let ledger = backend.stored(id).ledger().await.ok()?;
+        let notes = inspect::health_notes(backend, &ledger).await;
+        messages.send(Message::Noted(id.clone(), notes)).await.ok()?;
+        tokio::time::sleep(scaled(HEALTH_INTERVAL)).await;
     }
 }
 
 /// The channel is bounded, so a flood waits here and not in memory.
 pub async fn follow(
-    access: Access,
-    id: Arc<str>,
+    backend: &Backend,
+    id: &DeployId,
     source: Source,
     ticket: Ticket,
     messages: Sender<Message>,
-) {
-    let session =
-        match mudeck_model::clock::blocking(|| access.home.deploy(&id).ledger_without_records()) {
-            Ok(ledger) => describe::session_for(&access, &ledger),
-            Err(error) => {
-                messages.send(Message::Logged(ticket, answer(Err(error)))).await.ok();
-                return;
-            }
-        };
-    let (mut reader, mut was_failing) =
-        (Reader::new(session, source, Duration::from_secs(600), None), false);
+) -> Option<Message> {
+    let session = match backend.stored(id).ledger().await {
+        Ok(ledger) => backend.session_for(&ledger),
+        Err(error) => return Some(Message::Logged(ticket, answer(Err(error)))),
+    };
+    let mut reader = Reader::new(backend.catalogue, session, source, minutes(10), None);
+    let mut was_failing = false;
     loop {
         let page = reader.next().await;
         let is_news = std::mem::replace(&mut was_failing, page.is_err())
@@ -55,9 +56,7 @@ pub async fn follow(
             other => vec![other],
         };
         for piece in pieces.into_iter().filter(|_| is_news) {
-            if messages.send(Message::Logged(ticket, piece)).await.is_err() {
-                return;
-            }
+            messages.send(Message::Logged(ticket, piece)).await.ok()?;
             tokio::time::sleep(Duration::from_millis(1)).await;
         }
         reader.pace().await;

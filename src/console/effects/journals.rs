@@ -1,20 +1,21 @@
-//! Threads that read journals for the console: as they grow, or again from the past.
+//! Reads journals for the console: as they grow, or again from the past.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::Instant;
 
 use anyhow::Result;
+use mudeck_app::Backend;
+use mudeck_app::report::events::{EventView, event_views};
+use mudeck_app::status::{DeployState, Follower, Listing, Status};
+use mudeck_model::clock::{Time, between};
+use mudeck_model::{DeployId, Entry};
 use parking_lot::Mutex;
 use tokio::sync::mpsc::Sender;
+use tokio::time::{Instant, sleep};
 
-use super::answer;
-use mudeck_model::clock::{Time, between};
+use super::complaint;
 use crate::messages::Message;
-use mudeck_app::report::events::event_view;
-use mudeck_app::status::{DeployState, Follower, Listing, Status};
-use mudeck_store::{DeployFolder, Home};
 
 const WHILE_RUNNING: Duration = Duration::from_millis(100);
 const WHILE_IDLE: Duration = Duration::from_millis(400);
@@ -22,135 +23,148 @@ const WHILE_IDLE: Duration = Duration::from_millis(400);
 const RECENT_EVENTS: usize = 2000;
 const LONGEST_REPLAY: Duration = Duration::from_secs(30);
 
-struct Watcher {
-    home: Home,
-    messages: Sender<Message>,
-    /// With whether each last had a worker.
-    followers: BTreeMap<Arc<str>, (Follower, bool)>,
-    /// Cleaned deploys, and the length of their journals when they were passed over.
-    passed_over: BTreeSet<(String, u64)>,
+struct Followed {
+    follower: Follower,
+    had_worker: bool,
 }
 
-/// `first` is shown even if it is cleaned.
-pub fn watch(home: Home, first: Option<String>, messages: Sender<Message>) {
-    let mut watcher =
-        Watcher { home, messages, followers: BTreeMap::new(), passed_over: BTreeSet::new() };
-    std::thread::spawn(move || {
-        if let Err(error) = watcher.run(first) {
-            watcher.messages.blocking_send(Message::Said(answer(Err(error)))).ok();
+struct Watcher {
+    backend: Backend,
+    messages: Sender<Message>,
+    followed: BTreeMap<DeployId, Followed>,
+    /// Cleaned deploys, and the size of their journals when they were passed over.
+    passed_over: BTreeSet<(DeployId, u64)>,
+    /// Each trouble is told once, and what caused it is still tried again.
+    told: BTreeSet<String>,
+}
+
+/// Returns when the console has gone. `first` is shown even if it is cleaned.
+pub async fn watch(backend: Backend, first: Option<DeployId>, messages: Sender<Message>) {
+    let (followed, passed_over, told) = Default::default();
+    let mut watcher = Watcher { backend, messages, followed, passed_over, told };
+    if let Some(id) = first {
+        let loaded = watcher.load(&id).await;
+        watcher.tell_of(loaded).await;
+    }
+    watcher.scan(true).await;
+    watcher.send(Message::AllLoaded).await;
+    let mut scanned = Instant::now();
+    while !watcher.messages.is_closed() {
+        let is_any_running = watcher.followed.values().any(|each| each.had_worker);
+        sleep(if is_any_running { WHILE_RUNNING } else { WHILE_IDLE }).await;
+        for id in watcher.followed.keys().cloned().collect::<Vec<_>>() {
+            let caught_up = watcher.catch_up(&id).await;
+            watcher.tell_of(caught_up).await;
         }
-    });
+        if scanned.elapsed() >= WHILE_IDLE {
+            watcher.scan(false).await;
+            scanned = Instant::now();
+        }
+    }
 }
 
 impl Watcher {
-    fn run(&mut self, first: Option<String>) -> Result<()> {
-        first.map_or(Ok(()), |id| self.load(self.home.deploy(&id)))?;
-        self.scan(false)?;
-        self.send(Message::AllLoaded);
-        let mut scanned = Instant::now();
-        while !self.messages.is_closed() {
-            let is_any_running = self.followers.values().any(|(_, has_worker)| *has_worker);
-            std::thread::sleep(if is_any_running { WHILE_RUNNING } else { WHILE_IDLE });
-            self.catch_up()?;
-            if scanned.elapsed() >= WHILE_IDLE {
-                self.scan(true)?;
-                scanned = Instant::now();
-            }
-        }
-        Ok(())
+    async fn send(&self, message: Message) {
+        self.messages.send(message).await.ok();
     }
 
-    fn send(&self, message: Message) {
-        self.messages.blocking_send(message).ok();
-    }
-
-    fn scan(&mut self, is_later: bool) -> Result<()> {
-        for folder in self.home.deploys()?.into_iter().rev() {
-            let seen = (folder.id.clone(), folder.journal_length());
-            if self.followers.contains_key(folder.id.as_str()) || self.passed_over.contains(&seen) {
-                continue;
-            }
-            if !is_later
-                && folder
-                    .cached::<Listing>()
-                    .is_some_and(|listing| listing.state == DeployState::Cleaned)
-            {
-                self.passed_over.insert(seen);
-            } else {
-                self.load(folder)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn load(&mut self, folder: DeployFolder) -> Result<()> {
-        let (mut follower, mut recent) = (Follower::new(folder), std::collections::VecDeque::new());
-        let status = follower.status_noting(|status, entry| {
-            recent.extend(event_view(status, entry));
-            if recent.len() > RECENT_EVENTS {
-                recent.pop_front();
-            }
-        })?;
-        self.followers.insert(follower.folder.id.as_str().into(), (follower, status.has_worker));
-        self.send(Message::Loaded(
-            Box::new(status),
-            recent.iter().filter_map(|event_view| event_view.line()).collect(),
-        ));
-        Ok(())
-    }
-
-    fn catch_up(&mut self) -> Result<()> {
-        for (id, (follower, had_worker)) in self
-            .followers
-            .iter_mut()
-            .filter(|(_, (follower, had_worker))| *had_worker || follower.has_news())
+    /// One deploy's trouble must not stop the news of the others.
+    async fn tell_of(&mut self, result: Result<()>) {
+        if let Err(error) = result
+            && self.told.insert(format!("{error:#}"))
         {
-            let mut entries = Vec::new();
-            let has_worker = follower.poll(|entry| entries.push(entry))?;
-            if !entries.is_empty() || has_worker != *had_worker {
-                self.messages
-                    .blocking_send(Message::Journal { id: id.clone(), entries, has_worker })
-                    .ok();
-            }
-            *had_worker = has_worker;
+            self.send(Message::Said(Err(complaint(&error)))).await;
         }
+    }
+
+    async fn scan(&mut self, is_first: bool) {
+        let ids = match self.backend.access.store.deploy_ids().await {
+            Ok(ids) => ids,
+            Err(error) => return self.tell_of(Err(error)).await,
+        };
+        for id in ids.into_iter().rev() {
+            if !self.followed.contains_key(&id) {
+                let loaded = self.load_unless_cleaned(id, is_first).await;
+                self.tell_of(loaded).await;
+            }
+        }
+    }
+
+    /// A deploy that was cleaned before the console opened is shown only if it stirs again.
+    async fn load_unless_cleaned(&mut self, id: DeployId, is_first: bool) -> Result<()> {
+        let stored = self.backend.stored(&id);
+        let seen = (id, stored.journal_size().await?);
+        let is_cleaned = |listing: Listing| listing.state == DeployState::Cleaned;
+        if self.passed_over.contains(&seen)
+            || is_first && stored.cached().await.is_some_and(is_cleaned)
+        {
+            self.passed_over.insert(seen);
+            return Ok(());
+        }
+        self.load(&stored.id).await
+    }
+
+    async fn load(&mut self, id: &DeployId) -> Result<()> {
+        let (mut follower, mut status) = Follower::new(&self.backend, id).await;
+        let mut recent = VecDeque::new();
+        let remember = |before: &Status, entry: &Entry| {
+            recent.extend(event_views(before, entry));
+            recent.drain(..recent.len().saturating_sub(RECENT_EVENTS));
+        };
+        follower.update(&mut status, remember).await?;
+        self.followed.insert(id.clone(), Followed { follower, had_worker: status.has_worker });
+        let lines = recent.iter().filter_map(EventView::line).collect();
+        self.send(Message::Loaded(Box::new(status), lines)).await;
         Ok(())
+    }
+
+    async fn catch_up(&mut self, id: &DeployId) -> Result<()> {
+        let Some(Followed { follower, had_worker }) = self.followed.get_mut(id) else {
+            return Ok(());
+        };
+        if !*had_worker && !follower.has_news().await? {
+            return Ok(());
+        }
+        let mut entries = Vec::new();
+        let polled = follower.poll(|entry| entries.push(entry)).await;
+        let has_worker = *polled.as_ref().unwrap_or(had_worker);
+        if std::mem::replace(had_worker, has_worker) != has_worker || !entries.is_empty() {
+            self.send(Message::Journal { id: id.clone(), entries, has_worker }).await;
+        }
+        polled.map(drop)
     }
 }
 
 /// The time in a replay.
 pub type Clock = Arc<Mutex<Option<Time>>>;
 
-/// Plays the entries after `after`, sped up if the run was long.
-pub fn replay(folder: DeployFolder, after: u64, clock: Clock, messages: Sender<Message>) {
-    std::thread::spawn(move || {
-        let (past, run): (Vec<_>, Vec<_>) = folder
-            .entries()
-            .read()
-            .unwrap_or_default()
-            .into_iter()
-            .partition(|entry| entry.seq <= after + 1);
-        let mut status = Status::default();
-        past.into_iter().for_each(|entry| status.apply(entry));
-        let (id, began): (Arc<str>, _) = (status.id().into(), status.ledger.last_at);
-        let length = run.last().map(|last| between(began, last.at)).unwrap_or_default();
-        let speed = (length.as_secs_f64() / LONGEST_REPLAY.as_secs_f64()).max(1.0);
-        status.has_worker = true;
-        *clock.lock() = Some(began);
-        messages.blocking_send(Message::Loaded(Box::new(status), Vec::new())).ok();
-        let (started, mut run) = (Instant::now(), run.into_iter().peekable());
-        while run.peek().is_some() {
-            std::thread::sleep(WHILE_RUNNING);
-            let now = began + started.elapsed().mul_f64(speed);
-            *clock.lock() = Some(now);
-            let entries = std::iter::from_fn(|| run.next_if(|entry| entry.at <= now)).collect();
-            messages
-                .blocking_send(Message::Journal {
-                    id: id.clone(),
-                    entries,
-                    has_worker: run.peek().is_some(),
-                })
-                .ok();
-        }
-    });
+/// Plays the run that starts with the entry after `after`, sped up if it was long.
+pub async fn replay(
+    backend: Backend,
+    id: DeployId,
+    after: u64,
+    clock: Clock,
+    messages: Sender<Message>,
+) {
+    let ((mut follower, mut status), mut run) = (Follower::new(&backend, &id).await, Vec::new());
+    let sort =
+        |entry: Entry| if entry.seq <= after + 1 { status.apply(entry) } else { run.push(entry) };
+    if let Err(error) = follower.poll(sort).await {
+        messages.send(Message::Said(Err(complaint(&error)))).await.ok();
+    }
+    let began = status.ledger.last_at;
+    let length = run.last().map(|last| between(began, last.at)).unwrap_or_default();
+    let speed = (length.as_secs_f64() / LONGEST_REPLAY.as_secs_f64()).max(1.0);
+    status.has_worker = true;
+    *clock.lock() = Some(began);
+    messages.send(Message::Loaded(Box::new(status), Vec::new())).await.ok();
+    let (started, mut run) = (Instant::now(), run.into_iter().peekable());
+    while run.peek().is_some() {
+        sleep(WHILE_RUNNING).await;
+        let now = began + started.elapsed().mul_f64(speed);
+        *clock.lock() = Some(now);
+        let entries = std::iter::from_fn(|| run.next_if(|entry| entry.at <= now)).collect();
+        let has_worker = run.peek().is_some();
+        messages.send(Message::Journal { id: id.clone(), entries, has_worker }).await.ok();
+    }
 }

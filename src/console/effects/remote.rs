@@ -1,22 +1,27 @@
 //! Reaches a deploy's servers and secrets.
 
-use std::sync::Arc;
+use mudeck_model::DeployId;
 
 use anyhow::Result;
 use tokio::sync::mpsc::Sender;
 
 use super::answer;
 use crate::messages::{Message, Remote};
-use mudeck_engine::Access;
+use mudeck_app::Backend;
 use mudeck_app::queries::reach::Reach;
-use mudeck_provider::remote::{Transcript, show_secret};
 use mudeck_app::report::{Line, Tone};
+use mudeck_provider::remote::{Transcript, show_secret};
 
 const MOST_LINES: usize = 2000;
 
-pub async fn execute(access: Access, id: Arc<str>, remote: Remote, messages: Sender<Message>) {
-    let reach = Reach::of(&access, &id);
-    let message = match remote {
+pub async fn execute(
+    backend: &Backend,
+    id: &DeployId,
+    remote: Remote,
+    messages: Sender<Message>,
+) -> Message {
+    let reach = Reach::of(backend, id);
+    match remote {
         Remote::Shell(server) => Message::ShellReady(answer(
             reach.await.and_then(|reach| reach.ssh(&server)).map(Box::new),
         )),
@@ -33,18 +38,20 @@ pub async fn execute(access: Access, id: Arc<str>, remote: Remote, messages: Sen
             Message::Tunnelled(ticket, answer(serve.await))
         }
         Remote::Secret(Some(item)) => {
-            let secret = show_secret(&access.home.deploy(&id).secrets(), &item, None);
+            let secret = show_secret(&backend.stored(id).secrets(), &item, None).await;
             Message::SecretRead(item, answer(secret))
         }
-        Remote::Secret(None) => {
-            let names = access.home.deploy(&id).secrets().items().into_iter().map(Line::plain);
-            Message::Shown(
-                "Secrets",
-                names.chain([Line::new(Tone::Muted, ":secret NAME copies one.")]).collect(),
-            )
-        }
-    };
-    messages.send(message).await.ok();
+        Remote::Secret(None) => match answer(backend.stored(id).secrets().items().await) {
+            Ok(names) => {
+                let hint = Line::new(Tone::Muted, ":secret NAME copies one.");
+                Message::Shown(
+                    "Secrets",
+                    names.into_iter().map(Line::plain).chain([hint]).collect(),
+                )
+            }
+            Err(lines) => Message::Said(Err(lines)),
+        },
+    }
 }
 
 fn by_host(answers: Vec<(String, Result<Transcript>)>) -> Vec<Line> {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::keymap::Keymap;
 use super::theme::{BUILT_IN, Depth, Theme};
 use mudeck_basket::read_text;
-use mudeck_store::{Settings, config_folder};
+use mudeck_provider::Settings;
+use mudeck_store::config_folder;
 
 pub struct Looks {
     pub themes: Vec<Theme>,
@@ -77,9 +78,9 @@ impl Looks {
         take: impl FnOnce(&mut Self, &str) -> Result<(), serde_yaml::Error>,
     ) {
         let mistake = match path.exists().then(|| read_text(path)) {
-            Some(Ok(text)) => take(self, &text).err().map(|error| {
-                format!("{}: {error}", error.location().map_or(1, |index| index.line()))
-            }),
+            Some(Ok(text)) => take(self, &text)
+                .err()
+                .map(|error| format!("{}: {error}", error.location().map_or(1, |at| at.line()))),
             Some(Err(cause)) => Some(format!(" {cause}")),
             None => None,
         };

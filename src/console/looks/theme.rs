@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error, Visitor};
 use unicode_width::UnicodeWidthStr;
 
-use mudeck_model::RowState;
 use mudeck_app::report::Tone;
+use mudeck_model::RowState;
 
 pub const BUILT_IN: [(&str, &str); 4] = [
     ("dark", include_str!("../../../themes/dark.yaml")),

@@ -2,11 +2,11 @@
 
 use ratatui::layout::Rect;
 
-use mudeck_model::clock::Time;
 use crate::looks::{Action, Glyph, Keymap};
 use crate::paint::{Painter, hints};
 use mudeck_app::report::{Line, Tone};
 use mudeck_app::status::{Estimate, Status};
+use mudeck_model::clock::Time;
 use mudeck_model::text::brief;
 
 pub struct Place<'a> {
@@ -21,20 +21,20 @@ pub struct Place<'a> {
 pub fn header(
     painter: &mut Painter,
     area: Rect,
-    index: &Place,
+    place: &Place,
     status: Option<&Status>,
     now: Time,
 ) {
-    let environment = index.environment.to_lowercase();
+    let environment = place.environment.to_lowercase();
     let is_production = environment
         .split(['-', '_'])
         .any(|word| matches!(word, "prod" | "production" | "prd" | "live"));
-    let (tone, badge) = match (index.is_sandbox, is_production) {
+    let (tone, badge) = match (place.is_sandbox, is_production) {
         (true, _) => (Tone::Sandbox, "SANDBOX "),
         (false, true) => (Tone::Production, "PRODUCTION "),
         (false, false) => (Tone::Header, ""),
     };
-    let words = [index.account, &index.regions, index.environment, index.mode]
+    let words = [place.account, &place.regions, place.environment, place.mode]
         .into_iter()
         .filter(|word| !word.is_empty());
     let whereabouts =
@@ -53,7 +53,7 @@ pub fn header(
     };
     // What does not fit is dropped from the front: the tree shows it too.
     let words =
-        [status.id().to_owned(), format!("{done}/{all}"), brief(status.elapsed(now)), outlook];
+        [status.id().to_string(), format!("{done}/{all}"), brief(status.elapsed(now)), outlook];
     let mut forms =
         (0..words.len()).map(|skipped| Line::plain(format!("{} ", words[skipped..].join("  "))));
     if let Some(right) = forms.find(|right| left.width() + right.width() + 2 <= area.width.into()) {

@@ -1,15 +1,16 @@
 //! The tabs about the selected row.
 
+use mudeck_model::outputs::ID;
 use ratatui::layout::Rect;
 
 use super::timeline;
 use super::tree::Node;
-use mudeck_model::clock::Time;
 use crate::messages::{Answer, Effect, Outbox, Ticket};
 use crate::paint::{Painter, cells};
-use mudeck_model::{Action, RowState};
 use mudeck_app::report::{Line, Tone, plan, summary, table};
 use mudeck_app::status::{Resource, Row, Status};
+use mudeck_model::clock::Time;
+use mudeck_model::{Action, RowState};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tab {
@@ -153,7 +154,8 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
         .take(MOST_RESOURCES)
         .map(|resource| (resource.address, resource.headlines()))
         .collect();
-    resources.retain(|(_, headlines)| headlines.first().is_some_and(|(name, _)| name != "id"));
+    resources
+        .retain(|(_, headlines)| headlines.first().is_some_and(|(name, _)| *name != ID.info.name));
     resources.sort_by_key(|(_, headlines)| {
         (
             !headlines[0].1.starts_with("https"),
@@ -162,7 +164,7 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
     });
     for (address, headlines) in resources {
         lines.push(Line::new(Tone::Strong, &**address));
-        for (name, value) in headlines.iter().filter(|(name, _)| name != "id").take(2) {
+        for (name, value) in headlines.iter().filter(|(name, _)| *name != ID.info.name).take(2) {
             let label = Line::new(Tone::Muted, format!("  {name}")).pad_to(13);
             // A URL on a row of its own is whole more often, and so can be selected.
             if cells(label.width() + value.len()) > width {
@@ -225,13 +227,13 @@ fn resource_summary(
 
 /// What can be copied from a row, the most useful first.
 pub fn values(status: &Status, resource: Resource, part: Option<&Row>) -> Vec<(String, String)> {
-    if let Some(row) = part.filter(|row| row.step.row != **resource.address) {
-        let outputs = status
-            .ledger
-            .current(&row.step.row)
-            .into_iter()
-            .flat_map(|record| record.outputs.clone());
-        return outputs.filter(|(name, _)| !name.starts_with('_')).collect();
+    let owned = |(name, value): (&str, &str)| (name.to_owned(), value.to_owned());
+    if let Some(row) = part.filter(|row| row.step.row != *resource.address) {
+        let record = status.ledger.current(&row.step.row).into_iter();
+        return record
+            .flat_map(|record| record.outputs.public().chain(record.outputs.for_resource()))
+            .map(owned)
+            .collect();
     }
     let mut values = resource.headlines();
     let rest: Vec<_> = resource
@@ -240,7 +242,7 @@ pub fn values(status: &Status, resource: Resource, part: Option<&Row>) -> Vec<(S
         .filter(|(_, value)| !values.iter().any(|(_, shown)| shown == value))
         .collect();
     values.extend(rest);
-    values
+    values.into_iter().map(owned).collect()
 }
 
 fn changes(status: &Status, resource: Option<Resource>, part: Option<&Row>) -> Vec<Line> {

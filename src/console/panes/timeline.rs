@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use mudeck_model::clock::{Time, between};
 use crate::looks::{Glyph, Theme};
-use mudeck_model::RowState;
 use mudeck_app::report::{Line, Tone};
 use mudeck_app::status::Status;
+use mudeck_model::RowState;
+use mudeck_model::clock::{Time, between};
 use mudeck_model::text::brief;
 
 /// Past this many parts, the quickest are left out.
@@ -26,7 +26,7 @@ pub fn lines(
     };
     let rows =
         status.rows.values().enumerate().filter(|(_, row)| {
-            has_begun(row) && resource.is_none_or(|name| name == row.step.resource)
+            has_begun(row) && resource.is_none_or(|name| row.step.resource == name)
         });
     let mut bars: Vec<_> = rows
         .map(|(index, row)| {
@@ -74,7 +74,7 @@ pub fn lines(
                     &address[address.ceil_char_boundary(over + 1)..]
                 )
             }
-            None => address.clone(),
+            None => address.to_string(),
         };
         lines.push(
             Line::plain(label)

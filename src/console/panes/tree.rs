@@ -1,30 +1,30 @@
 //! The tree of deploys, resources and parts: which rows show, and which is selected.
 
+use mudeck_model::{Address, DeployId};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use indexmap::IndexMap;
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 
-use mudeck_model::RowState;
 use mudeck_app::status::{Resource, Status};
+use mudeck_model::RowState;
 
-pub type Deploys = IndexMap<Arc<str>, Status>;
+pub type Deploys = IndexMap<DeployId, Status>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Node {
-    pub deploy: Arc<str>,
-    pub resource: Option<Arc<str>>,
-    pub row: Option<Arc<str>>,
+    pub deploy: DeployId,
+    pub resource: Option<Address>,
+    pub row: Option<Address>,
 }
 
 impl Node {
-    pub fn deploy(id: &Arc<str>) -> Self {
+    pub fn deploy(id: &DeployId) -> Self {
         Self { deploy: id.clone(), resource: None, row: None }
     }
 
-    fn resource(id: &Arc<str>, resource: Resource) -> Self {
+    fn resource(id: &DeployId, resource: Resource) -> Self {
         Self { resource: Some(resource.address.clone()), ..Self::deploy(id) }
     }
 
@@ -48,7 +48,7 @@ pub struct Tree {
     pub filter: String,
     pub failed_only: bool,
     /// Deploy and resource.
-    pub marks: BTreeSet<(Arc<str>, Arc<str>)>,
+    pub marks: BTreeSet<(DeployId, Address)>,
     /// The widest label that is showing.
     pub(super) label_width: usize,
 }
@@ -183,11 +183,11 @@ impl Tree {
         }
     }
 
-    pub fn marked_in(&self, id: &str) -> Vec<String> {
+    pub fn marked_in(&self, id: &DeployId) -> Vec<Address> {
         self.marks
             .iter()
-            .filter(|(deploy, _)| **deploy == *id)
-            .map(|(_, resource)| resource.to_string())
+            .filter(|(deploy, _)| deploy == id)
+            .map(|(_, resource)| resource.clone())
             .collect()
     }
 

@@ -5,13 +5,13 @@ use std::time::Duration;
 use ratatui::layout::Rect;
 
 use super::tree::{Deploys, Node, Tree};
-use mudeck_model::clock::Time;
 use crate::looks::{Glyph, Theme};
 use crate::paint::{Painter, cells};
-use mudeck_model::RowState;
 use mudeck_app::report::plan::part_label;
 use mudeck_app::report::{Line, Tone};
 use mudeck_app::status::{DeployState, Status};
+use mudeck_model::RowState;
+use mudeck_model::clock::Time;
 use mudeck_model::text::{brief, count};
 
 const STATE_WIDTH: usize = 8;

@@ -1,3 +1,4 @@
+use crate::app::Mode;
 use std::io::Read;
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
@@ -5,7 +6,7 @@ use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventK
 use super::scenes::{ID, Scene, row};
 use crate::looks::{Action, Looks};
 use crate::messages::{Effect, Message};
-use mudeck_app::queries::Request;
+use mudeck_app::queries::PlanRequest;
 
 fn selected(scene: &Scene) -> String {
     let node = scene.0.tree.selected().unwrap();
@@ -16,7 +17,7 @@ fn selected(scene: &Scene) -> String {
     )
 }
 
-fn last_request(scene: &Scene) -> &Request {
+fn last_request(scene: &Scene) -> &PlanRequest {
     scene
         .0
         .outbox
@@ -57,11 +58,11 @@ fn a_click_selects() {
 fn marks_narrow_a_groom_and_space_keeps_in_a_teardown() {
     let groom = Scene::failed().press("jj  R");
     assert!(
-        matches!(last_request(&groom), Request::Groom(groom) if groom.scope.only == ["log/app", "log/catalog-slowlog"])
+        matches!(last_request(&groom), PlanRequest::Groom(groom) if groom.scope.only == ["log/app", "log/catalog-slowlog"])
     );
     let teardown = Scene::failed().press("X").planned("cleanup", "delete").press(" shop\n");
     assert!(
-        matches!(last_request(&teardown), Request::Cleanup(cleanup) if cleanup.scope.keep.len() == 1)
+        matches!(last_request(&teardown), PlanRequest::Cleanup(cleanup) if cleanup.scope.keep.len() == 1)
     );
     assert!(
         !teardown.0.outbox.effects.iter().any(|effect| matches!(effect, Effect::Start(_))),
@@ -71,7 +72,7 @@ fn marks_narrow_a_groom_and_space_keeps_in_a_teardown() {
 
 #[test]
 fn read_only_has_no_action_that_writes() {
-    let mut scene = Scene::empty("read-only").with_deploy(ID).press("DeRXrpuCy:cancel\ny?");
+    let mut scene = Scene::empty(Mode::ReadOnly).with_deploy(ID).press("DeRXrpuCy:cancel\ny?");
     assert!(scene.0.outbox.effects.iter().all(|effect| matches!(effect, Effect::Remember(_))));
     assert!(!scene.screen(160, 48).contains("Groom"));
 }

@@ -1,3 +1,4 @@
 mod behaviour;
+mod catalogue;
 mod scenes;
 mod screens;

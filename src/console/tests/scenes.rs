@@ -1,19 +1,21 @@
 //! A console with deploys in it, driven by keys and news alone.
 
+use super::catalogue::{CATALOGUE, CLOUD};
 use crossterm::event::{Event as TerminalEvent, KeyCode};
+use mudeck_model::DeployId;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use serde_json::{Value as Json, json};
 
-use mudeck_basket::Inputs;
-use mudeck_model::clock::Time;
-use crate::app::App;
+use crate::app::{App, Mode};
 use crate::looks::Looks;
 use crate::messages::{Effect, Message, Ticket};
-use mudeck_model::{Entry, Order};
 use mudeck_app::queries::Proposal;
 use mudeck_app::queries::logs::LogEvent;
 use mudeck_app::status::Status;
+use mudeck_basket::Inputs;
+use mudeck_model::clock::Time;
+use mudeck_model::{Entry, Order};
 
 pub const ID: &str = "SHOP-PROD-2031040915-QK";
 
@@ -41,8 +43,8 @@ pub fn row(seconds: i64, row: &str, state: &str, message: &str) -> Entry {
 }
 
 fn ready(seconds: i64, address: &str, outputs: Json) -> [Entry; 2] {
-    let record =
-        json!({"token": address, "address": address, "id": outputs["id"], "outputs": outputs});
+    let site = json!({"cloud": CLOUD, "region": "us-east-1"});
+    let record = json!({"token": address, "site": site, "address": address, "id": outputs["id"], "outputs": outputs});
     [entry(seconds, json!({"record": record})), row(seconds, address, "ready", "")]
 }
 
@@ -66,14 +68,16 @@ pub fn order(id: &str, kind: &str, action: &str) -> Order {
 pub struct Scene(pub App);
 
 impl Scene {
-    pub fn empty(mode: &'static str) -> Self {
+    pub fn empty(mode: Mode) -> Self {
         let inputs =
             Inputs { environment: "dev".into(), region: "us-east-1".into(), ..Inputs::default() };
-        Self(App::new(Looks::from_folder(None), inputs, false, mode)).hear(Message::AllLoaded)
+        Self(App::new(Looks::from_folder(None), &CATALOGUE, inputs, false, mode))
+            .hear(Message::AllLoaded)
     }
 
     pub fn with_deploy(self, id: &str) -> Self {
-        let (order, mut status) = (order(id, "deploy", "create"), Status::default());
+        let (order, mut status) =
+            (order(id, "deploy", "create"), Status::default().knowing(&CATALOGUE));
         status.apply(entry(0, json!({"created": order.deploy})));
         status.apply(entry(0, json!({"run_started": {"run": 1, "approval": order.approval}})));
         status.has_worker = true;
@@ -93,7 +97,7 @@ impl Scene {
         entries.push(row(5, "vpc/main/nat/public", "working", "creating"));
         let retry = json!({"row": "vpc/main/nat/public", "state": "working", "message": "attempt 3 failed: Rate exceeded", "until": at(257)});
         entries.push(entry(250, json!({"row": retry})));
-        Self::empty("").with_deploy(ID).journal(entries)
+        Self::empty(Mode::Normal).with_deploy(ID).journal(entries)
     }
 
     pub fn failed() -> Self {
@@ -123,7 +127,7 @@ impl Scene {
     }
 
     pub fn journal(self, entries: Vec<Entry>) -> Self {
-        self.hear(Message::Journal { id: ID.into(), entries, has_worker: true })
+        self.hear(Message::Journal { id: DeployId::from_stored(ID), entries, has_worker: true })
     }
 
     pub fn press(self, keys: &str) -> Self {

@@ -1,11 +1,13 @@
 //! Every screen, as a snapshot and at every size.
 
+use crate::app::Mode;
+use mudeck_model::DeployId;
 use serde_json::json;
 
 use super::scenes::{ID, Scene, entry};
-use mudeck_basket::{self, Inputs, SavedFiles};
 use crate::messages::Message;
 use mudeck_app::report::Line;
+use mudeck_basket::{Inputs, SavedFiles};
 use mudeck_store::Revision;
 
 const BASKET: &str = "appname: shop\nparameters:\n- {name: size, default: small, valid_values: [small, large]}\nlogs: [{name: app}\n";
@@ -16,18 +18,18 @@ fn screens() -> Vec<(&'static str, Scene)> {
         folders: Vec::new(),
         texts: [("shop.yaml".to_owned(), BASKET.into())].into(),
     };
-    let broken = basket::read(files.clone(), &Inputs::default());
+    let broken = mudeck_basket::read(files.clone(), &Inputs::default());
     let mut sound = files.clone();
     sound.texts.insert(files.main.clone(), BASKET.replace("app}", "app}]").into());
     let picking = || {
-        Scene::empty("")
+        Scene::empty(Mode::Normal)
             .press("D")
             .hear(Message::BasketsFound(vec!["baskets/shop.yaml".into(), "edge.yaml".into()]))
     };
     let form = || {
         picking().hear(Message::BasketOpened(Ok((
             sound.clone(),
-            basket::read(sound.clone(), &Inputs::default()).parameters,
+            mudeck_basket::read(sound.clone(), &Inputs::default()).parameters,
         ))))
     };
     let described = |keys| {
@@ -43,11 +45,11 @@ fn screens() -> Vec<(&'static str, Scene)> {
             .logged([r#"{"took": 912, "query": "socks"}"#])
     };
     let editor = Scene::failed().press("e").hear(Message::RevisionOpened(
-        ID.into(),
+        DeployId::from_stored(ID),
         Ok(Box::new(Revision { files, ..Revision::default() })),
     ));
     vec![
-        ("empty", Scene::empty("")),
+        ("empty", Scene::empty(Mode::Normal)),
         ("deploying", Scene::running().with_deploy("SHOP-PROD-2031040916-ZZ").press("j\n")),
         (
             "held",

@@ -88,12 +88,16 @@ pub fn decide(deploy: &Deploy, basis: Basis, found: &Found, wanted: &Wanted) -> 
     // Without an unanswered create, a second object with our token is a copy that somebody made.
     let has_twins = record.unanswered_creates > 0 && !found.twins.is_empty();
     let first = match (to_record, found.object.as_ref().map(|object| &object.phase)) {
-        (Some(Observed { phase: Phase::Deleting(reason), .. }), _) => Some(First::Wait(reason.clone())),
+        (Some(Observed { phase: Phase::Deleting(reason), .. }), _) => {
+            Some(First::Wait(reason.clone()))
+        }
         (Some(object), _) => Some(First::Record(object.clone())),
         _ if has_twins => {
             Some(First::DeleteTwins(found.twins.iter().map(|twin| twin.id.clone()).collect()))
         }
-        (_, Some(Phase::Pending(reason) | Phase::Deleting(reason))) => Some(First::Wait(reason.clone())),
+        (_, Some(Phase::Pending(reason) | Phase::Deleting(reason))) => {
+            Some(First::Wait(reason.clone()))
+        }
         (_, Some(Phase::Ready)) if found.may_hide_twin => {
             Some(First::Wait("looking for a twin from an unanswered create".into()))
         }
@@ -165,7 +169,9 @@ impl Decision {
     /// What a plan calls it.
     pub fn action(&self) -> Action {
         match self.verdict {
-            Verdict::Unchanged if matches!(self.first, Some(First::DeleteTwins(_))) => Action::Update,
+            Verdict::Unchanged if matches!(self.first, Some(First::DeleteTwins(_))) => {
+                Action::Update
+            }
             Verdict::Unchanged => Action::None,
             Verdict::Update(_) => Action::Update,
             Verdict::Finish(_) | Verdict::Create(_) | Verdict::NameTaken(_) => Action::Create,

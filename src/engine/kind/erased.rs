@@ -32,13 +32,22 @@ pub trait AnyKind: Sync {
     fn is_running(&self, observed: &Observed) -> bool;
     fn final_snapshots(&self, record: &Record, observed: &Observed) -> Result<Vec<Part>>;
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>>;
-    async fn preview(&self, cx: &Context, target: &Target, observed: &Observed)
-    -> Result<Vec<Change>>;
+    async fn preview(
+        &self,
+        cx: &Context,
+        target: &Target,
+        observed: &Observed,
+    ) -> Result<Vec<Change>>;
     async fn create(&self, cx: &Context, target: &Target) -> Result<String>;
     async fn after_create(&self, cx: &Context, target: &Target, id: &str) -> Result<()>;
     async fn update(&self, cx: &Context, target: &Target, observed: &Observed) -> Result<()>;
-    async fn retag(&self, cx: &Context, observed: &Observed, set: &Tags, unset: &[String])
-    -> Result<()>;
+    async fn retag(
+        &self,
+        cx: &Context,
+        observed: &Observed,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()>;
     async fn delete(&self, cx: &Context, target: &Target, observed: &Observed) -> Result<()>;
     async fn power(&self, cx: &Context, observed: &Observed, power: Power) -> Result<()>;
 }
@@ -85,7 +94,8 @@ fn typed<K: Kind>(observed: &Observed) -> Result<Observed<K>> {
 /// An output that the kind gives but does not declare. Every kind's tests would meet it.
 fn undeclared_output<'a>(info: &KindInfo, found: &'a [Observed]) -> Option<&'a str> {
     let mut names = found.iter().flat_map(|observed| observed.outputs.iter()).map(|(name, _)| name);
-    names.find(|name| *name != ID.info.name && !info.has_open_outputs && info.output(name).is_none())
+    names
+        .find(|name| *name != ID.info.name && !info.has_open_outputs && info.output(name).is_none())
 }
 
 #[async_trait]
@@ -127,7 +137,12 @@ impl<K: Kind> AnyKind for Erased<K> {
         Ok(erased)
     }
 
-    async fn preview(&self, cx: &Context, target: &Target, observed: &Observed) -> Result<Vec<Change>> {
+    async fn preview(
+        &self,
+        cx: &Context,
+        target: &Target,
+        observed: &Observed,
+    ) -> Result<Vec<Change>> {
         K::preview(&K::Client::connect(cx).await?, &typed_target(target)?, &typed(observed)?).await
     }
 
@@ -143,7 +158,13 @@ impl<K: Kind> AnyKind for Erased<K> {
         K::update(&K::Client::connect(cx).await?, &typed_target(target)?, &typed(observed)?).await
     }
 
-    async fn retag(&self, cx: &Context, observed: &Observed, set: &Tags, unset: &[String]) -> Result<()> {
+    async fn retag(
+        &self,
+        cx: &Context,
+        observed: &Observed,
+        set: &Tags,
+        unset: &[String],
+    ) -> Result<()> {
         match self.retag {
             Some(retag) => retag(cx, observed, set, unset).await,
             None => Err(Fault::Failed(format!("a {} has no tags", K::INFO.noun))),

@@ -42,8 +42,8 @@ pub struct KindInfo {
     /// Its `note` changes by itself, and is worth reading again while somebody watches.
     pub reports_health: bool,
     /// The cloud can relay an SSH connection to it, so that it needs no address in reach.
-pub relays_ssh: bool,
-/// A cleanup that leaves one of these must leave the deploy's keys too.
+    pub relays_ssh: bool,
+    /// A cleanup that leaves one of these must leave the deploy's keys too.
     pub needs_deploy_keys: bool,
     /// How long making or deleting one takes, if that is worth a warning.
     pub slow: Option<&'static str>,
@@ -68,7 +68,7 @@ impl KindInfo {
             lost_on_stop: None,
             reports_health: false,
             relays_ssh: false,
-needs_deploy_keys: false,
+            needs_deploy_keys: false,
             slow: None,
             timeout: minutes(10),
             permissions: "",

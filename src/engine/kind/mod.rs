@@ -102,7 +102,11 @@ pub trait Kind: Spec {
     }
 
     /// Asks for it to be stopped, started or rebooted. The engine waits for that to show.
-    async fn power(_client: &Self::Client, _observed: &Observed<Self>, _power: Power) -> Result<()> {
+    async fn power(
+        _client: &Self::Client,
+        _observed: &Observed<Self>,
+        _power: Power,
+    ) -> Result<()> {
         Err(Fault::Failed("it cannot be stopped or started".into()))
     }
 

@@ -24,6 +24,9 @@ pub struct Field {
     pub is_fixed: bool,
     /// `groom --only` runs the step again by approving a change to this flag.
     pub reruns: bool,
+    /// The cloud does not show it, so it is observed as it is wanted. Unlike any other field, it
+    /// is no change while it waits for another part.
+    pub is_unobserved: bool,
     /// The fields that an update of this one may leave wrong if it is cut short.
     pub disturbs: &'static [&'static str],
 }
@@ -35,7 +38,7 @@ pub struct Field {
 /// | `in_place` | `update` changes it |
 /// | `replaces` | Only a new object can change it: see `Field::is_fixed` |
 /// | `by = function` | `function(have, want)` returns the `Effect` |
-/// | `disturbs = field`, `reruns` | Beside one of those: see `Field` |
+/// | `disturbs = field`, `reruns`, `unobserved` | Beside one of those: see `Field` |
 ///
 /// Text is the type parameter, so that a basket's compiler builds the same struct with `Expr`. A
 /// field that is wanted as `None` is left to the cloud. A `Secret` is shown only by its version.

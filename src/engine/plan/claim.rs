@@ -15,8 +15,9 @@ pub fn claim(
     parts: &[Part],
     found: &BTreeMap<Address, Observed>,
 ) -> Result<Vec<Record>> {
-    let output =
-        |address: &Address, name: &str| found.get(address)?.outputs.by_name(name).map(str::to_owned);
+    let output = |address: &Address, name: &str| {
+        found.get(address)?.outputs.by_name(name).map(str::to_owned)
+    };
     let mut records = Vec::new();
     for part in parts {
         let Some(object) = found.get(&part.address) else { continue };

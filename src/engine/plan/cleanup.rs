@@ -8,8 +8,8 @@ use futures::future::join_all;
 use super::{estimate, removal, select};
 use crate::lookup::find;
 use crate::{Context, Result, Session};
-use mudeck_model::{Action, Address, CautionKind, Plan, Record, RefusalCause, RunKind};
 use mudeck_model::Ledger;
+use mudeck_model::{Action, Address, CautionKind, Plan, Record, RefusalCause, RunKind};
 
 #[derive(Clone, Debug, Default)]
 pub struct CleanupScope {
@@ -71,9 +71,10 @@ pub async fn cleanup(
             (Some(keeper), _) => others.push(spared(Action::Keep, format!("{keeper} needs it"))?),
             _ if !is_chosen(record) => {}
             (_, Some(&user)) if user != resource && only.contains(resource) => {
-                plan.refuse(RefusalCause::StillNeeded, format!(
-                    "{user} needs {resource}; add `--only {user}`, or leave both"
-                ));
+                plan.refuse(
+                    RefusalCause::StillNeeded,
+                    format!("{user} needs {resource}; add `--only {user}`, or leave both"),
+                );
             }
             (_, Some(&user)) if user != resource => {
                 others.push(spared(Action::Keep, format!("{user} needs it"))?)
@@ -106,10 +107,8 @@ fn needed_by<'a>(
     ledger: &'a Ledger,
     roots: impl IntoIterator<Item = &'a Address>,
 ) -> BTreeMap<&'a Address, &'a Address> {
-    let owners: BTreeMap<_, _> = ledger
-        .present()
-        .map(|record| (&record.address, &record.resource))
-        .collect();
+    let owners: BTreeMap<_, _> =
+        ledger.present().map(|record| (&record.address, &record.resource)).collect();
     let mut needs: BTreeMap<&Address, Vec<&Address>> = BTreeMap::new();
     for record in ledger.present() {
         needs
@@ -152,7 +151,10 @@ async fn strays<'a>(
         match found {
             Ok(Some(object)) if !present.contains(object.id.as_str()) => strays.push(record),
             Ok(_) => {}
-            Err(fault) => plan.refuse(RefusalCause::Unreadable, format!("could not check {}: {fault}", record.address)),
+            Err(fault) => plan.refuse(
+                RefusalCause::Unreadable,
+                format!("could not check {}: {fault}", record.address),
+            ),
         }
     }
     strays

@@ -25,7 +25,12 @@ pub struct Forecast {
     pub want: Json,
 }
 
-pub async fn forecast(session: &Arc<Session>, ledger: &Ledger, part: &Part, fields: Fields) -> Result<Forecast> {
+pub async fn forecast(
+    session: &Arc<Session>,
+    ledger: &Ledger,
+    part: &Part,
+    fields: Fields,
+) -> Result<Forecast> {
     let wanted = Wanted::new(session.kind(&part.kind)?, part, fields)?;
     let cx = Context::query(session, &part.site);
     let drafted;
@@ -112,7 +117,9 @@ impl Forecast {
             Absence::Broken(reason) => {
                 self.note(format!("the last one failed, and is deleted first: {reason}"));
             }
-            _ if record.was_ready() => self.note("it was deleted outside mudeck, and is made again"),
+            _ if record.was_ready() => {
+                self.note("it was deleted outside mudeck, and is made again")
+            }
             _ => {}
         }
     }
@@ -121,7 +128,8 @@ impl Forecast {
         if diff.changes_settings {
             self.warn_of_exposures(wanted.part);
         }
-        let loss = |data| CautionKind::Data.says(format!("{data} will not be copied to the new one"));
+        let loss =
+            |data| CautionKind::Data.says(format!("{data} will not be copied to the new one"));
         self.step.cautions.extend(wanted.kind.info().data.map(loss));
         self.warn_if_slow(wanted);
         self.step.changes = diff.changes;

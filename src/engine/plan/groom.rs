@@ -8,11 +8,12 @@ use super::forecast::{Forecast, forecast};
 use super::{estimate, removal, select};
 use crate::walk::Walk;
 use crate::{Fault, Ownership, Result, Session};
+use mudeck_model::Ledger;
 use mudeck_model::graph::edges;
 use mudeck_model::{
-    Action, CautionKind, Change, Part, Plan, Record, RunKind, Address, KindName, RefusalCause, Standing, Step, expr,
+    Action, Address, CautionKind, Change, KindName, Part, Plan, Record, RefusalCause, RunKind,
+    Standing, Step, expr,
 };
-use mudeck_model::Ledger;
 
 #[derive(Clone, Debug, Default)]
 pub struct GroomScope {
@@ -42,8 +43,7 @@ pub async fn groom(
         forecasts.iter_mut().filter(|each| !plan.whole && chosen.contains(&each.step.resource))
     {
         let rerun = session.kind(&step.kind)?.fields().iter().find(|field| field.reruns);
-if let Some(field) = rerun.filter(|_| step.action == Action::None)
-        {
+        if let Some(field) = rerun.filter(|_| step.action == Action::None) {
             step.action = Action::Update;
             step.changes.push(Change {
                 field: field.name.into(),
@@ -62,9 +62,10 @@ if let Some(field) = rerun.filter(|_| step.action == Action::None)
         .map(|forecast| (forecast.step.row.clone(), forecast.step.action))
         .collect();
     let (mut to_delete, mut deletes, mut left) = (Vec::new(), Vec::new(), Vec::new());
-    for record in ledger.present().filter(|record| {
-        chosen.contains(&record.resource) || actions.contains_key(&record.address)
-    }) {
+    for record in ledger
+        .present()
+        .filter(|record| chosen.contains(&record.resource) || actions.contains_key(&record.address))
+    {
         let info = session.kind(&record.kind)?.info();
         let is_wanted = addresses.contains(&record.address);
         let action = match record.state.standing() {
@@ -103,9 +104,13 @@ if let Some(field) = rerun.filter(|_| step.action == Action::None)
             continue;
         }
         if record.protect && info.is_tagged() {
-            plan.refuse(RefusalCause::Protected, format!("{} is protected, and this would delete it; first groom with `protect: false`",
-                record.resource
-            ));
+            plan.refuse(
+                RefusalCause::Protected,
+                format!(
+                    "{} is protected, and this would delete it; first groom with `protect: false`",
+                    record.resource
+                ),
+            );
         }
         to_delete.push(record);
         deletes.push(step);
@@ -133,17 +138,29 @@ fn refuse_inner_losses(
             let (verb, flag, is_given, cause) = if change.removes {
                 ("delete", "--prune", scope.prune, RefusalCause::NeedsPruneConsent)
             } else {
-                ("replace", "--allow-replace", scope.allow_replace, RefusalCause::NeedsReplaceConsent)
+                (
+                    "replace",
+                    "--allow-replace",
+                    scope.allow_replace,
+                    RefusalCause::NeedsReplaceConsent,
+                )
             };
             if parts.iter().any(|part| part.address == step.row && part.protect) {
-                plan.refuse(RefusalCause::Protected, format!("{} is protected, and this would {verb} its {}",
-                    step.resource, change.field
-                ));
+                plan.refuse(
+                    RefusalCause::Protected,
+                    format!(
+                        "{} is protected, and this would {verb} its {}",
+                        step.resource, change.field
+                    ),
+                );
             } else if !is_given {
-                plan.refuse(cause, format!(
-                    "this would {verb} {} of {}; pass {flag} to do that",
-                    change.field, step.row
-                ));
+                plan.refuse(
+                    cause,
+                    format!(
+                        "this would {verb} {} of {}; pass {flag} to do that",
+                        change.field, step.row
+                    ),
+                );
             }
         }
     }
@@ -185,22 +202,20 @@ async fn look(
     parts: &[&Part],
     plan: &mut Plan,
 ) -> Result<Vec<Forecast>> {
-    let sources: Vec<Vec<_>> = parts
-        .iter()
-        .map(|part| expr::sources(&part.want))
-        .collect();
+    let sources: Vec<Vec<_>> = parts.iter().map(|part| expr::sources(&part.want)).collect();
     let indexes: BTreeMap<_, _> =
         parts.iter().enumerate().map(|(index, part)| (&part.address, index)).collect();
     let mut walk = Walk::new(&edges(parts.iter().map(|part| &part.address).zip(&sources)));
     let mut forecasts: Vec<Option<Forecast>> = parts.iter().map(|_| None).collect();
     loop {
         walk.start(|index| {
-            let fields = Fields::resolve(parts[index], &|address, name| match indexes
-                .get(address)
-            {
-                Some(source) => forecasts[*source].as_ref()?.outputs.by_name(name).map(str::to_owned),
-                None => ledger.output_named(address, name),
-            });
+            let fields =
+                Fields::resolve(parts[index], &|address, name| match indexes.get(address) {
+                    Some(source) => {
+                        forecasts[*source].as_ref()?.outputs.by_name(name).map(str::to_owned)
+                    }
+                    None => ledger.output_named(address, name),
+                });
             let (session, ledger, part) = (session.clone(), ledger.clone(), parts[index].clone());
             Box::pin(async move { forecast(&session, &ledger, &part, fields).await })
         });
@@ -208,9 +223,12 @@ async fn look(
             Some((index, Ok(forecast))) => forecasts[index] = Some(forecast),
             Some((_, Err(Fault::Stopped))) => return Err(Fault::Stopped),
             Some((index, Err(fault))) => {
-let cause = match fault { Fault::NameTaken(_) => RefusalCause::NameTaken, _ => RefusalCause::Unreadable };
-plan.refuse(cause, format!("{}: {fault}", parts[index].address));
-}
+                let cause = match fault {
+                    Fault::NameTaken(_) => RefusalCause::NameTaken,
+                    _ => RefusalCause::Unreadable,
+                };
+                plan.refuse(cause, format!("{}: {fault}", parts[index].address));
+            }
             None => return Ok(forecasts.into_iter().flatten().collect()),
         }
     }

@@ -10,15 +10,15 @@ mod removal;
 
 pub use claim::claim;
 pub use cleanup::{CleanupScope, cleanup};
-pub use live::{Live, observe_live};
 pub use groom::{GroomScope, groom};
+pub use live::{Live, observe_live};
 pub use power::power;
 
 use std::collections::BTreeSet;
 
+use mudeck_model::text::suggestion;
 use mudeck_model::{Address, Plan, RefusalCause};
 use mudeck_store::Timings;
-use mudeck_model::text::suggestion;
 
 /// The resources that the operator's words name. A word that names none, or several, is refused.
 fn select<'a>(
@@ -33,29 +33,34 @@ fn select<'a>(
         match matches[..] {
             [resource] => drop(chosen.insert(resource)),
             [] => {
-                let names = resources.iter().flat_map(|resource| {
-                    [resource.as_str(), resource.name()]
-                });
-                plan.refuse(RefusalCause::BadSelector, format!(
-                    "the deploy has no resource `{selector}`{}",
-                    suggestion(selector, names)
-                ));
+                let names =
+                    resources.iter().flat_map(|resource| [resource.as_str(), resource.name()]);
+                plan.refuse(
+                    RefusalCause::BadSelector,
+                    format!(
+                        "the deploy has no resource `{selector}`{}",
+                        suggestion(selector, names)
+                    ),
+                );
             }
-            _ => plan.refuse(RefusalCause::BadSelector, format!(
-                "`{selector}` could be {}; write it as type/name",
-                matches.iter().map(|each| each.as_str()).collect::<Vec<_>>().join(" or ")
-            )),
+            _ => plan.refuse(
+                RefusalCause::BadSelector,
+                format!(
+                    "`{selector}` could be {}; write it as type/name",
+                    matches.iter().map(|each| each.as_str()).collect::<Vec<_>>().join(" or ")
+                ),
+            ),
         }
     }
     chosen
 }
 
 async fn estimate(plan: &mut Plan, session: &crate::Session) {
-// Without estimates, one groom with no changes has the same plan as the last.
-if plan.is_recheck() {
-return;
-}
-let timings = Timings::load(&*session.access.store).await;
+    // Without estimates, one groom with no changes has the same plan as the last.
+    if plan.is_recheck() {
+        return;
+    }
+    let timings = Timings::load(&*session.access.store).await;
     for step in &mut plan.steps {
         step.expected = timings.expected(step);
     }

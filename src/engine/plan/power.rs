@@ -5,11 +5,18 @@ use mudeck_model::{Action, CautionKind, Change, Ledger, Plan, Power, Record, Run
 use super::{removal, select};
 use crate::{Result, Session};
 
-pub fn power(session: &Session, ledger: &Ledger, selectors: &[String], power: Power) -> Result<Plan> {
+pub fn power(
+    session: &Session,
+    ledger: &Ledger,
+    selectors: &[String],
+    power: Power,
+) -> Result<Plan> {
     let mut plan = Plan { kind: RunKind::Groom, ..Plan::default() };
     let lost_on_stop = |record: &Record| session.kind(&record.kind).ok()?.info().lost_on_stop;
-    let switchable = ledger.present().filter(|record| record.was_ready() && lost_on_stop(record).is_some());
-    for address in select(selectors, &switchable.map(|record| &record.address).collect(), &mut plan) {
+    let switchable =
+        ledger.present().filter(|record| record.was_ready() && lost_on_stop(record).is_some());
+    for address in select(selectors, &switchable.map(|record| &record.address).collect(), &mut plan)
+    {
         let Some(record) = ledger.current(address) else { continue };
         let mut step = removal::step_for(session, record, Action::Update, true)?;
         step.power = Some(power);

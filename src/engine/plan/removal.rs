@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::KindInfo;
 use crate::{Ownership, Result, Session};
 use mudeck_model::graph::drop_cyclic_edges;
-use mudeck_model::{Action, CautionKind, Record,  Step};
+use mudeck_model::{Action, CautionKind, Record, Step};
 
 pub fn step_for(
     session: &Session,
@@ -31,7 +31,7 @@ pub fn step_for(
             cautions.push(CautionKind::Note.says("the account shares it, so it is only forgotten"));
         }
     }
-    
+
     Ok(Step {
         row: if holds_address && record.is_current() {
             record.address.clone()

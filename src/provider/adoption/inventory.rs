@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
+use crate::{Catalogue, ResourceType};
 use mudeck_engine::{Kind, KindInfo, Observed};
 use mudeck_model::{Site, secret, tags};
-use crate::{Catalogue, ResourceType};
 
 #[derive(Clone)]
 pub struct Object {
@@ -41,11 +41,11 @@ impl Object {
     }
 
     /// Its settings, if it is of this kind.
-pub fn settings<K: Kind>(&self) -> Option<K> {
-self.is(K::INFO).then(|| K::deserialize(&self.seen.spec).ok())?
-}
+    pub fn settings<K: Kind>(&self) -> Option<K> {
+        self.is(K::INFO).then(|| K::deserialize(&self.seen.spec).ok())?
+    }
 
-pub fn is(&self, kind: &KindInfo) -> bool {
+    pub fn is(&self, kind: &KindInfo) -> bool {
         self.kind.name == kind.name
     }
 
@@ -60,7 +60,7 @@ pub fn is(&self, kind: &KindInfo) -> bool {
     /// The words by which another object's settings could refer to it.
     pub fn handles(&self) -> impl Iterator<Item = &str> {
         let declared = self.kind.outputs.iter().filter(|output| output.is_handle);
-let outputs = declared.filter_map(|output| self.seen.outputs.by_name(output.name));
+        let outputs = declared.filter_map(|output| self.seen.outputs.by_name(output.name));
         std::iter::once(self.id())
             .chain(outputs)
             .filter(|word| !word.is_empty() && self.kind.is_tagged())
@@ -68,7 +68,7 @@ let outputs = declared.filter_map(|output| self.seen.outputs.by_name(output.name
 }
 
 pub struct Inventory {
-pub catalogue: &'static Catalogue,
+    pub catalogue: &'static Catalogue,
     pub objects: Vec<Object>,
     /// What could not be listed or read, and why.
     pub gaps: Vec<String>,
@@ -77,11 +77,10 @@ pub catalogue: &'static Catalogue,
 }
 
 impl Inventory {
-pub fn new(catalogue: &'static Catalogue) -> Self {
-let (objects, gaps, by_handle, children) = Default::default();
-Self { catalogue, objects, gaps, by_handle, children }
-}
-
+    pub fn new(catalogue: &'static Catalogue) -> Self {
+        let (objects, gaps, by_handle, children) = Default::default();
+        Self { catalogue, objects, gaps, by_handle, children }
+    }
 
     pub fn add(&mut self, mut object: Object, parent: Option<usize>) -> usize {
         let index = self.objects.len();

@@ -13,7 +13,7 @@ pub use scan::{Search, scan};
 pub use writer::{Content, Writer, Written, adoptable, write};
 pub use yaml::bare_number;
 
-use mudeck_engine::{Context, Fault, Kind, Result, KindInfo};
+use mudeck_engine::{Context, Fault, Kind, KindInfo, Result};
 use mudeck_model::Tags;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,16 +69,16 @@ pub struct Candidate {
 
 impl Candidate {
     /// An entry, given by the settings that it is found by.
-pub fn entry<K: Kind>(spec: K) -> Self {
-Self::new(K::INFO, serde_json::json!(spec))
-}
+    pub fn entry<K: Kind>(spec: K) -> Self {
+        Self::new(K::INFO, serde_json::json!(spec))
+    }
 
-/// Gives it the settings that its kind needs to find it.
-pub fn found_by<K: Kind>(self, spec: K) -> Self {
-Self { spec: serde_json::json!(spec), ..self }
-}
+    /// Gives it the settings that its kind needs to find it.
+    pub fn found_by<K: Kind>(self, spec: K) -> Self {
+        Self { spec: serde_json::json!(spec), ..self }
+    }
 
-fn new(kind: &'static KindInfo, spec: Json) -> Self {
+    fn new(kind: &'static KindInfo, spec: Json) -> Self {
         let (name, id, tags, is_resource, extra, notes) = Default::default();
         Self { kind, name, id, tags, spec, is_resource, extra, notes }
     }

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use futures::future::{BoxFuture, join_all};
 
-use super::{Inventory, Candidate, Object, Purpose};
-use mudeck_engine::{Context, Fault, Phase, Result, Session, Target};
-use mudeck_model::{Address, Site, Tags, Token, tags};
+use super::{Candidate, Inventory, Object, Purpose};
 use crate::outputs::REGION;
 use crate::{Catalogue, ResourceType};
+use mudeck_engine::{Context, Fault, Phase, Result, Session, Target};
+use mudeck_model::{Address, Site, Tags, Token, tags};
 
 pub struct Search<'a> {
-pub catalogue: &'static Catalogue,
+    pub catalogue: &'static Catalogue,
     /// For a cleanup, that deploy's session; else one of no deploy.
     pub session: Arc<Session>,
     pub sites: Vec<Site>,
@@ -59,7 +59,9 @@ impl Search<'_> {
         match self.purpose {
             Purpose::Adoption { .. } => true,
             Purpose::Discovery => tags.contains_key(tags::DEPLOY),
-            Purpose::Cleanup => tags.get(tags::DEPLOY).is_some_and(|id| self.session.deploy.id == **id),
+            Purpose::Cleanup => {
+                tags.get(tags::DEPLOY).is_some_and(|id| self.session.deploy.id == **id)
+            }
         }
     }
 
@@ -78,7 +80,8 @@ impl Search<'_> {
         };
         candidates.retain(|candidate| candidate.tags.as_ref().is_none_or(|tags| self.wants(tags)));
         let looks = candidates.into_iter().map(|candidate| async move {
-            let (noun, label) = (candidate.kind.noun, candidate.id.clone().unwrap_or(candidate.name.clone()));
+            let (noun, label) =
+                (candidate.kind.noun, candidate.id.clone().unwrap_or(candidate.name.clone()));
             let found = self.follow(cx, of_type, candidate, None).await;
             found
                 .map_err(|fault| {

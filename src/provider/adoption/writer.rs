@@ -8,9 +8,6 @@ use super::yaml::{self, Document};
 use super::{Inventory, Object};
 use mudeck_model::{Address, Choices, Site, tags};
 
-
-
-
 #[derive(Clone)]
 pub enum Content {
     Text(String),
@@ -38,14 +35,15 @@ pub struct Writer<'a> {
     names: BTreeMap<usize, String>,
     /// What another resource would make by itself, with that resource.
     absorbed: BTreeMap<usize, usize>,
-    address: Address, written: Written,
+    address: Address,
+    written: Written,
 }
 
 /// What a person could choose to adopt.
 pub fn adoptable(inventory: &Inventory) -> impl Iterator<Item = &Object> {
     inventory.objects.iter().filter(|object| {
         let managed = inventory.catalogue.cloud_or_default(&object.site.cloud).managed_tags();
-object.is_resource && !managed.iter().any(|key| object.seen.tags.contains_key(*key))
+        object.is_resource && !managed.iter().any(|key| object.seen.tags.contains_key(*key))
     })
 }
 
@@ -61,7 +59,9 @@ impl Object {
             .tag(tags::PART)
             .and_then(|address| address.rsplit('/').next())
             .map(str::to_owned);
-        let name = own.or(by_mus_rule).unwrap_or(label.trim_end_matches(self.of_type.adopter.name_suffix()).to_owned());
+        let name = own
+            .or(by_mus_rule)
+            .unwrap_or(label.trim_end_matches(self.of_type.adopter.name_suffix()).to_owned());
         let words: Vec<_> = name
             .split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter))
             .filter(|word| !word.is_empty())
@@ -132,8 +132,7 @@ impl<'a> Writer<'a> {
         let (named, others): (Vec<&Object>, Vec<_>) =
             chosen.iter().partition(|object| object.seen.tag(tags::PART).is_some());
         for object in named.into_iter().chain(others) {
-            let stem =
-                object.plain_name(object.of_type.adopter.longest_name());
+            let stem = object.plain_name(object.of_type.adopter.longest_name());
             let mut names = (1..)
                 .map(|count| if count == 1 { stem.clone() } else { format!("{stem}-{count}") });
             self.names.extend(
@@ -153,7 +152,12 @@ impl<'a> Writer<'a> {
         }
         let is_own = |key: &str| {
             !key.to_uppercase().starts_with(tags::RESERVED_PREFIX)
-                && !self.inventory.catalogue.clouds.iter().any(|cloud| key.starts_with(cloud.reserved_tag_prefix()))
+                && !self
+                    .inventory
+                    .catalogue
+                    .clouds
+                    .iter()
+                    .any(|cloud| key.starts_with(cloud.reserved_tag_prefix()))
                 && key != tags::NAME
         };
         keys["tags"] = object
@@ -198,17 +202,17 @@ pub fn write(
     let top_cloud = in_default.or(objects.first()).map_or(default, |object| &object.site.cloud);
     let is_regional =
         |object: &Object| !object.of_type.adopter.is_global() && object.site.region != Site::GLOBAL;
-    let regional = || {
-        objects.iter().filter(|object| is_regional(object) && object.site.cloud == top_cloud)
-    };
+    let regional =
+        || objects.iter().filter(|object| is_regional(object) && object.site.cloud == top_cloud);
     let mut counts = BTreeMap::<_, usize>::new();
     regional().for_each(|object| *counts.entry(&object.site.region).or_default() += 1);
     let commonest =
         counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(region, _)| region);
-    let region = commonest.or(in_default
-        .map(|object| &object.site.region));
-    let project =
-        objects.iter().find(|object| !object.site.project.is_empty()).map(|object| &object.site.project);
+    let region = commonest.or(in_default.map(|object| &object.site.region));
+    let project = objects
+        .iter()
+        .find(|object| !object.site.project.is_empty())
+        .map(|object| &object.site.project);
     let mut lines = vec![yaml::setting("appname", &appname.into())];
     lines.extend((top_cloud != default).then(|| yaml::setting("cloud", &top_cloud.into())));
     lines.extend(project.map(|project| yaml::setting("project", &json!(project))));

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 
 use super::scope::Scope;
+use crate::Settings;
 use mudeck_basket::Node;
 use mudeck_model::Address;
-use crate::Settings;
 
 /// Which servers are bastions. It is gathered as resources are added, so that no server searches the others.
 #[derive(Default)]
@@ -80,10 +80,10 @@ impl<'s> Scope<'_, 's> {
     }
 
     pub fn catalogue(&self) -> &'static crate::Catalogue {
-self.pass.catalogue
-}
+        self.pass.catalogue
+    }
 
-pub fn singular_of(&self, word: &str) -> Option<&'static str> {
+    pub fn singular_of(&self, word: &str) -> Option<&'static str> {
         self.pass.catalogue.find(word).map(|entry| entry.definition.singular)
     }
 

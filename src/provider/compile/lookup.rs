@@ -3,16 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::keys::region_shape;
-use crate::Catalogue;
-use mudeck_model::outputs::ID;
-use mudeck_model::{Address, Output};
-use mudeck_store::StoredDeploy;
 use super::scope::Scope;
+use crate::Catalogue;
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, text};
 use mudeck_engine::{Context, Fault, Result};
-use mudeck_model::{Site, DeployId, tags};
+use mudeck_model::outputs::ID;
 use mudeck_model::text::suggestion;
+use mudeck_model::{Address, Output};
+use mudeck_model::{DeployId, Site, tags};
+use mudeck_store::StoredDeploy;
 
 pub enum Found {
     Sibling(Address),
@@ -81,7 +81,8 @@ pub fn tag_shape() -> Shape {
 
 impl Scope<'_, '_> {
     /// The address of the sibling that a node names.
-    pub fn sibling_named(&mut self, singular: &str, name: &Node) -> Option<Address> { let address = Address::new(singular, name.as_text()?);
+    pub fn sibling_named(&mut self, singular: &str, name: &Node) -> Option<Address> {
+        let address = Address::new(singular, name.as_text()?);
         if self.pass.resources.contains_key(&address) {
             return Some(address);
         }
@@ -91,7 +92,11 @@ impl Scope<'_, '_> {
             let typed = name.as_text()?;
             let hint = suggestion(
                 typed,
-                self.pass.resources.keys().filter(|other| other.type_name() == singular).map(Address::name),
+                self.pass
+                    .resources
+                    .keys()
+                    .filter(|other| other.type_name() == singular)
+                    .map(Address::name),
             );
             self.error(name, format!("the basket has no {singular} `{typed}`{hint}"));
         }
@@ -193,8 +198,10 @@ impl Scope<'_, '_> {
         &mut self,
         node: &Node,
         deploy: &str,
-        address: &Address, output: Output) -> Option<String> {
-let name = output.info.name;
+        address: &Address,
+        output: Output,
+    ) -> Option<String> {
+        let name = output.info.name;
         let (deploy, address) = (deploy.to_owned(), address.to_owned());
         let (id, value): (String, String) = self.ask(
             &self.site.clone(),
@@ -202,12 +209,15 @@ let name = output.info.name;
             node,
             move |cx| async move {
                 let id = DeployId::parse(&deploy).map_err(Fault::Failed)?;
-let ledger = StoredDeploy::new(&cx.session.access.store, &id).ledger().await?;
-ledger.output_named(&address, ID.info.name).zip(ledger.output_named(&address, name)).ok_or_else(|| {
-                    Fault::Failed(format!(
-                        "no deploy {deploy} in this home folder has a {address} with that value"
-                    ))
-                })
+                let ledger = StoredDeploy::new(&cx.session.access.store, &id).ledger().await?;
+                ledger
+                    .output_named(&address, ID.info.name)
+                    .zip(ledger.output_named(&address, name))
+                    .ok_or_else(|| {
+                        Fault::Failed(format!(
+                            "no deploy {deploy} in this home folder has a {address} with that value"
+                        ))
+                    })
             },
         )?;
         self.rely_on(&id);
@@ -233,7 +243,7 @@ ledger.output_named(&address, ID.info.name).zip(ledger.output_named(&address, na
 async fn in_deploy(cx: &Context, deploy: &str, address: &Address) -> Result<Selector> {
     let deploy = DeployId::parse(deploy).map_err(Fault::Failed)?;
     let stored = StoredDeploy::new(&cx.session.access.store, &deploy);
-if !stored.exists().await? {
+    if !stored.exists().await? {
         return Ok(Selector::Tags(vec![
             (tags::DEPLOY.into(), deploy.to_string()),
             (tags::PART.into(), tags::portable(address)),

@@ -2,34 +2,34 @@
 //! and is run again with the answers.
 
 mod basket_facts;
-mod keys;
-mod parts;
 pub mod files;
+mod keys;
 mod lookup;
 mod naming;
 mod ordering;
+mod parts;
 mod pins;
 mod scope;
 mod secrets;
 mod sites;
 
-mod tagging;
 mod pass;
+mod tagging;
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-pub use keys::{common_keys, region_shape, top_keys};
-pub use parts::Draft;
-pub use sites::SiteChoice;
 use crate::Catalogue;
+pub use keys::{common_keys, region_shape, top_keys};
 pub use lookup::{Found, Selector, reference_keys, tag_shape};
 pub use naming::Naming;
+pub use parts::Draft;
+pub use pass::{CompileInput, Question};
 pub use pins::Pins;
 pub use scope::Scope;
 pub use secrets::secret_name;
-pub use pass::{Question, CompileInput};
+pub use sites::SiteChoice;
 
 use mudeck_basket::shape::Shape;
 use mudeck_basket::{Basket, Node, Span, Value, conform};
@@ -42,8 +42,8 @@ pub struct Compiled {
     pub expanded: Json,
     pub parts: Vec<Part>,
     /// A part holds a secret that may be stored only encrypted.
-pub is_sealed: bool,
-pub choices: Choices,
+    pub is_sealed: bool,
+    pub choices: Choices,
     pub relies_on: BTreeSet<Reliance>,
     pub allowed_accounts: Vec<String>,
     pub questions: Vec<Question>,
@@ -51,7 +51,11 @@ pub choices: Choices,
     pub permissions: BTreeSet<&'static str>,
 }
 
-pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, input: &CompileInput) -> Compiled {
+pub fn compile(
+    mut basket: Basket,
+    catalogue: &'static Catalogue,
+    input: &CompileInput,
+) -> Compiled {
     let top = read_top(&mut basket, catalogue);
     let mut pass = Pass::new(basket, catalogue, input, top);
     pass.add_explicit_resources();
@@ -85,11 +89,15 @@ pub fn compile(mut basket: Basket, catalogue: &'static Catalogue, input: &Compil
     let allowed_accounts =
         pass.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();
     let is_sealed = pass.drafts.values().any(|draft| draft.is_sealed);
-let Pass { basket, choices, relies_on, questions, permissions, .. } = pass;
+    let Pass { basket, choices, relies_on, questions, permissions, .. } = pass;
     Compiled {
         basket,
         expanded,
-        parts, is_sealed, choices, relies_on, allowed_accounts,
+        parts,
+        is_sealed,
+        choices,
+        relies_on,
+        allowed_accounts,
         questions: questions.into_values().collect(),
         permissions,
     }
@@ -108,11 +116,10 @@ fn read_top(basket: &mut Basket, catalogue: &Catalogue) -> Node {
 }
 
 fn expanded(pass: &Pass) -> Json {
-    let mut expanded = json!({"appname": pass.top.text("appname"), "environment": pass.input.inputs.environment});
-    for key in keys::INHERITED
-        .into_iter()
-        .chain(["allowed_accounts"])
-        .filter(|key| pass.top.has(key))
+    let mut expanded =
+        json!({"appname": pass.top.text("appname"), "environment": pass.input.inputs.environment});
+    for key in
+        keys::INHERITED.into_iter().chain(["allowed_accounts"]).filter(|key| pass.top.has(key))
     {
         expanded[key] = pass.top.get(key).to_json();
     }

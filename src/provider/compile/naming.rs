@@ -13,15 +13,22 @@ pub struct Naming {
     pub suffix: &'static str,
     pub lowercase: bool,
     /// With `scrub_mu_isms`, a lower-case name is used as written. Otherwise it begins with the
-/// app and the environment.
-pub bare_as_written: bool,
-/// Always ends in a mark of its own, as a name that had to be shortened does.
+    /// app and the environment.
+    pub bare_as_written: bool,
+    /// Always ends in a mark of its own, as a name that had to be shortened does.
     pub unique: bool,
 }
 
 impl Naming {
     pub const fn within(limit: usize, punctuation: &'static str) -> Self {
-        Self { limit, punctuation, suffix: "", lowercase: false, bare_as_written: false, unique: false }
+        Self {
+            limit,
+            punctuation,
+            suffix: "",
+            lowercase: false,
+            bare_as_written: false,
+            unique: false,
+        }
     }
 
     fn spell(&self, text: &str) -> String {
@@ -134,7 +141,9 @@ mod tests {
 
     fn deploy(appname: &str) -> Deploy {
         Deploy {
-            id: mudeck_model::DeployId::from_stored(&format!("{appname}-dev-2031040915-QK").to_uppercase()),
+            id: mudeck_model::DeployId::from_stored(
+                &format!("{appname}-dev-2031040915-QK").to_uppercase(),
+            ),
             appname: appname.into(),
             environment: "dev".into(),
             ..Deploy::default()

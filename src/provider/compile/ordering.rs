@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::scope::Scope;
 use super::pass::Pass;
+use super::scope::Scope;
 use mudeck_basket::Span;
 use mudeck_model::graph::{cycles, drop_cyclic_edges};
 use mudeck_model::{Address, Part, expr};
@@ -25,17 +25,11 @@ pub fn order(pass: &mut Pass) -> Vec<Part> {
             .clone()
             .map(|draft| {
                 indexes(
-                    &mut draft
-                        .part
-                        .after
-                        .iter().cloned()
-                        .chain(expr::sources(&draft.part.want)),
+                    &mut draft.part.after.iter().cloned().chain(expr::sources(&draft.part.want)),
                 )
             })
             .collect(),
-        preferred: drafts
-            .map(|draft| indexes(&mut draft.preferred.iter().cloned()))
-            .collect(),
+        preferred: drafts.map(|draft| indexes(&mut draft.preferred.iter().cloned())).collect(),
         written: BTreeMap::new(),
     };
     check_references(pass);
@@ -146,7 +140,8 @@ fn report(pass: &mut Pass, cycle: &[usize], edges: &Edges) {
     let written = resources
         .windows(2)
         .find_map(|pair| edges.written.get(&(pair[0].clone(), pair[1].clone())));
-    let names: Vec<_> = resources.iter().map(|resource| (resource.type_name(), resource.name())).collect();
+    let names: Vec<_> =
+        resources.iter().map(|resource| (resource.type_name(), resource.name())).collect();
     let path = if names.iter().all(|(singular, _)| *singular == names[0].0) {
         format!(
             "{}s {}",

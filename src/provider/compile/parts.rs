@@ -33,7 +33,10 @@ impl Draft {
     }
 
     /// Addresses that no part has are passed over.
-    pub fn preferably_after(&mut self, addresses: impl IntoIterator<Item = impl Into<Address>>) -> &mut Self {
+    pub fn preferably_after(
+        &mut self,
+        addresses: impl IntoIterator<Item = impl Into<Address>>,
+    ) -> &mut Self {
         self.preferred.extend(addresses.into_iter().map(Into::into));
         self
     }
@@ -60,7 +63,10 @@ impl Draft {
     }
 
     /// Changes its settings, if it is of this kind.
-    pub fn edit<W: Unresolved<Resolved: Kind>>(&mut self, change: impl FnOnce(&mut W)) -> &mut Self {
+    pub fn edit<W: Unresolved<Resolved: Kind>>(
+        &mut self,
+        change: impl FnOnce(&mut W),
+    ) -> &mut Self {
         if let Some(mut settings) = self.settings() {
             change(&mut settings);
             self.set_settings(&settings);
@@ -86,7 +92,11 @@ impl Scope<'_, '_> {
     }
 
     /// Adds a part of the kind that these settings are for.
-    pub fn part<W: Unresolved<Resolved: Kind>>(&mut self, address: &Address, settings: W) -> &mut Draft {
+    pub fn part<W: Unresolved<Resolved: Kind>>(
+        &mut self,
+        address: &Address,
+        settings: W,
+    ) -> &mut Draft {
         let draft = self.empty_part(address);
         draft.part.kind = W::kind_info().kind_name();
         draft.set_settings(&settings);
@@ -102,7 +112,8 @@ impl Scope<'_, '_> {
             tags.insert(tags::PROTECT.into(), "true".into());
         }
         let site = self.site.clone();
-        let part = Part { address: address.clone(), resource, site, tags, protect, ..Part::default() };
+        let part =
+            Part { address: address.clone(), resource, site, tags, protect, ..Part::default() };
         let span = self.spec.get("name").span;
         let draft = Draft { part, preferred: Vec::new(), is_late: false, is_sealed: false, span };
         self.pass.drafts.entry(address.clone()).insert_entry(draft).into_mut()

@@ -6,24 +6,24 @@ use futures::future::BoxFuture;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
+use super::basket_facts::Bastions;
 use super::parts::Draft;
+use super::sites::PROJECT_UNUSED;
+use crate::Settings;
 use crate::{Catalogue, Entry};
+use mudeck_basket::{Basket, Inputs, Node, conform};
+use mudeck_engine::Context;
+use mudeck_model::clock::Time;
+use mudeck_model::{Address, Choices, Deploy, Reliance, Site};
 use parking_lot::Mutex;
 use std::path::PathBuf;
-use super::sites::PROJECT_UNUSED;
-use super::basket_facts::Bastions;
-use mudeck_basket::{Basket, Inputs, Node, conform};
-use mudeck_model::clock::Time;
-use mudeck_engine::{self, Context};
-use mudeck_model::{Address, Choices, Deploy, Reliance, Site};
-use crate::Settings;
 
 pub type Answers = BTreeMap<String, Result<Json, String>>;
 
 pub struct Question {
     pub key: String,
     pub site: Site,
-    pub ask: Box<dyn FnOnce(Context) -> BoxFuture<'static, engine::Result<Json>> + Send>,
+    pub ask: Box<dyn FnOnce(Context) -> BoxFuture<'static, mudeck_engine::Result<Json>> + Send>,
 }
 
 /// What a basket is compiled for.
@@ -35,9 +35,9 @@ pub struct CompileInput {
     pub expires: Option<Time>,
     pub answers: Answers,
     /// By cloud, what `Cloud::locate_credentials` gave.
-pub credential_locations: BTreeMap<&'static str, BTreeMap<String, String>>,
-/// What was made of each file or folder, by who asked. Every pass after the first reuses it.
-pub files_read: Mutex<BTreeMap<(String, PathBuf), Result<Json, String>>>,
+    pub credential_locations: BTreeMap<&'static str, BTreeMap<String, String>>,
+    /// What was made of each file or folder, by who asked. Every pass after the first reuses it.
+    pub files_read: Mutex<BTreeMap<(String, PathBuf), Result<Json, String>>>,
     pub settings: Settings,
     pub has_custom_endpoint: bool,
     pub is_emulated: bool,
@@ -124,7 +124,10 @@ impl<'a> Pass<'a> {
         if self.resources.is_empty() && !self.basket.diagnostics.has_errors() {
             self.error(&top, "the basket declares no resource");
         }
-        if top.has("project") && !self.resources.values().any(|resource| self.catalogue.cloud_or_default(&resource.site.cloud).has_projects())
+        if top.has("project")
+            && !self.resources.values().any(|resource| {
+                self.catalogue.cloud_or_default(&resource.site.cloud).has_projects()
+            })
         {
             self.basket.diagnostics.warn(top.get("project").span, PROJECT_UNUSED);
         }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::pass::Pass;
-use mudeck_model::{Address, Part, expr, tags};
 use mudeck_model::text::fingerprint;
+use mudeck_model::{Address, Part, expr, tags};
 
 /// How one part differs from what the basket would make. It is stored among the choices.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,8 +21,8 @@ pub struct Pins {
     pub absent_as: Option<String>,
     /// By field: the digest of what the basket asked for, and what the object had.
     pub fields: BTreeMap<String, (String, Json)>,
-/// Its digests were made by `Pins::digest`. Those of format 1 were not.
-pub has_stable_digests: bool,
+    /// Its digests were made by `Pins::digest`. Those of format 1 were not.
+    pub has_stable_digests: bool,
 }
 
 impl Pins {
@@ -91,7 +91,8 @@ pub fn apply(pass: &mut Pass) {
     let stored = parts().filter_map(|part| {
         Some((
             part.address.clone(),
-            Pins::deserialize(choices.get(&Pins::key(&part.address))?).ok()?.migrated(&part.want)))
+            Pins::deserialize(choices.get(&Pins::key(&part.address))?).ok()?.migrated(&part.want),
+        ))
     });
     let mut all: BTreeMap<_, _> = stored.collect();
     let mut revived = BTreeSet::<Address>::new();
@@ -120,9 +121,7 @@ pub fn apply(pass: &mut Pass) {
                 |address: &Address| all.get(address).is_some_and(|pins| pins.absent_as.is_some());
             if !is_absent(&part.address) {
                 revived.extend(
-                    unpinned_sources(part, all.get(&part.address))
-                        .into_iter()
-                        .filter(is_absent),
+                    unpinned_sources(part, all.get(&part.address)).into_iter().filter(is_absent),
                 );
             }
         }

@@ -5,11 +5,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use super::keys::INHERITED;
+use super::pass::{Pass, Question};
 use super::tagging;
-use super::pass::{Question, Pass};
 use mudeck_basket::shape::Key;
-use mudeck_basket::{Node,  Value, conform};
-use mudeck_engine::{self, Context};
+use mudeck_basket::{Node, Value, conform};
+use mudeck_engine::Context;
 use mudeck_model::{Address, Deploy, Reliance, Site};
 
 pub struct Scope<'w, 's> {
@@ -23,8 +23,7 @@ pub struct Scope<'w, 's> {
 impl<'w, 's> Scope<'w, 's> {
     pub(super) fn new(pass: &'w mut Pass<'s>, index: usize) -> Self {
         let address = pass.resources.keys()[index].clone();
-        let (spec, site) =
-            (pass.resources[index].spec.clone(), pass.resources[index].site.clone());
+        let (spec, site) = (pass.resources[index].spec.clone(), pass.resources[index].site.clone());
         Self { pass, address, spec, site }
     }
 
@@ -101,7 +100,9 @@ impl<'w, 's> Scope<'w, 's> {
         &mut self,
         singular: &str,
         name: &str,
-        keys: impl IntoIterator<Item = (&'static str, Node)>) -> Address { let address = Address::new(singular, name);
+        keys: impl IntoIterator<Item = (&'static str, Node)>,
+    ) -> Address {
+        let address = Address::new(singular, name);
         let Some(entry) = self
             .pass
             .catalogue
@@ -201,7 +202,7 @@ impl<'w, 's> Scope<'w, 's> {
     ) -> Option<T>
     where
         T: Serialize + DeserializeOwned,
-        Answer: Future<Output = engine::Result<T>> + Send + 'static,
+        Answer: Future<Output = mudeck_engine::Result<T>> + Send + 'static,
     {
         let key = format!("{about} at {site:?}");
         match self.pass.input.answers.get(&key) {

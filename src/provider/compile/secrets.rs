@@ -1,11 +1,9 @@
 //! The top-level keys about people and passwords.
 
-
-
 use super::scope::Scope;
+use crate::remote::{SecretItem, generated_secret};
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
 use mudeck_model::{Address, Site};
-use crate::remote::{SecretItem, generated_secret};
 
 pub fn secret_name() -> Shape {
     pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "at most 100 letters, digits, `_`, `.` and `-`")
@@ -74,8 +72,6 @@ pub fn expand(scope: &mut Scope) {
 impl Scope<'_, '_> {
     /// It is in no cloud, so that no move to another region replaces it.
     pub fn secret(&mut self, address: &Address, secret: SecretItem) {
-        self.part(address, SecretItem { is_stored: true, ..secret })
-            .part
-            .site = Site::default();
+        self.part(address, SecretItem { is_stored: true, ..secret }).part.site = Site::default();
     }
 }

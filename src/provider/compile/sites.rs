@@ -99,8 +99,10 @@ impl Pass<'_> {
             let complaint = format!("{other} is Mu's, and mudeck does not offer it as a cloud");
             self.error(spec.get("cloud"), complaint);
         }
-        let site = provider.choose_site(&mut SiteChoice { pass: self, cloud, spec, address, inputs });
-        let settled = [("cloud", &site.cloud), ("region", &site.region), ("project", &site.project)];
+        let site =
+            provider.choose_site(&mut SiteChoice { pass: self, cloud, spec, address, inputs });
+        let settled =
+            [("cloud", &site.cloud), ("region", &site.region), ("project", &site.project)];
         for (key, value) in settled {
             if !spec.has(key) && !value.is_empty() {
                 spec.set(key, Node::new(Value::Text(value.as_str().into()), spec.span));

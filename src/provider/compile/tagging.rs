@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::ResourceType;
-use super::scope::Scope;
 use super::pass::CompileInput;
+use super::scope::Scope;
+use crate::ResourceType;
 use mudeck_basket::{Node, Value};
 use mudeck_model::{Tags, tags};
 

@@ -4,11 +4,11 @@ use std::net::Ipv4Addr;
 
 use anyhow::Context as _;
 
-use mudeck_basket::Node;
-use mudeck_model::clock::seconds;
-use mudeck_engine::Result;
-use crate::compile::Scope;
 use crate::SshRoute;
+use crate::compile::Scope;
+use mudeck_basket::Node;
+use mudeck_engine::Result;
+use mudeck_model::clock::seconds;
 
 const CHECKIP: &str = "https://checkip.amazonaws.com/";
 const MOST_REMEMBERED: usize = 5;

@@ -12,11 +12,13 @@ use serde_json::{Value as Json, json};
 pub use keys::{keys, login_name};
 
 use super::compile::Scope;
+use crate::SshRoute;
+use crate::remote::{
+    GRANT_HINT, Grant, Hop, Mapping, Play, Run, SecretItem, find_program, generated_secret,
+};
 use mudeck_basket::Node;
 use mudeck_engine::{Context, Fault, Result};
 use mudeck_model::expr::{id_of, output};
-use crate::remote::{GRANT_HINT, Grant, Hop, Mapping, Play, Run, SecretItem, find_program, generated_secret};
-use crate::SshRoute;
 use mudeck_model::text::fingerprint;
 
 /// What a cloud's server type has worked out about one server.
@@ -27,8 +29,8 @@ pub struct Approach {
     pub is_near: bool,
     /// The parts that open the way to it.
     pub needs: Vec<Address>,
-/// The cloud can relay SSH to it, for `ssh_route: ssm`.
-pub can_relay: bool,
+    /// The cloud can relay SSH to it, for `ssh_route: ssm`.
+    pub can_relay: bool,
     /// Other deploys' servers, as deploy data.
     pub imported: Json,
     /// It is to become an image, and then go.
@@ -47,10 +49,14 @@ pub fn is_groomed(spec: &Node) -> bool {
     spec.has("run_list") && spec.flag("groom")
 }
 
-pub fn play_of(server: &Address) -> Address { server.child("groom") }
+pub fn play_of(server: &Address) -> Address {
+    server.child("groom")
+}
 
 /// The part that gives a server its static address, if it has such a part.
-pub fn attachment_of(server: &Address) -> Address { server.child("address-attachment") }
+pub fn attachment_of(server: &Address) -> Address {
+    server.child("address-attachment")
+}
 
 /// Stores the server's `secrets`, and checks the keys that only a groom uses.
 pub fn prepare(scope: &mut Scope) {
@@ -121,11 +127,8 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
         Some(Address::new(scope.singular_of(each.text("type"))?, each.text("name")))
     });
     let uses: Vec<_> = named.collect();
-    let uses = uses
-        .iter()
-        .filter(|address| scope.existing_part(address).is_some())
-        .map(id_of)
-        .collect();
+    let uses =
+        uses.iter().filter(|address| scope.existing_part(address).is_some()).map(id_of).collect();
     let play = Play {
         server: id_of(&server),
         run_list: spec.texts("run_list").into_iter().map(str::to_owned).collect(),
@@ -136,7 +139,17 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
         admin_keys: admins::public_keys(scope),
         skipped,
         is_due: false,
-        run: Secret::new(Run { resource: server.clone(), variables, more_data, role_folders: roles.folders, galaxy_roles: roles.to_fetch, grants, timeout: spec.int("groomer_timeout").unsigned_abs(), is_near: approach.is_near, scrubs: approach.scrubs }),
+        run: Secret::new(Run {
+            resource: server.clone(),
+            variables,
+            more_data,
+            role_folders: roles.folders,
+            galaxy_roles: roles.to_fetch,
+            grants,
+            timeout: spec.int("groomer_timeout").unsigned_abs(),
+            is_near: approach.is_near,
+            scrubs: approach.scrubs,
+        }),
     };
     let bastion = match &approach.hop {
         Some(Hop::Sibling(address)) => {
@@ -222,8 +235,8 @@ fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Expr>) {
         } else {
             let wanted = grant.clone();
             let (site, about) = (scope.site.clone(), format!("{grant:?}"));
-let found = scope.ask(&site, &about, written.get("item"), |cx| version(cx, wanted));
-found.unwrap_or_default().into()
+            let found = scope.ask(&site, &about, written.get("item"), |cx| version(cx, wanted));
+            found.unwrap_or_default().into()
         });
         grants.push(grant);
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mudeck_basket::Node;
 use crate::compile::{Scope, files};
+use mudeck_basket::Node;
 use mudeck_model::text::fingerprint;
 
 #[derive(Default)]

@@ -51,10 +51,14 @@ pub fn deploy_data(ledger: &Ledger) -> Json {
         "seed": deploy.seed(),
         "timestamp": ledger.created_at.format("%Y%m%d%H").to_string(),
     });
-    let up = || ledger.present().filter(|record| record.was_ready() && ledger.holds_address(record));
+    let up =
+        || ledger.present().filter(|record| record.was_ready() && ledger.holds_address(record));
     let mut from_lesser_parts = BTreeMap::<&Address, Outputs>::new();
     for record in up() {
-        from_lesser_parts.entry(&record.resource).or_default().extend(record.outputs.for_resource());
+        from_lesser_parts
+            .entry(&record.resource)
+            .or_default()
+            .extend(record.outputs.for_resource());
     }
     for record in up() {
         let (singular, name) = (record.resource.type_name(), record.resource.name());

@@ -8,14 +8,14 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::keys::deploy_key_file;
-use mudeck_model::failure::usage;
-use mudeck_model::{Address, DeployId, Ledger, Output, OutputValue, Record};
-use mudeck_store::DeployFolder;
-use mudeck_engine::Access;
 use crate::SshRoute;
 use crate::grooming::attachment_of;
 use crate::outputs::{ATTACHED_PUBLIC_IP, LOGIN, NETWORK, PRIVATE_IP, PUBLIC_IP, SSH_USER};
+use mudeck_engine::Access;
+use mudeck_model::failure::usage;
 use mudeck_model::text::suggestion;
+use mudeck_model::{Address, DeployId, Ledger, Output, OutputValue, Record};
+use mudeck_store::DeployFolder;
 
 /// What a server's record says about getting in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -94,26 +94,33 @@ pub struct Hosts {
     pub all: Vec<Host>,
 }
 
-fn output(record: &Record, output: Output) -> &str { record.outputs.text(output).unwrap_or_default() }
+fn output(record: &Record, output: Output) -> &str {
+    record.outputs.text(output).unwrap_or_default()
+}
 
 impl Hosts {
     pub fn servers(ledger: &Ledger) -> impl Iterator<Item = &Record> {
-        ledger.present().filter(|record| record.outputs.has(SSH_USER) && ledger.holds_address(record))
+        ledger
+            .present()
+            .filter(|record| record.outputs.has(SSH_USER) && ledger.holds_address(record))
     }
 
     /// `is_near` says whether this machine can reach a server's private address.
     pub fn of(
-        access: &Access, ledger: &Ledger, setting: SshRoute,
+        access: &Access,
+        ledger: &Ledger,
+        setting: SshRoute,
         is_near: impl Fn(&Record) -> bool,
     ) -> Self {
         let (folder, profile) = (access.home.deploy(&ledger.deploy.id), access.profile.as_deref());
-let can_relay = |record: &Record| access.kinds.kind(&record.kind).is_some_and(|kind| kind.info().relays_ssh);
-let is_emulated = ledger.run.approval.is_emulated || folder.home.is_sandbox();
+        let can_relay = |record: &Record| {
+            access.kinds.kind(&record.kind).is_some_and(|kind| kind.info().relays_ssh)
+        };
+        let is_emulated = ledger.run.approval.is_emulated || folder.home.is_sandbox();
         let mut hosts = Self { folder, is_emulated, all: Vec::new() };
         for record in Self::servers(ledger) {
             let login = record.outputs.get(LOGIN).unwrap_or_default();
-            let attached = ledger
-                .output(&attachment_of(&record.address), ATTACHED_PUBLIC_IP);
+            let attached = ledger.output(&attachment_of(&record.address), ATTACHED_PUBLIC_IP);
             let public = attached
                 .unwrap_or(output(record, PUBLIC_IP))
                 .parse()
@@ -154,9 +161,7 @@ let is_emulated = ledger.run.approval.is_emulated || folder.home.is_sandbox();
     pub fn name_of(&mut self, hop: &Hop, ledger: &Ledger) -> Result<String> {
         let outsider = match hop {
             Hop::Sibling(address) => {
-                let record = ledger
-                    .current(address)
-                    .filter(|record| record.outputs.has(SSH_USER));
+                let record = ledger.current(address).filter(|record| record.outputs.has(SSH_USER));
                 return Ok(record
                     .with_context(|| format!("its bastion {address} is not up"))?
                     .asked_name
@@ -166,10 +171,13 @@ let is_emulated = ledger.run.approval.is_emulated || folder.home.is_sandbox();
         };
         let name = outsider.name(&self.folder.id);
         let key = match (&outsider.key, &outsider.deploy) {
-            (None, Some(deploy)) => {
-                self.folder.home.deploy(&DeployId::from_stored(deploy)).key_path(deploy_key_file(false))
-            }
-            (file, _) => std::env::home_dir().context("there is no home folder")?
+            (None, Some(deploy)) => self
+                .folder
+                .home
+                .deploy(&DeployId::from_stored(deploy))
+                .key_path(deploy_key_file(false)),
+            (file, _) => std::env::home_dir()
+                .context("there is no home folder")?
                 .join(".ssh")
                 .join(file.as_deref().unwrap_or("id_rsa")),
         };

@@ -73,7 +73,8 @@ fn decrypting_key(pair: &RsaKeypair) -> anyhow::Result<PrivateDecryptingKey> {
     let RsaKeypair { public, private } = pair;
     // PKCS #1 has two exponents that OpenSSH's format leaves out.
     let exponent = |prime: &Mpint| {
-        let [d, prime] = [&private.d, prime].map(|number| BigUint::from_bytes_be(number.as_bytes()));
+        let [d, prime] =
+            [&private.d, prime].map(|number| BigUint::from_bytes_be(number.as_bytes()));
         anyhow::ensure!(prime.bits() > 1, "a prime of the key is too small");
         Ok((d % (prime - 1_u8)).to_bytes_be())
     };

@@ -14,8 +14,8 @@ mod tunnel;
 
 pub use deploy_data::server_data;
 pub use hosts::{Hop, Host, Hosts, Login, Outsider};
-pub use keys::{public_key, decrypt_with_deploy_key};
-pub use play::{GRANT_HINT, Grant, Play,  Run, log_file};
+pub use keys::{decrypt_with_deploy_key, public_key};
+pub use play::{GRANT_HINT, Grant, Play, Run, log_file};
 pub use playbook::LogLine;
 pub use process::{Background, Transcript, find_program};
 pub use secret::{SecretItem, generated_item, generated_secret, secret_command, show_secret};

@@ -18,9 +18,9 @@ use super::deploy_data::deploy_data;
 use super::hosts::Hosts;
 use super::playbook::{Ending, Playbook};
 use super::ssh::Ssh;
-use mudeck_model::clock::{minutes, scaled, seconds};
-use mudeck_engine::{Context, Fault, Kind, Ownership, Result, Observed, Target, KindInfo};
 use crate::Settings;
+use mudeck_engine::{Context, Fault, Kind, KindInfo, Observed, Ownership, Result, Target};
+use mudeck_model::clock::{minutes, scaled, seconds};
 use mudeck_model::text::{brief, count};
 
 pub const GRANT_HINT: &str = "`mudeck secret set` stores one";
@@ -115,7 +115,8 @@ impl Kind for Play {
             return Ok(Vec::new());
         };
         let finished = cx.session.shared::<Finished>(&target.token).lock().clone();
-        let is_rerun = |field: &str| Self::FIELDS.iter().any(|each| each.name == field && each.reruns);
+        let is_rerun =
+            |field: &str| Self::FIELDS.iter().any(|each| each.name == field && each.reruns);
         let is_due = finished.is_none() && cx.approved.iter().any(|change| is_rerun(&change.field));
         let last = finished.unwrap_or_else(|| target.last_want.clone());
         let note = (!last.skipped.is_empty()).then(|| format!("skipped: {}", last.skipped));
@@ -153,10 +154,8 @@ impl Grooming<'_> {
     async fn groom(&self, cx: &Context, is_first: bool) -> Result<()> {
         let (access, folder, settings) =
             (&cx.session.access, cx.session.folder(), Settings::load(&cx.session.access.home)?);
-        let hosts = Hosts::of(
-            access, &cx.journal()?.ledger(), settings.ssh_route,
-            |_| self.run.is_near,
-        );
+        let hosts =
+            Hosts::of(access, &cx.journal()?.ledger(), settings.ssh_route, |_| self.run.is_near);
         let ssh = Ssh::to(&hosts, hosts.find(&self.run.resource)?, access.ssh_config.as_deref())?;
         self.make_contact(cx, &ssh, if is_first { 20 } else { 6 }).await?;
 
@@ -167,7 +166,10 @@ impl Grooming<'_> {
             &ssh,
             &self.play.run_list,
             role_folders,
-            &self.variables(cx, &ssh).await?, log, access.system.clone())?;
+            &self.variables(cx, &ssh).await?,
+            log,
+            access.system.clone(),
+        )?;
         for role in &self.run.galaxy_roles {
             let _lock = cx.exclusive(&format!("roles-{}", folder.id)).await?;
             if !fetched.join(role).exists() {
@@ -281,7 +283,9 @@ impl Grooming<'_> {
                 None => Vault::named(&session.access.store, vault)?.get(item).await?,
             };
             vaults[vault][item] = secret
-                .with_context(|| format!("the vault {vault} has no secret `{item}`; {GRANT_HINT}"))?.value.exposed();
+                .with_context(|| format!("the vault {vault} has no secret `{item}`; {GRANT_HINT}"))?
+                .value
+                .exposed();
         }
         let mut variables = json!({
             "mu_service_name": name,

@@ -1,12 +1,12 @@
 //! One run of `ansible-playbook`: what it is given, and its log.
 
-use std::sync::Arc;
 use mudeck_model::System;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context as _;
 use nix::sys::memfd::{MFdFlags, memfd_create};
@@ -40,7 +40,7 @@ pub struct Playbook {
     secrets: Vec<String>,
     role_folders: Vec<PathBuf>,
     log: File,
-system: Arc<dyn System>,
+    system: Arc<dyn System>,
 }
 
 pub enum Ending {
@@ -123,7 +123,9 @@ impl Playbook {
         roles: &[String],
         role_folders: Vec<PathBuf>,
         variables: &Json,
-        log: File, system: Arc<dyn System>) -> anyhow::Result<Self> {
+        log: File,
+        system: Arc<dyn System>,
+    ) -> anyhow::Result<Self> {
         let (folder, host) =
             (tempfile::Builder::new().prefix("mudeck-play-").tempdir()?, &ssh.host);
         let (mut file, mut yaml) =

@@ -57,7 +57,8 @@ fn password(length: usize, symbols: &str, system: &dyn System) -> String {
         let mut classes = CLASSES.iter().chain([&symbols]);
         classes.all(|class| class.is_empty() || drawn.contains(|letter| class.contains(letter)))
     };
-    let draw = || (0..length.max(8)).map(|_| alphabet[system.random_below(alphabet.len())]).collect();
+    let draw =
+        || (0..length.max(8)).map(|_| alphabet[system.random_below(alphabet.len())]).collect();
     std::iter::repeat_with(draw).find(has_each).unwrap_or_default()
 }
 

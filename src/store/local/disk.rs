@@ -7,7 +7,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-
 #[derive(Clone, Copy, Debug)]
 pub struct Disk {
     folder_mode: u32,
@@ -69,11 +68,7 @@ impl Disk {
         };
         write().with_context(|| format!("cannot write {}", path.display()))
     }
-
-    
 }
-
-
 
 fn sync_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), |parent| File::open(parent)?.sync_all())

@@ -44,7 +44,13 @@ impl LocalStore {
     }
 
     /// The lease shows that no run is changing the deploy meanwhile.
-    pub async fn export(&self, id: &DeployId, _lease: Box<dyn Lease>, to: &Path, cipher: &Cipher) -> Result<()> {
+    pub async fn export(
+        &self,
+        id: &DeployId,
+        _lease: Box<dyn Lease>,
+        to: &Path,
+        cipher: &Cipher,
+    ) -> Result<()> {
         // A journal that cannot be acted on here is not handed on.
         self.stored(id).ledger().await?;
         let folder = self.home.deploy(id);
@@ -117,17 +123,22 @@ fn unpack(from: &Path, cipher: impl FnOnce() -> Result<Cipher>) -> Result<Archiv
 }
 
 impl LocalStore {
-    pub async fn import(&self, from: &Path, cipher: impl FnOnce() -> Result<Cipher>) -> Result<DeployId> {
+    pub async fn import(
+        &self,
+        from: &Path,
+        cipher: impl FnOnce() -> Result<Cipher>,
+    ) -> Result<DeployId> {
         let archive =
             unpack(from, cipher).with_context(|| format!("cannot import {}", from.display()))?;
         let (folder, _lock) = (self.home.deploy(&archive.id), self.home.wait_for_lock("import")?);
-let stored = self.stored(&archive.id);
+        let stored = self.stored(&archive.id);
         if stored.exists().await? && !stored.is_exported().await? {
             bail!("this home folder has {} already", archive.id);
         }
         let staging = tempfile::Builder::new().prefix("import-").tempdir_in(self.home.path(""))?;
         let new = staging.path().join("new");
-        for (name, content) in archive.files.iter().chain([(&IMPORTED.to_owned(), &String::new())]) {
+        for (name, content) in archive.files.iter().chain([(&IMPORTED.to_owned(), &String::new())])
+        {
             let (path, mut content) = (new.join(name), BASE64_STANDARD.decode(content)?);
             if name.ends_with(SEALED) {
                 content = operator_cipher(&self.home)?.encrypt(content)?;
@@ -136,8 +147,7 @@ let stored = self.stored(&archive.id);
             (if name.starts_with("keys/") { Disk::PRIVATE } else { self.home.disk })
                 .write(&path, &content)?;
         }
-        let journal_length =
-            fs::metadata(new.join(JOURNAL)).context("it has no journal")?.len();
+        let journal_length = fs::metadata(new.join(JOURNAL)).context("it has no journal")?.len();
         ensure!(
             journal_length >= stored.journal_size().await?,
             "{} is older than what this home folder has of {}",

@@ -95,7 +95,12 @@ impl Store for LocalStore {
         Ok(self.length_of_journal(id))
     }
 
-    async fn read_journal(&self, id: &DeployId, from: Cursor, visit: &mut Visitor<'_>) -> Result<()> {
+    async fn read_journal(
+        &self,
+        id: &DeployId,
+        from: Cursor,
+        visit: &mut Visitor<'_>,
+    ) -> Result<()> {
         let path = self.home.deploy(id).path(JOURNAL);
         Ok(blocking(|| journal_file::read(&path, from, visit))?)
     }

@@ -1,0 +1,67 @@
+//! A resource as its basket has it, and as the cloud has it.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use futures::future::{join_all, try_join_all};
+use mudeck_engine::plan::observe_live;
+use mudeck_model::outputs::NOTE;
+use mudeck_model::{Address, DeployId, Ledger, Record};
+use serde_json::json;
+
+use super::check::check;
+use crate::Backend;
+
+/// The expanded basket, or one resource of it, as YAML.
+pub async fn config(
+    backend: &Backend,
+    id: &DeployId,
+    resource: Option<&Address>,
+) -> Result<String> {
+    let stored = backend.stored(id);
+    let approval = stored.ledger().await?.run.approval;
+    let revision = stored.revision(approval.revision).await?;
+    let expanded = check(backend, revision.files, revision.inputs, approval.choices).await.expanded;
+    let Some(resource) = resource else { return Ok(serde_yaml::to_string(&expanded)?) };
+    let mut of_type =
+        expanded[format!("{}s", resource.type_name())].as_array().into_iter().flatten();
+    match of_type.find(|spec| spec["name"] == resource.name()) {
+        Some(spec) => Ok(serde_yaml::to_string(spec)?),
+        None => Ok("The basket does not declare this.".to_owned()),
+    }
+}
+
+/// The objects at an address and under it, as YAML.
+pub async fn cloud(backend: &Backend, id: &DeployId, address: &Address) -> Result<String> {
+    let ledger = backend.stored(id).ledger().await?;
+    let session = &backend.session_for(&ledger);
+    let is_there = |record: &&Record| record.address == *address || record.resource == *address;
+    let reads = ledger.present().filter(is_there).map(|record| async move {
+        let live = observe_live(session, record).await?;
+        anyhow::Ok((&record.address, live.map_or(json!("not found"), |live| json!(live))))
+    });
+    let objects: BTreeMap<_, _> =
+        try_join_all(reads.collect::<Vec<_>>()).await?.into_iter().collect();
+    if objects.is_empty() {
+        return Ok("Nothing exists here.".to_owned());
+    }
+    Ok(serde_yaml::to_string(&objects)?)
+}
+
+/// The present note of each part whose kind reports its health.
+pub async fn health_notes(backend: &Backend, ledger: &Ledger) -> BTreeMap<Address, String> {
+    let session = &backend.session_for(ledger);
+    let reports_health = |record: &&Record| {
+        record.was_ready()
+            && session.kind(&record.kind).is_ok_and(|kind| kind.info().reports_health)
+    };
+    let reads = ledger.present().filter(reports_health).map(|record| async move {
+        let note = match observe_live(session, record).await {
+            Ok(Some(live)) => live.outputs.get(NOTE).unwrap_or_default(),
+            Ok(None) => "not found".to_owned(),
+            Err(fault) => format!("could not check: {fault}"),
+        };
+        (record.address.clone(), note)
+    });
+    join_all(reads.collect::<Vec<_>>()).await.into_iter().collect()
+}

@@ -1,0 +1,62 @@
+//! Which logs a resource has.
+
+use std::collections::BTreeSet;
+
+use mudeck_engine::Kind;
+use mudeck_model::{Address, Site};
+use mudeck_provider::logs::LogStyle;
+use mudeck_provider::remote::Play;
+
+use crate::status::Resource;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    /// The log that the resource's type offers, by the cloud's name for it.
+    Cloud(LogStyle, String),
+    /// What Ansible printed for a server.
+    Grooming,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub resource: Address,
+    pub site: Site,
+    pub origin: Origin,
+}
+
+impl Source {
+    pub fn of(resource: Resource) -> Option<Self> {
+        let (record, logs) = (resource.main_record()?, resource.of_type()?.logs?);
+        let origin = Origin::Cloud(logs.style(), logs.locate(record)?.to_owned());
+        Some(Self { resource: resource.address.clone(), site: record.site.clone(), origin })
+    }
+
+    pub fn grooming(resource: Resource) -> Option<Self> {
+        let is_groomed = resource.rows().any(|row| row.step.kind == <Play>::INFO.name);
+        let (resource, site) = (resource.address.clone(), Site::default());
+        is_groomed.then_some(Self { resource, site, origin: Origin::Grooming })
+    }
+
+    /// The more useful first.
+    pub fn all_of(resource: Resource) -> impl Iterator<Item = Self> {
+        Self::grooming(resource).into_iter().chain(Self::of(resource))
+    }
+
+    /// Whether it has one, without building anything.
+    pub fn exists_for(resource: Resource) -> bool {
+        let logs = resource.of_type().and_then(|of_type| of_type.logs);
+        logs.zip(resource.main_record()).is_some_and(|(logs, record)| logs.locate(record).is_some())
+    }
+
+    /// Every application log of a deploy, once each.
+    pub fn applications<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Self> {
+        let mut seen = BTreeSet::new();
+        let is_new = |source: &Self| match &source.origin {
+            Origin::Cloud(LogStyle::Application, name) => {
+                seen.insert((name.clone(), source.site.clone()))
+            }
+            _ => false,
+        };
+        resources.filter_map(Self::of).filter(is_new).collect()
+    }
+}

@@ -1,0 +1,180 @@
+//! A worker from its start to its exit.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use mudeck_engine::{Kinds, Session, execute};
+use mudeck_model::{Consent, Event, Order, Outcome, Record, RunEnd, RunKind, RunStart};
+use mudeck_store::{Journal, Signal, StoredDeploy};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use super::launch::Job;
+use crate::Backend;
+use crate::queries::{CleanupRequest, PlanRequest, propose};
+use crate::status::store_summaries;
+
+/// How long writes that are already out may take to come back, once the process must end.
+const GRACE: Duration = Duration::from_secs(2);
+const SIGNAL_POLL: Duration = Duration::from_millis(50);
+
+struct Worker {
+    backend: Backend,
+    stored: StoredDeploy,
+    journal: Arc<Journal>,
+    interrupt: CancellationToken,
+    /// How many of the store's signals have been acted on.
+    signals_heard: usize,
+    is_handing_over: bool,
+}
+
+/// Carries out a job, and then ends its lease. `interrupt` says that the process must end.
+pub async fn work(backend: Backend, job: Job, interrupt: CancellationToken) -> Result<()> {
+    let stored = backend.stored(&job.id);
+    let journal = Arc::new(Journal::open(&stored, job.lease, backend.access.system.clone()).await?);
+    let mut worker =
+        Worker { backend, stored, journal, interrupt, signals_heard: 0, is_handing_over: false };
+    let result = worker.run_and_roll_back(job.run).await;
+    match &result {
+        Ok(()) => {
+            if let Err(error) = store_summaries(&worker.backend, &job.id).await {
+                tracing::error!("{error:#}");
+            }
+        }
+        Err(error) => tracing::error!("{error:#}"),
+    }
+    worker.journal.close().await;
+    result
+}
+
+impl Worker {
+    async fn run_and_roll_back(&mut self, run: u32) -> Result<()> {
+        let order = self.stored.order(run).await?;
+        let rolls_back = order.approval.consent.cleanup_on_failure;
+        let notices = order.approval.plan.notices.join("; ");
+        let outcome = self.run(run, order).await?;
+        let followed = rolls_back && outcome == Outcome::Failed;
+        self.end(RunEnd { followed, ..RunEnd::new(outcome, notices) }).await?;
+        if !followed {
+            return Ok(());
+        }
+        let end = match self.plan_rollback(run + 1).await {
+            Ok(order) => RunEnd::new(
+                self.run(run + 1, order).await?,
+                "the deploy failed, and --cleanup-on-failure was given",
+            ),
+            Err(error) => RunEnd::new(outcome, format!("it was not cleaned up: {error:#}")),
+        };
+        self.end(end).await
+    }
+
+    async fn plan_rollback(&self, run: u32) -> Result<Order> {
+        // Its volumes have held nothing yet but their image.
+        let consent = Consent { skip_snapshots: true, ..Consent::default() };
+        let request = CleanupRequest { id: self.stored.id.clone(), consent, ..Default::default() };
+        let order = propose(&self.backend, PlanRequest::Cleanup(request)).await?.order;
+        if let Some(refusal) = order.approval.plan.refusals.first() {
+            bail!("{}", refusal.message);
+        }
+        self.stored.save_order(run, &order).await.map(|()| order)
+    }
+
+    async fn end(&self, end: RunEnd) -> Result<()> {
+        let handed_over = self.is_handing_over && end.outcome == Outcome::Paused;
+        self.journal.commit(Event::RunEnded(RunEnd { handed_over, ..end })).await
+    }
+
+    async fn journal_start(&self, run: u32, order: &Order) -> Result<()> {
+        let (journal, system) = (&self.journal, &self.backend.access.system);
+        if journal.ledger().seq == 0 {
+            journal.append(Event::Created(order.deploy.clone()));
+        }
+        let is_first_attempt = journal.ledger().run.run != run;
+        for record in order.found.iter().filter(|_| is_first_attempt) {
+            journal.append(Event::record(record.clone()));
+        }
+        let recheck = order.approval.as_recheck_of(&journal.ledger().run.approval);
+        let approval = if recheck.is_some() { Default::default() } else { order.approval.clone() };
+        let start = RunStart { run, user: system.user(), pid: system.pid(), approval, recheck };
+        journal.commit(Event::RunStarted(Box::new(start))).await
+    }
+
+    async fn run(&mut self, run: u32, order: Order) -> Result<Outcome> {
+        self.journal_start(run, &order).await?;
+        let (approval, stop) = (&order.approval, CancellationToken::new());
+        let plan = &approval.plan;
+        let erases_keys =
+            plan.kind == RunKind::Cleanup && plan.whole && !approval.consent.keep_keys;
+        let is_incomplete = plan.is_incomplete;
+        let session = Session::new(
+            self.backend.access.clone(),
+            order.deploy.clone(),
+            approval.accounts.clone(),
+        );
+        let session = Arc::new(session.for_run(self.journal.clone(), approval, stop.clone()));
+
+        let (retry, mut retries) = mpsc::unbounded_channel();
+        let mut walk = std::pin::pin!(execute(session, self.journal.clone(), order, &mut retries));
+        let mut stopped = None;
+        let is_complete = loop {
+            let outcome = tokio::select! {
+                biased;
+                is_complete = &mut walk => break is_complete,
+                outcome = self.next_reason_to_stop(&retry) => outcome,
+            };
+            stop.cancel();
+            stopped = Some(outcome);
+            if outcome == Outcome::Interrupted {
+                break tokio::time::timeout(GRACE, &mut walk).await.unwrap_or(false);
+            }
+        };
+        if is_complete && erases_keys && !self.are_keys_needed() {
+            self.stored.erase_keys().await?;
+        }
+        Ok(if is_complete && !is_incomplete {
+            Outcome::Done
+        } else {
+            stopped.unwrap_or(Outcome::Failed)
+        })
+    }
+
+    /// Whether something that stays is still reached with the deploy's keys, or is among them.
+    fn are_keys_needed(&self) -> bool {
+        let needs_keys = |record: &Record| {
+            self.backend
+                .catalogue
+                .kind(&record.kind)
+                .is_none_or(|kind| kind.info().needs_deploy_keys)
+        };
+        self.journal.ledger().present().any(needs_keys)
+    }
+
+    async fn next_reason_to_stop(
+        &mut self,
+        retry: &mpsc::UnboundedSender<Option<String>>,
+    ) -> Outcome {
+        loop {
+            tokio::select! {
+                biased;
+                () = self.interrupt.cancelled() => return Outcome::Interrupted,
+                () = self.journal.broken() => return Outcome::Interrupted,
+                () = tokio::time::sleep(SIGNAL_POLL) => {}
+            }
+            let signals = self.stored.store.signals(&self.stored.id).await.unwrap_or_default();
+            let mut outcome = None;
+            for signal in signals.into_iter().skip(self.signals_heard) {
+                self.signals_heard += 1;
+                match signal {
+                    Signal::Pause => outcome = outcome.or(Some(Outcome::Paused)),
+                    Signal::HandOver => self.is_handing_over = true,
+                    Signal::Cancel => outcome = Some(Outcome::Cancelled),
+                    Signal::Retry(resource) => drop(retry.send(resource)),
+                }
+            }
+            if let Some(outcome) = outcome {
+                return outcome;
+            }
+        }
+    }
+}
