@@ -2,7 +2,7 @@
 
 use super::trail::TrailDelivery;
 use super::{LogGroup, MetricFilter};
-use crate::function;
+use crate::function::Function;
 use crate::support::describing::*;
 use crate::support::ec2::text;
 
@@ -79,10 +79,8 @@ impl Adopter for LogGroups {
 
     fn absorbed_by<'a>(&self, inventory: &'a Inventory, group: &Object) -> Option<&'a Object> {
         let is_plain = inventory.inside(group, MetricFilter::INFO.name).next().is_none();
-        let namesakes = inventory.called(group.name.strip_prefix("/aws/lambda/")?, group);
-        namesakes
-            .into_iter()
-            .find(|each| each.is_resource && std::ptr::eq(each.of_type, &function::TYPE.resource))
+        inventory
+            .find(Function::INFO.name, group.name.strip_prefix("/aws/lambda/")?, group)
             .filter(|function| is_plain && function.site == group.site)
     }
 
