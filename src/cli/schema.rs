@@ -53,7 +53,7 @@ impl Schema {
         };
         let write = |(name, page): (String, String)| std::fs::write(folder.join(name), page);
         let written = std::fs::create_dir_all(&folder)
-            .and_then(|()| expr::pages(&CATALOGUE).into_iter().try_for_each(write));
+            .and_then(|()| reference::pages(&CATALOGUE).into_iter().try_for_each(write));
         written.with_context(|| format!("cannot write into {}", folder.display())).map(|()| DONE)
     }
 }

@@ -1,10 +1,11 @@
 //! Every cloud and resource type that this program has, and the shape of a whole basket.
 
+use crate::remote::{Play, SecretItem};
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use mudeck_basket::shape::{Shape, key, list, map};
-use mudeck_engine::{AnyKind, Fault, Kinds};
+use mudeck_engine::{AnyKind, Fault, Kinds, untagged};
 use mudeck_model::{Record, Site};
 
 use crate::compile::{common_keys, top_keys};
@@ -76,7 +77,13 @@ impl Catalogue {
     pub fn new(default: &'static dyn Cloud, others: &[&'static dyn Cloud]) -> Self {
         let clouds = [&[default], others].concat();
         let types: Vec<_> = clouds.iter().flat_map(|cloud| cloud.types()).collect();
-        let kinds = types.iter().flat_map(|each| each.kinds).map(|kind| (kind.info().name, *kind));
+        // Any basket may have a secret or a play, whichever clouds it uses.
+        let shared = [untagged::<SecretItem>(), untagged::<Play>()];
+        let kinds = types
+            .iter()
+            .flat_map(|each| each.kinds)
+            .chain(&shared)
+            .map(|kind| (kind.info().name, *kind));
         let entry = |definition: &&'static ResourceType| Entry {
             definition,
             plural: format!("{}s", definition.singular).leak(),
