@@ -69,8 +69,8 @@ impl Backend {
     pub(crate) fn busy(&self, ledger: &Ledger) -> anyhow::Error {
         let (RunStart { user, pid, approval, .. }, id) = (&ledger.run, &ledger.deploy.id);
         anyhow!(
-            "{id} is busy: {user} began a {} {} ago (process {pid}); `mudeck watch {id}` shows it, \
-             and `mudeck cancel {id}` stops it",
+            "{id} is busy: {user} began a {} {} ago (process {pid}); `mudeck watch {id}` shows \
+             it, and `mudeck cancel {id}` stops it",
             approval.plan.kind.word(),
             brief(self.access.system.since(ledger.started_at)),
         )

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use mudeck_model::text::{fit, suggestion};
+
 use super::diagnostics::Diagnostics;
 use super::node::{Entry, Node, Value};
 use super::scalars::{parse_bool, scalar};
 use super::shape::{Key, Null, Shape, Support};
-use mudeck_model::text::{fit, suggestion};
 
 /// The result has every key of the shape. What was wrong is `Invalid`, so that checking can go on.
 pub fn conform(node: &Node, shape: &Shape, name: &str, diagnostics: &mut Diagnostics) -> Node {

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use mudeck_model::text::{count, fit, inert};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::files::{FileId, Files};
 use super::limits;
-use mudeck_model::text::{count, fit, inert};
 
 /// A place in a file as its author wrote it, before any template ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -23,7 +23,8 @@ pub fn parameter_shape() -> Shape {
                 key("output", text(), "Its output.").required(),
                 key("region", text(), "Without it, the basket's."),
             ]),
-            "Take the value from a CloudFormation stack, unless one is passed. `default` then serves only `check`.",
+            "Take the value from a CloudFormation stack, unless one is passed. `default` then \
+             serves only `check`.",
         ),
         key("required", Shape::Bool, "Whether having no value is a mistake.").default("true"),
         key("valid_values", list(text()), "The only values allowed."),

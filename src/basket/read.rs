@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use mudeck_model::text::suggestion;
 use serde::{Deserialize, Serialize};
 
 use super::conform::conform;
@@ -11,7 +12,6 @@ use super::node::Node;
 use super::parameters::{self, Parameter, parameter_shape};
 use super::template::{Datum, Format, Names, Renderer};
 use super::yaml;
-use mudeck_model::text::suggestion;
 
 /// A default may use another parameter, whose default may use a third; this many in a row.
 const PASSES: usize = 5;

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use ipnet::IpNet;
+use mudeck_model::text::{fit, suggestion};
 
 use super::node::Value;
 use super::shape::Shape;
-use mudeck_model::text::{fit, suggestion};
 
 pub(super) fn scalar(text: &str, shape: &Shape) -> Result<Value, String> {
     let must_be = |rule: &str| format!("is `{}`, and must be {rule}", fit(text, 80));

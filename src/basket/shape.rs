@@ -113,7 +113,8 @@ pub fn text() -> Shape {
     Shape::Text
 }
 
-/// Compiling every pattern would be most of a `check`, so each is compiled once, when it is first used.
+/// Compiling every pattern would be most of a `check`, so each is compiled once, when it is first
+/// used.
 #[derive(Debug)]
 pub struct Pattern {
     pub expression: String,

@@ -257,7 +257,8 @@ fn too_large(span: Span) -> Failure {
     (
         span,
         format!(
-            "with aliases and includes expanded, the basket passes the limit of {values} values or {mebibytes} MiB"
+            "with aliases and includes expanded, the basket passes the limit of {values} values \
+             or {mebibytes} MiB"
         ),
     )
 }

@@ -3,13 +3,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use regex::{Regex, RegexBuilder};
-use serde_json::{Value as Json, json};
-
-use super::clouds::Clouds;
-use super::globals::Globals;
-use super::output;
-use super::running::{Preview, RunMode};
 use mudeck_app::Backend;
 use mudeck_app::queries::adopt::{self, Draft, Selection, Style, parse_appname};
 use mudeck_app::queries::baseline::{baseline, compare};
@@ -17,11 +10,17 @@ use mudeck_app::queries::take_over::Takeover;
 use mudeck_app::report::{Line, change_lines};
 use mudeck_app::status::{DeployState, listings};
 use mudeck_basket::parse_environment;
-use mudeck_model::Action;
 use mudeck_model::failure::{DONE, FAILED, usage};
 use mudeck_model::text::count;
-use mudeck_model::{Address, DeployId};
+use mudeck_model::{Action, Address, DeployId};
 use mudeck_provider::adoption::{Group, Inventory};
+use regex::{Regex, RegexBuilder};
+use serde_json::{Value as Json, json};
+
+use super::clouds::Clouds;
+use super::globals::Globals;
+use super::output;
+use super::running::{Preview, RunMode};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Grouping {
@@ -190,7 +189,8 @@ impl Adopt {
         output::progress(inventory.gaps.iter().map(|gap| Line::plain(format!("error: {gap}"))));
         if !inventory.gaps.is_empty() && (compares || self.savedeploys) {
             anyhow::bail!(
-                "not everything could be read, so nothing was done; mend that, or narrow it with --types and --regions"
+                "not everything could be read, so nothing was done; mend that, or narrow it with \
+                 --types and --regions"
             );
         }
         let (chosen, warnings) = adopt::select(&inventory, &selection)?;

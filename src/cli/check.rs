@@ -2,15 +2,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-
-use super::globals::Globals;
-use super::output;
 use mudeck_app::queries::check::{check, report, verdict};
 use mudeck_app::report::Line;
 use mudeck_basket::{Inputs, SavedFiles, parse_assignment, parse_environment};
 use mudeck_model::failure::{DONE, usage};
 use mudeck_model::text::count;
 use mudeck_provider::Compiled;
+
+use super::globals::Globals;
+use super::output;
 
 /// A basket, and what it is read with.
 #[derive(Args)]

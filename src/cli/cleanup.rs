@@ -1,15 +1,15 @@
 use anyhow::Result;
 use clap::Args;
-
-use super::clouds::Clouds;
-use super::globals::Globals;
-use super::running::{Preview, RunMode};
 use mudeck_app::queries::range::Range;
 use mudeck_app::queries::{CleanupRequest, PlanRequest};
 use mudeck_app::status::Listing;
 use mudeck_engine::plan::CleanupScope;
 use mudeck_model::failure::usage;
 use mudeck_model::{Consent, DeployId};
+
+use super::clouds::Clouds;
+use super::globals::Globals;
+use super::running::{Preview, RunMode};
 
 #[derive(Args)]
 pub struct Cleanup {
@@ -42,7 +42,8 @@ pub struct Cleanup {
     /// Only forget the deploy; leave everything in the cloud
     #[arg(short = 'k', long)]
     skipcloud: bool,
-    /// Clean up only in these regions, or `all` [default: all of the deploy's, or with no record the current one]
+    /// Clean up only in these regions, or `all` [default: all of the deploy's, or with no record
+    /// the current one]
     #[arg(long, value_delimiter = ',', num_args = 1..)]
     regions: Vec<String>,
     /// With no record of the deploy, look for only these types

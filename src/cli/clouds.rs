@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use clap::Args;
-use serde::{Deserialize, Serialize};
-
-use super::globals::Globals;
 use mudeck_app::queries::range::{Range, require_project};
 use mudeck_aws::AWS;
 use mudeck_google::GOOGLE;
 use mudeck_model::failure::usage;
+use serde::{Deserialize, Serialize};
+
+use super::globals::Globals;
 
 #[derive(Args, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Clouds {

@@ -2,15 +2,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-
-use super::check::Check;
-use super::globals::Globals;
-use super::running::{Preview, RunMode};
 use mudeck_app::queries::check::{check, verdict};
 use mudeck_app::queries::{DeployRequest, PlanRequest};
 use mudeck_basket::parse_duration;
 use mudeck_model::failure::usage;
 use mudeck_model::{Consent, DeployId};
+
+use super::check::Check;
+use super::globals::Globals;
+use super::running::{Preview, RunMode};
 
 #[derive(Args)]
 pub struct Deploy {

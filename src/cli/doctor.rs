@@ -3,17 +3,16 @@
 use std::io::IsTerminal;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
-use serde_json::json;
-
-use super::globals::Globals;
-use super::output;
-
 use mudeck_app::report::{Line, table};
 use mudeck_aws::AWS;
 use mudeck_google::GOOGLE;
 use mudeck_model::Site;
 use mudeck_model::failure::{DONE, FAILED};
 use mudeck_provider::{Cloud, Settings};
+use serde_json::json;
+
+use super::globals::Globals;
+use super::output;
 
 pub async fn run(globals: &Globals) -> Result<u8> {
     let region = Some(globals.inputs(true).await.region).filter(|region| !region.is_empty());

@@ -2,10 +2,10 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
-
 use mudeck_app::status::find_deploy;
 use mudeck_app::{Backend, sandbox};
 use mudeck_basket::Inputs;
@@ -15,7 +15,6 @@ use mudeck_model::DeployId;
 use mudeck_model::failure::usage;
 use mudeck_provider::Cloud;
 use mudeck_store::{Home, LocalStore};
-use std::sync::Arc;
 
 use super::logout::logout_warning;
 use super::registry::{CATALOGUE, EMULATORS};

@@ -3,14 +3,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-
-use super::globals::Globals;
-use super::running::{Preview, RunMode};
 use mudeck_app::queries::{GroomRequest, PlanRequest};
 use mudeck_basket::{SavedFiles, parse_assignment, parse_duration};
 use mudeck_engine::plan::GroomScope;
 use mudeck_model::Consent;
 use mudeck_model::failure::usage;
+
+use super::globals::Globals;
+use super::running::{Preview, RunMode};
 
 #[derive(Args)]
 pub struct Groom {

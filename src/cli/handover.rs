@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use mudeck_app::report::Line;
+use mudeck_model::failure::{DONE, usage};
+use mudeck_store::{Cipher, LocalStore};
 use serde_json::json;
 
 use super::globals::Globals;
 use super::{input, output};
-use mudeck_app::report::Line;
-use mudeck_model::failure::{DONE, usage};
-use mudeck_store::{Cipher, LocalStore};
 
 const SHORTEST_PASSPHRASE: usize = 12;
 
@@ -47,7 +47,8 @@ impl Export {
         let words = passphrase("Passphrase for the file: ")?;
         if words.chars().count() < SHORTEST_PASSPHRASE {
             return Err(usage(format!(
-                "the passphrase guards the deploy's keys, and needs {SHORTEST_PASSPHRASE} characters or more"
+                "the passphrase guards the deploy's keys, and needs {SHORTEST_PASSPHRASE} \
+                 characters or more"
             )));
         }
         if std::io::stdin().is_terminal() && passphrase("Again: ")? != words {

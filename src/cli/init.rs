@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-
-use super::output;
 use mudeck_app::report::Line;
 use mudeck_model::failure::{DONE, usage};
+
+use super::output;
 
 macro_rules! example {
     ($name:literal $(, $part:literal)*) => {

@@ -2,17 +2,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
-
-use super::clouds::Clouds;
-use super::globals::Globals;
-use super::output;
 use mudeck_app::queries::discover::discover;
 use mudeck_app::report::{Line, table};
 use mudeck_app::status::{DeployState, Listing, listings};
 use mudeck_basket::parse_duration;
 use mudeck_model::clock::{Time, between};
 use mudeck_model::failure::{DONE, FAILED};
+use serde_json::json;
+
+use super::clouds::Clouds;
+use super::globals::Globals;
+use super::output;
 
 #[derive(Args, Default)]
 pub struct List {

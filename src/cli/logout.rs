@@ -18,7 +18,10 @@ pub fn logout_warning() -> Option<String> {
     let lingers = std::path::Path::new("/var/lib/systemd/linger").join(&user).exists();
     (kills_at_logout(&settings.join("\n")) && user != "root").then(|| {
         let remedy = if lingers { "" } else { "run `loginctl enable-linger` once, and " };
-        format!("this system ends your processes at logout, and the run with them; {remedy}start mudeck under `systemd-run --user --scope`")
+        format!(
+            "this system ends your processes at logout, and the run with them; {remedy}start \
+             mudeck under `systemd-run --user --scope`"
+        )
     })
 }
 

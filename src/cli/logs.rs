@@ -3,22 +3,22 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::Args;
 use futures::future::{join_all, try_join_all};
+use mudeck_app::queries::logs::{LogEvent, Reader, Source};
+use mudeck_app::report::Line;
+use mudeck_app::status::Status;
+use mudeck_basket::parse_duration;
+use mudeck_model::failure::{DONE, usage};
 use serde_json::json;
 
 use super::globals::Globals;
 use super::output;
-use mudeck_basket::parse_duration;
-use mudeck_model::failure::{DONE, usage};
-
-use mudeck_app::queries::logs::{LogEvent, Reader, Source};
-use mudeck_app::report::Line;
-use mudeck_app::status::Status;
 
 #[derive(Args)]
 pub struct Logs {
     /// A deploy id, or the start of one
     deploy: String,
-    /// A log, a search domain (its slow log) or a server (its grooming and its console) [default: every log group]
+    /// A log, a search domain (its slow log) or a server (its grooming and its console) [default:
+    /// every log group]
     resource: Option<String>,
     /// Keep printing new events
     #[arg(short, long)]

@@ -2,13 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use mudeck_app::hiera::{self, Config, Resolution};
+use mudeck_app::report::Line;
+use mudeck_model::failure::{DONE, FAILED, usage};
 use serde_json::Value as Json;
 
 use super::globals::Globals;
 use super::output;
-use mudeck_app::hiera::{self, Config, Resolution};
-use mudeck_app::report::Line;
-use mudeck_model::failure::{DONE, FAILED, usage};
 
 #[derive(Args)]
 pub struct Lookup {

@@ -32,22 +32,21 @@ mod worker;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use mudeck_model::DeployId;
-
+use globals::Globals;
 use mudeck_app::report::Line;
 use mudeck_basket::Report;
 use mudeck_console::Opening;
+use mudeck_model::DeployId;
 use mudeck_model::failure::{DONE, FAILED, USAGE, Usage};
-
-use globals::Globals;
 
 #[derive(Parser)]
 #[command(
     name = "mudeck",
     version,
     about = "Deploy a cloud stack from one YAML basket, watch it live, groom it, clean it up",
-    after_help = "With no command, mudeck opens the console on all deploys.\n\
-        Exit status: 0 done; 1 the run failed or something remains; 2 bad usage or a bad basket; 3 --exit-code found changes.",
+    after_help = "With no command, mudeck opens the console on all deploys.\nExit status: 0 done; \
+                  1 the run failed or something remains; 2 bad usage or a bad basket; 3 \
+                  --exit-code found changes.",
     max_term_width = 110
 )]
 struct Arguments {

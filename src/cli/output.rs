@@ -3,9 +3,8 @@
 
 use std::io::Write;
 
-use serde::Serialize;
-
 use mudeck_app::report::Line;
+use serde::Serialize;
 
 fn joined(lines: impl IntoIterator<Item = Line>) -> String {
     lines.into_iter().map(|line| format!("{line}\n")).collect()

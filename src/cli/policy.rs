@@ -1,15 +1,15 @@
 use anyhow::Result;
+use mudeck_app::queries::check::verdict;
+use mudeck_aws::AWS;
+use mudeck_engine::Kinds;
+use mudeck_google::GOOGLE;
+use mudeck_model::failure::DONE;
 use serde_json::json;
 
 use super::check::Check;
 use super::globals::Globals;
 use super::output;
 use super::registry::CATALOGUE;
-use mudeck_app::queries::check::verdict;
-use mudeck_aws::AWS;
-use mudeck_engine::Kinds;
-use mudeck_google::GOOGLE;
-use mudeck_model::failure::DONE;
 
 /// Whose credentials these are, and whether a cleanup would delete the machine that it runs on.
 const ALWAYS: [&str; 2] = ["sts:GetCallerIdentity", "ec2:DescribeInstances"];

@@ -1,10 +1,10 @@
 use anyhow::Result;
 use clap::Args;
+use mudeck_app::queries::{PlanRequest, PowerRequest};
+use mudeck_model::Power;
 
 use super::globals::Globals;
 use super::running::{Preview, RunMode};
-use mudeck_app::queries::{PlanRequest, PowerRequest};
-use mudeck_model::Power;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Verb {

@@ -4,10 +4,6 @@ use std::io::IsTerminal;
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
-
-use super::globals::Globals;
-use super::{output, watch};
 use mudeck_app::Backend;
 use mudeck_app::queries::{PlanRequest, Proposal, propose};
 use mudeck_app::report::{self, Line, plan};
@@ -15,6 +11,10 @@ use mudeck_app::worker::{self, Launch, Started};
 use mudeck_console::Opening;
 use mudeck_model::Order;
 use mudeck_model::failure::{CHANGES_FOUND, DONE, FAILED, USAGE, usage};
+use serde_json::json;
+
+use super::globals::Globals;
+use super::{output, watch};
 
 #[derive(Args)]
 pub struct RunMode {

@@ -1,13 +1,13 @@
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use serde_json::json;
-
-use super::globals::Globals;
-use super::output;
 use mudeck_app::report::Line;
 use mudeck_app::sandbox::{self, DRONGO, Emulator, MOTO};
 use mudeck_model::failure::{DONE, FAILED};
 use mudeck_store::Home;
+use serde_json::json;
+
+use super::globals::Globals;
+use super::output;
 
 #[derive(Subcommand)]
 pub enum Sandbox {
@@ -34,7 +34,8 @@ impl Sandbox {
             Self::Stop => {
                 if sandbox::stop(&home, &DRONGO)? | sandbox::stop(&home, &MOTO)? {
                     output::progress_text(
-                        "Its resources are gone. Its deploys are still listed: a groom builds one again, and a cleanup forgets it.\n",
+                        "Its resources are gone. Its deploys are still listed: a groom builds one \
+                         again, and a cleanup forgets it.\n",
                     );
                 }
                 show(globals, None);

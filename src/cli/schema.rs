@@ -2,14 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use serde_json::{Value as Json, json};
-
-use super::output;
-use super::registry::CATALOGUE;
 use mudeck_app::report::reference;
 use mudeck_aws::AWS;
 use mudeck_basket::json_schema;
 use mudeck_model::failure::DONE;
+use serde_json::{Value as Json, json};
+
+use super::output;
+use super::registry::CATALOGUE;
 
 #[derive(Args)]
 pub struct Schema {

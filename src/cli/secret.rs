@@ -2,14 +2,14 @@ use std::io::IsTerminal;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use serde_json::{Value as Json, json};
-
-use super::globals::Globals;
-use super::{input, output};
 use mudeck_app::report::Line;
 use mudeck_model::failure::DONE;
 use mudeck_provider::remote::show_secret;
 use mudeck_store::Vault;
+use serde_json::{Value as Json, json};
+
+use super::globals::Globals;
+use super::{input, output};
 
 #[derive(Subcommand)]
 pub enum Secret {

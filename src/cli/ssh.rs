@@ -2,14 +2,14 @@
 
 use anyhow::{Context, Result};
 use clap::Args;
+use mudeck_app::queries::reach::{Reach, TunnelRequest};
+use mudeck_app::report::Line;
+use mudeck_model::failure::{DONE, FAILED};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::globals::Globals;
 use super::output;
-use mudeck_app::queries::reach::{Reach, TunnelRequest};
-use mudeck_app::report::Line;
-use mudeck_model::failure::{DONE, FAILED};
 
 async fn reach(globals: &Globals, deploy: &str) -> Result<Reach> {
     Reach::of(&globals.backend()?, &globals.find(deploy).await?).await

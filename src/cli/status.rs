@@ -1,11 +1,11 @@
 use anyhow::Result;
 use clap::Args;
-
-use super::globals::Globals;
-use super::output;
 use mudeck_app::report::{json, summary};
 use mudeck_app::status::Status;
 use mudeck_model::failure::DONE;
+
+use super::globals::Globals;
+use super::output;
 
 #[derive(Args)]
 pub struct Show {

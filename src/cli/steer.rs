@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 use clap::Args;
+use mudeck_app::report::Line;
+use mudeck_app::status::DeployState;
+use mudeck_app::worker;
+use mudeck_model::failure::DONE;
 use serde_json::json;
 
 use super::globals::Globals;
 use super::output;
 use super::running::RunMode;
-use mudeck_app::report::Line;
-use mudeck_app::status::DeployState;
-use mudeck_app::worker;
-use mudeck_model::failure::DONE;
 
 #[derive(Args)]
 pub struct Stop {

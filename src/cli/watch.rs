@@ -2,9 +2,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-
-use super::globals::Globals;
-use super::output;
 use mudeck_app::report::events::event_views;
 use mudeck_app::report::summary;
 use mudeck_app::status::{Follower, Status};
@@ -13,6 +10,9 @@ use mudeck_console::Opening;
 use mudeck_model::clock::between;
 use mudeck_model::failure::{DONE, FAILED, usage};
 use mudeck_model::{Entry, Event};
+
+use super::globals::Globals;
+use super::output;
 
 #[derive(Args)]
 pub struct Watch {

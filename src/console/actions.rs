@@ -1,5 +1,13 @@
 //! What each action does.
 
+use mudeck_app::queries::adopt::parse_appname;
+use mudeck_app::queries::logs::{Origin, Source};
+use mudeck_app::queries::range::Range;
+use mudeck_app::queries::{CleanupRequest, GroomRequest, PlanRequest};
+use mudeck_app::report::{Tone, plan};
+use mudeck_engine::plan::{CleanupScope, GroomScope};
+use mudeck_model::RunKind;
+
 use super::app::{App, Pane};
 use super::dialogs::{Adoption, Confirm, Launcher, Notice, Preview};
 use super::looks::Action;
@@ -8,13 +16,6 @@ use super::panes::LogBuffer;
 use super::panes::detail::values;
 use super::panes::log::{LogPane, LogView};
 use super::prompt::{Prompt, Purpose};
-use mudeck_app::queries::adopt::parse_appname;
-use mudeck_app::queries::logs::{Origin, Source};
-use mudeck_app::queries::range::Range;
-use mudeck_app::queries::{CleanupRequest, GroomRequest, PlanRequest};
-use mudeck_app::report::{Tone, plan};
-use mudeck_engine::plan::{CleanupScope, GroomScope};
-use mudeck_model::RunKind;
 
 const MOST_LOGS: usize = 3;
 

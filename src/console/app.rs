@@ -1,11 +1,15 @@
 //! The console's state, and how news changes it.
 
-use mudeck_model::DeployId;
-use mudeck_model::clock::Time;
-use mudeck_provider::Catalogue;
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
+use mudeck_app::report::events::{EventView, event_views};
+use mudeck_app::report::{Line, Tone};
+use mudeck_app::status::Status;
+use mudeck_basket::Inputs;
+use mudeck_model::clock::Time;
+use mudeck_model::{DeployId, Entry, Event};
+use mudeck_provider::Catalogue;
 use ratatui::layout::Rect;
 
 use super::dialogs::{Dialog, Editor, Notice};
@@ -17,11 +21,6 @@ use super::panes::log::{LogPane, LogView};
 use super::panes::tree::{Deploys, Node, Tree};
 use super::prompt::Prompt;
 use super::reaching::ListedTunnel;
-use mudeck_app::report::events::{EventView, event_views};
-use mudeck_app::report::{Line, Tone};
-use mudeck_app::status::Status;
-use mudeck_basket::Inputs;
-use mudeck_model::{Entry, Event};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pane {

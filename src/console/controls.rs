@@ -3,6 +3,9 @@
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind,
 };
+use mudeck_app::queries::logs::Source;
+use mudeck_app::report::Tone;
+use mudeck_model::text::suggestion;
 
 use super::app::{App, Pane};
 use super::dialogs::Verdict;
@@ -12,10 +15,6 @@ use super::messages::Effect;
 use super::paint::contains;
 use super::panes::tree::Node;
 use super::prompt::{Prompt, Purpose};
-
-use mudeck_app::queries::logs::Source;
-use mudeck_app::report::Tone;
-use mudeck_model::text::suggestion;
 
 const WHEEL_ROWS: isize = 3;
 

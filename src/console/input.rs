@@ -1,14 +1,14 @@
 //! Text that the operator types. The only file that knows tui-textarea.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use mudeck_app::report::{Line, Tone};
+use mudeck_model::text::inert;
 use ratatui::layout::Rect;
 use ratatui::style::{Modifier, Style};
 use ratatui::widgets::Widget;
 use tui_textarea::{CursorMove, TextArea};
 
 use super::paint::{Painter, cells};
-use mudeck_app::report::{Line, Tone};
-use mudeck_model::text::inert;
 
 pub struct Input {
     area: TextArea<'static>,

@@ -16,19 +16,14 @@ mod reaching;
 mod screen;
 mod terminal;
 
-use mudeck_model::clock::Time;
 use std::time::Duration;
 
 use anyhow::Result;
-use crossterm::event::EventStream;
-use futures::StreamExt;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::mpsc;
-use tokio::time::{Instant, sleep_until};
-
 use app::{App, Mode};
+use crossterm::event::EventStream;
 use dialogs::Preview;
 use effects::{Effects, journals};
+use futures::StreamExt;
 use looks::Looks;
 use messages::{Effect, Message, TerminalEffect};
 use mudeck_app::Backend;
@@ -37,8 +32,12 @@ use mudeck_app::report::{Line, summary};
 use mudeck_app::status::Status;
 use mudeck_basket::Inputs;
 use mudeck_model::DeployId;
+use mudeck_model::clock::Time;
 use mudeck_model::failure::{DONE, FAILED};
 use terminal::Terminal;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
 
 /// News is drawn at most this often, which keeps a slow link clear for keys.
 const NEWS_INTERVAL: Duration = Duration::from_millis(250);
@@ -164,7 +163,8 @@ async fn run(
                 Effect::Terminal(TerminalEffect::Notify(text)) => terminal.notify(&text)?,
                 Effect::Terminal(TerminalEffect::Mouse(on)) => terminal.set_mouse(on)?,
                 Effect::Terminal(lent @ (TerminalEffect::Edit(_) | TerminalEffect::Shell(_))) => {
-                    // Our reader would take the other program's keys, and its Ctrl-C must not end us.
+                    // Our reader would take the other program's keys, and its Ctrl-C must not end
+                    // us.
                     drop(keys);
                     let _ignored = signal(SignalKind::interrupt())?;
                     match lent {

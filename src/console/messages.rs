@@ -1,6 +1,6 @@
-//! What the console's state hears, and what it asks to have done. It does no input or output itself.
+//! What the console's state hears, and what it asks to have done. It does no input or output
+//! itself.
 
-use mudeck_model::{Address, DeployId};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use mudeck_app::queries::{PlanRequest, Proposal};
 use mudeck_app::report::Line;
 use mudeck_app::status::Status;
 use mudeck_basket::{Parameter, Report, SavedFiles};
-use mudeck_model::Entry;
+use mudeck_model::{Address, DeployId, Entry};
 use mudeck_provider::adoption::Inventory;
 use mudeck_provider::remote::Ssh;
 use mudeck_store::Revision;

@@ -1,12 +1,12 @@
 //! Draws lines of toned text, and the frames around them.
 
+use mudeck_app::report::{Line, Tone};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::widgets::{Block, Clear, Widget};
 use unicode_width::UnicodeWidthChar;
 
 use super::looks::{Glyph, Theme};
-use mudeck_app::report::{Line, Tone};
 
 /// A stretch of the screen that shows all or part of a URL.
 #[derive(Clone, Debug, PartialEq)]

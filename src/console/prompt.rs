@@ -1,11 +1,11 @@
 //! The line at the bottom that takes a filter, a search or a command.
 
 use crossterm::event::{KeyCode, KeyEvent};
+use mudeck_app::report::{Line, Tone};
 use ratatui::layout::Rect;
 
 use super::input::Input;
 use super::paint::{Painter, cells};
-use mudeck_app::report::{Line, Tone};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {

@@ -1,7 +1,10 @@
 //! The actions that reach servers: shells, tunnels, commands, power and secrets.
 
+use mudeck_app::queries::reach::TunnelRequest;
+use mudeck_app::queries::{PlanRequest, PowerRequest};
+use mudeck_app::report::{Line, Tone};
 use mudeck_model::text::alternatives;
-use mudeck_model::{Address, DeployId};
+use mudeck_model::{Address, DeployId, Power};
 use mudeck_provider::remote::generated_item;
 
 use super::app::App;
@@ -9,10 +12,6 @@ use super::dialogs::{Notice, Preview};
 use super::looks::Action;
 use super::messages::{Answer, Effect, Remote, TerminalEffect, Ticket};
 use super::prompt::{Prompt, Purpose};
-use mudeck_app::queries::reach::TunnelRequest;
-use mudeck_app::queries::{PlanRequest, PowerRequest};
-use mudeck_app::report::{Line, Tone};
-use mudeck_model::Power;
 
 pub struct ListedTunnel {
     pub ticket: Ticket,

@@ -1,5 +1,8 @@
 //! Lays the panes out, and draws a frame.
 
+use mudeck_app::report::{Line, Tone};
+use mudeck_app::status::DeployState;
+use mudeck_model::clock::Time;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 
@@ -7,9 +10,6 @@ use super::app::{App, Pane};
 use super::looks::{Action, Scope};
 use super::paint::{Link, Painter, cells, wrap};
 use super::panes::bars::{self, Place};
-use mudeck_app::report::{Line, Tone};
-use mudeck_app::status::DeployState;
-use mudeck_model::clock::Time;
 
 /// Below this many columns, panes are stacked.
 const WIDE: u16 = 110;

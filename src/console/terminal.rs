@@ -10,13 +10,13 @@ use crossterm::terminal::{
     EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
 };
 use crossterm::{cursor, execute};
+use mudeck_model::text::inert;
+use mudeck_provider::remote::Ssh;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 
 use super::paint::Link;
-use mudeck_model::text::inert;
-use mudeck_provider::remote::Ssh;
 
 /// Presses and the wheel only. crossterm's own command also reports every movement, which is
 /// traffic that a slow link does not need.
@@ -100,7 +100,8 @@ impl Terminal {
         let earlier = std::mem::replace(&mut self.shown, frame.clone());
         self.inner.flush()?;
         self.inner.swap_buffers();
-        // ratatui knows nothing of OSC 8, so the cells of a link that comes or goes are written again.
+        // ratatui knows nothing of OSC 8, so the cells of a link that comes or goes are written
+        // again.
         let is_redrawn = |link: &Link| {
             earlier.area != self.shown.area
                 || link.area.positions().any(|cell| earlier.cell(cell) != self.shown.cell(cell))

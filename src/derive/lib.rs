@@ -11,8 +11,8 @@ pub fn derive_spec(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(&input).unwrap_or_else(Error::into_compile_error).into()
 }
 
-const USAGE: &str = "say what a change to this field takes: \
-    #[effect(in_place)], #[effect(replaces)] or #[effect(by = function)]";
+const USAGE: &str = "say what a change to this field takes: #[effect(in_place)], \
+                     #[effect(replaces)] or #[effect(by = function)]";
 
 enum Effect {
     InPlace,

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
-use tokio::time::Instant;
 
-use parking_lot::Mutex;
-
-use super::fault::{Fault, Result};
-use super::session::Session;
 use mudeck_model::clock::{minutes, scaled, seconds};
 use mudeck_model::text::brief;
 use mudeck_model::{Address, Change, Event, RowState, Site, System, Token};
 use mudeck_store::{Guard, Journal};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use super::fault::{Fault, Result};
+use super::session::Session;
 
 /// A clone is the same step.
 #[derive(Clone)]

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use mudeck_model::{Event, Power, Record, Step};
+
 use super::context::Context;
 use super::fault::{Fault, Result};
 use super::kind::{AnyKind, Observed, Phase};
 use super::session::Session;
 use crate::lookup::find;
-use mudeck_model::{Event, Power, Record, Step};
 
 /// Waits until the object is ready, and as `is_awaited` wants it.
 async fn at_rest(

@@ -3,6 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
+
+use mudeck_model::clock::{minutes, scaled};
+use mudeck_model::{
+    Action, Address, CautionKind, Event, Part, Record, RowState, Standing, Step, tags,
+};
 use tokio::time::Instant;
 
 use super::context::Context;
@@ -11,10 +16,6 @@ use super::fault::{Fault, Result};
 use super::kind::{AnyKind, Observed, Ownership, Phase, Target};
 use super::session::Session;
 use crate::lookup::{find, find_despite_lag};
-use mudeck_model::clock::{minutes, scaled};
-use mudeck_model::{
-    Action, Address, CautionKind, Event, Part, Record, RowState, Standing, Step, tags,
-};
 
 /// How long a deleted object may still be listed before the delete is sent again.
 const LINGER: Duration = minutes(1);
@@ -197,7 +198,8 @@ impl<'a> Deletion<'a> {
         taken.into_iter().collect::<Result<()>>().map_err(|fault| match fault {
             Fault::Stopped => fault,
             _ => Fault::Failed(format!(
-                "not deleted, since its final snapshot failed: {fault}; retry, or clean up with --skipsnapshots"
+                "not deleted, since its final snapshot failed: {fault}; retry, or clean up with \
+                 --skipsnapshots"
             )),
         })
     }

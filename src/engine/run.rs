@@ -1,12 +1,15 @@
 //! Carries out an approved plan, and journals each row as it goes.
 
-use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use tokio::time::Instant;
 
 use futures::future::join_all;
+use mudeck_model::graph::edges;
+use mudeck_model::{Action, Address, Event, LOOKING, Order, Part, RowState, RunKind, State, Step};
+use mudeck_store::{Journal, Timings};
+use parking_lot::Mutex;
 use tokio::sync::mpsc;
+use tokio::time::Instant;
 
 use super::context::Context;
 use super::converge::converge;
@@ -16,9 +19,6 @@ use super::remove::{keep, remove};
 use super::session::Session;
 use super::walk::{Progress, Walk};
 use crate::lookup::find;
-use mudeck_model::graph::edges;
-use mudeck_model::{Action, Address, Event, LOOKING, Order, Part, RowState, RunKind, State, Step};
-use mudeck_store::{Journal, Timings};
 
 /// How often a cleanup deletes what keeps coming back.
 const MOST_ROUNDS: u32 = 3;

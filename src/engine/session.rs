@@ -4,16 +4,16 @@ use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::Instant;
 
+use async_trait::async_trait;
+use mudeck_model::{Approval, Consent, Deploy, KindName, Secret, System};
+use mudeck_store::{DeployFolder, Home, Journal, Store, StoredDeploy};
 use parking_lot::Mutex;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::fault::{Fault, Result};
 use super::kind::AnyKind;
-use async_trait::async_trait;
-use mudeck_model::{Approval, Consent, Deploy, KindName, Secret, System};
-use mudeck_store::{DeployFolder, Home, Journal, Store, StoredDeploy};
 
 /// Every kind that this program knows.
 pub trait Kinds: Sync {

@@ -100,11 +100,11 @@ impl<T: Send + 'static> Walk<T> {
 
 #[cfg(test)]
 mod tests {
+    use mudeck_model::graph::{cycles, drop_cyclic_edges};
     use rand::rngs::StdRng;
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use mudeck_model::graph::{cycles, drop_cyclic_edges};
 
     #[tokio::test]
     async fn order_holds_and_the_walk_ends_on_random_graphs_with_random_failures() {

@@ -30,8 +30,9 @@ impl Deploy {
 
     /// A name to say aloud: the seed in the radio alphabet.
     pub fn handle(&self) -> String {
-        const WORDS: &str = "Alfa Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliett Kilo Lima Mike \
-            November Oscar Papa Quebec Romeo Sierra Tango Uniform Victor Whiskey Xray Yankee Zulu";
+        const WORDS: &str = "Alfa Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliett Kilo \
+                             Lima Mike November Oscar Papa Quebec Romeo Sierra Tango Uniform \
+                             Victor Whiskey Xray Yankee Zulu";
         let spoken = |letter| {
             WORDS
                 .split(' ')

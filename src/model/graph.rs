@@ -24,7 +24,8 @@ fn components(after: &[Vec<usize>]) -> Vec<usize> {
     component
 }
 
-/// One shortest loop from each group of nodes that wait for each other, beginning and ending at the group's first node.
+/// One shortest loop from each group of nodes that wait for each other, beginning and ending at the
+/// group's first node.
 pub fn cycles(after: &[Vec<usize>]) -> Vec<Vec<usize>> {
     let component = components(after);
     let mut visited = vec![false; after.len()];
@@ -55,7 +56,8 @@ fn shortest_loop(first: usize, after: &[Vec<usize>], component: &[usize]) -> Opt
     None
 }
 
-/// Removes those `optional` edges that would close a cycle among themselves or with `required` ones.
+/// Removes those `optional` edges that would close a cycle among themselves or with `required`
+/// ones.
 pub fn drop_cyclic_edges(required: &[Vec<usize>], optional: &mut [Vec<usize>]) {
     let all: Vec<_> = required
         .iter()

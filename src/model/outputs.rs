@@ -117,7 +117,8 @@ impl<T> Output<T> {
         Self::named(name, Listed::Never)
     }
 
-    /// An output of a lesser part that is shown as its resource's. Its name begins with `resource.`.
+    /// An output of a lesser part that is shown as its resource's. Its name begins with
+    /// `resource.`.
     pub const fn of_resource(name: &'static str) -> Self {
         assert!(name.as_bytes()[RESOURCE_PREFIX.len() - 1] == b'.');
         Self::named(name, Listed::Always)

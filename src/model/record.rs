@@ -154,7 +154,8 @@ pub struct Record {
     pub protect: bool,
     /// It is meant to outlast a cleanup.
     pub retained: bool,
-    /// How many times its create was sent again with no outcome known, and so may have made a twin.
+    /// How many times its create was sent again with no outcome known, and so may have made a
+    /// twin.
     #[serde(rename = "doubts")]
     pub unanswered_creates: u32,
     /// When the last write for it was sent. The ledger works this out, and no event holds it.

@@ -1,6 +1,5 @@
 //! Every cloud and resource type that this program has, and the shape of a whole basket.
 
-use crate::remote::{Play, SecretItem};
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
@@ -9,6 +8,7 @@ use mudeck_engine::{AnyKind, Fault, Kinds, untagged};
 use mudeck_model::{Record, Site};
 
 use crate::compile::{common_keys, top_keys};
+use crate::remote::{Play, SecretItem};
 use crate::{Cloud, ResourceType};
 
 /// Mu's own types, so that a basket is told which of them mudeck lacks.

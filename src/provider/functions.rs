@@ -1,17 +1,17 @@
 //! What the functions of every cloud share: their zip, and their variables.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use mudeck_basket::Node;
+use mudeck_basket::shape::{Key, key, list, map, pattern, text};
+use mudeck_model::{Address, Expr, Secret};
 use serde_json::json;
 
 use crate::Catalogue;
 use crate::compile::{Scope, files};
-use mudeck_basket::Node;
-use mudeck_basket::shape::{Key, key, list, map, pattern, text};
-use mudeck_model::{Address, Expr, Secret};
-use std::collections::BTreeMap;
 
 /// A zip as it is, or a folder, which is zipped the same way every time.
 pub fn archive(path: &Path) -> anyhow::Result<Vec<u8>> {
@@ -38,8 +38,16 @@ fn zipped(folder: &Path) -> anyhow::Result<Vec<u8>> {
 
 pub fn variables_key() -> Key {
     let variable = map([
-        key("key", pattern("[A-Za-z][A-Za-z0-9_]+", "letters, digits and `_`"), "Its name.").required(),
-        key("value", text(), "Its value. `{{nosqldb/orders}}` is that resource's name in the cloud, and `{{msg_queue/jobs.url}}` another of its outputs.").nullable().required(),
+        key("key", pattern("[A-Za-z][A-Za-z0-9_]+", "letters, digits and `_`"), "Its name.")
+            .required(),
+        key(
+            "value",
+            text(),
+            "Its value. `{{nosqldb/orders}}` is that resource's name in the cloud, and \
+             `{{msg_queue/jobs.url}}` another of its outputs.",
+        )
+        .nullable()
+        .required(),
     ]);
     key(
         "environment_variable",

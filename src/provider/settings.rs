@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use ipnet::IpNet;
+use mudeck_basket::read_text;
 use mudeck_store::Home;
 use serde::Deserialize;
-
-use mudeck_basket::read_text;
 
 /// How a server with no public address is reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]

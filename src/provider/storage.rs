@@ -1,14 +1,14 @@
 //! What the buckets of every cloud share: uploads and CORS.
 
-use serde::{Deserialize, Serialize};
-
-use super::compile::{Scope, files};
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, list, map, text};
 use mudeck_engine::{Fault, Kind, Result, Unresolved};
 use mudeck_model::expr::output;
 use mudeck_model::outputs::NAME;
 use mudeck_model::{Address, Expr};
+use serde::{Deserialize, Serialize};
+
+use super::compile::{Scope, files};
 
 /// The name of the metadata that says which deploy wrote an object.
 pub const MARK: &str = "mudeck";
@@ -147,6 +147,7 @@ pub fn planned_content(path: &str, md5: &str) -> Result<Vec<u8>> {
 
 pub fn holds_objects(bucket: &str) -> Fault {
     Fault::Failed(format!(
-        "{bucket} holds objects, so it stays; pass --empty-buckets to delete them, or --keep to keep it"
+        "{bucket} holds objects, so it stays; pass --empty-buckets to delete them, or --keep to \
+         keep it"
     ))
 }

@@ -80,8 +80,8 @@ impl StoredDeploy {
     pub async fn require_not_exported(&self) -> Result<()> {
         ensure!(
             !self.is_exported().await?,
-            "{} was exported, so only the home folder that imported it may change it; \
-             `mudeck import FILE` brings it back",
+            "{} was exported, so only the home folder that imported it may change it; `mudeck \
+             import FILE` brings it back",
             self.id
         );
         Ok(())
@@ -139,12 +139,13 @@ impl StoredDeploy {
         let (id, journal) = (&self.id, self.journal_location());
         let remedy = format!(
             "restore it from a backup, and remove no line, since one may be the only record of an \
-             object; or move the deploy's folder away, and `mudeck cleanup {id}` finds its objects \
-             by their tags"
+             object; or move the deploy's folder away, and `mudeck cleanup {id}` finds its \
+             objects by their tags"
         );
         match (reader.damage, history) {
             (Some(Damage::NewerFormat(format)), _) => bail!(
-                "{id} was written in format {format}, and this mudeck knows {FORMAT}; upgrade mudeck"
+                "{id} was written in format {format}, and this mudeck knows {FORMAT}; upgrade \
+                 mudeck"
             ),
             (Some(Damage::Line(line)), _) => bail!("line {line} of {journal} is damaged; {remedy}"),
             (None, Err(cause)) => bail!("{journal} is damaged: {cause}; {remedy}"),

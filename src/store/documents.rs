@@ -58,8 +58,8 @@ impl StoredDeploy {
         let found = self.sealed_files().read(name).await;
         found.and_then(|found| found.context("a cleanup erased it")).with_context(|| {
             format!(
-                "the basket of {0} holds secrets, and its stored copy cannot be read \
-                 (`mudeck groom {0} --basket FILE` needs none)",
+                "the basket of {0} holds secrets, and its stored copy cannot be read (`mudeck \
+                 groom {0} --basket FILE` needs none)",
                 self.id
             )
         })

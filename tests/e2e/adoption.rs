@@ -1,4 +1,5 @@
-//! `adopt`. `tests/adoption.yaml` says how to make each type by hand, and how to compare it with its copy.
+//! `adopt`. `tests/adoption.yaml` says how to make each type by hand, and how to compare it with
+//! its copy.
 
 use crate::support::*;
 
@@ -122,7 +123,8 @@ fn with_queues() -> World {
 #[test]
 fn flags_choose_what_is_adopted_and_how_it_is_written() {
     let world = with_queues();
-    let short = "appname: shop\nregion: us-east-1\nscrub_mu_isms: true\n\nmsg_queues:\n- {name: web-jobs, tags: [{key: team, value: web}]}\n";
+    let short = "appname: shop\nregion: us-east-1\nscrub_mu_isms: true\n\nmsg_queues:\n- {name: \
+                 web-jobs, tags: [{key: team, value: web}]}\n";
     for narrowing in ["--pattern ^WEB", "--tag team=web"] {
         assert_eq!(
             world

@@ -2,7 +2,8 @@
 
 use crate::support::*;
 
-const TWO_ZONES: &str = "vpcs: [{name: main, availability_zones: [us-east-1a, us-east-1b], route_tables: [{name: open, routes: [{gateway: '#INTERNET'}]}]}]\n";
+const TWO_ZONES: &str = "vpcs: [{name: main, availability_zones: [us-east-1a, us-east-1b], \
+                         route_tables: [{name: open, routes: [{gateway: '#INTERNET'}]}]}]\n";
 const CODE: &str = "runtime: python3.13, handler: app.handle, code: {path: code}";
 
 fn with_code() -> World {
@@ -84,7 +85,9 @@ fn the_serverless_example_is_wired_together_and_a_bucket_with_objects_survives()
         .says("is for everyone")
         .says("http://trial-site.s3-website-us-east-1.amazonaws.com/");
     let function = || {
-        world.cloud.ask("lambda:GetFunction", json!({"FunctionName": "TRIAL-FILER"}))["Configuration"].clone()
+        world.cloud.ask("lambda:GetFunction", json!({"FunctionName": "TRIAL-FILER"}))
+            ["Configuration"]
+            .clone()
     };
     assert_eq!(function()["Environment"]["Variables"]["TABLE"], "TRIAL-FILED");
     assert_eq!(
@@ -129,7 +132,8 @@ fn a_balancer_has_certificates_redirects_stickiness_and_an_access_log() {
         == "ISSUED"));
     world.take_stock();
     let basket = |private: bool, port| {
-        format!("{TWO_ZONES}buckets: [{{name: trail}}]
+        format!(
+            "{TWO_ZONES}buckets: [{{name: trail}}]
 functions: [{{name: api, {CODE}, loadbalancers: [web]}}]
 loadbalancers:
 - name: web
@@ -137,20 +141,27 @@ loadbalancers:
   private: {private}
   access_log: {{enabled: true, s3_bucket_name: trail}}
   app_cookie_stickiness_policy: {{name: own, cookie: session}}
-  targetgroups: [{{name: pages, proto: HTTP, port: {port}}}, {{name: api, proto: HTTP, port: 80, target_type: lambda}}]
+  targetgroups: [{{name: pages, proto: HTTP, port: {port}}}, {{name: api, proto: HTTP, port: 80, \
+             target_type: lambda}}]
   listeners:
   - {{lb_protocol: HTTP, lb_port: 80, redirect: {{}}}}
   - lb_protocol: HTTPS
     lb_port: 443
     ssl_certificate_name: www.example.com
     targetgroup: pages
-    rules: [{{conditions: [{{field: host-header, values: [api.example.com]}}], actions: [{{targetgroup: api}}]}}]
-- {{name: raw, vpc: main, listeners: [{{lb_protocol: SSL, lb_port: 8443, instance_protocol: TCP, ssl_certificate_id: {certificate}}}]}}
-- {{name: old, vpc: main, classic: true, listeners: [{{lb_protocol: HTTPS, lb_port: 443, tls_policy: tls1.1, ssl_certificate_id: {certificate}}}]}}")
+    rules: [{{conditions: [{{field: host-header, values: [api.example.com]}}], actions: \
+             [{{targetgroup: api}}]}}]
+- {{name: raw, vpc: main, listeners: [{{lb_protocol: SSL, lb_port: 8443, instance_protocol: TCP, \
+             ssl_certificate_id: {certificate}}}]}}
+- {{name: old, vpc: main, classic: true, listeners: [{{lb_protocol: HTTPS, lb_port: 443, \
+             tls_policy: tls1.1, ssl_certificate_id: {certificate}}}]}}"
+        )
     };
     world.deploy(&basket(false, 8080), "").exits(0);
     let listener = |address| {
-        world.cloud.ask("elbv2:DescribeListeners", json!({"ListenerArns": [world.id(address)]}))["Listeners"][0].clone()
+        world.cloud.ask("elbv2:DescribeListeners", json!({"ListenerArns": [world.id(address)]}))
+            ["Listeners"][0]
+            .clone()
     };
     assert_eq!(
         listener("loadbalancer/web/listener/80")["DefaultActions"][0]["RedirectConfig"]["Protocol"],
@@ -189,7 +200,8 @@ fn hazard_18_indexes_change_one_at_a_time() {
         let attributes: String =
             indexes.iter().map(|name| format!(", {{name: {name}, type: S}}")).collect();
         format!(
-            "nosqldbs: [{{name: t, {more}, attributes: [{{name: id, type: S, primary_partition: yes}}{attributes}], secondary_indexes: [{}]}}]",
+            "nosqldbs: [{{name: t, {more}, attributes: [{{name: id, type: S, primary_partition: \
+             yes}}{attributes}], secondary_indexes: [{}]}}]",
             indexes.iter().map(index).collect::<Vec<_>>().join(", ")
         )
     };
@@ -238,7 +250,11 @@ fn populating_finishes_after_a_crash_and_never_overwrites() {
     world.assert_settled();
     world.groom_to(&basket(61), "").exits(0);
     let row = |id: &str| {
-        world.cloud.ask("dynamodb:GetItem", json!({"TableName": "TRIAL-T", "Key": {"id": {"N": id}}}))["Item"].clone()
+        world
+            .cloud
+            .ask("dynamodb:GetItem", json!({"TableName": "TRIAL-T", "Key": {"id": {"N": id}}}))
+            ["Item"]
+            .clone()
     };
     assert_eq!(
         (row("0"), &world.cloud.ask("dynamodb:Scan", json!({"TableName": "TRIAL-T"}))["Count"]),
@@ -265,9 +281,13 @@ fn in_a_reused_zone_only_our_records_are_ours() {
     );
     world.take_stock();
     let basket = |name| {
-        format!("
-dnszones: [{{name: example.com, private: false, records: [{{name: {name}, type: A, target: 192.0.2.2}}, {{name: {name}, type: A, target: 192.0.2.3}}]}}]
-servers: [{{name: web, size: t3.micro, static_ip: {{}}, dns_records: [{{zone: example.com, append_environment_name: true}}]}}]")
+        format!(
+            "
+dnszones: [{{name: example.com, private: false, records: [{{name: {name}, type: A, target: \
+             192.0.2.2}}, {{name: {name}, type: A, target: 192.0.2.3}}]}}]
+servers: [{{name: web, size: t3.micro, static_ip: {{}}, dns_records: [{{zone: example.com, \
+             append_environment_name: true}}]}}]"
+        )
     };
     world
         .deploy(&basket("shop"), "")
@@ -289,13 +309,17 @@ servers: [{{name: web, size: t3.micro, static_ip: {{}}, dns_records: [{{zone: ex
 #[test]
 fn code_is_sent_when_it_changes_and_each_trigger_gets_its_own_permission() {
     let world = with_code();
-    let basket = format!("
+    let basket = format!(
+        "
 vpcs: [{{name: main, subnets: [{{name: inner, ip_block: 10.9.1.0/24}}]}}]
-notifiers: [{{name: one}}, {{name: two, subscriptions: [{{resource: work}}, {{resource: {{name: theirs, habitat: 999999999999}}}}]}}]
+notifiers: [{{name: one}}, {{name: two, subscriptions: [{{resource: work}}, {{resource: {{name: \
+         theirs, habitat: 999999999999}}}}]}}]
 nosqldbs: [{{name: t, stream: NEW_IMAGE, attributes: [{{name: id, type: S}}]}}]
 functions:
-- {{name: work, {CODE}, vpc: main, environment_variable: [{{key: TOKEN, value: hunter2}}], invoke_on_completion: {{payload: {{count: 2}}}},
-   triggers: [{{service: sns, name: one}}, {{service: dynamodb, name: t}}]}}");
+- {{name: work, {CODE}, vpc: main, environment_variable: [{{key: TOKEN, value: hunter2}}], \
+         invoke_on_completion: {{payload: {{count: 2}}}},
+   triggers: [{{service: sns, name: one}}, {{service: dynamodb, name: t}}]}}"
+    );
     world.cloud.calm();
     world.deploy(&basket, "").exits(0);
     let policy =
@@ -335,7 +359,8 @@ fn code_and_public_files_come_from_a_bucket_of_the_basket() {
         format!(
             "
 buckets: [{{name: store, upload: [{{source: app.zip, destination: v1/app.zip, acl: {acl}}}]}}]
-functions: [{{name: work, runtime: python3.13, handler: app.handle, code: {{s3_bucket: store, s3_key: v1/app.zip}}}}]"
+functions: [{{name: work, runtime: python3.13, handler: app.handle, code: {{s3_bucket: store, \
+             s3_key: v1/app.zip}}}}]"
         )
     };
     world.deploy(&basket("public-read"), "").exits(0).says("its ACL is public-read");
@@ -376,10 +401,12 @@ fn a_peering_is_routed_at_both_ends_and_leaves_a_borrowed_table_as_it_was() {
 vpcs:
 - name: main
   peers: [{{vpc: {{id: {theirs}}}}}]
-  route_tables: [{{name: open, routes: [{{gateway: '#INTERNET'}}]}}, {{name: inner, routes: [{{nat_host_name: nat}}]}}]
+  route_tables: [{{name: open, routes: [{{gateway: '#INTERNET'}}]}}, {{name: inner, routes: \
+                 [{{nat_host_name: nat}}]}}]
   subnets:
   - {{name: edge, ip_block: 10.8.1.0/24, route_table: open}}
-  - {{name: core, ip_block: 10.8.2.0/24, route_table: inner, enable_traffic_logging: true, traffic_type_to_log: reject}}
+  - {{name: core, ip_block: 10.8.2.0/24, route_table: inner, enable_traffic_logging: true, \
+                 traffic_type_to_log: reject}}
 servers: [{{name: nat, size: t3.micro, vpc: main, src_dst_check: false}}]"
             ),
             "",
@@ -419,7 +446,8 @@ fn a_trail_goes_back_to_where_it_pointed() {
 #[test]
 fn a_template_can_ask_for_the_account_and_the_regions() {
     let world = World::with(
-        "<% aws = MU::Cloud.const_get(cloud) %>\nlogs:\n- name: a<%= MU::Cloud::AWS.account_number %>\n  region: <%= aws.listRegions(true).first %>",
+        "<% aws = MU::Cloud.const_get(cloud) %>\nlogs:\n- name: a<%= \
+         MU::Cloud::AWS.account_number %>\n  region: <%= aws.listRegions(true).first %>",
     );
     assert_eq!(world.added("logGroups"), ["TRIAL-A123456789012"]);
     world.assert_settled();

@@ -27,7 +27,8 @@ fn every_example_is_valid_and_gives_no_warning() {
 
 #[test]
 fn the_way_that_a_file_was_saved_makes_no_difference() {
-    let clean = "appname: trial\nlogs:\n- name: app\n  retention_period: 30\nmsg_queues:\n- name: jobs\n  fifo: true\n";
+    let clean = "appname: trial\nlogs:\n- name: app\n  retention_period: 30\nmsg_queues:\n- name: \
+                 jobs\n  fifo: true\n";
     let utf16 =
         format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let texts = [
@@ -48,7 +49,8 @@ fn the_way_that_a_file_was_saved_makes_no_difference() {
 #[test]
 fn anchors_merge_and_own_keys_win() {
     let basket = expanded(
-        "msg_queues:\n- &one {name: a, retain: 1 day, delay: 5}\n- &two {<<: *one, name: b, delay: 1m}\n- {retain: 2h, <<: *two, name: c}",
+        "msg_queues:\n- &one {name: a, retain: 1 day, delay: 5}\n- &two {<<: *one, name: b, \
+         delay: 1m}\n- {retain: 2h, <<: *two, name: c}",
         "",
     );
     let settings: Json = items(&basket["msg_queues"])
@@ -124,7 +126,8 @@ fn what_aws_would_refuse_is_caught() {
     for (resources, complaint) in [
         ("vpcs: [{name: a, ip_block: 10.0.0.0/8}]", "/16 to /28"),
         (
-            "vpcs: [{name: a, subnets: [{name: x, ip_block: 10.0.0.0/23}, {name: y, ip_block: 10.0.1.0/24}]}]",
+            "vpcs: [{name: a, subnets: [{name: x, ip_block: 10.0.0.0/23}, {name: y, ip_block: \
+             10.0.1.0/24}]}]",
             "overlaps",
         ),
         (
@@ -134,15 +137,18 @@ fn what_aws_would_refuse_is_caught() {
         ("logs: [{name: app, retention_period: 10}]", "one of 1, 3, 5"),
         ("logs: [{name: app, tags: [{key: MU-ID, value: x}]}]", "is reserved"),
         (
-            "vpcs: [{name: v}]\nloadbalancers: [{name: a, vpc: v, listeners: [{lb_protocol: HTTP, lb_port: 1}, {lb_protocol: TCP, lb_port: 2}]}]",
+            "vpcs: [{name: v}]\nloadbalancers: [{name: a, vpc: v, listeners: [{lb_protocol: HTTP, \
+             lb_port: 1}, {lb_protocol: TCP, lb_port: 2}]}]",
             "no balancer for both",
         ),
         (
-            "vpcs: [{name: v, availability_zones: [us-east-1a]}]\nloadbalancers: [{name: a, vpc: v, listeners: [{lb_protocol: HTTP, lb_port: 1}]}]",
+            "vpcs: [{name: v, availability_zones: [us-east-1a]}]\nloadbalancers: [{name: a, vpc: \
+             v, listeners: [{lb_protocol: HTTP, lb_port: 1}]}]",
             "subnets in 2 zones",
         ),
         (
-            "vpcs: [{name: a, peers: [{vpc: b}]}, {name: b, ip_block: 10.0.0.0/16}, {name: c, ip_block: 10.0.0.0/16, peers: [{vpc: b}]}]",
+            "vpcs: [{name: a, peers: [{vpc: b}]}, {name: b, ip_block: 10.0.0.0/16}, {name: c, \
+             ip_block: 10.0.0.0/16, peers: [{vpc: b}]}]",
             "cannot be peered",
         ),
         (
@@ -159,7 +165,8 @@ fn what_aws_would_refuse_is_caught() {
         ("servers: [{name: a, size: t3.micro, storage: [{size: 10, volume_type: st1}]}]", "125 to"),
         ("search_domains: [{name: find, zone_aware: true, instance_count: 3}]", "must be even"),
         (
-            "search_domains: [{name: find, policies: [{name: p, permissions: ['es:*'], grant_to: ['*']}]}]",
+            "search_domains: [{name: find, policies: [{name: p, permissions: ['es:*'], grant_to: \
+             ['*']}]}]",
             "anyone may use",
         ),
     ] {
@@ -207,7 +214,8 @@ logs:
 #[test]
 fn resources_inherit_and_imply() {
     let basket = expanded(
-        "region: eu-west-1\nservers: [{name: web, size: t3.micro}]\nsearch_domains: [{name: find, region: us-west-2}]",
+        "region: eu-west-1\nservers: [{name: web, size: t3.micro}]\nsearch_domains: [{name: find, \
+         region: us-west-2}]",
         "",
     );
     let places = ["servers", "roles", "firewall_rules", "logs"].map(|plural| {

@@ -3,12 +3,15 @@
 use crate::support::*;
 
 fn instance(world: &World) -> Json {
-    world.cloud.ask("ec2:DescribeInstances", json!({"InstanceIds": [world.id("server/web")]}))["Reservations"][0]["Instances"][0].clone()
+    world.cloud.ask("ec2:DescribeInstances", json!({"InstanceIds": [world.id("server/web")]}))
+        ["Reservations"][0]["Instances"][0]
+        .clone()
 }
 
 #[test]
 fn a_replacement_needs_consent_and_is_made_before_the_old_one_goes() {
-    let basket = "servers: [{name: web, size: t3.micro, userdata_script: boot.sh, static_ip: {assign_ip: yes}}]";
+    let basket = "servers: [{name: web, size: t3.micro, userdata_script: boot.sh, static_ip: \
+                  {assign_ip: yes}}]";
     let world = World::new();
     world.write("boot.sh", "echo one");
     world.deploy(basket, "").exits(0);
@@ -40,7 +43,13 @@ fn a_server_is_locked_down_and_changes_in_place() {
             && device["Ebs"]["VolumeType"] == "gp3")
     );
     let first = world.id("server/web");
-    world.groom_to("servers: [{name: web, size: t3.large, monitoring: no, add_private_ips: 2, storage: [{size: 6}, {size: 7}]}]", "").exits(0);
+    world
+        .groom_to(
+            "servers: [{name: web, size: t3.large, monitoring: no, add_private_ips: 2, storage: \
+             [{size: 6}, {size: 7}]}]",
+            "",
+        )
+        .exits(0);
     let changed = instance(&world);
     assert_eq!(
         json!([changed["InstanceId"], changed["InstanceType"], changed["State"]["Name"]]),
@@ -62,7 +71,8 @@ fn a_server_is_locked_down_and_changes_in_place() {
 fn each_zone_can_have_its_own_nat_gateway() {
     let basket = |each| {
         format!(
-            "vpcs: [{{name: main, availability_zones: [us-east-1a, us-east-1b], nat_gateway_multi_az: {each}}}]"
+            "vpcs: [{{name: main, availability_zones: [us-east-1a, us-east-1b], \
+             nat_gateway_multi_az: {each}}}]"
         )
     };
     let world = World::with(&basket(false));
@@ -138,7 +148,8 @@ fn a_domain_takes_every_block_and_upgrades() {
     let basket = |engine| {
         format!(
             "
-vpcs: [{{name: main, subnets: [{{name: a, ip_block: 10.9.1.0/24}}, {{name: b, ip_block: 10.9.2.0/24}}]}}]
+vpcs: [{{name: main, subnets: [{{name: a, ip_block: 10.9.1.0/24}}, {{name: b, ip_block: \
+             10.9.2.0/24}}]}}]
 search_domains:
 - name: find
   engine_version: OpenSearch_{engine}
@@ -147,7 +158,8 @@ search_domains:
   zone_aware: true
   dedicated_masters: 3
   vpc: main
-  cognito: {{user_pool_id: us-east-1_AbC123, identity_pool_id: 'us-east-1:0a1b2c3d-0000-4000-8000-000000000000'}}"
+  cognito: {{user_pool_id: us-east-1_AbC123, identity_pool_id: \
+             'us-east-1:0a1b2c3d-0000-4000-8000-000000000000'}}"
         )
     };
     let world = World::with(&basket("2.17"));
@@ -177,7 +189,8 @@ search_domains:
 #[test]
 fn a_topic_delivers_to_a_queue_with_a_fail_queue() {
     let world = World::with(
-        "notifiers: [{name: news, subscriptions: [{resource: jobs}]}]\nmsg_queues: [{name: jobs, failqueue: {create: yes}}]",
+        "notifiers: [{name: news, subscriptions: [{resource: jobs}]}]\nmsg_queues: [{name: jobs, \
+         failqueue: {create: yes}}]",
     );
     let (topic, url) = (world.id("notifier/news"), world.id("msg_queue/jobs"));
     world.cloud.ask("sns:Publish", json!({"TopicArn": topic, "Message": "hello"}));
@@ -188,9 +201,11 @@ fn a_topic_delivers_to_a_queue_with_a_fail_queue() {
             .to_string()
             .contains("hello")
     );
-    let attributes =
-        world.cloud.ask("sqs:GetQueueAttributes", json!({"QueueUrl": url, "AttributeNames": ["All"]}))["Attributes"]
-            .clone();
+    let attributes = world
+        .cloud
+        .ask("sqs:GetQueueAttributes", json!({"QueueUrl": url, "AttributeNames": ["All"]}))
+        ["Attributes"]
+        .clone();
     assert!(text(&attributes["Policy"]).contains(&topic));
     assert!(
         text(&attributes["RedrivePolicy"]).contains(&world.output("msg_queue/jobs-fail", "arn"))

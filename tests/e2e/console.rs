@@ -70,7 +70,10 @@ fn from_plan_to_teardown() {
 #[test]
 fn a_deploy_is_started_and_edited_from_the_console() {
     let world = World::new();
-    world.basket("parameters: [{name: days, default: 7, valid_values: [7, 30]}]\nlogs:\n- name: app\n  retention_period: <%= days %>");
+    world.basket(
+        "parameters: [{name: days, default: 7, valid_values: [7, 30]}]\nlogs:\n- name: app\n  \
+         retention_period: <%= days %>",
+    );
     let mut terminal = Terminal::open(&world, "");
     terminal
         .shows("No deploys yet")

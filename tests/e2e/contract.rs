@@ -12,7 +12,8 @@ fn is_real() -> bool {
     std::env::var_os("MUDECK_CONTRACT_ACCOUNT").is_some()
 }
 
-/// Each type's key, and its kinds. Google's are as `google/buckets`, and are tried only on the fake.
+/// Each type's key, and its kinds. Google's are as `google/buckets`, and are tried only on the
+/// fake.
 fn registry() -> BTreeMap<String, Vec<String>> {
     let schema = Operator::new().ok("schema").json();
     let types = schema["properties"].as_object().unwrap().iter();

@@ -91,7 +91,13 @@ fn hazard_09_a_create_whose_reply_is_lost_makes_one() {
     for action in ["ec2:RunInstances", "ec2:CreateVpc", "ec2:AllocateAddress"] {
         world.cloud.fault(json!({"do": "drop", "action": action}));
     }
-    world.deploy("vpcs: [{name: main, create_standard_subnets: no}]\nservers: [{name: web, size: t3.micro, static_ip: {assign_ip: yes}}]", "").exits(0);
+    world
+        .deploy(
+            "vpcs: [{name: main, create_standard_subnets: no}]\nservers: [{name: web, size: \
+             t3.micro, static_ip: {assign_ip: yes}}]",
+            "",
+        )
+        .exits(0);
     assert_eq!(
         ["Instances", "Vpcs", "Addresses"].map(|listing| world.added(listing).len()),
         [1; 3]
@@ -200,7 +206,8 @@ fn nothing_is_sent_that_a_full_disk_kept_out_of_the_journal() {
         let world = World::new();
         world.basket(&format!("logs: [{{name: n0}}, {}]", logs.join(", ")));
         let cramped = format!(
-            "trap '' XFSZ; ulimit -f {blocks}; exec \"$MUDECK\" deploy basket.yaml --id TRIAL --yes --foreground"
+            "trap '' XFSZ; ulimit -f {blocks}; exec \"$MUDECK\" deploy basket.yaml --id TRIAL \
+             --yes --foreground"
         );
         world.run_shell(&cramped).exits(1).says("make room on the disk");
         let sent = world.cloud.writes(0).len();

@@ -73,8 +73,10 @@ fn hazard_14_a_policy_is_compared_by_meaning() {
             "
 search_domains:
 - name: find
-  access_policies: {{statement: {{Effect: Allow, Principal: {{AWS: 012345670123}}, Action: [{action}]}}}}
-  policies: [{{name: own, permissions: [es:ESHttpPut], targets: [{{identifier: '#SELF', path: /logs}}]}}]"
+  access_policies: {{statement: {{Effect: Allow, Principal: {{AWS: 012345670123}}, Action: \
+             [{action}]}}}}
+  policies: [{{name: own, permissions: [es:ESHttpPut], targets: [{{identifier: '#SELF', path: \
+             /logs}}]}}]"
         )
     };
     let world = World::with(&basket("es:ESHttpGet"));

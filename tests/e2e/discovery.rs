@@ -39,9 +39,11 @@ fn each_example_is_cleaned_up_from_an_empty_home_beside_look_alikes() {
 
 #[test]
 fn a_cleanup_by_id_honours_the_owner_protection_what_was_kept_and_a_strangers_record() {
-    let zone = "dnszones: [{name: own.test, private: false, records: [{name: www, type: A, target: 192.0.2.1}]}]";
+    let zone = "dnszones: [{name: own.test, private: false, records: [{name: www, type: A, \
+                target: 192.0.2.1}]}]";
     let mut world = World::with(&format!(
-        "logs: [{{name: kept}}, {{name: guarded, protect: true}}, {{name: plain}}, {{name: early}}]\n{zone}"
+        "logs: [{{name: kept}}, {{name: guarded, protect: true}}, {{name: plain}}, {{name: \
+         early}}]\n{zone}"
     ));
     world.ok("cleanup TRIAL --yes --only log/early --keep log/kept");
     let theirs = json!({"Name": "theirs.own.test", "Type": "A", "TTL": 60, "ResourceRecords": [{"Value": "192.0.2.9"}]});

@@ -46,9 +46,10 @@ fn metadata(world: &World, key: &str) -> String {
 #[test]
 fn one_tree_spans_both_clouds_and_is_found_again_by_its_tags() {
     let mut world = World::new();
-    world
-        .ok(TWO_CLOUDS)
-        .says("gcloud container clusters get-credentials trial-apps --location us-central1-b --project trial-project");
+    world.ok(TWO_CLOUDS).says(
+        "gcloud container clusters get-credentials trial-apps --location us-central1-b --project \
+         trial-project",
+    );
     let function = look(&world, &format!("{PROJECT}/locations/us-central1/functions/trial-relay"));
     assert_eq!(
         function["serviceConfig"]["environmentVariables"]["QUEUE_URL"],
@@ -82,7 +83,8 @@ fn check_says_what_google_would_refuse() {
         ("buckets: [{name: a, region: us-east-1}]", "not a region of Google's"),
         ("buckets: [{name: a, storage_class: GLACIER}]", "ARCHIVE"),
         (
-            "buckets: [{name: a, bucket_wide_acls: true, upload: [{source: code, destination: /, acl: public-read}]}]",
+            "buckets: [{name: a, bucket_wide_acls: true, upload: [{source: code, destination: /, \
+             acl: public-read}]}]",
             "no ACL",
         ),
         (
@@ -108,11 +110,13 @@ fn check_says_what_google_would_refuse() {
             "vpc/a is on Google",
         ),
         (
-            "firewall_rules: [{name: a, rules: [{source_tags: [a], target_service_accounts: [a@b.c]}]}]",
+            "firewall_rules: [{name: a, rules: [{source_tags: [a], target_service_accounts: \
+             [a@b.c]}]}]",
             "never both",
         ),
         (
-            "container_clusters: [{name: a, instance_type: e2-small, ip_aliases: false, private_cluster: {}}]",
+            "container_clusters: [{name: a, instance_type: e2-small, ip_aliases: false, \
+             private_cluster: {}}]",
             "needs `ip_aliases`",
         ),
         (
@@ -139,7 +143,8 @@ fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     world.assert_settled();
 
     let changed = server(
-        "metadata: [{key: new, value: b}], ssh_user: ops, scopes: [cloud-platform], associate_public_ip: false",
+        "metadata: [{key: new, value: b}], ssh_user: ops, scopes: [cloud-platform], \
+         associate_public_ip: false",
     );
     let id = world.id("server/web");
     groom(&world, &changed.replace("e2-small", "e2-medium"), "").exits(0);
@@ -194,7 +199,8 @@ fn a_private_server_is_groomed_through_a_jump_host_that_is_made_for_it() {
     let (config, out) = (world.path("ssh_config"), server.path("").display().to_string());
     world.set("MUDECK_SSH_CONFIG", config.display());
     let variables = format!(
-        "out: {out}, ansible_become: false, ansible_remote_tmp: {out}tmp, ansible_python_interpreter: /usr/bin/python3"
+        "out: {out}, ansible_become: false, ansible_remote_tmp: {out}tmp, \
+         ansible_python_interpreter: /usr/bin/python3"
     );
     let keys = format!(
         "vpc: {{name: main, subnet_pref: private}}, run_list: [app], ansible_vars: {{{variables}}}"
@@ -255,7 +261,10 @@ fn what_a_stranger_has_is_left_alone() {
     );
     world
         .deploy(
-            &format!("{TOP}users: [{{name: robot, roles: [roles/logging.logWriter]}}]\nbuckets: [{{name: own}}]"),
+            &format!(
+                "{TOP}users: [{{name: robot, roles: [roles/logging.logWriter]}}]\nbuckets: \
+                 [{{name: own}}]"
+            ),
             "",
         )
         .exits(0);
@@ -324,7 +333,8 @@ fn a_cluster_changes_its_pools_beside_the_old_and_applies_its_manifests() {
     let path = format!("{}:/usr/bin:/bin", world.path("bin").display());
     world.set("PATH", path);
     let mark = world.cloud.mark();
-    let keys = "kubernetes: {version: 1.34}, preemptible: true, kubernetes_resources: [{kind: Namespace, spec: {replicas: 2}}]";
+    let keys = "kubernetes: {version: 1.34}, preemptible: true, kubernetes_resources: [{kind: \
+                Namespace, spec: {replicas: 2}}]";
     groom(&world, &cluster(keys), "").exits(0);
     let mut of_pools: Vec<_> = world
         .cloud
@@ -419,7 +429,9 @@ fn what_was_made_by_hand_is_adopted_as_it_is() {
     let world = World::new();
     make_by_hand(&world);
     assert!(
-        look(&world, &format!("{PROJECT}/locations/europe-west1-b/clusters/legacy"))["ipAllocationPolicy"].is_null()
+        look(&world, &format!("{PROJECT}/locations/europe-west1-b/clusters/legacy"))
+            ["ipAllocationPolicy"]
+            .is_null()
     );
     world
         .ok("adopt --project trial-project --appname corp")
@@ -510,11 +522,13 @@ fn the_sandbox_runs_buckets_and_functions_on_drongo_and_names_what_it_cannot() {
     operator.set("MUDECK_MOTO", tool("moto_server").display());
     operator.set("MUDECK_DRONGO", tool("drongo").display());
     operator.write("code/main.py", "pass");
-    let bucket = "name: site, storage_class: ARCHIVE, web: true, policies: [{name: public}], upload: [{source: code, destination: /}]";
+    let bucket = "name: site, storage_class: ARCHIVE, web: true, policies: [{name: public}], \
+                  upload: [{source: code, destination: /}]";
     operator.write(
         "basket.yaml",
         format!(
-            "appname: trial\ncloud: Google\nbuckets: [{{{bucket}}}]\nfunctions: [{{{FUNCTION}, code: {{path: code}}}}]"
+            "appname: trial\ncloud: Google\nbuckets: [{{{bucket}}}]\nfunctions: [{{{FUNCTION}, \
+             code: {{path: code}}}}]"
         ),
     );
     let refused = operator.run(&format!("{TWO_CLOUDS} --sandbox"));

@@ -57,7 +57,8 @@ fn another_owners_deploy_takes_ignoremaster() {
 #[test]
 fn cleanup_spares_the_machine_that_it_runs_on_and_its_way_out() {
     let mut world = World::with(
-        "vpcs: [{name: main, availability_zones: [us-east-1a]}]\nservers: [{name: jump, size: t3.micro, vpc: main}]\nlogs: [{name: app}]",
+        "vpcs: [{name: main, availability_zones: [us-east-1a]}]\nservers: [{name: jump, size: \
+         t3.micro, vpc: main}]\nlogs: [{name: app}]",
     );
     let (own, subnet) = (world.id("server/jump"), world.id("vpc/main/subnet/Subnet0Private"));
     let image = &world.cloud.accepted("ec2:RunInstances")[0]["ImageId"];
@@ -95,7 +96,8 @@ fn what_another_deploy_refers_to_is_not_deleted() {
 fn a_worker_stops_at_a_change_that_was_not_approved() {
     let basket = |days| {
         format!(
-            "notifiers: [{{name: news, tags: [{{key: days, value: {days}}}]}}]\nlogs: [{{name: app, dependencies: [{{type: notifier, name: news}}]}}]"
+            "notifiers: [{{name: news, tags: [{{key: days, value: {days}}}]}}]\nlogs: [{{name: \
+             app, dependencies: [{{type: notifier, name: news}}]}}]"
         )
     };
     let world = World::with(&basket(1));
@@ -134,7 +136,8 @@ fn a_basket_spans_regions_and_profiles() {
     let mut world = World::new();
     world.write(
         ".aws/config",
-        "[profile far]\nregion = eu-west-1\naws_access_key_id = far\naws_secret_access_key = test\n",
+        "[profile far]\nregion = eu-west-1\naws_access_key_id = far\naws_secret_access_key = \
+         test\n",
     );
     world
         .deploy(
@@ -168,7 +171,8 @@ fn secrets_reach_the_cloud_and_no_journal_log_or_screen() {
     world.write("boot.sh", "#!/bin/sh\necho hunter2\n");
     let basket = "
 servers: [{name: web, size: t3.micro, userdata_script: boot.sh}]
-notifiers: [{name: news, subscriptions: [{endpoint: 'https://hook:hunter2@example.com/in'}]}]";
+notifiers: [{name: \
+                  news, subscriptions: [{endpoint: 'https://hook:hunter2@example.com/in'}]}]";
     let mut shown = format!(
         "{:?}",
         [

@@ -33,7 +33,11 @@ fn world() -> World {
     );
     world.write("hiera.yaml", CONFIG);
     world.write("facts.json", r#"{"stack": "core", "role": "Web"}"#);
-    world.write("data/common.yaml", "motd: from a file\nenabled: true\npackages: [curl, git]\nusers: {root: {uid: 9, home: /root}}\nloop: \"%{hiera('loop')}\"\n");
+    world.write(
+        "data/common.yaml",
+        "motd: from a file\nenabled: true\npackages: [curl, git]\nusers: {root: {uid: 9, home: \
+         /root}}\nloop: \"%{hiera('loop')}\"\n",
+    );
     world
 }
 
@@ -143,8 +147,9 @@ hierarchy:
         ),
     );
     world.write("facts.json", r#"{"stack": "core", "role": "Web", "hostname": "a", "domain": "test", "fqdn": "a.test", "clientcert": "a.test"}"#);
-    let puppet = "chmod +x counted; \"$PROJECT/tests/puppet-lookup\" greeting --facts facts.json --node a.test --render-as json --environmentpath \"$PWD/code\" \
-        --confdir puppet --vardir puppet --basemodulepath \"$PROJECT/puppet\"";
+    let puppet = "chmod +x counted; \"$PROJECT/tests/puppet-lookup\" greeting --facts facts.json \
+                  --node a.test --render-as json --environmentpath \"$PWD/code\" --confdir puppet \
+                  --vardir puppet --basemodulepath \"$PROJECT/puppet\"";
     assert_eq!(world.run_shell(puppet).exits(0).json(), "db.internal for Web");
     assert_eq!(std::fs::read_to_string(world.path("asked")).unwrap().lines().count(), 2);
 }

@@ -98,7 +98,8 @@ impl Life {
             || world.cloud.is_frozen() || world.journalled("run_ended").len() > kill.run
         ));
         if !world.cloud.is_frozen() {
-            // A change that is slow to show is sent again, so a run can have fewer writes than the reference.
+            // A change that is slow to show is sent again, so a run can have fewer writes than the
+            // reference.
             println!("the run ended before {kill:?}; taking the write before it");
             assert_eq!(world.journalled("run_ended")[kill.run]["outcome"], "done");
             return self.survive(Kill { write: kill.write - 1, ..kill }, expected);

@@ -35,7 +35,9 @@ fn the_example_goes_from_deploy_to_cleanup() {
     world.assert_settled();
 
     let retention = || {
-        world.cloud.ask("logs:DescribeLogGroups", json!({"logGroupNamePrefix": "TRIAL-APP"}))["logGroups"][0]["retentionInDays"].clone()
+        world.cloud.ask("logs:DescribeLogGroups", json!({"logGroupNamePrefix": "TRIAL-APP"}))
+            ["logGroups"][0]["retentionInDays"]
+            .clone()
     };
     world.cloud.ask(
         "logs:PutRetentionPolicy",

@@ -23,10 +23,12 @@ fn a_server_is_stopped_started_and_rebooted() {
 
 #[test]
 fn an_image_is_published_copied_and_outlasts_its_server_and_the_cleanup() {
-    let image = "create_image: {public: true, image_then_destroy: true, image_exclude_storage: true, copy_to_regions: [us-west-2]}";
+    let image = "create_image: {public: true, image_then_destroy: true, image_exclude_storage: \
+                 true, copy_to_regions: [us-west-2]}";
     let basket = |root: &str| {
         format!(
-            "servers: [{{name: web, size: t3.micro, storage: [{root}{{size: 1, device: /dev/sdg}}], {image}}}]"
+            "servers: [{{name: web, size: t3.micro, storage: [{root}{{size: 1, device: \
+             /dev/sdg}}], {image}}}]"
         )
     };
     let mut world = World::new();
@@ -34,7 +36,8 @@ fn an_image_is_published_copied_and_outlasts_its_server_and_the_cleanup() {
     world
         .deploy(
             &basket(
-                "{size: 20, device: /dev/xvda, encrypted: false}, {size: 20, device: /dev/sda1, encrypted: false}, ",
+                "{size: 20, device: /dev/xvda, encrypted: false}, {size: 20, device: /dev/sda1, \
+                 encrypted: false}, ",
             ),
             "",
         )
@@ -116,7 +119,8 @@ fn an_admins_key_is_installed_at_launch_beside_the_script() {
         json!({"InstanceId": world.id("server/web"), "Attribute": "userData"}),
     );
     world.write("sent", text(&sent["UserData"]["Value"]));
-    let split = "import email, sys; [print(part.get_content_type(), repr(part.get_payload())) for part in email.message_from_file(sys.stdin).get_payload()]";
+    let split = "import email, sys; [print(part.get_content_type(), repr(part.get_payload())) for \
+                 part in email.message_from_file(sys.stdin).get_payload()]";
     let parts = world
         .run_shell(&format!("base64 -d sent | {} -c '{split}'", tool("python").display()))
         .exits(0);

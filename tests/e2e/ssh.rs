@@ -58,10 +58,12 @@ impl Lab {
         let home = self.server.path("").display().to_string();
         self.world.write("roles/app/tasks/main.yml", tasks);
         let own = format!(
-            "out: {home}, ansible_become: false, ansible_remote_tmp: {home}tmp, ansible_python_interpreter: /usr/bin/python3"
+            "out: {home}, ansible_become: false, ansible_remote_tmp: {home}tmp, \
+             ansible_python_interpreter: /usr/bin/python3"
         );
         format!(
-            "vpcs: [{{name: main, availability_zones: [us-east-1a]}}]\nservers:\n- {{{PRIVATE}, run_list: [app], ansible_vars: {{{own}}}, {server_keys}}}\n{more}"
+            "vpcs: [{{name: main, availability_zones: [us-east-1a]}}]\nservers:\n- {{{PRIVATE}, \
+             run_list: [app], ansible_vars: {{{own}}}, {server_keys}}}\n{more}"
         )
     }
 
@@ -258,13 +260,17 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
     let world = &lab.world;
     let key =
         world.run_shell("ssh-keygen -q -t ed25519 -N '' -f admin && cat admin.pub").exits(0).out;
-    let keys = "secrets: {token: hunter2-token}, vault_access: [{item: db}, {vault: team, item: api}], dependencies: [{type: msg_queue, name: jobs, my_phase: groom}]";
+    let keys = "secrets: {token: hunter2-token}, vault_access: [{item: db}, {vault: team, item: \
+                api}], dependencies: [{type: msg_queue, name: jobs, my_phase: groom}]";
     let admins =
         format!("admins: [{{name: ops, email: ops@example.com, public_key: '{}'}}]", key.trim());
     let basket = lab.groomed(
         TASKS,
         keys,
-        &format!("msg_queues: [{{name: jobs}}]\ngenerate_passwords: [{{itemname: db, minlength: 20}}]\n{admins}"),
+        &format!(
+            "msg_queues: [{{name: jobs}}]\ngenerate_passwords: [{{itemname: db, minlength: \
+             20}}]\n{admins}"
+        ),
     );
     world.deploy(&basket, "").exits(2).says("the vault team has no secret `api`");
     world.run_shell("echo shared-api-key | \"$MUDECK\" secret set @team api").exits(0);
@@ -339,7 +345,8 @@ fn a_failed_play_fails_its_row_makes_no_image_and_can_be_retried() {
 fn a_server_is_scrubbed_of_its_keys_before_it_becomes_an_image() {
     let mut lab = Lab::new();
     // The server only records the command that would wipe it.
-    let guard = "case $SSH_ORIGINAL_COMMAND in *ssh_host_*) echo \"$SSH_ORIGINAL_COMMAND\" >$HOME/scrub;; *) eval \"$SSH_ORIGINAL_COMMAND\";; esac";
+    let guard = "case $SSH_ORIGINAL_COMMAND in *ssh_host_*) echo \"$SSH_ORIGINAL_COMMAND\" \
+                 >$HOME/scrub;; *) eval \"$SSH_ORIGINAL_COMMAND\";; esac";
     lab.server.restart_with_a_new_host_key(&format!("ForceCommand {guard}"));
     lab.deploy_groomed(&lab.groomed("- ping:", "create_image: {image_then_destroy: true}", ""))
         .exits(0);
@@ -354,7 +361,8 @@ fn a_server_is_scrubbed_of_its_keys_before_it_becomes_an_image() {
 #[test]
 fn a_missing_role_is_fetched_once_and_a_slow_play_times_out() {
     let mut lab = Lab::new();
-    let galaxy = "#!/bin/sh\necho \"$6\" >>\"$HOME/fetched\"; mkdir -p \"$4/$6/tasks\"; echo '- pause: {minutes: 9}' >\"$4/$6/tasks/main.yml\"";
+    let galaxy = "#!/bin/sh\necho \"$6\" >>\"$HOME/fetched\"; mkdir -p \"$4/$6/tasks\"; echo '- \
+                  pause: {minutes: 9}' >\"$4/$6/tasks/main.yml\"";
     lab.world.write("bin/ansible-galaxy", galaxy);
     lab.world.run_shell("chmod +x bin/ansible-galaxy").exits(0);
     let path = format!("{}:/usr/bin:/bin", lab.world.path("bin").display());
@@ -372,11 +380,16 @@ fn hostile_names_and_values_stay_text() {
     let mut lab = Lab::new();
     let home = lab.world.path("a home; $(touch owned) %h 'x'");
     lab.world.set("MUDECK_HOME", home.display());
-    let tasks = "- copy: {dest: '{{ out }}seen', content: '{{ [mu.value, mu_vaults[mu_name].secrets.value, mu.keyed | list | first, mu_parameters.given] | to_json }}'}";
+    let tasks = "- copy: {dest: '{{ out }}seen', content: '{{ [mu.value, \
+                 mu_vaults[mu_name].secrets.value, mu.keyed | list | first, mu_parameters.given] \
+                 | to_json }}'}";
     let value = json!(HOSTILE);
     let basket = lab.groomed(
         tasks,
-        &format!("groomer_variables: {{value: {value}, keyed: {{{value}: 1}}}}, secrets: {{value: {value}}}"),
+        &format!(
+            "groomer_variables: {{value: {value}, keyed: {{{value}: 1}}}}, secrets: {{value: \
+             {value}}}"
+        ),
         "",
     );
     lab.deploy_groomed(&format!(
@@ -423,7 +436,8 @@ fn the_route_is_direct_from_inside_else_by_the_named_host_or_by_ssm() {
     let mut lab = Lab::up("");
     let (vpc, hop) = (lab.world.id("vpc/main"), lab.world.id("server/main-natstion"));
     let guest = format!(
-        "appname: guest\nservers: [{{name: app, size: t3.micro, vpc: {{id: {vpc}, subnet_pref: private, nat_host_id: {hop}}}}}]"
+        "appname: guest\nservers: [{{name: app, size: t3.micro, vpc: {{id: {vpc}, subnet_pref: \
+         private, nat_host_id: {hop}}}}}]"
     );
     lab.world.write("guest.yaml", guest);
     lab.world.ok("deploy guest.yaml --id GUEST --yes");

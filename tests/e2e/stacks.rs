@@ -74,7 +74,8 @@ fn a_rollback_is_a_failure_with_its_first_real_cause() {
 #[test]
 fn a_deploy_sits_in_a_network_that_a_stack_made() {
     let mut world = World::new();
-    let basket = "parameters: [{name: network, from_stack: {name: base, output: Vpc}}]\nfirewall_rules: [{name: door, vpc: {id: <%= network %>}}]";
+    let basket = "parameters: [{name: network, from_stack: {name: base, output: \
+                  Vpc}}]\nfirewall_rules: [{name: door, vpc: {id: <%= network %>}}]";
     world.deploy(basket, "").exits(2).says("no stack `base` with the output `Vpc`");
     let template = json!({"Resources": {"Net": {"Type": "AWS::EC2::VPC", "Properties": {"CidrBlock": "10.5.0.0/16"}}}, "Outputs": {"Vpc": {"Value": {"Ref": "Net"}}}});
     world.cloud.ask(

@@ -2,7 +2,8 @@
 
 use crate::support::*;
 
-const NETWORK: &str = "vpcs: [{name: main, ip_block: 10.9.0.0/16, subnets: [{name: inner, ip_block: 10.9.1.0/24}]}]\n";
+const NETWORK: &str = "vpcs: [{name: main, ip_block: 10.9.0.0/16, subnets: [{name: inner, \
+                       ip_block: 10.9.1.0/24}]}]\n";
 
 #[test]
 fn hazard_01_a_services_interface_is_waited_for_by_name() {
@@ -34,7 +35,8 @@ fn hazard_01_a_strangers_interface_is_named_and_left() {
 #[test]
 fn hazard_02_groups_that_admit_each_other_go() {
     let world = World::with(
-        "firewall_rules: [{name: a, rules: [{port: 1, sgs: [b]}]}, {name: b, rules: [{port: 2, egress: true, sgs: [a]}]}]",
+        "firewall_rules: [{name: a, rules: [{port: 1, sgs: [b]}]}, {name: b, rules: [{port: 2, \
+         egress: true, sgs: [a]}]}]",
     );
     let group =
         world

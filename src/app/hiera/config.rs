@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::Value as Json;
-
 use mudeck_basket::read_text;
 use mudeck_engine::Keys;
 use mudeck_model::Secret;
+use serde_json::Value as Json;
 
 const USUAL_PLACES: [&str; 4] = [
     "hiera.yaml",
@@ -115,7 +114,8 @@ impl Config {
             .find(|backend| !matches!(backend.as_str(), "yaml" | "cloudformation"))
         {
             bail!(
-                "{} has the backend `{other}`, and mudeck has only yaml and cloudformation, so its answers could be wrong",
+                "{} has the backend `{other}`, and mudeck has only yaml and cloudformation, so \
+                 its answers could be wrong",
                 path.display()
             );
         }

@@ -1,14 +1,14 @@
 //! All the data of one level.
 
 use anyhow::{Context as _, Result};
+use mudeck_engine::{Access, Context};
+use mudeck_model::clock::{self, Time};
+use mudeck_model::{Address, Site};
 use serde_json::{Value as Json, json};
 
 use super::config::{Config, read_yaml};
 use crate::Backend;
 use crate::status::{Status, find_deploy};
-use mudeck_engine::{Access, Context};
-use mudeck_model::clock::{self, Time};
-use mudeck_model::{Address, Site};
 
 const CACHE_LIFE: std::time::Duration = clock::seconds(60);
 
@@ -81,7 +81,8 @@ impl Levels {
         Ok(status.resource(address).map(|resource| json!(resource.outputs())))
     }
 
-    /// Each lookup is a process of its own, so the cache is on disk. A miss is kept too, and an error never.
+    /// Each lookup is a process of its own, so the cache is on disk. A miss is kept too, and an
+    /// error never.
     async fn cached(
         &self,
         level: &str,
@@ -122,7 +123,8 @@ pub fn of_file(datadir: &str, level: &str) -> Result<Result<Json, &'static str>>
     Ok(if path.exists() { Ok(read_yaml(&path)?) } else { Err("there is no such file") })
 }
 
-/// CloudFormation turns every value into text. Only what is exactly a JSON word or whole number turns back.
+/// CloudFormation turns every value into text. Only what is exactly a JSON word or whole number
+/// turns back.
 fn parsed(value: &Json) -> Json {
     match value {
         Json::String(text) => {

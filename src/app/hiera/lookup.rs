@@ -66,7 +66,8 @@ impl Lookup {
             Some(data) => Ok(data.unwrap_or(serde_json::json!({}))),
             None => {
                 bail!(
-                    "`{level}` is not cfstack/STACK/outputs, cfstack/STACK/resources/ID or mudeck/DEPLOY/TYPE/NAME"
+                    "`{level}` is not cfstack/STACK/outputs, cfstack/STACK/resources/ID or \
+                     mudeck/DEPLOY/TYPE/NAME"
                 )
             }
         }
@@ -79,7 +80,8 @@ impl Lookup {
             || self.nested > MOST_NESTED
         {
             bail!(
-                "interpolation loops, or passes the limit of {DEEPEST} deep or {MOST_NESTED} in all: {} -> {key}",
+                "interpolation loops, or passes the limit of {DEEPEST} deep or {MOST_NESTED} in \
+                 all: {} -> {key}",
                 self.chain.join(" -> ")
             );
         }
@@ -150,7 +152,8 @@ impl Lookup {
             }
             Resolution::Array => {
                 bail!(
-                    "{level} answers with something that is neither text nor a list, so it cannot join an array"
+                    "{level} answers with something that is neither text nor a list, so it cannot \
+                     join an array"
                 )
             }
             Resolution::Hash => {
@@ -210,7 +213,8 @@ impl Lookup {
                             .unwrap_or_default()
                     }
                     (other, _) => bail!(
-                        "`%{{{inner}}}` cannot be expanded here: {other} is not scope, hiera or literal, or an alias that stands alone"
+                        "`%{{{inner}}}` cannot be expanded here: {other} is not scope, hiera or \
+                         literal, or an alias that stands alone"
                     ),
                 };
                 (expanded, text) = (expanded + before + &value, after);

@@ -1,22 +1,21 @@
 //! Reads what exists, and writes it down as a basket.
 
-use crate::Backend;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
+use mudeck_engine::Context;
+use mudeck_model::failure::usage;
+use mudeck_provider::adoption::{
+    self, Content, Inventory, Object, Purpose, Search, Written, adoptable,
+};
 use regex::Regex;
 use serde_json::Value as Json;
 
 use super::range::Range;
-use mudeck_engine::Context;
-use mudeck_model::failure::usage;
-
-use mudeck_provider::adoption::{
-    self, Content, Inventory, Object, Purpose, Search, Written, adoptable,
-};
+use crate::Backend;
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {

@@ -1,25 +1,26 @@
 //! Finds deploys by their tags, and rebuilds one's records from what is observed.
 
-use crate::Backend;
-use mudeck_model::secret::concealed;
-use mudeck_model::{Address, Stage, State, System, Token};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
+use mudeck_engine::Session;
+use mudeck_model::clock::Time;
+use mudeck_model::secret::concealed;
+use mudeck_model::{
+    Address, Approval, Deploy, DeployId, Record, Site, Stage, Standing, State, System, Token, tags,
+};
+use mudeck_provider::adoption::{Inventory, Object, Purpose, Search, scan};
 use serde_json::Value as Json;
 
 use super::range::Range;
-use mudeck_engine::Session;
-use mudeck_model::clock::Time;
-use mudeck_model::{Approval, Deploy, DeployId, Record, Site, Standing, tags};
-use mudeck_provider::adoption::{Inventory, Object, Purpose, Search, scan};
-
+use crate::Backend;
 use crate::status::Status;
 
 /// What carries no tags, and is in nothing that does.
-pub const UNFINDABLE: &str = "without its record, mudeck cannot find what it added to others' objects: records in a reused zone, \
-    statements in a bucket's policy, subscriptions to a topic, or where a trail delivered before";
+pub const UNFINDABLE: &str = "without its record, mudeck cannot find what it added to others' \
+                              objects: records in a reused zone, statements in a bucket's policy, \
+                              subscriptions to a topic, or where a trail delivered before";
 
 /// A deploy as its tags tell it.
 pub struct Discovered {
@@ -78,7 +79,8 @@ pub async fn discover(
     Ok((deploys.into_values().map(as_status).collect(), inventory.gaps.clone()))
 }
 
-/// One deploy, with the entries in its objects. Of several owners' deploys with this id, ours is taken.
+/// One deploy, with the entries in its objects. Of several owners' deploys with this id, ours is
+/// taken.
 pub async fn find(
     backend: &Backend,
     id: &DeployId,

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-
-use crate::Backend;
-use crate::status::{DeployState, Listing, listings};
 use mudeck_engine::{Context, Session};
 use mudeck_model::failure::usage;
 use mudeck_model::{Approval, DeployId, Ledger, Order, Record, RefusalCause, RunKind};
+
+use crate::Backend;
+use crate::status::{DeployState, Listing, listings};
 
 pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
     match approval
@@ -18,7 +18,8 @@ pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
         .find(|account| !allowed.is_empty() && !allowed.contains(account))
     {
         Some(account) => Err(usage(format!(
-            "these credentials are for account {account}, and `allowed_accounts` has only {}; choose others with --profile",
+            "these credentials are for account {account}, and `allowed_accounts` has only {}; \
+             choose others with --profile",
             allowed.join(", ")
         ))),
         None => Ok(()),
@@ -48,9 +49,13 @@ pub async fn refuse_second_copy(backend: &Backend, order: &mut Order) -> Result<
     if let Some(Listing { deploy_id: id, appname, environment, .. }) =
         neighbours(backend, &deploy.id, approval).await?.into_iter().find(is_same)
     {
-        approval.plan.refuse(RefusalCause::AlreadyDeployed, format!(
-            "{appname} is already up in {environment}, as {id}; `mudeck groom {id} --basket FILE` changes it, and `-e` or `--id` makes a second copy"
-        ));
+        approval.plan.refuse(
+            RefusalCause::AlreadyDeployed,
+            format!(
+                "{appname} is already up in {environment}, as {id}; `mudeck groom {id} --basket \
+                 FILE` changes it, and `-e` or `--id` makes a second copy"
+            ),
+        );
     }
     Ok(())
 }
@@ -88,9 +93,14 @@ pub async fn protect_what_is_used(
             let is_used = |record: &&&Record| handles(session, record).any(|id| id == reliance.id);
             for Record { resource, .. } in to_delete.iter().filter(is_used) {
                 let (user, deploy) = (&reliance.resource, &other.deploy_id);
-                approval.plan.refuse(RefusalCause::UsedElsewhere, format!("{resource} is used by {user} of the deploy {deploy}; clean that up first, or {}",
-                    remedy(resource)
-                ));
+                approval.plan.refuse(
+                    RefusalCause::UsedElsewhere,
+                    format!(
+                        "{resource} is used by {user} of the deploy {deploy}; clean that up \
+                         first, or {}",
+                        remedy(resource)
+                    ),
+                );
             }
         }
     }

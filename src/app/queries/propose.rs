@@ -1,26 +1,27 @@
 //! Makes the plan for a deploy, a groom or a cleanup.
 
-use crate::Backend;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use mudeck_basket::{Inputs, SavedFiles};
+use mudeck_engine::plan::{self, CleanupScope, GroomScope};
+use mudeck_engine::{Kinds, Session};
+use mudeck_model::failure::usage;
+use mudeck_model::{
+    Choices, Consent, Deploy, DeployId, Ledger, Order, Outcome, Power, Record, RefusalCause,
+    RunKind, Site,
+};
+use mudeck_provider::Pins;
+use mudeck_store::Revision;
 
 use super::check::{compile, compile_input, verdict};
 use super::pending::{Pending, Proposal, next_approval};
 use super::questions::{compile_with_answers, identify};
 use super::range::{Range, current_project};
 use super::{discover, guards};
-use mudeck_basket::{Inputs, SavedFiles};
-use mudeck_engine::Kinds;
-use mudeck_engine::Session;
-use mudeck_engine::plan::{self, CleanupScope, GroomScope};
-use mudeck_model::failure::usage;
-use mudeck_model::{Choices, DeployId, Ledger, RefusalCause};
-use mudeck_model::{Consent, Deploy, Order, Outcome, Power, Record, RunKind, Site};
-use mudeck_provider::Pins;
-use mudeck_store::Revision;
+use crate::Backend;
 
 #[derive(Clone, Debug)]
 pub enum PlanRequest {
@@ -160,14 +161,16 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
     let ledger = idle_ledger(backend, &request.id).await?;
     if ledger.cleanup_begun && !request.revive {
         return Err(usage(format!(
-            "a cleanup of {id} has begun; `mudeck cleanup {id}` finishes it, and `mudeck groom {id} --revive` builds it again"
+            "a cleanup of {id} has begun; `mudeck cleanup {id}` finishes it, and `mudeck groom \
+             {id} --revive` builds it again"
         )));
     }
     let last = &ledger.run.approval;
     let number = request.revision.unwrap_or(last.revision);
     if last.revision == 0 {
         return Err(usage(format!(
-            "{id} is known here only by its tags, and has no basket; `mudeck cleanup {id}` tears it down"
+            "{id} is known here only by its tags, and has no basket; `mudeck cleanup {id}` tears \
+             it down"
         )));
     }
     if !(1..=last.revision).contains(&number) {
@@ -264,7 +267,8 @@ async fn cleanup(backend: &Backend, request: CleanupRequest) -> Result<Proposal>
     })
 }
 
-/// Adds what the cloud's tags say to a ledger that no deploy wrote. Returns the new records, and the listings that failed.
+/// Adds what the cloud's tags say to a ledger that no deploy wrote. Returns the new records, and
+/// the listings that failed.
 async fn rebuild(
     backend: &Backend,
     request: &CleanupRequest,
@@ -277,7 +281,8 @@ async fn rebuild(
         return match &gaps[..] {
             _ if ledger.seq > 0 => Ok((Vec::new(), gaps)),
             [] => Err(usage(format!(
-                "no deploy here is {}, and nothing in {} has its tag; `mudeck list --discover` searches, and --regions looks elsewhere",
+                "no deploy here is {}, and nothing in {} has its tag; `mudeck list --discover` \
+                 searches, and --regions looks elsewhere",
                 request.id, request.range
             ))),
             _ => {
@@ -306,7 +311,8 @@ async fn power(
         || matches!(ledger.outcome, None | Some(Outcome::Paused | Outcome::Interrupted))
     {
         return Err(usage(format!(
-            "the last run of {id} is unfinished, or was its cleanup; `mudeck resume {id}` or a groom comes first"
+            "the last run of {id} is unfinished, or was its cleanup; `mudeck resume {id}` or a \
+             groom comes first"
         )));
     }
     let session = backend.session_for(&ledger);

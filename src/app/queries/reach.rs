@@ -1,10 +1,8 @@
 //! The ways in to what a deploy made, from this machine.
 
-use crate::Backend;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context as _, Result, bail};
-
 use mudeck_engine::Context;
 use mudeck_model::failure::usage;
 use mudeck_model::text::alternatives;
@@ -14,6 +12,8 @@ use mudeck_provider::remote::{
     Destination, Host, Hosts, Mapping, Ssh, Transcript, Tunnel, ssh_config,
 };
 use mudeck_provider::{Endpoint, Settings};
+
+use crate::Backend;
 
 pub struct Reach {
     backend: Backend,
@@ -144,7 +144,8 @@ impl Reach {
         let beside = self.hosts.all.iter().filter(|host| host.network == network);
         beside.max_by_key(|host| host.is_bastion).with_context(|| {
             format!(
-                "no server of this deploy is in the network of {}; give its VPC `create_bastion: true`",
+                "no server of this deploy is in the network of {}; give its VPC `create_bastion: \
+                 true`",
                 record.resource
             )
         })

@@ -1,20 +1,12 @@
 //! The plan that takes adopted resources under management, and changes nothing but their tags.
 
-use crate::Backend;
-use mudeck_engine::{AnyKind, Kinds};
-use mudeck_model::secret::holds_secret;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
-use serde::Deserialize;
-use serde_json::{Value as Json, json};
-
-use super::check::compile_input;
-use super::pending::{Pending, Proposal};
-use super::propose::idle_ledger;
 use mudeck_basket::{Inputs, SavedFiles};
-use mudeck_engine::Observed;
+use mudeck_engine::{AnyKind, Kinds, Observed};
+use mudeck_model::secret::holds_secret;
 use mudeck_model::text::fit;
 use mudeck_model::{
     Action, Address, Change, Choices, Deploy, DeployId, Order, Part, RefusalCause, RunKind, Step,
@@ -23,6 +15,13 @@ use mudeck_model::{
 use mudeck_provider::Pins;
 use mudeck_provider::adoption::{Inventory, Written};
 use mudeck_store::Revision;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::check::compile_input;
+use super::pending::{Pending, Proposal};
+use super::propose::idle_ledger;
+use crate::Backend;
 
 /// Each round can only uncover what the last one's pins hid; real baskets take two or three.
 const MOST_ROUNDS: usize = 8;

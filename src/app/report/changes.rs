@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use mudeck_model::Change;
 use serde_json::Value as Json;
 
 use super::line::{Line, Tone};
-use mudeck_model::Change;
 
 pub fn change_lines(change: &Change, indent: usize) -> Vec<Line> {
     let mut lines = Vec::new();

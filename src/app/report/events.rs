@@ -1,12 +1,12 @@
 //! The journal as viewers see it. The JSON is a promise; the journal's own format is not.
 
+use mudeck_model::clock::Time;
+use mudeck_model::{Action, Address, DeployId, Entry, Event, LOOKING, Outcome, RowState, RunEnd};
 use serde::Serialize;
 
 use super::line::{Line, Tone};
 use super::plan::totals;
 use crate::status::{Row, Status};
-use mudeck_model::clock::Time;
-use mudeck_model::{Action, Address, DeployId, Entry, Event, LOOKING, Outcome, RowState, RunEnd};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct EventView {

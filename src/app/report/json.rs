@@ -1,10 +1,10 @@
 //! The JSON of `status` and of a plan. Fields may be added, and never removed.
 
+use mudeck_model::Order;
 use mudeck_model::clock::Time;
 use serde_json::{Value as Json, json};
 
 use crate::status::{Listing, Resource, Status};
-use mudeck_model::Order;
 
 pub fn status(status: &Status, now: Time) -> Json {
     let resource = |resource: Resource| {

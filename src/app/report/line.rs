@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use serde::Deserialize;
-use unicode_width::UnicodeWidthStr;
-
 use mudeck_model::RowState;
 use mudeck_model::text::inert;
+use serde::Deserialize;
+use unicode_width::UnicodeWidthStr;
 
 /// What a stretch of text means. A theme gives each a style.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]

@@ -1,4 +1,5 @@
-//! Plans, events and summaries as lines of toned text, which plain output and the console both show.
+//! Plans, events and summaries as lines of toned text, which plain output and the console both
+//! show.
 
 mod changes;
 pub mod events;

@@ -1,10 +1,10 @@
 //! A plan, for the operator to approve.
 
 use indexmap::IndexMap;
+use mudeck_model::{Action, Address, Caution, CautionKind, Order, Plan, Step};
 
 use super::changes::change_lines;
 use super::line::{Line, Tone};
-use mudeck_model::{Action, Address, Caution, CautionKind, Order, Plan, Step};
 
 pub fn mark(action: Action) -> Line {
     let (tone, sign) = match action {

@@ -1,7 +1,6 @@
 //! The reference pages, from the definitions that `check` and `schema` use.
 
 use mudeck_basket::shape::{Key, Shape, Support};
-
 use mudeck_provider::{Catalogue, common_keys, top_keys};
 
 /// Each page's file name and Markdown.
@@ -32,7 +31,8 @@ pub fn pages(catalogue: &Catalogue) -> Vec<(String, String)> {
 
 fn page(title: &str, about: &str, keys: &[Key]) -> String {
     format!(
-        "<!-- Written by `mudeck schema --markdown docs/reference`. -->\n# {title}\n\n{about}\n\n{}",
+        "<!-- Written by `mudeck schema --markdown docs/reference`. -->\n# \
+         {title}\n\n{about}\n\n{}",
         keys_table(keys)
     )
 }

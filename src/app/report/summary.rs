@@ -1,11 +1,12 @@
 //! A deploy in words: its tree, its endpoints, and the report that closes a run.
 
-use super::line::{Line, Tone, table};
-use super::plan::part_label;
-use crate::status::{DeployState, Resource, Status};
 use mudeck_model::clock::Time;
 use mudeck_model::text::{brief, count};
 use mudeck_model::{Action, RowState, RunKind};
+
+use super::line::{Line, Tone, table};
+use super::plan::part_label;
+use crate::status::{DeployState, Resource, Status};
 
 impl From<DeployState> for Tone {
     fn from(state: DeployState) -> Self {

@@ -7,12 +7,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
-
-use super::Program;
 use mudeck_store::Lock;
 
-const NEEDS_PYTHON: &str = "the sandbox needs Python 3.10 or later with its venv module (Debian: apt install python3-venv; \
-    Amazon Linux: dnf install python3.11), or an emulator named by MUDECK_MOTO or MUDECK_DRONGO";
+use super::Program;
+
+const NEEDS_PYTHON: &str = "the sandbox needs Python 3.10 or later with its venv module (Debian: \
+                            apt install python3-venv; Amazon Linux: dnf install python3.11), or \
+                            an emulator named by MUDECK_MOTO or MUDECK_DRONGO";
 
 pub fn executable(program: &Program) -> Result<PathBuf> {
     if let Some(named) = std::env::var_os(program.variable).filter(|named| !named.is_empty()) {
@@ -53,7 +54,8 @@ fn install(program: &Program, environment: &Path) -> Result<()> {
     let is_quiet = crossterm::terminal::is_raw_mode_enabled().unwrap_or_default();
     if !is_quiet {
         eprintln!(
-            "Installing the emulator, {name} {version}, into {}. This happens once, and takes a minute or two.",
+            "Installing the emulator, {name} {version}, into {}. This happens once, and takes a \
+             minute or two.",
             environment.display()
         );
     }
@@ -68,7 +70,8 @@ fn install(program: &Program, environment: &Path) -> Result<()> {
             .success()
         {
             bail!(
-                "pip could not install {name}; mend that and try again, or name its program with {variable}"
+                "pip could not install {name}; mend that and try again, or name its program with \
+                 {variable}"
             );
         }
         Ok(())

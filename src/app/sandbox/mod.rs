@@ -2,22 +2,20 @@
 
 mod install;
 
-use async_trait::async_trait;
-use mudeck_engine::Sandbox;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
-use tokio::time::Instant;
 
 use anyhow::{Context, Result, bail};
+use async_trait::async_trait;
+pub use install::python;
+use mudeck_engine::Sandbox;
+use mudeck_store::{Home, Lock};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
-
-use mudeck_store::{Home, Lock};
-
-pub use install::python;
+use tokio::time::Instant;
 
 pub const REGION: &str = "us-east-1";
 

@@ -2,14 +2,13 @@
 
 use chrono::{NaiveDateTime, TimeZone};
 use mudeck_engine::Kinds;
-use mudeck_model::RunEnd;
+use mudeck_model::clock::Time;
+use mudeck_model::{
+    Approval, Deploy, Entry, Event, FORMAT, Outcome, Plan, Record, RowState, RunEnd, RunStart, Step,
+};
 use mudeck_provider::Catalogue;
 
 use super::fold::Status;
-use mudeck_model::clock::Time;
-use mudeck_model::{
-    Approval, Deploy, Entry, Event, FORMAT, Outcome, Plan, Record, RowState, RunStart, Step,
-};
 
 /// The hour in an id of the usual form, which is all that the tags say of its age.
 fn made_at(id: &str) -> Option<Time> {

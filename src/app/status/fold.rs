@@ -1,18 +1,16 @@
 //! The fold itself.
 
-use mudeck_model::outputs::NOTE;
-use mudeck_model::{Action, Address, LOOKING, Plan, RunStart};
-use mudeck_provider::Catalogue;
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
-
 use mudeck_model::clock::Time;
-
-use mudeck_model::Ledger;
 use mudeck_model::graph::{edges, in_order};
-use mudeck_model::{Entry, Event, RowState, Step};
+use mudeck_model::outputs::NOTE;
+use mudeck_model::{
+    Action, Address, Entry, Event, LOOKING, Ledger, Plan, RowState, RunStart, Step,
+};
+use mudeck_provider::Catalogue;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Row {
@@ -39,7 +37,8 @@ pub struct Status {
     /// It says what each resource's type can do. Without it, none can do anything.
     #[serde(skip)]
     pub(super) catalogue: Option<&'static Catalogue>,
-    /// Without the settings and tags of its records, or the steps of its plan, which the rows hold.
+    /// Without the settings and tags of its records, or the steps of its plan, which the rows
+    /// hold.
     pub ledger: Ledger,
     pub rows: IndexMap<Address, Row>,
     pub has_worker: bool,

@@ -1,17 +1,16 @@
 //! One line's worth about each deploy, and finding one by a prefix of its id.
 
 use anyhow::Result;
+use mudeck_model::clock::Time;
+use mudeck_model::failure::usage;
+use mudeck_model::text::suggestion;
+use mudeck_model::{DeployId, Reliance, RunKind};
 use serde::{Deserialize, Serialize};
 
 use super::fold::Status;
 use super::follow::advance_checkpoint;
 use super::state::DeployState;
 use crate::Backend;
-use mudeck_model::clock::Time;
-use mudeck_model::failure::usage;
-use mudeck_model::{DeployId, Reliance, RunKind};
-
-use mudeck_model::text::suggestion;
 
 /// The fields of `list --json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -118,7 +117,8 @@ pub async fn find_deploy(backend: &Backend, typed: &str) -> Result<DeployId> {
         ([only], _) => return Ok(only.clone()),
         ([], Some(last)) => {
             format!(
-                "every deploy that begins with `{typed}` is cleaned; give a whole id, such as {last}"
+                "every deploy that begins with `{typed}` is cleaned; give a whole id, such as \
+                 {last}"
             )
         }
         ([], None) => {

@@ -1,14 +1,15 @@
 //! A resource's rows, taken together.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::fold::{Row, Status};
 use mudeck_engine::Kinds;
 use mudeck_model::clock::{Time, between};
 use mudeck_model::outputs::{ID, Listed, NOTE};
 use mudeck_model::{Address, Record, RowState};
 use mudeck_provider::{Endpoint, ResourceType};
-use std::collections::BTreeMap;
+
+use super::fold::{Row, Status};
 
 #[derive(Clone, Copy)]
 pub struct Resource<'a> {

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::fold::{Row, Status};
 use mudeck_model::RowState;
 use mudeck_model::clock::{Time, between};
+
+use super::fold::{Row, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Estimate {

@@ -1,13 +1,13 @@
 //! Points the account's trail at a log group, and at cleanup back to where it pointed before.
 
 use aws_sdk_cloudtrail::types::Trail;
+use mudeck_provider::compile::Scope;
 use serde_json::json;
 
 use crate::role::{grants_of, trusting};
 use crate::support::declaring::{arn_of, join};
 use crate::support::ec2::text;
 use crate::support::prelude::*;
-use mudeck_provider::compile::Scope;
 
 /// A trail's delivery to a log group.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]

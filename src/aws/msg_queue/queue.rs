@@ -1,13 +1,13 @@
 //! An SQS queue.
 
 use aws_sdk_sqs::types::QueueAttributeName as Attribute;
-use serde_json::{Value as Json, json};
-
-use crate::support::prelude::*;
 use mudeck_basket::Node;
 use mudeck_model::Site;
 use mudeck_model::text::suggestion;
 use mudeck_provider::compile::Scope;
+use serde_json::{Value as Json, json};
+
+use crate::support::prelude::*;
 
 #[expect(clippy::disallowed_types, reason = "the SDK's own type, whose order is never used")]
 type Attributes = std::collections::HashMap<Attribute, String>;

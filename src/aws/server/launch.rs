@@ -34,10 +34,9 @@ pub fn user_data(script: &str, admin_keys: &[String]) -> String {
     let is_message = script.starts_with("Content-Type:") || script.starts_with("MIME-Version:");
     let header = if is_message { "" } else { "Content-Type: text/plain; charset=utf-8\n\n" };
     format!(
-        "Content-Type: multipart/mixed; boundary=\"{boundary}\"\nMIME-Version: 1.0\n\n\
-         --{boundary}\n{header}{script}\n\
-         --{boundary}\nContent-Type: text/cloud-config\n\n{keys}\n\
-         --{boundary}--\n"
+        "Content-Type: multipart/mixed; boundary=\"{boundary}\"\nMIME-Version: \
+         1.0\n\n--{boundary}\n{header}{script}\n--{boundary}\nContent-Type: \
+         text/cloud-config\n\n{keys}\n--{boundary}--\n"
     )
 }
 

@@ -12,12 +12,12 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
 use aws_sdk_sts::operation::get_caller_identity::builders::GetCallerIdentityFluentBuilder;
-use parking_lot::Mutex;
-
-use super::{AWS, Operation};
 use mudeck_engine::{Context, Fault, Mode, Result};
 use mudeck_model::clock::{minutes, seconds};
 use mudeck_model::text::root_cause;
+use parking_lot::Mutex;
+
+use super::{AWS, Operation};
 
 pub struct Account {
     pub id: String,

@@ -1,13 +1,5 @@
 //! Which server is the way into a network, and letting it in.
 
-use serde_json::{Value as Json, json};
-
-use super::ec2::{filter, filters, tags_of, text as owned};
-use super::groups::{own_group, rules_of};
-use super::network::Network;
-use super::outputs::{PRIVATE_IP, SSH_USER};
-use super::{Aws, machine};
-use crate::firewall_rule::{Rule, Rules};
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, pattern, text};
 use mudeck_engine::{Connect, Context, Fault, Result};
@@ -17,6 +9,14 @@ use mudeck_provider::compile::{Found, Scope, Selector, reference_keys, tag_shape
 use mudeck_provider::grooming::login_name;
 use mudeck_provider::remote::{Hop, Outsider};
 use mudeck_store::StoredDeploy;
+use serde_json::{Value as Json, json};
+
+use super::ec2::{filter, filters, tags_of, text as owned};
+use super::groups::{own_group, rules_of};
+use super::network::Network;
+use super::outputs::{PRIVATE_IP, SSH_USER};
+use super::{Aws, machine};
+use crate::firewall_rule::{Rule, Rules};
 
 /// The keys of a `vpc` block that name a bastion.
 const BASTION_KEYS: [&str; 4] = ["nat_host_name", "nat_host_id", "nat_host_ip", "nat_host_tag"];

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use aws_sdk_ec2::types::NetworkInterface;
+use mudeck_model::clock::seconds;
+use mudeck_model::tags;
 
 use super::ec2::{filter, tags_of};
 use super::prelude::*;
-use mudeck_model::clock::seconds;
-use mudeck_model::tags;
 
 /// A function's interfaces are the slowest to go.
 const OUR_SERVICE: Duration = minutes(45);

@@ -1,9 +1,10 @@
 //! A statement in a function's policy that lets one source call it.
 
+use mudeck_model::text::fingerprint;
+
 use super::Policy;
 use super::declaring::{Scope, arn_of};
 use super::prelude::*;
-use mudeck_model::text::fingerprint;
 
 /// One statement of a function's policy.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]

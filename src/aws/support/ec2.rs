@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use aws_sdk_ec2::types::Tag;
 pub use aws_sdk_ec2::types::{Filter, ResourceType};
+use mudeck_model::tags;
+use mudeck_provider::compile::Selector;
 
 pub use super::ec2_tags::{retag, tagged, tags_of};
 use super::prelude::*;
-use mudeck_model::tags;
-use mudeck_provider::compile::Selector;
 
 /// A kind that one of EC2's filtered listings shows.
 #[async_trait]

@@ -1,10 +1,10 @@
 //! Tags, as EC2 spells them.
 
 use aws_sdk_ec2::types::{ResourceType, Tag, TagSpecification};
-
-use super::connection::Aws;
 use mudeck_engine::Result;
 use mudeck_model::Tags;
+
+use super::connection::Aws;
 
 pub fn tags_of(tags: &[Tag]) -> Tags {
     tags.iter()

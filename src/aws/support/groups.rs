@@ -1,12 +1,13 @@
 //! The keys `ingress_rules` and `add_firewall_rules`, for every type that has security groups.
 
-use super::ec2::{filters, text as owned};
-use super::network::network_only;
-use super::prelude::*;
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
 use mudeck_model::expr::id_of;
 use mudeck_provider::compile::{Found, Scope, Selector, reference_keys};
+
+use super::ec2::{filters, text as owned};
+use super::network::network_only;
+use super::prelude::*;
 
 fn group_reference() -> Shape {
     Shape::MapOrText(reference_keys(&["rule_name"], &["rule_id"]), "name")

@@ -1,12 +1,12 @@
 //! Instances from outside the deploy, such as the one that mudeck runs on.
 
 use aws_sdk_ec2::types::Instance;
+use mudeck_provider::compile::Selector;
 
 use super::arn::last_word;
 use super::ec2::{Filter, filter, filters, text};
 use super::network::table_of;
 use super::prelude::*;
-use mudeck_provider::compile::Selector;
 
 /// Written by Nitro's firmware, and by cloud-init.
 const ID_FILES: [&str; 2] =

@@ -1,15 +1,15 @@
 //! The `vpc` block: which network a resource is in, and which of its subnets.
 
 use aws_sdk_ec2::types::RouteTable;
-
-use super::ec2::{filter, filters, tags_of, text as owned};
-use super::prelude::*;
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, list, map, text};
 use mudeck_model::text::suggestion;
 use mudeck_model::{Site, tags};
 use mudeck_provider::compile::{Found, Scope, Selector, reference_keys, tag_shape};
 use mudeck_provider::remote::Hop;
+
+use super::ec2::{filter, filters, tags_of, text as owned};
+use super::prelude::*;
 
 /// What a resource needs to know of its VPC. A VPC of the basket publishes one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -6,7 +6,6 @@ use aws_config::default_provider::region::DefaultRegionChain;
 use aws_config::environment::EnvironmentVariableRegionProvider;
 use aws_config::meta::region::{ProvideRegion, RegionProviderChain};
 use aws_config::profile::ProfileFileRegionProvider;
-
 use mudeck_basket::{CloudFacts, Node};
 use mudeck_engine::{Connect, Context, Result};
 use mudeck_provider::compile::Scope;

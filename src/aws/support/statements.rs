@@ -1,16 +1,16 @@
 //! Policies as a basket writes them: Mu's short form, and whole IAM documents.
 
-use serde_json::{Map, Value as Json, json};
-
-use super::capabilities;
-use super::declaring::arn_of;
-use super::policy::{VERSION, one_or_many};
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
 use mudeck_basket::{Node, Value};
 use mudeck_model::Expr;
 use mudeck_model::expr::{join, output};
 use mudeck_model::text::suggestion;
 use mudeck_provider::compile::Scope;
+use serde_json::{Map, Value as Json, json};
+
+use super::capabilities;
+use super::declaring::arn_of;
+use super::policy::{VERSION, one_or_many};
 
 /// Stands for the cloud name of the object that a policy is on.
 pub const SELF: &str = "#SELF";

@@ -7,11 +7,10 @@ use super::endpoint::Endpoint;
 use super::flow_log::FlowLog;
 use crate::log::existing_group;
 use crate::role::{grants_of, trusting};
-use crate::support::Policy;
-use crate::support::arn;
 use crate::support::declaring::*;
 use crate::support::network::Network;
 use crate::support::statements::raw_statement;
+use crate::support::{Policy, arn};
 
 pub fn keys() -> impl Iterator<Item = Key> {
     let servers = |name, about| {

@@ -5,13 +5,13 @@ mod syntax;
 mod values;
 
 pub use output::{Piece, Rendered, Slot};
+use syntax::{Expression, Statement};
 pub use values::{CloudFacts, Datum, Names};
 
 use super::diagnostics::{Diagnostics, Span};
 use super::files::{FileId, Files};
 use super::node::Value;
 use super::{limits, yaml};
-use syntax::{Expression, Statement};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {

@@ -1,19 +1,19 @@
 //! Browses what exists, to mark some of it and save that as a basket.
 
-use mudeck_provider::Catalogue;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crossterm::event::{KeyCode, KeyEvent};
+use mudeck_app::queries::adopt::{self, Selection, Style};
+use mudeck_app::report::{Line, Tone, table};
+use mudeck_model::text::count;
+use mudeck_provider::Catalogue;
+use mudeck_provider::adoption::Inventory;
 use ratatui::layout::Rect;
 
 use super::{Dialog, Verdict, scroll_by, split_bottom};
 use crate::messages::{Effect, Message, Outbox, Ticket};
 use crate::paint::{Painter, hints};
-use mudeck_app::queries::adopt::{self, Selection, Style};
-use mudeck_app::report::{Line, Tone, table};
-use mudeck_model::text::count;
-use mudeck_provider::adoption::Inventory;
 
 pub struct Adoption {
     ticket: Ticket,

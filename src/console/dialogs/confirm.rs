@@ -1,14 +1,13 @@
 //! A yes or no before steering a run. Only `y` is yes.
 
-use mudeck_model::DeployId;
-
 use crossterm::event::{KeyCode, KeyEvent};
+use mudeck_app::report::{Line, Tone};
+use mudeck_model::DeployId;
 use ratatui::layout::Rect;
 
 use super::{Dialog, Verdict};
 use crate::messages::{Effect, Outbox, Steering};
 use crate::paint::{Painter, hints};
-use mudeck_app::report::{Line, Tone};
 
 pub struct Confirm {
     pub deploy: DeployId,

@@ -1,18 +1,17 @@
 //! Edits a deploy's stored basket, checking it as it is typed.
 
-use mudeck_model::DeployId;
-
 use crossterm::event::{KeyCode, KeyEvent};
+use mudeck_app::queries::{GroomRequest, PlanRequest};
+use mudeck_app::report::{Line, Tone};
+use mudeck_basket::Report;
+use mudeck_model::DeployId;
+use mudeck_store::Revision;
 use ratatui::layout::Rect;
 
 use super::{Dialog, Preview, Verdict, split_bottom};
 use crate::input::{Input, is_control};
 use crate::messages::{Effect, Message, Outbox, TerminalEffect, Ticket};
 use crate::paint::{Painter, hints};
-use mudeck_app::queries::{GroomRequest, PlanRequest};
-use mudeck_app::report::{Line, Tone};
-use mudeck_basket::Report;
-use mudeck_store::Revision;
 
 const MISTAKE_ROWS: usize = 3;
 

@@ -1,15 +1,15 @@
 //! Starts a deploy: pick a basket, then fill in its parameters.
 
 use crossterm::event::{KeyCode, KeyEvent};
+use mudeck_app::queries::{DeployRequest, PlanRequest};
+use mudeck_app::report::{Line, Tone};
+use mudeck_basket::{Inputs, Parameter, SavedFiles, parse_environment};
 use ratatui::layout::Rect;
 
 use super::{Dialog, Preview, Verdict, scroll_by, split_bottom};
 use crate::input::Input;
 use crate::messages::{Effect, Message, Outbox};
 use crate::paint::{Painter, hints};
-use mudeck_app::queries::{DeployRequest, PlanRequest};
-use mudeck_app::report::{Line, Tone};
-use mudeck_basket::{Inputs, Parameter, SavedFiles, parse_environment};
 
 pub struct Launcher {
     inputs: Inputs,

@@ -1,4 +1,5 @@
-//! What opens over the main screen. Each fixes its target when it opens, whatever the tree does next.
+//! What opens over the main screen. Each fixes its target when it opens, whatever the tree does
+//! next.
 
 mod adoption;
 mod confirm;
@@ -8,18 +9,18 @@ mod notice;
 mod preview;
 mod teardown;
 
-use crossterm::event::{KeyCode, KeyEvent};
-use ratatui::layout::Rect;
-
-use super::messages::{Message, Outbox};
-use super::paint::Painter;
 pub use adoption::Adoption;
 pub use confirm::Confirm;
+use crossterm::event::{KeyCode, KeyEvent};
 pub use editor::Editor;
 pub use launcher::Launcher;
 use mudeck_model::Order;
 pub use notice::Notice;
 pub use preview::Preview;
+use ratatui::layout::Rect;
+
+use super::messages::{Message, Outbox};
+use super::paint::Painter;
 
 pub enum Verdict {
     Stay,

@@ -1,13 +1,13 @@
 //! Text to read and dismiss: the help, or an error.
 
 use crossterm::event::KeyEvent;
+use mudeck_app::report::{Line, Tone, table};
 use ratatui::layout::Rect;
 
 use super::{Dialog, Verdict, scroll_by};
 use crate::looks::{Keymap, Scope};
 use crate::messages::Outbox;
 use crate::paint::{Painter, wrap};
-use mudeck_app::report::{Line, Tone, table};
 
 pub struct Notice {
     title: &'static str,

@@ -1,6 +1,9 @@
 //! A plan to read and approve. One that deletes anything takes the app's name, typed by hand.
 
 use crossterm::event::{KeyCode, KeyEvent};
+use mudeck_app::queries::{PlanRequest, Proposal};
+use mudeck_app::report::{Line, Tone, plan};
+use mudeck_model::{Address, Order, Plan, RefusalCause};
 use ratatui::layout::Rect;
 
 use super::teardown::Teardown;
@@ -8,14 +11,12 @@ use super::{Dialog, Verdict, scroll_by, split_bottom};
 use crate::input::{Input, is_control};
 use crate::messages::{Answer, Effect, Message, Outbox, Ticket};
 use crate::paint::{Painter, hints, wrap};
-use mudeck_app::queries::{PlanRequest, Proposal};
-use mudeck_app::report::{Line, Tone, plan};
-use mudeck_model::{Address, Order, Plan, RefusalCause};
 
 pub struct Preview {
     request: PlanRequest,
     is_sandbox: bool,
-    /// Set while a plan is being made: the one on show is then out of date, and cannot be approved.
+    /// Set while a plan is being made: the one on show is then out of date, and cannot be
+    /// approved.
     awaited: Option<Ticket>,
     proposal: Option<Proposal>,
     body: Vec<Line>,

@@ -1,16 +1,15 @@
 //! A cleanup's plan as a list to choose from: what goes, in order, and what is kept.
 
-use mudeck_model::Address;
 use std::collections::BTreeMap;
 
-use ratatui::layout::Rect;
-
-use crate::paint::{Painter, wrap};
 use mudeck_app::report::plan::{by_resource, caution, mark};
 use mudeck_app::report::{Line, Tone};
 use mudeck_model::graph::{edges, in_order};
 use mudeck_model::text::count;
-use mudeck_model::{Action, CautionKind, Plan};
+use mudeck_model::{Action, Address, CautionKind, Plan};
+use ratatui::layout::Rect;
+
+use crate::paint::{Painter, wrap};
 
 #[derive(Default)]
 pub struct Teardown {

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-
 use mudeck_basket::{Inputs, Parameter, SavedFiles, read_text};
 
 const DEPTH: usize = 3;

@@ -3,18 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tokio::sync::mpsc::Sender;
-
-use super::answer;
-use crate::messages::{Message, Ticket};
 use mudeck_app::Backend;
-use mudeck_provider::adoption::Inventory;
-
 use mudeck_app::queries::adopt::{self, Selection, Style};
 use mudeck_app::queries::discover::discover;
 use mudeck_app::queries::range::Range;
 use mudeck_app::report::{Line, Tone};
 use mudeck_model::text::count;
+use mudeck_provider::adoption::Inventory;
+use tokio::sync::mpsc::Sender;
+
+use super::answer;
+use crate::messages::{Message, Ticket};
 
 pub async fn scan(
     backend: &Backend,

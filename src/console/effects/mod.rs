@@ -22,10 +22,10 @@ use mudeck_basket::{Inputs, Report};
 use mudeck_model::DeployId;
 use mudeck_model::clock::blocking;
 use mudeck_store::{Home, Revision};
+use tasks::{Lane, OnFailure, Tasks};
 use tokio::sync::mpsc::Sender;
 
 use super::messages::{Answer, Effect, Message, Remote, Steering};
-use tasks::{Lane, OnFailure, Tasks};
 
 const HISTORY: &str = "history";
 /// Long enough that holding a key down asks only about the row where it stops.

@@ -1,16 +1,15 @@
 //! Reaches a deploy's servers and secrets.
 
-use mudeck_model::DeployId;
-
 use anyhow::Result;
+use mudeck_app::Backend;
+use mudeck_app::queries::reach::Reach;
+use mudeck_app::report::{Line, Tone};
+use mudeck_model::DeployId;
+use mudeck_provider::remote::{Transcript, show_secret};
 use tokio::sync::mpsc::Sender;
 
 use super::answer;
 use crate::messages::{Message, Remote};
-use mudeck_app::Backend;
-use mudeck_app::queries::reach::Reach;
-use mudeck_app::report::{Line, Tone};
-use mudeck_provider::remote::{Transcript, show_secret};
 
 const MOST_LINES: usize = 2000;
 

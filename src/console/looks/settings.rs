@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::keymap::Keymap;
-use super::theme::{BUILT_IN, Depth, Theme};
 use mudeck_basket::read_text;
 use mudeck_provider::Settings;
 use mudeck_store::config_folder;
+
+use super::keymap::Keymap;
+use super::theme::{BUILT_IN, Depth, Theme};
 
 pub struct Looks {
     pub themes: Vec<Theme>,

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use mudeck_app::report::Tone;
+use mudeck_model::RowState;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::symbols::border;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, Visitor};
 use unicode_width::UnicodeWidthStr;
-
-use mudeck_app::report::Tone;
-use mudeck_model::RowState;
 
 pub const BUILT_IN: [(&str, &str); 4] = [
     ("dark", include_str!("../../../themes/dark.yaml")),

@@ -1,13 +1,13 @@
 //! The header and the footer.
 
-use ratatui::layout::Rect;
-
-use crate::looks::{Action, Glyph, Keymap};
-use crate::paint::{Painter, hints};
 use mudeck_app::report::{Line, Tone};
 use mudeck_app::status::{Estimate, Status};
 use mudeck_model::clock::Time;
 use mudeck_model::text::brief;
+use ratatui::layout::Rect;
+
+use crate::looks::{Action, Glyph, Keymap};
+use crate::paint::{Painter, hints};
 
 pub struct Place<'a> {
     pub account: &'a str,

@@ -1,16 +1,16 @@
 //! The tabs about the selected row.
 
+use mudeck_app::report::{Line, Tone, plan, summary, table};
+use mudeck_app::status::{Resource, Row, Status};
+use mudeck_model::clock::Time;
 use mudeck_model::outputs::ID;
+use mudeck_model::{Action, RowState};
 use ratatui::layout::Rect;
 
 use super::timeline;
 use super::tree::Node;
 use crate::messages::{Answer, Effect, Outbox, Ticket};
 use crate::paint::{Painter, cells};
-use mudeck_app::report::{Line, Tone, plan, summary, table};
-use mudeck_app::status::{Resource, Row, Status};
-use mudeck_model::clock::Time;
-use mudeck_model::{Action, RowState};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tab {

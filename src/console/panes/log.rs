@@ -1,12 +1,12 @@
 //! A view of a log: following, scrolling back, searching, wrapping.
 
+use mudeck_app::queries::logs::{LogEvent, Source};
+use mudeck_app::report::{Line, Tone};
 use ratatui::layout::Rect;
 
 use super::log_buffer::LogBuffer;
 use crate::messages::{Answer, Ticket};
 use crate::paint::{Painter, wrap};
-use mudeck_app::queries::logs::{LogEvent, Source};
-use mudeck_app::report::{Line, Tone};
 
 const LONGEST_LINE: usize = 8192;
 

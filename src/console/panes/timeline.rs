@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::looks::{Glyph, Theme};
 use mudeck_app::report::{Line, Tone};
 use mudeck_app::status::Status;
 use mudeck_model::RowState;
 use mudeck_model::clock::{Time, between};
 use mudeck_model::text::brief;
+
+use crate::looks::{Glyph, Theme};
 
 /// Past this many parts, the quickest are left out.
 const MOST_BARS: usize = 300;

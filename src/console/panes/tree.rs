@@ -1,14 +1,12 @@
 //! The tree of deploys, resources and parts: which rows show, and which is selected.
 
-use mudeck_model::{Address, DeployId};
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
+use mudeck_app::status::{Resource, Status};
+use mudeck_model::{Address, DeployId, RowState};
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
-
-use mudeck_app::status::{Resource, Status};
-use mudeck_model::RowState;
 
 pub type Deploys = IndexMap<DeployId, Status>;
 

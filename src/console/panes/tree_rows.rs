@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use ratatui::layout::Rect;
-
-use super::tree::{Deploys, Node, Tree};
-use crate::looks::{Glyph, Theme};
-use crate::paint::{Painter, cells};
 use mudeck_app::report::plan::part_label;
 use mudeck_app::report::{Line, Tone};
 use mudeck_app::status::{DeployState, Status};
 use mudeck_model::RowState;
 use mudeck_model::clock::Time;
 use mudeck_model::text::{brief, count};
+use ratatui::layout::Rect;
+
+use super::tree::{Deploys, Node, Tree};
+use crate::looks::{Glyph, Theme};
+use crate::paint::{Painter, cells};
 
 const STATE_WIDTH: usize = 8;
 const TIME_WIDTH: u16 = 7;

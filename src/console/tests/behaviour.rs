@@ -1,12 +1,12 @@
-use crate::app::Mode;
 use std::io::Read;
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use mudeck_app::queries::PlanRequest;
 
 use super::scenes::{ID, Scene, row};
+use crate::app::Mode;
 use crate::looks::{Action, Looks};
 use crate::messages::{Effect, Message};
-use mudeck_app::queries::PlanRequest;
 
 fn selected(scene: &Scene) -> String {
     let node = scene.0.tree.selected().unwrap();

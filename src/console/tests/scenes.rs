@@ -1,21 +1,20 @@
 //! A console with deploys in it, driven by keys and news alone.
 
-use super::catalogue::{CATALOGUE, CLOUD};
 use crossterm::event::{Event as TerminalEvent, KeyCode};
-use mudeck_model::DeployId;
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-use serde_json::{Value as Json, json};
-
-use crate::app::{App, Mode};
-use crate::looks::Looks;
-use crate::messages::{Effect, Message, Ticket};
 use mudeck_app::queries::Proposal;
 use mudeck_app::queries::logs::LogEvent;
 use mudeck_app::status::Status;
 use mudeck_basket::Inputs;
 use mudeck_model::clock::Time;
-use mudeck_model::{Entry, Order};
+use mudeck_model::{DeployId, Entry, Order};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use serde_json::{Value as Json, json};
+
+use super::catalogue::{CATALOGUE, CLOUD};
+use crate::app::{App, Mode};
+use crate::looks::Looks;
+use crate::messages::{Effect, Message, Ticket};
 
 pub const ID: &str = "SHOP-PROD-2031040915-QK";
 

@@ -1,16 +1,17 @@
 //! Every screen, as a snapshot and at every size.
 
-use crate::app::Mode;
+use mudeck_app::report::Line;
+use mudeck_basket::{Inputs, SavedFiles};
 use mudeck_model::DeployId;
+use mudeck_store::Revision;
 use serde_json::json;
 
 use super::scenes::{ID, Scene, entry};
+use crate::app::Mode;
 use crate::messages::Message;
-use mudeck_app::report::Line;
-use mudeck_basket::{Inputs, SavedFiles};
-use mudeck_store::Revision;
 
-const BASKET: &str = "appname: shop\nparameters:\n- {name: size, default: small, valid_values: [small, large]}\nlogs: [{name: app}\n";
+const BASKET: &str = "appname: shop\nparameters:\n- {name: size, default: small, valid_values: \
+                      [small, large]}\nlogs: [{name: app}\n";
 
 fn screens() -> Vec<(&'static str, Scene)> {
     let files = SavedFiles {

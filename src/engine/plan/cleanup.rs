@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use futures::future::join_all;
+use mudeck_model::{Action, Address, CautionKind, Ledger, Plan, Record, RefusalCause, RunKind};
 
 use super::{estimate, removal, select};
 use crate::lookup::find;
 use crate::{Context, Result, Session};
-use mudeck_model::Ledger;
-use mudeck_model::{Action, Address, CautionKind, Plan, Record, RefusalCause, RunKind};
 
 #[derive(Clone, Debug, Default)]
 pub struct CleanupScope {
@@ -91,7 +90,13 @@ pub async fn cleanup(
     for record in &to_delete {
         let resource = &record.resource;
         if record.protect && !record.is_gone() && !unprotected.contains(resource) {
-            plan.refuse(RefusalCause::Protected, format!("{resource} is protected; pass `--keep {resource}` to spare it, or `--unprotect {resource}` to delete it"));
+            plan.refuse(
+                RefusalCause::Protected,
+                format!(
+                    "{resource} is protected; pass `--keep {resource}` to spare it, or \
+                     `--unprotect {resource}` to delete it"
+                ),
+            );
         }
         deletes.push(removal::step_for(session, record, Action::Delete, true)?);
     }

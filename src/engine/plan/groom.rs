@@ -1,19 +1,19 @@
 //! The plan for a deploy or a groom.
 
-use crate::wanted::Fields;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+
+use mudeck_model::graph::edges;
+use mudeck_model::{
+    Action, Address, CautionKind, Change, KindName, Ledger, Part, Plan, Record, RefusalCause,
+    RunKind, Standing, Step, expr,
+};
 
 use super::forecast::{Forecast, forecast};
 use super::{estimate, removal, select};
 use crate::walk::Walk;
+use crate::wanted::Fields;
 use crate::{Fault, Ownership, Result, Session};
-use mudeck_model::Ledger;
-use mudeck_model::graph::edges;
-use mudeck_model::{
-    Action, Address, CautionKind, Change, KindName, Part, Plan, Record, RefusalCause, RunKind,
-    Standing, Step, expr,
-};
 
 #[derive(Clone, Debug, Default)]
 pub struct GroomScope {
@@ -74,9 +74,14 @@ pub async fn groom(
                 if is_wanted && actions.get(&record.address) == Some(&Action::Replace) =>
             {
                 if info.is_tagged() && !scope.allow_replace {
-                    plan.refuse(RefusalCause::NeedsReplaceConsent, format!("{} can only be changed by replacing it; pass --allow-replace to do that",
-                        record.address
-                    ));
+                    plan.refuse(
+                        RefusalCause::NeedsReplaceConsent,
+                        format!(
+                            "{} can only be changed by replacing it; pass --allow-replace to do \
+                             that",
+                            record.address
+                        ),
+                    );
                 }
                 Action::DeleteReplaced
             }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::KindInfo;
-use crate::{Ownership, Result, Session};
 use mudeck_model::graph::drop_cyclic_edges;
 use mudeck_model::{Action, CautionKind, Record, Step};
+
+use crate::{KindInfo, Ownership, Result, Session};
 
 pub fn step_for(
     session: &Session,

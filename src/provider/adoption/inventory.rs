@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use mudeck_engine::{Kind, KindInfo, Observed};
+use mudeck_model::{Site, secret, tags};
 use serde_json::Value as Json;
 
 use crate::{Catalogue, ResourceType};
-use mudeck_engine::{Kind, KindInfo, Observed};
-use mudeck_model::{Site, secret, tags};
 
 #[derive(Clone)]
 pub struct Object {

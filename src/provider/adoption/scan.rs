@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use futures::future::{BoxFuture, join_all};
+use mudeck_engine::{Context, Fault, Phase, Result, Session, Target};
+use mudeck_model::{Address, Site, Tags, Token, tags};
 
 use super::{Candidate, Inventory, Object, Purpose};
 use crate::outputs::REGION;
 use crate::{Catalogue, ResourceType};
-use mudeck_engine::{Context, Fault, Phase, Result, Session, Target};
-use mudeck_model::{Address, Site, Tags, Token, tags};
 
 pub struct Search<'a> {
     pub catalogue: &'static Catalogue,

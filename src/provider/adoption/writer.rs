@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mudeck_model::{Address, Choices, Site, tags};
 use serde_json::{Value as Json, json};
 
 use super::yaml::{self, Document};
 use super::{Inventory, Object};
-use mudeck_model::{Address, Choices, Site, tags};
 
 #[derive(Clone)]
 pub enum Content {
@@ -172,7 +172,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// `top` has the settings that every resource shares besides the region. With `protects`, each is protected.
+/// `top` has the settings that every resource shares besides the region. With `protects`, each is
+/// protected.
 pub fn write(
     inventory: &Inventory,
     chosen: &[usize],

@@ -1,9 +1,9 @@
-//! Writes a basket as a person would: keys in the order of the reference, no defaults, and short things on one line.
-
-use serde_json::{Value as Json, json};
+//! Writes a basket as a person would: keys in the order of the reference, no defaults, and short
+//! things on one line.
 
 use mudeck_basket::is_default;
 use mudeck_basket::shape::Shape;
+use serde_json::{Value as Json, json};
 
 const WIDTH: usize = 100;
 const NUMBER: &str = "$mudeck:number";

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use mudeck_basket::Node;
+use mudeck_model::Address;
 use serde_json::Value as Json;
 
 use super::scope::Scope;
 use crate::Settings;
-use mudeck_basket::Node;
-use mudeck_model::Address;
 
-/// Which servers are bastions. It is gathered as resources are added, so that no server searches the others.
+/// Which servers are bastions. It is gathered as resources are added, so that no server searches
+/// the others.
 #[derive(Default)]
 pub struct Bastions {
     /// The first server with `bastion: true`, by the name of its network.

@@ -4,11 +4,11 @@
 use std::path::{Path, PathBuf};
 
 use md5::{Digest, Md5};
+use mudeck_basket::Node;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::scope::Scope;
-use mudeck_basket::Node;
 
 const MOST_FILES: usize = 20_000;
 const MOST_BYTES: u64 = 256 << 20;
@@ -89,7 +89,8 @@ impl Source {
     }
 }
 
-/// What `read` makes of a path. It is read once for each `purpose`, however many passes a plan takes.
+/// What `read` makes of a path. It is read once for each `purpose`, however many passes a plan
+/// takes.
 pub fn read_once<T: Serialize + DeserializeOwned>(
     scope: &Scope,
     purpose: &str,

@@ -64,11 +64,16 @@ pub fn common_keys() -> Vec<Key> {
         key(
             "my_phase",
             PHASE,
-            "`create`: all of this resource waits. `groom`: only its rules, policies and subscriptions.",
+            "`create`: all of this resource waits. `groom`: only its rules, policies and \
+             subscriptions.",
         )
         .default("create"),
-        key("their_phase", PHASE, "`create`: wait until it exists. `groom`: until all of it is done.")
-            .alias(&["phase"]),
+        key(
+            "their_phase",
+            PHASE,
+            "`create`: wait until it exists. `groom`: until all of it is done.",
+        )
+        .alias(&["phase"]),
         key("no_create_wait", Shape::Bool, "The same as `my_phase: groom`."),
     ]);
     let tag = map([

@@ -1,18 +1,17 @@
 //! References: to a sibling, to another deploy's resource, or to something that exists.
 
-use serde::{Deserialize, Serialize};
-
-use super::keys::region_shape;
-use super::scope::Scope;
-use crate::Catalogue;
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, text};
 use mudeck_engine::{Context, Fault, Result};
 use mudeck_model::outputs::ID;
 use mudeck_model::text::suggestion;
-use mudeck_model::{Address, Output};
-use mudeck_model::{DeployId, Site, tags};
+use mudeck_model::{Address, DeployId, Output, Site, tags};
 use mudeck_store::StoredDeploy;
+use serde::{Deserialize, Serialize};
+
+use super::keys::region_shape;
+use super::scope::Scope;
+use crate::Catalogue;
 
 pub enum Found {
     Sibling(Address),
@@ -215,7 +214,8 @@ impl Scope<'_, '_> {
                     .zip(ledger.output_named(&address, name))
                     .ok_or_else(|| {
                         Fault::Failed(format!(
-                            "no deploy {deploy} in this home folder has a {address} with that value"
+                            "no deploy {deploy} in this home folder has a {address} with that \
+                             value"
                         ))
                     })
             },

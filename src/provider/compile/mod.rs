@@ -18,23 +18,22 @@ mod tagging;
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value as Json, json};
-
-use crate::Catalogue;
 pub use keys::{common_keys, region_shape, top_keys};
 pub use lookup::{Found, Selector, reference_keys, tag_shape};
+use mudeck_basket::shape::Shape;
+use mudeck_basket::{Basket, Node, Span, Value, conform};
+use mudeck_model::{Choices, Part, Reliance};
 pub use naming::Naming;
 pub use parts::Draft;
+use pass::Pass;
 pub use pass::{CompileInput, Question};
 pub use pins::Pins;
 pub use scope::Scope;
 pub use secrets::secret_name;
+use serde_json::{Value as Json, json};
 pub use sites::SiteChoice;
 
-use mudeck_basket::shape::Shape;
-use mudeck_basket::{Basket, Node, Span, Value, conform};
-use mudeck_model::{Choices, Part, Reliance};
-use pass::Pass;
+use crate::Catalogue;
 
 pub struct Compiled {
     /// With every mistake that was found.

@@ -1,9 +1,9 @@
 //! The names of cloud objects: Mu's pattern, within each service's limits.
 
+use mudeck_model::{Deploy, Name};
 use sha2::{Digest, Sha256};
 
 use super::scope::Scope;
-use mudeck_model::{Deploy, Name};
 
 #[derive(Clone, Copy)]
 pub struct Naming {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::pass::Pass;
-use super::scope::Scope;
 use mudeck_basket::Span;
 use mudeck_model::graph::{cycles, drop_cyclic_edges};
 use mudeck_model::{Address, Part, expr};
+
+use super::pass::Pass;
+use super::scope::Scope;
 
 struct Edges {
     required: Vec<Vec<usize>>,
@@ -54,7 +55,8 @@ pub fn order(pass: &mut Pass) -> Vec<Part> {
 /// The settings that only pass a value on, and so may take it from another cloud.
 const CROSS_CLOUD_FIELDS: [&str; 2] = ["environment", "uses"];
 
-/// A reference can name a resource that turns out to make no such object, or to be in another cloud.
+/// A reference can name a resource that turns out to make no such object, or to be in another
+/// cloud.
 fn check_references(pass: &mut Pass) {
     if pass.basket.diagnostics.has_errors() {
         return;

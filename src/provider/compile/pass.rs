@@ -1,22 +1,21 @@
 //! All that one pass of the compiler gathers.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use futures::future::BoxFuture;
 use indexmap::IndexMap;
-use serde_json::Value as Json;
-
-use super::basket_facts::Bastions;
-use super::parts::Draft;
-use super::sites::PROJECT_UNUSED;
-use crate::Settings;
-use crate::{Catalogue, Entry};
 use mudeck_basket::{Basket, Inputs, Node, conform};
 use mudeck_engine::Context;
 use mudeck_model::clock::Time;
 use mudeck_model::{Address, Choices, Deploy, Reliance, Site};
 use parking_lot::Mutex;
-use std::path::PathBuf;
+use serde_json::Value as Json;
+
+use super::basket_facts::Bastions;
+use super::parts::Draft;
+use super::sites::PROJECT_UNUSED;
+use crate::{Catalogue, Entry, Settings};
 
 pub type Answers = BTreeMap<String, Result<Json, String>>;
 

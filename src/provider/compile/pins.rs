@@ -1,15 +1,14 @@
-//! Keeps an adopted resource as it was found, wherever its basket would make it otherwise, until the
-//! basket says something new about that.
+//! Keeps an adopted resource as it was found, wherever its basket would make it otherwise, until
+//! the basket says something new about that.
 
-use mudeck_model::Choices;
 use std::collections::{BTreeMap, BTreeSet};
 
+use mudeck_model::text::fingerprint;
+use mudeck_model::{Address, Choices, Part, expr, tags};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::pass::Pass;
-use mudeck_model::text::fingerprint;
-use mudeck_model::{Address, Part, expr, tags};
 
 /// How one part differs from what the basket would make. It is stored among the choices.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -96,7 +95,8 @@ pub fn apply(pass: &mut Pass) {
     });
     let mut all: BTreeMap<_, _> = stored.collect();
     let mut revived = BTreeSet::<Address>::new();
-    // A part that is wanted after all brings back what it needs, and ends the pins that stood in for it.
+    // A part that is wanted after all brings back what it needs, and ends the pins that stood in
+    // for it.
     let mut known = None;
     while known.replace(revived.len()) != Some(revived.len()) {
         for part in parts() {

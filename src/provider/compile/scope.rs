@@ -1,5 +1,9 @@
 //! What a resource type may do while its resource is being compiled.
 
+use mudeck_basket::shape::Key;
+use mudeck_basket::{Node, Value, conform};
+use mudeck_engine::Context;
+use mudeck_model::{Address, Deploy, Reliance, Site};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
@@ -7,10 +11,6 @@ use serde_json::{Value as Json, json};
 use super::keys::INHERITED;
 use super::pass::{Pass, Question};
 use super::tagging;
-use mudeck_basket::shape::Key;
-use mudeck_basket::{Node, Value, conform};
-use mudeck_engine::Context;
-use mudeck_model::{Address, Deploy, Reliance, Site};
 
 pub struct Scope<'w, 's> {
     pub(super) pass: &'w mut Pass<'s>,

@@ -1,9 +1,10 @@
 //! The top-level keys about people and passwords.
 
-use super::scope::Scope;
-use crate::remote::{SecretItem, generated_secret};
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
 use mudeck_model::{Address, Site};
+
+use super::scope::Scope;
+use crate::remote::{SecretItem, generated_secret};
 
 pub fn secret_name() -> Shape {
     pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "at most 100 letters, digits, `_`, `.` and `-`")

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use mudeck_basket::{Node, Value};
+use mudeck_model::{Tags, tags};
+
 use super::pass::CompileInput;
 use super::scope::Scope;
 use crate::ResourceType;
-use mudeck_basket::{Node, Value};
-use mudeck_model::{Tags, tags};
 
 /// An object takes 50, and mudeck may need 14 of them.
 const MOST_TAGS: usize = 36;

@@ -3,12 +3,12 @@
 use std::net::Ipv4Addr;
 
 use anyhow::Context as _;
-
-use crate::SshRoute;
-use crate::compile::Scope;
 use mudeck_basket::Node;
 use mudeck_engine::Result;
 use mudeck_model::clock::seconds;
+
+use crate::SshRoute;
+use crate::compile::Scope;
 
 const CHECKIP: &str = "https://checkip.amazonaws.com/";
 const MOST_REMEMBERED: usize = 5;
@@ -51,7 +51,11 @@ pub fn blocks(scope: &mut Scope, node: &Node) -> Vec<String> {
 pub fn operators(scope: &mut Scope) -> Vec<String> {
     let name = scope.spec.get("name").clone();
     if scope.settings().ssh_route == SshRoute::Direct && scope.settings().admin_cidrs.is_empty() {
-        scope.warn(&name, "with `ssh_route: direct`, set `admin_cidrs` to the private addresses that you come from");
+        scope.warn(
+            &name,
+            "with `ssh_route: direct`, set `admin_cidrs` to the private addresses that you come \
+             from",
+        );
         return Vec::new();
     }
     blocks(scope, &name)

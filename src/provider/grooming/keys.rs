@@ -1,5 +1,6 @@
-use crate::compile::secret_name;
 use mudeck_basket::shape::{Key, Shape, key, list, map, not_offered, pattern, text};
+
+use crate::compile::secret_name;
 
 pub fn login_name() -> Shape {
     pattern("[A-Za-z_][A-Za-z0-9_.-]{0,31}", "a login name")

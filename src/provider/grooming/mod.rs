@@ -4,22 +4,21 @@ pub mod admins;
 mod keys;
 mod roles;
 
-use crate::outputs::SECRET_VERSION;
-use mudeck_model::{Address, Expr, Sealed, Secret};
-use mudeck_store::Vault;
-use serde_json::{Value as Json, json};
-
 pub use keys::{keys, login_name};
-
-use super::compile::Scope;
-use crate::SshRoute;
-use crate::remote::{
-    GRANT_HINT, Grant, Hop, Mapping, Play, Run, SecretItem, find_program, generated_secret,
-};
 use mudeck_basket::Node;
 use mudeck_engine::{Context, Fault, Result};
 use mudeck_model::expr::{id_of, output};
 use mudeck_model::text::fingerprint;
+use mudeck_model::{Address, Expr, Sealed, Secret};
+use mudeck_store::Vault;
+use serde_json::{Value as Json, json};
+
+use super::compile::Scope;
+use crate::SshRoute;
+use crate::outputs::SECRET_VERSION;
+use crate::remote::{
+    GRANT_HINT, Grant, Hop, Mapping, Play, Run, SecretItem, find_program, generated_secret,
+};
 
 /// What a cloud's server type has worked out about one server.
 #[derive(Default)]
@@ -91,7 +90,13 @@ pub fn prepare(scope: &mut Scope) {
 pub fn require_groomable(scope: &mut Scope, is_windows: bool, has_way_in: bool) {
     let (run_list, server) = (scope.spec.get("run_list").clone(), scope.address.clone());
     if !has_way_in && scope.has_met_the_cloud() {
-        scope.error(&run_list, format!("{server} must be groomed, and there is no way in: give it a public address or its VPC a bastion, or set `ssh_route`"));
+        scope.error(
+            &run_list,
+            format!(
+                "{server} must be groomed, and there is no way in: give it a public address or \
+                 its VPC a bastion, or set `ssh_route`"
+            ),
+        );
     }
     if is_windows {
         scope.error(&run_list, "mudeck grooms over SSH, and so only Linux servers");
@@ -251,7 +256,8 @@ async fn version(cx: Context, Grant { vault, item, own_item }: Grant) -> Result<
     };
     let missing = || {
         Fault::Failed(format!(
-            "the vault {vault} has no secret `{item}`; {GRANT_HINT}, and `generate_passwords` makes one"
+            "the vault {vault} has no secret `{item}`; {GRANT_HINT}, and `generate_passwords` \
+             makes one"
         ))
     };
     Ok(stored.get(&item).await?.ok_or_else(missing)?.version)

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::compile::{Scope, files};
 use mudeck_basket::Node;
 use mudeck_model::text::fingerprint;
+
+use crate::compile::{Scope, files};
 
 #[derive(Default)]
 pub struct Roles {
@@ -28,18 +29,24 @@ pub fn find(scope: &mut Scope, run_list: &Node) -> Roles {
     for (node, name) in run_list.items().iter().filter_map(|node| Some((node, node.as_text()?))) {
         let path = roles.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_dir());
         match (path, name.matches('.').count()) {
-            (Some(path), _) => match files::read_once(scope, "role", &path, files::Source::read) {
-                Ok(source) => {
-                    drop(roles.digests.insert(name.into(), fingerprint(serde_json::json!(source.files).to_string())))
+            (Some(path), _) => {
+                match files::read_once(scope, "role", &path, files::Source::read) {
+                    Ok(source) => drop(roles.digests.insert(
+                        name.into(),
+                        fingerprint(serde_json::json!(source.files).to_string()),
+                    )),
+                    Err(error) => scope.error(node, format!("{error:#}")),
                 }
-                Err(error) => scope.error(node, format!("{error:#}")),
-            },
+            }
             (None, 1) if scope.spec.flag("groomer_autofetch") => roles.to_fetch.push(name.into()),
             // A collection's, which only Ansible can find.
             (None, 2) => {}
             (None, _) => scope.error(
                 node,
-                format!("there is no role `{name}` in `roles/` beside the basket, nor in the setting `ansible_roles`"),
+                format!(
+                    "there is no role `{name}` in `roles/` beside the basket, nor in the setting \
+                     `ansible_roles`"
+                ),
             ),
         }
     }

@@ -4,18 +4,17 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-
+use mudeck_engine::Access;
+use mudeck_model::failure::usage;
+use mudeck_model::text::suggestion;
+use mudeck_model::{Address, DeployId, Ledger, Output, OutputValue, Record};
+use mudeck_store::DeployFolder;
 use serde::{Deserialize, Serialize};
 
 use super::keys::deploy_key_file;
 use crate::SshRoute;
 use crate::grooming::attachment_of;
 use crate::outputs::{ATTACHED_PUBLIC_IP, LOGIN, NETWORK, PRIVATE_IP, PUBLIC_IP, SSH_USER};
-use mudeck_engine::Access;
-use mudeck_model::failure::usage;
-use mudeck_model::text::suggestion;
-use mudeck_model::{Address, DeployId, Ledger, Output, OutputValue, Record};
-use mudeck_store::DeployFolder;
 
 /// What a server's record says about getting in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -139,7 +138,8 @@ impl Hosts {
                     Err(error) => Route::Missing(error.to_string()),
                 },
                 _ => Route::Missing(
-                    "it has no public address and no bastion; give its VPC `create_bastion: true`, or set `ssh_route`"
+                    "it has no public address and no bastion; give its VPC `create_bastion: \
+                     true`, or set `ssh_route`"
                         .into(),
                 ),
             };

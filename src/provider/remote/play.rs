@@ -1,27 +1,26 @@
 //! The step that grooms a server. It runs again when one of its inputs changes, or on request.
 
-use crate::outputs::NOTE;
-use mudeck_engine::Spec;
-use mudeck_model::{Address, Secret, Text};
-use mudeck_store::Vault;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use tokio::time::Instant;
 
 use anyhow::Context as _;
 use async_trait::async_trait;
+use mudeck_engine::{Context, Fault, Kind, KindInfo, Observed, Ownership, Result, Spec, Target};
+use mudeck_model::clock::{minutes, scaled, seconds};
+use mudeck_model::text::{brief, count};
+use mudeck_model::{Address, Secret, Text};
+use mudeck_store::Vault;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
+use tokio::time::Instant;
 
 use super::deploy_data::deploy_data;
 use super::hosts::Hosts;
 use super::playbook::{Ending, Playbook};
 use super::ssh::Ssh;
 use crate::Settings;
-use mudeck_engine::{Context, Fault, Kind, KindInfo, Observed, Ownership, Result, Target};
-use mudeck_model::clock::{minutes, scaled, seconds};
-use mudeck_model::text::{brief, count};
+use crate::outputs::NOTE;
 
 pub const GRANT_HINT: &str = "`mudeck secret set` stores one";
 
@@ -33,8 +32,9 @@ mkdir -p "$HOME/.ssh"; cd "$HOME/.ssh"; touch authorized_keys
 mv authorized_keys.new authorized_keys"#;
 
 /// What must not be copied into every server that is made from an image.
-const SCRUB: &str = "sudo -n sh -c 'rm -rf /etc/ssh/ssh_host_* /root/.ssh/authorized_keys /var/lib/cloud/instances/*' \
-    && rm -rf \"$HOME/.ssh/authorized_keys\" \"$HOME/.ansible\" && sync";
+const SCRUB: &str = "sudo -n sh -c 'rm -rf /etc/ssh/ssh_host_* /root/.ssh/authorized_keys \
+                     /var/lib/cloud/instances/*' && rm -rf \"$HOME/.ssh/authorized_keys\" \
+                     \"$HOME/.ansible\" && sync";
 
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -224,7 +224,8 @@ impl Grooming<'_> {
                 }
                 _ if began.elapsed() > timeout => {
                     return Err(Fault::Failed(format!(
-                        "no SSH after {}: {complaint}; check `admin_cidrs` and `ssh_user`, then `mudeck retry`",
+                        "no SSH after {}: {complaint}; check `admin_cidrs` and `ssh_user`, then \
+                         `mudeck retry`",
                         brief(timeout)
                     )));
                 }

@@ -1,6 +1,5 @@
 //! One run of `ansible-playbook`: what it is given, and its log.
 
-use mudeck_model::System;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::Write;
@@ -9,6 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context as _;
+use mudeck_engine::{Context, Result};
+use mudeck_model::System;
+use mudeck_model::text::fit;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
@@ -19,8 +21,6 @@ use tokio::process::Command;
 use super::process::{Background, Transcript, find_program, text_of};
 use super::ssh::Ssh;
 use super::tasks::Tasks;
-use mudeck_engine::{Context, Result};
-use mudeck_model::text::fit;
 
 /// Shorter text would be hidden wherever it happens to occur.
 const SHORTEST_SECRET: usize = 4;

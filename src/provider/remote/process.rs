@@ -16,14 +16,16 @@ const KILLED: i32 = 255;
 pub fn find_program(name: &str) -> Result<PathBuf> {
     let remedy = match name {
         "ssh" => {
-            "install OpenSSH's client (`apt install openssh-client`, or `dnf install openssh-clients`)"
+            "install OpenSSH's client (`apt install openssh-client`, or `dnf install \
+             openssh-clients`)"
         }
         "aws" | "session-manager-plugin" => {
             "`ssh_route: ssm` needs the AWS CLI and its Session Manager plugin"
         }
         "kubectl" => "`kubernetes_resources` needs it (`gcloud components install kubectl`)",
         _ => {
-            "install Ansible (`apt install ansible-core`, `dnf install ansible-core` or `pipx install ansible-core`)"
+            "install Ansible (`apt install ansible-core`, `dnf install ansible-core` or `pipx \
+             install ansible-core`)"
         }
     };
     let folders = std::env::var_os("PATH").unwrap_or_default();

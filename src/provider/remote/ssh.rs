@@ -86,7 +86,8 @@ impl Ssh {
         {
             let pins = shlex::try_quote(&self.pins).unwrap_or_default();
             return format!(
-                "the host key of {alias} has changed; if you know why, run `ssh-keygen -f {pins} -R {alias}`"
+                "the host key of {alias} has changed; if you know why, run `ssh-keygen -f {pins} \
+                 -R {alias}`"
             );
         }
         errors

@@ -16,7 +16,8 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// None unless the config gives the name a `HostName`. OpenSSH itself reads it, and connects to nothing.
+    /// None unless the config gives the name a `HostName`. OpenSSH itself reads it, and connects to
+    /// nothing.
     pub fn of(config: Option<&Path>, name: &str) -> Result<Option<Self>> {
         let Some(config) = config else { return Ok(None) };
         let mut command = std::process::Command::new(find_program("ssh")?);
@@ -42,7 +43,8 @@ impl Mapping {
     /// Why an emulator's host is left alone.
     pub fn lacking(name: &str) -> String {
         format!(
-            "an emulator invented its address; to reach it, give `Host {name}` a HostName in --ssh-config FILE"
+            "an emulator invented its address; to reach it, give `Host {name}` a HostName in \
+             --ssh-config FILE"
         )
     }
 }
@@ -66,7 +68,8 @@ fn quoted(path: &Path) -> Result<String> {
         && !text.contains("${");
     ensure!(
         is_safe,
-        "OpenSSH cannot be given the path {text:?}; move it to one with no quote, backslash or `${{`"
+        "OpenSSH cannot be given the path {text:?}; move it to one with no quote, backslash or \
+         `${{`"
     );
     Ok(format!("\"{text}\""))
 }
@@ -93,7 +96,8 @@ fn route(host: &Host, is_emulated: bool, is_mapped: bool) -> Result<String> {
                 })
                 .transpose()?;
             format!(
-                "ProxyCommand aws ssm start-session --target {} --region {}{} --document-name AWS-StartSSHSession --parameters portNumber=%p",
+                "ProxyCommand aws ssm start-session --target {} --region {}{} --document-name \
+                 AWS-StartSSHSession --parameters portNumber=%p",
                 word(&host.id)?,
                 word(region)?,
                 profile.unwrap_or_default().replace('%', "%%")
@@ -133,7 +137,8 @@ pub fn render<'a>(
         );
         writeln!(
             config,
-            "  HostKeyAlias {alias}\n  UserKnownHostsFile {pins}\n  StrictHostKeyChecking accept-new"
+            "  HostKeyAlias {alias}\n  UserKnownHostsFile {pins}\n  StrictHostKeyChecking \
+             accept-new"
         )?;
         writeln!(
             config,

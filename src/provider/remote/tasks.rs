@@ -1,10 +1,9 @@
 //! Turns Ansible's output into a row for each task.
 
-use serde_json::Value as Json;
-
 use mudeck_engine::Context;
 use mudeck_model::RowState;
 use mudeck_model::text::fit;
+use serde_json::Value as Json;
 
 pub struct Tasks<'a> {
     cx: &'a Context,

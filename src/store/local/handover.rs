@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Write};
 use std::path::{Component, Path};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::Engine;
@@ -11,6 +12,7 @@ use base64::prelude::BASE64_STANDARD;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
+use mudeck_model::{DeployId, FORMAT};
 use serde::{Deserialize, Serialize};
 
 use super::disk::Disk;
@@ -21,8 +23,6 @@ use crate::contract::Lease;
 use crate::deploy::{EXPORTED, IMPORTED, JOURNAL, StoredDeploy};
 use crate::documents::CACHE;
 use crate::vault::SEALED;
-use mudeck_model::{DeployId, FORMAT};
-use std::sync::Arc;
 
 const HEADER: &[u8] = b"mudeck export\n";
 
@@ -85,7 +85,8 @@ impl LocalStore {
             files,
         })?)?;
         let content = [HEADER, &cipher.encrypt(packed.finish()?)?].concat();
-        // The mark comes first: after a crash there may be no file, but never two homes that may write.
+        // The mark comes first: after a crash there may be no file, but never two homes that may
+        // write.
         let was_exported = folder.path(EXPORTED).exists();
         self.home.disk.write(&folder.path(EXPORTED), b"")?;
         Disk::PRIVATE.write(&std::path::absolute(to)?, &content).inspect_err(|_| {

@@ -135,8 +135,11 @@ impl Operator {
         let status = self.status();
         let mut parts =
             items(&status["resources"]).iter().flat_map(|resource| items(&resource["parts"]));
-        text(&parts.find(|part| part["part"] == address).unwrap_or_else(|| panic!("no {address}"))["cloud_id"])
-            .to_owned()
+        text(
+            &parts.find(|part| part["part"] == address).unwrap_or_else(|| panic!("no {address}"))
+                ["cloud_id"],
+        )
+        .to_owned()
     }
 
     #[track_caller]

@@ -50,8 +50,8 @@ impl Recording {
 
         // Git does not keep the modes that make a home folder private.
         let unpack = format!(
-            "from=\"$PROJECT/{folder}\" && tar -xzmof \"$from/files.tar.gz\" \
-            && cp -r \"$from/home\" home && chmod -R u+w,go= home"
+            "from=\"$PROJECT/{folder}\" && tar -xzmof \"$from/files.tar.gz\" && cp -r \
+             \"$from/home\" home && chmod -R u+w,go= home"
         );
         world.run_shell(&unpack).exits(0);
         recording.relocate(&world.path("home"));

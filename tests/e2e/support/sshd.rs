@@ -54,9 +54,10 @@ impl Sshd {
                 .success()
         );
         let settings = format!(
-            "ListenAddress 127.0.0.1:{}\nHostKey {home}/host_key\nAuthorizedKeysFile {home}/.ssh/authorized_keys\nPidFile none\n\
-            StrictModes no\nUsePAM no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nSetEnv HOME={home}\n\
-            Subsystem sftp internal-sftp\nLogLevel DEBUG1\n{more_settings}\n",
+            "ListenAddress 127.0.0.1:{}\nHostKey {home}/host_key\nAuthorizedKeysFile \
+             {home}/.ssh/authorized_keys\nPidFile none\nStrictModes no\nUsePAM \
+             no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nSetEnv \
+             HOME={home}\nSubsystem sftp internal-sftp\nLogLevel DEBUG1\n{more_settings}\n",
             self.port
         );
         std::fs::write(self.path("config"), settings).unwrap();

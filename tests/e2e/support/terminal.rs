@@ -8,7 +8,8 @@ use std::thread::JoinHandle;
 use parking_lot::Mutex;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
-use super::{Operator, eventually, operator::MUDECK};
+use super::operator::MUDECK;
+use super::{Operator, eventually};
 
 struct Display {
     screen: vt100::Parser,
