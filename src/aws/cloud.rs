@@ -12,14 +12,14 @@ use mudeck_provider::compile::SiteChoice;
 use crate::collection::reads;
 use crate::support::prelude::*;
 use crate::support::{AWS, capabilities, machine, regions};
-use crate::vpc::Subnet;
+use crate::vpc::{InternetGateway, Subnet};
 
 pub struct AwsCloud;
 
 /// The cloud, for a `Catalogue`.
 pub static CLOUD: AwsCloud = AwsCloud;
 
-const INTERNET_GATEWAY: &str = "aws.internet_gateway";
+const INTERNET_GATEWAY: &str = InternetGateway::INFO.name;
 
 #[async_trait]
 impl Cloud for AwsCloud {
@@ -91,8 +91,8 @@ impl Cloud for AwsCloud {
         Some(self)
     }
 
-    fn reserved_tag_prefix(&self) -> &'static str {
-        "aws:"
+    fn is_reserved_tag(&self, key: &str) -> bool {
+        key.starts_with("aws:")
     }
 
     fn managed_tags(&self) -> &'static [&'static str] {

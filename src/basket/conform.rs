@@ -127,7 +127,7 @@ fn conform_entry(entry: &Entry, key: &Key, diagnostics: &mut Diagnostics) -> Nod
             only(Value::Null)
         }
         (_, Null::EmptyText) if !node.is_given() => only(Value::Text("".into())),
-        (_, Null::ListOf(item)) if matches!(&node.value, Value::List(items) if items.is_empty()) => {
+        (_, Null::ListOf(item)) if is_empty_list(node) => {
             only(Value::List(Arc::new(vec![only(Value::Text(item.into()))])))
         }
         (_, Null::Mistake(hint)) if !node.is_given() => {
@@ -155,4 +155,8 @@ fn check_free_keys(node: &Node, diagnostics: &mut Diagnostics) {
         check_free_keys(&entry.node, diagnostics);
     }
     node.items().iter().for_each(|item| check_free_keys(item, diagnostics));
+}
+
+fn is_empty_list(node: &Node) -> bool {
+    matches!(&node.value, Value::List(items) if items.is_empty())
 }

@@ -91,7 +91,14 @@ impl Adopt {
 
     /// What --diff must repeat, which it does by itself if it is given none of it.
     fn flags(&self) -> Json {
-        json!({"types": self.types, "regions": self.regions, "pattern": self.pattern.as_ref().map(Regex::as_str), "tag": self.tag, "rows": self.rows, "clouds": self.clouds})
+        json!({
+            "types": self.types,
+            "regions": self.regions,
+            "pattern": self.pattern.as_ref().map(Regex::as_str),
+            "tag": self.tag,
+            "rows": self.rows,
+            "clouds": self.clouds,
+        })
     }
 
     fn recall(&mut self, flags: &Json) -> Result<()> {
@@ -338,9 +345,13 @@ fn report(
                 .map(|each| json!({"field": each.field, "from": each.from, "to": each.to}))
                 .collect::<Json>()
         };
-        output::json_line(
-            &json!({"changes": steps.iter().map(|step| json!({"resource": step.resource, "change": word(step.action), "fields": fields(step)})).collect::<Json>()}),
-        );
+        output::json_line(&json!({
+            "changes": steps.iter().map(|step| json!({
+                "resource": step.resource,
+                "change": word(step.action),
+                "fields": fields(step),
+            })).collect::<Json>(),
+        }));
     } else if steps.is_empty() {
         output::result([Line::plain("Nothing has changed.")]);
     } else {

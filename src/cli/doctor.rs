@@ -68,9 +68,13 @@ pub async fn run(globals: &Globals) -> Result<u8> {
     let rows: Vec<_> =
         checks.into_iter().chain(google.map(|found| ("google", false, found))).map(row).collect();
     if globals.json {
-        output::json(
-            &json!({"checks": rows.iter().map(|(name, state, message)| json!({"name": name, "state": state, "message": message})).collect::<Vec<_>>()}),
-        );
+        output::json(&json!({
+            "checks": rows.iter().map(|(name, state, message)| json!({
+                "name": name,
+                "state": state,
+                "message": message,
+            })).collect::<Vec<_>>(),
+        }));
     } else {
         output::result(table(
             rows.iter()

@@ -9,7 +9,11 @@ use super::output;
 
 macro_rules! example {
     ($name:literal $(, $part:literal)*) => {
-        ($name, include_str!(concat!("../../baskets/", $name, ".yaml")), &[$(($part, include_str!(concat!("../../baskets/", $part)))),*])
+        (
+            $name,
+            include_str!(concat!("../../baskets/", $name, ".yaml")),
+            &[$(($part, include_str!(concat!("../../baskets/", $part)))),*],
+        )
     };
 }
 

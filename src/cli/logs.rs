@@ -108,9 +108,12 @@ impl Logs {
 fn print(globals: &Globals, resource: &str, event: &LogEvent) -> bool {
     let at = chrono::DateTime::from_timestamp_millis(event.at).unwrap_or_default();
     if globals.json {
-        return output::json_line(
-            &json!({"at": at, "resource": resource, "stream": event.stream, "message": event.message}),
-        );
+        return output::json_line(&json!({
+            "at": at,
+            "resource": resource,
+            "stream": event.stream,
+            "message": event.message,
+        }));
     }
     let time = at.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M:%S");
     output::result([Line::plain(format!("{time} {resource} {}", event.message.trim_end()))])

@@ -32,12 +32,13 @@ mod worker;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use globals::Globals;
 use mudeck_app::report::Line;
 use mudeck_basket::Report;
 use mudeck_console::Opening;
 use mudeck_model::DeployId;
 use mudeck_model::failure::{DONE, FAILED, USAGE, Usage};
+
+use globals::Globals;
 
 #[derive(Parser)]
 #[command(

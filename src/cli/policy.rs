@@ -55,7 +55,12 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
         })
         .flat_map(|entry| entry.definition.adopter.permissions().split_whitespace());
     compiled.permissions.extend(searching);
-    let statement = json!({"Sid": "Mudeck", "Effect": "Allow", "Action": compiled.permissions, "Resource": "*"});
+    let statement = json!({
+        "Sid": "Mudeck",
+        "Effect": "Allow",
+        "Action": compiled.permissions,
+        "Resource": "*",
+    });
     output::json(&json!({"Version": "2012-10-17", "Statement": [statement]}));
     Ok(DONE)
 }

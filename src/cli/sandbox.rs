@@ -61,9 +61,11 @@ impl Sandbox {
 
 fn show(globals: &Globals, emulator: Option<&Emulator>) {
     match emulator {
-        _ if globals.json => output::json(
-            &json!({"running": emulator.is_some(), "endpoint": emulator.map(Emulator::url), "pid": emulator.map(|each| each.pid)}),
-        ),
+        _ if globals.json => output::json(&json!({
+            "running": emulator.is_some(),
+            "endpoint": emulator.map(Emulator::url),
+            "pid": emulator.map(|each| each.pid),
+        })),
         Some(emulator) => output::result([Line::plain(format!(
             "The sandbox is running at {} (process {}).",
             emulator.url(),

@@ -86,7 +86,8 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
             biased;
             _ = tokio::signal::ctrl_c(), if !is_foreground => {
                 let command = format!("mudeck watch {id}{}", globals.flags());
-                output::progress_text(&format!("\nThe run goes on; `{command}` comes back to it.\n"));
+                let farewell = format!("\nThe run goes on; `{command}` comes back to it.\n");
+                output::progress_text(&farewell);
                 return Ok(FAILED);
             }
             () = tokio::time::sleep(POLL) => {}

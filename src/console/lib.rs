@@ -19,13 +19,8 @@ mod terminal;
 use std::time::Duration;
 
 use anyhow::Result;
-use app::{App, Mode};
 use crossterm::event::EventStream;
-use dialogs::Preview;
-use effects::{Effects, journals};
 use futures::StreamExt;
-use looks::Looks;
-use messages::{Effect, Message, TerminalEffect};
 use mudeck_app::Backend;
 use mudeck_app::queries::{PlanRequest, Proposal};
 use mudeck_app::report::{Line, summary};
@@ -34,10 +29,16 @@ use mudeck_basket::Inputs;
 use mudeck_model::DeployId;
 use mudeck_model::clock::Time;
 use mudeck_model::failure::{DONE, FAILED};
-use terminal::Terminal;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
+
+use app::{App, Mode};
+use dialogs::Preview;
+use effects::{Effects, journals};
+use looks::Looks;
+use messages::{Effect, Message, TerminalEffect};
+use terminal::Terminal;
 
 /// News is drawn at most this often, which keeps a slow link clear for keys.
 const NEWS_INTERVAL: Duration = Duration::from_millis(250);
@@ -163,8 +164,8 @@ async fn run(
                 Effect::Terminal(TerminalEffect::Notify(text)) => terminal.notify(&text)?,
                 Effect::Terminal(TerminalEffect::Mouse(on)) => terminal.set_mouse(on)?,
                 Effect::Terminal(lent @ (TerminalEffect::Edit(_) | TerminalEffect::Shell(_))) => {
-                    // Our reader would take the other program's keys, and its Ctrl-C must not end
-                    // us.
+                    // Our reader would take the other program's keys.
+                    // Its Ctrl-C must not end the console.
                     drop(keys);
                     let _ignored = signal(SignalKind::interrupt())?;
                     match lent {
@@ -185,7 +186,9 @@ async fn run(
             biased;
             () = &mut hung_up => break,
             _ = hangup.recv() => break,
-            _ = terminate.recv() => anyhow::bail!("the console was told to end (SIGTERM); any run goes on"),
+            _ = terminate.recv() => {
+                anyhow::bail!("the console was told to end (SIGTERM); any run goes on")
+            }
             event = keys.next() => {
                 let Some(Ok(event)) = event else { break };
                 app.hear(Message::Terminal(event));
@@ -193,7 +196,8 @@ async fn run(
             }
             () = sleep_until(due.unwrap_or(drawn)), if due.is_some() => {}
             Some(message) = messages.recv() => {
-                let soonest = if matches!(message, Message::Journal { .. } | Message::Logged(..)) { drawn + NEWS_INTERVAL } else { drawn };
+                let can_flood = matches!(message, Message::Journal { .. } | Message::Logged(..));
+                let soonest = if can_flood { drawn + NEWS_INTERVAL } else { drawn };
                 app.hear(message);
                 due = Some(due.map_or(soonest, |due| due.min(soonest)));
             }

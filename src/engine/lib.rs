@@ -22,6 +22,8 @@ mod session;
 mod walk;
 mod wanted;
 
+pub use mudeck_derive::Spec;
+
 pub use call::{Credentials, Mode};
 pub use context::Context;
 pub use fault::{Fault, Result};
@@ -29,7 +31,6 @@ pub use kind::{
     AnyKind, Connect, Effect, Field, Kind, KindInfo, Observed, Ownership, Phase, Spec, Tagged,
     Target, Unresolved, tagged, untagged,
 };
-pub use mudeck_derive::Spec;
 pub use remove::delete_rest_of;
 pub use run::execute;
 pub use session::{Access, Keys, Kinds, Sandbox, Session};

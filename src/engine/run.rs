@@ -87,6 +87,7 @@ impl Run {
                 self.set_row(step(node), RowState::Skipped, format!("{} failed", step(failed).row));
             }
         };
+        let set_waiting = |node| self.set_row(step(node), RowState::Waiting, String::new());
         loop {
             if !self.session.stop.is_cancelled() {
                 walk.start(|node| {
@@ -108,20 +109,23 @@ impl Run {
                             self.set_row(step(node), state, String::new());
                         }
                     }
-                    Some((node, Err(Fault::Stopped))) => self.set_row(step(node), RowState::Waiting, String::new()),
+                    Some((node, Err(Fault::Stopped))) => set_waiting(node),
                     Some((node, Err(fault))) => {
                         self.set_row(step(node), RowState::Failed, fault.to_string());
                         skip_behind(&walk, node, &mut skipped);
                     }
                 },
                 Some(resource) = retries.recv() => {
-                    let asked = |node: &usize| resource.as_ref().is_none_or(|name| step(*node).resource.matches(name));
-                    let (again, still): (Vec<_>, Vec<_>) = walk.nodes(Progress::Failed).partition(asked);
+                    let asked = |node: &usize| {
+                        resource.as_ref().is_none_or(|name| step(*node).resource.matches(name))
+                    };
+                    let (again, still): (Vec<_>, Vec<_>) =
+                        walk.nodes(Progress::Failed).partition(asked);
                     for node in again {
                         walk.retry(node);
-                        self.set_row(step(node), RowState::Waiting, String::new());
+                        set_waiting(node);
                     }
-                    std::mem::take(&mut skipped).into_iter().for_each(|(node, _)| self.set_row(step(node), RowState::Waiting, String::new()));
+                    std::mem::take(&mut skipped).into_keys().for_each(set_waiting);
                     still.into_iter().for_each(|failed| skip_behind(&walk, failed, &mut skipped));
                 }
             }

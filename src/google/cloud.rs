@@ -93,9 +93,4 @@ impl Cloud for GoogleCloud {
     async fn networks_in_reach(&self, cx: &Context) -> Result<Vec<String>> {
         Ok(Vec::from_iter(machine::host_interface(cx).await?.map(|interface| interface.network)))
     }
-
-    /// No label can begin with this, so Google's own labels are adopted like any others.
-    fn reserved_tag_prefix(&self) -> &'static str {
-        "googleapis.com/"
-    }
 }

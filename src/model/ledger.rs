@@ -20,7 +20,6 @@ pub enum ImpossibleHistory {
     CreatedTwice(u64),
     #[error("entry {0} is about the object {1}, which no earlier entry records")]
     UnknownToken(u64, Token),
-
     #[error("entry {0} makes the object {1} current again without its record")]
     Revived(u64, Token),
     #[error("entry {0} belongs to a run, and none has started")]

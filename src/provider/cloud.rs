@@ -83,8 +83,10 @@ pub trait Cloud: Sync {
         None
     }
 
-    /// What the keys of the cloud's own tags begin with. They are never copied or removed.
-    fn reserved_tag_prefix(&self) -> &'static str;
+    /// Whether only the cloud itself can set a tag with this key. It is never copied or removed.
+    fn is_reserved_tag(&self, _key: &str) -> bool {
+        false
+    }
 
     /// The tags of objects that another service makes and unmakes, and that nobody may adopt.
     fn managed_tags(&self) -> &'static [&'static str] {

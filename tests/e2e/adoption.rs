@@ -110,7 +110,11 @@ fn with_queues() -> World {
     let tags = json!({"team": "web", "MU-HANDLE": "old"});
     world.cloud.ask(
         "sqs:CreateQueue",
-        json!({"QueueName": "web-jobs", "tags": tags, "Attributes": {"MaximumMessageSize": "262144"}}),
+        json!({
+            "QueueName": "web-jobs",
+            "tags": tags,
+            "Attributes": {"MaximumMessageSize": "262144"},
+        }),
     );
     world.cloud.ask(
         "sqs:CreateQueue",
@@ -188,10 +192,13 @@ fn a_change_since_adoption_is_reported_and_then_accepted() {
     world.write("mu.yaml", edited);
     world.ok(&format!("groom {id} --basket mu.yaml --yes"));
     assert_eq!(
-        world
-            .cloud
-            .ask("sqs:GetQueueAttributes", json!({"QueueUrl": url, "AttributeNames": ["All"]}))["Attributes"]
-            ["DelaySeconds"],
+        world.cloud.ask(
+            "sqs:GetQueueAttributes",
+            json!({
+                "QueueUrl": url,
+                "AttributeNames": ["All"],
+            })
+        )["Attributes"]["DelaySeconds"],
         "4"
     );
 }
@@ -204,7 +211,16 @@ fn an_adopted_server_gets_what_its_basket_later_asks_for_and_a_final_snapshot() 
         json!({"Name": "/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64"}),
     );
     let named = json!([{"ResourceType": "instance", "Tags": [{"Key": "Name", "Value": "web"}]}]);
-    world.cloud.ask("ec2:RunInstances", json!({"ImageId": image["Parameter"]["Value"], "InstanceType": "t3.small", "MinCount": 1, "MaxCount": 1, "TagSpecifications": named}));
+    world.cloud.ask(
+        "ec2:RunInstances",
+        json!({
+            "ImageId": image["Parameter"]["Value"],
+            "InstanceType": "t3.small",
+            "MinCount": 1,
+            "MaxCount": 1,
+            "TagSpecifications": named,
+        }),
+    );
     world
         .ok("adopt --types servers --savedeploys --yes")
         .says("termination_protection is false")

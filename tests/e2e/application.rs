@@ -91,7 +91,13 @@ fn the_serverless_example_is_wired_together_and_a_bucket_with_objects_survives()
     };
     assert_eq!(function()["Environment"]["Variables"]["TABLE"], "TRIAL-FILED");
     assert_eq!(
-        world.cloud.ask("s3:HeadObject", json!({"Bucket": "trial-site", "Key": "index.html"}))["ContentType"],
+        world.cloud.ask(
+            "s3:HeadObject",
+            json!({
+                "Bucket": "trial-site",
+                "Key": "index.html",
+            })
+        )["ContentType"],
         "text/html"
     );
     assert_eq!(world.added("logGroups"), ["/aws/lambda/TRIAL-FILER"]);
@@ -126,9 +132,12 @@ fn a_balancer_has_certificates_redirects_stickiness_and_an_access_log() {
         .cloud
         .ask("acm:RequestCertificate", json!({"DomainName": "*.example.com"}))["CertificateArn"]
         .clone();
-    assert!(eventually(|| world
-        .cloud
-        .ask("acm:DescribeCertificate", json!({"CertificateArn": certificate}))["Certificate"]["Status"]
+    assert!(eventually(|| world.cloud.ask(
+        "acm:DescribeCertificate",
+        json!({
+            "CertificateArn": certificate,
+        })
+    )["Certificate"]["Status"]
         == "ISSUED"));
     world.take_stock();
     let basket = |private: bool, port| {
@@ -262,7 +271,13 @@ fn populating_finishes_after_a_crash_and_never_overwrites() {
     );
     assert_eq!(
         row("60"),
-        json!({"id": {"N": "60"}, "zip": {"S": "7"}, "code": {"S": "007"}, "on": {"BOOL": true}, "sizes": {"L": [{"N": "1.50"}]}})
+        json!({
+            "id": {"N": "60"},
+            "zip": {"S": "7"},
+            "code": {"S": "007"},
+            "on": {"BOOL": true},
+            "sizes": {"L": [{"N": "1.50"}]},
+        })
     );
 }
 
@@ -274,10 +289,18 @@ fn in_a_reused_zone_only_our_records_are_ours() {
         json!({"Name": "example.com", "CallerReference": "theirs"}),
     );
     let zone = text(&made["HostedZone"]["Id"]);
-    let theirs = json!({"Name": "shop.example.com", "Type": "A", "TTL": 60, "ResourceRecords": [{"Value": "192.0.2.1"}]});
+    let theirs = json!({
+        "Name": "shop.example.com",
+        "Type": "A",
+        "TTL": 60,
+        "ResourceRecords": [{"Value": "192.0.2.1"}],
+    });
     world.cloud.ask(
         "route53:ChangeResourceRecordSets",
-        json!({"HostedZoneId": zone, "ChangeBatch": {"Changes": [{"Action": "CREATE", "ResourceRecordSet": theirs}]}}),
+        json!({
+            "HostedZoneId": zone,
+            "ChangeBatch": {"Changes": [{"Action": "CREATE", "ResourceRecordSet": theirs}]},
+        }),
     );
     world.take_stock();
     let basket = |name| {
@@ -431,7 +454,11 @@ servers: [{{name: nat, size: t3.micro, vpc: main, src_dst_check: false}}]"
 #[test]
 fn a_trail_goes_back_to_where_it_pointed() {
     let mut world = World::with_a_trail();
-    let before = json!({"Name": "audit", "CloudWatchLogsLogGroupArn": "arn:aws:logs:us-east-1:123456789012:log-group:theirs:*", "CloudWatchLogsRoleArn": "arn:aws:iam::123456789012:role/theirs"});
+    let before = json!({
+        "Name": "audit",
+        "CloudWatchLogsLogGroupArn": "arn:aws:logs:us-east-1:123456789012:log-group:theirs:*",
+        "CloudWatchLogsRoleArn": "arn:aws:iam::123456789012:role/theirs",
+    });
     world.cloud.ask("cloudtrail:UpdateTrail", before);
     world.take_stock();
     world.deploy("logs: [{name: audit, enable_cloudtrail_logging: true}]", "").exits(0);

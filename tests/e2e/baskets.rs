@@ -36,8 +36,15 @@ fn the_way_that_a_file_was_saved_makes_no_difference() {
         clean.replace('\n', "\r\n"),
         clean.replace('\n', "  \n").trim_end().to_owned(),
         format!("# A comment\n---\n{clean}...\n"),
-        clean.replace("true", "Yes").replace("retention_period", "retention-period").replace("30", "'30'"),
-        r#"{"msg_queues": [{"fifo": true, "name": "jobs"}], "logs": [{"name": "app", "retention_period": 30}], "appname": "trial"}"#.to_owned(),
+        clean
+            .replace("true", "Yes")
+            .replace("retention_period", "retention-period")
+            .replace("30", "'30'"),
+        concat!(
+            r#"{"msg_queues": [{"fifo": true, "name": "jobs"}], "#,
+            r#""logs": [{"name": "app", "retention_period": 30}], "appname": "trial"}"#,
+        )
+        .to_owned(),
     ];
     let expected = check(clean, "").exits(0).out;
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {

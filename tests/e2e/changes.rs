@@ -77,7 +77,12 @@ fn each_zone_can_have_its_own_nat_gateway() {
     };
     let world = World::with(&basket(false));
     let way_out = |zone| {
-        let filter = json!([{"Name": "association.subnet-id", "Values": [world.id(&format!("vpc/main/subnet/Subnet{zone}Private"))]}]);
+        let filter = json!([
+            {
+                "Name": "association.subnet-id",
+                "Values": [world.id(&format!("vpc/main/subnet/Subnet{zone}Private"))],
+            },
+        ]);
         let tables = world.cloud.ask("ec2:DescribeRouteTables", json!({"Filters": filter}));
         items(&tables["RouteTables"][0]["Routes"])
             .iter()
@@ -104,8 +109,12 @@ fn a_subnet_that_is_in_the_way_of_its_replacement_goes_first() {
     let world = World::with(&basket(24));
     world.groom_to(&basket(23), "--allow-replace").exits(0).says("deleted first");
     assert_eq!(
-        world.cloud.ask("ec2:DescribeSubnets", json!({"SubnetIds": world.added("Subnets")}))["Subnets"]
-            [0]["CidrBlock"],
+        world.cloud.ask(
+            "ec2:DescribeSubnets",
+            json!({
+                "SubnetIds": world.added("Subnets"),
+            })
+        )["Subnets"][0]["CidrBlock"],
         "10.9.0.0/23"
     );
     world.assert_cleans_up();

@@ -14,7 +14,13 @@ fn hazard_12_what_was_just_made_is_waited_for_and_a_mistyped_name_is_not() {
         .exits(2)
         .says("no instance profile of that name");
     assert_eq!(world.cloud.writes(0), [""; 0]);
-    world.cloud.fault(json!({"do": "error", "action": "ec2:RunInstances", "code": "InvalidParameterValue", "message": "Invalid IAM Instance Profile name", "times": 5}));
+    world.cloud.fault(json!({
+        "do": "error",
+        "action": "ec2:RunInstances",
+        "code": "InvalidParameterValue",
+        "message": "Invalid IAM Instance Profile name",
+        "times": 5,
+    }));
     world.deploy("servers: [{name: web, size: t3.micro}]", "").exits(0).says("attempt 5 failed");
     assert_eq!(world.added("Instances").len(), 1);
 }
@@ -115,7 +121,12 @@ fn hazard_15_eleven_deploys_share_one_log_policy() {
 #[test]
 fn hazard_16_a_barred_queue_name_gets_a_countdown_and_patience() {
     let world = World::new();
-    world.cloud.fault(json!({"do": "error", "action": "sqs:CreateQueue", "code": "QueueDeletedRecently", "times": 16}));
+    world.cloud.fault(json!({
+        "do": "error",
+        "action": "sqs:CreateQueue",
+        "code": "QueueDeletedRecently",
+        "times": 16,
+    }));
     world.deploy("msg_queues: [{name: jobs}]", "--detach").exits(0);
     world.await_status("again in");
     world.ok("watch TRIAL").says("attempt 16 failed");

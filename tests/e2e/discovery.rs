@@ -22,9 +22,20 @@ fn each_example_is_cleaned_up_from_an_empty_home_beside_look_alikes() {
         world.cloud.ask("sqs:CreateQueue", json!({"QueueName": "TRIAL-UNTAGGED"}));
         world.cloud.ask(
             "sqs:CreateQueue",
-            json!({"QueueName": "TRIAL-NAMESAKE", "tags": {"MU-ID": "TRIAL", "MU-MASTER-ID": "another"}}),
+            json!({
+                "QueueName": "TRIAL-NAMESAKE",
+                "tags": {"MU-ID": "TRIAL", "MU-MASTER-ID": "another"},
+            }),
         );
-        world.cloud.ask("ec2:CreateVpc", json!({"CidrBlock": "10.20.0.0/16", "TagSpecifications": [{"ResourceType": "vpc", "Tags": [{"Key": "Name", "Value": "TRIAL-MAIN"}]}]}));
+        world.cloud.ask(
+            "ec2:CreateVpc",
+            json!({
+                "CidrBlock": "10.20.0.0/16",
+                "TagSpecifications": [
+                    {"ResourceType": "vpc", "Tags": [{"Key": "Name", "Value": "TRIAL-MAIN"}]},
+                ],
+            }),
+        );
         world.take_stock();
         world.set("MUDECK_OWNER", "ci");
         world.ok(&format!("deploy \"$PROJECT/baskets/{example}.yaml\" --id TRIAL --yes"));
@@ -46,10 +57,21 @@ fn a_cleanup_by_id_honours_the_owner_protection_what_was_kept_and_a_strangers_re
          early}}]\n{zone}"
     ));
     world.ok("cleanup TRIAL --yes --only log/early --keep log/kept");
-    let theirs = json!({"Name": "theirs.own.test", "Type": "A", "TTL": 60, "ResourceRecords": [{"Value": "192.0.2.9"}]});
+    let theirs = json!({
+        "Name": "theirs.own.test",
+        "Type": "A",
+        "TTL": 60,
+        "ResourceRecords": [{"Value": "192.0.2.9"}],
+    });
     let zone = world.id("dnszone/own.test");
     let change = |world: &World, action| {
-        world.cloud.ask("route53:ChangeResourceRecordSets", json!({"HostedZoneId": zone, "ChangeBatch": {"Changes": [{"Action": action, "ResourceRecordSet": theirs}]}}))
+        world.cloud.ask(
+            "route53:ChangeResourceRecordSets",
+            json!({
+                "HostedZoneId": zone,
+                "ChangeBatch": {"Changes": [{"Action": action, "ResourceRecordSet": theirs}]},
+            }),
+        )
     };
     change(&world, "CREATE");
     move_to(&mut world, "fresh");

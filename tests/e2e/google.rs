@@ -324,7 +324,10 @@ fn a_cluster_changes_its_pools_beside_the_old_and_applies_its_manifests() {
     let link = world.id("container_cluster/apps");
     world.cloud.ask(
         "google:edit",
-        json!({"link": link, "set": {"currentMasterVersion": "1.33.1-gke.7", "endpoint": "127.0.0.1"}}),
+        json!({
+            "link": link,
+            "set": {"currentMasterVersion": "1.33.1-gke.7", "endpoint": "127.0.0.1"},
+        }),
     );
     world.assert_settled();
 
@@ -368,7 +371,14 @@ fn make_by_hand(world: &World) {
         "google:edit",
         json!({"link": format!("{PROJECT}/serviceAccounts/"), "set": {"_seen_at": 0}}),
     );
-    let disk = json!({"boot": true, "autoDelete": true, "initializeParams": {"sourceImage": "projects/debian-cloud/global/images/debian-13-v1", "diskSizeGb": "30"}});
+    let disk = json!({
+        "boot": true,
+        "autoDelete": true,
+        "initializeParams": {
+            "sourceImage": "projects/debian-cloud/global/images/debian-13-v1",
+            "diskSizeGb": "30",
+        },
+    });
     for (collection, body) in [
         (
             format!("{PROJECT}/global/networks"),
@@ -380,18 +390,37 @@ fn make_by_hand(world: &World) {
         ),
         (
             format!("{PROJECT}/global/firewalls"),
-            json!({"name": "open-web", "network": network, "sourceRanges": ["192.0.2.7"], "allowed": [{"IPProtocol": "tcp", "ports": ["443"]}]}),
+            json!({
+                "name": "open-web",
+                "network": network,
+                "sourceRanges": ["192.0.2.7"],
+                "allowed": [{"IPProtocol": "tcp", "ports": ["443"]}],
+            }),
         ),
         (
             format!("{zone}/instances"),
-            json!({"name": "wiki", "machineType": format!("{zone}/machineTypes/e2-small"), "disks": [disk], "labels": {"team": "docs"},
-            "networkInterfaces": [{"network": network, "subnetwork": subnet}], "metadata": {"items": [{"key": "role", "value": "wiki"}]},
-            "serviceAccounts": [{"email": email, "scopes": ["https://www.googleapis.com/auth/cloud-platform"]}]}),
+            json!({
+                "name": "wiki",
+                "machineType": format!("{zone}/machineTypes/e2-small"),
+                "disks": [disk],
+                "labels": {"team": "docs"},
+                "networkInterfaces": [{"network": network, "subnetwork": subnet}],
+                "metadata": {"items": [{"key": "role", "value": "wiki"}]},
+                "serviceAccounts": [
+                    {"email": email, "scopes": ["https://www.googleapis.com/auth/cloud-platform"]},
+                ],
+            }),
         ),
     ] {
         post(world, &format!("/compute/v1/{collection}"), body);
     }
-    let pools = ["default-pool", "big"].map(|name| json!({"name": name, "initialNodeCount": 1, "config": {"machineType": "e2-medium", "serviceAccount": email}}));
+    let pools = ["default-pool", "big"].map(|name| {
+        json!({
+            "name": name,
+            "initialNodeCount": 1,
+            "config": {"machineType": "e2-medium", "serviceAccount": email},
+        })
+    });
     let cluster =
         json!({"name": "legacy", "network": network, "subnetwork": subnet, "nodePools": pools});
     post(
@@ -409,7 +438,11 @@ fn make_by_hand(world: &World) {
         json!({"link": "b/gcf-sources/o/code.zip", "files": {"main.py": "pass"}}),
     );
     for name in ["works", "lost"] {
-        let build = json!({"runtime": "python313", "entryPoint": "main", "source": {"storageSource": {"bucket": "gcf-sources", "object": "code.zip"}}});
+        let build = json!({
+            "runtime": "python313",
+            "entryPoint": "main",
+            "source": {"storageSource": {"bucket": "gcf-sources", "object": "code.zip"}},
+        });
         let service =
             json!({"availableMemory": "256M", "timeoutSeconds": 60, "serviceAccountEmail": email});
         post(
@@ -420,7 +453,10 @@ fn make_by_hand(world: &World) {
     }
     world.cloud.ask(
         "google:edit",
-        json!({"link": format!("{PROJECT}/locations/europe-west1/functions/lost"), "set": {"_hex": ""}}),
+        json!({
+            "link": format!("{PROJECT}/locations/europe-west1/functions/lost"),
+            "set": {"_hex": ""},
+        }),
     );
 }
 
@@ -475,9 +511,13 @@ fn what_was_made_by_hand_is_adopted_as_it_is() {
 #[test]
 fn expired_credentials_hold_the_run_until_they_work_again() {
     let world = World::new();
-    world.cloud.fault(
-        json!({"do": "error", "action": "google:storage.buckets.*", "skip": 1, "times": -1, "code": "ExpiredToken"}),
-    );
+    world.cloud.fault(json!({
+        "do": "error",
+        "action": "google:storage.buckets.*",
+        "skip": 1,
+        "times": -1,
+        "code": "ExpiredToken",
+    }));
     world.cloud.calm();
     world.deploy(&format!("{TOP}buckets: [{{name: a}}]"), "--detach").exits(0);
     assert!(eventually(|| !world.journalled("held").is_empty()));
@@ -499,7 +539,14 @@ fn a_key_file_gives_the_caller_and_the_project() {
         .exits(0)
         .out;
     let file = |key: &str| {
-        json!({"type": "service_account", "project_id": "from-file", "client_email": "ci@example.com", "private_key_id": "1", "private_key": key}).to_string()
+        json!({
+            "type": "service_account",
+            "project_id": "from-file",
+            "client_email": "ci@example.com",
+            "private_key_id": "1",
+            "private_key": key,
+        })
+        .to_string()
     };
     operator.write("key.json", file(&key));
     operator.set("GOOGLE_APPLICATION_CREDENTIALS", "key.json");

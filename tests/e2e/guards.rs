@@ -64,7 +64,13 @@ fn cleanup_spares_the_machine_that_it_runs_on_and_its_way_out() {
     let image = &world.cloud.accepted("ec2:RunInstances")[0]["ImageId"];
     let guest = world.cloud.ask(
         "ec2:RunInstances",
-        json!({"ImageId": image, "MinCount": 1, "MaxCount": 1, "SubnetId": subnet, "InstanceType": "t3.micro"}),
+        json!({
+            "ImageId": image,
+            "MinCount": 1,
+            "MaxCount": 1,
+            "SubnetId": subnet,
+            "InstanceType": "t3.micro",
+        }),
     );
     world.set("MUDECK_INSTANCE_ID", text(&guest["Instances"][0]["InstanceId"]));
     world.run("cleanup TRIAL --yes").exits(1).says("vpc/main is this machine's way out");

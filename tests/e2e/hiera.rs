@@ -21,10 +21,18 @@ fn world() -> World {
     world.set("MUDECK_TIME_SCALE", 1);
     world.cloud.calm();
     let data = json!({
-        "motd": "from metadata", "enabled": "false", "packages": ["nginx", ["curl"]], "users": {"%{role}": {"shell": "sh"}, "root": {"uid": "0"}},
-        "odd": ["10-20", "12:30", "1e3", "007", 7, "-42", "null", "True"], "greeting": "%{hiera('Endpoint')} for %{::role}",
+        "motd": "from metadata",
+        "enabled": "false",
+        "packages": ["nginx", ["curl"]],
+        "users": {"%{role}": {"shell": "sh"}, "root": {"uid": "0"}},
+        "odd": ["10-20", "12:30", "1e3", "007", 7, "-42", "null", "True"],
+        "greeting": "%{hiera('Endpoint')} for %{::role}",
     });
-    let topic = json!({"Type": "AWS::SNS::Topic", "Properties": {"TopicName": "web"}, "Metadata": {"hiera": data}});
+    let topic = json!({
+        "Type": "AWS::SNS::Topic",
+        "Properties": {"TopicName": "web"},
+        "Metadata": {"hiera": data},
+    });
     let template =
         json!({"Resources": {"Web": topic}, "Outputs": {"Endpoint": {"Value": "db.internal"}}});
     world.cloud.ask(
@@ -146,7 +154,11 @@ hierarchy:
             world.path("counted").display()
         ),
     );
-    world.write("facts.json", r#"{"stack": "core", "role": "Web", "hostname": "a", "domain": "test", "fqdn": "a.test", "clientcert": "a.test"}"#);
+    world.write(
+        "facts.json",
+        r#"{"stack": "core", "role": "Web", "hostname": "a", "domain": "test",
+            "fqdn": "a.test", "clientcert": "a.test"}"#,
+    );
     let puppet = "chmod +x counted; \"$PROJECT/tests/puppet-lookup\" greeting --facts facts.json \
                   --node a.test --render-as json --environmentpath \"$PWD/code\" --confdir puppet \
                   --vardir puppet --basemodulepath \"$PROJECT/puppet\"";

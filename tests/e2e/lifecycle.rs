@@ -72,7 +72,12 @@ fn the_example_goes_from_deploy_to_cleanup() {
         "180"
     );
     assert_eq!(
-        world.cloud.ask("logs:DescribeMetricFilters", json!({"logGroupName": "TRIAL-APP"}))["metricFilters"],
+        world.cloud.ask(
+            "logs:DescribeMetricFilters",
+            json!({
+                "logGroupName": "TRIAL-APP",
+            })
+        )["metricFilters"],
         json!([])
     );
     assert_eq!(world.census(), census);
@@ -153,7 +158,15 @@ fn events_and_listings_have_the_promised_fields() {
     let (id, listed) =
         (text(&events[0]["deploy_id"]), world.ok("list --json").json()["deploys"][0].clone());
     assert!(regex::Regex::new(r"^TRIAL-STAGE-\d{10}-[A-Z]{2}$").unwrap().is_match(id));
-    let expected = json!({"deploy_id": id, "appname": "trial", "environment": "stage", "state": "ready", "action": "deploy", "account": "123456789012", "regions": ["us-east-1"]});
+    let expected = json!({
+        "deploy_id": id,
+        "appname": "trial",
+        "environment": "stage",
+        "state": "ready",
+        "action": "deploy",
+        "account": "123456789012",
+        "regions": ["us-east-1"],
+    });
     for (field, value) in expected.as_object().unwrap() {
         assert_eq!(listed[field], *value);
     }
@@ -213,7 +226,12 @@ fn a_cleanup_keeps_what_is_asked_for_and_all_that_it_needs() {
     world.ok("cleanup TRIAL --keep app --yes").says("log/app needs it");
     assert_eq!(world.census().into_keys().collect::<Vec<_>>(), ["Topics", "logGroups"]);
     assert_eq!(
-        world.cloud.ask("logs:ListTagsLogGroup", json!({"logGroupName": "TRIAL-APP"}))["tags"]["MU-RETAIN"],
+        world.cloud.ask(
+            "logs:ListTagsLogGroup",
+            json!({
+                "logGroupName": "TRIAL-APP",
+            })
+        )["tags"]["MU-RETAIN"],
         "true"
     );
     world.run("groom TRIAL --yes").exits(2).says("--revive");

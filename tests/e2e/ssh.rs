@@ -252,7 +252,8 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
 - name: write the settings
   copy:
     dest: "{{ out }}settings"
-    content: "{{ mu_deployment.msg_queues.jobs.url }} {{ mu_vaults[mu_name].secrets.token }} {{ mu_vaults[mu_deploy_id].db.password }} {{ mu_vaults.team.api }}"
+    content: "{{ mu_deployment.msg_queues.jobs.url }} {{ mu_vaults[mu_name].secrets.token }}
+      {{ mu_vaults[mu_deploy_id].db.password }} {{ mu_vaults.team.api }}"
 - debug: {var: mu_vaults}
 - shell: echo run >>{{ out }}runs
 "#;

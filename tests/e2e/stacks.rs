@@ -42,7 +42,12 @@ fn a_stack_shows_its_resources_outputs_and_events_and_changes_by_a_change_set() 
         .says("Two (AWS::SNS::Topic): remove")
         .says("--prune");
     assert_eq!(
-        world.cloud.ask("cloudformation:ListChangeSets", json!({"StackName": "TRIAL-CORE"}))["Summaries"],
+        world.cloud.ask(
+            "cloudformation:ListChangeSets",
+            json!({
+                "StackName": "TRIAL-CORE",
+            })
+        )["Summaries"],
         json!([])
     );
     world.groom_to(BASKET, "--prune").exits(0);
@@ -77,7 +82,10 @@ fn a_deploy_sits_in_a_network_that_a_stack_made() {
     let basket = "parameters: [{name: network, from_stack: {name: base, output: \
                   Vpc}}]\nfirewall_rules: [{name: door, vpc: {id: <%= network %>}}]";
     world.deploy(basket, "").exits(2).says("no stack `base` with the output `Vpc`");
-    let template = json!({"Resources": {"Net": {"Type": "AWS::EC2::VPC", "Properties": {"CidrBlock": "10.5.0.0/16"}}}, "Outputs": {"Vpc": {"Value": {"Ref": "Net"}}}});
+    let template = json!({
+        "Resources": {"Net": {"Type": "AWS::EC2::VPC", "Properties": {"CidrBlock": "10.5.0.0/16"}}},
+        "Outputs": {"Vpc": {"Value": {"Ref": "Net"}}},
+    });
     world.cloud.ask(
         "cloudformation:CreateStack",
         json!({"StackName": "base", "TemplateBody": template.to_string()}),

@@ -79,7 +79,13 @@ fn hazard_04_an_unconfirmed_subscription_is_shown_and_let_be() {
 fn hazard_05_a_listing_that_fails_is_never_taken_for_empty() {
     let world = World::with("logs: [{name: a}, {name: b}, {name: c}]");
     let throttle = |times| {
-        world.cloud.fault(json!({"do": "error", "action": "logs:DescribeLogGroups", "holding": "page-", "code": "ThrottlingException", "times": times}))
+        world.cloud.fault(json!({
+            "do": "error",
+            "action": "logs:DescribeLogGroups",
+            "holding": "page-",
+            "code": "ThrottlingException",
+            "times": times,
+        }))
     };
     throttle(3);
     world.assert_settled();
@@ -97,7 +103,12 @@ fn hazard_05_a_listing_that_fails_is_never_taken_for_empty() {
 fn hazard_06_only_the_owning_service_is_believed() {
     let world = World::with("notifiers: [{name: news}]");
     let topic = world.id("notifier/news");
-    world.cloud.fault(json!({"do": "answer", "action": "tag:GetResources", "times": -1, "result": {"ResourceTagMappingList": [{"ResourceARN": topic}]}}));
+    world.cloud.fault(json!({
+        "do": "answer",
+        "action": "tag:GetResources",
+        "times": -1,
+        "result": {"ResourceTagMappingList": [{"ResourceARN": topic}]},
+    }));
     world.cloud.ask("sns:DeleteTopic", json!({"TopicArn": topic}));
     world.run("groom TRIAL --noop --exit-code").exits(3).says("deleted outside mudeck");
     let mark = world.cloud.mark();

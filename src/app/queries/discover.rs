@@ -174,8 +174,7 @@ fn rebuild(inventory: &Inventory, objects: &[&Object], system: &dyn System) -> D
         }
         let address = address_of(object, parent);
         let is_first = taken.insert(address.clone());
-        let reserved =
-            inventory.catalogue.cloud_or_default(&object.site.cloud).reserved_tag_prefix();
+        let cloud = inventory.catalogue.cloud_or_default(&object.site.cloud);
         let standing = if is_first { Standing::Current } else { Standing::Replaced };
         let has = |key| seen.tag(key).is_some();
         let record = Record {
@@ -186,7 +185,6 @@ fn rebuild(inventory: &Inventory, objects: &[&Object], system: &dyn System) -> D
             site: object.site.clone(),
             name: object.label().to_owned(),
             asked_name: object.label().to_owned(),
-
             want: concealed(&seen.spec),
             outputs: seen.outputs.clone(),
             parent: parent.map(|parent| parent.token.clone()),
@@ -194,7 +192,7 @@ fn rebuild(inventory: &Inventory, objects: &[&Object], system: &dyn System) -> D
                 .tags
                 .clone()
                 .into_iter()
-                .filter(|(key, _)| !key.starts_with(reserved))
+                .filter(|(key, _)| !cloud.is_reserved_tag(key))
                 .collect(),
             protect: parent.map_or(has(tags::PROTECT), |parent| parent.protect),
             retained: parent.map_or(has(tags::RETAIN), |parent| parent.retained),

@@ -11,7 +11,12 @@ pub fn status(status: &Status, now: Time) -> Json {
         let (singular, name) = (resource.address.type_name(), resource.address.name());
         let part = |row: &crate::status::Row| {
             let id = status.ledger.current(&row.step.row).and_then(|record| record.id());
-            json!({"part": row.step.row, "state": status.state_of(row), "cloud_id": id, "message": status.reason(row, now)})
+            json!({
+                "part": row.step.row,
+                "state": status.state_of(row),
+                "cloud_id": id,
+                "message": status.reason(row, now),
+            })
         };
         json!({
             "type": singular,
@@ -31,7 +36,16 @@ pub fn status(status: &Status, now: Time) -> Json {
 
 pub fn plan(order: &Order) -> Json {
     let plan = &order.approval.plan;
-    let step = |step: &mudeck_model::Step| json!({"resource": step.resource, "part": step.row, "action": step.action.word(), "name": step.name, "changes": step.changes, "cautions": step.cautions});
+    let step = |step: &mudeck_model::Step| {
+        json!({
+            "resource": step.resource,
+            "part": step.row,
+            "action": step.action.word(),
+            "name": step.name,
+            "changes": step.changes,
+            "cautions": step.cautions,
+        })
+    };
     json!({
         "deploy_id": order.deploy.id,
         "action": plan.kind,

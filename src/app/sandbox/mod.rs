@@ -9,13 +9,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
-pub use install::python;
 use mudeck_engine::Sandbox;
 use mudeck_store::{Home, Lock};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
+
+pub use install::python;
 
 pub const REGION: &str = "us-east-1";
 

@@ -14,7 +14,7 @@ mod listener_layout;
 pub mod members;
 mod service;
 mod target_group;
-mod targets;
+pub mod targets;
 
 use std::collections::BTreeSet;
 

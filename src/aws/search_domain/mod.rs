@@ -13,13 +13,14 @@ pub mod service;
 
 use std::collections::BTreeMap;
 
+use mudeck_basket::Value;
+use mudeck_model::Record;
+use mudeck_provider::{Endpoint, Tunnelling};
+
 use blocks::{Cognito, Domain, Network};
 use domain::KIBANA;
 use linked_role::LinkedRole;
 use log_access::LogAccess;
-use mudeck_basket::Value;
-use mudeck_model::Record;
-use mudeck_provider::{Endpoint, Tunnelling};
 
 use crate::log::{LogGroupEvents, existing_group};
 use crate::role::{grants_of, trusting};

@@ -21,13 +21,14 @@ mod static_ip;
 mod storage;
 mod volumes;
 
+use mudeck_model::Name;
+use mudeck_provider::grooming::{self, admins};
+use mudeck_provider::remote::{Play, SecretItem};
+
 pub use instance::Instance;
 use instance::PUBLIC_DNS_NAME;
 use key_pair::KeyPair;
 use machine_image::MachineImage;
-use mudeck_model::Name;
-use mudeck_provider::grooming::{self, admins};
-use mudeck_provider::remote::{Play, SecretItem};
 use password::Password;
 use retirement::Retirement;
 use snapshot::Snapshot;

@@ -18,11 +18,13 @@ mod subnet;
 mod tables;
 mod writing;
 
-use address::ElasticIp;
-use gateways::{InternetGateway, NatGateway};
-use layout::Layout;
 use mudeck_engine::Unresolved;
 use mudeck_model::{Name, tags};
+
+use address::ElasticIp;
+pub use gateways::InternetGateway;
+use gateways::NatGateway;
+use layout::Layout;
 pub use network::Vpc;
 use routing::{Route, RouteTable};
 pub use subnet::Subnet;

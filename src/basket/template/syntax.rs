@@ -64,8 +64,11 @@ const OPERATORS: [&[(&str, Operator)]; 3] = [
 
 #[expect(clippy::expect_used, reason = "the pattern is a constant")]
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#[^\n]*|nil\?|parameter\?|-?[0-9]+(?:\.[0-9]+)?|\$?[A-Za-z0-9_]+|==|!=|&&|\|\||::|\S"#)
-        .expect("a valid pattern")
+    let strings = r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#;
+    let comments = r"#[^\n]*";
+    let words = r"nil\?|parameter\?|-?[0-9]+(?:\.[0-9]+)?|\$?[A-Za-z0-9_]+";
+    let operators = r"==|!=|&&|\|\||::|\S";
+    Regex::new(&format!("(?s){strings}|{comments}|{words}|{operators}")).expect("a valid pattern")
 });
 
 type Parsed<T> = Result<T, String>;

@@ -9,15 +9,16 @@ mod notice;
 mod preview;
 mod teardown;
 
+use crossterm::event::{KeyCode, KeyEvent};
+use mudeck_model::Order;
+use ratatui::layout::Rect;
+
 pub use adoption::Adoption;
 pub use confirm::Confirm;
-use crossterm::event::{KeyCode, KeyEvent};
 pub use editor::Editor;
 pub use launcher::Launcher;
-use mudeck_model::Order;
 pub use notice::Notice;
 pub use preview::Preview;
-use ratatui::layout::Rect;
 
 use super::messages::{Message, Outbox};
 use super::paint::Painter;
@@ -31,6 +32,7 @@ pub enum Verdict {
 }
 
 pub trait Dialog {
+    /// Takes every key while it is the top dialog. Slow work goes to the outbox.
     fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict;
 
     /// Ignored unless the dialog says otherwise, so that a paste never confirms anything.
@@ -46,6 +48,7 @@ pub trait Dialog {
         None
     }
 
+    /// Draws over what is there, at any size of screen. It never waits.
     fn draw(&mut self, painter: &mut Painter, screen: Rect);
 }
 

@@ -22,8 +22,9 @@ use mudeck_basket::{Inputs, Report};
 use mudeck_model::DeployId;
 use mudeck_model::clock::blocking;
 use mudeck_store::{Home, Revision};
-use tasks::{Lane, OnFailure, Tasks};
 use tokio::sync::mpsc::Sender;
+
+use tasks::{Lane, OnFailure, Tasks};
 
 use super::messages::{Answer, Effect, Message, Remote, Steering};
 

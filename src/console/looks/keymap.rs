@@ -24,7 +24,8 @@ macro_rules! actions {
             $(#[serde(rename = $name)] $action,)*
         }
 
-        const DEFAULTS: &[(Action, &str, Scope, &str, &str)] = &[$((Action::$action, $name, Scope::$scope, $keys, $about),)*];
+        const DEFAULTS: &[(Action, &str, Scope, &str, &str)] =
+            &[$((Action::$action, $name, Scope::$scope, $keys, $about),)*];
     };
 }
 

@@ -57,13 +57,16 @@ fn a_click_selects() {
 #[test]
 fn marks_narrow_a_groom_and_space_keeps_in_a_teardown() {
     let groom = Scene::failed().press("jj  R");
-    assert!(
-        matches!(last_request(&groom), PlanRequest::Groom(groom) if groom.scope.only == ["log/app", "log/catalog-slowlog"])
-    );
+    let marked = ["log/app", "log/catalog-slowlog"];
+    assert!(matches!(
+        last_request(&groom),
+        PlanRequest::Groom(groom) if groom.scope.only == marked
+    ));
     let teardown = Scene::failed().press("X").planned("cleanup", "delete").press(" shop\n");
-    assert!(
-        matches!(last_request(&teardown), PlanRequest::Cleanup(cleanup) if cleanup.scope.keep.len() == 1)
-    );
+    assert!(matches!(
+        last_request(&teardown),
+        PlanRequest::Cleanup(cleanup) if cleanup.scope.keep.len() == 1
+    ));
     assert!(
         !teardown.0.outbox.effects.iter().any(|effect| matches!(effect, Effect::Start(_))),
         "the plan on show was out of date"

@@ -52,10 +52,6 @@ impl Cloud for Scenery {
     async fn identify(&self, _: &Context) -> Result<Identity> {
         not_called()
     }
-
-    fn reserved_tag_prefix(&self) -> &'static str {
-        "scenery:"
-    }
 }
 
 #[async_trait]

@@ -43,7 +43,13 @@ pub fn row(seconds: i64, row: &str, state: &str, message: &str) -> Entry {
 
 fn ready(seconds: i64, address: &str, outputs: Json) -> [Entry; 2] {
     let site = json!({"cloud": CLOUD, "region": "us-east-1"});
-    let record = json!({"token": address, "site": site, "address": address, "id": outputs["id"], "outputs": outputs});
+    let record = json!({
+        "token": address,
+        "site": site,
+        "address": address,
+        "id": outputs["id"],
+        "outputs": outputs,
+    });
     [entry(seconds, json!({"record": record})), row(seconds, address, "ready", "")]
 }
 
@@ -51,16 +57,42 @@ pub fn order(id: &str, kind: &str, action: &str) -> Order {
     let step = |(row, after, expected): (&str, &str, u32)| {
         let resource = row.splitn(3, '/').take(2).collect::<Vec<_>>().join("/");
         let is_domain = row.starts_with("search");
-        let changes =
-            is_domain.then(|| json!({"field": "cluster", "from": {"instance_count": 1}, "to": {"instance_count": 2}}));
+        let changes = is_domain.then(|| {
+            json!({
+                "field": "cluster",
+                "from": {"instance_count": 1},
+                "to": {"instance_count": 2},
+            })
+        });
         let cautions = is_domain.then(|| json!({"kind": "data", "text": "its indexes"}));
         let noun = if row.contains("nat") { "NAT gateway" } else { row.split('/').next().unwrap() };
-        json!({"row": row, "resource": resource, "noun": noun, "action": action, "after": [after], "expected": expected,
-            "changes": Vec::from_iter(changes), "cautions": Vec::from_iter(cautions)})
+        json!({
+            "row": row,
+            "resource": resource,
+            "noun": noun,
+            "action": action,
+            "after": [after],
+            "expected": expected,
+            "changes": Vec::from_iter(changes),
+            "cautions": Vec::from_iter(cautions),
+        })
     };
-    let deploy = json!({"id": id, "appname": "shop", "environment": "prod", "owner": "o", "created_by": "ops", "host": "bastion"});
+    let deploy = json!({
+        "id": id,
+        "appname": "shop",
+        "environment": "prod",
+        "owner": "o",
+        "created_by": "ops",
+        "host": "bastion",
+    });
     let plan = json!({"kind": kind, "whole": true, "steps": PARTS.map(step)});
-    let approval = json!({"plan": plan, "revision": 1, "user": "ops", "accounts": {"": "123456789012"}, "regions": ["us-east-1"]});
+    let approval = json!({
+        "plan": plan,
+        "revision": 1,
+        "user": "ops",
+        "accounts": {"": "123456789012"},
+        "regions": ["us-east-1"],
+    });
     serde_json::from_value(json!({"deploy": deploy, "approval": approval})).unwrap()
 }
 
@@ -94,7 +126,12 @@ impl Scene {
         entries.extend(ready(5, "vpc/main/subnet/public", json!({"id": "subnet-0c2d"})));
         entries.push(row(5, "search_domain/catalog", "working", "AWS is creating the nodes"));
         entries.push(row(5, "vpc/main/nat/public", "working", "creating"));
-        let retry = json!({"row": "vpc/main/nat/public", "state": "working", "message": "attempt 3 failed: Rate exceeded", "until": at(257)});
+        let retry = json!({
+            "row": "vpc/main/nat/public",
+            "state": "working",
+            "message": "attempt 3 failed: Rate exceeded",
+            "until": at(257),
+        });
         entries.push(entry(250, json!({"row": retry})));
         Self::empty(Mode::Normal).with_deploy(ID).journal(entries)
     }

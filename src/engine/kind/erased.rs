@@ -118,7 +118,8 @@ impl<K: Kind> AnyKind for Erased<K> {
     }
 
     fn collides(&self, old: &Json, new: &Json) -> bool {
-        matches!((K::deserialize(old), K::deserialize(new)), (Ok(old), Ok(new)) if old.collides(&new))
+        let settings = (K::deserialize(old), K::deserialize(new));
+        matches!(settings, (Ok(old), Ok(new)) if old.collides(&new))
     }
 
     fn is_running(&self, observed: &Observed) -> bool {

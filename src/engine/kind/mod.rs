@@ -6,9 +6,10 @@ mod object;
 mod spec;
 
 use async_trait::async_trait;
+use mudeck_model::{Change, Part, Power, Record, Tags};
+
 pub use erased::{AnyKind, tagged, untagged};
 pub use info::{KindInfo, Ownership};
-use mudeck_model::{Change, Part, Power, Record, Tags};
 pub use object::{Observed, Phase, Target};
 pub use spec::{Effect, Field, Spec, Unresolved};
 

@@ -10,13 +10,14 @@ mod removal;
 
 use std::collections::BTreeSet;
 
+use mudeck_model::text::suggestion;
+use mudeck_model::{Address, Plan, RefusalCause};
+use mudeck_store::Timings;
+
 pub use claim::claim;
 pub use cleanup::{CleanupScope, cleanup};
 pub use groom::{GroomScope, groom};
 pub use live::{Live, observe_live};
-use mudeck_model::text::suggestion;
-use mudeck_model::{Address, Plan, RefusalCause};
-use mudeck_store::Timings;
 pub use power::power;
 
 /// The resources that the operator's words name. A word that names none, or several, is refused.

@@ -6,11 +6,12 @@ mod writer;
 mod yaml;
 
 use async_trait::async_trait;
-pub use inventory::{Inventory, Object};
 use mudeck_engine::{Context, Fault, Kind, KindInfo, Result};
 use mudeck_model::Tags;
-pub use scan::{Search, scan};
 use serde_json::Value as Json;
+
+pub use inventory::{Inventory, Object};
+pub use scan::{Search, scan};
 pub use writer::{Content, Writer, Written, adoptable, write};
 pub use yaml::bare_number;
 

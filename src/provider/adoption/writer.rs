@@ -152,12 +152,7 @@ impl<'a> Writer<'a> {
         }
         let is_own = |key: &str| {
             !key.to_uppercase().starts_with(tags::RESERVED_PREFIX)
-                && !self
-                    .inventory
-                    .catalogue
-                    .clouds
-                    .iter()
-                    .any(|cloud| key.starts_with(cloud.reserved_tag_prefix()))
+                && !self.inventory.catalogue.clouds.iter().any(|cloud| cloud.is_reserved_tag(key))
                 && key != tags::NAME
         };
         keys["tags"] = object

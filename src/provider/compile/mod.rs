@@ -18,11 +18,13 @@ mod tagging;
 
 use std::collections::BTreeSet;
 
-pub use keys::{common_keys, region_shape, top_keys};
-pub use lookup::{Found, Selector, reference_keys, tag_shape};
 use mudeck_basket::shape::Shape;
 use mudeck_basket::{Basket, Node, Span, Value, conform};
 use mudeck_model::{Choices, Part, Reliance};
+use serde_json::{Value as Json, json};
+
+pub use keys::{common_keys, region_shape, top_keys};
+pub use lookup::{Found, Selector, reference_keys, tag_shape};
 pub use naming::Naming;
 pub use parts::Draft;
 use pass::Pass;
@@ -30,7 +32,6 @@ pub use pass::{CompileInput, Question};
 pub use pins::Pins;
 pub use scope::Scope;
 pub use secrets::secret_name;
-use serde_json::{Value as Json, json};
 pub use sites::SiteChoice;
 
 use crate::Catalogue;

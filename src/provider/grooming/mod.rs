@@ -4,7 +4,6 @@ pub mod admins;
 mod keys;
 mod roles;
 
-pub use keys::{keys, login_name};
 use mudeck_basket::Node;
 use mudeck_engine::{Context, Fault, Result};
 use mudeck_model::expr::{id_of, output};
@@ -12,6 +11,8 @@ use mudeck_model::text::fingerprint;
 use mudeck_model::{Address, Expr, Sealed, Secret};
 use mudeck_store::Vault;
 use serde_json::{Value as Json, json};
+
+pub use keys::{keys, login_name};
 
 use super::compile::Scope;
 use crate::SshRoute;
@@ -197,7 +198,8 @@ fn variables(scope: &mut Scope, spec: &Node) -> Json {
         "mu": map(scope, "groomer_variables"),
         "application_attributes": map(scope, "application_attributes"),
         "mu_parameters": scope.parameters(),
-        "mu_admin_email": scope.top().list("admins").first().map_or("", |admin| admin.text("email")),
+        "mu_admin_email":
+            scope.top().list("admins").first().map_or("", |admin| admin.text("email")),
     });
     for entry in spec.get("ansible_vars").entries() {
         let is_name =

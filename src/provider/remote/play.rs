@@ -28,7 +28,8 @@ pub const GRANT_HINT: &str = "`mudeck secret set` stores one";
 const FIRST_CONTACT: &str = r#"set -e; umask 077; keys=$(cat)
 if command -v cloud-init >/dev/null; then cloud-init status --wait >/dev/null 2>&1 || true; fi
 mkdir -p "$HOME/.ssh"; cd "$HOME/.ssh"; touch authorized_keys
-{ grep -v ' mudeck-admin$' authorized_keys || true; [ -z "$keys" ] || printf '%s\n' "$keys"; } >authorized_keys.new
+{ grep -v ' mudeck-admin$' authorized_keys || true
+[ -z "$keys" ] || printf '%s\n' "$keys"; } >authorized_keys.new
 mv authorized_keys.new authorized_keys"#;
 
 /// What must not be copied into every server that is made from an image.
@@ -293,7 +294,10 @@ impl Grooming<'_> {
             "mu_name": ssh.host.name,
             "mu_deploy_id": session.deploy.id,
             "mu_environment": session.deploy.environment.to_lowercase(),
-            "mu_canonical_ip": own["public_ip_address"].as_str().filter(|_| !self.run.is_near).or(own["private_ip_address"].as_str()),
+            "mu_canonical_ip": own["public_ip_address"]
+                .as_str()
+                .filter(|_| !self.run.is_near)
+                .or(own["private_ip_address"].as_str()),
             "cloudprovider": cx.site.cloud,
             "ec2": own,
             "mu_deployment": data,

@@ -137,7 +137,9 @@ impl Playbook {
         let inventory =
             json!({group: {"hosts": {&host.name: {"ansible_ssh_common_args": arguments}}}});
         let source = format!("/proc/{}/fd/{}", system.pid(), file.as_raw_fd());
-        let play = json!([{"hosts": "all", "become": host.user != "root", "vars_files": [source], "roles": roles}]);
+        let play = json!([
+            {"hosts": "all", "become": host.user != "root", "vars_files": [source], "roles": roles},
+        ]);
         std::fs::write(folder.path().join("hosts.json"), inventory.to_string())?;
         std::fs::write(folder.path().join("play.yml"), play.to_string())?;
         let mut secrets = spellings(&variables["mu_vaults"]);

@@ -50,10 +50,6 @@ impl Cloud for Sim {
         let (key, caller) = (cx.site.profile.clone().unwrap_or_default(), cx.system().user());
         Ok(Identity { key, account: "1".into(), caller, custom_endpoint: None })
     }
-
-    fn reserved_tag_prefix(&self) -> &'static str {
-        "sim:"
-    }
 }
 
 /// The simulated types cannot be adopted, or found without their records.

@@ -7,15 +7,11 @@ use mudeck_model::{DeployId, RowState};
 use mudeck_store::Store;
 
 use super::scenario::*;
-use crate::{Command, Conditions, ID, Simulation, simulate};
+use crate::{Command, ID};
 
 fn many_tables(count: usize) -> String {
     let tables: Vec<_> = (0..count).map(|number| format!("{{name: t{number}}}")).collect();
     format!("appname: trial\ntables: [{}]", tables.join(", "))
-}
-
-fn in_calm(test: impl AsyncFnOnce(&Simulation)) {
-    simulate(1, Conditions::CALM, test).unwrap();
 }
 
 #[test]

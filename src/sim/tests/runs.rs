@@ -21,10 +21,6 @@ fn transcript(seed: u64) -> String {
     simulate(seed, Conditions::ROUGH, life).unwrap()
 }
 
-fn in_calm(test: impl AsyncFnOnce(&Simulation)) {
-    simulate(1, Conditions::CALM, test).unwrap();
-}
-
 #[test]
 fn the_same_seed_gives_the_same_run_and_no_secret_is_journalled() {
     for seed in 0..20 {

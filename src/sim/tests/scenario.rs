@@ -5,7 +5,7 @@ use mudeck_model::{DeployId, Entry, Token};
 use mudeck_store::JournalReader;
 
 use crate::cloud::NewObject;
-use crate::{Command, ID, Object, Simulation};
+use crate::{Command, Conditions, ID, Object, Simulation, simulate};
 
 pub const FIRST: &str = "
 appname: trial
@@ -60,6 +60,11 @@ pub const AFTER: [&[&str]; 3] = [
     ],
     &["grant", "snapshot jobs", "snapshot web", "snapshot web"],
 ];
+
+/// Runs a test on a cloud with no faults and no lag.
+pub fn in_calm(test: impl AsyncFnOnce(&Simulation)) {
+    simulate(1, Conditions::CALM, test).unwrap();
+}
 
 fn in_words(object: &Object) -> String {
     let part = object.tags.get("MU-PART").map_or("", String::as_str);

@@ -72,7 +72,12 @@ impl Cloud {
         let (service, operation) = action.split_once(':').unwrap();
         self.control(
             "ask",
-            &json!({"service": service, "region": self.region, "operation": operation, "params": params}),
+            &json!({
+                "service": service,
+                "region": self.region,
+                "operation": operation,
+                "params": params,
+            }),
         )
     }
 
@@ -88,7 +93,10 @@ impl Cloud {
         let tags = self.ask("logs:ListTagsLogGroup", json!({"logGroupName": name}));
         self.ask(
             "logs:UntagLogGroup",
-            json!({"logGroupName": name, "tags": tags["tags"].as_object().unwrap().keys().collect::<Vec<_>>()}),
+            json!({
+                "logGroupName": name,
+                "tags": tags["tags"].as_object().unwrap().keys().collect::<Vec<_>>(),
+            }),
         );
     }
 

@@ -10,11 +10,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+pub use serde_json::{Value as Json, json};
+
 pub use cloud::{Cloud, tool};
 pub use operator::{Operator, Said};
-use parking_lot::Mutex;
 pub use recording::Recording;
-pub use serde_json::{Value as Json, json};
 pub use sshd::Sshd;
 pub use terminal::Terminal;
 pub use world::World;

@@ -9,13 +9,14 @@ use mudeck_provider::adoption::{Inventory, Object, Writer};
 use serde_json::{Value as Json, json};
 
 use super::texts;
+use crate::loadbalancer::targets::{ClassicMember, Member};
 use crate::support::outputs::IS_DEFAULT;
 use crate::vpc::{Subnet, Vpc};
 
 /// The name of the kind.
 pub const VPC: &str = Vpc::INFO.name;
-const TARGET: &str = "aws.target";
-const CLASSIC_TARGET: &str = "aws.classic_target";
+const TARGET: &str = Member::INFO.name;
+const CLASSIC_TARGET: &str = ClassicMember::INFO.name;
 
 /// The name of a subnet or a table, which no other of its kind in the VPC has.
 pub fn name_in_vpc(inventory: &Inventory, object: &Object) -> String {
