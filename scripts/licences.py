@@ -36,7 +36,8 @@ def suits(expression: str) -> bool:
 
 
 def main() -> None:
-    linked = {tuple(line.split()[:2]) for line in cargo("tree", "--edges=normal", "--prefix=none").splitlines()}
+    tree = cargo("tree", "--package=mudeck", "--edges=normal", "--prefix=none")
+    linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
     host = subprocess.run(["rustc", "--print=host-tuple"], check=True, capture_output=True, text=True).stdout.strip()
     crates = json.loads(cargo("metadata", "--format-version=1", f"--filter-platform={host}"))["packages"]
     holders: dict[str, list[str]] = {}
