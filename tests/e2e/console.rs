@@ -229,3 +229,13 @@ fn hazard_26_only_the_typed_name_deletes() {
     terminal.shows("OTHER").press("trial\r").shows("TRIAL: cleanup done");
     assert_eq!(world.added("Queues"), ["OTHER-JOBS"]);
 }
+
+#[test]
+fn a_journal_that_cannot_be_read_does_not_stop_the_news_of_others() {
+    let world = World::with(SMALL);
+    std::fs::create_dir_all(world.path("home/deploys/UNREADABLE/journal.jsonl")).unwrap();
+    let mut terminal = Terminal::open(&world, "");
+    terminal.shows("cannot read").shows("msg_queue/jobs");
+    world.groom_to(&format!("{SMALL}\nnotifiers: [{{name: news}}]"), "").exits(0);
+    terminal.shows("notifier/news");
+}

@@ -68,6 +68,24 @@ fn hazard_08_a_second_writer_is_refused_until_the_first_is_dead() {
 }
 
 #[test]
+fn hazard_08_a_child_of_a_dead_worker_does_not_keep_its_lock() {
+    let mut world = World::new();
+    world.variables.retain(|name, _| !name.contains("ACCESS_KEY"));
+    // The helper leaves a process behind that keeps its standard input, as a login agent may.
+    let helper = r#"exec 3<&0
+        while [ -d "$HOME" ]; do sleep 0.2; done <&3 >/dev/null 2>&1 &
+        echo '{"Version": 1, "AccessKeyId": "test", "SecretAccessKey": "test"}'"#;
+    world.write("helper", helper);
+    world.write(".aws/config", "[default]\ncredential_process = sh \"$HOME/helper\"\n");
+    world.freeze_after("sns:CreateTopic");
+    world.deploy(PAIR, "--detach").exits(0);
+    world.kill_at_freeze();
+    assert_eq!(world.status()["state"], "interrupted");
+    world.ok("resume TRIAL");
+    assert_whole(&world);
+}
+
+#[test]
 fn a_run_has_ended_though_its_worker_has_yet_to_exit() {
     let mut world = stuck();
     world.set("MUDECK_PASSPHRASE", "correct horse battery");

@@ -15,6 +15,7 @@ mod google;
 mod guards;
 mod hiera;
 mod kills;
+mod layers;
 mod lifecycle;
 mod logs;
 mod manual;

@@ -124,6 +124,35 @@ fn a_home_folder_of_format_1_opens_whole() {
     world.assert_cleans_up();
 }
 
+/// TRIAL began in format 1. AGED has been groomed with no change so often that it has both
+/// checkpoints, and its latest revision and order only repeat earlier ones.
+#[test]
+fn a_home_folder_of_format_2_opens_whole() {
+    let world = World::new();
+    world.cloud.calm();
+    world.run_shell("cp -r \"$PROJECT/tests/homes/format-2\" home").exits(0);
+    let listed = world.ok("list --json").json();
+    let mut states: Vec<_> = items(&listed["deploys"])
+        .iter()
+        .map(|each| format!("{} {}", text(&each["deploy_id"]), text(&each["state"])))
+        .collect();
+    states.sort();
+    assert_eq!(states, ["AGED ready", "TRIAL paused"]);
+    let aged = world.ok("status AGED --json").json();
+    assert_eq!(
+        items(&aged["resources"]).iter().filter(|each| each["state"] == "ready").count(),
+        170
+    );
+    // This cloud is empty, so the stored order and the stored basket must each build everything.
+    world.ok("resume TRIAL");
+    assert_eq!(world.added("Topics").len(), 1);
+    world.assert_cleans_up();
+    world.ok("groom AGED --yes");
+    assert_eq!(world.added("logGroups").len(), 170);
+    world.ok("cleanup AGED --yes");
+    world.assert_as_before();
+}
+
 #[test]
 fn init_writes_each_example_whole_and_overwrites_nothing() {
     let operator = Operator::new();

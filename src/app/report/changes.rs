@@ -9,7 +9,7 @@ use super::line::{Line, Tone};
 
 pub fn change_lines(change: &Change, indent: usize) -> Vec<Line> {
     let mut lines = Vec::new();
-    describe(&change.field, &change.from, &change.to, &mut lines);
+    add_change_lines(&change.field, &change.from, &change.to, &mut lines);
     let finish = |line| {
         let line = Line::plain(" ".repeat(indent)).then(line);
         if change.replaces { line.and(Tone::Bad, "  (needs a new one)") } else { line }
@@ -17,7 +17,7 @@ pub fn change_lines(change: &Change, indent: usize) -> Vec<Line> {
     lines.into_iter().map(finish).collect()
 }
 
-fn describe(path: &str, from: &Json, to: &Json, lines: &mut Vec<Line>) {
+fn add_change_lines(path: &str, from: &Json, to: &Json, lines: &mut Vec<Line>) {
     let label = || Line::new(Tone::Muted, format!("{path}: "));
     match (from, to) {
         _ if from == to || is_empty(from) && is_empty(to) => {}
@@ -27,8 +27,9 @@ fn describe(path: &str, from: &Json, to: &Json, lines: &mut Vec<Line>) {
                 .filter_map(Json::as_object)
                 .flat_map(|map| map.keys())
                 .collect();
-            keys.into_iter()
-                .for_each(|key| describe(&format!("{path}.{key}"), &from[key], &to[key], lines));
+            keys.into_iter().for_each(|key| {
+                add_change_lines(&format!("{path}.{key}"), &from[key], &to[key], lines)
+            });
         }
         _ if [from, to].iter().all(|side| side.is_array() || is_empty(side)) => {
             let [old, new] = [from, to].map(|side| side.as_array().map_or(&[][..], Vec::as_slice));
