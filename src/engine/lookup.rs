@@ -89,9 +89,11 @@ pub async fn find_despite_lag(
         Some(_) => (ID_LAG, "waiting for it to become visible"),
         None => (LISTING_LAG, "looking for what an unanswered create may have made"),
     };
-    let may_lag = !record.was_ready()
-        && !record.is_gone()
-        && (kind.info().is_tagged() || record.id().is_some() && want.is_some());
+    // An entry has no twins, so an unanswered create is simply sent again. A deletion must wait for
+    // one, since it could land after we had looked.
+    let awaits_entry = if want.is_some() { record.id().is_some() } else { record.id().is_none() };
+    let may_lag =
+        !record.was_ready() && !record.is_gone() && (kind.info().is_tagged() || awaits_entry);
     let left = |written| scaled(lag).saturating_sub(cx.system().since(written));
     let lag_ends =
         Instant::now() + record.written_at.filter(|_| may_lag).map(left).unwrap_or_default();

@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use mudeck_model::{Entry, Event, FORMAT, Ledger, System};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{Notify, mpsc};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::contract::{Cursor, Lease};
 use crate::deploy::StoredDeploy;
 
-/// The number of the last entry that is stored, or why no more will be.
-type Stored = Result<u64, String>;
 /// An entry, or why the ledger refused it.
 type Queued = Result<Entry, String>;
 
@@ -22,10 +20,30 @@ struct State {
     queue: Option<mpsc::UnboundedSender<Queued>>,
 }
 
+/// How far the writer has got. A `watch` channel would do, but it wakes its readers in a random
+/// order, and the same seed must give the same run.
+#[derive(Default)]
+struct Progress {
+    stored: Mutex<Stored>,
+    changed: Notify,
+}
+
+#[derive(Default)]
+struct Stored {
+    /// The number of the last entry that is stored.
+    last: u64,
+    /// Why no more will be.
+    failure: Option<String>,
+    is_closed: bool,
+}
+
+/// The writer's end of `Progress`. However the writer ends, those who wait are told.
+struct Reporter(Arc<Progress>);
+
 pub struct Journal {
     state: Mutex<State>,
     system: Arc<dyn System>,
-    stored: watch::Receiver<Stored>,
+    progress: Arc<Progress>,
     /// It holds the lease.
     writer: Mutex<Option<AbortOnDropHandle<()>>>,
 }
@@ -38,12 +56,13 @@ impl Journal {
     ) -> Result<Self> {
         let (ledger, position) = deploy.ledger_with_position().await?;
         let (queue, queued) = mpsc::unbounded_channel();
-        let (report, stored) = watch::channel(Ok(ledger.seq));
-        let writer = tokio::spawn(write_batches(lease, position.end, queued, report));
+        let progress = Arc::new(Progress::default());
+        let reporter = Reporter(progress.clone());
+        let writer = tokio::spawn(write_batches(lease, position.end, queued, reporter));
         Ok(Self {
             state: Mutex::new(State { ledger, queue: Some(queue) }),
             system,
-            stored,
+            progress,
             writer: Mutex::new(Some(AbortOnDropHandle::new(writer))),
         })
     }
@@ -70,17 +89,12 @@ impl Journal {
     /// Returns once the event, and all before it, would survive a crash.
     pub async fn commit(&self, event: Event) -> Result<()> {
         let seq = self.append(event);
-        let is_answered = |stored: &Stored| stored.as_ref().map_or(true, |last| *last >= seq);
-        match self.stored.clone().wait_for(is_answered).await.as_deref() {
-            Ok(Ok(_)) => Ok(()),
-            Ok(Err(cause)) => Err(anyhow!("{cause}")),
-            Err(_) => Err(anyhow!("the journal is closed")),
-        }
+        self.progress.wait_for(seq).await
     }
 
     /// Returns when the journal can no longer be written.
     pub async fn broken(&self) {
-        self.stored.clone().wait_for(Result::is_err).await.ok();
+        self.progress.wait_for(u64::MAX).await.ok();
     }
 
     /// Stores what is queued, and ends the lease. Dropping a journal does only the second.
@@ -93,17 +107,47 @@ impl Journal {
     }
 }
 
+impl Progress {
+    /// Returns once the entry is stored. It fails if any append has failed, even a later one.
+    async fn wait_for(&self, seq: u64) -> Result<()> {
+        loop {
+            // It hears every `notify_waiters` from when it is made, so no change is missed.
+            let changed = self.changed.notified();
+            match &*self.stored.lock() {
+                Stored { failure: Some(cause), .. } => bail!("{cause}"),
+                Stored { last, .. } if *last >= seq => return Ok(()),
+                Stored { is_closed: true, .. } => bail!("the journal is closed"),
+                Stored { .. } => {}
+            }
+            changed.await;
+        }
+    }
+}
+
+impl Reporter {
+    fn report(&self, change: impl FnOnce(&mut Stored)) {
+        change(&mut self.0.stored.lock());
+        self.0.changed.notify_waiters();
+    }
+}
+
+impl Drop for Reporter {
+    fn drop(&mut self) {
+        self.report(|stored| stored.is_closed = true);
+    }
+}
+
 async fn write_batches(
     mut lease: Box<dyn Lease>,
     mut end: Cursor,
     mut queue: mpsc::UnboundedReceiver<Queued>,
-    report: watch::Sender<Stored>,
+    reporter: Reporter,
 ) {
     let mut batch = Vec::new();
     while queue.recv_many(&mut batch, usize::MAX).await > 0 {
         let entries: Result<Vec<_>, _> = batch.drain(..).collect();
         // After a failure the lease is kept, since calls may still be on their way to a cloud.
-        if report.borrow().is_err() {
+        if reporter.0.stored.lock().failure.is_some() {
             continue;
         }
         let appended = match entries {
@@ -111,6 +155,6 @@ async fn write_batches(
             Err(cause) => Err(cause),
         };
         end = *appended.as_ref().unwrap_or(&end);
-        report.send_replace(appended.map(|end| end.seq)).ok();
+        reporter.report(|stored| (stored.last, stored.failure) = (end.seq, appended.err()));
     }
 }
