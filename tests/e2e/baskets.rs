@@ -110,6 +110,16 @@ databases: [{name: old}]
 }
 
 #[test]
+fn what_cannot_be_read_brings_no_warning_about_a_key_that_it_lacks() {
+    let operator = Operator::new();
+    for basket in ["", "appname: [", "just words", "appname: trial\nlogs: [7]"] {
+        operator.write("basket.yaml", basket);
+        let said = operator.run("check basket.yaml").exits(2).says("error");
+        assert!(!(said.errors + &said.out).contains("warning"), "{basket}");
+    }
+}
+
+#[test]
 fn a_cycle_is_named_whole() {
     let needs = |name, other| {
         format!("- {{name: {name}, dependencies: [{{type: notifier, name: {other}}}]}}\n")

@@ -98,6 +98,13 @@ impl<'a> Pass<'a> {
         }
     }
 
+    /// Like `error`, it is silent about a value whose mistake has been reported already.
+    pub fn warn(&mut self, node: &Node, message: impl Into<String>) {
+        if !node.is_invalid() {
+            self.basket.diagnostics.warn(node.span, message);
+        }
+    }
+
     pub fn add_explicit_resources(&mut self) {
         let top = self.top.clone();
         for any in self.catalogue.distinct() {
@@ -128,7 +135,7 @@ impl<'a> Pass<'a> {
                 self.catalogue.cloud_or_default(&resource.site.cloud).has_projects()
             })
         {
-            self.basket.diagnostics.warn(top.get("project").span, PROJECT_UNUSED);
+            self.warn(top.get("project"), PROJECT_UNUSED);
         }
     }
 

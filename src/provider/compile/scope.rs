@@ -45,7 +45,7 @@ impl<'w, 's> Scope<'w, 's> {
     }
 
     pub fn warn(&mut self, node: &Node, message: impl Into<String>) {
-        self.pass.basket.diagnostics.warn(node.span, message);
+        self.pass.warn(node, message);
     }
 
     /// Reports each of these keys that the map has, since it would be ignored.

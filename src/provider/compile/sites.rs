@@ -74,7 +74,7 @@ impl Pass<'_> {
     /// One cloud's region and credentials mean nothing to another, so those are not inherited.
     fn inherit(&mut self, spec: &mut Node, cloud: &dyn Cloud) {
         if !cloud.has_projects() && spec.has("project") {
-            self.basket.diagnostics.warn(spec.get("project").span, PROJECT_UNUSED);
+            self.warn(spec.get("project"), PROJECT_UNUSED);
             spec.set("project", Node::default());
         }
         let network = self.network_of(spec).filter(|network| network.site.cloud == cloud.name());
