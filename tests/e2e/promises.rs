@@ -103,16 +103,20 @@ fn the_json_is_as_promised() {
     insta::assert_snapshot!(lines.into_iter().collect::<Vec<_>>().join("\n"));
 }
 
+/// Each deploy's id and state, in the order of `list`.
+fn listed_states(world: &World) -> Vec<String> {
+    let listed = world.ok("list --json").json();
+    items(&listed["deploys"])
+        .iter()
+        .map(|each| format!("{} {}", text(&each["deploy_id"]), text(&each["state"])))
+        .collect()
+}
+
 #[test]
 fn a_home_folder_of_format_1_opens_whole() {
     let world = World::new();
     world.run_shell("cp -r \"$PROJECT/tests/homes/format-1\" home").exits(0);
-    let listed = world.ok("list --json").json();
-    let states: Vec<_> = items(&listed["deploys"])
-        .iter()
-        .map(|each| format!("{} {}", text(&each["deploy_id"]), text(&each["state"])))
-        .collect();
-    assert_eq!(states, ["FINISHED ready", "CLEANED cleaned", "TRIAL interrupted"]);
+    assert_eq!(listed_states(&world), ["FINISHED ready", "CLEANED cleaned", "TRIAL interrupted"]);
     world.ok("status FINISHED").says("/_dashboards/");
     world.ok("watch CLEANED").says("is cleaned");
     // This cloud is empty, so the stored order and the stored basket must each build everything.
@@ -131,11 +135,7 @@ fn a_home_folder_of_format_2_opens_whole() {
     let world = World::new();
     world.cloud.calm();
     world.run_shell("cp -r \"$PROJECT/tests/homes/format-2\" home").exits(0);
-    let listed = world.ok("list --json").json();
-    let mut states: Vec<_> = items(&listed["deploys"])
-        .iter()
-        .map(|each| format!("{} {}", text(&each["deploy_id"]), text(&each["state"])))
-        .collect();
+    let mut states = listed_states(&world);
     states.sort();
     assert_eq!(states, ["AGED ready", "TRIAL paused"]);
     let aged = world.ok("status AGED --json").json();
