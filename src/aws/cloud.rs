@@ -87,6 +87,10 @@ impl Cloud for AwsCloud {
         regions::facts(cx).await
     }
 
+    async fn other_regions_of_deploy(&self, cx: &Context) -> Result<Vec<String>> {
+        regions::others_with_deploy(cx).await
+    }
+
     fn stacks(&self) -> Option<&dyn Stacks> {
         Some(self)
     }

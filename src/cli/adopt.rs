@@ -193,7 +193,9 @@ impl Adopt {
             output::progress([Line::plain(format!("read {news}"))])
         })
         .await?;
-        output::progress(inventory.gaps.iter().map(|gap| Line::plain(format!("error: {gap}"))));
+        output::progress(
+            inventory.gaps.iter().map(|gap| Line::plain(format!("error: {}", gap.message))),
+        );
         if !inventory.gaps.is_empty() && (compares || self.savedeploys) {
             anyhow::bail!(
                 "not everything could be read, so nothing was done; mend that, or narrow it with \

@@ -18,7 +18,8 @@ pub struct Cleanup {
     /// Spare this resource and all that it needs; may be repeated
     #[arg(long, value_name = "RESOURCE")]
     keep: Vec<String>,
-    /// Delete only this resource; may be repeated
+    /// Delete only this resource; may be repeated. A cloud id picks one of two objects that carry
+    /// the same tags
     #[arg(long, value_name = "RESOURCE")]
     only: Vec<String>,
     /// Delete this resource although it is protected; may be repeated
@@ -46,7 +47,7 @@ pub struct Cleanup {
     /// the current one]
     #[arg(long, value_delimiter = ',', num_args = 1..)]
     regions: Vec<String>,
-    /// With no record of the deploy, look for only these types
+    /// Delete only resources of these types; with no record of the deploy, look for no others
     #[arg(long, value_delimiter = ',', num_args = 1..)]
     types: Vec<String>,
     #[command(flatten)]
@@ -84,7 +85,7 @@ impl Cleanup {
                 id
             )));
         } else {
-            Range::default()
+            Range { types: self.types, ..Range::default() }
         };
         let regions = if self.regions.iter().any(|region| region == "all") {
             Vec::new()
@@ -109,6 +110,7 @@ impl Cleanup {
                 only: self.only,
                 unprotect: self.unprotect,
                 regions,
+                ..CleanupScope::default()
             },
             range,
             ignore_owner: self.ignoremaster,

@@ -37,6 +37,9 @@ pub struct Groom {
     /// Build the deploy again although its cleanup has begun
     #[arg(long)]
     revive: bool,
+    /// Go on although another home folder, which imported the same export, has changed it
+    #[arg(long)]
+    ignoremaster: bool,
     /// Take no final snapshots of the servers that are deleted
     #[arg(long)]
     skipsnapshots: bool,
@@ -67,6 +70,7 @@ impl Groom {
                 only: self.only,
                 prune: self.prune,
                 allow_replace: self.allow_replace,
+                ignore_writer: self.ignoremaster,
             },
             revive: self.revive,
             ttl: self.ttl,

@@ -86,7 +86,10 @@ impl Import {
         if globals.json {
             output::json(&json!({"deploy_id": id}));
         } else {
-            output::result([Line::plain(format!("Imported {}.", id))]);
+            output::result([Line::plain(format!(
+                "Imported {id}. Import this file nowhere else: once one home folder has changed \
+                 the deploy, any other is refused."
+            ))]);
         }
         Ok(DONE)
     }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use mudeck_app::queries::discover::discover;
-use mudeck_app::report::{Line, table};
+use mudeck_app::report::{Line, Tone, summary, table};
 use mudeck_app::status::{DeployState, Listing, listings};
 use mudeck_basket::parse_duration;
 use mudeck_model::clock::{Time, between};
@@ -77,10 +77,20 @@ impl List {
             output::result(table(
                 std::iter::once(heading).chain(deploys.iter().map(row)).collect(),
             ));
+            output::result(deploys.iter().flat_map(|deploy| left_by(deploy, &globals.flags())));
         }
         output::progress(gaps.iter().map(|gap| Line::plain(format!("error: {gap}"))));
         Ok(if gaps.is_empty() { DONE } else { FAILED })
     }
+}
+
+fn left_by(deploy: &Listing, flags: &str) -> Vec<Line> {
+    if deploy.left.is_empty() {
+        return Vec::new();
+    }
+    let title = format!("Left by {}, and may still be billed", deploy.deploy_id);
+    [vec![Line::default(), Line::new(Tone::Accent, title)], summary::left(&deploy.left, flags)]
+        .concat()
 }
 
 fn row(deploy: &Listing) -> [Line; 9] {

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use mudeck_app::queries::check::verdict;
 use mudeck_aws::AWS;
@@ -13,6 +15,14 @@ use super::registry::CATALOGUE;
 
 /// Whose credentials these are, and whether a cleanup would delete the machine that it runs on.
 const ALWAYS: [&str; 2] = ["sts:GetCallerIdentity", "ec2:DescribeInstances"];
+
+/// What a cleanup reads to find the deploy's id on types and in regions that it has no record of.
+/// A cleanup that is denied these only says so.
+fn sweep_permissions() -> BTreeSet<&'static str> {
+    let types = CATALOGUE.types().filter(|each| each.cloud == AWS);
+    let of_types = types.flat_map(|each| each.adopter.sweep_permissions().split_whitespace());
+    of_types.chain(["ec2:DescribeRegions", "tag:GetResources"]).collect()
+}
 
 pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
     let mut compiled = basket.compile(globals).await?;
@@ -61,6 +71,12 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
         "Action": compiled.permissions,
         "Resource": "*",
     });
-    output::json(&json!({"Version": "2012-10-17", "Statement": [statement]}));
+    let sweep = json!({
+        "Sid": "MudeckSweep",
+        "Effect": "Allow",
+        "Action": sweep_permissions().difference(&compiled.permissions).collect::<Vec<_>>(),
+        "Resource": "*",
+    });
+    output::json(&json!({"Version": "2012-10-17", "Statement": [statement, sweep]}));
     Ok(DONE)
 }

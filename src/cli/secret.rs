@@ -64,6 +64,10 @@ impl Secret {
             }
             Self::Set(Item { vault, item, field }) => {
                 globals.require_writable()?;
+                if !vault.starts_with('@') {
+                    let deploy = globals.offline_backend()?.stored(&globals.find(&vault).await?);
+                    deploy.require_not_exported().await?;
+                }
                 let vault = open(globals, &vault).await?;
                 let stored = vault
                     .get(&item)

@@ -19,6 +19,27 @@ use super::prompt::{Prompt, Purpose};
 
 const MOST_LOGS: usize = 3;
 
+impl Action {
+    /// Any other action refuses an argument, since dropping it would act on something else.
+    pub(super) fn takes_argument(self) -> bool {
+        use Action::*;
+        matches!(
+            self,
+            Filter
+                | Logs
+                | Lookup
+                | Adopt
+                | Discover
+                | Theme
+                | Save
+                | Deploy
+                | Tunnel
+                | Run
+                | Secret
+        )
+    }
+}
+
 impl App {
     /// `argument` is what followed the action's name on the command line.
     pub(super) fn act(&mut self, action: Action, argument: &str) {

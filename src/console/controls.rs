@@ -135,6 +135,10 @@ impl App {
         let hint = suggestion(name, bindings.iter().map(|binding| binding.name));
         match bindings.iter().find(|binding| binding.name == name).map(|binding| binding.action) {
             Some(Action::Logs) if !argument.is_empty() && !self.go(argument) => {}
+            Some(action) if !argument.is_empty() && !action.takes_argument() => self.say(
+                Tone::Bad,
+                format!("`{name}` takes no argument; select or mark what it is for, as with :go"),
+            ),
             Some(action) => self.act(action, argument),
             None if name == "go" => _ = self.go(argument),
             None => self.say(Tone::Bad, format!("There is no command `{name}`{hint}")),

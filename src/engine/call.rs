@@ -1,5 +1,5 @@
-//! The one retry loop. Every call to a cloud passes through it, for its turn, its journal entry,
-//! its deadline and its retries.
+//! The one retry loop. Every call to a cloud passes through it, for its permit, its turn, its
+//! journal entry, its deadline and its retries.
 
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use crate::context::Context;
 use crate::fault::{Fault, Result};
+use crate::gate::ApiAction;
 use crate::limiter::Limiter;
 
 /// Scaling shortens our waits, not the time that a cloud needs to answer.
@@ -54,11 +55,11 @@ type Attempt<'a> = dyn Fn() -> BoxFuture<'a, Result<()>> + Sync + 'a;
 
 impl Context {
     /// Calls `send` until it succeeds, or fails in a way that another attempt would not mend.
-    /// `action` is `service:Action`. A write is in the journal before it is sent, and a query
-    /// cannot send one.
+    /// A destructive call is refused without a permit. A write is in the journal before it is sent,
+    /// and a query cannot send one.
     pub async fn call<Reply, Sending>(
         &self,
-        action: &str,
+        ApiAction { name: action, class }: ApiAction<'_>,
         mode: Mode,
         credentials: &dyn Credentials,
         send: impl Fn() -> Sending + Send + Sync,
@@ -67,6 +68,11 @@ impl Context {
         Reply: Send,
         Sending: Future<Output = Result<Reply>> + Send,
     {
+        if !self.may(class) {
+            return Err(Fault::Failed(format!(
+                "{action} was not sent, since the approved plan does not allow it; plan again"
+            )));
+        }
         let reply = Mutex::new(None);
         let attempt = || -> BoxFuture<'_, Result<()>> {
             Box::pin(async { send().await.map(|answer| *reply.lock() = Some(answer)) })

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::fault::{Fault, Result};
+use super::gate::{Class, Permit};
 use super::session::Session;
 
 /// A clone is the same step.
@@ -24,6 +25,7 @@ pub struct Context {
     pub(super) follows_writes: bool,
     /// The changes that the operator saw.
     pub approved: Arc<[Change]>,
+    permit: Permit,
     timeout: Duration,
     pub(super) state: Arc<Mutex<State>>,
 }
@@ -70,6 +72,7 @@ impl Context {
             row: row.clone(),
             follows_writes: false,
             approved: Arc::default(),
+            permit: Permit::default(),
             timeout: scaled(timeout),
             state: Arc::new(Mutex::new(State {
                 began: session.working_time(),
@@ -82,6 +85,16 @@ impl Context {
     pub fn at(&self, site: &Site) -> Self {
         let state = Arc::new(Mutex::new(self.state.lock().clone()));
         Self { site: site.clone(), state, ..self.clone() }
+    }
+
+    /// The same step, with what the gate allows it to do next.
+    pub(super) fn with(&self, permit: Permit) -> Self {
+        Self { permit, ..self.clone() }
+    }
+
+    /// Whether a call of this class would be sent.
+    pub fn may(&self, class: Class) -> bool {
+        self.permit.allows(class)
     }
 
     pub fn system(&self) -> &dyn System {

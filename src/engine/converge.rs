@@ -7,17 +7,20 @@ use std::time::Duration;
 use mudeck_model::clock::{minutes, scaled};
 use mudeck_model::expr::{self, Missing};
 use mudeck_model::outputs::plain_name;
+use mudeck_model::secret::concealed;
 use mudeck_model::{Action, Event, Part, Record, Stage, Standing, State, Step, Token, tags};
 use mudeck_store::Journal;
+use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use crate::context::Context;
 use crate::decide::{Absence, Basis, First, Verdict, decide};
 use crate::diff::Diff;
 use crate::fault::{Fault, Result};
+use crate::gate::{Gate, Intent};
 use crate::kind::{Observed, Target};
-use crate::lookup::{find, find_despite_lag};
-use crate::records::{draft, refreshed};
+use crate::lookup::{Found, find, find_despite_lag, kind_and_want};
+use crate::records::{draft_beside, refreshed};
 use crate::remove::Deletion;
 use crate::session::Session;
 use crate::wanted::{Fields, Wanted};
@@ -40,6 +43,8 @@ struct Convergence<'a> {
     updated: Option<Instant>,
     /// The name of an object that vanished, which its successor keeps.
     inherited_name: Option<String>,
+    /// The current object cannot become what is wanted, and stays until its successor is ready.
+    needs_successor: bool,
 }
 
 pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Result<()> {
@@ -57,7 +62,7 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
         let last_write = related.filter_map(|address| ledger.current(address)?.written_at).max();
         (Fields::resolve(part, &|address, name| ledger.output_named(address, name)), last_write)
     };
-    let wanted = Wanted::new(kind, part, fields)?;
+    let wanted = Wanted::new(kind, part, fields, session.accounts())?;
     if let Some(Missing { address, output }) = wanted.missing() {
         let output = plain_name(output);
         return Err(Fault::Failed(format!("{address} has no {output}, which this needs")));
@@ -74,6 +79,7 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
         updates: 0,
         updated: None,
         inherited_name: None,
+        needs_successor: false,
     };
     while !convergence.advance().await? {}
     Ok(())
@@ -82,23 +88,10 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
 impl Convergence<'_> {
     /// Observes, decides, and does the next thing. True once there is nothing left to do.
     async fn advance(&mut self) -> Result<bool> {
-        let (cx, kind, want) = (self.cx, self.wanted.kind, Some(self.wanted.shown()));
-        let current = self.journal.ledger().current(&self.wanted.part.address).cloned();
-        let is_recorded = current.is_some();
-        let (mut record, found) = match current {
-            Some(record) => {
-                cx.focus(&record.token);
-                let found = find_despite_lag(cx, kind, &record, want).await?;
-                (record, found)
-            }
-            // Even a new part is looked for, since a create may overwrite what a stranger has.
-            None => {
-                let record = self.next_record()?;
-                let found = find(cx, kind, &record, want).await?;
-                (record, found)
-            }
-        };
-        let found = found.without_recorded(&self.journal.ledger(), &record);
+        let (cx, in_hand) = (self.cx, self.record_in_hand());
+        let is_recorded = in_hand.is_some();
+        let mut record = in_hand.map_or_else(|| self.next_record(), Ok)?;
+        let found = self.look(&record, is_recorded).await?;
         if let Some(object) = found.object.as_ref().filter(|_| is_recorded) {
             self.identify(&mut record, &object.id);
         }
@@ -111,22 +104,33 @@ impl Convergence<'_> {
         if self.is_waiting_for_update(&decision.verdict).await? {
             return Ok(false);
         }
-        if let Some(finding) = decision.verdict.beyond(self.step, &self.wanted) {
-            return Err(Fault::Failed(format!(
-                "{finding}, which was not in the approved plan; run `mudeck groom` to plan again"
-            )));
-        }
         let object = found.object.unwrap_or_default();
+        let is_own_making = self.journal.ledger().is_made_by_order(&record.token);
+        let intent = Intent {
+            approved: self.step,
+            verdict: &decision.verdict,
+            wanted: &self.wanted,
+            record: &record,
+            object: &object,
+            is_own_making,
+        };
+        let permitted = &cx.with(intent.permit()?);
         match decision.verdict {
             Verdict::Unchanged => return self.mark_ready(record, &object).map(|()| true),
             Verdict::Finish(diff) if diff.is_empty() => {
                 return self.mark_ready(record, &object).map(|()| true);
             }
             Verdict::Update(diff) | Verdict::Finish(diff) => {
-                self.update(&record, &object, &diff).await?;
+                self.update(permitted, &record, &object, &diff).await?;
             }
+            Verdict::Replace(_) if record.is_current() => self.needs_successor = true,
             Verdict::Replace(_) => self.set_standing(&record, Standing::Replaced),
-            Verdict::Create(absence) => self.fill(absence, record).await?,
+            Verdict::Create(absence) => match found.name_holder {
+                Some(holder) if absence == Absence::New => {
+                    return Err(Fault::Failed(format!("its name is still that of {holder}")));
+                }
+                _ => self.fill(permitted, absence, record).await?,
+            },
             // What has failed or left remains is still ours, and its record stays.
             Verdict::NameTaken(message) => {
                 if is_recorded && object.id.is_empty() {
@@ -138,16 +142,37 @@ impl Convergence<'_> {
         Ok(false)
     }
 
+    /// The record to work on: a spare that is to take the address, or else the one that holds it.
+    fn record_in_hand(&self) -> Option<Record> {
+        let (address, ledger) = (&self.wanted.part.address, self.journal.ledger());
+        let is_chosen = |spare: &&Record| {
+            let is_planned = self.step.spare.as_ref() == Some(&spare.token);
+            match spare.state {
+                State::Successor(_) => is_planned || ledger.is_new_in_order(&spare.token),
+                _ => is_planned && self.step.action == Action::Update,
+            }
+        };
+        let spare = ledger.spares(address).into_iter().find(is_chosen);
+        spare.or(ledger.current(address).filter(|_| !self.needs_successor)).cloned()
+    }
+
+    async fn look(&self, record: &Record, is_recorded: bool) -> Result<Found> {
+        let (kind, want) = kind_and_want(self.cx, record, &self.wanted, self.wanted.shown())?;
+        let found = if is_recorded {
+            self.cx.focus(&record.token);
+            find_despite_lag(self.cx, kind, record, want).await?
+        } else {
+            // Even a new part is looked for, since a create may overwrite what a stranger has.
+            find(self.cx, kind, record, want).await?
+        };
+        Ok(found.without_recorded(&self.journal.ledger(), record, &self.wanted))
+    }
+
     /// The record that a new object would have.
     fn next_record(&self) -> Result<Record> {
         let (part, ledger) = (self.wanted.part, self.journal.ledger());
-        let mut record = draft(&self.wanted, self.cx.system())?;
+        let mut record = draft_beside(&self.wanted, &ledger, self.cx.system())?;
         record.name = self.inherited_name.clone().unwrap_or(record.name);
-        let is_taken = self.step.action == Action::Replace
-            && ledger.present().any(|old| old.address == record.address && old.name == record.name);
-        if is_taken {
-            record.name = part.name.beside(&record.token);
-        }
         let parent = part.parent.as_ref().and_then(|parent| ledger.current(parent));
         refreshed(
             &self.wanted,
@@ -166,7 +191,8 @@ impl Convergence<'_> {
         match first {
             First::Wait(reason) => self.cx.wait(reason).await,
             First::DeleteTwins(_) => {
-                Deletion::new(self.cx, self.wanted.kind, &record).of_twins().await
+                let permit = Gate::to_delete_twin(self.step, &record)?;
+                Deletion::new(self.cx, &record)?.of_twins(permit).await
             }
             First::Record(object) => {
                 record.token = object.tag(tags::TOKEN).map_or(record.token, Token::from_stored);
@@ -214,21 +240,24 @@ impl Convergence<'_> {
     }
 
     /// Creates the object, or else clears the way for that.
-    async fn fill(&mut self, absence: Absence, mut record: Record) -> Result<()> {
+    async fn fill(
+        &mut self,
+        permitted: &Context,
+        absence: Absence,
+        mut record: Record,
+    ) -> Result<()> {
         match absence {
-            Absence::New => self.create(record).await?,
+            Absence::New => self.create(permitted, record).await?,
             Absence::Unanswered => {
                 record.unanswered_creates += u32::from(record.written_at.is_some());
-                self.create(record).await?;
+                self.create(permitted, record).await?;
             }
             Absence::Vanished => {
                 self.set_standing(&record, Standing::Gone);
                 let keeps_name = record.asked_name == self.wanted.part.name.first();
                 self.inherited_name = keeps_name.then_some(record.name);
             }
-            Absence::Broken(_) => {
-                Deletion::new(self.cx, self.wanted.kind, &record).of_all().await?
-            }
+            Absence::Broken(_) => Deletion::new(self.cx, &record)?.of_all().await?,
             Absence::LeftRemains => self.set_standing(&record, Standing::Remains),
         }
         Ok(())
@@ -238,19 +267,19 @@ impl Convergence<'_> {
         Target { spec: self.wanted.shown().clone(), ..Target::of(record) }
     }
 
-    async fn create(&mut self, record: Record) -> Result<()> {
+    async fn create(&mut self, permitted: &Context, record: Record) -> Result<()> {
         self.creates += 1;
         self.cx.focus(&record.token);
         self.cx.report("creating");
         // The write's own entry is committed before it is sent, and carries this one with it.
         self.journal.append(Event::record(record.clone()));
         let target = self.target(&record);
-        match self.wanted.kind.create(self.cx, &target).await {
+        match self.wanted.kind.create(permitted, &target).await {
             Ok(id) => {
                 self.journal.append(Event::Identified { token: record.token, id: id.clone() });
                 self.has_made_one = true;
                 self.cx.note_created();
-                return self.wanted.kind.after_create(self.cx, &target, &id).await;
+                return self.wanted.kind.after_create(permitted, &target, &id).await;
             }
             Err(Fault::Uncertain(cause)) => {
                 // Listings lag from when the call took effect, which may have been just now.
@@ -275,13 +304,23 @@ impl Convergence<'_> {
         Ok(())
     }
 
-    async fn update(&mut self, record: &Record, object: &Observed, diff: &Diff) -> Result<()> {
+    async fn update(
+        &mut self,
+        permitted: &Context,
+        record: &Record,
+        object: &Observed,
+        diff: &Diff,
+    ) -> Result<()> {
         self.cx.report(format!("setting {}", diff.fields()));
         if diff.changes_tags() {
-            self.wanted.kind.retag(self.cx, object, &diff.set_tags, &diff.unset_tags).await?;
+            self.wanted.kind.retag(permitted, object, &diff.set_tags, &diff.unset_tags).await?;
         }
         if diff.changes_settings {
-            self.wanted.kind.update(self.cx, &self.target(record), object).await?;
+            let pending_want = concealed(self.wanted.shown());
+            if record.pending_want != pending_want {
+                self.journal.append(Event::record(Record { pending_want, ..record.clone() }));
+            }
+            self.wanted.kind.update(permitted, &self.target(record), object).await?;
         }
         (self.updates, self.updated) = (self.updates + 1, Some(Instant::now()));
         Ok(())
@@ -292,8 +331,13 @@ impl Convergence<'_> {
             state: State::Current(Stage::Ready(object.id.clone())),
             outputs: object.outputs.clone(),
             site: self.wanted.part.site.clone(),
+            pending_want: Json::Null,
             ..refreshed(&self.wanted, record.clone())?
         };
+        let holder = self.journal.ledger().current(&ready.address).cloned();
+        if let Some(old) = holder.filter(|holder| holder.token != ready.token) {
+            self.set_standing(&old, Standing::Replaced);
+        }
         if ready != record {
             self.journal.append(Event::record(ready));
         }

@@ -1,8 +1,8 @@
 //! What differs between a part and its object. It calls nothing.
 
 use mudeck_model::secret::{concealed, holds_secret};
-use mudeck_model::{Caution, Change, Record, Subject, Tags};
-use serde_json::Value as Json;
+use mudeck_model::{Caution, CautionKind, Change, Record, Subject, Tags};
+use serde_json::{Value as Json, json};
 
 use crate::fault::Result;
 use crate::kind::{Effect, Observed};
@@ -18,12 +18,25 @@ pub struct Diff {
     pub unset_tags: Vec<String>,
 }
 
+pub fn is_blank(value: &Json) -> bool {
+    value.is_null() || *value == "" || *value == json!([]) || *value == json!({})
+}
+
 impl Diff {
     pub fn of(record: &Record, observed: &Observed, wanted: &Wanted) -> Result<Self> {
         let (mut diff, part) = (Self::default(), wanted.part);
-        diff.compare_identity("name", &record.asked_name, &part.name.first());
-        diff.compare_identity("region", &record.site.region, &part.site.region);
-        diff.compare_identity("project", &record.site.project, &part.site.project);
+        if record.kind != part.kind {
+            diff.compare_identity("kind", &record.kind, &part.kind);
+            return Ok(diff);
+        }
+        let (info, name) = (wanted.kind.info(), part.name.first());
+        if info.folded(&record.asked_name) != info.folded(&name) {
+            diff.compare_identity("name", &record.asked_name, &name);
+        }
+        let (old, new) = (wanted.place(&record.site), wanted.place(&part.site));
+        let account = if part.site.project.is_empty() { "account" } else { "project" };
+        diff.compare_identity("region", &old.region, &new.region);
+        diff.compare_identity(account, &old.account, &new.account);
         diff.compare_settings(record, observed, wanted)?;
         if wanted.kind.info().is_tagged() {
             diff.compare_tags(&tags_for(part, &record.token, &record.name), record, observed);
@@ -105,6 +118,10 @@ impl Diff {
 
     pub fn replaces(&self) -> bool {
         self.changes.iter().any(|change| change.replaces)
+    }
+
+    pub fn warns_of(&self, kind: CautionKind) -> bool {
+        self.cautions.iter().any(|caution| caution.kind == kind)
     }
 
     pub fn changes_tags(&self) -> bool {

@@ -5,20 +5,25 @@ extern crate self as mudeck_engine;
 
 mod call;
 mod child_rows;
+mod contents;
 mod context;
 mod converge;
 mod decide;
 mod diff;
 mod fault;
+mod gate;
+pub mod identity;
 mod kind;
 mod limiter;
 mod lookup;
+mod marks;
 pub mod plan;
 mod power;
 mod records;
 mod remove;
 mod run;
 mod session;
+mod snapshots;
 mod walk;
 mod wanted;
 
@@ -27,10 +32,12 @@ pub use mudeck_derive::Spec;
 pub use call::{Credentials, Mode};
 pub use context::Context;
 pub use fault::{Fault, Result};
+pub use gate::{ApiAction, Class, Hold, Holds};
 pub use kind::{
-    AnyKind, Connect, Effect, Field, Kind, KindInfo, Observed, Ownership, Phase, Spec, Tagged,
-    Target, Unresolved, tagged, untagged,
+    AnyKind, Connect, Contents, Effect, Field, Kind, KindInfo, Observed, Ownership, Phase, Spec,
+    Tagged, Target, Unresolved, tagged, untagged,
 };
+pub use lookup::indistinguishable;
 pub use remove::delete_rest_of;
 pub use run::execute;
 pub use session::{Access, Keys, Kinds, Sandbox, Session};

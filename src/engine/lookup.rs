@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use mudeck_model::clock::{minutes, scaled, seconds};
 use mudeck_model::secret::concealed;
-use mudeck_model::{Deploy, Ledger, Record, tags};
+use mudeck_model::{Address, Deploy, Ledger, Record, tags};
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use crate::context::Context;
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
+use crate::identity::Place;
 use crate::kind::{AnyKind, KindInfo, Observed, Ownership, Phase, Target};
+use crate::wanted::Wanted;
 
 /// How long listings may lag behind a create whose outcome we never learnt.
 const LISTING_LAG: Duration = seconds(30);
@@ -21,10 +23,12 @@ const ID_LAG: Duration = minutes(5);
 #[derive(Clone, Debug, Default)]
 pub struct Found {
     pub object: Option<Observed>,
-    /// More objects with the record's token.
+    /// What its unanswered creates made besides.
     pub twins: Vec<Observed>,
     /// What answers to the name or address, but is not this record's.
     pub others: Vec<Observed>,
+    /// The part of this deploy whose object has the name that this record needs.
+    pub name_holder: Option<Address>,
     /// A create was sent twice so lately that listings may not show a twin yet.
     pub may_hide_twin: bool,
 }
@@ -57,18 +61,54 @@ pub async fn find_target(
 ) -> Result<Found> {
     // This is judged before the read, which may show the cloud as it was when the read began.
     let is_recent = |written| cx.system().since(written) < scaled(LISTING_LAG);
-    let may_hide_twin = record.unanswered_creates > 0
-        && !record.was_ready()
-        && record.written_at.is_some_and(is_recent);
-    let all = match cx.site == record.site {
+    let may_hide_twin = record.may_have_twins() && record.written_at.is_some_and(is_recent);
+    let accounts = cx.session.accounts();
+    let place = |site| Place::of(kind.info(), site, &accounts);
+    let all = match place(&cx.site) == place(&record.site) {
         true => kind.observe(cx, &target).await?,
         false => kind.observe(&cx.at(&record.site), &target).await?,
     };
     let is_own = |observed: &Observed| belongs(kind.info(), &cx.session.deploy, record, observed);
     let (mut own, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_own);
+    if kind.info().ownership == Ownership::Tagged {
+        drop_copies(record, &mut own)?;
+    }
     own.sort_by_key(|each| (Some(each.id.as_str()) != record.id(), each.phase != Phase::Ready));
     let mut own = own.into_iter();
-    Ok(Found { object: own.next(), twins: own.collect(), others, may_hide_twin })
+    Ok(Found { object: own.next(), twins: own.collect(), others, name_holder: None, may_hide_twin })
+}
+
+/// Anyone can copy an object with its tags, so the record's token proves an object ours only as
+/// far as our own creates account for it.
+fn drop_copies(record: &Record, with_token: &mut Vec<Observed>) -> Result<()> {
+    let is_accounted_for = with_token.len() <= record.unanswered_creates as usize + 1;
+    match record.id() {
+        Some(_) if record.may_have_twins() && is_accounted_for => {}
+        Some(id) => with_token.retain(|observed| observed.id == id),
+        None if is_accounted_for => {}
+        None => return Err(indistinguishable(with_token.iter().map(|each| each.id.as_str()))),
+    }
+    Ok(())
+}
+
+/// The fault for objects of which one is ours and the rest are copies.
+pub fn indistinguishable<'a>(ids: impl Iterator<Item = &'a str>) -> Fault {
+    Fault::NameTaken(format!(
+        "{} carry the same token, so one is a copy; `mudeck cleanup --only` with the id of ours \
+         picks it",
+        ids.collect::<Vec<_>>().join(" and ")
+    ))
+}
+
+/// The kind that made a record's object, and the settings to look for it with. A part that has
+/// changed its kind has none that the old one could read.
+pub fn kind_and_want<'a>(
+    cx: &Context,
+    record: &Record,
+    wanted: &Wanted,
+    want: &'a Json,
+) -> Result<(&'static dyn AnyKind, Option<&'a Json>)> {
+    Ok((cx.session.kind(&record.kind)?, (record.kind == wanted.part.kind).then_some(want)))
 }
 
 /// An entry is found by its fixed fields, so once those change the new settings name another.
@@ -125,14 +165,26 @@ fn belongs(info: &KindInfo, deploy: &Deploy, record: &Record, observed: &Observe
 
 impl Found {
     /// Drops from `others` the objects that the deploy's other records account for, such as the
-    /// one that is being replaced.
-    pub fn without_recorded(mut self, ledger: &Ledger, record: &Record) -> Self {
+    /// one that is being replaced, and the copies that anyone has made of those.
+    pub fn without_recorded(mut self, ledger: &Ledger, record: &Record, wanted: &Wanted) -> Self {
+        let is_named = wanted.kind.info().ownership == Ownership::Named;
+        let is_beside = |other: &&Record| {
+            other.token != record.token
+                && other.kind == record.kind
+                && wanted.place(&other.site) == wanted.place(&record.site)
+        };
         self.others.retain(|observed| {
-            !ledger.present().any(|other| {
-                other.token != record.token
-                    && other.kind == record.kind
-                    && other.id() == Some(&observed.id)
-            })
+            let token = observed.tag(tags::TOKEN).unwrap_or_default();
+            let is_its_record = |other: &&Record| {
+                other.token == token || !is_named && other.id() == Some(&observed.id)
+            };
+            let holder = ledger.present().filter(is_beside).find(is_its_record);
+            if is_named {
+                self.name_holder = holder.map(|holder| holder.address.clone());
+                return holder.is_none();
+            }
+            let original = ledger.records().find(|other| other.token == token);
+            holder.is_none() && !original.is_some_and(Record::was_seen)
         });
         self
     }

@@ -6,6 +6,7 @@ use mudeck_model::{Event, Power, Record, Step};
 
 use super::context::Context;
 use super::fault::{Fault, Result};
+use super::gate::Gate;
 use super::kind::{AnyKind, Observed, Phase};
 use super::session::Session;
 use crate::lookup::find;
@@ -48,7 +49,7 @@ pub async fn switch(
             return Err(Fault::Failed("it is stopped; start it instead".into()));
         }
         (Power::Stop, false) | (Power::Start, true) => {}
-        _ => kind.power(&cx, &object, power).await?,
+        _ => kind.power(&cx.with(Gate::to_carry_out(step)), &object, power).await?,
     }
     // Its addresses may have changed.
     let outputs =

@@ -1,7 +1,7 @@
 //! The record that a part's object has, or would have.
 
 use mudeck_model::secret::concealed;
-use mudeck_model::{Part, Record, Standing, System, Tags, Token, tags};
+use mudeck_model::{Ledger, Part, Record, Stage, Standing, State, System, Tags, Token, tags};
 
 use crate::fault::Result;
 use crate::wanted::Wanted;
@@ -30,6 +30,20 @@ pub fn draft(wanted: &Wanted, system: &dyn System) -> Result<Record> {
     refreshed(wanted, record)
 }
 
+/// The same, for an object that may have to stand beside others of its address.
+pub fn draft_beside(wanted: &Wanted, ledger: &Ledger, system: &dyn System) -> Result<Record> {
+    let (part, info) = (wanted.part, wanted.kind.info());
+    let (mut record, current) = (draft(wanted, system)?, ledger.current(&part.address));
+    let mut others = ledger.spares(&part.address).into_iter().chain(current);
+    if others.any(|other| info.folded(&other.name) == info.folded(&record.name)) {
+        record.name = part.name.beside(&record.token);
+    }
+    if current.is_some() {
+        record.state = State::new(Standing::Successor, Stage::Intended);
+    }
+    refreshed(wanted, record)
+}
+
 /// A record brought up to date with its part.
 pub fn refreshed(wanted: &Wanted, record: Record) -> Result<Record> {
     let (part, info) = (wanted.part, wanted.kind.info());
@@ -46,7 +60,6 @@ pub fn refreshed(wanted: &Wanted, record: Record) -> Result<Record> {
         },
         protect: part.protect,
         retained: part.tags.contains_key(tags::RETAIN),
-        state: record.state.with_standing(Standing::Current),
         ..record
     })
 }

@@ -1,21 +1,22 @@
-//! Deletes one record's object, or marks it as kept. Deleted means that a fresh look finds nothing.
+//! Deletes one record's object. Deleted means that a fresh look finds nothing.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use mudeck_model::clock::{minutes, scaled};
-use mudeck_model::{
-    Action, Address, CautionKind, Event, Part, Record, RowState, Standing, Step, tags,
-};
+use mudeck_model::{Address, Event, Power, Record, RowState, Standing, State, Step};
 use tokio::time::Instant;
 
-use super::context::Context;
-use super::converge::converge;
-use super::fault::{Fault, Result};
-use super::kind::{AnyKind, Observed, Ownership, Phase, Target};
-use super::session::Session;
+use crate::contents::require_empty;
+use crate::context::Context;
+use crate::fault::{Fault, Result};
+use crate::gate::Permit;
+use crate::identity::Key;
+use crate::kind::{AnyKind, KindInfo, Observed, Ownership, Phase, Target};
 use crate::lookup::{find, find_despite_lag};
+use crate::session::Session;
+use crate::snapshots::take_final_snapshots;
 
 /// How long a deleted object may still be listed before the delete is sent again.
 const LINGER: Duration = minutes(1);
@@ -25,57 +26,61 @@ pub async fn remove(session: &Arc<Session>, step: &Step, record: &Record) -> Res
     let cx = Context::new(session, &record.site, &step.row, kind.info().timeout);
     let is_forgotten = session.consent.skip_cloud
         || kind.info().ownership == Ownership::Ensured
+        || session.gate.is_shared(&record.token)
         || has_lost_parent(&cx, record).await?;
     if is_forgotten {
         cx.journal()?
             .append(Event::Standing { token: record.token.clone(), standing: Standing::Gone });
         return Ok(());
     }
-    Deletion::new(&cx, kind, record).of_all().await
+    require_parent_can_go(&cx, kind.info(), record).await?;
+    Deletion::new(&cx, record)?.of_all().await
 }
 
-/// Deletes, in mid-run, what a resource has besides the step that asks.
+/// Deletes, in mid-run, what a resource has besides the step that asks. The kind of that step
+/// declares `KindInfo::ends_resource`, so that the plan shows these deletions.
 pub async fn delete_rest_of(cx: &Context, resource: &Address) -> Result<()> {
     let is_deleted = |record: &&Record| record.resource == *resource && record.address != cx.row;
     let to_delete: Vec<_> = cx.journal()?.ledger().present().filter(is_deleted).cloned().collect();
     for record in to_delete.iter().rev() {
-        let mut deletion = Deletion::new(cx, cx.session.kind(&record.kind)?, record);
-        deletion.takes_snapshots = false;
-        deletion.of_all().await?;
+        Deletion::new(cx, record)?.of_all().await?;
         cx.journal()?.append(Event::row(&record.address, RowState::Deleted, ""));
     }
     Ok(())
 }
 
+/// Whether deleting this record's object comes with final snapshots, unless they are waived.
+pub fn is_snapshotted(info: &KindInfo, record: &Record) -> bool {
+    info.snapshots && !matches!(record.state, State::Successor(_))
+}
+
+fn parent_of(cx: &Context, record: &Record) -> Option<Record> {
+    cx.journal().ok()?.ledger().record(record.parent.as_ref()?).cloned()
+}
+
 /// A parent with a bare name may have been deleted and made again by a stranger. Then what is
 /// inside it is not ours either.
 async fn has_lost_parent(cx: &Context, record: &Record) -> Result<bool> {
-    let parent =
-        record.parent.as_ref().and_then(|token| cx.journal().ok()?.ledger().record(token).cloned());
-    let Some(parent) = parent.filter(|parent| parent.bare_name) else { return Ok(false) };
+    let Some(parent) = parent_of(cx, record).filter(|parent| parent.bare_name) else {
+        return Ok(false);
+    };
     Ok(find(cx, cx.session.kind(&parent.kind)?, &parent, None).await?.object.is_none())
 }
 
-pub async fn keep(session: &Arc<Session>, step: &Step, record: &Record) -> Result<()> {
-    let kind = session.kind(&record.kind)?;
-    let cx = Context::new(session, &record.site, &step.row, kind.info().timeout);
-    let mut kept = Record { retained: true, ..record.clone() };
-    if kind.info().is_tagged() && !session.consent.skip_cloud {
-        cx.focus(&record.token);
-        let mark = [(tags::RETAIN.to_owned(), "true".to_owned())].into();
-        match find_despite_lag(&cx, kind, record, None).await?.object {
-            Some(object)
-                if object.tag(tags::RETAIN).is_none() && object.phase != Phase::Remains =>
-            {
-                kind.retag(&cx, &object, &mark, &[]).await?
-            }
-            Some(_) => {}
-            None => kept.state = kept.state.with_standing(Standing::Gone),
-        }
-        kept.tags.extend(mark);
+/// An object that has been filled since the plan will stay, and must keep its policies.
+async fn require_parent_can_go(cx: &Context, info: &KindInfo, record: &Record) -> Result<()> {
+    let may_stay = |parent: &Record| {
+        parent.resource == record.resource
+            && cx.session.gate.deletion(&parent.token).is_some_and(|step| step.must_be_empty)
+    };
+    let Some(parent) = parent_of(cx, record).filter(may_stay).filter(|_| info.data.is_none())
+    else {
+        return Ok(());
+    };
+    match find(cx, cx.session.kind(&parent.kind)?, &parent, None).await?.object {
+        Some(object) => require_empty(cx, &parent, &object).await,
+        None => Ok(()),
     }
-    cx.journal()?.append(Event::record(kept));
-    Ok(())
 }
 
 pub struct Deletion<'a> {
@@ -85,59 +90,117 @@ pub struct Deletion<'a> {
     /// When each delete was sent, by id and by whether it was for the remains.
     sent: BTreeMap<(String, bool), Instant>,
     blocked_since: Option<Instant>,
-    takes_snapshots: bool,
+    owes_snapshots: bool,
+    /// When it was last asked to stop.
+    stopped: Option<Instant>,
 }
 
 impl<'a> Deletion<'a> {
-    pub fn new(cx: &'a Context, kind: &'static dyn AnyKind, record: &Record) -> Self {
+    pub fn new(cx: &'a Context, record: &Record) -> Result<Self> {
+        let (session, kind) = (&cx.session, cx.session.kind(&record.kind)?);
         cx.focus(&record.token);
-        let takes_snapshots = !cx.session.consent.skip_snapshots;
-        Self {
-            cx,
-            kind,
-            record: record.clone(),
-            sent: BTreeMap::new(),
-            blocked_since: None,
-            takes_snapshots,
-        }
+        // What the plan does not name was made by this run, and holds nothing yet.
+        let owes_snapshots = is_snapshotted(kind.info(), record)
+            && !session.consent.skip_snapshots
+            && session.gate.deletion(&record.token).is_some();
+        let (record, sent) = (record.clone(), BTreeMap::new());
+        Ok(Self { cx, kind, record, sent, blocked_since: None, owes_snapshots, stopped: None })
     }
 
     pub async fn of_all(mut self) -> Result<()> {
-        let journal = self.cx.journal()?;
         let mut found = find_despite_lag(self.cx, self.kind, &self.record, None).await?;
-        if let Some(object) =
-            found.object.as_ref().filter(|_| !self.record.was_ready() || self.record.is_gone())
-        {
-            // Once it has been seen, its absence needs no waiting for.
-            self.record.state = self.record.state.with_id(&object.id);
-            let mut state = self.record.state.clone();
-            if self.record.is_gone() {
-                // It was given up, and has turned up since. Its address may be another's by now.
-                state = state.with_standing(Standing::Replaced);
+        loop {
+            match found.object.filter(|object| !self.will_lapse(object)) {
+                Some(_) if self.is_another_parts_entry() => break,
+                Some(object) => self.advance(object, found.twins).await?,
+                None if found.may_hide_twin => {
+                    self.cx.wait("looking for a twin from an unanswered create").await?
+                }
+                None => break,
             }
-            journal.append(Event::record(Record { state, ..self.record.clone() }));
-        }
-        while let Some(object) = found.object.filter(|object| !self.will_lapse(object)) {
-            if self.record.was_ready() && self.takes_snapshots && self.sent.is_empty() {
-                self.take_snapshots(&object).await?;
-            }
-            found.twins.push(object);
-            self.send_deletes(&found.twins).await?;
             found = find(self.cx, self.kind, &self.record, None).await?;
         }
-        journal
-            .append(Event::Standing { token: self.record.token.clone(), standing: Standing::Gone });
+        let gone = Event::Standing { token: self.record.token.clone(), standing: Standing::Gone };
+        self.cx.journal()?.append(gone);
         Ok(())
     }
 
-    pub async fn of_twins(mut self) -> Result<()> {
+    pub async fn of_twins(mut self, permit: Permit) -> Result<()> {
         loop {
             let twins = find(self.cx, self.kind, &self.record, None).await?.twins;
             if twins.is_empty() {
                 return Ok(());
             }
-            self.send_deletes(&twins).await?;
+            self.send_deletes(&self.cx.with(permit), &twins).await?;
         }
+    }
+
+    /// Does the next thing towards deleting an object that is still there.
+    async fn advance(&mut self, object: Observed, mut twins: Vec<Observed>) -> Result<()> {
+        let (gate, journal) = (&self.cx.session.gate, self.cx.journal()?);
+        let permitted = &self.cx.with(gate.to_delete(&journal.ledger(), &self.record, &object)?);
+        if self.record.id().is_none() || self.record.is_gone() {
+            // Once it has been seen, its absence needs no waiting for.
+            self.record.state = self.record.state.with_id(&object.id);
+            if self.record.is_gone() {
+                // It was given up, and has turned up since. Its address may be another's by now.
+                self.record = self.record.with_standing(Standing::Replaced);
+            }
+            journal.append(Event::record(self.record.clone()));
+        }
+        let must_be_empty =
+            gate.deletion(&self.record.token).is_some_and(|step| step.must_be_empty);
+        if must_be_empty && self.sent.is_empty() {
+            require_empty(self.cx, &self.record, &object).await?;
+        }
+        if self.owes_snapshots {
+            return self.move_towards_snapshots(permitted, &object).await;
+        }
+        twins.push(object);
+        self.send_deletes(permitted, &twins).await
+    }
+
+    /// A snapshot of something that still runs would lack its last writes.
+    async fn move_towards_snapshots(
+        &mut self,
+        permitted: &Context,
+        object: &Observed,
+    ) -> Result<()> {
+        match &object.phase {
+            Phase::Pending(reason) => return self.cx.wait(reason).await,
+            Phase::Deleting(_) | Phase::Broken(_) => {}
+            Phase::Ready
+                if self.kind.info().lost_on_stop.is_some() && self.kind.is_running(object) =>
+            {
+                if self.stopped.is_some_and(|at| at.elapsed() < scaled(LINGER)) {
+                    return self.cx.wait("waiting for it to stop").await;
+                }
+                self.cx.report("stopping it, for its final snapshots");
+                self.kind.power(permitted, object, Power::Stop).await?;
+                self.stopped = Some(Instant::now());
+                return Ok(());
+            }
+            _ => {
+                let has_run = self.stopped.is_some();
+                take_final_snapshots(self.cx, self.kind, &self.record, object, has_run).await?
+            }
+        }
+        self.owes_snapshots = false;
+        Ok(())
+    }
+
+    /// Whether a record that stays stands for the same entry, which is then only forgotten.
+    fn is_another_parts_entry(&self) -> bool {
+        let (session, own) = (&self.cx.session, &self.record);
+        let (accounts, Ok(journal)) = (session.accounts(), self.cx.journal()) else { return false };
+        let key_of = |record: &Record| Key::of(self.kind, record, &accounts);
+        let Some(key) = key_of(own).filter(|_| !self.kind.info().is_tagged()) else { return false };
+        journal.ledger().present().any(|other| {
+            other.kind == own.kind
+                && other.token != own.token
+                && session.gate.deletion(&other.token).is_none()
+                && key_of(other).as_ref() == Some(&key)
+        })
     }
 
     /// Whether the cloud will go on listing it for a time, whatever we do.
@@ -148,7 +211,7 @@ impl<'a> Deletion<'a> {
     }
 
     /// Sends what deletes are due, and otherwise waits.
-    async fn send_deletes(&mut self, objects: &[Observed]) -> Result<()> {
+    async fn send_deletes(&mut self, permitted: &Context, objects: &[Observed]) -> Result<()> {
         let mut waits_for = None;
         for object in objects {
             let key = (object.id.clone(), object.phase == Phase::Remains);
@@ -161,7 +224,7 @@ impl<'a> Deletion<'a> {
                     if self.blocked_since.is_none() {
                         self.cx.report(format!("deleting {}", object.id));
                     }
-                    match self.kind.delete(self.cx, &Target::of(&self.record), object).await {
+                    match self.kind.delete(permitted, &Target::of(&self.record), object).await {
                         Ok(()) => drop(self.sent.insert(key, Instant::now())),
                         Err(Fault::Blocked { by, timeout }) => {
                             waits_for = Some(self.wait_on_blocker(by, timeout)?)
@@ -184,49 +247,5 @@ impl<'a> Deletion<'a> {
             )));
         }
         Ok(format!("blocked by {by}"))
-    }
-
-    async fn take_snapshots(&self, object: &Observed) -> Result<()> {
-        let final_snapshots = self.kind.final_snapshots(&self.record, object)?;
-        if !final_snapshots.is_empty() {
-            self.cx.report("waiting for its final snapshots");
-        }
-        let taken =
-            futures::future::join_all(final_snapshots.iter().map(|part| self.take_snapshot(part)))
-                .await;
-        self.cx.restart_timeout();
-        taken.into_iter().collect::<Result<()>>().map_err(|fault| match fault {
-            Fault::Stopped => fault,
-            _ => Fault::Failed(format!(
-                "not deleted, since its final snapshot failed: {fault}; retry, or clean up with \
-                 --skipsnapshots"
-            )),
-        })
-    }
-
-    async fn take_snapshot(&self, part: &Part) -> Result<()> {
-        let (session, journal) = (&self.cx.session, self.cx.journal()?);
-        let noun = session.kind(&part.kind)?.info().noun.to_owned();
-        let step = Step {
-            row: part.address.clone(),
-            resource: part.resource.clone(),
-            kind: part.kind.clone(),
-            noun,
-            action: Action::Create,
-            cautions: vec![
-                CautionKind::Note
-                    .says(format!("billed until `cleanup --only {}` deletes it", part.resource)),
-            ],
-            ..Step::default()
-        };
-        journal.append(Event::RowAdded(Box::new(step.clone())));
-        let result = Box::pin(converge(session, &step, part)).await;
-        let (state, message) = match &result {
-            Ok(()) => (RowState::Kept, String::new()),
-            Err(Fault::Stopped) => (RowState::Waiting, String::new()),
-            Err(fault) => (RowState::Failed, fault.to_string()),
-        };
-        journal.append(Event::row(&step.row, state, message));
-        result
     }
 }

@@ -14,8 +14,9 @@ use tokio::time::Instant;
 use super::context::Context;
 use super::converge::converge;
 use super::fault::{Fault, Result};
+use super::marks::{keep, let_go};
 use super::power::switch;
-use super::remove::{keep, remove};
+use super::remove::remove;
 use super::session::Session;
 use super::walk::{Progress, Walk};
 use crate::lookup::find;
@@ -31,16 +32,19 @@ struct Run {
     parts: BTreeMap<Address, Part>,
     /// The steps of a groom with no changes that are done, and are not journalled as done yet.
     unreported: Mutex<Vec<(usize, RowState)>>,
+    still_failed: Mutex<BTreeMap<Address, String>>,
 }
 
 /// Asks for the failed rows of a resource, or for all, to be tried again.
 pub type Retries = mpsc::UnboundedReceiver<Option<String>>;
 
-/// Returns whether every step was done.
+/// Returns whether every step was done. `still_failed` has the rows that failed in the order's last
+/// run and are not to be tried again, each with its message.
 pub async fn execute(
     session: Arc<Session>,
     journal: Arc<Journal>,
     order: Order,
+    still_failed: BTreeMap<Address, String>,
     retries: &mut Retries,
 ) -> bool {
     let parts = order.parts.into_iter().map(|part| (part.address.clone(), part)).collect();
@@ -51,6 +55,7 @@ pub async fn execute(
         steps: order.approval.plan.steps,
         parts,
         unreported: Mutex::default(),
+        still_failed: Mutex::new(still_failed),
     });
     let mut pending: Vec<_> = (0..run.steps.len()).collect();
     for _ in 0..MOST_ROUNDS {
@@ -135,8 +140,14 @@ impl Run {
     }
 
     async fn take(&self, step: &Step) -> Result<RowState> {
+        if let Some(message) = self.still_failed.lock().remove(&step.row) {
+            return Err(Fault::Failed(message));
+        }
         if !self.session.is_recheck {
             self.set_row(step, RowState::Working, LOOKING.into());
+        }
+        if step.action == Action::Leave {
+            return Ok(RowState::Kept);
         }
         let unknown =
             || Fault::Failed("the stored plan does not match the journal; plan again".into());
@@ -150,6 +161,7 @@ impl Run {
         }
         match step.action {
             Action::Keep => keep(&self.session, step, &record).await?,
+            Action::LetGo => let_go(&self.session, step, &record).await?,
             Action::DeleteReplaced if !matches!(record.state, State::Replaced(_)) => {}
             // In a groom, what stands there now may be its successor.
             Action::Delete if record.is_gone() && record.was_ready() && !self.is_cleanup => {}

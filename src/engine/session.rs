@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use mudeck_model::{Approval, Consent, Deploy, KindName, Secret, System};
+use mudeck_model::{Accounts, Approval, Consent, Deploy, KindName, Secret, System};
 use mudeck_store::{DeployFolder, Home, Journal, Store, StoredDeploy};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::fault::{Fault, Result};
+use super::gate::{Gate, Holds};
 use super::kind::AnyKind;
 
 /// Every kind that this program knows.
@@ -55,9 +56,9 @@ pub struct Keys {
 pub struct Session {
     pub access: Access,
     pub deploy: Deploy,
-    /// The account that each profile must lead to, where the deploy has recorded one.
-    pub accounts: BTreeMap<String, String>,
+    accounts: Mutex<Arc<Accounts>>,
     pub consent: Consent,
+    pub(super) gate: Gate,
     pub stop: CancellationToken,
     /// None in a query, which therefore cannot write.
     pub journal: Option<Arc<Journal>>,
@@ -76,13 +77,14 @@ struct Held {
 }
 
 impl Session {
-    pub fn new(access: Access, deploy: Deploy, accounts: BTreeMap<String, String>) -> Self {
-        let (consent, stop, held, shared) = Default::default();
+    pub fn new(access: Access, deploy: Deploy, accounts: Accounts) -> Self {
+        let (consent, gate, stop, held, shared) = Default::default();
         Self {
             access,
             deploy,
-            accounts,
+            accounts: Mutex::new(Arc::new(accounts)),
             consent,
+            gate,
             stop,
             journal: None,
             is_recheck: false,
@@ -96,10 +98,22 @@ impl Session {
         self,
         journal: Arc<Journal>,
         approval: &Approval,
+        holds: Holds,
         stop: CancellationToken,
     ) -> Self {
         let (consent, is_recheck) = (approval.consent.clone(), approval.plan.is_recheck());
-        Self { journal: Some(journal), consent, is_recheck, stop, ..self }
+        let gate = Gate::new(approval, holds);
+        Self { journal: Some(journal), consent, gate, is_recheck, stop, ..self }
+    }
+
+    /// The account that each profile must lead to, where the deploy has recorded one.
+    pub fn accounts(&self) -> Arc<Accounts> {
+        self.accounts.lock().clone()
+    }
+
+    /// For a plan, which meets new profiles.
+    pub fn set_accounts(&self, accounts: &Accounts) {
+        *self.accounts.lock() = Arc::new(accounts.clone());
     }
 
     pub fn stored(&self) -> StoredDeploy {

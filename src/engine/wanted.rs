@@ -1,12 +1,14 @@
 //! A part's settings, with their references looked up as far as they can be.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use mudeck_model::expr::{self, Lookup, Missing, Resolved};
-use mudeck_model::{Part, Record};
+use mudeck_model::{Accounts, Part, Record, Site};
 use serde_json::{Map, Value as Json};
 
 use crate::fault::Result;
+use crate::identity::{Key, Place};
 use crate::kind::AnyKind;
 
 /// One wanted setting.
@@ -20,6 +22,7 @@ pub enum Setting<'a> {
 pub struct Wanted<'a> {
     pub kind: &'static dyn AnyKind,
     pub part: &'a Part,
+    accounts: Arc<Accounts>,
     /// Normalised, with secrets marked.
     settings: Json,
     /// The fields that are not known yet, each with the first output that it lacks.
@@ -37,7 +40,12 @@ impl Fields {
 }
 
 impl<'a> Wanted<'a> {
-    pub fn new(kind: &'static dyn AnyKind, part: &'a Part, fields: Fields) -> Result<Self> {
+    pub fn new(
+        kind: &'static dyn AnyKind,
+        part: &'a Part,
+        fields: Fields,
+        accounts: Arc<Accounts>,
+    ) -> Result<Self> {
         let (mut settings, mut unknown) = (Map::new(), BTreeMap::new());
         for (name, resolved) in fields.0 {
             let value = match resolved {
@@ -49,7 +57,21 @@ impl<'a> Wanted<'a> {
             };
             settings.insert(name, value);
         }
-        Ok(Self { kind, part, settings: kind.normalise(&settings.into())?, unknown })
+        Ok(Self { kind, part, accounts, settings: kind.normalise(&settings.into())?, unknown })
+    }
+
+    /// Where an object of this kind is, if it was made at this site.
+    pub fn place(&self, site: &Site) -> Place {
+        Place::of(self.kind.info(), site, &self.accounts)
+    }
+
+    /// The key of the object that it asks for, as far as that is known.
+    pub fn key(&self) -> Option<Key> {
+        if !self.kind.info().is_tagged() && self.has_unknown_fixed_field() {
+            return None;
+        }
+        let Part { site, name, .. } = self.part;
+        Key::new(self.kind, site, &self.accounts, &name.first(), &self.settings)
     }
 
     /// An output that it needs and that is not known, if there is one.

@@ -1,6 +1,6 @@
 //! The journal folded into what exists.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -46,6 +46,10 @@ pub struct Ledger {
     gap_after: Option<u64>,
     records: IndexMap<Token, Record>,
     current: BTreeMap<Address, Token>,
+    spares: BTreeSet<Token>,
+    /// The records that the latest order has added, over all its runs, and whether it made the
+    /// object of each.
+    new_in_order: BTreeMap<Token, bool>,
 }
 
 impl Ledger {
@@ -101,7 +105,14 @@ impl Ledger {
             Event::Created(deploy) => (self.deploy, self.created_at) = (deploy.clone(), entry.at),
             Event::RunStarted(run) => self.start_run(run, entry.at),
             Event::RunEnded(end) => self.end_run(end.outcome),
-            Event::Record(record) => self.put(record),
+            Event::Record(record) => {
+                if self.record(&record.token).is_none() {
+                    // What has tags and an id in its first record was there before.
+                    let is_made = record.id().is_none() || record.tags.is_empty();
+                    self.new_in_order.insert(record.token.clone(), is_made);
+                }
+                self.put(record);
+            }
             Event::Identified { token, id } => {
                 self.change(token, |record| record.state = record.state.with_id(id));
             }
@@ -124,6 +135,9 @@ impl Ledger {
         if let Some(recheck) = run.recheck.take() {
             run.approval = self.run.approval.rechecked(&recheck);
         }
+        if run.run != self.run.run {
+            self.new_in_order.clear();
+        }
         let plan = &run.approval.plan;
         let is_cleanup = plan.kind == RunKind::Cleanup;
         self.cleanup_begun = is_cleanup && (plan.whole || self.cleanup_begun);
@@ -135,7 +149,8 @@ impl Ledger {
         self.outcome = Some(outcome);
         let plan = &self.run.approval.plan;
         if outcome == Outcome::Done && plan.kind == RunKind::Cleanup {
-            self.cleaned |= plan.whole || self.present().all(|record| record.retained);
+            let leaves_nothing = plan.whole || self.present().all(|record| record.retained);
+            self.cleaned |= leaves_nothing && !plan.is_partial_search;
             self.cleanup_begun |= self.cleaned;
         }
     }
@@ -146,12 +161,22 @@ impl Ledger {
             self.current.insert(record.address.clone(), record.token.clone());
         }
         self.records.insert(record.token.clone(), Record { written_at, ..record.clone() });
+        self.index_if_spare(&record.token);
+    }
+
+    fn index_if_spare(&mut self, token: &Token) {
+        if self.record(token).is_some_and(Record::is_spare) {
+            self.spares.insert(token.clone());
+        } else {
+            self.spares.remove(token);
+        }
     }
 
     fn change(&mut self, token: &Token, change: impl FnOnce(&mut Record)) {
         if let Some(record) = self.records.get_mut(token) {
             change(record);
         }
+        self.index_if_spare(token);
     }
 
     /// Takes in records that the journal does not have yet, for a plan that will add them.
@@ -176,7 +201,26 @@ impl Ledger {
 
     /// The record of the object that holds an address.
     pub fn current(&self, address: &Address) -> Option<&Record> {
-        self.record(self.current.get(address)?).filter(|record| record.is_current())
+        let record = self.record(self.current.get(address)?)?;
+        (record.is_current() && record.address == *address).then_some(record)
+    }
+
+    /// The successors and the replaced objects of an address, the newest first.
+    pub fn spares(&self, address: &Address) -> Vec<&Record> {
+        let all = self.spares.iter().filter_map(|token| self.record(token));
+        let mut spares: Vec<_> = all.filter(|record| record.address == *address).collect();
+        spares.sort_by_key(|record| std::cmp::Reverse(self.records.get_index_of(&record.token)));
+        spares
+    }
+
+    /// Whether the latest order added this record.
+    pub fn is_new_in_order(&self, token: &Token) -> bool {
+        self.new_in_order.contains_key(token)
+    }
+
+    /// Whether the latest order made this record's object.
+    pub fn is_made_by_order(&self, token: &Token) -> bool {
+        self.new_in_order.get(token) == Some(&true)
     }
 
     /// Whether this is the record that `current` gives for its address.

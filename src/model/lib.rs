@@ -28,13 +28,13 @@ pub use event::{Entry, Event, FORMAT, LOOKING, Outcome, RowState, RunEnd, RunSta
 pub use expr::{Expr, Text};
 pub use ids::{DeployId, KindName, Token};
 pub use ledger::{ImpossibleHistory, Ledger};
-pub use order::{Approval, Choices, Consent, Order, Recheck, Reliance};
+pub use order::{Approval, Choices, Consent, Order, Recheck, Reliance, Secrecy};
 pub use outputs::{Output, OutputInfo, OutputValue, Outputs};
 pub use part::{Name, Part};
 pub use plan::{Action, Caution, CautionKind, Change, Plan, Power, RunKind, Step, Subject};
 pub use record::{Record, Stage, Standing, State};
 pub use refusal::{Refusal, RefusalCause};
 pub use secret::{Sealed, Secret};
-pub use site::Site;
+pub use site::{Accounts, Site};
 pub use system::System;
 pub use tags::Tags;

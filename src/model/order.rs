@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::clock::Time;
-use crate::{Address, Deploy, Part, Plan, Record};
+use crate::{Accounts, Address, Deploy, Part, Plan, Record};
 
 /// Names, zones, images and versions, which are chosen once.
 pub type Choices = BTreeMap<String, Json>;
@@ -29,6 +29,9 @@ pub struct Consent {
     pub skip_cloud: bool,
     pub keep_keys: bool,
     pub cleanup_on_failure: bool,
+    /// The resources whose protection is lifted for this plan.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unprotected: Vec<Address>,
 }
 
 /// The half of an order that is journalled.
@@ -41,10 +44,22 @@ pub struct Approval {
     /// The cloud identity that made the plan.
     pub identity: String,
     /// The account of each profile; the caller's own is under the empty name.
-    pub accounts: BTreeMap<String, String>,
+    pub accounts: Accounts,
     pub regions: Vec<String>,
     pub choices: Choices,
+    /// What those choices were before a change that has yet to be seen through, for going back.
+    #[serde(skip_serializing_if = "Choices::is_empty")]
+    pub earlier_choices: Choices,
     pub relies_on: Vec<Reliance>,
+    /// What the basket no longer relies on. Each counts while a record still mentions it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub relied_on: Vec<Reliance>,
+    /// The resources that the basket protects, whether or not their records say so yet.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub protected: Vec<Address>,
+    /// The imports of the deploy that have changed it, in order. The last is in its tags.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub writers: Vec<String>,
     pub expires: Option<Time>,
     pub consent: Consent,
     /// The cloud is on loopback, so the addresses that it gives are invented.
@@ -63,8 +78,34 @@ pub struct Order {
     pub parts: Vec<Part>,
     /// Records of what exists already, which the run begins by journalling.
     pub found: Vec<Record>,
-    /// The parts hold secrets, and so are stored only encrypted.
+    #[serde(flatten)]
+    pub secrecy: Secrecy,
+}
+
+/// How a document that may hold secrets is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Secrecy {
+    /// It is stored only encrypted.
     pub is_sealed: bool,
+    /// Its secrets are only settings of cloud objects, so a cleanup does not erase it with the
+    /// deploy's keys, and the deploy can be revived.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub outlasts_cleanup: bool,
+}
+
+impl Secrecy {
+    pub const ENCRYPTED: Self = Self { is_sealed: true, outlasts_cleanup: true };
+    pub const ERASED_BY_CLEANUP: Self = Self { is_sealed: true, outlasts_cleanup: false };
+
+    /// The stricter of the two.
+    pub fn and(self, other: Self) -> Self {
+        match (self.is_sealed, other.is_sealed) {
+            (true, true) if self != other => Self::ERASED_BY_CLEANUP,
+            (true, _) => self,
+            (false, _) => other,
+        }
+    }
 }
 
 /// All that is new in the approval of a groom that found nothing to change. Storing only this

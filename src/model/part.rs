@@ -53,6 +53,9 @@ pub struct Part {
     pub parent: Option<Address>,
     pub tags: Tags,
     pub protect: bool,
+    /// The basket lets it overwrite what somebody else has written in its place.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub overrides: bool,
     /// What it opens to the world.
     pub exposures: Vec<String>,
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::{Address, KindName, Refusal, RefusalCause, Token};
+use crate::{Address, KindName, Refusal, RefusalCause, Site, Token};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +33,8 @@ pub enum Action {
     Leave,
     /// Spared by this cleanup, and tagged to say so.
     Keep,
+    /// Takes our tags off an object that is no longer ours.
+    LetGo,
     Update,
     Create,
     /// Deletes an object once its replacement has its address.
@@ -47,7 +49,7 @@ impl Action {
             Self::None => "unchanged",
             Self::Leave => "leave",
             Self::Keep => "keep",
-            Self::Update => "update",
+            Self::Update | Self::LetGo => "update",
             Self::Create => "create",
             Self::Delete | Self::DeleteReplaced => "delete",
             Self::Replace => "replace",
@@ -72,12 +74,12 @@ pub struct Change {
     pub replaces: bool,
     /// It deletes something inside the object.
     pub removes: bool,
-    /// This and the next serve whoever made the plan, and are not stored.
+    /// `to` is not known until another part exists.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unknown: bool,
+    /// It serves whoever made the plan, and is not stored.
     #[serde(skip)]
     pub subject: Subject,
-    /// `to` is not known until another part exists.
-    #[serde(skip)]
-    pub is_unknown: bool,
 }
 
 /// What a change is to.
@@ -94,6 +96,7 @@ pub enum Subject {
 #[serde(rename_all = "snake_case")]
 pub enum CautionKind {
     Data,
+    Interrupts,
     Slow,
     Irreversible,
     Open,
@@ -114,6 +117,7 @@ impl CautionKind {
     pub fn label(self) -> &'static str {
         match self {
             Self::Data => "holds data",
+            Self::Interrupts => "interrupts service",
             Self::Slow => "slow",
             Self::Irreversible => "cannot be undone",
             Self::Open => "open to the world",
@@ -143,6 +147,15 @@ pub struct Step {
     /// What an update of a record does to it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub power: Option<Power>,
+    /// The successor that it finishes, or the replaced object that it takes back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spare: Option<Token>,
+    /// The operator has not agreed to lose what the object holds, so it goes only if it is empty.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub must_be_empty: bool,
+    /// For what is left: the command and the flags that would delete it, without the deploy's id.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub removed_by: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,6 +167,10 @@ pub enum Power {
 }
 
 impl Step {
+    pub fn note(&mut self, text: impl Into<String>) {
+        self.cautions.push(CautionKind::Note.says(text));
+    }
+
     /// The same step in a later groom that finds nothing to change. None if it has no such step.
     pub fn rechecked(&self) -> Option<Self> {
         let step = Self { changes: Vec::new(), expected: None, ..self.clone() };
@@ -175,8 +192,14 @@ pub struct Plan {
     pub refusals: Vec<Refusal>,
     /// What the operator should know that belongs to no step.
     pub notices: Vec<String>,
-    /// Something could not be listed, so the run cannot end as done.
+    /// Something could not be listed or has to stay, so the run cannot end as done.
     pub is_incomplete: bool,
+    /// Where a cleanup searches for the deploy's tag once more, before it calls it cleaned.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sweep: Vec<Site>,
+    /// The search left out types or regions, so the deploy may have more than it has records of.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial_search: bool,
 }
 
 impl Plan {

@@ -24,7 +24,9 @@ pub enum Stage {
 pub enum State {
     /// It is the object at its address.
     Current(Stage),
-    /// Another object has taken its address, and it awaits deletion.
+    /// It is being made to replace the current object, and takes the address once it is ready.
+    Successor(Stage),
+    /// Another object has taken its address. It awaits deletion, and can still be taken back.
     Replaced(Stage),
     /// It vanished, but left something behind that holds data.
     Remains(Stage),
@@ -40,6 +42,7 @@ pub enum State {
 pub enum Standing {
     #[default]
     Current,
+    Successor,
     Replaced,
     Remains,
     Gone,
@@ -55,6 +58,7 @@ impl State {
     pub fn new(standing: Standing, stage: Stage) -> Self {
         match standing {
             Standing::Current => Self::Current(stage),
+            Standing::Successor => Self::Successor(stage),
             Standing::Replaced => Self::Replaced(stage),
             Standing::Remains => Self::Remains(stage),
             Standing::Gone => Self::Gone(stage),
@@ -64,6 +68,7 @@ impl State {
     pub fn standing(&self) -> Standing {
         match self {
             Self::Current(_) => Standing::Current,
+            Self::Successor(_) => Standing::Successor,
             Self::Replaced(_) => Standing::Replaced,
             Self::Remains(_) => Standing::Remains,
             Self::Gone(_) | Self::Released => Standing::Gone,
@@ -73,6 +78,7 @@ impl State {
     fn stage(&self) -> Option<&Stage> {
         match self {
             Self::Current(stage)
+            | Self::Successor(stage)
             | Self::Replaced(stage)
             | Self::Remains(stage)
             | Self::Gone(stage) => Some(stage),
@@ -158,6 +164,10 @@ pub struct Record {
     /// twin.
     #[serde(rename = "doubts")]
     pub unanswered_creates: u32,
+    /// The settings of an update that was begun and has not been seen through, in the form of
+    /// `want`. The object may have these instead.
+    #[serde(skip_serializing_if = "Json::is_null")]
+    pub pending_want: Json,
     /// When the last write for it was sent. The ledger works this out, and no event holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub written_at: Option<Time>,
@@ -178,6 +188,26 @@ impl Record {
 
     pub fn was_ready(&self) -> bool {
         self.state.was_ready()
+    }
+
+    /// Whether we ever learnt which object is its own.
+    pub fn was_seen(&self) -> bool {
+        self.id().is_some() || self.was_ready()
+    }
+
+    /// Whether it could take its address, which it does not hold now.
+    pub fn is_spare(&self) -> bool {
+        matches!(self.state, State::Successor(_) | State::Replaced(_))
+    }
+
+    /// Whether another object with its token may be a twin. Once it has been ready, its twins have
+    /// been deleted, and such an object is a copy that somebody made.
+    pub fn may_have_twins(&self) -> bool {
+        self.unanswered_creates > 0 && !self.was_ready()
+    }
+
+    pub fn with_standing(&self, standing: Standing) -> Self {
+        Self { state: self.state.with_standing(standing), ..self.clone() }
     }
 
     /// Whether its create may have reached the cloud.
@@ -208,6 +238,7 @@ mod tests {
         for (state, stored) in [
             (State::Current(Stage::Intended), json!([null, "current", false])),
             (State::Current(Stage::Created(id())), json!(["x-1", "current", false])),
+            (State::Successor(Stage::Intended), json!([null, "successor", false])),
             (State::Replaced(Stage::Ready(id())), json!(["x-1", "replaced", true])),
             (State::Remains(Stage::Ready(id())), json!(["x-1", "remains", true])),
             (State::Gone(Stage::Intended), json!([null, "gone", false])),

@@ -22,6 +22,8 @@ pub enum RefusalCause {
     StillNeeded,
     /// The deploy belongs to another owner.
     OtherOwner,
+    /// Another home folder, which imported the deploy too, has changed it.
+    OtherWriter,
     /// The app is up already in this environment.
     AlreadyDeployed,
     Protected,
@@ -48,6 +50,7 @@ impl RefusalCause {
             | Self::OtherOwner
             | Self::AlreadyDeployed => true,
             Self::Protected
+            | Self::OtherWriter
             | Self::UsedElsewhere
             | Self::HostsThisMachine
             | Self::NameTaken

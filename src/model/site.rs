@@ -1,8 +1,11 @@
 //! Where an object is, and whose credentials reach it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+
+/// The account that each profile leads to. The caller's own is under the empty name.
+pub type Accounts = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Site {
@@ -38,6 +41,14 @@ impl Site {
             regions.remove(Self::GLOBAL);
         }
         regions.into_iter().map(str::to_owned).collect()
+    }
+
+    /// Its project, or else the account that its credentials are known to lead to.
+    pub fn account<'a>(&'a self, accounts: &'a Accounts) -> &'a str {
+        if !self.project.is_empty() || !self.is_in_a_cloud() {
+            return &self.project;
+        }
+        accounts.get(self.profile.as_deref().unwrap_or_default()).map_or("", String::as_str)
     }
 
     pub fn is_in_a_cloud(&self) -> bool {

@@ -16,6 +16,7 @@ pub const TOKEN: &str = "MU-TOKEN";
 pub const PROTECT: &str = "MU-PROTECT";
 pub const EXPIRES: &str = "MU-EXPIRES";
 pub const RETAIN: &str = "MU-RETAIN";
+pub const WRITER: &str = "MU-WRITER";
 pub const HANDLE: &str = "MU-HANDLE";
 pub const HOST: &str = "MU-MASTER-NAME";
 pub const USER: &str = "MU-OWNER";

@@ -78,6 +78,12 @@ pub trait Cloud: Sync {
         Err(Fault::Failed(format!("mudeck cannot list the regions of {}", self.name())))
     }
 
+    /// The other regions in which an index of tags lists something of the context's deploy. The
+    /// index may be stale, so this only says where to look.
+    async fn other_regions_of_deploy(&self, _cx: &Context) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Its stacks, if it has such a service.
     fn stacks(&self) -> Option<&dyn Stacks> {
         None

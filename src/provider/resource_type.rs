@@ -29,6 +29,8 @@ pub struct ResourceType {
     pub adopter: &'static dyn Adopter,
     /// Its service takes any character in a tag.
     pub free_tags: bool,
+    /// Its service copies its tags to the objects that it makes, which are not ours to delete.
+    pub passes_tags_on: bool,
     pub logs: Option<&'static dyn Logs>,
     /// Its main part is a machine that can be logged in to.
     pub is_server: bool,
@@ -80,6 +82,7 @@ impl ResourceType {
             kinds: &[],
             adopter,
             free_tags: false,
+            passes_tags_on: false,
             logs: None,
             is_server: false,
             tunnel: None,

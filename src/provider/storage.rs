@@ -13,6 +13,11 @@ use super::compile::{Scope, files};
 /// The name of the metadata that says which deploy wrote an object.
 pub const MARK: &str = "mudeck";
 
+/// The flag that lets a bucket go with the objects in it.
+pub const EMPTYING_FLAG: &str = "--empty-buckets";
+/// A plan counts a bucket's objects up to this many.
+pub const MOST_COUNTED: usize = 1000;
+
 pub fn upload_key() -> Key {
     let upload = map([
         key("source", text(), "A file or a folder, found as an include is.").required(),
@@ -28,6 +33,12 @@ pub fn upload_key() -> Key {
             "Any other than `private` uses the bucket's ACLs.",
         )
         .default("private"),
+        key(
+            "override_existing",
+            Shape::Bool,
+            "Overwrite an object at that key that this deploy did not write.",
+        )
+        .default("false"),
     ]);
     key("upload", list(upload), "Files to keep in it. They are this deploy's, and go at cleanup.")
 }
@@ -130,6 +141,7 @@ pub fn add_objects<W: Unresolved<Resolved: Kind>>(scope: &mut Scope, settings: f
                 .part(&object_of(bucket, &key), want)
                 .within(bucket)
                 .late()
+                .overrides(upload.flag("override_existing"))
                 .exposes((acl != "private").then(|| format!("its ACL is {acl}")));
         }
     }
@@ -147,7 +159,6 @@ pub fn planned_content(path: &str, md5: &str) -> Result<Vec<u8>> {
 
 pub fn holds_objects(bucket: &str) -> Fault {
     Fault::Failed(format!(
-        "{bucket} holds objects, so it stays; pass --empty-buckets to delete them, or --keep to \
-         keep it"
+        "{bucket} holds objects, so it stays; pass {EMPTYING_FLAG} to delete them"
     ))
 }

@@ -27,8 +27,63 @@ impl Conditions {
         Self { throttling: 0.1, lost_replies: 0.1, lag: Duration::from_secs(5) };
 }
 
+/// The kinds that are in no region.
+const GLOBAL_KINDS: [&str; 2] = ["role", "record"];
+/// The kind whose names are the same in any letter case.
+const CASELESS_KIND: &str = "role";
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub account: String,
+    /// Empty for a global kind.
+    pub region: String,
+}
+
+impl Place {
+    pub const HOME_REGION: &str = "sim-north-1";
+
+    /// The profile `far` leads to a second account, and any other to the first.
+    pub fn new(profile: Option<&str>, region: &str) -> Self {
+        let account = if profile == Some("far") { "2" } else { "1" };
+        Self { account: account.into(), region: region.into() }
+    }
+
+    pub fn for_kind(&self, kind: &str) -> Self {
+        let region = if GLOBAL_KINDS.contains(&kind) { "" } else { &self.region };
+        Self { region: region.into(), ..self.clone() }
+    }
+}
+
+/// Who is calling, and where.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Caller {
+    pub place: Place,
+    /// None for a stranger, an application or the cloud itself.
+    pub pid: Option<u32>,
+}
+
+impl Default for Caller {
+    fn default() -> Self {
+        Self { place: Place::new(None, Place::HOME_REGION), pid: None }
+    }
+}
+
+/// One thing that happened to one object.
+#[derive(Clone, Debug)]
+pub struct Happening {
+    pub at: Instant,
+    pub pid: Option<u32>,
+    pub before: Option<Object>,
+    pub after: Option<Object>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Object {
+    /// No other object has it, whatever its id.
+    pub serial: u32,
+    pub place: Place,
+    /// How many writes it has taken. A snapshot has the number that its machine had.
+    pub data: u32,
     pub kind: &'static str,
     pub id: String,
     pub name: String,
@@ -52,6 +107,7 @@ pub struct NewObject {
     pub tags: Tags,
     pub settings: Json,
     pub uses: Vec<String>,
+    pub data: u32,
     pub takes: Duration,
     /// Listings show it at once.
     pub is_consistent: bool,
@@ -82,6 +138,9 @@ pub struct SimCloud {
     pub denied: Vec<String>,
     /// Every write that was sent, in order, with the time since the simulation began.
     pub writes: Vec<(Duration, String)>,
+    /// All that has happened, for whoever takes it.
+    pub history: Vec<Happening>,
+    caller: Caller,
     objects: Vec<Object>,
     random: StdRng,
     began: Instant,
@@ -90,8 +149,25 @@ pub struct SimCloud {
 
 impl SimCloud {
     pub fn new(random: StdRng, conditions: Conditions) -> Self {
-        let (denied, writes, objects) = Default::default();
-        Self { conditions, denied, writes, objects, random, began: Instant::now(), ids_made: 0 }
+        let (denied, writes, history, caller, objects) = Default::default();
+        let began = Instant::now();
+        Self { conditions, denied, writes, history, caller, objects, random, began, ids_made: 0 }
+    }
+
+    /// Makes calls as someone else than a stranger in the home region.
+    pub fn as_caller<T>(&mut self, caller: Caller, calls: impl FnOnce(&mut Self) -> T) -> T {
+        let earlier = std::mem::replace(&mut self.caller, caller);
+        let result = calls(self);
+        self.caller = earlier;
+        result
+    }
+
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    fn note(&mut self, before: Option<Object>, after: Option<Object>) {
+        self.history.push(Happening { at: Instant::now(), pid: self.caller.pid, before, after });
     }
 
     fn duration_in(&mut self, millis: Range<u64>) -> Duration {
@@ -123,38 +199,56 @@ impl SimCloud {
         self.objects.iter().filter(|object| object.going_until.is_none())
     }
 
-    fn existing_mut(&mut self, id: &str) -> Result<&mut Object, ApiError> {
-        let is_it = |object: &&mut Object| object.id == id && object.going_until.is_none();
-        self.objects.iter_mut().find(is_it).ok_or_else(|| ApiError::NotFound(id.to_owned()))
+    /// Whether a call for this kind and id, from where the caller is, means the object.
+    fn is_meant(&self, object: &Object, kind: &str, id: &str) -> bool {
+        object.kind == kind
+            && (object.id == id || kind == CASELESS_KIND && object.id.eq_ignore_ascii_case(id))
+            && object.place == self.caller.place.for_kind(kind)
+    }
+
+    fn index_of(&self, kind: &str, id: &str) -> Result<usize, ApiError> {
+        let is_it =
+            |object: &Object| object.going_until.is_none() && self.is_meant(object, kind, id);
+        self.objects.iter().position(is_it).ok_or_else(|| ApiError::NotFound(id.to_owned()))
+    }
+
+    pub fn get(&self, kind: &str, id: &str) -> Result<&Object, ApiError> {
+        Ok(&self.objects[self.index_of(kind, id)?])
     }
 
     /// What a listing shows now.
     pub fn list(&self, kind: &str) -> Vec<Object> {
-        let now = Instant::now();
+        let (now, place) = (Instant::now(), self.caller.place.for_kind(kind));
         let is_listed = |object: &&Object| {
             object.listed_from <= now && object.going_until.is_none_or(|until| now < until)
         };
         self.objects
             .iter()
-            .filter(|object| object.kind == kind)
+            .filter(|object| object.kind == kind && object.place == place)
             .filter(is_listed)
             .cloned()
             .collect()
     }
 
     pub fn create(&mut self, new: NewObject) -> Result<String, ApiError> {
-        for used in &new.uses {
-            self.existing_mut(used)?;
+        let place = self.caller.place.for_kind(new.kind);
+        let is_there = |id: &&String| self.existing().any(|it| it.id == **id && it.place == place);
+        if let Some(missing) = new.uses.iter().find(|used| !is_there(used)) {
+            return Err(ApiError::NotFound(missing.clone()));
         }
         self.ids_made += 1;
         let id = new.id.unwrap_or_else(|| format!("{}-{}", new.kind, self.ids_made));
-        if self.existing_mut(&id).is_ok() {
+        if self.get(new.kind, &id).is_ok() {
             return Err(ApiError::AlreadyExists(id));
         }
-        self.objects.retain(|object| object.id != id);
+        let going = self.objects.iter().position(|object| self.is_meant(object, new.kind, &id));
+        going.map(|index| self.objects.remove(index));
         let (now, lag) =
             (Instant::now(), if new.is_consistent { Duration::ZERO } else { self.lag() });
         self.objects.push(Object {
+            serial: self.ids_made,
+            place,
+            data: new.data,
             kind: new.kind,
             id: id.clone(),
             name: new.name,
@@ -165,22 +259,40 @@ impl SimCloud {
             ready_from: now + new.takes,
             going_until: None,
         });
+        self.note(None, self.objects.last().cloned());
         Ok(id)
     }
 
-    pub fn change(&mut self, id: &str, change: impl FnOnce(&mut Object)) -> Result<(), ApiError> {
-        self.existing_mut(id).map(change)
+    pub fn change(
+        &mut self,
+        kind: &str,
+        id: &str,
+        change: impl FnOnce(&mut Object),
+    ) -> Result<(), ApiError> {
+        let index = self.index_of(kind, id)?;
+        let before = self.objects[index].clone();
+        change(&mut self.objects[index]);
+        // A running machine is always writing to its disks.
+        if before.settings["running"] == true {
+            self.objects[index].data += 1;
+        }
+        self.note(Some(before), Some(self.objects[index].clone()));
+        Ok(())
     }
 
     /// An object that is still going holds on to what it uses.
-    pub fn delete(&mut self, id: &str) -> Result<(), ApiError> {
-        let now = Instant::now();
-        let mut holders =
-            self.objects.iter().filter(|other| other.going_until.is_none_or(|until| now < until));
-        if let Some(user) = holders.find(|other| other.uses.iter().any(|used| used == id)) {
+    pub fn delete(&mut self, kind: &str, id: &str) -> Result<(), ApiError> {
+        let (now, index) = (Instant::now(), self.index_of(kind, id)?);
+        let is_user = |other: &&Object| {
+            other.going_until.is_none_or(|until| now < until)
+                && other.place == self.objects[index].place
+                && other.uses.iter().any(|used| used == id)
+        };
+        if let Some(user) = self.objects.iter().find(is_user) {
             return Err(ApiError::InUse(user.id.clone()));
         }
-        let going_until = Some(now + self.lag());
-        self.change(id, |object| object.going_until = going_until)
+        self.note(Some(self.objects[index].clone()), None);
+        self.objects[index].going_until = Some(now + self.lag());
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //! tokio's clock paused, touches no file or socket, and does the same for the same seed.
 
 mod cloud;
+pub mod hunt;
 mod process;
 mod provider;
 mod simulation;

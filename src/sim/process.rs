@@ -15,7 +15,7 @@ use rand::rngs::StdRng;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use crate::cloud::{ApiError, SimCloud};
+use crate::cloud::{ApiError, Caller, Place, SimCloud};
 
 /// The wall time at which every simulation begins, in seconds since the epoch.
 const EPOCH: i64 = 1_933_513_200;
@@ -64,6 +64,7 @@ impl Process {
     /// Sends one request. A write that has been sent arrives even if its sender dies first.
     pub async fn send<Reply: Send + 'static>(
         &self,
+        place: Place,
         action: &str,
         is_write: bool,
         request: impl FnOnce(&mut SimCloud) -> Result<Reply, ApiError> + Send + 'static,
@@ -73,9 +74,11 @@ impl Process {
         pause().await;
         let (world, delivery) =
             (self.world.clone(), self.world.cloud.lock().deliver(action, is_write));
+        let caller = Caller { place, pid: Some(self.pid) };
         let in_flight = tokio::spawn(async move {
             sleep(delivery.latency).await;
-            let reply = delivery.takes_effect.then(|| request(&mut world.cloud.lock()));
+            let reply =
+                delivery.takes_effect.then(|| world.cloud.lock().as_caller(caller, request));
             delivery.error.map(Err).or(reply)
         });
         pause().await;

@@ -76,7 +76,7 @@ fn id() -> DeployId {
     DeployId::from_stored(ID)
 }
 
-fn files(basket: &str) -> SavedFiles {
+pub(crate) fn files(basket: &str) -> SavedFiles {
     let main = "basket.yaml".to_owned();
     SavedFiles { texts: [(main.clone(), basket.into())].into(), main, folders: Vec::new() }
 }
@@ -112,7 +112,7 @@ impl Command {
             Self::Groom(basket) => PlanRequest::Groom(GroomRequest {
                 id: id(),
                 files: Some(files(basket)),
-                scope: GroomScope { prune: true, allow_replace: true, only: Vec::new() },
+                scope: GroomScope { prune: true, allow_replace: true, ..GroomScope::default() },
                 ..GroomRequest::default()
             }),
             Self::Cleanup => {
@@ -172,14 +172,25 @@ impl Simulation {
 
     /// The same, but its process dies at the kill point of this number, if it gets that far.
     pub async fn run_until_killed(&self, command: &Command, point: Option<u32>) -> Result<u32> {
-        let process = self.new_process(point);
+        let (points, ended) =
+            self.in_process(point, async |backend| command.run(backend).await).await?;
+        ended.transpose().map(|_| points)
+    }
+
+    /// Does some work in a new process. Returns how many kill points that passed, and what came of
+    /// the work unless it was killed. It fails if the work hangs.
+    pub async fn in_process<T>(
+        &self,
+        dies_at: Option<u32>,
+        work: impl AsyncFnOnce(&Backend) -> T,
+    ) -> Result<(u32, Option<T>)> {
+        let process = self.new_process(dies_at);
         let backend = backend_of(&process);
-        let running = process.killed.run_until_cancelled(Box::pin(command.run(&backend)));
+        let running = process.killed.run_until_cancelled(Box::pin(work(&backend)));
         let ended = timeout(LONGEST_COMMAND, running).await?;
         // The process's other tasks end meanwhile, and let go of what they held.
         sleep(Duration::from_millis(1)).await;
-        ended.transpose()?;
-        Ok(*process.points_passed.lock())
+        Ok((*process.points_passed.lock(), ended))
     }
 
     pub async fn status(&self) -> Result<Status> {

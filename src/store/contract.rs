@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use mudeck_model::{DeployId, Entry};
+use mudeck_model::{Address, DeployId, Entry};
 use serde::{Deserialize, Serialize};
 
 use crate::cipher::Cipher;
@@ -62,6 +62,8 @@ pub enum Signal {
     Cancel,
     /// The failed rows of one resource, or all.
     Retry(Option<String>),
+    /// For a worker that is about to start: this row is not to be tried again, and failed so.
+    StillFailed(Address, String),
 }
 
 /// Holds a named lock until it is dropped.

@@ -72,9 +72,11 @@ impl StoredDeploy {
         Ok(self.store.get(&self.key(EXPORTED)).await?.is_some())
     }
 
-    /// Whoever imports a deploy owns it.
-    pub async fn is_imported(&self) -> Result<bool> {
-        Ok(self.store.get(&self.key(IMPORTED)).await?.is_some())
+    /// What tells this import of the deploy from any other. None if it was not imported, and empty
+    /// if that was done in format 1.
+    pub async fn import_id(&self) -> Result<Option<String>> {
+        let mark = self.store.get(&self.key(IMPORTED)).await?;
+        Ok(mark.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     pub async fn require_not_exported(&self) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use mudeck_basket::{Inputs, SavedFiles};
-use mudeck_model::{Order, Recheck};
+use mudeck_model::{Order, Recheck, Secrecy};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -15,9 +15,9 @@ pub(crate) const CACHE: &str = "listing.json";
 pub struct Revision {
     pub files: SavedFiles,
     pub inputs: Inputs,
-    /// It holds secrets, and so its files and parameters are stored only encrypted.
-    #[serde(default)]
-    pub is_sealed: bool,
+    /// It applies to the files and the parameters.
+    #[serde(flatten)]
+    pub secrecy: Secrecy,
 }
 
 /// Stored in place of a revision or an order that repeats an earlier one.
@@ -54,8 +54,8 @@ impl StoredDeploy {
         read.await.with_context(|| format!("cannot read {}", self.store.locate(&key(number))))
     }
 
-    async fn unseal<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
-        let found = self.sealed_files().read(name).await;
+    async fn unseal<T: DeserializeOwned>(&self, secrecy: Secrecy, name: &str) -> Result<T> {
+        let found = self.sealed_files(secrecy).read(name).await;
         found.and_then(|found| found.context("a cleanup erased it")).with_context(|| {
             format!(
                 "the basket of {0} holds secrets, and its stored copy cannot be read (`mudeck \
@@ -76,8 +76,9 @@ impl StoredDeploy {
 
     async fn followed_revision(&self, number: u32) -> Result<Followed<Revision>> {
         let mut found = self.follow::<Revision>("revisions", number).await?;
-        if found.document.is_sealed {
-            found.document = self.unseal(&format!("revision-{}", found.number)).await?;
+        let secrecy = found.document.secrecy;
+        if secrecy.is_sealed {
+            found.document = self.unseal(secrecy, &format!("revision-{}", found.number)).await?;
         }
         Ok(found)
     }
@@ -89,13 +90,14 @@ impl StoredDeploy {
         {
             return self.put_json(&name, &Repeat { repeats: last.number, recheck: None }).await;
         }
-        if !revision.is_sealed {
+        let secrecy = revision.secrecy;
+        if !secrecy.is_sealed {
             return self.put_json(&name, revision).await;
         }
-        self.sealed_files().write(&format!("revision-{number}"), revision).await?;
+        self.sealed_files(secrecy).write(&format!("revision-{number}"), revision).await?;
         let (files, parameters, from_stacks) = Default::default();
         let inputs = Inputs { parameters, from_stacks, ..revision.inputs.clone() };
-        self.put_json(&name, &Revision { files, inputs, is_sealed: true }).await
+        self.put_json(&name, &Revision { files, inputs, secrecy }).await
     }
 
     pub async fn order(&self, run: u32) -> Result<Order> {
@@ -108,8 +110,9 @@ impl StoredDeploy {
 
     async fn followed_order(&self, run: u32) -> Result<Followed<Order>> {
         let mut found = self.follow::<Order>("orders", run).await?;
-        if found.document.is_sealed {
-            found.document = self.unseal(&format!("order-{}", found.number)).await?;
+        let secrecy = found.document.secrecy;
+        if secrecy.is_sealed {
+            found.document = self.unseal(secrecy, &format!("order-{}", found.number)).await?;
         }
         Ok(found)
     }
@@ -130,11 +133,12 @@ impl StoredDeploy {
         if let Some(repeat) = self.as_repeat(run, order).await {
             return self.put_json(&name, &repeat).await;
         }
-        if !order.is_sealed {
+        let secrecy = order.secrecy;
+        if !secrecy.is_sealed {
             return self.put_json(&name, order).await;
         }
-        self.sealed_files().write(&format!("order-{run}"), order).await?;
-        self.put_json(&name, &Order { is_sealed: true, ..Order::default() }).await
+        self.sealed_files(secrecy).write(&format!("order-{run}"), order).await?;
+        self.put_json(&name, &Order { secrecy, ..Order::default() }).await
     }
 
     /// What was worked out from a journal of the present size, if it has been stored.

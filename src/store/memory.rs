@@ -11,6 +11,8 @@ use parking_lot::Mutex;
 
 use crate::cipher::Cipher;
 use crate::contract::{Cursor, Guard, Lease, Line, Readers, Signal, Store, Visitor};
+use crate::deploy::{EXPORTED, IMPORTED};
+use crate::vault::SEALED;
 
 #[derive(Clone, Default)]
 pub struct MemoryStore(Arc<Mutex<Contents>>);
@@ -31,6 +33,46 @@ struct MemoryLease {
 }
 
 impl MemoryStore {
+    /// Makes this store hold what another holds now, as restoring a backup does.
+    pub fn restore_from(&self, other: &Self) {
+        let (mut own, other) = (self.0.lock(), other.0.lock());
+        own.owner.clone_from(&other.owner);
+        own.journals.clone_from(&other.journals);
+        own.documents.clone_from(&other.documents);
+    }
+
+    /// Every document that is not encrypted and every journal, as somebody who reads them would
+    /// see them.
+    pub fn plain_text(&self) -> String {
+        let contents = self.0.lock();
+        let plain = contents.documents.iter().filter(|(key, _)| !key.ends_with(SEALED));
+        let journals = serde_json::to_string(&contents.journals).unwrap_or_default();
+        plain.fold(journals, |text, (_, content)| text + &String::from_utf8_lossy(content))
+    }
+
+    /// Marks a deploy as exported, and returns a store that holds only what it has now.
+    pub fn export(&self, id: &DeployId) -> Self {
+        let file = Self::default();
+        file.copy_deploy(self, id);
+        self.0.lock().documents.insert(format!("deploys/{id}/{EXPORTED}"), Vec::new());
+        file
+    }
+
+    /// Takes a deploy from what `export` returned, in place of its own.
+    pub fn import(&self, file: &Self, id: &DeployId, import_id: &str) {
+        self.copy_deploy(file, id);
+        self.0.lock().documents.insert(format!("deploys/{id}/{IMPORTED}"), import_id.into());
+    }
+
+    fn copy_deploy(&self, from: &Self, id: &DeployId) {
+        let (mut own, from, prefix) = (self.0.lock(), from.0.lock(), format!("deploys/{id}/"));
+        own.journals.insert(id.clone(), from.journals.get(id).cloned().unwrap_or_default());
+        own.documents.retain(|key, _| !key.starts_with(&prefix));
+        let is_copied = |key: &str| key.starts_with(&prefix) && !key.ends_with(EXPORTED);
+        let documents = from.documents.iter().filter(|(key, _)| is_copied(key));
+        own.documents.extend(documents.map(|(key, content)| (key.clone(), content.clone())));
+    }
+
     /// How many bytes the same contents would take as files.
     pub fn bytes(&self) -> usize {
         let contents = self.0.lock();

@@ -209,7 +209,8 @@ async fn a_secret_is_stored_only_encrypted() {
 async fn a_revision_that_repeats_is_stored_once_and_read_under_each_number() {
     let store = MemoryStore::default();
     let deploy = in_store(store.clone());
-    let mut revision = Revision { is_sealed: true, ..Revision::default() };
+    let mut revision =
+        Revision { secrecy: mudeck_model::Secrecy::ERASED_BY_CLEANUP, ..Revision::default() };
     revision.files.texts.insert("basket.yaml".into(), "#".repeat(10_000).into());
     for number in 1..=3 {
         deploy.save_revision(number, &revision).await.unwrap();

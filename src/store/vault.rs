@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use mudeck_model::{Secret, System};
+use mudeck_model::{Secrecy, Secret, System};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -46,8 +46,12 @@ impl StoredDeploy {
     }
 
     /// The baskets and orders that hold secrets.
-    pub(crate) fn sealed_files(&self) -> Vault {
-        Vault { store: self.store.clone(), key: self.key(&format!("{KEYS}/files")) }
+    pub(crate) fn sealed_files(&self, secrecy: Secrecy) -> Vault {
+        let folder = match secrecy.outlasts_cleanup {
+            true => "sealed".to_owned(),
+            false => format!("{KEYS}/files"),
+        };
+        Vault { store: self.store.clone(), key: self.key(&folder) }
     }
 
     /// Erases the deploy's SSH keys, its secrets, and the documents that hold any.

@@ -53,6 +53,7 @@ pub async fn scan(
         session,
         types,
         purpose,
+        is_known: &|_| false,
         progress,
     })
     .await)

@@ -67,7 +67,7 @@ pub async fn check(
     if inputs.project.is_empty() {
         inputs.project = "unknown-project".to_owned();
     }
-    let revision = Revision { files, inputs, is_sealed: false };
+    let revision = Revision { files, inputs, ..Revision::default() };
     let (basket, input) = compile_input(backend, &revision, choices).await;
     compile(backend, basket, &input)
 }

@@ -1,10 +1,8 @@
 //! Finds deploys by their tags, and rebuilds one's records from what is observed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use anyhow::Result;
-use mudeck_engine::Session;
 use mudeck_model::clock::Time;
 use mudeck_model::secret::concealed;
 use mudeck_model::{
@@ -29,7 +27,7 @@ pub struct Discovered {
     pub expires: Option<Time>,
 }
 
-fn owner_of(object: &Object) -> String {
+pub(super) fn owner_of(object: &Object) -> String {
     let by_address =
         || format!("Mu at {}", object.seen.tag("MU-MASTER-IP").unwrap_or("an unknown address"));
     object.seen.tag(tags::OWNER).map_or_else(by_address, str::to_owned)
@@ -47,6 +45,7 @@ pub async fn discover(
         sites: range.sites(backend, &session).await?,
         types: range.chosen_types(backend.catalogue)?,
         purpose: Purpose::Discovery,
+        is_known: &|_| false,
         progress,
         session: session.clone(),
     };
@@ -56,7 +55,7 @@ pub async fn discover(
     }
     let (inventory, own) = (scan(&search).await, backend.access.store.known_owner());
     let mut deploys = BTreeMap::<_, Vec<_>>::new();
-    for object in &inventory.objects {
+    for object in inventory.objects.iter().filter(|object| !inventory.is_offspring(object)) {
         if let Some(id) = object
             .seen
             .tag(tags::DEPLOY)
@@ -76,43 +75,11 @@ pub async fn discover(
         let is_ours = own.as_ref() == Some(&deploy.owner);
         Status::discovered(backend.catalogue, deploy, approval, records, is_ours)
     };
-    Ok((deploys.into_values().map(as_status).collect(), inventory.gaps.clone()))
+    Ok((deploys.into_values().map(as_status).collect(), inventory.gaps_in_words()))
 }
 
-/// One deploy, with the entries in its objects. Of several owners' deploys with this id, ours is
-/// taken.
-pub async fn find(
-    backend: &Backend,
-    id: &DeployId,
-    range: &Range,
-) -> Result<(Option<Discovered>, Vec<String>)> {
-    let session = Arc::new(Session::new(
-        backend.access.clone(),
-        Deploy { id: id.clone(), ..Deploy::default() },
-        BTreeMap::new(),
-    ));
-    let search = Search {
-        catalogue: backend.catalogue,
-        sites: range.sites(backend, &session).await?,
-        types: range.chosen_types(backend.catalogue)?,
-        purpose: Purpose::Cleanup,
-        progress: &drop,
-        session,
-    };
-    let inventory = scan(&search).await;
-    let tagged = || inventory.objects.iter().filter(|object| object.parent.is_none());
-    let own = backend.access.store.known_owner();
-    let owner =
-        tagged().map(owner_of).min_by_key(|owner| (Some(owner) != own.as_ref(), owner.clone()));
-    let is_theirs = |object: &&Object| Some(owner_of(root(&inventory, object))) == owner;
-    let objects: Vec<_> = inventory.objects.iter().filter(is_theirs).collect();
-    Ok((
-        (!objects.is_empty()).then(|| rebuild(&inventory, &objects, &*backend.access.system)),
-        inventory.gaps.clone(),
-    ))
-}
-
-fn root<'a>(inventory: &'a Inventory, object: &'a Object) -> &'a Object {
+/// The object that an entry is in.
+pub(super) fn root<'a>(inventory: &'a Inventory, object: &'a Object) -> &'a Object {
     object.parent.map_or(object, |parent| root(inventory, &inventory.objects[parent]))
 }
 
@@ -161,17 +128,19 @@ fn address_of(object: &Object, parent: Option<&Record>) -> Address {
 }
 
 /// `objects` are in the inventory's order, and so each comes after its parent.
-fn rebuild(inventory: &Inventory, objects: &[&Object], system: &dyn System) -> Discovered {
+pub(super) fn rebuild(
+    inventory: &Inventory,
+    objects: &[&Object],
+    system: &dyn System,
+) -> Discovered {
     let (mut records, mut taken) = (indexmap::IndexMap::<usize, Record>::new(), BTreeSet::new());
     let mut tokens = BTreeSet::new();
     for object in objects {
         let (seen, parent) = (&object.seen, object.parent.and_then(|parent| records.get(&parent)));
-        let token =
-            seen.tag(tags::TOKEN).map_or_else(|| Token::generate(system), Token::from_stored);
-        if !tokens.insert(token.clone()) {
-            // A twin, which goes with the first.
-            continue;
-        }
+        // Of several objects with one token, only the first record can have it.
+        let token = seen.tag(tags::TOKEN).map(Token::from_stored);
+        let token = token.filter(|token| tokens.insert(token.clone()));
+        let token = token.unwrap_or_else(|| Token::generate(system));
         let address = address_of(object, parent);
         let is_first = taken.insert(address.clone());
         let cloud = inventory.catalogue.cloud_or_default(&object.site.cloud);

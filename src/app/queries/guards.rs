@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-use mudeck_engine::{Context, Session};
+use mudeck_engine::identity::handles;
+use mudeck_engine::{Context, Hold, Session};
 use mudeck_model::failure::usage;
-use mudeck_model::{Approval, DeployId, Ledger, Order, Record, RefusalCause, RunKind};
+use mudeck_model::{Approval, Ledger, Order, Record, RefusalCause, RunKind};
 
+use super::neighbours::{holds, neighbours};
 use crate::Backend;
-use crate::status::{DeployState, Listing, listings};
+use crate::status::{DeployState, Listing};
 
 pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
     match approval
@@ -26,23 +28,11 @@ pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
     }
 }
 
-/// The other deploys that are still up in the same account.
-async fn neighbours(backend: &Backend, id: &DeployId, approval: &Approval) -> Result<Vec<Listing>> {
-    let is_neighbour = |other: &Listing| {
-        other.deploy_id != *id
-            && other.state != DeployState::Cleaned
-            && approval
-                .accounts
-                .values()
-                .any(|account| *account == other.account || other.accounts.contains(account))
-    };
-    Ok(listings(backend).await?.into_iter().filter(is_neighbour).collect())
-}
-
 pub async fn refuse_second_copy(backend: &Backend, order: &mut Order) -> Result<()> {
     let Order { deploy, approval, .. } = order;
     let is_same = |other: &Listing| {
-        other.appname.eq_ignore_ascii_case(&deploy.appname)
+        other.state != DeployState::Cleaned
+            && other.appname.eq_ignore_ascii_case(&deploy.appname)
             && other.environment.eq_ignore_ascii_case(&deploy.environment)
             && other.regions.iter().any(|region| approval.regions.contains(region))
     };
@@ -58,13 +48,6 @@ pub async fn refuse_second_copy(backend: &Backend, order: &mut Order) -> Result<
         );
     }
     Ok(())
-}
-
-/// The words by which others know an object.
-fn handles<'a>(session: &Session, record: &'a Record) -> impl Iterator<Item = &'a str> {
-    let declared = session.kind(&record.kind).map_or(&[][..], |kind| kind.info().outputs);
-    let handles = declared.iter().filter(|output| output.is_handle);
-    record.id().into_iter().chain(handles.filter_map(|output| record.outputs.by_name(output.name)))
 }
 
 /// Refuses to delete what another deploy uses, or what this machine depends on.
@@ -88,21 +71,22 @@ pub async fn protect_what_is_used(
             "leave it as it was in the basket".to_owned()
         }
     };
-    for other in neighbours(backend, &session.deploy.id, approval).await? {
-        for reliance in &other.relies_on {
-            let is_used = |record: &&&Record| handles(session, record).any(|id| id == reliance.id);
-            for Record { resource, .. } in to_delete.iter().filter(is_used) {
-                let (user, deploy) = (&reliance.resource, &other.deploy_id);
-                approval.plan.refuse(
-                    RefusalCause::UsedElsewhere,
-                    format!(
-                        "{resource} is used by {user} of the deploy {deploy}; clean that up \
-                         first, or {}",
-                        remedy(resource)
-                    ),
-                );
+    let holds = holds(backend, ledger, approval).await?;
+    let mut used = Vec::new();
+    for step in &mut approval.plan.steps {
+        match step.token.as_ref().and_then(|token| holds.get(token)) {
+            Some(Hold::UsedBy(user)) => used.push((step.resource.clone(), user)),
+            Some(Hold::SharedWith(deploy)) => {
+                step.cautions.clear();
+                step.note(format!("the deploy {deploy} has it too, so it is only forgotten"));
             }
+            None => {}
         }
+    }
+    for (resource, user) in used {
+        let remedy = remedy(&resource);
+        let message = format!("{resource} is used by {user}; clean that up first, or {remedy}");
+        approval.plan.refuse(RefusalCause::UsedElsewhere, message);
     }
     let mut host_dependencies = BTreeSet::new();
     for site in to_delete.iter().map(|record| &record.site).collect::<BTreeSet<_>>() {
@@ -114,10 +98,11 @@ pub async fn protect_what_is_used(
     let is_server = |record: &Record| {
         record.is_main() && backend.catalogue.is_server_type(record.resource.type_name())
     };
-    let mut supporting: Vec<_> = to_delete
-        .iter()
-        .filter(|record| handles(session, record).any(|id| host_dependencies.contains(id)))
-        .collect();
+    let supports = |record: &&&Record| {
+        let own = session.kind(&record.kind).map(|kind| handles(kind.info(), record));
+        own.unwrap_or_default().into_iter().any(|id| host_dependencies.contains(id))
+    };
+    let mut supporting: Vec<_> = to_delete.iter().filter(supports).collect();
     // Keeping the machine keeps all that it needs.
     if let Some(itself) = supporting.iter().copied().find(|record| is_server(record)) {
         supporting = vec![itself];

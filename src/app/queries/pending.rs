@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use mudeck_basket::Report;
-use mudeck_engine::plan::{self, GroomScope};
-use mudeck_engine::{Observed, Session};
+use mudeck_engine::plan::{self, Desired, GroomScope};
+use mudeck_engine::{Kinds, Observed, Session};
 use mudeck_model::failure::usage;
 use mudeck_model::{Address, Approval, Consent, Ledger, Order, Plan, RunKind, Site};
-use mudeck_provider::{CompileInput, Compiled, Settings};
+use mudeck_provider::{CompileInput, Settings};
 use mudeck_store::Revision;
 
+use super::carry_over::carry_over;
 use super::check::verdict;
 use super::guards;
 use super::questions::compile_with_answers;
@@ -44,54 +45,71 @@ pub(super) struct Pending {
 
 impl Pending {
     pub async fn plan(self, backend: &Backend, mut input: CompileInput) -> Result<Proposal> {
-        let Self { kind, mut revision, mut ledger, scope, consent, found } = self;
+        let mut writers = self.ledger.run.approval.writers.clone();
+        input.writer = writers.last().cloned();
+        let mut proposal = self.plan_once(backend, &mut input).await?;
+        // An import puts its mark in the tags with its first change, so that any other import of
+        // the same export can tell.
+        let writer = match backend.stored(&input.deploy.id).import_id().await? {
+            Some(id) if !id.is_empty() => id,
+            None if !self.scope.ignore_writer => return Ok(proposal),
+            _ => backend.owner().await?,
+        };
+        let has_changes = proposal.order.approval.plan.has_changes() || self.scope.ignore_writer;
+        if has_changes && input.writer.as_ref() != Some(&writer) {
+            writers.push(writer.clone());
+            input.writer = Some(writer);
+            proposal = self.plan_once(backend, &mut input).await?;
+            proposal.order.approval.writers = writers;
+        }
+        Ok(proposal)
+    }
+
+    async fn plan_once(&self, backend: &Backend, input: &mut CompileInput) -> Result<Proposal> {
+        let (mut revision, mut ledger) = (self.revision.clone(), self.ledger.clone());
         let accounts = ledger.run.approval.accounts.clone();
         let mut session = Session::new(backend.access.clone(), input.deploy.clone(), accounts);
-        session.consent = consent;
+        session.consent = self.consent.clone();
         let session = Arc::new(session);
         let mut approval = Approval { expires: input.expires, ..next_approval(&ledger, &session) };
         let compiled =
-            compile_with_answers(backend, &session, &mut revision, &mut input, &mut approval)
-                .await?;
+            compile_with_answers(backend, &session, &mut revision, input, &mut approval).await?;
         let mut resources = compiled.parts.iter().map(|part| &part.resource);
         if resources.any(|resource| backend.catalogue.is_server_type(resource.type_name())) {
             Settings::load(&backend.access.home).map_err(|error| usage(format!("{error:#}")))?;
         }
         let warnings = verdict(&compiled)?;
-        let found = plan::claim(&session, &ledger, &compiled.parts, &found)?;
-        ledger.assume(&found);
-        let ledger = Arc::new(ledger);
-        let mut plan = plan::groom(&session, &ledger, &compiled.parts, kind, &scope).await?;
+        let parts = &compiled.parts;
+        let claims = plan::claim(&session, &ledger, parts, &self.found)?;
+        ledger.assume(&claims.records);
+        let found = [claims.records, plan::follow_moves(&session, &mut ledger, parts)?].concat();
+        let (ledger, desired) =
+            (Arc::new(ledger), Desired { parts, relies_on: &compiled.relies_on });
+        let mut plan = plan::groom(&session, &ledger, desired, self.kind, &self.scope).await?;
+        plan.steps.extend(claims.steps);
         plan.notices.extend(ledger.warning());
 
         let recorded_sites = ledger.present().map(|record| &record.site);
-        approval.regions =
-            Site::regions(compiled.parts.iter().map(|part| &part.site).chain(recorded_sites));
-        carry_over(&mut approval, &plan, &compiled);
+        approval.regions = Site::regions(parts.iter().map(|part| &part.site).chain(recorded_sites));
+        carry_over(&mut approval, &ledger, &compiled);
         (approval.plan, approval.revision) = (plan, approval.revision + 1);
         guards::protect_what_is_used(backend, &session, &ledger, &mut approval).await?;
-        let Compiled { parts, is_sealed, .. } = compiled;
+        let (deploy, secrecy) = (input.deploy.clone(), compiled.secrecy);
+        let guarded_noun = guarded_noun(backend, &approval.plan);
         Ok(Proposal {
-            order: Order { deploy: input.deploy, approval, parts, found, is_sealed },
-            revision: Some(Revision { is_sealed, ..revision }),
+            order: Order { deploy, approval, parts: compiled.parts, found, secrecy },
+            revision: Some(Revision { secrecy: secrecy.and(revision.secrecy), ..revision }),
             based_on: ledger.seq,
             warnings,
-            guarded_noun: None,
+            guarded_noun,
         })
     }
 }
 
-/// What is dropped from the basket but not deleted keeps what was chosen for it, and what it uses.
-fn carry_over(approval: &mut Approval, plan: &Plan, compiled: &Compiled) {
-    let left = plan.steps.iter().filter(|step| !step.action.writes() && step.token.is_some());
-    let left: Vec<_> = left.map(|step| step.resource.as_str()).collect();
-    let stays = |resource: &str| left.contains(&resource);
-    approval.choices.retain(|key, _| key.split(' ').next().is_some_and(stays));
-    approval.choices.extend(compiled.choices.clone());
-    approval.relies_on.retain(|reliance| {
-        !compiled.relies_on.contains(reliance) && (!plan.whole || stays(&reliance.resource))
-    });
-    approval.relies_on.extend(compiled.relies_on.iter().cloned());
+pub(super) fn guarded_noun(backend: &Backend, plan: &Plan) -> Option<&'static str> {
+    let removals = plan.steps.iter().filter(|step| step.token.is_some());
+    let kinds = removals.filter_map(|step| backend.catalogue.kind(&step.kind));
+    kinds.map(|kind| kind.info()).find(|info| info.emptied_by.is_some()).map(|info| info.noun)
 }
 
 /// The last approval, as far as it carries over to the next.

@@ -1,26 +1,22 @@
 //! Makes the plan for a deploy, a groom or a cleanup.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
 use mudeck_basket::{Inputs, SavedFiles};
-use mudeck_engine::plan::{self, CleanupScope, GroomScope};
-use mudeck_engine::{Kinds, Session};
+use mudeck_engine::plan::{self, GroomScope};
 use mudeck_model::failure::usage;
-use mudeck_model::{
-    Choices, Consent, Deploy, DeployId, Ledger, Order, Outcome, Power, Record, RefusalCause,
-    RunKind, Site,
-};
+use mudeck_model::{Choices, Consent, Deploy, DeployId, Ledger, Order, Outcome, Power, RunKind};
 use mudeck_provider::Pins;
 use mudeck_store::Revision;
 
 use super::check::{compile, compile_input, verdict};
+use super::cleanup::{CleanupRequest, cleanup};
 use super::pending::{Pending, Proposal, next_approval};
 use super::questions::{compile_with_answers, identify};
-use super::range::{Range, current_project};
-use super::{discover, guards};
+use super::range::current_project;
+use super::{carry_over, guards};
 use crate::Backend;
 
 #[derive(Clone, Debug)]
@@ -58,16 +54,6 @@ pub struct GroomRequest {
     pub scope: GroomScope,
     pub revive: bool,
     pub ttl: Option<Duration>,
-    pub consent: Consent,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct CleanupRequest {
-    pub id: DeployId,
-    pub scope: CleanupScope,
-    pub ignore_owner: bool,
-    /// Where to look for a deploy that has no record here.
-    pub range: Range,
     pub consent: Consent,
 }
 
@@ -122,7 +108,7 @@ async fn stored_choices(backend: &Backend, ledger: &Ledger) -> Result<Choices> {
 }
 
 async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
-    let revision = Revision { files: request.files, inputs: request.inputs, is_sealed: false };
+    let revision = Revision { files: request.files, inputs: request.inputs, ..Revision::default() };
     let (basket, mut input) = compile_input(backend, &revision, Default::default()).await;
     verdict(&compile(backend, basket, &input))?;
     let Deploy { appname, environment, .. } = input.deploy.clone();
@@ -180,6 +166,10 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
         Err(_) if request.files.is_some() => stored.open_revision(number).await?,
         other => other?,
     };
+    // A parameter that was a secret carries over, and stays one whatever the basket does with it.
+    if let Ok(latest) = stored.open_revision(last.revision).await {
+        revision.secrecy = revision.secrecy.and(latest.secrecy);
+    }
     revision.files = request.files.unwrap_or(revision.files);
     revision.inputs.parameters.extend(request.parameters);
     if revision.inputs.project.is_empty() {
@@ -196,110 +186,11 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
         )));
     }
     input.expires = request.ttl.map(|ttl| backend.now() + ttl).or(last.expires);
-    Pending {
-        kind: RunKind::Groom,
-        revision,
-        ledger,
-        scope: request.scope,
-        consent: request.consent,
-        found: BTreeMap::new(),
-    }
-    .plan(backend, input)
-    .await
-}
-
-async fn cleanup(backend: &Backend, request: CleanupRequest) -> Result<Proposal> {
-    let stored = backend.stored(&request.id);
-    let mut ledger = idle_ledger(backend, &request.id).await?;
-    let is_rebuilt = ledger.run.approval.revision == 0 && !request.consent.skip_cloud;
-    let (found, gaps) = if is_rebuilt {
-        rebuild(backend, &request, &mut ledger).await?
-    } else {
-        Default::default()
-    };
-    let mut session = Session::new(
-        backend.access.clone(),
-        ledger.deploy.clone(),
-        ledger.run.approval.accounts.clone(),
-    );
-    session.consent = request.consent;
-    let session = Arc::new(session);
-    let mut approval = next_approval(&ledger, &session);
-    if !session.consent.skip_cloud {
-        identify(
-            backend,
-            &session,
-            ledger.present().map(|record| record.site.clone()).collect(),
-            &mut approval,
-        )
-        .await?;
-    }
-    approval.plan = plan::cleanup(&session, &ledger, &request.scope).await?;
-    if is_rebuilt {
-        approval.regions = Site::regions(ledger.records().map(|record| &record.site));
-        approval.plan.is_incomplete = !gaps.is_empty();
-        approval.plan.notices = gaps.into_iter().chain([discover::UNFINDABLE.to_owned()]).collect();
-    }
-    approval.plan.notices.extend(ledger.warning());
-    let kinds = approval.plan.steps.iter().filter_map(|step| backend.catalogue.kind(&step.kind));
-    let guarded_noun =
-        kinds.map(|kind| kind.info()).find(|info| info.guards_data).map(|info| info.noun);
-    if ledger.deploy.owner != backend.owner().await?
-        && !stored.is_imported().await?
-        && !request.ignore_owner
-    {
-        approval.plan.refuse(
-            RefusalCause::OtherOwner,
-            format!(
-                "{} belongs to the owner {}; pass --ignoremaster to clean it up anyway",
-                request.id, ledger.deploy.owner
-            ),
-        );
-    }
-    if !session.consent.skip_cloud {
-        guards::protect_what_is_used(backend, &session, &ledger, &mut approval).await?;
-    }
-    Ok(Proposal {
-        order: Order { deploy: ledger.deploy.clone(), approval, found, ..Order::default() },
-        based_on: ledger.seq,
-        guarded_noun,
-        ..Proposal::default()
-    })
-}
-
-/// Adds what the cloud's tags say to a ledger that no deploy wrote. Returns the new records, and
-/// the listings that failed.
-async fn rebuild(
-    backend: &Backend,
-    request: &CleanupRequest,
-    ledger: &mut Ledger,
-) -> Result<(Vec<Record>, Vec<String>)> {
-    let (found, gaps) = discover::find(backend, &request.id, &request.range).await?;
-    let Some(found) =
-        found.filter(|found| ledger.seq == 0 || found.deploy.owner == ledger.deploy.owner)
-    else {
-        return match &gaps[..] {
-            _ if ledger.seq > 0 => Ok((Vec::new(), gaps)),
-            [] => Err(usage(format!(
-                "no deploy here is {}, and nothing in {} has its tag; `mudeck list --discover` \
-                 searches, and --regions looks elsewhere",
-                request.id, request.range
-            ))),
-            _ => {
-                Err(anyhow::anyhow!("nothing of {} was found, but {}", request.id, gaps.join("; ")))
-            }
-        };
-    };
-    let known: BTreeSet<_> =
-        ledger.present().map(|record| (&record.kind, record.id(), &record.address)).collect();
-    let new: Vec<_> = found
-        .records
-        .into_iter()
-        .filter(|record| !known.contains(&(&record.kind, record.id(), &record.address)))
-        .collect();
-    ledger.assume(&new);
-    ledger.deploy = found.deploy;
-    Ok((new, gaps))
+    input.earlier_choices = carry_over::choices_to_go_back_to(&ledger);
+    let (scope, consent) = (request.scope, request.consent);
+    let pending =
+        Pending { kind: RunKind::Groom, revision, ledger, scope, consent, ..Pending::default() };
+    pending.plan(backend, input).await
 }
 
 async fn power(

@@ -116,5 +116,6 @@ pub(super) async fn identify(
         approval.is_emulated |= identity.custom_endpoint.as_deref().is_some_and(is_loopback);
         has_custom_endpoint |= identity.custom_endpoint.is_some();
     }
+    session.set_accounts(&approval.accounts);
     Ok(has_custom_endpoint)
 }

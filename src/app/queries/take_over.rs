@@ -88,7 +88,7 @@ impl Takeover<'_> {
             folders: vec![self.folder.into()],
             texts: [(self.name.clone(), self.written.text.as_str().into())].into(),
         };
-        let revision = Revision { files, inputs: self.inputs.clone(), is_sealed: false };
+        let revision = Revision { files, inputs: self.inputs.clone(), ..Revision::default() };
         let (mut choices, mut found, mut notes) =
             (self.written.choices.clone(), BTreeMap::<Address, Observed>::new(), Vec::new());
         for (address, object) in self
@@ -139,7 +139,7 @@ impl Takeover<'_> {
         let plan = &mut proposal.order.approval.plan;
         let does_more = |step: &&Step| {
             step.action.writes()
-                && (step.action != Action::Update
+                && (!matches!(step.action, Action::Update | Action::LetGo)
                     || step.changes.iter().any(|change| !is_tag(change)))
         };
         for row in

@@ -9,7 +9,7 @@ use super::line::{Line, Tone};
 pub fn mark(action: Action) -> Line {
     let (tone, sign) = match action {
         Action::Create => (Tone::Good, "+"),
-        Action::Update => (Tone::Warning, "~"),
+        Action::Update | Action::LetGo => (Tone::Warning, "~"),
         Action::Replace => (Tone::Bad, "!"),
         Action::Delete | Action::DeleteReplaced => (Tone::Bad, "-"),
         Action::Keep | Action::Leave => (Tone::Accent, "="),

@@ -6,7 +6,7 @@ use mudeck_model::{Action, RowState, RunKind};
 
 use super::line::{Line, Tone, table};
 use super::plan::part_label;
-use crate::status::{DeployState, Resource, Status};
+use crate::status::{DeployState, Left, Resource, Status};
 
 impl From<DeployState> for Tone {
     fn from(state: DeployState) -> Self {
@@ -132,6 +132,18 @@ pub fn failures(status: &Status) -> Vec<Line> {
         .collect()
 }
 
+/// Each resource with all its ids, and under it the command that deletes it.
+pub fn left(all: &[Left], flags: &str) -> Vec<Line> {
+    let lines = |left: &Left| {
+        let ids = format!("  {}", left.cloud_ids.join(", "));
+        [
+            Line::new(Tone::Strong, format!("  {}", left.resource)).and(Tone::Text, ids),
+            Line::new(Tone::Muted, format!("    {}{flags}", left.command)),
+        ]
+    };
+    all.iter().flat_map(lines).collect()
+}
+
 /// What went wrong, what there is to use, and what to do next. `flags` are the ones that every
 /// command about this deploy needs.
 pub fn details(status: &Status, now: Time, flags: &str) -> Vec<Line> {
@@ -164,6 +176,7 @@ pub fn details(status: &Status, now: Time, flags: &str) -> Vec<Line> {
             },
         ),
         section("Kept", in_state(|state| state == RowState::Kept)),
+        section("Left, and may still be billed", left(&status.left(), flags)),
         section(
             "Summary",
             outputs(status.resources().filter(|resource| resource.state() != RowState::Deleted)),
@@ -180,6 +193,7 @@ pub fn closing(status: &Status, now: Time, flags: &str) -> Vec<Line> {
 fn next_commands(status: &Status, flags: &str) -> Vec<Line> {
     const GROOM: (&str, &str) = ("groom", "make the cloud match the basket again");
     const CLEANUP: (&str, &str) = ("cleanup", "tear it down");
+    const RETRY: (&str, &str) = ("retry", "try what failed again");
     let commands: &[_] = match (status.state(), status.kind()) {
         (DeployState::Cleaned, _) => &[],
         (DeployState::Running, _) => &[("watch", "come back to it"), ("cancel", "stop it")],
@@ -189,8 +203,8 @@ fn next_commands(status: &Status, flags: &str) -> Vec<Line> {
         (DeployState::Ready, _) => &[("logs", "read its logs"), GROOM, CLEANUP],
         (DeployState::Cancelled, RunKind::Cleanup) => &[CLEANUP],
         (DeployState::Cancelled, _) => &[GROOM, CLEANUP],
-        (DeployState::Failed, RunKind::Cleanup) => &[("retry", "try what failed again")],
-        (DeployState::Failed, _) => &[("retry", "try what failed again"), GROOM, CLEANUP],
+        (DeployState::Failed, RunKind::Cleanup) => &[RETRY, CLEANUP],
+        (DeployState::Failed, _) => &[RETRY, GROOM, CLEANUP],
     };
     let row = |(command, purpose): &(&str, &str)| {
         [
@@ -198,5 +212,6 @@ fn next_commands(status: &Status, flags: &str) -> Vec<Line> {
             Line::new(Tone::Muted, purpose),
         ]
     };
-    table(commands.iter().map(row).collect())
+    let has_failure = status.current_rows().any(|row| row.state == RowState::Failed);
+    table(commands.iter().filter(|command| has_failure || **command != RETRY).map(row).collect())
 }

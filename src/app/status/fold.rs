@@ -110,7 +110,10 @@ impl Status {
                 }
             }
             Event::Record(record) => {
-                (record.want, record.tags, record.after) = Default::default();
+                (record.want, record.tags) = Default::default();
+                if !record.retained {
+                    record.after = Vec::new();
+                }
                 self.fresh_notes.remove(&record.address);
                 self.has_notes |= record.outputs.has(NOTE);
             }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fold::Status;
 use super::follow::advance_checkpoint;
+use super::left::Left;
 use super::state::DeployState;
 use crate::Backend;
 
@@ -34,6 +35,7 @@ pub struct Listing {
     /// It was found by its tags, and has no record here.
     pub discovered: bool,
     pub note: String,
+    pub left: Vec<Left>,
 }
 
 impl Listing {
@@ -56,6 +58,7 @@ impl Listing {
             owner: deploy.owner.clone(),
             discovered: status.whose.is_some(),
             note: status.whose.clone().unwrap_or_default(),
+            left: status.left(),
         }
     }
 

@@ -3,6 +3,7 @@
 mod discovered;
 mod fold;
 mod follow;
+mod left;
 mod listing;
 mod resources;
 mod state;
@@ -10,6 +11,7 @@ mod timing;
 
 pub use fold::{Row, Status};
 pub use follow::Follower;
+pub use left::Left;
 pub use listing::{Listing, find_deploy, listings, store_summaries};
 pub use resources::Resource;
 pub use state::DeployState;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use async_trait::async_trait;
 use mudeck_model::{DeployId, Event};
-use mudeck_store::{JournalReader, Lease, Position};
+use mudeck_store::{JournalReader, Lease, Position, Signal};
 use tokio::task::JoinHandle;
 
 use crate::Backend;
@@ -60,7 +60,7 @@ pub async fn start(backend: &Backend, proposal: Proposal, launch: Launch) -> Res
     }
     let run = ledger.run.run + 1;
     stored.save_order(run, &order).await?;
-    hand_over(backend, Job { id: stored.id, run, lease }, position, launch).await
+    hand_over(backend, Job { id: stored.id, run, lease }, position, &[], launch).await
 }
 
 pub(super) async fn take_lease(backend: &Backend, id: &DeployId) -> Result<Box<dyn Lease>> {
@@ -68,15 +68,20 @@ pub(super) async fn take_lease(backend: &Backend, id: &DeployId) -> Result<Box<d
     backend.stored(id).require_not_exported().await.map(|()| lease)
 }
 
-/// Returns once the run is in the journal, which now ends at `end`.
+/// Returns once the run is in the journal, which now ends at `end`. The worker hears `signals`
+/// before it starts.
 pub(super) async fn hand_over(
     backend: &Backend,
     job: Job,
     end: Position,
+    signals: &[Signal],
     launch: Launch,
 ) -> Result<Started> {
     let id = job.id.clone();
     backend.access.store.clear_signals(&id).await?;
+    for signal in signals {
+        backend.access.store.send_signal(&id, signal).await?;
+    }
     let mut reader = JournalReader::resume(backend.stored(&id), end);
     let worker = backend.launcher.launch(backend, job, launch).await?;
     loop {

@@ -65,6 +65,15 @@ pub async fn cancel(backend: &Backend, id: &DeployId) -> Result<DeployState> {
 
 /// Puts a new worker, with the caller's credentials, on the plan that was last approved.
 pub async fn resume(backend: &Backend, id: &DeployId, launch: Launch) -> Result<Started> {
+    restart(backend, id, &[], launch).await
+}
+
+async fn restart(
+    backend: &Backend,
+    id: &DeployId,
+    signals: &[Signal],
+    launch: Launch,
+) -> Result<Started> {
     let (mut follower, mut status) = Follower::open(backend, id).await?;
     let was_live = status.is_live();
     if was_live {
@@ -85,7 +94,7 @@ pub async fn resume(backend: &Backend, id: &DeployId, launch: Launch) -> Result<
             let (ledger, end) = follower.deploy().ledger_with_position().await?;
             // A worker that died before it journalled its start leaves the first order to run.
             let run = ledger.run.run.max(1);
-            hand_over(backend, Job { id: id.clone(), run, lease }, end, launch).await
+            hand_over(backend, Job { id: id.clone(), run, lease }, end, signals, launch).await
         }
     }
 }
@@ -106,8 +115,15 @@ pub async fn retry(
         let subject = resource.as_deref().unwrap_or(id);
         return Err(usage(format!("nothing of {subject} has failed in its last run")));
     }
+    // What was only skipped is tried again by way of the failures that hold it back.
+    let has_own_failure = failed.iter().any(|row| status.rows[row].state == RowState::Failed);
+    let others = status.current_rows().filter(|row| {
+        has_own_failure && row.state == RowState::Failed && !is_asked(&row.step.resource)
+    });
+    let others = others.map(|row| Signal::StillFailed(row.step.row.clone(), row.message.clone()));
+    let others: Vec<_> = others.collect();
     if !status.is_live() {
-        return resume(backend, id, launch).await;
+        return restart(backend, id, &others, launch).await;
     }
     let (after, run) = (status.ledger.seq, status.ledger.run.run);
     let is_answer = |event: &Event| match event {
@@ -125,7 +141,9 @@ pub async fn retry(
             Ok(Started { id: id.clone(), after, foreground: None })
         }
         // The walk ended before the worker heard.
-        None | Some(Outcome::Failed | Outcome::Interrupted) => resume(backend, id, launch).await,
+        None | Some(Outcome::Failed | Outcome::Interrupted) => {
+            restart(backend, id, &others, launch).await
+        }
         Some(_) => Err(not_now(&status, "retry")),
     }
 }

@@ -1,17 +1,21 @@
 //! A worker from its start to its exit.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use mudeck_engine::plan::CleanupScope;
 use mudeck_engine::{Kinds, Session, execute};
-use mudeck_model::{Consent, Event, Order, Outcome, Record, RunEnd, RunKind, RunStart};
+use mudeck_model::{Address, Consent, Event, Order, Outcome, Record, RunEnd, RunKind, RunStart};
 use mudeck_store::{Journal, Signal, StoredDeploy};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::launch::Job;
 use crate::Backend;
+use crate::queries::neighbours::holds;
+use crate::queries::sweep::final_sweep;
 use crate::queries::{CleanupRequest, PlanRequest, propose};
 use crate::status::store_summaries;
 
@@ -52,18 +56,19 @@ impl Worker {
     async fn run_and_roll_back(&mut self, run: u32) -> Result<()> {
         let order = self.stored.order(run).await?;
         let rolls_back = order.approval.consent.cleanup_on_failure;
-        let notices = order.approval.plan.notices.join("; ");
-        let outcome = self.run(run, order).await?;
-        let followed = rolls_back && outcome == Outcome::Failed;
-        self.end(RunEnd { followed, ..RunEnd::new(outcome, notices) }).await?;
+        let end = self.run(run, order).await?;
+        let (outcome, followed) = (end.outcome, rolls_back && end.outcome == Outcome::Failed);
+        self.end(RunEnd { followed, ..end }).await?;
         if !followed {
             return Ok(());
         }
         let end = match self.plan_rollback(run + 1).await {
-            Ok(order) => RunEnd::new(
-                self.run(run + 1, order).await?,
-                "the deploy failed, and --cleanup-on-failure was given",
-            ),
+            Ok(order) => {
+                let end = self.run(run + 1, order).await?;
+                let cause = "the deploy failed, and --cleanup-on-failure was given";
+                let message = format!("{cause}; {}", end.message);
+                RunEnd::new(end.outcome, message.trim_end_matches("; "))
+            }
             Err(error) => RunEnd::new(outcome, format!("it was not cleaned up: {error:#}")),
         };
         self.end(end).await
@@ -72,7 +77,9 @@ impl Worker {
     async fn plan_rollback(&self, run: u32) -> Result<Order> {
         // Its volumes have held nothing yet but their image.
         let consent = Consent { skip_snapshots: true, ..Consent::default() };
-        let request = CleanupRequest { id: self.stored.id.clone(), consent, ..Default::default() };
+        let (id, scope) =
+            (self.stored.id.clone(), CleanupScope { is_rollback: true, ..Default::default() });
+        let request = CleanupRequest { id, scope, consent, ..Default::default() };
         let order = propose(&self.backend, PlanRequest::Cleanup(request)).await?.order;
         if let Some(refusal) = order.approval.plan.refusals.first() {
             bail!("{}", refusal.message);
@@ -100,22 +107,54 @@ impl Worker {
         journal.commit(Event::RunStarted(Box::new(start))).await
     }
 
-    async fn run(&mut self, run: u32, order: Order) -> Result<Outcome> {
+    async fn run(&mut self, run: u32, order: Order) -> Result<RunEnd> {
         self.journal_start(run, &order).await?;
-        let (approval, stop) = (&order.approval, CancellationToken::new());
-        let plan = &approval.plan;
+        let (is_complete, stopped) = self.walk(order).await?;
+        let ledger = self.journal.ledger().clone();
+        let approval = &ledger.run.approval;
+        let (plan, mut notices) = (&approval.plan, approval.plan.notices.clone());
+        let mut is_done = is_complete && !plan.is_incomplete;
+        let ends_deploy = plan.kind == RunKind::Cleanup
+            && !plan.is_partial_search
+            && (plan.whole || ledger.present().all(|record| record.retained));
+        if is_done && ends_deploy {
+            let findings = final_sweep(&self.backend, &ledger).await;
+            is_done = findings.obstacles.is_empty();
+            let news = findings.obstacles.into_iter().chain(findings.notices);
+            notices.extend(news.filter(|notice| !plan.notices.contains(notice)));
+        }
         let erases_keys =
             plan.kind == RunKind::Cleanup && plan.whole && !approval.consent.keep_keys;
-        let is_incomplete = plan.is_incomplete;
-        let session = Session::new(
-            self.backend.access.clone(),
-            order.deploy.clone(),
-            approval.accounts.clone(),
-        );
-        let session = Arc::new(session.for_run(self.journal.clone(), approval, stop.clone()));
+        if is_done && erases_keys && !self.are_keys_needed() {
+            self.stored.erase_keys().await?;
+        }
+        let outcome = if is_done { Outcome::Done } else { stopped.unwrap_or(Outcome::Failed) };
+        Ok(RunEnd::new(outcome, notices.join("; ")))
+    }
+
+    /// The rows that a `retry` of one resource leaves as they are.
+    async fn still_failed(&self) -> Result<BTreeMap<Address, String>> {
+        let signals = self.stored.store.signals(&self.stored.id).await?;
+        let failure = |signal| match signal {
+            Signal::StillFailed(row, message) => Some((row, message)),
+            _ => None,
+        };
+        Ok(signals.into_iter().filter_map(failure).collect())
+    }
+
+    /// Returns whether every step was done, and what stopped the run, if anything did.
+    async fn walk(&mut self, order: Order) -> Result<(bool, Option<Outcome>)> {
+        let (approval, stop) = (&order.approval, CancellationToken::new());
+        // Another deploy may have come to need something since the plan was made.
+        let ledger = self.journal.ledger().clone();
+        let holds = holds(&self.backend, &ledger, approval).await?;
+        let (journal, still_failed) = (self.journal.clone(), self.still_failed().await?);
+        let (access, accounts) = (self.backend.access.clone(), approval.accounts.clone());
+        let session = Session::new(access, order.deploy.clone(), accounts);
+        let session = Arc::new(session.for_run(journal.clone(), approval, holds, stop.clone()));
 
         let (retry, mut retries) = mpsc::unbounded_channel();
-        let mut walk = std::pin::pin!(execute(session, self.journal.clone(), order, &mut retries));
+        let mut walk = std::pin::pin!(execute(session, journal, order, still_failed, &mut retries));
         let mut stopped = None;
         let is_complete = loop {
             let outcome = tokio::select! {
@@ -129,14 +168,7 @@ impl Worker {
                 break tokio::time::timeout(GRACE, &mut walk).await.unwrap_or(false);
             }
         };
-        if is_complete && erases_keys && !self.are_keys_needed() {
-            self.stored.erase_keys().await?;
-        }
-        Ok(if is_complete && !is_incomplete {
-            Outcome::Done
-        } else {
-            stopped.unwrap_or(Outcome::Failed)
-        })
+        Ok((is_complete, stopped))
     }
 
     /// Whether something that stays is still reached with the deploy's keys, or is among them.
@@ -170,6 +202,7 @@ impl Worker {
                     Signal::HandOver => self.is_handing_over = true,
                     Signal::Cancel => outcome = Some(Outcome::Cancelled),
                     Signal::Retry(resource) => drop(retry.send(resource)),
+                    Signal::StillFailed(..) => {}
                 }
             }
             if let Some(outcome) = outcome {

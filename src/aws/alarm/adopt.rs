@@ -29,6 +29,10 @@ impl Adopter for MetricAlarms {
         "cloudwatch:DescribeAlarms"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "cloudwatch:DescribeAlarms cloudwatch:ListTagsForResource"
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         let candidate = |alarm: &aws_sdk_cloudwatch::types::MetricAlarm| {

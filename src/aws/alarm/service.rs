@@ -6,12 +6,8 @@ service! {
     client: cloudwatch from aws_sdk_cloudwatch,
     prefix: "cloudwatch",
     errors: ErrorSigns::NONE,
-    operations: [
-        delete_alarms,
-        list_tags_for_resource,
-        put_metric_alarm,
-        tag_resource,
-        untag_resource,
-    ],
+    operations(Read): [list_tags_for_resource],
+    operations(Change): [put_metric_alarm, tag_resource, untag_resource],
+    operations(Delete): [delete_alarms],
     paged(next_token => set_next_token): [describe_alarms],
 }

@@ -14,6 +14,10 @@ impl Adopter for Buckets {
         "s3:ListAllMyBuckets s3:GetBucketLocation s3:GetObject"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "s3:ListAllMyBuckets s3:GetBucketLocation s3:GetBucketTagging"
+    }
+
     fn group(&self) -> Group {
         Group::Storage
     }

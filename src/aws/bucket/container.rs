@@ -8,6 +8,9 @@ use aws_sdk_s3::types::{
     PublicAccessBlockConfiguration, Tag, Tagging, VersioningConfiguration, WebsiteConfiguration,
 };
 
+use mudeck_model::Record;
+use mudeck_provider::storage::EMPTYING_FLAG;
+
 use super::versions;
 use crate::support::arn;
 use crate::support::ec2::text;
@@ -194,7 +197,7 @@ impl Kind for Bucket {
     const INFO: &KindInfo = &KindInfo {
         outputs: &[NAME.info, ARN.info, URL.info, WEBSITE.info],
         data: Some("its objects"),
-        guards_data: true,
+        emptied_by: Some(EMPTYING_FLAG),
         permissions: "s3:CreateBucket s3:DeleteBucket s3:TagResource s3:GetBucketTagging \
                       s3:PutBucketTagging s3:GetBucketVersioning s3:PutBucketVersioning \
                       s3:GetBucketWebsite s3:PutBucketWebsite s3:DeleteBucketWebsite \
@@ -265,6 +268,14 @@ impl Kind for Bucket {
             .await?;
         }
         want.set_serving(aws, &observed.id, have).await
+    }
+
+    async fn contents(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        entries: &[Record],
+    ) -> Result<Option<Contents>> {
+        versions::count_foreign(aws, &observed.id, entries).await.map(Some)
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {

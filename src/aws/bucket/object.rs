@@ -37,23 +37,10 @@ impl Object {
         versions.retain(|version| version.key == self.key);
         // A lone version is the current one, and needs no naming.
         let is_alone = versions.len() == 1;
-        for Version { key, id: version, is_delete_marker } in versions {
-            if !is_delete_marker {
-                let head = aws
-                    .read(
-                        aws.s3()
-                            .head_object()
-                            .bucket(&self.bucket)
-                            .key(key)
-                            .set_version_id(version.clone().filter(|_| !is_alone)),
-                    )
-                    .await
-                    .found()?;
-                ours.extend(
-                    head.and_then(|head| head.metadata?.remove(MARK))
-                        .filter(|mark| mark == aws.deploy_id())
-                        .map(|_| version),
-                );
+        for Version { key, id, e_tag } in versions {
+            let named = id.clone().filter(|_| !is_alone);
+            if e_tag.is_some() && versions::is_ours(aws, &self.bucket, &key, named).await? {
+                ours.push(id);
             }
         }
         Ok(ours)
@@ -93,6 +80,7 @@ impl Kind for Object {
     const INFO: &KindInfo = &KindInfo {
         permissions: "s3:PutObject s3:PutObjectAcl s3:GetObject s3:GetObjectVersion \
                       s3:GetObjectAcl",
+        data: Some("the uploaded file"),
         ..KindInfo::new("aws.object", "object", Ownership::Entry)
     };
 
@@ -130,7 +118,10 @@ impl Kind for Object {
             text(object.e_tag()).replace('"', ""),
             text(object.storage_class().map(AsRef::as_ref)),
         );
-        Ok(vec![Observed::new(&want.key, Self { md5, class, acl: acl.to_owned(), ..want.clone() })])
+        let is_foreign =
+            md5 != want.md5 && !versions::is_ours(aws, &want.bucket, &want.key, None).await?;
+        let spec = Self { md5, class, acl: acl.to_owned(), ..want.clone() };
+        Ok(vec![Observed { is_foreign, ..Observed::new(&want.key, spec) }])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {

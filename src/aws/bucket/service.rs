@@ -18,14 +18,7 @@ service! {
     client: s3 from aws_sdk_s3,
     prefix: "s3",
     errors: ERRORS,
-    operations: [
-        create_bucket,
-        delete_bucket,
-        delete_bucket_cors,
-        delete_bucket_policy,
-        delete_bucket_website,
-        delete_object,
-        delete_objects,
+    operations(Read): [
         get_bucket_cors,
         get_bucket_encryption,
         get_bucket_lifecycle_configuration,
@@ -41,6 +34,12 @@ service! {
         get_public_access_block,
         head_object,
         list_object_versions,
+    ],
+    operations(Add): [create_bucket],
+    operations(Change): [
+        delete_bucket_cors,
+        delete_bucket_policy,
+        delete_bucket_website,
         put_bucket_cors,
         put_bucket_notification_configuration,
         put_bucket_ownership_controls,
@@ -51,6 +50,8 @@ service! {
         put_object,
         put_public_access_block,
     ],
+    operations(Delete): [delete_bucket, delete_object],
+    operations(Empty): [delete_objects],
     paged(continuation_token => set_continuation_token): [list_buckets],
     paged(next_continuation_token => set_continuation_token): [list_objects_v2],
 }

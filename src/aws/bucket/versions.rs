@@ -1,6 +1,11 @@
-//! Lists and deletes the versions of a bucket's objects.
+//! Lists, counts and deletes the versions of a bucket's objects.
+
+use std::collections::BTreeMap;
 
 use aws_sdk_s3::types::{Delete, ObjectIdentifier};
+use mudeck_engine::Class;
+use mudeck_model::Record;
+use mudeck_provider::storage::{MARK, MOST_COUNTED, holds_objects};
 
 use crate::support::ec2::text;
 use crate::support::prelude::*;
@@ -8,24 +13,71 @@ use crate::support::prelude::*;
 pub struct Version {
     pub key: String,
     pub id: Option<String>,
-    pub is_delete_marker: bool,
+    /// None for a delete marker.
+    pub e_tag: Option<String>,
 }
 
-/// The first page of the versions under a prefix.
-pub async fn first_page(aws: &Aws, bucket: &str, prefix: &str) -> Result<Vec<Version>> {
+/// The key and the version that a page begins after.
+type Marker = (Option<String>, Option<String>);
+
+/// One page of the versions under a prefix, and the marker of the next if there is one.
+async fn page(
+    aws: &Aws,
+    bucket: &str,
+    prefix: &str,
+    (key, version): Marker,
+) -> Result<(Vec<Version>, Option<Marker>)> {
     let request = aws.s3().list_object_versions().bucket(bucket).prefix(prefix);
-    let Some(page) = aws.read(request).await.found()? else { return Ok(Vec::new()) };
+    let request = request.set_key_marker(key).set_version_id_marker(version);
+    let Some(page) = aws.read(request).await.found()? else { return Ok((Vec::new(), None)) };
     let versions = page.versions.into_iter().flatten().map(|version| Version {
         key: text(version.key()),
+        e_tag: Some(text(version.e_tag()).replace('"', "")),
         id: version.version_id,
-        is_delete_marker: false,
     });
     let markers = page.delete_markers.into_iter().flatten().map(|marker| Version {
         key: text(marker.key()),
         id: marker.version_id,
-        is_delete_marker: true,
+        e_tag: None,
     });
-    Ok(versions.chain(markers).collect())
+    let has_next = page.is_truncated == Some(true) && page.next_key_marker.is_some();
+    let next = has_next.then_some((page.next_key_marker, page.next_version_id_marker));
+    Ok((versions.chain(markers).collect(), next))
+}
+
+pub async fn first_page(aws: &Aws, bucket: &str, prefix: &str) -> Result<Vec<Version>> {
+    Ok(page(aws, bucket, prefix, (None, None)).await?.0)
+}
+
+/// Whether this deploy wrote a version of an object. With no `version`, the current one.
+pub async fn is_ours(aws: &Aws, bucket: &str, key: &str, version: Option<String>) -> Result<bool> {
+    let request = aws.s3().head_object().bucket(bucket).key(key).set_version_id(version);
+    let head = aws.read(request).await.found()?;
+    Ok(head
+        .and_then(|head| head.metadata?.remove(MARK))
+        .is_some_and(|mark| mark == aws.deploy_id()))
+}
+
+/// Counts the versions that deleting these uploads would leave.
+pub async fn count_foreign(aws: &Aws, bucket: &str, uploads: &[Record]) -> Result<Contents> {
+    let digests = uploads.iter().filter_map(|it| Some((it.want["key"].as_str()?, &it.want["md5"])));
+    let digests: BTreeMap<_, _> = digests.collect();
+    let (mut count, mut next) = (0, Some((None, None)));
+    while let Some(marker) = next.take_if(|_| count < MOST_COUNTED) {
+        let versions;
+        (versions, next) = page(aws, bucket, "", marker).await?;
+        for Version { key, id, e_tag } in versions {
+            let Some(e_tag) = e_tag else { continue };
+            let is_upload = match digests.get(key.as_str()) {
+                Some(digest) if **digest == *e_tag => true,
+                // In a bucket that has never had versions, the only one needs no naming.
+                Some(_) => is_ours(aws, bucket, &key, id.filter(|id| id != "null")).await?,
+                None => false,
+            };
+            count += usize::from(!is_upload);
+        }
+    }
+    Ok(Contents { count, noun: "object", has_more: next.is_some() })
 }
 
 /// Deletes every version if the operator agreed to that; otherwise only markers that hide nothing.
@@ -36,24 +88,33 @@ pub async fn delete_all(aws: &Aws, bucket: &str) -> Result<()> {
         if page.is_empty() {
             return Ok(());
         }
-        let holds_data = page.iter().any(|version| !version.is_delete_marker);
-        if holds_data && !aws.cx.session.consent.delete_contents {
-            return Err(mudeck_provider::storage::holds_objects(bucket));
-        }
         deleted += page.len();
-        let objects = page.into_iter().map(|version| {
-            ObjectIdentifier::builder().key(version.key).set_version_id(version.id).build().ok()
-        });
-        let batch =
-            Delete::builder().set_objects(objects.collect()).quiet(true).build().complete()?;
-        let reply = aws.change(aws.s3().delete_objects().bucket(bucket).delete(batch)).await?;
-        if let Some(refusal) = reply.errors().first() {
-            return Err(Fault::Failed(format!(
-                "the object {} cannot be deleted: {}",
-                text(refusal.key()),
-                text(refusal.message())
-            )));
+        if aws.cx.may(Class::Empty) {
+            delete_batch(aws, bucket, page).await?;
+        } else if page.iter().any(|version| version.e_tag.is_some()) {
+            return Err(holds_objects(bucket));
+        } else {
+            for Version { key, id, .. } in page {
+                aws.delete(aws.s3().delete_object().bucket(bucket).key(key).set_version_id(id))
+                    .await?;
+            }
         }
         aws.cx.report(format!("emptying it: {deleted} deleted"));
+    }
+}
+
+async fn delete_batch(aws: &Aws, bucket: &str, versions: Vec<Version>) -> Result<()> {
+    let objects = versions.into_iter().map(|version| {
+        ObjectIdentifier::builder().key(version.key).set_version_id(version.id).build().ok()
+    });
+    let batch = Delete::builder().set_objects(objects.collect()).quiet(true).build().complete()?;
+    let reply = aws.change(aws.s3().delete_objects().bucket(bucket).delete(batch)).await?;
+    match reply.errors().first() {
+        Some(refusal) => Err(Fault::Failed(format!(
+            "the object {} cannot be deleted: {}",
+            text(refusal.key()),
+            text(refusal.message())
+        ))),
+        None => Ok(()),
     }
 }

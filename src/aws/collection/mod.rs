@@ -15,6 +15,7 @@ use super::support::declaring::*;
 
 pub static TYPE: AwsType = AwsType::new(ResourceType {
     kinds: &[tagged::<Stack>()],
+    passes_tags_on: true,
     logs: Some(&reads::StackEvents),
     ..ResourceType::new(AWS, "collection", "CloudFormation stacks.", keys, expand, &adopt::Stacks)
 });
@@ -106,5 +107,5 @@ fn expand(scope: &mut Scope) {
         parameters: Secret::new(json!(parameters)),
         creation: (spec.text("on_failure").into(), spec.int("timeout") as i32),
     };
-    scope.main_part(stack).named(name);
+    scope.main_part(stack).named(name).holds_secrets(spec.has("parameters"));
 }

@@ -82,6 +82,11 @@ impl Adopter for Zones {
         "route53:ListHostedZones route53:ListHealthChecks route53:ListResourceRecordSets"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "route53:ListHostedZones route53:ListHealthChecks route53:GetHostedZone
+         route53:ListTagsForResource"
+    }
+
     fn is_global(&self) -> bool {
         true
     }

@@ -121,6 +121,7 @@ impl Kind for HealthCheck {
                       route53:UpdateHealthCheck route53:DeleteHealthCheck \
                       route53:ListTagsForResource route53:ChangeTagsForResource \
                       cloudwatch:DescribeAlarms",
+        is_global: true,
         ..KindInfo::new("aws.health_check", "health check", Ownership::Tagged)
     };
 

@@ -195,6 +195,7 @@ impl Kind for Record {
         timeout: minutes(30),
         permissions: "route53:ListResourceRecordSets route53:ChangeResourceRecordSets \
                       route53:GetChange",
+        is_global: true,
         ..KindInfo::new("aws.dns_record", "record", Ownership::Entry)
     };
 
@@ -215,24 +216,20 @@ impl Kind for Record {
         let Some(have) = want.find(aws).await?.map(|set| want.read(set)) else {
             return Ok(Vec::new());
         };
-        if want.zone == BORROWED && !target.is_claimed {
+        let is_as_we_wrote = target.was_sent(|sent| sent.answer.values == have.answer.values);
+        // In a zone that others write to, a record that somebody has overridden is theirs.
+        if target.existence_only && want.zone != OWN && !is_as_we_wrote {
+            return Ok(Vec::new());
+        }
+        if want.zone == BORROWED && target.id.is_none() && !is_as_we_wrote {
             return Err(Fault::Failed(format!(
                 "the {} record {} exists and is not this deploy's; `override_existing: true` \
                  takes it",
                 want.r#type, want.name
             )));
         }
-        // Another deploy may have overridden it in its turn, and then it is theirs.
-        let is_lost = target.existence_only
-            && want.zone == OVERRIDDEN
-            && have.answer.values != want.answer.values;
-        Ok((!is_lost)
-            .then(|| {
-                Observed::new(format!("{} {}", want.name, want.r#type), have)
-                    .output(DNS_NAME, &*want.name)
-            })
-            .into_iter()
-            .collect())
+        let id = format!("{} {}", want.name, want.r#type);
+        Ok(vec![Observed::new(id, have).output(DNS_NAME, &*want.name)])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {

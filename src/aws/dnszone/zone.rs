@@ -121,6 +121,7 @@ impl Kind for Zone {
         permissions: "route53:CreateHostedZone route53:DeleteHostedZone \
                       route53:ChangeTagsForResource route53:GetChange \
                       route53:AssociateVPCWithHostedZone route53:DisassociateVPCFromHostedZone",
+        is_global: true,
         ..KindInfo::new("aws.dns_zone", "zone", Ownership::Tagged)
     };
 

@@ -72,6 +72,10 @@ impl Adopter for Functions {
         "lambda:ListFunctions lambda:ListEventSourceMappings"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "lambda:ListFunctions lambda:GetFunction lambda:ListTags"
+    }
+
     fn needs(&self) -> &'static [&'static str] {
         &["vpc", "firewall_rule", "log", "loadbalancer"]
     }

@@ -146,7 +146,13 @@ fn expand(scope: &mut Scope) {
     let log = scope.at("log");
     let log_name = Name { stem: format!("/aws/lambda/{}", name.stem), limit: 512, ..name.clone() };
     scope.part(&log, LogGroup { retention_days: 14, has_stream: None }).named(log_name);
-    scope.main_part(function).named(name).after([log]).after(grants).after(code.upload);
+    scope
+        .main_part(function)
+        .named(name)
+        .after([log])
+        .after(grants)
+        .after(code.upload)
+        .holds_secrets(spec.has("environment_variable"));
     for (member, group) in members::join(scope, &[("lambda", arn_of(&address))]) {
         let permission =
             admit(scope, &address, &member, "elasticloadbalancing.amazonaws.com", Some(group));

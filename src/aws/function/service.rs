@@ -20,15 +20,9 @@ service! {
     client: lambda from aws_sdk_lambda,
     prefix: "lambda",
     errors: ERRORS,
-    operations: [
-        add_permission,
-        create_event_source_mapping,
-        create_function,
-        delete_event_source_mapping,
-        delete_function,
-        get_function,
-        get_policy,
-        invoke,
+    operations(Read): [get_function, get_policy],
+    operations(Add): [add_permission, create_event_source_mapping, create_function, invoke],
+    operations(Change): [
         remove_permission,
         tag_resource,
         untag_resource,
@@ -36,5 +30,6 @@ service! {
         update_function_code,
         update_function_configuration,
     ],
+    operations(Delete): [delete_event_source_mapping, delete_function],
     paged(next_marker => set_marker): [list_event_source_mappings, list_functions],
 }

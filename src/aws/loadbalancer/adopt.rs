@@ -41,6 +41,11 @@ impl Adopter for Balancers {
          elasticloadbalancing:DescribeTargetHealth elasticloadbalancing:DescribeInstanceHealth"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "elasticloadbalancing:DescribeLoadBalancers elasticloadbalancing:DescribeTargetGroups
+         elasticloadbalancing:DescribeTags"
+    }
+
     fn needs(&self) -> &'static [&'static str] {
         &["vpc", "firewall_rule"]
     }

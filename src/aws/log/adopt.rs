@@ -16,6 +16,10 @@ impl Adopter for LogGroups {
         "logs:DescribeMetricFilters cloudtrail:DescribeTrails"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "logs:DescribeLogGroups logs:ListTagsForResource"
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         let candidate = |group: &aws_sdk_cloudwatchlogs::types::LogGroup| {

@@ -11,11 +11,19 @@ use crate::support::prelude::*;
 #[serde(default)]
 pub struct LogGroup {
     /// Zero for ever.
-    #[effect(in_place)]
+    #[effect(by = retention_effect)]
     pub retention_days: i32,
     /// A stream named as the group, as Mu makes.
     #[effect(in_place)]
     pub has_stream: Option<bool>,
+}
+
+fn retention_effect(have: &LogGroup, want: &LogGroup) -> Effect {
+    let (old, new) = (have.retention_days, want.retention_days);
+    if new == 0 || (1..new).contains(&old) {
+        return Effect::InPlace;
+    }
+    Effect::loses_data(format!("its events that are older than {new} days will be lost"))
 }
 
 async fn find(aws: &Aws, name: &str) -> Result<Option<Listed>> {

@@ -9,21 +9,17 @@ service! {
     client: logs from aws_sdk_cloudwatchlogs,
     prefix: "logs",
     errors: LOGS_ERRORS,
-    operations: [
-        create_log_group,
-        create_log_stream,
-        delete_log_group,
-        delete_metric_filter,
+    operations(Read): [describe_log_streams, filter_log_events, list_tags_for_resource],
+    operations(Add): [create_log_group, create_log_stream],
+    operations(Change): [
         delete_resource_policy,
-        describe_log_streams,
-        filter_log_events,
-        list_tags_for_resource,
         put_metric_filter,
         put_resource_policy,
         put_retention_policy,
         tag_resource,
         untag_resource,
     ],
+    operations(Delete): [delete_log_group, delete_metric_filter],
     paged(next_token => set_next_token): [
         describe_log_groups,
         describe_metric_filters,
@@ -43,5 +39,6 @@ service! {
     client: cloudtrail from aws_sdk_cloudtrail,
     prefix: "cloudtrail",
     errors: CLOUDTRAIL_ERRORS,
-    operations: [describe_trails, update_trail],
+    operations(Read): [describe_trails],
+    operations(Change): [update_trail],
 }

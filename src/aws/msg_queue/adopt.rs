@@ -14,6 +14,10 @@ impl Adopter for Queues {
         "sqs:ListQueues"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "sqs:ListQueues sqs:GetQueueUrl sqs:GetQueueAttributes sqs:ListQueueTags"
+    }
+
     fn name_suffix(&self) -> &'static str {
         ".fifo"
     }

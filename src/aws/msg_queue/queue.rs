@@ -22,7 +22,7 @@ pub struct Queue<T: Text = String> {
     pub dedup: bool,
     #[effect(in_place)]
     pub max_bytes: i64,
-    #[effect(in_place)]
+    #[effect(by = retention_effect)]
     pub retain: i64,
     #[effect(in_place)]
     pub delay: i64,
@@ -39,6 +39,13 @@ pub struct Queue<T: Text = String> {
     pub kms_key: T,
     #[effect(in_place)]
     pub key_reuse: Option<i64>,
+}
+
+fn retention_effect(have: &Queue, want: &Queue) -> Effect {
+    if want.retain >= have.retain {
+        return Effect::InPlace;
+    }
+    Effect::loses_data(format!("its messages that are older than {} s will be lost", want.retain))
 }
 
 impl Queue {

@@ -103,6 +103,10 @@ impl Adopter for Tables {
         "dynamodb:ListTables"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "dynamodb:ListTables dynamodb:DescribeTable dynamodb:ListTagsOfResource"
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         let names = aws.pages(aws.dynamodb().list_tables(), |page| page.table_names()).await?;

@@ -18,19 +18,16 @@ service! {
     client: dynamodb from aws_sdk_dynamodb,
     prefix: "dynamodb",
     errors: ERRORS,
-    operations: [
+    operations(Read): [
         batch_get_item,
-        batch_write_item,
-        create_table,
-        delete_table,
         describe_continuous_backups,
         describe_table,
         describe_time_to_live,
         scan,
-        tag_resource,
-        untag_resource,
-        update_table,
     ],
+    operations(Add): [create_table],
+    operations(Change): [batch_write_item, tag_resource, untag_resource, update_table],
+    operations(Delete): [delete_table],
     paged(last_evaluated_table_name => set_exclusive_start_table_name): [list_tables],
     paged(next_token => set_next_token): [list_tags_of_resource],
 }

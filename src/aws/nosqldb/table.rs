@@ -1,5 +1,7 @@
 //! The table itself.
 
+use aws_sdk_dynamodb::types::Select;
+use mudeck_model::Record;
 use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_dynamodb::types::*;
@@ -179,7 +181,7 @@ impl Kind for Table {
         timeout: minutes(360),
         permissions: "dynamodb:DescribeTable dynamodb:ListTagsOfResource dynamodb:CreateTable \
                       dynamodb:UpdateTable dynamodb:DeleteTable dynamodb:TagResource \
-                      dynamodb:UntagResource",
+                      dynamodb:UntagResource dynamodb:Scan",
         ..KindInfo::new("aws.table", "table", Ownership::Named)
     };
 
@@ -209,6 +211,23 @@ impl Kind for Table {
                 .output(STREAM_ARN, stream)
                 .output(TABLE_ID, table.table_id().or(made.as_deref())),
         ])
+    }
+
+    /// The count that DynamoDB keeps is up to six hours old, so the first rows are counted afresh.
+    async fn contents(
+        aws: &Aws,
+        observed: &Observed<Self>,
+        _: &[Record],
+    ) -> Result<Option<Contents>> {
+        const MOST_COUNTED: i32 = 100;
+        let request = aws.dynamodb().scan().table_name(&observed.id).select(Select::Count);
+        let Some(page) =
+            aws.read(request.limit(MOST_COUNTED).consistent_read(true)).await.found()?
+        else {
+            return Ok(None);
+        };
+        let (count, has_more) = (page.count.max(0) as usize, page.last_evaluated_key.is_some());
+        Ok(Some(Contents { count, noun: "row", has_more }))
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {

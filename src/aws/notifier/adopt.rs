@@ -26,6 +26,10 @@ impl Adopter for Topics {
         "sns:ListTopics"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "sns:ListTopics sns:ListTagsForResource"
+    }
+
     fn name_suffix(&self) -> &'static str {
         ".fifo"
     }

@@ -85,12 +85,18 @@ fn add(scope: &mut Scope, topic: &Address, destination: Destination) -> bool {
         Some(text) => as_listed(&protocol, text).into(),
         None => endpoint.clone(),
     };
+    let has_password = protocol.starts_with("http") && listed != endpoint;
     let subscription = Subscription {
         topic: arn_of(topic),
         protocol: protocol.into(),
         endpoint: listed,
         whole_endpoint: Secret::new(endpoint),
     };
-    scope.part(&address, subscription).within(topic).after(after).late();
+    scope
+        .part(&address, subscription)
+        .within(topic)
+        .after(after)
+        .late()
+        .holds_secrets(has_password);
     is_new
 }

@@ -81,6 +81,11 @@ impl Adopter for Roles {
          iam:GetPolicy iam:GetPolicyVersion"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "iam:ListRoles iam:ListInstanceProfiles iam:ListPolicies iam:GetRole
+         iam:GetInstanceProfile iam:GetPolicy iam:GetPolicyVersion"
+    }
+
     fn is_global(&self) -> bool {
         true
     }

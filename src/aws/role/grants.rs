@@ -72,6 +72,7 @@ impl Kind for Grants {
 
     const INFO: &KindInfo = &KindInfo {
         permissions: "iam:PutRolePolicy iam:AttachRolePolicy",
+        is_global: true,
         ..KindInfo::new("aws.role_policies", "policies", Ownership::Entry)
     };
 

@@ -36,6 +36,8 @@ impl Kind for Role {
         permissions: "iam:GetRole iam:CreateRole iam:UpdateAssumeRolePolicy iam:DeleteRole
             iam:TagRole iam:UntagRole iam:ListRolePolicies iam:GetRolePolicy iam:DeleteRolePolicy
             iam:ListAttachedRolePolicies iam:DetachRolePolicy",
+        is_global: true,
+        ignores_case: true,
         ..KindInfo::new("aws.role", "role", Ownership::Named)
     };
 

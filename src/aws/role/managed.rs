@@ -68,6 +68,8 @@ impl Kind for ManagedPolicy {
         permissions: "iam:GetPolicy iam:GetPolicyVersion iam:ListPolicyVersions iam:CreatePolicy
             iam:CreatePolicyVersion iam:DeletePolicyVersion iam:DeletePolicy iam:TagPolicy
             iam:UntagPolicy",
+        is_global: true,
+        ignores_case: true,
         ..KindInfo::new("aws.managed_policy", "managed policy", Ownership::Named)
     };
 

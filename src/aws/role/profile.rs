@@ -57,6 +57,8 @@ impl Kind for Profile {
         permissions: "iam:GetInstanceProfile iam:CreateInstanceProfile iam:DeleteInstanceProfile
             iam:AddRoleToInstanceProfile iam:RemoveRoleFromInstanceProfile iam:TagInstanceProfile
             iam:UntagInstanceProfile iam:PassRole",
+        is_global: true,
+        ignores_case: true,
         ..KindInfo::new("aws.instance_profile", "instance profile", Ownership::Named)
     };
 

@@ -22,6 +22,10 @@ impl Adopter for Domains {
         "es:ListDomainNames"
     }
 
+    fn sweep_permissions(&self) -> &'static str {
+        "es:ListDomainNames es:DescribeDomain es:ListTags"
+    }
+
     fn needs(&self) -> &'static [&'static str] {
         &["vpc", "firewall_rule"]
     }

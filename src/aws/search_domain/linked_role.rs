@@ -15,6 +15,7 @@ impl Kind for LinkedRole {
 
     const INFO: &KindInfo = &KindInfo {
         permissions: "iam:ListRoles iam:CreateServiceLinkedRole",
+        is_global: true,
         ..KindInfo::new("aws.search_linked_role", "service-linked role", Ownership::Ensured)
     };
 

@@ -22,17 +22,14 @@ service! {
     client: search from aws_sdk_opensearch,
     prefix: "es",
     errors: ERRORS,
-    operations: [
-        add_tags,
-        create_domain,
-        delete_domain,
+    operations(Read): [
         describe_domain,
         get_compatible_versions,
         get_upgrade_status,
         list_domain_names,
         list_tags,
-        remove_tags,
-        update_domain_config,
-        upgrade_domain,
     ],
+    operations(Add): [create_domain],
+    operations(Change): [add_tags, remove_tags, update_domain_config, upgrade_domain],
+    operations(Delete): [delete_domain],
 }

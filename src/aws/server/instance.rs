@@ -13,6 +13,8 @@ pub const PUBLIC_DNS_NAME: Output = Output::public("public_dns_name");
 /// The first interface's private addresses, besides its main one.
 pub const EXTRA_IPS: Output<Vec<String>> = Output::internal("_extra_ips");
 pub const VOLUMES: Output<VolumeIds> = Output::internal("_volumes");
+/// The volumes that AWS deletes with it, whoever attached them and however they are tagged.
+pub const DOOMED_VOLUMES: Output<Vec<String>> = Output::internal("_doomed_volumes");
 
 /// An EC2 instance. The options are what a launch alone sets, and no listing shows.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
@@ -72,10 +74,10 @@ pub struct Instance<T: Text = String> {
 }
 
 fn size_effect(_: &Instance, _: &Instance) -> Effect {
-    Effect::Careful(vec![CautionKind::Slow.says(
+    Effect::interrupts(
         "the server is stopped while its type changes, and a public address that is not static \
          changes",
-    )])
+    )
 }
 
 /// They differ only on a server that is not groomed, where only a launch can install them.
@@ -108,6 +110,7 @@ impl Kind for Instance {
             EXTRA_IPS.info,
             LOGIN.info,
             VOLUMES.info,
+            DOOMED_VOLUMES.info,
             ROLE_ARN.info,
             SSH_USER.info,
         ],
@@ -215,11 +218,10 @@ impl Kind for Instance {
         let mut tags = record.tags.clone();
         tags.remove(tags::PROTECT);
         tags.remove(tags::EXPIRES);
-        observed
-            .value(VOLUMES)
-            .ids()
-            .map(|volume| snapshot::final_snapshot(record, volume, tags.clone()))
-            .collect()
+        let (own, doomed) = (observed.value(VOLUMES), observed.value(DOOMED_VOLUMES));
+        let volumes: BTreeSet<_> = own.ids().chain(doomed.iter().map(String::as_str)).collect();
+        let of_volume = |volume| snapshot::final_snapshot(record, volume, tags.clone());
+        volumes.into_iter().map(of_volume).collect()
     }
 }
 

@@ -98,6 +98,7 @@ impl Kind for MachineImage {
         timeout: minutes(180),
         permissions: "ec2:DescribeImages ec2:CreateImage ec2:CopyImage ec2:ModifyImageAttribute
             ec2:DeregisterImage ec2:DescribeSnapshots ec2:DeleteSnapshot",
+        interrupts: Some("its server is rebooted while the image is made"),
         ..KindInfo::new("aws.image", "image", Ownership::Tagged)
     };
 

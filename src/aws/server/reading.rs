@@ -4,7 +4,7 @@ use aws_sdk_ec2::types::{HttpTokensState, InstanceAttributeName, InstanceStateNa
 use mudeck_model::{Outputs, tags};
 use mudeck_provider::remote::Login;
 
-use super::instance::{EXTRA_IPS, Instance, PUBLIC_DNS_NAME, VOLUMES};
+use super::instance::{DOOMED_VOLUMES, EXTRA_IPS, Instance, PUBLIC_DNS_NAME, VOLUMES};
 use super::volumes::{self, Volume, VolumeIds};
 use crate::support::arn::last_word;
 use crate::support::ec2::{self, Filter, Listed};
@@ -121,6 +121,10 @@ pub async fn complete(
             Volume::read(volume, *deletes, &want.volumes.get(device).cloned().unwrap_or_default()),
         );
         ours.push((device.clone(), id.clone()));
+    }
+    if target.existence_only {
+        let doomed = observed.spec.attached.values().filter(|(_, deletes)| *deletes != Some(false));
+        observed.outputs.set(DOOMED_VOLUMES, &doomed.map(|(id, _)| id.clone()).collect());
     }
     let request = aws
         .ec2()

@@ -22,6 +22,7 @@ impl Kind for Retirement {
     const INFO: &KindInfo = &KindInfo {
         outputs: &[NOTE.info],
         timeout: minutes(20),
+        ends_resource: true,
         ..KindInfo::new("aws.retirement", "termination", Ownership::Entry)
     };
 

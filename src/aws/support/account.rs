@@ -55,7 +55,8 @@ impl Account {
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
             .build();
         let (id, identity) = identify(cx, &config).await?;
-        let recorded = cx.session.accounts.get(cx.site.profile.as_deref().unwrap_or_default());
+        let accounts = cx.session.accounts();
+        let recorded = accounts.get(cx.site.profile.as_deref().unwrap_or_default());
         if let Some(recorded) = recorded.filter(|recorded| **recorded != id) {
             let deploy = &cx.session.deploy.id;
             return Err(Fault::Failed(format!(

@@ -1,15 +1,15 @@
 //! How a service is declared: its client, the operations that we use, and its own errors.
 
 use futures::future::BoxFuture;
-use mudeck_engine::Result;
+use mudeck_engine::{ApiAction, Result};
 
 /// A request of the SDK's that `Aws` can send. `service!` implements it.
 #[diagnostic::on_unimplemented(note = "add the operation to its service's `service.rs`")]
 pub trait Operation: Send + Sync + 'static {
     type Reply: Send + 'static;
 
-    /// As IAM and the journal spell it, such as `ec2:CreateVpc`.
-    const ACTION: &'static str;
+    /// Its name is as IAM and the journal spell it, such as `ec2:CreateVpc`.
+    const ACTION: ApiAction<'static>;
 
     /// Sends the request once, and classifies its error.
     fn attempt(self) -> BoxFuture<'static, Result<Self::Reply>>;
@@ -26,7 +26,7 @@ pub trait Paged: Operation + Clone {
 }
 
 /// Declares a service: the method of `Aws` that gives its client, the prefix of its actions, its
-/// `ErrorSigns`, and its operations.
+/// `ErrorSigns`, and its operations by their `Class`. An operation with no class cannot be sent.
 ///
 /// An operation is written as the client's method is. Where its action's name is not just that in
 /// camel case, `as` gives the name. Each `paged` list names the reply's token and the request's
@@ -36,7 +36,7 @@ macro_rules! service {
         client: $accessor:ident from $sdk:ident,
         prefix: $prefix:literal,
         errors: $errors:expr,
-        operations: [$($method:ident $(as $action:ident)?),* $(,)?],
+        $(operations($class:ident): [$($method:ident $(as $action:ident)?),* $(,)?],)*
         $(paged($token:ident => $set_token:ident): [$($listing:ident),* $(,)?],)*
     ) => {
         impl $crate::support::Aws {
@@ -52,9 +52,9 @@ macro_rules! service {
             }
         }
 
-        $(operation!($sdk, $prefix, $errors, $method $(, $action)?);)*
+        $($(operation!($sdk, $prefix, $errors, $class, $method $(, $action)?);)*)*
         $($(
-            operation!($sdk, $prefix, $errors, $listing);
+            operation!($sdk, $prefix, $errors, Read, $listing);
             paged!($sdk, $listing, $token, $set_token);
         )*)*
     };
@@ -62,23 +62,27 @@ macro_rules! service {
 
 /// Implements `Operation` for the SDK's builder of one request.
 macro_rules! operation {
-    ($sdk:ident, $prefix:literal, $errors:expr, $method:ident) => {
-        pastey::paste! { operation!($sdk, $prefix, $errors, $method, [<$method:camel>]); }
+    ($sdk:ident, $prefix:literal, $errors:expr, $class:ident, $method:ident) => {
+        pastey::paste! { operation!($sdk, $prefix, $errors, $class, $method, [<$method:camel>]); }
     };
-    ($sdk:ident, $prefix:literal, $errors:expr, $method:ident, $action:ident) => {
+    ($sdk:ident, $prefix:literal, $errors:expr, $class:ident, $method:ident, $action:ident) => {
         pastey::paste! {
             impl $crate::support::Operation
                 for $sdk::operation::$method::builders::[<$action FluentBuilder>]
             {
                 type Reply = $sdk::operation::$method::[<$method:camel Output>];
 
-                const ACTION: &'static str = concat!($prefix, ":", stringify!($action));
+                const ACTION: mudeck_engine::ApiAction<'static> = mudeck_engine::ApiAction {
+                    name: concat!($prefix, ":", stringify!($action)),
+                    class: mudeck_engine::Class::$class,
+                };
 
                 fn attempt(
                     self,
                 ) -> futures::future::BoxFuture<'static, mudeck_engine::Result<Self::Reply>> {
                     Box::pin(async move {
-                        self.send().await.map_err(|error| $errors.classify(Self::ACTION, &error))
+                        let reply = self.send().await;
+                        reply.map_err(|error| $errors.classify(Self::ACTION.name, &error))
                     })
                 }
             }

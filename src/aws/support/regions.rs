@@ -1,5 +1,8 @@
 //! Regions: the one that the SDK's own settings name, and those that an account has.
 
+use aws_sdk_resourcegroupstagging::types::TagFilter;
+use futures::future::join_all;
+use mudeck_model::{Site, tags};
 use std::collections::{BTreeMap, BTreeSet};
 
 use aws_config::default_provider::region::DefaultRegionChain;
@@ -71,4 +74,22 @@ pub fn enabled(scope: &mut Scope, node: &Node) -> Vec<String> {
             |cx| async move { Ok(facts(&cx).await?.regions) },
         )
         .unwrap_or_default()
+}
+
+/// The other regions in which the index of tags lists something of the deploy. A region that cannot
+/// be asked is passed over, since an organisation may bar those that it does not use.
+pub async fn others_with_deploy(cx: &Context) -> Result<Vec<String>> {
+    let has_some = async |region: String| {
+        let aws = Aws::connect(&cx.at(&Site { region: region.clone(), ..cx.site.clone() })).await?;
+        let filter = TagFilter::builder().key(tags::DEPLOY).values(aws.deploy_id()).build();
+        let request = aws.tag_index().get_resources().tag_filters(filter);
+        let listed = aws.pages(request, |page| page.resource_tag_mapping_list()).await?;
+        Ok((!listed.is_empty()).then_some(region))
+    };
+    let others = facts(cx).await?.regions.into_iter().filter(|region| *region != cx.site.region);
+    let answers: Vec<Result<_>> = join_all(others.map(has_some).collect::<Vec<_>>()).await;
+    match answers.first() {
+        Some(Err(fault)) if answers.iter().all(Result::is_err) => Err(fault.clone()),
+        _ => Ok(answers.into_iter().flatten().flatten().collect()),
+    }
 }

@@ -136,7 +136,7 @@ impl Dialog for Adoption {
                 self.news = inventory
                     .gaps
                     .iter()
-                    .map(|gap| Line::new(Tone::Bad, gap))
+                    .map(|gap| Line::new(Tone::Bad, &gap.message))
                     .chain(warnings.iter().map(|words| Line::new(Tone::Warning, words)))
                     .collect();
                 self.news.extend(

@@ -106,6 +106,9 @@ impl Preview {
             (PlanRequest::Cleanup(cleanup), _) if is_control(key, 'o') => {
                 cleanup.ignore_owner ^= true
             }
+            (PlanRequest::Groom(groom), _) if is_control(key, 'e') => {
+                groom.consent.delete_contents ^= true
+            }
             (PlanRequest::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
             (PlanRequest::Groom(groom), _) if is_control(key, 'r') => {
                 groom.scope.allow_replace ^= true
@@ -152,7 +155,12 @@ impl Preview {
             PlanRequest::Groom(groom) => vec![
                 ("^p", switch(groom.scope.prune, "no prune", "prune")),
                 ("^r", switch(groom.scope.allow_replace, "no replace", "allow replace")),
-                ("tab", "settings"),
+                match guarded {
+                    Some(_) => {
+                        ("^e", switch(groom.consent.delete_contents, "spare objects", &emptying))
+                    }
+                    None => ("tab", "settings"),
+                },
             ],
             PlanRequest::Cleanup(cleanup) if guarded.is_some() => {
                 vec![

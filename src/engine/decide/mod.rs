@@ -1,12 +1,12 @@
 //! The one decision about a part. A plan shows it, and a run carries it out and decides again,
 //! until nothing is left to do. Nothing here calls a cloud, reads a clock or writes.
 
-use mudeck_model::{Action, Deploy, Record, Step, tags};
+use mudeck_model::{Action, Deploy, Record, tags};
 
 use crate::diff::Diff;
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::kind::{Observed, Ownership, Phase};
-use crate::lookup::Found;
+use crate::lookup::{Found, indistinguishable};
 use crate::records::refreshed;
 use crate::wanted::Wanted;
 
@@ -58,7 +58,7 @@ pub enum Absence {
 /// The record that a decision is about.
 #[derive(Clone, Copy)]
 pub enum Basis<'a> {
-    /// The current record at the part's address.
+    /// The current record at the part's address, or a spare one that is to take it.
     Recorded(&'a Record),
     /// The part has none, and this is the one that a new object would have.
     Draft(&'a Record),
@@ -79,14 +79,15 @@ pub fn decide(deploy: &Deploy, basis: Basis, found: &Found, wanted: &Wanted) -> 
     let serving = found.object.as_ref().filter(|object| {
         matches!(object.phase, Phase::Ready | Phase::Unconfirmed | Phase::Pending(_))
     });
-    let (verdict, unrecorded) = match (serving, sort_others(deploy, found, wanted)) {
-        (Some(object), _) => (compare(record, object, wanted)?, None),
-        (None, Others::Stranger(message)) => (Verdict::NameTaken(message), None),
-        (None, Others::Ours(ours)) => (Verdict::Create(absence(basis, found, wanted)?), ours),
+    let (verdict, unrecorded) = match serving {
+        Some(object) => (compare(record, object, wanted)?, None),
+        None => match sort_others(deploy, found, wanted)? {
+            Others::Stranger(message) => (Verdict::NameTaken(message), None),
+            Others::Ours(ours) => (Verdict::Create(absence(basis, found, wanted)?), ours),
+        },
     };
     let to_record = found.object.as_ref().or(unrecorded).filter(|_| is_draft);
-    // Without an unanswered create, a second object with our token is a copy that somebody made.
-    let has_twins = record.unanswered_creates > 0 && !found.twins.is_empty();
+    let has_twins = record.may_have_twins() && !found.twins.is_empty();
     let first = match (to_record, found.object.as_ref().map(|object| &object.phase)) {
         (Some(Observed { phase: Phase::Deleting(reason), .. }), _) => {
             Some(First::Wait(reason.clone()))
@@ -108,6 +109,13 @@ pub fn decide(deploy: &Deploy, basis: Basis, found: &Found, wanted: &Wanted) -> 
 
 fn compare(record: &Record, object: &Observed, wanted: &Wanted) -> Result<Verdict> {
     let diff = Diff::of(record, object, wanted)?;
+    if object.is_foreign && !diff.replaces() && !wanted.part.overrides {
+        return Err(Fault::NameTaken(format!(
+            "the {} {} was written by someone else; `override_existing: true` overwrites it",
+            wanted.kind.info().noun,
+            object.id
+        )));
+    }
     Ok(if diff.replaces() {
         Verdict::Replace(diff)
     } else if !record.was_ready() && record.may_exist() {
@@ -141,7 +149,7 @@ enum Others<'a> {
     Stranger(String),
 }
 
-fn sort_others<'a>(deploy: &Deploy, found: &'a Found, wanted: &Wanted) -> Others<'a> {
+fn sort_others<'a>(deploy: &Deploy, found: &'a Found, wanted: &Wanted) -> Result<Others<'a>> {
     let is_ours = |other: &Observed| {
         other.tag(tags::DEPLOY) == Some(&deploy.id)
             && other.tag(tags::OWNER) == Some(&deploy.owner)
@@ -150,66 +158,36 @@ fn sort_others<'a>(deploy: &Deploy, found: &'a Found, wanted: &Wanted) -> Others
     };
     let mut others = found.others.iter().filter(|other| !matches!(other.phase, Phase::Broken(_)));
     let Some(stranger) = others.clone().find(|other| !is_ours(other)) else {
-        return Others::Ours(others.next());
+        let first = others.next();
+        let token = first.and_then(|first| first.tag(tags::TOKEN));
+        return match others.find(|other| other.tag(tags::TOKEN) == token).zip(first) {
+            Some((one, other)) => Err(indistinguishable([&*one.id, &*other.id].into_iter())),
+            None => Ok(Others::Ours(first)),
+        };
     };
     let whose = match (stranger.tag(tags::DEPLOY), stranger.tag(tags::OWNER)) {
         (Some(id), _) if deploy.id != id => format!("the deploy {id}"),
         (Some(id), Some(owner)) if owner != deploy.owner => format!("another owner's deploy {id}"),
         _ => "someone else".to_owned(),
     };
-    Others::Stranger(format!(
+    Ok(Others::Stranger(format!(
         "the {} {} already exists and belongs to {whose}; mudeck will not touch it, so choose \
          another name",
         wanted.kind.info().noun,
         stranger.id
-    ))
+    )))
 }
 
 impl Decision {
     /// What a plan calls it.
     pub fn action(&self) -> Action {
         match self.verdict {
-            Verdict::Unchanged if matches!(self.first, Some(First::DeleteTwins(_))) => {
-                Action::Update
-            }
             Verdict::Unchanged => Action::None,
             Verdict::Update(_) => Action::Update,
             Verdict::Finish(_) | Verdict::Create(_) | Verdict::NameTaken(_) => Action::Create,
             Verdict::Replace(_) => Action::Replace,
         }
     }
-}
-
-impl Verdict {
-    /// What a run has found that the approved step does not cover. None if it may go ahead.
-    pub fn beyond(&self, approved: &Step, wanted: &Wanted) -> Option<String> {
-        let (needed, finding) = match self {
-            Self::Unchanged => return None,
-            Self::Create(_) | Self::NameTaken(_) => {
-                let is_broken = matches!(self, Self::Create(Absence::Broken(_)));
-                (Action::Create, if is_broken { "it has failed" } else { "it is gone" }.to_owned())
-            }
-            // An entry holds nothing, and goes the same way whether it was planned as new or moved.
-            Self::Replace(diff) => (
-                if wanted.kind.info().is_tagged() { Action::Replace } else { Action::Create },
-                format!("{} would replace it", diff.fields()),
-            ),
-            Self::Update(diff) | Self::Finish(diff) => {
-                if diff.changes.iter().all(|change| covers(approved, &change.field, wanted)) {
-                    return None;
-                }
-                (Action::Create, format!("{} changed", diff.fields()))
-            }
-        };
-        (approved.action != Action::Replace && approved.action != needed).then_some(finding)
-    }
-}
-
-/// Whether the step changes this field, or another whose update may have disturbed it.
-fn covers(approved: &Step, field: &str, wanted: &Wanted) -> bool {
-    let is_planned = |name: &str| approved.changes.iter().any(|change| change.field == name);
-    let mut causes = wanted.kind.fields().iter().filter(|cause| cause.disturbs.contains(&field));
-    is_planned(field) || causes.any(|cause| is_planned(cause.name))
 }
 
 #[cfg(test)]

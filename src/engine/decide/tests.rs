@@ -3,12 +3,14 @@
 use async_trait::async_trait;
 use mudeck_model::expr::id_of;
 use mudeck_model::{
-    Address, Change, DeployId, Expr, Name, Part, Secret, Stage, State, Tags, Text, Token,
+    Address, Change, DeployId, Expr, KindName, Name, Part, Secret, Stage, State, Step, Tags, Text,
+    Token,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::*;
+use crate::gate::{Class, Intent};
 use crate::records::tags_for;
 use crate::wanted::Fields;
 use crate::{Context, Effect, Fault, Kind, KindInfo, Spec, Tagged, Target, tagged};
@@ -81,7 +83,8 @@ fn deploy() -> Deploy {
 }
 
 fn wanted(part: &Part) -> Wanted<'_> {
-    Wanted::new(tagged::<Shelf>(), part, Fields::resolve(part, &|_, _| None)).unwrap()
+    Wanted::new(tagged::<Shelf>(), part, Fields::resolve(part, &|_, _| None), Default::default())
+        .unwrap()
 }
 
 impl Case {
@@ -195,6 +198,7 @@ fn an_object_that_serves_is_compared_field_by_field() {
         (|case| case.want.combination = Some("4321".into()), "replace combination", Replace),
         (|case| case.part.name.stem = "BOTTOM".into(), "replace name", Replace),
         (|case| case.part.site.region = "north".into(), "replace region", Replace),
+        (|case| case.part.kind = KindName::from_stored("test.crate"), "replace kind", Replace),
         (|case| _ = case.object().tags.remove(tags::OWNER), "update tags", Update),
         (|case| _ = case.part.tags.remove(tags::OWNER), "update tags", Update),
         (|case| _ = case.object().tags.insert("theirs".into(), "1".into()), "unchanged", None),
@@ -251,11 +255,16 @@ fn only_our_own_tags_let_another_object_be_taken() {
 fn a_twin_is_deleted_only_after_an_unanswered_create() {
     let unanswered = |case: &mut Case| {
         case.record.unanswered_creates = 1;
+        case.at_stage(Stage::Created("TOP".into())).with_twin();
+    };
+    let copied_later = |case: &mut Case| {
+        case.record.unanswered_creates = 1;
         case.with_twin();
     };
     assert_decisions(&[
         (Case::with_twin, "unchanged", Action::None),
-        (unanswered, "delete TWIN; unchanged", Action::Update),
+        (unanswered, "delete TWIN; finish", Action::Create),
+        (copied_later, "unchanged", Action::None),
         (|case| case.found.may_hide_twin = true, "wait; unchanged", Action::None),
     ]);
 }
@@ -264,11 +273,16 @@ fn a_twin_is_deleted_only_after_an_unanswered_create() {
 fn a_run_goes_no_further_than_its_approved_step() {
     use Action::{Create, None, Replace, Update};
     let tilted: Setup = |case| case.object().spec["is_level"] = false.into();
-    let table: [(Setup, Action, &str, bool); 10] = [
+    let narrowed_since: Setup = |case| {
+        case.object().spec["width"] = 1.into();
+        case.want.width = 3;
+    };
+    let table: [(Setup, Action, &str, bool); 11] = [
         (|_| {}, None, "", true),
         (|case| case.want.width = 3, Update, "width", true),
         (|case| case.want.width = 3, Update, "label", false),
-        (|case| case.want.width = 3, Create, "", true),
+        (|case| case.want.width = 3, Create, "", false),
+        (narrowed_since, Update, "width", false),
         (tilted, Update, "width", true),
         (tilted, None, "", false),
         (|case| case.want.width = 1, Update, "width", false),
@@ -279,10 +293,19 @@ fn a_run_goes_no_further_than_its_approved_step() {
     for (row, (set_up, action, field, is_covered)) in table.into_iter().enumerate() {
         let mut case = Case::new();
         set_up(&mut case);
-        let changes = vec![Change { field: field.into(), ..Change::default() }];
-        let step = Step { action, changes, ..Step::default() };
-        let finding = case.decide().verdict.beyond(&step, &wanted(&case.part));
-        assert_eq!(finding.is_none(), is_covered, "row {row}: {finding:?}");
+        let changes = vec![Change { field: field.into(), from: 2.into(), ..Change::default() }];
+        let permit = Intent {
+            approved: &Step { action, changes, ..Step::default() },
+            verdict: &case.decide().verdict,
+            wanted: &wanted(&case.part),
+            record: &case.record,
+            object: &case.found.object.clone().unwrap_or_default(),
+            is_own_making: false,
+        }
+        .permit();
+        assert_eq!(permit.is_ok(), is_covered, "row {row}: {permit:?}");
+        let destructive = [Class::Stop, Class::Delete, Class::Empty];
+        assert!(!destructive.iter().any(|class| permit.clone().is_ok_and(|it| it.allows(*class))));
     }
 }
 

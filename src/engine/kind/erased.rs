@@ -9,7 +9,7 @@ use mudeck_model::outputs::ID;
 use mudeck_model::{Change, Part, Power, Record, Tags};
 use serde_json::{Value as Json, to_value};
 
-use super::{Connect, Effect, Field, Kind, KindInfo, Observed, Tagged, Target};
+use super::{Connect, Contents, Effect, Field, Kind, KindInfo, Observed, Tagged, Target};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 
@@ -38,6 +38,12 @@ pub trait AnyKind: Sync {
         target: &Target,
         observed: &Observed,
     ) -> Result<Vec<Change>>;
+    async fn contents(
+        &self,
+        cx: &Context,
+        observed: &Observed,
+        entries: &[Record],
+    ) -> Result<Option<Contents>>;
     async fn create(&self, cx: &Context, target: &Target) -> Result<String>;
     async fn after_create(&self, cx: &Context, target: &Target, id: &str) -> Result<()>;
     async fn update(&self, cx: &Context, target: &Target, observed: &Observed) -> Result<()>;
@@ -145,6 +151,15 @@ impl<K: Kind> AnyKind for Erased<K> {
         observed: &Observed,
     ) -> Result<Vec<Change>> {
         K::preview(&K::Client::connect(cx).await?, &typed_target(target)?, &typed(observed)?).await
+    }
+
+    async fn contents(
+        &self,
+        cx: &Context,
+        observed: &Observed,
+        entries: &[Record],
+    ) -> Result<Option<Contents>> {
+        K::contents(&K::Client::connect(cx).await?, &typed(observed)?, entries).await
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {

@@ -29,12 +29,20 @@ pub struct KindInfo {
     pub outputs: &'static [OutputInfo],
     /// The cloud decides the names of further outputs.
     pub has_open_outputs: bool,
+    /// It is in no region, so a move to another leaves it as it is.
+    pub is_global: bool,
+    /// The cloud takes two names that differ only in letter case for the same name.
+    pub ignores_case: bool,
     /// Once made, it needs nothing that it was made from.
     pub outlives_dependencies: bool,
     /// The data that is lost with it, in words.
     pub data: Option<&'static str>,
-    /// It refuses to go while it holds data, unless the operator agrees to empty it.
-    pub guards_data: bool,
+    /// It stays while it holds data, unless the operator passes this flag.
+    pub emptied_by: Option<&'static str>,
+    /// It is a step that deletes the rest of its resource.
+    pub ends_resource: bool,
+    /// What making one interrupts, in words.
+    pub interrupts: Option<&'static str>,
     /// Its data is snapshotted before it is deleted.
     pub snapshots: bool,
     /// It can be stopped and started, and this is what a stop loses, in words.
@@ -61,9 +69,13 @@ impl KindInfo {
             ownership,
             outputs: &[],
             has_open_outputs: false,
+            is_global: false,
+            ignores_case: false,
             outlives_dependencies: false,
             data: None,
-            guards_data: false,
+            emptied_by: None,
+            ends_resource: false,
+            interrupts: None,
             snapshots: false,
             lost_on_stop: None,
             reports_health: false,
@@ -81,6 +93,11 @@ impl KindInfo {
 
     pub const fn is_tagged(&self) -> bool {
         matches!(self.ownership, Ownership::Tagged | Ownership::Named)
+    }
+
+    /// A name in the form in which the cloud compares names.
+    pub fn folded(&self, name: &str) -> String {
+        if self.ignores_case { name.to_lowercase() } else { name.to_owned() }
     }
 
     /// The declaration of an output, by its stored name.

@@ -10,7 +10,7 @@ use mudeck_model::{Change, Part, Power, Record, Tags};
 
 pub use erased::{AnyKind, tagged, untagged};
 pub use info::{KindInfo, Ownership};
-pub use object::{Observed, Phase, Target};
+pub use object::{Contents, Observed, Phase, Target};
 pub use spec::{Effect, Field, Spec, Unresolved};
 
 use crate::context::Context;
@@ -95,6 +95,16 @@ pub trait Kind: Spec {
         Ok(Vec::new())
     }
 
+    /// Counts what the object holds, besides what these entries of ours put there. It is None if
+    /// that cannot be done cheaply. A kind that declares `KindInfo::emptied_by` implements it.
+    async fn contents(
+        _client: &Self::Client,
+        _observed: &Observed<Self>,
+        _entries: &[Record],
+    ) -> Result<Option<Contents>> {
+        Ok(None)
+    }
+
     /// Whether these observed settings say that it is switched on. A kind that declares
     /// `KindInfo::lost_on_stop` implements this and `power`.
     fn is_running(&self) -> bool {
@@ -111,7 +121,8 @@ pub trait Kind: Spec {
     }
 
     /// The parts that must be made before this object may be deleted, for a kind that declares
-    /// `KindInfo::snapshots`. The same object must give the same addresses each time.
+    /// `KindInfo::snapshots`. The object is stopped first, if it can be. The same object must give
+    /// the same addresses each time.
     fn final_snapshots(_record: &Record, _observed: &Observed<Self>) -> Vec<Part> {
         Vec::new()
     }

@@ -2,6 +2,7 @@
 
 use mudeck_model::outputs::ID;
 use mudeck_model::{Address, Output, OutputValue, Outputs, Record, Tags, Token};
+use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 /// The object that a call is about.
@@ -20,6 +21,8 @@ pub struct Target<Settings = Json> {
     pub existence_only: bool,
     /// We have sent its create, so what is found in its place may be ours.
     pub is_claimed: bool,
+    /// The settings of a later update that may have taken effect, or null.
+    pub pending_want: Json,
     /// In a plan: a setting waits for another part, so `spec` has its recorded or default value.
     pub has_unknown_settings: bool,
 }
@@ -37,6 +40,7 @@ impl Target {
             last_want: record.want.clone(),
             existence_only: false,
             is_claimed: record.may_exist(),
+            pending_want: record.pending_want.clone(),
             has_unknown_settings: false,
         }
     }
@@ -55,8 +59,18 @@ impl<Settings> Target<Settings> {
             last_want,
             existence_only: self.existence_only,
             is_claimed: self.is_claimed,
+            pending_want: self.pending_want.clone(),
             has_unknown_settings: self.has_unknown_settings,
         }
+    }
+
+    /// Whether settings that we have sent it satisfy a test, such as that they match what is found.
+    pub fn was_sent(&self, test: impl Fn(&Settings) -> bool) -> bool
+    where
+        Settings: DeserializeOwned,
+    {
+        let pending = Settings::deserialize(&self.pending_want);
+        self.is_claimed && (test(&self.last_want) || pending.is_ok_and(|pending| test(&pending)))
     }
 
     /// What to observe of a step, which leaves nothing to look at: it is done if the journal says
@@ -93,6 +107,31 @@ pub struct Observed<Settings = Json> {
     pub tags: Tags,
     pub outputs: Outputs,
     pub phase: Phase,
+    /// It is an entry whose content somebody else wrote, and that an update would destroy.
+    pub is_foreign: bool,
+}
+
+/// What an object holds that is not the deploy's own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Contents {
+    pub count: usize,
+    /// What one of them is called.
+    pub noun: &'static str,
+    /// The count stopped there.
+    pub has_more: bool,
+}
+
+impl Contents {
+    pub fn is_empty(&self) -> bool {
+        self.count == 0 && !self.has_more
+    }
+}
+
+impl std::fmt::Display for Contents {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let least = if self.has_more { "at least " } else { "" };
+        write!(out, "{least}{}", mudeck_model::text::count(self.count, self.noun))
+    }
 }
 
 /// Without the settings, which may hold secrets.
@@ -106,7 +145,7 @@ impl<Settings> Observed<Settings> {
     pub fn new(id: impl Into<String>, spec: Settings) -> Self {
         let (id, mut outputs) = (id.into(), Outputs::default());
         outputs.set(ID, &id);
-        Self { id, spec, tags: Tags::new(), outputs, phase: Phase::Ready }
+        Self { id, spec, tags: Tags::new(), outputs, phase: Phase::Ready, is_foreign: false }
     }
 
     pub fn tagged(self, tags: Tags) -> Self {
@@ -150,6 +189,7 @@ impl<Settings> Observed<Settings> {
             tags: self.tags.clone(),
             outputs: self.outputs.clone(),
             phase: self.phase.clone(),
+            is_foreign: self.is_foreign,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A kind's settings, and what a change to each of their fields takes.
 
-use mudeck_model::Caution;
+use mudeck_model::{Caution, CautionKind};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -10,9 +10,20 @@ use super::Kind;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     InPlace,
-    /// In place, with these warnings in the plan.
+    /// In place, with these warnings in the plan. Only a change that warns that it interrupts
+    /// service may stop anything, and protection bars one that warns of data.
     Careful(Vec<Caution>),
     Replace,
+}
+
+impl Effect {
+    pub fn interrupts(how: &str) -> Self {
+        Self::Careful(vec![CautionKind::Interrupts.says(how)])
+    }
+
+    pub fn loses_data(which: impl Into<String>) -> Self {
+        Self::Careful(vec![CautionKind::Data.says(which)])
+    }
 }
 
 #[derive(Debug)]

@@ -4,9 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use futures::future::join_all;
-use mudeck_model::{Action, Address, CautionKind, Ledger, Plan, Record, RefusalCause, RunKind};
+use mudeck_model::{
+    Action, Address, Ledger, Plan, Record, RefusalCause, RunKind, State, Step, Token,
+};
 
-use super::{estimate, removal, select};
+use super::removal::{self, Inspection};
+use super::{estimate, select};
+use crate::identity::handles;
 use crate::lookup::find;
 use crate::{Context, Result, Session};
 
@@ -17,6 +21,36 @@ pub struct CleanupScope {
     pub unprotect: Vec<String>,
     /// Empty for all.
     pub regions: Vec<String>,
+    /// The resources of the types that the operator has named, if any were named.
+    pub of_types: Option<BTreeSet<Address>>,
+    /// Keep whatever the last order did not make.
+    pub is_rollback: bool,
+    /// The records that cannot be told from copies, each with the reason.
+    pub doubts: BTreeMap<Token, String>,
+}
+
+impl CleanupScope {
+    /// The resources that `--unprotect` names. It only permits, so a word may name none.
+    pub fn unprotected(&self, ledger: &Ledger) -> Vec<Address> {
+        let resources = ledger.records().map(|record| &record.resource).collect();
+        select(&self.unprotect, &resources, &mut Plan::default()).into_iter().cloned().collect()
+    }
+}
+
+/// For each of some resources, one that needs it. The roots need themselves.
+type Needed<'a> = BTreeMap<&'a Address, &'a Address>;
+
+struct Cleanup<'a> {
+    session: &'a Arc<Session>,
+    ledger: &'a Ledger,
+    scope: &'a CleanupScope,
+    only: BTreeSet<&'a Address>,
+    /// The regions that were named leave nothing out.
+    covers_regions: bool,
+    /// What each resource needs directly.
+    needs: BTreeMap<&'a Address, Vec<&'a Address>>,
+    plan: Plan,
+    spared: Vec<Step>,
 }
 
 pub async fn cleanup(
@@ -24,114 +58,194 @@ pub async fn cleanup(
     ledger: &Ledger,
     scope: &CleanupScope,
 ) -> Result<Plan> {
-    let is_listed =
-        |record: &Record| scope.regions.is_empty() || scope.regions.contains(&record.site.region);
-    let covers_all =
-        ledger.present().all(|record| is_listed(record) || !record.site.is_in_a_cloud());
-    let in_regions = |record: &Record| covers_all || is_listed(record);
-    let mut plan = Plan {
-        kind: RunKind::Cleanup,
-        whole: scope.only.is_empty() && covers_all,
-        ..Plan::default()
+    let is_in_regions = |record: &Record| {
+        scope.regions.contains(&record.site.region) || !record.site.is_in_a_cloud()
     };
+    let covers_regions = scope.regions.is_empty() || ledger.present().all(is_in_regions);
+    let whole = scope.only.is_empty() && scope.of_types.is_none() && covers_regions;
+    let mut plan = Plan { kind: RunKind::Cleanup, whole, ..Plan::default() };
     let resources: BTreeSet<_> = ledger.records().map(|record| &record.resource).collect();
-    let [keep, only, unprotected] = [&scope.keep, &scope.only, &scope.unprotect]
-        .map(|names| select(names, &resources, &mut plan));
-    let is_chosen = |record: &Record| {
-        in_regions(record)
-            && if scope.only.is_empty() {
-                !record.retained
-            } else {
-                only.contains(&record.resource)
-            }
-    };
+    let [mut keep, only] =
+        [&scope.keep, &scope.only].map(|names| select(names, &resources, &mut plan));
+    if scope.is_rollback {
+        let earlier = ledger.present().filter(|record| !ledger.is_made_by_order(&record.token));
+        keep.extend(earlier.map(|record| &record.resource));
+    }
+    let (needs, spared) = (direct_needs(session, ledger)?, Vec::new());
+    let mut cleanup = Cleanup { session, ledger, scope, only, covers_regions, needs, plan, spared };
 
-    let kept = needed_by(ledger, keep);
-    let staying =
-        ledger.present().filter(|record| !is_chosen(record)).map(|record| &record.resource);
-    let needed = needed_by(ledger, staying);
-    let (mut to_delete, mut deletes, mut others) = (Vec::new(), Vec::new(), Vec::new());
-    for record in ledger.present() {
-        let resource = &record.resource;
-        let spared = |action, reason: String| {
-            removal::step_for(session, record, action, true).map(|mut step| {
-                step.cautions.push(CautionKind::Note.says(reason));
-                step
-            })
-        };
-        match (kept.get(resource), needed.get(resource)) {
-            _ if !is_chosen(record) && record.retained => others.push(spared(
-                Action::Leave,
-                format!("kept earlier; `--only {resource}` deletes it"),
-            )?),
-            (Some(&keeper), _) if keeper == resource => {
-                others.push(spared(Action::Keep, "kept as asked".into())?)
-            }
-            (Some(keeper), _) => others.push(spared(Action::Keep, format!("{keeper} needs it"))?),
-            _ if !is_chosen(record) => {}
-            (_, Some(&user)) if user != resource && only.contains(resource) => {
-                plan.refuse(
-                    RefusalCause::StillNeeded,
-                    format!("{user} needs {resource}; add `--only {user}`, or leave both"),
-                );
-            }
-            (_, Some(&user)) if user != resource => {
-                others.push(spared(Action::Keep, format!("{user} needs it"))?)
-            }
-            _ => to_delete.push(record),
-        }
-    }
-    if !session.consent.skip_cloud {
+    let kept = cleanup.needed_by(keep);
+    let mut going = cleanup.choose(&kept)?;
+    if !session.consent.skip_cloud && !scope.is_rollback {
         let gone = ledger.records().filter(|record| {
-            record.is_gone() && is_chosen(record) && !kept.contains_key(&record.resource)
+            matches!(record.state, State::Gone(_))
+                && cleanup.is_chosen(record)
+                && !kept.contains_key(&record.resource)
         });
-        to_delete.extend(strays(session, ledger, gone, &mut plan).await);
+        let gone: Vec<_> = gone.collect();
+        going.extend(strays(session, ledger, gone.into_iter(), &mut cleanup.plan).await);
     }
-    for record in &to_delete {
-        let resource = &record.resource;
-        if record.protect && !record.is_gone() && !unprotected.contains(resource) {
-            plan.refuse(
-                RefusalCause::Protected,
-                format!(
-                    "{resource} is protected; pass `--keep {resource}` to spare it, or \
-                     `--unprotect {resource}` to delete it"
-                ),
-            );
-        }
-        deletes.push(removal::step_for(session, record, Action::Delete, true)?);
-    }
-    removal::order(&mut deletes, &removal::dependants(&to_delete));
+    let inspections = removal::inspect(session, ledger, &going).await;
+    let going = cleanup.spare_what_must_stay(going.into_iter().zip(inspections).collect())?;
+    let deletes = cleanup.deletions(&going)?;
+    let Cleanup { mut plan, spared, .. } = cleanup;
     // Records are in the order of their making, so this is an order in which they can go.
-    plan.steps = deletes.into_iter().rev().chain(others).collect();
+    plan.steps = deletes.into_iter().rev().chain(spared).collect();
     estimate(&mut plan, session).await;
     Ok(plan)
 }
 
-/// The given resources and all that they need, each with the given resource that needs it.
-fn needed_by<'a>(
+/// A resource needs those that its records come after, and those that it names by their handles.
+fn direct_needs<'a>(
+    session: &Session,
     ledger: &'a Ledger,
-    roots: impl IntoIterator<Item = &'a Address>,
-) -> BTreeMap<&'a Address, &'a Address> {
-    let owners: BTreeMap<_, _> =
-        ledger.present().map(|record| (&record.address, &record.resource)).collect();
-    let mut needs: BTreeMap<&Address, Vec<&Address>> = BTreeMap::new();
+) -> Result<BTreeMap<&'a Address, Vec<&'a Address>>> {
+    let (mut owners, mut by_handle) = (BTreeMap::new(), BTreeMap::new());
     for record in ledger.present() {
-        needs
-            .entry(&record.resource)
-            .or_default()
-            .extend(record.after.iter().filter_map(|address| owners.get(address)));
+        owners.insert(&record.address, &record.resource);
+        let handles = handles(session.kind(&record.kind)?.info(), record);
+        by_handle.extend(handles.into_iter().map(|handle| (handle, &record.resource)));
     }
-    let mut needed: BTreeMap<_, _> = roots.into_iter().map(|root| (root, root)).collect();
-    let mut stack: Vec<_> = needed.clone().into_iter().collect();
-    while let Some((resource, root)) = stack.pop() {
-        for need in needs.get(resource).into_iter().flatten() {
-            needed.entry(need).or_insert_with(|| {
-                stack.push((need, root));
-                root
-            });
+    let mut needs = BTreeMap::<_, Vec<_>>::new();
+    for record in ledger.present() {
+        let needed = record.after.iter().filter_map(|address| owners.get(address));
+        needs.entry(&record.resource).or_default().extend(needed);
+    }
+    for reliance in &ledger.run.approval.relies_on {
+        let needed = by_handle.get(reliance.id.as_str());
+        needs.entry(&reliance.resource).or_default().extend(needed);
+    }
+    Ok(needs)
+}
+
+impl<'a> Cleanup<'a> {
+    fn is_chosen(&self, record: &Record) -> bool {
+        let CleanupScope { regions, of_types, only, .. } = self.scope;
+        (self.covers_regions || regions.contains(&record.site.region))
+            && of_types.as_ref().is_none_or(|resources| resources.contains(&record.resource))
+            && if only.is_empty() { !record.retained } else { self.only.contains(&record.resource) }
+    }
+
+    fn needed_by(&self, roots: impl IntoIterator<Item = &'a Address>) -> Needed<'a> {
+        let mut needed: Needed = roots.into_iter().map(|root| (root, root)).collect();
+        let mut stack: Vec<_> = needed.clone().into_iter().collect();
+        while let Some((resource, root)) = stack.pop() {
+            for need in self.needs.get(resource).into_iter().flatten() {
+                needed.entry(need).or_insert_with(|| {
+                    stack.push((need, root));
+                    root
+                });
+            }
         }
+        needed
     }
-    needed
+
+    fn spare(&mut self, record: &Record, action: Action, reason: String) -> Result<&mut Step> {
+        let mut step = removal::step_for(self.session, record, action, true)?;
+        step.note(reason);
+        Ok(self.spared.push_mut(step))
+    }
+
+    /// The records that the operator has asked to delete, and that nothing which stays needs.
+    fn choose(&mut self, kept: &Needed<'a>) -> Result<Vec<&'a Record>> {
+        let unchosen = || self.ledger.present().filter(|record| !self.is_chosen(record));
+        let needed = self.needed_by(unchosen().map(|record| &record.resource));
+        let retained = unchosen().filter(|record| record.retained);
+        let needed_for_good = self.needed_by(retained.map(|record| &record.resource));
+        let mut going = Vec::new();
+        for record in self.ledger.present() {
+            let (resource, is_chosen) = (&record.resource, self.is_chosen(record));
+            let user_in =
+                |needed: &Needed<'a>| needed.get(resource).copied().filter(|it| *it != resource);
+            let (action, reason) = match (kept.get(resource), user_in(&needed)) {
+                _ if !is_chosen && record.retained => {
+                    (Action::Leave, format!("kept earlier; `--only {resource}` deletes it"))
+                }
+                (Some(&keeper), _) if keeper != resource => {
+                    (Action::Keep, format!("{keeper} needs it"))
+                }
+                (Some(_), _) if self.scope.is_rollback => {
+                    (Action::Keep, "it was there before".into())
+                }
+                (Some(_), _) => (Action::Keep, "kept as asked".into()),
+                _ if !is_chosen => continue,
+                (_, Some(user)) if self.only.contains(resource) => {
+                    let message =
+                        format!("{user} needs {resource}; add `--only {user}`, or leave both");
+                    self.plan.refuse(RefusalCause::StillNeeded, message);
+                    continue;
+                }
+                (_, Some(user)) => match user_in(&needed_for_good) {
+                    Some(keeper) => (Action::Keep, format!("{keeper} needs it")),
+                    None => (Action::Leave, format!("{user} needs it")),
+                },
+                (None, None) => {
+                    going.push(record);
+                    continue;
+                }
+            };
+            self.spare(record, action, reason)?;
+        }
+        Ok(going)
+    }
+
+    /// Leaves what holds data or may be a copy, with all that it needs. Returns the rest.
+    fn spare_what_must_stay(
+        &mut self,
+        mut going: Vec<(&'a Record, Inspection)>,
+    ) -> Result<Vec<(&'a Record, Inspection)>> {
+        let mut obstacles = BTreeMap::new();
+        for (record, seen) in &going {
+            let info = self.session.kind(&record.kind)?.info();
+            let doubt = self.scope.doubts.get(&record.token).cloned();
+            if let Some(reason) =
+                doubt.or(seen.obstacle(info, removal::must_be_empty(self.session, info)))
+            {
+                let flag = info.emptied_by.filter(|_| seen.doubt.is_none()).unwrap_or_default();
+                obstacles.insert(&record.resource, (reason, format!("cleanup {flag}")));
+            }
+        }
+        let needed = self.needed_by(obstacles.keys().copied());
+        for (record, _) in going.extract_if(.., |(record, _)| needed.contains_key(&record.resource))
+        {
+            let root = needed[&record.resource];
+            let (reason, command) = &obstacles[root];
+            let reason =
+                if *root == record.resource { reason.clone() } else { format!("{root} needs it") };
+            self.spare(record, Action::Leave, reason)?.removed_by.clone_from(command);
+        }
+        for (resource, (reason, _)) in obstacles {
+            self.plan.notices.push(format!("{resource} will stay: {reason}"));
+            self.plan.is_incomplete = true;
+        }
+        Ok(going)
+    }
+
+    fn deletions(&mut self, going: &[(&Record, Inspection)]) -> Result<Vec<Step>> {
+        let (session, mut steps) = (self.session, Vec::new());
+        for (record, seen) in going {
+            let resource = &record.resource;
+            let is_protected = seen.is_tagged_protected
+                || record.protect && !record.is_gone()
+                || self.ledger.run.approval.protected.contains(resource) && !record.is_gone();
+            if is_protected && !session.consent.unprotected.contains(resource) {
+                let message = format!(
+                    "{resource} is protected; pass `--keep {resource}` to spare it, or \
+                     `--unprotect {resource}` to delete it"
+                );
+                self.plan.refuse(RefusalCause::Protected, message);
+            }
+            let mut step = removal::step_for(session, record, Action::Delete, true)?;
+            step.must_be_empty =
+                removal::must_be_empty(session, session.kind(&record.kind)?.info());
+            removal::describe_loss(session, &mut step, record, seen)?;
+            steps.push(step);
+        }
+        let records: Vec<_> = going.iter().map(|(record, _)| *record).collect();
+        removal::drop_repeated_cautions(&mut steps, &records);
+        removal::order(&mut steps, &removal::dependants(&records));
+        Ok(steps)
+    }
 }
 
 /// Records that were given up, but whose objects have turned up since.

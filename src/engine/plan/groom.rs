@@ -5,179 +5,196 @@ use std::sync::Arc;
 
 use mudeck_model::graph::edges;
 use mudeck_model::{
-    Action, Address, CautionKind, Change, KindName, Ledger, Part, Plan, Record, RefusalCause,
-    RunKind, Standing, Step, expr,
+    Action, Address, CautionKind, Change, Ledger, Part, Plan, Record, RefusalCause, Reliance,
+    RunKind, Step, expr, tags,
 };
 
 use super::forecast::{Forecast, forecast};
-use super::{estimate, removal, select};
+use super::{estimate, select};
 use crate::walk::Walk;
 use crate::wanted::Fields;
-use crate::{Fault, Ownership, Result, Session};
+use crate::{Fault, Result, Session};
 
 #[derive(Clone, Debug, Default)]
 pub struct GroomScope {
     pub only: Vec<String>,
     pub prune: bool,
     pub allow_replace: bool,
+    /// Go on although another import of the deploy has changed it.
+    pub ignore_writer: bool,
+}
+
+/// What a basket asks for.
+pub struct Desired<'a> {
+    pub parts: &'a [Part],
+    pub relies_on: &'a BTreeSet<Reliance>,
+}
+
+/// A plan in the making, once every wanted part in its scope has been looked at.
+pub(super) struct Groom<'a> {
+    pub session: &'a Arc<Session>,
+    pub ledger: &'a Ledger,
+    pub scope: &'a GroomScope,
+    pub relies_on: &'a BTreeSet<Reliance>,
+    /// Every wanted part, in scope or not.
+    pub parts: BTreeMap<&'a Address, &'a Part>,
+    /// The resources of those parts.
+    pub resources: BTreeSet<&'a Address>,
+    pub forecasts: Vec<Forecast>,
+    /// The index of each part's forecast.
+    pub indexes: BTreeMap<Address, usize>,
+    /// The resources that a step of this plan ends.
+    pub retired: BTreeSet<Address>,
+    kind: RunKind,
+    chosen: BTreeSet<&'a Address>,
+    /// The resources that this basket or the stored one protects.
+    protected: BTreeSet<&'a Address>,
 }
 
 pub async fn groom(
     session: &Arc<Session>,
     ledger: &Arc<Ledger>,
-    parts: &[Part],
+    Desired { parts, relies_on }: Desired<'_>,
     kind: RunKind,
     scope: &GroomScope,
 ) -> Result<Plan> {
     let mut plan = Plan { kind, whole: scope.only.is_empty(), ..Plan::default() };
-    let resources: BTreeSet<_> = parts
-        .iter()
-        .map(|part| &part.resource)
-        .chain(ledger.present().map(|record| &record.resource))
-        .collect();
-    let chosen = if plan.whole { resources } else { select(&scope.only, &resources, &mut plan) };
+    let resources: BTreeSet<_> = parts.iter().map(|part| &part.resource).collect();
+    let recorded = ledger.present().map(|record| &record.resource);
+    let all: BTreeSet<_> = resources.iter().copied().chain(recorded).collect();
+    let chosen = if plan.whole { all } else { select(&scope.only, &all, &mut plan) };
     let walked = with_missing_needs(parts, &chosen, ledger);
-    let mut forecasts = look(session, ledger, &walked, &mut plan).await?;
-
-    for Forecast { step, .. } in
-        forecasts.iter_mut().filter(|each| !plan.whole && chosen.contains(&each.step.resource))
-    {
-        let rerun = session.kind(&step.kind)?.fields().iter().find(|field| field.reruns);
-        if let Some(field) = rerun.filter(|_| step.action == Action::None) {
-            step.action = Action::Update;
-            step.changes.push(Change {
-                field: field.name.into(),
-                from: true.into(),
-                to: false.into(),
-                ..Change::default()
-            });
-            step.cautions.push(CautionKind::Note.says("run again, as asked"));
-        }
+    let forecasts = look(session, ledger, &walked, &mut plan).await?;
+    let protected = parts.iter().filter(|part| part.protect).map(|part| &part.resource);
+    let mut groom = Groom {
+        session,
+        ledger,
+        scope,
+        relies_on,
+        parts: parts.iter().map(|part| (&part.address, part)).collect(),
+        resources,
+        indexes: forecasts.iter().map(|each| each.step.row.clone()).zip(0..).collect(),
+        forecasts,
+        retired: BTreeSet::new(),
+        kind,
+        chosen,
+        protected: protected.chain(&ledger.run.approval.protected).collect(),
+    };
+    if !plan.whole {
+        groom.rerun_chosen_steps()?;
     }
-    refuse_inner_losses(&forecasts, parts, scope, &mut plan);
-    let addresses: BTreeSet<_> = parts.iter().map(|part| &part.address).collect();
-    let wanted: BTreeSet<_> = parts.iter().map(|part| &part.resource).collect();
-    let actions: BTreeMap<_, _> = forecasts
-        .iter()
-        .map(|forecast| (forecast.step.row.clone(), forecast.step.action))
-        .collect();
-    let (mut to_delete, mut deletes, mut left) = (Vec::new(), Vec::new(), Vec::new());
-    for record in ledger
-        .present()
-        .filter(|record| chosen.contains(&record.resource) || actions.contains_key(&record.address))
-    {
-        let info = session.kind(&record.kind)?.info();
-        let is_wanted = addresses.contains(&record.address);
-        let action = match record.state.standing() {
-            Standing::Replaced => Action::Delete,
-            Standing::Current
-                if is_wanted && actions.get(&record.address) == Some(&Action::Replace) =>
-            {
-                if info.is_tagged() && !scope.allow_replace {
-                    plan.refuse(
-                        RefusalCause::NeedsReplaceConsent,
-                        format!(
-                            "{} can only be changed by replacing it; pass --allow-replace to do \
-                             that",
-                            record.address
-                        ),
-                    );
-                }
-                Action::DeleteReplaced
-            }
-            Standing::Current if is_wanted => continue,
-            _ if record.retained => Action::Leave,
-            // Taking an entry out of a resource that stays is a change to that resource.
-            _ if scope.prune
-                || !info.is_tagged()
-                    && wanted.contains(&record.resource)
-                    && !belongs_to_dropped(record, ledger, &addresses) =>
-            {
-                Action::Delete
-            }
-            _ => Action::Leave,
-        };
-        let mut step = removal::step_for(session, record, action, !is_wanted)?;
-        if action == Action::Leave {
-            let reason = if record.retained {
-                "kept by a cleanup"
-            } else {
-                "no longer in the basket; --prune deletes it"
-            };
-            step.cautions.push(CautionKind::Note.says(reason));
-            left.push(step);
-            continue;
-        }
-        if record.protect && info.is_tagged() {
-            plan.refuse(
-                RefusalCause::Protected,
-                format!(
-                    "{} is protected, and this would delete it; first groom with `protect: false`",
-                    record.resource
-                ),
-            );
-        }
-        to_delete.push(record);
-        deletes.push(step);
-    }
-    schedule_deletes(session, ledger, &walked, &to_delete, &mut deletes, &mut forecasts)?;
-    plan.steps =
-        forecasts.into_iter().map(|forecast| forecast.step).chain(deletes).chain(left).collect();
+    let steps = groom.forecasts.iter().map(|forecast| &forecast.step);
+    let enders = steps.filter(|step| step.action.writes() && groom.ends_resource(step));
+    groom.retired = enders.map(|step| step.resource.clone()).collect();
+    groom.refuse_other_writers(&mut plan);
+    groom.refuse_inner_losses(&mut plan);
+    let leftovers = groom.leftovers(&mut plan).await?;
+    let removals = groom.schedule(&leftovers, &mut plan)?;
+    plan.steps = groom.forecasts.into_iter().map(|each| each.step).chain(removals).collect();
     estimate(&mut plan, session).await;
     Ok(plan)
 }
 
-/// What an update replaces or deletes inside an object needs the same consent as it would outside.
-fn refuse_inner_losses(
-    forecasts: &[Forecast],
-    parts: &[Part],
-    scope: &GroomScope,
-    plan: &mut Plan,
-) {
-    for step in forecasts
-        .iter()
-        .map(|forecast| &forecast.step)
-        .filter(|step| step.action != Action::Replace)
-    {
-        for change in step.changes.iter().filter(|change| change.replaces || change.removes) {
-            let (verb, flag, is_given, cause) = if change.removes {
-                ("delete", "--prune", scope.prune, RefusalCause::NeedsPruneConsent)
-            } else {
-                (
-                    "replace",
-                    "--allow-replace",
-                    scope.allow_replace,
-                    RefusalCause::NeedsReplaceConsent,
+impl Groom<'_> {
+    pub fn forecast_of(&self, address: &Address) -> Option<&Forecast> {
+        self.indexes.get(address).map(|index| &self.forecasts[*index])
+    }
+
+    /// Whether the record is in the plan's scope.
+    pub fn covers(&self, record: &Record) -> bool {
+        self.chosen.contains(&record.resource) || self.indexes.contains_key(&record.address)
+    }
+
+    pub fn ends_resource(&self, step: &Step) -> bool {
+        self.session.kind(&step.kind).is_ok_and(|kind| kind.info().ends_resource)
+    }
+
+    /// By the basket, the stored basket or the record. The tag is for the caller to look at.
+    pub fn is_protected(&self, record: &Record) -> bool {
+        record.protect || self.protected.contains(&record.resource)
+    }
+
+    pub fn refuse_protected(&self, resource: &Address, loss: &str, plan: &mut Plan) {
+        let message = format!(
+            "{resource} is protected, and this would {loss}; first groom it unchanged with \
+             `protect: false`, and remove any {} tag that was set by hand",
+            tags::PROTECT
+        );
+        plan.refuse(RefusalCause::Protected, message);
+    }
+
+    /// A deploy has none of a groom's flags.
+    pub fn how_to_pass(&self, flag: &str) -> String {
+        match self.kind {
+            RunKind::Deploy => {
+                format!(
+                    "run `mudeck groom {} --revive --basket FILE {flag}`",
+                    self.session.deploy.id
                 )
-            };
-            if parts.iter().any(|part| part.address == step.row && part.protect) {
-                plan.refuse(
-                    RefusalCause::Protected,
-                    format!(
-                        "{} is protected, and this would {verb} its {}",
-                        step.resource, change.field
-                    ),
-                );
-            } else if !is_given {
-                plan.refuse(
-                    cause,
-                    format!(
-                        "this would {verb} {} of {}; pass {flag} to do that",
-                        change.field, step.row
-                    ),
-                );
+            }
+            _ => format!("pass {flag}"),
+        }
+    }
+
+    fn rerun_chosen_steps(&mut self) -> Result<()> {
+        let steps = self.forecasts.iter_mut().map(|forecast| &mut forecast.step);
+        for step in steps.filter(|step| self.chosen.contains(&step.resource)) {
+            let rerun = self.session.kind(&step.kind)?.fields().iter().find(|field| field.reruns);
+            if let Some(field) = rerun.filter(|_| step.action == Action::None) {
+                let (field, from, to) = (field.name.into(), true.into(), false.into());
+                step.action = Action::Update;
+                step.changes.push(Change { field, from, to, ..Change::default() });
+                step.note("run again, as asked");
+            }
+        }
+        Ok(())
+    }
+
+    /// Two imports of one export would each undo what the other does.
+    fn refuse_other_writers(&self, plan: &mut Plan) {
+        let mut writers = self.forecasts.iter().filter_map(|each| each.tags.get(tags::WRITER));
+        let known = &self.ledger.run.approval.writers;
+        if !self.scope.ignore_writer && writers.any(|writer| !known.contains(writer)) {
+            let message = format!(
+                "{} has been changed from another home folder, which imported it too; go on \
+                 there, or {} to undo that from here",
+                self.session.deploy.id,
+                self.how_to_pass("--ignoremaster")
+            );
+            plan.refuse(RefusalCause::OtherWriter, message);
+        }
+    }
+
+    /// What an update loses inside an object needs the same consent as it would outside.
+    fn refuse_inner_losses(&self, plan: &mut Plan) {
+        for forecast in self.forecasts.iter().filter(|each| each.step.action != Action::Replace) {
+            let step = &forecast.step;
+            let is_protected = forecast.is_tagged_protected()
+                || self.protected.contains(&step.resource)
+                || self.ledger.current(&step.row).is_some_and(|record| record.protect);
+            let loses_data = step.cautions.iter().any(|caution| caution.kind == CautionKind::Data);
+            if is_protected && loses_data {
+                self.refuse_protected(&step.resource, "lose some of its data", plan);
+            }
+            for change in step.changes.iter().filter(|change| change.replaces || change.removes) {
+                let (verb, flag, is_given, cause) = if change.removes {
+                    ("delete", "--prune", self.scope.prune, RefusalCause::NeedsPruneConsent)
+                } else {
+                    let cause = RefusalCause::NeedsReplaceConsent;
+                    ("replace", "--allow-replace", self.scope.allow_replace, cause)
+                };
+                let field = &change.field;
+                if is_protected {
+                    self.refuse_protected(&step.resource, &format!("{verb} its {field}"), plan);
+                } else if !is_given {
+                    let (row, remedy) = (&step.row, self.how_to_pass(flag));
+                    let message =
+                        format!("this would {verb} {field} of {row}; {remedy} to do that");
+                    plan.refuse(cause, message);
+                }
             }
         }
     }
-}
-
-/// An entry stays as long as the object that it is in, so that what is left still works.
-fn belongs_to_dropped(record: &Record, ledger: &Ledger, addresses: &BTreeSet<&Address>) -> bool {
-    record
-        .parent
-        .as_ref()
-        .and_then(|token| ledger.record(token))
-        .is_some_and(|parent| !parent.is_gone() && !addresses.contains(&parent.address))
 }
 
 /// The chosen resources' parts, and whatever they need that does not exist yet.
@@ -237,70 +254,4 @@ async fn look(
             None => return Ok(forecasts.into_iter().flatten().collect()),
         }
     }
-}
-
-/// An old object goes after all that used it has moved, unless a new one needs its place.
-fn schedule_deletes(
-    session: &Session,
-    ledger: &Ledger,
-    parts: &[&Part],
-    to_delete: &[&Record],
-    deletes: &mut [Step],
-    forecasts: &mut [Forecast],
-) -> Result<()> {
-    let dependants = removal::dependants(to_delete);
-    removal::order(deletes, &dependants);
-    let parts: BTreeMap<_, _> = parts.iter().map(|part| (&part.address, *part)).collect();
-    let mut new_by_kind: BTreeMap<KindName, Vec<usize>> = BTreeMap::new();
-    let mut users: BTreeMap<&Address, Vec<Address>> = BTreeMap::new();
-    for (index, Forecast { step, .. }) in forecasts.iter().enumerate() {
-        if step.action >= Action::Create {
-            new_by_kind.entry(step.kind.clone()).or_default().push(index);
-        }
-        if let Some(record) = ledger.current(&step.row) {
-            record
-                .after
-                .iter()
-                .chain([&record.address])
-                .for_each(|used| users.entry(used).or_default().push(step.row.clone()));
-        }
-    }
-    let mut in_the_way = Vec::new();
-    for (index, old) in to_delete.iter().enumerate() {
-        let kind = session.kind(&old.kind)?;
-        for new in new_by_kind.get(&old.kind).into_iter().flatten() {
-            let new = &mut forecasts[*new];
-            let Some(part) = parts.get(&new.step.row) else { continue };
-            let needs_its_name = kind.info().ownership == Ownership::Named
-                && part.name.bare
-                && part.name.first() == old.name;
-            if old.site == part.site && (needs_its_name || kind.collides(&old.want, &new.want)) {
-                new.step.after.push(deletes[index].row.clone());
-                in_the_way.push(index);
-            }
-        }
-    }
-    let mut goes_first = vec![false; to_delete.len()];
-    while let Some(index) = in_the_way.pop() {
-        if !std::mem::replace(&mut goes_first[index], true) {
-            in_the_way.extend(&dependants[index]);
-        }
-    }
-    for ((old, step), goes_first) in to_delete.iter().zip(deletes).zip(goes_first) {
-        if !goes_first {
-            step.after.extend(users.get(&old.address).into_iter().flatten().cloned());
-            continue;
-        }
-        step.action = Action::Delete;
-        step.cautions.push(
-            CautionKind::Note.says("deleted first, since it cannot stand beside what replaces it"),
-        );
-        if let Some(successor) = forecasts
-            .iter_mut()
-            .find(|new| new.step.row == old.address && !new.step.after.contains(&step.row))
-        {
-            successor.step.after.push(step.row.clone());
-        }
-    }
-    Ok(())
 }

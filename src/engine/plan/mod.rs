@@ -4,9 +4,12 @@ mod claim;
 mod cleanup;
 mod forecast;
 mod groom;
+mod leftovers;
 mod live;
+mod moves;
 mod power;
 mod removal;
+mod schedule;
 
 use std::collections::BTreeSet;
 
@@ -14,10 +17,11 @@ use mudeck_model::text::suggestion;
 use mudeck_model::{Address, Plan, RefusalCause};
 use mudeck_store::Timings;
 
-pub use claim::claim;
+pub use claim::{Claims, claim};
 pub use cleanup::{CleanupScope, cleanup};
-pub use groom::{GroomScope, groom};
+pub use groom::{Desired, GroomScope, groom};
 pub use live::{Live, observe_live};
+pub use moves::follow_moves;
 pub use power::power;
 
 /// The resources that the operator's words name. A word that names none, or several, is refused.

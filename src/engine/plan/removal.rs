@@ -1,11 +1,81 @@
-//! Steps that delete, keep or leave recorded objects, and their order.
+//! Steps that delete, keep or leave recorded objects: what they say, and their order.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use futures::future::join_all;
 use mudeck_model::graph::drop_cyclic_edges;
-use mudeck_model::{Action, CautionKind, Record, Step};
+use mudeck_model::{Action, CautionKind, Change, Ledger, Record, Step, Token, tags};
+use serde_json::json;
 
-use crate::{KindInfo, Ownership, Result, Session};
+use crate::contents::{count, flag_to_lose};
+use crate::lookup::find;
+use crate::remove::is_snapshotted;
+use crate::{Contents, Context, Fault, KindInfo, Ownership, Result, Session};
+
+/// What a plan sees of an object that it may delete. What cannot be read is left out, since the
+/// run looks again before it deletes.
+#[derive(Default)]
+pub struct Inspection {
+    id: Option<String>,
+    twins: Vec<String>,
+    pub is_tagged_protected: bool,
+    pub contents: Option<Contents>,
+    /// Why it cannot be told from a copy.
+    pub doubt: Option<String>,
+}
+
+/// In the order of the records.
+pub async fn inspect(session: &Arc<Session>, ledger: &Ledger, all: &[&Record]) -> Vec<Inspection> {
+    let mut entries = BTreeMap::<&Token, Vec<Record>>::new();
+    for entry in ledger.present() {
+        entry
+            .parent
+            .iter()
+            .for_each(|parent| entries.entry(parent).or_default().push(entry.clone()));
+    }
+    let entries_in = |record: &Record| entries.get(&record.token).map_or(&[][..], Vec::as_slice);
+    let looks = all.iter().map(|record| inspect_one(session, record, entries_in(record)));
+    join_all(looks.collect::<Vec<_>>()).await
+}
+
+async fn inspect_one(session: &Arc<Session>, record: &Record, entries: &[Record]) -> Inspection {
+    let kind = match session.kind(&record.kind) {
+        Ok(kind) if kind.info().is_tagged() && !session.consent.skip_cloud => kind,
+        _ => return Inspection::default(),
+    };
+    let cx = Context::query(session, &record.site);
+    let found = match find(&cx, kind, record, None).await {
+        Ok(found) => found,
+        Err(Fault::NameTaken(doubt)) => {
+            return Inspection { doubt: Some(doubt), ..Inspection::default() };
+        }
+        Err(_) => return Inspection::default(),
+    };
+    let Some(object) = found.object else { return Inspection::default() };
+    Inspection {
+        contents: count(&cx, record, &object, entries).await.unwrap_or_default(),
+        is_tagged_protected: object.tag(tags::PROTECT).is_some(),
+        id: Some(object.id),
+        twins: found.twins.into_iter().map(|twin| twin.id).collect(),
+        doubt: None,
+    }
+}
+
+impl Inspection {
+    /// Why the object has to stay, given whether it may go with what it holds.
+    pub fn obstacle(&self, info: &KindInfo, must_be_empty: bool) -> Option<String> {
+        let held = self.contents.filter(|contents| must_be_empty && !contents.is_empty());
+        let flag = flag_to_lose(info);
+        let held = held.map(|held| format!("it holds {held}; {flag} deletes it all the same"));
+        self.doubt.clone().or(held)
+    }
+}
+
+/// Whether an object of this kind goes only if it holds nothing.
+pub fn must_be_empty(session: &Session, info: &KindInfo) -> bool {
+    info.emptied_by.is_some() && !session.consent.delete_contents
+}
 
 pub fn step_for(
     session: &Session,
@@ -13,25 +83,6 @@ pub fn step_for(
     action: Action,
     holds_address: bool,
 ) -> Result<Step> {
-    let info = session.kind(&record.kind)?.info();
-    let mut cautions = Vec::new();
-    if action.deletes() && !session.consent.skip_cloud {
-        let fate = match info {
-            KindInfo { snapshots: true, .. } if !session.consent.skip_snapshots => {
-                "go, after a final snapshot of each"
-            }
-            KindInfo { guards_data: true, .. } if !session.consent.delete_contents => {
-                "are not deleted, and it stays if it has any"
-            }
-            _ => "will be lost",
-        };
-        cautions.extend(info.data.map(|data| CautionKind::Data.says(format!("{data} {fate}"))));
-        cautions.extend(info.slow.map(|time| CautionKind::Slow.says(time)));
-        if info.ownership == Ownership::Ensured {
-            cautions.push(CautionKind::Note.says("the account shares it, so it is only forgotten"));
-        }
-    }
-
     Ok(Step {
         row: if holds_address && record.is_current() {
             record.address.clone()
@@ -40,13 +91,55 @@ pub fn step_for(
         },
         resource: record.resource.clone(),
         kind: record.kind.clone(),
-        noun: info.noun.to_owned(),
+        noun: session.kind(&record.kind)?.info().noun.to_owned(),
         name: record.label().to_owned(),
         action,
         token: Some(record.token.clone()),
-        cautions,
         ..Step::default()
     })
+}
+
+/// Names the objects that a deleting step takes, and says what is lost with them.
+pub fn describe_loss(
+    session: &Session,
+    step: &mut Step,
+    record: &Record,
+    seen: &Inspection,
+) -> Result<()> {
+    let info = session.kind(&record.kind)?.info();
+    if session.consent.skip_cloud {
+        return Ok(());
+    }
+    step.name = seen.id.clone().unwrap_or(std::mem::take(&mut step.name));
+    if !seen.twins.is_empty() {
+        let field = "duplicates".into();
+        step.changes.push(Change { field, from: json!(seen.twins), ..Change::default() });
+    }
+    let fate = if is_snapshotted(info, record) && !session.consent.skip_snapshots {
+        "go, after it is stopped and a final snapshot of each is taken"
+    } else if step.must_be_empty {
+        "are not deleted, and it stays if it has any"
+    } else {
+        "will be lost"
+    };
+    let counted = seen.contents.map(|held| format!("; it holds {held}")).unwrap_or_default();
+    let loss = |data| CautionKind::Data.says(format!("{data} {fate}{counted}"));
+    step.cautions.extend(info.data.map(loss));
+    step.cautions.extend(info.slow.map(|time| CautionKind::Slow.says(time)));
+    if info.ownership == Ownership::Ensured {
+        step.note("the account shares it, so it is only forgotten");
+    }
+    Ok(())
+}
+
+/// The step of an entry need not warn of its data if that of its parent does.
+pub fn drop_repeated_cautions(steps: &mut [Step], records: &[&Record]) {
+    let deleted: std::collections::BTreeSet<_> = records.iter().map(|each| &each.token).collect();
+    for (step, record) in steps.iter_mut().zip(records) {
+        if record.parent.as_ref().is_some_and(|parent| deleted.contains(parent)) {
+            step.cautions.retain(|caution| caution.kind != CautionKind::Data);
+        }
+    }
 }
 
 /// For each record, the indexes of those that depend on it, and so must go first.

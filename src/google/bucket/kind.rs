@@ -1,7 +1,10 @@
 //! A Cloud Storage bucket.
 
 use futures::{StreamExt, TryStreamExt};
+use mudeck_engine::Class;
+use mudeck_model::Record;
 use mudeck_provider::storage::holds_objects;
+use mudeck_provider::storage::{EMPTYING_FLAG, MARK, MOST_COUNTED};
 
 use crate::support::outputs::LOCATION;
 use crate::support::prelude::*;
@@ -108,12 +111,15 @@ async fn empty(google: &Google, name: &str) -> Result<()> {
             .find(Api::Storage.get(format!("b/{name}/o")).with("versions", true))
             .await?
             .unwrap_or_default();
-        let requests: Vec<_> =
-            page.items("items").iter().map(|object| delete_version(name, object)).collect();
+        let requests: Vec<_> = page
+            .items("items")
+            .iter()
+            .map(|object| delete_version(name, object).emptying())
+            .collect();
         if requests.is_empty() {
             return Ok(());
         }
-        if !google.cx.session.consent.delete_contents {
+        if !google.cx.may(Class::Empty) {
             return Err(holds_objects(name));
         }
         deleted += requests.len();
@@ -132,7 +138,7 @@ impl Kind for Bucket {
     const INFO: &KindInfo = &KindInfo {
         outputs: &[NAME.info, LINK.info, LOCATION.info, REGION.info, WEBSITE.info],
         data: Some("its objects"),
-        guards_data: true,
+        emptied_by: Some(EMPTYING_FLAG),
         timeout: minutes(60),
         ..KindInfo::new("google.bucket", "bucket", Ownership::Named)
     };
@@ -179,6 +185,28 @@ impl Kind for Bucket {
     ) -> Result<()> {
         let request = Api::Storage.patch(observed.get(LINK), target.spec.patch());
         google.send(Mode::Write, &request).await.map(drop)
+    }
+
+    async fn contents(
+        google: &Google,
+        observed: &Observed<Self>,
+        entries: &[Record],
+    ) -> Result<Option<Contents>> {
+        let uploads: std::collections::BTreeSet<_> =
+            entries.iter().filter_map(|entry| entry.want["key"].as_str()).collect();
+        let is_upload = |object: &Json| {
+            uploads.contains(object.text("name"))
+                && object["metadata"][MARK] == google.cx.session.deploy.id.as_str()
+        };
+        let first = Api::Storage.get(format!("b/{}/o", observed.get(NAME))).with("versions", true);
+        let (mut count, mut next) = (0, Some(first.clone()));
+        while let Some(request) = next.take_if(|_| count < MOST_COUNTED) {
+            let page = google.find(request).await?.unwrap_or_default();
+            count += page.items("items").iter().filter(|object| !is_upload(object)).count();
+            let token = Some(page.text("nextPageToken")).filter(|token| !token.is_empty());
+            next = token.map(|token| first.clone().with("pageToken", token));
+        }
+        Ok(Some(Contents { count, noun: "object", has_more: next.is_some() }))
     }
 
     async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {

@@ -124,6 +124,7 @@ impl Kind for Upload {
 
     const INFO: &KindInfo = &KindInfo {
         outputs: &[GENERATION.info],
+        data: Some("the uploaded file"),
         ..KindInfo::new("google.object", "object", Ownership::Entry)
     };
 
@@ -146,7 +147,9 @@ impl Kind for Upload {
                 .find(|(_, who, _)| acl.iter().any(|entry| entry["entity"] == *who));
             spec.acl = granted.map_or("private", |(word, ..)| word).into();
         }
-        Ok(vec![Observed::new(&want.key, spec).output(GENERATION, object.text("generation"))])
+        let is_foreign = spec.md5 != want.md5 && !is_ours(&google.cx, &object);
+        let observed = Observed::new(&want.key, spec).output(GENERATION, object.text("generation"));
+        Ok(vec![Observed { is_foreign, ..observed }])
     }
 
     async fn create(google: &Google, target: &Target<Self>) -> Result<String> {

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Context as _;
+use mudeck_engine::{ApiAction, Class};
 use mudeck_model::text::{fingerprint, is_loopback};
 use mudeck_provider::remote::{Background, find_program};
 use tempfile::NamedTempFile;
@@ -114,7 +115,8 @@ impl Kind for Manifests {
         let list = json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
         // As a create, it is left to the engine to try again after a timeout.
         let send = || apply(&kubectl, config.path(), &list);
-        google.cx.call("kubectl:apply", Mode::Create, &(), send).await?;
+        let action = ApiAction { name: "kubectl:apply", class: Class::Change };
+        google.cx.call(action, Mode::Create, &(), send).await?;
         Ok("applied".to_owned())
     }
 

@@ -22,6 +22,7 @@ use crate::support::{identity, network};
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
+    passes_tags_on: true,
     kinds: &[tagged::<Cluster>(), untagged::<Pool>(), untagged::<Manifests>()],
     ..resource_type("container_cluster", "GKE clusters.", keys::keys, expand, &adopt::Clusters)
 };

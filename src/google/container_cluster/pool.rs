@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use mudeck_model::CautionKind;
-
 use super::version;
 use crate::server::{SSH_KEYS, ssh_keys};
 use crate::support::prelude::*;
@@ -60,7 +58,7 @@ pub struct Nodes<T: Text = String> {
 }
 
 fn replaces_nodes(_: &Pool, _: &Pool) -> Effect {
-    Effect::Careful(vec![CautionKind::Slow.says("its nodes are replaced, one at a time")])
+    Effect::interrupts("its nodes are replaced, one at a time")
 }
 
 impl Pool {

@@ -150,5 +150,10 @@ fn expand(scope: &mut Scope) {
             after.extend(trigger::let_storage_publish(scope, &settings.trigger));
         }
     }
-    scope.main_part(settings).named(name).after(after).after(code.upload);
+    scope
+        .main_part(settings)
+        .named(name)
+        .after(after)
+        .after(code.upload)
+        .holds_secrets(spec.has("environment_variable"));
 }

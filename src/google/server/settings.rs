@@ -78,7 +78,7 @@ pub struct Disk<T: Text = String> {
 }
 
 fn needs_stop(_: &Instance, _: &Instance) -> Effect {
-    Effect::Careful(vec![CautionKind::Slow.says("it is stopped, and started again")])
+    Effect::interrupts("it is stopped, and started again")
 }
 
 fn runs_at_next_boot(_: &Instance, _: &Instance) -> Effect {

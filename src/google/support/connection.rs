@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use google_cloud_auth::credentials::Credentials;
-use mudeck_engine::{Connect, Context, Fault, Mode, Result};
+use mudeck_engine::{ApiAction, Class, Connect, Context, Fault, Mode, Result};
 use mudeck_model::clock::minutes;
 use mudeck_model::text::{is_loopback, root_cause};
 use parking_lot::Mutex;
@@ -166,7 +166,10 @@ impl Google {
     /// Sends a request, with retries, and returns the body of its reply.
     pub async fn send(&self, mode: Mode, request: &ApiRequest) -> Result<Json> {
         let (action, renewal) = (request.action(), Renewal { google: self, refused: request });
-        let body = self.cx.call(&action, mode, &renewal, || self.send_once(request)).await?;
+        let unknown =
+            || Fault::Failed(format!("{action} was not sent: mudeck does not know what it does"));
+        let classed = ApiAction { name: &action, class: request.class().ok_or_else(unknown)? };
+        let body = self.cx.call(classed, mode, &renewal, || self.send_once(request)).await?;
         if body.is_empty() {
             return Ok(Json::Null);
         }
@@ -233,10 +236,10 @@ impl Google {
         }) {
             return Ok(None);
         }
-        let (action, mode) = if body.is_some() {
-            ("storage:upload", Mode::Write)
+        let (name, class, mode) = if body.is_some() {
+            ("storage:upload", Class::Add, Mode::Write)
         } else {
-            ("storage:download", Mode::Read)
+            ("storage:download", Class::Read, Mode::Read)
         };
         let send = || {
             let http = &self.client.http;
@@ -244,9 +247,9 @@ impl Google {
                 Some(zip) => http.put(url).header(CONTENT_TYPE, "application/zip").body(zip),
                 None => http.get(url),
             };
-            exchange(action, request)
+            exchange(name, request)
         };
         // The address holds its own signature, so there are no credentials to renew.
-        self.cx.call(action, mode, &(), send).await.map(Some)
+        self.cx.call(ApiAction { name, class }, mode, &(), send).await.map(Some)
     }
 }

@@ -22,8 +22,8 @@ pub use connection::Google;
 pub mod prelude {
     pub use async_trait::async_trait;
     pub use mudeck_engine::{
-        Connect, Context, Effect, Fault, Kind, KindInfo, Mode, Observed, Ownership, Phase, Result,
-        Spec, Tagged, Target,
+        Connect, Contents, Context, Effect, Fault, Kind, KindInfo, Mode, Observed, Ownership,
+        Phase, Result, Spec, Tagged, Target,
     };
     pub use mudeck_model::clock::minutes;
     pub use mudeck_model::{Output, Secret, Tags, Text};

@@ -1,5 +1,6 @@
 //! One call, before it is sent.
 
+use mudeck_engine::Class;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 use serde_json::Value as Json;
@@ -33,7 +34,14 @@ impl Api {
     }
 
     pub fn call(self, method: Method, path: impl Into<String>) -> ApiRequest {
-        ApiRequest { api: self, method, path: path.into(), query: Vec::new(), body: None }
+        ApiRequest {
+            api: self,
+            method,
+            path: path.into(),
+            query: Vec::new(),
+            body: None,
+            is_emptying: false,
+        }
     }
 
     pub fn get(self, path: impl Into<String>) -> ApiRequest {
@@ -70,7 +78,25 @@ pub struct ApiRequest {
     query: Vec<String>,
     /// With its content type.
     pub(super) body: Option<(String, Vec<u8>)>,
+    is_emptying: bool,
 }
+
+/// The class of a POST, by the last word of its path: a verb, or the collection that it adds to.
+const POSTS: [(Class, &str); 4] = [
+    (Class::Read, "getIamPolicy generateDownloadUrl generateUploadUrl"),
+    (
+        Class::Add,
+        "addresses b clusters firewalls functions images instances networks nodePools routers \
+         routes serviceAccounts subnetworks addAccessConfig enable resume start",
+    ),
+    (
+        Class::Change,
+        "o deleteAccessConfig setAutoscaling setIamPolicy setLabels setMachineType \
+         setMaintenancePolicy setManagement setMetadata setResourceLabels setServiceAccount \
+         setSize setTags",
+    ),
+    (Class::Stop, "stop"),
+];
 
 /// Outside text as one piece of a path or a query.
 pub fn escape(text: &str) -> String {
@@ -103,8 +129,45 @@ impl ApiRequest {
             .to_owned()
     }
 
+    /// Says that this deletes what the deploy may not have written.
+    pub fn emptying(self) -> Self {
+        Self { is_emptying: true, ..self }
+    }
+
+    /// None for a request that nobody has classed, which is never sent.
+    pub(super) fn class(&self) -> Option<Class> {
+        let last_word = self.path.rsplit(['/', ':']).next()?;
+        match self.method {
+            Method::GET => Some(Class::Read),
+            Method::PUT | Method::PATCH => Some(Class::Change),
+            Method::DELETE if self.is_emptying => Some(Class::Empty),
+            // Each of Google's firewalls is one rule of a set that is ours.
+            Method::DELETE if self.path.contains("/global/firewalls/") => Some(Class::Change),
+            Method::DELETE => Some(Class::Delete),
+            Method::POST => {
+                let has_it =
+                    |(_, words): &(Class, &str)| words.split(' ').any(|it| it == last_word);
+                POSTS.into_iter().find(has_it).map(|(class, _)| class)
+            }
+            _ => None,
+        }
+    }
+
     /// How journals and errors name it.
     pub(super) fn action(&self) -> String {
         format!("{}:{} {}", self.api.root().0, self.method, self.path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_is_classed_by_its_verb_and_an_unknown_verb_has_no_class() {
+        let class = |verb| Api::Compute.post_empty(format!("zones/a/instances/web/{verb}")).class();
+        assert_eq!([class("stop"), class("start")], [Some(Class::Stop), Some(Class::Add)]);
+        assert_eq!(class("reset"), None);
+        assert_eq!(Api::Storage.delete("b/site/o/a").emptying().class(), Some(Class::Empty));
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mudeck_engine::{Kind, KindInfo, Observed};
-use mudeck_model::{Site, secret, tags};
+use mudeck_model::{Address, Site, secret, tags};
 use serde_json::Value as Json;
 
 use crate::{Catalogue, ResourceType};
@@ -67,11 +67,20 @@ impl Object {
     }
 }
 
+/// Something that could not be listed or read.
+#[derive(Clone)]
+pub struct Gap {
+    pub of_type: &'static ResourceType,
+    pub site: Site,
+    /// A whole listing failed, and not just the read of one listed object.
+    pub is_listing: bool,
+    pub message: String,
+}
+
 pub struct Inventory {
     pub catalogue: &'static Catalogue,
     pub objects: Vec<Object>,
-    /// What could not be listed or read, and why.
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
     by_handle: BTreeMap<String, Vec<usize>>,
     children: BTreeMap<usize, Vec<usize>>,
 }
@@ -80,6 +89,20 @@ impl Inventory {
     pub fn new(catalogue: &'static Catalogue) -> Self {
         let (objects, gaps, by_handle, children) = Default::default();
         Self { catalogue, objects, gaps, by_handle, children }
+    }
+
+    pub fn gaps_in_words(&self) -> Vec<String> {
+        self.gaps.iter().map(|gap| gap.message.clone()).collect()
+    }
+
+    /// Whether a stack, a cluster or the like made the object, and gave it its own tags.
+    pub fn is_offspring(&self, object: &Object) -> bool {
+        let (catalogue, cloud) = (self.catalogue, &object.site.cloud);
+        let address = Address::from_stored(object.seen.tag(tags::PART).unwrap_or_default());
+        let maker = catalogue.find_in(cloud, address.type_name()).map(|entry| entry.definition);
+        let managed = catalogue.cloud_or_default(cloud).managed_tags();
+        maker.is_some_and(|maker| maker.passes_tags_on && !std::ptr::eq(maker, object.of_type))
+            || managed.iter().any(|key| object.seen.tags.contains_key(*key))
     }
 
     pub fn add(&mut self, mut object: Object, parent: Option<usize>) -> usize {
@@ -126,7 +149,7 @@ impl Inventory {
     }
 
     /// What the same deploy has at an address.
-    pub fn beside(&self, object: &Object, address: &mudeck_model::Address) -> Option<&Object> {
+    pub fn beside(&self, object: &Object, address: &Address) -> Option<&Object> {
         let is_it = |other: &&Object| {
             other.seen.tag(tags::PART) == Some(address.as_str())
                 && other.seen.tag(tags::DEPLOY) == object.seen.tag(tags::DEPLOY)

@@ -10,7 +10,7 @@ use mudeck_engine::{Context, Fault, Kind, KindInfo, Result};
 use mudeck_model::Tags;
 use serde_json::Value as Json;
 
-pub use inventory::{Inventory, Object};
+pub use inventory::{Gap, Inventory, Object};
 pub use scan::{Search, scan};
 pub use writer::{Content, Writer, Written, adoptable, write};
 pub use yaml::bare_number;
@@ -22,6 +22,8 @@ pub enum Purpose {
     },
     /// Only what carries a deploy's tags.
     Discovery,
+    /// Only what carries one deploy's id.
+    Sweep,
     /// One deploy's objects, and the entries in them.
     Cleanup,
 }
@@ -113,6 +115,12 @@ pub trait Adopter: Sync {
     /// The permissions that `list` and `inside` need, beyond those of the type's kinds.
     fn permissions(&self) -> &'static str {
         ""
+    }
+
+    /// The permissions that list the type's objects and read their tags. Every cleanup uses them,
+    /// whichever types its deploy has.
+    fn sweep_permissions(&self) -> &'static str {
+        self.permissions()
     }
 
     /// The other types that it must see to describe one of its own.

@@ -6,7 +6,7 @@ use futures::future::{BoxFuture, join_all};
 use mudeck_engine::{Context, Fault, Phase, Result, Session, Target};
 use mudeck_model::{Address, Site, Tags, Token, tags};
 
-use super::{Candidate, Inventory, Object, Purpose};
+use super::{Candidate, Gap, Inventory, Object, Purpose};
 use crate::outputs::REGION;
 use crate::{Catalogue, ResourceType};
 
@@ -17,6 +17,8 @@ pub struct Search<'a> {
     pub sites: Vec<Site>,
     pub types: Vec<&'static ResourceType>,
     pub purpose: Purpose,
+    /// Whether a listed object is accounted for, and need not be read.
+    pub is_known: &'a (dyn Fn(&Candidate) -> bool + Sync),
     /// Told of each listing that is done.
     pub progress: &'a (dyn Fn(String) + Sync),
 }
@@ -55,11 +57,16 @@ fn add(inventory: &mut Inventory, found: Found, parent: Option<usize>) {
 }
 
 impl Search<'_> {
+    /// Whether only the tags of each object matter.
+    fn is_shallow(&self) -> bool {
+        matches!(self.purpose, Purpose::Discovery | Purpose::Sweep)
+    }
+
     fn wants(&self, tags: &Tags) -> bool {
         match self.purpose {
             Purpose::Adoption { .. } => true,
             Purpose::Discovery => tags.contains_key(tags::DEPLOY),
-            Purpose::Cleanup => {
+            Purpose::Sweep | Purpose::Cleanup => {
                 tags.get(tags::DEPLOY).is_some_and(|id| self.session.deploy.id == **id)
             }
         }
@@ -69,23 +76,30 @@ impl Search<'_> {
         &self,
         of_type: &'static ResourceType,
         site: &Site,
-    ) -> Vec<std::result::Result<Found, String>> {
+    ) -> Vec<std::result::Result<Found, Gap>> {
         let (cx, whereabouts) = (
             &Context::query(&self.session, site),
             format!("{}s in {}", of_type.singular, location(site)),
         );
+        let gap = |is_listing, message| Gap { of_type, site: site.clone(), is_listing, message };
         let mut candidates = match of_type.adopter.list(cx).await {
             Ok(candidates) => candidates,
-            Err(fault) => return vec![Err(format!("could not list the {whereabouts}: {fault}"))],
+            Err(fault) => {
+                return vec![Err(gap(true, format!("could not list the {whereabouts}: {fault}")))];
+            }
         };
         candidates.retain(|candidate| candidate.tags.as_ref().is_none_or(|tags| self.wants(tags)));
+        candidates.retain(|candidate| !(self.is_known)(candidate));
         let looks = candidates.into_iter().map(|candidate| async move {
             let (noun, label) =
                 (candidate.kind.noun, candidate.id.clone().unwrap_or(candidate.name.clone()));
             let found = self.follow(cx, of_type, candidate, None).await;
             found
                 .map_err(|fault| {
-                    format!("could not read the {noun} {label} in {}: {fault}", location(site))
+                    gap(
+                        false,
+                        format!("could not read the {noun} {label} in {}: {fault}", location(site)),
+                    )
                 })
                 .transpose()
         });
@@ -122,7 +136,7 @@ impl Search<'_> {
                 last_want: spec.clone(),
                 spec,
                 // Settings are read only to describe an object, or to learn what it needs.
-                existence_only: self.purpose == Purpose::Discovery
+                existence_only: self.is_shallow()
                     || !kind.is_tagged() && self.purpose == Purpose::Cleanup,
                 is_claimed: true,
                 ..Target::default()
@@ -158,7 +172,7 @@ impl Search<'_> {
                 extra,
                 notes,
             };
-            let candidates = if self.purpose == Purpose::Discovery {
+            let candidates = if self.is_shallow() {
                 Vec::new()
             } else {
                 of_type.adopter.inside(cx, &mut object, self.purpose).await?

@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 
 use mudeck_basket::shape::Shape;
 use mudeck_basket::{Basket, Node, Span, Value, conform};
-use mudeck_model::{Choices, Part, Reliance};
+use mudeck_model::{Choices, Part, Reliance, Secrecy};
 use serde_json::{Value as Json, json};
 
 pub use keys::{common_keys, region_shape, top_keys};
@@ -41,8 +41,7 @@ pub struct Compiled {
     pub basket: Basket,
     pub expanded: Json,
     pub parts: Vec<Part>,
-    /// A part holds a secret that may be stored only encrypted.
-    pub is_sealed: bool,
+    pub secrecy: Secrecy,
     pub choices: Choices,
     pub relies_on: BTreeSet<Reliance>,
     pub allowed_accounts: Vec<String>,
@@ -88,13 +87,14 @@ pub fn compile(
     let expanded = expanded(&pass);
     let allowed_accounts =
         pass.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();
-    let is_sealed = pass.drafts.values().any(|draft| draft.is_sealed);
+    let secrecy =
+        pass.drafts.values().fold(Secrecy::default(), |all, draft| all.and(draft.secrecy));
     let Pass { basket, choices, relies_on, questions, permissions, .. } = pass;
     Compiled {
         basket,
         expanded,
         parts,
-        is_sealed,
+        secrecy,
         choices,
         relies_on,
         allowed_accounts,

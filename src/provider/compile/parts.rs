@@ -3,7 +3,7 @@
 use mudeck_basket::Span;
 use mudeck_engine::{Kind, Unresolved};
 use mudeck_model::secret::{holds_sealed, revealed};
-use mudeck_model::{Address, Name, Part, tags};
+use mudeck_model::{Address, Name, Part, Secrecy, tags};
 use serde_json::json;
 
 use super::scope::Scope;
@@ -16,8 +16,8 @@ pub struct Draft {
     pub(super) preferred: Vec<Address>,
     /// It belongs to what Mu calls the groom phase.
     pub(super) is_late: bool,
-    /// It holds a `Sealed` value.
-    pub(super) is_sealed: bool,
+    /// How a basket or an order that holds its settings must be stored.
+    pub(super) secrecy: Secrecy,
     pub(super) span: Span,
 }
 
@@ -52,6 +52,19 @@ impl Draft {
         self
     }
 
+    /// Has the basket stored only encrypted, if its settings hold what may be a password.
+    pub fn holds_secrets(&mut self, it_does: bool) -> &mut Self {
+        if it_does {
+            self.secrecy = self.secrecy.and(Secrecy::ENCRYPTED);
+        }
+        self
+    }
+
+    pub fn overrides(&mut self, it_may: bool) -> &mut Self {
+        self.part.overrides = it_may;
+        self
+    }
+
     pub fn exposes(&mut self, exposures: impl IntoIterator<Item = String>) -> &mut Self {
         self.part.exposures.extend(exposures);
         self
@@ -76,7 +89,10 @@ impl Draft {
 
     fn set_settings(&mut self, settings: &impl Unresolved) {
         let marked = json!(settings);
-        (self.is_sealed, self.part.want) = (holds_sealed(&marked), revealed(&marked));
+        if holds_sealed(&marked) {
+            self.secrecy = Secrecy::ERASED_BY_CLEANUP;
+        }
+        self.part.want = revealed(&marked);
     }
 }
 
@@ -114,8 +130,8 @@ impl Scope<'_, '_> {
         let site = self.site.clone();
         let part =
             Part { address: address.clone(), resource, site, tags, protect, ..Part::default() };
-        let span = self.spec.get("name").span;
-        let draft = Draft { part, preferred: Vec::new(), is_late: false, is_sealed: false, span };
+        let (span, secrecy) = (self.spec.get("name").span, Secrecy::default());
+        let draft = Draft { part, preferred: Vec::new(), is_late: false, secrecy, span };
         self.pass.drafts.entry(address.clone()).insert_entry(draft).into_mut()
     }
 

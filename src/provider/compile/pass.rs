@@ -31,7 +31,11 @@ pub struct CompileInput {
     pub deploy: Deploy,
     pub inputs: Inputs,
     pub choices: Choices,
+    /// What to fall back on where those do not suit the basket, before choosing anew.
+    pub earlier_choices: Choices,
     pub expires: Option<Time>,
+    /// The import of the deploy that is changing it, if it has been handed over.
+    pub writer: Option<String>,
     pub answers: Answers,
     /// By cloud, what `Cloud::locate_credentials` gave.
     pub credential_locations: BTreeMap<&'static str, BTreeMap<String, String>>,

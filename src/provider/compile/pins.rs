@@ -88,10 +88,10 @@ pub fn apply(pass: &mut Pass) {
     }
     let parts = || pass.drafts.values().map(|draft| &draft.part);
     let stored = parts().filter_map(|part| {
-        Some((
-            part.address.clone(),
-            Pins::deserialize(choices.get(&Pins::key(&part.address))?).ok()?.migrated(&part.want),
-        ))
+        let key = Pins::key(&part.address);
+        // A change that was never seen through may have ended some, and going back needs them.
+        let pins = pass.input.earlier_choices.get(&key).or(choices.get(&key))?;
+        Some((part.address.clone(), Pins::deserialize(pins).ok()?.migrated(&part.want)))
     });
     let mut all: BTreeMap<_, _> = stored.collect();
     let mut revived = BTreeSet::<Address>::new();

@@ -186,8 +186,11 @@ impl<'w, 's> Scope<'w, 's> {
     where
         T: Serialize + DeserializeOwned,
     {
-        let choice = self.chosen(&self.address, key).filter(valid).or_else(|| make(self))?;
-        self.pass.choices.insert(format!("{} {key}", self.address), json!(choice));
+        let (key, input) = (format!("{} {key}", self.address), self.pass.input);
+        let stored = [&input.choices, &input.earlier_choices].map(|choices| choices.get(&key));
+        let mut stored = stored.into_iter().filter_map(|choice| T::deserialize(choice?).ok());
+        let choice = stored.find(valid).or_else(|| make(self))?;
+        self.pass.choices.insert(key, json!(choice));
         Some(choice)
     }
 

@@ -34,6 +34,7 @@ pub fn standard(input: &CompileInput, own: Option<&Node>, spec: &Node) -> Tags {
             .expires
             .map(|at| (tags::EXPIRES, at.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))),
     );
+    pairs.extend(input.writer.clone().map(|writer| (tags::WRITER, writer)));
     let written = own
         .into_iter()
         .flat_map(|spec| spec.list("tags"))

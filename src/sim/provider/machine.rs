@@ -1,23 +1,41 @@
 //! `machines`: a slow, tagged object in a network, with a secret, power and a final snapshot.
 
 use async_trait::async_trait;
-use mudeck_basket::shape::{Key, key, text};
-use mudeck_engine::{Kind, KindInfo, Observed, Ownership, Result, Spec, Tagged, Target, tagged};
+use mudeck_basket::shape::{Key, Shape, key, list, text};
+use mudeck_engine::{
+    Class, Effect, Kind, KindInfo, Mode, Observed, Ownership, Result, Spec, Target, tagged,
+    untagged,
+};
 use mudeck_model::clock::seconds;
 use mudeck_model::expr::id_of;
-use mudeck_model::{Address, Part, Power, Record, Secret, Tags, Text, tags};
+use mudeck_model::{Address, Part, Power, Record, Secret, Text, tags};
 use mudeck_provider::ResourceType;
 use mudeck_provider::compile::{Naming, Scope};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::client::{Client, new_object, nothing_to_update};
-use super::{CLOUD, NoAdoption};
-use crate::cloud::NewObject;
+use super::CLOUD;
+use super::client::{Client, new_object, nothing_to_update, tagged_alike};
+use super::record::{self, NameRecord};
+use super::retirement::Retirement;
+use super::search::Search;
+use crate::cloud::{NewObject, SimCloud};
 
 pub static TYPE: ResourceType = ResourceType {
-    kinds: &[tagged::<Machine>(), tagged::<Snapshot>()],
-    ..ResourceType::new(CLOUD, "machine", "Machines.", keys, expand, &NoAdoption)
+    kinds: &[
+        tagged::<Machine>(),
+        tagged::<Snapshot>(),
+        untagged::<NameRecord>(),
+        untagged::<Retirement>(),
+    ],
+    ..ResourceType::new(
+        CLOUD,
+        "machine",
+        "Machines.",
+        keys,
+        expand,
+        &Search(&[Machine::INFO, Snapshot::INFO]),
+    )
 };
 
 fn keys() -> Vec<Key> {
@@ -25,6 +43,10 @@ fn keys() -> Vec<Key> {
         key("network", text(), "The network that it is in.").required(),
         key("size", text(), "How big it is.").default("small"),
         key("script", text(), "What it runs at its first boot."),
+        key("password", text(), "A secret that it is given."),
+        key("records", list(text()), "Names for it, in a zone that the account shares."),
+        key("override_existing", Shape::Bool, "Take those names from whoever has them."),
+        key("then_destroy", Shape::Bool, "Delete it once it is up."),
     ]
 }
 
@@ -35,10 +57,17 @@ fn expand(scope: &mut Scope) {
         network: id_of(&network),
         script: spec.text("script").into(),
         size: spec.text("size").into(),
+        password: spec.text("password").into(),
         running: true,
     };
     let name = scope.cloud_name(Naming::within(60, ""));
-    scope.main_part(machine).named(name);
+    let address = scope.address.clone();
+    scope.main_part(machine).named(name).holds_secrets(spec.has("password"));
+    if spec.flag("then_destroy") {
+        scope.part(&scope.at("end"), Retirement {}).after([address]);
+    } else {
+        record::add(scope);
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
@@ -48,16 +77,21 @@ struct Machine<T: Text = String> {
     network: T,
     #[effect(replaces)]
     script: Secret<T>,
-    #[effect(in_place, disturbs = running)]
+    #[effect(by = size_effect, disturbs = running)]
     size: T,
+    #[effect(in_place)]
+    password: Secret<T>,
     #[effect(in_place)]
     running: bool,
 }
 
+fn size_effect(_: &Machine, _: &Machine) -> Effect {
+    Effect::interrupts("it is stopped while its size changes")
+}
+
 async fn switch(client: &Client, id: &str, is_on: bool) -> Result<()> {
-    client
-        .change("machine:Switch", id, move |machine| machine.settings["running"] = is_on.into())
-        .await
+    let action = ("machine", "Switch", if is_on { Class::Add } else { Class::Stop });
+    client.change(action, id, move |machine| machine.settings["running"] = is_on.into()).await
 }
 
 #[async_trait]
@@ -90,6 +124,8 @@ impl Kind for Machine {
             switch(client, &observed.id, false).await?;
             let stopped = Self { running: false, ..target.spec.clone() };
             client.update(&target.with(stopped, Self::default()), observed).await?;
+        } else if target.spec.password != observed.spec.password {
+            client.update(target, observed).await?;
         }
         switch(client, &observed.id, true).await
     }
@@ -109,6 +145,7 @@ impl Kind for Machine {
     fn final_snapshots(record: &Record, observed: &Observed<Self>) -> Vec<Part> {
         let resource = Address::new("snapshot", record.resource.name());
         let mut tags = record.tags.clone();
+        tags.remove(tags::PROTECT);
         tags.insert(tags::RETAIN.into(), "true".into());
         vec![Part {
             address: resource.child(&observed.id),
@@ -122,17 +159,7 @@ impl Kind for Machine {
     }
 }
 
-#[async_trait]
-impl Tagged for Machine {
-    async fn retag(
-        client: &Client,
-        observed: &Observed<Self>,
-        set: &Tags,
-        unset: &[String],
-    ) -> Result<()> {
-        client.retag(observed, set, unset).await
-    }
-}
+tagged_alike!(Machine);
 
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -155,7 +182,12 @@ impl Kind for Snapshot {
     }
 
     async fn create(client: &Client, target: &Target<Self>) -> Result<String> {
-        client.create(NewObject { takes: seconds(2), ..new_object(target) }).await
+        let (new, machine) = (new_object(target), target.spec.machine.clone());
+        let request = move |cloud: &mut SimCloud| {
+            let data = cloud.get("machine", &machine)?.data;
+            cloud.create(NewObject { takes: seconds(2), data, ..new.clone() })
+        };
+        client.call("snapshot:Create", Class::Add, Mode::Create, request).await
     }
 
     async fn update(_: &Client, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
@@ -167,14 +199,4 @@ impl Kind for Snapshot {
     }
 }
 
-#[async_trait]
-impl Tagged for Snapshot {
-    async fn retag(
-        client: &Client,
-        observed: &Observed<Self>,
-        set: &Tags,
-        unset: &[String],
-    ) -> Result<()> {
-        client.retag(observed, set, unset).await
-    }
-}
+tagged_alike!(Snapshot);

@@ -1,23 +1,30 @@
 //! The simulated cloud's resource types. Between them they have a kind of each ownership.
 
+mod bin;
 mod client;
 mod machine;
 mod network;
+mod record;
+mod retirement;
+mod role;
+mod search;
+mod stack;
 mod table;
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use mudeck_engine::{Context, Fault, Result};
-use mudeck_model::Site;
-use mudeck_provider::adoption::{Adopter, Candidate, Object, Writer};
+use mudeck_engine::{Class, Connect, Context, Mode, Result};
+use mudeck_model::{Site, tags};
 use mudeck_provider::cloud::Identity;
 use mudeck_provider::compile::SiteChoice;
 use mudeck_provider::{Catalogue, Cloud, ResourceType};
-use serde_json::Value as Json;
+
+use crate::cloud::{Place, SimCloud};
 
 const CLOUD: &str = "Sim";
-pub const REGION: &str = "sim-north-1";
+pub const REGION: &str = Place::HOME_REGION;
 
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(&Sim, &[]));
 
@@ -30,7 +37,7 @@ impl Cloud for Sim {
     }
 
     fn types(&self) -> Vec<&'static ResourceType> {
-        vec![&network::TYPE, &table::TYPE, &machine::TYPE]
+        vec![&network::TYPE, &table::TYPE, &machine::TYPE, &bin::TYPE, &role::TYPE, &stack::TYPE]
     }
 
     fn is_region(&self, region: &str) -> bool {
@@ -48,20 +55,19 @@ impl Cloud for Sim {
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {
         let (key, caller) = (cx.site.profile.clone().unwrap_or_default(), cx.system().user());
-        Ok(Identity { key, account: "1".into(), caller, custom_endpoint: None })
-    }
-}
-
-/// The simulated types cannot be adopted, or found without their records.
-struct NoAdoption;
-
-#[async_trait]
-impl Adopter for NoAdoption {
-    async fn list(&self, _: &Context) -> Result<Vec<Candidate>> {
-        Err(Fault::Failed("the simulated cloud offers no search".into()))
+        let account = Place::new(cx.site.profile.as_deref(), "").account;
+        Ok(Identity { key, account, caller, custom_endpoint: None })
     }
 
-    fn basket_keys(&self, _: &mut Writer, _: &Object) -> Json {
-        Json::Null
+    async fn other_regions_of_deploy(&self, cx: &Context) -> Result<Vec<String>> {
+        let id = cx.session.deploy.id.to_string();
+        let index = move |cloud: &mut SimCloud| {
+            let own = &cloud.caller().place;
+            let tagged = cloud.existing().filter(|it| it.tags.get(tags::DEPLOY) == Some(&id));
+            let places = tagged.map(|object| &object.place).filter(|it| it.account == own.account);
+            let regions: BTreeSet<_> = places.map(|place| place.region.clone()).collect();
+            Ok(regions.into_iter().filter(|it| !it.is_empty() && *it != own.region).collect())
+        };
+        client::Client::connect(cx).await?.call("index:List", Class::Read, Mode::Read, index).await
     }
 }

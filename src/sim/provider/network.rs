@@ -2,23 +2,22 @@
 
 use async_trait::async_trait;
 use mudeck_basket::shape::{Key, Shape, key, list, text};
-use mudeck_engine::{
-    Kind, KindInfo, Observed, Ownership, Result, Spec, Tagged, Target, tagged, untagged,
-};
+use mudeck_engine::{Kind, KindInfo, Observed, Ownership, Result, Spec, Target, tagged, untagged};
+use mudeck_model::Text;
 use mudeck_model::clock::seconds;
 use mudeck_model::expr::id_of;
-use mudeck_model::{Tags, Text};
 use mudeck_provider::ResourceType;
 use mudeck_provider::compile::{Naming, Scope};
 use serde::{Deserialize, Serialize};
 
-use super::client::{Client, new_object, nothing_to_update};
-use super::{CLOUD, NoAdoption};
+use super::CLOUD;
+use super::client::{Client, new_object, nothing_to_update, tagged_alike};
+use super::search::Search;
 use crate::cloud::NewObject;
 
 pub static TYPE: ResourceType = ResourceType {
     kinds: &[tagged::<Network>(), untagged::<Rule>()],
-    ..ResourceType::new(CLOUD, "network", "Networks.", keys, expand, &NoAdoption)
+    ..ResourceType::new(CLOUD, "network", "Networks.", keys, expand, &Search(&[Network::INFO]))
 };
 
 fn keys() -> Vec<Key> {
@@ -40,7 +39,7 @@ fn expand(scope: &mut Scope) {
 
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-struct Network<T: Text = String> {
+pub struct Network<T: Text = String> {
     #[effect(replaces)]
     block: T,
 }
@@ -68,21 +67,11 @@ impl Kind for Network {
     }
 }
 
-#[async_trait]
-impl Tagged for Network {
-    async fn retag(
-        client: &Client,
-        observed: &Observed<Self>,
-        set: &Tags,
-        unset: &[String],
-    ) -> Result<()> {
-        client.retag(observed, set, unset).await
-    }
-}
+tagged_alike!(Network);
 
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-struct Rule<T: Text = String> {
+pub struct Rule<T: Text = String> {
     #[effect(replaces)]
     network: T,
     #[effect(replaces)]

@@ -60,7 +60,9 @@ fn such_a_groom_still_fails_on_what_it_finds_changed_and_can_be_retried() {
         run_and_check(sim, 0).await;
         let (backend, groom) = (sim.backend(), Command::Groom(FIRST.into()));
         let proposal = sim.plan(&groom).await.unwrap();
-        sim.cloud().change("TRIAL-SPARE", |table| table.settings["capacity"] = 9.into()).unwrap();
+        sim.cloud()
+            .change("table", "TRIAL-SPARE", |table| table.settings["capacity"] = 9.into())
+            .unwrap();
         let launch = mudeck_app::worker::Launch::Foreground;
         let started = mudeck_app::worker::start(&backend, proposal, launch).await.unwrap();
         started.foreground.unwrap().await.unwrap().unwrap();
@@ -68,7 +70,9 @@ fn such_a_groom_still_fails_on_what_it_finds_changed_and_can_be_retried() {
         assert_eq!(status.rows["table/spare"].state, RowState::Failed);
         assert_eq!(status.rows["table/orders"].state, RowState::Ready);
 
-        sim.cloud().change("TRIAL-SPARE", |table| table.settings["capacity"] = 1.into()).unwrap();
+        sim.cloud()
+            .change("table", "TRIAL-SPARE", |table| table.settings["capacity"] = 1.into())
+            .unwrap();
         sim.run(&Command::Retry).await.unwrap();
         check(sim, 0).await;
     });

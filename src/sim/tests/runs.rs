@@ -52,7 +52,7 @@ fn a_strangers_object_blocks_a_deletion_and_is_named_and_left() {
         assert_eq!(status.state(), DeployState::Failed);
         assert!(status.rows["network/main"].message.contains(&format!("blocked by {lodger}")));
 
-        sim.cloud().delete(&lodger).unwrap();
+        sim.cloud().delete("lodger", &lodger).unwrap();
         sim.run(&Command::Retry).await.unwrap();
         assert_eq!(contents(sim), ["grant", "snapshot jobs", "snapshot web"]);
     });

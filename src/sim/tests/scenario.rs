@@ -72,7 +72,8 @@ fn in_words(object: &Object) -> String {
         return format!("snapshot {}", part.split('/').nth(1).unwrap());
     }
     let settings = object.settings.as_object().into_iter().flatten();
-    let settings = settings.filter(|(field, value)| *field != "network" && **value != "");
+    let settings = settings
+        .filter(|(field, value)| !["network", "days"].contains(&field.as_str()) && **value != "");
     let settings = settings.map(|(field, value)| format!("{field}={value}").replace('"', ""));
     let words = [object.kind.to_owned(), part.to_owned()].into_iter().chain(settings);
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")

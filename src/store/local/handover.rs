@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::disk::Disk;
 use super::operator_key::operator_cipher;
 use super::store::{LOCK, LocalStore, SIGNALS};
-use crate::cipher::Cipher;
+use crate::cipher::{Cipher, random_bytes};
 use crate::contract::Lease;
 use crate::deploy::{EXPORTED, IMPORTED, JOURNAL, StoredDeploy};
 use crate::documents::CACHE;
@@ -138,8 +138,8 @@ impl LocalStore {
         }
         let staging = tempfile::Builder::new().prefix("import-").tempdir_in(self.home.path(""))?;
         let new = staging.path().join("new");
-        for (name, content) in archive.files.iter().chain([(&IMPORTED.to_owned(), &String::new())])
-        {
+        let import_id = BASE64_STANDARD.encode(hex::encode(random_bytes::<8>()?));
+        for (name, content) in archive.files.iter().chain([(&IMPORTED.to_owned(), &import_id)]) {
             let (path, mut content) = (new.join(name), BASE64_STANDARD.decode(content)?);
             if name.ends_with(SEALED) {
                 content = operator_cipher(&self.home)?.encrypt(content)?;

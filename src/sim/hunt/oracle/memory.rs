@@ -1,0 +1,109 @@
+//! What one home folder has been told. It is backed up, restored and exported with that folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use serde_json::Value as Json;
+use tokio::time::Instant;
+
+use super::approval::Approval;
+use crate::cloud::{Object, Place};
+use crate::hunt::basket::Basket;
+use crate::hunt::operator::Line;
+
+#[derive(Clone, Default)]
+pub struct Memory {
+    /// The baskets of each deploy, in order.
+    revisions: BTreeMap<String, Vec<Basket>>,
+    approvals: BTreeMap<String, Rc<Approval>>,
+    /// The serials of the objects that were made or adopted from here.
+    made: BTreeSet<u32>,
+    served: BTreeSet<u32>,
+    /// By deploy, where anything has been made.
+    places: BTreeSet<(String, Place)>,
+    /// The cloud has been changed since, from a home folder that this one knows nothing of.
+    pub is_out_of_date: bool,
+    /// The number of the import that made this folder.
+    pub import: Option<u32>,
+    /// The deploys whose objects `--skipcloud` has forgotten.
+    forgetful: BTreeSet<String>,
+}
+
+impl Memory {
+    pub fn out_of_date(self) -> Self {
+        Self { is_out_of_date: true, ..self }
+    }
+
+    pub fn imported(self, number: u32, is_stale: bool) -> Self {
+        Self { import: Some(number), is_out_of_date: self.is_out_of_date || is_stale, ..self }
+    }
+
+    /// What an export of one deploy carries.
+    pub fn only_of(&self, deploy: &str) -> Self {
+        let mut memory = self.clone();
+        memory.revisions.retain(|other, _| other == deploy);
+        memory.approvals.retain(|other, _| other == deploy);
+        memory
+    }
+
+    pub(super) fn approve(
+        &mut self,
+        number: usize,
+        line: &Line,
+        edited: &Basket,
+        plan: Json,
+        planned_at: Instant,
+    ) {
+        let revisions = self.revisions.entry(line.deploy().to_owned()).or_default();
+        let stored = revisions.last().cloned().unwrap_or_default();
+        let earlier = line.values("--revision").first().and_then(|it| it.parse::<usize>().ok());
+        let basket = match earlier.and_then(|number| revisions.get(number - 1)) {
+            Some(earlier) => earlier.clone(),
+            None if line.verb() == "deploy" || line.has("--basket") => edited.clone(),
+            None => stored.clone(),
+        };
+        if ["deploy", "groom"].contains(&line.verb()) {
+            revisions.push(basket.clone());
+        }
+        if line.has("--skipcloud") {
+            self.forgetful.insert(line.deploy().to_owned());
+        }
+        let approval = Approval { number, line: line.clone(), plan, planned_at, basket, stored };
+        self.approvals.insert(line.deploy().to_owned(), Rc::new(approval));
+    }
+
+    pub(super) fn last_approval(&self, deploy: &str) -> Option<Rc<Approval>> {
+        self.approvals.get(deploy).cloned()
+    }
+
+    pub(super) fn note_made(&mut self, object: &Object) {
+        self.made.insert(object.serial);
+        self.places.insert((super::tag(object, "MU-ID").to_owned(), object.place.clone()));
+    }
+
+    pub(super) fn note_served(&mut self, object: &Object) {
+        self.served.insert(object.serial);
+    }
+
+    pub(super) fn knows(&self, object: &Object) -> bool {
+        self.made.contains(&object.serial)
+    }
+
+    pub(super) fn has_seen_serve(&self, serial: u32) -> bool {
+        self.served.contains(&serial)
+    }
+
+    /// Whether the deploy's records still tell what its objects are and use.
+    pub(super) fn is_true_of(&self, deploy: &str) -> bool {
+        !self.is_out_of_date
+            && !self.forgetful.contains(deploy)
+            && self.approvals.contains_key(deploy)
+    }
+
+    /// Whether a sweep from here covers the place. With no basket, it covers the caller's account.
+    pub(super) fn sweeps(&self, deploy: &str, place: &Place) -> bool {
+        let has_basket = self.revisions.get(deploy).is_some_and(|all| !all.is_empty());
+        self.places.contains(&(deploy.to_owned(), place.clone()))
+            || !has_basket && place.account == "1"
+    }
+}
