@@ -332,6 +332,7 @@ impl Convergence<'_> {
             outputs: object.outputs.clone(),
             site: self.wanted.part.site.clone(),
             pending_want: Json::Null,
+            awaits_tags: false,
             ..refreshed(&self.wanted, record.clone())?
         };
         let holder = self.journal.ledger().current(&ready.address).cloned();

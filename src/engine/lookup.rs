@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mudeck_model::clock::{minutes, scaled, seconds};
 use mudeck_model::secret::concealed;
-use mudeck_model::{Address, Deploy, Ledger, Record, tags};
+use mudeck_model::{Address, Ledger, Record, tags};
 use serde_json::Value as Json;
 use tokio::time::Instant;
 
@@ -68,7 +68,7 @@ pub async fn find_target(
         true => kind.observe(cx, &target).await?,
         false => kind.observe(&cx.at(&record.site), &target).await?,
     };
-    let is_own = |observed: &Observed| belongs(kind.info(), &cx.session.deploy, record, observed);
+    let is_own = |observed: &Observed| belongs(cx, kind.info(), record, observed);
     let (mut own, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_own);
     if kind.info().ownership == Ownership::Tagged {
         drop_copies(record, &mut own)?;
@@ -148,16 +148,22 @@ pub async fn find_despite_lag(
 }
 
 /// Only our own token or a recorded id proves that an object is this record's.
-fn belongs(info: &KindInfo, deploy: &Deploy, record: &Record, observed: &Observed) -> bool {
+fn belongs(cx: &Context, info: &KindInfo, record: &Record, observed: &Observed) -> bool {
     if !info.is_tagged() {
         return true;
     }
     let has_recorded_id = record.id() == Some(&observed.id);
     let is_named = info.ownership == Ownership::Named;
-    // Anyone might take a bare name once our object has gone.
-    let may_be_taken = is_named && record.bare_name && (record.was_ready() || record.is_gone());
+    // Anyone might take a name once our object has gone, as by restoring a backup under it. Only a
+    // late writer of our own is taken to have done that, and only to a name with our id in it.
+    let is_new = record.written_at.is_some_and(|at| cx.system().since(at) < scaled(ID_LAG));
+    let must_be_tagged = (record.was_ready() || record.is_gone() || !is_new)
+        && !record.awaits_tags
+        && !matches!(observed.phase, Phase::Deleting(_));
+    let may_be_taken =
+        is_named && must_be_tagged && (record.bare_name || !info.is_remade_by_writers);
     match (observed.tag(tags::DEPLOY), observed.tag(tags::TOKEN)) {
-        (Some(other), _) if deploy.id != other => false,
+        (Some(other), _) if cx.session.deploy.id != other => false,
         (_, Some(token)) => record.token == token || has_recorded_id && !is_named,
         (_, None) => has_recorded_id && !may_be_taken,
     }

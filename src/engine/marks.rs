@@ -19,13 +19,13 @@ pub async fn keep(session: &Arc<Session>, step: &Step, record: &Record) -> Resul
         cx.focus(&record.token);
         let mark = [(tags::RETAIN.to_owned(), "true".to_owned())].into();
         match find_despite_lag(&cx, kind, record, None).await?.object {
-            Some(object)
-                if object.tag(tags::RETAIN).is_none() && object.phase != Phase::Remains =>
-            {
-                kind.retag(&cx.with(Gate::to_carry_out(step)), &object, &mark, &[]).await?
+            Some(object) => {
+                if object.tag(tags::RETAIN).is_none() && object.phase != Phase::Remains {
+                    kind.retag(&cx.with(Gate::to_carry_out(step)), &object, &mark, &[]).await?
+                }
+                kept.state = kept.state.with_id(&object.id);
             }
-            Some(_) => {}
-            None => kept.state = kept.state.with_standing(Standing::Gone),
+            None => kept = kept.with_standing(Standing::Gone),
         }
         kept.tags.extend(mark);
     }

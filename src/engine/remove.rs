@@ -27,13 +27,12 @@ pub async fn remove(session: &Arc<Session>, step: &Step, record: &Record) -> Res
     let is_forgotten = session.consent.skip_cloud
         || kind.info().ownership == Ownership::Ensured
         || session.gate.is_shared(&record.token)
-        || has_lost_parent(&cx, record).await?;
+        || !is_ours_to_take_from_parent(&cx, kind.info(), record).await?;
     if is_forgotten {
         cx.journal()?
             .append(Event::Standing { token: record.token.clone(), standing: Standing::Gone });
         return Ok(());
     }
-    require_parent_can_go(&cx, kind.info(), record).await?;
     Deletion::new(&cx, record)?.of_all().await
 }
 
@@ -54,33 +53,31 @@ pub fn is_snapshotted(info: &KindInfo, record: &Record) -> bool {
     info.snapshots && !matches!(record.state, State::Successor(_))
 }
 
-fn parent_of(cx: &Context, record: &Record) -> Option<Record> {
-    cx.journal().ok()?.ledger().record(record.parent.as_ref()?).cloned()
-}
-
-/// A parent with a bare name may have been deleted and made again by a stranger. Then what is
-/// inside it is not ours either.
-async fn has_lost_parent(cx: &Context, record: &Record) -> Result<bool> {
-    let Some(parent) = parent_of(cx, record).filter(|parent| parent.bare_name) else {
-        return Ok(false);
-    };
-    Ok(find(cx, cx.session.kind(&parent.kind)?, &parent, None).await?.object.is_none())
-}
-
-/// An object that has been filled since the plan will stay, and must keep its policies.
-async fn require_parent_can_go(cx: &Context, info: &KindInfo, record: &Record) -> Result<()> {
-    let may_stay = |parent: &Record| {
-        parent.resource == record.resource
-            && cx.session.gate.deletion(&parent.token).is_some_and(|step| step.must_be_empty)
-    };
-    let Some(parent) = parent_of(cx, record).filter(may_stay).filter(|_| info.data.is_none())
-    else {
-        return Ok(());
-    };
-    match find(cx, cx.session.kind(&parent.kind)?, &parent, None).await?.object {
-        Some(object) => require_empty(cx, &parent, &object).await,
-        None => Ok(()),
+/// False if a stranger may have made its parent again under the same name, so that what is inside
+/// is not ours either. It fails if the parent has to stay after all, and so must keep the entry.
+async fn is_ours_to_take_from_parent(cx: &Context, info: &KindInfo, entry: &Record) -> Result<bool> {
+    let parent = entry.parent.as_ref().and_then(|it| cx.journal().ok()?.ledger().record(it).cloned());
+    let Some(parent) = parent else { return Ok(true) };
+    let (kind, gate) = (cx.session.kind(&parent.kind)?, &cx.session.gate);
+    if !kind.info().is_tagged() {
+        return Ok(true);
     }
+    // One look serves all the entries that are waiting for it.
+    let look = find(cx, kind, &parent, None);
+    let found = cx.shared_read(&format!("parent {}", parent.token), look).await?;
+    let Some(object) = &found.object else {
+        let is_named = kind.info().ownership == Ownership::Named;
+        return Ok(!is_named || !parent.bare_name && found.others.is_empty());
+    };
+    let deletion = gate.deletion(&parent.token).filter(|_| parent.resource == entry.resource);
+    if deletion.is_some() || info.data.is_some() {
+        gate.require_unprotected(&parent, object)?;
+    }
+    // Our own uploads may go in any case, and there can be thousands.
+    if deletion.is_some_and(|step| step.must_be_empty) && info.data.is_none() {
+        require_empty(cx, &parent, object).await?;
+    }
+    Ok(true)
 }
 
 pub struct Deletion<'a> {

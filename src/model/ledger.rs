@@ -141,7 +141,7 @@ impl Ledger {
         let plan = &run.approval.plan;
         let is_cleanup = plan.kind == RunKind::Cleanup;
         self.cleanup_begun = is_cleanup && (plan.whole || self.cleanup_begun);
-        self.cleaned &= is_cleanup && !plan.whole;
+        self.cleaned &= is_cleanup && !plan.whole && self.present().all(|it| self.is_retained(it));
         (self.run, self.started_at, self.outcome) = (run, at, None);
     }
 
@@ -149,7 +149,7 @@ impl Ledger {
         self.outcome = Some(outcome);
         let plan = &self.run.approval.plan;
         if outcome == Outcome::Done && plan.kind == RunKind::Cleanup {
-            let leaves_nothing = plan.whole || self.present().all(|record| record.retained);
+            let leaves_nothing = plan.whole || self.present().all(|it| self.is_retained(it));
             self.cleaned |= leaves_nothing && !plan.is_partial_search;
             self.cleanup_begun |= self.cleaned;
         }
@@ -211,6 +211,12 @@ impl Ledger {
         let mut spares: Vec<_> = all.filter(|record| record.address == *address).collect();
         spares.sort_by_key(|record| std::cmp::Reverse(self.records.get_index_of(&record.token)));
         spares
+    }
+
+    /// Whether a record is meant to outlast a cleanup. An entry is only if its parent still is.
+    pub fn is_retained(&self, record: &Record) -> bool {
+        let parent = record.parent.as_ref().and_then(|token| self.record(token));
+        record.retained && parent.is_none_or(|parent| parent.retained || parent.is_gone())
     }
 
     /// Whether the latest order added this record.

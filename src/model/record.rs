@@ -160,6 +160,9 @@ pub struct Record {
     pub protect: bool,
     /// It is meant to outlast a cleanup.
     pub retained: bool,
+    /// It is being adopted, and may not carry our tags yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_tags: bool,
     /// How many times its create was sent again with no outcome known, and so may have made a
     /// twin.
     #[serde(rename = "doubts")]

@@ -43,14 +43,14 @@ struct Searched {
     elsewhere: Vec<String>,
 }
 
-pub(super) async fn cleanup(backend: &Backend, mut request: CleanupRequest) -> Result<Proposal> {
+pub(super) async fn cleanup(backend: &Backend, request: CleanupRequest) -> Result<Proposal> {
     let mut ledger = idle_ledger(backend, &request.id).await?;
     let (based_on, types) = (ledger.seq, request.range.chosen_types(backend.catalogue)?);
     let has_no_record = ledger.run.approval.revision == 0;
     let searched = match () {
         () if request.consent.skip_cloud => Searched::default(),
-        () if has_no_record => search_range(backend, &mut request, &mut ledger).await?,
-        () => search_recorded_sites(backend, &mut request, &mut ledger).await?,
+        () if has_no_record => search_range(backend, &request, &mut ledger).await?,
+        () => search_recorded_sites(backend, &request, &mut ledger).await?,
     };
     let Unrecorded { records: found, doubts } = searched.unrecorded;
     let of_types =
@@ -104,7 +104,7 @@ fn resources_of(backend: &Backend, ledger: &Ledger, types: &[&ResourceType]) -> 
 /// Looks for what a home folder that is out of date lacks.
 async fn search_recorded_sites(
     backend: &Backend,
-    request: &mut CleanupRequest,
+    request: &CleanupRequest,
     ledger: &mut Ledger,
 ) -> Result<Searched> {
     let (session, mut searched) = (&backend.session_for(ledger), Searched::default());
@@ -127,7 +127,7 @@ async fn search_recorded_sites(
         inventories = sweep.search(Purpose::Cleanup, ledger).await;
     }
     for inventory in &inventories {
-        let (only, system) = (&mut request.scope.only, &*backend.access.system);
+        let (only, system) = (&request.scope.only, &*backend.access.system);
         searched.unrecorded.gather(inventory, ledger, only, system);
     }
     searched.notices.extend(Findings::of(&inventories, ledger).notices);
@@ -137,7 +137,7 @@ async fn search_recorded_sites(
 /// Rebuilds the records of a deploy that was not made here.
 async fn search_range(
     backend: &Backend,
-    request: &mut CleanupRequest,
+    request: &CleanupRequest,
     ledger: &mut Ledger,
 ) -> Result<Searched> {
     let (id, range) = (&request.id, &request.range);
@@ -159,7 +159,7 @@ async fn search_range(
     }
     let mut searched = Searched { sites, is_incomplete: !gaps.is_empty(), ..Searched::default() };
     for inventory in &inventories {
-        let (only, system) = (&mut request.scope.only, &*backend.access.system);
+        let (only, system) = (&request.scope.only, &*backend.access.system);
         searched.unrecorded.gather(inventory, ledger, only, system);
     }
     searched.notices = gaps;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use mudeck_engine::{Ownership, Phase, Session};
-use mudeck_model::{Ledger, Record, Site, State, tags};
+use mudeck_model::{Ledger, Record, Site, State, Token, tags};
 use mudeck_provider::ResourceType;
 use mudeck_provider::adoption::{Candidate, Gap, Inventory, Object, Purpose, Search, scan};
 
@@ -18,7 +18,7 @@ pub enum Standing {
     Recorded,
     /// It is the deploy's, and the journal does not know it.
     Unrecorded,
-    /// It came of a create that the journal has given up.
+    /// The journal has given up its create, or has forgotten it.
     Stray,
     /// It is not the deploy's to delete, for this reason.
     Stays(String),
@@ -106,17 +106,21 @@ fn notice_of<'a>(gaps: impl Iterator<Item = &'a Gap>) -> Option<String> {
 pub struct Accounting<'a> {
     ledger: &'a Ledger,
     by_id: BTreeMap<(&'a str, &'a str), &'a Record>,
+    /// What the latest plan deletes. Its run looks at each again, and listings may lag behind that.
+    just_deleted: BTreeSet<&'a Token>,
 }
 
 impl<'a> Accounting<'a> {
     pub fn new(ledger: &'a Ledger) -> Self {
         let identified = |record: &'a Record| Some(((&*record.kind, record.id()?), record));
-        Self { ledger, by_id: ledger.records().filter_map(identified).collect() }
+        let deletes = ledger.run.approval.plan.steps.iter().filter(|step| step.action.deletes());
+        let just_deleted = deletes.filter_map(|step| step.token.as_ref()).collect();
+        Self { ledger, by_id: ledger.records().filter_map(identified).collect(), just_deleted }
     }
 
     /// The record that has the object's id, or else its token.
     pub fn record_of(&self, object: &Object) -> Option<&'a Record> {
-        let token = object.seen.tag(tags::TOKEN).map(mudeck_model::Token::from_stored);
+        let token = object.seen.tag(tags::TOKEN).map(Token::from_stored);
         // A name can be had by one object after another.
         let is_same = |record: &&Record| {
             object.kind.ownership != Ownership::Named
@@ -129,10 +133,12 @@ impl<'a> Accounting<'a> {
     /// For an object that carries tags.
     pub fn standing(&self, inventory: &Inventory, object: &Object) -> Standing {
         let (record, phase) = (self.record_of(object), &object.seen.phase);
-        if record.is_some_and(|it| it.kind == object.kind.name && it.id() == Some(object.id())) {
+        let has_its_id = record.is_some_and(|it| it.kind == object.kind.name && it.id() == Some(object.id()));
+        if has_its_id && record.is_some_and(|it| !it.is_gone() || self.just_deleted.contains(&it.token)) {
             return Standing::Recorded;
         }
-        if owner_of(object) != self.ledger.deploy.owner || matches!(phase, Phase::Deleting(_)) {
+        let will_lapse = matches!(phase, Phase::Deleting(_)) || has_its_id && matches!(phase, Phase::Broken(_));
+        if owner_of(object) != self.ledger.deploy.owner || will_lapse {
             return Standing::Unrelated;
         }
         let stays = |reason: String| {
@@ -146,7 +152,7 @@ impl<'a> Accounting<'a> {
             };
         }
         let Some(record) = record else { return Standing::Unrecorded };
-        let may_be_its_own = match object.kind.ownership {
+        let may_be_its_own = has_its_id || match object.kind.ownership {
             Ownership::Named => !record.was_seen() && record.name == object.name,
             _ => !record.was_seen() || record.may_have_twins() || *phase == Phase::Remains,
         };
@@ -155,7 +161,10 @@ impl<'a> Accounting<'a> {
             _ if !may_be_its_own || record.kind != object.kind.name => {
                 stays(format!("it is a copy, with the tags of {}", record.address))
             }
+            State::Gone(_) if object.seen.tag(tags::RETAIN).is_some() => stays("it was kept".into()),
             State::Gone(_) => Standing::Stray,
+            // The report lists what is kept by its record, which has no id to show.
+            _ if record.retained && !record.was_seen() => stays(format!("it is {}", record.address)),
             _ => Standing::Recorded,
         }
     }

@@ -20,12 +20,12 @@ pub struct Unrecorded {
 
 impl Unrecorded {
     /// Adds what an inventory shows to the ledger. `only` has the operator's selectors, of which a
-    /// cloud id picks one of several objects with one token, and becomes that object's resource.
+    /// cloud id picks one of several objects with one token.
     pub fn gather(
         &mut self,
         inventory: &Inventory,
         ledger: &mut Ledger,
-        only: &mut [String],
+        only: &[String],
         system: &dyn System,
     ) {
         let mut picked = pick_recorded(inventory, ledger, only);
@@ -51,7 +51,6 @@ impl Unrecorded {
             if !taken.insert(record.address.clone()) {
                 record = record.with_standing(RecordStanding::Replaced);
             }
-            name_by_resource(only, object, &record.resource);
             match rivals.doubt(root(inventory, object)) {
                 Some(doubt) => {
                     self.doubts.insert(record.token.clone(), doubt);
@@ -66,14 +65,8 @@ impl Unrecorded {
     }
 }
 
-fn name_by_resource(only: &mut [String], object: &Object, resource: &Address) {
-    for selector in only.iter_mut().filter(|selector| *selector == object.id()) {
-        *selector = resource.to_string();
-    }
-}
-
 /// The records that never learnt their id, and that `--only` now gives one.
-fn pick_recorded(inventory: &Inventory, ledger: &Ledger, only: &mut [String]) -> Vec<Record> {
+fn pick_recorded(inventory: &Inventory, ledger: &Ledger, only: &[String]) -> Vec<Record> {
     let (accounting, mut picked) = (Accounting::new(ledger), Vec::new());
     for object in &inventory.objects {
         let is_picked = only.iter().any(|selector| selector == object.id());
@@ -81,7 +74,6 @@ fn pick_recorded(inventory: &Inventory, ledger: &Ledger, only: &mut [String]) ->
         {
             let state = record.state.with_id(object.id());
             picked.push(Record { state, unanswered_creates: 0, ..record.clone() });
-            name_by_resource(only, object, &record.resource);
         }
     }
     picked

@@ -7,7 +7,7 @@ use mudeck_model::clock::Time;
 use mudeck_model::graph::{edges, in_order};
 use mudeck_model::outputs::NOTE;
 use mudeck_model::{
-    Action, Address, Entry, Event, LOOKING, Ledger, Plan, RowState, RunStart, Step,
+    Action, Address, Entry, Event, LOOKING, Ledger, Plan, RowState, RunStart, Step, Token,
 };
 use mudeck_provider::Catalogue;
 use serde::{Deserialize, Serialize};
@@ -160,8 +160,11 @@ impl Status {
             .filter(|step| !is_whole && step.power.is_none())
             .map(|step| &step.resource)
             .collect();
+        let is_present = |token: &Token| self.ledger.record(token).is_some_and(|it| !it.is_gone());
         self.rows.retain(|_, row| {
+            let is_stale = row.step.action == Action::Leave && !row.step.token.as_ref().is_some_and(is_present);
             !is_whole
+                && !is_stale
                 && row.state != RowState::Deleted
                 && !(row.step.kind.is_empty() && again.contains(&row.step.resource))
         });

@@ -40,7 +40,7 @@ impl Status {
             let left = all.entry((&record.resource, command.clone()));
             left.or_insert(Left { resource, cloud_ids, command })
                 .cloud_ids
-                .push(record.label().into());
+                .extend(record.id().map(str::to_owned));
         }
         all.into_values().collect()
     }

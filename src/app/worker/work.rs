@@ -116,7 +116,7 @@ impl Worker {
         let mut is_done = is_complete && !plan.is_incomplete;
         let ends_deploy = plan.kind == RunKind::Cleanup
             && !plan.is_partial_search
-            && (plan.whole || ledger.present().all(|record| record.retained));
+            && (plan.whole || ledger.present().all(|record| ledger.is_retained(record)));
         if is_done && ends_deploy {
             let findings = final_sweep(&self.backend, &ledger).await;
             is_done = findings.obstacles.is_empty();

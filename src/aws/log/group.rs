@@ -92,6 +92,7 @@ impl Kind for LogGroup {
     const INFO: &KindInfo = &KindInfo {
         outputs: &[NAME.info, ARN.info, LOG_GROUP.info],
         data: Some("its log events"),
+        is_remade_by_writers: true,
         permissions: "logs:DescribeLogGroups logs:ListTagsForResource logs:DescribeLogStreams
             logs:CreateLogGroup logs:CreateLogStream logs:PutRetentionPolicy logs:TagResource
             logs:TagLogGroup logs:UntagResource logs:DeleteLogGroup logs:FilterLogEvents",

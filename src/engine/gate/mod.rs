@@ -71,13 +71,20 @@ impl Gate {
         if let Some(Hold::UsedBy(user)) = self.holds.get(&record.token) {
             return Err(refused(&format!("it is used by {user}; clean that up first")));
         }
+        self.require_unprotected(record, object)?;
+        let empty = self.consent.delete_contents && approved.is_some();
+        Ok(Permit { change: true, stop: true, delete: true, empty })
+    }
+
+    /// Fails if the object has been tagged as protected since the plan was made.
+    pub fn require_unprotected(&self, record: &Record, object: &Observed) -> Result<()> {
         // A plan that knew of the protection has had it lifted.
         let is_lifted = record.protect || self.consent.unprotected.contains(&record.resource);
         if object.tag(tags::PROTECT).is_some() && !is_lifted {
-            return Err(refused("it has been protected since the plan was made; plan again"));
+            let id = &object.id;
+            return Err(Fault::Failed(format!("{id} stays: it has been protected since the plan was made; plan again")));
         }
-        let empty = self.consent.delete_contents && approved.is_some();
-        Ok(Permit { change: true, stop: true, delete: true, empty })
+        Ok(())
     }
 
     /// For a twin of a create that the approved step sees through.

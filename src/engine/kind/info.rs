@@ -33,6 +33,8 @@ pub struct KindInfo {
     pub is_global: bool,
     /// The cloud takes two names that differ only in letter case for the same name.
     pub ignores_case: bool,
+    /// Whatever writes to one makes it again if it is missing, with no tags.
+    pub is_remade_by_writers: bool,
     /// Once made, it needs nothing that it was made from.
     pub outlives_dependencies: bool,
     /// The data that is lost with it, in words.
@@ -71,6 +73,7 @@ impl KindInfo {
             has_open_outputs: false,
             is_global: false,
             ignores_case: false,
+            is_remade_by_writers: false,
             outlives_dependencies: false,
             data: None,
             emptied_by: None,

@@ -46,6 +46,7 @@ pub fn claim(
             token: token.unwrap_or(drafted.token.clone()),
             state: State::Current(Stage::Ready(object.id.clone())),
             outputs: object.outputs.clone(),
+            awaits_tags: true,
             ..drafted
         };
         claims.records.push(refreshed(&wanted, record)?);

@@ -45,6 +45,8 @@ struct Cleanup<'a> {
     ledger: &'a Ledger,
     scope: &'a CleanupScope,
     only: BTreeSet<&'a Address>,
+    /// The records that `--only` names by their cloud ids.
+    picked: BTreeSet<&'a Token>,
     /// The regions that were named leave nothing out.
     covers_regions: bool,
     /// What each resource needs directly.
@@ -65,16 +67,28 @@ pub async fn cleanup(
     let whole = scope.only.is_empty() && scope.of_types.is_none() && covers_regions;
     let mut plan = Plan { kind: RunKind::Cleanup, whole, ..Plan::default() };
     let resources: BTreeSet<_> = ledger.records().map(|record| &record.resource).collect();
-    let [mut keep, only] =
-        [&scope.keep, &scope.only].map(|names| select(names, &resources, &mut plan));
+    let with_id = |word: &String| {
+        let is_name = resources.iter().any(|resource| resource.matches(word));
+        ledger.present().find(|record| !is_name && record.id() == Some(word)).map(|it| &it.token)
+    };
+    let picked = scope.only.iter().filter_map(with_id).collect();
+    let names: Vec<_> = scope.only.iter().filter(|word| with_id(word).is_none()).cloned().collect();
+    let [mut keep, only] = [&scope.keep, &names].map(|names| select(names, &resources, &mut plan));
     if scope.is_rollback {
         let earlier = ledger.present().filter(|record| !ledger.is_made_by_order(&record.token));
         keep.extend(earlier.map(|record| &record.resource));
     }
+    // A part that was kept still needs the rest of its resource, such as the network that it is in.
+    let holds_resource = |record: &&Record| {
+        let needed = record.after.iter().filter_map(|address| ledger.current(address));
+        ledger.is_retained(record)
+            && needed.filter(|it| it.resource == record.resource).any(|it| !it.retained)
+    };
+    keep.extend(ledger.present().filter(|_| scope.only.is_empty()).filter(holds_resource).map(|record| &record.resource));
     let (needs, spared) = (direct_needs(session, ledger)?, Vec::new());
-    let mut cleanup = Cleanup { session, ledger, scope, only, covers_regions, needs, plan, spared };
+    let mut cleanup = Cleanup { session, ledger, scope, only, picked, covers_regions, needs, plan, spared };
 
-    let kept = cleanup.needed_by(keep);
+    let kept = cleanup.needed_by(keep.clone());
     let mut going = cleanup.choose(&kept)?;
     if !session.consent.skip_cloud && !scope.is_rollback {
         let gone = ledger.records().filter(|record| {
@@ -86,7 +100,16 @@ pub async fn cleanup(
         going.extend(strays(session, ledger, gone.into_iter(), &mut cleanup.plan).await);
     }
     let inspections = removal::inspect(session, ledger, &going).await;
-    let going = cleanup.spare_what_must_stay(going.into_iter().zip(inspections).collect())?;
+    let mut going: Vec<_> = going.into_iter().zip(inspections).collect();
+    let is_kept = |(_, seen): &&(_, Inspection)| seen.is_tagged_kept && scope.only.is_empty();
+    let tagged: Vec<_> = going.iter().filter(is_kept).map(|(record, _)| &record.resource).collect();
+    if !tagged.is_empty() {
+        let kept = cleanup.needed_by(keep.into_iter().chain(tagged));
+        cleanup.spared.clear();
+        cleanup.choose(&kept)?;
+        going.retain(|(record, _)| !kept.contains_key(&record.resource));
+    }
+    let going = cleanup.spare_what_must_stay(going)?;
     let deletes = cleanup.deletions(&going)?;
     let Cleanup { mut plan, spared, .. } = cleanup;
     // Records are in the order of their making, so this is an order in which they can go.
@@ -121,9 +144,11 @@ fn direct_needs<'a>(
 impl<'a> Cleanup<'a> {
     fn is_chosen(&self, record: &Record) -> bool {
         let CleanupScope { regions, of_types, only, .. } = self.scope;
+        let mut tokens = record.parent.iter().chain([&record.token]);
+        let is_named = self.only.contains(&record.resource) || tokens.any(|it| self.picked.contains(it));
         (self.covers_regions || regions.contains(&record.site.region))
             && of_types.as_ref().is_none_or(|resources| resources.contains(&record.resource))
-            && if only.is_empty() { !record.retained } else { self.only.contains(&record.resource) }
+            && if only.is_empty() { !self.ledger.is_retained(record) } else { is_named }
     }
 
     fn needed_by(&self, roots: impl IntoIterator<Item = &'a Address>) -> Needed<'a> {
@@ -169,7 +194,7 @@ impl<'a> Cleanup<'a> {
                 }
                 (Some(_), _) => (Action::Keep, "kept as asked".into()),
                 _ if !is_chosen => continue,
-                (_, Some(user)) if self.only.contains(resource) => {
+                (_, Some(user)) if !self.scope.only.is_empty() => {
                     let message =
                         format!("{user} needs {resource}; add `--only {user}`, or leave both");
                     self.plan.refuse(RefusalCause::StillNeeded, message);

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_model::{Action, Address, Plan, Record, RefusalCause, Standing, Step, Token};
 
+use super::forecast::Forecast;
 use super::groom::Groom;
 use super::removal::{self, Inspection};
 use crate::contents::flag_to_lose;
@@ -106,7 +107,10 @@ impl<'a> Groom<'a> {
         for leftover in all.iter().filter(|each| each.is_worth_protecting()) {
             let Leftover { record, seen, cause, .. } = leftover;
             let is_given_up = leftover.stays.is_none() || *cause == Cause::Replacing;
-            if is_given_up && (self.is_protected(record) || seen.is_tagged_protected) {
+            let parent = record.parent.as_ref().and_then(|token| self.ledger.record(token));
+            let parent = parent.and_then(|parent| self.forecast_of(&parent.address));
+            let is_tagged = seen.is_tagged_protected || parent.is_some_and(Forecast::is_tagged_protected);
+            if is_given_up && (self.is_protected(record) || is_tagged) {
                 self.refuse_protected(&record.resource, "delete it", plan);
             }
         }
@@ -154,7 +158,7 @@ impl<'a> Groom<'a> {
                 );
                 plan.refuse(RefusalCause::NeedsReplaceConsent, message);
             }
-            Cause::Dropped | Cause::Replaced | Cause::Reverted if record.retained => {
+            Cause::Dropped | Cause::Replaced | Cause::Reverted if self.ledger.is_retained(record) => {
                 leftover.stays = stay("kept by a cleanup", "");
             }
             Cause::Dropped if !self.scope.prune && !is_mere_change => {
@@ -184,6 +188,10 @@ impl<'a> Groom<'a> {
             let reason = seen.obstacle(info, leftover.must_be_empty).or_else(|| {
                 is_uncounted.then(|| "it may hold data; --allow-replace deletes it".to_owned())
             });
+            if seen.is_tagged_kept && matches!(leftover.cause, Cause::Dropped | Cause::Replaced) {
+                leftover.stays = stay("kept by a cleanup", "");
+                continue;
+            }
             leftover.seen = seen;
             let Some(reason) = reason else { continue };
             if leftover.cause != Cause::Reverted {

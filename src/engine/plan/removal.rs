@@ -19,7 +19,11 @@ use crate::{Contents, Context, Fault, KindInfo, Ownership, Result, Session};
 pub struct Inspection {
     id: Option<String>,
     twins: Vec<String>,
+    /// Its object has gone, and one without its token has its name.
+    has_lost_name: bool,
     pub is_tagged_protected: bool,
+    /// A cleanup has kept it, whether or not this journal says so.
+    pub is_tagged_kept: bool,
     pub contents: Option<Contents>,
     /// Why it cannot be told from a copy.
     pub doubt: Option<String>,
@@ -52,13 +56,17 @@ async fn inspect_one(session: &Arc<Session>, record: &Record, entries: &[Record]
         }
         Err(_) => return Inspection::default(),
     };
-    let Some(object) = found.object else { return Inspection::default() };
+    let Some(object) = found.object else {
+        let has_lost_name = kind.info().ownership == Ownership::Named && !found.others.is_empty();
+        return Inspection { has_lost_name, ..Inspection::default() };
+    };
     Inspection {
         contents: count(&cx, record, &object, entries).await.unwrap_or_default(),
         is_tagged_protected: object.tag(tags::PROTECT).is_some(),
+        is_tagged_kept: object.tag(tags::RETAIN).is_some(),
         id: Some(object.id),
         twins: found.twins.into_iter().map(|twin| twin.id).collect(),
-        doubt: None,
+        ..Inspection::default()
     }
 }
 
@@ -108,6 +116,14 @@ pub fn describe_loss(
 ) -> Result<()> {
     let info = session.kind(&record.kind)?.info();
     if session.consent.skip_cloud {
+        return Ok(());
+    }
+    if seen.has_lost_name {
+        step.note(format!(
+            "the one of this name lacks its tag {}={}, so it stays, and is only forgotten",
+            tags::TOKEN,
+            record.token
+        ));
         return Ok(());
     }
     step.name = seen.id.clone().unwrap_or(std::mem::take(&mut step.name));

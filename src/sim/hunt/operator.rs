@@ -9,7 +9,7 @@ use mudeck_app::queries::{
     CleanupRequest, DeployRequest, GroomRequest, PlanRequest, PowerRequest, Proposal, propose,
 };
 use mudeck_app::report::{json, summary};
-use mudeck_app::status::{Listing, Status};
+use mudeck_app::status::{Listing, Status, find_deploy};
 use mudeck_app::worker::{self, Launch, Started};
 use mudeck_basket::Inputs;
 use mudeck_engine::plan::{CleanupScope, GroomScope};
@@ -78,7 +78,7 @@ impl Line {
         let password = (is_given && basket.uses_password()).then(|| ("word".into(), SECRET.into()));
         let parameters = password.into_iter().collect();
         let request = match self.verb() {
-            "resume" | "retry" => return Ok(None),
+            "resume" | "retry" => return find_deploy(backend, &id).await.map(|_| None),
             "adopt" => return self.adopt(backend).await.map(Some),
             "deploy" => {
                 let inputs = Inputs { parameters, ..inputs() };

@@ -65,7 +65,9 @@ fn commands_in(text: &str, deploy: &str) -> Vec<String> {
     let ends =
         |rest: &'_ str| rest.split(['`', '\n']).next()?.split("  ").next().map(str::to_owned);
     let commands = text.split("mudeck ").skip(1).filter(is_run).filter_map(ends);
-    commands.map(|line| line.replace(" FILE", "")).collect()
+    // The report ends with what to do next, and before that says how to delete what is kept.
+    let (lesser, next): (Vec<_>, Vec<_>) = commands.partition(|line| line.contains("--only"));
+    next.into_iter().chain(lesser).map(|line| line.replace(" FILE", "")).collect()
 }
 
 /// The line again with each flag that the text advises, one at a time.

@@ -35,6 +35,7 @@ pub(super) struct Trial<'a> {
     backup: Option<(MemoryStore, Memory)>,
     export: Option<(MemoryStore, Memory)>,
     imports: u32,
+    has_had_password: bool,
     /// Plans are written out only for a failure, since that takes as long as making them.
     is_verbose: bool,
     transcript: String,
@@ -42,9 +43,9 @@ pub(super) struct Trial<'a> {
 
 pub fn play(seed: u64, steps: &[Step], is_verbose: bool) -> Played {
     let test = async |sim: &Simulation| {
-        let (oracle, baskets, backup, export, imports, transcript) = Default::default();
+        let (oracle, baskets, backup, export, imports, has_had_password, transcript) = Default::default();
         let mut trial =
-            Trial { sim, oracle, baskets, backup, export, imports, is_verbose, transcript };
+            Trial { sim, oracle, baskets, backup, export, imports, has_had_password, is_verbose, transcript };
         let verdict = trial.play(steps).await;
         Played { verdict, transcript: trial.transcript }
     };
@@ -95,8 +96,8 @@ impl Trial<'_> {
         self.judge_history()?;
         let (sim, line) = (self.sim, Line::new(text));
         let basket = self.baskets.get(line.deploy()).cloned().unwrap_or_default();
-        let runs_before = self.runs_of(&line).await;
         let dies_at = self.brew(trouble);
+        let runs_before = if dies_at.is_some() { Some(self.runs_of(line.deploy()).await) } else { None };
         let (approved, oracle) = (Mutex::new(None), &self.oracle);
         let (transcript, is_verbose) = (Mutex::new(String::new()), self.is_verbose);
         let work = async |backend: &mudeck_app::Backend| {
@@ -132,17 +133,22 @@ impl Trial<'_> {
         let all_said = transcript.into_inner() + &said;
         self.transcript.extend(all_said.lines().map(|line| format!("    {line}\n")));
         if let Some((pid, plan, at)) = approved.into_inner() {
-            let has_begun = self.runs_of(&line).await > runs_before;
+            let has_begun = match runs_before {
+                Some(before) => self.runs_of(line.deploy()).await > before,
+                None => has_ended_well,
+            };
             self.oracle.approve(pid, &line, &basket, plan.filter(|_| has_begun), at);
         }
         self.judge_history()?;
-        let stored = self.sim.world.store.plain_text();
+        self.has_had_password |= basket.uses_password();
+        let stored = self.has_had_password.then(|| self.sim.world.store.plain_text()).unwrap_or_default();
         self.oracle.after_command(&line, &status, has_ended_well, &(stored + &all_said))?;
         Ok(said)
     }
 
-    async fn runs_of(&self, line: &Line) -> u32 {
-        let stored = self.sim.backend().stored(&DeployId::from_stored(line.deploy()));
+    /// How many runs the deploy's journal has.
+    async fn runs_of(&self, deploy: &str) -> u32 {
+        let stored = self.sim.backend().stored(&DeployId::from_stored(deploy));
         stored.ledger().await.map_or(0, |ledger| ledger.run.run)
     }
 
@@ -162,7 +168,8 @@ impl Trial<'_> {
 
     async fn change_home(&mut self, change: HomeChange) {
         let (store, id) = (&self.sim.world.store, DeployId::from_stored(TRIAL));
-        sleep(LAG).await;
+        // Nobody does this within minutes of a run.
+        sleep(Duration::from_secs(600)).await;
         match change {
             HomeChange::BackUp => {
                 let copy = MemoryStore::default();
@@ -180,7 +187,7 @@ impl Trial<'_> {
             }
             HomeChange::HandOver | HomeChange::ImportAgain => {
                 if change == HomeChange::HandOver
-                    && self.runs_of(&Line::new("export TRIAL")).await > 0
+                    && self.runs_of(TRIAL).await > 0
                 {
                     self.export = Some((store.export(&id), self.oracle.memory.only_of(TRIAL)));
                 }

@@ -108,7 +108,7 @@ impl Kind for Bin {
         let request = move |cloud: &mut SimCloud| {
             cloud.delete("bin", &id)?;
             let service = crate::cloud::Caller { pid: None, ..cloud.caller().clone() };
-            cloud.as_caller(service, |cloud| cloud.delete("policy", &id)).or(Ok(()))
+            cloud.as_caller(service, |cloud| cloud.delete("policy", &format!("{id}:policy"))).or(Ok(()))
         };
         match client.call("bin:Delete", Class::Delete, Mode::Delete, request).await {
             Err(Fault::NotYetVisible { .. }) => Ok(()),
@@ -187,11 +187,11 @@ impl Kind for Policy {
     const INFO: &KindInfo = &KindInfo::new("sim.policy", "policy", Ownership::Entry);
 
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        client.find(|policy| policy.id == target.spec.bin).await
+        client.find(|policy| policy.settings["bin"] == target.spec.bin).await
     }
 
     async fn create(client: &Client, target: &Target<Self>) -> Result<String> {
-        let id = Some(target.spec.bin.clone());
+        let id = Some(format!("{}:policy", target.spec.bin));
         client.create(NewObject { id, is_consistent: true, ..new_object(target) }).await
     }
 

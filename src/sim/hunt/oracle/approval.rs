@@ -36,11 +36,11 @@ pub fn place_of(resource: &Resource) -> Place {
 
 /// The resource that an object's tag names. Only a name that the cloud keeps may differ in case.
 pub fn resource_in<'a>(basket: &'a Basket, object: &Object) -> Option<&'a Resource> {
-    let (part, is_named) = (super::tag(object, "MU-PART"), object.id == object.name);
+    let (part, is_bare) = (super::tag(object, "MU-PART"), !object.id.starts_with("TRIAL-"));
     let is_it = |resource: &&Resource| {
-        let keeps_name = object.kind == "role" || !resource.has("scrub_mu_isms");
-        resource.address() == part
-            || is_named && keeps_name && resource.address().eq_ignore_ascii_case(part)
+        let keeps_name = is_bare == resource.has("scrub_mu_isms") && (!is_bare || object.kind == "role");
+        let is_moved = object.id == object.name && keeps_name && object.place == place_of(resource);
+        resource.address() == part || is_moved && resource.address().eq_ignore_ascii_case(part)
     };
     basket.0.iter().find(is_it)
 }
@@ -77,7 +77,11 @@ impl Approval {
     /// Whether a flag names the object's resource, or the object itself.
     pub fn names(&self, flag: &str, object: &Object) -> bool {
         let resource = super::resource_of(object);
-        let is_it = |word: &String| word.eq_ignore_ascii_case(&resource) || *word == object.id;
+        // Its tag may still have the address from before a change of case.
+        let may_have_moved = flag != "--keep";
+        let is_it = |word: &String| {
+            *word == resource || *word == object.id || may_have_moved && word.eq_ignore_ascii_case(&resource)
+        };
         self.line.values(flag).iter().any(is_it)
     }
 
