@@ -2,11 +2,6 @@
 
 use crate::support::*;
 
-fn move_to(world: &mut World, home: &str) {
-    let path = world.path(home);
-    world.set("MUDECK_HOME", path.display());
-}
-
 fn mu_tags(id: &str) -> Json {
     json!({"MU-ID": id, "MU-APP": "OLD", "MU-ENV": "DEV", "MU-MASTER-IP": "192.0.2.7"})
 }
@@ -39,7 +34,7 @@ fn each_example_is_cleaned_up_from_an_empty_home_beside_look_alikes() {
         world.take_stock();
         world.set("MUDECK_OWNER", "ci");
         world.ok(&format!("deploy \"$PROJECT/baskets/{example}.yaml\" --id TRIAL --yes"));
-        move_to(&mut world, "fresh");
+        world.move_to("fresh");
         world
             .ok("cleanup TRIAL --yes --skipsnapshots")
             .says("cannot find what it added to others' objects");
@@ -74,7 +69,7 @@ fn a_cleanup_by_id_honours_the_owner_protection_what_was_kept_and_a_strangers_re
         )
     };
     change(&world, "CREATE");
-    move_to(&mut world, "fresh");
+    world.move_to("fresh");
     let mark = world.cloud.mark();
     world.run("cleanup TRIAL --yes --unprotect guarded").exits(2).says("--ignoremaster");
     world.run("cleanup TRIAL --yes --ignoremaster").exits(1).says("log/guarded is protected");
@@ -102,7 +97,7 @@ fn a_listing_that_fails_is_reported_and_tried_again_by_the_next_cleanup() {
     let mut world = World::new();
     world.set("MUDECK_OWNER", "ci");
     world.deploy("logs: [{name: app}]\nnotifiers: [{name: news}]", "").exits(0);
-    move_to(&mut world, "fresh");
+    world.move_to("fresh");
     world.cloud.refuse("sns:ListTopics", "AuthorizationError", "not allowed");
     world
         .run("list --discover --types logs,notifiers")
@@ -140,7 +135,7 @@ fn forgotten_deploys_are_found_and_mus_own_can_be_torn_down_from_the_console() {
         listed(&world, "--discover --types msg_queues --older-than 30d"),
         [format!("{MUS} true")]
     );
-    move_to(&mut world, "fresh");
+    world.move_to("fresh");
     assert_eq!(listed(&world, "--discover --types logs,msg_queues --expired"), ["TRIAL true"]);
 
     let mut terminal = Terminal::open(&world, "");
@@ -175,7 +170,7 @@ fn an_exported_deploy_moves_with_its_history_keys_and_secrets() {
     }
     world.ok("list").says("exported");
 
-    move_to(&mut world, "theirs");
+    world.move_to("theirs");
     world.set("MUDECK_SECRETS_KEY", "another operator's key, of enough length");
     world.set("MUDECK_PASSPHRASE", "wrong horse battery");
     world.run("import TRIAL.mudeck").exits(1).says("the passphrase is wrong");

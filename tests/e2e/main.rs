@@ -18,6 +18,7 @@ mod kills;
 mod layers;
 mod lifecycle;
 mod logs;
+mod losses;
 mod manual;
 mod promises;
 mod servers;

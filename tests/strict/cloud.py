@@ -58,6 +58,16 @@ class Cloud:
         #: Whether the same writes must make the same ids and URLs again, as a recording needs.
         self.is_repeatable = False
         self.write_counts: Counter[str] = Counter()
+        self.other_account = ""
+
+    @contextmanager
+    def acting_as(self, key: str) -> Iterator[None]:
+        """An access key that is all digits belongs to the account of that number."""
+        before, self.other_account = self.other_account, key if key.isdigit() else ""
+        try:
+            yield
+        finally:
+            self.other_account = before
 
     @contextmanager
     def seeded(self, service: str, operation: str) -> Iterator[None]:
@@ -74,6 +84,8 @@ class Cloud:
         self.write_counts[action] += 1
 
     def raw(self, method: str, url: str, headers: dict[str, str], body: bytes) -> Reply:
+        if self.other_account:
+            headers = headers | {"x-moto-account-id": self.other_account}
         reply = self.moto.open(url, method=method, headers=headers, data=body)
         return Reply(reply.status_code, dict(reply.headers), reply.get_data())
 

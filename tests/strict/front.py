@@ -18,7 +18,7 @@ from .faults import Fault, Faults
 from .google import Google, GoogleCall
 from .images import Images
 from .inputs import Inputs
-from .inventory import inventory
+from .inventory import OtherRegions, inventory
 from .lag import Lag
 from .layer import Layer
 from .messaging import Messaging
@@ -39,6 +39,7 @@ class Front:
         self.stacks = Stacks(cloud)
         self.code = Code(cloud)
         self.google = Google(cloud)
+        self.other_regions = OtherRegions(cloud)
         self.layers: list[Layer] = [
             Paging(cloud),
             Inputs(cloud),
@@ -93,6 +94,8 @@ class Front:
     def carry_out(self, call: Call | GoogleCall, fault: Fault) -> tuple[Reply, str]:
         if isinstance(call, GoogleCall):
             return self.google.answer(call, fault.error() if fault.do == "error" else None)
+        if call.is_write and call.service not in ("iam", "route53"):
+            self.other_regions.before_write(call.region)
         untouched: list[tuple[Reply, Data]] = []
 
         def reach_moto(call: Call) -> Data:
@@ -106,13 +109,12 @@ class Front:
         try:
             if fault.do == "error":
                 raise fault.error()
-            result = fault.result if fault.do == "answer" else forward(call)
+            with self.cloud.acting_as(call.key):
+                result = fault.result if fault.do == "answer" else forward(call)
         except AwsError as error:
             return wire.failure(call, error), error.code
         if self.recording and call.is_write:
             self.recording.writes.append(stored_call(call))
-        if call.action == "sts:GetCallerIdentity" and call.key.isdigit():
-            result["Account"] = call.key
         return untouched[0][0] if untouched and untouched[0][1] == result else wire.success(call, result), "ok"
 
     def ask(self, given: Data) -> Data:
@@ -141,8 +143,8 @@ class Front:
 
     def control(self, command: str, given: Data) -> Any:
         """What the tests ask of the layer."""
-        with self.turn:
-            self.cloud.catch_up(everything=command in ("inventory", "dump"))
+        with self.turn, self.cloud.acting_as(given.pop("key", "")):
+            self.cloud.catch_up(everything=command in ("inventory", "elsewhere", "dump"))
             match command:
                 case "ask" if given["service"] == "google":
                     return self.google.ask(given["operation"], **given["params"])
@@ -152,7 +154,10 @@ class Front:
                     except ClientError as error:
                         return {"Error": error.response["Error"]}
                 case "inventory":
+                    self.other_regions.watched.add(given["region"])
                     return sorted([*inventory(self.cloud, given["region"]), *self.google.inventory()])
+                case "elsewhere":
+                    return self.other_regions.added()
                 case "record":
                     self.recording, self.cloud.is_repeatable = Recording(self.google.state), True
                 case "dump":

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from .cloud import Cloud
+from .entries import entries
 from .inputs import statements
 from .wire import Data
 
@@ -38,6 +39,12 @@ LISTINGS = [
     ("sns", "ListSubscriptions", "Subscriptions", "SubscriptionArn"),
     ("opensearch", "ListDomainNames", "DomainNames", "DomainName"),
 ]
+#: The listings that are the same in every region.
+GLOBAL = {
+    *("HostedZones", "Records", "HealthChecks"),
+    *("Buckets", "Objects", "BucketStatements", "BucketNotices"),
+    *("Roles", "RolePolicies", "InstanceProfiles", "Policies"),
+}
 
 
 def is_there(item: Data) -> bool:
@@ -49,6 +56,7 @@ def is_there(item: Data) -> bool:
 
 def inventory(cloud: Cloud, region: str) -> Iterator[str]:
     """`kind name` for each object."""
+    yield from entries(cloud, region)
     for service, operation, listing, name in LISTINGS:
         yield from (
             f"{listing} {item[name]}"
@@ -83,3 +91,23 @@ def inventory(cloud: Cloud, region: str) -> Iterator[str]:
         )
     for stack in cloud.ask("cloudformation", region, "ListStacks").get("StackSummaries", []):
         yield from [f"Stacks {stack['StackName']}"] if stack["StackStatus"] != "DELETE_COMPLETE" else []
+
+
+class OtherRegions:
+    """What has been added in the regions that calls have written to, and that no test has taken stock of."""
+
+    def __init__(self, cloud: Cloud) -> None:
+        self.cloud = cloud
+        self.watched: set[str] = set()
+        self.stock: dict[str, set[str]] = {}
+
+    def regional(self, region: str) -> set[str]:
+        return {item for item in inventory(self.cloud, region) if item.split()[0] not in GLOBAL}
+
+    def before_write(self, region: str) -> None:
+        if region not in self.watched and region not in self.stock:
+            self.stock[region] = self.regional(region)
+
+    def added(self) -> list[str]:
+        unwatched = self.stock.keys() - self.watched
+        return sorted(item for region in unwatched for item in self.regional(region) - self.stock[region])

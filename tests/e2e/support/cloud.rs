@@ -41,6 +41,8 @@ static CLOUDS: LazyLock<Mutex<Child>> = LazyLock::new(|| {
 pub struct Cloud {
     pub url: String,
     pub region: &'static str,
+    /// The access key of the tests' own client. One that is all digits is of that account.
+    pub key: &'static str,
     client: reqwest::blocking::Client,
 }
 
@@ -51,7 +53,8 @@ impl Cloud {
         BufReader::new(clouds.stdout.as_mut().unwrap()).read_line(&mut port).unwrap();
         assert!(!port.is_empty(), "the strict layer did not start");
         let client = reqwest::blocking::Client::builder().no_proxy().timeout(None).build().unwrap();
-        Self { url: format!("http://127.0.0.1:{}", port.trim()), region: "us-east-1", client }
+        let url = format!("http://127.0.0.1:{}", port.trim());
+        Self { url, region: "us-east-1", key: "judge", client }
     }
 
     fn control(&self, command: &str, given: &Json) -> Json {
@@ -75,6 +78,7 @@ impl Cloud {
             &json!({
                 "service": service,
                 "region": self.region,
+                "key": self.key,
                 "operation": operation,
                 "params": params,
             }),
@@ -102,7 +106,13 @@ impl Cloud {
 
     /// `Listing name` for everything that exists.
     pub fn inventory(&self) -> Vec<String> {
-        serde_json::from_value(self.control("inventory", &json!({"region": self.region}))).unwrap()
+        let place = json!({"region": self.region, "key": self.key});
+        serde_json::from_value(self.control("inventory", &place)).unwrap()
+    }
+
+    /// The same for what has been added in the regions of which no inventory was asked.
+    pub fn elsewhere(&self) -> Vec<String> {
+        serde_json::from_value(self.control("elsewhere", &json!({}))).unwrap()
     }
 
     /// Makes a recorded cloud again. See `tests/strict/recording.py`.

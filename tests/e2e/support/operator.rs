@@ -78,6 +78,11 @@ impl Operator {
         self.variables.insert(name, value.to_string());
     }
 
+    /// Goes on with another home folder, in the working folder.
+    pub fn move_to(&mut self, home: &str) {
+        self.set("MUDECK_HOME", self.path(home).display());
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }

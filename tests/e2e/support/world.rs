@@ -1,6 +1,6 @@
 //! An operator and a cloud together. The deploy under test is always called TRIAL.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, DerefMut};
 
 use nix::sys::signal::Signal;
@@ -70,6 +70,12 @@ impl World {
         self.run(&format!("groom TRIAL --basket basket.yaml --yes {flags}"))
     }
 
+    /// `Listing name` for everything that has been added, in any region.
+    pub fn additions(&self) -> Vec<String> {
+        let new = self.cloud.inventory().into_iter().filter(|item| !self.before.contains(item));
+        new.chain(self.cloud.elsewhere()).collect()
+    }
+
     /// The names of what has been added to one listing.
     pub fn added(&self, listing: &str) -> Vec<String> {
         let new = self.cloud.inventory().into_iter().filter(|item| !self.before.contains(item));
@@ -100,7 +106,7 @@ impl World {
 
     #[track_caller]
     pub fn assert_as_before(&self) {
-        assert_eq!(self.census(), BTreeMap::new());
+        assert_eq!((self.census(), self.cloud.elsewhere()), Default::default());
     }
 
     #[track_caller]
@@ -129,13 +135,12 @@ impl World {
     #[track_caller]
     pub fn assert_policy_allows_every_call(&self, basket: &str) {
         let policy = self.ok(&format!("policy {basket}")).json();
-        for call in self.cloud.calls(0).iter().filter(|call| call["key"] != "google") {
-            let needed = super::cloud::permission_for(super::text(&call["action"]));
-            assert!(
-                super::items(&policy["Statement"][0]["Action"]).contains(&json!(needed)),
-                "the policy lacks {needed}"
-            );
-        }
+        let statements = super::items(&policy["Statement"]).iter();
+        let allowed: Vec<_> = statements.flat_map(|each| super::items(&each["Action"])).collect();
+        let calls = self.cloud.calls(0).into_iter().filter(|call| call["key"] != "google");
+        let needed = calls.map(|call| super::cloud::permission_for(super::text(&call["action"])));
+        let lacking: BTreeSet<_> = needed.filter(|it| !allowed.contains(&&json!(it))).collect();
+        assert!(lacking.is_empty(), "the policy lacks {lacking:?}");
     }
 
     /// Lets this call take effect, and stops the cloud before it answers.
