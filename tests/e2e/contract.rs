@@ -1,6 +1,11 @@
 //! What every kind of cloud object in the registry must do. `tests/contract` has a basket for each
 //! type, and `drift.yaml` there says how to spoil each kind and how to see that it is spoilt.
 
+mod basket;
+mod edits;
+mod inventory;
+mod sequences;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -30,6 +35,16 @@ fn registry() -> BTreeMap<String, Vec<String>> {
         .collect()
 }
 
+fn is_every_type() -> bool {
+    std::env::var_os("MUDECK_CONTRACT_TYPE").is_none() && !is_real()
+}
+
+/// A type's basket, written for the shell.
+fn basket_of(plural: &str) -> String {
+    format!("\"$PROJECT/tests/contract/{plural}.yaml\"")
+}
+
+/// The test is given a world, the type's key and its kinds.
 fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
     let only = std::env::var("MUDECK_CONTRACT_TYPE").ok();
     let types: Vec<_> = registry()
@@ -40,8 +55,7 @@ fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
         .collect();
     each_of(&types, if is_real() { 1 } else { 3 }, |(plural, kinds)| {
         let world = if is_real() { World::at_scale(1, 1.0) } else { World::with_a_trail() };
-        let basket = format!("\"$PROJECT/tests/contract/{plural}.yaml\"");
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| test(&world, &basket, kinds))) {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| test(&world, plural, kinds))) {
             if is_real() {
                 // What is left would be billed.
                 world.cloud.set(json!({"first_writes": ""}));
@@ -94,8 +108,10 @@ fn drift_and_repair(world: &World, kind: &str, drift: &Json) {
 #[test]
 fn every_kind_is_created_left_alone_repaired_deleted_and_deleted_again() {
     let drifts: Json = serde_yaml::from_str(&read("tests/contract/drift.yaml")).unwrap();
-    for_each_type(|world, basket, kinds| {
+    for_each_type(|world, plural, kinds| {
+        let basket = &basket_of(plural);
         world.ok(&format!("deploy {basket} {DEPLOY}"));
+        inventory::Listings::read().assert_show_every_record(world);
         world.assert_settled();
         for kind in kinds {
             let drift = drifts.get(kind).unwrap_or_else(|| panic!("drift.yaml lacks {kind}"));
@@ -119,7 +135,8 @@ fn every_kind_is_created_left_alone_repaired_deleted_and_deleted_again() {
 }
 
 fn survives_first_writes_being(fault: &str) {
-    for_each_type(|world, basket, _| {
+    for_each_type(|world, plural, _| {
+        let basket = basket_of(plural);
         world.cloud.set(json!({"first_writes": fault}));
         world.ok(&format!("deploy {basket} {DEPLOY}"));
         world.assert_settled();

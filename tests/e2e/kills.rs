@@ -146,9 +146,8 @@ impl Life {
     }
 }
 
-/// `MUDECK_KILLS=all` takes every write instead of a sample.
 fn sample() -> Option<usize> {
-    (std::env::var("MUDECK_KILLS").as_deref() != Ok("all")).then_some(SAMPLE)
+    (!is_exhaustive()).then_some(SAMPLE)
 }
 
 #[test]

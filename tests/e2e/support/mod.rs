@@ -42,6 +42,11 @@ pub fn files(folder: &str, ending: &str) -> Vec<String> {
     paths
 }
 
+/// `MUDECK_KILLS=all` takes every point of failure instead of a sample.
+pub fn is_exhaustive() -> bool {
+    std::env::var("MUDECK_KILLS").as_deref() == Ok("all")
+}
+
 /// Whether it came true. The limit only keeps a broken test from hanging.
 pub fn eventually(mut is_true: impl FnMut() -> bool) -> bool {
     let began = Instant::now();

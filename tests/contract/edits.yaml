@@ -1,0 +1,100 @@
+# For each type, edits of its basket, as values by JSON pointer. `change` is made in place. Each
+# edit under `replace` needs new objects, and taking the names as written does so for many kinds.
+types:
+  alarms:
+    change: {/alarms/0/threshold: 77.5}
+    replace: [&renamed {/scrub_mu_isms: true}]
+  buckets:
+    change:
+      /buckets/0/cors/0/allowed_origins/0: https://example.org
+      /buckets/0/policies/0/permissions/0: s3:PutBucketLogging
+      /buckets/0/upload/0/acl: public-read
+    replace: [*renamed]
+  collections:
+    change: {/collections/0/parameters/0/parameter_value: another-label}
+    replace: []
+  dnszones:
+    change:
+      /dnszones/0/tags: &tagged [{key: team, value: blue}]
+      /dnszones/0/records/0/target: other words
+      /dnszones/0/records/1/healthchecks/0/path: /changed
+    replace:
+    - {/dnszones/0/records/1/healthchecks/0/check_interval: 10}
+    - {/dnszones/0/region: us-east-1, /dnszones/0/private: true, /dnszones/0/all_account_vpcs: true, /dnszones/0/records/1/healthchecks: []}
+  firewall_rules:
+    change: {/firewall_rules/0/rules/0/port: 8443, /firewall_rules/0/tags: *tagged}
+    replace: [{/region: us-west-2}]
+  functions:
+    change: {/functions/0/memory: 512, /functions/0/invoke_on_completion/payload: {Records: [], again: true}}
+    replace: [*renamed]
+  loadbalancers:
+    change:
+      /loadbalancers/0/healthcheck/target: TCP:8080
+      /loadbalancers/1/idle_timeout: 321
+      /loadbalancers/1/healthcheck/target: HTTP:80/changed
+      /loadbalancers/1/listeners/0/redirect: {host: example.org}
+      /loadbalancers/1/listeners/0/rules/0/conditions/0/values/0: /changed/*
+    replace:
+    - {/loadbalancers/0/scrub_mu_isms: true, /loadbalancers/1/scrub_mu_isms: true}
+  logs:
+    change: {/logs/0/retention_period: 365, /logs/0/filters/0/search_pattern: FATAL}
+    replace: [*renamed]
+  msg_queues:
+    change: {/msg_queues/1/delay: 77, /notifiers/0/tags: *tagged}
+    replace: [*renamed]
+  nosqldbs:
+    change: {/nosqldbs/0/stream: NEW_IMAGE}
+    replace: [{/nosqldbs/0/attributes/0/type: S, /nosqldbs/0/populate/0/day: first}]
+  notifiers:
+    change: {/notifiers/1: {name: more, subscriptions: [{resource: jobs}]}}
+    replace: [*renamed]
+  roles:
+    change:
+      /roles/0/policies/0/permissions/0: sqs:ListQueueTags
+      /roles/1/can_assume/1: {entity_type: service, entity_id: lambda.amazonaws.com}
+      /roles/1/policies/0/permissions/0: sns:ListSubscriptions
+      /roles/1/tags: *tagged
+    replace: [*renamed]
+  search_domains:
+    change: {/search_domains/0/ebs_size: 23}
+    replace: [{/search_domains/0/scrub_mu_isms: true}]
+  servers:
+    change: {/servers/0/size: t3.small, /servers/0/tags: *tagged, /servers/1/tags: *tagged}
+    replace: [{/servers/0/platform: ubuntu}, {/region: us-west-2}]
+  vpcs:
+    change:
+      /vpcs/0/subnets/0/map_public_ips: true
+      /vpcs/1/enable_dns_hostnames: false
+      /vpcs/1/tags: *tagged
+      /vpcs/0/tags: *tagged
+    replace:
+    - {/vpcs/1/dhcp/domains/0: other.internal, /vpcs/1/traffic_type_to_log: reject}
+    - {/vpcs/1/ip_block: 10.40.0.0/16}
+  google/buckets:
+    change: {/buckets/0/storage_class: NEARLINE, /buckets/0/upload/0/acl: private}
+    replace: [{/buckets/0/location: EU}]
+  google/container_clusters:
+    change:
+      /container_clusters/0/preferred_maintenance_window: "05:00"
+      /container_clusters/0/node_pools/0/max_size: 7
+      /container_clusters/0/kubernetes_resources/0/metadata/name: store
+    replace: [{/container_clusters/0/node_pools/0/preemptible: false}, *renamed]
+  google/firewall_rules:
+    change: {/firewall_rules/0/rules/0/comment: Another site}
+    replace: [*renamed]
+  google/functions:
+    change: {/functions/0/environment_variable/1: {key: MODE, value: changed}}
+    replace: [{/functions/0/scrub_mu_isms: true}]
+  google/servers:
+    change: {/servers/0/metadata/0/value: changed, /servers/0/create_image/family: other, /servers/0/tags: *tagged}
+    replace: [*renamed]
+  google/users:
+    change: {/users/0/roles/0: roles/logging.viewer}
+    replace: [{/users/0/scrub_mu_isms: true, /users/0/name: trusty-robot}]
+  google/vpcs:
+    change: {}
+    replace: [*renamed]
+
+# Why no basket can change one of these in place, or replace one.
+never_changed: {}
+never_replaced: {}

@@ -1,0 +1,78 @@
+# The listing of tests/strict/inventory.py that shows each kind. A sentence says why none does.
+aws.address_attachment: AddressAttachments
+aws.alarm: MetricAlarms
+aws.balancer: LoadBalancers
+aws.bucket: Buckets
+aws.bucket_notice: BucketNotices
+aws.bucket_statements: BucketStatements
+aws.classic_balancer: LoadBalancerDescriptions
+aws.classic_target: ClassicTargets
+aws.dhcp_options: DhcpOptions
+aws.dhcp_use: DhcpUses
+aws.dns_record: Records
+aws.dns_zone: HostedZones
+aws.elastic_ip: Addresses
+aws.event_mapping: EventSourceMappings
+aws.flow_log: FlowLogs
+aws.function: Functions
+aws.function_permission: FunctionStatements
+aws.health_check: HealthChecks
+aws.image: Images
+aws.instance: Instances
+aws.instance_profile: InstanceProfiles
+aws.internet_gateway: InternetGateways
+aws.invocation: It is a step.
+aws.key_pair: KeyPairs
+aws.listener: Listeners
+aws.listener_rule: ListenerRules
+aws.log_group: logGroups
+aws.managed_policy: Policies
+aws.metric_filter: MetricFilters
+aws.nat_gateway: NatGateways
+aws.object: Objects
+aws.peering: VpcPeeringConnections
+aws.queue: Queues
+aws.queue_delivery: QueueStatements
+aws.retirement: It is a step.
+aws.role: Roles
+aws.role_policies: RolePolicies
+aws.route: Routes
+aws.route_table: RouteTables
+aws.search_domain: DomainNames
+aws.search_linked_role: It is the account's, and is never removed.
+aws.search_log_access: LogStatements
+aws.security_group: SecurityGroups
+aws.security_rules: SecurityRules
+aws.snapshot: Snapshots
+aws.stack: Stacks
+aws.subnet: Subnets
+aws.subscription: Subscriptions
+aws.table: Tables
+aws.table_rows: Rows
+aws.target: Targets
+aws.target_group: TargetGroups
+aws.topic: Topics
+aws.trail_delivery: Deliveries
+aws.vpc: Vpcs
+aws.vpc_endpoint: VpcEndpoints
+aws.windows_password: It is a step.
+google.address: google.addresses
+google.agent_binding: It is the project's, and is never removed.
+google.binding: google.bindings
+google.bucket: google.buckets
+google.cluster: google.clusters
+google.firewall: google.firewalls
+google.function: google.functions
+google.image: google.images
+google.instance: google.instances
+google.manifests: It is a step.
+google.network: google.networks
+google.node_pool: google.nodePools
+google.object: google.objects
+google.route: google.routes
+google.router: google.routers
+google.service_account: google.serviceAccounts
+google.subnet: google.subnetworks
+google.windows_password: It is a step.
+local.play: It is a step.
+local.secret: It is in no cloud.
