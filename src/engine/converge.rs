@@ -18,7 +18,7 @@ use crate::decide::{Absence, Basis, First, Verdict, decide};
 use crate::diff::Diff;
 use crate::fault::{Fault, Result};
 use crate::gate::{Gate, Intent};
-use crate::kind::{Observed, Target};
+use crate::kind::{Observed, Phase, Target};
 use crate::lookup::{Found, find, find_despite_lag, kind_and_want};
 use crate::records::{draft_beside, refreshed};
 use crate::remove::Deletion;
@@ -197,6 +197,12 @@ impl Convergence<'_> {
             First::Record(object) => {
                 record.token = object.tag(tags::TOKEN).map_or(record.token, Token::from_stored);
                 record.state = record.state.with_id(&object.id);
+                // It may have served for long, so it is not treated as a create to be finished.
+                let is_object = self.wanted.kind.info().is_tagged();
+                if is_object && record.is_current() && object.phase == Phase::Ready {
+                    record.state = State::Current(Stage::Ready(object.id));
+                    record.outputs = object.outputs;
+                }
                 self.journal.append(Event::record(refreshed(&self.wanted, record)?));
                 Ok(())
             }

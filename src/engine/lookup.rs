@@ -95,7 +95,7 @@ fn drop_copies(record: &Record, with_token: &mut Vec<Observed>) -> Result<()> {
 pub fn indistinguishable<'a>(ids: impl Iterator<Item = &'a str>) -> Fault {
     Fault::NameTaken(format!(
         "{} carry the same token, so one is a copy; `mudeck cleanup --only` with the id of ours \
-         picks it",
+         picks it, and if none is ours, take the deploy's tags off them",
         ids.collect::<Vec<_>>().join(" and ")
     ))
 }

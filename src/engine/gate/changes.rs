@@ -42,7 +42,9 @@ impl Intent<'_> {
             Verdict::Update(diff) | Verdict::Finish(diff) => {
                 // A new object may come with entries of the cloud's own.
                 let is_new = self.is_own_making || !self.record.was_ready() || !info.is_tagged();
-                if !(makes_one && is_new) {
+                // A create may come upon its object, which the journal did not know.
+                let is_harmless = action == Action::Create && diff.cautions.is_empty();
+                if !(makes_one && is_new || is_harmless) {
                     self.require_covered(diff)?;
                 }
                 let stop = diff.warns_of(CautionKind::Interrupts);

@@ -112,6 +112,12 @@ pub async fn cleanup(
     let going = cleanup.spare_what_must_stay(going)?;
     let deletes = cleanup.deletions(&going)?;
     let Cleanup { mut plan, spared, .. } = cleanup;
+    // What stays for another reason must still be told from its copy before the deploy is cleaned.
+    for doubt in scope.doubts.values() {
+        if !plan.notices.iter().any(|notice| notice.contains(doubt)) {
+            plan.notices.push(doubt.clone());
+        }
+    }
     // Records are in the order of their making, so this is an order in which they can go.
     plan.steps = deletes.into_iter().rev().chain(spared).collect();
     estimate(&mut plan, session).await;
@@ -146,7 +152,8 @@ impl<'a> Cleanup<'a> {
         let CleanupScope { regions, of_types, only, .. } = self.scope;
         let mut tokens = record.parent.iter().chain([&record.token]);
         let is_named = self.only.contains(&record.resource) || tokens.any(|it| self.picked.contains(it));
-        (self.covers_regions || regions.contains(&record.site.region))
+        let is_local = self.covers_regions && !record.site.is_in_a_cloud();
+        (regions.is_empty() || regions.contains(&record.site.region) || is_local)
             && of_types.as_ref().is_none_or(|resources| resources.contains(&record.resource))
             && if only.is_empty() { !self.ledger.is_retained(record) } else { is_named }
     }
@@ -252,7 +259,7 @@ impl<'a> Cleanup<'a> {
             let resource = &record.resource;
             let is_protected = seen.is_tagged_protected
                 || record.protect && !record.is_gone()
-                || self.ledger.run.approval.protected.contains(resource) && !record.is_gone();
+                || self.ledger.run.approval.protected.contains(resource);
             if is_protected && !session.consent.unprotected.contains(resource) {
                 let message = format!(
                     "{resource} is protected; pass `--keep {resource}` to spare it, or \

@@ -10,6 +10,7 @@ use mudeck_model::{
 };
 
 use super::forecast::{Forecast, forecast};
+use super::leftovers::Leftover;
 use super::{estimate, select};
 use crate::walk::Walk;
 use crate::wanted::Fields;
@@ -86,9 +87,9 @@ pub async fn groom(
     let steps = groom.forecasts.iter().map(|forecast| &forecast.step);
     let enders = steps.filter(|step| step.action.writes() && groom.ends_resource(step));
     groom.retired = enders.map(|step| step.resource.clone()).collect();
-    groom.refuse_other_writers(&mut plan);
     groom.refuse_inner_losses(&mut plan);
     let leftovers = groom.leftovers(&mut plan).await?;
+    groom.refuse_other_writers(&leftovers, &mut plan);
     let removals = groom.schedule(&leftovers, &mut plan)?;
     plan.steps = groom.forecasts.into_iter().map(|each| each.step).chain(removals).collect();
     estimate(&mut plan, session).await;
@@ -151,8 +152,9 @@ impl Groom<'_> {
     }
 
     /// Two imports of one export would each undo what the other does.
-    fn refuse_other_writers(&self, plan: &mut Plan) {
-        let mut writers = self.forecasts.iter().filter_map(|each| each.tags.get(tags::WRITER));
+    fn refuse_other_writers(&self, leftovers: &[Leftover], plan: &mut Plan) {
+        let wanted = self.forecasts.iter().filter_map(|each| each.tags.get(tags::WRITER));
+        let mut writers = wanted.chain(leftovers.iter().filter_map(|it| it.seen.writer.as_ref()));
         let known = &self.ledger.run.approval.writers;
         if !self.scope.ignore_writer && writers.any(|writer| !known.contains(writer)) {
             let message = format!(

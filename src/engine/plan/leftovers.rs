@@ -39,7 +39,7 @@ pub struct Leftover<'a> {
     /// Why it is not deleted.
     pub stays: Option<Stay>,
     must_be_empty: bool,
-    seen: Inspection,
+    pub seen: Inspection,
 }
 
 #[derive(Clone)]
@@ -108,9 +108,10 @@ impl<'a> Groom<'a> {
             let Leftover { record, seen, cause, .. } = leftover;
             let is_given_up = leftover.stays.is_none() || *cause == Cause::Replacing;
             let parent = record.parent.as_ref().and_then(|token| self.ledger.record(token));
+            let is_in_protected = parent.is_some_and(|parent| self.is_protected(parent));
             let parent = parent.and_then(|parent| self.forecast_of(&parent.address));
             let is_tagged = seen.is_tagged_protected || parent.is_some_and(Forecast::is_tagged_protected);
-            if is_given_up && (self.is_protected(record) || is_tagged) {
+            if is_given_up && (self.is_protected(record) || is_in_protected || is_tagged) {
                 self.refuse_protected(&record.resource, "delete it", plan);
             }
         }
@@ -182,6 +183,10 @@ impl<'a> Groom<'a> {
         let inspections = removal::inspect(self.session, self.ledger, &records).await;
         for (leftover, seen) in going.into_iter().zip(inspections) {
             let info = leftover.info;
+            // A home folder that is out of date may not know that a successor went on to serve.
+            leftover.must_be_empty |= leftover.cause == Cause::Abandoned
+                && seen.contents.is_some_and(|held| !held.is_empty())
+                && !self.scope.allow_replace;
             // A kind that has a flag for its contents refuses by itself to go with any.
             let is_uncounted =
                 leftover.must_be_empty && seen.contents.is_none() && info.emptied_by.is_none();
@@ -210,12 +215,13 @@ impl<'a> Groom<'a> {
         let users = self.users_that_stay_as_they_are(&fates);
         let mut has_spared = false;
         for leftover in all.iter_mut().filter(|each| each.stays.is_none()) {
-            if !matches!(leftover.cause, Cause::Abandoned | Cause::Broken) {
-                leftover.stays = self
-                    .stay_with_parent(leftover, &fates)
-                    .or_else(|| self.stay_for_user(leftover, &users, &fates, plan));
-                has_spared |= leftover.stays.is_some();
-            }
+            let with_parent = self.stay_with_parent(leftover, &fates);
+            leftover.stays = match leftover.cause {
+                Cause::Broken => None,
+                Cause::Abandoned => with_parent,
+                _ => with_parent.or_else(|| self.stay_for_user(leftover, &users, &fates, plan)),
+            };
+            has_spared |= leftover.stays.is_some();
         }
         has_spared
     }

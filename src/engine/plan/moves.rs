@@ -60,12 +60,13 @@ fn readdressed(record: &Record, moves: &BTreeMap<Address, &Part>) -> Option<Reco
     let mut addresses = record.after.iter().chain([&record.address]);
     addresses.find(|address| moves.contains_key(*address))?;
     let new = |address: &Address| moves.get(address).map_or(address, |part| &part.address).clone();
+    // An entry goes with its parent, even if the basket has dropped it.
+    let is_parent = |it: &&Address| record.parent.is_some() && it.resource() == record.resource;
+    let mut leaders = [&record.address].into_iter().chain(record.after.iter().filter(is_parent));
+    let leader = leaders.find_map(|address| moves.get(address));
     Some(Record {
         address: new(&record.address),
-        resource: moves
-            .get(&record.address)
-            .map_or(&record.resource, |part| &part.resource)
-            .clone(),
+        resource: leader.map_or(&record.resource, |part| &part.resource).clone(),
         after: record.after.iter().map(new).collect(),
         ..record.clone()
     })

@@ -24,6 +24,8 @@ pub struct Inspection {
     pub is_tagged_protected: bool,
     /// A cleanup has kept it, whether or not this journal says so.
     pub is_tagged_kept: bool,
+    /// The import of the deploy that last changed it.
+    pub writer: Option<String>,
     pub contents: Option<Contents>,
     /// Why it cannot be told from a copy.
     pub doubt: Option<String>,
@@ -64,6 +66,7 @@ async fn inspect_one(session: &Arc<Session>, record: &Record, entries: &[Record]
         contents: count(&cx, record, &object, entries).await.unwrap_or_default(),
         is_tagged_protected: object.tag(tags::PROTECT).is_some(),
         is_tagged_kept: object.tag(tags::RETAIN).is_some(),
+        writer: object.tag(tags::WRITER).map(str::to_owned),
         id: Some(object.id),
         twins: found.twins.into_iter().map(|twin| twin.id).collect(),
         ..Inspection::default()

@@ -7,6 +7,7 @@ use super::oracle::Violation;
 use super::steps::{ADOPTED, TENANT, TRIAL, Trouble};
 use super::strangers;
 use super::trial::Trial;
+use crate::cloud::Object;
 
 /// An operator who has tried this many suggestions gives up.
 const PATIENCE: usize = 24;
@@ -23,7 +24,7 @@ const FLAGS: [(&str, bool); 8] = [
 ];
 
 pub async fn recover(trial: &mut Trial<'_>) -> Result<(), Violation> {
-    strangers::withdraw(&mut trial.sim.cloud(), |object| trial.oracle.is_strangers(object));
+    strangers::withdraw(&mut trial.sim.cloud(), |it| it.kind == "machine" && trial.oracle.is_strangers(it));
     for deploy in [TENANT, ADOPTED, TRIAL] {
         let mut queue = VecDeque::from(commands_in(&trial.status(deploy).await?.text, deploy));
         let mut tried = BTreeMap::<String, u32>::new();
@@ -39,6 +40,9 @@ pub async fn recover(trial: &mut Trial<'_>) -> Result<(), Violation> {
             };
             *tried.entry(line.clone()).or_default() += 1;
             let said = trial.run(&line, &Trouble::None).await?;
+            if remove_unknown_blockers(&said, deploy, trial) {
+                tried.clear();
+            }
             let picks = picks_in(&said, trial)
                 .into_iter()
                 .map(|id| format!("cleanup {deploy} --only {id}"));
@@ -91,12 +95,26 @@ fn with_advised_flags(line: &str, text: &str) -> Vec<String> {
         .collect()
 }
 
-/// Where mudeck cannot tell an object from its copy, the operator knows which is theirs.
+/// Where mudeck cannot tell an object from its copy, the operator knows which is theirs. If all
+/// are copies, the operator does away with them.
 fn picks_in(text: &str, trial: &Trial) -> Vec<String> {
     let doubts: Vec<_> =
         text.lines().filter(|line| line.contains("carry the same token")).collect();
     let is_named = |id: &str| doubts.iter().any(|line| line.split(' ').any(|word| word == id));
-    let cloud = trial.sim.cloud();
+    let mut cloud = trial.sim.cloud();
     let own = cloud.existing().filter(|it| is_named(&it.id) && !trial.oracle.is_strangers(it));
-    own.map(|object| object.id.clone()).collect()
+    let picks: Vec<_> = own.map(|object| object.id.clone()).collect();
+    if picks.is_empty() {
+        strangers::withdraw(&mut cloud, |it| is_named(&it.id));
+    }
+    picks
+}
+
+/// An entry has no tags, so to a home folder that is out of date it is a stranger's. mudeck names
+/// one that is in the way, and the operator removes it. True if there was one.
+fn remove_unknown_blockers(text: &str, deploy: &str, trial: &Trial) -> bool {
+    let is_blocker = |object: &Object| {
+        object.tags.is_empty() && text.contains(&format!("blocked by {}; remove that", object.id))
+    };
+    !trial.oracle.memory.is_true_of(deploy) && strangers::withdraw(&mut trial.sim.cloud(), is_blocker)
 }

@@ -123,11 +123,12 @@ fn move_selecting_tag(cloud: &mut SimCloud) -> Result<String, ApiError> {
     make_selected_network(cloud)
 }
 
-/// Removes what strangers have put in the way of a deletion, as mudeck asks the operator to.
-pub fn withdraw(cloud: &mut SimCloud, is_theirs: impl Fn(&Object) -> bool) {
-    let is_in_the_way = |object: &&Object| object.kind == "machine" && is_theirs(object);
-    for object in cloud.existing().filter(is_in_the_way).cloned().collect::<Vec<_>>() {
+/// Removes what is in the way of a deletion, as mudeck asks the operator to. True if any went.
+pub fn withdraw(cloud: &mut SimCloud, is_in_the_way: impl Fn(&Object) -> bool) -> bool {
+    let mut has_removed = false;
+    for object in cloud.existing().filter(|it| is_in_the_way(it)).cloned().collect::<Vec<_>>() {
         let caller = Caller { place: object.place.clone(), pid: None };
-        cloud.as_caller(caller, |cloud| cloud.delete(object.kind, &object.id)).ok();
+        has_removed |= cloud.as_caller(caller, |cloud| cloud.delete(object.kind, &object.id)).is_ok();
     }
+    has_removed
 }

@@ -39,7 +39,8 @@ pub fn resource_in<'a>(basket: &'a Basket, object: &Object) -> Option<&'a Resour
     let (part, is_bare) = (super::tag(object, "MU-PART"), !object.id.starts_with("TRIAL-"));
     let is_it = |resource: &&Resource| {
         let keeps_name = is_bare == resource.has("scrub_mu_isms") && (!is_bare || object.kind == "role");
-        let is_moved = object.id == object.name && keeps_name && object.place == place_of(resource);
+        let keeps_kind = resource.has("classic") == (object.kind == "classic");
+        let is_moved = object.id == object.name && keeps_name && keeps_kind && object.place == place_of(resource);
         resource.address() == part || is_moved && resource.address().eq_ignore_ascii_case(part)
     };
     basket.0.iter().find(is_it)

@@ -90,6 +90,8 @@ impl Oracle {
         let is_allowed = match resource_in(&approval.basket, object) {
             _ if approval.is_cleanup() => true,
             Some(resource) if resource.has("then_destroy") => true,
+            // For all that this home folder knows, it is a successor that failed.
+            Some(_) if !self.memory.has_seen_serve(object.serial) && self.memory.is_out_of_date && object.data == 0 => true,
             // Going back drops the newer of two, as long as nothing is lost with it.
             Some(_) if !line.has("--allow-replace") => {
                 let has_elder = self.siblings(object).any(|it| it.object.serial < object.serial);
@@ -98,6 +100,8 @@ impl Oracle {
                 (has_elder || is_taken_back) && (object.data == 0 || self.has_snapshot(object))
             }
             Some(_) => true,
+            // Its tag may still have the address from before a change of case.
+            None if line.has("--allow-replace") && approval.change_of(object).is_some() => true,
             None => line.has("--prune"),
         };
         require(is_allowed, 2, object, "was deleted without the flag for that")
@@ -107,6 +111,11 @@ impl Oracle {
     fn require_successor(&self, object: &Object, approval: &Approval, at: Instant) -> Verdict {
         let Some(resource) = resource_in(&approval.basket, object) else { return Ok(()) };
         if approval.is_cleanup() || resource.has("then_destroy") {
+            return Ok(());
+        }
+        // To a home folder that missed a change of case, it belongs to a dropped resource.
+        let is_pruned = |step: &serde_json::Value| step["resource"] != resource.address();
+        if self.memory.is_out_of_date && approval.deletions_of(&object.id).any(is_pruned) {
             return Ok(());
         }
         let goes_first =

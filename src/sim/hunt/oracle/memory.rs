@@ -94,7 +94,7 @@ impl Memory {
     }
 
     /// Whether the deploy's records still tell what its objects are and use.
-    pub(super) fn is_true_of(&self, deploy: &str) -> bool {
+    pub fn is_true_of(&self, deploy: &str) -> bool {
         !self.is_out_of_date
             && !self.forgetful.contains(deploy)
             && self.approvals.contains_key(deploy)
