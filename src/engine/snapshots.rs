@@ -1,7 +1,7 @@
 //! Takes the final snapshots of an object that has stopped and is about to be deleted.
 
 use futures::future::join_all;
-use mudeck_model::{Action, Event, Ledger, Part, Record, RowState, Step};
+use mudeck_model::{Action, Event, Part, Record, RowState, Step};
 
 use crate::context::Context;
 use crate::converge::converge;
@@ -16,14 +16,11 @@ pub async fn take_final_snapshots(
     object: &Observed,
     has_run_since: bool,
 ) -> Result<()> {
-    let mut parts = kind.final_snapshots(record, object)?;
+    let parts = kind.final_snapshots(record, object)?;
     if !parts.is_empty() {
         cx.report("waiting for its final snapshots");
     }
-    for part in &mut parts {
-        move_past_stale(part, &cx.journal()?.ledger(), has_run_since);
-    }
-    let taken = join_all(parts.iter().map(|part| take(cx, part))).await;
+    let taken = join_all(parts.iter().map(|part| take_fresh(cx, part, has_run_since))).await;
     cx.restart_timeout();
     taken.into_iter().collect::<Result<()>>().map_err(|fault| match fault {
         Fault::Stopped => fault,
@@ -34,16 +31,24 @@ pub async fn take_final_snapshots(
     })
 }
 
-/// An earlier plan's snapshot may lack what was written since, so the new one goes beside it.
-fn move_past_stale(part: &mut Part, ledger: &Ledger, has_run_since: bool) {
-    let first = part.address.clone();
+/// An earlier plan's snapshot may lack what was written since, so the new one goes beside it. With
+/// a home folder that is out of date, such a snapshot shows only once it is looked for.
+async fn take_fresh(cx: &Context, first: &Part, has_run_since: bool) -> Result<()> {
+    let (journal, mut part) = (cx.journal()?, first.clone());
+    let is_by_order = |part: &Part| {
+        let ledger = journal.ledger();
+        ledger.current(&part.address).map(|record| ledger.is_made_by_order(&record.token))
+    };
     for number in 2.. {
-        let is_stale = |earlier: &Record| has_run_since || !ledger.is_new_in_order(&earlier.token);
-        if !ledger.current(&part.address).is_some_and(is_stale) {
-            return;
+        if is_by_order(&part).is_none_or(|is_by_order| is_by_order && !has_run_since) {
+            take(cx, &part).await?;
+            if is_by_order(&part) != Some(false) {
+                break;
+            }
         }
-        part.address = first.child(&number.to_string());
+        part.address = first.address.child(&number.to_string());
     }
+    Ok(())
 }
 
 async fn take(cx: &Context, part: &Part) -> Result<()> {

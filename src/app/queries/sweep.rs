@@ -36,7 +36,11 @@ pub struct Sweep<'a> {
 impl Sweep<'_> {
     /// One inventory for each set of credentials, since each may lead to another account.
     pub async fn search(&self, purpose: Purpose, ledger: &Ledger) -> Vec<Inventory> {
-        let named = ledger.present().map(|record| (record.kind.as_str(), record.name.as_str()));
+        let is_searched = |record: &&Record| {
+            let is_there = |site: &Site| site.region == record.site.region || !site.project.is_empty();
+            self.sites.iter().any(is_there)
+        };
+        let named = ledger.present().filter(is_searched).map(|record| (record.kind.as_str(), record.name.as_str()));
         let named: BTreeSet<_> = named.collect();
         // Such an object's own step reads it. A name tells nothing in a deploy of several sites.
         let is_known = |candidate: &Candidate| {

@@ -18,7 +18,7 @@ pub fn follow_moves(session: &Session, ledger: &mut Ledger, parts: &[Part]) -> R
     // An entry's key holds its parent's id, so the parents move first.
     for ownership in [Ownership::Named, Ownership::Entry] {
         let moves = find_moves(session, ledger, parts, ownership)?;
-        let moved = ledger.present().filter_map(|record| readdressed(record, &moves));
+        let moved = ledger.present().filter_map(|record| readdressed(record, &moves, ledger));
         let moved: Vec<_> = moved.collect();
         ledger.assume(&moved);
         changed.extend(moved);
@@ -37,18 +37,25 @@ fn find_moves<'a>(
 ) -> Result<BTreeMap<Address, &'a Part>> {
     let (accounts, mut moves) = (session.accounts(), BTreeMap::new());
     let wanted: BTreeSet<_> = parts.iter().map(|part| &part.address).collect();
+    let asked_key = |record: &Record| -> Result<_> {
+        let kind = session.kind(&record.kind)?;
+        Ok(Key::new(kind, &record.site, &accounts, &record.asked_name, &record.want))
+    };
     let mut dropped = BTreeMap::<Key, &Token>::new();
     for record in ledger.present().filter(|record| !wanted.contains(&record.address)) {
-        let kind = session.kind(&record.kind)?;
-        let key = Key::new(kind, &record.site, &accounts, &record.asked_name, &record.want);
-        dropped.extend(key.filter(|_| kind.info().ownership == ownership).zip(Some(&record.token)));
+        if session.kind(&record.kind)?.info().ownership == ownership {
+            dropped.extend(asked_key(record)?.zip(Some(&record.token)));
+        }
     }
-    for part in parts.iter().filter(|part| ledger.current(&part.address).is_none()) {
+    let may_move = |part: &&Part| ownership == Ownership::Named || ledger.current(&part.address).is_none();
+    for part in parts.iter().filter(may_move) {
         if dropped.is_empty() {
             break;
         }
         let fields = Fields::resolve(part, &|address, name| ledger.output_named(address, name));
         let key = Wanted::new(session.kind(&part.kind)?, part, fields, accounts.clone())?.key();
+        let current = ledger.current(&part.address).map(asked_key).transpose()?.flatten();
+        let key = key.filter(|key| current.as_ref() != Some(key));
         let record = key.and_then(|key| ledger.record(dropped.remove(&key)?));
         moves.extend(record.map(|record| (record.address.clone(), part)));
     }
@@ -56,7 +63,7 @@ fn find_moves<'a>(
 }
 
 /// None if no move concerns the record.
-fn readdressed(record: &Record, moves: &BTreeMap<Address, &Part>) -> Option<Record> {
+fn readdressed(record: &Record, moves: &BTreeMap<Address, &Part>, ledger: &Ledger) -> Option<Record> {
     let mut addresses = record.after.iter().chain([&record.address]);
     addresses.find(|address| moves.contains_key(*address))?;
     let new = |address: &Address| moves.get(address).map_or(address, |part| &part.address).clone();
@@ -64,8 +71,12 @@ fn readdressed(record: &Record, moves: &BTreeMap<Address, &Part>) -> Option<Reco
     let is_parent = |it: &&Address| record.parent.is_some() && it.resource() == record.resource;
     let mut leaders = [&record.address].into_iter().chain(record.after.iter().filter(is_parent));
     let leader = leaders.find_map(|address| moves.get(address));
+    // Where the part has another object now, this is one that it can take back.
+    let address = new(&record.address);
+    let is_spare = address != record.address && record.is_current() && ledger.current(&address).is_some();
+    let record = &if is_spare { record.with_standing(Standing::Replaced) } else { record.clone() };
     Some(Record {
-        address: new(&record.address),
+        address,
         resource: leader.map_or(&record.resource, |part| &part.resource).clone(),
         after: record.after.iter().map(new).collect(),
         ..record.clone()

@@ -37,7 +37,7 @@ impl Listings {
         let words = [&record["id"], &record["name"]].map(|word| word.as_str().unwrap_or_default());
         inventory.iter().find(|line| {
             let (its_listing, name) = line.split_once(' ').unwrap();
-            let is_it = |word: &&str| name == **word || name.ends_with(&format!("/{word}"));
+            let is_it = |word: &&str| name == *word || name.ends_with(&format!("/{word}"));
             its_listing == listing && words.iter().any(is_it)
         })
     }

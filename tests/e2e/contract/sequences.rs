@@ -3,7 +3,7 @@
 
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use super::basket::{Basket, Edits, TypeEdits, parts_to};
 use super::inventory::{Listings, ready_records};

@@ -165,9 +165,12 @@ impl Oracle {
     fn require_unused(&self, object: &Object, approval: &Approval) -> Verdict {
         let comes_back =
             approval.deletions_of(&object.id).any(|it| warns(it, "note", "deleted first"));
+        let is_namesake = |it: &Known| it.object.kind == "classic" && it.object.id == object.id;
+        let has_namesake = self.objects.values().any(is_namesake);
         let is_user = |user: &&Known| {
             user.object.settings["spill"] == object.id
                 && object.kind == "table"
+                && !has_namesake
                 && user.object.place == object.place
                 && user.object.serial > object.serial
                 && user.deploy.as_ref().is_some_and(|deploy| self.memory.is_true_of(deploy))
@@ -246,6 +249,8 @@ impl Oracle {
                 && it.object.place == entry.place
         });
         let stays = !parent_goes || holds_others && !line.has("--empty-buckets");
-        require(entry.kind != "policy" || !stays, 6, entry, "was deleted from a bin that stays")
+        let is_renewed =
+            approval.deletions_of(&entry.id).any(|it| warns(it, "note", "deleted first"));
+        require(entry.kind != "policy" || !stays || is_renewed && !parent_goes, 6, entry, "was deleted from a bin that stays")
     }
 }

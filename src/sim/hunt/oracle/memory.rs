@@ -21,6 +21,8 @@ pub struct Memory {
     served: BTreeSet<u32>,
     /// By deploy, where anything has been made.
     places: BTreeSet<(String, Place)>,
+    /// By deploy, the owner's id that its objects were made with.
+    owners: BTreeMap<String, String>,
     /// The cloud has been changed since, from a home folder that this one knows nothing of.
     pub is_out_of_date: bool,
     /// The number of the import that made this folder.
@@ -43,6 +45,7 @@ impl Memory {
         let mut memory = self.clone();
         memory.revisions.retain(|other, _| other == deploy);
         memory.approvals.retain(|other, _| other == deploy);
+        memory.owners.retain(|other, _| other == deploy);
         memory
     }
 
@@ -78,6 +81,8 @@ impl Memory {
 
     pub(super) fn note_made(&mut self, object: &Object) {
         self.made.insert(object.serial);
+        let [deploy, owner] = ["MU-ID", "MU-MASTER-ID"].map(|key| super::tag(object, key).to_owned());
+        self.owners.insert(deploy, owner);
         self.places.insert((super::tag(object, "MU-ID").to_owned(), object.place.clone()));
     }
 
@@ -87,6 +92,12 @@ impl Memory {
 
     pub(super) fn knows(&self, object: &Object) -> bool {
         self.made.contains(&object.serial)
+    }
+
+    /// Two owners may each have a deploy of one id.
+    pub(super) fn is_another_owners(&self, object: &Object) -> bool {
+        let owner = self.owners.get(super::tag(object, "MU-ID"));
+        owner.is_some_and(|owner| owner != super::tag(object, "MU-MASTER-ID"))
     }
 
     pub(super) fn has_seen_serve(&self, serial: u32) -> bool {

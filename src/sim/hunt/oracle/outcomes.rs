@@ -97,6 +97,7 @@ impl Oracle {
             let object = &known.object;
             let is_due = !is_entry(object)
                 && tag(object, "MU-ID") == deploy
+                && !self.memory.is_another_owners(object)
                 && self.memory.sweeps(deploy, &object.place);
             require(
                 !is_due || words.contains(&&*object.id),
