@@ -165,7 +165,9 @@ fn belongs(cx: &Context, info: &KindInfo, record: &Record, observed: &Observed) 
     match (observed.tag(tags::DEPLOY), observed.tag(tags::TOKEN)) {
         (Some(other), _) if cx.session.deploy.id != other => false,
         (_, Some(token)) => record.token == token || has_recorded_id && !is_named,
-        (_, None) => has_recorded_id && !may_be_taken,
+        // Mu's own objects have the deploy's id and no token.
+        (Some(_), None) => has_recorded_id,
+        (None, None) => has_recorded_id && !may_be_taken,
     }
 }
 

@@ -55,8 +55,13 @@ pub fn is_snapshotted(info: &KindInfo, record: &Record) -> bool {
 
 /// False if a stranger may have made its parent again under the same name, so that what is inside
 /// is not ours either. It fails if the parent has to stay after all, and so must keep the entry.
-async fn is_ours_to_take_from_parent(cx: &Context, info: &KindInfo, entry: &Record) -> Result<bool> {
-    let parent = entry.parent.as_ref().and_then(|it| cx.journal().ok()?.ledger().record(it).cloned());
+async fn is_ours_to_take_from_parent(
+    cx: &Context,
+    info: &KindInfo,
+    entry: &Record,
+) -> Result<bool> {
+    let parent =
+        entry.parent.as_ref().and_then(|it| cx.journal().ok()?.ledger().record(it).cloned());
     let Some(parent) = parent else { return Ok(true) };
     let (kind, gate) = (cx.session.kind(&parent.kind)?, &cx.session.gate);
     if !kind.info().is_tagged() {

@@ -118,8 +118,8 @@ fn the_serverless_example_is_wired_together_and_a_bucket_with_objects_survives()
     world
         .run("cleanup TRIAL --yes --skipsnapshots")
         .exits(1)
-        .says("trial-uploads holds objects, so it stays");
-    assert_eq!(world.census(), [("Buckets".to_owned(), 1)].into());
+        .says("bucket/uploads will stay: it holds 1 object");
+    assert_eq!(world.census(), [("Buckets".to_owned(), 1), ("Objects".to_owned(), 1)].into());
     world.ok("cleanup TRIAL --yes --empty-buckets");
     world.assert_as_before();
     world.assert_policy_allows_every_call(basket);

@@ -58,7 +58,7 @@ fn from_plan_to_teardown() {
     terminal
         .press("X")
         .shows("Type shop to confirm")
-        .shows("after a final snapshot")
+        .shows("stopped and a final snapshot")
         .press("\x14")
         .shows("its volumes will be lost");
     terminal.drops("Planning").press("shop\r").shows("cleanup done").press("q");

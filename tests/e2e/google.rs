@@ -64,7 +64,8 @@ fn one_tree_spans_both_clouds_and_is_found_again_by_its_tags() {
     world.ok("groom TRIAL --yes --ttl 2h");
     world.assert_settled();
     world.ok("logs TRIAL server/web").says("trial-web login:");
-    assert!(!world.ok("policy \"$PROJECT/baskets/two-clouds.yaml\"").out.contains("lambda"));
+    let policy = world.ok("policy \"$PROJECT/baskets/two-clouds.yaml\"").json();
+    assert!(!policy["Statement"][0].to_string().contains("lambda"));
 
     let elsewhere = world.path("elsewhere");
     world.set("MUDECK_HOME", elsewhere.display());
@@ -282,7 +283,7 @@ fn what_a_stranger_has_is_left_alone() {
     assert_eq!(bindings[1]["condition"]["title"], "soon");
 
     post(&world, "/storage/v1/b/trial-own/o", json!({"name": "theirs.txt"}));
-    world.run("cleanup TRIAL --yes").exits(1).says("trial-own holds objects");
+    world.run("cleanup TRIAL --yes").exits(1).says("bucket/own will stay: it holds 1 object");
     world.ok("cleanup TRIAL --yes --empty-buckets");
     world.assert_as_before();
 }

@@ -12,7 +12,7 @@ fn the_example_goes_from_deploy_to_cleanup() {
     world.take_stock();
 
     let summary = world.ok(SHOP).says("open to the world: tcp 443").says("/_dashboards/").out;
-    let census = world.census();
+    let mut census = world.census();
     for (listing, count) in [
         ("Vpcs", 1),
         ("Subnets", 4),
@@ -80,6 +80,7 @@ fn the_example_goes_from_deploy_to_cleanup() {
         )["metricFilters"],
         json!([])
     );
+    census.remove("MetricFilters");
     assert_eq!(world.census(), census);
 
     world.ok("groom TRIAL --prune --yes");

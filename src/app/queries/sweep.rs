@@ -37,10 +37,14 @@ impl Sweep<'_> {
     /// One inventory for each set of credentials, since each may lead to another account.
     pub async fn search(&self, purpose: Purpose, ledger: &Ledger) -> Vec<Inventory> {
         let is_searched = |record: &&Record| {
-            let is_there = |site: &Site| site.region == record.site.region || !site.project.is_empty();
+            let is_there =
+                |site: &Site| site.region == record.site.region || !site.project.is_empty();
             self.sites.iter().any(is_there)
         };
-        let named = ledger.present().filter(is_searched).map(|record| (record.kind.as_str(), record.name.as_str()));
+        let named = ledger
+            .present()
+            .filter(is_searched)
+            .map(|record| (record.kind.as_str(), record.name.as_str()));
         let named: BTreeSet<_> = named.collect();
         // Such an object's own step reads it. A name tells nothing in a deploy of several sites.
         let is_known = |candidate: &Candidate| {
@@ -84,8 +88,9 @@ pub fn recorded_sites(backend: &Backend, session: &Session, ledger: &Ledger) -> 
 /// Whether the deploy has ever had one of the type at that site, so that a gap may hide one.
 /// A single object that cannot be read is most likely a stranger's, with a policy of its own.
 fn is_telling(gap: &Gap, ledger: &Ledger) -> bool {
-    let is_of_type =
-        |record: &Record| gap.of_type.kinds.iter().any(|it| record.kind == it.info().name);
+    let is_of_type = |record: &Record| {
+        gap.of_type.kinds.iter().any(|it| record.kind == it.info().name && it.info().is_tagged())
+    };
     let is_there = |site: &Site| {
         (&site.profile, &site.project) == (&gap.site.profile, &gap.site.project)
             && (site.region == gap.site.region
@@ -110,7 +115,8 @@ fn notice_of<'a>(gaps: impl Iterator<Item = &'a Gap>) -> Option<String> {
 pub struct Accounting<'a> {
     ledger: &'a Ledger,
     by_id: BTreeMap<(&'a str, &'a str), &'a Record>,
-    /// What the latest plan deletes. Its run looks at each again, and listings may lag behind that.
+    /// What the latest plan deletes. Its run looks at each again, and listings may lag behind
+    /// that.
     just_deleted: BTreeSet<&'a Token>,
 }
 
@@ -137,11 +143,15 @@ impl<'a> Accounting<'a> {
     /// For an object that carries tags.
     pub fn standing(&self, inventory: &Inventory, object: &Object) -> Standing {
         let (record, phase) = (self.record_of(object), &object.seen.phase);
-        let has_its_id = record.is_some_and(|it| it.kind == object.kind.name && it.id() == Some(object.id()));
-        if has_its_id && record.is_some_and(|it| !it.is_gone() || self.just_deleted.contains(&it.token)) {
+        let has_its_id =
+            record.is_some_and(|it| it.kind == object.kind.name && it.id() == Some(object.id()));
+        if has_its_id
+            && record.is_some_and(|it| !it.is_gone() || self.just_deleted.contains(&it.token))
+        {
             return Standing::Recorded;
         }
-        let will_lapse = matches!(phase, Phase::Deleting(_)) || has_its_id && matches!(phase, Phase::Broken(_));
+        let will_lapse =
+            matches!(phase, Phase::Deleting(_)) || has_its_id && matches!(phase, Phase::Broken(_));
         if owner_of(object) != self.ledger.deploy.owner || will_lapse {
             return Standing::Unrelated;
         }
@@ -156,19 +166,24 @@ impl<'a> Accounting<'a> {
             };
         }
         let Some(record) = record else { return Standing::Unrecorded };
-        let may_be_its_own = has_its_id || match object.kind.ownership {
-            Ownership::Named => !record.was_seen() && record.name == object.name,
-            _ => !record.was_seen() || record.may_have_twins() || *phase == Phase::Remains,
-        };
+        let may_be_its_own = has_its_id
+            || match object.kind.ownership {
+                Ownership::Named => !record.was_seen() && record.name == object.name,
+                _ => !record.was_seen() || record.may_have_twins() || *phase == Phase::Remains,
+            };
         match &record.state {
             State::Released => stays("it was let go".into()),
             _ if !may_be_its_own || record.kind != object.kind.name => {
                 stays(format!("it is a copy, with the tags of {}", record.address))
             }
-            State::Gone(_) if object.seen.tag(tags::RETAIN).is_some() => stays("it was kept".into()),
+            State::Gone(_) if object.seen.tag(tags::RETAIN).is_some() => {
+                stays("it was kept".into())
+            }
             State::Gone(_) => Standing::Stray,
             // The report lists what is kept by its record, which has no id to show.
-            _ if record.retained && !record.was_seen() => stays(format!("it is {}", record.address)),
+            _ if record.retained && !record.was_seen() => {
+                stays(format!("it is {}", record.address))
+            }
             _ => Standing::Recorded,
         }
     }

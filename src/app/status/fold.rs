@@ -162,7 +162,8 @@ impl Status {
             .collect();
         let is_present = |token: &Token| self.ledger.record(token).is_some_and(|it| !it.is_gone());
         self.rows.retain(|_, row| {
-            let is_stale = row.step.action == Action::Leave && !row.step.token.as_ref().is_some_and(is_present);
+            let is_stale = row.step.action == Action::Leave
+                && !row.step.token.as_ref().is_some_and(is_present);
             !is_whole
                 && !is_stale
                 && row.state != RowState::Deleted

@@ -82,7 +82,9 @@ impl Gate {
         let is_lifted = record.protect || self.consent.unprotected.contains(&record.resource);
         if object.tag(tags::PROTECT).is_some() && !is_lifted {
             let id = &object.id;
-            return Err(Fault::Failed(format!("{id} stays: it has been protected since the plan was made; plan again")));
+            return Err(Fault::Failed(format!(
+                "{id} stays: it has been protected since the plan was made; plan again"
+            )));
         }
         Ok(())
     }

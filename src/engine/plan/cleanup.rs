@@ -84,9 +84,16 @@ pub async fn cleanup(
         ledger.is_retained(record)
             && needed.filter(|it| it.resource == record.resource).any(|it| !it.retained)
     };
-    keep.extend(ledger.present().filter(|_| scope.only.is_empty()).filter(holds_resource).map(|record| &record.resource));
+    keep.extend(
+        ledger
+            .present()
+            .filter(|_| scope.only.is_empty())
+            .filter(holds_resource)
+            .map(|record| &record.resource),
+    );
     let (needs, spared) = (direct_needs(session, ledger)?, Vec::new());
-    let mut cleanup = Cleanup { session, ledger, scope, only, picked, covers_regions, needs, plan, spared };
+    let mut cleanup =
+        Cleanup { session, ledger, scope, only, picked, covers_regions, needs, plan, spared };
 
     let kept = cleanup.needed_by(keep.clone());
     let mut going = cleanup.choose(&kept)?;
@@ -151,7 +158,8 @@ impl<'a> Cleanup<'a> {
     fn is_chosen(&self, record: &Record) -> bool {
         let CleanupScope { regions, of_types, only, .. } = self.scope;
         let mut tokens = record.parent.iter().chain([&record.token]);
-        let is_named = self.only.contains(&record.resource) || tokens.any(|it| self.picked.contains(it));
+        let is_named =
+            self.only.contains(&record.resource) || tokens.any(|it| self.picked.contains(it));
         let is_local = self.covers_regions && !record.site.is_in_a_cloud();
         (regions.is_empty() || regions.contains(&record.site.region) || is_local)
             && of_types.as_ref().is_none_or(|resources| resources.contains(&record.resource))

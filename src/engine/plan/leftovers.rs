@@ -110,7 +110,8 @@ impl<'a> Groom<'a> {
             let parent = record.parent.as_ref().and_then(|token| self.ledger.record(token));
             let is_in_protected = parent.is_some_and(|parent| self.is_protected(parent));
             let parent = parent.and_then(|parent| self.forecast_of(&parent.address));
-            let is_tagged = seen.is_tagged_protected || parent.is_some_and(Forecast::is_tagged_protected);
+            let is_tagged =
+                seen.is_tagged_protected || parent.is_some_and(Forecast::is_tagged_protected);
             if is_given_up && (self.is_protected(record) || is_in_protected || is_tagged) {
                 self.refuse_protected(&record.resource, "delete it", plan);
             }
@@ -159,7 +160,9 @@ impl<'a> Groom<'a> {
                 );
                 plan.refuse(RefusalCause::NeedsReplaceConsent, message);
             }
-            Cause::Dropped | Cause::Replaced | Cause::Reverted if self.ledger.is_retained(record) => {
+            Cause::Dropped | Cause::Replaced | Cause::Reverted
+                if self.ledger.is_retained(record) =>
+            {
                 leftover.stays = stay("kept by a cleanup", "");
             }
             Cause::Dropped if !self.scope.prune && !is_mere_change => {

@@ -47,7 +47,8 @@ fn find_moves<'a>(
             dropped.extend(asked_key(record)?.zip(Some(&record.token)));
         }
     }
-    let may_move = |part: &&Part| ownership == Ownership::Named || ledger.current(&part.address).is_none();
+    let may_move =
+        |part: &&Part| ownership == Ownership::Named || ledger.current(&part.address).is_none();
     for part in parts.iter().filter(may_move) {
         if dropped.is_empty() {
             break;
@@ -63,7 +64,11 @@ fn find_moves<'a>(
 }
 
 /// None if no move concerns the record.
-fn readdressed(record: &Record, moves: &BTreeMap<Address, &Part>, ledger: &Ledger) -> Option<Record> {
+fn readdressed(
+    record: &Record,
+    moves: &BTreeMap<Address, &Part>,
+    ledger: &Ledger,
+) -> Option<Record> {
     let mut addresses = record.after.iter().chain([&record.address]);
     addresses.find(|address| moves.contains_key(*address))?;
     let new = |address: &Address| moves.get(address).map_or(address, |part| &part.address).clone();
@@ -73,7 +78,8 @@ fn readdressed(record: &Record, moves: &BTreeMap<Address, &Part>, ledger: &Ledge
     let leader = leaders.find_map(|address| moves.get(address));
     // Where the part has another object now, this is one that it can take back.
     let address = new(&record.address);
-    let is_spare = address != record.address && record.is_current() && ledger.current(&address).is_some();
+    let is_spare =
+        address != record.address && record.is_current() && ledger.current(&address).is_some();
     let record = &if is_spare { record.with_standing(Standing::Replaced) } else { record.clone() };
     Some(Record {
         address,

@@ -24,7 +24,9 @@ const FLAGS: [(&str, bool); 8] = [
 ];
 
 pub async fn recover(trial: &mut Trial<'_>) -> Result<(), Violation> {
-    strangers::withdraw(&mut trial.sim.cloud(), |it| it.kind == "machine" && trial.oracle.is_strangers(it));
+    strangers::withdraw(&mut trial.sim.cloud(), |it| {
+        it.kind == "machine" && trial.oracle.is_strangers(it)
+    });
     for deploy in [TENANT, ADOPTED, TRIAL] {
         let mut queue = VecDeque::from(commands_in(&trial.status(deploy).await?.text, deploy));
         let mut tried = BTreeMap::<String, u32>::new();
@@ -116,5 +118,6 @@ fn remove_unknown_blockers(text: &str, deploy: &str, trial: &Trial) -> bool {
     let is_blocker = |object: &Object| {
         object.tags.is_empty() && text.contains(&format!("blocked by {}; remove that", object.id))
     };
-    !trial.oracle.memory.is_true_of(deploy) && strangers::withdraw(&mut trial.sim.cloud(), is_blocker)
+    !trial.oracle.memory.is_true_of(deploy)
+        && strangers::withdraw(&mut trial.sim.cloud(), is_blocker)
 }

@@ -128,7 +128,8 @@ pub fn withdraw(cloud: &mut SimCloud, is_in_the_way: impl Fn(&Object) -> bool) -
     let mut has_removed = false;
     for object in cloud.existing().filter(|it| is_in_the_way(it)).cloned().collect::<Vec<_>>() {
         let caller = Caller { place: object.place.clone(), pid: None };
-        has_removed |= cloud.as_caller(caller, |cloud| cloud.delete(object.kind, &object.id)).is_ok();
+        has_removed |=
+            cloud.as_caller(caller, |cloud| cloud.delete(object.kind, &object.id)).is_ok();
     }
     has_removed
 }

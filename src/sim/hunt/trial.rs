@@ -43,9 +43,19 @@ pub(super) struct Trial<'a> {
 
 pub fn play(seed: u64, steps: &[Step], is_verbose: bool) -> Played {
     let test = async |sim: &Simulation| {
-        let (oracle, baskets, backup, export, imports, has_had_password, transcript) = Default::default();
-        let mut trial =
-            Trial { sim, oracle, baskets, backup, export, imports, has_had_password, is_verbose, transcript };
+        let (oracle, baskets, backup, export, imports, has_had_password, transcript) =
+            Default::default();
+        let mut trial = Trial {
+            sim,
+            oracle,
+            baskets,
+            backup,
+            export,
+            imports,
+            has_had_password,
+            is_verbose,
+            transcript,
+        };
         let verdict = trial.play(steps).await;
         Played { verdict, transcript: trial.transcript }
     };
@@ -97,7 +107,8 @@ impl Trial<'_> {
         let (sim, line) = (self.sim, Line::new(text));
         let basket = self.baskets.get(line.deploy()).cloned().unwrap_or_default();
         let dies_at = self.brew(trouble);
-        let runs_before = if dies_at.is_some() { Some(self.runs_of(line.deploy()).await) } else { None };
+        let runs_before =
+            if dies_at.is_some() { Some(self.runs_of(line.deploy()).await) } else { None };
         let (approved, oracle) = (Mutex::new(None), &self.oracle);
         let (transcript, is_verbose) = (Mutex::new(String::new()), self.is_verbose);
         let work = async |backend: &mudeck_app::Backend| {
@@ -141,7 +152,8 @@ impl Trial<'_> {
         }
         self.judge_history()?;
         self.has_had_password |= basket.uses_password();
-        let stored = self.has_had_password.then(|| self.sim.world.store.plain_text()).unwrap_or_default();
+        let stored =
+            self.has_had_password.then(|| self.sim.world.store.plain_text()).unwrap_or_default();
         self.oracle.after_command(&line, &status, has_ended_well, &(stored + &all_said))?;
         Ok(said)
     }
@@ -186,9 +198,7 @@ impl Trial<'_> {
                 self.oracle.memory = Memory::default().out_of_date();
             }
             HomeChange::HandOver | HomeChange::ImportAgain => {
-                if change == HomeChange::HandOver
-                    && self.runs_of(TRIAL).await > 0
-                {
+                if change == HomeChange::HandOver && self.runs_of(TRIAL).await > 0 {
                     self.export = Some((store.export(&id), self.oracle.memory.only_of(TRIAL)));
                 }
                 let Some((file, memory)) = &self.export else { return };

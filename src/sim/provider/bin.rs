@@ -108,7 +108,9 @@ impl Kind for Bin {
         let request = move |cloud: &mut SimCloud| {
             cloud.delete("bin", &id)?;
             let service = crate::cloud::Caller { pid: None, ..cloud.caller().clone() };
-            cloud.as_caller(service, |cloud| cloud.delete("policy", &format!("{id}:policy"))).or(Ok(()))
+            cloud
+                .as_caller(service, |cloud| cloud.delete("policy", &format!("{id}:policy")))
+                .or(Ok(()))
         };
         match client.call("bin:Delete", Class::Delete, Mode::Delete, request).await {
             Err(Fault::NotYetVisible { .. }) => Ok(()),

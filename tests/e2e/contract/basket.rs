@@ -38,7 +38,8 @@ pub struct Basket {
 impl Basket {
     /// Copies the basket with the files that it names, and deploys it.
     pub fn deploy(world: &World, plural: &str) -> Self {
-        let copy = r#"mkdir tests && cp -r "$PROJECT/tests/contract" tests && cp -r "$PROJECT/baskets" ."#;
+        let copy =
+            r#"mkdir tests && cp -r "$PROJECT/tests/contract" tests && cp -r "$PROJECT/baskets" ."#;
         world.run_shell(copy).exits(0);
         let original = format!("tests/contract/{plural}.yaml");
         let content = serde_yaml::from_str(&read(&original)).unwrap();

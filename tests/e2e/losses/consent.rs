@@ -40,7 +40,9 @@ fn loss_09_imaging_and_destroying_a_server_is_a_deletion() {
 fn loss_10_a_server_whose_launch_was_never_answered_gets_its_snapshot() {
     let world = World::new();
     world.freeze_after("ec2:RunInstances");
-    world.deploy(SERVER, "--detach").exits(0);
+    // A new profile would have the first launch refused.
+    let server = "servers: [{name: web, size: t3.micro, generate_iam_role: false}]";
+    world.deploy(server, "--detach").exits(0);
     world.kill_at_freeze();
     world.ok("cleanup TRIAL --yes").says("final snapshot");
     assert_eq!(["Instances", "Snapshots"].map(|listing| world.added(listing).len()), [0, 1]);
@@ -98,7 +100,9 @@ RESOURCE
 #[test]
 fn loss_17_an_upload_takes_nothing_from_a_protected_bucket_or_from_the_application() {
     let basket = |keys: &str, upload: &str| {
-        format!("buckets: [{{name: site{keys}, upload: [{{source: site, destination: /{upload}}}]}}]")
+        format!(
+            "buckets: [{{name: site{keys}, upload: [{{source: site, destination: /{upload}}}]}}]"
+        )
     };
     let (world, protected) = (World::new(), basket(", protect: true", ""));
     world.write("site/a", "ours");
@@ -154,7 +158,7 @@ fn loss_25_an_export_has_one_writer() {
     }
     world.groom_to(&basket(2), "").exits(0);
     world.move_to("second");
-    refused(&world, 2, || world.run("groom TRIAL --yes")).says("another home folder");
+    refused(&world, 1, || world.run("groom TRIAL --yes")).says("another home folder");
     world.ok("groom TRIAL --yes --ignoremaster");
     let queue = json!({"QueueUrl": world.id("msg_queue/jobs"), "AttributeNames": ["All"]});
     assert_eq!(world.cloud.ask("sqs:GetQueueAttributes", queue)["Attributes"]["DelaySeconds"], "1");

@@ -11,7 +11,8 @@ fn server(name: &str, records: &str) -> String {
 /// The values of the one record that the account has.
 pub(super) fn answers(world: &World) -> Vec<String> {
     let zone = world.cloud.ask("route53:ListHostedZones", json!({}))["HostedZones"][0].clone();
-    let all = world.cloud.ask("route53:ListResourceRecordSets", json!({"HostedZoneId": zone["Id"]}));
+    let all =
+        world.cloud.ask("route53:ListResourceRecordSets", json!({"HostedZoneId": zone["Id"]}));
     let www = items(&all["ResourceRecordSets"]).iter().filter(|it| it["Name"] == "www.a.test.");
     www.flat_map(|it| items(&it["ResourceRecords"])).map(|it| text(&it["Value"]).into()).collect()
 }
@@ -37,9 +38,10 @@ fn loss_05_a_peerings_route_outlasts_the_rename_of_its_network() {
     let basket = |name| {
         format!(
             "vpcs:
-- {{name: hub, ip_block: 10.1.0.0/16, subnets: [{{name: a, ip_block: 10.1.1.0/24}}]}}
-- {{name: {name}, ip_block: 10.2.0.0/16, subnets: [{{name: a, ip_block: 10.2.1.0/24}}], peers: \
-             [{{vpc: hub}}]}}"
+- {{name: hub, ip_block: 10.1.0.0/16, subnets: [{{name: a, ip_block: 10.1.1.0/24, route_table: \
+             private}}]}}
+- {{name: {name}, ip_block: 10.2.0.0/16, subnets: [{{name: a, ip_block: 10.2.1.0/24, route_table: \
+             private}}], peers: [{{vpc: hub}}]}}"
         )
     };
     let world = World::with(&basket("blue"));
@@ -61,7 +63,7 @@ fn loss_12_another_account_is_a_replacement() {
     let (mut world, moved) = (with_orders(""), table("id", ", credentials: far"));
     let profile = format!("aws_access_key_id = {FAR}\naws_secret_access_key = test");
     world.write(".aws/config", format!("[profile far]\nregion = us-east-1\n{profile}\n"));
-    refused(&world, 2, || world.groom_to(&moved, "")).says("--allow-replace").says("1 item");
+    refused(&world, 2, || world.groom_to(&moved, "")).says("--allow-replace").says("1 row");
     assert!(has_row(&world, ORDERS));
 
     world.groom_to(&moved, "--allow-replace").exits(0);
@@ -78,7 +80,7 @@ fn loss_19_a_queue_that_is_named_by_its_bare_name_is_not_pruned() {
     let user = "{name: jobs, failqueue: {name: dead}}";
     let world = World::with(&format!("msg_queues: [{user}, {{name: dead, scrub_mu_isms: true}}]"));
     let dropped = format!("msg_queues: [{user}]");
-    refused(&world, 1, || world.groom_to(&dropped, "--prune")).says("still uses msg_queue/dead");
+    refused(&world, 2, || world.groom_to(&dropped, "--prune")).says("still uses msg_queue/dead");
 }
 
 #[test]

@@ -62,9 +62,9 @@ loadbalancers:
 
 #[test]
 fn loss_18_a_replaced_bucket_that_holds_objects_can_be_taken_back_or_emptied() {
-    let renamed = "buckets: [{name: trial-files-2, scrub_mu_isms: true}]";
-    let world = World::with("buckets: [{name: trial-files-2}]");
-    let old = world.id("bucket/trial-files-2");
+    let renamed = "buckets: [{name: files, scrub_mu_isms: true}]";
+    let world = World::with("buckets: [{name: files}]");
+    let old = world.id("bucket/files");
     put_object(&world, &old, "report");
     world.groom_to(renamed, "--allow-replace").exits(1).says("will stay").says("--empty-buckets");
     assert_eq!(world.added("Buckets").len(), 2);
@@ -74,6 +74,6 @@ fn loss_18_a_replaced_bucket_that_holds_objects_can_be_taken_back_or_emptied() {
     assert_eq!(world.added("Objects"), [format!("{old}/report")]);
 
     world.groom_to(renamed, "--allow-replace --empty-buckets").exits(0);
-    assert_eq!(world.added("Buckets"), ["trial-files-2"]);
+    assert_eq!(world.added("Buckets"), ["trial-devfiles"]);
     world.assert_settled();
 }

@@ -52,8 +52,9 @@ fn loss_07_a_network_that_an_adoption_let_go_stays() {
     let make = |block| {
         let tags = json!([{"Key": "Name", "Value": "lan"}, {"Key": "team", "Value": "web"}]);
         let tags = json!([{"ResourceType": "vpc", "Tags": tags}]);
-        let made =
-            world.cloud.ask("ec2:CreateVpc", json!({"CidrBlock": block, "TagSpecifications": tags}));
+        let made = world
+            .cloud
+            .ask("ec2:CreateVpc", json!({"CidrBlock": block, "TagSpecifications": tags}));
         text(&made["Vpc"]["VpcId"]).to_owned()
     };
     let first = make("10.1.0.0/16");
@@ -94,8 +95,7 @@ fn loss_23_a_table_that_its_stack_retains_stays() {
         "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
         "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
     });
-    let table =
-        json!({"Type": "AWS::DynamoDB::Table", "DeletionPolicy": "Retain", "Properties": properties});
+    let table = json!({"Type": "AWS::DynamoDB::Table", "DeletionPolicy": "Retain", "Properties": properties});
     world.write("core.json", json!({"Resources": {"Kept": table}}).to_string());
     world.deploy("collections: [{name: core, template_file: core.json}]", "").exits(0);
     put_row(&world, "kept");

@@ -192,6 +192,7 @@ pub(super) fn permission_for(action: &str) -> String {
     let renamed = [
         ("s3:ListObjectsV2", "s3:ListBucket"),
         ("s3:ListObjectVersions", "s3:ListBucketVersions"),
+        ("s3:ListBuckets", "s3:ListAllMyBuckets"),
         ("s3:HeadObject", "s3:GetObject"),
         ("s3:DeleteObjects", "s3:DeleteObject"),
         ("DeleteBucketCors", "PutBucketCORS"),

@@ -45,7 +45,9 @@ impl Recording {
         let mut inventory = world.cloud.inventory();
         let missing = recording.inventory.iter().find(|item| !inventory.contains(item));
         assert_eq!(missing, None, "the emulator no longer makes what was recorded");
-        inventory.retain(|item| !recording.inventory.contains(item));
+        // A recording may not list the entries in its objects, whose lines name those objects.
+        let names = recording.inventory.iter().filter_map(|item| Some(item.split_once(' ')?.1));
+        inventory.retain(|item| !names.clone().any(|name| item.contains(name)));
         recording.bystanders = inventory;
 
         // Git does not keep the modes that make a home folder private.

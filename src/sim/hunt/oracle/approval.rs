@@ -38,9 +38,13 @@ pub fn place_of(resource: &Resource) -> Place {
 pub fn resource_in<'a>(basket: &'a Basket, object: &Object) -> Option<&'a Resource> {
     let (part, is_bare) = (super::tag(object, "MU-PART"), !object.id.starts_with("TRIAL-"));
     let is_it = |resource: &&Resource| {
-        let keeps_name = is_bare == resource.has("scrub_mu_isms") && (!is_bare || object.kind == "role");
+        let keeps_name =
+            is_bare == resource.has("scrub_mu_isms") && (!is_bare || object.kind == "role");
         let keeps_kind = resource.has("classic") == (object.kind == "classic");
-        let is_moved = object.id == object.name && keeps_name && keeps_kind && object.place == place_of(resource);
+        let is_moved = object.id == object.name
+            && keeps_name
+            && keeps_kind
+            && object.place == place_of(resource);
         resource.address() == part || is_moved && resource.address().eq_ignore_ascii_case(part)
     };
     basket.0.iter().find(is_it)
@@ -81,7 +85,9 @@ impl Approval {
         // Its tag may still have the address from before a change of case.
         let may_have_moved = flag != "--keep";
         let is_it = |word: &String| {
-            *word == resource || *word == object.id || may_have_moved && word.eq_ignore_ascii_case(&resource)
+            *word == resource
+                || *word == object.id
+                || may_have_moved && word.eq_ignore_ascii_case(&resource)
         };
         self.line.values(flag).iter().any(is_it)
     }

@@ -91,7 +91,13 @@ impl Oracle {
             _ if approval.is_cleanup() => true,
             Some(resource) if resource.has("then_destroy") => true,
             // For all that this home folder knows, it is a successor that failed.
-            Some(_) if !self.memory.has_seen_serve(object.serial) && self.memory.is_out_of_date && object.data == 0 => true,
+            Some(_)
+                if !self.memory.has_seen_serve(object.serial)
+                    && self.memory.is_out_of_date
+                    && object.data == 0 =>
+            {
+                true
+            }
             // Going back drops the newer of two, as long as nothing is lost with it.
             Some(_) if !line.has("--allow-replace") => {
                 let has_elder = self.siblings(object).any(|it| it.object.serial < object.serial);
@@ -251,6 +257,11 @@ impl Oracle {
         let stays = !parent_goes || holds_others && !line.has("--empty-buckets");
         let is_renewed =
             approval.deletions_of(&entry.id).any(|it| warns(it, "note", "deleted first"));
-        require(entry.kind != "policy" || !stays || is_renewed && !parent_goes, 6, entry, "was deleted from a bin that stays")
+        require(
+            entry.kind != "policy" || !stays || is_renewed && !parent_goes,
+            6,
+            entry,
+            "was deleted from a bin that stays",
+        )
     }
 }

@@ -81,7 +81,8 @@ impl Memory {
 
     pub(super) fn note_made(&mut self, object: &Object) {
         self.made.insert(object.serial);
-        let [deploy, owner] = ["MU-ID", "MU-MASTER-ID"].map(|key| super::tag(object, key).to_owned());
+        let [deploy, owner] =
+            ["MU-ID", "MU-MASTER-ID"].map(|key| super::tag(object, key).to_owned());
         self.owners.insert(deploy, owner);
         self.places.insert((super::tag(object, "MU-ID").to_owned(), object.place.clone()));
     }
