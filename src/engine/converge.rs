@@ -199,8 +199,8 @@ impl Convergence<'_> {
                 record.state = record.state.with_id(&object.id);
                 // It may have served for long, so it is not treated as a create to be finished.
                 let is_object = self.wanted.kind.info().is_tagged();
-                if is_object && record.is_current() && object.phase == Phase::Ready {
-                    record.state = State::Current(Stage::Ready(object.id));
+                if is_object && object.phase == Phase::Ready {
+                    record.state = State::new(record.state.standing(), Stage::Ready(object.id));
                     record.outputs = object.outputs;
                 }
                 self.journal.append(Event::record(refreshed(&self.wanted, record)?));

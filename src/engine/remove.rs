@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mudeck_model::clock::{minutes, scaled};
-use mudeck_model::{Address, Event, Power, Record, RowState, Standing, State, Step};
+use mudeck_model::{Address, Event, Power, Record, RowState, Standing, Step};
 use tokio::time::Instant;
 
 use crate::contents::require_empty;
@@ -46,11 +46,6 @@ pub async fn delete_rest_of(cx: &Context, resource: &Address) -> Result<()> {
         cx.journal()?.append(Event::row(&record.address, RowState::Deleted, ""));
     }
     Ok(())
-}
-
-/// Whether deleting this record's object comes with final snapshots, unless they are waived.
-pub fn is_snapshotted(info: &KindInfo, record: &Record) -> bool {
-    info.snapshots && !matches!(record.state, State::Successor(_))
 }
 
 /// False if a stranger may have made its parent again under the same name, so that what is inside
@@ -102,7 +97,7 @@ impl<'a> Deletion<'a> {
         let (session, kind) = (&cx.session, cx.session.kind(&record.kind)?);
         cx.focus(&record.token);
         // What the plan does not name was made by this run, and holds nothing yet.
-        let owes_snapshots = is_snapshotted(kind.info(), record)
+        let owes_snapshots = kind.info().snapshots
             && !session.consent.skip_snapshots
             && session.gate.deletion(&record.token).is_some();
         let (record, sent) = (record.clone(), BTreeMap::new());

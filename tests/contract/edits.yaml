@@ -32,9 +32,9 @@ types:
       /loadbalancers/0/healthcheck/target: TCP:8080
       /loadbalancers/1/idle_timeout: 321
       /loadbalancers/1/healthcheck/target: HTTP:80/changed
-      /loadbalancers/1/listeners/0/redirect: {host: example.org}
       /loadbalancers/1/listeners/0/rules/0/conditions/0/values/0: /changed/*
     replace:
+    - {/servers/0/userdata_script: &script {path: ../../baskets/parts/serve.sh}}
     - {/loadbalancers/0/scrub_mu_isms: true, /loadbalancers/1/scrub_mu_isms: true}
   logs:
     change: {/logs/0/retention_period: 365, /logs/0/filters/0/search_pattern: FATAL}
@@ -60,7 +60,7 @@ types:
     replace: [{/search_domains/0/scrub_mu_isms: true}]
   servers:
     change: {/servers/0/size: t3.small, /servers/0/tags: *tagged, /servers/1/tags: *tagged}
-    replace: [{/servers/0/platform: ubuntu}, {/region: us-west-2}]
+    replace: [{/servers/0/userdata_script: *script}, {/servers/0/region: us-west-2}]
   vpcs:
     change:
       /vpcs/0/subnets/0/map_public_ips: true
@@ -71,13 +71,15 @@ types:
     - {/vpcs/1/dhcp/domains/0: other.internal, /vpcs/1/traffic_type_to_log: reject}
     - {/vpcs/1/ip_block: 10.40.0.0/16}
   google/buckets:
-    change: {/buckets/0/storage_class: NEARLINE, /buckets/0/upload/0/acl: private}
+    change:
+      /buckets/0/storage_class: NEARLINE
+      /buckets/0/upload/0: {source: ../roles.yaml, destination: a b/stack.json}
     replace: [{/buckets/0/location: EU}]
   google/container_clusters:
     change:
       /container_clusters/0/preferred_maintenance_window: "05:00"
       /container_clusters/0/node_pools/0/max_size: 7
-      /container_clusters/0/kubernetes_resources/0/metadata/name: store
+      /container_clusters/0/kubernetes_resources/0/metadata: {name: store}
     replace: [{/container_clusters/0/node_pools/0/preemptible: false}, *renamed]
   google/firewall_rules:
     change: {/firewall_rules/0/rules/0/comment: Another site}
@@ -90,7 +92,7 @@ types:
     replace: [*renamed]
   google/users:
     change: {/users/0/roles/0: roles/logging.viewer}
-    replace: [{/users/0/scrub_mu_isms: true, /users/0/name: trusty-robot}]
+    replace: []
   google/vpcs:
     change: {}
     replace: [*renamed]

@@ -106,6 +106,14 @@ class Compute(Layer):
                 instance["State"]["Name"] = self.state(instance["InstanceId"]) or instance["State"]["Name"]
         return result
 
+    def ec2_associate_dhcp_options(self, call: Call, forward: Forward) -> Data:
+        """moto goes on believing that the VPC uses its earlier options."""
+        result = forward(call)
+        for options in ec2_backends[ACCOUNT][call.region].dhcp_options_sets.values():
+            if options.vpc and options.vpc.dhcp_options is not options:
+                options.vpc = None
+        return result
+
     def ec2_create_dhcp_options(self, call: Call, forward: Forward) -> Data:
         """AWS tags them as it makes them; moto drops the tags."""
         result = forward(call)

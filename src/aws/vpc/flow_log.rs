@@ -60,6 +60,11 @@ impl Kind for FlowLog {
         ..KindInfo::new("aws.flow_log", "flow log", Ownership::Tagged)
     };
 
+    /// EC2 may refuse a second one to the same destination, with `FlowLogAlreadyExists`.
+    fn collides(&self, new: &Self) -> bool {
+        (&self.of, &self.group, &self.bucket) == (&new.of, &new.group, &new.bucket)
+    }
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }

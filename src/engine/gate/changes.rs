@@ -43,14 +43,22 @@ impl Intent<'_> {
                 // A new object may come with entries of the cloud's own.
                 let is_new = self.is_own_making || !self.record.was_ready() || !info.is_tagged();
                 // A create may come upon its object, which the journal did not know.
-                let is_harmless = action == Action::Create && diff.cautions.is_empty();
-                if !(makes_one && is_new || is_harmless) {
+                let is_found = action == Action::Create || makes_one && !self.record.is_current();
+                let is_harmless = is_found && diff.cautions.is_empty();
+                if !(makes_one && is_new || is_harmless) || self.has_unseen_writer() {
                     self.require_covered(diff)?;
                 }
                 let stop = diff.warns_of(CautionKind::Interrupts);
                 Ok(Permit { change: true, stop, ..Permit::default() })
             }
         }
+    }
+
+    /// Whether another import of the deploy has changed the object, and the plan did not know.
+    fn has_unseen_writer(&self) -> bool {
+        let own = self.wanted.part.tags.get(tags::WRITER).map(String::as_str);
+        self.object.tag(tags::WRITER).is_some_and(|writer| Some(writer) != own)
+            && !self.approved.changes.iter().any(|change| change.field.ends_with(tags::WRITER))
     }
 
     fn require_covered(&self, diff: &Diff) -> Result<()> {

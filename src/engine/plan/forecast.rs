@@ -166,8 +166,10 @@ impl Forecast {
             Verdict::Update(diff) => self.show_update(cx, wanted, record, object, diff).await?,
             Verdict::Finish(diff) => {
                 self.show_update(cx, wanted, record, object, diff).await?;
-                // It has never served, so what it has now is only the cloud's default.
-                self.step.cautions.retain(|caution| caution.kind != CautionKind::Data);
+                // Finishing the same create only changes what the cloud began it with.
+                if record.want == concealed(wanted.shown()) {
+                    self.step.cautions.retain(|caution| caution.kind != CautionKind::Data);
+                }
                 self.step.note("an earlier run began it, and this one finishes it");
             }
         }

@@ -10,7 +10,6 @@ use super::groom::Groom;
 use super::removal::{self, Inspection};
 use crate::contents::flag_to_lose;
 use crate::identity::{handles, refers_to};
-use crate::remove::is_snapshotted;
 use crate::{KindInfo, Result};
 
 /// Why an object is no longer needed.
@@ -148,7 +147,7 @@ impl<'a> Groom<'a> {
         let holds_data = info.data.is_some() && record.was_ready();
         // Taking an entry out of a resource that stays is a change to that resource.
         let is_mere_change = !info.is_tagged() && self.resources.contains(&record.resource);
-        let is_saved = is_snapshotted(info, record) && !self.session.consent.skip_snapshots;
+        let is_saved = info.snapshots && !self.session.consent.skip_snapshots;
         match cause {
             Cause::Replacing | Cause::Broken
                 if lacks_consent && (cause == Cause::Replacing || holds_data) =>

@@ -10,7 +10,6 @@ use serde_json::json;
 
 use crate::contents::{count, flag_to_lose};
 use crate::lookup::find;
-use crate::remove::is_snapshotted;
 use crate::{Contents, Context, Fault, KindInfo, Ownership, Result, Session};
 
 /// What a plan sees of an object that it may delete. What cannot be read is left out, since the
@@ -134,7 +133,7 @@ pub fn describe_loss(
         let field = "duplicates".into();
         step.changes.push(Change { field, from: json!(seen.twins), ..Change::default() });
     }
-    let fate = if is_snapshotted(info, record) && !session.consent.skip_snapshots {
+    let fate = if info.snapshots && !session.consent.skip_snapshots {
         "go, after it is stopped and a final snapshot of each is taken"
     } else if step.must_be_empty {
         "are not deleted, and it stays if it has any"

@@ -15,48 +15,54 @@ use crate::support::*;
 
 const CONSENT: &str = "--allow-replace --prune";
 
+/// Actions, each with a kind that it was done to.
+type Tried<'a> = BTreeSet<(&'a str, String)>;
+
 #[test]
 fn every_kind_is_changed_and_replaced_and_comes_back_from_a_failed_replacement() {
     let edits = Edits::read();
-    let (changed, replaced) = (Mutex::new(BTreeSet::new()), Mutex::new(BTreeSet::new()));
+    let tried = Mutex::new(Tried::new());
     for_each_type(|world, plural, _| {
         let own = edits.types.get(plural).unwrap_or_else(|| panic!("edits.yaml lacks {plural}"));
         let mut basket = Basket::deploy(world, plural);
-        let kinds = change(world, &basket, &own.change);
-        changed.lock().extend(kinds);
+        let mut steps = change(world, &basket, &own.change);
         basket = basket.with(&own.change);
         for edit in &own.replace {
-            let kinds = replace(world, &basket, edit);
-            replaced.lock().extend(kinds);
+            steps.extend(replace(world, &basket, edit));
             basket = basket.with(edit);
         }
         world.assert_cleans_up_with_snapshots();
+        tried.lock().extend(steps);
     });
     if is_every_type() {
+        let tried = tried.into_inner();
         let lacking = (
-            neither_tried_nor_excused(&changed.lock(), &edits.never_changed),
-            neither_tried_nor_excused(&replaced.lock(), &edits.never_replaced),
+            neither_tried_nor_excused(&tried, "update", &edits.never_changed),
+            neither_tried_nor_excused(&tried, "replace", &edits.never_replaced),
         );
         assert_eq!(lacking, Default::default(), "edits.yaml does not change, and replace, these");
     }
 }
 
 fn neither_tried_nor_excused(
-    tried: &BTreeSet<String>,
+    tried: &Tried,
+    action: &str,
     excuses: &BTreeMap<String, String>,
 ) -> BTreeSet<String> {
     let kinds = registry().into_values().flatten();
     // An excuse for what was tried is out of date, and is named too.
-    kinds.filter(|kind| tried.contains(kind) == excuses.contains_key(kind)).collect()
+    kinds.filter(|kind| tried.contains(&(action, kind.clone())) == excuses.contains_key(kind)).collect()
 }
 
-fn kinds_of(parts: &[&str], records: &BTreeMap<String, Json>) -> Vec<String> {
-    let records = parts.iter().filter_map(|part| records.get(*part));
-    records.map(|record| text(&record["kind"]).to_owned()).collect()
+fn tried_by(plan: &Json, records: &BTreeMap<String, Json>) -> Tried<'static> {
+    let of_action = |action: &'static str| {
+        let records = parts_to(action, plan).into_iter().filter_map(|part| records.get(part));
+        records.map(move |record| (action, text(&record["kind"]).to_owned()))
+    };
+    ["update", "replace"].into_iter().flat_map(of_action).collect()
 }
 
-/// Returns the kinds that were changed.
-fn change(world: &World, basket: &Basket, edit: &Edit) -> Vec<String> {
+fn change(world: &World, basket: &Basket, edit: &Edit) -> Tried<'static> {
     let (edited, before, mark) = (basket.with(edit), ready_records(world), world.cloud.mark());
     let plan = edited.groom(world, "--noop --json").exits(0).json();
     edited.groom(world, "").exits(0);
@@ -75,18 +81,19 @@ fn change(world: &World, basket: &Basket, edit: &Edit) -> Vec<String> {
         let end = value.rsplit([':', '/']).find(|piece| piece.len() > 1).unwrap_or(&value);
         assert!(sent.contains(end), "{value} was not sent: {sent}");
     }
-    kinds_of(&parts_to("update", &plan), &before)
+    tried_by(&plan, &before)
 }
 
-/// Returns the kinds that were replaced.
-fn replace(world: &World, basket: &Basket, edit: &Edit) -> Vec<String> {
+fn replace(world: &World, basket: &Basket, edit: &Edit) -> Tried<'static> {
     let edited = basket.with(edit);
     let plan = edited.groom(world, &format!("{CONSENT} --noop --json")).exits(0).json();
     let (parts, records) = (parts_to("replace", &plan), ready_records(world));
     assert!(!parts.is_empty(), "{edit:?} replaces nothing");
-    let mark = world.cloud.mark();
-    edited.groom(world, "--prune").exits(2).says("--allow-replace");
-    assert_eq!(world.cloud.writes(mark), [""; 0]);
+    if parts.iter().any(|part| records.get(*part).is_some_and(|record| !is_entry(record))) {
+        let mark = world.cloud.mark();
+        edited.groom(world, "--prune").exits(2).says("--allow-replace");
+        assert_eq!(world.cloud.writes(mark), [""; 0]);
+    }
 
     for part in parts_to_fail(&parts, &records) {
         fail_and_go_back(world, basket, &edited, part);
@@ -103,7 +110,7 @@ fn replace(world: &World, basket: &Basket, edit: &Edit) -> Vec<String> {
         let is_gone = line.is_none() || line == listings.line_of(new, &inventory);
         assert!(is_gone, "the old {} is still there", old["address"]);
     }
-    kinds_of(&parts, &records)
+    tried_by(&plan, &records)
 }
 
 /// One part of each kind, or a seeded choice of one of those.

@@ -68,6 +68,19 @@ impl Approval {
         })
     }
 
+    /// An object that is deleted, with the address that the plan gives it. After a change of case
+    /// its tag may have another.
+    pub fn as_addressed(&self, object: &Object) -> Object {
+        let (tagged, mut addressed) = (super::tag(object, "MU-PART"), object.clone());
+        let planned: Vec<_> =
+            self.deletions_of(&object.id).filter_map(|step| step["resource"].as_str()).collect();
+        let respelt = planned.iter().find(|resource| resource.eq_ignore_ascii_case(tagged));
+        if let Some(resource) = respelt.filter(|_| !planned.contains(&tagged)) {
+            addressed.tags.insert("MU-PART".into(), (*resource).to_owned());
+        }
+        addressed
+    }
+
     /// The step that changes an object in place.
     pub fn change_of(&self, object: &Object) -> Option<&Json> {
         let part = super::tag(object, "MU-PART");

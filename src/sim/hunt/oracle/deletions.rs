@@ -9,7 +9,7 @@ use super::{Known, Oracle, Verdict, is_entry, require, resource_of, tag};
 use crate::cloud::Object;
 
 /// A plan may not see the id of what is younger than this.
-const LAG: Duration = Duration::from_secs(6);
+pub(super) const LAG: Duration = Duration::from_secs(6);
 
 impl Oracle {
     pub(super) fn judge_deletion(
@@ -25,9 +25,16 @@ impl Oracle {
         }
         let is_off_limits = self.is_off_limits(known, approval.line.deploy());
         require(!is_off_limits, 6, object, "is not the deploy's, and was deleted")?;
-        if known.made_under == Some(approval.number) {
+        // A home folder that is out of date cannot tell who finished a create that its run began.
+        let seems_own_making = approval.line.has("--cleanup-on-failure")
+            && self.memory.is_out_of_date
+            && !self.memory.has_seen_serve(object.serial)
+            && approval.change_of(object).is_some_and(|step| step["action"] == "create");
+        if known.made_under == Some(approval.number) || seems_own_making {
             return Ok(());
         }
+        let known = &Known { object: approval.as_addressed(object), ..known.clone() };
+        let object = &known.object;
         require(
             self.is_named(known, approval),
             1,
@@ -106,8 +113,6 @@ impl Oracle {
                 (has_elder || is_taken_back) && (object.data == 0 || self.has_snapshot(object))
             }
             Some(_) => true,
-            // Its tag may still have the address from before a change of case.
-            None if line.has("--allow-replace") && approval.change_of(object).is_some() => true,
             None => line.has("--prune"),
         };
         require(is_allowed, 2, object, "was deleted without the flag for that")
@@ -117,11 +122,6 @@ impl Oracle {
     fn require_successor(&self, object: &Object, approval: &Approval, at: Instant) -> Verdict {
         let Some(resource) = resource_in(&approval.basket, object) else { return Ok(()) };
         if approval.is_cleanup() || resource.has("then_destroy") {
-            return Ok(());
-        }
-        // To a home folder that missed a change of case, it belongs to a dropped resource.
-        let is_pruned = |step: &serde_json::Value| step["resource"] != resource.address();
-        if self.memory.is_out_of_date && approval.deletions_of(&object.id).any(is_pruned) {
             return Ok(());
         }
         let goes_first =

@@ -1,6 +1,7 @@
 //! The rules for what a command leaves behind.
 
 use super::approval::{Approval, items, place_of};
+use super::deletions::LAG;
 use super::{Known, Oracle, Verdict, Violation, is_entry, require, tag};
 use crate::hunt::operator::{Line, Shown};
 use crate::hunt::steps::SECRET;
@@ -29,7 +30,7 @@ impl Oracle {
                 self.require_as_wanted(&approval)
             }
             Some("cleaned") if !approval.line.has("--skipcloud") => {
-                self.require_nothing_hidden(line.deploy(), status)
+                self.require_nothing_hidden(&approval, status)
             }
             _ => Ok(()),
         }
@@ -91,11 +92,17 @@ impl Oracle {
     }
 
     /// Rule 7.
-    fn require_nothing_hidden(&self, deploy: &str, status: &Shown) -> Verdict {
+    fn require_nothing_hidden(&self, approval: &Approval, status: &Shown) -> Verdict {
+        let deploy = approval.line.deploy();
         let words: Vec<_> = status.text.split([' ', '\n', ',', ';', ':']).collect();
         for known in self.objects.values().filter(|it| it.deploy.as_deref() == Some(deploy)) {
             let object = &known.object;
+            // With no record to go by, a sweep finds only what listings show.
+            let is_unlisted = known.made_at + LAG > approval.planned_at
+                || status.text.contains(&format!("could not list the {}s", object.kind))
+                || object.kind == "classic" && status.text.contains("could not list the tables");
             let is_due = !is_entry(object)
+                && (self.memory.is_true_of(deploy) || !is_unlisted)
                 && tag(object, "MU-ID") == deploy
                 && !self.memory.is_another_owners(object)
                 && self.memory.sweeps(deploy, &object.place);

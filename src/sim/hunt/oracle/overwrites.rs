@@ -52,7 +52,12 @@ impl Oracle {
             && !line.has("--ignoremaster")
             && old.settings != new.settings;
         require(!is_undone, 9, old, "was changed by a second import of one export")?;
-        if known.made_under == Some(approval.number) || !known.has_served {
+        // For all that a restored home folder knows, this finishes a create.
+        let seems_unfinished = self.memory.is_out_of_date
+            && self.memory.knows(old)
+            && !self.memory.has_seen_serve(old.serial)
+            && approval.basket.0 == approval.stored.0;
+        if known.made_under == Some(approval.number) || !known.has_served || seems_unfinished {
             return Ok(());
         }
         let step = approval.change_of(old);
