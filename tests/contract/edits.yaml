@@ -12,7 +12,7 @@ types:
     replace: [*renamed]
   collections:
     change: {/collections/0/parameters/0/parameter_value: another-label}
-    replace: []
+    replace: [{/region: us-west-2}]
   dnszones:
     change:
       /dnszones/0/tags: &tagged [{key: team, value: blue}]
@@ -26,7 +26,7 @@ types:
     replace: [{/region: us-west-2}]
   functions:
     change: {/functions/0/memory: 512, /functions/0/invoke_on_completion/payload: {Records: [], again: true}}
-    replace: [*renamed]
+    replace: [{/functions/0/scrub_mu_isms: true}, *renamed]
   loadbalancers:
     change:
       /loadbalancers/0/healthcheck/target: TCP:8080
@@ -34,7 +34,8 @@ types:
       /loadbalancers/1/healthcheck/target: HTTP:80/changed
       /loadbalancers/1/listeners/0/rules/0/conditions/0/values/0: /changed/*
     replace:
-    - {/servers/0/userdata_script: &script {path: ../../baskets/parts/serve.sh}}
+    - /servers/0/userdata_script: &script {path: ../../baskets/parts/serve.sh}
+      /loadbalancers/1/listeners/0/instance_port: 8080
     - {/loadbalancers/0/scrub_mu_isms: true, /loadbalancers/1/scrub_mu_isms: true}
   logs:
     change: {/logs/0/retention_period: 365, /logs/0/filters/0/search_pattern: FATAL}
@@ -59,7 +60,12 @@ types:
     change: {/search_domains/0/ebs_size: 23}
     replace: [{/search_domains/0/scrub_mu_isms: true}]
   servers:
-    change: {/servers/0/size: t3.small, /servers/0/tags: *tagged, /servers/1/tags: *tagged}
+    change:
+      /servers/0/size: t3.small
+      /servers/0/secrets: {token: another-token}
+      /servers/0/create_image: {}
+      /servers/0/tags: *tagged
+      /servers/1/tags: *tagged
     replace: [{/servers/0/userdata_script: *script}, {/servers/0/region: us-west-2}]
   vpcs:
     change:
@@ -70,6 +76,10 @@ types:
     replace:
     - {/vpcs/1/dhcp/domains/0: other.internal, /vpcs/1/traffic_type_to_log: reject}
     - {/vpcs/1/ip_block: 10.40.0.0/16}
+    - /vpcs/1/dhcp/domains/0: third.internal
+      /vpcs/1/route_tables:
+      - {name: internet, routes: [{gateway: "#INTERNET"}]}
+      - {name: private, routes: [{gateway: "#INTERNET"}]}
   google/buckets:
     change:
       /buckets/0/storage_class: NEARLINE
@@ -97,6 +107,40 @@ types:
     change: {}
     replace: [*renamed]
 
-# Why no basket can change one of these in place, or replace one.
-never_changed: {}
-never_replaced: {}
+# Why these baskets change none of a kind in place.
+never_changed:
+  aws.address_attachment: &fixed Each of its settings needs a new one.
+  aws.classic_target: *fixed
+  aws.dhcp_use: *fixed
+  aws.invocation: *fixed
+  aws.table_rows: *fixed
+  aws.target: *fixed
+  google.binding: *fixed
+  google.manifests: *fixed
+  google.network: *fixed
+  google.route: *fixed
+  google.subnet: *fixed
+  aws.event_mapping: &keyless No key of a basket sets what can change in it.
+  aws.key_pair: *keyless
+  aws.search_log_access: *keyless
+  aws.trail_delivery: *keyless
+  google.address: *keyless
+  google.router: *keyless
+  google.service_account: *keyless
+  aws.subscription: Only a password in its URL can change, and these subscribe a queue.
+  aws.retirement: &step It is a step that is taken once.
+  aws.windows_password: *step
+  google.windows_password: *step
+  aws.search_linked_role: &shared It is the account's.
+  google.agent_binding: *shared
+  aws.snapshot: &final Only a deletion makes one.
+
+# Why they replace none.
+never_replaced:
+  aws.key_pair: Its region and its algorithm are in its address, so a change makes another part.
+  aws.retirement: *step
+  aws.windows_password: *step
+  aws.search_linked_role: *shared
+  google.agent_binding: *shared
+  aws.snapshot: *final
+  local.secret: It is in no cloud, and its item is its address.

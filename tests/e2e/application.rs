@@ -404,9 +404,9 @@ functions: [{{name: work, runtime: python3.13, handler: app.handle, code: {{s3_b
 #[test]
 fn a_peering_is_routed_at_both_ends_and_leaves_a_borrowed_table_as_it_was() {
     let mut world = World::new();
-    let theirs = world.cloud.ask("ec2:CreateVpc", json!({"CidrBlock": "10.7.0.0/16"}))["Vpc"]
-        ["VpcId"]
-        .clone();
+    let theirs =
+        world.cloud.ask("ec2:CreateVpc", json!({"CidrBlock": "10.7.0.0/16"}))["Vpc"]["VpcId"]
+            .clone();
     world.take_stock();
     let routes = |vpc: &Json| {
         world

@@ -136,10 +136,11 @@ fn in_a_borrowed_network_the_main_table_says_what_is_public() {
     world.deploy(&basket, "").exits(2).says("no subnet of that VPC is `public`");
     let gateway =
         ask("ec2:CreateInternetGateway", json!({}))["InternetGateway"]["InternetGatewayId"].clone();
-    let main =
-        ask("ec2:DescribeRouteTables", json!({"Filters": [{"Name": "vpc-id", "Values": [vpc]}]}))
-            ["RouteTables"][0]["RouteTableId"]
-            .clone();
+    let main = ask(
+        "ec2:DescribeRouteTables",
+        json!({"Filters": [{"Name": "vpc-id", "Values": [vpc]}]}),
+    )["RouteTables"][0]["RouteTableId"]
+        .clone();
     ask("ec2:AttachInternetGateway", json!({"VpcId": vpc, "InternetGatewayId": gateway}));
     ask(
         "ec2:CreateRoute",
@@ -227,8 +228,8 @@ fn our_tags_follow_the_basket_and_other_peoples_stay() {
         .cloud
         .ask("logs:TagLogGroup", json!({"logGroupName": "TRIAL-APP", "tags": {"theirs": "2"}}));
     world.groom_to("logs: [{name: app, tags: [{key: new, value: 3}]}]", "").exits(0);
-    let tags = world.cloud.ask("logs:ListTagsLogGroup", json!({"logGroupName": "TRIAL-APP"}))
-        ["tags"]
-        .clone();
+    let tags =
+        world.cloud.ask("logs:ListTagsLogGroup", json!({"logGroupName": "TRIAL-APP"}))["tags"]
+            .clone();
     assert_eq!(json!([tags["old"], tags["theirs"], tags["new"]]), json!([null, "2", "3"]));
 }

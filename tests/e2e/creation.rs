@@ -196,11 +196,12 @@ fn hazard_27_text_reaches_the_cloud_as_it_was_typed() {
         tags.join(", ")
     ));
     world.assert_settled();
-    let domain = world
-        .cloud
-        .ask("opensearch:DescribeDomain", json!({"DomainName": world.added("DomainNames")[0]}))
-        ["DomainStatus"]
-        .clone();
+    let domain =
+        world
+            .cloud
+            .ask("opensearch:DescribeDomain", json!({"DomainName": world.added("DomainNames")[0]}))
+            ["DomainStatus"]
+            .clone();
     assert_eq!(domain["EngineVersion"], "Elasticsearch_7.10");
     let stored = world.cloud.ask("opensearch:ListTags", json!({"ARN": domain["ARN"]}));
     for (place, value) in values.iter().enumerate() {

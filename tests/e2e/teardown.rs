@@ -38,11 +38,12 @@ fn hazard_02_groups_that_admit_each_other_go() {
         "firewall_rules: [{name: a, rules: [{port: 1, sgs: [b]}]}, {name: b, rules: [{port: 2, \
          egress: true, sgs: [a]}]}]",
     );
-    let group = world
-        .cloud
-        .ask("ec2:DescribeSecurityGroups", json!({"GroupIds": [world.id("firewall_rule/b")]}))
-        ["SecurityGroups"][0]
-        .clone();
+    let group =
+        world
+            .cloud
+            .ask("ec2:DescribeSecurityGroups", json!({"GroupIds": [world.id("firewall_rule/b")]}))
+            ["SecurityGroups"][0]
+            .clone();
     assert_eq!(group["IpPermissions"], json!([]));
     assert_eq!(
         group["IpPermissionsEgress"][0]["UserIdGroupPairs"][0]["GroupId"],

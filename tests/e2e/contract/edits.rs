@@ -51,7 +51,9 @@ fn neither_tried_nor_excused(
 ) -> BTreeSet<String> {
     let kinds = registry().into_values().flatten();
     // An excuse for what was tried is out of date, and is named too.
-    kinds.filter(|kind| tried.contains(&(action, kind.clone())) == excuses.contains_key(kind)).collect()
+    kinds
+        .filter(|kind| tried.contains(&(action, kind.clone())) == excuses.contains_key(kind))
+        .collect()
 }
 
 fn tried_by(plan: &Json, records: &BTreeMap<String, Json>) -> Tried<'static> {

@@ -61,5 +61,6 @@ impl Listings {
 
 /// One of Google's firewalls counts as entries too, since it is a set of rules.
 pub fn is_entry(record: &Json) -> bool {
-    record["kind"] == "google.firewall" || record["tags"].as_object().is_none_or(|tags| tags.is_empty())
+    record["kind"] == "google.firewall"
+        || record["tags"].as_object().is_none_or(|tags| tags.is_empty())
 }

@@ -38,14 +38,14 @@ fn loss_09_imaging_and_destroying_a_server_is_a_deletion() {
 
 #[test]
 fn loss_10_a_server_whose_launch_was_never_answered_gets_its_snapshot() {
-    let world = World::new();
+    let world = World::with(SERVER);
     world.freeze_after("ec2:RunInstances");
-    // A new profile would have the first launch refused.
-    let server = "servers: [{name: web, size: t3.micro, generate_iam_role: false}]";
-    world.deploy(server, "--detach").exits(0);
+    // A new profile would have the first launch refused, so this one shares the first's.
+    let second = "}, {name: late, size: t3.micro, generate_iam_role: false, iam_role: web}]";
+    world.groom_to(&SERVER.replace("}]", second), "--detach").exits(0);
     world.kill_at_freeze();
     world.ok("cleanup TRIAL --yes").says("final snapshot");
-    assert_eq!(["Instances", "Snapshots"].map(|listing| world.added(listing).len()), [0, 1]);
+    assert_eq!(["Instances", "Snapshots"].map(|listing| world.added(listing).len()), [0, 2]);
 }
 
 #[test]

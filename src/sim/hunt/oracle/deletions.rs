@@ -82,12 +82,14 @@ impl Oracle {
             kind => kind,
         };
         let region = &object.place.region;
+        // A groom also makes what the named resource needs, if that does not exist.
+        let is_selected = approval.names("--only", object) || approval.change_of(object).is_some();
+        let is_in_regions = region.is_empty() || line.values("--regions").contains(region);
         let is_wrong = approval.names("--keep", object)
             || line.has("--skipcloud")
-            // A groom also makes what the named resource needs, if that does not exist.
-            || is_outside("--only", approval.names("--only", object) || approval.change_of(object).is_some())
+            || is_outside("--only", is_selected)
             || is_outside("--types", line.values("--types").contains(&format!("{of_type}s")))
-            || is_outside("--regions", region.is_empty() || line.values("--regions").contains(region));
+            || is_outside("--regions", is_in_regions);
         require(!is_wrong, 9, object, "was deleted, and a flag left it out")
     }
 
