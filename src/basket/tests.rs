@@ -5,7 +5,8 @@ use rand::{RngExt, SeedableRng};
 use super::*;
 
 /// Separated by `|`.
-const PIECES: &str = "<%|<%=|%>|<%%|<%#| if | else | elsif | end |(|)|?|==|&&|!|.upcase|include(|'|\"|\\|\n|\n  \
+const PIECES: &str = "<%|<%=|%>|<%%|<%#| if | else | elsif | end |(|)|?|==|&&|!|.upcase\
+     |include(|'|\"|\\|\n|\n  \
      |\n- |: |, |[|]|{|}|&a |*a|<<: |>-\n|!!str \
      |---\n|#|\t|é|日|\u{f8f0}|\u{feff}|\u{85}|parameters|name|default|appname|$x|x = |7.10|~";
 

@@ -164,10 +164,8 @@ impl Status {
         self.rows.retain(|_, row| {
             let is_stale = row.step.action == Action::Leave
                 && !row.step.token.as_ref().is_some_and(is_present);
-            !is_whole
-                && !is_stale
-                && row.state != RowState::Deleted
-                && !(row.step.kind.is_empty() && again.contains(&row.step.resource))
+            let is_reported_again = row.step.kind.is_empty() && again.contains(&row.step.resource);
+            !(is_whole || is_stale || is_reported_again || row.state == RowState::Deleted)
         });
         self.rows.values_mut().for_each(|row| row.is_current = false);
         for step in steps {

@@ -111,9 +111,10 @@ impl Status {
     /// What an unfinished row waits for, or why a finished one is worth a second look.
     pub fn reason(&self, row: &Row, now: Time) -> String {
         match self.state_of(row) {
-            RowState::Waiting if !self.is_live() => {
-                format!("not finished: the run was {}", self.state().word())
-            }
+            RowState::Waiting if !self.is_live() => match self.state() {
+                DeployState::Failed => "not finished by an earlier run".to_owned(),
+                state => format!("not finished: the run was {}", state.word()),
+            },
             RowState::Waiting | RowState::Working if self.held.is_some() => {
                 "needs new credentials".to_owned()
             }

@@ -261,13 +261,21 @@ impl<'a> Cleanup<'a> {
         Ok(going)
     }
 
+    /// What a sweep has found may have been renamed, in no more than its case, since this basket.
+    fn is_protected_by_basket(&self, resource: &Address) -> bool {
+        self.ledger.run.approval.protected.iter().any(|protected| {
+            protected == resource
+                || protected.eq_ignore_ascii_case(resource) && !self.needs.contains_key(protected)
+        })
+    }
+
     fn deletions(&mut self, going: &[(&Record, Inspection)]) -> Result<Vec<Step>> {
         let (session, mut steps) = (self.session, Vec::new());
         for (record, seen) in going {
             let resource = &record.resource;
             let is_protected = seen.is_tagged_protected
                 || record.protect && !record.is_gone()
-                || self.ledger.run.approval.protected.contains(resource);
+                || self.is_protected_by_basket(resource);
             if is_protected && !session.consent.unprotected.contains(resource) {
                 let message = format!(
                     "{resource} is protected; pass `--keep {resource}` to spare it, or \

@@ -21,11 +21,12 @@ pub fn follow_moves(session: &Session, ledger: &mut Ledger, parts: &[Part]) -> R
         let moved = ledger.present().filter_map(|record| readdressed(record, &moves, ledger));
         let moved: Vec<_> = moved.collect();
         ledger.assume(&moved);
-        changed.extend(moved);
+        let restored: Vec<_> =
+            parts.iter().flat_map(|part| restored(ledger, &part.address)).collect();
+        ledger.assume(&restored);
+        changed.extend(moved.into_iter().chain(restored));
     }
-    let restored: Vec<_> = parts.iter().flat_map(|part| restored(ledger, &part.address)).collect();
-    ledger.assume(&restored);
-    Ok([changed, restored].concat())
+    Ok(changed)
 }
 
 /// The part that each dropped address has become.

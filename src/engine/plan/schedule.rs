@@ -73,7 +73,8 @@ impl Groom<'_> {
     fn new_by_kind(&self) -> BTreeMap<KindName, Vec<usize>> {
         let mut new = BTreeMap::<_, Vec<_>>::new();
         for (index, Forecast { step, .. }) in self.forecasts.iter().enumerate() {
-            if step.action >= Action::Create {
+            // An entry with no record may be there already, and then has nothing to create.
+            if step.action >= Action::Create || self.ledger.current(&step.row).is_none() {
                 new.entry(step.kind.clone()).or_default().push(index);
             }
         }

@@ -153,7 +153,7 @@ impl Trial<'_> {
         self.judge_history()?;
         self.has_had_password |= basket.uses_password();
         let stored =
-            self.has_had_password.then(|| self.sim.world.store.plain_text()).unwrap_or_default();
+            if self.has_had_password { self.sim.world.store.plain_text() } else { String::new() };
         self.oracle.after_command(&line, &status, has_ended_well, &(stored + &all_said))?;
         Ok(said)
     }

@@ -59,7 +59,7 @@ fn groom_and_judge(world: &World, basket: &Basket, served: &[Json], chance: &mut
     let skip = chance.random_range(0..6);
     let faults = [
         json!({"do": "drop", "action": "write", "skip": skip}),
-        json!({"do": "error", "action": "write", "skip": skip, "code": "AccessDenied", "status": 403}),
+        json!({"do": "error", "action": "write", "skip": skip, "code": "AccessDenied"}),
     ];
     let fault = faults.choose(chance).unwrap();
     println!("groom {flags} with {fault} to {}", basket.content);

@@ -39,9 +39,9 @@ fn loss_05_a_peerings_route_outlasts_the_rename_of_its_network() {
         format!(
             "vpcs:
 - {{name: hub, ip_block: 10.1.0.0/16, subnets: [{{name: a, ip_block: 10.1.1.0/24, route_table: \
-             private}}]}}
+             internet}}]}}
 - {{name: {name}, ip_block: 10.2.0.0/16, subnets: [{{name: a, ip_block: 10.2.1.0/24, route_table: \
-             private}}], peers: [{{vpc: hub}}]}}"
+             internet}}], peers: [{{vpc: hub}}]}}"
         )
     };
     let world = World::with(&basket("blue"));

@@ -95,7 +95,11 @@ fn loss_23_a_table_that_its_stack_retains_stays() {
         "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
         "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
     });
-    let table = json!({"Type": "AWS::DynamoDB::Table", "DeletionPolicy": "Retain", "Properties": properties});
+    let table = json!({
+        "Type": "AWS::DynamoDB::Table",
+        "DeletionPolicy": "Retain",
+        "Properties": properties,
+    });
     world.write("core.json", json!({"Resources": {"Kept": table}}).to_string());
     world.deploy("collections: [{name: core, template_file: core.json}]", "").exits(0);
     put_row(&world, "kept");

@@ -45,9 +45,9 @@ pub fn resource_in<'a>(basket: &'a Basket, object: &Object) -> Option<&'a Resour
             && keeps_name
             && keeps_kind
             && object.place == place_of(resource);
-        resource.address() == part || is_moved && resource.address().eq_ignore_ascii_case(part)
+        is_moved && resource.address().eq_ignore_ascii_case(part)
     };
-    basket.0.iter().find(is_it)
+    basket.0.iter().find(|resource| resource.address() == part).or(basket.0.iter().find(is_it))
 }
 
 impl Approval {
@@ -100,6 +100,7 @@ impl Approval {
         let is_it = |word: &String| {
             *word == resource
                 || *word == object.id
+                || resource.ends_with(&format!("/{word}"))
                 || may_have_moved && word.eq_ignore_ascii_case(&resource)
         };
         self.line.values(flag).iter().any(is_it)

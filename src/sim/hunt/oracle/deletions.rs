@@ -173,7 +173,10 @@ impl Oracle {
     fn require_unused(&self, object: &Object, approval: &Approval) -> Verdict {
         let comes_back =
             approval.deletions_of(&object.id).any(|it| warns(it, "note", "deleted first"));
-        let is_namesake = |it: &Known| it.object.kind == "classic" && it.object.id == object.id;
+        // A user that refers to it by its resource has gone over to another of the same id.
+        let is_namesake = |it: &Known| {
+            it.object.id == object.id && it.object.serial > object.serial && it.deploy.is_some()
+        };
         let has_namesake = self.objects.values().any(is_namesake);
         let is_user = |user: &&Known| {
             user.object.settings["spill"] == object.id

@@ -25,8 +25,8 @@ pub struct Memory {
     owners: BTreeMap<String, String>,
     /// The cloud has been changed since, from a home folder that this one knows nothing of.
     pub is_out_of_date: bool,
-    /// The number of the import that made this folder.
-    pub import: Option<u32>,
+    /// The numbers of the imports that led to this folder, in order.
+    pub imports: Vec<u32>,
     /// The deploys whose objects `--skipcloud` has forgotten.
     forgetful: BTreeSet<String>,
 }
@@ -37,7 +37,8 @@ impl Memory {
     }
 
     pub fn imported(self, number: u32, is_stale: bool) -> Self {
-        Self { import: Some(number), is_out_of_date: self.is_out_of_date || is_stale, ..self }
+        let imports = [&self.imports[..], &[number]].concat();
+        Self { imports, is_out_of_date: self.is_out_of_date || is_stale, ..self }
     }
 
     /// What an export of one deploy carries.

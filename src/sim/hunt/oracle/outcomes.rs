@@ -62,7 +62,7 @@ impl Oracle {
                     .is_some_and(|it| it["name"] == known.object.name && it["action"] == "update")
         };
         for known in self.objects.values_mut().filter(is_wanted) {
-            known.changed_by_import = self.memory.import;
+            known.changed_by_import = self.memory.imports.last().copied();
         }
     }
 

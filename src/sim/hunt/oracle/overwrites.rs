@@ -44,13 +44,13 @@ impl Oracle {
         let is_let_go = line.verb() == "adopt" && only_untags;
         let is_off_limits = self.is_off_limits(known, line.deploy()) && !is_let_go;
         require(!is_off_limits, 6, old, "is not the deploy's, and was changed")?;
-        let is_undone = known
-            .changed_by_import
-            .is_some_and(|other| self.memory.import.is_some_and(|own| own != other))
-            && self.memory.is_out_of_date
-            && line.verb() == "groom"
-            && !line.has("--ignoremaster")
-            && old.settings != new.settings;
+        let is_undone =
+            known.changed_by_import.is_some_and(|other| !self.memory.imports.contains(&other))
+                && !self.memory.imports.is_empty()
+                && self.memory.is_out_of_date
+                && line.verb() == "groom"
+                && !line.has("--ignoremaster")
+                && old.settings != new.settings;
         require(!is_undone, 9, old, "was changed by a second import of one export")?;
         // For all that a restored home folder knows, this finishes a create.
         let seems_unfinished = self.memory.is_out_of_date
