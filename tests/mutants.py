@@ -38,7 +38,10 @@ def main() -> None:
             for file, expression, instead in mutant["edits"]:
                 put_switch(copy / "src" / file, number, expression, instead)
         build = ["cargo", "build", "--locked", "--profile=hunt", "--package=mudeck-sim", "--example=hunt"]
-        subprocess.run([*build, f"--target-dir={target}"], cwd=copy, check=True)
+        # The switches draw warnings, which are of no interest.
+        built = subprocess.run([*build, f"--target-dir={target}"], cwd=copy, stderr=subprocess.PIPE, check=False)
+        if built.returncode:
+            sys.exit(built.stderr.decode())
     survivors = 0
     for number, mutant in enumerate(mutants):
         hunt = [str(target / "hunt/examples/hunt"), str(SEQUENCES)]

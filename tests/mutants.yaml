@@ -53,4 +53,4 @@
 - rule: 12
   without: the secrecy that a revision inherits
   edits:
-  - [app/queries/propose.rs, revision.secrecy.and(latest.secrecy), revision.secrecy]
+  - [app/queries/pending.rs, secrecy.and(revision.secrecy), secrecy]

@@ -106,6 +106,7 @@ impl Convergence<'_> {
         }
         let object = found.object.unwrap_or_default();
         let is_own_making = self.journal.ledger().is_made_by_order(&record.token);
+        let is_newly_recorded = self.journal.ledger().is_new_in_order(&record.token);
         let intent = Intent {
             approved: self.step,
             verdict: &decision.verdict,
@@ -113,6 +114,7 @@ impl Convergence<'_> {
             record: &record,
             object: &object,
             is_own_making,
+            is_newly_recorded,
         };
         let permitted = &cx.with(intent.permit()?);
         match decision.verdict {

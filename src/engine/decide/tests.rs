@@ -301,6 +301,7 @@ fn a_run_goes_no_further_than_its_approved_step() {
             record: &case.record,
             object: &case.found.object.clone().unwrap_or_default(),
             is_own_making: false,
+            is_newly_recorded: false,
         }
         .permit();
         assert_eq!(permit.is_ok(), is_covered, "row {row}: {permit:?}");

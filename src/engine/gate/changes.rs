@@ -19,6 +19,8 @@ pub struct Intent<'a> {
     pub object: &'a Observed,
     /// The same order made the object, so nothing in it predates the plan.
     pub is_own_making: bool,
+    /// The same order recorded it, whether it made the object or came upon it.
+    pub is_newly_recorded: bool,
 }
 
 impl Intent<'_> {
@@ -43,8 +45,7 @@ impl Intent<'_> {
                 // A new object may come with entries of the cloud's own.
                 let is_new = self.is_own_making || !self.record.was_ready() || !info.is_tagged();
                 // A create may come upon its object, which the journal did not know.
-                let is_found = action == Action::Create || makes_one && !self.record.is_current();
-                let is_harmless = is_found && diff.cautions.is_empty();
+                let is_harmless = makes_one && self.is_newly_recorded && diff.cautions.is_empty();
                 if !(makes_one && is_new || is_harmless) || self.has_unseen_writer() {
                     self.require_covered(diff)?;
                 }
