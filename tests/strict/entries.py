@@ -52,8 +52,9 @@ def of_balancers(elbv2: Ask) -> Iterator[str]:
 
 def of_classic_balancers(elb: Ask) -> Iterator[str]:
     for balancer in elb("DescribeLoadBalancers")["LoadBalancerDescriptions"]:
-        for each in balancer["Instances"]:
-            yield f"ClassicTargets {balancer['LoadBalancerName']} {each['InstanceId']}"
+        # moto lists an instance once for each time that it was registered.
+        for instance in sorted({each["InstanceId"] for each in balancer["Instances"]}):
+            yield f"ClassicTargets {balancer['LoadBalancerName']} {instance}"
 
 
 def of_logs(logs: Ask) -> Iterator[str]:
