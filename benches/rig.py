@@ -39,6 +39,9 @@ class Relay(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
+    def do_GET(self) -> None:
+        self.do_POST()
+
 
 class Server(ThreadingHTTPServer):
     request_queue_size = 512

@@ -80,6 +80,7 @@ def main() -> None:
         # moto loads a service at its first call.
         made(bench)
         bench.run(mudeck, "doctor")
+        bench.run(mudeck, "list", "--discover")
         jobs = ["deploy basket.yaml --id BENCH --yes", "groom BENCH --noop --exit-code", "cleanup BENCH --yes"]
         ours, resources = race(bench, "mudeck", [[mudeck, *job.split()] for job in jobs])
         for width in (10, 100):
