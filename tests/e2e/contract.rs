@@ -55,6 +55,9 @@ fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
         .collect();
     each_of(&types, if is_real() { 1 } else { 3 }, |(plural, kinds)| {
         let world = if is_real() { World::at_scale(1, 1.0) } else { World::with_a_trail() };
+        if read(&format!("tests/contract/{plural}.yaml")).contains("us-west-2") {
+            world.cloud.prepare("us-west-2");
+        }
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| test(&world, plural, kinds))) {
             if is_real() {
                 // What is left would be billed.

@@ -156,6 +156,8 @@ class Front:
                 case "inventory":
                     self.other_regions.watched.add(given["region"])
                     return sorted([*inventory(self.cloud, given["region"]), *self.google.inventory()])
+                case "prepare":
+                    self.other_regions.before_write(given["region"])
                 case "elsewhere":
                     return self.other_regions.added()
                 case "record":

@@ -115,6 +115,12 @@ impl Cloud {
         serde_json::from_value(self.control("elsewhere", &json!({}))).unwrap()
     }
 
+    /// Takes stock of another region now. At its first write, that stalls every call for seconds,
+    /// which at the tests' time scale is longer than mudeck looks for a twin.
+    pub fn prepare(&self, region: &str) {
+        self.control("prepare", &json!({"region": region}));
+    }
+
     /// Makes a recorded cloud again. See `tests/strict/recording.py`.
     pub fn restore(&self, dump: &Json) {
         self.control("restore", dump);
