@@ -10,6 +10,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -17,11 +18,14 @@ from werkzeug.test import EnvironBuilder
 from werkzeug.wrappers import Request
 
 from . import google, wire
+from .access import signed_on
 from .account import Account
 from .cloud import Cloud
 from .front import Front
 from .google.functions import SIGNED
+from .google.storage import SESSIONS
 from .inventory import inventory
+from .tls import private_context
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -29,8 +33,18 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     front: Front
 
+    def read_body(self) -> bytes:
+        length, rate = int(self.headers.get("Content-Length", 0)), self.front.link_rate
+        if not rate:
+            return self.rfile.read(length)
+        body = bytearray()
+        while chunk := self.rfile.read(min(length - len(body), rate // 10)):
+            body += chunk
+            time.sleep(len(chunk) / rate)
+        return bytes(body)
+
     def serve(self) -> None:
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.read_body()
         try:
             reply = self.reply_to(body)
         except Exception:
@@ -54,6 +68,10 @@ class Handler(BaseHTTPRequestHandler):
     def reply_to(self, body: bytes) -> wire.Reply | None:
         if self.path == "/_strict/quit":
             os._exit(0)
+        if self.path == "/_strict/tls":
+            return wire.Reply(200, {}, json.dumps(serve_tls()).encode())
+        if self.path.startswith("/federation/credentials"):
+            return signed_on(self.headers["x-amz-sso_bearer_token"])
         if self.path.startswith("/_code/"):
             return wire.Reply(200, {}, self.front.code.archives[self.path.removeprefix("/_code/")])
         if self.path.startswith(google.PREFIX):
@@ -69,6 +87,9 @@ class Handler(BaseHTTPRequestHandler):
     def reply_as_google(self, target: str, body: bytes) -> wire.Reply | None:
         headers = {name.lower(): value for name, value in self.headers.items()}
         assert "authorization" not in headers, "credentials were sent to a custom endpoint"
+        if target.startswith(SESSIONS):
+            with self.front.turn:
+                return self.front.google.storage.receive(target, body, headers["content-range"])
         if target.startswith(SIGNED):
             with self.front.turn:
                 return self.front.google.functions.signed(self.command, target, body, headers)
@@ -83,6 +104,13 @@ class Server(ThreadingHTTPServer):
 
     def handle_error(self, *_: object) -> None:
         """Clients are killed in mid-call on purpose."""
+
+
+def serve_tls() -> tuple[str, str]:
+    server, (context, authority) = Server(("127.0.0.1", 0), Handler), private_context()
+    server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"https://127.0.0.1:{server.server_address[1]}", authority
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import re
 import time
 
 from .cloud import Cloud
+from .interfaces import Interfaces
 from .layer import Layer, refuse_if
 from .wire import Call, Data, Forward
 
@@ -14,9 +15,9 @@ class Balancers(Layer):
     def __init__(self, cloud: Cloud) -> None:
         super().__init__(cloud)
         self.ready: dict[str, float] = {}
-        self.interfaces: dict[str, list[str]] = {}
+        self.interfaces: dict[str, Interfaces] = {}
 
-    def listed(self, call: Call, operation: str, **params: str) -> list[Data]:
+    def listed(self, call: Call, operation: str, **params: object) -> list[Data]:
         return list(self.cloud.ask("elbv2", call.region, f"Describe{operation}", **params).get(operation, []))
 
     def check_name(self, name: str) -> None:
@@ -30,10 +31,18 @@ class Balancers(Layer):
             return {"LoadBalancers": same}
         result = forward(call)
         arn = result["LoadBalancers"][0]["LoadBalancerArn"]
-        settings = {"SubnetId": subnets[0], "Groups": call.params["SecurityGroups"], "Description": f"ELB {name}"}
-        made = self.cloud.ask("ec2", call.region, "CreateNetworkInterface", **settings)
-        self.ready[arn], self.interfaces[arn] = self.cloud.after(15), [made["NetworkInterface"]["NetworkInterfaceId"]]
+        self.ready[arn], self.interfaces[arn] = self.cloud.after(15), Interfaces(self.cloud, call.region, f"ELB {name}")
+        self.interfaces[arn].place(subnets, call.params["SecurityGroups"])
         return result
+
+    def elbv2_set_subnets(self, call: Call, forward: Forward) -> Data:
+        result, arn = forward(call), call.params["LoadBalancerArn"]
+        [now] = self.listed(call, "LoadBalancers", LoadBalancerArns=[arn])
+        if arn in self.interfaces:
+            self.interfaces[arn].place([zone["SubnetId"] for zone in now["AvailabilityZones"]], now["SecurityGroups"])
+        return result
+
+    elbv2_set_security_groups = elbv2_set_subnets
 
     def elbv2_describe_load_balancers(self, call: Call, forward: Forward) -> Data:
         result = forward(call)
@@ -43,13 +52,8 @@ class Balancers(Layer):
         return result
 
     def elbv2_delete_load_balancer(self, call: Call, _: Forward) -> None:
-        interfaces = self.interfaces.pop(call.params["LoadBalancerArn"], [])
-
-        def release() -> None:
-            for interface in interfaces:
-                self.cloud.ask("ec2", call.region, "DeleteNetworkInterface", NetworkInterfaceId=interface)
-
-        self.cloud.later(10, release)
+        if interfaces := self.interfaces.pop(call.params["LoadBalancerArn"], None):
+            self.cloud.later(10, interfaces.release)
 
     def elbv2_create_target_group(self, call: Call, _: Forward) -> Data | None:
         self.check_name(call.params["Name"])

@@ -22,6 +22,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from urllib3.response import HTTPResponse
 from werkzeug.test import Client
 
+from .partition import stock_gov_cloud
 from .wire import READS, AwsError, Call, Data, Reply
 
 ACCOUNT = "123456789012"
@@ -50,6 +51,7 @@ class Cloud:
         # moto allows a classic balancer 10 tags, where AWS's guide allows 50.
         patch.object(LoadBalancer, "add_tag", lambda balancer, key, value: balancer.tags.update({key: value})).start()
         patch.object(EC2Backend, "__init__", set_up_region).start()
+        stock_gov_cloud()
         self.moto = Client(DomainDispatcherApplication(create_backend_app), use_cookies=False)
         self.session = botocore.session.get_session()
         self.session.register("before-send", self.send)

@@ -15,6 +15,8 @@ class Compute(Layer):
         #: By id: the state that it shows, and until when.
         self.states: dict[str, tuple[str, float]] = {}
         self.tokens: dict[tuple[str, str], tuple[Data, Data]] = {}
+        #: Set by a test: an instance is terminated as it starts, for this reason.
+        self.launch_failure = ""
 
     def __call__(self, call: Call, forward: Forward) -> Data:
         if call.service != "ec2" or "ClientToken" not in call.params:
@@ -49,6 +51,12 @@ class Compute(Layer):
     def ec2_run_instances(self, call: Call, forward: Forward) -> Data:
         result = forward(call)
         name = result["Instances"][0]["InstanceId"]
+        if self.launch_failure:
+            self.cloud.ask("ec2", call.region, "TerminateInstances", InstanceIds=[name])
+            backend = ec2_backends[ACCOUNT][call.region]
+            for interface in result["Instances"][0]["NetworkInterfaces"]:
+                backend.enis.pop(interface["NetworkInterfaceId"], None)
+            return result
         self.states[name] = ("pending", self.cloud.after(10))
         if call.params.get("DisableApiTermination"):
             self.cloud.ask(
@@ -65,6 +73,21 @@ class Compute(Layer):
             "IncorrectInstanceState",
             "not stopped",
         )
+        for mapping in call.params.get("BlockDeviceMappings", []):
+            is_attaching = self.state(f"{call.params['InstanceId']} {mapping['DeviceName']}")
+            refuse_if(is_attaching, "InvalidInstanceAttributeValue", "No device is currently mapped there")
+
+    def ec2_attach_volume(self, call: Call, _: Forward) -> None:
+        self.states[f"{call.params['InstanceId']} {call.params['Device']}"] = ("attaching", self.cloud.after(4))
+
+    def ec2_describe_volumes(self, call: Call, forward: Forward) -> Data:
+        result = forward(call)
+        for link in (link for volume in result["Volumes"] for link in volume.get("Attachments", [])):
+            link["State"] = self.state(f"{link['InstanceId']} {link['Device']}") or link["State"]
+        return result
+
+    def ec2_get_image_block_public_access_state(self, *_: object) -> Data:
+        return {"ImageBlockPublicAccessState": "unblocked"}
 
     def ec2_associate_address(self, call: Call, _: Forward) -> None:
         [address] = self.cloud.ec2(call, "DescribeAddresses", allocation_id=call.params["AllocationId"])
@@ -104,6 +127,10 @@ class Compute(Layer):
         for reservation in result["Reservations"]:
             for instance in reservation["Instances"]:
                 instance["State"]["Name"] = self.state(instance["InstanceId"]) or instance["State"]["Name"]
+                if self.launch_failure:
+                    instance["StateReason"] = {"Code": self.launch_failure, "Message": self.launch_failure}
+                if instance["State"]["Name"] == "shutting-down":
+                    instance["NetworkInterfaces"] = []
         return result
 
     def ec2_associate_dhcp_options(self, call: Call, forward: Forward) -> Data:

@@ -9,6 +9,7 @@ from botocore.exceptions import ClientError
 from moto.opensearch.models import opensearch_backends
 
 from .cloud import ACCOUNT, Cloud
+from .errors import refuse_as
 from .inputs import statements
 from .layer import Layer, refuse_if
 from .wire import Call, Data, Forward
@@ -68,18 +69,17 @@ class Domains(Layer):
             roles = self.cloud.ask(
                 "iam", call.region, "ListRoles", PathPrefix="/aws-service-role/opensearchservice.amazonaws.com/"
             )
-            refuse_if(not roles.get("Roles"), INVALID, "Before you can proceed, you must enable a service-linked role")
+            refuse_as(not roles.get("Roles"), "opensearch.linked_role")
         policies = self.cloud.ask("logs", call.region, "DescribeResourcePolicies").get("resourcePolicies", [])
         allowed = [each["Resource"] for policy in policies for each in statements(policy["policyDocument"])]
         for option in params.get("LogPublishingOptions", {}).values():
-            message = "The Resource Access Policy specified for the CloudWatch Logs log group does not grant sufficient permissions"
-            refuse_if(option["CloudWatchLogsLogGroupArn"] + ":*" not in allowed, INVALID, message)
+            refuse_as(option["CloudWatchLogsLogGroupArn"] + ":*" not in allowed, "opensearch.log_policy")
 
     def opensearch_create_domain(self, call: Call, forward: Forward) -> Data:
         name, network = call.params["DomainName"], call.params.get("VPCOptions", {})
         refuse_if(not re.fullmatch(r"[a-z][a-z0-9-]{2,27}", name), INVALID, "Invalid domain name")
         refuse_if(call.params["EngineVersion"] not in VERSIONS, INVALID, "Invalid engine version")
-        refuse_if(self.known(call).is_deleted, INVALID, "Domain is still being deleted")
+        refuse_as(self.known(call).is_deleted, "opensearch.being_deleted")
         self.check(call)
         result = forward(call)
         if self.known(call).created:
@@ -99,7 +99,7 @@ class Domains(Layer):
 
     def opensearch_update_domain_config(self, call: Call, forward: Forward) -> Data:
         domain = self.known(call)
-        refuse_if(time.monotonic() < max(domain.created, domain.busy), INVALID, "A change/update is in progress")
+        refuse_as(time.monotonic() < max(domain.created, domain.busy), "opensearch.in_update")
         self.check(call)
         domain.verdict, self.next_verdict = self.next_verdict, "Completed"
         domain.change, domain.busy = domain.change + 1, self.cloud.after(10)

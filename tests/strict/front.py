@@ -9,24 +9,30 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from . import wire
+from .access import Access, needs
 from .balancers import Balancers
 from .cloud import Cloud
 from .code import Code, zipped
 from .compute import Compute
 from .domains import Domains
+from .errors import require_real
 from .faults import Fault, Faults
+from .functions import Functions
 from .google import Google, GoogleCall
 from .images import Images
 from .inputs import Inputs
 from .inventory import OtherRegions, inventory
 from .lag import Lag
 from .layer import Layer
+from .limits import Limits
 from .messaging import Messaging
 from .order import Order
 from .paging import Paging
 from .recording import Recording, restore_creation_times, restore_google, restored_call, stored_call
+from .settling import Hold, Settling
 from .stacks import Stacks
 from .tables import Tables
+from .unusual import Unusual
 from .web import Web
 from .wire import READS, AwsError, Call, Data, Forward, Reply
 
@@ -35,25 +41,29 @@ class Front:
     def __init__(self, cloud: Cloud, seed: int) -> None:
         self.cloud = cloud
         self.faults = Faults(random.Random(seed))
-        self.domains = Domains(cloud)
-        self.stacks = Stacks(cloud)
+        self.settling = Settling(cloud)
         self.code = Code(cloud)
         self.google = Google(cloud)
         self.other_regions = OtherRegions(cloud)
         self.layers: list[Layer] = [
+            Access(cloud),
             Paging(cloud),
             Inputs(cloud),
+            Limits(cloud),
+            self.settling,
             Lag(cloud, random.Random(seed)),
             Order(cloud),
+            Unusual(cloud),
             Compute(cloud),
             Images(cloud),
-            self.domains,
+            Domains(cloud),
             Messaging(cloud),
             self.code,
             Web(cloud),
+            Functions(cloud),
             Balancers(cloud),
             Tables(cloud),
-            self.stacks,
+            Stacks(cloud),
         ]
         if cloud.is_real:
             self.layers = []
@@ -62,6 +72,8 @@ class Front:
         self.calls: list[Data] = []
         self.recording: Recording | None = None
         self.is_frozen = False
+        #: Bytes a second on each connection, or zero for no limit.
+        self.link_rate = 0
         #: One call at a time, so that a seed means something. Hung calls wait on it.
         self.turn = threading.Condition()
 
@@ -74,8 +86,9 @@ class Front:
                 "action": call.action,
                 "region": call.region,
                 "key": call.key,
-                "params": call.params,
+                "params": {name: value for name, value in call.params.items() if name != "Body"},
                 "write": call.is_write,
+                "needs": list(needs(call)) if isinstance(call, Call) else [],
             }
             self.calls.append(note | {"result": fault.do})
             reply = None
@@ -112,6 +125,8 @@ class Front:
             with self.cloud.acting_as(call.key):
                 result = fault.result if fault.do == "answer" else forward(call)
         except AwsError as error:
+            if fault.do != "error" and not error.reply:
+                require_real(call, error)
             return wire.failure(call, error), error.code
         if self.recording and call.is_write:
             self.recording.writes.append(stored_call(call))
@@ -171,10 +186,16 @@ class Front:
                     return self.calls[given["from"] :]
                 case "fault":
                     self.faults.scripted.append(Fault(**given))
+                case "hold":
+                    self.settling.hold = Hold(**given)
                 case "set":
                     for name, value in given.items():
                         setattr(
-                            next(owner for owner in (self.faults, self.domains, self.stacks) if hasattr(owner, name)),
+                            next(
+                                owner
+                                for owner in (self, self.faults, self.google.state, *self.layers)
+                                if hasattr(owner, name)
+                            ),
                             name,
                             value,
                         )
@@ -182,4 +203,5 @@ class Front:
                     self.faults.scripted.clear()
                     self.is_frozen = False
                     self.turn.notify_all()
-            return {"frozen": self.is_frozen, "calls": len(self.calls)}
+            held = self.settling.hold.times if self.settling.hold else 0
+            return {"frozen": self.is_frozen, "calls": len(self.calls), "held": held}

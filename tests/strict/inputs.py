@@ -9,7 +9,12 @@ from .layer import Layer, refuse_if
 from .wire import Call, Data, Forward
 
 RETENTIONS = {1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653}
-QUEUE_RANGES = {"VisibilityTimeout": (0, 43200), "DelaySeconds": (0, 900), "MessageRetentionPeriod": (60, 1209600)}
+QUEUE_RANGES = {
+    "VisibilityTimeout": (0, 43200),
+    "DelaySeconds": (0, 900),
+    "MessageRetentionPeriod": (60, 1209600),
+    "MaximumMessageSize": (1024, 1048576),
+}
 INVALID = "InvalidParameterValue"
 
 

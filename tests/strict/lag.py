@@ -4,7 +4,8 @@ import random
 import time
 
 from .cloud import Cloud
-from .layer import Layer, refuse_if
+from .errors import refuse_as
+from .layer import Layer
 from .wire import AwsError, Call, Data, Forward
 
 #: For each create: the listing, the id's field, and the code for an id that is not known.
@@ -30,14 +31,11 @@ NAMED_OBJECTS = {
 }
 #: What a service says when given a role that it has not heard of yet.
 UNKNOWN_ROLE = {
-    "ec2:RunInstances": ("InvalidParameterValue", "Invalid IAM Instance Profile name"),
-    "ec2:CreateFlowLogs": ("InvalidParameter", "Unable to assume given IAM role"),
-    "iam:CreateRole": ("MalformedPolicyDocument", "Invalid principal in policy"),
-    "es:CreateDomain": ("InvalidTypeException", "Error setting policy"),
-    "lambda:CreateFunction": (
-        "InvalidParameterValueException",
-        "The role defined for the function cannot be assumed by Lambda.",
-    ),
+    "ec2:RunInstances": "ec2.unknown_profile",
+    "ec2:CreateFlowLogs": "ec2.unknown_role",
+    "iam:CreateRole": "iam.unknown_principal",
+    "es:CreateDomain": "opensearch.unknown_principal",
+    "lambda:CreateFunction": "lambda.unknown_role",
 }
 
 
@@ -63,8 +61,8 @@ class Lag(Layer):
                 raise AwsError(code, f"The ID '{name}' does not exist")
         if call.action in UNKNOWN_ROLE:
             used = str({name: value for name, value in call.params.items() if "Tag" not in name and name != "RoleName"})
-            refuse_if(
-                any(now < until and name in used for name, until in self.roles.items()), *UNKNOWN_ROLE[call.action]
+            refuse_as(
+                any(now < until and name in used for name, until in self.roles.items()), UNKNOWN_ROLE[call.action]
             )
         result = forward(call)
         self.note(call, result)

@@ -1,6 +1,7 @@
 """Stacks that take time, roll back and have metadata."""
 
 import json
+import re
 import time
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -11,8 +12,11 @@ from moto.cloudformation.models import Stack, cloudformation_backends
 from moto.cloudformation.responses import CloudFormationResponse
 
 from .cloud import ACCOUNT, Cloud
+from .errors import refuse_as
 from .layer import Layer, refuse_if
 from .wire import Call, Data, Forward
+
+NESTED = f"arn:aws:cloudformation:us-east-1:{ACCOUNT}:changeSet/nested/1"
 
 
 class Stacks(Layer):
@@ -24,6 +28,13 @@ class Stacks(Layer):
         self.rollback_cause = ""
         self.causes: dict[str, str] = {}
         self.tokens: set[str] = set()
+        #: Set by a test: this stack imports from every other, so none can be deleted.
+        self.importer = ""
+        #: By id: the token of the deletion that was accepted and then undone.
+        self.cancelled: dict[str, str] = {}
+        #: Set by a test: every change set modifies a nested stack, in which this resource is replaced.
+        self.nested_replacement = ""
+        self.shows_nested = False
 
     def ask(self, call: Call, operation: str, **params: str) -> Data:
         return self.cloud.ask("cloudformation", call.region, operation, StackName=call.params["StackName"], **params)
@@ -43,12 +54,23 @@ class Stacks(Layer):
         call.params["StackName"] = stack["StackName"]
         names = [each["ChangeSetName"] for each in self.ask(call, "ListChangeSets")["Summaries"]]
         refuse_if(call.params["ChangeSetName"] in names, "AlreadyExistsException", "the change set exists")
+        self.shows_nested = call.params.pop("IncludeNestedStacks", False)
         is_retagged = any(tag not in stack.get("Tags", []) for tag in call.params.get("Tags", []))
         with ExitStack() as patches:
             if is_retagged:
                 patches.enter_context(patch.object(CloudFormationResponse, "_validate_different_update"))
                 patches.enter_context(patch.object(Stack, "has_template", return_value=False))
             return self.cloud.ask("cloudformation", call.region, "CreateChangeSet", **call.params)
+
+    def cloudformation_describe_change_set(self, call: Call, forward: Forward) -> Data:
+        if call.params["ChangeSetName"] == NESTED:
+            inner = {"LogicalResourceId": self.nested_replacement, "ResourceType": "AWS::RDS::DBInstance"}
+            return {"Changes": [{"ResourceChange": inner | {"Action": "Modify", "Replacement": "True"}}]}
+        result = forward(call)
+        if self.nested_replacement:
+            outer = {"LogicalResourceId": "Inner", "ResourceType": "AWS::CloudFormation::Stack", "Action": "Modify"}
+            result["Changes"] = [{"ResourceChange": outer | ({"ChangeSetId": NESTED} if self.shows_nested else {})}]
+        return result
 
     def cloudformation_delete_change_set(self, call: Call, _: Forward) -> Data | None:
         names = [each["ChangeSetName"] for each in self.ask(call, "ListChangeSets")["Summaries"]]
@@ -66,7 +88,13 @@ class Stacks(Layer):
         return None
 
     def cloudformation_delete_stack(self, call: Call, forward: Forward) -> Data:
-        self.states.pop(call.params["StackName"], None)
+        stack = call.params["StackName"]
+        busy, until, _ = self.states.get(stack, ("", 0, None))
+        refuse_as(busy.startswith("UPDATE") and time.monotonic() < until, "cloudformation.in_update")
+        if self.importer:
+            self.cancelled[stack] = call.params.get("ClientRequestToken", "")
+            return {}
+        self.states.pop(stack, None)
         result = forward(call)
         # moto would make the resources again on the next look at the deleted stack.
         for stack in cloudformation_backends[ACCOUNT][call.region].deleted_stacks.values():
@@ -74,6 +102,8 @@ class Stacks(Layer):
         return result
 
     def cloudformation_describe_stacks(self, call: Call, forward: Forward) -> Data:
+        name = call.params.get("StackName", "all")
+        refuse_as(not re.fullmatch("[a-zA-Z][-a-zA-Z0-9]*|arn:.*", name), "cloudformation.bad_name")
         result = forward(call)
         for stack in result["Stacks"]:
             busy, until, ending = self.states.get(stack["StackId"], ("", 0, None))
@@ -82,6 +112,13 @@ class Stacks(Layer):
 
     def cloudformation_describe_stack_events(self, call: Call, forward: Forward) -> Data:
         result, stack = forward(call), call.params["StackName"]
+        if stack in self.cancelled:
+            undone = {
+                "ResourceStatus": "CREATE_COMPLETE",
+                "ResourceStatusReason": f"Export shared cannot be deleted as it is in use by {self.importer}",
+                "ClientRequestToken": self.cancelled[stack],
+            }
+            result["StackEvents"].insert(0, result["StackEvents"][0] | undone)
         if cause := self.causes.get(stack):
             shared = {"StackId": stack, "StackName": stack, "Timestamp": datetime.now(UTC)}
             failures = [("Bystander", "Resource creation cancelled"), ("Culprit", cause)]

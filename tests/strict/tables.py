@@ -41,6 +41,11 @@ class Tables(Layer):
         self.states[name] = ("UPDATING", self.cloud.after(6))
         return result
 
+    def dynamodb_tag_resource(self, call: Call, _: Forward) -> None:
+        """AWS replaces a tag of the same key; moto would list both."""
+        keys = [tag["Key"] for tag in call.params["Tags"]]
+        self.cloud.ask("dynamodb", call.region, "UntagResource", ResourceArn=call.params["ResourceArn"], TagKeys=keys)
+
     def dynamodb_delete_table(self, call: Call, _: Forward) -> None:
         refuse_if(self.state(call.params["TableName"]), "ResourceInUseException", "the table is being changed")
 

@@ -7,6 +7,7 @@ import time
 from botocore.exceptions import ClientError
 
 from .cloud import Cloud
+from .errors import refuse_as
 from .inputs import statements
 from .layer import Layer, refuse_if
 from .wire import Call, Data, Forward
@@ -26,7 +27,9 @@ class Web(Layer):
     def s3_create_bucket(self, call: Call, forward: Forward) -> Data:
         refuse_if(not re.fullmatch(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", call.params["Bucket"]), "InvalidBucketName", "")
         settings = call.params.get("CreateBucketConfiguration", {})
-        refuse_if(settings.get("LocationConstraint", "us-east-1") != call.region, "IllegalLocationConstraint", "")
+        refuse_if(
+            settings.get("LocationConstraint", "us-east-1") != call.region, "IllegalLocationConstraintException", ""
+        )
         result = forward(call)
         self.s3(call, "PutBucketTagging", Tagging={"TagSet": settings["Tags"]})
         self.s3(call, "PutPublicAccessBlock", PublicAccessBlockConfiguration=dict.fromkeys(BLOCKS, True))
@@ -41,7 +44,7 @@ class Web(Layer):
         written = statements(call.request.get_data(as_text=True))
         if any(each["Effect"] == "Allow" and '"*"' in json.dumps(each["Principal"]) for each in written):
             block = self.s3(call, "GetPublicAccessBlock")["PublicAccessBlockConfiguration"]
-            refuse_if(block["BlockPublicPolicy"], "AccessDenied", "prevented by the BlockPublicPolicy setting", 403)
+            refuse_as(block["BlockPublicPolicy"], "s3.public_policy")
 
     def s3_put_object(self, call: Call, _: Forward) -> None:
         if "ACL" in call.params:
@@ -51,12 +54,23 @@ class Web(Layer):
     def s3_put_bucket_notification_configuration(self, call: Call, _: Forward) -> None:
         for each in call.params.get("NotificationConfiguration", {}).get("LambdaFunctionConfigurations", []):
             is_allowed = self.may_call(call, each["LambdaFunctionArn"], call.params["Bucket"])
-            refuse_if(not is_allowed, "InvalidArgument", "Unable to validate the following destination configurations")
+            refuse_as(not is_allowed and not call.params.get("SkipDestinationValidation"), "s3.bad_destination")
+
+    def ec2_create_flow_logs(self, call: Call, forward: Forward) -> Data:
+        """AWS puts its own policy in place of a destination bucket's."""
+        result = forward(call)
+        if ":s3:::" in (destination := call.params.get("LogDestination", "")):
+            principal = {"Service": "delivery.logs.amazonaws.com"}
+            own = {"Sid": "AWSLogDeliveryWrite", "Effect": "Allow", "Principal": principal, "Action": "s3:PutObject"}
+            policy = json.dumps({"Version": "2012-10-17", "Statement": [own | {"Resource": f"{destination}/*"}]})
+            bucket = destination.split(":::")[1].split("/")[0]
+            self.cloud.ask("s3", call.region, "PutBucketPolicy", Bucket=bucket, Policy=policy)
+        return result
 
     def elbv2_register_targets(self, call: Call, _: Forward) -> None:
         target = call.params["Targets"][0]["Id"]
         is_refused = ":lambda:" in target and not self.may_call(call, target, call.params["TargetGroupArn"])
-        refuse_if(is_refused, "AccessDenied", "elasticloadbalancing does not have permission to invoke it", 403)
+        refuse_as(is_refused, "elbv2.may_not_invoke")
 
     def may_call(self, call: Call, function: str, source: str) -> bool:
         try:
@@ -84,7 +98,7 @@ class Web(Layer):
     def lambda_create_function(self, call: Call, forward: Forward) -> Data:
         name = call.params["FunctionName"]
         is_busy = time.monotonic() < self.busy_functions.get(name, 0)
-        refuse_if(is_busy and "Update" in call.action, "ResourceConflictException", "An update is in progress", 409)
+        refuse_as(is_busy and "Update" in call.action, "lambda.in_update")
         existing = self.cloud.ask("lambda", call.region, "ListFunctions").get("Functions", [])
         is_repeat = "Create" in call.action and any(each["FunctionName"] == name for each in existing)
         refuse_if(is_repeat, "ResourceConflictException", "Function already exist", 409)

@@ -14,8 +14,13 @@ from moto.core.utils import get_service_model
 from werkzeug.wrappers import Request
 
 Data = dict[str, Any]
-SERVICES = {"es": "opensearch", "monitoring": "cloudwatch", "tagging": "resourcegroupstaggingapi"}
-READS = ("Describe", "Get", "List", "Filter", "Head", "Scan", "BatchGet")
+SERVICES = {
+    "es": "opensearch",
+    "monitoring": "cloudwatch",
+    "tagging": "resourcegroupstaggingapi",
+    "servicequotas": "service-quotas",
+}
+READS = ("Describe", "Get", "List", "Filter", "Head", "Scan", "BatchGet", "Simulate", "AssumeRole")
 
 
 @dataclass
@@ -64,6 +69,8 @@ def parse(request: Request) -> Call:
     service = SERVICES.get(signed, signed)
     if signed == "elasticloadbalancing":
         service = "elbv2" if request.values["Version"] == "2015-12-01" else "elb"
+    if signed == "s3" and request.path.startswith("/v20180820/"):
+        service = "s3control"
     labels: dict[str, str] = {}
     if "X-Amz-Target" in request.headers:
         protocol, name = "json", request.headers["X-Amz-Target"].rsplit(".", 1)[1]

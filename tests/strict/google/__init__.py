@@ -21,14 +21,15 @@ __all__ = ["PREFIX", "Google", "GoogleCall", "parse"]
 #: What the tests' MUDECK_GOOGLE_ENDPOINT ends with.
 PREFIX = "/_google"
 #: What stands for the faults that the front injects in AWS's words.
-STATUSES = {"Throttling": 429, "ExpiredToken": 401}
+STATUSES = {"Throttling": (429, "RESOURCE_EXHAUSTED"), "ExpiredToken": (401, "UNAUTHENTICATED")}
 
 
 class Google:
     def __init__(self, cloud: Cloud) -> None:
         self.state = state = State(cloud)
         self.functions = Functions(state)
-        self.services = [Iam(state), Instances(state), Storage(state), self.functions, Container(state)]
+        self.storage = Storage(state)
+        self.services = [Iam(state), Instances(state), self.storage, self.functions, Container(state)]
         self.compute = Compute(state)
         self.requests: dict[str, Data] = {}
 
@@ -45,7 +46,10 @@ class Google:
     def answer(self, call: GoogleCall, injected: AwsError | None) -> tuple[Reply, str]:
         try:
             if injected:
-                raise GoogleError(STATUSES.get(injected.code, injected.status), injected.code, injected.message)
+                status, reason = STATUSES.get(injected.code, (injected.status, injected.code))
+                raise GoogleError(status, reason, injected.message)
+            if call.query.get("uploadType") == "resumable":
+                return self.storage.begin_session(call), "ok"
             result = public(self.handle(call))
         except GoogleError as error:
             return Reply(error.status, {}, json.dumps({"error": error.spelt(call.api)}).encode()), error.reason

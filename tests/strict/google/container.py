@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..wire import Data
 from .discovery import GoogleCall
-from .state import COMPUTE, PROJECT, Service, checked_labels, fingerprint, refuse_if
+from .state import COMPUTE, PROJECT, Service, checked_labels, fingerprint, refuse_as, refuse_if
 
 NEWEST = "1.34.2-gke.100"
 
@@ -21,7 +21,7 @@ def relabel(cluster: Data, labels: dict[str, str]) -> None:
 class Container(Service):
     def idle(self, path: str) -> Data:
         cluster = self.state.get(path.split("/nodePools")[0])
-        refuse_if(cluster.get("_is_busy"), "Cluster is running incompatible operation", reason="FAILED_PRECONDITION")
+        refuse_as(cluster.get("_is_busy"), "cluster_busy")
         return cluster
 
     def begin(self, target: Data, status: str, work: Callable[[], object], seconds: float = 10) -> Data:
@@ -44,11 +44,12 @@ class Container(Service):
     def check_pool(self, cluster: Data, pool: Data) -> None:
         refuse_if(not re.fullmatch("[a-z]([a-z0-9-]{0,38}[a-z0-9])?", pool["name"]), "Invalid name")
         self.state.require_account(pool["config"].get("serviceAccount", ""))
-        is_pinned = cluster["releaseChannel"]["channel"] == "UNSPECIFIED"
-        refuse_if(
-            not is_pinned and not all(pool.get("management", {}).values()),
-            "A release channel needs upgrades and repairs",
-        )
+        is_free = cluster["releaseChannel"]["channel"] == "UNSPECIFIED" or cluster.get("enableKubernetesAlpha")
+        refuse_as(not is_free and not pool.get("management", {}).get("autoUpgrade", True), "channel")
+        zones = len(cluster.get("locations", "abc"))
+        size = zones * pool.get("initialNodeCount", 0) * pool["config"].get("diskSizeGb", 100)
+        is_too_large = size > 500 and pool["config"].get("diskType") != "pd-standard"
+        refuse_if(self.state.is_new_organization and is_too_large, "SSD_TOTAL_GB", 403, "QUOTA_EXCEEDED")
 
     def add_pool(self, cluster: Data, pool: Data) -> Data:
         path = f"{cluster['_path']}/nodePools/{pool['name']}"
@@ -140,11 +141,7 @@ class Container(Service):
 
     def container_clusters_setresourcelabels(self, call: GoogleCall) -> Data:
         cluster = self.idle(call.link)
-        refuse_if(
-            call.body["labelFingerprint"] != cluster["labelFingerprint"],
-            "Labels could not be set due to fingerprint mismatch",
-            reason="FAILED_PRECONDITION",
-        )
+        refuse_as(call.body["labelFingerprint"] != cluster["labelFingerprint"], "fingerprint")
         return self.begin(cluster, "RECONCILING", lambda: relabel(cluster, call.body["resourceLabels"]))
 
     def container_clusters_setmaintenancepolicy(self, call: GoogleCall) -> Data:
@@ -168,10 +165,11 @@ class Container(Service):
 
     def container_clusters_nodepools_update(self, call: GoogleCall) -> Data:
         config = self.state.get(call.link)["config"] | {
-            name: call.body[name] for name in ("imageType", "machineType") if name in call.body
+            name: call.body[name] for name in ("imageType", "machineType", "diskType") if name in call.body
         }
         config["diskSizeGb"] = int(call.body.get("diskSizeGb", config["diskSizeGb"]))
-        return self.change(call, {"config": config, "version": resolved(call.body["nodeVersion"])})
+        own = {name: call.body[name] for name in ("maintenancePolicy", "nodeDrainConfig") if name in call.body}
+        return self.change(call, own | {"config": config, "version": resolved(call.body["nodeVersion"])})
 
     def container_clusters_nodepools_setautoscaling(self, call: GoogleCall) -> Data:
         return self.change(call, call.body)

@@ -93,6 +93,10 @@ for each in ROUTES:
 
 def check(api: str, schema: Data, value: Any, where: str, is_request: bool) -> None:
     assert not (is_request and schema.get("readOnly")), f"{where} is Google's to set"
+    retired = [
+        name for name, is_so in zip(schema.get("enum", []), schema.get("enumDeprecated", []), strict=False) if is_so
+    ]
+    assert not (is_request and (schema.get("deprecated") or value in retired)), f"{where} is deprecated"
     schema = DOCUMENTS[api]["schemas"][schema["$ref"]] if "$ref" in schema else schema
     if schema["type"] == "any" or value is None and is_request and api == "storage":
         return
@@ -134,6 +138,7 @@ def parse(verb: str, target: str, body: bytes, content_type: str, origin: str = 
     )
     assert found, f"Google has no {verb} {path}"
     api, method, match = found
+    assert not method.get("deprecated"), f"{method['id']} is deprecated"
     named = {name: unquote(value) for name, value in match.groupdict().items() if name in method.get("parameters", {})}
     check_parameters(api, method, query | named)
     if query.get("uploadType") == "multipart":

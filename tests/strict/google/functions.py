@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ..wire import Data, Reply
 from .discovery import DOCUMENTS, GoogleCall
-from .state import PROJECT, GoogleError, Service, checked_labels, page, refuse_if
+from .state import PROJECT, GoogleError, Service, checked_labels, page, refuse_as, refuse_if
 
 UPLOADS = "gcf-v2-uploads"
 SIGNED = "/_signed/"
@@ -44,7 +44,7 @@ class Functions(Service):
         return str(versions[-1]["_hex"])
 
     def begin(self, function: Data, state: str, work: Callable[[], object]) -> Data:
-        refuse_if(function["state"] in ("DEPLOYING", "DELETING"), "unable to queue the operation", 409, "ABORTED")
+        refuse_as(function["state"] in ("DEPLOYING", "DELETING"), "function_busy")
         function["state"] = state
         name = f"{function['name'].rsplit('/', 2)[0]}/operations/operation-{self.state.number()}"
         return self.state.operation(
@@ -56,6 +56,12 @@ class Functions(Service):
         )
 
     def build(self, function: Data) -> None:
+        function["state"], builder = "FAILED", function["buildConfig"].get("serviceAccount", "")
+        if builder or self.state.is_new_organization:
+            email = builder.rsplit("/", 1)[-1] or "-compute@developer"
+            refuse_as(not self.state.has_role(email, "roles/artifactregistry.writer"), "may_not_build")
+        if (function.get("eventTrigger") or {}).get("eventFilters"):
+            refuse_as(not self.state.has_role("gs-project-accounts", "roles/pubsub.publisher"), "may_not_publish")
         archive = zipfile.ZipFile(io.BytesIO(bytes.fromhex(function["_hex"])))
         if any(b"syntax error" in archive.read(name) for name in archive.namelist()):
             function.update(
@@ -78,7 +84,8 @@ class Functions(Service):
                 self.state.get(f"b/{wanted['value']}")["location"].lower() != body["eventTrigger"]["triggerRegion"],
                 "The bucket is elsewhere",
             )
-            refuse_if("gs-project-accounts" not in str(self.state.get(PROJECT)), "Storage's agent may not publish", 403)
+            receiver = body["eventTrigger"]["serviceAccountEmail"]
+            refuse_as(not self.state.has_role(receiver, "roles/eventarc.eventReceiver"), "may_not_receive")
             body = body | {"eventTrigger": body["eventTrigger"] | {"pubsubTopic": f"{PROJECT}/topics/eventarc-1"}}
         fields = body | {
             "name": f"{call.path}/{name}",

@@ -4,7 +4,7 @@ import re
 
 from ..wire import Data
 from .discovery import GoogleCall
-from .state import PROJECT, Service, State, fingerprint, page, refuse_if
+from .state import PROJECT, Service, State, fingerprint, page, refuse_as, refuse_if
 
 STRANGERS: list[Data] = [
     {"role": "roles/logging.logWriter", "members": ["user:stranger@example.com"]},
@@ -14,17 +14,24 @@ STRANGERS: list[Data] = [
         "condition": {"title": "soon", "expression": "false"},
     },
 ]
+#: The seconds that a grant takes to reach every service, where a test needs them to be many.
+SPREADS = {"roles/eventarc.eventReceiver": 25, "roles/pubsub.publisher": 70}
 
 
 class Iam(Service):
     def __init__(self, state: State) -> None:
         super().__init__(state)
+        self.made_at: list[float] = []
         state.add("projects", PROJECT, {"_policy": {"bindings": [dict(each) for each in STRANGERS]}})
 
     def iam_serviceaccounts_create(self, call: GoogleCall) -> Data:
         name, given = call.body["accountId"], call.body.get("serviceAccount", {})
         refuse_if(not re.fullmatch("[a-z][-a-z0-9]{4,28}[a-z0-9]", name), "The id must have 6 to 30 characters")
         refuse_if(len(given.get("description", "").encode()) > 256, "The description is too long")
+        if self.state.is_new_organization:
+            lately = [at for at in self.made_at if at > self.state.cloud.after(-60)]
+            refuse_as(len(lately) >= 5, "throttling")
+            self.made_at = [*lately, self.state.cloud.after(0)]
         email = f"{name}@{call.path.split('/')[1]}.iam.gserviceaccount.com"
         fields = {
             "name": f"{call.path}/{email}",
@@ -69,6 +76,12 @@ class Iam(Service):
                 f"Invalid member {member}",
             )
             self.state.require_account(member.split(":")[-1])
+            refuse_as(
+                self.state.is_new_organization and call.api == "storage" and member.startswith("all"), "public_access"
+            )
+        old = {(each["role"], member) for each in held["bindings"] for member in each["members"]}
+        for grant in {(each["role"], member) for each in new["bindings"] for member in each["members"]} - old:
+            self.state.granted_at[grant] = self.state.cloud.after(SPREADS.get(grant[0], 10))
         held["bindings"] = new["bindings"]
         return {"bindings": held["bindings"], "etag": fingerprint(held["bindings"])}
 

@@ -69,7 +69,7 @@ class Instances(Service):
         subnet = state.use(interface.get("subnetwork", own + network.rsplit("/", 1)[1]))
         refuse_if(state.get(subnet)["network"] != network or own not in subnet, "The subnet is elsewhere")
         for account in body.get("serviceAccounts", []):
-            state.require_account(account["email"])
+            state.require_account(account["email"], "compute_unknown_account")
         address = interface.get(
             "networkIP", state.get(subnet)["ipCidrRange"].rsplit(".", 1)[0] + f".{int(state.number()) % 250}"
         )
@@ -131,7 +131,7 @@ class Instances(Service):
         )
 
     def compute_instances_setserviceaccount(self, call: GoogleCall) -> Data:
-        self.state.require_account(call.body["email"])
+        self.state.require_account(call.body["email"], "compute_unknown_account")
         return self.change(call, lambda instance: instance.update(serviceAccounts=[call.body]), "TERMINATED")
 
     def compute_instances_addaccessconfig(self, call: GoogleCall) -> Data:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..cloud import Cloud
+from ..errors import row, rows
 from ..wire import Data
 from .discovery import DOCUMENTS, HANDLER_NAMES, GoogleCall
 
@@ -30,7 +31,15 @@ class GoogleError(Exception):
 
 def refuse_if(condition: Any, message: str, status: int = 400, reason: str = "invalid") -> None:
     if condition:
+        assert any(each["code"] == reason for each in rows("google")), f"Google has no error {reason}"
         raise GoogleError(status, reason, message)
+
+
+def refuse_as(condition: Any, name: str) -> None:
+    """With a row of Google's table of errors."""
+    if condition:
+        found = row(f"google.{name}")
+        raise GoogleError(found["status"], found["code"], found.get("message", ""))
 
 
 def public(value: Any) -> Any:
@@ -62,6 +71,9 @@ class State:
         self.objects: dict[str, Data] = {}
         self.operations: dict[str, Data] = {}
         self.numbers = itertools.count(7_000_000_001)
+        self.granted_at: dict[tuple[str, str], float] = {}
+        #: Set by a test: the project has the constraints and the quotas of an organization that was made lately.
+        self.is_new_organization = False
 
     def number(self) -> str:
         return str(next(self.numbers))
@@ -88,11 +100,17 @@ class State:
         """Those that have reached every service."""
         return [each for each in self.all("serviceAccounts") if each["_seen_at"] <= time.monotonic()]
 
-    def require_account(self, email: str) -> None:
+    def require_account(self, email: str, error: str = "unknown_account") -> None:
         is_known = not email.endswith("@trial-project.iam.gserviceaccount.com") or any(
             each["email"] == email for each in self.accounts()
         )
-        refuse_if(not is_known, f"Service account {email} does not exist.", reason="INVALID_ARGUMENT")
+        refuse_as(not is_known, error)
+
+    def has_role(self, member: str, role: str) -> bool:
+        """Whether a grant in the project has reached every service."""
+        grants = self.get(PROJECT)["_policy"]["bindings"]
+        found = [it for each in grants if each["role"] == role for it in each["members"] if member in it]
+        return any(self.granted_at.get((role, each), 0) <= time.monotonic() for each in found)
 
     def operation(self, path: str, fields: Data, ending: Data, seconds: float, work: Callable[[], object]) -> Data:
         """Does the work later. An error from it is the operation's."""
@@ -101,11 +119,12 @@ class State:
             try:
                 work()
             except GoogleError as error:
+                number = 7 if error.status == 403 else 9
                 of_compute = {
                     "error": {"errors": [{"code": error.reason, "message": error.message}]},
                     "httpErrorStatusCode": error.status,
                 }
-                fields.update(of_compute if "kind" in fields else {"error": {"code": 9, "message": error.message}})
+                fields.update(of_compute if "kind" in fields else {"error": {"code": number, "message": error.message}})
             fields.update(ending)
 
         self.operations[path] = fields

@@ -2,12 +2,14 @@
 
 import base64
 import hashlib
+import json
 import re
 
-from ..wire import Data
+from ..wire import Data, Reply
 from .discovery import GoogleCall
-from .state import Service, checked_labels, page, refuse_if
+from .state import Service, State, checked_labels, page, public, refuse_as, refuse_if
 
+SESSIONS = "/_sessions/"
 READERS = {"publicRead": "allUsers", "authenticatedRead": "allAuthenticatedUsers"}
 
 
@@ -26,6 +28,25 @@ def is_uniform(bucket: Data) -> bool:
 
 
 class Storage(Service):
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        #: The uploads in pieces, by their addresses.
+        self.sessions: dict[str, GoogleCall] = {}
+
+    def begin_session(self, call: GoogleCall) -> Reply:
+        path = SESSIONS + self.state.number()
+        self.sessions[path] = call
+        return Reply(200, {"Location": call.origin + path}, b"")
+
+    def receive(self, path: str, piece: bytes, content_range: str) -> Reply:
+        call, (first, last, size) = self.sessions[path], map(int, re.findall(r"\d+", content_range))
+        assert first <= len(call.media) and len(piece) == last - first + 1, content_range
+        call.media = call.media[:first] + piece
+        if last + 1 < size:
+            assert len(piece) % (256 << 10) == 0, "a piece is a multiple of 256 KiB"
+            return Reply(308, {"Range": f"bytes=0-{last}"}, b"")
+        return Reply(200, {}, json.dumps(public(self.storage_objects_insert(call))).encode())
+
     def storage_buckets_insert(self, call: GoogleCall) -> Data:
         name, location = call.body["name"], call.body.get("location", "US").upper()
         refuse_if(not re.fullmatch("[a-z0-9][a-z0-9_.-]{1,61}[a-z0-9]", name), "Invalid bucket name")
@@ -33,6 +54,7 @@ class Storage(Service):
             call.body.get("storageClass") == ("MULTI_REGIONAL" if "-" in location else "REGIONAL"),
             "Not in this location",
         )
+        refuse_as(self.state.is_new_organization and not is_uniform(call.body), "uniform_access")
         checked_labels(call.body.get("labels", {}))
         policy = {"bindings": [{"role": "roles/storage.legacyBucketOwner", "members": ["projectOwner:trial-project"]}]}
         fields = (
@@ -69,6 +91,7 @@ class Storage(Service):
         refuse_if(
             reader and is_uniform(bucket), "Cannot insert legacy ACL for an object when uniform access is enabled"
         )
+        refuse_as(reader and self.state.is_new_organization, "public_access")
         live = next((each["generation"] for each in self.state.all("objects", path + "#") if each["_is_live"]), "0")
         refuse_if(call.query.get("ifGenerationMatch", live) != live, "Stale", 412, "conditionNotMet")
         for old in self.state.all("objects", path + "#"):

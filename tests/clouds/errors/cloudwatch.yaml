@@ -1,0 +1,4 @@
+- status: 409
+  code: ConcurrentModificationException
+  means: busy
+  source: The service's model

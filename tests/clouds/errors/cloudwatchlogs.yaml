@@ -1,0 +1,4 @@
+- status: 400
+  code: OperationAbortedException
+  means: busy
+  source: The service's model

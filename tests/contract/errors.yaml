@@ -1,0 +1,17 @@
+# For each table in tests/clouds/errors: a basket, and the call of its deploy at which the table's
+# errors are given. A table that is left out has no error that passes.
+cloudtrail: [logs, "cloudtrail:UpdateTrail"]
+cloudwatch: [alarms, "cloudwatch:PutMetricAlarm"]
+cloudwatchlogs: [logs, "logs:PutRetentionPolicy"]
+dynamodb: [nosqldbs, "dynamodb:CreateTable"]
+ec2: [servers, "ec2:RunInstances"]
+elasticloadbalancing: [loadbalancers, "elasticloadbalancing:ConfigureHealthCheck"]
+elasticloadbalancingv2: [loadbalancers, "elasticloadbalancing:CreateListener"]
+google: [google/functions, "google:cloudfunctions.projects.locations.functions.create"]
+iam: [roles, "iam:PutRolePolicy"]
+lambda: [functions, "lambda:CreateFunction"]
+opensearch: [search_domains, "es:CreateDomain"]
+route53: [dnszones, "route53:ChangeResourceRecordSets"]
+s3: [buckets, "s3:PutBucketPolicy"]
+sns: [notifiers, "sns:Subscribe"]
+sqs: [notifiers, "sqs:SetQueueAttributes"]
