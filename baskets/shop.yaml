@@ -14,7 +14,7 @@ vpcs:
 # A public and a private subnet in each zone; the private ones go out through a NAT gateway.
 - name: main
   ip_block: 10.20.0.0/16
-  availability_zones: [<%= myRegion %>a, <%= myRegion %>c]
+  zone_count: 2
 
 servers:
 - name: web

@@ -13,7 +13,7 @@ parameters:
 vpcs:
 - name: main
   ip_block: 10.40.0.0/16
-  availability_zones: [<%= myRegion %>a, <%= myRegion %>c]
+  zone_count: 2
   # The servers reach the table without going through the NAT gateway.
   endpoint: dynamodb
 

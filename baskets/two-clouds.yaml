@@ -6,6 +6,7 @@ parameters:
 - {name: size, default: e2-small, description: The server's machine type}
 - {name: nodes, default: 3, description: The most nodes in the cluster}
 - {name: port, default: 443, description: The port that the server opens}
+- {name: public, default: true, description: "Let everyone read the site, if your organization allows it"}
 project: <%= project %>
 
 msg_queues:
@@ -46,7 +47,9 @@ buckets:
   cloud: Google
   web: true
   bucket_wide_acls: true
+<% if public == "true" %>
   policies: [{name: public}]
+<% end %>
   upload: [{source: parts/site, destination: /}]
 
 functions:

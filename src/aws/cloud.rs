@@ -7,9 +7,12 @@ use mudeck_model::Site;
 use mudeck_provider::ResourceType;
 use mudeck_provider::adoption::{Inventory, Object};
 use mudeck_provider::cloud::{Cloud, Identity, Stacks};
+use mudeck_provider::cloud::{Obstacle, Work};
 use mudeck_provider::compile::SiteChoice;
 
 use crate::collection::reads;
+use crate::support::credentials::needs_mfa;
+use crate::support::obstacles;
 use crate::support::prelude::*;
 use crate::support::{AWS, capabilities, machine, regions};
 use crate::vpc::{InternetGateway, Subnet};
@@ -74,6 +77,14 @@ impl Cloud for AwsCloud {
         })
     }
 
+    async fn sign_in(&self, cx: &Context) -> Result<()> {
+        let (access, own) = (&cx.session.access, cx.site.profile.as_deref());
+        if access.sandbox.is_none() && needs_mfa(own.or(access.profile.as_deref())).await {
+            Aws::connect(cx).await?;
+        }
+        Ok(())
+    }
+
     async fn host_dependencies(&self, cx: &Context) -> Result<Vec<String>> {
         machine::host_dependencies(cx).await
     }
@@ -89,6 +100,13 @@ impl Cloud for AwsCloud {
 
     async fn other_regions_of_deploy(&self, cx: &Context) -> Result<Vec<String>> {
         regions::others_with_deploy(cx).await
+    }
+
+    async fn obstacles(&self, cx: &Context, work: &Work) -> Vec<Obstacle> {
+        match Aws::connect(cx).await {
+            Ok(aws) => obstacles::find(&aws, work).await,
+            Err(_) => Vec::new(),
+        }
     }
 
     fn stacks(&self) -> Option<&dyn Stacks> {

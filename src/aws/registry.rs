@@ -20,3 +20,23 @@ pub static TYPES: &[&AwsType] = &[
     &crate::function::TYPE,
     &crate::alarm::TYPE,
 ];
+
+#[cfg(test)]
+mod tests {
+    use mudeck_engine::Vocabulary;
+
+    use super::*;
+
+    #[test]
+    fn every_state_in_the_sdk_has_a_meaning_by_name() {
+        let mut unnamed = Vec::new();
+        for kind in TYPES.iter().flat_map(|each| each.resource.kinds) {
+            for states in kind.states() {
+                let Vocabulary::Enum(values) = states.vocabulary else { continue };
+                let lacking = values().iter().filter(|state| states.meaning(state).is_none());
+                unnamed.extend(lacking.map(|state| (kind.info().name, *state)));
+            }
+        }
+        assert_eq!(unnamed, []);
+    }
+}

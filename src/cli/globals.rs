@@ -11,7 +11,9 @@ use mudeck_app::{Backend, sandbox};
 use mudeck_basket::Inputs;
 use mudeck_console::{Opening, Options};
 use mudeck_engine::Access;
+use mudeck_engine::Context;
 use mudeck_model::DeployId;
+use mudeck_model::Site;
 use mudeck_model::failure::usage;
 use mudeck_provider::Cloud;
 use mudeck_store::{Home, LocalStore};
@@ -80,6 +82,7 @@ impl Globals {
             sandbox: self.sandbox.then(|| Arc::new(emulators) as _),
             profile: self.profile.clone(),
             keys: None,
+            prompt: Some(Arc::new(super::input::Terminal)),
             ssh_config: None,
         };
         Ok(Backend { access, catalogue: &CATALOGUE, launcher: Arc::new(ProcessLauncher) })
@@ -154,7 +157,17 @@ impl Globals {
             .collect()
     }
 
+    /// Asks now for any code that the profile needs, since the console cannot.
+    async fn sign_in(&self) -> Result<()> {
+        let (cloud, region) = (&mudeck_aws::CLOUD, self.inputs(false).await.region);
+        let region = if region.is_empty() { cloud.fallback_region() } else { &region };
+        let (session, site) =
+            (self.offline_backend()?.session(), Site::new(cloud.name(), region, None));
+        Ok(cloud.sign_in(&Context::query(&session, &site)).await?)
+    }
+
     pub async fn open_console(&self, opening: Opening) -> Result<u8> {
+        self.sign_in().await?;
         let options = Options {
             backend: self.backend()?,
             logout_warning: logout_warning(),

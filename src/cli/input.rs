@@ -1,8 +1,11 @@
 //! Reads a secret, which never comes from a command line.
 
 use std::io::{IsTerminal, Read};
+use std::os::fd::AsFd;
 
 use anyhow::{Context, Result, ensure};
+use mudeck_engine::Prompt;
+use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
 
 use super::output;
@@ -35,4 +38,25 @@ pub fn secret(prompt: &str) -> Result<String> {
         text.strip_suffix('\n').map_or(&*text, |line| line.strip_suffix('\r').unwrap_or(line));
     ensure!(!line.is_empty(), "nothing was given on standard input");
     Ok(line.to_owned())
+}
+
+/// How long a code may take to come down a pipe, which nobody may be writing to.
+const PIPE_PATIENCE_MS: u16 = 5000;
+
+/// Asks on this process's own standard input.
+pub struct Terminal;
+
+impl Prompt for Terminal {
+    fn ask(&self, question: &str) -> Result<String> {
+        ensure!(!crossterm::terminal::is_raw_mode_enabled()?, "the console cannot ask for one");
+        let (stdin, mut line) = (std::io::stdin(), String::new());
+        if stdin.is_terminal() {
+            return secret(question);
+        }
+        if poll(&mut [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)], PIPE_PATIENCE_MS)? > 0 {
+            stdin.read_line(&mut line)?;
+        }
+        ensure!(!line.trim().is_empty(), "there is no terminal to ask on");
+        Ok(line)
+    }
 }

@@ -11,6 +11,7 @@ mod groom;
 mod handover;
 mod init;
 mod input;
+mod kinds;
 mod list;
 mod logout;
 mod logs;
@@ -27,6 +28,7 @@ mod ssh;
 mod status;
 mod steer;
 mod system;
+mod trial;
 mod watch;
 mod worker;
 
@@ -108,6 +110,8 @@ enum Command {
     Init(init::Init),
     /// Check credentials, region, home folder, terminal and tools
     Doctor,
+    /// Try each type in your own account, cheapest first, and write a report
+    Trial(trial::Trial),
     /// Manage the local emulator
     #[command(subcommand)]
     Sandbox(sandbox::Sandbox),
@@ -117,6 +121,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(name = "internal-manual", hide = true)]
     Manual { folder: std::path::PathBuf },
+    #[command(name = "internal-kinds", hide = true)]
+    Kinds,
     #[command(name = worker::COMMAND, hide = true)]
     Worker { deploy: String, run: u32 },
 }
@@ -164,6 +170,11 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
         Some(Command::Manual { folder }) => {
             Ok(clap_mangen::generate_to(Arguments::command(), folder).map(|()| DONE)?)
         }
+        Some(Command::Kinds) => {
+            kinds::print();
+            Ok(DONE)
+        }
+        Some(Command::Trial(trial)) => trial.run(globals).await,
         Some(Command::Sandbox(sandbox)) => sandbox.run(globals),
         Some(Command::Schema(schema)) => schema.run(),
         Some(Command::Completions { shell }) => {

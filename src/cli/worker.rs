@@ -67,7 +67,8 @@ fn take_lease_file() -> Result<File> {
     Ok(file.into())
 }
 
-pub async fn detached_main(backend: Backend, id: DeployId, run: u32) -> Result<()> {
+pub async fn detached_main(mut backend: Backend, id: DeployId, run: u32) -> Result<()> {
+    backend.access.prompt = None;
     nix::unistd::setsid().ok();
     let store = LocalStore { home: backend.access.home.clone() };
     let lease = store.inherit_lease(&id, take_lease_file()?)?;

@@ -1,6 +1,7 @@
 //! The one retry loop. Every call to a cloud passes through it, for its permit, its turn, its
 //! journal entry, its deadline and its retries.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -13,6 +14,7 @@ use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::gate::ApiAction;
 use crate::limiter::Limiter;
+use crate::progress::unless_stalled;
 
 /// Scaling shortens our waits, not the time that a cloud needs to answer.
 const SHORTEST_DEADLINE: Duration = seconds(20);
@@ -106,7 +108,15 @@ impl<'a> Call<'a> {
         Box::pin(async move {
             loop {
                 credentials.before_attempt().await?;
-                let Err(fault) = self.send_once(attempt).await else { return Ok(()) };
+                let Err(fault) = self.send_once(attempt).await else {
+                    *self.last_success().lock() = self.cx.session.working_time();
+
+                    return Ok(());
+                };
+                if matches!(fault, Fault::Throttled(_)) && self.mode == Mode::Create {
+                    // Until it has had its turn, the step has not begun.
+                    self.cx.restart_timeout();
+                }
                 if let Fault::Expired(cause) = &fault {
                     credentials.renew(cause).await?;
                 }
@@ -118,26 +128,26 @@ impl<'a> Call<'a> {
     async fn send_once(&mut self, attempt: &Attempt<'a>) -> Result<()> {
         let (cx, action) = (self.cx, self.action);
         self.attempts += 1;
-        let service = action.split(':').next().unwrap_or(action);
-        let limiter = cx.session.shared::<Limiter>(&format!("{:?} {service}", cx.site));
+        let limiter = self.limiter();
         let turn = cx.unless_stopped(limiter.turn()).await?;
         let deadline = scaled(minutes(1)).max(SHORTEST_DEADLINE);
         let answer = if self.mode == Mode::Read {
-            cx.unless_stopped(tokio::time::timeout(deadline, attempt())).await?
+            cx.unless_stopped(unless_stalled(deadline, attempt())).await?
         } else {
             cx.announce_write(action).await?;
             if cx.session.stop.is_cancelled() {
                 return Err(Fault::Stopped);
             }
-            tokio::time::timeout(deadline, attempt()).await
+            unless_stalled(deadline, attempt()).await
         };
-        let answer = answer.unwrap_or_else(|_| {
-            Err(Fault::Uncertain(format!("{action}: no answer in {}", brief(deadline))))
-        });
         match &answer {
-            Err(Fault::Throttled(_)) => turn.throttled(),
+            // Too many uploads at once can starve each other.
+            None | Some(Err(Fault::Throttled(_))) => turn.throttled(),
             _ => turn.answered(),
         }
+        let answer = answer.unwrap_or_else(|| {
+            Err(Fault::Uncertain(format!("{action}: no answer in {}", brief(deadline))))
+        });
         // A groom with no changes may run every few minutes, and its reads would fill the disk.
         let is_routine = cx.session.is_recheck
             && self.mode == Mode::Read
@@ -149,6 +159,22 @@ impl<'a> Call<'a> {
         answer
     }
 
+    fn limiter(&self) -> Arc<Limiter> {
+        let service = self.action.split(':').next().unwrap_or(self.action);
+        self.cx.session.shared(&format!("{:?} {service}", self.cx.site))
+    }
+
+    /// When a call of this action last succeeded here, in the session's working time.
+    fn last_success(&self) -> Arc<Mutex<Duration>> {
+        self.cx.session.shared(&format!("{:?} {}", self.cx.site, self.action))
+    }
+
+    /// Whether this call began lately, or another like it has lately got through.
+    fn is_queue_moving(&self) -> bool {
+        let moved = self.began.max(*self.last_success().lock());
+        self.cx.session.working_time().saturating_sub(moved) < scaled(minutes(5))
+    }
+
     /// Waits until the next attempt, or hands the fault back if there should be none.
     async fn back_off(&mut self, fault: Fault) -> Result<()> {
         let cx = self.cx;
@@ -157,7 +183,8 @@ impl<'a> Call<'a> {
         let may_be_lag = matches!(self.mode, Mode::Write | Mode::Create)
             && (cx.follows_writes || cx.just_created());
         let again = match &fault {
-            Fault::Throttled(_) => self.attempts < 12 || is_run && within(minutes(5)),
+            // Some quotas allow only a few calls a minute, so a turn can be long in coming.
+            Fault::Throttled(_) => self.attempts < 12 || is_run && self.is_queue_moving(),
             Fault::Busy(_) => !cx.is_overdue(),
             Fault::Expired(_) => self.attempts < 12 || within(minutes(5)),
             Fault::NotYetVisible { .. } if may_be_lag => within(minutes(5)),

@@ -164,8 +164,8 @@ impl Context {
         self.session.working_time().saturating_sub(self.state.lock().began) > self.timeout
     }
 
-    /// Time spent on another row's work does not count against this one.
-    pub(super) fn restart_timeout(&self) {
+    /// For time that does not count against the step: another row's work, or a long upload.
+    pub fn restart_timeout(&self) {
         self.state.lock().began = self.session.working_time();
     }
 

@@ -117,6 +117,14 @@ impl Convergence<'_> {
             is_newly_recorded,
         };
         let permitted = &cx.with(intent.permit()?);
+        if let (Phase::Stuck(reason), Verdict::Update(diff) | Verdict::Finish(diff)) =
+            (&object.phase, &decision.verdict)
+            && diff.is_empty()
+        {
+            return Err(Fault::Failed(format!(
+                "{reason}; mend it in the cloud and retry, or delete it with `cleanup --only`"
+            )));
+        }
         match decision.verdict {
             Verdict::Unchanged => return self.mark_ready(record, &object).map(|()| true),
             Verdict::Finish(diff) if diff.is_empty() => {

@@ -19,6 +19,7 @@ mod lookup;
 mod marks;
 pub mod plan;
 mod power;
+mod progress;
 mod records;
 mod remove;
 mod run;
@@ -34,10 +35,11 @@ pub use context::Context;
 pub use fault::{Fault, Result};
 pub use gate::{ApiAction, Class, Hold, Holds};
 pub use kind::{
-    AnyKind, Connect, Contents, Effect, Field, Kind, KindInfo, Observed, Ownership, Phase, Spec,
-    Tagged, Target, Unresolved, tagged, untagged,
+    AnyKind, Connect, Contents, Effect, Field, Kind, KindInfo, Meaning, Observed, Ownership, Phase,
+    Spec, States, Tagged, Target, Unresolved, Vocabulary, tagged, untagged,
 };
 pub use lookup::indistinguishable;
+pub use progress::Metered;
 pub use remove::delete_rest_of;
 pub use run::execute;
-pub use session::{Access, Keys, Kinds, Sandbox, Session};
+pub use session::{Access, Keys, Kinds, Prompt, Sandbox, Session};

@@ -86,7 +86,8 @@ pub struct Deletion<'a> {
     record: Record,
     /// When each delete was sent, by id and by whether it was for the remains.
     sent: BTreeMap<(String, bool), Instant>,
-    blocked_since: Option<Instant>,
+    /// How long the present blocker is worth waiting for, and since when it has blocked.
+    blocked_since: Option<(Duration, Instant)>,
     owes_snapshots: bool,
     /// When it was last asked to stop.
     stopped: Option<Instant>,
@@ -238,7 +239,10 @@ impl<'a> Deletion<'a> {
     }
 
     fn wait_on_blocker(&mut self, by: String, timeout: Duration) -> Result<String> {
-        if self.blocked_since.get_or_insert_with(Instant::now).elapsed() > scaled(timeout) {
+        // Listings lag behind a refusal, so each sort of blocker gets the whole of its own time.
+        self.blocked_since.take_if(|(earlier, _)| *earlier != timeout);
+        let (_, since) = self.blocked_since.get_or_insert_with(|| (timeout, Instant::now()));
+        if since.elapsed() > scaled(timeout) {
             return Err(Fault::Failed(format!(
                 "blocked by {by}; remove that, then run `mudeck retry`"
             )));

@@ -29,6 +29,12 @@ pub trait Sandbox: Send + Sync {
     async fn endpoint(&self, cloud: &str) -> anyhow::Result<String>;
 }
 
+/// A way to ask the operator for a line of text, such as a one-time code.
+pub trait Prompt: Send + Sync {
+    /// It blocks until there is an answer, and fails if nobody can give one.
+    fn ask(&self, question: &str) -> anyhow::Result<String>;
+}
+
 /// All that this process is handed to reach the clouds, its store and its machine.
 #[derive(Clone)]
 pub struct Access {
@@ -43,6 +49,8 @@ pub struct Access {
     pub profile: Option<String>,
     /// They outrank any other credentials.
     pub keys: Option<Keys>,
+    /// None in a worker, which has no terminal.
+    pub prompt: Option<Arc<dyn Prompt>>,
     /// The operator's own SSH config, which outranks ours.
     pub ssh_config: Option<std::path::PathBuf>,
 }

@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
+use futures::future::join_all;
 use mudeck_engine::{Connect, Context, Result};
 use mudeck_model::Site;
 use mudeck_provider::cloud::Identity;
+use mudeck_provider::cloud::{Obstacle, Work};
 use mudeck_provider::compile::SiteChoice;
 use mudeck_provider::{Cloud, ResourceType};
 
+use crate::container_cluster::leavings;
 use crate::registry::TYPES;
 use crate::support::{Google, credentials, machine};
 
@@ -74,6 +77,17 @@ impl Cloud for GoogleCloud {
             ));
         }
         Site { project, ..Site::new(GOOGLE, region, profile) }
+    }
+
+    async fn obstacles(&self, cx: &Context, work: &Work) -> Vec<Obstacle> {
+        let Ok(google) = Google::connect(cx).await else { return Vec::new() };
+        let notices = work.deleted.iter().map(|record| leavings::notice(&google, record));
+        join_all(notices.collect::<Vec<_>>())
+            .await
+            .into_iter()
+            .flatten()
+            .map(Obstacle::Likely)
+            .collect()
     }
 
     async fn identify(&self, cx: &Context) -> Result<Identity> {

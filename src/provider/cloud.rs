@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use async_trait::async_trait;
 use mudeck_basket::CloudFacts;
 use mudeck_engine::{Context, Fault, Result};
+use mudeck_model::Part;
+use mudeck_model::Record;
 use mudeck_model::Site;
 
 use crate::ResourceType;
@@ -19,6 +21,26 @@ pub struct Identity {
     pub caller: String,
     /// The URL that stands in for the cloud's own, if one is set.
     pub custom_endpoint: Option<String>,
+}
+
+/// What a plan will do at one site.
+#[derive(Default)]
+pub struct Work<'a> {
+    /// The parts that get a new object.
+    pub new_parts: Vec<&'a Part>,
+    pub deleted: Vec<&'a Record>,
+    /// The permissions of the kinds that it makes or changes.
+    pub to_write: BTreeSet<&'static str>,
+    /// The permissions of the kinds that it deletes.
+    pub to_delete: BTreeSet<&'static str>,
+}
+
+/// Something that would keep a run from doing all that its plan says.
+pub enum Obstacle {
+    /// It may not hold, so the plan only says so.
+    Likely(String),
+    /// The plan is refused.
+    Certain(String),
 }
 
 /// No method writes to the cloud.
@@ -63,6 +85,12 @@ pub trait Cloud: Sync {
     /// Whose the site's credentials are. It fails, with the remedy, if they do not work.
     async fn identify(&self, cx: &Context) -> Result<Identity>;
 
+    /// Asks the operator now for anything that the site's credentials need, such as a code. If they
+    /// need nothing, it does nothing.
+    async fn sign_in(&self, _cx: &Context) -> Result<()> {
+        Ok(())
+    }
+
     /// The ids of this machine and of what it depends on, if it is at this site.
     async fn host_dependencies(&self, _cx: &Context) -> Result<Vec<String>> {
         Ok(Vec::new())
@@ -82,6 +110,11 @@ pub trait Cloud: Sync {
     /// index may be stale, so this only says where to look.
     async fn other_regions_of_deploy(&self, _cx: &Context) -> Result<Vec<String>> {
         Ok(Vec::new())
+    }
+
+    /// What stands in the way of a plan. Whatever it is not allowed to ask, it passes over.
+    async fn obstacles(&self, _cx: &Context, _work: &Work) -> Vec<Obstacle> {
+        Vec::new()
     }
 
     /// Its stacks, if it has such a service.

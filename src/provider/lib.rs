@@ -13,6 +13,7 @@ pub mod remote;
 mod resource_type;
 mod settings;
 pub mod storage;
+pub mod upload;
 
 pub use catalogue::{Catalogue, Entry};
 pub use cloud::Cloud;

@@ -2,7 +2,7 @@
 
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, Shape, key, list, map, text};
-use mudeck_engine::{Fault, Kind, Result, Unresolved};
+use mudeck_engine::{Fault, Kind, Unresolved};
 use mudeck_model::expr::output;
 use mudeck_model::outputs::NAME;
 use mudeck_model::{Address, Expr};
@@ -144,16 +144,6 @@ pub fn add_objects<W: Unresolved<Resolved: Kind>>(scope: &mut Scope, settings: f
                 .overrides(upload.flag("override_existing"))
                 .exposes((acl != "private").then(|| format!("its ACL is {acl}")));
         }
-    }
-}
-
-/// The file's bytes, if they are still those that were planned.
-pub fn planned_content(path: &str, md5: &str) -> Result<Vec<u8>> {
-    let bytes = mudeck_model::clock::blocking(|| files::content(path.as_ref()))?;
-    if files::md5(&bytes) == md5 {
-        Ok(bytes)
-    } else {
-        Err(Fault::Failed(format!("{path} has changed since the plan; groom again")))
     }
 }
 

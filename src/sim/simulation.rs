@@ -91,6 +91,7 @@ fn backend_of(process: &Arc<Process>) -> Backend {
         sandbox: None,
         profile: None,
         keys: None,
+        prompt: None,
         ssh_config: None,
     };
     Backend { access, catalogue: &CATALOGUE, launcher: process.clone() }

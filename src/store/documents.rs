@@ -2,6 +2,8 @@
 
 use anyhow::{Context, Result};
 use mudeck_basket::{Inputs, SavedFiles};
+use mudeck_model::Token;
+use mudeck_model::text::fingerprint;
 use mudeck_model::{Order, Recheck, Secrecy};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -37,6 +39,11 @@ struct Followed<T> {
     /// The number under which it is stored in full.
     number: u32,
     recheck: Option<Recheck>,
+}
+
+/// A token may come from a tag, and so may hold anything.
+fn note_name(token: &Token) -> String {
+    format!("notes/{}.json", fingerprint(token.as_str()))
 }
 
 impl StoredDeploy {
@@ -139,6 +146,19 @@ impl StoredDeploy {
         }
         self.sealed_files(secrecy).write(&format!("order-{run}"), order).await?;
         self.put_json(&name, &Order { secrecy, ..Order::default() }).await
+    }
+
+    /// What a step must not forget if it is killed, and that the cloud would not tell it again.
+    pub async fn note<T: DeserializeOwned>(&self, token: &Token) -> Result<Option<T>> {
+        self.get_json(&note_name(token)).await
+    }
+
+    pub async fn save_note(&self, token: &Token, note: &(impl Serialize + Sync)) -> Result<()> {
+        self.put_json(&note_name(token), note).await
+    }
+
+    pub async fn delete_note(&self, token: &Token) -> Result<()> {
+        self.store.erase(&self.key(&note_name(token))).await
     }
 
     /// What was worked out from a journal of the present size, if it has been stored.

@@ -13,6 +13,7 @@ use mudeck_provider::adoption::{Inventory, Purpose};
 
 use super::discover::{UNFINDABLE, owner_of, rebuild};
 use super::guards;
+use super::obstacles::look_ahead;
 use super::pending::{Proposal, guarded_noun, next_approval};
 use super::propose::idle_ledger;
 use super::questions::identify;
@@ -79,6 +80,7 @@ pub(super) async fn cleanup(backend: &Backend, request: CleanupRequest) -> Resul
         plan.refuse(RefusalCause::OtherOwner, message);
     }
     let guarded_noun = guarded_noun(backend, &plan);
+    look_ahead(backend, &session, &ledger, &[], &mut plan).await;
     approval.plan = plan;
     if has_no_record {
         let recorded = Site::regions(ledger.records().map(|record| &record.site));

@@ -15,9 +15,10 @@ use mudeck_store::Tail;
 
 pub use super::log_sources::{Origin, Source};
 
-/// Milliseconds that each read looks back, and that every fourth does: an event is dated by its
-/// writer, and may reach the cloud long after.
-const LOOK_BACK: [i64; 2] = [5_000, 120_000];
+/// How many milliseconds a read looks back, and every how many reads. An event is dated by its
+/// writer and may reach the cloud long after: a flow log's, by a quarter of an hour.
+const LOOK_BACKS: [(i64, usize); 3] = [(LONGEST_LOOK_BACK, 32), (120_000, 4), (5_000, 1)];
+const LONGEST_LOOK_BACK: i64 = 30 * 60_000;
 const MOST_REMEMBERED: usize = 20_000;
 const PAUSE: Duration = seconds(1);
 
@@ -100,7 +101,8 @@ impl Reader {
             return self.new_grooming_lines();
         };
         let logs = self.logs.ok_or_else(|| Fault::Failed("its type has no log".into()))?;
-        let look_back = LOOK_BACK[usize::from(self.reads % 4 == 3)];
+        let due = LOOK_BACKS.iter().find(|(_, every)| (self.reads + 1).is_multiple_of(*every));
+        let look_back = due.map_or(0, |(milliseconds, _)| *milliseconds);
         let (began, start, token) = match self.unfinished.take() {
             Some((began, start, token)) => (began, start, Some(token)),
             None => (
@@ -123,7 +125,7 @@ impl Reader {
             Some(token) => self.unfinished = Some((began, start, token)),
             None => {
                 (self.caught_up_to, self.reads, self.floor) =
-                    (Some(began), self.reads + 1, self.floor.max(began - LOOK_BACK[1]))
+                    (Some(began), self.reads + 1, self.floor.max(began - LONGEST_LOOK_BACK))
             }
         }
         // Under a flood the look back shortens, rather than memory growing.

@@ -11,6 +11,7 @@ pub mod inspect;
 mod log_sources;
 pub mod logs;
 pub(crate) mod neighbours;
+mod obstacles;
 mod pending;
 mod propose;
 mod questions;

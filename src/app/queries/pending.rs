@@ -15,6 +15,7 @@ use mudeck_store::Revision;
 use super::carry_over::carry_over;
 use super::check::verdict;
 use super::guards;
+use super::obstacles::look_ahead;
 use super::questions::compile_with_answers;
 use crate::Backend;
 
@@ -88,6 +89,7 @@ impl Pending {
         let mut plan = plan::groom(&session, &ledger, desired, self.kind, &self.scope).await?;
         plan.steps.extend(claims.steps);
         plan.notices.extend(ledger.warning());
+        look_ahead(backend, &session, &ledger, parts, &mut plan).await;
 
         let recorded_sites = ledger.present().map(|record| &record.site);
         approval.regions = Site::regions(parts.iter().map(|part| &part.site).chain(recorded_sites));

@@ -1,6 +1,7 @@
 //! Makes the plan for a deploy, a groom or a cleanup.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -177,6 +178,7 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
     }
     let (basket, mut input) =
         compile_input(backend, &revision, stored_choices(backend, &ledger).await?).await;
+    input.ledger = Arc::new(ledger.clone());
     let appname = std::mem::replace(&mut input.deploy, ledger.deploy.clone()).appname;
     verdict(&compile(backend, basket, &input))?;
     if !appname.eq_ignore_ascii_case(&ledger.deploy.appname) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mudeck_engine::indistinguishable;
+use mudeck_engine::{Ownership, indistinguishable};
 use mudeck_model::{Address, Ledger, Record, Standing as RecordStanding, System, Token, tags};
 use mudeck_provider::adoption::{Inventory, Object};
 
@@ -98,7 +98,11 @@ impl<'a> Rivals<'a> {
         for object in inventory.objects.iter().filter(|object| object.parent.is_none()) {
             let is_unrecorded = accounting.standing(inventory, object) == Standing::Unrecorded;
             if let Some(token) = object.seen.tag(tags::TOKEN).filter(|_| is_unrecorded) {
-                groups.entry(token).or_default().push(object.id());
+                let ids: &mut Vec<_> = groups.entry(token).or_default();
+                // What joins two regions is listed in both, under one id.
+                if object.kind.ownership != Ownership::Tagged || !ids.contains(&object.id()) {
+                    ids.push(object.id());
+                }
             }
         }
         groups.retain(|_, ids| ids.len() > 1);

@@ -1,8 +1,11 @@
 //! Pausing, cancelling, resuming and retrying.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
+use mudeck_engine::Context;
+use mudeck_model::Ledger;
 use mudeck_model::failure::usage;
 use mudeck_model::{Address, DeployId, Event, Outcome, RowState, RunEnd};
 use mudeck_store::{Journal, Signal};
@@ -75,6 +78,7 @@ async fn restart(
     launch: Launch,
 ) -> Result<Started> {
     let (mut follower, mut status) = Follower::open(backend, id).await?;
+    sign_in(backend, &status.ledger).await?;
     let was_live = status.is_live();
     if was_live {
         backend.access.store.send_signal(id, &Signal::HandOver).await?;
@@ -146,4 +150,20 @@ pub async fn retry(
         }
         Some(_) => Err(not_now(&status, "retry")),
     }
+}
+
+/// A worker cannot ask for a code, so any that the run needs is asked for first.
+async fn sign_in(backend: &Backend, ledger: &Ledger) -> Result<()> {
+    let Ok(order) = backend.stored(&ledger.deploy.id).order(ledger.run.run.max(1)).await else {
+        return Ok(());
+    };
+    let sites =
+        order.parts.iter().map(|part| &part.site).chain(ledger.present().map(|it| &it.site));
+    let session = backend.session_for(ledger);
+    for site in sites.collect::<BTreeSet<_>>() {
+        if let Ok(cloud) = backend.catalogue.cloud_at(site) {
+            cloud.sign_in(&Context::query(&session, site)).await?;
+        }
+    }
+    Ok(())
 }

@@ -84,6 +84,8 @@ impl Kind for Alarm {
         ..KindInfo::new("aws.alarm", "alarm", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let prefix = aws.listing_prefix(&target.name);
         let list = async {

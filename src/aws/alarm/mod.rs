@@ -172,6 +172,12 @@ fn expand(scope: &mut Scope) {
         );
     }
     let (namespace, dimensions) = dimensions::resolve(scope);
+    if period < 60 && namespace.starts_with("AWS/") {
+        let message =
+            "AWS's own metrics come once a minute at most, so `period` must be 60 or more";
+        let has_it = |alarm: &Alarm| i64::from(alarm.period) == period;
+        scope.error_unless_deployed(&scope.address.clone(), has_it, spec.get("period"), message);
+    }
     let topic = topic(scope, &spec);
     let actions = |key| spec.texts(key).into_iter().map(Expr::from);
     let alarm = Alarm {

@@ -2,10 +2,13 @@
 
 use crate::support::errors::ErrorSigns;
 
+const ERRORS: ErrorSigns =
+    ErrorSigns { busy: &[("ConcurrentModificationException", "")], ..ErrorSigns::NONE };
+
 service! {
     client: cloudwatch from aws_sdk_cloudwatch,
     prefix: "cloudwatch",
-    errors: ErrorSigns::NONE,
+    errors: ERRORS,
     operations(Read): [list_tags_for_resource],
     operations(Change): [put_metric_alarm, tag_resource, untag_resource],
     operations(Delete): [delete_alarms],

@@ -30,15 +30,12 @@ impl Adopter for Buckets {
         {
             let region = match bucket.bucket_region {
                 Some(region) => Some(region),
-                None => aws
-                    .read(aws.s3().get_bucket_location().set_bucket(bucket.name.clone()))
-                    .await?
-                    .location_constraint
-                    .map(|location| location.to_string()),
+                None => {
+                    let request = aws.s3().get_bucket_location().set_bucket(bucket.name.clone());
+                    Some(super::region_of(aws.read(request).await?.location_constraint()))
+                }
             };
-            if region.as_deref().filter(|region| !region.is_empty()).unwrap_or("us-east-1")
-                == aws.region()
-            {
+            if region.as_deref() == Some(aws.region()) {
                 candidates.push(Candidate::resource(Bucket::INFO, bucket.name.as_deref()));
             }
         }

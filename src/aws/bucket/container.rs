@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use aws_sdk_s3::types::{BucketAbacStatus, BucketLocationConstraint};
 use aws_sdk_s3::types::{
     BucketVersioningStatus, CorsConfiguration, CorsRule, CreateBucketConfiguration, ErrorDocument,
     IndexDocument, ObjectOwnership, OwnershipControls, OwnershipControlsRule,
@@ -184,6 +185,16 @@ impl Bucket {
     }
 }
 
+/// The region that S3 means by a bucket's location.
+pub fn region_of(location: Option<&BucketLocationConstraint>) -> String {
+    match location.map_or("", AsRef::as_ref) {
+        "" => "us-east-1",
+        "EU" => "eu-west-1",
+        region => region,
+    }
+    .to_owned()
+}
+
 fn website_url(bucket: &str, region: &str) -> String {
     let separator = if DASHED.split(' ').any(|each| each == region) { '-' } else { '.' };
     let ending = if region.starts_with("cn-") { ".cn" } else { "" };
@@ -198,7 +209,8 @@ impl Kind for Bucket {
         outputs: &[NAME.info, ARN.info, URL.info, WEBSITE.info],
         data: Some("its objects"),
         emptied_by: Some(EMPTYING_FLAG),
-        permissions: "s3:CreateBucket s3:DeleteBucket s3:TagResource s3:GetBucketTagging \
+        permissions: "s3:CreateBucket s3:DeleteBucket s3:TagResource s3:UntagResource \
+                      s3:GetBucketAbac s3:GetBucketTagging \
                       s3:PutBucketTagging s3:GetBucketVersioning s3:PutBucketVersioning \
                       s3:GetBucketWebsite s3:PutBucketWebsite s3:DeleteBucketWebsite \
                       s3:GetBucketCORS s3:PutBucketCORS s3:GetBucketPublicAccessBlock \
@@ -207,6 +219,8 @@ impl Kind for Bucket {
                       s3:DeleteObject s3:DeleteObjectVersion",
         ..KindInfo::new("aws.bucket", "bucket", Ownership::Named)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (name, region) = (target.name.as_str(), aws.region());
@@ -304,13 +318,26 @@ impl Tagged for Bucket {
             .filter(|(key, _)| !unset.contains(key))
             .chain(set.clone())
             .collect();
-        aws.change(
-            aws.s3()
-                .put_bucket_tagging()
-                .bucket(&observed.id)
-                .tagging(Tagging::builder().set_tag_set(tag_list!(Tag, all)).build().complete()?),
-        )
-        .await
-        .map(drop)
+        let tagging = Tagging::builder().set_tag_set(tag_list!(Tag, all)).build().complete()?;
+        let request = aws.s3().put_bucket_tagging().bucket(&observed.id).tagging(tagging);
+        match aws.change(request).await {
+            Err(Fault::Refused { .. }) if has_abac(aws, &observed.id).await => {
+                retag_by_s3_control(aws, observed.get(ARN), set, unset).await
+            }
+            answer => answer.map(drop),
+        }
     }
+}
+
+/// Whether its tags decide who may use it, which bars replacing them all at once.
+async fn has_abac(aws: &Aws, bucket: &str) -> bool {
+    let reply = aws.read(aws.s3().get_bucket_abac().bucket(bucket)).await;
+    reply.ok().and_then(|reply| reply.abac_status?.status) == Some(BucketAbacStatus::Enabled)
+}
+
+async fn retag_by_s3_control(aws: &Aws, arn: &str, set: &Tags, unset: &[String]) -> Result<()> {
+    let (client, tags) = (aws.s3_control(), tag_list!(aws_sdk_s3control::types::Tag, set));
+    let tag = client.tag_resource().account_id(aws.account()).resource_arn(arn).set_tags(tags);
+    let untag = client.untag_resource().account_id(aws.account()).resource_arn(arn);
+    aws.retag(set, tag, unset, untag.set_tag_keys(Some(unset.into()))).await
 }

@@ -5,16 +5,19 @@ mod container;
 mod object;
 mod service;
 mod statements;
+mod upload;
 mod versions;
 
 use mudeck_provider::storage;
 
+pub use self::container::region_of;
 use self::container::{Bucket, Cors};
 pub use self::object::Object;
-pub use self::statements::Statements;
+pub use self::statements::{Statements, policy_of, set_policy};
 use super::support::declaring::*;
 use super::support::statements::{SELF, grantees, is_open, resource_policy_keys, statement};
 use super::support::{Policy, arn};
+use crate::support::one_or_many;
 
 pub static TYPE: AwsType = AwsType {
     alarms: Some(Alarms::new(&["bucket"], "AWS/S3", "BucketName", NAME)),
@@ -35,17 +38,16 @@ fn keys() -> Vec<Key> {
         "INTELLIGENT_TIERING",
         "GLACIER",
     ];
-    let policy =
-        resource_policy_keys("Who it is for. Without it, **everyone**.").into_iter().map(|each| {
-            match each.name {
-                "permissions" => Key {
-                    required: false,
-                    about: "IAM actions. Without it, s3:GetObject and s3:ListBucket.",
-                    ..each
-                },
-                _ => each,
-            }
-        });
+    let policy = resource_policy_keys("Who it is for. Without it, **everyone**.").into_iter().map(
+        |each| match each.name {
+            "permissions" => Key {
+                required: false,
+                about: "IAM actions. Without it, whichever of s3:GetObject and s3:ListBucket suit.",
+                ..each
+            },
+            _ => each,
+        },
+    );
     vec![
         key("versioning", Shape::Bool, "Keep earlier versions of objects.").default("false"),
         key("web", Shape::Bool, "Serve it as a website. A policy must let everyone read it.")
@@ -132,11 +134,11 @@ fn add_policy(scope: &mut Scope, spec: &Node) -> bool {
     for written in spec.list("policies") {
         let mut each = statement(scope, written, Some(&own));
         each["Principal"] = grantees(scope, written).unwrap_or(json!({"AWS": "*"}));
-        if !written.has("permissions") {
-            each["Action"] = json!(["s3:GetObject", "s3:ListBucket"]);
-        }
         if !written.has("targets") {
             each["Resource"] = json!([own, format!("{own}/*")]);
+        }
+        if !written.has("permissions") {
+            each["Action"] = reading_actions(&each["Resource"]).into();
         }
         // S3 counts most conditions as leaving a statement public.
         if is_open(&json!({"Effect": each["Effect"], "Principal": each["Principal"]})) {
@@ -155,4 +157,14 @@ fn add_policy(scope: &mut Scope, spec: &Node) -> bool {
         scope.part(&scope.at("policy"), settings).within(&bucket).late().exposes(exposures);
     }
     is_public
+}
+
+/// S3 refuses a statement if one of its actions suits none of its resources.
+fn reading_actions(resources: &Json) -> Vec<&'static str> {
+    let is_objects = |resource: &Json| resource.to_string().contains('/');
+    let suits = |objects: bool| {
+        one_or_many(resources).iter().any(|it| *it == "*" || is_objects(it) == objects)
+    };
+    let actions = [("s3:GetObject", true), ("s3:ListBucket", false)];
+    actions.into_iter().filter(|(_, objects)| suits(*objects)).map(|(action, _)| action).collect()
 }

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use aws_sdk_s3::primitives::ByteStream;
-use mudeck_engine::Mode;
-use mudeck_provider::storage::{MARK, planned_content};
-
+use super::upload;
 use super::versions::{self, Version};
 use crate::support::ec2::text;
 use crate::support::prelude::*;
@@ -39,7 +36,11 @@ impl Object {
         let is_alone = versions.len() == 1;
         for Version { key, id, e_tag } in versions {
             let named = id.clone().filter(|_| !is_alone);
-            if e_tag.is_some() && versions::is_ours(aws, &self.bucket, &key, named).await? {
+            if e_tag.is_some()
+                && versions::marks(aws, &self.bucket, &key, named)
+                    .await?
+                    .is_some_and(|it| it.is_ours)
+            {
                 ours.push(id);
             }
         }
@@ -79,21 +80,19 @@ impl Kind for Object {
 
     const INFO: &KindInfo = &KindInfo {
         permissions: "s3:PutObject s3:PutObjectAcl s3:GetObject s3:GetObjectVersion \
-                      s3:GetObjectAcl",
+                      s3:GetObjectAcl s3:AbortMultipartUpload",
         data: Some("the uploaded file"),
         ..KindInfo::new("aws.object", "object", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         if target.existence_only {
-            return Ok(want
-                .own_versions(aws)
-                .await?
-                .first()
-                .map(|_| Observed::new(&want.key, want.clone()))
-                .into_iter()
-                .collect());
+            let is_there = !want.own_versions(aws).await?.is_empty()
+                || upload::unfinished(aws, &target.token).await?.is_some();
+            return Ok(Vec::from_iter(is_there.then(|| Observed::new(&want.key, want.clone()))));
         }
         // One listing serves a folder, without reading all that else the bucket may hold.
         let folder = want.key.rfind('/').map_or("", |end| &want.key[..=end]);
@@ -114,42 +113,32 @@ impl Kind for Object {
         } else {
             want.acl(aws).await?
         };
-        let (md5, class) = (
+        let (mut md5, class) = (
             text(object.e_tag()).replace('"', ""),
             text(object.storage_class().map(AsRef::as_ref)),
         );
-        let is_foreign =
-            md5 != want.md5 && !versions::is_ours(aws, &want.bucket, &want.key, None).await?;
+        let mut is_foreign = false;
+        if md5 != want.md5 {
+            let Some(marks) = versions::marks(aws, &want.bucket, &want.key, None).await? else {
+                return Ok(Vec::new());
+            };
+            md5 = marks.md5.unwrap_or(md5);
+            is_foreign = md5 != want.md5 && !marks.is_ours;
+        }
         let spec = Self { md5, class, acl: acl.to_owned(), ..want.clone() };
         Ok(vec![Observed { is_foreign, ..Observed::new(&want.key, spec) }])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        let want = &target.spec;
-        let bytes = planned_content(&want.path, &want.md5)?;
-        let (content_type, s3) =
-            (mime_guess::from_path(&want.key).first_or_octet_stream(), aws.s3());
-        // A body cannot be cloned, so the request is built again for each attempt.
-        let request = || {
-            let request = s3
-                .put_object()
-                .bucket(&want.bucket)
-                .key(&want.key)
-                .body(ByteStream::from(bytes.clone()))
-                .content_type(content_type.as_ref());
-            request
-                .storage_class(want.class.as_str().into())
-                .set_acl((want.acl != "private").then(|| want.acl.as_str().into()))
-                .metadata(MARK, aws.deploy_id())
-        };
-        aws.send_built(Mode::Write, request).await.map(|_| want.key.clone())
+        upload::send(aws, &target.spec, &target.token).await.map(|()| target.spec.key.clone())
     }
 
     async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
         Self::create(aws, target).await.map(drop)
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        upload::abandon(aws, &observed.spec, &target.token).await?;
         for version in observed.spec.own_versions(aws).await? {
             aws.delete(
                 aws.s3()

@@ -4,7 +4,7 @@ use crate::support::errors::ErrorSigns;
 
 const ERRORS: ErrorSigns = ErrorSigns {
     throttled: &[("SlowDown", "")],
-    busy: &[("OperationAborted", "")],
+    busy: &[("OperationAborted", ""), ("RequestTimeout", "")],
     not_yet_visible: &[
         ("MalformedPolicy", "Invalid principal"),
         ("AccessDenied", "BlockPublic"),
@@ -19,6 +19,7 @@ service! {
     prefix: "s3",
     errors: ERRORS,
     operations(Read): [
+        get_bucket_abac,
         get_bucket_cors,
         get_bucket_encryption,
         get_bucket_lifecycle_configuration,
@@ -35,8 +36,10 @@ service! {
         head_object,
         list_object_versions,
     ],
-    operations(Add): [create_bucket],
+    operations(Add): [create_bucket, create_multipart_upload],
     operations(Change): [
+        abort_multipart_upload,
+        complete_multipart_upload,
         delete_bucket_cors,
         delete_bucket_policy,
         delete_bucket_website,
@@ -47,11 +50,20 @@ service! {
         put_bucket_tagging,
         put_bucket_versioning,
         put_bucket_website,
-        put_object,
         put_public_access_block,
     ],
     operations(Delete): [delete_bucket, delete_object],
     operations(Empty): [delete_objects],
+    uploads(Add): [upload_part],
+    uploads(Change): [put_object],
     paged(continuation_token => set_continuation_token): [list_buckets],
     paged(next_continuation_token => set_continuation_token): [list_objects_v2],
+}
+
+service! {
+    client: s3_control from aws_sdk_s3control,
+    prefix: "s3",
+    errors: ErrorSigns::NONE,
+    interceptor: crate::support::interceptors::KeepAddress,
+    operations(Change): [tag_resource, untag_resource],
 }

@@ -32,33 +32,32 @@ impl Statements {
 
     /// Ours, and the rest.
     async fn read(&self, aws: &Aws) -> Result<(Vec<Json>, Vec<Json>)> {
-        let text = aws
-            .read(aws.s3().get_bucket_policy().bucket(&self.bucket))
-            .await
-            .found()?
-            .and_then(|reply| reply.policy);
         let is_ours = |statement: &Json| {
             let sid = statement["Sid"].as_str().unwrap_or_default();
             if self.sid.is_empty() { !sid.starts_with(ADDED) } else { sid == self.sid }
         };
-        Ok(Policy::parse(text.as_deref()).statements().iter().cloned().partition(is_ours))
+        Ok(policy_of(aws, &self.bucket).await?.statements().iter().cloned().partition(is_ours))
     }
 
     /// Replaces our statements, and keeps the rest.
     async fn put(&self, aws: &Aws, ours: &Policy) -> Result<()> {
         let _lock = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
-        match Policy::of(
-            [&self.read(aws).await?.1, ours.replace(SELF, &self.bucket).statements()].concat(),
-        ) {
-            policy if policy.is_empty() => {
-                aws.delete(aws.s3().delete_bucket_policy().bucket(&self.bucket)).await
-            }
-            policy => aws
-                .change(aws.s3().put_bucket_policy().bucket(&self.bucket).policy(policy.text()))
-                .await
-                .map(drop),
-        }
+        let (_, others) = self.read(aws).await?;
+        let all = Policy::of([&others, ours.replace(SELF, &self.bucket).statements()].concat());
+        set_policy(aws, &self.bucket, &all).await
     }
+}
+
+pub async fn policy_of(aws: &Aws, bucket: &str) -> Result<Policy> {
+    let reply = aws.read(aws.s3().get_bucket_policy().bucket(bucket)).await.found()?;
+    Ok(Policy::parse(reply.and_then(|reply| reply.policy).as_deref()))
+}
+
+pub async fn set_policy(aws: &Aws, bucket: &str, policy: &Policy) -> Result<()> {
+    if policy.is_empty() {
+        return aws.delete(aws.s3().delete_bucket_policy().bucket(bucket)).await;
+    }
+    aws.change(aws.s3().put_bucket_policy().bucket(bucket).policy(policy.text())).await.map(drop)
 }
 
 #[async_trait]
@@ -69,6 +68,8 @@ impl Kind for Statements {
         permissions: "s3:GetBucketPolicy s3:PutBucketPolicy s3:DeleteBucketPolicy",
         ..KindInfo::new("aws.bucket_statements", "bucket policy", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;

@@ -49,13 +49,26 @@ pub async fn first_page(aws: &Aws, bucket: &str, prefix: &str) -> Result<Vec<Ver
     Ok(page(aws, bucket, prefix, (None, None)).await?.0)
 }
 
-/// Whether this deploy wrote a version of an object. With no `version`, the current one.
-pub async fn is_ours(aws: &Aws, bucket: &str, key: &str, version: Option<String>) -> Result<bool> {
+/// What we put on an object that we write.
+pub struct Marks {
+    /// This deploy wrote it.
+    pub is_ours: bool,
+    pub md5: Option<String>,
+}
+
+/// With no `version`, those of the current one. None if it has gone since it was listed.
+pub async fn marks(
+    aws: &Aws,
+    bucket: &str,
+    key: &str,
+    version: Option<String>,
+) -> Result<Option<Marks>> {
     let request = aws.s3().head_object().bucket(bucket).key(key).set_version_id(version);
-    let head = aws.read(request).await.found()?;
-    Ok(head
-        .and_then(|head| head.metadata?.remove(MARK))
-        .is_some_and(|mark| mark == aws.deploy_id()))
+    let metadata = aws.read(request).await.found()?.map(|head| head.metadata.unwrap_or_default());
+    Ok(metadata.map(|mut metadata| Marks {
+        is_ours: metadata.get(MARK).is_some_and(|mark| mark == aws.deploy_id()),
+        md5: metadata.remove(super::upload::DIGEST),
+    }))
 }
 
 /// Counts the versions that deleting these uploads would leave.
@@ -71,7 +84,10 @@ pub async fn count_foreign(aws: &Aws, bucket: &str, uploads: &[Record]) -> Resul
             let is_upload = match digests.get(key.as_str()) {
                 Some(digest) if **digest == *e_tag => true,
                 // In a bucket that has never had versions, the only one needs no naming.
-                Some(_) => is_ours(aws, bucket, &key, id.filter(|id| id != "null")).await?,
+                Some(_) => {
+                    let marks = marks(aws, bucket, &key, id.filter(|id| id != "null")).await?;
+                    marks.is_none_or(|marks| marks.is_ours)
+                }
                 None => false,
             };
             count += usize::from(!is_upload);

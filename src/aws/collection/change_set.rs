@@ -1,6 +1,7 @@
 //! Change sets, which change nothing until they are executed, so that a plan may read one.
 
 use aws_sdk_cloudformation::operation::create_change_set::builders::CreateChangeSetFluentBuilder;
+use aws_sdk_cloudformation::operation::describe_change_set::builders as describing;
 use aws_sdk_cloudformation::types::{ChangeSetStatus, ChangeSetType, ResourceChange};
 use mudeck_model::Change;
 
@@ -34,6 +35,25 @@ fn change(listed: &ResourceChange) -> Change {
     }
 }
 
+/// A change set's changes, with those inside its nested stacks. `path` leads to its own stack.
+async fn changes_in(
+    aws: &Aws,
+    request: describing::DescribeChangeSetFluentBuilder,
+    path: &str,
+) -> Result<Vec<Change>> {
+    let (listed, mut changes) = (aws.pages(request, |page| page.changes()).await?, Vec::new());
+    for each in listed.iter().filter_map(|each| each.resource_change()) {
+        let own = change(each);
+        changes.push(Change { field: format!("{path}{}", own.field), ..own });
+        if let Some(nested) = each.change_set_id() {
+            let request = aws.stacks().describe_change_set().change_set_name(nested);
+            let path = format!("{path}{}/", text(each.logical_resource_id()));
+            changes.extend(Box::pin(changes_in(aws, request, &path)).await?);
+        }
+    }
+    Ok(changes)
+}
+
 impl ChangeSet {
     /// Makes one, and waits for CloudFormation to work out its changes.
     pub async fn make(
@@ -42,7 +62,10 @@ impl ChangeSet {
         request: CreateChangeSetFluentBuilder,
     ) -> Result<Self> {
         let name = format!("mudeck-{}", aws.cx.system().uuid().simple());
-        let request = request.stack_name(stack).change_set_type(ChangeSetType::Update);
+        let request = request
+            .stack_name(stack)
+            .change_set_type(ChangeSetType::Update)
+            .include_nested_stacks(true);
         aws.read(request.change_set_name(&name).client_token(&name))
             .await
             .unless("AlreadyExistsException")?;
@@ -67,14 +90,7 @@ impl ChangeSet {
                 _ => aws.cx.wait("CloudFormation is working out the change").await?,
             }
         }
-        set.changes = Some(
-            aws.pages(request, |page| page.changes())
-                .await?
-                .iter()
-                .filter_map(|each| each.resource_change())
-                .map(change)
-                .collect(),
-        );
+        set.changes = Some(changes_in(aws, request, "").await?);
         Ok(set)
     }
 

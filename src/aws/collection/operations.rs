@@ -7,6 +7,7 @@ use aws_sdk_cloudformation::types;
 use mudeck_model::{Change, RowState};
 
 use super::change_set::ChangeSet;
+use super::reads::cancellation;
 use super::reads::{find, first_cause, if_found};
 use crate::support::ec2::text;
 use crate::support::prelude::*;
@@ -62,6 +63,24 @@ pub async fn await_end(aws: &Aws, id: &str, success: &str) -> Result<()> {
             }
             ended if ended == success => break,
             ended => return Err(Fault::Failed(failure(aws, id, ended).await?)),
+        }
+    }
+    Ok(())
+}
+
+/// Waits for the deletion that was asked for with this token.
+pub async fn await_deletion(aws: &Aws, id: &str, token: &str) -> Result<()> {
+    while let Some(stack) = find(aws, id).await? {
+        report_resources(aws, id).await?;
+        match status(&stack) {
+            "DELETE_COMPLETE" => break,
+            "DELETE_IN_PROGRESS" => aws.cx.wait("CloudFormation is deleting it").await?,
+            "DELETE_FAILED" => return Err(Fault::Failed(failure(aws, id, "DELETE_FAILED").await?)),
+            _ => match cancellation(aws, id, token).await? {
+                // A stack that imports from it may be on its way out too.
+                Some(reason) => return Err(Fault::Blocked { by: reason, timeout: minutes(15) }),
+                None => aws.cx.wait("waiting for CloudFormation to begin").await?,
+            },
         }
     }
     Ok(())

@@ -35,13 +35,27 @@ pub(super) fn outputs_of(stack: &Stack) -> BTreeMap<String, String> {
         .collect()
 }
 
+/// CloudFormation answers a name that no stack can have with a complaint about its pattern.
+fn could_exist(stack: &str) -> bool {
+    let is_name = stack.starts_with(|it: char| it.is_ascii_alphabetic())
+        && stack.chars().all(|it| it.is_ascii_alphanumeric() || it == '-')
+        && stack.len() <= 128;
+    is_name || stack.starts_with("arn:")
+}
+
 /// A stack's outputs. None if there is no such stack.
 pub async fn outputs(cx: &Context, stack: &str) -> Result<Option<BTreeMap<String, String>>> {
+    if !could_exist(stack) {
+        return Ok(None);
+    }
     Ok(find(&Aws::connect(cx).await?, stack).await?.as_ref().map(outputs_of))
 }
 
 /// The metadata of one of a stack's resources, as JSON text.
 pub async fn metadata(cx: &Context, stack: &str, resource: &str) -> Result<Option<String>> {
+    if !could_exist(stack) || !resource.chars().all(|it| it.is_ascii_alphanumeric()) {
+        return Ok(None);
+    }
     let aws = Aws::connect(cx).await?;
     let reply = if_found(
         aws.read(
@@ -96,6 +110,16 @@ pub(super) async fn first_cause(aws: &Aws, stack: &str) -> Result<Option<String>
             text(event.resource_status_reason())
         )
     }))
+}
+
+/// Why CloudFormation accepted the deletion with this token, and then put the stack back as it was.
+pub(super) async fn cancellation(aws: &Aws, stack: &str, token: &str) -> Result<Option<String>> {
+    let newest = history(aws, stack, |_| true).await?.into_iter().next();
+    let ending = newest.filter(|event| {
+        event.client_request_token() == Some(token) && !status_of(event).starts_with("DELETE")
+    });
+    Ok(ending
+        .map(|event| format!("CloudFormation's refusal: {}", text(event.resource_status_reason()))))
 }
 
 /// The events since `start`, oldest first.

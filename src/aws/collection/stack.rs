@@ -9,10 +9,36 @@ use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
 use super::change_set::ChangeSet;
-use super::operations::{apply, await_end, failure, in_words, report_resources, status};
+use super::operations::await_deletion;
+use super::operations::{apply, failure, report_resources, status};
 use super::reads::{find, if_found, outputs_of};
 use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
+
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(types::StackStatus::values),
+    meanings: &[
+        ("CREATE_COMPLETE UPDATE_COMPLETE UPDATE_ROLLBACK_COMPLETE", Meaning::Ready),
+        ("IMPORT_COMPLETE IMPORT_ROLLBACK_COMPLETE", Meaning::Ready),
+        ("CREATE_IN_PROGRESS", Meaning::Pending("CloudFormation is creating it")),
+        (
+            "UPDATE_IN_PROGRESS IMPORT_IN_PROGRESS",
+            Meaning::Pending("CloudFormation is updating it"),
+        ),
+        (
+            "ROLLBACK_IN_PROGRESS UPDATE_ROLLBACK_IN_PROGRESS IMPORT_ROLLBACK_IN_PROGRESS",
+            Meaning::Pending("CloudFormation is rolling it back"),
+        ),
+        (
+            "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS",
+            Meaning::Pending("CloudFormation is deleting what it no longer needs"),
+        ),
+        ("DELETE_IN_PROGRESS", Meaning::Deleting("CloudFormation is deleting it")),
+        ("CREATE_FAILED ROLLBACK_COMPLETE ROLLBACK_FAILED DELETE_COMPLETE", Meaning::Broken),
+        ("DELETE_FAILED UPDATE_FAILED UPDATE_ROLLBACK_FAILED", Meaning::Stuck),
+        ("IMPORT_ROLLBACK_FAILED REVIEW_IN_PROGRESS", Meaning::Stuck),
+    ],
+};
 
 /// What CloudFormation shows for a `NoEcho` parameter.
 pub const MASK: &str = "****";
@@ -124,6 +150,8 @@ impl Kind for Stack {
         ..KindInfo::new("aws.stack", "stack", Ownership::Named)
     };
 
+    const STATES: &[States] = &[STATES];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = find(aws, &target.name).await?;
         if let Some(id) = target
@@ -139,28 +167,23 @@ impl Kind for Stack {
         if target.is_claimed {
             report_resources(aws, &id).await?;
         }
-        let phase = match status(&stack) {
-            "DELETE_IN_PROGRESS" => Phase::Deleting("CloudFormation is deleting it".into()),
-            busy if busy.ends_with("IN_PROGRESS") => {
-                Phase::Pending(format!("CloudFormation: {}", in_words(busy)))
-            }
-            failed @ ("CREATE_FAILED" | "ROLLBACK_COMPLETE" | "ROLLBACK_FAILED"
-            | "DELETE_COMPLETE")
-                if !target.existence_only =>
-            {
-                Phase::Broken(failure(aws, &id, failed).await?)
-            }
-            stuck @ ("DELETE_FAILED" | "UPDATE_FAILED" | "UPDATE_ROLLBACK_FAILED")
-                if !target.existence_only =>
-            {
+        let state = status(&stack);
+        let phase = match STATES.phase(state, "").unwrap_or_default() {
+            Phase::Broken(_) | Phase::Stuck(_) if target.existence_only => Phase::Ready,
+            Phase::Broken(_) => Phase::Broken(failure(aws, &id, state).await?),
+            // It takes no change set, so there is nothing to plan.
+            Phase::Stuck(_) => {
+                let failure = failure(aws, &id, state).await?;
                 return Err(Fault::Failed(format!(
-                    "{}; mend it in CloudFormation's console",
-                    failure(aws, &id, stuck).await?
+                    "{failure}; mend it in CloudFormation's console"
                 )));
             }
-            _ => Phase::Ready,
+            phase => phase,
         };
-        let spec = if phase == Phase::Ready && !target.existence_only {
+        // A plan that meets it in the middle of an update must still see what differs.
+        let is_in_use =
+            phase == Phase::Ready || matches!(phase, Phase::Pending(_)) && target.was_ready;
+        let spec = if is_in_use && !target.existence_only {
             Self::read(aws, &stack, target).await?
         } else {
             target.spec.clone()
@@ -221,14 +244,23 @@ impl Kind for Stack {
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
-        aws.delete(aws.stacks().delete_stack().stack_name(&observed.id)).await?;
-        while find(aws, &observed.id)
-            .await?
-            .is_some_and(|stack| !status(&stack).starts_with("DELETE"))
+        // CloudFormation deletes no stack in the middle of an update or its rollback.
+        let state = find(aws, &observed.id).await?.map(|stack| status(&stack).to_owned());
+        if let Phase::Pending(reason) = &observed.phase
+            && state.as_deref() != Some("CREATE_IN_PROGRESS")
         {
-            aws.cx.wait("waiting for CloudFormation to begin").await?;
+            return Err(Fault::Blocked {
+                by: format!("work under way: {reason}"),
+                timeout: Self::INFO.timeout,
+            });
         }
-        await_end(aws, &observed.id, "DELETE_COMPLETE").await?;
+        let token = format!("mudeck-{}", aws.cx.system().uuid().simple());
+        aws.delete(
+            aws.stacks().delete_stack().stack_name(&observed.id).client_request_token(&token),
+        )
+        .await
+        .unless("TokenAlreadyExistsException")?;
+        await_deletion(aws, &observed.id, &token).await?;
         aws.cx.end_children(|_| true);
         Ok(())
     }

@@ -104,12 +104,15 @@ impl HealthCheck {
     }
 }
 
-/// An address cannot be taken off a check, so a change to a host name needs a new one. Text that is
-/// not known yet is no host name, and may well become an address.
+/// An address can be neither added to a check nor taken off it. Text that is not known yet is no
+/// host name, and may well become an address.
 fn host_effect(have: &HealthCheck, want: &HealthCheck) -> Effect {
     let is_one_word = want.host.as_ref().is_some_and(|host| !host.contains(' '));
-    let wants_host_name = is_one_word && !want.has_address();
-    if have.has_address() && wants_host_name { Effect::Replace } else { Effect::InPlace }
+    if is_one_word && have.has_address() != want.has_address() {
+        Effect::Replace
+    } else {
+        Effect::InPlace
+    }
 }
 
 #[async_trait]
@@ -124,6 +127,8 @@ impl Kind for HealthCheck {
         is_global: true,
         ..KindInfo::new("aws.health_check", "health check", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let all = aws

@@ -24,6 +24,7 @@ pub use self::records::add_inline;
 use self::zone::Zone;
 use super::support::declaring::*;
 use super::support::{network, regions};
+use crate::support::arn;
 
 pub static TYPE: AwsType = AwsType::new(ResourceType {
     link,
@@ -122,12 +123,17 @@ fn link(scope: &mut Scope) {
 
 /// Each VPC as its id and region, and a warning if they are not just those that were named.
 fn networks(scope: &mut Scope, spec: &Node) -> (BTreeSet<(Expr, Expr)>, Option<String>) {
-    let mut vpcs: BTreeSet<_> = spec
-        .list("vpcs")
-        .iter()
-        .filter_map(|block| network::anywhere(scope, block))
-        .map(|(network, site)| (network.id, site.region.into()))
-        .collect();
+    let (mut vpcs, account) = (BTreeSet::new(), arn::account(scope));
+    for block in spec.list("vpcs") {
+        let Some((network, site)) = network::anywhere(scope, block) else { continue };
+        if arn::account_at(scope, &site) != account && scope.has_met_the_cloud() {
+            let (zone, id) = (scope.address.clone(), network.id.as_literal());
+            let has_it = |zone: &Zone| zone.vpcs.iter().any(|(vpc, _)| Some(vpc.as_str()) == id);
+            let message = "mudeck cannot associate another account's VPC with a zone";
+            scope.error_unless_deployed(&zone, has_it, block, message);
+        }
+        vpcs.insert((network.id, site.region.into()));
+    }
     let takes_all = spec.get("all_account_vpcs").as_bool().unwrap_or(!spec.has("vpcs"));
     if !takes_all {
         if !spec.has("vpcs") {
@@ -139,12 +145,12 @@ fn networks(scope: &mut Scope, spec: &Node) -> (BTreeSet<(Expr, Expr)>, Option<S
         return (vpcs, None);
     }
     let site = scope.site.clone();
-    vpcs.extend(
-        scope
-            .siblings("vpc")
-            .iter()
-            .map(|(address, vpc)| (id_of(address), vpc.text("region").into())),
-    );
+    for (address, _) in scope.siblings("vpc") {
+        let (_, there) = scope.sibling(&address).unwrap_or_default();
+        if arn::account_at(scope, &there) == account {
+            vpcs.insert((id_of(&address), there.region.into()));
+        }
+    }
     for region in regions::enabled(scope, spec) {
         let there = Site { region, ..site.clone() };
         let others: Option<Vec<String>> =

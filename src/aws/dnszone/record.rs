@@ -19,6 +19,9 @@ pub const BORROWED: &str = "borrowed";
 /// The zone is not, and a record that it has already is taken.
 pub const OVERRIDDEN: &str = "overridden";
 
+/// Route 53 cannot judge the health of an alias to one of these.
+const CLOUDFRONT_ZONES: [&str; 2] = ["Z2FDTNDATAQYW2", "Z3RFFRIM2A3IF5"];
+
 /// The records of one name, type and routing key.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -151,7 +154,9 @@ impl Record {
                 AliasTarget::builder()
                     .hosted_zone_id(zone)
                     .set_dns_name(answer.values.first().cloned())
-                    .evaluate_target_health(!self.set_id.is_empty())
+                    .evaluate_target_health(
+                        !self.set_id.is_empty() && !CLOUDFRONT_ZONES.contains(&zone.as_str()),
+                    )
                     .build()
                     .complete()?,
             ),
@@ -198,6 +203,8 @@ impl Kind for Record {
         is_global: true,
         ..KindInfo::new("aws.dns_record", "record", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     fn collides(&self, new: &Self) -> bool {
         // A CNAME shares its name with nothing, and the sets of one name and type share a policy.

@@ -1,5 +1,7 @@
 //! Turns a zone's `records`, and another resource's `dns_records`, into parts.
 
+use std::collections::BTreeMap;
+
 use mudeck_model::text::fingerprint;
 
 use super::answers::answer;
@@ -60,6 +62,8 @@ pub fn add<'a>(
     records: impl Iterator<Item = &'a Node>,
     owner: Option<&Address>,
 ) {
+    let mut sets: Sets =
+        scope.all_settings::<Record<Expr>>().map(|it| (set_key(&it), it)).collect();
     for written in records {
         let name = full_name(scope, written, parent);
         let Some((record_type, answer)) = answer(scope, written, parent, owner) else { continue };
@@ -121,8 +125,38 @@ pub fn add<'a>(
             health_check,
             zone: zone.to_owned(),
         };
+        require_agreement(scope, written, &address, &record, &mut sets);
         scope.part(&address, record).late().preferably_after(target);
     }
+}
+
+/// One record of each zone, name and type.
+type Sets = BTreeMap<[Expr; 3], Record<Expr>>;
+
+fn set_key(record: &Record<Expr>) -> [Expr; 3] {
+    [&record.zone_id, &record.name, &record.r#type].map(Expr::clone)
+}
+
+/// The records of one name and type share a routing policy, and weighted ones a TTL.
+fn require_agreement(
+    scope: &mut Scope,
+    written: &Node,
+    address: &Address,
+    record: &Record<Expr>,
+    sets: &mut Sets,
+) {
+    let other = sets.entry(set_key(record)).or_insert_with(|| record.clone());
+    let policy = |it: &Record<Expr>| it.set_id.as_literal()?.split(' ').next().map(str::to_owned);
+    let ttls = record.answer.ttl.zip(other.answer.ttl);
+    let complaint = if policy(record) != policy(other) {
+        "the records of one name and type must all be routed in the same way"
+    } else if record.routing.weight.is_some() && ttls.is_some_and(|(own, other)| own != other) {
+        "the weighted records of one name and type must have the same `ttl`"
+    } else {
+        return;
+    };
+    let has_it = |deployed: &Record| deployed.answer.ttl == record.answer.ttl;
+    scope.error_unless_deployed(address, has_it, written, complaint);
 }
 
 /// Adds a record's values to an earlier set, and returns whether the two can be one.

@@ -120,10 +120,13 @@ impl Kind for Zone {
         timeout: minutes(30),
         permissions: "route53:CreateHostedZone route53:DeleteHostedZone \
                       route53:ChangeTagsForResource route53:GetChange \
-                      route53:AssociateVPCWithHostedZone route53:DisassociateVPCFromHostedZone",
+                      route53:AssociateVPCWithHostedZone route53:DisassociateVPCFromHostedZone \
+                      ec2:DescribeVpcs",
         is_global: true,
         ..KindInfo::new("aws.dns_zone", "zone", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = Vec::new();

@@ -54,6 +54,8 @@ impl Kind for Group {
         ..KindInfo::new("aws.security_group", "security group", Ownership::Tagged)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }

@@ -82,11 +82,7 @@ fn add_rules(scope: &mut Scope, spec: &Node) {
         }
     }
     if outbound.is_empty() {
-        outbound.insert(Rule {
-            ports: "all".into(),
-            peer: EVERYWHERE[0].into(),
-            ..Rule::default()
-        });
+        outbound.insert(Rule::all_to(EVERYWHERE[0]));
     }
     let group = scope.address.clone();
     let rules = Rules { group_id: id_of(&group), inbound, outbound };

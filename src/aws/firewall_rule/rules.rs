@@ -33,6 +33,12 @@ pub struct Rule<T: Text = String> {
     pub comment: T,
 }
 
+impl<T: Text + From<&'static str>> Rule<T> {
+    pub fn all_to(peer: &'static str) -> Self {
+        Self { ports: "all".into(), peer: peer.into(), comment: T::default() }
+    }
+}
+
 fn is_empty<T: Text>(text: &T) -> bool {
     *text == T::default()
 }
@@ -206,15 +212,21 @@ impl Kind for Rules {
         ..KindInfo::new("aws.security_rules", "rules", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(group) = ec2::by_id::<Group>(aws, &target.spec.group_id).await? else {
             return Ok(Vec::new());
         };
-        let rules = Self {
+        let mut rules = Self {
             group_id: group.id.clone(),
             inbound: rules_of(&group.spec.inbound),
             outbound: rules_of(&group.spec.outbound),
         };
+        // In a VPC with IPv6, a new group lets that out too. It belongs with the same rule.
+        if target.spec.outbound.contains(&Rule::all_to("0.0.0.0/0")) {
+            rules.outbound.remove(&Rule::all_to("::/0"));
+        }
         let has_any = !rules.inbound.is_empty() || !rules.outbound.is_empty();
         Ok(has_any
             .then(|| Observed::new(format!("{} rules", group.id), rules))

@@ -6,6 +6,16 @@ use aws_sdk_s3::types::{Event, LambdaFunctionConfiguration, NotificationConfigur
 use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Prose,
+    meanings: &[
+        ("Enabled Disabled", Meaning::Ready),
+        ("Creating", Meaning::Pending("AWS is creating it")),
+        ("Enabling Disabling Updating", Meaning::Pending("AWS is updating it")),
+        ("Deleting", Meaning::Deleting("AWS is deleting it")),
+    ],
+};
+
 /// An event source mapping, which polls a queue or a stream.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -28,6 +38,8 @@ impl Kind for Mapping {
         ..KindInfo::new("aws.event_mapping", "event mapping", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[STATES];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
         // By its source, since it outlives its function.
@@ -40,11 +52,7 @@ impl Kind for Mapping {
             .found()?;
         let to_observed = |mapping: &aws_sdk_lambda::types::EventSourceMappingConfiguration| {
             let state = text(mapping.state()).to_lowercase();
-            let phase = match state.as_str() {
-                "enabled" | "disabled" => Phase::Ready,
-                "deleting" => Phase::Deleting("AWS is deleting it".into()),
-                _ => Phase::Pending(format!("AWS is {state} it")),
-            };
+            let phase = STATES.phase(&state, "").unwrap_or_default();
             Observed::new(
                 text(mapping.uuid()),
                 Self { is_enabled: state != "disabled", ..want.clone() },
@@ -110,6 +118,10 @@ impl BucketNotification {
         let _lock = aws.cx.exclusive(&format!("bucket-{}", self.bucket)).await?;
         let have =
             aws.read(aws.s3().get_bucket_notification_configuration().bucket(&self.bucket)).await?;
+        let has_others =
+            have.lambda_function_configurations().iter().any(|it| it.id() != Some(&self.id))
+                || !have.topic_configurations().is_empty()
+                || !have.queue_configurations().is_empty();
         let others = have
             .lambda_function_configurations
             .into_iter()
@@ -125,7 +137,9 @@ impl BucketNotification {
             aws.s3()
                 .put_bucket_notification_configuration()
                 .bucket(&self.bucket)
-                .notification_configuration(all.build()),
+                .notification_configuration(all.build())
+                // S3 would test every destination, and refuse ours for a stranger's dead one.
+                .set_skip_destination_validation(has_others.then_some(true)),
         )
         .await
         .map(drop)
@@ -140,6 +154,8 @@ impl Kind for BucketNotification {
         permissions: "s3:GetBucketNotification s3:PutBucketNotification",
         ..KindInfo::new("aws.bucket_notice", "bucket notification", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     fn collides(&self, new: &Self) -> bool {
         self.bucket == new.bucket

@@ -28,6 +28,8 @@ impl Kind for Invocation {
         ..KindInfo::new("aws.invocation", "invocation", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(_: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         Ok(target.as_step())
     }

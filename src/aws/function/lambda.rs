@@ -2,15 +2,39 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use aws_sdk_ec2::types::NetworkInterfaceStatus;
 use aws_sdk_lambda::primitives::Blob;
 use aws_sdk_lambda::types::{
     Environment, FunctionCode, FunctionConfiguration, LastUpdateStatus, State, TracingConfig,
     TracingMode, VpcConfig,
 };
+use mudeck_provider::upload::{self, Room};
 
 use super::code;
+use crate::support::blockers;
+use crate::support::ec2::filter;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
+
+/// An idle function is inactive until it is next called.
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(State::values),
+    meanings: &[
+        ("Active Inactive Deactivating Deactivated ActiveNonInvocable", Meaning::Ready),
+        ("Pending", Meaning::Pending("AWS is creating it")),
+        ("Deleting", Meaning::Deleting("AWS is deleting it")),
+        ("Failed", Meaning::Broken),
+    ],
+};
+
+/// After a failed update it runs as before, and its settings show what is still to do.
+const UPDATE_STATES: States = States {
+    vocabulary: Vocabulary::Enum(LastUpdateStatus::values),
+    meanings: &[
+        ("Successful Failed", Meaning::Ready),
+        ("InProgress", Meaning::Pending("AWS is updating it")),
+    ],
+};
 
 /// A Lambda function.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, Spec)]
@@ -120,6 +144,12 @@ impl Function {
         Environment::builder().set_variables(variables).build()
     }
 
+    /// Room in memory for its zip, if that is sent from here.
+    async fn room(&self, aws: &Aws) -> Result<Option<Room>> {
+        let Some(path) = &self.source.path else { return Ok(None) };
+        upload::room_for(&aws.cx, path.as_ref()).await.map(Some)
+    }
+
     /// The code to send, if it is still what was planned.
     fn code(&self) -> Result<FunctionCode> {
         let Source { path, bucket, key, version } = self.source.clone();
@@ -142,12 +172,27 @@ impl Function {
 }
 
 fn phase(have: &FunctionConfiguration) -> Phase {
-    match (have.state(), have.last_update_status()) {
-        (Some(State::Pending), _) => Phase::Pending("AWS is creating it".into()),
-        (Some(State::Failed), _) => Phase::Broken(text(have.state_reason())),
-        (_, Some(LastUpdateStatus::InProgress)) => Phase::Pending("AWS is updating it".into()),
-        _ => Phase::Ready,
+    let own = STATES.phase_of(have.state(), have.state_reason()).filter(|it| *it != Phase::Ready);
+    own.or(UPDATE_STATES.phase_of(have.last_update_status(), None)).unwrap_or_default()
+}
+
+/// Lambda frees a deleted function's interfaces some minutes later, and needs its role for that.
+/// Those that another function shares are not freed.
+async fn holds_interfaces(aws: &Aws, network: &Network) -> Result<bool> {
+    let Some(group) = network.group_ids.first() else { return Ok(false) };
+    let interfaces = blockers::interfaces(aws, filter("group-id", group)).await?;
+    let is_held = interfaces.iter().any(|interface| {
+        let groups = interface.groups().iter().filter_map(|group| group.group_id.clone());
+        blockers::function_of(interface).is_some()
+            && interface.status() != Some(&NetworkInterfaceStatus::Available)
+            && groups.collect::<BTreeSet<_>>() == network.group_ids
+    });
+    if !is_held {
+        return Ok(false);
     }
+    let others = aws.pages(aws.lambda().list_functions(), |page| page.functions()).await?;
+    let mut others = others.iter().map(|other| Function::read(other, &Source::default()).network);
+    Ok(others.all(|other| other.group_ids != network.group_ids))
 }
 
 /// Lambda takes one update at a time, and may refuse it after accepting it.
@@ -175,19 +220,28 @@ impl Kind for Function {
 
     const INFO: &KindInfo = &KindInfo {
         outputs: &[NAME.info, ARN.info, ROLE_ARN.info, LOG_GROUP.info],
-        timeout: minutes(20),
+        timeout: blockers::TIMEOUT,
         permissions: "lambda:GetFunction lambda:ListTags lambda:CreateFunction \
                       lambda:UpdateFunctionCode lambda:UpdateFunctionConfiguration \
                       lambda:DeleteFunction lambda:TagResource lambda:UntagResource iam:PassRole \
-                      ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs",
+                      ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs \
+                      ec2:GetSecurityGroupsForVpc ec2:DescribeNetworkInterfaces \
+                      ec2:DeleteNetworkInterface lambda:ListFunctions",
         ..KindInfo::new("aws.function", "function", Ownership::Named)
     };
+
+    const STATES: &[States] = &[STATES, UPDATE_STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(reply) =
             aws.read(aws.lambda().get_function().function_name(&target.name)).await.found()?
         else {
-            return Ok(Vec::new());
+            let is_held = target.existence_only
+                && holds_interfaces(aws, &target.spec.network).await.if_allowed()? == Some(true);
+            let phase = Phase::Deleting("AWS is freeing its network interfaces".into());
+            let lingering =
+                Observed::new(&target.name, Self::default()).tagged(target.tags.clone());
+            return Ok(Vec::from_iter(is_held.then(|| lingering.in_phase(phase))));
         };
         let to_observed = |have: FunctionConfiguration| {
             let observed = Observed::new(&target.name, Self::read(&have, &target.spec.source))
@@ -204,6 +258,7 @@ impl Kind for Function {
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
+        let _room = target.spec.room(aws).await?;
         let request = configured!(aws.lambda().create_function(), &target.spec)
             .function_name(&target.name)
             .code(target.spec.code()?);
@@ -220,6 +275,7 @@ impl Kind for Function {
     async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let (want, have, client) = (&target.spec, &observed.spec, aws.lambda());
         if want.code != have.code {
+            let room = want.room(aws).await?;
             let FunctionCode { zip_file, s3_bucket, s3_key, s3_object_version, .. } =
                 want.code()?;
             let request =
@@ -231,6 +287,7 @@ impl Kind for Function {
                     .set_s3_object_version(s3_object_version),
             )
             .await?;
+            drop(room);
             await_update(aws, &observed.id).await?;
         }
         // After the code, since the description says which code it has.

@@ -20,6 +20,7 @@ use super::role::{grants_of, trusting};
 use super::support::callers::{Permission, admit};
 use super::support::declaring::*;
 use super::support::{arn, groups, network};
+use crate::role::Grants;
 
 pub static TYPE: AwsType = AwsType {
     alarms: Some(Alarms::new(&["function"], "AWS/Lambda", "FunctionName", NAME)),
@@ -49,6 +50,8 @@ const POLICIES: [(&str, &str, &str); 6] = [
     ("network", "", "AWSLambdaVPCAccessExecutionRole"),
     ("xray", "", "AWSXrayWriteOnlyAccess"),
 ];
+
+const NO_NEW_LOG_GROUPS: &str = "no-new-log-groups";
 
 fn keys() -> Vec<Key> {
     let invocation = map([
@@ -97,6 +100,13 @@ fn own_role(scope: &Scope) -> String {
     format!("{}execrole", scope.name())
 }
 
+/// A late delivery of logs would make the function's log group again after a cleanup, with no tags.
+/// A role that was deployed without this bar stays as it is.
+fn bars_new_log_groups(scope: &Scope) -> bool {
+    let deployed = scope.recorded::<Grants>(&grants_of(&Address::new("role", &own_role(scope))));
+    deployed.first().is_none_or(|grants| !grants.inline.is_empty())
+}
+
 fn imply(scope: &mut Scope) {
     let spec = scope.spec.clone();
     if !spec.has("role") {
@@ -107,9 +117,21 @@ fn imply(scope: &mut Scope) {
         };
         let policies: Json =
             POLICIES.iter().filter(is_needed).map(|(.., policy)| *policy).collect();
-        let keys =
-            [("can_assume", trusting("lambda.amazonaws.com")), ("attachable_policies", policies)];
-        scope.imply("role", &own_role(scope), keys.map(|(key, value)| (key, scope.node(&value))));
+        let mut keys = vec![
+            ("can_assume", trusting("lambda.amazonaws.com")),
+            ("attachable_policies", policies),
+        ];
+        if bars_new_log_groups(scope) {
+            let denial = json!([{
+                "name": NO_NEW_LOG_GROUPS,
+                "flag": "deny",
+                "permissions": ["logs:CreateLogGroup"],
+                "targets": [{"identifier": "arn:*:logs:*:*:log-group:/aws/lambda/*"}],
+            }]);
+            keys.push(("policies", denial));
+        }
+        let keys: Vec<_> = keys.iter().map(|(key, value)| (*key, scope.node(value))).collect();
+        scope.imply("role", &own_role(scope), keys);
     }
     if spec.has("vpc") {
         groups::imply(scope);

@@ -3,9 +3,11 @@
 use crate::support::errors::ErrorSigns;
 
 const ERRORS: ErrorSigns = ErrorSigns {
+    throttled: &[("InvalidParameterValueException", "throttled by EC2")],
     busy: &[
         ("ResourceConflictException", "in progress"),
         ("ResourceConflictException", "following state"),
+        ("ResourceConflictException", "concurrent update operation"),
     ],
     not_yet_visible: &[
         ("InvalidParameterValueException", "cannot be assumed by Lambda"),
@@ -21,15 +23,16 @@ service! {
     prefix: "lambda",
     errors: ERRORS,
     operations(Read): [get_function, get_policy],
-    operations(Add): [add_permission, create_event_source_mapping, create_function, invoke],
+    operations(Add): [add_permission, create_event_source_mapping, invoke],
     operations(Change): [
         remove_permission,
         tag_resource,
         untag_resource,
         update_event_source_mapping,
-        update_function_code,
         update_function_configuration,
     ],
     operations(Delete): [delete_event_source_mapping, delete_function],
+    uploads(Add): [create_function],
+    uploads(Change): [update_function_code],
     paged(next_marker => set_marker): [list_event_source_mappings, list_functions],
 }

@@ -10,6 +10,16 @@ use super::{ALIAS_ZONE, DIMENSION};
 use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
 
+/// An impaired one still routes traffic, but cannot grow.
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(LoadBalancerStateEnum::values),
+    meanings: &[
+        ("active active_impaired", Meaning::Ready),
+        ("provisioning", Meaning::Pending("AWS is provisioning it")),
+        ("failed", Meaning::Broken),
+    ],
+};
+
 /// Settings by AWS's own names for them.
 pub type Attributes<T = String> = BTreeMap<String, T>;
 
@@ -96,9 +106,13 @@ impl Kind for Balancer {
                       elasticloadbalancing:SetSubnets elasticloadbalancing:SetSecurityGroups \
                       elasticloadbalancing:AddTags elasticloadbalancing:RemoveTags \
                       elasticloadbalancing:DeleteLoadBalancer iam:CreateServiceLinkedRole \
-                      ec2:DescribeAccountAttributes ec2:DescribeInternetGateways",
+                      ec2:DescribeAccountAttributes ec2:DescribeInternetGateways \
+                      ec2:GetSecurityGroupsForVpc \
+                      ec2:ValidateSecurityGroupQuotasForInterface",
         ..KindInfo::new("aws.balancer", "balancer", Ownership::Named)
     };
+
+    const STATES: &[States] = &[STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(found) = find(aws, &target.name).await?.pop() else { return Ok(Vec::new()) };
@@ -127,13 +141,8 @@ impl Kind for Balancer {
                 &target.spec.attributes,
             ),
         };
-        let phase = match found.state().and_then(|state| Some((state.code()?, state.reason()))) {
-            Some((LoadBalancerStateEnum::Provisioning, _)) => {
-                Phase::Pending("AWS is provisioning it".into())
-            }
-            Some((LoadBalancerStateEnum::Failed, reason)) => Phase::Broken(text(reason)),
-            _ => Phase::Ready,
-        };
+        let state = found.state().and_then(|state| STATES.phase_of(state.code(), state.reason()));
+        let phase = state.unwrap_or_default();
         let observed = Observed::new(arn, spec)
             .tagged(tags)
             .in_phase(phase)

@@ -8,8 +8,10 @@ use aws_sdk_elasticloadbalancing::types::{
 
 use super::classic_listeners::{Listener, Policy};
 use super::{ALIAS_ZONE, DIMENSION};
+use crate::support::ec2;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
+use crate::vpc::Subnet;
 
 /// A classic balancer, with its listeners and their policies.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
@@ -105,31 +107,28 @@ impl Attributes {
 
 impl Classic {
     async fn set_network(&self, aws: &Aws, name: &str, have: &Self) -> Result<()> {
-        let (client, old, new) = (
-            aws.classic(),
-            &have.subnet_ids - &self.subnet_ids,
-            &self.subnet_ids - &have.subnet_ids,
-        );
-        // A zone has one subnet, and a balancer at least one, so what stays or comes decides the
-        // order.
-        let detaches_first = old != have.subnet_ids;
-        for detaches in [detaches_first, !detaches_first] {
-            if detaches && !old.is_empty() {
-                aws.change(
-                    client
-                        .detach_load_balancer_from_subnets()
-                        .load_balancer_name(name)
-                        .set_subnets(as_list(&old)),
-                )
-                .await?;
-            } else if !detaches && !new.is_empty() {
-                aws.change(
-                    client
-                        .attach_load_balancer_to_subnets()
-                        .load_balancer_name(name)
-                        .set_subnets(as_list(&new)),
-                )
-                .await?;
+        let client = aws.classic();
+        let (old, new) = (&have.subnet_ids - &self.subnet_ids, &self.subnet_ids - &have.subnet_ids);
+        // A balancer has at least one subnet, and at most one in a zone. So if none stays, one old
+        // subnet remains until a new one in another zone has come.
+        let last: BTreeSet<_> =
+            old.first().filter(|_| old == have.subnet_ids).cloned().into_iter().collect();
+        let rivals = in_same_zone(aws, &new, &last).await?;
+        if !last.is_empty() && rivals == new {
+            return Err(Fault::Failed(
+                "a classic balancer cannot swap its only subnet for another in the same zone; \
+                 first add a subnet in a second zone"
+                    .into(),
+            ));
+        }
+        for (leaving, coming) in [(&old - &last, &new - &rivals), (last, rivals)] {
+            if !leaving.is_empty() {
+                let request = client.detach_load_balancer_from_subnets().load_balancer_name(name);
+                aws.change(request.set_subnets(as_list(&leaving))).await?;
+            }
+            if !coming.is_empty() {
+                let request = client.attach_load_balancer_to_subnets().load_balancer_name(name);
+                aws.change(request.set_subnets(as_list(&coming))).await?;
             }
         }
         if self.group_ids != have.group_ids {
@@ -143,6 +142,26 @@ impl Classic {
         }
         Ok(())
     }
+}
+
+/// Those of the subnets that share a zone with one of the others.
+async fn in_same_zone(
+    aws: &Aws,
+    subnets: &BTreeSet<String>,
+    others: &BTreeSet<String>,
+) -> Result<BTreeSet<String>> {
+    let mut found = BTreeSet::new();
+    for other in others {
+        let zone = zone_of(aws, other).await?;
+        for subnet in subnets {
+            found.extend((zone_of(aws, subnet).await? == zone).then(|| subnet.clone()));
+        }
+    }
+    Ok(found)
+}
+
+async fn zone_of(aws: &Aws, subnet: &str) -> Result<Option<String>> {
+    Ok(ec2::by_id::<Subnet>(aws, subnet).await?.map(|subnet| subnet.spec.zone))
 }
 
 pub async fn find(aws: &Aws, name: &str) -> Result<Option<LoadBalancerDescription>> {
@@ -184,9 +203,12 @@ impl Kind for Classic {
                       elasticloadbalancing:DetachLoadBalancerFromSubnets \
                       elasticloadbalancing:ApplySecurityGroupsToLoadBalancer \
                       iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes \
-                      ec2:DescribeInternetGateways",
+                      ec2:DescribeInternetGateways \
+                      ec2:DescribeSecurityGroups ec2:DescribeSubnets",
         ..KindInfo::new("aws.classic_balancer", "classic balancer", Ownership::Named)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let name = target.name.as_str();

@@ -123,6 +123,15 @@ impl Builder<'_, '_, '_> {
             }
         };
         let address = self.scope.at(&format!("group/{name}"));
+        let codes =
+            want.health.as_ref().and_then(|health| health.codes.as_literal()).unwrap_or_default();
+        if self.is_application() && codes.split([',', '-']).any(|code| code.starts_with('5')) {
+            let has_them =
+                |group: &TargetGroup| group.health.as_ref().is_some_and(|it| it.codes == codes);
+            let node = owner.get("healthcheck").or(self.spec.get("healthcheck"));
+            let message = "an application balancer takes status codes from 200 to 499";
+            self.scope.error_unless_deployed(&address, has_them, node, message);
+        }
         let cloud_name =
             self.scope.cloud_name_for(name, Naming { unique: true, ..Naming::within(32, "") });
         self.scope.part(&address, want).named(cloud_name);

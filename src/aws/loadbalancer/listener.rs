@@ -6,6 +6,9 @@ use aws_sdk_elasticloadbalancingv2::types::{
     self, ActionTypeEnum, Certificate, HttpRequestMethodConditionConfig, RedirectActionConfig,
     RuleCondition, SourceIpConditionConfig,
 };
+use aws_sdk_elasticloadbalancingv2::types::{
+    HostHeaderConditionConfig, PathPatternConditionConfig,
+};
 
 use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
@@ -126,6 +129,8 @@ impl Kind for Listener {
         ..KindInfo::new("aws.listener", "listener", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     fn collides(&self, new: &Self) -> bool {
         self.balancer != new.balancer && self.action.shares_group_with(&new.action)
     }
@@ -219,6 +224,13 @@ impl Rule {
                 "source-ip" => condition.source_ip_config(
                     SourceIpConditionConfig::builder().set_values(values).build(),
                 ),
+                // The older `Values` takes only one.
+                "path-pattern" => condition.path_pattern_config(
+                    PathPatternConditionConfig::builder().set_values(values).build(),
+                ),
+                "host-header" => condition.host_header_config(
+                    HostHeaderConditionConfig::builder().set_values(values).build(),
+                ),
                 _ => condition.set_values(values),
             }
             .build()
@@ -246,6 +258,8 @@ impl Kind for Rule {
                       elasticloadbalancing:ModifyRule elasticloadbalancing:DeleteRule",
         ..KindInfo::new("aws.listener_rule", "rule", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     fn collides(&self, new: &Self) -> bool {
         self.listener != new.listener && self.action.shares_group_with(&new.action)

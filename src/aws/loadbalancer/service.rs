@@ -58,6 +58,10 @@ service! {
 }
 
 const CLASSIC_ERRORS: ErrorSigns = ErrorSigns {
+    busy: &[
+        ("DuplicateListener", ""),
+        ("InvalidConfigurationRequest", "multiple subnets in the same AZ"),
+    ],
     not_yet_visible: &[
         ("InvalidConfigurationRequest", "Access Denied for bucket"),
         ("ValidationError", "Access Denied for bucket"),

@@ -71,9 +71,12 @@ impl Kind for TargetGroup {
                       elasticloadbalancing:CreateTargetGroup \
                       elasticloadbalancing:ModifyTargetGroup \
                       elasticloadbalancing:ModifyTargetGroupAttributes \
-                      elasticloadbalancing:DeleteTargetGroup",
+                      elasticloadbalancing:DeleteTargetGroup \
+                      ec2:DescribeVpcs ec2:DescribeInternetGateways",
         ..KindInfo::new("aws.target_group", "target group", Ownership::Named)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let found =

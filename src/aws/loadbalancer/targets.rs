@@ -6,6 +6,16 @@ use aws_sdk_elasticloadbalancingv2::types::{TargetDescription, TargetHealthState
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
+/// A target is registered whatever its health, which its note gives.
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(TargetHealthStateEnum::values),
+    meanings: &[
+        ("healthy unhealthy initial unused unavailable", Meaning::Ready),
+        ("draining", Meaning::Deleting("the balancer is draining it")),
+        ("unhealthy.draining", Meaning::Ready),
+    ],
+};
+
 /// A target in a target group: an instance's id, an address or a function's ARN.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -29,6 +39,8 @@ impl Kind for Member {
         ..KindInfo::new("aws.target", "target", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[STATES];
+
     fn collides(&self, new: &Self) -> bool {
         // A group holds one function.
         self.group == new.group && self.target.starts_with("arn:")
@@ -49,11 +61,7 @@ impl Kind for Member {
         else {
             return Ok(Vec::new());
         };
-        let phase = if health.state() == Some(&TargetHealthStateEnum::Draining) {
-            Phase::Deleting("the balancer is draining it".into())
-        } else {
-            Phase::Ready
-        };
+        let phase = STATES.phase_of(health.state(), None).unwrap_or_default();
         let note: Vec<_> =
             health.state().map(AsRef::as_ref).into_iter().chain(health.description()).collect();
         Ok(vec![
@@ -116,6 +124,8 @@ impl Kind for ClassicMember {
                       elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
         ..KindInfo::new("aws.classic_target", "target", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;

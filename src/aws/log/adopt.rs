@@ -3,6 +3,7 @@
 use super::trail::TrailDelivery;
 use super::{LogGroup, MetricFilter};
 use crate::function::Function;
+use crate::support::Tolerate;
 use crate::support::describing::*;
 use crate::support::ec2::text;
 
@@ -51,7 +52,10 @@ impl Adopter for LogGroups {
         }
         if purpose == Purpose::Cleanup {
             let arn = format!("{}:*", group.seen.get(ARN));
-            let trails = cx.shared_read("trails", super::trail::trails(&aws)).await?;
+            // A role that may not see trails cannot have pointed one here.
+            let trails =
+                async { Ok(super::trail::trails(&aws).await.if_allowed()?.unwrap_or_default()) };
+            let trails = cx.shared_read("trails", trails).await?;
             let delivering =
                 trails.iter().filter(|trail| trail.cloud_watch_logs_log_group_arn() == Some(&arn));
             let delivery = |trail: &aws_sdk_cloudtrail::types::Trail| {

@@ -31,6 +31,8 @@ impl Kind for MetricFilter {
         ..KindInfo::new("aws.metric_filter", "metric filter", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Self { group, name, .. } = &target.spec;
         if group.is_empty() {

@@ -90,7 +90,7 @@ impl Kind for LogGroup {
     type Client = Aws;
 
     const INFO: &KindInfo = &KindInfo {
-        outputs: &[NAME.info, ARN.info, LOG_GROUP.info],
+        outputs: &[NAME.info, ARN.info, LOG_GROUP.info, NOTE.info],
         data: Some("its log events"),
         is_remade_by_writers: true,
         permissions: "logs:DescribeLogGroups logs:ListTagsForResource logs:DescribeLogStreams
@@ -98,6 +98,8 @@ impl Kind for LogGroup {
             logs:TagLogGroup logs:UntagResource logs:DeleteLogGroup logs:FilterLogEvents",
         ..KindInfo::new("aws.log_group", "log group", Ownership::Named)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let name = target.name.as_str();
@@ -127,10 +129,14 @@ impl Kind for LogGroup {
         let (Some(tags), has_stream) = tokio::try_join!(tags, stream)? else {
             return Ok(Vec::new());
         };
-        let observed = Observed::new(
-            name,
-            Self { retention_days: group.retention_in_days().unwrap_or_default(), has_stream },
-        );
+        // The account's own policy overrides what a group is set to, and hides that setting.
+        let days = group.retention_in_days().unwrap_or_default();
+        let note = group.retention_policy_name().map(|policy| {
+            format!("the account's policy {policy} keeps its events for {days} days")
+        });
+        let retention_days = if note.is_some() { target.spec.retention_days } else { days };
+        let observed =
+            Observed::new(name, Self { retention_days, has_stream }).output(NOTE, note.as_deref());
         Ok(vec![
             observed
                 .tagged(tags.tags.into_iter().flatten().collect())

@@ -28,6 +28,7 @@ service! {
 }
 
 const CLOUDTRAIL_ERRORS: ErrorSigns = ErrorSigns {
+    busy: &[("ConflictException", "")],
     not_yet_visible: &[
         ("InvalidCloudWatchLogsRoleArnException", "Access denied"),
         ("InvalidCloudWatchLogsLogGroupArnException", "Access denied"),

@@ -118,6 +118,8 @@ impl Kind for TrailDelivery {
         ..KindInfo::new("aws.trail_delivery", "CloudTrail delivery", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (want, all) = (&target.spec, trails(aws).await?);
         let ours = all

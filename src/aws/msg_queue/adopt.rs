@@ -71,7 +71,7 @@ impl Adopter for Queues {
 
     fn basket_keys(&self, writer: &mut Writer, queue: &Object) -> Json {
         let kilobytes = queue["max_bytes"].as_i64().unwrap_or_default() / 1024;
-        let mut keys = json!({"max_msg_size": kilobytes.clamp(1, 256)});
+        let mut keys = json!({"max_msg_size": kilobytes.clamp(1, 1024)});
         for key in ["retain", "delay", "receive_timeout", "visibility_timeout", "fifo", "dedup"] {
             keys[key] = queue[key].clone();
         }

@@ -70,6 +70,8 @@ impl Kind for Delivery {
     const INFO: &KindInfo =
         &KindInfo { ..KindInfo::new("aws.queue_delivery", "delivery policy", Ownership::Entry) };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         if target.spec.url.is_empty() {
             return Ok(Vec::new());

@@ -53,7 +53,7 @@ fn keys() -> Vec<Key> {
             .default("5 minutes"),
     ]);
     vec![
-        key("max_msg_size", Shape::Int(1, 256), "The largest message, in KiB.").default("256"),
+        key("max_msg_size", Shape::Int(1, 1024), "The largest message, in KiB.").default("256"),
         key("retain", Shape::Seconds(60, 14 * DAY), "How long a message is kept.")
             .default("4 days"),
         key("delay", Shape::Seconds(0, 900), "How long a new message is hidden.").default("0"),

@@ -151,6 +151,8 @@ impl Kind for Queue {
         ..KindInfo::new("aws.queue", "queue", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let url =
             if target.id.is_some() { target.id.clone() } else { url_of(aws, &target.name).await? };

@@ -112,6 +112,8 @@ impl Kind for Rows {
         ..KindInfo::new("aws.table_rows", "first rows", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(_: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         Ok(target.as_step())
     }

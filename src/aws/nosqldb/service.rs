@@ -7,10 +7,7 @@ const ERRORS: ErrorSigns = ErrorSigns {
         ("ProvisionedThroughputExceededException", ""),
         ("LimitExceededException", "simultaneously"),
     ],
-    busy: &[
-        ("ValidationException", "still being deleted"),
-        ("ValidationException", "is in progress"),
-    ],
+    busy: &[("LimitExceededException", "Table tags are being updated")],
     ..ErrorSigns::NONE
 };
 

@@ -10,6 +10,28 @@ use mudeck_model::CautionKind;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(TableStatus::values),
+    meanings: &[
+        ("ACTIVE", Meaning::Ready),
+        ("CREATING", Meaning::Pending("AWS is creating it")),
+        ("UPDATING", Meaning::Pending("AWS is updating it")),
+        ("DELETING", Meaning::Deleting("AWS is deleting it")),
+        ("INACCESSIBLE_ENCRYPTION_CREDENTIALS", Meaning::Stuck),
+        ("ARCHIVING ARCHIVED REPLICATION_NOT_AUTHORIZED", Meaning::Stuck),
+    ],
+};
+
+const INDEX_STATES: States = States {
+    vocabulary: Vocabulary::Enum(IndexStatus::values),
+    meanings: &[
+        ("ACTIVE", Meaning::Ready),
+        ("CREATING", Meaning::Pending("AWS is creating the index")),
+        ("UPDATING", Meaning::Pending("AWS is updating the index")),
+        ("DELETING", Meaning::Pending("AWS is deleting the index")),
+    ],
+};
+
 const TABLE: Output = Output::public("table");
 pub const STREAM_ARN: Output = Output::public("stream_arn").handle();
 /// Tells a table from an earlier one of the same name.
@@ -146,20 +168,16 @@ impl Table {
 
 fn phase(table: &TableDescription) -> Phase {
     let busy_index = table.global_secondary_indexes().iter().find_map(|index| {
-        Some((
-            index.index_name()?,
-            index.index_status().filter(|status| **status != IndexStatus::Active)?,
-        ))
+        match INDEX_STATES.phase_of(index.index_status(), None)? {
+            Phase::Pending(words) => {
+                Some(Phase::Pending(format!("{words} {}", index.index_name()?)))
+            }
+            _ => None,
+        }
     });
-    match (table.table_status(), busy_index) {
-        (Some(TableStatus::Deleting), _) => Phase::Deleting("AWS is deleting it".into()),
-        (_, Some((name, status))) => {
-            Phase::Pending(format!("AWS is {} the index {name}", status.as_str().to_lowercase()))
-        }
-        (Some(status @ (TableStatus::Creating | TableStatus::Updating)), _) => {
-            Phase::Pending(format!("AWS is {} it", status.as_str().to_lowercase()))
-        }
-        _ => Phase::Ready,
+    match STATES.phase_of(table.table_status(), None).unwrap_or_default() {
+        own @ (Phase::Ready | Phase::Pending(_)) => busy_index.unwrap_or(own),
+        own => own,
     }
 }
 
@@ -184,6 +202,8 @@ impl Kind for Table {
                       dynamodb:UntagResource dynamodb:Scan",
         ..KindInfo::new("aws.table", "table", Ownership::Named)
     };
+
+    const STATES: &[States] = &[STATES, INDEX_STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(table) = find(aws, &target.name).await? else { return Ok(Vec::new()) };

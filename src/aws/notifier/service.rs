@@ -2,7 +2,8 @@
 
 use crate::support::errors::ErrorSigns;
 
-const ERRORS: ErrorSigns = ErrorSigns { busy: &[("ConcurrentAccess", "")], ..ErrorSigns::NONE };
+const ERRORS: ErrorSigns =
+    ErrorSigns { busy: &[("ConcurrentAccess", ""), ("StaleTag", "")], ..ErrorSigns::NONE };
 
 service! {
     client: sns from aws_sdk_sns,

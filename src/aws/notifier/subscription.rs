@@ -30,6 +30,12 @@ pub fn as_listed(protocol: &str, endpoint: &str) -> String {
     }
 }
 
+/// SNS knows a topic only in its own region, wherever the subscriber is.
+async fn at_topic(aws: &Aws, topic: &str) -> Result<Aws> {
+    let region = topic.split(':').nth(3).filter(|region| !region.is_empty());
+    aws.in_region(region.unwrap_or(aws.region())).await
+}
+
 #[async_trait]
 impl Kind for Subscription {
     type Client = Aws;
@@ -40,8 +46,11 @@ impl Kind for Subscription {
         ..KindInfo::new("aws.subscription", "subscription", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Self { topic, protocol, endpoint, .. } = &target.spec;
+        let aws = &at_topic(aws, topic).await?;
         let list = async {
             aws.pages(aws.sns().list_subscriptions_by_topic().topic_arn(topic), |page| {
                 page.subscriptions()
@@ -68,6 +77,7 @@ impl Kind for Subscription {
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let Self { topic, protocol, whole_endpoint, .. } = &target.spec;
+        let aws = at_topic(aws, topic).await?;
         let request = aws
             .sns()
             .subscribe()
@@ -83,6 +93,7 @@ impl Kind for Subscription {
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let aws = at_topic(aws, &observed.spec.topic).await?;
         aws.delete(aws.sns().unsubscribe().subscription_arn(&observed.id)).await
     }
 }

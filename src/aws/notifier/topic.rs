@@ -20,6 +20,8 @@ impl Kind for Topic {
         ..KindInfo::new("aws.topic", "topic", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let arn = aws.arn("sns", &target.name);
         let Some(reply) =

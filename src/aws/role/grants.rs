@@ -43,8 +43,27 @@ pub async fn held_by(aws: &Aws, role: &str) -> Result<Option<Grants>> {
     Ok((!grants.inline.is_empty() || !grants.attached.is_empty()).then_some(grants))
 }
 
-/// Brings the policies from `have` to `want`. It adds before it removes.
+/// Brings the policies from `have` to `want`. It adds before it removes, if the role has room.
 pub async fn apply(aws: &Aws, have: &Grants, want: &Grants) -> Result<()> {
+    match add(aws, have, want).await {
+        Err(fault) if fault.code() == "LimitExceeded" && would_fit(have, want) => {
+            remove(aws, have, want).await?;
+            add(aws, have, want).await
+        }
+        Ok(()) => remove(aws, have, want).await,
+        refused => refused,
+    }
+}
+
+/// Whether a role surely has room for the wanted policies alone.
+fn would_fit(have: &Grants, want: &Grants) -> bool {
+    const LEAST_ATTACHED: usize = 10;
+    const MOST_INLINE: usize = 10_240;
+    let inline: usize = want.inline.values().map(|policy| policy.text().len()).sum();
+    want.attached.len() <= have.attached.len().max(LEAST_ATTACHED) && inline <= MOST_INLINE
+}
+
+async fn add(aws: &Aws, have: &Grants, want: &Grants) -> Result<()> {
     let (iam, role) = (aws.iam(), &have.role);
     for (name, policy) in
         want.inline.iter().filter(|(name, policy)| have.inline.get(*name) != Some(policy))
@@ -57,6 +76,11 @@ pub async fn apply(aws: &Aws, have: &Grants, want: &Grants) -> Result<()> {
     for arn in want.attached.difference(&have.attached) {
         aws.change(iam.attach_role_policy().role_name(role).policy_arn(arn)).await?;
     }
+    Ok(())
+}
+
+async fn remove(aws: &Aws, have: &Grants, want: &Grants) -> Result<()> {
+    let (iam, role) = (aws.iam(), &have.role);
     for name in have.inline.keys().filter(|name| !want.inline.contains_key(*name)) {
         aws.delete(iam.delete_role_policy().role_name(role).policy_name(name)).await?;
     }
@@ -75,6 +99,8 @@ impl Kind for Grants {
         is_global: true,
         ..KindInfo::new("aws.role_policies", "policies", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let role = &target.spec.role;

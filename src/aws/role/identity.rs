@@ -41,6 +41,8 @@ impl Kind for Role {
         ..KindInfo::new("aws.role", "role", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let role = aws
             .read(aws.iam().get_role().role_name(&target.name))
@@ -52,7 +54,13 @@ impl Kind for Role {
                 path: role.path.clone(),
                 trust: Policy::parse_encoded(role.assume_role_policy_document()),
             };
+            // Just after it is made, IAM may give the role's unique id for its ARN.
+            let phase = match role.arn().starts_with("arn:") {
+                true => Phase::Ready,
+                false => Phase::Pending("waiting for IAM to give its ARN".into()),
+            };
             Observed::new(role.role_name(), spec)
+                .in_phase(phase)
                 .tagged(tags_of(role.tags()))
                 .output(NAME, role.role_name())
                 .output(ARN, role.arn())

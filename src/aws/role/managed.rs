@@ -73,6 +73,8 @@ impl Kind for ManagedPolicy {
         ..KindInfo::new("aws.managed_policy", "managed policy", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let arn = target.id.clone().unwrap_or_else(|| arn_for(aws, target));
         let Some(policy) = aws

@@ -10,9 +10,10 @@ pub mod service;
 
 use std::collections::BTreeMap;
 
-use grants::Grants;
+pub use grants::Grants;
 pub use identity::{Role, existing_role};
 use managed::ManagedPolicy;
+use mudeck_model::tags;
 pub use profile::{Profile, existing_profile};
 
 use crate::support::declaring::*;
@@ -107,10 +108,13 @@ fn expand(scope: &mut Scope) {
         trust.iter().any(is_open).then(|| "any AWS account may assume this role".to_owned());
     let (name, role) = (scope.cloud_name(Naming::within(64, PUNCTUATION)), scope.address.clone());
     let trust = Policy::from(json!({"Statement": trust}));
-    scope
-        .main_part(Role::<Expr> { path: path.as_str().into(), trust })
-        .named(name.clone())
-        .exposes(exposure);
+    let draft = scope.main_part(Role::<Expr> { path: path.as_str().into(), trust });
+    let own_tags = &mut draft.named(name.clone()).exposes(exposure).part.tags;
+    // A role's tag keys ignore case, so `name` is the tag `Name`, and cannot stand beside it.
+    let key = own_tags.keys().find(|key| key.eq_ignore_ascii_case(tags::NAME)).cloned();
+    if let Some(value) = key.and_then(|key| own_tags.remove(&key)) {
+        own_tags.insert(tags::NAME.into(), value);
+    }
 
     let attached = spec
         .list("attachable_policies")

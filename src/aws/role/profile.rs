@@ -62,6 +62,8 @@ impl Kind for Profile {
         ..KindInfo::new("aws.instance_profile", "instance profile", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let found = aws
             .read(aws.iam().get_instance_profile().instance_profile_name(&target.name))

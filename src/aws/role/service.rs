@@ -51,5 +51,6 @@ service! {
         list_policy_versions,
         list_role_policies,
         list_roles,
+        simulate_principal_policy,
     ],
 }

@@ -70,6 +70,9 @@ pub struct Storage<T: Text = String> {
     pub volume_type: T,
     pub size: i32,
     pub iops: Option<i32>,
+    /// In MiB a second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub throughput: Option<i32>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -110,6 +113,7 @@ impl Domain {
                 volume_type: text(ebs.volume_type().map(|kind| kind.as_str())),
                 size: ebs.volume_size().unwrap_or_default(),
                 iops: want.storage.iops.and(ebs.iops()),
+                throughput: want.storage.throughput.and(ebs.throughput()),
             });
         let network = status.vpc_options().map(|vpc| Network {
             subnet_ids: vpc.subnet_ids().iter().cloned().collect(),
@@ -187,14 +191,16 @@ impl Domain {
     }
 
     pub fn storage(&self) -> EbsOptions {
-        let Storage { volume_type, size, iops } = &self.storage;
+        let Storage { volume_type, size, iops, throughput } = &self.storage;
+        let least = (volume_type == "gp3").then(|| least_for_gp3(*size));
         match volume_type.as_str() {
             "" => EbsOptions::builder().ebs_enabled(false).build(),
             kind => EbsOptions::builder()
                 .ebs_enabled(true)
                 .volume_type(kind.into())
                 .volume_size(*size)
-                .set_iops(*iops)
+                .set_iops(iops.or(least.map(|(iops, _)| iops)))
+                .set_throughput(throughput.or(least.map(|(_, throughput)| throughput)))
                 .build(),
         }
     }
@@ -257,6 +263,14 @@ impl Domain {
             .set_role_arn(given(role_arn))
             .build()
     }
+}
+
+/// The least IOPS and throughput that AWS takes for a gp3 volume of this many GiB. It does not
+/// raise them by itself when a volume grows.
+pub fn least_for_gp3(size: i32) -> (i32, i32) {
+    let iops = if size > 1024 { (size * 3).min(16_000) } else { 3000 };
+    let throughput = if size > 170 { (250 * ((size - 1) / 3072 + 1)).min(1000) } else { 125 };
+    (iops, throughput)
 }
 
 impl Cluster {

@@ -7,6 +7,31 @@ use aws_sdk_opensearch::types::{
 use super::blocks::Domain;
 use crate::support::prelude::*;
 
+/// Of its latest change. One that has failed leaves it running as it was.
+const CHANGE_STATES: States = States {
+    vocabulary: Vocabulary::Enum(ConfigChangeStatus::values),
+    meanings: &[
+        ("Completed Cancelled ValidationFailed PendingUserInput", Meaning::Ready),
+        (
+            "Pending Initializing Validating ApplyingChanges",
+            Meaning::Pending("AWS is applying its settings"),
+        ),
+    ],
+};
+
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(aws_sdk_opensearch::types::DomainProcessingStatusType::values),
+    meanings: &[
+        ("Active", Meaning::Ready),
+        ("Creating", Meaning::Pending("AWS is creating the nodes")),
+        ("Modifying", Meaning::Pending("AWS is applying its settings")),
+        ("UpgradingEngineVersion", Meaning::Pending("AWS is upgrading the engine")),
+        ("UpdatingServiceSoftware", Meaning::Pending("AWS is updating its software")),
+        ("Deleting", Meaning::Deleting("AWS is deleting the nodes")),
+        ("Isolated", Meaning::Stuck),
+    ],
+};
+
 /// The URL of its dashboards.
 pub const KIBANA: Output = Output::public("kibana");
 const ENGINE: Output = Output::public("engine");
@@ -27,7 +52,6 @@ fn endpoint(status: &DomainStatus) -> Option<&str> {
 }
 
 fn phase(status: &DomainStatus) -> Phase {
-    use ConfigChangeStatus::{ApplyingChanges, Initializing, Pending, Validating};
     let change = status.change_progress_details().and_then(|change| change.config_change_status());
     match status {
         _ if status.deleted() == Some(true) => Phase::Deleting("AWS is deleting the nodes".into()),
@@ -35,12 +59,15 @@ fn phase(status: &DomainStatus) -> Phase {
             Phase::Pending("AWS is upgrading the engine".into())
         }
         _ if endpoint(status).is_none() => Phase::Pending("AWS is creating the nodes".into()),
-        _ if status.processing() == Some(true)
-            || matches!(change, Some(ApplyingChanges | Initializing | Pending | Validating)) =>
-        {
+        _ if status.processing() == Some(true) => {
             Phase::Pending("AWS is applying its settings".into())
         }
-        _ => Phase::Ready,
+        _ => {
+            let changing = CHANGE_STATES.phase_of(change, None).filter(|it| *it != Phase::Ready);
+            changing
+                .or(STATES.phase_of(status.domain_processing_status(), None))
+                .unwrap_or_default()
+        }
     }
 }
 
@@ -164,6 +191,8 @@ impl Kind for Domain {
             ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeSecurityGroups",
         ..KindInfo::new("aws.search_domain", "search domain", Ownership::Named)
     };
+
+    const STATES: &[States] = &[STATES, CHANGE_STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(status) = status(aws, &target.name).await? else { return Ok(Vec::new()) };

@@ -208,7 +208,7 @@ fn storage(scope: &mut Scope, spec: &Node, family: &Family) -> Storage<Expr> {
     match (kind, iops) {
         ("none", _) => scope.forbid(
             spec,
-            &["ebs_size", "ebs_iops"],
+            &["ebs_size", "ebs_iops", "ebs_throughput"],
             "needs EBS, and these nodes use their own disks",
         ),
         ("io1", None) => scope.error(written, "io1 needs `ebs_iops`"),
@@ -221,9 +221,35 @@ fn storage(scope: &mut Scope, spec: &Node, family: &Family) -> Storage<Expr> {
         ("gp2" | "standard", Some(_)) => "io1",
         _ => kind,
     };
-    Storage {
+    let storage = Storage {
         volume_type: volume_type.into(),
         size: to_i32(spec.get("ebs_size").as_int().unwrap_or(20)),
+        throughput: spec.get("ebs_throughput").as_int().map(to_i32),
         iops: iops.map(to_i32),
+    };
+    if volume_type == "gp3" {
+        require_least_for_gp3(scope, spec, &storage);
+    } else {
+        scope.forbid(spec, &["ebs_throughput"], "is only for gp3");
+    }
+    storage
+}
+
+fn require_least_for_gp3(scope: &mut Scope, spec: &Node, storage: &Storage<Expr>) {
+    let (iops, throughput) = super::blocks::least_for_gp3(storage.size);
+    let is_deployed =
+        |it: &Domain| (it.storage.size, it.storage.iops) == (storage.size, storage.iops);
+    for (key, given, least) in
+        [("ebs_iops", storage.iops, iops), ("ebs_throughput", storage.throughput, throughput)]
+    {
+        if given.is_some_and(|given| given < least) {
+            let message = format!("a gp3 volume of {} GiB needs at least {least}", storage.size);
+            scope.error_unless_deployed(
+                &scope.address.clone(),
+                is_deployed,
+                spec.get(key),
+                message,
+            );
+        }
     }
 }

@@ -70,6 +70,11 @@ pub fn keys() -> Vec<Key> {
         ),
         key("ebs_size", Shape::Int(10, 36_864), "GiB on each node; 20 if not given."),
         key("ebs_iops", Shape::Int(1000, 80_000), "With no `ebs_type`, this means io1."),
+        key(
+            "ebs_throughput",
+            Shape::Int(125, 2000),
+            "For gp3, in MiB a second. Without it, the least for its size.",
+        ),
         key("snapshot_hour", Shape::Int(0, 23), "The hour of the daily snapshot, in UTC.")
             .default("23"),
         key("kms_encryption_key_id", text(), "Encrypt at rest with this key instead of AWS's."),

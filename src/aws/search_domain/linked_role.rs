@@ -19,6 +19,8 @@ impl Kind for LinkedRole {
         ..KindInfo::new("aws.search_linked_role", "service-linked role", Ownership::Ensured)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, _: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let roles = aws
             .pages(

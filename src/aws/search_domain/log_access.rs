@@ -97,6 +97,8 @@ impl Kind for LogAccess {
         ..KindInfo::new("aws.search_log_access", "log policy entry", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (sid, policies) =
             (sid(aws, target), aws.cx.shared_read(SHARED_NAME, shared_policies(aws)).await?);

@@ -89,6 +89,9 @@ pub fn link(scope: &mut Scope) {
     let Some(Published { network, exposure }) = scope.published(&server) else {
         return;
     };
+    if route == SshRoute::Ssm {
+        scope.needs("ssm:StartSession ssm:TerminateSession ssmmessages:OpenDataChannel");
+    }
     let (block, is_groomed) = (spec.get("vpc"), grooming::is_groomed(&spec));
     let mut approach = Approach {
         scrubs: spec.get("create_image").flag("image_then_destroy"),
@@ -130,6 +133,7 @@ pub fn link(scope: &mut Scope) {
             || route != SshRoute::Auto;
         grooming::require_groomable(scope, exposure.is_windows, has_way_in);
         require_ssm_policy(scope, &spec);
+        require_ssm_agent(scope, &spec);
         let rules = |server: &Address| groups::rules_of(&groups::own_group(server));
         let hop_rules = approach.hop.iter().filter_map(|hop| {
             if let Hop::Sibling(address) = hop { Some(rules(address)) } else { None }
@@ -150,6 +154,26 @@ fn require_ssm_policy(scope: &mut Scope, spec: &Node) {
         scope.error(
             spec.get("run_list"),
             format!("with `ssh_route: ssm`, a server needs {SSM_POLICY} in `canned_iam_policies`"),
+        );
+    }
+}
+
+fn require_ssm_agent(scope: &mut Scope, spec: &Node) {
+    let platform = spec.text("platform");
+    let may_have_it = super::images::has_ssm_agent(platform)
+        || spec.has("image_id")
+        || spec.has("userdata_script");
+    if scope.settings().ssh_route == SshRoute::Ssm && !may_have_it {
+        let message = format!(
+            "with `ssh_route: ssm` a server needs the SSM agent, which `{platform}` lacks; install \
+             it in `userdata_script`, or choose another platform"
+        );
+        let server = scope.address.clone();
+        scope.error_unless_deployed(
+            &server,
+            |it: &Instance| it.is_groomed,
+            spec.get("platform"),
+            message,
         );
     }
 }

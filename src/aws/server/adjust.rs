@@ -21,7 +21,11 @@ pub async fn protect(aws: &Aws, id: &str, protected: bool) -> Result<()> {
         .modify_instance_attribute()
         .instance_id(id)
         .disable_api_termination(flag(protected));
-    if protected { aws.change(request).await.map(drop) } else { aws.delete(request).await }
+    if protected {
+        return aws.change(request).await.map(drop);
+    }
+    // A spot instance has no such protection to lift.
+    aws.delete(request).await.unless("UnsupportedOperation").map(drop)
 }
 
 pub async fn adjust(
@@ -55,7 +59,7 @@ pub async fn adjust(
         _ => {}
     }
     if want.profile != have.profile {
-        set_profile(aws, id, &want.profile).await?;
+        set_profile(aws, id, &want.profile, have.running).await?;
     }
     adjust_interfaces(aws, want, observed).await?;
     adjust_volumes(aws, target, observed).await?;
@@ -68,7 +72,7 @@ pub async fn adjust(
     Ok(())
 }
 
-async fn set_profile(aws: &Aws, id: &str, name: &str) -> Result<()> {
+async fn set_profile(aws: &Aws, id: &str, name: &str, is_running: bool) -> Result<()> {
     let (ec2, profile) = (aws.ec2(), IamInstanceProfileSpecification::builder().name(name).build());
     let links = aws
         .pages(
@@ -84,25 +88,22 @@ async fn set_profile(aws: &Aws, id: &str, name: &str) -> Result<()> {
                 | IamInstanceProfileAssociationState::Associating
         )
     };
-    match links
+    let link = links
         .into_iter()
-        .find(|link| link.instance_id() == Some(id) && link.state().is_some_and(is_live))
-    {
-        Some(link) => aws
-            .change(
-                ec2.replace_iam_instance_profile_association()
-                    .set_association_id(link.association_id)
-                    .iam_instance_profile(profile),
-            )
-            .await
-            .map(drop),
-        None => aws
-            .change(
-                ec2.associate_iam_instance_profile().instance_id(id).iam_instance_profile(profile),
-            )
-            .await
-            .map(drop),
+        .find(|link| link.instance_id() == Some(id) && link.state().is_some_and(is_live));
+    match link.and_then(|link| link.association_id) {
+        Some(link) if is_running => {
+            let request = ec2.replace_iam_instance_profile_association().association_id(link);
+            return aws.change(request.iam_instance_profile(profile)).await.map(drop);
+        }
+        // AWS replaces only a running instance's.
+        Some(link) => {
+            aws.delete(ec2.disassociate_iam_instance_profile().association_id(link)).await?
+        }
+        None => {}
     }
+    let request = ec2.associate_iam_instance_profile().instance_id(id);
+    aws.change(request.iam_instance_profile(profile)).await.map(drop)
 }
 
 async fn adjust_interfaces(

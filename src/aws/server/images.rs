@@ -1,9 +1,12 @@
 //! Stock images, from AWS's public parameters and from their makers' accounts.
 
+use futures::future::BoxFuture;
+use mudeck_model::Part;
 use mudeck_model::text::suggestion;
 use mudeck_provider::compile::Scope;
 
 use super::sizes;
+use crate::support::arn;
 use crate::support::ec2::filter;
 use crate::support::prelude::*;
 
@@ -38,6 +41,8 @@ struct Platform {
 const KERNEL: [&str; 2] = ["x86_64", "arm64"];
 const DEBIAN: [&str; 2] = ["amd64", "arm64"];
 const RED_HAT: [&str; 2] = ["x86_64", "aarch64"];
+
+const RED_HAT_ACCOUNT: &str = "309956199498";
 
 const PLATFORMS: &[Platform] = &[
     Platform {
@@ -77,7 +82,7 @@ const PLATFORMS: &[Platform] = &[
         retired: &["rhel7", "rhel71", "rhel8"],
         architectures: KERNEL,
         user: "ec2-user",
-        source: Source::Owner("309956199498", "RHEL-9.*_HVM-*-ARCH-*-Hourly2-GP3"),
+        source: Source::Owner(RED_HAT_ACCOUNT, "RHEL-9.*_HVM-*-ARCH-*-Hourly2-GP3"),
     },
     Platform {
         names: &["rocky9", "rocky"],
@@ -181,7 +186,7 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
             let request = aws
                 .ec2()
                 .describe_images()
-                .owners(owner)
+                .owners(owner_in(arn::partition(aws.region()), owner))
                 .filters(filter("name", &pattern.replace("ARCH", architecture)));
             let images = aws
                 .pages(request.filters(filter("state", "available")), |page| page.images())
@@ -206,6 +211,44 @@ async fn newest(cx: Context, platform: &Platform, is_arm: bool) -> Result<Image>
     look_up(cx, id).await
 }
 
+/// Each partition has accounts of its own.
+fn owner_in(partition: &str, owner: &'static str) -> &'static str {
+    match (owner, partition) {
+        (RED_HAT_ACCOUNT, "aws-us-gov") => "219670896067",
+        (RED_HAT_ACCOUNT, "aws-cn") => "841258680906",
+        _ => owner,
+    }
+}
+
+/// Whether a stock image comes with the agent of Systems Manager.
+pub fn has_ssm_agent(platform: &str) -> bool {
+    let platform = platform.to_lowercase();
+    !["debian", "rhel", "rocky", "centos"].iter().any(|family| platform.starts_with(family))
+}
+
+/// An image is chosen once, and its maker may since have withdrawn it.
+pub fn withdrawn<'a>(aws: &'a Aws, part: &'a Part) -> BoxFuture<'a, Result<Option<String>>> {
+    Box::pin(async move {
+        let Some(id) = part.want["image_id"].as_str().filter(|id| !id.is_empty()) else {
+            return Ok(None);
+        };
+        let found = aws.cx.shared_read(&format!("image {id}"), describe(aws, id)).await?;
+        Ok(found.is_none().then(|| {
+            format!(
+                "{} has to be made from {id}, which {} no longer has; name another with `image_id`",
+                part.resource,
+                aws.region()
+            )
+        }))
+    })
+}
+
+async fn describe(aws: &Aws, id: &str) -> Result<Option<aws_sdk_ec2::types::Image>> {
+    let reply = aws.read(aws.ec2().describe_images().image_ids(id)).await;
+    let reply = reply.unless("InvalidAMIID.Unavailable").found()?.flatten();
+    Ok(reply.and_then(|reply| reply.images?.pop()))
+}
+
 fn minor_version(name: &str) -> u32 {
     let after_major = name.split_once("9.").map_or("", |(_, rest)| rest);
     after_major
@@ -217,12 +260,7 @@ fn minor_version(name: &str) -> u32 {
 
 async fn look_up(cx: Context, id: String) -> Result<Image> {
     let aws = Aws::connect(&cx).await?;
-    let found = aws
-        .read(aws.ec2().describe_images().image_ids(&id))
-        .await
-        .found()?
-        .and_then(|reply| reply.images?.pop());
-    let image = found.ok_or_else(|| {
+    let image = describe(&aws, &id).await?.ok_or_else(|| {
         Fault::Failed(format!("{} has no image {id} that this account may use", aws.region()))
     })?;
     let volumes = image.block_device_mappings().iter().filter_map(|mapping| {

@@ -1,5 +1,6 @@
 //! A server's `create_image`.
 
+use mudeck_engine::Connect;
 use mudeck_engine::Context;
 use mudeck_model::{Site, tags};
 use mudeck_provider::grooming::play_of;
@@ -7,6 +8,7 @@ use mudeck_provider::grooming::play_of;
 use super::instance::Instance;
 use super::machine_image::{MachineImage, Origin};
 use super::retirement::Retirement;
+use crate::support::Aws;
 use crate::support::declaring::*;
 use crate::support::regions;
 
@@ -94,6 +96,9 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
     let add = |scope: &mut Scope, address: &Address, site: Site, origin: Origin<Expr>| {
         let settings =
             MachineImage { origin, is_public: written.flag("public"), has_tagged_snapshots: true };
+        if settings.is_public {
+            require_sharing_allowed(scope, written.get("public"), address, &site);
+        }
         let draft = scope.part(address, settings);
         draft.named(name.clone()).late().part.site = site;
         draft.part.tags.extend(
@@ -124,6 +129,25 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
             "needs a server that stays, and `image_then_destroy` is set",
         );
         scope.part(&scope.at("termination"), Retirement { instance_id }).after([image]).late();
+    }
+}
+
+/// AWS would refuse only after the server had been rebooted and imaged.
+fn require_sharing_allowed(scope: &mut Scope, written: &Node, image: &Address, site: &Site) {
+    scope.needs("ec2:GetImageBlockPublicAccessState");
+    let is_blocked = scope.ask(site, "public images", written, |cx| async move {
+        let aws = Aws::connect(&cx).await?;
+        let reply = aws.read(aws.ec2().get_image_block_public_access_state()).await.ok();
+        let state = reply.and_then(|reply| reply.image_block_public_access_state);
+        Ok(state.as_deref() == Some("block-new-sharing"))
+    });
+    if is_blocked == Some(true) {
+        let message = format!(
+            "this account blocks public images in {}; `aws ec2 disable-image-block-public-access` \
+             lifts that",
+            site.region
+        );
+        scope.error_unless_deployed(image, |it: &MachineImage| it.is_public, written, message);
     }
 }
 

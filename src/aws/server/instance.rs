@@ -71,6 +71,8 @@ pub struct Instance<T: Text = String> {
     /// The id of the volume at each device, and whether it goes with the instance.
     #[serde(skip)]
     pub attached: BTreeMap<String, (String, Option<bool>)>,
+    #[serde(skip)]
+    pub is_spot: bool,
 }
 
 fn size_effect(_: &Instance, _: &Instance) -> Effect {
@@ -130,9 +132,14 @@ impl Kind for Instance {
             ec2:DescribeIamInstanceProfileAssociations ec2:AssociateIamInstanceProfile
             ec2:ReplaceIamInstanceProfileAssociation ec2:CreateVolume ec2:AttachVolume
             ec2:ModifyVolume ec2:DeleteVolume ec2:CreateTags ec2:DeleteTags ec2:GetConsoleOutput
-            ec2:DescribeSnapshots ec2:CreateSnapshot ec2:DeleteSnapshot iam:PassRole",
+            ec2:DescribeSnapshots ec2:CreateSnapshot ec2:DeleteSnapshot iam:PassRole
+            ec2:DisassociateIamInstanceProfile ec2:DescribeVolumesModifications kms:CreateGrant
+            kms:Decrypt kms:DescribeKey kms:GenerateDataKeyWithoutPlaintext kms:ReEncryptFrom
+            kms:ReEncryptTo",
         ..KindInfo::new("aws.instance", "instance", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[reading::STATES];
 
     fn collides(&self, new: &Self) -> bool {
         self.private_ip == new.private_ip
@@ -150,7 +157,18 @@ impl Kind for Instance {
         else {
             return Ok(found);
         };
+        if aws.cx.just_created() && !target.existence_only {
+            reading::require_survived_launch(aws, id).await?;
+        }
         let listed = volumes::of_deploy(aws).await?;
+        if let Some(volume) = listed.iter().find(|volume| volumes::link(volume, id).is_some())
+            && target.existence_only
+        {
+            let phase = Phase::Deleting("AWS is detaching its volumes".into());
+            let tags = ec2::tags_of(volume.tags());
+            found.push(Observed::new(id, Self::default()).tagged(tags).in_phase(phase));
+            return Ok(found);
+        }
         let left: Vec<_> =
             listed.iter().filter(|volume| volumes::is_detached(volume, &target.token)).collect();
         if let Some(first) = left.first() {

@@ -38,6 +38,8 @@ impl Kind for KeyPair {
         ..KindInfo::new("aws.key_pair", "key pair", Ownership::Tagged)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }

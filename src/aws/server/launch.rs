@@ -21,10 +21,14 @@ pub fn user_data(script: &str, admin_keys: &[String]) -> String {
         return script.to_owned();
     }
     let merging = "list(append)+dict(no_replace,recurse_list)+str()";
-    let keys = format!(
-        "#cloud-config\n{}\n",
-        serde_json::json!({"merge_how": merging, "ssh_authorized_keys": admin_keys})
-    );
+    let keys = serde_json::json!({"merge_how": merging, "ssh_authorized_keys": admin_keys});
+    // A key's comment may hold any letter, and YAML can escape it.
+    let escaped = |letter: char| match letter.is_ascii() {
+        true => letter.to_string(),
+        false => format!("\\U{:08x}", u32::from(letter)),
+    };
+    let keys =
+        format!("#cloud-config\n{}\n", keys.to_string().chars().map(escaped).collect::<String>());
     if script.is_empty() {
         return keys;
     }
@@ -32,7 +36,16 @@ pub fn user_data(script: &str, admin_keys: &[String]) -> String {
     // cloud-init tells what a plain part is by its first line. A script may be a whole message
     // itself.
     let is_message = script.starts_with("Content-Type:") || script.starts_with("MIME-Version:");
-    let header = if is_message { "" } else { "Content-Type: text/plain; charset=utf-8\n\n" };
+    let (header, script) = if is_message {
+        ("", script.to_owned())
+    } else if script.is_ascii() {
+        ("Content-Type: text/plain; charset=utf-8\n\n", script.to_owned())
+    } else {
+        // cloud-init mangles any other text in a part that is not encoded.
+        let header =
+            "Content-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: base64\n\n";
+        (header, base64::prelude::BASE64_STANDARD.encode(script))
+    };
     format!(
         "Content-Type: multipart/mixed; boundary=\"{boundary}\"\nMIME-Version: \
          1.0\n\n--{boundary}\n{header}{script}\n--{boundary}\nContent-Type: \

@@ -9,6 +9,16 @@ use mudeck_model::tags;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(ImageState::values),
+    meanings: &[
+        ("available disabled", Meaning::Ready),
+        ("pending transient", Meaning::Pending("AWS is copying its volumes")),
+        ("failed error invalid", Meaning::Broken),
+        ("deregistered", Meaning::Gone),
+    ],
+};
+
 const SNAPSHOTS: Output<Vec<String>> = Output::internal("_snapshots");
 
 /// An AMI of this deploy.
@@ -45,19 +55,8 @@ impl Listed for MachineImage {
             })
             .await?;
         let to_observed = |image: &aws_sdk_ec2::types::Image| {
-            let phase = match image.state()? {
-                ImageState::Available | ImageState::Disabled => Phase::Ready,
-                ImageState::Pending | ImageState::Transient => {
-                    Phase::Pending("AWS is copying its volumes".into())
-                }
-                ImageState::Deregistered => return None,
-                _ => Phase::Broken(ec2::text(
-                    image
-                        .state_reason()
-                        .and_then(|reason| reason.message())
-                        .or(Some("AWS could not make it")),
-                )),
-            };
+            let reason = image.state_reason().and_then(|reason| reason.message());
+            let phase = STATES.phase_of(image.state(), reason)?;
             let snapshots: Vec<_> = image
                 .block_device_mappings()
                 .iter()
@@ -101,6 +100,8 @@ impl Kind for MachineImage {
         interrupts: Some("its server is rebooted while the image is made"),
         ..KindInfo::new("aws.image", "image", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = ec2::find(aws, target).await?;

@@ -52,6 +52,7 @@ pub static TYPE: AwsType = AwsType {
     }),
     security_groups: &[GroupMember { kind: Instance::INFO, group_ids: "/group_ids" }],
     principal: Some(ROLE_ARN),
+    refusal: Some(images::withdrawn),
     ..AwsType::new(ResourceType {
         imply,
         link: access::link,

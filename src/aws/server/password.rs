@@ -34,6 +34,8 @@ impl Kind for Password {
         ..KindInfo::new("aws.windows_password", "password", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let item = &target.spec.item;
         let command = secret_command(&aws.cx, item);

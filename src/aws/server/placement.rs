@@ -9,6 +9,7 @@ use mudeck_provider::compile::Scope;
 use sha2::{Digest, Sha256};
 
 use super::sizes::zones_offering;
+use crate::support::Tolerate;
 use crate::support::network::{self, Network, Subnet};
 
 #[derive(Default)]
@@ -28,10 +29,9 @@ pub fn choose(scope: &mut Scope, size: &str) -> Placement {
     let block = spec.get("vpc");
     scope.needs("ec2:DescribeInstanceTypeOfferings");
     let wanted = size.to_owned();
+    let ask = |cx| async { zones_offering(cx, wanted).await.if_allowed() };
     let zones: Option<Vec<String>> =
-        scope.ask(&site, &format!("zones with {size}"), spec.get("size"), |cx| {
-            zones_offering(cx, wanted)
-        });
+        scope.ask(&site, &format!("zones with {size}"), spec.get("size"), ask).flatten();
     let Some(network) = network::resolve(scope, block) else { return Placement::default() };
     let mut candidates = if block.is_given() {
         network::candidates(scope, block, &network)

@@ -1,6 +1,7 @@
 //! Reads an instance's settings and outputs from what EC2 says of it.
 
 use aws_sdk_ec2::types::{HttpTokensState, InstanceAttributeName, InstanceStateName};
+use aws_sdk_ec2::types::{InstanceLifecycleType, InstanceNetworkInterface};
 use mudeck_model::{Outputs, tags};
 use mudeck_provider::remote::Login;
 
@@ -8,23 +9,31 @@ use super::instance::{DOOMED_VOLUMES, EXTRA_IPS, Instance, PUBLIC_DNS_NAME, VOLU
 use super::volumes::{self, Volume, VolumeIds};
 use crate::support::arn::last_word;
 use crate::support::ec2::{self, Filter, Listed};
+use crate::support::machine;
 use crate::support::prelude::*;
+
+pub const STATES: States = States {
+    vocabulary: Vocabulary::Enum(InstanceStateName::values),
+    meanings: &[
+        ("running stopped", Meaning::Ready),
+        ("pending", Meaning::Pending("AWS is starting it")),
+        ("stopping", Meaning::Pending("AWS is stopping it")),
+        ("shutting-down", Meaning::Deleting("AWS is shutting it down")),
+        ("terminated", Meaning::Gone),
+    ],
+};
 
 /// None for one that is terminated.
 fn to_observed(aws: &Aws, instance: &aws_sdk_ec2::types::Instance) -> Option<Observed<Instance>> {
     let state = instance.state()?.name()?;
-    let phase = match state {
-        InstanceStateName::Terminated => return None,
-        InstanceStateName::ShuttingDown => Phase::Deleting("AWS is shutting it down".into()),
-        InstanceStateName::Pending => Phase::Pending("AWS is starting it".into()),
-        InstanceStateName::Stopping => Phase::Pending("AWS is stopping it".into()),
-        _ => Phase::Ready,
-    };
+    let phase = STATES.phase_of(Some(state), None)?;
     let mut interfaces: Vec<_> = instance.network_interfaces().iter().collect();
     interfaces.sort_by_key(|interface| {
         interface.attachment().and_then(|attachment| attachment.device_index())
     });
-    let first = interfaces.first()?;
+    // It loses its interfaces while it is still shutting down.
+    let none = InstanceNetworkInterface::builder().build();
+    let first = interfaces.first().copied().unwrap_or(&none);
     let extra_ips: Vec<_> = first
         .private_ip_addresses()
         .iter()
@@ -55,6 +64,7 @@ fn to_observed(aws: &Aws, instance: &aws_sdk_ec2::types::Instance) -> Option<Obs
             == Some(&HttpTokensState::Required),
         running: *state == InstanceStateName::Running,
         attached: instance.block_device_mappings().iter().filter_map(volume).collect(),
+        is_spot: instance.instance_lifecycle() == Some(&InstanceLifecycleType::Spot),
         ..Instance::default()
     };
     let ids: Vec<_> =
@@ -137,6 +147,8 @@ pub async fn complete(
         .found()?
         .and_then(|reply| reply.disable_api_termination?.value)
         .unwrap_or_default();
+    // A spot instance cannot have that protection.
+    observed.spec.termination_protection |= observed.spec.is_spot && want.termination_protection;
     observed.spec.subnet_ids.truncate(want.subnet_ids.len().max(1));
     (observed.spec.role_arn, observed.spec.ssh_user) =
         (want.role_arn.clone(), want.ssh_user.clone());
@@ -150,4 +162,20 @@ pub async fn complete(
         .output_value(VOLUMES, &VolumeIds(ours))
         .output(ROLE_ARN, &*want.role_arn)
         .output(SSH_USER, &*want.ssh_user))
+}
+
+/// Fails with AWS's reason, if an instance died before it ever ran.
+pub async fn require_survived_launch(aws: &Aws, id: &str) -> Result<()> {
+    let instance = machine::described(aws, id).await?;
+    let is_dead = |instance: &aws_sdk_ec2::types::Instance| {
+        let state = instance.state().and_then(|state| state.name());
+        matches!(state, Some(InstanceStateName::Terminated | InstanceStateName::ShuttingDown))
+    };
+    let Some(reason) = instance.filter(is_dead).and_then(|it| it.state_reason?.message) else {
+        return Ok(());
+    };
+    Err(Fault::Failed(format!(
+        "AWS terminated it as it started: {reason}; if the account encrypts volumes with a key of \
+         its own, that key must let you use it"
+    )))
 }

@@ -26,6 +26,8 @@ impl Kind for Retirement {
         ..KindInfo::new("aws.retirement", "termination", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let id = &target.spec.instance_id;
         let is_due = target.existence_only

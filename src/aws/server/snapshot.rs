@@ -7,6 +7,18 @@ use serde_json::json;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
+/// One that can be recovered is in the Recycle Bin.
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(SnapshotState::values),
+    meanings: &[
+        ("completed", Meaning::Ready),
+        ("pending", Meaning::Pending("AWS is copying the volume")),
+        ("recovering", Meaning::Pending("AWS is recovering it")),
+        ("error", Meaning::Broken),
+        ("recoverable", Meaning::Gone),
+    ],
+};
+
 /// A copy of a volume, made before its server is deleted.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -50,22 +62,20 @@ impl Listed for Snapshot {
             )
             .await?;
         let to_observed = |snapshot: &aws_sdk_ec2::types::Snapshot| {
-            let phase = match snapshot.state() {
-                Some(SnapshotState::Pending) => Phase::Pending(format!(
-                    "AWS is copying the volume ({})",
-                    snapshot.progress().unwrap_or("0%")
-                )),
-                Some(SnapshotState::Error) => Phase::Broken(ec2::text(snapshot.state_message())),
-                _ => Phase::Ready,
+            let phase = match STATES.phase_of(snapshot.state(), snapshot.state_message())? {
+                Phase::Pending(words) => {
+                    Phase::Pending(format!("{words} ({})", snapshot.progress().unwrap_or("0%")))
+                }
+                phase => phase,
             };
             let spec = Self {
                 volume_id: ec2::text(snapshot.volume_id()),
                 description: ec2::text(snapshot.description()),
             };
             let id = snapshot.snapshot_id().unwrap_or_default();
-            Observed::new(id, spec).tagged(ec2::tags_of(snapshot.tags())).in_phase(phase)
+            Some(Observed::new(id, spec).tagged(ec2::tags_of(snapshot.tags())).in_phase(phase))
         };
-        Ok(snapshots.iter().map(to_observed).collect())
+        Ok(snapshots.iter().filter_map(to_observed).collect())
     }
 }
 
@@ -78,6 +88,8 @@ impl Kind for Snapshot {
         timeout: minutes(360),
         ..KindInfo::new("aws.snapshot", "snapshot", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await

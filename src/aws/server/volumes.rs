@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use aws_sdk_ec2::types::VolumeAttachmentState;
 use aws_sdk_ec2::types::{
     EbsInstanceBlockDeviceSpecification, InstanceBlockDeviceMappingSpecification, Volume as Listed,
     VolumeState,
@@ -85,6 +86,12 @@ pub fn is_detached(volume: &Listed, token: &str) -> bool {
         && matches!(volume.state(), Some(VolumeState::Available | VolumeState::Creating))
 }
 
+/// How a volume stands to an instance, if it is attached to it at all.
+pub fn link<'a>(volume: &'a Listed, instance: &str) -> Option<&'a VolumeAttachmentState> {
+    let link = volume.attachments().iter().find(|link| link.instance_id() == Some(instance))?;
+    link.state().filter(|state| **state != VolumeAttachmentState::Detached)
+}
+
 impl Volume {
     /// A listed volume, in the terms that `want` uses.
     pub fn read(listed: &Listed, delete_on_termination: Option<bool>, want: &Self) -> Self {
@@ -118,12 +125,31 @@ pub async fn modify(aws: &Aws, id: &str, have: &Volume, want: &Volume) -> Result
     if (want.size, &want.volume_type, want.iops) != (have.size, &have.volume_type, have.iops) {
         let request =
             aws.ec2().modify_volume().volume_id(id).volume_type(want.volume_type.as_str().into());
-        // AWS refuses a repeat while the first is under way.
-        aws.change(request.set_size(want.size).set_iops(want.iops))
-            .await
-            .unless("IncorrectModificationState")?;
+        match aws.change(request.set_size(want.size).set_iops(want.iops)).await {
+            Err(fault) if fault.code() == "IncorrectModificationState" => {
+                // It may be our own change, sent again.
+                if !is_changing_to(aws, id, want).await? {
+                    return Err(Fault::Failed(format!(
+                        "{fault}; an earlier change to {id} has to complete first, which can take \
+                         hours; then run `mudeck retry`"
+                    )));
+                }
+            }
+            answer => drop(answer?),
+        }
     }
     Ok(())
+}
+
+async fn is_changing_to(aws: &Aws, id: &str, want: &Volume) -> Result<bool> {
+    let request = aws.ec2().describe_volumes_modifications().filters(ec2::filter("volume-id", id));
+    let changes = aws.pages(request, |page| page.volumes_modifications()).await.if_allowed()?;
+    let latest = changes.into_iter().flatten().max_by_key(|change| change.start_time);
+    Ok(latest.is_some_and(|change| {
+        want.size.is_none_or(|size| change.target_size == Some(size))
+            && want.iops.is_none_or(|iops| change.target_iops == Some(iops))
+            && change.target_volume_type().is_some_and(|kind| kind.as_str() == want.volume_type)
+    }))
 }
 
 pub async fn set_delete_on_termination(
@@ -193,8 +219,16 @@ pub async fn add(
             _ => aws.cx.wait(format!("AWS is creating the volume for {device}")).await?,
         }
     };
-    aws.change(aws.ec2().attach_volume().instance_id(server.id).volume_id(id).device(device))
+    aws.change(aws.ec2().attach_volume().instance_id(server.id).volume_id(&id).device(device))
         .await
-        .unless("VolumeInUse")
-        .map(drop)
+        .unless("VolumeInUse")?;
+    // Whether it goes with the instance can be set only once it is attached.
+    let is_ready = |volume: &Listed| {
+        volume.volume_id() == Some(&id)
+            && link(volume, server.id) == Some(&VolumeAttachmentState::Attached)
+    };
+    while !of_deploy(aws).await?.iter().any(is_ready) {
+        aws.cx.wait(format!("AWS is attaching the volume for {device}")).await?;
+    }
+    Ok(())
 }

@@ -1,23 +1,27 @@
-//! One profile's credentials: loading them, proving whose they are, and renewing them in mid-run.
+//! One profile's credentials: proving whose they are, and renewing them in mid-run.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::SystemTime;
 
 use async_trait::async_trait;
-use aws_config::profile::ProfileFileCredentialsProvider;
-use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
-use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_config::{Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
 use aws_sdk_sts::operation::get_caller_identity::builders::GetCallerIdentityFluentBuilder;
 use mudeck_engine::{Context, Fault, Mode, Result};
-use mudeck_model::clock::{minutes, seconds};
-use mudeck_model::text::root_cause;
+use mudeck_model::Site;
+use mudeck_model::clock::seconds;
 use parking_lot::Mutex;
 
-use super::{AWS, Operation};
+use super::Operation;
+use super::arn;
+use super::credentials::{JustLoaded, load};
+
+/// A renewal proves the credentials valid. New ones may still need a moment to reach a service.
+const MOST_RENEWALS: u32 = 3;
 
 pub struct Account {
     pub id: String,
@@ -26,6 +30,8 @@ pub struct Account {
     /// What the SDK's own files and variables say, with our credentials and no retries.
     pub config: SdkConfig,
     keys: Keys,
+    /// Where it was opened, and so where its credentials are known to work.
+    site: Site,
     renewal: tokio::sync::Mutex<()>,
 }
 
@@ -54,7 +60,12 @@ impl Account {
             .retry_config(RetryConfig::disabled())
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
             .build();
-        let (id, identity) = identify(cx, &config).await?;
+        let (id, identity) = match identify(cx, &config).await {
+            Err(Fault::Failed(_)) if is_region_at_fault(cx, &config).await => {
+                return Err(Fault::Failed(not_enabled(&cx.site.region)));
+            }
+            answer => answer?,
+        };
         let accounts = cx.session.accounts();
         let recorded = accounts.get(cx.site.profile.as_deref().unwrap_or_default());
         if let Some(recorded) = recorded.filter(|recorded| **recorded != id) {
@@ -64,12 +75,13 @@ impl Account {
                  others with --profile"
             )));
         }
-        Ok(Self { id, identity, config, keys, renewal: Default::default() })
+        Ok(Self { id, identity, config, keys, site: cx.site.clone(), renewal: Default::default() })
     }
 
     /// What keeps the credentials fresh for the attempts of one call.
     pub fn credentials_for_call<'a>(&'a self, cx: &'a Context) -> CallCredentials<'a> {
-        CallCredentials { account: self, cx, last_used: Mutex::new(self.keys.0.lock().clone()) }
+        let last_used = Mutex::new(self.keys.0.lock().clone());
+        CallCredentials { account: self, cx, last_used, renewals: AtomicU32::new(0) }
     }
 
     /// The credentials that the next call will use, renewed first if they are about to lapse.
@@ -106,7 +118,7 @@ impl Account {
     }
 
     async fn reopen(&self, cx: &Context) -> Result<Credentials> {
-        let again = Self::open(cx).await?;
+        let again = Self::open(&cx.at(&self.site)).await?;
         if again.id != self.id {
             return Err(Fault::Failed(format!(
                 "the new credentials are for account {}, not {}",
@@ -123,6 +135,21 @@ pub struct CallCredentials<'a> {
     cx: &'a Context,
     /// Those of the latest attempt. If the account's differ, another call has renewed them.
     last_used: Mutex<Credentials>,
+    renewals: AtomicU32,
+}
+
+impl CallCredentials<'_> {
+    /// For credentials that STS accepts, and that a service refuses all the same.
+    fn why_refused(&self, cause: &str) -> String {
+        let remedy = if cause.starts_with("iam:") {
+            "IAM takes no session from GetSessionToken that was made without MFA, so use a role, \
+             add MFA, or give aws-vault `--no-session`"
+                .to_owned()
+        } else {
+            not_enabled(&self.cx.site.region)
+        };
+        format!("the credentials are valid, yet AWS refuses them ({cause}); {remedy}")
+    }
 }
 
 #[async_trait]
@@ -134,66 +161,12 @@ impl mudeck_engine::Credentials for CallCredentials<'_> {
     }
 
     async fn renew(&self, cause: &str) -> Result<()> {
+        if self.renewals.fetch_add(1, Ordering::SeqCst) == MOST_RENEWALS {
+            return Err(Fault::Failed(self.why_refused(cause)));
+        }
         let stale = self.last_used.lock().clone();
         self.account.renew(self.cx, &stale, cause).await
     }
-}
-
-/// Credentials that were loaded a moment ago, so that loading them again would not help.
-struct JustLoaded;
-
-#[async_trait]
-impl mudeck_engine::Credentials for JustLoaded {
-    async fn renew(&self, cause: &str) -> Result<()> {
-        Err(Fault::Failed(format!("AWS refuses the credentials ({cause}); log in again")))
-    }
-}
-
-/// The SDK's settings and the credentials for the site's profile, or for the sandbox.
-async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
-    let region = Region::new(cx.site.region.clone());
-    if let Some(sandbox) = &cx.session.access.sandbox {
-        let config = SdkConfig::builder()
-            .behavior_version(BehaviorVersion::latest())
-            .region(region)
-            .endpoint_url(sandbox.endpoint(AWS).await?)
-            .build();
-        return Ok((config, Credentials::new("sandbox", "sandbox", None, None, "sandbox")));
-    }
-    let mut loader = aws_config::defaults(BehaviorVersion::latest()).region(region);
-    let profile = cx.site.profile.as_ref().or(cx.session.access.profile.as_ref());
-    if let Some(profile) = profile {
-        // As for the AWS CLI, a profile that is named outranks keys in the environment.
-        let provider_config =
-            ProviderConfig::default().with_region(Some(Region::new(cx.site.region.clone())));
-        let own = ProfileFileCredentialsProvider::builder()
-            .configure(&provider_config)
-            .profile_name(profile)
-            .build();
-        loader = loader.profile_name(profile).credentials_provider(own);
-    }
-    if let Some(keys) = &cx.session.access.keys {
-        loader = loader.credentials_provider(Credentials::new(
-            &keys.id,
-            keys.secret.exposed(),
-            None,
-            None,
-            "hiera.yaml",
-        ));
-    }
-    let config = loader.load().await;
-    let whose = profile.map_or_else(String::new, |profile| format!(" for the profile `{profile}`"));
-    let missing = |cause| {
-        Fault::Failed(format!(
-            "no AWS credentials{whose}: {cause}; log in, pass --profile, or try --sandbox"
-        ))
-    };
-    let provider =
-        config.credentials_provider().ok_or_else(|| missing("none are configured".to_owned()))?;
-    let credentials = tokio::time::timeout(minutes(1), provider.provide_credentials())
-        .await
-        .map_err(|_| missing("their source does not answer".to_owned()))?;
-    Ok((config, credentials.map_err(|error| missing(root_cause(&error)))?))
 }
 
 /// The account's id, and the caller's ARN.
@@ -202,4 +175,20 @@ async fn identify(cx: &Context, config: &SdkConfig) -> Result<(String, String)> 
     let action = GetCallerIdentityFluentBuilder::ACTION;
     let caller = cx.call(action, Mode::Read, &JustLoaded, || request.clone().attempt()).await?;
     Ok((caller.account.unwrap_or_default(), caller.arn.unwrap_or_default()))
+}
+
+/// A region that the account has not opted in to answers just as it would to bad credentials.
+async fn is_region_at_fault(cx: &Context, config: &SdkConfig) -> bool {
+    const ALWAYS_ENABLED: &str = "us-east-1";
+    let elsewhere = config.to_builder().region(Region::new(ALWAYS_ENABLED)).build();
+    let region = &cx.site.region;
+    region != ALWAYS_ENABLED
+        && arn::partition(region) == "aws"
+        && identify(cx, &elsewhere).await.is_ok()
+}
+
+fn not_enabled(region: &str) -> String {
+    format!(
+        "{region} seems not to be enabled for this account; enable it, or choose another region"
+    )
 }

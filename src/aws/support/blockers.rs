@@ -1,13 +1,17 @@
-//! Says what stands in the way of deleting part of a network, and whose it is. It removes nothing.
+//! Says what stands in the way of deleting part of a network, and whose it is. It removes only what
+//! AWS itself made for our objects and has left behind.
 
 use std::time::Duration;
 
 use aws_sdk_ec2::types::NetworkInterface;
+use aws_sdk_ec2::types::{Filter, NetworkInterfaceStatus};
+use mudeck_model::Record;
 use mudeck_model::clock::seconds;
 use mudeck_model::tags;
 
 use super::ec2::{filter, tags_of};
 use super::prelude::*;
+use super::{Tolerate, guard_duty};
 
 /// A function's interfaces are the slowest to go.
 const OUR_SERVICE: Duration = minutes(45);
@@ -23,12 +27,35 @@ pub async fn explain(aws: &Aws, deleted: Result<()>, by: &str, id: &str) -> Resu
         Err(fault) if fault.code() == "DependencyViolation" => fault,
         other => return other,
     };
+    let unnamed = format!("something that AWS does not name ({fault})");
+    let blockers = find(aws, by, id).await.if_allowed()?.unwrap_or_default();
+    let more = if blockers.len() > 1 {
+        format!(", and {} more", blockers.len() - 1)
+    } else {
+        String::new()
+    };
+    let (timeout, by) = blockers.into_iter().min().unwrap_or((UNKNOWN, unnamed));
+    Err(Fault::Blocked { by: by + &more, timeout })
+}
+
+/// The interfaces that pass a filter.
+pub async fn interfaces(aws: &Aws, filter: Filter) -> Result<Vec<NetworkInterface>> {
+    let request = aws.ec2().describe_network_interfaces().filters(filter);
+    aws.pages(request, |page| page.network_interfaces()).await
+}
+
+/// Each blocker, with how long it is worth waiting for.
+async fn find(aws: &Aws, by: &str, id: &str) -> Result<Vec<(Duration, String)>> {
     let ec2 = aws.ec2();
-    let interfaces = aws
-        .pages(ec2.describe_network_interfaces().filters(filter(by, id)), |page| {
-            page.network_interfaces()
-        })
-        .await?;
+    let interfaces = interfaces(aws, filter(by, id)).await?;
+    if by != "group-id" && guard_duty::withdraw(aws, by, id, &interfaces).await? {
+        return Ok(vec![(UNKNOWN, "what GuardDuty added to it, which is being removed".into())]);
+    }
+    for interface in interfaces.iter().filter(|interface| is_left_by_function(aws, interface)) {
+        let request = ec2.delete_network_interface();
+        let request = request.set_network_interface_id(interface.network_interface_id.clone());
+        aws.delete(request).await.if_allowed()?;
+    }
     let mut blockers: Vec<_> =
         interfaces.iter().map(|interface| interface_blocker(aws, interface)).collect();
     if blockers.is_empty() && by != "subnet-id" {
@@ -54,16 +81,26 @@ pub async fn explain(aws: &Aws, deleted: Result<()>, by: &str, id: &str) -> Resu
             tagged_blocker(aws, "subnet", subnet.subnet_id(), &tags_of(subnet.tags()))
         }));
     }
-    let more = if blockers.len() > 1 {
-        format!(", and {} more", blockers.len() - 1)
-    } else {
-        String::new()
-    };
-    let (timeout, by) = blockers
-        .into_iter()
-        .min()
-        .unwrap_or((UNKNOWN, format!("something that AWS does not name ({fault})")));
-    Err(Fault::Blocked { by: by + &more, timeout })
+    Ok(blockers)
+}
+
+/// Lambda removes a function's interfaces with its role, and leaves them if that may no longer.
+fn is_left_by_function(aws: &Aws, interface: &NetworkInterface) -> bool {
+    let Some(function) = function_of(interface) else { return false };
+    let is_ours =
+        |record: &Record| record.kind == "aws.function" && is_named_for(function, &record.name);
+    interface.status() == Some(&NetworkInterfaceStatus::Available)
+        && aws.cx.journal().is_ok_and(|journal| journal.ledger().records().any(is_ours))
+}
+
+/// The name of the function that an interface was made for, perhaps followed by a UUID.
+pub fn function_of(interface: &NetworkInterface) -> Option<&str> {
+    interface.description()?.strip_prefix("AWS Lambda VPC ENI-")
+}
+
+fn is_named_for(described: &str, name: &str) -> bool {
+    const UUID_WITH_HYPHEN: usize = 37;
+    described.strip_prefix(name).is_some_and(|rest| [0, UUID_WITH_HYPHEN].contains(&rest.len()))
 }
 
 /// How long an interface is worth waiting for, and what to call it.

@@ -1,6 +1,7 @@
 //! A statement in a function's policy that lets one source call it.
 
 use mudeck_model::text::fingerprint;
+use mudeck_store::Guard;
 
 use super::Policy;
 use super::declaring::{Scope, arn_of};
@@ -22,7 +23,13 @@ pub struct Permission<T: Text = String> {
 }
 
 impl Permission {
+    /// Of two edits that overlap, Lambda refuses one or silently loses one.
+    async fn lock(&self, aws: &Aws) -> Result<Guard> {
+        aws.cx.exclusive(&format!("function-{}", fingerprint(&self.function))).await
+    }
+
     async fn remove(&self, aws: &Aws) -> Result<()> {
+        let _lock = self.lock(aws).await?;
         aws.delete(
             aws.lambda().remove_permission().function_name(&self.function).statement_id(&self.sid),
         )
@@ -38,6 +45,8 @@ impl Kind for Permission {
         permissions: "lambda:GetPolicy lambda:AddPermission lambda:RemovePermission",
         ..KindInfo::new("aws.function_permission", "permission", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
@@ -80,6 +89,7 @@ impl Kind for Permission {
         let request = request
             .set_source_arn(given(source))
             .set_source_account(names_no_account.then(|| aws.account().to_owned()));
+        let _lock = target.spec.lock(aws).await?;
         match aws.change(request).await {
             Err(fault) if !fault.to_string().contains("already exists") => Err(fault),
             _ => Ok(sid.clone()),

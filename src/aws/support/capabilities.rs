@@ -5,6 +5,7 @@ use mudeck_model::{Address, Expr, Output};
 use mudeck_provider::ResourceType;
 use mudeck_provider::compile::Scope;
 
+use super::obstacles::{Quota, Refusal};
 use crate::registry::TYPES;
 
 /// A resource type, with what other AWS types may do with it.
@@ -23,6 +24,10 @@ pub struct AwsType {
     pub principal: Option<Output>,
     /// It can trigger a function.
     pub event_source: Option<EventSource>,
+    /// The quotas that a plan warns of.
+    pub quotas: &'static [Quota],
+    /// Asked of each part that a plan would make, before anything is deleted for it.
+    pub refusal: Option<Refusal>,
 }
 
 impl AwsType {
@@ -36,6 +41,8 @@ impl AwsType {
             policy_contents: None,
             principal: None,
             event_source: None,
+            quotas: &[],
+            refusal: None,
         }
     }
 }

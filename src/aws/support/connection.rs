@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use aws_config::{Region, SdkConfig};
 use aws_types::service_config::ServiceConfigKey;
 use mudeck_engine::{Connect, Context, Result};
+use mudeck_model::Site;
 use tokio::sync::OnceCell;
 
 use super::account::Account;
@@ -39,6 +40,12 @@ impl Aws {
         let cached = self.cx.session.shared::<OnceLock<Client>>(&self.site_key);
         let region = || Region::new(self.region().to_owned());
         cached.get_or_init(|| build(&self.account.config, region())).clone()
+    }
+
+    /// The same step and account, for something that is in another region.
+    pub async fn in_region(&self, region: &str) -> Result<Self> {
+        Self::connect(&self.cx.at(&Site { region: region.to_owned(), ..self.cx.site.clone() }))
+            .await
     }
 
     /// The account's id.

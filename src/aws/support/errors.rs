@@ -26,7 +26,7 @@ pub struct ErrorSigns {
 }
 
 /// The signs that mean the same from every service.
-const SHARED: ErrorSigns = ErrorSigns {
+pub(super) const SHARED: ErrorSigns = ErrorSigns {
     throttled: &[("RequestLimitExceeded", ""), ("TooManyRequestsException", "")],
     expired: &[
         ("ExpiredToken", ""),
@@ -90,7 +90,7 @@ impl ErrorSigns {
             Fault::Uncertain(message)
         } else if is_not_found(&code) || shows(|signs| signs.not_yet_visible) {
             Fault::NotYetVisible { code, message }
-        } else if is_denied(&code) {
+        } else if is_denied(&code) && !action.starts_with("sts:") {
             let hint = "`mudeck policy BASKET` prints the permissions needed";
             Fault::Refused { code, message: format!("{action} is denied: {said}; {hint}") }
         } else {
@@ -131,6 +131,9 @@ pub trait Tolerate<T> {
     /// None if the error has this code.
     fn unless(self, code: &str) -> Result<Option<T>>;
 
+    /// For a read that only serves a check: None if the caller may not ask.
+    fn if_allowed(self) -> Result<Option<T>>;
+
     /// For a delete: the code means that something is in the way, and may go by itself.
     fn blocked(self, code: &str, by: &str, timeout: Duration) -> Result<T>;
 }
@@ -143,6 +146,10 @@ impl<T> Tolerate<T> for Result<T> {
 
     fn unless(self, code: &str) -> Result<Option<T>> {
         self.map(Some).or_else(|fault| if fault.code() == code { Ok(None) } else { Err(fault) })
+    }
+
+    fn if_allowed(self) -> Result<Option<T>> {
+        self.map(Some).or_else(|fault| if is_denied(fault.code()) { Ok(None) } else { Err(fault) })
     }
 
     fn blocked(self, code: &str, by: &str, timeout: Duration) -> Result<T> {

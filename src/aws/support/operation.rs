@@ -30,14 +30,22 @@ pub trait Paged: Operation + Clone {
 ///
 /// An operation is written as the client's method is. Where its action's name is not just that in
 /// camel case, `as` gives the name. Each `paged` list names the reply's token and the request's
-/// setter for it.
+/// setter for it, and `by` gives a page size where the service would otherwise not page.
+///
+/// `uploads` have bodies that can be large, and may take as long as they keep moving.
+///
+/// It adds a test, which holds the signs against the service's table in `tests/clouds/errors`.
 macro_rules! service {
     (
         client: $accessor:ident from $sdk:ident,
         prefix: $prefix:literal,
         errors: $errors:expr,
+        $(interceptor: $interceptor:expr,)?
         $(operations($class:ident): [$($method:ident $(as $action:ident)?),* $(,)?],)*
-        $(paged($token:ident => $set_token:ident): [$($listing:ident),* $(,)?],)*
+        $(uploads($upload_class:ident): [$($upload:ident),* $(,)?],)*
+        $(paged($token:ident => $set_token:ident): [
+            $($listing:ident $(by $size:literal)?),* $(,)?
+        ],)*
     ) => {
         impl $crate::support::Aws {
             pub fn $accessor(&self) -> $sdk::Client {
@@ -46,16 +54,28 @@ macro_rules! service {
                     // on each client because DynamoDB's overrides the shared setting.
                     let config = $sdk::config::Builder::from(shared)
                         .region(region)
-                        .retry_config(aws_config::retry::RetryConfig::disabled());
+                        .retry_config(aws_config::retry::RetryConfig::disabled())
+                        $(.interceptor($interceptor))?;
                     $sdk::Client::from_conf(config.build())
                 })
             }
         }
 
+        #[cfg(test)]
+        pastey::paste! {
+            #[test]
+            fn [<$accessor _errors_are_sorted_as_its_table_says>]() {
+                $crate::support::error_table::check(stringify!($sdk), &$errors);
+            }
+        }
+
         $($(operation!($sdk, $prefix, $errors, $class, $method $(, $action)?);)*)*
+        $($(pastey::paste! {
+            operation!($sdk, $prefix, $errors, $upload_class, $upload, [<$upload:camel>], metered);
+        })*)*
         $($(
             operation!($sdk, $prefix, $errors, Read, $listing);
-            paged!($sdk, $listing, $token, $set_token);
+            paged!($sdk, $listing, $token, $set_token $(, $size)?);
         )*)*
     };
 }
@@ -65,7 +85,10 @@ macro_rules! operation {
     ($sdk:ident, $prefix:literal, $errors:expr, $class:ident, $method:ident) => {
         pastey::paste! { operation!($sdk, $prefix, $errors, $class, $method, [<$method:camel>]); }
     };
-    ($sdk:ident, $prefix:literal, $errors:expr, $class:ident, $method:ident, $action:ident) => {
+    (
+        $sdk:ident, $prefix:literal, $errors:expr, $class:ident, $method:ident, $action:ident
+        $(, $metered:ident)?
+    ) => {
         pastey::paste! {
             impl $crate::support::Operation
                 for $sdk::operation::$method::builders::[<$action FluentBuilder>]
@@ -81,7 +104,7 @@ macro_rules! operation {
                     self,
                 ) -> futures::future::BoxFuture<'static, mudeck_engine::Result<Self::Reply>> {
                     Box::pin(async move {
-                        let reply = self.send().await;
+                        let reply = sending!(self $(, $metered)?).await;
                         reply.map_err(|error| $errors.classify(Self::ACTION.name, &error))
                     })
                 }
@@ -90,15 +113,25 @@ macro_rules! operation {
     };
 }
 
+/// An interceptor that is added to one request runs after the SDK's own, which need the plain body.
+macro_rules! sending {
+    ($request:expr) => {
+        $request.send()
+    };
+    ($request:expr, metered) => {
+        $request.customize().interceptor($crate::support::interceptors::MeterBody).send()
+    };
+}
+
 /// Implements `Paged` for the SDK's builder of one request.
 macro_rules! paged {
-    ($sdk:ident, $method:ident, $token:ident, $set_token:ident) => {
+    ($sdk:ident, $method:ident, $token:ident, $set_token:ident $(, $size:literal)?) => {
         pastey::paste! {
             impl $crate::support::Paged
                 for $sdk::operation::$method::builders::[<$method:camel FluentBuilder>]
             {
                 fn for_page(self, token: Option<String>) -> Self {
-                    self.$set_token(token)
+                    self.$set_token(token)$(.max_results($size))?
                 }
 
                 fn next_page(reply: &Self::Reply) -> Option<&str> {

@@ -2,8 +2,8 @@
 
 pub use async_trait::async_trait;
 pub use mudeck_engine::{
-    Connect, Contents, Context, Effect, Fault, Kind, KindInfo, Observed, Ownership, Phase, Result,
-    Spec, Tagged, Target,
+    Connect, Contents, Context, Effect, Fault, Kind, KindInfo, Meaning, Observed, Ownership, Phase,
+    Result, Spec, States, Tagged, Target, Vocabulary,
 };
 pub use mudeck_model::clock::minutes;
 pub use mudeck_model::{Address, Expr, Output, OutputValue, Secret, Tags, Text};

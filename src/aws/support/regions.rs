@@ -2,7 +2,7 @@
 
 use aws_sdk_resourcegroupstagging::types::TagFilter;
 use futures::future::join_all;
-use mudeck_model::{Site, tags};
+use mudeck_model::tags;
 use std::collections::{BTreeMap, BTreeSet};
 
 use aws_config::default_provider::region::DefaultRegionChain;
@@ -80,7 +80,7 @@ pub fn enabled(scope: &mut Scope, node: &Node) -> Vec<String> {
 /// be asked is passed over, since an organisation may bar those that it does not use.
 pub async fn others_with_deploy(cx: &Context) -> Result<Vec<String>> {
     let has_some = async |region: String| {
-        let aws = Aws::connect(&cx.at(&Site { region: region.clone(), ..cx.site.clone() })).await?;
+        let aws = Aws::connect(cx).await?.in_region(&region).await?;
         let filter = TagFilter::builder().key(tags::DEPLOY).values(aws.deploy_id()).build();
         let request = aws.tag_index().get_resources().tag_filters(filter);
         let listed = aws.pages(request, |page| page.resource_tag_mapping_list()).await?;

@@ -1,6 +1,9 @@
 //! Sends the SDK's requests through the engine's one retry loop.
 
+use std::collections::BTreeSet;
+
 use futures::future::BoxFuture;
+use mudeck_engine::Fault;
 use mudeck_engine::{Mode, Result};
 use mudeck_model::Tags;
 
@@ -35,13 +38,17 @@ impl Aws {
         items_of: fn(&O::Reply) -> &[Item],
     ) -> BoxFuture<'_, Result<Vec<Item>>> {
         Box::pin(async move {
-            let (mut items, mut token) = (Vec::new(), None);
+            let (mut items, mut token, mut tokens) = (Vec::new(), None, BTreeSet::new());
             loop {
                 let page = self.read(request.clone().for_page(token)).await?;
                 items.extend_from_slice(items_of(&page));
                 token = O::next_page(&page).filter(|next| !next.is_empty()).map(str::to_owned);
-                if token.is_none() {
-                    return Ok(items);
+                let Some(next) = token.clone() else { return Ok(items) };
+                if !tokens.insert(next) {
+                    let action = O::ACTION.name;
+                    return Err(Fault::Uncertain(format!(
+                        "{action}: its pages go round in a circle"
+                    )));
                 }
             }
         })

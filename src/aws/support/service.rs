@@ -1,4 +1,4 @@
-//! The services that no one type owns: EC2, SSM, the index of tags, and STS.
+//! The services that no one type owns: EC2, SSM, Service Quotas, the index of tags, and STS.
 
 use super::errors::ErrorSigns;
 
@@ -9,11 +9,12 @@ pub const EC2_ERRORS: ErrorSigns = ErrorSigns {
         ("InsufficientInstanceCapacity", ""),
         ("IncorrectInstanceState", ""),
         ("IncorrectState", ""),
+        ("InvalidParameterValue", "LaunchPlan instance type does not match"),
     ],
     not_yet_visible: &[
         ("InvalidParameterValue", "Invalid IAM Instance Profile"),
         ("InvalidParameterValue", "has no associated IAM Roles"),
-        ("InvalidParameterException", "route"),
+        ("InvalidParameterException", ""),
         ("InvalidParameter", "Unable to assume given IAM role"),
     ],
 };
@@ -30,6 +31,7 @@ service! {
         describe_regions,
         describe_vpc_attribute,
         get_console_output,
+        get_image_block_public_access_state,
         get_password_data,
     ],
     operations(Add): [
@@ -67,6 +69,7 @@ service! {
         delete_tags,
         detach_internet_gateway,
         disassociate_address,
+        disassociate_iam_instance_profile,
         disassociate_route_table,
         modify_image_attribute,
         modify_instance_attribute,
@@ -94,6 +97,7 @@ service! {
         delete_internet_gateway,
         delete_key_pair,
         delete_nat_gateway,
+        delete_network_interface,
         delete_route,
         delete_route_table,
         delete_security_group,
@@ -111,21 +115,22 @@ service! {
         describe_dhcp_options,
         describe_flow_logs,
         describe_iam_instance_profile_associations,
-        describe_images,
+        describe_images by 1000,
         describe_instance_type_offerings,
-        describe_instances,
+        describe_instances by 1000,
         describe_internet_gateways,
         describe_nat_gateways,
         describe_network_acls,
-        describe_network_interfaces,
-        describe_route_tables,
-        describe_security_groups,
-        describe_snapshots,
-        describe_subnets,
-        describe_volumes,
+        describe_network_interfaces by 1000,
+        describe_route_tables by 100,
+        describe_security_groups by 1000,
+        describe_snapshots by 1000,
+        describe_subnets by 1000,
+        describe_volumes by 500,
+        describe_volumes_modifications,
         describe_vpc_endpoints,
         describe_vpc_peering_connections,
-        describe_vpcs,
+        describe_vpcs by 1000,
     ],
 }
 
@@ -143,5 +148,13 @@ service! {
     paged(pagination_token => set_pagination_token): [get_resources],
 }
 
+service! {
+    client: quotas from aws_sdk_servicequotas,
+    prefix: "servicequotas",
+    errors: ErrorSigns::NONE,
+    operations(Read): [get_service_quota],
+}
+
 // `Aws` has no client for STS, which is called only to open an account.
 operation!(aws_sdk_sts, "sts", ErrorSigns::NONE, Read, get_caller_identity);
+operation!(aws_sdk_sts, "sts", ErrorSigns::NONE, Read, assume_role);

@@ -47,6 +47,8 @@ impl Kind for ElasticIp {
         ..KindInfo::new("aws.elastic_ip", "Elastic IP", Ownership::Tagged)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
@@ -113,6 +115,8 @@ impl Kind for Attachment {
         permissions: "ec2:DescribeAddresses ec2:AssociateAddress ec2:DisassociateAddress",
         ..KindInfo::new("aws.address_attachment", "address attachment", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     fn collides(&self, new: &Self) -> bool {
         self.allocation_id == new.allocation_id || self.interface_id == new.interface_id

@@ -8,6 +8,7 @@ use mudeck_engine::{Connect, Context, Result};
 use mudeck_provider::compile::Scope;
 
 use crate::support::Aws;
+use crate::support::Tolerate;
 use crate::support::ec2::filter;
 use crate::support::network::Network;
 
@@ -95,7 +96,12 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
         .copied()
         .chain(spec.list("subnets").iter().map(|subnet| subnet.get("availability_zone")))
         .collect();
-    let offered: Option<Vec<String>> = scope.ask(&site, "zones", &spec, list_zones);
+    let offered: Option<Vec<String>> = if listed.is_empty() {
+        scope.ask(&site, "zones", &spec, list_zones)
+    } else {
+        let ask = |cx| async { list_zones(cx).await.if_allowed() };
+        scope.ask(&site, "zones, to check those that are named", &spec, ask).flatten()
+    };
     for (node, zone) in
         named.into_iter().filter_map(|node| Some((node, full_zone_name(&region, node.as_text()?))))
     {
@@ -120,13 +126,27 @@ pub fn zones(scope: &mut Scope) -> Vec<String> {
         .collect();
     if zones.is_empty() {
         let is_here = |zones: &Vec<String>| zones.iter().all(|zone| zone.starts_with(&region));
-        zones = scope.choose("zones", is_here, |_| offered).unwrap_or_default();
+        zones = scope
+            .choose("zones", is_here, |scope| Some(in_use_first(scope, offered?)))
+            .unwrap_or_default();
+    } else {
+        scope.forbid(&spec, &["zone_count"], "cannot go with `availability_zones`");
     }
     if zones.is_empty() {
-        ["a", "b", "c"].map(|letter| format!("{region}{letter}")).into()
-    } else {
-        zones
+        zones = ["a", "b", "c"].map(|letter| format!("{region}{letter}")).into();
     }
+    if let Some(count) = spec.get("zone_count").as_int().filter(|_| listed.is_empty()) {
+        zones.truncate(count.max(1) as usize);
+    }
+    zones
+}
+
+/// So that a VPC that goes from naming its zones to counting them stays where it is.
+fn in_use_first(scope: &Scope, mut zones: Vec<String>) -> Vec<String> {
+    let mut subnets = scope.all_recorded::<super::Subnet>();
+    subnets.sort_by_key(|subnet| subnet.ip_block.parse::<Ipv4Net>().ok());
+    zones.sort_by_key(|zone| subnets.iter().position(|it| it.zone == *zone).unwrap_or(usize::MAX));
+    zones
 }
 
 async fn list_zones(cx: Context) -> Result<Vec<String>> {

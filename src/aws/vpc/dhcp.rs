@@ -54,6 +54,8 @@ impl Kind for DhcpOptions {
         ..KindInfo::new("aws.dhcp_options", "DHCP options", Ownership::Tagged)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
@@ -113,6 +115,8 @@ impl Kind for DhcpUse {
         permissions: "ec2:AssociateDhcpOptions",
         ..KindInfo::new("aws.dhcp_use", "use of DHCP options", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;

@@ -8,6 +8,19 @@ use crate::support::Policy;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(aws_sdk_ec2::types::State::values),
+    meanings: &[
+        ("Available", Meaning::Ready),
+        ("Pending", Meaning::Pending("AWS is creating it")),
+        ("PendingAcceptance", Meaning::Pending("waiting for its service to accept it")),
+        ("Deleting", Meaning::Deleting("AWS is deleting it")),
+        ("Partial", Meaning::Stuck),
+        ("Failed Rejected Expired", Meaning::Broken),
+        ("Deleted", Meaning::Gone),
+    ],
+};
+
 /// A gateway endpoint for S3 or DynamoDB, and the route tables that use it.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -37,13 +50,7 @@ impl Listed for Endpoint {
         let endpoints =
             aws.pages(request, |page| page.vpc_endpoints()).await.found()?.unwrap_or_default();
         let to_observed = |endpoint: &aws_sdk_ec2::types::VpcEndpoint| {
-            let phase = match endpoint.state()?.as_str().to_lowercase().as_str() {
-                "deleted" => return None,
-                "available" => Phase::Ready,
-                "deleting" => Phase::Deleting("AWS is deleting it".into()),
-                "pending" => Phase::Pending("AWS is creating it".into()),
-                other => Phase::Broken(format!("AWS says that it is {other}")),
-            };
+            let phase = STATES.phase_of(endpoint.state(), endpoint.failure_reason())?;
             let spec = Self {
                 vpc_id: ec2::text(endpoint.vpc_id()),
                 service: ec2::text(endpoint.service_name()),
@@ -69,6 +76,8 @@ impl Kind for Endpoint {
             ec2:DeleteVpcEndpoints",
         ..KindInfo::new("aws.vpc_endpoint", "endpoint", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await

@@ -3,6 +3,8 @@
 use aws_sdk_ec2::types::{FlowLogsResourceType, LogDestinationType};
 use mudeck_engine::Mode;
 
+use super::log_bucket::LogBucket;
+use crate::support::Policy;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
@@ -21,6 +23,9 @@ pub struct FlowLog<T: Text = String> {
     pub role: Option<T>,
     #[effect(replaces)]
     pub bucket: Option<T>,
+    /// The bucket has its own policy back. See `log_bucket`.
+    #[effect(in_place)]
+    pub spares_bucket_policy: Option<bool>,
 }
 
 #[async_trait]
@@ -38,6 +43,7 @@ impl Listed for FlowLog {
                 group: Some(ec2::text(log.log_group_name())),
                 role: Some(ec2::text(log.deliver_logs_permission_arn())),
                 bucket: Some(ec2::text(log.log_destination())),
+                spares_bucket_policy: Some(true),
             };
             let trouble = (log.deliver_logs_status() == Some("FAILED")).then(|| {
                 format!("not delivering: {}", ec2::text(log.deliver_logs_error_message()))
@@ -49,6 +55,17 @@ impl Listed for FlowLog {
     }
 }
 
+async fn log_bucket(aws: &Aws, target: &Target<FlowLog>) -> Result<Option<LogBucket>> {
+    LogBucket::open(aws, target.spec.bucket.as_deref(), &target.token).await
+}
+
+async fn restore_policy(aws: &Aws, target: &Target<FlowLog>, admits_logs: bool) -> Result<()> {
+    match log_bucket(aws, target).await? {
+        Some(bucket) => bucket.restore(admits_logs).await,
+        None => Ok(()),
+    }
+}
+
 #[async_trait]
 impl Kind for FlowLog {
     type Client = Aws;
@@ -56,9 +73,12 @@ impl Kind for FlowLog {
     const INFO: &KindInfo = &KindInfo {
         outputs: &[ARN.info.unlisted(), NOTE.info],
         permissions: "ec2:DescribeFlowLogs ec2:CreateFlowLogs ec2:DeleteFlowLogs iam:PassRole
-            logs:CreateLogDelivery logs:DeleteLogDelivery",
+            logs:CreateLogDelivery logs:DeleteLogDelivery
+            iam:CreateServiceLinkedRole",
         ..KindInfo::new("aws.flow_log", "flow log", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[];
 
     /// EC2 may refuse a second one to the same destination, with `FlowLogAlreadyExists`.
     fn collides(&self, new: &Self) -> bool {
@@ -66,11 +86,17 @@ impl Kind for FlowLog {
     }
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        ec2::find(aws, target).await
+        let mut found = ec2::find(aws, target).await?;
+        if target.spec.bucket.is_some()
+            && aws.cx.session.stored().note::<Policy>(&target.token).await?.is_some()
+        {
+            found.iter_mut().for_each(|log| log.spec.spares_bucket_policy = Some(false));
+        }
+        Ok(found)
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        let Self { of, traffic, group, role, bucket } = target.spec.clone();
+        let Self { of, traffic, group, role, bucket, .. } = target.spec.clone();
         let resource_type = if of.starts_with("vpc-") {
             FlowLogsResourceType::Vpc
         } else {
@@ -93,18 +119,30 @@ impl Kind for FlowLog {
             .set_deliver_logs_permission_arn(role)
             .set_log_destination(bucket)
             .client_token(target.token.as_str());
-        let reply = aws
-            .create(request.tag_specifications(ec2::tagged(ResourceType::VpcFlowLog, &target.tags)))
-            .await?;
-        ec2::each_succeeded(reply.unsuccessful())?;
-        ec2::made(reply.flow_log_ids().first())
+        let request =
+            request.tag_specifications(ec2::tagged(ResourceType::VpcFlowLog, &target.tags));
+        let bucket = log_bucket(aws, target).await?;
+        if let Some(bucket) = &bucket {
+            bucket.note_policy().await?;
+        }
+        let made = aws.create(request).await.and_then(|reply| {
+            ec2::each_succeeded(reply.unsuccessful())?;
+            ec2::made(reply.flow_log_ids().first())
+        });
+        // After a create with no answer, AWS may yet overwrite the policy.
+        if let Some(bucket) = bucket.filter(|_| !matches!(made, Err(Fault::Uncertain(_)))) {
+            // The flow log's id must not be lost. While the note stands, `update` tries again.
+            bucket.restore(made.is_ok()).await.ok();
+        }
+        made
     }
 
-    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
-        Err(Fault::Failed("no setting of the flow log can change in place".into()))
+    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        restore_policy(aws, target, true).await
     }
 
-    async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+    async fn delete(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        restore_policy(aws, target, false).await?;
         let reply = aws
             .send(Mode::Delete, aws.ec2().delete_flow_logs().flow_log_ids(&observed.id))
             .await

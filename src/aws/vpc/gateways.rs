@@ -6,6 +6,28 @@ use crate::support::blockers;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
+/// AWS says `available` of an attached gateway, though its model lacks that value.
+const ATTACHMENT_STATES: States = States {
+    vocabulary: Vocabulary::Enum(aws_sdk_ec2::types::AttachmentStatus::values),
+    meanings: &[
+        ("available attached detached", Meaning::Ready),
+        ("attaching", Meaning::Pending("AWS is attaching it")),
+        ("detaching", Meaning::Pending("AWS is detaching it")),
+    ],
+};
+
+/// AWS removes a failed gateway itself, within about an hour.
+const NAT_STATES: States = States {
+    vocabulary: Vocabulary::Enum(NatGatewayState::values),
+    meanings: &[
+        ("available", Meaning::Ready),
+        ("pending", Meaning::Pending("AWS is creating it")),
+        ("deleting", Meaning::Deleting("AWS is deleting it")),
+        ("failed", Meaning::Broken),
+        ("deleted", Meaning::Gone),
+    ],
+};
+
 /// An internet gateway, and its attachment to a VPC.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -32,15 +54,8 @@ impl Listed for InternetGateway {
             .await?;
         let to_observed = |gateway: &aws_sdk_ec2::types::InternetGateway| {
             let attachment = gateway.attachments().first();
-            let phase = match attachment
-                .and_then(|attachment| attachment.state())
-                .map(|state| state.as_str())
-            {
-                Some(state @ ("attaching" | "detaching")) => {
-                    Phase::Pending(format!("AWS is {state} it"))
-                }
-                _ => Phase::Ready,
-            };
+            let state = attachment.and_then(|attachment| attachment.state());
+            let phase = ATTACHMENT_STATES.phase_of(state, None).unwrap_or_default();
             let spec =
                 Self { vpc_id: ec2::text(attachment.and_then(|attachment| attachment.vpc_id())) };
             ec2::seen(aws, "internet-gateway", gateway.internet_gateway_id(), gateway.tags(), spec)
@@ -61,6 +76,8 @@ impl Kind for InternetGateway {
             ec2:AttachInternetGateway ec2:DetachInternetGateway ec2:DeleteInternetGateway",
         ..KindInfo::new("aws.internet_gateway", "internet gateway", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[ATTACHMENT_STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
@@ -140,18 +157,8 @@ impl Listed for NatGateway {
             })
             .await?;
         let to_observed = |gateway: &aws_sdk_ec2::types::NatGateway| {
-            let phase = match gateway.state()? {
-                NatGatewayState::Deleted => return None,
-                NatGatewayState::Available => Phase::Ready,
-                NatGatewayState::Deleting => Phase::Deleting("AWS is deleting it".into()),
-                // AWS removes a failed gateway itself, within about an hour.
-                NatGatewayState::Failed => Phase::Broken(format!(
-                    "{}: {}",
-                    ec2::text(gateway.failure_code()),
-                    ec2::text(gateway.failure_message())
-                )),
-                _ => Phase::Pending("AWS is creating it".into()),
-            };
+            let failure = [gateway.failure_code(), gateway.failure_message()].map(ec2::text);
+            let phase = NAT_STATES.phase_of(gateway.state(), Some(&failure.join(": ")))?;
             let address = gateway
                 .nat_gateway_addresses()
                 .iter()
@@ -183,6 +190,8 @@ impl Kind for NatGateway {
         permissions: "ec2:DescribeNatGateways ec2:CreateNatGateway ec2:DeleteNatGateway",
         ..KindInfo::new("aws.nat_gateway", "NAT gateway", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[NAT_STATES];
 
     fn collides(&self, new: &Self) -> bool {
         self.allocation_id == new.allocation_id

@@ -67,6 +67,11 @@ pub fn keys() -> Vec<Key> {
             "With no `subnets`, make one for each zone and table.",
         )
         .default("true"),
+        key(
+            "zone_count",
+            Shape::Int(1, 6),
+            "Use only this many of the zones that the account has here.",
+        ),
         key("availability_zones", list(zone), "The zones to use. Without it, all of the region's."),
         key(
             "subnets",

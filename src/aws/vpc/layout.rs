@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::blocks;
 use super::tables::{self, NextHop, Table};
+use super::{Subnet as DeployedSubnet, Vpc};
 
 /// AWS's quota for subnets in a VPC, and for its route tables.
 const QUOTA: usize = 200;
@@ -91,6 +92,32 @@ impl Layout {
                 has_nat: false,
             });
         }
+        self.avoid_deployed_blocks(scope);
+    }
+
+    /// A subnet cannot be made while its block is another's. So those that are deployed keep their
+    /// blocks, and new ones take free blocks, if the VPC has room for that.
+    fn avoid_deployed_blocks(&mut self, scope: &Scope) {
+        let vpcs = scope.recorded::<Vpc>(&scope.address);
+        if vpcs.first().is_none_or(|vpc| vpc.ip_block != self.block.to_string()) {
+            return;
+        }
+        let all = scope.all_recorded::<DeployedSubnet>();
+        let mut taken: Vec<Ipv4Net> = all.iter().flat_map(|it| it.ip_block.parse()).collect();
+        let mut blocks = Vec::new();
+        for subnet in &self.subnets {
+            let own =
+                scope.recorded::<DeployedSubnet>(&scope.at(&format!("subnet/{}", subnet.name)));
+            let kept = own.iter().find(|own| own.zone == subnet.zone);
+            let is_free = |block: &Ipv4Net| !taken.iter().any(|it| blocks::overlap(it, block));
+            let free = || self.block.subnets(subnet.block.prefix_len()).ok()?.find(is_free);
+            let Some(block) = kept.and_then(|own| own.ip_block.parse().ok()).or_else(free) else {
+                return;
+            };
+            taken.push(block);
+            blocks.push(block);
+        }
+        self.subnets.iter_mut().zip(blocks).for_each(|(subnet, block)| subnet.block = block);
     }
 
     fn add_written(&mut self, scope: &mut Scope, written: &Node, zones: &[String]) {

@@ -9,6 +9,7 @@ mod flow_log;
 mod gateways;
 mod keys;
 mod layout;
+mod log_bucket;
 mod network;
 mod peering;
 mod peers;
@@ -33,34 +34,38 @@ use tables::NextHop;
 use crate::support::bastion;
 use crate::support::declaring::*;
 use crate::support::network::{Network, Subnet as PublishedSubnet};
+use crate::support::obstacles::Quota;
 
-pub static TYPE: AwsType = AwsType::new(ResourceType {
-    kinds: &[
-        tagged::<Vpc>(),
-        tagged::<InternetGateway>(),
-        tagged::<RouteTable>(),
-        untagged::<Route>(),
-        tagged::<Subnet>(),
-        tagged::<ElasticIp>(),
-        tagged::<NatGateway>(),
-        tagged::<peering::Peering>(),
-        tagged::<endpoint::Endpoint>(),
-        tagged::<dhcp::DhcpOptions>(),
-        untagged::<dhcp::DhcpUse>(),
-        tagged::<flow_log::FlowLog>(),
-    ],
-    imply,
-    link: peers::add,
-    free_tags: true,
-    ..ResourceType::new(
-        AWS,
-        "vpc",
-        "Networks, with their subnets, route tables and gateways.",
-        keys::keys,
-        expand,
-        &adopt::Networks,
-    )
-});
+pub static TYPE: AwsType = AwsType {
+    quotas: &[Quota::of::<Vpc>("vpc", "L-F678F1CE"), Quota::of::<ElasticIp>("ec2", "L-0263D0A3")],
+    ..AwsType::new(ResourceType {
+        kinds: &[
+            tagged::<Vpc>(),
+            tagged::<InternetGateway>(),
+            tagged::<RouteTable>(),
+            untagged::<Route>(),
+            tagged::<Subnet>(),
+            tagged::<ElasticIp>(),
+            tagged::<NatGateway>(),
+            tagged::<peering::Peering>(),
+            tagged::<endpoint::Endpoint>(),
+            tagged::<dhcp::DhcpOptions>(),
+            untagged::<dhcp::DhcpUse>(),
+            tagged::<flow_log::FlowLog>(),
+        ],
+        imply,
+        link: peers::add,
+        free_tags: true,
+        ..ResourceType::new(
+            AWS,
+            "vpc",
+            "Networks, with their subnets, route tables and gateways.",
+            keys::keys,
+            expand,
+            &adopt::Networks,
+        )
+    })
+};
 
 /// The id of a subnet's association with its table, or of an address's with its interface.
 const ASSOCIATION: Output = Output::internal("_association");

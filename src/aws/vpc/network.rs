@@ -6,6 +6,15 @@ use crate::support::blockers;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(VpcState::values),
+    meanings: &[
+        ("available", Meaning::Ready),
+        ("pending", Meaning::Pending("AWS is creating it")),
+        ("deleting", Meaning::Deleting("AWS is deleting it")),
+    ],
+};
+
 const IP_BLOCK: Output = Output::public("ip_block");
 
 /// A VPC, without anything that is in it.
@@ -28,11 +37,7 @@ impl Listed for Vpc {
         let vpcs =
             aws.pages(aws.ec2().describe_vpcs().set_filters(filters), |page| page.vpcs()).await?;
         let to_observed = |vpc: &aws_sdk_ec2::types::Vpc| {
-            let phase = if vpc.state() == Some(&VpcState::Pending) {
-                Phase::Pending("AWS is creating it".into())
-            } else {
-                Phase::Ready
-            };
+            let phase = STATES.phase_of(vpc.state(), None).unwrap_or_default();
             let spec = Self { ip_block: ec2::text(vpc.cidr_block()), ..Self::default() };
             ec2::seen(aws, "vpc", vpc.vpc_id(), vpc.tags(), spec)
                 .output(IP_BLOCK, vpc.cidr_block())
@@ -52,9 +57,13 @@ impl Kind for Vpc {
         timeout: blockers::TIMEOUT,
         permissions: "ec2:DescribeVpcs ec2:DescribeVpcAttribute ec2:CreateVpc
             ec2:ModifyVpcAttribute ec2:DeleteVpc ec2:CreateTags ec2:DeleteTags
-            ec2:DescribeNetworkInterfaces ec2:DescribeSecurityGroups ec2:DescribeSubnets",
+            ec2:DescribeNetworkInterfaces ec2:DescribeSecurityGroups ec2:DescribeSubnets
+            ec2:DescribeVpcEndpoints ec2:ModifyVpcEndpoint ec2:DeleteVpcEndpoints
+            ec2:DeleteSecurityGroup",
         ..KindInfo::new("aws.vpc", "VPC", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut found = ec2::find(aws, target).await?;

@@ -5,6 +5,17 @@ use mudeck_model::Site;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(aws_sdk_ec2::types::VpcPeeringConnectionStateReasonCode::values),
+    meanings: &[
+        ("active pending-acceptance", Meaning::Ready),
+        ("initiating-request provisioning", Meaning::Pending("AWS is setting it up")),
+        ("deleting", Meaning::Deleting("AWS is deleting it")),
+        ("failed rejected expired", Meaning::Broken),
+        ("deleted", Meaning::Gone),
+    ],
+};
+
 pub const PEER_REGION: Output = Output::internal("_peer_region");
 pub const PEER_ACCOUNT: Output = Output::internal("_peer_account");
 pub const PEER_BLOCK: Output = Output::internal("_peer_block");
@@ -38,15 +49,7 @@ impl Listed for Peering {
             .await?;
         let to_observed = |peering: &aws_sdk_ec2::types::VpcPeeringConnection| {
             let state = peering.status()?.code()?.as_str();
-            let phase = match state {
-                "deleted" => return None,
-                "active" | "pending-acceptance" => Phase::Ready,
-                "deleting" => Phase::Deleting("AWS is deleting it".into()),
-                "initiating-request" | "provisioning" => {
-                    Phase::Pending("AWS is setting it up".into())
-                }
-                _ => Phase::Broken(ec2::text(peering.status()?.message())),
-            };
+            let phase = STATES.phase(state, &ec2::text(peering.status()?.message()))?;
             let [vpc_id, peer_id] = [peering.requester_vpc_info(), peering.accepter_vpc_info()]
                 .map(|end| ec2::text(end.and_then(|end| end.vpc_id())));
             let spec = Self {
@@ -96,6 +99,8 @@ impl Kind for Peering {
             ec2:AcceptVpcPeeringConnection ec2:DeleteVpcPeeringConnection",
         ..KindInfo::new("aws.peering", "peering", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[STATES];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Self { peer_site, peer_account, .. } = &target.spec;

@@ -42,6 +42,8 @@ impl Kind for RouteTable {
         ..KindInfo::new("aws.route_table", "route table", Ownership::Tagged)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         ec2::find(aws, target).await
     }
@@ -155,6 +157,8 @@ impl Kind for Route {
         permissions: "ec2:CreateRoute ec2:ReplaceRoute ec2:DeleteRoute",
         ..KindInfo::new("aws.route", "route", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     fn collides(&self, new: &Self) -> bool {
         self.table_id == new.table_id && self.destination == new.destination

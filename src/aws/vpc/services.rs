@@ -59,7 +59,8 @@ pub fn flow_log_keys() -> [Key; 4] {
         key(
             "log_bucket_arn",
             pattern("arn:[a-z-]+:s3:::.+", "a bucket's ARN"),
-            "Or a bucket that exists. AWS adds to its policy.",
+            "Or a bucket that exists. AWS overwrites its policy, and mudeck puts that back at once \
+             with two statements added.",
         ),
     ]
 }
@@ -215,6 +216,8 @@ fn add_flow_log(scope: &mut Scope, address: &Address, written: &Node) {
         scope.forbid(written, &["log_group_name"], "and `log_bucket_arn` exclude each other");
         scope.rely_on(bucket);
         flow_log.bucket = Some(bucket.into());
+        flow_log.spares_bucket_policy = Some(true);
+        scope.needs(super::log_bucket::PERMISSIONS);
     } else {
         let name = written
             .get("log_group_name")

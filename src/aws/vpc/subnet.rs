@@ -8,6 +8,16 @@ use crate::support::blockers;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Enum(SubnetState::values),
+    meanings: &[
+        ("available", Meaning::Ready),
+        ("pending", Meaning::Pending("AWS is creating it")),
+        ("unavailable", Meaning::Stuck),
+        ("failed failed-insufficient-capacity", Meaning::Broken),
+    ],
+};
+
 /// A subnet of one of our VPCs.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -41,11 +51,7 @@ impl Listed for Subnet {
                 map_public_ips: subnet.map_public_ip_on_launch().unwrap_or_default(),
                 table_id: String::new(),
             };
-            let phase = if subnet.state() == Some(&SubnetState::Pending) {
-                Phase::Pending("AWS is creating it".into())
-            } else {
-                Phase::Ready
-            };
+            let phase = STATES.phase_of(subnet.state(), None).unwrap_or_default();
             ec2::seen(aws, "subnet", subnet.subnet_id(), subnet.tags(), spec).in_phase(phase)
         };
         Ok(subnets.iter().map(to_observed).collect())
@@ -59,11 +65,14 @@ impl Kind for Subnet {
     const INFO: &KindInfo = &KindInfo {
         outputs: &[ARN.info.unlisted(), ASSOCIATION.info],
         timeout: blockers::TIMEOUT,
+        is_held_by_users: true,
         permissions: "ec2:DescribeSubnets ec2:CreateSubnet ec2:ModifySubnetAttribute
             ec2:DeleteSubnet ec2:DescribeRouteTables ec2:AssociateRouteTable
             ec2:ReplaceRouteTableAssociation ec2:DisassociateRouteTable",
         ..KindInfo::new("aws.subnet", "subnet", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[STATES];
 
     fn collides(&self, new: &Self) -> bool {
         let (Ok(old_block), Ok(new_block)) = (self.ip_block.parse(), new.ip_block.parse()) else {

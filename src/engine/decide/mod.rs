@@ -77,7 +77,10 @@ pub fn decide(deploy: &Deploy, basis: Basis, found: &Found, wanted: &Wanted) -> 
     let record = basis.record();
     let is_draft = matches!(basis, Basis::Draft(_));
     let serving = found.object.as_ref().filter(|object| {
-        matches!(object.phase, Phase::Ready | Phase::Unconfirmed | Phase::Pending(_))
+        matches!(
+            object.phase,
+            Phase::Ready | Phase::Unconfirmed | Phase::Pending(_) | Phase::Stuck(_)
+        )
     });
     let (verdict, unrecorded) = match serving {
         Some(object) => (compare(record, object, wanted)?, None),
@@ -120,7 +123,7 @@ fn compare(record: &Record, object: &Observed, wanted: &Wanted) -> Result<Verdic
         Verdict::Replace(diff)
     } else if !record.was_ready() && record.may_exist() {
         Verdict::Finish(diff)
-    } else if diff.is_empty() {
+    } else if diff.is_empty() && !matches!(object.phase, Phase::Stuck(_)) {
         Verdict::Unchanged
     } else {
         Verdict::Update(diff)

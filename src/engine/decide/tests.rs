@@ -45,6 +45,8 @@ impl Kind for Shelf {
 
     const INFO: &KindInfo = &KindInfo::new("test.shelf", "shelf", Ownership::Named);
 
+    const STATES: &[States] = &[];
+
     async fn observe(_: &Context, _: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         not_called()
     }

@@ -9,6 +9,7 @@ use mudeck_model::outputs::ID;
 use mudeck_model::{Change, Part, Power, Record, Tags};
 use serde_json::{Value as Json, to_value};
 
+use super::States;
 use super::{Connect, Contents, Effect, Field, Kind, KindInfo, Observed, Tagged, Target};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
@@ -19,6 +20,9 @@ use crate::fault::{Fault, Result};
 pub trait AnyKind: Sync {
     /// The kind's `Kind::INFO`.
     fn info(&self) -> &'static KindInfo;
+
+    /// The kind's `Kind::STATES`.
+    fn states(&self) -> &'static [States];
 
     /// The kind's `Spec::FIELDS`.
     fn fields(&self) -> &'static [Field];
@@ -108,6 +112,10 @@ fn undeclared_output<'a>(info: &KindInfo, found: &'a [Observed]) -> Option<&'a s
 impl<K: Kind> AnyKind for Erased<K> {
     fn info(&self) -> &'static KindInfo {
         K::INFO
+    }
+
+    fn states(&self) -> &'static [States] {
+        K::STATES
     }
 
     fn fields(&self) -> &'static [Field] {

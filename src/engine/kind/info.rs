@@ -37,6 +37,8 @@ pub struct KindInfo {
     pub is_remade_by_writers: bool,
     /// Once made, it needs nothing that it was made from.
     pub outlives_dependencies: bool,
+    /// The cloud will not delete it while the settings of another object name it.
+    pub is_held_by_users: bool,
     /// The data that is lost with it, in words.
     pub data: Option<&'static str>,
     /// It stays while it holds data, unless the operator passes this flag.
@@ -75,6 +77,7 @@ impl KindInfo {
             ignores_case: false,
             is_remade_by_writers: false,
             outlives_dependencies: false,
+            is_held_by_users: false,
             data: None,
             emptied_by: None,
             ends_resource: false,

@@ -4,6 +4,7 @@ mod erased;
 mod info;
 mod object;
 mod spec;
+mod states;
 
 use async_trait::async_trait;
 use mudeck_model::{Change, Part, Power, Record, Tags};
@@ -12,6 +13,7 @@ pub use erased::{AnyKind, tagged, untagged};
 pub use info::{KindInfo, Ownership};
 pub use object::{Contents, Observed, Phase, Target};
 pub use spec::{Effect, Field, Spec, Unresolved};
+pub use states::{Meaning, States, Vocabulary};
 
 use crate::context::Context;
 use crate::fault::{Fault, Result};
@@ -42,6 +44,10 @@ pub trait Kind: Spec {
     type Client: Connect;
 
     const INFO: &'static KindInfo;
+
+    /// A table for each field in which the cloud gives its state. It is empty only if there is no
+    /// such field.
+    const STATES: &'static [States];
 
     /// Returns every object that could be the target: by id, by name or by our tags. The engine
     /// decides whose each one is. An object that is not there is an empty list, and a failure to

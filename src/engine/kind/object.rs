@@ -21,6 +21,8 @@ pub struct Target<Settings = Json> {
     pub existence_only: bool,
     /// We have sent its create, so what is found in its place may be ours.
     pub is_claimed: bool,
+    /// It has been seen ready, and so may have been put to use.
+    pub was_ready: bool,
     /// The settings of a later update that may have taken effect, or null.
     pub pending_want: Json,
     /// In a plan: a setting waits for another part, so `spec` has its recorded or default value.
@@ -40,6 +42,7 @@ impl Target {
             last_want: record.want.clone(),
             existence_only: false,
             is_claimed: record.may_exist(),
+            was_ready: record.was_ready(),
             pending_want: record.pending_want.clone(),
             has_unknown_settings: false,
         }
@@ -59,6 +62,7 @@ impl<Settings> Target<Settings> {
             last_want,
             existence_only: self.existence_only,
             is_claimed: self.is_claimed,
+            was_ready: self.was_ready,
             pending_want: self.pending_want.clone(),
             has_unknown_settings: self.has_unknown_settings,
         }
@@ -95,6 +99,9 @@ pub enum Phase {
     Deleting(String),
     /// It will never be ready, and holds nothing.
     Broken(String),
+    /// It does not work, for this reason, but may serve in part or hold data. It is never deleted
+    /// unasked, and never reported as ready.
+    Stuck(String),
     /// It is gone, but what it left behind is ours to delete.
     Remains,
 }

@@ -255,6 +255,9 @@ impl Forecast {
             });
         }
         self.step.cautions.extend(diff.cautions);
+        if let Phase::Stuck(reason) = &object.phase {
+            self.step.note(format!("it does not work: {reason}"));
+        }
         if diff.changes_settings && object.phase == Phase::Ready && wanted.missing().is_none() {
             let target = Target { spec: wanted.shown().clone(), ..Target::of(record) };
             self.step.changes.extend(wanted.kind.preview(cx, &target, &object).await?);

@@ -27,7 +27,10 @@ pub async fn observe_live(session: &Arc<Session>, record: &Record) -> Result<Opt
         let state = match object.phase {
             Phase::Ready => "ready".to_owned(),
             Phase::Unconfirmed => "unconfirmed".to_owned(),
-            Phase::Pending(reason) | Phase::Deleting(reason) | Phase::Broken(reason) => reason,
+            Phase::Pending(reason)
+            | Phase::Deleting(reason)
+            | Phase::Broken(reason)
+            | Phase::Stuck(reason) => reason,
             Phase::Remains => "gone, but for its data".to_owned(),
         };
         let settings = concealed(&object.spec);

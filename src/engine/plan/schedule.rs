@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use mudeck_model::Record;
 use mudeck_model::{Action, Address, KindName, Plan, RefusalCause, Step};
 
 use super::forecast::Forecast;
@@ -58,6 +59,7 @@ impl Groom<'_> {
         for ((old, step), goes_first) in going.iter().zip(&mut deletes).zip(goes_first) {
             if goes_first {
                 self.put_first(old, step, plan);
+                self.refuse_if_held(old, &records, plan);
             } else if old.cause == Cause::Retired {
                 let enders = self.forecasts.iter().map(|forecast| &forecast.step);
                 let enders = enders.filter(|end| end.resource == step.resource);
@@ -138,6 +140,25 @@ impl Groom<'_> {
             plan.refuse(RefusalCause::StillNeeded, message);
         }
         Ok(())
+    }
+
+    /// What stays cannot move off an object until the successor exists, which has to wait for it.
+    fn refuse_if_held(&self, old: &Leftover, going: &[&Record], plan: &mut Plan) {
+        let Some(id) = old.record.id().filter(|_| old.info.is_held_by_users) else { return };
+        let holds = |record: &&Record| {
+            record.after.contains(&old.record.address)
+                && going.iter().all(|each| each.token != record.token)
+                && record.want.to_string().contains(id)
+        };
+        for holder in self.ledger.present().filter(holds) {
+            let (address, noun, holder) = (&old.record.address, old.info.noun, &holder.resource);
+            let message = format!(
+                "{address} has to go before the {noun} that overlaps it is made, and {holder} \
+                 stays in it; give the new {noun} a place of its own, or first groom with \
+                 {holder} taken out"
+            );
+            plan.refuse(RefusalCause::StillNeeded, message);
+        }
     }
 
     fn put_first(&mut self, old: &Leftover, step: &mut Step, plan: &mut Plan) {

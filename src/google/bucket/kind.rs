@@ -84,14 +84,16 @@ impl Bucket {
         let [index, error] = self.pages();
         let website =
             index.or(error).map(|_| json!({"mainPageSuffix": index, "notFoundPage": error}));
-        let is_uniform = self.uniform_access.unwrap_or_default();
-        json!({
+        let mut patch = json!({
             "storageClass": self.storage_class,
             "versioning": {"enabled": self.versioning},
-            "iamConfiguration": {"uniformBucketLevelAccess": {"enabled": is_uniform}},
             "website": website,
             "cors": self.cors.as_deref().unwrap_or_default(),
-        })
+        });
+        if let Some(is_uniform) = self.uniform_access {
+            patch["iamConfiguration"]["uniformBucketLevelAccess"]["enabled"] = is_uniform.into();
+        }
+        patch
     }
 }
 
@@ -143,6 +145,8 @@ impl Kind for Bucket {
         ..KindInfo::new("google.bucket", "bucket", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (name, link) = (&*target.name, format!("b/{}", target.name));
         let bucket = match google.find(Api::Storage.get(&link)).await {
@@ -173,8 +177,15 @@ impl Kind for Bucket {
         body["name"] = json!(target.name);
         body["location"] = json!(target.spec.location);
         body["labels"] = labels::of(&target.tags).into();
-        let request = Api::Storage.post("b", body).with("project", &google.cx.site.project);
-        google.send(Mode::Create, &request).await?;
+        let insert = |body| Api::Storage.post("b", body).with("project", &google.cx.site.project);
+        match google.send(Mode::Create, &insert(body.clone())).await {
+            // An organization may insist on uniform access, and the basket has no need of ACLs.
+            Err(fault) if fault.code() == STALE && target.spec.uniform_access.is_none() => {
+                body["iamConfiguration"]["uniformBucketLevelAccess"]["enabled"] = true.into();
+                google.send(Mode::Create, &insert(body)).await?
+            }
+            answer => answer?,
+        };
         Ok(format!("gs://{}", target.name))
     }
 

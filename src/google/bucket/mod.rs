@@ -72,9 +72,9 @@ fn keys() -> Vec<Key> {
         key(
             "bucket_wide_acls",
             Shape::Bool,
-            "Uniform access: its policy alone decides, and objects have no ACLs.",
-        )
-        .default("false"),
+            "Uniform access: its policy alone decides, and objects have no ACLs. \
+             Without it, off unless the organization insists.",
+        ),
         key("policies", list(policy), "Entries in its IAM policy. The others there are kept."),
         storage::upload_key(),
         storage::cors_key(),
@@ -100,7 +100,7 @@ fn location(scope: &mut Scope) -> String {
     location
 }
 
-fn settings(spec: &Node, location: &str) -> Bucket<Expr> {
+fn settings(scope: &Scope, spec: &Node, location: &str) -> Bucket<Expr> {
     let page = |key, default| {
         if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" }
     };
@@ -115,7 +115,7 @@ fn settings(spec: &Node, location: &str) -> Bucket<Expr> {
         location: location.into(),
         storage_class: Some(spec.text("storage_class").into()),
         versioning: spec.flag("versioning"),
-        uniform_access: Some(spec.flag("bucket_wide_acls")),
+        uniform_access: uniform_access(scope, spec),
         index_page: Some(page("web_index_object", "index.html").into()),
         error_page: Some(page("web_error_object", "error.html").into()),
         cors: Some(storage::cors(spec).into_iter().map(rule).collect()),
@@ -145,7 +145,7 @@ fn expand(scope: &mut Scope) {
             );
         }
     }
-    let mut bucket = settings(&spec, &location);
+    let mut bucket = settings(scope, &spec, &location);
     if scope.is_in_sandbox() {
         bucket = Bucket {
             uniform_access: None,
@@ -240,4 +240,12 @@ fn add_bindings(scope: &mut Scope, spec: &Node) -> bool {
         }
     }
     is_public
+}
+
+/// None leaves it to Google. A bucket that was deployed with the setting keeps to it.
+fn uniform_access(scope: &Scope, spec: &Node) -> Option<bool> {
+    let needs_acls = spec.list("upload").iter().any(|upload| upload.text("acl") != "private");
+    let deployed = scope.recorded::<Bucket>(&scope.address);
+    let was_set = deployed.first().is_some_and(|bucket| bucket.uniform_access.is_some());
+    spec.get("bucket_wide_acls").as_bool().or((needs_acls || was_set).then_some(false))
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use mudeck_model::Expr;
-use mudeck_provider::storage::{self, MARK, planned_content};
+use mudeck_provider::storage::{self, MARK};
+use mudeck_provider::upload::PlannedFile;
 
 use super::kind::delete_version;
 use crate::support::prelude::*;
@@ -88,33 +89,48 @@ impl Upload {
 
     /// Naming the generation keeps a repeat from adding a version.
     async fn send(&self, google: &Google, over_generation: &str) -> Result<()> {
-        let content = planned_content(&self.path, &self.md5)?;
+        let sent = self.upload(google, over_generation).await;
+        google.cx.restart_timeout();
+        match sent {
+            Err(fault) if fault.code() == STALE => {
+                let now = self.newest_version(google).await?;
+                let generation = now.as_ref().map_or("0", |object| object.text("generation"));
+                // If nothing was written since, it was something else that Google refused.
+                if generation == over_generation { Err(fault) } else { Ok(()) }
+            }
+            sent => sent,
+        }
+    }
+
+    async fn upload(&self, google: &Google, over_generation: &str) -> Result<()> {
         let content_type = mime_guess::from_path(&self.key).first_or_octet_stream();
         let about = json!({
             "name": self.key,
             "contentType": content_type.as_ref(),
             "metadata": {MARK: google.cx.session.deploy.id},
         });
-        let boundary = google.cx.system().uuid().simple();
-        let head = format!(
-            "--{boundary}\r\nContent-Type: \
-             application/json\r\n\r\n{about}\r\n--{boundary}\r\nContent-Type: \
-             {content_type}\r\n\r\n"
-        );
-        let tail = format!("\r\n--{boundary}--\r\n");
-        let body = [head.into_bytes(), content, tail.into_bytes()].concat();
         let mut request = Api::Upload
-            .post_empty(self.collection())
-            .with("uploadType", "multipart")
-            .with("ifGenerationMatch", over_generation)
-            .bytes(&format!("multipart/related; boundary={boundary}"), body);
+            .post(self.collection(), about.clone())
+            .with("ifGenerationMatch", over_generation);
         if let Some((.., acl)) = ACLS.into_iter().find(|(word, ..)| self.acl == *word) {
             request = request.with("predefinedAcl", acl);
         }
-        match google.send(Mode::Write, &request).await {
-            Err(fault) if fault.code() != STALE => Err(fault),
-            _ => Ok(()),
+        let mut file = PlannedFile::new(&google.cx, &self.path, &self.md5)?;
+        if !file.is_one_piece() {
+            return google.upload_in_pieces(request, file).await;
         }
+        let Some(piece) = file.next().await? else { return Ok(()) };
+        let boundary = google.cx.system().uuid().simple();
+        let head = format!(
+            "--{boundary}\r\nContent-Type: application/json\r\n\r\n{about}\r\n\
+             --{boundary}\r\nContent-Type: {content_type}\r\n\r\n"
+        );
+        let tail = format!("\r\n--{boundary}--\r\n");
+        let body = [head.as_bytes(), &piece.bytes, tail.as_bytes()].concat();
+        let request = request
+            .with("uploadType", "multipart")
+            .bytes(&format!("multipart/related; boundary={boundary}"), body);
+        google.send(Mode::Write, &request).await.map(drop)
     }
 }
 
@@ -127,6 +143,8 @@ impl Kind for Upload {
         data: Some("the uploaded file"),
         ..KindInfo::new("google.object", "object", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;

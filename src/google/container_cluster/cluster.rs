@@ -4,6 +4,17 @@ use super::settings::Cluster;
 use crate::support::prelude::*;
 use crate::support::values::region_of;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Schema("container Cluster.status"),
+    meanings: &[
+        ("RUNNING", Meaning::Ready),
+        ("STATUS_UNSPECIFIED PROVISIONING", Meaning::Pending("Google is provisioning it")),
+        ("RECONCILING", Meaning::Pending("Google is reconciling it")),
+        ("STOPPING", Meaning::Deleting("Google is deleting it")),
+        ("ERROR DEGRADED", Meaning::Stuck),
+    ],
+};
+
 /// The command that lets the operator's kubectl reach it.
 const KUBECTL: Output = Output::public("kubectl");
 const MASTER_IP: Output = Output::public("master_ip");
@@ -14,17 +25,13 @@ fn collection(google: &Google, settings: &Cluster) -> String {
     format!("{}/locations/{}/clusters", google.project(), settings.location)
 }
 
-fn phase(cluster: &Json) -> Phase {
-    let (status, trouble) = (cluster.text("status"), cluster.text("conditions/0/message"));
-    match status {
-        "PROVISIONING" | "RECONCILING" => {
-            Phase::Pending(format!("Google is {} it", status.to_lowercase()))
-        }
-        "STOPPING" => Phase::Deleting("Google is deleting it".into()),
-        "ERROR" if cluster.number("currentNodeCount") == 0 => {
-            Phase::Broken(format!("Google could not make it: {trouble}"))
-        }
-        _ => Phase::Ready,
+/// One that was never ready has run no workloads, and so can be made again.
+fn phase(cluster: &Json, was_ready: bool) -> Phase {
+    let status = cluster.text("status");
+    let is_empty = !was_ready && status == "ERROR" && cluster.number("currentNodeCount") == 0;
+    match STATES.phase(status, cluster.text("conditions/0/message")).unwrap_or_default() {
+        Phase::Stuck(reason) if is_empty => Phase::Broken(reason),
+        phase => phase,
     }
 }
 
@@ -59,6 +66,8 @@ impl Kind for Cluster {
         ..KindInfo::new("google.cluster", "cluster", Ownership::Named)
     };
 
+    const STATES: &[States] = &[STATES];
+
     fn collides(&self, new: &Self) -> bool {
         let mut pairs = reservations(self).into_iter().zip(reservations(new));
         self.network == new.network && pairs.any(|(old, new)| old == new && !old.is_empty())
@@ -72,7 +81,7 @@ impl Kind for Cluster {
         };
         let (name, location) = (cluster.text("name"), cluster.text("location"));
         let observed = Observed::new(link, Self::read(&cluster, &target.spec))
-            .in_phase(phase(&cluster))
+            .in_phase(phase(&cluster, target.was_ready))
             .output(NAME, name)
             .output(KUBECTL, &*kubectl_command(name, location, &google.cx.site.project))
             .output(MASTER_IP, cluster.text("endpoint"))

@@ -29,7 +29,12 @@ fn pool_keys() -> Vec<Key> {
             Shape::Int(1, 1000),
             "Autoscale, to no more. A limit that is missing is the count.",
         ),
-        key("disk_size_gb", Shape::Int(10, 65_536), "Each node's disk.").default("100"),
+        key("disk_size_gb", Shape::Int(10, 65_536), "Each node's disk. Without it, 50."),
+        key(
+            "disk_type",
+            Shape::OneOf(&["pd-standard", "pd-balanced", "pd-ssd", "hyperdisk-balanced"]),
+            "Without it, Google's choice, which counts against the quota for SSD.",
+        ),
         key(
             "image_type",
             pattern("[A-Za-z_]+", "an image type, such as COS_CONTAINERD"),
@@ -39,7 +44,12 @@ fn pool_keys() -> Vec<Key> {
         key("min_cpu_platform", text(), "Such as `Intel Cascade Lake`."),
         key("preemptible", Shape::Bool, "Cheap nodes, which Google may take back.")
             .default("false"),
-        key("auto_upgrade", Shape::Bool, "Let Google upgrade its nodes.").default("true"),
+        key(
+            "auto_upgrade",
+            Shape::Bool,
+            "Let Google upgrade its nodes. False holds them until their version's support ends.",
+        )
+        .default("true"),
         key("auto_repair", Shape::Bool, "Let Google replace those that fail.").default("true"),
     ]
 }

@@ -94,6 +94,8 @@ impl Kind for Manifests {
         ..KindInfo::new("google.manifests", "manifests", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(_: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let read = |step: Observed<Self>| {
             step.with(Self { items: target.spec.items.clone(), ..Self::default() })

@@ -3,6 +3,7 @@
 mod adopt;
 mod cluster;
 mod keys;
+pub mod leavings;
 mod manifests;
 mod pool;
 mod settings;
@@ -28,6 +29,10 @@ pub static TYPE: ResourceType = ResourceType {
 };
 
 const FIRST_POOL: &str = "default";
+/// The six nodes of a default cluster must fit in the 500 GB of SSD that a new project may have.
+const DISK_GB: i64 = 50;
+/// A pool that was deployed with this keeps it.
+const FORMER_DISK_GB: i64 = 100;
 const BLOCK_NAMES: [&str; 2] = ["pod_ip_block_name", "services_ip_block_name"];
 
 fn imply(scope: &mut Scope) {
@@ -54,6 +59,14 @@ fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Expr) -> Pool<
             "an alpha cluster needs `auto_upgrade: false` and `auto_repair: false`",
         );
     }
+    let deployed = scope.recorded::<Pool>(&scope.at("pool").child(label));
+    let has_former_default =
+        deployed.first().is_some_and(|pool| pool.disk_gb == Some(FORMER_DISK_GB));
+    let disk_gb = written.get("disk_size_gb").as_int().unwrap_or(if has_former_default {
+        FORMER_DISK_GB
+    } else {
+        DISK_GB
+    });
     let nodes = Nodes {
         preemptible: written.flag("preemptible"),
         local_ssds: written.int("local_ssd_count"),
@@ -71,7 +84,8 @@ fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Expr) -> Pool<
         size: Some(machine_type(scope, written.get("instance_type")).into()),
         count: Some(limits.map_or(count, |[least, most]| count.min(most).max(least))),
         autoscaling: Some(limits.map(Vec::from).unwrap_or_default()),
-        disk_gb: Some(written.int("disk_size_gb")),
+        disk_gb: Some(disk_gb),
+        disk_type: written.get("disk_type").as_text().map(Expr::from),
         image_type: written.get("image_type").as_text().map(|name| name.to_uppercase().into()),
         version: spec.get("kubernetes").get("nodeversion").as_text().map(Expr::from),
         auto_upgrade: written.flag("auto_upgrade"),
@@ -171,6 +185,21 @@ fn check(scope: &mut Scope, spec: &Node) {
     }
 }
 
+fn require_free_master_block(scope: &mut Scope, own: &Cluster<Expr>, written: &Node) {
+    let Some(block) = own.master_block.as_ref().and_then(Expr::as_literal) else { return };
+    let has_it_too = |other: Cluster<Expr>| {
+        other.network == own.network && other.master_block == own.master_block
+    };
+    if scope.all_settings().any(has_it_too) {
+        let message = format!(
+            "another cluster in this network has {block} for its control plane; give this one \
+             another `master_ip_block`"
+        );
+        let has_it = |deployed: &Cluster| deployed.master_block.as_deref() == Some(block);
+        scope.error_unless_deployed(&scope.address.clone(), has_it, written, message);
+    }
+}
+
 fn expand(scope: &mut Scope) {
     if is_beyond_sandbox(scope) {
         return;
@@ -215,10 +244,9 @@ fn expand(scope: &mut Scope) {
         },
         logging: spec.text("log_facility") != "none",
         window: spec.text("preferred_maintenance_window").into(),
-        // Google keeps a cluster that is in no release channel only for pools that refuse upgrades.
-        is_pinned: pools.iter().any(|(_, pool)| !pool.auto_upgrade || !pool.auto_repair),
         first_pool: pools.first().map(|(_, pool)| pool.clone()),
     };
+    require_free_master_block(scope, &settings, private.get("master_ip_block").or(private));
     let is_open = !spec.has("authorized_networks") && !private_master;
     scope
         .main_part(settings)

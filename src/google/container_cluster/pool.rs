@@ -7,6 +7,18 @@ use crate::server::{SSH_KEYS, ssh_keys};
 use crate::support::prelude::*;
 use crate::support::values::{blank_as_default, differs, is_unset};
 
+/// One in error may well have nodes, which arrived late and run workloads.
+const STATES: States = States {
+    vocabulary: Vocabulary::Schema("container NodePool.status"),
+    meanings: &[
+        ("RUNNING RUNNING_WITH_ERROR", Meaning::Ready),
+        ("STATUS_UNSPECIFIED PROVISIONING", Meaning::Pending("Google is provisioning it")),
+        ("RECONCILING", Meaning::Pending("Google is reconciling it")),
+        ("STOPPING", Meaning::Deleting("Google is deleting it")),
+        ("ERROR", Meaning::Stuck),
+    ],
+};
+
 /// Google asks for this key wherever a pool's metadata is given.
 pub const LEGACY_ENDPOINTS: &str = "disable-legacy-endpoints";
 
@@ -34,6 +46,9 @@ pub struct Pool<T: Text = String> {
     pub autoscaling: Option<Vec<i64>>,
     #[effect(by = replaces_nodes)]
     pub disk_gb: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[effect(by = replaces_nodes)]
+    pub disk_type: Option<T>,
     #[effect(by = replaces_nodes)]
     pub image_type: Option<T>,
     #[effect(by = replaces_nodes)]
@@ -74,25 +89,32 @@ impl Pool {
         }
     }
 
-    fn management_body(&self) -> Json {
-        json!({"autoUpgrade": self.auto_upgrade, "autoRepair": self.auto_repair})
+    fn management_body(&self, is_in_channel: bool) -> Json {
+        json!({"autoUpgrade": self.auto_upgrade || is_in_channel, "autoRepair": self.auto_repair})
+    }
+
+    fn exclusion_body(&self) -> Json {
+        json!({"exclusionUntilEndOfSupport": {"enabled": !self.auto_upgrade}})
     }
 
     /// The pool as a request to make it, or its cluster, has it.
-    pub async fn body(&self, cx: &Context) -> Result<Json> {
+    pub async fn body(&self, cx: &Context, is_in_channel: bool) -> Result<Json> {
         let mut nodes = self.nodes.clone().unwrap_or_default();
         let keys = ssh_keys(cx, &nodes.ssh_user, &[]).await?;
         nodes.metadata.insert(SSH_KEYS.into(), keys.join("\n"));
         nodes.metadata.entry(LEGACY_ENDPOINTS.into()).or_insert("true".into());
+        let is_held = is_in_channel && !self.auto_upgrade;
         Ok(without_blanks(json!({
             "name": self.name,
             "initialNodeCount": self.count,
             "version": self.version,
             "autoscaling": self.autoscaling_body(),
-            "management": self.management_body(),
+            "management": self.management_body(is_in_channel),
+            "maintenancePolicy": is_held.then(|| self.exclusion_body()),
             "config": {
                 "machineType": self.size,
                 "diskSizeGb": self.disk_gb,
+                "diskType": self.disk_type,
                 "imageType": self.image_type,
                 "preemptible": nodes.preemptible,
                 "localSsdCount": nodes.local_ssds,
@@ -104,23 +126,18 @@ impl Pool {
         })))
     }
 
-    /// The body of the request that replaces its nodes, if they differ. Google asks for the version
-    /// and the image type even where those stay as `now` has them.
-    fn node_changes(&self, have: &Self, now: &Json) -> Option<Json> {
+    /// The changes that replace its nodes, if there are any.
+    fn node_changes(&self, have: &Self) -> Option<Json> {
         let changed = |want: &Option<String>, have| want.clone().filter(|_| want != have);
-        let version = changed(&self.version, &have.version);
-        let image_type = changed(&self.image_type, &have.image_type);
-        let size = changed(&self.size, &have.size);
         let disk_gb = self.disk_gb.filter(|_| self.disk_gb != have.disk_gb);
-        if version.is_none() && image_type.is_none() && size.is_none() && disk_gb.is_none() {
-            return None;
-        }
-        Some(without_blanks(json!({
-            "nodeVersion": version.or(now.optional("version")),
-            "imageType": image_type.or(now.optional("config/imageType")),
-            "machineType": size,
+        let changes = without_blanks(json!({
+            "nodeVersion": changed(&self.version, &have.version),
+            "imageType": changed(&self.image_type, &have.image_type),
+            "machineType": changed(&self.size, &have.size),
+            "diskType": changed(&self.disk_type, &have.disk_type),
             "diskSizeGb": disk_gb.map(|size| size.to_string()),
-        })))
+        }));
+        Some(changes).filter(|changes| changes.as_object().is_some_and(|all| !all.is_empty()))
     }
 }
 
@@ -133,16 +150,27 @@ async fn node_count(google: &Google, pool: &Json) -> Result<i64> {
     Ok(group.unwrap_or_default().number("targetSize"))
 }
 
-fn phase(pool: &Json) -> Phase {
-    let (status, trouble) = (pool.text("status"), pool.text("conditions/0/message"));
-    match status {
-        "PROVISIONING" | "RECONCILING" => {
-            Phase::Pending(format!("Google is {} it", status.to_lowercase()))
+/// A cluster in a release channel takes no `autoUpgrade: false`. An exclusion does instead.
+fn is_in_channel(cluster: &Json) -> bool {
+    !["", "UNSPECIFIED"].contains(&cluster.text("releaseChannel/channel"))
+        && !cluster.flag("enableKubernetesAlpha")
+}
+
+/// The cluster's other pool of the same label: this one's predecessor or its successor.
+fn counterpart<'a>(cluster: &'a Json, name: &str) -> Option<&'a Json> {
+    let label = |name: &str| name.rsplit_once('-').map(|(label, _)| label.to_owned());
+    let mut pools = cluster.items("nodePools").iter();
+    pools.find(|pool| pool["name"] != name && label(pool.text("name")) == label(name))
+}
+
+/// Google asks for the version and the image type in every update, even if they stay.
+fn update_request(link: &str, now: &Json, mut changes: Json) -> ApiRequest {
+    for (field, path) in [("nodeVersion", "version"), ("imageType", "config/imageType")] {
+        if changes[field].is_null() {
+            changes[field] = now.text(path).into();
         }
-        "STOPPING" => Phase::Deleting("Google is deleting it".into()),
-        "ERROR" => Phase::Broken(format!("Google could not make its nodes: {trouble}")),
-        _ => Phase::Ready,
     }
+    Api::Container.put(link, changes)
 }
 
 #[async_trait]
@@ -155,6 +183,8 @@ impl Kind for Pool {
         timeout: minutes(120),
         ..KindInfo::new("google.node_pool", "node pool", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[STATES];
 
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
@@ -184,18 +214,27 @@ impl Kind for Pool {
             count,
             autoscaling: Some(if is_scaled { limits.into() } else { Vec::new() }),
             disk_gb: pool.at("config/diskSizeGb").as_i64(),
+            disk_type: pool.optional("config/diskType"),
             image_type: pool.optional("config/imageType"),
             version: Some(version::observed(pool.text("version"), want.version.as_deref())),
-            auto_upgrade: pool.flag("management/autoUpgrade"),
+            auto_upgrade: pool.flag("management/autoUpgrade")
+                && !pool.flag("maintenancePolicy/exclusionUntilEndOfSupport/enabled"),
             auto_repair: pool.flag("management/autoRepair"),
         };
-        let observed = Observed::new(link, spec).in_phase(phase(&pool));
+        let phase = STATES.phase(pool.text("status"), pool.text("conditions/0/message"));
+        let observed = Observed::new(link, spec).in_phase(phase.unwrap_or_default());
         Ok(vec![observed.output(NOTE, pool.text("conditions/0/message"))])
     }
 
     async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
         let collection = format!("{}/nodePools", target.spec.cluster);
-        let body = json!({"nodePool": target.spec.body(&google.cx).await?});
+        let (mut want, cluster) =
+            (target.spec.clone(), google.read(Api::Container.get(&target.spec.cluster)).await?);
+        // It must have room at once for all that the pool it replaces has grown to hold.
+        if let (Some(old), [_, most]) = (counterpart(&cluster, &want.name), target.spec.limits()) {
+            want.count = want.count.max(Some(node_count(google, old).await?.min(*most)));
+        }
+        let body = json!({"nodePool": want.body(&google.cx, is_in_channel(&cluster)).await?});
         google.write_and_wait(Mode::Create, Api::Container.post(&collection, body)).await?;
         Ok(format!("{collection}/{}", target.spec.name))
     }
@@ -213,9 +252,21 @@ impl Kind for Pool {
             requests.push(post("setAutoscaling", json!({"autoscaling": want.autoscaling_body()})));
         }
         if want.auto_upgrade != have.auto_upgrade || want.auto_repair != have.auto_repair {
-            requests.push(post("setManagement", json!({"management": want.management_body()})));
+            let is_in_channel =
+                is_in_channel(&google.read(Api::Container.get(&have.cluster)).await?);
+            requests.push(post(
+                "setManagement",
+                json!({"management": want.management_body(is_in_channel)}),
+            ));
+            if is_in_channel && want.auto_upgrade != have.auto_upgrade {
+                requests.push(update_request(
+                    link,
+                    &now,
+                    json!({"maintenancePolicy": want.exclusion_body()}),
+                ));
+            }
         }
-        requests.extend(want.node_changes(have, &now).map(|body| Api::Container.put(link, body)));
+        requests.extend(want.node_changes(have).map(|changes| update_request(link, &now, changes)));
         if differs(&want.count, &have.count) {
             requests.push(post("setSize", json!({"nodeCount": want.count})));
         }
@@ -226,6 +277,14 @@ impl Kind for Pool {
     }
 
     async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
-        google.delete(Api::Container.delete(&observed.id)).await
+        let (link, have) = (&observed.id, &observed.spec);
+        let cluster = google.find(Api::Container.get(&have.cluster)).await?.unwrap_or_default();
+        // Its workloads move to its successor, and by default Google would evict them all at once.
+        if observed.phase == Phase::Ready && counterpart(&cluster, &have.name).is_some() {
+            let now = google.read(Api::Container.get(link)).await?;
+            let draining = json!({"nodeDrainConfig": {"respectPdbDuringNodePoolDeletion": true}});
+            google.write_and_wait(Mode::Write, update_request(link, &now, draining)).await?;
+        }
+        google.delete(Api::Container.delete(link)).await
     }
 }

@@ -49,9 +49,6 @@ pub struct Cluster<T: Text = String> {
     /// When its daily maintenance begins. Empty if it may at any time.
     #[effect(in_place)]
     pub window: T,
-    /// It must be in no release channel.
-    #[effect(in_place)]
-    pub is_pinned: bool,
     /// The pool that it is made with. That is a part of its own, so it is observed as wanted.
     #[serde(deserialize_with = "blank_as_default")]
     #[effect(in_place, unobserved)]
@@ -126,7 +123,6 @@ impl Cluster {
             .items("authorizedNetworksConfig/cidrBlocks")
             .iter()
             .map(|each| (each.string("cidrBlock"), each.string("displayName")));
-        let has_no_channel = ["", "UNSPECIFIED"].contains(&cluster.text("releaseChannel/channel"));
         let running = cluster.text("currentMasterVersion");
         Self {
             location: cluster.string("location"),
@@ -145,7 +141,7 @@ impl Cluster {
             addons: Addons::read(&cluster["addonsConfig"]),
             logging: cluster["loggingService"] != "none",
             window: cluster.string("maintenancePolicy/window/dailyMaintenanceWindow/startTime"),
-            is_pinned: want.is_pinned && has_no_channel,
+
             first_pool: want.first_pool.clone(),
         }
     }
@@ -179,7 +175,7 @@ impl Cluster {
 
     /// The cluster as a request to make it has it, but for its labels.
     pub async fn body(&self, cx: &Context, name: &str) -> Result<Json> {
-        let first_pool = self.first_pool.clone().unwrap_or_default().body(cx).await?;
+        let first_pool = self.first_pool.clone().unwrap_or_default().body(cx, !self.alpha).await?;
         let max_pods = self.max_pods.map(|most| json!({"maxPodsPerNode": most.to_string()}));
         let private = self.master_block.as_ref().map(|block| json!({"masterIpv4CidrBlock": block}));
         Ok(without_blanks(json!({
@@ -194,7 +190,6 @@ impl Cluster {
             "controlPlaneEndpointsConfig": self.endpoints_body(),
             "enableKubernetesAlpha": self.alpha,
             "initialClusterVersion": self.version,
-            "releaseChannel": self.is_pinned.then(|| json!({"channel": "UNSPECIFIED"})),
             "addonsConfig": self.addons.body(),
             "loggingService": self.service("logging"),
             "monitoringService": self.service("monitoring"),
@@ -217,9 +212,6 @@ impl Cluster {
                 "desiredLoggingService": self.service("logging"),
                 "desiredMonitoringService": self.service("monitoring"),
             }));
-        }
-        if self.is_pinned != have.is_pinned {
-            updates.push(json!({"desiredReleaseChannel": {"channel": "UNSPECIFIED"}}));
         }
         if differs(&self.zones, &have.zones) {
             updates.push(json!({"desiredLocations": self.zones}));

@@ -148,6 +148,8 @@ impl Kind for Firewall {
         ..KindInfo::new("google.firewall", "firewall", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let sets = find_sets(google, target).await?;
         Ok(sets.into_iter().map(|set| set.observed.output(NAME, &*target.name)).collect())

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use mudeck_provider::functions::archive;
 use mudeck_provider::storage::object_of;
+use mudeck_provider::upload;
 
 use super::kind::Function;
 use crate::bucket::Upload;
@@ -125,6 +126,7 @@ async fn generation(cx: Context, path: String) -> Result<String> {
 /// Where Google is to take the code from, after sending it there if it is here.
 pub async fn send(google: &Google, collection: &str, want: &Function) -> Result<Json> {
     let Some(Source::Local { path }) = &want.source else { return Ok(json!(want.source)) };
+    let _room = upload::room_for(&google.cx, path.as_ref()).await?;
     let zip = mudeck_model::clock::blocking(|| archive(path.as_ref()))?;
     if files::md5(&zip) != want.code {
         return Err(Fault::Failed(format!("{path} has changed since the plan; groom again")));

@@ -2,13 +2,29 @@
 
 use std::collections::BTreeMap;
 
+use mudeck_model::clock::{scaled, seconds};
 use mudeck_provider::outputs::URL;
 use serde_json::Map;
+use tokio::time::Instant;
 
 use super::code::{self, Source};
 use super::trigger::Trigger;
+use crate::support::operations::PROPAGATION;
 use crate::support::prelude::*;
 use crate::support::values::differs;
+
+/// One that is unknown has failed to deploy, and may still be serving its earlier code.
+const STATES: States = States {
+    vocabulary: Vocabulary::Schema("cloudfunctions Function.state"),
+    meanings: &[
+        ("ACTIVE", Meaning::Ready),
+        ("STATE_UNSPECIFIED DEPLOYING", Meaning::Pending("Google is deploying it")),
+        ("DETACHING", Meaning::Pending("Google is handing it to Cloud Run")),
+        ("DELETING", Meaning::Deleting("Google is deleting it")),
+        ("FAILED", Meaning::Broken),
+        ("UNKNOWN DETACH_FAILED", Meaning::Stuck),
+    ],
+};
 
 /// The path of the Cloud Run service that serves it, which has the policy on who may call it.
 pub const SERVICE: Output = Output::internal("_service");
@@ -16,6 +32,9 @@ pub const SERVICE: Output = Output::internal("_service");
 const CODE: &str = "MUDECK_CODE";
 /// Google adds it to every function.
 const GOOGLES_VARIABLE: &str = "LOG_EXECUTION_ID";
+
+/// It tells the framework how to call a handler that has no decorator.
+pub const SIGNATURE: &str = "FUNCTION_SIGNATURE_TYPE";
 
 /// A function of the second generation.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
@@ -42,6 +61,13 @@ pub struct Function<T: Text = String> {
     /// None in the sandbox, which has no IAM.
     #[effect(in_place)]
     pub service_account: Option<T>,
+    /// The email of the account that builds it. None leaves that to Google.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[effect(in_place)]
+    pub build_account: Option<T>,
+    /// Its handler takes one CloudEvent, and not the older pair of data and context.
+    #[effect(in_place)]
+    pub takes_cloud_events: bool,
     #[effect(in_place)]
     pub internal_only: bool,
     #[effect(in_place)]
@@ -92,10 +118,15 @@ impl Function {
         if !want.environment.expose().is_some_and(|own| own.contains_key(GOOGLES_VARIABLE)) {
             environment.remove(GOOGLES_VARIABLE);
         }
+        let takes_cloud_events = want.takes_cloud_events && environment.remove(SIGNATURE).is_some();
+        // After a failed deploy it is not known what runs, so the code is sent again.
+        let is_known = function["state"] != "UNKNOWN";
         Self {
             runtime: build.optional("runtime"),
             handler: build.string("entryPoint"),
-            code: build["environmentVariables"].string(CODE),
+            code: if is_known { build["environmentVariables"].string(CODE) } else { String::new() },
+            takes_cloud_events,
+            build_account: Some(last_segment(build.text("serviceAccount")).into()),
             source: want.source.clone(),
             memory: mebibytes(service.text("availableMemory")),
             timeout: service.number("timeoutSeconds"),
@@ -109,9 +140,16 @@ impl Function {
     }
 
     /// The body of a create or an update. `source` is where new code is, if there is any.
-    fn body(&self, source: Option<Json>, mut build_variables: Map<String, Json>) -> Json {
+    fn body(
+        &self,
+        google: &Google,
+        source: Option<Json>,
+        mut build_variables: Map<String, Json>,
+    ) -> Json {
         let ingress = if self.internal_only { "ALLOW_INTERNAL_ONLY" } else { "ALLOW_ALL" };
         let egress = if self.all_egress { "ALL_TRAFFIC" } else { "PRIVATE_RANGES_ONLY" };
+        let link = |email| format!("{}/serviceAccounts/{email}", google.project());
+        let builder = self.build_account.as_ref().map(link);
         if source.is_some() {
             build_variables.insert(CODE.to_owned(), json!(self.code));
         }
@@ -119,6 +157,7 @@ impl Function {
             "buildConfig": {
                 "runtime": self.runtime,
                 "entryPoint": self.handler,
+                "serviceAccount": builder,
                 "source": source.map(|source| json!({"storageSource": source})),
             },
             "serviceConfig": {
@@ -133,6 +172,9 @@ impl Function {
         }));
         body["buildConfig"]["environmentVariables"] = build_variables.into();
         body["serviceConfig"]["environmentVariables"] = json!(self.environment.exposed());
+        if self.takes_cloud_events {
+            body["serviceConfig"]["environmentVariables"][SIGNATURE] = "cloudevent".into();
+        }
         body
     }
 
@@ -148,7 +190,12 @@ impl Function {
                 "serviceConfig.availableMemory,serviceConfig.availableCpu",
             ),
             (self.timeout != have.timeout, "serviceConfig.timeoutSeconds"),
-            (self.environment != have.environment, "serviceConfig.environmentVariables"),
+            (
+                self.environment != have.environment
+                    || self.takes_cloud_events != have.takes_cloud_events,
+                "serviceConfig.environmentVariables",
+            ),
+            (differs(&self.build_account, &have.build_account), "buildConfig.serviceAccount"),
             (
                 differs(&self.service_account, &have.service_account),
                 "serviceConfig.serviceAccountEmail",
@@ -169,14 +216,33 @@ impl Function {
 }
 
 fn phase(function: &Json) -> Phase {
-    match function.text("state") {
-        "DEPLOYING" => Phase::Pending("Google is deploying it".into()),
-        "DELETING" => Phase::Deleting("Google is deleting it".into()),
-        "FAILED" => Phase::Broken(format!(
-            "Google could not deploy it: {}",
-            function.text("stateMessages/0/message")
-        )),
-        _ => Phase::Ready,
+    STATES
+        .phase(function.text("state"), function.text("stateMessages/0/message"))
+        .unwrap_or_default()
+}
+
+/// Its trigger and its build need grants that are seconds old. An attempt that fails for that may
+/// leave a failed function, which is then deployed again.
+async fn deploy_despite_lag(google: &Google, name: &str, body: Json) -> Result<()> {
+    let (link, began) = (format!("{}/{name}", collection(google)), Instant::now());
+    let mut request =
+        Api::Functions.post(collection(google), body.clone()).with("functionId", name);
+    loop {
+        let cause = match google.write_and_wait(Mode::Create, request.clone()).await {
+            Err(Fault::NotYetVisible { message, .. }) => message,
+            done => return done.map(drop),
+        };
+        if began.elapsed() > scaled(PROPAGATION) {
+            return Err(Fault::Failed(cause));
+        }
+        let pause = scaled(seconds(20));
+        google.cx.report_until(cause, Some(pause));
+        google.cx.sleep(pause).await?;
+        let left = google.find(Api::Functions.get(&link)).await?;
+        if left.is_some_and(|function| function["labels"] == body["labels"]) {
+            let mask = "buildConfig,serviceConfig,eventTrigger";
+            request = Api::Functions.patch(&link, body.clone()).with("updateMask", mask);
+        }
     }
 }
 
@@ -190,6 +256,8 @@ impl Kind for Function {
         timeout: minutes(30),
         ..KindInfo::new("google.function", "function", Ownership::Named)
     };
+
+    const STATES: &[States] = &[STATES];
 
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let by_name = || format!("{}/{}", collection(google), target.name);
@@ -207,13 +275,13 @@ impl Kind for Function {
 
     async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
         let (want, collection) = (&target.spec, collection(google));
-        let mut body = want.body(Some(code::send(google, &collection, want).await?), Map::new());
+        let mut body =
+            want.body(google, Some(code::send(google, &collection, want).await?), Map::new());
         body["labels"] = labels::of(&target.tags).into();
         if let Trigger::Event(event) = &want.trigger {
             body["eventTrigger"] = event.body(want.service_account.as_deref());
         }
-        let request = Api::Functions.post(&collection, body).with("functionId", &target.name);
-        google.write_and_wait(Mode::Create, request).await?;
+        deploy_despite_lag(google, &target.name, body).await?;
         Ok(format!("{collection}/{}", target.name))
     }
 
@@ -229,7 +297,7 @@ impl Kind for Function {
             Some(code::send(google, &collection(google), want).await?)
         };
         let now = google.read(Api::Functions.get(&observed.id)).await?;
-        let mut body = want.body(source, now.map("buildConfig/environmentVariables"));
+        let mut body = want.body(google, source, now.map("buildConfig/environmentVariables"));
         let mut mask = want.update_mask(have);
         if differs(&want.service_account, &have.service_account) && !now["eventTrigger"].is_null() {
             body["eventTrigger"] = json!({

@@ -11,6 +11,7 @@ use self::kind::{Function, SERVICE};
 use crate::support::declaring::*;
 use crate::support::iam::AgentBinding;
 use crate::support::identity;
+use crate::support::outputs::EMAIL;
 
 pub static TYPE: ResourceType = ResourceType {
     imply,
@@ -25,6 +26,9 @@ pub static TYPE: ResourceType = ResourceType {
 };
 
 const INVOKER: &str = "roles/run.invoker";
+const BUILDER_ROLES: [&str; 3] =
+    ["roles/logging.logWriter", "roles/artifactregistry.writer", "roles/storage.objectViewer"];
+
 /// A language, what it means alone, and its runtimes that Google has shut down.
 const RUNTIMES: [(&str, &str, &[&str]); 3] = [
     ("nodejs", "nodejs22", &["6", "8", "10", "12", "14", "16"]),
@@ -46,6 +50,12 @@ fn keys() -> Vec<Key> {
         key("timeout", Shape::Seconds(1, 3600), "How long it may run.").default("60"),
         functions::variables_key(),
         trigger::triggers_key(),
+        key(
+            "build_service_account",
+            pattern("[^@ ]+@[^@ ]+", "an account's email"),
+            "The account that builds it. Without it, a user `NAME-build` is made, unless there is \
+             a `service_account`.",
+        ),
         key("allow_unauthenticated", Shape::Bool, "Let **everyone** call it.").default("false"),
         key("internal_only", Shape::Bool, "Take calls only from the project's networks.")
             .default("false"),
@@ -72,7 +82,50 @@ fn imply(scope: &mut Scope) {
             scope,
             if scope.spec.has("triggers") { &["roles/eventarc.eventReceiver"] } else { &[] },
         );
+        if makes_builder(scope) {
+            let roles = scope.node(&json!(BUILDER_ROLES));
+            scope.imply(
+                "user",
+                builder_of(scope).name(),
+                [("roles", roles), ("tags", Node::default())],
+            );
+        }
     }
+}
+
+fn builder_of(scope: &Scope) -> Address {
+    Address::new("user", &format!("{}-build", scope.name()))
+}
+
+/// The account that Google builds with by default has no roles in a new organization. A function
+/// that was deployed with that one keeps it, and so does one whose accounts are not ours to make.
+fn makes_builder(scope: &Scope) -> bool {
+    let deployed = scope.recorded::<Function>(&scope.address);
+    !scope.spec.has("build_service_account")
+        && !scope.spec.has("service_account")
+        && deployed.first().is_none_or(|function| function.build_account.is_some())
+}
+
+/// The email of the account that builds it, and the parts that give that its roles.
+fn build_account(scope: &mut Scope) -> (Option<Expr>, Vec<Address>) {
+    if let Some(email) = scope.spec.clone().get("build_service_account").as_text() {
+        scope.rely_on(email);
+        return (Some(email.into()), Vec::new());
+    }
+    if scope.is_in_sandbox() || !makes_builder(scope) {
+        return Default::default();
+    }
+    let grants: identity::Grants = scope.published(&builder_of(scope)).unwrap_or_default();
+    (Some(output(&builder_of(scope), EMAIL)), grants.bindings)
+}
+
+/// The older names of events go with the older handlers, and a deployed handler keeps its form.
+fn takes_cloud_events(scope: &Scope, spec: &Node) -> bool {
+    let is_named_anew = spec.list("triggers").iter().any(|it| trigger::is_known(it.text("event")));
+    let says_itself =
+        spec.list("environment_variable").iter().any(|it| it.text("key") == kind::SIGNATURE);
+    let deployed = scope.recorded::<Function>(&scope.address);
+    is_named_anew && !says_itself && deployed.first().is_none_or(|it| it.takes_cloud_events)
 }
 
 fn runtime(scope: &mut Scope, written: &Node) -> String {
@@ -102,6 +155,8 @@ fn expand(scope: &mut Scope) {
     let trigger = trigger::resolve(scope, spec.get("triggers"));
     let (account, mut after) =
         if scope.is_in_sandbox() { Default::default() } else { identity::resolve(scope) };
+    let (build_account, builders_grants) = build_account(scope);
+    after.extend(builders_grants);
     let connector = spec.get("vpc_connector").as_text().map_or(String::new(), |name| {
         match name.contains('/') {
             true => name.to_owned(),
@@ -126,6 +181,8 @@ fn expand(scope: &mut Scope) {
         timeout: spec.int("timeout"),
         environment: functions::variables(scope, 32),
         service_account: (!scope.is_in_sandbox()).then(|| account.clone()),
+        build_account,
+        takes_cloud_events: takes_cloud_events(scope, &spec),
         internal_only: spec.flag("internal_only"),
         vpc_connector: connector.into(),
         all_egress: spec.flag("vpc_connector_allow_all_egress"),

@@ -98,7 +98,8 @@ pub fn triggers_key() -> Key {
     key(
         "triggers",
         list(map(keys)),
-        "At most one; changing it replaces the function. Without it, HTTPS.",
+        "At most one; changing it replaces the function. Without it, HTTPS. The handler gets one \
+         CloudEvent, or data and context if the event has its first-generation name.",
     )
 }
 

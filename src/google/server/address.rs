@@ -41,6 +41,8 @@ impl Kind for StaticAddress {
         ..KindInfo::new("google.address", "address", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         plain::observe(google, target).await
     }

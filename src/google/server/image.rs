@@ -2,6 +2,16 @@
 
 use crate::support::prelude::*;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Schema("compute Image.status"),
+    meanings: &[
+        ("READY", Meaning::Ready),
+        ("PENDING", Meaning::Pending("Google is copying the disk")),
+        ("DELETING", Meaning::Deleting("Google is deleting it")),
+        ("FAILED", Meaning::Broken),
+    ],
+};
+
 /// An image, which is made once, whatever becomes of the disk.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
@@ -26,15 +36,12 @@ impl Kind for MachineImage {
         ..KindInfo::new("google.image", "image", Ownership::Named)
     };
 
+    const STATES: &[States] = &[STATES];
+
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let found = compute::find(google, target, &compute::global(google), "images").await?;
         let Some(image) = found else { return Ok(Vec::new()) };
-        let phase = match image.text("status") {
-            "READY" => Phase::Ready,
-            "FAILED" => Phase::Broken("Google could not make the image".into()),
-            "DELETING" => Phase::Deleting("Google is deleting it".into()),
-            _ => Phase::Pending("Google is copying the disk".into()),
-        };
+        let phase = STATES.phase(image.text("status"), "").unwrap_or_default();
         let link = relative(image.text("selfLink"));
         let spec = Self { disk: target.spec.disk.clone(), family: Some(image.string("family")) };
         let observed = Observed::new(link, spec).in_phase(phase).output(LINK, link);

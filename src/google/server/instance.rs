@@ -9,16 +9,26 @@ use super::settings::{EPHEMERAL, Instance, create_body};
 use crate::support::prelude::*;
 use crate::support::values::region_of;
 
+const STATES: States = States {
+    vocabulary: Vocabulary::Schema("compute Instance.status"),
+    meanings: &[
+        ("RUNNING TERMINATED STOPPED SUSPENDED", Meaning::Ready),
+        ("PENDING PROVISIONING STAGING", Meaning::Pending("Google is starting it")),
+        (
+            "PENDING_STOP STOPPING DEPROVISIONING SUSPENDING",
+            Meaning::Pending("Google is stopping it"),
+        ),
+        ("REPAIRING", Meaning::Pending("Google is repairing it")),
+    ],
+};
+
 /// The link of the disk that it boots from.
 pub const BOOT_DISK: Output = Output::internal("_boot_disk");
 
 fn observed(cx: &Context, target: &Target<Instance>, instance: &Json) -> Observed<Instance> {
     let (interface, want) = (instance.at("networkInterfaces/0"), &target.spec);
     let (status, zone) = (instance.text("status"), last_segment(instance.text("zone")));
-    let phase = match status {
-        "RUNNING" | "TERMINATED" | "STOPPED" | "SUSPENDED" => Phase::Ready,
-        _ => Phase::Pending(format!("Google says that it is {}", status.to_lowercase())),
-    };
+    let phase = STATES.phase(status, "").unwrap_or_default();
     let mut observed = Observed::new(instance.text("id"), Instance::read(target, instance))
         .in_phase(phase)
         .output(NAME, instance.text("name"))
@@ -117,6 +127,8 @@ impl Kind for Instance {
         timeout: minutes(20),
         ..KindInfo::new("google.instance", "instance", Ownership::Named)
     };
+
+    const STATES: &[States] = &[STATES];
 
     fn collides(&self, new: &Self) -> bool {
         let is_reserved = !["", EPHEMERAL].contains(&new.public_ip.as_str());

@@ -98,6 +98,8 @@ impl Kind for Password {
         ..KindInfo::new("google.windows_password", "password", Ownership::Entry)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let command = secret_command(&google.cx, &target.spec.item);
         let spec = Self { instance_id: None, username: None, ..target.spec.clone() };

@@ -50,6 +50,8 @@ impl Kind for Route {
         ..KindInfo::new("google.route", "route", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         plain::observe(google, target).await
     }

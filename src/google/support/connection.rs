@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use google_cloud_auth::credentials::Credentials;
+use mudeck_engine::Metered;
 use mudeck_engine::{ApiAction, Class, Connect, Context, Fault, Mode, Result};
 use mudeck_model::clock::minutes;
 use mudeck_model::text::{is_loopback, root_cause};
 use parking_lot::Mutex;
 use reqwest::RequestBuilder;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderMap};
+use reqwest::{Body, StatusCode};
 use serde_json::Value as Json;
 use tokio::sync::OnceCell;
 
@@ -18,6 +21,9 @@ use super::errors::{STALE, Tolerate, classify};
 use super::request::ApiRequest;
 use super::values::Fields;
 use crate::GOOGLE;
+
+/// How often a write may be called stale though nothing has changed, before that is a refusal.
+const MOST_REFUSALS: u32 = 3;
 
 /// What every step with the same credentials shares.
 struct Client {
@@ -60,21 +66,27 @@ impl Client {
     }
 }
 
-/// Sends one HTTP request, and sorts its failure.
-async fn exchange(action: &str, request: RequestBuilder) -> Result<Vec<u8>> {
+/// A body whose progress puts off its call's deadline.
+pub(super) fn with_body(request: RequestBuilder, bytes: Bytes) -> RequestBuilder {
+    request.header(CONTENT_LENGTH, bytes.len()).body(Body::wrap(Metered::new(Body::from(bytes))))
+}
+
+/// Sends one HTTP request, and sorts its failure. Storage answers a part of an upload with 308.
+pub(super) async fn exchange(
+    action: &str,
+    request: RequestBuilder,
+) -> Result<(HeaderMap, Vec<u8>)> {
     let lost = |error: reqwest::Error| {
         Fault::Uncertain(format!("{action}: {}", root_cause(&error.without_url())))
     };
     let reply = request.send().await.map_err(lost)?;
-    let (status, body) = (reply.status(), reply.bytes().await.map_err(lost)?);
-    if status.is_success() {
-        return Ok(body.into());
+    let (status, headers) = (reply.status(), reply.headers().clone());
+    let body = reply.bytes().await.map_err(lost)?;
+    if status.is_success() || status == StatusCode::PERMANENT_REDIRECT {
+        return Ok((headers, body.into()));
     }
-    Err(classify(
-        action,
-        status.as_u16(),
-        &serde_json::from_slice::<Json>(&body).unwrap_or_default()["error"],
-    ))
+    let body = serde_json::from_slice::<Json>(&body).unwrap_or_default();
+    Err(classify(action, status.as_u16(), &body["error"]))
 }
 
 #[async_trait]
@@ -148,33 +160,39 @@ impl Google {
             .map_err(|error| Fault::Expired(format!("{error:#}")))
     }
 
-    async fn send_once(&self, request: &ApiRequest) -> Result<Vec<u8>> {
+    async fn send_once(&self, request: &ApiRequest) -> Result<(HeaderMap, Vec<u8>)> {
         let mut built = self
             .client
             .http
             .request(request.method.clone(), request.url(self.endpoint()))
             .headers(self.headers().await?);
         if let Some((content_type, bytes)) = request.body.clone() {
-            built = built
-                .header(CONTENT_TYPE, content_type)
-                .header(CONTENT_LENGTH, bytes.len())
-                .body(bytes);
+            built = with_body(built.header(CONTENT_TYPE, content_type), bytes);
         }
         exchange(&request.action(), built).await
     }
 
-    /// Sends a request, with retries, and returns the body of its reply.
-    pub async fn send(&self, mode: Mode, request: &ApiRequest) -> Result<Json> {
+    /// Sends a request, with retries, and returns the headers and the body of its reply.
+    pub(super) async fn call(
+        &self,
+        mode: Mode,
+        request: &ApiRequest,
+    ) -> Result<(HeaderMap, Vec<u8>)> {
         let (action, renewal) = (request.action(), Renewal { google: self, refused: request });
         let unknown =
             || Fault::Failed(format!("{action} was not sent: mudeck does not know what it does"));
         let classed = ApiAction { name: &action, class: request.class().ok_or_else(unknown)? };
-        let body = self.cx.call(classed, mode, &renewal, || self.send_once(request)).await?;
+        self.cx.call(classed, mode, &renewal, || self.send_once(request)).await
+    }
+
+    /// The same, for the body alone.
+    pub async fn send(&self, mode: Mode, request: &ApiRequest) -> Result<Json> {
+        let (_, body) = self.call(mode, request).await?;
         if body.is_empty() {
             return Ok(Json::Null);
         }
         serde_json::from_slice(&body)
-            .map_err(|_| Fault::Uncertain(format!("{action}: the answer is not JSON")))
+            .map_err(|_| Fault::Uncertain(format!("{}: the answer is not JSON", request.action())))
     }
 
     pub async fn read(&self, request: ApiRequest) -> Result<Json> {
@@ -217,25 +235,42 @@ impl Google {
         read: ApiRequest,
         edit: impl Fn(&Json) -> Option<ApiRequest> + Sync,
     ) -> Result<()> {
+        let (mut now, mut refusals) = (self.read(read.clone()).await?, 0);
         loop {
-            let Some(write) = edit(&self.read(read.clone()).await?) else { return Ok(()) };
+            let Some(write) = edit(&now) else { return Ok(()) };
             match self.write_and_wait(Mode::Write, write).await {
                 Err(fault) if fault.code() == STALE => {
-                    self.cx.wait("something else changed it first").await?
+                    self.cx.wait("something else may have changed it first").await?;
+                    let earlier = std::mem::replace(&mut now, self.read(read.clone()).await?);
+                    // A read can lag behind another's write, but not for long.
+                    refusals = if now == earlier { refusals + 1 } else { 0 };
+                    if refusals == MOST_REFUSALS {
+                        return Err(fault);
+                    }
                 }
                 done => return done.map(drop),
             }
         }
     }
 
+    pub(super) fn http(&self) -> &reqwest::Client {
+        &self.client.http
+    }
+
+    /// Whether an emulator gave an address that is not its own, and so may be a stranger's.
+    pub(super) fn is_invented(&self, url: &str) -> bool {
+        self.endpoint().is_some_and(|endpoint| {
+            is_loopback(endpoint) && !url.starts_with(&format!("{endpoint}/"))
+        })
+    }
+
     /// Uploads to an address that Google has signed, or with no `body` downloads. None where an
     /// emulator invented it.
     pub async fn transfer(&self, url: &str, body: Option<Vec<u8>>) -> Result<Option<Vec<u8>>> {
-        if self.endpoint().is_some_and(|endpoint| {
-            is_loopback(endpoint) && !url.starts_with(&format!("{endpoint}/"))
-        }) {
+        if self.is_invented(url) {
             return Ok(None);
         }
+        let body = body.map(Bytes::from);
         let (name, class, mode) = if body.is_some() {
             ("storage:upload", Class::Add, Mode::Write)
         } else {
@@ -244,12 +279,12 @@ impl Google {
         let send = || {
             let http = &self.client.http;
             let request = match body.clone() {
-                Some(zip) => http.put(url).header(CONTENT_TYPE, "application/zip").body(zip),
+                Some(zip) => with_body(http.put(url).header(CONTENT_TYPE, "application/zip"), zip),
                 None => http.get(url),
             };
             exchange(name, request)
         };
         // The address holds its own signature, so there are no credentials to renew.
-        self.cx.call(ApiAction { name, class }, mode, &(), send).await.map(Some)
+        self.cx.call(ApiAction { name, class }, mode, &(), send).await.map(|(_, body)| Some(body))
     }
 }

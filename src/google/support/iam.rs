@@ -146,6 +146,8 @@ impl Kind for Binding {
 
     const INFO: &KindInfo = &KindInfo::new("google.binding", "role binding", Ownership::Entry);
 
+    const STATES: &[States] = &[];
+
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         target.spec.find(google, &target.spec).await
     }
@@ -176,6 +178,8 @@ impl Kind for AgentBinding {
 
     const INFO: &KindInfo =
         &KindInfo::new("google.agent_binding", "role binding", Ownership::Ensured);
+
+    const STATES: &[States] = &[];
 
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         target.spec.binding().find(google, &target.spec).await

@@ -10,10 +10,11 @@ pub mod identity;
 pub mod labels;
 pub mod machine;
 pub mod network;
-mod operations;
+pub mod operations;
 pub mod outputs;
 pub mod plain;
 mod request;
+mod resumable;
 pub mod values;
 
 pub use connection::Google;
@@ -22,8 +23,8 @@ pub use connection::Google;
 pub mod prelude {
     pub use async_trait::async_trait;
     pub use mudeck_engine::{
-        Connect, Contents, Context, Effect, Fault, Kind, KindInfo, Mode, Observed, Ownership,
-        Phase, Result, Spec, Tagged, Target,
+        Connect, Contents, Context, Effect, Fault, Kind, KindInfo, Meaning, Mode, Observed,
+        Ownership, Phase, Result, Spec, States, Tagged, Target, Vocabulary,
     };
     pub use mudeck_model::clock::minutes;
     pub use mudeck_model::{Output, Secret, Tags, Text};

@@ -1,12 +1,20 @@
 //! Writes that Google carries out later, and waiting for them.
 
+use std::time::Duration;
+
 use mudeck_engine::{Fault, Mode, Result};
+use mudeck_model::clock::{minutes, scaled};
 use serde_json::Value as Json;
+use tokio::time::Instant;
 
 use super::Google;
+use super::errors::status_of_operation;
 use super::errors::{STALE, Tolerate, classify};
 use super::request::{Api, ApiRequest};
 use super::values::{Fields, last_segment, relative};
+
+/// How long a new account or grant may take to reach every service.
+pub const PROPAGATION: Duration = minutes(8);
 
 fn is_done(operation: &Json) -> bool {
     operation.flag("done") || operation["status"] == "DONE"
@@ -38,6 +46,7 @@ impl Google {
         mode: Mode,
         request: ApiRequest,
     ) -> Result<Json> {
+        let began = Instant::now();
         let mut may_be_replay = mode == Mode::Create && request.api == Api::Compute;
         loop {
             let started = match request.api {
@@ -64,18 +73,23 @@ impl Google {
             if ended["error"].is_null() {
                 return Ok(ended);
             }
-            let status = u16::try_from(ended.number("httpErrorStatusCode"))
-                .ok()
-                .filter(|status| *status > 0);
-            match classify(&request.action(), status.unwrap_or(400), &ended["error"]) {
+            let status = status_of_operation(&ended);
+            let may_pass = began.elapsed() < scaled(PROPAGATION);
+            match classify(&request.action(), status, &ended["error"]) {
                 _ if is_replay => {}
                 fault @ (Fault::Busy(_) | Fault::NotYetVisible { .. } | Fault::Throttled(_))
-                    if request.api == Api::Compute =>
+                    if request.api == Api::Compute && may_pass =>
                 {
                     self.cx.wait(fault.to_string()).await?
                 }
+                // What it left behind has to be seen to before another try.
+                fault @ Fault::NotYetVisible { .. }
+                    if request.api == Api::Functions && mode == Mode::Create =>
+                {
+                    return Err(fault);
+                }
                 fault @ Fault::Blocked { .. } => return Err(fault),
-                fault if fault.code() == STALE || mode == Mode::Delete && status == Some(404) => {
+                fault if fault.code() == STALE || mode == Mode::Delete && status == 404 => {
                     return Err(fault);
                 }
                 // Not a refusal, since it may have left something behind.

@@ -1,5 +1,6 @@
 //! One call, before it is sent.
 
+use bytes::Bytes;
 use mudeck_engine::Class;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
@@ -77,7 +78,7 @@ pub struct ApiRequest {
     pub(super) path: String,
     query: Vec<String>,
     /// With its content type.
-    pub(super) body: Option<(String, Vec<u8>)>,
+    pub(super) body: Option<(String, Bytes)>,
     is_emptying: bool,
 }
 
@@ -113,7 +114,7 @@ impl ApiRequest {
 
     /// Sets the body.
     pub fn bytes(self, content_type: &str, bytes: Vec<u8>) -> Self {
-        Self { body: Some((content_type.to_owned(), bytes)), ..self }
+        Self { body: Some((content_type.to_owned(), bytes.into())), ..self }
     }
 
     fn json(self, body: &Json) -> Self {

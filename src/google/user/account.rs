@@ -37,6 +37,8 @@ impl Kind for Account {
         ..KindInfo::new("google.service_account", "service account", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let read = |account: &Json| {
             let spec = Self { enabled: !account.flag("disabled") };

@@ -32,6 +32,8 @@ impl Kind for Network {
         ..KindInfo::new("google.network", "network", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(google: &Google, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         plain::observe(google, target).await
     }
@@ -99,8 +101,11 @@ impl Kind for Subnet {
 
     const INFO: &KindInfo = &KindInfo {
         outputs: plain::OUTPUTS,
+        is_held_by_users: true,
         ..KindInfo::new("google.subnet", "subnet", Ownership::Named)
     };
+
+    const STATES: &[States] = &[];
 
     fn collides(&self, new: &Self) -> bool {
         let blocks = [self, new].map(|subnet| subnet.block.as_ref()?.parse::<IpNet>().ok());
@@ -202,6 +207,8 @@ impl Kind for Router {
         outputs: plain::OUTPUTS,
         ..KindInfo::new("google.router", "NAT gateway", Ownership::Named)
     };
+
+    const STATES: &[States] = &[];
 
     fn collides(&self, new: &Self) -> bool {
         self.network == new.network && self.region == new.region

@@ -1,6 +1,7 @@
 //! Files that are sent to the cloud. They can be large, so a deploy stores only where they are and
 //! their digests, and the worker refuses a file that is not the one that was planned.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use md5::{Digest, Md5};
@@ -11,7 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::scope::Scope;
 
 const MOST_FILES: usize = 20_000;
+/// For a file that is read whole.
 const MOST_BYTES: u64 = 256 << 20;
+/// For one that is uploaded in pieces, of which S3 takes 10,000.
+const MOST_UPLOADED: u64 = 64 << 30;
 
 #[derive(Serialize, Deserialize)]
 pub struct Source {
@@ -32,7 +36,7 @@ pub fn md5(bytes: &[u8]) -> String {
 }
 
 pub fn content(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let unreadable = |error| anyhow::anyhow!("cannot read {}: {error}", path.display());
+    let unreadable = |error| unreadable(path, error);
     anyhow::ensure!(
         path.metadata().map_err(unreadable)?.len() <= MOST_BYTES,
         "{} passes the limit of {} MiB",
@@ -40,6 +44,32 @@ pub fn content(path: &Path) -> anyhow::Result<Vec<u8>> {
         MOST_BYTES >> 20
     );
     std::fs::read(path).map_err(unreadable)
+}
+
+/// The size of a file that is to be uploaded.
+pub fn size(path: &Path) -> anyhow::Result<u64> {
+    let size = path.metadata().map_err(|error| unreadable(path, error))?.len();
+    let limit = MOST_UPLOADED >> 30;
+    anyhow::ensure!(size <= MOST_UPLOADED, "{} passes the limit of {limit} GiB", path.display());
+    Ok(size)
+}
+
+fn md5_of_file(path: &Path) -> anyhow::Result<String> {
+    size(path)?;
+    let read = || {
+        let (mut file, mut digest) = (BufReader::new(std::fs::File::open(path)?), Md5::new());
+        while let bytes @ [_, ..] = file.fill_buf()? {
+            digest.update(bytes);
+            let length = bytes.len();
+            file.consume(length);
+        }
+        Ok(hex::encode(digest.finalize()))
+    };
+    read().map_err(|error| unreadable(path, error))
+}
+
+fn unreadable(path: &Path, error: std::io::Error) -> anyhow::Error {
+    anyhow::anyhow!("cannot read {}: {error}", path.display())
 }
 
 /// The name and path of each file in a folder, in order.
@@ -74,7 +104,7 @@ impl Source {
     pub fn read(root: &Path) -> anyhow::Result<Self> {
         let files = walk(root)?
             .into_iter()
-            .map(|(name, path)| anyhow::Ok(File { name, md5: md5(&content(&path)?) }));
+            .map(|(name, path)| anyhow::Ok(File { name, md5: md5_of_file(&path)? }));
         Ok(Self {
             root: root.to_owned(),
             is_folder: root.is_dir(),

@@ -33,6 +33,8 @@ pub struct CompileInput {
     pub choices: Choices,
     /// What to fall back on where those do not suit the basket, before choosing anew.
     pub earlier_choices: Choices,
+    /// What the deploy has so far. It is empty in `check`.
+    pub ledger: std::sync::Arc<mudeck_model::Ledger>,
     pub expires: Option<Time>,
     /// The import of the deploy that is changing it, if it has been handed over.
     pub writer: Option<String>,

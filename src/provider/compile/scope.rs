@@ -3,6 +3,8 @@
 use mudeck_basket::shape::Key;
 use mudeck_basket::{Node, Value, conform};
 use mudeck_engine::Context;
+use mudeck_engine::Kind;
+use mudeck_model::Record;
 use mudeck_model::{Address, Deploy, Reliance, Site};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -46,6 +48,39 @@ impl<'w, 's> Scope<'w, 's> {
 
     pub fn warn(&mut self, node: &Node, message: impl Into<String>) {
         self.pass.warn(node, message);
+    }
+
+    /// The settings of the objects that a part has, the current one first.
+    pub fn recorded<K: Kind>(&self, part: &Address) -> Vec<K> {
+        let ledger = &self.pass.input.ledger;
+        let records = ledger.current(part).into_iter().chain(ledger.spares(part));
+        let of_kind = records.filter(|record| record.kind == K::INFO.name);
+        of_kind.filter_map(|record| K::deserialize(&record.want).ok()).collect()
+    }
+
+    /// The settings of all this resource's objects of one kind.
+    pub fn all_recorded<K: Kind>(&self) -> Vec<K> {
+        let is_own =
+            |record: &&Record| record.resource == self.address && record.kind == K::INFO.name;
+        let own = self.pass.input.ledger.present().filter(is_own);
+        own.filter_map(|record| K::deserialize(&record.want).ok()).collect()
+    }
+
+    /// An error that an earlier release did not report. It is only a warning where the part is
+    /// deployed with that value already, as `has_it` says.
+    pub fn error_unless_deployed<K: Kind>(
+        &mut self,
+        part: &Address,
+        has_it: impl Fn(&K) -> bool,
+        node: &Node,
+        message: impl Into<String>,
+    ) {
+        let is_ready = self.pass.input.ledger.current(part).is_some_and(Record::was_ready);
+        if is_ready && self.recorded(part).first().is_some_and(has_it) {
+            self.warn(node, message);
+        } else {
+            self.error(node, message);
+        }
     }
 
     /// Reports each of these keys that the map has, since it would be ignored.

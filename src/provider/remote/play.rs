@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context as _;
 use async_trait::async_trait;
+use mudeck_engine::States;
 use mudeck_engine::{Context, Fault, Kind, KindInfo, Observed, Ownership, Result, Spec, Target};
 use mudeck_model::clock::{minutes, scaled, seconds};
 use mudeck_model::text::{brief, count};
@@ -24,9 +25,13 @@ use crate::outputs::NOTE;
 
 pub const GRANT_HINT: &str = "`mudeck secret set` stores one";
 
-/// Replaces the admins' keys with those on standard input, once the first boot is over.
+/// Replaces the admins' keys with those on standard input, once the first boot is over. On
+/// some systems only root may ask cloud-init about that.
 const FIRST_CONTACT: &str = r#"set -e; umask 077; keys=$(cat)
-if command -v cloud-init >/dev/null; then cloud-init status --wait >/dev/null 2>&1 || true; fi
+if command -v cloud-init >/dev/null; then
+  sudo -n cloud-init status --wait >/dev/null 2>&1 ||
+    cloud-init status --wait >/dev/null 2>&1 || true
+fi
 mkdir -p "$HOME/.ssh"; cd "$HOME/.ssh"; touch authorized_keys
 { grep -v ' mudeck-admin$' authorized_keys || true
 [ -z "$keys" ] || printf '%s\n' "$keys"; } >authorized_keys.new
@@ -110,6 +115,8 @@ impl Kind for Play {
         timeout: minutes(24 * 60),
         ..KindInfo::new("local.play", "grooming", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(cx: &Context, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let Some(id) = target.id.as_ref().filter(|_| !target.existence_only) else {
@@ -218,6 +225,11 @@ impl Grooming<'_> {
             match said.status {
                 0 => return Ok(()),
                 _ if said.met_another_host_key() => return Err(Fault::Failed(complaint)),
+                _ if said.was_denied_a_relay() => {
+                    return Err(Fault::Failed(format!(
+                        "{complaint}; `mudeck policy BASKET` prints the permissions needed"
+                    )));
+                }
                 _ if !said.did_not_connect() => {
                     return Err(Fault::Failed(format!(
                         "cannot install the admins' keys: {complaint}"

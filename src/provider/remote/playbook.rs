@@ -1,6 +1,5 @@
 //! One run of `ansible-playbook`: what it is given, and its log.
 
-use std::fmt::Write as _;
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsRawFd;
@@ -20,6 +19,7 @@ use tokio::process::Command;
 
 use super::process::{Background, Transcript, find_program, text_of};
 use super::ssh::Ssh;
+use super::ssh_config;
 use super::tasks::Tasks;
 
 /// Shorter text would be hidden wherever it happens to occur.
@@ -51,43 +51,14 @@ pub enum Ending {
     Refused(String),
 }
 
-/// YAML in which every text is `!unsafe`, so that Ansible never takes one for a template.
-fn as_data(value: &Json, yaml: &mut String) {
-    let text = |text: &str, yaml: &mut String| {
-        yaml.push('"');
-        for letter in text.chars() {
-            match letter {
-                ' '..='~' if letter != '"' && letter != '\\' => yaml.push(letter),
-                _ => _ = write!(yaml, "\\U{:08x}", u32::from(letter)),
-            }
-        }
-        yaml.push('"');
-    };
+/// The value with every text marked as unsafe, so that Ansible never takes one for a template.
+/// This is JSON's form of the mark: from ansible-core 2.19, YAML's `!unsafe "0123"` is a number.
+fn as_data(value: &Json) -> Json {
     match value {
-        Json::String(own) => {
-            yaml.push_str("!unsafe ");
-            text(own, yaml);
-        }
-        Json::Array(items) => {
-            yaml.push('[');
-            for item in items {
-                as_data(item, yaml);
-                yaml.push_str(", ");
-            }
-            yaml.push(']');
-        }
-        Json::Object(map) => {
-            yaml.push('{');
-            for (key, item) in map {
-                yaml.push_str(if key.contains('{') { "? !unsafe " } else { "? " });
-                text(key, yaml);
-                yaml.push_str(" : ");
-                as_data(item, yaml);
-                yaml.push_str(", ");
-            }
-            yaml.push('}');
-        }
-        plain => yaml.push_str(&plain.to_string()),
+        Json::String(text) => json!({"__ansible_unsafe": text}),
+        Json::Array(items) => items.iter().map(as_data).collect(),
+        Json::Object(map) => map.iter().map(|(key, item)| (key.clone(), as_data(item))).collect(),
+        plain => plain.clone(),
     }
 }
 
@@ -128,14 +99,18 @@ impl Playbook {
     ) -> anyhow::Result<Self> {
         let (folder, host) =
             (tempfile::Builder::new().prefix("mudeck-play-").tempdir()?, &ssh.host);
-        let (mut file, mut yaml) =
-            (File::from(memfd_create("variables", MFdFlags::MFD_CLOEXEC)?), String::new());
-        as_data(variables, &mut yaml);
-        file.write_all(yaml.as_bytes())?;
+        let mut file = File::from(memfd_create("variables", MFdFlags::MFD_CLOEXEC)?);
+        file.write_all(as_data(variables).to_string().as_bytes())?;
         let group = host.resource.name().replace(['-', '.'], "_");
         let arguments = format!("-F {}", ssh.unattended_config().display());
-        let inventory =
-            json!({group: {"hosts": {&host.name: {"ansible_ssh_common_args": arguments}}}});
+        // A login or a port in the operator's ansible.cfg would outrank the SSH config.
+        let options = ssh_config::options_for(ssh.unattended_config(), &host.name)?;
+        let connection = json!({
+            "ansible_ssh_common_args": arguments,
+            "ansible_user": options.get("user"),
+            "ansible_port": options.get("port"),
+        });
+        let inventory = json!({group: {"hosts": {&host.name: connection}}});
         let source = format!("/proc/{}/fd/{}", system.pid(), file.as_raw_fd());
         let play = json!([
             {"hosts": "all", "become": host.user != "root", "vars_files": [source], "roles": roles},

@@ -2,6 +2,7 @@
 
 use anyhow::Context as _;
 use async_trait::async_trait;
+use mudeck_engine::States;
 use mudeck_engine::{Context, Kind, KindInfo, Observed, Ownership, Result, Spec, Target};
 use mudeck_model::failure::usage;
 use mudeck_model::text::suggestion;
@@ -87,6 +88,8 @@ impl Kind for SecretItem {
         needs_deploy_keys: true,
         ..KindInfo::new("local.secret", "secret", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(cx: &Context, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let (want, vault) = (&target.spec, cx.session.stored().secrets());

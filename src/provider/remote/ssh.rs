@@ -104,6 +104,11 @@ impl Transcript {
         self.status == OWN_FAILURE
     }
 
+    /// The AWS CLI, which relays the connection, prints the error's code.
+    pub(super) fn was_denied_a_relay(&self) -> bool {
+        self.did_not_connect() && self.errors.contains("(AccessDeniedException)")
+    }
+
     pub(super) fn met_another_host_key(&self) -> bool {
         self.errors.contains("Host key verification failed")
     }

@@ -1,5 +1,6 @@
 //! The SSH config of a deploy, and what the operator's own says about its names.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -7,6 +8,25 @@ use anyhow::{Context, Result, ensure};
 
 use super::hosts::{Host, Hosts, Route};
 use super::process::find_program;
+
+/// What a config comes to for one name. OpenSSH itself reads it, and connects to nothing.
+pub(super) fn options_for(config: &Path, name: &str) -> Result<BTreeMap<String, String>> {
+    let mut command = std::process::Command::new(find_program("ssh")?);
+    command
+        .args(["-G", "-T", "-o", "CanonicalizeHostname=no", "-F"])
+        .arg(config)
+        .args(["--", word(name)?]);
+    let said = command.stdin(std::process::Stdio::null()).output().context("cannot run ssh")?;
+    ensure!(
+        said.status.success(),
+        "ssh cannot use {}: {}",
+        config.display(),
+        String::from_utf8_lossy(&said.stderr).trim()
+    );
+    let options = String::from_utf8_lossy(&said.stdout);
+    let pairs = options.lines().filter_map(|line| line.split_once(' '));
+    Ok(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+}
 
 /// Where the operator's config sends a name.
 #[derive(Clone, Debug)]
@@ -16,28 +36,13 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// None unless the config gives the name a `HostName`. OpenSSH itself reads it, and connects to
-    /// nothing.
+    /// None unless the config gives the name a `HostName`.
     pub fn of(config: Option<&Path>, name: &str) -> Result<Option<Self>> {
         let Some(config) = config else { return Ok(None) };
-        let mut command = std::process::Command::new(find_program("ssh")?);
-        command
-            .args(["-G", "-T", "-o", "CanonicalizeHostname=no", "-F"])
-            .arg(config)
-            .args(["--", word(name)?]);
-        let said = command.stdin(std::process::Stdio::null()).output().context("cannot run ssh")?;
-        ensure!(
-            said.status.success(),
-            "ssh cannot use {}: {}",
-            config.display(),
-            String::from_utf8_lossy(&said.stderr).trim()
-        );
-        let options = String::from_utf8_lossy(&said.stdout);
-        let option = |key: &str| options.lines().find_map(|line| line.strip_prefix(key));
-        let host = option("hostname ").filter(|host| !host.eq_ignore_ascii_case(name));
-        Ok(host
-            .zip(option("port ").and_then(|port| port.parse().ok()))
-            .map(|(host, port)| Self { host: host.to_owned(), port }))
+        let mut options = options_for(config, name)?;
+        let host = options.remove("hostname").filter(|host| !host.eq_ignore_ascii_case(name));
+        let port = options.get("port").and_then(|port| port.parse().ok());
+        Ok(host.zip(port).map(|(host, port)| Self { host, port }))
     }
 
     /// Why an emulator's host is left alone.

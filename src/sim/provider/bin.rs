@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use mudeck_basket::shape::{Key, Shape, key, list, text};
+use mudeck_engine::States;
 use mudeck_engine::{
     Class, Contents, Fault, Kind, KindInfo, Mode, Observed, Ownership, Result, Spec, Target,
     tagged, untagged,
@@ -71,6 +72,8 @@ impl Kind for Bin {
         ..KindInfo::new("sim.bin", "bin", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         client.find_by_name(target).await
     }
@@ -139,6 +142,8 @@ impl Kind for File {
     const INFO: &KindInfo =
         &KindInfo { data: Some("the file"), ..KindInfo::new("sim.file", "file", Ownership::Entry) };
 
+    const STATES: &[States] = &[];
+
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let mut files = files_in(client, &target.spec.bin).await?;
         files.retain(|file| file.settings["key"] == target.spec.key);
@@ -187,6 +192,8 @@ impl Kind for Policy {
     type Client = Client;
 
     const INFO: &KindInfo = &KindInfo::new("sim.policy", "policy", Ownership::Entry);
+
+    const STATES: &[States] = &[];
 
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         client.find(|policy| policy.settings["bin"] == target.spec.bin).await

@@ -207,6 +207,8 @@ macro_rules! named_and_plain {
 
             const INFO: &KindInfo = &$info;
 
+            const STATES: &[mudeck_engine::States] = &[];
+
             async fn observe(client: &Client, it: &Target<Self>) -> Result<Vec<Observed<Self>>> {
                 client.find_by_name(it).await
             }

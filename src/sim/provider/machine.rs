@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use mudeck_basket::shape::{Key, Shape, key, list, text};
+use mudeck_engine::States;
 use mudeck_engine::{
     Class, Effect, Kind, KindInfo, Mode, Observed, Ownership, Result, Spec, Target, tagged,
     untagged,
@@ -105,6 +106,8 @@ impl Kind for Machine {
         ..KindInfo::new("sim.machine", "machine", Ownership::Tagged)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         client.find_by_tags(target).await
     }
@@ -176,6 +179,8 @@ impl Kind for Snapshot {
         outlives_dependencies: true,
         ..KindInfo::new("sim.snapshot", "snapshot", Ownership::Tagged)
     };
+
+    const STATES: &[States] = &[];
 
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         client.find_by_tags(target).await

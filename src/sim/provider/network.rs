@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use mudeck_basket::shape::{Key, Shape, key, list, text};
+use mudeck_engine::States;
 use mudeck_engine::{Kind, KindInfo, Observed, Ownership, Result, Spec, Target, tagged, untagged};
 use mudeck_model::Text;
 use mudeck_model::clock::seconds;
@@ -50,6 +51,8 @@ impl Kind for Network {
 
     const INFO: &KindInfo = &KindInfo::new("sim.network", "network", Ownership::Tagged);
 
+    const STATES: &[States] = &[];
+
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         client.find_by_tags(target).await
     }
@@ -89,6 +92,8 @@ impl Kind for Rule {
     type Client = Client;
 
     const INFO: &KindInfo = &KindInfo::new("sim.rule", "rule", Ownership::Entry);
+
+    const STATES: &[States] = &[];
 
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         client.find(|object| object.id == target.spec.id()).await

@@ -1,6 +1,7 @@
 //! A machine's `records`: entries in a zone that is nobody's, and that others write to as well.
 
 use async_trait::async_trait;
+use mudeck_engine::States;
 use mudeck_engine::{
     Class, Fault, Kind, KindInfo, Mode, Observed, Ownership, Result, Spec, Target,
 };
@@ -38,6 +39,8 @@ impl Kind for NameRecord {
 
     const INFO: &KindInfo =
         &KindInfo { is_global: true, ..KindInfo::new("sim.record", "record", Ownership::Entry) };
+
+    const STATES: &[States] = &[];
 
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;

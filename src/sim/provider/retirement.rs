@@ -1,6 +1,7 @@
 //! The step that deletes a machine once it is up.
 
 use async_trait::async_trait;
+use mudeck_engine::States;
 use mudeck_engine::{Kind, KindInfo, Observed, Ownership, Result, Spec, Target, delete_rest_of};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,8 @@ impl Kind for Retirement {
         ends_resource: true,
         ..KindInfo::new("sim.retirement", "ending", Ownership::Entry)
     };
+
+    const STATES: &[States] = &[];
 
     /// The machine's part makes it again in every groom, so this is due until a run has done it.
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {

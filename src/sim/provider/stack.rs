@@ -1,6 +1,7 @@
 //! `stacks`: an object for which the cloud makes a table with the same tags, and leaves it behind.
 
 use async_trait::async_trait;
+use mudeck_engine::States;
 use mudeck_engine::{
     Class, Kind, KindInfo, Mode, Observed, Ownership, Result, Spec, Target, tagged,
 };
@@ -32,6 +33,8 @@ impl Kind for Stack {
     type Client = Client;
 
     const INFO: &KindInfo = &KindInfo::new("sim.stack", "stack", Ownership::Named);
+
+    const STATES: &[States] = &[];
 
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         client.find_by_name(target).await

@@ -3,6 +3,7 @@
 
 use async_trait::async_trait;
 use mudeck_basket::shape::{Key, Shape, key, map, text};
+use mudeck_engine::States;
 use mudeck_engine::{
     Class, Connect, Contents, Context, Effect, Fault, Kind, KindInfo, Observed, Ownership, Result,
     Spec, Target, tagged, untagged,
@@ -105,6 +106,8 @@ impl Kind for Table {
         ..KindInfo::new("sim.table", "table", Ownership::Named)
     };
 
+    const STATES: &[States] = &[];
+
     async fn observe(client: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         client.find_by_name(target).await
     }
@@ -167,6 +170,8 @@ impl Kind for Fill {
 
     const INFO: &KindInfo = &KindInfo::new("sim.fill", "rows", Ownership::Entry);
 
+    const STATES: &[States] = &[];
+
     async fn observe(_: &Client, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         Ok(target.as_step())
     }
@@ -196,6 +201,8 @@ impl Kind for Grant {
     type Client = Client;
 
     const INFO: &KindInfo = &KindInfo::new("sim.grant", "grant", Ownership::Ensured);
+
+    const STATES: &[States] = &[];
 
     async fn observe(client: &Client, _: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         client.find(|object| object.id == GRANT_ID).await

@@ -1,0 +1,3 @@
+appname: trial
+cloud: Google
+functions: [{name: hello, runtime: python, handler: answer, code: {path: web}}]

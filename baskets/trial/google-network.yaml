@@ -1,0 +1,4 @@
+appname: trial
+cloud: Google
+users: [{name: worker}]
+vpcs: [{name: main}]

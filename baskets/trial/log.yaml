@@ -1,0 +1,2 @@
+appname: trial
+logs: [{name: app, retention_period: 7}]

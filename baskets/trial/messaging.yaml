@@ -1,0 +1,3 @@
+appname: trial
+msg_queues: [{name: jobs, failqueue: {create: true}}]
+notifiers: [{name: news, subscriptions: [{resource: {name: jobs}}]}]

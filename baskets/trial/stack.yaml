@@ -1,0 +1,2 @@
+appname: trial
+collections: [{name: topic, template_file: stack.json}]

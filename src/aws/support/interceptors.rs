@@ -1,0 +1,58 @@
+//! What is done to a request on its way out of the SDK.
+
+use std::net::Ipv4Addr;
+
+use aws_smithy_runtime_api::box_error::BoxError;
+use aws_smithy_runtime_api::client::interceptors::Intercept;
+use aws_smithy_runtime_api::client::interceptors::context::BeforeTransmitInterceptorContextMut;
+use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
+use aws_smithy_types::body::SdkBody;
+use aws_smithy_types::config_bag::ConfigBag;
+use mudeck_engine::Metered;
+
+/// Lets the engine see that a large request is still moving.
+#[derive(Debug)]
+pub struct MeterBody;
+
+impl Intercept for MeterBody {
+    fn name(&self) -> &'static str {
+        "MeterBody"
+    }
+
+    fn modify_before_transmit(
+        &self,
+        context: &mut BeforeTransmitInterceptorContextMut<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let request = context.request_mut();
+        let body = request.take_body();
+        *request.body_mut() = SdkBody::from_body_1_x(Metered::new(body));
+        Ok(())
+    }
+}
+
+/// S3 Control puts the account's id before its host's name, which makes nonsense of an endpoint
+/// that is given as an address.
+#[derive(Debug)]
+pub struct KeepAddress;
+
+impl Intercept for KeepAddress {
+    fn name(&self) -> &'static str {
+        "KeepAddress"
+    }
+
+    fn modify_before_signing(
+        &self,
+        context: &mut BeforeTransmitInterceptorContextMut<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let bare = context.request().uri().split_once("://").and_then(|(scheme, rest)| {
+            let (_, rest) = rest.split_once('.')?;
+            rest.split([':', '/']).next()?.parse::<Ipv4Addr>().ok()?;
+            Some(format!("{scheme}://{rest}"))
+        });
+        Ok(bare.map_or(Ok(()), |uri| context.request_mut().set_uri(uri))?)
+    }
+}
