@@ -3,8 +3,14 @@
 
 mod basket;
 mod edits;
+mod errors;
 mod inventory;
 mod sequences;
+mod states;
+
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -37,6 +43,14 @@ fn registry() -> BTreeMap<String, Vec<String>> {
 
 fn is_every_type() -> bool {
     std::env::var_os("MUDECK_CONTRACT_TYPE").is_none() && !is_real()
+}
+
+/// A few of the cases, chosen by `MUDECK_SEED`, or else all of them.
+fn sample<Case>(mut cases: Vec<Case>, count: usize) -> Vec<Case> {
+    let seed = std::env::var("MUDECK_SEED").map_or(1, |seed| seed.parse().unwrap());
+    cases.shuffle(&mut StdRng::seed_from_u64(seed));
+    cases.truncate(if is_exhaustive() { usize::MAX } else { count });
+    cases
 }
 
 /// A type's basket, written for the shell.
@@ -113,9 +127,15 @@ fn every_kind_is_created_left_alone_repaired_deleted_and_deleted_again() {
     let drifts: Json = serde_yaml::from_str(&read("tests/contract/drift.yaml")).unwrap();
     for_each_type(|world, plural, kinds| {
         let basket = &basket_of(plural);
+        let injected =
+            if is_real() { Vec::new() } else { errors::inject_each_passing_one(world, plural) };
         world.ok(&format!("deploy {basket} {DEPLOY}"));
+        errors::assert_met(world, &injected);
         inventory::Listings::read().assert_show_every_record(world);
         world.assert_settled();
+        if !is_real() {
+            inventory::assert_found_by_id_alone(world, plural);
+        }
         for kind in kinds {
             let drift = drifts.get(kind).unwrap_or_else(|| panic!("drift.yaml lacks {kind}"));
             if !drift.is_string() {
@@ -137,8 +157,11 @@ fn every_kind_is_created_left_alone_repaired_deleted_and_deleted_again() {
     });
 }
 
-fn survives_first_writes_being(fault: &str) {
+fn survives_first_writes_being(fault: &str, is_unusual: bool) {
     for_each_type(|world, plural, _| {
+        if is_unusual && !is_real() {
+            world.cloud.set(json!({"is_unusual": true}));
+        }
         let basket = basket_of(plural);
         world.cloud.set(json!({"first_writes": fault}));
         world.ok(&format!("deploy {basket} {DEPLOY}"));
@@ -153,11 +176,11 @@ fn survives_first_writes_being(fault: &str) {
 }
 
 #[test]
-fn every_kind_survives_the_loss_of_each_reply() {
-    survives_first_writes_being("drop");
+fn every_kind_survives_the_loss_of_each_reply_in_an_unusual_account() {
+    survives_first_writes_being("drop", true);
 }
 
 #[test]
 fn every_kind_survives_each_create_and_delete_arriving_twice() {
-    survives_first_writes_being("late");
+    survives_first_writes_being("late", false);
 }

@@ -350,7 +350,7 @@ fn a_cluster_changes_its_pools_beside_the_old_and_applies_its_manifests() {
         .filter_map(|write| Some(write.split_once("nodePools.")?.1.to_owned()))
         .collect();
     of_pools.dedup();
-    assert_eq!(of_pools, ["create", "delete"]);
+    assert_eq!(of_pools, ["create", "update", "delete"], "the old pool is set to drain, and goes");
     assert!(text(&look(&world, &link)["currentMasterVersion"]).starts_with("1.34"));
     world.run_shell("cat applied").says(r#""replicas":2"#).says(r#""server":"https://127.0.0.1""#);
 

@@ -375,21 +375,29 @@ fn a_missing_role_is_fetched_once_and_a_slow_play_times_out() {
 }
 
 #[test]
-fn hostile_names_and_values_stay_text() {
+fn hostile_names_and_values_stay_text_in_the_oldest_ansible_and_the_newest() {
+    let newest = tool("ansible-playbook").parent().unwrap().display().to_string();
+    each_of(&["/usr/bin", &newest], 2, |folder| values_stay_text(folder));
+}
+
+fn values_stay_text(ansible_folder: &str) {
+    const LIKE_OTHER_TYPES: [&str; 6] = ["0123", "1.10", "no", "12:30", "012345670123", "null"];
     const HOSTILE: &str =
         "{{ lookup('pipe', 'touch owned') }} {% raw %} $(id) `id` \"quoted\" \\ ü\n\u{1b}[2J";
     let mut lab = Lab::new();
     let home = lab.world.path("a home; $(touch owned) %h 'x'");
     lab.world.set("MUDECK_HOME", home.display());
-    let tasks = "- copy: {dest: '{{ out }}seen', content: '{{ [mu.value, \
+    lab.world.set("PATH", format!("{ansible_folder}:/usr/bin:/bin"));
+    lab.world.write(".ansible.cfg", "[defaults]\nremote_user = nobody\nremote_port = 9");
+    let tasks = "- copy: {dest: '{{ out }}seen', content: '{{ [mu.value, mu.awkward, \
                  mu_vaults[mu_name].secrets.value, mu.keyed | list | first, mu_parameters.given] \
                  | to_json }}'}";
     let value = json!(HOSTILE);
     let basket = lab.groomed(
         tasks,
         &format!(
-            "groomer_variables: {{value: {value}, keyed: {{{value}: 1}}}}, secrets: {{value: \
-             {value}}}"
+            "groomer_variables: {{value: {value}, keyed: {{{value}: 1}}, awkward: \
+             {LIKE_OTHER_TYPES:?}}}, secrets: {{value: {value}}}"
         ),
         "",
     );
@@ -399,7 +407,7 @@ fn hostile_names_and_values_stay_text() {
     .exits(0);
     assert_eq!(
         serde_json::from_str::<Json>(&lab.server.read("seen")).unwrap(),
-        json!([HOSTILE, HOSTILE, HOSTILE, "{{ 6 * 7 }}"])
+        json!([HOSTILE, LIKE_OTHER_TYPES, HOSTILE, HOSTILE, "{{ 6 * 7 }}"])
     );
     lab.world.ok("ssh TRIAL web -- true");
     assert!(
@@ -469,4 +477,34 @@ fn the_route_is_direct_from_inside_else_by_the_named_host_or_by_ssm() {
         "ProxyCommand aws ssm start-session --target {} --region us-east-1",
         lab.world.id("server/web")
     ));
+}
+
+#[test]
+fn a_play_waits_for_a_first_boot_that_only_root_may_ask_about() {
+    let lab = Lab::new();
+    let scripts = [
+        ("sudo", "shift; AS_ROOT=yes exec \"$@\""),
+        ("cloud-init", "[ \"$AS_ROOT\" ] && echo \"$@\" >\"$HOME/booted\""),
+    ];
+    let folder = lab.server.path("bin").display().to_string();
+    for (name, script) in scripts {
+        lab.world.write(&format!("{folder}/{name}"), format!("#!/bin/sh\n{script}\n"));
+    }
+    lab.world.run_shell(&format!("chmod +x {folder}/*")).exits(0);
+    lab.deploy_groomed(&lab.groomed("- command: cat {{ out }}booted", "", "")).exits(0);
+    assert_eq!(lab.server.read("booted"), "status --wait\n");
+}
+
+#[test]
+fn a_relay_that_is_denied_is_not_taken_for_a_server_that_is_still_booting() {
+    // The AWS CLI's words, as in aws/amazon-ssm-agent#514 and kubernetes/test-infra#18075.
+    const DENIAL: &str = "An error occurred (AccessDeniedException) when calling the StartSession \
+                          operation: User: ops is not authorized to perform: ssm:StartSession";
+    let lab = Lab::new();
+    lab.world.write("relay.sh", format!("echo '{DENIAL}' >&2; exit 254"));
+    let relay = format!("  ProxyCommand sh {}\n", lab.world.path("relay.sh").display());
+    let config = lab.hop.entry("TRIAL-MAIN-NATSTION") + &lab.server.entry("TRIAL-WEB") + &relay;
+    lab.world.write("ssh_config", config);
+    let said = lab.world.deploy(&lab.groomed("- ping:", "", ""), "");
+    said.exits(1).says("ssm:StartSession").says("`mudeck policy BASKET`");
 }

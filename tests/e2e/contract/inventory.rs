@@ -1,6 +1,7 @@
 //! The tests judge by the emulator's inventory, so it must show whatever a deploy records.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use crate::support::*;
 
@@ -63,4 +64,31 @@ impl Listings {
 pub fn is_entry(record: &Json) -> bool {
     record["kind"] == "google.firewall"
         || record["tags"].as_object().is_none_or(|tags| tags.is_empty())
+}
+
+/// A cleanup from another home folder, which has only the deploy's id and the printed policy, plans
+/// to delete every tagged object that one with the records does.
+pub fn assert_found_by_id_alone(world: &World, plural: &str) {
+    let records = world.journalled("record");
+    let tagged = records.iter().filter(|record| record["tags"].get("MU-TOKEN").is_some());
+    let tagged: BTreeSet<_> = tagged.map(|record| text(&record["address"])).collect();
+    let deletions = |flags: &str| {
+        let line =
+            format!("AWS_ACCESS_KEY_ID=by-id \"$MUDECK\" cleanup TRIAL --noop --json {flags}");
+        let plan = world.run_shell(&line).exits(0).json();
+        let steps = items(&plan["steps"]).iter().filter(|step| step["action"] == "delete");
+        (steps.cloned().collect::<Vec<_>>(), plan)
+    };
+    let (with_records, _) = deletions("");
+    let range = if plural.starts_with("google/") {
+        "--project trial-project"
+    } else {
+        "--regions us-east-1,us-west-2"
+    };
+    world.cloud.set(json!({"allowed": world.policy(&super::basket_of(plural))}));
+    let (by_id, plan) = deletions(&format!("--home elsewhere --ignoremaster {range}"));
+    world.cloud.set(json!({"allowed": null}));
+    for step in with_records.iter().filter(|step| tagged.contains(text(&step["part"]))) {
+        assert!(by_id.iter().any(|it| it["name"] == step["name"]), "{step} is not in {plan}");
+    }
 }

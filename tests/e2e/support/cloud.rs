@@ -169,6 +169,20 @@ impl Cloud {
         self.control("set", &settings);
     }
 
+    /// Shows an object in a state for the next few reads. See `tests/strict/settling.py`.
+    pub fn hold(&self, hold: &Json) {
+        self.control("hold", hold);
+    }
+
+    pub fn is_holding(&self) -> bool {
+        self.control("state", &json!({}))["held"] != 0
+    }
+
+    /// Serves the same cloud over TLS too. Returns its URL, and the authority that signed for it.
+    pub fn serve_tls(&self) -> (String, String) {
+        serde_json::from_value(self.control("tls", &json!({}))).unwrap()
+    }
+
     /// No more throttling or lost replies at random.
     pub fn calm(&self) {
         self.set(json!({"throttle_rate": 0, "drop_rate": 0}));
@@ -191,23 +205,4 @@ impl Drop for Cloud {
     fn drop(&mut self) {
         self.client.post(format!("{}/_strict/quit", self.url)).send().ok();
     }
-}
-
-/// The permission that a call needs, where IAM does not name it after the call.
-pub(super) fn permission_for(action: &str) -> String {
-    let renamed = [
-        ("s3:ListObjectsV2", "s3:ListBucket"),
-        ("s3:ListObjectVersions", "s3:ListBucketVersions"),
-        ("s3:ListBuckets", "s3:ListAllMyBuckets"),
-        ("s3:HeadObject", "s3:GetObject"),
-        ("s3:DeleteObjects", "s3:DeleteObject"),
-        ("DeleteBucketCors", "PutBucketCORS"),
-        ("Cors", "CORS"),
-        ("PublicAccessBlock", "BucketPublicAccessBlock"),
-        ("NotificationConfiguration", "Notification"),
-        ("lambda:Invoke", "lambda:InvokeFunction"),
-    ];
-    renamed
-        .iter()
-        .fold(action.to_owned(), |action, (call, permission)| action.replace(call, permission))
 }

@@ -48,6 +48,8 @@ impl Recording {
         // A recording may not list the entries in its objects, whose lines name those objects.
         let names = recording.inventory.iter().filter_map(|item| Some(item.split_once(' ')?.1));
         inventory.retain(|item| !names.clone().any(|name| item.contains(name)));
+        // A service may hold more interfaces for the deploy than it did when it was recorded.
+        inventory.retain(|item| !item.starts_with("NetworkInterfaces "));
         recording.bystanders = inventory;
 
         // Git does not keep the modes that make a home folder private.

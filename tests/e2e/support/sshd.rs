@@ -57,7 +57,8 @@ impl Sshd {
             "ListenAddress 127.0.0.1:{}\nHostKey {home}/host_key\nAuthorizedKeysFile \
              {home}/.ssh/authorized_keys\nPidFile none\nStrictModes no\nUsePAM \
              no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nSetEnv \
-             HOME={home}\nSubsystem sftp internal-sftp\nLogLevel DEBUG1\n{more_settings}\n",
+             HOME={home} PATH={home}/bin:/usr/bin:/bin\nSubsystem sftp internal-sftp\n\
+             LogLevel DEBUG1\n{more_settings}\n",
             self.port
         );
         std::fs::write(self.path("config"), settings).unwrap();

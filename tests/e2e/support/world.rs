@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, DerefMut};
 
 use nix::sys::signal::Signal;
+use serde_json::Value as Json;
 
 use super::{Cloud, Operator, Said, json};
 
@@ -131,15 +132,37 @@ impl World {
         self.assert_as_before();
     }
 
+    /// The actions that a basket's printed policy allows.
+    pub fn policy(&self, basket: &str) -> Vec<Json> {
+        let printed = self.ok(&format!("policy {basket}")).json();
+        let documents = printed.as_array().cloned().unwrap_or(vec![printed]);
+        let statements = documents.iter().flat_map(|document| super::items(&document["Statement"]));
+        statements.flat_map(|each| super::items(&each["Action"])).cloned().collect()
+    }
+
+    /// See `tests/strict/unusual.py`, and `is_new_organization` in the fake of Google.
+    pub fn make_unusual(&self) {
+        self.cloud.set(json!({"is_unusual": true, "is_new_organization": true}));
+    }
+
+    pub fn move_to_region(&mut self, region: &'static str) {
+        self.cloud.region = region;
+        self.operator.set("AWS_REGION", region);
+        self.take_stock();
+    }
+
     /// `basket` is written for the shell.
     #[track_caller]
     pub fn assert_policy_allows_every_call(&self, basket: &str) {
-        let policy = self.ok(&format!("policy {basket}")).json();
-        let statements = super::items(&policy["Statement"]).iter();
-        let allowed: Vec<_> = statements.flat_map(|each| super::items(&each["Action"])).collect();
-        let calls = self.cloud.calls(0).into_iter().filter(|call| call["key"] != "google");
-        let needed = calls.map(|call| super::cloud::permission_for(super::text(&call["action"])));
-        let lacking: BTreeSet<_> = needed.filter(|it| !allowed.contains(&&json!(it))).collect();
+        let allowed = self.policy(basket);
+        let calls = self.cloud.calls(0);
+        // A search by id alone also tries the other types, and does without those that it is denied.
+        let needed = calls
+            .iter()
+            .filter(|call| call["key"] != "by-id")
+            .flat_map(|call| super::items(&call["needs"]));
+        let lacking: BTreeSet<_> =
+            needed.filter(|it| !allowed.contains(it)).map(super::text).collect();
         assert!(lacking.is_empty(), "the policy lacks {lacking:?}");
     }
 
