@@ -39,8 +39,7 @@ class Relay(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    def do_GET(self) -> None:
-        self.do_POST()
+    do_GET = do_HEAD = do_PUT = do_DELETE = do_POST  # noqa: N815
 
 
 class Server(ThreadingHTTPServer):
