@@ -84,7 +84,8 @@ impl Run {
         let step = |node: usize| &self.steps[indexes[node]];
         let mut walk = Walk::new(&edges(
             indexes.iter().map(|index| (&self.steps[*index].row, &self.steps[*index].after)),
-        ));
+        ))
+        .queueing(|node| step(node).action.writes() && self.session.is_numerous(&step(node).kind));
         let mut timings = Timings::load(&*self.session.access.store).await;
         let mut skipped = BTreeMap::new();
         let skip_behind = |walk: &Walk<_>, failed, skipped: &mut _| {

@@ -138,6 +138,10 @@ impl Session {
         })
     }
 
+    pub(super) fn is_numerous(&self, name: &KindName) -> bool {
+        self.access.kinds.kind(name).is_some_and(|kind| kind.info().is_numerous)
+    }
+
     /// The session's one value of this type under this key.
     pub fn shared<T: Default + Send + Sync + 'static>(&self, key: &str) -> Arc<T> {
         let mut shared = self.shared.lock();

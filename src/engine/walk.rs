@@ -1,6 +1,6 @@
 //! Runs the nodes of a graph, each the moment that those before it are done.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
@@ -8,6 +8,11 @@ use futures::future::BoxFuture;
 use tokio::task::JoinSet;
 
 use super::fault::{Fault, Result};
+
+/// Twice the calls that a service gets at once, so that the queue never leaves it idle.
+const FEWEST_TURNS: usize = 128;
+/// A long queue gets more turns, since each round of it may read one long listing again.
+const MOST_ROUNDS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Progress {
@@ -23,6 +28,9 @@ pub struct Walk<T> {
     unfinished_before: Vec<usize>,
     progress: Vec<Progress>,
     ready: Vec<usize>,
+    takes_turns: Vec<bool>,
+    queue: VecDeque<usize>,
+    free_turns: usize,
     tasks: JoinSet<(usize, Result<T>)>,
 }
 
@@ -37,13 +45,29 @@ impl<T: Send + 'static> Walk<T> {
             unfinished_before: after.iter().map(Vec::len).collect(),
             progress: vec![Progress::Unstarted; after.len()],
             ready: (0..after.len()).filter(|node| after[*node].is_empty()).collect(),
+            takes_turns: vec![false; after.len()],
+            queue: VecDeque::new(),
+            free_turns: 0,
             tasks: JoinSet::new(),
         }
     }
 
+    /// Makes some nodes take turns. A node uses memory from its start, even while it only waits.
+    pub fn queueing(self, takes_turns: impl Fn(usize) -> bool) -> Self {
+        let takes_turns: Vec<_> = (0..self.progress.len()).map(takes_turns).collect();
+        let count = takes_turns.iter().filter(|takes| **takes).count();
+        Self { takes_turns, free_turns: FEWEST_TURNS.max(count.div_ceil(MOST_ROUNDS)), ..self }
+    }
+
     /// Starts every node that can start. A panic in one fails that node alone.
     pub fn start(&mut self, mut work: impl FnMut(usize) -> BoxFuture<'static, Result<T>>) {
-        for node in std::mem::take(&mut self.ready) {
+        let (queued, mut starting): (Vec<_>, Vec<_>) =
+            self.ready.drain(..).partition(|node| self.takes_turns[*node]);
+        self.queue.extend(queued);
+        let turns = self.free_turns.min(self.queue.len());
+        self.free_turns -= turns;
+        starting.extend(self.queue.drain(..turns));
+        for node in starting {
             self.progress[node] = Progress::Running;
             let guarded = AssertUnwindSafe(work(node)).catch_unwind();
             let panicked = |_| {
@@ -56,6 +80,7 @@ impl<T: Send + 'static> Walk<T> {
     /// The next node to finish, or None when nothing is running. Safe to cancel.
     pub async fn next(&mut self) -> Option<(usize, Result<T>)> {
         let (node, result) = self.tasks.join_next().await?.ok()?;
+        self.free_turns += usize::from(self.takes_turns[node]);
         self.progress[node] = match result {
             Ok(_) => Progress::Done,
             Err(Fault::Stopped) => Progress::Unstarted,
@@ -144,6 +169,28 @@ mod tests {
                 assert_eq!(skipped.contains_key(&node), held_back, "seed {seed}, node {node}");
                 assert_eq!(done[node], !held_back && !fails[node], "seed {seed}, node {node}");
             }
+        }
+    }
+
+    #[tokio::test]
+    async fn queued_nodes_take_turns_even_when_they_fail_and_hold_no_other_back() {
+        for (queued, turns) in [(300, 128), (4000, 500)] {
+            let mut walk = Walk::new(&vec![Vec::new(); queued + 200]).queueing(|it| it < queued);
+            let mut most_running = 0;
+            loop {
+                walk.start(|node| {
+                    Box::pin(async move {
+                        if node % 2 == 0 { Err(Fault::Failed(String::new())) } else { Ok(()) }
+                    })
+                });
+                assert!(walk.nodes(Progress::Unstarted).all(|node| node < queued));
+                let running = walk.nodes(Progress::Running).filter(|node| *node < queued);
+                most_running = most_running.max(running.count());
+                if walk.next().await.is_none() {
+                    break;
+                }
+            }
+            assert_eq!((most_running, walk.nodes(Progress::Unstarted).count()), (turns, 0));
         }
     }
 

@@ -148,6 +148,7 @@ impl Worker {
         // Another deploy may have come to need something since the plan was made.
         let ledger = self.journal.ledger().clone();
         let holds = holds(&self.backend, &ledger, approval).await?;
+        drop(ledger);
         let (journal, still_failed) = (self.journal.clone(), self.still_failed().await?);
         let (access, accounts) = (self.backend.access.clone(), approval.accounts.clone());
         let session = Session::new(access, order.deploy.clone(), accounts);

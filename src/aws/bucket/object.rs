@@ -82,6 +82,7 @@ impl Kind for Object {
         permissions: "s3:PutObject s3:PutObjectAcl s3:GetObject s3:GetObjectVersion \
                       s3:GetObjectAcl s3:AbortMultipartUpload",
         data: Some("the uploaded file"),
+        is_numerous: true,
         ..KindInfo::new("aws.object", "object", Ownership::Entry)
     };
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::*;
+use crate::States;
 use crate::gate::{Class, Intent};
 use crate::records::tags_for;
 use crate::wanted::Fields;

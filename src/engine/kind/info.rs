@@ -57,6 +57,8 @@ pub struct KindInfo {
     pub relays_ssh: bool,
     /// A cleanup that leaves one of these must leave the deploy's keys too.
     pub needs_deploy_keys: bool,
+    /// A deploy may have thousands, and none waits for another, so their steps take turns.
+    pub is_numerous: bool,
     /// How long making or deleting one takes, if that is worth a warning.
     pub slow: Option<&'static str>,
     /// How long one step may take.
@@ -87,6 +89,7 @@ impl KindInfo {
             reports_health: false,
             relays_ssh: false,
             needs_deploy_keys: false,
+            is_numerous: false,
             slow: None,
             timeout: minutes(10),
             permissions: "",

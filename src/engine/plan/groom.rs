@@ -229,7 +229,8 @@ async fn look(
     let sources: Vec<Vec<_>> = parts.iter().map(|part| expr::sources(&part.want)).collect();
     let indexes: BTreeMap<_, _> =
         parts.iter().enumerate().map(|(index, part)| (&part.address, index)).collect();
-    let mut walk = Walk::new(&edges(parts.iter().map(|part| &part.address).zip(&sources)));
+    let mut walk = Walk::new(&edges(parts.iter().map(|part| &part.address).zip(&sources)))
+        .queueing(|index| session.is_numerous(&parts[index].kind));
     let mut forecasts: Vec<Option<Forecast>> = parts.iter().map(|_| None).collect();
     loop {
         walk.start(|index| {

@@ -141,6 +141,7 @@ impl Kind for Upload {
     const INFO: &KindInfo = &KindInfo {
         outputs: &[GENERATION.info],
         data: Some("the uploaded file"),
+        is_numerous: true,
         ..KindInfo::new("google.object", "object", Ownership::Entry)
     };
 
