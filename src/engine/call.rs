@@ -188,7 +188,7 @@ impl<'a> Call<'a> {
             Fault::Busy(_) => !cx.is_overdue(),
             Fault::Expired(_) => self.attempts < 12 || within(minutes(5)),
             Fault::NotYetVisible { .. } if may_be_lag => within(minutes(5)),
-            Fault::Uncertain(_) if self.mode != Mode::Create => {
+            Fault::Uncertain(_) if self.mode != Mode::Create && !cx.is_advisory => {
                 self.unanswered += 1;
                 self.unanswered < if is_run { 10 } else { 4 }
             }

@@ -23,6 +23,8 @@ pub struct Context {
     pub(super) row: Address,
     /// A part that this one depends on was written lately, and may not be visible everywhere yet.
     pub(super) follows_writes: bool,
+    /// Its answers only serve a warning, so a service that fails is not asked again.
+    pub(super) is_advisory: bool,
     /// The changes that the operator saw.
     pub approved: Arc<[Change]>,
     permit: Permit,
@@ -71,6 +73,7 @@ impl Context {
             site: site.clone(),
             row: row.clone(),
             follows_writes: false,
+            is_advisory: false,
             approved: Arc::default(),
             permit: Permit::default(),
             timeout: scaled(timeout),
@@ -85,6 +88,11 @@ impl Context {
     pub fn at(&self, site: &Site) -> Self {
         let state = Arc::new(Mutex::new(self.state.lock().clone()));
         Self { site: site.clone(), state, ..self.clone() }
+    }
+
+    /// The same step, for reads that only serve a warning.
+    pub fn advisory(&self) -> Self {
+        Self { is_advisory: true, ..self.clone() }
     }
 
     /// The same step, with what the gate allows it to do next.

@@ -48,6 +48,12 @@ impl Aws {
             .await
     }
 
+    /// The same step and account, for reads that only serve a warning.
+    pub fn advisory(&self) -> Self {
+        let (account, site_key) = (self.account.clone(), self.site_key.clone());
+        Self { cx: self.cx.advisory(), account, site_key }
+    }
+
     /// The account's id.
     pub fn account(&self) -> &str {
         &self.account.id

@@ -40,12 +40,13 @@ fn count<K: Listed>(aws: &Aws) -> BoxFuture<'_, Result<usize>> {
 pub type Refusal = for<'a> fn(&'a Aws, &'a Part) -> BoxFuture<'a, Result<Option<String>>>;
 
 pub async fn find(aws: &Aws, work: &Work<'_>) -> Vec<Obstacle> {
+    let advisory = &aws.advisory();
     let quotas = capabilities::all().flat_map(|each| each.quotas);
-    let quotas: Vec<_> = quotas.map(|quota| passed_quota(aws, quota, work)).collect();
+    let quotas: Vec<_> = quotas.map(|quota| passed_quota(advisory, quota, work)).collect();
     let refusal_of = |part| Some((capabilities::of_type(type_of(part))?.refusal?)(aws, part));
     let refusals: Vec<_> = work.new_parts.iter().copied().filter_map(refusal_of).collect();
     let (lacking, quotas, refusals) =
-        tokio::join!(lacking_permissions(aws, work), join_all(quotas), join_all(refusals));
+        tokio::join!(lacking_permissions(advisory, work), join_all(quotas), join_all(refusals));
     let likely = [lacking].into_iter().chain(quotas).flatten().flatten().map(Obstacle::Likely);
     likely.chain(refusals.into_iter().flatten().flatten().map(Obstacle::Certain)).collect()
 }

@@ -55,6 +55,18 @@ fn a_plan_warns_of_permissions_and_quotas_and_does_without_asking() {
 }
 
 #[test]
+fn a_plan_does_not_ask_a_failing_simulator_again() {
+    let (world, simulate) = (World::new(), "iam:SimulatePrincipalPolicy");
+    world.basket("logs: [{name: app}]");
+    let fault = json!({
+        "do": "error", "action": simulate, "code": "ServiceFailure", "status": 500, "times": -1,
+    });
+    world.cloud.fault(fault);
+    world.ok("deploy basket.yaml --noop");
+    assert_eq!(world.cloud.calls(0).iter().filter(|call| call["action"] == simulate).count(), 1);
+}
+
+#[test]
 fn the_kinds_agree_with_the_clouds_own_schemas() {
     let line = format!(
         "\"$MUDECK\" internal-kinds | {} \"$PROJECT/tests/clouds/schemas.py\"",
