@@ -96,3 +96,36 @@ fn a_function_takes_cloud_events_and_is_deployed_again_from_an_unknown_state() {
     assert_eq!(objects(&world, &link)[0]["state"], "ACTIVE");
     world.assert_cleans_up();
 }
+
+#[test]
+fn a_cleanup_by_id_takes_the_cluster_and_not_the_node_that_has_its_labels() {
+    let mut world = World::new();
+    world.set("MUDECK_OWNER", "ci");
+    let basket =
+        format!("{GOOGLE}\ncontainer_clusters: [{{name: apps, instance_type: e2-medium}}]");
+    world.deploy(&basket, "").exits(0);
+    let cluster = objects(&world, &world.id("container_cluster/apps"))[0].take();
+
+    // GKE gives a cluster's labels to its nodes and their disks, and the fake makes no nodes.
+    let (zone, labels) = ("projects/trial-project/zones/us-central1-b", &cluster["resourceLabels"]);
+    let claimed = json!({"goog-k8s-cluster-name": cluster["name"], "goog-gke-volume": ""});
+    let node = json!({
+        "name": "gke-node",
+        "machineType": format!("{zone}/machineTypes/e2-medium"),
+        "labels": labels,
+        "networkInterfaces": [{"network": cluster["networkConfig"]["network"]}],
+        "disks": [
+            {"boot": true, "initializeParams": {"labels": labels}},
+            {"initializeParams": {"labels": claimed}},
+        ],
+    });
+    let link = format!("/compute/v1/{zone}/instances");
+    world.cloud.ask("google:call", json!({"link": link, "body": node}));
+
+    world.move_to("fresh");
+    world
+        .ok("cleanup TRIAL --yes --project trial-project")
+        .says("(gke-node-1) stay and are billed");
+    assert_eq!(world.added("google.clusters"), [""; 0]);
+    assert_eq!(world.added("google.instances").len(), 1);
+}
