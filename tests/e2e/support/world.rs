@@ -156,7 +156,7 @@ impl World {
     pub fn assert_policy_allows_every_call(&self, basket: &str) {
         let allowed = self.policy(basket);
         let calls = self.cloud.calls(0);
-        // A search by id alone also tries the other types, and does without those that it is denied.
+        // A search by id alone also tries the other types, and does without those that are denied.
         let needed = calls
             .iter()
             .filter(|call| call["key"] != "by-id")
