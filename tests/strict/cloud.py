@@ -23,6 +23,7 @@ from urllib3.response import HTTPResponse
 from werkzeug.test import Client
 
 from .partition import stock_gov_cloud
+from .shortcuts import install_shortcuts
 from .wire import READS, AwsError, Call, Data, Reply
 
 ACCOUNT = "123456789012"
@@ -51,6 +52,7 @@ class Cloud:
         # moto allows a classic balancer 10 tags, where AWS's guide allows 50.
         patch.object(LoadBalancer, "add_tag", lambda balancer, key, value: balancer.tags.update({key: value})).start()
         patch.object(EC2Backend, "__init__", set_up_region).start()
+        install_shortcuts()
         stock_gov_cloud()
         self.moto = Client(DomainDispatcherApplication(create_backend_app), use_cookies=False)
         self.session = botocore.session.get_session()
