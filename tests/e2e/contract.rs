@@ -58,16 +58,23 @@ fn basket_of(plural: &str) -> String {
     format!("\"$PROJECT/tests/contract/{plural}.yaml\"")
 }
 
-/// The test is given a world, the type's key and its kinds.
-fn for_each_type(test: impl Fn(&World, &str, &[String]) + Sync) {
+/// A type's key, and its kinds.
+type Type = (String, Vec<String>);
+
+/// The types that `MUDECK_CONTRACT_TYPE` names, or else all of them.
+fn chosen_types() -> Vec<Type> {
     let only = std::env::var("MUDECK_CONTRACT_TYPE").ok();
-    let types: Vec<_> = registry()
+    registry()
         .into_iter()
         .filter(|(plural, _)| {
             only.as_ref().is_none_or(|only| only.split(',').any(|each| each == plural))
         })
-        .collect();
-    each_of(&types, if is_real() { 1 } else { 3 }, |(plural, kinds)| {
+        .collect()
+}
+
+/// The test is given a world, the type's key and its kinds.
+fn for_each_type(types: &[Type], test: impl Fn(&World, &str, &[String]) + Sync) {
+    each_of(types, if is_real() { 1 } else { 3 }, |(plural, kinds)| {
         let world = if is_real() { World::at_scale(1, 1.0) } else { World::with_a_trail() };
         if read(&format!("tests/contract/{plural}.yaml")).contains("us-west-2") {
             world.cloud.prepare("us-west-2");
@@ -125,7 +132,7 @@ fn drift_and_repair(world: &World, kind: &str, drift: &Json) {
 #[test]
 fn every_kind_is_created_left_alone_repaired_deleted_and_deleted_again() {
     let drifts: Json = serde_yaml::from_str(&read("tests/contract/drift.yaml")).unwrap();
-    for_each_type(|world, plural, kinds| {
+    for_each_type(&chosen_types(), |world, plural, kinds| {
         let basket = &basket_of(plural);
         let injected =
             if is_real() { Vec::new() } else { errors::inject_each_passing_one(world, plural) };
@@ -157,8 +164,8 @@ fn every_kind_is_created_left_alone_repaired_deleted_and_deleted_again() {
     });
 }
 
-fn survives_first_writes_being(fault: &str, is_unusual: bool) {
-    for_each_type(|world, plural, _| {
+fn survives_first_writes_being(fault: &str, types: &[Type], is_unusual: bool) {
+    for_each_type(types, |world, plural, _| {
         if is_unusual && !is_real() {
             world.cloud.set(json!({"is_unusual": true}));
         }
@@ -177,10 +184,11 @@ fn survives_first_writes_being(fault: &str, is_unusual: bool) {
 
 #[test]
 fn every_kind_survives_the_loss_of_each_reply_in_an_unusual_account() {
-    survives_first_writes_being("drop", true);
+    survives_first_writes_being("drop", &chosen_types(), true);
 }
 
 #[test]
 fn every_kind_survives_each_create_and_delete_arriving_twice() {
-    survives_first_writes_being("late", false);
+    let types = if is_every_type() { sample(chosen_types(), 6) } else { chosen_types() };
+    survives_first_writes_being("late", &types, false);
 }

@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 
 use super::basket::{Basket, Edit, Edits, parts_to};
 use super::inventory::{Listings, is_entry, ready_records};
-use super::{for_each_type, is_every_type, registry};
+use super::{chosen_types, for_each_type, is_every_type, registry};
 use crate::support::*;
 
 const CONSENT: &str = "--allow-replace --prune";
@@ -22,7 +22,7 @@ type Tried<'a> = BTreeSet<(&'a str, String)>;
 fn every_kind_is_changed_and_replaced_and_comes_back_from_a_failed_replacement() {
     let edits = Edits::read();
     let tried = Mutex::new(Tried::new());
-    for_each_type(|world, plural, _| {
+    for_each_type(&chosen_types(), |world, plural, _| {
         let own = edits.types.get(plural).unwrap_or_else(|| panic!("edits.yaml lacks {plural}"));
         let mut basket = Basket::deploy(world, plural);
         let mut steps = change(world, &basket, &own.change);
