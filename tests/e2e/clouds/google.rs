@@ -16,16 +16,18 @@ fn edit(world: &World, link: &str, fields: Json) {
 fn a_new_organizations_constraints_are_met_or_given_in_its_own_words() {
     let world = World::new();
     world.make_unusual();
+    // The last accounts are asked for dozens of times, and a create stops at five lost replies.
+    world.cloud.set(json!({"drop_rate": 0}));
     world.write("page.html", "hello");
     let users: Vec<_> = (1..=32).map(|number| format!("{{name: worker{number}}}")).collect();
     let basket = |keys| {
         format!("{GOOGLE}\nusers: [{}]\nbuckets: [{{name: site, {keys}}}]", users.join(", "))
     };
-    world
+    let deploy = world
         .deploy(&basket("policies: [{name: public}]"), "")
         .exits(1)
         .says("public access prevention is enforced");
-    assert_eq!(world.added("google.serviceAccounts").len(), 32);
+    assert_eq!(world.added("google.serviceAccounts").len(), 32, "{}", deploy.out);
     let attempts = world.cloud.writes(0).into_iter().filter(|it| it.ends_with("setIamPolicy"));
     assert!(attempts.count() < 6);
     let upload = "upload: [{source: page.html, destination: /, acl: public-read}]";
