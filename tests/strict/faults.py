@@ -26,6 +26,8 @@ class Fault:
     holding: str = ""
     skip: int = 0
     times: int = 1
+    #: A call that the cloud refuses is answered as usual, and the fault waits for the next.
+    if_accepted: bool = False
     code: str = ""
     message: str = ""
     status: int = 400

@@ -98,6 +98,9 @@ class Front:
                 if straggler := self.stragglers.pop(call.gist, None):
                     self.carry_out(straggler, Fault("nothing"))
                 reply, self.calls[-1]["result"] = self.carry_out(call, fault)
+            if fault.if_accepted and self.calls[-1]["result"] != "ok":
+                fault.times += 1
+                return reply
             self.is_frozen |= fault.do.startswith("freeze")
             if fault.do == "hang" or self.is_frozen:
                 self.turn.wait()
