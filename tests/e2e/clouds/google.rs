@@ -17,7 +17,7 @@ fn a_new_organizations_constraints_are_met_or_given_in_its_own_words() {
     let world = World::new();
     world.make_unusual();
     // The last accounts are asked for dozens of times, and a create stops at five lost replies.
-    world.cloud.set(json!({"drop_rate": 0}));
+    world.cloud.calm();
     world.write("page.html", "hello");
     let users: Vec<_> = (1..=32).map(|number| format!("{{name: worker{number}}}")).collect();
     let basket = |keys| {

@@ -167,7 +167,6 @@ impl World {
     }
 
     /// Lets this call take effect, and stops the cloud before it answers.
-    /// Freezes the cloud once it has carried out such a call, and before it replies.
     pub fn freeze_after(&self, action: &str) {
         self.cloud.fault(json!({"do": "freeze_after", "action": action, "if_accepted": true}));
     }
