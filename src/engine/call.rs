@@ -204,7 +204,6 @@ impl<'a> Call<'a> {
         let ceiling = (seconds(1) / 4 * 2_u32.pow(self.attempts.min(8))).min(seconds(20));
         let jitter = 0.5 + cx.system().random_below(500) as f64 / 1000.0;
         let wait = scaled(ceiling).mul_f64(jitter);
-        cx.report_until(format!("attempt {} failed: {fault}", self.attempts), Some(wait));
-        cx.sleep(wait).await
+        cx.wait_to_retry(format!("attempt {} failed: {fault}", self.attempts), wait).await
     }
 }

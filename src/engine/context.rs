@@ -151,7 +151,7 @@ impl Context {
     }
 
     /// The same, with a countdown.
-    pub fn report_until(&self, message: String, wait: Option<Duration>) {
+    fn report_until(&self, message: String, wait: Option<Duration>) {
         let Some(journal) = self.row_journal() else {
             return;
         };
@@ -192,7 +192,13 @@ impl Context {
         self.sleep((waited / 12).clamp(scaled(seconds(1) / 2), scaled(seconds(15)))).await
     }
 
-    pub async fn sleep(&self, wait: Duration) -> Result<()> {
+    /// Waits between two attempts, with the cause and a countdown on the row.
+    pub async fn wait_to_retry(&self, cause: String, wait: Duration) -> Result<()> {
+        self.report_until(cause, Some(wait));
+        self.sleep(wait).await
+    }
+
+    async fn sleep(&self, wait: Duration) -> Result<()> {
         self.unless_stopped(tokio::time::sleep(wait)).await
     }
 

@@ -235,9 +235,7 @@ async fn deploy_despite_lag(google: &Google, name: &str, body: Json) -> Result<(
         if began.elapsed() > scaled(PROPAGATION) {
             return Err(Fault::Failed(cause));
         }
-        let pause = scaled(seconds(20));
-        google.cx.report_until(cause, Some(pause));
-        google.cx.sleep(pause).await?;
+        google.cx.wait_to_retry(cause, scaled(seconds(20))).await?;
         let left = google.find(Api::Functions.get(&link)).await?;
         if left.is_some_and(|function| function["labels"] == body["labels"]) {
             let mask = "buildConfig,serviceConfig,eventTrigger";

@@ -267,12 +267,8 @@ impl Grooming<'_> {
                     count(attempts as usize, "attempt")
                 )));
             }
-            let pause = scaled(seconds(30));
-            cx.report_until(
-                format!("attempt {attempt} of {attempts} failed: {failure}"),
-                Some(pause),
-            );
-            cx.sleep(pause).await?;
+            let cause = format!("attempt {attempt} of {attempts} failed: {failure}");
+            cx.wait_to_retry(cause, scaled(seconds(30))).await?;
         }
         Ok(())
     }
