@@ -92,13 +92,14 @@ fn table_row(field: &Declared, all: &[Declared]) -> Result<TokenStream> {
     })
 }
 
-fn effect_arm(field: &Declared) -> TokenStream {
+fn effect_case(field: &Declared) -> TokenStream {
     let name = &field.name;
-    match &field.effect {
-        Effect::InPlace => quote!(#name => Some(::mudeck_engine::Effect::InPlace),),
-        Effect::Replaces => quote!(#name => Some(::mudeck_engine::Effect::Replace),),
-        Effect::By(function) => quote!(#name => Some(#function(have, want)),),
-    }
+    let effect = match &field.effect {
+        Effect::InPlace => quote!(::mudeck_engine::Effect::InPlace),
+        Effect::Replaces => quote!(::mudeck_engine::Effect::Replace),
+        Effect::By(function) => quote!(#function(_have, _want)),
+    };
+    quote!(if _field == #name { return Some(#effect); })
 }
 
 fn refuse_rename_all(input: &DeriveInput) -> Result<()> {
@@ -119,7 +120,7 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let fields = data.fields.iter().filter_map(|field| declared(field).transpose());
     let fields = fields.collect::<Result<Vec<_>>>()?;
     let rows = fields.iter().map(|field| table_row(field, &fields)).collect::<Result<Vec<_>>>()?;
-    let arms = fields.iter().map(effect_arm);
+    let cases = fields.iter().map(effect_case);
     let name = &input.ident;
     let unresolved = match input.generics.type_params().count() {
         0 => quote!(#name),
@@ -129,12 +130,10 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
         impl ::mudeck_engine::Spec for #name {
             const FIELDS: &'static [::mudeck_engine::Field] = &[#(#rows),*];
 
-            #[allow(unused_variables, clippy::match_single_binding)]
-            fn effect(field: &str, have: &Self, want: &Self) -> Option<::mudeck_engine::Effect> {
-                match field {
-                    #(#arms)*
-                    _ => None,
-                }
+            // A kind may have no field, or none whose effect depends on its values.
+            fn effect(_field: &str, _have: &Self, _want: &Self) -> Option<::mudeck_engine::Effect> {
+                #(#cases)*
+                None
             }
         }
 
