@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mudeck_model::text::{fit, suggestion};
 
+use super::braces::{Referent, find_braces};
 use super::diagnostics::Diagnostics;
 use super::node::{Entry, Node, Value};
 use super::scalars::{parse_bool, scalar};
@@ -13,8 +14,12 @@ use super::shape::{Key, Null, Shape, Support};
 pub fn conform(node: &Node, shape: &Shape, name: &str, diagnostics: &mut Diagnostics) -> Node {
     let converted = match (&node.value, shape) {
         (Value::Null | Value::Invalid, _) => Ok(node.value.clone()),
-        (Value::List(items), Shape::List(item)) => {
+        (Value::List(items), Shape::List(item) | Shape::Pairs(item)) => {
             Ok(conform_items(items, item, name, diagnostics))
+        }
+        (Value::Map(entries), Shape::Pairs(item)) => {
+            let items: Vec<_> = entries.iter().map(|entry| as_pair(entry, item)).collect();
+            Ok(conform_items(&items, item, name, diagnostics))
         }
         (Value::Map(_), Shape::Map(keys) | Shape::MapOrText(keys, _)) => {
             Ok(conform_map(node, keys, diagnostics))
@@ -24,16 +29,19 @@ pub fn conform(node: &Node, shape: &Shape, name: &str, diagnostics: &mut Diagnos
             longhand.set(only, node.clone());
             Ok(conform_map(&longhand, keys, diagnostics))
         }
-        (Value::Map(_), Shape::Free) => {
+        (Value::Map(_), Shape::Free | Shape::Document) => {
             check_free_keys(node, diagnostics);
             Ok(node.value.clone())
         }
-        (_, Shape::List(_)) => Err("must be a list; begin each item with `- `".to_owned()),
+        (Value::List(_), Shape::Document) => Err("must be a map, or text".to_owned()),
+        (_, Shape::List(_) | Shape::Pairs(_)) => {
+            Err("must be a list; begin each item with `- `".to_owned())
+        }
         (_, Shape::Map(_) | Shape::MapOrText(..) | Shape::Free) => {
             Err("must be a map of keys and values".to_owned())
         }
         (Value::List(_) | Value::Map(_), _) => Err("must be a single value".to_owned()),
-        (Value::Text(text), _) => scalar(text, shape),
+        (Value::Text(text), _) => text_or_reference(text, shape),
         (Value::Bool(flag), _) => scalar(&flag.to_string(), shape),
         (Value::Int(number), _) => scalar(&number.to_string(), shape),
     };
@@ -42,6 +50,36 @@ pub fn conform(node: &Node, shape: &Shape, name: &str, diagnostics: &mut Diagnos
         Value::Invalid
     });
     Node::new(value, node.span)
+}
+
+/// What a reference stands for cannot be held against a shape until it is known.
+fn text_or_reference(text: &Arc<str>, shape: &Shape) -> Result<Value, String> {
+    scalar(text, shape).or_else(|complaint| {
+        let references = find_braces(text).into_iter().filter(|braces| !braces.is_escaped);
+        let referents: Vec<_> = references.map(|braces| braces.referent).collect();
+        match shape {
+            _ if referents.is_empty() => Err(complaint),
+            // A plan fills it in before this, or else reports it.
+            _ if referents.iter().all(|it| matches!(it, Referent::App { .. })) => {
+                Ok(Value::Invalid)
+            }
+            Shape::Cidr => Ok(Value::Text(text.clone())),
+            _ => Err(format!(
+                "{complaint}; it is needed before the resource that it refers to exists"
+            )),
+        }
+    })
+}
+
+fn as_pair(entry: &Entry, shape: &Shape) -> Node {
+    let mut pair = Node::new(Value::Map(Arc::default()), entry.key_span);
+    if let Shape::Map(keys) = shape {
+        let name = Node::new(Value::Text(entry.key.clone()), entry.key_span);
+        keys.iter()
+            .zip([name, entry.node.clone()])
+            .for_each(|(key, node)| pair.set(key.name, node));
+    }
+    pair
 }
 
 fn conform_items(

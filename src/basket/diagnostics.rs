@@ -97,6 +97,14 @@ pub struct Report {
 }
 
 impl Report {
+    /// For a file whose lines may hold passwords.
+    pub(super) fn without_source(mut self) -> Self {
+        for finding in &mut self.findings {
+            (finding.lead, finding.rest) = (String::new(), "(not shown)".into());
+        }
+        self
+    }
+
     pub fn errors(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.severity == Severity::Error)
     }

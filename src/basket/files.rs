@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::diagnostics::Span;
 use super::limits;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +28,19 @@ impl SavedFiles {
         let beside = std::path::absolute(path).ok().and_then(|full| Some(full.parent()?.into()));
         let folders = std::env::current_dir().into_iter().chain(beside).collect();
         Ok(Self { texts: [(main.clone(), text)].into(), main, folders })
+    }
+
+    /// The files that are still on disk, and no longer read as they did.
+    pub fn changed_on_disk(&self) -> Vec<PathBuf> {
+        let changed = |(request, saved): (&String, &Arc<str>)| {
+            let path = self.find(request)?;
+            read_text(&path).is_ok_and(|text| text != *saved).then_some(path)
+        };
+        self.texts.iter().filter_map(changed).collect()
+    }
+
+    fn find(&self, request: &str) -> Option<PathBuf> {
+        self.folders.iter().map(|folder| folder.join(request)).find(|path| path.exists())
     }
 }
 
@@ -76,7 +90,7 @@ impl Files {
     }
 
     pub fn find(&self, request: &str) -> Option<PathBuf> {
-        self.saved.folders.iter().map(|folder| folder.join(request)).find(|path| path.exists())
+        self.saved.find(request)
     }
 
     fn read_from_disk(&self, request: &str) -> Result<(String, Arc<str>), String> {
@@ -94,6 +108,22 @@ impl Files {
 
     pub fn text(&self, file: FileId) -> &Arc<str> {
         &self.opened[file.0].text
+    }
+
+    /// Where some words stand at or after a place, if they are on its line or in its block.
+    pub fn words_near(&self, words: &str, place: Span) -> Span {
+        const REACH: usize = 16 << 10;
+        let rest = self.text(place.file).get(place.offset..).unwrap_or_default();
+        let rest = &rest[..rest.floor_char_boundary(REACH)];
+        let is_block = rest.starts_with(['|', '>']);
+        let near = if is_block { rest } else { rest.lines().next().unwrap_or_default() };
+        Span { offset: place.offset + near.find(words).unwrap_or(0), ..place }
+    }
+
+    /// Where some words first stand in the file that was opened by this name.
+    pub fn words_in(&self, words: &str, request: &str) -> Option<Span> {
+        let file = *self.ids.get(request)?;
+        Some(Span { file, offset: self.text(file).find(words)? })
     }
 
     pub fn save(&self) -> SavedFiles {

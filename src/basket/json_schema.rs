@@ -25,6 +25,8 @@ pub fn json_schema(shape: &Shape) -> Json {
         Shape::List(item) => json!({"type": "array", "items": json_schema(item)}),
         Shape::Map(keys) => object(keys),
         Shape::MapOrText(keys, _) => json!({"anyOf": [{"type": "string"}, object(keys)]}),
+        Shape::Pairs(item) => json!({"type": ["array", "object"], "items": json_schema(item)}),
+        Shape::Document => json!({"type": ["object", "string"]}),
         Shape::Free => json!({"type": "object"}),
     }
 }

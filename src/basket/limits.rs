@@ -2,7 +2,7 @@
 
 /// Bytes in one file, and in all the text that templates read and produce.
 pub const BYTES: usize = 8 << 20;
-/// Levels of lists and maps, of template conditions, and of an expression.
+/// Levels of lists and maps, of template conditions and loops, and of an expression.
 pub const NESTING: usize = 64;
 /// Values in a basket once aliases and includes are expanded.
 pub const VALUES: usize = 500_000;

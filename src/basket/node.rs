@@ -158,6 +158,32 @@ impl Node {
         self.list(key).iter().filter_map(Node::as_text).collect()
     }
 
+    /// The same tree, with each text that `change` gives a new value for replaced.
+    pub fn with_texts(&self, change: &mut impl FnMut(&str) -> Option<String>) -> Node {
+        let value = match &self.value {
+            Value::Text(text) => Value::Text(change(text).map_or(text.clone(), Arc::from)),
+            Value::List(items) => {
+                Value::List(Arc::new(items.iter().map(|item| item.with_texts(change)).collect()))
+            }
+            Value::Map(entries) => {
+                let changed = |it: &Entry| Entry { node: it.node.with_texts(change), ..it.clone() };
+                Value::Map(Arc::new(entries.iter().map(changed).collect()))
+            }
+            other => other.clone(),
+        };
+        Node::new(value, self.span)
+    }
+
+    /// Visits every text in the tree, keys included, with where it is written.
+    pub fn each_text(&self, visit: &mut impl FnMut(&str, Span)) {
+        self.as_text().into_iter().for_each(|text| visit(text, self.span));
+        self.items().iter().for_each(|item| item.each_text(visit));
+        for entry in self.entries() {
+            visit(&entry.key, entry.key_span);
+            entry.node.each_text(visit);
+        }
+    }
+
     pub fn to_json(&self) -> Json {
         match &self.value {
             Value::Null | Value::Invalid => Json::Null,

@@ -49,15 +49,19 @@ pub struct Parameter {
     declaration: Node,
 }
 
+pub(super) fn check_name(name: &str) -> Result<(), String> {
+    let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    if name.is_empty() || !name.chars().all(is_allowed) {
+        return Err("a parameter's name is letters, digits and `_`".into());
+    }
+    Ok(())
+}
+
 /// Reads `name=value` from the command line.
 pub fn parse_assignment(assignment: &str) -> Result<(String, String), String> {
     let (name, value) = assignment.split_once('=').ok_or("write it as name=value")?;
     let (name, value) = (name.trim(), value.trim());
-    if name.is_empty()
-        || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
-    {
-        return Err("a parameter's name is letters, digits and `_`".into());
-    }
+    check_name(name)?;
     if value.is_empty() {
         return Err(format!("`{name}` has no value"));
     }

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::conform::conform;
 use super::diagnostics::{Diagnostics, Span};
-use super::files::{Files, SavedFiles};
+use super::files::{FileId, Files, SavedFiles};
 use super::node::Node;
 use super::parameters::{self, Parameter, parameter_shape};
-use super::template::{Datum, Format, Names, Renderer};
+use super::template::{Datum, Format, Names, Rendered, Renderer};
 use super::yaml;
 
 /// A default may use another parameter, whose default may use a third; this many in a row.
@@ -42,6 +42,8 @@ pub struct Basket {
     pub files: Files,
     pub diagnostics: Diagnostics,
     names: Names,
+    /// Each is rendered once, however many resources use it.
+    scripts: BTreeMap<FileId, Option<String>>,
 }
 
 pub fn read(saved: SavedFiles, inputs: &Inputs) -> Basket {
@@ -62,8 +64,10 @@ pub fn read(saved: SavedFiles, inputs: &Inputs) -> Basket {
             .and_then(|rendered| yaml::load(&rendered, &mut diagnostics))
             .map(|tree| tree.node);
         // An include that needs a parameter's default must not hide that default.
-        let header =
-            root.clone().or_else(|| header_only(&mut files, names(inputs, &parameters, None)));
+        let header = root
+            .clone()
+            .or_else(|| header_only(&mut files, names(inputs, &parameters, None)))
+            .or_else(|| parameters_only(&text));
         let before = (values(&parameters), appname.clone());
         if let Some(header) = &header {
             let declared = header.find("parameters").cloned().unwrap_or_default();
@@ -78,7 +82,8 @@ pub fn read(saved: SavedFiles, inputs: &Inputs) -> Basket {
         {
             parameters.iter().for_each(|parameter| parameter.check(&mut diagnostics));
             let names = names(inputs, &parameters, appname.as_deref());
-            let mut basket = Basket { root, parameters, files, diagnostics, names };
+            let scripts = BTreeMap::new();
+            let mut basket = Basket { root, parameters, files, diagnostics, names, scripts };
             basket.warn_of_undeclared(inputs);
             return basket;
         }
@@ -92,6 +97,15 @@ fn header_only(files: &mut Files, names: Names) -> Option<Node> {
         .skipping_missing_files()
         .render(Files::MAIN, format)?;
     yaml::load(&rendered, ignored).map(|tree| tree.node)
+}
+
+/// The lines that declare the parameters, so that a mistake elsewhere is not blamed on those.
+fn parameters_only(text: &str) -> Option<Node> {
+    let mut lines = text.split_inclusive('\n').skip_while(|line| !line.starts_with("parameters:"));
+    let first = lines.next()?;
+    let rest: String = lines.take_while(|line| line.starts_with([' ', '-', '#', '\n'])).collect();
+    let block = Rendered::plain(&format!("{first}{rest}"));
+    yaml::load(&block, &mut Diagnostics::default()).map(|tree| tree.node)
 }
 
 fn values(parameters: &[Parameter]) -> Vec<(String, Option<String>)> {
@@ -146,9 +160,12 @@ impl Basket {
         if !render {
             return Some(self.files.text(file).to_string());
         }
-        let mut renderer =
-            Renderer::new(&mut self.files, self.names.clone(), &mut self.diagnostics);
-        renderer.render(file, Format::Script).map(|rendered| rendered.text)
+        let render = || {
+            let mut renderer =
+                Renderer::new(&mut self.files, self.names.clone(), &mut self.diagnostics);
+            renderer.render(file, Format::Script).map(|rendered| rendered.text)
+        };
+        self.scripts.entry(file).or_insert_with(render).clone()
     }
 
     /// Mu accepts any `-p`, so this is only a warning, and only for what looks like a slip.

@@ -22,6 +22,10 @@ pub enum Shape {
     Map(Vec<Key>),
     /// A map, or text that stands for the map with only this key.
     MapOrText(Vec<Key>, &'static str),
+    /// A list of maps, or one map whose keys and values stand for the first two keys of each.
+    Pairs(Box<Shape>),
+    /// A map of anything, or text.
+    Document,
     /// A map of anything, whose keys and text are kept as typed.
     Free,
 }
@@ -144,4 +148,8 @@ pub fn list(item: Shape) -> Shape {
 
 pub fn map(keys: impl IntoIterator<Item = Key>) -> Shape {
     Shape::Map(keys.into_iter().collect())
+}
+
+pub fn pairs(name: Key, value: Key) -> Shape {
+    Shape::Pairs(Box::new(map([name, value])))
 }

@@ -32,6 +32,15 @@ impl Tree {
         }
         Self { node, weight }
     }
+
+    /// Its text, and a byte for each value.
+    pub fn cost(&self) -> usize {
+        self.weight.bytes + self.weight.values
+    }
+
+    pub fn depth(&self) -> usize {
+        self.weight.depth
+    }
 }
 
 impl Weight {
@@ -91,8 +100,10 @@ impl Loader<'_> {
             })?;
             let span = self.locate(&place.start);
             if let Some(tag) = event.tag().filter(|tag| !tag.is_yaml_core_schema()) {
-                self.diagnostics
-                    .error(span, format!("the YAML tag `{}` means nothing here", tag.original()));
+                let advice = "a template that uses it goes in a file, or in a block after `|`";
+                let complaint =
+                    format!("the YAML tag `{}` means nothing here; {advice}", tag.original());
+                self.diagnostics.error(span, complaint);
             }
             match event {
                 Event::Scalar { value, style, anchor_id, .. } => {

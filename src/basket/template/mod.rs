@@ -1,11 +1,15 @@
 //! Renders the ERB subset. Nothing is executed.
 
+mod blocks;
+mod operators;
 mod output;
+mod statement;
 mod syntax;
 mod values;
 
+use blocks::{Block, Place};
 pub use output::{Piece, Rendered, Slot};
-use syntax::{Expression, Statement};
+use statement::{Expression, Statement};
 pub use values::{CloudFacts, Datum, Names};
 
 use super::diagnostics::{Diagnostics, Span};
@@ -37,13 +41,8 @@ pub struct Renderer<'a> {
     skips_missing_files: bool,
 }
 
-/// An `if` that is still open.
-struct Branch {
-    span: Span,
-    active: bool,
-    /// No later arm can be chosen: one was already, or the whole `if` is switched off.
-    decided: bool,
-    in_else: bool,
+fn over_budget() -> String {
+    format!("the template's text passes the limit of {} MiB", limits::BYTES >> 20)
 }
 
 /// Rendering cannot go on, and the reason has been reported.
@@ -77,14 +76,8 @@ impl<'a> Renderer<'a> {
     }
 
     fn spend(&mut self, bytes: usize, span: Span) -> Result<(), Halt> {
-        self.bytes += bytes;
-        if self.bytes > limits::BYTES {
-            let limit = limits::BYTES >> 20;
-            return Err(
-                self.halt(span, format!("the template's text passes the limit of {limit} MiB"))
-            );
-        }
-        Ok(())
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > limits::BYTES { Err(self.halt(span, over_budget())) } else { Ok(()) }
     }
 
     fn render_into(
@@ -100,11 +93,11 @@ impl<'a> Renderer<'a> {
             return Err(self.halt(at(offset), "the characters U+F8F0 and U+F8F1 are reserved"));
         }
         self.chain.push(file);
-        let mut branches: Vec<Branch> = Vec::new();
+        let mut blocks: Vec<Block> = Vec::new();
         let mut cursor = 0;
         let mut line_began_with_tag = false;
         loop {
-            let active = branches.last().is_none_or(|branch| branch.active);
+            let active = blocks.last().is_none_or(|block| block.is_active);
             let start = text[cursor..].find("<%").map_or(text.len(), |found| cursor + found);
             let escaped = text[start..].starts_with("<%%");
             let literal = &text[cursor..if escaped { start + 2 } else { start }];
@@ -125,85 +118,81 @@ impl<'a> Renderer<'a> {
                 return Err(self.halt(at(start), "this `<%` is never closed with `%>`"));
             };
             let tag = &text[start + 2..start + 2 + length];
-            cursor = start + length + 4;
+            let mut place = Place { tag: at(start), cursor: start + length + 4 };
             match self.parse(tag, at(start)) {
-                Statement::Print(expression) if active => {
-                    let value = self.evaluate(&expression, at(start));
-                    self.print(value, format, at(start), out)?;
+                plain @ (Statement::Print(_) | Statement::Assign(..) | Statement::Guarded(..)) => {
+                    if active {
+                        self.carry_out(plain, format, at(start), out)?;
+                    }
                 }
-                Statement::Assign(name, expression) if active => {
-                    let value = self.evaluate(&expression, at(start));
-                    self.names.values.insert(name, value);
-                }
-                statement => self.branch(statement, &mut branches, at(start))?,
+                statement => self.steer(statement, &mut blocks, &mut place)?,
             }
+            if place.cursor <= start {
+                // Another round begins as the first did, which depends on the loop's own tag.
+                let opening = blocks.last().map_or(0, |block| block.span.offset);
+                line_began_with_tag = opening == 0 || text[..opening].ends_with('\n');
+            }
+            cursor = place.cursor;
             let joins_two_lines = tag.starts_with('=') && !out.text.ends_with('\n');
             if line_began_with_tag && text[cursor..].starts_with('\n') && !joins_two_lines {
                 cursor += 1;
             }
         }
         self.chain.pop();
-        branches
-            .last()
-            .map_or(Ok(()), |open| Err(self.halt(open.span, "this `if` has no `<% end %>`")))
+        blocks.last().map_or(Ok(()), |open| {
+            Err(self.halt(open.span, format!("this {} has no `<% end %>`", open.noun())))
+        })
+    }
+
+    fn carry_out(
+        &mut self,
+        statement: Statement,
+        format: Format,
+        span: Span,
+        out: &mut Rendered,
+    ) -> Result<(), Halt> {
+        match statement {
+            Statement::Print(expression) => {
+                let value = self.evaluate(&expression, span)?;
+                self.print(value, format, span, out)?;
+            }
+            Statement::Assign(name, expression) => {
+                let value = self.evaluate(&expression, span)?;
+                self.names.values.insert(name, value);
+            }
+            Statement::Guarded(condition, inner) if self.evaluate(&condition, span)?.is_true() => {
+                self.carry_out(*inner, format, span, out)?;
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn parse(&mut self, tag: &str, span: Span) -> Statement {
         syntax::parse(tag).unwrap_or_else(|message| {
             self.diagnostics.error(span, message);
             // Its `end` should not be reported as well.
-            let opens = |word| matches!(word, "if" | "unless" | "do" | "for" | "case");
-            if tag.split_whitespace().any(opens) {
-                Statement::If(Expression::Nil)
-            } else {
-                Statement::Nothing
-            }
+            let words: Vec<_> = tag.split_whitespace().collect();
+            let opens = matches!(words.first(), Some(&"if" | &"unless" | &"for" | &"case"))
+                || words.contains(&"do");
+            if opens { Statement::If(Expression::Nil) } else { Statement::Nothing }
         })
     }
 
-    fn evaluate(&mut self, expression: &Expression, span: Span) -> Datum {
-        self.names.evaluate(expression).unwrap_or_else(|message| {
-            self.diagnostics.error(span, message);
-            Datum::Nil
-        })
-    }
-
-    fn branch(
+    /// None after a mistake, which has been reported.
+    fn try_to_evaluate(
         &mut self,
-        statement: Statement,
-        branches: &mut Vec<Branch>,
+        expression: &Expression,
         span: Span,
-    ) -> Result<(), Halt> {
-        let condition = match statement {
-            Statement::If(_) if branches.len() >= limits::NESTING => {
-                return Err(self.halt(
-                    span,
-                    format!("conditions nest past the limit of {} levels", limits::NESTING),
-                ));
-            }
-            Statement::If(condition) => {
-                let decided = branches.last().is_some_and(|outer| !outer.active);
-                branches.push(Branch { span, active: false, decided, in_else: false });
-                Some(condition)
-            }
-            Statement::Elsif(condition) => Some(condition),
-            Statement::Else => None,
-            Statement::End => {
-                return branches
-                    .pop()
-                    .map(drop)
-                    .ok_or_else(|| self.halt(span, "this `end` has no `if`"));
-            }
-            _ => return Ok(()),
-        };
-        let Some(branch) = branches.last_mut().filter(|branch| !branch.in_else) else {
-            return Err(self.halt(span, "this branch does not follow an `if` or an `elsif`"));
-        };
-        branch.in_else = condition.is_none();
-        branch.active =
-            !branch.decided && condition.is_none_or(|test| self.evaluate(&test, span).is_true());
-        branch.decided |= branch.active;
-        Ok(())
+    ) -> Result<Option<Datum>, Halt> {
+        let value = self.names.evaluate(expression, span);
+        let work = self.names.work.take();
+        self.spend(work, span)?;
+        Ok(value.map_err(|message| self.diagnostics.error(span, message)).ok())
+    }
+
+    fn evaluate(&mut self, expression: &Expression, span: Span) -> Result<Datum, Halt> {
+        Ok(self.try_to_evaluate(expression, span)?.unwrap_or(Datum::Nil))
     }
 
     fn print(
@@ -216,6 +205,9 @@ impl<'a> Renderer<'a> {
         let printed = match (value, format) {
             (Datum::Include(request), _) => return self.include(&request, format, span, out),
             (Datum::Nil, _) => String::new(),
+            (Datum::Range(_), _) => {
+                return Err(self.halt(span, "a range cannot be printed; loop over it with `each`"));
+            }
             (Datum::Cloud, _) => "MU::Cloud::AWS".to_owned(),
             (Datum::Bool(flag), _) => flag.to_string(),
             (Datum::Int(number), _) => number.to_string(),

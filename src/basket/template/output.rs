@@ -43,6 +43,13 @@ pub struct Rendered {
 }
 
 impl Rendered {
+    /// A file that is no template.
+    pub fn plain(text: &str) -> Self {
+        let mut plain = Self::default();
+        plain.copy(text, Span::START);
+        plain
+    }
+
     pub(super) fn copy(&mut self, text: &str, origin: Span) {
         self.stretches.push(Stretch { start: self.text.len(), origin, copied: true });
         self.text.push_str(text);

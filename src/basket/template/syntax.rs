@@ -1,80 +1,44 @@
 //! The subset of Ruby that may stand inside a tag.
 
-use std::sync::{Arc, LazyLock};
+use std::collections::VecDeque;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::statement::{Expression, Function, Loop, Operator, Statement};
 use crate::limits;
 
-#[derive(Debug)]
-pub enum Statement {
-    If(Expression),
-    Elsif(Expression),
-    Else,
-    End,
-    Assign(String, Expression),
-    Print(Expression),
-    Nothing,
-}
-
-#[derive(Debug)]
-pub enum Expression {
-    Nil,
-    Bool(bool),
-    Int(i64),
-    Text(Arc<str>),
-    Name(String),
-    Not(Box<Expression>),
-    Binary(Operator, Box<[Expression; 2]>),
-    Choice(Box<[Expression; 3]>),
-    Call(Function, Box<Expression>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Operator {
-    Or,
-    And,
-    Equal,
-    Unequal,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Function {
-    IsNil,
-    Upcase,
-    Downcase,
-    Include,
-    WasPassed,
-    /// `MU::Cloud.const_get`.
-    CloudNamed,
-    AccountNumber,
-    Regions {
-        us_only: bool,
-    },
-    First,
-    Last,
-}
-
 /// From the loosest binding to the tightest.
-const OPERATORS: [&[(&str, Operator)]; 3] = [
+const OPERATORS: [&[(&str, Operator)]; 7] = [
+    &[("..", Operator::Through), ("...", Operator::UpTo)],
     &[("||", Operator::Or), ("or", Operator::Or)],
     &[("&&", Operator::And), ("and", Operator::And)],
     &[("==", Operator::Equal), ("!=", Operator::Unequal)],
+    &[
+        ("<", Operator::Less),
+        ("<=", Operator::AtMost),
+        (">", Operator::Greater),
+        (">=", Operator::AtLeast),
+    ],
+    &[("+", Operator::Add), ("-", Operator::Subtract)],
+    &[("*", Operator::Multiply), ("/", Operator::Divide), ("%", Operator::Remainder)],
 ];
+
+const LOOP_METHODS: [&str; 4] = ["each", "each_with_index", "times", "upto"];
 
 #[expect(clippy::expect_used, reason = "the pattern is a constant")]
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let strings = r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#;
     let comments = r"#[^\n]*";
-    let words = r"nil\?|parameter\?|-?[0-9]+(?:\.[0-9]+)?|\$?[A-Za-z0-9_]+";
-    let operators = r"==|!=|&&|\|\||::|\S";
+    let words = r"%w\[[^\]]*\]|%w\([^)]*\)|nil\?|parameter\?|[0-9]+(?:\.[0-9]+)?|\$?[A-Za-z0-9_]+";
+    let operators = r"==|!=|<=|>=|\.\.\.?|&&|\|\||::|\S";
     Regex::new(&format!("(?s){strings}|{comments}|{words}|{operators}")).expect("a valid pattern")
 });
 
 type Parsed<T> = Result<T, String>;
 
 struct Tokens<'a> {
-    rest: std::iter::Peekable<std::vec::IntoIter<&'a str>>,
+    rest: VecDeque<&'a str>,
     /// Bounds the size, and so the depth, of an expression.
     operations: usize,
 }
@@ -94,23 +58,29 @@ pub fn parse(tag: &str) -> Parsed<Statement> {
         .filter(|word| !word.starts_with('#'))
         .collect();
     let assigns = words.get(1) == Some(&"=") && is_name(words[0]);
-    let mut tokens = Tokens { rest: words.into_iter().peekable(), operations: 0 };
+    let mut tokens = Tokens { rest: words.into(), operations: 0 };
     let statement =
         if prints { Statement::Print(tokens.expression()?) } else { tokens.statement(assigns)? };
-    tokens.rest.next().map_or(Ok(statement), |extra| Err(unsupported(extra)))
+    let statement = tokens.with_trailing_condition(statement)?;
+    tokens.rest.pop_front().map_or(Ok(statement), |extra| Err(unsupported(extra)))
 }
 
 impl Tokens<'_> {
     fn statement(&mut self, assigns: bool) -> Parsed<Statement> {
-        let Some(first) = self.rest.next() else { return Ok(Statement::Nothing) };
+        let Some(first) = self.rest.pop_front() else { return Ok(Statement::Nothing) };
         let statement = match first {
             "if" => Statement::If(self.expression()?),
             "unless" => Statement::If(Expression::Not(Box::new(self.expression()?))),
             "elsif" => Statement::Elsif(self.expression()?),
             "else" => Statement::Else,
-            "end" => Statement::End,
+            "end" | "}" => Statement::End,
+            "for" => Statement::Loop(self.for_loop()?),
             name if assigns && self.take("=") => {
                 Statement::Assign(name.to_owned(), self.expression()?)
+            }
+            _ if self.rest.iter().any(|word| LOOP_METHODS.contains(word)) => {
+                self.rest.push_front(first);
+                Statement::Loop(self.block_loop()?)
             }
             other => return Err(unsupported(other)),
         };
@@ -118,12 +88,76 @@ impl Tokens<'_> {
         Ok(statement)
     }
 
+    fn with_trailing_condition(&mut self, statement: Statement) -> Parsed<Statement> {
+        let may_have_one = matches!(statement, Statement::Print(_) | Statement::Assign(..));
+        let condition = if may_have_one && self.take("if") {
+            self.expression()?
+        } else if may_have_one && self.take("unless") {
+            Expression::Not(Box::new(self.expression()?))
+        } else {
+            return Ok(statement);
+        };
+        Ok(Statement::Guarded(condition, Box::new(statement)))
+    }
+
+    /// `for name in list`, after its first word.
+    fn for_loop(&mut self) -> Parsed<Loop> {
+        let names = vec![self.name()?];
+        self.require("in")?;
+        let over = self.expression()?;
+        self.take("do");
+        Ok(Loop { over, names, first_index: 0 })
+    }
+
+    /// `list.each do |name|` and its like.
+    fn block_loop(&mut self) -> Parsed<Loop> {
+        let receiver = self.unary()?;
+        self.require(".")?;
+        let method = self.rest.pop_front().unwrap_or_default();
+        let over = match method {
+            "times" => binary(Operator::UpTo, Expression::Int(0), receiver),
+            "upto" => binary(Operator::Through, receiver, self.argument()?),
+            _ => receiver,
+        };
+        let (mut has_index, mut first_index) = (method == "each_with_index", 0);
+        if self.take(".") {
+            self.require("with_index")?;
+            has_index = true;
+            if self.rest.front() == Some(&"(") {
+                let Expression::Int(first) = self.argument()? else {
+                    return Err("`with_index` takes a number".into());
+                };
+                first_index = first;
+            }
+        }
+        if !self.take("{") {
+            self.require("do")?;
+        }
+        let mut names = Vec::new();
+        if self.take("|") {
+            names.push(self.name()?);
+            if self.take(",") {
+                names.push(self.name()?);
+            }
+            self.require("|")?;
+        }
+        if names.len() > 1 && !has_index {
+            return Err("this loop gives one value; `each_with_index` gives the index too".into());
+        }
+        Ok(Loop { over, names, first_index })
+    }
+
+    fn name(&mut self) -> Parsed<String> {
+        let word = self.rest.pop_front().ok_or("the tag ends where a name should be")?;
+        if is_name(word) { Ok(word.to_owned()) } else { Err(unsupported(word)) }
+    }
+
     fn take(&mut self, token: &str) -> bool {
-        self.rest.next_if_eq(&token).is_some()
+        self.rest.pop_front_if(|next| *next == token).is_some()
     }
 
     fn require(&mut self, token: &str) -> Parsed<()> {
-        match self.rest.next() {
+        match self.rest.pop_front() {
             Some(found) if found == token => Ok(()),
             Some(found) => Err(unsupported(found)),
             None => Err(format!("the tag ends where `{token}` should be")),
@@ -154,7 +188,7 @@ impl Tokens<'_> {
         let mut left = self.binary(level + 1)?;
         while let Some((_, operator)) = operators.iter().find(|(token, _)| self.take(token)) {
             self.count_operation()?;
-            left = Expression::Binary(*operator, Box::new([left, self.binary(level + 1)?]));
+            left = binary(*operator, left, self.binary(level + 1)?);
         }
         Ok(left)
     }
@@ -164,22 +198,63 @@ impl Tokens<'_> {
             self.count_operation()?;
             return Ok(Expression::Not(Box::new(self.unary()?)));
         }
-        let mut value = self.primary()?;
-        while self.take(".") {
+        if self.take("-") {
             self.count_operation()?;
-            let method = match self.rest.next().unwrap_or_default() {
-                "nil?" => Function::IsNil,
-                "upcase" => Function::Upcase,
-                "downcase" => Function::Downcase,
-                "first" => Function::First,
-                "last" => Function::Last,
-                "account_number" => Function::AccountNumber,
-                "listRegions" => self.regions()?,
-                other => return Err(unsupported(&format!(".{other}"))),
-            };
-            value = Expression::Call(method, Box::new(value));
+            return Ok(binary(Operator::Subtract, Expression::Int(0), self.unary()?));
         }
-        Ok(value)
+        let mut value = self.primary()?;
+        loop {
+            let begins_loop = self.rest.get(1).is_some_and(|word| LOOP_METHODS.contains(word));
+            value = if !begins_loop && self.take(".") {
+                self.method(value)?
+            } else if self.take("[") {
+                let index = self.expression()?;
+                self.require("]")?;
+                binary(Operator::Index, value, index)
+            } else {
+                return Ok(value);
+            };
+        }
+    }
+
+    fn method(&mut self, receiver: Expression) -> Parsed<Expression> {
+        self.count_operation()?;
+        let method = match self.rest.pop_front().unwrap_or_default() {
+            "nil?" => Function::IsNil,
+            "upcase" => Function::Upcase,
+            "downcase" => Function::Downcase,
+            "first" => Function::First,
+            "last" => Function::Last,
+            "size" | "length" | "count" => Function::Size,
+            "to_i" => Function::ToInteger,
+            "to_s" => Function::ToText,
+            "account_number" => Function::AccountNumber,
+            "listRegions" => self.regions()?,
+            "split" => return Ok(binary(Operator::Split, receiver, self.argument()?)),
+            other => return Err(unsupported(&format!(".{other}"))),
+        };
+        Ok(Expression::Call(method, Box::new(receiver)))
+    }
+
+    fn argument(&mut self) -> Parsed<Expression> {
+        self.require("(")?;
+        self.until_parenthesis()
+    }
+
+    /// `[a, b]`, after its first bracket.
+    fn list(&mut self) -> Parsed<Expression> {
+        self.count_operation()?;
+        let mut items = Vec::new();
+        while !self.take("]") {
+            // An item that is one word is no operation, so a list may be long.
+            let is_one_word = matches!(self.rest.get(1), Some(&"," | &"]"));
+            items.push(if is_one_word { self.primary()? } else { self.expression()? });
+            if !self.take(",") {
+                self.require("]")?;
+                break;
+            }
+        }
+        Ok(Expression::List(items))
     }
 
     fn regions(&mut self) -> Parsed<Function> {
@@ -204,22 +279,26 @@ impl Tokens<'_> {
     }
 
     fn primary(&mut self) -> Parsed<Expression> {
-        let token = self.rest.next().ok_or("the tag ends where a value should be")?;
+        let token = self.rest.pop_front().ok_or("the tag ends where a value should be")?;
         Ok(match token {
             "nil" => Expression::Nil,
             "true" | "false" => Expression::Bool(token == "true"),
             "(" => self.until_parenthesis()?,
+            "[" => self.list()?,
+            _ if token.starts_with("%w") => {
+                let words = token[3..token.len() - 1].split_whitespace();
+                Expression::List(words.map(|word| Expression::Text(word.into())).collect())
+            }
             "MU" if self.take("::") => self.cloud()?,
             "include" | "parameter?" => {
                 let function =
                     if token == "include" { Function::Include } else { Function::WasPassed };
-                self.require("(")?;
-                Expression::Call(function, Box::new(self.until_parenthesis()?))
+                Expression::Call(function, Box::new(self.argument()?))
             }
             _ if token.len() > 1 && token.starts_with(['"', '\'']) => {
                 Expression::Text(unquote(token)?.into())
             }
-            _ if is_name(token) && !matches!(self.rest.peek(), Some(&"(" | &"::")) => {
+            _ if is_name(token) && !matches!(self.rest.front(), Some(&"(" | &"::")) => {
                 Expression::Name(token.to_owned())
             }
             _ => Expression::Int(token.parse().map_err(|_| unsupported(token))?),
@@ -231,6 +310,10 @@ impl Tokens<'_> {
         self.require(")")?;
         Ok(inner)
     }
+}
+
+fn binary(operator: Operator, left: Expression, right: Expression) -> Expression {
+    Expression::Binary(operator, Box::new([left, right]))
 }
 
 fn is_name(token: &str) -> bool {
@@ -261,6 +344,6 @@ fn unquote(token: &str) -> Parsed<String> {
 fn unsupported(token: &str) -> String {
     format!(
         "mudeck runs no Ruby, and cannot read `{token}` here; a tag may print, assign, compare, \
-         branch, change case or include"
+         count, branch, loop, change case or include"
     )
 }

@@ -1,10 +1,14 @@
 //! The values that a template computes with, and the names in its scope.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::syntax::{Expression, Function, Operator};
+use super::operators;
+use super::statement::{Expression, Function, Operator};
+use crate::node::{Node, Value};
 use crate::yaml::Tree;
+use crate::{Span, limits};
 
 #[derive(Clone, Debug)]
 pub enum Datum {
@@ -15,7 +19,9 @@ pub enum Datum {
     Literal(Arc<str>),
     /// Came from outside, and is printed as data.
     Text(Arc<str>),
+    /// A list, or a map that is an item of one.
     List(Tree),
+    Range(std::ops::Range<i64>),
     Unknown(String),
     /// `MU::Cloud::AWS`.
     Cloud,
@@ -28,14 +34,69 @@ impl Datum {
         !matches!(self, Self::Nil | Self::Bool(false) | Self::Unknown(_))
     }
 
-    fn as_text(&self) -> Option<&Arc<str>> {
+    pub(super) fn of_item(item: &Node) -> Self {
+        match &item.value {
+            Value::Null | Value::Invalid => Self::Nil,
+            Value::Text(text) => Self::Text(text.clone()),
+            Value::Bool(flag) => Self::Bool(*flag),
+            Value::Int(number) => Self::Int(*number),
+            Value::List(_) | Value::Map(_) => Self::List(Tree::of(item.clone())),
+        }
+    }
+
+    /// `span` is where a mistake in the list is reported.
+    pub(super) fn list_of(items: impl Iterator<Item = Self>, span: Span) -> Self {
+        let node = |item| {
+            let value = match item {
+                Self::Literal(text) | Self::Text(text) => Value::Text(text),
+                Self::Bool(flag) => Value::Bool(flag),
+                Self::Int(number) => Value::Int(number),
+                Self::List(list) => list.node.value,
+                _ => Value::Null,
+            };
+            Node::new(value, span)
+        };
+        Self::List(Tree::of(Node::new(Value::List(Arc::new(items.map(node).collect())), span)))
+    }
+
+    /// How many items a loop over it has. None if it is no list or range.
+    pub(super) fn count(&self) -> Option<usize> {
+        match self {
+            Self::List(Tree { node: Node { value: Value::List(items), .. }, .. }) => {
+                Some(items.len())
+            }
+            Self::Range(range) => {
+                Some(usize::try_from(range.end.saturating_sub(range.start)).unwrap_or(0))
+            }
+            _ => None,
+        }
+    }
+
+    /// Nil past either end.
+    pub(super) fn item(&self, index: usize) -> Self {
+        match self {
+            Self::List(list) => list.node.items().get(index).map_or(Self::Nil, Self::of_item),
+            Self::Range(range) => range.clone().nth(index).map_or(Self::Nil, Self::Int),
+            _ => Self::Nil,
+        }
+    }
+
+    /// About how many bytes it holds.
+    fn cost(&self) -> usize {
+        match self {
+            Self::List(list) => list.cost(),
+            _ => self.as_text().map_or(0, |text| text.len()),
+        }
+    }
+
+    pub(super) fn as_text(&self) -> Option<&Arc<str>> {
         match self {
             Self::Literal(text) | Self::Text(text) => Some(text),
             _ => None,
         }
     }
 
-    fn equals(&self, other: &Self) -> bool {
+    pub(super) fn equals(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Nil | Self::Unknown(_), Self::Nil) => true,
             (Self::Bool(left), Self::Bool(right)) => left == right,
@@ -68,6 +129,8 @@ pub struct Names {
     /// The parameters given with `-p`.
     pub passed: BTreeSet<String>,
     pub facts: CloudFacts,
+    /// The bytes that the present tag has read or made, which count against the template's limit.
+    pub work: Cell<usize>,
 }
 
 impl Names {
@@ -77,7 +140,9 @@ impl Names {
         self.values.insert(name.to_owned(), value);
     }
 
-    pub fn evaluate(&self, expression: &Expression) -> Result<Datum, String> {
+    /// `span` is the tag's.
+    pub fn evaluate(&self, expression: &Expression, span: Span) -> Result<Datum, String> {
+        let evaluate = |inner| self.evaluate(inner, span);
         Ok(match expression {
             Expression::Nil => Datum::Nil,
             Expression::Bool(flag) => Datum::Bool(*flag),
@@ -88,25 +153,46 @@ impl Names {
                 None if name.starts_with('$') => Datum::Nil,
                 None => Datum::Unknown(name.clone()),
             },
-            Expression::Not(inner) => Datum::Bool(!self.evaluate(inner)?.is_true()),
+            Expression::Not(inner) => Datum::Bool(!evaluate(inner)?.is_true()),
             Expression::Choice(parts) => {
                 let [condition, then, otherwise] = &**parts;
-                self.evaluate(if self.evaluate(condition)?.is_true() { then } else { otherwise })?
+                evaluate(if evaluate(condition)?.is_true() { then } else { otherwise })?
+            }
+            Expression::List(items) => {
+                let items = items.iter().map(|item| self.charged(evaluate(item)?));
+                let list = Datum::list_of(items.collect::<Result<Vec<_>, _>>()?.into_iter(), span);
+                if matches!(&list, Datum::List(tree) if tree.depth() > limits::NESTING) {
+                    return Err(format!("lists nest past the limit of {} levels", limits::NESTING));
+                }
+                list
             }
             Expression::Binary(operator, sides) => {
-                let left = self.evaluate(&sides[0])?;
+                let left = evaluate(&sides[0])?;
                 match operator {
                     Operator::Or if left.is_true() => left,
                     Operator::And if !left.is_true() => left,
-                    Operator::Or | Operator::And => self.evaluate(&sides[1])?,
-                    Operator::Equal => Datum::Bool(left.equals(&self.evaluate(&sides[1])?)),
-                    Operator::Unequal => Datum::Bool(!left.equals(&self.evaluate(&sides[1])?)),
+                    Operator::Or | Operator::And => evaluate(&sides[1])?,
+                    Operator::Index => {
+                        self.charged(operators::index(left, evaluate(&sides[1])?)?)?
+                    }
+                    _ => {
+                        let right = self.charged(evaluate(&sides[1])?)?;
+                        operators::apply(*operator, self.charged(left)?, right, span)?
+                    }
                 }
             }
             Expression::Call(function, argument) => {
-                self.call(*function, self.evaluate(argument)?)?
+                let argument = evaluate(argument)?;
+                let is_list = matches!(argument, Datum::List(_));
+                let argument = if is_list { argument } else { self.charged(argument)? };
+                self.charged(self.call(*function, argument)?)?
             }
         })
+    }
+
+    fn charged(&self, value: Datum) -> Result<Datum, String> {
+        self.work.set(self.work.get() + value.cost());
+        if self.work.get() > limits::BYTES { Err(super::over_budget()) } else { Ok(value) }
     }
 
     fn call(&self, function: Function, argument: Datum) -> Result<Datum, String> {
@@ -145,18 +231,19 @@ impl Names {
                 ))))
             }
             Function::First | Function::Last => {
-                let Datum::List(list) = &argument else {
-                    return Err("this needs a list, and the value is not one".into());
-                };
-                let item = if matches!(function, Function::First) {
-                    list.node.items().first()
-                } else {
-                    list.node.items().last()
-                };
-                Ok(item
-                    .and_then(|item| item.as_text())
-                    .map_or(Datum::Nil, |text| Datum::Text(text.into())))
+                let count =
+                    argument.count().ok_or("this needs a list, and the value is not one")?;
+                let is_first = matches!(function, Function::First);
+                Ok(argument.item(if is_first { 0 } else { count.saturating_sub(1) }))
             }
+            Function::Size => operators::size(&argument),
+            Function::ToInteger => operators::to_integer(&argument),
+            Function::ToText => match argument {
+                Datum::Int(number) => Ok(Datum::Literal(number.to_string().into())),
+                Datum::Bool(flag) => Ok(Datum::Literal(flag.to_string().into())),
+                Datum::Nil => Ok(Datum::Literal("".into())),
+                other => Ok(other),
+            },
             Function::Include => Ok(Datum::Include(text()?.clone())),
             Function::WasPassed => Ok(Datum::Bool(self.passed.contains(&**text()?))),
         }
