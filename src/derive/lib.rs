@@ -28,6 +28,10 @@ struct Declared {
     reruns: bool,
     is_unobserved: bool,
     disturbs: Vec<Ident>,
+    keys: String,
+    about: String,
+    is_internal: bool,
+    is_document: bool,
 }
 
 /// The field's stored name, or None if serde skips it.
@@ -54,7 +58,8 @@ fn declared(field: &Field) -> Result<Option<Declared>> {
     let ident = field.ident.clone().ok_or_else(|| Error::new_spanned(field, "name the fields"))?;
     let Some(name) = stored_name(field, &ident)? else { return Ok(None) };
     let (mut effect, mut reruns, mut disturbs) = (None, false, Vec::new());
-    let mut is_unobserved = false;
+    let (mut is_unobserved, mut is_internal, mut is_document) = (false, false, false);
+    let (mut keys, mut about) = (None, String::new());
     for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("effect")) {
         attribute.parse_nested_meta(|meta| {
             match meta.path.require_ident()?.to_string().as_str() {
@@ -64,13 +69,31 @@ fn declared(field: &Field) -> Result<Option<Declared>> {
                 "reruns" => reruns = true,
                 "unobserved" => is_unobserved = true,
                 "disturbs" => disturbs.push(meta.value()?.parse()?),
+                "key" => keys = Some(meta.value()?.parse::<LitStr>()?.value()),
+                "about" => about = meta.value()?.parse::<LitStr>()?.value(),
+                "internal" => {
+                    (about, is_internal) = (meta.value()?.parse::<LitStr>()?.value(), true);
+                }
+                "document" => is_document = true,
                 _ => return Err(meta.error(USAGE)),
             }
             Ok(())
         })?;
     }
     let effect = effect.ok_or_else(|| Error::new_spanned(&ident, USAGE))?;
-    Ok(Some(Declared { ident, name, effect, reruns, is_unobserved, disturbs }))
+    let keys = keys.or(about.is_empty().then(|| name.clone())).unwrap_or_default();
+    Ok(Some(Declared {
+        ident,
+        name,
+        effect,
+        reruns,
+        is_unobserved,
+        disturbs,
+        keys,
+        about,
+        is_internal,
+        is_document,
+    }))
 }
 
 fn table_row(field: &Declared, all: &[Declared]) -> Result<TokenStream> {
@@ -79,7 +102,7 @@ fn table_row(field: &Declared, all: &[Declared]) -> Result<TokenStream> {
         other.map(|other| &other.name).ok_or_else(|| Error::new_spanned(ident, "no such field"))
     };
     let disturbs = field.disturbs.iter().map(name_of).collect::<Result<Vec<_>>>()?;
-    let Declared { name, reruns, is_unobserved, .. } = field;
+    let Declared { name, reruns, is_unobserved, keys, about, is_internal, is_document, .. } = field;
     let is_fixed = matches!(field.effect, Effect::Replaces);
     Ok(quote! {
         ::mudeck_engine::Field {
@@ -88,6 +111,10 @@ fn table_row(field: &Declared, all: &[Declared]) -> Result<TokenStream> {
             reruns: #reruns,
             is_unobserved: #is_unobserved,
             disturbs: &[#(#disturbs),*],
+            keys: #keys,
+            about: #about,
+            is_internal: #is_internal,
+            is_document: #is_document,
         }
     })
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mudeck_model::clock::{minutes, scaled};
-use mudeck_model::expr::{self, Missing};
+use mudeck_model::expr::Missing;
 use mudeck_model::outputs::plain_name;
 use mudeck_model::secret::concealed;
-use mudeck_model::{Action, Event, Part, Record, Stage, Standing, State, Step, Token, tags};
+use mudeck_model::{
+    Action, Address, Event, Part, Record, Stage, Standing, State, Step, Token, tags,
+};
 use mudeck_store::Journal;
 use serde_json::Value as Json;
 use tokio::time::Instant;
@@ -20,6 +22,7 @@ use crate::fault::{Fault, Result};
 use crate::gate::{Gate, Intent};
 use crate::kind::{Observed, Phase, Target};
 use crate::lookup::{Found, find, find_despite_lag, kind_and_want};
+use crate::passwords::Passwords;
 use crate::records::{draft_beside, refreshed};
 use crate::remove::Deletion;
 use crate::session::Session;
@@ -36,6 +39,7 @@ struct Convergence<'a> {
     cx: &'a Context,
     journal: &'a Journal,
     wanted: Wanted<'a>,
+    passwords: &'a Passwords,
     step: &'a Step,
     creates: u32,
     has_made_one: bool,
@@ -48,11 +52,25 @@ struct Convergence<'a> {
 }
 
 pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Result<()> {
+    let passwords = Passwords::read(session, &[part]).await?;
+    // A cloud may quote what it refuses, and the message is journalled.
+    bring_about(session, step, part, &passwords).await.map_err(|fault| match fault.to_string() {
+        message if passwords.occur_in(&message) => Fault::Failed(passwords.masked(&message)),
+        _ => fault,
+    })
+}
+
+async fn bring_about(
+    session: &Arc<Session>,
+    step: &Step,
+    part: &Part,
+    passwords: &Passwords,
+) -> Result<()> {
     let kind = session.kind(&part.kind)?;
     let mut cx = Context::new(session, &part.site, &step.row, kind.info().timeout);
     let (fields, last_write) = {
         let ledger = cx.journal()?.ledger();
-        let mut sources = expr::sources(&part.want).into_iter();
+        let mut sources = part.sources().into_iter();
         if let Some(missing) = sources.find(|address| ledger.current(address).is_none()) {
             return Err(Fault::Failed(format!(
                 "it needs {missing}, which no longer exists; groom the whole deploy"
@@ -60,7 +78,10 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
         }
         let related = part.after.iter().chain([&part.address]);
         let last_write = related.filter_map(|address| ledger.current(address)?.written_at).max();
-        (Fields::resolve(part, &|address, name| ledger.output_named(address, name)), last_write)
+        let output = |address: &Address, name: &str| {
+            passwords.get(address, name).or_else(|| ledger.output_named(address, name))
+        };
+        (Fields::resolve(part, &output), last_write)
     };
     let wanted = Wanted::new(kind, part, fields, session.accounts())?;
     if let Some(Missing { address, output }) = wanted.missing() {
@@ -73,6 +94,7 @@ pub async fn converge(session: &Arc<Session>, step: &Step, part: &Part) -> Resul
         cx: &cx,
         journal: cx.journal()?,
         wanted,
+        passwords,
         step,
         creates: 0,
         has_made_one: false,
@@ -279,17 +301,13 @@ impl Convergence<'_> {
         Ok(())
     }
 
-    fn target(&self, record: &Record) -> Target {
-        Target { spec: self.wanted.shown().clone(), ..Target::of(record) }
-    }
-
     async fn create(&mut self, permitted: &Context, record: Record) -> Result<()> {
         self.creates += 1;
         self.cx.focus(&record.token);
         self.cx.report("creating");
         // The write's own entry is committed before it is sent, and carries this one with it.
         self.journal.append(Event::record(record.clone()));
-        let target = self.target(&record);
+        let target = Target { spec: self.wanted.shown().clone(), ..Target::of(&record) };
         match self.wanted.kind.create(permitted, &target).await {
             Ok(id) => {
                 self.journal.append(Event::Identified { token: record.token, id: id.clone() });
@@ -332,20 +350,26 @@ impl Convergence<'_> {
             self.wanted.kind.retag(permitted, object, &diff.set_tags, &diff.unset_tags).await?;
         }
         if diff.changes_settings {
-            let pending_want = concealed(self.wanted.shown());
+            let spec = self.wanted.of_object(record, object).shown().clone();
+            let pending_want = concealed(&spec);
             if record.pending_want != pending_want {
                 self.journal.append(Event::record(Record { pending_want, ..record.clone() }));
             }
-            self.wanted.kind.update(permitted, &self.target(record), object).await?;
+            self.wanted
+                .kind
+                .update(permitted, &Target { spec, ..Target::of(record) }, object)
+                .await?;
         }
         (self.updates, self.updated) = (self.updates + 1, Some(Instant::now()));
         Ok(())
     }
 
     fn mark_ready(&self, record: Record, object: &Observed) -> Result<()> {
+        let mut outputs = object.outputs.clone();
+        outputs.retain(|_, value| !self.passwords.occur_in(value));
         let ready = Record {
             state: State::Current(Stage::Ready(object.id.clone())),
-            outputs: object.outputs.clone(),
+            outputs,
             site: self.wanted.part.site.clone(),
             pending_want: Json::Null,
             awaits_tags: false,

@@ -1,13 +1,13 @@
 //! What differs between a part and its object. It calls nothing.
 
 use mudeck_model::secret::{concealed, holds_secret};
-use mudeck_model::{Caution, CautionKind, Change, Record, Subject, Tags};
+use mudeck_model::{Caution, CautionKind, Change, Record, Subject, Tags, tags};
 use serde_json::{Value as Json, json};
 
 use crate::fault::Result;
 use crate::kind::{Effect, Observed};
 use crate::records::tags_for;
-use crate::wanted::{Setting, Wanted};
+use crate::wanted::{Setting, Wanted, tag_field};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diff {
@@ -37,9 +37,9 @@ impl Diff {
         let account = if part.site.project.is_empty() { "account" } else { "project" };
         diff.compare_identity("region", &old.region, &new.region);
         diff.compare_identity(account, &old.account, &new.account);
-        diff.compare_settings(record, observed, wanted)?;
+        diff.compare_settings(record, observed, &wanted.of_object(record, observed))?;
         if wanted.kind.info().is_tagged() {
-            diff.compare_tags(&tags_for(part, &record.token, &record.name), record, observed);
+            diff.compare_tags(record, observed, wanted);
         }
         Ok(diff)
     }
@@ -85,6 +85,7 @@ impl Diff {
                 removes: false,
                 subject: if holds_secret(value) { Subject::Secret } else { Subject::Setting },
                 is_unknown,
+                ..Change::default()
             });
             if let Effect::Careful(cautions) = effect {
                 self.cautions.extend(cautions);
@@ -96,14 +97,20 @@ impl Diff {
     }
 
     /// Tags that others added are theirs to keep.
-    fn compare_tags(&mut self, wanted: &Tags, record: &Record, observed: &Observed) {
+    fn compare_tags(&mut self, record: &Record, observed: &Observed, of_part: &Wanted) {
+        let wanted = tags_for(of_part, &record.token, &record.name);
+        let ignores_tags = of_part.part.ignores_tags && record.was_ready();
+        let is_held = |key: &&String| !ignores_tags || key.starts_with(tags::RESERVED_PREFIX);
         let is_dropped = |key: &&String| !wanted.contains_key(*key) && observed.tag(key).is_some();
-        self.unset_tags = record.tags.keys().filter(is_dropped).cloned().collect();
-        let differing = wanted.iter().filter(|(key, value)| observed.tag(key) != Some(value));
+        self.unset_tags = record.tags.keys().filter(is_held).filter(is_dropped).cloned().collect();
+        let differs =
+            |(key, value): &(&String, &String)| is_held(key) && observed.tag(key) != Some(value);
+        let differing = wanted.iter().filter(differs);
         self.set_tags = differing.map(|(key, value)| (key.clone(), value.clone())).collect();
         for key in self.set_tags.keys().chain(&self.unset_tags) {
             self.changes.push(Change {
-                field: format!("tag {key}"),
+                field: tag_field(key),
+                is_unknown: of_part.is_unknown(&tag_field(key)),
                 from: observed.tag(key).into(),
                 to: wanted.get(key).map(String::as_str).into(),
                 subject: Subject::Tag,

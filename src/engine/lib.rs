@@ -17,6 +17,7 @@ mod kind;
 mod limiter;
 mod lookup;
 mod marks;
+mod passwords;
 pub mod plan;
 mod power;
 mod progress;
@@ -39,6 +40,7 @@ pub use kind::{
     Spec, States, Tagged, Target, Unresolved, Vocabulary, tagged, untagged,
 };
 pub use lookup::indistinguishable;
+pub use passwords::Passwords;
 pub use progress::Metered;
 pub use remove::delete_rest_of;
 pub use run::execute;

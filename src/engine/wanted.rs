@@ -1,15 +1,16 @@
 //! A part's settings, with their references looked up as far as they can be.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mudeck_model::expr::{self, Lookup, Missing, Resolved};
-use mudeck_model::{Accounts, Part, Record, Site};
+use mudeck_model::{Accounts, Part, Record, Site, Tags};
 use serde_json::{Map, Value as Json};
 
 use crate::fault::Result;
 use crate::identity::{Key, Place};
-use crate::kind::AnyKind;
+use crate::kind::{AnyKind, Observed};
 
 /// One wanted setting.
 pub enum Setting<'a> {
@@ -19,23 +20,39 @@ pub enum Setting<'a> {
     Unknown(&'a Json),
 }
 
+#[derive(Clone)]
 pub struct Wanted<'a> {
     pub kind: &'static dyn AnyKind,
     pub part: &'a Part,
     accounts: Arc<Accounts>,
     /// Normalised, with secrets marked.
     settings: Json,
+    /// The part's tags, with those that refer to outputs.
+    pub tags: Tags,
     /// The fields that are not known yet, each with the first output that it lacks.
     unknown: BTreeMap<String, Missing>,
 }
 
-/// A part's fields, each resolved by itself.
-pub struct Fields(Vec<(String, Resolved)>);
+/// What a change to a tag is called, in place of a field's name.
+pub fn tag_field(key: &str) -> String {
+    format!("tag {key}")
+}
+
+/// A part's fields, and its tags that refer to outputs, each resolved by itself.
+pub struct Fields {
+    settings: Vec<(String, Resolved)>,
+    tags: Vec<(String, Resolved)>,
+}
 
 impl Fields {
     pub fn resolve(part: &Part, lookup: &Lookup) -> Self {
-        let fields = part.want.as_object().into_iter().flatten();
-        Self(fields.map(|(name, value)| (name.clone(), expr::resolve(value, lookup))).collect())
+        let resolved = |name: &String, value: &Json| (name.clone(), expr::resolve(value, lookup));
+        let (fields, tags) =
+            (part.want.as_object().into_iter().flatten(), part.referring_tags.iter());
+        Self {
+            settings: fields.map(|(name, value)| resolved(name, value)).collect(),
+            tags: tags.map(|(key, value)| resolved(key, &value.clone().into())).collect(),
+        }
     }
 }
 
@@ -46,18 +63,50 @@ impl<'a> Wanted<'a> {
         fields: Fields,
         accounts: Arc<Accounts>,
     ) -> Result<Self> {
-        let (mut settings, mut unknown) = (Map::new(), BTreeMap::new());
-        for (name, resolved) in fields.0 {
-            let value = match resolved {
-                Resolved::Known(value) => value,
-                Resolved::Unknown { shown, missing } => {
-                    unknown.extend(missing.into_iter().next().map(|first| (name.clone(), first)));
-                    shown
-                }
-            };
-            settings.insert(name, value);
+        let (mut settings, mut tags, mut unknown) =
+            (Map::new(), part.tags.clone(), BTreeMap::new());
+        let mut value_of = |name: String, resolved| match resolved {
+            Resolved::Known(value) => value,
+            Resolved::Unknown { shown, missing } => {
+                unknown.extend(missing.into_iter().next().map(|first| (name, first)));
+                shown
+            }
+        };
+        for (name, resolved) in fields.settings {
+            settings.insert(name.clone(), value_of(name, resolved));
         }
-        Ok(Self { kind, part, accounts, settings: kind.normalise(&settings.into())?, unknown })
+        for (key, resolved) in fields.tags {
+            let value = value_of(tag_field(&key), resolved);
+            tags.insert(key, value.as_str().unwrap_or_default().to_owned());
+        }
+        let settings = kind.normalise(&settings.into())?;
+        Ok(Self { kind, part, accounts, settings, tags, unknown })
+    }
+
+    /// The settings that the basket leaves to others, if the record's object is past its creation.
+    pub fn ignored(&self, record: &Record) -> &'a [String] {
+        if record.was_ready() && record.kind == self.part.kind { &self.part.ignored } else { &[] }
+    }
+
+    /// What is wanted of one object: each ignored setting as it is, so that no update changes it.
+    pub fn of_object(&self, record: &Record, object: &Observed) -> Cow<'_, Self> {
+        let mut wanted = Cow::Borrowed(self);
+        for pointer in self.ignored(record) {
+            let field = pointer.split('/').nth(1).unwrap_or_default();
+            let seen = object.spec.pointer(pointer).cloned().unwrap_or_default();
+            let is_fixed = self.kind.fields().iter().any(|it| it.name == field && it.is_fixed);
+            let recorded = record.want.pointer(pointer).filter(|_| is_fixed && seen.is_null());
+            let Self { settings, unknown, .. } = wanted.to_mut();
+            if let Some(setting) = settings.pointer_mut(pointer) {
+                *setting = recorded.cloned().unwrap_or(seen);
+            }
+            unknown.remove(&pointer[1..]);
+        }
+        wanted
+    }
+
+    pub fn is_unknown(&self, field: &str) -> bool {
+        self.unknown.contains_key(field)
     }
 
     /// Where an object of this kind is, if it was made at this site.

@@ -109,6 +109,13 @@ pub struct RunStart {
     /// If this is given, the approval is empty, and follows from the last run's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recheck: Option<Recheck>,
+    /// The records that a rename changes. They are in this entry, so that no kill can part them
+    /// from the choices that go with their new addresses.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<Record>,
+    /// The cloud identity that went on with the order, if this is not its first attempt.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub identity: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::outputs::{ID, Output};
+use crate::outputs::{ID, Output, plain_name};
 use crate::{Address, Secret};
 
 /// What a kind's text fields hold: `Expr` while a basket is compiled, and `String` once every
@@ -23,8 +23,33 @@ pub enum Expr {
     /// The pieces, one after another.
     #[serde(rename = "$mudeck:join")]
     Join(Vec<Expr>),
+    /// The inner text, written so that it stays one value in the text around it.
+    #[serde(rename = "$mudeck:quoted")]
+    Quoted(Quoting, Box<Expr>),
     #[serde(untagged)]
     Literal(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Quoting {
+    /// One word of a POSIX shell.
+    Shell,
+    /// A string of JSON, which YAML and Python read too.
+    Json,
+    /// The same without its quotes, for a place that is inside such a string.
+    Escaped,
+}
+
+impl Quoting {
+    pub fn apply(self, text: &str) -> String {
+        let json = || json!(text).to_string();
+        match self {
+            Self::Shell => format!("'{}'", text.replace('\'', r"'\''")),
+            Self::Json => json(),
+            Self::Escaped => json()[1..json().len() - 1].to_owned(),
+        }
+    }
 }
 
 impl Default for Expr {
@@ -69,7 +94,7 @@ impl Expr {
     pub fn as_literal(&self) -> Option<&str> {
         match self {
             Self::Literal(text) => Some(text),
-            Self::Output(..) | Self::Join(_) => None,
+            Self::Output(..) | Self::Join(_) | Self::Quoted(..) => None,
         }
     }
 
@@ -79,17 +104,36 @@ impl Expr {
     }
 
     /// The expression that a JSON value is, unless that is a literal or no expression at all.
-    fn reference_in(value: &Json) -> Option<Self> {
+    pub fn reference_in(value: &Json) -> Option<Self> {
         let fields = value.as_object().filter(|fields| fields.len() == 1)?;
         fields.keys().next().filter(|key| key.starts_with('$'))?;
         Self::deserialize(value).ok()
     }
 
-    fn sources(self) -> Vec<Address> {
+    fn references(self) -> Vec<(Address, String)> {
         match self {
-            Self::Output(address, _) => vec![address],
-            Self::Join(pieces) => pieces.into_iter().flat_map(Self::sources).collect(),
+            Self::Output(address, output) => vec![(address, output)],
+            Self::Join(pieces) => pieces.into_iter().flat_map(Self::references).collect(),
+            Self::Quoted(_, inner) => inner.references(),
             Self::Literal(_) => Vec::new(),
+        }
+    }
+
+    /// None if an output that it needs is not known.
+    pub fn value(&self, lookup: &Lookup) -> Option<String> {
+        let mut missing = Vec::new();
+        let text = self.clone().resolve(lookup, &mut missing);
+        missing.is_empty().then_some(text)
+    }
+
+    /// With each reference as a basket would write it.
+    pub fn as_written(&self) -> String {
+        match self {
+            Self::Literal(text) => text.clone(),
+            Self::Output(address, output) => format!("{{{{{address}.{}}}}}", plain_name(output)),
+            Self::Join(pieces) => pieces.iter().map(Self::as_written).collect(),
+            Self::Quoted(Quoting::Escaped, inner) => inner.as_written(),
+            Self::Quoted(quoting, inner) => quoting.apply(&inner.as_written()),
         }
     }
 
@@ -99,6 +143,7 @@ impl Expr {
             Self::Join(pieces) => {
                 pieces.into_iter().map(|piece| piece.resolve(lookup, missing)).collect()
             }
+            Self::Quoted(quoting, inner) => quoting.apply(&inner.resolve(lookup, missing)),
             Self::Output(address, output) => lookup(&address, &output).unwrap_or_else(|| {
                 let placeholder = format!("(known after {address})");
                 missing.push(Missing { address, output });
@@ -120,14 +165,19 @@ pub fn join(pieces: impl IntoIterator<Item = Expr>) -> Expr {
     Expr::Join(pieces.into_iter().collect())
 }
 
-/// The addresses of the parts that a value refers to, at any depth.
-pub fn sources(value: &Json) -> Vec<Address> {
+/// The address and the output of each reference in a value, at any depth.
+pub fn references(value: &Json) -> Vec<(Address, String)> {
     match (Expr::reference_in(value), value) {
-        (Some(expr), _) => expr.sources(),
-        (None, Json::Array(items)) => items.iter().flat_map(sources).collect(),
-        (None, Json::Object(fields)) => fields.values().flat_map(sources).collect(),
+        (Some(expr), _) => expr.references(),
+        (None, Json::Array(items)) => items.iter().flat_map(references).collect(),
+        (None, Json::Object(fields)) => fields.values().flat_map(references).collect(),
         (None, _) => Vec::new(),
     }
+}
+
+/// The addresses of the parts that a value refers to.
+pub fn sources(value: &Json) -> Vec<Address> {
+    references(value).into_iter().map(|(address, _)| address).collect()
 }
 
 /// Gives the text of a part's output, by its stored name, if that is known.
@@ -186,6 +236,17 @@ mod tests {
         assert_eq!(json!(expr), stored);
         assert_eq!(Expr::deserialize(&stored).unwrap(), expr);
         assert_eq!(sources(&json!({"deep": [stored]})), [shelf()]);
+    }
+
+    #[test]
+    fn a_quoted_value_cannot_end_its_quotes() {
+        let quoted = |quoting| {
+            let expr = Expr::Quoted(quoting, Box::new(id_of(&shelf())));
+            expr.value(&|_, _| Some("a'b\"$(c)\n".into())).unwrap()
+        };
+        assert_eq!(quoted(Quoting::Shell), "'a'\\''b\"$(c)\n'");
+        assert_eq!(quoted(Quoting::Json), r#""a'b\"$(c)\n""#);
+        assert_eq!(quoted(Quoting::Escaped), r#"a'b\"$(c)\n"#);
     }
 
     #[test]

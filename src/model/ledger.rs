@@ -132,6 +132,7 @@ impl Ledger {
 
     fn start_run(&mut self, run: &RunStart, at: Time) {
         let mut run = run.clone();
+        self.assume(&std::mem::take(&mut run.records));
         if let Some(recheck) = run.recheck.take() {
             run.approval = self.run.approval.rechecked(&recheck);
         }
@@ -241,6 +242,13 @@ impl Ledger {
     /// As `output`, for the name in a stored reference.
     pub fn output_named(&self, address: &Address, name: &str) -> Option<String> {
         self.current(address)?.outputs.by_name(name).map(str::to_owned)
+    }
+
+    /// The basket's `outputs`, as far as they are known.
+    pub fn deploy_outputs(&self) -> BTreeMap<&str, String> {
+        let declared = self.run.approval.outputs.iter().filter(|_| !self.cleaned);
+        let lookup = |address: &Address, name: &str| self.output_named(address, name);
+        declared.filter_map(|(name, expr)| Some((name.as_str(), expr.value(&lookup)?))).collect()
     }
 
     /// Every record, in the order of their making.

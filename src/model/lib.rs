@@ -16,6 +16,7 @@ mod part;
 mod plan;
 mod record;
 mod refusal;
+pub mod renames;
 pub mod secret;
 mod site;
 mod system;
@@ -25,15 +26,18 @@ pub mod text;
 pub use address::Address;
 pub use deploy::Deploy;
 pub use event::{Entry, Event, FORMAT, LOOKING, Outcome, RowState, RunEnd, RunStart};
-pub use expr::{Expr, Text};
+pub use expr::{Expr, Quoting, Text};
 pub use ids::{DeployId, KindName, Token};
 pub use ledger::{ImpossibleHistory, Ledger};
 pub use order::{Approval, Choices, Consent, Order, Recheck, Reliance, Secrecy};
 pub use outputs::{Output, OutputInfo, OutputValue, Outputs};
 pub use part::{Name, Part};
-pub use plan::{Action, Caution, CautionKind, Change, Plan, Power, RunKind, Step, Subject};
+pub use plan::{
+    Action, Caution, CautionKind, Change, Plan, Power, RunKind, Step, Subject, Wording,
+};
 pub use record::{Record, Stage, Standing, State};
 pub use refusal::{Refusal, RefusalCause};
+pub use renames::Renames;
 pub use secret::{Sealed, Secret};
 pub use site::{Accounts, Site};
 pub use system::System;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::clock::Time;
-use crate::{Accounts, Address, Deploy, Part, Plan, Record};
+use crate::{Accounts, Address, Deploy, DeployId, Expr, Part, Plan, Record};
 
 /// Names, zones, images and versions, which are chosen once.
 pub type Choices = BTreeMap<String, Json>;
@@ -16,6 +16,9 @@ pub type Choices = BTreeMap<String, Json>;
 pub struct Reliance {
     pub resource: Address,
     pub id: String,
+    /// The deploy that has it, where that is known and may be in another account.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deploy_id: Option<DeployId>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,6 +53,9 @@ pub struct Approval {
     /// What those choices were before a change that has yet to be seen through, for going back.
     #[serde(skip_serializing_if = "Choices::is_empty")]
     pub earlier_choices: Choices,
+    /// The basket's `outputs`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub outputs: BTreeMap<String, Expr>,
     pub relies_on: Vec<Reliance>,
     /// What the basket no longer relies on. Each counts while a record still mentions it.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -10,6 +10,8 @@ pub const ID: Output = Output::public("id");
 pub const NAME: Output = Output::public("name").unlisted();
 /// A few words on how the object is doing, which are shown on its row.
 pub const NOTE: Output = Output::public("note").unlisted();
+/// A generated password. No record holds it: it is read from the deploy's vault when it is needed.
+pub const PASSWORD: Output = Output::internal("_password");
 
 const INTERNAL_PREFIX: char = '_';
 const RESOURCE_PREFIX: &str = "resource.";
@@ -75,7 +77,16 @@ pub struct OutputInfo {
     pub is_volatile: bool,
 }
 
+fn is_public(name: &str) -> bool {
+    !name.starts_with(INTERNAL_PREFIX) && !name.starts_with(RESOURCE_PREFIX)
+}
+
 impl OutputInfo {
+    /// Whether it is the object's own, and the operator may see it.
+    pub fn is_public(&self) -> bool {
+        is_public(self.name)
+    }
+
     pub const fn volatile(self) -> Self {
         Self { is_volatile: true, ..self }
     }
@@ -181,9 +192,7 @@ impl Outputs {
 
     /// The object's own outputs that the operator may see.
     pub fn public(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.iter().filter(|(name, _)| {
-            !name.starts_with(INTERNAL_PREFIX) && !name.starts_with(RESOURCE_PREFIX)
-        })
+        self.iter().filter(|(name, _)| is_public(name))
     }
 
     /// The outputs that the object gives its resource, by the names that they have there.

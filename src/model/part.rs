@@ -1,9 +1,11 @@
 //! A part: one cloud object that the basket wants.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::{Address, KindName, Site, Tags, Token};
+use crate::{Address, Expr, KindName, Site, Tags, Token, expr};
 
 /// The name that an object is given in the cloud.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,10 +54,28 @@ pub struct Part {
     /// The part whose object this one lives inside, if it has no tags of its own.
     pub parent: Option<Address>,
     pub tags: Tags,
+    /// The tags whose values refer to other parts' outputs.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub referring_tags: BTreeMap<String, Expr>,
+    /// JSON pointers to the settings that are left to others once the object is ready.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
+    /// So are the operator's own tags.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ignores_tags: bool,
     pub protect: bool,
     /// The basket lets it overwrite what somebody else has written in its place.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub overrides: bool,
     /// What it opens to the world.
     pub exposures: Vec<String>,
+}
+
+impl Part {
+    /// The parts whose outputs it refers to.
+    pub fn sources(&self) -> Vec<Address> {
+        let of_tags = self.referring_tags.values().map(|value| Json::from(value.clone()));
+        let of_tags = of_tags.flat_map(|value| expr::sources(&value));
+        expr::sources(&self.want).into_iter().chain(of_tags).collect()
+    }
 }

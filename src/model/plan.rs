@@ -1,9 +1,11 @@
 //! A plan: the steps of a run, each of which is a row of the tree.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::{Address, KindName, Refusal, RefusalCause, Site, Token};
+use crate::{Address, KindName, Refusal, RefusalCause, Renames, Site, Token};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -80,6 +82,46 @@ pub struct Change {
     /// It serves whoever made the plan, and is not stored.
     #[serde(skip)]
     pub subject: Subject,
+    /// None if the field's own name is the basket's word for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wording: Option<Box<Wording>>,
+    /// What to show in place of a secret's two versions. It may hold a script, so it is not stored.
+    #[serde(skip)]
+    pub diff: Vec<String>,
+}
+
+/// How a field is spoken of to the author of a basket.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Wording {
+    /// The key that sets it. Empty if none does.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub key: String,
+    /// What it is, or what to know of its value beside the key.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub about: String,
+    /// The keys that set the fields inside it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub inner_keys: BTreeMap<String, String>,
+    /// Its value would mean nothing to the operator.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_internal: bool,
+}
+
+impl Change {
+    /// The basket's key for it, or else what it is.
+    pub fn label(&self) -> String {
+        let Some(Wording { key, about, inner_keys, .. }) = self.wording.as_deref() else {
+            return self.field.clone();
+        };
+        match (key.as_str(), about.as_str()) {
+            ("", "") if !inner_keys.is_empty() => {
+                Vec::from_iter(inner_keys.values().map(String::as_str)).join(", ")
+            }
+            ("", "") => self.field.clone(),
+            ("", words) | (words, _) => words.to_owned(),
+        }
+    }
 }
 
 /// What a change is to.
@@ -189,6 +231,12 @@ pub struct Plan {
     /// It covers the deploy, not a selection from it.
     pub whole: bool,
     pub steps: Vec<Step>,
+    /// The resources that take a new name. Their records change as the run starts.
+    #[serde(skip_serializing_if = "Renames::is_empty")]
+    pub renames: Renames,
+    /// What changes among the deploy's own outputs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<Change>,
     pub refusals: Vec<Refusal>,
     /// What the operator should know that belongs to no step.
     pub notices: Vec<String>,
@@ -205,6 +253,8 @@ pub struct Plan {
 impl Plan {
     pub fn has_changes(&self) -> bool {
         self.steps.iter().any(|step| step.action.writes())
+            || !self.renames.is_empty()
+            || !self.outputs.is_empty()
     }
 
     /// Whether approving it takes the app's name, typed out.

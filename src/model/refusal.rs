@@ -37,6 +37,8 @@ pub enum RefusalCause {
     Unreadable,
     /// An adoption would have to change the object.
     NotAdoptable,
+    /// It was saved, and things have changed since.
+    Stale,
 }
 
 impl RefusalCause {
@@ -55,6 +57,7 @@ impl RefusalCause {
             | Self::HostsThisMachine
             | Self::NameTaken
             | Self::Unreadable
+            | Self::Stale
             | Self::NotAdoptable => false,
         }
     }

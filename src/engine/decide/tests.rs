@@ -136,7 +136,7 @@ impl Case {
 
     /// Another object answers to the name. It has our tags for the part, but for these.
     fn with_other(&mut self, changed_tags: &[(&str, &str)]) {
-        let mut tags = tags_for(&self.part, &Token::from_stored("t0"), "TOP");
+        let mut tags = tags_for(&wanted(&self.part), &Token::from_stored("t0"), "TOP");
         tags.extend(changed_tags.iter().map(|(key, value)| (key.to_string(), value.to_string())));
         self.found.others.push(Observed::new("TOP", json!({})).tagged(tags));
     }

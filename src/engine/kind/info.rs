@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use mudeck_model::clock::minutes;
+use mudeck_model::outputs::{ID, NOTE};
 use mudeck_model::{KindName, OutputInfo};
 
 /// How we know that an object is ours.
@@ -107,6 +108,12 @@ impl KindInfo {
     /// A name in the form in which the cloud compares names.
     pub fn folded(&self, name: &str) -> String {
         if self.ignores_case { name.to_lowercase() } else { name.to_owned() }
+    }
+
+    /// The outputs that a basket may refer to.
+    pub fn public_outputs(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let declared = self.outputs.iter().filter(|it| it.is_public() && it.name != NOTE.info.name);
+        [ID.info.name].into_iter().chain(declared.map(|output| output.name))
     }
 
     /// The declaration of an output, by its stored name.

@@ -40,6 +40,24 @@ pub struct Field {
     pub is_unobserved: bool,
     /// The fields that an update of this one may leave wrong if it is cut short.
     pub disturbs: &'static [&'static str],
+    /// The basket's keys that set it, separated by spaces. `key=inner` sets one field inside it.
+    pub keys: &'static str,
+    /// What it is, if no key sets it; otherwise what to know of its value, such as its unit.
+    pub about: &'static str,
+    /// A plan says that it changes, and shows no value.
+    pub is_internal: bool,
+    /// It is a script or a template, whose changes show as a diff.
+    pub is_document: bool,
+}
+
+impl Field {
+    /// Each key that sets it, with the field inside it that the key is limited to, if any.
+    pub fn basket_keys(&self) -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
+        let split = |word: &'static str| {
+            word.split_once('=').map_or((word, None), |(key, inner)| (key, Some(inner)))
+        };
+        self.keys.split_whitespace().map(split)
+    }
 }
 
 /// A kind's settings. Derive it, and give every field an `#[effect(...)]`:
@@ -50,6 +68,9 @@ pub struct Field {
 /// | `replaces` | Only a new object can change it: see `Field::is_fixed` |
 /// | `by = function` | `function(have, want)` returns the `Effect` |
 /// | `disturbs = field`, `reruns`, `unobserved` | Beside one of those: see `Field` |
+/// | `key = "…"` | The basket's keys for it, unless its own name is the key |
+/// | `about = "…"`, `internal = "…"` | What it is, in words; the second also hides its value |
+/// | `document` | It is a script or a template |
 ///
 /// Text is the type parameter, so that a basket's compiler builds the same struct with `Expr`. A
 /// field that is wanted as `None` is left to the cloud. A `Secret` is shown only by its version.

@@ -8,7 +8,7 @@ use mudeck_model::{
 
 use super::removal;
 use crate::records::{draft, refreshed};
-use crate::wanted::{Fields, Wanted};
+use crate::wanted::{Fields, Wanted, tag_field};
 use crate::{Observed, Result, Session};
 
 #[derive(Default)]
@@ -74,8 +74,7 @@ fn let_go(
         claims.records.push(Record { state: State::Released, ..record.clone() });
         if session.kind(&record.kind)?.info().is_tagged() {
             let mut step = removal::step_for(session, record, Action::LetGo, false)?;
-            let (field, from) =
-                (format!("tag {}", tags::DEPLOY), session.deploy.id.as_str().into());
+            let (field, from) = (tag_field(tags::DEPLOY), session.deploy.id.as_str().into());
             step.changes.push(Change { field, from, subject: Subject::Tag, ..Change::default() });
             step.note("it is let go: it stays, without the deploy's tags");
             claims.steps.push(step);

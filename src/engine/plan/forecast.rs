@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mudeck_model::outputs::NAME;
+use mudeck_model::outputs::{ID, NAME};
 use mudeck_model::secret::{concealed, holds_secret};
 use mudeck_model::{
     Action, CautionKind, Change, Ledger, Outputs, Part, Record, State, Step, Subject, Token, tags,
@@ -244,13 +244,16 @@ impl Forecast {
         object: Observed,
         diff: Diff,
     ) -> Result<()> {
+        let wanted = &wanted.of_object(record, &object);
         self.step.changes.extend(diff.changes);
         self.outputs = object.outputs.clone();
         if diff.changes_settings {
             self.warn_of_exposures(wanted.part);
             let info = wanted.kind.info();
             self.outputs.retain(|name, value| {
-                !info.output(name).is_some_and(|output| output.is_volatile)
+                // Any output that the cloud names may change with the settings.
+                let is_open = info.has_open_outputs && name != ID.info.name;
+                !info.output(name).map_or(is_open, |output| output.is_volatile)
                     && !wanted.is_stale_output(record, value)
             });
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mudeck_model::graph::edges;
 use mudeck_model::{
     Action, Address, CautionKind, Change, Ledger, Part, Plan, Record, RefusalCause, Reliance,
-    RunKind, Step, expr, tags,
+    RunKind, Step, tags,
 };
 
 use super::forecast::{Forecast, forecast};
@@ -14,9 +14,9 @@ use super::leftovers::Leftover;
 use super::{estimate, select};
 use crate::walk::Walk;
 use crate::wanted::Fields;
-use crate::{Fault, Result, Session};
+use crate::{Fault, Passwords, Result, Session};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct GroomScope {
     pub only: Vec<String>,
     pub prune: bool,
@@ -226,7 +226,8 @@ async fn look(
     parts: &[&Part],
     plan: &mut Plan,
 ) -> Result<Vec<Forecast>> {
-    let sources: Vec<Vec<_>> = parts.iter().map(|part| expr::sources(&part.want)).collect();
+    let sources: Vec<Vec<_>> = parts.iter().map(|part| part.sources()).collect();
+    let passwords = Passwords::read(session, parts).await?;
     let indexes: BTreeMap<_, _> =
         parts.iter().enumerate().map(|(index, part)| (&part.address, index)).collect();
     let mut walk = Walk::new(&edges(parts.iter().map(|part| &part.address).zip(&sources)))
@@ -234,25 +235,30 @@ async fn look(
     let mut forecasts: Vec<Option<Forecast>> = parts.iter().map(|_| None).collect();
     loop {
         walk.start(|index| {
-            let fields =
-                Fields::resolve(parts[index], &|address, name| match indexes.get(address) {
-                    Some(source) => {
-                        forecasts[*source].as_ref()?.outputs.by_name(name).map(str::to_owned)
-                    }
-                    None => ledger.output_named(address, name),
-                });
+            let output = |address: &Address, name: &str| match indexes.get(address) {
+                Some(source) => {
+                    forecasts[*source].as_ref()?.outputs.by_name(name).map(str::to_owned)
+                }
+                None => ledger.output_named(address, name),
+            };
+            let fields = Fields::resolve(parts[index], &|address, name| {
+                passwords.get(address, name).or_else(|| output(address, name))
+            });
             let (session, ledger, part) = (session.clone(), ledger.clone(), parts[index].clone());
             Box::pin(async move { forecast(&session, &ledger, &part, fields).await })
         });
         match walk.next().await {
-            Some((index, Ok(forecast))) => forecasts[index] = Some(forecast),
+            Some((index, Ok(mut forecast))) => {
+                forecast.outputs.retain(|_, value| !passwords.occur_in(value));
+                forecasts[index] = Some(forecast);
+            }
             Some((_, Err(Fault::Stopped))) => return Err(Fault::Stopped),
             Some((index, Err(fault))) => {
                 let cause = match fault {
                     Fault::NameTaken(_) => RefusalCause::NameTaken,
                     _ => RefusalCause::Unreadable,
                 };
-                plan.refuse(cause, format!("{}: {fault}", parts[index].address));
+                plan.refuse(cause, passwords.masked(&format!("{}: {fault}", parts[index].address)));
             }
             None => return Ok(forecasts.into_iter().flatten().collect()),
         }
