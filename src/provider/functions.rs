@@ -7,10 +7,9 @@ use std::path::Path;
 
 use mudeck_basket::Node;
 use mudeck_basket::shape::{Key, key, list, map, pattern, text};
-use mudeck_model::{Address, Expr, Secret};
+use mudeck_model::{Expr, Secret};
 use serde_json::json;
 
-use crate::Catalogue;
 use crate::compile::{Scope, files};
 
 /// A zip as it is, or a folder, which is zipped the same way every time.
@@ -40,14 +39,9 @@ pub fn variables_key() -> Key {
     let variable = map([
         key("key", pattern("[A-Za-z][A-Za-z0-9_]+", "letters, digits and `_`"), "Its name.")
             .required(),
-        key(
-            "value",
-            text(),
-            "Its value. `{{nosqldb/orders}}` is that resource's name in the cloud, and \
-             `{{msg_queue/jobs.url}}` another of its outputs.",
-        )
-        .nullable()
-        .required(),
+        key("value", text(), "Its value, which may hold [references](../wiring.md).")
+            .nullable()
+            .required(),
     ]);
     key(
         "environment_variable",
@@ -72,21 +66,9 @@ pub fn variables(scope: &mut Scope, most_kb: usize) -> Secret<BTreeMap<String, E
     Secret::new(variables)
 }
 
-/// A function cannot guess the names that a deploy chooses.
+/// Format 1 read a reference only as a variable's whole value. Those are read first, so that what
+/// it deployed beside one can be recognised as unchanged.
 fn variable(scope: &mut Scope, node: &Node) -> Expr {
     let text = node.as_text().unwrap_or_default();
-    let inner = text.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")).map(str::trim);
-    let Some((singular, rest)) = inner
-        .and_then(|inner| inner.split_once('/'))
-        .filter(|(word, _)| Catalogue::is_mu_type(word))
-    else {
-        return text.into();
-    };
-    let (name, what) = rest
-        .rsplit_once('.')
-        .filter(|_| scope.sibling(&Address::new(singular, rest)).is_none())
-        .unwrap_or((rest, "name"));
-    scope
-        .sibling_named(singular, &Node::from_json(&name.into(), node.span))
-        .map_or_else(Expr::default, |address| Expr::Output(address, what.to_owned()))
+    scope.whole_reference(text).unwrap_or_else(|| text.into())
 }

@@ -3,7 +3,7 @@
 
 use mudeck_basket::shape::Key;
 use mudeck_engine::AnyKind;
-use mudeck_model::Record;
+use mudeck_model::{Expr, Record};
 
 use crate::adoption::Adopter;
 use crate::compile::Scope;
@@ -24,8 +24,11 @@ pub struct ResourceType {
     pub expand: fn(&mut Scope),
     /// Adds the parts that must see every other resource expanded.
     pub link: fn(&mut Scope),
-    /// The kinds of its parts, each of which declares its outputs, health and power.
+    /// The kinds of its parts, each of which declares its outputs, health and power. The first is
+    /// that of its main part.
     pub kinds: &'static [&'static dyn AnyKind],
+    /// The outputs that it has besides those of its main part, or in place of those.
+    pub outputs: &'static [DerivedOutput],
     pub adopter: &'static dyn Adopter,
     /// Its service takes any character in a tag.
     pub free_tags: bool,
@@ -36,6 +39,14 @@ pub struct ResourceType {
     pub is_server: bool,
     /// It serves at an address that a tunnel can lead to.
     pub tunnel: Option<Tunnelling>,
+}
+
+pub struct DerivedOutput {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// It is given the resource's scope. None leaves it to the main part, and an error says why
+    /// this resource has no such value.
+    pub value: fn(&Scope) -> Result<Option<Expr>, String>,
 }
 
 pub struct Tunnelling {
@@ -80,6 +91,7 @@ impl ResourceType {
             expand,
             link: |_| {},
             kinds: &[],
+            outputs: &[],
             adopter,
             free_tags: false,
             passes_tags_on: false,

@@ -7,6 +7,8 @@ use serde_json::{Value as Json, json};
 
 use super::yaml::{self, Document};
 use super::{Inventory, Object};
+use crate::Catalogue;
+use crate::compile::escaped;
 
 #[derive(Clone)]
 pub enum Content {
@@ -126,6 +128,12 @@ impl<'a> Writer<'a> {
         path
     }
 
+    /// The `userdata_script` that gives a server exactly this script.
+    pub fn boot_script(&mut self, script: &str) -> Json {
+        let text = Content::Text(escaped(self.inventory.catalogue, script));
+        json!({"path": self.file("userdata", text), "use_erb": !script.contains("<%")})
+    }
+
     fn name_all(&mut self, chosen: &[&Object]) {
         let mut taken = BTreeSet::new();
         // What a basket has named keeps its name, whatever has appeared since.
@@ -164,6 +172,18 @@ impl<'a> Writer<'a> {
             .collect();
         keys["name"] = name.into();
         keys
+    }
+}
+
+/// What was found is text, whatever it looks like.
+fn as_data(catalogue: &Catalogue, value: &Json) -> Json {
+    match value {
+        Json::String(text) => escaped(catalogue, text).into(),
+        Json::Array(items) => items.iter().map(|item| as_data(catalogue, item)).collect(),
+        Json::Object(fields) => {
+            fields.iter().map(|(key, item)| (key.clone(), as_data(catalogue, item))).collect()
+        }
+        other => other.clone(),
     }
 }
 
@@ -237,7 +257,7 @@ pub fn write(
             writer.written.resources.insert(writer.address.clone(), keys.clone());
             keys["protect"] = protects.into();
             documents.extend(yaml::tidy(
-                &keys,
+                &as_data(catalogue, &keys),
                 catalogue.find_in(&object.site.cloud, singular).unwrap_or(entry).shape(),
             ));
         }

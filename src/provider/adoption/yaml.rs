@@ -71,14 +71,16 @@ fn whole(value: &Json) -> Document {
 pub fn tidy(value: &Json, shape: &Shape) -> Option<Document> {
     match (value, shape) {
         (Json::Null, _) => None,
-        (Json::Array(items), Shape::List(item)) => (!items.is_empty()).then(|| {
-            Document::List(
-                items
-                    .iter()
-                    .map(|each| tidy(each, item).unwrap_or(Document::Map(Vec::new())))
-                    .collect(),
-            )
-        }),
+        (Json::Array(items), Shape::List(item) | Shape::Pairs(item)) => {
+            (!items.is_empty()).then(|| {
+                Document::List(
+                    items
+                        .iter()
+                        .map(|each| tidy(each, item).unwrap_or(Document::Map(Vec::new())))
+                        .collect(),
+                )
+            })
+        }
         (Json::Object(map), Shape::Map(keys) | Shape::MapOrText(keys, _)) => {
             debug_assert!(
                 map.keys().all(|name| keys.iter().any(|key| key.name == name)),

@@ -1,7 +1,7 @@
 //! The keys of a basket itself, and those that every resource has.
 
 use mudeck_basket::parameter_shape;
-use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use mudeck_basket::shape::{Key, Shape, key, list, map, pairs, pattern, text};
 
 /// The keys that a resource takes from the top level unless it has its own.
 pub const INHERITED: [&str; 5] = ["cloud", "region", "credentials", "project", "scrub_mu_isms"];
@@ -36,6 +36,14 @@ fn inherited_keys() -> Vec<Key> {
     ]
 }
 
+fn tag_key() -> Key {
+    key("key", text(), "At most 127 characters.").required()
+}
+
+fn tag_value() -> Key {
+    key("value", text(), "At most 256 characters.").nullable().required()
+}
+
 pub fn top_keys() -> Vec<Key> {
     let account = pattern(
         &format!("[0-9]{{12}}|{PROJECT}"),
@@ -50,6 +58,12 @@ pub fn top_keys() -> Vec<Key> {
         .required(),
         key("parameters", parameter_shape(), "Values that templates may use, set with `-p`."),
         key("allowed_accounts", list(account), "Refuse to run in any other account or project."),
+        key(
+            "tags",
+            pairs(tag_key(), tag_value()),
+            "Tags for every resource. Its own outrank these.",
+        ),
+        key("outputs", Shape::Free, "The deploy's own [outputs](../wiring.md#a-deploys-outputs)."),
         key("conditions", Shape::Free, "").no_effect("mudeck writes no CloudFormation templates"),
     ];
     keys.extend(inherited_keys().into_iter().chain(super::secrets::keys()));
@@ -76,10 +90,6 @@ pub fn common_keys() -> Vec<Key> {
         .alias(&["phase"]),
         key("no_create_wait", Shape::Bool, "The same as `my_phase: groom`."),
     ]);
-    let tag = map([
-        key("key", text(), "At most 127 characters.").required(),
-        key("value", text(), "At most 256 characters.").nullable().required(),
-    ]);
     let mut keys = vec![
         key(
             "name",
@@ -90,7 +100,7 @@ pub fn common_keys() -> Vec<Key> {
             "Unique within its type.",
         )
         .required(),
-        key("tags", list(tag), "Your own tags."),
+        key("tags", pairs(tag_key(), tag_value()), "Your own tags."),
         key(
             "optional_tags",
             Shape::Bool,
@@ -99,6 +109,17 @@ pub fn common_keys() -> Vec<Key> {
         .default("true"),
         key("dependencies", list(dependency), "Other resources of the basket to wait for."),
         key("protect", Shape::Bool, "Never delete or replace it.").default("false"),
+        key(
+            "renamed_from",
+            pattern("[^/ ]+", "a resource's name"),
+            "Its [former name](../changing.md#renaming).",
+        ),
+        key(
+            "ignore_changes",
+            list(text()),
+            "Keys that are set at creation, and then \
+             [left to others](../changing.md#leaving-a-setting-to-others).",
+        ),
         key("virtual_name", text(), "").lacking("does not split resources"),
     ];
     keys.extend(inherited_keys());

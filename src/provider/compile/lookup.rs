@@ -5,10 +5,11 @@ use mudeck_basket::shape::{Key, Shape, key, text};
 use mudeck_engine::{Context, Fault, Result};
 use mudeck_model::outputs::ID;
 use mudeck_model::text::suggestion;
-use mudeck_model::{Address, DeployId, Output, Site, tags};
+use mudeck_model::{Address, DeployId, Expr, Output, Record, Reliance, Site, expr, tags};
 use mudeck_store::StoredDeploy;
 use serde::{Deserialize, Serialize};
 
+use super::apps::deploy_keys;
 use super::keys::region_shape;
 use super::scope::Scope;
 use crate::Catalogue;
@@ -57,11 +58,13 @@ pub fn reference_keys(
     name_aliases: &'static [&'static str],
     id_aliases: &'static [&'static str],
 ) -> Vec<Key> {
+    let [deploy_id, app] = deploy_keys();
     vec![
-        key("name", text(), "A resource of this basket, or of `deploy_id`.").alias(name_aliases),
+        key("name", text(), "A resource of this basket, or of another deploy.").alias(name_aliases),
         key("id", text(), "The cloud's id for something that exists.").alias(id_aliases),
         key("type", text(), "Its type, where more than one could be meant."),
-        key("deploy_id", text(), "The deploy that `name` is in."),
+        deploy_id,
+        app,
         key("tag", tag_shape(), "A tag that it has, also written `key=value`."),
         key("cloud", Shape::OneOf(&["AWS", "Google"]), "The referrer's own."),
         key("region", region_shape(), "Where to look."),
@@ -89,14 +92,11 @@ impl Scope<'_, '_> {
             && !self.pass.top.get(&format!("{singular}s")).is_invalid()
         {
             let typed = name.as_text()?;
-            let hint = suggestion(
-                typed,
-                self.pass
-                    .resources
-                    .keys()
-                    .filter(|other| other.type_name() == singular)
-                    .map(Address::name),
-            );
+            let of_type = self.pass.resources.keys().filter(|other| other.type_name() == singular);
+            let hint = match self.pass.renamed_to(&address) {
+                Some(new) => format!("; it is `{new}` now"),
+                None => suggestion(typed, of_type.map(Address::name)),
+            };
             self.error(name, format!("the basket has no {singular} `{typed}`{hint}"));
         }
         None
@@ -200,28 +200,63 @@ impl Scope<'_, '_> {
         address: &Address,
         output: Output,
     ) -> Option<String> {
-        let name = output.info.name;
-        let (deploy, address) = (deploy.to_owned(), address.to_owned());
-        let (id, value): (String, String) = self.ask(
-            &self.site.clone(),
-            &format!("{name} of {address} of {deploy}"),
-            node,
-            move |cx| async move {
-                let id = DeployId::parse(&deploy).map_err(Fault::Failed)?;
-                let ledger = StoredDeploy::new(&cx.session.access.store, &id).ledger().await?;
-                ledger
-                    .output_named(&address, ID.info.name)
-                    .zip(ledger.output_named(&address, name))
-                    .ok_or_else(|| {
-                        Fault::Failed(format!(
-                            "no deploy {deploy} in this home folder has a {address} with that \
-                             value"
-                        ))
-                    })
-            },
-        )?;
-        self.rely_on(&id);
-        Some(value)
+        self.outputs_elsewhere(node, deploy, address, None, output)?.pop()
+    }
+
+    /// The same, or else that output of each of its lesser parts whose label begins with `labels`.
+    pub fn outputs_elsewhere(
+        &mut self,
+        node: &Node,
+        deploy: &str,
+        address: &Address,
+        labels: Option<&'static str>,
+        output: Output,
+    ) -> Option<Vec<String>> {
+        let (name, deploy_id) = (output.info.name, DeployId::parse(deploy));
+        let deploy_id = deploy_id.map_err(|cause| self.error(node, cause)).ok()?;
+        let (deploy, address) = (deploy_id.clone(), address.to_owned());
+        let about = format!("{name} of {address} {labels:?} of {deploy}");
+        let look = move |cx: Context| async move {
+            let ledger = StoredDeploy::new(&cx.session.access.store, &deploy).ledger().await?;
+            let resource = ledger.present_address(&address);
+            let is_meant = |record: &&Record| {
+                let label = record.address.label();
+                let has_label = labels
+                    .map_or(label.is_none(), |start| label.is_some_and(|it| it.starts_with(start)));
+                record.resource == resource && has_label && ledger.holds_address(record)
+            };
+            let with_id =
+                |record: &Record| Some((record.id()?.to_owned(), record.outputs.get(output)?));
+            let found: Vec<(String, String)> =
+                ledger.present().filter(is_meant).filter_map(with_id).collect();
+            let lack =
+                format!("no deploy {deploy} in this home folder has a {address} with that value");
+            if found.is_empty() { Err(Fault::Failed(lack)) } else { Ok(found) }
+        };
+        let (ids, values): (Vec<_>, _) =
+            self.ask(&self.site.clone(), &about, node, look)?.into_iter().unzip();
+        self.pass.relies_on.extend(ids.into_iter().map(|id| Reliance {
+            resource: self.address.clone(),
+            id,
+            deploy_id: Some(deploy_id.clone()),
+        }));
+        Some(values)
+    }
+
+    /// An output of the resource that `name` names: one of the basket, or of the deploy that the
+    /// map `reference` gives. In `check`, the second is empty.
+    pub fn output_of_named(
+        &mut self,
+        reference: &Node,
+        singular: &str,
+        name: &Node,
+        output: Output,
+    ) -> Option<Expr> {
+        let Some(deploy) = reference.get("deploy_id").as_text() else {
+            return Some(expr::output(&self.sibling_named(singular, name)?, output));
+        };
+        let address = Address::new(singular, name.as_text()?);
+        Some(self.output_elsewhere(name, deploy, &address, output).unwrap_or_default().into())
     }
 
     /// Whether a thing at `site` can be used from here. If not, says so.
@@ -249,7 +284,8 @@ async fn in_deploy(cx: &Context, deploy: &str, address: &Address) -> Result<Sele
             (tags::PART.into(), tags::portable(address)),
         ]));
     }
-    let id = stored.ledger().await?.output(address, ID).map(str::to_owned);
+    let ledger = stored.ledger().await?;
+    let id = ledger.output(&ledger.present_address(address), ID).map(str::to_owned);
     id.map(Selector::Id)
         .ok_or_else(|| Fault::Failed(format!("the deploy {deploy} has no {address}")))
 }

@@ -1,28 +1,34 @@
 //! Turns a basket into parts. It calls no cloud: what only a cloud knows, it returns as questions,
 //! and is run again with the answers.
 
+mod apps;
 mod basket_facts;
 pub mod files;
+mod ignoring;
 mod keys;
 mod lookup;
 mod naming;
 mod ordering;
 mod parts;
 mod pins;
+mod references;
+mod renaming;
 mod scope;
 mod secrets;
 mod sites;
 
 mod pass;
 mod tagging;
+mod wiring;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_basket::shape::Shape;
 use mudeck_basket::{Basket, Node, Span, Value, conform};
-use mudeck_model::{Choices, Part, Reliance, Secrecy};
+use mudeck_model::{Address, Choices, Expr, Part, Reliance, Renames, Secrecy};
 use serde_json::{Value as Json, json};
 
+pub use apps::{Apps, deploy_keys};
 pub use keys::{common_keys, region_shape, top_keys};
 pub use lookup::{Found, Selector, reference_keys, tag_shape};
 pub use naming::Naming;
@@ -30,6 +36,7 @@ pub use parts::Draft;
 use pass::Pass;
 pub use pass::{CompileInput, Question};
 pub use pins::Pins;
+pub use references::escaped;
 pub use scope::Scope;
 pub use secrets::secret_name;
 pub use sites::SiteChoice;
@@ -41,7 +48,18 @@ pub struct Compiled {
     pub basket: Basket,
     pub expanded: Json,
     pub parts: Vec<Part>,
+    pub outputs: BTreeMap<String, Expr>,
+    /// The keys of each resource that the basket itself declares.
+    pub declared: BTreeMap<Address, Node>,
     pub secrecy: Secrecy,
+    /// The texts that the basket gives where secrets go.
+    pub secret_texts: BTreeSet<String>,
+    /// The records to move with `CompileInput::follow`. Until then, nothing else here holds.
+    pub renames: Renames,
+    /// The other apps that it names, in lower case.
+    pub apps: BTreeSet<String>,
+    /// Their outputs that it uses, by app and name.
+    pub app_outputs: BTreeMap<(String, String), String>,
     pub choices: Choices,
     pub relies_on: BTreeSet<Reliance>,
     pub allowed_accounts: Vec<String>,
@@ -58,6 +76,8 @@ pub fn compile(
     let top = read_top(&mut basket, catalogue);
     let mut pass = Pass::new(basket, catalogue, input, top);
     pass.add_explicit_resources();
+    tagging::check_top(&mut pass);
+    renaming::find_explicit(&mut pass);
     // Implicit resources join the end of the list, and so have their own turn.
     let (mut implied, mut expanded_to) = (0, 0);
     while expanded_to < pass.resources.len() {
@@ -82,6 +102,10 @@ pub fn compile(
     for index in 0..pass.resources.len() {
         (pass.resources[index].entry.definition.link)(&mut Scope::new(&mut pass, index));
     }
+    let secret_texts = secrets::texts(&pass);
+    let outputs = wiring::apply(&mut pass);
+    ignoring::apply(&mut pass);
+    renaming::find_relabelled(&mut pass);
     pins::apply(&mut pass);
     let parts = ordering::order(&mut pass);
     let expanded = expanded(&pass);
@@ -89,8 +113,16 @@ pub fn compile(
         pass.top.texts("allowed_accounts").into_iter().map(str::to_owned).collect();
     let secrecy =
         pass.drafts.values().fold(Secrecy::default(), |all, draft| all.and(draft.secrecy));
-    let Pass { basket, choices, relies_on, questions, permissions, .. } = pass;
+    let declared = pass.resources.iter().filter(|(_, resource)| resource.written.is_given());
+    let declared = declared.map(|(address, it)| (address.clone(), it.spec.clone())).collect();
+    let Pass { basket, choices, relies_on, questions, permissions, renames, .. } = pass;
     Compiled {
+        outputs,
+        declared,
+        secret_texts,
+        renames,
+        apps: pass.apps_named,
+        app_outputs: pass.app_outputs,
         basket,
         expanded,
         parts,
@@ -118,8 +150,10 @@ fn read_top(basket: &mut Basket, catalogue: &Catalogue) -> Node {
 fn expanded(pass: &Pass) -> Json {
     let mut expanded =
         json!({"appname": pass.top.text("appname"), "environment": pass.input.inputs.environment});
-    for key in
-        keys::INHERITED.into_iter().chain(["allowed_accounts"]).filter(|key| pass.top.has(key))
+    for key in keys::INHERITED
+        .into_iter()
+        .chain(["allowed_accounts", "outputs", "tags"])
+        .filter(|key| pass.top.has(key))
     {
         expanded[key] = pass.top.get(key).to_json();
     }

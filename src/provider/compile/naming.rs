@@ -77,7 +77,7 @@ impl Naming {
 impl Scope<'_, '_> {
     /// The cloud name for this resource's main part.
     pub fn cloud_name(&mut self, naming: Naming) -> Name {
-        self.cloud_name_for(&self.name(), naming)
+        self.cloud_name_for(&self.lasting_name(), naming)
     }
 
     pub fn cloud_name_for(&mut self, name: &str, naming: Naming) -> Name {

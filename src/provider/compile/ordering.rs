@@ -24,11 +24,7 @@ pub fn order(pass: &mut Pass) -> Vec<Part> {
     let mut edges = Edges {
         required: drafts
             .clone()
-            .map(|draft| {
-                indexes(
-                    &mut draft.part.after.iter().cloned().chain(expr::sources(&draft.part.want)),
-                )
-            })
+            .map(|draft| indexes(&mut draft.part.after.iter().cloned().chain(draft.part.sources())))
             .collect(),
         preferred: drafts.map(|draft| indexes(&mut draft.preferred.iter().cloned())).collect(),
         written: BTreeMap::new(),
@@ -67,7 +63,8 @@ fn check_references(pass: &mut Pass) {
             .as_object()
             .into_iter()
             .flatten()
-            .filter(|(field, _)| !CROSS_CLOUD_FIELDS.contains(&field.as_str()));
+            .filter(|(field, _)| !CROSS_CLOUD_FIELDS.contains(&field.as_str()))
+            .filter(|(field, _)| !draft.wired_fields.contains(*field));
         let sources = settings
             .flat_map(|(_, value)| expr::sources(value))
             .filter_map(|source| pass.drafts.get(&source));

@@ -1,8 +1,10 @@
 //! Adding a resource's parts, and changing those that have been added.
 
+use std::collections::BTreeSet;
+
 use mudeck_basket::Span;
 use mudeck_engine::{Kind, Unresolved};
-use mudeck_model::secret::{holds_sealed, revealed};
+use mudeck_model::secret::{holds_sealed, holds_secret, revealed};
 use mudeck_model::{Address, Name, Part, Secrecy, tags};
 use serde_json::json;
 
@@ -10,6 +12,7 @@ use super::scope::Scope;
 use super::tagging;
 
 /// A part that is still being put together.
+#[derive(Default)]
 pub struct Draft {
     pub part: Part,
     /// Parts to wait for too, unless that would close a cycle.
@@ -19,6 +22,13 @@ pub struct Draft {
     /// How a basket or an order that holds its settings must be stored.
     pub(super) secrecy: Secrecy,
     pub(super) span: Span,
+    /// The settings that are never shown, and so may hold a password.
+    pub(super) secret_fields: BTreeSet<String>,
+    /// The settings that hold references which the basket wrote as text.
+    pub(super) wired_fields: BTreeSet<String>,
+    pub(super) quoted_field: Option<&'static str>,
+    pub(super) watching_field: Option<&'static str>,
+    pub(super) open_outputs: Option<Vec<String>>,
 }
 
 impl Draft {
@@ -60,6 +70,24 @@ impl Draft {
         self
     }
 
+    /// Says that the references in this setting stand inside double quotes, as in JSON text.
+    pub fn escapes_references_in(&mut self, field: Option<&'static str>) -> &mut Self {
+        self.quoted_field = field;
+        self
+    }
+
+    /// Adds what its references stand for to this list, for a kind that compares only that.
+    pub fn watches_references_in(&mut self, field: &'static str) -> &mut Self {
+        self.watching_field = Some(field);
+        self
+    }
+
+    /// Names the outputs that the cloud will give it, where the basket's files tell.
+    pub fn will_give(&mut self, outputs: Option<Vec<String>>) -> &mut Self {
+        self.open_outputs = outputs;
+        self
+    }
+
     pub fn overrides(&mut self, it_may: bool) -> &mut Self {
         self.part.overrides = it_may;
         self
@@ -92,6 +120,9 @@ impl Draft {
         if holds_sealed(&marked) {
             self.secrecy = Secrecy::ERASED_BY_CLEANUP;
         }
+        let fields = marked.as_object().into_iter().flatten();
+        let secret = fields.filter(|(_, value)| holds_secret(value) || holds_sealed(value));
+        self.secret_fields = secret.map(|(name, _)| name.clone()).collect();
         self.part.want = revealed(&marked);
     }
 }
@@ -122,7 +153,7 @@ impl Scope<'_, '_> {
     fn empty_part(&mut self, address: &Address) -> &mut Draft {
         let resource = address.resource();
         let own = (resource == self.address).then_some(&self.spec);
-        let mut tags = tagging::standard(self.pass.input, own, &self.spec);
+        let mut tags = tagging::standard(self.pass, own, &self.spec);
         let protect = own.is_some_and(|spec| spec.flag("protect"));
         if protect {
             tags.insert(tags::PROTECT.into(), "true".into());
@@ -130,8 +161,7 @@ impl Scope<'_, '_> {
         let site = self.site.clone();
         let part =
             Part { address: address.clone(), resource, site, tags, protect, ..Part::default() };
-        let (span, secrecy) = (self.spec.get("name").span, Secrecy::default());
-        let draft = Draft { part, preferred: Vec::new(), is_late: false, secrecy, span };
+        let draft = Draft { part, span: self.spec.get("name").span, ..Draft::default() };
         self.pass.drafts.entry(address.clone()).insert_entry(draft).into_mut()
     }
 

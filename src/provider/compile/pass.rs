@@ -8,12 +8,14 @@ use indexmap::IndexMap;
 use mudeck_basket::{Basket, Inputs, Node, conform};
 use mudeck_engine::Context;
 use mudeck_model::clock::Time;
-use mudeck_model::{Address, Choices, Deploy, Reliance, Site};
+use mudeck_model::{Address, Choices, Deploy, Reliance, Renames, Site};
 use parking_lot::Mutex;
 use serde_json::Value as Json;
 
+use super::apps::Apps;
 use super::basket_facts::Bastions;
 use super::parts::Draft;
+use super::renaming::History;
 use super::sites::PROJECT_UNUSED;
 use crate::{Catalogue, Entry, Settings};
 
@@ -35,6 +37,10 @@ pub struct CompileInput {
     pub earlier_choices: Choices,
     /// What the deploy has so far. It is empty in `check`.
     pub ledger: std::sync::Arc<mudeck_model::Ledger>,
+    /// The resources that the ledger and the choices have been renamed for.
+    pub renames: Renames,
+    /// It is empty in `check`.
+    pub apps: Apps,
     pub expires: Option<Time>,
     /// The import of the deploy that is changing it, if it has been handed over.
     pub writer: Option<String>,
@@ -52,6 +58,8 @@ pub struct CompileInput {
 pub struct Resource {
     pub entry: &'static Entry,
     pub spec: Node,
+    /// Its keys before they were checked. An implicit resource has none.
+    pub written: Node,
     pub site: Site,
 }
 
@@ -70,6 +78,14 @@ pub struct Pass<'a> {
     pub questions: IndexMap<String, Question>,
     pub permissions: BTreeSet<&'static str>,
     pub bastions: Bastions,
+    pub history: History,
+    /// Those that have yet to be followed.
+    pub renames: Renames,
+    /// The references that have reached a setting, a tag or an output.
+    pub used_references: BTreeSet<String>,
+    pub apps_named: BTreeSet<String>,
+    /// By app and name.
+    pub app_outputs: BTreeMap<(String, String), String>,
 }
 
 impl<'a> Pass<'a> {
@@ -95,6 +111,11 @@ impl<'a> Pass<'a> {
             questions,
             permissions,
             bastions: Bastions::default(),
+            history: History::of(input),
+            renames: Renames::default(),
+            used_references: BTreeSet::new(),
+            apps_named: BTreeSet::new(),
+            app_outputs: BTreeMap::new(),
         }
     }
 
@@ -115,7 +136,9 @@ impl<'a> Pass<'a> {
         let top = self.top.clone();
         for any in self.catalogue.distinct() {
             for written in top.list(any.plural).iter().filter(|written| !written.is_invalid()) {
-                let (singular, cloud) = (any.definition.singular, self.cloud_of(written));
+                let singular = any.definition.singular;
+                let written = &self.with_app_outputs(written, singular);
+                let cloud = self.cloud_of(written);
                 let Some(entry) = self.catalogue.find_in(cloud, singular) else {
                     let complaint = format!(
                         "mudeck does not offer `{}` on {cloud} yet, only with `cloud: {}`",
@@ -124,12 +147,13 @@ impl<'a> Pass<'a> {
                     self.error(written, complaint);
                     continue;
                 };
-                if let Err(spec) = self.add(entry, written) {
-                    let name = spec.text("name");
-                    self.error(
-                        spec.get("name"),
-                        format!("the name `{name}` is taken by another {singular}"),
-                    );
+                match self.add(entry, written) {
+                    Ok(address) => self.resources[&address].written = written.clone(),
+                    Err(spec) => {
+                        let name = spec.text("name");
+                        let complaint = format!("the name `{name}` is taken by another {singular}");
+                        self.error(spec.get("name"), complaint);
+                    }
                 }
             }
         }
@@ -156,9 +180,12 @@ impl<'a> Pass<'a> {
         if self.resources.contains_key(&address) {
             return Err(spec);
         }
+        self.resolve_apps(&mut spec, entry.shape());
         let site = self.locate(&mut spec, entry.definition.cloud, &address);
         self.bastions.note(&address, &spec);
-        self.resources.insert(address.clone(), Resource { entry, spec, site });
+        self.keep_names(&address, spec.flag("scrub_mu_isms"));
+        let resource = Resource { entry, spec, written: Node::default(), site };
+        self.resources.insert(address.clone(), resource);
         Ok(address)
     }
 }

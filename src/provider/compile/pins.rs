@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_model::text::fingerprint;
-use mudeck_model::{Address, Choices, Part, expr, tags};
+use mudeck_model::{Address, Choices, Part, Renames, expr, tags};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -40,6 +40,20 @@ impl Pins {
         let stored = choices.iter().filter(|(key, _)| key.contains(KEY_INFIX));
         let mut all = stored.filter_map(|(_, pins)| Self::deserialize(pins).ok());
         all.any(|pins| !pins.has_stable_digests)
+    }
+
+    /// A rename changes the addresses that a setting refers to, and nothing that it asks for.
+    fn renamed(mut self, want: &Json, back: &Renames) -> Self {
+        let follow = |asked: &mut String, value: &Json| {
+            if *asked == Self::digest(&back.json(value)) {
+                *asked = Self::digest(value);
+            }
+        };
+        if !back.is_empty() {
+            self.absent_as.iter_mut().for_each(|asked| follow(asked, want));
+            self.fields.iter_mut().for_each(|(field, (asked, _))| follow(asked, &want[field]));
+        }
+        self
     }
 
     fn migrated(mut self, want: &Json) -> Self {
@@ -86,12 +100,16 @@ pub fn apply(pass: &mut Pass) {
     if !choices.keys().any(|key| key.contains(KEY_INFIX)) {
         return;
     }
+    let back = pass.input.renames.reversed();
     let parts = || pass.drafts.values().map(|draft| &draft.part);
     let stored = parts().filter_map(|part| {
         let key = Pins::key(&part.address);
         // A change that was never seen through may have ended some, and going back needs them.
         let pins = pass.input.earlier_choices.get(&key).or(choices.get(&key))?;
-        Some((part.address.clone(), Pins::deserialize(pins).ok()?.migrated(&part.want)))
+        Some((
+            part.address.clone(),
+            Pins::deserialize(pins).ok()?.migrated(&part.want).renamed(&part.want, &back),
+        ))
     });
     let mut all: BTreeMap<_, _> = stored.collect();
     let mut revived = BTreeSet::<Address>::new();

@@ -1,7 +1,7 @@
 //! What a resource type may do while its resource is being compiled.
 
 use mudeck_basket::shape::Key;
-use mudeck_basket::{Node, Value, conform};
+use mudeck_basket::{Braces, Node, Referent, Value, conform};
 use mudeck_engine::Context;
 use mudeck_engine::Kind;
 use mudeck_model::Record;
@@ -12,7 +12,9 @@ use serde_json::{Value as Json, json};
 
 use super::keys::INHERITED;
 use super::pass::{Pass, Question};
+use super::references::braces_in;
 use super::tagging;
+use super::wiring::too_late;
 
 pub struct Scope<'w, 's> {
     pub(super) pass: &'w mut Pass<'s>,
@@ -56,6 +58,11 @@ impl<'w, 's> Scope<'w, 's> {
         let records = ledger.current(part).into_iter().chain(ledger.spares(part));
         let of_kind = records.filter(|record| record.kind == K::INFO.name);
         of_kind.filter_map(|record| K::deserialize(&record.want).ok()).collect()
+    }
+
+    /// The record of the object that a part has now.
+    pub fn record(&self, part: &Address) -> Option<&'s Record> {
+        self.pass.input.ledger.current(part)
     }
 
     /// The settings of all this resource's objects of one kind.
@@ -151,7 +158,10 @@ impl<'w, 's> Scope<'w, 's> {
             spec.set(key, self.spec.get(key).clone());
         }
         spec.set("tags", tagging::inheritable(self.spec.get("tags"), entry.definition));
+        let keys: Vec<_> = keys.into_iter().collect();
+        spec.set("ignore_changes", self.ignored_among(&keys));
         keys.into_iter().for_each(|(key, node)| spec.set(key, node));
+        self.rename_along(&address);
         if self.pass.add(entry, &spec).is_err() {
             let taken = self.pass.resources[&address].spec.get("name").clone();
             self.error(
@@ -208,7 +218,8 @@ impl<'w, 's> Scope<'w, 's> {
     /// Notes that this resource uses an object from outside the deploy, which that object's own
     /// deploy will then refuse to delete.
     pub fn rely_on(&mut self, id: &str) {
-        self.pass.relies_on.insert(Reliance { resource: self.address.clone(), id: id.to_owned() });
+        let (resource, id) = (self.address.clone(), id.to_owned());
+        self.pass.relies_on.insert(Reliance { resource, id, deploy_id: None });
     }
 
     /// What an earlier plan chose under this key, if it is still `valid`; else a new choice.
@@ -242,6 +253,12 @@ impl<'w, 's> Scope<'w, 's> {
         T: Serialize + DeserializeOwned,
         Answer: Future<Output = mudeck_engine::Result<T>> + Send + 'static,
     {
+        let is_of_sibling = |it: &Braces| matches!(it.referent, Referent::Resource { .. });
+        if let Some(braces) = braces_in(self.pass.catalogue, about).into_iter().find(is_of_sibling)
+        {
+            self.error(node, too_late(braces.whole));
+            return None;
+        }
         let key = format!("{about} at {site:?}");
         match self.pass.input.answers.get(&key) {
             Some(Ok(answer)) => return T::deserialize(answer).ok(),

@@ -1,8 +1,14 @@
 //! The top-level keys about people and passwords.
 
-use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
-use mudeck_model::{Address, Site};
+use std::collections::BTreeSet;
 
+use mudeck_basket::find_braces;
+use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use mudeck_engine::Kinds;
+use mudeck_model::{Address, Expr, Site};
+use serde_json::Value as Json;
+
+use super::pass::Pass;
 use super::scope::Scope;
 use crate::remote::{SecretItem, generated_secret};
 
@@ -75,4 +81,31 @@ impl Scope<'_, '_> {
     pub fn secret(&mut self, address: &Address, secret: SecretItem) {
         self.part(address, SecretItem { is_stored: true, ..secret }).part.site = Site::default();
     }
+}
+
+/// What the basket gives to the settings that have it stored encrypted, less what it shows anyway.
+pub fn texts(pass: &Pass) -> BTreeSet<String> {
+    fn gather(value: &Json, texts: &mut BTreeSet<String>) {
+        match value {
+            _ if Expr::reference_in(value).is_some() => {}
+            Json::String(text) => drop(texts.insert(text.clone())),
+            Json::Number(number) => drop(texts.insert(number.to_string())),
+            Json::Array(items) => items.iter().for_each(|item| gather(item, texts)),
+            Json::Object(fields) => fields.values().for_each(|item| gather(item, texts)),
+            _ => {}
+        }
+    }
+    let mut texts = BTreeSet::new();
+    for draft in pass.drafts.values().filter(|draft| draft.secrecy.is_sealed) {
+        let fields = pass.catalogue.kind(&draft.part.kind).map_or(&[][..], |kind| kind.fields());
+        let hidden =
+            fields.iter().filter(|it| draft.secret_fields.contains(it.name) && !it.is_document);
+        hidden.for_each(|field| gather(&draft.part.want[field.name], &mut texts));
+    }
+    for address in pass.resources.keys() {
+        texts.remove(address.name());
+    }
+    let is_reference = |text: &str| find_braces(text).iter().any(|braces| braces.whole == text);
+    texts.retain(|text| !is_reference(text));
+    texts
 }

@@ -56,11 +56,17 @@ impl Pass<'_> {
     }
 
     /// The VPC of this basket that a resource is in, whether or not its keys have been checked.
-    fn network_of(&self, resource: &Node) -> Option<&Resource> {
-        let is_here = |block: &&Node| !block.find("deploy_id").is_some_and(Node::is_given);
+    pub(super) fn network_address(&self, resource: &Node) -> Option<Address> {
+        let is_here = |block: &&Node| {
+            !["deploy_id", "app"].iter().any(|key| block.find(key).is_some_and(Node::is_given))
+        };
         let block = resource.find("vpc").filter(is_here)?;
         let name = block.find("name").or(block.find("vpc_name")).unwrap_or(block).as_text()?;
-        self.resources.get(&Address::new("vpc", name))
+        Some(Address::new("vpc", name))
+    }
+
+    fn network_of(&self, resource: &Node) -> Option<&Resource> {
+        self.resources.get(&self.network_address(resource)?)
     }
 
     /// The cloud decides which keys a resource has, so this reads it as it was written.

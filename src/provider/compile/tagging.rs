@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use mudeck_basket::{Node, Value};
+use mudeck_basket::{Node, Value, find_braces};
 use mudeck_model::{Tags, tags};
 
-use super::pass::CompileInput;
+use super::pass::Pass;
 use super::scope::Scope;
 use crate::ResourceType;
 
@@ -14,7 +14,8 @@ use crate::ResourceType;
 const MOST_TAGS: usize = 36;
 
 /// `own` is absent for a part that one resource adds on behalf of another, or of the deploy.
-pub fn standard(input: &CompileInput, own: Option<&Node>, spec: &Node) -> Tags {
+pub fn standard(pass: &Pass, own: Option<&Node>, spec: &Node) -> Tags {
+    let input = pass.input;
     let deploy = &input.deploy;
     let mut pairs = vec![
         (tags::DEPLOY, deploy.id.to_string()),
@@ -35,15 +36,19 @@ pub fn standard(input: &CompileInput, own: Option<&Node>, spec: &Node) -> Tags {
             .map(|at| (tags::EXPIRES, at.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))),
     );
     pairs.extend(input.writer.clone().map(|writer| (tags::WRITER, writer)));
-    let written = own
-        .into_iter()
+    let written = std::iter::once(&pass.top)
+        .chain(own)
         .flat_map(|spec| spec.list("tags"))
         .map(|tag| (tag.text("key"), tag.text("value").to_owned()));
     pairs.into_iter().chain(written).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
 fn is_portable(tag: &Node) -> bool {
-    tag.text("key").chars().chain(tag.text("value").chars()).all(tags::is_portable)
+    let mut value = tag.text("value").to_owned();
+    for braces in find_braces(tag.text("value")).into_iter().filter(|it| !it.is_escaped).rev() {
+        value.replace_range(braces.range, "");
+    }
+    tag.text("key").chars().chain(value.chars()).all(tags::is_portable)
 }
 
 /// The tags that an implicit resource can share.
@@ -55,12 +60,40 @@ pub fn inheritable(written: &Node, heir: &ResourceType) -> Node {
     )
 }
 
-pub fn check(scope: &mut Scope) {
-    let written = scope.spec.get("tags").clone();
-    let is_free = scope.pass.resources[&scope.address].entry.definition.free_tags;
-    if written.items().len() > MOST_TAGS {
-        scope.error(&written, format!("at most {MOST_TAGS} tags fit beside mudeck's own"));
+/// These go on every type, so they keep to what every service takes.
+pub fn check_top(pass: &mut Pass) {
+    let written = pass.top.get("tags").clone();
+    check_each(pass, &written, false);
+    for tag in written.items().iter().filter(|tag| tag.get("value").as_text() == Some("")) {
+        pass.error(tag.get("key"), "a tag for every resource needs a value");
     }
+}
+
+pub fn check(scope: &mut Scope) {
+    let (written, shared) = (scope.spec.get("tags").clone(), scope.top().get("tags").clone());
+    let all = written.items().iter().chain(shared.items()).map(|tag| tag.text("key"));
+    if all.collect::<BTreeSet<_>>().len() > MOST_TAGS {
+        scope.error(
+            written.or(&shared),
+            format!("at most {MOST_TAGS} tags fit beside mudeck's own"),
+        );
+    }
+    // Some services ignore a key's case, and others do not.
+    for own in written.items().iter().map(|tag| tag.get("key")) {
+        let key = own.as_text().unwrap_or_default();
+        let mut others = shared.items().iter().map(|tag| tag.text("key"));
+        if let Some(other) = others.find(|other| *other != key && other.eq_ignore_ascii_case(key)) {
+            scope.error(
+                own,
+                format!("the top level writes this tag as `{other}`; write both alike"),
+            );
+        }
+    }
+    let is_free = scope.pass.resources[&scope.address].entry.definition.free_tags;
+    check_each(scope.pass, &written, is_free);
+}
+
+fn check_each(pass: &mut Pass, written: &Node, is_free: bool) {
     let mut seen = BTreeSet::new();
     for tag in written.items() {
         let Some(key) = tag.get("key").as_text() else { continue };
@@ -78,6 +111,6 @@ pub fn check(scope: &mut Scope) {
         } else {
             continue;
         };
-        scope.error(tag.get("key"), format!("the tag `{key}` {complaint}"));
+        pass.error(tag.get("key"), format!("the tag `{key}` {complaint}"));
     }
 }

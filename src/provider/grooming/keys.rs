@@ -1,6 +1,6 @@
 use mudeck_basket::shape::{Key, Shape, key, list, map, not_offered, pattern, text};
 
-use crate::compile::secret_name;
+use crate::compile::{deploy_keys, secret_name};
 
 pub fn login_name() -> Shape {
     pattern("[A-Za-z_][A-Za-z0-9_.-]{0,31}", "a login name")
@@ -20,8 +20,9 @@ pub fn keys() -> Vec<Key> {
         key("cloud_type", Shape::OneOf(&["server"]), "Its type.").required(),
         key("cloud_id", text(), "Its id."),
         key("mu_name", text(), "Or its full resource name."),
-        key("deploy_id", text(), "And its deploy."),
-    ]);
+    ]
+    .into_iter()
+    .chain(deploy_keys()));
     let mut keys = vec![
         key("run_list", list(role), "Ansible roles. Only a server that has some is groomed."),
         key("groom", Shape::Bool, "False leaves the `run_list` unrun.").default("true"),

@@ -63,7 +63,7 @@ pub fn prepare(scope: &mut Scope) {
     let spec = scope.spec.clone();
     if spec.has("secrets") {
         let (item, value) =
-            (format!("{}/secrets", scope.name()), scope.typed_json(spec.get("secrets")));
+            (format!("{}/secrets", scope.lasting_name()), scope.typed_json(spec.get("secrets")));
         scope.secret(
             &scope.at("secrets"),
             SecretItem { item, value: Sealed(Secret::new(value)), ..Default::default() },
@@ -168,6 +168,7 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
         .within(&server)
         .preferably_after(approach.needs)
         .preferably_after(bastion)
+        .watches_references_in("uses")
         .late();
 }
 
@@ -226,7 +227,7 @@ fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Expr>) {
         grants.push(Grant {
             vault: own_vault.into(),
             item: "secrets".into(),
-            own_item: Some(format!("{}/secrets", scope.name())),
+            own_item: Some(format!("{}/secrets", scope.lasting_name())),
         });
         versions.push(output(&scope.at("secrets"), SECRET_VERSION));
     }

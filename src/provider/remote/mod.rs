@@ -18,7 +18,9 @@ pub use keys::{decrypt_with_deploy_key, public_key};
 pub use play::{GRANT_HINT, Grant, Play, Run, log_file};
 pub use playbook::LogLine;
 pub use process::{Background, Transcript, find_program};
-pub use secret::{SecretItem, generated_item, generated_secret, secret_command, show_secret};
+pub use secret::{
+    GENERATED, SecretItem, generated_item, generated_secret, secret_command, show_secret,
+};
 pub use ssh::Ssh;
 pub use ssh_config::{Mapping, render as ssh_config};
 pub use tunnel::{Destination, Tunnel};

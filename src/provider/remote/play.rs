@@ -9,7 +9,7 @@ use mudeck_engine::States;
 use mudeck_engine::{Context, Fault, Kind, KindInfo, Observed, Ownership, Result, Spec, Target};
 use mudeck_model::clock::{minutes, scaled, seconds};
 use mudeck_model::text::{brief, count};
-use mudeck_model::{Address, Secret, Text};
+use mudeck_model::{Address, Record, Secret, Text};
 use mudeck_store::Vault;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,7 @@ use tokio::time::Instant;
 use super::deploy_data::deploy_data;
 use super::hosts::Hosts;
 use super::playbook::{Ending, Playbook};
+use super::secret::generated_item;
 use super::ssh::Ssh;
 use crate::Settings;
 use crate::outputs::NOTE;
@@ -45,31 +46,35 @@ const SCRUB: &str = "sudo -n sh -c 'rm -rf /etc/ssh/ssh_host_* /root/.ssh/author
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Play<T: Text = String> {
-    #[effect(in_place)]
+    #[effect(in_place, about = "its server")]
     pub server: T,
     #[effect(in_place)]
     pub run_list: Vec<String>,
     /// A digest of each role's files.
-    #[effect(in_place)]
+    #[effect(in_place, key = "run_list", about = "the digests of its roles")]
     pub roles: BTreeMap<String, String>,
     /// A digest too.
-    #[effect(in_place)]
+    #[effect(
+        in_place,
+        key = "ansible_vars groomer_variables application_attributes",
+        about = "their digest"
+    )]
     pub variables: String,
     /// The version of each secret.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "a secret that it reads")]
     pub secrets: Vec<T>,
     /// The ids of the resources that the server depends on.
-    #[effect(in_place)]
+    #[effect(in_place, about = "what it refers to")]
     pub uses: Vec<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "admins")]
     pub admin_keys: Vec<String>,
     /// Why the server cannot be connected to.
-    #[effect(in_place)]
+    #[effect(in_place, about = "why it is skipped")]
     pub skipped: String,
     /// The operator asked for it to be run again.
-    #[effect(in_place, reruns)]
+    #[effect(in_place, reruns, internal = "whether it is due")]
     pub is_due: bool,
-    #[effect(in_place)]
+    #[effect(in_place, unobserved, internal = "what it is run with")]
     pub run: Secret<Run>,
 }
 
@@ -152,6 +157,17 @@ impl Kind for Play {
     }
 }
 
+/// A variable may refer to any of these, so the log hides them all.
+async fn generated_passwords(cx: &Context) -> Result<Json> {
+    let item = |record: &Record| generated_item(&record.resource).map(str::to_owned);
+    let items: Vec<_> = cx.journal()?.ledger().present().filter_map(item).collect();
+    let (vault, mut passwords) = (cx.session.stored().secrets(), Vec::new());
+    for item in items {
+        passwords.extend(vault.get(&item).await?.map(|secret| secret.value.exposed()));
+    }
+    Ok(passwords.into())
+}
+
 /// A play that is being run.
 struct Grooming<'a> {
     play: &'a Play,
@@ -174,7 +190,7 @@ impl Grooming<'_> {
             &ssh,
             &self.play.run_list,
             role_folders,
-            &self.variables(cx, &ssh).await?,
+            (&self.variables(cx, &ssh).await?, &generated_passwords(cx).await?),
             log,
             access.system.clone(),
         )?;

@@ -93,7 +93,7 @@ impl Playbook {
         ssh: &Ssh,
         roles: &[String],
         role_folders: Vec<PathBuf>,
-        variables: &Json,
+        (variables, passwords): (&Json, &Json),
         log: File,
         system: Arc<dyn System>,
     ) -> anyhow::Result<Self> {
@@ -117,7 +117,7 @@ impl Playbook {
         ]);
         std::fs::write(folder.path().join("hosts.json"), inventory.to_string())?;
         std::fs::write(folder.path().join("play.yml"), play.to_string())?;
-        let mut secrets = spellings(&variables["mu_vaults"]);
+        let mut secrets = [spellings(&variables["mu_vaults"]), spellings(passwords)].concat();
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Ok(Self { folder, _variables: file, secrets, role_folders, log, system })

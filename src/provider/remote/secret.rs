@@ -14,24 +14,25 @@ use serde_json::{Value as Json, json};
 use crate::outputs::{SECRET_COMMAND, SECRET_VERSION};
 
 const CLASSES: [&str; 3] = ["ABCDEFGHJKLMNPQRSTUVWXYZ", "abcdefghijkmnopqrstuvwxyz", "23456789"];
-const GENERATED: &str = "secret";
+/// The type in the address of one of the basket's `generate_passwords`.
+pub const GENERATED: &str = "secret";
 
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct SecretItem {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its name")]
     pub item: String,
     /// What the basket gives. Without it, a password is made, once.
-    #[effect(in_place)]
+    #[effect(in_place, key = "secrets")]
     pub value: Sealed<Json>,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its username")]
     pub username: Option<String>,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its length")]
     pub length: usize,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its symbols")]
     pub symbols: String,
     /// The vault has what the other fields ask for.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "what is stored")]
     pub is_stored: bool,
 }
 
