@@ -58,11 +58,12 @@ pub fn dimensions_key() -> Key {
             "A type, such as `server`, or a dimension's name, such as `InstanceId`.",
         )
         .required(),
-        key("name", text(), "A resource of this basket, or of `deploy_id`."),
+        key("name", text(), "A resource of this basket, or of another deploy."),
         key("cloud_id", text(), "Or the dimension's value."),
         key("mu_name", text(), "Or a resource's name in the cloud."),
-        key("deploy_id", text(), "The deploy that `name` or `mu_name` is in."),
-    ]);
+    ]
+    .into_iter()
+    .chain(deploy_keys()));
     key("dimensions", list(dimension), "What the metric is about.")
 }
 

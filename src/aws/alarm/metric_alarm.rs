@@ -11,7 +11,7 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Alarm<T: Text = String> {
-    #[effect(in_place)]
+    #[effect(in_place, key = "metric_name")]
     pub metric: T,
     #[effect(in_place)]
     pub namespace: T,
@@ -21,22 +21,22 @@ pub struct Alarm<T: Text = String> {
     pub statistic: T,
     #[effect(in_place)]
     pub period: i32,
-    #[effect(in_place)]
+    #[effect(in_place, key = "evaluation_periods")]
     pub periods: i32,
     #[effect(in_place)]
     pub threshold: f64,
-    #[effect(in_place)]
+    #[effect(in_place, key = "comparison_operator")]
     pub comparison: T,
     #[effect(in_place)]
     pub unit: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "alarm_actions")]
     pub on_alarm: BTreeSet<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "ok_actions")]
     pub on_ok: BTreeSet<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "no_data_actions")]
     pub on_no_data: BTreeSet<T>,
     #[serde(rename = "acts")]
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether its actions are on")]
     pub actions_enabled: bool,
 }
 

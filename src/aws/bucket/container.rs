@@ -30,17 +30,17 @@ pub struct Bucket<T: Text = String> {
     #[effect(in_place)]
     pub versioning: bool,
     /// Empty unless it is a website.
-    #[effect(in_place)]
+    #[effect(in_place, key = "web_index_object web")]
     pub index_page: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "web_error_object web")]
     pub error_page: T,
     #[effect(in_place)]
     pub cors: Vec<Cors<T>>,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its block on public policies")]
     pub blocks_public_policies: bool,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its block on public ACLs")]
     pub blocks_public_acls: bool,
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether it takes ACLs")]
     pub has_acls: bool,
 }
 

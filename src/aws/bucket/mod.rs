@@ -8,6 +8,7 @@ mod statements;
 mod upload;
 mod versions;
 
+pub use self::versions::SCRATCH;
 use mudeck_provider::storage;
 
 pub use self::container::region_of;

@@ -11,18 +11,18 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Object<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its bucket")]
     pub bucket: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "upload.destination")]
     pub key: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "upload.source", about = "its digest")]
     pub md5: String,
-    #[effect(in_place)]
+    #[effect(in_place, key = "storage_class")]
     pub class: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "upload.acl")]
     pub acl: T,
     /// Where it is read from, which the cloud does not show.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "where it is read from")]
     pub path: T,
 }
 

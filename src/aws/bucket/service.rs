@@ -4,7 +4,7 @@ use crate::support::errors::ErrorSigns;
 
 const ERRORS: ErrorSigns = ErrorSigns {
     throttled: &[("SlowDown", "")],
-    busy: &[("OperationAborted", ""), ("RequestTimeout", "")],
+    busy: &[("OperationAborted", ""), ("RequestTimeout", ""), ("ConditionalRequestConflict", "")],
     not_yet_visible: &[
         ("MalformedPolicy", "Invalid principal"),
         ("AccessDenied", "BlockPublic"),

@@ -13,14 +13,14 @@ const ADDED: &str = "Mudeck";
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Statements<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its bucket")]
     pub bucket: T,
     /// The one statement that is ours. Empty in our own bucket, where all are ours but those that
     /// other resources added.
-    #[effect(replaces)]
+    #[effect(replaces, about = "its statement's id")]
     pub sid: T,
     /// With `#SELF` for the bucket's name.
-    #[effect(in_place)]
+    #[effect(in_place, key = "policies")]
     pub policy: Policy,
 }
 

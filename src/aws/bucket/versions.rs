@@ -10,6 +10,9 @@ use mudeck_provider::storage::{MARK, MOST_COUNTED, holds_objects};
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
+/// Begins the keys of what mudeck puts in a bucket for its own use, which goes with the bucket.
+pub const SCRATCH: &str = "mudeck-scratch/";
+
 pub struct Version {
     pub key: String,
     pub id: Option<String>,
@@ -71,6 +74,12 @@ pub async fn marks(
     }))
 }
 
+async fn is_scratch(aws: &Aws, bucket: &str, key: &str, id: Option<String>) -> Result<bool> {
+    let version = id.filter(|id| id != "null");
+    Ok(key.starts_with(SCRATCH)
+        && marks(aws, bucket, key, version).await?.is_none_or(|it| it.is_ours))
+}
+
 /// Counts the versions that deleting these uploads would leave.
 pub async fn count_foreign(aws: &Aws, bucket: &str, uploads: &[Record]) -> Result<Contents> {
     let digests = uploads.iter().filter_map(|it| Some((it.want["key"].as_str()?, &it.want["md5"])));
@@ -88,7 +97,7 @@ pub async fn count_foreign(aws: &Aws, bucket: &str, uploads: &[Record]) -> Resul
                     let marks = marks(aws, bucket, &key, id.filter(|id| id != "null")).await?;
                     marks.is_none_or(|marks| marks.is_ours)
                 }
-                None => false,
+                None => is_scratch(aws, bucket, &key, id).await?,
             };
             count += usize::from(!is_upload);
         }
@@ -96,7 +105,8 @@ pub async fn count_foreign(aws: &Aws, bucket: &str, uploads: &[Record]) -> Resul
     Ok(Contents { count, noun: "object", has_more: next.is_some() })
 }
 
-/// Deletes every version if the operator agreed to that; otherwise only markers that hide nothing.
+/// Deletes every version if the operator agreed to that; otherwise only our scratch files, and
+/// markers that hide nothing.
 pub async fn delete_all(aws: &Aws, bucket: &str) -> Result<()> {
     let mut deleted = 0;
     loop {
@@ -107,9 +117,12 @@ pub async fn delete_all(aws: &Aws, bucket: &str) -> Result<()> {
         deleted += page.len();
         if aws.cx.may(Class::Empty) {
             delete_batch(aws, bucket, page).await?;
-        } else if page.iter().any(|version| version.e_tag.is_some()) {
-            return Err(holds_objects(bucket));
         } else {
+            for version in page.iter().filter(|version| version.e_tag.is_some()) {
+                if !is_scratch(aws, bucket, &version.key, version.id.clone()).await? {
+                    return Err(holds_objects(bucket));
+                }
+            }
             for Version { key, id, .. } in page {
                 aws.delete(aws.s3().delete_object().bucket(bucket).key(key).set_version_id(id))
                     .await?;

@@ -65,7 +65,7 @@ impl Adopter for Stacks {
                 .await?
                 .template_body
                 .unwrap_or_default();
-            if template.len() > super::MOST_TEMPLATE_BYTES {
+            if template.len() > super::MOST_DIRECT_BYTES {
                 stack.extra["obstacle"] = "its template is too large to send directly".into();
             }
             stack.extra["template"] = template.into();

@@ -8,10 +8,12 @@ use mudeck_model::secret::concealed;
 use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
+use super::MOST_DIRECT_BYTES;
 use super::change_set::ChangeSet;
 use super::operations::await_deletion;
 use super::operations::{apply, failure, report_resources, status};
 use super::reads::{find, if_found, outputs_of};
+use super::staging::stage;
 use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
 
@@ -47,16 +49,19 @@ pub const MASK: &str = "****";
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Stack<T: Text = String> {
-    #[effect(in_place)]
+    #[effect(in_place, key = "template_file template", document)]
     pub template: Secret<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "template_url")]
     pub url: T,
+    /// The bucket that a template too large for a request goes through.
+    #[effect(in_place, unobserved, internal = "the bucket for its template")]
+    pub bucket: T,
     /// Each value by its name. Where the stack's differ, they are observed inside a list, which
     /// equals nothing that can be wanted.
     #[effect(in_place)]
     pub parameters: Secret<Json>,
     /// What to do on failure, and the minutes allowed. Only a create uses them.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "how it is created")]
     pub creation: (T, i32),
 }
 
@@ -65,16 +70,12 @@ type Updated = Mutex<BTreeSet<String>>;
 
 /// Creating a stack and making a change set take a template alike.
 macro_rules! templated {
-    ($request:expr, $want:expr) => {{
-        let want: &Stack = $want;
-        let values = want.parameters.exposed();
-        let parameters = values.as_object().into_iter().flatten().map(|(key, value)| {
-            Parameter::builder().parameter_key(key).parameter_value(text(value.as_str())).build()
-        });
+    ($request:expr, $aws:expr, $want:expr) => {{
+        let (body, url) = $want.source($aws).await?;
         $request
-            .set_template_body(given(&want.template.exposed()))
-            .set_template_url(given(&want.url))
-            .set_parameters(Some(parameters.collect()))
+            .set_template_body(body)
+            .set_template_url(url)
+            .set_parameters(Some($want.parameter_list()))
             .set_capabilities(capabilities())
     }};
 }
@@ -88,11 +89,32 @@ fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
 }
 
 /// Whether two secrets have the same value, though one of them may have only its version.
-fn is_same_version<T: Serialize>(left: &Secret<T>, right: &Secret<T>) -> bool {
+pub fn is_same_version(left: &Secret<impl Serialize>, right: &Secret<impl Serialize>) -> bool {
     concealed(&json!(left)) == concealed(&json!(right))
 }
 
 impl Stack {
+    /// The template's text, or else its URL.
+    async fn source(&self, aws: &Aws) -> Result<(Option<String>, Option<String>)> {
+        let template = self.template.exposed();
+        if template.len() <= MOST_DIRECT_BYTES || self.bucket.is_empty() {
+            return Ok((given(&template), given(&self.url)));
+        }
+        Ok((None, Some(stage(aws, &self.bucket, &template).await?)))
+    }
+
+    /// Parameters that are left to others come as they were observed, and keep their values.
+    fn parameter_list(&self) -> Vec<Parameter> {
+        let values = self.parameters.exposed();
+        let kept = values[0].as_object().into_iter().flatten();
+        let kept =
+            kept.map(|(key, _)| Parameter::builder().parameter_key(key).use_previous_value(true));
+        let set = values.as_object().into_iter().flatten().map(|(key, value)| {
+            Parameter::builder().parameter_key(key).parameter_value(text(value.as_str()))
+        });
+        kept.chain(set).map(|parameter| parameter.build()).collect()
+    }
+
     /// CloudFormation shows neither a template's URL nor a `NoEcho` value, so those are taken from
     /// the record.
     async fn read(aws: &Aws, stack: &types::Stack, target: &Target<Self>) -> Result<Self> {
@@ -128,7 +150,7 @@ impl Stack {
             template = if is_wanted { want.template.clone() } else { Secret::new(body) };
         }
         let url = if is_updated { &want.url } else { &last.url }.clone();
-        Ok(Self { template, url, parameters, creation: want.creation.clone() })
+        Ok(Self { template, url, parameters, ..want.clone() })
     }
 }
 
@@ -205,7 +227,7 @@ impl Kind for Stack {
         let set = ChangeSet::make(
             aws,
             &observed.id,
-            templated!(aws.stacks().create_change_set(), &target.spec),
+            templated!(aws.stacks().create_change_set(), aws, target.spec),
         )
         .await?;
         set.discard(aws).await.map(|()| set.changes.unwrap_or_default())
@@ -213,7 +235,7 @@ impl Kind for Stack {
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let (on_failure, minutes) = &target.spec.creation;
-        let request = templated!(aws.stacks().create_stack(), &target.spec)
+        let request = templated!(aws.stacks().create_stack(), aws, target.spec)
             .stack_name(&target.name)
             .client_request_token(format!("m{}", target.token));
         made(
@@ -235,7 +257,7 @@ impl Kind for Stack {
         apply(
             aws,
             &observed.id,
-            templated!(aws.stacks().create_change_set(), &target.spec),
+            templated!(aws.stacks().create_change_set(), aws, target.spec),
             is_approved,
         )
         .await?;

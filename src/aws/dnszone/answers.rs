@@ -109,7 +109,8 @@ fn literal(scope: &mut Scope, written: &Node, record_type: &str) -> String {
         }
         _ => (numbers_then_host(0), "a host name"),
     };
-    if !is_valid && !written.get("type").is_invalid() {
+    let is_unknown = scope.holds_reference(target) && !record_type.is_empty();
+    if !is_valid && !is_unknown && !written.get("type").is_invalid() {
         scope.error(written.get("target"), format!("this target must be {rule}"));
     }
     if record_type != "R53ALIAS" {
@@ -119,6 +120,8 @@ fn literal(scope: &mut Scope, written: &Node, record_type: &str) -> String {
         format!("\"{}\"", String::from_utf8_lossy(piece).replace('\\', "\\\\").replace('"', "\\\""))
     };
     match record_type {
+        "TXT" | "SPF" if is_unknown && !target.starts_with('"') => quoted(target.as_bytes()),
+        _ if is_unknown => target.to_owned(),
         "TXT" | "SPF" if !target.starts_with('"') => {
             target.as_bytes().chunks(255).map(quoted).collect::<Vec<_>>().join(" ")
         }

@@ -17,32 +17,32 @@ pub struct HealthCheck<T: Text = String> {
     pub method: T,
     #[effect(in_place)]
     pub inverted: bool,
-    #[effect(by = host_effect)]
+    #[effect(by = host_effect, about = "its host")]
     pub host: Option<T>,
     #[effect(in_place)]
     pub port: Option<i32>,
     #[effect(in_place)]
     pub path: Option<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "search_string")]
     pub search: Option<T>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "check_interval")]
     pub interval: Option<i32>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "failure_threshold")]
     pub failures: Option<i32>,
     #[effect(in_place)]
     pub regions: Option<BTreeSet<T>>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "latency")]
     pub measures_latency: Option<bool>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "enable_sni")]
     pub sni: Option<bool>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "health_check_ids")]
     pub children: Option<BTreeSet<T>>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "health_threshold")]
     pub least_healthy: Option<i32>,
     /// Its name and region.
-    #[effect(in_place)]
+    #[effect(in_place, key = "alarm_name")]
     pub alarm: Option<(T, T)>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "insufficient_data")]
     pub without_data: Option<T>,
 }
 

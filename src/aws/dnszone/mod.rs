@@ -29,6 +29,11 @@ use crate::support::arn;
 pub static TYPE: AwsType = AwsType::new(ResourceType {
     link,
     kinds: &[tagged::<Zone>(), untagged::<Record>(), tagged::<HealthCheck>()],
+    outputs: &[DerivedOutput {
+        name: "id",
+        about: "A zone that is reused has this too.",
+        value: |scope| Ok(scope.published(&scope.address).map(|zone: ParentZone| zone.id)),
+    }],
     ..ResourceType::new(AWS, "dnszone", "Route 53 zones and records.", keys, expand, &adopt::Zones)
 });
 
@@ -71,6 +76,7 @@ fn domain_of(written: &str) -> String {
 
 fn expand(scope: &mut Scope) {
     let (spec, site) = (scope.spec.clone(), scope.site.clone());
+    scope.forbid(&spec, &["renamed_from"], "cannot change a zone's name, which is its domain");
     let (domain, is_private) = (domain_of(spec.text("name")), spec.flag("private"));
     let (question, name) = (format!("zone {domain} {is_private}"), domain.clone());
     scope.needs(zone::LOOKUP_PERMISSIONS);

@@ -26,22 +26,27 @@ const CLOUDFRONT_ZONES: [&str; 2] = ["Z2FDTNDATAQYW2", "Z3RFFRIM2A3IF5"];
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Record<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its zone")]
     pub zone_id: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its name")]
     pub name: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its type")]
     pub r#type: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its set's id")]
     pub set_id: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "target=values ttl=ttl alias_zone=alias_zone")]
     pub answer: Answer<T>,
-    #[effect(in_place)]
+    #[effect(
+        in_place,
+        key = "weight=weight region=region failover=failover \
+               geo_location.continent_code=continent geo_location.country_code=country \
+               geo_location.subdivision_code=subdivision"
+    )]
     pub routing: Routing<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "healthchecks")]
     pub health_check: T,
     /// `OWN`, `BORROWED` or `OVERRIDDEN`.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "whose zone it is in")]
     pub zone: String,
 }
 

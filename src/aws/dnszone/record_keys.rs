@@ -23,7 +23,6 @@ pub fn record_keys(has_target: bool) -> Vec<Key> {
     let target = [
         key("target", text(), "The value; with `mu_type`, a resource's name.").required(),
         key("mu_type", text(), "`loadbalancer` or `server`."),
-        key("deploy_id", text(), "The deploy that the resource is in."),
         key(
             "alias_zone",
             text(),
@@ -61,7 +60,7 @@ pub fn record_keys(has_target: bool) -> Vec<Key> {
         key("geo_location", geo, "Or by where the client is."),
         health_keys::checks_key(),
     ];
-    keys.into_iter().chain(target.into_iter().filter(|_| has_target)).collect()
+    keys.into_iter().chain(target.into_iter().chain(deploy_keys()).filter(|_| has_target)).collect()
 }
 
 /// The key `dns_records` of another type.

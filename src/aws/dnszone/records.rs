@@ -102,11 +102,7 @@ pub fn add<'a>(
             (true, false) => BORROWED,
             (true, true) => OVERRIDDEN,
         };
-        let set_id = if label.is_empty() {
-            label
-        } else {
-            format!("{label} {}", fingerprint(format!("{} {address}", scope.deploy().id)))
-        };
+        let set_id = set_id(scope, &address, &label);
         let value = answer.values.first().cloned().unwrap_or_default();
         let health_check =
             health_keys::add_checks(scope, written, &address, &value, !set_id.is_empty());
@@ -126,8 +122,25 @@ pub fn add<'a>(
             zone: zone.to_owned(),
         };
         require_agreement(scope, written, &address, &record, &mut sets);
-        scope.part(&address, record).late().preferably_after(target);
+        let quoted_field = matches!(record_type, "TXT" | "SPF").then_some("answer");
+        scope
+            .part(&address, record)
+            .late()
+            .preferably_after(target)
+            .escapes_references_in(quoted_field);
     }
+}
+
+/// What tells a routed record from the others of its name. A rename leaves it as it was.
+fn set_id(scope: &Scope, record: &Address, label: &str) -> String {
+    if label.is_empty() {
+        return String::new();
+    }
+    let recorded = scope.recorded::<Record>(record).into_iter().next().map(|it| it.set_id);
+    let source = format!("{} {}", scope.deploy().id, scope.lasting_address(record));
+    // The id must not change with what a reference stands for.
+    let label = label.replace(['{', '}'], "");
+    recorded.unwrap_or_else(|| format!("{label} {}", fingerprint(source)))
 }
 
 /// One record of each zone, name and type.
@@ -169,7 +182,7 @@ fn merge(earlier: &mut Answer<Expr>, later: Answer<Expr>) -> bool {
 }
 
 fn full_name(scope: &Scope, written: &Node, parent: &ParentZone) -> String {
-    let name = domain_of(written.get("name").as_text().unwrap_or(&scope.name()));
+    let name = domain_of(written.get("name").as_text().unwrap_or(&scope.first_name()));
     let own = if name == "@" || name == parent.domain {
         ""
     } else {

@@ -20,7 +20,7 @@ const NAME_SERVERS: Output<Vec<String>> = Output::public("name_servers");
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Zone<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "private")]
     pub is_private: bool,
     /// Each an id and its region.
     #[effect(in_place)]

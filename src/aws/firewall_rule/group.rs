@@ -10,7 +10,7 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Group<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc")]
     pub vpc_id: T,
     #[serde(skip)]
     pub inbound: Vec<IpPermission>,

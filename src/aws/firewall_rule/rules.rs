@@ -13,11 +13,11 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Rules<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its group")]
     pub group_id: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "rules", about = "inbound")]
     pub inbound: BTreeSet<Rule<T>>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "rules", about = "outbound")]
     pub outbound: BTreeSet<Rule<T>>,
 }
 

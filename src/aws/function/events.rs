@@ -20,11 +20,11 @@ const STATES: States = States {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Mapping<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its function")]
     pub function: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "triggers.name")]
     pub source: T,
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether it is enabled")]
     pub is_enabled: bool,
 }
 
@@ -104,11 +104,11 @@ impl Kind for Mapping {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct BucketNotification<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "triggers.name")]
     pub bucket: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its id")]
     pub id: T,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its function")]
     pub function: T,
 }
 

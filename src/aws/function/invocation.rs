@@ -8,14 +8,14 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Invocation<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its function")]
     pub function: Option<T>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "code", about = "its digest")]
     pub code: Option<String>,
     #[serde(rename = "sort")]
-    #[effect(replaces)]
+    #[effect(replaces, key = "invoke_on_completion.invocation_type")]
     pub invocation_type: Option<T>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "invoke_on_completion.payload")]
     pub payload: Option<Secret<T>>,
 }
 

@@ -41,10 +41,10 @@ const UPDATE_STATES: States = States {
 #[serde(default)]
 pub struct Function<T: Text = String> {
     /// A zip's digest. Code from S3 has a version of our own, which is kept in the description.
-    #[effect(in_place)]
+    #[effect(in_place, key = "code", about = "its digest")]
     pub code: String,
     /// The cloud does not show it.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "where its code is read from")]
     pub source: Source<T>,
     #[effect(in_place)]
     pub runtime: T,
@@ -54,13 +54,13 @@ pub struct Function<T: Text = String> {
     pub memory: i32,
     #[effect(in_place)]
     pub timeout: i32,
-    #[effect(in_place)]
+    #[effect(in_place, key = "environment_variable")]
     pub environment: Secret<BTreeMap<String, T>>,
     #[effect(in_place)]
     pub role: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "vpc=subnet_ids add_firewall_rules=group_ids")]
     pub network: Network<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "permissions", about = "xray")]
     pub traces: bool,
 }
 

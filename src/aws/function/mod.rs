@@ -205,7 +205,11 @@ fn add_invocation(scope: &mut Scope, written: &Node, code_version: String) {
         invocation_type: Some(written.text("invocation_type").into()),
         payload: Some(Secret::new(payload.to_string().into())),
     };
-    scope.part(&address, invocation).within(&function).late();
+    scope
+        .part(&address, invocation)
+        .within(&function)
+        .late()
+        .escapes_references_in(Some("payload"));
 }
 
 /// The role's ARN, and the part that gives it its permissions.

@@ -77,10 +77,12 @@ pub fn triggers_key() -> Key {
         key(
             "name",
             text(),
-            "A notifier, bucket, queue or table of this basket; or the name or ARN of a source \
-             that exists.",
+            "A notifier, bucket, queue or table of this basket or another deploy; or the name or \
+             ARN of a source that exists. A reference gives a bucket's name, or any other's ARN.",
         ),
-    ]);
+    ]
+    .into_iter()
+    .chain(deploy_keys()));
     key("triggers", list(trigger), "What calls it. A bucket does so for each new object.")
 }
 
@@ -94,7 +96,9 @@ pub fn add(scope: &mut Scope) {
         };
         let named = capabilities::event_source(service.word)
             .map(|(singular, _)| Address::new(singular, written.text("name")));
-        let sibling = named.filter(|address| scope.sibling(address).is_some());
+        let is_here =
+            |address: &Address| !written.has("deploy_id") && scope.sibling(address).is_some();
+        let sibling = named.filter(is_here);
         siblings.extend(sibling.iter().map(|source| scope.at(&format!("trigger/{source}"))));
         add_trigger(scope, written, service, sibling.as_ref());
     }
@@ -108,6 +112,7 @@ fn add_trigger(scope: &mut Scope, written: &Node, service: &Service, sibling: Op
     let (function, word, name) = (scope.address.clone(), service.word, written.text("name"));
     let source = match sibling {
         Some(address) => Some(own_source(scope, written, address)),
+        None if written.has("deploy_id") => Some(source_elsewhere(scope, written, word)),
         None => other_source(scope, written, service),
     };
     if service.is_connected() && source.is_none() {
@@ -119,7 +124,11 @@ fn add_trigger(scope: &mut Scope, written: &Node, service: &Service, sibling: Op
             ),
         );
     }
-    let label = sibling.map_or_else(|| format!("{word}/{name}"), Address::to_string);
+    let outside = match written.get("deploy_id").as_text() {
+        Some(deploy) => format!("{word}/{deploy}/{name}"),
+        None => format!("{word}/{name}"),
+    };
+    let label = sibling.map_or(outside, Address::to_string);
     let address = scope.at(&format!("trigger/{label}"));
     let Some(principal) = service.principal else {
         let source = source.unwrap_or_default();
@@ -144,9 +153,11 @@ fn add_trigger(scope: &mut Scope, written: &Node, service: &Service, sibling: Op
             scope.part(&address, subscription)
         }
         "s3" => {
+            let arn = source.as_ref().and_then(Expr::as_literal).unwrap_or_default();
+            let outside = if scope.holds_reference(name) { name } else { arn::last_word(arn) };
             let notification = BucketNotification {
-                bucket: sibling.map_or(arn::last_word(name).into(), |bucket| output(bucket, NAME)),
-                id: format!("{} {function}", scope.deploy().id).into(),
+                bucket: sibling.map_or(outside.into(), |bucket| output(bucket, NAME)),
+                id: format!("{} {}", scope.deploy().id, scope.lasting_address(&function)).into(),
                 function: arn_of(&function),
             };
             scope.part(&address, notification)
@@ -192,10 +203,23 @@ fn own_source(scope: &mut Scope, written: &Node, address: &Address) -> Expr {
 }
 
 /// The ARN of a source from outside the basket. None if the trigger names none.
+/// The ARN of a source in another deploy.
+fn source_elsewhere(scope: &mut Scope, written: &Node, word: &str) -> Expr {
+    let Some((singular, source)) = capabilities::event_source(word) else {
+        scope.error(written, format!("no deploy has a source for {word}; name it by its ARN"));
+        return Expr::default();
+    };
+    scope.output_of_named(written, singular, written.get("name"), source.arn).unwrap_or_default()
+}
+
 fn other_source(scope: &mut Scope, written: &Node, service: &Service) -> Option<Expr> {
     let name = written.get("name").as_text()?;
     let source = match service.arn {
         _ if name.starts_with("arn:") => name.to_owned(),
+        Some(("s3", _)) if scope.holds_reference(name) => {
+            return Some(arn::build("s3", &scope.site.region, "", name).into());
+        }
+        _ if scope.holds_reference(name) => return Some(name.into()),
         None => {
             scope.error(
                 written.get("name"),

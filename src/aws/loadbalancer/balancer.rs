@@ -27,17 +27,24 @@ pub type Attributes<T = String> = BTreeMap<String, T>;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Balancer<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "listeners", about = "the kind of balancer")]
     pub flavour: String,
-    #[effect(replaces)]
+    #[effect(replaces, key = "private")]
     pub is_private: bool,
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc")]
     pub vpc_id: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "vpc", about = "its subnets")]
     pub subnet_ids: BTreeSet<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "add_firewall_rules", about = "with its own")]
     pub group_ids: BTreeSet<T>,
-    #[effect(in_place)]
+    #[effect(
+        in_place,
+        key = "idle_timeout=idle_timeout.timeout_seconds \
+               cross_zone_unstickiness=load_balancing.cross_zone.enabled \
+               access_log.enabled=access_logs.s3.enabled \
+               access_log.s3_bucket_name=access_logs.s3.bucket \
+               access_log.s3_bucket_prefix=access_logs.s3.prefix"
+    )]
     pub attributes: Attributes<T>,
 }
 

@@ -17,23 +17,27 @@ use crate::vpc::Subnet;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Classic<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "private")]
     pub is_private: bool,
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc")]
     pub vpc_id: Option<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "vpc", about = "its subnets")]
     pub subnet_ids: BTreeSet<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "add_firewall_rules", about = "with its own")]
     pub group_ids: BTreeSet<T>,
     /// By port.
     #[effect(in_place)]
     pub listeners: BTreeMap<i32, Listener<T>>,
     /// What each name among the listeners' policies stands for.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its listeners' policies")]
     pub policies: BTreeMap<String, Policy<T>>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "healthcheck")]
     pub health: Option<Health<T>>,
-    #[effect(in_place)]
+    #[effect(
+        in_place,
+        key = "idle_timeout=idle_timeout connection_draining_timeout=draining \
+               cross_zone_unstickiness=cross_zone access_log=access_log"
+    )]
     pub attributes: Attributes<T>,
 }
 

@@ -88,17 +88,17 @@ impl Action {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Listener<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its balancer")]
     pub balancer: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "lb_port")]
     pub port: i32,
-    #[effect(in_place)]
+    #[effect(in_place, key = "lb_protocol")]
     pub protocol: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "ssl_certificate_id ssl_certificate_name")]
     pub certificate: T,
     #[effect(in_place)]
     pub tls_policy: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "targetgroup redirect")]
     pub action: Action<T>,
 }
 
@@ -203,13 +203,13 @@ impl Kind for Listener {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Rule<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its listener")]
     pub listener: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "rules.order")]
     pub priority: i32,
-    #[effect(in_place)]
+    #[effect(in_place, key = "rules.conditions")]
     pub conditions: BTreeMap<String, BTreeSet<T>>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "rules.actions")]
     pub action: Action<T>,
 }
 

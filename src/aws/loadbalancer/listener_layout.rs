@@ -69,7 +69,7 @@ impl Builder<'_, '_, '_> {
             self.scope.forbid(written, &["healthcheck"], "belongs on the target group");
         } else if !written.has("redirect") {
             let name = group.as_text().map_or_else(
-                || format!("{}{}{port}", self.scope.name(), protocol.to_lowercase()),
+                || format!("{}{}{port}", self.scope.lasting_name(), protocol.to_lowercase()),
                 str::to_owned,
             );
             self.add_group(

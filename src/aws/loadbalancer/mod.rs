@@ -260,7 +260,8 @@ fn add_log_access(scope: &mut Scope, written: &Node, common: &mut Common) {
     let (own, account) = (arn::build("s3", &scope.site.region, "", SELF), arn::account(scope));
     let folder =
         format!("{own}/{prefix}{}AWSLogs/{account}/*", if prefix.is_empty() { "" } else { "/" });
-    let sid = Statements::added_sid(&format!("{} {}", scope.deploy().id, scope.address));
+    let owner = scope.lasting_address(&scope.address);
+    let sid = Statements::added_sid(&format!("{} {owner}", scope.deploy().id));
     let mut statement = json!({
         "Sid": sid,
         "Effect": "Allow",

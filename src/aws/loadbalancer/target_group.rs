@@ -12,15 +12,21 @@ use crate::support::prelude::*;
 pub struct TargetGroup<T: Text = String> {
     #[effect(replaces)]
     pub target_type: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "proto")]
     pub protocol: Option<T>,
     #[effect(replaces)]
     pub port: Option<i32>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc")]
     pub vpc_id: Option<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "healthcheck")]
     pub health: Option<Health<T>>,
-    #[effect(in_place)]
+    #[effect(
+        in_place,
+        key = "connection_draining_timeout=deregistration_delay.timeout_seconds \
+               cross_zone_unstickiness=load_balancing.cross_zone.enabled \
+               lb_cookie_stickiness_policy.timeout=stickiness.lb_cookie.duration_seconds \
+               app_cookie_stickiness_policy.cookie=stickiness.app_cookie.cookie_name"
+    )]
     pub attributes: Attributes<T>,
 }
 

@@ -20,9 +20,9 @@ const STATES: States = States {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Member<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its target group")]
     pub group: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its target")]
     pub target: T,
 }
 
@@ -105,9 +105,9 @@ impl Kind for Member {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct ClassicMember<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its balancer")]
     pub balancer: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its server")]
     pub instance: T,
 }
 

@@ -8,13 +8,13 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct MetricFilter<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its log")]
     pub group: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "filters.name")]
     pub name: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "search_pattern")]
     pub pattern: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "metric_name")]
     pub metric: T,
     #[effect(in_place)]
     pub namespace: T,

@@ -11,10 +11,10 @@ use crate::support::prelude::*;
 #[serde(default)]
 pub struct LogGroup {
     /// Zero for ever.
-    #[effect(by = retention_effect)]
+    #[effect(by = retention_effect, key = "retention_period")]
     pub retention_days: i32,
     /// A stream named as the group, as Mu makes.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its first stream")]
     pub has_stream: Option<bool>,
 }
 

@@ -13,14 +13,14 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct TrailDelivery<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its trail")]
     pub trail: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its log")]
     pub group: T,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its role")]
     pub role: T,
     /// The group and the role that it had; empty for none.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "where the trail delivered before")]
     pub before: (String, String),
 }
 

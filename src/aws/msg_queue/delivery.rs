@@ -14,11 +14,11 @@ const SID: &str = "MudeckTopics";
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Delivery<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its queue")]
     pub url: T,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its queue's ARN")]
     pub arn: T,
-    #[effect(in_place)]
+    #[effect(in_place, about = "the topics that may send")]
     pub topics: BTreeSet<T>,
 }
 

@@ -20,7 +20,7 @@ pub struct Queue<T: Text = String> {
     pub fifo: bool,
     #[effect(in_place)]
     pub dedup: bool,
-    #[effect(in_place)]
+    #[effect(in_place, key = "max_msg_size", about = "in bytes")]
     pub max_bytes: i64,
     #[effect(by = retention_effect)]
     pub retain: i64,
@@ -31,13 +31,13 @@ pub struct Queue<T: Text = String> {
     #[effect(in_place)]
     pub visibility_timeout: i64,
     /// An ARN; empty for none.
-    #[effect(in_place)]
+    #[effect(in_place, key = "failqueue")]
     pub fail_queue: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "failqueue.retries_before_fail")]
     pub retries_before_fail: Option<i64>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "kms.key_id")]
     pub kms_key: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "kms.key_reuse_period")]
     pub key_reuse: Option<i64>,
 }
 

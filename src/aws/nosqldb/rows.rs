@@ -17,14 +17,14 @@ pub type Item = std::collections::HashMap<String, AttributeValue>;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Rows<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its table")]
     pub table: Option<T>,
     /// A table that is made again has the same name, but another id.
-    #[effect(replaces)]
+    #[effect(replaces, internal = "its table")]
     pub table_id: Option<T>,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its table's keys")]
     pub keys: Option<Vec<T>>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "populate")]
     pub items: Secret<Json>,
 }
 

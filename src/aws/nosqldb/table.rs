@@ -42,13 +42,13 @@ pub const TABLE_ID: Output = Output::internal("_table_id");
 #[serde(default)]
 pub struct Table<T: Text = String> {
     /// The partition key, then any sort key.
-    #[effect(replaces)]
+    #[effect(replaces, key = "attributes")]
     pub keys: Vec<Attribute<T>>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "secondary_indexes", about = "local")]
     pub local_indexes: BTreeMap<String, Index<T>>,
-    #[effect(by = indexes_effect)]
+    #[effect(by = indexes_effect, key = "secondary_indexes")]
     pub indexes: BTreeMap<String, Index<T>>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "read_capacity=read write_capacity=write")]
     pub capacity: Units,
     #[effect(by = stream_effect)]
     pub stream: T,

@@ -6,15 +6,15 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Subscription<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its topic")]
     pub topic: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "subscriptions.type")]
     pub protocol: T,
     /// As SNS lists it.
-    #[effect(replaces)]
+    #[effect(replaces, key = "subscriptions.endpoint")]
     pub endpoint: T,
     /// With any password.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "its endpoint's password")]
     pub whole_endpoint: Secret<T>,
 }
 

@@ -9,11 +9,11 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Grants<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its role")]
     pub role: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "policies raw_policies")]
     pub inline: BTreeMap<String, Policy>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "attachable_policies")]
     pub attached: BTreeSet<T>,
 }
 

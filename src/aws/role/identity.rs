@@ -11,9 +11,9 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Role<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "strip_path", about = "its path")]
     pub path: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "can_assume")]
     pub trust: Policy,
 }
 

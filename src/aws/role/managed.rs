@@ -12,9 +12,9 @@ const MOST_VERSIONS: usize = 5;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct ManagedPolicy<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "strip_path", about = "its path")]
     pub path: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "policies raw_policies")]
     pub document: Policy,
 }
 

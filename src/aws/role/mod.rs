@@ -18,7 +18,7 @@ pub use profile::{Profile, existing_profile};
 
 use crate::support::declaring::*;
 use crate::support::statements::{
-    add_conditions, conditions_key, document, is_open, policy_keys, role_of, statement,
+    NEEDS_TYPE, add_conditions, conditions_key, document, is_open, policy_keys, role_of, statement,
 };
 use crate::support::{Policy, arn};
 
@@ -47,13 +47,15 @@ pub const EC2: &str = "ec2.amazonaws.com";
 
 fn keys() -> Vec<Key> {
     let trust = map([
-        key("entity_type", text(), "`service`, `aws`, `federated`, or a type of this basket.")
+        key("entity_type", text(), "`service`, `aws`, `federated`, or a resource's type.")
             .required(),
         key("entity_id", text(), "The service, account, ARN or resource name.").required(),
         key("assume_method", Shape::OneOf(&["basic", "saml", "web"]), "How it assumes the role.")
             .default("basic"),
         conditions_key(),
-    ]);
+    ]
+    .into_iter()
+    .chain(deploy_keys()));
     vec![
         key(
             "name",
@@ -68,7 +70,7 @@ fn keys() -> Vec<Key> {
         key(
             "attachable_policies",
             list(Shape::MapOrText(reference_keys(&[], &[]), "name")),
-            "Managed policies by name or ARN, or bare roles of this basket.",
+            "Managed policies by name or ARN, or bare roles of this basket or another deploy.",
         )
         .alias(&["import"]),
         key("bare_policies", Shape::Bool, "Make only the policies, as managed ones.")
@@ -142,8 +144,10 @@ fn expand_bare(scope: &mut Scope, spec: &Node, path: &str, documents: BTreeMap<S
             .error(spec.get("bare_policies"), "`bare_policies` needs `policies` or `raw_policies`");
     }
     for (name, document) in documents {
-        let cloud_name = scope
-            .cloud_name_for(&format!("{}-{name}", scope.name()), Naming::within(128, PUNCTUATION));
+        let cloud_name = scope.cloud_name_for(
+            &format!("{}-{name}", scope.lasting_name()),
+            Naming::within(128, PUNCTUATION),
+        );
         let policy = ManagedPolicy::<Expr> { path: path.into(), document };
         scope.part(&scope.at(&format!("policy/{name}")), policy).named(cloud_name);
     }
@@ -185,11 +189,15 @@ fn documents(scope: &mut Scope, spec: &Node) -> BTreeMap<String, Policy> {
 
 fn trust(scope: &mut Scope, entry: &Node) -> Json {
     let id = entry.get("entity_id");
-    let principal = match entry.text("entity_type").to_lowercase().as_str() {
+    let class = entry.text("entity_type").to_lowercase();
+    if ["service", "aws", "federated"].contains(&class.as_str()) {
+        scope.forbid(entry, &["deploy_id"], NEEDS_TYPE);
+    }
+    let principal = match class.as_str() {
         "service" => json!({"Service": id.as_text()}),
         "aws" => json!({"AWS": id.as_text()}),
         "federated" => json!({"Federated": id.as_text()}),
-        _ => json!({"AWS": role_of(scope, entry.get("entity_type"), id)}),
+        _ => json!({"AWS": role_of(scope, entry, ["entity_type", "entity_id"])}),
     };
     if principal.get("Service").is_some() && !id.as_text().unwrap_or(EC2).contains(".amazonaws.com")
     {
@@ -221,7 +229,11 @@ fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Expr> {
             .map(|(policy, ..)| arn_of(&sibling.child(&format!("policy/{policy}"))))
             .collect();
     }
-    let written = match name.as_text().filter(|_| !reference.has("deploy_id")) {
+    if let Some(deploy) = reference.get("deploy_id").as_text().filter(|_| name.is_given()) {
+        let arns = scope.outputs_elsewhere(name, deploy, &sibling, Some("policy/"), ARN);
+        return arns.into_iter().flatten().map(Expr::from).collect();
+    }
+    let written = match name.as_text() {
         Some(name) => name.to_owned(),
         None if reference.has("deploy_id") || reference.has("tag") => {
             scope.error(reference, "name a policy from outside the basket by its name or ARN");

@@ -10,9 +10,9 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Profile<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "strip_path", about = "its path")]
     pub path: T,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its role")]
     pub role: T,
 }
 

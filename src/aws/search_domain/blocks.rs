@@ -23,29 +23,36 @@ const SLOW_LOGS: [LogType; 2] = [LogType::SearchSlowLogs, LogType::IndexSlowLogs
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Domain<T: Text = String> {
-    #[effect(by = effects::engine)]
+    #[effect(by = effects::engine, key = "engine_version elasticsearch_version")]
     pub engine: T,
-    #[effect(by = effects::cluster)]
+    #[effect(
+        by = effects::cluster,
+        key = "instance_type=instance_type instance_count=instance_count zone_aware=zones \
+               dedicated_masters=masters master_instance_type=master_type"
+    )]
     pub cluster: Cluster<T>,
-    #[effect(by = effects::storage)]
+    #[effect(
+        by = effects::storage,
+        key = "ebs_type=volume_type ebs_size=size ebs_iops=iops ebs_throughput=throughput"
+    )]
     pub storage: Storage<T>,
-    #[effect(by = effects::network)]
+    #[effect(by = effects::network, key = "vpc=subnet_ids add_firewall_rules=group_ids")]
     pub network: Network<T>,
     #[effect(in_place)]
     pub snapshot_hour: i32,
     /// None where the nodes cannot do it.
-    #[effect(by = effects::encryption)]
+    #[effect(by = effects::encryption, about = "encryption at rest")]
     pub encrypted: Option<bool>,
-    #[effect(by = effects::encryption)]
+    #[effect(by = effects::encryption, about = "encryption between nodes")]
     pub encrypted_between_nodes: Option<bool>,
     /// AWS shows only its ARN, whatever was sent.
-    #[effect(replaces)]
+    #[effect(replaces, key = "kms_encryption_key_id")]
     pub kms_key: Option<T>,
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether it requires HTTPS")]
     pub https_only: bool,
-    #[effect(by = effects::blue_green)]
+    #[effect(by = effects::blue_green, key = "advanced_options")]
     pub options: BTreeMap<String, T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "policies access_policies")]
     pub policy: Policy,
     #[effect(in_place)]
     pub slow_logs: T,

@@ -16,19 +16,18 @@ const MOST_CHARACTERS: usize = 5120;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct LogAccess<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its log")]
     pub group: T,
     /// Empty if the statement is not as we wrote it.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its account")]
     pub account: T,
 }
 
-/// Known from the deploy, the part and the group alone, so that it is found without a record.
+/// Known from the deploy, the part and the group alone, so that it is found without a record. One
+/// that has been made keeps its id through a rename.
 fn sid(aws: &Aws, target: &Target<LogAccess>) -> String {
-    format!(
-        "M{}",
-        fingerprint(format!("{} {} {}", aws.deploy_id(), target.address, target.spec.group))
-    )
+    let source = format!("{} {} {}", aws.deploy_id(), target.address, target.spec.group);
+    target.id.clone().unwrap_or_else(|| format!("M{}", fingerprint(source)))
 }
 
 fn statement(sid: &str, access: &LogAccess) -> Json {

@@ -152,10 +152,7 @@ impl Adopter for Servers {
         let maps_one = inventory
             .find(Subnet::INFO.name, server["subnet_ids"][0].as_str().unwrap_or_default(), server)
             .is_some_and(|subnet| subnet["map_public_ips"] == true);
-        let script = server.extra["script"].as_str().map(|script| {
-            let path = writer.file("userdata", Content::Text(script.into()));
-            json!({"path": path, "use_erb": !script.contains("<%")})
-        });
+        let script = server.extra["script"].as_str().map(|script| writer.boot_script(script));
         let vpc = if is_in_default_vpc {
             Json::Null
         } else {

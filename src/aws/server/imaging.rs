@@ -1,7 +1,6 @@
 //! A server's `create_image`.
 
 use mudeck_engine::Connect;
-use mudeck_engine::Context;
 use mudeck_model::{Site, tags};
 use mudeck_provider::grooming::play_of;
 
@@ -46,19 +45,11 @@ pub fn image_key() -> Key {
 
 /// Whether the server has been imaged and terminated, and so is wanted no more.
 pub fn is_retired(scope: &mut Scope) -> bool {
-    let (written, server, image) = (
-        scope.spec.get("create_image").clone(),
-        scope.address.clone(),
-        Address::new(IMAGE, &scope.name()),
-    );
-    let ask = |cx: Context| async move {
-        let ledger = cx.session.stored().ledger().await?;
-        Ok(ledger.current(&server).is_none()
-            && ledger.current(&image).is_some_and(|image| image.was_ready()))
-    };
-    written.flag("image_then_destroy")
-        && scope.ask(&scope.site.clone(), &format!("fate of {}", scope.address), &written, ask)
-            == Some(true)
+    let image = Address::new(IMAGE, &scope.name());
+    scope.rename_along(&image);
+    scope.spec.get("create_image").flag("image_then_destroy")
+        && scope.record(&scope.address).is_none()
+        && scope.record(&image).is_some_and(|image| image.was_ready())
 }
 
 /// The server's part, if it has one, must have been added. `own_devices` are those of its own
@@ -90,7 +81,7 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
             ),
         );
     }
-    let name = scope.cloud_name_for(&scope.name(), Naming::within(255, "_."));
+    let name = scope.cloud_name_for(&scope.lasting_name(), Naming::within(255, "_."));
     let name =
         mudeck_model::Name { stem: name.stem.chars().take(120).collect(), limit: 128, ..name };
     let add = |scope: &mut Scope, address: &Address, site: Site, origin: Origin<Expr>| {

@@ -20,53 +20,53 @@ pub const DOOMED_VOLUMES: Output<Vec<String>> = Output::internal("_doomed_volume
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default, bound(deserialize = "T: serde::de::DeserializeOwned"))]
 pub struct Instance<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "image_id platform")]
     pub image_id: T,
     #[effect(by = size_effect, disturbs = running)]
     pub size: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc", about = "its subnets")]
     pub subnet_ids: Vec<T>,
     /// `yes`, `no`, or empty to leave it to the subnet.
-    #[effect(replaces)]
+    #[effect(replaces, key = "associate_public_ip")]
     pub public_ip: Option<String>,
     #[effect(replaces)]
     pub private_ip: Option<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "add_private_ips")]
     pub extra_ips: usize,
-    #[effect(in_place)]
+    #[effect(in_place, key = "add_firewall_rules", about = "with its own")]
     pub group_ids: BTreeSet<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "iam_role")]
     pub profile: T,
-    #[effect(in_place, unobserved)]
+    #[effect(in_place, unobserved, internal = "its role")]
     pub role_arn: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its key pair")]
     pub key_name: Option<T>,
     #[effect(in_place)]
     pub ssh_user: T,
     /// How to get in: an encoded `Login`.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "the way to log in")]
     pub login: String,
     /// Installed at launch, and after that only by the groomer.
-    #[effect(by = admin_keys_effect)]
+    #[effect(by = admin_keys_effect, key = "admins")]
     pub admin_keys: Vec<T>,
-    #[effect(in_place)]
+    #[effect(in_place, internal = "whether it is groomed")]
     pub is_groomed: bool,
-    #[effect(replaces)]
+    #[effect(replaces, key = "userdata_script", document)]
     pub user_data: Option<Secret<T>>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "src_dst_check")]
     pub source_check: bool,
     #[effect(in_place)]
     pub monitoring: bool,
-    #[effect(by = volumes_effect)]
+    #[effect(by = volumes_effect, key = "storage")]
     pub volumes: Volumes<T>,
     /// By device: an instance-store disk's name, a volume's snapshot, or nothing for no device.
-    #[effect(replaces)]
+    #[effect(replaces, key = "storage", about = "other devices")]
     pub other_devices: Option<BTreeMap<String, T>>,
-    #[effect(in_place)]
+    #[effect(in_place, about = "tokens for its metadata")]
     pub requires_tokens: bool,
-    #[effect(in_place)]
+    #[effect(in_place, about = "termination protection")]
     pub termination_protection: bool,
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether it runs")]
     pub running: bool,
     /// The id of the volume at each device, and whether it goes with the instance.
     #[serde(skip)]

@@ -10,7 +10,7 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct KeyPair {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its algorithm")]
     pub algorithm: Option<String>,
 }
 

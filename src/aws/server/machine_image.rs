@@ -26,11 +26,11 @@ const SNAPSHOTS: Output<Vec<String>> = Output::internal("_snapshots");
 #[serde(default)]
 pub struct MachineImage<T: Text = String> {
     /// It matters only until the image exists.
-    #[effect(in_place, unobserved)]
+    #[effect(in_place, unobserved, internal = "what it is made from")]
     pub origin: Origin<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "create_image.public")]
     pub is_public: bool,
-    #[effect(in_place)]
+    #[effect(in_place, internal = "its snapshots' tags")]
     pub has_tagged_snapshots: bool,
 }
 

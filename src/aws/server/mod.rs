@@ -67,6 +67,11 @@ pub static TYPE: AwsType = AwsType {
             untagged::<Play>(),
             untagged::<SecretItem>(),
         ],
+        outputs: &[DerivedOutput {
+            name: "public_ip",
+            about: "Its `static_ip`, if it has one.",
+            value: |scope| Ok(static_ip::address_of(scope, &scope.address)),
+        }],
         free_tags: true,
         logs: Some(&console::Console),
         is_server: true,
@@ -146,7 +151,7 @@ fn expand(scope: &mut Scope) {
     );
     dnszone::add_inline(scope, &address);
     if image.is_windows && spec.flag("use_cloud_provider_windows_password") {
-        let item = format!("{}/windows_credentials", scope.name());
+        let item = format!("{}/windows_credentials", scope.lasting_name());
         let password = Password {
             instance_id: Some(id_of(&address)),
             username: Some(spec.text("windows_admin_username").into()),

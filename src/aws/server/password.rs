@@ -15,11 +15,11 @@ const NOT_FOR_OUR_KEY: &str = "its password was not encrypted for the deploy's k
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Password<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its server")]
     pub instance_id: Option<T>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "windows_admin_username")]
     pub username: Option<T>,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its secret")]
     pub item: T,
 }
 

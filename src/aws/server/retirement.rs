@@ -11,7 +11,7 @@ use crate::support::prelude::*;
 #[serde(default)]
 pub struct Retirement<T: Text = String> {
     /// Empty once the basket no longer asks for the server.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its server")]
     pub instance_id: T,
 }
 

@@ -23,9 +23,9 @@ const STATES: States = States {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Snapshot<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its volume")]
     pub volume_id: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its description")]
     pub description: T,
 }
 

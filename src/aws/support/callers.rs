@@ -11,14 +11,14 @@ use super::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Permission<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its function")]
     pub function: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its statement's id")]
     pub sid: String,
-    #[effect(in_place)]
+    #[effect(in_place, about = "who may call")]
     pub principal: String,
     /// Empty where the service's sources have no ARN.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its source")]
     pub source: T,
 }
 
@@ -117,9 +117,11 @@ pub fn admit(
     let short_label = label.trim_start_matches(&format!("{function}/"));
     let address = function.child("permission").child(short_label);
     let site = scope.sibling(function).map(|(_, site)| site).unwrap_or_default();
+    // A rename changes the label.
+    let recorded = scope.recorded::<Permission>(&address).into_iter().next();
     let permission = Permission {
         function: arn_of(function),
-        sid: format!("mudeck-{}", fingerprint(label)),
+        sid: recorded.map_or_else(|| format!("mudeck-{}", fingerprint(label)), |it| it.sid),
         principal: principal.to_owned(),
         source: source.unwrap_or_default(),
     };

@@ -2,18 +2,20 @@
 
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
 use mudeck_basket::{Node, Value};
-use mudeck_model::Expr;
-use mudeck_model::expr::{join, output};
+use mudeck_model::expr::join;
 use mudeck_model::text::suggestion;
-use mudeck_provider::compile::Scope;
+use mudeck_model::{Address, Expr};
+use mudeck_provider::compile::{Scope, deploy_keys};
 use serde_json::{Map, Value as Json, json};
 
 use super::capabilities;
-use super::declaring::arn_of;
+use super::outputs::ARN;
 use super::policy::{VERSION, one_or_many};
 
 /// Stands for the cloud name of the object that a policy is on.
 pub const SELF: &str = "#SELF";
+
+pub const NEEDS_TYPE: &str = "and `app` are for a resource that is given by its name and type";
 
 pub fn conditions_key() -> Key {
     let condition = map([
@@ -27,11 +29,12 @@ pub fn conditions_key() -> Key {
 /// The keys of an identity's policy.
 pub fn policy_keys() -> Vec<Key> {
     let target = map([
-        key("identifier", text(), "An ARN; with `type`, the name of a resource of this basket.")
-            .required(),
+        key("identifier", text(), "An ARN; with `type`, the name of a resource.").required(),
         key("type", text(), "That resource's type."),
         key("path", text(), "Added to the ARN."),
-    ]);
+    ]
+    .into_iter()
+    .chain(deploy_keys()));
     vec![
         key(
             "name",
@@ -48,16 +51,17 @@ pub fn policy_keys() -> Vec<Key> {
 
 /// The keys of a policy that is on a resource, and so says who it is for.
 pub fn resource_policy_keys(everyone_else: &'static str) -> Vec<Key> {
-    let grantee = vec![
+    let mut grantee = vec![
         key(
             "identifier",
             text(),
-            "An account id, an ARN, a service, or `*`; with `type`, a resource of this basket.",
+            "An account id, an ARN, a service, or `*`; with `type`, a resource.",
         )
         .alias(&["id", "name"])
         .required(),
         key("type", text(), "`role`, or a type that has a role."),
     ];
+    grantee.extend(deploy_keys());
     let optional_targets =
         |each: Key| Key { required: each.required && each.name != "targets", ..each };
     policy_keys()
@@ -111,7 +115,8 @@ fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Expr> 
         return vec![with_path(own.into())];
     }
     if !target.has("type") {
-        if literal != "*" && !literal.starts_with("arn:") {
+        scope.forbid(target, &["deploy_id"], NEEDS_TYPE);
+        if literal != "*" && !literal.starts_with("arn:") && !scope.holds_reference(literal) {
             scope.error(
                 identifier,
                 format!(
@@ -128,24 +133,26 @@ fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Expr> 
         }];
     }
     let Some(singular) = scope.type_named(target.get("type")) else { return Vec::new() };
-    let Some(address) = scope.sibling_named(singular, identifier) else { return Vec::new() };
-    let arn =
-        own_arn.filter(|_| address == scope.address).map_or_else(|| arn_of(&address), Expr::from);
+    let Some(arn) = scope.output_of_named(target, singular, identifier, ARN) else {
+        return Vec::new();
+    };
+    let is_own = !target.has("deploy_id") && Address::new(singular, literal) == scope.address;
+    let arn = own_arn.filter(|_| is_own).map_or(arn, Expr::from);
     let contents = capabilities::of_type(singular).and_then(|each| each.policy_contents);
     let contents =
         contents.filter(|_| path.is_empty()).map(|ending| join([arn.clone(), ending.into()]));
     std::iter::once(with_path(arn)).chain(contents).collect()
 }
 
-/// The role that a sibling is, or acts as.
-pub fn role_of(scope: &mut Scope, type_name: &Node, name: &Node) -> Option<Expr> {
-    let singular = scope.type_named(type_name)?;
-    let address = scope.sibling_named(singular, name)?;
+/// The role that a resource is, or acts as. The map gives its type and name under these keys.
+pub fn role_of(scope: &mut Scope, map: &Node, [type_key, name_key]: [&str; 2]) -> Option<Expr> {
+    let singular = scope.type_named(map.get(type_key))?;
     let principal = capabilities::of_type(singular).and_then(|each| each.principal);
     if principal.is_none() {
-        scope.error(type_name, format!("a {singular} cannot act in IAM; name a role or a server"));
+        let complaint = format!("a {singular} cannot act in IAM; name a role or a server");
+        scope.error(map.get(type_key), complaint);
     }
-    principal.map(|role_arn| output(&address, role_arn))
+    scope.output_of_named(map, singular, map.get(name_key), principal?)
 }
 
 /// The `Principal` for a policy's `grant_to`, if it has one.
@@ -153,8 +160,11 @@ pub fn grantees(scope: &mut Scope, policy: &Node) -> Option<Json> {
     let mut principal = json!({});
     for grantee in policy.list("grant_to") {
         let named = grantee.text("identifier");
+        if !grantee.has("type") {
+            scope.forbid(grantee, &["deploy_id"], NEEDS_TYPE);
+        }
         let (class, who) = match grantee.has("type") {
-            true => ("AWS", role_of(scope, grantee.get("type"), grantee.get("identifier"))),
+            true => ("AWS", role_of(scope, grantee, ["type", "identifier"])),
             false => (
                 if named.contains(".amazonaws.com") { "Service" } else { "AWS" },
                 Some(named.into()),

@@ -100,9 +100,9 @@ impl Tagged for ElasticIp {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Attachment<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "static_ip")]
     pub allocation_id: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its interface")]
     pub interface_id: T,
 }
 

@@ -11,7 +11,7 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct DhcpOptions<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "dhcp")]
     pub options: BTreeMap<String, Vec<T>>,
 }
 
@@ -101,9 +101,9 @@ impl Tagged for DhcpOptions {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct DhcpUse<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its VPC")]
     pub vpc_id: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its DHCP options")]
     pub options_id: T,
 }
 

@@ -25,13 +25,13 @@ const STATES: States = States {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Endpoint<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its VPC")]
     pub vpc_id: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "endpoint")]
     pub service: T,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its route tables")]
     pub table_ids: BTreeSet<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "endpoint_policy")]
     pub policy: Policy,
 }
 

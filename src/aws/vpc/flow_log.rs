@@ -12,19 +12,19 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct FlowLog<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "what it logs")]
     pub of: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "traffic_type_to_log")]
     pub traffic: T,
     /// A log group and the role that writes to it, or else a bucket.
-    #[effect(replaces)]
+    #[effect(replaces, key = "log_group_name")]
     pub group: Option<T>,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its role")]
     pub role: Option<T>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "log_bucket_arn")]
     pub bucket: Option<T>,
     /// The bucket has its own policy back. See `log_bucket`.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "the care for its bucket's policy")]
     pub spares_bucket_policy: Option<bool>,
 }
 

@@ -33,7 +33,7 @@ const NAT_STATES: States = States {
 #[serde(default)]
 pub struct InternetGateway<T: Text = String> {
     /// Empty while it is detached.
-    #[effect(by = attachment_effect)]
+    #[effect(by = attachment_effect, about = "its VPC")]
     pub vpc_id: T,
 }
 
@@ -140,9 +140,9 @@ impl Tagged for InternetGateway {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct NatGateway<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its subnet")]
     pub subnet_id: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its address")]
     pub allocation_id: Option<T>,
 }
 

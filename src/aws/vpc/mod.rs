@@ -16,6 +16,7 @@ mod peers;
 mod routing;
 mod services;
 mod subnet;
+mod subnet_lists;
 mod tables;
 mod writing;
 
@@ -39,6 +40,7 @@ use crate::support::obstacles::Quota;
 pub static TYPE: AwsType = AwsType {
     quotas: &[Quota::of::<Vpc>("vpc", "L-F678F1CE"), Quota::of::<ElasticIp>("ec2", "L-0263D0A3")],
     ..AwsType::new(ResourceType {
+        outputs: subnet_lists::OUTPUTS,
         kinds: &[
             tagged::<Vpc>(),
             tagged::<InternetGateway>(),

@@ -23,9 +23,9 @@ const IP_BLOCK: Output = Output::public("ip_block");
 pub struct Vpc<T: Text = String> {
     #[effect(replaces)]
     pub ip_block: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "enable_dns_support")]
     pub dns_support: bool,
-    #[effect(in_place)]
+    #[effect(in_place, key = "enable_dns_hostnames")]
     pub dns_hostnames: bool,
 }
 

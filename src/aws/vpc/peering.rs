@@ -24,16 +24,16 @@ pub const PEER_BLOCK: Output = Output::internal("_peer_block");
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Peering<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its VPC")]
     pub vpc_id: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "peers.vpc")]
     pub peer_id: T,
-    #[effect(in_place)]
+    #[effect(in_place, internal = "where the peer is")]
     pub peer_site: Site,
-    #[effect(in_place)]
+    #[effect(in_place, key = "peers.account")]
     pub peer_account: T,
     /// None where its other owner must accept it.
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether it is accepted")]
     pub is_accepted: Option<bool>,
 }
 

@@ -7,7 +7,7 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct RouteTable<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its VPC")]
     pub vpc_id: T,
     #[serde(skip)]
     pub routes: Vec<aws_sdk_ec2::types::Route>,
@@ -121,14 +121,14 @@ impl Tagged for RouteTable {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Route<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its route table")]
     pub table_id: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "destination_network")]
     pub destination: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "gateway")]
     pub target: T,
     /// The table is not ours, so a route of its own to the same place is not ours to change.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "whose table it is in")]
     pub is_borrowed: bool,
 }
 

@@ -22,16 +22,16 @@ const STATES: States = States {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Subnet<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its VPC")]
     pub vpc_id: T,
     #[effect(replaces)]
     pub ip_block: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "availability_zone")]
     pub zone: T,
     #[effect(in_place)]
     pub map_public_ips: bool,
     /// Empty for the VPC's main table.
-    #[effect(in_place)]
+    #[effect(in_place, key = "route_table")]
     pub table_id: T,
 }
 

@@ -22,12 +22,12 @@ pub struct Bucket<T: Text = String> {
     pub storage_class: Option<T>,
     #[effect(in_place)]
     pub versioning: bool,
-    #[effect(in_place)]
+    #[effect(in_place, key = "bucket_wide_acls")]
     pub uniform_access: Option<bool>,
     /// Empty if it is no website, as is `error_page`.
-    #[effect(in_place)]
+    #[effect(in_place, key = "web_index_object web")]
     pub index_page: Option<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "web_error_object web")]
     pub error_page: Option<T>,
     #[effect(in_place)]
     pub cors: Option<Vec<CorsRule<T>>>,

@@ -23,19 +23,19 @@ const ACLS: [(&str, &str, &str); 2] = [
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Upload<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its bucket")]
     pub bucket: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "upload.destination")]
     pub key: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "upload.source", about = "its digest")]
     pub md5: String,
     /// Its bucket's storage class, which Google gives it unasked.
-    #[effect(in_place)]
+    #[effect(in_place, key = "storage_class")]
     pub class: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "upload.acl")]
     pub acl: T,
     /// Where the file is on this machine.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "where it is read from")]
     pub path: T,
 }
 

@@ -19,12 +19,12 @@ const SKIPPED: &str = "skipped: an emulator invented the cluster's address";
 #[serde(default)]
 pub struct Manifests<T: Text = String> {
     /// The cluster's link.
-    #[effect(replaces)]
+    #[effect(replaces, about = "its cluster")]
     pub cluster: Option<T>,
     /// The digest of `items`, so that a change to them runs the step again.
-    #[effect(replaces)]
+    #[effect(replaces, key = "kubernetes_resources", about = "their digest")]
     pub digest: Option<String>,
-    #[effect(in_place)]
+    #[effect(in_place, internal = "its manifests")]
     pub items: Secret<Json>,
 }
 

@@ -28,30 +28,36 @@ pub const LEGACY_ENDPOINTS: &str = "disable-legacy-endpoints";
 pub struct Pool<T: Text = String> {
     /// The cluster's link. It is left out of a cluster's own `first_pool`.
     #[serde(skip_serializing_if = "is_unset")]
-    #[effect(replaces)]
+    #[effect(replaces, about = "its cluster")]
     pub cluster: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "its name")]
     pub name: T,
     /// It is observed as wanted: its digest is in `name`, so a change to it replaces the pool.
     #[serde(deserialize_with = "blank_as_default")]
-    #[effect(in_place, unobserved)]
+    #[effect(
+        in_place,
+        unobserved,
+        key = "preemptible=preemptible local_ssd_count=local_ssds \
+               min_cpu_platform=cpu_platform service_account=service_account scopes=scopes \
+               metadata=metadata ssh_user=ssh_user"
+    )]
     pub nodes: Option<Nodes<T>>,
-    #[effect(by = replaces_nodes)]
+    #[effect(by = replaces_nodes, key = "instance_type")]
     pub size: Option<T>,
     /// Nodes in each zone.
-    #[effect(in_place)]
+    #[effect(in_place, key = "instance_count")]
     pub count: Option<i64>,
     /// The least and the most nodes in each zone, or empty if it does not scale by itself.
-    #[effect(in_place)]
+    #[effect(in_place, key = "min_size max_size", about = "both bounds")]
     pub autoscaling: Option<Vec<i64>>,
-    #[effect(by = replaces_nodes)]
+    #[effect(by = replaces_nodes, key = "disk_size_gb")]
     pub disk_gb: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[effect(by = replaces_nodes)]
     pub disk_type: Option<T>,
     #[effect(by = replaces_nodes)]
     pub image_type: Option<T>,
-    #[effect(by = replaces_nodes)]
+    #[effect(by = replaces_nodes, key = "kubernetes.nodeversion")]
     pub version: Option<T>,
     #[effect(in_place)]
     pub auto_upgrade: bool,

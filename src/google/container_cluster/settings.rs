@@ -14,44 +14,44 @@ use crate::support::values::{blank_as_default, differs, is_unset};
 #[serde(default)]
 pub struct Cluster<T: Text = String> {
     /// The region or zone of its control plane.
-    #[effect(replaces)]
+    #[effect(replaces, key = "master_az")]
     pub location: T,
     /// The zones of its nodes.
-    #[effect(in_place)]
+    #[effect(in_place, key = "availability_zone")]
     pub zones: Option<Vec<T>>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc")]
     pub network: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc", about = "its subnet")]
     pub subnetwork: Option<T>,
     /// Google fills in what was left to it, so this, `max_pods` and `master_block` are observed as
     /// None, and the record says what it was made with.
-    #[effect(replaces)]
+    #[effect(replaces, key = "ip_aliases")]
     pub allocation: Option<Allocation<T>>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "kubernetes.max_pods")]
     pub max_pods: Option<i64>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "private_cluster.master_ip_block")]
     pub master_block: Option<T>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "private_cluster.private_nodes")]
     pub private_nodes: bool,
-    #[effect(in_place)]
+    #[effect(in_place, key = "private_cluster.private_master")]
     pub private_master: bool,
     /// The blocks that may reach its control plane, each with its label.
-    #[effect(in_place)]
+    #[effect(in_place, key = "authorized_networks")]
     pub admitted: BTreeMap<String, T>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "kubernetes.alpha")]
     pub alpha: bool,
-    #[effect(by = upgrades)]
+    #[effect(by = upgrades, key = "kubernetes.version")]
     pub version: Option<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "kubernetes", about = "its add-ons")]
     pub addons: Addons,
-    #[effect(in_place)]
+    #[effect(in_place, key = "log_facility")]
     pub logging: bool,
     /// When its daily maintenance begins. Empty if it may at any time.
-    #[effect(in_place)]
+    #[effect(in_place, key = "preferred_maintenance_window")]
     pub window: T,
     /// The pool that it is made with. That is a part of its own, so it is observed as wanted.
     #[serde(deserialize_with = "blank_as_default")]
-    #[effect(in_place, unobserved)]
+    #[effect(in_place, unobserved, internal = "its first node pool")]
     pub first_pool: Option<Pool<T>>,
 }
 

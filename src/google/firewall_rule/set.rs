@@ -21,7 +21,7 @@ pub const NAME_LIMIT: usize = 56;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Firewall<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc")]
     pub network: T,
     #[effect(in_place)]
     pub rules: BTreeSet<Rule<T>>,

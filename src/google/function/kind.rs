@@ -45,10 +45,10 @@ pub struct Function<T: Text = String> {
     #[effect(in_place)]
     pub handler: T,
     /// The digest of its code, or the generation of the object that holds it.
-    #[effect(in_place)]
+    #[effect(in_place, key = "code", about = "its digest")]
     pub code: String,
     /// Only a change to `code` sends it again.
-    #[effect(in_place, unobserved)]
+    #[effect(in_place, unobserved, internal = "where its code is read from")]
     pub source: Option<Source<T>>,
     /// In MiB.
     #[effect(in_place)]
@@ -56,25 +56,25 @@ pub struct Function<T: Text = String> {
     /// In seconds.
     #[effect(in_place)]
     pub timeout: i64,
-    #[effect(in_place)]
+    #[effect(in_place, key = "environment_variable")]
     pub environment: Secret<BTreeMap<String, T>>,
     /// None in the sandbox, which has no IAM.
     #[effect(in_place)]
     pub service_account: Option<T>,
     /// The email of the account that builds it. None leaves that to Google.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[effect(in_place)]
+    #[effect(in_place, key = "build_service_account")]
     pub build_account: Option<T>,
     /// Its handler takes one CloudEvent, and not the older pair of data and context.
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether it takes CloudEvents")]
     pub takes_cloud_events: bool,
     #[effect(in_place)]
     pub internal_only: bool,
     #[effect(in_place)]
     pub vpc_connector: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "vpc_connector_allow_all_egress")]
     pub all_egress: bool,
-    #[effect(replaces)]
+    #[effect(replaces, key = "triggers")]
     pub trigger: Trigger<T>,
 }
 

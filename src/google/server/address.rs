@@ -11,7 +11,7 @@ pub const IP_ADDRESS: Output = Output::internal("_address").handle();
 #[serde(default)]
 pub struct StaticAddress<T: Text = String> {
     /// The part's site has the region too, and a change to that replaces it.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its region")]
     pub region: T,
 }
 

@@ -34,11 +34,7 @@ fn instance_candidate(instance: &Json) -> Candidate {
 
 /// The `userdata_script` of an adopted server, whose file it writes.
 fn script_key(writer: &mut Writer, script: String) -> Json {
-    if script.is_empty() {
-        return Json::Null;
-    }
-    let use_erb = !script.contains("<%");
-    json!({"path": writer.file("userdata", Content::Text(script)), "use_erb": use_erb})
+    if script.is_empty() { Json::Null } else { writer.boot_script(&script) }
 }
 
 #[async_trait]

@@ -17,9 +17,9 @@ const STATES: States = States {
 #[serde(default)]
 pub struct MachineImage<T: Text = String> {
     /// The link of the disk that it is made from.
-    #[effect(in_place, unobserved)]
+    #[effect(in_place, unobserved, about = "its disk")]
     pub disk: Option<T>,
-    #[effect(in_place)]
+    #[effect(in_place, key = "create_image.family")]
     pub family: Option<T>,
 }
 

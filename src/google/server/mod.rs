@@ -63,7 +63,10 @@ struct Placement {
 
 /// The network tag that one server alone has.
 fn own_tag(scope: &Scope, server: &Address) -> String {
-    format!("{OWN_TAG}{}", fingerprint(format!("{} {server}", scope.deploy().id)))
+    format!(
+        "{OWN_TAG}{}",
+        fingerprint(format!("{} {}", scope.deploy().id, scope.lasting_address(server)))
+    )
 }
 
 /// The set of rules that is made for one server alone.
@@ -144,7 +147,7 @@ fn expand(scope: &mut Scope) {
             instance_id: Some(id_of(&server)),
             instance: link_of(&server),
             username: Some(spec.text("windows_admin_username").into()),
-            item: format!("{}/windows_credentials", scope.name()).into(),
+            item: format!("{}/windows_credentials", scope.lasting_name()).into(),
         };
         scope.part(&scope.at("password"), password).within(&server).late();
     }
@@ -232,7 +235,11 @@ fn add_route(scope: &mut Scope, written: &Node, network: &NetworkInfo) -> Addres
                 format!("projects/{project}/global/gateways/default-internet-gateway").into();
         }
     }
-    let name = name_for(scope, &format!("{}-{}", scope.name(), &fingerprint(destination)[..4]), 63);
+    let name = name_for(
+        scope,
+        &format!("{}-{}", scope.lasting_name(), &fingerprint(destination)[..4]),
+        63,
+    );
     unlabelled(scope, &address, route, Site::GLOBAL).named(name);
     address
 }

@@ -26,15 +26,15 @@ const NO_ANSWER: &str = "Windows has not answered with a password yet (an image 
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Password<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its server")]
     pub instance_id: Option<T>,
     /// The instance's link.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its server's link")]
     pub instance: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "windows_admin_username")]
     pub username: Option<T>,
     /// Its name among the deploy's secrets.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its secret")]
     pub item: T,
 }
 

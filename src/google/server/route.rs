@@ -7,18 +7,18 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Route<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its VPC")]
     pub network: T,
     #[serde(rename = "destRange")]
-    #[effect(replaces)]
+    #[effect(replaces, key = "routes.destination_network")]
     pub destination: T,
     #[serde(rename = "nextHopGateway")]
-    #[effect(replaces)]
+    #[effect(replaces, key = "routes.gateway")]
     pub gateway: T,
     #[serde(rename = "nextHopInstance")]
-    #[effect(replaces)]
+    #[effect(replaces, key = "routes.nat_host_name")]
     pub instance: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "the servers that it is for")]
     pub tags: Vec<T>,
 }
 

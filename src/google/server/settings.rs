@@ -15,33 +15,33 @@ pub const EPHEMERAL: &str = "ephemeral";
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Instance<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, key = "availability_zone")]
     pub zone: T,
     #[effect(by = needs_stop, disturbs = running)]
     pub size: T,
     /// It is observed as None, as `disks` is, so the record says what it was made with.
-    #[effect(replaces)]
+    #[effect(replaces, key = "image_id platform")]
     pub image: Option<T>,
     /// Google does not hold it, nor `boot_disk_gb` and `login`, so each is observed as wanted.
     #[serde(deserialize_with = "blank_as_default")]
-    #[effect(in_place)]
+    #[effect(in_place, internal = "whether it runs Windows")]
     pub is_windows: bool,
     #[serde(deserialize_with = "blank_as_default")]
-    #[effect(in_place)]
+    #[effect(in_place, key = "storage", about = "the boot disk's size")]
     pub boot_disk_gb: i64,
-    #[effect(replaces)]
+    #[effect(replaces, key = "storage")]
     pub disks: Option<Vec<Disk<T>>>,
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc")]
     pub network: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "vpc", about = "its subnet")]
     pub subnetwork: Option<T>,
     #[effect(replaces)]
     pub private_ip: Option<T>,
     /// A reserved address, `EPHEMERAL`, or empty for none.
-    #[effect(in_place)]
+    #[effect(in_place, key = "associate_public_ip static_ip")]
     pub public_ip: T,
     /// It may send and receive traffic that is for others.
-    #[effect(replaces)]
+    #[effect(replaces, key = "src_dst_check", about = "whether it forwards")]
     pub forwards: bool,
     #[effect(in_place)]
     pub network_tags: Vec<T>,
@@ -55,14 +55,14 @@ pub struct Instance<T: Text = String> {
     /// Empty for an adopted server, which has no login of ours.
     #[effect(in_place)]
     pub ssh_user: T,
-    #[effect(in_place)]
+    #[effect(in_place, key = "admins")]
     pub admin_keys: Vec<T>,
-    #[effect(by = runs_at_next_boot)]
+    #[effect(by = runs_at_next_boot, key = "userdata_script", document)]
     pub user_data: Secret<T>,
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether it runs")]
     pub running: bool,
     /// The JSON text of a `Login`.
-    #[effect(in_place)]
+    #[effect(in_place, internal = "the way to log in")]
     pub login: Option<String>,
 }
 

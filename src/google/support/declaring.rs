@@ -69,7 +69,7 @@ pub fn own_name(scope: &mut Scope, limit: usize) -> Name {
     {
         scope.error(&tags, "two of these tags would be the same label on Google");
     }
-    name_for(scope, &scope.name(), limit)
+    name_for(scope, &scope.lasting_name(), limit)
 }
 
 /// The cloud name for one of the resource's parts.

@@ -10,11 +10,11 @@ use super::prelude::*;
 #[serde(default)]
 pub struct Binding<T: Text = String> {
     /// The path of what has the policy.
-    #[effect(replaces)]
+    #[effect(replaces, about = "what it is on")]
     pub on: T,
-    #[effect(replaces)]
+    #[effect(replaces, key = "role", about = "granted")]
     pub role: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "who has it")]
     pub member: T,
 }
 
@@ -22,11 +22,11 @@ pub struct Binding<T: Text = String> {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct AgentBinding<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "what it is on")]
     pub on: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "the role")]
     pub role: T,
-    #[effect(replaces)]
+    #[effect(replaces, about = "who has it")]
     pub member: T,
 }
 

@@ -133,10 +133,15 @@ pub fn marks<'a>(cx: &Context, known: &Tags, object: &'a Json) -> (Tags, &'a str
         return (Tags::new(), description);
     }
     let mut words = description.splitn(MARKS.len() + 1, ' ');
-    (
-        read(cx, known, words.by_ref().take(MARKS.len()).filter_map(|word| word.split_once('='))),
-        words.next().unwrap_or_default(),
-    )
+    let pairs = words.by_ref().take(MARKS.len()).filter_map(|word| word.split_once('='));
+    (read(cx, known, pairs), words.next().unwrap_or_default())
+}
+
+/// A description keeps the address that its object was made with, whatever that is renamed to.
+fn follow_rename<K>(marks: &mut Tags, target: &Target<K>) {
+    if marks.get(tags::TOKEN).is_some_and(|token| target.token == token.as_str()) {
+        marks.insert(tags::PART.into(), tags::portable(&target.address));
+    }
 }
 
 /// An object that has no labels. One that was adopted has no marks either, and is known by the
@@ -149,6 +154,7 @@ pub fn observe_marked<K>(
     spec: K,
 ) -> Observed<K> {
     let (mut tags, _) = marks(cx, &target.tags, object);
+    follow_rename(&mut tags, target);
     let number = object["id"].as_str().unwrap_or(object.text("uniqueId"));
     let id = if tags.is_empty() { format!("{link}#{number}") } else { link.to_owned() };
     if tags.is_empty() && target.id.as_ref() == Some(&id) {

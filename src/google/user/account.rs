@@ -9,7 +9,7 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Account {
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether it is enabled")]
     pub enabled: bool,
 }
 

@@ -11,7 +11,7 @@ use crate::support::prelude::*;
 pub struct Network {
     /// Google makes a subnet in each region.
     #[serde(rename = "autoCreateSubnetworks")]
-    #[effect(replaces)]
+    #[effect(replaces, key = "auto_create_subnetworks")]
     pub is_automatic: bool,
 }
 
@@ -63,13 +63,13 @@ impl Tagged for Network {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Subnet<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its VPC")]
     pub network: T,
     /// The part's site has the region too, and a change to that replaces it.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its region")]
     pub region: T,
     #[serde(rename = "ipCidrRange")]
-    #[effect(replaces)]
+    #[effect(replaces, key = "ip_block")]
     pub block: Option<T>,
 }
 
@@ -146,12 +146,12 @@ impl Tagged for Subnet {
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Router<T: Text = String> {
-    #[effect(replaces)]
+    #[effect(replaces, about = "its VPC")]
     pub network: T,
     /// The part's site has the region too, and a change to that replaces it.
-    #[effect(in_place)]
+    #[effect(in_place, about = "its region")]
     pub region: T,
-    #[effect(in_place)]
+    #[effect(in_place, about = "its NAT")]
     pub nats: Vec<Nat>,
 }
 

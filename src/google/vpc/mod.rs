@@ -201,7 +201,7 @@ fn expand(scope: &mut Scope) {
         .unwrap_or(vec![&own_region]);
     for [label, region, block] in layout(scope, &regions) {
         let address = scope.at("subnet").child(&label);
-        let name = name_for(scope, &format!("{}-{label}", scope.name()), 61);
+        let name = name_for(scope, &format!("{}-{label}", scope.lasting_name()), 61);
         let subnet = Subnet {
             network: link_of(&vpc),
             region: Expr::from(&region),
@@ -217,7 +217,7 @@ fn expand(scope: &mut Scope) {
     };
     for region in sorted(served).into_iter().filter(|_| spec.flag("create_nat_gateway")) {
         let address = scope.at("nat").child(region);
-        let name = name_for(scope, &format!("{}-nat-{region}", scope.name()), 63);
+        let name = name_for(scope, &format!("{}-nat-{region}", scope.lasting_name()), 63);
         let nats = vec![Nat::for_all_subnets()];
         let router = Router { network: link_of(&vpc), region: region.into(), nats };
         unlabelled(scope, &address, router, region).named(name);

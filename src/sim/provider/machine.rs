@@ -76,13 +76,13 @@ fn expand(scope: &mut Scope) {
 struct Machine<T: Text = String> {
     #[effect(replaces)]
     network: T,
-    #[effect(replaces)]
+    #[effect(replaces, document)]
     script: Secret<T>,
     #[effect(by = size_effect, disturbs = running)]
     size: T,
     #[effect(in_place)]
     password: Secret<T>,
-    #[effect(in_place)]
+    #[effect(in_place, about = "whether it runs")]
     running: bool,
 }
 
