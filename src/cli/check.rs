@@ -4,28 +4,28 @@ use anyhow::Result;
 use clap::Args;
 use mudeck_app::queries::check::{check, report, verdict};
 use mudeck_app::report::Line;
-use mudeck_basket::{Inputs, SavedFiles, parse_assignment, parse_environment};
+use mudeck_basket::{Inputs, SavedFiles, parse_environment};
 use mudeck_model::failure::{DONE, usage};
 use mudeck_model::text::count;
 use mudeck_provider::Compiled;
 
 use super::globals::Globals;
 use super::output;
+use super::parameters::Parameters;
 
 /// A basket, and what it is read with.
 #[derive(Args)]
 pub struct Check {
     /// A YAML or JSON file
-    basket: PathBuf,
-    /// Set a parameter; may be repeated
-    #[arg(short, long = "parameter", value_name = "NAME=VALUE", value_parser = parse_assignment)]
-    parameters: Vec<(String, String)>,
-    /// The environment, which is part of the deploy id
-    #[arg(short, long, default_value = "dev", value_parser = parse_environment)]
-    environment: String,
+    pub basket: PathBuf,
+    #[command(flatten)]
+    pub parameters: Parameters,
+    /// The environment, which is part of the deploy id [default: dev]
+    #[arg(short, long, value_parser = parse_environment)]
+    pub environment: Option<String>,
     /// The cloud for resources that name none
     #[arg(long, value_parser = ["AWS", "Google"], ignore_case = true)]
-    cloud: Option<String>,
+    pub cloud: Option<String>,
 }
 
 impl Check {
@@ -34,12 +34,22 @@ impl Check {
             if cloud.eq_ignore_ascii_case("aws") { "AWS" } else { "Google" }.to_owned()
         });
         let inputs = Inputs {
-            environment: self.environment.clone(),
-            parameters: self.parameters.iter().cloned().collect(),
+            environment: self.environment.clone().unwrap_or(inputs.environment.clone()),
+            parameters: self.parameters.read()?,
             cloud,
             ..inputs
         };
         Ok((SavedFiles::open(&self.basket).map_err(usage)?, inputs))
+    }
+
+    pub async fn open_to_deploy(&self, globals: &Globals) -> Result<(SavedFiles, Inputs)> {
+        let (files, inputs) = self.open(globals.inputs(true).await)?;
+        if globals.sandbox {
+            // A mistake should not have to wait for the emulator to be installed.
+            let backend = globals.offline_backend()?;
+            verdict(&check(&backend, files.clone(), inputs.clone(), Default::default()).await)?;
+        }
+        Ok((files, inputs))
     }
 
     pub async fn compile(&self, globals: &Globals) -> Result<Compiled> {
@@ -61,6 +71,7 @@ impl Check {
                 .as_object()
                 .into_iter()
                 .flatten()
+                .filter(|(key, _)| *key != "tags")
                 .filter_map(|(_, list)| list.as_array())
                 .flatten()
                 .filter(|item| item.is_object())

@@ -2,19 +2,25 @@ use anyhow::Result;
 use clap::Args;
 use mudeck_app::queries::range::Range;
 use mudeck_app::queries::{CleanupRequest, PlanRequest};
-use mudeck_app::status::Listing;
+use mudeck_app::report::Line;
+use mudeck_app::status::{Listing, expired_deploys};
 use mudeck_engine::plan::CleanupScope;
-use mudeck_model::failure::usage;
+use mudeck_model::failure::{DONE, FAILED, USAGE, Usage, usage};
 use mudeck_model::{Consent, DeployId};
 
 use super::clouds::Clouds;
 use super::globals::Globals;
+use super::output;
 use super::running::{Preview, RunMode};
 
 #[derive(Args)]
 pub struct Cleanup {
     /// A deploy id, or the start of one; with --yes, or with no record of it here, the whole id
-    deploy: String,
+    #[arg(required_unless_present = "expired")]
+    deploy: Option<String>,
+    /// Clean up each deploy that is past its --ttl, one plan at a time; with an id, only that one
+    #[arg(long)]
+    expired: bool,
     /// Spare this resource and all that it needs; may be repeated
     #[arg(long, value_name = "RESOURCE")]
     keep: Vec<String>,
@@ -57,10 +63,10 @@ pub struct Cleanup {
 }
 
 impl Cleanup {
-    pub async fn run(mut self, globals: &Globals) -> Result<u8> {
-        let backend = globals.offline_backend()?;
-        let known = backend.access.store.deploy_ids().await?;
-        let id = match (globals.find(&self.deploy).await, DeployId::parse(&self.deploy)) {
+    pub async fn run(self, globals: &Globals) -> Result<u8> {
+        let Some(typed) = &self.deploy else { return self.run_expired(globals).await };
+        let known = globals.offline_backend()?.access.store.deploy_ids().await?;
+        let id = match (globals.find(typed).await, DeployId::parse(typed)) {
             (Err(_), Ok(id))
                 if !self.skipcloud && !known.iter().any(|other| other.starts_with(&*id)) =>
             {
@@ -68,29 +74,59 @@ impl Cleanup {
             }
             (found, _) => found?,
         };
-        let noop = self.noop || self.onlycloud && self.skipcloud;
-        if globals.yes && !noop && !id.eq_ignore_ascii_case(&self.deploy) {
-            return Err(usage(format!("with --yes, cleanup takes only the whole id: {}", id)));
+        if globals.yes && !self.preview().only && !id.eq_ignore_ascii_case(typed) {
+            return Err(usage(format!("with --yes, cleanup takes only the whole id: {id}")));
         }
+        self.run_mode.plan_and_run(globals, self.request(globals, id).await?, self.preview()).await
+    }
+
+    /// One that is refused or fails does not hold back the others.
+    async fn run_expired(&self, globals: &Globals) -> Result<u8> {
+        let expired = expired_deploys(&globals.offline_backend()?).await?;
+        if expired.is_empty() {
+            output::progress_text("No deploy is past its --ttl.\n");
+        }
+        let (in_lines, mut worst) = (&Globals { plain: true, ..globals.clone() }, DONE);
+        for id in expired {
+            let clean_up = async {
+                let request = self.request(globals, id.clone()).await?;
+                self.run_mode.plan_and_run(in_lines, request, self.preview()).await
+            };
+            let status = clean_up.await.unwrap_or_else(|error| {
+                output::progress([Line::plain(format!("error: {id}: {error:#}"))]);
+                if error.is::<Usage>() { USAGE } else { FAILED }
+            });
+            // Status 2 says that nothing was changed, so any other failure outranks it.
+            worst = if worst == FAILED || status == DONE { worst } else { status };
+        }
+        Ok(worst)
+    }
+
+    fn preview(&self) -> Preview {
+        Preview { only: self.noop || self.onlycloud && self.skipcloud, exit_code: false }
+    }
+
+    async fn request(&self, globals: &Globals, id: DeployId) -> Result<PlanRequest> {
+        let backend = globals.offline_backend()?;
         let Listing { regions: recorded, revision, .. } = Listing::read(&backend, &id).await?;
         let on_aws =
             recorded.iter().filter(|region| backend.catalogue.default_cloud().is_region(region));
         let searched =
             if self.regions.is_empty() { on_aws.cloned().collect() } else { self.regions.clone() };
         let range = if revision == 0 {
-            self.clouds.range(globals, searched, self.types).await?
+            self.clouds.clone().range(globals, searched, self.types.clone()).await?
         } else if self.clouds.is_given() {
             return Err(usage(format!(
                 "--clouds and --project are for a deploy with no record, and {} has one",
                 id
             )));
         } else {
-            Range { types: self.types, ..Range::default() }
+            Range { types: self.types.clone(), ..Range::default() }
         };
         let regions = if self.regions.iter().any(|region| region == "all") {
             Vec::new()
         } else {
-            self.regions
+            self.regions.clone()
         };
         if revision > 0
             && !regions.is_empty()
@@ -106,14 +142,15 @@ impl Cleanup {
         let request = CleanupRequest {
             id,
             scope: CleanupScope {
-                keep: self.keep,
-                only: self.only,
-                unprotect: self.unprotect,
+                keep: self.keep.clone(),
+                only: self.only.clone(),
+                unprotect: self.unprotect.clone(),
                 regions,
                 ..CleanupScope::default()
             },
             range,
             ignore_owner: self.ignoremaster,
+            only_if_expired: self.expired,
             consent: Consent {
                 skip_snapshots: self.skipsnapshots,
                 delete_contents: self.empty_buckets,
@@ -122,12 +159,6 @@ impl Cleanup {
                 ..Consent::default()
             },
         };
-        self.run_mode
-            .plan_and_run(
-                globals,
-                PlanRequest::Cleanup(request),
-                Preview { only: noop, exit_code: false },
-            )
-            .await
+        Ok(PlanRequest::Cleanup(request))
     }
 }

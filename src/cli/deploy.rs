@@ -2,7 +2,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use mudeck_app::queries::check::{check, verdict};
 use mudeck_app::queries::{DeployRequest, PlanRequest};
 use mudeck_basket::parse_duration;
 use mudeck_model::failure::usage;
@@ -44,19 +43,7 @@ impl Deploy {
                 "`-n` reads as a dry run, and in Mu is not one; write --noop or --nocleanup",
             ));
         }
-        let (files, inputs) = self.basket.open(globals.inputs(true).await)?;
-        if globals.sandbox {
-            // A mistake should not have to wait for the emulator to be installed.
-            verdict(
-                &check(
-                    &globals.offline_backend()?,
-                    files.clone(),
-                    inputs.clone(),
-                    Default::default(),
-                )
-                .await,
-            )?;
-        }
+        let (files, inputs) = self.basket.open_to_deploy(globals).await?;
         let consent = Consent { cleanup_on_failure: self.cleanup_on_failure, ..Consent::default() };
         let request = PlanRequest::Deploy(DeployRequest {
             files,

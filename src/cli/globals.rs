@@ -23,7 +23,7 @@ use super::registry::{CATALOGUE, EMULATORS};
 use super::system::RealSystem;
 use super::worker::ProcessLauncher;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Everywhere")]
 pub struct Globals {
     /// Use the local emulator instead of a cloud

@@ -4,12 +4,12 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use mudeck_app::queries::{GroomRequest, PlanRequest};
-use mudeck_basket::{SavedFiles, parse_assignment, parse_duration};
-use mudeck_engine::plan::GroomScope;
-use mudeck_model::Consent;
+use mudeck_basket::{SavedFiles, parse_duration};
 use mudeck_model::failure::usage;
 
+use super::consents::Consents;
 use super::globals::Globals;
+use super::parameters::Parameters;
 use super::running::{Preview, RunMode};
 
 #[derive(Args)]
@@ -22,30 +22,16 @@ pub struct Groom {
     /// Go back to an earlier stored basket
     #[arg(long, value_name = "N")]
     revision: Option<u32>,
-    /// Change a parameter; the others carry over
-    #[arg(short, long = "parameter", value_name = "NAME=VALUE", value_parser = parse_assignment)]
-    parameters: Vec<(String, String)>,
+    #[command(flatten)]
+    parameters: Parameters,
     /// Groom only this resource, as name or type/name; may be repeated
     #[arg(long, value_name = "RESOURCE")]
     only: Vec<String>,
-    /// Delete what the basket no longer has
-    #[arg(long)]
-    prune: bool,
-    /// Allow changes that need a new object; data is not copied
-    #[arg(long)]
-    allow_replace: bool,
+    #[command(flatten)]
+    consents: Consents,
     /// Build the deploy again although its cleanup has begun
     #[arg(long)]
     revive: bool,
-    /// Go on although another home folder, which imported the same export, has changed it
-    #[arg(long)]
-    ignoremaster: bool,
-    /// Take no final snapshots of the servers that are deleted
-    #[arg(long)]
-    skipsnapshots: bool,
-    /// Delete the objects in a bucket that is deleted; without it, a bucket that holds any stays
-    #[arg(long)]
-    empty_buckets: bool,
     /// Set the expiry tag to this long from now
     #[arg(long, value_parser = parse_duration)]
     ttl: Option<Duration>,
@@ -65,20 +51,12 @@ impl Groom {
             id: globals.find(&self.deploy).await?,
             files: self.basket.as_deref().map(SavedFiles::open).transpose().map_err(usage)?,
             revision: self.revision,
-            parameters: self.parameters.into_iter().collect(),
-            scope: GroomScope {
-                only: self.only,
-                prune: self.prune,
-                allow_replace: self.allow_replace,
-                ignore_writer: self.ignoremaster,
-            },
+            parameters: self.parameters.read()?,
+            scope: self.consents.scope(self.only),
             revive: self.revive,
             ttl: self.ttl,
-            consent: Consent {
-                skip_snapshots: self.skipsnapshots,
-                delete_contents: self.empty_buckets,
-                ..Consent::default()
-            },
+            consent: self.consents.consent(),
+            ..GroomRequest::default()
         };
         self.run_mode
             .plan_and_run(

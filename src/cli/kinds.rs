@@ -8,6 +8,7 @@ use super::registry::CATALOGUE;
 
 fn declarations(kind: &dyn AnyKind) -> Json {
     let is_fixed: Json = kind.fields().iter().map(|field| (field.name, field.is_fixed)).collect();
+    let keys = kind.fields().iter().flat_map(|field| field.basket_keys());
     let published = |states: &States| {
         let Vocabulary::Schema(schema) = states.vocabulary else { return None };
         let names = states.meanings.iter().flat_map(|(names, _)| names.split_whitespace());
@@ -15,6 +16,7 @@ fn declarations(kind: &dyn AnyKind) -> Json {
     };
     json!({
         "is_fixed": is_fixed,
+        "basket_keys": keys.map(|(key, _)| key).collect::<Json>(),
         "permissions": kind.info().permissions.split_whitespace().collect::<Json>(),
         "has_states": !kind.states().is_empty(),
         "states": kind.states().iter().filter_map(published).collect::<Json>(),

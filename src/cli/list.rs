@@ -52,9 +52,8 @@ impl List {
             gaps = failures;
         }
         let is_forgotten = |deploy: &Listing| {
-            let has_expired = deploy.expires_at.is_some_and(|at| at < chrono::Utc::now());
             deploy.state != DeployState::Cleaned
-                && (has_expired || !self.expired)
+                && (deploy.has_expired(chrono::Utc::now()) || !self.expired)
                 && self.older_than.is_none_or(|age| {
                     deploy.has_an_age() && between(deploy.created_at, chrono::Utc::now()) > age
                 })

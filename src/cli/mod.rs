@@ -1,14 +1,17 @@
 //! The command line: a file for each command.
 
 mod adopt;
+mod apply;
 mod check;
 mod cleanup;
 mod clouds;
+mod consents;
 mod deploy;
 mod doctor;
 mod globals;
 mod groom;
 mod handover;
+mod history;
 mod init;
 mod input;
 mod kinds;
@@ -17,6 +20,8 @@ mod logout;
 mod logs;
 mod lookup;
 mod output;
+mod outputs;
+mod parameters;
 mod policy;
 mod power;
 mod registry;
@@ -24,6 +29,7 @@ mod running;
 mod sandbox;
 mod schema;
 mod secret;
+mod show;
 mod ssh;
 mod status;
 mod steer;
@@ -63,6 +69,10 @@ struct Arguments {
 enum Command {
     /// Find every mistake in a basket, with no network
     Check(check::Check),
+    /// Show what `apply` would do, and perhaps save that plan
+    Plan(apply::Plan),
+    /// Deploy a basket or groom its deploy, or carry out a saved plan
+    Apply(apply::Apply),
     /// Plan a new deploy, ask, run it and watch it
     Deploy(deploy::Deploy),
     /// Make the cloud match a deploy's basket again
@@ -83,6 +93,12 @@ enum Command {
     List(list::List),
     /// Show one deploy's tree and summary
     Status(status::Show),
+    /// Print a deploy's outputs, or one bare value
+    Output(outputs::Outputs),
+    /// List a deploy's runs: who changed what, and when
+    History(history::History),
+    /// Print a deploy's stored basket, or how two revisions differ
+    Show(show::ShowBasket),
     /// Print a deploy's log events
     Logs(logs::Logs),
     /// Open a shell on a server, or run a command there
@@ -148,6 +164,11 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
         Some(Command::Export(export)) => export.run(globals).await,
         Some(Command::Import(import)) => import.run(globals).await,
         Some(Command::Check(check)) => check.run(globals).await,
+        Some(Command::Plan(plan)) => plan.run(globals).await,
+        Some(Command::Apply(apply)) => apply.run(globals).await,
+        Some(Command::Output(outputs)) => outputs.run(globals).await,
+        Some(Command::History(history)) => history.run(globals).await,
+        Some(Command::Show(show)) => show.run(globals).await,
         Some(Command::Deploy(deploy)) => deploy.run(globals).await,
         Some(Command::Groom(groom)) => groom.run(globals).await,
         Some(Command::Cleanup(cleanup)) => cleanup.run(globals).await,

@@ -1,7 +1,7 @@
 //! Results go to standard output, and progress to standard error. A reader that has gone away is
 //! not an error: it must never end a run.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use mudeck_app::report::Line;
 use serde::Serialize;
@@ -18,6 +18,15 @@ pub fn result_text(text: &str) -> bool {
 
 pub fn result(lines: impl IntoIterator<Item = Line>) -> bool {
     result_text(&joined(lines))
+}
+
+/// Outside text: exactly as it is for a script, and made harmless for a terminal.
+pub fn verbatim(text: &str) -> bool {
+    if std::io::stdout().is_terminal() {
+        result(text.lines().map(Line::plain))
+    } else {
+        result_text(text)
+    }
 }
 
 pub fn json(value: &impl Serialize) -> bool {

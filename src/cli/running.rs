@@ -9,8 +9,8 @@ use mudeck_app::queries::{PlanRequest, Proposal, propose};
 use mudeck_app::report::{self, Line, plan};
 use mudeck_app::worker::{self, Launch, Started};
 use mudeck_console::Opening;
-use mudeck_model::Order;
 use mudeck_model::failure::{CHANGES_FOUND, DONE, FAILED, USAGE, usage};
+use mudeck_model::{Order, Plan};
 use serde_json::json;
 
 use super::globals::Globals;
@@ -51,13 +51,9 @@ impl RunMode {
             globals.require_writable()?;
         }
         let backend = globals.backend()?;
-        if std::io::stderr().is_terminal() {
-            output::progress_text("Planning...\n");
-        }
-        let proposal = propose(&backend, request.clone()).await?;
-        output::progress_text(&proposal.warnings.to_string());
+        let proposal = make_plan(&backend, request.clone()).await?;
         let is_worth_showing = proposal.order.approval.plan.refusals.is_empty()
-            || !matches!(request, PlanRequest::Deploy(_));
+            || !matches!(request, PlanRequest::Deploy(_) | PlanRequest::Saved(_));
         if self.uses_console(globals) && !globals.yes && !preview.only && is_worth_showing {
             return globals.open_console(Opening::Preview(Box::new((request, proposal)))).await;
         }
@@ -74,22 +70,13 @@ impl RunMode {
         is_worth_showing: bool,
     ) -> Result<u8> {
         let (order, plan) = (&proposal.order, &proposal.order.approval.plan);
-        match (preview.only, globals.json) {
-            (true, true) => _ = output::json(&report::json::plan(order)),
-            (true, false) => _ = output::result(plan_lines(order, globals, true)),
-            (false, _) if is_worth_showing => output::progress(plan_lines(order, globals, false)),
-            (false, _) => {}
-        }
-        if !plan.refusals.is_empty() {
-            output::progress(plan::refusals(plan));
-            return Ok(if plan.refusals.iter().all(|refusal| refusal.cause.is_usage()) {
-                USAGE
-            } else {
-                FAILED
-            });
-        }
         if preview.only {
-            return Ok(if preview.exit_code && plan.has_changes() { CHANGES_FOUND } else { DONE });
+            print_plan(order, globals);
+        } else if is_worth_showing {
+            output::progress(plan_lines(order, globals, false));
+        }
+        if preview.only || !plan.refusals.is_empty() {
+            return Ok(verdict(plan, preview.exit_code));
         }
         if !globals.yes && !is_approved(order)? {
             output::progress_text("Nothing was changed.\n");
@@ -118,9 +105,39 @@ impl RunMode {
     }
 }
 
+/// Plans, and prints the basket's warnings.
+pub async fn make_plan(backend: &Backend, request: PlanRequest) -> Result<Proposal> {
+    if std::io::stderr().is_terminal() {
+        output::progress_text("Planning...\n");
+    }
+    let proposal = propose(backend, request).await?;
+    output::progress_text(&proposal.warnings.to_string());
+    Ok(proposal)
+}
+
+/// For a plan that is the command's result.
+pub fn print_plan(order: &Order, globals: &Globals) {
+    if globals.json {
+        output::json(&report::json::plan(order));
+    } else {
+        output::result(plan_lines(order, globals, true));
+    }
+}
+
+/// Prints any refusals of a plan that is not run, and returns the exit status.
+pub fn verdict(plan: &Plan, reports_changes: bool) -> u8 {
+    output::progress(plan::refusals(plan));
+    match &plan.refusals[..] {
+        [] if reports_changes && plan.has_changes() => CHANGES_FOUND,
+        [] => DONE,
+        refusals if refusals.iter().all(|refusal| refusal.cause.is_usage()) => USAGE,
+        _ => FAILED,
+    }
+}
+
 fn plan_lines(order: &Order, globals: &Globals, with_settings: bool) -> Vec<Line> {
     let plan = &order.approval.plan;
-    let totals = Line::plain(format!("{}.", plan::totals(plan.steps.iter())));
+    let totals = Line::plain(format!("{}.", plan::summary(plan)));
     [vec![plan::heading(order, globals.sandbox)], plan::body(plan, with_settings), vec![totals]]
         .concat()
 }

@@ -1,5 +1,3 @@
-use std::io::IsTerminal;
-
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use mudeck_app::report::Line;
@@ -54,12 +52,10 @@ impl Secret {
             Self::Get(Item { vault, item, field }) => {
                 let text =
                     show_secret(&open(globals, &vault).await?, &item, field.as_deref()).await?;
-                match () {
-                    () if globals.json => output::json(&json!({"item": item, "value": text})),
-                    () if std::io::stdout().is_terminal() => {
-                        output::result(text.lines().map(Line::plain))
-                    }
-                    () => output::result_text(&(text + "\n")),
+                if globals.json {
+                    output::json(&json!({"item": item, "value": text}))
+                } else {
+                    output::verbatim(&(text + "\n"))
                 }
             }
             Self::Set(Item { vault, item, field }) => {

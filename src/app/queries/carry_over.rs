@@ -48,6 +48,8 @@ pub fn carry_over(approval: &mut Approval, ledger: &Ledger, compiled: &Compiled)
         !compiled.relies_on.contains(reliance) && is_still_mentioned(ledger, reliance)
     });
 
+    approval.outputs = compiled.outputs.clone();
+
     let protected = compiled.parts.iter().filter(|part| part.protect).map(|part| &part.resource);
     let still = approval.protected.iter().filter(|resource| is_left(resource));
     let protected: BTreeSet<_> = protected.chain(still).cloned().collect();

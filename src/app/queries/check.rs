@@ -9,6 +9,7 @@ use mudeck_model::{Choices, Deploy, DeployId};
 use mudeck_provider::{CompileInput, Compiled, Settings};
 use mudeck_store::Revision;
 
+use super::apps::ledger_of_app;
 use crate::Backend;
 
 /// The `credentials` of the basket itself, and of its resources.
@@ -22,8 +23,34 @@ pub(super) fn read(revision: &Revision) -> Basket {
 }
 
 /// One pass of the compiler, which may read and hash many files.
-pub(super) fn compile(backend: &Backend, basket: Basket, input: &CompileInput) -> Compiled {
+fn compile(backend: &Backend, basket: Basket, input: &CompileInput) -> Compiled {
     blocking(|| mudeck_provider::compile(basket, backend.catalogue, input))
+}
+
+/// Compiles until every rename has been followed, and every other app has been looked up.
+pub(super) async fn compile_with_store(
+    backend: &Backend,
+    revision: &Revision,
+    input: &mut CompileInput,
+) -> Result<Compiled> {
+    loop {
+        let compiled = compile(backend, read(revision), input);
+        let new_apps = compiled.apps.iter().filter(|app| !input.apps.contains_key(*app));
+        let new_apps: Vec<_> = new_apps.cloned().collect();
+        if new_apps.is_empty() && compiled.renames.is_empty() {
+            return Ok(compiled);
+        }
+        input.follow(compiled.renames);
+        for app in new_apps {
+            let found = match app.eq_ignore_ascii_case(&input.deploy.appname) {
+                true => {
+                    Err(format!("`{app}` is this basket's own app; refer to its resources instead"))
+                }
+                false => ledger_of_app(backend, &app, &input.deploy.environment).await?,
+            };
+            input.apps.insert(app, found);
+        }
+    }
 }
 
 /// Reads a basket, and gathers what it says about where and what it is.

@@ -27,6 +27,8 @@ pub struct CleanupRequest {
     pub id: DeployId,
     pub scope: CleanupScope,
     pub ignore_owner: bool,
+    /// It is only for a deploy that is past its time to live.
+    pub only_if_expired: bool,
     /// Its types narrow any cleanup. Its places are where to look for a deploy that has no record.
     pub range: Range,
     pub consent: Consent,
@@ -46,6 +48,10 @@ struct Searched {
 
 pub(super) async fn cleanup(backend: &Backend, request: CleanupRequest) -> Result<Proposal> {
     let mut ledger = idle_ledger(backend, &request.id).await?;
+    let has_expired = ledger.run.approval.expires.is_some_and(|at| at < backend.now());
+    if request.only_if_expired && !has_expired {
+        return Err(usage(format!("{} is not past a --ttl, so nothing was changed", request.id)));
+    }
     let (based_on, types) = (ledger.seq, request.range.chosen_types(backend.catalogue)?);
     let has_no_record = ledger.run.approval.revision == 0;
     let searched = match () {

@@ -10,7 +10,7 @@ use mudeck_model::{Approval, DeployId, Ledger, Record, Reliance};
 use crate::Backend;
 use crate::status::{DeployState, Listing, listings};
 
-/// The other deploys that are in one of the same accounts, cleaned or not.
+/// The other deploys that are in one of the same accounts or refer to this one, cleaned or not.
 pub(super) async fn neighbours(
     backend: &Backend,
     id: &DeployId,
@@ -20,8 +20,10 @@ pub(super) async fn neighbours(
         let mut own = approval.accounts.values();
         own.any(|account| *account == other.account || other.accounts.contains(account))
     };
-    let all = listings(backend).await?.into_iter();
-    Ok(all.filter(|other| other.deploy_id != *id && shares_account(other)).collect())
+    let refers_to_it =
+        |other: &Listing| other.relies_on.iter().any(|it| it.deploy_id.as_ref() == Some(id));
+    let others = listings(backend).await?.into_iter().filter(|other| other.deploy_id != *id);
+    Ok(others.filter(|other| shares_account(other) || refers_to_it(other)).collect())
 }
 
 /// The holds that other deploys have on what a plan deletes.

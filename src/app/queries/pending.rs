@@ -8,15 +8,20 @@ use mudeck_basket::Report;
 use mudeck_engine::plan::{self, Desired, GroomScope};
 use mudeck_engine::{Kinds, Observed, Session};
 use mudeck_model::failure::usage;
-use mudeck_model::{Address, Approval, Consent, Ledger, Order, Plan, RunKind, Site};
+use mudeck_model::{
+    Address, Approval, Consent, Ledger, Order, Plan, Record, RefusalCause, RunKind, Site,
+};
 use mudeck_provider::{CompileInput, Settings};
 use mudeck_store::Revision;
 
 use super::carry_over::carry_over;
 use super::check::verdict;
-use super::guards;
+use super::enclosed::Enclosed;
 use super::obstacles::look_ahead;
 use super::questions::compile_with_answers;
+use super::saved::Premises;
+use super::secrets::secrets_in;
+use super::{documents, guards, hints, wording};
 use crate::Backend;
 
 /// A plan that awaits approval.
@@ -30,6 +35,10 @@ pub struct Proposal {
     pub warnings: Report,
     /// The noun of a kind in the plan that is deleted with its contents only by consent.
     pub guarded_noun: Option<&'static str>,
+    /// What to check again if it is saved and applied later.
+    pub premises: Premises,
+    /// The files that came with a saved plan, which the run reads in place of the originals.
+    pub enclosed: Arc<Vec<Enclosed>>,
 }
 
 /// A basket that has passed `check`, and is yet to meet the cloud.
@@ -80,15 +89,33 @@ impl Pending {
             Settings::load(&backend.access.home).map_err(|error| usage(format!("{error:#}")))?;
         }
         let warnings = verdict(&compiled)?;
-        let parts = &compiled.parts;
+        let (parts, renames) = (&compiled.parts, &input.renames);
+        let mut renamed = Vec::new();
+        if !renames.is_empty() {
+            ledger = Ledger::clone(&input.ledger);
+            let is_changed = |record: &&Record| self.ledger.record(&record.token) != Some(record);
+            renamed = ledger.present().filter(is_changed).cloned().collect();
+            renames.carry(&mut approval);
+        }
         let claims = plan::claim(&session, &ledger, parts, &self.found)?;
         ledger.assume(&claims.records);
-        let found = [claims.records, plan::follow_moves(&session, &mut ledger, parts)?].concat();
+        let found =
+            [renamed, claims.records, plan::follow_moves(&session, &mut ledger, parts)?].concat();
         let (ledger, desired) =
             (Arc::new(ledger), Desired { parts, relies_on: &compiled.relies_on });
         let mut plan = plan::groom(&session, &ledger, desired, self.kind, &self.scope).await?;
         plan.steps.extend(claims.steps);
         plan.notices.extend(ledger.warning());
+        plan.renames = renames.clone();
+        if !renames.is_empty() && !plan.whole {
+            let message = "a rename takes a groom of the whole deploy; leave out --only".into();
+            plan.refuse(RefusalCause::BadSelector, message);
+        }
+        plan.outputs = wording::output_changes(&approval.outputs, &compiled.outputs, renames);
+        plan.notices.extend(hints::likely_renames(&plan, &ledger, &compiled));
+        wording::use_basket_words(backend.catalogue, &compiled, &mut plan);
+        let secrets = secrets_in(&compiled, &revision);
+        documents::add_diffs(backend, &session, &self.ledger, parts, &secrets, &mut plan).await;
         look_ahead(backend, &session, &ledger, parts, &mut plan).await;
 
         let recorded_sites = ledger.present().map(|record| &record.site);
@@ -98,7 +125,10 @@ impl Pending {
         guards::protect_what_is_used(backend, &session, &ledger, &mut approval).await?;
         let (deploy, secrecy) = (input.deploy.clone(), compiled.secrecy);
         let guarded_noun = guarded_noun(backend, &approval.plan);
+        let premises = Premises::of(backend.catalogue, &compiled, input, &self.scope);
         Ok(Proposal {
+            premises,
+            enclosed: Arc::default(),
             order: Order { deploy, approval, parts: compiled.parts, found, secrecy },
             revision: Some(Revision { secrecy: secrecy.and(revision.secrecy), ..revision }),
             based_on: ledger.seq,

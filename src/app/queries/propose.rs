@@ -12,12 +12,13 @@ use mudeck_model::{Choices, Consent, Deploy, DeployId, Ledger, Order, Outcome, P
 use mudeck_provider::Pins;
 use mudeck_store::Revision;
 
-use super::check::{compile, compile_input, verdict};
+use super::check::{compile_input, compile_with_store, verdict};
 use super::cleanup::{CleanupRequest, cleanup};
 use super::pending::{Pending, Proposal, next_approval};
 use super::questions::{compile_with_answers, identify};
 use super::range::current_project;
-use super::{carry_over, guards};
+use super::saved::{self, SavedPlan};
+use super::{carry_over, guards, hints};
 use crate::Backend;
 
 #[derive(Clone, Debug)]
@@ -26,6 +27,7 @@ pub enum PlanRequest {
     Groom(GroomRequest),
     Cleanup(CleanupRequest),
     Power(PowerRequest),
+    Saved(Arc<SavedPlan>),
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +54,10 @@ pub struct GroomRequest {
     pub files: Option<SavedFiles>,
     pub revision: Option<u32>,
     pub parameters: BTreeMap<String, String>,
+    /// The parameters that it was given before do not carry over.
+    pub has_all_parameters: bool,
+    /// The cloud for resources that name none, if not the one that it had.
+    pub cloud: Option<String>,
     pub scope: GroomScope,
     pub revive: bool,
     pub ttl: Option<Duration>,
@@ -64,6 +70,7 @@ pub async fn propose(backend: &Backend, request: PlanRequest) -> Result<Proposal
         PlanRequest::Groom(request) => groom(backend, request).await,
         PlanRequest::Cleanup(request) => cleanup(backend, request).await,
         PlanRequest::Power(request) => power(backend, request).await,
+        PlanRequest::Saved(plan) => saved::propose(backend, &plan).await,
     }
 }
 
@@ -110,8 +117,8 @@ async fn stored_choices(backend: &Backend, ledger: &Ledger) -> Result<Choices> {
 
 async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
     let revision = Revision { files: request.files, inputs: request.inputs, ..Revision::default() };
-    let (basket, mut input) = compile_input(backend, &revision, Default::default()).await;
-    verdict(&compile(backend, basket, &input))?;
+    let (_, mut input) = compile_input(backend, &revision, Default::default()).await;
+    verdict(&compile_with_store(backend, &revision, &mut input).await?)?;
     let Deploy { appname, environment, .. } = input.deploy.clone();
     let id = match request.id.clone() {
         Some(id) => id,
@@ -129,6 +136,7 @@ async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
         input.deploy = earlier.clone();
     }
     input.expires = request.ttl.map(|ttl| backend.now() + ttl);
+    input.ledger = Arc::new(ledger.clone());
     let pending = Pending {
         kind: RunKind::Deploy,
         revision,
@@ -137,7 +145,8 @@ async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
         ..Pending::default()
     };
     let mut proposal = pending.plan(backend, input).await?;
-    if request.id.is_none() {
+    proposal.premises.is_only_copy = request.id.is_none();
+    if proposal.premises.is_only_copy {
         guards::refuse_second_copy(backend, &mut proposal.order).await?;
     }
     Ok(proposal)
@@ -171,16 +180,26 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
     if let Ok(latest) = stored.open_revision(last.revision).await {
         revision.secrecy = revision.secrecy.and(latest.secrecy);
     }
+    let mut notices = Vec::new();
+    if request.files.is_none() && request.revision.is_none() {
+        notices.extend(hints::files_that_differ(id, &revision.files));
+    }
+    if request.has_all_parameters {
+        let earlier = std::mem::take(&mut revision.inputs.parameters);
+        notices.extend(hints::parameters_left_out(&earlier, &request.parameters));
+    }
     revision.files = request.files.unwrap_or(revision.files);
     revision.inputs.parameters.extend(request.parameters);
+    revision.inputs.cloud = request.cloud.or(revision.inputs.cloud);
     if revision.inputs.project.is_empty() {
         revision.inputs.project = current_project(backend).unwrap_or_default();
     }
-    let (basket, mut input) =
+    let (_, mut input) =
         compile_input(backend, &revision, stored_choices(backend, &ledger).await?).await;
     input.ledger = Arc::new(ledger.clone());
     let appname = std::mem::replace(&mut input.deploy, ledger.deploy.clone()).appname;
-    verdict(&compile(backend, basket, &input))?;
+    input.earlier_choices = carry_over::choices_to_go_back_to(&ledger);
+    verdict(&compile_with_store(backend, &revision, &mut input).await?)?;
     if !appname.eq_ignore_ascii_case(&ledger.deploy.appname) {
         return Err(usage(format!(
             "this basket is for the app `{appname}`, and {id} is `{}`",
@@ -188,11 +207,12 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
         )));
     }
     input.expires = request.ttl.map(|ttl| backend.now() + ttl).or(last.expires);
-    input.earlier_choices = carry_over::choices_to_go_back_to(&ledger);
     let (scope, consent) = (request.scope, request.consent);
     let pending =
         Pending { kind: RunKind::Groom, revision, ledger, scope, consent, ..Pending::default() };
-    pending.plan(backend, input).await
+    let mut proposal = pending.plan(backend, input).await?;
+    proposal.order.approval.plan.notices.extend(notices);
+    Ok(proposal)
 }
 
 async fn power(

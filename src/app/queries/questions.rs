@@ -9,10 +9,11 @@ use mudeck_engine::{Context, Fault, Session};
 use mudeck_model::failure::usage;
 use mudeck_model::text::is_loopback;
 use mudeck_model::{Approval, Site};
+use mudeck_provider::compile::escaped;
 use mudeck_provider::{CompileInput, Compiled};
 use mudeck_store::Revision;
 
-use super::check::{compile, read, verdict};
+use super::check::{compile_with_store, read, verdict};
 use super::guards;
 use crate::Backend;
 
@@ -27,7 +28,7 @@ pub(super) async fn compile_with_answers(
     input.is_sandbox = backend.access.home.is_sandbox();
     revision.inputs.from_stacks = stack_outputs(backend, session, revision).await?;
     loop {
-        let mut compiled = compile(backend, read(revision), input);
+        let mut compiled = compile_with_store(backend, revision, input).await?;
         if revision.inputs.facts.is_none() && compiled.basket.asks_the_cloud() {
             let cloud = backend.catalogue.default_cloud();
             let region = Some(&*revision.inputs.region).filter(|region| !region.is_empty());
@@ -95,7 +96,7 @@ async fn stack_outputs(
                 "parameter `{name}`: {region} has no stack `{stack}` with the output `{output}`"
             ))
         })?;
-        values.insert(name.clone(), value);
+        values.insert(name.clone(), escaped(backend.catalogue, &value));
     }
     Ok(values)
 }

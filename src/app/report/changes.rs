@@ -5,31 +5,80 @@ use std::collections::BTreeSet;
 use mudeck_model::Change;
 use serde_json::Value as Json;
 
+use super::diff::masked_diff;
 use super::line::{Line, Tone};
+use super::mask::Mask;
+
+const DIFF_INDENT: &str = "  ";
 
 pub fn change_lines(change: &Change, indent: usize) -> Vec<Line> {
+    let wording = change.wording.as_deref().cloned().unwrap_or_default();
+    let label = match (wording.key.as_str(), wording.about.as_str()) {
+        ("", _) | (_, "") => change.label(),
+        (key, about) => format!("{key} ({about})"),
+    };
     let mut lines = Vec::new();
-    add_change_lines(&change.field, &change.from, &change.to, &mut lines);
-    let finish = |line| {
+    if wording.is_internal {
+        lines.push(Line::new(Tone::Muted, format!("{label} changes")));
+    } else if !change.diff.is_empty() {
+        add_diff_lines(&label, &change.diff, &mut lines);
+    } else if wording.inner_keys.is_empty() {
+        add_change_lines(&label, &change.from, &change.to, &mut lines);
+    } else {
+        for inner in keys_of(&change.from, &change.to) {
+            let key = wording.inner_keys.get(inner).unwrap_or(inner);
+            add_change_lines(key, &change.from[inner], &change.to[inner], &mut lines);
+        }
+    }
+    let finish = |line: Line| {
+        let is_of_diff = line.to_string().starts_with(DIFF_INDENT);
         let line = Line::plain(" ".repeat(indent)).then(line);
-        if change.replaces { line.and(Tone::Bad, "  (needs a new one)") } else { line }
+        if change.replaces && !is_of_diff {
+            line.and(Tone::Bad, "  (needs a new one)")
+        } else {
+            line
+        }
     };
     lines.into_iter().map(finish).collect()
+}
+
+/// Whether a basket's key sets it. The settings of a new object are shown only if one does.
+pub fn has_key(change: &Change) -> bool {
+    change.wording.as_ref().is_none_or(|it| !it.key.is_empty() || !it.inner_keys.is_empty())
+}
+
+/// A line of a diff, in the tone of its sign.
+fn diff_line(text: &str) -> Line {
+    let tone = match text.chars().next() {
+        Some('+') => Tone::Good,
+        Some('-') => Tone::Bad,
+        Some('~') => Tone::Warning,
+        _ => Tone::Muted,
+    };
+    Line::new(tone, text)
+}
+
+fn add_diff_lines(label: &str, diff: &[String], lines: &mut Vec<Line>) {
+    lines.push(Line::new(Tone::Muted, format!("{label}:")));
+    lines.extend(diff.iter().map(|text| Line::plain(DIFF_INDENT).then(diff_line(text))));
+}
+
+fn keys_of<'a>(from: &'a Json, to: &'a Json) -> BTreeSet<&'a String> {
+    [from, to].into_iter().filter_map(Json::as_object).flat_map(|map| map.keys()).collect()
 }
 
 fn add_change_lines(path: &str, from: &Json, to: &Json, lines: &mut Vec<Line>) {
     let label = || Line::new(Tone::Muted, format!("{path}: "));
     match (from, to) {
         _ if from == to || is_empty(from) && is_empty(to) => {}
+        _ if [from, to].iter().all(|side| side.get("Statement").is_some()) => {
+            let [old, new] = [from, to].map(|side| serde_yaml::to_string(side).unwrap_or_default());
+            add_diff_lines(path, &masked_diff(&old, &new, &Mask::NOTHING), lines);
+        }
         _ if [from, to].iter().all(|side| side.is_object() || is_empty(side)) => {
-            let keys: BTreeSet<_> = [from, to]
-                .into_iter()
-                .filter_map(Json::as_object)
-                .flat_map(|map| map.keys())
-                .collect();
-            keys.into_iter().for_each(|key| {
-                add_change_lines(&format!("{path}.{key}"), &from[key], &to[key], lines)
-            });
+            for key in keys_of(from, to) {
+                add_change_lines(&format!("{path}.{key}"), &from[key], &to[key], lines);
+            }
         }
         _ if [from, to].iter().all(|side| side.is_array() || is_empty(side)) => {
             let [old, new] = [from, to].map(|side| side.as_array().map_or(&[][..], Vec::as_slice));

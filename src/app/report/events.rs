@@ -5,7 +5,7 @@ use mudeck_model::{Action, Address, DeployId, Entry, Event, LOOKING, Outcome, Ro
 use serde::Serialize;
 
 use super::line::{Line, Tone};
-use super::plan::totals;
+use super::plan::summary;
 use crate::status::{Row, Status};
 
 #[derive(Clone, Debug, Serialize)]
@@ -66,7 +66,7 @@ fn view_of(status: &Status, entry: &Entry) -> Option<EventView> {
                     "{} {verb} by {}: {}",
                     plan.kind.word(),
                     run.user,
-                    totals(plan.steps.iter()).to_lowercase()
+                    summary(plan).to_lowercase()
                 ),
             )
         }

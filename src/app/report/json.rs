@@ -1,9 +1,10 @@
 //! The JSON of `status` and of a plan. Fields may be added, and never removed.
 
-use mudeck_model::Order;
 use mudeck_model::clock::Time;
+use mudeck_model::{Change, Order};
 use serde_json::{Value as Json, json};
 
+use super::changes::has_key;
 use crate::status::{Listing, Resource, Status};
 
 pub fn status(status: &Status, now: Time) -> Json {
@@ -30,8 +31,18 @@ pub fn status(status: &Status, now: Time) -> Json {
     };
     let mut whole = json!(Listing::of(status));
     whole["resources"] = status.resources().map(resource).collect();
+    whole["outputs"] = json!(status.ledger.deploy_outputs());
     whole["message"] = status.held.as_ref().unwrap_or(&status.closing).as_str().into();
     whole
+}
+
+fn change(change: &Change) -> Json {
+    let mut fields = json!(Change { wording: None, ..change.clone() });
+    fields["key"] = has_key(change).then(|| change.label()).into();
+    if !change.diff.is_empty() {
+        fields["diff"] = json!(change.diff);
+    }
+    fields
 }
 
 pub fn plan(order: &Order) -> Json {
@@ -42,10 +53,11 @@ pub fn plan(order: &Order) -> Json {
             "part": step.row,
             "action": step.action.word(),
             "name": step.name,
-            "changes": step.changes,
+            "changes": step.changes.iter().map(change).collect::<Json>(),
             "cautions": step.cautions,
         })
     };
+    let renames = plan.renames.0.iter().map(|(from, to)| json!({"from": from, "to": to}));
     json!({
         "deploy_id": order.deploy.id,
         "action": plan.kind,
@@ -53,6 +65,9 @@ pub fn plan(order: &Order) -> Json {
         "regions": order.approval.regions,
         "has_changes": plan.has_changes(),
         "steps": plan.steps.iter().map(step).collect::<Json>(),
+        "renames": renames.collect::<Json>(),
+        "outputs": plan.outputs.iter().map(change).collect::<Json>(),
+        "notices": plan.notices,
         "refusals": plan.refusals.iter().map(|refusal| refusal.message.as_str()).collect::<Json>(),
     })
 }

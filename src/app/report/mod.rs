@@ -2,9 +2,13 @@
 //! show.
 
 mod changes;
+pub mod diff;
 pub mod events;
+pub mod history;
 pub mod json;
 mod line;
+pub mod markdown;
+pub mod mask;
 pub mod plan;
 pub mod reference;
 pub mod summary;

@@ -1,9 +1,10 @@
 //! A plan, for the operator to approve.
 
 use indexmap::IndexMap;
-use mudeck_model::{Action, Address, Caution, CautionKind, Order, Plan, Step};
+use mudeck_model::text::count;
+use mudeck_model::{Action, Address, Caution, CautionKind, Change, Order, Plan, Step};
 
-use super::changes::change_lines;
+use super::changes::{change_lines, has_key};
 use super::line::{Line, Tone};
 
 pub fn mark(action: Action) -> Line {
@@ -64,13 +65,18 @@ pub fn step_lines(step: &Step, with_settings: bool) -> Vec<Line> {
             .and(Tone::Text, part_label(step))
             .and(Tone::Muted, name),
     ];
-    let changes = step
-        .changes
-        .iter()
-        .filter(|change| with_settings || step.action != Action::Create || !change.from.is_null());
+    let is_shown = |change: &&Change| {
+        step.action != Action::Create || !change.from.is_null() || with_settings && has_key(change)
+    };
+    let changes = step.changes.iter().filter(is_shown);
     lines.extend(changes.flat_map(|change| change_lines(change, 14)));
     lines.extend(step.cautions.iter().map(|each| caution(each, 14)));
     lines
+}
+
+fn heading_of(resource: &Address, former: Option<Address>) -> Line {
+    let renamed = former.map(|old| format!("  renamed from {}", old.name()));
+    Line::new(Tone::Strong, resource).and(Tone::Warning, renamed.unwrap_or_default())
 }
 
 pub fn body(plan: &Plan, with_settings: bool) -> Vec<Line> {
@@ -79,10 +85,14 @@ pub fn body(plan: &Plan, with_settings: bool) -> Vec<Line> {
         .iter()
         .map(|notice| Line::new(Tone::Warning, format!("note: {notice}")))
         .collect();
+    let mut former = plan.renames.reversed().0;
     for (resource, steps) in by_resource(plan) {
-        lines.push(Line::new(Tone::Strong, resource));
+        lines.push(heading_of(resource, former.remove(resource)));
         lines.extend(steps.into_iter().flat_map(|step| step_lines(step, with_settings)));
     }
+    lines.extend(former.into_iter().map(|(new, old)| heading_of(&new, Some(old))));
+    lines.extend((!plan.outputs.is_empty()).then(|| Line::new(Tone::Strong, "outputs")));
+    lines.extend(plan.outputs.iter().flat_map(|change| change_lines(change, 2)));
     lines
 }
 
@@ -95,6 +105,18 @@ pub fn totals<'a>(steps: impl Iterator<Item = &'a Step> + Clone) -> String {
         });
     let counted: Vec<_> = counted.collect();
     if counted.is_empty() { "No changes".to_owned() } else { counted.join(", ") }
+}
+
+/// The totals of a whole plan, with what is no step.
+pub fn summary(plan: &Plan) -> String {
+    let (renames, outputs) = (plan.renames.0.len(), plan.outputs.len());
+    let counts = [
+        (plan.steps.iter().any(|step| step.action.writes()) || !plan.has_changes())
+            .then(|| totals(plan.steps.iter())),
+        (renames > 0).then(|| format!("{renames} to rename")),
+        (outputs > 0).then(|| format!("{} to set", count(outputs, "output"))),
+    ];
+    Vec::from_iter(counts.into_iter().flatten()).join(", ")
 }
 
 pub fn refusals(plan: &Plan) -> Vec<Line> {

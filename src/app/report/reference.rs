@@ -1,7 +1,7 @@
 //! The reference pages, from the definitions that `check` and `schema` use.
 
 use mudeck_basket::shape::{Key, Shape, Support};
-use mudeck_provider::{Catalogue, common_keys, top_keys};
+use mudeck_provider::{Catalogue, ResourceType, common_keys, top_keys};
 
 /// Each page's file name and Markdown.
 pub fn pages(catalogue: &Catalogue) -> Vec<(String, String)> {
@@ -19,7 +19,8 @@ pub fn pages(catalogue: &Catalogue) -> Vec<(String, String)> {
         };
         index += &format!("| [`{plural}`]({file}) | {cloud} | {about} |\n");
         let intro = format!("{about} Each also takes the [common keys](README.md#common-keys).");
-        pages.push((file, page(&title, &intro, &(entry.definition.keys)())));
+        let keys = page(&title, &intro, &(entry.definition.keys)());
+        pages.push((file, keys + &outputs(entry.definition)));
     }
     index += &format!(
         "\n## Common keys\n\nEvery resource takes these.\n\n{}",
@@ -35,6 +36,23 @@ fn page(title: &str, about: &str, keys: &[Key]) -> String {
          {title}\n\n{about}\n\n{}",
         keys_table(keys)
     )
+}
+
+fn outputs(of_type: &ResourceType) -> String {
+    let Some(info) = of_type.kinds.first().map(|kind| kind.info()) else { return String::new() };
+    let own: Vec<_> = info.public_outputs().map(|name| format!("`{name}`")).collect();
+    let open = if info.has_open_outputs { " It also has each output of its template." } else { "" };
+    let mut text = format!(
+        "\n## Outputs\n\n`{{{{{}/NAME.OUTPUT}}}}` [refers](../wiring.md) to one of these: \
+         {}.{open}\n",
+        of_type.singular,
+        own.join(", ")
+    );
+    if !of_type.outputs.is_empty() {
+        text += "\n| Output | Meaning |\n|---|---|\n";
+        text.extend(of_type.outputs.iter().map(|it| format!("| `{}` | {} |\n", it.name, it.about)));
+    }
+    text
 }
 
 fn keys_table(keys: &[Key]) -> String {
@@ -74,7 +92,7 @@ fn keys_table(keys: &[Key]) -> String {
 fn inner_keys(shape: &Shape) -> &[Key] {
     match shape {
         Shape::Map(keys) | Shape::MapOrText(keys, _) => keys,
-        Shape::List(item) => inner_keys(item),
+        Shape::List(item) | Shape::Pairs(item) => inner_keys(item),
         _ => &[],
     }
 }
@@ -91,7 +109,7 @@ fn flatten<'a>(prefix: &str, keys: &'a [Key], all: &mut Vec<(String, &'a Key)>) 
         .filter(|key| !is_reference(keys) || !shared.iter().any(|common| common.name == key.name))
     {
         all.push((format!("{prefix}{}", key.name), key));
-        let list = if matches!(key.shape, Shape::List(_)) { "[]" } else { "" };
+        let list = if matches!(key.shape, Shape::List(_) | Shape::Pairs(_)) { "[]" } else { "" };
         flatten(&format!("{prefix}{}{list}.", key.name), inner_keys(&key.shape), all);
     }
 }
@@ -114,6 +132,8 @@ fn holds(shape: &Shape) -> String {
         }
         Shape::MapOrText(_, only) => format!("a map, or just its `{only}`"),
         Shape::Map(_) => "a map".to_owned(),
+        Shape::Pairs(_) => "a list, each a map; or one map of names to values".to_owned(),
+        Shape::Document => "a map of any keys, or text".to_owned(),
         Shape::Free => "a map of any keys".to_owned(),
     }
 }

@@ -45,6 +45,13 @@ pub fn outputs<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Line> {
     table(rows)
 }
 
+/// The basket's own `outputs`.
+pub fn deploy_outputs(status: &Status) -> Vec<Line> {
+    let row =
+        |(name, text): (&str, String)| [Line::new(Tone::Strong, format!("  {name}")), value(&text)];
+    table(status.ledger.deploy_outputs().into_iter().map(row).collect())
+}
+
 pub fn tree(status: &Status, now: Time) -> Vec<Line> {
     let row = |label: String, state: RowState, reason| {
         [Line::plain(label), Line::new(state.into(), state.word()), Line::new(Tone::Muted, reason)]
@@ -179,7 +186,13 @@ pub fn details(status: &Status, now: Time, flags: &str) -> Vec<Line> {
         section("Left, and may still be billed", left(&status.left(), flags)),
         section(
             "Summary",
-            outputs(status.resources().filter(|resource| resource.state() != RowState::Deleted)),
+            [
+                deploy_outputs(status),
+                outputs(
+                    status.resources().filter(|resource| resource.state() != RowState::Deleted),
+                ),
+            ]
+            .concat(),
         ),
         section("Next", next_commands(status, flags)),
     ]

@@ -7,7 +7,7 @@ use mudeck_model::clock::Time;
 use mudeck_model::graph::{edges, in_order};
 use mudeck_model::outputs::NOTE;
 use mudeck_model::{
-    Action, Address, Entry, Event, LOOKING, Ledger, Plan, RowState, RunStart, Step, Token,
+    Action, Address, Entry, Event, LOOKING, Ledger, Plan, Record, RowState, RunStart, Step, Token,
 };
 use mudeck_provider::Catalogue;
 use serde::{Deserialize, Serialize};
@@ -74,6 +74,14 @@ impl Row {
     }
 }
 
+/// Drops what no viewer reads.
+fn lighten(record: &mut Record) {
+    (record.want, record.tags) = Default::default();
+    if !record.retained {
+        record.after = Vec::new();
+    }
+}
+
 impl Status {
     pub fn knowing(self, catalogue: &'static Catalogue) -> Self {
         Self { catalogue: Some(catalogue), ..self }
@@ -90,6 +98,7 @@ impl Status {
                     let steps = std::mem::take(&mut run.approval.plan.steps);
                     Plan { steps, ..run.approval.plan.clone() }
                 });
+                run.records.iter_mut().for_each(lighten);
                 self.begin(plan, at);
             }
             Event::RowAdded(step) => self.add_during_run(std::mem::take(step), at),
@@ -110,10 +119,7 @@ impl Status {
                 }
             }
             Event::Record(record) => {
-                (record.want, record.tags) = Default::default();
-                if !record.retained {
-                    record.after = Vec::new();
-                }
+                lighten(record);
                 self.fresh_notes.remove(&record.address);
                 self.has_notes |= record.outputs.has(NOTE);
             }

@@ -1,8 +1,11 @@
 //! One line's worth about each deploy, and finding one by a prefix of its id.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use mudeck_model::clock::Time;
 use mudeck_model::failure::usage;
+use mudeck_model::graph::in_order;
 use mudeck_model::text::suggestion;
 use mudeck_model::{DeployId, Reliance, RunKind};
 use serde::{Deserialize, Serialize};
@@ -62,6 +65,11 @@ impl Listing {
         }
     }
 
+    /// Whether it is still up after its time to live.
+    pub fn has_expired(&self, now: Time) -> bool {
+        self.state != DeployState::Cleaned && self.expires_at.is_some_and(|at| at < now)
+    }
+
     /// Tags say nothing of when a deploy with a chosen id was made.
     pub fn has_an_age(&self) -> bool {
         self.created_at != Time::default()
@@ -98,6 +106,26 @@ pub async fn listings(backend: &Backend) -> Result<Vec<Listing>> {
     }
     all.sort_by_key(|listing| listing.created_at);
     Ok(all)
+}
+
+/// Those that can be cleaned up from here, each before any that it uses.
+pub async fn expired_deploys(backend: &Backend) -> Result<Vec<DeployId>> {
+    let (mut deploys, mut ids_of_objects) = (Vec::new(), Vec::new());
+    for deploy in listings(backend).await?.into_iter().rev() {
+        let stored = backend.stored(&deploy.deploy_id);
+        if deploy.has_expired(backend.now()) && !stored.is_exported().await? {
+            let ledger = stored.ledger().await.unwrap_or_default();
+            let words = ledger.present().flat_map(|record| record.outputs.iter());
+            ids_of_objects.push(BTreeSet::from_iter(words.map(|(_, word)| word.to_owned())));
+            deploys.push(deploy);
+        }
+    }
+    let users = |ids: &BTreeSet<String>| {
+        let uses = |user: &usize| deploys[*user].relies_on.iter().any(|it| ids.contains(&it.id));
+        (0..deploys.len()).filter(uses).collect()
+    };
+    let order = in_order(&ids_of_objects.iter().map(users).collect::<Vec<_>>());
+    Ok(order.into_iter().map(|index| deploys[index].deploy_id.clone()).collect())
 }
 
 /// A whole id, or a prefix that just one deploy that is not cleaned has.

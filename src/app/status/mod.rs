@@ -12,7 +12,7 @@ mod timing;
 pub use fold::{Row, Status};
 pub use follow::Follower;
 pub use left::Left;
-pub use listing::{Listing, find_deploy, listings, store_summaries};
+pub use listing::{Listing, expired_deploys, find_deploy, listings, store_summaries};
 pub use resources::Resource;
 pub use state::DeployState;
 pub use timing::Estimate;

@@ -10,6 +10,7 @@ use tokio::task::JoinHandle;
 
 use crate::Backend;
 use crate::queries::Proposal;
+use crate::queries::enclosed::unpack;
 
 const START_POLL: Duration = Duration::from_millis(3);
 
@@ -45,7 +46,7 @@ pub struct Started {
 }
 
 pub async fn start(backend: &Backend, proposal: Proposal, launch: Launch) -> Result<Started> {
-    let Proposal { order, revision, based_on, .. } = proposal;
+    let Proposal { order, revision, based_on, enclosed, .. } = proposal;
     let stored = backend.stored(&order.deploy.id);
     if let Some(refusal) = order.approval.plan.refusals.first() {
         bail!("{}", refusal.message);
@@ -58,6 +59,7 @@ pub async fn start(backend: &Backend, proposal: Proposal, launch: Launch) -> Res
     if let Some(revision) = &revision {
         stored.save_revision(order.approval.revision, revision).await?;
     }
+    unpack(&enclosed, &backend.access.home.deploy(&stored.id))?;
     let run = ledger.run.run + 1;
     stored.save_order(run, &order).await?;
     hand_over(backend, Job { id: stored.id, run, lease }, position, &[], launch).await

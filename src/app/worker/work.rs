@@ -21,6 +21,7 @@ use crate::status::store_summaries;
 
 /// How long writes that are already out may take to come back, once the process must end.
 const GRACE: Duration = Duration::from_secs(2);
+const IDENTITY_PATIENCE: Duration = Duration::from_secs(3);
 const SIGNAL_POLL: Duration = Duration::from_millis(50);
 
 struct Worker {
@@ -98,13 +99,29 @@ impl Worker {
             journal.append(Event::Created(order.deploy.clone()));
         }
         let is_first_attempt = journal.ledger().run.run != run;
-        for record in order.found.iter().filter(|_| is_first_attempt) {
-            journal.append(Event::record(record.clone()));
+        let mut records = if is_first_attempt { order.found.clone() } else { Vec::new() };
+        if order.approval.plan.renames.is_empty() {
+            records.drain(..).for_each(|record| _ = journal.append(Event::record(record)));
         }
+        let identity = if is_first_attempt { None } else { self.identity(order).await };
         let recheck = order.approval.as_recheck_of(&journal.ledger().run.approval);
         let approval = if recheck.is_some() { Default::default() } else { order.approval.clone() };
-        let start = RunStart { run, user: system.user(), pid: system.pid(), approval, recheck };
+        let (user, pid, identity) = (system.user(), system.pid(), identity.unwrap_or_default());
+        let start = RunStart { run, user, pid, approval, recheck, records, identity };
         journal.commit(Event::RunStarted(Box::new(start))).await
+    }
+
+    /// It is only for the history, so the run does not wait long for it.
+    async fn identity(&self, order: &Order) -> Option<String> {
+        let ledger = self.journal.ledger().clone();
+        let sites =
+            order.parts.iter().map(|part| &part.site).chain(ledger.present().map(|it| &it.site));
+        let site = sites
+            .filter(|site| site.is_in_a_cloud() && !order.approval.consent.skip_cloud)
+            .min()?;
+        let session = self.backend.session_for(&ledger);
+        let asked = tokio::time::timeout(IDENTITY_PATIENCE, self.backend.identify(&session, site));
+        Some(asked.await.ok()?.ok()?.caller)
     }
 
     async fn run(&mut self, run: u32, order: Order) -> Result<RunEnd> {

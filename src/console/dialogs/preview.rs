@@ -143,7 +143,7 @@ impl Preview {
         let emptying = format!("empty {}s", guarded.unwrap_or_default());
         let own = match &self.request {
             _ if self.proposal.is_none() => return hints([("esc", "close")]),
-            PlanRequest::Deploy(_) => vec![("tab", "settings")],
+            PlanRequest::Deploy(_) | PlanRequest::Saved(_) => vec![("tab", "settings")],
             PlanRequest::Power(_) => Vec::new(),
             PlanRequest::Cleanup(_)
                 if self.current_plan().is_some_and(|plan| {
@@ -186,10 +186,7 @@ impl Preview {
                 let notices =
                     plan.notices.iter().take(2).map(|notice| Line::new(Tone::Warning, notice));
                 notices
-                    .chain([Line::new(
-                        Tone::Strong,
-                        format!("{}.", plan::totals(plan.steps.iter())),
-                    )])
+                    .chain([Line::new(Tone::Strong, format!("{}.", plan::summary(plan)))])
                     .collect()
             }
             Some(plan) => plan::refusals(plan).into_iter().take(3).collect(),

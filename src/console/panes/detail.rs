@@ -139,6 +139,16 @@ fn pairs(rows: impl IntoIterator<Item = (String, Line)>) -> Vec<Line> {
     table(rows.into_iter().map(|(name, value)| [Line::new(Tone::Muted, name), value]).collect())
 }
 
+fn output_lines(name: &str, value: &str, width: u16) -> Vec<Line> {
+    let label = Line::new(Tone::Muted, format!("  {name}")).pad_to(13);
+    // A URL on a row of its own is whole more often, and so can be selected.
+    if cells(label.width() + value.len()) > width {
+        vec![label, Line::plain("  ").then(summary::value(value))]
+    } else {
+        vec![label.then(summary::value(value))]
+    }
+}
+
 /// Endpoints first: they are what the operator is waiting for.
 fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
     let mut lines: Vec<_> = status
@@ -162,16 +172,13 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
             !headlines[0].0.ends_with("_ip") && !headlines[0].1.starts_with("http"),
         )
     });
+    let outputs = status.ledger.deploy_outputs();
+    lines.extend((!outputs.is_empty()).then(|| Line::new(Tone::Strong, "outputs")));
+    lines.extend(outputs.iter().flat_map(|(name, value)| output_lines(name, value, width)));
     for (address, headlines) in resources {
         lines.push(Line::new(Tone::Strong, &**address));
         for (name, value) in headlines.iter().filter(|(name, _)| *name != ID.info.name).take(2) {
-            let label = Line::new(Tone::Muted, format!("  {name}")).pad_to(13);
-            // A URL on a row of its own is whole more often, and so can be selected.
-            if cells(label.width() + value.len()) > width {
-                lines.extend([label, Line::plain("  ").then(summary::value(value))]);
-            } else {
-                lines.push(label.then(summary::value(value)));
-            }
+            lines.extend(output_lines(name, value, width));
         }
     }
     if status.whose.is_some() {

@@ -1,7 +1,7 @@
 //! A deploy's files that other programs must be given by path, such as its SSH keys.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use mudeck_model::DeployId;
@@ -26,6 +26,12 @@ impl DeployFolder {
 
     pub fn open_to_append(&self, name: &str) -> Result<File> {
         self.home.open_to_append(&self.within_home(name))
+    }
+
+    /// `path` is one that `path` gave, or is under one.
+    pub fn write(&self, path: &Path, content: &[u8]) -> Result<()> {
+        let name = path.strip_prefix(self.path(""))?.to_string_lossy();
+        self.home.write_privately(&self.within_home(&name), content)
     }
 
     pub fn key_path(&self, name: &str) -> PathBuf {
