@@ -5,6 +5,7 @@ mod basket;
 mod edits;
 mod errors;
 mod inventory;
+mod renames;
 mod sequences;
 mod states;
 

@@ -11,6 +11,7 @@ mod console;
 mod contract;
 mod crashes;
 mod creation;
+mod day_two;
 mod discovery;
 mod google;
 mod guards;

@@ -108,6 +108,14 @@ class Stacks(Layer):
         for stack in result["Stacks"]:
             busy, until, ending = self.states.get(stack["StackId"], ("", 0, None))
             stack["StackStatus"] = busy if time.monotonic() < until else ending or stack["StackStatus"]
+            # moto shows a list as Python prints it, and does not hide a NoEcho value.
+            found = cloudformation_backends[ACCOUNT][call.region].stacks.get(stack["StackId"])
+            for parameter in stack.get("Parameters", []) if found else []:
+                value = found.resource_map.resolved_parameters.get(parameter["ParameterKey"])
+                if parameter["ParameterKey"] in found.resource_map.no_echo_parameter_keys:
+                    parameter["ParameterValue"] = "****"
+                elif isinstance(value, list):
+                    parameter["ParameterValue"] = ",".join(map(str, value))
         return result
 
     def cloudformation_describe_stack_events(self, call: Call, forward: Forward) -> Data:

@@ -126,7 +126,9 @@ impl Stack {
             .map(|each| (text(each.parameter_key()), text(each.parameter_value())))
             .collect();
         let agrees = |(key, value): (&String, &Json)| {
-            listed.get(key).is_some_and(|have| value == have || have == MASK)
+            // The members of a list are trimmed.
+            let wanted = value.as_str().unwrap_or_default().split(',').map(str::trim);
+            listed.get(key).is_some_and(|it| it == MASK || it.split(',').map(str::trim).eq(wanted))
         };
         let parameters = if (is_updated || is_same_version(&last.parameters, &want.parameters))
             && want.parameters.exposed().as_object().into_iter().flatten().all(agrees)

@@ -24,6 +24,10 @@ pub struct Manifests<T: Text = String> {
     /// The digest of `items`, so that a change to them runs the step again.
     #[effect(replaces, key = "kubernetes_resources", about = "their digest")]
     pub digest: Option<String>,
+    /// What the references in `items` stand for, for the same reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[effect(replaces, internal = "what they refer to")]
+    pub referred_to: Option<Vec<T>>,
     #[effect(in_place, internal = "its manifests")]
     pub items: Secret<Json>,
 }
@@ -44,10 +48,12 @@ pub fn add(scope: &mut Scope, last_pool: Option<Address>) {
     let manifests = Manifests {
         cluster: Some(id_of(&cluster)),
         digest: Some(fingerprint(items.to_string())),
+        referred_to: None,
         items: Secret::new(items),
     };
     scope
         .part(&scope.at("manifests"), manifests)
+        .watches_references_in("referred_to")
         .within(&cluster)
         .preferably_after(last_pool)
         .late();

@@ -76,10 +76,13 @@ fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Expr) -> Pool<
         metadata: metadata_of(scope, spec.get("metadata")),
         ssh_user: spec.text("ssh_user").into(),
     };
+    // The pool's name is made from its metadata.
+    scope.forbid_references(spec.get("metadata"));
+    let digest = fingerprint(scope.with_lasting_addresses(&json!(nodes)).to_string());
     Pool {
         cluster: Expr::default(),
         // What a pool cannot change is in its name, so that its replacement can stand beside it.
-        name: format!("{label}-{}", &fingerprint(json!(nodes).to_string())[..4]).into(),
+        name: format!("{label}-{}", &digest[..4]).into(),
         nodes: Some(nodes),
         size: Some(machine_type(scope, written.get("instance_type")).into()),
         count: Some(limits.map_or(count, |[least, most]| count.min(most).max(least))),

@@ -1,6 +1,6 @@
 //! What `{{type/name.output}}` and `{{@app.output}}` stand for.
 
-use mudeck_basket::{Braces, Referent, find_braces};
+use mudeck_basket::{Braces, Node, Referent, find_braces};
 use mudeck_engine::Kinds;
 use mudeck_model::expr::output;
 use mudeck_model::outputs::{ID, NAME, PASSWORD};
@@ -38,6 +38,10 @@ pub fn escaped(catalogue: &Catalogue, text: &str) -> String {
         copied = inside;
     }
     safe + &text[copied..]
+}
+
+pub(super) fn too_late(reference: &str) -> String {
+    format!("`{reference}` cannot stand here, since this value is needed before anything is made")
 }
 
 pub(super) fn quoting(braces: &Braces) -> Result<Option<Quoting>, String> {
@@ -147,6 +151,20 @@ impl Scope<'_, '_> {
     /// Whether a text's value is not known yet, and so cannot be checked or respelt.
     pub fn holds_reference(&self, text: &str) -> bool {
         braces_in(self.pass.catalogue, text).iter().any(|braces| !braces.is_escaped)
+    }
+
+    /// For a value that is needed before anything is made. Another app's output is known by then.
+    pub fn forbid_references(&mut self, node: &Node) {
+        let mut found = Vec::new();
+        node.each_text(&mut |text, span| {
+            let is_late =
+                |it: &Braces| !it.is_escaped && matches!(it.referent, Referent::Resource { .. });
+            let late = braces_in(self.pass.catalogue, text).into_iter().filter(is_late);
+            found.extend(late.map(|braces| (span, too_late(braces.whole))));
+        });
+        for (span, complaint) in found {
+            self.pass.basket.diagnostics.error(span, complaint);
+        }
     }
 
     /// Whether a text refers to a generated password.

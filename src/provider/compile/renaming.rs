@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use mudeck_basket::Node;
 use mudeck_model::renames::{former_addresses, former_names, names_key};
-use mudeck_model::{Address, Record, Renames};
+use mudeck_model::{Address, Record, Renames, expr};
 use serde_json::Value as Json;
 
 use super::pass::{CompileInput, Pass};
@@ -166,6 +166,13 @@ impl Scope<'_, '_> {
         let name = stand_in.or(former.first().map(String::as_str)).unwrap_or(resource.name());
         let lasting = Address::new(resource.type_name(), name);
         address.label().map_or(lasting.clone(), |label| lasting.child(label))
+    }
+
+    /// The same, for settings that refer to other parts.
+    pub fn with_lasting_addresses(&self, settings: &Json) -> Json {
+        let addresses = expr::references(settings).into_iter().map(|(address, _)| address);
+        Renames(addresses.map(|it| (it.clone(), self.lasting_address(&it))).collect())
+            .json(settings)
     }
 }
 

@@ -12,9 +12,8 @@ use serde_json::{Value as Json, json};
 
 use super::keys::INHERITED;
 use super::pass::{Pass, Question};
-use super::references::braces_in;
+use super::references::{braces_in, too_late};
 use super::tagging;
-use super::wiring::too_late;
 
 pub struct Scope<'w, 's> {
     pub(super) pass: &'w mut Pass<'s>,

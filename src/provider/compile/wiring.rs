@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::pass::Pass;
-use super::references::braces_in;
+use super::references::{braces_in, too_late};
 use crate::outputs::SECRET_VERSION;
 
 /// The choice that lists the objects which were given braces as text, before those were references.
@@ -122,9 +122,10 @@ impl Wiring<'_, '_> {
             self.pass.drafts[index].wired_fields.insert(field);
         }
         let draft = &mut self.pass.drafts[index];
-        let watched = draft.watching_field.and_then(|field| draft.part.want[field].as_array_mut());
-        if let Some(watched) = watched {
-            watched.extend(self.values.iter().map(watchable));
+        if let Some(field) = draft.watching_field.filter(|_| !self.values.is_empty()) {
+            let own = draft.part.want[field].as_array().cloned().unwrap_or_default();
+            draft.part.want[field] =
+                own.into_iter().chain(self.values.iter().map(watchable)).collect();
         }
         self.wire_tags(index, &in_tags);
     }
@@ -271,10 +272,6 @@ impl Wiring<'_, '_> {
             self.pass.basket.diagnostics.error(*span, complaint);
         }
     }
-}
-
-pub(super) fn too_late(reference: &str) -> String {
-    format!("`{reference}` cannot stand here, since this value is needed before anything is made")
 }
 
 fn password_in(value: &Expr) -> Option<Address> {

@@ -15,7 +15,11 @@ pub struct Resource {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Basket(pub Vec<Resource>);
+pub struct Basket {
+    pub resources: Vec<Resource>,
+    /// After that, a name in the basket no longer tells the name in the cloud.
+    has_used_renamed_from: bool,
+}
 
 /// An edit of a resource that the basket lacks does nothing, so any step of a sequence can be cut.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +27,8 @@ pub enum Edit {
     Add(&'static str, String),
     Remove(String),
     Rename(String, String),
+    /// The same, with `renamed_from`.
+    RenameFrom(String, String),
     /// Null takes the key out.
     Set(String, &'static str, Json),
     /// Moves a machine's records to another machine.
@@ -49,15 +55,15 @@ impl Resource {
 
 impl Basket {
     pub fn find(&self, name: &str) -> Option<&Resource> {
-        self.0.iter().find(|resource| resource.name == name)
+        self.resources.iter().find(|resource| resource.name == name)
     }
 
     fn find_mut(&mut self, name: &str) -> Option<&mut Resource> {
-        self.0.iter_mut().find(|resource| resource.name == name)
+        self.resources.iter_mut().find(|resource| resource.name == name)
     }
 
     pub fn uses_password(&self) -> bool {
-        self.0.iter().any(|resource| resource.keys.contains_key("password"))
+        self.resources.iter().any(|resource| resource.keys.contains_key("password"))
     }
 
     pub fn apply(&mut self, edit: &Edit) {
@@ -65,7 +71,12 @@ impl Basket {
             Edit::Add(of_type, name) => self.add(of_type, name),
             Edit::Remove(name) => self.remove(name),
             Edit::Rename(old, new) if self.find(new).is_none() => self.rename(old, new),
-            Edit::Rename(..) => {}
+            Edit::RenameFrom(old, new) if self.find(new).is_none() => {
+                self.rename(old, new);
+                self.apply(&Edit::Set(new.clone(), "renamed_from", old.as_str().into()));
+                self.has_used_renamed_from = true;
+            }
+            Edit::Rename(..) | Edit::RenameFrom(..) => {}
             Edit::Set(name, key, Json::Null) => {
                 _ = self.find_mut(name).map(|it| it.keys.remove(key))
             }
@@ -81,8 +92,8 @@ impl Basket {
     }
 
     fn add(&mut self, of_type: &'static str, name: &str) {
-        if self.0.iter().all(|other| !other.name.eq_ignore_ascii_case(name)) {
-            self.0.push(Resource { of_type, name: name.to_owned(), keys: BTreeMap::new() });
+        if self.resources.iter().all(|other| !other.name.eq_ignore_ascii_case(name)) {
+            self.resources.push(Resource { of_type, name: name.to_owned(), keys: BTreeMap::new() });
         }
     }
 
@@ -94,14 +105,16 @@ impl Basket {
         } else {
             format!("TRIAL-{name}").to_uppercase()
         };
-        self.0.retain(|resource| resource.name != name);
-        for user in self.0.iter_mut().filter(|it| *it.get("spill") == json!({"name": name})) {
-            user.keys.insert("spill", json!({"id": id}));
+        self.resources.retain(|resource| resource.name != name);
+        for user in self.resources.iter_mut().filter(|it| *it.get("spill") == json!({"name": name}))
+        {
+            user.keys.remove("spill");
+            user.keys.extend((!self.has_used_renamed_from).then(|| ("spill", json!({"id": id}))));
         }
     }
 
     fn rename(&mut self, old: &str, new: &str) {
-        for resource in &mut self.0 {
+        for resource in &mut self.resources {
             if resource.name == old {
                 new.clone_into(&mut resource.name);
             }
@@ -113,15 +126,16 @@ impl Basket {
 
     /// Puts every machine in a network and at its site, and gives a name to one machine only.
     fn keep_sound(&mut self) {
-        let has = |of_type| self.0.iter().any(|resource| resource.of_type == of_type);
+        let has = |of_type| self.resources.iter().any(|resource| resource.of_type == of_type);
         if has("machine") && !has("network") {
             self.add("network", "main");
         }
-        let Some(network) = self.0.iter().find(|it| it.of_type == "network").cloned() else {
+        let Some(network) = self.resources.iter().find(|it| it.of_type == "network").cloned()
+        else {
             return;
         };
         let mut has_records = false;
-        for machine in self.0.iter_mut().filter(|resource| resource.of_type == "machine") {
+        for machine in self.resources.iter_mut().filter(|resource| resource.of_type == "machine") {
             machine.keys.insert("network", network.name.as_str().into());
             for key in ["region", "credentials"] {
                 machine.keys.remove(key);
@@ -136,7 +150,7 @@ impl Basket {
 
     pub fn text(&self, appname: &str) -> String {
         let mut by_type = BTreeMap::<_, Vec<_>>::new();
-        for resource in &self.0 {
+        for resource in &self.resources {
             let mut keys = json!(resource.keys);
             keys["name"] = resource.name.as_str().into();
             by_type.entry(resource.of_type).or_default().push(keys);

@@ -92,7 +92,7 @@ impl Generator {
     fn edit(&mut self, edit: Edit) {
         self.basket.apply(&edit);
         let is_new = |it: &&Resource| self.seen.iter().all(|seen| seen.name != it.name);
-        let new: Vec<_> = self.basket.0.iter().filter(is_new).cloned().collect();
+        let new: Vec<_> = self.basket.resources.iter().filter(is_new).cloned().collect();
         self.seen.extend(new);
         self.steps.push(Step::Edit(TRIAL, edit));
     }
@@ -112,7 +112,9 @@ impl Generator {
 
     /// Gives a key a new value, or takes it out if it has that value already.
     fn set(&mut self) {
-        let Some(resource) = self.basket.0.choose(&mut self.random).cloned() else { return };
+        let Some(resource) = self.basket.resources.choose(&mut self.random).cloned() else {
+            return;
+        };
         let other = self.name_for("table");
         let mut choices = match resource.of_type {
             "table" => vec![
@@ -166,15 +168,17 @@ impl Generator {
     fn change_basket(&mut self) {
         let resource = self.any_resource();
         let (name, other) = (resource.name.clone(), self.name_for(resource.of_type));
-        match self.random.random_range(0..14) {
+        match self.random.random_range(0..17) {
             0..2 => self.add(),
-            2..4 if self.basket.0.len() > 1 => self.edit(Edit::Remove(name)),
+            2..4 if self.basket.resources.len() > 1 => self.edit(Edit::Remove(name)),
             4 => self.edit(Edit::Rename(name, other)),
             5 => self.edit(Edit::Rename(name.clone(), name[..1].to_uppercase() + &name[1..])),
             6 if resource.of_type == "machine" => {
                 self.edit(Edit::Add("machine", other.clone()));
                 self.edit(Edit::MoveRecords(name, other))
             }
+            7..9 => self.edit(Edit::RenameFrom(name, other)),
+            9 => self.edit(Edit::Set(name, "renamed_from", Json::Null)),
             _ => self.set(),
         }
     }
@@ -219,6 +223,7 @@ impl Generator {
             self.flag(0.1, " --skipsnapshots"),
             self.flag(0.3, " --revive"),
             self.flag(0.03, " --ignoremaster"),
+            self.flag(0.25, " --saved"),
             self.naming(0.15, "--only"),
         ];
         self.revisions += 1;
@@ -247,7 +252,7 @@ impl Generator {
         let table = self.name_for("table");
         let table = self
             .basket
-            .0
+            .resources
             .iter()
             .find(|it| it.of_type == "table")
             .map_or(table, |it| it.name.clone());

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use mudeck_app::Backend;
 use mudeck_app::queries::adopt::{self, Selection, Style};
 use mudeck_app::queries::range::Range;
+use mudeck_app::queries::saved::SavedPlan;
 use mudeck_app::queries::take_over::Takeover;
 use mudeck_app::queries::{
     CleanupRequest, DeployRequest, GroomRequest, PlanRequest, PowerRequest, Proposal, propose,
@@ -104,6 +105,7 @@ impl Line {
                 id,
                 parameters,
                 consent,
+                ..GroomRequest::default()
             }),
             "cleanup" => PlanRequest::Cleanup(self.cleanup(backend).await?),
             "power" => {
@@ -123,7 +125,7 @@ impl Line {
         let [keep, only, unprotect] = ["--keep", "--only", "--unprotect"].map(|it| self.values(it));
         let scope = CleanupScope { keep, only, unprotect, regions, ..CleanupScope::default() };
         let (ignore_owner, consent) = (self.has("--ignoremaster"), self.consent());
-        Ok(CleanupRequest { id, scope, ignore_owner, range, consent })
+        Ok(CleanupRequest { id, scope, ignore_owner, range, consent, only_if_expired: false })
     }
 
     /// Takes the networks that have the selecting tag, or merges the changes to them.
@@ -148,6 +150,12 @@ impl Line {
     pub async fn start(&self, backend: &Backend, proposal: Option<Proposal>) -> Result<Started> {
         let (id, launch) = (&self.id(), Launch::Foreground);
         match proposal {
+            // This stands for `plan --out FILE` and then `apply FILE`.
+            Some(proposal) if self.has("--saved") => {
+                let file = SavedPlan::save(backend, proposal).await?;
+                let request = PlanRequest::Saved(SavedPlan::open(backend, &file).await?.into());
+                worker::start(backend, propose(backend, request).await?, launch).await
+            }
             Some(proposal) => worker::start(backend, proposal, launch).await,
             None if self.verb() == "resume" => worker::resume(backend, id, launch).await,
             None => worker::retry(backend, id, self.resource().map(str::to_owned), launch).await,

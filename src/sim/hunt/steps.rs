@@ -78,6 +78,7 @@ impl fmt::Display for Step {
                     Edit::Add(of_type, name) => write!(out, "add {of_type} {name}"),
                     Edit::Remove(name) => write!(out, "remove {name}"),
                     Edit::Rename(old, new) => write!(out, "rename {old} to {new}"),
+                    Edit::RenameFrom(old, new) => write!(out, "make {new} renamed_from {old}"),
                     Edit::Set(name, key, value) => write!(out, "set {key} of {name} to {value}"),
                     Edit::MoveRecords(from, to) => {
                         write!(out, "move the records of {from} to {to}")

@@ -1,6 +1,7 @@
 //! The app, tested in the simulation. The tests judge by the simulated cloud's own state.
 
 mod ageing;
+mod day_two;
 mod kills;
 mod runs;
 mod scenario;

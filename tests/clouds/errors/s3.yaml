@@ -7,6 +7,10 @@
   means: busy
   source: Not confirmed
   id: conflict
+- status: 409
+  code: ConditionalRequestConflict
+  means: busy
+  source: The S3 API reference for PutObject, on If-None-Match
 - status: 400
   code: RequestTimeout
   means: busy

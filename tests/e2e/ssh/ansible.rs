@@ -10,6 +10,7 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
     dest: "{{ out }}settings"
     content: "{{ mu_deployment.msg_queues.jobs.url }} {{ mu_vaults[mu_name].secrets.token }}
       {{ mu_vaults[mu_deploy_id].db.password }} {{ mu_vaults.team.api }}"
+- copy: {dest: "{{ out }}wired", content: "{{ mu.wired }}"}
 - debug: {var: mu_vaults}
 - shell: echo run >>{{ out }}runs
 "#;
@@ -18,7 +19,8 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
     let key =
         world.run_shell("ssh-keygen -q -t ed25519 -N '' -f admin && cat admin.pub").exits(0).out;
     let keys = "secrets: {token: hunter2-token}, vault_access: [{item: db}, {vault: team, item: \
-                api}], dependencies: [{type: msg_queue, name: jobs, my_phase: groom}]";
+                api}], dependencies: [{type: msg_queue, name: jobs, my_phase: groom}], \
+                groomer_variables: {wired: '{{msg_queue/jobs.name}} {{secret/db}}'}";
     let admins =
         format!("admins: [{{name: ops, email: ops@example.com, public_key: '{}'}}]", key.trim());
     let basket = lab.groomed(
@@ -37,6 +39,7 @@ fn a_role_is_given_the_deploy_data_and_its_secrets() {
     let url = world.cloud.ask("sqs:ListQueues", json!({}))["QueueUrls"][0].clone();
     let queue = text(&url).rsplit('/').next().unwrap();
     assert_eq!(password.len(), 20);
+    assert_eq!(lab.server.read("wired"), format!("{queue} {password}"));
     assert!(
         lab.server
             .read("settings")

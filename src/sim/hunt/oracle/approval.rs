@@ -47,7 +47,11 @@ pub fn resource_in<'a>(basket: &'a Basket, object: &Object) -> Option<&'a Resour
             && object.place == place_of(resource);
         is_moved && resource.address().eq_ignore_ascii_case(part)
     };
-    basket.0.iter().find(|resource| resource.address() == part).or(basket.0.iter().find(is_it))
+    basket
+        .resources
+        .iter()
+        .find(|resource| resource.address() == part)
+        .or(basket.resources.iter().find(is_it))
 }
 
 impl Approval {

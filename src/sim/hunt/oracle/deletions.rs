@@ -137,7 +137,7 @@ impl Oracle {
         )?;
         let is_wanted = object.kind == "role"
             && object.place == place_of(resource)
-            && object.id.eq_ignore_ascii_case(&resource.name) == resource.has("scrub_mu_isms");
+            && object.id.starts_with("TRIAL-") != resource.has("scrub_mu_isms");
         require(
             !is_wanted || has_successor && !goes_first && self.is_duplicate(object),
             5,
@@ -236,7 +236,7 @@ impl Oracle {
         };
         let is_still_wanted = line.verb() == "groom"
             && entry.kind == "record"
-            && approval.basket.0.iter().any(is_wanted);
+            && approval.basket.resources.iter().any(is_wanted);
         require(!is_still_wanted, 5, entry, "is still wanted, and was deleted")?;
         let Some(parent) = parent.filter(|it| it.made_under != Some(approval.number)) else {
             return Ok(());

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use super::approval::Approval;
+use super::renames::renames_in;
 use crate::cloud::{Object, Place};
 use crate::hunt::basket::Basket;
 use crate::hunt::operator::Line;
@@ -23,6 +24,8 @@ pub struct Memory {
     places: BTreeSet<(String, Place)>,
     /// By deploy, the owner's id that its objects were made with.
     owners: BTreeMap<String, String>,
+    /// By serial, the address of each object that has been renamed from here.
+    pub(super) addresses: BTreeMap<u32, String>,
     /// The cloud has been changed since, from a home folder that this one knows nothing of.
     pub is_out_of_date: bool,
     /// The numbers of the imports that led to this folder, in order.
@@ -59,13 +62,19 @@ impl Memory {
         planned_at: Instant,
     ) {
         let revisions = self.revisions.entry(line.deploy().to_owned()).or_default();
-        let stored = revisions.last().cloned().unwrap_or_default();
+        let mut stored = revisions.last().cloned().unwrap_or_default();
         let earlier = line.values("--revision").first().and_then(|it| it.parse::<usize>().ok());
         let basket = match earlier.and_then(|number| revisions.get(number - 1)) {
             Some(earlier) => earlier.clone(),
             None if line.verb() == "deploy" || line.has("--basket") => edited.clone(),
             None => stored.clone(),
         };
+        for resource in &mut stored.resources {
+            let renamed = renames_in(&plan).find(|(old, _)| *old == resource.address());
+            if let Some((_, name)) = renamed.and_then(|(_, new)| new.split_once('/')) {
+                name.clone_into(&mut resource.name);
+            }
+        }
         if ["deploy", "groom"].contains(&line.verb()) {
             revisions.push(basket.clone());
         }

@@ -8,6 +8,7 @@ mod deletions;
 mod memory;
 mod outcomes;
 mod overwrites;
+mod renames;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -67,7 +68,10 @@ fn resource_of(object: &Object) -> String {
 /// An object that exists, and where it came from.
 #[derive(Clone)]
 struct Known {
+    /// With the address that the home folder has for it.
     object: Object,
+    /// As it is in the cloud.
+    tagged: Object,
     /// The deploy that made or adopted it, or for an entry that wrote it last. None for a
     /// stranger.
     deploy: Option<String>,
@@ -92,6 +96,8 @@ pub struct Oracle {
     approvals: usize,
     /// The deploys that have ever written a record.
     record_writers: BTreeSet<String>,
+    /// By serial, the address that each renamed object had at first.
+    first_addresses: BTreeMap<u32, String>,
 }
 
 impl Oracle {
@@ -112,6 +118,7 @@ impl Oracle {
         plan: Option<Json>,
         at: Instant,
     ) {
+        self.follow_renames(line.deploy(), plan.as_ref().unwrap_or(&Json::Null));
         if let Some(plan) = plan {
             self.approvals += 1;
             self.memory.approve(self.approvals, line, basket, plan, at);
@@ -138,7 +145,9 @@ impl Oracle {
     /// Judges one change to the cloud, and takes it in.
     pub fn witness(&mut self, happening: &Happening) -> Verdict {
         let actor = happening.pid.and_then(|pid| self.processes.get(&pid)).cloned();
-        let (before, after) = (happening.before.as_ref(), happening.after.as_ref());
+        let [before, after] =
+            [&happening.before, &happening.after].map(|it| Some(self.as_known(it.as_ref()?)));
+        let (before, after) = (before.as_ref(), after.as_ref());
         if let Some(object) = before.or(after).filter(|_| happening.pid.is_some()) {
             require(actor.is_some(), 1, object, "was touched by a command that no plan approved")?;
         }
@@ -153,7 +162,7 @@ impl Oracle {
         }
         let writer = approval.filter(|_| after.is_some_and(|new| new.kind == "record"));
         self.record_writers.extend(writer.map(|approval| approval.line.deploy().to_owned()));
-        match (before, after) {
+        match (before, &happening.after) {
             (Some(old), None) => drop(self.objects.remove(&old.serial)),
             (Some(_), Some(new)) => self.take_in_change(new, approval),
             _ => {}
@@ -170,6 +179,7 @@ impl Oracle {
         let deploy = approval.map(|approval| approval.line.deploy().to_owned());
         let known = Known {
             object: new.clone(),
+            tagged: new.clone(),
             deploy,
             made_under: approval.map(|approval| approval.number),
             made_at,
@@ -186,13 +196,14 @@ impl Oracle {
     }
 
     fn take_in_change(&mut self, new: &Object, approval: Option<&Approval>) {
+        let object = self.as_known(new);
         let Some(known) = self.objects.get_mut(&new.serial) else { return };
         let deploy = approval.map(|approval| approval.line.deploy().to_owned());
         // A change that was judged to be allowed has made a copy the deploy's own.
         if is_entry(new) || known.copy_of.is_some() && deploy.is_some() {
             known.deploy = deploy;
         }
-        known.object = new.clone();
+        (known.object, known.tagged) = (object, new.clone());
     }
 
     /// The deploy's own objects that stand for the same part as this one.

@@ -68,13 +68,13 @@ impl Oracle {
 
     /// Rule 5: `ready` means that each resource has an object, of its kind and in its place.
     fn require_as_wanted(&self, approval: &Approval) -> Verdict {
-        for resource in approval.basket.0.iter().filter(|it| !it.has("then_destroy")) {
+        for resource in approval.basket.resources.iter().filter(|it| !it.has("then_destroy")) {
             let kind = if resource.has("classic") { "classic" } else { resource.of_type };
             let is_it = |known: &&Known| {
                 known.object.kind == kind
                     && known.object.place == place_of(resource)
                     && tag(&known.object, "MU-ID") == approval.line.deploy()
-                    && tag(&known.object, "MU-PART") == resource.address()
+                    && tag(&known.tagged, "MU-PART") == resource.address()
             };
             let objects: Vec<_> = self.objects.values().filter(is_it).collect();
             let is_target = |record: &Known| {

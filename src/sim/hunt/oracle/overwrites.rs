@@ -56,7 +56,7 @@ impl Oracle {
         let seems_unfinished = self.memory.is_out_of_date
             && self.memory.knows(old)
             && !self.memory.has_seen_serve(old.serial)
-            && approval.basket.0 == approval.stored.0;
+            && approval.basket.resources == approval.stored.resources;
         if known.made_under == Some(approval.number) || !known.has_served || seems_unfinished {
             return Ok(());
         }
@@ -91,7 +91,7 @@ impl Oracle {
                     || resource.lists("files", &entry.settings["key"]))
         };
         require(
-            is_own || approval.basket.0.iter().any(overrides),
+            is_own || approval.basket.resources.iter().any(overrides),
             2,
             entry,
             "is not the deploy's, and was overwritten",
