@@ -46,7 +46,7 @@ functions:
   memory: <%= memory %>
   role: filer
   environment_variable:
-  # A value that is just {{type/name}} or {{type/name.output}} is filled in by the deploy.
+  # The deploy fills in the table's name; see docs/wiring.md.
   - {key: TABLE, value: "{{nosqldb/filed}}"}
   triggers:
   - {service: s3, name: uploads}
