@@ -240,6 +240,9 @@ pub struct Plan {
     pub refusals: Vec<Refusal>,
     /// What the operator should know that belongs to no step.
     pub notices: Vec<String>,
+    /// Notices that are of no use once the plan has been carried out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suggestions: Vec<String>,
     /// Something could not be listed or has to stay, so the run cannot end as done.
     pub is_incomplete: bool,
     /// Where a cleanup searches for the deploy's tag once more, before it calls it cleaned.
@@ -251,6 +254,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// All that is said beside the steps, to whoever is about to approve it.
+    pub fn notes(&self) -> impl Iterator<Item = &String> {
+        self.suggestions.iter().chain(&self.notices)
+    }
+
     pub fn has_changes(&self) -> bool {
         self.steps.iter().any(|step| step.action.writes())
             || !self.renames.is_empty()

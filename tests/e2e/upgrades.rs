@@ -30,6 +30,25 @@ fn assert_cleans_up(world: &World, recording: &Recording) {
 }
 
 #[test]
+fn braces_that_were_deployed_as_text_stay_text_until_that_value_is_edited() {
+    let (_, world) = Recording::restore("tests/homes/recorded/format-2/braces-as-text");
+    let groom = "groom TRIAL --basket files/basket.yaml --yes";
+    let note = || {
+        let asked = json!({"Filters": [{"Name": "key", "Values": ["note"]}]});
+        world.cloud.ask("ec2:DescribeTags", asked)["Tags"][0]["Value"].clone()
+    };
+    world.run_shell("sed -i 's/delay: 5/delay: 9/' files/basket.yaml").exits(0);
+    world.ok(groom).says("`{{msg_queue/jobs.url}}` as text");
+    assert_eq!(note(), "see {{msg_queue/jobs.name}}");
+
+    world.run_shell("sed -i 's/see /read /' files/basket.yaml").exits(0);
+    world.ok(groom);
+    assert_eq!(note(), "read TRIAL-JOBS");
+    assert_eq!(world.cloud.accepted("ec2:RunInstances").len(), 0);
+    world.assert_settled();
+}
+
+#[test]
 fn what_an_earlier_release_deployed_is_left_unchanged_and_can_be_cleaned_up() {
     let only = std::env::var("MUDECK_RECORDING").unwrap_or_default();
     let formats = files("tests/homes/recorded", "");

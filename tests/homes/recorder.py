@@ -234,6 +234,20 @@ def groomed(recorder: Recorder) -> None:
     config.write_text(entry.format(9))
 
 
+def braces_as_text(recorder: Recorder) -> None:
+    """Only a mudeck that reads no references outside a function's variables makes this as it is meant."""
+    shutil.copytree(PROJECT / "tests/homes/inputs/braces", FILES, dirs_exist_ok=True)
+    recorder.deploy("basket.yaml")
+
+
+def wired_and_renamed(recorder: Recorder) -> None:
+    shutil.copytree(PROJECT / "tests/homes/inputs/braces", FILES, dirs_exist_ok=True)
+    recorder.deploy("basket.yaml")
+    renamed = (FILES / "basket.yaml").read_text().replace("name: web", "name: front\n  renamed_from: web")
+    (FILES / "basket.yaml").write_text(renamed + 'outputs: {queue: "{{msg_queue/jobs.url}}"}\n')
+    recorder.run(f"apply {recorder.basket} --yes")
+
+
 def filled(replies: list[Any], text: str) -> Any:
     """A text such as `=/0/Vpc/VpcId` stands for that part of an earlier reply."""
     if not text.startswith("=/"):
@@ -266,6 +280,8 @@ RECORDINGS: dict[str, Callable[[Recorder], None]] = {
     "contract-aws": partial(contract, "tests/contract", "x-mudeck-kinds"),
     "contract-google": partial(contract, "tests/contract/google", "x-mudeck-google-kinds"),
     "groomed": groomed,
+    "braces-as-text": braces_as_text,
+    "wired-and-renamed": wired_and_renamed,
     "adopted-aws": adopted_aws,
     "adopted-google": adopted_google,
 }

@@ -112,7 +112,7 @@ impl Pending {
             plan.refuse(RefusalCause::BadSelector, message);
         }
         plan.outputs = wording::output_changes(&approval.outputs, &compiled.outputs, renames);
-        plan.notices.extend(hints::likely_renames(&plan, &ledger, &compiled));
+        plan.suggestions = hints::likely_renames(&plan, &ledger, &compiled);
         wording::use_basket_words(backend.catalogue, &compiled, &mut plan);
         let secrets = secrets_in(&compiled, &revision);
         documents::add_diffs(backend, &session, &self.ledger, parts, &secrets, &mut plan).await;

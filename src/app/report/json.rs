@@ -67,7 +67,7 @@ pub fn plan(order: &Order) -> Json {
         "steps": plan.steps.iter().map(step).collect::<Json>(),
         "renames": renames.collect::<Json>(),
         "outputs": plan.outputs.iter().map(change).collect::<Json>(),
-        "notices": plan.notices,
+        "notices": plan.notes().collect::<Vec<_>>(),
         "refusals": plan.refusals.iter().map(|refusal| refusal.message.as_str()).collect::<Json>(),
     })
 }

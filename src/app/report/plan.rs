@@ -80,11 +80,8 @@ fn heading_of(resource: &Address, former: Option<Address>) -> Line {
 }
 
 pub fn body(plan: &Plan, with_settings: bool) -> Vec<Line> {
-    let mut lines: Vec<_> = plan
-        .notices
-        .iter()
-        .map(|notice| Line::new(Tone::Warning, format!("note: {notice}")))
-        .collect();
+    let mut lines: Vec<_> =
+        plan.notes().map(|notice| Line::new(Tone::Warning, format!("note: {notice}"))).collect();
     let mut former = plan.renames.reversed().0;
     for (resource, steps) in by_resource(plan) {
         lines.push(heading_of(resource, former.remove(resource)));

@@ -183,8 +183,7 @@ impl Preview {
         match self.current_plan() {
             _ if self.awaited.is_some() => vec![Line::new(Tone::Busy, "Planning...")],
             Some(plan) if plan.refusals.is_empty() => {
-                let notices =
-                    plan.notices.iter().take(2).map(|notice| Line::new(Tone::Warning, notice));
+                let notices = plan.notes().take(2).map(|notice| Line::new(Tone::Warning, notice));
                 notices
                     .chain([Line::new(Tone::Strong, format!("{}.", plan::summary(plan)))])
                     .collect()

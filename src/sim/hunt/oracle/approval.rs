@@ -41,7 +41,9 @@ pub fn resource_in<'a>(basket: &'a Basket, object: &Object) -> Option<&'a Resour
         let keeps_name =
             is_bare == resource.has("scrub_mu_isms") && (!is_bare || object.kind == "role");
         let keeps_kind = resource.has("classic") == (object.kind == "classic");
+        // After `renamed_from`, its name in the cloud is an older one.
         let is_moved = object.id == object.name
+            && object.id.to_lowercase().ends_with(&resource.name.to_lowercase())
             && keeps_name
             && keeps_kind
             && object.place == place_of(resource);

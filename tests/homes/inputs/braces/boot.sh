@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "{{msg_queue/jobs.url}}" >/etc/queue
