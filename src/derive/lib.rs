@@ -30,6 +30,7 @@ struct Declared {
     disturbs: Vec<Ident>,
     keys: String,
     about: String,
+    spellings: String,
     is_internal: bool,
     is_document: bool,
 }
@@ -59,7 +60,7 @@ fn declared(field: &Field) -> Result<Option<Declared>> {
     let Some(name) = stored_name(field, &ident)? else { return Ok(None) };
     let (mut effect, mut reruns, mut disturbs) = (None, false, Vec::new());
     let (mut is_unobserved, mut is_internal, mut is_document) = (false, false, false);
-    let (mut keys, mut about) = (None, String::new());
+    let (mut keys, mut about, mut spellings) = (None, String::new(), String::new());
     for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("effect")) {
         attribute.parse_nested_meta(|meta| {
             match meta.path.require_ident()?.to_string().as_str() {
@@ -71,6 +72,7 @@ fn declared(field: &Field) -> Result<Option<Declared>> {
                 "disturbs" => disturbs.push(meta.value()?.parse()?),
                 "key" => keys = Some(meta.value()?.parse::<LitStr>()?.value()),
                 "about" => about = meta.value()?.parse::<LitStr>()?.value(),
+                "spelt" => spellings = meta.value()?.parse::<LitStr>()?.value(),
                 "internal" => {
                     (about, is_internal) = (meta.value()?.parse::<LitStr>()?.value(), true);
                 }
@@ -91,6 +93,7 @@ fn declared(field: &Field) -> Result<Option<Declared>> {
         disturbs,
         keys,
         about,
+        spellings,
         is_internal,
         is_document,
     }))
@@ -103,6 +106,7 @@ fn table_row(field: &Declared, all: &[Declared]) -> Result<TokenStream> {
     };
     let disturbs = field.disturbs.iter().map(name_of).collect::<Result<Vec<_>>>()?;
     let Declared { name, reruns, is_unobserved, keys, about, is_internal, is_document, .. } = field;
+    let spellings = &field.spellings;
     let is_fixed = matches!(field.effect, Effect::Replaces);
     Ok(quote! {
         ::mudeck_engine::Field {
@@ -113,6 +117,7 @@ fn table_row(field: &Declared, all: &[Declared]) -> Result<TokenStream> {
             disturbs: &[#(#disturbs),*],
             keys: #keys,
             about: #about,
+            spellings: #spellings,
             is_internal: #is_internal,
             is_document: #is_document,
         }

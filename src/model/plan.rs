@@ -103,6 +103,9 @@ pub struct Wording {
     /// The keys that set the fields inside it.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub inner_keys: BTreeMap<String, String>,
+    /// The basket's words for names inside its value, at any depth.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub spellings: BTreeMap<String, String>,
     /// Its value would mean nothing to the operator.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_internal: bool,

@@ -10,6 +10,8 @@ use serde::Serialize;
 
 use crate::Backend;
 
+pub const RENAME: &str = "rename";
+
 /// One attempt at an order. The fields are those of `history --json`.
 #[derive(Serialize)]
 pub struct Run {
@@ -110,7 +112,7 @@ fn changes_in(plan: &Plan) -> Vec<Changed> {
         .renames
         .0
         .iter()
-        .map(|(old, new)| at_once(new.clone(), "rename", format!("from {}", old.name())));
+        .map(|(old, new)| at_once(new.clone(), RENAME, format!("from {}", old.name())));
     let outputs = plan
         .outputs
         .iter()

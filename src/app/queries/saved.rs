@@ -88,6 +88,12 @@ pub struct SavedPlan {
     based_on: u64,
     premises: Premises,
     enclosed: Arc<Vec<Enclosed>>,
+    /// The diff of each change in turn, which an order does not store.
+    diffs: Vec<Vec<String>>,
+}
+
+fn changes_in(order: &mut Order) -> impl Iterator<Item = &mut Change> {
+    order.approval.plan.steps.iter_mut().flat_map(|step| &mut step.changes)
 }
 
 impl SavedPlan {
@@ -96,7 +102,9 @@ impl SavedPlan {
         let Proposal { mut order, revision, based_on, premises, .. } = proposal;
         let enclosed = Arc::new(enclosed::gather(&mut order, &premises.files_read)?);
         let holds_secrets = revision.as_ref().is_some_and(|revision| revision.secrecy.is_sealed);
-        let content = serde_json::to_vec(&Self { order, revision, based_on, premises, enclosed })?;
+        let diffs = changes_in(&mut order).map(|change| change.diff.clone()).collect();
+        let content =
+            serde_json::to_vec(&Self { order, revision, based_on, premises, enclosed, diffs })?;
         seal_plan(&*backend.access.store, content, holds_secrets).await
     }
 
@@ -123,6 +131,9 @@ impl SavedPlan {
 pub(super) async fn propose(backend: &Backend, saved: &SavedPlan) -> Result<Proposal> {
     let SavedPlan { revision, based_on, premises, enclosed, .. } = saved;
     let mut order = saved.order.clone();
+    changes_in(&mut order)
+        .zip(&saved.diffs)
+        .for_each(|(change, diff)| change.diff.clone_from(diff));
     let ledger = idle_ledger(backend, &order.deploy.id).await?;
     let reasons = if ledger.seq == *based_on {
         let mut reasons =

@@ -24,17 +24,19 @@ pub(super) fn use_basket_words(catalogue: &Catalogue, compiled: &Compiled, plan:
 
 /// Of several keys that set a field, the one that the resource has is meant.
 fn of_field(field: &Field, resource: Option<&Node>) -> Option<Wording> {
-    if field.keys == field.name && field.about.is_empty() {
+    if field.keys == field.name && field.about.is_empty() && field.spellings.is_empty() {
         return None;
     }
     let whole = || field.basket_keys().filter(|(_, inner)| inner.is_none()).map(|(key, _)| key);
     let is_given =
         |key: &&str| resource.and_then(|keys| keys.find(key)).is_some_and(Node::is_given);
     let inner = field.basket_keys().filter_map(|(key, inner)| Some((inner?.into(), key.into())));
+    let spellings = field.spellings.split_whitespace().filter_map(|pair| pair.split_once('='));
     Some(Wording {
         key: whole().find(is_given).or(whole().next()).unwrap_or_default().to_owned(),
         about: field.about.to_owned(),
         inner_keys: inner.collect(),
+        spellings: spellings.map(|(inner, key)| (inner.into(), key.into())).collect(),
         is_internal: field.is_internal,
     })
 }

@@ -1,6 +1,6 @@
 //! A field's change, down to the keys and items that differ.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_model::Change;
 use serde_json::Value as Json;
@@ -23,7 +23,8 @@ pub fn change_lines(change: &Change, indent: usize) -> Vec<Line> {
     } else if !change.diff.is_empty() {
         add_diff_lines(&label, &change.diff, &mut lines);
     } else if wording.inner_keys.is_empty() {
-        add_change_lines(&label, &change.from, &change.to, &mut lines);
+        let [from, to] = [&change.from, &change.to].map(|it| respelt(it, &wording.spellings));
+        add_change_lines(&label, &from, &to, &mut lines);
     } else {
         for inner in keys_of(&change.from, &change.to) {
             let key = wording.inner_keys.get(inner).unwrap_or(inner);
@@ -61,6 +62,15 @@ fn diff_line(text: &str) -> Line {
 fn add_diff_lines(label: &str, diff: &[String], lines: &mut Vec<Line>) {
     lines.push(Line::new(Tone::Muted, format!("{label}:")));
     lines.extend(diff.iter().map(|text| Line::plain(DIFF_INDENT).then(diff_line(text))));
+}
+
+fn respelt(value: &Json, spellings: &BTreeMap<String, String>) -> Json {
+    let Some(fields) = value.as_object() else { return value.clone() };
+    // Two names may have one spelling, and then only one of them has a value.
+    let given = fields.iter().filter(|(_, inner)| !inner.is_null());
+    given
+        .map(|(name, inner)| (spellings.get(name).unwrap_or(name), respelt(inner, spellings)))
+        .collect()
 }
 
 fn keys_of<'a>(from: &'a Json, to: &'a Json) -> BTreeSet<&'a String> {

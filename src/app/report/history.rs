@@ -5,7 +5,7 @@ use mudeck_model::clock::between;
 use mudeck_model::text::brief;
 
 use super::line::{Line, Tone};
-use crate::queries::history::{Changed, Run};
+use crate::queries::history::{Changed, RENAME, Run};
 
 const MOST_RESOURCES: usize = 12;
 
@@ -35,7 +35,10 @@ fn who(run: &Run) -> Line {
 
 fn changes(run: &Run) -> Vec<Line> {
     let mut by_resource = IndexMap::<_, Vec<_>>::new();
-    run.changes.iter().for_each(|it| by_resource.entry(&it.resource).or_default().push(it));
+    for change in &run.changes {
+        // A rename has a line of its own, so that it hides nothing else that was done.
+        by_resource.entry((&change.resource, change.action == RENAME)).or_default().push(change);
+    }
     let mut lines: Vec<_> =
         by_resource.values().take(MOST_RESOURCES).map(|it| of_resource(it)).collect();
     match by_resource.len() {
@@ -55,7 +58,7 @@ fn of_resource(changes: &[&Changed]) -> Line {
     let mut words = indexmap::IndexSet::new();
     for change in changes.iter().filter(|_| !["create", "delete"].contains(&action)) {
         words.extend(change.keys.iter().cloned());
-        let lesser = change.part.label().filter(|_| change.keys.is_empty());
+        let lesser = change.part.label().filter(|_| change.keys.is_empty() && action != "replace");
         words.extend(lesser.map(|label| format!("{} {label}", change.action)));
     }
     let words = Vec::from_iter(words).join(", ");

@@ -2,7 +2,7 @@
 
 use mudeck_model::Order;
 
-use super::line::Line;
+use super::line::{Line, Tone};
 use super::plan;
 
 /// GitHub takes 65,536 characters in a comment.
@@ -37,8 +37,11 @@ pub fn plan(order: &Order, is_sandbox: bool) -> String {
 fn with_sign_first(line: &Line) -> String {
     let text = line.to_string();
     let words = text.trim_start();
+    // A line that a diff only quotes may begin with a sign of its own.
+    let first = line.spans().iter().find(|(_, text)| !text.trim().is_empty());
+    let is_quoted = first.is_some_and(|(tone, _)| *tone == Tone::Muted);
     match words.split_once(' ') {
-        Some((sign @ ("+" | "-" | "~" | "!"), rest)) => {
+        Some((sign @ ("+" | "-" | "~" | "!"), rest)) if !is_quoted => {
             format!("{sign} {}{rest}", &text[..text.len() - words.len()])
         }
         _ => text,

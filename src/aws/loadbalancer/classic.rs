@@ -31,7 +31,11 @@ pub struct Classic<T: Text = String> {
     /// What each name among the listeners' policies stands for.
     #[effect(in_place, about = "its listeners' policies")]
     pub policies: BTreeMap<String, Policy<T>>,
-    #[effect(in_place, key = "healthcheck")]
+    #[effect(
+        in_place,
+        key = "healthcheck",
+        spelt = "healthy=healthy_threshold unhealthy=unhealthy_threshold"
+    )]
     pub health: Option<Health<T>>,
     #[effect(
         in_place,

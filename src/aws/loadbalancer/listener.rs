@@ -98,7 +98,7 @@ pub struct Listener<T: Text = String> {
     pub certificate: T,
     #[effect(in_place)]
     pub tls_policy: T,
-    #[effect(in_place, key = "targetgroup redirect")]
+    #[effect(in_place, key = "targetgroup redirect", spelt = "group=arn status=status_code")]
     pub action: Action<T>,
 }
 
@@ -209,7 +209,7 @@ pub struct Rule<T: Text = String> {
     pub priority: i32,
     #[effect(in_place, key = "rules.conditions")]
     pub conditions: BTreeMap<String, BTreeSet<T>>,
-    #[effect(in_place, key = "rules.actions")]
+    #[effect(in_place, key = "rules.actions", spelt = "group=targetgroup status=status_code")]
     pub action: Action<T>,
 }
 

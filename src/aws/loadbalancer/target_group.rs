@@ -18,7 +18,11 @@ pub struct TargetGroup<T: Text = String> {
     pub port: Option<i32>,
     #[effect(replaces, key = "vpc")]
     pub vpc_id: Option<T>,
-    #[effect(in_place, key = "healthcheck")]
+    #[effect(
+        in_place,
+        key = "healthcheck",
+        spelt = "healthy=healthy_threshold unhealthy=unhealthy_threshold codes=httpcode"
+    )]
     pub health: Option<Health<T>>,
     #[effect(
         in_place,

@@ -44,9 +44,9 @@ pub struct Table<T: Text = String> {
     /// The partition key, then any sort key.
     #[effect(replaces, key = "attributes")]
     pub keys: Vec<Attribute<T>>,
-    #[effect(replaces, key = "secondary_indexes", about = "local")]
+    #[effect(replaces, key = "secondary_indexes", about = "local", spelt = "keys=key_schema")]
     pub local_indexes: BTreeMap<String, Index<T>>,
-    #[effect(by = indexes_effect, key = "secondary_indexes")]
+    #[effect(by = indexes_effect, key = "secondary_indexes", spelt = "keys=key_schema")]
     pub indexes: BTreeMap<String, Index<T>>,
     #[effect(in_place, key = "read_capacity=read write_capacity=write")]
     pub capacity: Units,

@@ -44,6 +44,8 @@ pub struct Field {
     pub keys: &'static str,
     /// What it is, if no key sets it; otherwise what to know of its value, such as its unit.
     pub about: &'static str,
+    /// `inner=key` for each field inside it, at any depth, that the basket has another word for.
+    pub spellings: &'static str,
     /// A plan says that it changes, and shows no value.
     pub is_internal: bool,
     /// It is a script or a template, whose changes show as a diff.
@@ -69,6 +71,7 @@ impl Field {
 /// | `by = function` | `function(have, want)` returns the `Effect` |
 /// | `disturbs = field`, `reruns`, `unobserved` | Beside one of those: see `Field` |
 /// | `key = "…"` | The basket's keys for it, unless its own name is the key |
+/// | `spelt = "inner=key …"` | The basket's words for the fields inside it |
 /// | `about = "…"`, `internal = "…"` | What it is, in words; the second also hides its value |
 /// | `document` | It is a script or a template |
 ///

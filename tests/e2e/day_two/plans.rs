@@ -7,8 +7,8 @@ const SERVER: &str = "servers: [{name: web, size: t3.micro, userdata_script: {pa
 fn role(permission: &str) -> String {
     format!(
         "roles:\n- name: reader\n  can_assume: [{{entity_type: service, entity_id: \
-         ec2.amazonaws.com}}]\n  policies: [{{name: read, permissions: ['{permission}'], targets: \
-         [{{identifier: '*'}}]}}]"
+         ec2.amazonaws.com}}]\n  policies: [{{name: read, permissions: ['{permission}', \
+         'sqs:ListQueueTags'], targets: [{{identifier: '*'}}]}}]"
     )
 }
 
@@ -34,7 +34,11 @@ fn a_changed_script_or_policy_is_a_masked_diff_and_a_replacement_names_its_key()
         assert!(shown.contains("DB_PASSWORD") && !shown.contains("hunter2"), "{shown}");
     }
     assert!(markdown.contains("````diff"), "the script would end the block: {markdown}");
-    world.run("plan basket.yaml --allow-replace --exit-code").exits(3);
+    let is_removed = |line: &&str| line.starts_with('-') && line.contains("sqs:ListQueueTags");
+    assert!(markdown.contains("sqs:ListQueueTags"));
+    assert_eq!(markdown.lines().find(is_removed), None, "a list's dash is no sign");
+    world.run("plan basket.yaml --allow-replace --exit-code --out saved.plan").exits(3);
+    assert_eq!(world.ok("plan saved.plan --markdown").out, markdown);
 }
 
 #[test]
@@ -45,8 +49,11 @@ fn no_plan_of_an_example_shows_an_internal_field() {
     let examples = files("baskets", ".yaml").into_iter().map(|it| format!("\"$PROJECT/{it}\""));
     for basket in examples.filter(|it| !it.contains("two-clouds")).chain(["stack.yaml".into()]) {
         let shown = world.ok(&format!("plan {basket}")).out;
-        for internal in ["login:", "is_groomed", "creation:", "is_"] {
-            let word = shown.split_whitespace().find(|word| word.starts_with(internal));
+        for internal in ["login", "is_", "creation:", "image_size", "healthy:"] {
+            let word = shown
+                .split_whitespace()
+                .flat_map(|word| word.split('.'))
+                .find(|word| word.starts_with(internal));
             assert_eq!(word, None, "{shown}");
         }
     }
