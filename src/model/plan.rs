@@ -1,6 +1,6 @@
 //! A plan: the steps of a run, each of which is a row of the tree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -246,6 +246,9 @@ pub struct Plan {
     /// Notices that are of no use once the plan has been carried out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub suggestions: Vec<String>,
+    /// The other imports of the deploy whose changes it saw, and undoes.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub other_writers: BTreeSet<String>,
     /// Something could not be listed or has to stay, so the run cannot end as done.
     pub is_incomplete: bool,
     /// Where a cleanup searches for the deploy's tag once more, before it calls it cleaned.

@@ -6,7 +6,9 @@ mod permit;
 
 use std::collections::BTreeMap;
 
-use mudeck_model::{Action, Approval, Consent, DeployId, Ledger, Power, Record, Step, Token, tags};
+use mudeck_model::{
+    Action, Approval, Consent, DeployId, Ledger, Power, Record, RunKind, Step, Token, tags,
+};
 
 pub use changes::Intent;
 pub use permit::{ApiAction, Class, Permit};
@@ -31,6 +33,8 @@ pub struct Gate {
     consent: Consent,
     deletions: BTreeMap<Token, Step>,
     holds: Holds,
+    /// The imports of the deploy that a groom's plan knew of. Any other plan heeds none.
+    known_writers: Option<Vec<String>>,
 }
 
 fn not_approved(finding: &str) -> Fault {
@@ -44,7 +48,14 @@ impl Gate {
     pub fn new(approval: &Approval, holds: Holds) -> Self {
         let steps = approval.plan.steps.iter().filter(|step| step.action.deletes());
         let deletions = steps.filter_map(|step| Some((step.token.clone()?, step.clone())));
-        Self { consent: approval.consent.clone(), deletions: deletions.collect(), holds }
+        let writers = approval.writers.iter().chain(&approval.plan.other_writers).cloned();
+        let known_writers = (approval.plan.kind == RunKind::Groom).then(|| writers.collect());
+        Self {
+            consent: approval.consent.clone(),
+            deletions: deletions.collect(),
+            holds,
+            known_writers,
+        }
     }
 
     /// The step that deletes this record, if the plan has one.
@@ -70,6 +81,11 @@ impl Gate {
         }
         if let Some(Hold::UsedBy(user)) = self.holds.get(&record.token) {
             return Err(refused(&format!("it is used by {user}; clean that up first")));
+        }
+        if let Some((writer, known)) = object.tag(tags::WRITER).zip(self.known_writers.as_ref())
+            && !known.iter().any(|own| own == writer)
+        {
+            return Err(refused("another home folder has changed it since; plan again"));
         }
         self.require_unprotected(record, object)?;
         let empty = self.consent.delete_contents && approved.is_some();

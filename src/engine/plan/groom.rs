@@ -154,9 +154,10 @@ impl Groom<'_> {
     /// Two imports of one export would each undo what the other does.
     fn refuse_other_writers(&self, leftovers: &[Leftover], plan: &mut Plan) {
         let wanted = self.forecasts.iter().filter_map(|each| each.tags.get(tags::WRITER));
-        let mut writers = wanted.chain(leftovers.iter().filter_map(|it| it.seen.writer.as_ref()));
+        let writers = wanted.chain(leftovers.iter().filter_map(|it| it.seen.writer.as_ref()));
         let known = &self.ledger.run.approval.writers;
-        if !self.scope.ignore_writer && writers.any(|writer| !known.contains(writer)) {
+        plan.other_writers = writers.filter(|writer| !known.contains(writer)).cloned().collect();
+        if !self.scope.ignore_writer && !plan.other_writers.is_empty() {
             let message = format!(
                 "{} has been changed from another home folder, which imported it too; go on \
                  there, or {} to undo that from here",

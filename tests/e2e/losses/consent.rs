@@ -163,3 +163,23 @@ fn loss_25_an_export_has_one_writer() {
     let queue = json!({"QueueUrl": world.id("msg_queue/jobs"), "AttributeNames": ["All"]});
     assert_eq!(world.cloud.ask("sqs:GetQueueAttributes", queue)["Attributes"]["DelaySeconds"], "1");
 }
+
+#[test]
+fn loss_26_a_second_import_does_not_resume_over_the_first() {
+    let basket = |fifo| format!("msg_queues: [{{name: jobs, fifo: {fifo}}}]");
+    let mut world = World::with(&basket(false));
+    let old = world.added("Queues");
+    world.cloud.refuse("sqs:CreateQueue", "AccessDenied", "not now");
+    world.groom_to(&basket(true), "--allow-replace").exits(1);
+    world.cloud.mend();
+    world.set("MUDECK_PASSPHRASE", "correct horse battery");
+    world.ok("export TRIAL");
+    for home in ["second", "first"] {
+        world.move_to(home);
+        world.ok("import TRIAL.mudeck");
+    }
+    world.groom_to("msg_queues: [{name: jobs, delay: 9}]", "").exits(0);
+    world.move_to("second");
+    world.run("retry TRIAL").exits(1).says("another home folder has changed it");
+    assert!(old.len() == 1 && world.added("Queues").contains(&old[0]));
+}

@@ -115,6 +115,11 @@ impl Oracle {
                 (has_elder || is_taken_back) && (object.data == 0 || self.has_snapshot(object))
             }
             Some(_) => true,
+            // A successor that failed goes with no flag, even if the old one has vanished since.
+            None if !known.has_served && object.data == 0 => {
+                let has_failed = |step| warns(step, "note", "was never ready");
+                line.has("--prune") || approval.deletions_of(&object.id).any(has_failed)
+            }
             None => line.has("--prune"),
         };
         require(is_allowed, 2, object, "was deleted without the flag for that")
