@@ -33,6 +33,9 @@ pub fn conform(node: &Node, shape: &Shape, name: &str, diagnostics: &mut Diagnos
             check_free_keys(node, diagnostics);
             Ok(node.value.clone())
         }
+        (Value::List(items), Shape::TextOrList) => {
+            with_commas(items).map(|it| Value::Text(it.into()))
+        }
         (Value::List(_), Shape::Document) => Err("must be a map, or text".to_owned()),
         (_, Shape::List(_) | Shape::Pairs(_)) => {
             Err("must be a list; begin each item with `- `".to_owned())
@@ -69,6 +72,13 @@ fn text_or_reference(text: &Arc<str>, shape: &Shape) -> Result<Value, String> {
             )),
         }
     })
+}
+
+/// A list, as `-p` would give it.
+pub(super) fn with_commas(items: &[Node]) -> Result<String, String> {
+    let texts = items.iter().map(|item| item.as_text().filter(|text| !text.contains(',')));
+    let texts: Option<Vec<_>> = texts.collect();
+    Ok(texts.ok_or("must list single values, with no comma in any")?.join(","))
 }
 
 fn as_pair(entry: &Entry, shape: &Shape) -> Node {

@@ -26,6 +26,7 @@ pub fn json_schema(shape: &Shape) -> Json {
         Shape::Map(keys) => object(keys),
         Shape::MapOrText(keys, _) => json!({"anyOf": [{"type": "string"}, object(keys)]}),
         Shape::Pairs(item) => json!({"type": ["array", "object"], "items": json_schema(item)}),
+        Shape::TextOrList => json!({"type": ["string", "number", "boolean", "array"]}),
         Shape::Document => json!({"type": ["object", "string"]}),
         Shape::Free => json!({"type": "object"}),
     }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::diagnostics::{Diagnostics, Report};
+use super::conform::with_commas;
+use super::diagnostics::{Diagnostics, Report, Span};
 use super::files::{Files, SavedFiles};
 use super::node::{Node, Value};
 use super::template::Rendered;
@@ -13,8 +14,15 @@ pub fn read_parameter_file(saved: SavedFiles) -> Result<BTreeMap<String, String>
     let (files, mut diagnostics) = (Files::new(saved), Diagnostics::default());
     let loaded = yaml::load(&Rendered::plain(files.text(Files::MAIN)), &mut diagnostics);
     let root = loaded.unwrap_or_default().node;
-    if !matches!(root.value, Value::Map(_) | Value::Null) {
-        diagnostics.error(root.span, "write each parameter on a line of its own, as `name: value`");
+    match root.value {
+        Value::Map(_) => {}
+        // A step that failed to write the file must not lead to a deploy of the defaults.
+        Value::Null if !diagnostics.has_errors() => {
+            diagnostics.error(Span::START, "this file is empty; write `{}` for no parameters");
+        }
+        Value::Null => {}
+        _ => diagnostics
+            .error(root.span, "write each parameter on a line of its own, as `name: value`"),
     }
     let mut values = BTreeMap::new();
     for entry in root.entries() {
@@ -35,11 +43,7 @@ pub fn read_parameter_file(saved: SavedFiles) -> Result<BTreeMap<String, String>
 fn value_of(node: &Node) -> Result<String, String> {
     match &node.value {
         Value::Text(text) => Ok(text.to_string()),
-        Value::List(items) => {
-            let texts = items.iter().map(|item| item.as_text().filter(|text| !text.contains(',')));
-            let texts: Option<Vec<_>> = texts.collect();
-            Ok(texts.ok_or("each item of a list is one value, with no comma in it")?.join(","))
-        }
+        Value::List(items) => with_commas(items).map_err(|rule| format!("a parameter {rule}")),
         Value::Map(_) => Err("a parameter holds one value or a list, and this is a map".into()),
         _ => Err("this parameter has no value; write \"\" for an empty one".into()),
     }

@@ -15,7 +15,8 @@ pub fn parameter_shape() -> Shape {
     list(map([
         key("name", pattern(NAME, "letters, digits and `_`"), "The name that templates use.")
             .required(),
-        key("default", text(), "The value when none is passed; null means empty.").nullable(),
+        key("default", Shape::TextOrList, "The value when none is passed; null means empty.")
+            .nullable(),
         key(
             "from_stack",
             map([

@@ -24,6 +24,8 @@ pub enum Shape {
     MapOrText(Vec<Key>, &'static str),
     /// A list of maps, or one map whose keys and values stand for the first two keys of each.
     Pairs(Box<Shape>),
+    /// Text, or a list that stands for its items with commas between them.
+    TextOrList,
     /// A map of anything, or text.
     Document,
     /// A map of anything, whose keys and text are kept as typed.

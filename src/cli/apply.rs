@@ -23,6 +23,7 @@ use super::output;
 use super::running::{Preview, RunMode, make_plan, print_plan, verdict};
 
 #[derive(Args)]
+#[command(mut_arg("basket", |it| it.help("A YAML or JSON file, or a saved plan")))]
 struct Target {
     #[command(flatten)]
     basket: Check,

@@ -13,6 +13,7 @@ use super::parameters::Parameters;
 use super::running::{Preview, RunMode};
 
 #[derive(Args)]
+#[command(mut_arg("parameters", |it| it.help("Change a parameter; the others carry over")))]
 pub struct Groom {
     /// A deploy id, or the start of one
     deploy: String,

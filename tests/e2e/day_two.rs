@@ -12,7 +12,7 @@ use crate::support::*;
 const CORE: &str = r#"
 appname: core
 tags: {team: platform}
-vpcs: [{name: main, ip_block: 10.40.0.0/16, availability_zones: [us-east-1a], create_bastion: false}]
+vpcs: [{name: main, availability_zones: [us-east-1a], create_bastion: false}]
 msg_queues: [{name: jobs, delay: 5}]
 outputs:
   queue: "{{msg_queue/jobs.url}}"
@@ -21,13 +21,13 @@ outputs:
 
 const SHOP: &str = r#"
 appname: shop
-parameters: [{name: ports, default: "443"}]
+parameters: [{name: ports, list: true, default: [443]}]
 firewall_rules:
 - name: door
   vpc: {name: main, app: core}
   tags: [{key: network, value: "{{@core.network}}"}]
   rules:
-<% ports.split(",").each do |port| %>
+<% ports.each do |port| %>
   - {port: <%= port %>, hosts: [192.0.2.0/24]}
 <% end %>
 roles:
@@ -158,6 +158,24 @@ fn an_app_with_several_deploys_is_refused_until_one_is_named() {
     world.ok("apply core.yaml --id SECOND --yes").says("No changes");
     world.run("apply core.yaml --id SECOND -e dev --yes").exits(2).says("SECOND is in prod");
     assert_eq!(queue_urls(&world).len(), 2);
+}
+
+#[test]
+fn parameters_come_from_files_in_order_and_then_from_flags() {
+    let operator = Operator::new();
+    let basket = "appname: trial\nparameters: [{name: a}, {name: b}, {name: c}]\nlogs: [{name: \
+                  '<%= a %>-<%= b %>-<%= c %>'}]";
+    operator.write("basket.yaml", basket);
+    operator.write("first.yaml", "a: 007\nb: first\nc: first");
+    operator.write("second.json", r#"{"b": "second", "c": "second"}"#);
+    let check = |flags| operator.run(&format!("check basket.yaml --json {flags}"));
+    check("-p c=flag --params first.yaml --params second.json").exits(0).says("007-second-flag");
+
+    for (content, complaint) in [("", "is empty"), ("a: {b: c}", "a map"), ("a=1", "`name: value`")]
+    {
+        operator.write("second.json", content);
+        check("--params first.yaml --params second.json").exits(2).says(complaint);
+    }
 }
 
 #[test]

@@ -80,6 +80,8 @@ fn the_json_is_as_promised() {
         "deploy basket.yaml --id TRIAL --yes",
         "list",
         "status TRIAL",
+        "history TRIAL",
+        "show TRIAL",
         "doctor",
     ] {
         for value in

@@ -133,6 +133,7 @@ fn holds(shape: &Shape) -> String {
         Shape::MapOrText(_, only) => format!("a map, or just its `{only}`"),
         Shape::Map(_) => "a map".to_owned(),
         Shape::Pairs(_) => "a list, each a map; or one map of names to values".to_owned(),
+        Shape::TextOrList => "text, or a list".to_owned(),
         Shape::Document => "a map of any keys, or text".to_owned(),
         Shape::Free => "a map of any keys".to_owned(),
     }

@@ -28,6 +28,12 @@ fn an_ignored_key_is_set_at_creation_and_then_left_to_others() {
     world.groom_to(&basket(6, 60, "dealy"), "").exits(2).says("did you mean `delay`?");
     world.groom_to(&basket(6, 60, ""), "").exits(0);
     assert_eq!(seen(), "6 60 ours");
+
+    // A new object has no value of others' to keep.
+    world
+        .groom_to(&basket(8, 60, "delay").replace("jobs,", "jobs, fifo: true,"), "--allow-replace")
+        .exits(0);
+    assert_eq!(queue_attribute(&world, &queue_urls(&world)[0], "DelaySeconds"), "8");
 }
 
 #[test]

@@ -17,7 +17,9 @@ roles:
 - name: reader
   can_assume: [{entity_type: service, entity_id: ec2.amazonaws.com}]
   policies:
-  - {name: read, permissions: ["s3:GetObject"], targets: [{identifier: "{{bucket/files.arn}}/in/*"}]}
+  - name: read
+    permissions: ["s3:GetObject"]
+    targets: [{identifier: "{{bucket/files.arn}}/in/*"}]
 dnszones:
 - name: wired.mudeck.test
   private: false
