@@ -66,7 +66,6 @@ pub async fn groom(
     let chosen = if plan.whole { all } else { select(&scope.only, &all, &mut plan) };
     let walked = with_missing_needs(parts, &chosen, ledger);
     let forecasts = look(session, ledger, &walked, &mut plan).await?;
-    let protected = parts.iter().filter(|part| part.protect).map(|part| &part.resource);
     let mut groom = Groom {
         session,
         ledger,
@@ -79,7 +78,7 @@ pub async fn groom(
         retired: BTreeSet::new(),
         kind,
         chosen,
-        protected: protected.chain(&ledger.run.approval.protected).collect(),
+        protected: protected_by_baskets(parts, &ledger.run.approval.protected),
     };
     if !plan.whole {
         groom.rerun_chosen_steps()?;
@@ -94,6 +93,16 @@ pub async fn groom(
     plan.steps = groom.forecasts.into_iter().map(|each| each.step).chain(removals).collect();
     estimate(&mut plan, session).await;
     Ok(plan)
+}
+
+/// A resource that is renamed in no more than its case keeps its object, and so its protection.
+fn protected_by_baskets<'a>(parts: &'a [Part], stored: &'a [Address]) -> BTreeSet<&'a Address> {
+    let wanted: BTreeSet<_> = parts.iter().map(|part| &part.resource).collect();
+    let dropped = stored.iter().filter(|resource| !wanted.contains(resource));
+    let dropped: BTreeSet<_> = dropped.map(|resource| resource.to_lowercase()).collect();
+    let is_protected =
+        |part: &&Part| part.protect || dropped.contains(&part.resource.to_lowercase());
+    parts.iter().filter(is_protected).map(|part| &part.resource).chain(stored).collect()
 }
 
 impl Groom<'_> {

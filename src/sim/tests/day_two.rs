@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use mudeck_app::queries::PlanRequest;
 use mudeck_app::queries::saved::SavedPlan;
+use mudeck_app::queries::{GroomRequest, PlanRequest};
 use mudeck_app::status::DeployState;
-use mudeck_model::{Outcome, RefusalCause};
+use mudeck_engine::plan::GroomScope;
+use mudeck_model::{DeployId, Outcome, Refusal, RefusalCause};
 
 use super::scenario::*;
-use crate::{Command, Conditions, Object, Simulation, simulate};
+use crate::simulation::files;
+use crate::{Command, Conditions, ID, Object, Simulation, simulate};
 
 /// `FIRST`, with a network, a machine and a table under new names.
 const RENAMED: &str = "
@@ -112,6 +114,27 @@ fn a_killed_rename_is_cleaned_up() {
     );
 }
 
+#[test]
+fn a_new_name_does_not_lift_the_stored_baskets_protection() {
+    let basket = |keys: &str| format!("appname: trial\ntables: [{{name: spare}}, {{{keys}}}]");
+    for renamed in ["name: Audit", "name: trail, renamed_from: audit"] {
+        in_calm(async |sim| {
+            sim.run(&Command::Deploy(basket("name: audit"))).await.unwrap();
+            // This stores the protection, and leaves the table's record and tags as they are.
+            let request = GroomRequest {
+                id: DeployId::from_stored(ID),
+                files: Some(files(&basket("name: audit, protect: true"))),
+                scope: GroomScope { only: vec!["spare".into()], ..GroomScope::default() },
+                ..GroomRequest::default()
+            };
+            sim.run(&Command::Plan(Box::new(PlanRequest::Groom(request)))).await.unwrap();
+            let replaced = Command::Groom(basket(&format!("{renamed}, key: date")));
+            let refusals = sim.plan(&replaced).await.unwrap().order.approval.plan.refusals;
+            assert_eq!(refusals[0].cause, RefusalCause::Protected);
+        });
+    }
+}
+
 /// The command that applies a plan which has been through its file.
 async fn saved(sim: &Simulation, command: &Command) -> Command {
     let (backend, proposal) = (sim.backend(), sim.plan(command).await.unwrap());
@@ -123,8 +146,7 @@ async fn saved(sim: &Simulation, command: &Command) -> Command {
 
 async fn assert_stale(sim: &Simulation, command: &Command, reason: &str) {
     let refusals = sim.plan(command).await.unwrap().order.approval.plan.refusals;
-    let says_why =
-        |it: &mudeck_model::Refusal| it.cause == RefusalCause::Stale && it.message.contains(reason);
+    let says_why = |it: &Refusal| it.cause == RefusalCause::Stale && it.message.contains(reason);
     assert!(refusals.iter().any(says_why), "{refusals:?}");
     let writes = sim.cloud().writes.len();
     assert!(sim.run(command).await.is_err());

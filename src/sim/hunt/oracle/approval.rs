@@ -92,10 +92,9 @@ impl Approval {
         let part = super::tag(object, "MU-PART");
         let is_it =
             |step: &&Json| step["part"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(part));
-        self.steps()
-            .iter()
-            .filter(|step| step["action"] != "delete" && step["action"] != "leave")
-            .find(is_it)
+        let steps = self.steps().iter();
+        let steps = steps.filter(|step| step["action"] != "delete" && step["action"] != "leave");
+        steps.filter(is_it).min_by_key(|step| step["part"] != part)
     }
 
     /// Whether a flag names the object's resource, or the object itself.

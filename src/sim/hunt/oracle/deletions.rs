@@ -11,6 +11,14 @@ use crate::cloud::Object;
 /// A plan may not see the id of what is younger than this.
 pub(super) const LAG: Duration = Duration::from_secs(6);
 
+/// It goes with no flag, even if the object that it was to replace has vanished since.
+fn is_failed_successor(known: &Known, approval: &Approval) -> bool {
+    let mut steps = approval.deletions_of(&known.object.id);
+    !known.has_served
+        && known.object.data == 0
+        && steps.any(|step| warns(step, "note", "was never ready"))
+}
+
 impl Oracle {
     pub(super) fn judge_deletion(
         &self,
@@ -47,7 +55,7 @@ impl Oracle {
         require(!is_kept || is_replaced, 6, object, "was kept, and was deleted")?;
         // What never served is a twin or a failed successor, and holds nothing.
         let is_spare = !known.has_served && self.siblings(object).next().is_some();
-        if !is_spare {
+        if !is_spare && !is_failed_successor(known, approval) {
             require(!approval.protects(object), 4, object, "is protected, and was deleted")?;
             self.require_consent(known, approval)?;
             self.require_successor(object, approval, at)?;
@@ -115,11 +123,6 @@ impl Oracle {
                 (has_elder || is_taken_back) && (object.data == 0 || self.has_snapshot(object))
             }
             Some(_) => true,
-            // A successor that failed goes with no flag, even if the old one has vanished since.
-            None if !known.has_served && object.data == 0 => {
-                let has_failed = |step| warns(step, "note", "was never ready");
-                line.has("--prune") || approval.deletions_of(&object.id).any(has_failed)
-            }
             None => line.has("--prune"),
         };
         require(is_allowed, 2, object, "was deleted without the flag for that")

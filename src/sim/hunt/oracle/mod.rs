@@ -225,7 +225,8 @@ impl Oracle {
                 self.memory.has_seen_serve(original)
                     || self.objects.get(&original).is_some_and(|it| !self.memory.knows(&it.object))
             }
-            (None, None) => true,
+            // What was being let go still has the deploy's tags, and only the journal knew better.
+            (None, None) => !self.memory.is_out_of_date || tag(&known.object, "MU-ID") != deploy,
         }
     }
 }

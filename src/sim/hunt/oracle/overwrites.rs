@@ -64,7 +64,9 @@ impl Oracle {
         if old.settings["running"] == true && new.settings["running"] == false {
             let is_announced = line.verb() == "power"
                 || approval.deletions_of(&old.id).next().is_some()
-                || step.is_some_and(|step| warns(step, "interrupts", ""));
+                || step.is_some_and(|step| warns(step, "interrupts", ""))
+                || resource_in(&approval.basket, old).is_some_and(|it| it.has("then_destroy"))
+                    && step.is_some_and(|step| step["action"] == "create");
             require(is_announced, 10, old, "was stopped, and the plan does not say so")?;
         }
         if new.settings["days"].as_i64() < old.settings["days"].as_i64() {

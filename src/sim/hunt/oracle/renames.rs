@@ -31,7 +31,14 @@ impl Oracle {
         for serial in Vec::from_iter(self.objects.keys().copied()) {
             let tagged = self.objects[&serial].tagged.clone();
             let address = resource_of(&self.as_known(&tagged));
-            let renamed = renames_in(plan).find(|(old, _)| *old == address);
+            // Its tag may still have the address from before a change of case.
+            let is_shown_under = |resource: &str| {
+                let mut steps = items(&plan["steps"]).iter();
+                steps.any(|step| step["resource"] == resource && step["name"] == tagged.id)
+            };
+            let renamed = renames_in(plan).find(|(old, new)| {
+                *old == address || old.eq_ignore_ascii_case(&address) && is_shown_under(new)
+            });
             if let Some((_, new)) = renamed.filter(|_| tag(&tagged, "MU-ID") == deploy) {
                 self.first_addresses.entry(serial).or_insert(address);
                 self.memory.addresses.insert(serial, new.to_owned());
