@@ -38,9 +38,13 @@ fn renamed_contents() -> Vec<String> {
     lines
 }
 
-/// Gives the test each kill point of a command that follows the first run, until one is not met.
-fn after_each_kill(command: impl AsyncFn(&Simulation) -> Command, test: impl AsyncFn(&Simulation)) {
-    for point in 0.. {
+/// Kills a command that follows the first run at one in `stride` of its kill points.
+fn after_each_kill(
+    stride: usize,
+    command: impl AsyncFn(&Simulation) -> Command,
+    test: impl AsyncFn(&Simulation),
+) {
+    for point in (0..).step_by(stride) {
         let trial = async |sim: &Simulation| {
             add_strangers(sim);
             sim.run(&runs()[0]).await.unwrap();
@@ -75,6 +79,7 @@ fn rename() -> Command {
 #[test]
 fn a_killed_rename_is_resumed_with_the_same_objects() {
     after_each_kill(
+        1,
         async |_| rename(),
         async |sim| {
             let before = serials(sim);
@@ -88,6 +93,7 @@ fn a_killed_rename_is_resumed_with_the_same_objects() {
 #[test]
 fn a_killed_rename_is_undone_by_the_old_basket() {
     after_each_kill(
+        1,
         async |_| rename(),
         async |sim| {
             let before = serials(sim);
@@ -103,6 +109,7 @@ fn a_killed_rename_is_undone_by_the_old_basket() {
 #[test]
 fn a_killed_rename_is_cleaned_up() {
     after_each_kill(
+        1,
         async |_| rename(),
         async |sim| {
             sim.run(&Command::Cleanup).await.unwrap();
@@ -155,7 +162,9 @@ async fn assert_stale(sim: &Simulation, command: &Command, reason: &str) {
 
 #[test]
 fn a_saved_plan_that_is_killed_ends_as_the_groom_would() {
+    // `kills.rs` tries every point of the same run.
     after_each_kill(
+        7,
         async |sim| saved(sim, &runs()[1]).await,
         async |sim| {
             see_through(sim, &runs()[1]).await;
