@@ -110,7 +110,9 @@ class Stacks(Layer):
             stack["StackStatus"] = busy if time.monotonic() < until else ending or stack["StackStatus"]
             # moto shows a list as Python prints it, and does not hide a NoEcho value.
             found = cloudformation_backends[ACCOUNT][call.region].stacks.get(stack["StackId"])
-            for parameter in stack.get("Parameters", []) if found else []:
+            if not found:
+                continue
+            for parameter in stack.get("Parameters", []):
                 value = found.resource_map.resolved_parameters.get(parameter["ParameterKey"])
                 if parameter["ParameterKey"] in found.resource_map.no_echo_parameter_keys:
                     parameter["ParameterValue"] = "****"
