@@ -164,7 +164,7 @@ kinds:
     type: EC2::SecurityGroup
   aws.stack:
     type: CloudFormation::Stack
-    fields: creation=- template=- url=TemplateURL
+    fields: bucket=- creation=- template=- url=TemplateURL
   aws.subnet:
     type: EC2::Subnet
     fields:

@@ -12,7 +12,7 @@ use crate::support::describing::*;
 pub struct Functions;
 
 /// Another adopted resource's name, URL or ARN is written as a reference to that resource.
-fn variable(writer: &Writer, value: &str, function: &Object) -> String {
+fn variable(writer: &mut Writer, value: &str, function: &Object) -> String {
     let by_name = || {
         let is_namesake =
             |other: &&Object| other.site == function.site && other.seen.get(NAME) == value;
@@ -29,14 +29,9 @@ fn variable(writer: &Writer, value: &str, function: &Object) -> String {
             let output = [NAME, URL, ARN, ENDPOINT]
                 .into_iter()
                 .find(|output| other.seen.get(*output) == value)?;
-            let address = Address::new(other.of_type.singular, &name);
-            Some(if output.info == NAME.info {
-                format!("{{{{{address}}}}}")
-            } else {
-                format!("{{{{{address}.{}}}}}", output.info.name)
-            })
+            Some((Address::new(other.of_type.singular, &name), output))
         });
-    followed.unwrap_or(value.to_owned())
+    followed.map_or(value.to_owned(), |(address, output)| writer.refer_to(&address, output))
 }
 
 fn triggers(writer: &mut Writer, function: &Object) -> Json {
@@ -171,6 +166,7 @@ impl Adopter for Functions {
             let value = variable(writer, value.as_str().unwrap_or_default(), function);
             json!({"key": key, "value": value})
         });
+        let variables: Json = variables.collect();
         let role = writer.sibling(function.text("role"), function).map_or(
             json!({"id": last_word(function.text("role"))}),
             |(_, name)| json!({"name": name}),
@@ -180,7 +176,7 @@ impl Adopter for Functions {
             "handler": function["handler"],
             "memory": function["memory"],
             "timeout": function["timeout"],
-            "environment_variable": variables.collect::<Json>(),
+            "environment_variable": variables,
             "role": role,
             "permissions": (function["traces"] == true).then_some(["xray"]),
             "vpc": placement(writer, &function["network"]["subnet_ids"], function),

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mudeck_model::Output;
+use mudeck_model::outputs::NAME;
 use mudeck_model::{Address, Choices, Site, tags};
 use serde_json::{Value as Json, json};
 
 use super::yaml::{self, Document};
 use super::{Inventory, Object};
-use crate::Catalogue;
 use crate::compile::escaped;
 
 #[derive(Clone)]
@@ -38,6 +39,8 @@ pub struct Writer<'a> {
     /// What another resource would make by itself, with that resource.
     absorbed: BTreeMap<usize, usize>,
     address: Address,
+    /// The texts that are meant as references. All others are data.
+    references: BTreeSet<String>,
     written: Written,
 }
 
@@ -128,6 +131,30 @@ impl<'a> Writer<'a> {
         path
     }
 
+    /// The text that stands for an output of another resource.
+    pub fn refer_to(&mut self, resource: &Address, output: Output) -> String {
+        let text = match output.info.name {
+            name if name == NAME.info.name => format!("{{{{{resource}}}}}"),
+            name => format!("{{{{{resource}.{name}}}}}"),
+        };
+        self.references.insert(text.clone());
+        text
+    }
+
+    /// What was found is text, whatever it looks like.
+    fn as_data(&self, value: &Json) -> Json {
+        match value {
+            Json::String(text) if !self.references.contains(text) => {
+                escaped(self.inventory.catalogue, text).into()
+            }
+            Json::Array(items) => items.iter().map(|item| self.as_data(item)).collect(),
+            Json::Object(fields) => {
+                fields.iter().map(|(key, item)| (key.clone(), self.as_data(item))).collect()
+            }
+            other => other.clone(),
+        }
+    }
+
     /// The `userdata_script` that gives a server exactly this script.
     pub fn boot_script(&mut self, script: &str) -> Json {
         let text = Content::Text(escaped(self.inventory.catalogue, script));
@@ -175,18 +202,6 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// What was found is text, whatever it looks like.
-fn as_data(catalogue: &Catalogue, value: &Json) -> Json {
-    match value {
-        Json::String(text) => escaped(catalogue, text).into(),
-        Json::Array(items) => items.iter().map(|item| as_data(catalogue, item)).collect(),
-        Json::Object(fields) => {
-            fields.iter().map(|(key, item)| (key.clone(), as_data(catalogue, item))).collect()
-        }
-        other => other.clone(),
-    }
-}
-
 /// `top` has the settings that every resource shares besides the region. With `protects`, each is
 /// protected.
 pub fn write(
@@ -199,7 +214,15 @@ pub fn write(
     let mut objects: Vec<_> = chosen.iter().map(|index| &inventory.objects[*index]).collect();
     let is_chosen: BTreeSet<_> = chosen.iter().collect();
     let (names, absorbed, address, written) = Default::default();
-    let mut writer = Writer { inventory, appname, names, absorbed, address, written };
+    let mut writer = Writer {
+        inventory,
+        appname,
+        names,
+        absorbed,
+        address,
+        references: BTreeSet::new(),
+        written,
+    };
     for object in inventory.objects.iter().filter(|object| object.is_resource) {
         let owner = object
             .of_type
@@ -257,7 +280,7 @@ pub fn write(
             writer.written.resources.insert(writer.address.clone(), keys.clone());
             keys["protect"] = protects.into();
             documents.extend(yaml::tidy(
-                &as_data(catalogue, &keys),
+                &writer.as_data(&keys),
                 catalogue.find_in(&object.site.cloud, singular).unwrap_or(entry).shape(),
             ));
         }
