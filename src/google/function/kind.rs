@@ -230,6 +230,10 @@ async fn deploy_despite_lag(google: &Google, name: &str, body: Json) -> Result<(
     loop {
         let cause = match google.write_and_wait(Mode::Create, request.clone()).await {
             Err(Fault::NotYetVisible { message, .. }) => message,
+            // Only the lost operation could say why it failed, so another is started.
+            Err(Fault::Uncertain(_)) if ends_as_failed(google, &link, &body).await? => {
+                "its deployment failed".to_owned()
+            }
             done => return done.map(drop),
         };
         if began.elapsed() > scaled(PROPAGATION) {
@@ -241,6 +245,19 @@ async fn deploy_despite_lag(google: &Google, name: &str, body: Json) -> Result<(
             let mask = "buildConfig,serviceConfig,eventTrigger";
             request = Api::Functions.patch(&link, body.clone()).with("updateMask", mask);
         }
+    }
+}
+
+/// Waits for the function that an unanswered call may have begun to deploy.
+async fn ends_as_failed(google: &Google, link: &str, body: &Json) -> Result<bool> {
+    let began = Instant::now();
+    loop {
+        let found = google.find(Api::Functions.get(link)).await?;
+        let own = found.filter(|function| function["labels"] == body["labels"]).unwrap_or_default();
+        if own["state"] != "DEPLOYING" || began.elapsed() > scaled(Function::INFO.timeout) {
+            return Ok(own["state"] == "FAILED");
+        }
+        google.cx.wait_to_retry("Google is deploying it".into(), scaled(seconds(5))).await?;
     }
 }
 
