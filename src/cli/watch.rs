@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::Args;
@@ -25,6 +25,8 @@ pub struct Watch {
 
 /// How long a watcher waits for the worker that `resume` said would follow.
 const HANDOVER_LIMIT: Duration = Duration::from_secs(120);
+const EXIT_LIMIT: Duration = Duration::from_secs(2);
+const EXIT_POLL: Duration = Duration::from_millis(2);
 const POLL: Duration = Duration::from_millis(20);
 
 impl Watch {
@@ -99,5 +101,15 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
     } else {
         output::result(report);
     }
+    await_exit(&follower).await?;
     Ok(status.exit_status())
+}
+
+/// A worker stores its caches after its run. A script may go on to copy or remove that folder.
+async fn await_exit(follower: &Follower) -> Result<()> {
+    let began = Instant::now();
+    while follower.deploy().has_worker().await? && began.elapsed() < EXIT_LIMIT {
+        tokio::time::sleep(EXIT_POLL).await;
+    }
+    Ok(())
 }
