@@ -37,7 +37,10 @@ impl Oracle {
                 steps.any(|step| step["resource"] == resource && step["name"] == tagged.id)
             };
             let renamed = renames_in(plan).find(|(old, new)| {
-                *old == address || old.eq_ignore_ascii_case(&address) && is_shown_under(new)
+                *old == address
+                    || old.eq_ignore_ascii_case(&address)
+                        && is_shown_under(new)
+                        && !is_shown_under(&address)
             });
             if let Some((_, new)) = renamed.filter(|_| tag(&tagged, "MU-ID") == deploy) {
                 self.first_addresses.entry(serial).or_insert(address);
