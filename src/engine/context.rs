@@ -168,6 +168,11 @@ impl Context {
         }
     }
 
+    /// A clock for deadlines, which stands still while the run is held.
+    pub fn working_time(&self) -> Duration {
+        self.session.working_time()
+    }
+
     pub(super) fn is_overdue(&self) -> bool {
         self.session.working_time().saturating_sub(self.state.lock().began) > self.timeout
     }

@@ -9,7 +9,7 @@ use mudeck_model::expr::Missing;
 use mudeck_model::outputs::plain_name;
 use mudeck_model::secret::concealed;
 use mudeck_model::{
-    Action, Address, Event, Part, Record, Stage, Standing, State, Step, Token, tags,
+    Action, Address, CautionKind, Event, Part, Record, Stage, Standing, State, Step, Token, tags,
 };
 use mudeck_store::Journal;
 use serde_json::Value as Json;
@@ -25,6 +25,7 @@ use crate::lookup::{Found, find, find_despite_lag, kind_and_want};
 use crate::passwords::Passwords;
 use crate::records::{draft_beside, refreshed};
 use crate::remove::Deletion;
+use crate::rollout;
 use crate::session::Session;
 use crate::wanted::{Fields, Wanted};
 
@@ -104,7 +105,7 @@ async fn bring_about(
         needs_successor: false,
     };
     while !convergence.advance().await? {}
-    Ok(())
+    rollout::rejoin(session, step).await
 }
 
 impl Convergence<'_> {
@@ -148,10 +149,8 @@ impl Convergence<'_> {
             )));
         }
         match decision.verdict {
-            Verdict::Unchanged => return self.mark_ready(record, &object).map(|()| true),
-            Verdict::Finish(diff) if diff.is_empty() => {
-                return self.mark_ready(record, &object).map(|()| true);
-            }
+            Verdict::Unchanged => return self.finish(record, &object).await,
+            Verdict::Finish(diff) if diff.is_empty() => return self.finish(record, &object).await,
             Verdict::Update(diff) | Verdict::Finish(diff) => {
                 self.update(permitted, &record, &object, &diff).await?;
             }
@@ -303,6 +302,9 @@ impl Convergence<'_> {
 
     async fn create(&mut self, permitted: &Context, record: Record) -> Result<()> {
         self.creates += 1;
+        if self.wanted.kind.info().interrupts.is_some() {
+            rollout::drain(self.cx, self.step).await?;
+        }
         self.cx.focus(&record.token);
         self.cx.report("creating");
         // The write's own entry is committed before it is sent, and carries this one with it.
@@ -345,6 +347,9 @@ impl Convergence<'_> {
         object: &Observed,
         diff: &Diff,
     ) -> Result<()> {
+        if diff.warns_of(CautionKind::Interrupts) {
+            rollout::drain(self.cx, self.step).await?;
+        }
         self.cx.report(format!("setting {}", diff.fields()));
         if diff.changes_tags() {
             self.wanted.kind.retag(permitted, object, &diff.set_tags, &diff.unset_tags).await?;
@@ -362,6 +367,11 @@ impl Convergence<'_> {
         }
         (self.updates, self.updated) = (self.updates + 1, Some(Instant::now()));
         Ok(())
+    }
+
+    async fn finish(&self, record: Record, object: &Observed) -> Result<bool> {
+        rollout::await_newcomer(&self.cx.session, self.step, &record).await?;
+        self.mark_ready(record, object).map(|()| true)
     }
 
     fn mark_ready(&self, record: Record, object: &Observed) -> Result<()> {

@@ -3,6 +3,7 @@
 // The derive macro names this crate, and its tests use the macro.
 extern crate self as mudeck_engine;
 
+mod applied;
 mod call;
 mod child_rows;
 mod contents;
@@ -23,6 +24,7 @@ mod power;
 mod progress;
 mod records;
 mod remove;
+mod rollout;
 mod run;
 mod session;
 mod snapshots;
@@ -37,7 +39,7 @@ pub use fault::{Fault, Result};
 pub use gate::{ApiAction, Class, Hold, Holds};
 pub use kind::{
     AnyKind, Connect, Contents, Effect, Field, Kind, KindInfo, Meaning, Observed, Ownership, Phase,
-    Spec, States, Tagged, Target, Unresolved, Vocabulary, tagged, untagged,
+    Spec, States, Tagged, Target, Traffic, Unresolved, Vocabulary, tagged, untagged,
 };
 pub use lookup::indistinguishable;
 pub use passwords::Passwords;

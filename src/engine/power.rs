@@ -10,6 +10,7 @@ use super::gate::Gate;
 use super::kind::{AnyKind, Observed, Phase};
 use super::session::Session;
 use crate::lookup::find;
+use crate::rollout;
 
 /// Waits until the object is ready, and as `is_awaited` wants it.
 async fn at_rest(
@@ -49,11 +50,14 @@ pub async fn switch(
             return Err(Fault::Failed("it is stopped; start it instead".into()));
         }
         (Power::Stop, false) | (Power::Start, true) => {}
-        _ => kind.power(&cx.with(Gate::to_carry_out(step)), &object, power).await?,
+        _ => {
+            rollout::drain(&cx, step).await?;
+            kind.power(&cx.with(Gate::to_carry_out(step)), &object, power).await?
+        }
     }
     // Its addresses may have changed.
     let outputs =
         at_rest(&cx, kind, record, |object| runs(object) == (power != Power::Stop)).await?.outputs;
     cx.journal()?.append(Event::record(Record { outputs, ..record.clone() }));
-    Ok(())
+    rollout::rejoin(session, step).await
 }

@@ -16,7 +16,7 @@ use crate::identity::Key;
 use crate::kind::{AnyKind, KindInfo, Observed, Ownership, Phase, Target};
 use crate::lookup::{find, find_despite_lag};
 use crate::session::Session;
-use crate::snapshots::take_final_snapshots;
+use crate::snapshots::{claim_final_snapshots, take_final_snapshots};
 
 /// How long a deleted object may still be listed before the delete is sent again.
 const LINGER: Duration = minutes(1);
@@ -95,12 +95,11 @@ pub struct Deletion<'a> {
 
 impl<'a> Deletion<'a> {
     pub fn new(cx: &'a Context, record: &Record) -> Result<Self> {
-        let (session, kind) = (&cx.session, cx.session.kind(&record.kind)?);
+        let kind = cx.session.kind(&record.kind)?;
         cx.focus(&record.token);
-        // What the plan does not name was made by this run, and holds nothing yet.
         let owes_snapshots = kind.info().snapshots
-            && !session.consent.skip_snapshots
-            && session.gate.deletion(&record.token).is_some();
+            && !kind.info().is_snapshotted_by_delete
+            && cx.owes_snapshot(&record.token);
         let (record, sent) = (record.clone(), BTreeMap::new());
         Ok(Self { cx, kind, record, sent, blocked_since: None, owes_snapshots, stopped: None })
     }
@@ -118,6 +117,9 @@ impl<'a> Deletion<'a> {
             }
             found = find(self.cx, self.kind, &self.record, None).await?;
         }
+        if self.kind.info().is_snapshotted_by_delete {
+            claim_final_snapshots(self.cx, self.kind, &self.record).await?;
+        }
         let gone = Event::Standing { token: self.record.token.clone(), standing: Standing::Gone };
         self.cx.journal()?.append(gone);
         Ok(())
@@ -131,6 +133,14 @@ impl<'a> Deletion<'a> {
             }
             self.send_deletes(&self.cx.with(permit), &twins).await?;
         }
+    }
+
+    /// Takes an entry out of the cloud, and leaves its record for it to be put back.
+    pub async fn of_entry_alone(mut self, permit: Permit) -> Result<()> {
+        while let Some(entry) = find(self.cx, self.kind, &self.record, None).await?.object {
+            self.send_deletes(&self.cx.with(permit), &[entry]).await?;
+        }
+        Ok(())
     }
 
     /// Does the next thing towards deleting an object that is still there.

@@ -1,12 +1,40 @@
-//! Takes the final snapshots of an object that has stopped and is about to be deleted.
+//! The final snapshots of an object: taken once it has stopped and before it is deleted, or else by
+//! the cloud as it deletes it.
 
 use futures::future::join_all;
-use mudeck_model::{Action, Event, Part, Record, RowState, Step};
+use mudeck_model::{Action, Event, Part, Record, RowState, Step, Token};
 
 use crate::context::Context;
 use crate::converge::converge;
 use crate::fault::{Fault, Result};
-use crate::kind::{AnyKind, Observed};
+use crate::kind::{AnyKind, Observed, Target};
+
+impl Context {
+    /// Whether the object of this record may go only with a final snapshot. What the plan does not
+    /// name was made by this run, and holds nothing yet.
+    pub fn owes_snapshot(&self, token: &Token) -> bool {
+        !self.session.consent.skip_snapshots && self.session.gate.deletion(token).is_some()
+    }
+}
+
+/// Records the snapshots that the cloud took as it deleted an object. It comes before the record is
+/// marked as gone, so that a run which is killed in between leaves it to the next.
+pub async fn claim_final_snapshots(
+    cx: &Context,
+    kind: &dyn AnyKind,
+    record: &Record,
+) -> Result<()> {
+    let object = Observed::new(record.label(), record.want.clone());
+    for part in kind.final_snapshots(record, &object)? {
+        let (name, spec) = (part.name.first(), part.want.clone());
+        let last_want = spec.clone();
+        let target = Target { name, spec, last_want, existence_only: true, ..Target::default() };
+        if !cx.session.kind(&part.kind)?.observe(cx, &target).await?.is_empty() {
+            take(cx, &part).await?;
+        }
+    }
+    Ok(())
+}
 
 /// `has_run_since` says that the object was found running, so that any earlier snapshot is stale.
 pub async fn take_final_snapshots(

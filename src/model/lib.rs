@@ -17,6 +17,7 @@ mod plan;
 mod record;
 mod refusal;
 pub mod renames;
+mod rollout;
 pub mod secret;
 mod site;
 mod system;
@@ -38,6 +39,7 @@ pub use plan::{
 pub use record::{Record, Stage, Standing, State};
 pub use refusal::{Refusal, RefusalCause};
 pub use renames::Renames;
+pub use rollout::{Rollout, Turn};
 pub use secret::{Sealed, Secret};
 pub use site::{Accounts, Site};
 pub use system::System;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::{Address, KindName, Refusal, RefusalCause, Renames, Site, Token};
+use crate::{Address, KindName, Refusal, RefusalCause, Renames, Site, Token, Turn};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -201,6 +201,9 @@ pub struct Step {
     /// For what is left: the command and the flags that would delete it, without the deploy's id.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub removed_by: String,
+    /// Its part in a release behind a balancer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn: Option<Turn>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -218,7 +221,7 @@ impl Step {
 
     /// The same step in a later groom that finds nothing to change. None if it has no such step.
     pub fn rechecked(&self) -> Option<Self> {
-        let step = Self { changes: Vec::new(), expected: None, ..self.clone() };
+        let step = Self { changes: Vec::new(), expected: None, turn: None, ..self.clone() };
         match self.action {
             Action::Leave => Some(step),
             _ if self.token.is_some() => None,

@@ -114,6 +114,17 @@ impl Gate {
         Ok(Permit { change: true, delete: true, ..Permit::default() })
     }
 
+    /// For taking a target out of its balancer, where the approved step has a turn for that.
+    pub fn to_withdraw(approved: &Step, target: &Record) -> Result<Permit> {
+        let is_named = approved.turn.as_ref().is_some_and(|turn| {
+            turn.targets.contains(&target.token) || target.address == approved.row
+        });
+        if !is_named {
+            return Err(not_approved("it would leave its balancer"));
+        }
+        Ok(Permit { change: true, delete: true, ..Permit::default() })
+    }
+
     /// For a step that only changes our own tags, or stops or starts its object.
     pub fn to_carry_out(approved: &Step) -> Permit {
         Permit {

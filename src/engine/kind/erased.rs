@@ -10,7 +10,7 @@ use mudeck_model::{Change, Part, Power, Record, Tags};
 use serde_json::{Value as Json, to_value};
 
 use super::States;
-use super::{Connect, Contents, Effect, Field, Kind, KindInfo, Observed, Tagged, Target};
+use super::{Connect, Contents, Effect, Field, Kind, KindInfo, Observed, Tagged, Target, Traffic};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 
@@ -60,6 +60,7 @@ pub trait AnyKind: Sync {
     ) -> Result<()>;
     async fn delete(&self, cx: &Context, target: &Target, observed: &Observed) -> Result<()>;
     async fn power(&self, cx: &Context, observed: &Observed, power: Power) -> Result<()>;
+    async fn traffic(&self, cx: &Context, settings: &Json) -> Result<Traffic>;
 }
 
 /// Registers a kind whose objects carry our tags.
@@ -201,5 +202,9 @@ impl<K: Kind> AnyKind for Erased<K> {
 
     async fn power(&self, cx: &Context, observed: &Observed, power: Power) -> Result<()> {
         K::power(&K::Client::connect(cx).await?, &typed(observed)?, power).await
+    }
+
+    async fn traffic(&self, cx: &Context, settings: &Json) -> Result<Traffic> {
+        K::traffic(&K::Client::connect(cx).await?, &K::deserialize(settings)?).await
     }
 }

@@ -50,6 +50,13 @@ pub struct KindInfo {
     pub interrupts: Option<&'static str>,
     /// Its data is snapshotted before it is deleted.
     pub snapshots: bool,
+    /// The cloud takes that snapshot itself as it deletes one, so the parts of
+    /// `Kind::final_snapshots` only find it afterwards, and make it ours.
+    pub is_snapshotted_by_delete: bool,
+    /// The cloud will not delete it while there is a snapshot of its resource.
+    pub is_held_by_snapshots: bool,
+    /// It is an entry that has a balancer send traffic to its parent. See `Kind::traffic`.
+    pub is_target: bool,
     /// It can be stopped and started, and this is what a stop loses, in words.
     pub lost_on_stop: Option<&'static str>,
     /// Its `note` changes by itself, and is worth reading again while somebody watches.
@@ -86,6 +93,9 @@ impl KindInfo {
             ends_resource: false,
             interrupts: None,
             snapshots: false,
+            is_snapshotted_by_delete: false,
+            is_held_by_snapshots: false,
+            is_target: false,
             lost_on_stop: None,
             reports_health: false,
             relays_ssh: false,

@@ -11,7 +11,7 @@ use mudeck_model::{Change, Part, Power, Record, Tags};
 
 pub use erased::{AnyKind, tagged, untagged};
 pub use info::{KindInfo, Ownership};
-pub use object::{Contents, Observed, Phase, Target};
+pub use object::{Contents, Observed, Phase, Target, Traffic};
 pub use spec::{Effect, Field, Spec, Unresolved};
 pub use states::{Meaning, States, Vocabulary};
 
@@ -124,6 +124,11 @@ pub trait Kind: Spec {
         _power: Power,
     ) -> Result<()> {
         Err(Fault::Failed("it cannot be stopped or started".into()))
+    }
+
+    /// For a kind that declares `KindInfo::is_target`. The entry need not exist. It never writes.
+    async fn traffic(_client: &Self::Client, _settings: &Self) -> Result<Traffic> {
+        Err(Fault::Failed("it is behind no balancer".into()))
     }
 
     /// The parts that must be made before this object may be deleted, for a kind that declares

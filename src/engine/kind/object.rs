@@ -1,7 +1,7 @@
 //! What a kind is told about an object, and what it tells of one.
 
 use mudeck_model::outputs::ID;
-use mudeck_model::{Address, Output, OutputValue, Outputs, Record, Tags, Token};
+use mudeck_model::{Address, Output, OutputValue, Outputs, Record, Rollout, Tags, Token};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
@@ -116,6 +116,20 @@ pub struct Observed<Settings = Json> {
     pub phase: Phase,
     /// It is an entry whose content somebody else wrote, and that an update would destroy.
     pub is_foreign: bool,
+}
+
+/// How a target is doing, and the others that share its traffic.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Traffic {
+    /// The cloud's id for what it is a target of.
+    pub group: String,
+    /// How many of the group's healthy targets this entry accounts for.
+    pub own: usize,
+    /// How many healthy targets the group has, whoever put them there.
+    pub healthy: usize,
+    /// Why it is not healthy, in the balancer's words. None if it is.
+    pub complaint: Option<String>,
+    pub rollout: Rollout,
 }
 
 /// What an object holds that is not the deploy's own.

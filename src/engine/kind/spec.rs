@@ -24,6 +24,15 @@ impl Effect {
     pub fn loses_data(which: impl Into<String>) -> Self {
         Self::Careful(vec![CautionKind::Data.says(which)])
     }
+
+    /// The same, with one more warning.
+    pub fn and(self, caution: Caution) -> Self {
+        match self {
+            Self::InPlace => Self::Careful(vec![caution]),
+            Self::Careful(cautions) => Self::Careful([cautions, vec![caution]].concat()),
+            Self::Replace => Self::Replace,
+        }
+    }
 }
 
 #[derive(Debug)]

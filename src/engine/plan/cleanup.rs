@@ -9,7 +9,7 @@ use mudeck_model::{
 };
 
 use super::removal::{self, Inspection};
-use super::{estimate, select};
+use super::{estimate, release, select};
 use crate::identity::handles;
 use crate::lookup::find;
 use crate::{Context, Result, Session};
@@ -127,6 +127,10 @@ pub async fn cleanup(
     }
     // Records are in the order of their making, so this is an order in which they can go.
     plan.steps = deletes.into_iter().rev().chain(spared).collect();
+    if !plan.whole && !session.consent.skip_cloud {
+        let (parents, targets) = Default::default();
+        release::arrange(session, ledger, &parents, &targets, &mut plan).await?;
+    }
     estimate(&mut plan, session).await;
     Ok(plan)
 }
@@ -244,6 +248,14 @@ impl<'a> Cleanup<'a> {
                 let flag = info.emptied_by.filter(|_| seen.doubt.is_none()).unwrap_or_default();
                 obstacles.insert(&record.resource, (reason, format!("cleanup {flag}")));
             }
+        }
+        let records: Vec<_> = going.iter().map(|(record, _)| *record).collect();
+        let (session, ledger) = (self.session, self.ledger);
+        let is_held = |(record, _): &mut (&Record, _)| {
+            removal::is_held_by_snapshot(session, ledger, record, &records)
+        };
+        for (record, _) in going.extract_if(.., is_held) {
+            self.spare(record, Action::Keep, removal::HELD_BY_SNAPSHOT.into())?;
         }
         let needed = self.needed_by(obstacles.keys().copied());
         for (record, _) in going.extract_if(.., |(record, _)| needed.contains_key(&record.resource))

@@ -11,7 +11,7 @@ use mudeck_model::{
 
 use super::forecast::{Forecast, forecast};
 use super::leftovers::Leftover;
-use super::{estimate, select};
+use super::{estimate, release, select};
 use crate::walk::Walk;
 use crate::wanted::Fields;
 use crate::{Fault, Passwords, Result, Session};
@@ -90,7 +90,10 @@ pub async fn groom(
     let leftovers = groom.leftovers(&mut plan).await?;
     groom.refuse_other_writers(&leftovers, &mut plan);
     let removals = groom.schedule(&leftovers, &mut plan)?;
+    let targets = groom.settings_of_targets();
     plan.steps = groom.forecasts.into_iter().map(|each| each.step).chain(removals).collect();
+    let parents = parts.iter().filter_map(|part| Some((&part.address, part.parent.as_ref()?)));
+    release::arrange(session, ledger, &parents.collect(), &targets, &mut plan).await?;
     estimate(&mut plan, session).await;
     Ok(plan)
 }
@@ -144,6 +147,20 @@ impl Groom<'_> {
             }
             _ => format!("pass {flag}"),
         }
+    }
+
+    fn settings_of_targets(&self) -> release::Settings {
+        let is_target = |forecast: &&Forecast| {
+            self.session.kind(&forecast.step.kind).is_ok_and(|kind| kind.info().is_target)
+        };
+        let known = |Forecast { step, want, .. }: &Forecast| {
+            let is_unknown =
+                |field| step.changes.iter().any(|it| it.is_unknown && it.field == field);
+            let mut fields = want.as_object().cloned().unwrap_or_default();
+            fields.retain(|field, _| !is_unknown(field.clone()));
+            (step.row.clone(), fields.into())
+        };
+        self.forecasts.iter().filter(is_target).map(known).collect()
     }
 
     fn rerun_chosen_steps(&mut self) -> Result<()> {

@@ -102,6 +102,13 @@ impl<'a> Groom<'a> {
             all.push(leftover);
         }
         self.spare_what_holds_data(&mut all, plan).await;
+        let going: Vec<_> =
+            all.iter().filter(|it| it.stays.is_none()).map(|it| it.record).collect();
+        for leftover in all.iter_mut().filter(|each| each.stays.is_none()) {
+            if removal::is_held_by_snapshot(self.session, self.ledger, leftover.record, &going) {
+                leftover.stays = stay(removal::HELD_BY_SNAPSHOT, leftover.flag());
+            }
+        }
         while self.spare_what_is_needed(&mut all, plan) {}
         for leftover in all.iter().filter(|each| each.is_worth_protecting()) {
             let Leftover { record, seen, cause, .. } = leftover;

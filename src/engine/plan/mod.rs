@@ -8,6 +8,7 @@ mod leftovers;
 mod live;
 mod moves;
 mod power;
+mod release;
 mod removal;
 mod schedule;
 

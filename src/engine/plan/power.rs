@@ -1,12 +1,14 @@
 //! The plan for stopping, starting or rebooting objects.
 
+use std::sync::Arc;
+
 use mudeck_model::{Action, CautionKind, Change, Ledger, Plan, Power, Record, RunKind};
 
-use super::{removal, select};
+use super::{release, removal, select};
 use crate::{Result, Session};
 
-pub fn power(
-    session: &Session,
+pub async fn power(
+    session: &Arc<Session>,
     ledger: &Ledger,
     selectors: &[String],
     power: Power,
@@ -28,5 +30,6 @@ pub fn power(
         }
         plan.steps.push(step);
     }
+    release::arrange(session, ledger, &Default::default(), &Default::default(), &mut plan).await?;
     Ok(plan)
 }

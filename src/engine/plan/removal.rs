@@ -9,6 +9,7 @@ use mudeck_model::{Action, CautionKind, Change, Ledger, Record, Step, Token, tag
 use serde_json::json;
 
 use crate::contents::{count, flag_to_lose};
+use crate::identity::mentions;
 use crate::lookup::find;
 use crate::{Contents, Context, Fault, KindInfo, Ownership, Result, Session};
 
@@ -87,6 +88,27 @@ pub fn must_be_empty(session: &Session, info: &KindInfo) -> bool {
     info.emptied_by.is_some() && !session.consent.delete_contents
 }
 
+pub const HELD_BY_SNAPSHOT: &str = "a final snapshot needs it, and has to be deleted first";
+
+/// Whether a final snapshot that stays, or that is about to be taken, keeps the object from going.
+pub fn is_held_by_snapshot(
+    session: &Session,
+    ledger: &Ledger,
+    record: &Record,
+    going: &[&Record],
+) -> bool {
+    let info = |record: &Record| session.kind(&record.kind).ok().map(|kind| kind.info());
+    if session.consent.skip_cloud || !info(record).is_some_and(|it| it.is_held_by_snapshots) {
+        return false;
+    }
+    let is_going = |other: &Record| going.iter().any(|each| each.token == other.token);
+    let users = ledger.present().filter(|other| other.token != record.token);
+    users.filter(|other| mentions(&other.want, record.label())).any(|user| match is_going(user) {
+        true => !session.consent.skip_snapshots && info(user).is_some_and(|it| it.snapshots),
+        false => user.retained && user.resource != record.resource,
+    })
+}
+
 pub fn step_for(
     session: &Session,
     record: &Record,
@@ -134,7 +156,10 @@ pub fn describe_loss(
         step.changes.push(Change { field, from: json!(seen.twins), ..Change::default() });
     }
     let fate = if info.snapshots && !session.consent.skip_snapshots {
-        "go, after it is stopped and a final snapshot of each is taken"
+        match info.is_snapshotted_by_delete {
+            true => "go, after a final snapshot is taken",
+            false => "go, after it is stopped and a final snapshot of each is taken",
+        }
     } else if step.must_be_empty {
         "are not deleted, and it stays if it has any"
     } else {
