@@ -5,9 +5,10 @@ use clap::Args;
 use futures::future::{join_all, try_join_all};
 use mudeck_app::queries::logs::{LogEvent, Reader, Source};
 use mudeck_app::report::Line;
-use mudeck_app::status::Status;
+use mudeck_app::status::{Resource, Status};
 use mudeck_basket::parse_duration;
 use mudeck_model::failure::{DONE, usage};
+use mudeck_provider::remote::Member;
 use serde_json::json;
 
 use super::globals::Globals;
@@ -17,8 +18,7 @@ use super::output;
 pub struct Logs {
     /// A deploy id, or the start of one
     deploy: String,
-    /// A log, a search domain (its slow log) or a server (its grooming and its console) [default:
-    /// every log group]
+    /// A resource that has a log, or `POOL/ID` for one member's console [default: every log group]
     resource: Option<String>,
     /// Keep printing new events
     #[arg(short, long)]
@@ -81,11 +81,9 @@ impl Logs {
 
     fn sources(&self, status: &Status) -> Result<Vec<Source>> {
         let sources = match &self.resource {
-            Some(selector) => status
-                .resources()
-                .filter(|resource| resource.address.matches(selector))
-                .flat_map(Source::all_of)
-                .collect(),
+            Some(selector) => {
+                status.resources().flat_map(|resource| sources_named(resource, selector)).collect()
+            }
             None => Source::applications(status.resources()),
         };
         if sources.is_empty() {
@@ -103,6 +101,20 @@ impl Logs {
         }
         Ok(sources)
     }
+}
+
+/// A resource's logs, or else that of the member which is written as `ID` or `RESOURCE/ID`.
+fn sources_named(resource: Resource, selector: &str) -> Vec<Source> {
+    if resource.address.matches(selector) {
+        return Source::all_of(resource).collect();
+    }
+    let id = match selector.rsplit_once('/') {
+        Some((owner, id)) => {
+            resource.address.matches(owner.trim_end_matches("/member")).then_some(id)
+        }
+        None => resource.row_keys().filter_map(Member::id_in).find(|id| *id == selector),
+    };
+    id.and_then(|id| Source::of_member(resource, id)).into_iter().collect()
 }
 
 fn print(globals: &Globals, resource: &str, event: &LogEvent) -> bool {

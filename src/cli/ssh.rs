@@ -19,6 +19,7 @@ async fn reach(globals: &Globals, deploy: &str) -> Result<Reach> {
 pub struct Ssh {
     /// A deploy id, or the start of one
     deploy: String,
+    /// A server, a pool, or the id of one of a pool's members
     server: String,
     /// A command to run instead of a shell
     #[arg(last = true)]
@@ -54,9 +55,9 @@ impl SshConfig {
 pub struct Tunnel {
     /// A deploy id, or the start of one
     deploy: String,
-    /// A search domain, a load balancer or a server
+    /// A database, a cache, a search domain, a load balancer or a server
     resource: String,
-    /// The port to reach [default for a search domain: 443]
+    /// The port to reach [default: that of a database, a cache or a search domain]
     port: Option<u16>,
     /// The port to listen on [default: any free one]
     #[arg(long, value_name = "PORT")]
@@ -80,9 +81,11 @@ impl Tunnel {
             tunnel.via
         ))]);
         if globals.json {
-            output::json_line(&json!({"url": tunnel.url, "via": tunnel.via}));
+            let mut opened = json!({"url": tunnel.url, "via": tunnel.via});
+            tunnel.command.iter().for_each(|command| opened["command"] = json!(command));
+            output::json_line(&opened);
         } else {
-            output::result([Line::plain(&tunnel.url)]);
+            output::result([Line::plain(tunnel.command.as_ref().unwrap_or(&tunnel.url))]);
         }
         tokio::select! {
             biased;

@@ -7,6 +7,7 @@ use mudeck_app::queries::{CleanupRequest, GroomRequest, PlanRequest};
 use mudeck_app::report::{Tone, plan};
 use mudeck_engine::plan::{CleanupScope, GroomScope};
 use mudeck_model::RunKind;
+use mudeck_provider::remote::Member;
 
 use super::app::{App, Pane};
 use super::dialogs::{Adoption, Confirm, Launcher, Notice, Preview};
@@ -235,6 +236,9 @@ impl App {
             })
         });
         let source = match &node.resource {
+            Some(address) if let Some(id) = node.row.as_ref().and_then(Member::id_in) => {
+                status.resource(address).and_then(|resource| Source::of_member(resource, id))
+            }
             Some(address) => status
                 .resource(address)
                 .into_iter()

@@ -5,12 +5,13 @@ use mudeck_app::queries::{PlanRequest, PowerRequest};
 use mudeck_app::report::{Line, Tone};
 use mudeck_model::text::alternatives;
 use mudeck_model::{Address, DeployId, Power};
-use mudeck_provider::remote::generated_item;
+use mudeck_provider::remote::{Member, generated_item};
 
 use super::app::App;
 use super::dialogs::{Notice, Preview};
 use super::looks::Action;
 use super::messages::{Answer, Effect, Remote, TerminalEffect, Ticket};
+use super::panes::tree::Node;
 use super::prompt::{Prompt, Purpose};
 
 pub struct ListedTunnel {
@@ -35,13 +36,20 @@ impl ListedTunnel {
     }
 }
 
+impl Node {
+    /// The selected member, or else the selected resource.
+    fn machine(&self) -> Option<Address> {
+        self.row.clone().filter(|row| Member::id_in(row).is_some()).or(self.resource.clone())
+    }
+}
+
 impl App {
     /// The marked servers of the selected deploy, else the selected server.
     fn chosen_servers(&mut self) -> Option<(DeployId, Vec<String>)> {
         let node = self.tree.selected()?.clone();
         let mut chosen = self.tree.marked_in(&node.deploy);
         if chosen.is_empty() {
-            chosen.extend(node.resource.clone());
+            chosen.extend(node.machine());
         }
         chosen.retain(|resource| self.catalogue.is_server_type(resource.type_name()));
         chosen.sort();
@@ -54,7 +62,8 @@ impl App {
 
     pub(super) fn reach(&mut self, action: Action, argument: &str) {
         let Some(node) = self.tree.selected().cloned() else { return };
-        match (action, node.resource) {
+        let resource = if action == Action::Ssh { node.machine() } else { node.resource };
+        match (action, resource) {
             (Action::Secret, resource) => {
                 let generated = resource.as_ref().and_then(generated_item);
                 let item =

@@ -129,7 +129,7 @@ impl Catalogue {
 
     /// Whether resources with this type in their address can be logged in to.
     pub fn is_server_type(&self, singular: &str) -> bool {
-        self.types().any(|each| each.singular == singular && each.is_server)
+        self.types().any(|each| each.singular == singular && (each.is_server || each.has_members))
     }
 
     /// What messages call each type that a tunnel can lead to, with servers last.

@@ -18,5 +18,5 @@ pub mod upload;
 pub use catalogue::{Catalogue, Entry};
 pub use cloud::Cloud;
 pub use compile::{CompileInput, Compiled, Pins, common_keys, compile, reference_keys, top_keys};
-pub use resource_type::{DerivedOutput, Endpoint, ResourceType, Tunnelling};
+pub use resource_type::{Client, DerivedOutput, Endpoint, ResourceType, Tunnelling};
 pub use settings::{Settings, SshRoute};

@@ -4,7 +4,7 @@
 use mudeck_model::Output;
 pub use mudeck_model::outputs::{ID, NAME, NOTE};
 
-use crate::remote::Login;
+use crate::remote::{Login, Members};
 
 pub const URL: Output = Output::public("url").handle();
 /// A host name or URL at which it serves.
@@ -25,6 +25,8 @@ pub const ROLE_ARN: Output = Output::internal("_role_arn");
 /// A server that has this can be logged in to.
 pub const SSH_USER: Output = Output::public("ssh_user");
 pub const LOGIN: Output<Login> = Output::internal("_login");
+/// A resource that has this is logged in to by way of these.
+pub const MEMBERS: Output<Members> = Output::internal("_members");
 /// The command that prints a server's password.
 pub const PASSWORD_COMMAND: Output = Output::of_resource("resource.password");
 

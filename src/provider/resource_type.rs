@@ -37,6 +37,8 @@ pub struct ResourceType {
     pub logs: Option<&'static dyn Logs>,
     /// Its main part is a machine that can be logged in to.
     pub is_server: bool,
+    /// Its main part has the output `MEMBERS`: machines that can be logged in to.
+    pub has_members: bool,
     /// It serves at an address that a tunnel can lead to.
     pub tunnel: Option<Tunnelling>,
 }
@@ -62,6 +64,15 @@ pub struct Endpoint {
     pub port: Option<u16>,
     /// The page to open.
     pub path: String,
+    /// How to connect, if not with a browser.
+    pub client: Option<Client>,
+}
+
+pub struct Client {
+    /// What its URL begins with, up to the host.
+    pub scheme: String,
+    /// The shell command that connects, with `{port}` for the local port.
+    pub command: String,
 }
 
 impl Endpoint {
@@ -69,7 +80,7 @@ impl Endpoint {
     pub fn of(record: &Record) -> Option<Self> {
         let url = record.outputs.text(ENDPOINT)?;
         let host = url.trim_start_matches("https://").trim_end_matches('/').to_owned();
-        Some(Self { host, port: None, path: "/".into() })
+        Some(Self { host, port: None, path: "/".into(), client: None })
     }
 }
 
@@ -97,6 +108,7 @@ impl ResourceType {
             passes_tags_on: false,
             logs: None,
             is_server: false,
+            has_members: false,
             tunnel: None,
         }
     }

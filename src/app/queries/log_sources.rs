@@ -31,6 +31,13 @@ impl Source {
         Some(Self { resource: resource.address.clone(), site: record.site.clone(), origin })
     }
 
+    /// The log of one of the resource's members, which its type reads by the member's id.
+    pub fn of_member(resource: Resource, id: &str) -> Option<Self> {
+        let whole =
+            Self::of(resource).filter(|_| resource.of_type().is_some_and(|it| it.has_members))?;
+        Some(Self { origin: Origin::Cloud(LogStyle::Platform, id.to_owned()), ..whole })
+    }
+
     pub fn grooming(resource: Resource) -> Option<Self> {
         let is_groomed = resource.rows().any(|row| row.step.kind == <Play>::INFO.name);
         let (resource, site) = (resource.address.clone(), Site::default());

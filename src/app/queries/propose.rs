@@ -237,7 +237,7 @@ async fn power(
         &mut approval,
     )
     .await?;
-    approval.plan = plan::power(&session, &ledger, &resources, power)?;
+    approval.plan = plan::power(&session, &ledger, &resources, power).await?;
     let order = Order { deploy: ledger.deploy.clone(), approval, ..Order::default() };
     Ok(Proposal { order, based_on: ledger.seq, ..Proposal::default() })
 }

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context as _, Result, bail};
 use mudeck_engine::Context;
+use mudeck_engine::plan::observe_live;
 use mudeck_model::failure::usage;
 use mudeck_model::text::alternatives;
 use mudeck_model::{Address, DeployId, Ledger, Record};
-use mudeck_provider::outputs::{ID, NETWORK, SSH_USER};
+use mudeck_provider::outputs::{ID, MEMBERS, NETWORK, SSH_USER};
 use mudeck_provider::remote::{
     Destination, Host, Hosts, Mapping, Ssh, Transcript, Tunnel, ssh_config,
 };
-use mudeck_provider::{Endpoint, Settings};
+use mudeck_provider::{Client, Endpoint, Settings};
 
 use crate::Backend;
 
@@ -32,8 +33,15 @@ pub struct TunnelRequest {
 impl Reach {
     pub async fn of(backend: &Backend, id: &DeployId) -> Result<Self> {
         let setting = Settings::load(&backend.access.home)?.ssh_route;
-        let ledger = backend.stored(id).ledger().await?;
+        let mut ledger = backend.stored(id).ledger().await?;
         let (session, mut near) = (backend.session_for(&ledger), BTreeMap::new());
+        let pools = Hosts::servers(&ledger).filter(|record| record.outputs.has(MEMBERS));
+        for record in pools.cloned().collect::<Vec<_>>() {
+            // Members come and go between runs. Without credentials, the recorded ones are tried.
+            if let Ok(Some(live)) = observe_live(&session, &record).await {
+                ledger.assume(&[Record { outputs: live.outputs, ..record }]);
+            }
+        }
         for site in Hosts::servers(&ledger).map(|server| &server.site).collect::<BTreeSet<_>>() {
             // Without credentials there is still the way that a stranger to the network would take.
             near.insert(
@@ -71,7 +79,12 @@ impl Reach {
     ) -> Vec<(String, Result<Transcript>)> {
         use futures::StreamExt;
         const AT_ONCE: usize = 8;
-        let runs = servers.iter().cloned().map(|server| async move {
+        let each_member = |server: &String| match self.hosts.members_of(server) {
+            members if members.is_empty() => vec![server.clone()],
+            members => members.iter().map(|host| host.row.to_string()).collect(),
+        };
+        let servers: Vec<_> = servers.iter().flat_map(each_member).collect();
+        let runs = servers.into_iter().map(|server| async move {
             let said = async { self.ssh(&server)?.run(command, "").await }.await;
             (server, said)
         });
@@ -91,23 +104,22 @@ impl Reach {
                 let nouns = alternatives(&catalogue.tunnel_nouns());
                 usage(format!("there is no {nouns} `{}` that is up", request.resource))
             })?;
-        let Some(Endpoint { host, port, path }) = endpoint_of(record) else {
+        let Some(Endpoint { host, port, path, client }) = endpoint_of(record) else {
             let port = request
                 .port
                 .ok_or_else(|| usage("a tunnel to a server needs the port to reach"))?;
-            let to =
-                Destination { host: "localhost".into(), port, scheme: "", path: String::new() };
+            let (scheme, path, command) = Default::default();
+            let to = Destination { host: "localhost".into(), port, scheme, path, command };
             return Tunnel::open(self.ssh(&record.resource)?, &to, request.local_port).await;
         };
         let port =
             request.port.or(port).ok_or_else(|| usage("this tunnel needs the port to reach"))?;
 
-        let mut to = Destination {
-            host,
-            port,
-            scheme: if port == 443 { "https://" } else { "http://" },
-            path,
+        let (scheme, command) = match client {
+            Some(Client { scheme, command }) => (scheme, Some(command)),
+            None => (if port == 443 { "https://" } else { "http://" }.to_owned(), None),
         };
+        let mut to = Destination { host, port, scheme, path, command };
         if self.hosts.is_emulated {
             let mapping =
                 Mapping::of(self.backend.access.ssh_config.as_deref(), &record.asked_name)?;

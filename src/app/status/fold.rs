@@ -10,6 +10,7 @@ use mudeck_model::{
     Action, Address, Entry, Event, LOOKING, Ledger, Plan, Record, RowState, RunStart, Step, Token,
 };
 use mudeck_provider::Catalogue;
+use mudeck_provider::outputs::MEMBERS;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -64,7 +65,7 @@ pub struct Status {
 }
 
 impl Row {
-    fn new(step: Step, since: Time) -> Self {
+    pub(super) fn new(step: Step, since: Time) -> Self {
         Self { step, since, is_current: true, ..Self::default() }
     }
 
@@ -133,6 +134,15 @@ impl Status {
             _ => {}
         }
         self.ledger.apply(&entry);
+        let changed = match &entry.event {
+            Event::RunStarted(_) => return self.show_all_members(at),
+            Event::Record(record) => Some(&**record),
+            Event::Standing { token, .. } => self.ledger.record(token),
+            _ => None,
+        };
+        if let Some(record) = changed.filter(|record| record.outputs.has(MEMBERS)) {
+            self.show_members(&record.resource.clone(), at);
+        }
     }
 
     /// The plan of a run whose entry holds none, since it follows from the last run's.
@@ -197,7 +207,7 @@ impl Status {
         }
     }
 
-    fn index(&mut self) {
+    pub(super) fn index(&mut self) {
         let needs = edges(self.rows.values().map(|row| (&row.step.row, &row.step.after)));
         self.order = in_order(&needs);
         self.resources.clear();

@@ -5,6 +5,7 @@ mod fold;
 mod follow;
 mod left;
 mod listing;
+mod members;
 mod resources;
 mod state;
 mod timing;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use mudeck_model::clock::{Time, between};
 use mudeck_model::outputs::NOTE;
 use mudeck_model::{DeployId, Outcome, RowState, RunKind, failure};
+use mudeck_provider::remote::Member;
 use serde::{Deserialize, Serialize};
 
 use super::fold::{Row, Status};
@@ -140,6 +141,7 @@ impl Status {
                 }
                 None => row.message.clone(),
             },
+            RowState::Ready if Member::id_in(&row.step.row).is_some() => row.message.clone(),
             RowState::Ready => self
                 .fresh_notes
                 .get(&row.step.row)

@@ -31,7 +31,8 @@ pub async fn execute(
         Remote::Tunnel(ticket, request) => {
             let serve = async {
                 let mut tunnel = reach.await?.tunnel(&request).await?;
-                messages.send(Message::Tunnelled(ticket, Ok(tunnel.url.clone()))).await.ok();
+                let way_in = tunnel.command.clone().unwrap_or(tunnel.url.clone());
+                messages.send(Message::Tunnelled(ticket, Ok(way_in))).await.ok();
                 Err(tunnel.lost().await)
             };
             Message::Tunnelled(ticket, answer(serve.await))

@@ -1,5 +1,7 @@
 //! What `{{type/name.output}}` and `{{@app.output}}` stand for.
 
+use std::collections::BTreeSet;
+
 use mudeck_basket::{Braces, Node, Referent, find_braces};
 use mudeck_engine::Kinds;
 use mudeck_model::expr::output;
@@ -151,6 +153,26 @@ impl Scope<'_, '_> {
     /// Whether a text's value is not known yet, and so cannot be checked or respelt.
     pub fn holds_reference(&self, text: &str) -> bool {
         braces_in(self.pass.catalogue, text).iter().any(|braces| !braces.is_escaped)
+    }
+
+    /// The resources that one names in its `dependencies`, or refers to in its keys or its files.
+    pub fn resources_used_by(&self, user: &Address) -> BTreeSet<Address> {
+        let Some(resource) = self.pass.resources.get(user) else { return BTreeSet::new() };
+        let named = resource.spec.list("dependencies").iter().filter_map(|each| {
+            Some(Address::new(self.singular_of(each.text("type"))?, each.text("name")))
+        });
+        let own = self.pass.drafts.values().filter(|draft| draft.part.resource == *user);
+        let texts = own.map(|draft| draft.part.want.to_string());
+        let referent = |braces: Braces| match braces.referent {
+            Referent::Resource { type_name, rest } if !braces.is_escaped => {
+                self.pass.split_off_output(type_name, rest).ok().map(|(address, _)| address)
+            }
+            _ => None,
+        };
+        let referred = texts.chain([resource.spec.to_json().to_string()]).flat_map(|text| {
+            Vec::from_iter(braces_in(self.pass.catalogue, &text).into_iter().filter_map(referent))
+        });
+        named.chain(referred).collect()
     }
 
     /// For a value that is needed before anything is made. Another app's output is known by then.

@@ -190,6 +190,13 @@ impl<'w, 's> Scope<'w, 's> {
             .map(|resource| (resource.spec.clone(), resource.site.clone()))
     }
 
+    /// Does something as another resource, such as to expand it ahead of its turn.
+    pub fn as_sibling(&mut self, address: &Address, work: fn(&mut Scope)) {
+        if let Some(index) = self.pass.resources.get_index_of(address) {
+            work(&mut Scope::new(self.pass, index));
+        }
+    }
+
     /// The other resources of a type, in this cloud.
     pub fn siblings(&self, singular: &str) -> Vec<(Address, Node)> {
         let others = self.pass.resources.iter().filter(|(address, other)| {
@@ -207,7 +214,12 @@ impl<'w, 's> Scope<'w, 's> {
 
     /// Offers something to the types that are expanded after this one.
     pub fn publish(&mut self, value: &impl Serialize) {
-        self.pass.published.insert(self.address.clone(), json!(value));
+        self.publish_at(self.address.clone(), value);
+    }
+
+    /// The same, for what several resources add to.
+    pub fn publish_at(&mut self, address: Address, value: &impl Serialize) {
+        self.pass.published.insert(address, json!(value));
     }
 
     pub fn published<T: DeserializeOwned>(&self, address: &Address) -> Option<T> {

@@ -10,6 +10,7 @@ use mudeck_model::expr::{id_of, output};
 use mudeck_model::text::fingerprint;
 use mudeck_model::{Address, Expr, Sealed, Secret};
 use mudeck_store::Vault;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 pub use keys::{keys, login_name};
@@ -35,6 +36,16 @@ pub struct Approach {
     pub imported: Json,
     /// It is to become an image, and then go.
     pub scrubs: bool,
+    /// For a resource that has members: its id, and theirs.
+    pub members: Option<Expr>,
+}
+
+/// What a resource publishes so that the plays of those that use it are given its credentials.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Offer {
+    pub grants: Vec<Grant>,
+    /// The version of its password.
+    pub version: Option<Expr>,
 }
 
 const PLAY_KEYS: [&str; 5] = [
@@ -136,7 +147,7 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
     let uses =
         uses.iter().filter(|address| scope.existing_part(address).is_some()).map(id_of).collect();
     let play = Play {
-        server: id_of(&server),
+        server: approach.members.unwrap_or_else(|| id_of(&server)),
         run_list: spec.texts("run_list").into_iter().map(str::to_owned).collect(),
         roles: roles.digests,
         variables: fingerprint(json!([variables, more_data]).to_string()),
@@ -228,6 +239,7 @@ fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Expr>) {
             vault: own_vault.into(),
             item: "secrets".into(),
             own_item: Some(format!("{}/secrets", scope.lasting_name())),
+            credentials: None,
         });
         versions.push(output(&scope.at("secrets"), SECRET_VERSION));
     }
@@ -236,7 +248,8 @@ fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Expr>) {
             written.get("vault").as_text().unwrap_or(deploy).to_owned(),
             written.text("item").to_owned(),
         );
-        let grant = Grant { own_item: (*deploy == *vault).then(|| item.clone()), vault, item };
+        let own_item = (*deploy == *vault).then(|| item.clone());
+        let grant = Grant { own_item, vault, item, credentials: None };
         let generated = generated_secret(&grant.item);
         versions.push(if grant.own_item.is_some() && scope.existing_part(&generated).is_some() {
             output(&generated, SECRET_VERSION)
@@ -248,10 +261,18 @@ fn grants(scope: &mut Scope, own_vault: &str) -> (Vec<Grant>, Vec<Expr>) {
         });
         grants.push(grant);
     }
+    for used in scope.resources_used_by(&scope.address) {
+        let offer =
+            scope.published::<Json>(&used).and_then(|mut it| it.get_mut("offer").map(Json::take));
+        if let Some(offer) = offer.and_then(|offer| Offer::deserialize(offer).ok()) {
+            grants.extend(offer.grants);
+            versions.extend(offer.version);
+        }
+    }
     (grants, versions)
 }
 
-async fn version(cx: Context, Grant { vault, item, own_item }: Grant) -> Result<String> {
+async fn version(cx: Context, Grant { vault, item, own_item, .. }: Grant) -> Result<String> {
     let stored = if own_item.is_some() {
         cx.session.stored().secrets()
     } else {

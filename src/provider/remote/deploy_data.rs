@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use mudeck_model::{Address, Ledger, Output, Outputs, Record};
 use serde_json::{Value as Json, json};
 
-use crate::outputs::{ID, PRIVATE_DNS_NAME, PRIVATE_IP, PUBLIC_IP, ROLE_ARN, ZONE};
+use super::members::Member;
+use crate::outputs::{ID, MEMBERS, PRIVATE_DNS_NAME, PRIVATE_IP, PUBLIC_IP, ROLE_ARN, ZONE};
 
 /// Mu's names for outputs of ours.
 const SERVER_NAMES: [(Output, &str); 6] = [
@@ -41,7 +42,19 @@ fn of_server(record: &Record, outputs: &Outputs) -> Json {
     json!({&record.asked_name: data})
 }
 
-/// Every resource that is up, at `[plural][name]`; a server, at `servers[name][mu_name]`.
+fn of_member(record: &Record, member: &Member, name: &str) -> Json {
+    let Member { id, private_ip, public_ip, zone, .. } = member;
+    let mut outputs = record.outputs.clone();
+    for (output, value) in
+        [(ID, id), (PRIVATE_IP, private_ip), (PUBLIC_IP, public_ip), (ZONE, zone)]
+    {
+        outputs.set(output, value);
+    }
+    server_data(&outputs, name, &record.site.region)
+}
+
+/// Every resource that is up, at `[plural][name]`; a server or a member, at
+/// `servers[name][mu_name]`.
 pub fn deploy_data(ledger: &Ledger) -> Json {
     let deploy = &ledger.deploy;
     let mut data = json!({
@@ -68,6 +81,10 @@ pub fn deploy_data(ledger: &Ledger) -> Json {
         } else if record.is_main() {
             let mut outputs = record.outputs.clone();
             outputs.extend(from_lesser_parts.remove(&record.resource).unwrap_or_default().iter());
+            for member in outputs.get(MEMBERS).unwrap_or_default().0 {
+                let full_name = member.name(&record.asked_name);
+                data["servers"][name][&full_name] = of_member(record, &member, &full_name);
+            }
             data[plural][name] = match singular {
                 "server" => of_server(record, &outputs),
                 _ => shown(&outputs, &record.name, &record.site.region),

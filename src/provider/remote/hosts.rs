@@ -12,9 +12,12 @@ use mudeck_store::DeployFolder;
 use serde::{Deserialize, Serialize};
 
 use super::keys::deploy_key_file;
+use super::members::{Member, Members};
 use crate::SshRoute;
 use crate::grooming::attachment_of;
-use crate::outputs::{ATTACHED_PUBLIC_IP, LOGIN, NETWORK, PRIVATE_IP, PUBLIC_IP, SSH_USER};
+use crate::outputs::{
+    ATTACHED_PUBLIC_IP, LOGIN, MEMBERS, NETWORK, PRIVATE_IP, PUBLIC_IP, SSH_USER,
+};
 
 /// What a server's record says about getting in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +79,8 @@ pub struct Host {
     pub name: String,
     /// Empty for a bastion from outside the deploy.
     pub resource: Address,
+    /// Its resource's address, or else its row among that resource's members.
+    pub row: Address,
     /// Its host key is pinned under this, which outlasts its addresses and not a replacement.
     pub id: String,
     pub user: String,
@@ -95,6 +100,22 @@ pub struct Hosts {
 
 fn output(record: &Record, output: Output) -> &str {
     record.outputs.text(output).unwrap_or_default()
+}
+
+/// A server's one machine, or each of a resource's members, with its row and its full name.
+fn machines(ledger: &Ledger, record: &Record) -> Vec<(Address, String, Member)> {
+    if let Some(Members(members)) = record.outputs.get(MEMBERS) {
+        let named = |it: Member| (it.row(&record.resource), it.name(&record.asked_name), it);
+        return members.into_iter().map(named).collect();
+    }
+    let attached = ledger.output(&attachment_of(&record.address), ATTACHED_PUBLIC_IP);
+    let machine = Member {
+        id: record.label().to_owned(),
+        private_ip: output(record, PRIVATE_IP).to_owned(),
+        public_ip: attached.unwrap_or(output(record, PUBLIC_IP)).to_owned(),
+        ..Member::default()
+    };
+    vec![(record.resource.clone(), record.asked_name.clone(), machine)]
 }
 
 impl Hosts {
@@ -119,40 +140,38 @@ impl Hosts {
         let mut hosts = Self { folder, is_emulated, all: Vec::new() };
         for record in Self::servers(ledger) {
             let login = record.outputs.get(LOGIN).unwrap_or_default();
-            let attached = ledger.output(&attachment_of(&record.address), ATTACHED_PUBLIC_IP);
-            let public = attached
-                .unwrap_or(output(record, PUBLIC_IP))
-                .parse()
-                .ok()
-                .filter(|_| !login.is_private);
             let is_near = setting == SshRoute::Direct || is_near(record);
-            let route = match (output(record, PRIVATE_IP).parse(), public, &login.hop) {
-                _ if setting == SshRoute::Ssm && can_relay(record) => Route::Ssm {
-                    region: record.site.region.clone(),
-                    profile: record.site.profile.as_deref().or(profile).map(str::to_owned),
-                },
-                (Ok(private), ..) if is_near => Route::Direct(private),
-                (_, Some(public), _) => Route::Direct(public),
-                (Ok(private), _, Some(hop)) => match hosts.name_of(hop, ledger) {
-                    Ok(name) => Route::Through(private, name),
-                    Err(error) => Route::Missing(error.to_string()),
-                },
-                _ => Route::Missing(
-                    "it has no public address and no bastion; give its VPC `create_bastion: \
-                     true`, or set `ssh_route`"
-                        .into(),
-                ),
-            };
-            hosts.all.push(Host {
-                name: record.asked_name.clone(),
-                resource: record.resource.clone(),
-                id: record.label().to_owned(),
-                user: output(record, SSH_USER).to_owned(),
-                key: hosts.folder.key_path(deploy_key_file(login.has_rsa_key)),
-                route,
-                is_bastion: login.is_bastion,
-                network: output(record, NETWORK).to_owned(),
-            });
+            for (row, name, machine) in machines(ledger, record) {
+                let public = machine.public_ip.parse().ok().filter(|_| !login.is_private);
+                let route = match (machine.private_ip.parse(), public, &login.hop) {
+                    _ if setting == SshRoute::Ssm && can_relay(record) => Route::Ssm {
+                        region: record.site.region.clone(),
+                        profile: record.site.profile.as_deref().or(profile).map(str::to_owned),
+                    },
+                    (Ok(private), ..) if is_near => Route::Direct(private),
+                    (_, Some(public), _) => Route::Direct(public),
+                    (Ok(private), _, Some(hop)) => match hosts.name_of(hop, ledger) {
+                        Ok(name) => Route::Through(private, name),
+                        Err(error) => Route::Missing(error.to_string()),
+                    },
+                    _ => Route::Missing(
+                        "it has no public address and no bastion; give its VPC `create_bastion: \
+                         true`, or set `ssh_route`"
+                            .into(),
+                    ),
+                };
+                hosts.all.push(Host {
+                    name,
+                    resource: record.resource.clone(),
+                    row,
+                    id: machine.id,
+                    user: output(record, SSH_USER).to_owned(),
+                    key: hosts.folder.key_path(deploy_key_file(login.has_rsa_key)),
+                    route,
+                    is_bastion: login.is_bastion,
+                    network: output(record, NETWORK).to_owned(),
+                });
+            }
         }
         hosts
     }
@@ -185,11 +204,12 @@ impl Hosts {
             let route = Route::Direct(
                 outsider.public_ip.parse().context("its bastion has no public address")?,
             );
-            let (id, user, (resource, network)) =
+            let (id, user, (resource, row, network)) =
                 (outsider.id.clone(), outsider.user.clone(), Default::default());
             self.all.push(Host {
                 name: name.clone(),
                 resource,
+                row,
                 id,
                 user,
                 key,
@@ -205,10 +225,18 @@ impl Hosts {
         self.all.iter().find(|host| host.name == name)
     }
 
-    /// By the operator's word for it.
+    /// The members of the resource that a word names. A server has none.
+    pub fn members_of(&self, selector: &str) -> Vec<&Host> {
+        let is_member = |host: &&Host| host.row != host.resource && host.resource.matches(selector);
+        self.all.iter().filter(is_member).collect()
+    }
+
+    /// By the operator's word for it. A resource that has members stands for the first.
     pub fn find(&self, selector: &str) -> Result<&Host> {
         let found = self.all.iter().find(|host| {
-            host.resource.matches(selector) || host.name.eq_ignore_ascii_case(selector)
+            host.resource.matches(selector)
+                || host.name.eq_ignore_ascii_case(selector)
+                || [host.row.as_str(), &host.id].contains(&selector)
         });
         let names = self.all.iter().map(|host| host.resource.name());
         found.ok_or_else(|| {

@@ -1,6 +1,6 @@
 //! The step that grooms a server. It runs again when one of its inputs changes, or on request.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Context as _;
@@ -17,12 +17,12 @@ use serde_json::{Value as Json, json};
 use tokio::time::Instant;
 
 use super::deploy_data::deploy_data;
-use super::hosts::Hosts;
+use super::hosts::{Host, Hosts};
 use super::playbook::{Ending, Playbook};
-use super::secret::generated_item;
+use super::secret::{StoredPassword, generated_item};
 use super::ssh::Ssh;
 use crate::Settings;
-use crate::outputs::NOTE;
+use crate::outputs::{MEMBERS, NOTE};
 
 pub const GRANT_HINT: &str = "`mudeck secret set` stores one";
 
@@ -46,6 +46,7 @@ const SCRUB: &str = "sudo -n sh -c 'rm -rf /etc/ssh/ssh_host_* /root/.ssh/author
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
 pub struct Play<T: Text = String> {
+    /// A server's id; or a resource's id, and after it those of its members.
     #[effect(in_place, about = "its server")]
     pub server: T,
     #[effect(in_place)]
@@ -102,10 +103,20 @@ pub struct Grant {
     pub item: String,
     /// Its name among the deploy's own secrets. Without it, it is in the named vault.
     pub own_item: Option<String>,
+    /// Or else it is in no vault as a whole, and is put together from this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credentials: Option<Credentials>,
 }
 
-/// The inputs of the run that this worker has finished.
-type Finished = Mutex<Option<Play>>;
+/// How to log in to a resource that a server depends on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Credentials {
+    pub fields: Json,
+    pub password: Option<StoredPassword>,
+}
+
+/// The ids of the members of one resource that this worker has groomed.
+type Groomed = Mutex<BTreeSet<String>>;
 
 pub fn log_file(resource: &Address) -> String {
     format!("grooming/{}.jsonl", resource.name())
@@ -127,24 +138,28 @@ impl Kind for Play {
         let Some(id) = target.id.as_ref().filter(|_| !target.existence_only) else {
             return Ok(Vec::new());
         };
-        let finished = cx.session.shared::<Finished>(&target.token).lock().clone();
+        let finished = cx.applied(target);
         let is_rerun =
             |field: &str| Self::FIELDS.iter().any(|each| each.name == field && each.reruns);
         let is_due = finished.is_none() && cx.approved.iter().any(|change| is_rerun(&change.field));
         let last = finished.unwrap_or_else(|| target.last_want.clone());
         let note = (!last.skipped.is_empty()).then(|| format!("skipped: {}", last.skipped));
-        let spec = Self { run: target.spec.run.clone(), is_due, ..last };
+        let mut spec = Self { run: target.spec.run.clone(), is_due, ..last };
+        // A member that has gone is no reason to groom the others.
+        if target.spec.machines().is_subset(&spec.machines()) {
+            spec.server.clone_from(&target.spec.server);
+        }
         Ok(vec![Observed::new(id, spec).output(NOTE, note.as_deref())])
     }
 
     async fn create(cx: &Context, target: &Target<Self>) -> Result<String> {
-        let play = &target.spec;
-        if play.skipped.is_empty() {
-            let is_first = target.id.is_none() || target.last_want.server != play.server;
-            let grooming = Grooming { play, run: play.run.exposed() };
-            cx.unless_stopped(grooming.groom(cx, is_first)).await??;
-        }
-        *cx.session.shared::<Finished>(&target.token).lock() = Some(play.clone());
+        let (play, last) = (&target.spec, &target.last_want);
+        let earlier = if target.id.is_some() { last.machines() } else { BTreeSet::new() };
+        let adds_only = cx.approved.iter().all(|change| change.field == "server");
+        let is_due =
+            |id: &str| play.machines().contains(id) && !(adds_only && earlier.contains(id));
+        play.groom(cx, is_due, |id| !earlier.contains(id)).await?;
+        cx.note_applied(target);
         Ok("Ansible".to_owned())
     }
 
@@ -153,6 +168,46 @@ impl Kind for Play {
     }
 
     async fn delete(_: &Context, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Play {
+    fn machines(&self) -> BTreeSet<&str> {
+        self.server.split_whitespace().collect()
+    }
+
+    /// Grooms these members, which have just been launched.
+    pub async fn groom_newcomers(&self, cx: &Context, ids: &[String]) -> Result<()> {
+        self.groom(cx, |id| ids.iter().any(|each| each == id), |_| true).await
+    }
+
+    /// Grooms the server, or one after another the members that are due and that this worker has
+    /// not groomed yet. Both tests are given a machine's id.
+    async fn groom(
+        &self,
+        cx: &Context,
+        is_due: impl Fn(&str) -> bool,
+        is_first: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        if !self.skipped.is_empty() {
+            return Ok(());
+        }
+        let grooming = Grooming { play: self, run: self.run.exposed() };
+        let (access, Run { resource, is_near, .. }) = (&cx.session.access, &grooming.run);
+        let route = Settings::load(&access.home)?.ssh_route;
+        let hosts = Hosts::of(access, &cx.journal()?.ledger(), route, |_| *is_near);
+        if cx.journal()?.ledger().current(resource).is_none_or(|it| !it.outputs.has(MEMBERS)) {
+            let run = grooming.groom(cx, &hosts, hosts.find(resource)?, is_first(&self.server));
+            return cx.unless_stopped(run).await?;
+        }
+        let groomed = cx.session.shared::<Groomed>(resource);
+        for host in hosts.members_of(resource) {
+            if is_due(&host.id) && !groomed.lock().contains(&host.id) {
+                cx.unless_stopped(grooming.groom(cx, &hosts, host, is_first(&host.id))).await??;
+                groomed.lock().insert(host.id.clone());
+            }
+        }
         Ok(())
     }
 }
@@ -175,12 +230,10 @@ struct Grooming<'a> {
 }
 
 impl Grooming<'_> {
-    async fn groom(&self, cx: &Context, is_first: bool) -> Result<()> {
+    async fn groom(&self, cx: &Context, hosts: &Hosts, host: &Host, is_first: bool) -> Result<()> {
         let (access, folder, settings) =
             (&cx.session.access, cx.session.folder(), Settings::load(&cx.session.access.home)?);
-        let hosts =
-            Hosts::of(access, &cx.journal()?.ledger(), settings.ssh_route, |_| self.run.is_near);
-        let ssh = Ssh::to(&hosts, hosts.find(&self.run.resource)?, access.ssh_config.as_deref())?;
+        let ssh = Ssh::to(hosts, host, access.ssh_config.as_deref())?;
         self.make_contact(cx, &ssh, if is_first { 20 } else { 6 }).await?;
 
         let fetched = folder.path("roles");
@@ -303,7 +356,14 @@ impl Grooming<'_> {
                 .for_each(|(member, each)| data["servers"][other][member] = each.clone());
         }
         let mut vaults = json!({});
-        for Grant { vault, item, own_item } in &self.run.grants {
+        for Grant { vault, item, own_item, credentials } in &self.run.grants {
+            if let Some(Credentials { fields, password }) = credentials {
+                vaults[vault][item] = fields.clone();
+                if let Some(password) = password {
+                    vaults[vault][item]["password"] = password.read(cx).await?.0.into();
+                }
+                continue;
+            }
             let secret = match own_item {
                 Some(own) => session.stored().secrets().get(own).await?,
                 None => Vault::named(&session.access.store, vault)?.get(item).await?,

@@ -11,6 +11,7 @@ use mudeck_store::Vault;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use super::play::GRANT_HINT;
 use crate::outputs::{SECRET_COMMAND, SECRET_VERSION};
 
 const CLASSES: [&str; 3] = ["ABCDEFGHJKLMNPQRSTUVWXYZ", "abcdefghijkmnopqrstuvwxyz", "23456789"];
@@ -34,6 +35,37 @@ pub struct SecretItem {
     /// The vault has what the other fields ask for.
     #[effect(in_place, internal = "what is stored")]
     pub is_stored: bool,
+}
+
+/// Where a password is kept.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StoredPassword {
+    /// A named vault. Without it, the deploy's own.
+    pub vault: Option<String>,
+    pub item: String,
+    /// Its field in that item, if the item has fields.
+    pub field: String,
+}
+
+impl StoredPassword {
+    /// The password and its version. None if it has not been stored.
+    pub async fn find(&self, cx: &Context) -> Result<Option<(String, String)>> {
+        let vault = match &self.vault {
+            Some(name) => Vault::named(&cx.session.access.store, name)?,
+            None => cx.session.stored().secrets(),
+        };
+        let Some(secret) = vault.get(&self.item).await? else { return Ok(None) };
+        let value = secret.value.exposed();
+        let password = value.get(&self.field).unwrap_or(&value).as_str();
+        Ok(password.map(|password| (password.to_owned(), secret.version)))
+    }
+
+    pub async fn read(&self, cx: &Context) -> Result<(String, String)> {
+        let Self { item, field, .. } = self;
+        let missing = || format!("there is no secret `{item}` with a `{field}`; {GRANT_HINT}");
+        Ok(self.find(cx).await?.with_context(missing)?)
+    }
 }
 
 /// The address of one of the basket's `generate_passwords`.

@@ -16,12 +16,16 @@ pub struct Destination {
     /// As the server knows it.
     pub host: String,
     pub port: u16,
-    pub scheme: &'static str,
+    pub scheme: String,
     pub path: String,
+    /// The shell command that connects, with `{port}` for the local port.
+    pub command: Option<String>,
 }
 
 pub struct Tunnel {
     pub url: String,
+    /// The shell command that connects through it, if a browser will not do.
+    pub command: Option<String>,
     pub via: String,
     process: Background,
     /// ssh ends when this closes, and so with us even if we are killed.
@@ -57,6 +61,10 @@ impl Tunnel {
         let url = format!("{}127.0.0.1:{port}{}", to.scheme, to.path);
         Ok(Self {
             url,
+            command: to
+                .command
+                .as_ref()
+                .map(|command| command.replace("{port}", &port.to_string())),
             via: ssh.host.name.clone(),
             _lifeline: process.0.stdin.take(),
             process,
