@@ -8,8 +8,11 @@ mod support;
 
 mod alarm;
 mod bucket;
+mod cache_cluster;
+mod certificate;
 mod cloud;
 mod collection;
+mod database;
 mod dnszone;
 mod firewall_rule;
 mod function;

@@ -38,10 +38,6 @@ impl Adopter for MetricAlarms {
         let candidate = |alarm: &aws_sdk_cloudwatch::types::MetricAlarm| {
             let candidate = Candidate::resource(Alarm::INFO, alarm.alarm_name()).noting(&[
                 (
-                    alarm.treat_missing_data().is_some_and(|how| how != "missing"),
-                    "how it treats missing data",
-                ),
-                (
                     alarm
                         .datapoints_to_alarm()
                         .is_some_and(|count| Some(count) != alarm.evaluation_periods()),
@@ -54,8 +50,9 @@ impl Adopter for MetricAlarms {
             ]);
             // Auto Scaling owns its tracking alarms.
             let is_resource = !candidate.name.starts_with("TargetTracking-");
-            let obstacle =
-                alarm.statistic().is_none().then_some("it uses metric math or a percentile");
+            let is_percentile = alarm.extended_statistic().is_some_and(|it| it.starts_with('p'));
+            let obstacle = (alarm.statistic().is_none() && !is_percentile)
+                .then_some("it uses metric math, or a statistic that a basket lacks");
             let extra = json!({"obstacle": obstacle});
             Candidate { is_resource, extra, ..candidate }
         };
@@ -83,6 +80,7 @@ impl Adopter for MetricAlarms {
             "metric_name": alarm["metric"],
             "namespace": alarm["namespace"],
             "statistic": alarm["statistic"],
+            "treat_missing_data": unless(&alarm["missing_data"], "missing"),
             "period": alarm["period"],
             "evaluation_periods": alarm["periods"],
             "threshold": bare_number(&threshold.to_string()),

@@ -7,13 +7,8 @@ use mudeck_model::tags;
 use crate::support::declaring::*;
 use crate::support::{capabilities, machine};
 
-/// The classes that Mu knows and a basket cannot declare, each with its word.
-const OUTSIDE_CLASSES: [(&str, Metrics); 4] = [
-    ("volume", Metrics { namespace: "AWS/EBS", dimension: "VolumeId" }),
-    ("serverpool", Metrics { namespace: "AWS/EC2", dimension: "AutoScalingGroupName" }),
-    ("database", Metrics { namespace: "AWS/RDS", dimension: "DBInstanceIdentifier" }),
-    ("cachecluster", Metrics { namespace: "AWS/ElastiCache", dimension: "CacheClusterId" }),
-];
+/// The one class that Mu knows and a basket cannot declare.
+const VOLUME: Metrics = Metrics { namespace: "AWS/EBS", dimension: "VolumeId" };
 
 /// A type that an alarm can be about.
 #[derive(Clone, Copy)]
@@ -43,10 +38,7 @@ fn class_named(class: &str) -> (Option<WatchedType>, Option<Metrics>) {
     };
     match watched_types().find(|each| is_it(each.alarms.words, &each.alarms.metrics)) {
         Some(watched) => (Some(watched), Some(watched.alarms.metrics)),
-        None => {
-            let outside = OUTSIDE_CLASSES.iter().find(|(word, metrics)| is_it(&[word], metrics));
-            (None, outside.map(|(_, metrics)| *metrics))
-        }
+        None => (None, is_it(&["volume"], &VOLUME).then_some(VOLUME)),
     }
 }
 

@@ -38,6 +38,8 @@ pub struct Alarm<T: Text = String> {
     #[serde(rename = "acts")]
     #[effect(in_place, about = "whether its actions are on")]
     pub actions_enabled: bool,
+    #[effect(in_place, key = "treat_missing_data")]
+    pub missing_data: Option<T>,
 }
 
 impl Alarm {
@@ -53,7 +55,8 @@ impl Alarm {
                 .iter()
                 .map(|each| (text(each.name()), text(each.value())))
                 .collect(),
-            statistic: text(alarm.statistic().map(AsRef::as_ref)),
+            statistic: text(alarm.statistic().map(AsRef::as_ref).or(alarm.extended_statistic())),
+            missing_data: Some(alarm.treat_missing_data().unwrap_or("missing").to_owned()),
             period: alarm.period().unwrap_or_default(),
             periods: alarm.evaluation_periods().unwrap_or_default(),
             threshold: alarm.threshold().unwrap_or_default(),
@@ -65,10 +68,6 @@ impl Alarm {
             on_no_data,
         }
     }
-}
-
-fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {
-    Some(tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build()).collect())
 }
 
 #[async_trait]
@@ -110,8 +109,8 @@ impl Kind for Alarm {
         else {
             return Ok(Vec::new());
         };
-        let observed = Observed::new(&target.name, Self::read(alarm))
-            .tagged(listed.tags().iter().map(|tag| (text(tag.key()), text(tag.value()))).collect());
+        let observed =
+            Observed::new(&target.name, Self::read(alarm)).tagged(tags_in!(listed.tags()));
         Ok(vec![
             observed
                 .output(NAME, &*target.name)
@@ -122,6 +121,7 @@ impl Kind for Alarm {
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
+        let is_percentile = want.statistic.starts_with('p');
         let dimensions = want
             .dimensions
             .iter()
@@ -133,7 +133,9 @@ impl Kind for Alarm {
             .metric_name(&want.metric)
             .namespace(&want.namespace)
             .set_dimensions(Some(dimensions.collect()))
-            .statistic(want.statistic.as_str().into())
+            .set_statistic((!is_percentile).then(|| want.statistic.as_str().into()))
+            .set_extended_statistic(is_percentile.then(|| want.statistic.clone()))
+            .set_treat_missing_data(want.missing_data.clone())
             .period(want.period)
             .evaluation_periods(want.periods)
             .threshold(want.threshold)
@@ -143,13 +145,15 @@ impl Kind for Alarm {
             .set_ok_actions(as_list(&want.on_ok))
             .set_insufficient_data_actions(as_list(&want.on_no_data))
             .actions_enabled(want.actions_enabled)
-            .set_tags(tag_list(&target.tags).filter(|_| target.id.is_none()));
+            .set_tags(loose_tag_list!(Tag, target.tags).filter(|_| target.id.is_none()));
         aws.change(request).await.map(|_| target.name.clone())
     }
 
     /// The one call overwrites an alarm.
-    async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
-        Self::create(aws, target).await.map(drop)
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let missing_data = target.spec.missing_data.clone().or(observed.spec.missing_data.clone());
+        let whole = Self { missing_data, ..target.spec.clone() };
+        Self::create(aws, &target.with(whole, Self::default())).await.map(drop)
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
@@ -166,7 +170,7 @@ impl Tagged for Alarm {
         unset: &[String],
     ) -> Result<()> {
         let (client, arn) = (aws.cloudwatch(), observed.get(ARN));
-        let tag = client.tag_resource().resource_arn(arn).set_tags(tag_list(set));
+        let tag = client.tag_resource().resource_arn(arn).set_tags(loose_tag_list!(Tag, set));
         let untag = client.untag_resource().resource_arn(arn).set_tag_keys(Some(unset.into()));
         aws.retag(set, tag, unset, untag).await
     }

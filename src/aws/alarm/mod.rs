@@ -30,10 +30,19 @@ fn keys() -> Vec<Key> {
         key("namespace", text(), "Its namespace. Without it, that of the dimensions."),
         key(
             "statistic",
-            Shape::OneOf(&["SampleCount", "Average", "Sum", "Minimum", "Maximum"]),
+            pattern(
+                r"SampleCount|Average|Sum|Minimum|Maximum|p(100|[0-9]{1,2}(\.[0-9]{1,10})?)",
+                "SampleCount, Average, Sum, Minimum, Maximum, or a percentile such as p99.9",
+            ),
             "What is compared.",
         )
+        .alias(&["extended_statistic"])
         .required(),
+        key(
+            "treat_missing_data",
+            Shape::OneOf(&["missing", "breaching", "notBreaching", "ignore"]),
+            "How a period with no data counts. A new alarm without it has `missing`.",
+        ),
         key("period", Shape::Seconds(10, 86_400), "10, 20, 30 or a multiple of 60 seconds.")
             .required(),
         key("evaluation_periods", Shape::Int(1, 10_080), "How many periods must breach.")
@@ -88,9 +97,14 @@ pub fn inline_key() -> Key {
 
 /// Moves a resource's own alarms to the top level, each with a dimension for that resource.
 pub fn imply_inline(scope: &mut Scope) {
-    let (spec, address) = (scope.spec.clone(), scope.address.clone());
-    let own = scope.node(&json!({"cloud_class": address.type_name(), "name": scope.name()}));
-    for written in spec.list("alarms") {
+    let prefix = format!("{}-{}", scope.address.type_name(), scope.name());
+    imply_each(scope, scope.spec.clone().list("alarms"), &prefix);
+}
+
+/// The same for any list of alarms. Each is called `PREFIX-NAME`.
+pub fn imply_each(scope: &mut Scope, alarms: &[Node], prefix: &str) {
+    let own = scope.node(&json!({"cloud_class": scope.address.type_name(), "name": scope.name()}));
+    for written in alarms {
         let dimensions = written.list("dimensions").iter().cloned().chain([own.clone()]).collect();
         let dimensions =
             Node::new(mudeck_basket::Value::List(std::sync::Arc::new(dimensions)), written.span);
@@ -98,8 +112,14 @@ pub fn imply_inline(scope: &mut Scope) {
             .into_iter()
             .map(|key| (key.name, written.get(key.name).clone()))
             .chain([("dimensions", dimensions)]);
-        let name = format!("{}-{}-{}", address.type_name(), address.name(), written.text("name"));
-        scope.imply("alarm", &name, given);
+        scope.imply("alarm", &format!("{prefix}-{}", written.text("name")), given);
+    }
+}
+
+/// Has an alarm of this basket do one more thing when it breaches.
+pub fn add_action(scope: &mut Scope, name: &str, action: Expr) {
+    if let Some(draft) = scope.existing_part(&Address::new("alarm", name)) {
+        draft.edit(|alarm: &mut Alarm<Expr>| alarm.on_alarm.extend([action]));
     }
 }
 
@@ -194,6 +214,9 @@ fn expand(scope: &mut Scope) {
         on_ok: actions("ok_actions").chain(topic).collect(),
         on_no_data: actions("no_data_actions").collect(),
         actions_enabled: true,
+        missing_data: setting_or_reset(scope, "treat_missing_data", "missing", |it: Alarm| {
+            it.missing_data
+        }),
     };
     let name = scope.cloud_name(Naming::within(255, "_."));
     scope.main_part(alarm).named(name);

@@ -3,10 +3,19 @@
 use std::collections::BTreeSet;
 
 use super::{Bucket, Object as Upload, Statements, versions};
+use super::{encryption, lifecycle};
 use crate::support::describing::*;
 use crate::support::statements::SELF;
 
 pub struct Buckets;
+
+fn rule_keys((name, rule): (&String, &lifecycle::Rule)) -> Json {
+    let transition = |(class, days)| json!({"days": days, "storage_class": class});
+    let mut keys = json!(rule);
+    keys["name"] = json!(name);
+    keys["transitions"] = rule.transitions.iter().map(transition).collect();
+    keys
+}
 
 #[async_trait]
 impl Adopter for Buckets {
@@ -60,26 +69,19 @@ impl Adopter for Buckets {
             return Ok(keys.into_iter().map(upload).map(Candidate::entry).collect());
         }
         let s3 = aws.s3();
-        let lifecycle =
-            aws.read(s3.get_bucket_lifecycle_configuration().bucket(name)).await.found()?;
+        let (rules, key) =
+            (lifecycle::read(&aws, name).await?, encryption::read(&aws, name).await?);
         let logging = aws.read(s3.get_bucket_logging().bucket(name)).await?.logging_enabled;
-        let encryption = aws
-            .read(s3.get_bucket_encryption().bucket(name))
-            .await
-            .found()?
-            .and_then(|reply| reply.server_side_encryption_configuration?.rules.pop());
+        // A basket that named only some of the rules would remove the rest.
+        let has_unusual_rule = rules.values().any(|rule| rule.is_unusual);
+        let rules = rules.iter().filter(|_| !has_unusual_rule).map(rule_keys);
+        bucket.extra = json!({"lifecycle_rules": rules.collect::<Json>(), "kms_key_id": key});
         let candidate =
             Candidate::entry(Statements { bucket: name.clone(), ..Statements::default() });
         bucket.notes = present(&[
             (!versions.is_empty(), "the objects in it"),
-            (lifecycle.is_some(), "its lifecycle rules"),
+            (has_unusual_rule, "its lifecycle rules"),
             (logging.is_some(), "its access logging"),
-            (
-                encryption
-                    .and_then(|rule| rule.apply_server_side_encryption_by_default)
-                    .is_some_and(|default| default.sse_algorithm.as_str() != "AES256"),
-                "its KMS key",
-            ),
         ]);
         Ok(vec![candidate])
     }
@@ -115,6 +117,8 @@ impl Adopter for Buckets {
             "web": bucket["index_page"] != "",
             "web_index_object": unless(&bucket["index_page"], "index.html"),
             "web_error_object": unless(&bucket["error_page"], "error.html"),
+            "kms_key_id": bucket.extra["kms_key_id"],
+            "lifecycle_rules": bucket.extra["lifecycle_rules"],
             "policies": policies,
             "cors": one_or_many(&bucket["cors"]).iter().map(rule).collect::<Json>(),
         })

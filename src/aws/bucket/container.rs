@@ -12,7 +12,7 @@ use aws_sdk_s3::types::{
 use mudeck_model::Record;
 use mudeck_provider::storage::EMPTYING_FLAG;
 
-use super::versions;
+use super::{encryption, lifecycle, versions};
 use crate::support::arn;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
@@ -42,6 +42,15 @@ pub struct Bucket<T: Text = String> {
     pub blocks_public_acls: bool,
     #[effect(in_place, about = "whether it takes ACLs")]
     pub has_acls: bool,
+    /// An ARN; empty for none.
+    #[effect(in_place, key = "kms_key_id")]
+    pub kms_key: Option<T>,
+    #[effect(by = lifecycle_effect)]
+    pub lifecycle_rules: Option<lifecycle::Rules<T>>,
+}
+
+fn lifecycle_effect(have: &Bucket, want: &Bucket) -> Effect {
+    lifecycle::effect(&have.lifecycle_rules, &want.lifecycle_rules)
 }
 
 /// A rule for requests from other sites.
@@ -55,7 +64,8 @@ pub struct Cors<T: Text = String> {
 }
 
 impl Bucket {
-    async fn read(aws: &Aws, name: &str) -> Result<Self> {
+    /// What `want` leaves to others is not read.
+    async fn read(aws: &Aws, name: &str, want: &Self) -> Result<Self> {
         let s3 = aws.s3();
         let (versioning, website, cors, block, ownership) = tokio::try_join!(
             async { aws.read(s3.get_bucket_versioning().bucket(name)).await.found() },
@@ -102,6 +112,14 @@ impl Bucket {
             }),
             has_acls: ownership
                 .is_none_or(|rule| rule.object_ownership != ObjectOwnership::BucketOwnerEnforced),
+            kms_key: match want.kms_key {
+                Some(_) => Some(encryption::read(aws, name).await?),
+                None => None,
+            },
+            lifecycle_rules: match want.lifecycle_rules {
+                Some(_) => Some(lifecycle::read(aws, name).await?),
+                None => None,
+            },
         })
     }
 
@@ -240,8 +258,11 @@ impl Kind for Bucket {
                 _ => return Err(fault),
             },
         };
-        let spec =
-            if target.existence_only { Self::default() } else { Self::read(aws, name).await? };
+        let spec = if target.existence_only {
+            Self::default()
+        } else {
+            Self::read(aws, name, &target.spec).await?
+        };
         let website = (!spec.index_page.is_empty()).then(|| website_url(name, region));
         let observed = Observed::new(name, spec)
             .tagged(tags)
@@ -280,6 +301,13 @@ impl Kind for Bucket {
                 ),
             )
             .await?;
+        }
+        if let Some(key) = want.kms_key.as_ref().filter(|_| want.kms_key != have.kms_key) {
+            encryption::set(aws, &observed.id, key).await?;
+        }
+        let rules = want.lifecycle_rules.as_ref();
+        if let Some(rules) = rules.filter(|_| want.lifecycle_rules != have.lifecycle_rules) {
+            lifecycle::set(aws, &observed.id, rules).await?;
         }
         want.set_serving(aws, &observed.id, have).await
     }

@@ -2,6 +2,8 @@
 
 mod adopt;
 mod container;
+mod encryption;
+mod lifecycle;
 mod object;
 mod service;
 mod statements;
@@ -17,7 +19,7 @@ pub use self::object::Object;
 pub use self::statements::{Statements, policy_of, set_policy};
 use super::support::declaring::*;
 use super::support::statements::{SELF, grantees, is_open, resource_policy_keys, statement};
-use super::support::{Policy, arn};
+use super::support::{Policy, arn, kms};
 use crate::support::one_or_many;
 
 pub static TYPE: AwsType = AwsType {
@@ -61,6 +63,8 @@ fn keys() -> Vec<Key> {
             list(map(policy)),
             "Statements of its policy. With no `targets`, about the bucket and its objects.",
         ),
+        kms::kms_key("Encrypt new objects with this KMS key instead of S3's own."),
+        lifecycle::lifecycle_key(),
         storage::upload_key(),
         storage::cors_key(),
         key("acl", text(), "")
@@ -96,7 +100,19 @@ fn expand(scope: &mut Scope) {
     let page = |key, default| {
         if spec.flag("web") { spec.get(key).as_text().unwrap_or(default) } else { "" }
     };
+    let kms_key = kms::changeable(scope, |bucket: Bucket| bucket.kms_key);
+    if kms_key.is_some() {
+        scope.needs("s3:GetEncryptionConfiguration s3:PutEncryptionConfiguration");
+    }
+    let has_rules =
+        spec.has("lifecycle_rules") || was_set(scope, |bucket: Bucket| bucket.lifecycle_rules);
+    if has_rules {
+        scope.needs("s3:GetLifecycleConfiguration s3:PutLifecycleConfiguration");
+    }
     let bucket = Bucket {
+        kms_key,
+        lifecycle_rules: has_rules
+            .then(|| lifecycle::from_keys(scope, spec.list("lifecycle_rules"))),
         versioning: spec.flag("versioning"),
         index_page: page("web_index_object", "index.html").into(),
         error_page: page("web_error_object", "error.html").into(),

@@ -29,6 +29,7 @@ pub fn answer<'a>(
     let record_type = written.get("type").as_text().unwrap_or(match (&resource, target) {
         (None, _) => "",
         (_, Some(DnsTarget::Host { .. })) => "A",
+        (_, Some(DnsTarget::Name { .. })) => "CNAME",
         _ => "R53ALIAS",
     });
     let is_alias = record_type == "R53ALIAS"
@@ -58,11 +59,14 @@ pub fn answer<'a>(
             let fixed = may_be_static.then(|| static_address(scope, address)).flatten();
             (fixed.unwrap_or_else(|| output_of(scope, address, wanted)), None)
         }
+        (Some(address), Some(DnsTarget::Name { host }), "CNAME") => {
+            (output_of(scope, address, *host), None)
+        }
         (Some(_), ..) => {
             scope.error(
                 written.get("type").or(written),
                 "a record for a balancer is an alias or a CNAME, one for a server is an A or a \
-                 CNAME, and other types have none",
+                 CNAME, one for a database or a cache is a CNAME, and other types have none",
             );
             return None;
         }

@@ -18,9 +18,9 @@ use mudeck_model::{Name, Site};
 use serde::{Deserialize, Serialize};
 
 use self::health_check::HealthCheck;
-use self::record::Record;
-pub use self::record_keys::inline_key;
-pub use self::records::add_inline;
+pub use self::record::Record;
+pub use self::record_keys::{inline_key, zone_key};
+pub use self::records::{add_inline, public_zone_for};
 use self::zone::Zone;
 use super::support::declaring::*;
 use super::support::{network, regions};

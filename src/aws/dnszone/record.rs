@@ -72,6 +72,40 @@ pub struct Routing<T: Text = String> {
 }
 
 impl Record {
+    /// For another type that writes one itself.
+    pub fn cname(zone_id: &str, name: &str, value: &str) -> Self {
+        let answer = Answer { values: [value.to_owned()].into(), ttl: Some(300), alias_zone: None };
+        Self {
+            zone_id: zone_id.into(),
+            name: plain(name),
+            r#type: "CNAME".into(),
+            answer,
+            ..Self::default()
+        }
+    }
+
+    /// What the zone has under its name, type and routing key.
+    pub async fn current(&self, aws: &Aws) -> Result<Option<Self>> {
+        Ok(self.find(aws).await?.map(|set| self.read(set)))
+    }
+
+    pub async fn put(&self, aws: &Aws) -> Result<()> {
+        self.send(aws, ChangeAction::Upsert, self.build()?).await
+    }
+
+    pub async fn remove(&self, aws: &Aws) -> Result<()> {
+        // A delete must repeat the set exactly as it stands.
+        let Some(set) = self.find(aws).await? else { return Ok(()) };
+        match self.send(aws, ChangeAction::Delete, set).await {
+            Err(fault)
+                if fault.code() == "InvalidChangeBatch" && self.find(aws).await?.is_none() =>
+            {
+                Ok(())
+            }
+            sent => sent,
+        }
+    }
+
     async fn find(&self, aws: &Aws) -> Result<Option<ResourceRecordSet>> {
         let mut from = None;
         loop {
@@ -225,7 +259,7 @@ impl Kind for Record {
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let want = &target.spec;
-        let Some(have) = want.find(aws).await?.map(|set| want.read(set)) else {
+        let Some(have) = want.current(aws).await? else {
             return Ok(Vec::new());
         };
         let is_as_we_wrote = target.was_sent(|sent| sent.answer.values == have.answer.values);
@@ -246,9 +280,7 @@ impl Kind for Record {
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
-        want.send(aws, ChangeAction::Upsert, want.build()?)
-            .await
-            .map(|()| format!("{} {}", want.name, want.r#type))
+        want.put(aws).await.map(|()| format!("{} {}", want.name, want.r#type))
     }
 
     async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
@@ -256,16 +288,6 @@ impl Kind for Record {
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
-        // A delete must repeat the set exactly as it stands.
-        let Some(set) = observed.spec.find(aws).await? else { return Ok(()) };
-        match observed.spec.send(aws, ChangeAction::Delete, set).await {
-            Err(fault)
-                if fault.code() == "InvalidChangeBatch"
-                    && observed.spec.find(aws).await?.is_none() =>
-            {
-                Ok(())
-            }
-            sent => sent,
-        }
+        observed.spec.remove(aws).await
     }
 }

@@ -22,7 +22,7 @@ pub fn record_keys(has_target: bool) -> Vec<Key> {
     ]);
     let target = [
         key("target", text(), "The value; with `mu_type`, a resource's name.").required(),
-        key("mu_type", text(), "`loadbalancer` or `server`."),
+        key("mu_type", text(), "`loadbalancer`, `server`, `database` or `cache_cluster`."),
         key(
             "alias_zone",
             text(),
@@ -35,7 +35,11 @@ pub fn record_keys(has_target: bool) -> Vec<Key> {
             pattern(r"@|(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?", "a DNS name"),
             "The zone's domain is added if it lacks it. Without it, the resource's name.",
         ),
-        key("type", Shape::OneOf(TYPES), "Without it, an alias for a balancer and A for a server."),
+        key(
+            "type",
+            Shape::OneOf(TYPES),
+            "Without it, an alias for a balancer, A for a server, and otherwise CNAME.",
+        ),
         key(
             "ttl",
             Shape::Seconds(0, i32::MAX.into()),
@@ -63,13 +67,18 @@ pub fn record_keys(has_target: bool) -> Vec<Key> {
     keys.into_iter().chain(target.into_iter().chain(deploy_keys()).filter(|_| has_target)).collect()
 }
 
-/// The key `dns_records` of another type.
-pub fn inline_key() -> Key {
+/// A zone of this basket, or one that exists.
+pub fn zone_key(about: &'static str) -> Key {
     let zone = vec![
         key("name", text(), "A zone of this basket, or one that exists."),
         key("id", text(), "Or its id."),
     ];
-    let zone = key("zone", Shape::MapOrText(zone, "name"), "Where it goes.").required();
+    key("zone", Shape::MapOrText(zone, "name"), about)
+}
+
+/// The key `dns_records` of another type.
+pub fn inline_key() -> Key {
+    let zone = zone_key("Where it goes.").required();
     key(
         "dns_records",
         list(map(record_keys(false).into_iter().chain([zone]))),

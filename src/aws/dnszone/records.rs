@@ -20,6 +20,40 @@ pub fn add_inline(scope: &mut Scope, owner: &Address) {
     }
 }
 
+/// The id of the public zone that a name belongs in: the one that `written` names, or else the
+/// closest in the basket, or else the closest in the account.
+pub fn public_zone_for(scope: &mut Scope, name: &str, written: &Node) -> Option<Expr> {
+    let holds = |domain: &str| name == domain || name.ends_with(&format!(".{domain}"));
+    if written.is_given() {
+        let zone = parent_zone(scope, written)?;
+        if zone.is_private {
+            scope.error(written, "this zone is private, and so cannot be seen from the internet");
+        }
+        return (holds(&zone.domain) || zone.domain.is_empty()).then_some(zone.id);
+    }
+    let own =
+        scope.siblings("dnszone").into_iter().filter_map(|(address, _)| scope.published(&address));
+    let suited = own.filter(|zone: &ParentZone| !zone.is_private && holds(&zone.domain));
+    if let Some(zone) = suited.max_by_key(|zone| zone.domain.len()) {
+        return Some(zone.id);
+    }
+    scope.needs(zone::LOOKUP_PERMISSIONS);
+    let (site, node, name) = (scope.site.clone(), scope.spec.get("name").clone(), name.to_owned());
+    let question = format!("public zone for {name}");
+    let look = |cx: mudeck_engine::Context| async move {
+        for domain in std::iter::successors(Some(&*name), |it| Some(it.split_once('.')?.1)) {
+            if let Some(zone) = zone::reusable(cx.clone(), domain.into(), Some(false)).await? {
+                return Ok(Some(zone.id));
+            }
+        }
+        Ok(None)
+    };
+    // In `check` there is taken to be one, so that a policy allows for its records.
+    let id = scope.ask(&site, &question, &node, look).unwrap_or(Some(Expr::default()))?;
+    id.as_literal().filter(|id| !id.is_empty()).into_iter().for_each(|id| scope.rely_on(id));
+    Some(id)
+}
+
 fn parent_zone(scope: &mut Scope, written: &Node) -> Option<ParentZone> {
     let (site, domain, id) =
         (scope.site.clone(), domain_of(written.text("name")), written.text("id").to_owned());

@@ -176,6 +176,7 @@ impl Adopter for Functions {
             "handler": function["handler"],
             "memory": function["memory"],
             "timeout": function["timeout"],
+            "kms_key_id": function["kms_key"],
             "environment_variable": variables,
             "role": role,
             "permissions": (function["traces"] == true).then_some(["xray"]),

@@ -62,6 +62,9 @@ pub struct Function<T: Text = String> {
     pub network: Network<T>,
     #[effect(in_place, key = "permissions", about = "xray")]
     pub traces: bool,
+    /// An ARN; empty for none.
+    #[effect(in_place, key = "kms_key_id")]
+    pub kms_key: Option<T>,
 }
 
 /// Where its code comes from: a path on this machine, or an object in S3.
@@ -127,6 +130,7 @@ impl Function {
                 have.code_sha256()
             }),
             source: source.clone(),
+            kms_key: Some(text(have.kms_key_arn())),
             runtime: text(have.runtime().map(AsRef::as_ref)),
             handler: text(have.handler()),
             memory: have.memory_size().unwrap_or_default(),
@@ -266,6 +270,7 @@ impl Kind for Function {
         aws.create(
             request
                 .set_vpc_config(network)
+                .set_kms_key_arn(target.spec.kms_key.as_deref().and_then(given))
                 .set_tags(Some(target.tags.clone().into_iter().collect())),
         )
         .await
@@ -291,13 +296,15 @@ impl Kind for Function {
             await_update(aws, &observed.id).await?;
         }
         // After the code, since the description says which code it has.
+        let kms_key = want.kms_key.as_ref().and(have.kms_key.clone());
         if want.source.bucket.is_some()
-            || *want != (Self { code: want.code.clone(), ..have.clone() })
+            || *want != (Self { code: want.code.clone(), kms_key, ..have.clone() })
         {
             let request = configured!(client.update_function_configuration(), want)
                 .function_name(&observed.id);
             let network = request.get_vpc_config().clone().filter(|_| want.network != have.network);
-            aws.change(request.set_vpc_config(network)).await?;
+            aws.change(request.set_vpc_config(network).set_kms_key_arn(want.kms_key.clone()))
+                .await?;
             await_update(aws, &observed.id).await?;
         }
         Ok(())

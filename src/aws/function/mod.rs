@@ -19,7 +19,7 @@ use super::log::{LogGroup, LogGroupEvents};
 use super::role::{grants_of, trusting};
 use super::support::callers::{Permission, admit};
 use super::support::declaring::*;
-use super::support::{arn, groups, network};
+use super::support::{arn, groups, kms, network};
 use crate::role::Grants;
 
 pub static TYPE: AwsType = AwsType {
@@ -70,6 +70,7 @@ fn keys() -> Vec<Key> {
         key("memory", Shape::Int(128, 10_240), "In MB.").default("128"),
         key("timeout", Shape::Seconds(1, 900), "How long it may run.").default("3"),
         functions::variables_key(),
+        kms::kms_key("Encrypt its variables with this KMS key instead of Lambda's own."),
         key(
             "role",
             Shape::MapOrText(reference_keys(&[], &[]), "name"),
@@ -161,13 +162,16 @@ fn expand(scope: &mut Scope) {
         environment,
         role,
         network: placement(scope, &spec),
+        kms_key: kms::changeable(scope, |function: Function| function.kms_key),
         traces: spec.texts("permissions").contains(&"xray"),
     };
     let name = scope.cloud_name(Naming::within(64, "_"));
     // Made first, so that Lambda does not make one that is nobody's.
     let log = scope.at("log");
     let log_name = Name { stem: format!("/aws/lambda/{}", name.stem), limit: 512, ..name.clone() };
-    scope.part(&log, LogGroup { retention_days: 14, has_stream: None }).named(log_name);
+    scope
+        .part(&log, LogGroup::<Expr> { retention_days: 14, ..LogGroup::default() })
+        .named(log_name);
     scope
         .main_part(function)
         .named(name)
@@ -175,7 +179,8 @@ fn expand(scope: &mut Scope) {
         .after(grants)
         .after(code.upload)
         .holds_secrets(spec.has("environment_variable"));
-    for (member, group) in members::join(scope, &[("lambda", arn_of(&address))]) {
+    let balancers = members::named(scope);
+    for (member, group) in members::join(scope, balancers, &[("lambda", arn_of(&address))]) {
         let permission =
             admit(scope, &address, &member, "elasticloadbalancing.amazonaws.com", Some(group));
         if let Some(member) = scope.existing_part(&member) {

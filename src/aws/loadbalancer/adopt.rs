@@ -130,7 +130,9 @@ impl Adopter for Balancers {
                 .flatten();
             targets
                 .filter_map(|each| each.target?.id)
-                .map(|target| Candidate::entry(Member { group: id.to_owned(), target }))
+                .map(|target| {
+                    Candidate::entry(Member { rollout: None, group: id.to_owned(), target })
+                })
                 .collect()
         } else if object.is(Classic::INFO) {
             let instances = classic::find(&aws, id)
@@ -141,6 +143,7 @@ impl Adopter for Balancers {
             instances
                 .map(|each| {
                     Candidate::entry(ClassicMember {
+                        rollout: None,
                         balancer: id.to_owned(),
                         instance: each.instance_id.unwrap_or_default(),
                     })

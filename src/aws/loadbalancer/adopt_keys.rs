@@ -121,7 +121,7 @@ impl<'a> Groups<'a> {
                     .lacks(format!("the rule {} of the listener on port {port}", rule["priority"])),
             }
         }
-        let oldest = ["1-0", "1-1"]
+        let oldest = ["1-0", "1-1", "1-3"]
             .into_iter()
             .find(|version| listener.text("tls_policy").contains(&format!("-{version}-")));
         let oldest =

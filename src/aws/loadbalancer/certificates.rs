@@ -1,20 +1,21 @@
 //! Finds a listener's certificate.
 
-use aws_sdk_acm::types::{CertificateStatus, CertificateSummary, Filters, KeyAlgorithm};
+use aws_sdk_acm::types::{CertificateStatus, CertificateSummary};
 use mudeck_engine::{Context, Fault, Result};
 
+use crate::certificate;
 use crate::support::declaring::*;
 use crate::support::{Aws, Tolerate};
 
 /// Empty for a listener that is not encrypted.
-pub fn of_listener(scope: &mut Scope, listener: &Node) -> String {
+pub fn of_listener(scope: &mut Scope, listener: &Node) -> Expr {
     if !matches!(listener.text("lb_protocol"), "HTTPS" | "SSL" | "") {
         scope.forbid(
             listener,
             &["ssl_certificate_name", "ssl_certificate_id", "tls_policy"],
             "needs an HTTPS or SSL listener",
         );
-        return String::new();
+        return Expr::default();
     }
     let node = listener.get("ssl_certificate_id").or(listener.get("ssl_certificate_name"));
     if listener.has("ssl_certificate_id") == listener.has("ssl_certificate_name") {
@@ -23,29 +24,20 @@ pub fn of_listener(scope: &mut Scope, listener: &Node) -> String {
             "this listener takes either `ssl_certificate_name` or `ssl_certificate_id`",
         );
     }
-    let Some(written) = node.as_text().map(str::to_owned) else { return String::new() };
+    let Some(written) = node.as_text().map(str::to_owned) else { return Expr::default() };
+    if let Some(arn) = certificate::of_basket(scope, node) {
+        return arn;
+    }
     scope.needs("acm:ListCertificates iam:GetServerCertificate");
-    scope
-        .ask(&scope.site.clone(), &format!("certificate {written}"), node, |cx| {
-            look_up(cx, written)
-        })
-        .unwrap_or_default()
+    let (site, about) = (scope.site.clone(), format!("certificate {written}"));
+    let found: Option<String> = scope.ask(&site, &about, node, |cx| look_up(cx, written));
+    found.iter().for_each(|arn| scope.rely_on(arn));
+    found.unwrap_or_default().into()
 }
 
 async fn look_up(cx: Context, written: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let any_key = Filters::builder()
-        .set_key_types(Some(KeyAlgorithm::values().iter().map(|each| (*each).into()).collect()))
-        .build();
-    let issued = aws
-        .pages(
-            aws.acm()
-                .list_certificates()
-                .certificate_statuses(CertificateStatus::Issued)
-                .includes(any_key),
-            |page| page.certificate_summary_list(),
-        )
-        .await?;
+    let issued = certificate::service::list(&aws, Some(CertificateStatus::Issued)).await?;
     let wildcard =
         written.split_once('.').map(|(_, domain)| format!("*.{domain}")).unwrap_or_default();
     let covers = |each: &CertificateSummary, name: &str| {

@@ -31,6 +31,10 @@ pub fn add(scope: &mut Scope, common: Common, name: Name) -> Joinable {
                 "both ends must be HTTP or HTTPS, or both TCP or SSL",
             );
         }
+        if written.text("tls_policy") == "tls1.3" {
+            let message = "a classic balancer has no TLS 1.3; take `classic` out, or use tls1.2";
+            scope.error(written.get("tls_policy"), message);
+        }
         let own: Vec<_> = tls_policy(written)
             .into_iter()
             .chain(cookie_policy(&spec).filter(|_| is_web(front)))

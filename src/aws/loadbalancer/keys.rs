@@ -99,8 +99,8 @@ fn listener() -> Shape {
         key("ssl_certificate_id", text(), "Or a certificate's ARN, or its id in ACM."),
         key(
             "tls_policy",
-            Shape::OneOf(&["tls1.0", "tls1.1", "tls1.2"]),
-            "The oldest version allowed; tls1.2 if not given.",
+            Shape::OneOf(&["tls1.0", "tls1.1", "tls1.2", "tls1.3"]),
+            "The oldest version allowed; tls1.2 if not given. A classic balancer has no tls1.3.",
         ),
         key("rules", list(rule), "For an application balancer."),
     ])

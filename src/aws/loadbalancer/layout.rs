@@ -63,7 +63,7 @@ impl Builder<'_, '_, '_> {
     }
 
     fn add_balancer(&mut self, name: Name) {
-        let Common { flavour, vpc, subnets, groups, access_log, after } = &self.common;
+        let Common { flavour, vpc, subnets, groups, access_log, after, .. } = &self.common;
         let mut attributes = Attributes::new();
         let mut set = |key: &str, value: Expr| attributes.insert(key.to_owned(), value);
         set("access_logs.s3.enabled", access_log.is_some().to_string().into());

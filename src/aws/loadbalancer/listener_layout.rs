@@ -107,7 +107,7 @@ impl Builder<'_, '_, '_> {
         };
         let settings = Listener {
             protocol: aws_protocol(protocol).into(),
-            certificate: certificate.into(),
+            certificate,
             tls_policy: tls_policy.into(),
             action,
             ..Listener::default()

@@ -1,6 +1,7 @@
 //! What other types do with a balancer: join it, or admit its traffic.
 
 use mudeck_engine::{Context, Fault, Result};
+use mudeck_model::Rollout;
 use serde::{Deserialize, Serialize};
 
 use super::targets::{ClassicMember, Member};
@@ -9,6 +10,9 @@ use crate::support::declaring::*;
 use crate::support::ec2::text as owned;
 use crate::support::{Aws, groups};
 
+/// Stands for the type of a classic balancer's targets, which are instances.
+pub const CLASSIC: &str = "classic";
+
 /// What a balancer tells the resources that refer to it.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Joinable {
@@ -16,6 +20,7 @@ pub struct Joinable {
     /// A classic balancer's name.
     pub classic: Option<Expr>,
     pub target_groups: Vec<JoinableGroup>,
+    pub zones: Vec<String>,
     /// Of a balancer from outside the basket: its id, and its security groups.
     pub id: String,
     pub group_ids: Vec<String>,
@@ -36,6 +41,67 @@ pub fn joining_key() -> Key {
         list(groups::balancer_reference()),
         "Balancers to join, in each target group of a type that suits.",
     )
+}
+
+/// The key `rollout` of another type.
+pub fn rollout_key() -> Key {
+    let batch = pattern("all|[1-9][0-9]{0,3}", "a number from 1 to 9999, or `all`");
+    let keys = [
+        key("batch", batch, "How many change at once. `all` waits for nothing.").default("1"),
+        key("timeout", Shape::Seconds(1, 86_400), "How long a batch has to become healthy.")
+            .default("900"),
+    ];
+    key("rollout", map(keys), "How a [release](../releases.md) keeps its balancers serving.")
+}
+
+/// None if the resource leaves it to the defaults.
+pub fn rollout(spec: &Node) -> Option<Rollout> {
+    let written = spec.find("rollout").filter(|written| written.is_given())?;
+    let timeout = written.int("timeout").unsigned_abs();
+    Some(Rollout { batch: written.text("batch").parse().ok(), timeout })
+}
+
+/// The balancers in the resource's `loadbalancers`, each with its reference.
+pub fn named(scope: &mut Scope) -> Vec<(Node, Joinable)> {
+    let find = |scope: &mut Scope, reference: &Node| match scope.locate(reference, "loadbalancer") {
+        Found::Sibling(address) => scope
+            .sibling(&address)
+            .filter(|(_, site)| scope.require_same_site(reference, &address, site))
+            .and_then(|_| scope.published(&address)),
+        other => outside(scope, reference, other),
+    };
+    let spec = scope.spec.clone();
+    let references = spec.list("loadbalancers").iter();
+    references.filter_map(|reference| Some((reference.clone(), find(scope, reference)?))).collect()
+}
+
+/// What a balancer is called in the addresses of its targets.
+pub fn label(reference: &Node) -> &str {
+    reference.get("name").or(reference.get("id")).as_text().unwrap_or_default()
+}
+
+/// A classic balancer's name or a target group's ARN, for each that one of these types of target
+/// can join. Each comes with the address for its entry, and with the type that it takes.
+pub fn groups_to_join(
+    scope: &mut Scope,
+    balancers: Vec<(Node, Joinable)>,
+    types: &[&str],
+) -> Vec<(Address, Expr, String)> {
+    let mut found = Vec::new();
+    for (reference, Joinable { classic, target_groups, .. }) in balancers {
+        let (address, before) = (scope.at(&format!("target/{}", label(&reference))), found.len());
+        let classic = classic.filter(|_| types.contains(&"instance"));
+        found.extend(classic.map(|name| (address.clone(), name, CLASSIC.to_owned())));
+        let suited = target_groups.into_iter().filter(|it| types.contains(&&*it.target_type));
+        found.extend(suited.map(|it| (address.child(&it.name), it.arn, it.target_type)));
+        if found.len() == before && !scope.has_mistakes() {
+            let wanted = types[0];
+            let message =
+                format!("that balancer has no target group whose `target_type` is {wanted}");
+            scope.error(&reference, message);
+        }
+    }
+    found
 }
 
 fn outside(scope: &mut Scope, node: &Node, found: Found) -> Option<Joinable> {
@@ -76,6 +142,7 @@ async fn look_up(cx: Context, id: String) -> Result<Joinable> {
             .collect();
         return Ok(Joinable {
             target_groups,
+            zones: found.availability_zones().iter().map(|zone| owned(zone.zone_name())).collect(),
             id: owned(found.load_balancer_arn()),
             group_ids: found.security_groups().to_vec(),
             ..Joinable::default()
@@ -86,6 +153,7 @@ async fn look_up(cx: Context, id: String) -> Result<Joinable> {
         found.ok_or_else(|| Fault::Failed(format!("{} has no balancer `{id}`", aws.region())))?;
     Ok(Joinable {
         classic: Some(id.as_str().into()),
+        zones: found.availability_zones().to_vec(),
         id,
         group_ids: found.security_groups().to_vec(),
         ..Joinable::default()
@@ -106,43 +174,29 @@ pub fn sources(scope: &mut Scope, node: &Node, found: Found) -> Vec<Expr> {
     }
 }
 
-/// Adds the resource to its `loadbalancers`. `targets` has what it is registered as, for each type
-/// of target that it can be. Returns each new part in a target group, with that group's ARN.
-pub fn join(scope: &mut Scope, targets: &[(&str, Expr)]) -> Vec<(Address, Expr)> {
-    let (spec, own, mut joined) = (scope.spec.clone(), scope.address.clone(), Vec::new());
+/// Adds the resource to these balancers. `targets` has what it is registered as, for each type of
+/// target that it can be. Returns each new part in a target group, with that group's ARN.
+pub fn join(
+    scope: &mut Scope,
+    balancers: Vec<(Node, Joinable)>,
+    targets: &[(&str, Expr)],
+) -> Vec<(Address, Expr)> {
+    let (own, rollout, mut joined) = (scope.address.clone(), rollout(&scope.spec), Vec::new());
+    let types: Vec<_> = targets.iter().map(|(target_type, _)| *target_type).collect();
     let registered_as = |target_type: &str| {
-        targets.iter().find(|(each, _)| *each == target_type).map(|(_, target)| target.clone())
+        let found = targets.iter().find(|(each, _)| *each == target_type);
+        found.map(|(_, target)| target.clone()).unwrap_or_default()
     };
-    for reference in spec.list("loadbalancers") {
-        let joinable = match scope.locate(reference, "loadbalancer") {
-            Found::Sibling(address) => scope
-                .sibling(&address)
-                .filter(|(_, site)| scope.require_same_site(reference, &address, site))
-                .and_then(|_| scope.published(&address)),
-            other => outside(scope, reference, other),
-        };
-        let Some(Joinable { classic, target_groups, .. }) = joinable else { continue };
-        let label = reference.get("name").or(reference.get("id")).as_text().unwrap_or_default();
-        let (address, mut has_joined) = (own.child(&format!("target/{label}")), false);
-        if let Some((balancer, instance)) = classic.zip(registered_as("instance")) {
-            scope.part(&address, ClassicMember { balancer, instance }).within(&own).late();
-            has_joined = true;
-        }
-        for group in target_groups {
-            let Some(target) = registered_as(&group.target_type) else { continue };
-            let address = address.child(&group.name);
-            scope.part(&address, Member { group: group.arn.clone(), target }).within(&own).late();
-            joined.push((address, group.arn));
-            has_joined = true;
-        }
-        if !has_joined && !scope.has_mistakes() {
-            scope.error(
-                reference,
-                format!(
-                    "that balancer has no target group whose `target_type` is {}",
-                    targets[0].0
-                ),
-            );
+    for (address, group, target_type) in groups_to_join(scope, balancers, &types) {
+        if target_type == CLASSIC {
+            let member =
+                ClassicMember { balancer: group, instance: registered_as("instance"), rollout };
+            scope.part(&address, member).within(&own).late();
+        } else {
+            let member =
+                Member { group: group.clone(), target: registered_as(&target_type), rollout };
+            scope.part(&address, member).within(&own).late();
+            joined.push((address, group));
         }
     }
     joined

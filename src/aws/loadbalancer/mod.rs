@@ -7,6 +7,7 @@ mod certificates;
 mod classic;
 mod classic_layout;
 mod classic_listeners;
+pub mod health;
 mod keys;
 mod layout;
 mod listener;
@@ -87,6 +88,7 @@ struct Common {
     flavour: &'static str,
     vpc: Expr,
     subnets: BTreeSet<Expr>,
+    zones: Vec<String>,
     groups: BTreeSet<Expr>,
     /// The bucket and the prefix.
     access_log: Option<(Expr, Expr)>,
@@ -149,12 +151,13 @@ fn expand(scope: &mut Scope) {
             ),
         );
     }
+    let zones = std::mem::take(&mut common.zones);
     let joinable: Joinable = if spec.flag("classic") {
         classic_layout::add(scope, common, name)
     } else {
         layout::add(scope, common, name)
     };
-    scope.publish(&joinable);
+    scope.publish(&Joinable { zones, ..joinable });
     dnszone::add_inline(scope, &address);
 }
 
@@ -230,6 +233,7 @@ fn resolve_network(scope: &mut Scope, spec: &Node, common: &mut Common) {
     common.after.extend(
         subnets.iter().filter(|_| !spec.flag("private")).flat_map(|subnet| subnet.routes.clone()),
     );
+    common.zones = subnets.iter().map(|subnet| subnet.zone.clone()).collect();
     (common.vpc, common.subnets) = (network.id, network::ids(&subnets).into_iter().collect());
 }
 

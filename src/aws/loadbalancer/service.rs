@@ -97,10 +97,3 @@ service! {
     operations(Delete): [delete_load_balancer, deregister_instances_from_load_balancer],
     paged(next_marker => set_marker): [describe_load_balancers],
 }
-
-service! {
-    client: acm from aws_sdk_acm,
-    prefix: "acm",
-    errors: ErrorSigns::NONE,
-    paged(next_token => set_next_token): [list_certificates],
-}

@@ -1,20 +1,21 @@
-//! A server or a function behind a balancer. Its health is a note, and is not waited for.
+//! A server or a function behind a balancer. Its health is a note, and only a release waits for it.
 
 use aws_sdk_elasticloadbalancing::types::Instance;
-use aws_sdk_elasticloadbalancingv2::types::{TargetDescription, TargetHealthStateEnum};
+use aws_sdk_elasticloadbalancingv2::types::TargetDescription;
+use mudeck_engine::Traffic;
+use mudeck_model::Rollout;
 
-use crate::support::ec2::text;
+use super::health::{STATES, Targets};
 use crate::support::prelude::*;
 
-/// A target is registered whatever its health, which its note gives.
-const STATES: States = States {
-    vocabulary: Vocabulary::Enum(TargetHealthStateEnum::values),
-    meanings: &[
-        ("healthy unhealthy initial unused unavailable", Meaning::Ready),
-        ("draining", Meaning::Deleting("the balancer is draining it")),
-        ("unhealthy.draining", Meaning::Ready),
-    ],
-};
+async fn observe<K: Clone>(aws: &Aws, group: &str, id: &str, want: &K) -> Result<Vec<Observed<K>>> {
+    let targets = Targets::of(aws, group).await?;
+    let found = targets.0.get(id).map(|health| {
+        let observed = Observed::new(format!("{id} as a target"), want.clone());
+        observed.in_phase(health.phase.clone()).output(NOTE, &*health.words)
+    });
+    Ok(Vec::from_iter(found))
+}
 
 /// A target in a target group: an instance's id, an address or a function's ARN.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
@@ -24,6 +25,9 @@ pub struct Member<T: Text = String> {
     pub group: T,
     #[effect(replaces, about = "its target")]
     pub target: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[effect(in_place, unobserved)]
+    pub rollout: Option<Rollout>,
 }
 
 #[async_trait]
@@ -33,6 +37,7 @@ impl Kind for Member {
     const INFO: &KindInfo = &KindInfo {
         outputs: &[NOTE.info],
         reports_health: true,
+        is_target: true,
         timeout: minutes(70),
         permissions: "elasticloadbalancing:DescribeTargetHealth \
                       elasticloadbalancing:RegisterTargets elasticloadbalancing:DeregisterTargets",
@@ -47,32 +52,15 @@ impl Kind for Member {
     }
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        let want = &target.spec;
-        let list = async {
-            aws.read(aws.balancers().describe_target_health().target_group_arn(&want.group))
-                .await
-                .found()
-        };
-        let listed = aws.cx.shared_read(&want.group, list).await?;
-        let mut members = listed.iter().flat_map(|reply| reply.target_health_descriptions());
-        let Some(health) = members
-            .find(|each| each.target().and_then(|it| it.id()) == Some(&want.target))
-            .and_then(|each| each.target_health())
-        else {
-            return Ok(Vec::new());
-        };
-        let phase = STATES.phase_of(health.state(), None).unwrap_or_default();
-        let note: Vec<_> =
-            health.state().map(AsRef::as_ref).into_iter().chain(health.description()).collect();
-        Ok(vec![
-            Observed::new(format!("{} as a target", want.target), want.clone())
-                .in_phase(phase)
-                .output(NOTE, &*note.join(": ")),
-        ])
+        observe(aws, &target.spec.group, &target.spec.target, &target.spec).await
+    }
+
+    async fn traffic(aws: &Aws, Self { group, target, rollout }: &Self) -> Result<Traffic> {
+        Ok(Targets::of(aws, group).await?.traffic(group, &[target], *rollout))
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        let Self { group, target } = &target.spec;
+        let Self { group, target, .. } = &target.spec;
         aws.change(
             aws.balancers()
                 .register_targets()
@@ -88,7 +76,7 @@ impl Kind for Member {
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
-        let Self { group, target } = &observed.spec;
+        let Self { group, target, .. } = &observed.spec;
         aws.delete(
             aws.balancers()
                 .deregister_targets()
@@ -109,6 +97,9 @@ pub struct ClassicMember<T: Text = String> {
     pub balancer: T,
     #[effect(replaces, about = "its server")]
     pub instance: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[effect(in_place, unobserved)]
+    pub rollout: Option<Rollout>,
 }
 
 #[async_trait]
@@ -118,6 +109,7 @@ impl Kind for ClassicMember {
     const INFO: &KindInfo = &KindInfo {
         outputs: &[NOTE.info],
         reports_health: true,
+        is_target: true,
         timeout: minutes(70),
         permissions: "elasticloadbalancing:DescribeInstanceHealth \
                       elasticloadbalancing:RegisterInstancesWithLoadBalancer \
@@ -128,33 +120,15 @@ impl Kind for ClassicMember {
     const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        let want = &target.spec;
-        let list = async {
-            aws.read(aws.classic().describe_instance_health().load_balancer_name(&want.balancer))
-                .await
-                .found()
-        };
-        let listed = aws.cx.shared_read(&want.balancer, list).await?;
-        let own = listed
-            .iter()
-            .flat_map(|reply| reply.instance_states())
-            .filter(|each| each.instance_id() == Some(&want.instance));
-        let to_observed = |health: &aws_sdk_elasticloadbalancing::types::InstanceState| {
-            let is_draining =
-                text(health.description()).contains("deregistration currently in progress");
-            let observed = Observed::new(format!("{} as a target", want.instance), want.clone())
-                .output(NOTE, health.state());
-            observed.in_phase(if is_draining {
-                Phase::Deleting("the balancer is draining it".into())
-            } else {
-                Phase::Ready
-            })
-        };
-        Ok(own.map(to_observed).collect())
+        observe(aws, &target.spec.balancer, &target.spec.instance, &target.spec).await
+    }
+
+    async fn traffic(aws: &Aws, Self { balancer, instance, rollout }: &Self) -> Result<Traffic> {
+        Ok(Targets::of(aws, balancer).await?.traffic(balancer, &[instance], *rollout))
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        let Self { balancer, instance } = &target.spec;
+        let Self { balancer, instance, .. } = &target.spec;
         aws.change(
             aws.classic()
                 .register_instances_with_load_balancer()

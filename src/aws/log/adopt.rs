@@ -24,13 +24,10 @@ impl Adopter for LogGroups {
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         let candidate = |group: &aws_sdk_cloudwatchlogs::types::LogGroup| {
-            Candidate::resource(LogGroup::INFO, group.log_group_name()).noting(&[
-                (group.kms_key_id().is_some(), "its KMS key"),
-                (
-                    group.log_group_class().is_some_and(|class| class.as_str() != "STANDARD"),
-                    "its class",
-                ),
-            ])
+            Candidate::resource(LogGroup::INFO, group.log_group_name()).noting(&[(
+                group.log_group_class().is_some_and(|class| class.as_str() != "STANDARD"),
+                "its class",
+            )])
         };
         Ok(aws
             .pages(aws.logs().describe_log_groups(), |page| page.log_groups())
@@ -105,6 +102,10 @@ impl Adopter for LogGroups {
         let filters = writer.inventory.inside(group, MetricFilter::INFO.name).map(filter);
         let days =
             group["retention_days"].as_i64().filter(|days| *days > 0).unwrap_or(LONGEST_RETENTION);
-        json!({"retention_period": days, "filters": filters.collect::<Json>()})
+        json!({
+            "retention_period": days,
+            "kms_key_id": group["kms_key"],
+            "filters": filters.collect::<Json>(),
+        })
     }
 }

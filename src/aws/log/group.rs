@@ -9,13 +9,16 @@ use crate::support::prelude::*;
 /// A log group, and the stream that it starts with.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct LogGroup {
+pub struct LogGroup<T: Text = String> {
     /// Zero for ever.
     #[effect(by = retention_effect, key = "retention_period")]
     pub retention_days: i32,
     /// A stream named as the group, as Mu makes.
     #[effect(in_place, about = "its first stream")]
     pub has_stream: Option<bool>,
+    /// An ARN; empty for none.
+    #[effect(in_place, key = "kms_key_id")]
+    pub kms_key: Option<T>,
 }
 
 fn retention_effect(have: &LogGroup, want: &LogGroup) -> Effect {
@@ -82,7 +85,15 @@ async fn adjust(aws: &Aws, name: &str, have: &LogGroup, want: &LogGroup) -> Resu
         Ok(())
     };
     let (retention, stream): (Result<()>, Result<()>) = tokio::join!(retention, stream);
-    retention.and(stream)
+    retention.and(stream)?;
+    match want.kms_key.as_deref().filter(|key| Some(*key) != have.kms_key.as_deref()) {
+        Some("") => drop(aws.change(aws.logs().disassociate_kms_key().log_group_name(name)).await?),
+        Some(key) => {
+            aws.change(aws.logs().associate_kms_key().log_group_name(name).kms_key_id(key)).await?;
+        }
+        None => {}
+    }
+    Ok(())
 }
 
 #[async_trait]
@@ -135,8 +146,9 @@ impl Kind for LogGroup {
             format!("the account's policy {policy} keeps its events for {days} days")
         });
         let retention_days = if note.is_some() { target.spec.retention_days } else { days };
-        let observed =
-            Observed::new(name, Self { retention_days, has_stream }).output(NOTE, note.as_deref());
+        let kms_key = Some(group.kms_key_id.clone().unwrap_or_default());
+        let observed = Observed::new(name, Self { retention_days, has_stream, kms_key })
+            .output(NOTE, note.as_deref());
         Ok(vec![
             observed
                 .tagged(tags.tags.into_iter().flatten().collect())
@@ -151,6 +163,7 @@ impl Kind for LogGroup {
             aws.logs()
                 .create_log_group()
                 .log_group_name(&target.name)
+                .set_kms_key_id(target.spec.kms_key.as_deref().and_then(given))
                 .set_tags(Some(target.tags.clone().into_iter().collect())),
         )
         .await?;
@@ -158,7 +171,8 @@ impl Kind for LogGroup {
     }
 
     async fn after_create(aws: &Aws, target: &Target<Self>, id: &str) -> Result<()> {
-        adjust(aws, id, &Self::default(), &target.spec).await
+        let made = Self { kms_key: target.spec.kms_key.clone(), ..Self::default() };
+        adjust(aws, id, &made, &target.spec).await
     }
 
     async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {

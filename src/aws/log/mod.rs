@@ -13,6 +13,7 @@ pub use group::{LogGroup, existing_group};
 use trail::TrailDelivery;
 
 use crate::support::declaring::*;
+use crate::support::kms;
 
 pub static TYPE: AwsType = AwsType {
     policy_contents: Some(":log-stream:*"),
@@ -52,6 +53,9 @@ fn keys() -> Vec<Key> {
     ]);
     vec![
         key("retention_period", Shape::IntOf(DAYS), "Days to keep events.").default("14"),
+        kms::kms_key(
+            "Encrypt new events with this KMS key, whose policy must admit CloudWatch Logs.",
+        ),
         key("filters", list(filter), "Metric filters."),
         key(
             "enable_cloudtrail_logging",
@@ -67,7 +71,11 @@ fn expand(scope: &mut Scope) {
     let (spec, group) = (scope.spec.clone(), scope.address.clone());
     let name = scope.cloud_name(Naming::within(255, "_./#"));
     let retention_days = spec.int("retention_period").try_into().unwrap_or_default();
-    scope.main_part(LogGroup { retention_days, has_stream: Some(true) }).named(name);
+    let kms_key = kms::changeable(scope, |group: LogGroup| group.kms_key);
+    if kms_key.is_some() {
+        scope.needs("logs:AssociateKmsKey logs:DisassociateKmsKey");
+    }
+    scope.main_part(LogGroup { retention_days, has_stream: Some(true), kms_key }).named(name);
     trail::add(scope);
     for filter in spec.list("filters") {
         let address = scope.at(&format!("filter/{}", filter.text("name")));

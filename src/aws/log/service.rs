@@ -11,7 +11,7 @@ service! {
     errors: LOGS_ERRORS,
     operations(Read): [describe_log_streams, filter_log_events, list_tags_for_resource],
     operations(Add): [create_log_group, create_log_stream],
-    operations(Change): [
+    operations(Change): [associate_kms_key, disassociate_kms_key,
         delete_resource_policy,
         put_metric_filter,
         put_resource_policy,

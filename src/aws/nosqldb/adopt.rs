@@ -138,12 +138,6 @@ impl Adopter for Tables {
         table.notes = present(&[
             (expiry.is_some_and(|status| status.as_str() == "ENABLED"), "its time to live"),
             (recovery.is_some_and(|status| status.as_str() == "ENABLED"), "point-in-time recovery"),
-            (
-                whole.as_ref().is_some_and(|whole| {
-                    whole.sse_description().is_some_and(|sse| sse.kms_master_key_arn().is_some())
-                }),
-                "its KMS key",
-            ),
             (whole.as_ref().is_some_and(|whole| !whole.replicas().is_empty()), "its replicas"),
             (
                 whole.is_some_and(|whole| whole.deletion_protection_enabled == Some(true)),
@@ -185,6 +179,7 @@ impl Adopter for Tables {
             "read_capacity": units(&table["capacity"]["read"], &json!(1)),
             "write_capacity": units(&table["capacity"]["write"], &json!(1)),
             "stream": table["stream"],
+            "kms_key_id": table["kms_key"],
             "secondary_indexes": local.chain(global).collect::<Json>(),
             "populate": table.extra["rows"],
         })

@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use self::rows::Rows;
 use self::table::{Attribute, Index, STREAM_ARN, TABLE_ID, Table, Units};
 use super::support::declaring::*;
+use crate::support::kms;
 
 pub static TYPE: AwsType = AwsType {
     alarms: Some(Alarms::new(&["nosqldb"], "AWS/DynamoDB", "TableName", NAME)),
@@ -75,6 +76,7 @@ fn keys() -> Vec<Key> {
         capacity("read_capacity", "Read units; 1 if not given."),
         capacity("write_capacity", "Write units; 1 if not given."),
         key("stream", Shape::OneOf(STREAMS), "Publish changes, with this much of each row."),
+        kms::kms_key("Encrypt with this KMS key instead of DynamoDB's own."),
         key("secondary_indexes", list(index), "Indexes."),
         key(
             "populate",
@@ -138,6 +140,7 @@ fn expand(scope: &mut Scope) {
         indexes: global,
         capacity: capacity(scope, &spec),
         stream: spec.text("stream").into(),
+        kms_key: kms::changeable(scope, |table: Table| table.kms_key),
     };
     let name = scope.cloud_name(Naming::within(255, "_."));
     scope.main_part(settings).named(name);

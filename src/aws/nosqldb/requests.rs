@@ -53,6 +53,13 @@ fn stream(view: &str) -> Option<StreamSpecification> {
         .ok()
 }
 
+/// With no key of the operator's, DynamoDB uses one of its own.
+fn encryption(key: &str) -> SseSpecification {
+    let builder = SseSpecification::builder().enabled(!key.is_empty());
+    if key.is_empty() { builder } else { builder.sse_type(SseType::Kms).kms_master_key_id(key) }
+        .build()
+}
+
 /// The SDK has three builders for an index, alike but for their names.
 macro_rules! shaped {
     ($builder:ty, $name:expr, $index:expr) => {{
@@ -79,6 +86,9 @@ impl Table {
             .set_attribute_definitions(definitions(self.keys.iter().chain(of_indexes)))
             .billing_mode(self.capacity.billing())
             .set_provisioned_throughput(self.capacity.throughput())
+            .set_sse_specification(
+                self.kms_key.as_deref().filter(|key| !key.is_empty()).map(encryption),
+            )
             .set_stream_specification(stream(&self.stream).filter(|stream| stream.stream_enabled));
         for (name, index) in &self.indexes {
             request = request.global_secondary_indexes(
@@ -145,6 +155,9 @@ impl Table {
         }
         if resized.as_input() != request.as_input() {
             return Ok(Some(resized));
+        }
+        if let Some(key) = self.kms_key.as_ref().filter(|_| self.kms_key != have.kms_key) {
+            return Ok(Some(request.sse_specification(encryption(key))));
         }
         if self.stream != have.stream {
             // A stream's view cannot change: it is turned off, and then on.

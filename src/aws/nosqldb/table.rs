@@ -52,6 +52,9 @@ pub struct Table<T: Text = String> {
     pub capacity: Units,
     #[effect(by = stream_effect)]
     pub stream: T,
+    /// An ARN; empty for none.
+    #[effect(in_place, key = "kms_key_id")]
+    pub kms_key: Option<T>,
 }
 
 /// A key of a table or an index.
@@ -162,6 +165,7 @@ impl Table {
                 .collect(),
             capacity: units(table.provisioned_throughput()),
             stream: text(stream.map(StreamViewType::as_str)),
+            kms_key: Some(text(table.sse_description().and_then(|sse| sse.kms_master_key_arn()))),
         }
     }
 }
@@ -175,7 +179,11 @@ fn phase(table: &TableDescription) -> Phase {
             _ => None,
         }
     });
+    let key_status = table.sse_description().and_then(|sse| sse.status()).map(AsRef::as_ref);
     match STATES.phase_of(table.table_status(), None).unwrap_or_default() {
+        Phase::Ready if key_status == Some("UPDATING") => {
+            Phase::Pending("AWS is changing its key".into())
+        }
         own @ (Phase::Ready | Phase::Pending(_)) => busy_index.unwrap_or(own),
         own => own,
     }

@@ -70,9 +70,9 @@ impl Adopter for Topics {
         let has_own_policy = attributes.get("Policy").is_some_and(|policy| {
             policy.matches("\"Effect\"").count() > policy.matches("__default_statement_ID").count()
         });
+        topic.extra = json!({"kms_key_id": attributes.get("KmsMasterKeyId")});
         topic.notes = present(&[
             (topic.name.ends_with(".fifo"), "a FIFO topic"),
-            (has("KmsMasterKeyId"), "its KMS key"),
             (has("DisplayName"), "its display name"),
             (has_own_policy, "its access policy"),
         ]);
@@ -129,6 +129,6 @@ impl Adopter for Topics {
             subscriptions.push(written);
         }
         subscriptions.sort_by_key(Json::to_string);
-        json!({"subscriptions": subscriptions})
+        json!({"subscriptions": subscriptions, "kms_key_id": topic.extra["kms_key_id"]})
     }
 }

@@ -11,6 +11,7 @@ pub use self::subscription::Subscription;
 use self::subscription::as_listed;
 use self::topic::Topic;
 use super::support::declaring::*;
+use super::support::kms;
 
 pub static TYPE: AwsType = AwsType {
     alarms: Some(Alarms::new(&["notifier", "notification"], "AWS/SNS", "TopicName", NAME)),
@@ -45,13 +46,20 @@ fn keys() -> Vec<Key> {
             "The protocol. Without it, what the endpoint looks like.",
         ),
     ]);
-    vec![key("subscriptions", list(subscription), "Who gets its messages.")]
+    vec![
+        key("subscriptions", list(subscription), "Who gets its messages."),
+        kms::kms_key("Encrypt with this KMS key. An alarm cannot publish with `alias/aws/sns`."),
+    ]
 }
 
 fn expand(scope: &mut Scope) {
     let (spec, topic) = (scope.spec.clone(), scope.address.clone());
     let name = scope.cloud_name(Naming::within(256, "_"));
-    scope.main_part(Topic {}).named(name);
+    let kms_key = kms::changeable(scope, |topic: Topic| topic.kms_key);
+    if kms_key.is_some() {
+        scope.needs("sns:GetTopicAttributes sns:SetTopicAttributes");
+    }
+    scope.main_part(Topic { kms_key }).named(name);
     for written in spec.list("subscriptions") {
         let destination = match (written.has("endpoint"), written.has("resource")) {
             (true, false) => {

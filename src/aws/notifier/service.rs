@@ -11,7 +11,7 @@ service! {
     errors: ERRORS,
     operations(Read): [get_subscription_attributes, get_topic_attributes, list_tags_for_resource],
     operations(Add): [create_topic, subscribe],
-    operations(Change): [tag_resource, untag_resource],
+    operations(Change): [set_topic_attributes, tag_resource, untag_resource],
     operations(Delete): [delete_topic, unsubscribe],
     paged(next_token => set_next_token): [list_subscriptions_by_topic, list_topics],
 }

@@ -4,10 +4,16 @@ use aws_sdk_sns::types::Tag;
 
 use crate::support::prelude::*;
 
-/// An SNS topic. It has no settings but its name and tags.
+/// An SNS topic.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
 #[serde(default)]
-pub struct Topic {}
+pub struct Topic<T: Text = String> {
+    /// An ARN; empty for none.
+    #[effect(in_place, key = "kms_key_id")]
+    pub kms_key: Option<T>,
+}
+
+const KEY_ATTRIBUTE: &str = "KmsMasterKeyId";
 
 #[async_trait]
 impl Kind for Topic {
@@ -30,8 +36,14 @@ impl Kind for Topic {
             return Ok(Vec::new());
         };
         let tags = reply.tags.into_iter().flatten().map(|tag| (tag.key, tag.value)).collect();
+        let mut kms_key = None;
+        if target.spec.kms_key.is_some() && !target.existence_only {
+            let reply = aws.read(aws.sns().get_topic_attributes().topic_arn(&arn)).await.found()?;
+            let key = reply.and_then(|reply| reply.attributes?.remove(KEY_ATTRIBUTE));
+            kms_key = Some(key.unwrap_or_default());
+        }
         Ok(vec![
-            Observed::new(&arn, Self {})
+            Observed::new(&arn, Self { kms_key })
                 .tagged(tags)
                 .output(NAME, &*target.name)
                 .output(ARN, &*arn),
@@ -39,15 +51,17 @@ impl Kind for Topic {
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        aws.create(
-            aws.sns().create_topic().name(&target.name).set_tags(tag_list!(Tag, target.tags)),
-        )
-        .await?;
+        let key = target.spec.kms_key.as_deref().and_then(given);
+        let attributes = key.map(|key| [(KEY_ATTRIBUTE.to_owned(), key)].into());
+        let request = aws.sns().create_topic().name(&target.name).set_attributes(attributes);
+        aws.create(request.set_tags(tag_list!(Tag, target.tags))).await?;
         Ok(aws.arn("sns", &target.name))
     }
 
-    async fn update(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
-        Err(Fault::Failed("a topic has no settings to update".into()))
+    async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        let request = aws.sns().set_topic_attributes().topic_arn(&observed.id);
+        let request = request.attribute_name(KEY_ATTRIBUTE);
+        aws.change(request.set_attribute_value(target.spec.kms_key.clone())).await.map(drop)
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {

@@ -85,6 +85,20 @@ pub fn grants_of(role: &Address) -> Address {
     role.child("policies")
 }
 
+/// Gives a role of this basket one more policy, for a resource that the role's holder uses.
+pub fn grant(scope: &mut Scope, role: &Address, name: &str, statement: Json) {
+    let Some((_, site)) = scope.sibling(role) else { return };
+    let address = grants_of(role);
+    if scope.existing_part(&address).is_none() {
+        let grants = Grants { role: output(role, NAME), ..Grants::default() };
+        scope.part(&address, grants).within(role).late().part.site = site;
+    }
+    let policy = Policy::from(json!({"Statement": [statement]}));
+    if let Some(draft) = scope.existing_part(&address) {
+        draft.edit(|grants: &mut Grants<Expr>| drop(grants.inline.insert(name.to_owned(), policy)));
+    }
+}
+
 pub fn profile_of(role: &Address) -> Address {
     role.child("profile")
 }

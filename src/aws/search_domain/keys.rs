@@ -77,7 +77,8 @@ pub fn keys() -> Vec<Key> {
         ),
         key("snapshot_hour", Shape::Int(0, 23), "The hour of the daily snapshot, in UTC.")
             .default("23"),
-        key("kms_encryption_key_id", text(), "Encrypt at rest with this key instead of AWS's."),
+        key("kms_encryption_key_id", text(), "Encrypt at rest with this key instead of AWS's.")
+            .alias(&["kms_key_id"]),
         key(
             "slow_logs",
             text(),

@@ -3,6 +3,7 @@
 use mudeck_engine::{Context, Result};
 use mudeck_model::{OutputValue, tags};
 use mudeck_provider::SshRoute;
+use mudeck_provider::compile::Draft;
 use mudeck_provider::grooming::{self, Approach, admins};
 use mudeck_provider::remote::{Hop, Login, server_data};
 use serde::{Deserialize, Serialize};
@@ -82,8 +83,9 @@ pub fn imply_jump_host(scope: &mut Scope, network: &Network, exposure: &Exposure
     }
 }
 
-/// Opens the way in, notes it on the instance, and adds the groom.
-pub fn link(scope: &mut Scope) {
+/// Opens the way in, has `set_login` note it on the main part, and adds the groom. `members` is as
+/// in `Approach`.
+pub fn link(scope: &mut Scope, members: Option<Expr>, set_login: fn(&mut Draft, String)) {
     let (spec, server, route) =
         (scope.spec.clone(), scope.address.clone(), scope.settings().ssh_route);
     let Some(Published { network, exposure }) = scope.published(&server) else {
@@ -96,6 +98,7 @@ pub fn link(scope: &mut Scope) {
     let mut approach = Approach {
         scrubs: spec.get("create_image").flag("image_then_destroy"),
         can_relay: true,
+        members,
         ..Approach::default()
     };
     let is_bastion = spec.flag("bastion") || scope.is_named_as_hop(&scope.name());
@@ -122,8 +125,8 @@ pub fn link(scope: &mut Scope) {
         is_bastion,
         hop: approach.hop.clone(),
     };
-    if let Some(instance) = scope.existing_part(&server) {
-        instance.edit(|instance: &mut Instance<Expr>| instance.login = login.encode());
+    if let Some(main) = scope.existing_part(&server) {
+        set_login(main, login.encode());
     }
     if is_groomed {
         let is_reached = exposure.has_public_address || approach.is_near || approach.hop.is_some();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mudeck_model::{CautionKind, Part, Power, Record, tags};
+use mudeck_model::{CautionKind, Part, Power, Record};
 
 use super::volumes::{self, VolumeIds, Volumes};
 use super::{adjust, launch, reading, snapshot};
@@ -57,7 +57,7 @@ pub struct Instance<T: Text = String> {
     pub source_check: bool,
     #[effect(in_place)]
     pub monitoring: bool,
-    #[effect(by = volumes_effect, key = "storage", spelt = "image_size=size")]
+    #[effect(by = volumes_effect, key = "storage kms_key_id", spelt = "image_size=size kms_key=kms_key_id")]
     pub volumes: Volumes<T>,
     /// By device: an instance-store disk's name, a volume's snapshot, or nothing for no device.
     #[effect(replaces, key = "storage", about = "other devices")]
@@ -233,13 +233,9 @@ impl Kind for Instance {
     }
 
     fn final_snapshots(record: &Record, observed: &Observed<Self>) -> Vec<Part> {
-        let mut tags = record.tags.clone();
-        tags.remove(tags::PROTECT);
-        tags.remove(tags::EXPIRES);
         let (own, doomed) = (observed.value(VOLUMES), observed.value(DOOMED_VOLUMES));
         let volumes: BTreeSet<_> = own.ids().chain(doomed.iter().map(String::as_str)).collect();
-        let of_volume = |volume| snapshot::final_snapshot(record, volume, tags.clone());
-        volumes.into_iter().map(of_volume).collect()
+        volumes.into_iter().map(|volume| snapshot::final_snapshot(record, volume)).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
 use mudeck_provider::grooming;
 
 use super::{imaging, storage};
-use crate::support::{bastion, groups, network};
+use crate::support::{bastion, groups, kms, network};
 use crate::{alarm, dnszone, loadbalancer};
 
 pub fn keys() -> Vec<Key> {
@@ -56,6 +56,7 @@ pub fn keys() -> Vec<Key> {
         key("src_dst_check", Shape::Bool, "Drop traffic that is for others.").default("true"),
         key("monitoring", Shape::Bool, "Detailed CloudWatch metrics.").default("true"),
         storage::storage_key(),
+        kms::kms_key("The KMS key of all its volumes. Changing it replaces the server."),
         key(
             "userdata_script",
             Shape::MapOrText(script, "path"),
@@ -78,7 +79,8 @@ pub fn keys() -> Vec<Key> {
         imaging::image_key(),
     ];
     keys.extend(groups::keys());
-    keys.extend([loadbalancer::members::joining_key(), alarm::inline_key(), dnszone::inline_key()]);
+    keys.extend([loadbalancer::members::joining_key(), loadbalancer::members::rollout_key()]);
+    keys.extend([alarm::inline_key(), dnszone::inline_key()]);
     keys.extend(grooming::keys());
     keys
 }

@@ -118,6 +118,7 @@ fn devices(want: &Instance) -> Vec<BlockDeviceMapping> {
             .set_iops(volume.iops);
         let ebs = ebs
             .set_encrypted(volume.encrypted)
+            .set_kms_key_id(volume.kms_key.clone())
             .delete_on_termination(volume.delete_on_termination.unwrap_or(true));
         BlockDeviceMapping::builder()
             .device_name(device)

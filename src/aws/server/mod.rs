@@ -19,7 +19,8 @@ mod sizes;
 mod snapshot;
 mod static_ip;
 mod storage;
-mod volumes;
+pub mod volumes;
+mod zones;
 
 use mudeck_model::Name;
 use mudeck_provider::grooming::{self, admins};
@@ -55,7 +56,7 @@ pub static TYPE: AwsType = AwsType {
     refusal: Some(images::withdrawn),
     ..AwsType::new(ResourceType {
         imply,
-        link: access::link,
+        link,
         kinds: &[
             tagged::<Instance>(),
             tagged::<KeyPair>(),
@@ -80,6 +81,13 @@ pub static TYPE: AwsType = AwsType {
 };
 
 const MOST_USER_DATA: usize = 16 * 1024;
+
+fn link(scope: &mut Scope) {
+    zones::warn_if_together(scope);
+    access::link(scope, None, |draft, login| {
+        draft.edit(|instance: &mut Instance<Expr>| instance.login = login);
+    });
+}
 
 fn generates_role(spec: &Node) -> bool {
     spec.get("generate_iam_role").as_bool().unwrap_or(!spec.has("iam_role"))
@@ -108,7 +116,8 @@ fn expand(scope: &mut Scope) {
     grooming::prepare(scope);
     let size = sizes::resolve(scope, spec.get("size"));
     let image = images::choose(scope, &size);
-    let placement = placement::choose(scope, &size);
+    let balancers = loadbalancer::members::named(scope);
+    let placement = placement::choose(scope, &size, &balancers);
     let groups = groups::attached(scope, placement.network.as_ref().map(|network| &network.id));
     let identity = identity(scope, &spec);
     let (volumes, other_devices) = storage::devices(scope, &image);
@@ -145,8 +154,12 @@ fn expand(scope: &mut Scope) {
     scope.main_part(instance).named(name.clone()).preferably_after(prerequisites);
     static_ip::add(scope, spec.get("static_ip"), &name, &placement.routes);
     let address = scope.address.clone();
+    if spec.has("rollout") && !spec.has("loadbalancers") {
+        scope.warn(spec.get("rollout"), "`rollout` has no effect on a server behind no balancer");
+    }
     loadbalancer::members::join(
         scope,
+        balancers,
         &[("instance", id_of(&address)), ("ip", output(&address, PRIVATE_IP))],
     );
     dnszone::add_inline(scope, &address);

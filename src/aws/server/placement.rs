@@ -9,6 +9,8 @@ use mudeck_provider::compile::Scope;
 use sha2::{Digest, Sha256};
 
 use super::sizes::zones_offering;
+use super::zones;
+use crate::loadbalancer::members::Joinable;
 use crate::support::Tolerate;
 use crate::support::network::{self, Network, Subnet};
 
@@ -24,13 +26,13 @@ pub struct Placement {
     pub routes: Vec<Address>,
 }
 
-pub fn choose(scope: &mut Scope, size: &str) -> Placement {
+pub fn choose(scope: &mut Scope, size: &str, balancers: &[(Node, Joinable)]) -> Placement {
     let (spec, site) = (scope.spec.clone(), scope.site.clone());
     let block = spec.get("vpc");
     scope.needs("ec2:DescribeInstanceTypeOfferings");
     let wanted = size.to_owned();
     let ask = |cx| async { zones_offering(cx, wanted).await.if_allowed() };
-    let zones: Option<Vec<String>> =
+    let offering: Option<Vec<String>> =
         scope.ask(&site, &format!("zones with {size}"), spec.get("size"), ask).flatten();
     let Some(network) = network::resolve(scope, block) else { return Placement::default() };
     let mut candidates = if block.is_given() {
@@ -41,7 +43,7 @@ pub fn choose(scope: &mut Scope, size: &str) -> Placement {
     let is_named = network::names_subnets(block);
     let others = if is_named { candidates.split_off(candidates.len().min(1)) } else { Vec::new() };
     narrow_to_address(scope, spec.get("private_ip"), &mut candidates);
-    if let Some(zones) = zones.filter(|_| !candidates.is_empty()) {
+    if let Some(zones) = offering.filter(|_| !candidates.is_empty()) {
         candidates.retain(|subnet| zones.contains(&subnet.zone));
         if candidates.is_empty() {
             scope.error(
@@ -53,14 +55,17 @@ pub fn choose(scope: &mut Scope, size: &str) -> Placement {
             );
         }
     }
-    // Servers spread over the zones by their names, and then stay where they are.
+    // Servers spread over the zones by their balancers and names, and then stay where they are.
     let by_name = usize::from(Sha256::digest(scope.address.as_str())[0]) % candidates.len().max(1);
     let is_candidate = |id: &Expr| candidates.iter().any(|subnet| subnet.id == *id);
-    let chosen =
-        scope.choose("subnet", is_candidate, |_| Some(candidates.get(by_name)?.id.clone()));
+    let chosen = scope.choose("subnet", is_candidate, |scope| {
+        let in_turn = candidates.iter().cycle().skip(by_name).take(candidates.len());
+        Some(zones::emptiest(scope, balancers, &network, in_turn)?.id.clone())
+    });
     let Some(first) = candidates.iter().find(|subnet| Some(&subnet.id) == chosen.as_ref()) else {
         return Placement::default();
     };
+    zones::count(scope, balancers, &network, &first.zone);
     if let Some(stray) = others.iter().find(|other| other.zone != first.zone) {
         scope.error(
             block.get("subnets"),

@@ -2,9 +2,9 @@
 
 use aws_sdk_ec2::types::SnapshotState;
 use mudeck_model::{Part, Record, tags};
-use serde_json::json;
 
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
+use crate::support::final_snapshot;
 use crate::support::prelude::*;
 
 /// One that can be recovered is in the Recycle Bin.
@@ -29,25 +29,10 @@ pub struct Snapshot<T: Text = String> {
     pub description: T,
 }
 
-/// A resource of its own, so that `--only snapshot/NAME` can take it later.
-pub fn final_snapshot(server: &Record, volume: &str, mut tags: Tags) -> Part {
-    let resource = Address::new("snapshot", server.resource.name());
-    let description =
-        format!("{}-MUfinal ({})", tags.get(tags::DEPLOY).map_or("", String::as_str), server.name);
-    tags.insert(tags::RETAIN.into(), "true".into());
-    let snapshot = Snapshot {
-        volume_id: volume.to_owned(),
-        description: description.chars().take(255).collect(),
-    };
-    Part {
-        address: resource.child(volume),
-        resource,
-        kind: Snapshot::INFO.kind_name(),
-        site: server.site.clone(),
-        want: json!(snapshot),
-        tags,
-        ..Part::default()
-    }
+pub fn final_snapshot(server: &Record, volume: &str) -> Part {
+    let deploy = server.tags.get(tags::DEPLOY).map_or("", String::as_str);
+    let description = format!("{deploy}-MUfinal ({})", server.name).chars().take(255).collect();
+    final_snapshot::part(server, volume, Snapshot { volume_id: volume.to_owned(), description })
 }
 
 #[async_trait]

@@ -9,6 +9,7 @@ use mudeck_provider::compile::Scope;
 
 use super::images::Image;
 use super::volumes::{Volume, Volumes};
+use crate::support::kms;
 
 pub fn storage_key() -> Key {
     let device = map([
@@ -28,6 +29,7 @@ pub fn storage_key() -> Key {
         key("iops", Shape::Int(100, 256_000), "For gp3, io1 and io2."),
         key("snapshot_id", pattern("snap-[0-9a-f]+", "a snapshot's id"), "What it starts as."),
         key("encrypted", Shape::Bool, "Encrypt it.").default("true"),
+        kms::kms_key("Its KMS key. Without it, the `kms_key_id` of all the volumes."),
         key(
             "delete_on_termination",
             Shape::Bool,
@@ -46,18 +48,20 @@ pub fn storage_key() -> Key {
 
 /// The volumes by device, and the devices that are not volumes.
 pub fn devices(scope: &mut Scope, image: &Image) -> (Volumes<Expr>, BTreeMap<String, Expr>) {
+    let spec = scope.spec.clone();
+    let shared_key = kms::key_arn(scope, spec.get("kms_key_id"));
     let own = |(device, size): &(String, i64)| {
         let volume = Volume {
             volume_type: "gp3".into(),
             encrypted: Some(true),
             image_size: i32::try_from(*size).ok().filter(|size| *size > 0),
+            kms_key: shared_key.clone(),
             ..Volume::default()
         };
         (device.clone(), volume)
     };
     let mut volumes: BTreeMap<_, _> = image.devices.iter().map(own).collect();
     let (mut others, mut written_devices) = (BTreeMap::new(), Vec::new());
-    let spec = scope.spec.clone();
     for entry in spec.list("storage") {
         let is_taken = |device: &String| {
             volumes.contains_key(device)
@@ -77,7 +81,7 @@ pub fn devices(scope: &mut Scope, image: &Image) -> (Volumes<Expr>, BTreeMap<Str
         if entry.flag("no_device") || entry.has("virtual_name") {
             scope.forbid(
                 entry,
-                &["iops", "snapshot_id"],
+                &["iops", "snapshot_id", "kms_key_id"],
                 "is for a volume, and this device is not one",
             );
             volumes.remove(&device);
@@ -90,6 +94,10 @@ pub fn devices(scope: &mut Scope, image: &Image) -> (Volumes<Expr>, BTreeMap<Str
         if let Some(snapshot) = entry.get("snapshot_id").as_text() {
             others.insert(device.clone(), snapshot.into());
         }
+        if !entry.flag("encrypted") {
+            scope.forbid(entry, &["kms_key_id"], "needs `encrypted: true`");
+        }
+        let kms_key = kms::key_arn(scope, entry.get("kms_key_id")).or(shared_key.clone());
         let number = |key| i32::try_from(entry.get(key).as_int()?).ok();
         let volume = Volume {
             size: number("size"),
@@ -100,6 +108,7 @@ pub fn devices(scope: &mut Scope, image: &Image) -> (Volumes<Expr>, BTreeMap<Str
             // anyway.
             encrypted: entry.flag("encrypted").then_some(true),
             delete_on_termination: Some(entry.flag("delete_on_termination")),
+            kms_key: kms_key.filter(|_| entry.flag("encrypted")),
         };
         volumes.insert(device, volume);
     }

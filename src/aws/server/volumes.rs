@@ -33,6 +33,9 @@ pub struct Volume<T: Text = String> {
     pub encrypted: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delete_on_termination: Option<bool>,
+    /// An ARN.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kms_key: Option<T>,
 }
 
 /// By device.
@@ -102,6 +105,7 @@ impl Volume {
             iops: want.iops.and(listed.iops()),
             encrypted: want.encrypted.and(listed.encrypted()),
             delete_on_termination: want.delete_on_termination.and(delete_on_termination),
+            kms_key: want.kms_key.as_ref().and(listed.kms_key_id.clone()),
         }
     }
 }
@@ -109,8 +113,10 @@ impl Volume {
 /// Whether no change in place could get from one to the other.
 pub fn need_new_server(have: &Volumes, want: &Volumes) -> bool {
     have.iter().any(|(device, have)| {
-        want.get(device)
-            .is_none_or(|want| want.size < have.size || want.encrypted != have.encrypted)
+        want.get(device).is_none_or(|want| {
+            want.size < have.size
+                || (want.encrypted, &want.kms_key) != (have.encrypted, &have.kms_key)
+        })
     })
 }
 
@@ -200,6 +206,7 @@ pub async fn add(
                     .set_size(want.size.or(want.image_size))
                     .set_iops(want.iops)
                     .set_encrypted(want.encrypted)
+                    .set_kms_key_id(want.kms_key.clone())
                     .set_snapshot_id(snapshot.cloned());
                 // The day is in the token so that a volume deleted by hand can be made again later.
                 let token = fingerprint(format!(

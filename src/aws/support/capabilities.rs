@@ -97,6 +97,8 @@ pub enum DnsTarget {
         /// The id of the hosted zone that the host is in.
         zone_id: Output,
     },
+    /// By a CNAME alone, since its addresses change.
+    Name { host: Output },
     /// By an A record, which is the default, or by a CNAME.
     Host {
         public: HostOutputs,

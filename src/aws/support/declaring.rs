@@ -13,6 +13,7 @@ pub use mudeck_provider::{DerivedOutput, ResourceType};
 pub use serde_json::{Value as Json, json};
 
 pub use super::capabilities::{Alarms, DnsTarget, EventSource, GroupMember, HostOutputs, Metrics};
+pub use super::optional::{setting_or_reset, was_set};
 pub use super::outputs::*;
 pub use super::{AWS, AwsType};
 

@@ -2,6 +2,8 @@
 
 #[macro_use]
 mod operation;
+#[macro_use]
+mod shorthands;
 
 mod account;
 pub mod arn;
@@ -11,6 +13,7 @@ pub mod callers;
 pub mod capabilities;
 mod connection;
 pub mod credentials;
+pub mod datastore;
 pub mod declaring;
 pub mod describing;
 pub mod ec2;
@@ -19,13 +22,16 @@ mod ec2_tags;
 pub mod error_table;
 pub mod errors;
 pub mod fields;
+pub mod final_snapshot;
 pub mod groups;
 mod guard_duty;
 pub mod interceptors;
+pub mod kms;
 pub mod machine;
 mod mfa;
 pub mod network;
 pub mod obstacles;
+pub mod optional;
 pub mod outputs;
 mod policy;
 pub mod prelude;

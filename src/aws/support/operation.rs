@@ -44,7 +44,7 @@ macro_rules! service {
         $(operations($class:ident): [$($method:ident $(as $action:ident)?),* $(,)?],)*
         $(uploads($upload_class:ident): [$($upload:ident),* $(,)?],)*
         $(paged($token:ident => $set_token:ident): [
-            $($listing:ident $(by $size:literal)?),* $(,)?
+            $($listing:ident $(as $listing_action:ident)? $(by $size:literal)?),* $(,)?
         ],)*
     ) => {
         impl $crate::support::Aws {
@@ -74,8 +74,8 @@ macro_rules! service {
             operation!($sdk, $prefix, $errors, $upload_class, $upload, [<$upload:camel>], metered);
         })*)*
         $($(
-            operation!($sdk, $prefix, $errors, Read, $listing);
-            paged!($sdk, $listing, $token, $set_token $(, $size)?);
+            operation!($sdk, $prefix, $errors, Read, $listing $(, $listing_action)?);
+            paged!($sdk, $listing $(as $listing_action)?, $token, $set_token $(, $size)?);
         )*)*
     };
 }
@@ -126,9 +126,15 @@ macro_rules! sending {
 /// Implements `Paged` for the SDK's builder of one request.
 macro_rules! paged {
     ($sdk:ident, $method:ident, $token:ident, $set_token:ident $(, $size:literal)?) => {
+        pastey::paste! { paged!($sdk, $method as [<$method:camel>], $token, $set_token $(, $size)?); }
+    };
+    (
+        $sdk:ident, $method:ident as $action:ident, $token:ident, $set_token:ident
+        $(, $size:literal)?
+    ) => {
         pastey::paste! {
             impl $crate::support::Paged
-                for $sdk::operation::$method::builders::[<$method:camel FluentBuilder>]
+                for $sdk::operation::$method::builders::[<$action FluentBuilder>]
             {
                 fn for_page(self, token: Option<String>) -> Self {
                     self.$set_token(token)$(.max_results($size))?
@@ -139,15 +145,5 @@ macro_rules! paged {
                 }
             }
         }
-    };
-}
-
-/// Tags as the SDK's `$tag`, for the services that require both halves of one.
-macro_rules! tag_list {
-    ($tag:ty, $tags:expr) => {
-        $tags
-            .iter()
-            .map(|(key, value)| <$tag>::builder().key(key).value(value).build().ok())
-            .collect::<Option<Vec<_>>>()
     };
 }

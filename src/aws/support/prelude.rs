@@ -9,6 +9,6 @@ pub use mudeck_model::clock::minutes;
 pub use mudeck_model::{Address, Expr, Output, OutputValue, Secret, Tags, Text};
 pub use serde::{Deserialize, Serialize};
 
-pub use super::fields::{as_list, given};
+pub use super::fields::{as_list, changed, given};
 pub use super::outputs::*;
 pub use super::{Aws, Complete, Tolerate};

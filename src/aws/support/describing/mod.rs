@@ -1,5 +1,6 @@
 //! What nearly every type's adopter needs, and the keys that several write alike.
 
+mod datastores;
 mod groups;
 mod networks;
 mod policies;
@@ -13,6 +14,7 @@ pub use mudeck_provider::adoption::{
 };
 pub use serde_json::{Value as Json, json};
 
+pub use self::datastores::{claim_unless_shared, subnet_group};
 pub use self::groups::{add_groups, rules, sole_member};
 pub use self::networks::{VPC, balancers_joined, name_in_vpc, network, placement};
 pub use self::policies::short_statement;

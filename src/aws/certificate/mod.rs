@@ -1,0 +1,154 @@
+//! `certificates`: a public certificate from ACM, validated through DNS.
+
+mod adopt;
+mod request;
+pub mod service;
+mod validation;
+
+use std::collections::BTreeSet;
+
+use self::request::Certificate;
+use self::validation::{Issuance, Validation};
+use crate::dnszone;
+use crate::support::declaring::*;
+
+pub static TYPE: AwsType = AwsType::new(ResourceType {
+    kinds: &[tagged::<Certificate>(), untagged::<Validation>(), untagged::<Issuance>()],
+    outputs: &[DerivedOutput {
+        name: "arn",
+        about: "What refers to it waits until it is issued, if mudeck writes its records.",
+        value: |scope| {
+            let is_awaited = scope.published::<bool>(&scope.address) == Some(true);
+            Ok(is_awaited.then(|| arn_of(&issuance_of(&scope.address))))
+        },
+    }],
+    ..ResourceType::new(
+        AWS,
+        "certificate",
+        "TLS certificates from ACM.",
+        keys,
+        expand,
+        &adopt::Certificates,
+    )
+});
+
+/// The most that the first name may have.
+const LONGEST_COMMON_NAME: usize = 64;
+
+fn keys() -> Vec<Key> {
+    let label = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
+    let domain = || {
+        pattern(
+            &format!(r"(\*\.)?({label}\.)+{label}\.?"),
+            "a name such as example.com or *.example.com",
+        )
+    };
+    let algorithms = Shape::OneOf(&["RSA_2048", "EC_prime256v1", "EC_secp384r1"]);
+    vec![
+        key("domain_name", domain(), "The name that it is for.").alias(&["domain"]).required(),
+        key("subject_alternative_names", list(domain()), "More names.")
+            .alias(&["alternative_names"]),
+        key("key_algorithm", algorithms, "Its sort of key.").default("RSA_2048"),
+        dnszone::zone_key(
+            "Where to write the records that validate it. Without it, the closest public zone of \
+             the basket or the account. With none, its row shows the records to add.",
+        ),
+    ]
+}
+
+fn issuance_of(certificate: &Address) -> Address {
+    certificate.child("issuance")
+}
+
+fn spelt(name: &str) -> String {
+    name.trim_end_matches('.').to_lowercase()
+}
+
+/// The first name, and then the others.
+fn names(spec: &Node) -> Vec<String> {
+    let others = spec.texts("subject_alternative_names");
+    std::iter::once(spec.text("domain_name")).chain(others).map(spelt).collect()
+}
+
+fn expand(scope: &mut Scope) {
+    let (spec, address) = (scope.spec.clone(), scope.address.clone());
+    let (first, names) = (spelt(spec.text("domain_name")), names(&spec));
+    if first.len() > LONGEST_COMMON_NAME {
+        let message = format!(
+            "this has at most {LONGEST_COMMON_NAME} characters; a longer name can be among the others"
+        );
+        scope.error(spec.get("domain_name"), message);
+    }
+    let certificate = Certificate {
+        other_names: names.iter().filter(|name| **name != first).map(Expr::from).collect(),
+        domain_name: first.into(),
+        key_algorithm: spec.text("key_algorithm").into(),
+    };
+    let name = scope.cloud_name(Naming::within(255, "_."));
+    scope.main_part::<Certificate<Expr>>(certificate).named(name);
+    let domains: BTreeSet<_> = names.iter().map(|name| name.trim_start_matches("*.")).collect();
+    let mut records = Vec::new();
+    for domain in &domains {
+        let Some(zone_id) = dnszone::public_zone_for(scope, domain, spec.get("zone")) else {
+            let message = format!(
+                "no public zone that mudeck can write holds {domain}, so the certificate's row \
+                 will show the record to add by hand"
+            );
+            scope.warn(spec.get("domain_name"), message);
+            continue;
+        };
+        let validation = Validation {
+            zone_id,
+            domain: (*domain).into(),
+            certificate: arn_of(&address),
+            is_as_asked: true,
+        };
+        let record = scope.at(&format!("record/{domain}"));
+        scope.part(&record, validation);
+        records.push(record);
+    }
+    // With a record left to add by hand, only what serves with it has to wait.
+    let is_awaited = records.len() == domains.len();
+    if is_awaited {
+        await_issuance(scope);
+    }
+    scope.publish(&is_awaited);
+}
+
+fn await_issuance(scope: &mut Scope) {
+    let (address, step) = (scope.address.clone(), issuance_of(&scope.address));
+    if scope.existing_part(&step).is_none() {
+        let names = names(&scope.spec).into_iter();
+        let records =
+            names.map(|name| scope.at(&format!("record/{}", name.trim_start_matches("*."))));
+        let records: Vec<_> = records.collect();
+        scope
+            .part(&step, Issuance { certificate: arn_of(&address) })
+            .within(&address)
+            .preferably_after(records);
+    }
+}
+
+/// The ARN, once it is issued, of the certificate of this basket that has the written name, or that
+/// is for that domain.
+pub fn of_basket(scope: &mut Scope, written: &Node) -> Option<Expr> {
+    let word = written.as_text()?;
+    let wildcard = word.split_once('.').map(|(_, domain)| format!("*.{domain}"));
+    let closeness = |(address, spec): &(Address, Node)| {
+        let is_here =
+            scope.sibling(address).is_some_and(|(_, site)| site.region == scope.site.region);
+        let names = if is_here { names(spec) } else { Vec::new() };
+        [
+            address.name() == word,
+            names.contains(&spelt(word)),
+            wildcard.as_ref().is_some_and(|it| names.contains(it)),
+        ]
+    };
+    let candidates =
+        scope.siblings("certificate").into_iter().filter(|it| closeness(it).contains(&true));
+    let (address, _) = candidates.max_by_key(closeness)?;
+    let (_, site) = scope.sibling(&address)?;
+    scope.require_same_site(written, &address, &site);
+    scope.as_sibling(&address, await_issuance);
+    Some(arn_of(&issuance_of(&address)))
+}

@@ -1,0 +1,169 @@
+//! `databases`: an RDS instance, a replica or an Aurora cluster, with its groups and its password.
+
+mod adopt;
+mod aurora;
+mod cluster;
+mod creation;
+mod credentials;
+mod engine;
+mod engine_groups;
+mod instance;
+mod keys;
+mod layout;
+mod life;
+mod logs;
+mod option_group;
+mod parameter_group;
+mod secret;
+mod service;
+mod settings;
+mod snapshot;
+mod sources;
+mod storage;
+mod subnet_group;
+
+use mudeck_model::{Quoting, Record};
+use mudeck_provider::remote::SecretItem;
+use mudeck_provider::{Client, Endpoint, Tunnelling};
+
+use self::engine::Dialect;
+use self::layout::Published;
+use self::settings::{Cluster, ClusterMember, Database, Replica};
+use crate::alarm;
+use crate::support::datastore::{self, ENGINE, clients};
+use crate::support::declaring::*;
+use crate::support::groups;
+
+const CLUSTER_DIMENSION: &str = "DBClusterIdentifier";
+
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms {
+        variant_dimensions: &[CLUSTER_DIMENSION],
+        variant: |scope, sibling, _| {
+            let is_cluster = scope.published::<Published>(sibling?)?.is_cluster;
+            is_cluster.then_some(Metrics { namespace: "AWS/RDS", dimension: CLUSTER_DIMENSION })
+        },
+        ..Alarms::new(&["database"], "AWS/RDS", "DBInstanceIdentifier", NAME)
+    }),
+    dns_target: Some(DnsTarget::Name { host: ENDPOINT }),
+    security_groups: &[
+        GroupMember { kind: Database::INFO, group_ids: "/group_ids" },
+        GroupMember { kind: Replica::INFO, group_ids: "/group_ids" },
+        GroupMember { kind: Cluster::INFO, group_ids: "/group_ids" },
+    ],
+    ..AwsType::new(ResourceType {
+        imply,
+        link,
+        kinds: &[
+            tagged::<Database>(),
+            tagged::<Replica>(),
+            tagged::<Cluster>(),
+            tagged::<ClusterMember>(),
+            tagged::<subnet_group::SubnetGroup>(),
+            tagged::<parameter_group::ParameterGroup>(),
+            tagged::<option_group::OptionGroup>(),
+            tagged::<snapshot::Snapshot>(),
+            tagged::<secret::LoginSecret>(),
+            untagged::<SecretItem>(),
+        ],
+        outputs: &[
+            DerivedOutput {
+                name: "secret_arn",
+                about: "The secret in Secrets Manager that has its password.",
+                value: secret_arn,
+            },
+            DerivedOutput {
+                name: "port",
+                about: "The port that it listens on.",
+                value: |scope| Ok(published(scope).map(|it| it.port.to_string().into())),
+            },
+        ],
+        logs: Some(&logs::DatabaseLog),
+        tunnel: Some(Tunnelling { noun: "database", endpoint }),
+        ..ResourceType::new(
+            AWS,
+            "database",
+            "RDS and Aurora databases.",
+            keys::keys,
+            layout::expand,
+            &adopt::Databases,
+        )
+    })
+};
+
+fn published(scope: &Scope) -> Option<Published> {
+    scope.published(&scope.address)
+}
+
+fn secret_arn(scope: &Scope) -> Result<Option<Expr>, String> {
+    let lack = || format!("{} copies a database from elsewhere, and has no secret", scope.address);
+    published(scope).map(|published| published.secret_arn.ok_or_else(lack)).transpose()
+}
+
+fn imply(scope: &mut Scope) {
+    groups::imply(scope);
+    alarm::imply_inline(scope);
+    let spec = scope.spec.clone();
+    if !spec.flag("create_read_replica") {
+        return scope.forbid(&spec, &["read_replica_region"], "needs `create_read_replica: true`");
+    }
+    if engine::is_aurora(engine::named_in(&spec)) {
+        let message =
+            "Aurora's replicas are its members, so this has no effect; see `cluster_node_count`";
+        return scope.warn(spec.get("create_read_replica"), message);
+    }
+    let region = spec.get("read_replica_region");
+    let is_afar = region.as_text().is_some_and(|region| region != scope.site.region);
+    let anywhere = [
+        "engine",
+        "size",
+        "port",
+        "db_parameter_group_parameters",
+        "parameter_group_family",
+        "apply_immediately",
+    ];
+    let beside = ["vpc", "ingress_rules", "add_firewall_rules", "publicly_accessible"];
+    let copied = anywhere.into_iter().chain(beside.into_iter().filter(|_| !is_afar));
+    let mut keys: Vec<_> = copied.map(|key| (key, spec.get(key).clone())).collect();
+    keys.push(("read_replica_of", scope.node(&json!({"name": scope.name()}))));
+    keys.extend(is_afar.then(|| ("region", region.clone())));
+    scope.imply("database", &format!("{}-replica", scope.name()), keys);
+}
+
+fn link(scope: &mut Scope) {
+    let Some(Published { port, secret_arn, .. }) = published(scope) else { return };
+    let clients = clients::of(scope);
+    clients::admit(scope, &clients, port.try_into().unwrap_or_default());
+    secret_arn.iter().for_each(|arn| clients::let_read(scope, &clients, arn));
+}
+
+/// A tunnel is for the engine's own client, which asks for the password.
+fn endpoint(record: &Record) -> Option<Endpoint> {
+    let text = |output| record.outputs.text(output).unwrap_or_default();
+    let (user, database) = (text(life::USERNAME), text(life::DB_NAME));
+    let [quoted_user, quoted_database] = [user, database].map(shell_word);
+    let (scheme, command) = match Dialect::of(text(ENGINE)) {
+        Dialect::Postgres => {
+            let first = if database.is_empty() { "postgres" } else { &quoted_database };
+            ("postgresql", format!("psql -h 127.0.0.1 -U {quoted_user} -d {first} -p {{port}}"))
+        }
+        Dialect::MySql => {
+            let first =
+                if database.is_empty() { String::new() } else { format!(" -D {quoted_database}") };
+            ("mysql", format!("mysql -h 127.0.0.1 -u {quoted_user} -p{first} -P {{port}}"))
+        }
+        Dialect::Oracle => {
+            ("oracle", format!("sqlplus {quoted_user}@127.0.0.1:{{port}}/{quoted_database}"))
+        }
+        Dialect::SqlServer => {
+            ("sqlserver", format!("sqlcmd -U {quoted_user} -S 127.0.0.1,{{port}}"))
+        }
+    };
+    let client = Client { scheme: format!("{scheme}://"), command };
+    datastore::endpoint(record, client, format!("/{database}"))
+}
+
+fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    if is_plain { text.to_owned() } else { Quoting::Shell.apply(text) }
+}
