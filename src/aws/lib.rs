@@ -25,6 +25,7 @@ mod registry;
 mod role;
 mod search_domain;
 mod server;
+mod server_pool;
 mod vpc;
 
 pub use cloud::CLOUD;

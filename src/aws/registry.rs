@@ -17,6 +17,7 @@ pub static TYPES: &[&AwsType] = &[
     &crate::database::TYPE,
     &crate::cache_cluster::TYPE,
     &crate::server::TYPE,
+    &crate::server_pool::TYPE,
     &crate::search_domain::TYPE,
     &crate::notifier::TYPE,
     &crate::collection::TYPE,

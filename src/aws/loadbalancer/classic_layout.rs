@@ -44,7 +44,7 @@ pub fn add(scope: &mut Scope, common: Common, name: Name) -> Joinable {
             protocol: front.into(),
             instance_protocol: back.as_text().unwrap_or_default().into(),
             instance_port: instance_port.as_int().unwrap_or_default() as i32,
-            certificate: certificates::of_listener(scope, written).into(),
+            certificate: certificates::of_listener(scope, written),
             policies: own.iter().map(|(name, _)| name.into()).collect(),
         };
         listeners.insert(written.int("lb_port") as i32, listener);

@@ -94,7 +94,8 @@ fn listener() -> Shape {
         key(
             "ssl_certificate_name",
             text(),
-            "A domain that an issued ACM certificate has, or an IAM server certificate's name.",
+            "A certificate of this basket by its name or domain, a domain that an issued ACM \
+             certificate has, or an IAM server certificate's name.",
         ),
         key("ssl_certificate_id", text(), "Or a certificate's ARN, or its id in ACM."),
         key(

@@ -4,7 +4,7 @@ mod adopt;
 mod adopt_keys;
 mod balancer;
 mod certificates;
-mod classic;
+pub mod classic;
 mod classic_layout;
 mod classic_listeners;
 pub mod health;

@@ -61,8 +61,16 @@ fn near_address(scope: &mut Scope, block: &Node, network: &Network) -> Option<St
     scope.ask(&scope.site.clone(), &question, block, ask).flatten()
 }
 
+/// Ends an expansion, with what `link` needs of it.
+pub fn publish(scope: &mut Scope, network: Option<Network>, exposure: Exposure) {
+    network.iter().for_each(|network| imply_jump_host(scope, network, &exposure));
+    // The link needs no subnets, and a large basket would copy them for every server.
+    let network = network.map(|network| Network { subnets: Vec::new(), ..network });
+    scope.publish(&Published { network, exposure });
+}
+
 /// Adds its VPC's jump host, if nothing else would let the server be groomed.
-pub fn imply_jump_host(scope: &mut Scope, network: &Network, exposure: &Exposure) {
+fn imply_jump_host(scope: &mut Scope, network: &Network, exposure: &Exposure) {
     let (spec, block) = (scope.spec.clone(), scope.spec.get("vpc").clone());
     let is_stranded = grooming::is_groomed(&spec)
         && !exposure.has_public_address
@@ -96,7 +104,7 @@ pub fn link(scope: &mut Scope, members: Option<Expr>, set_login: fn(&mut Draft, 
     }
     let (block, is_groomed) = (spec.get("vpc"), grooming::is_groomed(&spec));
     let mut approach = Approach {
-        scrubs: spec.get("create_image").flag("image_then_destroy"),
+        scrubs: spec.find("create_image").is_some_and(|it| it.flag("image_then_destroy")),
         can_relay: true,
         members,
         ..Approach::default()

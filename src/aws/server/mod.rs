@@ -1,24 +1,24 @@
 //! `servers`: an EC2 instance, with its group, role, key and address.
 
-mod access;
+pub mod access;
 mod adjust;
 mod adopt;
-mod console;
-mod images;
-mod imaging;
+pub mod console;
+pub mod images;
+pub mod imaging;
 mod instance;
 mod key_pair;
-mod keys;
-mod launch;
+pub mod keys;
+pub mod launch;
 mod machine_image;
 mod password;
 mod placement;
 mod reading;
 mod retirement;
-mod sizes;
+pub mod sizes;
 mod snapshot;
 mod static_ip;
-mod storage;
+pub mod storage;
 pub mod volumes;
 mod zones;
 
@@ -37,7 +37,6 @@ use snapshot::Snapshot;
 use crate::role::{EC2, existing_profile, grants_of, profile_of, trusting};
 use crate::support::declaring::*;
 use crate::support::groups;
-use crate::support::network::Network;
 use crate::vpc::address::{Attachment, ElasticIp};
 use crate::{alarm, dnszone, loadbalancer};
 
@@ -93,7 +92,8 @@ fn generates_role(spec: &Node) -> bool {
     spec.get("generate_iam_role").as_bool().unwrap_or(!spec.has("iam_role"))
 }
 
-fn imply(scope: &mut Scope) {
+/// Its group, its alarms and its role.
+pub fn imply(scope: &mut Scope) {
     groups::imply(scope);
     alarm::imply_inline(scope);
     let spec = scope.spec.clone();
@@ -176,21 +176,18 @@ fn expand(scope: &mut Scope) {
     let placement::Placement { network, has_public_address, is_in_private_subnet, .. } = placement;
     let exposure =
         access::Exposure { has_public_address, is_in_private_subnet, is_windows: image.is_windows };
-    network.iter().for_each(|network| access::imply_jump_host(scope, network, &exposure));
-    // Its link needs no subnets, and a large basket would copy them for every server.
-    let network = network.map(|network| Network { subnets: Vec::new(), ..network });
-    scope.publish(&access::Published { network, exposure });
+    access::publish(scope, network, exposure);
 }
 
 /// What a server runs as.
-struct Identity {
-    profile: Expr,
-    role: Expr,
+pub struct Identity {
+    pub profile: Expr,
+    pub role: Expr,
     /// The part that holds the policies of a role of this basket.
-    grants: Option<Address>,
+    pub grants: Option<Address>,
 }
 
-fn identity(scope: &mut Scope, spec: &Node) -> Identity {
+pub fn identity(scope: &mut Scope, spec: &Node) -> Identity {
     let named = spec.get("iam_role");
     if generates_role(spec) {
         scope.forbid(
@@ -254,7 +251,7 @@ pub fn deploy_key(scope: &mut Scope, is_windows: bool) -> Expr {
     output(&address, NAME)
 }
 
-fn user_data(scope: &mut Scope, script: &Node, admin_keys: &[String]) -> String {
+pub fn user_data(scope: &mut Scope, script: &Node, admin_keys: &[String]) -> String {
     let content = scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default();
     let length = launch::user_data(&content, admin_keys).len();
     if length > MOST_USER_DATA {

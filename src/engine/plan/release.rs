@@ -102,6 +102,8 @@ pub async fn arrange(
 
 impl<'a> Release<'a> {
     fn new(session: &'a Arc<Session>, ledger: &'a Ledger, steps: &'a [Step]) -> Self {
+        let interrupts_source =
+            |step: &Step| session.kind(&step.kind).is_ok_and(|it| it.info().interrupts.is_some());
         let (mut writes, mut interruptions) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.action.writes()) {
             let record = step.token.as_ref().and_then(|token| ledger.record(token));
@@ -113,7 +115,7 @@ impl<'a> Release<'a> {
                     interruptions.insert(address, index);
                 }
                 // Making it interrupts what it is made from.
-                Action::Create | Action::Replace if warns => {
+                Action::Create | Action::Replace if warns && interrupts_source(step) => {
                     step.after.iter().for_each(|it| _ = interruptions.entry(it).or_insert(index));
                 }
                 _ => {}

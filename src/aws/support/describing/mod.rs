@@ -16,7 +16,7 @@ pub use serde_json::{Value as Json, json};
 
 pub use self::datastores::{claim_unless_shared, subnet_group};
 pub use self::groups::{add_groups, rules, sole_member};
-pub use self::networks::{VPC, balancers_joined, name_in_vpc, network, placement};
+pub use self::networks::{VPC, balancers_joined, balancers_of, name_in_vpc, network, placement};
 pub use self::policies::short_statement;
 use super::ec2::{self, Listed};
 pub use super::outputs::*;

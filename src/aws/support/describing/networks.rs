@@ -9,12 +9,14 @@ use mudeck_provider::adoption::{Inventory, Object, Writer};
 use serde_json::{Value as Json, json};
 
 use super::texts;
+use crate::loadbalancer::classic::Classic;
 use crate::loadbalancer::targets::{ClassicMember, Member};
 use crate::support::outputs::IS_DEFAULT;
 use crate::vpc::{Subnet, Vpc};
 
 /// The name of the kind.
 pub const VPC: &str = Vpc::INFO.name;
+const CLASSIC: &str = Classic::INFO.name;
 const TARGET: &str = Member::INFO.name;
 const CLASSIC_TARGET: &str = ClassicMember::INFO.name;
 
@@ -67,14 +69,18 @@ pub fn placement(writer: &Writer, subnet_ids: &Json, from: &Object) -> Json {
 pub fn balancers_joined(writer: &Writer, member: &Object) -> Json {
     let inventory = writer.inventory;
     let is_it = |target: &Json| member.handles().any(|handle| target == handle);
-    let groups: Vec<_> = inventory
-        .all(TARGET)
-        .filter(|each| is_it(&each["target"]))
-        .map(|each| &each["group"])
-        .collect();
-    let forwarders =
-        inventory.objects.iter().filter(|each| groups.contains(&&each["action"]["group"]));
+    let groups = inventory.all(TARGET).filter(|each| is_it(&each["target"]));
     let classic = inventory.all(CLASSIC_TARGET).filter(|each| is_it(&each["instance"]));
+    let joined = groups.map(|each| &each["group"]).chain(classic.map(|each| &each["balancer"]));
+    balancers_of(writer, &joined.collect::<Vec<_>>(), member)
+}
+
+/// The same key, given the ARNs of target groups and the names of classic balancers.
+pub fn balancers_of(writer: &Writer, joined: &[&Json], member: &Object) -> Json {
+    let inventory = writer.inventory;
+    let is_forwarder = |each: &&Object| joined.contains(&&each["action"]["group"]);
+    let forwarders = inventory.objects.iter().filter(is_forwarder);
+    let classic = joined.iter().filter_map(|name| inventory.find(CLASSIC, name.as_str()?, member));
     let balancer_of = |entry| {
         std::iter::successors(Some(entry), |each: &&Object| Some(&inventory.objects[each.parent?]))
             .last()

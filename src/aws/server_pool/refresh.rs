@@ -1,0 +1,250 @@
+//! A pool's release: an instance refresh, watched until it has succeeded or been rolled back.
+
+use aws_sdk_autoscaling::types::{
+    AutoScalingGroup, DesiredConfiguration, InstanceRefresh, InstanceRefreshStatus as Status,
+    RefreshPreferences, ScaleInProtectedInstances, StandbyInstances,
+};
+use mudeck_model::Rollout;
+use mudeck_model::clock::{scaled, seconds};
+use mudeck_model::text::brief;
+
+use super::fleet::{Fleet, require_group, show_members};
+use super::roster::{self, Balancers, Capacity};
+use crate::support::ec2::text;
+use crate::support::prelude::*;
+
+async fn latest(aws: &Aws, group: &str) -> Result<Option<InstanceRefresh>> {
+    let request = aws.scaling_groups().describe_instance_refreshes().auto_scaling_group_name(group);
+    let listed = aws.read(request.max_records(1)).await?.instance_refreshes;
+    Ok(listed.into_iter().flatten().next())
+}
+
+fn has_ended(refresh: &InstanceRefresh) -> bool {
+    use Status::{Cancelled, Failed, RollbackFailed, RollbackSuccessful, Successful};
+    matches!(
+        refresh.status(),
+        Some(Successful | Failed | Cancelled | RollbackFailed | RollbackSuccessful)
+    )
+}
+
+fn is_advancing(refresh: &InstanceRefresh) -> bool {
+    matches!(refresh.status(), Some(Status::Pending | Status::InProgress | Status::Baking))
+}
+
+/// A group has one at a time.
+pub async fn active(aws: &Aws, group: &str) -> Result<Option<InstanceRefresh>> {
+    Ok(latest(aws, group).await?.filter(|refresh| !has_ended(refresh)))
+}
+
+/// The revision that a refresh is moving its group to, if it names one.
+pub fn aim(refresh: &InstanceRefresh) -> Option<String> {
+    let template = refresh.desired_configuration()?.launch_template()?;
+    is_advancing(refresh).then(|| roster::revision_of(Some(template)))
+}
+
+fn words(refresh: &InstanceRefresh) -> String {
+    let status = refresh.status().map(AsRef::as_ref);
+    Vec::from_iter(status.into_iter().chain(refresh.status_reason())).join(": ")
+}
+
+pub struct Refresh<'a> {
+    pub aws: &'a Aws,
+    pub part: &'a Address,
+    pub fleet: &'a Fleet,
+    /// The id of the last failed launch that is not this release's.
+    pub since: Option<&'a str>,
+}
+
+impl Refresh<'_> {
+    fn rollout(&self) -> Rollout {
+        self.fleet.rollout.unwrap_or_default()
+    }
+
+    pub async fn run(&self) -> Result<()> {
+        let Self { aws, fleet, .. } = self;
+        // A run that was killed may have left this very release going.
+        if self.clear_the_way().await? {
+            return self.watch().await;
+        }
+        let group = require_group(aws, &fleet.group).await?;
+        if roster::other_revision(&group, &fleet.revision).is_none() {
+            return self.point_group().await;
+        }
+        let balancers = Balancers::of(aws, &group).await?;
+        let serves = |id: &&str| balancers.is_empty() || balancers.is_served_by(id);
+        let has_service = roster::ids(roster::in_service(&group)).iter().any(serves);
+        match self.rollout().batch.filter(|_| has_service) {
+            Some(batch) => {
+                self.start(self.in_batches(&group, batch, &balancers), true).await?;
+                self.watch().await
+            }
+            None => self.replace_all().await,
+        }
+    }
+
+    /// Ends any refresh that leads elsewhere. True if one that leads to our revision is going.
+    async fn clear_the_way(&self) -> Result<bool> {
+        let Self { aws, fleet, .. } = self;
+        while let Some(refresh) = active(aws, &fleet.group).await? {
+            if aim(&refresh).as_ref() == Some(&fleet.revision) {
+                return Ok(true);
+            }
+            if is_advancing(&refresh) {
+                let request = aws.scaling_groups().cancel_instance_refresh();
+                let request = request.auto_scaling_group_name(&fleet.group);
+                let cancelled = aws.change(request.wait_for_transitioning_instances(false)).await;
+                cancelled.unless("ActiveInstanceRefreshNotFound")?;
+            }
+            aws.cx.wait(format!("waiting for an earlier refresh: {}", words(&refresh))).await?;
+        }
+        Ok(false)
+    }
+
+    async fn point_group(&self) -> Result<()> {
+        let request = self.aws.scaling_groups().update_auto_scaling_group();
+        let request = request.auto_scaling_group_name(&self.fleet.group);
+        let template = roster::specification(&self.fleet.revision);
+        self.aws.change(request.launch_template(template)).await.map(drop)
+    }
+
+    /// Each batch is launched before the members that it replaces are terminated.
+    fn in_batches(
+        &self,
+        group: &AutoScalingGroup,
+        batch: usize,
+        balancers: &Balancers,
+    ) -> RefreshPreferences {
+        let desired = usize::try_from(group.desired_capacity.unwrap_or(1)).unwrap_or(1).max(1);
+        let extra = i32::try_from((batch * 100 / desired).clamp(1, 100)).unwrap_or(100);
+        // AWS heeds a balancer only if the group does. Otherwise it must outwait our own verdict.
+        let heeds_health = balancers.is_empty() || text(group.health_check_type()).contains("ELB");
+        let patience = i32::try_from(self.rollout().timeout).unwrap_or_default();
+        RefreshPreferences::builder()
+            .min_healthy_percentage(100)
+            .max_healthy_percentage(100 + extra)
+            .instance_warmup(if heeds_health { 30 } else { patience + 60 })
+            .auto_rollback(true)
+            .build()
+    }
+
+    /// With `is_reversible`, the group itself moves to the revision only if the refresh succeeds.
+    async fn start(&self, mut preferences: RefreshPreferences, is_reversible: bool) -> Result<()> {
+        preferences.skip_matching = Some(true);
+        preferences.scale_in_protected_instances = Some(ScaleInProtectedInstances::Refresh);
+        preferences.standby_instances = Some(StandbyInstances::Ignore);
+        let template = roster::specification(&self.fleet.revision);
+        let desired = DesiredConfiguration::builder().launch_template(template).build();
+        let request = self
+            .aws
+            .scaling_groups()
+            .start_instance_refresh()
+            .auto_scaling_group_name(&self.fleet.group)
+            .set_desired_configuration(is_reversible.then_some(desired))
+            .preferences(preferences);
+        // An attempt that had no answer may have started it.
+        self.aws.change(request).await.unless("InstanceRefreshInProgress").map(drop)
+    }
+
+    /// Nothing serves, or the basket says `batch: all`, so health holds nothing up.
+    async fn replace_all(&self) -> Result<()> {
+        let Self { aws, fleet, .. } = self;
+        self.point_group().await?;
+        let at_once = RefreshPreferences::builder().min_healthy_percentage(0).instance_warmup(0);
+        self.start(at_once.max_healthy_percentage(100).build(), false).await?;
+        loop {
+            let group = require_group(aws, &fleet.group).await?;
+            if roster::other_revision(&group, &fleet.revision).is_none() {
+                return Ok(());
+            }
+            aws.cx.wait("replacing all its members").await?;
+        }
+    }
+
+    async fn watch(&self) -> Result<()> {
+        let (Self { aws, fleet, .. }, cx) = (self, &self.aws.cx);
+        let patience = seconds(self.rollout().timeout);
+        let (mut deadline, mut most_healthy) = (cx.working_time() + scaled(patience), 0);
+        let mut complaint = None;
+        loop {
+            let refresh = latest(aws, &fleet.group).await?;
+            let refresh = refresh.unwrap_or_else(|| InstanceRefresh::builder().build());
+            match refresh.status() {
+                Some(Status::Successful) => return Ok(()),
+                Some(_) if !is_advancing(&refresh) => {
+                    let cause = complaint.unwrap_or_else(|| "AWS ended the refresh".into());
+                    return self.roll_back(cause).await;
+                }
+                _ => {}
+            }
+            let group = require_group(aws, &fleet.group).await?;
+            show_members(aws, self.part, &group).await?;
+            let is_new = |it: &&_| self.is_new(it);
+            let newcomers = roster::ids(roster::in_service(&group).filter(is_new));
+            if let Some(play) = &fleet.play {
+                let (ids, began) = (newcomers.iter().map(|id| (*id).to_owned()), cx.working_time());
+                match play.groom_newcomers(cx, &ids.collect::<Vec<_>>()).await {
+                    Err(Fault::Failed(cause)) => return self.roll_back(cause).await,
+                    outcome => outcome?,
+                }
+                deadline += cx.working_time().saturating_sub(began);
+            }
+            let balancers = Balancers::of(aws, &group).await?;
+            let mut complaints: Vec<_> =
+                newcomers.iter().filter_map(|id| balancers.complaint(id)).collect();
+            let healthy = newcomers.len() - complaints.len();
+            if healthy > most_healthy {
+                (most_healthy, complaint) = (healthy, None);
+                deadline = cx.working_time() + scaled(patience);
+                cx.restart_timeout();
+            }
+            let failures = roster::failures(aws, &group).await?;
+            let launches = Capacity { in_service: 0, desired: 1, failures };
+            let is_ours = |(id, _): &&(String, String)| Some(id.as_str()) != self.since;
+            complaints.extend(launches.failures.first().filter(is_ours).map(|it| it.1.clone()));
+            // Between two batches AWS drains the old members, which is no fault of the new.
+            let Some(latest) = complaints.into_iter().next() else {
+                deadline = deadline.max(cx.working_time() + scaled(patience) / 2);
+                cx.wait(format!("{healthy} replaced so far; {}", words(&refresh))).await?;
+                continue;
+            };
+            if let Phase::Stuck(_) = launches.phase(self.since) {
+                return self.roll_back(latest).await;
+            }
+            if cx.working_time() > deadline {
+                let cause = format!("not healthy after {}: {latest}", brief(patience));
+                return self.roll_back(cause).await;
+            }
+            cx.restart_timeout();
+            cx.wait(format!("waiting for health: {latest}")).await?;
+            complaint = Some(latest);
+        }
+    }
+
+    fn is_new(&self, member: &aws_sdk_autoscaling::types::Instance) -> bool {
+        roster::revision_of(member.launch_template()) == self.fleet.revision
+    }
+
+    /// It always fails, once the new members have gone.
+    async fn roll_back(&self, cause: String) -> Result<()> {
+        let Self { aws, fleet, .. } = self;
+        aws.cx.restart_timeout();
+        while let Some(refresh) = active(aws, &fleet.group).await? {
+            if is_advancing(&refresh) {
+                let request = aws.scaling_groups().rollback_instance_refresh();
+                let asked = aws.change(request.auto_scaling_group_name(&fleet.group)).await;
+                asked.unless("ActiveInstanceRefreshNotFound")?;
+            }
+            aws.cx.wait(format!("rolling back, since {cause}")).await?;
+        }
+        show_members(aws, self.part, &require_group(aws, &fleet.group).await?).await?;
+        let ending = match latest(aws, &fleet.group).await? {
+            Some(it) if it.status() == Some(&Status::RollbackSuccessful) => {
+                "the release was rolled back".to_owned()
+            }
+            other => format!("its refresh is {}", other.as_ref().map(words).unwrap_or_default()),
+        };
+        Err(Fault::Failed(format!(
+            "{cause}; {ending}; groom with a fix, or with the earlier basket"
+        )))
+    }
+}

@@ -1,0 +1,149 @@
+//! A group's members, as Auto Scaling, EC2 and the balancers see them.
+
+use std::sync::Arc;
+
+use aws_sdk_autoscaling::types::{
+    AutoScalingGroup, Instance, LaunchTemplateSpecification, LifecycleState,
+    ScalingActivityStatusCode,
+};
+use mudeck_provider::remote::{Member, Members};
+
+use super::service;
+use crate::loadbalancer::health::Targets;
+use crate::support::ec2::{filter, text};
+use crate::support::machine;
+use crate::support::prelude::*;
+
+/// AWS tries for a day, and a launch that has failed so often will not mend itself.
+const MOST_FAILED_LAUNCHES: usize = 3;
+
+/// In the form of `template::REVISION`.
+pub fn revision_of(template: Option<&LaunchTemplateSpecification>) -> String {
+    let words = |it: &LaunchTemplateSpecification| {
+        format!("{}:{}", text(it.launch_template_id()), text(it.version()))
+    };
+    template.map(words).unwrap_or_default()
+}
+
+pub fn specification(revision: &str) -> LaunchTemplateSpecification {
+    let (id, version) = revision.split_once(':').unwrap_or_default();
+    LaunchTemplateSpecification::builder().launch_template_id(id).version(version).build()
+}
+
+pub fn in_service(group: &AutoScalingGroup) -> impl Iterator<Item = &Instance> {
+    group.instances().iter().filter(|it| it.lifecycle_state() == Some(&LifecycleState::InService))
+}
+
+pub fn ids<'a>(members: impl Iterator<Item = &'a Instance>) -> Vec<&'a str> {
+    let mut ids: Vec<_> = members.filter_map(Instance::instance_id).collect();
+    ids.sort_unstable();
+    ids
+}
+
+/// The revision of a member that has another than this, and is not on its way out.
+pub fn other_revision(group: &AutoScalingGroup, revision: &str) -> Option<String> {
+    let stays = |member: &&Instance| {
+        let state = text(member.lifecycle_state().map(AsRef::as_ref));
+        state == "InService" || state.starts_with("Pending")
+    };
+    let staying = group.instances().iter().filter(stays);
+    staying.map(|member| revision_of(member.launch_template())).find(|each| each != revision)
+}
+
+/// What each of the group's balancers says of its targets.
+pub struct Balancers(Vec<Arc<Targets>>);
+
+impl Balancers {
+    pub async fn of(aws: &Aws, group: &AutoScalingGroup) -> Result<Self> {
+        let mut all = Vec::new();
+        for each in group.target_group_arns().iter().chain(group.load_balancer_names()) {
+            all.push(Targets::of(aws, each).await?);
+        }
+        Ok(Self(all))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Why a member is not healthy. None if it is, in every one.
+    pub fn complaint(&self, id: &str) -> Option<String> {
+        self.0.iter().find_map(|targets| targets.complaint(id))
+    }
+
+    /// Whether any of them has this member as a healthy target.
+    pub fn is_served_by(&self, id: &str) -> bool {
+        self.0.iter().any(|targets| targets.complaint(id).is_none())
+    }
+}
+
+/// The members that are running, for their rows and for logging in.
+pub async fn members(aws: &Aws, group: &AutoScalingGroup) -> Result<Members> {
+    let own = filter("tag:aws:autoscaling:groupName", &text(group.auto_scaling_group_name()));
+    let running = machine::running(aws, Some(vec![own])).await?;
+    let balancers = Balancers::of(aws, group).await?;
+    let member = |listed: &Instance| {
+        let id = listed.instance_id()?;
+        let instance = running.iter().find(|instance| instance.instance_id() == Some(id))?;
+        let health = match balancers.complaint(id) {
+            Some(complaint) => complaint.replacen(&format!("{id} is "), "", 1),
+            None => text(listed.health_status()).to_lowercase(),
+        };
+        let state = text(listed.lifecycle_state().map(AsRef::as_ref));
+        let version = text(listed.launch_template().and_then(|it| it.version()));
+        Some(Member {
+            id: id.to_owned(),
+            note: format!("{state}, version {version}, {health}"),
+            private_ip: text(instance.private_ip_address()),
+            public_ip: text(instance.public_ip_address()),
+            zone: text(listed.availability_zone()),
+        })
+    };
+    let mut members: Vec<_> = group.instances().iter().filter_map(member).collect();
+    members.sort_by(|one, other| one.id.cmp(&other.id));
+    Ok(Members(members))
+}
+
+/// How far a group is from having the members that it should.
+pub struct Capacity {
+    pub in_service: usize,
+    pub desired: usize,
+    /// AWS's reason for each of its latest activities that failed, newest first, with its id.
+    pub failures: Vec<(String, String)>,
+}
+
+impl Capacity {
+    pub async fn of(aws: &Aws, group: &AutoScalingGroup) -> Result<Self> {
+        let desired = group.desired_capacity.unwrap_or_default().try_into().unwrap_or_default();
+        let in_service = in_service(group).count();
+        let failures = if in_service < desired { failures(aws, group).await? } else { Vec::new() };
+        Ok(Self { in_service, desired, failures })
+    }
+
+    pub fn words(&self) -> String {
+        let count = format!("{} of {} in service", self.in_service, self.desired);
+        match self.failures.first() {
+            Some((_, reason)) => format!("{count}: {reason}"),
+            None => count,
+        }
+    }
+
+    /// `since` is the id of the last failure that does not count.
+    pub fn phase(&self, since: Option<&str>) -> Phase {
+        let counted = self.failures.iter().take_while(|(id, _)| Some(id.as_str()) != since);
+        match counted.count() {
+            _ if self.in_service >= self.desired => Phase::Ready,
+            MOST_FAILED_LAUNCHES.. => Phase::Stuck(self.words()),
+            _ => Phase::Pending(self.words()),
+        }
+    }
+}
+
+/// As in `Capacity`. The call that makes a group succeeds even if every launch fails.
+pub async fn failures(aws: &Aws, group: &AutoScalingGroup) -> Result<Vec<(String, String)>> {
+    use ScalingActivityStatusCode::{Cancelled, Failed};
+    let activities = service::activities(aws, &text(group.auto_scaling_group_name())).await?;
+    let failed =
+        activities.iter().take_while(|it| matches!(it.status_code(), Some(Failed | Cancelled)));
+    Ok(failed.map(|it| (text(it.activity_id()), text(it.status_message()))).collect())
+}
