@@ -142,6 +142,56 @@ servers:
   - [ec2:DescribeVolumes, {Filters: [{Name: attachment.device, Values: [/dev/xvda]}]}]
   same: InstanceType AvailabilityZone UserData IpPermissions Size VolumeType
   says: ["ingress_rules: [{port: 8080, hosts: [10.9.0.0/16]}]"]
+server_pools:
+  make:
+  - [ssm:GetParameter, {Name: /aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64}]
+  - [ec2:CreateVpc, {CidrBlock: 10.9.0.0/16}]
+  - [ec2:CreateSubnet, {VpcId: =/1/Vpc/VpcId, CidrBlock: 10.9.1.0/24, AvailabilityZone: us-east-1b}]
+  - [ec2:CreateSecurityGroup, {GroupName: only-web, Description: by hand, VpcId: =/1/Vpc/VpcId}]
+  - - ec2:CreateLaunchTemplate
+    - LaunchTemplateName: web-launch
+      LaunchTemplateData: {ImageId: =/0/Parameter/Value, InstanceType: t3.small, SecurityGroupIds: [=/3/GroupId]}
+  - - autoscaling:CreateAutoScalingGroup
+    - AutoScalingGroupName: web
+      LaunchTemplate: {LaunchTemplateName: web-launch, Version: "1"}
+      MinSize: 1
+      MaxSize: 3
+      DefaultCooldown: 120
+      VPCZoneIdentifier: =/2/Subnet/SubnetId
+  - [autoscaling:PutScalingPolicy, {AutoScalingGroupName: web, PolicyName: up, AdjustmentType: ChangeInCapacity, ScalingAdjustment: 2}]
+  - [autoscaling:PutScheduledUpdateGroupAction, {AutoScalingGroupName: web, ScheduledActionName: night, Recurrence: 0 22 * * *, MaxSize: 2}]
+  look: [[autoscaling:DescribeAutoScalingGroups, {}], [autoscaling:DescribePolicies, {}], [autoscaling:DescribeScheduledActions, {}]]
+  same: MinSize MaxSize DefaultCooldown InstanceType ScalingAdjustment Recurrence
+  says: ["action_name: night"]
+databases:
+  make:
+  - [rds:CreateDBParameterGroup, {DBParameterGroupName: tuned, DBParameterGroupFamily: postgres16, Description: by hand}]
+  - [rds:ModifyDBParameterGroup, {DBParameterGroupName: tuned, Parameters: [{ParameterName: work_mem, ParameterValue: "8192", ApplyMethod: immediate}]}]
+  - - rds:CreateDBInstance
+    - DBInstanceIdentifier: orders
+      Engine: postgres
+      EngineVersion: "16.9"
+      DBInstanceClass: db.t4g.small
+      AllocatedStorage: 50
+      MasterUsername: owner
+      MasterUserPassword: made-by-hand
+      DBName: shop
+      DBParameterGroupName: tuned
+      PubliclyAccessible: false
+  look: [[rds:DescribeDBInstances, {}]]
+  same: Engine EngineVersion DBInstanceClass AllocatedStorage MasterUsername DBName StorageEncrypted BackupRetentionPeriod
+  says: [work_mem]
+cache_clusters:
+  make:
+  - [elasticache:CreateReplicationGroup, {ReplicationGroupId: hot, ReplicationGroupDescription: by hand, Engine: valkey, CacheNodeType: cache.t4g.small, NumCacheClusters: 2, AutomaticFailoverEnabled: true}]
+  - [elasticache:CreateCacheCluster, {CacheClusterId: pages, Engine: memcached, CacheNodeType: cache.t4g.micro, NumCacheNodes: 3}]
+  look: [[elasticache:DescribeCacheClusters, {}]]
+  same: Engine EngineVersion CacheNodeType NumCacheNodes TransitEncryptionEnabled
+certificates:
+  make: [[acm:RequestCertificate, {DomainName: shop.example.org, ValidationMethod: DNS, SubjectAlternativeNames: [www.example.org]}]]
+  look: [[acm:ListCertificates, {}]]
+  same: DomainName
+  says: [www.example.org]
 search_domains:
   make:
   - [ec2:CreateVpc, {CidrBlock: 10.6.0.0/16}]

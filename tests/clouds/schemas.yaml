@@ -8,8 +8,9 @@ kinds:
   aws.alarm:
     type: CloudWatch::Alarm
     fields:
-      acts=ActionsEnabled comparison=ComparisonOperator metric=MetricName on_alarm=AlarmActions
-      on_no_data=InsufficientDataActions on_ok=OKActions periods=EvaluationPeriods
+      acts=ActionsEnabled comparison=ComparisonOperator metric=MetricName
+      missing_data=TreatMissingData on_alarm=AlarmActions on_no_data=InsufficientDataActions
+      on_ok=OKActions periods=EvaluationPeriods
   aws.balancer:
     type: ElasticLoadBalancingV2::LoadBalancer
     fields:
@@ -21,15 +22,83 @@ kinds:
       blocks_public_acls=PublicAccessBlockConfiguration
       blocks_public_policies=PublicAccessBlockConfiguration cors=CorsConfiguration
       error_page=WebsiteConfiguration has_acls=OwnershipControls index_page=WebsiteConfiguration
+      kms_key=BucketEncryption lifecycle_rules=LifecycleConfiguration
       versioning=VersioningConfiguration
   aws.bucket_statements:
     type: S3::BucketPolicy
     fields: policy=PolicyDocument sid=-
+  aws.cache:
+    type: ElastiCache::ReplicationGroup
+    fields:
+      apply_immediately=- at_rest_encryption=AtRestEncryptionEnabled
+      fails_over=AutomaticFailoverEnabled group_ids=SecurityGroupIds kms_key=KmsKeyId
+      maintenance_window=PreferredMaintenanceWindow multi_az=MultiAZEnabled
+      node_count=NumCacheClusters origin=SnapshotName parameter_group=CacheParameterGroupName
+      size=CacheNodeType snapshot_days=SnapshotRetentionLimit subnet_group=CacheSubnetGroupName
+      topic=NotificationTopicArn transit_encryption=TransitEncryptionEnabled
+      upgrades_minor=AutoMinorVersionUpgrade waiting=-
+    differs:
+      engine: Only Redis can become Valkey in place, and we offer no such move.
+      transit_encryption: In place it needs a mode in between, and every client changed meanwhile.
+  aws.cache_parameters:
+    type: ElastiCache::ParameterGroup
+    fields: family=CacheParameterGroupFamily parameters=Properties
+  aws.cache_subnets:
+    type: ElastiCache::SubnetGroup
+    fields: vpc_id=-
+  aws.certificate:
+    type: CertificateManager::Certificate
+    fields: other_names=SubjectAlternativeNames
   aws.classic_balancer:
     type: ElasticLoadBalancing::LoadBalancer
     fields:
       attributes=ConnectionSettings group_ids=SecurityGroups health=HealthCheck is_private=Scheme
       subnet_ids=Subnets vpc_id=-
+  aws.database: &instance
+    type: RDS::DBInstance
+    fields:
+      apply_immediately=- backup_days=BackupRetentionPeriod backup_window=PreferredBackupWindow
+      cluster=DBClusterIdentifier db_name=DBName group_ids=VPCSecurityGroups
+      is_password_managed=ManageMasterUserPassword kms_key=KmsKeyId logs=EnableCloudwatchLogsExports
+      maintenance_window=PreferredMaintenanceWindow master_user=MasterUsername
+      max_storage=MaxAllocatedStorage member_parameter_group=- multi_az=MultiAZ
+      option_group=OptionGroupName origin=- parameter_group=DBParameterGroupName parameters=-
+      password=MasterUserPassword password_version=- read_replica_of=- scaling=-
+      size=DBInstanceClass storage=AllocatedStorage subnet_group=DBSubnetGroupName
+      upgrades_minor=AutoMinorVersionUpgrade waiting=-
+    differs:
+      engine: &edition Only some editions of one engine can be exchanged in place, and we offer no such move.
+  aws.database_cluster:
+    type: RDS::DBCluster
+    fields:
+      apply_immediately=- backup_days=BackupRetentionPeriod backup_window=PreferredBackupWindow
+      cluster=- db_name=DatabaseName group_ids=VpcSecurityGroupIds
+      is_password_managed=ManageMasterUserPassword kms_key=KmsKeyId license_model=-
+      logs=EnableCloudwatchLogsExports maintenance_window=PreferredMaintenanceWindow
+      master_user=MasterUsername max_storage=- member_parameter_group=DBInstanceParameterGroupName
+      multi_az=- option_group=- origin=- parameter_group=DBClusterParameterGroupName parameters=-
+      password=MasterUserPassword password_version=- publicly_accessible=- read_replica_of=-
+      scaling=ServerlessV2ScalingConfiguration size=- storage=- subnet_group=DBSubnetGroupName
+      upgrades_minor=AutoMinorVersionUpgrade waiting=-
+    differs:
+      engine: *edition
+      master_user: ModifyDBCluster has no such parameter.
+  aws.database_member: *instance
+  aws.database_options:
+    type: RDS::OptionGroup
+    fields:
+      apply_immediately=- engine=EngineName major_version=MajorEngineVersion
+      options=OptionConfigurations
+  aws.database_parameters:
+    type: RDS::DBParameterGroup
+    fields: is_for_cluster=-
+  aws.database_replica: *instance
+  aws.database_secret:
+    type: SecretsManager::Secret
+    fields: fields=SecretString password=SecretString password_version=-
+  aws.database_subnets:
+    type: RDS::DBSubnetGroup
+    fields: vpc_id=-
   aws.dhcp_options:
     type: EC2::DHCPOptions
     fields: options=DomainNameServers
@@ -62,7 +131,7 @@ kinds:
       spares_bucket_policy=- traffic=TrafficType
   aws.function:
     type: Lambda::Function
-    fields: memory=MemorySize network=VpcConfig source=Code traces=TracingConfig
+    fields: kms_key=KmsKeyArn memory=MemorySize network=VpcConfig source=Code traces=TracingConfig
   aws.function_permission:
     type: Lambda::Permission
     fields: function=FunctionName sid=- source=SourceArn
@@ -101,6 +170,14 @@ kinds:
   aws.key_pair:
     type: EC2::KeyPair
     fields: algorithm=KeyType
+  aws.launch_template:
+    type: EC2::LaunchTemplate
+    fields:
+      admin_keys=LaunchTemplateData devices=LaunchTemplateData ebs_optimized=LaunchTemplateData
+      group_ids=LaunchTemplateData image_id=LaunchTemplateData key_name=LaunchTemplateData
+      monitoring=LaunchTemplateData profile=LaunchTemplateData public_ip=LaunchTemplateData
+      requires_tokens=LaunchTemplateData shutdown_behavior=LaunchTemplateData
+      size=LaunchTemplateData spot_price=LaunchTemplateData user_data=LaunchTemplateData
   aws.listener:
     type: ElasticLoadBalancingV2::Listener
     fields:
@@ -114,10 +191,21 @@ kinds:
       priority: An entry is found by it.
   aws.log_group:
     type: Logs::LogGroup
-    fields: has_stream=- retention_days=RetentionInDays
+    fields: has_stream=- kms_key=KmsKeyId retention_days=RetentionInDays
   aws.managed_policy:
     type: IAM::ManagedPolicy
     fields: document=PolicyDocument
+  aws.memcached:
+    type: ElastiCache::CacheCluster
+    fields:
+      apply_immediately=- at_rest_encryption=- fails_over=- group_ids=VpcSecurityGroupIds kms_key=-
+      maintenance_window=PreferredMaintenanceWindow multi_az=AZMode node_count=NumCacheNodes
+      origin=SnapshotName parameter_group=CacheParameterGroupName size=CacheNodeType
+      snapshot_days=SnapshotRetentionLimit subnet_group=CacheSubnetGroupName
+      topic=NotificationTopicArn transit_encryption=TransitEncryptionEnabled
+      upgrades_minor=AutoMinorVersionUpgrade waiting=-
+    differs:
+      transit_encryption: ModifyCacheCluster has no such parameter.
   aws.metric_filter:
     type: Logs::MetricFilter
     fields:
@@ -131,6 +219,14 @@ kinds:
     differs:
       peer_account: It only says where the peer is, whose id is fixed.
       peer_site: It only says where the peer is, whose id is fixed.
+  aws.pool_policy:
+    type: AutoScaling::ScalingPolicy
+    fields: group=AutoScalingGroupName name=- rule=TargetTrackingConfiguration traffic=-
+    differs:
+      policy_type: The old one is deleted first, so that no setting of its type stays behind.
+  aws.pool_schedule:
+    type: AutoScaling::ScheduledAction
+    fields: action=Recurrence group=AutoScalingGroupName name=-
   aws.queue:
     type: SQS::Queue
     fields:
@@ -150,6 +246,12 @@ kinds:
       destination=DestinationCidrBlock is_borrowed=- table_id=RouteTableId target=GatewayId
   aws.route_table:
     type: EC2::RouteTable
+  aws.scaling_group:
+    type: AutoScaling::AutoScalingGroup
+    fields:
+      grace_period=HealthCheckGracePeriod group_ids=- health_check=HealthCheckType is_scaled=-
+      is_scheduled=- login=- network=- protects_newcomers=NewInstancesProtectedFromScaleIn
+      revision=LaunchTemplate role_arn=- ssh_user=- subnet_ids=VPCZoneIdentifier
   aws.search_domain:
     type: OpenSearchService::Domain
     fields:
@@ -176,7 +278,7 @@ kinds:
     type: DynamoDB::Table
     fields:
       capacity=ProvisionedThroughput indexes=GlobalSecondaryIndexes keys=KeySchema
-      local_indexes=LocalSecondaryIndexes stream=StreamSpecification
+      kms_key=SSESpecification local_indexes=LocalSecondaryIndexes stream=StreamSpecification
     differs:
       keys: UpdateTable takes no key schema.
       local_indexes: UpdateTable takes no local indexes.
@@ -185,6 +287,7 @@ kinds:
     fields: attributes=TargetGroupAttributes health=HealthCheckPath
   aws.topic:
     type: SNS::Topic
+    fields: kms_key=KmsMasterKeyId
   aws.vpc:
     type: EC2::VPC
     fields: dns_hostnames=EnableDnsHostnames dns_support=EnableDnsSupport ip_block=CidrBlock
@@ -194,22 +297,27 @@ kinds:
 
 # Entries, steps and objects for which CloudFormation has no type.
 no_schema:
-  aws.bucket_notice aws.classic_target aws.image aws.invocation aws.object aws.queue_delivery
-  aws.retirement aws.search_linked_role aws.search_log_access aws.security_rules aws.snapshot
-  aws.table_rows aws.target aws.trail_delivery aws.windows_password
+  aws.bucket_notice aws.cache_snapshot aws.certificate_issuance aws.certificate_record
+  aws.classic_target aws.database_snapshot aws.image aws.invocation aws.object aws.pool_members
+  aws.pool_notifications aws.pool_target aws.queue_delivery aws.retirement aws.search_linked_role
+  aws.search_log_access aws.security_rules aws.snapshot aws.table_rows aws.target aws.trail_delivery
+  aws.windows_password
 
 # The cloud gives these no state, or one that does not say whether they can be used.
 stateless:
   aws.address_attachment aws.alarm aws.bucket aws.bucket_notice aws.bucket_statements
-  aws.classic_balancer aws.classic_target aws.dhcp_options aws.dhcp_use aws.dns_record aws.dns_zone
-  aws.elastic_ip aws.flow_log aws.function_permission aws.health_check aws.instance_profile
-  aws.invocation aws.key_pair aws.listener aws.listener_rule aws.log_group aws.managed_policy
-  aws.metric_filter aws.object aws.queue aws.queue_delivery aws.retirement aws.role
-  aws.role_policies aws.route aws.route_table aws.search_linked_role aws.search_log_access
-  aws.security_group aws.security_rules aws.subscription aws.table_rows aws.target_group aws.topic
-  aws.trail_delivery aws.windows_password google.address google.agent_binding google.binding
-  google.bucket google.firewall google.manifests google.network google.object google.route
-  google.router google.service_account google.subnet google.windows_password local.play local.secret
+  aws.cache_parameters aws.cache_subnets aws.certificate_record aws.classic_balancer
+  aws.classic_target aws.database_options aws.database_parameters aws.database_secret
+  aws.database_subnets aws.dhcp_options aws.dhcp_use aws.dns_record aws.dns_zone aws.elastic_ip
+  aws.flow_log aws.function_permission aws.health_check aws.instance_profile aws.invocation
+  aws.key_pair aws.launch_template aws.listener aws.listener_rule aws.log_group aws.managed_policy
+  aws.metric_filter aws.object aws.pool_members aws.pool_notifications aws.pool_policy
+  aws.pool_schedule aws.queue aws.queue_delivery aws.retirement aws.role aws.role_policies aws.route
+  aws.route_table aws.search_linked_role aws.search_log_access aws.security_group aws.security_rules
+  aws.subscription aws.table_rows aws.target_group aws.topic aws.trail_delivery aws.windows_password
+  google.address google.agent_binding google.binding google.bucket google.firewall google.manifests
+  google.network google.object google.route google.router google.service_account google.subnet
+  google.windows_password local.play local.secret
 
 # Permissions that CloudFormation's handlers ask for and ours do not, as patterns, with the reason.
 not_needed:
@@ -221,5 +329,10 @@ not_needed:
   "kms:.*": Only a server asks for encryption by a key that the basket does not name.
   "logs:.*|s3:(GetObjectMetadata|ListBucket|REST.PUT.OBJECT)": They are for imports and deliveries that no key asks for.
   "s3:(GetObject|GetObjectVersion|GetBucketPolicy|PutBucketPolicy)": "`policy` adds them for the baskets that need them."
+  "acm-pca:.*|managed-fleets:.*": No key uses a private authority, or a fleet that AWS manages.
+  "route53:ChangeResourceRecordSets": A certificate's records are a kind of their own.
+  "cloudwatch:(GetMetricData|PutMetricAlarm)": Auto Scaling's own role makes the alarms of target tracking.
+  '(ec2|elasticloadbalancing):(Describe|Get)\*': We name each read that we make.
+  "iam:(ListRoles|PutRolePolicy)": They are for monitoring roles and service roles that no key asks for.
   "ssm:.*": CloudFormation keeps a private key and runs documents there, and we do neither.
   "sts:AssumeRole": We accept a peering with the peer's own credentials.

@@ -12,6 +12,91 @@ aws.key_pair:
   spoil: [ec2:DeleteKeyPair, {KeyName: =/name}]
   look: [ec2:DescribeKeyPairs, {Filters: [{Name: key-name, Values: [=/name]}]}]
   for: =/name
+aws.database: &retagged_in_rds
+  spoil: [rds:AddTagsToResource, {ResourceName: =/outputs/arn, Tags: [{Key: Name, Value: spoilt}]}]
+  look: [rds:ListTagsForResource, {ResourceName: =/outputs/arn}]
+  for: spoilt
+aws.database_subnets: *retagged_in_rds
+aws.database_member: *retagged_in_rds
+aws.database_replica:
+  spoil: [rds:ModifyDBInstance, {DBInstanceIdentifier: =/id, PubliclyAccessible: true}]
+  look: [rds:DescribeDBInstances, {DBInstanceIdentifier: =/id}]
+  for: '"PubliclyAccessible":true'
+aws.database_cluster:
+  spoil: [rds:ModifyDBCluster, {DBClusterIdentifier: =/id, BackupRetentionPeriod: 33}]
+  look: [rds:DescribeDBClusters, {DBClusterIdentifier: =/id}]
+  for: '"BackupRetentionPeriod":33'
+aws.database_parameters:
+  spoil: [rds:ModifyDBParameterGroup, {DBParameterGroupName: =/id, Parameters: [{ParameterName: wait_timeout, ParameterValue: "5", ApplyMethod: immediate}]}]
+  look: [rds:DescribeDBParameters, {DBParameterGroupName: =/id}]
+  for: wait_timeout
+aws.database_options:
+  spoil: [rds:ModifyOptionGroup, {OptionGroupName: =/id, OptionsToRemove: [MARIADB_AUDIT_PLUGIN]}]
+  look: [rds:DescribeOptionGroups, {OptionGroupName: =/id}]
+  for: MARIADB_AUDIT_PLUGIN
+aws.database_secret:
+  spoil: [secretsmanager:PutSecretValue, {SecretId: =/name, SecretString: spoilt}]
+  look: [secretsmanager:GetSecretValue, {SecretId: =/name}]
+  for: spoilt
+aws.database_snapshot: It has no setting that can change.
+aws.cache:
+  spoil: [elasticache:ModifyReplicationGroup, {ReplicationGroupId: =/id, SnapshotRetentionLimit: 33}]
+  look: [elasticache:DescribeReplicationGroups, {ReplicationGroupId: =/id}]
+  for: '"SnapshotRetentionLimit":33'
+aws.memcached:
+  spoil: [elasticache:ModifyCacheCluster, {CacheClusterId: =/id, NumCacheNodes: 3, ApplyImmediately: true}]
+  look: [elasticache:DescribeCacheClusters, {CacheClusterId: =/id}]
+  for: '"NumCacheNodes":3'
+aws.cache_subnets:
+  spoil: [elasticache:AddTagsToResource, {ResourceName: =/outputs/arn, Tags: [{Key: Name, Value: spoilt}]}]
+  look: [elasticache:ListTagsForResource, {ResourceName: =/outputs/arn}]
+  for: spoilt
+aws.cache_parameters:
+  spoil: [elasticache:ResetCacheParameterGroup, {CacheParameterGroupName: =/id, ParameterNameValues: [{ParameterName: maxmemory-policy}]}]
+  look: [elasticache:DescribeCacheParameters, {CacheParameterGroupName: =/id}]
+  for: allkeys-lru
+aws.cache_snapshot: It has no setting that can change.
+aws.certificate:
+  spoil: [acm:AddTagsToCertificate, {CertificateArn: =/id, Tags: [{Key: Name, Value: spoilt}]}]
+  look: [acm:ListTagsForCertificate, {CertificateArn: =/id}]
+  for: spoilt
+aws.certificate_record:
+  spoil:
+  - route53:ChangeResourceRecordSets
+  - HostedZoneId: =/want/zone_id
+    ChangeBatch:
+      Changes:
+      - Action: DELETE
+        ResourceRecordSet:
+          Name: _d930b28be6c5927595552b219965053e.www.contract.example.com.
+          Type: CNAME
+          TTL: 300
+          ResourceRecords: [{Value: _c9edd76ee4a0e2a74388032f3861cc50.ykybfrwcxw.acm-validations.aws.}]
+  look: [route53:ListResourceRecordSets, {HostedZoneId: =/want/zone_id}]
+  for: acm-validations
+aws.certificate_issuance: It is a wait.
+aws.launch_template: *retagged
+aws.scaling_group:
+  spoil: [autoscaling:UpdateAutoScalingGroup, {AutoScalingGroupName: =/id, HealthCheckType: EC2}]
+  look: [autoscaling:DescribeAutoScalingGroups, {}]
+  for: '"HealthCheckType":"EC2"'
+aws.pool_members: AWS replaces a member that has gone.
+aws.pool_target:
+  spoil: [autoscaling:DetachLoadBalancerTargetGroups, {AutoScalingGroupName: =/want/group, TargetGroupARNs: [=/want/balancer]}]
+  look: [autoscaling:DescribeAutoScalingGroups, {}]
+  for: =/want/balancer
+aws.pool_policy:
+  spoil: [autoscaling:DeletePolicy, {AutoScalingGroupName: =/want/group, PolicyName: =/id}]
+  look: [autoscaling:DescribePolicies, {}]
+  for: targetgroup/
+aws.pool_schedule:
+  spoil: [autoscaling:PutScheduledUpdateGroupAction, {AutoScalingGroupName: =/want/group, ScheduledActionName: night, Recurrence: 5 5 * * *, MaxSize: 1}]
+  look: [autoscaling:DescribeScheduledActions, {}]
+  for: 5 5 * * *
+aws.pool_notifications:
+  spoil: [autoscaling:DeleteNotificationConfiguration, {AutoScalingGroupName: =/want/group, TopicARN: =/want/topic}]
+  look: [autoscaling:DescribeNotificationConfigurations, {}]
+  for: EC2_INSTANCE_LAUNCH
 aws.vpc:
   spoil: [ec2:ModifyVpcAttribute, {VpcId: =/id, EnableDnsHostnames: {Value: false}}]
   look: [ec2:DescribeVpcAttribute, {VpcId: =/id, Attribute: enableDnsHostnames}]

@@ -10,12 +10,30 @@ types:
       /buckets/0/policies/0/permissions/0: s3:PutBucketLogging
       /buckets/0/upload/0/acl: public-read
     replace: [*renamed]
+  cache_clusters:
+    change:
+      /cache_clusters/0/size: cache.t4g.small
+      /cache_clusters/0/parameter_group_parameters/0/value: volatile-lru
+      /cache_clusters/1/node_count: 2
+      /cache_clusters/1/tags: &tagged [{key: team, value: blue}]
+    replace: [*renamed]
+  certificates:
+    change: {/certificates/0/tags: *tagged}
+    replace: [{/certificates/0/domain_name: shop.contract.example.com}]
   collections:
     change: {/collections/0/parameters/0/parameter_value: another-label}
     replace: [{/region: us-west-2}]
+  databases:
+    change:
+      /databases/0/size: db.t4g.small
+      /databases/0/db_parameter_group_parameters/0/value: 175
+      /databases/0/tags: *tagged
+      /databases/1/backup_retention_period: 21
+      /databases/1/tags: *tagged
+    replace: [*renamed]
   dnszones:
     change:
-      /dnszones/0/tags: &tagged [{key: team, value: blue}]
+      /dnszones/0/tags: *tagged
       /dnszones/0/records/0/target: other words
       /dnszones/0/records/1/healthchecks/0/path: /changed
     replace:
@@ -59,6 +77,14 @@ types:
   search_domains:
     change: {/search_domains/0/ebs_size: 23}
     replace: [{/search_domains/0/scrub_mu_isms: true}]
+  server_pools:
+    change:
+      /server_pools/0/size: t3.small
+      /server_pools/0/default_cooldown: 123
+      /server_pools/0/scale_with_alb_traffic: 750
+      /server_pools/0/schedule/0/recurrence: 0 23 * * *
+      /server_pools/0/notifications/events: [failed_launch]
+    replace: [{/server_pools/0/scrub_mu_isms: true}]
   servers:
     change:
       /servers/0/size: t3.small
@@ -134,6 +160,10 @@ never_changed:
   aws.search_linked_role: &shared It is the account's.
   google.agent_binding: *shared
   aws.snapshot: &final Only a deletion makes one.
+  aws.cache_snapshot: *final
+  aws.database_snapshot: *final
+  aws.certificate_issuance: *fixed
+  aws.pool_target: *fixed
 
 # Why they replace none.
 never_replaced:
@@ -143,4 +173,6 @@ never_replaced:
   aws.search_linked_role: *shared
   google.agent_binding: *shared
   aws.snapshot: *final
+  aws.cache_snapshot: *final
+  aws.database_snapshot: *final
   local.secret: It is in no cloud, and its item is its address.

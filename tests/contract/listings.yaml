@@ -5,8 +5,24 @@ aws.balancer: LoadBalancers
 aws.bucket: Buckets
 aws.bucket_notice: BucketNotices
 aws.bucket_statements: BucketStatements
+aws.cache: ReplicationGroups
+aws.cache_parameters: CacheParameterGroups
+aws.cache_snapshot: CacheSnapshots
+aws.cache_subnets: CacheSubnetGroups
+aws.certificate: CertificateSummaryList
+aws.certificate_issuance: It is a wait.
+aws.certificate_record: Records
 aws.classic_balancer: LoadBalancerDescriptions
 aws.classic_target: ClassicTargets
+aws.database: DBInstances
+aws.database_cluster: DBClusters
+aws.database_member: DBInstances
+aws.database_options: OptionGroupsList
+aws.database_parameters: DBParameterGroups
+aws.database_replica: DBInstances
+aws.database_secret: SecretList
+aws.database_snapshot: DBSnapshots
+aws.database_subnets: DBSubnetGroups
 aws.dhcp_options: DhcpOptions
 aws.dhcp_use: DhcpUses
 aws.dns_record: Records
@@ -23,14 +39,21 @@ aws.instance_profile: InstanceProfiles
 aws.internet_gateway: InternetGateways
 aws.invocation: It is a step.
 aws.key_pair: KeyPairs
+aws.launch_template: LaunchTemplates
 aws.listener: Listeners
 aws.listener_rule: ListenerRules
 aws.log_group: logGroups
 aws.managed_policy: Policies
+aws.memcached: CacheClusters
 aws.metric_filter: MetricFilters
 aws.nat_gateway: NatGateways
 aws.object: Objects
 aws.peering: VpcPeeringConnections
+aws.pool_members: Instances
+aws.pool_notifications: NotificationConfigurations
+aws.pool_policy: ScalingPolicies
+aws.pool_schedule: ScheduledUpdateGroupActions
+aws.pool_target: Targets
 aws.queue: Queues
 aws.queue_delivery: QueueStatements
 aws.retirement: It is a step.
@@ -38,6 +61,7 @@ aws.role: Roles
 aws.role_policies: RolePolicies
 aws.route: Routes
 aws.route_table: RouteTables
+aws.scaling_group: AutoScalingGroups
 aws.search_domain: DomainNames
 aws.search_linked_role: It is the account's, and is never removed.
 aws.search_log_access: LogStatements

@@ -14,3 +14,6 @@
   read: "cloudformation:DescribeStacks"
   path: Stacks.StackStatus
   states: [UPDATE_IN_PROGRESS, UPDATE_ROLLBACK_IN_PROGRESS, UPDATE_COMPLETE_CLEANUP_IN_PROGRESS]
+- {type: databases, read: "rds:DescribeDBInstances", path: DBInstances.DBInstanceStatus, states: [backing-up, modifying, rebooting, upgrading]}
+- {type: databases, read: "rds:DescribeDBClusters", path: DBClusters.Status, states: [backing-up, modifying]}
+- {type: cache_clusters, read: "elasticache:DescribeReplicationGroups", path: ReplicationGroups.Status, states: [modifying, snapshotting]}

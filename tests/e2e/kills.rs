@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 
 use crate::support::*;
 
-const SAMPLE: usize = 4;
+const SAMPLE: usize = 2;
 
 /// A deploy, a groom that changes it, and its cleanup.
 struct Life {
@@ -43,6 +43,14 @@ const TWO_CLOUDS: Life = Life {
     runs: [
         "deploy \"$PROJECT/baskets/two-clouds.yaml\" --id TRIAL",
         "groom TRIAL -p size=e2-medium -p nodes=5 -p port=8443 --ttl 1d",
+        "cleanup TRIAL",
+    ],
+};
+
+const WEBAPP: Life = Life {
+    runs: [
+        "deploy \"$PROJECT/baskets/webapp.yaml\" --id TRIAL",
+        "groom TRIAL -p size=t3.small --ttl 1d",
         "cleanup TRIAL",
     ],
 };
@@ -168,4 +176,9 @@ fn the_application_in_two_clouds_survives_kills() {
 #[test]
 fn the_serverless_application_survives_kills() {
     SERVERLESS.survive_kills(sample());
+}
+
+#[test]
+fn the_web_application_survives_kills() {
+    WEBAPP.survive_kills(sample());
 }

@@ -122,6 +122,10 @@ fn the_sandbox_starts_itself_and_keeps_apart_from_real_deploys() {
         "groom TRIAL --noop --exit-code --sandbox",
         "list --json",
         "cleanup TRIAL --yes --sandbox",
+        "deploy \"$PROJECT/baskets/webapp.yaml\" --id WEB --yes --sandbox",
+        "groom WEB -p size=t3.small --yes --sandbox",
+        "groom WEB --noop --exit-code --sandbox",
+        "cleanup WEB --yes --sandbox",
         "sandbox stop",
     ]
     .map(|command| operator.run(command));

@@ -26,6 +26,12 @@ RENAMED = {
     "s3:PutPublicAccessBlock": "s3:PutBucketPublicAccessBlock",
     "s3:GetBucketNotificationConfiguration": "s3:GetBucketNotification",
     "s3:PutBucketNotificationConfiguration": "s3:PutBucketNotification",
+    "s3:GetBucketEncryption": "s3:GetEncryptionConfiguration",
+    "s3:PutBucketEncryption": "s3:PutEncryptionConfiguration",
+    "s3:DeleteBucketEncryption": "s3:PutEncryptionConfiguration",
+    "s3:GetBucketLifecycleConfiguration": "s3:GetLifecycleConfiguration",
+    "s3:PutBucketLifecycleConfiguration": "s3:PutLifecycleConfiguration",
+    "s3:DeleteBucketLifecycle": "s3:PutLifecycleConfiguration",
     "lambda:Invoke": "lambda:InvokeFunction",
 }
 IN_A_NETWORK = "ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs ec2:GetSecurityGroupsForVpc"
@@ -55,6 +61,14 @@ DEPENDENT = [
     ("s3:PutObject", "ACL", "s3:PutObjectAcl"),
     ("es:CreateDomain", "TagList", "es:AddTags"),
     ("cloudwatch:PutMetricAlarm", "Tags", "cloudwatch:TagResource"),
+    ("autoscaling:CreateAutoScalingGroup", "", "ec2:RunInstances iam:CreateServiceLinkedRole iam:PassRole"),
+    ("rds:Create", "Tags", "rds:AddTagsToResource"),
+    ("rds:CreateDB", "ManageMasterUserPassword", "kms:DescribeKey secretsmanager:CreateSecret"),
+    ("rds:DeleteDBInstance", "FinalDBSnapshotIdentifier", "rds:CreateDBSnapshot"),
+    ("rds:DeleteDBCluster", "FinalDBSnapshotIdentifier", "rds:CreateDBClusterSnapshot"),
+    ("elasticache:Create", "Tags", "elasticache:AddTagsToResource"),
+    ("secretsmanager:CreateSecret", "Tags", "secretsmanager:TagResource"),
+    ("acm:RequestCertificate", "Tags", "acm:AddTagsToCertificate"),
     ("cloudtrail:UpdateTrail", ":role/", "iam:PassRole"),
     ("route53:CreateHostedZone", "VPCId", "ec2:DescribeVpcs"),
 ]

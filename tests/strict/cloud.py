@@ -22,6 +22,8 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from urllib3.response import HTTPResponse
 from werkzeug.test import Client
 
+import moto_gaps
+
 from .partition import stock_gov_cloud
 from .shortcuts import install_shortcuts
 from .wire import READS, AwsError, Call, Data, Reply
@@ -52,6 +54,7 @@ class Cloud:
         # moto allows a classic balancer 10 tags, where AWS's guide allows 50.
         patch.object(LoadBalancer, "add_tag", lambda balancer, key, value: balancer.tags.update({key: value})).start()
         patch.object(EC2Backend, "__init__", set_up_region).start()
+        moto_gaps.install()
         install_shortcuts()
         stock_gov_cloud()
         self.moto = Client(DomainDispatcherApplication(create_backend_app), use_cookies=False)

@@ -11,6 +11,7 @@ from botocore.exceptions import ClientError
 from . import wire
 from .access import Access, needs
 from .balancers import Balancers
+from .certificates import Certificates
 from .cloud import Cloud
 from .code import Code, zipped
 from .compute import Compute
@@ -19,6 +20,7 @@ from .errors import require_real
 from .faults import Fault, Faults
 from .functions import Functions
 from .google import Google, GoogleCall
+from .health import Health
 from .images import Images
 from .inputs import Inputs
 from .inventory import OtherRegions, inventory
@@ -31,6 +33,7 @@ from .paging import Paging
 from .recording import Recording, restore_creation_times, restore_google, restored_call, stored_call
 from .settling import Hold, Settling
 from .stacks import Stacks
+from .stores import Stores
 from .tables import Tables
 from .unusual import Unusual
 from .web import Web
@@ -61,7 +64,10 @@ class Front:
             self.code,
             Web(cloud),
             Functions(cloud),
+            Certificates(cloud),
             Balancers(cloud),
+            Health(cloud),
+            Stores(cloud),
             Tables(cloud),
             Stacks(cloud),
         ]

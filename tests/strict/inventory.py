@@ -38,6 +38,21 @@ LISTINGS = [
     ("sns", "ListTopics", "Topics", "TopicArn"),
     ("sns", "ListSubscriptions", "Subscriptions", "SubscriptionArn"),
     ("opensearch", "ListDomainNames", "DomainNames", "DomainName"),
+    ("ec2", "DescribeLaunchTemplates", "LaunchTemplates", "LaunchTemplateName"),
+    ("autoscaling", "DescribeAutoScalingGroups", "AutoScalingGroups", "AutoScalingGroupName"),
+    ("autoscaling", "DescribePolicies", "ScalingPolicies", "PolicyARN"),
+    ("autoscaling", "DescribeScheduledActions", "ScheduledUpdateGroupActions", "ScheduledActionName"),
+    ("autoscaling", "DescribeNotificationConfigurations", "NotificationConfigurations", "NotificationType"),
+    ("acm", "ListCertificates", "CertificateSummaryList", "CertificateArn"),
+    ("secretsmanager", "ListSecrets", "SecretList", "Name"),
+    ("rds", "DescribeDBInstances", "DBInstances", "DBInstanceIdentifier"),
+    ("rds", "DescribeDBClusters", "DBClusters", "DBClusterIdentifier"),
+    ("rds", "DescribeDBSubnetGroups", "DBSubnetGroups", "DBSubnetGroupName"),
+    ("rds", "DescribeOptionGroups", "OptionGroupsList", "OptionGroupName"),
+    ("elasticache", "DescribeReplicationGroups", "ReplicationGroups", "ReplicationGroupId"),
+    ("elasticache", "DescribeCacheClusters", "CacheClusters", "CacheClusterId"),
+    ("elasticache", "DescribeCacheSubnetGroups", "CacheSubnetGroups", "CacheSubnetGroupName"),
+    ("elasticache", "DescribeCacheParameterGroups", "CacheParameterGroups", "CacheParameterGroupName"),
 ]
 #: The listings that are the same in every region.
 GLOBAL = {
@@ -54,9 +69,21 @@ def is_there(item: Data) -> bool:
     )
 
 
+def of_stores(cloud: Cloud, region: str) -> Iterator[str]:
+    """An instance's and a cluster's are listed together, without those that RDS makes and deletes by itself."""
+    for noun, key in (("ParameterGroup", "Name"), ("Snapshot", "Identifier")):
+        for sort in (f"DB{noun}", f"DBCluster{noun}"):
+            for each in cloud.ask("rds", region, f"Describe{sort}s").get(f"{sort}s", []):
+                if not each[sort + key].startswith("default.") and each.get("SnapshotType") != "automated":
+                    yield f"DB{noun}s {each[sort + key]}"
+    for each in cloud.ask("elasticache", region, "DescribeSnapshots").get("Snapshots", []):
+        yield f"CacheSnapshots {each['SnapshotName']}"
+
+
 def inventory(cloud: Cloud, region: str) -> Iterator[str]:
     """`kind name` for each object."""
     yield from entries(cloud, region)
+    yield from of_stores(cloud, region)
     for service, operation, listing, name in LISTINGS:
         yield from (
             f"{listing} {item[name]}"

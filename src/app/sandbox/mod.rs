@@ -1,5 +1,6 @@
 //! The local emulators' processes.
 
+mod gaps;
 mod install;
 
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -144,6 +145,9 @@ pub fn start(home: &Home, program: &Program) -> Result<Emulator> {
         std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("AWS_"))
     {
         command.env_remove(name);
+    }
+    if program.name == MOTO.name {
+        command.env("PYTHONPATH", gaps::write(home)?);
     }
     let mut child = command
         .envs(SETTINGS)

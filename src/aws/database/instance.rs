@@ -43,7 +43,9 @@ pub const fn info(name: &'static str, noun: &'static str) -> KindInfo {
         permissions: "rds:DescribeDBInstances rds:CreateDBInstance rds:ModifyDBInstance
             rds:DeleteDBInstance rds:RebootDBInstance rds:StartDBInstance rds:AddTagsToResource
             rds:RemoveTagsFromResource rds:DescribeEvents rds:CreateDBSnapshot
-            rds:DescribeDBSnapshots rds:DeleteDBSnapshot iam:CreateServiceLinkedRole",
+            rds:DescribeDBSnapshots rds:DeleteDBSnapshot iam:CreateServiceLinkedRole
+            ec2:DescribeAccountAttributes ec2:DescribeAvailabilityZones ec2:DescribeInternetGateways
+            ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcAttribute ec2:DescribeVpcs",
         ..KindInfo::new(name, noun, Ownership::Named)
     }
 }

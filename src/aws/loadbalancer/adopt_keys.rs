@@ -50,14 +50,16 @@ pub fn classic_keys(writer: &mut Writer, balancer: &Object) -> Json {
             .lacks("its listeners' policies as they are; set `tls_policy` and the stickiness keys");
     }
     let listener = |(port, each): (&String, &Json)| {
+        let certificate = certificate_key(writer, &each["certificate"], balancer);
         json!({
             "lb_protocol": each["protocol"],
             "lb_port": number(&json!(port)),
             "instance_protocol": unless(&each["instance_protocol"], each["protocol"].clone()),
             "instance_port": unless(&each["instance_port"], number(&json!(port))),
-            "ssl_certificate_id": each["certificate"],
+            certificate.0: certificate.1,
         })
     };
+    let listeners: Json = entries(&balancer["listeners"]).map(listener).collect();
     let (check, log) = (&balancer["health"], &attributes["access_log"]);
     let target = check["target"].as_str().filter(|target| !target.is_empty());
     let log = log.is_object().then(|| {
@@ -65,7 +67,7 @@ pub fn classic_keys(writer: &mut Writer, balancer: &Object) -> Json {
     });
     json!({
         "classic": true,
-        "listeners": entries(&balancer["listeners"]).map(listener).collect::<Json>(),
+        "listeners": listeners,
         "healthcheck": target.map(|target| health(check, target.into())),
         "idle_timeout": unless(&attributes["idle_timeout"], 60),
         "connection_draining_timeout": unless(&attributes["draining"], 0),
@@ -130,8 +132,8 @@ impl<'a> Groups<'a> {
             json!(oldest.map(|version| format!("tls{}", version.replace('-', "."))));
         (keys["lb_protocol"], keys["lb_port"]) =
             (basket_protocol(listener.text("protocol")).into(), port.clone());
-        (keys["ssl_certificate_id"], keys["rules"]) =
-            (listener["certificate"].clone(), rules.into());
+        let (key, certificate) = certificate_key(writer, &listener["certificate"], listener);
+        (keys[key], keys["rules"]) = (certificate, rules.into());
         Some(keys)
     }
 }
@@ -205,4 +207,12 @@ pub fn modern_keys(writer: &mut Writer, balancer: &Object) -> Json {
         "app_cookie_stickiness_policy": sticks("app_cookie").then_some(app_cookie),
         "access_log": log,
     })
+}
+
+/// A certificate that is adopted too is given by its name, so that a copy gets its own.
+fn certificate_key(writer: &Writer, arn: &Json, from: &Object) -> (&'static str, Json) {
+    match writer.sibling(arn.as_str().unwrap_or_default(), from) {
+        Some((_, name)) => ("ssl_certificate_name", name.into()),
+        None => ("ssl_certificate_id", arn.clone()),
+    }
 }

@@ -8,7 +8,8 @@ use super::{chosen_types, for_each_type, is_every_type, sample};
 use crate::support::*;
 
 /// The keys under which a contract basket names one of its resources.
-const REFERRING: [&str; 5] = ["name", "vpc", "resource", "attachable_policies", "loadbalancers"];
+const REFERRING: [&str; 6] =
+    ["name", "vpc", "topic", "resource", "attachable_policies", "loadbalancers"];
 
 fn new_name(old: &str) -> String {
     format!("new{old}")

@@ -228,3 +228,33 @@ fn a_relay_that_is_denied_is_not_taken_for_a_server_that_is_still_booting() {
     let said = lab.world.deploy(&lab.groomed("- ping:", "", ""), "");
     said.exits(1).says("ssm:StartSession").says("`mudeck policy BASKET`");
 }
+
+#[test]
+fn each_member_of_a_pool_is_groomed_once_and_is_given_its_databases_credentials() {
+    const TASKS: &str = r#"
+- shell: echo {{ mu_name }} >>{{ out }}runs
+- copy:
+    dest: "{{ out }}password"
+    content: "{{ mu_vaults['TRIAL-ORDERS'].database_credentials.password }}"
+"#;
+    let lab = Lab::new();
+    let world = &lab.world;
+    world.write(
+        "ssh_config",
+        lab.hop.entry("TRIAL-MAIN-NATSTION") + &lab.server.entry("TRIAL-WEB*"),
+    );
+    let keys = "min_size: 2, max_size: 2, dependencies: [{type: database, name: orders}]";
+    let database = "databases: [{name: orders, engine: postgres, size: db.t4g.micro}]";
+    let basket = lab.groomed(TASKS, keys, database).replace("servers:", "server_pools:");
+    lab.deploy_groomed(&basket).exits(0);
+    let password = &world.cloud.accepted("rds:CreateDBInstance")[0]["MasterUserPassword"];
+    assert_eq!(lab.server.read("password"), text(password));
+    assert_eq!(lab.files_holding(text(password)), "");
+    world.assert_settled();
+
+    world.groom_to(&basket.replace("t3.micro", "t3.small"), "").exits(0);
+    let runs = lab.server.read("runs");
+    let names: std::collections::BTreeSet<_> = runs.lines().collect();
+    assert_eq!((runs.lines().count(), names.len()), (4, 4), "{runs}");
+    world.assert_settled();
+}

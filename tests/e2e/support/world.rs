@@ -129,6 +129,13 @@ impl World {
                 super::text(&kept["name"])
             ));
         }
+        // An option group stays for as long as a snapshot needs it.
+        let status = self.status();
+        let databases =
+            super::items(&status["resources"]).iter().filter(|it| it["type"] == "database");
+        for kept in databases.filter(|database| database["state"] == "kept") {
+            self.ok(&format!("cleanup TRIAL --only database/{} --yes", super::text(&kept["name"])));
+        }
         self.assert_as_before();
     }
 

@@ -1,0 +1,30 @@
+//! The Python that gives moto the calls which it lacks.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use mudeck_store::Home;
+
+macro_rules! files {
+    ($($name:literal),+) => { [$(($name, include_str!($name))),+] };
+}
+
+const FILES: [(&str, &str); 7] = files!(
+    "sitecustomize.py",
+    "moto_gaps/__init__.py",
+    "moto_gaps/caches.py",
+    "moto_gaps/databases.py",
+    "moto_gaps/members.py",
+    "moto_gaps/pools.py",
+    "moto_gaps/service.py"
+);
+
+/// Returns the folder that must be on the emulator's `PYTHONPATH`.
+pub fn write(home: &Home) -> Result<PathBuf> {
+    let folder = home.path("emulator-gaps");
+    fs::create_dir_all(folder.join("moto_gaps"))
+        .and_then(|()| FILES.iter().try_for_each(|(name, code)| fs::write(folder.join(name), code)))
+        .with_context(|| format!("cannot write to {}", folder.display()))?;
+    Ok(folder)
+}

@@ -1,0 +1,9 @@
+"""Gives moto the calls that it lacks for pools, caches and databases. The sandbox and the tests both use it."""
+
+from . import caches, databases, pools
+
+
+def install() -> None:
+    caches.install()
+    databases.install()
+    pools.install()

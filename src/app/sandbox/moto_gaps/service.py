@@ -1,0 +1,48 @@
+"""Lets a class of ours answer the calls of one of moto's services."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from moto.core.exceptions import ServiceException
+from moto.core.responses import ActionResult
+from moto.utilities.utils import get_partition
+
+Data = dict[str, Any]
+
+
+def refuse_if(condition: object, code: str, message: str) -> None:
+    if condition:
+        raise ServiceException(code, message)
+
+
+class Service:
+    """One account's objects in one region. A method that takes `given` answers the call of its name."""
+
+    def __init__(self, account: str, region: str) -> None:
+        self.account, self.region = account, region
+
+    def arn(self, service: str, resource: str) -> str:
+        return f"arn:{get_partition(self.region)}:{service}:{self.region}:{self.account}:{resource}"
+
+    def catch_up(self) -> None:
+        """Does what has come due since the last call."""
+
+    @classmethod
+    def answer_for(cls, responses: type) -> None:
+        regions: dict[tuple[str, str], Service] = {}
+
+        def handler(name: str) -> Callable[[Any], ActionResult]:
+            def answer(response: Any) -> ActionResult:
+                place = (response.current_account, response.region)
+                service = regions.get(place) or regions.setdefault(place, cls(*place))
+                service.catch_up()
+                result = getattr(service, name)(response.params)
+                service.catch_up()
+                return ActionResult(result or {})
+
+            return answer
+
+        for name, method in inspect.getmembers(cls, inspect.isfunction):
+            if list(inspect.signature(method).parameters) == ["self", "given"]:
+                setattr(responses, name, handler(name))
