@@ -153,7 +153,7 @@ server_pools:
       LaunchTemplateData: {ImageId: =/0/Parameter/Value, InstanceType: t3.small, SecurityGroupIds: [=/3/GroupId]}
   - - autoscaling:CreateAutoScalingGroup
     - AutoScalingGroupName: web
-      LaunchTemplate: {LaunchTemplateName: web-launch, Version: "1"}
+      LaunchTemplate: {LaunchTemplateName: web-launch, Version: $Latest}
       MinSize: 1
       MaxSize: 3
       DefaultCooldown: 120
@@ -167,6 +167,8 @@ databases:
   make:
   - [rds:CreateDBParameterGroup, {DBParameterGroupName: tuned, DBParameterGroupFamily: postgres16, Description: by hand}]
   - [rds:ModifyDBParameterGroup, {DBParameterGroupName: tuned, Parameters: [{ParameterName: work_mem, ParameterValue: "8192", ApplyMethod: immediate}]}]
+  - [ec2:CreateSecurityGroup, {GroupName: only-orders, Description: by hand}]
+  - [ec2:AuthorizeSecurityGroupIngress, {GroupId: =/2/GroupId, IpPermissions: [{IpProtocol: tcp, FromPort: 5432, ToPort: 5432, IpRanges: [{CidrIp: 10.0.0.0/8}]}]}]
   - - rds:CreateDBInstance
     - DBInstanceIdentifier: orders
       Engine: postgres
@@ -178,6 +180,7 @@ databases:
       DBName: shop
       DBParameterGroupName: tuned
       PubliclyAccessible: false
+      VpcSecurityGroupIds: [=/2/GroupId]
   look: [[rds:DescribeDBInstances, {}]]
   same: Engine EngineVersion DBInstanceClass AllocatedStorage MasterUsername DBName StorageEncrypted BackupRetentionPeriod
   says: [work_mem]

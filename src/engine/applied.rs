@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::kind::{Spec, Target};
 
 impl Context {
-    /// Notes that the target's settings have taken effect. Its record says so only once it is ready.
+    /// Notes that the target's settings have taken effect. Its record says so once it is ready.
     pub fn note_applied<S: Spec>(&self, target: &Target<S>) {
         *self.session.shared::<Mutex<Option<S>>>(&target.token).lock() = Some(target.spec.clone());
     }

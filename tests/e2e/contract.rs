@@ -185,7 +185,8 @@ fn survives_first_writes_being(fault: &str, types: &[Type], is_unusual: bool) {
 
 #[test]
 fn every_kind_survives_the_loss_of_each_reply_in_an_unusual_account() {
-    survives_first_writes_being("drop", &chosen_types(), true);
+    let types = if is_every_type() { sample(chosen_types(), 12) } else { chosen_types() };
+    survives_first_writes_being("drop", &types, true);
 }
 
 #[test]

@@ -13,7 +13,8 @@ fn group(world: &World) -> Json {
 fn a_count_that_scaling_chose_is_not_drift_and_members_are_rows() {
     let policy = "scaling_policies: [{name: up, type: ChangeInCapacity, adjustment: 1, alarms: [\
                   {name: busy, metric_name: CPUUtilization, statistic: Average, period: 60, \
-                  evaluation_periods: 1, threshold: 80, comparison_operator: GreaterThanThreshold}]}]";
+                  evaluation_periods: 1, threshold: 80, \
+                  comparison_operator: GreaterThanThreshold}]}]";
     let basket = |count| format!("server_pools: [{{{POOL}, desired_capacity: {count}, {policy}}}]");
     let world = World::with(&basket(1));
     let alarm = &world.cloud.ask("cloudwatch:DescribeAlarms", json!({}))["MetricAlarms"][0];
@@ -40,8 +41,9 @@ fn a_count_that_scaling_chose_is_not_drift_and_members_are_rows() {
 
 #[test]
 fn a_launch_that_fails_shows_the_reason_and_a_fix_goes_on() {
-    const REASON: &str = "You have requested more vCPU capacity than your current vCPU limit of 384 \
-                          allows for the instance bucket that the specified instance type belongs to.";
+    const REASON: &str = "You have requested more vCPU capacity than your current vCPU limit of \
+                          384 allows for the instance bucket that the specified instance type \
+                          belongs to.";
     let (world, basket) = (World::new(), format!("server_pools: [{{{POOL}}}]"));
     world.cloud.set(json!({"pool_launch_failure": REASON}));
     world.deploy(&basket, "").exits(1).says(REASON);

@@ -17,8 +17,7 @@ fn the_web_application_deploys_for_prod_and_serves_https() {
     let slow = items(&alarms).iter().find(|alarm| alarm["ExtendedStatistic"] == "p99").unwrap();
     assert_eq!(slow["TreatMissingData"], "notBreaching");
     world.assert_settled();
-    world.ok("cleanup TRIAL --yes --skipsnapshots --confirm TRIAL");
-    world.assert_as_before();
+    world.assert_cleans_up();
 }
 
 #[test]
@@ -51,7 +50,8 @@ cache_clusters: [{{name: hot, engine: valkey, size: cache.t4g.micro, kms_key_id:
 buckets: [{{name: files, kms_key_id: alias/app, lifecycle_rules: [{rules}]}}]"
         )
     };
-    let rule = "{name: old, prefix: logs/, expire_after: 400, transitions: [{days: 30, storage_class: GLACIER}]}";
+    let rule = "{name: old, prefix: logs/, expire_after: 400, \
+                transitions: [{days: 30, storage_class: GLACIER}]}";
     world.deploy(&basket(rule), "").exits(0);
     let calls = world.cloud.calls(0);
     let has_key =

@@ -96,7 +96,7 @@ fn servers_are_resized_replaced_and_rebooted_in_turn_and_a_bad_release_stops() {
     let resized = servers("size: t3.small");
     site.keeping(1, |world| world.groom_to(&resized, "")).exits(0).says("batch 2 of 2");
     assert_eq!((site.sizes(), site.healthy().len()), (vec!["t3.small".to_owned(); 2], 2));
-    site.keeping(1, |world| world.run("power TRIAL reboot --yes")).exits(0);
+    site.keeping(1, |world| world.run("power TRIAL reboot one two --yes")).exits(0);
 
     let old = site.healthy();
     site.world.write("boot.sh", format!("#!/bin/sh\n# {BAD}"));
@@ -115,7 +115,7 @@ fn servers_are_resized_replaced_and_rebooted_in_turn_and_a_bad_release_stops() {
     assert_eq!(site.sizes(), ["t3.small"]);
     site.keeping(1, |world| world.groom_to(&replaced, "")).exits(0);
     assert_eq!(site.healthy().len(), 2);
-    site.world.assert_cleans_up();
+    site.world.assert_cleans_up_with_snapshots();
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn the_plan_warns_of_a_balancer_left_with_no_target_and_of_a_pair_in_one_zone() 
     assert!(eventually(|| site.healthy().len() == 1));
     let warning = "its balancer is left with no healthy target";
     site.world.groom_to(&alone("t3.small"), "--noop").exits(0).says(warning);
-    site.world.ok("power TRIAL stop one --noop").says(warning);
+    site.world.run("power TRIAL stop one").exits(2).says(warning);
     let together =
         servers("size: t3.micro").replace("subnet_pref: public", "subnet_name: Subnet0Internet");
     site.world.groom_to(&together, "--noop --allow-replace").says("are all in one zone");

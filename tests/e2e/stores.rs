@@ -15,7 +15,8 @@ fn a_database_is_private_and_its_client_is_let_in_and_given_a_password_that_is_n
     let basket = format!(
         "vpcs: [{{name: main, zone_count: 2, create_nat_gateway: false}}]
 databases: [{{{ORDERS}, size: db.t4g.micro, vpc: {{name: main, subnet_pref: all}}}}]
-servers: [{{name: web, size: t3.micro, vpc: main, dependencies: [{{type: database, name: orders}}]}}]"
+servers:
+- {{name: web, size: t3.micro, vpc: main, dependencies: [{{type: database, name: orders}}]}}"
     );
     let said = world.deploy(&basket, "").exits(0);
     let made = instance(&world, "database/orders");
@@ -78,7 +79,7 @@ fn every_engine_and_every_sort_of_copy_is_made_and_left_alone() {
     let basket = format!(
         "databases:
 - {{{ORDERS}, size: db.t4g.micro, create_read_replica: true, read_replica_region: us-west-2}}
-- {{name: past, engine: postgres, size: db.t4g.micro, creation_style: point_in_time, source: orders}}
+- {{name: was, engine: postgres, size: db.t3.micro, creation_style: point_in_time, source: orders}}
 - {{name: copy, engine: postgres, size: db.t4g.micro, creation_style: new_snapshot, source: orders}}
 - {{name: maria, engine: mariadb, size: db.t4g.micro, manage_master_user_password: true}}
 - {{name: ora, engine: oracle, size: db.t3.small, cloudwatch_logs: [alert]}}
@@ -99,7 +100,8 @@ fn every_engine_and_every_sort_of_copy_is_made_and_left_alone() {
 fn a_cache_is_encrypted_gains_and_loses_replicas_and_leaves_a_snapshot() {
     let basket = |count| {
         format!(
-            "cache_clusters: [{{name: hot, engine: redis, size: cache.t4g.micro, node_count: {count}}}]"
+            "cache_clusters: [{{name: hot, engine: redis, size: cache.t4g.micro, \
+             node_count: {count}}}]"
         )
     };
     let world = World::with(&basket(1));

@@ -235,7 +235,9 @@ fn pin(
                 .find(|change| change.field == *field && step.action != Action::Create);
             let have = match change {
                 Some(change) if !change.is_unknown || names_absent(asked) => change.from.clone(),
-                None if names_absent(asked) && step.action != Action::Create => json!(""),
+                None if names_absent(asked) && step.action != Action::Create => {
+                    if asked.is_array() { json!([]) } else { json!("") }
+                }
                 _ => continue,
             };
             notes.extend(

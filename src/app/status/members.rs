@@ -1,4 +1,4 @@
-//! The rows of a resource's members. They follow from its record, so a run journals nothing for them.
+//! The rows of a resource's members. They follow from its record, so a run journals none.
 
 use mudeck_model::clock::Time;
 use mudeck_model::{Address, RowState, Step};

@@ -71,7 +71,7 @@ impl Adopter for Caches {
         for snapshot in snapshots {
             let tags = tags_of(aws, snapshot.arn()).await?.filter(final_snapshot::is_a_deploys);
             let candidate = Candidate::part(Snapshot::INFO, snapshot.snapshot_name());
-            candidates.extend(tags.is_some().then(|| Candidate { tags, ..candidate }));
+            candidates.extend(tags.is_some().then_some(Candidate { tags, ..candidate }));
         }
         Ok(candidates)
     }

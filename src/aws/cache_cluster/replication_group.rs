@@ -144,7 +144,7 @@ impl Kind for Cache {
 
     async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let (want, have, name) = (&target.spec, &observed.spec, &observed.id);
-        // Failover needs a replica, so it is turned off before the last goes, and on after the first.
+        // Failover needs a replica, so it goes off before the last does, and on after the first.
         if want.node_count < have.node_count {
             set_failover(aws, name, have, want).await?;
         }

@@ -74,9 +74,8 @@ fn expand(scope: &mut Scope) {
     let (spec, address) = (scope.spec.clone(), scope.address.clone());
     let (first, names) = (spelt(spec.text("domain_name")), names(&spec));
     if first.len() > LONGEST_COMMON_NAME {
-        let message = format!(
-            "this has at most {LONGEST_COMMON_NAME} characters; a longer name can be among the others"
-        );
+        let message =
+            format!("at most {LONGEST_COMMON_NAME} characters; put a longer name among the others");
         scope.error(spec.get("domain_name"), message);
     }
     let certificate = Certificate {

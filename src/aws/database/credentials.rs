@@ -87,5 +87,5 @@ pub fn share(
         own_item: None,
         credentials: Some(credentials.clone()),
     };
-    (arn, Offer { grants: [scope.name(), name.first()].map(grant).into(), version })
+    (arn, Offer { grants: [scope.name(), name.first().to_uppercase()].map(grant).into(), version })
 }

@@ -45,7 +45,8 @@ pub const fn info(name: &'static str, noun: &'static str) -> KindInfo {
             rds:RemoveTagsFromResource rds:DescribeEvents rds:CreateDBSnapshot
             rds:DescribeDBSnapshots rds:DeleteDBSnapshot iam:CreateServiceLinkedRole
             ec2:DescribeAccountAttributes ec2:DescribeAvailabilityZones ec2:DescribeInternetGateways
-            ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcAttribute ec2:DescribeVpcs",
+            ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcAttribute
+            ec2:DescribeVpcs",
         ..KindInfo::new(name, noun, Ownership::Named)
     }
 }

@@ -153,16 +153,29 @@ fn copy_keys() -> Vec<Key> {
         key(
             "creation_style",
             Shape::OneOf(styles),
-            "Start empty, from a snapshot, from a new snapshot of a database, or from a database as \
-             it was at `restore_time`. `existing` is `new_snapshot`.",
+            "Start empty, from a snapshot, from a new snapshot of a database, or from a database \
+             as it was at `restore_time`. `existing` is `new_snapshot`.",
         )
         .default("new"),
-        key("source", database(), "That snapshot or database: one of this basket, or its name in AWS.")
-            .alias(&["identifier"]),
+        key(
+            "source",
+            database(),
+            "That snapshot or database: one of this basket, or its name in AWS.",
+        )
+        .alias(&["identifier"]),
         key("restore_time", text(), "Such as 2026-03-01T12:00:00Z; `latest` if not given."),
-        key("read_replica_of", database(), "Make it a replica: of a database of this basket, or of one given by its name or ARN."),
-        key("create_read_replica", Shape::Bool, "Also make a replica, `NAME-replica`.").default("false"),
-        key("read_replica_region", region_shape(), "Put that replica in the default VPC of this region."),
+        key(
+            "read_replica_of",
+            database(),
+            "Make it a replica of this database: a sibling, or a name or ARN in AWS.",
+        ),
+        key("create_read_replica", Shape::Bool, "Also make a replica, `NAME-replica`.")
+            .default("false"),
+        key(
+            "read_replica_region",
+            region_shape(),
+            "Put that replica in the default VPC of this region.",
+        ),
     ]
 }
 

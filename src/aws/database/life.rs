@@ -190,7 +190,7 @@ pub fn log_changes(have: &Database, want: &Database) -> Option<CloudwatchLogsExp
 pub fn require_started<K>(observed: &Observed<K>) -> Result<()> {
     match observed.get(STATUS) {
         "stopped" => Err(Fault::Failed(
-            "it is stopped, and AWS changes only a database that runs; start it, then run `mudeck retry`".into(),
+            "AWS changes no database that is stopped; start it, then run `mudeck retry`".into(),
         )),
         _ => Ok(()),
     }

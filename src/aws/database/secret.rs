@@ -105,7 +105,7 @@ impl Kind for LoginSecret {
         aws.change(request.secret_string(target.spec.text(aws).await?)).await.map(drop)
     }
 
-    /// It is only a copy, so it needs no window for recovery, which would hold its name for a month.
+    /// It is only a copy, so it needs no recovery window, which would hold its name for a month.
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let request = aws.secrets().delete_secret().secret_id(observed.get(ARN));
         aws.delete(request.force_delete_without_recovery(true)).await

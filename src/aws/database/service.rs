@@ -1,4 +1,4 @@
-//! The calls that we make to RDS and Secrets Manager, and the errors that are worth another attempt.
+//! Our calls to RDS and Secrets Manager, and the errors that are worth another attempt.
 
 use aws_sdk_rds::types::Tag;
 

@@ -138,9 +138,7 @@ pub fn of_replica(scope: &mut Scope, engine: &str) -> Option<(Source, Expr)> {
                 _ if keys.flag("manage_master_user_password")
                     && Dialect::of(engine) != Dialect::SqlServer =>
                 {
-                    Some(
-                        "has a password that RDS manages, and AWS makes no replica of such a database",
-                    )
+                    Some("has a password that RDS manages, and so can have no replica")
                 }
                 _ => None,
             };

@@ -57,7 +57,11 @@ pub struct Instance<T: Text = String> {
     pub source_check: bool,
     #[effect(in_place)]
     pub monitoring: bool,
-    #[effect(by = volumes_effect, key = "storage kms_key_id", spelt = "image_size=size kms_key=kms_key_id")]
+    #[effect(
+        by = volumes_effect,
+        key = "storage kms_key_id",
+        spelt = "image_size=size kms_key=kms_key_id"
+    )]
     pub volumes: Volumes<T>,
     /// By device: an instance-store disk's name, a volume's snapshot, or nothing for no device.
     #[effect(replaces, key = "storage", about = "other devices")]

@@ -14,6 +14,7 @@ use crate::role::{Profile, Role};
 use crate::server::sizes;
 use crate::support::describing::*;
 use crate::support::ec2::text;
+use crate::support::prelude::given;
 
 pub struct Pools;
 
@@ -174,7 +175,7 @@ fn launch_keys(writer: &mut Writer, found: &Object) -> Json {
         "size": template.size,
         "image_id": template.image_id,
         "iam_role": role.unwrap_or(template.profile),
-        "associate_public_ip": (!template.public_ip.is_empty()).then_some(template.public_ip == "yes"),
+        "associate_public_ip": given(&template.public_ip).map(|answer| answer == "yes"),
         "userdata_script": script.map(|script| writer.boot_script(&script)),
         "storage": entries(&found["devices"]).map(device).collect::<Json>(),
         "monitoring": template.monitoring,

@@ -5,7 +5,7 @@ use mudeck_model::Rollout;
 use mudeck_provider::remote::Play;
 
 use super::refresh::{self, Refresh};
-use super::roster::{self, Capacity};
+use super::roster::{self, Capacity, Failures};
 use super::service;
 use crate::support::prelude::*;
 
@@ -17,7 +17,9 @@ pub const ROSTER: Output = Output::internal("_roster");
 pub struct Fleet<T: Text = String> {
     #[effect(replaces, about = "its pool")]
     pub group: T,
-    #[effect(by = revision_effect, about = "its launch template's version")]
+    /// After it and a space comes a digest of the template's settings, so that editing those ends
+    /// the pin of an adopted pool.
+    #[effect(by = revision_effect, internal = "its members' launch template")]
     pub revision: T,
     /// How many members the basket asks for at least. A change to it is waited for.
     #[effect(in_place, key = "min_size desired_capacity", about = "members to wait for")]
@@ -63,6 +65,10 @@ fn by_protection(group: &AutoScalingGroup) -> [Vec<&str>; 2] {
 }
 
 impl Fleet {
+    pub fn revision(&self) -> &str {
+        self.revision.split(' ').next().unwrap_or_default()
+    }
+
     async fn protect(&self, aws: &Aws, group: &AutoScalingGroup) -> Result<()> {
         let Some(wanted) = self.protected else { return Ok(()) };
         let [protected, mut others] = by_protection(group);
@@ -82,11 +88,11 @@ impl Fleet {
         Ok(())
     }
 
-    /// `since` is as in `Capacity::phase`.
+    /// `since` is as in `Capacity::of`.
     async fn await_capacity(&self, aws: &Aws, since: Option<&str>) -> Result<AutoScalingGroup> {
         loop {
             let group = require_group(aws, &self.group).await?;
-            match Capacity::of(aws, &group).await?.phase(since) {
+            match Capacity::of(aws, &group, since).await?.phase() {
                 Phase::Pending(words) => aws.cx.wait(words).await?,
                 Phase::Stuck(words) => {
                     return Err(Fault::Failed(format!("{words}; mend that, and groom again")));
@@ -121,8 +127,8 @@ impl Kind for Fleet {
         let Some(group) = found else { return Ok(Vec::new()) };
         let coming = refresh::active(aws, &want.group).await?.and_then(|it| refresh::aim(&it));
         let own = roster::revision_of(group.launch_template());
-        let others = [coming, Some(own), roster::other_revision(&group, &want.revision)];
-        let other = others.into_iter().flatten().find(|revision| *revision != want.revision);
+        let others = [coming, Some(own), roster::other_revision(&group, want.revision())];
+        let other = others.into_iter().flatten().find(|revision| revision != want.revision());
         let [protected, unprotected] = by_protection(&group).map(|ids| ids.len());
         let is_protected = |wanted: &usize| protected == (protected + unprotected).min(*wanted);
         let last = aws.cx.applied(target).unwrap_or_else(|| target.last_want.clone());
@@ -132,9 +138,9 @@ impl Kind for Fleet {
             protected: want.protected.filter(is_protected).or(Some(protected)),
             ..want.clone()
         };
-        let capacity = Capacity::of(aws, &group).await?;
+        let capacity = Capacity::of(aws, &group, None).await?;
         // Once it has been ready, a member that is missing is for AWS to replace.
-        let phase = if target.was_ready { Phase::Ready } else { capacity.phase(None) };
+        let phase = if target.was_ready { Phase::Ready } else { capacity.phase() };
         show_members(aws, &target.address, &group).await?;
         let ids = roster::ids(roster::in_service(&group)).join(" ");
         let observed = Observed::new(format!("members of {}", want.group), have)
@@ -151,8 +157,8 @@ impl Kind for Fleet {
     async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let want = &target.spec;
         let group = require_group(aws, &want.group).await?;
-        let earlier = roster::failures(aws, &group).await?;
-        let since = earlier.first().map(|(id, _)| id.as_str());
+        let earlier = Failures::of(aws, &group).await?;
+        let since = earlier.last_id();
         if observed.spec.revision != want.revision {
             Refresh { aws, part: &target.address, fleet: want, since }.run().await?;
         }

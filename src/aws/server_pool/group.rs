@@ -131,7 +131,8 @@ impl Kind for ScalingGroup {
             autoscaling:UpdateAutoScalingGroup autoscaling:DeleteAutoScalingGroup
             autoscaling:CreateOrUpdateTags autoscaling:DeleteTags
             autoscaling:DescribeScalingActivities ec2:DescribeInstances ec2:RunInstances
-            ec2:CreateTags ec2:GetConsoleOutput iam:PassRole iam:CreateServiceLinkedRole
+            ec2:DescribeInstanceAttribute ec2:CreateTags ec2:GetConsoleOutput iam:PassRole
+            iam:CreateServiceLinkedRole
             elasticloadbalancing:DescribeTargetHealth elasticloadbalancing:DescribeInstanceHealth",
         ..KindInfo::new("aws.scaling_group", "pool", Ownership::Named)
     };

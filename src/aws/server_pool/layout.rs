@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use mudeck_provider::compile::Pins;
 use mudeck_provider::grooming::{self, admins};
 
 use super::attachment::Attachment;
@@ -69,7 +70,8 @@ pub fn expand(scope: &mut Scope) {
     };
     let naming = Naming::within(128, "_.");
     let (name, revision) = (scope.cloud_name(naming), output(&scope.at("template"), REVISION));
-    scope.part(&scope.at("template"), template).named(name.clone());
+    let draft = scope.part(&scope.at("template"), template).named(name.clone());
+    let digest = format!(" {}", Pins::digest(&draft.part.want));
     let group = ScalingGroup {
         network: network.as_ref().map(|network| network.id.clone()),
         subnet_ids: network::ids(&subnets).into_iter().collect(),
@@ -85,7 +87,7 @@ pub fn expand(scope: &mut Scope) {
     scope.main_part(group).named(name).preferably_after(prerequisites.iter().copied());
     let fleet = Fleet {
         group: id_of(&pool),
-        revision,
+        revision: join([revision, digest.into()]),
         count: number(&spec, "desired_capacity").or(number(&spec, "min_size")).unwrap_or_default(),
         protected: protected(scope),
         rollout: members::rollout(&spec),
@@ -207,8 +209,8 @@ fn group_settings(scope: &mut Scope) -> ScalingGroup<Expr> {
     let spec = scope.spec.clone();
     let (written, is_behind) = (spec.get("health_check_type"), spec.has("loadbalancers"));
     if is_behind && written.as_text() == Some("EC2") {
-        let message = "with `EC2`, AWS does not heed the balancer, so each batch of a release waits \
-                       out the whole `rollout.timeout`; use `ELB`";
+        let message = "with `EC2`, AWS does not heed the balancer, so each batch of a release \
+                       waits out the whole `rollout.timeout`; use `ELB`";
         scope.warn(written, message);
     }
     let health_check = written.as_text().unwrap_or(if is_behind { "ELB" } else { "EC2" });

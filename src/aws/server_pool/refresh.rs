@@ -1,5 +1,7 @@
 //! A pool's release: an instance refresh, watched until it has succeeded or been rolled back.
 
+use std::collections::BTreeSet;
+
 use aws_sdk_autoscaling::types::{
     AutoScalingGroup, DesiredConfiguration, InstanceRefresh, InstanceRefreshStatus as Status,
     RefreshPreferences, ScaleInProtectedInstances, StandbyInstances,
@@ -9,7 +11,7 @@ use mudeck_model::clock::{scaled, seconds};
 use mudeck_model::text::brief;
 
 use super::fleet::{Fleet, require_group, show_members};
-use super::roster::{self, Balancers, Capacity};
+use super::roster::{self, Balancers, Failures};
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
@@ -67,7 +69,7 @@ impl Refresh<'_> {
             return self.watch().await;
         }
         let group = require_group(aws, &fleet.group).await?;
-        if roster::other_revision(&group, &fleet.revision).is_none() {
+        if roster::other_revision(&group, fleet.revision()).is_none() {
             return self.point_group().await;
         }
         let balancers = Balancers::of(aws, &group).await?;
@@ -86,7 +88,7 @@ impl Refresh<'_> {
     async fn clear_the_way(&self) -> Result<bool> {
         let Self { aws, fleet, .. } = self;
         while let Some(refresh) = active(aws, &fleet.group).await? {
-            if aim(&refresh).as_ref() == Some(&fleet.revision) {
+            if aim(&refresh).as_deref() == Some(fleet.revision()) {
                 return Ok(true);
             }
             if is_advancing(&refresh) {
@@ -103,7 +105,7 @@ impl Refresh<'_> {
     async fn point_group(&self) -> Result<()> {
         let request = self.aws.scaling_groups().update_auto_scaling_group();
         let request = request.auto_scaling_group_name(&self.fleet.group);
-        let template = roster::specification(&self.fleet.revision);
+        let template = roster::specification(self.fleet.revision());
         self.aws.change(request.launch_template(template)).await.map(drop)
     }
 
@@ -132,7 +134,7 @@ impl Refresh<'_> {
         preferences.skip_matching = Some(true);
         preferences.scale_in_protected_instances = Some(ScaleInProtectedInstances::Refresh);
         preferences.standby_instances = Some(StandbyInstances::Ignore);
-        let template = roster::specification(&self.fleet.revision);
+        let template = roster::specification(self.fleet.revision());
         let desired = DesiredConfiguration::builder().launch_template(template).build();
         let request = self
             .aws
@@ -153,7 +155,7 @@ impl Refresh<'_> {
         self.start(at_once.max_healthy_percentage(100).build(), false).await?;
         loop {
             let group = require_group(aws, &fleet.group).await?;
-            if roster::other_revision(&group, &fleet.revision).is_none() {
+            if roster::other_revision(&group, fleet.revision()).is_none() {
                 return Ok(());
             }
             aws.cx.wait("replacing all its members").await?;
@@ -163,23 +165,21 @@ impl Refresh<'_> {
     async fn watch(&self) -> Result<()> {
         let (Self { aws, fleet, .. }, cx) = (self, &self.aws.cx);
         let patience = seconds(self.rollout().timeout);
-        let (mut deadline, mut most_healthy) = (cx.working_time() + scaled(patience), 0);
-        let mut complaint = None;
+        let mut deadline = cx.working_time() + scaled(patience);
+        // It lasts until another member is healthy, since AWS replaces one that is not.
+        let (mut complaint, mut proven) = (None, BTreeSet::new());
         loop {
             let refresh = latest(aws, &fleet.group).await?;
             let refresh = refresh.unwrap_or_else(|| InstanceRefresh::builder().build());
-            match refresh.status() {
-                Some(Status::Successful) => return Ok(()),
-                Some(_) if !is_advancing(&refresh) => {
-                    let cause = complaint.unwrap_or_else(|| "AWS ended the refresh".into());
-                    return self.roll_back(cause).await;
-                }
-                _ => {}
+            if refresh.status() == Some(&Status::Successful) {
+                return Ok(());
+            }
+            if refresh.status().is_some() && !is_advancing(&refresh) {
+                return self.roll_back(complaint.unwrap_or("AWS ended the refresh".into())).await;
             }
             let group = require_group(aws, &fleet.group).await?;
             show_members(aws, self.part, &group).await?;
-            let is_new = |it: &&_| self.is_new(it);
-            let newcomers = roster::ids(roster::in_service(&group).filter(is_new));
+            let newcomers = roster::ids(roster::in_service(&group).filter(|it| self.is_new(it)));
             if let Some(play) = &fleet.play {
                 let (ids, began) = (newcomers.iter().map(|id| (*id).to_owned()), cx.working_time());
                 match play.groom_newcomers(cx, &ids.collect::<Vec<_>>()).await {
@@ -189,39 +189,36 @@ impl Refresh<'_> {
                 deadline += cx.working_time().saturating_sub(began);
             }
             let balancers = Balancers::of(aws, &group).await?;
-            let mut complaints: Vec<_> =
-                newcomers.iter().filter_map(|id| balancers.complaint(id)).collect();
-            let healthy = newcomers.len() - complaints.len();
-            if healthy > most_healthy {
-                (most_healthy, complaint) = (healthy, None);
+            for id in newcomers.iter().filter(|id| balancers.complaint(id).is_none()) {
+                if proven.insert((*id).to_owned()) {
+                    complaint = None;
+                    cx.restart_timeout();
+                }
+            }
+            // A batch's time begins once the one before it has been drained.
+            if complaint.is_none() {
                 deadline = cx.working_time() + scaled(patience);
-                cx.restart_timeout();
             }
-            let failures = roster::failures(aws, &group).await?;
-            let launches = Capacity { in_service: 0, desired: 1, failures };
-            let is_ours = |(id, _): &&(String, String)| Some(id.as_str()) != self.since;
-            complaints.extend(launches.failures.first().filter(is_ours).map(|it| it.1.clone()));
-            // Between two batches AWS drains the old members, which is no fault of the new.
-            let Some(latest) = complaints.into_iter().next() else {
-                deadline = deadline.max(cx.working_time() + scaled(patience) / 2);
-                cx.wait(format!("{healthy} replaced so far; {}", words(&refresh))).await?;
-                continue;
-            };
-            if let Phase::Stuck(_) = launches.phase(self.since) {
-                return self.roll_back(latest).await;
+            let failures = Failures::of(aws, &group).await?.since(self.since);
+            let unhealthy = newcomers.iter().find_map(|id| balancers.complaint(id));
+            complaint = unhealthy.or(failures.reason().map(str::to_owned)).or(complaint);
+            match complaint.clone() {
+                Some(cause) if failures.are_hopeless() => return self.roll_back(cause).await,
+                Some(cause) if cx.working_time() > deadline => {
+                    let cause = format!("not healthy after {}: {cause}", brief(patience));
+                    return self.roll_back(cause).await;
+                }
+                Some(cause) => {
+                    cx.restart_timeout();
+                    cx.wait(format!("waiting for health: {cause}")).await?;
+                }
+                None => cx.wait(format!("{} replaced; {}", proven.len(), words(&refresh))).await?,
             }
-            if cx.working_time() > deadline {
-                let cause = format!("not healthy after {}: {latest}", brief(patience));
-                return self.roll_back(cause).await;
-            }
-            cx.restart_timeout();
-            cx.wait(format!("waiting for health: {latest}")).await?;
-            complaint = Some(latest);
         }
     }
 
     fn is_new(&self, member: &aws_sdk_autoscaling::types::Instance) -> bool {
-        roster::revision_of(member.launch_template()) == self.fleet.revision
+        roster::revision_of(member.launch_template()) == self.fleet.revision()
     }
 
     /// It always fails, once the new members have gone.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use aws_sdk_autoscaling::types::{
-    AutoScalingGroup, Instance, LaunchTemplateSpecification, LifecycleState,
+    Activity, AutoScalingGroup, Instance, LaunchTemplateSpecification, LifecycleState,
     ScalingActivityStatusCode,
 };
 use mudeck_provider::remote::{Member, Members};
@@ -46,7 +46,8 @@ pub fn other_revision(group: &AutoScalingGroup, revision: &str) -> Option<String
         let state = text(member.lifecycle_state().map(AsRef::as_ref));
         state == "InService" || state.starts_with("Pending")
     };
-    let staying = group.instances().iter().filter(stays);
+    // An adopted group may ask for `$Latest`, and its members show only numbers.
+    let staying = group.instances().iter().filter(stays).filter(|_| !revision.contains('$'));
     staying.map(|member| revision_of(member.launch_template())).find(|each| each != revision)
 }
 
@@ -104,46 +105,69 @@ pub async fn members(aws: &Aws, group: &AutoScalingGroup) -> Result<Members> {
     Ok(Members(members))
 }
 
+/// The id of each of a group's latest activities that failed, with AWS's reason, newest first. The
+/// call that makes a group succeeds even if every launch fails.
+#[derive(Default)]
+pub struct Failures(Vec<(String, String)>);
+
+impl Failures {
+    pub async fn of(aws: &Aws, group: &AutoScalingGroup) -> Result<Self> {
+        use ScalingActivityStatusCode::{Cancelled, Failed};
+        let activities = service::activities(aws, &text(group.auto_scaling_group_name())).await?;
+        let has_failed = |it: &&Activity| matches!(it.status_code(), Some(Failed | Cancelled));
+        let failed = activities.iter().take_while(has_failed);
+        Ok(Self(failed.map(|it| (text(it.activity_id()), text(it.status_message()))).collect()))
+    }
+
+    pub fn last_id(&self) -> Option<&str> {
+        self.0.first().map(|(id, _)| id.as_str())
+    }
+
+    /// Only those after the one with this id.
+    pub fn since(self, earlier: Option<&str>) -> Self {
+        Self(self.0.into_iter().take_while(|(id, _)| Some(id.as_str()) != earlier).collect())
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        self.0.first().map(|(_, reason)| reason.as_str())
+    }
+
+    pub fn are_hopeless(&self) -> bool {
+        self.0.len() >= MOST_FAILED_LAUNCHES
+    }
+}
+
 /// How far a group is from having the members that it should.
 pub struct Capacity {
-    pub in_service: usize,
-    pub desired: usize,
-    /// AWS's reason for each of its latest activities that failed, newest first, with its id.
-    pub failures: Vec<(String, String)>,
+    in_service: usize,
+    desired: usize,
+    failures: Failures,
 }
 
 impl Capacity {
-    pub async fn of(aws: &Aws, group: &AutoScalingGroup) -> Result<Self> {
+    /// `since` is the id of the last failure that does not count.
+    pub async fn of(aws: &Aws, group: &AutoScalingGroup, since: Option<&str>) -> Result<Self> {
         let desired = group.desired_capacity.unwrap_or_default().try_into().unwrap_or_default();
         let in_service = in_service(group).count();
-        let failures = if in_service < desired { failures(aws, group).await? } else { Vec::new() };
+        let failures = match in_service < desired {
+            true => Failures::of(aws, group).await?.since(since),
+            false => Failures::default(),
+        };
         Ok(Self { in_service, desired, failures })
     }
 
     pub fn words(&self) -> String {
         let count = format!("{} of {} in service", self.in_service, self.desired);
-        match self.failures.first() {
-            Some((_, reason)) => format!("{count}: {reason}"),
-            None => count,
-        }
+        self.failures.reason().map_or(count.clone(), |reason| format!("{count}: {reason}"))
     }
 
-    /// `since` is the id of the last failure that does not count.
-    pub fn phase(&self, since: Option<&str>) -> Phase {
-        let counted = self.failures.iter().take_while(|(id, _)| Some(id.as_str()) != since);
-        match counted.count() {
-            _ if self.in_service >= self.desired => Phase::Ready,
-            MOST_FAILED_LAUNCHES.. => Phase::Stuck(self.words()),
-            _ => Phase::Pending(self.words()),
+    pub fn phase(&self) -> Phase {
+        if self.in_service >= self.desired {
+            Phase::Ready
+        } else if self.failures.are_hopeless() {
+            Phase::Stuck(self.words())
+        } else {
+            Phase::Pending(self.words())
         }
     }
-}
-
-/// As in `Capacity`. The call that makes a group succeeds even if every launch fails.
-pub async fn failures(aws: &Aws, group: &AutoScalingGroup) -> Result<Vec<(String, String)>> {
-    use ScalingActivityStatusCode::{Cancelled, Failed};
-    let activities = service::activities(aws, &text(group.auto_scaling_group_name())).await?;
-    let failed =
-        activities.iter().take_while(|it| matches!(it.status_code(), Some(Failed | Cancelled)));
-    Ok(failed.map(|it| (text(it.activity_id()), text(it.status_message()))).collect())
 }

@@ -68,7 +68,15 @@ pub async fn is_there(aws: &Aws, name: &str) -> Result<bool> {
 /// The last hundred, newest first.
 pub async fn activities(aws: &Aws, group: &str) -> Result<Vec<Activity>> {
     let request = aws.scaling_groups().describe_scaling_activities().auto_scaling_group_name(group);
-    let mut activities = aws.read(request).await?.activities.unwrap_or_default();
+    let (mut activities, mut token) = (Vec::new(), None);
+    loop {
+        let page = aws.read(request.clone().set_next_token(token)).await?;
+        activities.extend(page.activities.unwrap_or_default());
+        token = page.next_token.filter(|_| activities.len() < 100);
+        if token.is_none() {
+            break;
+        }
+    }
     activities.sort_by_key(|activity| std::cmp::Reverse(activity.start_time));
     Ok(activities)
 }

@@ -126,7 +126,9 @@ macro_rules! sending {
 /// Implements `Paged` for the SDK's builder of one request.
 macro_rules! paged {
     ($sdk:ident, $method:ident, $token:ident, $set_token:ident $(, $size:literal)?) => {
-        pastey::paste! { paged!($sdk, $method as [<$method:camel>], $token, $set_token $(, $size)?); }
+        pastey::paste! {
+            paged!($sdk, $method as [<$method:camel>], $token, $set_token $(, $size)?);
+        }
     };
     (
         $sdk:ident, $method:ident as $action:ident, $token:ident, $set_token:ident

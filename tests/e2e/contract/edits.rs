@@ -110,7 +110,9 @@ fn replace(world: &World, basket: &Basket, edit: &Edit) -> Tried<'static> {
         assert_ne!(old["token"], new["token"], "{} was not replaced", old["address"]);
         let line = listings.line_of(old, &inventory);
         let is_gone = line.is_none() || line == listings.line_of(new, &inventory);
-        assert!(is_gone, "the old {} is still there", old["address"]);
+        // The final snapshot of the old database needs it.
+        let is_held = old["kind"] == "aws.database_options";
+        assert!(is_gone != is_held, "the old {} is still there", old["address"]);
     }
     tried_by(&plan, &records)
 }

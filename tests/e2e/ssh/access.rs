@@ -208,3 +208,25 @@ fn the_route_is_direct_from_inside_else_by_the_named_host_or_by_ssm() {
         lab.world.id("server/web")
     ));
 }
+
+#[test]
+fn a_tunnel_to_a_database_prints_the_line_for_its_client() {
+    let lab = Lab::new();
+    let basket = "vpcs: [{name: main, zone_count: 2, create_bastion: true}]
+databases: [{name: orders, engine: postgres, size: db.t4g.micro, vpc: main}]";
+    lab.world.deploy(basket, "").exits(0);
+    lab.admit_the_key_that_aws_was_given();
+    let (world, port) = (&lab.world, answering("postgres"));
+    assert_eq!(inbound(world, "firewall_rule/databaseorders")[0]["FromPort"], 5432);
+    let mapping = format!("Host trial-orders\n  HostName 127.0.0.1\n  Port {port}\n");
+    world.write("ssh_config", mapping + &lab.hop.entry("TRIAL-MAIN-NATSTION"));
+
+    let mut command = world.shell("exec \"$MUDECK\" tunnel TRIAL orders");
+    let (mut tunnel, mut line) = (command.stdout(Stdio::piped()).spawn().unwrap(), String::new());
+    BufReader::new(tunnel.stdout.take().unwrap()).read_line(&mut line).unwrap();
+    let local_port = line.trim().strip_prefix("psql -h 127.0.0.1 -U dbadmin -d app -p ");
+    let heard = local_port.and_then(|port| heard_at(&format!("https://127.0.0.1:{port}/")));
+    tunnel.kill().unwrap();
+    tunnel.wait().unwrap();
+    assert_eq!(heard.as_deref(), Some("postgres"), "{line}");
+}

@@ -6,7 +6,7 @@ from typing import Any
 
 from moto.core.responses import ActionResult
 from moto.rds.exceptions import DBInstanceAlreadyExists, DBParameterGroupNotFoundError
-from moto.rds.models import OptionGroup, RDSBackend
+from moto.rds.models import DBInstance, OptionGroup, RDSBackend
 from moto.rds.responses import RDSResponse
 
 from .service import Data, refuse_if
@@ -59,7 +59,7 @@ def create_db_instance_read_replica(backend: Any, original: Callable[..., Any], 
         raise DBInstanceAlreadyExists
     source = backend.find_db_from_id(settings["source_db_instance_identifier"])
     logs, source.enabled_cloudwatch_logs_exports = source.enabled_cloudwatch_logs_exports, []
-    replica = original(backend, settings)
+    replica = original(backend, {"backend": backend, **settings})
     source.enabled_cloudwatch_logs_exports = logs
     replica.enabled_cloudwatch_logs_exports = list(settings.get("enable_cloudwatch_logs_exports", []))
     replica.replicas, replica.tags = [], settings.get("tags", [])
@@ -68,6 +68,11 @@ def create_db_instance_read_replica(backend: Any, original: Callable[..., Any], 
     if source.backend is not backend:
         replica.db_parameter_group_name = settings.get("db_parameter_group_name")
     return replica
+
+
+def remove_replica(source: Any, replica: Any) -> None:
+    """moto lists one in another region by its ARN, and then looks for its name."""
+    source.replicas = [it for it in source.replicas if it not in (replica.arn, replica.db_instance_identifier)]
 
 
 def modify_db_instance(backend: Any, original: Callable[..., Any], name: str, changes: Data) -> Any:
@@ -88,9 +93,26 @@ def modify_db_cluster(backend: Any, original: Callable[..., Any], changes: Data)
     return original(backend, changes)
 
 
+def delete_db_cluster(backend: Any, original: Callable[..., Any], **named: Any) -> Any:
+    """moto keeps its automatic snapshot, whose name then stands in the way of a new cluster's."""
+    cluster = original(backend, **named)
+    for snapshot in [
+        each for each in backend.cluster_snapshots if each.startswith(f"rds:{cluster.db_cluster_identifier}-")
+    ]:
+        del backend.cluster_snapshots[snapshot]
+    return cluster
+
+
 def install() -> None:
     for replacement in (describe_db_engine_versions, create_option_group):
         setattr(RDSBackend, replacement.__name__, replacement)
-    for wrapper in (describe_option_groups, create_db_instance_read_replica, modify_db_instance, modify_db_cluster):
+    for wrapper in (
+        describe_option_groups,
+        create_db_instance_read_replica,
+        modify_db_instance,
+        modify_db_cluster,
+        delete_db_cluster,
+    ):
         setattr(RDSBackend, wrapper.__name__, partialmethod(wrapper, getattr(RDSBackend, wrapper.__name__)))
+    setattr(DBInstance, remove_replica.__name__, remove_replica)
     setattr(RDSResponse, reset_db_parameter_group.__name__, reset_db_parameter_group)

@@ -98,7 +98,8 @@ class Group:
         if failure := CONDITIONS.launch_failure:
             self.next_launch = CONDITIONS.after(10)
             return self.note(f"Launching a new EC2 instance.  Status Reason: {failure}", failure)
-        data = self.ec2.get_launch_template(template["LaunchTemplateId"]).get_version(template["Version"]).data
+        version = self.ec2.get_launch_template(template["LaunchTemplateId"]).get_version(template["Version"])
+        data = version.data
         taken = [member.instance.subnet_id for member in self.staying()]
         [interface] = data.get("NetworkInterfaces") or [{"Groups": data.get("SecurityGroupIds", [])}]
         tags = {tag["Key"]: tag["Value"] for tag in self.shown["Tags"] if tag.get("PropagateAtLaunch")}
@@ -123,7 +124,7 @@ class Group:
             "AvailabilityZone": instance.placement.zone,
             "LifecycleState": "Pending",
             "HealthStatus": "Healthy",
-            "LaunchTemplate": template,
+            "LaunchTemplate": template | {"Version": str(version.number)},
             "ProtectedFromScaleIn": self.shown["NewInstancesProtectedFromScaleIn"],
         }
         self.members.append(Member(instance, shown))
@@ -166,7 +167,7 @@ class Group:
     def roll(self, refresh: Data) -> tuple[Data, int]:
         """Retires what may go. Returns the template to launch, and how many members to have meanwhile."""
         is_rollback, preferences = refresh["Status"] == "RollbackInProgress", refresh["Preferences"]
-        desired = {} if is_rollback else refresh.get("DesiredConfiguration", {})
+        desired: Data = {} if is_rollback else refresh.get("DesiredConfiguration", {})
         template, count = desired.get("LaunchTemplate", self.shown["LaunchTemplate"]), self.shown["DesiredCapacity"]
         stale = [member for member in self.staying() if member.shown["LaunchTemplate"] != template]
         warm = [member for member in self.members if member.has_been("InService", preferences.get("InstanceWarmup", 0))]

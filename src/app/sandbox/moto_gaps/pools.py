@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from moto.autoscaling.responses import AutoScalingResponse
 from moto.ec2.models import ec2_backends
+from moto.ec2.models.launch_templates import LaunchTemplate
 
 from .members import Group
 from .service import Data, Service, refuse_if
@@ -196,3 +197,5 @@ class Pools(Service):
 
 def install() -> None:
     Pools.answer_for(AutoScalingResponse)
+    # moto shows a template's tags as they were when it was made.
+    LaunchTemplate.tags = property(LaunchTemplate.get_tags, lambda *_: None)  # type: ignore[assignment]

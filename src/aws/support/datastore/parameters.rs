@@ -61,11 +61,11 @@ pub async fn send(aws: &Aws, request: impl Operation + Clone, busy: &str) -> Res
     Ok(())
 }
 
-/// The parameters to set and the names to reset, each in lists that fit one call.
-pub fn changes(
-    have: &Parameters,
-    want: &Parameters,
-) -> (Vec<Vec<(String, String)>>, Vec<Vec<String>>) {
+/// Items in lists that each fit one call.
+type Calls<Item> = Vec<Vec<Item>>;
+
+/// The parameters to set, and the names to reset.
+pub fn changes(have: &Parameters, want: &Parameters) -> (Calls<(String, String)>, Calls<String>) {
     let differing = want.clone().into_iter().filter(|(name, value)| have.get(name) != Some(value));
     let dropped = have.keys().filter(|name| !want.contains_key(*name)).cloned();
     (in_calls(differing.collect()), in_calls(dropped.collect()))
