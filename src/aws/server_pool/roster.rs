@@ -86,15 +86,17 @@ pub async fn members(aws: &Aws, group: &AutoScalingGroup) -> Result<Members> {
     let member = |listed: &Instance| {
         let id = listed.instance_id()?;
         let instance = running.iter().find(|instance| instance.instance_id() == Some(id))?;
-        let health = match balancers.complaint(id) {
-            Some(complaint) => complaint.replacen(&format!("{id} is "), "", 1),
-            None => text(listed.health_status()).to_lowercase(),
+        let health = match (listed.lifecycle_state(), balancers.complaint(id)) {
+            (Some(state), _) if *state != LifecycleState::InService => {
+                state.as_str().to_lowercase()
+            }
+            (_, Some(complaint)) => complaint.replacen(&format!("{id} is "), "", 1),
+            (_, None) => text(listed.health_status()).to_lowercase(),
         };
-        let state = text(listed.lifecycle_state().map(AsRef::as_ref));
         let version = text(listed.launch_template().and_then(|it| it.version()));
         Some(Member {
             id: id.to_owned(),
-            note: format!("{state}, version {version}, {health}"),
+            note: format!("{health} (version {version})"),
             private_ip: text(instance.private_ip_address()),
             public_ip: text(instance.public_ip_address()),
             zone: text(listed.availability_zone()),

@@ -168,7 +168,7 @@ class Group:
         """Retires what may go. Returns the template to launch, and how many members to have meanwhile."""
         is_rollback, preferences = refresh["Status"] == "RollbackInProgress", refresh["Preferences"]
         desired: Data = {} if is_rollback else refresh.get("DesiredConfiguration", {})
-        template, count = desired.get("LaunchTemplate", self.shown["LaunchTemplate"]), self.shown["DesiredCapacity"]
+        template, count = desired.get("LaunchTemplate") or self.shown["LaunchTemplate"], self.shown["DesiredCapacity"]
         stale = [member for member in self.staying() if member.shown["LaunchTemplate"] != template]
         warm = [member for member in self.members if member.has_been("InService", preferences.get("InstanceWarmup", 0))]
         ready = [member for member in warm if member not in stale and self.is_healthy(member)]
