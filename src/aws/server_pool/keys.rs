@@ -51,12 +51,13 @@ fn launch_keys() -> Vec<Key> {
 fn basis_key() -> Key {
     let server = || key("server", text(), "Launch the image of this server's `create_image`.");
     let instance = || {
-        key("instance_id", text(), "").lacking("make an image of it, and give that as `image_id`")
+        key("instance_id", text(), "")
+            .lacking("images only its own servers; give an image of it as `image_id`")
     };
     let launch = || {
         let is_here = |key: &Key| IN_BASIS.split_whitespace().any(|each| each == key.name);
         let own = launch_keys().into_iter().filter(is_here).map(|key| Key { default: None, ..key });
-        let paravirtual = "only paravirtual images have one, and AWS has retired those";
+        let paravirtual = "launches no paravirtual image, which alone has one";
         map(own.chain([
             server(),
             instance(),
@@ -199,7 +200,7 @@ pub fn keys() -> Vec<Key> {
     ]);
     keys.extend(SHORTCUTS.map(|(name, _, about)| key(name, number(), about)));
     keys.extend([policies_key(), schedule_key(), notifications_key()]);
-    let launched_by_aws = "AWS launches the members, and nothing is there to do that for each";
+    let launched_by_aws = "cannot do that for members, which AWS launches by itself";
     let is_own = |name: &str| keys.iter().any(|key| key.name == name);
     let of_servers: Vec<_> =
         server::keys::keys().into_iter().filter(|it| !is_own(it.name)).collect();

@@ -33,6 +33,10 @@ pub fn model_server(spec: &Node) -> &Node {
 
 pub fn expand(scope: &mut Scope) {
     let (spec, pool) = (scope.spec.clone(), scope.address.clone());
+    let model = model_server(&spec);
+    if model.is_given() && scope.sibling_named("server", model).is_none() {
+        return;
+    }
     if !spec.has("size") {
         return scope.error(spec.get("name"), "a pool needs a `size`: its members' instance type");
     }
@@ -122,7 +126,7 @@ fn public_ip(spec: &Node) -> &'static str {
 
 fn image_id(scope: &mut Scope, image: &Image) -> Expr {
     let named = model_server(&scope.spec).clone();
-    let model = named.is_given().then(|| scope.sibling_named("server", &named)).flatten();
+    let model = named.as_text().map(|name| Address::new("server", name));
     let Some((model, (keys, site))) = model.and_then(|it| Some(it.clone()).zip(scope.sibling(&it)))
     else {
         return image.id.as_str().into();

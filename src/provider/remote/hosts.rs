@@ -237,6 +237,9 @@ impl Hosts {
             host.resource.matches(selector)
                 || host.name.eq_ignore_ascii_case(selector)
                 || [host.row.as_str(), &host.id].contains(&selector)
+                || selector
+                    .strip_suffix(&format!("/{}", host.id))
+                    .is_some_and(|pool| host.resource.matches(pool))
         });
         let names = self.all.iter().map(|host| host.resource.name());
         found.ok_or_else(|| {
