@@ -147,7 +147,7 @@ never_changed:
   google.route: *fixed
   google.subnet: *fixed
   aws.event_mapping: &keyless No key of a basket sets what can change in it.
-  aws.key_pair: *keyless
+  aws.certificate_record: *keyless
   aws.search_log_access: *keyless
   aws.trail_delivery: *keyless
   google.address: *keyless
@@ -168,6 +168,7 @@ never_changed:
 # Why they replace none.
 never_replaced:
   aws.key_pair: Its region and its algorithm are in its address, so a change makes another part.
+  aws.certificate_record: Its domain is in its address too.
   aws.retirement: *step
   aws.windows_password: *step
   aws.search_linked_role: *shared

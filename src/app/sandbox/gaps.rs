@@ -10,9 +10,10 @@ macro_rules! files {
     ($($name:literal),+) => { [$(($name, include_str!($name))),+] };
 }
 
-const FILES: [(&str, &str); 7] = files!(
+const FILES: [(&str, &str); 8] = files!(
     "sitecustomize.py",
     "moto_gaps/__init__.py",
+    "moto_gaps/balancers.py",
     "moto_gaps/caches.py",
     "moto_gaps/databases.py",
     "moto_gaps/members.py",

@@ -65,7 +65,7 @@ impl Kind for Cache {
 
     const INFO: &KindInfo = &KindInfo {
         outputs: nodes::OUTPUTS,
-        data: Some("its data"),
+        data: Some("its keys and their values"),
         snapshots: true,
         is_snapshotted_by_delete: true,
         ignores_case: true,

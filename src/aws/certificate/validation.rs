@@ -103,7 +103,6 @@ impl Kind for Issuance {
 
     const INFO: &KindInfo = &KindInfo {
         outputs: &[ARN.info],
-        slow: Some("usually takes a few minutes, once its records can be seen from the internet"),
         timeout: minutes(75),
         ..KindInfo::new("aws.certificate_issuance", "issuance", Ownership::Entry)
     };

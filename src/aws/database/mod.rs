@@ -23,7 +23,6 @@ mod storage;
 mod subnet_group;
 
 use mudeck_model::{Quoting, Record};
-use mudeck_provider::remote::SecretItem;
 use mudeck_provider::{Client, Endpoint, Tunnelling};
 
 use self::engine::Dialect;
@@ -64,7 +63,6 @@ pub static TYPE: AwsType = AwsType {
             tagged::<option_group::OptionGroup>(),
             tagged::<snapshot::Snapshot>(),
             tagged::<secret::LoginSecret>(),
-            untagged::<SecretItem>(),
         ],
         outputs: &[
             DerivedOutput {

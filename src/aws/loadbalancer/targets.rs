@@ -26,7 +26,7 @@ pub struct Member<T: Text = String> {
     #[effect(replaces, about = "its target")]
     pub target: T,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[effect(in_place, unobserved)]
+    #[effect(in_place, unobserved, internal = "how it is released")]
     pub rollout: Option<Rollout>,
 }
 
@@ -98,7 +98,7 @@ pub struct ClassicMember<T: Text = String> {
     #[effect(replaces, about = "its server")]
     pub instance: T,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[effect(in_place, unobserved)]
+    #[effect(in_place, unobserved, internal = "how it is released")]
     pub rollout: Option<Rollout>,
 }
 

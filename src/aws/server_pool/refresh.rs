@@ -69,8 +69,12 @@ impl Refresh<'_> {
             return self.watch().await;
         }
         let group = require_group(aws, &fleet.group).await?;
-        if roster::other_revision(&group, fleet.revision()).is_none() {
-            return self.point_group().await;
+        let Some(present) = roster::other_revision(&group, fleet.revision()) else {
+            return self.point_group(fleet.revision()).await;
+        };
+        // AWS cannot roll back to `$Latest` or `$Default`, which an adopted group may have.
+        if roster::revision_of(group.launch_template()).contains('$') {
+            self.point_group(&present).await?;
         }
         let balancers = Balancers::of(aws, &group).await?;
         let serves = |id: &&str| balancers.is_empty() || balancers.is_served_by(id);
@@ -102,11 +106,10 @@ impl Refresh<'_> {
         Ok(false)
     }
 
-    async fn point_group(&self) -> Result<()> {
+    async fn point_group(&self, revision: &str) -> Result<()> {
         let request = self.aws.scaling_groups().update_auto_scaling_group();
         let request = request.auto_scaling_group_name(&self.fleet.group);
-        let template = roster::specification(self.fleet.revision());
-        self.aws.change(request.launch_template(template)).await.map(drop)
+        self.aws.change(request.launch_template(roster::specification(revision))).await.map(drop)
     }
 
     /// Each batch is launched before the members that it replaces are terminated.
@@ -150,7 +153,7 @@ impl Refresh<'_> {
     /// Nothing serves, or the basket says `batch: all`, so health holds nothing up.
     async fn replace_all(&self) -> Result<()> {
         let Self { aws, fleet, .. } = self;
-        self.point_group().await?;
+        self.point_group(fleet.revision()).await?;
         let at_once = RefreshPreferences::builder().min_healthy_percentage(0).instance_warmup(0);
         self.start(at_once.max_healthy_percentage(100).build(), false).await?;
         loop {

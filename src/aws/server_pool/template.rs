@@ -14,6 +14,7 @@ use aws_sdk_ec2::types::{
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use mudeck_model::tags;
+use mudeck_model::text::fingerprint;
 
 use crate::server::launch::user_data;
 use crate::support::ec2::{self, ResourceType, text};
@@ -254,6 +255,7 @@ impl Kind for Template {
         let request = aws
             .ec2()
             .create_launch_template()
+            .client_token(target.token.as_str())
             .launch_template_name(&target.name)
             .launch_template_data(target.spec.request(&target.tags))
             .tag_specifications(ec2::tagged(ResourceType::LaunchTemplate, &target.tags));
@@ -264,12 +266,14 @@ impl Kind for Template {
     /// still has it.
     async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let (want, id) = (&target.spec, &observed.id);
-        let version = match versions(aws, id, None).await?.into_iter().find(|it| want.is(it)) {
+        let all = versions(aws, id, None).await?;
+        let token = fingerprint(serde_json::json!([id, all.len(), want]).to_string());
+        let version = match all.into_iter().find(|it| want.is(it)) {
             Some(earlier) => Some(earlier),
             None => {
                 let request = aws.ec2().create_launch_template_version().launch_template_id(id);
                 let request = request.launch_template_data(want.request(&target.tags));
-                aws.change(request).await?.launch_template_version
+                aws.change(request.client_token(token)).await?.launch_template_version
             }
         };
         let number = ec2::made(version.and_then(|it| it.version_number).map(|it| it.to_string()))?;
