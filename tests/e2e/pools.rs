@@ -50,7 +50,10 @@ fn a_launch_that_fails_shows_the_reason_and_a_fix_goes_on() {
     world.deploy(&basket, "").exits(1).says(REASON);
     world.cloud.set(json!({"pool_launch_failure": ""}));
     world.groom_to(&basket.replace("t3.micro", "t3.small"), "").exits(0);
-    assert_eq!(group(&world)["Instances"][0]["InstanceType"], "t3.small");
+    // The old template may have launched a member meanwhile, which is still terminating.
+    let members = group(&world)["Instances"].take();
+    let serving = items(&members).iter().filter(|member| member["LifecycleState"] == "InService");
+    assert_eq!(Vec::from_iter(serving.map(|member| &member["InstanceType"])), ["t3.small"]);
     world.assert_settled();
     world.assert_cleans_up();
 }
