@@ -16,7 +16,6 @@ from botocore.parsers import create_parser
 from moto.awslambda.models import LambdaFunction
 from moto.core.config import default_user_config
 from moto.ec2.models import EC2Backend
-from moto.elb.models import LoadBalancer
 from moto.moto_api._internal import mock_random
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from urllib3.response import HTTPResponse
@@ -51,8 +50,6 @@ class Cloud:
         # moto would run functions in Docker.
         default_user_config["lambda"] = {"use_docker": False}
         patch.object(LambdaFunction, "_invoke_lambda", return_value=("{}", False, "")).start()
-        # moto allows a classic balancer 10 tags, where AWS's guide allows 50.
-        patch.object(LoadBalancer, "add_tag", lambda balancer, key, value: balancer.tags.update({key: value})).start()
         patch.object(EC2Backend, "__init__", set_up_region).start()
         moto_gaps.install()
         install_shortcuts()

@@ -31,7 +31,7 @@ class Health(Layer):
         self.failing = ""
         self.warm_at: dict[str, float] = {}
         self.drained_at: dict[tuple[str, str], float] = {}
-        CONDITIONS.scale = cloud.scale
+        CONDITIONS.scale, CONDITIONS.later = cloud.scale, cloud.later
         patch.object(FakeTargetGroup, "health_for", lambda *given: self.judge(*given)).start()
         patch.object(FakeTargetGroup, "register", lambda *given: self.register(*given)).start()
 

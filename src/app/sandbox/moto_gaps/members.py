@@ -1,8 +1,10 @@
 """A scaling group's members: launched, registered, refreshed and terminated as time passes."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -16,6 +18,10 @@ from .service import Data
 ACTIVE = ("Pending", "InProgress", "RollbackInProgress")
 
 
+def at_once(_seconds: float, work: Callable[[], object]) -> None:
+    work()
+
+
 @dataclass
 class Conditions:
     """The sandbox leaves these as they are, and the tests set them."""
@@ -24,6 +30,8 @@ class Conditions:
     scale: float = 0
     #: Every launch fails, for this reason.
     launch_failure: str = ""
+    #: Does some work after so many of AWS's seconds, whether or not Auto Scaling is called again.
+    later: Callable[[float, Callable[[], object]], None] = at_once
 
     def after(self, seconds: float) -> float:
         return time.monotonic() + seconds * self.scale
@@ -135,19 +143,21 @@ class Group:
         for member in members:
             member.become("Terminating")
             self.note(f"Terminating EC2 instance: {member.instance.id}")
+            CONDITIONS.later(5, partial(self.terminate, member))
+
+    def terminate(self, member: Member) -> None:
+        self.members.remove(member)
+        interfaces = [each.id for each in member.instance.nics.values()]
+        self.ec2.terminate_instances([member.instance.id])
+        for name in interfaces:
+            self.ec2.enis.pop(name, None)
 
     def settle(self) -> None:
         self.retire([member for member in self.staying() if member.instance.state != "running"])
-        for member in list(self.members):
+        for member in self.members:
             if member.has_been("Pending", 5):
                 member.become("InService")
                 self.register([member], is_joining=True)
-            elif member.has_been("Terminating", 5):
-                self.members.remove(member)
-                interfaces = [each.id for each in member.instance.nics.values()]
-                self.ec2.terminate_instances([member.instance.id])
-                for name in interfaces:
-                    self.ec2.enis.pop(name, None)
 
     def catch_up(self) -> None:
         self.settle()
