@@ -158,7 +158,11 @@ impl Run {
         };
         let record = self.journal.ledger().record(token).cloned().ok_or_else(unknown)?;
         if let Some(power) = step.power {
-            return switch(&self.session, step, &record, power).await.map(|()| RowState::Ready);
+            // A reboot leaves nothing to observe, so only the journal keeps a resume from another.
+            if !self.journal.ledger().has_finished(step) {
+                switch(&self.session, step, &record, power).await?;
+            }
+            return Ok(RowState::Ready);
         }
         match step.action {
             Action::Keep => keep(&self.session, step, &record).await?,

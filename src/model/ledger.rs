@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Time;
 use crate::outputs::Output;
-use crate::{Address, Deploy, Entry, Event, Outcome, Record, RunKind, RunStart, Standing, Token};
+use crate::{
+    Address, Deploy, Entry, Event, Outcome, Record, RowState, RunKind, RunStart, Standing, Step,
+    Token,
+};
 
 /// An entry that cannot follow those before it. Acting on such a journal could orphan an object.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -50,6 +53,10 @@ pub struct Ledger {
     /// The records that the latest order has added, over all its runs, and whether it made the
     /// object of each.
     new_in_order: BTreeMap<Token, bool>,
+    /// The rows of the latest order that switch power or take a turn in a release, and whether one
+    /// of its runs has finished each.
+    #[serde(default)]
+    finished_in_order: BTreeMap<Address, bool>,
 }
 
 impl Ledger {
@@ -122,6 +129,9 @@ impl Ledger {
             Event::Writing { token, .. } => {
                 self.change(token, |record| record.written_at = Some(entry.at));
             }
+            Event::Row { row, state: RowState::Ready, .. } => {
+                self.finished_in_order.entry(row.clone()).and_modify(|is_done| *is_done = true);
+            }
             Event::RowAdded(_)
             | Event::Row { .. }
             | Event::AllUnchanged { .. }
@@ -138,6 +148,9 @@ impl Ledger {
         }
         if run.run != self.run.run {
             self.new_in_order.clear();
+            let steps = run.approval.plan.steps.iter();
+            let followed = steps.filter(|step| step.power.is_some() || step.turn.is_some());
+            self.finished_in_order = followed.map(|step| (step.row.clone(), false)).collect();
         }
         let plan = &run.approval.plan;
         let is_cleanup = plan.kind == RunKind::Cleanup;
@@ -183,6 +196,11 @@ impl Ledger {
     /// Takes in records that the journal does not have yet, for a plan that will add them.
     pub fn assume(&mut self, records: &[Record]) {
         records.iter().for_each(|record| self.put(record));
+    }
+
+    /// For a step of the latest order that switches power or takes a turn in a release.
+    pub fn has_finished(&self, step: &Step) -> bool {
+        self.finished_in_order.get(&step.row) == Some(&true)
     }
 
     /// What the operator should know about a journal that lacks entries.

@@ -97,6 +97,14 @@ pub struct Object {
     pub going_until: Option<Instant>,
 }
 
+impl Object {
+    /// A target has to pass its first checks, and a machine with a `bad` setting never does.
+    pub fn is_healthy_target(&self, machine: &Object, at: Instant) -> bool {
+        let is_bad = ["size", "script"].iter().any(|field| machine.settings[field] == "bad");
+        self.ready_from <= at && machine.settings["running"] == true && !is_bad
+    }
+}
+
 /// A create call.
 #[derive(Clone, Default)]
 pub struct NewObject {

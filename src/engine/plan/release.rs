@@ -25,6 +25,8 @@ pub type Settings = BTreeMap<Address, serde_json::Value>;
 enum Fate {
     /// A new one is registered, or one that had left is put back.
     Joins,
+    /// It is left as it is, and has yet to show that its last change was good.
+    Unproven,
     /// Its successor is registered before it is drained.
     Replaced,
     /// It is drained before its successor can be made.
@@ -161,12 +163,34 @@ impl<'a> Release<'a> {
         if movers.iter().all(|mover| self.is_new(mover, parents)) {
             return Vec::new();
         }
+        movers.extend(self.unproven());
         let reads = movers.into_iter().map(|mover| self.with_traffic(mover, settings));
         join_all(reads.collect::<Vec<_>>())
             .await
             .into_iter()
             .filter_map(Result::transpose)
             .collect()
+    }
+
+    /// The targets that the last release changed and was cut off before it saw healthy. This plan
+    /// has nothing left to change in them, but must not go on as if they had passed.
+    fn unproven(&self) -> Vec<Mover<'a>> {
+        let ledger = self.ledger;
+        let last = ledger.run.approval.plan.steps.iter().filter(|step| !ledger.has_finished(step));
+        let turns = last.filter_map(|step| Some((step, step.turn.as_ref()?)));
+        let mut addresses = BTreeSet::new();
+        for (step, turn) in turns.filter(|(_, turn)| !turn.is_lenient) {
+            let drained = turn.targets.iter().filter_map(|token| ledger.record(token));
+            addresses.extend(drained.map(|record| &record.address));
+            addresses.extend(turn.targets.is_empty().then_some(&step.row));
+        }
+        let as_mover = |(lead, step): (usize, &Step)| {
+            let record = ledger.current(&step.row).filter(|it| self.mover_of(it).is_none())?;
+            let (traffic, steps) = Default::default();
+            Some(Mover { record: Some(record), fate: Fate::Unproven, traffic, lead, steps })
+        };
+        let steps = self.steps.iter().enumerate();
+        steps.filter(|(_, step)| addresses.contains(&step.row)).filter_map(as_mover).collect()
     }
 
     /// Whether its parent is new too. Such a target takes nothing away, so by itself it is not
@@ -198,7 +222,7 @@ impl<'a> Release<'a> {
         Some(Mover { record: Some(record), fate, traffic: Traffic::default(), lead, steps })
     }
 
-    /// None for a newcomer to a group that is new too.
+    /// None for a newcomer to a group that is new too, and for a target that has proved itself.
     async fn with_traffic(
         &self,
         mut mover: Mover<'a>,
@@ -221,6 +245,9 @@ impl<'a> Release<'a> {
             return Ok(wanted.map(|traffic| Mover { traffic, ..mover }));
         };
         mover.traffic = kind.traffic(&cx, &record.want).await?;
+        if mover.fate == Fate::Unproven && mover.traffic.complaint.is_none() {
+            return Ok(None);
+        }
         if let Some(wanted) = wanted {
             mover.traffic.rollout = wanted.rollout;
             // Another group has health only once the balancer has turned to it.
@@ -238,7 +265,8 @@ impl<'a> Release<'a> {
         steps: &mut [Step],
         waits: &mut [Vec<usize>],
     ) {
-        let (serving, idle): (Vec<_>, Vec<_>) = movers.iter().partition(|it| it.traffic.own > 0);
+        let (serving, idle): (Vec<_>, Vec<_>) =
+            movers.iter().partition(|it| it.traffic.own > 0 && it.fate != Fate::Unproven);
         let mut healthy = movers.iter().map(|it| it.traffic.healthy).max().unwrap_or_default();
         // While nothing serves there is nothing to protect, and a fix must not be held up.
         if healthy == 0 {
@@ -248,8 +276,8 @@ impl<'a> Release<'a> {
         let Some(size) = batch else { return warn_if_all_go(&serving, healthy, steps) };
         let mut earlier = Vec::new();
         for mover in idle.into_iter().filter(|mover| mover.fate != Fate::Leaves) {
-            let is_required = mover.fate == Fate::Joins;
-            if serving.is_empty() && (!is_required || self.is_new(mover, parents)) {
+            let is_required = matches!(mover.fate, Fate::Joins | Fate::Unproven);
+            if serving.is_empty() && (mover.fate != Fate::Joins || self.is_new(mover, parents)) {
                 continue;
             }
             let turn = self.give_turn(mover, parents, steps, waits);

@@ -20,6 +20,7 @@ use super::client::{Client, new_object, nothing_to_update, tagged_alike};
 use super::record::{self, NameRecord};
 use super::retirement::Retirement;
 use super::search::Search;
+use super::target::{self, BalancerTarget};
 use crate::cloud::{NewObject, SimCloud};
 
 pub static TYPE: ResourceType = ResourceType {
@@ -28,6 +29,7 @@ pub static TYPE: ResourceType = ResourceType {
         tagged::<Snapshot>(),
         untagged::<NameRecord>(),
         untagged::<Retirement>(),
+        untagged::<BalancerTarget>(),
     ],
     ..ResourceType::new(
         CLOUD,
@@ -47,6 +49,8 @@ fn keys() -> Vec<Key> {
         key("password", text(), "A secret that it is given."),
         key("records", list(text()), "Names for it, in a zone that the account shares."),
         key("override_existing", Shape::Bool, "Take those names from whoever has them."),
+        key("balancer", text(), "The name of the balancer that it serves behind."),
+        key("batch", Shape::Int(1, 9), "How many behind it change at once."),
         key("then_destroy", Shape::Bool, "Delete it once it is up."),
     ]
 }
@@ -68,6 +72,7 @@ fn expand(scope: &mut Scope) {
         scope.part(&scope.at("end"), Retirement {}).after([address]);
     } else {
         record::add(scope);
+        target::add(scope);
     }
 }
 

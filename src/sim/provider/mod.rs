@@ -10,6 +10,7 @@ mod role;
 mod search;
 mod stack;
 mod table;
+mod target;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;

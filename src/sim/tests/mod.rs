@@ -3,6 +3,7 @@
 mod ageing;
 mod day_two;
 mod kills;
+mod releases;
 mod runs;
 mod scenario;
 mod steering;
