@@ -1,7 +1,9 @@
 //! Stops, starts or reboots one record's object.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use mudeck_model::clock::{scaled, seconds};
 use mudeck_model::{Event, Power, Record, Step};
 
 use super::context::Context;
@@ -11,6 +13,10 @@ use super::kind::{AnyKind, Observed, Phase};
 use super::session::Session;
 use crate::lookup::find;
 use crate::rollout;
+
+/// A reboot is only queued, and no state shows it. A target that is put back at once could pass its
+/// health check before it has gone down.
+const TIME_TO_GO_DOWN: Duration = seconds(30);
 
 /// Waits until the object is ready, and as `is_awaited` wants it.
 async fn at_rest(
@@ -53,6 +59,12 @@ pub async fn switch(
         _ => {
             rollout::drain(&cx, step).await?;
             kind.power(&cx.with(Gate::to_carry_out(step)), &object, power).await?
+        }
+    }
+    if power == Power::Reboot && step.turn.is_some() {
+        let until = cx.working_time() + scaled(TIME_TO_GO_DOWN);
+        while cx.working_time() < until {
+            cx.wait("giving it time to go down").await?;
         }
     }
     // Its addresses may have changed.

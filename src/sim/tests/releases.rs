@@ -146,17 +146,36 @@ fn a_replacement_takes_out_none() {
     });
 }
 
+fn reboot() -> Command {
+    let (id, resources) = (DeployId::from_stored(ID), MACHINES.map(String::from).into());
+    let request = PowerRequest { id, resources, power: Power::Reboot };
+    Command::Plan(Box::new(PlanRequest::Power(request)))
+}
+
 #[test]
 fn a_reboot_takes_out_one_at_a_time() {
-    let (id, resources) = (DeployId::from_stored(ID), MACHINES.map(String::from).into());
-    let reboot = PlanRequest::Power(PowerRequest { id, resources, power: Power::Reboot });
-    let command = Command::Plan(Box::new(reboot));
-    after_each_kill(&Release { command, regroom: groom("script: first") }, async |sim, fewest| {
+    let release = Release { command: reboot(), regroom: groom("script: first") };
+    after_each_kill(&release, async |sim, fewest| {
         assert!(fewest >= 2, "only {fewest} were healthy");
         assert_eq!(served(sim, "size").len(), 3);
         // Only the reboot that was under way may be made again.
         let drains = sim.cloud().history.iter().filter(|it| it.after.is_none()).count();
         assert!(drains <= 4, "they were drained {drains} times");
+    });
+}
+
+#[test]
+fn a_rebooted_machine_has_time_to_go_down_before_it_is_put_back() {
+    in_calm(async |sim| {
+        sim.run(&Command::Deploy(basket("script: first"))).await.unwrap();
+        sleep(Duration::from_secs(60)).await;
+        sim.cloud().writes.clear();
+        sim.run(&reboot()).await.unwrap();
+        let writes = sim.cloud().writes.clone();
+        let times_of = |wanted| writes.iter().filter(move |(_, it)| it == wanted).map(|it| it.0);
+        let pairs = times_of("machine:Switch").zip(times_of("target:Register"));
+        let pauses: Vec<_> = pairs.map(|(rebooted, back)| (back - rebooted).as_secs()).collect();
+        assert!(pauses.len() == 3 && pauses.iter().all(|pause| *pause >= 30), "{pauses:?}");
     });
 }
 
