@@ -34,6 +34,7 @@ fn a_count_that_scaling_chose_is_not_drift_and_members_are_rows() {
     world.ok("status TRIAL --json").says(&format!("server_pool/web/member/{member}"));
     world.ok("ssh-config TRIAL").says(&format!("Host TRIAL-WEB-{member}"));
     world.run(&format!("ssh TRIAL web/{member}")).exits(1).says("emulator");
+    world.run("power TRIAL stop web --yes").says("`web` has no power switch");
     world.ok("logs TRIAL web").says(&format!("Launching a new EC2 instance: {member}"));
     world.ok(&format!("logs TRIAL web/{member}"));
     assert!(json!(world.cloud.calls(0)).to_string().contains("ec2:GetConsoleOutput"));

@@ -1,8 +1,11 @@
 //! The plan for stopping, starting or rebooting objects.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use mudeck_model::{Action, CautionKind, Change, Ledger, Plan, Power, Record, RunKind};
+use mudeck_model::{
+    Action, CautionKind, Change, Ledger, Plan, Power, Record, RefusalCause, RunKind,
+};
 
 use super::{release, removal, select};
 use crate::{Result, Session};
@@ -17,8 +20,16 @@ pub async fn power(
     let lost_on_stop = |record: &Record| session.kind(&record.kind).ok()?.info().lost_on_stop;
     let switchable =
         ledger.present().filter(|record| record.was_ready() && lost_on_stop(record).is_some());
-    for address in select(selectors, &switchable.map(|record| &record.address).collect(), &mut plan)
-    {
+    let switchable: BTreeSet<_> = switchable.map(|record| &record.address).collect();
+    let (others, selectors): (Vec<_>, Vec<_>) = selectors.iter().cloned().partition(|word| {
+        ledger.present().any(|record| record.resource.matches(word))
+            && !switchable.iter().any(|address| address.matches(word))
+    });
+    for word in others {
+        let message = format!("`{word}` has no power switch; name a server that is deployed");
+        plan.refuse(RefusalCause::BadSelector, message);
+    }
+    for address in select(&selectors, &switchable, &mut plan) {
         let Some(record) = ledger.current(address) else { continue };
         let mut step = removal::step_for(session, record, Action::Update, true)?;
         step.power = Some(power);
