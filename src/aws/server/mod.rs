@@ -12,7 +12,7 @@ pub mod keys;
 pub mod launch;
 mod machine_image;
 mod password;
-mod placement;
+pub mod placement;
 mod reading;
 mod retirement;
 pub mod sizes;

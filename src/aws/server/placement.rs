@@ -11,7 +11,6 @@ use sha2::{Digest, Sha256};
 use super::sizes::zones_offering;
 use super::zones;
 use crate::loadbalancer::members::Joinable;
-use crate::support::Tolerate;
 use crate::support::network::{self, Network, Subnet};
 
 #[derive(Default)]
@@ -21,19 +20,14 @@ pub struct Placement {
     pub has_public_address: bool,
     /// One for each interface.
     pub subnets: Vec<Expr>,
-    /// `yes`, `no`, or empty to leave it to the subnet.
+    /// As `public_ip` gives it.
     pub public_ip: &'static str,
     pub routes: Vec<Address>,
 }
 
 pub fn choose(scope: &mut Scope, size: &str, balancers: &[(Node, Joinable)]) -> Placement {
-    let (spec, site) = (scope.spec.clone(), scope.site.clone());
-    let block = spec.get("vpc");
-    scope.needs("ec2:DescribeInstanceTypeOfferings");
-    let wanted = size.to_owned();
-    let ask = |cx| async { zones_offering(cx, wanted).await.if_allowed() };
-    let offering: Option<Vec<String>> =
-        scope.ask(&site, &format!("zones with {size}"), spec.get("size"), ask).flatten();
+    let spec = scope.spec.clone();
+    let (block, offering) = (spec.get("vpc"), zones_offering(scope, size));
     let Some(network) = network::resolve(scope, block) else { return Placement::default() };
     let mut candidates = if block.is_given() {
         network::candidates(scope, block, &network)
@@ -88,13 +82,7 @@ pub fn choose(scope: &mut Scope, size: &str, balancers: &[(Node, Joinable)]) -> 
             "this server's subnet is private, so its Elastic IP will not be reachable",
         );
     }
-    let prefers_public = !is_named && block.text("subnet_pref").ends_with("public");
-    let public_ip =
-        match asked.as_bool().or(prefers_public.then_some(true)).filter(|_| others.is_empty()) {
-            Some(true) => "yes",
-            Some(false) => "no",
-            None => "",
-        };
+    let public_ip = if others.is_empty() { public_ip(&spec) } else { "" };
     let subnets = std::iter::once(first).chain(&others).map(|subnet| subnet.id.clone()).collect();
     let is_in_private_subnet = !first.is_public && block.is_given();
     let is_given_one =
@@ -108,6 +96,18 @@ pub fn choose(scope: &mut Scope, size: &str, balancers: &[(Node, Joinable)]) -> 
         subnets,
         public_ip,
         routes: first.routes.clone(),
+    }
+}
+
+/// `yes`, `no`, or empty to leave it to the subnet.
+pub fn public_ip(spec: &Node) -> &'static str {
+    let block = spec.get("vpc");
+    let prefers_one =
+        !network::names_subnets(block) && block.text("subnet_pref").ends_with("public");
+    match spec.get("associate_public_ip").as_bool().or(prefers_one.then_some(true)) {
+        Some(true) => "yes",
+        Some(false) => "no",
+        None => "",
     }
 }
 

@@ -5,8 +5,8 @@ use mudeck_basket::Node;
 use mudeck_engine::{Connect, Context, Fault, Result};
 use mudeck_provider::compile::Scope;
 
-use crate::support::Aws;
 use crate::support::ec2::filter;
+use crate::support::{Aws, Tolerate};
 
 /// The type as written, or the nearest to another cloud's.
 pub fn resolve(scope: &mut Scope, node: &Node) -> String {
@@ -65,8 +65,15 @@ pub fn is_arm(size: &str) -> bool {
             .starts_with('g')
 }
 
-/// Not every zone has every type.
-pub async fn zones_offering(cx: Context, size: String) -> Result<Vec<String>> {
+/// Not every zone has every type. None if the cloud cannot be asked.
+pub fn zones_offering(scope: &mut Scope, size: &str) -> Option<Vec<String>> {
+    let (spec, site, wanted) = (scope.spec.clone(), scope.site.clone(), size.to_owned());
+    scope.needs("ec2:DescribeInstanceTypeOfferings");
+    let ask = |cx| async { list_zones(cx, wanted).await.if_allowed() };
+    scope.ask(&site, &format!("zones with {size}"), spec.get("size"), ask).flatten()
+}
+
+async fn list_zones(cx: Context, size: String) -> Result<Vec<String>> {
     let aws = Aws::connect(&cx).await?;
     let request = aws
         .ec2()

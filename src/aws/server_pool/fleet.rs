@@ -44,18 +44,6 @@ fn revision_effect(_: &Fleet, want: &Fleet) -> Effect {
     })
 }
 
-pub async fn require_group(aws: &Aws, name: &str) -> Result<AutoScalingGroup> {
-    let gone = || Fault::Failed(format!("the pool {name} is gone; groom again to make it anew"));
-    service::find(aws, name).await?.ok_or_else(gone)
-}
-
-/// Gives the pool's rows the members that it has now.
-pub async fn show_members(aws: &Aws, part: &Address, group: &AutoScalingGroup) -> Result<()> {
-    let members = roster::members(aws, group).await?;
-    aws.cx.amend_outputs(&part.resource(), |outputs| outputs.set(MEMBERS, &members));
-    Ok(())
-}
-
 /// The ids of the members in service that are protected from scaling in, and of the others.
 fn by_protection(group: &AutoScalingGroup) -> [Vec<&str>; 2] {
     [true, false].map(|is_protected| {
@@ -91,7 +79,7 @@ impl Fleet {
     /// `since` is as in `Capacity::of`.
     async fn await_capacity(&self, aws: &Aws, since: Option<&str>) -> Result<AutoScalingGroup> {
         loop {
-            let group = require_group(aws, &self.group).await?;
+            let group = service::require(aws, &self.group).await?;
             match Capacity::of(aws, &group, since).await?.phase() {
                 Phase::Pending(words) => aws.cx.wait(words).await?,
                 Phase::Stuck(words) => {
@@ -141,7 +129,7 @@ impl Kind for Fleet {
         let capacity = Capacity::of(aws, &group, None).await?;
         // Once it has been ready, a member that is missing is for AWS to replace.
         let phase = if target.was_ready { Phase::Ready } else { capacity.phase() };
-        show_members(aws, &target.address, &group).await?;
+        roster::show_members(aws, &target.address, &group).await?;
         let ids = roster::ids(roster::in_service(&group)).join(" ");
         let observed = Observed::new(format!("members of {}", want.group), have)
             .in_phase(phase)
@@ -156,11 +144,20 @@ impl Kind for Fleet {
 
     async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let want = &target.spec;
-        let group = require_group(aws, &want.group).await?;
+        let group = service::require(aws, &want.group).await?;
         let earlier = Failures::of(aws, &group).await?;
         let since = earlier.last_id();
         if observed.spec.revision != want.revision {
-            Refresh { aws, part: &target.address, fleet: want, since }.run().await?;
+            let refresh = Refresh {
+                aws,
+                part: &target.address,
+                name: &want.group,
+                revision: want.revision(),
+                rollout: want.rollout.unwrap_or_default(),
+                play: want.play.as_ref(),
+                since,
+            };
+            refresh.run().await?;
         }
         want.protect(aws, &want.await_capacity(aws, since).await?).await?;
         aws.cx.note_applied(target);

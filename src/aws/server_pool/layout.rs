@@ -12,11 +12,11 @@ use super::scaling::{self, Source};
 use super::template::{Device, REVISION, Template};
 use crate::loadbalancer::members::{self, Joinable};
 use crate::server::images::{self, Image};
-use crate::server::{self, access, sizes, storage};
+use crate::server::{self, access, placement, sizes, storage};
 use crate::support::datastore::number;
 use crate::support::declaring::*;
+use crate::support::groups;
 use crate::support::network::{self, Network, Subnet};
-use crate::support::{Tolerate, groups};
 
 /// More than any pool has, so that all of them are protected.
 const ALL: usize = 10_000;
@@ -53,7 +53,7 @@ pub fn expand(scope: &mut Scope) {
     // The groomer installs them otherwise, and a new admin then replaces no member.
     let admin_keys =
         if image.is_windows || is_groomed { Vec::new() } else { admins::public_keys(scope) };
-    let public_ip = public_ip(&spec);
+    let public_ip = placement::public_ip(&spec);
     let template = Template {
         image_id: image_id(scope, &image),
         size: size.into(),
@@ -113,17 +113,6 @@ pub fn expand(scope: &mut Scope) {
     access::publish(scope, network, exposure);
 }
 
-fn public_ip(spec: &Node) -> &'static str {
-    let block = spec.get("vpc");
-    let prefers_one =
-        !network::names_subnets(block) && block.text("subnet_pref").ends_with("public");
-    match spec.get("associate_public_ip").as_bool().or(prefers_one.then_some(true)) {
-        Some(true) => "yes",
-        Some(false) => "no",
-        None => "",
-    }
-}
-
 fn image_id(scope: &mut Scope, image: &Image) -> Expr {
     let named = model_server(&scope.spec).clone();
     let model = named.as_text().map(|name| Address::new("server", name));
@@ -168,7 +157,7 @@ fn devices(scope: &mut Scope, image: &Image) -> BTreeMap<String, Device<Expr>> {
 
 /// Every subnet that suits, in the zones that offer the instance type.
 fn subnets(scope: &mut Scope, network: &Network, size: &str) -> Vec<Subnet> {
-    let (spec, site) = (scope.spec.clone(), scope.site.clone());
+    let spec = scope.spec.clone();
     let (block, listed) = (spec.get("vpc"), spec.get("vpc_zone_identifier"));
     let mut subnets = match listed.as_text() {
         Some(ids) => by_id(scope, listed, network, ids),
@@ -180,11 +169,7 @@ fn subnets(scope: &mut Scope, network: &Network, size: &str) -> Vec<Subnet> {
     if had_some && subnets.is_empty() {
         scope.error(spec.get("zones"), "none of the pool's subnets is in these zones");
     }
-    scope.needs("ec2:DescribeInstanceTypeOfferings");
-    let wanted = size.to_owned();
-    let ask = |cx| async { sizes::zones_offering(cx, wanted).await.if_allowed() };
-    let offering: Option<Vec<String>> =
-        scope.ask(&site, &format!("zones with {size}"), spec.get("size"), ask).flatten();
+    let offering = sizes::zones_offering(scope, size);
     if let Some(zones) = offering.filter(|_| !subnets.is_empty()) {
         subnets.retain(|subnet| zones.contains(&subnet.zone));
         if subnets.is_empty() {

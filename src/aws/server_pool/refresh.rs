@@ -9,9 +9,10 @@ use aws_sdk_autoscaling::types::{
 use mudeck_model::Rollout;
 use mudeck_model::clock::{scaled, seconds};
 use mudeck_model::text::brief;
+use mudeck_provider::remote::Play;
 
-use super::fleet::{Fleet, require_group, show_members};
 use super::roster::{self, Balancers, Failures};
+use super::service;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
@@ -52,25 +53,26 @@ fn words(refresh: &InstanceRefresh) -> String {
 pub struct Refresh<'a> {
     pub aws: &'a Aws,
     pub part: &'a Address,
-    pub fleet: &'a Fleet,
+    /// The group's.
+    pub name: &'a str,
+    /// What its members are to have.
+    pub revision: &'a str,
+    pub rollout: Rollout,
+    pub play: Option<&'a Play<String>>,
     /// The id of the last failed launch that is not this release's.
     pub since: Option<&'a str>,
 }
 
 impl Refresh<'_> {
-    fn rollout(&self) -> Rollout {
-        self.fleet.rollout.unwrap_or_default()
-    }
-
     pub async fn run(&self) -> Result<()> {
-        let Self { aws, fleet, .. } = self;
+        let aws = self.aws;
         // A run that was killed may have left this very release going.
         if self.clear_the_way().await? {
             return self.watch().await;
         }
-        let group = require_group(aws, &fleet.group).await?;
-        let Some(present) = roster::other_revision(&group, fleet.revision()) else {
-            return self.point_group(fleet.revision()).await;
+        let group = service::require(aws, self.name).await?;
+        let Some(present) = roster::other_revision(&group, self.revision) else {
+            return self.point_group(self.revision).await;
         };
         // AWS cannot roll back to `$Latest` or `$Default`, which an adopted group may have.
         if roster::revision_of(group.launch_template()).contains('$') {
@@ -79,7 +81,7 @@ impl Refresh<'_> {
         let balancers = Balancers::of(aws, &group).await?;
         let serves = |id: &&str| balancers.is_empty() || balancers.is_served_by(id);
         let has_service = roster::ids(roster::in_service(&group)).iter().any(serves);
-        match self.rollout().batch.filter(|_| has_service) {
+        match self.rollout.batch.filter(|_| has_service) {
             Some(batch) => {
                 self.start(self.in_batches(&group, batch, &balancers), true).await?;
                 self.watch().await
@@ -90,14 +92,14 @@ impl Refresh<'_> {
 
     /// Ends any refresh that leads elsewhere. True if one that leads to our revision is going.
     async fn clear_the_way(&self) -> Result<bool> {
-        let Self { aws, fleet, .. } = self;
-        while let Some(refresh) = active(aws, &fleet.group).await? {
-            if aim(&refresh).as_deref() == Some(fleet.revision()) {
+        let aws = self.aws;
+        while let Some(refresh) = active(aws, self.name).await? {
+            if aim(&refresh).as_deref() == Some(self.revision) {
                 return Ok(true);
             }
             if is_advancing(&refresh) {
                 let request = aws.scaling_groups().cancel_instance_refresh();
-                let request = request.auto_scaling_group_name(&fleet.group);
+                let request = request.auto_scaling_group_name(self.name);
                 let cancelled = aws.change(request.wait_for_transitioning_instances(false)).await;
                 cancelled.unless("ActiveInstanceRefreshNotFound")?;
             }
@@ -108,7 +110,7 @@ impl Refresh<'_> {
 
     async fn point_group(&self, revision: &str) -> Result<()> {
         let request = self.aws.scaling_groups().update_auto_scaling_group();
-        let request = request.auto_scaling_group_name(&self.fleet.group);
+        let request = request.auto_scaling_group_name(self.name);
         self.aws.change(request.launch_template(roster::specification(revision))).await.map(drop)
     }
 
@@ -123,7 +125,7 @@ impl Refresh<'_> {
         let extra = i32::try_from((batch * 100 / desired).clamp(1, 100)).unwrap_or(100);
         // AWS heeds a balancer only if the group does. Otherwise it must outwait our own verdict.
         let heeds_health = balancers.is_empty() || text(group.health_check_type()).contains("ELB");
-        let patience = i32::try_from(self.rollout().timeout).unwrap_or_default();
+        let patience = i32::try_from(self.rollout.timeout).unwrap_or_default();
         RefreshPreferences::builder()
             .min_healthy_percentage(100)
             .max_healthy_percentage(100 + extra)
@@ -137,13 +139,13 @@ impl Refresh<'_> {
         preferences.skip_matching = Some(true);
         preferences.scale_in_protected_instances = Some(ScaleInProtectedInstances::Refresh);
         preferences.standby_instances = Some(StandbyInstances::Ignore);
-        let template = roster::specification(self.fleet.revision());
+        let template = roster::specification(self.revision);
         let desired = DesiredConfiguration::builder().launch_template(template).build();
         let request = self
             .aws
             .scaling_groups()
             .start_instance_refresh()
-            .auto_scaling_group_name(&self.fleet.group)
+            .auto_scaling_group_name(self.name)
             .set_desired_configuration(is_reversible.then_some(desired))
             .preferences(preferences);
         // An attempt that had no answer may have started it.
@@ -152,13 +154,13 @@ impl Refresh<'_> {
 
     /// Nothing serves, or the basket says `batch: all`, so health holds nothing up.
     async fn replace_all(&self) -> Result<()> {
-        let Self { aws, fleet, .. } = self;
-        self.point_group(fleet.revision()).await?;
+        let aws = self.aws;
+        self.point_group(self.revision).await?;
         let at_once = RefreshPreferences::builder().min_healthy_percentage(0).instance_warmup(0);
         self.start(at_once.max_healthy_percentage(100).build(), false).await?;
         loop {
-            let group = require_group(aws, &fleet.group).await?;
-            if roster::other_revision(&group, fleet.revision()).is_none() {
+            let group = service::require(aws, self.name).await?;
+            if roster::other_revision(&group, self.revision).is_none() {
                 return Ok(());
             }
             aws.cx.wait("replacing all its members").await?;
@@ -166,13 +168,13 @@ impl Refresh<'_> {
     }
 
     async fn watch(&self) -> Result<()> {
-        let (Self { aws, fleet, .. }, cx) = (self, &self.aws.cx);
-        let patience = seconds(self.rollout().timeout);
+        let (aws, cx) = (self.aws, &self.aws.cx);
+        let patience = seconds(self.rollout.timeout);
         let mut deadline = cx.working_time() + scaled(patience);
         // It lasts until another member is healthy, since AWS replaces one that is not.
         let (mut complaint, mut proven) = (None, BTreeSet::new());
         loop {
-            let refresh = latest(aws, &fleet.group).await?;
+            let refresh = latest(aws, self.name).await?;
             let refresh = refresh.unwrap_or_else(|| InstanceRefresh::builder().build());
             if refresh.status() == Some(&Status::Successful) {
                 return Ok(());
@@ -180,10 +182,10 @@ impl Refresh<'_> {
             if refresh.status().is_some() && !is_advancing(&refresh) {
                 return self.roll_back(complaint.unwrap_or("AWS ended the refresh".into())).await;
             }
-            let group = require_group(aws, &fleet.group).await?;
-            show_members(aws, self.part, &group).await?;
+            let group = service::require(aws, self.name).await?;
+            roster::show_members(aws, self.part, &group).await?;
             let newcomers = roster::ids(roster::in_service(&group).filter(|it| self.is_new(it)));
-            if let Some(play) = &fleet.play {
+            if let Some(play) = self.play {
                 let (ids, began) = (newcomers.iter().map(|id| (*id).to_owned()), cx.working_time());
                 match play.groom_newcomers(cx, &ids.collect::<Vec<_>>()).await {
                     Err(Fault::Failed(cause)) => return self.roll_back(cause).await,
@@ -221,23 +223,23 @@ impl Refresh<'_> {
     }
 
     fn is_new(&self, member: &aws_sdk_autoscaling::types::Instance) -> bool {
-        roster::revision_of(member.launch_template()) == self.fleet.revision()
+        roster::revision_of(member.launch_template()) == self.revision
     }
 
     /// It always fails, once the new members have gone.
     async fn roll_back(&self, cause: String) -> Result<()> {
-        let Self { aws, fleet, .. } = self;
+        let aws = self.aws;
         aws.cx.restart_timeout();
-        while let Some(refresh) = active(aws, &fleet.group).await? {
+        while let Some(refresh) = active(aws, self.name).await? {
             if is_advancing(&refresh) {
                 let request = aws.scaling_groups().rollback_instance_refresh();
-                let asked = aws.change(request.auto_scaling_group_name(&fleet.group)).await;
+                let asked = aws.change(request.auto_scaling_group_name(self.name)).await;
                 asked.unless("ActiveInstanceRefreshNotFound")?;
             }
             aws.cx.wait(format!("rolling back, since {cause}")).await?;
         }
-        show_members(aws, self.part, &require_group(aws, &fleet.group).await?).await?;
-        let ending = match latest(aws, &fleet.group).await? {
+        roster::show_members(aws, self.part, &service::require(aws, self.name).await?).await?;
+        let ending = match latest(aws, self.name).await? {
             Some(it) if it.status() == Some(&Status::RollbackSuccessful) => {
                 "the release was rolled back".to_owned()
             }

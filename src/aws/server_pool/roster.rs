@@ -107,6 +107,13 @@ pub async fn members(aws: &Aws, group: &AutoScalingGroup) -> Result<Members> {
     Ok(Members(members))
 }
 
+/// Gives the pool's rows the members that it has now.
+pub async fn show_members(aws: &Aws, part: &Address, group: &AutoScalingGroup) -> Result<()> {
+    let members = members(aws, group).await?;
+    aws.cx.amend_outputs(&part.resource(), |outputs| outputs.set(MEMBERS, &members));
+    Ok(())
+}
+
 /// The id of each of a group's latest activities that failed, with AWS's reason, newest first. The
 /// call that makes a group succeeds even if every launch fails.
 #[derive(Default)]

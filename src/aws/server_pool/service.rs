@@ -60,6 +60,11 @@ pub async fn find(aws: &Aws, name: &str) -> Result<Option<AutoScalingGroup>> {
     Ok(aws.pages(request, |page| page.auto_scaling_groups()).await?.pop())
 }
 
+pub async fn require(aws: &Aws, name: &str) -> Result<AutoScalingGroup> {
+    let gone = || Fault::Failed(format!("the pool {name} is gone; groom again to make it anew"));
+    find(aws, name).await?.ok_or_else(gone)
+}
+
 /// Whether an entry's group can be asked about. A missing one is only a `ValidationError`.
 pub async fn is_there(aws: &Aws, name: &str) -> Result<bool> {
     Ok(find(aws, name).await?.is_some())
