@@ -119,6 +119,26 @@ fn servers_are_resized_replaced_and_rebooted_in_turn_and_a_bad_release_stops() {
 }
 
 #[test]
+fn servers_behind_a_classic_balancer_are_resized_in_turn() {
+    let classic = |keys| servers(keys).replace("{name: front,", "{name: front, classic: true,");
+    let world = World::with(&classic("size: t3.micro"));
+    let mark = world.cloud.mark();
+    world.groom_to(&classic("size: t3.small"), "").exits(0);
+    let turn = [
+        "elasticloadbalancing:DeregisterInstancesFromLoadBalancer",
+        "ec2:StopInstances",
+        "ec2:StartInstances",
+        "elasticloadbalancing:RegisterInstancesWithLoadBalancer",
+    ];
+    let mut writes = world.cloud.writes(mark);
+    writes.retain(|action| turn.contains(&action.as_str()));
+    // A call that is throttled is sent again.
+    writes.dedup();
+    assert_eq!(writes, turn.repeat(2));
+    world.assert_settled();
+}
+
+#[test]
 fn a_pool_rolls_by_instance_refresh_and_a_bad_release_is_rolled_back() {
     let site = Site::deploy(&pool("t3.micro"));
     site.keeping(2, |world| world.groom_to(&pool("t3.small"), "")).exits(0);

@@ -1,5 +1,7 @@
 //! What is particular to databases and caches.
 
+use std::collections::BTreeSet;
+
 use crate::support::*;
 
 const ORDERS: &str = "name: orders, engine: postgres, engine_version: 16";
@@ -10,14 +12,18 @@ fn instance(world: &World, address: &str) -> Json {
 }
 
 #[test]
-fn a_database_is_private_and_its_client_is_let_in_and_given_a_password_that_is_never_shown() {
+fn a_database_is_private_and_its_clients_are_let_in_and_given_a_password_that_is_not_shown() {
     let world = World::new();
     let basket = format!(
         "vpcs: [{{name: main, zone_count: 2, create_nat_gateway: false}}]
 databases: [{{{ORDERS}, size: db.t4g.micro, vpc: {{name: main, subnet_pref: all}}}}]
 servers:
-- {{name: web, size: t3.micro, vpc: main, dependencies: [{{type: database, name: orders}}]}}"
+- {{name: web, size: t3.micro, vpc: main, dependencies: [{{type: database, name: orders}}]}}
+functions:
+- {{name: work, runtime: python3.13, handler: app.handle, code: {{path: code}}, vpc: main,
+   dependencies: [{{type: database, name: orders}}]}}"
     );
+    world.write("code/app.py", "def handle(event, context): pass\n");
     let said = world.deploy(&basket, "").exits(0);
     let made = instance(&world, "database/orders");
     assert_eq!([&made["PubliclyAccessible"], &made["StorageEncrypted"]], [false, true]);
@@ -32,12 +38,15 @@ servers:
     world.write("needle", text(password));
     assert_eq!(world.run_shell("grep -rlFf needle \"$MUDECK_HOME\"").out, "");
 
-    assert!(json!(world.cloud.accepted("iam:PutRolePolicy")).to_string().contains(&arn));
+    let grants = world.cloud.accepted("iam:PutRolePolicy");
+    let readers = grants.iter().filter(|grant| grant.to_string().contains(&arn));
+    assert_eq!(readers.map(|grant| text(&grant["RoleName"])).collect::<BTreeSet<_>>().len(), 2);
     let own = json!({"GroupIds": [made["VpcSecurityGroups"][0]["VpcSecurityGroupId"]]});
     let rules = world.cloud.ask("ec2:DescribeSecurityGroups", own)["SecurityGroups"][0].take();
     let admitted = items(&rules["IpPermissions"]).iter().find(|rule| rule["FromPort"] == 5432);
-    let client = world.id("firewall_rule/serverweb");
-    assert!(admitted.unwrap().to_string().contains(&client), "{rules}");
+    for client in ["firewall_rule/serverweb", "firewall_rule/functionwork"] {
+        assert!(admitted.unwrap().to_string().contains(&world.id(client)), "{rules}");
+    }
     world.assert_cleans_up();
 }
 
@@ -94,6 +103,20 @@ fn every_engine_and_every_sort_of_copy_is_made_and_left_alone() {
     world.assert_settled();
     world.assert_cleans_up();
     world.assert_policy_allows_every_call("basket.yaml");
+}
+
+#[test]
+fn a_replica_across_govcloud_regions_is_refused() {
+    let world = World::new();
+    let keys = "size: db.t4g.micro, create_read_replica: true, read_replica_region";
+    for (region, status) in [("us-gov-east-1", 2), ("us-gov-west-1", 0)] {
+        world.write(
+            "basket.yaml",
+            format!("appname: a\ndatabases: [{{{ORDERS}, {keys}: {region}}}]"),
+        );
+        let said = world.run("check basket.yaml -r us-gov-west-1").exits(status);
+        assert_eq!(format!("{said:?}").contains("across regions in GovCloud"), status != 0);
+    }
 }
 
 #[test]

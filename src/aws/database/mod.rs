@@ -21,15 +21,14 @@ mod snapshot;
 mod sources;
 mod storage;
 mod subnet_group;
+mod tunnel;
 
-use mudeck_model::{Quoting, Record};
-use mudeck_provider::{Client, Endpoint, Tunnelling};
+use mudeck_provider::Tunnelling;
 
-use self::engine::Dialect;
 use self::layout::Published;
 use self::settings::{Cluster, ClusterMember, Database, Replica};
 use crate::alarm;
-use crate::support::datastore::{self, ENGINE, clients};
+use crate::support::datastore::clients;
 use crate::support::declaring::*;
 use crate::support::groups;
 
@@ -77,7 +76,7 @@ pub static TYPE: AwsType = AwsType {
             },
         ],
         logs: Some(&logs::DatabaseLog),
-        tunnel: Some(Tunnelling { noun: "database", endpoint }),
+        tunnel: Some(Tunnelling { noun: "database", endpoint: tunnel::endpoint }),
         ..ResourceType::new(
             AWS,
             "database",
@@ -133,35 +132,4 @@ fn link(scope: &mut Scope) {
     let clients = clients::of(scope);
     clients::admit(scope, &clients, port.try_into().unwrap_or_default());
     secret_arn.iter().for_each(|arn| clients::let_read(scope, &clients, arn));
-}
-
-/// A tunnel is for the engine's own client, which asks for the password.
-fn endpoint(record: &Record) -> Option<Endpoint> {
-    let text = |output| record.outputs.text(output).unwrap_or_default();
-    let (user, database) = (text(life::USERNAME), text(life::DB_NAME));
-    let [quoted_user, quoted_database] = [user, database].map(shell_word);
-    let (scheme, command) = match Dialect::of(text(ENGINE)) {
-        Dialect::Postgres => {
-            let first = if database.is_empty() { "postgres" } else { &quoted_database };
-            ("postgresql", format!("psql -h 127.0.0.1 -U {quoted_user} -d {first} -p {{port}}"))
-        }
-        Dialect::MySql => {
-            let first =
-                if database.is_empty() { String::new() } else { format!(" -D {quoted_database}") };
-            ("mysql", format!("mysql -h 127.0.0.1 -u {quoted_user} -p{first} -P {{port}}"))
-        }
-        Dialect::Oracle => {
-            ("oracle", format!("sqlplus {quoted_user}@127.0.0.1:{{port}}/{quoted_database}"))
-        }
-        Dialect::SqlServer => {
-            ("sqlserver", format!("sqlcmd -U {quoted_user} -S 127.0.0.1,{{port}}"))
-        }
-    };
-    let client = Client { scheme: format!("{scheme}://"), command };
-    datastore::endpoint(record, client, format!("/{database}"))
-}
-
-fn shell_word(text: &str) -> String {
-    let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    if is_plain { text.to_owned() } else { Quoting::Shell.apply(text) }
 }

@@ -151,6 +151,16 @@ pub fn of_replica(scope: &mut Scope, engine: &str) -> Option<(Source, Expr)> {
         }
         Source::Outside(id) => id.into(),
     };
+    let is_elsewhere = match &source {
+        Source::Sibling(address) => scope.sibling(address)?.1.region != scope.site.region,
+        Source::Outside(id) => id.starts_with("arn:") && words.as_literal() == Some(id),
+    };
+    // Only these two want the call to carry a presigned URL, which the SDK does not make.
+    if is_elsewhere && ["aws-us-gov", "aws-cn"].contains(&arn::partition(&scope.site.region)) {
+        let message = "mudeck cannot make a replica across regions in GovCloud or China; put it \
+                       in its source's region";
+        scope.error(written, message);
+    }
     Some((source, words))
 }
 
