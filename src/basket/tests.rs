@@ -116,3 +116,10 @@ fn a_mistake_in_a_loop_is_reported_at_its_line() {
         assert!(at == line && message.contains(words), "{text}: {at}: {message}");
     }
 }
+
+#[test]
+fn a_no_break_space_after_a_key_is_named_at_its_own_line() {
+    let (line, message) = rendered("  one:\u{a0}a\n\n  two: b").unwrap_err();
+    assert!(line == 1 && message.contains("no-break space"), "{line}: {message}");
+    assert_eq!(rendered("  one: 'a:\u{a0}b'").unwrap()["one"], "a:\u{a0}b");
+}

@@ -96,7 +96,10 @@ impl Loader<'_> {
     fn run(&mut self) -> Result<(), Failure> {
         for next in Parser::new_from_str(&self.rendered.text) {
             let (event, place) = next.map_err(|error| {
-                (self.locate(error.marker()), format!("this is not valid YAML: {}", error.info()))
+                self.no_break_space(error.marker()).unwrap_or_else(|| {
+                    let message = format!("this is not valid YAML: {}", error.info());
+                    (self.locate(error.marker()), message)
+                })
             })?;
             let span = self.locate(&place.start);
             if let Some(tag) = event.tag().filter(|tag| !tag.is_yaml_core_schema()) {
@@ -126,6 +129,16 @@ impl Loader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Text pasted from a web page has them. The parser takes one for a letter, and fails later.
+    fn no_break_space(&self, failed_at: &Marker) -> Option<Failure> {
+        let read = self.rendered.text.get(..failed_at.byte_offset()?)?;
+        let mut entries = read.rsplit('\n').filter(|line| !line.trim().is_empty()).take(2);
+        let line = entries.find(|line| line.contains(":\u{a0}") && !line.contains('#'))?;
+        let offset = read.rfind(line)? + line.find(":\u{a0}")? + 1;
+        let message = "this is not valid YAML: here is a no-break space; type a plain one";
+        Some((self.rendered.origin(offset), message.to_owned()))
     }
 
     fn locate(&self, marker: &Marker) -> Span {
