@@ -127,7 +127,7 @@ pub fn of_replica(scope: &mut Scope, engine: &str) -> Option<(Source, Expr)> {
     scope.needs("rds:CreateDBInstanceReadReplica rds:CrossRegionCommunication");
     require_replicable(scope, written, engine);
     let source = locate(scope, written)?;
-    let words = match &source {
+    let (words, is_elsewhere) = match &source {
         Source::Sibling(address) => {
             let (keys, site) = scope.sibling(address)?;
             let complaint = match () {
@@ -143,17 +143,14 @@ pub fn of_replica(scope: &mut Scope, engine: &str) -> Option<(Source, Expr)> {
                 _ => None,
             };
             complaint.into_iter().for_each(|it| scope.error(written, format!("{address} {it}")));
-            output(address, if site.region == scope.site.region { NAME } else { ARN })
+            let is_elsewhere = site.region != scope.site.region;
+            (output(address, if is_elsewhere { ARN } else { NAME }), is_elsewhere)
         }
         // AWS gives back the bare name of a source in the same region.
         Source::Outside(id) if id.contains(&format!(":{}:", scope.site.region)) => {
-            arn::last_word(id).into()
+            (arn::last_word(id).into(), false)
         }
-        Source::Outside(id) => id.into(),
-    };
-    let is_elsewhere = match &source {
-        Source::Sibling(address) => scope.sibling(address)?.1.region != scope.site.region,
-        Source::Outside(id) => id.starts_with("arn:") && words.as_literal() == Some(id),
+        Source::Outside(id) => (id.into(), id.starts_with("arn:")),
     };
     // Only these two want the call to carry a presigned URL, which the SDK does not make.
     if is_elsewhere && ["aws-us-gov", "aws-cn"].contains(&arn::partition(&scope.site.region)) {
