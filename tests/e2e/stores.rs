@@ -54,6 +54,7 @@ functions:
 fn a_change_waits_for_the_window_a_minor_upgrade_is_not_drift_and_the_snapshot_is_certain() {
     let basket = |keys: &str| format!("databases: [{{{ORDERS}, {keys}}}]");
     let world = World::with(&basket("size: db.t4g.micro"));
+    world.ok("logs TRIAL orders").says("DB instance created");
     let name = world.id("database/orders");
     let upgrade = json!({"DBInstanceIdentifier": name, "EngineVersion": "16.11"});
     world.cloud.ask("rds:ModifyDBInstance", upgrade);
@@ -136,6 +137,7 @@ fn a_cache_is_encrypted_gains_and_loses_replicas_and_leaves_a_snapshot() {
         [&group()["TransitEncryptionEnabled"], &group()["AtRestEncryptionEnabled"]],
         [true; 2]
     );
+    world.ok("logs TRIAL hot").says("Cache cluster created");
     for (count, failover) in [(3, "enabled"), (1, "disabled")] {
         world.groom_to(&basket(count), "").exits(0);
         assert_eq!(items(&group()["MemberClusters"]).len(), count);

@@ -1,5 +1,7 @@
 """ElastiCache. moto's own can change little, and deletes neither subnet groups nor a replication group's nodes."""
 
+from datetime import datetime, timezone
+
 from moto.ec2.models import ec2_backends
 from moto.elasticache.responses import ElastiCacheResponse
 
@@ -41,7 +43,8 @@ class Caches(Service):
             if not request.get(SORTS[needed][0], "default").startswith("default"):
                 self.find(needed, request)
         arn = self.arn("elasticache", f"{word}:{name}")
-        self.objects[sort][name] = request | {key: name, "ARN": arn, "Tags": list(request.get("Tags", []))}
+        own = {key: name, "ARN": arn, "Tags": list(request.get("Tags", [])), "Date": datetime.now(timezone.utc)}
+        self.objects[sort][name] = request | own
         return self.objects[sort][name]
 
     def find(self, sort: str, request: Data) -> Data:
@@ -80,7 +83,13 @@ class Caches(Service):
         return {"CacheEngineVersions": listed}
 
     def describe_events(self, given: Data) -> Data:
-        return {"Events": []}
+        """Only that a cluster was made, in the words of the API model's example."""
+        name = given.get("SourceIdentifier")
+        cluster = self.objects["CacheCluster"].get(name or "")
+        if not cluster or given.get("SourceType") != "cache-cluster":
+            return {"Events": []}
+        source = {"SourceIdentifier": name, "SourceType": "cache-cluster"}
+        return {"Events": [source | {"Date": cluster["Date"], "Message": "Cache cluster created"}]}
 
     def create_cache_subnet_group(self, given: Data) -> None:
         subnet = ec2_backends[self.account][self.region].get_subnet(given["SubnetIds"][0])
