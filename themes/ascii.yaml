@@ -6,6 +6,8 @@ glyphs:
   skipped: "~"
   deleted: "-"
   kept: "="
+  degraded: ^
+  drifted: "%"
   folded: ">"
   unfolded: v
   pointer: ">"
@@ -14,3 +16,6 @@ glyphs:
   separator: "|"
   ellipsis: "~"
   frame: ++++-|
+  levels: "_..::||#"
+  threshold: "-"
+  run: ^

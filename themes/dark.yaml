@@ -25,6 +25,9 @@ glyphs:
   skipped: ↷
   deleted: "−"
   kept: ◆
+  degraded: ▲
+  drifted: ≠
+  unknown: "?"
   folded: ▸
   unfolded: ▾
   pointer: ›
@@ -34,3 +37,7 @@ glyphs:
   ellipsis: …
   # Corners from the top left clockwise, then the horizontal and the vertical line.
   frame: ┌┐┘└─│
+  # For charts: a cell from one eighth full to full, an alarm's threshold, and the time of a run.
+  levels: ▁▂▃▄▅▆▇█
+  threshold: ╌
+  run: ▴

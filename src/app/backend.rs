@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use mudeck_engine::{Access, Context, Session};
+use mudeck_engine::{Access, Budget, Context, Session};
 use mudeck_model::clock::Time;
 use mudeck_model::text::brief;
-use mudeck_model::{Deploy, DeployId, Ledger, RunStart, Site};
+use mudeck_model::{Accounts, Deploy, DeployId, Ledger, RunStart, Site};
 use mudeck_provider::Catalogue;
 use mudeck_provider::cloud::Identity;
 use mudeck_store::{Lease, StoredDeploy};
@@ -37,8 +37,21 @@ impl Backend {
 
     /// A session for reading a deploy's objects.
     pub fn session_for(&self, ledger: &Ledger) -> Arc<Session> {
-        let accounts = ledger.run.approval.accounts.clone();
-        Arc::new(Session::new(self.access.clone(), ledger.deploy.clone(), accounts))
+        self.paced_session(&ledger.deploy, &ledger.run.approval.accounts, None)
+    }
+
+    /// With a budget, it is for reads in the background, which never ask the operator for a code.
+    pub fn paced_session(
+        &self,
+        deploy: &Deploy,
+        accounts: &Accounts,
+        budget: Option<&Arc<Budget>>,
+    ) -> Arc<Session> {
+        let prompt = self.access.prompt.clone().filter(|_| budget.is_none());
+        let access = Access { prompt, ..self.access.clone() };
+        let mut session = Session::new(access, deploy.clone(), accounts.clone());
+        session.budget = budget.cloned();
+        Arc::new(session)
     }
 
     pub async fn identify(&self, session: &Arc<Session>, site: &Site) -> Result<Identity> {

@@ -2,6 +2,7 @@
 //! worker that carries out a plan, and the journal folded into words.
 
 mod backend;
+pub mod cost;
 pub mod hiera;
 pub mod queries;
 pub mod report;

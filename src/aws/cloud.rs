@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_basket::CloudFacts;
-use mudeck_model::Site;
+use mudeck_model::metric::{Series, Window};
+use mudeck_model::{Product, Site};
 use mudeck_provider::ResourceType;
 use mudeck_provider::adoption::{Inventory, Object};
-use mudeck_provider::cloud::{Cloud, Identity, Stacks};
+use mudeck_provider::cloud::{Cloud, Identity, Monitoring, PriceList, Stacks};
 use mudeck_provider::cloud::{Obstacle, Work};
 use mudeck_provider::compile::SiteChoice;
 
@@ -14,7 +15,7 @@ use crate::collection::reads;
 use crate::support::credentials::needs_mfa;
 use crate::support::obstacles;
 use crate::support::prelude::*;
-use crate::support::{AWS, capabilities, machine, regions};
+use crate::support::{AWS, capabilities, machine, metrics, prices, regions};
 use crate::vpc::{InternetGateway, Subnet};
 
 pub struct AwsCloud;
@@ -113,6 +114,14 @@ impl Cloud for AwsCloud {
         Some(self)
     }
 
+    fn monitoring(&self) -> Option<&dyn Monitoring> {
+        Some(self)
+    }
+
+    fn price_list(&self) -> Option<&dyn PriceList> {
+        Some(self)
+    }
+
     fn is_reserved_tag(&self, key: &str) -> bool {
         key.starts_with("aws:")
     }
@@ -152,6 +161,20 @@ impl Stacks for AwsCloud {
 
     async fn metadata(&self, cx: &Context, stack: &str, resource: &str) -> Result<Option<String>> {
         reads::metadata(cx, stack, resource).await
+    }
+}
+
+#[async_trait]
+impl Monitoring for AwsCloud {
+    async fn read(&self, cx: &Context, wanted: &[(&Metric, Window)]) -> Result<Vec<Series>> {
+        metrics::read(&Aws::connect(cx).await?, wanted).await
+    }
+}
+
+#[async_trait]
+impl PriceList for AwsCloud {
+    async fn monthly_price(&self, cx: &Context, product: &Product) -> Result<Option<f64>> {
+        prices::monthly_price(&Aws::connect(cx).await?, product).await
     }
 }
 

@@ -143,9 +143,9 @@ impl Plan {
         let backend = globals.backend()?;
         let proposal = make_plan(&backend, request).await?;
         if self.markdown {
-            output::result_text(&markdown::plan(&proposal.order, globals.sandbox));
+            output::result_text(&markdown::plan(&proposal.order, &proposal.cost, globals.sandbox));
         } else {
-            print_plan(&proposal.order, globals);
+            print_plan(&proposal, globals);
         }
         let plan = &proposal.order.approval.plan;
         let status = verdict(plan, self.exit_code);

@@ -1,11 +1,14 @@
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 use mudeck_app::queries::discover::discover;
-use mudeck_app::report::{Line, Tone, summary, table};
-use mudeck_app::status::{DeployState, Listing, listings};
+use mudeck_app::queries::survey;
+use mudeck_app::report::{Line, Tone, health, summary, table};
+use mudeck_app::status::{DeployState, Listing, Overall, Status, listings};
 use mudeck_basket::parse_duration;
+use mudeck_model::DeployId;
 use mudeck_model::clock::{Time, between};
 use mudeck_model::failure::{DONE, FAILED};
 use serde_json::json;
@@ -33,6 +36,9 @@ pub struct List {
     /// Only those that are still up, and were made longer ago than this
     #[arg(long, value_name = "AGE", value_parser = parse_duration)]
     older_than: Option<Duration>,
+    /// Also read the health and drift of each deploy that is up
+    #[arg(long)]
+    live: bool,
 }
 
 impl List {
@@ -60,8 +66,19 @@ impl List {
         };
         let is_narrowed = self.expired || self.older_than.is_some();
         deploys.retain(|deploy| !is_narrowed || is_forgotten(deploy));
+        let healths =
+            if self.live { survey_each(globals, &deploys).await? } else { BTreeMap::new() };
         if globals.json {
-            output::json(&json!({"deploys": deploys}));
+            let with_health = |deploy: &Listing| {
+                let mut fields = json!(deploy);
+                if self.live {
+                    let seen = healths.get(&deploy.deploy_id);
+                    fields["health"] =
+                        json!(seen.map(|it| health::overall_json(it.as_ref(), chrono::Utc::now())));
+                }
+                fields
+            };
+            output::json(&json!({"deploys": Vec::from_iter(deploys.iter().map(with_health))}));
         } else if deploys.is_empty() && gaps.is_empty() {
             output::progress_text(if is_narrowed {
                 "There is no such deploy.\n"
@@ -70,17 +87,38 @@ impl List {
             });
         } else {
             let heading = [
-                "DEPLOY", "STATE", "LAST RUN", "ACCOUNT", "REGIONS", "CREATED", "BY", "EXPIRES", "",
+                "DEPLOY",
+                "STATE",
+                "LAST RUN",
+                "ACCOUNT",
+                "REGIONS",
+                "CREATED",
+                "BY",
+                "EXPIRES",
+                if self.live { "HEALTH" } else { "" },
             ]
             .map(Line::plain);
-            output::result(table(
-                std::iter::once(heading).chain(deploys.iter().map(row)).collect(),
-            ));
+            let rows = deploys.iter().map(|deploy| row(deploy, healths.get(&deploy.deploy_id)));
+            output::result(table(std::iter::once(heading).chain(rows).collect()));
             output::result(deploys.iter().flat_map(|deploy| left_by(deploy, &globals.flags())));
         }
         output::progress(gaps.iter().map(|gap| Line::plain(format!("error: {gap}"))));
         Ok(if gaps.is_empty() { DONE } else { FAILED })
     }
+}
+
+/// Those that are up, and have a record here.
+async fn survey_each(
+    globals: &Globals,
+    deploys: &[Listing],
+) -> Result<BTreeMap<DeployId, Option<Overall>>> {
+    let (backend, mut healths) = (globals.backend()?, BTreeMap::new());
+    for deploy in deploys.iter().filter(|it| !it.discovered && it.state != DeployState::Cleaned) {
+        let mut status = Status::read(&backend, &deploy.deploy_id).await?;
+        survey::look_at(&backend, &mut status).await?;
+        healths.insert(deploy.deploy_id.clone(), status.overall());
+    }
+    Ok(healths)
 }
 
 fn left_by(deploy: &Listing, flags: &str) -> Vec<Line> {
@@ -92,7 +130,8 @@ fn left_by(deploy: &Listing, flags: &str) -> Vec<Line> {
         .concat()
 }
 
-fn row(deploy: &Listing) -> [Line; 9] {
+fn row(deploy: &Listing, seen: Option<&Option<Overall>>) -> [Line; 9] {
+    let health = seen.map(|seen| seen.as_ref().map_or("unknown".into(), health::overall_words));
     let local =
         |time: Time| time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string();
     let (regions, expires) =
@@ -109,7 +148,7 @@ fn row(deploy: &Listing) -> [Line; 9] {
         &created,
         &deploy.created_by,
         &expires,
-        &deploy.note,
+        format!("{} {}", health.unwrap_or_default(), deploy.note).trim(),
     ]
     .map(Line::plain)
 }

@@ -6,6 +6,7 @@ mod check;
 mod cleanup;
 mod clouds;
 mod consents;
+mod cost;
 mod deploy;
 mod doctor;
 mod globals;
@@ -55,7 +56,7 @@ use globals::Globals;
     about = "Deploy a cloud stack from one YAML basket, watch it live, groom it, clean it up",
     after_help = "With no command, mudeck opens the console on all deploys.\nExit status: 0 done; \
                   1 the run failed or something remains; 2 bad usage or a bad basket; 3 \
-                  --exit-code found changes.",
+                  --exit-code found changes or trouble.",
     max_term_width = 110
 )]
 struct Arguments {
@@ -93,6 +94,8 @@ enum Command {
     List(list::List),
     /// Show one deploy's tree and summary
     Status(status::Show),
+    /// Show what a basket or a deploy costs in a month
+    Cost(cost::Cost),
     /// Print a deploy's outputs, or one bare value
     Output(outputs::Outputs),
     /// List a deploy's runs: who changed what, and when
@@ -178,6 +181,7 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
         Some(Command::Resume(resume)) => resume.run(globals).await,
         Some(Command::Retry(retry)) => retry.run(globals).await,
         Some(Command::Status(show)) => show.run(globals).await,
+        Some(Command::Cost(cost)) => cost.run(globals).await,
         Some(Command::Logs(logs)) => logs.run(globals).await,
         Some(Command::Ssh(ssh)) => ssh.run(globals).await,
         Some(Command::SshConfig(config)) => config.run(globals).await,

@@ -21,6 +21,9 @@ const ALWAYS: [&str; 2] = ["sts:GetCallerIdentity", "ec2:DescribeInstances"];
 const LOOKING_AHEAD: [&str; 3] =
     ["iam:SimulatePrincipalPolicy", "iam:GetRole", "servicequotas:GetServiceQuota"];
 
+/// Metrics and prices. Without them, and the kinds' own for health, those figures are unknown.
+const WATCHING: [&str; 2] = ["cloudwatch:GetMetricData", "pricing:GetProducts"];
+
 /// The characters that a managed policy holds, not counting white space.
 const MOST_CHARACTERS: usize = 6144;
 
@@ -40,12 +43,11 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
             "note: this policy is for AWS; docs/google.md lists the roles for Google Cloud\n",
         );
     }
-    let of_kinds = compiled
-        .parts
-        .iter()
-        .filter(|part| part.site.cloud != GOOGLE)
-        .filter_map(|part| CATALOGUE.kind(&part.kind))
-        .flat_map(|kind| kind.info().permissions.split_whitespace());
+    let on_aws = compiled.parts.iter().filter(|part| part.site.cloud != GOOGLE);
+    let kinds = on_aws.filter_map(|part| CATALOGUE.kind(&part.kind)).map(|kind| kind.info());
+    let of_kinds = kinds.clone().flat_map(|info| info.permissions.split_whitespace());
+    let for_health = kinds.flat_map(|info| info.health_permissions.split_whitespace());
+    let watching: BTreeSet<_> = for_health.chain(WATCHING).collect();
     compiled.permissions.extend(
         of_kinds
             .chain(ALWAYS)
@@ -74,7 +76,12 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
         .flat_map(|entry| entry.definition.adopter.permissions().split_whitespace());
     compiled.permissions.extend(searching);
     let sweep = &sweep_permissions() - &compiled.permissions;
-    let documents = documents([("Mudeck", &compiled.permissions), ("MudeckSweep", &sweep)]);
+    let watching = &(&watching - &compiled.permissions) - &sweep;
+    let documents = documents([
+        ("Mudeck", &compiled.permissions),
+        ("MudeckSweep", &sweep),
+        ("MudeckWatch", &watching),
+    ]);
     if let [only] = &documents[..] {
         output::json(only);
     } else {
@@ -89,7 +96,7 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
 }
 
 /// As few documents as hold these statements, each given as its Sid and its actions.
-fn documents(statements: [(&str, &BTreeSet<&str>); 2]) -> Vec<Json> {
+fn documents(statements: [(&str, &BTreeSet<&str>); 3]) -> Vec<Json> {
     let document = |grants: &[(&str, &str)]| {
         let statement = |grants: &[(&str, &str)]| {
             let actions: Vec<_> = grants.iter().map(|(_, action)| action).collect();

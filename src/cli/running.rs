@@ -71,9 +71,9 @@ impl RunMode {
     ) -> Result<u8> {
         let (order, plan) = (&proposal.order, &proposal.order.approval.plan);
         if preview.only {
-            print_plan(order, globals);
+            print_plan(&proposal, globals);
         } else if is_worth_showing {
-            output::progress(plan_lines(order, globals, false));
+            output::progress(plan_lines(&proposal, globals, false));
         }
         if preview.only || !plan.refusals.is_empty() {
             return Ok(verdict(plan, preview.exit_code));
@@ -116,11 +116,11 @@ pub async fn make_plan(backend: &Backend, request: PlanRequest) -> Result<Propos
 }
 
 /// For a plan that is the command's result.
-pub fn print_plan(order: &Order, globals: &Globals) {
+pub fn print_plan(proposal: &Proposal, globals: &Globals) {
     if globals.json {
-        output::json(&report::json::plan(order));
+        output::json(&report::json::plan(&proposal.order, &proposal.cost));
     } else {
-        output::result(plan_lines(order, globals, true));
+        output::result(plan_lines(proposal, globals, true));
     }
 }
 
@@ -135,11 +135,17 @@ pub fn verdict(plan: &Plan, reports_changes: bool) -> u8 {
     }
 }
 
-fn plan_lines(order: &Order, globals: &Globals, with_settings: bool) -> Vec<Line> {
-    let plan = &order.approval.plan;
+fn plan_lines(proposal: &Proposal, globals: &Globals, with_settings: bool) -> Vec<Line> {
+    let (order, plan) = (&proposal.order, &proposal.order.approval.plan);
+    let cost = report::cost::change(&proposal.cost, plan);
     let totals = Line::plain(format!("{}.", plan::summary(plan)));
-    [vec![plan::heading(order, globals.sandbox)], plan::body(plan, with_settings), vec![totals]]
-        .concat()
+    [
+        vec![plan::heading(order, globals.sandbox)],
+        plan::body(plan, with_settings),
+        cost,
+        vec![totals],
+    ]
+    .concat()
 }
 
 fn is_approved(order: &Order) -> Result<bool> {

@@ -6,7 +6,7 @@ use mudeck_app::queries::range::Range;
 use mudeck_app::queries::{CleanupRequest, GroomRequest, PlanRequest};
 use mudeck_app::report::{Tone, plan};
 use mudeck_engine::plan::{CleanupScope, GroomScope};
-use mudeck_model::RunKind;
+use mudeck_model::{Address, Drift, RunKind};
 use mudeck_provider::remote::Member;
 
 use super::app::{App, Pane};
@@ -14,7 +14,7 @@ use super::dialogs::{Adoption, Confirm, Launcher, Notice, Preview};
 use super::looks::Action;
 use super::messages::{Effect, Steering, TerminalEffect};
 use super::panes::LogBuffer;
-use super::panes::detail::values;
+use super::panes::detail::{Tab, values};
 use super::panes::log::{LogPane, LogView};
 use super::prompt::{Prompt, Purpose};
 
@@ -64,7 +64,13 @@ impl App {
             Action::NextPane => self.turn_focus(1),
             Action::PreviousPane => self.turn_focus(self.logs.len() + 2),
             Action::NextTab => self.detail.turn(1),
-            Action::PreviousTab => self.detail.turn(4),
+            Action::PreviousTab => self.detail.turn(-1),
+            Action::LongerRange | Action::ShorterRange => {
+                self.vitals.step_range(if action == Action::LongerRange { 1 } else { -1 });
+                self.detail.tab = Tab::Metrics;
+            }
+            Action::Refresh => self.refresh(),
+            Action::Accept => self.accept_drift(),
             Action::Zoom => self.is_zoomed ^= true,
             Action::Logs => self.open_log(),
             Action::Copy => self.copy(),
@@ -120,7 +126,9 @@ impl App {
                 argument,
                 &mut self.outbox,
             ))),
-            Action::Edit | Action::Groom | Action::Cleanup => self.begin_change(action),
+            Action::Edit | Action::Groom | Action::Repair | Action::Cleanup => {
+                self.begin_change(action)
+            }
             Action::Ssh
             | Action::Tunnel
             | Action::Run
@@ -322,11 +330,31 @@ impl App {
                 ),
             );
         }
-        let (id, only) = (node.deploy.clone(), self.tree.marked_in(&node.deploy));
+        let (id, mut only) = (node.deploy.clone(), self.tree.marked_in(&node.deploy));
+        if action == Action::Repair {
+            // What is marked, or else what is under the selection.
+            let is_meant = |address: &Address| match &node.resource {
+                _ if !only.is_empty() => only.contains(address),
+                Some(selected) => selected == address,
+                None => true,
+            };
+            let drifted = status.resources().filter(|resource| {
+                is_meant(resource.address) && resource.drift().is_some_and(|(it, _)| it.is_found())
+            });
+            only = drifted.map(|resource| resource.address.clone()).collect();
+            if only.is_empty() {
+                return self.say(Tone::Warning, "No drift has been seen here.");
+            }
+            // What refers to an object that is made again must be given the new one.
+            let mut drifts = only.iter().filter_map(|address| status.resource(address)?.drift());
+            if drifts.any(|(drift, _)| *drift == Drift::Gone) {
+                only.clear();
+            }
+        }
         let only = only.iter().map(ToString::to_string).collect();
         let request = match action {
             Action::Edit => return self.outbox.send(Effect::OpenRevision(id)),
-            Action::Groom => PlanRequest::Groom(GroomRequest {
+            Action::Groom | Action::Repair => PlanRequest::Groom(GroomRequest {
                 id,
                 scope: GroomScope { only, ..GroomScope::default() },
                 ..GroomRequest::default()

@@ -19,8 +19,10 @@ use super::panes::LogBuffer;
 use super::panes::detail::Detail;
 use super::panes::log::{LogPane, LogView};
 use super::panes::tree::{Deploys, Node, Tree};
+use super::panes::vitals::Vitals;
 use super::prompt::Prompt;
 use super::reaching::ListedTunnel;
+use super::watching::Watching;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pane {
@@ -62,6 +64,8 @@ pub struct App {
     pub is_loading: bool,
     pub tree: Tree,
     pub detail: Detail,
+    pub vitals: Vitals,
+    pub watching: Watching,
     pub events: BTreeMap<DeployId, LogBuffer>,
     pub events_view: LogView,
     pub logs: Vec<LogPane>,
@@ -86,7 +90,6 @@ pub struct App {
     pub(super) is_tree_stale: bool,
     /// The deploys whose end has not been announced.
     live: BTreeSet<DeployId>,
-    health_watched: Option<DeployId>,
 }
 
 impl App {
@@ -117,6 +120,8 @@ impl App {
             is_loading: true,
             tree: Tree::default(),
             detail: Detail::default(),
+            vitals: Vitals::default(),
+            watching: Watching::default(),
             events: BTreeMap::new(),
             events_view: LogView::default(),
             logs: Vec::new(),
@@ -135,7 +140,6 @@ impl App {
             outbox: Outbox::default(),
             is_tree_stale: true,
             live: BTreeSet::new(),
-            health_watched: None,
         }
     }
 
@@ -174,9 +178,11 @@ impl App {
             Message::Loaded(status, events) => self.load(*status, events),
             Message::Journal { id, entries, has_worker } => self.advance(&id, entries, has_worker),
             Message::AllLoaded => self.is_loading = false,
-            Message::Noted(id, notes) => {
-                _ = self.deploys.get_mut(&id).map(|status| status.fresh_notes = notes)
-            }
+            Message::Sighted(ticket, sightings) => self.hear_of_sightings(ticket, sightings),
+            Message::Surveyed(ticket) => self.hear_of_survey(ticket),
+            Message::Measured(readings) => self.vitals.readings.extend(readings),
+            Message::Billed(id, bill) => _ = self.vitals.bills.insert(id, *bill),
+            Message::RunsListed(id, runs) => _ = self.vitals.runs.insert(id, runs),
             Message::Described(ticket, answer) => self.detail.take(ticket, answer),
             Message::Logged(ticket, answer) => {
                 _ = self
@@ -234,15 +240,6 @@ impl App {
             self.tree.selected().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))
         {
             self.detail.follow(node, status, &mut self.outbox);
-        }
-        let watched = self
-            .selection()
-            .filter(|(_, status)| {
-                status.has_notes && !status.ledger.cleanup_begun && self.mode != Mode::Replay
-            })
-            .map(|(node, _)| node.deploy.clone());
-        if std::mem::replace(&mut self.health_watched, watched.clone()) != watched {
-            self.outbox.send(Effect::WatchHealth(watched));
         }
     }
 

@@ -15,6 +15,7 @@ mod prompt;
 mod reaching;
 mod screen;
 mod terminal;
+mod watching;
 
 use std::time::Duration;
 
@@ -99,7 +100,8 @@ pub async fn open(options: Options, opening: Opening) -> Result<Exit> {
             ));
         }
         Opening::Preview(planned) => {
-            app.dialogs.insert(0, Box::new(Preview::of(planned.0, planned.1, home.is_sandbox())));
+            let preview = Preview::of(planned.0, planned.1, home.is_sandbox(), &mut app.outbox);
+            app.dialogs.insert(0, Box::new(preview));
             app.closes_with_dialog = true;
             effects.read_journals(watch(None));
         }
@@ -150,11 +152,13 @@ async fn run(
         [signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
     let (mut keys, mut hung_up) = (EventStream::new(), std::pin::pin!(terminal::hung_up()));
     let (mut drawn, mut due) = (Instant::now(), Some(Instant::now()));
+    let mut touched = Instant::now();
     while !app.is_leaving {
         if due.is_some_and(|due| due <= Instant::now()) {
             app.settle();
 
             terminal.draw(|buffer| app.draw(buffer, now()))?;
+            app.watch();
             drawn = Instant::now();
             due = app.is_ticking().then(|| drawn + TICK);
         }
@@ -177,11 +181,13 @@ async fn run(
                         }
                         _ => {}
                     }
-                    (keys, due) = (EventStream::new(), Some(Instant::now()));
+                    (keys, due, touched) =
+                        (EventStream::new(), Some(Instant::now()), Instant::now());
                 }
                 other => effects.execute(other),
             }
         }
+        let idle_at = app.looks.idle_after.filter(|_| !app.watching.is_idle).map(|it| touched + it);
         tokio::select! {
             biased;
             () = &mut hung_up => break,
@@ -191,12 +197,16 @@ async fn run(
             }
             event = keys.next() => {
                 let Some(Ok(event)) = event else { break };
+                (touched, app.watching.is_idle) = (Instant::now(), false);
                 app.hear(Message::Terminal(event));
                 due = Some(Instant::now());
             }
+            () = sleep_until(idle_at.unwrap_or(drawn)), if idle_at.is_some() => {
+                (app.watching.is_idle, due) = (true, Some(Instant::now()));
+            }
             () = sleep_until(due.unwrap_or(drawn)), if due.is_some() => {}
             Some(message) = messages.recv() => {
-                let can_flood = matches!(message, Message::Journal { .. } | Message::Logged(..));
+                let can_flood = matches!(message, Message::Journal { .. } | Message::Logged(..) | Message::Sighted(..));
                 let soonest = if can_flood { drawn + NEWS_INTERVAL } else { drawn };
                 app.hear(message);
                 due = Some(due.map_or(soonest, |due| due.min(soonest)));

@@ -3,15 +3,20 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use mudeck_app::cost::{Bill, CostChange};
 use mudeck_app::queries::adopt::Style;
 use mudeck_app::queries::logs::{LogEvent, Source};
+use mudeck_app::queries::metrics::Chart;
 use mudeck_app::queries::reach::TunnelRequest;
 use mudeck_app::queries::{PlanRequest, Proposal};
 use mudeck_app::report::Line;
-use mudeck_app::status::Status;
+use mudeck_app::status::{Sighting, Status};
 use mudeck_basket::{Parameter, Report, SavedFiles};
-use mudeck_model::{Address, DeployId, Entry};
+use mudeck_model::clock::Time;
+use mudeck_model::metric::Series;
+use mudeck_model::{Accounts, Address, Deploy, DeployId, Drift, Entry};
 use mudeck_provider::adoption::Inventory;
 use mudeck_provider::remote::Ssh;
 use mudeck_store::Revision;
@@ -33,7 +38,15 @@ pub enum Message {
     },
     /// Every deploy that there was at the start has been loaded.
     AllLoaded,
-    Noted(DeployId, std::collections::BTreeMap<Address, String>),
+    Sighted(Ticket, Vec<Sighting>),
+    /// A survey has ended.
+    Surveyed(Ticket),
+    /// Each series by its chart's key.
+    Measured(Vec<(String, Result<Series, String>)>),
+    Billed(DeployId, Box<Bill>),
+    /// When each run began that changed something.
+    RunsListed(DeployId, Vec<Time>),
+    Priced(Ticket, Box<CostChange>),
     Planned(Ticket, Answer<Box<Proposal>>),
     Described(Ticket, Answer<String>),
     Checked(Ticket, Report),
@@ -71,6 +84,21 @@ pub enum Steering {
     Retry(Option<String>),
 }
 
+/// How long to rest between two surveys of each depth. None is never.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Schedule {
+    pub health: Option<Duration>,
+    pub drift: Option<Duration>,
+}
+
+/// Some of one deploy's charts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Charts {
+    pub deploy: Deploy,
+    pub accounts: Accounts,
+    pub charts: Vec<Chart>,
+}
+
 #[derive(Debug)]
 pub enum Effect {
     Plan(Ticket, Box<PlanRequest>),
@@ -80,11 +108,21 @@ pub enum Effect {
     DescribeCloud(Ticket, DeployId, Address),
     Check(Ticket, Box<Revision>),
     FollowLog(Ticket, DeployId, Source),
-    /// Ends a log or a tunnel.
+    /// Ends a log, a tunnel or a survey.
     Stop(Ticket),
     Remote(DeployId, Remote),
-    /// Keeps reading the health of this deploy, and no other.
-    WatchHealth(Option<DeployId>),
+    /// Keeps reading a deploy's health and drift, until it is stopped.
+    Survey(Ticket, DeployId, Schedule),
+    /// Keeps reading these charts, and no others.
+    Measure(Vec<Charts>),
+    Bill(Ticket, DeployId),
+    ListRuns(DeployId),
+    /// Reads the prices that a plan did not wait for.
+    Price(Ticket, Box<(Deploy, Accounts, CostChange)>),
+    /// Says whether any run is going on, which polling must leave room for.
+    YieldToRuns(bool),
+    /// A resource, and the drift of its parts.
+    Accept(DeployId, Address, Vec<(Address, Drift)>),
     Scan(Ticket),
     SaveAdoption(Box<(Arc<Inventory>, Vec<usize>, Style)>),
     /// In these regions, or else the current one.

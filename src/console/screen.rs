@@ -10,9 +10,11 @@ use super::app::{App, Pane};
 use super::looks::{Action, Scope};
 use super::paint::{Link, Painter, cells, wrap};
 use super::panes::bars::{self, Place};
+use super::panes::vitals::View;
 
 /// Below this many columns, panes are stacked.
 const WIDE: u16 = 110;
+const IDLE: &str = " Health, drift and metrics are not being read. Any key reads them again.";
 
 impl App {
     /// Returns the links that it drew.
@@ -56,6 +58,7 @@ impl App {
             (Some(dialog), ..) => dialog.draw(painter, body.union(footer)),
             (_, Some(prompt), _) => prompt.draw(painter, footer),
             (_, _, Some(toast)) => painter.line(footer, 0, toast),
+            _ if self.watching.is_idle => painter.line(footer, 0, &Line::new(Tone::Warning, IDLE)),
             _ => bars::footer(painter, footer, &self.looks.keymap, &actions),
         }
         std::mem::take(&mut painter.links)
@@ -73,6 +76,7 @@ impl App {
             environment: ledger.map_or("", |ledger| &ledger.deploy.environment),
             is_sandbox: self.is_sandbox,
             mode: self.mode.word(),
+            is_idle: self.watching.is_idle,
         };
         // A plan may be for a deploy that does not exist yet, and then the header is about that.
         match self.dialogs.last().and_then(|dialog| dialog.order()) {
@@ -138,8 +142,10 @@ impl App {
     fn draw_pane(&mut self, painter: &mut Painter, pane: Pane, area: Rect, now: Time) -> Rect {
         let node = self.tree.selected().cloned();
         let events = node.as_ref().and_then(|node| self.events.get(&node.deploy));
+        let (vitals, looks, is_sandbox) = (&self.vitals, &self.looks, self.is_sandbox);
+        let view = View { vitals, catalogue: self.catalogue, looks, is_sandbox, now };
         let title = match pane {
-            Pane::Tree => self.tree.title(),
+            Pane::Tree => self.tree.title(view),
             Pane::Detail => Line::new(
                 Tone::Strong,
                 format!(
@@ -161,9 +167,9 @@ impl App {
             (Pane::Tree, None) => {
                 painter.line(inside, 0, &Line::new(Tone::Muted, self.why_empty()))
             }
-            (Pane::Tree, _) => self.tree.draw(painter, inside, &self.deploys, now),
+            (Pane::Tree, _) => self.tree.draw(painter, inside, &self.deploys, view),
             (Pane::Detail, Some((node, status))) => {
-                self.detail.draw(painter, inside, node, status, now)
+                self.detail.draw(painter, inside, node, status, view)
             }
             (Pane::Events, _) => {
                 events.into_iter().for_each(|buffer| self.events_view.draw(painter, inside, buffer))
@@ -215,6 +221,9 @@ impl App {
             }
             _ => &[],
         };
-        [&[Help, Filter], reaching, own].concat()
+        let has_drifted = resource.and_then(|it| it.drift()).is_some_and(|(it, _)| it.is_found());
+        let mending: &[Action] =
+            if has_drifted && self.key_scope() == Scope::Tree { &[Repair, Accept] } else { &[] };
+        [&[Help, Filter], mending, reaching, own].concat()
     }
 }

@@ -128,6 +128,9 @@ impl<'a> Call<'a> {
     async fn send_once(&mut self, attempt: &Attempt<'a>) -> Result<()> {
         let (cx, action) = (self.cx, self.action);
         self.attempts += 1;
+        if let Some(budget) = &cx.session.budget {
+            cx.unless_stopped(budget.wait()).await?;
+        }
         let limiter = self.limiter();
         let turn = cx.unless_stopped(limiter.turn()).await?;
         let deadline = scaled(minutes(1)).max(SHORTEST_DEADLINE);
@@ -144,6 +147,11 @@ impl<'a> Call<'a> {
             // Too many uploads at once can starve each other.
             None | Some(Err(Fault::Throttled(_))) => turn.throttled(),
             _ => turn.answered(),
+        }
+        match (&cx.session.budget, &answer) {
+            (Some(budget), Some(Err(Fault::Throttled(_)))) => budget.throttled(),
+            (Some(budget), Some(_)) => budget.answered(),
+            _ => {}
         }
         let answer = answer.unwrap_or_else(|| {
             Err(Fault::Uncertain(format!("{action}: no answer in {}", brief(deadline))))

@@ -4,7 +4,9 @@
 extern crate self as mudeck_engine;
 
 mod applied;
+mod budget;
 mod call;
+pub mod charges;
 mod child_rows;
 mod contents;
 mod context;
@@ -28,18 +30,20 @@ mod rollout;
 mod run;
 mod session;
 mod snapshots;
+pub mod survey;
 mod walk;
 mod wanted;
 
 pub use mudeck_derive::Spec;
 
+pub use budget::Budget;
 pub use call::{Credentials, Mode};
 pub use context::Context;
 pub use fault::{Fault, Result};
 pub use gate::{ApiAction, Class, Hold, Holds};
 pub use kind::{
     AnyKind, Connect, Contents, Effect, Field, Kind, KindInfo, Meaning, Observed, Ownership, Phase,
-    Spec, States, Tagged, Target, Traffic, Unresolved, Vocabulary, tagged, untagged,
+    Spec, States, Surroundings, Tagged, Target, Traffic, Unresolved, Vocabulary, tagged, untagged,
 };
 pub use lookup::indistinguishable;
 pub use passwords::Passwords;

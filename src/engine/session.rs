@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::budget::Budget;
 use super::fault::{Fault, Result};
 use super::gate::{Gate, Holds};
 use super::kind::AnyKind;
@@ -70,6 +71,8 @@ pub struct Session {
     pub stop: CancellationToken,
     /// None in a query, which therefore cannot write.
     pub journal: Option<Arc<Journal>>,
+    /// Paces the calls of a query that goes on in the background.
+    pub budget: Option<Arc<Budget>>,
     /// The run is a groom that expects to change nothing.
     pub(super) is_recheck: bool,
     began: Instant,
@@ -95,6 +98,7 @@ impl Session {
             gate,
             stop,
             journal: None,
+            budget: None,
             is_recheck: false,
             began: Instant::now(),
             held,

@@ -2,14 +2,17 @@
 //! promise: see docs/home-folder.md.
 
 mod address;
+mod charge;
 pub mod clock;
 mod deploy;
 mod event;
 pub mod expr;
 pub mod failure;
 pub mod graph;
+mod health;
 mod ids;
 mod ledger;
+pub mod metric;
 mod order;
 pub mod outputs;
 mod part;
@@ -25,9 +28,11 @@ pub mod tags;
 pub mod text;
 
 pub use address::Address;
+pub use charge::{Charge, Product};
 pub use deploy::Deploy;
 pub use event::{Entry, Event, FORMAT, LOOKING, Outcome, RowState, RunEnd, RunStart};
 pub use expr::{Expr, Quoting, Text};
+pub use health::{Drift, Health, HealthState};
 pub use ids::{DeployId, KindName, Token};
 pub use ledger::{ImpossibleHistory, Ledger};
 pub use order::{Approval, Choices, Consent, Order, Recheck, Reliance, Secrecy};

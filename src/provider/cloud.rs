@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use async_trait::async_trait;
 use mudeck_basket::CloudFacts;
 use mudeck_engine::{Context, Fault, Result};
-use mudeck_model::Part;
-use mudeck_model::Record;
-use mudeck_model::Site;
+use mudeck_model::metric::{Metric, Series, Window};
+use mudeck_model::{Part, Product, Record, Site};
 
 use crate::ResourceType;
 use crate::adoption::{Inventory, Object};
@@ -122,6 +121,16 @@ pub trait Cloud: Sync {
         None
     }
 
+    /// Its metrics, if mudeck can read them.
+    fn monitoring(&self) -> Option<&dyn Monitoring> {
+        None
+    }
+
+    /// Its prices, if mudeck can read them. Without them, all that it has costs an unknown amount.
+    fn price_list(&self) -> Option<&dyn PriceList> {
+        None
+    }
+
     /// Whether only the cloud itself can set a tag with this key. It is never copied or removed.
     fn is_reserved_tag(&self, _key: &str) -> bool {
         false
@@ -152,4 +161,16 @@ pub trait Stacks: Sync {
 
     /// A resource's metadata, as JSON. None if there is no such stack, resource or metadata.
     async fn metadata(&self, cx: &Context, stack: &str, resource: &str) -> Result<Option<String>>;
+}
+
+#[async_trait]
+pub trait Monitoring: Sync {
+    /// One series for each metric, in the same order, in as few calls as the cloud allows.
+    async fn read(&self, cx: &Context, wanted: &[(&Metric, Window)]) -> Result<Vec<Series>>;
+}
+
+#[async_trait]
+pub trait PriceList: Sync {
+    /// The dollars that one unit costs in a month. None unless the list has just one such price.
+    async fn monthly_price(&self, cx: &Context, product: &Product) -> Result<Option<f64>>;
 }

@@ -26,6 +26,10 @@ pub struct Settings {
     pub theme: String,
     pub mouse: bool,
     pub bell: bool,
+    /// Whether the console reads metrics, which a cloud may charge for.
+    pub metrics: bool,
+    /// The console stops polling after this long with no key or click. Zero is never.
+    pub idle_minutes: u32,
     pub admin_cidrs: Vec<IpNet>,
     pub ssh_route: SshRoute,
     pub ansible_roles: Vec<PathBuf>,
@@ -39,6 +43,8 @@ impl Default for Settings {
             theme: "dark".into(),
             mouse: true,
             bell: true,
+            metrics: true,
+            idle_minutes: 15,
             admin_cidrs,
             ssh_route,
             ansible_roles,

@@ -30,6 +30,7 @@ from .limits import Limits
 from .messaging import Messaging
 from .order import Order
 from .paging import Paging
+from .prices import Prices
 from .recording import Recording, restore_creation_times, restore_google, restored_call, stored_call
 from .settling import Hold, Settling
 from .stacks import Stacks
@@ -70,6 +71,7 @@ class Front:
             Stores(cloud),
             Tables(cloud),
             Stacks(cloud),
+            Prices(cloud),
         ]
         if cloud.is_real:
             self.layers = []

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use mudeck_engine::charges;
 use mudeck_engine::plan::{self, CleanupScope};
 use mudeck_engine::{Context, Session};
 use mudeck_model::failure::usage;
@@ -21,6 +22,7 @@ use super::range::Range;
 use super::sweep::{Findings, Sweep, recorded_sites};
 use super::unrecorded::Unrecorded;
 use crate::Backend;
+use crate::cost::{CostChange, Prices};
 
 #[derive(Clone, Debug, Default)]
 pub struct CleanupRequest {
@@ -72,7 +74,11 @@ pub(super) async fn cleanup(backend: &Backend, request: CleanupRequest) -> Resul
         let sites = ledger.present().map(|record| record.site.clone()).collect();
         identify(backend, &session, sites, &mut approval).await?;
     }
-    let mut plan = plan::cleanup(&session, &ledger, &scope).await?;
+    let billed = charges::of_ledger(backend.catalogue, &ledger);
+    let to_price = if session.consent.skip_cloud { &[][..] } else { &[&billed] };
+    let planning = plan::cleanup(&session, &ledger, &scope);
+    let (prices, plan) = Prices::beside(backend, &session, to_price, planning).await;
+    let mut plan = plan?;
     plan.notices.extend(searched.notices.into_iter().chain(ledger.warning()));
     plan.is_incomplete |= searched.is_incomplete;
     plan.whole &= !searched.is_partial;
@@ -97,7 +103,8 @@ pub(super) async fn cleanup(backend: &Backend, request: CleanupRequest) -> Resul
         guards::protect_what_is_used(backend, &session, &ledger, &mut approval).await?;
     }
     let order = Order { deploy: ledger.deploy.clone(), approval, found, ..Order::default() };
-    Ok(Proposal { order, based_on, guarded_noun, ..Proposal::default() })
+    let cost = CostChange::of(backend.catalogue, &ledger, &order, &prices);
+    Ok(Proposal { order, based_on, guarded_noun, cost, ..Proposal::default() })
 }
 
 /// An implicit resource, such as a key pair, has no type, and goes by its kind.

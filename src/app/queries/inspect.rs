@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use futures::future::{join_all, try_join_all};
+use futures::future::try_join_all;
 use mudeck_engine::plan::observe_live;
-use mudeck_model::outputs::NOTE;
-use mudeck_model::{Address, DeployId, Ledger, Record};
+use mudeck_model::{Address, DeployId, Record};
 use serde_json::json;
 
 use super::check::check;
@@ -46,22 +45,4 @@ pub async fn cloud(backend: &Backend, id: &DeployId, address: &Address) -> Resul
         return Ok("Nothing exists here.".to_owned());
     }
     Ok(serde_yaml::to_string(&objects)?)
-}
-
-/// The present note of each part whose kind reports its health.
-pub async fn health_notes(backend: &Backend, ledger: &Ledger) -> BTreeMap<Address, String> {
-    let session = &backend.session_for(ledger);
-    let reports_health = |record: &&Record| {
-        record.was_ready()
-            && session.kind(&record.kind).is_ok_and(|kind| kind.info().reports_health)
-    };
-    let reads = ledger.present().filter(reports_health).map(|record| async move {
-        let note = match observe_live(session, record).await {
-            Ok(Some(live)) => live.outputs.get(NOTE).unwrap_or_default(),
-            Ok(None) => "not found".to_owned(),
-            Err(fault) => format!("could not check: {fault}"),
-        };
-        (record.address.clone(), note)
-    });
-    join_all(reads.collect::<Vec<_>>()).await.into_iter().collect()
 }

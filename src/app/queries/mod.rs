@@ -1,5 +1,6 @@
 //! The reads that a viewer makes. Nothing here writes to a cloud.
 
+pub mod accept;
 pub mod adopt;
 pub mod apply;
 mod apps;
@@ -7,6 +8,7 @@ pub mod baseline;
 mod carry_over;
 pub mod check;
 mod cleanup;
+pub mod cost;
 pub mod discover;
 mod documents;
 pub(crate) mod enclosed;
@@ -16,6 +18,7 @@ pub mod history;
 pub mod inspect;
 mod log_sources;
 pub mod logs;
+pub mod metrics;
 pub(crate) mod neighbours;
 mod obstacles;
 mod pending;
@@ -26,6 +29,7 @@ pub mod reach;
 pub mod revisions;
 pub mod saved;
 mod secrets;
+pub mod survey;
 pub(crate) mod sweep;
 pub mod take_over;
 mod unrecorded;

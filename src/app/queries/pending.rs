@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use mudeck_basket::Report;
 use mudeck_engine::plan::{self, Desired, GroomScope};
-use mudeck_engine::{Kinds, Observed, Session};
+use mudeck_engine::{Kinds, Observed, Session, charges};
 use mudeck_model::failure::usage;
 use mudeck_model::{
     Address, Approval, Consent, Ledger, Order, Plan, Record, RefusalCause, RunKind, Site,
@@ -23,6 +23,7 @@ use super::saved::Premises;
 use super::secrets::secrets_in;
 use super::{documents, guards, hints, wording};
 use crate::Backend;
+use crate::cost::{CostChange, Prices};
 
 /// A plan that awaits approval.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +34,8 @@ pub struct Proposal {
     /// The number of the last entry of the journal that it was made from.
     pub based_on: u64,
     pub warnings: Report,
+    /// By the prices that were at hand when the plan was ready.
+    pub cost: CostChange,
     /// The noun of a kind in the plan that is deleted with its contents only by consent.
     pub guarded_noun: Option<&'static str>,
     /// What to check again if it is saved and applied later.
@@ -103,20 +106,27 @@ impl Pending {
             [renamed, claims.records, plan::follow_moves(&session, &mut ledger, parts)?].concat();
         let (ledger, desired) =
             (Arc::new(ledger), Desired { parts, relies_on: &compiled.relies_on });
-        let mut plan = plan::groom(&session, &ledger, desired, self.kind, &self.scope).await?;
-        plan.steps.extend(claims.steps);
-        plan.notices.extend(ledger.warning());
-        plan.renames = renames.clone();
-        if !renames.is_empty() && !plan.whole {
-            let message = "a rename takes a groom of the whole deploy; leave out --only".into();
-            plan.refuse(RefusalCause::BadSelector, message);
-        }
+        let planning = async {
+            let mut plan = plan::groom(&session, &ledger, desired, self.kind, &self.scope).await?;
+            plan.steps.extend(claims.steps);
+            plan.notices.extend(ledger.warning());
+            plan.renames = renames.clone();
+            if !renames.is_empty() && !plan.whole {
+                let message = "a rename takes a groom of the whole deploy; leave out --only".into();
+                plan.refuse(RefusalCause::BadSelector, message);
+            }
+            look_ahead(backend, &session, &ledger, parts, &mut plan).await;
+            anyhow::Ok(plan)
+        };
+        let had = charges::of_ledger(backend.catalogue, &ledger);
+        let wanted = charges::of_parts(backend.catalogue, &ledger, parts, &compiled.choices);
+        let (prices, plan) = Prices::beside(backend, &session, &[&had, &wanted], planning).await;
+        let mut plan = plan?;
         plan.outputs = wording::output_changes(&approval.outputs, &compiled.outputs, renames);
         plan.suggestions = hints::likely_renames(&plan, &ledger, &compiled);
         wording::use_basket_words(backend.catalogue, &compiled, &mut plan);
         let secrets = secrets_in(&compiled, &revision);
         documents::add_diffs(backend, &session, &self.ledger, parts, &secrets, &mut plan).await;
-        look_ahead(backend, &session, &ledger, parts, &mut plan).await;
 
         let recorded_sites = ledger.present().map(|record| &record.site);
         approval.regions = Site::regions(parts.iter().map(|part| &part.site).chain(recorded_sites));
@@ -126,10 +136,12 @@ impl Pending {
         let (deploy, secrecy) = (input.deploy.clone(), compiled.secrecy);
         let guarded_noun = guarded_noun(backend, &approval.plan);
         let premises = Premises::of(backend.catalogue, &compiled, input, &self.scope);
+        let order = Order { deploy, approval, parts: compiled.parts, found, secrecy };
         Ok(Proposal {
             premises,
             enclosed: Arc::default(),
-            order: Order { deploy, approval, parts: compiled.parts, found, secrecy },
+            cost: CostChange::of(backend.catalogue, &ledger, &order, &prices),
+            order,
             revision: Some(Revision { secrecy: secrecy.and(revision.secrecy), ..revision }),
             based_on: ledger.seq,
             warnings,

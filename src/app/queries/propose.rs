@@ -20,6 +20,7 @@ use super::range::current_project;
 use super::saved::{self, SavedPlan};
 use super::{carry_over, guards, hints};
 use crate::Backend;
+use crate::cost::{CostChange, Prices};
 
 #[derive(Clone, Debug)]
 pub enum PlanRequest {
@@ -239,5 +240,6 @@ async fn power(
     .await?;
     approval.plan = plan::power(&session, &ledger, &resources, power).await?;
     let order = Order { deploy: ledger.deploy.clone(), approval, ..Order::default() };
-    Ok(Proposal { order, based_on: ledger.seq, ..Proposal::default() })
+    let cost = CostChange::of(backend.catalogue, &ledger, &order, &Prices::load(backend).await);
+    Ok(Proposal { order, cost, based_on: ledger.seq, ..Proposal::default() })
 }

@@ -24,6 +24,7 @@ use super::pending::{Proposal, guarded_noun};
 use super::propose::idle_ledger;
 use super::questions::identify;
 use crate::Backend;
+use crate::cost::{CostChange, Prices};
 
 /// What a plan takes to be true, besides what it saw of the deploy's own objects.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -135,6 +136,7 @@ pub(super) async fn propose(backend: &Backend, saved: &SavedPlan) -> Result<Prop
         .zip(&saved.diffs)
         .for_each(|(change, diff)| change.diff.clone_from(diff));
     let ledger = idle_ledger(backend, &order.deploy.id).await?;
+    let cost = CostChange::of(backend.catalogue, &ledger, &order, &Prices::load(backend).await);
     let reasons = if ledger.seq == *based_on {
         let mut reasons =
             changes_in_other_apps(backend, premises, &order.deploy.environment).await?;
@@ -154,6 +156,7 @@ pub(super) async fn propose(backend: &Backend, saved: &SavedPlan) -> Result<Prop
     Ok(Proposal {
         guarded_noun: guarded_noun(backend, &order.approval.plan),
         order,
+        cost,
         revision: revision.clone(),
         based_on: *based_on,
         enclosed: enclosed.clone(),

@@ -10,15 +10,25 @@ use serde::Deserialize;
 
 pub(super) fn use_basket_words(catalogue: &Catalogue, compiled: &Compiled, plan: &mut Plan) {
     for step in &mut plan.steps {
-        let fields = catalogue.kind(&step.kind).map_or(&[][..], |kind| kind.fields());
         let keys = compiled.declared.get(&step.resource);
-        for change in &mut step.changes {
-            let wording = match fields.iter().find(|field| field.name == change.field) {
-                Some(field) => of_field(field, keys),
-                None => of_identity(change),
-            };
-            change.wording = wording.map(Box::new);
-        }
+        reword(catalogue, &step.kind, keys, &mut step.changes);
+    }
+}
+
+/// `keys` are the resource's, as its basket declares them.
+pub(super) fn reword(
+    catalogue: &Catalogue,
+    kind: &str,
+    keys: Option<&Node>,
+    changes: &mut [Change],
+) {
+    let fields = catalogue.kind(kind).map_or(&[][..], |kind| kind.fields());
+    for change in changes {
+        let wording = match fields.iter().find(|field| field.name == change.field) {
+            Some(field) => of_field(field, keys),
+            None => of_identity(change),
+        };
+        change.wording = wording.map(Box::new);
     }
 }
 

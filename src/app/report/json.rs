@@ -5,6 +5,8 @@ use mudeck_model::{Change, Order};
 use serde_json::{Value as Json, json};
 
 use super::changes::has_key;
+use super::{cost, health};
+use crate::cost::CostChange;
 use crate::status::{Listing, Resource, Status};
 
 pub fn status(status: &Status, now: Time) -> Json {
@@ -19,7 +21,7 @@ pub fn status(status: &Status, now: Time) -> Json {
                 "message": status.reason(row, now),
             })
         };
-        json!({
+        let mut fields = json!({
             "type": singular,
             "name": name,
             "state": resource.state(),
@@ -27,9 +29,17 @@ pub fn status(status: &Status, now: Time) -> Json {
             "outputs": resource.outputs(),
             "message": resource.reason(now),
             "parts": resource.rows().map(part).collect::<Json>(),
-        })
+        });
+        if status.is_surveyed {
+            fields["health"] = health::health_json(resource, now);
+            fields["drift"] = health::drift_json(resource, now);
+        }
+        fields
     };
     let mut whole = json!(Listing::of(status));
+    if status.is_surveyed {
+        whole["health"] = health::overall_json(status.overall().as_ref(), now);
+    }
     whole["resources"] = status.resources().map(resource).collect();
     whole["outputs"] = json!(status.ledger.deploy_outputs());
     whole["message"] = status.held.as_ref().unwrap_or(&status.closing).as_str().into();
@@ -45,7 +55,7 @@ fn change(change: &Change) -> Json {
     fields
 }
 
-pub fn plan(order: &Order) -> Json {
+pub fn plan(order: &Order, change_in_cost: &CostChange) -> Json {
     let plan = &order.approval.plan;
     let step = |step: &mudeck_model::Step| {
         json!({
@@ -67,6 +77,7 @@ pub fn plan(order: &Order) -> Json {
         "steps": plan.steps.iter().map(step).collect::<Json>(),
         "renames": renames.collect::<Json>(),
         "outputs": plan.outputs.iter().map(change).collect::<Json>(),
+        "cost": cost::change_json(change_in_cost),
         "notices": plan.notes().collect::<Vec<_>>(),
         "refusals": plan.refusals.iter().map(|refusal| refusal.message.as_str()).collect::<Json>(),
     })

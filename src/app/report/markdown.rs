@@ -3,19 +3,24 @@
 use mudeck_model::Order;
 
 use super::line::{Line, Tone};
-use super::plan;
+use super::{cost, plan};
+use crate::cost::CostChange;
 
 /// GitHub takes 65,536 characters in a comment.
 const MOST_BYTES: usize = 60_000;
 
 /// All text from a basket or a cloud is inside a fence, where it can make no link or mention.
-pub fn plan(order: &Order, is_sandbox: bool) -> String {
+pub fn plan(order: &Order, change_in_cost: &CostChange, is_sandbox: bool) -> String {
     let plan = &order.approval.plan;
     let verdict = if plan.refusals.is_empty() { "" } else { "Refused: " };
     let title = format!("### `{}`: {verdict}{}\n", order.deploy.id, plan::summary(plan));
-    let lines =
-        [vec![plan::heading(order, is_sandbox)], plan::refusals(plan), plan::body(plan, true)]
-            .concat();
+    let lines = [
+        vec![plan::heading(order, is_sandbox)],
+        cost::change(change_in_cost, plan),
+        plan::refusals(plan),
+        plan::body(plan, true),
+    ]
+    .concat();
     let (mut body, mut shown) = (String::new(), 0);
     for line in lines.iter().map(with_sign_first) {
         if body.len() + line.len() > MOST_BYTES {

@@ -2,8 +2,10 @@
 //! show.
 
 mod changes;
+pub mod cost;
 pub mod diff;
 pub mod events;
+pub mod health;
 pub mod history;
 pub mod json;
 mod line;

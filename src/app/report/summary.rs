@@ -4,6 +4,7 @@ use mudeck_model::clock::Time;
 use mudeck_model::text::{brief, count};
 use mudeck_model::{Action, RowState, RunKind};
 
+use super::health;
 use super::line::{Line, Tone, table};
 use super::plan::part_label;
 use crate::status::{DeployState, Left, Resource, Status};
@@ -59,11 +60,12 @@ pub fn tree(status: &Status, now: Time) -> Vec<Line> {
     let mut rows = Vec::new();
     for resource in status.resources() {
         let unfolds = resource.rows().len() > 1 && !resource.state().is_done();
-        rows.push(row(
-            format!("  {}", resource.address),
-            resource.state(),
-            if unfolds { String::new() } else { resource.reason(now) },
-        ));
+        let reason = if unfolds { String::new() } else { resource.reason(now) };
+        let mut cells = row(format!("  {}", resource.address), resource.state(), reason);
+        if status.is_surveyed && resource.state().is_done() {
+            cells[2] = health::in_a_row(resource);
+        }
+        rows.push(cells);
         let parts = resource.rows().filter(|_| unfolds);
         rows.extend(parts.map(|part| {
             row(

@@ -10,7 +10,7 @@ macro_rules! files {
     ($($name:literal),+) => { [$(($name, include_str!($name))),+] };
 }
 
-const FILES: [(&str, &str); 8] = files!(
+const FILES: [(&str, &str); 10] = files!(
     "sitecustomize.py",
     "moto_gaps/__init__.py",
     "moto_gaps/balancers.py",
@@ -18,7 +18,9 @@ const FILES: [(&str, &str); 8] = files!(
     "moto_gaps/databases.py",
     "moto_gaps/members.py",
     "moto_gaps/pools.py",
-    "moto_gaps/service.py"
+    "moto_gaps/prices.py",
+    "moto_gaps/service.py",
+    "moto_gaps/vitals.py"
 );
 
 /// Returns the folder that must be on the emulator's `PYTHONPATH`.

@@ -63,7 +63,7 @@ impl Status {
             .chain([ending]);
         let mut status = Self::default().knowing(catalogue);
         events.for_each(|event| status.apply(Entry { v: FORMAT, seq: 0, at, event }));
-        (status.whose, status.has_notes, status.impossible) = (Some(whose), false, None);
+        (status.whose, status.impossible) = (Some(whose), None);
         status
     }
 }

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use mudeck_model::clock::Time;
 use mudeck_model::graph::{edges, in_order};
-use mudeck_model::outputs::NOTE;
 use mudeck_model::{
     Action, Address, Entry, Event, LOOKING, Ledger, Plan, Record, RowState, RunStart, Step, Token,
 };
 use mudeck_provider::Catalogue;
 use mudeck_provider::outputs::MEMBERS;
 use serde::{Deserialize, Serialize};
+
+use super::sightings::Sighting;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Row {
@@ -47,14 +48,17 @@ pub struct Status {
     pub held: Option<String>,
     pub ended_at: Option<Time>,
     pub closing: String,
-    /// Notes that a viewer has read from the cloud since they were journalled, by address.
-    pub fresh_notes: BTreeMap<Address, String>,
+    /// What a viewer has read from the cloud since each part was journalled.
+    #[serde(skip)]
+    pub(super) sightings: BTreeMap<Address, Sighting>,
+    /// A survey has been through all that it covers.
+    #[serde(skip)]
+    pub is_surveyed: bool,
     /// The latest run is the cleanup that a failed deploy asked for.
     pub is_rollback: bool,
     pub(super) resources: IndexMap<Address, Vec<usize>>,
     /// The rows' indexes, each after those that it needs.
     pub(super) order: Vec<usize>,
-    pub has_notes: bool,
     /// Whose it is, if it was found by its tags and has no journal here.
     pub whose: Option<String>,
     pub(super) is_followed: bool,
@@ -121,8 +125,10 @@ impl Status {
             }
             Event::Record(record) => {
                 lighten(record);
-                self.fresh_notes.remove(&record.address);
-                self.has_notes |= record.outputs.has(NOTE);
+                self.sightings.remove(&record.address);
+            }
+            Event::Standing { token, .. } => {
+                self.ledger.record(token).and_then(|it| self.sightings.remove(&it.address));
             }
             Event::Held { reason } => self.held = Some(std::mem::take(reason)),
             Event::Released => self.held = None,
@@ -166,7 +172,8 @@ impl Status {
 
     fn begin(&mut self, plan: Plan, at: Time) {
         let (is_recheck, Plan { steps, whole: is_whole, .. }) = (plan.is_recheck(), plan);
-        self.is_handed_over = false;
+        (self.is_handed_over, self.is_surveyed) = (false, false);
+        self.sightings.values_mut().for_each(|sighting| sighting.drift = None);
         self.is_rollback = std::mem::take(&mut self.is_followed);
         (self.ended_at, self.held) = (None, None);
         self.closing.clear();

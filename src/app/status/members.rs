@@ -15,10 +15,11 @@ impl Status {
         }
     }
 
-    /// Gives the resource a row for each member that its record lists, and no other.
+    /// Gives the resource a row for each member that it was last seen with, and no other.
     pub(super) fn show_members(&mut self, resource: &Address, at: Time) {
         let listed = self.ledger.current(resource).and_then(|record| record.outputs.get(MEMBERS));
-        let members = listed.unwrap_or_default().0;
+        let seen = self.sightings.get(resource).and_then(|sighting| sighting.members.clone());
+        let members = seen.or(listed).unwrap_or_default().0;
         self.rows.retain(|address, row| {
             let has_gone = |id| members.iter().all(|member| member.id != id);
             row.step.resource != *resource || !Member::id_in(address).is_some_and(has_gone)

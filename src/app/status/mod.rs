@@ -6,7 +6,9 @@ mod follow;
 mod left;
 mod listing;
 mod members;
+mod overall;
 mod resources;
+mod sightings;
 mod state;
 mod timing;
 
@@ -14,6 +16,8 @@ pub use fold::{Row, Status};
 pub use follow::Follower;
 pub use left::Left;
 pub use listing::{Listing, expired_deploys, find_deploy, listings, store_summaries};
+pub use overall::Overall;
 pub use resources::Resource;
+pub use sightings::{Sighting, Trouble};
 pub use state::DeployState;
 pub use timing::Estimate;

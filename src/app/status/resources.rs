@@ -14,7 +14,7 @@ use super::fold::{Row, Status};
 #[derive(Clone, Copy)]
 pub struct Resource<'a> {
     pub address: &'a Address,
-    status: &'a Status,
+    pub(super) status: &'a Status,
     indexes: &'a [usize],
 }
 
@@ -60,6 +60,9 @@ impl<'a> Resource<'a> {
     }
 
     pub fn reason(self, now: Time) -> String {
+        if let Some(seen) = self.least_healthy().filter(|_| self.state() == RowState::Ready) {
+            return seen.health.reason.clone();
+        }
         let noted =
             || self.rows().find(|row| self.status.ledger.output(&row.step.row, NOTE).is_some());
         let Some(row) = self

@@ -143,9 +143,8 @@ impl Status {
             },
             RowState::Ready if Member::id_in(&row.step.row).is_some() => row.message.clone(),
             RowState::Ready => self
-                .fresh_notes
-                .get(&row.step.row)
-                .cloned()
+                .sighting(row)
+                .map(|sighting| sighting.health.reason.clone())
                 .or_else(|| self.ledger.output(&row.step.row, NOTE).map(str::to_owned))
                 .unwrap_or_default(),
             RowState::Kept => {

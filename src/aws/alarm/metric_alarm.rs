@@ -1,11 +1,13 @@
 //! The alarm itself.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use aws_sdk_cloudwatch::types::{Dimension, MetricAlarm, Tag};
+use aws_sdk_cloudwatch::types::{Dimension, MetricAlarm, StateValue, Tag};
 
 use crate::support::ec2::text;
 use crate::support::prelude::*;
+use crate::support::prices::{USAGE, product};
 
 /// A CloudWatch alarm on one metric.
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
@@ -70,6 +72,32 @@ impl Alarm {
     }
 }
 
+/// The listing that has this alarm, if it exists, by name.
+async fn listed_with(aws: &Aws, name: &str) -> Result<Arc<BTreeMap<String, MetricAlarm>>> {
+    let prefix = aws.listing_prefix(name);
+    let list = async {
+        let request = aws.cloudwatch().describe_alarms().alarm_name_prefix(prefix);
+        let alarms = aws.pages(request, |page| page.metric_alarms()).await?;
+        Ok(alarms.into_iter().map(|alarm| (text(alarm.alarm_name()), alarm)).collect())
+    };
+    aws.cx.shared_read(prefix, list).await
+}
+
+fn health(alarm: &MetricAlarm) -> Health {
+    let (reason, actions) = (text(alarm.state_reason()), alarm.alarm_actions());
+    // One that shrinks a pool fires for as long as the pool is quiet.
+    let only_scales =
+        !actions.is_empty() && actions.iter().all(|arn| arn.contains(":scalingPolicy:"));
+    match alarm.state_value() {
+        Some(StateValue::Ok) => HealthState::Ok.because("not firing"),
+        Some(StateValue::Alarm) if only_scales => {
+            HealthState::Ok.because(format!("scaling its pool: {reason}"))
+        }
+        Some(StateValue::Alarm) => HealthState::Down.because(format!("firing: {reason}")),
+        _ => HealthState::Unknown.because(format!("it has too little data: {reason}")),
+    }
+}
+
 #[async_trait]
 impl Kind for Alarm {
     type Client = Aws;
@@ -86,19 +114,7 @@ impl Kind for Alarm {
     const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        let prefix = aws.listing_prefix(&target.name);
-        let list = async {
-            let alarms = aws
-                .pages(aws.cloudwatch().describe_alarms().alarm_name_prefix(prefix), |page| {
-                    page.metric_alarms()
-                })
-                .await?;
-            Ok(alarms
-                .into_iter()
-                .map(|alarm| (text(alarm.alarm_name()), alarm))
-                .collect::<BTreeMap<_, _>>())
-        };
-        let alarms = aws.cx.shared_read(prefix, list).await?;
+        let alarms = listed_with(aws, &target.name).await?;
         let Some(alarm) = alarms.get(&target.name) else { return Ok(Vec::new()) };
         let Some(listed) = aws
             .read(
@@ -158,6 +174,34 @@ impl Kind for Alarm {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.cloudwatch().delete_alarms().alarm_names(&observed.id)).await
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok(listed_with(aws, &observed.id).await?.get(&observed.id).map(health))
+    }
+
+    fn watched_metric(&self) -> Option<Metric> {
+        let period = u32::try_from(self.period).ok().filter(|_| !self.metric.is_empty())?;
+        let is_total = matches!(&*self.statistic, "Sum" | "SampleCount");
+        Some(Metric {
+            title: format!("{} of {}", self.statistic, self.metric),
+            unit: Unit::Count(""),
+            namespace: self.namespace.clone(),
+            name: self.metric.clone(),
+            dimensions: self.dimensions.clone(),
+            statistic: self.statistic.clone(),
+            least_period: period.next_multiple_of(60),
+            total_per: is_total.then_some(period),
+            threshold: Some(self.threshold),
+        })
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        let (usage, what) = match self.period {
+            ..60 => ("CW:HighResAlarmMonitorUsage", "a high-resolution alarm"),
+            _ => ("CW:AlarmMonitorUsage", "an alarm"),
+        };
+        vec![product(at, "AmazonCloudWatch", "Alarm").with(USAGE, usage).times(1, what)]
     }
 }
 

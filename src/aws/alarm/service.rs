@@ -12,5 +12,5 @@ service! {
     operations(Read): [list_tags_for_resource],
     operations(Change): [put_metric_alarm, tag_resource, untag_resource],
     operations(Delete): [delete_alarms],
-    paged(next_token => set_next_token): [describe_alarms],
+    paged(next_token => set_next_token): [describe_alarms, get_metric_data],
 }

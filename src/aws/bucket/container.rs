@@ -8,7 +8,6 @@ use aws_sdk_s3::types::{
     IndexDocument, ObjectOwnership, OwnershipControls, OwnershipControlsRule,
     PublicAccessBlockConfiguration, Tag, Tagging, VersioningConfiguration, WebsiteConfiguration,
 };
-
 use mudeck_model::Record;
 use mudeck_provider::storage::EMPTYING_FLAG;
 
@@ -327,6 +326,21 @@ impl Kind for Bucket {
             "something that is still writing to it",
             minutes(2),
         )
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let daily = |storage| {
+            let bucket = Measured::new("AWS/S3", "BucketName", &record.name);
+            bucket.and("StorageType", storage).every(86_400)
+        };
+        vec![
+            daily("StandardStorage").average("Standard storage", "BucketSizeBytes", Unit::Bytes),
+            daily("AllStorageTypes").average("Objects", "NumberOfObjects", Unit::Count("")),
+        ]
+    }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("storage"), Charge::ByUse("requests")]
     }
 }
 

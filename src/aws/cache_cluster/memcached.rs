@@ -1,8 +1,10 @@
 //! A Memcached cluster.
 
 use aws_sdk_elasticache::types::{AzMode, Endpoint};
+use mudeck_model::Record;
 
 use super::settings::{Cache, Memcached};
+use super::usage;
 use super::{nodes, service};
 use crate::support::datastore::maintenance::applies_now;
 use crate::support::prelude::*;
@@ -83,6 +85,14 @@ impl Kind for Memcached {
             aws.caches().delete_cache_cluster().cache_cluster_id(&observed.id),
         )
         .await
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        usage::metrics(record)
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        usage::charges(&self.0, at)
     }
 }
 

@@ -14,6 +14,7 @@ mod replication_group;
 mod service;
 mod settings;
 mod snapshot;
+mod usage;
 
 use mudeck_model::Record;
 use mudeck_provider::{Client, Endpoint, Tunnelling};

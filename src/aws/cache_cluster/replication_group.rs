@@ -5,6 +5,7 @@ use mudeck_model::{Part, Record};
 
 use super::settings::Cache;
 use super::snapshot::Snapshot;
+use super::usage;
 use super::{nodes, service};
 use crate::support::datastore::READER_ENDPOINT;
 use crate::support::datastore::maintenance::{applies_now, may_apply};
@@ -185,6 +186,14 @@ impl Kind for Cache {
     fn final_snapshots(record: &Record, _: &Observed<Self>) -> Vec<Part> {
         let snapshot = Snapshot { source: record.label().to_owned(), is_final: true };
         vec![final_snapshot::named_part(record, snapshot)]
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        usage::metrics(record)
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        usage::charges(self, at)
     }
 }
 

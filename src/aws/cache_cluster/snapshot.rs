@@ -100,6 +100,10 @@ impl Kind for Snapshot {
         let answer = aws.delete(aws.caches().delete_snapshot().snapshot_name(&observed.id)).await;
         answer.blocked("InvalidSnapshotState", "what AWS is still doing with it", minutes(60))
     }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("snapshot storage")]
+    }
 }
 
 tagged_by_arn!(service::retag: Snapshot);

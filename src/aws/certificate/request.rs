@@ -20,6 +20,9 @@ pub const STATES: States = States {
     ],
 };
 
+/// ACM renews a certificate well before this, unless it cannot.
+const FEWEST_DAYS_LEFT: i64 = 21;
+
 const DOMAIN: Output = Output::public("domain_name");
 /// Each as `NAME CNAME VALUE`. They have to stay for ACM to renew it.
 const RECORDS: Output = Output::public("validation_records").unlisted();
@@ -172,6 +175,17 @@ impl Kind for Certificate {
             by: format!("what uses it ({})", users.join(", ")),
             timeout: minutes(20),
         })
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        if let Some(awaited) = Health::degraded_by(observed.get(NOTE)) {
+            return Ok(Some(awaited));
+        }
+        let ends = describe(aws, &observed.id).await?.and_then(|certificate| certificate.not_after);
+        let days = ends.map(|ends| (ends.secs() - aws.cx.system().now().timestamp()) / 86_400);
+        let warning = |days| format!("it expires in {days} days, and ACM has not renewed it");
+        let days = days.filter(|days| *days < FEWEST_DAYS_LEFT);
+        Ok(days.map(|days| HealthState::Degraded.because(warning(days))))
     }
 }
 

@@ -288,6 +288,10 @@ impl Kind for Stack {
         aws.cx.end_children(|_| true);
         Ok(())
     }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::Unknown("what its template makes".into())]
+    }
 }
 
 #[async_trait]

@@ -7,6 +7,7 @@ use mudeck_model::{Part, Record};
 
 use super::life::{self, Reading, SECRET_ARN, STATES, Wrapper};
 use super::settings::{Cluster, Database, Scaling};
+use super::{CLUSTER_DIMENSION, charges, vitals};
 use super::{creation, instance, logs, service};
 use crate::support::datastore::READER_ENDPOINT;
 use crate::support::datastore::maintenance::applies_now;
@@ -86,7 +87,7 @@ fn read(cluster: DbCluster, target: &Target<Database>) -> Reading {
         (READER_ENDPOINT, cluster.reader_endpoint),
         (SECRET_ARN, secret),
     ];
-    Reading { have, status, pending, note: None, tags, outputs }
+    Reading { have, status, pending, note: None, is_replication_broken: false, tags, outputs }
 }
 
 #[async_trait]
@@ -178,6 +179,18 @@ impl Kind for Cluster {
 
     fn final_snapshots(record: &Record, observed: &Observed<Self>) -> Vec<Part> {
         life::final_snapshots(record, &observed.spec.0)
+    }
+
+    async fn health(_: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok(vitals::health(observed))
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        vitals::metrics(record, CLUSTER_DIMENSION)
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        charges::of_cluster(&self.0, at)
     }
 }
 

@@ -6,7 +6,7 @@ use mudeck_model::{OutputInfo, Part, Record};
 
 use super::life::{self, DB_NAME, Reading, SECRET_ARN, STATES, STATUS, USERNAME, Wrapper};
 use super::settings::{ClusterMember, Database, Replica};
-use super::{cluster, creation, logs, service};
+use super::{charges, cluster, creation, logs, service, vitals};
 use crate::support::datastore::maintenance::applies_now;
 use crate::support::datastore::{ENGINE, ENGINE_VERSION, PORT, READER_ENDPOINT};
 use crate::support::ec2::text;
@@ -30,6 +30,7 @@ pub const OUTPUTS: &[OutputInfo] = &[
     NETWORK.info,
     NOTE.info,
     STATUS.info,
+    life::IS_REPLICATION_BROKEN.info,
 ];
 
 /// What the four kinds declare alike.
@@ -69,6 +70,7 @@ fn read(instance: DbInstance, target: &Target<Database>) -> Reading {
     let mut staying = staying.filter(|group| !text(group.status()).contains("remov"));
     let groups = instance.vpc_security_groups().iter().filter(|it| it.status() != Some("removing"));
     let broken_link = instance.status_infos().iter().find(|link| link.normal() == Some(false));
+    let is_replication_broken = broken_link.is_some();
     let note = match broken_link {
         Some(link) => {
             Some(format!("replication: {} {}", text(link.status()), text(link.message())))
@@ -152,7 +154,7 @@ fn read(instance: DbInstance, target: &Target<Database>) -> Reading {
         (SECRET_ARN, secret),
     ];
     let (status, tags) = (text(instance.db_instance_status()), tags_in!(instance.tag_list()));
-    Reading { have, status, pending, note, tags, outputs }
+    Reading { have, status, pending, note, is_replication_broken, tags, outputs }
 }
 
 async fn observe<K: Wrapper>(aws: &Aws, target: &Target<K>) -> Result<Vec<Observed<K>>> {
@@ -294,6 +296,18 @@ macro_rules! instance_kind {
 
             async fn delete(aws: &Aws, target: &Target<Self>, seen: &Observed<Self>) -> Result<()> {
                 delete(aws, target, seen).await
+            }
+
+            async fn health(_: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+                Ok(vitals::health(observed))
+            }
+
+            fn metrics(record: &Record) -> Vec<Metric> {
+                vitals::metrics(record, "DBInstanceIdentifier")
+            }
+
+            fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+                charges::of_instance(self.settings(), at)
             }
 
             fn final_snapshots(record: &Record, observed: &Observed<Self>) -> Vec<Part> {

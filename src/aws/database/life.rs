@@ -20,6 +20,7 @@ pub const DB_NAME: Output = Output::public("db_name").unlisted();
 pub const SECRET_ARN: Output = Output::public("secret_arn");
 /// AWS's word for its state.
 pub const STATUS: Output = Output::internal("_status");
+pub const IS_REPLICATION_BROKEN: Output<bool> = Output::internal("_is_replication_broken");
 
 pub const STATES: States = States {
     vocabulary: Vocabulary::Prose,
@@ -57,6 +58,7 @@ pub struct Reading {
     pub pending: Pending,
     /// What else its row should say.
     pub note: Option<String>,
+    pub is_replication_broken: bool,
     pub tags: Tags,
     pub outputs: Vec<(Output, Option<String>)>,
 }
@@ -81,7 +83,9 @@ pub async fn observed<K: Wrapper>(
     target: &Target<Database>,
     reading: Option<Reading>,
 ) -> Result<Vec<Observed<K>>> {
-    let Some(Reading { have, status, pending, note, tags, outputs }) = reading else {
+    let Some(Reading { have, status, pending, note, is_replication_broken, tags, outputs }) =
+        reading
+    else {
         let remains = Observed::new(&target.name, K::wrap(target.last_want.clone()));
         let remains = remains.tagged(target.tags.clone()).in_phase(Phase::Remains);
         let may_remain =
@@ -114,6 +118,7 @@ pub async fn observed<K: Wrapper>(
         .in_phase(phase)
         .output(NAME, &*target.name)
         .output(STATUS, &*status)
+        .output_value(IS_REPLICATION_BROKEN, &is_replication_broken)
         .output(NOTE, &*notes.join("; "))
         .output(ENGINE, &*have.engine)
         .output(ENGINE_VERSION, have.engine_version.as_deref())

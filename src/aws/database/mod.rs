@@ -2,6 +2,7 @@
 
 mod adopt;
 mod aurora;
+mod charges;
 mod cluster;
 mod creation;
 mod credentials;
@@ -22,6 +23,7 @@ mod sources;
 mod storage;
 mod subnet_group;
 mod tunnel;
+mod vitals;
 
 use mudeck_provider::Tunnelling;
 

@@ -6,6 +6,7 @@ use mudeck_provider::remote::StoredPassword;
 use serde_json::{Value as Json, json};
 
 use crate::support::prelude::*;
+use crate::support::prices;
 
 const RESOURCE_SECRET_ARN: Output = Output::of_resource("resource.secret_arn");
 
@@ -109,6 +110,10 @@ impl Kind for LoginSecret {
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let request = aws.secrets().delete_secret().secret_id(observed.get(ARN));
         aws.delete(request.force_delete_without_recovery(true)).await
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        vec![prices::secret(at)]
     }
 }
 

@@ -148,6 +148,10 @@ impl Kind for Snapshot {
         }
         Ok(())
     }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("snapshot storage")]
+    }
 }
 
 tagged_by_arn!(service::retag: Snapshot);

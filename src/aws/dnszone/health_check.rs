@@ -115,6 +115,19 @@ fn host_effect(have: &HealthCheck, want: &HealthCheck) -> Effect {
     }
 }
 
+/// Route 53 takes a target for healthy if more than 18% of its checkers do.
+fn judge(reports: &[&str], is_inverted: bool) -> Health {
+    let (passing, failing): (Vec<&str>, Vec<&str>) =
+        reports.iter().partition(|report| report.starts_with("Success"));
+    let count = format!("{} of {} checkers reach it", passing.len(), reports.len());
+    let reason = failing.first().map_or(count.clone(), |report| format!("{count}: {report}"));
+    match passing.len() * 100 > reports.len() * 18 {
+        _ if reports.is_empty() => HealthState::Unknown.because("no checker has reported yet"),
+        is_reached if is_reached != is_inverted => HealthState::Ok.because(count),
+        _ => HealthState::Down.because(reason),
+    }
+}
+
 #[async_trait]
 impl Kind for HealthCheck {
     type Client = Aws;
@@ -125,6 +138,8 @@ impl Kind for HealthCheck {
                       route53:ListTagsForResource route53:ChangeTagsForResource \
                       cloudwatch:DescribeAlarms",
         is_global: true,
+        reports_health: true,
+        health_permissions: "route53:GetHealthCheckStatus",
         ..KindInfo::new("aws.health_check", "health check", Ownership::Tagged)
     };
 
@@ -182,6 +197,22 @@ impl Kind for HealthCheck {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.route53().delete_health_check().health_check_id(&observed.id)).await
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        // AWS gives no status for one that follows an alarm or other checks.
+        if observed.spec.host.is_none() {
+            return Ok(None);
+        }
+        let request = aws.route53().get_health_check_status().health_check_id(&observed.id);
+        let reply = aws.read(request).await?;
+        let reports = reply.health_check_observations().iter();
+        let reports: Vec<_> = reports.filter_map(|it| it.status_report()?.status()).collect();
+        Ok(Some(judge(&reports, observed.spec.inverted)))
+    }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::Unknown("a health check, whose price depends on where its target is".into())]
     }
 }
 

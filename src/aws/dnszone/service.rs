@@ -15,6 +15,7 @@ service! {
     errors: ERRORS,
     operations(Read): [
         get_change,
+        get_health_check_status,
         get_hosted_zone,
         list_hosted_zones_by_name,
         list_resource_record_sets,

@@ -10,6 +10,7 @@ use super::route53::{self, plain};
 use crate::support::arn::{self, last_word};
 use crate::support::ec2::{self, text};
 use crate::support::prelude::*;
+use crate::support::prices::{USAGE, global_product};
 
 pub const LOOKUP_PERMISSIONS: &str = "route53:ListHostedZonesByName route53:GetHostedZone \
                                       route53:ListTagsForResource ec2:DescribeVpcs";
@@ -220,6 +221,11 @@ impl Kind for Zone {
             "records in it that are not this deploy's",
             minutes(1),
         )
+    }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        let zone = global_product("AmazonRoute53", "DNS Zone").with(USAGE, "HostedZone");
+        vec![zone.times(1, "a hosted zone"), Charge::ByUse("queries")]
     }
 }
 

@@ -98,6 +98,10 @@ impl Kind for Mapping {
             minutes(5),
         )
     }
+
+    async fn health(_: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok((!observed.spec.is_enabled).then(|| HealthState::Degraded.because("it is disabled")))
+    }
 }
 
 /// Our entry among a bucket's notifications, for every object that is created.

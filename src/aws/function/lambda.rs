@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_ec2::types::NetworkInterfaceStatus;
 use aws_sdk_lambda::primitives::Blob;
+use aws_sdk_lambda::types::StateReasonCode;
 use aws_sdk_lambda::types::{
     Environment, FunctionCode, FunctionConfiguration, LastUpdateStatus, State, TracingConfig,
     TracingMode, VpcConfig,
 };
+use mudeck_model::Record;
 use mudeck_provider::upload::{self, Room};
 
 use super::code;
@@ -175,6 +177,22 @@ impl Function {
     }
 }
 
+/// AWS makes an idle function inactive, and the next call wakes it.
+fn health(have: &FunctionConfiguration) -> Option<Health> {
+    let reason = have.state_reason().unwrap_or_default();
+    match (have.state()?, have.last_update_status()) {
+        (State::Inactive, _) if have.state_reason_code() == Some(&StateReasonCode::Idle) => {
+            Some(HealthState::Ok.because("idle"))
+        }
+        (State::Active, Some(LastUpdateStatus::Failed)) => {
+            let reason = have.last_update_status_reason().unwrap_or_default();
+            Some(HealthState::Degraded.because(format!("its last update failed: {reason}")))
+        }
+        (State::Active | State::Pending, _) => None,
+        (state, _) => Some(HealthState::Down.because(format!("it is {state}: {reason}"))),
+    }
+}
+
 fn phase(have: &FunctionConfiguration) -> Phase {
     let own = STATES.phase_of(have.state(), have.state_reason()).filter(|it| *it != Phase::Ready);
     own.or(UPDATE_STATES.phase_of(have.last_update_status(), None)).unwrap_or_default()
@@ -231,6 +249,7 @@ impl Kind for Function {
                       ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs \
                       ec2:GetSecurityGroupsForVpc ec2:DescribeNetworkInterfaces \
                       ec2:DeleteNetworkInterface lambda:ListFunctions",
+        reports_health: true,
         ..KindInfo::new("aws.function", "function", Ownership::Named)
     };
 
@@ -312,6 +331,25 @@ impl Kind for Function {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.lambda().delete_function().function_name(&observed.id)).await
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        let reply = aws.read(aws.lambda().get_function().function_name(&observed.id)).await?;
+        Ok(reply.configuration().and_then(health))
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let function = Measured::new("AWS/Lambda", "FunctionName", &record.name);
+        vec![
+            function.per_minute("Errors", "Errors", "err/min"),
+            function.per_minute("Calls", "Invocations", "a minute"),
+            function.average("Duration", "Duration", Unit::Milliseconds),
+            function.per_minute("Throttled calls", "Throttles", "a minute"),
+        ]
+    }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("requests"), Charge::ByUse("running time")]
     }
 }
 

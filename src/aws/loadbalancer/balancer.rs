@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use aws_sdk_elasticloadbalancingv2::types::LoadBalancerState;
 use aws_sdk_elasticloadbalancingv2::types::{
     LoadBalancer, LoadBalancerAttribute, LoadBalancerSchemeEnum, LoadBalancerStateEnum, Tag,
 };
+use mudeck_model::Record;
 
+use super::usage;
 use super::{ALIAS_ZONE, DIMENSION};
 use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
@@ -116,6 +119,7 @@ impl Kind for Balancer {
                       ec2:DescribeAccountAttributes ec2:DescribeInternetGateways \
                       ec2:GetSecurityGroupsForVpc \
                       ec2:ValidateSecurityGroupQuotasForInterface",
+        reports_health: true,
         ..KindInfo::new("aws.balancer", "balancer", Ownership::Named)
     };
 
@@ -226,6 +230,22 @@ impl Kind for Balancer {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.balancers().delete_load_balancer().load_balancer_arn(&observed.id)).await
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        let state = find(aws, observed.get(NAME)).await?.pop().and_then(|found| found.state);
+        let impaired = state.filter(|it| it.code == Some(LoadBalancerStateEnum::ActiveImpaired));
+        let reason =
+            |state: LoadBalancerState| format!("it cannot scale: {}", text(state.reason()));
+        Ok(impaired.map(|state| HealthState::Degraded.because(reason(state))))
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        usage::metrics(record)
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        usage::charges(at, &self.flavour, if self.is_private { 0 } else { self.subnet_ids.len() })
     }
 }
 

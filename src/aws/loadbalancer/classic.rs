@@ -5,8 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use aws_sdk_elasticloadbalancing::types::{
     self, LoadBalancerAttributes, LoadBalancerDescription, Tag, TagKeyOnly,
 };
+use mudeck_model::Record;
 
 use super::classic_listeners::{Listener, Policy};
+use super::health::Targets;
+use super::usage;
 use super::{ALIAS_ZONE, DIMENSION};
 use crate::support::ec2;
 use crate::support::ec2::text;
@@ -213,6 +216,8 @@ impl Kind for Classic {
                       iam:CreateServiceLinkedRole ec2:DescribeAccountAttributes \
                       ec2:DescribeInternetGateways \
                       ec2:DescribeSecurityGroups ec2:DescribeSubnets",
+        reports_health: true,
+        health_permissions: "elasticloadbalancing:DescribeInstanceHealth",
         ..KindInfo::new("aws.classic_balancer", "classic balancer", Ownership::Named)
     };
 
@@ -320,6 +325,18 @@ impl Kind for Classic {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.classic().delete_load_balancer().load_balancer_name(&observed.id)).await
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<mudeck_model::Health>> {
+        Ok(Some(Targets::of(aws, observed.get(NAME)).await?.health()))
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        usage::metrics(record)
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        usage::charges(at, "classic", if self.is_private { 0 } else { self.subnet_ids.len() })
     }
 }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use aws_sdk_elasticloadbalancingv2::types::{TargetHealth, TargetHealthStateEnum};
+use aws_sdk_elasticloadbalancingv2::types::{
+    TargetHealth, TargetHealthReasonEnum, TargetHealthStateEnum,
+};
 use mudeck_engine::Traffic;
 use mudeck_model::Rollout;
 
@@ -22,8 +24,10 @@ pub const STATES: States = States {
 
 const DRAINING: &str = "the balancer is draining it";
 
-pub struct Health {
+pub struct Standing {
     pub is_healthy: bool,
+    /// What a viewer is told. One that is not healthy may still be starting, or have no check.
+    pub state: HealthState,
     pub phase: Phase,
     /// Its state, with the health check's own reason.
     pub words: String,
@@ -31,7 +35,7 @@ pub struct Health {
 
 /// The targets of one group or one classic balancer, by their ids.
 #[derive(Default)]
-pub struct Targets(pub BTreeMap<String, Health>);
+pub struct Targets(pub BTreeMap<String, Standing>);
 
 impl Targets {
     /// `group` is a target group's ARN, or a classic balancer's name. One that is not there, or not
@@ -52,7 +56,14 @@ impl Targets {
         let reply = aws.read(request).await.found()?;
         let health = |health: &TargetHealth| {
             let state = health.state().map(AsRef::as_ref);
-            Health {
+            Standing {
+                state: match (health.state(), health.reason()) {
+                    (Some(TargetHealthStateEnum::Healthy), _)
+                    | (_, Some(TargetHealthReasonEnum::HealthCheckDisabled)) => HealthState::Ok,
+                    (Some(TargetHealthStateEnum::Unhealthy), _) => HealthState::Down,
+                    (Some(TargetHealthStateEnum::Unavailable) | None, _) => HealthState::Unknown,
+                    _ => HealthState::Degraded,
+                },
                 is_healthy: health.state() == Some(&TargetHealthStateEnum::Healthy),
                 phase: STATES.phase_of(state, None).unwrap_or_default(),
                 words: Vec::from_iter(state.into_iter().chain(health.description())).join(": "),
@@ -70,7 +81,12 @@ impl Targets {
         let listed = reply.iter().flat_map(|reply| reply.instance_states()).map(|each| {
             let reason = each.description().filter(|words| *words != "N/A");
             let is_draining = text(reason).contains("deregistration currently in progress");
-            let health = Health {
+            let health = Standing {
+                state: match each.state() {
+                    Some("InService") => HealthState::Ok,
+                    Some("OutOfService") => HealthState::Down,
+                    _ => HealthState::Unknown,
+                },
                 is_healthy: each.state() == Some("InService") && !is_draining,
                 phase: if is_draining { Phase::Deleting(DRAINING.into()) } else { Phase::Ready },
                 words: Vec::from_iter(each.state().into_iter().chain(reason)).join(": "),
@@ -86,6 +102,33 @@ impl Targets {
             Some(health) if health.is_healthy => None,
             Some(health) => Some(format!("{id} is {}", health.words)),
             None => Some(format!("{id} is not listed as a target yet")),
+        }
+    }
+
+    pub fn is_failing(&self, id: &str) -> bool {
+        self.0.get(id).is_some_and(|target| target.state == HealthState::Down)
+    }
+
+    pub fn health_of(&self, id: &str) -> Option<Health> {
+        self.0.get(id).map(|target| target.state.because(&target.words))
+    }
+
+    /// Of the whole group. Targets that are leaving do not count.
+    pub fn health(&self) -> Health {
+        let staying = self.0.iter().filter(|(_, target)| target.phase == Phase::Ready);
+        let all = staying.clone().count();
+        let serving = staying.clone().filter(|(_, it)| it.state == HealthState::Ok).count();
+        let count = format!("{serving}/{all} healthy");
+        match staying.max_by_key(|(_, target)| target.state) {
+            None => HealthState::Degraded.because("it has no targets"),
+            Some(_) if serving == all => HealthState::Ok.because(count),
+            Some((id, worst)) => {
+                let state = match worst.state {
+                    HealthState::Unknown => HealthState::Unknown,
+                    _ => HealthState::of_members(serving, all),
+                };
+                state.because(format!("{count}; {id} is {}", worst.words))
+            }
         }
     }
 

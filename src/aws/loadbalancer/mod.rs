@@ -16,6 +16,7 @@ pub mod members;
 mod service;
 mod target_group;
 pub mod targets;
+mod usage;
 
 use std::collections::BTreeSet;
 

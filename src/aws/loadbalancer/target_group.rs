@@ -3,6 +3,7 @@
 use aws_sdk_elasticloadbalancingv2::types::{Matcher, TargetGroupAttribute};
 
 use super::balancer::{self, Attributes};
+use super::health::Targets;
 use crate::support::ec2::{made, text};
 use crate::support::prelude::*;
 
@@ -83,6 +84,8 @@ impl Kind for TargetGroup {
                       elasticloadbalancing:ModifyTargetGroupAttributes \
                       elasticloadbalancing:DeleteTargetGroup \
                       ec2:DescribeVpcs ec2:DescribeInternetGateways",
+        reports_health: true,
+        health_permissions: "elasticloadbalancing:DescribeTargetHealth",
         ..KindInfo::new("aws.target_group", "target group", Ownership::Named)
     };
 
@@ -181,6 +184,10 @@ impl Kind for TargetGroup {
         aws.delete(aws.balancers().delete_target_group().target_group_arn(&observed.id))
             .await
             .blocked("ResourceInUse", "a listener or a rule that still forwards to it", minutes(3))
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<mudeck_model::Health>> {
+        Ok(Some(Targets::of(aws, &observed.id).await?.health()))
     }
 }
 

@@ -87,6 +87,10 @@ impl Kind for Member {
         .unless("InvalidTarget")
         .map(drop)
     }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok(Targets::of(aws, &observed.spec.group).await?.health_of(&observed.spec.target))
+    }
 }
 
 /// An instance behind a classic balancer.
@@ -154,5 +158,9 @@ impl Kind for ClassicMember {
         .await
         .unless("InvalidInstance")
         .map(drop)
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok(Targets::of(aws, &observed.spec.balancer).await?.health_of(&observed.spec.instance))
     }
 }

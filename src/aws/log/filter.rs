@@ -98,4 +98,8 @@ impl Kind for MetricFilter {
         )
         .await
     }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("its metric")]
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use aws_sdk_cloudwatchlogs::types::LogGroup as Listed;
+use mudeck_model::Record;
 
 use crate::support::prelude::*;
 
@@ -181,6 +182,18 @@ impl Kind for LogGroup {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.logs().delete_log_group().log_group_name(&observed.id)).await
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let group = Measured::new("AWS/Logs", "LogGroupName", &record.name);
+        vec![
+            group.per_minute("Events", "IncomingLogEvents", "lines/min"),
+            group.per_second("Data", "IncomingBytes", Unit::BytesPerSecond),
+        ]
+    }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("log data")]
     }
 }
 

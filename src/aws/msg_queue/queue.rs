@@ -2,8 +2,8 @@
 
 use aws_sdk_sqs::types::QueueAttributeName as Attribute;
 use mudeck_basket::Node;
-use mudeck_model::Site;
-use mudeck_model::text::suggestion;
+use mudeck_model::text::{count, suggestion};
+use mudeck_model::{Record, Site};
 use mudeck_provider::compile::Scope;
 use serde_json::{Value as Json, json};
 
@@ -107,6 +107,18 @@ async fn url_of(aws: &Aws, name: &str) -> Result<Option<String>> {
         .and_then(|reply| reply.queue_url))
 }
 
+/// None if there is no queue with this ARN.
+async fn messages_in(aws: &Aws, arn: &str) -> Result<Option<usize>> {
+    let Some(url) = url_of(aws, arn.rsplit(':').next().unwrap_or(arn)).await? else {
+        return Ok(None);
+    };
+    let name = Attribute::ApproximateNumberOfMessages;
+    let request = aws.sqs().get_queue_attributes().queue_url(url).attribute_names(name.clone());
+    let Some(reply) = aws.read(request).await.found()? else { return Ok(None) };
+    let number = reply.attributes().and_then(|all| all.get(&name)?.parse().ok());
+    number.map(Some).ok_or_else(|| Fault::Failed("SQS did not count its fail queue".into()))
+}
+
 /// The ARN of a queue from outside the basket, given as a name, a URL or an ARN.
 pub fn existing_queue(
     scope: &mut Scope,
@@ -148,6 +160,7 @@ impl Kind for Queue {
         data: Some("its messages"),
         permissions: "sqs:GetQueueUrl sqs:GetQueueAttributes sqs:ListQueueTags sqs:CreateQueue
             sqs:SetQueueAttributes sqs:TagQueue sqs:UntagQueue sqs:DeleteQueue",
+        reports_health: true,
         ..KindInfo::new("aws.queue", "queue", Ownership::Named)
     };
 
@@ -218,6 +231,32 @@ impl Kind for Queue {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.sqs().delete_queue().queue_url(&observed.id)).await
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        if observed.spec.fail_queue.is_empty() {
+            return Ok(None);
+        }
+        let trouble = match messages_in(aws, &observed.spec.fail_queue).await? {
+            Some(0) => String::new(),
+            Some(failed) => format!("its fail queue holds {}", count(failed, "message")),
+            None => "its fail queue is gone".to_owned(),
+        };
+        Ok(Health::degraded_by(&trouble))
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let queue = Measured::new("AWS/SQS", "QueueName", &record.name);
+        let waiting = Unit::Count("waiting");
+        vec![
+            queue.metric("Maximum", "Messages", "ApproximateNumberOfMessagesVisible", waiting),
+            queue.metric("Maximum", "Oldest", "ApproximateAgeOfOldestMessage", Unit::Seconds),
+            queue.per_minute("Sent", "NumberOfMessagesSent", "a minute"),
+        ]
+    }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("requests")]
     }
 }
 

@@ -9,6 +9,7 @@ use mudeck_model::CautionKind;
 
 use crate::support::ec2::text;
 use crate::support::prelude::*;
+use crate::support::prices::product;
 
 const STATES: States = States {
     vocabulary: Vocabulary::Enum(TableStatus::values),
@@ -208,6 +209,7 @@ impl Kind for Table {
         permissions: "dynamodb:DescribeTable dynamodb:ListTagsOfResource dynamodb:CreateTable \
                       dynamodb:UpdateTable dynamodb:DeleteTable dynamodb:TagResource \
                       dynamodb:UntagResource dynamodb:Scan",
+        reports_health: true,
         ..KindInfo::new("aws.table", "table", Ownership::Named)
     };
 
@@ -299,6 +301,32 @@ impl Kind for Table {
             "a change that AWS is still making to it",
             minutes(360),
         )
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let table = Measured::new("AWS/DynamoDB", "TableName", &record.name);
+        vec![
+            table.per_second("Read units", "ConsumedReadCapacityUnits", Unit::Count("reads/s")),
+            table.per_second("Write units", "ConsumedWriteCapacityUnits", Unit::Count("writes/s")),
+            table.per_minute("Throttled reads", "ReadThrottleEvents", "a minute"),
+            table.per_minute("Throttled writes", "WriteThrottleEvents", "a minute"),
+        ]
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        if self.capacity.read == 0 {
+            return vec![Charge::ByUse("requests"), Charge::ByUse("storage")];
+        }
+        let all = || self.indexes.values().map(|index| &index.capacity).chain([&self.capacity]);
+        let units = |group: &str, count: i64, what: &str| {
+            let unit = product(at, "AmazonDynamoDB", "Provisioned IOPS").with("group", group);
+            unit.times(count as f64, format!("{count} {what} units"))
+        };
+        vec![
+            units("DDB-ReadUnits", all().map(|units| units.read).sum(), "read"),
+            units("DDB-WriteUnits", all().map(|units| units.write).sum(), "write"),
+            Charge::ByUse("storage"),
+        ]
     }
 }
 

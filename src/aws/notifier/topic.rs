@@ -1,6 +1,7 @@
 //! The topic itself.
 
 use aws_sdk_sns::types::Tag;
+use mudeck_model::Record;
 
 use crate::support::prelude::*;
 
@@ -66,6 +67,18 @@ impl Kind for Topic {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.sns().delete_topic().topic_arn(&observed.id)).await
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let topic = Measured::new("AWS/SNS", "TopicName", &record.name);
+        vec![
+            topic.per_minute("Published", "NumberOfMessagesPublished", "msg/min"),
+            topic.per_minute("Failed deliveries", "NumberOfNotificationsFailed", "a minute"),
+        ]
+    }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("requests"), Charge::ByUse("deliveries")]
     }
 }
 

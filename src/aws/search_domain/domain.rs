@@ -3,8 +3,10 @@
 use aws_sdk_opensearch::types::{
     ConfigChangeStatus, DomainStatus, Tag, UpgradeStatus, UpgradeStep,
 };
+use mudeck_model::Record;
 
 use super::blocks::Domain;
+use super::{charges, vitals};
 use crate::support::prelude::*;
 
 /// Of its latest change. One that has failed leaves it running as it was.
@@ -189,6 +191,8 @@ impl Kind for Domain {
             es:AddTags es:RemoveTags es:DeleteDomain es:GetCompatibleVersions es:UpgradeDomain
             es:GetUpgradeStatus iam:PassRole iam:GetRole kms:DescribeKey kms:CreateGrant
             ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeSecurityGroups",
+        reports_health: true,
+        health_permissions: "es:DescribeDomainHealth",
         ..KindInfo::new("aws.search_domain", "search domain", Ownership::Named)
     };
 
@@ -262,6 +266,18 @@ impl Kind for Domain {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.search().delete_domain().domain_name(&observed.id)).await
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        vitals::health(aws, &observed.id).await.map(Some)
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        vitals::metrics(record)
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        charges::of_domain(self, at)
     }
 }
 

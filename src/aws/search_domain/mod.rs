@@ -3,6 +3,7 @@
 mod access;
 mod adopt;
 mod blocks;
+mod charges;
 mod domain;
 mod effects;
 mod hardware;
@@ -10,6 +11,7 @@ mod keys;
 mod linked_role;
 mod log_access;
 pub mod service;
+mod vitals;
 
 use std::collections::BTreeMap;
 

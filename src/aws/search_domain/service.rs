@@ -24,6 +24,7 @@ service! {
     errors: ERRORS,
     operations(Read): [
         describe_domain,
+        describe_domain_health,
         get_compatible_versions,
         get_upgrade_status,
         list_domain_names,

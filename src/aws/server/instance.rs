@@ -6,6 +6,7 @@ use mudeck_model::{CautionKind, Part, Power, Record};
 
 use super::volumes::{self, VolumeIds, Volumes};
 use super::{adjust, launch, reading, snapshot};
+use super::{charges, vitals};
 use crate::support::ec2;
 use crate::support::prelude::*;
 
@@ -140,6 +141,8 @@ impl Kind for Instance {
             ec2:DisassociateIamInstanceProfile ec2:DescribeVolumesModifications kms:CreateGrant
             kms:Decrypt kms:DescribeKey kms:GenerateDataKeyWithoutPlaintext kms:ReEncryptFrom
             kms:ReEncryptTo",
+        reports_health: true,
+        health_permissions: "ec2:DescribeInstanceStatus",
         ..KindInfo::new("aws.instance", "instance", Ownership::Tagged)
     };
 
@@ -240,6 +243,21 @@ impl Kind for Instance {
         let (own, doomed) = (observed.value(VOLUMES), observed.value(DOOMED_VOLUMES));
         let volumes: BTreeSet<_> = own.ids().chain(doomed.iter().map(String::as_str)).collect();
         volumes.into_iter().map(|volume| snapshot::final_snapshot(record, volume)).collect()
+    }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        match observed.phase {
+            Phase::Ready => vitals::health(aws, &observed.id).await.map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        vitals::metrics("InstanceId", record.label())
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        charges::of_server(self, at)
     }
 }
 

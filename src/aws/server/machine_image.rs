@@ -209,6 +209,10 @@ impl Kind for MachineImage {
         }
         Ok(())
     }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("snapshot storage")]
+    }
 }
 
 #[async_trait]

@@ -3,6 +3,7 @@
 pub mod access;
 mod adjust;
 mod adopt;
+pub mod charges;
 pub mod console;
 pub mod images;
 pub mod imaging;
@@ -19,6 +20,7 @@ pub mod sizes;
 mod snapshot;
 mod static_ip;
 pub mod storage;
+pub mod vitals;
 pub mod volumes;
 mod zones;
 

@@ -102,6 +102,10 @@ impl Kind for Snapshot {
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.ec2().delete_snapshot().snapshot_id(&observed.id)).await
     }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("snapshot storage")]
+    }
 }
 
 #[async_trait]

@@ -122,4 +122,10 @@ impl Kind for Attachment {
             aws.delete(request.auto_scaling_group_name(group).target_group_arns(balancer)).await
         })
     }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        let Traffic { own, complaint, .. } = Self::traffic(aws, &observed.spec).await?;
+        let state = if own == 0 { HealthState::Down } else { HealthState::Degraded };
+        Ok(complaint.map(|complaint| state.because(complaint)))
+    }
 }

@@ -167,4 +167,9 @@ impl Kind for Fleet {
     async fn delete(_: &Aws, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
         Ok(())
     }
+
+    async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        let Some(group) = service::find(aws, &observed.spec.group).await? else { return Ok(None) };
+        Ok(Some(Capacity::of(aws, &group, None).await?.health()))
+    }
 }

@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 
 use aws_sdk_autoscaling::types::{AutoScalingGroup, Tag};
+use mudeck_model::Record;
 use mudeck_provider::remote::Login;
 
+use super::charges;
 use super::{roster, service};
+use crate::server::vitals;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
@@ -134,6 +137,7 @@ impl Kind for ScalingGroup {
             ec2:DescribeInstanceAttribute ec2:CreateTags ec2:GetConsoleOutput iam:PassRole
             iam:CreateServiceLinkedRole
             elasticloadbalancing:DescribeTargetHealth elasticloadbalancing:DescribeInstanceHealth",
+        reports_health: true,
         ..KindInfo::new("aws.scaling_group", "pool", Ownership::Named)
     };
 
@@ -205,6 +209,14 @@ impl Kind for ScalingGroup {
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         let request = aws.scaling_groups().delete_auto_scaling_group().force_delete(true);
         service::unless_gone(aws.delete(request.auto_scaling_group_name(&observed.id)).await)
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        vitals::metrics("AutoScalingGroupName", &record.name)
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        charges::of_pool(self, at)
     }
 }
 

@@ -3,6 +3,7 @@
 mod activities;
 mod adopt;
 mod attachment;
+mod charges;
 mod fleet;
 mod group;
 mod keys;

@@ -97,6 +97,10 @@ pub async fn members(aws: &Aws, group: &AutoScalingGroup) -> Result<Members> {
         Some(Member {
             id: id.to_owned(),
             note: format!("{health} (version {version})"),
+            is_unhealthy: listed
+                .health_status()
+                .is_some_and(|it| it.eq_ignore_ascii_case("unhealthy"))
+                || balancers.0.iter().any(|targets| targets.is_failing(id)),
             private_ip: text(instance.private_ip_address()),
             public_ip: text(instance.public_ip_address()),
             zone: text(listed.availability_zone()),
@@ -168,6 +172,10 @@ impl Capacity {
     pub fn words(&self) -> String {
         let count = format!("{} of {} in service", self.in_service, self.desired);
         self.failures.reason().map_or(count.clone(), |reason| format!("{count}: {reason}"))
+    }
+
+    pub fn health(&self) -> Health {
+        HealthState::of_members(self.in_service, self.desired).because(self.words())
     }
 
     pub fn phase(&self) -> Phase {

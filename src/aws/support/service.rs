@@ -120,6 +120,7 @@ service! {
         describe_flow_logs,
         describe_iam_instance_profile_associations,
         describe_images by 1000,
+        describe_instance_status by 1000,
         describe_instance_type_offerings,
         describe_instances by 1000,
         describe_internet_gateways,

@@ -5,6 +5,7 @@ use aws_sdk_ec2::types::DomainType;
 use super::ASSOCIATION;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
+use crate::support::prices::public_addresses;
 
 /// The id of the instance that has the address.
 pub const INSTANCE: Output = Output::internal("_instance");
@@ -81,6 +82,10 @@ impl Kind for ElasticIp {
             }
             other => other,
         }
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        vec![public_addresses(at, 1)]
     }
 }
 

@@ -149,6 +149,14 @@ impl Kind for FlowLog {
             .found()?;
         reply.map_or(Ok(()), |reply| ec2::each_succeeded(reply.unsuccessful()).found().map(drop))
     }
+
+    async fn health(_: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok(Health::degraded_by(observed.get(NOTE)))
+    }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("log data")]
+    }
 }
 
 #[async_trait]

@@ -1,10 +1,12 @@
 //! Internet and NAT gateways.
 
 use aws_sdk_ec2::types::NatGatewayState;
+use mudeck_model::Record;
 
 use crate::support::blockers;
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
+use crate::support::prices::{USAGE, product};
 
 /// AWS says `available` of an attached gateway, though its model lacks that value.
 const ATTACHMENT_STATES: States = States {
@@ -188,6 +190,7 @@ impl Kind for NatGateway {
         timeout: minutes(30),
         slow: Some("takes a few minutes, and is billed by the hour"),
         permissions: "ec2:DescribeNatGateways ec2:CreateNatGateway ec2:DeleteNatGateway",
+        reports_health: true,
         ..KindInfo::new("aws.nat_gateway", "NAT gateway", Ownership::Tagged)
     };
 
@@ -219,6 +222,19 @@ impl Kind for NatGateway {
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.ec2().delete_nat_gateway().nat_gateway_id(&observed.id)).await
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let gateway = Measured::new("AWS/NATGateway", "NatGatewayId", record.label());
+        vec![
+            gateway.per_second("NAT data in", "BytesInFromDestination", Unit::BytesPerSecond),
+            gateway.per_second("NAT data out", "BytesOutToDestination", Unit::BytesPerSecond),
+        ]
+    }
+
+    fn charges(&self, at: &Surroundings) -> Vec<Charge> {
+        let hours = product(at, "AmazonEC2", "NAT Gateway").with(USAGE, "NatGateway-Hours");
+        vec![hours.times(1, "a NAT gateway"), Charge::ByUse("data processed")]
     }
 }
 

@@ -153,6 +153,14 @@ impl Kind for Peering {
         .unless("InvalidStateTransition")
         .map(drop)
     }
+
+    async fn health(_: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok(Health::degraded_by(observed.get(NOTE)))
+    }
+
+    fn charges(&self, _: &Surroundings) -> Vec<Charge> {
+        vec![Charge::ByUse("data transfer")]
+    }
 }
 
 #[async_trait]

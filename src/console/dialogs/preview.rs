@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 use mudeck_app::queries::{PlanRequest, Proposal};
-use mudeck_app::report::{Line, Tone, plan};
+use mudeck_app::report::{Line, Tone, cost, plan};
 use mudeck_model::{Address, Order, Plan, RefusalCause};
 use ratatui::layout::Rect;
 
@@ -18,6 +18,8 @@ pub struct Preview {
     /// Set while a plan is being made: the one on show is then out of date, and cannot be
     /// approved.
     awaited: Option<Ticket>,
+    /// Set while the prices that the plan did not wait for are being read.
+    pricing: Option<Ticket>,
     proposal: Option<Proposal>,
     body: Vec<Line>,
     scroll: usize,
@@ -43,6 +45,7 @@ impl Preview {
             request,
             is_sandbox,
             awaited,
+            pricing: None,
             proposal,
             body,
             scroll,
@@ -59,10 +62,29 @@ impl Preview {
         preview
     }
 
-    pub fn of(request: PlanRequest, proposal: Proposal, is_sandbox: bool) -> Self {
+    pub fn of(
+        request: PlanRequest,
+        proposal: Proposal,
+        is_sandbox: bool,
+        outbox: &mut Outbox,
+    ) -> Self {
         let mut preview = Self::new(request, is_sandbox);
         preview.show(Ok(proposal));
+        preview.ask_for_prices(outbox);
         preview
+    }
+
+    fn ask_for_prices(&mut self, outbox: &mut Outbox) {
+        let lacking = self.proposal.as_ref().filter(|proposal| proposal.cost.lacks_prices());
+        self.pricing = lacking.map(|Proposal { order, cost, .. }| {
+            let planned = (order.deploy.clone(), order.approval.accounts.clone(), cost.clone());
+            outbox.ask(|ticket| Effect::Price(ticket, Box::new(planned)))
+        });
+    }
+
+    fn cost(&self) -> Vec<Line> {
+        let of = |it: &Proposal| cost::change(&it.cost, &it.order.approval.plan);
+        self.proposal.as_ref().map(of).unwrap_or_default()
     }
 
     fn replan(&mut self, outbox: &mut Outbox) {
@@ -185,6 +207,7 @@ impl Preview {
             Some(plan) if plan.refusals.is_empty() => {
                 let notices = plan.notes().take(2).map(|notice| Line::new(Tone::Warning, notice));
                 notices
+                    .chain(self.cost())
                     .chain([Line::new(Tone::Strong, format!("{}.", plan::summary(plan)))])
                     .collect()
             }
@@ -224,10 +247,14 @@ impl Dialog for Preview {
         Verdict::Stay
     }
 
-    fn hear(&mut self, message: Message, _: &mut Outbox) -> Option<Message> {
+    fn hear(&mut self, message: Message, outbox: &mut Outbox) -> Option<Message> {
         match message {
             Message::Planned(ticket, answer) if Some(ticket) == self.awaited => {
-                self.show(answer.map(|proposal| *proposal))
+                self.show(answer.map(|proposal| *proposal));
+                self.ask_for_prices(outbox);
+            }
+            Message::Priced(ticket, cost) if Some(ticket) == self.pricing => {
+                self.proposal.as_mut()?.cost = *cost;
             }
             other => return Some(other),
         }

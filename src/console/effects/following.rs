@@ -1,35 +1,18 @@
-//! Reads that go on until they are stopped: a log, and the health of what reports it. Each returns
-//! only the message for an error that ends it.
+//! Reads a log until it is stopped.
 
 use std::time::Duration;
 
 use mudeck_app::Backend;
-use mudeck_app::queries::inspect;
 use mudeck_app::queries::logs::{Reader, Source};
 use mudeck_model::DeployId;
-use mudeck_model::clock::{minutes, scaled, seconds};
+use mudeck_model::clock::minutes;
 use tokio::sync::mpsc::Sender;
 
 use super::answer;
 use crate::messages::{Message, Ticket};
 
-const HEALTH_INTERVAL: Duration = seconds(15);
 /// A page of a log comes in pieces, so that a key never waits behind a whole one.
 const EVENTS_AT_ONCE: usize = 250;
-
-pub async fn watch_health(
-    backend: &Backend,
-    id: &DeployId,
-    messages: Sender<Message>,
-) -> Option<Message> {
-    loop {
-        // The task that follows journals tells of one that cannot be read.
-        let ledger = backend.stored(id).ledger().await.ok()?;
-        let notes = inspect::health_notes(backend, &ledger).await;
-        messages.send(Message::Noted(id.clone(), notes)).await.ok()?;
-        tokio::time::sleep(scaled(HEALTH_INTERVAL)).await;
-    }
-}
 
 /// The channel is bounded, so a flood waits here and not in memory.
 pub async fn follow(

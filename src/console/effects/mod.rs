@@ -4,19 +4,21 @@ mod baskets;
 mod finding;
 mod following;
 pub mod journals;
+mod polling;
 mod remote;
 mod tasks;
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures::FutureExt;
 use mudeck_app::Backend;
 use mudeck_app::hiera::{Config, Lookup, Resolution, read_facts};
-use mudeck_app::queries::{check, inspect, propose};
-use mudeck_app::report::{Line, Tone};
+use mudeck_app::queries::{accept, check, history, inspect, propose};
+use mudeck_app::report::{Line, Tone, health};
 use mudeck_app::worker::{self, Launch};
 use mudeck_basket::{Inputs, Report};
 use mudeck_model::DeployId;
@@ -24,6 +26,7 @@ use mudeck_model::clock::blocking;
 use mudeck_store::{Home, Revision};
 use tokio::sync::mpsc::Sender;
 
+use polling::Polling;
 use tasks::{Lane, OnFailure, Tasks};
 
 use super::messages::{Answer, Effect, Message, Remote, Steering};
@@ -35,6 +38,7 @@ const SETTLE: Duration = Duration::from_millis(120);
 pub struct Effects {
     backend: Backend,
     inputs: Inputs,
+    polling: Arc<Polling>,
     pub tasks: Tasks,
 }
 
@@ -64,11 +68,15 @@ fn lane_of(effect: &Effect) -> Lane {
         Effect::DescribeConfig(..) | Effect::DescribeCloud(..) => Lane::Inspect,
         Effect::Check(..) => Lane::Check,
         Effect::FollowLog(ticket, ..)
+        | Effect::Survey(ticket, ..)
+        | Effect::Bill(ticket, _)
         | Effect::Stop(ticket)
         | Effect::Remote(_, Remote::Tunnel(ticket, _)) => Lane::Lasting(*ticket),
         Effect::Remote(..) => Lane::Remote,
-        Effect::WatchHealth(_) => Lane::Health,
-        Effect::Lookup(_) => Lane::Lookup,
+        Effect::Measure(_) => Lane::Metrics,
+        Effect::ListRuns(_) => Lane::Runs,
+        Effect::Price(..) => Lane::Prices,
+        Effect::Lookup(_) | Effect::Accept(..) => Lane::Lookup,
         Effect::Scan(_) => Lane::Scan,
         Effect::Discover(_) => Lane::Discover,
         Effect::Start(_)
@@ -79,6 +87,7 @@ fn lane_of(effect: &Effect) -> Lane {
         | Effect::OpenRevision(_)
         | Effect::Save(..)
         | Effect::Remember(_)
+        | Effect::YieldToRuns(_)
         | Effect::Terminal(_) => Lane::Committed,
     }
 }
@@ -102,7 +111,7 @@ fn on_failure(effect: &Effect) -> OnFailure {
 
 impl Effects {
     pub fn new(backend: Backend, inputs: Inputs, messages: Sender<Message>) -> Self {
-        Self { backend, inputs, tasks: Tasks::new(messages) }
+        Self { backend, inputs, polling: Arc::default(), tasks: Tasks::new(messages) }
     }
 
     /// Starts the one task that reads journals.
@@ -113,11 +122,15 @@ impl Effects {
 
     pub fn execute(&mut self, effect: Effect) {
         let lane = lane_of(&effect);
-        if matches!(effect, Effect::Stop(_) | Effect::WatchHealth(None)) {
-            return self.tasks.stop(lane);
+        match &effect {
+            Effect::Stop(_) => return self.tasks.stop(lane),
+            Effect::Measure(charts) if charts.is_empty() => return self.tasks.stop(lane),
+            Effect::YieldToRuns(is_any) => return self.polling.budget.yield_to_runs(*is_any),
+            _ => {}
         }
         let (on_failure, messages) = (on_failure(&effect), self.tasks.messages.clone());
-        let work = perform(effect, self.backend.clone(), self.inputs.clone(), messages);
+        let (backend, inputs) = (self.backend.clone(), self.inputs.clone());
+        let work = perform(effect, backend, inputs, self.polling.clone(), messages);
         self.tasks.spawn(lane, on_failure, Box::pin(work));
     }
 }
@@ -127,9 +140,12 @@ async fn perform(
     effect: Effect,
     backend: Backend,
     inputs: Inputs,
+    polling: Arc<Polling>,
     messages: Sender<Message>,
 ) -> Option<Message> {
-    if matches!(lane_of(&effect), Lane::Inspect | Lane::Check | Lane::Health) {
+    if matches!(lane_of(&effect), Lane::Inspect | Lane::Check)
+        || matches!(effect, Effect::Survey(..) | Effect::Bill(..))
+    {
         tokio::time::sleep(SETTLE).await;
     }
     let backend = &backend;
@@ -158,7 +174,34 @@ async fn perform(
             following::follow(backend, &id, source, ticket, messages).await?
         }
         Effect::Remote(id, remote) => remote::execute(backend, &id, remote, messages).await,
-        Effect::WatchHealth(id) => following::watch_health(backend, &id?, messages).await?,
+        Effect::Survey(ticket, id, schedule) => {
+            polling.survey(backend, (ticket, &id, schedule), &messages).await;
+            return None;
+        }
+        Effect::Measure(charts) => {
+            polling.measure(backend, &charts, &messages).await;
+            return None;
+        }
+        Effect::Bill(_, id) => polling.bill(backend, id).await?,
+        Effect::ListRuns(id) => {
+            let runs = history::history(backend, &id).await.ok()?;
+            let changing = runs.iter().filter(|run| !run.changes.is_empty());
+            Message::RunsListed(id, changing.map(|run| run.started_at).collect())
+        }
+        Effect::Price(ticket, planned) => {
+            let (deploy, accounts, cost) = *planned;
+            let session = backend.paced_session(&deploy, &accounts, Some(&polling.budget));
+            Message::Priced(ticket, Box::new(cost.completed(backend, &session).await))
+        }
+        Effect::Accept(id, resource, drifts) => {
+            match answer(accept::edits(backend, &id, &drifts).await) {
+                Ok(edits) => Message::Shown(
+                    "The basket edit that accepts this",
+                    health::acceptance(&resource, &drifts, &edits),
+                ),
+                Err(lines) => Message::Said(Err(lines)),
+            }
+        }
         Effect::Lookup(words) => Message::Shown(
             "Lookup",
             answer(look_up(backend, &words).await).unwrap_or_else(|error| error),
@@ -184,7 +227,7 @@ async fn perform(
             blocking(remember);
             return None;
         }
-        Effect::Stop(_) | Effect::Terminal(_) => return None,
+        Effect::Stop(_) | Effect::YieldToRuns(_) | Effect::Terminal(_) => return None,
     })
 }
 

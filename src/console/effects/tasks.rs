@@ -20,12 +20,14 @@ pub enum Lane {
     Plan,
     Inspect,
     Check,
-    Health,
+    Metrics,
+    Runs,
+    Prices,
     Lookup,
     Remote,
     Scan,
     Discover,
-    /// A log or a tunnel, which goes on until it is stopped.
+    /// A log, a tunnel or a survey, which goes on until it is stopped.
     Lasting(Ticket),
 }
 

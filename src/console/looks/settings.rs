@@ -1,8 +1,10 @@
 //! Loads the operator's files over the defaults. A file with a mistake is left out, and said so.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use mudeck_basket::read_text;
+use mudeck_model::clock::{minutes, scaled};
 use mudeck_provider::Settings;
 use mudeck_store::config_folder;
 
@@ -15,8 +17,15 @@ pub struct Looks {
     pub keymap: Keymap,
     pub mouse: bool,
     pub bell: bool,
+    pub reads_metrics: bool,
+    /// Polling stops after this long with no key or click.
+    pub idle_after: Option<Duration>,
     /// Each with its file and line.
     pub mistakes: Vec<String>,
+}
+
+fn idle_after(settings: &Settings) -> Option<Duration> {
+    (settings.idle_minutes > 0).then(|| scaled(minutes(settings.idle_minutes.into())))
 }
 
 impl Looks {
@@ -36,6 +45,8 @@ impl Looks {
             keymap: Keymap::default(),
             mouse: true,
             bell: true,
+            reads_metrics: true,
+            idle_after: idle_after(&Settings::default()),
             mistakes: Vec::new(),
         };
         for (name, text) in BUILT_IN {
@@ -57,9 +68,12 @@ impl Looks {
         }
         looks.apply(&folder.join("keys.yaml"), |looks, text| looks.keymap.patch(text));
         let path = folder.join(Settings::FILE);
+        // A file that turns metrics off must not turn them on by having a mistake.
+        looks.reads_metrics = !path.exists();
         looks.apply(&path, |looks, text| {
             let settings = Settings::parse(text)?;
             (looks.mouse, looks.bell) = (settings.mouse, settings.bell);
+            (looks.reads_metrics, looks.idle_after) = (settings.metrics, idle_after(&settings));
             if !looks.choose(&settings.theme) {
                 let line = text.lines().position(|line| line.contains("theme")).unwrap_or(0) + 1;
                 looks.mistakes.push(format!(

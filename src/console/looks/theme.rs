@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use mudeck_app::report::Tone;
+use mudeck_app::status::Trouble;
 use mudeck_model::RowState;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::symbols::border;
@@ -47,6 +48,9 @@ pub enum Glyph {
     Skipped,
     Deleted,
     Kept,
+    Degraded,
+    Drifted,
+    Unknown,
     Folded,
     Unfolded,
     Pointer,
@@ -55,6 +59,9 @@ pub enum Glyph {
     Separator,
     Ellipsis,
     Frame,
+    Levels,
+    Threshold,
+    Run,
 }
 
 impl From<RowState> for Glyph {
@@ -67,6 +74,17 @@ impl From<RowState> for Glyph {
             RowState::Skipped => Self::Skipped,
             RowState::Deleted => Self::Deleted,
             RowState::Kept => Self::Kept,
+        }
+    }
+}
+
+impl From<Trouble> for Glyph {
+    fn from(trouble: Trouble) -> Self {
+        match trouble {
+            Trouble::Unknown => Self::Unknown,
+            Trouble::Drifted => Self::Drifted,
+            Trouble::Degraded => Self::Degraded,
+            Trouble::Down | Trouble::Gone => Self::Failed,
         }
     }
 }
@@ -165,12 +183,12 @@ impl std::str::FromStr for Symbols {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let is_valid = matches!(text.chars().count(), 1 | 6)
+        let is_valid = matches!(text.chars().count(), 1 | 6 | 8)
             && text.width() == text.chars().count()
             && !text.contains(char::is_control);
-        is_valid
-            .then(|| Self(text.to_owned()))
-            .ok_or_else(|| "a glyph is one character, one cell wide; `frame` is six".to_owned())
+        is_valid.then(|| Self(text.to_owned())).ok_or_else(|| {
+            "a glyph is one character, one cell wide; `frame` is six, and `levels` eight".to_owned()
+        })
     }
 }
 
@@ -208,6 +226,12 @@ impl Theme {
 
     pub fn glyph(&self, glyph: impl Into<Glyph>) -> &'static str {
         self.glyphs.get(&glyph.into()).copied().unwrap_or(" ")
+    }
+
+    /// A cell that is filled to this many eighths, from 1 to 8.
+    pub fn level(&self, eighths: usize) -> &'static str {
+        let mut levels = self.glyph(Glyph::Levels).split_inclusive(|_| true).cycle();
+        levels.nth(eighths.clamp(1, 8) - 1).unwrap_or(" ")
     }
 
     pub fn frame(&self) -> border::Set {

@@ -1,12 +1,14 @@
 //! The header and the footer.
 
+use mudeck_app::report::health::{self, clock};
 use mudeck_app::report::{Line, Tone};
-use mudeck_app::status::{Estimate, Status};
+use mudeck_app::status::{Estimate, Status, Trouble};
+use mudeck_model::HealthState;
 use mudeck_model::clock::Time;
 use mudeck_model::text::brief;
 use ratatui::layout::Rect;
 
-use crate::looks::{Action, Glyph, Keymap};
+use crate::looks::{Action, Glyph, Keymap, Theme};
 use crate::paint::{Painter, hints};
 
 pub struct Place<'a> {
@@ -16,6 +18,8 @@ pub struct Place<'a> {
     pub is_sandbox: bool,
     /// Such as `read-only`.
     pub mode: &'a str,
+    /// Nothing is being polled, since nobody is there.
+    pub is_idle: bool,
 }
 
 pub fn header(
@@ -52,13 +56,30 @@ pub fn header(
         Estimate::Overdue => "overdue".to_owned(),
     };
     // What does not fit is dropped from the front: the tree shows it too.
-    let words =
-        [status.id().to_string(), format!("{done}/{all}"), brief(status.elapsed(now)), outlook];
-    let mut forms =
-        (0..words.len()).map(|skipped| Line::plain(format!("{} ", words[skipped..].join("  "))));
+    let mut words =
+        vec![status.id().to_string(), format!("{done}/{all}"), brief(status.elapsed(now)), outlook];
+    let [health, least] = health_words(status, place, painter.theme).unwrap_or_default();
+    words.extend(Some(health).filter(|health| !health.is_empty()));
+    let forms = (0..words.len()).map(|skipped| words[skipped..].join("  "));
+    let mut forms = forms.chain([least]).map(|form| Line::plain(form + " "));
     if let Some(right) = forms.find(|right| left.width() + right.width() + 2 <= area.width.into()) {
         painter.right_aligned(area, 0, &right);
     }
+}
+
+/// In full, and for when there is no room for that. A run's own progress outranks good health.
+fn health_words(status: &Status, place: &Place, theme: &Theme) -> Option<[String; 2]> {
+    let overall = status.overall().filter(|it| it.trouble.is_some() || !status.is_live())?;
+    let glyph = match (overall.trouble, overall.health.state) {
+        (Some(trouble), _) => trouble.into(),
+        (None, HealthState::Ok) => Glyph::Ready,
+        (None, HealthState::Unknown) => Glyph::Waiting,
+        (None, _) => Glyph::Degraded,
+    };
+    let (glyph, words) = (theme.glyph(glyph), health::overall_words(&overall));
+    let when = format!("{} {}", if place.is_idle { "idle since" } else { "at" }, clock(overall.at));
+    let worst = overall.trouble.map_or(overall.health.state.word(), Trouble::word);
+    Some([format!("{glyph} {words} {when}"), format!("{glyph} {worst} {when}")])
 }
 
 /// As many of the actions as fit, and always the way out.

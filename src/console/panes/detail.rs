@@ -2,13 +2,13 @@
 
 use mudeck_app::report::{Line, Tone, plan, summary, table};
 use mudeck_app::status::{Resource, Row, Status};
-use mudeck_model::clock::Time;
 use mudeck_model::outputs::ID;
 use mudeck_model::{Action, RowState};
 use ratatui::layout::Rect;
 
-use super::timeline;
 use super::tree::Node;
+use super::vitals::View;
+use super::{charts, findings, timeline};
 use crate::messages::{Answer, Effect, Outbox, Ticket};
 use crate::paint::{Painter, cells};
 
@@ -19,10 +19,12 @@ pub enum Tab {
     Changes,
     Config,
     Cloud,
+    Metrics,
     Timeline,
 }
 
-const TABS: [Tab; 5] = [Tab::Summary, Tab::Changes, Tab::Config, Tab::Cloud, Tab::Timeline];
+const TABS: [Tab; 6] =
+    [Tab::Summary, Tab::Changes, Tab::Config, Tab::Cloud, Tab::Metrics, Tab::Timeline];
 /// A deploy's own tabs stop after this many resources; each resource has the rest.
 const MOST_RESOURCES: usize = 100;
 
@@ -30,24 +32,32 @@ const MOST_RESOURCES: usize = 100;
 pub struct Detail {
     pub tab: Tab,
     pub scroll: usize,
+    /// How many tabs the bar has scrolled past, to show the chosen one.
+    first_tab: usize,
     /// What the scroll and the answer are about.
     subject: Option<(Node, Tab, u32)>,
     ticket: Ticket,
     answer: Option<Vec<Line>>,
 }
 
+impl Tab {
+    fn width(&self) -> usize {
+        format!(" {self:?} ").len()
+    }
+}
+
 impl Detail {
-    pub fn turn(&mut self, step: usize) {
-        self.tab = TABS[(self.tab as usize + step) % TABS.len()];
+    pub fn turn(&mut self, step: isize) {
+        self.tab = TABS[(self.tab as isize + step).rem_euclid(TABS.len() as isize) as usize];
     }
 
     pub fn click(&mut self, column: usize) {
         let mut edge = 0;
         let is_hit = |tab: &Tab| {
-            edge += format!("{tab:?}").len() + 2;
+            edge += tab.width();
             column < edge
         };
-        self.tab = TABS.into_iter().find(is_hit).unwrap_or(self.tab);
+        self.tab = TABS.into_iter().skip(self.first_tab).find(is_hit).unwrap_or(self.tab);
     }
 
     /// Asks for what the tab needs, when the selection, the tab or the run has changed.
@@ -94,7 +104,7 @@ impl Detail {
         area: Rect,
         node: &Node,
         status: &Status,
-        now: Time,
+        view: View,
     ) {
         let name = |line: Line, tab: &Tab| {
             line.and(
@@ -102,7 +112,10 @@ impl Detail {
                 format!(" {tab:?} "),
             )
         };
-        painter.line(area, 0, &TABS.iter().fold(Line::default(), name));
+        let up_to_chosen = |first| TABS[first..=self.tab as usize].iter().map(Tab::width).sum();
+        let fits = |first: &usize| usize::from(area.width) >= up_to_chosen(*first);
+        self.first_tab = (0..=self.tab as usize).find(fits).unwrap_or_default();
+        painter.line(area, 0, &TABS[self.first_tab..].iter().fold(Line::default(), name));
         let body = Rect {
             x: area.x + area.width.min(1),
             y: area.y + area.height.min(1),
@@ -113,12 +126,16 @@ impl Detail {
         let part = node.row.as_ref().and_then(|row| status.rows.get(row));
         let note = |text| vec![Line::new(Tone::Muted, text)];
         let lines = match (self.tab, resource) {
-            (Tab::Summary, None) => deploy_summary(status, body.width),
-            (Tab::Summary, Some(resource)) => resource_summary(status, resource, part, now),
+            (Tab::Summary, None) => deploy_summary(view, status, body.width),
+            (Tab::Summary, Some(resource)) => resource_summary(view, status, resource, part),
             (Tab::Changes, _) => Some(changes(status, resource, part))
                 .filter(|lines| !lines.is_empty())
                 .unwrap_or_else(|| note("The last run changed nothing here.")),
             (Tab::Cloud, None) => note("Select a resource to see it as the cloud has it now."),
+            (Tab::Metrics, None) => note("Select a resource to see its charts."),
+            (Tab::Metrics, Some(resource)) => {
+                charts::tab(view, status, resource, (body.width.into(), body.height.into()))
+            }
             (Tab::Config | Tab::Cloud, _) => match &self.answer {
                 Some(lines) => return painter.scrolled(body, lines, &mut self.scroll),
                 None => note("Reading..."),
@@ -128,7 +145,7 @@ impl Detail {
                 node.resource.as_deref(),
                 body.width.into(),
                 painter.theme,
-                now,
+                view.now,
             ),
         };
         painter.scrolled(body, &lines, &mut self.scroll);
@@ -150,7 +167,7 @@ fn output_lines(name: &str, value: &str, width: u16) -> Vec<Line> {
 }
 
 /// Endpoints first: they are what the operator is waiting for.
-fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
+fn deploy_summary(view: View, status: &Status, width: u16) -> Vec<Line> {
     let mut lines: Vec<_> = status
         .held
         .iter()
@@ -159,6 +176,7 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
         .map(|text| Line::new(Tone::Warning, text))
         .collect();
     lines.extend(summary::failures(status).into_iter().take(MOST_RESOURCES));
+    lines.extend(findings::troubles(status));
     let mut resources: Vec<_> = status
         .resources()
         .take(MOST_RESOURCES)
@@ -184,6 +202,7 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
     if status.whose.is_some() {
         return lines;
     }
+    lines.extend(findings::cost_of_deploy(view, status));
     let (ledger, approval) = (&status.ledger, &status.ledger.run.approval);
     let expiry = approval
         .expires
@@ -210,26 +229,35 @@ fn deploy_summary(status: &Status, width: u16) -> Vec<Line> {
 }
 
 fn resource_summary(
+    view: View,
     status: &Status,
     resource: Resource,
     part: Option<&Row>,
-    now: Time,
 ) -> Vec<Line> {
+    let (now, facts) = (view.now, findings::facts(status, resource, part));
     let state = part.map_or(resource.state(), |row| status.state_of(row));
     let reason = part.map_or_else(|| resource.reason(now), |row| status.reason(row, now));
     let mut rows = vec![("state".to_owned(), Line::new(state.into(), state.word()))];
-    rows.extend((!reason.is_empty()).then(|| {
-        (
-            "why".to_owned(),
-            Line::new(if state == RowState::Failed { Tone::Bad } else { Tone::Text }, reason),
-        )
-    }));
+    // Once it is ready, its reason is that of its health.
+    rows.extend((!reason.is_empty() && (facts.is_empty() || state != RowState::Ready)).then(
+        || {
+            (
+                "why".to_owned(),
+                Line::new(if state == RowState::Failed { Tone::Bad } else { Tone::Text }, reason),
+            )
+        },
+    ));
+    rows.extend(facts);
+    let drift_goes_at = rows.len();
     rows.extend(
         values(status, resource, part)
             .into_iter()
             .map(|(name, value)| (name, summary::value(&value))),
     );
-    pairs(rows)
+    let mut lines = pairs(rows);
+    lines.splice(drift_goes_at..drift_goes_at, findings::drift(view, resource, part));
+    lines.extend(findings::cost_of_resource(view, status, resource));
+    lines
 }
 
 /// What can be copied from a row, the most useful first.

@@ -56,6 +56,11 @@ impl Tree {
         self.nodes.get(self.index)
     }
 
+    /// The rows that a pane of this height shows.
+    pub fn on_screen(&self, height: usize) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().skip(self.top).take(height)
+    }
+
     fn is_narrowed(&self) -> bool {
         self.failed_only || !self.filter.is_empty()
     }
@@ -84,9 +89,11 @@ impl Tree {
         for (id, status) in deploys {
             let first = nodes.len();
             nodes.push(Node::deploy(id));
-            let resources = status
-                .resources()
-                .filter(|resource| !self.failed_only || resource.state() == RowState::Failed);
+            let resources = status.resources().filter(|resource| {
+                !self.failed_only
+                    || resource.state() == RowState::Failed
+                    || resource.trouble().is_some()
+            });
             for resource in resources.take(if self.is_open(&nodes[first]) { usize::MAX } else { 0 })
             {
                 self.add_resource(Node::resource(id, resource), resource, &mut matches, &mut nodes);
@@ -204,7 +211,8 @@ impl Tree {
                 let has_parts = resource.rows().len() > 1;
                 visit(
                     Node::resource(id, resource),
-                    !has_parts && resource.state() == RowState::Failed,
+                    !has_parts && resource.state() == RowState::Failed
+                        || resource.trouble().is_some(),
                 );
                 for (key, row) in resource.row_keys().zip(resource.rows()).filter(|_| has_parts) {
                     visit(

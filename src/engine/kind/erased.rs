@@ -5,12 +5,13 @@ use std::marker::PhantomData;
 
 use async_trait::async_trait;
 use futures::future::BoxFuture;
+use mudeck_model::metric::Metric;
 use mudeck_model::outputs::ID;
-use mudeck_model::{Change, Part, Power, Record, Tags};
+use mudeck_model::{Change, Charge, Health, Part, Power, Record, Tags};
 use serde_json::{Value as Json, to_value};
 
-use super::States;
 use super::{Connect, Contents, Effect, Field, Kind, KindInfo, Observed, Tagged, Target, Traffic};
+use super::{States, Surroundings};
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 
@@ -61,6 +62,10 @@ pub trait AnyKind: Sync {
     async fn delete(&self, cx: &Context, target: &Target, observed: &Observed) -> Result<()>;
     async fn power(&self, cx: &Context, observed: &Observed, power: Power) -> Result<()>;
     async fn traffic(&self, cx: &Context, settings: &Json) -> Result<Traffic>;
+    async fn health(&self, cx: &Context, observed: &Observed) -> Result<Option<Health>>;
+    fn metrics(&self, record: &Record) -> Vec<Metric>;
+    fn watched_metric(&self, settings: &Json) -> Option<Metric>;
+    fn charges(&self, settings: &Json, surroundings: &Surroundings) -> Result<Vec<Charge>>;
 }
 
 /// Registers a kind whose objects carry our tags.
@@ -206,5 +211,21 @@ impl<K: Kind> AnyKind for Erased<K> {
 
     async fn traffic(&self, cx: &Context, settings: &Json) -> Result<Traffic> {
         K::traffic(&K::Client::connect(cx).await?, &K::deserialize(settings)?).await
+    }
+
+    async fn health(&self, cx: &Context, observed: &Observed) -> Result<Option<Health>> {
+        K::health(&K::Client::connect(cx).await?, &typed(observed)?).await
+    }
+
+    fn metrics(&self, record: &Record) -> Vec<Metric> {
+        K::metrics(record)
+    }
+
+    fn watched_metric(&self, settings: &Json) -> Option<Metric> {
+        K::deserialize(settings).ok()?.watched_metric()
+    }
+
+    fn charges(&self, settings: &Json, surroundings: &Surroundings) -> Result<Vec<Charge>> {
+        Ok(K::deserialize(settings)?.charges(surroundings))
     }
 }

@@ -59,7 +59,7 @@ pub struct KindInfo {
     pub is_target: bool,
     /// It can be stopped and started, and this is what a stop loses, in words.
     pub lost_on_stop: Option<&'static str>,
-    /// Its `note` changes by itself, and is worth reading again while somebody watches.
+    /// Its health changes by itself, and is worth reading often while somebody watches.
     pub reports_health: bool,
     /// The cloud can relay an SSH connection to it, so that it needs no address in reach.
     pub relays_ssh: bool,
@@ -73,6 +73,8 @@ pub struct KindInfo {
     pub timeout: Duration,
     /// The permissions that its calls need, separated by white space.
     pub permissions: &'static str,
+    /// Those that `Kind::health` needs besides. No run needs them.
+    pub health_permissions: &'static str,
 }
 
 impl KindInfo {
@@ -104,6 +106,7 @@ impl KindInfo {
             slow: None,
             timeout: minutes(10),
             permissions: "",
+            health_permissions: "",
         }
     }
 

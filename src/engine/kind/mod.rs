@@ -5,15 +5,19 @@ mod info;
 mod object;
 mod spec;
 mod states;
+mod surroundings;
 
 use async_trait::async_trait;
-use mudeck_model::{Change, Part, Power, Record, Tags};
+use mudeck_model::metric::Metric;
+use mudeck_model::{Change, Charge, Health, Part, Power, Record, Tags};
 
 pub use erased::{AnyKind, tagged, untagged};
 pub use info::{KindInfo, Ownership};
 pub use object::{Contents, Observed, Phase, Target, Traffic};
 pub use spec::{Effect, Field, Spec, Unresolved};
 pub use states::{Meaning, States, Vocabulary};
+pub(crate) use surroundings::Billable;
+pub use surroundings::Surroundings;
 
 use crate::context::Context;
 use crate::fault::{Fault, Result};
@@ -135,6 +139,28 @@ pub trait Kind: Spec {
     /// `KindInfo::snapshots`. The object is stopped first, if it can be. The same object must give
     /// the same addresses each time.
     fn final_snapshots(_record: &Record, _observed: &Observed<Self>) -> Vec<Part> {
+        Vec::new()
+    }
+
+    /// How an object that is ready, or that the cloud is changing, is doing. None leaves that to
+    /// its phase. It never writes.
+    async fn health(_client: &Self::Client, _observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok(None)
+    }
+
+    /// What is worth a chart, with the figure that matters most first. A viewer's record has no
+    /// settings and no tags.
+    fn metrics(_record: &Record) -> Vec<Metric> {
+        Vec::new()
+    }
+
+    /// For an alarm: the metric that it watches, with its threshold.
+    fn watched_metric(&self) -> Option<Metric> {
+        None
+    }
+
+    /// What an object with these settings is billed for. With none, it is free.
+    fn charges(&self, _surroundings: &Surroundings) -> Vec<Charge> {
         Vec::new()
     }
 }

@@ -3,6 +3,7 @@
 use super::settings::Cluster;
 use crate::support::prelude::*;
 use crate::support::values::region_of;
+use mudeck_model::Health;
 
 const STATES: States = States {
     vocabulary: Vocabulary::Schema("container Cluster.status"),
@@ -63,6 +64,7 @@ impl Kind for Cluster {
         data: Some("its workloads"),
         slow: Some("5 to 15 minutes"),
         timeout: minutes(90),
+        reports_health: true,
         ..KindInfo::new("google.cluster", "cluster", Ownership::Named)
     };
 
@@ -124,6 +126,10 @@ impl Kind for Cluster {
 
     async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         google.delete(Api::Container.delete(&observed.id)).await
+    }
+
+    async fn health(_: &Google, observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok(Health::degraded_by(observed.get(NOTE)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! A cluster's node pool.
 
+use mudeck_model::Health;
 use std::collections::BTreeMap;
 
 use super::version;
@@ -187,6 +188,7 @@ impl Kind for Pool {
         outputs: &[NOTE.info],
         slow: Some("some minutes"),
         timeout: minutes(120),
+        reports_health: true,
         ..KindInfo::new("google.node_pool", "node pool", Ownership::Entry)
     };
 
@@ -292,5 +294,9 @@ impl Kind for Pool {
             google.write_and_wait(Mode::Write, update_request(link, &now, draining)).await?;
         }
         google.delete(Api::Container.delete(link)).await
+    }
+
+    async fn health(_: &Google, observed: &Observed<Self>) -> Result<Option<Health>> {
+        Ok(Health::degraded_by(observed.get(NOTE)))
     }
 }

@@ -269,6 +269,7 @@ impl Kind for Function {
         outputs: &[NAME.info, URL.info, SERVICE.info, REGION.info],
         slow: Some("a few minutes"),
         timeout: minutes(30),
+        reports_health: true,
         ..KindInfo::new("google.function", "function", Ownership::Named)
     };
 

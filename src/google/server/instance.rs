@@ -125,6 +125,7 @@ impl Kind for Instance {
         ),
         needs_deploy_keys: true,
         timeout: minutes(20),
+        reports_health: true,
         ..KindInfo::new("google.instance", "instance", Ownership::Named)
     };
 

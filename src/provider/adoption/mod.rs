@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 pub use inventory::{Gap, Inventory, Object};
 pub use scan::{Search, scan};
 pub use writer::{Content, Writer, Written, adoptable, write};
-pub use yaml::bare_number;
+pub use yaml::{bare_number, lines_of_keys};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {

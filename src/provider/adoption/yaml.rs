@@ -169,6 +169,11 @@ impl Document {
     }
 }
 
+/// Some of a resource's keys, as a basket writes them, in lines that suit a narrow screen.
+pub fn lines_of_keys(keys: &Json, shape: &Shape) -> Vec<String> {
+    tidy(keys, shape).map(|document| document.lines(WIDTH / 2)).unwrap_or_default()
+}
+
 pub fn setting(key: &str, value: &Json) -> String {
     format!("{key}: {}", whole(value).inline())
 }

@@ -11,6 +11,9 @@ pub struct Member {
     pub id: String,
     /// How it is doing, for its row.
     pub note: String,
+    /// The cloud or a balancer finds fault with it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unhealthy: bool,
     pub private_ip: String,
     pub public_ip: String,
     pub zone: String,

@@ -120,7 +120,7 @@ impl Trial<'_> {
                 let refusals = refusals.collect::<Vec<_>>().join("\n");
                 anyhow::ensure!(refusals.is_empty(), "{refusals}");
             }
-            let shown = proposal.as_ref().map(|proposal| json::plan(&proposal.order));
+            let shown = proposal.as_ref().map(|it| json::plan(&it.order, &it.cost));
             *approved.lock() = Some((pid, shown, tokio::time::Instant::now()));
             if let Trouble::Meanwhile(act) = trouble {
                 strangers::act(&mut sim.cloud(), act, |object| oracle.has_served(object));

@@ -1,10 +1,8 @@
-"""Gives moto the calls that it lacks for pools, caches and databases. The sandbox and the tests both use it."""
+"""Gives moto the calls that it lacks. The sandbox and the tests both use it."""
 
-from . import balancers, caches, databases, pools
+from . import balancers, caches, databases, pools, prices, vitals
 
 
 def install() -> None:
-    balancers.install()
-    caches.install()
-    databases.install()
-    pools.install()
+    for gap in (balancers, caches, databases, pools, prices, vitals):
+        gap.install()
