@@ -6,14 +6,15 @@ use async_trait::async_trait;
 use futures::future::join_all;
 use mudeck_engine::{Connect, Context, Result};
 use mudeck_model::Site;
-use mudeck_provider::cloud::Identity;
+use mudeck_model::metric::{Metric, Series, Window};
+use mudeck_provider::cloud::{Identity, Monitoring};
 use mudeck_provider::cloud::{Obstacle, Work};
 use mudeck_provider::compile::SiteChoice;
 use mudeck_provider::{Cloud, ResourceType};
 
 use crate::container_cluster::leavings;
 use crate::registry::TYPES;
-use crate::support::{Google, credentials, machine};
+use crate::support::{Google, credentials, machine, metrics};
 
 /// The cloud's name, as baskets and records have it.
 pub const GOOGLE: &str = "Google";
@@ -25,6 +26,13 @@ pub struct GoogleCloud;
 pub static CLOUD: GoogleCloud = GoogleCloud;
 
 #[async_trait]
+impl Monitoring for GoogleCloud {
+    async fn read(&self, cx: &Context, wanted: &[(&Metric, Window)]) -> Result<Vec<Series>> {
+        metrics::read(&Google::connect(cx).await?, wanted).await
+    }
+}
+
+#[async_trait]
 impl Cloud for GoogleCloud {
     fn name(&self) -> &'static str {
         GOOGLE
@@ -32,6 +40,10 @@ impl Cloud for GoogleCloud {
 
     fn types(&self) -> Vec<&'static ResourceType> {
         TYPES.to_vec()
+    }
+
+    fn monitoring(&self) -> Option<&dyn Monitoring> {
+        Some(self)
     }
 
     fn has_projects(&self) -> bool {

@@ -15,6 +15,8 @@ const LONGEST_DELAY: u32 = 300;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unit {
     Percent,
+    /// From 0 to 1, and shown in per cent.
+    Fraction,
     Bytes,
     BytesPerSecond,
     Mebibytes,
@@ -118,6 +120,7 @@ impl Unit {
     pub fn show(self, value: f64) -> String {
         match self {
             Self::Percent => format!("{}%", digits(value)),
+            Self::Fraction => Self::Percent.show(value * 100.0),
             Self::Bytes => in_steps(value, 1024.0, &[" B", " KiB", " MiB", " GiB", " TiB", " PiB"]),
             Self::BytesPerSecond => Self::Bytes.show(value) + "/s",
             Self::Mebibytes => Self::Bytes.show(value * 1024.0 * 1024.0),

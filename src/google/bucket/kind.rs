@@ -230,6 +230,18 @@ impl Kind for Bucket {
             result => result,
         }
     }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let bucket = Measured { resource_type: "gcs_bucket", label: ("bucket_name", &record.name) };
+        let size = bucket.metric(
+            "MEAN SUM",
+            "Storage",
+            "storage.googleapis.com/storage/total_bytes",
+            Unit::Bytes,
+        );
+        // Google measures it once a day.
+        vec![Metric { least_period: 86_400, ..size }]
+    }
 }
 
 #[async_trait]

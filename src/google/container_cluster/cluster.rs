@@ -4,6 +4,7 @@ use super::settings::Cluster;
 use crate::support::prelude::*;
 use crate::support::values::region_of;
 use mudeck_model::Health;
+use mudeck_model::Record;
 
 const STATES: States = States {
     vocabulary: Vocabulary::Schema("container Cluster.status"),
@@ -130,6 +131,12 @@ impl Kind for Cluster {
 
     async fn health(_: &Google, observed: &Observed<Self>) -> Result<Option<Health>> {
         Ok(Health::degraded_by(observed.get(NOTE)))
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let nodes = Measured { resource_type: "k8s_node", label: ("cluster_name", &record.name) };
+        let name = "kubernetes.io/node/cpu/allocatable_utilization";
+        vec![nodes.metric("MEAN MEAN", "CPU of its nodes", name, Unit::Fraction)]
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use mudeck_model::Record;
 use mudeck_model::clock::{scaled, seconds};
 use mudeck_provider::outputs::URL;
 use serde_json::Map;
@@ -328,6 +329,14 @@ impl Kind for Function {
 
     async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         google.delete(Api::Functions.delete(&observed.id)).await
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let function =
+            Measured { resource_type: "cloud_function", label: ("function_name", &record.name) };
+        let name = "cloudfunctions.googleapis.com/function/execution_count";
+        let calls = function.metric("DELTA SUM", "Calls", name, Unit::Count("calls/min"));
+        vec![Metric { total_per: Some(60), ..calls }]
     }
 }
 

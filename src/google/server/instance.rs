@@ -1,5 +1,6 @@
 //! Observing, making, changing and powering an instance.
 
+use mudeck_model::Record;
 use mudeck_model::{OutputValue, Power};
 use mudeck_provider::outputs::{LOGIN, NETWORK, PRIVATE_IP, PUBLIC_IP, SSH_USER, ZONE};
 use mudeck_provider::remote::Login;
@@ -207,6 +208,13 @@ impl Kind for Instance {
             stop(google, link).await?;
         }
         if power == Power::Stop { Ok(()) } else { start(google, link).await }
+    }
+
+    fn metrics(record: &Record) -> Vec<Metric> {
+        let server =
+            Measured { resource_type: "gce_instance", label: ("instance_id", record.label()) };
+        let name = "compute.googleapis.com/instance/cpu/utilization";
+        vec![server.metric("MEAN MEAN", "CPU", name, Unit::Fraction)]
     }
 }
 

@@ -9,6 +9,7 @@ pub mod iam;
 pub mod identity;
 pub mod labels;
 pub mod machine;
+pub mod metrics;
 pub mod network;
 pub mod operations;
 pub mod outputs;
@@ -27,6 +28,7 @@ pub mod prelude {
         Ownership, Phase, Result, Spec, States, Tagged, Target, Vocabulary,
     };
     pub use mudeck_model::clock::minutes;
+    pub use mudeck_model::metric::{Metric, Unit};
     pub use mudeck_model::{Output, Secret, Tags, Text};
     pub use mudeck_provider::adoption::{
         Adopter, Candidate, Content, Group, Inventory, Object, Purpose, Writer,
@@ -36,6 +38,7 @@ pub mod prelude {
     pub use serde_json::{Value as Json, json};
 
     pub use super::errors::{STALE, Tolerate, cannot_update};
+    pub use super::metrics::Measured;
     pub use super::outputs::LINK;
     pub use super::request::{Api, ApiRequest, escape};
     pub use super::values::{Fields, last_segment, relative, without_blanks};

@@ -17,6 +17,7 @@ pub enum Api {
     Functions,
     Run,
     Container,
+    Monitoring,
 }
 
 impl Api {
@@ -31,6 +32,7 @@ impl Api {
             Self::Functions => ("cloudfunctions", "v2"),
             Self::Run => ("run", "v2"),
             Self::Container => ("container", "v1"),
+            Self::Monitoring => ("monitoring", "v3"),
         }
     }
 

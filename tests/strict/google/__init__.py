@@ -13,6 +13,7 @@ from .discovery import GoogleCall, check_reply, handler_name, parse
 from .functions import Functions
 from .iam import Iam
 from .instances import Instances
+from .monitoring import Monitoring
 from .state import GoogleError, State, public
 from .storage import Storage
 
@@ -29,7 +30,14 @@ class Google:
         self.state = state = State(cloud)
         self.functions = Functions(state)
         self.storage = Storage(state)
-        self.services = [Iam(state), Instances(state), self.storage, self.functions, Container(state)]
+        self.services = [
+            Iam(state),
+            Instances(state),
+            self.storage,
+            self.functions,
+            Container(state),
+            Monitoring(state),
+        ]
         self.compute = Compute(state)
         self.requests: dict[str, Data] = {}
 

@@ -21,6 +21,7 @@ DOCUMENTS: dict[str, Data] = {
         "cloudfunctions": "v2",
         "run": "v2",
         "container": "v1",
+        "monitoring": "v3",
     }.items()
 }
 TYPES = {"string": str, "boolean": bool, "integer": int, "number": (int, float), "array": list, "object": dict}
