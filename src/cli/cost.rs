@@ -58,7 +58,7 @@ impl Cost {
         let id = globals.find(&word).await?;
         if parameters.are_given() || environment.is_some() || cloud.is_some() {
             return Err(usage(format!(
-                "{id} is priced as it stands; parameters, --environment and --cloud are for a basket"
+                "{id} is priced as it stands; parameters, -e and --cloud are for a basket"
             )));
         }
         Ok(Some(id))

@@ -206,8 +206,7 @@ async fn run(
             }
             () = sleep_until(due.unwrap_or(drawn)), if due.is_some() => {}
             Some(message) = messages.recv() => {
-                let can_flood = matches!(message, Message::Journal { .. } | Message::Logged(..) | Message::Sighted(..));
-                let soonest = if can_flood { drawn + NEWS_INTERVAL } else { drawn };
+                let soonest = if message.can_flood() { drawn + NEWS_INTERVAL } else { drawn };
                 app.hear(message);
                 due = Some(due.map_or(soonest, |due| due.min(soonest)));
             }

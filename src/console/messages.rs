@@ -66,6 +66,12 @@ pub enum Message {
     SecretRead(String, Answer<String>),
 }
 
+impl Message {
+    pub fn can_flood(&self) -> bool {
+        matches!(self, Self::Journal { .. } | Self::Logged(..) | Self::Sighted(..))
+    }
+}
+
 #[derive(Debug)]
 pub enum Remote {
     Shell(String),

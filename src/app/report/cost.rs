@@ -165,7 +165,10 @@ pub fn change(cost: &CostChange, plan: &Plan) -> Vec<Line> {
 }
 
 pub fn change_json(cost: &CostChange) -> Json {
-    let resource = |(address, change): (&Address, Option<f64>)| json!({"type": address.type_name(), "name": address.name(), "change": change});
+    let resource = |(address, change): (&Address, Option<f64>)| {
+        let (singular, name) = (address.type_name(), address.name());
+        json!({"type": singular, "name": name, "change": change})
+    };
     json!({
         "currency": CURRENCY,
         "before": cost.before.monthly,

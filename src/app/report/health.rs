@@ -197,12 +197,8 @@ pub fn drift_json(resource: Resource, now: Time) -> Json {
 
 /// The `health` of a whole deploy.
 pub fn overall_json(overall: Option<&Overall>, now: Time) -> Json {
-    match overall {
-        Some(Overall { health, at, drifted, .. }) => {
-            json!({"state": health.state, "reason": health.reason, "at": at, "drifted": drifted})
-        }
-        None => {
-            json!({"state": HealthState::Unknown, "reason": NOTHING_TO_READ, "at": now, "drifted": 0})
-        }
-    }
+    let unread = HealthState::Unknown.because(NOTHING_TO_READ);
+    let (health, at, drifted) =
+        overall.map_or((&unread, now, 0), |it| (&it.health, it.at, it.drifted));
+    json!({"state": health.state, "reason": health.reason, "at": at, "drifted": drifted})
 }

@@ -108,7 +108,7 @@ struct Tier {
 }
 
 impl Listed {
-    /// A region's prefix is `EU`, or ends with a digit. Any other, such as `TS`, is another product.
+    /// A region's prefix is `EU`, or ends with a digit. One such as `TS` is another product.
     fn has_usage(&self, usage: &str) -> bool {
         let own = self.product.attributes.get("usagetype").map_or("", String::as_str);
         let is_region =

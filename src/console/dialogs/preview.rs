@@ -19,7 +19,7 @@ pub struct Preview {
     /// approved.
     awaited: Option<Ticket>,
     /// Set while the prices that the plan did not wait for are being read.
-    pricing: Option<Ticket>,
+    awaited_prices: Option<Ticket>,
     proposal: Option<Proposal>,
     body: Vec<Line>,
     scroll: usize,
@@ -45,7 +45,7 @@ impl Preview {
             request,
             is_sandbox,
             awaited,
-            pricing: None,
+            awaited_prices: None,
             proposal,
             body,
             scroll,
@@ -76,7 +76,7 @@ impl Preview {
 
     fn ask_for_prices(&mut self, outbox: &mut Outbox) {
         let lacking = self.proposal.as_ref().filter(|proposal| proposal.cost.lacks_prices());
-        self.pricing = lacking.map(|Proposal { order, cost, .. }| {
+        self.awaited_prices = lacking.map(|Proposal { order, cost, .. }| {
             let planned = (order.deploy.clone(), order.approval.accounts.clone(), cost.clone());
             outbox.ask(|ticket| Effect::Price(ticket, Box::new(planned)))
         });
@@ -253,7 +253,7 @@ impl Dialog for Preview {
                 self.show(answer.map(|proposal| *proposal));
                 self.ask_for_prices(outbox);
             }
-            Message::Priced(ticket, cost) if Some(ticket) == self.pricing => {
+            Message::Priced(ticket, cost) if Some(ticket) == self.awaited_prices => {
                 self.proposal.as_mut()?.cost = *cost;
             }
             other => return Some(other),

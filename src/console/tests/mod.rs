@@ -2,3 +2,4 @@ mod behaviour;
 mod catalogue;
 mod scenes;
 mod screens;
+mod watching;
