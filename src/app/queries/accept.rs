@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use mudeck_model::{Address, DeployId, Drift, Ledger, Record, Site, Subject, tags};
 use mudeck_provider::ResourceType;
 use mudeck_provider::adoption::{self, Candidate, Inventory, Purpose, Search, adoptable};
@@ -20,21 +20,24 @@ pub struct Edit {
     pub new: Vec<String>,
 }
 
+pub struct Acceptance {
+    pub edits: Vec<Edit>,
+    /// What a basket cannot express, or what could not be read.
+    pub obstacles: Vec<String>,
+}
+
 /// `drifts` are by part. An edit may be to another resource, if that implies the one that drifted.
 pub async fn edits(
     backend: &Backend,
     id: &DeployId,
     drifts: &[(Address, Drift)],
-) -> Result<Vec<Edit>> {
+) -> Result<Acceptance> {
     let ledger = backend.stored(id).ledger().await?;
     let mut inventory = scan(backend, &ledger).await;
-    if let Some(gap) = inventory.gaps.first() {
-        bail!("{}", gap.message);
-    }
     let ours = adoptable(&inventory).filter(|it| it.seen.tag(tags::DEPLOY) == Some(id.as_str()));
     let chosen: Vec<_> = ours.map(|object| object.index).collect();
     let write = |inventory: &Inventory| {
-        adoption::write(inventory, &chosen, &ledger.deploy.appname, &[], false).resources
+        adoption::write(inventory, &chosen, &ledger.deploy.appname, &[], false)
     };
     let in_the_cloud = write(&inventory);
     for (part, drift) in drifts {
@@ -43,16 +46,27 @@ pub async fn edits(
         }
     }
     let undone = write(&inventory);
+    let mut obstacles = in_the_cloud.notes;
+    obstacles.retain(|note| !undone.notes.contains(note));
     let edit = |(resource, new): (&Address, &Json)| {
+        // Adoption leaves out what it cannot express, so that edit would delete it.
+        if obstacles.iter().any(|note| note.starts_with(&format!("{resource}: "))) {
+            return None;
+        }
         let cloud = ledger.current(resource).map_or("", |record| &record.site.cloud);
         let catalogue = backend.catalogue;
         let entry = catalogue.find_in(cloud, resource.type_name());
         let shape = entry.or(catalogue.find(resource.type_name()))?.shape();
-        let [old, new] = differing(undone.get(resource)?, new)?
+        let [old, new] = differing(undone.resources.get(resource)?, new)?
             .map(|keys| adoption::lines_of_keys(&keys, shape));
         (old != new).then(|| Edit { resource: resource.clone(), old, new })
     };
-    Ok(in_the_cloud.iter().filter_map(edit).collect())
+    let edits = Vec::from_iter(in_the_cloud.resources.iter().filter_map(edit));
+    // A read that failed may be of any resource, so it matters only if there is no edit to show.
+    if edits.is_empty() {
+        obstacles.extend(inventory.gaps_in_words());
+    }
+    Ok(Acceptance { edits, obstacles })
 }
 
 /// The deploy's types at its sites, without the resources that are not its own.

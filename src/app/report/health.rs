@@ -8,7 +8,7 @@ use super::changes::{change_lines, diff_line, has_key};
 use super::diff::masked_diff;
 use super::line::{Line, Tone};
 use super::mask::Mask;
-use crate::queries::accept::Edit;
+use crate::queries::accept::{Acceptance, Edit};
 use crate::status::{Overall, Resource, Row, Sighting, Status, Trouble};
 
 const NOTHING_TO_READ: &str = "it has no object that is ready";
@@ -131,7 +131,12 @@ pub fn sections(status: &Status) -> Vec<Line> {
 }
 
 /// What to change in the basket, so that it asks for what the cloud has.
-pub fn acceptance(resource: &Address, drifts: &[(Address, Drift)], edits: &[Edit]) -> Vec<Line> {
+pub fn acceptance(
+    resource: &Address,
+    drifts: &[(Address, Drift)],
+    found: &Acceptance,
+) -> Vec<Line> {
+    let Acceptance { edits, obstacles } = found;
     let mut lines = Vec::new();
     for Edit { resource, old, new } in edits {
         let [old, new] = [old, new].map(|lines| lines.join("\n"));
@@ -143,7 +148,8 @@ pub fn acceptance(resource: &Address, drifts: &[(Address, Drift)], edits: &[Edit
     for (part, drift) in drifts {
         let keys = match drift {
             Drift::Gone if part == resource => {
-                let advice = format!("Take {resource} out of the basket, with what refers to it.");
+                let advice =
+                    format!("Take out of the basket what makes {resource}, or refers to it.");
                 return vec![Line::plain(advice)];
             }
             Drift::Gone => {
@@ -155,10 +161,11 @@ pub fn acceptance(resource: &Address, drifts: &[(Address, Drift)], edits: &[Edit
         };
         let unwritten = keys.filter(|change| edits.is_empty() || !change.diff.is_empty());
         lines.extend(unwritten.map(|change| {
-            let advice = format!("mudeck cannot write the cloud's {} for you.", change.label());
+            let advice = format!("mudeck cannot write an edit for this: {}.", change.label());
             Line::new(Tone::Warning, advice)
         }));
     }
+    lines.extend(obstacles.iter().map(|obstacle| Line::new(Tone::Warning, obstacle.clone())));
     lines
 }
 

@@ -195,9 +195,9 @@ async fn perform(
         }
         Effect::Accept(id, resource, drifts) => {
             match answer(accept::edits(backend, &id, &drifts).await) {
-                Ok(edits) => Message::Shown(
+                Ok(found) => Message::Shown(
                     "The basket edit that accepts this",
-                    health::acceptance(&resource, &drifts, &edits),
+                    health::acceptance(&resource, &drifts, &found),
                 ),
                 Err(lines) => Message::Said(Err(lines)),
             }
