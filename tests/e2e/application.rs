@@ -59,13 +59,13 @@ fn the_three_tier_example_is_wired_together_and_its_health_is_live() {
     world.assert_settled();
 
     let mut terminal = Terminal::open(&world, "");
-    terminal.shows("target: healthy");
+    terminal.shows("2/2 healthy");
     world.cloud.ask(
         "cloudwatch:SetAlarmState",
         json!({"AlarmName": alarm["AlarmName"], "StateValue": "ALARM", "StateReason": "a test"}),
     );
     world.cloud.ask("ec2:StopInstances", json!({"InstanceIds": [world.id("server/app1")]}));
-    terminal.shows("ready   ALARM").shows("target: unused").press("q");
+    terminal.shows("firing: a test").shows("it is stopped").press("q");
 
     world.ok("groom TRIAL -p readers=9 --yes");
     assert_eq!(

@@ -208,7 +208,8 @@ fn hazard_25_a_log_with_no_news_writes_nothing() {
         assert!(eventually(|| world.cloud.mark() > mark + count));
         terminal.bytes().len()
     };
-    assert_eq!(after_polls(2), after_polls(10));
+    // The first figures are news, and so is a new minute.
+    assert!(eventually(|| after_polls(2) == after_polls(10)));
 }
 
 #[test]

@@ -121,6 +121,8 @@ fn drift_and_repair(world: &World, kind: &str, drift: &Json) {
         eventually(|| world.run("groom TRIAL --noop --exit-code").status != 0),
         "the drift of {kind} was not seen"
     );
+    let has_drifted = || world.ok("status TRIAL --live --json").json()["health"]["drifted"] != 0;
+    assert!(eventually(has_drifted), "`status --live` did not see the drift of {kind}");
     world.ok("groom TRIAL --yes");
     assert_eq!(look(), sound, "{kind} was not repaired");
     let rows: BTreeSet<_> = world.journalled("writing")[earlier..]
@@ -141,6 +143,7 @@ fn every_kind_is_created_left_alone_repaired_deleted_and_deleted_again() {
         errors::assert_met(world, &injected);
         inventory::Listings::read().assert_show_every_record(world);
         world.assert_settled();
+        world.assert_has_no_drift();
         if !is_real() {
             inventory::assert_found_by_id_alone(world, plural);
         }

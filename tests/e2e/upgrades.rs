@@ -46,6 +46,7 @@ fn braces_that_were_deployed_as_text_stay_text_until_that_value_is_edited() {
     assert_eq!(note(), "read TRIAL-JOBS");
     assert_eq!(world.cloud.accepted("ec2:RunInstances").len(), 0);
     world.assert_settled();
+    world.assert_has_no_drift();
 }
 
 #[test]

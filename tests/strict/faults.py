@@ -48,6 +48,8 @@ class Fault:
 class Faults:
     def __init__(self, chance: random.Random) -> None:
         self.chance = chance
+        #: A plan reads prices beside its other calls, and their timing must not shift those calls' faults.
+        self.chance_for_prices = random.Random(0)
         self.scripted: list[Fault] = []
         self.expired: list[str] = []
         #: What to do to each write the first time that it is sent.
@@ -64,7 +66,7 @@ class Faults:
         if self.first_writes and call.is_write and call.gist not in self.sent:
             self.sent.add(call.gist)
             return Fault(self.first_writes)
-        roll = self.chance.random()
+        roll = (self.chance_for_prices if call.service == "pricing" else self.chance).random()
         if roll < self.throttle_rate and call.service == "s3":
             return Fault("error", code="SlowDown", status=503)
         if roll < self.throttle_rate:

@@ -97,7 +97,9 @@ PRODUCTS = [
     product("AmazonCloudWatch", "Alarm", "CW:HighResAlarmMonitorUsage", "Alarms", 0.3),
     product("AmazonCloudWatch", "Alarm", "CW:AlarmMonitorUsage", "Alarms", 0.1),
     product("AWSSecretsManager", "Secret", "USE1-AWSSecretsManager-Secrets", "Secrets", 0.4),
-    listed("AmazonRoute53", {"productFamily": "DNS Zone", "usagetype": "HostedZone"}, "HostedZone", [(0, 0.5), (25, 0.1)]),
+    listed(
+        "AmazonRoute53", {"productFamily": "DNS Zone", "usagetype": "HostedZone"}, "HostedZone", [(0, 0.5), (25, 0.1)]
+    ),
 ]
 
 

@@ -32,6 +32,8 @@ fn a_policy_too_long_for_iam_is_printed_as_several() {
 #[test]
 fn a_plan_warns_of_permissions_and_quotas_and_does_without_asking() {
     let world = World::new();
+    // A plan does not ask for a warning twice, so no reply may be lost.
+    world.cloud.calm();
     world.basket("vpcs: [{name: main, zone_count: 1}]\nservers: [{name: web, size: t3.micro}]");
     let mut allowed = world.policy("basket.yaml");
     allowed.retain(|action| action != "ec2:CreateNatGateway");

@@ -144,8 +144,11 @@ fn the_console_goes_into_a_shell_and_back_and_runs_a_command_on_what_is_marked()
     let lab = Lab::up("");
     let mut terminal = Terminal::open(&lab.world, "");
     terminal.shows("server/web").press(":go server/web\r").shows("s ssh");
-    let tree =
-        |terminal: &Terminal| terminal.screen().lines().take(47).collect::<Vec<_>>().join("\n");
+    // The names alone, since health and figures come and go beside them.
+    let tree = |terminal: &Terminal| {
+        let names = |line: &str| line.chars().take(30).collect::<String>();
+        terminal.screen().lines().take(47).skip(2).map(names).collect::<Vec<_>>()
+    };
     let before = tree(&terminal);
     terminal.press("s").drops("Deploys").press("echo in-$((6 * 7)); exit\r");
     assert!(eventually(|| terminal.bytes().contains("in-42")));

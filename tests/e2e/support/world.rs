@@ -106,6 +106,14 @@ impl World {
     }
 
     #[track_caller]
+    pub fn assert_has_no_drift(&self) {
+        for resource in super::items(&self.ok("status TRIAL --live --json").json()["resources"]) {
+            let is_up = resource["state"] == "ready";
+            assert!(!is_up || resource["drift"]["state"] == "none", "{resource}");
+        }
+    }
+
+    #[track_caller]
     pub fn assert_as_before(&self) {
         assert_eq!((self.census(), self.cloud.elsewhere()), Default::default());
     }
