@@ -1,6 +1,7 @@
 """The console on a deploy of 5,000 resources, with a log of 10,000 lines a second open.
 
-This script stands in for the worker, whose journal it writes, and for CloudWatch Logs.
+This script stands in for the worker, whose journal it writes, and for CloudWatch Logs. Once the run has
+ended, the console checks all 5,000 for drift.
 """
 
 import fcntl
@@ -21,6 +22,27 @@ from terminal import Terminal, environment
 
 RESOURCES, LINES_A_MILLISECOND, PAGE = 5000, 10, 5000
 IDENTITY = "<GetCallerIdentityResponse><GetCallerIdentityResult><Account>1</Account></GetCallerIdentityResult></GetCallerIdentityResponse>"
+EMPTY_CBOR_MAP = b"\xa0"
+SITE = {"cloud": "AWS", "region": "us-east-1"}
+TAGS = {f"MU-{name}": "x" * 24 for name in ("APP", "ENV", "MASTER-ID", "MASTER-NAME", "HANDLE", "OWNER")} | {
+    "MU-ID": "BIG"
+}
+#: How many calls the server has had, but for those that read the log.
+POLLS = multiprocessing.Value("i", 0)
+
+
+def tags_of(name: str) -> dict[str, str]:
+    row = f"log/{name.removeprefix('BIG-')}"
+    return TAGS | {"MU-PART": row, "MU-TOKEN": row, "Name": name}
+
+
+def described(action: str, request: dict[str, Any]) -> dict[str, Any]:
+    if action == "ListTagsForResource":
+        return {"tags": tags_of(request["resourceArn"].rsplit(":", 1)[1])}
+    start = int(request.get("nextToken", 0))
+    names = [f"BIG-n{number}" for number in range(start, start + 50)]
+    groups = [{"logGroupName": name, "arn": f"arn:aws:logs:us-east-1:1:log-group:{name}:*"} for name in names]
+    return {"logGroups": groups, "nextToken": str(start + 50) if start + 50 < RESOURCES else ""}
 
 
 class Logs(BaseHTTPRequestHandler):
@@ -29,8 +51,16 @@ class Logs(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        reply = (self.page(json.loads(body)) if "X-Amz-Target" in self.headers else IDENTITY).encode()
+        action = self.headers.get("X-Amz-Target", self.path).rsplit(".", 1)[-1]
         self.send_response_only(200)
+        if action == "FilterLogEvents":
+            reply = self.page(json.loads(body)).encode()
+        elif action.endswith("GetMetricData"):
+            self.send_header("smithy-protocol", "rpc-v2-cbor")
+            reply = EMPTY_CBOR_MAP
+        else:
+            reply = (json.dumps(described(action, json.loads(body))) if action != "/" else IDENTITY).encode()
+        POLLS.value += action != "FilterLogEvents"
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
         self.wfile.write(reply)
@@ -68,6 +98,13 @@ class Worker:
             }
             for row in self.rows
         ]
+        parts = [
+            {"address": row, "resource": row, "kind": "aws.log_group", "site": SITE, "tags": TAGS, "want": {}}
+            | {"name": {"stem": row.replace("log/", "BIG-")}}
+            for row in self.rows
+        ]
+        (folder / "orders").mkdir()
+        (folder / "orders/1.json").write_text(json.dumps({"approval": {"plan": {"steps": steps}}, "parts": parts}))
         self.write(
             created={
                 "id": "BIG",
@@ -98,16 +135,17 @@ class Worker:
         )
 
     def finish(self, row: str) -> None:
-        tags = {
-            f"MU-{name}": "x" * 24 for name in ("ID", "APP", "ENV", "MASTER-ID", "PART", "TOKEN", "HANDLE", "OWNER")
-        }
+        name = row.replace("log/", "BIG-")
         record = {
             "token": row,
             "address": row,
             "resource": row,
             "kind": "aws.log_group",
-            "site": {"cloud": "AWS", "region": "us-east-1"},
-            "tags": tags,
+            "site": SITE,
+            "name": name,
+            "asked_name": name,
+            "want": {},
+            "tags": tags_of(name),
         }
         self.write(record=record)
         for call in ("CreateLogGroup", "PutRetentionPolicy", "CreateLogStream"):
@@ -115,7 +153,7 @@ class Worker:
         self.write(
             record=record
             | {
-                "id": row,
+                "id": name,
                 "settled": True,
                 "outputs": {"id": row, "log_group": row, "arn": f"arn:aws:logs:us-east-1:1:{row}"},
             }
@@ -143,6 +181,12 @@ def key_times(terminal: Terminal) -> list[float]:
 
 def cpu_milliseconds(pid: int) -> float:
     return sum(int(task.read_text().split()[0]) for task in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e6
+
+
+def memory(pid: int) -> str:
+    figures = Path(f"/proc/{pid}/status").read_text() + Path(f"/proc/{pid}/smaps_rollup").read_text()
+    peak, share = (int(re.findall(rf"{name}:\s*(\d+)", figures)[0]) / 1024 for name in ("VmHWM", "Pss"))
+    return f"memory: {peak:.0f} MiB at its peak, {share:.0f} MiB as PSS now"
 
 
 def measure(mudeck: str, home: str, endpoint: str) -> None:
@@ -175,15 +219,20 @@ def measure(mudeck: str, home: str, endpoint: str) -> None:
     print(
         f"key to frame: median {statistics.median(times):.1f} ms, p99 {statistics.quantiles(times, n=100)[98]:.1f} ms, at {lines / flood:.0f} lines/s"
     )
-    peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{terminal.pid}/status").read_text())[0]
-    print(f"peak memory: {int(peak) / 1024:.0f} MiB")
+    print(memory(terminal.pid))
 
     terminal.press("\t\t\tx")
     worker.write(run_ended={"outcome": "cancelled", "message": "", "followed": False})
     worker.lock.close()
-    terminal.listen(3)
-    before = cpu_milliseconds(terminal.pid)
-    print(f"idle for 5 s: {terminal.listen(5)} bytes, {cpu_milliseconds(terminal.pid) - before:.0f} ms of CPU")
+    terminal.listen(15)
+    before, polls, began = cpu_milliseconds(terminal.pid), POLLS.value, time.perf_counter()
+    print(
+        f"checking for drift, 5 s: {terminal.listen(5)} bytes, {cpu_milliseconds(terminal.pid) - before:.0f} ms of CPU"
+    )
+    slowest = statistics.quantiles(key_times(terminal), n=100)[98]
+    rate = (POLLS.value - polls) / (time.perf_counter() - began)
+    print(f"meanwhile: {rate:.1f} calls/s, key to frame p99 {slowest:.1f} ms, {memory(terminal.pid)}")
+    assert "checking" in terminal.text(), terminal.text()
     terminal.close()
 
 
