@@ -271,7 +271,9 @@ impl App {
         if self.logs.len() == MOST_LOGS {
             self.outbox.send(Effect::Stop(self.logs.remove(0).ticket));
         }
-        let ticket = self.outbox.ask(|ticket| Effect::FollowLog(ticket, deploy, source.clone()));
+        let Some(ledger) = self.deploys.get(&deploy).map(|status| &status.ledger) else { return };
+        let owner = Box::new((ledger.deploy.clone(), ledger.run.approval.accounts.clone()));
+        let ticket = self.outbox.ask(|ticket| Effect::FollowLog(ticket, owner, source.clone()));
         self.logs.push(LogPane {
             ticket,
             source,

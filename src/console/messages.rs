@@ -113,7 +113,7 @@ pub enum Effect {
     DescribeConfig(Ticket, DeployId, Option<Address>),
     DescribeCloud(Ticket, DeployId, Address),
     Check(Ticket, Box<Revision>),
-    FollowLog(Ticket, DeployId, Source),
+    FollowLog(Ticket, Box<(Deploy, Accounts)>, Source),
     /// Ends a log, a tunnel or a survey.
     Stop(Ticket),
     Remote(DeployId, Remote),

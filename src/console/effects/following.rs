@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use mudeck_app::Backend;
 use mudeck_app::queries::logs::{Reader, Source};
-use mudeck_model::DeployId;
 use mudeck_model::clock::minutes;
+use mudeck_model::{Accounts, Deploy};
 use tokio::sync::mpsc::Sender;
 
 use super::answer;
@@ -17,15 +17,12 @@ const EVENTS_AT_ONCE: usize = 250;
 /// The channel is bounded, so a flood waits here and not in memory.
 pub async fn follow(
     backend: &Backend,
-    id: &DeployId,
+    (deploy, accounts): (Deploy, Accounts),
     source: Source,
     ticket: Ticket,
     messages: Sender<Message>,
 ) -> Option<Message> {
-    let session = match backend.stored(id).ledger().await {
-        Ok(ledger) => backend.session_for(&ledger),
-        Err(error) => return Some(Message::Logged(ticket, answer(Err(error)))),
-    };
+    let session = backend.paced_session(&deploy, &accounts, None);
     let mut reader = Reader::new(backend.catalogue, session, source, minutes(10), None);
     let mut was_failing = false;
     loop {

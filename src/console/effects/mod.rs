@@ -170,8 +170,8 @@ async fn perform(
             Message::Started(answer(started.map(|started| started.id)))
         }
         Effect::Steer(id, steering) => Message::Said(answer(steer(backend, &id, steering).await)),
-        Effect::FollowLog(ticket, id, source) => {
-            following::follow(backend, &id, source, ticket, messages).await?
+        Effect::FollowLog(ticket, owner, source) => {
+            following::follow(backend, *owner, source, ticket, messages).await?
         }
         Effect::Remote(id, remote) => remote::execute(backend, &id, remote, messages).await,
         Effect::Survey(ticket, id, schedule) => {

@@ -48,10 +48,12 @@ impl Polling {
     ) {
         let once = async |depth| -> Result<()> {
             let survey = Survey::prepare(backend, id, depth, Some(&self.budget)).await?;
+            release_freed_memory();
             let mut batches = std::pin::pin!(survey.sightings().ready_chunks(SIGHTINGS_AT_ONCE));
             while let Some(batch) = batches.next().await {
                 messages.send(Message::Sighted(ticket, batch)).await?;
             }
+            release_freed_memory();
             if depth == Depth::Whole || schedule.drift.is_none() {
                 messages.send(Message::Surveyed(ticket)).await?;
             }
@@ -103,7 +105,16 @@ impl Polling {
     pub async fn bill(&self, backend: &Backend, id: DeployId) -> Option<Message> {
         let _turn = self.billing.lock().await;
         let unpriced = Unpriced::of_deploy(backend, &id, Some(&self.budget)).await.ok()?;
+        release_freed_memory();
         let bill = unpriced.bill(backend, &mut Prices::load(backend).await).await;
         Some(Message::Billed(id, Box::new(bill)))
     }
+}
+
+/// A whole ledger is read on whichever thread is free, and glibc would keep a ledger's worth of
+/// freed memory for each of them.
+fn release_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no pointer, and locks each arena while it works on it.
+    mudeck_model::clock::blocking(|| unsafe { nix::libc::malloc_trim(0) });
 }
