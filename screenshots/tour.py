@@ -1,4 +1,7 @@
-"""Takes the example from plan to teardown behind the tests' strict layer, which makes things take time."""
+"""Takes the example from plan to teardown behind the tests' strict layer, which makes things take time.
+
+Then it shows the production example with something wrong.
+"""
 
 import json
 import os
@@ -22,11 +25,11 @@ class Tour:
     def __init__(self, mudeck: str, home: str, endpoint: str) -> None:
         self.endpoint = endpoint
         self.control("set", throttle_rate=0, drop_rate=0, creation_seconds=28)
-        variables = environment(home, endpoint) | {"MUDECK_TIME_SCALE": "0.5"}
+        self.mudeck, self.variables = mudeck, environment(home, endpoint) | {"MUDECK_TIME_SCALE": "0.5"}
         # An earlier run gives this one its estimates.
         for command in ("deploy baskets/shop.yaml --id EARLIER --yes", "cleanup EARLIER --skipsnapshots --yes"):
-            subprocess.run([mudeck, *command.split()], env=variables, check=True, capture_output=True)
-        self.terminal = Terminal([mudeck, "deploy", "baskets/shop.yaml", "--id", ID], variables, 140, 36)
+            subprocess.run([self.mudeck, *command.split()], env=self.variables, check=True, capture_output=True)
+        self.terminal = Terminal([self.mudeck, "deploy", "baskets/shop.yaml", "--id", ID], self.variables, 140, 36)
         self.frames: list[Image.Image] = []
 
     def control(self, command: str, **given: Any) -> None:
@@ -46,6 +49,23 @@ class Tour:
         self.frames += [image] * frames
         if name:
             image.save(PROJECT / f"screenshots/{name}.png", optimize=True)
+
+    def show_trouble(self) -> None:
+        """The production example, on a bad day."""
+        command = [self.mudeck, "deploy", "baskets/webapp.yaml", "--id", "WEBAPP", "--yes"]
+        subprocess.run(command, env=self.variables, check=True, capture_output=True)
+        firing = {"StateValue": "ALARM", "StateReason": "Threshold Crossed: 1 datapoint was less than the threshold."}
+        for service, operation, params in [
+            ("cloudwatch", "SetAlarmState", {"AlarmName": "WEBAPP-DATABASE-ORDERS-FULL"} | firing),
+            ("sqs", "SetQueueAttributes", {"QueueUrl": "WEBAPP-JOBS", "Attributes": {"VisibilityTimeout": "99"}}),
+        ]:
+            self.control("ask", service=service, region="us-east-1", operation=operation, params=params)
+        self.terminal = Terminal([self.mudeck, "watch", "WEBAPP"], self.variables, 160, 44)
+        self.shoot("", "1 drifted")
+        self.terminal.listen(10)
+        self.shoot(":go msg_queue/jobs\r", "30 -> 99", "health")
+        self.shoot(":go database/orders\r-\tz", "alarm at", "metrics")
+        self.terminal.close()
 
     def film(self, until: str) -> None:
         while until not in self.terminal.text():
@@ -90,7 +110,9 @@ def main() -> None:
     ):
         assert cloud.stdin and cloud.stdout
         print("1 0.5", file=cloud.stdin, flush=True)
-        Tour(sys.argv[1], home, f"http://127.0.0.1:{cloud.stdout.readline().strip()}").go()
+        tour = Tour(sys.argv[1], home, f"http://127.0.0.1:{cloud.stdout.readline().strip()}")
+        tour.go()
+        tour.show_trouble()
 
 
 main()
