@@ -49,7 +49,7 @@ fn some_of<'a>(resources: impl Iterator<Item = &'a Address>) -> Option<String> {
     let all: Vec<_> = resources.map(Address::as_str).collect();
     match all.len() {
         0 => None,
-        ..=MOST_NAMES => Some(all.join(", ")),
+        1..=MOST_NAMES => Some(all.join(", ")),
         count => Some(format!("{} and {} more", all[..MOST_NAMES].join(", "), count - MOST_NAMES)),
     }
 }
