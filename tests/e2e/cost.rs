@@ -123,6 +123,11 @@ fn every_plan_gives_its_change_and_none_waits_for_a_price() {
         json!([55.76, 64.52, 8.76])
     );
     world.ok("plan basket.yaml --id TRIAL --markdown").says("+$8.76");
+    world.basket(&basket("t3.small").replace("name: a,", "name: c, renamed_from: a,"));
+    for plan in ["plan basket.yaml --id TRIAL --out renaming", "plan renaming"] {
+        world.ok(plan).says("Cost: +$8.76 a month, to $64.52 a month.");
+    }
+    world.basket(&basket("t3.small"));
     let mut console = Terminal::open(&world, "watch TRIAL");
     console.shows("$56+/month").shows("$9.63+").press("X").shows("saves $55.76 a month");
     console.hang_up();

@@ -136,7 +136,10 @@ pub(super) async fn propose(backend: &Backend, saved: &SavedPlan) -> Result<Prop
         .zip(&saved.diffs)
         .for_each(|(change, diff)| change.diff.clone_from(diff));
     let ledger = idle_ledger(backend, &order.deploy.id).await?;
-    let cost = CostChange::of(backend.catalogue, &ledger, &order, &Prices::load(backend).await);
+    // The plan's steps go by the addresses that its renames and adoptions give.
+    let mut as_planned = ledger.clone();
+    as_planned.assume(&order.found);
+    let cost = CostChange::of(backend.catalogue, &as_planned, &order, &Prices::load(backend).await);
     let reasons = if ledger.seq == *based_on {
         let mut reasons =
             changes_in_other_apps(backend, premises, &order.deploy.environment).await?;
