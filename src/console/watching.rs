@@ -32,7 +32,8 @@ pub struct Watching {
     pub is_idle: bool,
     /// Each with whether its deploy was the selected one.
     surveys: BTreeMap<DeployId, (Ticket, Stage, bool)>,
-    billed: BTreeMap<DeployId, (Ticket, Stage)>,
+    /// Each with the number of its journal's last entry at the time.
+    billed: BTreeMap<DeployId, (Ticket, u64)>,
     runs_listed: Option<(DeployId, Stage)>,
     charts: Vec<Charts>,
     is_yielding: bool,
@@ -107,16 +108,17 @@ impl App {
         }
     }
 
-    /// A deploy is billed once a run, when that has ended.
+    /// A deploy is billed whenever it comes to rest. A resumed run keeps its number, so this goes
+    /// by the journal.
     fn watch_costs(&mut self, shown: &BTreeSet<DeployId>) {
         for id in shown {
             let (status, last) = (&self.deploys[id], self.watching.billed.get(id));
-            if status.is_live() || last.is_some_and(|(_, billed)| *billed == stage(status)) {
+            if status.is_live() || last.is_some_and(|(_, billed)| *billed == status.ledger.seq) {
                 continue;
             }
             last.into_iter().for_each(|(ticket, _)| self.outbox.send(Effect::Stop(*ticket)));
             let ticket = self.outbox.ask(|ticket| Effect::Bill(ticket, id.clone()));
-            self.watching.billed.insert(id.clone(), (ticket, stage(status)));
+            self.watching.billed.insert(id.clone(), (ticket, status.ledger.seq));
         }
     }
 
@@ -191,7 +193,7 @@ impl App {
         let Some(selected) = self.tree.selected().map(|node| node.deploy.clone()) else { return };
         self.watching.stop_surveys(&mut self.outbox, |id, _, _| *id == selected);
         if let Some((_, billed)) = self.watching.billed.get_mut(&selected) {
-            *billed = Stage::default();
+            *billed = 0;
         }
         self.say(Tone::Busy, format!("Checking {selected}..."));
     }

@@ -81,3 +81,21 @@ fn a_slow_survey_does_not_undo_a_later_one_and_a_denied_look_keeps_the_drift() {
     assert_eq!(row_after(330, HealthState::Unknown, None), "gone");
     assert_eq!(row_after(340, HealthState::Ok, None), "ready");
 }
+
+#[test]
+fn a_deploy_is_billed_again_once_its_failed_run_has_been_resumed() {
+    let is_billed =
+        |scene: &mut Scene| polled(scene).iter().any(|effect| matches!(effect, Effect::Bill(..)));
+    let mut scene = Scene::failed();
+    assert!(is_billed(&mut scene));
+    assert!(!is_billed(&mut scene));
+
+    // A resumed run keeps its number.
+    let ledger = &scene.0.deploys[&DeployId::from_stored(ID)].ledger;
+    let ended = json!({"run_ended": {"outcome": "done", "message": "", "followed": false}});
+    let mut entries = vec![entry(300, json!({"run_started": ledger.run})), entry(310, ended)];
+    entries.iter_mut().zip(ledger.seq + 1..).for_each(|(entry, seq)| entry.seq = seq);
+    let id = DeployId::from_stored(ID);
+    scene = scene.hear(Message::Journal { id, entries, has_worker: false });
+    assert!(is_billed(&mut scene));
+}
