@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_basket::CloudFacts;
-use mudeck_model::metric::{Series, Window};
+use mudeck_model::metric::{Readings, Window};
 use mudeck_model::{Product, Site};
 use mudeck_provider::ResourceType;
 use mudeck_provider::adoption::{Inventory, Object};
@@ -166,7 +166,7 @@ impl Stacks for AwsCloud {
 
 #[async_trait]
 impl Monitoring for AwsCloud {
-    async fn read(&self, cx: &Context, wanted: &[(&Metric, Window)]) -> Result<Vec<Series>> {
+    async fn read(&self, cx: &Context, wanted: &[(&Metric, Window)]) -> Result<Vec<Readings>> {
         metrics::read(&Aws::connect(cx).await?, wanted).await
     }
 }

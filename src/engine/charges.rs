@@ -48,6 +48,10 @@ pub fn around(kinds: &dyn Kinds, ledger: &Ledger, order: &Order) -> [Charges; 2]
 }
 
 fn left_by(kinds: &dyn Kinds, ledger: &Ledger, order: &Order) -> Charges {
+    // Forgetting a deploy deletes nothing.
+    if order.approval.consent.skip_cloud {
+        return of_ledger(kinds, ledger);
+    }
     let steps = &order.approval.plan.steps;
     let parts: BTreeMap<_, _> = order.parts.iter().map(|part| (&part.address, part)).collect();
     let staying = steps.iter().filter(|step| matches!(step.action, Action::Leave | Action::Keep));
@@ -66,10 +70,6 @@ fn left_by(kinds: &dyn Kinds, ledger: &Ledger, order: &Order) -> Charges {
             ended.extend(&step.spare);
             made.push(wanted(ledger, part));
         }
-    }
-    // Forgetting a deploy deletes nothing.
-    if order.approval.consent.skip_cloud {
-        return of_ledger(kinds, ledger);
     }
     let left = ledger.present().filter(|it| it.may_exist() && !ended.contains(&it.token));
     let objects = left.map(recorded).chain(made).collect();

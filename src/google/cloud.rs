@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures::future::join_all;
 use mudeck_engine::{Connect, Context, Result};
 use mudeck_model::Site;
-use mudeck_model::metric::{Metric, Series, Window};
+use mudeck_model::metric::{Metric, Readings, Window};
 use mudeck_provider::cloud::{Identity, Monitoring};
 use mudeck_provider::cloud::{Obstacle, Work};
 use mudeck_provider::compile::SiteChoice;
@@ -27,7 +27,7 @@ pub static CLOUD: GoogleCloud = GoogleCloud;
 
 #[async_trait]
 impl Monitoring for GoogleCloud {
-    async fn read(&self, cx: &Context, wanted: &[(&Metric, Window)]) -> Result<Vec<Series>> {
+    async fn read(&self, cx: &Context, wanted: &[(&Metric, Window)]) -> Result<Vec<Readings>> {
         metrics::read(&Google::connect(cx).await?, wanted).await
     }
 }

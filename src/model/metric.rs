@@ -77,6 +77,9 @@ impl Window {
     }
 }
 
+/// Values as a cloud gives them, in any order.
+pub type Readings = Vec<(Time, f64)>;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     pub window: Window,
@@ -85,7 +88,6 @@ pub struct Series {
 }
 
 impl Series {
-    /// `readings` are as the cloud gives them, in any order.
     pub fn new(metric: &Metric, window: Window, readings: &[(Time, f64)]) -> Self {
         let mut values = vec![None; window.points as usize];
         let scale = metric.total_per.map_or(1.0, |per| f64::from(per) / f64::from(window.period));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use async_trait::async_trait;
 use mudeck_basket::CloudFacts;
 use mudeck_engine::{Context, Fault, Result};
-use mudeck_model::metric::{Metric, Series, Window};
+use mudeck_model::metric::{Metric, Readings, Window};
 use mudeck_model::{Part, Product, Record, Site};
 
 use crate::ResourceType;
@@ -165,8 +165,8 @@ pub trait Stacks: Sync {
 
 #[async_trait]
 pub trait Monitoring: Sync {
-    /// One series for each metric, in the same order, in as few calls as the cloud allows.
-    async fn read(&self, cx: &Context, wanted: &[(&Metric, Window)]) -> Result<Vec<Series>>;
+    /// The readings of each metric, in the same order, in as few calls as the cloud allows.
+    async fn read(&self, cx: &Context, wanted: &[(&Metric, Window)]) -> Result<Vec<Readings>>;
 }
 
 #[async_trait]

@@ -113,7 +113,11 @@ pub async fn read(
             wanted.push((metric, Window::of(metric, *range, now)));
         }
         match monitoring.read(&Context::query(session, site), &wanted).await {
-            Ok(all) => indexes.iter().zip(all).for_each(|(index, it)| answers[*index] = Ok(it)),
+            Ok(all) => {
+                for ((index, (metric, window)), readings) in indexes.iter().zip(wanted).zip(all) {
+                    answers[*index] = Ok(Series::new(metric, window, &readings));
+                }
+            }
             Err(fault) => indexes.iter().for_each(|index| answers[*index] = Err(fault.to_string())),
         }
     }

@@ -7,6 +7,7 @@ use mudeck_model::{Record, Site};
 use mudeck_provider::compile::Scope;
 use serde_json::{Value as Json, json};
 
+use crate::support::arn::last_word;
 use crate::support::prelude::*;
 
 #[expect(clippy::disallowed_types, reason = "the SDK's own type, whose order is never used")]
@@ -109,7 +110,7 @@ async fn url_of(aws: &Aws, name: &str) -> Result<Option<String>> {
 
 /// None if there is no queue with this ARN.
 async fn messages_in(aws: &Aws, arn: &str) -> Result<Option<usize>> {
-    let Some(url) = url_of(aws, arn.rsplit(':').next().unwrap_or(arn)).await? else {
+    let Some(url) = url_of(aws, last_word(arn)).await? else {
         return Ok(None);
     };
     let name = Attribute::ApproximateNumberOfMessages;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use aws_sdk_cloudwatch::types::{self, Dimension, MetricDataQuery, MetricStat, StatusCode};
 use aws_smithy_types::DateTime;
 use mudeck_model::clock::Time;
-use mudeck_model::metric::{Series, Window};
+use mudeck_model::metric::{Readings, Window};
 
 use super::prelude::*;
 
@@ -77,7 +77,7 @@ fn query(index: usize, metric: &Metric, window: Window) -> MetricDataQuery {
     query.metric_stat(statistic.period(period).build()).build()
 }
 
-pub async fn read(aws: &Aws, wanted: &[(&Metric, Window)]) -> Result<Vec<Series>> {
+pub async fn read(aws: &Aws, wanted: &[(&Metric, Window)]) -> Result<Vec<Readings>> {
     // A call has one start and one end.
     let mut by_span = BTreeMap::<_, Vec<_>>::new();
     for (index, (metric, window)) in wanted.iter().enumerate() {
@@ -106,6 +106,5 @@ pub async fn read(aws: &Aws, wanted: &[(&Metric, Window)]) -> Result<Vec<Series>
             }
         }
     }
-    let series = wanted.iter().zip(readings);
-    Ok(series.map(|((metric, window), own)| Series::new(metric, *window, &own)).collect())
+    Ok(readings)
 }

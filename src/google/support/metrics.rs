@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mudeck_model::clock::{Time, seconds};
-use mudeck_model::metric::{Series, Window};
+use mudeck_model::metric::{Readings, Window};
 
 use super::prelude::*;
 
@@ -67,7 +67,7 @@ fn reading(point: &Json) -> Option<(Time, f64)> {
     Some((end - seconds(1), point.at("value/doubleValue").as_f64().or_else(whole)?))
 }
 
-pub async fn read(google: &Google, wanted: &[(&Metric, Window)]) -> Result<Vec<Series>> {
+pub async fn read(google: &Google, wanted: &[(&Metric, Window)]) -> Result<Vec<Readings>> {
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for (index, (metric, window)) in wanted.iter().enumerate() {
         alike.entry((&metric.name, &metric.statistic, window)).or_default().push(index);
@@ -83,6 +83,5 @@ pub async fn read(google: &Google, wanted: &[(&Metric, Window)]) -> Result<Vec<S
             }
         }
     }
-    let series = wanted.iter().zip(readings);
-    Ok(series.map(|((metric, window), own)| Series::new(metric, *window, &own)).collect())
+    Ok(readings)
 }
