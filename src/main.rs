@@ -6,6 +6,7 @@ mod cli;
 const STACK_BYTES: usize = 16 << 20;
 
 fn main() -> std::io::Result<()> {
+    mudeck_app::memory::start_lean();
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .thread_stack_size(STACK_BYTES)
         .enable_all()

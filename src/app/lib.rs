@@ -4,6 +4,8 @@
 mod backend;
 pub mod cost;
 pub mod hiera;
+pub mod memory;
+mod packed;
 pub mod queries;
 pub mod report;
 pub mod sandbox;

@@ -43,8 +43,6 @@ fn spawn(backend: &Backend, job: Job) -> Result<WorkerHandle> {
     if let Some(config) = &access.ssh_config {
         command.arg("--ssh-config").arg(config);
     }
-    // Otherwise glibc keeps the freed pieces of uploads, in a separate heap for each thread.
-    command.env("MALLOC_ARENA_MAX", "1").env("MALLOC_MMAP_THRESHOLD_", "131072");
     // The lease goes with the open file, so nobody can take it between us and the worker.
     let lease = job.lease.into_file().context("this store cannot hand its lease to a worker")?;
     command.stdin(lease).stdout(Stdio::null()).stderr(Stdio::piped());

@@ -1,17 +1,22 @@
 //! Looks at one record's object, for its health and its drift. Unlike a plan, it asks no kind for
 //! a preview, so it makes nothing in the cloud, not even for a moment.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mudeck_model::metric::Metric;
 use mudeck_model::outputs::NOTE;
-use mudeck_model::{Address, Drift, Health, HealthState, Ledger, Outputs, Part, Record};
+use mudeck_model::{Address, Drift, Health, HealthState, Outputs, Part, Record};
 
 use crate::diff::Diff;
 use crate::kind::AnyKind;
 use crate::lookup::{find, find_target, kind_and_want, target_for};
 use crate::wanted::{Fields, Wanted};
 use crate::{Context, Observed, Passwords, Phase, Result, Session, Target};
+
+/// The recorded outputs that a deploy's parts refer to. With these, no part waits for another.
+#[derive(Default)]
+pub struct Referents(BTreeMap<(Address, String), String>);
 
 /// A part with its references looked up, to compare an object with.
 pub struct Expected {
@@ -27,13 +32,26 @@ pub struct Finding {
     pub outputs: Outputs,
 }
 
-impl Expected {
-    /// References lead to the recorded outputs, so no part waits for another.
-    pub fn new(part: Part, ledger: &Ledger, passwords: &Passwords) -> Self {
+impl Referents {
+    pub async fn read(
+        session: &Session,
+        parts: &[Part],
+        recorded: &BTreeMap<Address, Outputs>,
+    ) -> Result<Self> {
+        let passwords = Passwords::read(session, &Vec::from_iter(parts)).await?;
+        let known = parts.iter().flat_map(Part::references).filter_map(|(address, name)| {
+            let output = || Some(recorded.get(&address)?.by_name(&name)?.to_owned());
+            let value = passwords.get(&address, &name).or_else(output)?;
+            Some(((address, name), value))
+        });
+        Ok(Self(known.collect()))
+    }
+
+    pub fn resolve(&self, part: Part) -> Expected {
         let output = |address: &Address, name: &str| {
-            passwords.get(address, name).or_else(|| ledger.output_named(address, name))
+            self.0.get(&(address.clone(), name.to_owned())).cloned()
         };
-        Self { fields: Fields::resolve(&part, &output), part }
+        Expected { fields: Fields::resolve(&part, &output), part }
     }
 }
 

@@ -274,15 +274,6 @@ impl Ledger {
         self.records.values()
     }
 
-    /// The record at each address.
-    pub fn into_current(self) -> impl Iterator<Item = Record> {
-        let Self { records, current, .. } = self;
-        let holds_address = move |record: &Record| {
-            record.is_current() && current.get(&record.address) == Some(&record.token)
-        };
-        records.into_values().filter(holds_address)
-    }
-
     /// The records of what exists, or might.
     pub fn present(&self) -> impl Iterator<Item = &Record> {
         self.records().filter(|record| !record.is_gone())

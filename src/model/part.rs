@@ -72,10 +72,15 @@ pub struct Part {
 }
 
 impl Part {
+    /// The outputs that its settings and tags refer to, each with the part that has it.
+    pub fn references(&self) -> Vec<(Address, String)> {
+        let of_tags = self.referring_tags.values().map(|value| Json::from(value.clone()));
+        let of_tags = of_tags.flat_map(|value| expr::references(&value));
+        expr::references(&self.want).into_iter().chain(of_tags).collect()
+    }
+
     /// The parts whose outputs it refers to.
     pub fn sources(&self) -> Vec<Address> {
-        let of_tags = self.referring_tags.values().map(|value| Json::from(value.clone()));
-        let of_tags = of_tags.flat_map(|value| expr::sources(&value));
-        expr::sources(&self.want).into_iter().chain(of_tags).collect()
+        self.references().into_iter().map(|(address, _)| address).collect()
     }
 }

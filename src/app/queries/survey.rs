@@ -1,19 +1,23 @@
 //! Reads a deploy's objects, for their health and their drift.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 use futures::{Stream, StreamExt, stream};
-use mudeck_engine::survey::{Expected, Finding, examine};
-use mudeck_engine::{Budget, Kinds, Passwords, Session};
-use mudeck_model::clock::Time;
-use mudeck_model::{Address, DeployId, Drift, Ledger, Part, Record, RunKind, Site, Subject};
+use mudeck_engine::survey::{Finding, Referents, examine};
+use mudeck_engine::{Budget, Kinds, Session};
+use mudeck_model::clock::{Time, blocking};
+use mudeck_model::{
+    Address, DeployId, Drift, Ledger, Outputs, Part, Record, RunKind, Site, Subject,
+};
+use mudeck_provider::Catalogue;
 use mudeck_provider::outputs::MEMBERS;
 use mudeck_store::StoredDeploy;
 
 use super::wording::reword;
 use crate::Backend;
+use crate::packed::Packed;
 use crate::status::{Sighting, Status};
 
 /// The budget sets the pace. A few at once are enough to use it, and keep its queue short.
@@ -27,11 +31,20 @@ pub enum Depth {
     Whole,
 }
 
-/// One look at each of a deploy's objects.
+/// One look at each of a deploy's objects. That can take minutes, so what waits its turn is packed.
 pub struct Survey {
+    records: Packed<Record>,
+    /// In the order of the records. None if they are not compared.
+    parts: Option<Packed<Option<Part>>>,
+    sites: BTreeSet<Site>,
+    examiner: Examiner,
+}
+
+/// What all the looks of one survey share.
+struct Examiner {
     backend: Backend,
     session: Arc<Session>,
-    subjects: Vec<(Record, Option<Expected>)>,
+    referents: Referents,
     /// What to say of the drift of an object that is there, and was not compared.
     uncompared: Option<Drift>,
     /// Why nothing can be read at these sites.
@@ -43,19 +56,24 @@ pub struct Survey {
 /// Reads everything now, and adds it to the status.
 pub async fn look_at(backend: &Backend, status: &mut Status) -> Result<()> {
     let survey = Survey::prepare(backend, status.id(), Depth::Whole, None).await?;
-    for sighting in survey.sightings().collect::<Vec<_>>().await {
+    for sighting in survey.sightings().await.collect::<Vec<_>>().await {
         status.see(sighting);
     }
     status.is_surveyed = true;
     Ok(())
 }
 
-/// The parts of the last deploy or groom.
-async fn last_parts(stored: &StoredDeploy, ledger: &Ledger) -> Result<Vec<Part>> {
+/// The number of the latest run, if the deploy is in a state to be compared with its basket.
+async fn settled_run(stored: &StoredDeploy, ledger: &Ledger) -> Result<u32> {
     anyhow::ensure!(!ledger.cleanup_begun, "a cleanup has begun");
     let is_running = ledger.outcome.is_none() && stored.has_worker().await?;
     anyhow::ensure!(!is_running, "a run is changing the deploy");
-    for run in (1..=ledger.run.run).rev() {
+    Ok(ledger.run.run)
+}
+
+/// The parts of the last deploy or groom.
+async fn last_parts(stored: &StoredDeploy, latest_run: u32) -> Result<Vec<Part>> {
+    for run in (1..=latest_run).rev() {
         let order = stored.order(run).await?;
         let plan = &order.approval.plan;
         if plan.kind != RunKind::Cleanup && plan.steps.iter().all(|step| step.power.is_none()) {
@@ -65,11 +83,50 @@ async fn last_parts(stored: &StoredDeploy, ledger: &Ledger) -> Result<Vec<Part>>
     anyhow::bail!("the deploy has no basket")
 }
 
-async fn expectations(session: &Session, ledger: &Ledger) -> Result<BTreeMap<Address, Expected>> {
-    let parts = last_parts(&session.stored(), ledger).await?;
-    let passwords = Passwords::read(session, &Vec::from_iter(&parts)).await?;
-    let expect = |part: Part| (part.address.clone(), Expected::new(part, ledger, &passwords));
-    Ok(parts.into_iter().map(expect).collect())
+/// What a survey needs of a ledger. It is much smaller, so the parts can be read beside it.
+struct Recorded {
+    /// Those to look at, with those that report their health first.
+    subjects: Packed<Record>,
+    /// Of the subjects, in their order.
+    addresses: Vec<Address>,
+    sites: BTreeSet<Site>,
+    /// Of every record, whether or not it is a subject.
+    outputs: BTreeMap<Address, Outputs>,
+}
+
+impl Recorded {
+    fn new(ledger: &Ledger, catalogue: &Catalogue, depth: Depth) -> Result<Self> {
+        let reports_health = |record: &Record| {
+            catalogue.kind(&record.kind).is_some_and(|kind| kind.info().reports_health)
+        };
+        let current = || ledger.records().filter(|record| ledger.holds_address(record));
+        let is_subject = |record: &&Record| {
+            record.was_ready() && (depth == Depth::Whole || reports_health(record))
+        };
+        let mut subjects: Vec<_> = current().filter(is_subject).collect();
+        subjects.sort_by_cached_key(|record| !reports_health(record));
+        let sites = BTreeSet::from_iter(subjects.iter().map(|record| &record.site));
+        Ok(Self {
+            addresses: subjects.iter().map(|record| record.address.clone()).collect(),
+            sites: sites.into_iter().filter(|site| site.is_in_a_cloud()).cloned().collect(),
+            outputs: current().map(|it| (it.address.clone(), it.outputs.clone())).collect(),
+            subjects: Packed::new(subjects.into_iter().cloned())?,
+        })
+    }
+
+    /// The part of each subject that has one, and what those parts refer to.
+    async fn parts(
+        &self,
+        session: &Session,
+        latest_run: u32,
+    ) -> Result<(Packed<Option<Part>>, Referents)> {
+        let parts = last_parts(&session.stored(), latest_run).await?;
+        let referents = Referents::read(session, &parts, &self.outputs).await?;
+        let by_address: BTreeMap<_, _> = parts.iter().map(|part| (&part.address, part)).collect();
+        let in_order =
+            self.addresses.iter().map(|address| by_address.get(address).copied().cloned());
+        Ok((blocking(|| Packed::new(in_order))?, referents))
+    }
 }
 
 impl Survey {
@@ -81,54 +138,63 @@ impl Survey {
     ) -> Result<Self> {
         let ledger = backend.stored(id).ledger().await?;
         let session = backend.paced_session(&ledger.deploy, &ledger.run.approval.accounts, budget);
-        let (mut expected, uncompared) = match depth {
-            Depth::Health => (BTreeMap::new(), None),
-            Depth::Whole => match expectations(&session, &ledger).await {
-                Ok(expected) => (expected, Some(Drift::None)),
-                Err(error) => (BTreeMap::new(), Some(Drift::Unknown(format!("{error:#}")))),
+        let latest_run = settled_run(&session.stored(), &ledger).await;
+        let recorded = blocking(|| Recorded::new(&ledger, backend.catalogue, depth))?;
+        drop(ledger);
+        let (parts, referents, uncompared) = match depth {
+            Depth::Health => (None, Referents::default(), None),
+            Depth::Whole => match async { recorded.parts(&session, latest_run?).await }.await {
+                Ok((parts, referents)) => (Some(parts), referents, Some(Drift::None)),
+                Err(error) => {
+                    (None, Referents::default(), Some(Drift::Unknown(format!("{error:#}"))))
+                }
             },
         };
-        let reports_health = |record: &Record| {
-            backend.catalogue.kind(&record.kind).is_some_and(|kind| kind.info().reports_health)
+        let (backend, began) = (backend.clone(), backend.now());
+        let examiner = Examiner {
+            backend,
+            session,
+            referents,
+            uncompared,
+            unreachable: BTreeMap::new(),
+            began,
         };
-        let mut subjects = Vec::new();
-        for record in ledger.into_current().filter(Record::was_ready) {
-            let expected = expected.remove(&record.address);
-            // A final snapshot is the operator's to keep or to delete.
-            let is_left = record.retained && !record.is_main() && expected.is_none();
-            if !is_left && (depth == Depth::Whole || reports_health(&record)) {
-                subjects.push((record, expected));
-            }
-        }
-        subjects.sort_by_cached_key(|(record, _)| !reports_health(record));
-        let (backend, began, unreachable) = (backend.clone(), backend.now(), BTreeMap::new());
-        let mut survey = Self { backend, session, subjects, uncompared, unreachable, began };
-        survey.try_sites().await;
-        Ok(survey)
-    }
-
-    /// Credentials that do not work then cost one call, and not one for each object.
-    async fn try_sites(&mut self) {
-        let sites = self.subjects.iter().map(|(record, _)| &record.site);
-        for site in std::collections::BTreeSet::from_iter(sites.filter(|it| it.is_in_a_cloud())) {
-            if let Err(error) = self.backend.identify(&self.session, site).await {
-                self.unreachable.insert(site.clone(), format!("{error:#}"));
-            }
-        }
+        Ok(Self { records: recorded.subjects, parts, sites: recorded.sites, examiner })
     }
 
     /// Those that report their health come first.
-    pub fn sightings(mut self) -> impl Stream<Item = Sighting> + Send {
-        let width = if self.session.budget.is_some() { AT_ONCE_WITH_A_BUDGET } else { AT_ONCE };
-        let (subjects, survey) = (std::mem::take(&mut self.subjects), Arc::new(self));
-        let sight = move |(record, expected)| {
-            let survey = survey.clone();
-            async move { survey.sight(record, expected).await }
+    pub async fn sightings(self) -> impl Stream<Item = Sighting> + Send {
+        let Self { records, parts, sites, mut examiner } = self;
+        examiner.try_sites(sites).await;
+        let width = if examiner.session.budget.is_some() { AT_ONCE_WITH_A_BUDGET } else { AT_ONCE };
+        let mut parts = parts.map(Packed::unpack);
+        let subjects = records.unpack().filter_map(move |record| {
+            let part = parts.as_mut().and_then(Iterator::next).flatten();
+            // A final snapshot is the operator's to keep or to delete.
+            let is_left = record.retained && !record.is_main() && part.is_none();
+            (!is_left).then_some((record, part))
+        });
+        let examiner = Arc::new(examiner);
+        let sight = move |(record, part)| {
+            let examiner = examiner.clone();
+            async move { examiner.sight(record, part).await }
         };
         stream::iter(subjects).map(sight).buffer_unordered(width)
     }
+}
 
-    async fn sight(&self, record: Record, expected: Option<Expected>) -> Sighting {
+impl Examiner {
+    /// Credentials that do not work then cost one call, and not one for each object.
+    async fn try_sites(&mut self, sites: BTreeSet<Site>) {
+        for site in sites {
+            if let Err(error) = self.backend.identify(&self.session, &site).await {
+                self.unreachable.insert(site, format!("{error:#}"));
+            }
+        }
+    }
+
+    async fn sight(&self, record: Record, part: Option<Part>) -> Sighting {
+        let expected = part.map(|part| self.referents.resolve(part));
         let finding = match self.unreachable.get(&record.site) {
             Some(cause) => Finding::unknown(cause),
             None => examine(&self.session, &record, expected)

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use futures::StreamExt;
-use mudeck_app::Backend;
 use mudeck_app::cost::Prices;
 use mudeck_app::queries::cost::Unpriced;
 use mudeck_app::queries::metrics::{self, Chart};
 use mudeck_app::queries::survey::{Depth, Survey};
+use mudeck_app::{Backend, memory};
 use mudeck_engine::Budget;
 use mudeck_model::DeployId;
 use mudeck_model::clock::{minutes, scaled, seconds};
@@ -34,11 +34,20 @@ pub struct Polling {
     pub budget: Arc<Budget>,
     /// By each chart's key, so that a row which comes back on screen is not paid for again.
     readings: Mutex<BTreeMap<String, (Instant, Reading)>>,
-    /// Deploys are billed in turn, so that a price is read once and one ledger is held at a time.
+    /// Deploys are billed in turn, so that a price is read once.
     billing: tokio::sync::Mutex<()>,
+    reading_ledger: tokio::sync::Mutex<()>,
 }
 
 impl Polling {
+    /// For work that holds a whole ledger for a moment, so that only one is held at a time.
+    async fn in_turn<T>(&self, work: impl Future<Output = T>) -> T {
+        let _turn = self.reading_ledger.lock().await;
+        let result = work.await;
+        memory::release_freed();
+        result
+    }
+
     /// It ends only if the journal cannot be read, which the task that follows journals tells of.
     pub async fn survey(
         &self,
@@ -47,13 +56,14 @@ impl Polling {
         messages: &Sender<Message>,
     ) {
         let once = async |depth| -> Result<()> {
-            let survey = Survey::prepare(backend, id, depth, Some(&self.budget)).await?;
-            release_freed_memory();
-            let mut batches = std::pin::pin!(survey.sightings().ready_chunks(SIGHTINGS_AT_ONCE));
+            let survey =
+                self.in_turn(Survey::prepare(backend, id, depth, Some(&self.budget))).await?;
+            let mut batches =
+                std::pin::pin!(survey.sightings().await.ready_chunks(SIGHTINGS_AT_ONCE));
             while let Some(batch) = batches.next().await {
                 messages.send(Message::Sighted(ticket, batch)).await?;
             }
-            release_freed_memory();
+            memory::release_freed();
             if depth == Depth::Whole || schedule.drift.is_none() {
                 messages.send(Message::Surveyed(ticket)).await?;
             }
@@ -104,17 +114,9 @@ impl Polling {
 
     pub async fn bill(&self, backend: &Backend, id: DeployId) -> Option<Message> {
         let _turn = self.billing.lock().await;
-        let unpriced = Unpriced::of_deploy(backend, &id, Some(&self.budget)).await.ok()?;
-        release_freed_memory();
+        let unpriced =
+            self.in_turn(Unpriced::of_deploy(backend, &id, Some(&self.budget))).await.ok()?;
         let bill = unpriced.bill(backend, &mut Prices::load(backend).await).await;
         Some(Message::Billed(id, Box::new(bill)))
     }
-}
-
-/// A whole ledger is read on whichever thread is free, and glibc would keep a ledger's worth of
-/// freed memory for each of them.
-fn release_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes no pointer, and locks each arena while it works on it.
-    mudeck_model::clock::blocking(|| unsafe { nix::libc::malloc_trim(0) });
 }
