@@ -134,6 +134,10 @@ class Worker:
             file=self.journal,
         )
 
+    def end(self) -> None:
+        self.write(run_ended={"outcome": "cancelled", "message": "", "followed": False})
+        self.lock.close()
+
     def finish(self, row: str) -> None:
         name = row.replace("log/", "BIG-")
         record = {
@@ -222,8 +226,7 @@ def measure(mudeck: str, home: str, endpoint: str) -> None:
     print(memory(terminal.pid))
 
     terminal.press("\t\t\tx")
-    worker.write(run_ended={"outcome": "cancelled", "message": "", "followed": False})
-    worker.lock.close()
+    worker.end()
     terminal.listen(15)
     before, polls, began = cpu_milliseconds(terminal.pid), POLLS.value, time.perf_counter()
     print(
@@ -236,11 +239,13 @@ def measure(mudeck: str, home: str, endpoint: str) -> None:
     terminal.close()
 
 
-def main() -> None:
+def serve() -> str:
+    """Starts the log server, and returns its endpoint."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Logs)
     multiprocessing.get_context("fork").Process(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_address[1]}"
+
+
+if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
-        measure(sys.argv[1], home, f"http://127.0.0.1:{server.server_address[1]}")
-
-
-main()
+        measure(sys.argv[1], home, serve())

@@ -1,5 +1,6 @@
 """mudeck in a pseudo-terminal, for the screenshots and the benchmarks."""
 
+import contextlib
 import fcntl
 import os
 import pty
@@ -67,6 +68,12 @@ class Terminal:
         while words not in self.text():
             assert time.monotonic() < end, f"no `{words}` on:\n{self.text()}"
             self.listen(0.05)
+
+    def wait_for_exit(self) -> None:
+        # Reading fails once the program has closed its terminal.
+        with contextlib.suppress(OSError):
+            self.listen(120)
+        self.close()
 
     def close(self) -> None:
         os.close(self.line)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The cloud's id. Every object has it, so no kind declares it.
 pub const ID: Output = Output::public("id");
@@ -151,9 +151,21 @@ impl<T> Output<T> {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Outputs(BTreeMap<String, String>);
+/// In order of name. Most objects have a few, and a map would take several times the memory.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outputs(Vec<(Box<str>, Box<str>)>);
+
+impl Serialize for Outputs {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Outputs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(BTreeMap::deserialize(deserializer)?.into_iter().collect()))
+    }
+}
 
 impl Outputs {
     pub fn get<T: OutputValue>(&self, output: Output<T>) -> Option<T> {
@@ -165,29 +177,41 @@ impl Outputs {
     }
 
     pub fn has<T>(&self, output: Output<T>) -> bool {
-        self.0.contains_key(output.info.name)
+        self.by_name(output.info.name).is_some()
     }
 
     /// Does nothing if the value is empty.
     pub fn set<T: OutputValue>(&mut self, output: Output<T>, value: &T) {
         let text = value.encode();
         if !text.is_empty() {
-            self.0.insert(output.info.name.to_owned(), text);
+            self.insert(output.info.name, &text);
+        }
+    }
+
+    /// Where the name is, or else where it belongs.
+    fn position(&self, name: &str) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&name, |(each, _)| each)
+    }
+
+    fn insert(&mut self, name: &str, text: &str) {
+        match self.position(name) {
+            Ok(index) => self.0[index].1 = text.into(),
+            Err(index) => self.0.insert(index, (name.into(), text.into())),
         }
     }
 
     /// For a name that comes from a basket or a stored reference.
     pub fn by_name(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        Some(&self.0[self.position(name).ok()?].1)
     }
 
     pub fn retain(&mut self, keep: impl Fn(&str, &str) -> bool) {
-        self.0.retain(|name, value| keep(name, value));
+        self.0.retain(|(name, value)| keep(name, value));
     }
 
     /// Every stored name, with its text.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+        self.0.iter().map(|(name, value)| (&**name, &**value))
     }
 
     /// The object's own outputs that the operator may see.
@@ -204,11 +228,27 @@ impl Outputs {
 /// For outputs whose names only the cloud knows.
 impl<'a> Extend<(&'a str, &'a str)> for Outputs {
     fn extend<Pairs: IntoIterator<Item = (&'a str, &'a str)>>(&mut self, pairs: Pairs) {
-        self.0.extend(pairs.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
+        pairs.into_iter().for_each(|(name, value)| self.insert(name, value));
     }
 }
 
 /// An output's name as a message shows it.
 pub fn plain_name(name: &str) -> &str {
     name.trim_start_matches(INTERNAL_PREFIX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn outputs_are_stored_as_a_map_in_order_of_name_and_the_last_value_stands() {
+        let mut outputs = Outputs::default();
+        outputs.extend([("url", "old"), ("arn", "a"), ("id", "x-1"), ("url", "new")]);
+        let stored = r#"{"arn":"a","id":"x-1","url":"new"}"#;
+        assert_eq!(serde_json::to_string(&outputs).unwrap(), stored);
+        let read: Outputs = serde_json::from_str(r#"{"url":"new","id":"x-1","arn":"a"}"#).unwrap();
+        assert_eq!(read, outputs);
+        assert_eq!((read.text(ID), read.text(NAME)), (Some("x-1"), None));
+    }
 }

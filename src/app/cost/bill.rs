@@ -60,7 +60,8 @@ impl Bill {
         let mut bill = Self::default();
         for (resource, billed) in charges {
             let cost = bill.price(catalogue, billed, prices);
-            bill.resources.insert(resource.clone(), cost);
+            // A shared address would keep its page of the ledger's memory for as long as the bill.
+            bill.resources.insert(Address::from_stored(resource), cost);
         }
         let sum = to_the_cent(bill.resources.values().filter_map(Cost::monthly).sum());
         let has_unknown = bill.unknown().next().is_some();
