@@ -236,6 +236,11 @@ def measure(mudeck: str, home: str, endpoint: str) -> None:
     rate = (POLLS.value - polls) / (time.perf_counter() - began)
     print(f"meanwhile: {rate:.1f} calls/s, key to frame p99 {slowest:.1f} ms, {memory(terminal.pid)}")
     assert "checking" in terminal.text(), terminal.text()
+
+    while "checking" in terminal.text():
+        terminal.listen(1)
+    slowest = statistics.quantiles(key_times(terminal), n=100)[98]
+    print(f"once all are checked: key to frame p99 {slowest:.1f} ms, {memory(terminal.pid)}")
     terminal.close()
 
 

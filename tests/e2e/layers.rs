@@ -188,3 +188,16 @@ fn the_binary_is_position_independent() {
     std::fs::File::open(env!("CARGO_BIN_EXE_mudeck")).unwrap().read_exact(&mut header).unwrap();
     assert_eq!(u16::from_ne_bytes([header[16], header[17]]), ET_DYN);
 }
+
+/// Only a release build uses the script, and the tests make none.
+#[test]
+fn a_program_links_and_runs_with_the_list_of_hot_code() {
+    let folder = tempfile::tempdir().unwrap();
+    let (source, program) = (folder.path().join("main.rs"), folder.path().join("program"));
+    std::fs::write(&source, r#"fn main() { print!("linked") }"#).unwrap();
+    let script = format!("-Clink-arg=-T{}", project("src/link/hot-code.ld").display());
+    let built = Command::new("rustc").arg(source).arg(script).arg("-o").arg(&program).output();
+    let built = built.unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    assert_eq!(Command::new(program).output().unwrap().stdout, b"linked");
+}
