@@ -117,6 +117,8 @@ impl Polling {
         let unpriced =
             self.in_turn(Unpriced::of_deploy(backend, &id, Some(&self.budget))).await.ok()?;
         let bill = unpriced.bill(backend, &mut Prices::load(backend).await).await;
+        drop(unpriced);
+        memory::release_freed();
         Some(Message::Billed(id, Box::new(bill)))
     }
 }
