@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from terminal import environment
+from terminal import PROJECT, environment
 
 DELAY = 0.1
 
@@ -96,8 +96,10 @@ def rig(home: str) -> Iterator[Rig]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         Relay.moto = probe.getsockname()[1]
     command = [str(Path(sys.executable).with_name("moto_server")), "-H", "127.0.0.1", "-p", str(Relay.moto)]
+    # As in the sandbox, since a cleanup's sweep makes calls that moto lacks.
+    with_gaps = os.environ | {"PYTHONPATH": str(PROJECT / "src/app/sandbox")}
     with (
-        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as moto,
+        subprocess.Popen(command, env=with_gaps, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as moto,
         Server(("127.0.0.1", 0), Relay) as relay,
     ):
         try:
