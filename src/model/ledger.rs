@@ -274,6 +274,11 @@ impl Ledger {
         self.records.values()
     }
 
+    /// The record at each address.
+    pub fn current_records(&self) -> impl Iterator<Item = &Record> {
+        self.records().filter(|record| self.holds_address(record))
+    }
+
     /// The records of what exists, or might.
     pub fn present(&self) -> impl Iterator<Item = &Record> {
         self.records().filter(|record| !record.is_gone())

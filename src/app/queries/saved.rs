@@ -49,7 +49,7 @@ struct UsedApp {
 }
 
 fn handles_in<'a>(catalogue: &Catalogue, ledger: &'a Ledger) -> BTreeSet<&'a str> {
-    let current = ledger.present().filter(|record| ledger.holds_address(record));
+    let current = ledger.current_records();
     current.filter_map(|it| Some(handles(catalogue.kind(&it.kind)?.info(), it))).flatten().collect()
 }
 

@@ -63,12 +63,16 @@ pub async fn look_at(backend: &Backend, status: &mut Status) -> Result<()> {
     Ok(())
 }
 
-/// The number of the latest run, if the deploy is in a state to be compared with its basket.
-async fn settled_run(stored: &StoredDeploy, ledger: &Ledger) -> Result<u32> {
-    anyhow::ensure!(!ledger.cleanup_begun, "a cleanup has begun");
-    let is_running = ledger.outcome.is_none() && stored.has_worker().await?;
-    anyhow::ensure!(!is_running, "a run is changing the deploy");
-    Ok(ledger.run.run)
+/// The records to look at, with those that report their health first.
+fn subjects<'a>(ledger: &'a Ledger, catalogue: &Catalogue, depth: Depth) -> Vec<&'a Record> {
+    let reports_health = |record: &Record| {
+        catalogue.kind(&record.kind).is_some_and(|kind| kind.info().reports_health)
+    };
+    let ready = ledger.current_records().filter(|record| record.was_ready());
+    let mut subjects: Vec<_> =
+        ready.filter(|record| depth == Depth::Whole || reports_health(record)).collect();
+    subjects.sort_by_cached_key(|record| !reports_health(record));
+    subjects
 }
 
 /// The parts of the last deploy or groom.
@@ -83,44 +87,33 @@ async fn last_parts(stored: &StoredDeploy, latest_run: u32) -> Result<Vec<Part>>
     anyhow::bail!("the deploy has no basket")
 }
 
-/// What a survey needs of a ledger. It is much smaller, so the parts can be read beside it.
-struct Recorded {
-    /// Those to look at, with those that report their health first.
-    subjects: Packed<Record>,
+/// What a check for drift needs of a ledger. It is much smaller, so the parts can be read beside
+/// it.
+struct Baseline {
+    latest_run: u32,
     /// Of the subjects, in their order.
     addresses: Vec<Address>,
-    sites: BTreeSet<Site>,
     /// Of every record, whether or not it is a subject.
     outputs: BTreeMap<Address, Outputs>,
 }
 
-impl Recorded {
-    fn new(ledger: &Ledger, catalogue: &Catalogue, depth: Depth) -> Result<Self> {
-        let reports_health = |record: &Record| {
-            catalogue.kind(&record.kind).is_some_and(|kind| kind.info().reports_health)
-        };
-        let current = || ledger.records().filter(|record| ledger.holds_address(record));
-        let is_subject = |record: &&Record| {
-            record.was_ready() && (depth == Depth::Whole || reports_health(record))
-        };
-        let mut subjects: Vec<_> = current().filter(is_subject).collect();
-        subjects.sort_by_cached_key(|record| !reports_health(record));
-        let sites = BTreeSet::from_iter(subjects.iter().map(|record| &record.site));
+impl Baseline {
+    /// Fails if the deploy is in no state to be compared with its basket.
+    async fn of(session: &Session, ledger: &Ledger, subjects: &[&Record]) -> Result<Self> {
+        anyhow::ensure!(!ledger.cleanup_begun, "a cleanup has begun");
+        let is_running = ledger.outcome.is_none() && session.stored().has_worker().await?;
+        anyhow::ensure!(!is_running, "a run is changing the deploy");
+        let current = ledger.current_records();
         Ok(Self {
+            latest_run: ledger.run.run,
             addresses: subjects.iter().map(|record| record.address.clone()).collect(),
-            sites: sites.into_iter().filter(|site| site.is_in_a_cloud()).cloned().collect(),
-            outputs: current().map(|it| (it.address.clone(), it.outputs.clone())).collect(),
-            subjects: Packed::new(subjects.into_iter().cloned())?,
+            outputs: current.map(|it| (it.address.clone(), it.outputs.clone())).collect(),
         })
     }
 
     /// The part of each subject that has one, and what those parts refer to.
-    async fn parts(
-        &self,
-        session: &Session,
-        latest_run: u32,
-    ) -> Result<(Packed<Option<Part>>, Referents)> {
-        let parts = last_parts(&session.stored(), latest_run).await?;
+    async fn parts(self, session: &Session) -> Result<(Packed<Option<Part>>, Referents)> {
+        let parts = last_parts(&session.stored(), self.latest_run).await?;
         let referents = Referents::read(session, &parts, &self.outputs).await?;
         let by_address: BTreeMap<_, _> = parts.iter().map(|part| (&part.address, part)).collect();
         let in_order =
@@ -138,12 +131,18 @@ impl Survey {
     ) -> Result<Self> {
         let ledger = backend.stored(id).ledger().await?;
         let session = backend.paced_session(&ledger.deploy, &ledger.run.approval.accounts, budget);
-        let latest_run = settled_run(&session.stored(), &ledger).await;
-        let recorded = blocking(|| Recorded::new(&ledger, backend.catalogue, depth))?;
+        let subjects = subjects(&ledger, backend.catalogue, depth);
+        let sites = BTreeSet::from_iter(subjects.iter().map(|record| &record.site));
+        let sites = sites.into_iter().filter(|site| site.is_in_a_cloud()).cloned().collect();
+        let baseline = match depth {
+            Depth::Health => None,
+            Depth::Whole => Some(Baseline::of(&session, &ledger, &subjects).await),
+        };
+        let records = blocking(|| Packed::new(subjects.into_iter().cloned()))?;
         drop(ledger);
-        let (parts, referents, uncompared) = match depth {
-            Depth::Health => (None, Referents::default(), None),
-            Depth::Whole => match async { recorded.parts(&session, latest_run?).await }.await {
+        let (parts, referents, uncompared) = match baseline {
+            None => (None, Referents::default(), None),
+            Some(baseline) => match async { baseline?.parts(&session).await }.await {
                 Ok((parts, referents)) => (Some(parts), referents, Some(Drift::None)),
                 Err(error) => {
                     (None, Referents::default(), Some(Drift::Unknown(format!("{error:#}"))))
@@ -159,7 +158,7 @@ impl Survey {
             unreachable: BTreeMap::new(),
             began,
         };
-        Ok(Self { records: recorded.subjects, parts, sites: recorded.sites, examiner })
+        Ok(Self { records, parts, sites, examiner })
     }
 
     /// Those that report their health come first.

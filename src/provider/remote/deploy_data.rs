@@ -64,8 +64,7 @@ pub fn deploy_data(ledger: &Ledger) -> Json {
         "seed": deploy.seed(),
         "timestamp": ledger.created_at.format("%Y%m%d%H").to_string(),
     });
-    let up =
-        || ledger.present().filter(|record| record.was_ready() && ledger.holds_address(record));
+    let up = || ledger.current_records().filter(|record| record.was_ready());
     let mut from_lesser_parts = BTreeMap::<&Address, Outputs>::new();
     for record in up() {
         from_lesser_parts

@@ -120,9 +120,7 @@ fn machines(ledger: &Ledger, record: &Record) -> Vec<(Address, String, Member)> 
 
 impl Hosts {
     pub fn servers(ledger: &Ledger) -> impl Iterator<Item = &Record> {
-        ledger
-            .present()
-            .filter(|record| record.outputs.has(SSH_USER) && ledger.holds_address(record))
+        ledger.current_records().filter(|record| record.outputs.has(SSH_USER))
     }
 
     /// `is_near` says whether this machine can reach a server's private address.
