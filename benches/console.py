@@ -183,6 +183,10 @@ def key_times(terminal: Terminal) -> list[float]:
     return times
 
 
+def p99(times: list[float]) -> float:
+    return statistics.quantiles(times, n=100)[98]
+
+
 def cpu_milliseconds(pid: int) -> float:
     return sum(int(task.read_text().split()[0]) for task in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e6
 
@@ -221,7 +225,7 @@ def measure(mudeck: str, home: str, endpoint: str) -> None:
     flood = time.perf_counter() - began
     lines = max(int(number) for number in re.findall(r"line (\d+)\.", terminal.text()))
     print(
-        f"key to frame: median {statistics.median(times):.1f} ms, p99 {statistics.quantiles(times, n=100)[98]:.1f} ms, at {lines / flood:.0f} lines/s"
+        f"key to frame: median {statistics.median(times):.1f} ms, p99 {p99(times):.1f} ms, at {lines / flood:.0f} lines/s"
     )
     print(memory(terminal.pid))
 
@@ -232,14 +236,14 @@ def measure(mudeck: str, home: str, endpoint: str) -> None:
     print(
         f"checking for drift, 5 s: {terminal.listen(5)} bytes, {cpu_milliseconds(terminal.pid) - before:.0f} ms of CPU"
     )
-    slowest = statistics.quantiles(key_times(terminal), n=100)[98]
+    slowest = p99(key_times(terminal))
     rate = (POLLS.value - polls) / (time.perf_counter() - began)
     print(f"meanwhile: {rate:.1f} calls/s, key to frame p99 {slowest:.1f} ms, {memory(terminal.pid)}")
     assert "checking" in terminal.text(), terminal.text()
 
     while "checking" in terminal.text():
         terminal.listen(1)
-    slowest = statistics.quantiles(key_times(terminal), n=100)[98]
+    slowest = p99(key_times(terminal))
     print(f"once all are checked: key to frame p99 {slowest:.1f} ms, {memory(terminal.pid)}")
     terminal.close()
 

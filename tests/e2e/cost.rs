@@ -1,4 +1,4 @@
-//! Costs. Each sum here is worked out by hand from the prices in `tests/strict/prices.py`.
+//! Costs. Each sum here is worked out apart from the code, from `tests/strict/prices.py`.
 
 use crate::support::*;
 
@@ -6,8 +6,7 @@ const PRICES: &str = "pricing:GetProducts";
 const NETWORK: &str = "vpcs: [{name: main, zone_count: 2}]";
 
 fn monthly(bill: &Json, address: &str) -> Json {
-    let is_it = |it: &&Json| format!("{}/{}", text(&it["type"]), text(&it["name"])) == address;
-    items(&bill["resources"]).iter().find(is_it).unwrap()["monthly"].clone()
+    resource(bill, address)["monthly"].clone()
 }
 
 fn price_calls(world: &World, mark: u64) -> usize {

@@ -28,11 +28,6 @@ fn live(world: &World, exit_status: i32) -> Json {
     world.run("status TRIAL --live --exit-code --json").exits(exit_status).json()
 }
 
-fn resource<'a>(status: &'a Json, address: &str) -> &'a Json {
-    let is_it = |it: &&Json| format!("{}/{}", text(&it["type"]), text(&it["name"])) == address;
-    items(&status["resources"]).iter().find(is_it).unwrap()
-}
-
 #[track_caller]
 fn assert_health(status: &Json, address: &str, state: &str, reason: &str) {
     let health = &resource(status, address)["health"];

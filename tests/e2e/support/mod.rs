@@ -63,6 +63,17 @@ pub fn items(list: &Json) -> &[Json] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// In the JSON of a status or a bill.
+fn find_resource<'a>(listing: &'a Json, address: &str) -> Option<&'a Json> {
+    let is_it = |it: &&Json| format!("{}/{}", text(&it["type"]), text(&it["name"])) == address;
+    items(&listing["resources"]).iter().find(is_it)
+}
+
+#[track_caller]
+pub fn resource<'a>(listing: &'a Json, address: &str) -> &'a Json {
+    find_resource(listing, address).unwrap()
+}
+
 pub fn text(value: &Json) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::{Json, eventually, items, text};
+use super::{Json, eventually, find_resource, items, text};
 
 pub const MUDECK: &str = env!("CARGO_BIN_EXE_mudeck");
 
@@ -126,9 +126,7 @@ impl Operator {
     }
 
     pub fn resource(&self, address: &str) -> Json {
-        let is_it =
-            |each: &&Json| format!("{}/{}", text(&each["type"]), text(&each["name"])) == address;
-        items(&self.status()["resources"]).iter().find(is_it).cloned().unwrap_or_default()
+        find_resource(&self.status(), address).cloned().unwrap_or_default()
     }
 
     pub fn output(&self, address: &str, name: &str) -> String {
