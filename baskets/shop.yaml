@@ -10,6 +10,9 @@ parameters:
   default: 203.0.113.0/24
   description: The addresses that may log in to the web server
 
+outputs:
+  site: "https://{{server/web.public_dns_name}}"
+
 vpcs:
 # A public and a private subnet in each zone; the private ones go out through a NAT gateway.
 - name: main

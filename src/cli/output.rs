@@ -3,7 +3,7 @@
 
 use std::io::{IsTerminal, Write};
 
-use mudeck_app::report::Line;
+use mudeck_app::report::{Line, Tone};
 use serde::Serialize;
 
 fn joined(lines: impl IntoIterator<Item = Line>) -> String {
@@ -18,6 +18,21 @@ pub fn result_text(text: &str) -> bool {
 
 pub fn result(lines: impl IntoIterator<Item = Line>) -> bool {
     result_text(&joined(lines))
+}
+
+/// A result, in the colours of its tones if it goes to a terminal that wants them.
+pub fn coloured(line: &Line) -> bool {
+    let is_declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    if is_declined || !std::io::stdout().is_terminal() {
+        return result_text(&format!("{line}\n"));
+    }
+    let paint = |(tone, text): &(Tone, String)| match tone {
+        Tone::Bad => format!("\x1b[31m{text}\x1b[0m"),
+        Tone::Warning => format!("\x1b[33m{text}\x1b[0m"),
+        Tone::Muted => format!("\x1b[2m{text}\x1b[0m"),
+        _ => text.clone(),
+    };
+    result_text(&(line.spans().iter().map(paint).collect::<String>() + "\n"))
 }
 
 /// Outside text: exactly as it is for a script, and made harmless for a terminal.

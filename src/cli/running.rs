@@ -158,9 +158,9 @@ fn is_approved(order: &Order) -> Result<bool> {
             "there is no terminal to ask on, so nothing was changed; pass --yes to go ahead",
         ));
     }
-    let word = if plan.destroys() { order.deploy.appname.as_str() } else { "yes" };
+    let word = if plan.destroys() { order.deploy.confirming_word() } else { "yes".to_owned() };
     output::progress_text(&format!("Type `{word}` to go ahead: "));
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;
-    Ok(answer.trim().eq_ignore_ascii_case(word) || !plan.destroys() && answer.trim() == "y")
+    Ok(answer.trim().eq_ignore_ascii_case(&word) || !plan.destroys() && answer.trim() == "y")
 }

@@ -16,7 +16,23 @@ pub struct Deploy {
     pub host: String,
 }
 
+/// Whether an environment's name says that it is production.
+pub fn is_production(environment: &str) -> bool {
+    let mut words = environment.split(['-', '_']).map(str::to_lowercase);
+    words.any(|word| matches!(&*word, "prod" | "production" | "prd" | "live"))
+}
+
 impl Deploy {
+    /// What must be typed to approve a plan that destroys something. It differs in production, so
+    /// that a habit from another environment does not go through.
+    pub fn confirming_word(&self) -> String {
+        if is_production(&self.environment) {
+            format!("{}-{}", self.appname, self.environment)
+        } else {
+            self.appname.clone()
+        }
+    }
+
     /// The id's last two letters, or two drawn from it if the operator chose the id.
     pub fn seed(&self) -> String {
         match self.id.rsplit_once('-') {

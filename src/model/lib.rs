@@ -14,6 +14,7 @@ mod ids;
 mod ledger;
 pub mod metric;
 mod order;
+mod outline;
 pub mod outputs;
 mod part;
 mod plan;
@@ -29,13 +30,14 @@ pub mod text;
 
 pub use address::Address;
 pub use charge::{Charge, Product};
-pub use deploy::Deploy;
+pub use deploy::{Deploy, is_production};
 pub use event::{Entry, Event, FORMAT, LOOKING, Outcome, RowState, RunEnd, RunStart};
 pub use expr::{Expr, Quoting, Text};
 pub use health::{Drift, Health, HealthState};
 pub use ids::{DeployId, KindName, Token};
 pub use ledger::{ImpossibleHistory, Ledger};
 pub use order::{Approval, Choices, Consent, Order, Recheck, Reliance, Secrecy};
+pub use outline::{Outline, Page};
 pub use outputs::{Output, OutputInfo, OutputValue, Outputs};
 pub use part::{Name, Part};
 pub use plan::{

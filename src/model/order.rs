@@ -56,6 +56,9 @@ pub struct Approval {
     /// The basket's `outputs`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub outputs: BTreeMap<String, Expr>,
+    /// Each implicit resource, with the resource of the basket that it is made for.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub made_for: BTreeMap<Address, Address>,
     pub relies_on: Vec<Reliance>,
     /// What the basket no longer relies on. Each counts while a record still mentions it.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -214,6 +214,16 @@ pub enum Power {
     Reboot,
 }
 
+impl Power {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Stop => "stop",
+            Self::Start => "start",
+            Self::Reboot => "reboot",
+        }
+    }
+}
+
 impl Step {
     pub fn note(&mut self, text: impl Into<String>) {
         self.cautions.push(CautionKind::Note.says(text));
@@ -274,7 +284,7 @@ impl Plan {
             || !self.outputs.is_empty()
     }
 
-    /// Whether approving it takes the app's name, typed out.
+    /// Whether approving it takes the deploy's confirming word, typed out.
     pub fn destroys(&self) -> bool {
         self.kind == RunKind::Cleanup
             || self.steps.iter().any(|step| {

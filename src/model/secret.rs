@@ -148,6 +148,11 @@ pub fn concealed(settings: &Json) -> Json {
     })
 }
 
+/// Settings with null in place of each secret.
+pub fn without_secrets(settings: &Json) -> Json {
+    map_secrets(settings, &|_, _| Json::Null)
+}
+
 /// Settings with their secrets in plain text, as an order holds them.
 pub fn revealed(settings: &Json) -> Json {
     map_secrets(settings, &|value, _| value.clone())

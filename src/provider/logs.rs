@@ -28,6 +28,8 @@ pub struct LogQuery<'a> {
     pub name: &'a str,
     /// Nothing older is wanted. In milliseconds since the epoch.
     pub start: i64,
+    /// Nor is anything from this time on, though a page may hold it.
+    pub end: Option<i64>,
     pub pattern: Option<&'a str>,
     /// The `next` of the page before.
     pub token: Option<String>,

@@ -9,6 +9,8 @@ use crate::remote::{Login, Members};
 pub const URL: Output = Output::public("url").handle();
 /// A host name or URL at which it serves.
 pub const ENDPOINT: Output = Output::public("endpoint").handle();
+/// The name that a lesser part gives its resource in DNS.
+pub const DNS_NAME: Output = Output::of_resource("resource.dns_name");
 /// The id of the network that it is in.
 pub const NETWORK: Output = Output::internal("_network");
 /// Its own region, where one listing serves every region.

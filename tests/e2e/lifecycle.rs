@@ -117,6 +117,7 @@ fn the_printed_policy_allows_every_call_that_the_example_makes() {
 fn the_sandbox_starts_itself_and_keeps_apart_from_real_deploys() {
     let mut operator = Operator::new();
     operator.set("MUDECK_MOTO", tool("moto_server").display());
+    operator.set("MUDECK_TIME_SCALE", 0.05);
     let said = [
         &format!("{SHOP} --sandbox"),
         "groom TRIAL --noop --exit-code --sandbox",

@@ -49,6 +49,8 @@ pub fn carry_over(approval: &mut Approval, ledger: &Ledger, compiled: &Compiled)
     });
 
     approval.outputs = compiled.outputs.clone();
+    approval.made_for.retain(|resource, _| is_left(resource));
+    approval.made_for.extend(compiled.made_for.clone());
 
     let protected = compiled.parts.iter().filter(|part| part.protect).map(|part| &part.resource);
     let still = approval.protected.iter().filter(|resource| is_left(resource));

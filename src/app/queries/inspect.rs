@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use futures::future::try_join_all;
-use mudeck_engine::plan::observe_live;
+use mudeck_engine::plan::describe_live;
 use mudeck_model::{Address, DeployId, Record};
 use serde_json::json;
 
@@ -36,7 +36,7 @@ pub async fn cloud(backend: &Backend, id: &DeployId, address: &Address) -> Resul
     let session = &backend.session_for(&ledger);
     let is_there = |record: &&Record| record.address == *address || record.resource == *address;
     let reads = ledger.present().filter(is_there).map(|record| async move {
-        let live = observe_live(session, record).await?;
+        let live = describe_live(session, record).await?;
         anyhow::Ok((&record.address, live.map_or(json!("not found"), |live| json!(live))))
     });
     let objects: BTreeMap<_, _> =
@@ -44,5 +44,8 @@ pub async fn cloud(backend: &Backend, id: &DeployId, address: &Address) -> Resul
     if objects.is_empty() {
         return Ok("Nothing exists here.".to_owned());
     }
-    Ok(serde_yaml::to_string(&objects)?)
+    match objects.get(address).filter(|_| objects.len() == 1) {
+        Some(only) => Ok(serde_yaml::to_string(only)?),
+        None => Ok(serde_yaml::to_string(&objects)?),
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use mudeck_engine::Kind;
 use mudeck_model::{Address, Site};
 use mudeck_provider::logs::LogStyle;
-use mudeck_provider::remote::Play;
+use mudeck_provider::remote::{Member, Play};
 
 use crate::status::Resource;
 
@@ -49,6 +49,20 @@ impl Source {
         Self::grooming(resource).into_iter().chain(Self::of(resource))
     }
 
+    /// A resource's logs, or else that of the member which is written as `ID` or `RESOURCE/ID`.
+    pub fn named(resource: Resource, selector: &str) -> Vec<Self> {
+        if resource.address.matches(selector) {
+            return Self::all_of(resource).collect();
+        }
+        let id = match selector.rsplit_once('/') {
+            Some((owner, id)) => {
+                resource.address.matches(owner.trim_end_matches("/member")).then_some(id)
+            }
+            None => resource.row_keys().filter_map(Member::id_in).find(|id| *id == selector),
+        };
+        id.and_then(|id| Self::of_member(resource, id)).into_iter().collect()
+    }
+
     /// Whether it has one, without building anything.
     pub fn exists_for(resource: Resource) -> bool {
         let logs = resource.of_type().and_then(|of_type| of_type.logs);
@@ -57,13 +71,26 @@ impl Source {
 
     /// Every application log of a deploy, once each.
     pub fn applications<'a>(resources: impl Iterator<Item = Resource<'a>>) -> Vec<Self> {
-        let mut seen = BTreeSet::new();
-        let is_new = |source: &Self| match &source.origin {
-            Origin::Cloud(LogStyle::Application, name) => {
-                seen.insert((name.clone(), source.site.clone()))
-            }
-            _ => false,
+        let is_application =
+            |it: &Self| matches!(it.origin, Origin::Cloud(LogStyle::Application, _));
+        Self::distinct(resources.filter_map(Self::of).filter(is_application))
+    }
+
+    /// Two resources may offer one log.
+    fn identity(&self) -> (String, Site) {
+        let name = match &self.origin {
+            Origin::Cloud(_, name) => name.as_str(),
+            Origin::Grooming => &self.resource,
         };
-        resources.filter_map(Self::of).filter(is_new).collect()
+        (name.to_owned(), self.site.clone())
+    }
+
+    pub fn is_same_log(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+
+    pub fn distinct(sources: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut seen = BTreeSet::new();
+        sources.into_iter().filter(|source| seen.insert(source.identity())).collect()
     }
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mudeck_engine::{Context, Fault, Result, Session};
-use mudeck_model::clock::{scaled, seconds};
+use mudeck_model::clock::{Time, scaled, seconds};
 use mudeck_provider::Catalogue;
 pub use mudeck_provider::logs::LogEvent;
 use mudeck_provider::logs::{LogPage, LogQuery, LogStyle, Logs};
 use mudeck_provider::remote::{LogLine, log_file};
 use mudeck_store::Tail;
 
+pub use super::log_merge::{Merged, Page};
 pub use super::log_sources::{Origin, Source};
 
 /// How many milliseconds a read looks back, and every how many reads. An event is dated by its
@@ -22,11 +23,27 @@ const LONGEST_LOOK_BACK: i64 = 30 * 60_000;
 const MOST_REMEMBERED: usize = 20_000;
 const PAUSE: Duration = seconds(1);
 
+/// Which events are wanted. Times are in milliseconds since the epoch.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    pub start: i64,
+    /// Nothing from this time on.
+    pub end: Option<i64>,
+    pub pattern: Option<String>,
+}
+
+impl Wanted {
+    pub fn ago(now: Time, length: Duration) -> i64 {
+        now.timestamp_millis().saturating_sub(length.as_millis().try_into().unwrap_or(i64::MAX))
+    }
+}
+
 pub struct Reader {
     logs: Option<&'static dyn Logs>,
     session: Arc<Session>,
-    source: Source,
+    pub source: Source,
     pattern: Option<String>,
+    end: Option<i64>,
     /// Nothing older is wanted, or remembered.
     floor: i64,
     /// When the last whole read began.
@@ -45,17 +62,10 @@ impl Reader {
         catalogue: &Catalogue,
         session: Arc<Session>,
         source: Source,
-        since: Duration,
-        pattern: Option<String>,
+        Wanted { start: floor, end, pattern }: Wanted,
     ) -> Self {
         let entry = catalogue.find_in(&source.site.cloud, source.resource.type_name());
         let logs = entry.and_then(|entry| entry.definition.logs);
-        let floor = session
-            .access
-            .system
-            .now()
-            .timestamp_millis()
-            .saturating_sub(since.as_millis().try_into().unwrap_or(i64::MAX));
         let (caught_up_to, reads, unfinished, seen, hasher, console) = Default::default();
         let grooming = Tail::new(session.folder().path(&log_file(&source.resource)));
         Self {
@@ -64,6 +74,7 @@ impl Reader {
             session,
             source,
             pattern,
+            end,
             floor,
             caught_up_to,
             reads,
@@ -95,6 +106,12 @@ impl Reader {
 
     /// The new events of one more page.
     pub async fn next(&mut self) -> Result<Vec<LogEvent>> {
+        let mut page = self.read_page().await?;
+        page.retain(|event| self.end.is_none_or(|end| event.at < end));
+        Ok(page)
+    }
+
+    async fn read_page(&mut self) -> Result<Vec<LogEvent>> {
         let cx = Context::query(&self.session, &self.source.site);
         let now = cx.system().now().timestamp_millis();
         let Origin::Cloud(style, name) = self.source.origin.clone() else {
@@ -111,7 +128,8 @@ impl Reader {
                 None,
             ),
         };
-        let query = LogQuery { name: &name, start, pattern: self.pattern.as_deref(), token };
+        let (end, pattern) = (self.end, self.pattern.as_deref());
+        let query = LogQuery { name: &name, start, end, pattern, token };
         let (mut page, next) = match logs.read(&cx, query).await? {
             LogPage::Events { events, next } => (events, next),
             LogPage::Window(output) => return Ok(self.new_console_lines(&output, now)),

@@ -16,6 +16,7 @@ mod guards;
 mod hints;
 pub mod history;
 pub mod inspect;
+mod log_merge;
 mod log_sources;
 pub mod logs;
 pub mod metrics;

@@ -49,7 +49,7 @@ pub fn has_key(change: &Change) -> bool {
 }
 
 /// A line of a diff, in the tone of its sign.
-pub(super) fn diff_line(text: &str) -> Line {
+pub fn diff_line(text: &str) -> Line {
     let tone = match text.chars().next() {
         Some('+') => Tone::Good,
         Some('-') => Tone::Bad,

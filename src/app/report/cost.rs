@@ -28,11 +28,14 @@ fn rounded(amount: f64, is_partial: bool) -> String {
     if is_partial { figure + "+" } else { figure }
 }
 
-pub fn brief_cost(cost: &Cost) -> String {
-    match cost.monthly() {
-        _ if cost.is_free() => String::new(),
-        Some(amount) => rounded(amount, !cost.by_use.is_empty()),
-        None if cost.is_unknown() => "$?".to_owned(),
+/// The cost of some resources together. It is empty if all are free.
+pub fn brief_sum<'a>(costs: impl Iterator<Item = &'a Cost>) -> String {
+    let costs: Vec<_> = costs.filter(|cost| !cost.is_free()).collect();
+    let is_partial = costs.iter().any(|cost| cost.monthly().is_none() || !cost.by_use.is_empty());
+    match costs.iter().filter_map(|cost| cost.monthly()).reduce(|sum, each| sum + each) {
+        Some(amount) => rounded(amount, is_partial),
+        None if costs.is_empty() => String::new(),
+        None if costs.iter().any(|cost| cost.is_unknown()) => "$?".to_owned(),
         None => "by use".to_owned(),
     }
 }

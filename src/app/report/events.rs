@@ -12,11 +12,11 @@ use crate::status::{Row, Status};
 pub struct EventView {
     v: u32,
     seq: u64,
-    at: Time,
+    pub at: Time,
     deploy_id: DeployId,
     event: &'static str,
     resource: Option<Address>,
-    part: Option<Address>,
+    pub part: Option<Address>,
     state: &'static str,
     message: String,
     #[serde(skip)]
@@ -24,6 +24,9 @@ pub struct EventView {
     /// Too small a thing for a line of text.
     #[serde(skip)]
     is_minor: bool,
+    /// The step is resting before another try.
+    #[serde(skip)]
+    is_resting: bool,
 }
 
 /// What an entry means to a viewer. `status` is from just before it.
@@ -52,6 +55,7 @@ fn view_of(status: &Status, entry: &Entry) -> Option<EventView> {
         message,
         tone,
         is_minor: false,
+        is_resting: false,
     };
     Some(match &entry.event {
         Event::RunStarted(run) => {
@@ -93,7 +97,7 @@ fn view_of(status: &Status, entry: &Entry) -> Option<EventView> {
                 ),
             )
         }
-        Event::Row { row, state, message, .. } => {
+        Event::Row { row, state, message, until } => {
             let step = &status.rows.get(row.as_str())?.step;
             let is_minor = message == LOOKING
                 || *state == RowState::Waiting
@@ -102,6 +106,7 @@ fn view_of(status: &Status, entry: &Entry) -> Option<EventView> {
                 resource: Some(step.resource.clone()),
                 part: Some(row.clone()),
                 is_minor,
+                is_resting: until.is_some(),
                 ..of_run("part", state.word(), (*state).into(), message.clone())
             }
         }
@@ -111,18 +116,25 @@ fn view_of(status: &Status, entry: &Entry) -> Option<EventView> {
 
 impl EventView {
     pub fn line(&self) -> Option<Line> {
-        let time = Line::new(
-            Tone::Muted,
-            self.at.with_timezone(&chrono::Local).format("%H:%M:%S ").to_string(),
-        );
+        let time = self.at.with_timezone(&chrono::Local).format("%H:%M:%S ").to_string();
+        Some(Line::new(Tone::Muted, time).then(self.words()?))
+    }
+
+    /// Its line without the time.
+    pub fn words(&self) -> Option<Line> {
+        let (tone, state) = match self.is_resting {
+            true => (RowState::Waiting.into(), RowState::Waiting.word()),
+            false => (self.tone, self.state),
+        };
+        let about = if tone == Tone::Bad { Tone::Bad } else { Tone::Muted };
         match &self.part {
             _ if self.is_minor => None,
             Some(part) => Some(
-                time.and(self.tone, format!("{:<8}", self.state))
+                Line::new(tone, format!("{state:<8}"))
                     .and(Tone::Text, part)
-                    .and(Tone::Muted, format!("  {}", self.message)),
+                    .and(about, format!("  {}", self.message)),
             ),
-            None => Some(time.and(self.tone, &self.message)),
+            None => Some(Line::new(tone, &self.message)),
         }
     }
 }

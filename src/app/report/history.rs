@@ -2,28 +2,58 @@
 
 use indexmap::IndexMap;
 use mudeck_model::clock::between;
-use mudeck_model::text::brief;
+use mudeck_model::text::{brief, count};
 
 use super::line::{Line, Tone};
 use crate::queries::history::{Changed, RENAME, Run};
 
 const MOST_RESOURCES: usize = 12;
 
+/// A run in words, without the list of all its parts.
+pub struct PastRun {
+    pub revision: u32,
+    /// Its action, its outcome, its time, and who ran it.
+    pub cells: [Line; 4],
+    pub changes: Vec<Line>,
+}
+
+impl PastRun {
+    pub fn of(run: &Run) -> Self {
+        let at = run.started_at.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string();
+        let about = match run.changes.len() {
+            0 => format!("{}, no changes", run.user),
+            changes => format!("{}, {}", run.user, count(changes, "change")),
+        };
+        let cells = [
+            Line::plain(run.action.word()),
+            outcome(run),
+            Line::plain(at),
+            Line::new(Tone::Muted, about),
+        ];
+        let changes = if run.changes.is_empty() { Vec::new() } else { changes(run) };
+        Self { revision: run.revision, cells, changes }
+    }
+}
+
 pub fn lines(runs: &[Run]) -> Vec<Line> {
     runs.iter().flat_map(|run| [heading(run), who(run)].into_iter().chain(changes(run))).collect()
 }
 
-fn heading(run: &Run) -> Line {
+fn outcome(run: &Run) -> Line {
     let tone = match run.outcome {
         "done" => Tone::Good,
         "failed" => Tone::Bad,
         _ => Tone::Warning,
     };
+    Line::new(tone, run.outcome)
+}
+
+fn heading(run: &Run) -> Line {
     let at = run.started_at.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M");
     let took = run.ended_at.map(|end| format!(" after {}", brief(between(run.started_at, end))));
     Line::new(Tone::Strong, format!("Run {}: {}", run.run, run.action.word()))
         .and(Tone::Text, format!(" of revision {} at {at}, ", run.revision))
-        .and(tone, run.outcome)
+        .then(outcome(run))
         .and(Tone::Text, took.unwrap_or_default())
 }
 
@@ -44,7 +74,7 @@ fn changes(run: &Run) -> Vec<Line> {
     match by_resource.len() {
         0 => lines.push(Line::plain("  no changes")),
         all if all > MOST_RESOURCES => {
-            lines.push(Line::plain(format!("  and {} more; --json has all", all - MOST_RESOURCES)));
+            lines.push(Line::plain(format!("  and {} more", all - MOST_RESOURCES)));
         }
         _ => {}
     }

@@ -71,6 +71,12 @@ impl Line {
         self.and(Tone::Text, " ".repeat(gap))
     }
 
+    /// Without the padding at its end.
+    pub fn trimmed(mut self) -> Self {
+        while self.0.pop_if(|(_, text)| text.trim().is_empty()).is_some() {}
+        self
+    }
+
     pub fn width(&self) -> usize {
         self.0.iter().map(|(_, text)| text.width()).sum()
     }

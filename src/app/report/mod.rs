@@ -2,6 +2,7 @@
 //! show.
 
 mod changes;
+pub mod closing;
 pub mod cost;
 pub mod diff;
 pub mod events;
@@ -9,11 +10,14 @@ pub mod health;
 pub mod history;
 pub mod json;
 mod line;
+pub mod log;
 pub mod markdown;
 pub mod mask;
 pub mod plan;
 pub mod reference;
 pub mod summary;
+mod wrap;
 
-pub use changes::change_lines;
+pub use changes::{change_lines, diff_line};
 pub use line::{Line, Tone, table};
+pub use wrap::wrap;

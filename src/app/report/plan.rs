@@ -28,17 +28,23 @@ pub fn caution(caution: &Caution, indent: usize) -> Line {
     Line::plain(" ".repeat(indent)).and(tone, format!("{}: {}", caution.kind.label(), caution.text))
 }
 
-/// Where the plan would act, and as whom.
-pub fn heading(order: &Order, is_sandbox: bool) -> Line {
+/// Such as `in account 123456789012, us-east-1`.
+pub fn place(order: &Order, is_sandbox: bool) -> String {
     let approval = &order.approval;
-    let place = if is_sandbox {
+    let account = if is_sandbox {
         "the SANDBOX".to_owned()
     } else {
         format!("account {}", approval.accounts.values().cloned().collect::<Vec<_>>().join(", "))
     };
-    Line::plain(format!("Plan to {} ", approval.plan.kind.word().replace("cleanup", "clean up")))
+    format!("in {account}, {}", approval.regions.join(", "))
+}
+
+/// Where the plan would act, and as whom.
+pub fn heading(order: &Order, is_sandbox: bool) -> Line {
+    let verb = order.approval.plan.kind.word().replace("cleanup", "clean up");
+    Line::plain(format!("Plan to {verb} "))
         .and(Tone::Strong, &order.deploy.id)
-        .and(Tone::Text, format!(" in {place}, {}", approval.regions.join(", ")))
+        .and(Tone::Text, format!(" {}", place(order, is_sandbox)))
 }
 
 pub fn by_resource(plan: &Plan) -> IndexMap<&Address, Vec<&Step>> {
@@ -74,7 +80,7 @@ pub fn step_lines(step: &Step, with_settings: bool) -> Vec<Line> {
     lines
 }
 
-fn heading_of(resource: &Address, former: Option<Address>) -> Line {
+pub fn heading_of(resource: &Address, former: Option<Address>) -> Line {
     let renamed = former.map(|old| format!("  renamed from {}", old.name()));
     Line::new(Tone::Strong, resource).and(Tone::Warning, renamed.unwrap_or_default())
 }

@@ -9,6 +9,8 @@ use super::line::{Line, Tone, table};
 use super::plan::part_label;
 use crate::status::{DeployState, Left, Resource, Status};
 
+pub(super) const LEFT: &str = "Left, and may still be billed";
+
 impl From<DeployState> for Tone {
     fn from(state: DeployState) -> Self {
         match state {
@@ -53,6 +55,25 @@ pub fn deploy_outputs(status: &Status) -> Vec<Line> {
     table(status.ledger.deploy_outputs().into_iter().map(row).collect())
 }
 
+/// What the operator came for: the basket's own `outputs`, then the pages that they leave out.
+pub fn front_doors(status: &Status) -> Vec<(String, String)> {
+    let outputs = status.ledger.deploy_outputs().into_iter();
+    let mut doors: Vec<_> = outputs.map(|(name, value)| (name.to_owned(), value)).collect();
+    for (resource, url) in status.pages() {
+        if doors.iter().all(|(_, value)| value.trim_end_matches('/') != url.trim_end_matches('/')) {
+            doors.push((resource.to_string(), url));
+        }
+    }
+    doors
+}
+
+/// Where each other resource that the basket declares is reached.
+pub fn addresses(status: &Status, most: usize) -> Vec<(String, String)> {
+    let others = status.resources().filter(|it| it.made_for().is_none() && it.page().is_none());
+    let reached = others.take(most).filter_map(|it| Some((it.address, it.reached_at()?.1)));
+    reached.map(|(resource, value)| (resource.to_string(), value.to_owned())).collect()
+}
+
 pub fn tree(status: &Status, now: Time) -> Vec<Line> {
     let row = |label: String, state: RowState, reason| {
         [Line::plain(label), Line::new(state.into(), state.word()), Line::new(Tone::Muted, reason)]
@@ -92,7 +113,7 @@ pub fn headline(status: &Status, now: Time) -> Line {
         .and(Tone::Text, took)
 }
 
-fn section(title: &str, body: Vec<Line>) -> Vec<Line> {
+pub(super) fn section(title: &str, body: Vec<Line>) -> Vec<Line> {
     if body.is_empty() {
         body
     } else {
@@ -110,7 +131,7 @@ fn done_to(resource: Resource) -> Option<Action> {
         .then_some(action)
 }
 
-fn changed(status: &Status) -> Vec<Line> {
+pub(super) fn changed(status: &Status) -> Vec<Line> {
     let verbs = [
         (Action::Create, "created"),
         (Action::Update, "updated"),
@@ -153,59 +174,52 @@ pub fn left(all: &[Left], flags: &str) -> Vec<Line> {
     all.iter().flat_map(lines).collect()
 }
 
-/// What went wrong, what there is to use, and what to do next. `flags` are the ones that every
-/// command about this deploy needs.
-pub fn details(status: &Status, now: Time, flags: &str) -> Vec<Line> {
+/// Why the run holds, or how it ended.
+pub(super) fn notices(status: &Status) -> Vec<Line> {
+    let texts = status.held.iter().chain([&status.closing]).filter(|text| !text.is_empty());
+    texts.map(|text| Line::new(Tone::Warning, text)).collect()
+}
+
+/// What failed, was not finished or was kept, each under its title.
+pub(super) fn exceptions(status: &Status, now: Time) -> [(&'static str, Vec<Line>); 3] {
     let with_reason = |resource: Resource| {
         [
             Line::new(Tone::Strong, format!("  {}", resource.address)),
             Line::new(Tone::Muted, resource.reason(now)),
         ]
     };
-    let in_state = |wanted: fn(RowState) -> bool| {
-        table(
-            status
-                .resources()
-                .filter(|resource| wanted(resource.state()))
-                .map(with_reason)
-                .collect(),
-        )
+    let in_state = |wanted: &dyn Fn(RowState) -> bool| {
+        table(status.resources().filter(|it| wanted(it.state())).map(with_reason).collect())
     };
+    let is_unfinished =
+        |state: RowState| !status.is_live() && !state.is_done() && state != RowState::Failed;
     let unfinished = if status.kind() == RunKind::Cleanup { "Remains" } else { "Not finished" };
-    let notice = status.held.iter().chain([&status.closing]).filter(|text| !text.is_empty());
     [
-        notice.map(|text| Line::new(Tone::Warning, text)).collect(),
-        section("Failed", failures(status)),
-        section(
-            unfinished,
-            if status.is_live() {
-                Vec::new()
-            } else {
-                in_state(|state| !state.is_done() && state != RowState::Failed)
-            },
-        ),
-        section("Kept", in_state(|state| state == RowState::Kept)),
-        section("Left, and may still be billed", left(&status.left(), flags)),
-        section(
-            "Summary",
-            [
-                deploy_outputs(status),
-                outputs(
-                    status.resources().filter(|resource| resource.state() != RowState::Deleted),
-                ),
-            ]
-            .concat(),
-        ),
-        section("Next", next_commands(status, flags)),
+        ("Failed", failures(status)),
+        (unfinished, in_state(&is_unfinished)),
+        ("Kept", in_state(&|state| state == RowState::Kept)),
     ]
-    .concat()
+}
+
+/// What went wrong, what there is to use, and what to do next. `flags` are the ones that every
+/// command about this deploy needs.
+pub fn details(status: &Status, now: Time, flags: &str) -> Vec<Line> {
+    let present = status.resources().filter(|resource| resource.state() != RowState::Deleted);
+    let sections = exceptions(status, now).into_iter().chain([
+        (LEFT, left(&status.left(), flags)),
+        ("Summary", [deploy_outputs(status), outputs(present)].concat()),
+        ("Next", table(next_commands(status, flags))),
+    ]);
+    let sections = sections.flat_map(|(title, body)| section(title, body));
+    notices(status).into_iter().chain(sections).collect()
 }
 
 pub fn closing(status: &Status, now: Time, flags: &str) -> Vec<Line> {
     [vec![headline(status, now)], changed(status), details(status, now, flags)].concat()
 }
 
-fn next_commands(status: &Status, flags: &str) -> Vec<Line> {
+/// Each with its purpose.
+pub(super) fn next_commands(status: &Status, flags: &str) -> Vec<[Line; 2]> {
     const GROOM: (&str, &str) = ("groom", "make the cloud match the basket again");
     const CLEANUP: (&str, &str) = ("cleanup", "tear it down");
     const RETRY: (&str, &str) = ("retry", "try what failed again");
@@ -228,5 +242,5 @@ fn next_commands(status: &Status, flags: &str) -> Vec<Line> {
         ]
     };
     let has_failure = status.current_rows().any(|row| row.state == RowState::Failed);
-    table(commands.iter().filter(|command| has_failure || **command != RETRY).map(row).collect())
+    commands.iter().filter(|command| has_failure || **command != RETRY).map(row).collect()
 }

@@ -10,13 +10,15 @@ macro_rules! files {
     ($($name:literal),+) => { [$(($name, include_str!($name))),+] };
 }
 
-const FILES: [(&str, &str); 10] = files!(
+const FILES: [(&str, &str); 12] = files!(
     "sitecustomize.py",
     "moto_gaps/__init__.py",
     "moto_gaps/balancers.py",
     "moto_gaps/caches.py",
     "moto_gaps/databases.py",
+    "moto_gaps/log_lines.py",
     "moto_gaps/members.py",
+    "moto_gaps/pace.py",
     "moto_gaps/pools.py",
     "moto_gaps/prices.py",
     "moto_gaps/service.py",

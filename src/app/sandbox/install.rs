@@ -1,13 +1,16 @@
 //! Installs a pinned emulator into a virtual environment in the cache folder.
 
 use std::fs::{self, File};
+use std::io::{IsTerminal, Write, stderr};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 use mudeck_store::Lock;
+use tokio::time::Instant;
 
 use super::Program;
 
@@ -50,28 +53,24 @@ pub fn python() -> Result<&'static str> {
 
 fn install(program: &Program, environment: &Path) -> Result<()> {
     let (python, Program { name, version, package, variable, .. }) = (python()?, program);
-    // Progress goes to standard error, unless the console has the terminal.
-    let is_quiet = crossterm::terminal::is_raw_mode_enabled().unwrap_or_default();
-    if !is_quiet {
-        eprintln!(
-            "Installing the emulator, {name} {version}, into {}. This happens once, and takes a \
-             minute or two.",
-            environment.display()
-        );
-    }
+    let path = environment.with_added_extension("log");
+    let log = File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
+    let progress =
+        Progress::begin(format!("Installing the emulator, {name} {version} (only once)"));
     let run = |command: &mut Command| {
-        let progress = || if is_quiet { Stdio::null() } else { std::io::stderr().into() };
-        if !command
-            .stdin(Stdio::null())
-            .stdout(progress())
-            .stderr(progress())
-            .status()
-            .context(NEEDS_PYTHON)?
-            .success()
-        {
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+        let mut child = command.spawn().context(NEEDS_PYTHON)?;
+        while child.try_wait()?.is_none() {
+            progress.show_time();
+            std::thread::sleep(Duration::from_millis(250));
+        }
+        if !child.wait()?.success() {
+            let said = fs::read_to_string(&path).unwrap_or_default();
+            let last = said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
             bail!(
-                "pip could not install {name}; mend that and try again, or name its program with \
-                 {variable}"
+                "pip could not install {name}: {last}; all that it said is in {}. Mend that and \
+                 try again, or name the emulator's program with {variable}",
+                path.display()
             );
         }
         Ok(())
@@ -80,4 +79,38 @@ fn install(program: &Program, environment: &Path) -> Result<()> {
     let pip =
         ["-m", "pip", "install", "--disable-pip-version-check", &format!("{package}=={version}")];
     run(Command::new(environment.join("bin/python")).args(pip))
+}
+
+/// One line on standard error, unless the console has the terminal.
+struct Progress {
+    words: String,
+    began: Instant,
+    /// On a terminal, the line is written again as time passes.
+    is_rewritten: bool,
+}
+
+impl Progress {
+    fn begin(words: String) -> Self {
+        let is_quiet = crossterm::terminal::is_raw_mode_enabled().unwrap_or_default();
+        let is_rewritten = !is_quiet && stderr().is_terminal();
+        if !is_quiet && !is_rewritten {
+            writeln!(stderr(), "{words}. It takes a minute or two.").ok();
+        }
+        Self { words, began: Instant::now(), is_rewritten }
+    }
+
+    fn show_time(&self) {
+        if self.is_rewritten {
+            let seconds = self.began.elapsed().as_secs();
+            write!(stderr(), "\r{}: {seconds} s of a minute or two", self.words).ok();
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.is_rewritten {
+            writeln!(stderr()).ok();
+        }
+    }
 }

@@ -12,6 +12,7 @@ use mudeck_provider::Catalogue;
 use mudeck_provider::outputs::MEMBERS;
 use serde::{Deserialize, Serialize};
 
+use super::outlines::Sketch;
 use super::sightings::Sighting;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -56,6 +57,7 @@ pub struct Status {
     pub is_surveyed: bool,
     /// The latest run is the cleanup that a failed deploy asked for.
     pub is_rollback: bool,
+    pub(super) sketches: BTreeMap<Token, Sketch>,
     pub(super) resources: IndexMap<Address, Vec<usize>>,
     /// The rows' indexes, each after those that it needs.
     pub(super) order: Vec<usize>,
@@ -79,14 +81,6 @@ impl Row {
     }
 }
 
-/// Drops what no viewer reads.
-fn lighten(record: &mut Record) {
-    (record.want, record.tags) = Default::default();
-    if !record.retained {
-        record.after = Vec::new();
-    }
-}
-
 impl Status {
     pub fn knowing(self, catalogue: &'static Catalogue) -> Self {
         Self { catalogue: Some(catalogue), ..self }
@@ -103,7 +97,7 @@ impl Status {
                     let steps = std::mem::take(&mut run.approval.plan.steps);
                     Plan { steps, ..run.approval.plan.clone() }
                 });
-                run.records.iter_mut().for_each(lighten);
+                run.records.iter_mut().for_each(|record| self.lighten(record, at));
                 self.begin(plan, at);
             }
             Event::RowAdded(step) => self.add_during_run(std::mem::take(step), at),
@@ -124,7 +118,7 @@ impl Status {
                 }
             }
             Event::Record(record) => {
-                lighten(record);
+                self.lighten(record, at);
                 self.sightings.remove(&record.address);
             }
             Event::Standing { token, .. } => {
@@ -148,6 +142,15 @@ impl Status {
         };
         if let Some(record) = changed.filter(|record| record.outputs.has(MEMBERS)) {
             self.show_members(&record.resource.clone(), at);
+        }
+    }
+
+    /// Drops what no viewer reads, once the little that a list shows has been taken from it.
+    fn lighten(&mut self, record: &mut Record, at: Time) {
+        self.sketch(record, at);
+        (record.want, record.tags) = Default::default();
+        if !record.retained {
+            record.after = Vec::new();
         }
     }
 

@@ -119,7 +119,7 @@ impl<'a> Resource<'a> {
         own.chain(self.records().flat_map(|record| record.outputs.for_resource())).collect()
     }
 
-    fn listed(self, output: &str) -> Listed {
+    pub(super) fn listed(self, output: &str) -> Listed {
         let declared =
             || self.status.catalogue?.kind(&self.main_record()?.kind)?.info().output(output);
         declared().map_or(Listed::Always, |output| output.listed)

@@ -36,6 +36,14 @@ impl DeployState {
     }
 }
 
+/// The parts of a whole deploy, whichever run last had them in hand.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub done: usize,
+    pub failed: usize,
+    pub all: usize,
+}
+
 impl Status {
     pub fn id(&self) -> &DeployId {
         &self.ledger.deploy.id
@@ -91,6 +99,21 @@ impl Status {
         (self.current_rows().filter(|row| row.state.is_done()).count(), self.current_rows().count())
     }
 
+    pub fn tally(&self) -> Tally {
+        // What has been deleted is progress while the run lasts, and then is no longer there.
+        let counts_deleted = self.is_live() || self.ledger.cleanup_begun;
+        let mut tally = Tally::default();
+        for row in self.rows.values() {
+            let is_member = !row.is_current && Member::id_in(&row.step.row).is_some();
+            if !is_member && (counts_deleted || row.state != RowState::Deleted) {
+                tally.all += 1;
+                tally.done += usize::from(row.state.is_done());
+                tally.failed += usize::from(row.state == RowState::Failed);
+            }
+        }
+        tally
+    }
+
     /// The present, or the moment at which the run stopped.
     pub fn clock(&self, now: Time) -> Time {
         if self.is_live() { now } else { self.ended_at.unwrap_or(self.ledger.last_at) }
@@ -107,6 +130,11 @@ impl Status {
         } else {
             row.state
         }
+    }
+
+    /// Whether its step is only resting before another try.
+    pub fn is_resting(&self, row: &Row) -> bool {
+        self.state_of(row) == RowState::Working && row.until.is_some()
     }
 
     /// What an unfinished row waits for, or why a finished one is worth a second look.

@@ -342,6 +342,10 @@ impl Kind for Bucket {
     fn charges(&self, _: &Surroundings) -> Vec<Charge> {
         vec![Charge::ByUse("storage"), Charge::ByUse("requests")]
     }
+
+    fn outline(&self, outputs: &Outputs) -> Outline {
+        Outline::default().opened_at(Page::at(outputs.text(WEBSITE)))
+    }
 }
 
 #[async_trait]

@@ -94,6 +94,10 @@ impl Kind for Memcached {
     fn charges(&self, at: &Surroundings) -> Vec<Charge> {
         usage::charges(&self.0, at)
     }
+
+    fn outline(&self, outputs: &Outputs) -> Outline {
+        self.0.outline(outputs)
+    }
 }
 
 tagged_by_arn!(service::retag: Memcached);

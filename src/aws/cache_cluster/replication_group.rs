@@ -195,6 +195,12 @@ impl Kind for Cache {
     fn charges(&self, at: &Surroundings) -> Vec<Charge> {
         usage::charges(self, at)
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        let zones = if self.multi_az == Some(true) { 2 } else { 1 };
+        let size = self.size.clone().unwrap_or_default();
+        Outline::sized(size).times(self.node_count.unwrap_or(1)).across(zones)
+    }
 }
 
 tagged_by_arn!(service::retag: Cache);

@@ -310,6 +310,12 @@ macro_rules! instance_kind {
                 charges::of_instance(self.settings(), at)
             }
 
+            fn outline(&self, _: &Outputs) -> Outline {
+                let settings = self.settings();
+                let zones = if settings.multi_az == Some(true) { 2 } else { 1 };
+                Outline::sized(settings.size.clone().unwrap_or_default()).across(zones)
+            }
+
             fn final_snapshots(record: &Record, observed: &Observed<Self>) -> Vec<Part> {
                 life::final_snapshots(record, observed.spec.settings())
             }

@@ -1,5 +1,6 @@
 //! A record set.
 
+use mudeck_provider::outputs::DNS_NAME;
 use std::collections::BTreeSet;
 
 use aws_sdk_route53::types::{
@@ -9,8 +10,6 @@ use aws_sdk_route53::types::{
 use super::route53::{await_propagation, plain};
 use crate::support::ec2::text;
 use crate::support::prelude::*;
-
-const DNS_NAME: Output = Output::of_resource("resource.dns_name");
 
 /// The zone is this deploy's.
 pub const OWN: &str = "own";

@@ -351,6 +351,10 @@ impl Kind for Function {
     fn charges(&self, _: &Surroundings) -> Vec<Charge> {
         vec![Charge::ByUse("requests"), Charge::ByUse("running time")]
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        Outline::sized(format!("{} MB", self.memory))
+    }
 }
 
 #[async_trait]

@@ -247,6 +247,10 @@ impl Kind for Balancer {
     fn charges(&self, at: &Surroundings) -> Vec<Charge> {
         usage::charges(at, &self.flavour, if self.is_private { 0 } else { self.subnet_ids.len() })
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        Outline::sized(&self.flavour).across(self.subnet_ids.len())
+    }
 }
 
 #[async_trait]

@@ -338,6 +338,11 @@ impl Kind for Classic {
     fn charges(&self, at: &Surroundings) -> Vec<Charge> {
         usage::charges(at, "classic", if self.is_private { 0 } else { self.subnet_ids.len() })
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        let pages = self.listeners.iter().filter_map(|(port, it)| Page::on(&it.protocol, *port));
+        Outline::sized("classic").across(self.subnet_ids.len()).opened_at(pages.min())
+    }
 }
 
 #[async_trait]

@@ -197,6 +197,10 @@ impl Kind for Listener {
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.balancers().delete_listener().listener_arn(&observed.id)).await
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        Outline::default().opened_at(Page::on(&self.protocol, self.port))
+    }
 }
 
 /// One of a listener's rules.

@@ -26,6 +26,7 @@ impl Logs for LogGroupEvents {
             .filter_log_events()
             .log_group_name(query.name)
             .start_time(query.start.max(0))
+            .set_end_time(query.end.map(|end| end.max(0)))
             .set_filter_pattern(query.pattern.map(str::to_owned))
             .set_next_token(query.token);
         let reply = aws.read(request).await?;

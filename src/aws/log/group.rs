@@ -195,6 +195,13 @@ impl Kind for LogGroup {
     fn charges(&self, _: &Surroundings) -> Vec<Charge> {
         vec![Charge::ByUse("log data")]
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        match usize::try_from(self.retention_days) {
+            Ok(days @ 1..) => Outline::sized(mudeck_model::text::count(days, "day")),
+            _ => Outline::default(),
+        }
+    }
 }
 
 #[async_trait]

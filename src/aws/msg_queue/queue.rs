@@ -259,6 +259,10 @@ impl Kind for Queue {
     fn charges(&self, _: &Surroundings) -> Vec<Charge> {
         vec![Charge::ByUse("requests")]
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        Outline::sized(if self.fifo { "FIFO" } else { "" })
+    }
 }
 
 #[async_trait]

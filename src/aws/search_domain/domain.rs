@@ -279,6 +279,14 @@ impl Kind for Domain {
     fn charges(&self, at: &Surroundings) -> Vec<Charge> {
         charges::of_domain(self, at)
     }
+
+    fn outline(&self, outputs: &Outputs) -> Outline {
+        let cluster = &self.cluster;
+        Outline::sized(&cluster.instance_type)
+            .times(cluster.instance_count)
+            .across(cluster.zones.try_into().unwrap_or_default())
+            .opened_at(Page::at(outputs.text(KIBANA)))
+    }
 }
 
 #[async_trait]

@@ -259,6 +259,10 @@ impl Kind for Instance {
     fn charges(&self, at: &Surroundings) -> Vec<Charge> {
         charges::of_server(self, at)
     }
+
+    fn outline(&self, outputs: &Outputs) -> Outline {
+        Outline::sized(&self.size).in_zone(outputs.text(ZONE).unwrap_or_default())
+    }
 }
 
 #[async_trait]

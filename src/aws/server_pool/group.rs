@@ -218,6 +218,14 @@ impl Kind for ScalingGroup {
     fn charges(&self, at: &Surroundings) -> Vec<Charge> {
         charges::of_pool(self, at)
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        let outline = Outline::default().across(self.subnet_ids.len());
+        match self.min_size.zip(self.max_size) {
+            Some((least, most)) => outline.between(least, most),
+            None => outline,
+        }
+    }
 }
 
 #[async_trait]

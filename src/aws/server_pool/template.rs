@@ -284,6 +284,10 @@ impl Kind for Template {
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.ec2().delete_launch_template().launch_template_id(&observed.id)).await
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        Outline::sized(&self.size)
+    }
 }
 
 #[async_trait]

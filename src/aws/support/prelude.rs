@@ -8,7 +8,8 @@ pub use mudeck_engine::{
 pub use mudeck_model::clock::minutes;
 pub use mudeck_model::metric::{Metric, Unit};
 pub use mudeck_model::{
-    Address, Charge, Expr, Health, HealthState, Output, OutputValue, Secret, Tags, Text,
+    Address, Charge, Expr, Health, HealthState, Outline, Output, OutputValue, Outputs, Page,
+    Secret, Tags, Text,
 };
 pub use serde::{Deserialize, Serialize};
 

@@ -150,6 +150,10 @@ impl Kind for Subnet {
         let deleted = aws.delete(aws.ec2().delete_subnet().subnet_id(&observed.id)).await;
         blockers::explain(aws, deleted, "subnet-id", &observed.id).await
     }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        Outline::sized(&self.ip_block).in_zone(&self.zone)
+    }
 }
 
 #[async_trait]

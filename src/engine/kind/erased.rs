@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use futures::future::BoxFuture;
 use mudeck_model::metric::Metric;
 use mudeck_model::outputs::ID;
-use mudeck_model::{Change, Charge, Health, Part, Power, Record, Tags};
+use mudeck_model::{Change, Charge, Health, Outline, Part, Power, Record, Tags};
 use serde_json::{Value as Json, to_value};
 
 use super::{Connect, Contents, Effect, Field, Kind, KindInfo, Observed, Tagged, Target, Traffic};
@@ -65,6 +65,7 @@ pub trait AnyKind: Sync {
     async fn health(&self, cx: &Context, observed: &Observed) -> Result<Option<Health>>;
     fn metrics(&self, record: &Record) -> Vec<Metric>;
     fn watched_metric(&self, settings: &Json) -> Option<Metric>;
+    fn outline(&self, record: &Record) -> Outline;
     fn charges(&self, settings: &Json, surroundings: &Surroundings) -> Result<Vec<Charge>>;
 }
 
@@ -223,6 +224,10 @@ impl<K: Kind> AnyKind for Erased<K> {
 
     fn watched_metric(&self, settings: &Json) -> Option<Metric> {
         K::deserialize(settings).ok()?.watched_metric()
+    }
+
+    fn outline(&self, record: &Record) -> Outline {
+        K::deserialize(&record.want).map(|it| it.outline(&record.outputs)).unwrap_or_default()
     }
 
     fn charges(&self, settings: &Json, surroundings: &Surroundings) -> Result<Vec<Charge>> {

@@ -9,7 +9,7 @@ mod surroundings;
 
 use async_trait::async_trait;
 use mudeck_model::metric::Metric;
-use mudeck_model::{Change, Charge, Health, Part, Power, Record, Tags};
+use mudeck_model::{Change, Charge, Health, Outline, Outputs, Part, Power, Record, Tags};
 
 pub use erased::{AnyKind, tagged, untagged};
 pub use info::{KindInfo, Ownership};
@@ -157,6 +157,11 @@ pub trait Kind: Spec {
     /// For an alarm: the metric that it watches, with its threshold.
     fn watched_metric(&self) -> Option<Metric> {
         None
+    }
+
+    /// What a list shows of an object with these settings and outputs.
+    fn outline(&self, _outputs: &Outputs) -> Outline {
+        Outline::default()
     }
 
     /// What an object with these settings is billed for. With none, it is free.

@@ -18,6 +18,8 @@ use crate::{Context, Result, Session};
 pub struct CleanupScope {
     pub keep: Vec<String>,
     pub only: Vec<String>,
+    /// Whatever needs a resource in `only` goes with it, unless it was kept earlier.
+    pub with_users: bool,
     pub unprotect: Vec<String>,
     /// Empty for all.
     pub regions: Vec<String>,
@@ -73,7 +75,8 @@ pub async fn cleanup(
     };
     let picked = scope.only.iter().filter_map(with_id).collect();
     let names: Vec<_> = scope.only.iter().filter(|word| with_id(word).is_none()).cloned().collect();
-    let [mut keep, only] = [&scope.keep, &names].map(|names| select(names, &resources, &mut plan));
+    let [mut keep, mut only] =
+        [&scope.keep, &names].map(|names| select(names, &resources, &mut plan));
     if scope.is_rollback {
         let earlier = ledger.present().filter(|record| !ledger.is_made_by_order(&record.token));
         keep.extend(earlier.map(|record| &record.resource));
@@ -92,6 +95,9 @@ pub async fn cleanup(
             .map(|record| &record.resource),
     );
     let (needs, spared) = (direct_needs(session, ledger)?, Vec::new());
+    if scope.with_users {
+        add_users(ledger, &needs, &mut only);
+    }
     let mut cleanup =
         Cleanup { session, ledger, scope, only, picked, covers_regions, needs, plan, spared };
 
@@ -156,6 +162,24 @@ fn direct_needs<'a>(
         needs.entry(&reliance.resource).or_default().extend(needed);
     }
     Ok(needs)
+}
+
+fn add_users<'a>(
+    ledger: &Ledger,
+    needs: &BTreeMap<&'a Address, Vec<&'a Address>>,
+    chosen: &mut BTreeSet<&'a Address>,
+) {
+    let retained = ledger.present().filter(|record| ledger.is_retained(record));
+    let retained: BTreeSet<_> = retained.map(|record| &record.resource).collect();
+    let mut users = BTreeMap::<_, Vec<_>>::new();
+    for (user, needed) in needs.iter().filter(|(user, _)| !retained.contains(**user)) {
+        needed.iter().for_each(|resource| users.entry(*resource).or_default().push(*user));
+    }
+    let mut stack = Vec::from_iter(chosen.iter().copied());
+    while let Some(resource) = stack.pop() {
+        let own = users.remove(resource).unwrap_or_default();
+        stack.extend(own.into_iter().filter(|user| chosen.insert(user)));
+    }
 }
 
 impl<'a> Cleanup<'a> {

@@ -2,38 +2,54 @@
 
 use std::sync::Arc;
 
-use mudeck_model::secret::concealed;
-use mudeck_model::{Outputs, Record, Tags};
-use serde::Serialize;
-use serde_json::Value as Json;
+use mudeck_model::outputs::NOTE;
+use mudeck_model::secret::without_secrets;
+use mudeck_model::{Record, tags};
+use serde_json::{Map, Value as Json, json};
 
 use crate::lookup::find;
-use crate::{Context, Phase, Result, Session};
-
-#[derive(Serialize)]
-pub struct Live {
-    pub state: String,
-    pub outputs: Outputs,
-    /// With secrets concealed.
-    pub settings: Json,
-    pub tags: Tags,
-}
+use crate::{Context, Observed, Phase, Result, Session};
 
 /// None if it is not there.
-pub async fn observe_live(session: &Arc<Session>, record: &Record) -> Result<Option<Live>> {
+pub async fn observe_live(session: &Arc<Session>, record: &Record) -> Result<Option<Observed>> {
     let (kind, cx) = (session.kind(&record.kind)?, Context::query(session, &record.site));
-    let found = find(&cx, kind, record, Some(&record.want)).await?;
-    Ok(found.object.map(|object| {
-        let state = match object.phase {
-            Phase::Ready => "ready".to_owned(),
-            Phase::Unconfirmed => "unconfirmed".to_owned(),
-            Phase::Pending(reason)
-            | Phase::Deleting(reason)
-            | Phase::Broken(reason)
-            | Phase::Stuck(reason) => reason,
-            Phase::Remains => "gone, but for its data".to_owned(),
-        };
-        let settings = concealed(&object.spec);
-        Live { state, outputs: object.outputs, settings, tags: object.tags }
-    }))
+    Ok(find(&cx, kind, record, Some(&record.want)).await?.object)
+}
+
+/// Only what the cloud itself says: nothing that mudeck keeps for its own use, and no secret. None
+/// if it is not there.
+pub async fn describe_live(
+    session: &Arc<Session>,
+    record: &Record,
+) -> Result<Option<Map<String, Json>>> {
+    let kind = session.kind(&record.kind)?;
+    let Some(mut object) = observe_live(session, record).await? else { return Ok(None) };
+    let outputs = object.outputs.public().filter(|(name, _)| *name != NOTE.info.name);
+    let mut fields: Map<_, _> = outputs.map(|(name, text)| (name.into(), text.into())).collect();
+    let settings = without_secrets(&object.spec);
+    for field in kind.fields().iter().filter(|it| !it.is_internal && !it.is_unobserved) {
+        fields.entry(field.name).or_insert(settings[field.name].clone());
+    }
+    object.tags.retain(|key, _| !key.to_uppercase().starts_with(tags::RESERVED_PREFIX));
+    fields.insert("state".into(), in_words(object.phase).into());
+    fields.insert("tags".into(), json!(object.tags));
+    drop_blanks(&mut fields);
+    Ok(Some(fields))
+}
+
+fn in_words(phase: Phase) -> String {
+    match phase {
+        Phase::Ready => "ready".to_owned(),
+        Phase::Unconfirmed => "unconfirmed".to_owned(),
+        Phase::Pending(reason)
+        | Phase::Deleting(reason)
+        | Phase::Broken(reason)
+        | Phase::Stuck(reason) => reason,
+        Phase::Remains => "gone, but for its data".to_owned(),
+    }
+}
+
+fn drop_blanks(fields: &mut Map<String, Json>) {
+    fields.values_mut().filter_map(Json::as_object_mut).for_each(drop_blanks);
+    fields.retain(|_, value| ![json!(null), json!(""), json!([]), json!({})].contains(value));
 }

@@ -21,7 +21,7 @@ use mudeck_store::Timings;
 pub use claim::{Claims, claim};
 pub use cleanup::{CleanupScope, cleanup};
 pub use groom::{Desired, GroomScope, groom};
-pub use live::{Live, observe_live};
+pub use live::{describe_live, observe_live};
 pub use moves::follow_moves;
 pub use power::power;
 

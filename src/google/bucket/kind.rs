@@ -2,7 +2,7 @@
 
 use futures::{StreamExt, TryStreamExt};
 use mudeck_engine::Class;
-use mudeck_model::Record;
+use mudeck_model::{Outline, Outputs, Page, Record};
 use mudeck_provider::storage::holds_objects;
 use mudeck_provider::storage::{EMPTYING_FLAG, MARK, MOST_COUNTED};
 
@@ -241,6 +241,10 @@ impl Kind for Bucket {
         );
         // Google measures it once a day.
         vec![Metric { least_period: 86_400, ..size }]
+    }
+
+    fn outline(&self, outputs: &Outputs) -> Outline {
+        Outline::default().in_zone(&self.location).opened_at(Page::at(outputs.text(WEBSITE)))
     }
 }
 

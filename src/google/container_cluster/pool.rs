@@ -1,6 +1,6 @@
 //! A cluster's node pool.
 
-use mudeck_model::Health;
+use mudeck_model::{Health, Outline, Outputs};
 use std::collections::BTreeMap;
 
 use super::version;
@@ -298,5 +298,13 @@ impl Kind for Pool {
 
     async fn health(_: &Google, observed: &Observed<Self>) -> Result<Option<Health>> {
         Ok(Health::degraded_by(observed.get(NOTE)))
+    }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        let outline = Outline::sized(self.size.clone().unwrap_or_default());
+        match self.limits() {
+            [least, most] => outline.between(*least, *most),
+            _ => outline.times(self.count.unwrap_or(1)),
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use mudeck_model::Record;
 use mudeck_model::clock::{scaled, seconds};
+use mudeck_model::{Outline, Outputs, Page, Record};
 use mudeck_provider::outputs::URL;
 use serde_json::Map;
 use tokio::time::Instant;
@@ -337,6 +337,10 @@ impl Kind for Function {
         let name = "cloudfunctions.googleapis.com/function/execution_count";
         let calls = function.metric("DELTA SUM", "Calls", name, Unit::Count("calls/min"));
         vec![Metric { total_per: Some(60), ..calls }]
+    }
+
+    fn outline(&self, outputs: &Outputs) -> Outline {
+        Outline::sized(format!("{} MB", self.memory)).opened_at(Page::at(outputs.text(URL)))
     }
 }
 

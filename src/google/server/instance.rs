@@ -1,7 +1,7 @@
 //! Observing, making, changing and powering an instance.
 
 use mudeck_model::Record;
-use mudeck_model::{OutputValue, Power};
+use mudeck_model::{Outline, OutputValue, Outputs, Power};
 use mudeck_provider::outputs::{LOGIN, NETWORK, PRIVATE_IP, PUBLIC_IP, SSH_USER, ZONE};
 use mudeck_provider::remote::Login;
 
@@ -215,6 +215,10 @@ impl Kind for Instance {
             Measured { resource_type: "gce_instance", label: ("instance_id", record.label()) };
         let name = "compute.googleapis.com/instance/cpu/utilization";
         vec![server.metric("MEAN MEAN", "CPU", name, Unit::Fraction)]
+    }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        Outline::sized(&self.size).in_zone(&self.zone)
     }
 }
 

@@ -5,6 +5,7 @@ mod apps;
 mod basket_facts;
 pub mod files;
 mod ignoring;
+mod implicit;
 mod keys;
 mod lookup;
 mod naming;
@@ -51,6 +52,8 @@ pub struct Compiled {
     pub outputs: BTreeMap<String, Expr>,
     /// The keys of each resource that the basket itself declares.
     pub declared: BTreeMap<Address, Node>,
+    /// Each implicit resource, with the declared one that it is made for.
+    pub made_for: BTreeMap<Address, Address>,
     pub secrecy: Secrecy,
     /// The texts that the basket gives where secrets go.
     pub secret_texts: BTreeSet<String>,
@@ -115,10 +118,12 @@ pub fn compile(
         pass.drafts.values().fold(Secrecy::default(), |all, draft| all.and(draft.secrecy));
     let declared = pass.resources.iter().filter(|(_, resource)| resource.written.is_given());
     let declared = declared.map(|(address, it)| (address.clone(), it.spec.clone())).collect();
+    let made_for = implicit::made_for(&pass, &parts);
     let Pass { basket, choices, relies_on, questions, permissions, renames, .. } = pass;
     Compiled {
         outputs,
         declared,
+        made_for,
         secret_texts,
         renames,
         apps: pass.apps_named,

@@ -60,6 +60,7 @@ pub struct Resource {
     pub spec: Node,
     /// Its keys before they were checked. An implicit resource has none.
     pub written: Node,
+    pub implied_by: Option<Address>,
     pub site: Site,
 }
 
@@ -184,7 +185,7 @@ impl<'a> Pass<'a> {
         let site = self.locate(&mut spec, entry.definition.cloud, &address);
         self.bastions.note(&address, &spec);
         self.keep_names(&address, spec.flag("scrub_mu_isms"));
-        let resource = Resource { entry, spec, written: Node::default(), site };
+        let resource = Resource { entry, spec, written: Node::default(), implied_by: None, site };
         self.resources.insert(address.clone(), resource);
         Ok(address)
     }

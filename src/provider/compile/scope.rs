@@ -161,7 +161,9 @@ impl<'w, 's> Scope<'w, 's> {
         spec.set("ignore_changes", self.ignored_among(&keys));
         keys.into_iter().for_each(|(key, node)| spec.set(key, node));
         self.rename_along(&address);
-        if self.pass.add(entry, &spec).is_err() {
+        if self.pass.add(entry, &spec).is_ok() {
+            self.pass.resources[&address].implied_by = Some(self.address.clone());
+        } else {
             let taken = self.pass.resources[&address].spec.get("name").clone();
             self.error(
                 &taken,
