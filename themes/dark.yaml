@@ -33,10 +33,13 @@ glyphs:
   pointer: ›
   bar: ░
   critical: █
+  # The progress bar and the scroll bar. A theme that gives only `critical` uses it for these too.
+  progress: ━
+  thumb: ┃
   separator: ·
   ellipsis: …
   # Corners from the top left clockwise, then the horizontal and the vertical line.
-  frame: ┌┐┘└─│
+  frame: ╭╮╯╰─│
   # For charts: a cell from one eighth full to full, an alarm's threshold, and the time of a run.
   levels: ▁▂▃▄▅▆▇█
   threshold: ╌

@@ -11,13 +11,17 @@ use mudeck_model::clock::Time;
 use mudeck_model::{DeployId, Entry, Event};
 use mudeck_provider::Catalogue;
 use ratatui::layout::Rect;
+use tokio::time::Instant;
 
 use super::dialogs::{Dialog, Editor, Notice};
-use super::looks::Looks;
-use super::messages::{Effect, Message, Outbox, TerminalEffect};
-use super::panes::LogBuffer;
+use super::flags::Reader;
+use super::looks::{Action, Looks};
+use super::messages::{Effect, Message, Outbox, TerminalEffect, Ticket};
+use super::panes::arrangement::Order;
 use super::panes::detail::Detail;
-use super::panes::log::{LogPane, LogView};
+use super::panes::log::LogPane;
+use super::panes::log_buffer::{self, LogBuffer};
+use super::panes::log_view::{LogView, Subject};
 use super::panes::tree::{Deploys, Node, Tree};
 use super::panes::vitals::Vitals;
 use super::prompt::Prompt;
@@ -59,6 +63,10 @@ pub struct App {
     pub catalogue: &'static Catalogue,
     /// The time of the last frame.
     pub now: Time,
+    /// When the key that is being handled came.
+    pub key_time: Instant,
+    /// Set by a key that closes a dialog. What is typed before this time was meant for the dialog.
+    pub(super) deaf_until: Option<Instant>,
     pub logout_warning: Option<String>,
     pub deploys: Deploys,
     pub is_loading: bool,
@@ -88,6 +96,8 @@ pub struct App {
     pub is_leaving: bool,
     pub outbox: Outbox,
     pub(super) is_tree_stale: bool,
+    /// The deploys that there has been news of since the last frame.
+    pub(super) changed: BTreeSet<DeployId>,
     /// The deploys whose end has not been announced.
     live: BTreeSet<DeployId>,
 }
@@ -115,6 +125,8 @@ impl App {
             mode,
             catalogue,
             now: Time::default(),
+            key_time: Instant::now(),
+            deaf_until: None,
             logout_warning: None,
             deploys: Deploys::new(),
             is_loading: true,
@@ -123,7 +135,7 @@ impl App {
             vitals: Vitals::default(),
             watching: Watching::default(),
             events: BTreeMap::new(),
-            events_view: LogView::default(),
+            events_view: LogView::wrapping(),
             logs: Vec::new(),
             tunnels: Vec::new(),
             focus: Pane::Tree,
@@ -139,13 +151,14 @@ impl App {
             is_leaving: false,
             outbox: Outbox::default(),
             is_tree_stale: true,
+            changed: BTreeSet::new(),
             live: BTreeSet::new(),
         }
     }
 
     pub fn attend(&mut self, id: &DeployId) {
         let id = id.clone();
-        self.tree.reveal(Node::deploy(&id));
+        self.tree.reveal(Node::deploy(&id), &self.deploys);
         self.tree.set_open(Node::deploy(&id), true);
         self.attended.insert(id);
         self.is_tree_stale = true;
@@ -181,15 +194,22 @@ impl App {
             Message::Sighted(ticket, sightings) => self.hear_of_sightings(ticket, sightings),
             Message::Surveyed(ticket) => self.hear_of_survey(ticket),
             Message::Measured(readings) => self.vitals.readings.extend(readings),
-            Message::Billed(id, bill) => _ = self.vitals.bills.insert(id, *bill),
+            Message::Billed(id, bill) => {
+                self.vitals.bills.insert(id, *bill);
+                self.is_tree_stale |= self.tree.order == Order::Cost;
+            }
             Message::RunsListed(id, runs) => _ = self.vitals.runs.insert(id, runs),
             Message::Described(ticket, answer) => self.detail.take(ticket, answer),
-            Message::Logged(ticket, answer) => {
-                _ = self
-                    .logs
-                    .iter_mut()
-                    .find(|pane| pane.ticket == ticket)
-                    .map(|pane| pane.take(answer))
+            Message::HistoryRead(ticket, runs) if ticket == self.detail.ticket => {
+                self.detail.history.runs = Some(runs)
+            }
+            Message::Logged(ticket, answer) if let Some(pane) = log_of(&mut self.logs, ticket) => {
+                pane.take(answer)
+            }
+            Message::LookedBack(ticket, answer)
+                if let Some(pane) = log_of(&mut self.logs, ticket) =>
+            {
+                pane.take_earlier(answer, &mut self.outbox)
             }
             Message::RevisionOpened(id, Ok(revision)) => self.dialogs.push(Box::new(Editor::new(
                 id,
@@ -224,6 +244,8 @@ impl App {
             | Message::ShellReady(Err(lines))
             | Message::SecretRead(_, Err(lines)) => {
                 self.toast = None;
+                let reader = Reader::OnScreen(&self.looks.keymap);
+                let lines = lines.iter().map(|line| reader.line(line)).collect();
                 self.dialogs.push(Box::new(Notice::new("That did not work", lines)));
             }
             // The dialog that asked has been closed.
@@ -233,20 +255,33 @@ impl App {
 
     /// Brings what follows from the state up to date. Done once before a frame, not once a message.
     pub fn settle(&mut self) {
-        if std::mem::take(&mut self.is_tree_stale) {
-            self.tree.rebuild(&self.deploys);
+        for id in std::mem::take(&mut self.changed) {
+            self.deploys.get(&id).into_iter().for_each(|status| self.vitals.take_stock(status));
         }
-        if let Some((node, status)) =
-            self.tree.selected().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))
-        {
+        if std::mem::take(&mut self.is_tree_stale) {
+            self.rebuild_tree();
+        }
+        let Some(node) = self.tree.selected() else { return };
+        if let Some(status) = self.deploys.get(&node.deploy) {
             self.detail.follow(node, status, &mut self.outbox);
         }
+        let resources: Vec<_> =
+            node.resource.iter().chain(self.tree.selected_members()).cloned().collect();
+        self.events_view.set_subject(match &node.row {
+            Some(row) => Subject::Part(row.clone()),
+            None if resources.is_empty() || node.group.is_some() => Subject::All,
+            None => Subject::Resources(resources),
+        });
     }
 
-    fn load(&mut self, status: Status, events: Vec<Line>) {
+    pub fn rebuild_tree(&mut self) {
+        self.tree.rebuild(&self.deploys, &self.vitals, self.now);
+    }
+
+    fn load(&mut self, status: Status, events: Vec<EventView>) {
         let id = status.id().clone();
-        let buffer = self.events.entry(id.clone()).or_default();
-        events.into_iter().for_each(|line| buffer.push(line));
+        note_events(self.events.entry(id.clone()).or_default(), &events, &self.looks);
+        self.changed.insert(id.clone());
         if status.is_live() {
             self.live.insert(id.clone());
         } else if !self.attended.contains(&id)
@@ -264,17 +299,14 @@ impl App {
             return;
         };
         for entry in entries {
-            for line in event_views(status, &entry).iter().filter_map(EventView::line) {
-                events.push(line);
-            }
+            note_events(events, &event_views(status, &entry), &self.looks);
             if matches!(entry.event, Event::RunStarted(_)) {
                 self.live.insert(id.clone());
             }
-            self.is_tree_stale |= self.tree.failed_only
-                || matches!(entry.event, Event::RunStarted(_) | Event::RowAdded(_));
             status.apply(entry);
         }
-        status.has_worker = has_worker;
+        (status.has_worker, self.is_tree_stale) = (has_worker, true);
+        self.changed.insert(id.clone());
         if !status.is_live() && self.live.remove(id) {
             let (tone, news) = (
                 status.state().into(),
@@ -287,7 +319,7 @@ impl App {
             let leaving = self
                 .looks
                 .keymap
-                .key(super::looks::Action::Detach)
+                .key(Action::Detach)
                 .map(|key| format!("; {key} leaves, with the report"))
                 .unwrap_or_default();
             self.say(tone, format!("{news}{leaving}"));
@@ -296,4 +328,14 @@ impl App {
             }
         }
     }
+}
+
+fn note_events(buffer: &mut LogBuffer, events: &[EventView], looks: &Looks) {
+    let reader = Reader::OnScreen(&looks.keymap);
+    let entries = events.iter().filter_map(|event| log_buffer::Entry::of_event(event, reader));
+    entries.for_each(|entry| buffer.push(entry));
+}
+
+fn log_of(panes: &mut [LogPane], ticket: Ticket) -> Option<&mut LogPane> {
+    panes.iter_mut().find(|pane| pane.awaits(ticket))
 }

@@ -1,22 +1,23 @@
-//! Turns keys, clicks and typed commands into actions.
+//! Turns keys and clicks into actions.
+
+use std::time::Duration;
 
 use crossterm::event::{
-    Event, KeyCode, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind,
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
-use mudeck_app::queries::logs::Source;
 use mudeck_app::report::Tone;
-use mudeck_model::text::suggestion;
+use mudeck_model::clock::scaled;
+use ratatui::layout::Rect;
 
 use super::app::{App, Pane};
 use super::dialogs::Verdict;
 use super::input::is_control;
 use super::looks::{Action, Scope};
-use super::messages::Effect;
-use super::paint::contains;
-use super::panes::tree::Node;
+use super::paint::{POINTER_WIDTH, contains};
 use super::prompt::{Prompt, Purpose};
 
 const WHEEL_ROWS: isize = 3;
+const PAUSE_IN_TYPING: Duration = Duration::from_millis(450);
 
 impl App {
     pub(super) fn on_terminal(&mut self, event: Event) {
@@ -37,11 +38,18 @@ impl App {
 
     fn on_key(&mut self, key: KeyEvent) {
         self.toast = None;
+        if self.was_meant_for_dialog(key) {
+            return self.say(Tone::Muted, "The dialog had closed, so that was ignored.");
+        }
         // Inside a dialog or a prompt, Ctrl-C backs out of that first.
         let is_nested = !self.dialogs.is_empty() || self.prompt.is_some();
         let key = if is_nested && is_control(key, 'c') { KeyCode::Esc.into() } else { key };
         if let Some(dialog) = self.dialogs.last_mut() {
-            match dialog.key(key, &mut self.outbox) {
+            let verdict = dialog.key(key, &mut self.outbox);
+            if matches!(verdict, Verdict::Close | Verdict::Done) {
+                self.deaf_until = Some(self.key_time + scaled(PAUSE_IN_TYPING));
+            }
+            match verdict {
                 Verdict::Stay => {}
                 Verdict::Open(next) => self.dialogs.push(next),
                 Verdict::Close => {
@@ -60,6 +68,21 @@ impl App {
         }
     }
 
+    /// Whoever types `yes` at a dialog that `y` closes must not run `e` and `s`. So after it closes,
+    /// text is ignored until the typing pauses. Moving up and down is harmless, and goes through.
+    fn was_meant_for_dialog(&mut self, key: KeyEvent) -> bool {
+        self.deaf_until.take_if(|until| *until <= self.key_time);
+        let is_text = matches!(key.code, KeyCode::Char(_) | KeyCode::Enter)
+            && !key.modifiers.contains(KeyModifiers::CONTROL);
+        let action = self.looks.keymap.action(key, self.key_scope());
+        let moves = self.dialogs.is_empty() && matches!(action, Some(Action::Up | Action::Down));
+        let is_ignored = self.deaf_until.is_some() && is_text && !moves;
+        if is_ignored {
+            self.deaf_until = Some(self.key_time + scaled(PAUSE_IN_TYPING));
+        }
+        is_ignored
+    }
+
     pub(super) fn key_scope(&self) -> Scope {
         if matches!(self.focus, Pane::Tree | Pane::Detail) { Scope::Tree } else { Scope::Log }
     }
@@ -67,8 +90,8 @@ impl App {
     fn on_prompt_key(&mut self, mut prompt: Prompt, key: KeyEvent) {
         match (key.code, prompt.purpose) {
             (KeyCode::Enter, Purpose::Command) => self.run_command(prompt.input.text().trim()),
-            (KeyCode::Enter, Purpose::Search) => self.act(Action::OlderMatch, ""),
-            (KeyCode::Enter, Purpose::Filter) | (KeyCode::Esc, Purpose::Command) => {}
+            (KeyCode::Enter, Purpose::Filter | Purpose::Search)
+            | (KeyCode::Esc, Purpose::Command) => {}
             (KeyCode::Esc, _) => self.narrow(String::new()),
             (KeyCode::Up | KeyCode::Down, Purpose::Filter) => {
                 self.tree.step(if key.code == KeyCode::Up { -1 } else { 1 });
@@ -97,70 +120,11 @@ impl App {
         } else if self.tree.filter != text {
             let is_filtering = !text.is_empty();
             self.tree.filter = text;
-            self.tree.rebuild(&self.deploys);
+            self.rebuild_tree();
             if is_filtering {
-                self.tree.select_first_match();
+                self.tree.select_best_match();
             }
         }
-    }
-
-    pub(super) fn open_command_line(&mut self) {
-        let keymap = &self.looks.keymap;
-        let names =
-            keymap.bindings.iter().map(|binding| binding.name).chain(["go"]).map(str::to_owned);
-        let themes = self.looks.themes.iter().map(|theme| format!("theme {}", theme.name));
-        let deploys = self.deploys.keys().map(|id| format!("go {id}"));
-        let resources = self.selection().into_iter().flat_map(|(_, status)| status.resources());
-        let destinations = resources.clone().map(|resource| format!("go {}", resource.address));
-        let logs = resources
-            .filter(|resource| Source::exists_for(*resource))
-            .map(|resource| format!("logs {}", resource.address));
-        self.prompt = Some(Prompt::command(
-            names.chain(themes).chain(deploys).chain(destinations).chain(logs).collect(),
-            self.history.clone(),
-        ));
-    }
-
-    fn run_command(&mut self, line: &str) {
-        if line.is_empty() {
-            return;
-        }
-        self.history.retain(|earlier| earlier != line);
-        self.history.push(line.to_owned());
-        self.outbox.send(Effect::Remember(line.to_owned()));
-        let (name, argument) =
-            line.split_once(' ').map_or((line, ""), |(name, argument)| (name, argument.trim()));
-        let name = if matches!(name, "q" | "quit") { "detach" } else { name };
-        let bindings = &self.looks.keymap.bindings;
-        let hint = suggestion(name, bindings.iter().map(|binding| binding.name));
-        match bindings.iter().find(|binding| binding.name == name).map(|binding| binding.action) {
-            Some(Action::Logs) if !argument.is_empty() && !self.go(argument) => {}
-            Some(action) if !argument.is_empty() && !action.takes_argument() => self.say(
-                Tone::Bad,
-                format!("`{name}` takes no argument; select or mark what it is for, as with :go"),
-            ),
-            Some(action) => self.act(action, argument),
-            None if name == "go" => _ = self.go(argument),
-            None => self.say(Tone::Bad, format!("There is no command `{name}`{hint}")),
-        }
-    }
-
-    /// Selects a resource of this deploy, or else a deploy.
-    fn go(&mut self, name: &str) -> bool {
-        let resource = self.selection().and_then(|(node, status)| {
-            let found = status.resources().find(|resource| resource.address.matches(name))?;
-            Some(Node { resource: Some(found.address.clone()), ..Node::deploy(&node.deploy) })
-        });
-        let Some(node) = resource.or_else(|| {
-            self.deploys.keys().find(|id| id.starts_with(&name.to_uppercase())).map(Node::deploy)
-        }) else {
-            self.say(Tone::Bad, format!("There is no resource or deploy `{name}`"));
-            return false;
-        };
-        (self.tree.filter, self.tree.failed_only) = Default::default();
-        self.tree.reveal(node);
-        self.tree.rebuild(&self.deploys);
-        true
     }
 
     fn on_mouse(&mut self, MouseEvent { kind, column, row, .. }: MouseEvent) {
@@ -175,17 +139,19 @@ impl App {
                 self.on_key(if rows > 0 { KeyCode::Down } else { KeyCode::Up }.into())
             });
         }
-        let Some(&(pane, area)) = self
-            .areas
-            .iter()
-            .find(|(_, area)| contains(*area, column, row) && self.prompt.is_none())
-        else {
-            return;
+        // The detail's tabs are on its frame.
+        let is_under_mouse = |(pane, area): &&(Pane, Rect)| {
+            let row = row + u16::from(*pane == Pane::Detail && row + 1 == area.y);
+            contains(*area, column, row) && self.prompt.is_none()
         };
+        let Some(&(pane, area)) = self.areas.iter().find(is_under_mouse) else { return };
+        let lead = if self.focus == pane { POINTER_WIDTH } else { 0 };
         self.focus = pane;
         match (pane, rows) {
             (Pane::Tree, 0) => self.tree.click((row - area.y).into()),
-            (Pane::Detail, 0) if row == area.y => self.detail.click((column - area.x).into()),
+            (Pane::Detail, 0) if row < area.y => {
+                self.detail.click(usize::from(column - area.x).saturating_sub(lead))
+            }
             (_, 0) => {}
             _ => self.scroll(rows),
         }

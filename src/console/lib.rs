@@ -3,17 +3,23 @@
 
 mod actions;
 mod app;
+mod changing;
+mod commands;
 mod controls;
 mod dialogs;
 mod effects;
+mod flags;
 mod input;
+mod layout;
 mod looks;
 mod messages;
 mod paint;
 mod panes;
 mod prompt;
 mod reaching;
+mod reading;
 mod screen;
+mod targets;
 mod terminal;
 mod watching;
 
@@ -24,7 +30,7 @@ use crossterm::event::EventStream;
 use futures::StreamExt;
 use mudeck_app::Backend;
 use mudeck_app::queries::{PlanRequest, Proposal};
-use mudeck_app::report::{Line, summary};
+use mudeck_app::report::{Line, closing};
 use mudeck_app::status::Status;
 use mudeck_basket::Inputs;
 use mudeck_model::DeployId;
@@ -129,10 +135,13 @@ pub async fn open(options: Options, opening: Opening) -> Result<Exit> {
     }
     let running =
         app.deploys.iter().filter(|(_, status)| status.is_live()).map(|(id, _)| id.clone());
+    let (columns, rows) = crossterm::terminal::size().unwrap_or((80, 24));
+    let reported: indexmap::IndexSet<_> = app.attended.iter().cloned().chain(running).collect();
+    let size = (columns.into(), usize::from(rows) / reported.len().max(1));
     let mut exit = Exit { report: Vec::new(), exit_status: DONE };
-    for id in app.attended.iter().cloned().chain(running).collect::<indexmap::IndexSet<_>>() {
+    for id in reported {
         let status = Status::read(&backend, &id).await?;
-        exit.report.extend(summary::closing(&status, backend.now(), &flags));
+        exit.report.extend(closing::fitted(&status, backend.now(), &flags, size));
         let warning = app.logout_warning.as_ref().filter(|_| status.is_live());
         exit.report.extend(warning.map(|warning| Line::plain(format!("warning: {warning}"))));
         exit.exit_status =
@@ -198,6 +207,7 @@ async fn run(
             event = keys.next() => {
                 let Some(Ok(event)) = event else { break };
                 (touched, app.watching.is_idle) = (Instant::now(), false);
+                (app.key_time, app.now) = (touched, now());
                 app.hear(Message::Terminal(event));
                 due = Some(Instant::now());
             }

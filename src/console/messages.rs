@@ -1,6 +1,8 @@
 //! What the console's state hears, and what it asks to have done. It does no input or output
 //! itself.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,6 +14,8 @@ use mudeck_app::queries::metrics::Chart;
 use mudeck_app::queries::reach::TunnelRequest;
 use mudeck_app::queries::{PlanRequest, Proposal};
 use mudeck_app::report::Line;
+use mudeck_app::report::events::EventView;
+use mudeck_app::report::history::PastRun;
 use mudeck_app::status::{Sighting, Status};
 use mudeck_basket::{Parameter, Report, SavedFiles};
 use mudeck_model::clock::Time;
@@ -30,7 +34,7 @@ pub type Answer<T> = Result<T, Vec<Line>>;
 pub enum Message {
     Terminal(crossterm::event::Event),
     /// A deploy that is new to the console, with its latest events.
-    Loaded(Box<Status>, Vec<Line>),
+    Loaded(Box<Status>, Vec<EventView>),
     Journal {
         id: DeployId,
         entries: Vec<Entry>,
@@ -50,14 +54,16 @@ pub enum Message {
     Planned(Ticket, Answer<Box<Proposal>>),
     Described(Ticket, Answer<String>),
     Checked(Ticket, Report),
-    Logged(Ticket, Answer<Vec<LogEvent>>),
+    Logged(Ticket, Answer<Vec<(Address, LogEvent)>>),
+    LookedBack(Ticket, Answer<Earlier>),
+    HistoryRead(Ticket, Answer<Vec<PastRun>>),
     BasketsFound(Vec<String>),
     BasketOpened(Answer<(SavedFiles, Vec<Parameter>)>),
     RevisionOpened(DeployId, Answer<Box<Revision>>),
     Edited(Answer<String>),
     Started(Answer<DeployId>),
     Said(Answer<String>),
-    Shown(&'static str, Vec<Line>),
+    Shown(Cow<'static, str>, Vec<Line>),
     Scanning(Ticket, String),
     Scanned(Ticket, Answer<Arc<Inventory>>),
     ShellReady(Answer<Box<Ssh>>),
@@ -70,6 +76,20 @@ impl Message {
     pub fn can_flood(&self) -> bool {
         matches!(self, Self::Journal { .. } | Self::Logged(..) | Self::Sighted(..))
     }
+}
+
+/// The logs of one pane, and the deploy that they are read for.
+#[derive(Debug)]
+pub struct LogSet {
+    pub deploy: Deploy,
+    pub accounts: Accounts,
+    pub sources: Vec<Source>,
+}
+
+/// All the events of a time.
+pub struct Earlier {
+    pub events: Vec<(Address, LogEvent)>,
+    pub covered: Range<i64>,
 }
 
 #[derive(Debug)]
@@ -113,7 +133,13 @@ pub enum Effect {
     DescribeConfig(Ticket, DeployId, Option<Address>),
     DescribeCloud(Ticket, DeployId, Address),
     Check(Ticket, Box<Revision>),
-    FollowLog(Ticket, Box<(Deploy, Accounts)>, Source),
+    /// From this time on, in milliseconds since the epoch.
+    FollowLog(Ticket, Arc<LogSet>, i64),
+    /// Reads this time, or further back if it has nothing.
+    LookBack(Ticket, Arc<LogSet>, Range<i64>),
+    ReadHistory(Ticket, DeployId),
+    /// Shows what changed from one revision to another.
+    Compare(DeployId, u32, u32),
     /// Ends a log, a tunnel or a survey.
     Stop(Ticket),
     Remote(DeployId, Remote),

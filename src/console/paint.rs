@@ -1,12 +1,19 @@
 //! Draws lines of toned text, and the frames around them.
 
+pub use mudeck_app::report::wrap;
 use mudeck_app::report::{Line, Tone};
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::{Margin, Position, Rect};
+use ratatui::style::Style;
 use ratatui::widgets::{Block, Clear, Widget};
-use unicode_width::UnicodeWidthChar;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::looks::{Glyph, Theme};
+
+/// What comes before the title of the pane that has the focus.
+pub const POINTER_WIDTH: usize = 2;
+/// With fewer columns than this beside it, a dialog has the screen to itself.
+const SLIVER: u16 = 10;
 
 /// A stretch of the screen that shows all or part of a URL.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,10 +43,19 @@ impl Painter<'_> {
         for (tone, text) in line.spans() {
             let style =
                 if *tone == Tone::Text { Default::default() } else { self.theme.style(*tone) };
-            let (end, _) = self.buffer.set_stringn(x, y, text, (area.right() - x).into(), style);
-            if *tone == Tone::Link && end > x && text.starts_with("http") {
+            let room = usize::from(area.right() - x);
+            if *tone == Tone::Link && text.starts_with("http") {
+                // A URL that is shortened still leads to the whole of it.
+                let shown = shortened(text, room, self.theme);
+                let (end, _) = self.buffer.set_stringn(x, y, &shown, room, style);
                 self.links.push(Link { area: Rect::new(x, y, end - x, 1), url: text.clone() });
+                if shown != *text || end >= area.right() {
+                    return;
+                }
+                x = end;
+                continue;
             }
+            let (end, _) = self.buffer.set_stringn(x, y, text, room, style);
             x = end;
             if x >= area.right() {
                 break;
@@ -68,15 +84,13 @@ impl Painter<'_> {
 
     /// Wraps the lines, and shows them from `scroll`, which it keeps within bounds.
     pub fn scrolled(&mut self, area: Rect, lines: &[Line], scroll: &mut usize) {
-        let (width, height) = (usize::from(area.width), usize::from(area.height));
-        let total: usize = lines
-            .iter()
-            .map(|line| if line.width() <= width { 1 } else { wrap(line, width).len() })
-            .sum();
-        *scroll = (*scroll).min(total.saturating_sub(height));
+        let width = usize::from(area.width);
+        let heights =
+            lines.iter().map(|it| if it.width() <= width { 1 } else { wrap(it, width).len() });
+        self.keep_in_bounds(area, heights.sum(), scroll);
         let rows =
             lines.iter().flat_map(|line| wrap(line, width).into_iter().map(move |row| (line, row)));
-        for (index, (whole, row)) in rows.skip(*scroll).take(height).enumerate() {
+        for (index, (whole, row)) in rows.skip(*scroll).take(area.height.into()).enumerate() {
             let known = self.links.len();
             self.line(area, index, &row);
             // A URL that was broken over rows still leads to the whole of it.
@@ -84,16 +98,37 @@ impl Painter<'_> {
                 self.links[known..].iter_mut().for_each(|link| link.url.clone_from(url));
             }
         }
-        if total > height {
-            let below = Rect { y: area.bottom(), height: 1, ..area };
-            self.right_aligned(
-                below,
-                0,
-                &Line::new(
-                    Tone::Muted,
-                    format!(" {}-{} of {total} ", *scroll + 1, *scroll + height),
-                ),
-            );
+    }
+
+    /// The same for lines that take one row each.
+    pub fn rows(&mut self, area: Rect, lines: &[Line], scroll: &mut usize) {
+        self.keep_in_bounds(area, lines.len(), scroll);
+        for (row, line) in lines.iter().skip(*scroll).take(area.height.into()).enumerate() {
+            self.line(area, row, line);
+        }
+    }
+
+    /// Also says on the line below which of the rows are showing.
+    pub fn keep_in_bounds(&mut self, area: Rect, total: usize, scroll: &mut usize) {
+        let height = usize::from(area.height);
+        *scroll = (*scroll).min(total.saturating_sub(height));
+        if total > height && height > 0 {
+            let place = format!(" {}-{} of {total} ", *scroll + 1, *scroll + height);
+            self.right_aligned(under(area), 0, &Line::new(Tone::Muted, place));
+        }
+    }
+
+    /// On the frame's line to the right of `area`.
+    pub fn scroll_bar(&mut self, area: Rect, top: usize, total: usize) {
+        let height = usize::from(area.height);
+        if total <= height || height == 0 {
+            return;
+        }
+        let length = (height * height / total).max(1);
+        let start = (top * (height - length)).div_ceil(total - height).min(height - length);
+        let thumb = Line::new(Tone::Accent, self.theme.glyph(Glyph::Thumb));
+        for row in start..start + length {
+            self.line(Rect { x: area.right(), width: 1, ..area }, row, &thumb);
         }
     }
 
@@ -116,28 +151,41 @@ impl Painter<'_> {
         .then(title.clone());
         let top = Rect { y: area.y, height: area.height.min(1), ..inside };
         // The title must not take the border's dim colour.
-        let plain = ratatui::style::Style::reset().patch(self.theme.style(Tone::Text));
+        let plain = Style::reset().patch(self.theme.style(Tone::Text));
         self.buffer.set_style(Rect { width: cells(title.width()).min(top.width), ..top }, plain);
         self.line(top, 0, &title.and(Tone::Text, " "));
         inside
     }
 
-    /// A frame over the middle of the screen, hiding what is under it.
+    /// A frame over the middle of the screen, with a blank margin. Returns the room inside.
     pub fn popup(&mut self, screen: Rect, width: u16, height: usize, title: &str) -> Rect {
         let (width, height) = (width.min(screen.width), cells(height + 2).min(screen.height));
-        let area = Rect::new(
-            screen.x + (screen.width - width) / 2,
-            screen.y + (screen.height - height) / 2,
-            width,
-            height,
-        );
-        self.buffer.set_style(screen, self.theme.style(Tone::Border));
-        Clear.render(area, self.buffer);
-        self.buffer.set_style(area, self.theme.style(Tone::Text));
+        let (x, y) =
+            (screen.x + (screen.width - width) / 2, screen.y + (screen.height - height) / 2);
+        let area = Rect::new(x, y, width, height);
+        // A sliver of what is behind would read as part of the dialog.
+        let margin = match screen.width - width < 2 * SLIVER {
+            true => screen,
+            false => Rect::new(x - 2, y.saturating_sub(1), width + 4, height + 1 + y.min(1)),
+        };
+        let behind = Style::reset().patch(self.theme.style(Tone::Text));
+        self.buffer.set_style(screen, behind.patch(self.theme.style(Tone::Border)));
+        Clear.render(margin.intersection(screen), self.buffer);
+        self.buffer.set_style(margin.intersection(screen), self.theme.style(Tone::Text));
         self.links.clear();
         self.frame(area, &Line::new(Tone::Focus, format!(" {title}")), true)
-            .inner(ratatui::layout::Margin::new(1, 0))
+            .inner(Margin::new(1, 0))
     }
+}
+
+/// How wide the text in such a popup may be.
+pub fn room_in_popup(screen: Rect, wanted: u16) -> usize {
+    wanted.min(screen.width).saturating_sub(4).into()
+}
+
+/// The row below an area, which is its frame's bottom line.
+pub fn under(area: Rect) -> Rect {
+    Rect { y: area.bottom(), height: 1, ..area }
 }
 
 pub fn contains(area: Rect, x: u16, y: u16) -> bool {
@@ -147,41 +195,61 @@ pub fn contains(area: Rect, x: u16, y: u16) -> bool {
 /// `y approve  esc cancel`.
 pub fn hints<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Line {
     pairs.into_iter().fold(Line::default(), |line, (key, what)| {
-        line.and(Tone::Accent, key).and(Tone::Muted, format!(" {what}  "))
+        let gap = if line.width() == 0 { "" } else { "  " };
+        line.and(Tone::Text, gap).and(Tone::Accent, key).and(Tone::Muted, format!(" {what}"))
     })
 }
 
-/// Breaks after a space where one is near, and indents what follows as the line itself is.
-pub fn wrap(line: &Line, width: usize) -> Vec<Line> {
-    if line.width() <= width || width < 4 {
-        return vec![line.clone()];
-    }
-    let letters: Vec<_> = line
-        .spans()
-        .iter()
-        .flat_map(|(tone, text)| text.chars().map(|letter| (*tone, letter)))
-        .collect();
-    let indent =
-        (letters.iter().take_while(|(_, letter)| *letter == ' ').count() + 2).min(width / 3);
-    let (mut rows, mut rest) = (Vec::new(), &letters[..]);
+/// On as many rows as they need, so that none is cut off.
+pub fn hint_rows(pairs: &[(&str, &str)], width: usize) -> Vec<Line> {
+    let (mut rows, mut rest) = (Vec::new(), pairs);
     while !rest.is_empty() {
-        let lead = if rows.is_empty() { 0 } else { indent };
-        let mut used = lead;
-        let fits = |(_, letter): &&(Tone, char)| {
-            used += letter.width().unwrap_or(0);
-            used <= width
-        };
-        let most = rest.iter().take_while(fits).count().max(1);
-        let at_space = rest[..most]
-            .iter()
-            .rposition(|(_, letter)| *letter == ' ')
-            .filter(|index| most < rest.len() && *index > most * 2 / 3);
-        let (row, after) = rest.split_at(at_space.map_or(most, |index| index + 1));
-        let spans = row.chunk_by(|left, right| left.0 == right.0);
-        rows.push(spans.fold(Line::plain(" ".repeat(lead)), |line, span| {
-            line.and(span[0].0, span.iter().map(|(_, letter)| letter).collect::<String>())
-        }));
+        let fits = |count: &usize| hints(rest[..*count].iter().copied()).width() <= width;
+        let (row, after) = rest.split_at((1..=rest.len()).rfind(fits).unwrap_or(1));
+        rows.push(hints(row.iter().copied()));
         rest = after;
     }
     rows
+}
+
+pub fn wrap_all(lines: &[Line], width: usize) -> Vec<Line> {
+    lines.iter().flat_map(|line| wrap(line, width)).collect()
+}
+
+/// Cuts the middle out, since both ends of an address tell it from others.
+pub fn shortened(text: &str, width: usize, theme: &Theme) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let within = |letters: &mut dyn Iterator<Item = char>, room: usize| -> Vec<char> {
+        let mut used = 0;
+        let fits = |letter: &char| {
+            used += letter.width().unwrap_or(0);
+            used <= room
+        };
+        letters.take_while(fits).collect()
+    };
+    let room = width.saturating_sub(1);
+    let start = String::from_iter(within(&mut text.chars(), room - room * 2 / 5));
+    let end = String::from_iter(within(&mut text.chars().rev(), room * 2 / 5).into_iter().rev());
+    format!("{start}{}{end}", theme.glyph(Glyph::Ellipsis))
+}
+
+pub fn highlight(line: &Line, search: &str) -> Line {
+    if search.is_empty() {
+        return line.clone();
+    }
+    let mut marked = Line::default();
+    for (tone, text) in line.spans() {
+        let mut done = 0;
+        for (start, found) in text.to_ascii_lowercase().match_indices(&search.to_ascii_lowercase())
+        {
+            marked = marked
+                .and(*tone, &text[done..start])
+                .and(Tone::Match, &text[start..start + found.len()]);
+            done = start + found.len();
+        }
+        marked = marked.and(*tone, &text[done..]);
+    }
+    marked
 }

@@ -14,11 +14,18 @@ pub enum Purpose {
     Command,
 }
 
+/// What Tab completes.
+#[derive(Default)]
+pub struct Offers {
+    pub commands: Vec<String>,
+    /// Some commands, and the words that may follow them.
+    pub arguments: Vec<(Vec<&'static str>, Vec<String>)>,
+}
+
 pub struct Prompt {
     pub purpose: Purpose,
     pub input: Input,
-    /// Whole lines that could be meant.
-    candidates: Vec<String>,
+    offers: Offers,
     history: Vec<String>,
     /// While Tab is cycling: what was typed, and the candidate that is showing.
     cycling: Option<(String, usize)>,
@@ -30,22 +37,33 @@ impl Prompt {
         Self {
             purpose,
             input: Input::line(text),
-            candidates: Vec::new(),
+            offers: Offers::default(),
             history: Vec::new(),
             cycling: None,
             recalled: 0,
         }
     }
 
-    pub fn command(candidates: Vec<String>, history: Vec<String>) -> Self {
-        Self { candidates, recalled: history.len(), history, ..Self::new(Purpose::Command, "") }
+    pub fn command(text: &str, offers: Offers, history: Vec<String>) -> Self {
+        Self { offers, recalled: history.len(), history, ..Self::new(Purpose::Command, text) }
     }
 
-    /// Arguments are offered only once their command has been typed.
+    /// The words that the last one typed may be. A resource is found by its name too.
     fn completions(&self, typed: &str) -> impl Iterator<Item = &String> {
-        let typed = typed.to_lowercase();
-        self.candidates.iter().filter(move |line| {
-            line.to_lowercase().starts_with(&typed) && line.contains(' ') == typed.contains(' ')
+        let words = match typed.split_once(' ') {
+            None => Some(&self.offers.commands),
+            Some((command, _)) => self
+                .offers
+                .arguments
+                .iter()
+                .find(|(takers, _)| takers.contains(&command))
+                .map(|it| &it.1),
+        };
+        let start = typed.rsplit(' ').next().unwrap_or_default().to_lowercase();
+        words.into_iter().flatten().filter(move |word| {
+            let word = word.to_lowercase();
+            word.starts_with(&start)
+                || word.split_once('/').is_some_and(|it| it.1.starts_with(&start))
         })
     }
 
@@ -56,7 +74,9 @@ impl Prompt {
                 let (typed, next) =
                     cycling.map_or((self.input.text(), 0), |(typed, index)| (typed, index + 1));
                 let count = self.completions(&typed).count().max(1);
-                let completion = self.completions(&typed).nth(next % count).cloned();
+                let kept = &typed[..typed.rfind(' ').map_or(0, |space| space + 1)];
+                let completion =
+                    self.completions(&typed).nth(next % count).map(|it| format!("{kept}{it}"));
                 self.input = Input::line(&completion.unwrap_or(typed.clone()));
                 self.cycling = Some((typed, next));
             }
@@ -78,8 +98,7 @@ impl Prompt {
         self.input.draw_after(painter, area, 0, &label, true);
         let typed =
             self.cycling.as_ref().map_or_else(|| self.input.text(), |(typed, _)| typed.clone());
-        let offered: Vec<_> =
-            self.completions(&typed).take(20).filter_map(|line| line.rsplit(' ').next()).collect();
+        let offered: Vec<_> = self.completions(&typed).take(20).map(String::as_str).collect();
         let lead = cells(Line::plain(self.input.text()).width() + 6).min(area.width);
         painter.line(
             Rect { x: area.x + lead, width: area.width - lead, ..area },

@@ -3,16 +3,16 @@
 use mudeck_app::queries::reach::TunnelRequest;
 use mudeck_app::queries::{PlanRequest, PowerRequest};
 use mudeck_app::report::{Line, Tone};
-use mudeck_model::text::alternatives;
+use mudeck_model::text::{alternatives, count};
 use mudeck_model::{Address, DeployId, Power};
 use mudeck_provider::remote::{Member, generated_item};
 
 use super::app::App;
-use super::dialogs::{Notice, Preview};
+use super::dialogs::Notice;
 use super::looks::Action;
 use super::messages::{Answer, Effect, Remote, TerminalEffect, Ticket};
 use super::panes::tree::Node;
-use super::prompt::{Prompt, Purpose};
+use super::targets::{Outcome, Target, words};
 
 pub struct ListedTunnel {
     pub ticket: Ticket,
@@ -44,94 +44,96 @@ impl Node {
 }
 
 impl App {
-    /// The marked servers of the selected deploy, else the selected server.
-    fn chosen_servers(&mut self) -> Option<(DeployId, Vec<String>)> {
-        let node = self.tree.selected()?.clone();
-        let mut chosen = self.tree.marked_in(&node.deploy);
-        if chosen.is_empty() {
-            chosen.extend(node.machine());
+    /// Those that are named or marked, or else the selected one.
+    fn chosen_servers(&self, names: &[String]) -> Outcome<(DeployId, Vec<String>)> {
+        let is_server = |address: &Address| self.catalogue.is_server_type(address.type_name());
+        let Target { deploy, mut resources } = self.target(names, &|it| is_server(it.address))?;
+        if let Some(other) = resources.iter().find(|it| !is_server(it) && !names.is_empty()) {
+            return Err(format!("{other} is not a server."));
         }
-        chosen.retain(|resource| self.catalogue.is_server_type(resource.type_name()));
-        chosen.sort();
-        if chosen.is_empty() {
-            self.say(Tone::Warning, "Select a server first, or mark several.");
+        if names.is_empty() && self.tree.marked_in(&deploy).is_empty() {
+            resources = self.selected()?.0.machine().map_or(resources, |machine| vec![machine]);
         }
-        let chosen: Vec<_> = chosen.iter().map(Address::to_string).collect();
-        Some((node.deploy, chosen)).filter(|(_, chosen)| !chosen.is_empty())
+        resources.retain(is_server);
+        resources.sort();
+        if resources.is_empty() {
+            return Err("Select a server first, or mark several.".to_owned());
+        }
+        Ok((deploy, resources.iter().map(Address::to_string).collect()))
     }
 
-    pub(super) fn reach(&mut self, action: Action, argument: &str) {
-        let Some(node) = self.tree.selected().cloned() else { return };
-        let resource = if action == Action::Ssh { node.machine() } else { node.resource };
-        match (action, resource) {
-            (Action::Secret, resource) => {
-                let generated = resource.as_ref().and_then(generated_item);
-                let item =
-                    Some(argument).filter(|item| !item.is_empty()).or(generated).map(str::to_owned);
-                self.outbox.send(Effect::Remote(node.deploy, Remote::Secret(item)));
-            }
-            (Action::Ssh, Some(server)) if self.catalogue.is_server_type(server.type_name()) => {
-                self.say(Tone::Busy, format!("Connecting to {server}..."));
-                self.outbox.send(Effect::Remote(node.deploy, Remote::Shell(server.to_string())));
-            }
-            (Action::Ssh, _) => self.say(Tone::Warning, "Select a server first."),
-            (Action::Tunnel, Some(resource)) => self.toggle_tunnel(node.deploy, resource, argument),
-            (Action::Tunnel, None) => {
-                let nouns: Vec<_> =
-                    self.catalogue.tunnel_nouns().iter().map(|noun| format!("a {noun}")).collect();
-                self.say(Tone::Warning, format!("Select {} first.", alternatives(&nouns)))
-            }
-            _ => {
-                _ = self
-                    .chosen_servers()
-                    .map(|(deploy, servers)| self.act_on_servers(action, deploy, servers, argument))
-            }
-        }
-    }
-
-    fn act_on_servers(
-        &mut self,
-        action: Action,
-        deploy: DeployId,
-        servers: Vec<String>,
-        argument: &str,
-    ) {
+    pub(super) fn reach(&mut self, action: Action, argument: &str) -> Outcome {
         let power = match action {
+            Action::Secret => return self.copy_secret(argument),
+            Action::Ssh => return self.open_shell(&words(argument)?),
+            Action::Tunnel => return self.toggle_tunnel(words(argument)?),
+            Action::Run => return self.run_on_servers(argument),
             Action::Stop => Power::Stop,
             Action::Start => Power::Start,
-            Action::Reboot => Power::Reboot,
-            _ if argument.is_empty() => {
-                return self.prompt = Some(Prompt::new(Purpose::Command, "run "));
-            }
-            _ => {
-                self.say(
-                    Tone::Busy,
-                    format!("Running on {}...", mudeck_model::text::count(servers.len(), "server")),
-                );
-                return self
-                    .outbox
-                    .send(Effect::Remote(deploy, Remote::Run(servers, argument.to_owned())));
-            }
+            _ => Power::Reboot,
         };
-        let request = PlanRequest::Power(PowerRequest { id: deploy, resources: servers, power });
-        self.dialogs.push(Box::new(Preview::plan(request, self.is_sandbox, &mut self.outbox)));
+        let (id, resources) = self.chosen_servers(&words(argument)?)?;
+        self.preview(PlanRequest::Power(PowerRequest { id, resources, power }));
+        Ok(())
     }
 
-    fn toggle_tunnel(&mut self, deploy: DeployId, resource: Address, port: &str) {
-        if let Some(index) =
-            self.tunnels.iter().position(|open| open.deploy == deploy && open.resource == resource)
-        {
-            return self.outbox.send(Effect::Stop(self.tunnels.remove(index).ticket));
+    fn copy_secret(&mut self, item: &str) -> Outcome {
+        let (node, _) = self.selected()?;
+        let generated = node.resource.as_ref().and_then(generated_item);
+        let item = Some(item).filter(|item| !item.is_empty()).or(generated).map(str::to_owned);
+        self.outbox.send(Effect::Remote(node.deploy.clone(), Remote::Secret(item)));
+        Ok(())
+    }
+
+    fn open_shell(&mut self, names: &[String]) -> Outcome {
+        let catalogue = self.catalogue;
+        let is_server = |address: &Address| catalogue.is_server_type(address.type_name());
+        self.select(names, &|resource| is_server(resource.address))?;
+        let (node, _) = self.selected()?;
+        let server = node.machine().filter(is_server).ok_or("Select a server first.")?;
+        self.outbox.send(Effect::Remote(node.deploy.clone(), Remote::Shell(server.to_string())));
+        self.say(Tone::Busy, format!("Connecting to {server}..."));
+        Ok(())
+    }
+
+    fn run_on_servers(&mut self, command: &str) -> Outcome {
+        let (deploy, servers) = self.chosen_servers(&[])?;
+        if command.is_empty() {
+            self.open_command_line("run ");
+        } else {
+            self.say(Tone::Busy, format!("Running on {}...", count(servers.len(), "server")));
+            self.outbox.send(Effect::Remote(deploy, Remote::Run(servers, command.to_owned())));
         }
-        let Ok(port) = (!port.is_empty()).then(|| port.parse()).transpose() else {
-            return self.say(Tone::Warning, "Write it as :tunnel PORT.");
+        Ok(())
+    }
+
+    /// The last word is a port if it is a number.
+    fn toggle_tunnel(&mut self, mut words: Vec<String>) -> Outcome {
+        let port = words.pop_if(|word| word.chars().all(|letter| letter.is_ascii_digit()));
+        let port = port
+            .map(|port| port.parse().map_err(|_| format!("{port} is not a port.")))
+            .transpose()?;
+        self.select(&words, &|resource| resource.endpoint().is_some())?;
+        let Node { deploy, resource, .. } = self.selected()?.0.clone();
+        let Some(resource) = resource else {
+            let nouns: Vec<_> =
+                self.catalogue.tunnel_nouns().iter().map(|noun| format!("a {noun}")).collect();
+            return Err(format!("Select {} first.", alternatives(&nouns)));
         };
-        let request =
-            TunnelRequest { resource: resource.to_string(), port, ..TunnelRequest::default() };
-        let ticket = self
-            .outbox
-            .ask(|ticket| Effect::Remote(deploy.clone(), Remote::Tunnel(ticket, request)));
-        self.tunnels.push(ListedTunnel { ticket, deploy, resource, url: None });
+        let open =
+            self.tunnels.iter().position(|it| it.deploy == deploy && it.resource == resource);
+        if let Some(index) = open {
+            self.outbox.send(Effect::Stop(self.tunnels.remove(index).ticket));
+        }
+        if open.is_none() || port.is_some() {
+            let request =
+                TunnelRequest { resource: resource.to_string(), port, ..TunnelRequest::default() };
+            let ticket = self
+                .outbox
+                .ask(|ticket| Effect::Remote(deploy.clone(), Remote::Tunnel(ticket, request)));
+            self.tunnels.push(ListedTunnel { ticket, deploy, resource, url: None });
+        }
+        Ok(())
     }
 
     pub(super) fn hear_of_tunnel(&mut self, ticket: Ticket, answer: Answer<String>) {

@@ -1,19 +1,21 @@
-//! Lays the panes out, and draws a frame.
+//! Draws a frame.
 
 use mudeck_app::report::{Line, Tone};
-use mudeck_app::status::DeployState;
+use mudeck_app::status::{DeployState, Resource};
+use mudeck_model::RowState;
 use mudeck_model::clock::Time;
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::widgets::{Clear, Widget};
 
 use super::app::{App, Pane};
-use super::looks::{Action, Scope};
-use super::paint::{Link, Painter, cells, wrap};
+use super::looks::Action;
+use super::paint::{Link, POINTER_WIDTH, Painter, cells, wrap};
+use super::panes::arrangement::Family;
 use super::panes::bars::{self, Place};
+use super::panes::log_buffer::LogBuffer;
 use super::panes::vitals::View;
 
-/// Below this many columns, panes are stacked.
-const WIDE: u16 = 110;
 const IDLE: &str = " Health, drift and metrics are not being read. Any key reads them again.";
 
 impl App {
@@ -57,7 +59,7 @@ impl App {
         match (self.dialogs.last_mut(), &mut self.prompt, &self.toast) {
             (Some(dialog), ..) => dialog.draw(painter, body.union(footer)),
             (_, Some(prompt), _) => prompt.draw(painter, footer),
-            (_, _, Some(toast)) => painter.line(footer, 0, toast),
+            (_, _, Some(toast)) => draw_toast(painter, body.union(footer), toast),
             _ if self.watching.is_idle => painter.line(footer, 0, &Line::new(Tone::Warning, IDLE)),
             _ => bars::footer(painter, footer, &self.looks.keymap, &actions),
         }
@@ -74,107 +76,59 @@ impl App {
                 |ledger| ledger.run.approval.regions.join(","),
             ),
             environment: ledger.map_or("", |ledger| &ledger.deploy.environment),
-            is_sandbox: self.is_sandbox,
             mode: self.mode.word(),
             is_idle: self.watching.is_idle,
         };
+        let (vitals, looks, is_sandbox) = (&self.vitals, &self.looks, self.is_sandbox);
+        let view = View { vitals, catalogue: self.catalogue, looks, is_sandbox, now };
         // A plan may be for a deploy that does not exist yet, and then the header is about that.
         match self.dialogs.last().and_then(|dialog| dialog.order()) {
             Some(order) => {
                 let (account, regions) =
                     (order.approval.account(), order.approval.regions.join(","));
-                bars::header(
-                    painter,
-                    area,
-                    &Place { account, regions, environment: &order.deploy.environment, ..place },
-                    None,
-                    now,
-                );
+                let place =
+                    Place { account, regions, environment: &order.deploy.environment, ..place };
+                bars::header(painter, area, &place, self.deploys.get(&order.deploy.id), view);
             }
-            None => bars::header(painter, area, &place, status, now),
+            None => bars::header(painter, area, &place, status, view),
         }
     }
 
-    fn lay_out(&self, body: Rect) -> Vec<(Pane, Rect)> {
-        if self.is_zoomed || body.height < 12 {
-            return vec![(self.focus, body)];
-        }
-        let logs: Vec<_> =
-            std::iter::once(Pane::Events).chain((0..self.logs.len()).map(Pane::Log)).collect();
-        if body.width < WIDE {
-            let log = if logs.contains(&self.focus) { self.focus } else { logs[logs.len() - 1] };
-            // On a short screen, the detail shares its place with the logs unless one is open.
-            let below: &[Pane] = match self.focus {
-                _ if body.height >= 34
-                    || !self.logs.is_empty() && self.focus != Pane::Detail && body.height >= 28 =>
-                {
-                    &[Pane::Detail, log]
-                }
-                Pane::Detail => &[Pane::Detail],
-                Pane::Tree if self.logs.is_empty() => &[Pane::Detail],
-                _ => &[log],
-            };
-            let tree = Constraint::Fill(if self.focus == Pane::Tree { 3 } else { 2 });
-            let areas = Layout::vertical(std::iter::once(tree).chain(
-                below.iter().map(|pane| Constraint::Fill(if *pane == self.focus { 3 } else { 2 })),
-            ))
-            .split(body);
-            return std::iter::once(Pane::Tree)
-                .chain(below.iter().copied())
-                .zip(areas.iter().copied())
-                .collect();
-        }
-        let [top, bottom] =
-            Layout::vertical([Constraint::Fill(3), Constraint::Fill(2)]).areas(body);
-        let [tree, detail] =
-            Layout::horizontal([Constraint::Fill(11), Constraint::Fill(9)]).areas(top);
-        // Events give way when the logs would be too narrow to read.
-        let is_crowded = usize::from(body.width) / logs.len() < 50 && self.focus != Pane::Events;
-        let logs = &logs[usize::from(is_crowded)..];
-        let areas = Layout::horizontal(logs.iter().map(|_| Constraint::Fill(1))).split(bottom);
-        [(Pane::Tree, tree), (Pane::Detail, detail)]
-            .into_iter()
-            .chain(logs.iter().copied().zip(areas.iter().copied()))
-            .collect()
-    }
-
-    /// Returns the room inside its frame.
+    /// Returns the room that its contents have.
     fn draw_pane(&mut self, painter: &mut Painter, pane: Pane, area: Rect, now: Time) -> Rect {
         let node = self.tree.selected().cloned();
-        let events = node.as_ref().and_then(|node| self.events.get(&node.deploy));
+        let no_events = LogBuffer::default();
+        let events =
+            node.as_ref().and_then(|node| self.events.get(&node.deploy)).unwrap_or(&no_events);
         let (vitals, looks, is_sandbox) = (&self.vitals, &self.looks, self.is_sandbox);
         let view = View { vitals, catalogue: self.catalogue, looks, is_sandbox, now };
+        let room = usize::from(area.width).saturating_sub(3 + POINTER_WIDTH);
         let title = match pane {
-            Pane::Tree => self.tree.title(view),
-            Pane::Detail => Line::new(
-                Tone::Strong,
-                format!(
-                    " {}",
-                    node.as_ref().map_or("Detail", |node| node
-                        .row
-                        .as_ref()
-                        .or(node.resource.as_ref())
-                        .map_or(node.deploy.as_str(), |address| address.as_str()))
-                ),
-            ),
-            Pane::Events => self.events_view.title("Events", events.unwrap_or(&Default::default())),
-            Pane::Log(place) => self.logs[place]
-                .view
-                .title(&self.logs[place].source.resource, &self.logs[place].buffer),
+            Pane::Tree => self.tree.title(room, view),
+            Pane::Detail => self.detail.title(room, painter.theme),
+            Pane::Events => {
+                let own = node.as_ref().filter(|node| node.resource.is_some());
+                let name =
+                    own.map_or("Events".to_owned(), |node| format!("Events of {}", node.name()));
+                self.events_view.title(&name, events, room, painter.theme)
+            }
+            Pane::Log(place) => {
+                let log = &self.logs[place];
+                log.view.title(&log.name(), &log.buffer, room, painter.theme)
+            }
         };
         let inside = painter.frame(area, &title, pane == self.focus);
+        let padded = inside.inner(Margin::new(1, 0));
         match (pane, node.as_ref().and_then(|node| Some((node, self.deploys.get(&node.deploy)?)))) {
             (Pane::Tree, None) => {
                 painter.line(inside, 0, &Line::new(Tone::Muted, self.why_empty()))
             }
-            (Pane::Tree, _) => self.tree.draw(painter, inside, &self.deploys, view),
+            (Pane::Tree, _) => return self.tree.draw(painter, inside, &self.deploys, view),
             (Pane::Detail, Some((node, status))) => {
                 self.detail.draw(painter, inside, node, status, view)
             }
-            (Pane::Events, _) => {
-                events.into_iter().for_each(|buffer| self.events_view.draw(painter, inside, buffer))
-            }
-            (Pane::Log(place), _) => self.logs[place].draw(painter, inside),
+            (Pane::Events, _) => _ = self.events_view.draw(painter, padded, events, now),
+            (Pane::Log(place), _) => self.logs[place].draw(painter, padded, view),
             (Pane::Detail, None) => {}
         }
         inside
@@ -189,41 +143,51 @@ impl App {
         }
     }
 
+    /// What the footer offers, the likeliest first.
     fn likely_actions(&self) -> Vec<Action> {
         use Action::*;
-        let own: &[Action] = match self.selection().map(|(_, status)| status.state()) {
-            _ if self.key_scope() == Scope::Log => {
-                &[Follow, Wrap, Pretty, Zoom, Close, Save, NextPane]
+        let Some((node, status)) = self.selection() else { return vec![Deploy, Adopt, Command] };
+        let own: &[Action] = match (self.focus, status.state()) {
+            (Pane::Log(_), _) => {
+                return vec![
+                    Filter, Earlier, Follow, Close, Zoom, Wrap, Pretty, Context, Save, Back,
+                ];
             }
-            None | Some(DeployState::Cleaned) => &[Deploy, Command],
-            Some(DeployState::Running) => {
-                &[Logs, Copy, Pause, Cancel, NextTab, NextPane, Command, Zoom]
-            }
-            Some(DeployState::Paused | DeployState::Interrupted) => {
-                &[Resume, Groom, Cleanup, Logs, NextTab, Command]
-            }
-            Some(DeployState::Failed) => {
-                &[Retry, Groom, Cleanup, Edit, NextFailure, Logs, NextTab, Command]
-            }
-            Some(_) => {
-                &[Logs, Copy, Groom, Cleanup, Edit, Deploy, NextTab, NextPane, Command, Zoom]
-            }
+            (Pane::Events, _) => return vec![Filter, Follow, Wrap, Zoom, Save, Back],
+            _ if self.is_in_history() => return vec![Compare, Mark, Revert, Zoom, Back],
+            (_, DeployState::Cleaned) => &[Deploy, History],
+            (_, DeployState::Running) => &[Logs, Copy, Pause, Cancel, Timeline, Needs],
+            (_, DeployState::Paused | DeployState::Interrupted) => &[Resume, Groom, Cleanup, Logs],
+            (_, DeployState::Failed) => &[Edit, Groom, Cleanup, Logs, History],
+            _ => &[Logs, Copy, Groom, Cleanup, Edit, History, Needs],
         };
-        let resource =
-            self.selection().and_then(|(node, status)| status.resource(node.resource.as_ref()?));
-        let reaching: &[Action] = match resource.filter(|_| self.key_scope() == Scope::Tree) {
-            Some(resource) if self.catalogue.is_server_type(resource.address.type_name()) => &[Ssh],
+        let resource = node.resource.as_ref().and_then(|address| status.resource(address));
+        let family: Vec<Resource> =
+            resource.iter().flat_map(|it| Vec::from_iter(Family::of(*it).all())).collect();
+        let has_failed = family.iter().any(|it| it.state() == RowState::Failed);
+        let is_any_failed = self.vitals.glance(status.id()).tally.failed > 0;
+        let has_drifted = family.iter().any(|it| it.drift().is_some_and(|(it, _)| it.is_found()));
+        let offers = [
+            (Retry, has_failed || is_any_failed && resource.is_none()),
+            (NextFailure, is_any_failed),
+            (Repair, has_drifted),
+            (Accept, has_drifted),
+            (Ssh, resource.is_some_and(|it| self.catalogue.is_server_type(it.address.type_name()))),
             // The key alone opens a tunnel only where the port goes without saying.
-            Some(resource)
-                if resource.endpoint().is_some_and(|endpoint| endpoint.port.is_some()) =>
-            {
-                &[Tunnel]
-            }
-            _ => &[],
-        };
-        let has_drifted = resource.and_then(|it| it.drift()).is_some_and(|(it, _)| it.is_found());
-        let mending: &[Action] =
-            if has_drifted && self.key_scope() == Scope::Tree { &[Repair, Accept] } else { &[] };
-        [&[Help, Filter], mending, reaching, own].concat()
+            (Tunnel, resource.and_then(Resource::endpoint).is_some_and(|it| it.port.is_some())),
+        ];
+        let of_row = offers.into_iter().filter_map(|(action, applies)| applies.then_some(action));
+        of_row.chain(own.iter().copied()).chain([Filter, NextTab, Sort, Group, Command]).collect()
     }
+}
+
+/// A long one rises over the panes, so that none of it is cut off.
+fn draw_toast(painter: &mut Painter, screen: Rect, toast: &Line) {
+    let rows = wrap(toast, screen.width.into());
+    let height = cells(rows.len()).min(screen.height);
+    let area = Rect { y: screen.bottom() - height, height, ..screen };
+    Clear.render(area, painter.buffer);
+    painter.buffer.set_style(area, painter.theme.style(Tone::Text));
+    painter.links.retain(|link| !link.area.intersects(area));
+    rows.iter().enumerate().for_each(|(row, line)| painter.line(area, row, line));
 }

@@ -12,6 +12,7 @@ use mudeck_model::{DeployId, Drift};
 
 use super::app::{App, Mode, Pane};
 use super::messages::{Charts, Effect, Outbox, Schedule, Ticket};
+use super::panes::arrangement::Family;
 use super::panes::detail::Tab;
 use super::panes::vitals::SPARKLINE_RANGE;
 
@@ -174,13 +175,20 @@ impl App {
 
     fn surveyed_by(&mut self, ticket: Ticket) -> Option<&mut Status> {
         let (id, _) = self.watching.surveys.iter().find(|(_, (own, ..))| *own == ticket)?;
+        self.changed.insert(id.clone());
         self.deploys.get_mut(id)
     }
 
     pub(super) fn hear_of_sightings(&mut self, ticket: Ticket, sightings: Vec<Sighting>) {
         let Some(status) = self.surveyed_by(ticket) else { return };
-        let new_rows = sightings.into_iter().map(|it| status.see(it)).filter(|is_new| *is_new);
-        self.is_tree_stale |= new_rows.count() > 0 || self.tree.failed_only;
+        let mut reshapes = false;
+        for sighting in sightings {
+            let part = sighting.part.clone();
+            let trouble = |status: &Status| status.trouble_of(status.rows.get(&part)?);
+            let before = trouble(status);
+            reshapes |= status.see(sighting) || trouble(status) != before;
+        }
+        self.is_tree_stale |= reshapes;
     }
 
     pub(super) fn hear_of_survey(&mut self, ticket: Ticket) {
@@ -200,7 +208,10 @@ impl App {
 
     pub(super) fn accept_drift(&mut self) {
         let Some((node, status)) = self.selection() else { return };
-        let resource = node.resource.as_ref().and_then(|address| status.resource(address));
+        let family =
+            node.resource.as_ref().and_then(|address| status.resource(address)).map(Family::of);
+        let has_drifted = |it: &Resource| it.drift().is_some_and(|(drift, _)| drift.is_found());
+        let resource = family.and_then(|family| family.all().find(has_drifted));
         let drifts: Vec<(_, Drift)> = (resource.iter().flat_map(|it| it.sightings()))
             .filter_map(|it| {
                 Some((it.part.clone(), it.drift().filter(|it| it.is_found())?.clone()))

@@ -28,7 +28,7 @@ fn from_plan_to_teardown() {
 
     terminal
         .press("/catalog\r")
-        .drops("✓ server/web")
+        .drops("✓ vpc/main")
         .press(":go search_domain/catalog\rc")
         .shows("Copied kibana");
     let kibana = world.output("search_domain/catalog", "kibana");
@@ -40,15 +40,9 @@ fn from_plan_to_teardown() {
 
     put(&world, "web", 0, &["GET /health 200"]);
     terminal.press(":logs log/app\r").shows("GET /health 200");
-    terminal
-        .press("]]")
-        .shows("retention_period: 7")
-        .press("]")
-        .shows("retention_days: 7")
-        .press("?")
-        .shows("Keys")
-        .press("q")
-        .drops("Keys");
+    terminal.press("x]]").shows("retention_period: 7").press("]").shows("retention_days: 7");
+    assert!(!terminal.screen().contains("MU-TOKEN") && !terminal.screen().contains("settings"));
+    terminal.press("?").shows("Keys").press("q").closes("Keys");
 
     world.cloud.ask(
         "logs:PutRetentionPolicy",
@@ -56,7 +50,7 @@ fn from_plan_to_teardown() {
     );
     terminal.press("R").shows("365 -> 7").press("y").shows("groom done");
     terminal
-        .press("X")
+        .press("gX")
         .shows("Type shop to confirm")
         .shows("stopped and a final snapshot")
         .press("\x14")
@@ -161,7 +155,7 @@ fn hazard_22_a_hang_up_ends_the_viewer_and_not_the_run() {
         world.cloud.refuse("sqs:CreateQueue", "QueueDeletedRecently", "wait");
         let mut first =
             Terminal::open_as(&world, "deploy basket.yaml --id TRIAL --yes", sends_signal);
-        first.shows("attempt").hang_up();
+        first.shows("not ready for this yet").hang_up();
         assert_ne!(first.exit_status(), 101, "it panicked");
         let mut second = Terminal::open(&world, "watch TRIAL");
         second.shows("deploying");
@@ -184,7 +178,7 @@ fn hazard_23_rapid_resizing_is_safe() {
     terminal.press("?");
     // crossterm holds back a key that comes in the same instant as a resize, until the next key.
     assert!(eventually(|| terminal.press("k").screen().contains("Keys")), "{}", terminal.screen());
-    assert_eq!(terminal.press("qq").exit_status(), 0);
+    assert_eq!(terminal.press("q").closes("Keys").press("q").exit_status(), 0);
 }
 
 #[test]
@@ -222,7 +216,7 @@ fn hazard_26_only_the_typed_name_deletes() {
         .press("\r\t\r\x1b[200~trial\r\x1b[201~\ry\r")
         .shows("Not confirmed")
         .press(ESCAPE)
-        .drops("to confirm");
+        .closes("to confirm");
     assert_eq!(world.cloud.writes(mark), [""; 0]);
 
     terminal.press("X").shows("Type trial to confirm");

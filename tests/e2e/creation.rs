@@ -21,7 +21,10 @@ fn hazard_12_what_was_just_made_is_waited_for_and_a_mistyped_name_is_not() {
         "message": "Invalid IAM Instance Profile name",
         "times": 5,
     }));
-    world.deploy("servers: [{name: web, size: t3.micro}]", "").exits(0).says("attempt 5 failed");
+    world
+        .deploy("servers: [{name: web, size: t3.micro}]", "")
+        .exits(0)
+        .says("not visible yet (try 5:");
     assert_eq!(world.added("Instances").len(), 1);
 }
 
@@ -129,7 +132,9 @@ fn hazard_16_a_barred_queue_name_gets_a_countdown_and_patience() {
     }));
     world.deploy("msg_queues: [{name: jobs}]", "--detach").exits(0);
     world.await_status("again in");
-    world.ok("watch TRIAL").says("attempt 16 failed");
+    world
+        .ok("watch TRIAL")
+        .says("waiting msg_queue/jobs  the cloud is not ready for this yet (try 16:");
     assert_eq!(world.added("Queues"), ["TRIAL-JOBS"]);
 }
 

@@ -146,7 +146,7 @@ fn forgotten_deploys_are_found_and_mus_own_can_be_torn_down_from_the_console() {
         .shows("msg_queue/jobs");
     terminal
         .press(":go OLD\rX")
-        .shows("--ignoremaster")
+        .shows("press ctrl-o to clean it up")
         .press("\x0f")
         .shows("1 to delete")
         .press("old\r")

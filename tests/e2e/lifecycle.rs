@@ -114,6 +114,16 @@ fn the_printed_policy_allows_every_call_that_the_example_makes() {
 }
 
 #[test]
+fn installing_the_sandbox_is_one_line_and_a_failure_says_where_the_rest_is() {
+    let mut operator = Operator::new();
+    operator.set("PIP_NO_INDEX", 1);
+    let said = operator.run("sandbox start").exits(1).says("No matching distribution");
+    assert_eq!(said.err.lines().count(), 2, "{}", said.err);
+    let log = operator.path(".cache/mudeck/moto-5.2.7.log");
+    assert!(said.err.contains(log.to_str().unwrap()) && log.exists(), "{}", said.err);
+}
+
+#[test]
 fn the_sandbox_starts_itself_and_keeps_apart_from_real_deploys() {
     let mut operator = Operator::new();
     operator.set("MUDECK_MOTO", tool("moto_server").display());
@@ -122,6 +132,7 @@ fn the_sandbox_starts_itself_and_keeps_apart_from_real_deploys() {
         &format!("{SHOP} --sandbox"),
         "groom TRIAL --noop --exit-code --sandbox",
         "list --json",
+        "logs TRIAL --sandbox",
         "cleanup TRIAL --yes --sandbox",
         "deploy \"$PROJECT/baskets/webapp.yaml\" --id WEB --yes --sandbox",
         "groom WEB -p size=t3.small --yes --sandbox",
@@ -130,7 +141,10 @@ fn the_sandbox_starts_itself_and_keeps_apart_from_real_deploys() {
         "sandbox stop",
     ]
     .map(|command| operator.run(command));
-    let [deployed, _, real, ..] = said.map(|each| each.exits(0));
+    let [deployed, _, real, logs, ..] = said.map(|each| each.exits(0));
+    let is_labelled =
+        |line: &str| line.contains("(made up)") || line.contains(r#""made_up": true"#);
+    assert!(logs.out.lines().count() > 100 && logs.out.lines().all(is_labelled), "{}", logs.out);
     deployed.says("SANDBOX").says("/_dashboards/");
     assert_eq!(real.json(), json!({"deploys": []}));
     operator.run("sandbox status").exits(1);

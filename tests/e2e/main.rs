@@ -32,6 +32,7 @@ mod ssh;
 mod stacks;
 mod stores;
 mod support;
+mod surprises;
 mod teardown;
 mod upgrades;
 mod vitals;

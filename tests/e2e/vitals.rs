@@ -93,7 +93,7 @@ fn a_firing_alarm_a_deleted_queue_and_a_changed_one_show_and_are_mended() {
 
     // The basket counts in KiB.
     console.press(":go msg_queue/jobs\r").shows("262144 -> 2048").press("a");
-    console.shows("+   max_msg_size: 2 ").press("\x1b").drops("accepts this");
+    console.shows("+   max_msg_size: 2 ").press("\x1b").closes("accepts this");
     console.press("M").shows("1 to update");
     assert_eq!(cloud.writes(mark), [""; 0]);
     console.press("y").shows("groom done").shows("2 down, 1 degraded, 1 drifted");
@@ -250,7 +250,7 @@ fn no_edit_is_offered_for_what_a_basket_cannot_express_or_what_cannot_be_read() 
     assert!(!console.screen().contains("- name: front"), "{}", console.screen());
 
     world.cloud.refuse(".*:DescribeRules", "AccessDenied", "no rules today");
-    console.press("\x1b").drops("accepts this").press("a").shows("DescribeRules");
+    console.press("\x1b").closes("accepts this").press("a").shows("DescribeRules");
 }
 
 #[test]

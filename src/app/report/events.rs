@@ -117,11 +117,13 @@ fn view_of(status: &Status, entry: &Entry) -> Option<EventView> {
 impl EventView {
     pub fn line(&self) -> Option<Line> {
         let time = self.at.with_timezone(&chrono::Local).format("%H:%M:%S ").to_string();
-        Some(Line::new(Tone::Muted, time).then(self.words()?))
+        let part = self.part.as_ref().map(|part| format!("{part}  ")).unwrap_or_default();
+        let [state, message] = self.words()?;
+        Some(Line::new(Tone::Muted, time).then(state).and(Tone::Text, part).then(message))
     }
 
-    /// Its line without the time.
-    pub fn words(&self) -> Option<Line> {
+    /// The state of its part, if it is about one, and its message.
+    pub fn words(&self) -> Option<[Line; 2]> {
         let (tone, state) = match self.is_resting {
             true => (RowState::Waiting.into(), RowState::Waiting.word()),
             false => (self.tone, self.state),
@@ -129,12 +131,10 @@ impl EventView {
         let about = if tone == Tone::Bad { Tone::Bad } else { Tone::Muted };
         match &self.part {
             _ if self.is_minor => None,
-            Some(part) => Some(
-                Line::new(tone, format!("{state:<8}"))
-                    .and(Tone::Text, part)
-                    .and(about, format!("  {}", self.message)),
-            ),
-            None => Some(Line::new(tone, &self.message)),
+            Some(_) => {
+                Some([Line::new(tone, format!("{state:<8}")), Line::new(about, &self.message)])
+            }
+            None => Some([Line::default(), Line::new(tone, &self.message)]),
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use mudeck_engine::Kinds;
+use mudeck_engine::{KindInfo, Kinds};
 use mudeck_model::clock::Time;
 use mudeck_model::outputs::{ID, Listed};
 use mudeck_model::{Address, Outline, Record};
-use mudeck_provider::outputs::{DNS_NAME, ENDPOINT};
+use mudeck_provider::outputs::{DNS_NAME, ENDPOINT, SSH_USER};
 use serde::{Deserialize, Serialize};
 
 use super::fold::{Row, Status};
@@ -47,7 +47,7 @@ impl Status {
         let first = |field: fn(&Outline) -> &String| {
             outlines.iter().map(|it| field(it)).find(|text| !text.is_empty())
         };
-        // A lesser part that has a zone of its own is one of several, and its size is not the whole's.
+        // A lesser part with a zone of its own is one of several, so its size is not the whole's.
         let of_whole = outlines.iter().filter(|it| {
             it.zone.is_empty() || records.first().and_then(|it| self.outline_of(it)) == Some(**it)
         });
@@ -69,9 +69,12 @@ impl Status {
         Facts { size, zone, address, made_at }
     }
 
+    fn info_of(&self, record: &Record) -> Option<&'static KindInfo> {
+        Some(self.catalogue?.kind(&record.kind)?.info())
+    }
+
     fn region_of(&self, record: &Record) -> String {
-        let kind = self.catalogue.and_then(|catalogue| catalogue.kind(&record.kind));
-        if kind.is_some_and(|kind| kind.info().is_global) {
+        if self.info_of(record).is_some_and(|info| info.is_global) {
             "global".to_owned()
         } else {
             record.site.region.clone()
@@ -80,7 +83,9 @@ impl Status {
 
     pub fn facts_of_part(&self, row: &Row) -> Facts {
         let record = self.ledger.current(&row.step.row);
-        let id = record.and_then(Record::id).unwrap_or_default().to_owned();
+        // An entry's id is only our own name for it.
+        let tagged = record.filter(|record| self.info_of(record).is_some_and(KindInfo::is_tagged));
+        let id = tagged.and_then(Record::id).unwrap_or_default().to_owned();
         self.facts_of(record.as_slice(), id)
     }
 
@@ -115,9 +120,12 @@ impl<'a> Resource<'a> {
         page.url(name.or_else(|| self.main_record()?.outputs.text(ENDPOINT)))
     }
 
-    /// Its most useful output, unless that only identifies it.
+    /// Its most useful output, but not one that only names it or its user.
     pub fn reached_at(self) -> Option<(&'a str, &'a str)> {
-        let is_useful = |name: &str| name != ID.info.name && self.listed(name) == Listed::Always;
-        self.headlines().into_iter().next().filter(|(name, _)| is_useful(name))
+        let is_useful = |name: &str| {
+            ![ID, SSH_USER].iter().any(|it| it.info.name == name)
+                && self.listed(name) == Listed::Always
+        };
+        self.headlines().into_iter().find(|(name, _)| is_useful(name))
     }
 }

@@ -7,7 +7,9 @@ use ratatui::layout::Rect;
 
 use super::{Dialog, Verdict};
 use crate::messages::{Effect, Outbox, Steering};
-use crate::paint::{Painter, hints};
+use crate::paint::{Painter, hints, room_in_popup, wrap_all};
+
+const WIDTH: u16 = 60;
 
 pub struct Confirm {
     pub deploy: DeployId,
@@ -18,20 +20,25 @@ pub struct Confirm {
 
 impl Dialog for Confirm {
     fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict {
-        if key.code == KeyCode::Char('y') {
-            outbox.send(Effect::Steer(self.deploy.clone(), self.steering.clone()));
+        match key.code {
+            KeyCode::Char('y') => {
+                outbox.send(Effect::Steer(self.deploy.clone(), self.steering.clone()))
+            }
+            KeyCode::Char('n' | 'q') | KeyCode::Esc | KeyCode::Enter => {}
+            _ => return Verdict::Stay,
         }
         Verdict::Close
     }
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
-        let area = painter.popup(screen, 72, 4, &self.deploy);
         let lines = [
-            Line::new(Tone::Strong, &self.question),
+            Line::new(Tone::Strong, &self.deploy),
             Line::plain(&self.consequence),
             Line::default(),
-            hints([("y", "yes"), ("any other key", "no")]),
+            hints([("y", "yes"), ("n", "no")]),
         ];
-        painter.scrolled(area, &lines, &mut 0);
+        let lines = wrap_all(&lines, room_in_popup(screen, WIDTH));
+        let area = painter.popup(screen, WIDTH, lines.len(), &self.question);
+        painter.rows(area, &lines, &mut 0);
     }
 }

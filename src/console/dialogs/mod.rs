@@ -4,10 +4,13 @@
 mod adoption;
 mod confirm;
 mod editor;
+mod help;
 mod launcher;
 mod notice;
+mod plan_blocks;
+mod plan_list;
+mod plan_words;
 mod preview;
-mod teardown;
 
 use crossterm::event::{KeyCode, KeyEvent};
 use mudeck_model::Order;
@@ -16,6 +19,7 @@ use ratatui::layout::Rect;
 pub use adoption::Adoption;
 pub use confirm::Confirm;
 pub use editor::Editor;
+pub use help::Help;
 pub use launcher::Launcher;
 pub use notice::Notice;
 pub use preview::Preview;

@@ -1,62 +1,44 @@
-//! Text to read and dismiss: the help, or an error.
+//! Text to read and dismiss.
 
-use crossterm::event::KeyEvent;
-use mudeck_app::report::{Line, Tone, table};
+use std::borrow::Cow;
+
+use crossterm::event::{KeyCode, KeyEvent};
+use mudeck_app::report::Line;
 use ratatui::layout::Rect;
 
-use super::{Dialog, Verdict, scroll_by};
-use crate::looks::{Keymap, Scope};
+use super::{Dialog, Verdict, scroll_by, with_vi_keys};
 use crate::messages::Outbox;
-use crate::paint::{Painter, wrap};
+use crate::paint::{Painter, cells, hints, room_in_popup, under, wrap};
 
 pub struct Notice {
-    title: &'static str,
+    title: Cow<'static, str>,
     lines: Vec<Line>,
     scroll: usize,
 }
 
 impl Notice {
-    pub fn new(title: &'static str, lines: Vec<Line>) -> Self {
-        Self { title, lines, scroll: 0 }
-    }
-
-    pub fn help(keymap: &Keymap) -> Self {
-        let groups = [
-            (Scope::Writing, "Changing"),
-            (Scope::Everywhere, "Everywhere"),
-            (Scope::Tree, "In the tree"),
-            (Scope::Log, "In a log"),
-        ];
-        let mut rows = Vec::new();
-        for (scope, heading) in groups
-            .into_iter()
-            .filter(|(scope, _)| keymap.bindings.iter().any(|binding| binding.scope == *scope))
-        {
-            rows.push([Line::new(Tone::Strong, heading), Line::default(), Line::default()]);
-            for binding in keymap.bindings.iter().filter(|binding| binding.scope == scope) {
-                let keys = binding.keys().collect::<Vec<_>>().join(" ");
-                rows.push([
-                    Line::new(Tone::Accent, format!(" {keys}")),
-                    Line::plain(binding.about),
-                    Line::new(Tone::Muted, format!(":{}", binding.name)),
-                ]);
-            }
-        }
-        Self::new("Keys", table(rows))
+    pub fn new(title: impl Into<Cow<'static, str>>, lines: Vec<Line>) -> Self {
+        Self { title: title.into(), lines, scroll: 0 }
     }
 }
 
 impl Dialog for Notice {
+    /// It may open while the operator is typing, so few keys close it.
     fn key(&mut self, key: KeyEvent, _: &mut Outbox) -> Verdict {
-        let code = super::with_vi_keys(key.code);
-        if scroll_by(code.into(), &mut self.scroll) { Verdict::Stay } else { Verdict::Close }
+        scroll_by(with_vi_keys(key.code).into(), &mut self.scroll);
+        match key.code {
+            KeyCode::Esc | KeyCode::Enter | KeyCode::Char('q') => Verdict::Close,
+            _ => Verdict::Stay,
+        }
     }
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
-        let width = screen.width.min(80);
-        let height =
-            self.lines.iter().map(|line| wrap(line, width.saturating_sub(4).into()).len()).sum();
-        let area = painter.popup(screen, width, height, &format!("{} (esc closes)", self.title));
+        let widest = self.lines.iter().map(Line::width).chain([self.title.len() + 4]).max();
+        let width = cells(widest.unwrap_or(0) + 4).clamp(48, 120);
+        let height = self.lines.iter().map(|it| wrap(it, room_in_popup(screen, width)).len()).sum();
+        let area = painter.popup(screen, width, height, &self.title);
+        let keys = Line::plain(" ").then(hints([("esc", "closes ")]));
+        painter.line(under(area), 0, &keys);
         painter.scrolled(area, &self.lines, &mut self.scroll);
     }
 }

@@ -1,4 +1,4 @@
-//! A plan to read and approve. One that deletes anything takes the app's name, typed by hand.
+//! A plan to read and approve. One that deletes anything takes a word, typed by hand.
 
 use crossterm::event::{KeyCode, KeyEvent};
 use mudeck_app::queries::{PlanRequest, Proposal};
@@ -6,25 +6,36 @@ use mudeck_app::report::{Line, Tone, cost, plan};
 use mudeck_model::{Address, Order, Plan, RefusalCause};
 use ratatui::layout::Rect;
 
-use super::teardown::Teardown;
-use super::{Dialog, Verdict, scroll_by, split_bottom};
+use super::plan_list::PlanList;
+use super::{Dialog, Notice, Verdict, plan_blocks, plan_words, scroll_by, split_bottom};
+use crate::flags::Reader;
 use crate::input::{Input, is_control};
 use crate::messages::{Answer, Effect, Message, Outbox, Ticket};
-use crate::paint::{Painter, hints, wrap};
+use crate::paint::{Painter, hint_rows, room_in_popup, wrap, wrap_all};
+
+const WIDTH: u16 = 124;
 
 pub struct Preview {
     request: PlanRequest,
     is_sandbox: bool,
+    /// It is a groom of what has drifted.
+    pub is_repair: bool,
     /// Set while a plan is being made: the one on show is then out of date, and cannot be
     /// approved.
     awaited: Option<Ticket>,
     /// Set while the prices that the plan did not wait for are being read.
     awaited_prices: Option<Ticket>,
     proposal: Option<Proposal>,
-    body: Vec<Line>,
-    scroll: usize,
+    /// Why there is no plan, and how far that is scrolled.
+    error: (Vec<Line>, usize),
+    /// Its refusals if it has any, and otherwise its warnings.
+    warnings: Vec<Line>,
+    list: PlanList,
+    /// The most rows that the list has had, so that the dialog does not shrink as it is searched.
+    most_rows: usize,
     with_settings: bool,
-    teardown: Teardown,
+    /// Set while a search is being typed.
+    searching: Option<Input>,
     typed: Input,
     is_mistyped: bool,
 }
@@ -39,20 +50,21 @@ fn toggle(names: &mut Vec<String>, resource: &Address) {
 
 impl Preview {
     fn new(request: PlanRequest, is_sandbox: bool) -> Self {
-        let (awaited, proposal, body, scroll, with_settings, teardown, is_mistyped) =
-            Default::default();
         Self {
             request,
             is_sandbox,
-            awaited,
+            is_repair: false,
+            awaited: None,
             awaited_prices: None,
-            proposal,
-            body,
-            scroll,
-            with_settings,
-            teardown,
+            proposal: None,
+            error: Default::default(),
+            warnings: Vec::new(),
+            list: PlanList::default(),
+            most_rows: 0,
+            with_settings: false,
+            searching: None,
             typed: Input::line(""),
-            is_mistyped,
+            is_mistyped: false,
         }
     }
 
@@ -82,58 +94,63 @@ impl Preview {
         });
     }
 
-    fn cost(&self) -> Vec<Line> {
-        let of = |it: &Proposal| cost::change(&it.cost, &it.order.approval.plan);
-        self.proposal.as_ref().map(of).unwrap_or_default()
-    }
-
     fn replan(&mut self, outbox: &mut Outbox) {
-        self.awaited =
-            Some(outbox.ask(|ticket| Effect::Plan(ticket, Box::new(self.request.clone()))));
+        let request = Box::new(self.request.clone());
+        self.awaited = Some(outbox.ask(|ticket| Effect::Plan(ticket, request)));
     }
 
     fn show(&mut self, answer: Answer<Proposal>) {
-        (self.awaited, self.proposal) = (None, None);
+        let in_keys = |lines: Vec<Line>| lines.iter().map(|it| Reader::InPlan.line(it)).collect();
+        (self.awaited, self.proposal, self.warnings) = (None, None, Vec::new());
         let proposal = match answer {
             Ok(proposal) => self.proposal.insert(proposal),
-            Err(lines) => return self.body = lines,
+            Err(lines) => return self.error = (in_keys(lines), 0),
         };
-        let warnings = proposal.warnings.findings.iter().map(|finding| {
-            Line::new(Tone::Warning, format!("warning: line {}: {}", finding.line, finding.message))
-        });
-        self.body =
-            warnings.chain(plan::body(&proposal.order.approval.plan, self.with_settings)).collect();
-        self.teardown.show(&proposal.order.approval.plan);
+        let approval = &proposal.order.approval;
+        self.warnings = match approval.plan.refusals.is_empty() {
+            true => plan_words::warnings(proposal),
+            false => in_keys(plan::refusals(&approval.plan)),
+        };
+        self.list.show(plan_blocks::blocks(approval, self.with_settings));
     }
 
     fn current_plan(&self) -> Option<&Plan> {
         self.proposal.as_ref().map(|proposal| &proposal.order.approval.plan)
     }
 
+    fn takes_word(&self) -> bool {
+        matches!(self.request, PlanRequest::Cleanup(_))
+            || self.current_plan().is_some_and(Plan::destroys)
+    }
+
+    fn is_refused_for(&self, cause: RefusalCause) -> bool {
+        self.current_plan().is_some_and(|plan| plan.refusals.iter().any(|it| it.cause == cause))
+    }
+
     /// Whether the key changed what is to be planned.
     fn adjust(&mut self, key: KeyEvent) -> bool {
-        match (&mut self.request, self.teardown.selected()) {
-            (PlanRequest::Cleanup(cleanup), Some(resource)) if key.code == KeyCode::Char(' ') => {
-                toggle(&mut cleanup.scope.keep, resource)
+        let is = |letter| is_control(key, letter);
+        match (&mut self.request, self.list.selected()) {
+            (PlanRequest::Cleanup(it), Some(resource)) if key.code == KeyCode::Char(' ') => {
+                toggle(&mut it.scope.keep, resource)
             }
-            (PlanRequest::Cleanup(cleanup), Some(resource)) if is_control(key, 'p') => {
-                toggle(&mut cleanup.scope.unprotect, resource)
+            (PlanRequest::Cleanup(it), Some(resource)) if is('p') => {
+                toggle(&mut it.scope.unprotect, resource)
             }
-            (PlanRequest::Cleanup(cleanup), _) if is_control(key, 't') => {
-                cleanup.consent.skip_snapshots ^= true
+            (PlanRequest::Cleanup(it), _) if is('t') => it.consent.skip_snapshots ^= true,
+            (PlanRequest::Cleanup(it), _) if is('e') => it.consent.delete_contents ^= true,
+            (PlanRequest::Cleanup(it), _) if is('o') => it.ignore_owner ^= true,
+            (PlanRequest::Cleanup(it), _) if is('a') && !it.scope.only.is_empty() => {
+                it.scope.only.clear();
+                // What was typed for a part of the deploy is no consent for all of it.
+                self.typed = Input::line("");
             }
-            (PlanRequest::Cleanup(cleanup), _) if is_control(key, 'e') => {
-                cleanup.consent.delete_contents ^= true
-            }
-            (PlanRequest::Cleanup(cleanup), _) if is_control(key, 'o') => {
-                cleanup.ignore_owner ^= true
-            }
-            (PlanRequest::Groom(groom), _) if is_control(key, 'e') => {
-                groom.consent.delete_contents ^= true
-            }
-            (PlanRequest::Groom(groom), _) if is_control(key, 'p') => groom.scope.prune ^= true,
-            (PlanRequest::Groom(groom), _) if is_control(key, 'r') => {
-                groom.scope.allow_replace ^= true
+            (PlanRequest::Groom(it), _) if is('e') => it.consent.delete_contents ^= true,
+            (PlanRequest::Groom(it), _) if is('p') => it.scope.prune ^= true,
+            (PlanRequest::Groom(it), _) if is('r') => it.scope.allow_replace ^= true,
+            (PlanRequest::Groom(it), _) if is('o') => it.scope.ignore_writer ^= true,
+            (PlanRequest::Groom(it), _) if is('a') && !it.scope.only.is_empty() => {
+                it.scope.only.clear()
             }
             _ => return false,
         }
@@ -146,7 +163,7 @@ impl Preview {
         };
         let plan = &proposal.order.approval.plan;
         self.is_mistyped = plan.destroys()
-            && !self.typed.text().eq_ignore_ascii_case(&proposal.order.deploy.appname);
+            && !self.typed.text().eq_ignore_ascii_case(&proposal.order.deploy.confirming_word());
         if self.is_mistyped || !plan.refusals.is_empty() {
             return Verdict::Stay;
         }
@@ -154,94 +171,147 @@ impl Preview {
         Verdict::Done
     }
 
-    fn hints(&self) -> Line {
-        let switch = |is_on, on, off| if is_on { on } else { off };
-        let approval = if self.current_plan().is_some_and(Plan::destroys) {
-            ("enter", "confirm")
-        } else {
-            ("y", "approve")
-        };
-        let guarded = self.proposal.as_ref().and_then(|proposal| proposal.guarded_noun);
-        let emptying = format!("empty {}s", guarded.unwrap_or_default());
-        let own = match &self.request {
-            _ if self.proposal.is_none() => return hints([("esc", "close")]),
-            PlanRequest::Deploy(_) | PlanRequest::Saved(_) => vec![("tab", "settings")],
-            PlanRequest::Power(_) => Vec::new(),
-            PlanRequest::Cleanup(_)
-                if self.current_plan().is_some_and(|plan| {
-                    plan.refusals.iter().any(|refusal| refusal.cause == RefusalCause::OtherOwner)
-                }) =>
-            {
-                vec![("^o", "ignore the owner")]
+    fn search_key(&mut self, mut input: Input, key: KeyEvent) {
+        match key.code {
+            KeyCode::Esc => self.list.search_for(""),
+            KeyCode::Enter => {}
+            _ => {
+                input.key(key);
+                self.list.search_for(&input.text());
+                self.searching = Some(input);
             }
-            PlanRequest::Groom(groom) => vec![
-                ("^p", switch(groom.scope.prune, "no prune", "prune")),
-                ("^r", switch(groom.scope.allow_replace, "no replace", "allow replace")),
-                match guarded {
-                    Some(_) => {
-                        ("^e", switch(groom.consent.delete_contents, "spare objects", &emptying))
-                    }
-                    None => ("tab", "settings"),
-                },
-            ],
-            PlanRequest::Cleanup(cleanup) if guarded.is_some() => {
-                vec![
-                    ("space", "keep"),
-                    ("^e", switch(cleanup.consent.delete_contents, "spare objects", &emptying)),
-                    ("^t", "snapshots"),
-                    ("^p", "unprotect"),
-                ]
-            }
-            PlanRequest::Cleanup(cleanup) => vec![
-                ("space", "keep"),
-                ("^t", switch(cleanup.consent.skip_snapshots, "snapshots", "no snapshots")),
-                ("^p", "unprotect"),
-            ],
-        };
-        hints([approval, ("esc", "cancel")].into_iter().chain(own))
+        }
     }
 
-    fn standing(&self) -> Vec<Line> {
-        match self.current_plan() {
-            _ if self.awaited.is_some() => vec![Line::new(Tone::Busy, "Planning...")],
-            Some(plan) if plan.refusals.is_empty() => {
-                let notices = plan.notes().take(2).map(|notice| Line::new(Tone::Warning, notice));
-                notices
-                    .chain(self.cost())
-                    .chain([Line::new(Tone::Strong, format!("{}.", plan::summary(plan)))])
-                    .collect()
-            }
-            Some(plan) => plan::refusals(plan).into_iter().take(3).collect(),
-            None => Vec::new(),
+    /// The keys that change what is planned.
+    fn switches(&self) -> Vec<(&'static str, String)> {
+        let either = |is_on, on: &str, off: &str| (if is_on { on } else { off }).to_owned();
+        let guarded = self.proposal.as_ref().and_then(|proposal| proposal.guarded_noun);
+        let emptying = |is_on| {
+            guarded.map(|it| ("^e", either(is_on, "spare objects", &format!("empty {it}s"))))
+        };
+        let widening =
+            |only: &[String]| (!only.is_empty()).then(|| ("^a", "the whole deploy".to_owned()));
+        let overruling =
+            |cause, words: &str| self.is_refused_for(cause).then(|| ("^o", words.to_owned()));
+        let switches = match &self.request {
+            PlanRequest::Deploy(_) | PlanRequest::Saved(_) | PlanRequest::Power(_) => Vec::new(),
+            PlanRequest::Groom(it) => vec![
+                overruling(RefusalCause::OtherWriter, "undo their changes"),
+                Some(("^p", either(it.scope.prune, "no prune", "prune"))),
+                Some(("^r", either(it.scope.allow_replace, "no replace", "allow replace"))),
+                emptying(it.consent.delete_contents),
+                widening(&it.scope.only),
+            ],
+            PlanRequest::Cleanup(it) => vec![
+                overruling(RefusalCause::OtherOwner, "ignore the owner"),
+                Some(("space", "keep".to_owned())),
+                emptying(it.consent.delete_contents),
+                Some(("^t", either(it.consent.skip_snapshots, "snapshots", "no snapshots"))),
+                Some(("^p", "unprotect".to_owned())),
+                widening(&it.scope.only),
+            ],
+        };
+        switches.into_iter().flatten().collect()
+    }
+
+    fn hints(&self, width: usize) -> Vec<Line> {
+        let Some(plan) = self.current_plan() else { return hint_rows(&[("esc", "close")], width) };
+        if self.searching.is_some() {
+            return hint_rows(&[("enter", "keep the search"), ("esc", "clear it")], width);
         }
+        let approval = if plan.destroys() { ("enter", "confirm") } else { ("y", "approve") };
+        let mut pairs = Vec::from_iter(plan.refusals.is_empty().then_some(approval));
+        pairs.push((
+            "esc",
+            if self.list.search().is_empty() { "cancel" } else { "clear the search" },
+        ));
+        let switches = self.switches();
+        pairs.extend(switches.iter().map(|(key, what)| (*key, what.as_str())));
+        pairs.extend([("/", "search"), ("right", "unfold"), ("< >", "fold all")]);
+        pairs.extend(
+            (!matches!(self.request, PlanRequest::Cleanup(_))).then_some(("tab", "settings")),
+        );
+        hint_rows(&pairs, width)
+    }
+
+    /// What stands between the list and the key that approves it.
+    fn standing(&self, width: usize, most_rows: usize) -> Vec<Line> {
+        let Some(proposal) = self.proposal.as_ref().filter(|_| self.awaited.is_none()) else {
+            return Vec::from_iter(self.awaited.map(|_| Line::new(Tone::Busy, "Planning...")));
+        };
+        let (mut lines, mut shown) = (Vec::new(), 0);
+        for rows in self.warnings.iter().map(|line| wrap(line, width)) {
+            let kept_for_count = usize::from(shown + 1 < self.warnings.len());
+            if shown > 0 && lines.len() + rows.len() + kept_for_count > most_rows {
+                break;
+            }
+            lines.extend(rows);
+            shown += 1;
+        }
+        if shown < self.warnings.len() {
+            let more =
+                Line::new(Tone::Warning, format!("and {} more; ", self.warnings.len() - shown));
+            lines.push(more.and(Tone::Accent, "!").and(Tone::Warning, " lists them all"));
+        }
+        let plan = &proposal.order.approval.plan;
+        if plan.refusals.is_empty() {
+            lines.extend(wrap_all(&cost::change(&proposal.cost, plan), width));
+            lines.extend(wrap(&plan_words::totals(&proposal.order), width));
+        }
+        lines
+    }
+
+    /// What comes before the text that is being typed, if any is.
+    fn prompt(&self) -> Option<Line> {
+        if self.searching.is_some() {
+            return Some(Line::new(Tone::Focus, "/"));
+        }
+        let order = self.order().filter(|order| order.approval.plan.destroys())?;
+        let lead = match self.is_mistyped {
+            true => Line::new(Tone::Bad, "Not confirmed. Type "),
+            false => Line::plain("Type "),
+        };
+        Some(lead.and(Tone::Bad, order.deploy.confirming_word()).and(Tone::Text, " to confirm: "))
     }
 }
 
 impl Dialog for Preview {
     fn key(&mut self, key: KeyEvent, outbox: &mut Outbox) -> Verdict {
-        let takes_name = matches!(self.request, PlanRequest::Cleanup(_))
-            || self.current_plan().is_some_and(Plan::destroys);
-        let scroll = if matches!(self.request, PlanRequest::Cleanup(_)) {
-            &mut self.teardown.cursor
-        } else {
-            &mut self.scroll
-        };
-        match key.code {
+        if let Some(input) = self.searching.take() {
+            self.search_key(input, key);
+            return Verdict::Stay;
+        }
+        let takes_word = self.takes_word();
+        let code = if takes_word { key.code } else { super::with_vi_keys(key.code) };
+        match code {
+            KeyCode::Esc if !self.list.search().is_empty() => self.list.search_for(""),
             KeyCode::Esc => return Verdict::Close,
-            _ if scroll_by(key, scroll) => {}
+            _ if self.proposal.is_none() && scroll_by(code.into(), &mut self.error.1) => {}
+            _ if self.list.move_cursor(|index| scroll_by(code.into(), index)) => {}
             _ if self.adjust(key) => self.replan(outbox),
-            KeyCode::Enter => return self.approve(outbox),
+            KeyCode::Char('/') => self.searching = Some(Input::line(self.list.search())),
+            KeyCode::Char('!') if !self.warnings.is_empty() => {
+                return Verdict::Open(Box::new(Notice::new(
+                    "Before you approve",
+                    self.warnings.clone(),
+                )));
+            }
+            KeyCode::Char(letter @ ('<' | '>')) => self.list.unfold_all(letter == '>'),
+            KeyCode::Left | KeyCode::Right => self.list.unfold(Some(code == KeyCode::Right)),
             KeyCode::Tab => {
                 if let Some(proposal) = self.proposal.take_if(|_| self.awaited.is_none()) {
                     self.with_settings ^= true;
                     self.show(Ok(proposal));
                 }
             }
-            _ if takes_name => self.is_mistyped &= !self.typed.key(key),
+            KeyCode::Enter if takes_word => return self.approve(outbox),
+            _ if takes_word => self.is_mistyped &= !self.typed.key(key),
+            // It does not approve, since it may be the second press of the key that led here.
+            KeyCode::Enter => self.list.unfold(None),
+            KeyCode::Char(letter @ ('h' | 'l')) => self.list.unfold(Some(letter == 'l')),
             KeyCode::Char('y') => return self.approve(outbox),
             KeyCode::Char('n' | 'q') => return Verdict::Close,
-            KeyCode::Char('j') => self.scroll += 1,
-            KeyCode::Char('k') => self.scroll = self.scroll.saturating_sub(1),
             _ => {}
         }
         Verdict::Stay
@@ -266,52 +336,42 @@ impl Dialog for Preview {
     }
 
     fn draw(&mut self, painter: &mut Painter, screen: Rect) {
-        let width = screen.width.min(104);
-        let is_teardown =
-            matches!(self.request, PlanRequest::Cleanup(_)) && self.proposal.is_some();
-        let name = self
-            .proposal
-            .as_ref()
-            .filter(|proposal| proposal.order.approval.plan.destroys())
-            .map(|proposal| proposal.order.deploy.appname.clone());
-        let mut foot: Vec<_> = self
-            .standing()
-            .iter()
-            .flat_map(|line| wrap(line, width.saturating_sub(4).into()))
-            .collect();
-        let prompt_row = foot.len() + 1;
-        foot.insert(0, Line::default());
-        foot.extend(name.iter().map(|_| Line::default()).chain([self.hints()]));
-        let title = self.proposal.as_ref().map_or_else(
-            || "Plan".to_owned(),
-            |proposal| plan::heading(&proposal.order, self.is_sandbox).to_string(),
-        );
-        let height = if is_teardown {
-            self.teardown.height()
-        } else {
-            self.body.iter().map(|line| 1 + line.width() / usize::from(width.max(9) - 8)).sum()
+        let width = room_in_popup(screen, WIDTH);
+        let title = plan_words::title(&self.request, self.is_repair, self.order());
+        let place = self.order().map(|order| {
+            let (id, place) = (&order.deploy.id, plan::place(order, self.is_sandbox));
+            if title.contains(id.as_str()) { place } else { format!("of {id}, {place}") }
+        });
+        let search = self.list.search();
+        let narrowing =
+            if search.is_empty() { String::new() } else { format!("  only what has /{search}") };
+        let place = place.map(|text| Line::new(Tone::Muted, text).and(Tone::Warning, narrowing));
+        let overlong_title = (title.len() + 2 > width).then(|| Line::new(Tone::Focus, &title));
+        let head = wrap_all(&Vec::from_iter(overlong_title.into_iter().chain(place)), width);
+
+        let rule = Line::new(Tone::Border, painter.theme.frame().horizontal_top.repeat(width));
+        let mut foot = vec![rule];
+        foot.extend(self.standing(width, usize::from(screen.height) / 4));
+        let (prompt, prompt_row) = (self.prompt(), foot.len());
+        foot.extend(prompt.iter().map(|_| Line::default()).chain(self.hints(width)));
+
+        let rows = match self.proposal {
+            Some(_) => self.list.lay_out(width, painter.theme),
+            None => wrap_all(&self.error.0, width).len(),
         };
-        let (body, bottom) =
-            split_bottom(painter.popup(screen, width, height + foot.len(), &title), foot.len());
-        if is_teardown {
-            self.teardown.draw(painter, body)
-        } else {
-            painter.scrolled(body, &self.body, &mut self.scroll)
-        }
+        self.most_rows = self.most_rows.max(rows);
+        let inside = painter.popup(screen, WIDTH, head.len() + self.most_rows + foot.len(), &title);
+        let (above, bottom) = split_bottom(inside, foot.len());
+        let (top, body) = split_bottom(above, usize::from(above.height).saturating_sub(head.len()));
+        head.iter().enumerate().for_each(|(row, line)| painter.line(top, row, line));
         foot.iter().enumerate().for_each(|(row, line)| painter.line(bottom, row, line));
-        if let Some(name) = name {
-            let lead = if self.is_mistyped {
-                Line::new(Tone::Bad, "Not confirmed. Type ")
-            } else {
-                Line::plain("Type ")
-            };
-            self.typed.draw_after(
-                painter,
-                bottom,
-                prompt_row,
-                &lead.and(Tone::Bad, name).and(Tone::Text, " to confirm: "),
-                true,
-            );
+        match self.proposal {
+            Some(_) => self.list.draw(painter, body),
+            None => painter.scrolled(body, &self.error.0, &mut self.error.1),
+        }
+        if let Some(prompt) = prompt {
+            let input = self.searching.as_mut().unwrap_or(&mut self.typed);
+            input.draw_after(painter, bottom, prompt_row, &prompt, true);
         }
     }
 }

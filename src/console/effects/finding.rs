@@ -52,7 +52,7 @@ pub async fn save(
         format!("Saved {path}, with {}.", count(draft.written.resources.len(), "resource")),
     );
     Message::Shown(
-        "Adopted",
+        "Adopted".into(),
         std::iter::once(saved)
             .chain(draft.written.notes.iter().map(|note| Line::new(Tone::Warning, note)))
             .collect(),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use mudeck_app::Backend;
-use mudeck_app::report::events::{EventView, event_views};
+use mudeck_app::report::events::event_views;
 use mudeck_app::status::{DeployState, Follower, Listing, Status};
 use mudeck_model::clock::{Time, between};
 use mudeck_model::{DeployId, Entry};
@@ -113,8 +113,7 @@ impl Watcher {
         };
         follower.update(&mut status, remember).await?;
         self.followed.insert(id.clone(), Followed { follower, had_worker: status.has_worker });
-        let lines = recent.iter().filter_map(EventView::line).collect();
-        self.send(Message::Loaded(Box::new(status), lines)).await;
+        self.send(Message::Loaded(Box::new(status), recent.into())).await;
         Ok(())
     }
 

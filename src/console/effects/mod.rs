@@ -17,8 +17,10 @@ use anyhow::{Context, Result};
 use futures::FutureExt;
 use mudeck_app::Backend;
 use mudeck_app::hiera::{Config, Lookup, Resolution, read_facts};
+use mudeck_app::queries::revisions::Revisions;
 use mudeck_app::queries::{accept, check, history, inspect, propose};
-use mudeck_app::report::{Line, Tone, health};
+use mudeck_app::report::history::PastRun;
+use mudeck_app::report::{Line, Tone, diff_line, health};
 use mudeck_app::worker::{self, Launch};
 use mudeck_basket::{Inputs, Report};
 use mudeck_model::DeployId;
@@ -65,9 +67,12 @@ pub fn history(home: &Home) -> Vec<String> {
 fn lane_of(effect: &Effect) -> Lane {
     match effect {
         Effect::Plan(..) => Lane::Plan,
-        Effect::DescribeConfig(..) | Effect::DescribeCloud(..) => Lane::Inspect,
+        Effect::DescribeConfig(..) | Effect::DescribeCloud(..) | Effect::ReadHistory(..) => {
+            Lane::Inspect
+        }
         Effect::Check(..) => Lane::Check,
         Effect::FollowLog(ticket, ..)
+        | Effect::LookBack(ticket, ..)
         | Effect::Survey(ticket, ..)
         | Effect::Bill(ticket, _)
         | Effect::Stop(ticket)
@@ -76,7 +81,7 @@ fn lane_of(effect: &Effect) -> Lane {
         Effect::Measure(_) => Lane::Metrics,
         Effect::ListRuns(_) => Lane::Runs,
         Effect::Price(..) => Lane::Prices,
-        Effect::Lookup(_) | Effect::Accept(..) => Lane::Lookup,
+        Effect::Lookup(_) | Effect::Accept(..) | Effect::Compare(..) => Lane::Lookup,
         Effect::Scan(_) => Lane::Scan,
         Effect::Discover(_) => Lane::Discover,
         Effect::Start(_)
@@ -101,6 +106,12 @@ fn on_failure(effect: &Effect) -> OnFailure {
         Effect::FollowLog(ticket, ..) => Box::new(move |lines| Message::Logged(ticket, Err(lines))),
         Effect::Remote(_, Remote::Tunnel(ticket, _)) => {
             Box::new(move |lines| Message::Tunnelled(ticket, Err(lines)))
+        }
+        Effect::LookBack(ticket, ..) => {
+            Box::new(move |lines| Message::LookedBack(ticket, Err(lines)))
+        }
+        Effect::ReadHistory(ticket, _) => {
+            Box::new(move |lines| Message::HistoryRead(ticket, Err(lines)))
         }
         Effect::Scan(ticket) => Box::new(move |lines| Message::Scanned(ticket, Err(lines))),
         Effect::Start(_) => Box::new(|lines| Message::Started(Err(lines))),
@@ -170,9 +181,17 @@ async fn perform(
             Message::Started(answer(started.map(|started| started.id)))
         }
         Effect::Steer(id, steering) => Message::Said(answer(steer(backend, &id, steering).await)),
-        Effect::FollowLog(ticket, owner, source) => {
-            following::follow(backend, *owner, source, ticket, messages).await?
+        Effect::FollowLog(ticket, logs, start) => {
+            following::follow(backend, &logs, start, ticket, messages).await?
         }
+        Effect::LookBack(ticket, logs, window) => {
+            Message::LookedBack(ticket, answer(following::look_back(backend, &logs, window).await))
+        }
+        Effect::ReadHistory(ticket, id) => {
+            let runs = answer(history::history(backend, &id).await);
+            Message::HistoryRead(ticket, runs.map(|it| it.iter().rev().map(PastRun::of).collect()))
+        }
+        Effect::Compare(id, from, to) => compare(backend, id, from, to).await,
         Effect::Remote(id, remote) => remote::execute(backend, &id, remote, messages).await,
         Effect::Survey(ticket, id, schedule) => {
             polling.survey(backend, (ticket, &id, schedule), &messages).await;
@@ -196,14 +215,14 @@ async fn perform(
         Effect::Accept(id, resource, drifts) => {
             match answer(accept::edits(backend, &id, &drifts).await) {
                 Ok(found) => Message::Shown(
-                    "The basket edit that accepts this",
+                    "The basket edit that accepts this".into(),
                     health::acceptance(&resource, &drifts, &found),
                 ),
                 Err(lines) => Message::Said(Err(lines)),
             }
         }
         Effect::Lookup(words) => Message::Shown(
-            "Lookup",
+            "Lookup".into(),
             answer(look_up(backend, &words).await).unwrap_or_else(|error| error),
         ),
         Effect::Scan(ticket) => finding::scan(backend, inputs.region, ticket, messages).await,
@@ -234,6 +253,17 @@ async fn perform(
 async fn latest_revision(backend: &Backend, id: &DeployId) -> Result<Revision> {
     let stored = backend.stored(id);
     stored.revision(stored.ledger().await?.run.approval.revision).await
+}
+
+async fn compare(backend: &Backend, id: DeployId, from: u32, to: u32) -> Message {
+    let lines = match answer(Revisions { backend, id, reveals: false }.diff(from, Some(to)).await) {
+        Ok(diff) if diff.is_empty() => {
+            vec![Line::plain("Their baskets and parameters are the same.")]
+        }
+        Ok(diff) => diff.iter().map(|text| diff_line(text)).collect(),
+        Err(lines) => return Message::Said(Err(lines)),
+    };
+    Message::Shown(format!("From revision {from} to revision {to}").into(), lines)
 }
 
 fn save(path: &Path, text: &str) -> Result<String> {

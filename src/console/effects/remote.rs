@@ -25,7 +25,9 @@ pub async fn execute(
             reach.await.and_then(|reach| reach.ssh(&server)).map(Box::new),
         )),
         Remote::Run(servers, command) => match reach.await {
-            Ok(reach) => Message::Shown("Output", by_host(reach.run(&servers, &command).await)),
+            Ok(reach) => {
+                Message::Shown("Output".into(), by_host(reach.run(&servers, &command).await))
+            }
             Err(error) => Message::Said(answer(Err(error))),
         },
         Remote::Tunnel(ticket, request) => {
@@ -45,7 +47,7 @@ pub async fn execute(
             Ok(names) => {
                 let hint = Line::new(Tone::Muted, ":secret NAME copies one.");
                 Message::Shown(
-                    "Secrets",
+                    "Secrets".into(),
                     names.into_iter().map(Line::plain).chain([hint]).collect(),
                 )
             }

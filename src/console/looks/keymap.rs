@@ -18,74 +18,110 @@ pub enum Scope {
 }
 
 macro_rules! actions {
-    ($($action:ident $name:literal $scope:ident $keys:literal $about:literal,)*) => {
+    ($($topic:literal: $($action:ident $name:literal $scope:ident $keys:literal
+        $arguments:literal $about:literal,)*;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
         pub enum Action {
-            $(#[serde(rename = $name)] $action,)*
+            $($(#[serde(rename = $name)] $action,)*)*
         }
 
-        const DEFAULTS: &[(Action, &str, Scope, &str, &str)] =
-            &[$((Action::$action, $name, Scope::$scope, $keys, $about),)*];
+        impl Default for Keymap {
+            fn default() -> Self {
+                let bindings = vec![$($(Binding {
+                    action: Action::$action,
+                    name: $name,
+                    scope: Scope::$scope,
+                    topic: $topic,
+                    arguments: $arguments,
+                    about: $about,
+                    keys: parse_keys($keys),
+                },)*)*];
+                Self { bindings }
+            }
+        }
     };
 }
 
+// Each has its name, scope, keys, the arguments of its command, and what it does.
 actions! {
-    Help "help" Everywhere "?" "Show these keys",
-    Filter "filter" Everywhere "/" "Filter the tree, or search a log",
-    Command "command" Everywhere ":" "Open the command line",
-    Back "back" Everywhere "esc" "Clear the zoom, filter or marks",
-    Detach "detach" Everywhere "q ctrl-c" "Leave; a run goes on without you",
-    Down "down" Everywhere "j down" "Move down",
-    Up "up" Everywhere "k up" "Move up",
-    PageDown "page-down" Everywhere "pagedown ctrl-d" "Move a page down",
-    PageUp "page-up" Everywhere "pageup ctrl-u" "Move a page up",
-    Top "top" Everywhere "g home" "Go to the top",
-    Bottom "bottom" Everywhere "G end" "Go to the bottom",
-    NextPane "pane" Everywhere "tab" "Go to the next pane",
-    PreviousPane "previous-pane" Everywhere "backtab" "Go to the previous pane",
-    NextTab "detail" Everywhere "]" "Show the next detail tab",
-    PreviousTab "previous-detail" Everywhere "[" "Show the previous detail tab",
-    Zoom "zoom" Everywhere "z" "Give this pane the whole screen",
-    Logs "logs" Everywhere "l" "Open the selection's log",
-    Copy "copy" Everywhere "c" "Copy its URL; again for its next value",
-    Lookup "lookup" Everywhere "" "Look a Hiera key up, and say how",
-    Tunnel "tunnel" Everywhere "T" "Open or close a tunnel to the selection",
-    Secret "secret" Everywhere "" "Copy a secret, or list them",
-    Adopt "adopt" Everywhere "A" "Browse what exists, and write a basket from it",
-    Discover "discover" Everywhere "" "Find deploys by their tags",
-    Theme "theme" Everywhere "t" "Switch to the next theme",
-    Mouse "mouse" Everywhere "m" "Turn the mouse off or on",
-    Fold "fold" Tree "h left" "Fold, or go to the parent",
-    Unfold "unfold" Tree "right" "Unfold",
-    Toggle "open" Tree "enter" "Fold or unfold",
-    Mark "mark" Tree "space" "Mark a resource, to act on it alone",
-    FailedOnly "failed" Tree "F" "Show only what failed or is unwell",
-    NextFailure "next-failure" Tree "n" "Jump to the next failure",
-    Refresh "refresh" Tree "ctrl-r" "Check health and drift again now",
-    Accept "accept" Tree "a" "Show the basket edit that accepts the drift",
-    LongerRange "longer" Tree "-" "Chart a longer time",
-    ShorterRange "shorter" Tree "+ =" "Chart a shorter time",
-    Follow "follow" Log "f space" "Follow, or pause",
-    Wrap "wrap" Log "w" "Wrap long lines",
-    Pretty "json" Log "J" "Spread out JSON",
-    OlderMatch "older" Log "n" "Go to the match before",
-    NewerMatch "newer" Log "N" "Go to the match after",
-    Save "save" Log "S" "Save this log to a file",
-    Close "close" Log "x" "Close this log",
-    Deploy "deploy" Writing "D" "Start a new deploy",
-    Edit "edit" Writing "e" "Edit the basket, then groom",
-    Groom "groom" Writing "R" "Groom the deploy, or what is marked",
-    Repair "repair" Writing "M" "Preview the repair of what has drifted",
-    Cleanup "cleanup" Writing "X" "Tear down the deploy, or what is marked",
-    Retry "retry" Writing "r" "Try the failed selection again",
-    Pause "pause" Writing "p" "Pause the run",
-    Resume "resume" Writing "u" "Resume the run",
-    Cancel "cancel" Writing "C" "Cancel the run",
-    Ssh "ssh" Writing "s" "Open a shell on the server",
-    Run "run" Writing "!" "Run a command on the marked servers",
-    Stop "stop" Writing "" "Stop the marked servers",
-    Start "start" Writing "" "Start them",
-    Reboot "reboot" Writing "" "Reboot them",
+    "Changing":
+    Deploy "deploy" Writing "D" "[FILE]" "Start a new deploy",
+    Edit "edit" Writing "e" "[DEPLOY]" "Edit the basket, then groom",
+    Groom "groom" Writing "R" "[ROW...] [NAME=VALUE...]" "Groom it, or the marked",
+    Repair "repair" Writing "M" "[ROW...]" "Repair its drift",
+    Revert "revert" Writing "b" "[REVISION]" "Go back to a revision",
+    Cleanup "cleanup" Writing "X" "[ROW...]" "Tear it and its users down",
+    Retry "retry" Writing "r" "[ROW]" "Try what failed again",
+    Pause "pause" Writing "p" "[DEPLOY]" "Pause the run",
+    Resume "resume" Writing "u" "[DEPLOY]" "Resume the run",
+    Cancel "cancel" Writing "C" "[DEPLOY]" "Cancel the run",;
+    "Servers":
+    Ssh "ssh" Writing "s" "[ROW]" "Open a shell on it",
+    Run "run" Writing "!" "COMMAND" "Run a command on the marked",
+    Tunnel "tunnel" Everywhere "T" "[ROW] [PORT]" "Open or close a tunnel",
+    Stop "stop" Writing "" "[ROW...]" "Stop it",
+    Start "start" Writing "" "[ROW...]" "Start it",
+    Reboot "reboot" Writing "" "[ROW...]" "Reboot it",;
+    "The tree":
+    Filter "filter" Everywhere "/" "[TEXT]" "Filter the tree or a log",
+    Go "go" Everywhere "" "ROW" "Go to a row",
+    Toggle "open" Tree "enter" "" "Fold or unfold",
+    Fold "fold" Tree "h left" "" "Fold, or go to the parent",
+    Unfold "unfold" Tree "right" "" "Unfold",
+    Mark "mark" Tree "space" "[ROW]" "Mark, to act on several",
+    FailedOnly "failed" Tree "F" "" "Only what failed or is unwell",
+    NextFailure "next-failure" Tree "n" "" "Go to the next failure",
+    Sort "sort" Tree "o" "[ORDER]" "Sort another way",
+    Group "group" Tree "O" "[GROUPING]" "Group another way",;
+    "The row":
+    Copy "copy" Everywhere "c" "[ROW]" "Copy its URL, then the next",
+    NextTab "detail" Everywhere "]" "[TAB]" "Show the next tab",
+    PreviousTab "previous-detail" Everywhere "[" "" "Show the tab before",
+    Needs "needs" Tree "d" "[ROW]" "Show its dependencies",
+    Timeline "timeline" Tree "w" "[ROW]" "Show where the time went",
+    History "history" Tree "H" "[DEPLOY]" "Show the runs and revisions",
+    Compare "compare" Tree "v" "[FROM] [TO]" "Compare two revisions",
+    LongerRange "longer" Tree "-" "" "Chart a longer time",
+    ShorterRange "shorter" Tree "+ =" "" "Chart a shorter time",
+    Refresh "refresh" Tree "ctrl-r" "[DEPLOY]" "Check health and drift now",
+    Accept "accept" Tree "a" "[ROW]" "The edit that accepts drift",;
+    "Logs":
+    Logs "logs" Everywhere "l" "[ROW...]" "Open its log, or merge many",
+    Follow "follow" Log "f space" "" "Follow, or pause",
+    Earlier "earlier" Log "-" "" "Read further back",
+    Since "since" Log "" "DURATION" "Read again from 2h ago, say",
+    Context "context" Log "h" "" "Show what does not match",
+    OlderMatch "older" Log "n" "" "Go to the match before",
+    NewerMatch "newer" Log "N" "" "Go to the match after",
+    Wrap "wrap" Log "w" "" "Wrap long lines",
+    Pretty "json" Log "J" "" "Spread out JSON",
+    Save "save" Log "S" "[FILE]" "Save this log to a file",
+    Close "close" Log "x" "" "Close this log",;
+    "Moving":
+    Down "down" Everywhere "j down" "" "Move down",
+    Up "up" Everywhere "k up" "" "Move up",
+    PageDown "page-down" Everywhere "pagedown ctrl-d" "" "Move a page down",
+    PageUp "page-up" Everywhere "pageup ctrl-u" "" "Move a page up",
+    Top "top" Everywhere "g home" "" "Go to the top",
+    Bottom "bottom" Everywhere "G end" "" "Go to the bottom",
+    NextPane "pane" Everywhere "tab" "" "Go to the next pane",
+    PreviousPane "previous-pane" Everywhere "backtab" "" "Go to the pane before",
+    Zoom "zoom" Everywhere "z" "" "Fill the screen with a pane",
+    Back "back" Everywhere "esc" "" "Clear zoom, filter or marks",;
+    "More":
+    Help "help" Everywhere "?" "" "Show these keys",
+    Command "command" Everywhere ":" "" "Open the command line",
+    Adopt "adopt" Everywhere "A" "[APP]" "Adopt what exists",
+    Discover "discover" Everywhere "" "[REGION...]" "Find deploys by their tags",
+    Lookup "lookup" Everywhere "" "KEY [FACT=VALUE...]" "Look a Hiera key up",
+    Secret "secret" Everywhere "" "[ITEM]" "Copy a secret, or list them",
+    Theme "theme" Everywhere "t" "[NAME]" "Switch to the next theme",
+    Mouse "mouse" Everywhere "m" "" "Turn the mouse off or on",
+    Detach "detach" Everywhere "q ctrl-c" "" "Leave; a run goes on",;
+}
+
+fn parse_keys(names: &str) -> Vec<Key> {
+    names.split(' ').flat_map(str::parse).collect()
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -131,6 +167,10 @@ pub struct Binding {
     pub action: Action,
     pub name: &'static str,
     pub scope: Scope,
+    /// The heading that the help lists it under.
+    pub topic: &'static str,
+    /// Empty if its command takes none.
+    pub arguments: &'static str,
     pub about: &'static str,
     keys: Vec<Key>,
 }
@@ -144,19 +184,6 @@ impl Binding {
 #[derive(Clone)]
 pub struct Keymap {
     pub bindings: Vec<Binding>,
-}
-
-impl Default for Keymap {
-    fn default() -> Self {
-        let bind = |&(action, name, scope, keys, about): &(_, _, _, &str, _)| Binding {
-            action,
-            name,
-            scope,
-            about,
-            keys: keys.split(' ').flat_map(str::parse).collect(),
-        };
-        Self { bindings: DEFAULTS.iter().map(bind).collect() }
-    }
 }
 
 impl Keymap {
@@ -191,6 +218,12 @@ impl Keymap {
     /// The first key of an action, to name in a hint.
     pub fn key(&self, action: Action) -> Option<&str> {
         self.binding(action)?.keys().next()
+    }
+
+    /// Its first key, or else its command. None if the console lacks the action.
+    pub fn way_to(&self, action: Action) -> Option<String> {
+        let binding = self.binding(action)?;
+        Some(binding.keys().next().map_or_else(|| format!(":{}", binding.name), str::to_owned))
     }
 
     pub fn action(&self, pressed: KeyEvent, pane: Scope) -> Option<Action> {

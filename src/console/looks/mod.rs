@@ -4,6 +4,6 @@ mod keymap;
 mod settings;
 mod theme;
 
-pub use keymap::{Action, Keymap, Scope};
+pub use keymap::{Action, Binding, Keymap, Scope};
 pub use settings::Looks;
 pub use theme::{Glyph, Theme};

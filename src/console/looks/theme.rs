@@ -62,6 +62,8 @@ pub enum Glyph {
     Levels,
     Threshold,
     Run,
+    Progress,
+    Thumb,
 }
 
 impl From<RowState> for Glyph {
@@ -213,10 +215,17 @@ impl Theme {
         theme.styles.extend(
             patch.styles.into_iter().map(|(tone, paint)| (tone, paint.0.style(tone, depth))),
         );
+        let is_bar_its_own = patch.glyphs.contains_key(&Glyph::Critical);
+        let mut unnamed = vec![Glyph::Progress, Glyph::Thumb];
+        unnamed.retain(|glyph| is_bar_its_own && !patch.glyphs.contains_key(glyph));
         // Themes are loaded once, and a border's symbols must last for ever.
         theme
             .glyphs
             .extend(patch.glyphs.into_iter().map(|(glyph, symbols)| (glyph, &*symbols.0.0.leak())));
+        // A theme with a solid bar of its own may be for a font that lacks the other bars.
+        for glyph in unnamed {
+            theme.glyphs.insert(glyph, theme.glyph(Glyph::Critical));
+        }
         Ok(theme)
     }
 

@@ -13,9 +13,7 @@ use crate::looks::{Action, Glyph, Theme};
 
 const EIGHTHS: usize = 8;
 const SHORTEST_SPARKLINE: usize = 4;
-const LONGEST_SPARKLINE: usize = 12;
-/// Sparklines line up where there is room to pad their figures to this.
-const FIGURE_WIDTH: usize = 13;
+const LONGEST_SPARKLINE: usize = 20;
 
 /// From zero, unless a value is below that, to the highest value or the threshold.
 struct Scale {
@@ -41,15 +39,19 @@ fn figure(metric: &Metric, series: &Series) -> String {
     series.latest().map_or("no data".to_owned(), |value| metric.unit.show(value))
 }
 
-/// With the present value after it. None if there is too little room.
-pub fn sparkline(metric: &Metric, series: &Series, room: usize, theme: &Theme) -> Option<Line> {
-    let padding = if room > LONGEST_SPARKLINE + FIGURE_WIDTH { FIGURE_WIDTH } else { 0 };
-    let figure = format!(" {:<padding$}", figure(metric, series));
-    let width = room.checked_sub(figure.len()).filter(|width| *width >= SHORTEST_SPARKLINE)?;
+/// A sparkline and the present value, or that value alone if there is room for no more.
+pub fn trend(metric: &Metric, series: &Series, room: usize, theme: &Theme) -> Option<Line> {
+    let figure = figure(metric, series);
+    let spare = room.checked_sub(figure.len())?.saturating_sub(1);
+    if spare < SHORTEST_SPARKLINE {
+        return Some(Line::plain(figure));
+    }
+    // Those of one column are of one length, and leave room for a note.
+    let width = (room / 3).clamp(SHORTEST_SPARKLINE, LONGEST_SPARKLINE).min(spare);
     let scale = Scale::of(metric, series);
     let cell = |value: Option<f64>| value.map_or(" ", |it| theme.level(scale.step(it, EIGHTHS)));
-    let cells = series.columns(width.min(LONGEST_SPARKLINE)).into_iter().map(cell);
-    Some(Line::new(Tone::Accent, cells.collect::<String>()).and(Tone::Text, figure))
+    let cells = series.columns(width).into_iter().map(cell);
+    Some(Line::new(Tone::Accent, cells.collect::<String>()).and(Tone::Text, format!(" {figure}")))
 }
 
 fn span(length: Duration) -> String {

@@ -62,8 +62,8 @@ pub fn cost_of_deploy(view: View, status: &Status) -> Vec<Line> {
 }
 
 /// The most pressing first.
-pub fn troubles(status: &Status) -> Vec<Line> {
-    if status.overall().is_none_or(|overall| overall.trouble.is_none()) {
+pub fn troubles(view: View, status: &Status) -> Vec<Line> {
+    if view.vitals.glance(status.id()).overall.is_none_or(|overall| overall.trouble.is_none()) {
         return Vec::new();
     }
     let mut troubled: Vec<_> =

@@ -8,7 +8,7 @@ use crate::app::Mode;
 use crate::looks::{Action, Looks};
 use crate::messages::{Effect, Message};
 
-fn selected(scene: &Scene) -> String {
+pub fn selected(scene: &Scene) -> String {
     let node = scene.0.tree.selected().unwrap();
     format!(
         "{} {}",
@@ -17,7 +17,7 @@ fn selected(scene: &Scene) -> String {
     )
 }
 
-fn last_request(scene: &Scene) -> &PlanRequest {
+pub fn last_request(scene: &Scene) -> &PlanRequest {
     scene
         .0
         .outbox
@@ -45,7 +45,7 @@ fn a_click_selects() {
     let click = MouseEvent {
         kind: MouseEventKind::Down(MouseButton::Left),
         column: 9,
-        row: 4,
+        row: 5,
         modifiers: KeyModifiers::NONE,
     };
     assert_eq!(
@@ -57,12 +57,12 @@ fn a_click_selects() {
 #[test]
 fn marks_narrow_a_groom_and_space_keeps_in_a_teardown() {
     let groom = Scene::failed().press("jj  R");
-    let marked = ["log/app", "log/catalog-slowlog"];
+    let marked = ["log/app", "search_domain/catalog", "log/catalog-slowlog"];
     assert!(matches!(
         last_request(&groom),
         PlanRequest::Groom(groom) if groom.scope.only == marked
     ));
-    let teardown = Scene::failed().press("X").planned("cleanup", "delete").press(" shop\n");
+    let teardown = Scene::failed().press("X").planned("cleanup", "delete").press(" shop-prod\n");
     assert!(matches!(
         last_request(&teardown),
         PlanRequest::Cleanup(cleanup) if cleanup.scope.keep.len() == 1
@@ -75,7 +75,8 @@ fn marks_narrow_a_groom_and_space_keeps_in_a_teardown() {
 
 #[test]
 fn read_only_has_no_action_that_writes() {
-    let mut scene = Scene::empty(Mode::ReadOnly).with_deploy(ID).press("DeRXrpuCy:cancel\ny?");
+    let mut scene =
+        Scene::empty(Mode::ReadOnly).with_deploy(ID).press("DeRXrpubCy:cancel\ny:revert 1\n?");
     assert!(scene.0.outbox.effects.iter().all(|effect| matches!(effect, Effect::Remember(_))));
     assert!(!scene.screen(160, 48).contains("Groom"));
 }
@@ -89,7 +90,7 @@ fn the_command_line_completes_and_remembers() {
 
 #[test]
 fn a_paused_log_stays_put() {
-    let mut scene = Scene::running().press("l").logged(0..100).press("\t\t\tf").logged(["fresh"]);
+    let mut scene = Scene::running().press("l").logged(0..100).press("f").logged(["fresh"]);
     assert!(
         scene.screen(160, 48).contains("paused, 1 newer")
             && !scene.screen(160, 48).contains("fresh")
@@ -112,8 +113,8 @@ fn the_operators_files_patch_the_defaults_and_a_mistake_has_its_line() {
     std::fs::create_dir(folder.path().join("themes")).unwrap();
     for (name, text) in [
         ("settings.yaml", "\u{feff}theme: mine\r\nmouse: false\r\n"),
-        ("keys.yaml", "groom: [X]"),
-        ("themes/mine.yaml", "glyphs: {ready: '+'}"),
+        ("keys.yaml", "groom: [X]\nfilter: [o]"),
+        ("themes/mine.yaml", "glyphs: {ready: '+', critical: '#'}"),
         ("themes/wrong.yaml", "styles:\n  good: green\n  bad: rde"),
     ] {
         std::fs::write(folder.path().join(name), text).unwrap();
@@ -124,6 +125,8 @@ fn the_operators_files_patch_the_defaults_and_a_mistake_has_its_line() {
         scene.screen(80, 24).contains("+ log/app")
             && scene.screen(80, 24).contains("◐ search_domain")
     );
+    assert!(scene.screen(80, 24).contains("####─"), "its own bar serves for progress too");
+    assert_eq!(scene.0.looks.keymap.key(Action::Sort), None, "its key outranks a default");
     let Looks { keymap, mistakes, mouse, .. } = &scene.0.looks;
     assert_eq!(
         (keymap.key(Action::Groom), keymap.key(Action::Cleanup), *mouse),

@@ -3,19 +3,60 @@
 use std::sync::LazyLock;
 
 use async_trait::async_trait;
-use mudeck_engine::{Context, Fault, Result};
-use mudeck_model::{Record, Site};
+use mudeck_engine::{
+    Context, Fault, Kind, KindInfo, Observed, Ownership, Result, Spec, States, Target, untagged,
+};
+use mudeck_model::{Outline, Outputs, Page, Record, Site, Text};
 use mudeck_provider::adoption::{Adopter, Candidate, Object, Writer};
 use mudeck_provider::cloud::Identity;
 use mudeck_provider::compile::SiteChoice;
 use mudeck_provider::logs::{LogPage, LogQuery, LogStyle, Logs};
+use mudeck_provider::outputs::URL;
 use mudeck_provider::{Catalogue, Cloud, ResourceType};
+use serde::{Deserialize, Serialize};
 
 pub const CLOUD: &str = "Scenery";
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::new(&Scenery, &[]));
 
 static LOG: ResourceType = ResourceType { logs: Some(&Scenery), ..plain_type("log") };
-static SERVER: ResourceType = ResourceType { is_server: true, ..plain_type("server") };
+static SERVER: ResourceType =
+    ResourceType { is_server: true, kinds: &[untagged::<Machine>()], ..plain_type("server") };
+
+pub const MACHINE: &str = "scenery.machine";
+
+#[derive(Clone, Default, Serialize, Deserialize, Spec)]
+struct Machine<T: Text = String> {
+    #[effect(in_place)]
+    size: T,
+}
+
+#[async_trait]
+impl Kind for Machine {
+    type Client = Context;
+
+    const INFO: &KindInfo = &KindInfo::new(MACHINE, "machine", Ownership::Entry);
+    const STATES: &[States] = &[];
+
+    async fn observe(_: &Context, _: &Target<Self>) -> Result<Vec<Observed<Self>>> {
+        not_called()
+    }
+
+    async fn create(_: &Context, _: &Target<Self>) -> Result<String> {
+        not_called()
+    }
+
+    async fn update(_: &Context, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        not_called()
+    }
+
+    async fn delete(_: &Context, _: &Target<Self>, _: &Observed<Self>) -> Result<()> {
+        not_called()
+    }
+
+    fn outline(&self, outputs: &Outputs) -> Outline {
+        Outline::sized(&self.size).in_zone("us-east-1b").opened_at(Page::at(outputs.text(URL)))
+    }
+}
 
 const fn plain_type(singular: &'static str) -> ResourceType {
     ResourceType::new(CLOUD, singular, "", Vec::new, |_| {}, &Scenery)

@@ -1,5 +1,9 @@
 mod behaviour;
 mod catalogue;
+mod commands;
+mod logs;
+mod plans;
 mod scenes;
 mod screens;
+mod tree;
 mod watching;

@@ -1,6 +1,6 @@
 //! Every screen, as a snapshot and at every size.
 
-use mudeck_app::report::Line;
+use mudeck_app::report::{Line, diff_line};
 use mudeck_basket::{Inputs, SavedFiles};
 use mudeck_model::DeployId;
 use mudeck_store::Revision;
@@ -12,6 +12,8 @@ use crate::messages::Message;
 
 const BASKET: &str = "appname: shop\nparameters:\n- {name: size, default: small, valid_values: \
                       [small, large]}\nlogs: [{name: app}\n";
+
+const SIZES: [(u16, u16); 3] = [(80, 24), (120, 35), (200, 50)];
 
 fn screens() -> Vec<(&'static str, Scene)> {
     let files = SavedFiles {
@@ -39,12 +41,18 @@ fn screens() -> Vec<(&'static str, Scene)> {
         })
     };
     let logs = || {
-        Scene::running()
-            .press("l")
-            .logged(["GET /health 200", "ERROR out of stock"])
-            .press("l")
-            .logged([r#"{"took": 912, "query": "socks"}"#])
+        let lines = [
+            r#"{"level": "warn", "took": 912, "query": "socks"}"#,
+            "GET /health 200",
+            "ERROR out of socks\n  at basket.rs:7",
+        ];
+        Scene::running().press("l").logged(lines)
     };
+    let diff =
+        ["--- the basket (revision 1)", "+++ the basket (revision 3)", "-  size: a", "+  size: b"];
+    let compared =
+        Message::Shown("From revision 1 to revision 3".into(), diff.map(diff_line).into());
+    let teardown = |keys| Scene::up().press(keys).planned("cleanup", "delete");
     let editor = Scene::failed().press("e").hear(Message::RevisionOpened(
         DeployId::from_stored(ID),
         Ok(Box::new(Revision { files, ..Revision::default() })),
@@ -59,23 +67,35 @@ fn screens() -> Vec<(&'static str, Scene)> {
                 json!({"held": {"reason": "the AWS credentials have expired"}}),
             )]),
         ),
+        ("up", Scene::up()),
+        ("unfolded", Scene::up().press(":go role/web\n")),
+        ("large", Scene::large()),
+        ("grouped", Scene::large().press(":group state\nj\n")),
+        ("sorted", Scene::large().press("o")),
         ("failed", Scene::failed()),
+        ("failure", Scene::failed().press("n")),
+        ("needs", Scene::running().press(":needs search_domain/catalog\n")),
+        ("history", Scene::up().press("H").with_history()),
+        ("compared", Scene::up().press("H").with_history().hear(compared)),
+        ("events", Scene::running().press("j\t\t")),
+        ("teardown-of-row", teardown(":cleanup server/web\n")),
         ("failed-only", Scene::failed().press("Fn")),
         ("filter", Scene::running().press("/ctlg")),
         ("summary", Scene::failed().press(":go search_domain/catalog\nc")),
         ("changes", Scene::failed().press("]")),
         ("config", described("jj]]")),
         ("cloud", described("jj]]]")),
-        ("timeline", Scene::running().press("[")),
+        ("timeline", Scene::running().press("w")),
         ("logs", logs()),
-        ("log-zoomed", logs().press("\t\t\t\tzJ/socks\n")),
+        ("log-zoomed", logs().press("zJ/socks\n")),
         ("help", Scene::running().press("?")),
         ("command", Scene::running().press(":theme ")),
         ("pick-basket", picking()),
         ("parameters", form().press("\t\t")),
         ("plan", form().press("\n").planned("deploy", "create")),
+        ("plan-searched", form().press("\n").planned("deploy", "create").press("/nat")),
         ("groom", Scene::failed().press("R").planned("groom", "update")),
-        ("teardown", Scene::failed().press("X").planned("cleanup", "delete").press("sh")),
+        ("teardown", teardown("X").press("sh")),
         (
             "editor",
             editor.answer(|ticket| {
@@ -95,9 +115,35 @@ fn screens() -> Vec<(&'static str, Scene)> {
 fn every_screen_is_as_its_snapshot() {
     // Clocks show local time.
     let clock = regex::Regex::new(r"\d\d:\d\d:\d\d").unwrap();
+    let date = regex::Regex::new(r"2031-\d\d-\d\d \d\d:\d\d  ").unwrap();
     for (name, mut scene) in screens() {
-        let both = format!("{}\n\n{}", scene.screen(80, 24), scene.screen(160, 48));
-        insta::assert_snapshot!(name, clock.replace_all(&both, "hh:mm:ss"));
+        let all = SIZES.map(|(width, height)| scene.screen(width, height)).join("\n\n");
+        let all = date.replace_all(&all, "yyyy-mm-dd hh:mm  ");
+        insta::assert_snapshot!(name, clock.replace_all(&all, "hh:mm:ss"));
+    }
+}
+
+#[test]
+fn no_title_or_hint_is_cut_off_at_80_columns() {
+    for (name, mut scene) in screens() {
+        let screen = scene.screen(80, 24);
+        let (header, footer) = (screen.lines().next(), screen.lines().last());
+        let is_title_or_hint =
+            |line: &&str| line.starts_with('╭') || line.starts_with("│ ") && line.contains("esc ");
+        let mut lines = screen.lines().filter(is_title_or_hint).chain(header).chain(footer);
+        assert!(lines.all(|line| !line.contains('…')), "{name}:\n{screen}");
+    }
+}
+
+#[test]
+fn the_help_names_every_action_on_one_screen() {
+    let mut scene = Scene::running().press("?");
+    for (width, height) in SIZES {
+        let screen = scene.screen(width, height);
+        for binding in &scene.0.looks.keymap.bindings {
+            let words = if width == 80 { binding.name } else { binding.about };
+            assert!(screen.contains(words) && !screen.contains('…'), "no {words} on:\n{screen}");
+        }
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use mudeck_model::outputs::NOTE;
+use mudeck_model::outputs::{ID, NOTE};
 use mudeck_model::secret::without_secrets;
 use mudeck_model::{Record, tags};
 use serde_json::{Map, Value as Json, json};
 
 use crate::lookup::find;
-use crate::{Context, Observed, Phase, Result, Session};
+use crate::{Context, Field, Observed, Phase, Result, Session};
 
 /// None if it is not there.
 pub async fn observe_live(session: &Arc<Session>, record: &Record) -> Result<Option<Observed>> {
@@ -24,10 +24,15 @@ pub async fn describe_live(
 ) -> Result<Option<Map<String, Json>>> {
     let kind = session.kind(&record.kind)?;
     let Some(mut object) = observe_live(session, record).await? else { return Ok(None) };
-    let outputs = object.outputs.public().filter(|(name, _)| *name != NOTE.info.name);
+    let is_ours = |field: &Field| field.is_internal || field.is_unobserved;
+    let outputs = object.outputs.public().filter(|(name, _)| {
+        let is_our_id = *name == ID.info.name && !kind.info().is_tagged();
+        let is_our_setting = kind.fields().iter().any(|it| it.name == *name && is_ours(it));
+        !(is_our_id || is_our_setting || *name == NOTE.info.name)
+    });
     let mut fields: Map<_, _> = outputs.map(|(name, text)| (name.into(), text.into())).collect();
     let settings = without_secrets(&object.spec);
-    for field in kind.fields().iter().filter(|it| !it.is_internal && !it.is_unobserved) {
+    for field in kind.fields().iter().filter(|field| !is_ours(field)) {
         fields.entry(field.name).or_insert(settings[field.name].clone());
     }
     object.tags.retain(|key, _| !key.to_uppercase().starts_with(tags::RESERVED_PREFIX));

@@ -136,12 +136,17 @@ fn loss_24_the_console_drops_no_argument() {
     let world = World::with(&format!("msg_queues: [{{name: jobs}}]\n{SERVER}"));
     let (mark, mut terminal) = (world.cloud.mark(), Terminal::open(&world, ""));
     terminal.shows("msg_queue/jobs");
-    let lines = ["cleanup msg_queue/jobs", "stop server/app3", "cleanup OTHER", "groom -p size=x"];
-    for line in lines {
-        let verb = line.split(' ').next().unwrap();
-        terminal.press(&format!(":{line}\r")).shows(&format!("`{verb}` takes no argument"));
+    for (line, refusal) in [
+        ("stop server/app3", "no resource or deploy `server/app3`"),
+        ("cleanup OTHER", "no resource or deploy `OTHER`"),
+        ("pause msg_queue/jobs", "for a whole deploy"),
+    ] {
+        terminal.press(&format!(":{line}\r")).shows(refusal);
         assert!(!terminal.screen().contains("Plan"));
     }
+    terminal.press(":groom -p size=x\r").shows("`size`").press("\x1b").closes("Plan");
+    terminal.press(":cleanup msg_queue/jobs\r").shows("Plan to tear down msg_queue/jobs and");
+    terminal.shows("Deletes 1 resource");
     assert_eq!(world.cloud.writes(mark), [""; 0]);
 }
 

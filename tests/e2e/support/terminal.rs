@@ -29,10 +29,20 @@ impl Terminal {
         Self::open_as(operator, arguments, true)
     }
 
+    /// At 80 columns by 24 rows.
+    pub fn open_small(operator: &Operator, arguments: &str) -> Self {
+        Self::start(operator, arguments, true, (80, 24))
+    }
+
     /// Only a controlling terminal sends SIGHUP when it closes.
     pub fn open_as(operator: &Operator, arguments: &str, is_controlling: bool) -> Self {
+        Self::start(operator, arguments, is_controlling, (160, 48))
+    }
+
+    fn start(operator: &Operator, arguments: &str, is_controlling: bool, size: (u16, u16)) -> Self {
+        let (cols, rows) = size;
         let pair = portable_pty::native_pty_system()
-            .openpty(PtySize { rows: 48, cols: 160, ..PtySize::default() })
+            .openpty(PtySize { rows, cols, ..PtySize::default() })
             .unwrap();
         let mut command = CommandBuilder::new(MUDECK);
         command.args(arguments.split_whitespace());
@@ -42,7 +52,7 @@ impl Terminal {
         operator.variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
         let display = Arc::new(Mutex::new(Display {
-            screen: vt100::Parser::new(48, 160, 0),
+            screen: vt100::Parser::new(rows, cols, 0),
             bytes: Vec::new(),
         }));
         let is_hung_up = Arc::new(AtomicBool::new(false));
@@ -93,6 +103,14 @@ impl Terminal {
             "still `{words}` on:\n{}",
             self.screen()
         );
+        self
+    }
+
+    /// For a moment after a dialog closes, what is typed is ignored.
+    #[track_caller]
+    pub fn closes(&mut self, words: &str) -> &mut Self {
+        self.drops(words);
+        std::thread::sleep(std::time::Duration::from_millis(100));
         self
     }
 
