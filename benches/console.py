@@ -173,7 +173,7 @@ def until(terminal: Terminal, sign: bytes, began: float) -> float:
 
 
 def key_times(terminal: Terminal) -> list[float]:
-    """From a key to the frame that shows it: the detail pane's title changes with the selection."""
+    """From a key to the frame that shows it: the tree's title changes with the selection."""
     times = []
     for key in "jk" * 500:
         terminal.listen(0.02)
@@ -221,6 +221,8 @@ def measure(mudeck: str, home: str, endpoint: str) -> None:
     terminal.press("jl")
     began = time.perf_counter()
     terminal.wait_for("GET /products")
+    # The log has taken the focus, and the keys are timed in the tree.
+    terminal.press("\t")
     times = key_times(terminal)
     flood = time.perf_counter() - began
     lines = max(int(number) for number in re.findall(r"line (\d+)\.", terminal.text()))

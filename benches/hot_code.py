@@ -41,7 +41,7 @@ def functions_called(valgrind: str, mudeck: str, home: str) -> set[str]:
     worker.finish("log/n7")
     terminal.press("jl")
     terminal.wait_for("GET /products")
-    terminal.press("jk\t\t\tx")
+    terminal.press("\tjk\t\t\tx")
     worker.end()
     terminal.listen(40)
     terminal.press("jkq")

@@ -68,8 +68,9 @@ impl App {
         }
     }
 
-    /// Whoever types `yes` at a dialog that `y` closes must not run `e` and `s`. So after it closes,
-    /// text is ignored until the typing pauses. Moving up and down is harmless, and goes through.
+    /// Whoever types `yes` at a dialog that `y` closes must not run `e` and `s`. So after it
+    /// closes, text is ignored until the typing pauses. Moving up and down is harmless, and goes
+    /// through.
     fn was_meant_for_dialog(&mut self, key: KeyEvent) -> bool {
         self.deaf_until.take_if(|until| *until <= self.key_time);
         let is_text = matches!(key.code, KeyCode::Char(_) | KeyCode::Enter)

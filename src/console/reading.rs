@@ -88,6 +88,10 @@ impl App {
                 ),
             );
         }
+        if let [_] = names {
+            // A name that is a member's has no row of its own to go to.
+            self.select(names, &|resource| *resource.address == sources[0].resource).ok();
+        }
         if self.pane_of(&sources).is_none() {
             if self.logs.len() == MOST_PANES {
                 self.logs.remove(0).stop(&mut self.outbox);

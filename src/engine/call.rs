@@ -212,17 +212,6 @@ impl<'a> Call<'a> {
         let ceiling = (seconds(1) / 4 * 2_u32.pow(self.attempts.min(8))).min(seconds(20));
         let jitter = 0.5 + cx.system().random_below(500) as f64 / 1000.0;
         let wait = scaled(ceiling).mul_f64(jitter);
-        cx.wait_to_retry(self.why_again(&fault), wait).await
-    }
-
-    /// A retry that every deploy meets is a wait, and must not read as a failure.
-    fn why_again(&self, fault: &Fault) -> String {
-        let expected = match fault {
-            Fault::Throttled(_) => "the cloud asks for fewer calls",
-            Fault::Busy(_) => "the cloud is not ready for this yet",
-            Fault::NotYetVisible { .. } => "something just made is not visible yet",
-            _ => return format!("attempt {} failed: {fault}", self.attempts),
-        };
-        format!("{expected} (try {}: {fault})", self.attempts)
+        cx.wait_to_retry(fault.as_wait(self.attempts), wait).await
     }
 }

@@ -324,7 +324,7 @@ impl Convergence<'_> {
                     let message = format!("{cause} (gave up after {MOST_CREATES} attempts)");
                     return Err(Fault::Failed(message));
                 }
-                self.cx.report(format!("attempt {} failed: {cause}", self.creates));
+                self.cx.report(Fault::Uncertain(cause).as_wait(self.creates));
             }
             Err(fault @ (Fault::Refused { .. } | Fault::NotYetVisible { .. }))
                 if record.unanswered_creates == 0 =>

@@ -37,6 +37,18 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// What a row says before the next try. Every deploy meets these, so none reads as a failure.
+    pub(crate) fn as_wait(&self, tries: u32) -> String {
+        let why = match self {
+            Self::Throttled(_) => "the cloud asks for fewer calls",
+            Self::NotYetVisible { .. } => "something just made is not visible yet",
+            Self::Uncertain(_) => "the cloud gave no clear answer",
+            Self::Expired(_) => "the credentials are being renewed",
+            _ => "the cloud is not ready for this yet",
+        };
+        format!("{why} (try {tries}: {self})")
+    }
+
     /// The cloud's own code for the error.
     pub fn code(&self) -> &str {
         match self {

@@ -40,7 +40,11 @@ fn from_plan_to_teardown() {
 
     put(&world, "web", 0, &["GET /health 200"]);
     terminal.press(":logs log/app\r").shows("GET /health 200");
-    terminal.press("x]]").shows("retention_period: 7").press("]").shows("retention_days: 7");
+    terminal
+        .press("x:go log/app\r]]")
+        .shows("retention_period: 7")
+        .press("]")
+        .shows("retention_days: 7");
     assert!(!terminal.screen().contains("MU-TOKEN") && !terminal.screen().contains("settings"));
     terminal.press("?").shows("Keys").press("q").closes("Keys");
 
@@ -91,6 +95,7 @@ fn a_deploy_is_started_and_edited_from_the_console() {
         .shows("No mistakes")
         .press("\x13")
         .shows("Plan to groom")
+        .shows("1 to create")
         .press("y")
         .shows("groom done");
     assert_eq!(items(&groups()).len(), 2);

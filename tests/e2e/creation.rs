@@ -146,7 +146,7 @@ fn hazard_17_a_row_shows_its_last_error_and_a_silent_call_has_a_deadline() {
     world
         .deploy("servers: [{name: web, size: t3.micro}]\nnotifiers: [{name: news}]", "--detach")
         .exits(0);
-    world.await_status("failed: ec2:RunInstances: InsufficientInstanceCapacity: no t3.micro here");
+    world.await_status(": ec2:RunInstances: InsufficientInstanceCapacity: no t3.micro here");
     assert!(eventually(|| world.resource("notifier/news")["state"] == "ready"));
     world.ok("cancel TRIAL");
     world.run("watch TRIAL").says("sns:CreateTopic: no answer in");

@@ -118,9 +118,9 @@ fn installing_the_sandbox_is_one_line_and_a_failure_says_where_the_rest_is() {
     let mut operator = Operator::new();
     operator.set("PIP_NO_INDEX", 1);
     let said = operator.run("sandbox start").exits(1).says("No matching distribution");
-    assert_eq!(said.err.lines().count(), 2, "{}", said.err);
+    assert_eq!(said.errors.lines().count(), 2, "{}", said.errors);
     let log = operator.path(".cache/mudeck/moto-5.2.7.log");
-    assert!(said.err.contains(log.to_str().unwrap()) && log.exists(), "{}", said.err);
+    assert!(said.errors.contains(log.to_str().unwrap()) && log.exists(), "{}", said.errors);
 }
 
 #[test]

@@ -58,9 +58,8 @@ fn an_argument_that_cannot_be_followed_does_nothing() {
 #[test]
 fn a_parameter_reaches_the_groom_and_not_the_history() {
     let scene = Scene::up().press(":groom password=hunter2\n");
-    assert!(
-        matches!(last_request(&scene), PlanRequest::Groom(it) if it.parameters["password"] == "hunter2")
-    );
+    let PlanRequest::Groom(groom) = last_request(&scene) else { panic!("no groom") };
+    assert_eq!(groom.parameters["password"], "hunter2");
     assert!(scene.0.history.is_empty());
     assert!(!scene.0.outbox.effects.iter().any(|effect| matches!(effect, Effect::Remember(_))));
 }
