@@ -23,7 +23,7 @@ class Tour:
     def __init__(self, mudeck: str, home: str) -> None:
         self.command = [mudeck, "--sandbox"]
         moto = Path(sys.executable).with_name("moto_server")
-        self.variables = environment(home, "http://127.0.0.1:9") | {"MUDECK_MOTO": str(moto), "USER": "ops"}
+        self.variables = environment(home, "http://127.0.0.1:9") | {"MUDECK_MOTO": str(moto)}
         self.frames: list[Image.Image] = []
 
     def run(self, arguments: str) -> bytes:
@@ -56,7 +56,7 @@ class Tour:
         self.shoot("", "Cost: $", "plan", 6)
         self.shoot("y", "left", frames=1)
         self.film("deploy done")
-        self.shoot("jk", "checks pass", frames=6)
+        self.shoot("jk", "green", frames=6)
         for theme in ("light", "high-contrast", "ascii", "dark"):
             self.shoot(f":theme {theme}\r", f"Theme: {theme}", f"theme-{theme}")
         self.shoot("w", "critical path", "timeline", 6)

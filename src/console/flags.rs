@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use mudeck_app::report::Line;
+use mudeck_app::report::{Line, plan};
+use mudeck_model::Step;
 use mudeck_provider::storage::EMPTYING_FLAG;
 use regex::{Captures, Regex};
 
@@ -51,12 +52,23 @@ impl Reader<'_> {
             .fold(Line::default(), |line, (tone, text)| line.and(*tone, self.text(text)))
     }
 
+    /// Only its cautions speak of flags. A change may show a script that has some of its own.
+    pub fn step_lines(self, step: &Step, with_settings: bool) -> Vec<Line> {
+        let mut lines = plan::step_lines(step, with_settings);
+        let first_caution = lines.len() - step.cautions.len();
+        lines[first_caution..].iter_mut().for_each(|line| *line = self.line(line));
+        lines
+    }
+
     fn instead_of(self, verb: &str, words: &[&str]) -> Option<String> {
         let press = if verb.is_empty() { "" } else { "press " };
         Some(match (self, words.strip_prefix(&["mudeck"]).unwrap_or(words)) {
             (Self::InPlan, ["--only"]) if verb == "leave out " => "press ctrl-a".to_owned(),
             (Self::InPlan, ["--keep", resource]) => format!("{press}space on {resource}"),
             (Self::InPlan, ["--unprotect", resource]) => format!("{press}ctrl-p on {resource}"),
+            (Self::InPlan, ["groom", deploy, "--basket", "FILE"]) => format!("`:edit {deploy}`"),
+            (Self::InPlan, ["groom", _, "--basket", ..]) => "ctrl-b".to_owned(),
+            (Self::InPlan, ["-e"]) => "another environment".to_owned(),
             (_, ["--only", resource]) if verb == "add " => format!("mark {resource} too"),
             (_, ["--only", resource] | ["cleanup", "--only", resource]) => {
                 format!("{verb}`:cleanup {resource}`")
@@ -104,6 +116,7 @@ mod tests {
             ),
             (plan, "add `--only a/b`, or leave both", "mark a/b too, or leave both"),
             (plan, "`mudeck resume SHOP` comes first", "`:resume SHOP` comes first"),
+            (plan, "`mudeck groom A --basket a.yaml` uses the disk", "ctrl-b uses the disk"),
             (screen, "--prune deletes it", "ctrl-p in a groom's plan deletes it"),
             (screen, "remove that, then run `mudeck retry`", "remove that, then press `r`"),
             (screen, "until `cleanup --only a/b` deletes it", "until `:cleanup a/b` deletes it"),

@@ -173,6 +173,8 @@ impl Painter<'_> {
         Clear.render(margin.intersection(screen), self.buffer);
         self.buffer.set_style(margin.intersection(screen), self.theme.style(Tone::Text));
         self.links.clear();
+        let title =
+            shortened(title, usize::from(width).saturating_sub(4 + POINTER_WIDTH), self.theme);
         self.frame(area, &Line::new(Tone::Focus, format!(" {title}")), true)
             .inner(Margin::new(1, 0))
     }

@@ -9,6 +9,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::widgets::{Clear, Widget};
 
 use super::app::{App, Pane};
+use super::flags::Reader;
 use super::looks::Action;
 use super::paint::{Link, POINTER_WIDTH, Painter, cells, wrap};
 use super::panes::arrangement::Family;
@@ -26,11 +27,9 @@ impl App {
         buffer.set_style(screen, theme.style(Tone::Text));
         let painter = &mut Painter { buffer, theme: &theme, links: Vec::new() };
         let held = self.deploys.values().find_map(|status| {
-            Some(format!(
-                " {} is paused: {}",
-                status.id(),
-                status.held.as_ref().filter(|_| status.is_live())?
-            ))
+            let reason = status.held.as_ref().filter(|_| status.is_live())?;
+            let reason = Reader::OnScreen(&self.looks.keymap).text(reason);
+            Some(format!(" {} is paused: {reason}", status.id()))
         });
         let banner =
             held.map(|text| wrap(&Line::plain(text), screen.width.into())).unwrap_or_default();

@@ -56,6 +56,16 @@ fn a_refusal_names_the_key_that_lifts_it() {
 }
 
 #[test]
+fn a_groom_says_that_the_basket_on_disk_differs_and_a_key_uses_it() {
+    let world = World::with(QUEUES);
+    world.basket("msg_queues: [{name: jobs}, {name: mail}, {name: more}]");
+    let mut terminal = Terminal::open_small(&world, "");
+    terminal.shows("msg_queue/jobs").press("R").shows("ctrl-b").shows("No changes");
+    terminal.press("\x02").shows("+ create  msg_queue/more").press("y").shows("groom done");
+    assert_eq!(world.added("Queues").len(), 3);
+}
+
+#[test]
 fn the_history_shows_what_changed_and_goes_back() {
     let basket = |days| format!("logs: [{{name: app, retention_period: {days}}}]");
     let world = World::with(&basket(30));

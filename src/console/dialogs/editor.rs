@@ -11,7 +11,7 @@ use ratatui::layout::Rect;
 use super::{Dialog, Preview, Verdict, split_bottom};
 use crate::input::{Input, is_control};
 use crate::messages::{Effect, Message, Outbox, TerminalEffect, Ticket};
-use crate::paint::{Painter, hints};
+use crate::paint::{Painter, hints, wrap_all};
 
 const MISTAKE_ROWS: usize = 3;
 
@@ -78,10 +78,10 @@ impl Editor {
             })
             .collect();
         if lines.is_empty() {
-            lines.push(Line::new(Tone::Good, "No mistakes.").and(
-                Tone::Muted,
-                " This is the deploy's stored copy; the file on disk is not changed.",
-            ));
+            lines.push(
+                Line::new(Tone::Good, "No mistakes.")
+                    .and(Tone::Muted, " This is the stored copy; your own file is not changed."),
+            );
             lines.extend(self.report.findings.iter().map(|finding| {
                 Line::new(Tone::Warning, position(finding)).and(Tone::Text, &finding.message)
             }));
@@ -162,7 +162,7 @@ impl Dialog for Editor {
             ),
         );
         let findings = self.remark.clone().map_or_else(|| self.findings(), |remark| vec![remark]);
-        findings
+        wrap_all(&findings, bottom.width.into())
             .iter()
             .take(MISTAKE_ROWS)
             .enumerate()

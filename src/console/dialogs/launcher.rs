@@ -9,7 +9,9 @@ use ratatui::layout::Rect;
 use super::{Dialog, Preview, Verdict, scroll_by, split_bottom};
 use crate::input::Input;
 use crate::messages::{Effect, Message, Outbox};
-use crate::paint::{Painter, hints};
+use crate::paint::{Painter, hints, room_in_popup, wrap};
+
+const WIDTH: u16 = 76;
 
 pub struct Launcher {
     inputs: Inputs,
@@ -194,14 +196,20 @@ impl Dialog for Launcher {
             .form
             .as_ref()
             .map_or(self.found.len().clamp(1, 12) + 1, |(_, fields)| fields.len());
-        let (area, bottom) = split_bottom(painter.popup(screen, 76, rows + 3, &title), 2);
+        let about = self.form.as_ref().map(|(_, fields)| fields[self.cursor].about.trim());
+        let remark =
+            self.trouble.clone().unwrap_or(Line::new(Tone::Muted, about.unwrap_or_default()));
+        let mut foot = wrap(&remark, room_in_popup(screen, WIDTH));
+        let enter = if self.form.is_some() { "plan" } else { "open" };
+        foot.push(hints([("enter", enter), ("tab", "next"), ("esc", "cancel")]));
+        let inside = painter.popup(screen, WIDTH, rows + 1 + foot.len(), &title);
+        let (area, bottom) = split_bottom(inside, foot.len());
         let room = usize::from(area.height).saturating_sub(2).max(1);
-        let (top, mut about) = (self.cursor.saturating_sub(room - 1), Line::default());
+        let top = self.cursor.saturating_sub(room - 1);
         if let Some((_, fields)) = &mut self.form {
             let width =
                 fields.iter().map(|field| field.label.chars().count()).max().unwrap_or(0).min(28)
                     + 2;
-            about = Line::new(Tone::Muted, &fields[self.cursor].about);
             let top = self.cursor.saturating_sub(room);
             for (index, field) in fields.iter_mut().enumerate().skip(top).take(room + 1) {
                 let label = Line::new(
@@ -220,15 +228,6 @@ impl Dialog for Launcher {
                 }
             }
         }
-        painter.line(bottom, 0, self.trouble.as_ref().unwrap_or(&about));
-        painter.line(
-            bottom,
-            1,
-            &hints([
-                ("enter", if self.form.is_some() { "plan" } else { "open" }),
-                ("tab", "next"),
-                ("esc", "cancel"),
-            ]),
-        );
+        foot.iter().enumerate().for_each(|(row, line)| painter.line(bottom, row, line));
     }
 }

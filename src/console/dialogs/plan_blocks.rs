@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use mudeck_app::report::plan::{by_resource, heading_of, mark, step_lines};
+use mudeck_app::report::plan::{by_resource, heading_of, mark};
 use mudeck_app::report::{Line, Tone, change_lines};
 use mudeck_model::graph::{edges, in_order};
 use mudeck_model::{Action, Address, Approval, CautionKind, Plan, RunKind, Step};
@@ -41,7 +41,10 @@ pub fn blocks(approval: &Approval, with_settings: bool) -> Vec<Block> {
         Block {
             resource: Some(resource.clone()),
             head: mark(action).then(name.pad_to(names + 2)).then(gist(action, &steps)),
-            body: steps.iter().flat_map(|step| lines_of(step, with_settings)).collect(),
+            body: steps
+                .iter()
+                .flat_map(|step| Reader::InPlan.step_lines(step, with_settings))
+                .collect(),
             begins_open: with_settings || plan.kind != RunKind::Cleanup && action != Action::Create,
         }
     };
@@ -93,12 +96,4 @@ fn gist(action: Action, steps: &[&Step]) -> Line {
     let data = cautions().any(|it| it.kind == CautionKind::Data).then(|| CautionKind::Data.label());
     Line::new(Tone::Bad, data.map(|label| format!("{label}  ")).unwrap_or_default())
         .and(Tone::Muted, Vec::from_iter(counted).join(", "))
-}
-
-/// Only its cautions speak of flags. A change may show a script that has some of its own.
-fn lines_of(step: &Step, with_settings: bool) -> Vec<Line> {
-    let mut lines = step_lines(step, with_settings);
-    let first_caution = lines.len() - step.cautions.len();
-    lines[first_caution..].iter_mut().for_each(|line| *line = Reader::InPlan.line(line));
-    lines
 }

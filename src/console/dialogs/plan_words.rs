@@ -39,7 +39,11 @@ pub fn title(request: &PlanRequest, is_repair: bool, order: Option<&Order>) -> S
             (subject, _) if it.revive => format!("build {subject} again"),
             (subject, _) if is_repair => format!("repair {subject}"),
             (subject, _) if it.files.is_some() => format!("groom {subject} to the new basket"),
-            (subject, _) => format!("groom {subject}"),
+            (subject, _) if it.parameters.is_empty() => format!("groom {subject}"),
+            (subject, _) => {
+                let names = Vec::from_iter(it.parameters.keys().map(String::as_str)).join(", ");
+                format!("groom {subject} with another {names}")
+            }
         },
     };
     format!("Plan to {purpose}")

@@ -127,6 +127,13 @@ impl Preview {
         self.current_plan().is_some_and(|plan| plan.refusals.iter().any(|it| it.cause == cause))
     }
 
+    /// Where the basket came from, if this grooms with the stored copy.
+    fn basket_on_disk(&self) -> Option<&String> {
+        let PlanRequest::Groom(groom) = &self.request else { return None };
+        let revision = self.proposal.as_ref()?.revision.as_ref()?;
+        (groom.files.is_none() && groom.revision.is_none()).then_some(&revision.files.main)
+    }
+
     /// Whether the key changed what is to be planned.
     fn adjust(&mut self, key: KeyEvent) -> bool {
         let is = |letter| is_control(key, letter);
@@ -201,6 +208,7 @@ impl Preview {
                 Some(("^p", either(it.scope.prune, "no prune", "prune"))),
                 Some(("^r", either(it.scope.allow_replace, "no replace", "allow replace"))),
                 emptying(it.consent.delete_contents),
+                self.basket_on_disk().map(|_| ("^b", "the basket on disk".to_owned())),
                 widening(&it.scope.only),
             ],
             PlanRequest::Cleanup(it) => vec![
@@ -290,6 +298,11 @@ impl Dialog for Preview {
             _ if self.proposal.is_none() && scroll_by(code.into(), &mut self.error.1) => {}
             _ if self.list.move_cursor(|index| scroll_by(code.into(), index)) => {}
             _ if self.adjust(key) => self.replan(outbox),
+            _ if let Some(path) =
+                self.basket_on_disk().filter(|_| is_control(key, 'b')).cloned() =>
+            {
+                self.awaited = Some(outbox.ask(|_| Effect::OpenBasket(path)));
+            }
             KeyCode::Char('/') => self.searching = Some(Input::line(self.list.search())),
             KeyCode::Char('!') if !self.warnings.is_empty() => {
                 return Verdict::Open(Box::new(Notice::new(
@@ -322,6 +335,15 @@ impl Dialog for Preview {
             Message::Planned(ticket, answer) if Some(ticket) == self.awaited => {
                 self.show(answer.map(|proposal| *proposal));
                 self.ask_for_prices(outbox);
+            }
+            Message::BasketOpened(answer) if let PlanRequest::Groom(groom) = &mut self.request => {
+                match answer {
+                    Ok((files, _)) => {
+                        groom.files = Some(files);
+                        self.replan(outbox);
+                    }
+                    Err(lines) => self.show(Err(lines)),
+                }
             }
             Message::Priced(ticket, cost) if Some(ticket) == self.awaited_prices => {
                 self.proposal.as_mut()?.cost = *cost;

@@ -139,10 +139,13 @@ fn standing(
 fn progress_bar(tally: Tally, is_live: bool, width: usize, theme: &Theme) -> Line {
     let failed = (tally.failed * width).div_ceil(tally.all.max(1));
     let done = (tally.done * width / tally.all.max(1)).min(width - failed);
+    // What is done must differ from what is not in more than its colour.
+    let line = Some(theme.frame().horizontal_top).filter(|it| *it != theme.glyph(Glyph::Progress));
+    let track = line.unwrap_or(theme.glyph(Glyph::Threshold));
     let solid = |count| theme.glyph(Glyph::Progress).repeat(count);
     Line::new(if is_live { Tone::Busy } else { Tone::Good }, solid(done))
         .and(Tone::Bad, solid(failed))
-        .and(Tone::Border, theme.frame().horizontal_top.repeat(width - done - failed))
+        .and(Tone::Border, track.repeat(width - done - failed))
 }
 
 fn health_words(overall: &Overall, place: &Place, in_full: bool, theme: &Theme) -> Line {

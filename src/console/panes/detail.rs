@@ -1,6 +1,6 @@
 //! The tabs about the selected row.
 
-use mudeck_app::report::{Line, Tone, plan, summary::value};
+use mudeck_app::report::{Line, Tone, summary::value};
 use mudeck_app::status::{Resource, Row, Status};
 use mudeck_model::Action;
 use ratatui::layout::{Margin, Rect};
@@ -10,6 +10,7 @@ use super::history::History;
 use super::tree::Node;
 use super::vitals::View;
 use super::{charts, needs, summary, timeline};
+use crate::flags::Reader;
 use crate::looks::{Glyph, Theme};
 use crate::messages::{Answer, Effect, Outbox, Ticket};
 use crate::paint::{Painter, shortened, under};
@@ -151,7 +152,7 @@ impl Detail {
             (Tab::Summary, Some(resource)) => {
                 summary::of_resource(view, status, (resource, part), width)
             }
-            (Tab::Changes, _) => Some(changes(status, resource, part))
+            (Tab::Changes, _) => Some(changes(status, resource, part, view.reader()))
                 .filter(|lines| !lines.is_empty())
                 .unwrap_or_else(|| note("The last run changed nothing here.")),
             (Tab::Cloud, None) => note("Select a resource to see it as the cloud has it now."),
@@ -171,17 +172,22 @@ impl Detail {
     }
 }
 
-fn changes(status: &Status, resource: Option<Resource>, part: Option<&Row>) -> Vec<Line> {
+fn changes(
+    status: &Status,
+    resource: Option<Resource>,
+    part: Option<&Row>,
+    reader: Reader,
+) -> Vec<Line> {
     let is_changed = |row: &&Row| row.is_current && row.step.action != Action::None;
     match (part, resource) {
         (Some(row), _) => Some(row)
             .filter(is_changed)
-            .map(|row| plan::step_lines(&row.step, true))
+            .map(|row| reader.step_lines(&row.step, true))
             .unwrap_or_default(),
         (None, Some(resource)) => resource
             .rows()
             .filter(is_changed)
-            .flat_map(|row| plan::step_lines(&row.step, true))
+            .flat_map(|row| reader.step_lines(&row.step, true))
             .collect(),
         (None, None) => {
             let changed = status
@@ -192,7 +198,7 @@ fn changes(status: &Status, resource: Option<Resource>, part: Option<&Row>) -> V
                 let steps = resource
                     .rows()
                     .filter(is_changed)
-                    .flat_map(|row| plan::step_lines(&row.step, false));
+                    .flat_map(|row| reader.step_lines(&row.step, false));
                 std::iter::once(Line::new(Tone::Strong, &**resource.address))
                     .chain(steps)
                     .collect::<Vec<_>>()

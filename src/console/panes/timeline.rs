@@ -1,66 +1,50 @@
-//! A bar for each step of the latest run, with the critical path marked.
+//! A bar for each part of the latest run, with the critical path marked.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use indexmap::IndexMap;
 use mudeck_app::report::plan::part_label;
 use mudeck_app::report::{Line, Tone};
-use mudeck_app::status::{Resource, Status};
+use mudeck_app::status::{Resource, Row, Status};
 use mudeck_model::RowState;
 use mudeck_model::clock::{Time, between};
 use mudeck_model::text::brief;
 
+use super::arrangement::Family;
 use super::vitals::View;
 use crate::looks::{Glyph, Theme};
 use crate::paint::shortened;
 
-/// Past this many, the quickest are left out.
-const MOST_BARS: usize = 300;
+/// For the legend and the axis.
+const HEADING_ROWS: usize = 2;
 const TIME_WIDTH: usize = 7;
 const COLUMNS_A_TICK: usize = 14;
 
-#[derive(Clone)]
-struct Bar {
-    label: String,
-    start: Time,
+struct Bar<'a> {
+    row: &'a Row,
     end: Time,
-    state: RowState,
-    /// The stretch of it that is on the critical path.
-    critical: Option<(Time, Time)>,
+    is_critical: bool,
 }
 
-/// A deploy has a bar for each part if all fit, and otherwise one for each resource.
-fn bars(status: &Status, resource: Option<Resource>, height: usize, now: Time) -> Vec<Bar> {
+fn bars<'a>(status: &'a Status, resource: Option<Resource>, now: Time) -> Vec<Bar<'a>> {
     let critical: BTreeSet<_> = status.critical_path(now).into_iter().collect();
-    let family = resource.into_iter().flat_map(|it| std::iter::once(it).chain(it.implicit()));
-    let family: BTreeSet<_> = family.map(|it| it.address).collect();
-    let begun = status.rows.values().enumerate().filter(|(_, row)| {
-        (row.is_current && (row.finished.is_some() || row.state == RowState::Working))
+    let family = resource.map(Family::of);
+    let family: BTreeSet<_> = family.iter().flat_map(Family::all).map(|it| it.address).collect();
+    let has_begun = |row: &Row| row.finished.is_some() || row.state == RowState::Working;
+    let rows = status.rows.values().enumerate().filter(|(_, row)| {
+        row.is_current
+            && has_begun(row)
             && (family.is_empty() || family.contains(&row.step.resource))
     });
-    let by_part = resource.is_some() || begun.clone().count() <= height;
-    let mut bars = IndexMap::<_, Bar>::new();
-    for (index, row) in begun {
-        let (step, start, end) = (&row.step, row.since, row.finished.unwrap_or(status.clock(now)));
-        let key = if by_part { &step.row } else { &step.resource };
-        let is_own = resource.is_some_and(|it| *it.address == step.resource);
-        let bar = bars.entry(key).or_insert_with(|| {
-            let label = if is_own { part_label(step) } else { key.to_string() };
-            Bar { label, start, end, state: row.state, critical: None }
-        });
-        (bar.start, bar.end) = (bar.start.min(start), bar.end.max(end));
-        if bar.state != RowState::Failed && !row.state.is_done() {
-            bar.state = row.state;
-        }
-        if critical.contains(&index) {
-            let (from, to) = bar.critical.unwrap_or((start, end));
-            bar.critical = Some((from.min(start), to.max(end)));
-        }
-    }
-    bars.into_values().collect()
+    let bar = |(index, row): (usize, &'a Row)| Bar {
+        row,
+        end: row.finished.unwrap_or(status.clock(now)),
+        is_critical: critical.contains(&index),
+    };
+    rows.map(bar).collect()
 }
 
+/// A deploy's quickest parts make way for the rest to fit. A resource's own timeline has them all.
 pub fn lines(
     status: &Status,
     resource: Option<Resource>,
@@ -68,56 +52,54 @@ pub fn lines(
     view: View,
 ) -> Vec<Line> {
     let ((width, height), theme) = (size, view.looks.theme());
-    let room = height.saturating_sub(2);
-    let mut bars = bars(status, resource, room, view.now);
+    let (mut bars, room) = (bars(status, resource, view.now), height.saturating_sub(HEADING_ROWS));
     let (Some(start), Some(end)) =
-        (bars.iter().map(|bar| bar.start).min(), bars.iter().map(|bar| bar.end).max())
+        (bars.iter().map(|bar| bar.row.since).min(), bars.iter().map(|bar| bar.end).max())
     else {
         return vec![Line::new(Tone::Muted, "The last run has done nothing here.")];
     };
-    let left_out = bars.len().saturating_sub(MOST_BARS);
+    let kept = room.max(bars.iter().filter(|bar| bar.is_critical).count()).max(1);
+    let left_out = if resource.is_some() { 0 } else { bars.len().saturating_sub(kept) };
     if left_out > 0 {
         bars.select_nth_unstable_by_key(left_out, |bar| {
-            (bar.critical.is_some(), bar.end - bar.start)
+            (bar.is_critical, bar.row.state == RowState::Failed, bar.end - bar.row.since)
         });
         bars.drain(..left_out);
     }
-    bars.sort_by_key(|bar| bar.start);
-    let labels = bars.iter().map(|bar| bar.label.len()).max().unwrap_or(0).min(width / 3);
+    bars.sort_by_key(|bar| (bar.row.since, &bar.row.step.row));
+    let label = |Bar { row, .. }: &Bar| match resource {
+        Some(own) if *own.address == row.step.resource => part_label(&row.step),
+        _ => row.step.row.to_string(),
+    };
+    let labels = bars.iter().map(|bar| label(bar).len()).max().unwrap_or(0).min(width / 3);
     let track = width.saturating_sub(labels + 1 + TIME_WIDTH).max(1);
     let whole = between(start, end).max(Duration::from_millis(1));
     let column = |at: Time| (between(start, at).div_duration_f64(whole) * track as f64) as usize;
-    let columns = |from: Time, to: Time| {
-        let first = column(from).min(track - 1);
-        first..column(to).clamp(first + 1, track)
-    };
 
-    let note = if left_out == 0 {
-        String::new()
-    } else {
-        format!("; the {left_out} quickest are left out")
-    };
+    let note = (left_out > 0).then(|| format!("; the {left_out} quickest are left out"));
+    let (length, note) = (brief(status.elapsed(view.now)), note.unwrap_or_default());
     let legend = Line::new(Tone::Warning, theme.glyph(Glyph::Critical))
-        .and(Tone::Muted, format!(" critical path, of {}{note}", brief(status.elapsed(view.now))));
-    let offset = between(status.ledger.started_at, start);
-    let mut lines =
-        vec![legend, Line::default().pad_to(labels + 1).then(axis(offset, whole, track, theme))];
+        .and(Tone::Muted, format!(" critical path, of {length}{note}"));
+    let axis = axis(between(status.ledger.started_at, start), whole, track, theme);
+    let mut lines = vec![legend, Line::default().pad_to(labels + 1).then(axis)];
     // A few bars are spread out, to fill the pane.
     let gap = (room / bars.len()).clamp(1, 3) - 1;
-    for bar in bars {
-        let all = columns(bar.start, bar.end);
-        let solid = bar.critical.map_or(all.end..all.end, |(from, to)| columns(from, to));
-        let solid = solid.start.clamp(all.start, all.end)..solid.end.clamp(all.start, all.end);
-        let light = |count| theme.glyph(Glyph::Bar).repeat(count);
-        let critical = if bar.state == RowState::Failed { Tone::Bad } else { Tone::Warning };
-        lines.extend(std::iter::repeat_n(Line::default(), gap * usize::from(lines.len() > 2)));
+    for (index, bar) in bars.iter().enumerate() {
+        let first = column(bar.row.since).min(track - 1);
+        let (glyph, tone) = match (bar.is_critical, bar.row.state) {
+            (true, RowState::Failed) => (Glyph::Critical, Tone::Bad),
+            (true, _) => (Glyph::Critical, Tone::Warning),
+            (false, state) => (Glyph::Bar, state.into()),
+        };
+        lines.extend(std::iter::repeat_n(Line::default(), if index == 0 { 0 } else { gap }));
         lines.push(
-            Line::plain(shortened(&bar.label, labels, theme))
-                .pad_to(labels + 1 + all.start)
-                .and(bar.state.into(), light(solid.start - all.start))
-                .and(critical, theme.glyph(Glyph::Critical).repeat(solid.len()))
-                .and(bar.state.into(), light(all.end - solid.end))
-                .and(Tone::Muted, format!(" {}", brief(between(bar.start, bar.end)))),
+            Line::plain(shortened(&label(bar), labels, theme))
+                .pad_to(labels + 1 + first)
+                .and(
+                    tone,
+                    theme.glyph(glyph).repeat(column(bar.end).clamp(first + 1, track) - first),
+                )
+                .and(Tone::Muted, format!(" {}", brief(between(bar.row.since, bar.end)))),
         );
     }
     lines

@@ -39,19 +39,20 @@ fn the_selection_stays_on_its_row_while_others_come_and_go() {
 }
 
 #[test]
-fn a_click_selects() {
-    let mut scene = Scene::running();
-    scene.screen(160, 48);
-    let click = MouseEvent {
-        kind: MouseEventKind::Down(MouseButton::Left),
-        column: 9,
-        row: 5,
-        modifiers: KeyModifiers::NONE,
+fn a_click_selects_a_row_or_a_tab() {
+    let click_on = |mut scene: Scene, words: &str| {
+        let screen = scene.screen(120, 35);
+        let place =
+            |(row, line): (u16, &str)| Some((row, line[..line.find(words)?].chars().count()));
+        let (row, column) = (0..).zip(screen.lines()).find_map(place).unwrap();
+        let (kind, modifiers) = (MouseEventKind::Down(MouseButton::Left), KeyModifiers::NONE);
+        let click = MouseEvent { kind, column: column as u16, row, modifiers };
+        scene.hear(Message::Terminal(Event::Mouse(click)))
     };
-    assert_eq!(
-        selected(&scene.hear(Message::Terminal(Event::Mouse(click)))),
-        format!("{ID} log/app")
-    );
+    let scene = click_on(Scene::running(), "log/app");
+    assert_eq!(selected(&scene), format!("{ID} log/app"));
+    let scene = click_on(scene, "Needs").shows("It needs");
+    click_on(scene, "Timeline").shows("critical path, of");
 }
 
 #[test]

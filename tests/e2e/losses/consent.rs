@@ -144,7 +144,7 @@ fn loss_24_the_console_drops_no_argument() {
         terminal.press(&format!(":{line}\r")).shows(refusal);
         assert!(!terminal.screen().contains("Plan"));
     }
-    terminal.press(":groom -p size=x\r").shows("`size`").press("\x1b").closes("Plan");
+    terminal.press(":groom -p size=x\r").shows("with another size").press("\x1b").closes("Plan");
     terminal.press(":cleanup msg_queue/jobs\r").shows("Plan to tear down msg_queue/jobs and");
     terminal.shows("Deletes 1 resource");
     assert_eq!(world.cloud.writes(mark), [""; 0]);
