@@ -63,11 +63,11 @@ impl Reader<'_> {
     fn instead_of(self, verb: &str, words: &[&str]) -> Option<String> {
         let press = if verb.is_empty() { "" } else { "press " };
         Some(match (self, words.strip_prefix(&["mudeck"]).unwrap_or(words)) {
-            (Self::InPlan, ["--only"]) if verb == "leave out " => "press ctrl-a".to_owned(),
+            (Self::InPlan, ["--only"]) if verb == "leave out " => "press *".to_owned(),
             (Self::InPlan, ["--keep", resource]) => format!("{press}space on {resource}"),
             (Self::InPlan, ["--unprotect", resource]) => format!("{press}ctrl-p on {resource}"),
             (Self::InPlan, ["groom", deploy, "--basket", "FILE"]) => format!("`:edit {deploy}`"),
-            (Self::InPlan, ["groom", _, "--basket", ..]) => "ctrl-b".to_owned(),
+            (Self::InPlan, ["groom", _, "--basket", ..]) => "ctrl-f".to_owned(),
             (Self::InPlan, ["-e"]) => "another environment".to_owned(),
             (_, ["--only", resource]) if verb == "add " => format!("mark {resource} too"),
             (_, ["--only", resource] | ["cleanup", "--only", resource]) => {
@@ -116,7 +116,7 @@ mod tests {
             ),
             (plan, "add `--only a/b`, or leave both", "mark a/b too, or leave both"),
             (plan, "`mudeck resume SHOP` comes first", "`:resume SHOP` comes first"),
-            (plan, "`mudeck groom A --basket a.yaml` uses the disk", "ctrl-b uses the disk"),
+            (plan, "`mudeck groom A --basket a.yaml` uses the disk", "ctrl-f uses the disk"),
             (screen, "--prune deletes it", "ctrl-p in a groom's plan deletes it"),
             (screen, "remove that, then run `mudeck retry`", "remove that, then press `r`"),
             (screen, "until `cleanup --only a/b` deletes it", "until `:cleanup a/b` deletes it"),

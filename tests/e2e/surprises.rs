@@ -60,8 +60,8 @@ fn a_groom_says_that_the_basket_on_disk_differs_and_a_key_uses_it() {
     let world = World::with(QUEUES);
     world.basket("msg_queues: [{name: jobs}, {name: mail}, {name: more}]");
     let mut terminal = Terminal::open_small(&world, "");
-    terminal.shows("msg_queue/jobs").press("R").shows("ctrl-b").shows("No changes");
-    terminal.press("\x02").shows("+ create  msg_queue/more").press("y").shows("groom done");
+    terminal.shows("msg_queue/jobs").press("R").shows("ctrl-f").shows("No changes");
+    terminal.press("\x06").shows("+ create  msg_queue/more").press("y").shows("groom done");
     assert_eq!(world.added("Queues").len(), 3);
 }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use futures::future::try_join_all;
 use mudeck_engine::plan::describe_live;
 use mudeck_model::{Address, DeployId, Record};
+use mudeck_provider::outputs::SSH_USER;
 use serde_json::json;
 
 use super::check::check;
@@ -36,7 +37,9 @@ pub async fn cloud(backend: &Backend, id: &DeployId, address: &Address) -> Resul
     let session = &backend.session_for(&ledger);
     let is_there = |record: &&Record| record.address == *address || record.resource == *address;
     let reads = ledger.present().filter(is_there).map(|record| async move {
-        let live = describe_live(session, record).await?;
+        let mut live = describe_live(session, record).await?;
+        // No cloud knows whom we log in as.
+        live.iter_mut().for_each(|fields| _ = fields.remove(SSH_USER.info.name));
         anyhow::Ok((&record.address, live.map_or(json!("not found"), |live| json!(live))))
     });
     let objects: BTreeMap<_, _> =

@@ -9,6 +9,7 @@ mod launcher;
 mod notice;
 mod plan_blocks;
 mod plan_list;
+mod plan_switches;
 mod plan_words;
 mod preview;
 

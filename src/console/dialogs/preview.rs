@@ -3,11 +3,13 @@
 use crossterm::event::{KeyCode, KeyEvent};
 use mudeck_app::queries::{PlanRequest, Proposal};
 use mudeck_app::report::{Line, Tone, cost, plan};
-use mudeck_model::{Address, Order, Plan, RefusalCause};
+use mudeck_model::{Order, Plan};
 use ratatui::layout::Rect;
 
 use super::plan_list::PlanList;
-use super::{Dialog, Notice, Verdict, plan_blocks, plan_words, scroll_by, split_bottom};
+use super::{
+    Dialog, Notice, Verdict, plan_blocks, plan_switches, plan_words, scroll_by, split_bottom,
+};
 use crate::flags::Reader;
 use crate::input::{Input, is_control};
 use crate::messages::{Answer, Effect, Message, Outbox, Ticket};
@@ -38,14 +40,6 @@ pub struct Preview {
     searching: Option<Input>,
     typed: Input,
     is_mistyped: bool,
-}
-
-fn toggle(names: &mut Vec<String>, resource: &Address) {
-    let before = names.len();
-    names.retain(|name| !resource.matches(name));
-    if names.len() == before {
-        names.push(resource.to_string());
-    }
 }
 
 impl Preview {
@@ -123,44 +117,19 @@ impl Preview {
             || self.current_plan().is_some_and(Plan::destroys)
     }
 
-    fn is_refused_for(&self, cause: RefusalCause) -> bool {
-        self.current_plan().is_some_and(|plan| plan.refusals.iter().any(|it| it.cause == cause))
-    }
-
-    /// Where the basket came from, if this grooms with the stored copy.
-    fn basket_on_disk(&self) -> Option<&String> {
-        let PlanRequest::Groom(groom) = &self.request else { return None };
-        let revision = self.proposal.as_ref()?.revision.as_ref()?;
-        (groom.files.is_none() && groom.revision.is_none()).then_some(&revision.files.main)
-    }
-
     /// Whether the key changed what is to be planned.
-    fn adjust(&mut self, key: KeyEvent) -> bool {
-        let is = |letter| is_control(key, letter);
-        match (&mut self.request, self.list.selected()) {
-            (PlanRequest::Cleanup(it), Some(resource)) if key.code == KeyCode::Char(' ') => {
-                toggle(&mut it.scope.keep, resource)
-            }
-            (PlanRequest::Cleanup(it), Some(resource)) if is('p') => {
-                toggle(&mut it.scope.unprotect, resource)
-            }
-            (PlanRequest::Cleanup(it), _) if is('t') => it.consent.skip_snapshots ^= true,
-            (PlanRequest::Cleanup(it), _) if is('e') => it.consent.delete_contents ^= true,
-            (PlanRequest::Cleanup(it), _) if is('o') => it.ignore_owner ^= true,
-            (PlanRequest::Cleanup(it), _) if is('a') && !it.scope.only.is_empty() => {
-                it.scope.only.clear();
-                // What was typed for a part of the deploy is no consent for all of it.
-                self.typed = Input::line("");
-            }
-            (PlanRequest::Groom(it), _) if is('e') => it.consent.delete_contents ^= true,
-            (PlanRequest::Groom(it), _) if is('p') => it.scope.prune ^= true,
-            (PlanRequest::Groom(it), _) if is('r') => it.scope.allow_replace ^= true,
-            (PlanRequest::Groom(it), _) if is('o') => it.scope.ignore_writer ^= true,
-            (PlanRequest::Groom(it), _) if is('a') && !it.scope.only.is_empty() => {
-                it.scope.only.clear()
-            }
-            _ => return false,
+    fn adjust(&mut self, key: KeyEvent, outbox: &mut Outbox) -> bool {
+        let proposal = self.proposal.as_ref();
+        let on_disk = proposal.and_then(|it| plan_switches::basket_on_disk(&self.request, it));
+        if let Some(path) = on_disk.filter(|_| is_control(key, 'f')) {
+            self.awaited = Some(outbox.ask(|_| Effect::OpenBasket(path.clone())));
+        } else if plan_switches::adjust(&mut self.request, proposal, self.list.selected(), key) {
+            self.replan(outbox);
+        } else {
+            return false;
         }
+        // What was typed for one plan is no consent for another.
+        self.typed = Input::line("");
         true
     }
 
@@ -190,41 +159,9 @@ impl Preview {
         }
     }
 
-    /// The keys that change what is planned.
-    fn switches(&self) -> Vec<(&'static str, String)> {
-        let either = |is_on, on: &str, off: &str| (if is_on { on } else { off }).to_owned();
-        let guarded = self.proposal.as_ref().and_then(|proposal| proposal.guarded_noun);
-        let emptying = |is_on| {
-            guarded.map(|it| ("^e", either(is_on, "spare objects", &format!("empty {it}s"))))
-        };
-        let widening =
-            |only: &[String]| (!only.is_empty()).then(|| ("^a", "the whole deploy".to_owned()));
-        let overruling =
-            |cause, words: &str| self.is_refused_for(cause).then(|| ("^o", words.to_owned()));
-        let switches = match &self.request {
-            PlanRequest::Deploy(_) | PlanRequest::Saved(_) | PlanRequest::Power(_) => Vec::new(),
-            PlanRequest::Groom(it) => vec![
-                overruling(RefusalCause::OtherWriter, "undo their changes"),
-                Some(("^p", either(it.scope.prune, "no prune", "prune"))),
-                Some(("^r", either(it.scope.allow_replace, "no replace", "allow replace"))),
-                emptying(it.consent.delete_contents),
-                self.basket_on_disk().map(|_| ("^b", "the basket on disk".to_owned())),
-                widening(&it.scope.only),
-            ],
-            PlanRequest::Cleanup(it) => vec![
-                overruling(RefusalCause::OtherOwner, "ignore the owner"),
-                Some(("space", "keep".to_owned())),
-                emptying(it.consent.delete_contents),
-                Some(("^t", either(it.consent.skip_snapshots, "snapshots", "no snapshots"))),
-                Some(("^p", "unprotect".to_owned())),
-                widening(&it.scope.only),
-            ],
-        };
-        switches.into_iter().flatten().collect()
-    }
-
     fn hints(&self, width: usize) -> Vec<Line> {
-        let Some(plan) = self.current_plan() else { return hint_rows(&[("esc", "close")], width) };
+        let Some(proposal) = &self.proposal else { return hint_rows(&[("esc", "close")], width) };
+        let plan = &proposal.order.approval.plan;
         if self.searching.is_some() {
             return hint_rows(&[("enter", "keep the search"), ("esc", "clear it")], width);
         }
@@ -234,7 +171,7 @@ impl Preview {
             "esc",
             if self.list.search().is_empty() { "cancel" } else { "clear the search" },
         ));
-        let switches = self.switches();
+        let switches = plan_switches::hints(&self.request, proposal);
         pairs.extend(switches.iter().map(|(key, what)| (*key, what.as_str())));
         pairs.extend([("/", "search"), ("right", "unfold"), ("< >", "fold all")]);
         pairs.extend(
@@ -297,12 +234,7 @@ impl Dialog for Preview {
             KeyCode::Esc => return Verdict::Close,
             _ if self.proposal.is_none() && scroll_by(code.into(), &mut self.error.1) => {}
             _ if self.list.move_cursor(|index| scroll_by(code.into(), index)) => {}
-            _ if self.adjust(key) => self.replan(outbox),
-            _ if let Some(path) =
-                self.basket_on_disk().filter(|_| is_control(key, 'b')).cloned() =>
-            {
-                self.awaited = Some(outbox.ask(|_| Effect::OpenBasket(path)));
-            }
+            _ if self.adjust(key, outbox) => {}
             KeyCode::Char('/') => self.searching = Some(Input::line(self.list.search())),
             KeyCode::Char('!') if !self.warnings.is_empty() => {
                 return Verdict::Open(Box::new(Notice::new(

@@ -20,7 +20,7 @@ const WIDEST_FACTS: [usize; 3] = [24, 16, 64];
 const LEAST_ADDRESS: usize = 18;
 /// Enough for a figure alone, for one with its sparkline, and for both beside a note.
 const SHORTEST_NOW: usize = 9;
-const LEAST_NOW: usize = 18;
+const LEAST_NOW: usize = 19;
 const AMPLE_NOW: usize = 50;
 
 /// Each column's width, with the gap after it. One that does not fit has none.

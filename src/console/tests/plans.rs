@@ -55,3 +55,10 @@ fn a_refusal_names_the_key_and_not_the_flag() {
     let scene = groom(|plan| plan.refuse(RefusalCause::NeedsReplaceConsent, message.to_owned()));
     assert!(!has_started(&scene.shows("press ctrl-r to do that").lacks("--allow").press("y")));
 }
+
+#[test]
+fn a_word_that_was_typed_for_one_row_does_not_confirm_the_whole_deploy() {
+    let scene = Scene::up().press("jX").planned("cleanup", "delete").press("shop-prod*");
+    let scene = scene.planned("cleanup", "delete").shows(&format!("tear down {ID}")).press("\n");
+    assert!(!has_started(&scene));
+}
