@@ -66,6 +66,18 @@ fn a_groom_says_that_the_basket_on_disk_differs_and_a_key_uses_it() {
 }
 
 #[test]
+fn a_plan_is_searched_and_unfolded_and_enter_does_not_approve_it() {
+    let world = World::new();
+    world.basket("logs: [{name: jobs-old}]\nmsg_queues: [{name: jobs}]");
+    let mut terminal = Terminal::open_small(&world, "deploy basket.yaml --id TRIAL");
+    terminal.shows("Plan to deploy TRIAL").shows("log/jobs-old").press("/queue\r");
+    terminal.drops("log/jobs-old").press("\x1b").shows("log/jobs-old").drops("TRIAL-JOBS");
+    terminal.press("\r").shows("TRIAL-JOBS");
+    assert_eq!(world.cloud.writes(0), [""; 0]);
+    terminal.press("y").shows("deploy done").press("/jobs").shows("› msg_queue/jobs");
+}
+
+#[test]
 fn the_history_shows_what_changed_and_goes_back() {
     let basket = |days| format!("logs: [{{name: app, retention_period: {days}}}]");
     let world = World::with(&basket(30));
