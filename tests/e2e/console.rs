@@ -95,7 +95,7 @@ fn a_deploy_is_started_and_edited_from_the_console() {
         .shows("No mistakes")
         .press("\x13")
         .shows("Plan to groom")
-        .shows("y approve")
+        .shows("esc cancel")
         .press("y")
         .shows("groom done");
     assert_eq!(items(&groups()).len(), 2);

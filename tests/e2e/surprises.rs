@@ -71,7 +71,7 @@ fn a_plan_is_searched_and_unfolded_and_enter_does_not_approve_it() {
     world.basket("logs: [{name: jobs-old}]\nmsg_queues: [{name: jobs}]");
     let mut terminal = Terminal::open_small(&world, "deploy basket.yaml --id TRIAL");
     terminal.shows("Plan to deploy TRIAL").shows("log/jobs-old").press("/queue\r");
-    terminal.drops("log/jobs-old").press("\x1b").shows("log/jobs-old").drops("TRIAL-JOBS");
+    terminal.drops("log group").press("\x1b").shows("log group").drops("TRIAL-JOBS");
     terminal.press("\r").shows("TRIAL-JOBS");
     assert_eq!(world.cloud.writes(0), [""; 0]);
     terminal.press("y").shows("deploy done").press("/jobs").shows("› msg_queue/jobs");

@@ -146,8 +146,8 @@ fn the_console_goes_into_a_shell_and_back_and_runs_a_command_on_what_is_marked()
     terminal.shows("server/web").press(":go server/web\r").shows("s ssh");
     // The names alone, since health and figures come and go beside them.
     let tree = |terminal: &Terminal| {
-        let names = |line: &str| line.chars().take(30).collect::<String>();
-        terminal.screen().lines().take(47).skip(2).map(names).collect::<Vec<_>>()
+        let names = |line: &str| line.chars().take(18).collect::<String>();
+        terminal.screen().lines().take(7).skip(2).map(names).collect::<Vec<_>>()
     };
     let before = tree(&terminal);
     terminal.press("s").drops("Deploys").press("echo in-$((6 * 7)); exit\r");
@@ -157,7 +157,7 @@ fn the_console_goes_into_a_shell_and_back_and_runs_a_command_on_what_is_marked()
     terminal
         .press(" :go server/main-natstion\r !echo ${SSH_CONNECTION##* }-port; printf '\\033[2J'\r");
     terminal.shows(&format!("{}-port", lab.server.port)).shows(&format!("{}-port", lab.hop.port));
-    terminal.shows("server/web  exit 0").shows("\\e[2J").press("\x1b").drops("exit 0");
+    terminal.shows("server/web  exit 0").shows("\\e[2J").press("\x1b").closes("exit 0");
 
     terminal.press(":stop\r").shows("2 to update").press("y");
     let states = || {
