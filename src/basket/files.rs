@@ -9,7 +9,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::diagnostics::Span;
-use super::limits;
+use super::{limits, verbatim};
+
+/// It ends the name that a file is saved under, if reading it as text would change it.
+const AS_IT_IS: &str = " (as it is)";
+const GZIP: &[u8] = &[0x1f, 0x8b];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SavedFiles {
@@ -33,8 +37,10 @@ impl SavedFiles {
     /// The files that are still on disk, and no longer read as they did.
     pub fn changed_on_disk(&self) -> Vec<PathBuf> {
         let changed = |(request, saved): (&String, &Arc<str>)| {
-            let path = self.find(request)?;
-            read_text(&path).is_ok_and(|text| text != *saved).then_some(path)
+            let unchanged = request.strip_suffix(AS_IT_IS);
+            let path = self.find(unchanged.unwrap_or(request))?;
+            let text = if unchanged.is_some() { read_verbatim(&path) } else { read_text(&path) };
+            text.is_ok_and(|text| text != *saved).then_some(path)
         };
         self.texts.iter().filter_map(changed).collect()
     }
@@ -51,6 +57,7 @@ pub struct Files {
     saved: SavedFiles,
     opened: Vec<Opened>,
     ids: BTreeMap<String, FileId>,
+    verbatim_ids: BTreeMap<String, FileId>,
 }
 
 struct Opened {
@@ -67,6 +74,7 @@ impl Files {
         Self {
             ids: [(name.clone(), Self::MAIN)].into(),
             opened: vec![Opened { name, text }],
+            verbatim_ids: BTreeMap::new(),
             saved,
         }
     }
@@ -77,12 +85,34 @@ impl Files {
         }
         let (name, text) = match self.saved.texts.get(request) {
             Some(text) => (request.to_owned(), text.clone()),
-            None => self.read_from_disk(request)?,
+            None => self.read_from_disk(request, read_text)?,
         };
-        let id = FileId(self.opened.len());
-        self.opened.push(Opened { name, text });
-        self.ids.insert(request.to_owned(), id);
+        Ok(self.add(request, Opened { name, text }))
+    }
+
+    /// Opens a file with its line endings, and even if it is not text.
+    pub fn open_verbatim(&mut self, request: &str) -> Result<FileId, String> {
+        if let Some(id) = self.verbatim_ids.get(request) {
+            return Ok(*id);
+        }
+        let (marked, saved) = (format!("{request}{AS_IT_IS}"), &self.saved.texts);
+        let (name, text) = match saved.get(&marked).or(saved.get(request)) {
+            Some(text) => (request.to_owned(), text.clone()),
+            None => self.read_from_disk(request, read_verbatim)?,
+        };
+        let id = match text.contains('\r') || verbatim::is_binary(&text) {
+            true => self.add(&marked, Opened { name, text }),
+            false => self.open(request)?,
+        };
+        self.verbatim_ids.insert(request.to_owned(), id);
         Ok(id)
+    }
+
+    fn add(&mut self, request: &str, file: Opened) -> FileId {
+        let id = FileId(self.opened.len());
+        self.opened.push(file);
+        self.ids.insert(request.to_owned(), id);
+        id
     }
 
     pub fn folders(&self) -> &[PathBuf] {
@@ -93,11 +123,15 @@ impl Files {
         self.saved.find(request)
     }
 
-    fn read_from_disk(&self, request: &str) -> Result<(String, Arc<str>), String> {
+    fn read_from_disk(
+        &self,
+        request: &str,
+        read: fn(&Path) -> Result<Arc<str>, String>,
+    ) -> Result<(String, Arc<str>), String> {
         let path = self.find(request).ok_or_else(|| {
             format!("there is no file `{request}` in the working folder or beside the basket")
         })?;
-        let text = read_text(&path).map_err(|cause| format!("cannot read `{request}`: {cause}"))?;
+        let text = read(&path).map_err(|cause| format!("cannot read `{request}`: {cause}"))?;
         let shown = self.saved.folders.first().and_then(|working| path.strip_prefix(working).ok());
         Ok((shown.unwrap_or(&path).display().to_string(), text))
     }
@@ -132,7 +166,7 @@ impl Files {
     }
 }
 
-pub fn read_text(path: &Path) -> Result<Arc<str>, String> {
+fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limits::BYTES as u64 + 1).read_to_end(&mut bytes))
@@ -140,10 +174,22 @@ pub fn read_text(path: &Path) -> Result<Arc<str>, String> {
     if bytes.len() > limits::BYTES {
         return Err(format!("it is larger than the limit of {} MiB", limits::BYTES >> 20));
     }
+    Ok(bytes)
+}
+
+fn read_verbatim(path: &Path) -> Result<Arc<str>, String> {
+    Ok(verbatim::encode(&read_bytes(path)?).into())
+}
+
+pub fn read_text(path: &Path) -> Result<Arc<str>, String> {
+    let bytes = read_bytes(path)?;
+    if bytes.starts_with(GZIP) {
+        return Err("it is compressed; only a boot script with `use_erb: false` may be".into());
+    }
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed || text.contains('\0') {
         let line = text.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
         return Err(format!("line {line} is not UTF-8 text; save the file as UTF-8"));
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n").into())
+    Ok(verbatim::with_unix_line_endings(&text).into())
 }

@@ -13,6 +13,7 @@ mod read;
 mod scalars;
 pub mod shape;
 mod template;
+pub mod verbatim;
 mod yaml;
 
 pub use braces::{Braces, Referent, find_braces};

@@ -168,6 +168,20 @@ impl Basket {
         self.scripts.entry(file).or_insert_with(render).clone()
     }
 
+    /// A file that the basket names, as `verbatim` holds it.
+    pub fn verbatim(&mut self, path: &Node) -> Option<String> {
+        let file = self.files.open_verbatim(path.as_text()?);
+        let file = file.map_err(|cause| self.diagnostics.error(path.span, cause)).ok()?;
+        Some(self.files.text(file).to_string())
+    }
+
+    /// Gives scripts these values, each as `$mu.NAME`.
+    pub fn define_deploy(&mut self, values: &[(&str, &str)]) {
+        for (name, value) in values {
+            self.names.values.insert(format!("mu.{name}"), Datum::Text((*value).into()));
+        }
+    }
+
     /// Mu accepts any `-p`, so this is only a warning, and only for what looks like a slip.
     fn warn_of_undeclared(&mut self, inputs: &Inputs) {
         let declared = || self.parameters.iter().map(|parameter| parameter.name.as_str());

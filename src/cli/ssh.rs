@@ -57,7 +57,8 @@ pub struct Tunnel {
     deploy: String,
     /// A database, a cache, a search domain, a load balancer or a server
     resource: String,
-    /// The port to reach [default: that of a database, a cache or a search domain]
+    /// The port to reach [default: that of a database, a cache or a search domain, or a Windows
+    /// server's remote desktop]
     port: Option<u16>,
     /// The port to listen on [default: any free one]
     #[arg(long, value_name = "PORT")]

@@ -1,4 +1,4 @@
-//! The files that a saved plan takes with it: code, uploads and Ansible's roles.
+//! The files that a saved plan takes with it: code, uploads, roles and cookbooks.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;

@@ -13,7 +13,7 @@ use crate::status::Resource;
 pub enum Origin {
     /// The log that the resource's type offers, by the cloud's name for it.
     Cloud(LogStyle, String),
-    /// What Ansible printed for a server.
+    /// What the groomer printed for a server.
     Grooming,
 }
 

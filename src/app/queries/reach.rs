@@ -16,6 +16,8 @@ use mudeck_provider::{Client, Endpoint, Settings};
 
 use crate::Backend;
 
+const REMOTE_DESKTOP: u16 = 3389;
+
 pub struct Reach {
     backend: Backend,
     ledger: Ledger,
@@ -105,12 +107,14 @@ impl Reach {
                 usage(format!("there is no {nouns} `{}` that is up", request.resource))
             })?;
         let Some(Endpoint { host, port, path, client }) = endpoint_of(record) else {
+            let ssh = self.ssh(&record.resource)?;
             let port = request
                 .port
+                .or(ssh.host.is_windows.then_some(REMOTE_DESKTOP))
                 .ok_or_else(|| usage("a tunnel to a server needs the port to reach"))?;
             let (scheme, path, command) = Default::default();
             let to = Destination { host: "localhost".into(), port, scheme, path, command };
-            return Tunnel::open(self.ssh(&record.resource)?, &to, request.local_port).await;
+            return Tunnel::open(ssh, &to, request.local_port).await;
         };
         let port =
             request.port.or(port).ok_or_else(|| usage("this tunnel needs the port to reach"))?;

@@ -44,10 +44,7 @@ pub fn password(scope: &mut Scope, username: Option<&Expr>) -> Option<Password> 
     let [vault, item, field] =
         ["vault", "item", "password_field"].map(|key| written.text(key).to_owned());
     let stored = StoredPassword { vault: Some(vault), item, field };
-    let (site, about, wanted) = (scope.site.clone(), format!("{stored:?}"), stored.clone());
-    let version: Option<String> =
-        scope.ask(&site, &about, written, |cx| async move { Ok(wanted.read(&cx).await?.1) });
-    Some(Password { stored, version: version.unwrap_or_default().into() })
+    Some(Password { version: stored.version(scope, written), stored })
 }
 
 /// Adds the secret that clients read, and returns its ARN with what a play is given. The main part

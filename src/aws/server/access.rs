@@ -107,6 +107,7 @@ pub fn link(scope: &mut Scope, members: Option<Expr>, set_login: fn(&mut Draft, 
         scrubs: spec.find("create_image").is_some_and(|it| it.flag("image_then_destroy")),
         can_relay: true,
         members,
+        is_windows: exposure.is_windows,
         ..Approach::default()
     };
     let is_bastion = spec.flag("bastion") || scope.is_named_as_hop(&scope.name());
@@ -129,6 +130,7 @@ pub fn link(scope: &mut Scope, members: Option<Expr>, set_login: fn(&mut Draft, 
     }
     let login = Login {
         has_rsa_key: exposure.is_windows,
+        is_windows: exposure.is_windows,
         is_private: exposure.is_in_private_subnet,
         is_bastion,
         hop: approach.hop.clone(),

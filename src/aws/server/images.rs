@@ -21,6 +21,14 @@ pub struct Image {
     pub user: String,
 }
 
+impl Image {
+    /// The name to log in to a server with.
+    pub fn login<'a>(&'a self, spec: &'a mudeck_basket::Node) -> &'a str {
+        let usual = if self.is_windows { spec.text("windows_admin_username") } else { &self.user };
+        spec.get("ssh_user").as_text().unwrap_or(usual)
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Source {
     Parameter(&'static str),

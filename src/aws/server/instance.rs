@@ -54,6 +54,10 @@ pub struct Instance<T: Text = String> {
     pub is_groomed: bool,
     #[effect(replaces, key = "userdata_script", document)]
     pub user_data: Option<Secret<T>>,
+    /// With this, the first boot gives Windows' administrator the name, and starts an SSH server.
+    #[effect(replaces, key = "windows_admin_username", about = "set up at boot, with SSH")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub windows_admin: Option<String>,
     #[effect(in_place, key = "src_dst_check")]
     pub source_check: bool,
     #[effect(in_place)]

@@ -8,7 +8,10 @@ use crate::support::{bastion, groups, kms, network};
 use crate::{alarm, dnszone, loadbalancer};
 
 pub fn keys() -> Vec<Key> {
-    let ipv4 = || pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address");
+    let ipv4 = || {
+        let byte = "(25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])";
+        pattern(&format!(r"{byte}(\.{byte}){{3}}"), "an IPv4 address, such as 10.0.1.25")
+    };
     let static_ip = map([
         key(
             "ip",
@@ -19,15 +22,24 @@ pub fn keys() -> Vec<Key> {
     ]);
     let script = vec![
         key("path", text(), "The file, found as an include is.").required(),
-        key("use_erb", Shape::Bool, "Render it as a template first.").default("true"),
-        key("skip_std", Shape::Bool, "").no_effect("mudeck adds no user data of its own"),
+        key(
+            "use_erb",
+            Shape::Bool,
+            "Render it as a template first. False sends it as it is, even if it is compressed.",
+        )
+        .default("true"),
+        key("skip_std", Shape::Bool, "")
+            .no_effect("mudeck adds only what it needs in order to log in"),
     ];
     let mut keys = vec![
         key("size", text(), "The instance type. Changing it stops the server for a while.")
             .required(),
         key(
             "image_id",
-            pattern("ami-[0-9a-f]{8,17}", "an image's id, such as ami-0abc1234"),
+            pattern(
+                "ami-[0-9a-f]{8,17}",
+                "`ami-` and 8 to 17 of the characters 0-9 and a-f, such as ami-0abc1234",
+            ),
             "An image to use instead of a stock one.",
         )
         .alias(&["ami_id"]),
@@ -74,8 +86,12 @@ pub fn keys() -> Vec<Key> {
             list(Shape::Free),
             "IAM documents for its own role, each under its name.",
         ),
-        key("windows_admin_username", text(), "The name that is stored with the password.")
-            .default("Administrator"),
+        key(
+            "windows_admin_username",
+            text(),
+            "The name that a Windows server's administrator is given at its first boot.",
+        )
+        .default("Administrator"),
         imaging::image_key(),
     ];
     keys.extend(groups::keys());

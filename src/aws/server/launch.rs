@@ -8,6 +8,7 @@ use aws_sdk_ec2::types::{
 use base64::Engine;
 
 use super::instance::Instance;
+use super::user_data::compose;
 use crate::support::ec2::{self, ResourceType};
 use crate::support::prelude::*;
 
@@ -15,47 +16,10 @@ fn non_empty(value: &Option<String>) -> Option<String> {
     value.clone().filter(|text| !text.is_empty())
 }
 
-/// The script, and beside it what cloud-init needs to install the admins' keys.
-pub fn user_data(script: &str, admin_keys: &[String]) -> String {
-    if admin_keys.is_empty() {
-        return script.to_owned();
-    }
-    let merging = "list(append)+dict(no_replace,recurse_list)+str()";
-    let keys = serde_json::json!({"merge_how": merging, "ssh_authorized_keys": admin_keys});
-    // A key's comment may hold any letter, and YAML can escape it.
-    let escaped = |letter: char| match letter.is_ascii() {
-        true => letter.to_string(),
-        false => format!("\\U{:08x}", u32::from(letter)),
-    };
-    let keys =
-        format!("#cloud-config\n{}\n", keys.to_string().chars().map(escaped).collect::<String>());
-    if script.is_empty() {
-        return keys;
-    }
-    let boundary = mudeck_model::text::fingerprint(script);
-    // cloud-init tells what a plain part is by its first line. A script may be a whole message
-    // itself.
-    let is_message = script.starts_with("Content-Type:") || script.starts_with("MIME-Version:");
-    let (header, script) = if is_message {
-        ("", script.to_owned())
-    } else if script.is_ascii() {
-        ("Content-Type: text/plain; charset=utf-8\n\n", script.to_owned())
-    } else {
-        // cloud-init mangles any other text in a part that is not encoded.
-        let header =
-            "Content-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: base64\n\n";
-        (header, base64::prelude::BASE64_STANDARD.encode(script))
-    };
-    format!(
-        "Content-Type: multipart/mixed; boundary=\"{boundary}\"\nMIME-Version: \
-         1.0\n\n--{boundary}\n{header}{script}\n--{boundary}\nContent-Type: \
-         text/cloud-config\n\n{keys}\n--{boundary}--\n"
-    )
-}
-
 pub async fn launch(aws: &Aws, target: &Target<Instance>) -> Result<String> {
     let want = &target.spec;
     let script = want.user_data.as_ref().map(Secret::exposed).unwrap_or_default();
+    let user_data = compose(&script, &want.admin_keys, want.windows_admin.as_deref());
     let metadata = InstanceMetadataOptionsRequest::builder()
         .http_tokens(HttpTokensState::Required)
         .http_endpoint(InstanceMetadataEndpointState::Enabled);
@@ -72,10 +36,7 @@ pub async fn launch(aws: &Aws, target: &Target<Instance>) -> Result<String> {
             (!want.profile.is_empty())
                 .then(|| IamInstanceProfileSpecification::builder().name(&want.profile).build()),
         )
-        .set_user_data(
-            given(&user_data(&script, &want.admin_keys))
-                .map(|script| base64::prelude::BASE64_STANDARD.encode(script)),
-        )
+        .set_user_data(given(&base64::prelude::BASE64_STANDARD.encode(user_data)))
         .set_network_interfaces(Some(interfaces(want)))
         .set_block_device_mappings(Some(devices(want)))
         .monitoring(RunInstancesMonitoringEnabled::builder().enabled(want.monitoring).build())

@@ -10,7 +10,7 @@ pub mod imaging;
 mod instance;
 mod key_pair;
 pub mod keys;
-pub mod launch;
+mod launch;
 mod machine_image;
 mod password;
 pub mod placement;
@@ -20,13 +20,14 @@ pub mod sizes;
 mod snapshot;
 mod static_ip;
 pub mod storage;
+pub mod user_data;
 pub mod vitals;
 pub mod volumes;
 mod zones;
 
 use mudeck_model::Name;
-use mudeck_provider::grooming::{self, admins};
-use mudeck_provider::remote::{Play, SecretItem};
+use mudeck_provider::grooming::{self, admins, windows};
+use mudeck_provider::remote::{DeployKey, Play, SecretItem};
 
 pub use instance::Instance;
 use instance::PUBLIC_DNS_NAME;
@@ -67,6 +68,7 @@ pub static TYPE: AwsType = AwsType {
             untagged::<Retirement>(),
             untagged::<Password>(),
             untagged::<Play>(),
+            untagged::<DeployKey>(),
             untagged::<SecretItem>(),
         ],
         outputs: &[DerivedOutput {
@@ -80,8 +82,6 @@ pub static TYPE: AwsType = AwsType {
         ..ResourceType::new(AWS, "server", "EC2 instances.", keys::keys, expand, &adopt::Servers)
     })
 };
-
-const MOST_USER_DATA: usize = 16 * 1024;
 
 fn link(scope: &mut Scope) {
     zones::warn_if_together(scope);
@@ -125,7 +125,9 @@ fn expand(scope: &mut Scope) {
     let (volumes, other_devices) = storage::devices(scope, &image);
     let admin_keys = if image.is_windows { Vec::new() } else { admins::public_keys(scope) };
     let key_name = deploy_key(scope, image.is_windows);
-    let script = user_data(scope, spec.get("userdata_script"), &admin_keys);
+    let address = scope.address.clone();
+    let windows_admin = user_data::windows_admin(scope, &address, &image);
+    let script = user_data::script(scope, &address, &image, &admin_keys, windows_admin.as_deref());
     let instance = Instance {
         admin_keys: admin_keys.into_iter().map(Expr::from).collect(),
         is_groomed: grooming::is_groomed(&spec),
@@ -139,8 +141,9 @@ fn expand(scope: &mut Scope) {
         profile: identity.profile,
         role_arn: identity.role,
         key_name: Some(key_name),
-        ssh_user: spec.get("ssh_user").as_text().unwrap_or(&image.user).into(),
-        user_data: Some(Secret::new(script.into())),
+        ssh_user: image.login(&spec).into(),
+        user_data: Some(Secret::new(script)),
+        windows_admin,
         source_check: spec.flag("src_dst_check"),
         monitoring: spec.flag("monitoring"),
         volumes,
@@ -155,7 +158,6 @@ fn expand(scope: &mut Scope) {
     let prerequisites = placement.routes.iter().chain(&groups.rules).chain(&identity.grants);
     scope.main_part(instance).named(name.clone()).preferably_after(prerequisites);
     static_ip::add(scope, spec.get("static_ip"), &name, &placement.routes);
-    let address = scope.address.clone();
     if spec.has("rollout") && !spec.has("loadbalancers") {
         scope.warn(spec.get("rollout"), "`rollout` has no effect on a server behind no balancer");
     }
@@ -165,12 +167,11 @@ fn expand(scope: &mut Scope) {
         &[("instance", id_of(&address)), ("ip", output(&address, PRIVATE_IP))],
     );
     dnszone::add_inline(scope, &address);
-    if image.is_windows && spec.flag("use_cloud_provider_windows_password") {
-        let item = format!("{}/windows_credentials", scope.lasting_name());
+    if image.is_windows && windows::fetches_password(&spec) {
         let password = Password {
             instance_id: Some(id_of(&address)),
             username: Some(spec.text("windows_admin_username").into()),
-            item: item.into(),
+            item: windows::password_item(scope).into(),
         };
         scope.part(&scope.at("password"), password).within(&address).late();
     }
@@ -251,16 +252,4 @@ pub fn deploy_key(scope: &mut Scope, is_windows: bool) -> Expr {
         scope.part(&address, KeyPair { algorithm: Some(algorithm.into()) }).named(name);
     }
     output(&address, NAME)
-}
-
-pub fn user_data(scope: &mut Scope, script: &Node, admin_keys: &[String]) -> String {
-    let content = scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default();
-    let length = launch::user_data(&content, admin_keys).len();
-    if length > MOST_USER_DATA {
-        scope.error(
-            script.get("path"),
-            format!("AWS takes {MOST_USER_DATA} bytes of user data, and this is {length}"),
-        );
-    }
-    content
 }

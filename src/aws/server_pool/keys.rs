@@ -209,7 +209,7 @@ pub fn keys() -> Vec<Key> {
         "static_ip" | "add_private_ips" | "src_dst_check" | "dns_records" | "bastion" => {
             Some(key(shared.name, Shape::Free, "").lacking(launched_by_aws))
         }
-        "windows_admin_username" | "use_cloud_provider_windows_password" => {
+        "use_cloud_provider_windows_password" => {
             Some(key(shared.name, Shape::Free, "").no_effect("no member's password is fetched"))
         }
         _ => Some(shared),

@@ -54,6 +54,10 @@ pub fn expand(scope: &mut Scope) {
     let admin_keys =
         if image.is_windows || is_groomed { Vec::new() } else { admins::public_keys(scope) };
     let public_ip = placement::public_ip(&spec);
+    let part = scope.at("template");
+    let windows_admin = server::user_data::windows_admin(scope, &part, &image);
+    let script =
+        server::user_data::script(scope, &part, &image, &admin_keys, windows_admin.as_deref());
     let template = Template {
         image_id: image_id(scope, &image),
         size: size.into(),
@@ -61,9 +65,8 @@ pub fn expand(scope: &mut Scope) {
         key_name: server::deploy_key(scope, image.is_windows),
         group_ids: groups.ids.iter().cloned().collect(),
         public_ip: public_ip.to_owned(),
-        user_data: Secret::new(
-            server::user_data(scope, spec.get("userdata_script"), &admin_keys).into(),
-        ),
+        user_data: Secret::new(script),
+        windows_admin,
         admin_keys,
         devices: devices(scope, &image),
         monitoring: spec.flag("monitoring"),
@@ -82,7 +85,7 @@ pub fn expand(scope: &mut Scope) {
         revision: revision.clone(),
         role_arn: identity.role,
         group_ids: groups.ids.into_iter().collect(),
-        ssh_user: spec.get("ssh_user").as_text().unwrap_or(&image.user).into(),
+        ssh_user: image.login(&spec).into(),
         ..group_settings(scope)
     };
     // What a member runs at boot should find its way out, its rules and its permissions in place.

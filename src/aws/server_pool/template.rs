@@ -16,7 +16,7 @@ use base64::prelude::BASE64_STANDARD;
 use mudeck_model::tags;
 use mudeck_model::text::fingerprint;
 
-use crate::server::launch::user_data;
+use crate::server::user_data::compose;
 use crate::support::ec2::{self, ResourceType, text};
 use crate::support::prelude::*;
 
@@ -61,6 +61,10 @@ pub struct Template<T: Text = String> {
     pub public_ip: String,
     #[effect(in_place, key = "userdata_script", document)]
     pub user_data: Secret<T>,
+    /// With this, the first boot gives Windows' administrator the name, and starts an SSH server.
+    #[effect(in_place, key = "windows_admin_username", about = "set up at boot, with SSH")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub windows_admin: Option<String>,
     #[effect(in_place, key = "admins")]
     pub admin_keys: Vec<String>,
     #[effect(in_place, key = "storage kms_key_id")]
@@ -94,20 +98,21 @@ pub async fn versions(
 
 impl Template {
     fn encoded_user_data(&self) -> String {
-        BASE64_STANDARD.encode(user_data(&self.user_data.exposed(), &self.admin_keys))
+        let script = self.user_data.exposed();
+        BASE64_STANDARD.encode(compose(&script, &self.admin_keys, self.windows_admin.as_deref()))
     }
 
-    /// A version's settings. Its user data is told apart from the admins' keys only if it is ours.
+    /// A version's settings. Its user data is told apart from what mudeck adds only if it is ours.
     pub fn read(data: &ResponseLaunchTemplateData, want: &Self) -> Self {
         let interface = data.network_interfaces().first();
         let groups = interface.into_iter().flat_map(|interface| interface.groups());
-        let (script, admin_keys) = match text(data.user_data()) {
+        let (script, admin_keys, windows_admin) = match text(data.user_data()) {
             ours if ours == want.encoded_user_data() => {
-                (want.user_data.exposed(), want.admin_keys.clone())
+                (want.user_data.exposed(), want.admin_keys.clone(), want.windows_admin.clone())
             }
             other => {
                 let bytes = BASE64_STANDARD.decode(other).unwrap_or_default();
-                (String::from_utf8_lossy(&bytes).into_owned(), Vec::new())
+                (String::from_utf8_lossy(&bytes).into_owned(), Vec::new(), None)
             }
         };
         let devices = data.block_device_mappings().iter().map(|mapping| {
@@ -140,6 +145,7 @@ impl Template {
             group_ids: groups.chain(data.security_group_ids()).cloned().collect(),
             public_ip: text(public_ip.map(|is_given| if is_given { "yes" } else { "no" })),
             user_data: Secret::new(script),
+            windows_admin,
             admin_keys,
             devices: devices.collect(),
             monitoring: data.monitoring().and_then(|it| it.enabled) == Some(true),

@@ -231,6 +231,10 @@ impl Tokens<'_> {
             "account_number" => Function::AccountNumber,
             "listRegions" => self.regions()?,
             "split" => return Ok(binary(Operator::Split, receiver, self.argument()?)),
+            name @ ("muID" | "muUser" | "deploySSHKey") if matches!(&receiver, Expression::Name(own) if own == "$mu") =>
+            {
+                return Ok(Expression::Name(format!("mu.{name}")));
+            }
             other => return Err(unsupported(&format!(".{other}"))),
         };
         Ok(Expression::Call(method, Box::new(receiver)))

@@ -114,8 +114,7 @@ pub fn link(scope: &mut Scope) {
     admit_ssh(scope, &own_rules(&server), &tag, hosts, from);
     approach.needs = [&server].into_iter().chain(&bastion).map(own_rules).collect();
     approach.hop = bastion.filter(|_| !is_public).map(Hop::Sibling);
-    let login =
-        Login { has_rsa_key: false, is_private: false, is_bastion, hop: approach.hop.clone() };
+    let login = Login { is_bastion, hop: approach.hop.clone(), ..Login::default() };
     if let Some(draft) = scope.existing_part(&server) {
         draft.edit(|instance: &mut Instance<Expr>| instance.login = Some(login.encode()));
     }

@@ -100,6 +100,16 @@ impl<'w, 's> Scope<'w, 's> {
         self.pass.basket.script(path, render)
     }
 
+    /// `values` are what the template has as `$mu.NAME`. They must be the same for every resource.
+    pub fn rendered_script(&mut self, path: &Node, values: &[(&str, &str)]) -> Option<String> {
+        self.pass.basket.define_deploy(values);
+        self.script(path, true)
+    }
+
+    pub fn verbatim_script(&mut self, path: &Node) -> Option<String> {
+        self.pass.basket.verbatim(path)
+    }
+
     pub fn find_file(&self, name: &str) -> Option<std::path::PathBuf> {
         self.pass.basket.files.find(name)
     }

@@ -1,8 +1,11 @@
 //! What the servers of every cloud share: grooming, secrets, and who is let in by SSH.
 
 pub mod admins;
+pub mod boot_script;
+mod cookbooks;
 mod keys;
 mod roles;
+pub mod windows;
 
 use mudeck_basket::Node;
 use mudeck_engine::{Context, Fault, Result};
@@ -20,6 +23,7 @@ use crate::SshRoute;
 use crate::outputs::SECRET_VERSION;
 use crate::remote::{
     GRANT_HINT, Grant, Hop, Mapping, Play, Run, SecretItem, find_program, generated_secret,
+    require_windows_modules,
 };
 
 /// What a cloud's server type has worked out about one server.
@@ -38,6 +42,7 @@ pub struct Approach {
     pub scrubs: bool,
     /// For a resource that has members: its id, and theirs.
     pub members: Option<Expr>,
+    pub is_windows: bool,
 }
 
 /// What a resource publishes so that the plays of those that use it are given its credentials.
@@ -56,8 +61,24 @@ const PLAY_KEYS: [&str; 5] = [
     "existing_deploys",
 ];
 
+/// Whether mudeck logs in to the server, to run its `run_list` or to set its password.
 pub fn is_groomed(spec: &Node) -> bool {
+    runs_its_list(spec) || spec.has("windows_auth_vault")
+}
+
+fn runs_its_list(spec: &Node) -> bool {
     spec.has("run_list") && spec.flag("groom")
+}
+
+fn is_chefs(entry: &str) -> bool {
+    entry.contains(['[', ':', '@'])
+}
+
+fn uses_chef(spec: &Node) -> bool {
+    match spec.get("groomer").as_text() {
+        Some(groomer) => groomer == "Chef",
+        None => spec.texts("run_list").into_iter().any(is_chefs),
+    }
 }
 
 pub fn play_of(server: &Address) -> Address {
@@ -87,15 +108,19 @@ pub fn prepare(scope: &mut Scope) {
             .collect();
         scope.show("secrets", scope.node(&hidden));
     }
-    if !is_groomed(&spec) {
+    if !runs_its_list(&spec) {
         for key in PLAY_KEYS.into_iter().filter(|key| spec.has(key)) {
             scope.warn(
                 spec.get(key),
                 format!("`{key}` has no effect: only a server with a `run_list` is groomed"),
             );
         }
-    } else if spec.text("groomer") == "Chef" {
-        scope.error(spec.get("groomer"), "Chef is Mu's, and mudeck grooms only with Ansible");
+    } else if !uses_chef(&spec) && spec.texts("run_list").into_iter().any(is_chefs) {
+        scope.error(
+            spec.get("groomer"),
+            "this `run_list` names Chef's recipes or roles; write `groomer: Chef`, or list Ansible \
+             roles",
+        );
     }
 }
 
@@ -110,8 +135,9 @@ pub fn require_groomable(scope: &mut Scope, is_windows: bool, has_way_in: bool) 
             ),
         );
     }
-    if is_windows {
-        scope.error(&run_list, "mudeck grooms over SSH, and so only Linux servers");
+    if !is_windows {
+        let spec = scope.spec.clone();
+        scope.forbid(&spec, &["windows_auth_vault"], "is only for a Windows server");
     }
 }
 
@@ -131,12 +157,39 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
     let (names, is_emulated) =
         (std::iter::once(name.clone()).chain(hop_name).collect(), scope.is_emulated());
     let uses_ssm = scope.settings().ssh_route == SshRoute::Ssm && approach.can_relay;
+    let run_list =
+        if runs_its_list(&spec) { spec.get("run_list").clone() } else { Node::default() };
+    let is_chef = run_list.is_given() && uses_chef(&spec);
+    let tools = Tools {
+        ansible: run_list.is_given() && !is_chef,
+        ssm: uses_ssm,
+        windows: approach.is_windows,
+    };
     let skipped = scope.ask(&site, &format!("way to {server}"), spec.get("run_list"), move |cx| {
-        reason_to_skip(cx, names, is_emulated, uses_ssm)
+        reason_to_skip(cx, names, is_emulated, tools)
     });
     let skipped: String = skipped.unwrap_or_default();
-    let roles = roles::find(scope, spec.get("run_list"));
-    let (grants, secrets) = grants(scope, &name);
+    let (roles, chef) = if is_chef {
+        let (repository, digests) = cookbooks::find(scope, &run_list);
+        (roles::Roles { digests, ..Default::default() }, Some(repository))
+    } else {
+        (roles::find(scope, &run_list), None)
+    };
+    // To Chef, a bare name is a recipe.
+    let spelt_out = |entry: &str| match is_chef && !entry.contains('[') {
+        true => format!("recipe[{entry}]"),
+        false => entry.to_owned(),
+    };
+    let (mut grants, mut secrets) = grants(scope, &name);
+    let mut administrator = None;
+    if approach.is_windows {
+        let password = windows::given_password(scope);
+        let user = spec.text("windows_admin_username").to_owned();
+        administrator = password.clone().map(|(stored, _)| (user, stored));
+        let (grant, version) = windows::grant(scope, &name, password).unzip();
+        grants.extend(grant);
+        secrets.extend(version);
+    }
     let variables = variables(scope, &spec);
     let more_data =
         json!({"servers": approach.imported, "admins": scope.top().get("admins").to_json()});
@@ -148,7 +201,7 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
         uses.iter().filter(|address| scope.existing_part(address).is_some()).map(id_of).collect();
     let play = Play {
         server: approach.members.unwrap_or_else(|| id_of(&server)),
-        run_list: spec.texts("run_list").into_iter().map(str::to_owned).collect(),
+        run_list: run_list.items().iter().filter_map(Node::as_text).map(spelt_out).collect(),
         roles: roles.digests,
         variables: fingerprint(json!([variables, more_data]).to_string()),
         secrets,
@@ -162,6 +215,8 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
             more_data,
             role_folders: roles.folders,
             galaxy_roles: roles.to_fetch,
+            chef,
+            administrator,
             grants,
             timeout: spec.int("groomer_timeout").unsigned_abs(),
             is_near: approach.is_near,
@@ -183,22 +238,39 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
         .late();
 }
 
+/// What a groom needs on this machine, besides ssh.
+struct Tools {
+    ansible: bool,
+    ssm: bool,
+    /// Ansible's modules for Windows, if it needs Ansible.
+    windows: bool,
+}
+
 /// Empty if the server can be groomed from here; an error if a program is missing.
 async fn reason_to_skip(
     cx: Context,
     names: Vec<String>,
     is_emulated: bool,
-    uses_ssm: bool,
+    tools: Tools,
 ) -> Result<String> {
     for name in names.iter().filter(|_| is_emulated) {
         if Mapping::of(cx.session.access.ssh_config.as_deref(), name)?.is_none() {
             return Ok(Mapping::lacking(name));
         }
     }
-    let programs = ["ssh", "ansible-playbook", "aws", "session-manager-plugin"];
-    programs[..if uses_ssm { 4 } else { 2 }]
-        .iter()
-        .try_for_each(|program| find_program(program).map(drop))?;
+    let programs = [
+        ("ssh", true),
+        ("ansible-playbook", tools.ansible),
+        ("aws", tools.ssm),
+        ("session-manager-plugin", tools.ssm),
+    ];
+    for (program, _) in programs.into_iter().filter(|(_, is_needed)| *is_needed) {
+        find_program(program)?;
+    }
+    if tools.ansible && tools.windows {
+        cx.shared_read("modules for Windows", async { Ok(require_windows_modules().await?) })
+            .await?;
+    }
     Ok(String::new())
 }
 

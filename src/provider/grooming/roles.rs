@@ -1,7 +1,7 @@
-//! Where the roles of a `run_list` are.
+//! Where the Ansible roles of a `run_list` are.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mudeck_basket::Node;
 use mudeck_model::text::fingerprint;
@@ -30,13 +30,7 @@ pub fn find(scope: &mut Scope, run_list: &Node) -> Roles {
         let path = roles.folders.iter().map(|folder| folder.join(name)).find(|path| path.is_dir());
         match (path, name.matches('.').count()) {
             (Some(path), _) => {
-                match files::read_once(scope, "role", &path, files::Source::read) {
-                    Ok(source) => drop(roles.digests.insert(
-                        name.into(),
-                        fingerprint(serde_json::json!(source.files).to_string()),
-                    )),
-                    Err(error) => scope.error(node, format!("{error:#}")),
-                }
+                roles.digests.extend(digest(scope, node, &path).map(|it| (name.to_owned(), it)));
             }
             (None, 1) if scope.spec.flag("groomer_autofetch") => roles.to_fetch.push(name.into()),
             // A collection's, which only Ansible can find.
@@ -45,10 +39,17 @@ pub fn find(scope: &mut Scope, run_list: &Node) -> Roles {
                 node,
                 format!(
                     "there is no role `{name}` in `roles/` beside the basket, nor in the setting \
-                     `ansible_roles`"
+                     `ansible_roles`; a Chef recipe is written `recipe[{name}]`"
                 ),
             ),
         }
     }
     roles
+}
+
+/// The digest of a file or a folder. One that cannot be read is reported at `node`.
+pub(super) fn digest(scope: &mut Scope, node: &Node, path: &Path) -> Option<String> {
+    let source = files::read_once(scope, "role", path, files::Source::read);
+    let source = source.map_err(|error| scope.error(node, format!("{error:#}"))).ok()?;
+    Some(fingerprint(serde_json::json!(source.files).to_string()))
 }

@@ -24,6 +24,8 @@ use crate::outputs::{
 #[serde(default)]
 pub struct Login {
     pub has_rsa_key: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_windows: bool,
     /// Its subnet has no way in from the internet, whatever addresses it has.
     pub is_private: bool,
     pub is_bastion: bool,
@@ -87,6 +89,7 @@ pub struct Host {
     pub key: PathBuf,
     pub route: Route,
     pub is_bastion: bool,
+    pub is_windows: bool,
     /// The cloud's id for its network.
     pub network: String,
 }
@@ -167,6 +170,8 @@ impl Hosts {
                     key: hosts.folder.key_path(deploy_key_file(login.has_rsa_key)),
                     route,
                     is_bastion: login.is_bastion,
+                    // An older record says so only by its key.
+                    is_windows: login.is_windows || login.has_rsa_key,
                     network: output(record, NETWORK).to_owned(),
                 });
             }
@@ -213,6 +218,7 @@ impl Hosts {
                 key,
                 route,
                 is_bastion: true,
+                is_windows: false,
                 network,
             });
         }

@@ -1,54 +1,32 @@
-//! One run of `ansible-playbook`: what it is given, and its log.
+//! One run of `ansible-playbook`: what it is given, and what it prints.
 
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Context as _;
 use mudeck_engine::{Context, Result};
 use mudeck_model::System;
 use mudeck_model::text::fit;
 use nix::sys::memfd::{MFdFlags, memfd_create};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
+use super::groom_log::GroomLog;
 use super::process::{Background, Transcript, find_program, text_of};
 use super::ssh::Ssh;
 use super::ssh_config;
-use super::tasks::Tasks;
+use super::tasks::{Ending, Tasks};
 
-/// Shorter text would be hidden wherever it happens to occur.
-const SHORTEST_SECRET: usize = 4;
-
-/// A line of a server's grooming log.
-#[derive(Serialize, Deserialize)]
-pub struct LogLine {
-    /// Milliseconds since the epoch.
-    pub at: i64,
-    pub message: String,
-}
-
-pub struct Playbook {
+pub struct Playbook<'a> {
     folder: TempDir,
     /// In memory alone, since it holds the secrets.
     _variables: File,
-    secrets: Vec<String>,
     role_folders: Vec<PathBuf>,
-    log: File,
-    system: Arc<dyn System>,
-}
-
-pub enum Ending {
-    Done,
-    /// A task failed, or the server went away: worth another try.
-    Failed(String),
-    /// Ansible could not begin.
-    Refused(String),
+    log: &'a GroomLog,
 }
 
 /// The value with every text marked as unsafe, so that Ansible never takes one for a template.
@@ -62,40 +40,14 @@ fn as_data(value: &Json) -> Json {
     }
 }
 
-/// Each secret as it is, as Ansible quotes it, and line by line.
-fn spellings(value: &Json) -> Vec<String> {
-    match value {
-        Json::Array(items) => items.iter().flat_map(spellings).collect(),
-        Json::Object(map) => map
-            .iter()
-            .filter(|(key, _)| *key != "username")
-            .flat_map(|(_, item)| spellings(item))
-            .collect(),
-        Json::Number(number) => vec![number.to_string()],
-        Json::String(text) => {
-            let escaped = |text: &str| {
-                json!(text)
-                    .to_string()
-                    .strip_prefix('"')
-                    .and_then(|rest| rest.strip_suffix('"'))
-                    .map(str::to_owned)
-            };
-            text.lines()
-                .flat_map(|line| escaped(line).into_iter().chain([line.to_owned()]))
-                .collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-impl Playbook {
+impl<'a> Playbook<'a> {
     pub fn write(
         ssh: &Ssh,
         roles: &[String],
         role_folders: Vec<PathBuf>,
-        (variables, passwords): (&Json, &Json),
-        log: File,
-        system: Arc<dyn System>,
+        variables: &Json,
+        log: &'a GroomLog,
+        system: &dyn System,
     ) -> anyhow::Result<Self> {
         let (folder, host) =
             (tempfile::Builder::new().prefix("mudeck-play-").tempdir()?, &ssh.host);
@@ -105,34 +57,24 @@ impl Playbook {
         let arguments = format!("-F {}", ssh.unattended_config().display());
         // A login or a port in the operator's ansible.cfg would outrank the SSH config.
         let options = ssh_config::options_for(ssh.unattended_config(), &host.name)?;
-        let connection = json!({
+        let mut connection = json!({
             "ansible_ssh_common_args": arguments,
             "ansible_user": options.get("user"),
             "ansible_port": options.get("port"),
         });
+        if host.is_windows {
+            connection["ansible_shell_type"] = json!("powershell");
+        }
         let inventory = json!({group: {"hosts": {&host.name: connection}}});
         let source = format!("/proc/{}/fd/{}", system.pid(), file.as_raw_fd());
+        // A Windows server is logged in to as an administrator already.
+        let becomes_root = !host.is_windows && host.user != "root";
         let play = json!([
-            {"hosts": "all", "become": host.user != "root", "vars_files": [source], "roles": roles},
+            {"hosts": "all", "become": becomes_root, "vars_files": [source], "roles": roles},
         ]);
         std::fs::write(folder.path().join("hosts.json"), inventory.to_string())?;
         std::fs::write(folder.path().join("play.yml"), play.to_string())?;
-        let mut secrets = [spellings(&variables["mu_vaults"]), spellings(passwords)].concat();
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Ok(Self { folder, _variables: file, secrets, role_folders, log, system })
-    }
-
-    /// Adds a line to the log, and returns it as it may be shown.
-    pub fn note(&self, line: &str) -> String {
-        let message = self
-            .secrets
-            .iter()
-            .fold(line.to_owned(), |line, secret| line.replace(secret, "(secret)"));
-        let entry =
-            json!(LogLine { at: self.system.now().timestamp_millis(), message: message.clone() });
-        (&self.log).write_all(format!("{entry}\n").as_bytes()).ok();
-        message
+        Ok(Self { folder, _variables: file, role_folders, log })
     }
 
     fn command(&self, program: &str) -> anyhow::Result<Command> {
@@ -172,7 +114,7 @@ impl Playbook {
                 .args(["--", role]),
         )?;
         let Transcript { status, output, errors } = galaxy.converse("").await?;
-        output.lines().chain(errors.lines()).for_each(|line| drop(self.note(line)));
+        output.lines().chain(errors.lines()).for_each(|line| drop(self.log.note(line)));
         let reason = errors.split_whitespace().collect::<Vec<_>>().join(" ");
         anyhow::ensure!(
             status == 0,
@@ -197,13 +139,16 @@ impl Playbook {
             while let Ok(Some(line)) = lines.next_segment().await {
                 match String::from_utf8_lossy(&line).trim_end_matches(['*', ' ']) {
                     "" => {}
-                    line => tasks.hear(&self.note(line)),
+                    line => hear(&mut tasks, &self.log.note(line)),
                 }
             }
         };
         let ((), errors) = tokio::join!(read, text_of(ansible.0.stderr.take()));
-        let errors: Vec<_> =
-            errors.lines().filter(|line| !line.is_empty()).map(|line| self.note(line)).collect();
+        let errors: Vec<_> = errors
+            .lines()
+            .filter(|line| !line.is_empty())
+            .map(|line| self.log.note(line))
+            .collect();
         let succeeded = ansible.0.wait().await.context("Ansible was lost")?.success();
         let own_error = errors.iter().find(|line| line.contains("ERROR")).or(errors.last());
         Ok(match tasks.failure.take() {
@@ -211,10 +156,49 @@ impl Playbook {
                 tasks.forgive();
                 Ending::Done
             }
-            Some((_, failure)) => Ending::Failed(failure),
+            Some(failure) => Ending::Failed(failure),
             None => Ending::Refused(
                 own_error.cloned().unwrap_or_else(|| "Ansible failed, and gave no reason".into()),
             ),
         })
     }
+}
+
+/// Follows a line of Ansible's output.
+fn hear(tasks: &mut Tasks, line: &str) {
+    let heading = ["TASK [", "RUNNING HANDLER ["]
+        .iter()
+        .find_map(|lead| line.strip_prefix(lead)?.strip_suffix(']'));
+    if let Some(name) = heading {
+        return tasks.begin(name);
+    }
+    match line.split_once(": [").map_or(line, |(word, _)| word) {
+        "PLAY RECAP" => tasks.finish(),
+        "fatal" | "failed" => {
+            let result = line.split_once("=> ").map_or(line, |(_, result)| result);
+            let fields: Json = serde_json::from_str(result).unwrap_or_default();
+            let words: Vec<_> = ["msg", "stderr"]
+                .iter()
+                .filter_map(|key| fields[key].as_str())
+                .filter(|text| !text.is_empty())
+                .collect();
+            tasks.fail(&if words.is_empty() { result.to_owned() } else { words.join(": ") });
+        }
+        "...ignoring" => tasks.ignore_failure(),
+        "ok" | "changed" | "skipping" | "included" => tasks.pass(),
+        _ => {}
+    }
+}
+
+/// Ansible's modules for Windows are not part of ansible-core.
+pub async fn require_windows_modules() -> anyhow::Result<()> {
+    const COLLECTION: &str = "ansible.windows";
+    let mut galaxy = Command::new(find_program("ansible-galaxy")?);
+    galaxy.args(["collection", "list"]).env("LC_ALL", "C.UTF-8");
+    let listed = Background::start(&mut galaxy)?.converse("").await?.output;
+    anyhow::ensure!(
+        listed.split_whitespace().any(|word| word == COLLECTION),
+        "Ansible needs its modules for Windows; run `ansible-galaxy collection install {COLLECTION}`"
+    );
+    Ok(())
 }

@@ -2,18 +2,20 @@
 
 use anyhow::Context as _;
 use async_trait::async_trait;
+use mudeck_basket::Node;
 use mudeck_engine::States;
 use mudeck_engine::{Context, Kind, KindInfo, Observed, Ownership, Result, Spec, Target};
 use mudeck_model::failure::usage;
 use mudeck_model::text::suggestion;
-use mudeck_model::{Address, Sealed, System};
+use mudeck_model::{Address, Expr, Sealed, System};
 use mudeck_store::Vault;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::play::GRANT_HINT;
+use crate::compile::Scope;
 use crate::outputs::{SECRET_COMMAND, SECRET_VERSION};
 
+pub const GRANT_HINT: &str = "`mudeck secret set` stores one";
 const CLASSES: [&str; 3] = ["ABCDEFGHJKLMNPQRSTUVWXYZ", "abcdefghijkmnopqrstuvwxyz", "23456789"];
 /// The type in the address of one of the basket's `generate_passwords`.
 pub const GENERATED: &str = "secret";
@@ -59,6 +61,14 @@ impl StoredPassword {
         let value = secret.value.exposed();
         let password = value.get(&self.field).unwrap_or(&value).as_str();
         Ok(password.map(|password| (password.to_owned(), secret.version)))
+    }
+
+    /// Its version at the time of the plan. A password that is not stored is reported at `written`.
+    pub fn version(&self, scope: &mut Scope, written: &Node) -> Expr {
+        let (site, about, wanted) = (scope.site.clone(), format!("{self:?}"), self.clone());
+        let version: Option<String> =
+            scope.ask(&site, &about, written, |cx| async move { Ok(wanted.read(&cx).await?.1) });
+        version.unwrap_or_default().into()
     }
 
     pub async fn read(&self, cx: &Context) -> Result<(String, String)> {

@@ -93,7 +93,7 @@ impl Ssh {
         errors
             .lines()
             .map(str::trim)
-            .find(|line| !line.is_empty())
+            .find(|line| !line.is_empty() && *line != super::powershell::XML_NOTICE)
             .unwrap_or("ssh gave no reason")
             .to_owned()
     }

@@ -1,17 +1,26 @@
-//! Turns Ansible's output into a row for each task.
+//! What every groomer reports: a row for each of its tasks, and how an attempt ended.
 
 use mudeck_engine::Context;
 use mudeck_model::RowState;
 use mudeck_model::text::fit;
-use serde_json::Value as Json;
+
+pub enum Ending {
+    Done,
+    /// A task failed, or the server went away: worth another try.
+    Failed(String),
+    /// The groomer could not begin, and another try would end the same way.
+    Refused(String),
+    /// A task is restarting the server, and the rest must be run after that.
+    Rebooting,
+}
 
 pub struct Tasks<'a> {
     cx: &'a Context,
     /// The row of the task under way, and what has come of it so far.
     current: Option<(String, RowState, String)>,
     count: usize,
-    /// The row that failed last, and why.
-    pub failure: Option<(String, String)>,
+    /// The task that failed last, and why.
+    pub failure: Option<String>,
 }
 
 impl<'a> Tasks<'a> {
@@ -19,56 +28,40 @@ impl<'a> Tasks<'a> {
         Self { cx, current: None, count: 0, failure: None }
     }
 
-    pub fn hear(&mut self, line: &str) {
-        let heading = ["TASK [", "RUNNING HANDLER ["]
-            .iter()
-            .find_map(|lead| line.strip_prefix(lead)?.strip_suffix(']'));
-        if let Some(name) = heading {
-            self.finish();
-            self.count += 1;
-            let row = format!("{} {}", self.count, fit(name, 100));
-            self.cx.report(name);
-            self.cx.report_child(&row, "task", RowState::Working, String::new());
-            self.current = Some((row, RowState::Working, String::new()));
-            return;
-        }
-        let Some((row, state, message)) = &mut self.current else { return };
-        match line.split_once(": [").map_or(line, |(word, _)| word) {
-            "PLAY RECAP" => self.finish(),
-            "fatal" | "failed" => {
-                let result = line.split_once("=> ").map_or(line, |(_, result)| result);
-                let fields: Json = serde_json::from_str(result).unwrap_or_default();
-                let words: Vec<_> = ["msg", "stderr"]
-                    .iter()
-                    .filter_map(|key| fields[key].as_str())
-                    .filter(|text| !text.is_empty())
-                    .collect();
-                (*state, *message) = (
-                    RowState::Failed,
-                    fit(&if words.is_empty() { result.to_owned() } else { words.join(": ") }, 300)
-                        .into_owned(),
-                );
-                self.failure = Some((row.clone(), format!("task {row}: {message}")));
-            }
-            "...ignoring" => {
-                (*state, *message, self.failure) =
-                    (RowState::Ready, "failed, and ignored".into(), None)
-            }
-            "ok" | "changed" | "skipping" | "included" if *state == RowState::Working => {
-                *state = RowState::Ready
-            }
-            _ => {}
+    pub fn begin(&mut self, name: &str) {
+        self.finish();
+        self.count += 1;
+        let row = format!("{} {}", self.count, fit(name, 100));
+        self.cx.report(name);
+        self.cx.report_child(&row, "task", RowState::Working, String::new());
+        self.current = Some((row, RowState::Working, String::new()));
+    }
+
+    /// The task under way has worked, unless it has failed already.
+    pub fn pass(&mut self) {
+        if let Some((_, state @ RowState::Working, _)) = &mut self.current {
+            *state = RowState::Ready;
         }
     }
 
-    fn finish(&mut self) {
+    pub fn fail(&mut self, reason: &str) {
+        if let Some((row, state, message)) = &mut self.current {
+            (*state, *message) = (RowState::Failed, fit(reason, 300).into_owned());
+            self.failure = Some(format!("task {row}: {message}"));
+        }
+    }
+
+    pub fn ignore_failure(&mut self) {
+        if let Some((_, state, message)) = &mut self.current {
+            (*state, *message) = (RowState::Ready, "failed, and ignored".into());
+            self.failure = None;
+        }
+    }
+
+    pub fn finish(&mut self) {
+        self.pass();
         if let Some((row, state, message)) = self.current.take() {
-            self.cx.report_child(
-                &row,
-                "task",
-                if state == RowState::Working { RowState::Ready } else { state },
-                message,
-            );
+            self.cx.report_child(&row, "task", state, message);
         }
     }
 

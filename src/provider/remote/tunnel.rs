@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::ChildStdin;
 
+use super::powershell;
 use super::process::{Background, text_of};
 use super::ssh::Ssh;
 use super::ssh_config::word;
@@ -41,10 +42,14 @@ impl Tunnel {
         let port = trial.local_addr()?.port();
         drop(trial);
         let forward = format!("127.0.0.1:{port}:{}:{}", word(&to.host)?, to.port);
-        let mut process = ssh.unattended(
-            &["-o", "ExitOnForwardFailure=yes", "-L", &forward],
-            &format!("echo {READY}; exec cat"),
-        )?;
+        let stay_open = match ssh.host.is_windows {
+            true => powershell::command(&format!(
+                "[Console]::Out.WriteLine('{READY}'); [Console]::In.ReadToEnd()"
+            )),
+            false => format!("echo {READY}; exec cat"),
+        };
+        let mut process =
+            ssh.unattended(&["-o", "ExitOnForwardFailure=yes", "-L", &forward], &stay_open)?;
         let mut lines =
             BufReader::new(process.0.stdout.as_mut().context("ssh has no output")?).lines();
         loop {
