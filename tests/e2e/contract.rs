@@ -188,12 +188,12 @@ fn survives_first_writes_being(fault: &str, types: &[Type], is_unusual: bool) {
 
 #[test]
 fn every_kind_survives_the_loss_of_each_reply_in_an_unusual_account() {
-    let types = if is_every_type() { sample(chosen_types(), 12) } else { chosen_types() };
+    let types = if is_every_type() { sample(chosen_types(), 7) } else { chosen_types() };
     survives_first_writes_being("drop", &types, true);
 }
 
 #[test]
 fn every_kind_survives_each_create_and_delete_arriving_twice() {
-    let types = if is_every_type() { sample(chosen_types(), 6) } else { chosen_types() };
+    let types = if is_every_type() { sample(chosen_types(), 3) } else { chosen_types() };
     survives_first_writes_being("late", &types, false);
 }

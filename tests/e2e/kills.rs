@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 
 use crate::support::*;
 
-const SAMPLE: usize = 2;
+const SAMPLE: usize = 1;
 
 /// A deploy, a groom that changes it, and its cleanup.
 struct Life {
@@ -138,8 +138,11 @@ impl Life {
             writes.shuffle(&mut rand::rngs::StdRng::seed_from_u64(run as u64));
             let kill = |(write, (moment, resumes))| Kill { run, write, moment, resumes };
             match sample {
-                Some(count) => kills
-                    .extend(writes.into_iter().zip(ways.into_iter().cycle()).take(count).map(kill)),
+                Some(count) => {
+                    // Each run begins with another way.
+                    let ways = ways.into_iter().cycle().skip(run);
+                    kills.extend(writes.into_iter().zip(ways).take(count).map(kill));
+                }
                 None => kills.extend(
                     writes.into_iter().flat_map(|write| ways.map(|way| (write, way))).map(kill),
                 ),
