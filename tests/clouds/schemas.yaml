@@ -317,7 +317,7 @@ stateless:
   aws.subscription aws.table_rows aws.target_group aws.topic aws.trail_delivery aws.windows_password
   google.address google.agent_binding google.binding google.bucket google.firewall google.manifests
   google.network google.object google.route google.router google.service_account google.subnet
-  google.windows_password local.play local.secret
+  google.windows_password local.play local.public_key local.secret
 
 # Permissions that CloudFormation's handlers ask for and ours do not, as patterns, with the reason.
 not_needed:

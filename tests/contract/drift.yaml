@@ -275,6 +275,7 @@ aws.image: *retagged
 aws.retirement: a step
 aws.windows_password: a step
 local.play: a step
+local.public_key: a step
 local.secret: it is in no cloud
 google.network: It has no setting that can change.
 google.subnet:

@@ -156,6 +156,7 @@ never_changed:
   aws.subscription: Only a password in its URL can change, and these subscribe a queue.
   aws.retirement: &step It is a step that is taken once.
   aws.windows_password: *step
+  local.public_key: *step
   google.windows_password: *step
   aws.search_linked_role: &shared It is the account's.
   google.agent_binding: *shared
@@ -171,6 +172,7 @@ never_replaced:
   aws.certificate_record: Its domain is in its address too.
   aws.retirement: *step
   aws.windows_password: *step
+  local.public_key: *step
   aws.search_linked_role: *shared
   google.agent_binding: *shared
   aws.snapshot: *final

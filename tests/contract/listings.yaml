@@ -99,4 +99,5 @@ google.service_account: google.serviceAccounts
 google.subnet: google.subnetworks
 google.windows_password: It is a step.
 local.play: It is a step.
+local.public_key: It is a step.
 local.secret: It is in no cloud.

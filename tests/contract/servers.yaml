@@ -9,4 +9,5 @@ servers:
 - name: windows
   size: t3.micro
   platform: windows
+  userdata_script: boot.ps1
   create_image: {image_then_destroy: true}

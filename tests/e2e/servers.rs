@@ -155,3 +155,41 @@ fn existing_deploys_names_a_server_that_its_own_deploy_then_keeps() {
     );
     world.run("cleanup TRIAL --yes").exits(1).says("is used by server/app of the deploy GUEST");
 }
+
+#[test]
+fn a_boot_script_knows_its_deploy_and_one_that_is_no_template_is_sent_as_it_is() {
+    let world = World::new();
+    world.write(
+        "knows.sh",
+        "<%= $mu.muID %> <%= $mu.muUser %>\n<%= $mu.deploySSHKey %> {{msg_queue/jobs.name}}",
+    );
+    world.write("crlf.sh", "#!/bin/sh\r\necho '<%= 1 %>'\r\n");
+    world.run_shell("gzip -c crlf.sh >packed.gz").exits(0);
+    let basket = "msg_queues: [{name: jobs}]\nservers:
+- {name: knows, size: t3.micro, userdata_script: knows.sh}
+- {name: crlf, size: t3.micro, userdata_script: {path: crlf.sh, use_erb: false}}
+- {name: packed, size: t3.micro, userdata_script: {path: packed.gz, use_erb: false}}";
+    let as_template = basket.replace("gz, use_erb: false", "gz");
+    world.deploy(&as_template, "").exits(2).says("only a boot script with `use_erb: false`");
+    world.deploy(basket, "").exits(0);
+    let fetch = |name: &str| {
+        let asked =
+            json!({"InstanceId": world.id(&format!("server/{name}")), "Attribute": "userData"});
+        let sent = world.cloud.ask("ec2:DescribeInstanceAttribute", asked);
+        world.write("sent", text(&sent["UserData"]["Value"]));
+    };
+    for (name, file) in [("crlf", "crlf.sh"), ("packed", "packed.gz")] {
+        fetch(name);
+        world.run_shell(&format!("base64 -d sent | cmp - {file}")).exits(0);
+    }
+    fetch("knows");
+    let key = world.run_shell("ssh-keygen -y -f home/deploys/TRIAL/keys/id_ed25519").exits(0).out;
+    let user = &world.ok("history TRIAL --json").json()["runs"][0]["user"];
+    assert_eq!(
+        world.run_shell("base64 -d sent").out,
+        format!("TRIAL {}\n{} TRIAL-JOBS", text(user), key.trim())
+    );
+    world.groom_to(basket, "").exits(0).says("No changes");
+    world.run_shell("rm knows.sh crlf.sh packed.gz").exits(0);
+    world.assert_settled();
+}

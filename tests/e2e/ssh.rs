@@ -1,7 +1,9 @@
-//! A real hop and a real server on loopback, for the tests of shells, tunnels and Ansible.
+//! A real hop and a real server on loopback, for the tests of shells, tunnels and groomers.
 
 mod access;
 mod ansible;
+mod chef;
+mod windows;
 
 use crate::support::*;
 
@@ -72,6 +74,13 @@ impl Lab {
         self.world.await_status("waiting for SSH");
         self.admit_the_key_that_aws_was_given();
         self.world.run("watch TRIAL")
+    }
+
+    /// Puts a program on the server's path.
+    fn install(&self, name: &str, script: &str) {
+        let path = self.server.path("bin").join(name).display().to_string();
+        self.world.write(&path, script);
+        self.world.run_shell(&format!("chmod +x {path}")).exits(0);
     }
 
     /// The name of each file that holds the text.

@@ -240,6 +240,13 @@ def braces_as_text(recorder: Recorder) -> None:
     recorder.deploy("basket.yaml")
 
 
+def boot_scripts(recorder: Recorder) -> None:
+    """Windows with no SSH server, and a script whose line endings were changed as it was sent."""
+    shutil.copytree(PROJECT / "tests/homes/inputs/boot-scripts", FILES, dirs_exist_ok=True)
+    (FILES / "crlf.sh").write_bytes(b"#!/bin/sh\r\necho booted\r\n")
+    recorder.deploy("basket.yaml")
+
+
 def wired_and_renamed(recorder: Recorder) -> None:
     shutil.copytree(PROJECT / "tests/homes/inputs/braces", FILES, dirs_exist_ok=True)
     recorder.deploy("basket.yaml")
@@ -281,6 +288,7 @@ RECORDINGS: dict[str, Callable[[Recorder], None]] = {
     "contract-google": partial(contract, "tests/contract/google", "x-mudeck-google-kinds"),
     "groomed": groomed,
     "braces-as-text": braces_as_text,
+    "boot-scripts": boot_scripts,
     "wired-and-renamed": wired_and_renamed,
     "adopted-aws": adopted_aws,
     "adopted-google": adopted_google,

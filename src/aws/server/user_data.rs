@@ -149,3 +149,25 @@ fn with_admin_keys(script: &str, admin_keys: &[String]) -> String {
          text/cloud-config\n\n{keys}\n--{boundary}--\n"
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_is_set_up_once_beside_each_form_of_script() {
+        let own = "<PowerShell>\nown\n</PowerShell>\n<persist>true</persist>";
+        let merged = with_windows_setup(own, "boss");
+        assert!(merged.starts_with("<PowerShell>\ntry {") && merged.ends_with(&own[12..]));
+        let batch = with_windows_setup("<script>own</script>", "boss");
+        assert!(batch.starts_with("<script>own</script><powershell>\ntry {"));
+        // The agent may read it as XML.
+        assert!(!WINDOWS_SETUP.contains(['<', '&']));
+
+        let tasks = with_windows_setup("version: 1.0\ntasks:\n- task: startSsm\n", "boss");
+        assert!(tasks.starts_with("version: 1.0\n"));
+        let tasks: Json = serde_yaml::from_str(&tasks).unwrap();
+        assert!(tasks["tasks"][0]["inputs"][0]["content"].as_str().unwrap().contains("'boss'"));
+        assert_eq!(tasks["tasks"][1], json!({"task": "startSsm"}));
+    }
+}

@@ -206,11 +206,9 @@ fn a_play_waits_for_a_first_boot_that_only_root_may_ask_about() {
         ("sudo", "shift; AS_ROOT=yes exec \"$@\""),
         ("cloud-init", "[ \"$AS_ROOT\" ] && echo \"$@\" >\"$HOME/booted\""),
     ];
-    let folder = lab.server.path("bin").display().to_string();
     for (name, script) in scripts {
-        lab.world.write(&format!("{folder}/{name}"), format!("#!/bin/sh\n{script}\n"));
+        lab.install(name, &format!("#!/bin/sh\n{script}\n"));
     }
-    lab.world.run_shell(&format!("chmod +x {folder}/*")).exits(0);
     lab.deploy_groomed(&lab.groomed("- command: cat {{ out }}booted", "", "")).exits(0);
     assert_eq!(lab.server.read("booted"), "status --wait\n");
 }

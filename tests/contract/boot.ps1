@@ -1,0 +1,3 @@
+<powershell>
+Write-Output '<%= $mu.deploySSHKey %>'
+</powershell>
