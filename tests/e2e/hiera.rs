@@ -165,3 +165,58 @@ hierarchy:
     assert_eq!(world.run_shell(puppet).exits(0).json(), "db.internal for Web");
     assert_eq!(std::fs::read_to_string(world.path("asked")).unwrap().lines().count(), 2);
 }
+
+/// No stack is asked, so no cloud is needed.
+#[test]
+fn files_give_the_answers_of_the_real_hiera() {
+    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    let (first, count): (u32, u32) = (number("MUDECK_SEED", 1), number("MUDECK_SEEDS", 12));
+    let operator = Operator::new();
+    let oracle = format!("\"$PROJECT/tests/hiera-cases\" $(seq {first} {})", first + count - 1);
+    let cases = operator.run_shell(&oracle).exits(0).json();
+    assert!(items(&cases).iter().any(|case| case["status"] == 0));
+    each_of(items(&cases), 2, |case| {
+        let mut mudeck = operator.shell("cd \"$0\" && exec \"$MUDECK\" lookup \"$@\"");
+        mudeck.args([text(&case["folder"]), text(&case["key"]), "--merge", text(&case["merge"])]);
+        let said = mudeck.args(["--json", "--facts", "facts.json"]).output().unwrap();
+        let answer = serde_json::from_slice(&said.stdout).ok().filter(|_| said.status.success());
+        let ours = (json!(said.status.code()), answer.unwrap_or(Json::Null));
+        let errors = String::from_utf8_lossy(&said.stderr);
+        assert_eq!(ours, (case["status"].clone(), case["answer"].clone()), "{errors}");
+    });
+}
+
+#[test]
+fn files_are_read_as_ruby_reads_them_and_a_few_lookups_that_hiera_refuses_are_answered() {
+    let operator = Operator::new();
+    operator.write(
+        "hiera.yaml",
+        ":hierarchy: [first, common]\n:yaml: {:datadir: .}\n:merge_behavior: deeper\n\
+         :deep_merge_options: {:sort_merged_arrays: true}\n",
+    );
+    operator.write(
+        "first.yaml",
+        "other: x\ntwice: 1\ntwice: 2\nnothing: ~\n'a.b': dotted\nflag: yes\nmode: 0644\n\
+         day: 2016-01-31\nports: {80: http}\nsite: {names: [b, c]}\nos: '%{facts.os.family}'\n",
+    );
+    operator.write("common.yaml", "nothing: x\nsite: {names: [d, a]}\n");
+    for (words, answer) in [
+        ("other", json!("x")),
+        ("twice", json!(2)),
+        ("nothing", Json::Null),
+        ("'\"a.b\"'", json!("dotted")),
+        ("flag", json!(true)),
+        ("mode", json!(420)),
+        ("site --hash", json!({"names": ["a", "b", "c", "d"]})),
+        ("a.b", json!("dotted")),
+        ("day", json!("2016-01-31")),
+        ("ports.80", json!("http")),
+        ("site.names --array", json!(["b", "c", "d", "a"])),
+        ("os --fact os.family=Debian", json!("Debian")),
+    ] {
+        assert_eq!(operator.ok(&format!("lookup --json {words}")).json(), answer, "{words}");
+    }
+    operator.run("lookup a..b").exits(2).says("is not a key");
+    operator.write("common.yaml", "key:value\n");
+    operator.run("lookup key").exits(2).says("common.yaml is not a hash");
+}

@@ -2,11 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use mudeck_basket::read_text;
+use anyhow::{Context, Result, bail};
 use mudeck_engine::Keys;
 use mudeck_model::Secret;
+use serde::Deserialize;
 use serde_json::Value as Json;
+
+use super::merge::Behavior;
+use super::ruby::as_text;
+use super::yaml::{self, Content};
 
 const USUAL_PLACES: [&str; 4] = [
     "hiera.yaml",
@@ -23,49 +27,9 @@ pub struct Config {
     pub keys: Option<Keys>,
     pub region: Option<String>,
     pub parses_metadata: bool,
-    pub merge_behavior: String,
-}
-
-/// A mistake is given by its line alone, since the file may hold keys.
-pub fn read_yaml(path: &Path) -> Result<Json> {
-    let text =
-        read_text(path).map_err(|cause| anyhow!("cannot read {}: {cause}", path.display()))?;
-    let mistake = |error: serde_yaml::Error| {
-        anyhow!(
-            "{}:{}: this is not valid YAML",
-            path.display(),
-            error.location().map_or(1, |at| at.line())
-        )
-    };
-    let mut tree: serde_yaml::Value = serde_yaml::from_str(&text).map_err(mistake)?;
-    tree.apply_merge().map_err(mistake)?;
-    Ok(plain(&tree))
-}
-
-/// Without Ruby's tags, and with every key as text.
-fn plain(tree: &serde_yaml::Value) -> Json {
-    use serde_yaml::Value::{Mapping, Sequence, Tagged};
-    match tree {
-        Tagged(tagged) => plain(&tagged.value),
-        Sequence(items) => items.iter().map(plain).collect(),
-        Mapping(map) => {
-            map.iter().map(|(key, value)| (as_text(&plain(key)), plain(value))).collect()
-        }
-        scalar => serde_json::to_value(scalar).unwrap_or_default(),
-    }
-}
-
-pub fn as_text(value: &Json) -> String {
-    match value {
-        Json::Null => String::new(),
-        Json::String(text) => text.clone(),
-        other => other.to_string(),
-    }
-}
-
-/// A key may be a Ruby symbol or not.
-fn get<'a>(map: &'a Json, key: &str) -> &'a Json {
-    map.get(format!(":{key}")).unwrap_or(&map[key])
+    pub merge_behavior: Behavior,
+    /// Only a deep merge reads them, so a mistake in them stops no other lookup.
+    pub merge_options: Json,
 }
 
 fn word(value: &Json) -> Option<String> {
@@ -79,34 +43,39 @@ impl Config {
             .map(Path::to_owned)
             .or_else(usual)
             .context("there is no hiera.yaml here or in /etc; name one with --config")?;
-        let tree = read_yaml(&path)?;
+        let tree = yaml::read(&path, Content::Settings)?;
         if tree.get("version").is_some_and(|version| *version != 3) || !tree.is_object() {
             bail!(
                 "{} is not a Hiera 3 configuration; for Hiera 5, use mudeck's Puppet module",
                 path.display()
             );
         }
-        let list = |key, default: &str| {
-            Some(one_or_many(get(&tree, key)).iter().filter_map(word).collect::<Vec<_>>())
+        let list = |key, default: &[&str]| {
+            Some(words(&tree[key]))
                 .filter(|list| !list.is_empty())
-                .unwrap_or(vec![default.to_owned()])
+                .unwrap_or_else(|| default.iter().map(|&word| word.to_owned()).collect())
         };
-        let cloud = get(&tree, "cloudformation");
-        let datadir = word(get(get(&tree, "yaml"), "datadir"))
+        let behavior = word(&tree["merge_behavior"]).unwrap_or("native".into());
+        let Ok(merge_behavior) = Behavior::deserialize(Json::from(behavior)) else {
+            bail!("{}: `merge_behavior` is native, deep or deeper", path.display());
+        };
+        let cloud = &tree["cloudformation"];
+        let datadir = word(&tree["yaml"]["datadir"])
             .unwrap_or("/etc/puppetlabs/code/environments/%{environment}/hieradata".into());
         let config = Self {
-            backends: list("backends", "yaml"),
-            hierarchy: list("hierarchy", "common"),
+            backends: list("backends", &["yaml"]),
+            hierarchy: list("hierarchy", &["nodes/%{::trusted.certname}", "common"]),
             datadir: path.parent().unwrap_or(&path).join(datadir).display().to_string(),
-            keys: word(get(cloud, "access_key_id"))
-                .zip(word(get(cloud, "secret_access_key")))
+            keys: word(&cloud["access_key_id"])
+                .zip(word(&cloud["secret_access_key"]))
                 .map(|(id, secret)| Keys { id, secret: Secret::new(secret) }),
-            region: word(get(cloud, "region")),
+            region: word(&cloud["region"]),
             parses_metadata: matches!(
-                word(get(cloud, "parse_metadata")).as_deref(),
+                word(&cloud["parse_metadata"]).as_deref(),
                 Some("true" | "yes" | "on")
             ),
-            merge_behavior: word(get(&tree, "merge_behavior")).unwrap_or("native".into()),
+            merge_behavior,
+            merge_options: tree["deep_merge_options"].clone(),
         };
         if let Some(other) = config
             .backends
@@ -119,16 +88,14 @@ impl Config {
                 path.display()
             );
         }
-        if !matches!(&*config.merge_behavior, "native" | "deep" | "deeper") {
-            bail!("{}: `merge_behavior` is native, deep or deeper", path.display());
-        }
         Ok(config)
     }
 }
 
 /// YAML or JSON, as Facter or Puppet writes it.
 pub fn read_facts(file: Option<&Path>, given: &[(String, String)]) -> Result<Json> {
-    let tree = file.map(read_yaml).transpose()?.unwrap_or_default();
+    let tree =
+        file.map(|file| yaml::read(file, Content::Settings)).transpose()?.unwrap_or_default();
     let all = tree
         .get("values")
         .filter(|_| tree.get("name").is_some())
@@ -144,10 +111,10 @@ pub fn read_facts(file: Option<&Path>, given: &[(String, String)]) -> Result<Jso
         .collect())
 }
 
-fn one_or_many(value: &Json) -> &[Json] {
+/// One word, or those in a list at any depth.
+fn words(value: &Json) -> Vec<String> {
     match value {
-        Json::Null => &[],
-        Json::Array(items) => items,
-        one => std::slice::from_ref(one),
+        Json::Array(items) => items.iter().flat_map(words).collect(),
+        one => Vec::from_iter(word(one)),
     }
 }

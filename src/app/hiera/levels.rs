@@ -1,16 +1,18 @@
 //! All the data of one level.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use mudeck_engine::{Access, Context};
 use mudeck_model::clock::{self, Time};
 use mudeck_model::{Address, Site};
 use serde_json::{Value as Json, json};
 
-use super::config::{Config, read_yaml};
+use super::config::Config;
+use super::yaml::{self, Content};
 use crate::Backend;
 use crate::status::{Status, find_deploy};
 
 const CACHE_LIFE: std::time::Duration = clock::seconds(60);
+const INCOMPLETE: &str = "a fact in its name has no value";
 
 pub struct Levels {
     backend: Backend,
@@ -40,9 +42,7 @@ impl Levels {
         let stacks =
             self.backend.catalogue.default_cloud().stacks().context("this cloud has no stacks")?;
         let data = match level.split('/').collect::<Vec<_>>()[..] {
-            ["cfstack" | "mudeck", ref rest @ ..] if rest.contains(&"") => {
-                Err("a fact in its name has no value")
-            }
+            ["cfstack" | "mudeck", ref rest @ ..] if rest.contains(&"") => Err(INCOMPLETE),
             ["cfstack", stack, "outputs"] => self
                 .cached(level, async { Ok(json!(stacks.outputs(&self.cx, stack).await?)) })
                 .await?
@@ -120,7 +120,17 @@ impl Levels {
 
 pub fn of_file(datadir: &str, level: &str) -> Result<Result<Json, &'static str>> {
     let path = std::path::PathBuf::from(format!("{datadir}/{level}.yaml"));
-    Ok(if path.exists() { Ok(read_yaml(&path)?) } else { Err("there is no such file") })
+    if level.split('/').any(str::is_empty) {
+        return Ok(Err(INCOMPLETE));
+    }
+    if !path.exists() {
+        return Ok(Err("there is no such file"));
+    }
+    match yaml::read(&path, Content::Data)? {
+        Json::Null | Json::Bool(false) => Ok(Err("its file is empty")),
+        data @ Json::Object(_) => Ok(Ok(data)),
+        _ => bail!("{} is not a hash of keys; write each as `key: value`", path.display()),
+    }
 }
 
 /// CloudFormation turns every value into text. Only what is exactly a JSON word or whole number
