@@ -7,6 +7,7 @@ pub mod cloud;
 pub mod compile;
 pub mod functions;
 pub mod grooming;
+pub mod imaging;
 pub mod logs;
 pub mod outputs;
 pub mod remote;

@@ -2,6 +2,8 @@
 
 mod adoption;
 mod credentials;
+mod images;
+mod refusals;
 
 use crate::support::*;
 
@@ -136,7 +138,9 @@ fn check_says_what_google_would_refuse() {
 #[test]
 fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     let server = |keys: &str| format!("servers: [{{{SERVER}, platform: rocky9, {keys}}}]");
-    let world = with(&server("metadata: [{key: old, value: a}]"));
+    let world = with(&server(
+        "metadata: [{key: old, value: a}, {key: ssh-keys, value: \"bob:ssh-rsa B\\ncat:ssh-rsa C\\n\"}]",
+    ));
     assert_eq!(look(&world, WEB)["disks"][0]["diskSizeGb"], "20");
     set_metadata(&world, "theirs", "kept");
     set_metadata(
@@ -147,15 +151,15 @@ fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     world.assert_settled();
 
     let changed = server(
-        "metadata: [{key: new, value: b}], ssh_user: ops, scopes: [cloud-platform], \
-         associate_public_ip: false",
+        "metadata: [{key: new, value: b}, {key: ssh-keys, value: 'cat:ssh-rsa C'}], ssh_user: ops, \
+         scopes: [cloud-platform], associate_public_ip: false, disk_type: pd-standard",
     );
     let id = world.id("server/web");
     groom(&world, &changed.replace("e2-small", "e2-medium"), "").exits(0);
     assert_eq!(["old", "new", "theirs"].map(|key| metadata(&world, key)), ["", "b", "kept"]);
     let logins: Vec<_> =
         metadata(&world, "ssh-keys").lines().map(|line| line[..3].to_owned()).collect();
-    assert_eq!(logins, ["ann", "ops"]);
+    assert_eq!(logins, ["ann", "cat", "ops"]);
     let instance = look(&world, WEB);
     assert!(text(&instance["machineType"]).ends_with("e2-medium"));
     assert_eq!([&instance["id"], &instance["status"]], [&id, "RUNNING"]);
@@ -166,12 +170,13 @@ fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     groom(&world, &changed.replace("rocky9", "debian"), "").exits(2).says("--allow-replace");
     groom(
         &world,
-        &changed.replace("rocky9", "debian").replace("us-central1-b", "us-central1-c"),
+        &changed.replace("rocky9", "debian").replace("1-b", "1-c").replace("pd-standard", "pd-ssd"),
         "--allow-replace",
     )
     .exits(0);
     assert_eq!(world.added("google.instances").len(), 1);
     assert_ne!(world.id("server/web"), id);
+    assert!(text(&look(&world, &world.added("google.disks")[0])["type"]).ends_with("/pd-ssd"));
     world.assert_cleans_up();
 }
 
@@ -341,7 +346,8 @@ fn a_cluster_changes_its_pools_beside_the_old_and_applies_its_manifests() {
     world.set("PATH", path);
     let mark = world.cloud.mark();
     let keys = "kubernetes: {version: 1.34}, preemptible: true, kubernetes_resources: [{kind: \
-                Namespace, spec: {replicas: 2}}]";
+                Namespace, spec: {replicas: 2}}], ssh_user: ops, \
+                metadata: [{key: ssh-keys, value: 'ann:ssh-rsa A'}]";
     groom(&world, &cluster(keys), "").exits(0);
     let mut of_pools: Vec<_> = world
         .cloud
@@ -357,6 +363,7 @@ fn a_cluster_changes_its_pools_beside_the_old_and_applies_its_manifests() {
     groom(&world, &cluster(&format!("{keys}, instance_count: 5, disk_size_gb: 50")), "").exits(0);
     let pool = look(&world, &format!("{link}/nodePools/"));
     assert_eq!(pool["config"]["diskSizeGb"], 50);
+    assert!(text(&pool["config"]["metadata"]["ssh-keys"]).starts_with("ann:ssh-rsa A\nops:ssh-"));
     assert_eq!(look(&world, &world.added("google.instanceGroupManagers")[0])["targetSize"], 5);
     world.assert_cleans_up();
 }

@@ -3,6 +3,8 @@
 use mudeck_engine::Connect;
 use mudeck_model::{Site, tags};
 use mudeck_provider::grooming::play_of;
+use mudeck_provider::imaging::add_retirement;
+pub use mudeck_provider::imaging::{IMAGE, is_retired};
 
 use super::instance::Instance;
 use super::machine_image::{MachineImage, Origin};
@@ -11,8 +13,6 @@ use crate::support::Aws;
 use crate::support::declaring::*;
 use crate::support::regions;
 
-/// The type in the address of an image, which is a resource of its own.
-pub const IMAGE: &str = "image";
 const EVERYWHERE: &str = "#ALL";
 
 pub fn image_key() -> Key {
@@ -41,15 +41,6 @@ pub fn image_key() -> Key {
         "Make an image of it, once, after it is groomed. That reboots it. The image is \
          `image/NAME`, and outlasts a cleanup unless `--only` names it.",
     )
-}
-
-/// Whether the server has been imaged and terminated, and so is wanted no more.
-pub fn is_retired(scope: &mut Scope) -> bool {
-    let image = Address::new(IMAGE, &scope.name());
-    scope.rename_along(&image);
-    scope.spec.get("create_image").flag("image_then_destroy")
-        && scope.record(&scope.address).is_none()
-        && scope.record(&image).is_some_and(|image| image.was_ready())
 }
 
 /// The server's part, if it has one, must have been added. `own_devices` are those of its own
@@ -113,14 +104,8 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
         };
         add(scope, &image.child(&region), Site { region, ..scope.site.clone() }, origin);
     }
-    if written.flag("image_then_destroy") {
-        scope.forbid(
-            &spec,
-            &["static_ip", "loadbalancers", "dns_records", "alarms", "protect", "bastion"],
-            "needs a server that stays, and `image_then_destroy` is set",
-        );
-        scope.part(&scope.at("termination"), Retirement { instance_id }).after([image]).late();
-    }
+    let lasting = ["static_ip", "loadbalancers", "dns_records", "alarms", "protect", "bastion"];
+    add_retirement(scope, &lasting, Retirement { instance_id });
 }
 
 /// AWS would refuse only after the server had been rebooted and imaged.

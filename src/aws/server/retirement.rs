@@ -1,6 +1,7 @@
 //! The step that ends a server which existed only to become an image.
 
 use mudeck_engine::delete_rest_of;
+use mudeck_provider::imaging::{TERMINATED, observe_retirement};
 
 use super::instance::Instance;
 use crate::support::ec2;
@@ -30,22 +31,13 @@ impl Kind for Retirement {
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
         let id = &target.spec.instance_id;
-        let is_due = target.existence_only
-            || target.has_unknown_settings
-            || !id.is_empty()
-                && (target.id.is_none() || ec2::by_id::<Instance>(aws, id).await?.is_some());
-        Ok((!is_due)
-            .then(|| {
-                Observed::new("terminated", target.spec.clone())
-                    .output(NOTE, "the server was terminated once its image was made")
-            })
-            .into_iter()
-            .collect())
+        let is_there = async { Ok(ec2::by_id::<Instance>(aws, id).await?.is_some()) };
+        observe_retirement(target, id, is_there).await
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         delete_rest_of(&aws.cx, &target.address.resource()).await?;
-        Ok("terminated".to_owned())
+        Ok(TERMINATED.to_owned())
     }
 
     async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {

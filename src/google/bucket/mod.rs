@@ -46,7 +46,7 @@ fn keys() -> Vec<Key> {
             "permissions",
             list(pattern(
                 "READER|WRITER|OWNER|([a-z]+/[^/ ]+/)?roles/[A-Za-z0-9_.]+",
-                "READER, WRITER, OWNER or a role's id",
+                "READER, WRITER or OWNER in capitals, or a role's id such as roles/storage.objectUser",
             )),
             "Without it, READER.",
         ),
@@ -60,7 +60,7 @@ fn keys() -> Vec<Key> {
         key("storage_class", Shape::OneOf(CLASSES), "Of new objects.").default("STANDARD"),
         key(
             "location",
-            pattern("[A-Za-z0-9-]+", "a location, such as US or EUR4"),
+            pattern("[A-Za-z0-9-]+", "a location in letters, digits and `-`, such as US or EUR4"),
             "A dual- or multi-region. Without it, its region, or for MULTI_REGIONAL that region's \
              continent.",
         ),
@@ -127,9 +127,14 @@ fn expand(scope: &mut Scope) {
     if name.stem.starts_with("goog") || name.stem.contains("google") || name.stem.len() < 3 {
         scope.error(
             spec.get("name"),
-            format!("`{}` cannot name a bucket: it needs 3 characters, and no `goog`", name.stem),
+            format!(
+                "`{}` cannot name a bucket: that has at least 3 characters, does not begin with \
+                 `goog`, and does not hold `google`",
+                name.stem
+            ),
         );
     }
+    spec.list("upload").iter().for_each(|upload| check_destination(scope, upload));
     let acls: Vec<_> = spec
         .list("upload")
         .iter()
@@ -176,6 +181,20 @@ fn expand(scope: &mut Scope) {
     }
     scope.site.region = region;
     storage::add_objects(scope, Upload::<Expr>::from);
+}
+
+fn check_destination(scope: &mut Scope, upload: &Node) {
+    let name = upload.text("destination").trim_start_matches('/');
+    if name.len() > 1024
+        || name.contains(['\r', '\n'])
+        || name.starts_with(".well-known/acme-challenge/")
+    {
+        scope.error(
+            upload.get("destination"),
+            "an object's name has at most 1024 bytes and no line break, and is not under \
+             `.well-known/acme-challenge/`",
+        );
+    }
 }
 
 /// As IAM writes it. Mu's baskets have the spelling of ACLs, `user-` and `group-`.

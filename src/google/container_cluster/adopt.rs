@@ -3,7 +3,7 @@
 use super::FIRST_POOL;
 use super::pool::{LEGACY_ENDPOINTS, Pool};
 use super::settings::Cluster;
-use crate::server::SSH_KEYS;
+use crate::server::{SSH_KEYS, lasting_keys};
 use crate::support::prelude::*;
 use crate::support::{identity, network};
 use crate::user;
@@ -20,6 +20,15 @@ fn cluster_candidate(cluster: &Json) -> Candidate {
         .found_by(Cluster { location: cluster.string("location"), ..Cluster::default() })
         .noting(&[(has_workload_identity, "Workload Identity")]);
     Candidate { extra, ..candidate }
+}
+
+fn has_own_subnet(cluster: &Object) -> bool {
+    cluster.extra.flag("ipAllocationPolicy/createSubnetwork")
+}
+
+/// Whether GKE made this subnet for a cluster, and so deletes it with that.
+pub fn is_clusters_subnet(inventory: &Inventory, link: &str) -> bool {
+    inventory.having(Cluster::INFO.name, "subnetwork", link).any(has_own_subnet)
 }
 
 /// The keys that a cluster has for its first pool, and `node_pools` for each other.
@@ -81,10 +90,17 @@ fn cluster_keys(writer: &Writer, object: &Object, config: &Json) -> Json {
     let admitted =
         cluster.admitted.iter().map(|(block, label)| json!({"ip_block": block, "label": label}));
     let mut metadata = config.map("metadata");
-    metadata.retain(|key, _| key != LEGACY_ENDPOINTS && key != SSH_KEYS);
+    metadata.insert(SSH_KEYS.into(), lasting_keys(config["metadata"].text(SSH_KEYS)).into());
+    metadata.retain(|key, value| key != LEGACY_ENDPOINTS && value != "");
     let metadata = metadata.iter().map(|(key, value)| json!({"key": key, "value": value}));
     let account = Some(config.text("serviceAccount")).filter(|email| email.contains('@'));
     let subnet = cluster.subnetwork.as_deref().unwrap_or_default();
+    let custom_subnet = has_own_subnet(object).then(|| {
+        without_blanks(
+            json!({"name": last_segment(subnet), "node_ip_block": block("nodeIpv4CidrBlock")}),
+        )
+    });
+    let subnet = if custom_subnet.is_some() { "" } else { subnet };
     json!({
         "master_az": is_zonal.then_some(&cluster.location),
         "availability_zone": zones.first().filter(|_| zones.len() == 1 && !is_zonal),
@@ -94,6 +110,7 @@ fn cluster_keys(writer: &Writer, object: &Object, config: &Json) -> Json {
         "private_cluster": is_private.then_some(private),
         "authorized_networks": admitted.collect::<Json>(),
         "ip_aliases": (!has_aliases).then_some(false),
+        "custom_subnet": custom_subnet,
         "pod_ip_block": block("clusterIpv4CidrBlock"),
         "services_ip_block": block("servicesIpv4CidrBlock"),
         "log_facility": if cluster.logging { "kubernetes" } else { "none" },

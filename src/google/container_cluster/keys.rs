@@ -2,7 +2,7 @@
 
 use mudeck_provider::grooming::login_name;
 
-use crate::server::metadata_key;
+use crate::server::metadata_keys::metadata_key;
 use crate::support::declaring::*;
 use crate::support::{identity, network};
 
@@ -11,12 +11,7 @@ const TPU_RETIRED: &str = "does not offer it, since Google has retired these TPU
 /// What the cluster's own keys say of its first pool, and `node_pools` of each other.
 fn pool_keys() -> Vec<Key> {
     vec![
-        key(
-            "instance_type",
-            pattern("[a-z0-9.-]+", "a machine type, such as e2-medium"),
-            "Its nodes' machine type.",
-        )
-        .required(),
+        key("instance_type", machine_shape(), "Its nodes' machine type.").required(),
         key(
             "instance_count",
             Shape::Int(0, 1000),
@@ -29,15 +24,29 @@ fn pool_keys() -> Vec<Key> {
             Shape::Int(1, 1000),
             "Autoscale, to no more. A limit that is missing is the count.",
         ),
-        key("disk_size_gb", Shape::Int(10, 65_536), "Each node's disk. Without it, 50."),
+        key(
+            "disk_size_gb",
+            Shape::Int(10, 65_536),
+            "Each node's disk; a new one has at least 12. Without it, 50.",
+        ),
         key(
             "disk_type",
-            Shape::OneOf(&["pd-standard", "pd-balanced", "pd-ssd", "hyperdisk-balanced"]),
+            Shape::OneOf(&[
+                "pd-standard",
+                "pd-balanced",
+                "pd-ssd",
+                "hyperdisk-balanced",
+                "hyperdisk-extreme",
+                "hyperdisk-throughput",
+            ]),
             "Without it, Google's choice, which counts against the quota for SSD.",
         ),
         key(
             "image_type",
-            pattern("[A-Za-z_]+", "an image type, such as COS_CONTAINERD"),
+            pattern(
+                "[A-Za-z0-9_]+",
+                "an image type in letters, digits and `_`, such as COS_CONTAINERD",
+            ),
             "Without it, Google's choice.",
         ),
         key("local_ssd_count", Shape::Int(0, 24), "Each node's local disks.").default("0"),
@@ -56,7 +65,10 @@ fn pool_keys() -> Vec<Key> {
 
 pub fn keys() -> Vec<Key> {
     let version = || {
-        pattern(r"latest|1\.[0-9]+(\.[0-9]+(-gke\.[0-9]+)?)?", "a version, such as 1.33, or latest")
+        pattern(
+            r"latest|1\.[0-9]+(\.[0-9]+(-gke\.[0-9]+)?)?",
+            "`latest`, or a version written as 1.33, 1.33.5 or 1.33.5-gke.100",
+        )
     };
     let kubernetes = map([
         key(
@@ -92,7 +104,10 @@ pub fn keys() -> Vec<Key> {
     let pool = std::iter::once(
         key(
             "name",
-            pattern("[a-z][a-z0-9-]{0,31}", "at most 32 lower-case letters, digits and `-`"),
+            pattern(
+                "[a-z][a-z0-9-]{0,31}",
+                "at most 32 lower-case letters, digits and `-`, with a letter first",
+            ),
             "Unique in the cluster.",
         )
         .required(),
@@ -113,7 +128,7 @@ pub fn keys() -> Vec<Key> {
         key("availability_zone", zone_shape(), "Keep its nodes in this zone."),
         key(
             "preferred_maintenance_window",
-            pattern("([01][0-9]|2[0-3]):[0-5][0-9]", "a time, such as 03:00"),
+            pattern("([01][0-9]|2[0-3]):[0-5][0-9]", "a time as HH:MM, from 00:00 to 23:59"),
             "When Google's four hours of upkeep begin each day, in UTC.",
         ),
         key("kubernetes", kubernetes, "Versions and add-ons."),
@@ -147,7 +162,7 @@ pub fn keys() -> Vec<Key> {
              it.",
         )
         .default("kubernetes"),
-        metadata_key("Its nodes' metadata."),
+        metadata_key("Its nodes' metadata. The lines of `ssh-keys` stand beside the deploy's key."),
         key("ssh_user", login_name(), "Install the deploy's key on its nodes, for this login."),
         identity::scopes_key(),
         key("master_user", text(), "")

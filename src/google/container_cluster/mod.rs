@@ -1,6 +1,7 @@
 //! `container_clusters`: a GKE cluster, its node pools, and the manifests that are applied to it.
 
 mod adopt;
+mod checks;
 mod cluster;
 mod keys;
 pub mod leavings;
@@ -14,10 +15,11 @@ use std::collections::BTreeMap;
 use mudeck_model::text::fingerprint;
 use mudeck_provider::grooming::admins;
 
+pub use self::adopt::is_clusters_subnet;
 use self::manifests::Manifests;
 use self::pool::{Nodes, Pool};
 use self::settings::{Addons, Allocation, Cluster};
-use crate::server::{machine_type, metadata_of};
+use crate::server::{machine_type, metadata_keys};
 use crate::support::declaring::*;
 use crate::support::{identity, network};
 
@@ -59,7 +61,9 @@ fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Expr) -> Pool<
             "an alpha cluster needs `auto_upgrade: false` and `auto_repair: false`",
         );
     }
-    let deployed = scope.recorded::<Pool>(&scope.at("pool").child(label));
+    let address = scope.at("pool").child(label);
+    checks::check_disk(scope, &address, written);
+    let deployed = scope.recorded::<Pool>(&address);
     let has_former_default =
         deployed.first().is_some_and(|pool| pool.disk_gb == Some(FORMER_DISK_GB));
     let disk_gb = written.get("disk_size_gb").as_int().unwrap_or(if has_former_default {
@@ -73,7 +77,7 @@ fn pool(scope: &mut Scope, label: &str, written: &Node, account: &Expr) -> Pool<
         cpu_platform: written.text("min_cpu_platform").into(),
         service_account: account.clone(),
         scopes: identity::scopes(&spec),
-        metadata: metadata_of(scope, spec.get("metadata")),
+        metadata: metadata_keys::checked(scope, 0, checks::refused_metadata),
         ssh_user: spec.text("ssh_user").into(),
     };
     // The pool's name is made from its metadata.
@@ -168,48 +172,13 @@ fn admitted(scope: &mut Scope, spec: &Node, is_private: bool) -> BTreeMap<String
     all.map(|(block, label)| (block.to_owned(), label.into())).collect()
 }
 
-/// Checks its zones, its logging and its control plane's block.
-fn check(scope: &mut Scope, spec: &Node) {
-    let region = scope.site.region.clone();
-    for zone in ["master_az", "availability_zone"].map(|key| spec.get(key)) {
-        if zone.as_text().is_some_and(|zone| region_of(zone) != region) {
-            scope.error(zone, format!("this is not a zone of {region}; set `region` too"));
-        }
-    }
-    if spec.text("log_facility") == "basic" {
-        scope.error(
-            spec.get("log_facility"),
-            "Google has removed `basic` logging; use `kubernetes`",
-        );
-    }
-    let master_block = spec.get("private_cluster").get("master_ip_block");
-    if master_block.as_text().is_some_and(|block| !block.ends_with("/28")) {
-        scope.error(master_block, "the control plane's block is a /28");
-    }
-}
-
-fn require_free_master_block(scope: &mut Scope, own: &Cluster<Expr>, written: &Node) {
-    let Some(block) = own.master_block.as_ref().and_then(Expr::as_literal) else { return };
-    let has_it_too = |other: Cluster<Expr>| {
-        other.network == own.network && other.master_block == own.master_block
-    };
-    if scope.all_settings().any(has_it_too) {
-        let message = format!(
-            "another cluster in this network has {block} for its control plane; give this one \
-             another `master_ip_block`"
-        );
-        let has_it = |deployed: &Cluster| deployed.master_block.as_deref() == Some(block);
-        scope.error_unless_deployed(&scope.address.clone(), has_it, written, message);
-    }
-}
-
 fn expand(scope: &mut Scope) {
     if is_beyond_sandbox(scope) {
         return;
     }
     let (spec, cluster, name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 40));
     let (kubernetes, private) = (spec.get("kubernetes"), spec.get("private_cluster"));
-    check(scope, &spec);
+    checks::check(scope, &spec);
     let network = network::resolve(scope);
     let (account, mut prerequisites) = identity::resolve(scope);
     let subnetwork = network
@@ -249,7 +218,8 @@ fn expand(scope: &mut Scope) {
         window: spec.text("preferred_maintenance_window").into(),
         first_pool: pools.first().map(|(_, pool)| pool.clone()),
     };
-    require_free_master_block(scope, &settings, private.get("master_ip_block").or(private));
+    checks::check_admitted(scope, &settings, spec.get("authorized_networks"));
+    checks::require_free_master_block(scope, &settings, private.get("master_ip_block").or(private));
     let is_open = !spec.has("authorized_networks") && !private_master;
     scope
         .main_part(settings)

@@ -107,7 +107,9 @@ impl Pool {
     /// The pool as a request to make it, or its cluster, has it.
     pub async fn body(&self, cx: &Context, is_in_channel: bool) -> Result<Json> {
         let mut nodes = self.nodes.clone().unwrap_or_default();
-        let keys = ssh_keys(cx, &nodes.ssh_user, &[]).await?;
+        let written = nodes.metadata.remove(SSH_KEYS).map(|keys| keys.trim().to_owned());
+        let mut keys = Vec::from_iter(written);
+        keys.extend(ssh_keys(cx, &nodes.ssh_user, &[]).await?);
         nodes.metadata.insert(SSH_KEYS.into(), keys.join("\n"));
         nodes.metadata.entry(LEGACY_ENDPOINTS.into()).or_insert("true".into());
         let is_held = is_in_channel && !self.auto_upgrade;

@@ -28,7 +28,7 @@ pub struct RuleTargets {
 
 /// The shape of one rule in a basket.
 pub fn rule_shape() -> Shape {
-    let accounts = || list(pattern("[^@ ]+@[^@ ]+", "a service account's email"));
+    let accounts = || list(email_shape());
     let keys = [
         key(
             "proto",
@@ -39,7 +39,10 @@ pub fn rule_shape() -> Shape {
         key("port", Shape::Int(0, 65_535), "One port. With neither this nor a range, all."),
         key(
             "port_range",
-            pattern("[0-9]{1,5}-[0-9]{1,5}", "a range, such as 8000-8080"),
+            pattern(
+                "[0-9]{1,5}-[0-9]{1,5}",
+                "two ports from 0 to 65535 with `-` between them, such as 8000-8080",
+            ),
             "Or a range.",
         ),
         key(
@@ -96,6 +99,7 @@ fn rules_of(scope: &mut Scope, written: &Node) -> Vec<Rule> {
         comment: written.text("comment").trim().to_owned(),
         ..Rule::default()
     };
+    check_counts(scope, written, &rule);
     let is_inbound = written.get("ingress").as_bool().unwrap_or(!written.flag("egress"));
     if !is_inbound {
         scope.forbid(
@@ -154,6 +158,22 @@ fn rules_of(scope: &mut Scope, written: &Node) -> Vec<Rule> {
         .collect()
 }
 
+fn check_counts(scope: &mut Scope, written: &Node, rule: &Rule) {
+    type Count = fn(&Rule) -> usize;
+    let limits: [(&str, Count, usize); 5] = [
+        ("hosts", |rule| rule.hosts.len(), 5000),
+        ("source_tags", |rule| rule.source_tags.len(), 30),
+        ("target_tags", |rule| rule.target_tags.len(), 70),
+        ("source_service_accounts", |rule| rule.source_accounts.len(), 10),
+        ("target_service_accounts", |rule| rule.target_accounts.len(), 10),
+    ];
+    for (key, count, most) in limits.into_iter().filter(|(_, count, most)| count(rule) > *most) {
+        let has_it = |set: &Firewall| set.rules.iter().any(|it| count(it) >= count(rule));
+        let message = format!("one rule has at most {most} `{key}`; split it");
+        scope.error_unless_deployed(&scope.address.clone(), has_it, written, message);
+    }
+}
+
 /// A rule's protocols, each with its ports if it can have any.
 fn traffic(scope: &mut Scope, written: &Node) -> Vec<String> {
     let ports = written
@@ -177,8 +197,16 @@ fn traffic(scope: &mut Scope, written: &Node) -> Vec<String> {
         "all" if ports.is_some() => vec!["ah", "esp", "icmp", "ipip", "sctp", "tcp", "udp"],
         one => vec![one],
     };
+    let has_ports = |protocol: &str| ["tcp", "udp", "sctp"].contains(&protocol);
+    if written.has("port") && written.has("port_range") {
+        scope.warn(written.get("port"), "`port` has no effect beside `port_range`");
+    }
+    if ports.is_some() && !protocols.iter().copied().any(has_ports) {
+        let port = written.get("port").or(written.get("port_range"));
+        scope.warn(port, "this has no effect: only tcp, udp and sctp have ports");
+    }
     let with_ports = |protocol: &str| match &ports {
-        Some(ports) if ["tcp", "udp", "sctp"].contains(&protocol) => format!("{protocol} {ports}"),
+        Some(ports) if has_ports(protocol) => format!("{protocol} {ports}"),
         _ => protocol.to_owned(),
     };
     protocols.into_iter().map(with_ports).collect()

@@ -49,7 +49,10 @@ pub fn code_key() -> Key {
         key("path", text(), "Or a folder."),
         key(
             "gs_url",
-            pattern("gs://[A-Za-z0-9_.-]+/.+", "gs://BUCKET/OBJECT"),
+            pattern(
+                "gs://[A-Za-z0-9_.-]+/.+",
+                "gs://BUCKET/OBJECT, with a bucket's name of letters, digits, `_`, `.` and `-`",
+            ),
             "Or a zip in a bucket: one of this basket that uploads it, or one that exists.",
         ),
     ];

@@ -40,7 +40,10 @@ fn keys() -> Vec<Key> {
     let mut keys = vec![
         key(
             "runtime",
-            pattern("[a-z]+[0-9.]*", "a runtime, such as python313"),
+            pattern(
+                "[a-z]+[0-9.]*",
+                "a language in lower case and then its version, such as python313",
+            ),
             "`nodejs`, `python` and `go` mean a current one, chosen once.",
         )
         .required(),
@@ -52,7 +55,7 @@ fn keys() -> Vec<Key> {
         trigger::triggers_key(),
         key(
             "build_service_account",
-            pattern("[^@ ]+@[^@ ]+", "an account's email"),
+            email_shape(),
             "The account that builds it. Without it, a user `NAME-build` is made, unless there is \
              a `service_account`.",
         ),
@@ -61,7 +64,10 @@ fn keys() -> Vec<Key> {
             .default("false"),
         key(
             "vpc_connector",
-            pattern("[a-zA-Z0-9.:/-]+", "a connector's name or link"),
+            pattern(
+                "[a-zA-Z0-9.:/-]+",
+                "a connector's name or link, in letters, digits, `.`, `:`, `/` and `-`",
+            ),
             "A Serverless VPC Access connector that exists.",
         ),
         key(
@@ -147,6 +153,19 @@ fn runtime(scope: &mut Scope, written: &Node) -> String {
     }
 }
 
+/// Cloud Run sets these variables itself.
+fn check_variables(scope: &mut Scope, spec: &Node) {
+    for variable in spec.list("environment_variable") {
+        let name = variable.text("key");
+        if ["PORT", "K_SERVICE", "K_REVISION", "K_CONFIGURATION"].contains(&name) {
+            scope.error(
+                variable.get("key"),
+                format!("Google sets `{name}` itself; use another name"),
+            );
+        }
+    }
+}
+
 fn expand(scope: &mut Scope) {
     // Cloud Run names the service after it, in at most this many characters.
     let (spec, function, name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 49));
@@ -172,6 +191,7 @@ fn expand(scope: &mut Scope) {
     if spec.has("triggers") && spec.int("timeout") > 540 {
         scope.error(spec.get("timeout"), "a function with a trigger may run for at most 9 minutes");
     }
+    check_variables(scope, &spec);
     let settings = Function {
         runtime: Some(runtime.into()),
         handler: spec.text("handler").into(),

@@ -90,7 +90,10 @@ pub fn triggers_key() -> Key {
         .required(),
         key(
             "resource",
-            pattern("[A-Za-z0-9_.:/~+%-]+", "a bucket or a topic"),
+            pattern(
+                "[A-Za-z0-9_.:/~+%-]+",
+                "a bucket's or a topic's name or path, in letters, digits and `_.:/~+%-`",
+            ),
             "A bucket of this basket, or a bucket or topic that exists.",
         )
         .required(),

@@ -4,6 +4,7 @@ use mudeck_engine::Context;
 use mudeck_model::OutputValue;
 use mudeck_provider::SshRoute;
 use mudeck_provider::grooming::{self, Approach, admins};
+use mudeck_provider::imaging::is_temporary;
 use mudeck_provider::remote::{Hop, Login};
 
 use super::settings::Instance;
@@ -122,6 +123,7 @@ pub fn link(scope: &mut Scope) {
         let has_way_in =
             is_public || approach.is_near || approach.hop.is_some() || is_direct(scope);
         grooming::require_groomable(scope, is_windows, has_way_in);
-        grooming::add_play(scope, Approach { imported: json!({}), can_relay: false, ..approach });
+        let (imported, scrubs) = (json!({}), is_temporary(&spec));
+        grooming::add_play(scope, Approach { imported, scrubs, can_relay: false, ..approach });
     }
 }

@@ -22,14 +22,21 @@ fn instance_candidate(instance: &Json) -> Candidate {
         .found_by(Instance { zone: zone.into(), ..Instance::default() })
         .noting(&[
             (instance.items("networkInterfaces").len() > 1, "more interfaces"),
-            (instance.items("disks").len() > 1, "the contents and types of its other disks"),
+            (instance.items("disks").len() > 1, "the contents of its other disks"),
             (instance.flag("scheduling/preemptible"), "a spot instance"),
             (!instance.items("guestAccelerators").is_empty(), "its GPUs"),
-            (items.contains_key(metadata::SSH_KEYS), "its SSH keys; give its key in --ssh-config"),
+            (
+                items.contains_key(metadata::SSH_KEYS),
+                "a login for mudeck; give one of its keys in --ssh-config",
+            ),
         ]);
     // A managed instance group makes and unmakes its own.
     let is_resource = !items.contains_key("created-by");
     Candidate { is_resource, extra: instance.clone(), ..candidate }
+}
+
+fn type_of(disk: &Json) -> Option<&str> {
+    disk["type"].as_str().map(last_segment)
 }
 
 /// The `userdata_script` of an adopted server, whose file it writes.
@@ -74,8 +81,16 @@ impl Adopter for Servers {
             let public_ip = server.seen.get(PUBLIC_IP).to_owned();
             server.seen.spec = json!(Instance { public_ip, ..instance });
         } else if server.is_resource {
-            let request = Api::Compute.get(server.seen.get(BOOT_DISK));
-            server.extra["boot"] = Google::connect(cx).await?.read(request).await?;
+            let google = Google::connect(cx).await?;
+            server.extra["boot"] =
+                google.read(Api::Compute.get(server.seen.get(BOOT_DISK))).await?;
+            for attached in server.extra["disks"].as_array_mut().into_iter().flatten().skip(1) {
+                // A local SSD is no disk of its own.
+                if !attached.link("source").is_empty() {
+                    let request = Api::Compute.get(attached.link("source"));
+                    attached["disk"] = google.find(request).await?.unwrap_or_default();
+                }
+            }
             if server.extra.text("boot/sourceImage").is_empty() {
                 server.extra["obstacle"] = "its boot disk was not made from an image".into();
             }
@@ -99,12 +114,10 @@ impl Adopter for Servers {
         }
         let address = server.seen.tag(tags::PART).map(Address::from_stored);
         let rules = address.and_then(|address| inventory.beside(server, &own_rules(&address)));
-        let mut items = metadata::of(&server.extra);
-        items.retain(|key, _| !metadata::is_reserved(key));
         instance.network_tags.retain(|tag| !tag.starts_with(OWN_TAG));
         let disk = |disk: &Json| {
             let size = disk.number("diskSizeGb").max(10);
-            json!({"size": size, "device": disk["deviceName"]})
+            json!({"size": size, "device": disk["deviceName"], "volume_type": type_of(&disk["disk"])})
         };
         let account = user::adopted_account(writer, &instance.service_account, server);
         let subnet = instance.subnetwork.unwrap_or_default();
@@ -117,9 +130,10 @@ impl Adopter for Servers {
             "associate_public_ip": instance.public_ip.is_empty().then_some(false),
             "static_ip": reserved.map(|_| json!({})),
             "src_dst_check": !instance.forwards,
+            "disk_type": type_of(boot),
             "storage": server.extra.items("disks").iter().skip(1).map(disk).collect::<Json>(),
             "userdata_script": script_key(writer, instance.user_data.exposed()),
-            "metadata": metadata::items(&items),
+            "metadata": metadata::adopted(metadata::of(&server.extra)),
             "network_tags": instance.network_tags,
             "ingress_rules": rules.map(firewall_rule::ingress_rules),
             "service_account": account,

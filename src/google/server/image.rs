@@ -1,6 +1,8 @@
 //! An image that is made of a server's boot disk.
 
+use crate::support::iam::Binding;
 use crate::support::prelude::*;
+use crate::support::values::differs;
 
 const STATES: States = States {
     vocabulary: Vocabulary::Schema("compute Image.status"),
@@ -21,6 +23,18 @@ pub struct MachineImage<T: Text = String> {
     pub disk: Option<T>,
     #[effect(in_place, key = "create_image.family")]
     pub family: Option<T>,
+    /// None leaves its policy alone.
+    #[effect(in_place, key = "create_image.public")]
+    pub is_public: Option<bool>,
+}
+
+/// What makes an image public. Google does not let `allUsers` have a role on one.
+fn for_everyone(link: &str) -> Binding {
+    Binding {
+        on: link.into(),
+        role: "roles/compute.imageUser".into(),
+        member: "allAuthenticatedUsers".into(),
+    }
 }
 
 #[async_trait]
@@ -43,13 +57,25 @@ impl Kind for MachineImage {
         let Some(image) = found else { return Ok(Vec::new()) };
         let phase = STATES.phase(image.text("status"), "").unwrap_or_default();
         let link = relative(image.text("selfLink"));
-        let spec = Self { disk: target.spec.disk.clone(), family: Some(image.string("family")) };
+        let is_public = match target.spec.is_public {
+            Some(_) => Some(for_everyone(link).is_granted(google).await?),
+            None => None,
+        };
+        let (disk, family) = (target.spec.disk.clone(), Some(image.string("family")));
+        let spec = Self { disk, family, is_public };
         let observed = Observed::new(link, spec).in_phase(phase).output(LINK, link);
         Ok(vec![labels::with_tags(&google.cx, target, observed, &image["labels"])])
     }
 
     async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
-        let Self { disk, family } = &target.spec;
+        let Self { disk, family, .. } = &target.spec;
+        if disk.as_ref().is_none_or(String::is_empty) {
+            return Err(Fault::Failed(
+                "the image is gone, and so is its server; give the server another name to make \
+                 both again"
+                    .into(),
+            ));
+        }
         let mut body =
             without_blanks(json!({"name": target.name, "sourceDisk": disk, "family": family}));
         body["labels"] = labels::of(&target.tags).into();
@@ -64,8 +90,15 @@ impl Kind for MachineImage {
         target: &Target<Self>,
         observed: &Observed<Self>,
     ) -> Result<()> {
-        let request = Api::Compute.patch(&observed.id, json!({"family": target.spec.family}));
-        google.write_and_wait(Mode::Write, request).await.map(drop)
+        let (want, have) = (&target.spec, &observed.spec);
+        if differs(&want.family, &have.family) {
+            let request = Api::Compute.patch(&observed.id, json!({"family": want.family}));
+            google.write_and_wait(Mode::Write, request).await?;
+        }
+        if differs(&want.is_public, &have.is_public) {
+            for_everyone(&observed.id).set(google, want.is_public == Some(true)).await?;
+        }
+        Ok(())
     }
 
     async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {

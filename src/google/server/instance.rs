@@ -147,7 +147,14 @@ impl Kind for Instance {
         // A new zone makes a new instance, and this one is where it was.
         let location = target.last_want.location(google);
         let found = compute::find(google, target, &location, "instances").await?;
-        Ok(found.iter().map(|instance| observed(&google.cx, target, instance)).collect())
+        let Some(instance) = found else { return Ok(Vec::new()) };
+        let (mut observed, disk) =
+            (observed(&google.cx, target, &instance), instance.link("disks/0/source"));
+        if target.spec.boot_disk_type.is_some() && !disk.is_empty() {
+            let disk = google.find(Api::Compute.get(disk)).await?;
+            observed.spec.boot_disk_type = disk.map(|disk| last_segment(disk.text("type")).into());
+        }
+        Ok(vec![observed])
     }
 
     async fn create(google: &Google, target: &Target<Self>) -> Result<String> {

@@ -2,21 +2,18 @@
 
 use mudeck_provider::grooming;
 
+use super::metadata_keys::metadata_key;
+use super::{imaging, storage};
 use crate::firewall_rule::rule_shape;
 use crate::support::declaring::*;
 use crate::support::{identity, network};
 
-pub fn metadata_key(about: &'static str) -> Key {
-    let item = [
-        key("key", pattern("[A-Za-z0-9_-]{1,128}", "letters, digits, `_` and `-`"), "Its name.")
-            .required(),
-        key("value", text(), "Its value.").nullable().required(),
-    ];
-    key("metadata", list(map(item)), about)
-}
-
 pub fn keys() -> Vec<Key> {
-    let ipv4 = || pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address");
+    let octet = "(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])";
+    let ipv4 = || {
+        let rule = "an IPv4 address: four numbers from 0 to 255, with no leading zeros";
+        pattern(&format!(r"{octet}(\.{octet}){{3}}"), rule)
+    };
     let placing = [
         network::subnet_key(),
         key(
@@ -35,20 +32,6 @@ pub fn keys() -> Vec<Key> {
         ),
         key("assign_ip", Shape::Bool, "Whether to have one at all.").default("true"),
     ]);
-    let disk = [
-        key("size", Shape::Int(10, 65_536), "In GB.").required(),
-        key(
-            "device",
-            pattern("[A-Za-z0-9/_-]{1,63}", "a device's name"),
-            "Its last word names it in /dev/disk/by-id.",
-        ),
-        key(
-            "volume_type",
-            pattern("(pd|hyperdisk)-[a-z-]+", "a disk type, such as pd-ssd"),
-            "Without it, the usual one for its `size`.",
-        ),
-        key("encrypted", Shape::Bool, "").no_effect("Google encrypts every disk"),
-    ];
     let script = vec![
         key("path", text(), "The file, found as an include is.").required(),
         key("use_erb", Shape::Bool, "Render it as a template first.").default("true"),
@@ -60,20 +43,19 @@ pub fn keys() -> Vec<Key> {
             .never_null("put `#INTERNET` in quotes"),
         key("nat_host_name", text(), "Or through this server of the basket."),
     ]);
-    let image = [
-        key("family", network_tag(), "The image family to put it in."),
-        key("copy_to_regions", list(text()), "").no_effect("an image is global"),
-    ];
     let mut keys = vec![
         key(
             "size",
-            pattern("[a-z0-9.-]+", "a machine type, such as e2-small"),
+            machine_shape(),
             "The machine type, or AWS's nearest. Changing it stops the server for a while.",
         )
         .required(),
         key(
             "image_id",
-            pattern("[a-z0-9.:/-]+", "an image, or PROJECT/FAMILY"),
+            pattern(
+                "[a-z0-9.:/-]+",
+                "an image or a family, in lower-case letters, digits, `.`, `:`, `/` and `-`",
+            ),
             "An image or a family, as `NAME`, `PROJECT/NAME` or a link. The boot disk is as large \
              as it needs.",
         ),
@@ -92,6 +74,7 @@ pub fn keys() -> Vec<Key> {
             grooming::login_name(),
             "The administrator whose password is fetched.",
         )
+        .alias(&["windows_admin_user"])
         .default("muadmin"),
         network::block_key(placing),
         key(
@@ -103,20 +86,13 @@ pub fn keys() -> Vec<Key> {
         key("private_ip", ipv4(), "A fixed private address."),
         key("src_dst_check", Shape::Bool, "Drop traffic that is for others.").default("true"),
         key(
-            "storage",
-            list(map(disk.into_iter().chain(not_offered(&[
-                "iops",
-                "snapshot_id",
-                "delete_on_termination",
-            ])))),
-            "More disks, which go with it. Changing them replaces the server.",
-        ),
-        key(
             "userdata_script",
             Shape::MapOrText(script, "path"),
             "Its startup script, which Google runs at every boot.",
         ),
-        metadata_key("Its metadata. What others have put there is kept."),
+        metadata_key(
+            "Its metadata. What others have put there is kept. The lines of `ssh-keys` stand beside mudeck's own.",
+        ),
         key("network_tags", list(network_tag()), "What firewall rules and routes know it by."),
         key("routes", list(route), "Routes for this server alone."),
         key(
@@ -133,13 +109,9 @@ pub fn keys() -> Vec<Key> {
             "Rule sets of this basket, whose `target_tags` it takes.",
         ),
         identity::scopes_key(),
-        key(
-            "create_image",
-            map(image.into_iter().chain(not_offered(&["public", "image_then_destroy"]))),
-            "Make an image of its boot disk, once, after it is groomed and while it runs. The \
-             image is `image/NAME`, and outlasts a cleanup unless `--only` names it.",
-        ),
+        imaging::image_key(),
     ];
+    keys.extend(storage::keys());
     keys.extend(identity::keys());
     keys.extend(not_offered(&[
         "loadbalancers",

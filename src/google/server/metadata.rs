@@ -1,7 +1,7 @@
 //! An instance's metadata, which others write too. mudeck changes only its own keys, and its own
 //! lines of `ssh-keys`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_provider::remote::public_key;
 
@@ -11,16 +11,30 @@ use crate::support::prelude::*;
 pub const SSH_KEYS: &str = "ssh-keys";
 pub const WINDOWS_KEYS: &str = "windows-keys";
 /// The keys of the startup script, on Linux and on Windows.
-const SCRIPTS: [&str; 2] = ["startup-script", "windows-startup-script-ps1"];
+pub const SCRIPTS: [&str; 2] = ["startup-script", "windows-startup-script-ps1"];
 /// What our own lines of `ssh-keys` end with.
 const DEPLOY_KEY: &str = " mudeck-deploy";
 const ADMIN_KEY: &str = " mudeck-admin";
 
 pub type Metadata = BTreeMap<String, String>;
 
-/// Whether mudeck writes this key itself, so that a basket's `metadata` cannot.
-pub fn is_reserved(key: &str) -> bool {
-    [SSH_KEYS, WINDOWS_KEYS].contains(&key) || SCRIPTS.contains(&key)
+/// Whether a line of `ssh-keys` is the deploy's key or an admin's.
+pub fn is_mudecks(line: &str) -> bool {
+    line.ends_with(DEPLOY_KEY) || line.ends_with(ADMIN_KEY)
+}
+
+/// The lines of `ssh-keys` that belong in an adopted basket. Google's console adds keys that expire.
+pub fn lasting_keys(keys: &str) -> String {
+    let lasting =
+        lines_of(keys).filter(|line| !is_mudecks(line) && !line.contains(" google-ssh {"));
+    lasting.collect::<Vec<_>>().join("\n")
+}
+
+/// What belongs in an adopted basket's `metadata`.
+pub fn adopted(mut metadata: Metadata) -> Json {
+    metadata.retain(|key, _| key != WINDOWS_KEYS && !SCRIPTS.contains(&key.as_str()));
+    metadata.entry(SSH_KEYS.into()).and_modify(|keys| *keys = lasting_keys(keys));
+    items(&metadata)
 }
 
 /// The metadata of one of Google's instances.
@@ -43,11 +57,17 @@ pub fn items(metadata: &Metadata) -> Json {
 
 /// The lines of one key's value that are not blank.
 pub fn lines<'a>(metadata: &'a Metadata, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    metadata
-        .get(key)
-        .into_iter()
-        .flat_map(|text| text.lines())
-        .filter(|line| !line.trim().is_empty())
+    lines_of(metadata.get(key).map_or("", String::as_str))
+}
+
+pub fn lines_of(value: &str) -> impl Iterator<Item = &str> {
+    value.lines().map(str::trim).filter(|line| !line.is_empty())
+}
+
+/// The lines of `ssh-keys` that are in the basket now, or were at the last groom.
+fn own_lines(target: &Target<Instance>) -> BTreeSet<&str> {
+    let (now, before) = (&target.spec.metadata, &target.last_want.metadata);
+    lines(now, SSH_KEYS).chain(lines(before, SSH_KEYS)).collect()
 }
 
 /// Whether a key is in the basket now, or was at the last groom.
@@ -57,8 +77,18 @@ fn is_own(target: &Target<Instance>, key: &str) -> bool {
 
 /// The items that are the basket's.
 pub fn own_items(target: &Target<Instance>, metadata: &Metadata) -> Metadata {
-    let own = metadata.iter().filter(|(key, _)| is_own(target, key));
-    own.map(|(key, value)| (key.clone(), value.clone())).collect()
+    let own = metadata.iter().filter(|(key, _)| is_own(target, key) && *key != SSH_KEYS);
+    let mut own: Metadata = own.map(|(key, value)| (key.clone(), value.clone())).collect();
+    let (written, wanted) = (own_lines(target), &target.spec.metadata);
+    let present: BTreeSet<_> =
+        lines(metadata, SSH_KEYS).filter(|it| written.contains(it)).collect();
+    // The order of the lines, and the space around them, are no difference.
+    let keys = match present == lines(wanted, SSH_KEYS).collect() {
+        true => wanted.get(SSH_KEYS).cloned(),
+        false => Some(Vec::from_iter(present).join("\n")),
+    };
+    own.extend(keys.map(|keys| (SSH_KEYS.to_owned(), keys)));
+    own
 }
 
 /// The login and the key in each line of `ssh-keys` that has this ending.
@@ -93,12 +123,12 @@ pub async fn ssh_keys(cx: &Context, user: &str, admin_keys: &[String]) -> Result
 
 /// What an instance has, with our items and lines as the target wants them.
 pub fn merged(target: &Target<Instance>, mut metadata: Metadata, ssh_keys: &[String]) -> Metadata {
-    let want = &target.spec;
+    let (want, written) = (&target.spec, own_lines(target));
+    let others = lines(&metadata, SSH_KEYS).filter(|it| !is_mudecks(it) && !written.contains(it));
+    let own = lines(&want.metadata, SSH_KEYS).chain(ssh_keys.iter().map(String::as_str));
+    let all_keys = others.chain(own).collect::<Vec<_>>().join("\n");
     metadata.retain(|key, _| !is_own(target, key));
     metadata.extend(want.metadata.clone());
-    let others = lines(&metadata, SSH_KEYS)
-        .filter(|line| !line.ends_with(DEPLOY_KEY) && !line.ends_with(ADMIN_KEY));
-    let all_keys = others.chain(ssh_keys.iter().map(String::as_str)).collect::<Vec<_>>().join("\n");
     metadata.insert(SSH_KEYS.into(), all_keys);
     metadata.insert(SCRIPTS[usize::from(want.is_windows)].into(), want.user_data.exposed());
     metadata

@@ -6,30 +6,31 @@ mod adopt;
 mod console;
 mod hardware;
 mod image;
+mod imaging;
 mod instance;
 mod keys;
 mod metadata;
+pub mod metadata_keys;
 mod password;
+mod retirement;
 mod route;
 mod settings;
+mod storage;
 
-use std::collections::BTreeMap;
-
-use mudeck_model::tags;
 use mudeck_model::text::fingerprint;
 use mudeck_provider::grooming::{self, admins};
+use mudeck_provider::imaging::is_retired;
 use serde::{Deserialize, Serialize};
 
 pub use self::access::imply_jump_host;
 use self::address::{IP_ADDRESS, StaticAddress};
 pub use self::hardware::machine_type;
 use self::image::MachineImage;
-use self::instance::BOOT_DISK;
-pub use self::keys::metadata_key;
-pub use self::metadata::{SSH_KEYS, ssh_keys};
+pub use self::metadata::{SSH_KEYS, lasting_keys, ssh_keys};
 use self::password::Password;
+use self::retirement::Retirement;
 use self::route::Route;
-use self::settings::{Disk, EPHEMERAL, Instance};
+use self::settings::{EPHEMERAL, Instance};
 use crate::firewall_rule::RuleTargets;
 use crate::support::declaring::*;
 use crate::support::identity;
@@ -44,6 +45,7 @@ pub static TYPE: ResourceType = ResourceType {
         tagged::<Route>(),
         tagged::<MachineImage>(),
         untagged::<Password>(),
+        untagged::<Retirement>(),
     ],
     logs: Some(&console::Console),
     is_server: true,
@@ -52,6 +54,7 @@ pub static TYPE: ResourceType = ResourceType {
 
 /// What the network tag of `own_tag` begins with.
 const OWN_TAG: &str = "mudeck-";
+const MOST_NETWORK_TAGS: usize = 64;
 
 /// What a server's expansion leaves for its link.
 #[derive(Serialize, Deserialize)]
@@ -96,6 +99,9 @@ fn expand(scope: &mut Scope) {
     if is_beyond_sandbox(scope) {
         return;
     }
+    if is_retired(scope) {
+        return imaging::add(scope);
+    }
     grooming::prepare(scope);
     let (spec, server, name) = (scope.spec.clone(), scope.address.clone(), own_name(scope, 63));
     let size = machine_type(scope, spec.get("size"));
@@ -111,13 +117,15 @@ fn expand(scope: &mut Scope) {
         .collect();
     let (script, public_ip) = (spec.get("userdata_script"), public_ip(scope, &spec));
     let (is_public, is_windows) = (!public_ip.is_empty(), image.is_windows);
+    let boot_script = scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default();
     let instance = Instance {
         zone: zone.into(),
         size: size.into(),
         image: Some(image.link.into()),
         is_windows,
         boot_disk_gb: image.disk_gb.max(10),
-        disks: Some(spec.list("storage").iter().map(disk).collect()),
+        boot_disk_type: spec.get("disk_type").as_text().map(Expr::from),
+        disks: Some(storage::disks(scope)),
         network: network.link.clone(),
         subnetwork,
         private_ip: spec.get("private_ip").as_text().map(Expr::from),
@@ -126,12 +134,10 @@ fn expand(scope: &mut Scope) {
         network_tags: network_tags(scope, &rule_sets),
         service_account,
         scopes: identity::scopes(&spec),
-        metadata: metadata_of(scope, spec.get("metadata")),
+        metadata: metadata_keys::of_server(scope, &boot_script),
         ssh_user: spec.text("ssh_user").into(),
         admin_keys: if is_windows { Vec::new() } else { literals(admins::public_keys(scope)) },
-        user_data: Secret::new(
-            scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default().into(),
-        ),
+        user_data: Secret::new(boot_script.into()),
         running: true,
         // `access::link` sets it, once every bastion is known.
         login: None,
@@ -151,45 +157,30 @@ fn expand(scope: &mut Scope) {
         };
         scope.part(&scope.at("password"), password).within(&server).late();
     }
-    add_image(scope, spec.get("create_image"));
+    imaging::add(scope);
     let network = NetworkInfo { subnets: Vec::new(), ..network };
     let placement = Placement { network, is_public, is_windows };
     access::ensure_way_in(scope, &placement);
     scope.publish(&placement);
 }
 
-fn disk(written: &Node) -> Disk<Expr> {
-    Disk {
-        size: written.int("size"),
-        device: written.get("device").as_text().map(|path| last_segment(path).into()),
-        disk_type: written.get("volume_type").as_text().map(Expr::from),
-    }
-}
-
 /// The basket's, the server's own, and those that these sets of rules are for.
-fn network_tags(scope: &Scope, rule_sets: &[Address]) -> Vec<Expr> {
+fn network_tags(scope: &mut Scope, rule_sets: &[Address]) -> Vec<Expr> {
     let written = scope.spec.texts("network_tags").into_iter().map(str::to_owned);
     let targets = rule_sets.iter().filter_map(|set| scope.published::<RuleTargets>(set));
     let of_sets = targets.flat_map(|targets| targets.tags);
-    literals(sorted(written.chain([own_tag(scope, &scope.address)]).chain(of_sets)))
-}
-
-/// Checks a basket's `metadata`.
-pub fn metadata_of(scope: &mut Scope, written: &Node) -> BTreeMap<String, Expr> {
-    let mut items = BTreeMap::new();
-    for item in written.items() {
-        let key = item.text("key");
-        if metadata::is_reserved(key) {
-            scope.error(
-                item.get("key"),
-                format!("mudeck keeps `{key}` itself; use `admins` or `userdata_script`"),
-            );
-        } else if items.contains_key(key) || item.get("value").as_text() == Some("") {
-            scope.error(item.get("key"), format!("`{key}` must be given once, with a value"));
-        }
-        items.insert(key.to_owned(), item.text("value").into());
+    let tags = sorted(written.chain([own_tag(scope, &scope.address)]).chain(of_sets));
+    if tags.len() > MOST_NETWORK_TAGS {
+        let (spec, count) = (scope.spec.clone(), tags.len());
+        scope.error(
+            spec.get("add_firewall_rules").or(spec.get("network_tags")),
+            format!(
+                "a server has at most {MOST_NETWORK_TAGS} network tags; with mudeck's own and \
+                 those of its sets of rules, this one has {count}"
+            ),
+        );
     }
-    items
+    literals(tags)
 }
 
 /// The instance's `public_ip`. It adds the part that reserves one, if that is asked for.
@@ -242,19 +233,4 @@ fn add_route(scope: &mut Scope, written: &Node, network: &NetworkInfo) -> Addres
     );
     unlabelled(scope, &address, route, Site::GLOBAL).named(name);
     address
-}
-
-fn add_image(scope: &mut Scope, written: &Node) {
-    if !written.is_given() {
-        return;
-    }
-    let (server, name) = (scope.address.clone(), own_name(scope, 63));
-    let image = MachineImage {
-        disk: Some(output(&server, BOOT_DISK)),
-        family: written.get("family").as_text().map(Expr::from),
-    };
-    let draft = scope.part(&Address::new("image", server.name()), image).named(name).late();
-    draft.preferably_after([grooming::play_of(&server), server.child("password")]);
-    draft.part.tags.insert(tags::RETAIN.into(), "true".into());
-    draft.part.site.region = Site::GLOBAL.into();
 }

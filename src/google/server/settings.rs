@@ -29,6 +29,9 @@ pub struct Instance<T: Text = String> {
     #[serde(deserialize_with = "blank_as_default")]
     #[effect(in_place, key = "storage", about = "the boot disk's size")]
     pub boot_disk_gb: i64,
+    /// The disk is read only if a type is wanted.
+    #[effect(replaces, key = "disk_type")]
+    pub boot_disk_type: Option<T>,
     #[effect(replaces, key = "storage")]
     pub disks: Option<Vec<Disk<T>>>,
     #[effect(replaces, key = "vpc")]
@@ -108,6 +111,7 @@ impl Instance {
             image: None,
             is_windows: target.spec.is_windows,
             boot_disk_gb: target.spec.boot_disk_gb,
+            boot_disk_type: None,
             disks: None,
             network: interface.link("network"),
             subnetwork: Some(interface.link("subnetwork")),
@@ -147,17 +151,18 @@ impl Instance {
 /// The body of the request that makes an instance. `ssh_keys` are our lines of its metadata.
 pub fn create_body(google: &Google, target: &Target<Instance>, ssh_keys: &[String]) -> Json {
     let (want, labels) = (&target.spec, labels::of(&target.tags));
+    let path = |name| format!("{}/diskTypes/{name}", want.location(google));
     let boot = json!({
         "boot": true,
         "autoDelete": true,
         "initializeParams": {
             "sourceImage": want.image,
             "diskSizeGb": want.boot_disk_gb.to_string(),
+            "diskType": want.boot_disk_type.as_ref().map(path),
             "labels": labels,
         },
     });
     let others = want.disks.iter().flatten().map(|disk| {
-        let path = |name| format!("{}/diskTypes/{name}", want.location(google));
         json!({
             "autoDelete": true,
             "deviceName": disk.device,

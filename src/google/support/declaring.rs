@@ -45,11 +45,25 @@ pub fn literals(texts: impl IntoIterator<Item = impl Into<Expr>>) -> Vec<Expr> {
 }
 
 pub fn zone_shape() -> Shape {
-    pattern("[a-z]+-[a-z]+[0-9]+-[a-z]", "a zone, such as us-central1-a")
+    pattern(
+        "[a-z]+-[a-z]+[0-9]+-[a-z]",
+        "a zone in lower case: a region and one letter, such as us-central1-a",
+    )
 }
 
 pub fn network_tag() -> Shape {
-    pattern("[a-z]([a-z0-9-]{0,61}[a-z0-9])?", "lower-case letters, digits and `-`")
+    pattern(
+        "[a-z]([a-z0-9-]{0,61}[a-z0-9])?",
+        "at most 63 lower-case letters, digits and `-`, with a letter first and no `-` last",
+    )
+}
+
+pub fn machine_shape() -> Shape {
+    pattern("[a-z0-9.-]+", "a machine type in lower-case letters, digits and `-`, such as e2-small")
+}
+
+pub fn email_shape() -> Shape {
+    pattern("[^@ ]+@[^@ ]+", "a service account's email, with one `@` and no spaces")
 }
 
 /// The cloud name for the resource itself.
@@ -76,13 +90,17 @@ pub fn own_name(scope: &mut Scope, limit: usize) -> Name {
 pub fn name_for(scope: &mut Scope, name: &str, limit: usize) -> Name {
     let naming = Naming { lowercase: true, bare_as_written: true, ..Naming::within(limit, "") };
     let name = scope.cloud_name_for(name, naming);
-    if !name.stem.starts_with(|first: char| first.is_ascii_lowercase()) || name.stem.ends_with('-')
-    {
+    let may_begin_with_digit = scope.address.type_name() == "bucket";
+    let begins_well = name.stem.starts_with(|first: char| {
+        first.is_ascii_lowercase() || may_begin_with_digit && first.is_ascii_digit()
+    });
+    if !begins_well || name.stem.ends_with('-') {
+        let first = if may_begin_with_digit { "a letter or digit" } else { "a letter" };
         let (written, stem) = (scope.spec.get("name").clone(), &name.stem);
         scope.error(
             &written,
             format!(
-                "this would be called `{stem}`, and Google's names begin with a letter and end \
+                "this would be called `{stem}`, and Google's names begin with {first} and end \
                  with a letter or digit"
             ),
         );

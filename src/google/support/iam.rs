@@ -1,5 +1,5 @@
-//! One member's role in a policy that others share: a project's, a bucket's or a function's
-//! service's.
+//! One member's role in a policy that others share: a project's, a bucket's, an image's or a
+//! function's service's.
 
 use std::sync::Arc;
 
@@ -36,6 +36,9 @@ fn get_policy(on: &str) -> ApiRequest {
         _ if on.starts_with("b/") => {
             Api::Storage.get(format!("{on}/iam")).with("optionsRequestedPolicyVersion", 3)
         }
+        _ if on.contains("/images/") => {
+            Api::Compute.get(format!("{on}/getIamPolicy")).with("optionsRequestedPolicyVersion", 3)
+        }
         _ if on.contains("/services/") => {
             Api::Run.get(format!("{on}:getIamPolicy")).with("options.requestedPolicyVersion", 3)
         }
@@ -47,6 +50,9 @@ fn get_policy(on: &str) -> ApiRequest {
 fn set_policy(on: &str, policy: Json) -> ApiRequest {
     match on {
         _ if on.starts_with("b/") => Api::Storage.put(format!("{on}/iam"), policy),
+        _ if on.contains("/images/") => {
+            Api::Compute.post(format!("{on}/setIamPolicy"), json!({"policy": policy}))
+        }
         _ if on.contains("/services/") => {
             Api::Run.post(format!("{on}:setIamPolicy"), json!({"policy": policy}))
         }
@@ -95,9 +101,13 @@ impl Binding {
             .any(|(role, member)| role == self.role && member.eq_ignore_ascii_case(&self.member))
     }
 
+    pub async fn is_granted(&self, google: &Google) -> Result<bool> {
+        Ok(!self.on.is_empty() && self.is_in(&*policy(google, &self.on).await?))
+    }
+
     /// Observes it as `settings`, if the policy has it.
     async fn find<K: Kind>(&self, google: &Google, settings: &K) -> Result<Vec<Observed<K>>> {
-        let is_there = !self.on.is_empty() && self.is_in(&*policy(google, &self.on).await?);
+        let is_there = self.is_granted(google).await?;
         Ok(Vec::from_iter(is_there.then(|| Observed::new(self.id(), settings.clone()))))
     }
 
@@ -121,7 +131,7 @@ impl Binding {
     }
 
     /// This run's steps take turns at a policy, so that they do not make each other's reads stale.
-    async fn set(&self, google: &Google, is_wanted: bool) -> Result<()> {
+    pub async fn set(&self, google: &Google, is_wanted: bool) -> Result<()> {
         let (cx, on) = (&google.cx, &self.on);
         let turns = cx.session.shared::<tokio::sync::Mutex<()>>(&format!("policy of {on}"));
         let _lock = cx.unless_stopped(turns.lock()).await?;

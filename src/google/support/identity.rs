@@ -5,6 +5,7 @@ use mudeck_provider::compile::Draft;
 use serde::{Deserialize, Serialize};
 
 use super::declaring::*;
+use super::habitat;
 use super::iam::Binding;
 use super::outputs::EMAIL;
 
@@ -15,6 +16,8 @@ const SCOPES: [&str; 5] = [
     "logging.write",
     "monitoring.write",
 ];
+/// What the email of an account ends with, unless Google made it.
+const OWN_DOMAIN: &str = ".iam.gserviceaccount.com";
 const SCOPE_ROOT: &str = "https://www.googleapis.com/auth/";
 
 /// What a user offers to the types that are expanded after it.
@@ -27,7 +30,7 @@ pub struct Grants {
 pub fn roles_key(about: &'static str) -> Key {
     let role = pattern(
         "((projects|organizations)/[^/ ]+/)?roles/[A-Za-z0-9_.]+",
-        "a role's id, such as roles/storage.objectViewer",
+        "`roles/NAME`, `projects/ID/roles/NAME` or `organizations/ID/roles/NAME`, with a name of letters, digits, `_` and `.`",
     );
     let by_id = |shape| {
         Shape::MapOrText(vec![key("id", shape, "Its id.").required().alias(&["name"])], "id")
@@ -36,7 +39,7 @@ pub fn roles_key(about: &'static str) -> Key {
         key("role", by_id(role), "The role.").required(),
         key(
             "projects",
-            list(by_id(pattern("[a-z0-9.:-]+", "a project's id"))),
+            list(by_id(habitat::project_shape())),
             "Where it holds. Without it, in this project.",
         ),
     ];
@@ -48,9 +51,9 @@ pub fn keys() -> [Key; 2] {
     [
         key(
             "service_account",
-            Shape::MapOrText(reference_keys(&[], &[]), "name"),
-            "A user of this basket, or as `id` the email of one that exists. Without it, a user \
-             of the same name is made.",
+            Shape::MapOrText(habitat::with_habitat(reference_keys(&[], &[])), "name"),
+            "A user of this basket, or as `id` the email of one that exists, or its name and \
+             `habitat`. Without it, a user of the same name is made.",
         ),
         roles_key("Roles for the user that is made."),
     ]
@@ -102,6 +105,18 @@ pub fn member_of(email: Expr) -> Expr {
     join(["serviceAccount:".into(), email])
 }
 
+fn is_account_name(name: &str) -> bool {
+    (6..=30).contains(&name.len())
+        && name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+/// An old project's id may begin with a domain, which comes after it here.
+fn email_of(name: &str, project: &str) -> String {
+    let labels: Vec<_> = project.rsplit(':').collect();
+    format!("{name}@{}{OWN_DOMAIN}", labels.join("."))
+}
+
 /// The email of the resource's account, and the parts that give it its roles.
 pub fn resolve(scope: &mut Scope) -> (Expr, Vec<Address>) {
     let written = scope.spec.get("service_account").clone();
@@ -110,7 +125,7 @@ pub fn resolve(scope: &mut Scope) -> (Expr, Vec<Address>) {
         Some(email) if email.contains('@') => {
             Found::Outside(Selector::Id(email.to_owned()), scope.site.clone())
         }
-        _ => scope.locate(&written, "user"),
+        _ => habitat::locate(scope, &written, "user"),
     };
     match found {
         Found::Sibling(user) => {
@@ -119,12 +134,29 @@ pub fn resolve(scope: &mut Scope) -> (Expr, Vec<Address>) {
         }
         Found::Outside(Selector::Id(id), _) if id.contains('@') => {
             let email = last_segment(id.split('#').next().unwrap_or_default());
+            let is_elsewhere =
+                |project| email.ends_with(OWN_DOMAIN) && !email.ends_with(&email_of("", project));
+            if let Some(project) = habitat::project_of(&written).filter(|it| is_elsewhere(it)) {
+                scope.error(
+                    written.get("habitat"),
+                    format!("{email} is not an account of {project}"),
+                );
+            }
             scope.rely_on(email);
             return (email.into(), Vec::new());
         }
-        Found::Outside(..) => {
-            scope.error(&written, "name a service account from outside the basket by its email")
+        Found::Outside(Selector::Id(name), site)
+            if written.has("habitat") && is_account_name(&name) =>
+        {
+            let email = email_of(&name, &site.project);
+            scope.rely_on(&email);
+            return (email.into(), Vec::new());
         }
+        Found::Outside(..) => scope.error(
+            &written,
+            "name a service account from outside the basket by its email, or by its `habitat` and \
+             its name: 6 to 30 lower-case letters, digits and `-`, with a letter first",
+        ),
         Found::Unknown => {}
     }
     (Expr::default(), Vec::new())

@@ -5,6 +5,7 @@ mod connection;
 pub mod credentials;
 pub mod declaring;
 mod errors;
+mod habitat;
 pub mod iam;
 pub mod identity;
 pub mod labels;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Google;
 use super::declaring::*;
+use super::habitat;
 use super::request::Api;
 use super::values::{Fields, relative};
 use crate::vpc::Network;
@@ -32,7 +33,8 @@ pub struct SubnetInfo {
 
 /// The `vpc` key, with more keys in its block.
 pub fn block_key(more: impl IntoIterator<Item = Key>) -> Key {
-    let keys = reference_keys(&["vpc_name"], &["vpc_id"]).into_iter().chain(more).collect();
+    let mut keys = habitat::with_habitat(reference_keys(&["vpc_name"], &["vpc_id"]));
+    keys.extend(more);
     key(
         "vpc",
         Shape::MapOrText(keys, "name"),
@@ -50,7 +52,7 @@ pub fn subnet_key() -> Key {
 pub fn resolve(scope: &mut Scope) -> Option<NetworkInfo> {
     let block = scope.spec.get("vpc").clone();
     let found = if block.is_given() {
-        scope.locate(&block, "vpc")
+        habitat::locate(scope, &block, "vpc")
     } else {
         Found::Outside(Selector::Id("default".into()), scope.site.clone())
     };

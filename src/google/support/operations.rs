@@ -50,6 +50,10 @@ impl Google {
         let mut may_be_replay = mode == Mode::Create && request.api == Api::Compute;
         loop {
             let started = match request.api {
+                // The answer is the policy, and no operation.
+                Api::Compute if request.path.ends_with("/setIamPolicy") => {
+                    return self.send(mode, &request).await;
+                }
                 Api::Compute
                     if request.path.contains("/global/images/")
                         && request.path.ends_with("/setLabels") =>

@@ -1,6 +1,7 @@
 //! Adopts networks, with their subnets and NAT.
 
 use super::kinds::{Network, Router, Subnet};
+use crate::container_cluster::is_clusters_subnet;
 use crate::support::plain;
 use crate::support::prelude::*;
 
@@ -42,7 +43,8 @@ impl Adopter for Networks {
     fn basket_keys(&self, writer: &mut Writer, vpc: &Object) -> Json {
         let (inventory, link) = (writer.inventory, vpc.seen.get(LINK));
         let (mut subnets, mut nat_regions) = (Vec::new(), Vec::new());
-        for object in inventory.having(Subnet::INFO.name, "network", link) {
+        let all = inventory.having(Subnet::INFO.name, "network", link);
+        for object in all.filter(|subnet| !is_clusters_subnet(inventory, subnet.seen.get(LINK))) {
             let Subnet { block, region, .. } = object.settings::<Subnet>().unwrap_or_default();
             let name = object.plain_name(63);
             writer.claim(&format!("subnet/{name}"), object);

@@ -20,13 +20,18 @@ pub static TYPE: ResourceType = ResourceType {
 const AUTOMATIC_BLOCK: &str = "10.128.0.0/9";
 
 fn keys() -> Vec<Key> {
-    let region = || pattern("[a-z]+-[a-z]+[0-9]+", "a region, such as us-central1");
+    let region = || {
+        pattern(
+            "[a-z]+-[a-z]+[0-9]+",
+            "a region in lower case, with no zone's letter, such as us-central1",
+        )
+    };
     let subnet = [
         key(
             "name",
             pattern(
                 "[A-Za-z0-9][A-Za-z0-9_.-]{0,62}",
-                "at most 63 letters, digits, `_`, `.` and `-`",
+                "at most 63 letters, digits, `_`, `.` and `-`, with a letter or digit first",
             ),
             "Unique in the VPC.",
         )

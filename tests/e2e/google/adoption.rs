@@ -22,6 +22,7 @@ fn make_by_hand(world: &World) {
         "initializeParams": {
             "sourceImage": "projects/debian-cloud/global/images/debian-13-v1",
             "diskSizeGb": "30",
+            "diskType": format!("{zone}/diskTypes/pd-ssd"),
         },
     });
     for (collection, body) in [
@@ -47,10 +48,13 @@ fn make_by_hand(world: &World) {
             json!({
                 "name": "wiki",
                 "machineType": format!("{zone}/machineTypes/e2-small"),
-                "disks": [disk],
+                "disks": [disk, {"autoDelete": true, "initializeParams": {"diskSizeGb": "20"}}],
                 "labels": {"team": "docs"},
                 "networkInterfaces": [{"network": network, "subnetwork": subnet}],
-                "metadata": {"items": [{"key": "role", "value": "wiki"}]},
+                "metadata": {"items": [
+                    {"key": "role", "value": "wiki"},
+                    {"key": "ssh-keys", "value": "ann:ssh-rsa A\nbob:ssh-rsa B google-ssh {}"},
+                ]},
                 "serviceAccounts": [
                     {"email": email, "scopes": ["https://www.googleapis.com/auth/cloud-platform"]},
                 ],
@@ -68,11 +72,22 @@ fn make_by_hand(world: &World) {
     });
     let cluster =
         json!({"name": "legacy", "network": network, "subnetwork": subnet, "nodePools": pools});
-    post(
-        world,
-        &format!("/v1/{PROJECT}/locations/europe-west1-b/clusters"),
-        json!({"cluster": cluster}),
-    );
+    let policy = json!({
+        "useIpAliases": true,
+        "createSubnetwork": true,
+        "subnetworkName": "nodes",
+        "nodeIpv4CidrBlock": "10.10.0.0/22",
+    });
+    let apart = json!({
+        "name": "apart",
+        "network": network,
+        "ipAllocationPolicy": policy,
+        "nodePools": pools[..1],
+    });
+    for cluster in [cluster, apart] {
+        let clusters = format!("/v1/{PROJECT}/locations/europe-west1-b/clusters");
+        post(world, &clusters, json!({"cluster": cluster}));
+    }
     post(
         world,
         "/storage/v1/b?project=trial-project",

@@ -72,7 +72,19 @@ class Container(Service):
             },
         )
 
+    def add_subnet(self, path: str, network: str, cluster: Data) -> None:
+        refuse_if("subnetwork" in cluster, "A cluster that makes its subnet cannot name one")
+        collection, name = path.rsplit("/", 1)
+        block = cluster["ipAllocationPolicy"].get("nodeIpv4CidrBlock", "10.33.40.0/22")
+        description = f'auto-created subnetwork for cluster "{cluster["name"]}"'
+        self.state.add_compute(
+            collection, {"name": name, "network": network, "ipCidrRange": block, "description": description}
+        )
+
     def remove(self, path: str) -> None:
+        target = self.state.get(path)
+        if (target.get("ipAllocationPolicy") or {}).get("createSubnetwork"):
+            self.state.remove(target["networkConfig"]["subnetwork"])
         for pool in [
             each
             for each in self.state.all("nodePools")
@@ -89,8 +101,11 @@ class Container(Service):
         refuse_if(not re.fullmatch("[a-z]([a-z0-9-]{0,38}[a-z0-9])?", given["name"]), "Invalid name")
         region, network = re.sub("-[a-z]$", "", location), self.state.use(given["network"])
         policy = given.get("ipAllocationPolicy", {})
-        own = f"{PROJECT}/regions/{region}/subnetworks/{policy.get('subnetworkName', network.rsplit('/', 1)[1])}"
-        subnet = COMPUTE + own if policy.get("createSubnetwork") else self.state.use(given.get("subnetwork", own))
+        usual = f"gke-{given['name']}-subnet" if policy.get("createSubnetwork") else network.rsplit("/", 1)[1]
+        own = f"{PROJECT}/regions/{region}/subnetworks/{policy.get('subnetworkName', usual)}"
+        if policy.get("createSubnetwork"):
+            self.add_subnet(own, network, given)
+        subnet = self.state.use(given.get("subnetwork", own))
         refuse_if("defaultMaxPodsConstraint" in given and not policy.get("useIpAliases"), "The limit needs IP aliases")
         for pool in given["nodePools"]:
             self.check_pool(given, pool)

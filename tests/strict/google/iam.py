@@ -53,7 +53,7 @@ class Iam(Service):
         return {}
 
     def policy(self, call: GoogleCall) -> Data:
-        held: Data = self.state.get(call.link.removesuffix("/iam")).setdefault("_policy", {"bindings": []})
+        held: Data = self.state.get(re.sub("/(iam|[gs]etIamPolicy)$", "", call.link)).setdefault("_policy", {"bindings": []})
         return held
 
     def read(self, call: GoogleCall) -> Data:
@@ -75,6 +75,7 @@ class Iam(Service):
                 not re.fullmatch("all(Authenticated)?Users|(user|group|serviceAccount|domain):.+", member),
                 f"Invalid member {member}",
             )
+            refuse_if(call.api == "compute" and member == "allUsers", "An image's policy cannot have allUsers")
             self.state.require_account(member.split(":")[-1])
             refuse_as(
                 self.state.is_new_organization and call.api == "storage" and member.startswith("all"), "public_access"
@@ -87,3 +88,4 @@ class Iam(Service):
 
     cloudresourcemanager_getiampolicy = storage_buckets_getiampolicy = run_services_getiampolicy = read
     cloudresourcemanager_setiampolicy = storage_buckets_setiampolicy = run_services_setiampolicy = write
+    compute_images_getiampolicy, compute_images_setiampolicy = read, write

@@ -40,6 +40,8 @@ class Instances(Service):
     def attach(self, zone: str, name: str, disk: Data) -> Data:
         wanted = disk["initializeParams"]
         fields = {"name": name, "sizeGb": wanted.get("diskSizeGb", "10"), "labels": wanted.get("labels")}
+        fields["type"] = COMPUTE + wanted.get("diskType", f"{zone}/diskTypes/pd-standard")
+        refuse_if(f"{zone}/diskTypes/" not in fields["type"], "The disk's type is not a link in its zone")
         if image := "sourceImage" in wanted and self.state.get(wanted["sourceImage"]):
             refuse_if(
                 int(fields["sizeGb"]) < int(image["diskSizeGb"]),

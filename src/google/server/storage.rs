@@ -1,0 +1,57 @@
+//! A server's disks in a basket.
+
+use std::collections::BTreeSet;
+
+use super::settings::Disk;
+use crate::support::declaring::*;
+
+pub fn keys() -> [Key; 2] {
+    let disk_type = || {
+        pattern(
+            "(pd|hyperdisk)-[a-z-]+",
+            "one of Google's disk types, which begin with `pd-` or `hyperdisk-`, in lower case",
+        )
+    };
+    let disk = [
+        key("size", Shape::Int(1, 65_536), "In GB.").required(),
+        key(
+            "device",
+            pattern("[A-Za-z0-9/_-]{1,63}", "at most 63 letters, digits, `/`, `_` and `-`"),
+            "Its last word names it in /dev/disk/by-id.",
+        ),
+        key("volume_type", disk_type(), "Without it, the usual one for the machine type."),
+        key("encrypted", Shape::Bool, "").no_effect("Google encrypts every disk"),
+    ];
+    let lacking = not_offered(&["iops", "snapshot_id", "delete_on_termination"]);
+    [
+        key(
+            "disk_type",
+            disk_type(),
+            "Of its boot disk, such as pd-ssd. Without it, the usual one for the machine type. \
+             Changing it replaces the server.",
+        ),
+        key(
+            "storage",
+            list(map(disk.into_iter().chain(lacking))),
+            "More disks, which go with it. Changing them replaces the server.",
+        ),
+    ]
+}
+
+/// Checks a basket's `storage`.
+pub fn disks(scope: &mut Scope) -> Vec<Disk<Expr>> {
+    let (spec, mut names) = (scope.spec.clone(), BTreeSet::new());
+    let mut disks = Vec::new();
+    for written in spec.list("storage") {
+        let device = written.get("device").as_text().map(last_segment);
+        if let Some(name) = device.filter(|name| !name.is_empty() && !names.insert(*name)) {
+            scope.error(written.get("device"), format!("another disk is also called `{name}`"));
+        }
+        disks.push(Disk {
+            size: written.int("size"),
+            device: device.map(Expr::from),
+            disk_type: written.get("volume_type").as_text().map(Expr::from),
+        });
+    }
+    disks
+}
