@@ -305,6 +305,7 @@ no_schema:
 
 # The cloud gives these no state, or one that does not say whether they can be used.
 stateless:
+  google.retirement
   aws.address_attachment aws.alarm aws.bucket aws.bucket_notice aws.bucket_statements
   aws.cache_parameters aws.cache_subnets aws.certificate_record aws.classic_balancer
   aws.classic_target aws.database_options aws.database_parameters aws.database_secret

@@ -324,6 +324,7 @@ google.image:
   look: [google:look, {link: =/outputs/_link}]
   for: other
 google.windows_password: It is a step.
+google.retirement: It is a step.
 google.function:
   spoil: [google:edit, {link: =/id, set: {buildConfig: {runtime: python312}}}]
   look: [google:look, {link: =/id}]

@@ -158,6 +158,7 @@ never_changed:
   aws.windows_password: *step
   local.public_key: *step
   google.windows_password: *step
+  google.retirement: *step
   aws.search_linked_role: &shared It is the account's.
   google.agent_binding: *shared
   aws.snapshot: &final Only a deletion makes one.
@@ -170,6 +171,7 @@ never_changed:
 never_replaced:
   aws.key_pair: Its region and its algorithm are in its address, so a change makes another part.
   aws.certificate_record: Its domain is in its address too.
+  google.retirement: *step
   aws.retirement: *step
   aws.windows_password: *step
   local.public_key: *step

@@ -88,6 +88,7 @@ google.cluster: google.clusters
 google.firewall: google.firewalls
 google.function: google.functions
 google.image: google.images
+google.retirement: It is a step.
 google.instance: google.instances
 google.manifests: It is a step.
 google.network: google.networks

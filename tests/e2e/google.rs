@@ -4,6 +4,7 @@ mod adoption;
 mod credentials;
 mod images;
 mod refusals;
+mod windows;
 
 use crate::support::*;
 
@@ -189,6 +190,7 @@ fn a_windows_password_is_the_answer_to_our_own_key_and_is_only_in_the_vault() {
     let said = groom(&world, &server("windows_admin_username: second"), "").exits(0);
     assert!(metadata(&world, "windows-keys").starts_with(&theirs));
     assert!(metadata(&world, "ssh-keys").contains("mudeck-deploy"));
+    assert_eq!(metadata(&world, "enable-windows-ssh"), "TRUE");
     let password = text(&look(&world, WEB)["_password"]).to_owned();
     assert_eq!(world.ok("secret get TRIAL web/windows_credentials").out.trim(), password);
     assert!(!(said.out + &said.errors).contains(&password));

@@ -29,7 +29,7 @@ pub fn dig<'a>(mut value: &'a Json, steps: &[&str], key: &str) -> Result<Option<
         let is_index = step.bytes().all(|byte| byte.is_ascii_digit());
         let next = match value {
             Json::Null => None,
-            Json::Object(map) => map.get(*step),
+            Json::Object(map) if !is_index || map.contains_key(*step) => map.get(*step),
             Json::Array(items) if is_index => step.parse().ok().and_then(|at: usize| items.get(at)),
             _ => {
                 let needed = if is_index { "list" } else { "hash" };

@@ -95,7 +95,8 @@ pub fn ensure_way_in(scope: &mut Scope, Placement { network, is_public, .. }: &P
 /// Opens the server to SSH from where it is reached, and adds its groom.
 pub fn link(scope: &mut Scope) {
     let (spec, server) = (scope.spec.clone(), scope.address.clone());
-    let Some(Placement { network, is_public, is_windows }) = scope.published(&server) else {
+    let Some(Placement { network, is_public, is_windows, has_ssh }) = scope.published(&server)
+    else {
         return;
     };
     let (is_groomed, is_bastion) =
@@ -115,7 +116,13 @@ pub fn link(scope: &mut Scope) {
     admit_ssh(scope, &own_rules(&server), &tag, hosts, from);
     approach.needs = [&server].into_iter().chain(&bastion).map(own_rules).collect();
     approach.hop = bastion.filter(|_| !is_public).map(Hop::Sibling);
-    let login = Login { is_bastion, hop: approach.hop.clone(), ..Login::default() };
+    approach.is_windows = is_windows;
+    let login = Login {
+        is_bastion,
+        is_windows: is_windows && has_ssh,
+        hop: approach.hop.clone(),
+        ..Login::default()
+    };
     if let Some(draft) = scope.existing_part(&server) {
         draft.edit(|instance: &mut Instance<Expr>| instance.login = Some(login.encode()));
     }

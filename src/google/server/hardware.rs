@@ -139,9 +139,9 @@ pub fn image(scope: &mut Scope, size: &str) -> Image {
             |cx| look_up(cx, wanted),
         )
     };
-    scope
-        .choose(&key, |_| true, ask)
-        .unwrap_or(Image { is_windows: platform.starts_with("win"), ..Image::default() })
+    // `check` cannot ask, and goes by the names.
+    let is_windows = platform.starts_with("win") || spec.text("image_id").contains("windows");
+    scope.choose(&key, |_| true, ask).unwrap_or(Image { is_windows, ..Image::default() })
 }
 
 async fn look_up(cx: Context, wanted: String) -> Result<Image> {

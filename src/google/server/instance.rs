@@ -186,7 +186,7 @@ impl Kind for Instance {
             set_public_ip(google, link, want).await?;
         }
         let requests = changes_while_stopped(google, want, observed);
-        let stops = !requests.is_empty() || !want.running;
+        let stops = !requests.is_empty() || !want.running || want.restarts_for_ssh(have);
         if stops {
             stop(google, link).await?;
         }

@@ -35,7 +35,8 @@ pub fn keys() -> Vec<Key> {
     let script = vec![
         key("path", text(), "The file, found as an include is.").required(),
         key("use_erb", Shape::Bool, "Render it as a template first.").default("true"),
-        key("skip_std", Shape::Bool, "").no_effect("mudeck adds no script of its own"),
+        key("skip_std", Shape::Bool, "")
+            .no_effect("mudeck adds only what it needs in order to log in"),
     ];
     let route = map([
         key("destination_network", Shape::Cidr, "Where to.").default("0.0.0.0/0"),
@@ -72,7 +73,7 @@ pub fn keys() -> Vec<Key> {
         key(
             "windows_admin_username",
             grooming::login_name(),
-            "The administrator whose password is fetched.",
+            "The administrator whose password is fetched, or set from `windows_auth_vault`.",
         )
         .alias(&["windows_admin_user"])
         .default("muadmin"),

@@ -16,9 +16,11 @@ mod retirement;
 mod route;
 mod settings;
 mod storage;
+mod windows;
 
+use mudeck_basket::verbatim;
 use mudeck_model::text::fingerprint;
-use mudeck_provider::grooming::{self, admins};
+use mudeck_provider::grooming::{self, admins, boot_script};
 use mudeck_provider::imaging::is_retired;
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +64,8 @@ struct Placement {
     network: NetworkInfo,
     is_public: bool,
     is_windows: bool,
+    /// Only a Windows server may lack it.
+    has_ssh: bool,
 }
 
 /// The network tag that one server alone has.
@@ -115,9 +119,15 @@ fn expand(scope: &mut Scope) {
         .iter()
         .filter_map(|set| scope.sibling_in_this_cloud("firewall_rule", set.get("name")))
         .collect();
-    let (script, public_ip) = (spec.get("userdata_script"), public_ip(scope, &spec));
+    let public_ip = public_ip(scope, &spec);
     let (is_public, is_windows) = (!public_ip.is_empty(), image.is_windows);
-    let boot_script = scope.script(script.get("path"), script.flag("use_erb")).unwrap_or_default();
+    let script = boot_script::read(scope, &server, false);
+    if verbatim::is_binary(&script.sample) {
+        let complaint = "Google takes a script only as UTF-8 text, and not compressed";
+        scope.error(spec.get("userdata_script"), complaint);
+    }
+    let mut metadata = metadata_keys::of_server(scope, &script.sample);
+    let has_ssh = !is_windows || windows::enable_ssh(scope, &mut metadata);
     let instance = Instance {
         zone: zone.into(),
         size: size.into(),
@@ -134,10 +144,10 @@ fn expand(scope: &mut Scope) {
         network_tags: network_tags(scope, &rule_sets),
         service_account,
         scopes: identity::scopes(&spec),
-        metadata: metadata_keys::of_server(scope, &boot_script),
+        metadata,
         ssh_user: spec.text("ssh_user").into(),
-        admin_keys: if is_windows { Vec::new() } else { literals(admins::public_keys(scope)) },
-        user_data: Secret::new(boot_script.into()),
+        admin_keys: if has_ssh { literals(admins::public_keys(scope)) } else { Vec::new() },
+        user_data: Secret::new(script.content),
         running: true,
         // `access::link` sets it, once every bastion is known.
         login: None,
@@ -148,18 +158,12 @@ fn expand(scope: &mut Scope) {
     prerequisites.push(own_rules(&server));
     // What it runs at boot should find its way out, its rules and its roles in place.
     scope.main_part(instance).named(name).preferably_after(prerequisites);
-    if is_windows && spec.flag("use_cloud_provider_windows_password") {
-        let password = Password {
-            instance_id: Some(id_of(&server)),
-            instance: link_of(&server),
-            username: Some(spec.text("windows_admin_username").into()),
-            item: format!("{}/windows_credentials", scope.lasting_name()).into(),
-        };
-        scope.part(&scope.at("password"), password).within(&server).late();
+    if is_windows {
+        windows::add_password(scope);
     }
     imaging::add(scope);
     let network = NetworkInfo { subnets: Vec::new(), ..network };
-    let placement = Placement { network, is_public, is_windows };
+    let placement = Placement { network, is_public, is_windows, has_ssh };
     access::ensure_way_in(scope, &placement);
     scope.publish(&placement);
 }

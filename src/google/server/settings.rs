@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use mudeck_model::CautionKind;
 
-use super::metadata;
+use super::{metadata, windows};
 use crate::support::prelude::*;
 use crate::support::values::blank_as_default;
 
@@ -52,8 +52,8 @@ pub struct Instance<T: Text = String> {
     pub service_account: T,
     #[effect(by = needs_stop, disturbs = running)]
     pub scopes: Vec<T>,
-    /// Only the basket's own keys.
-    #[effect(in_place)]
+    /// Only the basket's own keys, and those for SSH on Windows.
+    #[effect(by = may_install_ssh, disturbs = running)]
     pub metadata: BTreeMap<String, T>,
     /// Empty for an adopted server, which has no login of ours.
     #[effect(in_place)]
@@ -82,6 +82,13 @@ pub struct Disk<T: Text = String> {
 
 fn needs_stop(_: &Instance, _: &Instance) -> Effect {
     Effect::interrupts("it is stopped, and started again")
+}
+
+fn may_install_ssh(have: &Instance, want: &Instance) -> Effect {
+    match want.restarts_for_ssh(have) {
+        true => Effect::interrupts("it is restarted, to install its SSH server"),
+        false => Effect::InPlace,
+    }
 }
 
 fn runs_at_next_boot(_: &Instance, _: &Instance) -> Effect {
@@ -128,6 +135,10 @@ impl Instance {
             running: instance["status"] == "RUNNING",
             login: target.spec.login.clone(),
         }
+    }
+
+    pub fn restarts_for_ssh(&self, have: &Self) -> bool {
+        windows::installs_ssh(&self.metadata) && !windows::installs_ssh(&have.metadata)
     }
 
     /// The path of its zone.

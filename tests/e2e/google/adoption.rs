@@ -60,6 +60,19 @@ fn make_by_hand(world: &World) {
                 ],
             }),
         ),
+        (
+            format!("{zone}/instances"),
+            json!({
+                "name": "desk",
+                "machineType": format!("{zone}/machineTypes/e2-small"),
+                "disks": [{"boot": true, "autoDelete": true, "initializeParams": {
+                    "sourceImage": "projects/windows-cloud/global/images/windows-2022-v1",
+                    "diskSizeGb": "50",
+                }}],
+                "networkInterfaces": [{"network": network, "subnetwork": subnet}],
+                "serviceAccounts": [{"email": email, "scopes": ["https://www.googleapis.com/auth/cloud-platform"]}],
+            }),
+        ),
     ] {
         post(world, &format!("/compute/v1/{collection}"), body);
     }

@@ -25,6 +25,7 @@ fn hold(plural: &str, usual: &str, rows: &[Row]) {
     let operator = Operator::new();
     operator.write("code/main.py", "");
     operator.write("large.sh", "#".repeat((256 << 10) + 1));
+    operator.write("a.gz", [0x1f, 0x8b, 0]);
     let check = |keys: &str, value: &str| {
         let keys = keys.replace("@@", value);
         let name = if keys.starts_with("name:") { "" } else { "name: sample, " };
@@ -75,7 +76,27 @@ fn of_servers() {
         row(keys, "ann:ssh-rsa A", "ssh-rsa A", "LOGIN:"),
         row(keys, "ann:ssh-rsa A ann", "ann:ssh-rsa A mudeck-admin", "another comment"),
         row("userdata_script: @@", "code/main.py", "large.sh", "at most 256 KiB"),
-        row("platform: windows, windows_admin_user: '@@'", "ann", "a b", "must be"),
+        longest("platform: windows, windows_admin_user: @@", 20, "at most 20"),
+        longest("platform: windows, ssh_user: @@", 20, "at most 20"),
+        row(
+            "image_id: @@, windows_auth_vault: {item: a}",
+            "windows-cloud/a",
+            "a",
+            "a Windows server",
+        ),
+        row(
+            "platform: windows, windows_auth_vault: {item: a}, \
+             metadata: [{key: enable-windows-ssh, value: @@}]",
+            "TRUE",
+            "FALSE",
+            "cannot be false",
+        ),
+        row(
+            "userdata_script: {use_erb: false, path: @@}",
+            "code/main.py",
+            "a.gz",
+            "not compressed",
+        ),
         row("roles: [@@]", "projects/p/roles/own", "viewer", "`roles/NAME`"),
         row(account, "builder", "12345678", "with a letter first"),
         row(

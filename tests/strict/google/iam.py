@@ -53,7 +53,9 @@ class Iam(Service):
         return {}
 
     def policy(self, call: GoogleCall) -> Data:
-        held: Data = self.state.get(re.sub("/(iam|[gs]etIamPolicy)$", "", call.link)).setdefault("_policy", {"bindings": []})
+        held: Data = self.state.get(re.sub("/(iam|[gs]etIamPolicy)$", "", call.link)).setdefault(
+            "_policy", {"bindings": []}
+        )
         return held
 
     def read(self, call: GoogleCall) -> Data:
