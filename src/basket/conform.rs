@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mudeck_model::text::{fit, suggestion};
+use mudeck_model::text::{quoted, suggestion};
 
 use super::braces::{Referent, find_braces};
 use super::diagnostics::Diagnostics;
@@ -123,10 +123,11 @@ fn conform_map(node: &Node, keys: &[Key], diagnostics: &mut Diagnostics) -> Valu
                 None => given[index] = Some(entry),
             },
             None if diagnostics.is_full() => {}
+            None if name.is_empty() => diagnostics.error(entry.key_span, "this key is empty"),
             None => {
                 let hint = suggestion(&name, keys.iter().map(|key| key.name));
                 diagnostics
-                    .error(entry.key_span, format!("unknown key `{}`{hint}", fit(&entry.key, 80)));
+                    .error(entry.key_span, format!("unknown key {}{hint}", quoted(&entry.key)));
                 misspelt.push(hint);
             }
         }

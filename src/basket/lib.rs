@@ -25,7 +25,7 @@ pub use node::{Node, Value};
 pub use parameter_file::read_parameter_file;
 pub use parameters::{Parameter, parameter_shape, parse_assignment};
 pub use read::{Basket, Inputs, parse_environment, read};
-pub use scalars::parse_duration;
+pub use scalars::{complaint, parse_duration};
 pub use template::CloudFacts;
 
 #[cfg(test)]

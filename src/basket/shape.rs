@@ -124,6 +124,8 @@ pub fn text() -> Shape {
 #[derive(Debug)]
 pub struct Pattern {
     pub expression: String,
+    /// It holds a quantity, so a number that is spelt in another way is tried in its plain form.
+    pub(super) is_numeric: bool,
     compiled: OnceLock<Regex>,
 }
 
@@ -134,14 +136,31 @@ impl Pattern {
             .get_or_init(|| Regex::new(&self.expression).expect("a valid pattern"))
             .is_match(text)
     }
+
+    /// Whether one of its repetitions allows fewer than this, and too many to count at a glance.
+    pub(super) fn is_over_a_bound(&self, length: usize) -> bool {
+        const AT_A_GLANCE: usize = 8;
+        let bounds = self.expression.split('}').filter_map(|it| it.rsplit(['{', ',']).next());
+        bounds.filter_map(|it| it.parse().ok()).any(|most| (AT_A_GLANCE..length).contains(&most))
+    }
 }
 
 pub fn pattern(expression: &str, rule: &'static str) -> Shape {
-    static KNOWN: Mutex<BTreeMap<String, Arc<Pattern>>> = Mutex::new(BTreeMap::new());
+    Shape::Pattern(shared(expression, false), rule)
+}
+
+/// A pattern for a quantity, for which `2.0` is `2`, as it is not for a version or a name.
+pub fn numeric(expression: &str, rule: &'static str) -> Shape {
+    Shape::Pattern(shared(expression, true), rule)
+}
+
+fn shared(expression: &str, is_numeric: bool) -> Arc<Pattern> {
+    static KNOWN: Mutex<BTreeMap<(String, bool), Arc<Pattern>>> = Mutex::new(BTreeMap::new());
     let new = || {
-        Arc::new(Pattern { expression: format!("^(?:{expression})$"), compiled: OnceLock::new() })
+        let expression = format!("^(?:{expression})$");
+        Arc::new(Pattern { expression, is_numeric, compiled: OnceLock::new() })
     };
-    Shape::Pattern(KNOWN.lock().entry(expression.to_owned()).or_insert_with(new).clone(), rule)
+    KNOWN.lock().entry((expression.to_owned(), is_numeric)).or_insert_with(new).clone()
 }
 
 pub fn list(item: Shape) -> Shape {

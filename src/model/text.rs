@@ -45,6 +45,66 @@ pub fn fit(text: &str, cells: usize) -> Cow<'_, str> {
     Cow::Owned(cut)
 }
 
+/// The most of a value that a message quotes, in terminal cells.
+pub const QUOTED_CELLS: usize = 80;
+
+/// A refused value in backticks, and then what cannot be seen of it there.
+pub fn quoted(value: &str) -> String {
+    quoted_with(value, false, value.chars().find(|it| !is_plain(*it)))
+}
+
+/// The same, for a caller that knows whether its length matters, and which character is at fault.
+pub fn quoted_with(value: &str, shows_length: bool, culprit: Option<char>) -> String {
+    if value.is_empty() {
+        return "empty".to_owned();
+    }
+    let shown = fit(value, QUOTED_CELLS);
+    let facts = [
+        (shows_length || shown != value).then(|| count(value.chars().count(), "character")),
+        value.starts_with(' ').then(|| "a space at its start".to_owned()),
+        value.ends_with(' ').then(|| "a space at its end".to_owned()),
+        culprit.and_then(|culprit| {
+            let place = value.chars().position(|it| it == culprit)? + 1;
+            Some(format!("character {place} is {}", name_of(culprit)))
+        }),
+    ];
+    let facts: Vec<_> = facts.into_iter().flatten().collect();
+    if facts.is_empty() {
+        format!("`{shown}`")
+    } else {
+        format!("`{shown}` ({})", facts.join("; "))
+    }
+}
+
+/// Whether a character can be told for what it is by looking at it.
+pub fn is_plain(character: char) -> bool {
+    character == ' ' || character.is_ascii_graphic()
+}
+
+fn name_of(character: char) -> String {
+    let code = format!("U+{:04X}", u32::from(character));
+    match character {
+        ' ' => "a space".to_owned(),
+        '\t' => "a tab".to_owned(),
+        '\n' => "a line break".to_owned(),
+        '\r' => "a carriage return".to_owned(),
+        '\u{a0}' | '\u{2007}' | '\u{202f}' => format!("a no-break space, {code}"),
+        _ if is_plain(character) => format!("`{character}`"),
+        _ if character.is_control() => format!("the control character {code}"),
+        _ if character.is_whitespace() || character.width() == Some(0) => {
+            format!("the invisible {code}")
+        }
+        _ => format!("`{character}`, {code}, which is not ASCII"),
+    }
+}
+
+/// Whether two words have different numbers in them. Neither is then a slip for the other.
+fn differ_in_number(one: &str, other: &str) -> bool {
+    let [one, other] =
+        [one, other].map(|word| word.chars().filter(char::is_ascii_digit).collect::<String>());
+    !one.is_empty() && !other.is_empty() && one != other
+}
+
 /// The candidate that `typed` is most likely a slip for.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_NAME: usize = 128;
@@ -56,6 +116,7 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(typed.len()) <= tolerance)
+        .filter(|candidate| !differ_in_number(&typed, candidate))
         .map(|candidate| (strsim::osa_distance(&typed, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
         .min()
@@ -134,5 +195,14 @@ mod tests {
     fn only_near_names_are_suggested() {
         assert_eq!(closest("mian", ["main", "edge"]), Some("main"));
         assert_eq!(closest("zebra", ["main", "edge"]), None);
+    }
+
+    #[test]
+    fn another_version_or_number_is_never_suggested() {
+        assert_eq!(closest("tls1.3", ["tls1.0", "tls1.2"]), None);
+        assert_eq!(closest("gp4", ["gp2", "gp3"]), None);
+        assert_eq!(closest("tsl1.2", ["tls1.0", "tls1.2"]), Some("tls1.2"));
+        assert_eq!(closest("tls12", ["tls1.0", "tls1.2"]), Some("tls1.2"));
+        assert_eq!(closest("i0ps", ["iops"]), Some("iops"));
     }
 }

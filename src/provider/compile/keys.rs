@@ -9,7 +9,7 @@ pub const INHERITED: [&str; 5] = ["cloud", "region", "credentials", "project", "
 const PROJECT: &str = "([a-z0-9.-]+:)?[a-z][a-z0-9-]{4,28}[a-z0-9]";
 
 pub fn region_shape() -> Shape {
-    pattern("[a-z]{2,16}(-[a-z]+)+-?[0-9]+", "a region, such as us-east-1")
+    pattern("[a-z]{2,16}(-[a-z]+)+-?[0-9]+", "a region in lower case, such as us-east-1")
 }
 
 fn inherited_keys() -> Vec<Key> {
@@ -29,7 +29,11 @@ fn inherited_keys() -> Vec<Key> {
         key("us_only", Shape::Bool, "").no_effect("nothing here spans all regions"),
         key(
             "project",
-            pattern(PROJECT, "a Google project's id"),
+            pattern(
+                PROJECT,
+                "a Google project's id: 6 to 30 lower-case letters, digits and `-`, with a letter \
+                 first and no `-` last",
+            ),
             "The Google project; else that of the credentials.",
         ),
         key("billing_acct", text(), "").no_effect("mudeck makes no Google projects"),
@@ -47,12 +51,16 @@ fn tag_value() -> Key {
 pub fn top_keys() -> Vec<Key> {
     let account = pattern(
         &format!("[0-9]{{12}}|{PROJECT}"),
-        "an account id of 12 digits, or a Google project's id",
+        "an account id of 12 digits, or a Google project's id of 6 to 30 lower-case letters, \
+         digits and `-`, with a letter first and no `-` last",
     );
     let mut keys = vec![
         key(
             "appname",
-            pattern("[A-Za-z0-9][A-Za-z0-9_-]{0,39}", "at most 40 letters, digits, `_` and `-`"),
+            pattern(
+                "[A-Za-z0-9][A-Za-z0-9_-]{0,39}",
+                "a letter or digit, and at most 39 more letters, digits, `_` and `-`",
+            ),
             "The first part of the deploy id.",
         )
         .required(),
@@ -95,7 +103,7 @@ pub fn common_keys() -> Vec<Key> {
             "name",
             pattern(
                 "[A-Za-z0-9][A-Za-z0-9_.-]{0,99}",
-                "at most 100 letters, digits, `_`, `.` and `-`",
+                "a letter or digit, and at most 99 more letters, digits, `_`, `.` and `-`",
             ),
             "Unique within its type.",
         )
@@ -111,7 +119,7 @@ pub fn common_keys() -> Vec<Key> {
         key("protect", Shape::Bool, "Never delete or replace it.").default("false"),
         key(
             "renamed_from",
-            pattern("[^/ ]+", "a resource's name"),
+            pattern("[^/ ]+", "a resource's name, with no `/` or space"),
             "Its [former name](../changing.md#renaming).",
         ),
         key(

@@ -13,7 +13,10 @@ use super::scope::Scope;
 use crate::remote::{SecretItem, generated_secret};
 
 pub fn secret_name() -> Shape {
-    pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "at most 100 letters, digits, `_`, `.` and `-`")
+    pattern(
+        "[A-Za-z0-9][A-Za-z0-9_.-]{0,99}",
+        "a letter or digit, and at most 99 more letters, digits, `_`, `.` and `-`",
+    )
 }
 
 pub fn keys() -> [Key; 2] {
@@ -32,7 +35,7 @@ pub fn keys() -> [Key; 2] {
         key("minlength", Shape::Int(8, 1024), "Its length.").default("14"),
         key(
             "safe_chars",
-            pattern("[!-~]*", "ASCII symbols"),
+            pattern("[!-~]*", "ASCII symbols, with no space"),
             "The symbols that it may have besides letters and digits.",
         ),
     ]);
