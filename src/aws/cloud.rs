@@ -15,7 +15,7 @@ use crate::collection::reads;
 use crate::support::credentials::needs_mfa;
 use crate::support::obstacles;
 use crate::support::prelude::*;
-use crate::support::{AWS, capabilities, machine, metrics, prices, regions};
+use crate::support::{AWS, capabilities, config_files, machine, metrics, prices, regions};
 use crate::vpc::{InternetGateway, Subnet};
 
 pub struct AwsCloud;
@@ -61,9 +61,12 @@ impl Cloud for AwsCloud {
         }
         if region.is_empty() {
             let address = choice.address;
-            choice.lacks(format!(
-                "{address} has no region; pass `-r REGION`, or add `region` to the basket"
-            ));
+            choice.lacks(match config_files::mistake() {
+                Some(mistake) => format!("{mistake}; correct it, or {address} has no region"),
+                None => format!(
+                    "{address} has no region; pass `-r REGION`, or add `region` to the basket"
+                ),
+            });
         }
         Site::new(AWS, region, profile)
     }

@@ -30,4 +30,5 @@ mod vpc;
 
 pub use cloud::CLOUD;
 pub use support::AWS;
+pub use support::config_files::mistake as config_mistake;
 pub use support::regions::configured as configured_region;

@@ -2,10 +2,11 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use anyhow::Result;
 use clap::Args;
+use mudeck_app::report::Line;
 use mudeck_app::status::find_deploy;
 use mudeck_app::{Backend, sandbox};
 use mudeck_basket::Inputs;
@@ -83,6 +84,7 @@ impl Globals {
             profile: self.profile.clone(),
             keys: None,
             prompt: Some(Arc::new(super::input::Terminal)),
+            notify: super::output::notice,
             ssh_config: None,
         };
         Ok(Backend { access, catalogue: &CATALOGUE, launcher: Arc::new(ProcessLauncher) })
@@ -91,6 +93,7 @@ impl Globals {
     /// Starts the emulator, if this is the sandbox and it is not running.
     pub fn backend(&self) -> Result<Backend> {
         let mut backend = self.offline_backend()?;
+        self.warn_of_aws_files();
         if self.sandbox {
             sandbox::start(&backend.access.home, &sandbox::MOTO)?;
         }
@@ -100,6 +103,16 @@ impl Globals {
         };
         backend.access.ssh_config = self.ssh_config.as_ref().map(found).transpose()?;
         Ok(backend)
+    }
+
+    /// It is no error, since variables and flags may give all that is needed.
+    fn warn_of_aws_files(&self) {
+        static WARNED: Once = Once::new();
+        WARNED.call_once(|| {
+            let mistake = if self.sandbox { None } else { mudeck_aws::config_mistake() };
+            let warning = |it| Line::plain(format!("warning: {it}; no profile can be used"));
+            super::output::progress(mistake.map(warning));
+        });
     }
 
     pub fn has_console(&self) -> bool {
@@ -121,6 +134,7 @@ impl Globals {
 
     /// The inputs of a new deploy. Only `may_ask_the_machine` can touch the network.
     pub async fn inputs(&self, may_ask_the_machine: bool) -> Inputs {
+        self.warn_of_aws_files();
         let profile = self.profile.as_deref();
         let region = match &self.region {
             Some(region) => Some(region.clone()),

@@ -72,3 +72,10 @@ pub fn progress_text(text: &str) {
 pub fn progress(lines: impl IntoIterator<Item = Line>) {
     progress_text(&joined(lines));
 }
+
+/// A line of progress, unless the console has the screen.
+pub fn notice(text: &str) {
+    if !crossterm::terminal::is_raw_mode_enabled().unwrap_or(false) {
+        progress([Line::plain(text)]);
+    }
+}

@@ -50,13 +50,13 @@ impl Watch {
         if globals.has_console() {
             return globals.open_console(Opening::Replay { id, after }).await;
         }
-        in_lines(globals, Started { id, after, foreground: None }).await
+        in_lines(globals, Started { id, after, foreground: None, detached: None }).await
     }
 }
 
 /// Prints a line for each event until the run ends, and then its report.
 pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
-    let Started { id, after, mut foreground } = started;
+    let Started { id, after, mut foreground, detached } = started;
     let backend = globals.offline_backend()?;
     let (mut follower, mut status) = Follower::new(&backend, &id).await;
     let (is_foreground, mut is_heard, json) = (foreground.is_some(), true, globals.json);
@@ -94,6 +94,11 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
             }
             () = tokio::time::sleep(POLL) => {}
         }
+    }
+    if let Some(worker) = detached.filter(|_| status.ledger.outcome.is_none())
+        && let Ok(Ok(Err(cause))) = tokio::time::timeout(EXIT_LIMIT, worker).await
+    {
+        status.closing = format!("{cause:#}");
     }
     let report = summary::closing(&status, backend.now(), &globals.flags());
     if globals.json {

@@ -53,7 +53,9 @@ fn spawn(backend: &Backend, job: Job) -> Result<WorkerHandle> {
             complaints.read_to_string(&mut said).await?;
         }
         if !worker.wait().await?.success() {
-            bail!("the worker did not start: {}", said.trim().trim_start_matches("error: "));
+            // Warnings come before its error, and it has none if it was killed.
+            let error = said.lines().rev().find_map(|line| line.strip_prefix("error: "));
+            bail!("{}", error.unwrap_or("the worker was killed"));
         }
         Ok(())
     }))
@@ -69,6 +71,7 @@ fn take_lease_file() -> Result<File> {
 
 pub async fn detached_main(mut backend: Backend, id: DeployId, run: u32) -> Result<()> {
     backend.access.prompt = None;
+    backend.access.notify = |news| tracing::info!("{news}");
     nix::unistd::setsid().ok();
     let store = LocalStore { home: backend.access.home.clone() };
     let lease = store.inherit_lease(&id, take_lease_file()?)?;

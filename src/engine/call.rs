@@ -134,6 +134,7 @@ impl<'a> Call<'a> {
         let limiter = self.limiter();
         let turn = cx.unless_stopped(limiter.turn()).await?;
         let deadline = scaled(minutes(1)).max(SHORTEST_DEADLINE);
+        let attempt = || cx.noting_silence(action, attempt());
         let answer = if self.mode == Mode::Read {
             cx.unless_stopped(unless_stalled(deadline, attempt())).await?
         } else {

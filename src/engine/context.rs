@@ -39,6 +39,8 @@ pub(super) struct State {
     token: Token,
     created: bool,
     message: String,
+    /// What the row said before an interjection.
+    interrupted: Option<String>,
     waiting_since: Option<Instant>,
     /// What each row under this one last said.
     pub(super) children: std::collections::BTreeMap<String, (RowState, String)>,
@@ -150,12 +152,28 @@ impl Context {
         self.report_until(message.into(), None);
     }
 
-    /// The same, with a countdown.
+    /// The same, until `end_interjection` brings back what the row said before.
+    pub(super) fn interject(&self, message: String) {
+        let earlier = {
+            let mut state = self.state.lock();
+            state.interrupted.take().unwrap_or_else(|| state.message.clone())
+        };
+        self.report(message);
+        self.state.lock().interrupted = Some(earlier);
+    }
+
+    pub(super) fn end_interjection(&self) {
+        let earlier = self.state.lock().interrupted.take();
+        earlier.into_iter().for_each(|message| self.report(message));
+    }
+
+    /// Says what the step is doing, perhaps with a countdown.
     fn report_until(&self, message: String, wait: Option<Duration>) {
         let Some(journal) = self.row_journal() else {
             return;
         };
         let mut state = self.state.lock();
+        state.interrupted = None;
         if state.message != message {
             state.message.clone_from(&message);
             let until = wait.map(|wait| self.system().now() + wait);

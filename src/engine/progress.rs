@@ -9,7 +9,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
 use parking_lot::Mutex;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 /// Small enough that the slowest link takes one well within a deadline.
 const CHUNK: usize = 16 << 10;
@@ -32,6 +32,15 @@ pub async fn unless_stalled<T>(patience: Duration, call: impl Future<Output = T>
             Err(_) if *moved.lock() == last => return None,
             Err(_) => {}
         }
+    }
+}
+
+/// Returns once the call that this is part of has stood still for so long. Outside one, it sleeps.
+pub async fn sleep_until_still(patience: Duration) {
+    let began = Instant::now();
+    let due = || MOVED.try_with(|moved| *moved.lock()).unwrap_or(began) + patience;
+    while Instant::now() < due() {
+        sleep_until(due()).await;
     }
 }
 

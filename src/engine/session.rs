@@ -52,6 +52,8 @@ pub struct Access {
     pub keys: Option<Keys>,
     /// None in a worker, which has no terminal.
     pub prompt: Option<Arc<dyn Prompt>>,
+    /// Tells the operator of a wait that has no row to show it.
+    pub notify: fn(&str),
     /// The operator's own SSH config, which outranks ours.
     pub ssh_config: Option<std::path::PathBuf>,
 }

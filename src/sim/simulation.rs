@@ -92,6 +92,7 @@ fn backend_of(process: &Arc<Process>) -> Backend {
         profile: None,
         keys: None,
         prompt: None,
+        notify: |_| {},
         ssh_config: None,
     };
     Backend { access, catalogue: &CATALOGUE, launcher: process.clone() }

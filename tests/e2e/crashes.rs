@@ -220,12 +220,12 @@ fn nothing_is_sent_that_a_full_disk_kept_out_of_the_journal() {
             format!("{{name: n{number}, dependencies: [{{type: log, name: n{}}}]}}", number - 1)
         })
         .collect();
-    for blocks in [26, 33, 40] {
+    for (blocks, flag) in [(26, "--foreground"), (33, ""), (40, "--foreground")] {
         let world = World::new();
         world.basket(&format!("logs: [{{name: n0}}, {}]", logs.join(", ")));
         let cramped = format!(
             "trap '' XFSZ; ulimit -f {blocks}; exec \"$MUDECK\" deploy basket.yaml --id TRIAL \
-             --yes --foreground"
+             --yes {flag}"
         );
         world.run_shell(&cramped).exits(1).says("make room on the disk");
         let sent = world.cloud.writes(0).len();

@@ -1,5 +1,7 @@
 //! Keeps up with a journal that another process is writing.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use mudeck_model::{DeployId, Entry, Event};
 use mudeck_store::{Damage, JournalReader, StoredDeploy};
@@ -13,6 +15,7 @@ const RECENT_ENTRIES: u64 = 5000;
 
 pub struct Follower {
     reader: JournalReader,
+    folder: PathBuf,
 }
 
 impl Follower {
@@ -25,7 +28,8 @@ impl Follower {
             checkpoint.map(|each| (each.position, each.fold)).unwrap_or_default();
         let mut status = status.knowing(backend.catalogue);
         status.ledger.deploy.id = id.clone();
-        (Self { reader: JournalReader::resume(stored, position) }, status)
+        let folder = backend.access.home.deploy(id).path("");
+        (Self { reader: JournalReader::resume(stored, position), folder }, status)
     }
 
     /// A follower that has caught up, and the present status.
@@ -72,10 +76,25 @@ impl Follower {
             Damage::NewerFormat(_) => "its journal is from a newer mudeck".to_owned(),
         });
         let warning = damage.map(|damage| format!("{damage}, so this may be out of date"));
-        if let Some(warning) = warning.or(status.journal_warning()) {
+        if let Some(warning) =
+            warning.or(status.journal_warning()).or_else(|| self.full_disk(status))
+        {
             status.closing = warning;
         }
         Ok(())
+    }
+
+    /// A worker that a full disk has stopped cannot store why.
+    fn full_disk(&self, status: &Status) -> Option<String> {
+        const LITTLE_ROOM: u128 = 64 << 10;
+        if status.has_worker || status.ledger.outcome.is_some() {
+            return None;
+        }
+        let disk = nix::sys::statvfs::statvfs(&self.folder).ok().filter(|it| it.blocks() > 0)?;
+        let room = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
+        let folder = self.folder.display();
+        (room < LITTLE_ROOM)
+            .then(|| format!("the disk that holds {folder} is full; make room on it, then resume"))
     }
 }
 
@@ -102,7 +121,7 @@ pub(super) async fn advance_checkpoint(
     let worthwhile = first + RECENT_ENTRIES..=status.ledger.seq.saturating_sub(RECENT_ENTRIES);
     let boundary = run_starts.into_iter().rfind(|seq| worthwhile.contains(seq));
     if let Some(last) = boundary.filter(|_| follower.reader.damage.is_none()) {
-        let (Follower { mut reader }, mut earlier) = Follower::new(backend, id).await;
+        let (Follower { mut reader, .. }, mut earlier) = Follower::new(backend, id).await;
         reader.read_up_to(last, |entry| earlier.apply(entry)).await?;
         reader.deploy.save_checkpoint(CHECKPOINT, reader.position(), &earlier).await;
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use mudeck_model::{DeployId, Event};
 use mudeck_store::{JournalReader, Lease, Position, Signal};
@@ -43,6 +43,8 @@ pub struct Started {
     /// The number of the last entry before this run.
     pub after: u64,
     pub foreground: Option<WorkerHandle>,
+    /// A worker that this process began elsewhere. It can say what its journal cannot take.
+    pub detached: Option<WorkerHandle>,
 }
 
 pub async fn start(backend: &Backend, proposal: Proposal, launch: Launch) -> Result<Started> {
@@ -90,11 +92,14 @@ pub(super) async fn hand_over(
         let (has_ended, mut has_begun) = (worker.is_finished(), false);
         reader.read(|entry| has_begun |= matches!(entry.event, Event::RunStarted(_))).await?;
         if has_begun {
-            let foreground = (launch == Launch::Foreground).then_some(worker);
-            return Ok(Started { id, after: end.end.seq, foreground });
+            let (foreground, detached) = match launch {
+                Launch::Foreground => (Some(worker), None),
+                Launch::Detached => (None, Some(worker)),
+            };
+            return Ok(Started { id, after: end.end.seq, foreground, detached });
         }
         if has_ended {
-            worker.await??;
+            worker.await?.context("the worker did not start")?;
             bail!("the worker did not start");
         }
         tokio::time::sleep(START_POLL).await;

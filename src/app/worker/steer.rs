@@ -85,9 +85,12 @@ async fn restart(
         signal_and_wait(&mut follower, &mut status, Signal::Pause, |_| false).await?;
     }
     match status.ledger.outcome {
-        Some(Outcome::Done) if was_live => {
-            Ok(Started { id: id.clone(), after: status.ledger.seq, foreground: None })
-        }
+        Some(Outcome::Done) if was_live => Ok(Started {
+            id: id.clone(),
+            after: status.ledger.seq,
+            foreground: None,
+            detached: None,
+        }),
         Some(Outcome::Done) => Err(not_now(&status, "resume")),
         Some(Outcome::Cancelled) => Err(usage(format!(
             "that run of {id} was cancelled; `mudeck groom {id}` or `mudeck cleanup {id}` plans a \
@@ -142,7 +145,7 @@ pub async fn retry(
             Err(usage(format!("that run of {id} has ended, and another has begun")))
         }
         _ if !failed.iter().all(is_still_failed) => {
-            Ok(Started { id: id.clone(), after, foreground: None })
+            Ok(Started { id: id.clone(), after, foreground: None, detached: None })
         }
         // The walk ended before the worker heard.
         None | Some(Outcome::Failed | Outcome::Interrupted) => {

@@ -15,7 +15,7 @@ use mudeck_engine::{Context, Fault, Result};
 use mudeck_model::clock::minutes;
 use mudeck_model::text::root_cause;
 
-use super::{AWS, mfa};
+use super::{AWS, config_files, mfa};
 
 /// Credentials that were loaded a moment ago, so that loading them again would not help.
 pub struct JustLoaded;
@@ -65,13 +65,21 @@ pub fn of_profile(config: &ProviderConfig, profile: &str) -> ProfileFileCredenti
     ProfileFileCredentialsProvider::builder().configure(config).profile_name(profile).build()
 }
 
-pub async fn provided(provider: &impl ProvideCredentials, whose: &str) -> Result<Credentials> {
-    let answer = tokio::time::timeout(minutes(1), provider.provide_credentials()).await;
+pub async fn provided(
+    cx: &Context,
+    provider: &impl ProvideCredentials,
+    whose: &str,
+) -> Result<Credentials> {
+    let answer = tokio::time::timeout(minutes(1), provider.provide_credentials());
+    let answer = cx.noting_silence("the source of the AWS credentials", answer).await;
     let answer = answer.map_err(|_| missing(whose, "their source does not answer"))?;
     answer.map_err(|error| missing(whose, &root_cause(&error)))
 }
 
 pub fn missing(whose: &str, cause: &str) -> Fault {
+    if let Some(mistake) = config_files::mistake() {
+        return Fault::Failed(format!("no AWS credentials{whose}: {mistake}; correct that line"));
+    }
     Fault::Failed(format!(
         "no AWS credentials{whose}: {cause}; log in, pass --profile, or try --sandbox"
     ))
@@ -138,7 +146,8 @@ pub async fn load(cx: &Context) -> Result<(SdkConfig, Credentials)> {
     } else {
         let whose = named.map_or_else(String::new, |_| whose(&profile));
         let provider = config.credentials_provider();
-        provided(&provider.ok_or_else(|| missing(&whose, "none are configured"))?, &whose).await?
+        let provider = provider.ok_or_else(|| missing(&whose, "none are configured"))?;
+        provided(cx, &provider, &whose).await?
     };
     Ok((config, credentials))
 }

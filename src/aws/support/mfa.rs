@@ -117,7 +117,7 @@ async fn of_source(
             return keys.map(|(id, secret)| Credentials::new(id, secret, None, None, "profile"));
         }
     };
-    provided(&provider, &whose(profile)).await
+    provided(cx, &provider, &whose(profile)).await
 }
 
 fn ask_for_code(cx: &Context, profile: &str, device: &str) -> Result<String> {
