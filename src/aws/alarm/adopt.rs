@@ -50,8 +50,10 @@ impl Adopter for MetricAlarms {
             ]);
             // Auto Scaling owns its tracking alarms.
             let is_resource = !candidate.name.starts_with("TargetTracking-");
-            let is_percentile = alarm.extended_statistic().is_some_and(|it| it.starts_with('p'));
-            let obstacle = (alarm.statistic().is_none() && !is_percentile)
+            let is_writable =
+                |it| mudeck_basket::complaint(it, &super::statistic_shape()).is_none();
+            let is_extended = alarm.extended_statistic().is_some_and(is_writable);
+            let obstacle = (alarm.statistic().is_none() && !is_extended)
                 .then_some("it uses metric math, or a statistic that a basket lacks");
             let extra = json!({"obstacle": obstacle});
             Candidate { is_resource, extra, ..candidate }

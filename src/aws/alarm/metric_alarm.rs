@@ -137,7 +137,8 @@ impl Kind for Alarm {
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
         let want = &target.spec;
-        let is_percentile = want.statistic.starts_with('p');
+        let is_extended =
+            !aws_sdk_cloudwatch::types::Statistic::values().contains(&&*want.statistic);
         let dimensions = want
             .dimensions
             .iter()
@@ -149,8 +150,8 @@ impl Kind for Alarm {
             .metric_name(&want.metric)
             .namespace(&want.namespace)
             .set_dimensions(Some(dimensions.collect()))
-            .set_statistic((!is_percentile).then(|| want.statistic.as_str().into()))
-            .set_extended_statistic(is_percentile.then(|| want.statistic.clone()))
+            .set_statistic((!is_extended).then(|| want.statistic.as_str().into()))
+            .set_extended_statistic(is_extended.then(|| want.statistic.clone()))
             .set_treat_missing_data(want.missing_data.clone())
             .period(want.period)
             .evaluation_periods(want.periods)

@@ -2,8 +2,11 @@
 
 mod adopt;
 mod dimensions;
+mod limits;
 mod metric_alarm;
 mod service;
+
+use aws_sdk_cloudwatch::types::Statistic;
 
 use self::metric_alarm::Alarm;
 use super::notifier;
@@ -15,6 +18,19 @@ pub static TYPE: AwsType = AwsType::new(ResourceType {
     ..ResourceType::new(AWS, "alarm", "CloudWatch alarms.", keys, expand, &adopt::MetricAlarms)
 });
 
+fn statistic_shape() -> Shape {
+    let percent = r"(100|[0-9]{1,2}(\.[0-9]{1,10})?)";
+    let bound = r"(-?[0-9]+(\.[0-9]+)?%?)?";
+    pattern(
+        &format!(
+            r"{}|IQM|(p|tm|tc|ts|wm){percent}|(PR|TM|TC|TS|WM)\({bound}:{bound}\)",
+            Statistic::values().join("|")
+        ),
+        "SampleCount, Average, Sum, Minimum or Maximum, in that letter case; a percentile from p0 \
+         to p100, such as p99.9; or another extended statistic, such as tm90, IQM or TM(10%:90%)",
+    )
+}
+
 fn keys() -> Vec<Key> {
     const COMPARISONS: &[&str] = &[
         "GreaterThanOrEqualToThreshold",
@@ -24,32 +40,25 @@ fn keys() -> Vec<Key> {
     ];
     const PROTOCOLS: &[&str] =
         &["http", "https", "email", "email-json", "sms", "sqs", "application"];
-    let arns = || list(pattern("arn:.+", "an ARN"));
+    let arns = || list(pattern("arn:.+", "an ARN, which begins with `arn:`"));
     vec![
         key("metric_name", text(), "The metric.").required(),
         key("namespace", text(), "Its namespace. Without it, that of the dimensions."),
-        key(
-            "statistic",
-            pattern(
-                r"SampleCount|Average|Sum|Minimum|Maximum|p(100|[0-9]{1,2}(\.[0-9]{1,10})?)",
-                "SampleCount, Average, Sum, Minimum, Maximum, or a percentile such as p99.9",
-            ),
-            "What is compared.",
-        )
-        .alias(&["extended_statistic"])
-        .required(),
+        key("statistic", statistic_shape(), "What is compared.")
+            .alias(&["extended_statistic"])
+            .required(),
         key(
             "treat_missing_data",
             Shape::OneOf(&["missing", "breaching", "notBreaching", "ignore"]),
             "How a period with no data counts. A new alarm without it has `missing`.",
         ),
-        key("period", Shape::Seconds(10, 86_400), "10, 20, 30 or a multiple of 60 seconds.")
+        key("period", Shape::Seconds(10, 7 * 86_400), "10, 20, 30 or a multiple of 60 seconds.")
             .required(),
         key("evaluation_periods", Shape::Int(1, 10_080), "How many periods must breach.")
             .required(),
         key(
             "threshold",
-            pattern(r"-?[0-9]{1,30}(\.[0-9]+)?", "a number"),
+            numeric(r"-?[0-9]{1,109}(\.[0-9]+)?", "a number of at most 109 digits"),
             "What it is compared with.",
         )
         .required(),
@@ -88,7 +97,7 @@ fn keys() -> Vec<Key> {
 pub fn inline_key() -> Key {
     let name = key(
         "name",
-        pattern("[A-Za-z0-9_.-]{1,60}", "at most 60 letters, digits, `_`, `.` and `-`"),
+        pattern("[A-Za-z0-9_.-]{1,60}", "1 to 60 letters, digits, `_`, `.` and `-`"),
         "It becomes the alarm `TYPE-NAME-this`.",
     )
     .required();
@@ -188,7 +197,11 @@ fn expand(scope: &mut Scope) {
     } else if period * periods > if period < 3600 { 86_400 } else { 7 * 86_400 } {
         scope.error(
             spec.get("evaluation_periods"),
-            "an alarm looks back at most a day, or a week if its period is an hour or more",
+            format!(
+                "{periods} periods are {} seconds, and an alarm looks back at most a day, or a \
+                 week if its period is an hour or more",
+                period * periods
+            ),
         );
     }
     let (namespace, dimensions) = dimensions::resolve(scope);
@@ -218,6 +231,7 @@ fn expand(scope: &mut Scope) {
             it.missing_data
         }),
     };
+    limits::check(scope, &alarm);
     let name = scope.cloud_name(Naming::within(255, "_."));
     scope.main_part(alarm).named(name);
 }

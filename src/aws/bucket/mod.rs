@@ -20,7 +20,7 @@ pub use self::statements::{Statements, policy_of, set_policy};
 use super::support::declaring::*;
 use super::support::statements::{SELF, grantees, is_open, resource_policy_keys, statement};
 use super::support::{Policy, arn, kms};
-use crate::support::one_or_many;
+use crate::support::{one_or_many, policy_size};
 
 pub static TYPE: AwsType = AwsType {
     alarms: Some(Alarms::new(&["bucket"], "AWS/S3", "BucketName", NAME)),
@@ -171,6 +171,8 @@ fn add_policy(scope: &mut Scope, spec: &Node) -> bool {
             sid: Expr::default(),
             policy: Policy::from(json!({"Statement": statements})),
         };
+        let (part, most) = (scope.at("policy"), policy_size::OF_BUCKET);
+        policy_size::require(scope, &part, spec.get("policies"), &settings.policy, most);
         scope.part(&scope.at("policy"), settings).within(&bucket).late().exposes(exposures);
     }
     is_public

@@ -13,12 +13,18 @@ pub fn keys() -> Vec<Key> {
             .default("valkey"),
         key(
             "engine_version",
-            pattern(r"[0-9]+(\.[0-9]+){1,2}", "a version such as 8.1"),
+            pattern(
+                r"[0-9]+(\.[0-9]+){1,2}|6\.x",
+                "two or three numbers with dots between them, such as 8.1; or 6.x",
+            ),
             "Without it, the newest when the cache is made.",
         ),
         key(
             "size",
-            pattern(r"cache\.[a-z][a-z0-9]*\.[a-z0-9]+", "a node type such as cache.t4g.micro"),
+            pattern(
+                r"cache\.[a-z][a-z0-9]*\.[a-z0-9]+",
+                "a node type in lower case that begins with `cache.`, such as cache.t4g.micro",
+            ),
             "The node type.",
         )
         .required(),
@@ -59,7 +65,10 @@ pub fn keys() -> Vec<Key> {
         key("identifier", text(), "The name in AWS of that snapshot or cache.").alias(&["source"]),
         key(
             "snapshot_arn",
-            pattern("arn:.+:s3:::.+", "the ARN of a file in S3"),
+            pattern(
+                "arn:.+:s3:::.+",
+                "the ARN of a file in S3, such as arn:aws:s3:::bucket/dump.rdb",
+            ),
             "Or start from this RDB file.",
         ),
         key(

@@ -10,8 +10,8 @@ use crate::support::datastore::versions::{is_within, numbers};
 use crate::support::datastore::{self, maintenance, number, parameters, word};
 use crate::support::declaring::*;
 use crate::support::final_snapshot::SOURCE_LABEL;
-use crate::support::kms;
 use crate::support::prelude::{Aws, Context, Fault, Result};
+use crate::support::{kms, limits};
 
 const MOST_REPLICATED_NODES: i32 = 6;
 
@@ -63,6 +63,9 @@ pub fn expand(scope: &mut Scope) {
         apply_immediately: spec.flag("apply_immediately"),
         ..Cache::default()
     };
+    let topic = pattern("(arn:[^:]+:sns:.+)?", "a topic's ARN, which begins with `arn:aws:sns:`");
+    limits::require(scope, &address, &spec, "notification_arn", &topic);
+    limits::require(scope, &address, &spec, "snapshot_arn", &pattern("[^,]*", "free of commas"));
     let name = datastore::name(scope, "", 40);
     if engine == MEMCACHED {
         let on_disk = [
@@ -175,7 +178,8 @@ async fn look_up_family(cx: Context, engine: String, version: String) -> Result<
     let known =
         listed.into_iter().filter_map(|it| it.engine_version.zip(it.cache_parameter_group_family));
     let suited = known.filter(|(each, _)| {
-        version.is_empty() || is_within(&version, each) || is_within(each, &version)
+        let version = version.trim_end_matches(".x");
+        version.is_empty() || is_within(version, each) || is_within(each, version)
     });
     let lack = || {
         Fault::Failed(format!(

@@ -11,6 +11,7 @@ use self::request::Certificate;
 use self::validation::{Issuance, Validation};
 use crate::dnszone;
 use crate::support::declaring::*;
+use crate::support::limits;
 
 pub static TYPE: AwsType = AwsType::new(ResourceType {
     kinds: &[tagged::<Certificate>(), untagged::<Validation>(), untagged::<Issuance>()],
@@ -34,13 +35,15 @@ pub static TYPE: AwsType = AwsType::new(ResourceType {
 
 /// The most that the first name may have.
 const LONGEST_COMMON_NAME: usize = 64;
+const MOST_NAMES: usize = 100;
 
 fn keys() -> Vec<Key> {
     let label = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
     let domain = || {
         pattern(
             &format!(r"(\*\.)?({label}\.)+{label}\.?"),
-            "a name such as example.com or *.example.com",
+            "a name such as example.com or *.example.com: two or more labels of 1 to 63 letters, \
+             digits and `-`, with no `-` first or last",
         )
     };
     let algorithms = Shape::OneOf(&["RSA_2048", "EC_prime256v1", "EC_secp384r1"]);
@@ -74,10 +77,14 @@ fn expand(scope: &mut Scope) {
     let (spec, address) = (scope.spec.clone(), scope.address.clone());
     let (first, names) = (spelt(spec.text("domain_name")), names(&spec));
     if first.len() > LONGEST_COMMON_NAME {
-        let message =
-            format!("at most {LONGEST_COMMON_NAME} characters; put a longer name among the others");
+        let message = format!(
+            "`domain_name` has {} characters, and takes {LONGEST_COMMON_NAME}; put a longer name in \
+             `subject_alternative_names`",
+            first.len()
+        );
         scope.error(spec.get("domain_name"), message);
     }
+    check_names(scope, names.iter().collect::<BTreeSet<_>>().len());
     let certificate = Certificate {
         other_names: names.iter().filter(|name| **name != first).map(Expr::from).collect(),
         domain_name: first.into(),
@@ -112,6 +119,26 @@ fn expand(scope: &mut Scope) {
         await_issuance(scope);
     }
     scope.publish(&is_awaited);
+}
+
+fn check_names(scope: &mut Scope, count: usize) {
+    const OTHERS: &str = "subject_alternative_names";
+    let (spec, part) = (scope.spec.clone(), scope.address.clone());
+    let ending = pattern(r".*\.[^.]{2,}\.?", "a name whose last label has two characters or more");
+    limits::require(scope, &part, &spec, "domain_name", &ending);
+    limits::require(scope, &part, &spec, OTHERS, &ending);
+    limits::require(
+        scope,
+        &part,
+        &spec,
+        OTHERS,
+        &pattern(r".{1,253}\.?", "at most 253 characters"),
+    );
+    if count > MOST_NAMES {
+        let message = format!("a certificate takes {MOST_NAMES} names, and this has {count}");
+        let has_it = |deployed: &Certificate| deployed.other_names.len() + 1 == count;
+        scope.error_unless_deployed(&part, has_it, spec.get(OTHERS), message);
+    }
 }
 
 fn await_issuance(scope: &mut Scope) {

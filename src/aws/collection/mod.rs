@@ -46,7 +46,7 @@ fn keys() -> Vec<Key> {
         key("template", Shape::Document, "Or the template itself, which may hold references."),
         key(
             "template_url",
-            pattern("https://.+", "an https URL in S3"),
+            pattern("https://.+", "a URL in S3 that begins with `https://`"),
             "Or one in S3. A change to it is seen only when the URL changes.",
         ),
         key("parameters", parameters, "The template's parameters."),

@@ -1,5 +1,6 @@
 //! What `check` can tell from a template that it has: its parameters and its outputs.
 
+use mudeck_model::text::quoted;
 use serde_yaml::Value as Yaml;
 
 use super::stack::{Stack, is_same_version};
@@ -45,7 +46,7 @@ impl Template {
                 continue;
             };
             let hint = suggestion(name, self.section("Parameters").map(|(name, _)| name));
-            mistakes.push((node, format!("the template has no parameter `{name}`{hint}")));
+            mistakes.push((node, format!("the template has no parameter {}{hint}", quoted(name))));
         }
         for (name, declared) in self.section("Parameters") {
             let is_misspelt = mistakes.iter().any(|(_, it)| it.ends_with(&format!("`{name}`?")));
@@ -84,6 +85,10 @@ impl Template {
 
 /// It never quotes the value, which may be a password.
 fn broken_rule(declared: &Yaml, value: &str) -> Option<String> {
+    const MOST_BYTES: usize = 4096;
+    if value.len() > MOST_BYTES {
+        return Some(format!("at most {MOST_BYTES} bytes, and this is {}", value.len()));
+    }
     let class = declared["Type"].as_str().unwrap_or_default();
     let allowed = declared["AllowedValues"].as_sequence().into_iter().flatten();
     let allowed: Vec<_> = allowed.filter_map(as_text).collect();

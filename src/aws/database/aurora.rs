@@ -18,7 +18,12 @@ pub fn member_label(number: usize) -> String {
 /// Adds the members, and returns what is left for the cluster.
 pub fn add_members(scope: &mut Scope, version: &Version, whole: Database<Expr>) -> Database<Expr> {
     let (spec, cluster) = (scope.spec.clone(), scope.address.clone());
-    scope.forbid(&spec, storage::OWN_KEYS, "is not for Aurora, whose storage grows by itself");
+    let reason = "is not for Aurora, which manages its own storage and options; leave it out";
+    scope.forbid(&spec, storage::OWN_KEYS, reason);
+    if spec.has("storage") {
+        let message = "`storage` has no effect on Aurora, whose storage grows by itself";
+        scope.warn(spec.get("storage"), message);
+    }
     let count = spec.get("cluster_node_count").as_int().unwrap_or(2) as usize;
     if storage::has_standby(&spec) && count == 1 {
         scope.error(

@@ -11,8 +11,10 @@ use crate::{alarm, dnszone};
 pub const SERVERLESS: &str = "db.serverless";
 
 pub fn keys() -> Vec<Key> {
-    let size =
-        pattern(r"db\.(serverless|[a-z][a-z0-9-]*(\.[a-z0-9-]+)+)", "a class such as db.t4g.micro");
+    let size = pattern(
+        r"db\.(serverless|[a-z][a-z0-9-]*(\.[a-z0-9-]+)+)",
+        "a class in lower case that begins with `db.`, such as db.t4g.micro",
+    );
     let licences = &[
         "license-included",
         "bring-your-own-license",
@@ -28,7 +30,10 @@ pub fn keys() -> Vec<Key> {
         .required(),
         key(
             "engine_version",
-            pattern("[0-9][0-9A-Za-z._-]*", "a version such as 17 or 17.6"),
+            pattern(
+                "[0-9][0-9A-Za-z._-]*",
+                "a version such as 17 or 17.6: a digit, and then letters, digits, `.`, `_` and `-`",
+            ),
             "`17` means the newest 17, and none the newest of all. That is chosen once.",
         ),
         key(
@@ -78,7 +83,10 @@ pub fn keys() -> Vec<Key> {
         key("option_group_options", list(text()), "Or options, for a group of its own."),
         key(
             "cloudwatch_logs",
-            list(pattern("[a-z][a-z-]*", "a log's name, such as postgresql or error")),
+            list(pattern(
+                "[a-z][a-z-]*",
+                "a log's name in lower-case letters and `-`, such as error",
+            )),
             "Logs to export. They are kept for 14 days, and `mudeck logs` reads the first by name.",
         ),
         alarm::inline_key(),
@@ -88,6 +96,8 @@ pub fn keys() -> Vec<Key> {
         key("groomer", text(), "").no_effect("passwords are kept in the deploy's own vault"),
         key("dns_sync_wait", Shape::Bool, "")
             .no_effect("there is no master's DNS zone to wait for"),
+        key("add_cluster_node", Shape::Bool, "")
+            .no_effect("`cluster_node_count` says how many instances a cluster has"),
         key("db_family", text(), "").no_effect("`engine` says the same"),
     ];
     keys.extend(
@@ -131,8 +141,8 @@ fn login_keys() -> Vec<Key> {
         key(
             "db_name",
             pattern(
-                "[A-Za-z][A-Za-z0-9_]{0,62}",
-                "a letter, and at most 62 more letters, digits and `_`",
+                "[A-Za-z][A-Za-z0-9_]{0,63}",
+                "a letter, and at most 63 more letters, digits and `_`",
             ),
             "The first database; `app` if not given. SQL Server makes none.",
         ),
@@ -180,7 +190,8 @@ fn copy_keys() -> Vec<Key> {
 }
 
 fn cluster_keys() -> Vec<Key> {
-    let capacity = || pattern(r"[0-9]{1,3}(\.[05])?", "a whole or half number of capacity units");
+    let capacity =
+        || numeric(r"[0-9]{1,3}(\.[05])?", "a whole or half number of capacity units, up to 256");
     let scaling = map([
         key(
             "min_capacity",

@@ -9,7 +9,7 @@ use super::keys::SERVERLESS;
 use super::settings::{Cluster, Database, Replica};
 use super::sources::{self, Source};
 use super::subnet_group::SubnetGroup;
-use super::{aurora, engine_groups, logs, storage};
+use super::{aurora, engine_groups, limits, logs, storage};
 use crate::dnszone;
 use crate::support::datastore::{self, maintenance, number, word};
 use crate::support::declaring::*;
@@ -81,6 +81,7 @@ pub fn expand(scope: &mut Scope) {
         }
     };
     main.named(name.clone()).exposes(exposure);
+    limits::check(scope, engine, &want, &had);
     if published.password.is_some() || !is_replica {
         let (db_name, password) = (published.db_name.clone(), published.password.clone());
         let (arn, offer) = credentials::share(scope, &want, db_name, password, &name);
@@ -152,7 +153,12 @@ fn add_own_data(
             "is not for SQL Server, where a client makes the first database",
         ),
         (Dialect::Oracle, Some(name)) if name.len() > 8 || name != name.to_uppercase() => {
-            scope.error(spec.get("db_name"), "Oracle's is at most 8 capital letters and digits");
+            let message = "on Oracle, `db_name` is at most 8 capital letters and digits";
+            scope.error(spec.get("db_name"), message);
+        }
+        (Dialect::Postgres, Some(name)) if name.len() > 63 => {
+            let message = "`db_name` has 64 characters, and PostgreSQL takes 63";
+            scope.error(spec.get("db_name"), message);
         }
         _ => {}
     }

@@ -12,6 +12,7 @@ mod instance;
 mod keys;
 mod layout;
 mod life;
+mod limits;
 mod logs;
 mod option_group;
 mod parameter_group;

@@ -5,9 +5,8 @@ use super::settings::Database;
 use crate::support::datastore::{number, word};
 use crate::support::declaring::*;
 
-/// The keys that Aurora has no use for.
+/// The keys that Aurora cannot honour.
 pub const OWN_KEYS: &[&str] = &[
-    "storage",
     "max_storage",
     "storage_type",
     "iops",

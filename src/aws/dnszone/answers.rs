@@ -106,16 +106,21 @@ fn literal(scope: &mut Scope, written: &Node, record_type: &str) -> String {
         "" => (false, "given a `type`"),
         "A" => (target.parse::<Ipv4Addr>().is_ok(), "an IPv4 address"),
         "AAAA" => (target.parse::<Ipv6Addr>().is_ok(), "an IPv6 address"),
-        "MX" => (numbers_then_host(1), "a priority and a host, as in `10 mail.example.com`"),
-        "SRV" => (numbers_then_host(3), "a priority, a weight, a port and a host"),
+        "MX" => {
+            (numbers_then_host(1), "a priority up to 65535 and a host, as in `10 mail.example.com`")
+        }
+        "SRV" => {
+            (numbers_then_host(3), "a priority, a weight and a port, each up to 65535, and a host")
+        }
         "TXT" | "SPF" => {
             (target.is_ascii() && target.len() <= 3900, "at most 3,900 ASCII characters")
         }
-        _ => (numbers_then_host(0), "a host name"),
+        _ => (numbers_then_host(0), "one host name, with no space"),
     };
     let is_unknown = scope.holds_reference(target) && !record_type.is_empty();
     if !is_valid && !is_unknown && !written.get("type").is_invalid() {
-        scope.error(written.get("target"), format!("this target must be {rule}"));
+        let shown = mudeck_model::text::quoted(target);
+        scope.error(written.get("target"), format!("this target is {shown}, and must be {rule}"));
     }
     if record_type != "R53ALIAS" {
         scope.forbid(written, &["alias_zone"], "needs `type: R53ALIAS`");

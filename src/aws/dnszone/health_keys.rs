@@ -2,6 +2,7 @@
 
 use super::health_check::HealthCheck;
 use crate::support::declaring::*;
+use crate::support::limits;
 
 const OF_ENDPOINTS: [&str; 6] =
     ["port", "check_interval", "failure_threshold", "regions", "latency", "enable_sni"];
@@ -29,7 +30,7 @@ pub fn checks_key() -> Key {
     let check = map([
         key(
             "name",
-            pattern("[A-Za-z0-9_.-]{1,60}", "at most 60 letters, digits, `_`, `.` and `-`"),
+            pattern("[A-Za-z0-9_.-]{1,60}", "1 to 60 letters, digits, `_`, `.` and `-`"),
             "Unique in the record.",
         )
         .required(),
@@ -41,10 +42,14 @@ pub fn checks_key() -> Key {
         )
         .default("primary"),
         key("port", Shape::Int(1, 65_535), "Without it, 80 or 443."),
-        key("path", pattern("/.{0,254}", "a path that begins with `/`"), "For HTTP and HTTPS."),
+        key(
+            "path",
+            pattern("/.{0,254}", "`/`, and at most 254 more characters on one line"),
+            "For HTTP and HTTPS.",
+        ),
         key(
             "search_string",
-            pattern(".{1,255}", "at most 255 characters"),
+            pattern(".{1,255}", "1 to 255 characters on one line"),
             "What the answer must hold, for `_STR_MATCH`.",
         ),
         key("check_interval", Shape::IntOf(&[10, 30]), "Seconds; 30 if not given."),
@@ -143,6 +148,10 @@ pub fn add_checks(
                 format!("another health check is called `{}`", check.text("name")),
             );
         }
+        let alarm_name = pattern("(?s).{1,256}", "1 to 256 characters");
+        limits::require(scope, &own, check, "alarm_name", &alarm_name);
+        let id = pattern(".{1,64}", "a check's name or id, of at most 64 characters");
+        limits::require(scope, &own, check, "health_check_ids", &id);
         let settings =
             HealthCheck { method: method.into(), inverted: check.flag("inverted"), ..settings };
         let name = format!("{}-{}", scope.deploy().id, check.text("name"));

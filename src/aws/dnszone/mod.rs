@@ -23,7 +23,7 @@ pub use self::record_keys::{inline_key, zone_key};
 pub use self::records::{add_inline, public_zone_for};
 use self::zone::Zone;
 use super::support::declaring::*;
-use super::support::{network, regions};
+use super::support::{limits, network, regions};
 use crate::support::arn;
 
 pub static TYPE: AwsType = AwsType::new(ResourceType {
@@ -50,7 +50,10 @@ fn keys() -> Vec<Key> {
     vec![
         key(
             "name",
-            pattern(r"([A-Za-z0-9_-]{1,63}\.)*[A-Za-z0-9_-]{1,63}\.?", "a domain"),
+            pattern(
+                r"([A-Za-z0-9_-]{1,63}\.)*[A-Za-z0-9_-]{1,63}\.?",
+                "a domain: labels of 1 to 63 letters, digits, `_` and `-`, with dots between them",
+            ),
             "A zone of this name that exists is reused: only our records in it are ours.",
         )
         .required(),
@@ -74,10 +77,21 @@ fn domain_of(written: &str) -> String {
     written.trim_end_matches('.').to_lowercase()
 }
 
+fn require_short(scope: &mut Scope, part: &Address, written: &Node, domain: &str) {
+    const LONGEST: usize = 255;
+    let length = domain.len();
+    if length > LONGEST {
+        let message = format!("the whole name has {length} characters, and DNS takes {LONGEST}");
+        limits::refuse_new(scope, part, written, message);
+    }
+}
+
 fn expand(scope: &mut Scope) {
     let (spec, site) = (scope.spec.clone(), scope.site.clone());
     scope.forbid(&spec, &["renamed_from"], "cannot change a zone's name, which is its domain");
     let (domain, is_private) = (domain_of(spec.text("name")), spec.flag("private"));
+    let zone = scope.address.clone();
+    require_short(scope, &zone, spec.get("name"), &domain);
     let (question, name) = (format!("zone {domain} {is_private}"), domain.clone());
     scope.needs(zone::LOOKUP_PERMISSIONS);
     let look = |scope: &mut Scope| {

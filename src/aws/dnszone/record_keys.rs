@@ -32,7 +32,11 @@ pub fn record_keys(has_target: bool) -> Vec<Key> {
     let keys = [
         key(
             "name",
-            pattern(r"@|(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?", "a DNS name"),
+            pattern(
+                r"@|(\*|[A-Za-z0-9_-]{1,63})(\.[A-Za-z0-9_-]{1,63})*\.?",
+                "`@`, or labels of 1 to 63 letters, digits, `_` and `-` with dots between them, of \
+                 which the first may be `*`",
+            ),
             "The zone's domain is added if it lacks it. Without it, the resource's name.",
         ),
         key(

@@ -6,8 +6,9 @@ use mudeck_model::text::fingerprint;
 
 use super::answers::answer;
 use super::record::{Answer, BORROWED, OVERRIDDEN, OWN, Record, Routing};
-use super::{ParentZone, domain_of, health_keys, zone};
+use super::{ParentZone, domain_of, health_keys, require_short, zone};
 use crate::support::declaring::*;
+use crate::support::limits;
 
 const ROUTING: [&str; 4] = ["weight", "region", "failover", "geo_location"];
 
@@ -113,6 +114,8 @@ pub fn add<'a>(
         let (routing, label) = routing(scope, written);
         let address = scope.at(format!("record/{name}/{record_type}/{}", label.replace(' ', "-"))
             .trim_end_matches('/'));
+        require_short(scope, &address, written.get("name").or(written), &name);
+        check_lengths(scope, &address, written, record_type, &answer);
         if let Some(earlier) = scope.existing_part(&address) {
             let mut is_merged = false;
             if record_type != "CNAME" && label.is_empty() {
@@ -162,6 +165,55 @@ pub fn add<'a>(
             .late()
             .preferably_after(target)
             .escapes_references_in(quoted_field);
+    }
+}
+
+fn check_lengths(
+    scope: &mut Scope,
+    part: &Address,
+    written: &Node,
+    record_type: &str,
+    answer: &Answer<Expr>,
+) {
+    let code = pattern("[A-Za-z0-9]{1,3}", "1 to 3 letters and digits, such as WA");
+    limits::require(scope, part, written.get("geo_location"), "subdivision_code", &code);
+    let Some(target) = written.find("target") else { return };
+    let zone_id = pattern(".{1,32}", "a zone's id, of at most 32 characters");
+    limits::require(scope, part, written, "alias_zone", &zone_id);
+    let value = answer.values.first().and_then(Expr::as_literal).unwrap_or_default();
+    let is_text = matches!(record_type, "TXT" | "SPF") && !scope.holds_reference(value);
+    if let Some(message) = text_flaw(value).filter(|_| is_text) {
+        let has_it = |deployed: &Record| deployed.answer.values.contains(value);
+        scope.error_unless_deployed(part, has_it, target, message);
+    }
+}
+
+/// What Route 53 would refuse the quoted value of a TXT record for.
+fn text_flaw(value: &str) -> Option<String> {
+    let (mut characters, mut open_for, mut longest) = (value.chars().peekable(), None, 0);
+    while let Some(character) = characters.next() {
+        if character == '\\' {
+            // An escape is three octal digits, or else one character.
+            let is_octal = characters.next().is_some_and(|it| it.is_digit(8));
+            (0..2).for_each(|_| _ = characters.next_if(|it| is_octal && it.is_digit(8)));
+        }
+        open_for = match (character, open_for) {
+            ('"', None) => Some(0),
+            ('"', Some(_)) => None,
+            (_, length) => length.map(|length| length + 1),
+        };
+        longest = longest.max(open_for.unwrap_or(0));
+    }
+    if longest > 255 {
+        Some(format!(
+            "a quoted string takes 255 characters, and one here has {longest}; leave the quotes \
+             out, and mudeck splits it"
+        ))
+    } else if open_for.is_some() {
+        Some("this target opens a quote that it does not close".to_owned())
+    } else {
+        let length = value.len();
+        (length > 4000).then(|| format!("quoted, this has {length} characters, and 4000 fit"))
     }
 }
 

@@ -13,7 +13,7 @@ pub use group::{LogGroup, existing_group};
 use trail::TrailDelivery;
 
 use crate::support::declaring::*;
-use crate::support::kms;
+use crate::support::{kms, limits};
 
 pub static TYPE: AwsType = AwsType {
     policy_contents: Some(":log-stream:*"),
@@ -25,17 +25,18 @@ pub static TYPE: AwsType = AwsType {
     })
 };
 
+const MOST_FILTERS: usize = 100;
+
 fn keys() -> Vec<Key> {
     const DAYS: &[i64] = &[
         1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557,
         2922, 3288, 3653,
     ];
-    let metric_word =
-        || pattern(r"[^:*$]{1,255}", "at most 255 characters, with no `:`, `*` or `$`");
+    let metric_word = || pattern(r"[^:*$]{1,255}", "1 to 255 characters, with no `:`, `*` or `$`");
     let filter = map([
         key(
             "name",
-            pattern("[^:*]{1,512}", "at most 512 characters, with no `:` or `*`"),
+            pattern("[^:*]{1,512}", "1 to 512 characters, with no `:` or `*`"),
             "Unique in the group.",
         )
         .required(),
@@ -77,7 +78,7 @@ fn expand(scope: &mut Scope) {
     }
     scope.main_part(LogGroup { retention_days, has_stream: Some(true), kms_key }).named(name);
     trail::add(scope);
-    for filter in spec.list("filters") {
+    for (index, filter) in spec.list("filters").iter().enumerate() {
         let address = scope.at(&format!("filter/{}", filter.text("name")));
         if scope.existing_part(&address).is_some() {
             scope.error(
@@ -88,6 +89,12 @@ fn expand(scope: &mut Scope) {
         if filter.text("namespace").starts_with("AWS/") {
             scope.error(filter.get("namespace"), "namespaces that begin with `AWS/` are AWS's own");
         }
+        if index == MOST_FILTERS {
+            let message = format!("a log group takes {MOST_FILTERS} filters, and this is one more");
+            limits::refuse_new(scope, &address, filter, message);
+        }
+        let short = pattern("(?s).{0,100}", "at most 100 characters");
+        limits::require(scope, &address, filter, "value", &short);
         let settings = MetricFilter {
             group: output(&group, NAME),
             name: filter.text("name").into(),

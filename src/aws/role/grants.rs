@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::limits::{MOST_INLINE, USUAL_ATTACHED};
 use crate::support::Policy;
 use crate::support::prelude::*;
 
@@ -57,10 +58,8 @@ pub async fn apply(aws: &Aws, have: &Grants, want: &Grants) -> Result<()> {
 
 /// Whether a role surely has room for the wanted policies alone.
 fn would_fit(have: &Grants, want: &Grants) -> bool {
-    const LEAST_ATTACHED: usize = 10;
-    const MOST_INLINE: usize = 10_240;
     let inline: usize = want.inline.values().map(|policy| policy.text().len()).sum();
-    want.attached.len() <= have.attached.len().max(LEAST_ATTACHED) && inline <= MOST_INLINE
+    want.attached.len() <= have.attached.len().max(USUAL_ATTACHED) && inline <= MOST_INLINE
 }
 
 async fn add(aws: &Aws, have: &Grants, want: &Grants) -> Result<()> {

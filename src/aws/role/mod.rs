@@ -4,6 +4,7 @@ mod adopt;
 mod grants;
 mod iam;
 mod identity;
+mod limits;
 mod managed;
 mod profile;
 pub mod service;
@@ -25,6 +26,7 @@ use crate::support::{Policy, arn};
 pub static TYPE: AwsType = AwsType {
     principal: Some(ARN),
     ..AwsType::new(ResourceType {
+        link: limits::check,
         kinds: &[
             tagged::<Role>(),
             untagged::<Grants>(),
@@ -44,6 +46,7 @@ pub static TYPE: AwsType = AwsType {
 
 const PUNCTUATION: &str = "_.+=,@";
 pub const EC2: &str = "ec2.amazonaws.com";
+const SERVICE_DOMAINS: [&str; 2] = [".amazonaws.com", ".amazon.com"];
 
 fn keys() -> Vec<Key> {
     let trust = map([
@@ -59,7 +62,7 @@ fn keys() -> Vec<Key> {
     vec![
         key(
             "name",
-            pattern("[A-Za-z0-9_.-]{1,120}", "letters, digits, `_`, `.` and `-`"),
+            pattern("[A-Za-z0-9_.-]{1,120}", "1 to 120 letters, digits, `_`, `.` and `-`"),
             "Unique among roles.",
         )
         .required(),
@@ -213,9 +216,9 @@ fn trust(scope: &mut Scope, entry: &Node) -> Json {
         "federated" => json!({"Federated": id.as_text()}),
         _ => json!({"AWS": role_of(scope, entry, ["entity_type", "entity_id"])}),
     };
-    if principal.get("Service").is_some() && !id.as_text().unwrap_or(EC2).contains(".amazonaws.com")
-    {
-        scope.error(id, "a service is written as in ec2.amazonaws.com");
+    let is_service = |name: &str| SERVICE_DOMAINS.iter().any(|domain| name.contains(domain));
+    if principal.get("Service").is_some() && !is_service(id.as_text().unwrap_or(EC2)) {
+        scope.error(id, "a service is written with its domain, as in ec2.amazonaws.com");
     }
     let action = match entry.text("assume_method") {
         "saml" => "sts:AssumeRoleWithSAML",

@@ -5,7 +5,7 @@ use mudeck_provider::compile::Scope;
 use serde_json::{Value as Json, json};
 
 use crate::support::statements::{SELF, document, grantees, is_open, statement};
-use crate::support::{Policy, arn};
+use crate::support::{Policy, arn, policy_size};
 
 /// The document, with `#SELF` for the domain's name, and what it opens to the world.
 pub fn policy(scope: &mut Scope) -> (Policy, Vec<String>) {
@@ -49,5 +49,8 @@ pub fn policy(scope: &mut Scope) -> (Policy, Vec<String>) {
         }
     }
     merged["Statement"] = statements.into_iter().map(|(statement, _)| statement).collect();
-    (merged.into(), exposures)
+    let (policy, domain) = (Policy::from(merged), scope.address.clone());
+    let written = written.or(spec.get("policies"));
+    policy_size::require(scope, &domain, written, &policy, policy_size::OF_DOMAIN);
+    (policy, exposures)
 }

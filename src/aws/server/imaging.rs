@@ -11,12 +11,15 @@ use super::machine_image::{MachineImage, Origin};
 use super::retirement::Retirement;
 use crate::support::Aws;
 use crate::support::declaring::*;
-use crate::support::regions;
+use crate::support::{limits, regions};
 
 const EVERYWHERE: &str = "#ALL";
 
 pub fn image_key() -> Key {
-    let region = pattern("#ALL|[a-z]{2,4}(-[a-z]+)+-[0-9]+", "a region, or \"#ALL\"");
+    let region = pattern(
+        "#ALL|[a-z]{2,4}(-[a-z]+)+-[0-9]+",
+        "a region in lower case, such as us-west-2, or \"#ALL\"",
+    );
     let keys = [
         key(
             "public",
@@ -75,6 +78,7 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
     let name = scope.cloud_name_for(&scope.lasting_name(), Naming::within(255, "_."));
     let name =
         mudeck_model::Name { stem: name.stem.chars().take(120).collect(), limit: 128, ..name };
+    limits::require_three_characters(scope, &image, "an image", &name);
     let add = |scope: &mut Scope, address: &Address, site: Site, origin: Origin<Expr>| {
         let settings =
             MachineImage { origin, is_public: written.flag("public"), has_tagged_snapshots: true };

@@ -16,7 +16,11 @@ pub fn storage_key() -> Key {
         key("size", Shape::Int(1, 65_536), "In GiB. It can grow, but not shrink."),
         key(
             "device",
-            pattern("(/dev/)?(sd|xvd|hd)[a-z]{1,2}[0-9]?", "a device such as /dev/sdf"),
+            pattern(
+                "(/dev/)?(sd|xvd|hd)[a-z]{1,2}([0-9]|1[0-5])?",
+                "a device such as /dev/sdf: `sd`, `xvd` or `hd`, one or two lower-case letters, \
+                 and perhaps a number up to 15",
+            ),
             "Without it, the next free one from /dev/sdf. The image's root device sets the root \
              volume.",
         ),
@@ -27,7 +31,11 @@ pub fn storage_key() -> Key {
         )
         .default("gp3"),
         key("iops", Shape::Int(100, 256_000), "For gp3, io1 and io2."),
-        key("snapshot_id", pattern("snap-[0-9a-f]+", "a snapshot's id"), "What it starts as."),
+        key(
+            "snapshot_id",
+            pattern("snap-[0-9a-f]+", "a snapshot's id: `snap-` and then 0-9 and a-f"),
+            "What it starts as.",
+        ),
         key("encrypted", Shape::Bool, "Encrypt it.").default("true"),
         kms::kms_key("Its KMS key. Without it, the `kms_key_id` of all the volumes."),
         key(

@@ -17,11 +17,11 @@ pub const IN_BASIS: &str = "size image_id storage monitoring ebs_optimized spot_
     generate_iam_role iam_role iam_policies";
 
 fn number() -> Shape {
-    pattern(r"-?[0-9]{1,15}(\.[0-9]+)?", "a number")
+    numeric(r"-?[0-9]{1,15}(\.[0-9]+)?", "a number, with at most 15 digits before its point")
 }
 
 fn label() -> Shape {
-    pattern("[A-Za-z0-9_.-]{1,40}", "at most 40 letters, digits, `_`, `.` and `-`")
+    pattern("[A-Za-z0-9_.-]{1,40}", "1 to 40 letters, digits, `_`, `.` and `-`")
 }
 
 /// A server's keys say that they replace it, and a pool's members are replaced by a release.
@@ -31,7 +31,10 @@ fn launch_keys() -> Vec<Key> {
         key("ebs_optimized", Shape::Bool, "For the older instance types that are not by default."),
         key(
             "spot_price",
-            pattern(r"spot|[0-9]{1,3}(\.[0-9]{1,6})?", "dollars an hour, or `spot`"),
+            numeric(
+                r"spot|[0-9]{1,3}(\.[0-9]{1,6})?",
+                "`spot`, or dollars an hour as a number below 1000 with at most six decimals",
+            ),
             "Launch spot instances, for at most this much an hour. `spot` sets no limit.",
         ),
     ];
@@ -131,7 +134,14 @@ fn policies_key() -> Key {
 fn schedule_key() -> Key {
     let action = map([
         key("action_name", label(), "Its name in the pool.").required(),
-        key("recurrence", pattern(r"\S+( +\S+){4}", "five cron fields"), "When it recurs."),
+        key(
+            "recurrence",
+            pattern(
+                r"\S+( +\S+){4}",
+                "five cron fields with spaces between them, such as `30 6 * * *`",
+            ),
+            "When it recurs.",
+        ),
         key("time_zone", text(), "That of `recurrence`, such as `Europe/Paris`. Without it, UTC."),
         key("start_time", text(), "`2031-05-01T20:00:00Z`, or `20:00` for the next such UTC time."),
         key("end_time", text(), "When it stops recurring, in the same form."),
@@ -194,7 +204,7 @@ pub fn keys() -> Vec<Key> {
             .default("terminate"),
         key(
             "scale_in_protection",
-            pattern("all|initial|[0-9]{1,4}", "`all`, `initial` or a number"),
+            numeric("all|initial|[0-9]{1,4}", "`all`, `initial` or a whole number up to 9999"),
             "How many members scaling in must spare. `initial` is `min_size`.",
         ),
     ]);

@@ -77,6 +77,7 @@ pub fn expand(scope: &mut Scope) {
     };
     let naming = Naming::within(128, "_.");
     let (name, revision) = (scope.cloud_name(naming), output(&scope.at("template"), REVISION));
+    super::limits::check_template(scope, &name);
     let draft = scope.part(&scope.at("template"), template).named(name.clone());
     let digest = format!(" {}", Pins::digest(&draft.part.want));
     let group = ScalingGroup {

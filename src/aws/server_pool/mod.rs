@@ -8,6 +8,7 @@ mod fleet;
 mod group;
 mod keys;
 mod layout;
+mod limits;
 mod notifications;
 mod policy;
 mod refresh;

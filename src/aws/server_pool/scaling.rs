@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::limits;
 use super::notifications::{EVENTS, Notifications};
 use super::policy::{self, Metric, Policy, Rule, Step, Tracking};
 use super::schedule::{Action, Schedule, moment};
@@ -67,6 +68,8 @@ pub fn add_policies(scope: &mut Scope, sources: &[Source]) {
         if !names.insert(name.to_owned()) {
             return scope.error(written, format!("two scaling policies are called `{name}`"));
         }
+        let address = scope.at(&format!("policy/{name}"));
+        limits::check_policy(scope, &address, written, &rule);
         let tracking = rule.target_tracking_configuration.as_ref();
         let metric = tracking.and_then(|it| it.predefined_metric_specification.as_deref());
         let source = (metric == Some(REQUESTS)).then(|| source(scope, written, sources)).flatten();
@@ -78,7 +81,7 @@ pub fn add_policies(scope: &mut Scope, sources: &[Source]) {
             rule,
             traffic,
         };
-        let draft = scope.part(&scope.at(&format!("policy/{name}")), policy).within(&pool);
+        let draft = scope.part(&address, policy).within(&pool);
         draft.after(source.map(|source| &source.attachment)).late();
     };
     for (key, metric, _) in SHORTCUTS {
@@ -234,6 +237,7 @@ pub fn add_schedule(scope: &mut Scope) {
             scope.error(written, format!("two scheduled actions are called `{name}`"));
             continue;
         }
+        limits::check_recurrence(scope, &address, written.get("recurrence"));
         let schedule = Schedule { group: id_of(&pool), name: name.into(), action };
         scope.part(&address, schedule).within(&pool).late();
     }

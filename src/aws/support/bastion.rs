@@ -29,7 +29,11 @@ pub fn block_keys() -> [Key; 6] {
             text(),
             "The bastion: a server of this basket, or the Name tag of an instance.",
         ),
-        key("nat_host_id", pattern("i-[0-9a-f]+", "an instance's id"), "Or its id."),
+        key(
+            "nat_host_id",
+            pattern("i-[0-9a-f]+", "an instance's id: `i-` and then 0-9 and a-f"),
+            "Or its id.",
+        ),
         key(
             "nat_host_ip",
             pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}", "an IPv4 address"),
@@ -43,7 +47,11 @@ pub fn block_keys() -> [Key; 6] {
         ),
         key(
             "nat_ssh_key",
-            pattern("[A-Za-z0-9_][A-Za-z0-9_.@+ -]*", "a file's name"),
+            pattern(
+                "[A-Za-z0-9_][A-Za-z0-9_.@+ -]*",
+                "a file's name, of letters, digits, spaces and _.@+-, with a letter, digit or `_` \
+                 first",
+            ),
             "Its key, a file in `~/.ssh`. Without it, its deploy's, else the file named after its \
              key pair.",
         ),

@@ -1,7 +1,7 @@
 //! What nearly every file needs that declares a type's keys or turns them into parts.
 
 pub use mudeck_basket::Node;
-pub use mudeck_basket::shape::{Key, Shape, key, list, map, pairs, pattern, text};
+pub use mudeck_basket::shape::{Key, Shape, key, list, map, numeric, pairs, pattern, text};
 pub use mudeck_engine::{Connect, Kind, tagged, untagged};
 pub use mudeck_model::expr::{id_of, join, output};
 pub use mudeck_model::text::suggestion;

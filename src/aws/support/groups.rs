@@ -1,7 +1,7 @@
 //! The keys `ingress_rules` and `add_firewall_rules`, for every type that has security groups.
 
 use mudeck_basket::Node;
-use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
+use mudeck_basket::shape::{Key, Shape, key, list, map, numeric, pattern, text};
 use mudeck_model::expr::id_of;
 use mudeck_provider::compile::{Found, Scope, Selector, reference_keys};
 
@@ -26,7 +26,10 @@ pub fn rules_shape() -> Shape {
         key("port", Shape::Int(0, 65535), "One port. With neither this nor a range, every port."),
         key(
             "port_range",
-            pattern(r"[0-9]{1,5} *(- *[0-9]{1,5})?", "two ports, as in 8000-8099"),
+            numeric(
+                r"[0-9]{1,5} *(- *[0-9]{1,5})?",
+                "a port up to 65535, or two with `-` between them, as in 8000-8099",
+            ),
             "A range of ports.",
         ),
         key("hosts", list(Shape::Cidr), "Address blocks. With no source of any kind, 0.0.0.0/0."),

@@ -3,7 +3,7 @@
 use mudeck_basket::shape::{Key, Shape, key, list, map, pattern, text};
 use mudeck_basket::{Node, Value};
 use mudeck_model::expr::join;
-use mudeck_model::text::suggestion;
+use mudeck_model::text::{quoted, suggestion};
 use mudeck_model::{Address, Expr};
 use mudeck_provider::compile::{Scope, deploy_keys};
 use serde_json::{Map, Value as Json, json};
@@ -38,7 +38,7 @@ pub fn policy_keys() -> Vec<Key> {
     vec![
         key(
             "name",
-            pattern("[A-Za-z0-9_+=,.@ -]{1,100}", "letters, digits, spaces and _+=,.@-"),
+            pattern("[A-Za-z0-9_+=,.@ -]{1,128}", "1 to 128 letters, digits, spaces and _+=,.@-"),
             "Its letters and digits are the statement's Sid.",
         )
         .required(),
@@ -72,7 +72,10 @@ pub fn resource_policy_keys(everyone_else: &'static str) -> Vec<Key> {
 }
 
 fn action_shape() -> Shape {
-    pattern(r"\*|[A-Za-z0-9-]+:[A-Za-z0-9*?]+", "an action such as s3:GetObject")
+    pattern(
+        r"\*|[A-Za-z0-9-]+:[A-Za-z0-9*?]+",
+        "`*`, or a service, a colon, and letters, digits, `*` and `?`, such as s3:GetObject",
+    )
 }
 
 /// One statement. `own_arn` stands in where the policy names the resource that it is on.
@@ -120,8 +123,9 @@ fn target(scope: &mut Scope, target: &Node, own_arn: Option<&str>) -> Vec<Expr> 
             scope.error(
                 identifier,
                 format!(
-                    "`{literal}` is not an ARN or `*`; to name a resource of this basket, add its \
-                     `type`"
+                    "the target is {}, and not an ARN or `*`; to name a resource of this basket, \
+                     add its `type`",
+                    quoted(literal)
                 ),
             );
         }
@@ -201,7 +205,10 @@ pub fn document(scope: &mut Scope, written: &Node, required: &[&str]) -> Json {
         statements.iter().map(|statement| raw_statement(scope, statement, required)).collect();
     let version = find("Version").and_then(Node::as_text).unwrap_or(VERSION);
     if let Some(node) = find("Version").filter(|_| version != VERSION && version != "2008-10-17") {
-        scope.error(node, format!("`Version` is the policy language's, and must be {VERSION}"));
+        scope.error(
+            node,
+            format!("`Version` is the policy language's, and must be {VERSION} or 2008-10-17"),
+        );
     }
     let mut document = json!({"Version": version, "Statement": statements});
     if let Some(id) = find("Id") {
@@ -264,8 +271,8 @@ fn known_entries<'a>(
             None => scope.error(
                 &at_key,
                 format!(
-                    "a policy has no key `{}`{}",
-                    entry.key,
+                    "a policy has no key {}{}",
+                    quoted(&entry.key),
                     suggestion(&entry.key, known.iter().copied())
                 ),
             ),

@@ -9,6 +9,7 @@ use crate::log::existing_group;
 use crate::role::{grants_of, trusting};
 use crate::support::declaring::*;
 use crate::support::network::Network;
+use crate::support::policy_size;
 use crate::support::statements::raw_statement;
 use crate::support::{Policy, arn};
 
@@ -197,7 +198,9 @@ fn add_endpoint(scope: &mut Scope, spec: &Node, network: &Network) {
         table_ids: network.tables.iter().map(|(_, id)| id.clone()).collect(),
         policy: Policy::from(json!({"Statement": statements})),
     };
-    scope.part(&scope.at("endpoint"), endpoint);
+    let (part, most) = (scope.at("endpoint"), policy_size::OF_ENDPOINT);
+    policy_size::require(scope, &part, spec.get("endpoint_policy"), &endpoint.policy, most);
+    scope.part(&part, endpoint);
 }
 
 fn add_flow_log(scope: &mut Scope, address: &Address, written: &Node) {

@@ -13,8 +13,10 @@ const WEEK: i64 = 7 * DAY;
 
 pub fn keys() -> [Key; 3] {
     let moment = format!("(?i:{}):{TIME}", DAYS.join("|"));
-    let weekly =
-        pattern(&format!("{moment}-{moment}"), "a weekly span such as sun:03:00-sun:04:00");
+    let weekly = pattern(
+        &format!("{moment}-{moment}"),
+        "a weekly span as ddd:hh:mm-ddd:hh:mm, from 00:00 to 23:59, such as sun:03:00-sun:04:00",
+    );
     [
         key("preferred_maintenance_window", weekly, "In UTC. Without it, AWS picks one."),
         key(
@@ -29,7 +31,10 @@ pub fn keys() -> [Key; 3] {
 }
 
 pub fn daily_window() -> Shape {
-    pattern(&format!("{TIME}-{TIME}"), "a daily span such as 05:00-06:00")
+    pattern(
+        &format!("{TIME}-{TIME}"),
+        "a daily span as hh:mm-hh:mm, from 00:00 to 23:59, such as 05:00-06:00",
+    )
 }
 
 /// A window's start and its length, in minutes. A weekly one is counted from Monday.
