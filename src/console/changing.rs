@@ -88,15 +88,13 @@ impl App {
     }
 
     pub(super) fn repair(&mut self, rows: &[String]) -> Outcome {
-        let has_drifted =
-            |resource: Resource| resource.drift().is_some_and(|(it, _)| it.is_found());
-        let Target { deploy: id, resources } = self.target(rows, &has_drifted)?;
+        let Target { deploy: id, resources } = self.target(rows, &|it| it.has_drifted())?;
         let status = self.at_rest(&id)?;
         let mut drifted = match resources.is_empty() {
             true => status.resources().collect(),
             false => with_implicit(status, &resources),
         };
-        drifted.retain(|resource| has_drifted(*resource));
+        drifted.retain(|resource| resource.has_drifted());
         if drifted.is_empty() {
             return Err("No drift has been seen here.".to_owned());
         }

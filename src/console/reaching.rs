@@ -88,7 +88,9 @@ impl App {
     fn open_shell(&mut self, names: &[String]) -> Outcome {
         let catalogue = self.catalogue;
         let is_server = |address: &Address| catalogue.is_server_type(address.type_name());
-        self.select(names, &|resource| is_server(resource.address))?;
+        if !self.select_member(names)? {
+            self.select(names, &|resource| is_server(resource.address))?;
+        }
         let (node, _) = self.selected()?;
         let server = node.machine().filter(is_server).ok_or("Select a server first.")?;
         self.outbox.send(Effect::Remote(node.deploy.clone(), Remote::Shell(server.to_string())));

@@ -165,7 +165,7 @@ impl App {
             resource.iter().flat_map(|it| Vec::from_iter(Family::of(*it).all())).collect();
         let has_failed = family.iter().any(|it| it.state() == RowState::Failed);
         let is_any_failed = self.vitals.glance(status.id()).tally.failed > 0;
-        let has_drifted = family.iter().any(|it| it.drift().is_some_and(|(it, _)| it.is_found()));
+        let has_drifted = family.iter().any(|it| it.has_drifted());
         let offers = [
             (Retry, has_failed || is_any_failed && resource.is_none()),
             (NextFailure, is_any_failed),

@@ -3,6 +3,7 @@
 use mudeck_app::status::{Resource, Status};
 use mudeck_model::text::{alternatives, suggestion};
 use mudeck_model::{Address, DeployId};
+use mudeck_provider::remote::Member;
 
 use super::app::{App, Pane};
 use super::panes::tree::Node;
@@ -116,6 +117,20 @@ impl App {
             _ => return Err("Name one resource.".to_owned()),
         }
         Ok(())
+    }
+
+    /// Selects the member whose id or row a command names. False if it names none.
+    pub(super) fn select_member(&mut self, names: &[String]) -> Outcome<bool> {
+        let (status, [name]) = self.deploy_among(names)? else { return Ok(false) };
+        let is_it = |row: &&Address| {
+            Member::id_in(row).is_some_and(|id| id == name || row.as_str() == name)
+        };
+        let Some(row) = status.rows.keys().find(is_it) else { return Ok(false) };
+        self.reveal(Node {
+            row: Some(row.clone()),
+            ..Node::resource(status.id(), &row.resource())
+        });
+        Ok(true)
     }
 
     pub(super) fn select_deploy(&mut self, names: &[String]) -> Outcome {

@@ -210,8 +210,7 @@ impl App {
         let Some((node, status)) = self.selection() else { return };
         let family =
             node.resource.as_ref().and_then(|address| status.resource(address)).map(Family::of);
-        let has_drifted = |it: &Resource| it.drift().is_some_and(|(drift, _)| drift.is_found());
-        let resource = family.and_then(|family| family.all().find(has_drifted));
+        let resource = family.and_then(|family| family.all().find(|it| it.has_drifted()));
         let drifts: Vec<(_, Drift)> = (resource.iter().flat_map(|it| it.sightings()))
             .filter_map(|it| {
                 Some((it.part.clone(), it.drift().filter(|it| it.is_found())?.clone()))

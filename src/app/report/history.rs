@@ -30,13 +30,14 @@ impl PastRun {
             Line::plain(at),
             Line::new(Tone::Muted, about),
         ];
-        let changes = if run.changes.is_empty() { Vec::new() } else { changes(run) };
+        let changes = if run.changes.is_empty() { Vec::new() } else { changes(run, "") };
         Self { revision: run.revision, cells, changes }
     }
 }
 
 pub fn lines(runs: &[Run]) -> Vec<Line> {
-    runs.iter().flat_map(|run| [heading(run), who(run)].into_iter().chain(changes(run))).collect()
+    let of_run = |run| [heading(run), who(run)].into_iter().chain(changes(run, "; --json has all"));
+    runs.iter().flat_map(of_run).collect()
 }
 
 fn outcome(run: &Run) -> Line {
@@ -63,7 +64,8 @@ fn who(run: &Run) -> Line {
     Line::new(Tone::Muted, format!("  by {}{identity}", run.user))
 }
 
-fn changes(run: &Run) -> Vec<Line> {
+/// `hint` says where to find what is left out.
+fn changes(run: &Run, hint: &str) -> Vec<Line> {
     let mut by_resource = IndexMap::<_, Vec<_>>::new();
     for change in &run.changes {
         // A rename has a line of its own, so that it hides nothing else that was done.
@@ -74,7 +76,7 @@ fn changes(run: &Run) -> Vec<Line> {
     match by_resource.len() {
         0 => lines.push(Line::plain("  no changes")),
         all if all > MOST_RESOURCES => {
-            lines.push(Line::plain(format!("  and {} more", all - MOST_RESOURCES)));
+            lines.push(Line::plain(format!("  and {} more{hint}", all - MOST_RESOURCES)));
         }
         _ => {}
     }

@@ -71,6 +71,10 @@ pub struct Status {
 }
 
 impl Row {
+    pub fn has_begun(&self) -> bool {
+        self.finished.is_some() || self.state == RowState::Working
+    }
+
     pub(super) fn new(step: Step, since: Time) -> Self {
         Self { step, since, is_current: true, ..Self::default() }
     }

@@ -83,8 +83,7 @@ impl<'a> Resource<'a> {
     }
 
     pub fn time(self, now: Time) -> Option<Duration> {
-        let begun =
-            self.rows().filter(|row| row.finished.is_some() || row.state == RowState::Working);
+        let begun = self.rows().filter(|row| row.has_begun());
         match (begun.map(|row| row.since).min(), self.state()) {
             (Some(start), RowState::Working) => Some(between(start, now)),
             (Some(start), state) if state != RowState::Waiting => {

@@ -130,6 +130,10 @@ impl<'a> Resource<'a> {
         troubles.min_by_key(|(trouble, _)| std::cmp::Reverse(*trouble))
     }
 
+    pub fn has_drifted(self) -> bool {
+        self.drift().is_some_and(|(drift, _)| drift.is_found())
+    }
+
     /// The drift that says most, and when it was seen.
     pub fn drift(self) -> Option<&'a (Drift, Time)> {
         let rank = |(drift, _): &&(Drift, Time)| match drift {

@@ -35,6 +35,9 @@ pub fn title(request: &PlanRequest, is_repair: bool, order: Option<&Order>) -> S
             format!("tear down {}{users}", some_or(&it.scope.only, &it.id))
         }
         PlanRequest::Groom(it) => match (some_or(&it.scope.only, &it.id), it.revision) {
+            (subject, Some(revision)) if it.revive => {
+                format!("build {subject} again from revision {revision}")
+            }
             (subject, Some(revision)) => format!("take {subject} back to revision {revision}"),
             (subject, _) if it.revive => format!("build {subject} again"),
             (subject, _) if is_repair => format!("repair {subject}"),

@@ -265,6 +265,8 @@ impl Dialog for Preview {
     fn hear(&mut self, message: Message, outbox: &mut Outbox) -> Option<Message> {
         match message {
             Message::Planned(ticket, answer) if Some(ticket) == self.awaited => {
+                // What was typed before the plan could be read is no consent for it.
+                (self.typed, self.is_mistyped) = (Input::line(""), false);
                 self.show(answer.map(|proposal| *proposal));
                 self.ask_for_prices(outbox);
             }

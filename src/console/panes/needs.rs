@@ -51,8 +51,7 @@ fn critical_path(status: &Status, resource: Option<Resource>, view: View) -> Vec
         let name = Line::new(Tone::Focus, format!("{pointer} "))
             .then(Look::of_part(status, row).glyph(theme))
             .and(if is_own { Tone::Strong } else { Tone::Text }, &row.step.row);
-        let has_begun = row.finished.is_some() || row.state == mudeck_model::RowState::Working;
-        let time = status.time_of(row, view.now).filter(|_| has_begun).map(brief);
+        let time = status.time_of(row, view.now).filter(|_| row.has_begun()).map(brief);
         [name, Line::new(Tone::Muted, time.unwrap_or_default())]
     });
     let heading = Line::new(Tone::Strong, "Critical path").and(Tone::Muted, verdict);

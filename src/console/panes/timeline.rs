@@ -30,10 +30,9 @@ fn bars<'a>(status: &'a Status, resource: Option<Resource>, now: Time) -> Vec<Ba
     let critical: BTreeSet<_> = status.critical_path(now).into_iter().collect();
     let family = resource.map(Family::of);
     let family: BTreeSet<_> = family.iter().flat_map(Family::all).map(|it| it.address).collect();
-    let has_begun = |row: &Row| row.finished.is_some() || row.state == RowState::Working;
     let rows = status.rows.values().enumerate().filter(|(_, row)| {
         row.is_current
-            && has_begun(row)
+            && row.has_begun()
             && (family.is_empty() || family.contains(&row.step.resource))
     });
     let bar = |(index, row): (usize, &'a Row)| Bar {

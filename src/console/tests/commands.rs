@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use mudeck_app::queries::PlanRequest;
+use mudeck_provider::outputs::MEMBERS;
+use serde_json::json;
 
 use super::behaviour::last_request;
-use super::scenes::{ID, Scene};
-use crate::messages::Effect;
+use super::scenes::{ID, Scene, entry, order, ready};
+use crate::messages::{Effect, Remote};
 
 /// The verb, the deploy and the resources of the plan that the keys ask for.
 fn asked(keys: &str) -> String {
@@ -81,4 +83,22 @@ fn the_history_compares_revisions_and_goes_back_to_one() {
     let scene = scene.press("kb").shows("back to revision 2");
     assert!(matches!(last_request(&scene), PlanRequest::Groom(it) if it.revision == Some(2)));
     Scene::up().press("b").shows("Choose a revision first");
+}
+
+#[test]
+fn a_shell_opens_on_the_member_that_an_id_names() {
+    let members = json!([{"id": "i-77"}]).to_string();
+    let outputs = json!({"id": "i-2", MEMBERS.info.name: members});
+    let scene = Scene::up().journal(ready(300, "server/web-2", outputs).into()).press(":ssh i-77\n");
+    let is_its_shell = |effect: &Effect| matches!(effect, Effect::Remote(_, Remote::Shell(it)) if it == "server/web-2/member/i-77");
+    assert!(scene.0.outbox.effects.iter().any(is_its_shell));
+}
+
+#[test]
+fn going_back_after_a_cleanup_has_begun_says_that_it_builds_again() {
+    let approval = order(ID, "cleanup", "delete").approval;
+    let started = entry(300, json!({"run_started": {"run": 2, "approval": approval}}));
+    let ended = json!({"run_ended": {"outcome": "failed", "message": "", "followed": false}});
+    let scene = Scene::up().journal(vec![started, entry(301, ended)]);
+    scene.press(":revert 1\n").shows("again from revision 1");
 }
