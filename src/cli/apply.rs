@@ -80,11 +80,12 @@ impl Target {
             return Ok(PlanRequest::Saved(Arc::new(self.saved_plan(globals).await?)));
         }
         let (files, inputs) = self.basket.open_to_deploy(globals).await?;
-        let consent = self.consent();
+        let (consent, scope) = (self.consent(), self.consents.scope(Vec::new()));
+        let (id, ttl, prune) = (self.id.clone(), self.ttl, scope.prune);
         let request = ApplyRequest {
-            deploy: DeployRequest { files, inputs, id: self.id.clone(), ttl: self.ttl, consent },
+            deploy: DeployRequest { files, inputs, id, ttl, prune, consent },
             is_environment_given: self.basket.environment.is_some(),
-            scope: self.consents.scope(Vec::new()),
+            scope,
         };
         request.decide(&globals.offline_backend()?).await
     }

@@ -24,6 +24,9 @@ pub struct Deploy {
     /// Show the plan, and change nothing
     #[arg(long, alias = "dryrun", short_alias = 'd')]
     noop: bool,
+    /// Delete the rules and the like that an adopted object has, and the basket's list lacks
+    #[arg(long)]
+    prune: bool,
     /// If the deploy fails, tear down what it made
     #[arg(long)]
     cleanup_on_failure: bool,
@@ -50,6 +53,7 @@ impl Deploy {
             inputs,
             id: self.id,
             ttl: self.ttl,
+            prune: self.prune,
             consent,
         });
         self.run_mode

@@ -201,6 +201,9 @@ pub struct Step {
     /// For what is left: the command and the flags that would delete it, without the deploy's id.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub removed_by: String,
+    /// The id of the existing object that it takes under management.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub adopts: String,
     /// Its part in a release behind a balancer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn: Option<Turn>,
@@ -231,7 +234,8 @@ impl Step {
 
     /// The same step in a later groom that finds nothing to change. None if it has no such step.
     pub fn rechecked(&self) -> Option<Self> {
-        let step = Self { changes: Vec::new(), expected: None, turn: None, ..self.clone() };
+        let (changes, adopts) = Default::default();
+        let step = Self { changes, adopts, expected: None, turn: None, ..self.clone() };
         match self.action {
             Action::Leave => Some(step),
             _ if self.token.is_some() => None,

@@ -6,6 +6,7 @@ mod adoption;
 mod application;
 mod baskets;
 mod changes;
+mod cloud_ids;
 mod clouds;
 mod console;
 mod contract;

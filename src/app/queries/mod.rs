@@ -8,6 +8,7 @@ pub mod baseline;
 mod carry_over;
 pub mod check;
 mod cleanup;
+mod cloud_ids;
 pub mod cost;
 pub mod discover;
 mod documents;

@@ -57,10 +57,10 @@ pub(super) struct Pending {
 }
 
 impl Pending {
-    pub async fn plan(self, backend: &Backend, mut input: CompileInput) -> Result<Proposal> {
+    pub async fn plan(&self, backend: &Backend, input: &mut CompileInput) -> Result<Proposal> {
         let mut writers = self.ledger.run.approval.writers.clone();
         input.writer = writers.last().cloned();
-        let mut proposal = self.plan_once(backend, &mut input).await?;
+        let mut proposal = self.plan_once(backend, input).await?;
         // An import puts its mark in the tags with its first change, so that any other import of
         // the same export can tell.
         let writer = match backend.stored(&input.deploy.id).import_id().await? {
@@ -72,7 +72,7 @@ impl Pending {
         if has_changes && input.writer.as_ref() != Some(&writer) {
             writers.push(writer.clone());
             input.writer = Some(writer);
-            proposal = self.plan_once(backend, &mut input).await?;
+            proposal = self.plan_once(backend, input).await?;
             proposal.order.approval.writers = writers;
         }
         Ok(proposal)
@@ -103,12 +103,13 @@ impl Pending {
         let claims = plan::claim(&session, &ledger, parts, &self.found)?;
         ledger.assume(&claims.records);
         let found =
-            [renamed, claims.records, plan::follow_moves(&session, &mut ledger, parts)?].concat();
+            [renamed, claims.records.clone(), plan::follow_moves(&session, &mut ledger, parts)?]
+                .concat();
         let (ledger, desired) =
             (Arc::new(ledger), Desired { parts, relies_on: &compiled.relies_on });
         let planning = async {
             let mut plan = plan::groom(&session, &ledger, desired, self.kind, &self.scope).await?;
-            plan.steps.extend(claims.steps);
+            claims.show_in(&mut plan);
             plan.notices.extend(ledger.warning());
             plan.renames = renames.clone();
             if !renames.is_empty() && !plan.whole {

@@ -9,7 +9,7 @@ use mudeck_basket::{Inputs, SavedFiles};
 use mudeck_engine::plan::{self, GroomScope};
 use mudeck_model::failure::usage;
 use mudeck_model::{Choices, Consent, Deploy, DeployId, Ledger, Order, Outcome, Power, RunKind};
-use mudeck_provider::Pins;
+use mudeck_provider::{CompileInput, Pins};
 use mudeck_store::Revision;
 
 use super::check::{compile_input, compile_with_store, verdict};
@@ -18,7 +18,7 @@ use super::pending::{Pending, Proposal, next_approval};
 use super::questions::{compile_with_answers, identify};
 use super::range::current_project;
 use super::saved::{self, SavedPlan};
-use super::{carry_over, guards, hints};
+use super::{carry_over, cloud_ids, guards, hints};
 use crate::Backend;
 use crate::cost::{CostChange, Prices};
 
@@ -45,6 +45,8 @@ pub struct DeployRequest {
     pub inputs: Inputs,
     pub id: Option<DeployId>,
     pub ttl: Option<Duration>,
+    /// Delete what an adopted object has, and the basket's list of such things lacks.
+    pub prune: bool,
     pub consent: Consent,
 }
 
@@ -116,10 +118,23 @@ async fn stored_choices(backend: &Backend, ledger: &Ledger) -> Result<Choices> {
     Ok(approval.choices)
 }
 
+async fn plan(
+    backend: &Backend,
+    pending: Pending,
+    has_cloud_ids: bool,
+    input: &mut CompileInput,
+) -> Result<Proposal> {
+    match has_cloud_ids {
+        true => Box::pin(cloud_ids::plan(backend, pending, input)).await,
+        false => pending.plan(backend, input).await,
+    }
+}
+
 async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
     let revision = Revision { files: request.files, inputs: request.inputs, ..Revision::default() };
     let (_, mut input) = compile_input(backend, &revision, Default::default()).await;
-    verdict(&compile_with_store(backend, &revision, &mut input).await?)?;
+    let checked = compile_with_store(backend, &revision, &mut input).await?;
+    verdict(&checked)?;
     let Deploy { appname, environment, .. } = input.deploy.clone();
     let id = match request.id.clone() {
         Some(id) => id,
@@ -142,10 +157,11 @@ async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
         kind: RunKind::Deploy,
         revision,
         ledger,
+        scope: GroomScope { prune: request.prune, ..GroomScope::default() },
         consent: request.consent,
         ..Pending::default()
     };
-    let mut proposal = pending.plan(backend, input).await?;
+    let mut proposal = plan(backend, pending, !checked.cloud_ids.is_empty(), &mut input).await?;
     proposal.premises.is_only_copy = request.id.is_none();
     if proposal.premises.is_only_copy {
         guards::refuse_second_copy(backend, &mut proposal.order).await?;
@@ -200,7 +216,8 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
     input.ledger = Arc::new(ledger.clone());
     let appname = std::mem::replace(&mut input.deploy, ledger.deploy.clone()).appname;
     input.earlier_choices = carry_over::choices_to_go_back_to(&ledger);
-    verdict(&compile_with_store(backend, &revision, &mut input).await?)?;
+    let checked = compile_with_store(backend, &revision, &mut input).await?;
+    verdict(&checked)?;
     if !appname.eq_ignore_ascii_case(&ledger.deploy.appname) {
         return Err(usage(format!(
             "this basket is for the app `{appname}`, and {id} is `{}`",
@@ -211,7 +228,7 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
     let (scope, consent) = (request.scope, request.consent);
     let pending =
         Pending { kind: RunKind::Groom, revision, ledger, scope, consent, ..Pending::default() };
-    let mut proposal = pending.plan(backend, input).await?;
+    let mut proposal = plan(backend, pending, !checked.cloud_ids.is_empty(), &mut input).await?;
     proposal.order.approval.plan.notices.extend(notices);
     Ok(proposal)
 }

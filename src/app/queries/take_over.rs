@@ -13,7 +13,7 @@ use mudeck_model::{
     Subject, expr, tags,
 };
 use mudeck_provider::Pins;
-use mudeck_provider::adoption::{Inventory, Written};
+use mudeck_provider::adoption::{Inventory, Object, Written};
 use mudeck_store::Revision;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -24,7 +24,7 @@ use super::propose::idle_ledger;
 use crate::Backend;
 
 /// Each round can only uncover what the last one's pins hid; real baskets take two or three.
-const MOST_ROUNDS: usize = 8;
+pub(super) const MOST_ROUNDS: usize = 8;
 
 pub struct Takeover<'a> {
     pub inventory: &'a Inventory,
@@ -39,7 +39,7 @@ pub struct Takeover<'a> {
     pub will_run: bool,
 }
 
-fn edit(choices: &mut Choices, address: &Address, change: impl FnOnce(&mut Pins)) {
+pub(super) fn edit(choices: &mut Choices, address: &Address, change: impl FnOnce(&mut Pins)) {
     let stored = choices.entry(Pins::key(address)).or_insert(json!({}));
     let mut pins = Pins::deserialize(&*stored).unwrap_or_default();
     pins.has_stable_digests = true;
@@ -47,7 +47,16 @@ fn edit(choices: &mut Choices, address: &Address, change: impl FnOnce(&mut Pins)
     *stored = json!(pins);
 }
 
-fn brief(value: &Json) -> String {
+/// With `yields_to_keys`, a `Name` tag that the basket writes outranks the object's.
+pub(super) fn keep_name(choices: &mut Choices, part: &Address, of: &Object, yields_to_keys: bool) {
+    edit(choices, part, |pins| {
+        pins.name = Some(of.name.clone()).filter(|name| !name.is_empty());
+        pins.name_tag = of.seen.tag(tags::NAME).map(str::to_owned);
+        pins.yields_to_keys = yields_to_keys;
+    });
+}
+
+pub(super) fn brief(value: &Json) -> String {
     fit(&value.to_string(), 70).into_owned()
 }
 
@@ -97,10 +106,7 @@ impl Takeover<'_> {
             .iter()
             .map(|(address, index)| (address, &self.inventory.objects[*index]))
         {
-            edit(&mut choices, address, |pins| {
-                pins.name = Some(object.name.clone()).filter(|name| !name.is_empty());
-                pins.name_tag = object.seen.tag(tags::NAME).map(str::to_owned);
-            });
+            keep_name(&mut choices, address, object, false);
             found.insert(address.clone(), object.seen.clone());
         }
         let drawn = compile_input(backend, &revision, Choices::new()).await.1.deploy;
@@ -130,7 +136,7 @@ impl Takeover<'_> {
                 found: found.clone(),
                 ..Pending::default()
             };
-            proposal = pending.plan(backend, input).await?;
+            proposal = pending.plan(backend, &mut input).await?;
             choices.extend(proposal.order.approval.choices.clone());
             if !pin(backend, &proposal.order, &found, &mut choices, &mut notes) {
                 break;
@@ -161,7 +167,7 @@ fn is_tag(change: &Change) -> bool {
 }
 
 /// The fields of a part that hold a secret. Those are never pinned, since pins are journalled.
-fn secret_fields(kind: &dyn AnyKind, part: &Part) -> Vec<String> {
+pub(super) fn secret_fields(kind: &dyn AnyKind, part: &Part) -> Vec<String> {
     let (expr::Resolved::Known(want) | expr::Resolved::Unknown { shown: want, .. }) =
         expr::resolve(&part.want, &|_, _| None);
     let marked = kind.normalise(&want).unwrap_or_default();

@@ -58,14 +58,18 @@ fn change(change: &Change) -> Json {
 pub fn plan(order: &Order, change_in_cost: &CostChange) -> Json {
     let plan = &order.approval.plan;
     let step = |step: &mudeck_model::Step| {
-        json!({
+        let mut fields = json!({
             "resource": step.resource,
             "part": step.row,
             "action": step.action.word(),
             "name": step.name,
             "changes": step.changes.iter().map(change).collect::<Json>(),
             "cautions": step.cautions,
-        })
+        });
+        if !step.adopts.is_empty() {
+            fields["adopts"] = step.adopts.as_str().into();
+        }
+        fields
     };
     let renames = plan.renames.0.iter().map(|(from, to)| json!({"from": from, "to": to}));
     json!({

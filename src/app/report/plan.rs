@@ -7,6 +7,8 @@ use mudeck_model::{Action, Address, Caution, CautionKind, Change, Order, Plan, S
 use super::changes::{change_lines, has_key};
 use super::line::{Line, Tone};
 
+const ADOPT: &str = "adopt";
+
 pub fn mark(action: Action) -> Line {
     let (tone, sign) = match action {
         Action::Create => (Tone::Good, "+"),
@@ -17,6 +19,13 @@ pub fn mark(action: Action) -> Line {
         Action::None => (Tone::Muted, " "),
     };
     Line::new(tone, format!("{sign} {:<8}", action.word()))
+}
+
+pub fn mark_of(step: &Step) -> Line {
+    match step.adopts.is_empty() {
+        true => mark(step.action),
+        false => Line::new(Tone::Warning, format!("~ {ADOPT:<8}")),
+    }
 }
 
 pub fn caution(caution: &Caution, indent: usize) -> Line {
@@ -64,10 +73,11 @@ pub fn part_label(step: &Step) -> String {
 }
 
 pub fn step_lines(step: &Step, with_settings: bool) -> Vec<Line> {
-    let name = if step.name.is_empty() { String::new() } else { format!("  {}", step.name) };
+    let name = if step.adopts.is_empty() { &step.name } else { &step.adopts };
+    let name = if name.is_empty() { String::new() } else { format!("  {name}") };
     let mut lines = vec![
         Line::plain("  ")
-            .then(mark(step.action))
+            .then(mark_of(step))
             .and(Tone::Text, part_label(step))
             .and(Tone::Muted, name),
     ];
@@ -100,12 +110,12 @@ pub fn body(plan: &Plan, with_settings: bool) -> Vec<Line> {
 }
 
 pub fn totals<'a>(steps: impl Iterator<Item = &'a Step> + Clone) -> String {
-    let counted = [Action::Create, Action::Update, Action::Replace, Action::Delete, Action::Keep]
-        .into_iter()
-        .filter_map(|action| {
-            let count = steps.clone().filter(|step| step.action.word() == action.word()).count();
-            (count > 0).then(|| format!("{count} to {}", action.word()))
-        });
+    let actions = [Action::Create, Action::Update, Action::Replace, Action::Delete, Action::Keep];
+    let word_of = |step: &Step| if step.adopts.is_empty() { step.action.word() } else { ADOPT };
+    let counted = [ADOPT].into_iter().chain(actions.map(Action::word)).filter_map(|word| {
+        let count = steps.clone().filter(|step| word_of(step) == word).count();
+        (count > 0).then(|| format!("{count} to {word}"))
+    });
     let counted: Vec<_> = counted.collect();
     if counted.is_empty() { "No changes".to_owned() } else { counted.join(", ") }
 }

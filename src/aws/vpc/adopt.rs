@@ -52,6 +52,22 @@ impl Adopter for Networks {
         Group::Network
     }
 
+    fn layout_keys(&self) -> &'static [&'static [&'static str]] {
+        &[
+            &["ip_block"],
+            &["create_internet_gateway"],
+            &[
+                "subnets",
+                "route_tables",
+                "create_standard_subnets",
+                "availability_zones",
+                "zone_count",
+                "create_nat_gateway",
+                "nat_gateway_multi_az",
+            ],
+        ]
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = &Aws::connect(cx).await?;
         let listings: [futures::future::BoxFuture<_>; 10] = [

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use mudeck_app::report::plan::{by_resource, heading_of, mark};
+use mudeck_app::report::plan::{by_resource, heading_of, mark, mark_of};
 use mudeck_app::report::{Line, Tone, change_lines};
 use mudeck_model::graph::{edges, in_order};
 use mudeck_model::{Action, Address, Approval, CautionKind, Plan, RunKind, Step};
@@ -38,14 +38,17 @@ pub fn blocks(approval: &Approval, with_settings: bool) -> Vec<Block> {
             None if approval.made_for.contains_key(resource) => Line::plain(resource),
             old => heading_of(resource, old),
         };
+        let adoption = steps.iter().find(|step| !step.adopts.is_empty());
+        let mark = adoption.map_or(mark(action), |step| mark_of(step));
+        let is_only_made = action == Action::Create && adoption.is_none();
         Block {
             resource: Some(resource.clone()),
-            head: mark(action).then(name.pad_to(names + 2)).then(gist(action, &steps)),
+            head: mark.then(name.pad_to(names + 2)).then(gist(action, &steps)),
             body: steps
                 .iter()
                 .flat_map(|step| Reader::InPlan.step_lines(step, with_settings))
                 .collect(),
-            begins_open: with_settings || plan.kind != RunKind::Cleanup && action != Action::Create,
+            begins_open: with_settings || plan.kind != RunKind::Cleanup && !is_only_made,
         }
     };
     let mut blocks: Vec<_> = resources.into_iter().map(block).collect();

@@ -38,6 +38,7 @@ pub fn adjust(
         (PlanRequest::Cleanup(it), _) if is('e') => it.consent.delete_contents ^= true,
         (PlanRequest::Cleanup(it), _) if is('o') => it.ignore_owner ^= true,
         (PlanRequest::Cleanup(it), _) if widens(&it.scope.only) => it.scope.only.clear(),
+        (PlanRequest::Deploy(it), _) if is('p') => it.prune ^= true,
         (PlanRequest::Groom(it), _) if is('e') => it.consent.delete_contents ^= true,
         (PlanRequest::Groom(it), _) if is('p') => it.scope.prune ^= true,
         (PlanRequest::Groom(it), _) if is('r') => it.scope.allow_replace ^= true,
@@ -71,7 +72,12 @@ pub fn hints(request: &PlanRequest, proposal: &Proposal) -> Vec<(&'static str, S
         is_refused_for(Some(proposal), cause).then(|| ("^o", words.to_owned()))
     };
     let hints = match request {
-        PlanRequest::Deploy(_) | PlanRequest::Saved(_) | PlanRequest::Power(_) => Vec::new(),
+        PlanRequest::Saved(_) | PlanRequest::Power(_) => Vec::new(),
+        PlanRequest::Deploy(it) => {
+            let matters =
+                it.prune || is_refused_for(Some(proposal), RefusalCause::NeedsPruneConsent);
+            vec![matters.then(|| ("^p", either(it.prune, "no prune", "prune")))]
+        }
         PlanRequest::Groom(it) => vec![
             overruling(RefusalCause::OtherWriter, "undo their changes"),
             Some(("^p", either(it.scope.prune, "no prune", "prune"))),

@@ -62,3 +62,17 @@ fn a_word_that_was_typed_for_one_row_does_not_confirm_the_whole_deploy() {
     let scene = scene.planned("cleanup", "delete").shows(&format!("tear down {ID}")).press("\n");
     assert!(!has_started(&scene));
 }
+
+#[test]
+fn a_word_that_was_typed_before_the_plan_came_does_not_confirm_it() {
+    let scene = Scene::up().press("X").shows("Planning...").press("shop-prod");
+    assert!(!has_started(&scene.planned("cleanup", "delete").press("\n")));
+}
+
+#[test]
+fn an_adoption_is_called_one_and_names_its_object() {
+    groom(|plan| plan.steps[0].adopts = "made-by-hand".into())
+        .shows("~ adopt")
+        .shows("made-by-hand")
+        .shows("1 to adopt");
+}

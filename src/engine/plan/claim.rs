@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_model::{
-    Action, Address, Change, Ledger, Part, Record, Stage, State, Step, Subject, Token, tags,
+    Action, Address, Change, Ledger, Part, Plan, Record, Stage, State, Step, Subject, Token, tags,
 };
 
 use super::removal;
@@ -16,7 +16,19 @@ pub struct Claims {
     /// The records that the run begins by journalling.
     pub records: Vec<Record>,
     /// The steps that take our tags off what has been let go.
-    pub steps: Vec<Step>,
+    steps: Vec<Step>,
+}
+
+impl Claims {
+    /// Marks each step that adopts an object, and adds those that let one go.
+    pub fn show_in(self, plan: &mut Plan) {
+        let claimed = self.records.iter().filter(|record| record.awaits_tags && !record.is_gone());
+        let ids: BTreeMap<_, _> = claimed.map(|record| (&record.address, record.label())).collect();
+        for step in plan.steps.iter_mut().filter(|it| it.token.is_none() && it.action.writes()) {
+            step.adopts = ids.get(&step.row).copied().unwrap_or_default().to_owned();
+        }
+        plan.steps.extend(self.steps);
+    }
 }
 
 /// `found` has the object for each part's address. A part that has its object needs no new record.

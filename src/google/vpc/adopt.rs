@@ -13,6 +13,13 @@ impl Adopter for Networks {
         Group::Network
     }
 
+    fn layout_keys(&self) -> &'static [&'static [&'static str]] {
+        &[
+            &["subnets", "regions", "create_standard_subnets", "auto_create_subnetworks"],
+            &["create_nat_gateway"],
+        ]
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let google = Google::connect(cx).await?;
         let (networks, subnets, routers) = tokio::try_join!(

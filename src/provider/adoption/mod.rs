@@ -1,6 +1,8 @@
 //! Reading what exists: for adoption, and for deploys that have no record here.
 
 mod inventory;
+mod naming;
+mod pairing;
 mod scan;
 mod writer;
 mod yaml;
@@ -11,8 +13,10 @@ use mudeck_model::Tags;
 use serde_json::Value as Json;
 
 pub use inventory::{Gap, Inventory, Object};
+pub use naming::names_record;
+pub use pairing::Pairing;
 pub use scan::{Search, scan};
-pub use writer::{Content, Writer, Written, adoptable, write};
+pub use writer::{Content, Writer, Written, adoptable, describe, write};
 pub use yaml::{bare_number, lines_of_keys};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -151,6 +155,12 @@ pub trait Adopter: Sync {
     /// Whether a resource with these keys has the described object as its main part.
     fn has_main_part(&self, _keys: &Json) -> bool {
         true
+    }
+
+    /// Groups of the keys that say which parts a resource has. One with a `cloud_id` takes from its
+    /// object each group of which it writes no key. They are journalled, so none may hold a secret.
+    fn layout_keys(&self) -> &'static [&'static [&'static str]] {
+        &[]
     }
 
     /// Every object of the type's kinds at the site, but for entries. It fails rather than give a

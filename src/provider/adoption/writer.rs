@@ -78,6 +78,24 @@ impl Object {
 }
 
 impl<'a> Writer<'a> {
+    fn new(inventory: &'a Inventory, chosen: &[usize], appname: &'a str) -> Self {
+        let is_chosen: BTreeSet<_> = chosen.iter().collect();
+        let absorbed = inventory.objects.iter().filter(|it| it.is_resource).filter_map(|object| {
+            let owner = object.of_type.adopter.absorbed_by(inventory, object)?;
+            is_chosen.contains(&owner.index).then_some((object.index, owner.index))
+        });
+        let (names, address, references, written) = Default::default();
+        Self {
+            inventory,
+            appname,
+            names,
+            absorbed: absorbed.collect(),
+            address,
+            references,
+            written,
+        }
+    }
+
     /// None unless it is in this basket.
     pub fn name_of(&self, object: &Object) -> Option<String> {
         self.names.get(&object.index).cloned()
@@ -202,6 +220,14 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// One object as a resource of this name, with its claims and choices, and no text.
+pub fn describe(inventory: &Inventory, object: &Object, name: &str) -> Written {
+    let mut writer = Writer::new(inventory, &[object.index], "");
+    writer.names.insert(object.index, name.to_owned());
+    let keys = writer.keys_of(object);
+    Written { resources: [(writer.address, keys)].into(), ..writer.written }
+}
+
 /// `top` has the settings that every resource shares besides the region. With `protects`, each is
 /// protected.
 pub fn write(
@@ -212,25 +238,7 @@ pub fn write(
     protects: bool,
 ) -> Written {
     let mut objects: Vec<_> = chosen.iter().map(|index| &inventory.objects[*index]).collect();
-    let is_chosen: BTreeSet<_> = chosen.iter().collect();
-    let (names, absorbed, address, written) = Default::default();
-    let mut writer = Writer {
-        inventory,
-        appname,
-        names,
-        absorbed,
-        address,
-        references: BTreeSet::new(),
-        written,
-    };
-    for object in inventory.objects.iter().filter(|object| object.is_resource) {
-        let owner = object
-            .of_type
-            .adopter
-            .absorbed_by(inventory, object)
-            .filter(|owner| is_chosen.contains(&owner.index));
-        writer.absorbed.extend(owner.map(|owner| (object.index, owner.index)));
-    }
+    let mut writer = Writer::new(inventory, chosen, appname);
     objects.retain(|object| !writer.absorbed.contains_key(&object.index));
     writer.name_all(&objects);
 

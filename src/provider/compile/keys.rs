@@ -116,6 +116,12 @@ pub fn common_keys() -> Vec<Key> {
         )
         .default("true"),
         key("dependencies", list(dependency), "Other resources of the basket to wait for."),
+        key(
+            "cloud_id",
+            text(),
+            "The id, name or ARN of an object that exists. The resource \
+             [adopts it](../adoption.md#adopting-with-cloud_id).",
+        ),
         key("protect", Shape::Bool, "Never delete or replace it.").default("false"),
         key(
             "renamed_from",

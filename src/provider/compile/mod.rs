@@ -1,6 +1,7 @@
 //! Turns a basket into parts. It calls no cloud: what only a cloud knows, it returns as questions,
 //! and is run again with the answers.
 
+mod adopting;
 mod apps;
 mod basket_facts;
 pub mod files;
@@ -29,6 +30,7 @@ use mudeck_basket::{Basket, Node, Span, Value, conform};
 use mudeck_model::{Address, Choices, Expr, Part, Reliance, Renames, Secrecy};
 use serde_json::{Value as Json, json};
 
+pub use adopting::{Adopted, CloudId, WrittenKeys};
 pub use apps::{Apps, deploy_keys};
 pub use keys::{common_keys, region_shape, top_keys};
 pub use lookup::{Found, Selector, reference_keys, tag_shape};
@@ -54,6 +56,7 @@ pub struct Compiled {
     pub declared: BTreeMap<Address, Node>,
     /// Each implicit resource, with the declared one that it is made for.
     pub made_for: BTreeMap<Address, Address>,
+    pub cloud_ids: Vec<CloudId>,
     pub secrecy: Secrecy,
     /// The texts that the basket gives where secrets go.
     pub secret_texts: BTreeSet<String>,
@@ -105,6 +108,7 @@ pub fn compile(
     for index in 0..pass.resources.len() {
         (pass.resources[index].entry.definition.link)(&mut Scope::new(&mut pass, index));
     }
+    let cloud_ids = adopting::cloud_ids(&mut pass);
     let secret_texts = secrets::texts(&pass);
     let outputs = wiring::apply(&mut pass);
     ignoring::apply(&mut pass);
@@ -124,6 +128,7 @@ pub fn compile(
         outputs,
         declared,
         made_for,
+        cloud_ids,
         secret_texts,
         renames,
         apps: pass.apps_named,

@@ -93,7 +93,13 @@ impl Scope<'_, '_> {
                 .or_insert_with(|| claimant.clone());
             *holder == claimant
         };
-        let stem = if bare {
+        let adopted = self.pass.adopted_name(&self.address).filter(|_| name == self.lasting_name());
+        let adopted = adopted.map(|whole| whole.strip_suffix(naming.suffix).unwrap_or(whole));
+        let adopted = adopted.filter(|stem| stem.len() + naming.suffix.len() <= naming.limit);
+        let stem = if let Some(stem) = adopted.map(str::to_owned) {
+            claim(self, &stem);
+            stem
+        } else if bare {
             let whole = if naming.lowercase && !naming.bare_as_written {
                 format!("{}-{}{name}", deploy.appname, deploy.environment)
             } else {

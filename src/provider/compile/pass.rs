@@ -60,6 +60,8 @@ pub struct Resource {
     pub spec: Node,
     /// Its keys before they were checked. An implicit resource has none.
     pub written: Node,
+    /// Its keys as they were checked, before its type worked anything out.
+    pub checked: Node,
     pub implied_by: Option<Address>,
     pub site: Site,
 }
@@ -148,7 +150,8 @@ impl<'a> Pass<'a> {
                     self.error(written, complaint);
                     continue;
                 };
-                match self.add(entry, written) {
+                let keys = self.with_adopted_keys(written, entry.definition);
+                match self.add(entry, &keys) {
                     Ok(address) => self.resources[&address].written = written.clone(),
                     Err(spec) => {
                         let name = spec.text("name");
@@ -181,11 +184,13 @@ impl<'a> Pass<'a> {
         if self.resources.contains_key(&address) {
             return Err(spec);
         }
+        let checked = spec.clone();
         self.resolve_apps(&mut spec, entry.shape());
         let site = self.locate(&mut spec, entry.definition.cloud, &address);
         self.bastions.note(&address, &spec);
         self.keep_names(&address, spec.flag("scrub_mu_isms"));
-        let resource = Resource { entry, spec, written: Node::default(), implied_by: None, site };
+        let resource =
+            Resource { entry, spec, written: Node::default(), checked, implied_by: None, site };
         self.resources.insert(address.clone(), resource);
         Ok(address)
     }

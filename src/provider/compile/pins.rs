@@ -3,11 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mudeck_engine::{Field, Kinds};
 use mudeck_model::text::fingerprint;
 use mudeck_model::{Address, Choices, Part, Renames, expr, tags};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use super::adopting::WrittenKeys;
 use super::pass::Pass;
 
 /// How one part differs from what the basket would make. It is stored among the choices.
@@ -22,6 +24,12 @@ pub struct Pins {
     pub fields: BTreeMap<String, (String, Json)>,
     /// Its digests were made by `Pins::digest`. Those of format 1 were not.
     pub has_stable_digests: bool,
+    /// They keep only what the basket does not write, so each ends once it writes a key for that.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub yields_to_keys: bool,
+    /// JSON pointers to the settings that are left as they are, with no value stored.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub ignored: BTreeSet<String>,
 }
 
 impl Pins {
@@ -56,6 +64,31 @@ impl Pins {
         self
     }
 
+    /// Without those that the basket now has a key for, even if it only writes the default.
+    fn yielded(mut self, pass: &Pass, part: &Part) -> Self {
+        if !self.yields_to_keys {
+            return self;
+        }
+        if !self.fields.is_empty() || !self.ignored.is_empty() {
+            let written = WrittenKeys::of(pass, &part.resource);
+            let is_written = |name: &str, inside: Option<&str>| {
+                let mut keys = field_of(pass, part, name).into_iter().flat_map(Field::basket_keys);
+                keys.any(|(key, own)| {
+                    own.zip(inside).is_none_or(|(a, b)| a == b) && written.has(key)
+                })
+            };
+            self.fields.retain(|name, _| !is_written(name, None));
+            self.ignored.retain(|pointer| {
+                let mut names = pointer.split('/').skip(1);
+                !is_written(names.next().unwrap_or_default(), names.next())
+            });
+        }
+        let resource = pass.resources.get(&part.address);
+        let mut own_tags = resource.into_iter().flat_map(|it| it.spec.list("tags"));
+        self.name_tag.take_if(|_| own_tags.any(|tag| tag.text("key") == tags::NAME));
+        self
+    }
+
     fn migrated(mut self, want: &Json) -> Self {
         if !std::mem::replace(&mut self.has_stable_digests, true) {
             self.absent_as = self.absent_as.map(|_| Self::digest(want));
@@ -68,6 +101,10 @@ impl Pins {
 }
 
 const KEY_INFIX: &str = " adopted ";
+
+fn field_of(pass: &Pass, part: &Part, name: &str) -> Option<&'static Field> {
+    pass.catalogue.kind(&part.kind)?.fields().iter().find(|field| field.name == name)
+}
 
 fn without_blanks(value: &Json) -> Json {
     let is_blank = |value: &Json| {
@@ -106,10 +143,8 @@ pub fn apply(pass: &mut Pass) {
         let key = Pins::key(&part.address);
         // A change that was never seen through may have ended some, and going back needs them.
         let pins = pass.input.earlier_choices.get(&key).or(choices.get(&key))?;
-        Some((
-            part.address.clone(),
-            Pins::deserialize(pins).ok()?.migrated(&part.want).renamed(&part.want, &back),
-        ))
+        let pins = Pins::deserialize(pins).ok()?.migrated(&part.want).renamed(&part.want, &back);
+        Some((part.address.clone(), pins.yielded(pass, part)))
     });
     let mut all: BTreeMap<_, _> = stored.collect();
     let mut revived = BTreeSet::<Address>::new();
@@ -120,9 +155,14 @@ pub fn apply(pass: &mut Pass) {
         for part in parts() {
             if let Some(pins) = all.get_mut(&part.address) {
                 let is_revived = |address: &Address| revived.contains(address);
+                // That another resource needs a part is no reason to replace this one.
+                let is_firm = |name: &str| {
+                    pins.yields_to_keys && field_of(pass, part, name).is_some_and(|it| it.is_fixed)
+                };
                 pins.fields.retain(|field, (asked, _)| {
-                    Pins::digest(&part.want[field]) == *asked
-                        && !expr::sources(&part.want[field]).iter().any(is_revived)
+                    is_firm(field)
+                        || Pins::digest(&part.want[field]) == *asked
+                            && !expr::sources(&part.want[field]).iter().any(is_revived)
                 });
                 let is_wanted =
                     is_revived(&part.address) || part.parent.as_ref().is_some_and(is_revived);
@@ -148,6 +188,7 @@ pub fn apply(pass: &mut Pass) {
     for (address, pins) in all {
         if let Some(part) = pass.drafts.get_mut(&address).map(|draft| &mut draft.part) {
             pins.fields.iter().for_each(|(field, (_, found))| part.want[field] = found.clone());
+            part.ignored.extend(pins.ignored.iter().cloned());
             if let Some(name) = &pins.name {
                 part.name.stem = name.strip_suffix(&part.name.suffix).unwrap_or(name).to_owned();
             }

@@ -87,8 +87,8 @@ impl Line {
                     files,
                     inputs,
                     id: Some(id),
-                    ttl: None,
                     consent,
+                    ..DeployRequest::default()
                 })
             }
             "groom" => PlanRequest::Groom(GroomRequest {
