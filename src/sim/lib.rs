@@ -9,6 +9,7 @@ mod simulation;
 mod store;
 
 pub use cloud::{Conditions, Object, SimCloud};
+pub use provider::CATALOGUE;
 pub use simulation::{Command, ID, Simulation, simulate};
 
 #[cfg(test)]
