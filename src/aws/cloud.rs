@@ -98,6 +98,14 @@ impl Cloud for AwsCloud {
         Ok([position.peers, vec![position.network]].concat())
     }
 
+    async fn host_network(&self, cx: &Context) -> Result<Option<String>> {
+        machine::host_network(cx).await
+    }
+
+    async fn zones(&self, cx: &Context) -> Result<Vec<String>> {
+        regions::list_zones(cx.clone()).await
+    }
+
     async fn facts(&self, cx: &Context) -> Result<CloudFacts> {
         regions::facts(cx).await
     }

@@ -57,3 +57,17 @@ pub fn find_braces(text: &str) -> Vec<Braces<'_>> {
     });
     found.collect()
 }
+
+/// The text with each reference that `change` gives a value for replaced. None if there is none.
+pub fn replace_braces(
+    text: &str,
+    mut change: impl FnMut(&Braces) -> Option<String>,
+) -> Option<String> {
+    let (mut changed, mut copied) = (String::new(), 0);
+    for braces in find_braces(text).iter().filter(|braces| !braces.is_escaped) {
+        let Some(value) = change(braces) else { continue };
+        changed.extend([&text[copied..braces.range.start], &value]);
+        copied = braces.range.end;
+    }
+    (copied > 0).then(|| changed + &text[copied..])
+}

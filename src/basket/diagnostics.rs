@@ -33,12 +33,37 @@ pub enum Severity {
 pub struct Diagnostics {
     found: BTreeSet<(Span, Severity, String)>,
     errors: usize,
+    /// Where the text could not be read as Ruby or as YAML.
+    unreadable: BTreeSet<Span>,
+    has_broken_yaml: bool,
 }
 
 impl Diagnostics {
     pub fn error(&mut self, span: Span, message: impl Into<String>) {
         if !self.is_full() && self.found.insert((span, Severity::Error, message.into())) {
             self.errors += 1;
+        }
+    }
+
+    pub(super) fn unreadable_tag(&mut self, span: Span, message: String) {
+        self.unreadable.insert(span);
+        self.error(span, message);
+    }
+
+    pub(super) fn broken_yaml(&mut self, span: Span, message: String) {
+        self.has_broken_yaml = true;
+        self.unreadable.insert(span);
+        self.error(span, message);
+    }
+
+    /// A file that does not parse may hide its parameters, so whatever else was found is in doubt.
+    pub(super) fn drop_consequences_of_broken_yaml(&mut self) {
+        let is_cause = |(span, severity, _): &(Span, Severity, String)| {
+            *severity == Severity::Error && self.unreadable.contains(span)
+        };
+        if self.has_broken_yaml && self.found.iter().any(is_cause) {
+            self.found = self.found.iter().filter(|found| is_cause(found)).cloned().collect();
+            self.errors = self.found.len();
         }
     }
 

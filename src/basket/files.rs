@@ -39,8 +39,8 @@ impl SavedFiles {
         let changed = |(request, saved): (&String, &Arc<str>)| {
             let unchanged = request.strip_suffix(AS_IT_IS);
             let path = self.find(unchanged.unwrap_or(request))?;
-            let text = if unchanged.is_some() { read_verbatim(&path) } else { read_text(&path) };
-            text.is_ok_and(|text| text != *saved).then_some(path)
+            let read = if unchanged.is_some() { read_verbatim } else { read_text };
+            read_file(&path, read).is_ok_and(|text| text != *saved).then_some(path)
         };
         self.texts.iter().filter_map(changed).collect()
     }
@@ -126,12 +126,12 @@ impl Files {
     fn read_from_disk(
         &self,
         request: &str,
-        read: fn(&Path) -> Result<Arc<str>, String>,
+        read: Reader,
     ) -> Result<(String, Arc<str>), String> {
         let path = self.find(request).ok_or_else(|| {
             format!("there is no file `{request}` in the working folder or beside the basket")
         })?;
-        let text = read(&path).map_err(|cause| format!("cannot read `{request}`: {cause}"))?;
+        let text = read_file(&path, read).map_err(|cause| format!("cannot read `{request}`: {cause}"))?;
         let shown = self.saved.folders.first().and_then(|working| path.strip_prefix(working).ok());
         Ok((shown.unwrap_or(&path).display().to_string(), text))
     }
@@ -163,6 +163,17 @@ impl Files {
     pub fn save(&self) -> SavedFiles {
         let texts = self.ids.iter().map(|(request, id)| (request.clone(), self.text(*id).clone()));
         SavedFiles { texts: texts.collect(), ..self.saved.clone() }
+    }
+}
+
+type Reader = fn(&Path) -> Result<Arc<str>, String>;
+
+/// For a path that a basket names. Opening a pipe or a terminal would wait for ever.
+fn read_file(path: &Path, read: Reader) -> Result<Arc<str>, String> {
+    if path.is_file() || path == Path::new("/dev/null") {
+        read(path)
+    } else {
+        Err("it is a folder, a pipe or a device, and not a file".into())
     }
 }
 

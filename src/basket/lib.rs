@@ -3,6 +3,7 @@
 mod braces;
 mod conform;
 mod diagnostics;
+mod facts;
 mod files;
 mod json_schema;
 pub mod limits;
@@ -12,13 +13,15 @@ mod parameters;
 mod read;
 mod scalars;
 pub mod shape;
+mod slips;
 mod template;
 pub mod verbatim;
 mod yaml;
 
-pub use braces::{Braces, Referent, find_braces};
+pub use braces::{Braces, Referent, find_braces, replace_braces};
 pub use conform::{conform, is_default};
 pub use diagnostics::{Finding, Report, Span};
+pub use facts::{CloudFacts, Question};
 pub use files::{SavedFiles, read_text};
 pub use json_schema::json_schema;
 pub use node::{Node, Value};
@@ -26,7 +29,6 @@ pub use parameter_file::read_parameter_file;
 pub use parameters::{Parameter, parameter_shape, parse_assignment};
 pub use read::{Basket, Inputs, parse_environment, read};
 pub use scalars::{complaint, parse_duration};
-pub use template::CloudFacts;
 
 #[cfg(test)]
 mod tests;

@@ -8,6 +8,8 @@ pub const NESTING: usize = 64;
 pub const VALUES: usize = 500_000;
 /// Bytes of text in those values.
 pub const EXPANDED_BYTES: usize = 4 * BYTES;
+/// Bytes of boot scripts and stack templates, counted for each resource that names one.
+pub const SCRIPT_BYTES: usize = 4 * BYTES;
 /// Files that include each other in a chain.
 pub const INCLUDE_DEPTH: usize = 16;
 /// Uses of `include` in all.

@@ -1,10 +1,13 @@
 //! A basket's parameters: declaring them, and settling their values.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use indexmap::IndexMap;
-use serde_json::json;
+use mudeck_model::text::fit;
 
 use super::diagnostics::{Diagnostics, Span};
-use super::node::Node;
+use super::node::{Entry, Node, Value};
 use super::shape::{Shape, key, list, map, pattern, text};
 use super::template::Datum;
 use super::yaml::Tree;
@@ -112,11 +115,15 @@ impl Parameter {
     pub(super) fn datum(&self) -> Option<Datum> {
         let value = self.value.as_deref()?;
         let Some(items) = self.items(value) else { return Some(Datum::Text(value.into())) };
-        let list = match self.declaration.get("list_of").as_text() {
-            Some(key) => items.iter().map(|item| json!({ key: item })).collect(),
-            None => json!(items),
+        let (span, list_of) = (self.span(), &self.declaration.get("list_of").value);
+        let node = |item: &str| {
+            let node = Node::new(Value::Text(item.into()), span);
+            let Value::Text(key) = list_of else { return node };
+            let entry = Entry { key: key.clone(), key_span: span, node };
+            Node::new(Value::Map(Arc::new(vec![entry])), span)
         };
-        Some(Datum::List(Tree::of(Node::from_json(&list, self.span()))))
+        let list = Value::List(Arc::new(items.into_iter().map(node).collect()));
+        Some(Datum::List(Tree::of(Node::new(list, span))))
     }
 
     fn span(&self) -> Span {
@@ -134,9 +141,11 @@ impl Parameter {
             }
             return;
         };
+        let allowed: BTreeSet<_> = choices.iter().map(String::as_str).collect();
+        let choices = fit(&choices.join(", "), 600).into_owned();
+        let name = fit(name, 80);
         for item in self.items(value).unwrap_or_else(|| vec![value]) {
-            if !choices.is_empty() && !choices.iter().any(|choice| choice == item) {
-                let choices = choices.join(", ");
+            if !allowed.is_empty() && !allowed.contains(item) {
                 diagnostics.error(
                     self.span(),
                     format!("parameter `{name}` is `{item}`, and must be one of: {choices}"),

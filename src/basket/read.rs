@@ -1,17 +1,18 @@
 //! Renders and parses a basket, settling its parameters on the way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_model::text::suggestion;
 use serde::{Deserialize, Serialize};
 
 use super::conform::conform;
 use super::diagnostics::{Diagnostics, Span};
+use super::facts::{Facts, Header, Question};
 use super::files::{FileId, Files, SavedFiles};
 use super::node::Node;
 use super::parameters::{self, Parameter, parameter_shape};
 use super::template::{Datum, Format, Names, Rendered, Renderer};
-use super::yaml;
+use super::{limits, yaml};
 
 /// A default may use another parameter, whose default may use a third; this many in a row.
 const PASSES: usize = 5;
@@ -31,6 +32,16 @@ pub struct Inputs {
     pub project: String,
     /// Asked once, and only for a basket whose templates use them.
     pub facts: Option<super::CloudFacts>,
+    /// What templates were told of all else that they asked, by `Question::key`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub answers: BTreeMap<String, Vec<String>>,
+    /// The names of the clouds, the default one first. A deploy that was made without them keeps
+    /// its reading, in which `cloud` has a value only from `--cloud`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub clouds: Vec<String>,
+    /// For `check`: take this machine to be in a VPC.
+    #[serde(skip)]
+    pub assumes_a_network: bool,
     /// The values that parameters took from stacks at the last plan.
     pub from_stacks: BTreeMap<String, String>,
 }
@@ -44,47 +55,45 @@ pub struct Basket {
     names: Names,
     /// Each is rendered once, however many resources use it.
     scripts: BTreeMap<FileId, Option<String>>,
+    script_bytes: usize,
 }
 
 pub fn read(saved: SavedFiles, inputs: &Inputs) -> Basket {
     let mut files = Files::new(saved);
     let text = files.text(Files::MAIN).clone();
-    let (mut parameters, mut appname) = (Vec::new(), None);
+    let (mut parameters, mut header) = (Vec::new(), Header::default());
     let mut pass = 0;
     loop {
         pass += 1;
-        let mut diagnostics = Diagnostics::default();
-        let rendered = Renderer::new(
-            &mut files,
-            names(inputs, &parameters, appname.as_deref()),
-            &mut diagnostics,
-        )
-        .render(Files::MAIN, Format::of(&text));
+        let (mut diagnostics, facts) = (Diagnostics::default(), Facts::new(inputs, &header));
+        let known = names(inputs, &parameters, &header, facts.clone());
+        let rendered = Renderer::new(&mut files, known, &mut diagnostics)
+            .render(Files::MAIN, Format::of(&text));
         let root = rendered
             .and_then(|rendered| yaml::load(&rendered, &mut diagnostics))
             .map(|tree| tree.node);
         // An include that needs a parameter's default must not hide that default.
-        let header = root
+        let top = root
             .clone()
-            .or_else(|| header_only(&mut files, names(inputs, &parameters, None)))
+            .or_else(|| header_only(&mut files, names(inputs, &parameters, &header, facts.clone())))
             .or_else(|| parameters_only(&text));
-        let before = (values(&parameters), appname.clone());
-        if let Some(header) = &header {
-            let declared = header.find("parameters").cloned().unwrap_or_default();
+        let before = (values(&parameters), header.clone());
+        if let Some(top) = &top {
+            let declared = top.find("parameters").cloned().unwrap_or_default();
             let declared =
                 conform(&declared, &parameter_shape(), "parameters", &mut Diagnostics::default());
             parameters = parameters::settle(&declared, inputs);
-            appname = header.find("appname").and_then(Node::as_text).map(str::to_owned);
+            header = Header::of(top);
         }
-        if !text.contains("<%")
-            || before == (values(&parameters), appname.clone())
-            || pass == PASSES
+        if !text.contains("<%") || before == (values(&parameters), header.clone()) || pass == PASSES
         {
             parameters.iter().for_each(|parameter| parameter.check(&mut diagnostics));
-            let names = names(inputs, &parameters, appname.as_deref());
-            let scripts = BTreeMap::new();
-            let mut basket = Basket { root, parameters, files, diagnostics, names, scripts };
+            let names = names(inputs, &parameters, &header, facts.with(&header));
+            let (scripts, script_bytes) = Default::default();
+            let mut basket =
+                Basket { root, parameters, files, diagnostics, names, scripts, script_bytes };
             basket.warn_of_undeclared(inputs);
+            basket.diagnostics.drop_consequences_of_broken_yaml();
             return basket;
         }
     }
@@ -112,15 +121,16 @@ fn values(parameters: &[Parameter]) -> Vec<(String, Option<String>)> {
     parameters.iter().map(|parameter| (parameter.name.clone(), parameter.value.clone())).collect()
 }
 
-fn names(inputs: &Inputs, parameters: &[Parameter], appname: Option<&str>) -> Names {
-    let mut names = Names {
-        passed: inputs.parameters.keys().cloned().collect(),
-        facts: inputs.facts.clone().unwrap_or_default(),
-        ..Names::default()
-    };
+fn names(inputs: &Inputs, parameters: &[Parameter], header: &Header, facts: Facts) -> Names {
+    let passed = inputs.parameters.keys().cloned().collect();
+    let mut names = Names { passed, facts, ..Names::default() };
+    if let Some(cloud) = names.facts.cloud().filter(|_| !inputs.clouds.is_empty()) {
+        // `$cloud` stays nil, which is how a basket learns that `--cloud` was not passed.
+        names.values.insert("cloud".into(), Datum::Text(cloud.into()));
+    }
     let built_in = [
         ("environment", Some(inputs.environment.clone())),
-        ("myAppName", appname.map(str::to_uppercase)),
+        ("myAppName", header.appname.as_deref().map(str::to_uppercase)),
         ("myRegion", Some(inputs.region.clone())),
         ("credentials", inputs.profile.clone()),
         ("cloud", inputs.cloud.clone()),
@@ -146,26 +156,64 @@ fn names(inputs: &Inputs, parameters: &[Parameter], appname: Option<&str>) -> Na
 }
 
 impl Basket {
-    pub fn asks_the_cloud(&self) -> bool {
-        self.files.save().texts.values().any(|text| text.contains("MU::Cloud"))
+    /// Whether any of its files has these words, in whichever branch.
+    pub fn mentions(&self, words: &str) -> bool {
+        self.files.save().texts.values().any(|text| text.contains(words))
+    }
+
+    /// What its templates asked and had no answer to, in the order in which to answer.
+    pub fn questions(&self) -> Vec<Question> {
+        self.names.facts.assumed().into_keys().collect()
+    }
+
+    /// Says what stood in for the answers that can change which resources there are.
+    pub fn warn_of_assumptions(&mut self) {
+        for (question, assumption) in self.names.facts.assumed() {
+            let assumed = match (question, assumption.words.last()) {
+                (Question::Host, None) => "that this machine is in no VPC".to_owned(),
+                (Question::Host, Some(network)) => format!("that this machine is in {network}"),
+                (Question::Zones { .. }, _) => format!("the zones {}", assumption.words.join(", ")),
+                _ => continue,
+            };
+            let message = format!("this check assumes {assumed}; a plan asks the cloud");
+            self.diagnostics.warn(assumption.span, message);
+        }
     }
 
     /// A file that the basket names, such as a boot script, rendered with the basket's names.
     pub fn script(&mut self, path: &Node, render: bool) -> Option<String> {
+        if self.script_bytes > limits::SCRIPT_BYTES {
+            return None;
+        }
         let file = self
             .files
             .open(path.as_text()?)
             .map_err(|cause| self.diagnostics.error(path.span, cause))
             .ok()?;
-        if !render {
-            return Some(self.files.text(file).to_string());
-        }
-        let render = || {
-            let mut renderer =
-                Renderer::new(&mut self.files, self.names.clone(), &mut self.diagnostics);
-            renderer.render(file, Format::Script).map(|rendered| rendered.text)
+        let mut work = 0;
+        let text = if render {
+            let render = || {
+                let mut renderer =
+                    Renderer::new(&mut self.files, self.names.clone(), &mut self.diagnostics);
+                let rendered = renderer.render(file, Format::Script);
+                work = renderer.spent().min(limits::BYTES);
+                rendered.map(|rendered| rendered.text)
+            };
+            self.scripts.entry(file).or_insert_with(render).clone()
+        } else {
+            Some(self.files.text(file).to_string())
         };
-        self.scripts.entry(file).or_insert_with(render).clone()
+        self.script_bytes += work.max(text.as_ref().map_or(0, String::len));
+        if self.script_bytes > limits::SCRIPT_BYTES {
+            let complaint = format!(
+                "boot scripts and stack templates pass the limit of {} MiB, counted for each \
+                 resource that names one",
+                limits::SCRIPT_BYTES >> 20
+            );
+            self.diagnostics.error(path.span, complaint);
+            return None;
+        }
+        text
     }
 
     /// A file that the basket names, as `verbatim` holds it.
@@ -184,10 +232,10 @@ impl Basket {
 
     /// Mu accepts any `-p`, so this is only a warning, and only for what looks like a slip.
     fn warn_of_undeclared(&mut self, inputs: &Inputs) {
-        let declared = || self.parameters.iter().map(|parameter| parameter.name.as_str());
-        for name in inputs.parameters.keys().filter(|name| !declared().any(|known| known == *name))
-        {
-            let hint = suggestion(name, declared());
+        let declared: BTreeSet<_> = self.parameters.iter().map(|it| it.name.as_str()).collect();
+        let undeclared = inputs.parameters.keys().filter(|name| !declared.contains(name.as_str()));
+        for name in undeclared.take(limits::DIAGNOSTICS) {
+            let hint = suggestion(name, declared.iter().copied());
             if !hint.is_empty() {
                 self.diagnostics
                     .warn(Span::START, format!("the basket declares no parameter `{name}`{hint}"));

@@ -4,6 +4,10 @@ use rand::{RngExt, SeedableRng};
 
 use super::*;
 
+mod cost;
+mod facts;
+mod mistakes;
+
 /// Separated by `|`.
 const PIECES: &str = "<%|<%=|%>|<%%|<%#| if | else | elsif | end |(|)|?|==|&&|!|.upcase\
      |include(|'|\"|\\|\n|\n  \
@@ -122,4 +126,16 @@ fn a_no_break_space_after_a_key_is_named_at_its_own_line() {
     let (line, message) = rendered("  one:\u{a0}a\n\n  two: b").unwrap_err();
     assert!(line == 1 && message.contains("no-break space"), "{line}: {message}");
     assert_eq!(rendered("  one: 'a:\u{a0}b'").unwrap()["one"], "a:\u{a0}b");
+}
+
+/// The first file is the basket.
+fn read_files(files: &[(&str, &str)], inputs: &Inputs) -> Basket {
+    let texts = files.iter().map(|(name, text)| (name.to_string(), (*text).into())).collect();
+    read(SavedFiles { main: files[0].0.into(), folders: Vec::new(), texts }, inputs)
+}
+
+/// Every error and warning, as `LINE:COLUMN message`.
+fn findings(basket: &Basket) -> Vec<String> {
+    let report = basket.diagnostics.report(&basket.files);
+    report.findings.iter().map(|it| format!("{}:{} {}", it.line, it.column, it.message)).collect()
 }

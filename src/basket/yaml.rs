@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use granit_parser::{Event, Marker, Parser, ScalarStyle};
+use granit_parser::{Event, Marker, Parser, ScalarStyle, ScanError};
 
 use super::diagnostics::{Diagnostics, Span};
-use super::limits;
 use super::node::{Entry, Node, Value};
 use super::template::{Piece, Rendered, Slot};
+use super::{limits, slips};
 
 /// A node with what it would cost to copy it out in full.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,7 @@ pub struct Tree {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Weight {
+pub struct Weight {
     values: usize,
     bytes: usize,
     depth: usize,
@@ -30,6 +30,7 @@ impl Tree {
         for child in node.items().iter().chain(node.entries().iter().map(|entry| &entry.node)) {
             weight.hold(Self::of(child.clone()).weight);
         }
+        weight.bytes += node.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
         Self { node, weight }
     }
 
@@ -38,13 +39,41 @@ impl Tree {
         self.weight.bytes + self.weight.values
     }
 
+    pub fn weight(&self) -> Weight {
+        self.weight
+    }
+
     pub fn depth(&self) -> usize {
         self.weight.depth
     }
 }
 
 impl Weight {
-    fn hold(&mut self, child: Self) {
+    pub fn of_text(text: &str) -> Self {
+        Self { bytes: text.len(), ..Self::default() }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            values: self.values.max(other.values),
+            bytes: self.bytes.max(other.bytes),
+            depth: self.depth.max(other.depth),
+        }
+    }
+
+    pub fn check(self) -> Result<(), String> {
+        let (values, bytes) = (limits::VALUES, limits::EXPANDED_BYTES);
+        if self.values <= values && self.bytes <= bytes {
+            return Ok(());
+        }
+        Err(format!(
+            "with aliases and includes expanded, the basket passes the limit of {values} values \
+             or {} MiB",
+            bytes >> 20
+        ))
+    }
+
+    pub fn hold(&mut self, child: Self) {
         self.values += child.values;
         self.bytes += child.bytes;
         self.depth = self.depth.max(child.depth + 1);
@@ -84,7 +113,15 @@ pub fn load(rendered: &Rendered, diagnostics: &mut Diagnostics) -> Option<Tree> 
     let (open, anchors, total) = Default::default();
     let mut loader = Loader { rendered, diagnostics, open, anchors, total, root: None };
     match loader.run() {
-        Ok(()) => Some(loader.root.unwrap_or_default()),
+        Ok(Ok(())) => Some(loader.root.unwrap_or_default()),
+        Ok(Err(error)) => {
+            let (span, cause) = match slips::behind(&error, &rendered.text) {
+                Some((offset, cause)) => (rendered.origin(offset), cause.to_owned()),
+                None => (loader.locate(error.marker()), error.info()),
+            };
+            diagnostics.broken_yaml(span, format!("this is not valid YAML: {cause}"));
+            None
+        }
         Err((span, message)) => {
             diagnostics.error(span, message);
             None
@@ -93,14 +130,13 @@ pub fn load(rendered: &Rendered, diagnostics: &mut Diagnostics) -> Option<Tree> 
 }
 
 impl Loader<'_> {
-    fn run(&mut self) -> Result<(), Failure> {
+    /// The inner error is the parser's own.
+    fn run(&mut self) -> Result<Result<(), ScanError>, Failure> {
         for next in Parser::new_from_str(&self.rendered.text) {
-            let (event, place) = next.map_err(|error| {
-                self.no_break_space(error.marker()).unwrap_or_else(|| {
-                    let message = format!("this is not valid YAML: {}", error.info());
-                    (self.locate(error.marker()), message)
-                })
-            })?;
+            let (event, place) = match next {
+                Ok(parsed) => parsed,
+                Err(error) => return Ok(Err(error)),
+            };
             let span = self.locate(&place.start);
             if let Some(tag) = event.tag().filter(|tag| !tag.is_yaml_core_schema()) {
                 let advice = "a template that uses it goes in a file, or in a block after `|`";
@@ -110,8 +146,11 @@ impl Loader<'_> {
             }
             match event {
                 Event::Scalar { value, style, anchor_id, .. } => {
-                    let (tree, joins) =
-                        self.scalar(&value, matches!(style, ScalarStyle::Plain { .. }), span)?;
+                    let is_plain = matches!(style, ScalarStyle::Plain { .. });
+                    if is_plain {
+                        self.warn_of_slip(&value, &place.start);
+                    }
+                    let (tree, joins) = self.scalar(&value, is_plain, span)?;
                     self.spend(tree.weight, span)?;
                     self.finish(tree, joins, anchor_id)?;
                 }
@@ -128,17 +167,15 @@ impl Loader<'_> {
                 _ => {}
             }
         }
-        Ok(())
+        Ok(Ok(()))
     }
 
-    /// Text pasted from a web page has them. The parser takes one for a letter, and fails later.
-    fn no_break_space(&self, failed_at: &Marker) -> Option<Failure> {
-        let read = self.rendered.text.get(..failed_at.byte_offset()?)?;
-        let mut entries = read.rsplit('\n').filter(|line| !line.trim().is_empty()).take(2);
-        let line = entries.find(|line| line.contains(":\u{a0}") && !line.contains('#'))?;
-        let offset = read.rfind(line)? + line.find(":\u{a0}")? + 1;
-        let message = "this is not valid YAML: here is a no-break space; type a plain one";
-        Some((self.rendered.origin(offset), message.to_owned()))
+    fn warn_of_slip(&mut self, scalar: &str, start: &Marker) {
+        let is_key = self.open.last().is_some_and(|it| it.is_map && it.children.len() % 2 == 0);
+        let before = start.byte_offset().and_then(|offset| self.rendered.text.get(..offset));
+        if let Some((offset, slip)) = before.and_then(|it| slips::within(scalar, is_key, it)) {
+            self.diagnostics.warn(self.rendered.origin(offset), slip);
+        }
     }
 
     fn locate(&self, marker: &Marker) -> Span {
@@ -153,10 +190,7 @@ impl Loader<'_> {
                 format!("nesting is deeper than the limit of {} levels", limits::NESTING),
             ));
         }
-        if self.total.values > limits::VALUES || self.total.bytes > limits::EXPANDED_BYTES {
-            return Err(too_large(span));
-        }
-        Ok(())
+        self.total.check().map_err(|message| (span, message))
     }
 
     fn begin(&mut self, is_map: bool, anchor: usize, span: Span) -> Result<(), Failure> {
@@ -209,14 +243,13 @@ impl Loader<'_> {
                 Piece::Slot(Slot::Text(printed)) => text.push_str(printed),
                 Piece::Slot(Slot::Whole(tree)) => return Ok((tree.clone(), Joins::Whole)),
                 Piece::Slot(Slot::Spliced(tree)) => return Ok((tree.clone(), Joins::Spliced)),
+                Piece::Slot(Slot::Invalid) => return leaf(Value::Invalid),
                 Piece::Slot(Slot::Unknown(name)) => {
                     self.diagnostics.warn(span, format!("`{name}` has no value, so this is empty"));
                     return leaf(Value::Null);
                 }
             }
-            if text.len() > limits::EXPANDED_BYTES {
-                return Err(too_large(span));
-            }
+            Weight::of_text(&text).check().map_err(|message| (span, message))?;
         }
         leaf(if plain && text.is_empty() { Value::Null } else { Value::Text(text.into()) })
     }
@@ -248,6 +281,7 @@ impl Loader<'_> {
                         node: Node::new(node.value.clone(), span),
                     });
                 }
+                (_, Value::Invalid) => {}
                 _ => self.diagnostics.error(key.span, "a key must be text"),
             }
         }
@@ -274,15 +308,4 @@ fn list(children: Vec<(Node, Joins)>) -> Value {
         }
     }
     Value::List(Arc::new(items))
-}
-
-fn too_large(span: Span) -> Failure {
-    let (values, mebibytes) = (limits::VALUES, limits::EXPANDED_BYTES >> 20);
-    (
-        span,
-        format!(
-            "with aliases and includes expanded, the basket passes the limit of {values} values \
-             or {mebibytes} MiB"
-        ),
-    )
 }

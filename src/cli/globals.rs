@@ -149,6 +149,7 @@ impl Globals {
             region_given,
             profile: self.profile.clone(),
             project: mudeck_google::CLOUD.current_project(self.sandbox).unwrap_or_default(),
+            clouds: CATALOGUE.clouds.iter().map(|cloud| cloud.name().to_owned()).collect(),
             ..Inputs::default()
         }
     }

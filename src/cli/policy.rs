@@ -51,7 +51,8 @@ pub async fn run(basket: Check, globals: &Globals) -> Result<u8> {
     compiled.permissions.extend(
         of_kinds
             .chain(ALWAYS)
-            .chain(compiled.basket.asks_the_cloud().then_some("ec2:DescribeRegions")),
+            .chain(compiled.basket.mentions("MU::Cloud").then_some("ec2:DescribeRegions"))
+            .chain(compiled.basket.mentions("listAZs").then_some("ec2:DescribeAvailabilityZones")),
     );
     compiled.permissions.extend(
         compiled

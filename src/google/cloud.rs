@@ -116,6 +116,10 @@ impl Cloud for GoogleCloud {
         machine::host_dependencies(cx).await
     }
 
+    async fn host_network(&self, cx: &Context) -> Result<Option<String>> {
+        Ok(machine::host_interface(cx).await?.map(|interface| interface.network))
+    }
+
     async fn networks_in_reach(&self, cx: &Context) -> Result<Vec<String>> {
         Ok(Vec::from_iter(machine::host_interface(cx).await?.map(|interface| interface.network)))
     }

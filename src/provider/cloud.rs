@@ -100,6 +100,16 @@ pub trait Cloud: Sync {
         Ok(Vec::new())
     }
 
+    /// The network that this machine is in, if it is at this site.
+    async fn host_network(&self, _cx: &Context) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// The zones of the site's region that the account can use, in order.
+    async fn zones(&self, _cx: &Context) -> Result<Vec<String>> {
+        Err(Fault::Failed(format!("mudeck cannot list the zones of {}", self.name())))
+    }
+
     /// The account's regions and the like, for templates and for `--regions all`.
     async fn facts(&self, _cx: &Context) -> Result<CloudFacts> {
         Err(Fault::Failed(format!("mudeck cannot list the regions of {}", self.name())))

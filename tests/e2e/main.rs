@@ -37,5 +37,6 @@ mod support;
 mod surprises;
 mod surroundings;
 mod teardown;
+mod templates;
 mod upgrades;
 mod vitals;

@@ -3,19 +3,32 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use mudeck_basket::{Basket, Inputs, Node, Report, SavedFiles};
+use mudeck_basket::{Basket, Inputs, Node, Question, Report, SavedFiles};
 use mudeck_model::clock::blocking;
 use mudeck_model::{Choices, Deploy, DeployId};
 use mudeck_provider::{CompileInput, Compiled, Settings};
 use mudeck_store::Revision;
 
 use super::apps::ledger_of_app;
+use super::templates::answer_offline;
 use crate::Backend;
 
 /// The `credentials` of the basket itself, and of its resources.
 fn credentials_named(basket: &Node) -> BTreeSet<&str> {
     let resources = basket.entries().iter().flat_map(|entry| entry.node.items());
     resources.chain([basket]).filter_map(|map| map.find("credentials")?.as_text()).collect()
+}
+
+pub(super) async fn locate_credentials(
+    backend: &Backend,
+    root: &Node,
+) -> BTreeMap<&'static str, BTreeMap<String, String>> {
+    let credentials = credentials_named(root);
+    let mut locations = BTreeMap::new();
+    for cloud in &backend.catalogue.clouds {
+        locations.insert(cloud.name(), cloud.locate_credentials(&credentials).await);
+    }
+    locations
 }
 
 pub(super) fn read(revision: &Revision) -> Basket {
@@ -65,10 +78,7 @@ pub(super) async fn compile_input(
     let environment = revision.inputs.environment.clone();
     let id =
         DeployId::from_stored(&format!("{appname}-{environment}-0000000000-XX").to_uppercase());
-    let (credentials, mut credential_locations) = (credentials_named(&root), BTreeMap::new());
-    for cloud in &backend.catalogue.clouds {
-        credential_locations.insert(cloud.name(), cloud.locate_credentials(&credentials).await);
-    }
+    let credential_locations = locate_credentials(backend, &root).await;
     let input = CompileInput {
         // A plan reports a settings file that cannot be used.
         settings: Settings::load(&backend.access.home).unwrap_or_default(),
@@ -94,9 +104,39 @@ pub async fn check(
     if inputs.project.is_empty() {
         inputs.project = "unknown-project".to_owned();
     }
-    let revision = Revision { files, inputs, ..Revision::default() };
-    let (basket, input) = compile_input(backend, &revision, choices).await;
-    compile(backend, basket, &input)
+    let mut revision = Revision { files, inputs, ..Revision::default() };
+    let mut compiled = compile_offline(backend, &mut revision, &choices).await;
+    // A basket that needs this machine's VPC is valid where there is one.
+    if compiled.basket.diagnostics.has_errors()
+        && compiled.basket.questions().contains(&Question::Host)
+    {
+        revision.inputs.assumes_a_network = true;
+        let inside = compile_offline(backend, &mut revision, &choices).await;
+        if report(&inside).errors().count() < report(&compiled).errors().count() {
+            compiled = inside;
+        }
+    }
+    if compiled.basket.root.is_some() {
+        compiled.basket.warn_of_assumptions();
+    }
+    compiled
+}
+
+async fn compile_offline(
+    backend: &Backend,
+    revision: &mut Revision,
+    choices: &Choices,
+) -> Compiled {
+    loop {
+        let (basket, input) = compile_input(backend, revision, choices.clone()).await;
+        let compiled = compile(backend, basket, &input);
+        let mut questions = compiled.basket.questions().into_iter();
+        let Some(question) = questions.find(|question| !question.needs_the_cloud()) else {
+            return compiled;
+        };
+        let answer = answer_offline(backend, &question, &compiled.site, &revision.inputs);
+        revision.inputs.answers.insert(question.key(), answer);
+    }
 }
 
 pub fn report(compiled: &Compiled) -> Report {

@@ -9,8 +9,9 @@ use mudeck_engine::{Budget, Session};
 use mudeck_model::{Approval, DeployId, Ledger};
 use mudeck_store::Revision;
 
-use super::check::{compile_input, compile_with_store, verdict};
+use super::check::{compile_input, verdict};
 use super::questions::compile_with_answers;
+use super::templates::require_valid;
 use crate::Backend;
 use crate::cost::{Bill, Prices};
 
@@ -39,7 +40,7 @@ impl Unpriced {
     ) -> Result<(Self, Report)> {
         let mut revision = Revision { files, inputs, ..Revision::default() };
         let (_, mut input) = compile_input(backend, &revision, Default::default()).await;
-        verdict(&compile_with_store(backend, &revision, &mut input).await?)?;
+        require_valid(backend, &mut revision, &mut input).await?;
         let session = backend.paced_session(&input.deploy, &Default::default(), None);
         let approval = &mut Approval::default();
         let compiled =

@@ -34,6 +34,7 @@ mod secrets;
 pub mod survey;
 pub(crate) mod sweep;
 pub mod take_over;
+mod templates;
 mod unrecorded;
 mod wording;
 

@@ -12,12 +12,13 @@ use mudeck_model::{Choices, Consent, Deploy, DeployId, Ledger, Order, Outcome, P
 use mudeck_provider::{CompileInput, Pins};
 use mudeck_store::Revision;
 
-use super::check::{compile_input, compile_with_store, verdict};
+use super::check::{compile_input, verdict};
 use super::cleanup::{CleanupRequest, cleanup};
 use super::pending::{Pending, Proposal, next_approval};
 use super::questions::{compile_with_answers, identify};
 use super::range::current_project;
 use super::saved::{self, SavedPlan};
+use super::templates::require_valid;
 use super::{carry_over, cloud_ids, guards, hints};
 use crate::Backend;
 use crate::cost::{CostChange, Prices};
@@ -131,10 +132,10 @@ async fn plan(
 }
 
 async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
-    let revision = Revision { files: request.files, inputs: request.inputs, ..Revision::default() };
+    let mut revision =
+        Revision { files: request.files, inputs: request.inputs, ..Revision::default() };
     let (_, mut input) = compile_input(backend, &revision, Default::default()).await;
-    let checked = compile_with_store(backend, &revision, &mut input).await?;
-    verdict(&checked)?;
+    let checked = require_valid(backend, &mut revision, &mut input).await?;
     let Deploy { appname, environment, .. } = input.deploy.clone();
     let id = match request.id.clone() {
         Some(id) => id,
@@ -216,8 +217,7 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
     input.ledger = Arc::new(ledger.clone());
     let appname = std::mem::replace(&mut input.deploy, ledger.deploy.clone()).appname;
     input.earlier_choices = carry_over::choices_to_go_back_to(&ledger);
-    let checked = compile_with_store(backend, &revision, &mut input).await?;
-    verdict(&checked)?;
+    let checked = require_valid(backend, &mut revision, &mut input).await?;
     if !appname.eq_ignore_ascii_case(&ledger.deploy.appname) {
         return Err(usage(format!(
             "this basket is for the app `{appname}`, and {id} is `{}`",

@@ -13,8 +13,9 @@ use mudeck_provider::compile::escaped;
 use mudeck_provider::{CompileInput, Compiled};
 use mudeck_store::Revision;
 
-use super::check::{compile_with_store, read, verdict};
+use super::check::{read, verdict};
 use super::guards;
+use super::templates::compile_with_facts;
 use crate::Backend;
 
 /// The revision gains the files that were read, and the approval the accounts that were met.
@@ -28,14 +29,7 @@ pub(super) async fn compile_with_answers(
     input.is_sandbox = backend.access.home.is_sandbox();
     revision.inputs.from_stacks = stack_outputs(backend, session, revision).await?;
     loop {
-        let mut compiled = compile_with_store(backend, revision, input).await?;
-        if revision.inputs.facts.is_none() && compiled.basket.asks_the_cloud() {
-            let cloud = backend.catalogue.default_cloud();
-            let region = Some(&*revision.inputs.region).filter(|region| !region.is_empty());
-            let site = Site::new(cloud.name(), region.unwrap_or(cloud.fallback_region()), None);
-            revision.inputs.facts = Some(cloud.facts(&Context::query(session, &site)).await?);
-            continue;
-        }
+        let mut compiled = compile_with_facts(backend, session, revision, input).await?;
         revision.files = compiled.basket.files.save();
         if input.is_sandbox && compiled.questions.is_empty() {
             // What the sandbox cannot run is said before an emulator is installed for it.

@@ -78,6 +78,11 @@ pub async fn host_dependencies(cx: &Context) -> Result<Vec<String>> {
     Ok(ids.into_iter().map(str::to_owned).collect())
 }
 
+/// The id of this machine's VPC, if it is an instance at the site.
+pub async fn host_network(cx: &Context) -> Result<Option<String>> {
+    Ok(itself(&Aws::connect(cx).await?).await?.and_then(|instance| instance.vpc_id))
+}
+
 /// None unless this machine is an instance at the site.
 pub async fn position(cx: &Context) -> Result<Option<Position>> {
     let aws = Aws::connect(cx).await?;

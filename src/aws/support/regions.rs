@@ -14,6 +14,7 @@ use mudeck_engine::{Connect, Context, Result};
 use mudeck_provider::compile::Scope;
 
 use super::Aws;
+use super::ec2::filter;
 
 fn from_profile(profile: Option<&str>) -> ProfileFileRegionProvider {
     profile
@@ -61,6 +62,21 @@ pub async fn facts(cx: &Context) -> Result<CloudFacts> {
         .collect();
     regions.sort();
     Ok(CloudFacts { account: aws.account().to_owned(), regions })
+}
+
+/// The region's available zones, without its Local and Wavelength Zones.
+pub async fn list_zones(cx: Context) -> Result<Vec<String>> {
+    let aws = Aws::connect(&cx).await?;
+    let listed = aws
+        .read(aws.ec2().describe_availability_zones().filters(filter("state", "available")))
+        .await?;
+    let ordinary = listed
+        .availability_zones()
+        .iter()
+        .filter(|zone| zone.zone_type().is_none_or(|kind| kind == "availability-zone"));
+    let mut zones: Vec<_> = ordinary.filter_map(|zone| zone.zone_name.clone()).collect();
+    zones.sort();
+    Ok(zones)
 }
 
 /// The account's regions; none in `check`.

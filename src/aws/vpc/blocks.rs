@@ -4,13 +4,11 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 use mudeck_basket::Node;
-use mudeck_engine::{Connect, Context, Result};
 use mudeck_provider::compile::Scope;
 
-use crate::support::Aws;
 use crate::support::Tolerate;
-use crate::support::ec2::filter;
 use crate::support::network::Network;
+use crate::support::regions::list_zones;
 
 pub fn overlap(left: &Ipv4Net, right: &Ipv4Net) -> bool {
     left.contains(right) || right.contains(left)
@@ -147,20 +145,6 @@ fn in_use_first(scope: &Scope, mut zones: Vec<String>) -> Vec<String> {
     subnets.sort_by_key(|subnet| subnet.ip_block.parse::<Ipv4Net>().ok());
     zones.sort_by_key(|zone| subnets.iter().position(|it| it.zone == *zone).unwrap_or(usize::MAX));
     zones
-}
-
-async fn list_zones(cx: Context) -> Result<Vec<String>> {
-    let aws = Aws::connect(&cx).await?;
-    let listed = aws
-        .read(aws.ec2().describe_availability_zones().filters(filter("state", "available")))
-        .await?;
-    let ordinary = listed
-        .availability_zones()
-        .iter()
-        .filter(|zone| zone.zone_type().is_none_or(|kind| kind == "availability-zone"));
-    let mut zones: Vec<_> = ordinary.filter_map(|zone| zone.zone_name.clone()).collect();
-    zones.sort();
-    Ok(zones)
 }
 
 #[cfg(test)]

@@ -104,6 +104,7 @@ impl Renderer<'_> {
         let (Loop { over, names, first_index }, span) = (written, place.tag);
         let items = if is_active { self.try_to_evaluate(&over, span)? } else { None };
         match &items {
+            Some(Datum::Invalid) => {}
             Some(Datum::Unknown(name)) => {
                 self.diagnostics.error(span, format!("`{name}` has no value to loop over"));
             }
@@ -121,17 +122,24 @@ impl Renderer<'_> {
             start: place.cursor,
             shadowed: names.into_iter().map(outside).collect(),
         };
-        self.bind(&round);
+        self.bind(&round, span)?;
         let is_active = round.items.count().is_some_and(|count| count > 0);
         Ok(Block { span, is_active, state: State::Loop(round) })
     }
 
-    fn bind(&mut self, round: &Round) {
+    fn bind(&mut self, round: &Round, span: Span) -> Result<(), Halt> {
         let index = Datum::Int(round.first_index.saturating_add_unsigned(round.number as u64));
-        for ((name, _), value) in round.shadowed.iter().zip([round.items.item(round.number), index])
-        {
+        let item = round.items.item(round.number);
+        // Text is shared, but a list is weighed afresh.
+        if matches!(item, Datum::List(_)) {
+            self.spend(item.cost(), span)?;
+        }
+        // Only a loop that could not be read has more than two names.
+        let values = [item, index].into_iter().chain(std::iter::repeat(Datum::Invalid));
+        for ((name, _), value) in round.shadowed.iter().zip(values) {
             self.names.values.insert(name.clone(), value);
         }
+        Ok(())
     }
 
     fn close(&mut self, blocks: &mut Vec<Block>, place: &mut Place) -> Result<(), Halt> {
@@ -152,9 +160,12 @@ impl Renderer<'_> {
         }
         // All the rounds are paid for after the first, so that too many are refused at once.
         if round.number == 1 {
-            self.spend(left.saturating_mul(place.cursor - round.start), block.span)?;
+            let names: usize = round.shadowed.iter().map(|(name, _)| name.len()).sum();
+            // Each round copies its names, and short ones cost no more than the `end` does.
+            let each = (place.cursor - round.start).max(names);
+            self.spend(left.saturating_mul(each), block.span)?;
         }
-        self.bind(round);
+        self.bind(round, block.span)?;
         place.cursor = round.start;
         blocks.push(block);
         Ok(())

@@ -3,18 +3,21 @@
 mod blocks;
 mod operators;
 mod output;
+mod recovery;
 mod statement;
 mod syntax;
+mod tokens;
 mod values;
 
 use blocks::{Block, Place};
 pub use output::{Piece, Rendered, Slot};
 use statement::{Expression, Statement};
-pub use values::{CloudFacts, Datum, Names};
+pub use values::{Datum, Names};
 
 use super::diagnostics::{Diagnostics, Span};
 use super::files::{FileId, Files};
 use super::node::Value;
+use super::yaml::Weight;
 use super::{limits, yaml};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +41,8 @@ pub struct Renderer<'a> {
     chain: Vec<FileId>,
     bytes: usize,
     includes: usize,
+    /// What all the included files have expanded to. Each alone may be within the limit.
+    included: Weight,
     skips_missing_files: bool,
 }
 
@@ -57,6 +62,7 @@ impl<'a> Renderer<'a> {
             chain: Vec::new(),
             bytes: 0,
             includes: 0,
+            included: Weight::default(),
             skips_missing_files: false,
         }
     }
@@ -68,6 +74,11 @@ impl<'a> Renderer<'a> {
     pub fn render(&mut self, file: FileId, format: Format) -> Option<Rendered> {
         let mut out = Rendered::default();
         self.render_into(file, format, &mut out).ok().map(|()| out)
+    }
+
+    /// The bytes that it has read, made and printed.
+    pub fn spent(&self) -> usize {
+        self.bytes
     }
 
     fn halt(&mut self, span: Span, message: impl Into<String>) -> Halt {
@@ -119,13 +130,19 @@ impl<'a> Renderer<'a> {
             };
             let tag = &text[start + 2..start + 2 + length];
             let mut place = Place { tag: at(start), cursor: start + length + 4 };
-            match self.parse(tag, at(start)) {
-                plain @ (Statement::Print(_) | Statement::Assign(..) | Statement::Guarded(..)) => {
-                    if active {
-                        self.carry_out(plain, format, at(start), out)?;
+            for statement in self.parse(tag, at(start)) {
+                match statement {
+                    Statement::Print(_) | Statement::Assign(..) | Statement::Guarded(..) => {
+                        if active {
+                            self.carry_out(statement, format, at(start), out)?;
+                        }
                     }
+                    _ => self.steer(statement, &mut blocks, &mut place)?,
                 }
-                statement => self.steer(statement, &mut blocks, &mut place)?,
+                // What follows the end of a loop waits for its last round.
+                if place.cursor <= start {
+                    break;
+                }
             }
             if place.cursor <= start {
                 // Another round begins as the first did, which depends on the loop's own tag.
@@ -168,14 +185,13 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
-    fn parse(&mut self, tag: &str, span: Span) -> Statement {
-        syntax::parse(tag).unwrap_or_else(|message| {
-            self.diagnostics.error(span, message);
-            // Its `end` should not be reported as well.
-            let words: Vec<_> = tag.split_whitespace().collect();
-            let opens = matches!(words.first(), Some(&"if" | &"unless" | &"for" | &"case"))
-                || words.contains(&"do");
-            if opens { Statement::If(Expression::Nil) } else { Statement::Nothing }
+    fn parse(&mut self, tag: &str, span: Span) -> Vec<Statement> {
+        syntax::parse(tag).map(|statement| vec![statement]).unwrap_or_else(|message| {
+            // Its `case` has been reported.
+            if !(tag.trim_start().starts_with("when ") && self.diagnostics.has_errors()) {
+                self.diagnostics.unreadable_tag(span, message);
+            }
+            recovery::stand_ins(tag)
         })
     }
 
@@ -186,13 +202,17 @@ impl<'a> Renderer<'a> {
         span: Span,
     ) -> Result<Option<Datum>, Halt> {
         let value = self.names.evaluate(expression, span);
+        if self.names.lacked_cloud.take() {
+            let message = "in a deploy of this age, `cloud` has no value until `--cloud` is passed";
+            self.diagnostics.warn(span, message);
+        }
         let work = self.names.work.take();
         self.spend(work, span)?;
         Ok(value.map_err(|message| self.diagnostics.error(span, message)).ok())
     }
 
     fn evaluate(&mut self, expression: &Expression, span: Span) -> Result<Datum, Halt> {
-        Ok(self.try_to_evaluate(expression, span)?.unwrap_or(Datum::Nil))
+        Ok(self.try_to_evaluate(expression, span)?.unwrap_or(Datum::Invalid))
     }
 
     fn print(
@@ -204,7 +224,10 @@ impl<'a> Renderer<'a> {
     ) -> Result<(), Halt> {
         let printed = match (value, format) {
             (Datum::Include(request), _) => return self.include(&request, format, span, out),
-            (Datum::Nil, _) => String::new(),
+            (Datum::Nil, _) | (Datum::Invalid, Format::Script) => String::new(),
+            // On a line of its own it may have stood for anything, where a value would not parse.
+            (Datum::Invalid, _) if self.is_alone_on_its_line(span) => String::new(),
+            (Datum::Invalid, _) => out.mark(Slot::Invalid),
             (Datum::Range(_), _) => {
                 return Err(self.halt(span, "a range cannot be printed; loop over it with `each`"));
             }
@@ -224,6 +247,14 @@ impl<'a> Renderer<'a> {
         self.spend(printed.len(), span)
     }
 
+    fn is_alone_on_its_line(&self, tag: Span) -> bool {
+        let (before, after) = self.files.text(tag.file).split_at(tag.offset);
+        let after = after.split_once("%>").map_or("", |(_, after)| after);
+        let is_line_end = |next: Option<char>| matches!(next, None | Some('\n'));
+        is_line_end(before.chars().rfind(|it| *it != ' '))
+            && is_line_end(after.chars().find(|it| *it != ' '))
+    }
+
     fn include(
         &mut self,
         request: &str,
@@ -231,6 +262,7 @@ impl<'a> Renderer<'a> {
         span: Span,
         out: &mut Rendered,
     ) -> Result<(), Halt> {
+        self.spend(request.len(), span)?;
         let file = match self.files.open(request) {
             Ok(file) => file,
             Err(_) if self.skips_missing_files => return Ok(()),
@@ -254,11 +286,18 @@ impl<'a> Renderer<'a> {
         if !is_parsed {
             return self.render_into(file, host, out);
         }
+        let mut included = self.included;
         let rendered = self.render(file, Format::of(self.files.text(file))).ok_or(Halt)?;
         let tree = yaml::load(&rendered, self.diagnostics).ok_or(Halt)?;
+        // The files that it includes in turn have been counted, and may be in its tree too.
+        included.hold(tree.weight());
+        self.included = self.included.max(included);
+        self.included.check().map_err(|message| self.halt(span, message))?;
+        if !tree.node.is_given() {
+            return Ok(());
+        }
         let is_block = host == Format::Yaml && out.at_line_start();
         let printed = match tree.node.value {
-            Value::Null => String::new(),
             Value::Map(_) if is_block => format!("{}:", out.mark(Slot::Spliced(tree))),
             Value::List(_) if is_block => format!("- {}", out.mark(Slot::Spliced(tree))),
             _ => out.mark(Slot::Whole(tree)),

@@ -4,7 +4,7 @@ use mudeck_model::text::fit;
 
 use super::statement::Operator;
 use super::values::Datum;
-use crate::Span;
+use crate::{Span, limits};
 
 fn number(value: &Datum) -> Result<i64, String> {
     match value {
@@ -24,6 +24,9 @@ pub fn apply(operator: Operator, left: Datum, right: Datum, span: Span) -> Resul
         }
         (Operator::Split, Some((text, separator))) => {
             let items = text.split(&**separator).filter(|item| !item.is_empty());
+            if items.clone().nth(limits::VALUES).is_some() {
+                return Err(format!("this list passes the limit of {} values", limits::VALUES));
+            }
             Ok(Datum::list_of(items.map(|item| Datum::Text(item.into())), span))
         }
         (Operator::Split, None) => Err("`split` needs text, and the value is not text".into()),

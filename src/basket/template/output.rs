@@ -15,7 +15,9 @@ pub const MARKS: [char; 2] = ['\u{f8f0}', '\u{f8f1}'];
 pub enum Slot {
     Text(Arc<str>),
     /// A name with no value, which makes its scalar null.
-    Unknown(String),
+    Unknown(Arc<str>),
+    /// A tag whose mistake has been reported.
+    Invalid,
     /// A list or an included file that replaces its scalar.
     Whole(Tree),
     /// An included file whose items or keys join those around it.
@@ -82,14 +84,17 @@ impl Rendered {
         }
     }
 
+    /// A mark that stands for no slot came from an escape in the YAML, and is text.
     pub fn pieces<'a>(&'a self, scalar: &'a str) -> impl Iterator<Item = Piece<'a>> {
-        scalar.split(MARKS).enumerate().map(|(index, text)| {
-            let slot = text
-                .parse::<usize>()
-                .ok()
-                .filter(|_| index % 2 == 1)
-                .and_then(|number| self.slots.get(number));
-            slot.map_or(Piece::Text(text), Piece::Slot)
+        scalar.split_inclusive(MARKS[1]).flat_map(|stretch| {
+            let marked = stretch.strip_suffix(MARKS[1]).and_then(|it| it.rsplit_once(MARKS[0]));
+            let found = marked.and_then(|(text, number)| {
+                Some([
+                    Piece::Text(text),
+                    Piece::Slot(self.slots.get(number.parse::<usize>().ok()?)?),
+                ])
+            });
+            found.unwrap_or([Piece::Text(stretch), Piece::Text("")])
         })
     }
 }

@@ -27,6 +27,9 @@ pub struct Loop {
 #[derive(Debug)]
 pub enum Expression {
     Nil,
+    /// It stands for Ruby that could not be read.
+    Invalid,
+    Ask(Fact),
     Bool(bool),
     Int(i64),
     Text(Arc<str>),
@@ -36,6 +39,15 @@ pub enum Expression {
     Choice(Box<[Expression; 3]>),
     Call(Function, Box<Expression>),
     List(Vec<Expression>),
+}
+
+/// What a method of `MU` itself gives.
+#[derive(Clone, Copy, Debug)]
+pub enum Fact {
+    Region,
+    HostCloud,
+    HostNetwork,
+    Clouds,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +71,8 @@ pub enum Operator {
     Remainder,
     Index,
     Split,
+    /// `listAZs`, of a cloud and a region.
+    Zones,
 }
 
 #[derive(Clone, Copy, Debug)]

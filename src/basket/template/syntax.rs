@@ -1,11 +1,11 @@
 //! The subset of Ruby that may stand inside a tag.
 
 use std::collections::VecDeque;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use mudeck_model::text::fit;
 
-use super::statement::{Expression, Function, Loop, Operator, Statement};
+use super::statement::{Expression, Fact, Function, Loop, Operator, Statement};
+use super::tokens::{self, is_name};
 use crate::limits;
 
 /// From the loosest binding to the tightest.
@@ -26,15 +26,6 @@ const OPERATORS: [&[(&str, Operator)]; 7] = [
 
 const LOOP_METHODS: [&str; 4] = ["each", "each_with_index", "times", "upto"];
 
-#[expect(clippy::expect_used, reason = "the pattern is a constant")]
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let strings = r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#;
-    let comments = r"#[^\n]*";
-    let words = r"%w\[[^\]]*\]|%w\([^)]*\)|nil\?|parameter\?|[0-9]+(?:\.[0-9]+)?|\$?[A-Za-z0-9_]+";
-    let operators = r"==|!=|<=|>=|\.\.\.?|&&|\|\||::|\S";
-    Regex::new(&format!("(?s){strings}|{comments}|{words}|{operators}")).expect("a valid pattern")
-});
-
 type Parsed<T> = Result<T, String>;
 
 struct Tokens<'a> {
@@ -52,12 +43,9 @@ pub fn parse(tag: &str) -> Parsed<Statement> {
         return Err("`<%-` and `-%>` are not supported; drop the `-`".into());
     }
     let (prints, code) = tag.strip_prefix('=').map_or((false, tag), |code| (true, code));
-    let words: Vec<_> = TOKEN
-        .find_iter(code)
-        .map(|token| token.as_str())
-        .filter(|word| !word.starts_with('#'))
-        .collect();
-    let assigns = words.get(1) == Some(&"=") && is_name(words[0]);
+    let mut words = tokens::split(code)?;
+    words.retain(|word| *word != "\n");
+    let assigns = matches!(words.get(1), Some(&"=" | &"||=" | &"+=")) && is_name(words[0]);
     let mut tokens = Tokens { rest: words.into(), operations: 0 };
     let statement =
         if prints { Statement::Print(tokens.expression()?) } else { tokens.statement(assigns)? };
@@ -75,9 +63,7 @@ impl Tokens<'_> {
             "else" => Statement::Else,
             "end" | "}" => Statement::End,
             "for" => Statement::Loop(self.for_loop()?),
-            name if assigns && self.take("=") => {
-                Statement::Assign(name.to_owned(), self.expression()?)
-            }
+            name if assigns => self.assignment(name)?,
             _ if self.rest.iter().any(|word| LOOP_METHODS.contains(word)) => {
                 self.rest.push_front(first);
                 Statement::Loop(self.block_loop()?)
@@ -86,6 +72,16 @@ impl Tokens<'_> {
         };
         self.take("then");
         Ok(statement)
+    }
+
+    fn assignment(&mut self, name: &str) -> Parsed<Statement> {
+        let (sign, own) = (self.rest.pop_front(), Expression::Name(name.to_owned()));
+        let value = match sign {
+            Some("||=") => binary(Operator::Or, own, self.expression()?),
+            Some("+=") => binary(Operator::Add, own, self.expression()?),
+            _ => self.expression()?,
+        };
+        Ok(Statement::Assign(name.to_owned(), value))
     }
 
     fn with_trailing_condition(&mut self, statement: Statement) -> Parsed<Statement> {
@@ -230,6 +226,7 @@ impl Tokens<'_> {
             "to_s" => Function::ToText,
             "account_number" => Function::AccountNumber,
             "listRegions" => self.regions()?,
+            "listAZs" => return Ok(binary(Operator::Zones, receiver, self.region()?)),
             "split" => return Ok(binary(Operator::Split, receiver, self.argument()?)),
             name @ ("muID" | "muUser" | "deploySSHKey") if matches!(&receiver, Expression::Name(own) if own == "$mu") =>
             {
@@ -270,11 +267,34 @@ impl Tokens<'_> {
         self.require(")").map(|()| Function::Regions { us_only })
     }
 
-    /// `MU::Cloud::AWS` or `MU::Cloud.const_get(name)`, after its first word.
+    /// What may follow `listAZs`: nothing, `(region)` or `(region: region)`.
+    fn region(&mut self) -> Parsed<Expression> {
+        if !self.take("(") || self.take(")") {
+            return Ok(Expression::Ask(Fact::Region));
+        }
+        if self.rest.get(1) == Some(&":") {
+            ["region", ":"].into_iter().try_for_each(|token| self.require(token))?;
+        }
+        self.until_parenthesis()
+    }
+
+    /// `MU.myVPC` and its like, after the dot.
+    fn fact(&mut self) -> Parsed<Expression> {
+        Ok(Expression::Ask(match self.rest.pop_front().unwrap_or_default() {
+            "curRegion" => Fact::Region,
+            "myCloud" => Fact::HostCloud,
+            "myVPC" => Fact::HostNetwork,
+            other => return Err(unsupported(&format!("MU.{other}"))),
+        }))
+    }
+
+    /// `MU::Cloud::AWS`, `MU::Cloud.const_get(name)` or `MU::Cloud.availableClouds`, after `MU::`.
     fn cloud(&mut self) -> Parsed<Expression> {
         self.require("Cloud")?;
         let name = if self.take("::") {
             self.require("AWS").map(|()| Expression::Text("AWS".into()))?
+        } else if self.rest.get(1) == Some(&"availableClouds") && self.take(".") {
+            return self.require("availableClouds").map(|()| Expression::Ask(Fact::Clouds));
         } else {
             [".", "const_get", "("].into_iter().try_for_each(|token| self.require(token))?;
             self.until_parenthesis()?
@@ -294,6 +314,7 @@ impl Tokens<'_> {
                 Expression::List(words.map(|word| Expression::Text(word.into())).collect())
             }
             "MU" if self.take("::") => self.cloud()?,
+            "MU" if self.take(".") => self.fact()?,
             "include" | "parameter?" => {
                 let function =
                     if token == "include" { Function::Include } else { Function::WasPassed };
@@ -320,12 +341,6 @@ fn binary(operator: Operator, left: Expression, right: Expression) -> Expression
     Expression::Binary(operator, Box::new([left, right]))
 }
 
-fn is_name(token: &str) -> bool {
-    token
-        .trim_start_matches('$')
-        .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-}
-
 fn unquote(token: &str) -> Parsed<String> {
     let double = token.starts_with('"');
     let mut characters = token[1..token.len() - 1].chars().peekable();
@@ -346,6 +361,7 @@ fn unquote(token: &str) -> Parsed<String> {
 }
 
 fn unsupported(token: &str) -> String {
+    let token = fit(token, 80);
     format!(
         "mudeck runs no Ruby, and cannot read `{token}` here; a tag may print, assign, compare, \
          count, branch, loop, change case or include"

@@ -4,11 +4,16 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use mudeck_model::text::fit;
+
 use super::operators;
-use super::statement::{Expression, Function, Operator};
+use super::statement::{Expression, Fact, Function, Operator};
+use crate::facts::Facts;
 use crate::node::{Node, Value};
 use crate::yaml::Tree;
 use crate::{Span, limits};
+
+const ONLY_AWS: &str = "only `MU::Cloud::AWS` has this method";
 
 #[derive(Clone, Debug)]
 pub enum Datum {
@@ -22,7 +27,9 @@ pub enum Datum {
     /// A list, or a map that is an item of one.
     List(Tree),
     Range(std::ops::Range<i64>),
-    Unknown(String),
+    Unknown(Arc<str>),
+    /// It comes of a mistake that has been reported, and so does whatever is made of it.
+    Invalid,
     /// `MU::Cloud::AWS`.
     Cloud,
     /// A file, which is read when it is printed.
@@ -31,12 +38,13 @@ pub enum Datum {
 
 impl Datum {
     pub fn is_true(&self) -> bool {
-        !matches!(self, Self::Nil | Self::Bool(false) | Self::Unknown(_))
+        !matches!(self, Self::Nil | Self::Bool(false) | Self::Unknown(_) | Self::Invalid)
     }
 
     pub(super) fn of_item(item: &Node) -> Self {
         match &item.value {
-            Value::Null | Value::Invalid => Self::Nil,
+            Value::Null => Self::Nil,
+            Value::Invalid => Self::Invalid,
             Value::Text(text) => Self::Text(text.clone()),
             Value::Bool(flag) => Self::Bool(*flag),
             Value::Int(number) => Self::Int(*number),
@@ -52,11 +60,16 @@ impl Datum {
                 Self::Bool(flag) => Value::Bool(flag),
                 Self::Int(number) => Value::Int(number),
                 Self::List(list) => list.node.value,
+                Self::Invalid => Value::Invalid,
                 _ => Value::Null,
             };
             Node::new(value, span)
         };
         Self::List(Tree::of(Node::new(Value::List(Arc::new(items.map(node).collect())), span)))
+    }
+
+    fn list_of_texts(texts: impl IntoIterator<Item = String>, span: Span) -> Self {
+        Self::list_of(texts.into_iter().map(|text| Self::Text(text.into())), span)
     }
 
     /// How many items a loop over it has. None if it is no list or range.
@@ -82,7 +95,7 @@ impl Datum {
     }
 
     /// About how many bytes it holds.
-    fn cost(&self) -> usize {
+    pub(super) fn cost(&self) -> usize {
         match self {
             Self::List(list) => list.cost(),
             _ => self.as_text().map_or(0, |text| text.len()),
@@ -106,31 +119,16 @@ impl Datum {
     }
 }
 
-/// What a template may ask of the cloud.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct CloudFacts {
-    pub account: String,
-    pub regions: Vec<String>,
-}
-
-/// The placeholders of `check`.
-impl Default for CloudFacts {
-    fn default() -> Self {
-        Self {
-            account: "0".repeat(12),
-            regions: ["us-east-1", "us-east-2", "us-west-1", "us-west-2"].map(str::to_owned).into(),
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     pub values: BTreeMap<String, Datum>,
     /// The parameters given with `-p`.
     pub passed: BTreeSet<String>,
-    pub facts: CloudFacts,
+    pub facts: Facts,
     /// The bytes that the present tag has read or made, which count against the template's limit.
     pub work: Cell<usize>,
+    /// The present tag read `cloud`, which had no value.
+    pub lacked_cloud: Cell<bool>,
 }
 
 impl Names {
@@ -145,13 +143,18 @@ impl Names {
         let evaluate = |inner| self.evaluate(inner, span);
         Ok(match expression {
             Expression::Nil => Datum::Nil,
+            Expression::Invalid => Datum::Invalid,
+            Expression::Ask(fact) => self.charged(self.ask(*fact, span))?,
             Expression::Bool(flag) => Datum::Bool(*flag),
             Expression::Int(number) => Datum::Int(*number),
             Expression::Text(text) => Datum::Literal(text.clone()),
             Expression::Name(name) => match self.values.get(name) {
                 Some(value) => value.clone(),
                 None if name.starts_with('$') => Datum::Nil,
-                None => Datum::Unknown(name.clone()),
+                None => {
+                    self.lacked_cloud.update(|lacked| lacked || name == "cloud");
+                    Datum::Unknown(fit(name, 80).into())
+                }
             },
             Expression::Not(inner) => Datum::Bool(!evaluate(inner)?.is_true()),
             Expression::Choice(parts) => {
@@ -172,22 +175,53 @@ impl Names {
                     Operator::Or if left.is_true() => left,
                     Operator::And if !left.is_true() => left,
                     Operator::Or | Operator::And => evaluate(&sides[1])?,
-                    Operator::Index => {
-                        self.charged(operators::index(left, evaluate(&sides[1])?)?)?
-                    }
-                    _ => {
-                        let right = self.charged(evaluate(&sides[1])?)?;
-                        operators::apply(*operator, self.charged(left)?, right, span)?
-                    }
+                    _ => self.combine(*operator, left, evaluate(&sides[1])?, span)?,
                 }
             }
-            Expression::Call(function, argument) => {
-                let argument = evaluate(argument)?;
-                let is_list = matches!(argument, Datum::List(_));
-                let argument = if is_list { argument } else { self.charged(argument)? };
-                self.charged(self.call(*function, argument)?)?
-            }
+            Expression::Call(function, argument) => match evaluate(argument)? {
+                Datum::Invalid => Datum::Invalid,
+                list @ Datum::List(_) => self.charged(self.call(*function, list, span)?)?,
+                other => self.charged(self.call(*function, self.charged(other)?, span)?)?,
+            },
         })
+    }
+
+    fn combine(
+        &self,
+        operator: Operator,
+        left: Datum,
+        right: Datum,
+        span: Span,
+    ) -> Result<Datum, String> {
+        match (operator, left, right) {
+            (_, Datum::Invalid, _) | (_, _, Datum::Invalid) => Ok(Datum::Invalid),
+            (Operator::Index, of, index) => {
+                self.charged(operators::index(of, self.charged(index)?)?)
+            }
+            (Operator::Zones, Datum::Cloud, region) => {
+                let region = self.charged(region)?;
+                let region = region.as_text().ok_or("`listAZs` has no region; pass `-r REGION`")?;
+                if !region.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-') {
+                    return Err(format!("`{}` is not a region", fit(region, 80)));
+                }
+                let zones = self.facts.zones(region, span);
+                self.charged(Datum::list_of_texts(zones, span))
+            }
+            (Operator::Zones, ..) => Err(ONLY_AWS.into()),
+            (_, left, right) => {
+                operators::apply(operator, self.charged(left)?, self.charged(right)?, span)
+            }
+        }
+    }
+
+    fn ask(&self, fact: Fact, span: Span) -> Datum {
+        let text = match fact {
+            Fact::Clouds => return Datum::list_of_texts(self.facts.clouds(span), span),
+            Fact::Region => self.facts.region(span),
+            Fact::HostCloud => self.facts.host(span).map(|[cloud, _]| cloud),
+            Fact::HostNetwork => self.facts.host(span).map(|[_, network]| network),
+        };
+        text.map_or(Datum::Nil, |text| Datum::Text(text.into()))
     }
 
     fn charged(&self, value: Datum) -> Result<Datum, String> {
@@ -195,7 +229,7 @@ impl Names {
         if self.work.get() > limits::BYTES { Err(super::over_budget()) } else { Ok(value) }
     }
 
-    fn call(&self, function: Function, argument: Datum) -> Result<Datum, String> {
+    fn call(&self, function: Function, argument: Datum, span: Span) -> Result<Datum, String> {
         let text = || argument.as_text().ok_or("this needs text, and the value is not text");
         let recase = |change: fn(&str) -> String| match &argument {
             Datum::Unknown(_) => Ok(argument.clone()),
@@ -215,20 +249,15 @@ impl Names {
             Function::AccountNumber | Function::Regions { .. }
                 if !matches!(argument, Datum::Cloud) =>
             {
-                Err("only `MU::Cloud::AWS` has this method".into())
+                Err(ONLY_AWS.into())
             }
-            Function::AccountNumber => Ok(Datum::Text(self.facts.account.as_str().into())),
+            Function::AccountNumber => Ok(Datum::Text(self.facts.account(span).account.into())),
             Function::Regions { us_only } => {
-                let regions = self
-                    .facts
-                    .regions
-                    .iter()
-                    .map(String::as_str)
-                    .filter(|region| !us_only || region.starts_with("us-"));
-                Ok(Datum::List(Tree::of(crate::Node::from_json(
-                    &regions.collect(),
-                    crate::Span::START,
-                ))))
+                let regions = self.facts.account(span).regions.into_iter();
+                Ok(Datum::list_of_texts(
+                    regions.filter(|it| !us_only || it.starts_with("us-")),
+                    span,
+                ))
             }
             Function::First | Function::Last => {
                 let count =

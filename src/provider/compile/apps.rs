@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mudeck_basket::shape::{Key, Shape, key, text};
-use mudeck_basket::{Node, Referent, Value, find_braces};
+use mudeck_basket::{Node, Referent, Value, replace_braces};
 use mudeck_model::text::suggestion;
 use mudeck_model::{Address, Ledger, Reliance, expr};
 
@@ -65,16 +65,12 @@ impl Pass<'_> {
         let name = written.find("name").and_then(Node::as_text).unwrap_or_default();
         let user = Address::new(singular, name);
         written.with_texts(&mut |text| {
-            let mut filled: Option<String> = None;
-            for braces in find_braces(text).into_iter().rev().filter(|it| !it.is_escaped) {
-                let Referent::App { app, output } = braces.referent else { continue };
-                let found = self.output_of_app(app, output, &user);
-                let (Ok(Some(value)), Ok(quoting)) = (found, quoting(&braces)) else { continue };
-                let value = quoting.map_or(value.clone(), |quoting| quoting.apply(&value));
-                let value = escaped(self.catalogue, &value);
-                filled.get_or_insert_with(|| text.to_owned()).replace_range(braces.range, &value);
-            }
-            filled
+            replace_braces(text, |braces| {
+                let Referent::App { app, output } = braces.referent else { return None };
+                let value = self.output_of_app(app, output, &user).ok()??;
+                let value = quoting(braces).ok()?.map_or(value.clone(), |it| it.apply(&value));
+                Some(escaped(self.catalogue, &value))
+            })
         })
     }
 

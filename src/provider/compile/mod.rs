@@ -27,7 +27,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_basket::shape::Shape;
 use mudeck_basket::{Basket, Node, Span, Value, conform};
-use mudeck_model::{Address, Choices, Expr, Part, Reliance, Renames, Secrecy};
+use mudeck_model::{Address, Choices, Expr, Part, Reliance, Renames, Secrecy, Site};
 use serde_json::{Value as Json, json};
 
 pub use adopting::{Adopted, CloudId, WrittenKeys};
@@ -49,6 +49,8 @@ use crate::Catalogue;
 pub struct Compiled {
     /// With every mistake that was found.
     pub basket: Basket,
+    /// The site that the top level gives, which is what templates ask about.
+    pub site: Site,
     pub expanded: Json,
     pub parts: Vec<Part>,
     pub outputs: BTreeMap<String, Expr>,
@@ -123,8 +125,10 @@ pub fn compile(
     let declared = pass.resources.iter().filter(|(_, resource)| resource.written.is_given());
     let declared = declared.map(|(address, it)| (address.clone(), it.spec.clone())).collect();
     let made_for = implicit::made_for(&pass, &parts);
+    let site = pass.top_site();
     let Pass { basket, choices, relies_on, questions, permissions, renames, .. } = pass;
     Compiled {
+        site,
         outputs,
         declared,
         made_for,

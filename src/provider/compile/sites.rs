@@ -97,6 +97,22 @@ impl Pass<'_> {
         }
     }
 
+    /// Where a resource would go that said nothing of it. Only a resource reports what is lacking.
+    pub(super) fn top_site(&mut self) -> Site {
+        let (cloud, top, inputs) = (self.top_cloud(), self.top.clone(), &self.input.inputs);
+        let kept = (std::mem::take(&mut self.basket.diagnostics), self.choices.clone());
+        let (provider, address) = (self.catalogue.cloud_or_default(cloud), &Address::default());
+        let site = provider.choose_site(&mut SiteChoice {
+            pass: self,
+            cloud,
+            spec: &top,
+            address,
+            inputs,
+        });
+        (self.basket.diagnostics, self.choices) = kept;
+        site
+    }
+
     /// Fills in what the resource inherits, and returns its site.
     pub fn locate(&mut self, spec: &mut Node, cloud: &'static str, address: &Address) -> Site {
         let (provider, inputs) = (self.catalogue.cloud_or_default(cloud), &self.input.inputs);

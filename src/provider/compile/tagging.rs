@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use mudeck_basket::{Node, Value, find_braces};
+use mudeck_basket::{Node, Value, replace_braces};
 use mudeck_model::{Tags, tags};
 
 use super::pass::Pass;
@@ -44,10 +44,8 @@ pub fn standard(pass: &Pass, own: Option<&Node>, spec: &Node) -> Tags {
 }
 
 fn is_portable(tag: &Node) -> bool {
-    let mut value = tag.text("value").to_owned();
-    for braces in find_braces(tag.text("value")).into_iter().filter(|it| !it.is_escaped).rev() {
-        value.replace_range(braces.range, "");
-    }
+    let bare = replace_braces(tag.text("value"), |_| Some(String::new()));
+    let value = bare.as_deref().unwrap_or(tag.text("value"));
     tag.text("key").chars().chain(value.chars()).all(tags::is_portable)
 }
 

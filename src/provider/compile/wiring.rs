@@ -206,6 +206,7 @@ impl Wiring<'_, '_> {
 
     fn wire_text(&mut self, text: &str, place: &Place) -> Expr {
         let (mut pieces, mut copied) = (Vec::<Expr>::new(), 0);
+        let mut refused = BTreeSet::new();
         for braces in braces_in(self.pass.catalogue, text) {
             pieces.push(text[copied..braces.range.start].into());
             copied = braces.range.end;
@@ -221,6 +222,9 @@ impl Wiring<'_, '_> {
                     let escape = |value| Expr::Quoted(Quoting::Escaped, Box::new(value));
                     pieces.push(if place.is_in_quotes { escape(value) } else { value });
                 }
+                // Finding its place is a search of the script, so it is done only for a report.
+                Err(_)
+                    if self.pass.basket.diagnostics.is_full() || !refused.insert(braces.whole) => {}
                 Err(cause) => {
                     let span = self.span_of(braces.whole, place);
                     self.pass.basket.diagnostics.error(span, cause);
