@@ -216,13 +216,13 @@ search_domains:
   says: ["slow_logs: slow", "cognito:", "subnet_name:"]
 notifiers:
   make:
-  - [sns:CreateTopic, {Name: news}]
+  - [sns:CreateTopic, {Name: news, Attributes: {DisplayName: Shop news}}]
   - [sqs:CreateQueue, {QueueName: inbox}]
   - [sns:Subscribe, {TopicArn: =/0/TopicArn, Protocol: sqs, Endpoint: "arn:aws:sqs:us-east-1:123456789012:inbox"}]
   - [sns:Subscribe, {TopicArn: =/0/TopicArn, Protocol: sqs, Endpoint: "arn:aws:sqs:eu-west-1:210987654321:theirs"}]
   look: [[sns:ListSubscriptions, {}]]
   same: Protocol
-  says: ["{name: inbox, type: msg_queues}", 'habitat: "210987654321"']
+  says: ["name: Shop-news", "display_name: Shop news", "{name: inbox, type: msg_queues}", 'habitat: "210987654321"']
 collections:
   make:
   - [cloudformation:CreateStack, {StackName: legacy, Parameters: [{ParameterKey: Size, ParameterValue: "7"}], TemplateBody: '{"Parameters": {"Size": {"Type": "String"}}, "Resources": {"Inbox": {"Type": "AWS::SQS::Queue"}}, "Outputs": {"Size": {"Value": {"Ref": "Size"}}}}'}]

@@ -123,15 +123,12 @@ impl Files {
         self.saved.find(request)
     }
 
-    fn read_from_disk(
-        &self,
-        request: &str,
-        read: Reader,
-    ) -> Result<(String, Arc<str>), String> {
+    fn read_from_disk(&self, request: &str, read: Reader) -> Result<(String, Arc<str>), String> {
         let path = self.find(request).ok_or_else(|| {
             format!("there is no file `{request}` in the working folder or beside the basket")
         })?;
-        let text = read_file(&path, read).map_err(|cause| format!("cannot read `{request}`: {cause}"))?;
+        let text =
+            read_file(&path, read).map_err(|cause| format!("cannot read `{request}`: {cause}"))?;
         let shown = self.saved.folders.first().and_then(|working| path.strip_prefix(working).ok());
         Ok((shown.unwrap_or(&path).display().to_string(), text))
     }

@@ -37,8 +37,12 @@ fn zipped(folder: &Path) -> anyhow::Result<Vec<u8>> {
 
 pub fn variables_key() -> Key {
     let variable = map([
-        key("key", pattern("[A-Za-z][A-Za-z0-9_]+", "letters, digits and `_`"), "Its name.")
-            .required(),
+        key(
+            "key",
+            pattern("[A-Za-z_][A-Za-z0-9_]*", "letters, digits and `_`, with no digit first"),
+            "Its name.",
+        )
+        .required(),
         key("value", text(), "Its value, which may hold [references](../wiring.md).")
             .nullable()
             .required(),
@@ -52,14 +56,20 @@ pub fn variables_key() -> Key {
 
 pub fn variables(scope: &mut Scope, most_kb: usize) -> Secret<BTreeMap<String, Expr>> {
     let written = scope.spec.get("environment_variable").clone();
-    let pair = |each: &Node| (each.text("key").to_owned(), variable(scope, each.get("value")));
-    let variables: BTreeMap<_, _> = written.items().iter().map(pair).collect();
-    if json!(variables).to_string().len() > most_kb << 10 || variables.len() < written.items().len()
-    {
+    let mut variables = BTreeMap::new();
+    for each in written.items() {
+        let name = each.text("key");
+        if variables.insert(name.to_owned(), variable(scope, each.get("value"))).is_some() {
+            scope.error(each.get("key"), format!("the variable `{name}` is given twice"));
+        }
+    }
+    let size = json!(variables).to_string().len();
+    if size > most_kb << 10 {
         scope.error(
             &written,
             format!(
-                "a function's variables are each given once, and hold at most {most_kb} kB in all"
+                "a function's variables hold at most {} bytes in all, and these hold {size}",
+                most_kb << 10
             ),
         );
     }

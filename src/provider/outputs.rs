@@ -17,6 +17,8 @@ pub const NETWORK: Output = Output::internal("_network");
 pub const REGION: Output = Output::internal("_region");
 
 pub const PRIVATE_IP: Output = Output::public("private_ip").handle();
+/// Every private address of a server that has more than one.
+pub const PRIVATE_IPS: Output<Vec<String>> = Output::internal("_private_ips");
 pub const PUBLIC_IP: Output = Output::public("public_ip");
 /// The address that a lesser part attaches to a server.
 pub const ATTACHED_PUBLIC_IP: Output = Output::of_resource("resource.public_ip");

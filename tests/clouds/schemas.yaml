@@ -19,7 +19,7 @@ kinds:
   aws.bucket:
     type: S3::Bucket
     fields:
-      blocks_public_acls=PublicAccessBlockConfiguration
+      acl=AccessControl blocks_public_acls=PublicAccessBlockConfiguration
       blocks_public_policies=PublicAccessBlockConfiguration cors=CorsConfiguration
       error_page=WebsiteConfiguration has_acls=OwnershipControls index_page=WebsiteConfiguration
       kms_key=BucketEncryption lifecycle_rules=LifecycleConfiguration
@@ -287,7 +287,7 @@ kinds:
     fields: attributes=TargetGroupAttributes health=HealthCheckPath
   aws.topic:
     type: SNS::Topic
-    fields: kms_key=KmsMasterKeyId
+    fields: display_name=DisplayName kms_key=KmsMasterKeyId
   aws.vpc:
     type: EC2::VPC
     fields: dns_hostnames=EnableDnsHostnames dns_support=EnableDnsSupport ip_block=CidrBlock

@@ -24,6 +24,7 @@ mod lifecycle;
 mod logs;
 mod losses;
 mod manual;
+mod mu_keys;
 mod pools;
 mod production;
 mod promises;

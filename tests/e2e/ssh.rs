@@ -3,6 +3,7 @@
 mod access;
 mod ansible;
 mod chef;
+mod deploy_data;
 mod windows;
 
 use crate::support::*;

@@ -51,6 +51,15 @@ class Web(Layer):
             [rule] = self.s3(call, "GetBucketOwnershipControls")["OwnershipControls"]["Rules"]
             refuse_if(rule["ObjectOwnership"] == "BucketOwnerEnforced", "AccessControlListNotSupported", "no ACLs")
 
+    def s3_put_bucket_acl(self, call: Call, forward: Forward) -> None:
+        self.s3_put_object(call, forward)
+        block = self.s3(call, "GetPublicAccessBlock")["PublicAccessBlockConfiguration"]
+        refuse_as(block["BlockPublicAcls"] and call.params["ACL"] != "private", "s3.public_acl")
+
+    def s3_put_bucket_ownership_controls(self, call: Call, _: Forward) -> None:
+        is_shared = len(self.s3(call, "GetBucketAcl")["Grants"]) > 1
+        refuse_as(is_shared and b"BucketOwnerEnforced" in call.request.get_data(), "s3.acl_in_use")
+
     def s3_put_bucket_notification_configuration(self, call: Call, _: Forward) -> None:
         for each in call.params.get("NotificationConfiguration", {}).get("LambdaFunctionConfigurations", []):
             is_allowed = self.may_call(call, each["LambdaFunctionArn"], call.params["Bucket"])

@@ -10,10 +10,11 @@ macro_rules! files {
     ($($name:literal),+) => { [$(($name, include_str!($name))),+] };
 }
 
-const FILES: [(&str, &str); 12] = files!(
+const FILES: [(&str, &str); 13] = files!(
     "sitecustomize.py",
     "moto_gaps/__init__.py",
     "moto_gaps/balancers.py",
+    "moto_gaps/buckets.py",
     "moto_gaps/caches.py",
     "moto_gaps/databases.py",
     "moto_gaps/log_lines.py",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Bucket, Object as Upload, Statements, versions};
-use super::{encryption, lifecycle};
+use super::{acl, encryption, lifecycle};
 use crate::support::describing::*;
 use crate::support::statements::SELF;
 
@@ -20,7 +20,7 @@ fn rule_keys((name, rule): (&String, &lifecycle::Rule)) -> Json {
 #[async_trait]
 impl Adopter for Buckets {
     fn permissions(&self) -> &'static str {
-        "s3:ListAllMyBuckets s3:GetBucketLocation s3:GetObject"
+        "s3:ListAllMyBuckets s3:GetBucketLocation s3:GetObject s3:GetBucketAcl"
     }
 
     fn sweep_permissions(&self) -> &'static str {
@@ -75,12 +75,18 @@ impl Adopter for Buckets {
         // A basket that named only some of the rules would remove the rest.
         let has_unusual_rule = rules.values().any(|rule| rule.is_unusual);
         let rules = rules.iter().filter(|_| !has_unusual_rule).map(rule_keys);
-        bucket.extra = json!({"lifecycle_rules": rules.collect::<Json>(), "kms_key_id": key});
+        let found_acl = acl::read(&aws, name).await.if_allowed()?;
+        bucket.extra = json!({
+            "lifecycle_rules": rules.collect::<Json>(),
+            "kms_key_id": key,
+            "acl": found_acl.filter(|found| acl::exposure(found).is_some()),
+        });
         let candidate =
             Candidate::entry(Statements { bucket: name.clone(), ..Statements::default() });
         bucket.notes = present(&[
             (!versions.is_empty(), "the objects in it"),
             (has_unusual_rule, "its lifecycle rules"),
+            (found_acl == Some(acl::CUSTOM), "the grants of its ACL"),
             (logging.is_some(), "its access logging"),
         ]);
         Ok(vec![candidate])
@@ -119,6 +125,7 @@ impl Adopter for Buckets {
             "web_error_object": unless(&bucket["error_page"], "error.html"),
             "kms_key_id": bucket.extra["kms_key_id"],
             "lifecycle_rules": bucket.extra["lifecycle_rules"],
+            "acl": bucket.extra["acl"],
             "policies": policies,
             "cors": one_or_many(&bucket["cors"]).iter().map(rule).collect::<Json>(),
         })

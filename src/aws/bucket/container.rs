@@ -11,7 +11,7 @@ use aws_sdk_s3::types::{
 use mudeck_model::Record;
 use mudeck_provider::storage::EMPTYING_FLAG;
 
-use super::{encryption, lifecycle, versions};
+use super::{acl, encryption, lifecycle, versions};
 use crate::support::arn;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
@@ -41,6 +41,8 @@ pub struct Bucket<T: Text = String> {
     pub blocks_public_acls: bool,
     #[effect(in_place, about = "whether it takes ACLs")]
     pub has_acls: bool,
+    #[effect(in_place)]
+    pub acl: Option<T>,
     /// An ARN; empty for none.
     #[effect(in_place, key = "kms_key_id")]
     pub kms_key: Option<T>,
@@ -111,6 +113,10 @@ impl Bucket {
             }),
             has_acls: ownership
                 .is_none_or(|rule| rule.object_ownership != ObjectOwnership::BucketOwnerEnforced),
+            acl: match want.acl {
+                Some(_) => Some(acl::read(aws, name).await?.to_owned()),
+                None => None,
+            },
             kms_key: match want.kms_key {
                 Some(_) => Some(encryption::read(aws, name).await?),
                 None => None,
@@ -122,7 +128,15 @@ impl Bucket {
         })
     }
 
+    /// S3 turns ACLs off only while the bucket's is private, and takes a public one only once they
+    /// are on and not blocked.
     async fn set_access(&self, aws: &Aws, name: &str, have: &Self) -> Result<()> {
+        let new_acl = self.acl.as_deref().filter(|_| self.acl != have.acl);
+        // While public grants are ignored, S3 does not show them.
+        let turns_acls_off = self.acl.is_some() && have.has_acls && !self.has_acls;
+        if have.has_acls && new_acl == Some(acl::PRIVATE) || turns_acls_off {
+            acl::set(aws, name, acl::PRIVATE).await?;
+        }
         let (policies, acls) = (self.blocks_public_policies, self.blocks_public_acls);
         if (policies, acls) != (have.blocks_public_policies, have.blocks_public_acls) {
             let block = PublicAccessBlockConfiguration::builder()
@@ -157,6 +171,9 @@ impl Bucket {
                 aws.s3().put_bucket_ownership_controls().bucket(name).ownership_controls(controls),
             )
             .await?;
+        }
+        if let Some(public) = new_acl.filter(|new| *new != acl::PRIVATE) {
+            acl::set(aws, name, public).await?;
         }
         Ok(())
     }

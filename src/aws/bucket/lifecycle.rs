@@ -49,8 +49,12 @@ pub fn lifecycle_key() -> Key {
         key("storage_class", Shape::OneOf(CLASSES), "Where to.").required(),
     ]);
     let rule = map([
-        key("name", pattern(".{1,255}", "at most 255 characters"), "Unique in the bucket.")
-            .required(),
+        key(
+            "name",
+            pattern(".{1,255}", "1 to 255 characters, on one line"),
+            "Unique in the bucket.",
+        )
+        .required(),
         key("prefix", text(), "It is for the keys that begin so. Without it, for all."),
         key("transitions", list(transition), "Moves to cheaper storage."),
         key("expire_after", days(), "Delete an object at this age, in days."),

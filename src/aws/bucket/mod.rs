@@ -1,9 +1,11 @@
 //! `buckets`: an S3 bucket, with its policy and the files that are uploaded to it.
 
+mod acl;
 mod adopt;
 mod container;
 mod encryption;
 mod lifecycle;
+mod limits;
 mod object;
 mod service;
 mod statements;
@@ -67,25 +69,30 @@ fn keys() -> Vec<Key> {
         lifecycle::lifecycle_key(),
         storage::upload_key(),
         storage::cors_key(),
-        key("acl", text(), "")
-            .lacking("does not offer it, since S3 turns a bucket's ACLs off; use `policies`"),
+        key(
+            "acl",
+            Shape::OneOf(acl::CANNED),
+            "Any other than `private` makes the bucket **public**: others may list its objects, or \
+             write them. To let them read objects, use `policies`.",
+        ),
     ]
 }
 
 fn expand(scope: &mut Scope) {
     let spec = scope.spec.clone();
     let name = scope.cloud_name(Naming { lowercase: true, ..Naming::within(63, ".") });
-    if name.stem.contains("..") || name.stem.ends_with(['.', '-']) {
-        scope.error(
-            spec.get("name"),
-            "a bucket's name has no `..`, and ends with a letter or a digit",
-        );
-    }
+    limits::check_name(scope, &name.stem);
+    limits::check_settings(scope, &spec);
     let is_open_by_policy = add_policy(scope, &spec);
-    let has_acls = spec.list("upload").iter().any(|upload| upload.text("acl") != "private");
+    let has_open_uploads = spec.list("upload").iter().any(|it| it.text("acl") != acl::PRIVATE);
+    let exposure = acl::exposure(spec.text("acl"));
+    let has_acls = has_open_uploads || exposure.is_some();
     if !spec.flag("web") {
-        scope.forbid(&spec, &["web_index_object", "web_error_object"], "needs `web: true`");
-    } else if !is_open_by_policy && !has_acls {
+        for key in ["web_index_object", "web_error_object"].into_iter().filter(|key| spec.has(key))
+        {
+            scope.warn(spec.get(key), format!("`{key}` has no effect without `web: true`"));
+        }
+    } else if !is_open_by_policy && !has_open_uploads {
         scope.warn(
             spec.get("web"),
             "nobody may read this website; add `policies: [{name: public}]` to let everyone",
@@ -109,7 +116,12 @@ fn expand(scope: &mut Scope) {
     if has_rules {
         scope.needs("s3:GetLifecycleConfiguration s3:PutLifecycleConfiguration");
     }
+    let acl = setting_or_reset(scope, "acl", acl::PRIVATE, |bucket: Bucket| bucket.acl);
+    if acl.is_some() {
+        scope.needs("s3:GetBucketAcl s3:PutBucketAcl");
+    }
     let bucket = Bucket {
+        acl,
         kms_key,
         lifecycle_rules: has_rules
             .then(|| lifecycle::from_keys(scope, spec.list("lifecycle_rules"))),
@@ -121,7 +133,7 @@ fn expand(scope: &mut Scope) {
         blocks_public_acls: !has_acls,
         has_acls,
     };
-    scope.main_part(bucket).named(name);
+    scope.main_part(bucket).named(name).exposes(exposure);
     storage::add_objects(scope, |upload| Object {
         bucket: upload.bucket,
         key: upload.key.into(),

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use aws_sdk_s3::types::EncodingType;
+
 use super::upload;
 use super::versions::{self, Version};
 use crate::support::ec2::text;
@@ -100,11 +102,12 @@ impl Kind for Object {
         let list = async {
             let request =
                 aws.s3().list_objects_v2().bucket(&want.bucket).prefix(folder).delimiter("/");
+            let request = request.encoding_type(EncodingType::Url);
             let objects = aws.pages(request, |page| page.contents()).await.found()?;
             Ok(objects
                 .into_iter()
                 .flatten()
-                .map(|object| (text(object.key()), object))
+                .map(|object| (versions::decoded(object.key()), object))
                 .collect::<BTreeMap<_, _>>())
         };
         let listing = aws.cx.shared_read(&format!("{}/{folder}", want.bucket), list).await?;

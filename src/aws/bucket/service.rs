@@ -9,6 +9,7 @@ const ERRORS: ErrorSigns = ErrorSigns {
         ("MalformedPolicy", "Invalid principal"),
         ("AccessDenied", "BlockPublic"),
         ("AccessControlListNotSupported", ""),
+        ("InvalidBucketAclWithObjectOwnership", ""),
         ("InvalidArgument", "Unable to validate the following destination"),
     ],
     ..ErrorSigns::NONE
@@ -18,8 +19,10 @@ service! {
     client: s3 from aws_sdk_s3,
     prefix: "s3",
     errors: ERRORS,
+    interceptor: crate::support::interceptors::StateEmptyBody,
     operations(Read): [
         get_bucket_abac,
+        get_bucket_acl,
         get_bucket_cors,
         get_bucket_encryption,
         get_bucket_lifecycle_configuration,
@@ -44,6 +47,7 @@ service! {
         delete_bucket_lifecycle,
         delete_bucket_policy,
         delete_bucket_website,
+        put_bucket_acl,
         put_bucket_cors,
         put_bucket_encryption,
         put_bucket_lifecycle_configuration,

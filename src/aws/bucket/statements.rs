@@ -82,11 +82,13 @@ impl Kind for Statements {
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        target
-            .spec
-            .put(aws, &target.spec.policy)
-            .await
-            .map(|()| format!("{} policy", target.spec.bucket))
+        let Self { bucket, sid, policy } = &target.spec;
+        match target.spec.put(aws, policy).await {
+            Err(fault) if fault.code() == "NoSuchBucket" && !sid.is_empty() => Err(Fault::Failed(
+                format!("there is no bucket `{bucket}`; make it, or name one of this basket"),
+            )),
+            sent => sent.map(|()| format!("{bucket} policy")),
+        }
     }
 
     async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {

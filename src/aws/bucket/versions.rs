@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use aws_sdk_s3::types::{Delete, ObjectIdentifier};
+use aws_sdk_s3::types::{Delete, EncodingType, ObjectIdentifier};
 use mudeck_engine::Class;
 use mudeck_model::Record;
 use mudeck_provider::storage::{MARK, MOST_COUNTED, holds_objects};
@@ -23,6 +23,18 @@ pub struct Version {
 /// The key and the version that a page begins after.
 type Marker = (Option<String>, Option<String>);
 
+/// A key from a listing that was asked for URL encoding, since XML cannot hold every key. S3 writes
+/// a space as `+`.
+pub fn decoded(listed: Option<&str>) -> String {
+    let spaced = listed.unwrap_or_default().replace('+', " ");
+    percent_encoding::percent_decode_str(&spaced).decode_utf8_lossy().into_owned()
+}
+
+/// XML has no way to write most control characters, and its parsers respell the others.
+fn fits_in_xml(key: &str) -> bool {
+    !key.contains(|it: char| it.is_control() || matches!(it, '\u{2028}' | '\u{fffe}' | '\u{ffff}'))
+}
+
 /// One page of the versions under a prefix, and the marker of the next if there is one.
 async fn page(
     aws: &Aws,
@@ -32,19 +44,24 @@ async fn page(
 ) -> Result<(Vec<Version>, Option<Marker>)> {
     let request = aws.s3().list_object_versions().bucket(bucket).prefix(prefix);
     let request = request.set_key_marker(key).set_version_id_marker(version);
-    let Some(page) = aws.read(request).await.found()? else { return Ok((Vec::new(), None)) };
+    let Some(page) = aws.read(request.encoding_type(EncodingType::Url)).await.found()? else {
+        return Ok((Vec::new(), None));
+    };
+    let is_encoded = page.encoding_type.is_some();
+    let key_of = |listed: Option<&str>| if is_encoded { decoded(listed) } else { text(listed) };
     let versions = page.versions.into_iter().flatten().map(|version| Version {
-        key: text(version.key()),
+        key: key_of(version.key()),
         e_tag: Some(text(version.e_tag()).replace('"', "")),
         id: version.version_id,
     });
     let markers = page.delete_markers.into_iter().flatten().map(|marker| Version {
-        key: text(marker.key()),
+        key: key_of(marker.key()),
         id: marker.version_id,
         e_tag: None,
     });
     let has_next = page.is_truncated == Some(true) && page.next_key_marker.is_some();
-    let next = has_next.then_some((page.next_key_marker, page.next_version_id_marker));
+    let next_key = key_of(page.next_key_marker.as_deref());
+    let next = has_next.then_some((Some(next_key), page.next_version_id_marker));
     Ok((versions.chain(markers).collect(), next))
 }
 
@@ -116,23 +133,32 @@ pub async fn delete_all(aws: &Aws, bucket: &str) -> Result<()> {
         }
         deleted += page.len();
         if aws.cx.may(Class::Empty) {
-            delete_batch(aws, bucket, page).await?;
+            let (batch, odd) = page.into_iter().partition(|version| fits_in_xml(&version.key));
+            delete_batch(aws, bucket, batch).await?;
+            delete_singly(aws, bucket, odd).await?;
         } else {
             for version in page.iter().filter(|version| version.e_tag.is_some()) {
                 if !is_scratch(aws, bucket, &version.key, version.id.clone()).await? {
                     return Err(holds_objects(bucket));
                 }
             }
-            for Version { key, id, .. } in page {
-                aws.delete(aws.s3().delete_object().bucket(bucket).key(key).set_version_id(id))
-                    .await?;
-            }
+            delete_singly(aws, bucket, page).await?;
         }
         aws.cx.report(format!("emptying it: {deleted} deleted"));
     }
 }
 
+async fn delete_singly(aws: &Aws, bucket: &str, versions: Vec<Version>) -> Result<()> {
+    for Version { key, id, .. } in versions {
+        aws.delete(aws.s3().delete_object().bucket(bucket).key(key).set_version_id(id)).await?;
+    }
+    Ok(())
+}
+
 async fn delete_batch(aws: &Aws, bucket: &str, versions: Vec<Version>) -> Result<()> {
+    if versions.is_empty() {
+        return Ok(());
+    }
     let objects = versions.into_iter().map(|version| {
         ObjectIdentifier::builder().key(version.key).set_version_id(version.id).build().ok()
     });

@@ -5,6 +5,7 @@ mod code;
 mod events;
 mod invocation;
 mod lambda;
+mod limits;
 mod service;
 mod triggers;
 
@@ -68,7 +69,7 @@ fn keys() -> Vec<Key> {
         key("handler", text(), "Such as app.handler.").required(),
         code::code_key(),
         key("memory", Shape::Int(128, 10_240), "In MB.").default("128"),
-        key("timeout", Shape::Seconds(1, 900), "How long it may run.").default("3"),
+        key("timeout", Shape::Seconds(1, 1800), "How long it may run.").default("3"),
         functions::variables_key(),
         kms::kms_key("Encrypt its variables with this KMS key instead of Lambda's own."),
         key(
@@ -165,6 +166,7 @@ fn expand(scope: &mut Scope) {
         kms_key: kms::changeable(scope, |function: Function| function.kms_key),
         traces: spec.texts("permissions").contains(&"xray"),
     };
+    limits::check(scope, &spec, &function.network);
     let name = scope.cloud_name(Naming::within(64, "_"));
     // Made first, so that Lambda does not make one that is nobody's.
     let log = scope.at("log");

@@ -176,23 +176,18 @@ fn add_trigger(scope: &mut Scope, written: &Node, service: &Service, sibling: Op
 fn own_source(scope: &mut Scope, written: &Node, address: &Address) -> Expr {
     let (source, site) = scope.sibling(address).unwrap_or_default();
     scope.require_same_site(written.get("name"), address, &site);
-    let is_shared = |(_, other): &(Address, Node)| {
-        other
-            .list("triggers")
-            .iter()
-            .any(|each| each.text("service") == "s3" && each.text("name") == written.text("name"))
-    };
+    let rival = (written.text("service") == "s3").then(|| claim(scope, address)).flatten();
     let complaint = match written.text("service") {
         "dynamodb" if !source.has("stream") => format!("{address} needs a `stream`"),
-
         "sqs" if source.int("visibility_timeout") < scope.spec.int("timeout") => {
             format!(
                 "the `visibility_timeout` of {address} must be at least this function's `timeout`"
             )
         }
-        "s3" if scope.siblings("function").iter().any(is_shared) => {
-            format!("S3 lets {address} trigger only one function")
-        }
+        "s3" if rival.is_some() => format!(
+            "S3 lets {address} trigger only one function, and it triggers {} already",
+            rival.unwrap_or_default()
+        ),
         service => {
             let arn = capabilities::event_source(service).map_or(ARN, |(_, source)| source.arn);
             return output(address, arn);
@@ -202,7 +197,16 @@ fn own_source(scope: &mut Scope, written: &Node, address: &Address) -> Expr {
     Expr::default()
 }
 
-/// The ARN of a source from outside the basket. None if the trigger names none.
+/// Notes that a bucket triggers this function, or else returns the one that it triggers already.
+fn claim(scope: &mut Scope, bucket: &Address) -> Option<Address> {
+    let (place, function) = (bucket.child("triggers"), scope.address.clone());
+    let holder: Option<Address> = scope.published(&place);
+    if holder.is_none() {
+        scope.publish_at(place, &function);
+    }
+    holder.filter(|holder| *holder != function)
+}
+
 /// The ARN of a source in another deploy.
 fn source_elsewhere(scope: &mut Scope, written: &Node, word: &str) -> Expr {
     let Some((singular, source)) = capabilities::event_source(word) else {
@@ -212,6 +216,7 @@ fn source_elsewhere(scope: &mut Scope, written: &Node, word: &str) -> Expr {
     scope.output_of_named(written, singular, written.get("name"), source.arn).unwrap_or_default()
 }
 
+/// The ARN of a source from outside the basket. None if the trigger names none.
 fn other_source(scope: &mut Scope, written: &Node, service: &Service) -> Option<Expr> {
     let name = written.get("name").as_text()?;
     let source = match service.arn {

@@ -25,10 +25,16 @@ pub fn add(scope: &mut Scope, common: Common, name: Name) -> Joinable {
             written.text("lb_protocol"),
             written.get("instance_protocol").or(written.get("lb_protocol")),
         );
-        if back.as_text().is_some_and(|back| is_web(back) != is_web(front) || back == "UDP") {
+        let is_unlike = |back: &&str| is_web(back) != is_web(front) || *back == "UDP";
+        if let Some(word) =
+            back.as_text().filter(is_unlike).filter(|_| !matches!(front, "UDP" | ""))
+        {
             scope.error(
                 written.get("instance_protocol").or(back),
-                "both ends must be HTTP or HTTPS, or both TCP or SSL",
+                format!(
+                    "a listener for {front} cannot reach its targets by {word}; make both ends \
+                     HTTP or HTTPS, or both TCP or SSL"
+                ),
             );
         }
         if written.text("tls_policy") == "tls1.3" {
@@ -116,7 +122,7 @@ fn health(scope: &mut Scope, spec: &Node) -> Option<Health<Expr>> {
     if let Some(second) = written.next() {
         scope.error(second, "a classic balancer has one health check");
     }
-    health_target(scope, check);
+    health_target(scope, &scope.address.clone(), check);
     if check.get("httpcode").as_text().is_some_and(|codes| codes != "200")
         || check.int("timeout") > 60
     {

@@ -8,7 +8,10 @@ const PROTOCOL: Shape = Shape::OneOf(&["HTTP", "HTTPS", "TCP", "SSL", "UDP"]);
 const PORT: Shape = Shape::Int(1, 65_535);
 
 fn codes() -> Shape {
-    pattern("[2-5][0-9]{2}([,-][2-5][0-9]{2})*", "status codes, such as 200,301 or 200-299")
+    pattern(
+        "[2-5][0-9]{2}([,-][2-5][0-9]{2})*",
+        "status codes from 200 to 599 with no space, such as 200,301 or 200-299",
+    )
 }
 
 fn health_key() -> Key {
@@ -17,7 +20,7 @@ fn health_key() -> Key {
             "target",
             pattern(
                 "(TCP|SSL):[0-9]{1,5}|HTTPS?:[0-9]{1,5}/.*",
-                "TCP:PORT, SSL:PORT, HTTP:PORT/PATH or HTTPS:PORT/PATH",
+                "TCP:PORT, SSL:PORT, HTTP:PORT/PATH or HTTPS:PORT/PATH, with the protocol in capitals",
             ),
             "What is asked.",
         )
@@ -44,7 +47,12 @@ fn redirect_key() -> Key {
     let keys = [
         key("protocol", Shape::OneOf(&["HTTPS", "HTTP", "#{protocol}"]), "Where to.")
             .default("HTTPS"),
-        key("port", pattern(r"[0-9]{1,5}|#\{port\}", "a port"), "Where to.").default("443"),
+        key(
+            "port",
+            pattern(r"[0-9]{1,5}|#\{port\}", "a port from 1 to 65535, or #{port}"),
+            "Where to.",
+        )
+        .default("443"),
         key("host", text(), "Where to.").default("#{host}"),
         key("path", pattern("/.*", "a path that begins with `/`"), "Where to.").default("/#{path}"),
         key("query", text(), "Where to.").default("#{query}").nullable(),
@@ -77,6 +85,7 @@ fn listener() -> Shape {
             .default("1"),
         key("conditions", list(condition), "All must hold.").required(),
         key("actions", list(action), "One action. Without it, forward to the listener's group."),
+        Key { about: "The same as its action's `redirect`.", ..redirect_key() },
     ]);
     map([
         key(
@@ -111,7 +120,7 @@ pub fn keys() -> Vec<Key> {
     let group = map([
         key(
             "name",
-            pattern("[A-Za-z0-9_.-]{1,60}", "at most 60 letters, digits, `_`, `.` and `-`"),
+            pattern("[A-Za-z0-9_.-]{1,60}", "1 to 60 letters, digits, `_`, `.` and `-`"),
             "Unique in the balancer.",
         )
         .required(),

@@ -1,20 +1,28 @@
 //! The parts of an application or network balancer.
 
+use std::collections::BTreeMap;
+
 use mudeck_model::Name;
+use mudeck_model::text::alternatives;
 
 use super::balancer::{Attributes, Balancer};
 use super::listener::Listener;
 use super::members::{Joinable, JoinableGroup};
 use super::target_group::{Health, TargetGroup};
-use super::{Common, health_target, is_web};
+use super::{Common, front_ends, health_target, is_web, limits};
 use crate::support::declaring::*;
+use crate::support::text_rules::{refuse_if_new, require};
 
 /// Adds one balancer's parts, and remembers its target groups for its listeners.
 pub struct Builder<'a, 'w, 's> {
     pub scope: &'a mut Scope<'w, 's>,
     pub spec: &'a Node,
     common: Common,
-    pub target_groups: Vec<JoinableGroup>,
+    target_groups: Vec<JoinableGroup>,
+    /// The protocol of each target group, by its name. A function's has none.
+    pub protocols: BTreeMap<String, Option<String>>,
+    /// The protocol of the first listener, which decides the balancer's flavour.
+    first_protocol: String,
 }
 
 /// AWS's word for a protocol of the basket's.
@@ -22,13 +30,29 @@ pub fn aws_protocol(protocol: &str) -> &str {
     if protocol == "SSL" { "TLS" } else { protocol }
 }
 
+fn unreachable(front: &str, back: &str) -> String {
+    format!(
+        "a listener for {front} cannot reach its targets by {back}; reach them by {}, or listen \
+         for {back}",
+        alternatives(limits::back_ends(front))
+    )
+}
+
 /// Adds the balancer, with its target groups and listeners.
 pub fn add(scope: &mut Scope, common: Common, name: Name) -> Joinable {
     let spec = &scope.spec.clone();
-    let mut builder = Builder { scope, spec, common, target_groups: Vec::new() };
+    let first = front_ends(spec).first().and_then(|(protocol, _)| protocol.as_text());
+    let mut builder = Builder {
+        scope,
+        spec,
+        common,
+        target_groups: Vec::new(),
+        protocols: BTreeMap::new(),
+        first_protocol: first.unwrap_or("HTTP").to_owned(),
+    };
     builder.add_balancer(name);
     for group in spec.list("targetgroups") {
-        if builder.target_groups.iter().any(|each| each.name == group.text("name")) {
+        if builder.protocols.contains_key(group.text("name")) {
             builder.scope.error(
                 group.get("name"),
                 format!("another target group is called `{}`", group.text("name")),
@@ -94,21 +118,42 @@ impl Builder<'_, '_, '_> {
         self.scope.main_part(balancer).named(name).after(after);
     }
 
+    pub fn group_address(&self, name: &str) -> Address {
+        self.scope.at(&format!("group/{name}"))
+    }
+
+    /// A network balancer's listener and its targets must agree more closely than its flavour says.
+    pub fn check_back_end(&mut self, listener: &Address, written: &Node, group: &str) {
+        let front = written.text("lb_protocol");
+        let Some(Some(back)) = self.protocols.get(group).filter(|_| !front.is_empty()) else {
+            return;
+        };
+        if is_web(front) == is_web(back) && !limits::can_forward(front, back) {
+            refuse_if_new(
+                self.scope,
+                listener,
+                written.get("lb_protocol"),
+                unreachable(front, back),
+            );
+        }
+    }
+
     /// `owner` is the target group or the listener that it is made for.
     pub fn add_group(&mut self, name: &str, protocol: &Node, port: i64, owner: &Node) {
         let given = |key| owner.find(key).and_then(Node::as_text);
         let target_type = given("target_type").unwrap_or("instance");
-        if protocol.as_text().is_some_and(|word| is_web(word) != self.is_application())
-            || target_type == "lambda" && !self.is_application()
+        let address = self.group_address(name);
+        let front = given("lb_protocol").unwrap_or(&self.first_protocol).to_owned();
+        let back = protocol.as_text().filter(|_| target_type != "lambda");
+        if target_type == "lambda" && !self.is_application() {
+            let message =
+                format!("a listener for {front} cannot call a function; use HTTP or HTTPS");
+            self.scope.error(protocol, message);
+        } else if let Some(word) = protocol.as_text().filter(|word| is_web(word) != is_web(&front))
         {
-            self.scope.error(
-                protocol,
-                format!(
-                    "the targets of this {} balancer cannot be reached that way",
-                    self.common.flavour
-                ),
-            );
+            self.scope.error(protocol, unreachable(&front, word));
         }
+        self.protocols.insert(name.to_owned(), back.map(str::to_owned));
         let want = if target_type == "lambda" {
             self.scope.forbid(owner, &["healthcheck", "httpcode"], "is not used for a function");
             TargetGroup { target_type: target_type.into(), ..TargetGroup::default() }
@@ -118,11 +163,10 @@ impl Builder<'_, '_, '_> {
                 protocol: Some(aws_protocol(protocol.as_text().unwrap_or_default()).into()),
                 port: Some(port as i32),
                 vpc_id: Some(self.common.vpc.clone()),
-                health: self.health(owner, given("httpcode")),
-                attributes: self.group_attributes(),
+                health: self.health(&address, owner, given("httpcode")),
+                attributes: self.group_attributes(&address),
             }
         };
-        let address = self.scope.at(&format!("group/{name}"));
         let codes =
             want.health.as_ref().and_then(|health| health.codes.as_literal()).unwrap_or_default();
         if self.is_application() && codes.split([',', '-']).any(|code| code.starts_with('5')) {
@@ -134,6 +178,7 @@ impl Builder<'_, '_, '_> {
         }
         let cloud_name =
             self.scope.cloud_name_for(name, Naming { unique: true, ..Naming::within(32, "") });
+        limits::check_name(self.scope, &address, owner.find("name").unwrap_or(owner), &cloud_name);
         self.scope.part(&address, want).named(cloud_name);
         self.target_groups.push(JoinableGroup {
             name: name.to_owned(),
@@ -142,7 +187,12 @@ impl Builder<'_, '_, '_> {
         });
     }
 
-    fn health(&mut self, owner: &Node, codes: Option<&str>) -> Option<Health<Expr>> {
+    fn health(
+        &mut self,
+        group: &Address,
+        owner: &Node,
+        codes: Option<&str>,
+    ) -> Option<Health<Expr>> {
         let written = owner.get("healthcheck").or(self.spec.get("healthcheck"));
         if !written.is_given() {
             if codes.is_some() {
@@ -150,7 +200,7 @@ impl Builder<'_, '_, '_> {
             }
             return None;
         }
-        let (protocol, port, path) = health_target(self.scope, written);
+        let (protocol, port, path) = health_target(self.scope, group, written);
         if protocol == "SSL" || protocol == "TCP" && self.is_application() {
             self.scope.error(
                 written.get("target"),
@@ -172,7 +222,7 @@ impl Builder<'_, '_, '_> {
         Some(Health { protocol, port, path, codes, timeout, interval, unhealthy, healthy })
     }
 
-    fn group_attributes(&mut self) -> Attributes<Expr> {
+    fn group_attributes(&mut self, group: &Address) -> Attributes<Expr> {
         let (own, theirs) = (
             self.spec.get("lb_cookie_stickiness_policy"),
             self.spec.get("app_cookie_stickiness_policy"),
@@ -187,6 +237,9 @@ impl Builder<'_, '_, '_> {
             set("stickiness.type", "lb_cookie");
             set("stickiness.lb_cookie.duration_seconds", &seconds.to_string());
         } else if theirs.is_given() {
+            let is_free = |name: &str| !name.is_empty() && !name.starts_with("AWSALB");
+            let rule = "a name that does not begin with `AWSALB`, as AWS's own do";
+            require(self.scope, group, (theirs, "cookie"), is_free, rule);
             set("stickiness.type", "app_cookie");
             set("stickiness.app_cookie.cookie_name", theirs.text("cookie"));
         }

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::certificates;
 use super::layout::{Builder, aws_protocol};
 use super::listener::{Action, Listener, Redirect, Rule};
+use super::{certificates, limits};
 use crate::support::declaring::*;
+
+const NO_GROUP: &str = "is not used by a redirect";
 
 impl Builder<'_, '_, '_> {
     /// The action that forwards to the target group of this name.
     pub fn forward(&mut self, name: &Node) -> Action<Expr> {
         let typed = name.as_text().unwrap_or_default();
-        let group = self.target_groups.iter().find(|each| each.name == typed);
+        let group = self.protocols.contains_key(typed).then(|| arn_of(&self.group_address(typed)));
         if group.is_none() {
-            let hint = suggestion(typed, self.target_groups.iter().map(|each| each.name.as_str()));
+            let hint = suggestion(typed, self.protocols.keys().map(String::as_str));
             self.scope.error(
                 name,
                 if name.is_given() {
@@ -23,12 +25,12 @@ impl Builder<'_, '_, '_> {
                 },
             );
         }
-        Action { group: group.map(|group| group.arn.clone()).unwrap_or_default(), redirect: None }
+        Action { group: group.unwrap_or_default(), redirect: None }
     }
 
-    fn redirect(&mut self, owner: &Node, listener: &Node) -> Action<Expr> {
-        self.scope.forbid(owner, &["targetgroup"], "is not used by a redirect");
-        let to = owner.get("redirect");
+    /// `part` is the listener or the rule that redirects.
+    fn redirect(&mut self, part: &Address, to: &Node, listener: &Node) -> Action<Expr> {
+        limits::check_redirect(self.scope, part, to);
         let stays = |key, own: &str| to.text(key) == own || to.text(key) == format!("#{{{key}}}");
         if listener.text("lb_protocol") == "HTTPS" && to.text("protocol") == "HTTP" {
             self.scope.error(to, "AWS does not redirect from HTTPS to HTTP");
@@ -88,9 +90,12 @@ impl Builder<'_, '_, '_> {
                 format!("`{key}` has no effect beside `targetgroups` or a `redirect`"),
             );
         }
+        let address = self.scope.at(&format!("listener/{port}"));
         let action = if written.has("redirect") {
-            self.redirect(written, written)
+            self.scope.forbid(written, &["targetgroup"], NO_GROUP);
+            self.redirect(&address, written.get("redirect"), written)
         } else {
+            self.check_back_end(&address, written, group.as_text().unwrap_or_default());
             self.forward(&group)
         };
         let certificate = certificates::of_listener(self.scope, written);
@@ -129,6 +134,7 @@ impl Builder<'_, '_, '_> {
         }
         let mut conditions = BTreeMap::new();
         for condition in written.list("conditions") {
+            limits::check_condition(self.scope, &own, condition);
             let values = condition.texts("values").into_iter().map(Expr::from).collect();
             if conditions.insert(condition.text("field").to_owned(), values).is_some() {
                 self.scope.error(
@@ -147,23 +153,41 @@ impl Builder<'_, '_, '_> {
             self.scope
                 .error(written.get("conditions"), "a rule matches at most five values in all");
         }
-        let action = match written.list("actions") {
-            [] => self.forward(own_group),
-            [only] if only.has("redirect") && only.text("action") != "forward" => {
-                self.redirect(only, listener)
-            }
-            [only] if !only.has("redirect") && only.text("action") != "redirect" => {
-                self.forward(only.get("targetgroup").or(own_group))
-            }
-            _ => {
-                return self.scope.error(
-                    written.get("actions"),
-                    "a rule takes one action: a forward, or a redirect with its `redirect`",
-                );
-            }
-        };
+        let Some(action) = self.rule_action(&own, listener, own_group, written) else { return };
         let priority = written.int("order") as i32;
         let rule = Rule { listener: id_of(address), priority, conditions, action };
         self.scope.part(&own, rule).within(address);
+    }
+
+    /// Mu reads a `redirect` on the rule as well as one on its action.
+    fn rule_action(
+        &mut self,
+        part: &Address,
+        listener: &Node,
+        own_group: &Node,
+        rule: &Node,
+    ) -> Option<Action<Expr>> {
+        let absent = Node::default();
+        let only = rule.list("actions").first().unwrap_or(&absent);
+        let to = only.get("redirect").or(rule.get("redirect"));
+        let (node, complaint) = match (only.text("action"), to.is_given()) {
+            _ if rule.list("actions").len() > 1 => {
+                (rule.get("actions"), "a rule takes one action: a forward, or a redirect")
+            }
+            _ if only.has("redirect") && rule.has("redirect") => {
+                (rule.get("redirect"), "both the rule and its action have a `redirect`; keep one")
+            }
+            ("forward", true) => (to, "this rule's action is `forward`, so it takes no `redirect`"),
+            ("redirect", false) => {
+                (only.get("action"), "this action needs a `redirect`, beside it or on its rule")
+            }
+            (_, true) => {
+                self.scope.forbid(only, &["targetgroup"], NO_GROUP);
+                return Some(self.redirect(part, to, listener));
+            }
+            (_, false) => return Some(self.forward(only.get("targetgroup").or(own_group))),
+        };
+        self.scope.error(node, complaint);
+        None
     }
 }

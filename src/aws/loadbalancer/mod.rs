@@ -10,6 +10,7 @@ mod classic_listeners;
 pub mod health;
 mod keys;
 mod layout;
+mod limits;
 mod listener;
 mod listener_layout;
 pub mod members;
@@ -26,6 +27,7 @@ use self::members::Joinable;
 use super::bucket::Statements;
 use super::support::declaring::*;
 use super::support::statements::SELF;
+use super::support::text_rules::require;
 use super::support::{Policy, arn, groups, network};
 use super::{alarm, dnszone};
 
@@ -152,6 +154,7 @@ fn expand(scope: &mut Scope) {
             ),
         );
     }
+    limits::check_name(scope, &address, spec.get("name"), &name);
     let zones = std::mem::take(&mut common.zones);
     let joinable: Joinable = if spec.flag("classic") {
         classic_layout::add(scope, common, name)
@@ -170,19 +173,22 @@ fn flavour(scope: &mut Scope, spec: &Node) -> &'static str {
         scope.error(spec.get("name"), "a balancer needs `listeners` or `targetgroups`");
         return "application";
     };
-    for (index, (protocol, port)) in front_ends.iter().enumerate() {
+    let (first, mut ports) = (front_ends[0].0.as_text().unwrap_or("HTTP"), BTreeSet::new());
+    for (protocol, port) in &front_ends {
         match protocol.as_text() {
-            _ if *port > 0 && front_ends[..index].iter().any(|(_, earlier)| earlier == port) => {
+            _ if *port > 0 && !ports.insert(*port) => {
                 scope.error(protocol, format!("another listener has the port {port}"))
             }
             Some("UDP") if spec.flag("classic") => {
-                scope.error(protocol, "a classic balancer has no UDP")
+                scope.error(protocol, "a classic balancer has no UDP; take `classic` out")
             }
             Some(word) if !spec.flag("classic") && is_web(word) != is_application => {
                 scope.error(
                     protocol,
-                    "AWS has no balancer for both HTTP and TCP, SSL or UDP; use two, or `classic: \
-                     true`",
+                    format!(
+                        "only a classic balancer listens for both {first} and {word}, and it has \
+                         no UDP; use two balancers, or `classic: true`"
+                    ),
                 );
             }
             _ => {}
@@ -212,6 +218,11 @@ fn resolve_network(scope: &mut Scope, spec: &Node, common: &mut Common) {
         network.subnets.clone()
     };
     let is_reported = candidates.is_empty();
+    let may_choose = block.is_given() && !network::names_subnets(block) && !spec.flag("private");
+    if may_choose && candidates.iter().any(|subnet| subnet.is_public) {
+        // A VPN's gateway makes a subnet public, but brings it nothing from the internet.
+        candidates.retain(|subnet| subnet.is_public || !subnet.has_gateway);
+    }
     candidates
         .retain(|subnet| !spec.has("zones") || spec.texts("zones").contains(&subnet.zone.as_str()));
     let subnets = network::spread(scope, &candidates, usize::MAX);
@@ -228,7 +239,7 @@ fn resolve_network(scope: &mut Scope, spec: &Node, common: &mut Common) {
     } else if !spec.flag("private") && subnets.iter().any(|subnet| !subnet.is_public) {
         scope.error(
             block,
-            "a balancer that faces the internet needs public subnets; or set `private: true`",
+            "a balancer that faces the internet needs subnets that route to it; or set `private: true`",
         );
     }
     common.after.extend(
@@ -245,6 +256,9 @@ fn add_log_access(scope: &mut Scope, written: &Node, common: &mut Common) {
     }
     let (name, prefix) =
         (written.text("s3_bucket_name"), written.text("s3_bucket_prefix").trim_matches('/'));
+    let (balancer, is_free) = (scope.address.clone(), |text: &str| !text.contains("AWSLogs"));
+    let rule = "free of `AWSLogs`, which AWS adds itself";
+    require(scope, &balancer, (written, "s3_bucket_prefix"), is_free, rule);
     if common.flavour != "classic" && written.get("emit_interval").as_int() == Some(60) {
         scope.warn(
             written.get("emit_interval"),
@@ -288,7 +302,11 @@ fn add_log_access(scope: &mut Scope, written: &Node, common: &mut Common) {
 }
 
 /// A written health check, as its protocol, port and path.
-fn health_target<'a>(scope: &mut Scope, written: &'a Node) -> (&'a str, &'a str, &'a str) {
+fn health_target<'a>(
+    scope: &mut Scope,
+    part: &Address,
+    written: &'a Node,
+) -> (&'a str, &'a str, &'a str) {
     if written.int("timeout") >= written.int("interval")
         && written.get("interval").as_int().is_some()
     {
@@ -296,5 +314,6 @@ fn health_target<'a>(scope: &mut Scope, written: &'a Node) -> (&'a str, &'a str,
     }
     let (protocol, rest) = written.text("target").split_once(':').unwrap_or_default();
     let (port, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    limits::check_health(scope, part, written, port, path);
     (protocol, port, path)
 }

@@ -4,21 +4,28 @@ use base64::Engine;
 use mudeck_basket::Value;
 
 use crate::support::declaring::*;
+use crate::support::text_rules::refuse_if_new;
 
 /// Checks and converts the rows. `primary` has the attributes of the primary key.
-pub fn read(scope: &mut Scope, primary: &[&Node]) -> Vec<Json> {
+pub fn read(scope: &mut Scope, declared: &super::Declared, primary: &[&Node]) -> Vec<Json> {
     let (spec, mut taken) = (scope.spec.clone(), std::collections::BTreeSet::new());
     let mut read_row = |row: &Node| {
         let mut item = json!({});
         for entry in row.entries() {
-            let declared = spec
-                .list("attributes")
-                .iter()
-                .find(|attribute| attribute.text("name") == &*entry.key);
-            item[&*entry.key] = match declared {
+            item[&*entry.key] = match declared.get(&*entry.key) {
                 Some(attribute) => declared_value(scope, &entry.node, attribute.text("type")),
                 None => inferred(scope, &entry.node),
             };
+        }
+        for (key, most) in
+            primary.iter().zip([2048, 1024]).filter(|(key, _)| key.text("type") == "S")
+        {
+            let written = row.find(key.text("name"));
+            if let Some(long) = written.filter(|it| it.as_text().is_some_and(|it| it.len() > most))
+            {
+                let message = format!("this key is at most {most} bytes long");
+                refuse_if_new(scope, &scope.at("populate"), long, message);
+            }
         }
         match primary.iter().map(|key| key.text("name")).find(|name| item.get(name).is_none()) {
             Some(name) => scope.error(row, format!("this row lacks the key `{name}`")),

@@ -2,12 +2,13 @@
 
 mod adopt;
 mod items;
+mod limits;
 mod requests;
 mod rows;
 mod service;
 mod table;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use self::rows::Rows;
 use self::table::{Attribute, Index, STREAM_ARN, TABLE_ID, Table, Units};
@@ -25,7 +26,7 @@ pub static TYPE: AwsType = AwsType {
 
 fn keys() -> Vec<Key> {
     const STREAMS: &[&str] = &["NEW_IMAGE", "OLD_IMAGE", "NEW_AND_OLD_IMAGES", "KEYS_ONLY"];
-    let capacity = |name, about| key(name, Shape::Int(1, 40_000), about);
+    let capacity = |name, about| key(name, Shape::Int(1, i32::MAX.into()), about);
     let attribute = map([
         key("name", text(), "Its name.").required(),
         key("type", Shape::OneOf(&["S", "N", "B"]), "Text, number or binary.").required(),
@@ -86,9 +87,13 @@ fn keys() -> Vec<Key> {
     ]
 }
 
+/// The `attributes`, by name.
+type Declared<'a> = BTreeMap<&'a str, &'a Node>;
+
 fn expand(scope: &mut Scope) {
     let (spec, table) = (scope.spec.clone(), scope.address.clone());
     let attributes = spec.list("attributes");
+    let declared: Declared = attributes.iter().rev().map(|it| (it.text("name"), it)).collect();
     let marked = |flag| attributes.iter().filter(|each| each.flag(flag)).collect::<Vec<_>>();
     let (partitions, sorts) = (
         if attributes.len() == 1 { vec![&attributes[0]] } else { marked("primary_partition") },
@@ -109,15 +114,9 @@ fn expand(scope: &mut Scope) {
             scope.error(written.get("index_name"), format!("another index is called `{name}`"));
         }
         let indexes = if written.text("type") == "local" { &mut local } else { &mut global };
-        indexes.insert(name.to_owned(), index(scope, written, &primary));
+        indexes.insert(name.to_owned(), index(scope, written, &declared, &primary));
     }
-    if local.len() > 5 || global.len() > 20 {
-        scope.error(
-            spec.get("secondary_indexes"),
-            "a table has at most 5 local and 20 global indexes",
-        );
-    }
-    let indexed: Vec<_> = spec
+    let indexed: BTreeSet<_> = spec
         .list("secondary_indexes")
         .iter()
         .flat_map(|index| index.list("key_schema"))
@@ -125,7 +124,7 @@ fn expand(scope: &mut Scope) {
         .collect();
     for attribute in attributes.iter().filter(|each| {
         is_sound
-            && !indexed.contains(&each.text("name"))
+            && !indexed.contains(each.text("name"))
             && !primary.iter().any(|key| key.text("name") == each.text("name"))
     }) {
         scope.warn(
@@ -143,13 +142,14 @@ fn expand(scope: &mut Scope) {
         kms_key: kms::changeable(scope, |table: Table| table.kms_key),
     };
     let name = scope.cloud_name(Naming::within(255, "_."));
+    limits::check(scope, &spec, &name.stem);
     scope.main_part(settings).named(name);
-    if spec.has("populate") {
+    if spec.has("populate") && is_sound {
         let rows = Rows {
             table: Some(output(&table, NAME)),
             table_id: Some(output(&table, TABLE_ID)),
             keys: Some(primary.iter().map(|key| key.text("name").into()).collect()),
-            items: Secret::new(items::read(scope, &primary).into()),
+            items: Secret::new(items::read(scope, &declared, &primary).into()),
         };
         scope.part(&scope.at("populate"), rows).within(&table).late();
     }
@@ -176,8 +176,8 @@ fn capacity(scope: &mut Scope, owner: &Node) -> Units {
     Units { read, write }
 }
 
-fn index(scope: &mut Scope, written: &Node, primary: &[&Node]) -> Index<Expr> {
-    let (spec, mut schema) = (scope.spec.clone(), written.list("key_schema").to_vec());
+fn index(scope: &mut Scope, written: &Node, declared: &Declared, primary: &[&Node]) -> Index<Expr> {
+    let mut schema = written.list("key_schema").to_vec();
     schema.sort_by_key(|key| key.text("type").to_owned());
     if !matches!(
         schema.iter().map(|key| key.text("type")).collect::<Vec<_>>()[..],
@@ -191,13 +191,13 @@ fn index(scope: &mut Scope, written: &Node, primary: &[&Node]) -> Index<Expr> {
     let mut keys = Vec::new();
     for key in &schema {
         let name = key.text("attribute");
-        match spec.list("attributes").iter().find(|attribute| attribute.text("name") == name) {
+        match declared.get(name) {
             Some(attribute) => keys.push(key_attribute(attribute)),
             None => scope.error(
                 key.get("attribute"),
                 format!(
                     "`attributes` has no `{name}`{}",
-                    suggestion(name, spec.list("attributes").iter().map(|each| each.text("name")))
+                    suggestion(name, declared.keys().copied())
                 ),
             ),
         }

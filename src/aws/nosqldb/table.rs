@@ -10,6 +10,7 @@ use mudeck_model::CautionKind;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 use crate::support::prices::product;
+use crate::support::replies::LastReply;
 
 const STATES: States = States {
     vocabulary: Vocabulary::Enum(TableStatus::values),
@@ -210,6 +211,7 @@ impl Kind for Table {
                       dynamodb:UpdateTable dynamodb:DeleteTable dynamodb:TagResource \
                       dynamodb:UntagResource dynamodb:Scan",
         reports_health: true,
+        has_description: true,
         ..KindInfo::new("aws.table", "table", Ownership::Named)
     };
 
@@ -301,6 +303,14 @@ impl Kind for Table {
             "a change that AWS is still making to it",
             minutes(360),
         )
+    }
+
+    async fn description(aws: &Aws, record: &Record) -> Result<Option<serde_json::Value>> {
+        let reply = LastReply::default();
+        let config = aws.dynamodb().config().to_builder().interceptor(reply.clone()).build();
+        let request = aws_sdk_dynamodb::Client::from_conf(config).describe_table();
+        let found = aws.read(request.table_name(&record.name)).await.found().if_allowed()?;
+        Ok(found.flatten().map(|_| reply.in_snake_case("Table", &[])))
     }
 
     fn metrics(record: &Record) -> Vec<Metric> {

@@ -1,5 +1,6 @@
 //! Finds topics, and writes them as `notifiers`.
 
+use super::topic::{KEY_ATTRIBUTE, NAME_ATTRIBUTE};
 use super::{Subscription, Topic};
 use crate::support::arn::last_word;
 use crate::support::describing::*;
@@ -34,6 +35,10 @@ impl Adopter for Topics {
         ".fifo"
     }
 
+    fn display_name<'a>(&self, topic: &'a Object) -> Option<&'a str> {
+        topic.extra["display_name"].as_str()
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         let topics = aws.pages(aws.sns().list_topics(), |page| page.topics()).await?;
@@ -66,14 +71,14 @@ impl Adopter for Topics {
             .await?
             .attributes
             .unwrap_or_default();
-        let has = |name: &str| attributes.get(name).is_some_and(|value| !value.is_empty());
+        let value = |name: &str| attributes.get(name).filter(|value| !value.is_empty());
         let has_own_policy = attributes.get("Policy").is_some_and(|policy| {
             policy.matches("\"Effect\"").count() > policy.matches("__default_statement_ID").count()
         });
-        topic.extra = json!({"kms_key_id": attributes.get("KmsMasterKeyId")});
+        topic.extra =
+            json!({"kms_key_id": value(KEY_ATTRIBUTE), "display_name": value(NAME_ATTRIBUTE)});
         topic.notes = present(&[
             (topic.name.ends_with(".fifo"), "a FIFO topic"),
-            (has("DisplayName"), "its display name"),
             (has_own_policy, "its access policy"),
         ]);
         let listed = aws
@@ -129,6 +134,6 @@ impl Adopter for Topics {
             subscriptions.push(written);
         }
         subscriptions.sort_by_key(Json::to_string);
-        json!({"subscriptions": subscriptions, "kms_key_id": topic.extra["kms_key_id"]})
+        json!({"subscriptions": subscriptions, "kms_key_id": topic.extra["kms_key_id"], "display_name": topic.extra["display_name"]})
     }
 }

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod destination;
+mod protocols;
 mod service;
 mod subscription;
 mod topic;
@@ -12,6 +13,7 @@ use self::subscription::as_listed;
 use self::topic::Topic;
 use super::support::declaring::*;
 use super::support::kms;
+use super::support::text_rules::require;
 
 pub static TYPE: AwsType = AwsType {
     alarms: Some(Alarms::new(&["notifier", "notification"], "AWS/SNS", "TopicName", NAME)),
@@ -26,19 +28,27 @@ fn keys() -> Vec<Key> {
     const PROTOCOLS: &[&str] =
         &["http", "https", "email", "email-json", "sms", "sqs", "application", "lambda"];
     let account = Shape::MapOrText(
-        vec![key("id", pattern("[0-9]{12}", "an account id of 12 digits"), "Its id.").required()],
+        vec![
+            key("id", pattern("[0-9]{12}", "an account id of 12 digits"), "Its id."),
+            key("credentials", text(), "Or a profile of that account."),
+            key("cloud", Shape::OneOf(&["AWS"]), "The topic's own."),
+        ],
         "id",
     );
     let mut reference = reference_keys(&[], &[]);
     reference.retain(|each| each.name != "habitat");
-    reference.push(key("habitat", account, "The account of a queue that is another's."));
+    reference.push(key(
+        "habitat",
+        account,
+        "The account of a queue or a function that is another's.",
+    ));
     let subscription = map([
         key("endpoint", text(), "A URL, an address, a telephone number or an ARN."),
         key(
             "resource",
             Shape::MapOrText(reference, "name"),
             "Or a queue or a function. One of this basket gets the permission that delivery \
-             needs; `habitat: ACCOUNT` names another account's queue.",
+             needs; `habitat: ACCOUNT` names another account's.",
         ),
         key(
             "type",
@@ -48,6 +58,7 @@ fn keys() -> Vec<Key> {
     ]);
     vec![
         key("subscriptions", list(subscription), "Who gets its messages."),
+        key("display_name", text(), "The sender that its mails and text messages show."),
         kms::kms_key("Encrypt with this KMS key. An alarm cannot publish with `alias/aws/sns`."),
     ]
 }
@@ -56,19 +67,32 @@ fn expand(scope: &mut Scope) {
     let (spec, topic) = (scope.spec.clone(), scope.address.clone());
     let name = scope.cloud_name(Naming::within(256, "_"));
     let kms_key = kms::changeable(scope, |topic: Topic| topic.kms_key);
-    if kms_key.is_some() {
-        scope.needs("sns:GetTopicAttributes sns:SetTopicAttributes");
+    let display_name =
+        setting_or_reset(scope, "display_name", "", |topic: Topic| topic.display_name);
+    let is_shown = |text: &str| text.chars().count() <= 100 && !text.contains(char::is_control);
+    let rule = "at most 100 characters, on one line";
+    require(scope, &topic, (&spec, "display_name"), is_shown, rule);
+    // The deploy data has its attributes, whether or not the basket sets any.
+    scope.needs("sns:GetTopicAttributes");
+    if kms_key.is_some() || display_name.is_some() {
+        scope.needs("sns:SetTopicAttributes");
     }
-    scope.main_part(Topic { kms_key }).named(name);
+    scope.main_part(Topic { kms_key, display_name }).named(name);
     for written in spec.list("subscriptions") {
         let destination = match (written.has("endpoint"), written.has("resource")) {
-            (true, false) => {
+            (true, has_resource) => {
+                if has_resource {
+                    scope.warn(
+                        written.get("resource"),
+                        "`resource` has no effect beside `endpoint`",
+                    );
+                }
                 destination::endpoint(scope, written.get("endpoint"), written.get("type"))
             }
             (false, true) => destination::resource(scope, written),
-            _ => {
-                return scope
-                    .error(written, "a subscription takes either an `endpoint` or a `resource`");
+            (false, false) => {
+                scope.error(written, "a subscription needs an `endpoint` or a `resource`");
+                None
             }
         };
         if destination.is_some_and(|destination| !add(scope, &topic, destination)) {

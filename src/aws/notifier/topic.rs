@@ -1,5 +1,7 @@
 //! The topic itself.
 
+use std::collections::BTreeMap;
+
 use aws_sdk_sns::types::Tag;
 use mudeck_model::Record;
 
@@ -12,9 +14,27 @@ pub struct Topic<T: Text = String> {
     /// An ARN; empty for none.
     #[effect(in_place, key = "kms_key_id")]
     pub kms_key: Option<T>,
+    /// Empty for none.
+    #[effect(in_place)]
+    pub display_name: Option<T>,
 }
 
-const KEY_ATTRIBUTE: &str = "KmsMasterKeyId";
+pub const KEY_ATTRIBUTE: &str = "KmsMasterKeyId";
+pub const NAME_ATTRIBUTE: &str = "DisplayName";
+
+impl Topic {
+    /// SNS's name and our value for each attribute that is not left to others.
+    fn attributes(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let all = [(KEY_ATTRIBUTE, &self.kms_key), (NAME_ATTRIBUTE, &self.display_name)];
+        all.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)))
+    }
+}
+
+/// None if the topic has gone.
+async fn read_attributes(aws: &Aws, arn: &str) -> Result<Option<BTreeMap<String, String>>> {
+    let reply = aws.read(aws.sns().get_topic_attributes().topic_arn(arn)).await.found()?;
+    Ok(reply.map(|reply| reply.attributes.into_iter().flatten().collect()))
+}
 
 #[async_trait]
 impl Kind for Topic {
@@ -24,6 +44,7 @@ impl Kind for Topic {
         outputs: &[NAME.info, ARN.info],
         permissions: "sns:ListTagsForResource sns:CreateTopic sns:TagResource sns:UntagResource \
                       sns:DeleteTopic",
+        has_description: true,
         ..KindInfo::new("aws.topic", "topic", Ownership::Named)
     };
 
@@ -37,36 +58,44 @@ impl Kind for Topic {
             return Ok(Vec::new());
         };
         let tags = reply.tags.into_iter().flatten().map(|tag| (tag.key, tag.value)).collect();
-        let mut kms_key = None;
-        if target.spec.kms_key.is_some() && !target.existence_only {
-            let reply = aws.read(aws.sns().get_topic_attributes().topic_arn(&arn)).await.found()?;
-            let key = reply.and_then(|reply| reply.attributes?.remove(KEY_ATTRIBUTE));
-            kms_key = Some(key.unwrap_or_default());
+        let (want, mut spec) = (&target.spec, Self::default());
+        if want.attributes().next().is_some() && !target.existence_only {
+            let mut found = read_attributes(aws, &arn).await?.unwrap_or_default();
+            let mut take = |name| found.remove(name).unwrap_or_default();
+            spec.kms_key = want.kms_key.as_ref().map(|_| take(KEY_ATTRIBUTE));
+            spec.display_name = want.display_name.as_ref().map(|_| take(NAME_ATTRIBUTE));
         }
         Ok(vec![
-            Observed::new(&arn, Self { kms_key })
-                .tagged(tags)
-                .output(NAME, &*target.name)
-                .output(ARN, &*arn),
+            Observed::new(&arn, spec).tagged(tags).output(NAME, &*target.name).output(ARN, &*arn),
         ])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        let key = target.spec.kms_key.as_deref().and_then(given);
-        let attributes = key.map(|key| [(KEY_ATTRIBUTE.to_owned(), key)].into());
-        let request = aws.sns().create_topic().name(&target.name).set_attributes(attributes);
+        let mut request = aws.sns().create_topic().name(&target.name);
+        for (name, value) in target.spec.attributes().filter(|(_, value)| !value.is_empty()) {
+            request = request.attributes(name, value);
+        }
         aws.create(request.set_tags(tag_list!(Tag, target.tags))).await?;
         Ok(aws.arn("sns", &target.name))
     }
 
     async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
-        let request = aws.sns().set_topic_attributes().topic_arn(&observed.id);
-        let request = request.attribute_name(KEY_ATTRIBUTE);
-        aws.change(request.set_attribute_value(target.spec.kms_key.clone())).await.map(drop)
+        let have: Vec<_> = observed.spec.attributes().collect();
+        let changed: Vec<_> = target.spec.attributes().filter(|it| !have.contains(it)).collect();
+        for (name, value) in changed {
+            let request = aws.sns().set_topic_attributes().topic_arn(&observed.id);
+            aws.change(request.attribute_name(name).attribute_value(value)).await?;
+        }
+        Ok(())
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         aws.delete(aws.sns().delete_topic().topic_arn(&observed.id)).await
+    }
+
+    async fn description(aws: &Aws, record: &Record) -> Result<Option<serde_json::Value>> {
+        let found = read_attributes(aws, &aws.arn("sns", &record.name)).await.if_allowed()?;
+        Ok(found.flatten().map(|attributes| serde_json::json!(attributes)))
     }
 
     fn metrics(record: &Record) -> Vec<Metric> {

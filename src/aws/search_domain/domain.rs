@@ -6,7 +6,7 @@ use aws_sdk_opensearch::types::{
 use mudeck_model::Record;
 
 use super::blocks::Domain;
-use super::{charges, vitals};
+use super::{charges, description, vitals};
 use crate::support::prelude::*;
 
 /// Of its latest change. One that has failed leaves it running as it was.
@@ -192,6 +192,7 @@ impl Kind for Domain {
             es:GetUpgradeStatus iam:PassRole iam:GetRole kms:DescribeKey kms:CreateGrant
             ec2:DescribeVpcs ec2:DescribeSubnets ec2:DescribeSecurityGroups",
         reports_health: true,
+        has_description: true,
         health_permissions: "es:DescribeDomainHealth",
         ..KindInfo::new("aws.search_domain", "search domain", Ownership::Named)
     };
@@ -270,6 +271,10 @@ impl Kind for Domain {
 
     async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
         vitals::health(aws, &observed.id).await.map(Some)
+    }
+
+    async fn description(aws: &Aws, record: &Record) -> Result<Option<serde_json::Value>> {
+        description::read(aws, &record.name).await
     }
 
     fn metrics(record: &Record) -> Vec<Metric> {

@@ -153,7 +153,10 @@ pub fn add_nodes(scope: &mut Scope, engine: Engine, zones: usize, domain: &mut D
     if family.0.get(2..).is_some_and(|rest| rest.starts_with('g')) && !engine.at_least(7, 9)
         || family.0 == "t3" && !engine.at_least(5, 6)
     {
-        scope.error(data, format!("{data_type} cannot run {engine}"));
+        scope.error(
+            data,
+            format!("{data_type} cannot run {engine}; choose a later engine, or older nodes"),
+        );
     }
     let encrypts =
         family.encrypts() && (masters == 0 || master_family.encrypts()) && engine.at_least(5, 1);

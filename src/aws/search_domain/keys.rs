@@ -9,25 +9,24 @@ pub fn keys() -> Vec<Key> {
     let instance = || {
         pattern(
             r"[a-z][a-z0-9]*\.[a-z0-9]+(\.search|\.elasticsearch)?",
-            "an instance type such as t3.small.search",
+            "an instance type in lower case, such as t3.small.search",
         )
     };
+    let pools = |user_about, identity_about| {
+        let user = "a user pool's id: a region, `_`, and letters and digits";
+        let identity = "an identity pool's id: a region, `:`, and a UUID in lower case";
+        [
+            key("user_pool_id", pattern(r"[\w-]+_[0-9a-zA-Z]+", user), user_about),
+            key("identity_pool_id", pattern(r"[\w-]+:[0-9a-f-]+", identity), identity_about),
+        ]
+    };
+    let [user_pool, identity_pool] = pools("The user pool.", "The identity pool.");
     let cognito = map([
-        key(
-            "user_pool_id",
-            pattern(r"[\w-]+_[0-9a-zA-Z]+", "a user pool's id, such as us-east-1_AbC123"),
-            "The user pool.",
-        )
-        .required(),
-        key(
-            "identity_pool_id",
-            pattern(r"[\w-]+:[0-9a-f-]+", "an identity pool's id, a region and a UUID"),
-            "The identity pool.",
-        )
-        .required(),
+        user_pool.required(),
+        identity_pool.required(),
         key(
             "role_arn",
-            pattern("arn:.+:role/.+", "a role's ARN"),
+            pattern("arn:.+:role/.+", "a role's ARN, such as arn:aws:iam::123456789012:role/NAME"),
             "Without it, a role `NAMEcognitorole` is made.",
         ),
     ]);
@@ -36,11 +35,19 @@ pub fn keys() -> Vec<Key> {
             "name",
             pattern(
                 "[a-z][a-z0-9-]{1,60}",
-                "lower-case letters, digits and `-`, beginning with a letter",
+                "2 to 61 lower-case letters, digits and `-`, beginning with a letter",
             ),
             "Unique among search domains.",
         )
         .required(),
+        key(
+            "domain_name",
+            pattern(
+                "[a-z][a-z0-9-]{2,27}",
+                "3 to 28 lower-case letters, digits and `-`, beginning with a letter",
+            ),
+            "Its name in the cloud, which no other domain may have. Without it, one is made up.",
+        ),
         key(
             "engine_version",
             text(),
@@ -82,8 +89,8 @@ pub fn keys() -> Vec<Key> {
         key(
             "slow_logs",
             text(),
-            "A log of this basket, or a group that exists. Without it, a log `NAME-slowlog` is \
-             made.",
+            "A log of this basket, or the name or ARN of a group that exists. Without it, a log \
+             `NAME-slowlog` is made.",
         ),
         key("advanced_options", Shape::Free, "Cluster settings."),
         key(
@@ -103,6 +110,7 @@ pub fn keys() -> Vec<Key> {
             [],
         ),
     ];
+    keys.extend(pools("The same as `cognito.user_pool_id`.", "And as `cognito.identity_pool_id`."));
     keys.extend(groups::keys());
     keys
 }

@@ -4,6 +4,7 @@ mod access;
 mod adopt;
 mod blocks;
 mod charges;
+mod description;
 mod domain;
 mod effects;
 mod hardware;
@@ -11,12 +12,14 @@ mod keys;
 mod linked_role;
 mod log_access;
 pub mod service;
+mod slow_logs;
 mod vitals;
 
 use std::collections::BTreeMap;
 
 use mudeck_basket::Value;
-use mudeck_model::Record;
+use mudeck_model::{Name, Record};
+use mudeck_provider::compile::Pins;
 use mudeck_provider::{Endpoint, Tunnelling};
 
 use blocks::{Cognito, Domain, Network};
@@ -24,12 +27,14 @@ use domain::KIBANA;
 use linked_role::LinkedRole;
 use log_access::LogAccess;
 
-use crate::log::{LogGroupEvents, existing_group};
+use crate::log::LogGroupEvents;
 use crate::role::{grants_of, trusting};
 use crate::support::declaring::*;
-use crate::support::{arn, bastion, groups, network};
+use crate::support::text_rules::require_length;
+use crate::support::{bastion, groups, network};
 
 const HTTPS: u16 = 443;
+const POOL_KEYS: [&str; 2] = ["user_pool_id", "identity_pool_id"];
 
 pub static TYPE: AwsType = AwsType {
     security_groups: &[GroupMember { kind: Domain::INFO, group_ids: "/network/group_ids" }],
@@ -72,7 +77,7 @@ fn imply(scope: &mut Scope) {
     if !spec.has("slow_logs") {
         scope.imply("log", &own_log(scope), []);
     }
-    if spec.has("cognito") && !spec.get("cognito").has("role_arn") {
+    if pools(&spec).is_some() && !spec.get("cognito").has("role_arn") {
         let keys = [
             ("can_assume", trusting("es.amazonaws.com")),
             ("attachable_policies", json!(["AmazonESCognitoAccess"])),
@@ -97,19 +102,44 @@ fn expand(scope: &mut Scope) {
         https_only: true,
         options: options(scope, spec.get("advanced_options")),
         policy,
-        slow_logs: slow_logs(scope, spec.get("slow_logs"), &mut after),
-        cognito: cognito(scope, spec.get("cognito"), &mut after),
+        slow_logs: slow_logs::add(scope, spec.get("slow_logs"), &mut after),
+        cognito: cognito(scope, &spec, &mut after),
         ..Domain::default()
     };
     hardware::add_nodes(scope, engine, zones, &mut domain);
-    let name = scope.cloud_name(Naming { lowercase: true, unique: true, ..Naming::within(28, "") });
-    if name.bare && !name.stem.starts_with(char::is_alphabetic) {
+    let name = cloud_name(scope, &spec);
+    scope.main_part(domain).named(name).after(after).exposes(exposures);
+}
+
+fn cloud_name(scope: &mut Scope, spec: &Node) -> Name {
+    const LONGEST: usize = 28;
+    let Some(written) = spec.get("domain_name").as_text() else {
+        let naming = Naming { lowercase: true, unique: true, ..Naming::within(LONGEST, "") };
+        let name = scope.cloud_name(naming);
+        if name.bare && !name.stem.starts_with(char::is_alphabetic) {
+            let message = format!(
+                "a domain's name begins with a letter, and this one would be `{}`; give it a \
+                 `domain_name`",
+                name.stem
+            );
+            scope.error(spec.get("name"), message);
+        }
+        return name;
+    };
+    let pins: Option<Pins> = scope.chosen(&scope.address, &format!("adopted {}", scope.address));
+    if let Some(adopted) = pins.and_then(|pins| pins.name).filter(|name| name != written) {
         scope.error(
-            spec.get("name"),
-            format!("a domain's name begins with a letter, and this one would be `{}`", name.stem),
+            spec.get("domain_name"),
+            format!("this domain was adopted as `{adopted}`, and keeps that name; write that"),
         );
     }
-    scope.main_part(domain).named(name).after(after).exposes(exposures);
+    let claim = Address::new("search_domain", &format!("#{written} {:?}", scope.site));
+    match scope.published::<Address>(&claim) {
+        Some(other) => scope
+            .error(spec.get("domain_name"), format!("{other} has the `domain_name` {written} too")),
+        None => scope.publish_at(claim, &scope.address.clone()),
+    }
+    Name { stem: written.to_owned(), limit: LONGEST, bare: true, ..Name::default() }
 }
 
 /// The domain's subnets and groups, and how many zones it is in.
@@ -160,52 +190,30 @@ fn options(scope: &mut Scope, written: &Node) -> BTreeMap<String, Expr> {
         .collect()
 }
 
-/// The ARN of the log group, which the domain is also let write to.
-fn slow_logs(scope: &mut Scope, written: &Node, after: &mut Vec<Address>) -> Expr {
-    let name = written.as_text().map_or_else(|| own_log(scope), str::to_owned);
-    let log = Address::new("log", &name);
-    let group = match scope.sibling(&log) {
-        Some((_, site)) => {
-            scope.require_same_site(written, &log, &site);
-            arn_of(&log)
-        }
-        None => {
-            let logs = scope.siblings("log");
-            let hint = suggestion(&name, logs.iter().map(|(_, spec)| spec.text("name")));
-            if !hint.is_empty() {
-                scope.warn(
-                    written,
-                    format!(
-                        "the basket has no log `{name}`, so a group that exists is looked \
-                         for{hint}"
-                    ),
-                );
-            }
-            scope.needs("logs:DescribeLogGroups");
-            scope.rely_on(&name);
-            let found: Option<String> =
-                scope.ask(&scope.site.clone(), &format!("log group {name}"), written, |cx| {
-                    existing_group(cx, name)
-                });
-            found.unwrap_or_default().into()
-        }
-    };
-    let (entry, account) = (scope.at("log-access"), arn::account(scope));
-    scope.part(&entry, LogAccess { group: group.clone(), account: account.into() });
-    after.push(entry);
-    group
+/// The map that names the Cognito pools: `cognito`, or the domain's own keys, as Mu's adoption
+/// writes them.
+fn pools(spec: &Node) -> Option<&Node> {
+    let has_own = POOL_KEYS.iter().any(|key| spec.has(key));
+    Some(spec.get("cognito")).filter(|block| block.is_given()).or(has_own.then_some(spec))
 }
 
-fn cognito(scope: &mut Scope, written: &Node, after: &mut Vec<Address>) -> Cognito<Expr> {
-    if !written.is_given() {
-        return Cognito::default();
+fn cognito(scope: &mut Scope, spec: &Node, after: &mut Vec<Address>) -> Cognito<Expr> {
+    let Some(written) = pools(spec) else { return Cognito::default() };
+    let (domain, role) = (scope.address.clone(), spec.get("cognito").get("role_arn"));
+    if spec.has("cognito") {
+        scope.forbid(spec, &POOL_KEYS, "repeats what `cognito` has; keep one");
+    } else if !POOL_KEYS.iter().all(|key| spec.has(key)) {
+        scope.error(
+            spec.get("user_pool_id").or(spec.get("identity_pool_id")),
+            "Cognito needs both `user_pool_id` and `identity_pool_id`",
+        );
     }
+    POOL_KEYS.iter().for_each(|key| require_length(scope, &domain, (written, key), 55));
     let own = Address::new("role", &own_role(scope));
-    after.extend((!written.has("role_arn")).then(|| grants_of(&own)));
-    let role = written.get("role_arn").as_text().map_or_else(|| arn_of(&own), Expr::from);
+    after.extend((!role.is_given()).then(|| grants_of(&own)));
     Cognito {
         user_pool_id: written.text("user_pool_id").into(),
         identity_pool_id: written.text("identity_pool_id").into(),
-        role_arn: role,
+        role_arn: role.as_text().map_or_else(|| arn_of(&own), Expr::from),
     }
 }

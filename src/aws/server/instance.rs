@@ -119,6 +119,7 @@ impl Kind for Instance {
             INTERFACE.info,
             INTERFACES.info,
             EXTRA_IPS.info,
+            PRIVATE_IPS.info.volatile(),
             LOGIN.info,
             VOLUMES.info,
             DOOMED_VOLUMES.info,

@@ -78,8 +78,20 @@ fn to_observed(aws: &Aws, instance: &aws_sdk_ec2::types::Instance) -> Option<Obs
         .output(NETWORK, instance.vpc_id())
         .output(INTERFACE, first.network_interface_id())
         .output_value(INTERFACES, &ids)
+        .output_value(PRIVATE_IPS, &several_addresses(&interfaces))
         .output_value(EXTRA_IPS, &extra_ips);
     Some(observed.in_phase(phase))
+}
+
+/// Each interface's addresses, its main one first. Empty if there is only one in all.
+fn several_addresses(interfaces: &[&InstanceNetworkInterface]) -> Vec<String> {
+    let mut all = Vec::new();
+    for interface in interfaces {
+        let mut own: Vec<_> = interface.private_ip_addresses().iter().collect();
+        own.sort_by_key(|ip| (ip.primary() != Some(true), ip.private_ip_address()));
+        all.extend(own.into_iter().filter_map(|ip| ip.private_ip_address.clone()));
+    }
+    if all.len() > 1 { all } else { Vec::new() }
 }
 
 pub fn outputs_of(aws: &Aws, instance: &aws_sdk_ec2::types::Instance) -> Outputs {

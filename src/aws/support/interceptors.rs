@@ -56,3 +56,28 @@ impl Intercept for KeepAddress {
         Ok(bare.map_or(Ok(()), |uri| context.request_mut().set_uri(uri))?)
     }
 }
+
+/// The SDK gives no length for a PUT that has no body, such as one of a canned ACL, and a server
+/// may answer that with 411.
+#[derive(Debug)]
+pub struct StateEmptyBody;
+
+impl Intercept for StateEmptyBody {
+    fn name(&self) -> &'static str {
+        "StateEmptyBody"
+    }
+
+    fn modify_before_transmit(
+        &self,
+        context: &mut BeforeTransmitInterceptorContextMut<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let request = context.request_mut();
+        let is_empty = request.method() == "PUT" && request.body().content_length() == Some(0);
+        if is_empty && !request.headers().contains_key("content-length") {
+            request.headers_mut().insert("content-length", "0");
+        }
+        Ok(())
+    }
+}

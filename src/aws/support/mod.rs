@@ -41,9 +41,11 @@ pub mod policy_size;
 pub mod prelude;
 pub mod prices;
 pub mod regions;
+pub mod replies;
 mod send;
 mod service;
 pub mod statements;
+pub mod text_rules;
 
 pub use capabilities::AwsType;
 pub use connection::Aws;

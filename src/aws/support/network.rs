@@ -35,7 +35,10 @@ pub struct Subnet {
     pub id: Expr,
     pub zone: String,
     pub ip_block: String,
+    /// The internet can reach it.
     pub is_public: bool,
+    /// Its table routes to a gateway, such as a VPN's, so `subnet_pref` takes it as public too.
+    pub has_gateway: bool,
     pub maps_public_ips: bool,
     pub table: String,
     pub tags: Tags,
@@ -168,6 +171,9 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
                     .iter()
                     .any(|route| route.gateway_id().is_some_and(|id| id.starts_with("igw-")))
             }),
+            has_gateway: table.is_some_and(|table| {
+                table.routes().iter().filter_map(|route| route.gateway_id()).any(is_gateway)
+            }),
             maps_public_ips: subnet.map_public_ip_on_launch() == Some(true),
             table: table.map(|table| basket_name(&tags_of(table.tags()))).unwrap_or_default(),
             tags,
@@ -187,6 +193,12 @@ pub async fn existing(cx: Context, selector: Option<Selector>) -> Result<Network
         tables,
         bastion: None,
     })
+}
+
+/// Whether a route to this leads out of the VPC and lets others in. A route calls `local` and an
+/// endpoint gateways too, and most private subnets have both.
+pub fn is_gateway(id: &str) -> bool {
+    ["igw-", "vgw-"].iter().any(|prefix| id.starts_with(prefix))
 }
 
 /// A subnet's own table, else the VPC's main one.
@@ -223,13 +235,23 @@ pub fn candidates(scope: &mut Scope, block: &Node, network: &Network) -> Vec<Sub
         return named.collect();
     }
     let preference = block.get("subnet_pref").as_text().unwrap_or("public");
+    let is_between = |subnet: &Subnet| subnet.has_gateway && !subnet.is_public;
+    let is_by_reach = ["public", "private"].contains(&preference.trim_start_matches("all_"));
+    let counts_gateways =
+        is_by_reach && network.subnets.iter().any(is_between) && gateways_count(scope);
+    let is_public = |subnet: &Subnet| subnet.is_public || counts_gateways && subnet.has_gateway;
     let suits = |subnet: &&Subnet| match preference {
         "any" | "all" => true,
-        "public" | "all_public" => subnet.is_public,
-        "private" | "all_private" => !subnet.is_public,
+        // What takes only one subnet gets one that the internet can reach, if there is any.
+        "public" => subnet.is_public,
+        "all_public" => is_public(subnet),
+        "private" | "all_private" => !is_public(subnet),
         table => subnet.table == table,
     };
-    let suited: Vec<_> = network.subnets.iter().filter(suits).cloned().collect();
+    let mut suited: Vec<_> = network.subnets.iter().filter(suits).cloned().collect();
+    if suited.is_empty() && is_by_reach {
+        suited.extend(network.subnets.iter().filter(|subnet| is_between(subnet)).cloned());
+    }
     if suited.is_empty() {
         let words = ["public", "private", "any", "all", "all_public", "all_private"];
         let known =
@@ -245,6 +267,13 @@ pub fn candidates(scope: &mut Scope, block: &Node, network: &Network) -> Vec<Sub
         );
     }
     suited
+}
+
+/// A resource that was deployed while only an internet gateway made a subnet public stays where it
+/// is.
+fn gateways_count(scope: &mut Scope) -> bool {
+    let is_new = |scope: &mut Scope| Some(scope.record(&scope.address).is_none());
+    scope.choose("any gateway is public", |_| true, is_new).unwrap_or_default()
 }
 
 fn named(scope: &mut Scope, entry: &Node, has_own_tag: bool, network: &Network) -> Vec<Subnet> {

@@ -1,14 +1,17 @@
 //! A VPC's address block and zones, and the arithmetic of cutting the block up.
 
+use std::collections::BTreeSet;
 use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 use mudeck_basket::Node;
+use mudeck_model::Address;
 use mudeck_provider::compile::Scope;
 
 use crate::support::Tolerate;
 use crate::support::network::Network;
 use crate::support::regions::list_zones;
+use crate::support::text_rules::refuse_if_new;
 
 pub fn overlap(left: &Ipv4Net, right: &Ipv4Net) -> bool {
     left.contains(right) || right.contains(left)
@@ -39,8 +42,53 @@ fn default_block(number: u8) -> Ipv4Net {
     Ipv4Net::new_assert(Ipv4Addr::new(10, number, 0, 0), 16)
 }
 
+/// The numbers of the default blocks that overlap a block.
+fn defaults_under(block: Ipv4Net) -> impl Iterator<Item = u8> {
+    let numbers = match block.prefix_len() {
+        ..=8 => 0..=255,
+        _ => block.network().octets()[1]..=block.broadcast().octets()[1],
+    };
+    numbers.filter(move |number| overlap(&default_block(*number), &block))
+}
+
+/// Where the VPCs publish which default blocks are taken, so that only one searches the others.
+fn tally() -> Address {
+    Address::new("vpc", "#blocks")
+}
+
+fn taken_by_siblings(scope: &mut Scope) -> BTreeSet<u8> {
+    scope.published(&tally()).unwrap_or_else(|| {
+        let block_of = |(address, other): (Address, Node)| {
+            let settled = scope.published::<Network>(&address).map(|network| network.ip_block);
+            let block = settled.or(scope.chosen(&address, "block"));
+            block.as_deref().unwrap_or(other.text("ip_block")).parse::<Ipv4Net>().ok()
+        };
+        let blocks = scope.siblings("vpc").into_iter().filter_map(block_of);
+        let taken = blocks.flat_map(defaults_under).collect();
+        scope.publish_at(tally(), &taken);
+        taken
+    })
+}
+
 /// The block that is written, else the /16 around its first subnet, else one that is free.
 pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
+    let block = written_or_free(scope);
+    if let Some(mut taken) = scope.published::<BTreeSet<u8>>(&tally()) {
+        taken.extend(defaults_under(block));
+        scope.publish_at(tally(), &taken);
+    }
+    if matches!(block.network().octets(), [0 | 127 | 224..=239, ..] | [169, 254, ..]) {
+        let (vpc, spec) = (scope.address.clone(), scope.spec.clone());
+        let message = format!(
+            "AWS takes no block inside 0.0.0.0/8, 127.0.0.0/8, 169.254.0.0/16 or 224.0.0.0/4, and \
+             this VPC's is {block}"
+        );
+        refuse_if_new(scope, &vpc, spec.get("ip_block").or(spec.get("subnets")), message);
+    }
+    block
+}
+
+fn written_or_free(scope: &mut Scope) -> Ipv4Net {
     let spec = scope.spec.clone();
     if spec.has("ip_block") {
         return parse(scope, spec.get("ip_block")).unwrap_or(default_block(0));
@@ -54,17 +102,11 @@ pub fn of_vpc(scope: &mut Scope) -> Ipv4Net {
     }
     let choose = |scope: &mut Scope| {
         let site = scope.site.clone();
-        let mut taken: Vec<Ipv4Net> = scope
-            .ask(&site, "local networks", &spec, |_| async { Ok(local_networks()) })
-            .unwrap_or_default();
-        for (address, other) in scope.siblings("vpc") {
-            let block = scope
-                .published::<Network>(&address)
-                .map(|network| network.ip_block)
-                .or(scope.chosen(&address, "block"));
-            taken.extend(block.as_deref().unwrap_or(other.text("ip_block")).parse::<Ipv4Net>());
-        }
-        (0..=255).map(default_block).find(|block| !taken.iter().any(|other| overlap(block, other)))
+        let local: Option<Vec<Ipv4Net>> =
+            scope.ask(&site, "local networks", &spec, |_| async { Ok(local_networks()) });
+        let mut taken = taken_by_siblings(scope);
+        taken.extend(local.into_iter().flatten().flat_map(defaults_under));
+        (0..=255).find(|number| !taken.contains(number)).map(default_block)
     };
     scope.choose("block", |_| true, choose).unwrap_or(default_block(0))
 }

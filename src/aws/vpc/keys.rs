@@ -6,11 +6,14 @@ use crate::support::bastion;
 
 pub fn keys() -> Vec<Key> {
     let name = || {
-        pattern("[A-Za-z0-9][A-Za-z0-9_.-]{0,39}", "at most 40 letters, digits, `_`, `.` and `-`")
+        pattern(
+            "[A-Za-z0-9][A-Za-z0-9_.-]{0,39}",
+            "1 to 40 letters, digits, `_`, `.` and `-`, beginning with a letter or a digit",
+        )
     };
     let gateway = pattern(
         "#INTERNET|#NAT|#DENY|(igw|vgw|nat|tgw|vpce)-[0-9a-f]+",
-        "\"#INTERNET\", \"#NAT\", \"#DENY\" or a gateway's id",
+        "\"#INTERNET\", \"#NAT\", \"#DENY\" or an id such as vgw-0a1b2c3d, of an igw, vgw, nat, tgw or vpce",
     );
     let route = [
         key("destination_network", Shape::Cidr, "Where the traffic is going.").default("0.0.0.0/0"),
@@ -22,13 +25,21 @@ pub fn keys() -> Vec<Key> {
         .never_null(
             "an unquoted `#` begins a comment, so write \"#INTERNET\" or \"#NAT\" in quotes",
         ),
-        key("peer_id", pattern("pcx-[0-9a-f]+", "a peering's id"), "A peering that exists."),
+        key(
+            "peer_id",
+            pattern("pcx-[0-9a-f]+", "a peering's id, such as pcx-0a1b2c3d"),
+            "A peering that exists.",
+        ),
         key(
             "interface",
-            pattern("eni-[0-9a-f]+", "a network interface's id"),
+            pattern("eni-[0-9a-f]+", "a network interface's id, such as eni-0a1b2c3d"),
             "A network interface that exists.",
         ),
-        key("nat_host_id", pattern("i-[0-9a-f]+", "an instance's id"), "An instance that exists."),
+        key(
+            "nat_host_id",
+            pattern("i-[0-9a-f]+", "an instance's id, such as i-0a1b2c3d"),
+            "An instance that exists.",
+        ),
         key(
             "nat_host_name",
             text(),
@@ -49,6 +60,12 @@ pub fn keys() -> Vec<Key> {
             "Its zone, or just the letter of one. Without it, the zones are taken in turn.",
         ),
         key("route_table", text(), "Its table. Without it, it can reach only the VPC."),
+        key(
+            "is_public",
+            Shape::Bool,
+            "Whether this basket's resources take it as public. Without it, it is if its table \
+             routes to an internet gateway or a VPN gateway.",
+        ),
         key("map_public_ips", Shape::Bool, "Give instances a public address.").default("false"),
         key("create_nat_gateway", Shape::Bool, "Put a NAT gateway in this public subnet.")
             .default("false"),

@@ -2,7 +2,7 @@
 
 use ipnet::Ipv4Net;
 use mudeck_basket::Node;
-use mudeck_model::text::suggestion;
+use mudeck_model::text::{alternatives, fit, suggestion};
 use mudeck_provider::compile::Scope;
 use serde_json::{Value as Json, json};
 
@@ -25,7 +25,9 @@ pub struct Subnet {
     pub zone: String,
     pub table: Option<String>,
     pub map_public_ips: bool,
-    pub is_public: bool,
+    pub reaches_internet: bool,
+    /// What its `is_public` says, which outranks its routes.
+    pub is_public: Option<bool>,
     pub has_nat: bool,
 }
 
@@ -80,15 +82,16 @@ impl Layout {
             .flat_map(|zone| self.tables.iter().map(move |table| (zone, table)));
         for (((number, zone), table), block) in slots.zip(blocks) {
             let (initial, rest) = table.name.split_at(table.name.len().min(1));
-            let is_public = table.routes_to(&NextHop::Internet);
+            let reaches_internet = table.routes_to(&NextHop::Internet);
             let name = format!("Subnet{number}{}{}", initial.to_uppercase(), rest.to_lowercase());
             self.subnets.push(Subnet {
                 name,
                 block,
                 zone: zone.clone(),
                 table: Some(table.name.clone()),
-                map_public_ips: is_public,
-                is_public,
+                map_public_ips: reaches_internet,
+                reaches_internet,
+                is_public: None,
                 has_nat: false,
             });
         }
@@ -124,7 +127,10 @@ impl Layout {
         let (name, table_name) = (written.text("name"), written.get("route_table").as_text());
         let table = self.tables.iter().find(|table| Some(table.name.as_str()) == table_name);
         if let (Some(typed), None) = (table_name, table) {
-            let hint = suggestion(typed, self.tables.iter().map(|table| table.name.as_str()));
+            let names: Vec<_> = self.tables.iter().map(|table| table.name.as_str()).collect();
+            let hint = Some(suggestion(typed, names.iter().copied())).filter(|it| !it.is_empty());
+            let hint =
+                hint.unwrap_or_else(|| format!("; write {}", fit(&alternatives(&names), 200)));
             scope.error(
                 written.get("route_table"),
                 format!("the VPC has no route table `{typed}`{hint}"),
@@ -147,8 +153,17 @@ impl Layout {
                 format!("{block} overlaps {} of the subnet `{}`", other.block, other.name),
             );
         }
-        let is_public = table.is_some_and(|table| table.routes_to(&NextHop::Internet));
-        if !is_public && (table.is_some() || table_name.is_none()) {
+        let reaches_internet = table.is_some_and(|table| table.routes_to(&NextHop::Internet));
+        let has_way_in = reaches_internet
+            || table.is_some_and(|it| it.routes.iter().any(|(_, hop)| *hop != NextHop::Nat));
+        if written.flag("is_public") && !has_way_in {
+            scope.warn(
+                written.get("is_public"),
+                "nothing outside can reach this subnet; give it a `route_table` with an \
+                 \"#INTERNET\" route",
+            );
+        }
+        if !reaches_internet && (table.is_some() || table_name.is_none()) {
             scope.forbid(
                 written,
                 &["create_nat_gateway"],
@@ -167,15 +182,18 @@ impl Layout {
                 |_| Some(in_turn.clone()),
             ),
         };
-        let (map_public_ips, has_nat) =
-            (written.flag("map_public_ips"), written.flag("create_nat_gateway") && is_public);
+        let (map_public_ips, has_nat) = (
+            written.flag("map_public_ips"),
+            written.flag("create_nat_gateway") && reaches_internet,
+        );
         self.subnets.push(Subnet {
             name: name.into(),
             block,
             zone: zone.unwrap_or_default(),
             table,
             map_public_ips,
-            is_public,
+            reaches_internet,
+            is_public: written.get("is_public").as_bool(),
             has_nat,
         });
     }
@@ -193,7 +211,7 @@ impl Layout {
             let is_served = self.subnets.iter().any(|other| {
                 other.has_nat && (!every_zone || other.zone == self.subnets[index].zone)
             });
-            self.subnets[index].has_nat |= self.subnets[index].is_public && !is_served;
+            self.subnets[index].has_nat |= self.subnets[index].reaches_internet && !is_served;
         }
         let gateways: Vec<_> = self
             .subnets

@@ -201,7 +201,9 @@ impl Builder<'_, '_, '_> {
             id: id_of(&address),
             zone: subnet.zone.clone(),
             ip_block: subnet.block.to_string(),
-            is_public: subnet.is_public,
+            is_public: subnet.is_public.unwrap_or(subnet.reaches_internet),
+            has_gateway: subnet.is_public.is_none()
+                && table.is_some_and(tables::Table::has_outside_gateway),
             maps_public_ips: subnet.map_public_ips,
             table: table.map(|table| table.written_name.clone()).unwrap_or_default(),
             routes,

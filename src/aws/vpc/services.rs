@@ -1,6 +1,7 @@
 //! A VPC's DHCP options, gateway endpoint and flow logs.
 
 use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
 
 use super::dhcp::{DhcpOptions, DhcpUse};
 use super::endpoint::Endpoint;
@@ -11,13 +12,17 @@ use crate::support::declaring::*;
 use crate::support::network::Network;
 use crate::support::policy_size;
 use crate::support::statements::raw_statement;
+use crate::support::text_rules::require;
 use crate::support::{Policy, arn};
 
 pub fn keys() -> impl Iterator<Item = Key> {
     let servers = |name, about| {
         key(
             name,
-            list(pattern(r"[0-9]{1,3}(\.[0-9]{1,3}){3}|AmazonProvidedDNS", "an IPv4 address")),
+            list(pattern(
+                r"[0-9]{1,3}(\.[0-9]{1,3}){3}|AmazonProvidedDNS",
+                "an IPv4 address, or AmazonProvidedDNS",
+            )),
             about,
         )
     };
@@ -59,7 +64,7 @@ pub fn flow_log_keys() -> [Key; 4] {
         key("log_group_name", text(), "A log of this basket, or a group that exists."),
         key(
             "log_bucket_arn",
-            pattern("arn:[a-z-]+:s3:::.+", "a bucket's ARN"),
+            pattern("arn:[a-z-]+:s3:::.+", "a bucket's ARN, such as arn:aws:s3:::NAME"),
             "Or a bucket that exists. AWS overwrites its policy, and mudeck puts that back at once \
              with two statements added.",
         ),
@@ -142,6 +147,11 @@ fn add_dhcp(scope: &mut Scope, written: &Node, network: &Network) {
         ("ntp_servers", "ntp-servers"),
         ("netbios_servers", "netbios-name-servers"),
     ] {
+        let is_server = |text: &str| {
+            text.parse::<Ipv4Addr>().is_ok() || key == "dns_servers" && text == "AmazonProvidedDNS"
+        };
+        let rule = "an IPv4 address, of four numbers from 0 to 255";
+        require(scope, &scope.at("dhcp"), (written, key), is_server, rule);
         match written.texts(key) {
             servers if servers.len() > 4 => {
                 scope.error(written.get(key), format!("`{key}` takes at most four"))

@@ -5,6 +5,8 @@ use mudeck_model::Expr;
 use mudeck_model::expr::id_of;
 use mudeck_provider::compile::Scope;
 
+use crate::support::network;
+
 const EVERYWHERE: &str = "0.0.0.0/0";
 
 #[derive(Clone)]
@@ -28,6 +30,12 @@ pub enum NextHop {
 impl Table {
     fn new(name: &str, routes: Vec<(String, NextHop)>) -> Self {
         Self { name: name.into(), written_name: name.into(), routes, nat: None }
+    }
+
+    /// Whether it routes to a gateway that the basket names by its id.
+    pub fn has_outside_gateway(&self) -> bool {
+        let is_gateway = |id: &Expr| id.as_literal().is_some_and(network::is_gateway);
+        self.routes.iter().any(|(_, hop)| matches!(hop, NextHop::Id(id) if is_gateway(id)))
     }
 
     pub fn routes_to(&self, next_hop: &NextHop) -> bool {

@@ -63,6 +63,7 @@ pub trait AnyKind: Sync {
     async fn power(&self, cx: &Context, observed: &Observed, power: Power) -> Result<()>;
     async fn traffic(&self, cx: &Context, settings: &Json) -> Result<Traffic>;
     async fn health(&self, cx: &Context, observed: &Observed) -> Result<Option<Health>>;
+    async fn description(&self, cx: &Context, record: &Record) -> Result<Option<Json>>;
     fn metrics(&self, record: &Record) -> Vec<Metric>;
     fn watched_metric(&self, settings: &Json) -> Option<Metric>;
     fn outline(&self, record: &Record) -> Outline;
@@ -216,6 +217,10 @@ impl<K: Kind> AnyKind for Erased<K> {
 
     async fn health(&self, cx: &Context, observed: &Observed) -> Result<Option<Health>> {
         K::health(&K::Client::connect(cx).await?, &typed(observed)?).await
+    }
+
+    async fn description(&self, cx: &Context, record: &Record) -> Result<Option<Json>> {
+        K::description(&K::Client::connect(cx).await?, record).await
     }
 
     fn metrics(&self, record: &Record) -> Vec<Metric> {

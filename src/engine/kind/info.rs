@@ -61,6 +61,8 @@ pub struct KindInfo {
     pub lost_on_stop: Option<&'static str>,
     /// Its health changes by itself, and is worth reading often while somebody watches.
     pub reports_health: bool,
+    /// It implements `Kind::description`.
+    pub has_description: bool,
     /// The cloud can relay an SSH connection to it, so that it needs no address in reach.
     pub relays_ssh: bool,
     /// A cleanup that leaves one of these must leave the deploy's keys too.
@@ -100,6 +102,7 @@ impl KindInfo {
             is_target: false,
             lost_on_stop: None,
             reports_health: false,
+            has_description: false,
             relays_ssh: false,
             needs_deploy_keys: false,
             is_numerous: false,

@@ -148,6 +148,15 @@ pub trait Kind: Spec {
         Ok(None)
     }
 
+    /// All that the cloud says of the object now, for a kind that declares
+    /// `KindInfo::has_description`. None if it has gone, or we may not ask. It is never stored.
+    async fn description(
+        _client: &Self::Client,
+        _record: &Record,
+    ) -> Result<Option<serde_json::Value>> {
+        Ok(None)
+    }
+
     /// What is worth a chart, with the figure that matters most first. A viewer's record has no
     /// settings and no tags.
     fn metrics(_record: &Record) -> Vec<Metric> {

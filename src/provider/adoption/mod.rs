@@ -152,6 +152,11 @@ pub trait Adopter: Sync {
         ""
     }
 
+    /// What an object is shown as, which makes a better name for its resource than its own.
+    fn display_name<'a>(&self, _object: &'a Object) -> Option<&'a str> {
+        None
+    }
+
     /// Whether a resource with these keys has the described object as its main part.
     fn has_main_part(&self, _keys: &Json) -> bool {
         true

@@ -64,8 +64,11 @@ impl Object {
             .tag(tags::PART)
             .and_then(|address| address.rsplit('/').next())
             .map(str::to_owned);
+        let shown = self.of_type.adopter.display_name(self);
+        let shown = shown.filter(|name| name.contains(|it: char| it.is_ascii_alphanumeric()));
         let name = own
             .or(by_mus_rule)
+            .or(shown.map(str::to_owned))
             .unwrap_or(label.trim_end_matches(self.of_type.adopter.name_suffix()).to_owned());
         let words: Vec<_> = name
             .split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter))

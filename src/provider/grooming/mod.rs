@@ -203,7 +203,7 @@ pub fn add_play(scope: &mut Scope, approach: Approach) {
         server: approach.members.unwrap_or_else(|| id_of(&server)),
         run_list: run_list.items().iter().filter_map(Node::as_text).map(spelt_out).collect(),
         roles: roles.digests,
-        variables: fingerprint(json!([variables, more_data]).to_string()),
+        variables: fingerprint(json!([variables, crate::remote::watched(&more_data)]).to_string()),
         secrets,
         uses,
         admin_keys: admins::public_keys(scope),

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use futures::future::try_join_all;
+use mudeck_engine::{Context, Result};
 use mudeck_model::{Address, Ledger, Output, Outputs, Record};
 use serde_json::{Value as Json, json};
 
 use super::members::Member;
-use crate::outputs::{ID, MEMBERS, PRIVATE_DNS_NAME, PRIVATE_IP, PUBLIC_IP, ROLE_ARN, ZONE};
+use crate::outputs::{
+    ID, MEMBERS, PRIVATE_DNS_NAME, PRIVATE_IP, PRIVATE_IPS, PUBLIC_IP, ROLE_ARN, ZONE,
+};
 
 /// Mu's names for outputs of ours.
 const SERVER_NAMES: [(Output, &str); 6] = [
@@ -18,6 +22,8 @@ const SERVER_NAMES: [(Output, &str); 6] = [
     (ROLE_ARN, "iam_role"),
 ];
 
+const ADDRESS_LIST: &str = "private_ip_list";
+
 fn shown(outputs: &Outputs, name: &str, region: &str) -> Json {
     let id = outputs.text(ID).unwrap_or_default();
     let mus_own = [("cloud_id", id), ("mu_name", name), ("nodename", name), ("region", region)];
@@ -27,7 +33,23 @@ fn shown(outputs: &Outputs, name: &str, region: &str) -> Json {
 pub fn server_data(outputs: &Outputs, name: &str, region: &str) -> Json {
     let mut data = shown(outputs, name, region);
     SERVER_NAMES.iter().for_each(|(ours, theirs)| data[theirs] = json!(outputs.text(*ours)));
+    let only = || Vec::from_iter(outputs.get(PRIVATE_IP));
+    data[ADDRESS_LIST] = json!(outputs.get(PRIVATE_IPS).unwrap_or_else(only));
     data
+}
+
+/// What of the added deploy data has a play run again when it changes. The plays that are deployed
+/// have digests of it without the lists of addresses.
+pub fn watched(more_data: &Json) -> Json {
+    fn values(map: &mut Json) -> impl Iterator<Item = &mut Json> {
+        map.as_object_mut().into_iter().flat_map(|fields| fields.values_mut())
+    }
+    let mut watched = more_data.clone();
+    let servers = watched.get_mut("servers").into_iter().flat_map(values).flat_map(values);
+    for server in servers.filter_map(Json::as_object_mut) {
+        server.retain(|name, _| name != ADDRESS_LIST);
+    }
+    watched
 }
 
 fn of_server(record: &Record, outputs: &Outputs) -> Json {
@@ -55,7 +77,38 @@ fn of_member(record: &Record, member: &Member, name: &str) -> Json {
 
 /// Every resource that is up, at `[plural][name]`; a server or a member, at
 /// `servers[name][mu_name]`.
-pub fn deploy_data(ledger: &Ledger) -> Json {
+pub async fn deploy_data(cx: &Context) -> Result<Json> {
+    let (mut data, described) = {
+        let ledger = cx.journal()?.ledger();
+        let is_described = |record: &&Record| {
+            let kind = cx.session.kind(&record.kind);
+            record.is_main() && record.was_ready() && kind.is_ok_and(|it| it.info().has_description)
+        };
+        let described: Vec<_> = ledger.current_records().filter(is_described).cloned().collect();
+        (recorded(&ledger), described)
+    };
+    let descriptions = try_join_all(described.iter().map(|record| describe(cx, record))).await?;
+    for (record, description) in described.iter().zip(descriptions) {
+        let own = &mut data[format!("{}s", record.resource.type_name())][record.resource.name()];
+        for (name, value) in description.as_object().into_iter().flatten() {
+            if own[name].is_null() {
+                own[name] = value.clone();
+            }
+        }
+    }
+    Ok(data)
+}
+
+/// It is read when a play runs, so that it is fresh and the journal need not hold it. Plays that
+/// begin together share the read.
+async fn describe(cx: &Context, record: &Record) -> Result<Json> {
+    let (cx, kind) = (cx.at(&record.site), cx.session.kind(&record.kind)?);
+    let key = format!("description of {}", record.address);
+    let description = cx.shared_read(&key, kind.description(&cx, record)).await?;
+    Ok(Option::clone(&description).unwrap_or_default())
+}
+
+fn recorded(ledger: &Ledger) -> Json {
     let deploy = &ledger.deploy;
     let mut data = json!({
         "appname": deploy.appname,
@@ -91,4 +144,24 @@ pub fn deploy_data(ledger: &Ledger) -> Json {
         }
     }
     data
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_lists_every_address_and_that_reruns_no_play() {
+        let mut outputs = Outputs::default();
+        outputs.set(PRIVATE_IP, &"10.0.0.4".to_owned());
+        assert_eq!(server_data(&outputs, "WEB", "here")[ADDRESS_LIST], json!(["10.0.0.4"]));
+        outputs.set(PRIVATE_IPS, &vec!["10.0.0.4".to_owned(), "10.0.1.9".to_owned()]);
+        let data = server_data(&outputs, "WEB", "here");
+        assert_eq!(data[ADDRESS_LIST], json!(["10.0.0.4", "10.0.1.9"]));
+
+        let with = |server| json!({"servers": {"web": {"WEB": server}}, "admins": null});
+        let deployed = json!({"cloud_id": "i-1", "region": "here"});
+        let listed = json!({"cloud_id": "i-1", ADDRESS_LIST: ["10.0.0.4"], "region": "here"});
+        assert_eq!(watched(&with(listed)).to_string(), with(deployed).to_string());
+    }
 }

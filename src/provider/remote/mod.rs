@@ -22,7 +22,7 @@ mod tunnel;
 mod variables;
 
 pub use chef::Repository;
-pub use deploy_data::server_data;
+pub use deploy_data::{server_data, watched};
 pub use deploy_key::DeployKey;
 pub use groom_log::{LogLine, log_file};
 pub use hosts::{Hop, Host, Hosts, Login, Outsider};

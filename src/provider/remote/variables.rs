@@ -24,7 +24,7 @@ pub async fn generated_passwords(cx: &Context) -> Result<Json> {
 
 pub async fn variables(cx: &Context, run: &Run, host: &Host) -> Result<Json> {
     let (session, name) = (&cx.session, run.resource.name());
-    let mut data = deploy_data(&cx.journal()?.ledger());
+    let mut data = deploy_data(cx).await?;
     let own = data["servers"][name][&host.name].clone();
     data["ssh_public_key"] = super::keys::public_key(cx, false).await?.into();
     data["admins"] = run.more_data["admins"].clone();

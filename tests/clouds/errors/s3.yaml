@@ -26,6 +26,18 @@
   means: not_yet_visible
   source: Public error reports
   id: public_policy
+- status: 403
+  code: AccessDenied
+  message: "public access control lists (ACLs) are blocked by the BlockPublicAcls block public access setting"
+  means: not_yet_visible
+  source: Public error reports
+  id: public_acl
+- status: 400
+  code: InvalidBucketAclWithObjectOwnership
+  message: "Bucket cannot have ACLs set with ObjectOwnership's BucketOwnerEnforced setting"
+  means: not_yet_visible
+  source: The S3 guide, on troubleshooting Object Ownership
+  id: acl_in_use
 - status: 400
   code: AccessControlListNotSupported
   means: not_yet_visible

@@ -1,8 +1,8 @@
 """Gives moto the calls that it lacks. The sandbox and the tests both use it."""
 
-from . import balancers, caches, databases, pools, prices, vitals
+from . import balancers, buckets, caches, databases, pools, prices, vitals
 
 
 def install() -> None:
-    for gap in (balancers, caches, databases, pools, prices, vitals):
+    for gap in (balancers, buckets, caches, databases, pools, prices, vitals):
         gap.install()
