@@ -60,6 +60,11 @@ msg_queues:
             ),
             "can be only one resource",
         ),
+        // Only the cloud's answer leads to this branch.
+        (
+            "<% if MU::Cloud::AWS.listAZs.size > 3 %>\nmsg_queues: [{name: a, cloud_id: absent}]\n<% end %>",
+            "has no msg_queue `absent` to adopt",
+        ),
         (&whole, "would delete what the basket does not list"),
     ] {
         world.deploy(resources, "").exits(2).says(refusal);

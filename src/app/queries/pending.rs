@@ -42,6 +42,8 @@ pub struct Proposal {
     pub premises: Premises,
     /// The files that came with a saved plan, which the run reads in place of the originals.
     pub enclosed: Arc<Vec<Enclosed>>,
+    /// Some resource of its basket has a `cloud_id`.
+    pub has_cloud_ids: bool,
 }
 
 /// A basket that has passed `check`, and is yet to meet the cloud.
@@ -140,6 +142,7 @@ impl Pending {
         let order = Order { deploy, approval, parts: compiled.parts, found, secrecy };
         Ok(Proposal {
             premises,
+            has_cloud_ids: !compiled.cloud_ids.is_empty(),
             enclosed: Arc::default(),
             cost: CostChange::of(backend.catalogue, &ledger, &order, &prices),
             order,

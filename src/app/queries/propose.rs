@@ -125,10 +125,14 @@ async fn plan(
     has_cloud_ids: bool,
     input: &mut CompileInput,
 ) -> Result<Proposal> {
-    match has_cloud_ids {
-        true => Box::pin(cloud_ids::plan(backend, pending, input)).await,
-        false => pending.plan(backend, input).await,
+    if !has_cloud_ids {
+        let proposal = pending.plan(backend, input).await?;
+        // The cloud's answers to the templates may have led to a branch that has one.
+        if !proposal.has_cloud_ids {
+            return Ok(proposal);
+        }
     }
+    Box::pin(cloud_ids::plan(backend, pending, input)).await
 }
 
 async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {

@@ -2,7 +2,7 @@
 
 use super::metric_alarm::Alarm;
 use crate::support::declaring::*;
-use crate::support::limits::require;
+use crate::support::refusing::require_shape;
 
 const MOST_DIMENSIONS: usize = 30;
 const MOST_ACTIONS: usize = 5;
@@ -11,13 +11,13 @@ pub fn check(scope: &mut Scope, alarm: &Alarm<Expr>) {
     let (spec, part) = (scope.spec.clone(), scope.address.clone());
     let metric = pattern("(?s).{1,255}", "1 to 255 characters");
     let namespace = pattern("[^:].{0,254}", "1 to 255 characters, with no `:` first");
-    require(scope, &part, &spec, "metric_name", &metric);
-    require(scope, &part, &spec, "namespace", &namespace);
+    require_shape(scope, &part, (&spec, "metric_name"), &metric);
+    require_shape(scope, &part, (&spec, "namespace"), &namespace);
     let name = pattern("[ -9;-~][ -~]{0,254}", "1 to 255 ASCII characters, with no `:` first");
     let value = pattern("[ -~]{1,1024}", "1 to 1,024 ASCII characters");
     for dimension in spec.list("dimensions") {
-        require(scope, &part, dimension, "cloud_class", &name);
-        require(scope, &part, dimension, "cloud_id", &value);
+        require_shape(scope, &part, (dimension, "cloud_class"), &name);
+        require_shape(scope, &part, (dimension, "cloud_id"), &value);
     }
     let count = alarm.dimensions.len();
     if count > MOST_DIMENSIONS {

@@ -1,7 +1,7 @@
 //! What S3 refuses of a bucket's name and settings.
 
 use crate::support::declaring::*;
-use crate::support::text_rules::{refuse_if_new, require};
+use crate::support::refusing::{refuse_if_new, require};
 
 /// S3 keeps these for its own kinds of bucket and access point.
 const PREFIXES: [&str; 3] = ["xn--", "sthree-", "amzn-s3-demo-"];

@@ -11,7 +11,7 @@ use crate::support::datastore::{self, maintenance, number, parameters, word};
 use crate::support::declaring::*;
 use crate::support::final_snapshot::SOURCE_LABEL;
 use crate::support::prelude::{Aws, Context, Fault, Result};
-use crate::support::{kms, limits};
+use crate::support::{kms, refusing};
 
 const MOST_REPLICATED_NODES: i32 = 6;
 
@@ -64,8 +64,13 @@ pub fn expand(scope: &mut Scope) {
         ..Cache::default()
     };
     let topic = pattern("(arn:[^:]+:sns:.+)?", "a topic's ARN, which begins with `arn:aws:sns:`");
-    limits::require(scope, &address, &spec, "notification_arn", &topic);
-    limits::require(scope, &address, &spec, "snapshot_arn", &pattern("[^,]*", "free of commas"));
+    refusing::require_shape(scope, &address, (&spec, "notification_arn"), &topic);
+    refusing::require_shape(
+        scope,
+        &address,
+        (&spec, "snapshot_arn"),
+        &pattern("[^,]*", "free of commas"),
+    );
     let name = datastore::name(scope, "", 40);
     if engine == MEMCACHED {
         let on_disk = [

@@ -11,7 +11,7 @@ use self::request::Certificate;
 use self::validation::{Issuance, Validation};
 use crate::dnszone;
 use crate::support::declaring::*;
-use crate::support::limits;
+use crate::support::refusing;
 
 pub static TYPE: AwsType = AwsType::new(ResourceType {
     kinds: &[tagged::<Certificate>(), untagged::<Validation>(), untagged::<Issuance>()],
@@ -125,13 +125,12 @@ fn check_names(scope: &mut Scope, count: usize) {
     const OTHERS: &str = "subject_alternative_names";
     let (spec, part) = (scope.spec.clone(), scope.address.clone());
     let ending = pattern(r".*\.[^.]{2,}\.?", "a name whose last label has two characters or more");
-    limits::require(scope, &part, &spec, "domain_name", &ending);
-    limits::require(scope, &part, &spec, OTHERS, &ending);
-    limits::require(
+    refusing::require_shape(scope, &part, (&spec, "domain_name"), &ending);
+    refusing::require_shape(scope, &part, (&spec, OTHERS), &ending);
+    refusing::require_shape(
         scope,
         &part,
-        &spec,
-        OTHERS,
+        (&spec, OTHERS),
         &pattern(r".{1,253}\.?", "at most 253 characters"),
     );
     if count > MOST_NAMES {

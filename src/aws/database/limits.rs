@@ -11,13 +11,9 @@ const RESERVED_PORTS: [i32; 11] =
 /// `had` is what it was last given. A setting that it is deployed with gets only a warning.
 pub fn check(scope: &mut Scope, engine: &str, want: &Database<Expr>, had: &Database) {
     let (spec, dialect) = (scope.spec.clone(), Dialect::of(engine));
-    let record = scope.record(&scope.address).filter(|record| record.was_ready());
+    let (part, record) = (scope.address.clone(), scope.record(&scope.address));
     let mut refuse = |node: &Node, is_unchanged: bool, message: String| {
-        if record.is_some() && is_unchanged {
-            scope.warn(node, message);
-        } else {
-            scope.error(node, message);
-        }
+        scope.error_unless_recorded(&part, |_| is_unchanged, node, message);
     };
     let user = spec.text("master_user");
     if dialect == Dialect::Postgres && user.eq_ignore_ascii_case("admin") {

@@ -2,7 +2,7 @@
 
 use super::health_check::HealthCheck;
 use crate::support::declaring::*;
-use crate::support::limits;
+use crate::support::refusing;
 
 const OF_ENDPOINTS: [&str; 6] =
     ["port", "check_interval", "failure_threshold", "regions", "latency", "enable_sni"];
@@ -149,9 +149,9 @@ pub fn add_checks(
             );
         }
         let alarm_name = pattern("(?s).{1,256}", "1 to 256 characters");
-        limits::require(scope, &own, check, "alarm_name", &alarm_name);
+        refusing::require_shape(scope, &own, (check, "alarm_name"), &alarm_name);
         let id = pattern(".{1,64}", "a check's name or id, of at most 64 characters");
-        limits::require(scope, &own, check, "health_check_ids", &id);
+        refusing::require_shape(scope, &own, (check, "health_check_ids"), &id);
         let settings =
             HealthCheck { method: method.into(), inverted: check.flag("inverted"), ..settings };
         let name = format!("{}-{}", scope.deploy().id, check.text("name"));

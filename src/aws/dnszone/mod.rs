@@ -23,7 +23,7 @@ pub use self::record_keys::{inline_key, zone_key};
 pub use self::records::{add_inline, public_zone_for};
 use self::zone::Zone;
 use super::support::declaring::*;
-use super::support::{limits, network, regions};
+use super::support::{network, refusing, regions};
 use crate::support::arn;
 
 pub static TYPE: AwsType = AwsType::new(ResourceType {
@@ -82,7 +82,7 @@ fn require_short(scope: &mut Scope, part: &Address, written: &Node, domain: &str
     let length = domain.len();
     if length > LONGEST {
         let message = format!("the whole name has {length} characters, and DNS takes {LONGEST}");
-        limits::refuse_new(scope, part, written, message);
+        refusing::refuse_if_new(scope, part, written, message);
     }
 }
 

@@ -8,7 +8,7 @@ use super::answers::answer;
 use super::record::{Answer, BORROWED, OVERRIDDEN, OWN, Record, Routing};
 use super::{ParentZone, domain_of, health_keys, require_short, zone};
 use crate::support::declaring::*;
-use crate::support::limits;
+use crate::support::refusing;
 
 const ROUTING: [&str; 4] = ["weight", "region", "failover", "geo_location"];
 
@@ -176,10 +176,10 @@ fn check_lengths(
     answer: &Answer<Expr>,
 ) {
     let code = pattern("[A-Za-z0-9]{1,3}", "1 to 3 letters and digits, such as WA");
-    limits::require(scope, part, written.get("geo_location"), "subdivision_code", &code);
+    refusing::require_shape(scope, part, (written.get("geo_location"), "subdivision_code"), &code);
     let Some(target) = written.find("target") else { return };
     let zone_id = pattern(".{1,32}", "a zone's id, of at most 32 characters");
-    limits::require(scope, part, written, "alias_zone", &zone_id);
+    refusing::require_shape(scope, part, (written, "alias_zone"), &zone_id);
     let value = answer.values.first().and_then(Expr::as_literal).unwrap_or_default();
     let is_text = matches!(record_type, "TXT" | "SPF") && !scope.holds_reference(value);
     if let Some(message) = text_flaw(value).filter(|_| is_text) {

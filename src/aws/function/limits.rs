@@ -2,7 +2,7 @@
 
 use super::lambda::Network;
 use crate::support::declaring::*;
-use crate::support::text_rules::{refuse_if_new, require, require_length};
+use crate::support::refusing::{refuse_if_new, require, require_length};
 
 /// The variables that Lambda sets itself.
 const RESERVED: &str = "AWS_REGION AWS_DEFAULT_REGION AWS_EXECUTION_ENV AWS_ACCESS_KEY \

@@ -11,7 +11,7 @@ use super::members::{Joinable, JoinableGroup};
 use super::target_group::{Health, TargetGroup};
 use super::{Common, front_ends, health_target, is_web, limits};
 use crate::support::declaring::*;
-use crate::support::text_rules::{refuse_if_new, require};
+use crate::support::refusing::{refuse_if_new, require};
 
 /// Adds one balancer's parts, and remembers its target groups for its listeners.
 pub struct Builder<'a, 'w, 's> {

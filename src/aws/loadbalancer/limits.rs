@@ -3,7 +3,7 @@
 use mudeck_model::Name;
 
 use crate::support::declaring::*;
-use crate::support::text_rules::{refuse_if_new, require, require_length};
+use crate::support::refusing::{refuse_if_new, require, require_length};
 
 fn is_port(text: &str) -> bool {
     text.parse::<u16>().is_ok_and(|port| port > 0)

@@ -26,8 +26,8 @@ use mudeck_provider::{Endpoint, Tunnelling};
 use self::members::Joinable;
 use super::bucket::Statements;
 use super::support::declaring::*;
+use super::support::refusing::require;
 use super::support::statements::SELF;
-use super::support::text_rules::require;
 use super::support::{Policy, arn, groups, network};
 use super::{alarm, dnszone};
 

@@ -13,7 +13,7 @@ pub use group::{LogGroup, existing_group};
 use trail::TrailDelivery;
 
 use crate::support::declaring::*;
-use crate::support::{kms, limits};
+use crate::support::{kms, refusing};
 
 pub static TYPE: AwsType = AwsType {
     policy_contents: Some(":log-stream:*"),
@@ -91,10 +91,10 @@ fn expand(scope: &mut Scope) {
         }
         if index == MOST_FILTERS {
             let message = format!("a log group takes {MOST_FILTERS} filters, and this is one more");
-            limits::refuse_new(scope, &address, filter, message);
+            refusing::refuse_if_new(scope, &address, filter, message);
         }
         let short = pattern("(?s).{0,100}", "at most 100 characters");
-        limits::require(scope, &address, filter, "value", &short);
+        refusing::require_shape(scope, &address, (filter, "value"), &short);
         let settings = MetricFilter {
             group: output(&group, NAME),
             name: filter.text("name").into(),

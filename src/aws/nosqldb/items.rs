@@ -4,7 +4,7 @@ use base64::Engine;
 use mudeck_basket::Value;
 
 use crate::support::declaring::*;
-use crate::support::text_rules::refuse_if_new;
+use crate::support::refusing::refuse_if_new;
 
 /// Checks and converts the rows. `primary` has the attributes of the primary key.
 pub fn read(scope: &mut Scope, declared: &super::Declared, primary: &[&Node]) -> Vec<Json> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::support::declaring::*;
-use crate::support::text_rules::{refuse_if_new, require, require_length};
+use crate::support::refusing::{refuse_if_new, require, require_length};
 
 pub fn check(scope: &mut Scope, spec: &Node, cloud_name: &str) {
     let (table, indexes) = (scope.address.clone(), spec.list("secondary_indexes"));

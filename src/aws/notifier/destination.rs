@@ -6,7 +6,7 @@ use super::protocols;
 use super::subscription::as_listed;
 use crate::msg_queue::{admit_topic, existing_queue};
 use crate::support::declaring::*;
-use crate::support::text_rules::refuse_if_new;
+use crate::support::refusing::refuse_if_new;
 use crate::support::{arn, callers};
 
 pub struct Destination {

@@ -13,7 +13,7 @@ use self::subscription::as_listed;
 use self::topic::Topic;
 use super::support::declaring::*;
 use super::support::kms;
-use super::support::text_rules::require;
+use super::support::refusing::require;
 
 pub static TYPE: AwsType = AwsType {
     alarms: Some(Alarms::new(&["notifier", "notification"], "AWS/SNS", "TopicName", NAME)),

@@ -30,7 +30,7 @@ use log_access::LogAccess;
 use crate::log::LogGroupEvents;
 use crate::role::{grants_of, trusting};
 use crate::support::declaring::*;
-use crate::support::text_rules::require_length;
+use crate::support::refusing::require_length;
 use crate::support::{bastion, groups, network};
 
 const HTTPS: u16 = 443;

@@ -11,7 +11,7 @@ use super::machine_image::{MachineImage, Origin};
 use super::retirement::Retirement;
 use crate::support::Aws;
 use crate::support::declaring::*;
-use crate::support::{limits, regions};
+use crate::support::{refusing, regions};
 
 const EVERYWHERE: &str = "#ALL";
 
@@ -78,7 +78,7 @@ pub fn add(scope: &mut Scope, own_devices: &[(String, i64)]) {
     let name = scope.cloud_name_for(&scope.lasting_name(), Naming::within(255, "_."));
     let name =
         mudeck_model::Name { stem: name.stem.chars().take(120).collect(), limit: 128, ..name };
-    limits::require_three_characters(scope, &image, "an image", &name);
+    refusing::require_three_characters(scope, &image, "an image", &name);
     let add = |scope: &mut Scope, address: &Address, site: Site, origin: Origin<Expr>| {
         let settings =
             MachineImage { origin, is_public: written.flag("public"), has_tagged_snapshots: true };

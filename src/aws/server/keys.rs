@@ -10,7 +10,10 @@ use crate::{alarm, dnszone, loadbalancer};
 pub fn keys() -> Vec<Key> {
     let ipv4 = || {
         let byte = "(25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])";
-        pattern(&format!(r"{byte}(\.{byte}){{3}}"), "an IPv4 address, such as 10.0.1.25")
+        pattern(
+            &format!(r"{byte}(\.{byte}){{3}}"),
+            "an IPv4 address: four numbers from 0 to 255, such as 10.0.1.25",
+        )
     };
     let static_ip = map([
         key(

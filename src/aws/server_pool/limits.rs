@@ -4,7 +4,7 @@ use mudeck_model::Name;
 
 use super::policy::{Policy, Rule};
 use crate::support::declaring::*;
-use crate::support::limits::{refuse, require_three_characters};
+use crate::support::refusing::{refuse_text, require_three_characters};
 
 /// Each field of a cron line, with its range. Sunday is both 0 and 7.
 const CRON: [(&str, u32, u32); 5] =
@@ -14,7 +14,12 @@ pub fn check_template(scope: &mut Scope, name: &Name) {
     let (part, price) = (scope.at("template"), scope.spec.get("spot_price").clone());
     require_three_characters(scope, &part, "a launch template", name);
     if price.as_text().and_then(|text| text.parse().ok()).is_some_and(|it: f64| it < 0.001) {
-        refuse(scope, &part, &price, "AWS takes no `spot_price` below 0.001; `spot` sets no limit");
+        refuse_text(
+            scope,
+            &part,
+            &price,
+            "AWS takes no `spot_price` below 0.001; `spot` sets no limit",
+        );
     }
 }
 
@@ -53,7 +58,7 @@ pub fn check_recurrence(scope: &mut Scope, part: &Address, written: &Node) {
                 "the {noun} is {number}, and must be {least} to {most}; the fields are minute, \
                  hour, day, month and weekday"
             );
-            refuse(scope, part, written, message);
+            refuse_text(scope, part, written, message);
         }
     }
 }

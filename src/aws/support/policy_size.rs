@@ -1,6 +1,7 @@
 //! How large a policy will be, as far as that can be told before its references are known.
 
 use mudeck_basket::find_braces;
+use mudeck_model::Record;
 use mudeck_model::expr::{Resolved, resolve};
 
 use super::Policy;
@@ -35,10 +36,6 @@ pub fn require(scope: &mut Scope, part: &Address, written: &Node, policy: &Polic
     }
     let message =
         format!("the policy has at least {size} characters, and AWS takes {most}; make it shorter");
-    let record = scope.record(part).filter(|record| record.was_ready());
-    if record.is_some_and(|record| record.want["policy"].to_string().len() >= size) {
-        scope.warn(written, message);
-    } else {
-        scope.error(written, message);
-    }
+    let has_it = |record: &Record| record.want["policy"].to_string().len() >= size;
+    scope.error_unless_recorded(part, has_it, written, message);
 }

@@ -10,8 +10,8 @@ use mudeck_provider::compile::Scope;
 
 use crate::support::Tolerate;
 use crate::support::network::Network;
+use crate::support::refusing::refuse_if_new;
 use crate::support::regions::list_zones;
-use crate::support::text_rules::refuse_if_new;
 
 pub fn overlap(left: &Ipv4Net, right: &Ipv4Net) -> bool {
     left.contains(right) || right.contains(left)

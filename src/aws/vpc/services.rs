@@ -11,8 +11,8 @@ use crate::role::{grants_of, trusting};
 use crate::support::declaring::*;
 use crate::support::network::Network;
 use crate::support::policy_size;
+use crate::support::refusing::require;
 use crate::support::statements::raw_statement;
-use crate::support::text_rules::require;
 use crate::support::{Policy, arn};
 
 pub fn keys() -> impl Iterator<Item = Key> {

@@ -81,8 +81,19 @@ impl<'w, 's> Scope<'w, 's> {
         node: &Node,
         message: impl Into<String>,
     ) {
-        let is_ready = self.pass.input.ledger.current(part).is_some_and(Record::was_ready);
-        if is_ready && self.recorded(part).first().is_some_and(has_it) {
+        let has_it = self.recorded(part).first().is_some_and(has_it);
+        self.error_unless_recorded(part, |_| has_it, node, message);
+    }
+
+    /// The same, for a rule that is about the part's record and not only its settings.
+    pub fn error_unless_recorded(
+        &mut self,
+        part: &Address,
+        has_it: impl Fn(&Record) -> bool,
+        node: &Node,
+        message: impl Into<String>,
+    ) {
+        if self.record(part).is_some_and(|record| record.was_ready() && has_it(record)) {
             self.warn(node, message);
         } else {
             self.error(node, message);
