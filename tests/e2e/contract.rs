@@ -9,10 +9,6 @@ mod renames;
 mod sequences;
 mod states;
 
-use rand::SeedableRng;
-use rand::rngs::StdRng;
-use rand::seq::SliceRandom;
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -44,14 +40,6 @@ fn registry() -> BTreeMap<String, Vec<String>> {
 
 fn is_every_type() -> bool {
     std::env::var_os("MUDECK_CONTRACT_TYPE").is_none() && !is_real()
-}
-
-/// A few of the cases, chosen by `MUDECK_SEED`, or else all of them.
-fn sample<Case>(mut cases: Vec<Case>, count: usize) -> Vec<Case> {
-    let seed = std::env::var("MUDECK_SEED").map_or(1, |seed| seed.parse().unwrap());
-    cases.shuffle(&mut StdRng::seed_from_u64(seed));
-    cases.truncate(if is_exhaustive() { usize::MAX } else { count });
-    cases
 }
 
 /// A type's basket, written for the shell.

@@ -11,6 +11,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
 pub use serde_json::{Value as Json, json};
 
 pub use cloud::{Cloud, tool};
@@ -45,6 +48,14 @@ pub fn files(folder: &str, ending: &str) -> Vec<String> {
 /// `MUDECK_KILLS=all` takes every point of failure instead of a sample.
 pub fn is_exhaustive() -> bool {
     std::env::var("MUDECK_KILLS").as_deref() == Ok("all")
+}
+
+/// A few of the cases, chosen by `MUDECK_SEED`, or else all of them.
+pub fn sample<Case>(mut cases: Vec<Case>, count: usize) -> Vec<Case> {
+    let seed = std::env::var("MUDECK_SEED").map_or(1, |seed| seed.parse().unwrap());
+    cases.shuffle(&mut StdRng::seed_from_u64(seed));
+    cases.truncate(if is_exhaustive() { usize::MAX } else { count });
+    cases
 }
 
 /// Whether it came true. The limit only keeps a broken test from hanging.
