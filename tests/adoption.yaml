@@ -1,5 +1,6 @@
 # For each type: calls that make one by hand, calls that look at one, the fields that must be the same in
 # its copy, and words that its basket must have. `=/2/…` is from the reply to the third call of the same list.
+# `completed_by` has the calls that make what the basket asks for and the object lacks, when a `cloud_id` adopts it.
 vpcs:
   make:
   - [ec2:CreateVpc, {CidrBlock: 10.7.0.0/16, TagSpecifications: [{ResourceType: vpc, Tags: [{Key: Name, Value: core}, {Key: team, Value: web}]}]}]
@@ -117,6 +118,7 @@ loadbalancers:
   - [elbv2:DescribeRules, {ListenerArn: =/2/Listeners/0/ListenerArn}]
   - [elb:DescribeLoadBalancers, {}]
   same: Scheme ZoneName Port HealthCheckPath HealthCheckPort Matcher HealthyThresholdCount Priority RedirectConfig InstancePort LoadBalancerPort
+  completed_by: ec2:CreateSecurityGroup elasticloadbalancing:ApplySecurityGroupsToLoadBalancer
   says: ["classic: true", "ingress_rules:"]
 servers:
   make:
@@ -162,6 +164,7 @@ server_pools:
   - [autoscaling:PutScheduledUpdateGroupAction, {AutoScalingGroupName: web, ScheduledActionName: night, Recurrence: 0 22 * * *, MaxSize: 2}]
   look: [[autoscaling:DescribeAutoScalingGroups, {}], [autoscaling:DescribePolicies, {}], [autoscaling:DescribeScheduledActions, {}]]
   same: MinSize MaxSize DefaultCooldown InstanceType ScalingAdjustment Recurrence
+  completed_by: ec2:CreateSecurityGroup ec2:CreateLaunchTemplateVersion ec2:ModifyLaunchTemplate
   says: ["action_name: night"]
 databases:
   make:
@@ -200,6 +203,7 @@ search_domains:
   - [ec2:CreateVpc, {CidrBlock: 10.6.0.0/16}]
   - [ec2:CreateSubnet, {VpcId: =/0/Vpc/VpcId, CidrBlock: 10.6.1.0/24, AvailabilityZone: us-east-1a}]
   - [logs:CreateLogGroup, {logGroupName: slow}]
+  - [logs:PutRetentionPolicy, {logGroupName: slow, retentionInDays: 30}]
   - - opensearch:CreateDomain
     - DomainName: catalog
       EngineVersion: OpenSearch_2.17
@@ -213,6 +217,7 @@ search_domains:
         INDEX_SLOW_LOGS: *slow
   look: [[opensearch:ListDomainNames, {}], [opensearch:DescribeDomain, {DomainName: =/0/DomainNames/0/DomainName}]]
   same: EngineVersion InstanceType InstanceCount VolumeType VolumeSize CognitoOptions Effect Action
+  completed_by: iam:CreateServiceLinkedRole logs:PutResourcePolicy ec2:CreateSecurityGroup
   says: ["slow_logs: slow", "cognito:", "subnet_name:"]
 notifiers:
   make:
@@ -222,6 +227,7 @@ notifiers:
   - [sns:Subscribe, {TopicArn: =/0/TopicArn, Protocol: sqs, Endpoint: "arn:aws:sqs:eu-west-1:210987654321:theirs"}]
   look: [[sns:ListSubscriptions, {}]]
   same: Protocol
+  completed_by: sqs:SetQueueAttributes
   says: ["name: Shop-news", "display_name: Shop news", "{name: inbox, type: msg_queues}", 'habitat: "210987654321"']
 collections:
   make:
@@ -238,6 +244,7 @@ functions:
   - [lambda:CreateEventSourceMapping, {FunctionName: worker, EventSourceArn: "arn:aws:sqs:us-east-1:123456789012:jobs"}]
   look: [[lambda:ListFunctions, {}], [lambda:ListEventSourceMappings, {}]]
   same: Runtime Handler MemorySize Timeout CodeSha256 MODE BatchSize
+  completed_by: logs:CreateLogGroup logs:PutRetentionPolicy
   says: ['"{{msg_queue/jobs}}"', "role: runner", "{name: jobs, service: sqs}"]
 alarms:
   make:

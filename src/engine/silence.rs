@@ -20,7 +20,7 @@ const LEAST_GAP: Duration = seconds(30);
 struct LastNotice(Mutex<Option<Instant>>);
 
 impl Context {
-    /// Awaits an answer. If it is slow to come, the step's row says so, or else the operator is told.
+    /// Awaits an answer. If it is slow to come, the step's row or else a notice says so.
     pub async fn noting_silence<T>(&self, source: &str, answer: impl Future<Output = T>) -> T {
         let mut answer = pin!(answer);
         tokio::select! {

@@ -168,8 +168,9 @@ impl Catalogue {
             .distinct()
             .map(|entry| key(entry.plural, list(resource(entry)), entry.definition.about));
         let lacking = MU_TYPES.iter().filter(|plural| self.find(plural).is_none());
-        let lacking = lacking
-            .map(|plural| key(plural, Shape::Free, "").lacking("does not offer this type yet"));
+        let remedy = "does not offer this type yet; take it out, or make it in a stack of \
+                      `collections`";
+        let lacking = lacking.map(|plural| key(plural, Shape::Free, "").lacking(remedy));
         map(top_keys().into_iter().chain(offered).chain(lacking))
     }
 }

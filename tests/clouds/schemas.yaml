@@ -156,7 +156,7 @@ kinds:
       other_devices=BlockDeviceMappings private_ip=PrivateIpAddress profile=IamInstanceProfile
       public_ip=NetworkInterfaces requires_tokens=MetadataOptions role_arn=- running=-
       size=InstanceType source_check=SourceDestCheck ssh_user=- subnet_ids=SubnetId
-      termination_protection=DisableApiTermination volumes=BlockDeviceMappings
+      termination_protection=DisableApiTermination volumes=BlockDeviceMappings windows_admin=-
     differs:
       extra_ips: EC2 assigns them to an interface that exists.
       other_devices: Only a launch maps instance-store disks.
@@ -178,6 +178,7 @@ kinds:
       monitoring=LaunchTemplateData profile=LaunchTemplateData public_ip=LaunchTemplateData
       requires_tokens=LaunchTemplateData shutdown_behavior=LaunchTemplateData
       size=LaunchTemplateData spot_price=LaunchTemplateData user_data=LaunchTemplateData
+      windows_admin=LaunchTemplateData
   aws.listener:
     type: ElasticLoadBalancingV2::Listener
     fields:

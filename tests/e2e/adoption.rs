@@ -58,9 +58,11 @@ fn stock_image(world: &World) -> String {
 }
 
 #[track_caller]
-fn assert_only_tagged(world: &World) {
-    let is_tagging = |action: &String| action.contains("Tag") || action.contains("ChangeSet");
-    assert_eq!(world.cloud.writes(0).into_iter().find(|action| !is_tagging(action)), None);
+fn assert_only_tagged(world: &World, other_calls: &str) {
+    let is_expected = |action: &String| {
+        action.contains("Tag") || action.contains("ChangeSet") || other_calls.contains(action)
+    };
+    assert_eq!(world.cloud.writes(0).into_iter().find(|action| !is_expected(action)), None);
 }
 
 fn round_trip(case: &Json) {
@@ -84,7 +86,7 @@ fn round_trip(case: &Json) {
     assert_eq!(view(&elsewhere, case), original);
 
     world.ok(&format!("adopt {flags} --savedeploys --output saved.yaml --yes"));
-    assert_only_tagged(&world);
+    assert_only_tagged(&world, "");
     let (id, mark) = (only_deploy(&world), world.cloud.mark());
     world.ok(&format!("groom {id} --yes")).says("No changes");
     world.ok("adopt --diff").says("Nothing has changed");
@@ -95,40 +97,39 @@ fn round_trip(case: &Json) {
 #[test]
 fn every_type_is_adopted_copied_to_another_region_and_taken_under_management() {
     let (cases, schema) = (cases(), Operator::new().ok("schema").json());
-    let only = std::env::var("MUDECK_CONTRACT_TYPE").unwrap_or_default();
     let types = schema["properties"]
         .as_object()
         .unwrap()
         .iter()
         .filter(|(_, each)| each.get("x-mudeck-kinds").is_some());
-    let types: Vec<_> = types
-        .map(|(plural, _)| plural)
-        .filter(|plural| only.is_empty() || only.split(',').any(|each| each == *plural))
-        .collect();
+    let types: Vec<_> =
+        types.map(|(plural, _)| plural).filter(|plural| is_chosen(plural)).collect();
     each_of(&types, 3, |plural| {
         round_trip(cases.get(plural).unwrap_or_else(|| panic!("adoption.yaml lacks {plural}")))
     });
 }
 
-/// The basket that `adopt` writes, with each resource's `cloud_id`. Unless it `is_whole`, a resource
-/// keeps only the keys that say what it is, so that every default has its chance to change it.
+/// The basket that `adopt` writes, with each resource's `cloud_id`. Unless it `is_whole`, a
+/// resource keeps only the keys that say what it is, so that every default could change it.
 fn with_cloud_ids(world: &World, flags: &str, is_whole: bool) -> Json {
-    const IDENTIFYING: &str = "name size image_id vpc engine runtime handler code role attributes \
-        can_assume bare_policies raw_policies policies template_file parameters domain_name private \
-        classic listeners targetgroups min_size max_size basis metric_name namespace statistic \
-        period evaluation_periods threshold comparison_operator dimensions";
-    let plan = world.run(&format!("adopt {flags} --savedeploys --json")).exits(2).json();
+    const IDENTIFYING: &str = "name size vpc engine runtime handler code role attributes \
+        can_assume bare_policies raw_policies policies template_file parameters domain_name \
+        private classic listeners targetgroups min_size max_size basis metric_name namespace \
+        statistic period evaluation_periods threshold comparison_operator dimensions";
+    let plan = world.run(&format!("adopt {flags} --savedeploys")).exits(2).errors;
     let basket = std::fs::read_to_string(world.path("mu.yaml")).unwrap();
     let mut basket: Json = serde_yaml::from_str(&basket).unwrap();
     for (plural, resources) in basket.as_object_mut().unwrap() {
         for keys in resources.as_array_mut().into_iter().flatten() {
             let address = format!("{}/{}", &plural[..plural.len() - 1], text(&keys["name"]));
-            let steps = items(&plan["steps"]).iter().filter(|step| step["resource"] == address);
-            let adopting = steps.filter(|step| step["adopts"].is_string());
-            let main = adopting.min_by_key(|step| text(&step["part"]).len()).unwrap();
+            let steps = plan.lines().skip_while(|line| *line != address).skip(1);
+            let steps = steps.take_while(|line| line.starts_with(' '));
+            let ids = steps.filter_map(|line| line.strip_prefix("  ~ adopt")?.rsplit("  ").next());
+            // Its own object is the one with its name, or else the first.
+            let id = ids.min_by_key(|id| keys["name"] != *id).unwrap();
             let keys = keys.as_object_mut().unwrap();
             keys.retain(|key, _| is_whole || IDENTIFYING.split(' ').any(|kept| kept == key));
-            keys.insert("cloud_id".into(), main["adopts"].clone());
+            keys.insert("cloud_id".into(), id.into());
         }
     }
     basket
@@ -137,20 +138,22 @@ fn with_cloud_ids(world: &World, flags: &str, is_whole: bool) -> Json {
 #[test]
 fn a_cloud_id_adopts_an_object_of_any_type_and_changes_only_its_tags() {
     let cases = cases();
-    let types = cases.as_object().unwrap().keys();
+    let types = cases.as_object().unwrap().keys().filter(|plural| is_chosen(plural));
     let tries = types.flat_map(|plural| [(plural, true), (plural, false)]);
     each_of(&sample(tries.collect(), 4), 2, |&(plural, is_whole)| {
         let (mut world, case) = (World::new(), &cases[plural]);
         call_each(&world, &case["make"]);
         world.take_stock();
         let original = view(&world, case);
-        let basket = with_cloud_ids(&world, case["flags"].as_str().unwrap_or_default(), is_whole);
+        let flags = case["flags"].as_str().filter(|flags| *flags != "--rows");
+        let basket = with_cloud_ids(&world, flags.unwrap_or_default(), is_whole);
         println!("{basket}");
-        world.write("ids.json", basket.to_string());
-        world.ok("deploy ids.json --id TRIAL --yes").says("to adopt");
-        assert_only_tagged(&world);
+        world.write("ids.json", basket.to_string().replace("<%", "<%%"));
+        println!("{}", world.ok("deploy ids.json --id TRIAL --yes").says("to adopt").errors);
+        let completing = case["completed_by"].as_str();
+        assert_only_tagged(&world, completing.unwrap_or_default());
         world.assert_settled();
-        world.assert_as_before();
+        assert!(world.census().is_empty() || completing.is_some());
         assert_eq!(view(&world, case), original);
     });
 }

@@ -102,7 +102,8 @@ storage_pools: [{name: old}]
         [
             "basket.yaml:4:3 unknown key `filtres`; did you mean `filters`?",
             "basket.yaml:8:43 the basket has no msg_queue `jbos`; did you mean `jobs`?",
-            "basket.yaml:9:1 `storage_pools` is Mu's, and mudeck does not offer this type yet",
+            "basket.yaml:9:1 `storage_pools` is Mu's, and mudeck does not offer this type yet; \
+             take it out, or make it in a stack of `collections`",
             "queues.yaml:2:10 `delay` is `2 hours`, and must be at most 15 minutes",
             "queues.yaml:3:9 the name `jobs` is taken by another msg_queue",
         ]
@@ -156,7 +157,7 @@ fn what_aws_would_refuse_is_caught() {
         (
             "vpcs: [{name: v}]\nloadbalancers: [{name: a, vpc: v, listeners: [{lb_protocol: HTTP, \
              lb_port: 1}, {lb_protocol: TCP, lb_port: 2}]}]",
-            "no balancer for both",
+            "only a classic balancer listens for both",
         ),
         (
             "vpcs: [{name: v, availability_zones: [us-east-1a]}]\nloadbalancers: [{name: a, vpc: \

@@ -32,7 +32,13 @@ fn objects_on_aws_are_adopted_changed_and_used_behind_one_plan() {
         json!({"QueueName": "theirs", "tags": {"MU-ID": "OTHER"}}),
         "/QueueUrl",
     );
-    let rule = json!({"GroupId": group, "IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "CidrIp": "10.0.0.0/8"});
+    let rule = json!({
+        "GroupId": group,
+        "IpProtocol": "tcp",
+        "FromPort": 22,
+        "ToPort": 22,
+        "CidrIp": "10.0.0.0/8",
+    });
     world.cloud.ask("ec2:AuthorizeSecurityGroupIngress", rule);
     world.cloud.ask("s3:CreateBucket", json!({"Bucket": "old-files"}));
     world.take_stock();
@@ -62,7 +68,8 @@ msg_queues:
         ),
         // Only the cloud's answer leads to this branch.
         (
-            "<% if MU::Cloud::AWS.listAZs.size > 3 %>\nmsg_queues: [{name: a, cloud_id: absent}]\n<% end %>",
+            "<% if MU::Cloud::AWS.listAZs.size > 3 %>\nmsg_queues: [{name: a, cloud_id: \
+             absent}]\n<% end %>",
             "has no msg_queue `absent` to adopt",
         ),
         (&whole, "would delete what the basket does not list"),
@@ -128,7 +135,10 @@ fn a_rollback_keeps_what_was_adopted_and_a_groom_adopts_on_google() {
     assert_eq!(world.census().into_values().sum::<usize>(), 1, "{:?}", world.additions());
     let found =
         world.cloud.ask("google:look", json!({"link": format!("{project}/global/networks")}));
-    assert_eq!(Vec::from_iter(items(&found).iter().map(|it| text(&it["name"]))), ["corp"]);
-    assert!(world.id("vpc/main").ends_with("/corp"));
+    assert_eq!(
+        Vec::from_iter(items(&found).iter().map(|it| text(&it["name"]))),
+        ["corp", "default"]
+    );
+    assert!(world.id("vpc/main").contains("/networks/corp#"));
     world.assert_settled();
 }

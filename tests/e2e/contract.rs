@@ -52,13 +52,7 @@ type Type = (String, Vec<String>);
 
 /// The types that `MUDECK_CONTRACT_TYPE` names, or else all of them.
 fn chosen_types() -> Vec<Type> {
-    let only = std::env::var("MUDECK_CONTRACT_TYPE").ok();
-    registry()
-        .into_iter()
-        .filter(|(plural, _)| {
-            only.as_ref().is_none_or(|only| only.split(',').any(|each| each == plural))
-        })
-        .collect()
+    registry().into_iter().filter(|(plural, _)| is_chosen(plural)).collect()
 }
 
 /// The test is given a world, the type's key and its kinds.

@@ -140,7 +140,8 @@ fn check_says_what_google_would_refuse() {
 fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     let server = |keys: &str| format!("servers: [{{{SERVER}, platform: rocky9, {keys}}}]");
     let world = with(&server(
-        "metadata: [{key: old, value: a}, {key: ssh-keys, value: \"bob:ssh-rsa B\\ncat:ssh-rsa C\\n\"}]",
+        "metadata: [{key: old, value: a}, {key: ssh-keys, value: \"bob:ssh-rsa B\\ncat:ssh-rsa \
+         C\\n\"}]",
     ));
     assert_eq!(look(&world, WEB)["disks"][0]["diskSizeGb"], "20");
     set_metadata(&world, "theirs", "kept");

@@ -94,10 +94,8 @@ fn they_reach_the_cloud() {
     let relay = "arn:aws:lambda:us-east-1:210987654321:function:relay";
     assert_eq!(endpoints, [relay, "https://example.test/Hook"]);
     let listener = world.id("loadbalancer/front/listener/443");
-    assert_eq!(
-        ask("elbv2:DescribeListeners", json!({"ListenerArns": [listener]}))["Listeners"][0]["SslPolicy"],
-        "ELBSecurityPolicy-TLS13-1-3-2021-06"
-    );
+    let described = ask("elbv2:DescribeListeners", json!({"ListenerArns": [listener]}));
+    assert_eq!(described["Listeners"][0]["SslPolicy"], "ELBSecurityPolicy-TLS13-1-3-2021-06");
     let rules = ask("elbv2:DescribeRules", json!({"ListenerArn": listener}));
     assert_eq!(rules["Rules"][0]["Actions"][0]["RedirectConfig"]["Path"], "/new");
     let name = world.id("bucket/files");

@@ -246,7 +246,8 @@ fn certificates_and_zones() {
             case(
                 &zone(
                     "f",
-                    "type: TXT, target: x, geo_location: {country_code: US, subdivision_code: VALUE}",
+                    "type: TXT, target: x, geo_location: {country_code: US, subdivision_code: \
+                     VALUE}",
                 ),
                 "WA",
                 "Ohio",
@@ -300,7 +301,8 @@ fn pools_volumes_and_images() {
     let pool = |keys: &str| format!("size: t3.micro, min_size: 1, max_size: 2, {keys}");
     let policy = |keys: &str| pool(&format!("scaling_policies: [{{name: p, {keys}}}]"));
     let step = policy(
-        "policy_type: StepScaling, type: ChangeInCapacity, step_adjustments: [{adjustment: 1, VALUE}]",
+        "policy_type: StepScaling, type: ChangeInCapacity, step_adjustments: [{adjustment: 1, \
+         VALUE}]",
     );
     let schedule = pool("schedule: [{action_name: a, min_size: 1, recurrence: 'VALUE'}]");
     assert_cases(

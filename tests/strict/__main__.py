@@ -82,7 +82,8 @@ class Handler(BaseHTTPRequestHandler):
         builder = EnvironBuilder(
             self.path, f"http://{self.headers['Host']}", method=self.command, headers=self.headers.items(), data=body
         )
-        return self.front.answer(wire.parse(Request(builder.get_environ())))
+        environ = builder.get_environ() | wire.stated_length(self.headers.keys(), body)
+        return self.front.answer(wire.parse(Request(environ)))
 
     def reply_as_google(self, target: str, body: bytes) -> wire.Reply | None:
         headers = {name.lower(): value for name, value in self.headers.items()}

@@ -25,7 +25,7 @@ import moto_gaps
 
 from .partition import stock_gov_cloud
 from .shortcuts import install_shortcuts
-from .wire import READS, AwsError, Call, Data, Reply
+from .wire import READS, AwsError, Call, Data, Reply, stated_length
 
 ACCOUNT = "123456789012"
 #: What a repeatable cloud calls itself, whatever its port. Nothing listens there.
@@ -90,7 +90,8 @@ class Cloud:
     def raw(self, method: str, url: str, headers: dict[str, str], body: bytes) -> Reply:
         if self.other_account:
             headers = headers | {"x-moto-account-id": self.other_account}
-        reply = self.moto.open(url, method=method, headers=headers, data=body)
+        length = stated_length(headers, body)
+        reply = self.moto.open(url, method=method, headers=headers, data=body, environ_overrides=length)
         return Reply(reply.status_code, dict(reply.headers), reply.get_data())
 
     def send(self, request: Any, **_: object) -> AWSResponse:

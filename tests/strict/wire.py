@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -152,3 +152,8 @@ def failure(call: Call, error: AwsError) -> Reply:
     else:
         text = f"<ErrorResponse><Error>{inner}</Error></ErrorResponse>"
     return Reply(error.status, {"x-amzn-ErrorType": error.code}, text.encode())
+
+
+def stated_length(header_names: Iterable[str], body: bytes) -> dict[str, str]:
+    """Werkzeug drops the length of an empty body from a request that it builds, and S3 asks for it."""
+    return {"CONTENT_LENGTH": str(len(body))} if "content-length" in map(str.lower, header_names) else {}

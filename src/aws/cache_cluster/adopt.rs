@@ -31,6 +31,10 @@ impl Adopter for Caches {
         Group::Storage
     }
 
+    fn layout_keys(&self) -> &'static [&'static [&'static str]] {
+        &[&["engine_version"]]
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = &Aws::connect(cx).await?;
         let caches = aws.caches();

@@ -78,8 +78,8 @@ fn expand(scope: &mut Scope) {
     let (first, names) = (spelt(spec.text("domain_name")), names(&spec));
     if first.len() > LONGEST_COMMON_NAME {
         let message = format!(
-            "`domain_name` has {} characters, and takes {LONGEST_COMMON_NAME}; put a longer name in \
-             `subject_alternative_names`",
+            "`domain_name` has {} characters, and takes {LONGEST_COMMON_NAME}; put a longer name \
+             in `subject_alternative_names`",
             first.len()
         );
         scope.error(spec.get("domain_name"), message);

@@ -142,6 +142,15 @@ impl Adopter for Databases {
         Group::Storage
     }
 
+    fn layout_keys(&self) -> &'static [&'static [&'static str]] {
+        &[
+            &["engine_version"],
+            &["master_user"],
+            &["db_name"],
+            &["manage_master_user_password", "auth_vault"],
+        ]
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = &Aws::connect(cx).await?;
         let (first, second, third) =

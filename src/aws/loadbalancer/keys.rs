@@ -20,7 +20,8 @@ fn health_key() -> Key {
             "target",
             pattern(
                 "(TCP|SSL):[0-9]{1,5}|HTTPS?:[0-9]{1,5}/.*",
-                "TCP:PORT, SSL:PORT, HTTP:PORT/PATH or HTTPS:PORT/PATH, with the protocol in capitals",
+                "TCP:PORT, SSL:PORT, HTTP:PORT/PATH or HTTPS:PORT/PATH, with the protocol in \
+                 capitals",
             ),
             "What is asked.",
         )

@@ -239,7 +239,8 @@ fn resolve_network(scope: &mut Scope, spec: &Node, common: &mut Common) {
     } else if !spec.flag("private") && subnets.iter().any(|subnet| !subnet.is_public) {
         scope.error(
             block,
-            "a balancer that faces the internet needs subnets that route to it; or set `private: true`",
+            "a balancer that faces the internet needs subnets that route to it; or set `private: \
+             true`",
         );
     }
     common.after.extend(

@@ -134,6 +134,10 @@ impl Adopter for Topics {
             subscriptions.push(written);
         }
         subscriptions.sort_by_key(Json::to_string);
-        json!({"subscriptions": subscriptions, "kms_key_id": topic.extra["kms_key_id"], "display_name": topic.extra["display_name"]})
+        json!({
+            "subscriptions": subscriptions,
+            "kms_key_id": topic.extra["kms_key_id"],
+            "display_name": topic.extra["display_name"],
+        })
     }
 }

@@ -30,6 +30,10 @@ impl Adopter for Domains {
         &["vpc", "firewall_rule"]
     }
 
+    fn layout_keys(&self) -> &'static [&'static [&'static str]] {
+        &[&["engine_version", "elasticsearch_version"]]
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = Aws::connect(cx).await?;
         let listed = aws.read(aws.search().list_domain_names()).await?;

@@ -32,6 +32,10 @@ impl Adopter for Servers {
         &["vpc", "firewall_rule", "role", "loadbalancer"]
     }
 
+    fn layout_keys(&self) -> &'static [&'static [&'static str]] {
+        &[&["image_id", "ami_id", "platform"]]
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = &Aws::connect(cx).await?;
         let mut candidates = listed::<Instance>(aws, true).await?;

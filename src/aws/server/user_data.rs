@@ -100,7 +100,12 @@ fn with_windows_setup(script: &str, name: &str) -> String {
     match form(script) {
         Some(Form::PowerShell(start)) => [&script[..start], &setup, &script[start..]].concat(),
         Some(Form::Tasks(mut document)) => {
-            let input = json!({"frequency": "once", "type": "powershell", "runAs": "localSystem", "content": setup});
+            let input = json!({
+                "frequency": "once",
+                "type": "powershell",
+                "runAs": "localSystem",
+                "content": setup,
+            });
             let task = serde_yaml::to_value(json!({"task": "executeScript", "inputs": [input]}));
             if let (Some(tasks), Ok(task)) = (document["tasks"].as_sequence_mut(), task) {
                 tasks.insert(0, task);

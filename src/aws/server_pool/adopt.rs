@@ -39,6 +39,10 @@ impl Adopter for Pools {
         &["vpc", "firewall_rule", "role", "loadbalancer"]
     }
 
+    fn layout_keys(&self) -> &'static [&'static [&'static str]] {
+        &[&["image_id", "ami_id", "platform", "basis"]]
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let aws = &Aws::connect(cx).await?;
         let (groups, templates) = tokio::try_join!(

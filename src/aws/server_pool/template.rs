@@ -201,7 +201,7 @@ impl Template {
             .set_ebs_optimized(self.ebs_optimized.then_some(true))
             .set_instance_market_options(market)
             .instance_initiated_shutdown_behavior(self.shutdown_behavior.as_str().into())
-            .metadata_options(metadata.build())
+            .set_metadata_options(self.requires_tokens.then(|| metadata.build()))
             .tag_specifications(volume_tags.build())
             .build()
     }

@@ -13,7 +13,8 @@ pub fn keys() -> Vec<Key> {
     };
     let gateway = pattern(
         "#INTERNET|#NAT|#DENY|(igw|vgw|nat|tgw|vpce)-[0-9a-f]+",
-        "\"#INTERNET\", \"#NAT\", \"#DENY\" or an id such as vgw-0a1b2c3d, of an igw, vgw, nat, tgw or vpce",
+        "\"#INTERNET\", \"#NAT\", \"#DENY\" or an id such as vgw-0a1b2c3d, of an igw, vgw, nat, \
+         tgw or vpce",
     );
     let route = [
         key("destination_network", Shape::Cidr, "Where the traffic is going.").default("0.0.0.0/0"),

@@ -85,6 +85,7 @@ fn imply(scope: &mut Scope) {
 }
 
 fn expand(scope: &mut Scope) {
+    let has_unknown_subnets = scope.awaits_adopted("subnets");
     let (written, layout) = (scope.spec.clone(), layout::lay_out(scope));
     let name = scope.cloud_name(Naming::within(200, "_."));
     let vpc = Vpc::<Expr> {
@@ -115,7 +116,9 @@ fn expand(scope: &mut Scope) {
     let bastion = bastion::of_vpc(scope, written.get("bastion"));
     let network = Network { id, ip_block: layout.block.to_string(), subnets, tables, bastion };
     services::add(scope, &written, &network);
-    scope.publish(&network);
+    if !has_unknown_subnets {
+        scope.publish(&network);
+    }
 }
 
 fn table_label(name: &str) -> String {

@@ -228,8 +228,7 @@ impl Tokens<'_> {
             "listRegions" => self.regions()?,
             "listAZs" => return Ok(binary(Operator::Zones, receiver, self.region()?)),
             "split" => return Ok(binary(Operator::Split, receiver, self.argument()?)),
-            name @ ("muID" | "muUser" | "deploySSHKey") if matches!(&receiver, Expression::Name(own) if own == "$mu") =>
-            {
+            name @ ("muID" | "muUser" | "deploySSHKey") if is_deploy(&receiver) => {
                 return Ok(Expression::Name(format!("mu.{name}")));
             }
             other => return Err(unsupported(&format!(".{other}"))),
@@ -339,6 +338,11 @@ impl Tokens<'_> {
 
 fn binary(operator: Operator, left: Expression, right: Expression) -> Expression {
     Expression::Binary(operator, Box::new([left, right]))
+}
+
+/// `$mu`, which a boot script asks about its deploy.
+fn is_deploy(receiver: &Expression) -> bool {
+    matches!(receiver, Expression::Name(name) if name == "$mu")
 }
 
 fn unquote(token: &str) -> Parsed<String> {

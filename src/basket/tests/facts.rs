@@ -36,7 +36,8 @@ fn stored_answers_are_given_and_nothing_is_asked_again() {
         ("out: <%= MU::Cloud::AWS.listAZs(region: 'us-west-1')[0] %>", "us-west-1b"),
         ("out: <%= MU::Cloud.const_get(cloud).listAZs(MU.curRegion).first %>", "eu-west-1a"),
         (
-            "out: <% MU::Cloud::AWS.listAZs.each_with_index { |zone, i| %><%= i %><%= zone %> <% } %>",
+            "out: <% MU::Cloud::AWS.listAZs.each_with_index { |zone, i| %><%= i %><%= zone %> <% \
+             } %>",
             "0eu-west-1a 1eu-west-1c",
         ),
         ("out: <% MU::Cloud::AWS.listAZs.each.with_index(1) do |_, i| %><%= i %><% end %>", "12"),

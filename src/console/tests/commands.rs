@@ -91,7 +91,9 @@ fn a_shell_opens_on_the_member_that_an_id_names() {
     let outputs = json!({"id": "i-2", MEMBERS.info.name: members});
     let scene =
         Scene::up().journal(ready(300, "server/web-2", outputs).into()).press(":ssh i-77\n");
-    let is_its_shell = |effect: &Effect| matches!(effect, Effect::Remote(_, Remote::Shell(it)) if it == "server/web-2/member/i-77");
+    let member = "server/web-2/member/i-77";
+    let is_its_shell =
+        |effect: &Effect| matches!(effect, Effect::Remote(_, Remote::Shell(it)) if it == member);
     assert!(scene.0.outbox.effects.iter().any(is_its_shell));
 }
 

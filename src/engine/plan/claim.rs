@@ -24,8 +24,15 @@ impl Claims {
     pub fn show_in(self, plan: &mut Plan) {
         let claimed = self.records.iter().filter(|record| record.awaits_tags && !record.is_gone());
         let ids: BTreeMap<_, _> = claimed.map(|record| (&record.address, record.label())).collect();
-        for step in plan.steps.iter_mut().filter(|it| it.token.is_none() && it.action.writes()) {
-            step.adopts = ids.get(&step.row).copied().unwrap_or_default().to_owned();
+        for step in plan.steps.iter_mut().filter(|step| step.token.is_none()) {
+            let Some(id) = ids.get(&step.row) else { continue };
+            // What cannot be tagged needs no write, but taking it still needs approval.
+            if step.action == Action::None {
+                step.action = Action::Update;
+            }
+            if step.action.writes() {
+                step.adopts = (*id).to_owned();
+            }
         }
         plan.steps.extend(self.steps);
     }

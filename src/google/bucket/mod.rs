@@ -46,7 +46,8 @@ fn keys() -> Vec<Key> {
             "permissions",
             list(pattern(
                 "READER|WRITER|OWNER|([a-z]+/[^/ ]+/)?roles/[A-Za-z0-9_.]+",
-                "READER, WRITER or OWNER in capitals, or a role's id such as roles/storage.objectUser",
+                "READER, WRITER or OWNER in capitals, or a role's id such as \
+                 roles/storage.objectUser",
             )),
             "Without it, READER.",
         ),

@@ -50,6 +50,10 @@ impl Adopter for Servers {
         &["vpc", "firewall_rule", "user"]
     }
 
+    fn layout_keys(&self) -> &'static [&'static [&'static str]] {
+        &[&["image_id", "platform"]]
+    }
+
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
         let google = &Google::connect(cx).await?;
         let (instances, addresses, routes, images) = tokio::try_join!(
@@ -117,7 +121,8 @@ impl Adopter for Servers {
         instance.network_tags.retain(|tag| !tag.starts_with(OWN_TAG));
         let disk = |disk: &Json| {
             let size = disk.number("diskSizeGb").max(10);
-            json!({"size": size, "device": disk["deviceName"], "volume_type": type_of(&disk["disk"])})
+            let disk_type = type_of(&disk["disk"]);
+            json!({"size": size, "device": disk["deviceName"], "volume_type": disk_type})
         };
         let account = user::adopted_account(writer, &instance.service_account, server);
         let subnet = instance.subnetwork.unwrap_or_default();

@@ -92,7 +92,8 @@ pub fn keys() -> Vec<Key> {
             "Its startup script, which Google runs at every boot.",
         ),
         metadata_key(
-            "Its metadata. What others have put there is kept. The lines of `ssh-keys` stand beside mudeck's own.",
+            "Its metadata. What others have put there is kept. The lines of `ssh-keys` stand \
+             beside mudeck's own.",
         ),
         key("network_tags", list(network_tag()), "What firewall rules and routes know it by."),
         key("routes", list(route), "Routes for this server alone."),

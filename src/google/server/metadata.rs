@@ -23,7 +23,7 @@ pub fn is_mudecks(line: &str) -> bool {
     line.ends_with(DEPLOY_KEY) || line.ends_with(ADMIN_KEY)
 }
 
-/// The lines of `ssh-keys` that belong in an adopted basket. Google's console adds keys that expire.
+/// The lines of `ssh-keys` for an adopted basket. Google's console adds keys that expire.
 pub fn lasting_keys(keys: &str) -> String {
     let lasting =
         lines_of(keys).filter(|line| !is_mudecks(line) && !line.contains(" google-ssh {"));

@@ -30,7 +30,8 @@ pub struct Grants {
 pub fn roles_key(about: &'static str) -> Key {
     let role = pattern(
         "((projects|organizations)/[^/ ]+/)?roles/[A-Za-z0-9_.]+",
-        "`roles/NAME`, `projects/ID/roles/NAME` or `organizations/ID/roles/NAME`, with a name of letters, digits, `_` and `.`",
+        "`roles/NAME`, `projects/ID/roles/NAME` or `organizations/ID/roles/NAME`, with a name of \
+         letters, digits, `_` and `.`",
     );
     let by_id = |shape| {
         Shape::MapOrText(vec![key("id", shape, "Its id.").required().alias(&["name"])], "id")

@@ -97,11 +97,8 @@ fn inner_rules(name: &str) -> String {
     format!("{name}-rt")
 }
 
-fn imply(scope: &mut Scope) {
+fn imply_inner_rules(scope: &mut Scope) {
     let (spec, name) = (scope.spec.clone(), scope.name());
-    if scope.is_in_sandbox() {
-        return;
-    }
     let blocks = match spec.list("subnets") {
         _ if spec.flag("auto_create_subnetworks") => vec![AUTOMATIC_BLOCK],
         [] => vec![spec.text("ip_block")],
@@ -117,6 +114,17 @@ fn imply(scope: &mut Scope) {
             ("tags", Node::default()),
         ],
     );
+}
+
+fn imply(scope: &mut Scope) {
+    let (spec, name) = (scope.spec.clone(), scope.name());
+    if scope.is_in_sandbox() {
+        return;
+    }
+    // A network that exists has rules of its own, and nobody asked to open it further.
+    if !scope.is_adopted() {
+        imply_inner_rules(scope);
+    }
     if spec.flag("create_bastion") {
         scope.forbid(
             &spec,
@@ -192,6 +200,7 @@ fn expand(scope: &mut Scope) {
     }
     let (spec, vpc, own_region) =
         (scope.spec.clone(), scope.address.clone(), scope.site.region.clone());
+    let has_unknown_subnets = scope.awaits_adopted("subnets");
     let (name, is_automatic) = (own_name(scope, 63), spec.flag("auto_create_subnetworks"));
     unlabelled(scope, &vpc, Network { is_automatic }, Site::GLOBAL).named(name);
     let mut network = NetworkInfo {
@@ -228,5 +237,7 @@ fn expand(scope: &mut Scope) {
         unlabelled(scope, &address, router, region).named(name);
         network.prerequisites.push(address);
     }
-    scope.publish(&network);
+    if !has_unknown_subnets {
+        scope.publish(&network);
+    }
 }

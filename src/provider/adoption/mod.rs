@@ -162,8 +162,9 @@ pub trait Adopter: Sync {
         true
     }
 
-    /// Groups of the keys that say which parts a resource has. One with a `cloud_id` takes from its
-    /// object each group of which it writes no key. They are journalled, so none may hold a secret.
+    /// Groups of the keys that others follow from, such as its subnets or its image. A resource
+    /// with a `cloud_id` takes from its object each group of which it writes no key. They are
+    /// journalled, so none may hold a secret.
     fn layout_keys(&self) -> &'static [&'static [&'static str]] {
         &[]
     }

@@ -7,6 +7,7 @@ use mudeck_basket::Node;
 use mudeck_model::Address;
 use serde_json::Value as Json;
 
+use super::Adopted;
 use super::scope::Scope;
 use crate::Settings;
 
@@ -63,6 +64,21 @@ impl<'s> Scope<'_, 's> {
 
     pub fn is_in_sandbox(&self) -> bool {
         self.pass.input.is_sandbox
+    }
+
+    /// Whether its object is one that a `cloud_id` named, and not one that was made for it.
+    pub fn is_adopted(&self) -> bool {
+        let is_new = self.spec.has("cloud_id") && self.record(&self.address).is_none();
+        is_new || self.has_found_its_object()
+    }
+
+    /// Whether it takes this key from an object that has not been read yet, as in `check`.
+    pub fn awaits_adopted(&self, key: &str) -> bool {
+        self.is_adopted() && !self.has_found_its_object() && !self.spec.has(key)
+    }
+
+    fn has_found_its_object(&self) -> bool {
+        self.pass.choices.contains_key(&Adopted::key(&self.address))
     }
 
     /// Where the basket's files are looked for.

@@ -143,8 +143,12 @@ impl<'a> Pass<'a> {
                 let written = &self.with_app_outputs(written, singular);
                 let cloud = self.cloud_of(written);
                 let Some(entry) = self.catalogue.find_in(cloud, singular) else {
+                    let has_stacks = self.catalogue.cloud_or_default(cloud).stacks().is_some();
+                    let remedy =
+                        if has_stacks { ", or make it in a stack of `collections`" } else { "" };
                     let complaint = format!(
-                        "mudeck does not offer `{}` on {cloud} yet, only with `cloud: {}`",
+                        "mudeck does not offer `{}` on {cloud} yet, only with `cloud: {}`; \
+                         take it out{remedy}",
                         any.plural, any.definition.cloud
                     );
                     self.error(written, complaint);

@@ -10,13 +10,13 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::MUS_PREFIX;
 use super::roles::digest;
 use crate::compile::{Scope, files};
 use crate::remote::Repository;
 
 /// Where two have a cookbook of one name, the first wins.
 const COOKBOOK_FOLDERS: [&str; 3] = ["site-cookbooks", "cookbooks", "berks-cookbooks"];
-const MUS_PREFIX: &str = "mu-";
 
 #[expect(clippy::expect_used, reason = "the patterns are constants")]
 fn regex(pattern: &str) -> Regex {

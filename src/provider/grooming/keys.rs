@@ -5,7 +5,8 @@ use crate::compile::{deploy_keys, secret_name};
 pub fn login_name() -> Shape {
     pattern(
         "[A-Za-z_][A-Za-z0-9_.-]{0,31}",
-        "a login name of at most 32 letters, digits, `_`, `.` and `-`, which begins with a letter or `_`",
+        "a login name of at most 32 letters, digits, `_`, `.` and `-`, which begins with a letter \
+         or `_`",
     )
 }
 
@@ -37,7 +38,8 @@ pub fn keys() -> Vec<Key> {
         key(
             "run_list",
             list(entry),
-            "Ansible roles, or Chef's `recipe[BOOK::NAME]` and `role[NAME]`. Only a server that has some is groomed.",
+            "Ansible roles, or Chef's `recipe[BOOK::NAME]` and `role[NAME]`. Only a server that \
+             has some is groomed.",
         ),
         key("groom", Shape::Bool, "False leaves the `run_list` unrun.").default("true"),
         key(

@@ -26,6 +26,9 @@ use crate::remote::{
     require_windows_modules,
 };
 
+/// What the names of Mu's own cookbooks and roles begin with.
+const MUS_PREFIX: &str = "mu-";
+
 /// What a cloud's server type has worked out about one server.
 #[derive(Default)]
 pub struct Approach {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use mudeck_basket::Node;
 use mudeck_model::text::fingerprint;
 
+use super::MUS_PREFIX;
 use crate::compile::{Scope, files};
 
 #[derive(Default)]
@@ -35,16 +36,21 @@ pub fn find(scope: &mut Scope, run_list: &Node) -> Roles {
             (None, 1) if scope.spec.flag("groomer_autofetch") => roles.to_fetch.push(name.into()),
             // A collection's, which only Ansible can find.
             (None, 2) => {}
-            (None, _) => scope.error(
-                node,
-                format!(
-                    "there is no role `{name}` in `roles/` beside the basket, nor in the setting \
-                     `ansible_roles`; a Chef recipe is written `recipe[{name}]`"
-                ),
-            ),
+            (None, _) => scope.error(node, missing(name)),
         }
     }
     roles
+}
+
+fn missing(name: &str) -> String {
+    let remedy = match name.starts_with(MUS_PREFIX) {
+        true => "mudeck does not come with Mu's own roles, so copy it there".to_owned(),
+        false => format!("a Chef recipe is written `recipe[{name}]`"),
+    };
+    format!(
+        "there is no role `{name}` in `roles/` beside the basket, nor in the setting \
+         `ansible_roles`; {remedy}"
+    )
 }
 
 /// The digest of a file or a folder. One that cannot be read is reported at `node`.

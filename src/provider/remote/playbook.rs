@@ -198,7 +198,8 @@ pub async fn require_windows_modules() -> anyhow::Result<()> {
     let listed = Background::start(&mut galaxy)?.converse("").await?.output;
     anyhow::ensure!(
         listed.split_whitespace().any(|word| word == COLLECTION),
-        "Ansible needs its modules for Windows; run `ansible-galaxy collection install {COLLECTION}`"
+        "Ansible needs its modules for Windows; run `ansible-galaxy collection install \
+         {COLLECTION}`"
     );
     Ok(())
 }

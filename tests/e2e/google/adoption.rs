@@ -70,7 +70,9 @@ fn make_by_hand(world: &World) {
                     "diskSizeGb": "50",
                 }}],
                 "networkInterfaces": [{"network": network, "subnetwork": subnet}],
-                "serviceAccounts": [{"email": email, "scopes": ["https://www.googleapis.com/auth/cloud-platform"]}],
+                "serviceAccounts": [
+                    {"email": email, "scopes": ["https://www.googleapis.com/auth/cloud-platform"]},
+                ],
             }),
         ),
     ] {

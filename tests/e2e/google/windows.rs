@@ -1,4 +1,4 @@
-//! A Windows server's SSH. A real `sshd` stands in for it, with a `powershell` that keeps its input.
+//! A Windows server's SSH. A real `sshd` stands in, with a `powershell` that keeps its input.
 
 use super::*;
 

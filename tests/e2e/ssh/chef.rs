@@ -40,7 +40,8 @@ fn chef_is_handed_its_cookbooks_attributes_and_secrets_and_runs_again_only_on_ch
     write_repository(world);
     lab.install("sudo", "#!/bin/sh\nshift; exec \"$@\"");
     let basket = format!(
-        "vpcs: [{{name: main, availability_zones: [us-east-1a]}}]\nservers: [{{{PRIVATE}, {SERVER}}}]"
+        "vpcs: [{{name: main, availability_zones: [us-east-1a]}}]\nservers: [{{{PRIVATE}, \
+         {SERVER}}}]"
     );
     lab.deploy_groomed(&basket).exits(1).says("install one in its `userdata_script`");
 
@@ -131,6 +132,7 @@ fn a_run_list_that_chef_could_not_run_is_refused_with_its_remedy() {
         ("run_list: ['role[broken]']", "broken.json is not JSON"),
         ("run_list: ['role[../x]']", "a name is at most 200"),
         ("run_list: [app]", "a Chef recipe is written `recipe[app]`"),
+        ("run_list: [mu-elastic]", "does not come with Mu's own roles"),
         ("groomer: Ansible, run_list: ['recipe[app]']", "write `groomer: Chef`"),
     ] {
         check(keys).exits(2).says(complaint);

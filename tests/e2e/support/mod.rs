@@ -50,6 +50,12 @@ pub fn is_exhaustive() -> bool {
     std::env::var("MUDECK_KILLS").as_deref() == Ok("all")
 }
 
+/// `MUDECK_CONTRACT_TYPE` narrows the tests of every type to those that it lists.
+pub fn is_chosen(plural: &str) -> bool {
+    let only = std::env::var("MUDECK_CONTRACT_TYPE").ok();
+    only.is_none_or(|only| only.split(',').any(|each| each == plural))
+}
+
 /// A few of the cases, chosen by `MUDECK_SEED`, or else all of them.
 pub fn sample<Case>(mut cases: Vec<Case>, count: usize) -> Vec<Case> {
     let seed = std::env::var("MUDECK_SEED").map_or(1, |seed| seed.parse().unwrap());

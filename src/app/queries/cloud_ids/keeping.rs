@@ -62,15 +62,21 @@ impl<'a> Keeper<'a> {
                     (&part.want[field.name], (part.address.clone(), field.name.into()));
                 let change = step.changes.iter().find(|change| change.field == field.name);
                 let sources = expr::sources(asked);
-                let is_wanted = |source| self.is_asked_for(source, owner, &planned);
-                if self.pinned.contains_key(&key) || sources.iter().any(is_wanted) {
+                let must_follow = |value: &Json| {
+                    expr::sources(value).iter().any(|it| self.is_asked_for(it, owner, &planned))
+                };
+                let is_written = field.basket_keys().any(|(key, _)| keys.has(key));
+                if self.pinned.contains_key(&key) || !is_written && must_follow(asked) {
                     continue;
                 }
                 let is_secret = secret.iter().any(|name| name == field.name);
-                let is_written = field.basket_keys().any(|(key, _)| keys.has(key));
                 let is_spared = |source| self.spared.contains(source);
                 let (value, left) = match change {
-                    Some(change) if is_written => (None, unwritten_inside(field, keys, change)),
+                    Some(change) if is_written => {
+                        let inner = unwritten_inside(field, keys, change).into_iter();
+                        let left = inner.filter(|name| !must_follow(&asked[name]));
+                        (None, left.map(|name| format!("/{}/{name}", field.name)).collect())
+                    }
                     // Pins are journalled, so they hold no secret.
                     Some(change) if is_secret || change.subject == Subject::Secret => {
                         (None, vec![format!("/{}", field.name)])
@@ -136,7 +142,11 @@ impl<'a> Keeper<'a> {
             edit(&mut input.choices, &address, |it| it.absent_as = Some(Pins::digest(&part.want)));
             let with_it = parts_of(&part.resource, planned)
                 .filter(|other| !is_declared || other.sources().contains(&address));
-            parts.extend(with_it.map(|other| other.address.clone()).chain(part.sources()));
+            let owner = self.written.get(&part.resource).map(|(owner, _)| *owner);
+            let users = owner.into_iter().flat_map(|owner| parts_of(owner, planned));
+            let users = users.filter(|other| other.sources().contains(&address));
+            parts.extend(with_it.chain(users).map(|other| other.address.clone()));
+            parts.extend(part.sources());
         }
         self.spared.len() > before
     }
@@ -164,14 +174,13 @@ fn parts_of<'a>(resource: &'a Address, planned: &'a Planned) -> impl Iterator<It
         .filter(move |part| part.resource == *resource)
 }
 
-/// Pointers to what would change inside a field, though the basket has no key for it.
-fn unwritten_inside(field: &Field, keys: &WrittenKeys, change: &Change) -> Vec<String> {
+/// What would change inside a field, though the basket has no key for it.
+fn unwritten_inside(field: &Field, keys: &WrittenKeys, change: &Change) -> Vec<&'static str> {
     let inner = field.basket_keys().filter_map(|(_, inner)| inner);
     let is_written = |name| {
         field.basket_keys().any(|(key, own)| own.is_none_or(|it| it == name) && keys.has(key))
     };
     let differs =
         |name: &str| change.from[name] != change.to[name] && change.from[name] != Json::Null;
-    let left = inner.filter(|name| !is_written(*name) && differs(name));
-    left.map(|name| format!("/{}/{name}", field.name)).collect()
+    inner.filter(|name| !is_written(*name) && differs(name)).collect()
 }

@@ -88,7 +88,8 @@ fn about_object(
 ) -> Option<String> {
     let (row, id) = (&step.row, &named.id);
     let found = pending.found.get(row);
-    let is_named = matches!(own_records(named, ledger)[..], [only] if only.address == *row && only.was_ready());
+    let records = own_records(named, ledger);
+    let is_named = matches!(records[..], [only] if only.address == *row && only.was_ready());
     let replacing = step.changes.iter().filter(|change| change.replaces).map(difference);
     let reasons = Vec::from_iter(replacing).join(", and ");
     let loss = step.cautions.iter().find(|caution| caution.kind == CautionKind::Data);
@@ -110,8 +111,8 @@ fn about_object(
             format!("{} changed while {row} was being planned; plan again", object.id)
         }
         (_, Some(_)) if part.protect => format!(
-            "{row} starts protected, and the basket would lose data in it: {}; write what it has, \
-             or `protect: false`",
+            "{row} starts protected, and the basket would lose data in it: {}; leave that key out, \
+             or write `protect: false`",
             loss?.text
         ),
         _ => return None,
