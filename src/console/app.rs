@@ -219,6 +219,9 @@ impl App {
             ))),
             Message::Started(Ok(id)) => {
                 self.attend(&id);
+                if !self.deploys.contains_key(&id) {
+                    self.live.insert(id);
+                }
                 self.tree.marks.clear();
                 self.toast = None;
                 if let Some(warning) = self.logout_warning.clone() {
@@ -282,6 +285,8 @@ impl App {
         let id = status.id().clone();
         note_events(self.events.entry(id.clone()).or_default(), &events, &self.looks);
         self.changed.insert(id.clone());
+        // A short run that was started here may be over before it is first read.
+        let has_just_ended = self.live.remove(&id) && status.ledger.outcome.is_some();
         if status.is_live() {
             self.live.insert(id.clone());
         } else if !self.attended.contains(&id)
@@ -289,8 +294,11 @@ impl App {
         {
             self.tree.set_open(Node::deploy(&id), false);
         }
-        self.deploys.insert(id, status);
+        self.deploys.insert(id.clone(), status);
         self.is_tree_stale = true;
+        if has_just_ended {
+            self.announce_end(&id);
+        }
     }
 
     fn advance(&mut self, id: &DeployId, entries: Vec<Entry>, has_worker: bool) {
@@ -308,24 +316,19 @@ impl App {
         (status.has_worker, self.is_tree_stale) = (has_worker, true);
         self.changed.insert(id.clone());
         if !status.is_live() && self.live.remove(id) {
-            let (tone, news) = (
-                status.state().into(),
-                format!(
-                    "{id}: {} {}",
-                    status.kind().word(),
-                    status.ledger.outcome.map_or("interrupted", |outcome| outcome.word())
-                ),
-            );
-            let leaving = self
-                .looks
-                .keymap
-                .key(Action::Detach)
-                .map(|key| format!("; {key} leaves, with the report"))
-                .unwrap_or_default();
-            self.say(tone, format!("{news}{leaving}"));
-            if self.looks.bell {
-                self.outbox.send(Effect::Terminal(TerminalEffect::Notify(news)));
-            }
+            self.announce_end(id);
+        }
+    }
+
+    fn announce_end(&mut self, id: &DeployId) {
+        let Some(status) = self.deploys.get(id) else { return };
+        let outcome = status.ledger.outcome.map_or("interrupted", |outcome| outcome.word());
+        let news = format!("{id}: {} {outcome}", status.kind().word());
+        let key = self.looks.keymap.key(Action::Detach);
+        let leaving = key.map(|key| format!("; {key} leaves, with the report")).unwrap_or_default();
+        self.say(status.state().into(), format!("{news}{leaving}"));
+        if self.looks.bell {
+            self.outbox.send(Effect::Terminal(TerminalEffect::Notify(news)));
         }
     }
 }

@@ -2,8 +2,10 @@ use std::io::Read;
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use mudeck_app::queries::PlanRequest;
+use mudeck_app::status::Status;
+use serde_json::json;
 
-use super::scenes::{ID, Scene, row};
+use super::scenes::{ID, Scene, entry, order, row};
 use crate::app::Mode;
 use crate::looks::{Action, Looks};
 use crate::messages::{Effect, Message};
@@ -159,4 +161,18 @@ fn hazard_24_a_panic_gives_the_terminal_back_before_its_message() {
     let indexes =
         ["\x1b[?1049h", "\x1b[?1049l", "on purpose\r\n"].map(|sign| written.find(sign).unwrap());
     assert!(indexes.is_sorted(), "{written:?}");
+}
+
+#[test]
+fn a_deploy_that_is_over_before_it_is_first_read_is_still_announced() {
+    let (order, mut status) = (order(ID, "deploy", "create"), Status::default());
+    status.apply(entry(0, json!({"created": order.deploy})));
+    status.apply(entry(0, json!({"run_started": {"run": 1, "approval": order.approval}})));
+    let ended = json!({"run_ended": {"outcome": "done", "message": "", "followed": false}});
+    status.apply(entry(1, ended));
+    let scene = Scene::empty(Mode::Normal)
+        .hear(Message::Started(Ok(status.id().clone())))
+        .hear(Message::Loaded(Box::new(status), Vec::new()));
+    assert!(!scene.0.is_ticking());
+    scene.shows("deploy done");
 }
