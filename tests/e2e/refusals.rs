@@ -337,3 +337,30 @@ fn stacks_and_firewalls() {
         ],
     );
 }
+
+#[test]
+fn a_slip_in_a_roles_name_is_not_taken_for_a_role_of_the_account() {
+    let users = [
+        "servers: [{name: one, size: t3.micro, iam_role: VALUE}]",
+        "functions: [{name: one, runtime: python3.12, handler: a.b, role: VALUE,
+            code: {s3_bucket: code, s3_key: one.zip}}]",
+    ];
+    for user in users {
+        let operator = Operator::new();
+        let check = |role: &str| {
+            let user = user.replace("VALUE", role);
+            let basket = format!("appname: trial\nroles: [{{name: web, {TRUST}}}]\n{user}");
+            operator.write("basket.yaml", basket);
+            operator.run("check basket.yaml")
+        };
+        for slip in ["web.", "WEB"] {
+            assert_eq!(check(slip).says("did you mean `web`?").status, 0);
+        }
+        assert_eq!(check("ｗｅｂ").says("a name in IAM has only letters").status, 2);
+        let theirs = check("web-of-theirs");
+        assert!(
+            theirs.status == 0 && !format!("{theirs:?}").contains("did you mean"),
+            "{theirs:?}"
+        );
+    }
+}

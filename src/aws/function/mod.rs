@@ -242,6 +242,7 @@ fn role(scope: &mut Scope, spec: &Node) -> (Expr, Option<Address>) {
     match found {
         Found::Sibling(role) => return (arn_of(&role), Some(grants_of(&role))),
         Found::Outside(Selector::Id(id), site) => {
+            super::role::check_outside_name(scope, written, &id);
             scope.needs("iam:GetRole");
             let name = arn::last_word(&id).to_owned();
             let found: Option<String> = scope.ask(&site, &format!("role {name}"), written, |cx| {

@@ -6,6 +6,7 @@ mod iam;
 mod identity;
 mod limits;
 mod managed;
+mod outside;
 mod profile;
 pub mod service;
 
@@ -15,6 +16,7 @@ pub use grants::Grants;
 pub use identity::{Role, existing_role};
 use managed::ManagedPolicy;
 use mudeck_model::tags;
+pub use outside::check_outside_name;
 pub use profile::{Profile, existing_profile};
 
 use crate::support::declaring::*;
@@ -261,6 +263,7 @@ fn attachable(scope: &mut Scope, reference: &Node) -> Vec<Expr> {
             _ => return Vec::new(),
         },
     };
+    check_outside_name(scope, reference, &written);
     scope.needs("iam:GetPolicy");
     let site = scope.site.clone();
     let placeholder = arn::build("iam", &site.region, "aws", &format!("policy/{written}"));

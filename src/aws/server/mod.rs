@@ -37,7 +37,7 @@ use password::Password;
 use retirement::Retirement;
 use snapshot::Snapshot;
 
-use crate::role::{EC2, existing_profile, grants_of, profile_of, trusting};
+use crate::role::{EC2, check_outside_name, existing_profile, grants_of, profile_of, trusting};
 use crate::support::declaring::*;
 use crate::support::groups;
 use crate::vpc::address::{Attachment, ElasticIp};
@@ -226,6 +226,7 @@ pub fn identity(scope: &mut Scope, spec: &Node) -> Identity {
             grants: Some(grants_of(&role)),
         };
     }
+    check_outside_name(scope, named, spec.text("iam_role"));
     scope.needs("iam:GetInstanceProfile");
     let found: Option<(String, String)> =
         scope.ask(&scope.site.clone(), &format!("profile {name}"), named, |cx| {

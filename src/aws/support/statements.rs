@@ -153,7 +153,7 @@ pub fn role_of(scope: &mut Scope, map: &Node, [type_key, name_key]: [&str; 2]) -
     let singular = scope.type_named(map.get(type_key))?;
     let principal = capabilities::of_type(singular).and_then(|each| each.principal);
     if principal.is_none() {
-        let complaint = format!("a {singular} cannot act in IAM; name a role or a server");
+        let complaint = format!("the type `{singular}` cannot act in IAM; name a role or a server");
         scope.error(map.get(type_key), complaint);
     }
     scope.output_of_named(map, singular, map.get(name_key), principal?)

@@ -144,7 +144,7 @@ impl Scope<'_, '_> {
 
     pub fn locate(&mut self, reference: &Node, singular: &str) -> Found {
         if self.type_named(reference.get("type")).is_some_and(|written| written != singular) {
-            self.error(reference.get("type"), format!("this must refer to a {singular}"));
+            self.error(reference.get("type"), format!("this must refer to the type `{singular}`"));
             return Found::Unknown;
         }
         if reference.get("cloud").as_text().is_some_and(|cloud| cloud != self.site.cloud) {

@@ -189,7 +189,7 @@ impl<'w, 's> Scope<'w, 's> {
             self.error(
                 &taken,
                 format!(
-                    "{} makes a {singular} called `{name}` for itself; give this one another name",
+                    "{} makes its own {singular} called `{name}`; give this one another name",
                     self.address
                 ),
             );
