@@ -228,7 +228,7 @@ notifiers:
   look: [[sns:ListSubscriptions, {}]]
   same: Protocol
   completed_by: sqs:SetQueueAttributes
-  says: ["name: Shop-news", "display_name: Shop news", "{name: inbox, type: msg_queues}", 'habitat: "210987654321"']
+  says: ["name: Shop-news", 'display_name: "Shop news"', "{name: inbox, type: msg_queues}", 'habitat: "210987654321"']
 collections:
   make:
   - [cloudformation:CreateStack, {StackName: legacy, Parameters: [{ParameterKey: Size, ParameterValue: "7"}], TemplateBody: '{"Parameters": {"Size": {"Type": "String"}}, "Resources": {"Inbox": {"Type": "AWS::SQS::Queue"}}, "Outputs": {"Size": {"Value": {"Ref": "Size"}}}}'}]

@@ -125,7 +125,7 @@ types:
     replace: [{/functions/0/scrub_mu_isms: true}]
   google/servers:
     change: {/servers/0/metadata/0/value: changed, /servers/0/create_image/family: other, /servers/0/tags: *tagged}
-    replace: [*renamed]
+    replace: [{/servers/0/scrub_mu_isms: true}]
   google/users:
     change: {/users/0/roles/0: roles/logging.viewer}
     replace: []

@@ -140,7 +140,7 @@ fn check_says_what_google_would_refuse() {
 fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     let server = |keys: &str| format!("servers: [{{{SERVER}, platform: rocky9, {keys}}}]");
     let world = with(&server(
-        "metadata: [{key: old, value: a}, {key: ssh-keys, value: \"bob:ssh-rsa B\\ncat:ssh-rsa \
+        "metadata: [{key: old, value: a}, {key: ssh-keys, value: \"builder:ssh-rsa B\\nci:ssh-rsa \
          C\\n\"}]",
     ));
     assert_eq!(look(&world, WEB)["disks"][0]["diskSizeGb"], "20");
@@ -148,20 +148,22 @@ fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
     set_metadata(
         &world,
         "ssh-keys",
-        &format!("{}\nann:ssh-ed25519 AAAA ann", metadata(&world, "ssh-keys")),
+        &format!("{}\nadmin:ssh-ed25519 AAAA admin", metadata(&world, "ssh-keys")),
     );
     world.assert_settled();
 
     let changed = server(
-        "metadata: [{key: new, value: b}, {key: ssh-keys, value: 'cat:ssh-rsa C'}], ssh_user: ops, \
+        "metadata: [{key: new, value: b}, {key: ssh-keys, value: 'ci:ssh-rsa C'}], ssh_user: ops, \
          scopes: [cloud-platform], associate_public_ip: false, disk_type: pd-standard",
     );
     let id = world.id("server/web");
     groom(&world, &changed.replace("e2-small", "e2-medium"), "").exits(0);
     assert_eq!(["old", "new", "theirs"].map(|key| metadata(&world, key)), ["", "b", "kept"]);
-    let logins: Vec<_> =
-        metadata(&world, "ssh-keys").lines().map(|line| line[..3].to_owned()).collect();
-    assert_eq!(logins, ["ann", "cat", "ops"]);
+    let logins: Vec<_> = metadata(&world, "ssh-keys")
+        .lines()
+        .map(|line| line.split(':').next().unwrap().to_owned())
+        .collect();
+    assert_eq!(logins, ["admin", "ci", "ops"]);
     let instance = look(&world, WEB);
     assert!(text(&instance["machineType"]).ends_with("e2-medium"));
     assert_eq!([&instance["id"], &instance["status"]], [&id, "RUNNING"]);
@@ -186,7 +188,7 @@ fn a_boot_disk_is_as_large_as_its_image_and_a_groom_keeps_what_others_added() {
 fn a_windows_password_is_the_answer_to_our_own_key_and_is_only_in_the_vault() {
     let server = |keys: &str| format!("servers: [{{{SERVER}, platform: windows, {keys}}}]");
     let world = with(&server("windows_admin_username: first"));
-    let theirs = metadata(&world, "windows-keys").replace("mudeck", "ann@example.com");
+    let theirs = metadata(&world, "windows-keys").replace("mudeck", "admin@example.com");
     set_metadata(&world, "windows-keys", &theirs);
     let said = groom(&world, &server("windows_admin_username: second"), "").exits(0);
     assert!(metadata(&world, "windows-keys").starts_with(&theirs));
@@ -350,7 +352,7 @@ fn a_cluster_changes_its_pools_beside_the_old_and_applies_its_manifests() {
     let mark = world.cloud.mark();
     let keys = "kubernetes: {version: 1.34}, preemptible: true, kubernetes_resources: [{kind: \
                 Namespace, spec: {replicas: 2}}], ssh_user: ops, \
-                metadata: [{key: ssh-keys, value: 'ann:ssh-rsa A'}]";
+                metadata: [{key: ssh-keys, value: 'admin:ssh-rsa A'}]";
     groom(&world, &cluster(keys), "").exits(0);
     let mut of_pools: Vec<_> = world
         .cloud
@@ -366,7 +368,7 @@ fn a_cluster_changes_its_pools_beside_the_old_and_applies_its_manifests() {
     groom(&world, &cluster(&format!("{keys}, instance_count: 5, disk_size_gb: 50")), "").exits(0);
     let pool = look(&world, &format!("{link}/nodePools/"));
     assert_eq!(pool["config"]["diskSizeGb"], 50);
-    assert!(text(&pool["config"]["metadata"]["ssh-keys"]).starts_with("ann:ssh-rsa A\nops:ssh-"));
+    assert!(text(&pool["config"]["metadata"]["ssh-keys"]).starts_with("admin:ssh-rsa A\nops:ssh-"));
     assert_eq!(look(&world, &world.added("google.instanceGroupManagers")[0])["targetSize"], 5);
     world.assert_cleans_up();
 }

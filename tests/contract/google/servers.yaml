@@ -10,7 +10,7 @@ servers:
   metadata: [{key: role, value: web}]
   routes: [{destination_network: 192.0.2.0/24, gateway: "#INTERNET"}]
   create_image: {family: web}
-- name: model
+- name: workshop
   size: e2-small
   disk_type: pd-ssd
   create_image: {public: true, image_then_destroy: true}
