@@ -53,7 +53,7 @@ fn make_by_hand(world: &World) {
                 "networkInterfaces": [{"network": network, "subnetwork": subnet}],
                 "metadata": {"items": [
                     {"key": "role", "value": "wiki"},
-                    {"key": "ssh-keys", "value": "admin:ssh-rsa A\nbuilder:ssh-rsa B google-ssh {}"},
+                    {"key": "ssh-keys", "value": "admin:ssh-rsa A\nci:ssh-rsa B google-ssh {}"},
                 ]},
                 "serviceAccounts": [
                     {"email": email, "scopes": ["https://www.googleapis.com/auth/cloud-platform"]},
