@@ -45,6 +45,9 @@ fn an_image_is_published_copied_and_outlasts_its_server_and_the_cleanup() {
     assert!(world.cloud.accepted("ec2:CreateImage")[0].to_string().contains("/dev/sdg"));
     assert_eq!(world.added("Instances"), [""; 0]);
     world.assert_settled();
+    let moved = "servers: [{name: web, size: t3.micro, region: eu-west-1, create_image: \
+                 {image_then_destroy: true}}]";
+    world.groom_to(moved, "").exits(2).says("changes the region of image/web");
     world.ok("cleanup TRIAL --yes").says("--only image/web");
     let images = |world: &World| {
         world.cloud.ask(
