@@ -18,6 +18,8 @@ pub enum RefusalCause {
     NeedsReplaceConsent,
     /// It would delete something inside an object, and the operator has not allowed that.
     NeedsPruneConsent,
+    /// It would replace something that cannot be made again.
+    Irreplaceable,
     /// It would delete what a resource that stays still needs.
     StillNeeded,
     /// The deploy belongs to another owner.
@@ -48,6 +50,7 @@ impl RefusalCause {
             Self::BadSelector
             | Self::NeedsReplaceConsent
             | Self::NeedsPruneConsent
+            | Self::Irreplaceable
             | Self::StillNeeded
             | Self::OtherOwner
             | Self::AlreadyDeployed => true,

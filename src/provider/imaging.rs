@@ -11,6 +11,9 @@ use crate::outputs::NOTE;
 pub const IMAGE: &str = "image";
 /// The id of a termination that is done.
 pub const TERMINATED: &str = "terminated";
+/// Why an image whose server was terminated cannot be replaced.
+pub const SERVER_GONE: &str =
+    "its server has gone; undo the change, or give the server another `name` to make both anew";
 
 /// Whether the server exists only to become an image.
 pub fn is_temporary(spec: &Node) -> bool {
@@ -26,37 +29,12 @@ pub fn is_retired(scope: &mut Scope) -> bool {
         && scope.record(&image).is_some_and(|image| image.was_ready())
 }
 
-/// Refuses to replace an image whose server has gone, since nothing is left to make it from.
-fn require_same_image(scope: &mut Scope, image: &Address) {
-    let Some(record) = scope.record(image) else { return };
-    let Some(draft) = scope.existing_part(image) else { return };
-    let (site, name) = (&draft.part.site, draft.part.name.first());
-    let change = if !record.asked_name.eq_ignore_ascii_case(&name) {
-        "name"
-    } else if record.site.region != site.region {
-        "region"
-    } else if record.site.project != site.project {
-        "project"
-    } else {
-        return;
-    };
-    let message = format!(
-        "this changes the {change} of {image}, which cannot be made again because its server has \
-         gone; undo the change, or give the server another `name` to make both anew"
-    );
-    scope.error(&scope.spec.get("create_image").clone(), message);
-}
-
 /// Adds the step that ends a temporary server, and refuses the keys that need one which stays.
-/// The image's part must have been added.
 pub fn add_retirement<W: Unresolved<Resolved: Kind>>(scope: &mut Scope, lasting: &[&str], step: W) {
     let (spec, image) = (scope.spec.clone(), Address::new(IMAGE, &scope.name()));
     if is_temporary(&spec) {
         scope.forbid(&spec, lasting, "needs a server that stays, and `image_then_destroy` is set");
-        scope.part(&scope.at("termination"), step).after([image.clone()]).late();
-    }
-    if is_retired(scope) {
-        require_same_image(scope, &image);
+        scope.part(&scope.at("termination"), step).after([image]).late();
     }
 }
 

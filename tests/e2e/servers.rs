@@ -33,21 +33,21 @@ fn an_image_is_published_copied_and_outlasts_its_server_and_the_cleanup() {
     };
     let mut world = World::new();
     world.deploy(&basket(""), "").exits(2).says("AWS publishes no encrypted image");
-    world
-        .deploy(
-            &basket(
-                "{size: 20, device: /dev/xvda, encrypted: false}, {size: 20, device: /dev/sda1, \
-                 encrypted: false}, ",
-            ),
-            "",
-        )
-        .exits(0);
+    let unencrypted = basket(
+        "{size: 20, device: /dev/xvda, encrypted: false}, {size: 20, device: /dev/sda1, \
+         encrypted: false}, ",
+    );
+    world.deploy(&unencrypted, "").exits(0);
     assert!(world.cloud.accepted("ec2:CreateImage")[0].to_string().contains("/dev/sdg"));
     assert_eq!(world.added("Instances"), [""; 0]);
     world.assert_settled();
     let moved = "servers: [{name: web, size: t3.micro, region: eu-west-1, create_image: \
                  {image_then_destroy: true}}]";
-    world.groom_to(moved, "").exits(2).says("changes the region of image/web");
+    for flags in ["", "--allow-replace"] {
+        world.groom_to(moved, flags).exits(2).says("changes the region of image/web");
+    }
+    let renamed = unencrypted.replace("name: web", "name: model, renamed_from: web");
+    world.groom_to(&renamed, "--noop").exits(0).says("image/model");
     world.ok("cleanup TRIAL --yes").says("--only image/web");
     let images = |world: &World| {
         world.cloud.ask(

@@ -5,6 +5,7 @@ use aws_sdk_ec2::types::{
     PermissionGroup,
 };
 use mudeck_model::tags;
+use mudeck_provider::imaging::SERVER_GONE;
 
 use crate::support::ec2::{self, Filter, Listed, ResourceType};
 use crate::support::prelude::*;
@@ -187,6 +188,11 @@ impl Kind for MachineImage {
             .await?;
         }
         Ok(())
+    }
+
+    fn why_irreplaceable(&self) -> Option<&'static str> {
+        let Origin { instance_id, image_id, .. } = &self.origin;
+        (instance_id.is_empty() && image_id.is_empty()).then_some(SERVER_GONE)
     }
 
     async fn delete(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {

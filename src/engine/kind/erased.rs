@@ -34,6 +34,7 @@ pub trait AnyKind: Sync {
 
     fn effect(&self, field: &str, have: &Json, want: &Json) -> Result<Effect>;
     fn collides(&self, old: &Json, new: &Json) -> bool;
+    fn why_irreplaceable(&self, want: &Json) -> Option<&'static str>;
     fn is_running(&self, observed: &Observed) -> bool;
     fn final_snapshots(&self, record: &Record, observed: &Observed) -> Result<Vec<Part>>;
     async fn observe(&self, cx: &Context, target: &Target) -> Result<Vec<Observed>>;
@@ -142,6 +143,10 @@ impl<K: Kind> AnyKind for Erased<K> {
     fn collides(&self, old: &Json, new: &Json) -> bool {
         let settings = (K::deserialize(old), K::deserialize(new));
         matches!(settings, (Ok(old), Ok(new)) if old.collides(&new))
+    }
+
+    fn why_irreplaceable(&self, want: &Json) -> Option<&'static str> {
+        K::deserialize(want).ok()?.why_irreplaceable()
     }
 
     fn is_running(&self, observed: &Observed) -> bool {

@@ -96,6 +96,12 @@ pub trait Kind: Spec {
         false
     }
 
+    /// Why no new object can be made from these settings, and what to do. A plan that would replace
+    /// the old one is then refused.
+    fn why_irreplaceable(&self) -> Option<&'static str> {
+        None
+    }
+
     /// What an update would do inside the object, where only the cloud can say. It changes nothing.
     async fn preview(
         _client: &Self::Client,

@@ -87,6 +87,7 @@ pub async fn groom(
     let enders = steps.filter(|step| step.action.writes() && groom.ends_resource(step));
     groom.retired = enders.map(|step| step.resource.clone()).collect();
     groom.refuse_inner_losses(&mut plan);
+    groom.refuse_irreplaceable(&mut plan)?;
     let leftovers = groom.leftovers(&mut plan).await?;
     groom.refuse_other_writers(&leftovers, &mut plan);
     let removals = groom.schedule(&leftovers, &mut plan)?;
@@ -192,6 +193,24 @@ impl Groom<'_> {
             );
             plan.refuse(RefusalCause::OtherWriter, message);
         }
+    }
+
+    /// Such a replacement would otherwise fail in the middle of the run.
+    fn refuse_irreplaceable(&self, plan: &mut Plan) -> Result<()> {
+        let replaced = self.forecasts.iter().filter(|each| each.step.action == Action::Replace);
+        for Forecast { step, want, .. } in replaced {
+            if let Some(reason) = self.session.kind(&step.kind)?.why_irreplaceable(want) {
+                let causes = step.changes.iter().filter(|change| change.replaces);
+                let fields: Vec<_> = causes.map(|change| change.field.as_str()).collect();
+                let message = format!(
+                    "this changes the {} of {}, which cannot be made again because {reason}",
+                    fields.join(" and "),
+                    step.row
+                );
+                plan.refuse(RefusalCause::Irreplaceable, message);
+            }
+        }
+        Ok(())
     }
 
     /// What an update loses inside an object needs the same consent as it would outside.

@@ -1,5 +1,7 @@
 //! An image that is made of a server's boot disk.
 
+use mudeck_provider::imaging::SERVER_GONE;
+
 use crate::support::iam::Binding;
 use crate::support::prelude::*;
 use crate::support::values::differs;
@@ -69,7 +71,7 @@ impl Kind for MachineImage {
 
     async fn create(google: &Google, target: &Target<Self>) -> Result<String> {
         let Self { disk, family, .. } = &target.spec;
-        if disk.as_ref().is_none_or(String::is_empty) {
+        if target.spec.why_irreplaceable().is_some() {
             return Err(Fault::Failed(
                 "the image is gone, and so is its server; give the server another name to make \
                  both again"
@@ -103,6 +105,10 @@ impl Kind for MachineImage {
 
     async fn delete(google: &Google, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
         compute::delete(google, observed).await
+    }
+
+    fn why_irreplaceable(&self) -> Option<&'static str> {
+        self.disk.as_ref().is_none_or(String::is_empty).then_some(SERVER_GONE)
     }
 }
 

@@ -30,7 +30,9 @@ fn a_public_image_is_plain_in_the_plan_and_outlasts_its_server() {
     groom(&world, &server("image_then_destroy: true"), "").exits(0);
     assert_eq!(users(&world), json!([]));
     let renamed = public.replace("create_image", "scrub_mu_isms: true, create_image");
-    groom(&world, &renamed, "").exits(2).says("changes the name of image/web");
+    for flags in ["", "--allow-replace"] {
+        groom(&world, &renamed, flags).exits(2).says("changes the name of image/web");
+    }
     groom(&world, &public, "").exits(0).says("anyone with a Google account");
     world.ok("cleanup TRIAL --yes").says("--only image/web");
     assert_eq!(users(&world), everyone);
