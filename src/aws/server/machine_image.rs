@@ -143,7 +143,7 @@ impl Kind for MachineImage {
                     .image_id,
             );
         }
-        if origin.instance_id.is_empty() {
+        if target.spec.why_irreplaceable().is_some() {
             return Err(Fault::Failed(
                 "the image has gone, and so has its server; `cleanup --only` the image, and groom \
                  again"
