@@ -48,6 +48,13 @@ fn an_image_is_published_copied_and_outlasts_its_server_and_the_cleanup() {
     }
     let renamed = unencrypted.replace("name: web", "name: model, renamed_from: web");
     world.groom_to(&renamed, "--noop").exits(0).says("image/model");
+    let id = world.id("image/web");
+    world.groom_to(&renamed, "").exits(0);
+    assert_eq!(world.id("image/model"), id);
+    let renamed_back = unencrypted.replace("name: web", "name: web, renamed_from: model");
+    world.groom_to(&renamed_back, "").exits(0);
+    assert_eq!(world.id("image/web"), id);
+    assert_eq!(world.cloud.accepted("ec2:RunInstances").len(), 1);
     world.ok("cleanup TRIAL --yes").says("--only image/web");
     let images = |world: &World| {
         world.cloud.ask(
