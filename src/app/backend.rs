@@ -2,23 +2,29 @@
 //! simulation its own.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use mudeck_engine::{Access, Budget, Context, Session};
 use mudeck_model::clock::Time;
-use mudeck_model::text::brief;
-use mudeck_model::{Accounts, Deploy, DeployId, Ledger, RunStart, Site};
+use mudeck_model::{Accounts, Deploy, DeployId, Ledger, Site};
 use mudeck_provider::Catalogue;
 use mudeck_provider::cloud::Identity;
-use mudeck_store::{Lease, StoredDeploy};
+use mudeck_store::StoredDeploy;
 
 use crate::worker::Launcher;
+
+const LONGEST_POLL: Duration = Duration::from_secs(1);
+
+/// Takes what a command is waiting for, and then None.
+pub type ShowWait = Arc<dyn Fn(Option<&str>) + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Backend {
     pub access: Access,
     pub catalogue: &'static Catalogue,
     pub launcher: Arc<dyn Launcher>,
+    pub show_wait: ShowWait,
 }
 
 impl Backend {
@@ -69,23 +75,16 @@ impl Backend {
         Ok(Deploy { id, owner, created_by: system.user(), host: system.host(), ..of })
     }
 
-    /// The deploy's lease, or the error that says who has it.
-    pub async fn lease(&self, id: &DeployId) -> Result<Box<dyn Lease>> {
-        let stored = self.stored(id);
-        match stored.lease().await? {
-            Some(lease) => Ok(lease),
-            None => Err(self.busy(&stored.ledger().await?)),
-        }
+    /// Where the store is, as the operator would name it.
+    pub fn store_location(&self) -> String {
+        self.access.store.locate("").trim_end_matches('/').to_owned()
     }
 
-    /// The error for anyone who would change a deploy while its worker lives.
-    pub(crate) fn busy(&self, ledger: &Ledger) -> anyhow::Error {
-        let (RunStart { user, pid, approval, .. }, id) = (&ledger.run, &ledger.deploy.id);
-        anyhow!(
-            "{id} is busy: {user} began a {} {} ago (process {pid}); `mudeck watch {id}` shows \
-             it, and `mudeck cancel {id}` stops it",
-            approval.plan.kind.word(),
-            brief(self.access.system.since(ledger.started_at)),
-        )
+    /// How long to rest between two looks at the store. Each look at a remote one is paid for.
+    pub fn poll_interval(&self, when_local: Duration) -> Duration {
+        match self.access.store.remote() {
+            Some(_) => (when_local * 5).min(LONGEST_POLL).max(when_local),
+            None => when_local,
+        }
     }
 }

@@ -5,11 +5,13 @@ mod backend;
 pub mod cost;
 pub mod hiera;
 pub mod memory;
+pub mod moving;
 mod packed;
 pub mod queries;
 pub mod report;
 pub mod sandbox;
 pub mod status;
+mod takeover;
 pub mod worker;
 
-pub use backend::Backend;
+pub use backend::{Backend, ShowWait};

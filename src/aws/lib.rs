@@ -26,6 +26,7 @@ mod role;
 mod search_domain;
 mod server;
 mod server_pool;
+pub mod store;
 mod vpc;
 
 pub use cloud::CLOUD;

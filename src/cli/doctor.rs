@@ -1,18 +1,21 @@
 //! Checks the set-up, and says how to mend each fault.
 
 use std::io::IsTerminal;
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use mudeck_app::report::{Line, table};
 use mudeck_aws::AWS;
+use mudeck_aws::store::{KeyChoice, StoreSetUp, is_denied};
 use mudeck_google::GOOGLE;
 use mudeck_model::Site;
 use mudeck_model::failure::{DONE, FAILED};
 use mudeck_provider::{Cloud, Settings};
+use mudeck_store::Store;
 use serde_json::json;
 
 use super::globals::Globals;
-use super::output;
+use super::{output, team};
 
 pub async fn run(globals: &Globals) -> Result<u8> {
     let region = Some(globals.inputs(true).await.region).filter(|region| !region.is_empty());
@@ -65,8 +68,9 @@ pub async fn run(globals: &Globals) -> Result<u8> {
         Ok(message) => (name, "ok", message),
         Err(error) => (name, if is_needed { "failed" } else { "warning" }, format!("{error:#}")),
     };
+    let google = google.map(|found| ("google", false, found));
     let rows: Vec<_> =
-        checks.into_iter().chain(google.map(|found| ("google", false, found))).map(row).collect();
+        checks.into_iter().chain(google).chain(store(globals).await).map(row).collect();
     if globals.json {
         output::json(&json!({
             "checks": rows.iter().map(|(name, state, message)| json!({
@@ -86,8 +90,45 @@ pub async fn run(globals: &Globals) -> Result<u8> {
 }
 
 async fn credentials(globals: &Globals, site: Site) -> Result<String> {
-    let backend = globals.backend()?;
+    let backend = globals.local_backend()?;
     Ok(backend.identify(&backend.session(), &site).await?.caller)
+}
+
+/// The checks of a team's store, if one is chosen. Those who only watch are denied most of them.
+async fn store(globals: &Globals) -> Vec<(&'static str, bool, Result<String>)> {
+    let open = async {
+        let access = globals.local_backend()?.access;
+        let Some(location) = team::chosen(globals.store.as_deref(), &access.home)? else {
+            return Ok(None);
+        };
+        let store = team::open(&access, location.clone())?;
+        store.deploy_ids().await?;
+        let objects = Arc::new(team::objects(&access, location.clone(), None)?);
+        anyhow::Ok(Some((StoreSetUp::new(objects, access.system), store, location)))
+    };
+    let (set_up, store, location) = match open.await {
+        Ok(Some(opened)) => opened,
+        Ok(None) => return Vec::new(),
+        Err(error) => return vec![("store", true, Err(error))],
+    };
+    let bucket = set_up.plan(KeyChoice::Own, None).await.and_then(|plan| {
+        let changes = plan.changes.join("; ");
+        ensure!(changes.is_empty(), "`mudeck store init {location}` would {changes}");
+        Ok(match plan.warnings.is_empty() {
+            true => "it is private, versioned and encrypted, and keeps its journals".to_owned(),
+            false => plan.warnings.join("; "),
+        })
+    });
+    let mut proofs = vec![("store bucket", bucket)];
+    if !globals.read_only {
+        let writes = set_up.prove_conditional_writes().await;
+        proofs.push(("store writes", writes.map(|()| "it honours conditional writes".to_owned())));
+    }
+    proofs.push(("store key", store.prove_key().await.map(|()| "it opens secrets".to_owned())));
+    let check =
+        |(name, found): (_, Result<String>)| (name, !found.as_ref().is_err_and(is_denied), found);
+    let checks = proofs.into_iter().map(check);
+    [("store", true, Ok(location.to_string()))].into_iter().chain(checks).collect()
 }
 
 fn home(globals: &Globals) -> Result<String> {

@@ -22,6 +22,7 @@ use mudeck_store::{Home, LocalStore};
 use super::logout::logout_warning;
 use super::registry::{CATALOGUE, EMULATORS};
 use super::system::RealSystem;
+use super::team;
 use super::worker::ProcessLauncher;
 
 #[derive(Args, Clone)]
@@ -33,6 +34,10 @@ pub struct Globals {
     /// Where deploys are stored [default: the XDG state folder]
     #[arg(long, global = true, env = "MUDECK_HOME", value_name = "DIR", hide_env_values = true)]
     pub home: Option<PathBuf>,
+    /// A team's store, as s3://BUCKET[/PREFIX], or `local` for the home folder [default:
+    /// MUDECK_STORE, or the setting `store`]
+    #[arg(long, global = true, value_name = "URL")]
+    pub store: Option<String>,
     /// The AWS profile for resources that name no `credentials`
     #[arg(long, global = true, alias = "credentials")]
     pub profile: Option<String>,
@@ -60,6 +65,9 @@ pub struct Globals {
     /// Skip the preview
     #[arg(short, long, global = true)]
     pub yes: bool,
+    /// This process is a detached worker, which has no terminal.
+    #[arg(skip)]
+    pub is_worker: bool,
 }
 
 impl Globals {
@@ -73,8 +81,23 @@ impl Globals {
 
     /// For what only reads the store or a basket. It starts no emulator.
     pub fn offline_backend(&self) -> Result<Backend> {
+        let mut backend = self.local_backend()?;
+        let access = &mut backend.access;
+        if let Some(location) = team::chosen(self.store.as_deref(), &access.home)? {
+            let home = access.home.clone().working_for(&location.to_string());
+            (access.store, access.home) = (team::open(access, location)?, home);
+        }
+        Ok(backend)
+    }
+
+    /// The same with the home folder's own store, whichever is chosen.
+    pub fn local_backend(&self) -> Result<Backend> {
         let home = self.home()?;
         let emulators = sandbox::Emulators { home: home.clone(), programs: EMULATORS.into() };
+        let notify: fn(&str) = match self.is_worker {
+            true => |news| tracing::info!("{news}"),
+            false => super::output::notice,
+        };
         let access = Access {
             store: Arc::new(LocalStore { home: home.clone() }),
             home,
@@ -83,11 +106,17 @@ impl Globals {
             sandbox: self.sandbox.then(|| Arc::new(emulators) as _),
             profile: self.profile.clone(),
             keys: None,
-            prompt: Some(Arc::new(super::input::Terminal)),
-            notify: super::output::notice,
+            prompt: (!self.is_worker).then(|| Arc::new(super::input::Terminal) as _),
+            notify,
             ssh_config: None,
         };
-        Ok(Backend { access, catalogue: &CATALOGUE, launcher: Arc::new(ProcessLauncher) })
+        let show_wait = Arc::new(move |what: Option<&str>| what.into_iter().for_each(notify));
+        Ok(Backend {
+            access,
+            catalogue: &CATALOGUE,
+            launcher: Arc::new(ProcessLauncher),
+            show_wait,
+        })
     }
 
     /// Starts the emulator, if this is the sandbox and it is not running.
@@ -168,6 +197,7 @@ impl Globals {
             .then(|| " --sandbox".to_owned())
             .into_iter()
             .chain(home)
+            .chain(self.store.as_ref().map(|store| quoted("store", store)))
             .chain(profile)
             .collect()
     }
@@ -178,7 +208,12 @@ impl Globals {
         let region = if region.is_empty() { cloud.fallback_region() } else { &region };
         let (session, site) =
             (self.offline_backend()?.session(), Site::new(cloud.name(), region, None));
-        Ok(cloud.sign_in(&Context::query(&session, &site)).await?)
+        cloud.sign_in(&Context::query(&session, &site)).await?;
+        // A team's store may have a profile of its own.
+        if session.access.store.remote().is_some() {
+            self.offline_backend()?.owner().await?;
+        }
+        Ok(())
     }
 
     pub async fn open_console(&self, opening: Opening) -> Result<u8> {

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use mudeck_app::moving;
 use mudeck_app::report::Line;
 use mudeck_model::failure::{DONE, usage};
-use mudeck_store::{Cipher, LocalStore};
+use mudeck_store::{Bundle, Cipher, LocalStore};
 use serde_json::json;
 
 use super::globals::Globals;
@@ -54,14 +55,20 @@ impl Export {
         if std::io::stdin().is_terminal() && passphrase("Again: ")? != words {
             return Err(usage("the two differ; nothing was changed"));
         }
-        let (store, lease) =
-            (LocalStore { home: globals.home()? }, globals.offline_backend()?.lease(&id).await?);
-        store.export(&id, lease, &path, &Cipher::with_passphrase(words)).await?;
+        let backend = globals.offline_backend()?;
+        let (stored, _lease) = (backend.stored(&id), backend.lease(&id).await?);
+        // A journal that cannot be acted on here is not handed on.
+        stored.ledger().await?;
+        let (bundle, place) = match stored.store.remote() {
+            Some(_) => (stored.remote_bundle().await?, "The store"),
+            None => (LocalStore { home: globals.home()? }.bundle(&id)?, "This home folder"),
+        };
+        stored.export(bundle, &path, &Cipher::with_passphrase(words)).await?;
         if globals.json {
             output::json(&json!({"deploy_id": id, "file": path}));
         } else {
             output::result([Line::plain(format!(
-                "Wrote {}. This home folder can no longer change {}.",
+                "Wrote {}. {place} can no longer change {}.",
                 path.display(),
                 id
             ))]);
@@ -79,10 +86,13 @@ pub struct Import {
 impl Import {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let store = LocalStore { home: globals.home()? };
-        let id = store
-            .import(&self.file, || passphrase("Passphrase: ").map(Cipher::with_passphrase))
-            .await?;
+        let cipher = || passphrase("Passphrase: ").map(Cipher::with_passphrase);
+        let (backend, bundle) = (globals.offline_backend()?, Bundle::open(&self.file, cipher)?);
+        let id = bundle.id.clone();
+        match backend.access.store.remote() {
+            Some(_) => moving::import(&backend, bundle).await?,
+            None => LocalStore { home: globals.home()? }.import(bundle).await?,
+        }
         if globals.json {
             output::json(&json!({"deploy_id": id}));
         } else {

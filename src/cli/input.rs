@@ -1,10 +1,11 @@
-//! Reads a secret, which never comes from a command line.
+//! Reads the operator's answers. A secret never comes from a command line.
 
 use std::io::{IsTerminal, Read};
 use std::os::fd::AsFd;
 
 use anyhow::{Context, Result, ensure};
 use mudeck_engine::Prompt;
+use mudeck_model::failure::usage;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
 
@@ -59,4 +60,17 @@ impl Prompt for Terminal {
         ensure!(!line.trim().is_empty(), "there is no terminal to ask on");
         Ok(line)
     }
+}
+
+/// Whether the operator types this word. For `yes`, `y` is enough.
+pub fn confirm(word: &str) -> Result<bool> {
+    if !std::io::stdin().is_terminal() {
+        return Err(usage(
+            "there is no terminal to ask on, so nothing was changed; pass --yes to go ahead",
+        ));
+    }
+    output::progress_text(&format!("Type `{word}` to go ahead: "));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(answer.trim().eq_ignore_ascii_case(word) || word == "yes" && answer.trim() == "y")
 }

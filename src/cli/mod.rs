@@ -34,7 +34,9 @@ mod show;
 mod ssh;
 mod status;
 mod steer;
+mod store;
 mod system;
+mod team;
 mod trial;
 mod watch;
 mod worker;
@@ -121,13 +123,16 @@ enum Command {
     Export(handover::Export),
     /// Take over a deploy that was exported
     Import(handover::Import),
+    /// Share deploys with a team, in an S3 bucket
+    #[command(subcommand)]
+    Store(store::Store),
     /// Look a Hiera key up in stacks, deploys and YAML files; exit 1 if nothing has it
     Lookup(lookup::Lookup),
     /// Print the IAM policy that a basket's deploy, groom and cleanup need
     Policy(check::Check),
     /// Write a commented starter basket
     Init(init::Init),
-    /// Check credentials, region, home folder, terminal and tools
+    /// Check credentials, region, home folder, store, terminal and tools
     Doctor,
     /// Try each type in your own account, cheapest first, and write a report
     Trial(trial::Trial),
@@ -148,8 +153,11 @@ enum Command {
 
 /// Returns the exit status.
 pub async fn main() -> u8 {
-    let Arguments { command, globals } = Arguments::parse();
-    Box::pin(dispatch(command, &globals)).await.unwrap_or_else(|error| {
+    let Arguments { command, mut globals } = Arguments::parse();
+    globals.is_worker = matches!(command, Some(Command::Worker { .. }));
+    let ended = Box::pin(dispatch(command, &globals)).await;
+    team::close().await;
+    ended.unwrap_or_else(|error| {
         match error.downcast_ref::<Report>() {
             Some(report) => output::progress_text(&report.to_string()),
             None => output::progress([Line::plain(format!("error: {error:#}"))]),
@@ -166,6 +174,7 @@ async fn dispatch(command: Option<Command>, globals: &Globals) -> Result<u8> {
         Some(Command::Adopt(adopt)) => Box::pin(adopt.run(globals)).await,
         Some(Command::Export(export)) => export.run(globals).await,
         Some(Command::Import(import)) => import.run(globals).await,
+        Some(Command::Store(store)) => Box::pin(store.run(globals)).await,
         Some(Command::Check(check)) => check.run(globals).await,
         Some(Command::Plan(plan)) => plan.run(globals).await,
         Some(Command::Apply(apply)) => apply.run(globals).await,

@@ -9,12 +9,12 @@ use mudeck_app::queries::{PlanRequest, Proposal, propose};
 use mudeck_app::report::{self, Line, plan};
 use mudeck_app::worker::{self, Launch, Started};
 use mudeck_console::Opening;
-use mudeck_model::failure::{CHANGES_FOUND, DONE, FAILED, USAGE, usage};
+use mudeck_model::failure::{CHANGES_FOUND, DONE, FAILED, USAGE};
 use mudeck_model::{Order, Plan};
 use serde_json::json;
 
 use super::globals::Globals;
-use super::{output, watch};
+use super::{input, output, watch};
 
 #[derive(Args)]
 pub struct RunMode {
@@ -153,14 +153,8 @@ fn is_approved(order: &Order) -> Result<bool> {
     if !plan.has_changes() {
         return Ok(true);
     }
-    if !std::io::stdin().is_terminal() {
-        return Err(usage(
-            "there is no terminal to ask on, so nothing was changed; pass --yes to go ahead",
-        ));
+    match plan.destroys() {
+        true => input::confirm(&order.deploy.confirming_word()),
+        false => input::confirm("yes"),
     }
-    let word = if plan.destroys() { order.deploy.confirming_word() } else { "yes".to_owned() };
-    output::progress_text(&format!("Type `{word}` to go ahead: "));
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    Ok(answer.trim().eq_ignore_ascii_case(&word) || !plan.destroys() && answer.trim() == "y")
 }

@@ -29,11 +29,14 @@ pub struct Ssh {
 impl Ssh {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
-        let ssh = reach(globals, &self.deploy).await?.ssh(&self.server)?;
+        let reach = reach(globals, &self.deploy).await?;
+        let ssh = reach.ssh(&self.server)?;
         // Ctrl-C is for ssh; we stay to remove its config.
         let _ignored = signal(SignalKind::interrupt())?;
         let status = mudeck_model::clock::blocking(|| ssh.attended(&self.command).status())
             .context("cannot run ssh")?;
+        // The next connection from here shares them, if this cannot.
+        reach.share_pins().await.ok();
         Ok(status.code().and_then(|code| code.try_into().ok()).unwrap_or(FAILED))
     }
 }

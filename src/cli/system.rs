@@ -1,14 +1,36 @@
 //! The real clock, random numbers and machine.
 
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
+
+use chrono::{TimeDelta, Utc};
 use mudeck_model::System;
 use mudeck_model::clock::Time;
+use nix::time::ClockId;
 use nix::unistd;
+
+/// On Linux the monotonic clock stops while the machine sleeps. Elsewhere it does not.
+#[cfg(target_os = "linux")]
+const UPTIME: ClockId = ClockId::CLOCK_BOOTTIME;
+#[cfg(not(target_os = "linux"))]
+const UPTIME: ClockId = ClockId::CLOCK_MONOTONIC;
+
+/// How far this process's clock is ahead of the machine's, in milliseconds.
+static CLOCK_OFFSET: AtomicI64 = AtomicI64::new(0);
 
 pub struct RealSystem;
 
 impl System for RealSystem {
     fn now(&self) -> Time {
-        chrono::Utc::now()
+        Utc::now() + TimeDelta::milliseconds(CLOCK_OFFSET.load(Ordering::Relaxed))
+    }
+
+    fn set_clock(&self, now: Time) {
+        CLOCK_OFFSET.store((now - Utc::now()).num_milliseconds(), Ordering::Relaxed);
+    }
+
+    fn uptime(&self) -> Duration {
+        UPTIME.now().map(Duration::from).unwrap_or_default()
     }
 
     fn fill_random(&self, bytes: &mut [u8]) {

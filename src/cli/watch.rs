@@ -69,7 +69,7 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
                 }
             }
         };
-        follower.update(&mut status, print).await?;
+        follower.update_patiently(&backend, &mut status, print).await?;
         if let Some(worker) = foreground.take_if(|worker| worker.is_finished() || !status.is_live())
         {
             worker.await??;
@@ -92,7 +92,7 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
                 output::progress_text(&farewell);
                 return Ok(FAILED);
             }
-            () = tokio::time::sleep(POLL) => {}
+            () = tokio::time::sleep(backend.poll_interval(POLL)) => {}
         }
     }
     if let Some(worker) = detached.filter(|_| status.ledger.outcome.is_none())

@@ -10,7 +10,6 @@ use async_trait::async_trait;
 use mudeck_app::Backend;
 use mudeck_app::worker::{Job, Launch, Launcher, WorkerHandle, work};
 use mudeck_model::DeployId;
-use mudeck_store::LocalStore;
 use tokio::io::AsyncReadExt;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -39,6 +38,8 @@ fn spawn(backend: &Backend, job: Job) -> Result<WorkerHandle> {
     command.arg(COMMAND).arg(job.id.as_str()).arg(job.run.to_string());
     command.arg("--home").arg(access.home.base());
     command.args(access.home.is_sandbox().then_some("--sandbox"));
+    let store = access.store.remote().map(|_| backend.store_location());
+    command.arg("--store").arg(store.as_deref().unwrap_or(super::team::LOCAL));
     command.args(access.profile.iter().map(|profile| format!("--profile={profile}")));
     if let Some(config) = &access.ssh_config {
         command.arg("--ssh-config").arg(config);
@@ -69,12 +70,9 @@ fn take_lease_file() -> Result<File> {
     Ok(file.into())
 }
 
-pub async fn detached_main(mut backend: Backend, id: DeployId, run: u32) -> Result<()> {
-    backend.access.prompt = None;
-    backend.access.notify = |news| tracing::info!("{news}");
+pub async fn detached_main(backend: Backend, id: DeployId, run: u32) -> Result<()> {
     nix::unistd::setsid().ok();
-    let store = LocalStore { home: backend.access.home.clone() };
-    let lease = store.inherit_lease(&id, take_lease_file()?)?;
+    let lease = backend.access.store.inherit_lease(&id, take_lease_file()?).await?;
     let lease = lease.with_context(|| format!("{id} is locked"))?;
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
     run_here(backend, Job { id, run, lease }, Launch::Detached).await

@@ -68,6 +68,8 @@ pub struct App {
     /// Set by a key that closes a dialog. What is typed before this time was meant for the dialog.
     pub(super) deaf_until: Option<Instant>,
     pub logout_warning: Option<String>,
+    /// What a command or the store keeps the console waiting for.
+    pub waiting: Option<String>,
     pub deploys: Deploys,
     pub is_loading: bool,
     pub tree: Tree,
@@ -128,6 +130,7 @@ impl App {
             key_time: Instant::now(),
             deaf_until: None,
             logout_warning: None,
+            waiting: None,
             deploys: Deploys::new(),
             is_loading: true,
             tree: Tree::default(),
@@ -190,6 +193,7 @@ impl App {
             Message::Terminal(event) => self.on_terminal(event),
             Message::Loaded(status, events) => self.load(*status, events),
             Message::Journal { id, entries, has_worker } => self.advance(&id, entries, has_worker),
+            Message::Waiting(what) => self.waiting = what,
             Message::AllLoaded => self.is_loading = false,
             Message::Sighted(ticket, sightings) => self.hear_of_sightings(ticket, sightings),
             Message::Surveyed(ticket) => self.hear_of_survey(ticket),

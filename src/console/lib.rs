@@ -23,15 +23,17 @@ mod targets;
 mod terminal;
 mod watching;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
 use crossterm::event::EventStream;
 use futures::StreamExt;
-use mudeck_app::Backend;
 use mudeck_app::queries::{PlanRequest, Proposal};
 use mudeck_app::report::{Line, closing};
 use mudeck_app::status::Status;
+use mudeck_app::{Backend, ShowWait};
 use mudeck_basket::Inputs;
 use mudeck_model::DeployId;
 use mudeck_model::clock::Time;
@@ -75,9 +77,11 @@ pub struct Exit {
 }
 
 pub async fn open(options: Options, opening: Opening) -> Result<Exit> {
-    let Options { backend, inputs, read_only, flags, logout_warning } = options;
+    let Options { mut backend, inputs, read_only, flags, logout_warning } = options;
     let clock = journals::Clock::default();
     let (sender, mut messages) = mpsc::channel(8);
+    let is_idle = Arc::new(AtomicBool::new(false));
+    backend.show_wait = show_in_banner(sender.clone());
     let mode = match opening {
         Opening::Replay { .. } => Mode::Replay,
         _ if read_only => Mode::ReadOnly,
@@ -88,7 +92,7 @@ pub async fn open(options: Options, opening: Opening) -> Result<Exit> {
     let mut app = App::new(looks, backend.catalogue, inputs.clone(), home.is_sandbox(), mode);
     (app.history, app.logout_warning) = (effects::history(home), logout_warning);
     let mut effects = Effects::new(backend.clone(), inputs, sender.clone());
-    let watch = |first| journals::watch(backend.clone(), first, sender.clone());
+    let watch = |first| journals::watch(backend.clone(), first, is_idle.clone(), sender.clone());
     match opening {
         Opening::All => effects.read_journals(watch(None)),
         Opening::Watch(id) => {
@@ -114,7 +118,7 @@ pub async fn open(options: Options, opening: Opening) -> Result<Exit> {
     }
     let now = || clock.lock().unwrap_or_else(|| system.now());
     let mut terminal = Terminal::take(app.looks.mouse)?;
-    let ended = run(&mut app, &mut terminal, &mut effects, &mut messages, &now).await;
+    let ended = run(&mut app, &mut terminal, &mut effects, &mut messages, &is_idle, &now).await;
     drop(terminal);
     effects.tasks.committed.close();
     let mut finished = std::pin::pin!(effects.tasks.committed.wait());
@@ -150,11 +154,23 @@ pub async fn open(options: Options, opening: Opening) -> Result<Exit> {
     Ok(exit)
 }
 
+/// The caller cannot wait for room in the console's channel, so a task passes its words on.
+fn show_in_banner(messages: mpsc::Sender<Message>) -> ShowWait {
+    let (sender, mut waits) = mpsc::unbounded_channel();
+    tokio::spawn(async move {
+        while let Some(what) = waits.recv().await {
+            messages.send(Message::Waiting(what)).await.ok();
+        }
+    });
+    Arc::new(move |what| drop(sender.send(what.map(str::to_owned))))
+}
+
 async fn run(
     app: &mut App,
     terminal: &mut Terminal,
     effects: &mut Effects,
     messages: &mut mpsc::Receiver<Message>,
+    is_idle: &AtomicBool,
     now: &impl Fn() -> Time,
 ) -> Result<()> {
     let [mut terminate, mut hangup] =
@@ -168,6 +184,7 @@ async fn run(
 
             terminal.draw(|buffer| app.draw(buffer, now()))?;
             app.watch();
+            is_idle.store(app.watching.is_idle, Ordering::Relaxed);
             drawn = Instant::now();
             due = app.is_ticking().then(|| drawn + TICK);
         }

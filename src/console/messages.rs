@@ -40,6 +40,8 @@ pub enum Message {
         entries: Vec<Entry>,
         has_worker: bool,
     },
+    /// What a command or the store keeps the console waiting for. None once that is over.
+    Waiting(Option<String>),
     /// Every deploy that there was at the start has been loaded.
     AllLoaded,
     Sighted(Ticket, Vec<Sighting>),

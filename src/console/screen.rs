@@ -31,6 +31,7 @@ impl App {
             let reason = Reader::OnScreen(&self.looks.keymap).text(reason);
             Some(format!(" {} is paused: {reason}", status.id()))
         });
+        let held = self.waiting.as_ref().map(|what| format!(" {what}")).or(held);
         let banner =
             held.map(|text| wrap(&Line::plain(text), screen.width.into())).unwrap_or_default();
         let rows = [

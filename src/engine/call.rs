@@ -1,23 +1,31 @@
 //! The one retry loop. Every call to a cloud passes through it, for its permit, its turn, its
 //! journal entry, its deadline and its retries.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::future::BoxFuture;
 use mudeck_model::clock::{minutes, scaled, seconds};
 use mudeck_model::text::brief;
+use mudeck_store::unless_lapsed;
 use parking_lot::Mutex;
 
 use crate::context::Context;
 use crate::fault::{Fault, Result};
 use crate::gate::ApiAction;
 use crate::limiter::Limiter;
+use crate::lookup::LISTING_LAG;
 use crate::progress::unless_stalled;
 
+const DEADLINE: Duration = minutes(1);
 /// Scaling shortens our waits, not the time that a cloud needs to answer.
 const SHORTEST_DEADLINE: Duration = seconds(20);
+
+/// How long after a silent worker's lease has run out one of its writes may still appear. It stops
+/// sending 15 seconds before then. A call has its deadline to arrive, and listings may lag behind it.
+pub static LATE_CALLS: LazyLock<Duration> =
+    LazyLock::new(|| scaled(DEADLINE + LISTING_LAG - seconds(15)));
 
 /// Whether a call may be sent again.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -133,16 +141,17 @@ impl<'a> Call<'a> {
         }
         let limiter = self.limiter();
         let turn = cx.unless_stopped(limiter.turn()).await?;
-        let deadline = scaled(minutes(1)).max(SHORTEST_DEADLINE);
+        let deadline = scaled(DEADLINE).max(SHORTEST_DEADLINE);
         let attempt = || cx.noting_silence(action, attempt());
         let answer = if self.mode == Mode::Read {
             cx.unless_stopped(unless_stalled(deadline, attempt())).await?
         } else {
             cx.announce_write(action).await?;
-            if cx.session.stop.is_cancelled() {
-                return Err(Fault::Stopped);
+            let sending = unless_stalled(deadline, attempt());
+            match cx.session.access.store.remote() {
+                Some(remote) => unless_lapsed(|| remote.time_left(), sending).await.flatten(),
+                None => sending.await,
             }
-            unless_stalled(deadline, attempt()).await
         };
         match &answer {
             // Too many uploads at once can starve each other.

@@ -15,6 +15,8 @@ use super::fault::{Fault, Result};
 use super::gate::{Class, Permit};
 use super::session::Session;
 
+const LONGEST_ANNOUNCEMENT: Duration = seconds(3);
+
 /// A clone is the same step.
 #[derive(Clone)]
 pub struct Context {
@@ -137,6 +139,7 @@ impl Context {
         self.state.lock().created
     }
 
+    /// Returns once the write may be sent.
     pub(super) async fn announce_write(&self, call: &str) -> Result<()> {
         let token = {
             let mut state = self.state.lock();
@@ -144,7 +147,26 @@ impl Context {
             state.token.clone()
         };
         let writing = Event::Writing { row: self.row.clone(), token, call: call.to_owned() };
-        self.journal()?.commit(writing).await.map_err(|_| Fault::Stopped)
+        // The entry's time says for how long a listing may lag behind the write. So if the store
+        // held the run, the write is announced again.
+        let mut patience = LONGEST_ANNOUNCEMENT;
+        loop {
+            let began = self.system().uptime();
+            self.journal()?.commit(writing.clone()).await.map_err(|_| Fault::Stopped)?;
+            self.confirm_lease().await?;
+            if self.system().uptime() < began + patience {
+                return Ok(());
+            }
+            patience *= 2;
+        }
+    }
+
+    /// Returns once this worker is sure that it may still change things.
+    pub async fn confirm_lease(&self) -> Result<()> {
+        if let Some(remote) = self.session.access.store.remote() {
+            self.unless_stopped(remote.confirm_leases()).await?.map_err(|_| Fault::Stopped)?;
+        }
+        if self.session.stop.is_cancelled() { Err(Fault::Stopped) } else { Ok(()) }
     }
 
     /// Says on the row what the step is doing.

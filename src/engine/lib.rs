@@ -38,7 +38,7 @@ mod wanted;
 pub use mudeck_derive::Spec;
 
 pub use budget::Budget;
-pub use call::{Credentials, Mode};
+pub use call::{Credentials, LATE_CALLS, Mode};
 pub use context::Context;
 pub use fault::{Fault, Result};
 pub use gate::{ApiAction, Class, Hold, Holds};

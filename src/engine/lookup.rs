@@ -15,7 +15,7 @@ use crate::kind::{AnyKind, KindInfo, Observed, Ownership, Phase, Target};
 use crate::wanted::Wanted;
 
 /// How long listings may lag behind a create whose outcome we never learnt.
-const LISTING_LAG: Duration = seconds(30);
+pub const LISTING_LAG: Duration = seconds(30);
 /// How long an id that the cloud itself gave us may stay invisible.
 const ID_LAG: Duration = minutes(5);
 

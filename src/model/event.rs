@@ -103,6 +103,9 @@ pub struct RunStart {
     /// The number of the order. A resumed run repeats it.
     pub run: u32,
     pub user: String,
+    /// The worker's machine, in a store that several share.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub host: String,
     pub pid: u32,
     #[serde(skip_serializing_if = "Approval::is_empty")]
     pub approval: Approval,
@@ -116,6 +119,16 @@ pub struct RunStart {
     /// The cloud identity that went on with the order, if this is not its first attempt.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub identity: String,
+}
+
+impl RunStart {
+    /// Who began it, and where if that could be anywhere.
+    pub fn operator(&self) -> String {
+        match self.host.as_str() {
+            "" => self.user.clone(),
+            host => format!("{} on {host}", self.user),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -57,6 +57,9 @@ pub struct Ledger {
     /// of its runs has finished each.
     #[serde(default)]
     finished_in_order: BTreeMap<Address, bool>,
+    /// The rows of the latest run that have begun to write, and are not done.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    writing: BTreeSet<Address>,
 }
 
 impl Ledger {
@@ -126,11 +129,15 @@ impl Ledger {
             Event::Standing { token, standing } => {
                 self.change(token, |record| record.state = record.state.with_standing(*standing));
             }
-            Event::Writing { token, .. } => {
+            Event::Writing { token, row, .. } => {
+                self.writing.insert(row.clone());
                 self.change(token, |record| record.written_at = Some(entry.at));
             }
-            Event::Row { row, state: RowState::Ready, .. } => {
-                self.finished_in_order.entry(row.clone()).and_modify(|is_done| *is_done = true);
+            Event::Row { row, state, .. } if state.is_done() => {
+                self.writing.remove(row);
+                if let Some(is_finished) = self.finished_in_order.get_mut(row) {
+                    *is_finished |= *state == RowState::Ready;
+                }
             }
             Event::RowAdded(_)
             | Event::Row { .. }
@@ -157,10 +164,12 @@ impl Ledger {
         self.cleanup_begun = is_cleanup && (plan.whole || self.cleanup_begun);
         self.cleaned &= is_cleanup && !plan.whole && self.present().all(|it| self.is_retained(it));
         (self.run, self.started_at, self.outcome) = (run, at, None);
+        self.writing.clear();
     }
 
     fn end_run(&mut self, outcome: Outcome) {
         self.outcome = Some(outcome);
+        self.writing.clear();
         let plan = &self.run.approval.plan;
         if outcome == Outcome::Done && plan.kind == RunKind::Cleanup {
             let leaves_nothing = plan.whole || self.present().all(|it| self.is_retained(it));
@@ -191,6 +200,11 @@ impl Ledger {
             change(record);
         }
         self.index_if_spare(token);
+    }
+
+    /// Whether the latest run may have a write on its way to a cloud.
+    pub fn has_open_writes(&self) -> bool {
+        !self.writing.is_empty()
     }
 
     /// Takes in records that the journal does not have yet, for a plan that will add them.

@@ -14,6 +14,12 @@ pub trait System: Any + Send + Sync {
     /// The wall clock, which may be set back or forward at any moment.
     fn now(&self) -> Time;
 
+    /// Makes `now` go on from this time, in this process alone.
+    fn set_clock(&self, now: Time);
+
+    /// A clock that is never set, and that counts the time for which the machine was asleep.
+    fn uptime(&self) -> Duration;
+
     /// Outside tests, these bytes must be fit for passwords.
     fn fill_random(&self, bytes: &mut [u8]);
 

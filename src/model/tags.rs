@@ -17,6 +17,8 @@ pub const PROTECT: &str = "MU-PROTECT";
 pub const EXPIRES: &str = "MU-EXPIRES";
 pub const RETAIN: &str = "MU-RETAIN";
 pub const WRITER: &str = "MU-WRITER";
+/// On what holds a team's store, which no deploy may adopt or delete.
+pub const STORE: &str = "MU-STORE";
 pub const HANDLE: &str = "MU-HANDLE";
 pub const HOST: &str = "MU-MASTER-NAME";
 pub const USER: &str = "MU-OWNER";

@@ -3,12 +3,14 @@
 
 mod cloud;
 pub mod hunt;
+mod objects;
 mod process;
 mod provider;
 mod simulation;
 mod store;
 
 pub use cloud::{Conditions, Object, SimCloud};
+pub use process::Mishap;
 pub use provider::CATALOGUE;
 pub use simulation::{Command, ID, Simulation, simulate};
 

@@ -15,14 +15,16 @@ use mudeck_basket::{Inputs, SavedFiles};
 use mudeck_engine::Access;
 use mudeck_engine::plan::GroomScope;
 use mudeck_model::DeployId;
-use mudeck_store::Home;
+use mudeck_store::team::{MemoryObjects, SetUp, TeamStore};
+use mudeck_store::{Home, Store};
 use parking_lot::{Mutex, MutexGuard};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::cloud::{Conditions, SimCloud};
-use crate::process::{Process, World};
+use crate::objects::SimObjects;
+use crate::process::{Mishap, Process, World, true_time};
 use crate::provider::{CATALOGUE, REGION};
 use crate::store::SimStore;
 
@@ -49,6 +51,8 @@ pub struct Simulation {
     /// It seeds each process.
     random: Mutex<StdRng>,
     processes: Mutex<u32>,
+    /// Those that are to meet a mishap, or have.
+    unlucky: Mutex<Vec<Arc<Process>>>,
 }
 
 /// Runs a test in a new world.
@@ -61,14 +65,20 @@ pub fn simulate<T>(
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build()?;
     Ok(runtime.block_on(async {
         let mut random = StdRng::seed_from_u64(seed);
+        let (began, (is_team, is_store_rough, late_writes)) = (Instant::now(), Default::default());
         let world = World {
             cloud: Mutex::new(SimCloud::new(StdRng::from_rng(&mut random), conditions)),
             store: Default::default(),
             appends_left: Mutex::new(None),
-            began: Instant::now(),
+            is_team,
+            objects: MemoryObjects::new(move || true_time(began.elapsed())),
+            is_store_rough,
+            late_writes,
+            began,
         };
         let (world, random) = (Arc::new(world), Mutex::new(random));
-        test(&Simulation { world, random, processes: Mutex::new(0) }).await
+        test(&Simulation { world, random, processes: Mutex::new(0), unlucky: Mutex::default() })
+            .await
     }))
 }
 
@@ -82,8 +92,14 @@ pub(crate) fn files(basket: &str) -> SavedFiles {
 }
 
 fn backend_of(process: &Arc<Process>) -> Backend {
+    let store: Arc<dyn Store> = match *process.world.is_team.lock() {
+        true => {
+            Arc::new(TeamStore::new(Arc::new(SimObjects(process.clone())), process.clone(), None))
+        }
+        false => Arc::new(SimStore(process.clone())),
+    };
     let access = Access {
-        store: Arc::new(SimStore(process.clone())),
+        store,
         // Nothing can be made under this, so a use of the disk fails.
         home: Home::isolated(Path::new("/dev/null/home")),
         system: process.clone(),
@@ -95,7 +111,12 @@ fn backend_of(process: &Arc<Process>) -> Backend {
         notify: |_| {},
         ssh_config: None,
     };
-    Backend { access, catalogue: &CATALOGUE, launcher: process.clone() }
+    Backend {
+        access,
+        catalogue: &CATALOGUE,
+        launcher: process.clone(),
+        show_wait: Arc::new(|_| {}),
+    }
 }
 
 impl Command {
@@ -141,17 +162,37 @@ impl Command {
 }
 
 impl Simulation {
-    fn new_process(&self, dies_at: Option<u32>) -> Arc<Process> {
+    fn new_process(&self, mishap: Option<(u32, Mishap)>) -> Arc<Process> {
         let mut pid = self.processes.lock();
         *pid += 1;
-        Arc::new(Process {
-            world: self.world.clone(),
-            pid: *pid,
-            random: Mutex::new(StdRng::from_rng(&mut *self.random.lock())),
-            dies_at,
-            points_passed: Mutex::new(0),
-            killed: Default::default(),
-        })
+        let random = StdRng::from_rng(&mut *self.random.lock());
+        let process = Arc::new(Process::new(&self.world, *pid, random, mishap));
+        self.unlucky.lock().extend(mishap.map(|_| process.clone()));
+        process
+    }
+
+    /// From now on the processes are on several machines, which share a team's store.
+    pub async fn share_a_store(&self) -> Result<()> {
+        let process = self.new_process(None);
+        let set_up = SetUp::new(Arc::new(SimObjects(process.clone())), process);
+        set_up.create_manifest(Some("key".into()), None).await?;
+        (*self.world.is_team.lock(), *self.world.is_store_rough.lock()) = (true, true);
+        Ok(())
+    }
+
+    /// Wakes every process that is frozen.
+    pub fn thaw(&self) {
+        let unlucky = self.unlucky.lock();
+        unlucky.iter().filter(|it| it.frozen.is_cancelled()).for_each(|it| it.thawed.cancel());
+    }
+
+    /// What processes have written to the store or the cloud since they were thawed.
+    pub fn late_writes(&self) -> Vec<String> {
+        self.world.late_writes.lock().clone()
+    }
+
+    pub fn is_anyone_cut_off(&self) -> bool {
+        self.unlucky.lock().iter().any(|process| process.is_cut_off())
     }
 
     pub fn cloud(&self) -> MutexGuard<'_, SimCloud> {
@@ -174,22 +215,34 @@ impl Simulation {
 
     /// The same, but its process dies at the kill point of this number, if it gets that far.
     pub async fn run_until_killed(&self, command: &Command, point: Option<u32>) -> Result<u32> {
+        self.run_with(command, point.map(|point| (point, Mishap::Killed))).await
+    }
+
+    /// The same for any mishap. It returns once the process is frozen.
+    pub async fn run_with(&self, command: &Command, mishap: Option<(u32, Mishap)>) -> Result<u32> {
         let (points, ended) =
-            self.in_process(point, async |backend| command.run(backend).await).await?;
+            self.in_process(mishap, async |backend| command.run(backend).await).await?;
         ended.transpose().map(|_| points)
     }
 
     /// Does some work in a new process. Returns how many kill points that passed, and what came of
-    /// the work unless it was killed. It fails if the work hangs.
+    /// the work unless it was killed or frozen. It fails if the work hangs.
     pub async fn in_process<T>(
         &self,
-        dies_at: Option<u32>,
+        mishap: Option<(u32, Mishap)>,
         work: impl AsyncFnOnce(&Backend) -> T,
     ) -> Result<(u32, Option<T>)> {
-        let process = self.new_process(dies_at);
+        let process = self.new_process(mishap);
         let backend = backend_of(&process);
-        let running = process.killed.run_until_cancelled(Box::pin(work(&backend)));
-        let ended = timeout(LONGEST_COMMAND, running).await?;
+        let whole = Box::pin(async {
+            let result = work(&backend).await;
+            if let Some(remote) = backend.access.store.remote() {
+                remote.finish().await;
+            }
+            result
+        });
+        let running = process.killed.run_until_cancelled(process.frozen.run_until_cancelled(whole));
+        let ended = timeout(LONGEST_COMMAND, running).await?.flatten();
         // The process's other tasks end meanwhile, and let go of what they held.
         sleep(Duration::from_millis(1)).await;
         Ok((*process.points_passed.lock(), ended))

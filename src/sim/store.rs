@@ -64,8 +64,8 @@ impl Store for SimStore {
         self.memory().claim_owner(proposed).await
     }
 
-    async fn cipher(&self) -> Result<Cipher> {
-        self.memory().cipher().await
+    async fn cipher(&self, scope: &str) -> Result<Cipher> {
+        self.memory().cipher(scope).await
     }
 
     async fn deploy_ids(&self) -> Result<Vec<DeployId>> {

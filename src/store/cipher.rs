@@ -10,6 +10,10 @@ const SALT_LEN: usize = 16;
 
 const SHORTEST_KEY: usize = 32;
 
+/// The variable that may hold the operator's key for secrets.
+pub const KEY_VARIABLE: &str = "MUDECK_SECRETS_KEY";
+
+#[derive(Clone)]
 pub struct Cipher {
     secret: String,
     /// A passphrase is stretched, since a person chose it. A random key needs one round.
@@ -38,6 +42,12 @@ impl Cipher {
         let mismatch =
             format!("it was encrypted with another key than {source}; only its maker can read it");
         Ok(Self { secret, rounds: NonZeroU32::MIN, mismatch })
+    }
+
+    /// None if the variable is not set.
+    pub fn of_variable() -> Result<Option<Self>> {
+        let key = std::env::var(KEY_VARIABLE).ok().filter(|key| !key.is_empty());
+        key.map(|key| Self::with_key(&key, KEY_VARIABLE)).transpose()
     }
 
     fn key(&self, salt: &[u8]) -> Result<LessSafeKey> {

@@ -1,6 +1,7 @@
 //! What a store must do. Everything else in this crate is built on these calls, so a new store
 //! brings no logic of its own about journals, orders or secrets.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::ops::ControlFlow;
 
@@ -8,8 +9,15 @@ use anyhow::Result;
 use async_trait::async_trait;
 use mudeck_model::{Address, DeployId, Entry};
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use crate::cipher::Cipher;
+use crate::remote::Remote;
+
+/// In a deploy's folder, its summary with the size of the journal that it is true of.
+pub(crate) const SUMMARY: &str = "listing.json";
+/// In a deploy's folder, the mark that it may no longer be changed here.
+pub(crate) const EXPORTED: &str = "exported";
 
 /// A place in a journal, between two entries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,6 +46,28 @@ pub enum Line {
     Unreadable {
         format: Option<u32>,
     },
+}
+
+impl Line {
+    pub(crate) fn parse(line: &[u8]) -> Self {
+        #[derive(Deserialize)]
+        struct Versioned {
+            v: u32,
+        }
+        serde_json::from_slice(line).map(Self::Entry).unwrap_or_else(|_| {
+            let format = serde_json::from_slice::<Versioned>(line).ok().map(|line| line.v);
+            Self::Unreadable { format }
+        })
+    }
+}
+
+/// Adds a line of JSON for each entry.
+pub(crate) fn write_lines(bytes: &mut Vec<u8>, entries: &[Entry]) -> Result<()> {
+    for entry in entries {
+        serde_json::to_writer(&mut *bytes, entry)?;
+        bytes.push(b'\n');
+    }
+    Ok(())
 }
 
 /// Takes a line, and the cursor just after it.
@@ -82,6 +112,9 @@ pub trait Lease: Send + Sync {
     /// An open file by which a child process keeps the lease, with no gap in between. A store
     /// that has no such thing ends the lease, and the child takes its own.
     fn into_file(self: Box<Self>) -> Option<File>;
+
+    /// Ends the lease, and returns once others can take it.
+    async fn release(self: Box<Self>) {}
 }
 
 /// Keeps journals, and documents by key. A key is a path such as `deploys/ID/orders/1.json`.
@@ -96,8 +129,13 @@ pub trait Store: Send + Sync {
     /// The same, settling it as `proposed` if need be. All who race get one answer.
     async fn claim_owner(&self, proposed: &str) -> Result<String>;
 
-    /// The cipher for the secrets that this caller stores here.
-    async fn cipher(&self) -> Result<Cipher>;
+    /// None for a store that only this machine can use.
+    fn remote(&self) -> Option<&dyn Remote> {
+        None
+    }
+
+    /// The cipher for the secrets that this caller stores under a key, such as `deploys/ID`.
+    async fn cipher(&self, scope: &str) -> Result<Cipher>;
 
     /// The deploys that have a journal, in order of id.
     async fn deploy_ids(&self) -> Result<Vec<DeployId>>;
@@ -105,6 +143,42 @@ pub trait Store: Send + Sync {
     /// A cheap number that changes whenever the journal does. It is zero if there is no journal,
     /// and equals the `offset` of the cursor at its end unless its last line is torn.
     async fn journal_size(&self, id: &DeployId) -> Result<u64>;
+
+    /// Each deploy that has a journal, with what `keep_summary` was given for the journal as it
+    /// now is. An exported deploy has none.
+    async fn summaries(&self) -> Result<BTreeMap<DeployId, Option<Json>>> {
+        let mut all = BTreeMap::new();
+        for id in self.deploy_ids().await? {
+            all.insert(id.clone(), self.summary(&id).await?);
+        }
+        Ok(all)
+    }
+
+    /// The same for one deploy.
+    async fn summary(&self, id: &DeployId) -> Result<Option<Json>> {
+        let stored = self.get(&format!("deploys/{id}/{SUMMARY}")).await.ok().flatten();
+        let Some(Ok((size, summary))) = stored.map(|it| serde_json::from_slice::<(u64, _)>(&it))
+        else {
+            return Ok(None);
+        };
+        let is_exported = self.get(&format!("deploys/{id}/{EXPORTED}")).await?.is_some();
+        Ok((size == self.journal_size(id).await? && !is_exported).then_some(summary))
+    }
+
+    /// Keeps what was worked out from a journal of this size. The caller has the lease.
+    async fn keep_summary(&self, id: &DeployId, journal_size: u64, summary: Json) -> Result<()> {
+        let content = serde_json::to_vec(&(journal_size, summary))?;
+        self.put(&format!("deploys/{id}/{SUMMARY}"), content, Readers::Team).await
+    }
+
+    /// For each deploy, a word that changes when a worker has been at it. Asking is cheap.
+    async fn change_marks(&self) -> Result<BTreeMap<DeployId, String>> {
+        let mut marks = BTreeMap::new();
+        for id in self.deploy_ids().await? {
+            marks.insert(id.clone(), self.journal_size(&id).await?.to_string());
+        }
+        Ok(marks)
+    }
 
     /// Visits, in order, the lines after `from`, until the visitor breaks or there are no more.
     /// A line that is still being written is not visited. A missing journal has no lines.
@@ -117,6 +191,11 @@ pub trait Store: Send + Sync {
 
     /// Takes the deploy's lease, or returns None if a living holder has it.
     async fn try_lease(&self, id: &DeployId) -> Result<Option<Box<dyn Lease>>>;
+
+    /// Takes up a lease from the file that `Lease::into_file` gave.
+    async fn inherit_lease(&self, _id: &DeployId, _file: File) -> Result<Option<Box<dyn Lease>>> {
+        Ok(None)
+    }
 
     /// Whether a living holder has the lease. Asking never disturbs that holder.
     async fn is_leased(&self, id: &DeployId) -> Result<bool>;
@@ -135,6 +214,15 @@ pub trait Store: Send + Sync {
 
     /// Stores a document whole or not at all, after a crash too.
     async fn put(&self, key: &str, content: Vec<u8>, readers: Readers) -> Result<()>;
+
+    /// Stores a document only if it is still as it was seen, and returns whether it was.
+    async fn swap(&self, key: &str, seen: Option<&[u8]>, content: Vec<u8>) -> Result<bool> {
+        let _lock = self.lock("swap").await?;
+        if self.get(key).await?.as_deref() != seen {
+            return Ok(false);
+        }
+        self.put(key, content, Readers::Team).await.map(|()| true)
+    }
 
     /// The names of the documents directly under a key, in order. It reads none of them.
     async fn list(&self, key: &str) -> Result<Vec<String>>;

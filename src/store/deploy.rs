@@ -3,18 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use mudeck_model::{DeployId, FORMAT, Ledger};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::checkpoint::Position;
-use crate::contract::{Lease, Readers, Store};
+use crate::contract::{EXPORTED, Lease, Readers, Store};
 use crate::reader::{Damage, JournalReader};
 
 pub(crate) const JOURNAL: &str = "journal.jsonl";
-pub(crate) const EXPORTED: &str = "exported";
 pub(crate) const IMPORTED: &str = "imported";
+/// The owner in the tags of a deploy that was moved here by that owner.
+pub(crate) const FORMER_OWNER: &str = "former-owner";
 const LEDGER_CHECKPOINT: &str = "ledger";
 /// Reading fewer entries than this takes no longer than reading a checkpoint.
 const ENTRIES_PER_CHECKPOINT: u64 = 1000;
@@ -37,6 +38,11 @@ impl StoredDeploy {
         Ok(store.deploy_ids().await?.iter().map(|id| Self::new(store, id)).collect())
     }
 
+    /// The key that all its documents are under.
+    pub(crate) fn scope(&self) -> String {
+        format!("deploys/{}", self.id)
+    }
+
     pub(crate) fn key(&self, name: &str) -> String {
         format!("deploys/{}/{name}", self.id)
     }
@@ -45,14 +51,14 @@ impl StoredDeploy {
         self.store.locate(&self.key(JOURNAL))
     }
 
-    pub(crate) async fn get_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+    pub async fn get_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let key = self.key(name);
         let content = self.store.get(&key).await?;
         let parsed = content.map(|bytes| serde_json::from_slice(&bytes)).transpose();
         parsed.with_context(|| format!("cannot read {}", self.store.locate(&key)))
     }
 
-    pub(crate) async fn put_json(&self, name: &str, value: &(impl Serialize + Sync)) -> Result<()> {
+    pub async fn put_json(&self, name: &str, value: &(impl Serialize + Sync)) -> Result<()> {
         self.store.put(&self.key(name), serde_json::to_vec(value)?, Readers::Team).await
     }
 
@@ -68,25 +74,47 @@ impl StoredDeploy {
         self.store.is_leased(&self.id).await
     }
 
-    pub async fn is_exported(&self) -> Result<bool> {
-        Ok(self.store.get(&self.key(EXPORTED)).await?.is_some())
+    async fn mark(&self, name: &str) -> Result<Option<String>> {
+        let mark = self.store.get(&self.key(name)).await?;
+        Ok(mark.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    /// The store that it was moved to, which is empty if it was exported to a file. None if it is
+    /// still this store's.
+    pub async fn exported_to(&self) -> Result<Option<String>> {
+        self.mark(EXPORTED).await
+    }
+
+    /// From now on it cannot be changed here. The caller has the lease.
+    pub async fn mark_exported(&self, to: &str) -> Result<()> {
+        self.store.put(&self.key(EXPORTED), to.into(), Readers::Team).await
     }
 
     /// What tells this import of the deploy from any other. None if it was not imported, and empty
     /// if that was done in format 1.
     pub async fn import_id(&self) -> Result<Option<String>> {
-        let mark = self.store.get(&self.key(IMPORTED)).await?;
-        Ok(mark.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+        self.mark(IMPORTED).await
+    }
+
+    /// Whether its owner gave it to this store, by an export or a push.
+    pub async fn was_handed_over(&self) -> Result<bool> {
+        let (import, former) = futures::try_join!(self.import_id(), self.mark(FORMER_OWNER))?;
+        Ok(import.or(former).is_some())
     }
 
     pub async fn require_not_exported(&self) -> Result<()> {
-        ensure!(
-            !self.is_exported().await?,
-            "{} was exported, so only the home folder that imported it may change it; `mudeck \
-             import FILE` brings it back",
-            self.id
-        );
-        Ok(())
+        let id = &self.id;
+        match self.exported_to().await?.as_deref() {
+            None => Ok(()),
+            Some("") => bail!(
+                "{id} was exported, so only the home folder that imported it may change it; \
+                 `mudeck import FILE` brings it back"
+            ),
+            Some(store) => bail!(
+                "{id} was moved to {store}, so this copy cannot be changed; pass `--store \
+                 {store}`, or repeat `mudeck store push` if that did not finish"
+            ),
+        }
     }
 
     /// None if a run is under way. A worker whose run has just ended is given time to exit.

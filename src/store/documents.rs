@@ -1,4 +1,4 @@
-//! What a deploy keeps beside its journal: its baskets, its orders and a cache.
+//! What a deploy keeps beside its journal: its baskets, its orders and its notes.
 
 use anyhow::{Context, Result};
 use mudeck_basket::{Inputs, SavedFiles};
@@ -10,8 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::deploy::StoredDeploy;
 
-pub(crate) const CACHE: &str = "listing.json";
-
 /// A basket as it was approved, with all that it was read with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Revision {
@@ -20,6 +18,15 @@ pub struct Revision {
     /// It applies to the files and the parameters.
     #[serde(flatten)]
     pub secrecy: Secrecy,
+}
+
+impl Revision {
+    /// What is stored in plain text of one that is sealed.
+    pub(crate) fn without_secrets(&self) -> Self {
+        let (files, parameters, from_stacks) = Default::default();
+        let inputs = Inputs { parameters, from_stacks, ..self.inputs.clone() };
+        Self { files, inputs, secrecy: self.secrecy }
+    }
 }
 
 /// Stored in place of a revision or an order that repeats an earlier one.
@@ -102,9 +109,7 @@ impl StoredDeploy {
             return self.put_json(&name, revision).await;
         }
         self.sealed_files(secrecy).write(&format!("revision-{number}"), revision).await?;
-        let (files, parameters, from_stacks) = Default::default();
-        let inputs = Inputs { parameters, from_stacks, ..revision.inputs.clone() };
-        self.put_json(&name, &Revision { files, inputs, secrecy }).await
+        self.put_json(&name, &revision.without_secrets()).await
     }
 
     pub async fn order(&self, run: u32) -> Result<Order> {
@@ -159,15 +164,5 @@ impl StoredDeploy {
 
     pub async fn delete_note(&self, token: &Token) -> Result<()> {
         self.store.erase(&self.key(&note_name(token))).await
-    }
-
-    /// What was worked out from a journal of the present size, if it has been stored.
-    pub async fn cached<T: DeserializeOwned + Send>(&self) -> Option<T> {
-        let (size, value): (u64, T) = self.get_json(CACHE).await.ok()??;
-        (size == self.journal_size().await.ok()?).then_some(value)
-    }
-
-    pub async fn cache(&self, journal_size: u64, value: &(impl Serialize + Sync)) -> Result<()> {
-        self.put_json(CACHE, &(journal_size, value)).await
     }
 }

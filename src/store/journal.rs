@@ -157,4 +157,5 @@ async fn write_batches(
         end = *appended.as_ref().unwrap_or(&end);
         reporter.report(|stored| (stored.last, stored.failure) = (end.seq, appended.err()));
     }
+    lease.release().await;
 }

@@ -10,8 +10,8 @@ use mudeck_model::{DeployId, Entry};
 use parking_lot::Mutex;
 
 use crate::cipher::Cipher;
-use crate::contract::{Cursor, Guard, Lease, Line, Readers, Signal, Store, Visitor};
-use crate::deploy::{EXPORTED, IMPORTED};
+use crate::contract::{Cursor, EXPORTED, Guard, Lease, Line, Readers, Signal, Store, Visitor};
+use crate::deploy::IMPORTED;
 use crate::vault::SEALED;
 
 #[derive(Clone, Default)]
@@ -121,7 +121,7 @@ impl Store for MemoryStore {
         Ok(self.0.lock().owner.get_or_insert_with(|| proposed.to_owned()).clone())
     }
 
-    async fn cipher(&self) -> Result<Cipher> {
+    async fn cipher(&self, _: &str) -> Result<Cipher> {
         Cipher::with_key("a key for what never leaves this process", "the store's own")
     }
 

@@ -10,6 +10,7 @@ const HEADING: &str = "mudeck saved plan ";
 const FORMAT: &str = "1";
 /// Where the store keeps the key of its saved plans.
 const KEY: &str = "plans.key";
+const SCOPE: &str = "plans";
 
 pub const PLAN_HEADING_BYTES: usize = HEADING.len();
 
@@ -27,6 +28,11 @@ pub async fn seal_plan(
     content: Vec<u8>,
     holds_secrets: bool,
 ) -> Result<Vec<u8>> {
+    // Those who only watch a remote store could read a key that was kept there as it is.
+    if store.remote().is_some() {
+        let sealed = store.cipher(SCOPE).await?.encrypt(content)?;
+        return Ok([format!("{HEADING}{FORMAT}\n").into_bytes(), sealed].concat());
+    }
     let _lock = store.lock("plans").await?;
     let key = match store.get(KEY).await? {
         Some(key) => key,
@@ -35,7 +41,8 @@ pub async fn seal_plan(
             store.put(KEY, key.clone(), Readers::Team).await.map(|()| key)?
         }
     };
-    let content = if holds_secrets { store.cipher().await?.encrypt(content)? } else { content };
+    let content =
+        if holds_secrets { store.cipher(SCOPE).await?.encrypt(content)? } else { content };
     let heading = format!("{HEADING}{FORMAT}{}\n", if holds_secrets { "+" } else { "" });
     Ok([heading.into_bytes(), cipher(&key)?.encrypt(content)?].concat())
 }
@@ -48,13 +55,15 @@ pub async fn open_plan(store: &dyn Store, file: &[u8]) -> Result<Vec<u8>> {
         bail!("a newer mudeck made it; upgrade mudeck");
     }
     let sealed = pieces.next().unwrap_or_default();
-    let key = store.get(KEY).await?;
-    let content =
-        key.and_then(|key| cipher(&key).ok()?.decrypt(sealed).ok()).with_context(|| {
-            format!(
-                "it is damaged, or was made with another store than {}",
-                store.locate("").trim_end_matches('/')
-            )
-        })?;
-    if format.ends_with('+') { store.cipher().await?.decrypt(&content) } else { Ok(content) }
+    let outer = match store.remote() {
+        Some(_) => Some(store.cipher(SCOPE).await?),
+        None => store.get(KEY).await?.and_then(|key| cipher(&key).ok()),
+    };
+    let content = outer.and_then(|cipher| cipher.decrypt(sealed).ok()).with_context(|| {
+        format!(
+            "it is damaged, or was made with another store than {}",
+            store.locate("").trim_end_matches('/')
+        )
+    })?;
+    if format.ends_with('+') { store.cipher(SCOPE).await?.decrypt(&content) } else { Ok(content) }
 }

@@ -41,10 +41,6 @@ impl JournalReader {
         self.position
     }
 
-    pub async fn has_news(&self) -> Result<bool> {
-        Ok(self.deploy.journal_size().await? != self.position.end.offset)
-    }
-
     /// Takes the entries that were finished since the last call.
     pub async fn read(&mut self, take: impl FnMut(Entry) + Send) -> Result<()> {
         self.read_up_to(u64::MAX, take).await

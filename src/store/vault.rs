@@ -32,6 +32,8 @@ struct Item {
 pub struct Vault {
     store: Arc<dyn Store>,
     key: String,
+    /// What its cipher is for.
+    scope: String,
 }
 
 fn is_name(word: &str) -> bool {
@@ -42,16 +44,26 @@ fn is_name(word: &str) -> bool {
 
 impl StoredDeploy {
     pub fn secrets(&self) -> Vault {
-        Vault { store: self.store.clone(), key: self.key(&format!("{KEYS}/secrets")) }
+        self.vault(&format!("{KEYS}/secrets"))
+    }
+
+    pub(crate) fn vault(&self, folder: &str) -> Vault {
+        Vault { store: self.store.clone(), key: self.key(folder), scope: self.scope() }
+    }
+
+    /// Encrypted files that a cleanup erases.
+    pub fn private_files(&self) -> Vault {
+        self.vault(&format!("{KEYS}/files"))
     }
 
     /// The baskets and orders that hold secrets.
     pub(crate) fn sealed_files(&self, secrecy: Secrecy) -> Vault {
-        let folder = match secrecy.outlasts_cleanup {
-            true => "sealed".to_owned(),
-            false => format!("{KEYS}/files"),
-        };
-        Vault { store: self.store.clone(), key: self.key(&folder) }
+        if secrecy.outlasts_cleanup { self.vault("sealed") } else { self.private_files() }
+    }
+
+    /// Fails unless this caller can encrypt the deploy's secrets.
+    pub async fn prove_cipher(&self) -> Result<()> {
+        self.store.cipher(&self.scope()).await.map(drop)
     }
 
     /// Erases the deploy's SSH keys, its secrets, and the documents that hold any.
@@ -63,7 +75,8 @@ impl StoredDeploy {
 impl Vault {
     pub fn named(store: &Arc<dyn Store>, name: &str) -> Result<Self> {
         ensure!(is_name(name), "a vault's name is letters, digits, `_`, `.` and `-`");
-        Ok(Self { store: store.clone(), key: format!("vaults/{name}") })
+        let key = format!("vaults/{name}");
+        Ok(Self { store: store.clone(), scope: key.clone(), key })
     }
 
     /// An item is `NAME`, or a resource's `RESOURCE/NAME`.
@@ -82,20 +95,27 @@ impl Vault {
         Ok(items)
     }
 
-    pub(crate) async fn read<T: DeserializeOwned>(&self, item: &str) -> Result<Option<T>> {
+    pub async fn read_bytes(&self, item: &str) -> Result<Option<Vec<u8>>> {
         let key = self.key_of(item)?;
         let Some(encrypted) = self.store.get(&key).await? else { return Ok(None) };
-        let read = async {
-            let content = self.store.cipher().await?.decrypt(&encrypted)?;
-            anyhow::Ok(Some(serde_json::from_slice(&content)?))
-        };
+        let read = async { self.store.cipher(&self.scope).await?.decrypt(&encrypted).map(Some) };
         read.await.with_context(|| format!("cannot read {}", self.store.locate(&key)))
     }
 
-    pub(crate) async fn write(&self, item: &str, value: &(impl Serialize + Sync)) -> Result<()> {
+    pub async fn write_bytes(&self, item: &str, content: Vec<u8>) -> Result<()> {
         let key = self.key_of(item)?;
-        let encrypted = self.store.cipher().await?.encrypt(serde_json::to_vec(value)?)?;
+        let encrypted = self.store.cipher(&self.scope).await?.encrypt(content)?;
         self.store.put(&key, encrypted, Readers::Writer).await
+    }
+
+    pub(crate) async fn read<T: DeserializeOwned>(&self, item: &str) -> Result<Option<T>> {
+        let (key, content) = (self.key_of(item)?, self.read_bytes(item).await?);
+        let parsed = content.map(|bytes| serde_json::from_slice(&bytes)).transpose();
+        parsed.with_context(|| format!("cannot read {}", self.store.locate(&key)))
+    }
+
+    pub(crate) async fn write(&self, item: &str, value: &(impl Serialize + Sync)) -> Result<()> {
+        self.write_bytes(item, serde_json::to_vec(value)?).await
     }
 
     pub async fn get(&self, item: &str) -> Result<Option<StoredSecret>> {

@@ -37,6 +37,7 @@ mod stores;
 mod support;
 mod surprises;
 mod surroundings;
+mod team;
 mod teardown;
 mod templates;
 mod upgrades;

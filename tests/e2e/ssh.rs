@@ -4,6 +4,7 @@ mod access;
 mod ansible;
 mod chef;
 mod deploy_data;
+mod team;
 mod windows;
 
 use crate::support::*;

@@ -55,8 +55,9 @@ class Handler(BaseHTTPRequestHandler):
             self.connection.shutdown(socket.SHUT_RDWR)
             return
         self.send_response_only(reply.status)
+        self.send_header("Date", self.date_time_string())
         for name, value in reply.headers.items():
-            if name.lower() not in ("content-length", "status"):
+            if name.lower() not in ("content-length", "status", "date"):
                 self.send_header(name, value)
         self.send_header(
             "Content-Length",

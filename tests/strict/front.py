@@ -28,6 +28,7 @@ from .lag import Lag
 from .layer import Layer
 from .limits import Limits
 from .messaging import Messaging
+from .objects import Objects, upload, versions
 from .order import Order
 from .paging import Paging
 from .prices import Prices
@@ -64,6 +65,7 @@ class Front:
             Messaging(cloud),
             self.code,
             Web(cloud),
+            Objects(cloud),
             Functions(cloud),
             Certificates(cloud),
             Balancers(cloud),
@@ -193,6 +195,10 @@ class Front:
                     return self.recording.dump()
                 case "restore":
                     self.restore(given)
+                case "objects":
+                    return versions(self.cloud, given["bucket"])
+                case "upload":
+                    upload(self.cloud, **given)
                 case "calls":
                     return self.calls[given["from"] :]
                 case "fault":

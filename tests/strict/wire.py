@@ -20,7 +20,7 @@ SERVICES = {
     "tagging": "resourcegroupstaggingapi",
     "servicequotas": "service-quotas",
 }
-READS = ("Describe", "Get", "List", "Filter", "Head", "Scan", "BatchGet", "Simulate", "AssumeRole")
+READS = ("Describe", "Get", "List", "Filter", "Head", "Scan", "BatchGet", "Simulate", "AssumeRole", "Encrypt", "Decrypt")
 
 
 @dataclass

@@ -41,7 +41,7 @@ fn compile(backend: &Backend, basket: Basket, input: &CompileInput) -> Compiled 
 }
 
 /// Compiles until every rename has been followed, and every other app has been looked up.
-pub(super) async fn compile_with_store(
+pub(crate) async fn compile_with_store(
     backend: &Backend,
     revision: &Revision,
     input: &mut CompileInput,
@@ -67,7 +67,7 @@ pub(super) async fn compile_with_store(
 }
 
 /// Reads a basket, and gathers what it says about where and what it is.
-pub(super) async fn compile_input(
+pub(crate) async fn compile_input(
     backend: &Backend,
     revision: &Revision,
     choices: Choices,

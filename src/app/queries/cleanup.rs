@@ -83,8 +83,8 @@ pub(super) async fn cleanup(backend: &Backend, request: CleanupRequest) -> Resul
     plan.is_incomplete |= searched.is_incomplete;
     plan.whole &= !searched.is_partial;
     (plan.sweep, plan.is_partial_search) = (searched.sites, searched.is_partial);
-    let is_imported = backend.stored(&request.id).import_id().await?.is_some();
-    if ledger.deploy.owner != backend.owner().await? && !is_imported && !request.ignore_owner {
+    let was_handed_over = backend.stored(&request.id).was_handed_over().await?;
+    if ledger.deploy.owner != backend.owner().await? && !was_handed_over && !request.ignore_owner {
         let message = format!(
             "{} belongs to the owner {}; pass --ignoremaster to clean it up anyway",
             request.id, ledger.deploy.owner

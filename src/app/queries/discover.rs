@@ -53,6 +53,10 @@ pub async fn discover(
     for site in &search.sites {
         accounts.insert(site.cloud.clone(), backend.identify(&session, site).await?.account);
     }
+    // A remote store knows its owner only once it has been asked.
+    if backend.access.store.remote().is_some() {
+        backend.owner().await?;
+    }
     let (inventory, own) = (scan(&search).await, backend.access.store.known_owner());
     let mut deploys = BTreeMap::<_, Vec<_>>::new();
     for object in inventory.objects.iter().filter(|object| !inventory.is_offspring(object)) {

@@ -9,21 +9,33 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use mudeck_model::failure::usage;
 use mudeck_model::{Order, Part};
 use mudeck_provider::compile::files;
-use mudeck_store::DeployFolder;
+use mudeck_store::{DeployFolder, PLAN_FILES};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 /// A saved plan is held in memory whole.
-const MOST_BYTES: u64 = 256 << 20;
-/// Within the deploy's folder.
-const FOLDER: &str = "plan-files";
+pub(super) const MOST_BYTES: u64 = 256 << 20;
+/// It stands for `..` in the path of a copy.
+pub(super) const PARENT: &str = "__parent";
 
 #[derive(Serialize, Deserialize)]
 pub struct Enclosed {
     /// Where it was when the plan was made.
-    path: PathBuf,
+    pub(super) path: PathBuf,
     is_executable: bool,
     base64: String,
+}
+
+impl Enclosed {
+    /// `copy` is within the deploy's folder.
+    pub(super) fn write(&self, folder: &DeployFolder, copy: &Path) -> Result<()> {
+        folder.write(copy, &BASE64_STANDARD.decode(&self.base64)?)?;
+        if self.is_executable {
+            let mode = copy.metadata()?.permissions().mode();
+            std::fs::set_permissions(copy, PermissionsExt::from_mode(mode | 0o100))?;
+        }
+        Ok(())
+    }
 }
 
 impl std::fmt::Debug for Enclosed {
@@ -64,40 +76,53 @@ pub(super) fn gather(order: &mut Order, read: &[PathBuf]) -> Result<Vec<Enclosed
     for part in parts_that_write(order) {
         each_path(&mut part.want, &mut |setting| roots.extend(read_at(setting, read)));
     }
-    let (mut enclosed, mut size) = (Vec::new(), 0);
-    for root in roots {
-        for (_, path) in files::walk(&root)? {
-            size += files::size(&path)?;
-            if size > MOST_BYTES {
-                return Err(usage(format!(
-                    "a saved plan takes {} MiB of code and uploads, and this one has more; apply \
-                     the basket itself",
-                    MOST_BYTES >> 20
-                )));
-            }
-            let is_executable = path.metadata()?.permissions().mode() & 0o111 != 0;
-            let base64 = BASE64_STANDARD.encode(files::content(&path)?);
-            enclosed.push(Enclosed { path, is_executable, base64 });
-        }
-    }
-    Ok(enclosed)
+    read_roots(roots)?.ok_or_else(|| {
+        usage(format!(
+            "a saved plan takes {} MiB of code and uploads, and this one has more; apply the \
+             basket itself",
+            MOST_BYTES >> 20
+        ))
+    })
 }
 
-fn copy_of(original: &Path, folder: &DeployFolder) -> PathBuf {
+/// Every file that the basket names. None if they pass the limit.
+pub(super) fn read_all(read: &[PathBuf]) -> Result<Option<Vec<Enclosed>>> {
+    // The compiler also looks in places that turn out to have nothing.
+    read_roots(read.iter().filter(|root| files::walk(root).is_ok()).cloned().collect())
+}
+
+fn read_roots(roots: BTreeSet<PathBuf>) -> Result<Option<Vec<Enclosed>>> {
+    let (mut paths, mut size) = (BTreeSet::new(), 0);
+    for root in roots {
+        paths.extend(files::walk(&root)?.into_iter().map(|(_, path)| path));
+    }
+    for path in &paths {
+        size += files::size(path)?;
+    }
+    let read = |path: PathBuf| {
+        let is_executable = path.metadata()?.permissions().mode() & 0o111 != 0;
+        let base64 = BASE64_STANDARD.encode(files::content(&path)?);
+        Ok(Enclosed { path, is_executable, base64 })
+    };
+    (size <= MOST_BYTES).then(|| paths.into_iter().map(read).collect()).transpose()
+}
+
+/// Where `unpack` puts a file.
+pub(super) fn copy_of(original: &Path, folder: &DeployFolder) -> PathBuf {
     let plain = |component| match component {
         Component::Normal(name) => Some(name),
-        Component::ParentDir => Some("__parent".as_ref()),
+        Component::ParentDir => Some(PARENT.as_ref()),
         _ => None,
     };
-    folder.path(FOLDER).join(original.components().filter_map(plain).collect::<PathBuf>())
+    folder.path(PLAN_FILES).join(original.components().filter_map(plain).collect::<PathBuf>())
 }
 
-/// Has the order read the copies that `unpack` will make.
-pub(super) fn redirect(order: &mut Order, read: &[PathBuf], folder: &DeployFolder) {
+/// Has the order read a copy of each file that the basket names.
+pub(super) fn redirect(order: &mut Order, read: &[PathBuf], copy_of: impl Fn(&Path) -> PathBuf) {
     for part in parts_that_write(order) {
         each_path(&mut part.want, &mut |setting| {
             if read_at(setting, read).next().is_some() {
-                *setting = copy_of(Path::new(setting), folder).display().to_string();
+                *setting = copy_of(Path::new(setting)).display().to_string();
             }
         });
     }
@@ -106,18 +131,10 @@ pub(super) fn redirect(order: &mut Order, read: &[PathBuf], folder: &DeployFolde
 /// Replaces the files of any earlier plan. The caller has the deploy's lease.
 pub fn unpack(enclosed: &[Enclosed], folder: &DeployFolder) -> Result<()> {
     let write = || {
-        if folder.path(FOLDER).exists() {
-            std::fs::remove_dir_all(folder.path(FOLDER))?;
+        if folder.path(PLAN_FILES).exists() {
+            std::fs::remove_dir_all(folder.path(PLAN_FILES))?;
         }
-        for Enclosed { path, is_executable, base64 } in enclosed {
-            let copy = copy_of(path, folder);
-            folder.write(&copy, &BASE64_STANDARD.decode(base64)?)?;
-            if *is_executable {
-                let mode = copy.metadata()?.permissions().mode();
-                std::fs::set_permissions(&copy, PermissionsExt::from_mode(mode | 0o100))?;
-            }
-        }
-        anyhow::Ok(())
+        enclosed.iter().try_for_each(|file| file.write(folder, &copy_of(&file.path, folder)))
     };
-    write().with_context(|| format!("cannot write into {}", folder.path(FOLDER).display()))
+    write().with_context(|| format!("cannot write into {}", folder.path(PLAN_FILES).display()))
 }

@@ -19,6 +19,9 @@ pub struct Run {
     pub action: RunKind,
     pub revision: u32,
     pub user: String,
+    /// Only in a store that several machines share.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub host: String,
     pub identity: String,
     pub started_at: Time,
     pub ended_at: Option<Time>,
@@ -73,7 +76,7 @@ impl History {
     }
 
     fn begin(&mut self, start: RunStart, at: Time) {
-        let RunStart { run, user, approval, recheck, identity, .. } = start;
+        let RunStart { run, user, host, approval, recheck, identity, .. } = start;
         let (action, revision, approver) = match recheck {
             Some(recheck) => (RunKind::Groom, recheck.revision, recheck.identity),
             None => (approval.plan.kind, approval.revision, approval.identity),
@@ -90,6 +93,7 @@ impl History {
             action,
             revision,
             user,
+            host,
             identity,
             started_at,
             ended_at,

@@ -11,7 +11,7 @@ use mudeck_provider::Catalogue;
 pub use mudeck_provider::logs::LogEvent;
 use mudeck_provider::logs::{LogPage, LogQuery, LogStyle, Logs};
 use mudeck_provider::remote::{LogLine, log_file};
-use mudeck_store::Tail;
+use mudeck_store::LogReader;
 
 pub use super::log_merge::{Merged, Page};
 pub use super::log_sources::{Origin, Source};
@@ -54,7 +54,7 @@ pub struct Reader {
     seen: BTreeSet<(i64, u64)>,
     hasher: BuildHasherDefault<DefaultHasher>,
     console: Vec<String>,
-    grooming: Tail<LogLine>,
+    grooming: LogReader<LogLine>,
 }
 
 impl Reader {
@@ -67,7 +67,8 @@ impl Reader {
         let entry = catalogue.find_in(&source.site.cloud, source.resource.type_name());
         let logs = entry.and_then(|entry| entry.definition.logs);
         let (caught_up_to, reads, unfinished, seen, hasher, console) = Default::default();
-        let grooming = Tail::new(session.folder().path(&log_file(&source.resource)));
+        let grooming =
+            LogReader::new(session.stored(), &session.folder(), &log_file(&source.resource));
         Self {
             logs,
             grooming,
@@ -115,7 +116,7 @@ impl Reader {
         let cx = Context::query(&self.session, &self.source.site);
         let now = cx.system().now().timestamp_millis();
         let Origin::Cloud(style, name) = self.source.origin.clone() else {
-            return self.new_grooming_lines();
+            return self.new_grooming_lines().await;
         };
         let logs = self.logs.ok_or_else(|| Fault::Failed("its type has no log".into()))?;
         let due = LOOK_BACKS.iter().find(|(_, every)| (self.reads + 1).is_multiple_of(*every));
@@ -162,8 +163,8 @@ impl Reader {
         self.pattern.as_ref().is_none_or(|words| message.contains(words))
     }
 
-    fn new_grooming_lines(&mut self) -> Result<Vec<LogEvent>> {
-        let lines = self.grooming.read().map_err(anyhow::Error::from)?.into_iter();
+    async fn new_grooming_lines(&mut self) -> Result<Vec<LogEvent>> {
+        let lines = self.grooming.read().await?.into_iter();
         let wanted = lines.filter(|line| line.at >= self.floor && self.matches(&line.message));
         let event = |LogLine { at, message }| LogEvent {
             id: String::new(),

@@ -19,7 +19,7 @@ use super::questions::{compile_with_answers, identify};
 use super::range::current_project;
 use super::saved::{self, SavedPlan};
 use super::templates::require_valid;
-use super::{carry_over, cloud_ids, guards, hints};
+use super::{carry_over, cloud_ids, guards, hints, shared_files};
 use crate::Backend;
 use crate::cost::{CostChange, Prices};
 
@@ -81,12 +81,16 @@ pub async fn propose(backend: &Backend, request: PlanRequest) -> Result<Proposal
 /// A plan made while a run is changing things would be stale before it was read.
 pub(super) async fn idle_ledger(backend: &Backend, id: &DeployId) -> Result<Ledger> {
     let stored = backend.stored(id);
-    stored.require_not_exported().await?;
-    let ledger = stored.ledger().await?;
-    if ledger.outcome.is_none() && stored.has_worker().await? {
-        return Err(backend.busy(&ledger));
+    let (is_ours, ledger) = futures::join!(stored.require_not_exported(), stored.ledger());
+    let ledger = is_ours.and(ledger)?;
+    if ledger.outcome.is_some() || ledger.seq == 0 {
+        return Ok(ledger);
     }
-    Ok(ledger)
+    if backend.is_worker_alive(id).await? {
+        return Err(backend.busy(id, &ledger));
+    }
+    // The run may have ended while we waited.
+    stored.ledger().await
 }
 
 async fn unused_id(backend: &Backend, appname: &str, environment: &str) -> Result<DeployId> {
@@ -210,7 +214,12 @@ async fn groom(backend: &Backend, request: GroomRequest) -> Result<Proposal> {
         let earlier = std::mem::take(&mut revision.inputs.parameters);
         notices.extend(hints::parameters_left_out(&earlier, &request.parameters));
     }
+    let is_stored = request.files.is_none();
     revision.files = request.files.unwrap_or(revision.files);
+    // The console's editor sends the stored basket back, with the folders of another machine.
+    if is_stored || !revision.files.folders.iter().all(|folder| folder.exists()) {
+        shared_files::use_for_basket(backend, id, number, &mut revision.files).await?;
+    }
     revision.inputs.parameters.extend(request.parameters);
     revision.inputs.cloud = request.cloud.or(revision.inputs.cloud);
     if revision.inputs.project.is_empty() {

@@ -62,7 +62,13 @@ impl Reach {
                 .is_some_and(|(near, own)| near.contains(&own))
         };
         let hosts = Hosts::of(&backend.access, &ledger, setting, is_near);
+        hosts.fetch_files(&backend.access).await?;
         Ok(Self { backend: backend.clone(), ledger, hosts })
+    }
+
+    /// For after a connection, which may have pinned a new server's key.
+    pub async fn share_pins(&self) -> Result<()> {
+        self.hosts.share_pins(&self.backend.access).await
     }
 
     pub fn config(&self) -> Result<String> {

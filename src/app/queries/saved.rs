@@ -1,7 +1,7 @@
 //! A plan that is kept in a file, and applied later exactly as it was read, or not at all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -35,9 +35,9 @@ pub struct Premises {
     /// By the app's name.
     apps: BTreeMap<String, UsedApp>,
     /// The files and folders that the basket sends to the cloud.
-    files_read: Vec<PathBuf>,
+    pub(crate) files_read: Vec<PathBuf>,
     /// The app has no other deploy in the environment.
-    pub(super) is_only_copy: bool,
+    pub(crate) is_only_copy: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -76,7 +76,7 @@ impl Premises {
             scope: scope.clone(),
             relies_on: compiled.relies_on.clone(),
             apps: compiled.apps.iter().filter_map(used).collect(),
-            files_read: input.files_read.lock().keys().map(|(_, path)| path.clone()).collect(),
+            files_read: input.paths_read(),
             is_only_copy: false,
         }
     }
@@ -101,7 +101,12 @@ impl SavedPlan {
     /// The content of its file.
     pub async fn save(backend: &Backend, proposal: Proposal) -> Result<Vec<u8>> {
         let Proposal { mut order, revision, based_on, premises, .. } = proposal;
-        let enclosed = Arc::new(enclosed::gather(&mut order, &premises.files_read)?);
+        // A remote store keeps every file of a revision, and not only those that its run reads.
+        let all = backend.access.store.remote().map(|_| enclosed::read_all(&premises.files_read));
+        let enclosed = Arc::new(match all.transpose()?.flatten() {
+            Some(all) => all,
+            None => enclosed::gather(&mut order, &premises.files_read)?,
+        });
         let holds_secrets = revision.as_ref().is_some_and(|revision| revision.secrecy.is_sealed);
         let diffs = changes_in(&mut order).map(|change| change.diff.clone()).collect();
         let content =
@@ -148,15 +153,18 @@ pub(super) async fn propose(backend: &Backend, saved: &SavedPlan) -> Result<Prop
     } else {
         let (id, run) = (&order.deploy.id, &ledger.run);
         let kind = run.approval.plan.kind.word();
-        vec![format!("{id} has moved on, and its last run is a {kind} by {}", run.user)]
+        vec![format!("{id} has moved on, and its last run is a {kind} by {}", run.operator())]
     };
     for reason in reasons {
         let message = format!("the saved plan is stale: {reason}; plan again");
         order.approval.plan.refuse(RefusalCause::Stale, message);
     }
     let folder = backend.access.home.deploy(&order.deploy.id);
-    enclosed::redirect(&mut order, &premises.files_read, &folder);
+    let copy_of = |path: &Path| enclosed::copy_of(path, &folder);
+    enclosed::redirect(&mut order, &premises.files_read, copy_of);
+    let files_read = premises.files_read.iter().map(|path| copy_of(path)).collect();
     Ok(Proposal {
+        premises: Premises { files_read, ..premises.clone() },
         guarded_noun: guarded_noun(backend, &order.approval.plan),
         order,
         cost,

@@ -69,14 +69,14 @@ fn view_of(status: &Status, entry: &Entry) -> Option<EventView> {
                 format!(
                     "{} {verb} by {}: {}",
                     plan.kind.word(),
-                    run.user,
+                    run.operator(),
                     summary(plan).to_lowercase()
                 ),
             )
         }
         Event::Held { reason } => of_run("run_paused", "paused", Tone::Warning, reason.clone()),
         Event::Released => {
-            of_run("run_resumed", "running", Tone::Accent, "the credentials work again".to_owned())
+            of_run("run_resumed", "running", Tone::Accent, "the run goes on".to_owned())
         }
         Event::RunEnded(RunEnd { outcome, message, .. }) => {
             let state = match outcome {

@@ -61,7 +61,8 @@ fn heading(run: &Run) -> Line {
 fn who(run: &Run) -> Line {
     let identity =
         if run.identity.is_empty() { String::new() } else { format!(" as {}", run.identity) };
-    Line::new(Tone::Muted, format!("  by {}{identity}", run.user))
+    let host = if run.host.is_empty() { String::new() } else { format!(" on {}", run.host) };
+    Line::new(Tone::Muted, format!("  by {}{host}{identity}", run.user))
 }
 
 /// `hint` says where to find what is left out.

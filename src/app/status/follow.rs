@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use mudeck_model::{DeployId, Entry, Event};
-use mudeck_store::{Damage, JournalReader, StoredDeploy};
+use mudeck_store::{Damage, JournalReader, StoredDeploy, Unreachable};
 
 use super::fold::Status;
 use crate::Backend;
@@ -41,10 +41,6 @@ impl Follower {
 
     pub fn deploy(&self) -> &StoredDeploy {
         &self.reader.deploy
-    }
-
-    pub async fn has_news(&self) -> Result<bool> {
-        self.reader.has_news().await
     }
 
     /// The size of the journal that has been read.
@@ -84,10 +80,33 @@ impl Follower {
         Ok(())
     }
 
+    /// The same as `update`, for those who wait for a run: it outlasts an outage of the store.
+    pub async fn update_patiently(
+        &mut self,
+        backend: &Backend,
+        status: &mut Status,
+        mut note: impl FnMut(&Status, &Entry) + Send,
+    ) -> Result<()> {
+        let mut waiting = None;
+        loop {
+            match self.update(status, &mut note).await {
+                Err(error) if error.is::<Unreachable>() && waiting.is_none() => {
+                    let cause = error.root_cause();
+                    waiting.insert(backend.waiting()).say(&format!(
+                        "{cause}; still trying. A run that cannot reach it holds until it can."
+                    ));
+                }
+                Err(error) if error.is::<Unreachable>() => {}
+                ended => return ended,
+            }
+        }
+    }
+
     /// A worker that a full disk has stopped cannot store why.
     fn full_disk(&self, status: &Status) -> Option<String> {
         const LITTLE_ROOM: u128 = 64 << 10;
-        if status.has_worker || status.ledger.outcome.is_some() {
+        let is_remote = self.deploy().store.remote().is_some();
+        if is_remote || status.has_worker || status.ledger.outcome.is_some() {
             return None;
         }
         let disk = nix::sys::statvfs::statvfs(&self.folder).ok().filter(|it| it.blocks() > 0)?;

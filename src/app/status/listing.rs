@@ -3,18 +3,22 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
 use mudeck_model::clock::Time;
 use mudeck_model::failure::usage;
 use mudeck_model::graph::in_order;
 use mudeck_model::text::suggestion;
 use mudeck_model::{DeployId, Reliance, RunKind};
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use super::fold::Status;
 use super::follow::advance_checkpoint;
 use super::left::Left;
 use super::state::DeployState;
 use crate::Backend;
+
+const JOURNALS_AT_ONCE: usize = 16;
 
 /// The fields of `list --json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,15 +80,19 @@ impl Listing {
     }
 
     pub async fn read(backend: &Backend, id: &DeployId) -> Result<Self> {
-        let stored = backend.stored(id);
-        let listing = match stored.cached().await {
-            Some(listing) => listing,
-            None => Self::of(&Status::read(backend, id).await?),
-        };
-        Ok(if stored.is_exported().await? {
-            Self { note: "exported".into(), ..listing }
-        } else {
-            listing
+        Self::with_summary(backend, id, backend.access.store.summary(id).await?).await
+    }
+
+    /// Without a summary, the journal is read.
+    async fn with_summary(backend: &Backend, id: &DeployId, summary: Option<Json>) -> Result<Self> {
+        if let Some(listing) = summary.and_then(|it| serde_json::from_value(it).ok()) {
+            return Ok(listing);
+        }
+        let listing = Self::of(&Status::read(backend, id).await?);
+        Ok(match backend.stored(id).exported_to().await?.as_deref() {
+            None => listing,
+            Some("") => Self { note: "exported".into(), ..listing },
+            Some(store) => Self { note: format!("moved to {store}"), ..listing },
         })
     }
 }
@@ -93,17 +101,17 @@ impl Listing {
 pub async fn store_summaries(backend: &Backend, id: &DeployId) -> Result<()> {
     let (follower, status) = advance_checkpoint(backend, id).await?;
     if status.ledger.outcome.is_some() && !status.is_live() {
-        follower.deploy().cache(follower.size_read(), &Listing::of(&status)).await?;
+        let summary = serde_json::to_value(Listing::of(&status))?;
+        backend.access.store.keep_summary(id, follower.size_read(), summary).await?;
     }
     follower.deploy().checkpoint_ledger().await
 }
 
 /// Oldest first.
 pub async fn listings(backend: &Backend) -> Result<Vec<Listing>> {
-    let mut all = Vec::new();
-    for id in backend.access.store.deploy_ids().await? {
-        all.push(Listing::read(backend, &id).await?);
-    }
+    let read = |(id, summary)| async move { Listing::with_summary(backend, &id, summary).await };
+    let summaries = stream::iter(backend.access.store.summaries().await?);
+    let mut all: Vec<_> = summaries.map(read).buffered(JOURNALS_AT_ONCE).try_collect().await?;
     all.sort_by_key(|listing| listing.created_at);
     Ok(all)
 }
@@ -113,7 +121,7 @@ pub async fn expired_deploys(backend: &Backend) -> Result<Vec<DeployId>> {
     let (mut deploys, mut ids_of_objects) = (Vec::new(), Vec::new());
     for deploy in listings(backend).await?.into_iter().rev() {
         let stored = backend.stored(&deploy.deploy_id);
-        if deploy.has_expired(backend.now()) && !stored.is_exported().await? {
+        if deploy.has_expired(backend.now()) && stored.exported_to().await?.is_none() {
             let ledger = stored.ledger().await.unwrap_or_default();
             let words = ledger.present().flat_map(|record| record.outputs.iter());
             ids_of_objects.push(BTreeSet::from_iter(words.map(|(_, word)| word.to_owned())));
@@ -156,9 +164,12 @@ pub async fn find_deploy(backend: &Backend, typed: &str) -> Result<DeployId> {
             let hint = suggestion(&prefix, all.iter().map(DeployId::as_str));
             let other =
                 if home.is_sandbox() { "" } else { ", and `mudeck list --sandbox` the sandbox's" };
+            let place = match backend.access.store.remote() {
+                Some(_) => backend.store_location(),
+                None => home.base().display().to_string(),
+            };
             format!(
-                "no deploy begins with `{typed}`{hint}; `mudeck list` shows those in {}{other}",
-                home.base().display()
+                "no deploy begins with `{typed}`{hint}; `mudeck list` shows those in {place}{other}"
             )
         }
         _ => format!("`{typed}` could be {}; give more of the id", live.join(" or ")),

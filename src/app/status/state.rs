@@ -145,7 +145,7 @@ impl Status {
                 state => format!("not finished: the run was {}", state.word()),
             },
             RowState::Waiting | RowState::Working if self.held.is_some() => {
-                "needs new credentials".to_owned()
+                "the run is held".to_owned()
             }
             RowState::Waiting => {
                 let mut unfinished = row

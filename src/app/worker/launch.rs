@@ -8,9 +8,10 @@ use mudeck_model::{DeployId, Event};
 use mudeck_store::{JournalReader, Lease, Position, Signal};
 use tokio::task::JoinHandle;
 
+use super::claim::claim_app;
 use crate::Backend;
-use crate::queries::Proposal;
 use crate::queries::enclosed::unpack;
+use crate::queries::{Proposal, shared_files};
 
 const START_POLL: Duration = Duration::from_millis(3);
 
@@ -48,22 +49,29 @@ pub struct Started {
 }
 
 pub async fn start(backend: &Backend, proposal: Proposal, launch: Launch) -> Result<Started> {
-    let Proposal { order, revision, based_on, enclosed, .. } = proposal;
+    let Proposal { mut order, revision, based_on, enclosed, premises, .. } = proposal;
     let stored = backend.stored(&order.deploy.id);
     if let Some(refusal) = order.approval.plan.refusals.first() {
         bail!("{}", refusal.message);
     }
-    let lease = take_lease(backend, &stored.id).await?;
-    let (ledger, position) = stored.ledger_with_position().await?;
+    let lease = backend.lease(&stored.id).await?;
+    let (is_ours, read) =
+        futures::join!(stored.require_not_exported(), stored.ledger_with_position());
+    let (ledger, position) = is_ours.and(read)?;
     if ledger.seq != based_on {
         bail!("{} has changed since this plan was made; plan again", stored.id);
     }
-    if let Some(revision) = &revision {
-        stored.save_revision(order.approval.revision, revision).await?;
+    if premises.is_only_copy {
+        claim_app(backend, &mut order).await?;
     }
     unpack(&enclosed, &backend.access.home.deploy(&stored.id))?;
-    let run = ledger.run.run + 1;
-    stored.save_order(run, &order).await?;
+    let (number, run) = (order.approval.revision, ledger.run.run + 1);
+    let save_basket = async {
+        let Some(revision) = &revision else { return Ok(()) };
+        stored.save_revision(number, revision).await?;
+        shared_files::share(backend, &stored.id, number, &premises.files_read).await
+    };
+    futures::try_join!(save_basket, stored.save_order(run, &order))?;
     hand_over(backend, Job { id: stored.id, run, lease }, position, &[], launch).await
 }
 
@@ -102,6 +110,6 @@ pub(super) async fn hand_over(
             worker.await?.context("the worker did not start")?;
             bail!("the worker did not start");
         }
-        tokio::time::sleep(START_POLL).await;
+        tokio::time::sleep(backend.poll_interval(START_POLL)).await;
     }
 }

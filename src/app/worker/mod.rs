@@ -1,5 +1,6 @@
 //! The worker that carries out a run, and how others start and steer it.
 
+mod claim;
 mod launch;
 mod steer;
 mod work;

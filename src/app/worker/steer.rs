@@ -7,21 +7,35 @@ use anyhow::Result;
 use mudeck_engine::Context;
 use mudeck_model::Ledger;
 use mudeck_model::failure::usage;
-use mudeck_model::{Address, DeployId, Event, Outcome, RowState, RunEnd};
+use mudeck_model::{Address, DeployId, Entry, Event, Outcome, RowState, RunEnd};
 use mudeck_store::{Journal, Signal};
+use tokio::time::Instant;
 
 use super::launch::{Job, Launch, Started, hand_over, take_lease};
 use crate::Backend;
 use crate::status::{DeployState, Follower, Status};
 
 const ANSWER_POLL: Duration = Duration::from_millis(20);
+const SLOW_ANSWER: Duration = Duration::from_secs(3);
 
 fn not_now(status: &Status, verb: &str) -> anyhow::Error {
     usage(format!("{} is {}, so there is nothing to {verb}", status.id(), status.state().word()))
 }
 
+/// Another may have gone on with the deploy while this process waited for its lease.
+fn require_unchanged(before: &Status, now: &Ledger) -> Result<()> {
+    let has_ended = matches!(now.outcome, Some(Outcome::Done | Outcome::Cancelled));
+    anyhow::ensure!(
+        now.run.run == before.ledger.run.run && !has_ended,
+        "{0} has moved on meanwhile; `mudeck status {0}` shows where it stands",
+        before.id()
+    );
+    Ok(())
+}
+
 /// Sends a signal, and follows the run until it ends or an event answers the signal.
 async fn signal_and_wait(
+    backend: &Backend,
     follower: &mut Follower,
     status: &mut Status,
     signal: Signal,
@@ -29,10 +43,19 @@ async fn signal_and_wait(
 ) -> Result<()> {
     let stored = follower.deploy().clone();
     stored.store.send_signal(&stored.id, &signal).await?;
-    let mut is_answered = false;
+    let (mut is_answered, began, waiting) = (false, Instant::now(), backend.waiting());
+    let mut is_silence_told = stored.store.remote().is_none();
     while status.is_live() && !is_answered {
-        tokio::time::sleep(ANSWER_POLL).await;
-        follower.update(status, |_, entry| is_answered |= is_answer(&entry.event)).await?;
+        if began.elapsed() > SLOW_ANSWER && !std::mem::replace(&mut is_silence_told, true) {
+            waiting.say(&format!(
+                "Waiting for an answer from the worker that {} started. If it has died, that \
+                 shows within a minute.",
+                status.ledger.run.operator()
+            ));
+        }
+        tokio::time::sleep(backend.poll_interval(ANSWER_POLL)).await;
+        let note = |_: &Status, entry: &Entry| is_answered |= is_answer(&entry.event);
+        follower.update_patiently(backend, status, note).await?;
     }
     Ok(())
 }
@@ -40,7 +63,7 @@ async fn signal_and_wait(
 pub async fn pause(backend: &Backend, id: &DeployId) -> Result<DeployState> {
     let (mut follower, mut status) = Follower::open(backend, id).await?;
     if status.is_live() {
-        signal_and_wait(&mut follower, &mut status, Signal::Pause, |_| false).await?;
+        signal_and_wait(backend, &mut follower, &mut status, Signal::Pause, |_| false).await?;
     } else if status.state() != DeployState::Paused {
         return Err(not_now(&status, "pause"));
     }
@@ -49,15 +72,19 @@ pub async fn pause(backend: &Backend, id: &DeployId) -> Result<DeployState> {
 
 pub async fn cancel(backend: &Backend, id: &DeployId) -> Result<DeployState> {
     let (mut follower, mut status) = Follower::open(backend, id).await?;
-    match status.state() {
-        _ if status.is_live() => {
-            signal_and_wait(&mut follower, &mut status, Signal::Cancel, |_| false).await?;
+    if status.is_live() {
+        signal_and_wait(backend, &mut follower, &mut status, Signal::Cancel, |_| false).await?;
+        // A worker that died never heard, so its run is ended here.
+        if status.ledger.outcome.is_some() {
             return Ok(status.state());
         }
+    }
+    match status.state() {
         DeployState::Cancelled => {}
         DeployState::Paused | DeployState::Interrupted => {
             let (lease, system) = (take_lease(backend, id).await?, backend.access.system.clone());
             let journal = Journal::open(follower.deploy(), lease, system).await?;
+            require_unchanged(&status, &journal.ledger())?;
             journal.commit(Event::RunEnded(RunEnd::new(Outcome::Cancelled, ""))).await?;
             journal.close().await;
         }
@@ -82,7 +109,7 @@ async fn restart(
     let was_live = status.is_live();
     if was_live {
         backend.access.store.send_signal(id, &Signal::HandOver).await?;
-        signal_and_wait(&mut follower, &mut status, Signal::Pause, |_| false).await?;
+        signal_and_wait(backend, &mut follower, &mut status, Signal::Pause, |_| false).await?;
     }
     match status.ledger.outcome {
         Some(Outcome::Done) if was_live => Ok(Started {
@@ -99,6 +126,7 @@ async fn restart(
         _ => {
             let lease = take_lease(backend, id).await?;
             let (ledger, end) = follower.deploy().ledger_with_position().await?;
+            require_unchanged(&status, &ledger)?;
             // A worker that died before it journalled its start leaves the first order to run.
             let run = ledger.run.run.max(1);
             hand_over(backend, Job { id: id.clone(), run, lease }, end, signals, launch).await
@@ -137,7 +165,14 @@ pub async fn retry(
         Event::Row { row, state: RowState::Waiting, .. } => failed.contains(row),
         other => matches!(other, Event::RunStarted(_)),
     };
-    signal_and_wait(&mut follower, &mut status, Signal::Retry(resource.clone()), is_answer).await?;
+    signal_and_wait(
+        backend,
+        &mut follower,
+        &mut status,
+        Signal::Retry(resource.clone()),
+        is_answer,
+    )
+    .await?;
     let is_still_failed =
         |row: &Address| status.rows.get(row).is_some_and(|row| row.since_seq <= after);
     match status.ledger.outcome {

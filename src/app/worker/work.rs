@@ -1,13 +1,16 @@
 //! A worker from its start to its exit.
 
 use std::collections::BTreeMap;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use mudeck_engine::plan::CleanupScope;
-use mudeck_engine::{Kinds, Session, execute};
-use mudeck_model::{Address, Consent, Event, Order, Outcome, Record, RunEnd, RunKind, RunStart};
+use mudeck_engine::{Context, Fault, Kinds, Session, execute};
+use mudeck_model::{
+    Address, Consent, Event, Order, Outcome, Record, RunEnd, RunKind, RunStart, Site,
+};
 use mudeck_store::{Journal, Signal, StoredDeploy};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -16,12 +19,14 @@ use super::launch::Job;
 use crate::Backend;
 use crate::queries::neighbours::holds;
 use crate::queries::sweep::final_sweep;
-use crate::queries::{CleanupRequest, PlanRequest, propose};
+use crate::queries::{CleanupRequest, PlanRequest, propose, shared_files};
 use crate::status::store_summaries;
 
 /// How long writes that are already out may take to come back, once the process must end.
 const GRACE: Duration = Duration::from_secs(2);
 const IDENTITY_PATIENCE: Duration = Duration::from_secs(3);
+const EXIT_PATIENCE: Duration = Duration::from_secs(20);
+const OUTAGE_POLL: Duration = Duration::from_millis(500);
 const SIGNAL_POLL: Duration = Duration::from_millis(50);
 
 struct Worker {
@@ -38,24 +43,60 @@ struct Worker {
 pub async fn work(backend: Backend, job: Job, interrupt: CancellationToken) -> Result<()> {
     let stored = backend.stored(&job.id);
     let journal = Arc::new(Journal::open(&stored, job.lease, backend.access.system.clone()).await?);
+    let (has_signal, closing) = (interrupt.clone(), journal.clone());
     let mut worker =
         Worker { backend, stored, journal, interrupt, signals_heard: 0, is_handing_over: false };
-    let result = worker.run_and_roll_back(job.run).await;
-    match &result {
-        Ok(()) => {
-            if let Err(error) = store_summaries(&worker.backend, &job.id).await {
-                tracing::error!("{error:#}");
+    let to_the_end = async {
+        let result = worker.run_and_roll_back(job.run).await;
+        match &result {
+            Ok(()) => {
+                if let Err(error) = store_summaries(&worker.backend, &job.id).await {
+                    tracing::error!("{error:#}");
+                }
             }
+            Err(error) => tracing::error!("{error:#}"),
         }
-        Err(error) => tracing::error!("{error:#}"),
+        closing.close().await;
+        result
+    };
+    // A remote store that cannot be reached would hold the process for ever.
+    let out_of_time = async {
+        has_signal.cancelled().await;
+        tokio::time::sleep(EXIT_PATIENCE).await;
+    };
+    tokio::select! {
+        biased;
+        result = to_the_end => result,
+        () = out_of_time => bail!("the worker was told to end, and could not journal that in time"),
     }
-    worker.journal.close().await;
-    result
+}
+
+/// Holds the run for as long as its store cannot be reached. It returns if the lease is lost.
+async fn mind_store(session: &Arc<Session>) {
+    let Some(remote) = session.access.store.remote() else { return std::future::pending().await };
+    let is_back = || async { remote.outage().map_or(Ok(()), |cause| Err(Fault::Failed(cause))) };
+    loop {
+        tokio::time::sleep(OUTAGE_POLL).await;
+        if let Ok(Err(_)) = tokio::time::timeout(Duration::ZERO, remote.confirm_leases()).await {
+            return;
+        }
+        if let Some(cause) = remote.outage().filter(|_| !session.stop.is_cancelled()) {
+            let reason = format!(
+                "the store cannot be reached ({cause}); the run holds, and sends nothing until it \
+                 can be"
+            );
+            (session.access.notify)(&reason);
+            Context::query(session, &Site::default()).hold(reason, is_back).await.ok();
+        }
+    }
 }
 
 impl Worker {
     async fn run_and_roll_back(&mut self, run: u32) -> Result<()> {
-        let order = self.stored.order(run).await?;
+        let mut order = self.stored.order(run).await?;
+        if self.journal.ledger().run.run == run {
+            shared_files::use_for_order(&self.backend, &mut order).await?;
+        }
         let rolls_back = order.approval.consent.cleanup_on_failure;
         let end = self.run(run, order).await?;
         let (outcome, followed) = (end.outcome, rolls_back && end.outcome == Outcome::Failed);
@@ -107,7 +148,8 @@ impl Worker {
         let recheck = order.approval.as_recheck_of(&journal.ledger().run.approval);
         let approval = if recheck.is_some() { Default::default() } else { order.approval.clone() };
         let (user, pid, identity) = (system.user(), system.pid(), identity.unwrap_or_default());
-        let start = RunStart { run, user, pid, approval, recheck, records, identity };
+        let host = self.stored.store.remote().map(|_| system.host()).unwrap_or_default();
+        let start = RunStart { run, user, host, pid, approval, recheck, records, identity };
         journal.commit(Event::RunStarted(Box::new(start))).await
     }
 
@@ -144,6 +186,7 @@ impl Worker {
             plan.kind == RunKind::Cleanup && plan.whole && !approval.consent.keep_keys;
         if is_done && erases_keys && !self.are_keys_needed() {
             self.stored.erase_keys().await?;
+            self.stored.erase_copies_of_keys(&self.backend.access.home.deploy(&self.stored.id))?;
         }
         let outcome = if is_done { Outcome::Done } else { stopped.unwrap_or(Outcome::Failed) };
         Ok(RunEnd::new(outcome, notices.join("; ")))
@@ -172,12 +215,14 @@ impl Worker {
         let session = Arc::new(session.for_run(journal.clone(), approval, holds, stop.clone()));
 
         let (retry, mut retries) = mpsc::unbounded_channel();
-        let mut walk = std::pin::pin!(execute(session, journal, order, still_failed, &mut retries));
+        let mut lease_lost = pin!(mind_store(&session));
+        let mut walk = pin!(execute(session.clone(), journal, order, still_failed, &mut retries));
         let mut stopped = None;
         let is_complete = loop {
             let outcome = tokio::select! {
                 biased;
                 is_complete = &mut walk => break is_complete,
+                () = &mut lease_lost => Outcome::Interrupted,
                 outcome = self.next_reason_to_stop(&retry) => outcome,
             };
             stop.cancel();
@@ -205,13 +250,16 @@ impl Worker {
         retry: &mpsc::UnboundedSender<Option<String>>,
     ) -> Outcome {
         loop {
-            tokio::select! {
+            let poll = async {
+                tokio::time::sleep(self.backend.poll_interval(SIGNAL_POLL)).await;
+                self.stored.store.signals(&self.stored.id).await.unwrap_or_default()
+            };
+            let signals = tokio::select! {
                 biased;
                 () = self.interrupt.cancelled() => return Outcome::Interrupted,
                 () = self.journal.broken() => return Outcome::Interrupted,
-                () = tokio::time::sleep(SIGNAL_POLL) => {}
-            }
-            let signals = self.stored.store.signals(&self.stored.id).await.unwrap_or_default();
+                signals = poll => signals,
+            };
             let mut outcome = None;
             for signal in signals.into_iter().skip(self.signals_heard) {
                 self.signals_heard += 1;

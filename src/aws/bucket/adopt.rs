@@ -60,6 +60,10 @@ impl Adopter for Buckets {
         if !bucket.is(Bucket::INFO) {
             return Ok(Vec::new());
         }
+        if bucket.seen.tag(mudeck_model::tags::STORE).is_some() {
+            bucket.extra = json!({"obstacle": "it holds a team's store"});
+            return Ok(Vec::new());
+        }
         let (aws, name) = (Aws::connect(cx).await?, &bucket.name);
         let versions = versions::first_page(&aws, name, "").await?;
         if purpose == Purpose::Cleanup {

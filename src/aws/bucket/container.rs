@@ -337,6 +337,12 @@ impl Kind for Bucket {
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
+        if observed.tag(mudeck_model::tags::STORE).is_some() {
+            return Err(Fault::Failed(format!(
+                "{} holds a team's store, so it is never deleted; pass `--keep` for it",
+                observed.id
+            )));
+        }
         versions::delete_all(aws, &observed.id).await?;
         aws.delete(aws.s3().delete_bucket().bucket(&observed.id)).await.blocked(
             "BucketNotEmpty",

@@ -14,6 +14,7 @@ mod versions;
 
 pub use self::versions::SCRATCH;
 use mudeck_provider::storage;
+pub use service::S3_ERRORS;
 
 pub use self::container::region_of;
 use self::container::{Bucket, Cors};

@@ -2,7 +2,7 @@
 
 use crate::support::errors::ErrorSigns;
 
-const ERRORS: ErrorSigns = ErrorSigns {
+pub const S3_ERRORS: ErrorSigns = ErrorSigns {
     throttled: &[("SlowDown", "")],
     busy: &[("OperationAborted", ""), ("RequestTimeout", ""), ("ConditionalRequestConflict", "")],
     not_yet_visible: &[
@@ -18,7 +18,7 @@ const ERRORS: ErrorSigns = ErrorSigns {
 service! {
     client: s3 from aws_sdk_s3,
     prefix: "s3",
-    errors: ERRORS,
+    errors: S3_ERRORS,
     interceptor: crate::support::interceptors::StateEmptyBody,
     operations(Read): [
         get_bucket_abac,

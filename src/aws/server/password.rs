@@ -59,7 +59,7 @@ impl Kind for Password {
         };
         let encrypted =
             base64::prelude::BASE64_STANDARD.decode(encrypted).ok().context(NOT_FOR_OUR_KEY)?;
-        let decrypted = decrypt_with_deploy_key(&aws.cx.session.folder(), &encrypted)?;
+        let decrypted = decrypt_with_deploy_key(&aws.cx, &encrypted).await?;
         let password = String::from_utf8(decrypted).ok().context(NOT_FOR_OUR_KEY)?;
         let secret = json!({"username": username, "password": password});
         aws.cx.session.stored().secrets().set(item, secret, aws.cx.system()).await?;

@@ -20,6 +20,20 @@ pub struct Aws {
     site_key: String,
 }
 
+/// The URL that stands in for a service's own, whichever of the SDK's settings names it.
+pub fn custom_endpoint(config: &SdkConfig, service: &str) -> Option<String> {
+    let key = ServiceConfigKey::builder()
+        .service_id(service)
+        .env("AWS_ENDPOINT_URL")
+        .profile("endpoint_url")
+        .build()
+        .ok()?;
+    config
+        .service_config()
+        .and_then(|settings| settings.load_config(key))
+        .or(config.endpoint_url().map(str::to_owned))
+}
+
 #[async_trait]
 impl Connect for Aws {
     async fn connect(cx: &Context) -> Result<Self> {
@@ -64,19 +78,9 @@ impl Aws {
         &self.account.identity
     }
 
-    /// The URL that stands in for EC2's own, whichever of the SDK's settings names it.
+    /// The URL that stands in for EC2's own.
     pub fn custom_endpoint(&self) -> Option<String> {
-        let config = &self.account.config;
-        let key = ServiceConfigKey::builder()
-            .service_id("EC2")
-            .env("AWS_ENDPOINT_URL")
-            .profile("endpoint_url")
-            .build()
-            .ok()?;
-        config
-            .service_config()
-            .and_then(|settings| settings.load_config(key))
-            .or(config.endpoint_url().map(str::to_owned))
+        custom_endpoint(&self.account.config, "EC2")
     }
 
     pub fn region(&self) -> &str {

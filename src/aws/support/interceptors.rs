@@ -1,14 +1,20 @@
-//! What is done to a request on its way out of the SDK.
+//! What is done to a request on its way out of the SDK, or to a reply on its way in.
 
+use std::fmt::Debug;
 use std::net::Ipv4Addr;
+use std::sync::Arc;
 
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::interceptors::Intercept;
-use aws_smithy_runtime_api::client::interceptors::context::BeforeTransmitInterceptorContextMut;
+use aws_smithy_runtime_api::client::interceptors::context::{
+    BeforeDeserializationInterceptorContextRef, BeforeTransmitInterceptorContextMut,
+};
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_types::body::SdkBody;
 use aws_smithy_types::config_bag::ConfigBag;
 use mudeck_engine::Metered;
+use parking_lot::Mutex;
 
 /// Lets the engine see that a large request is still moving.
 #[derive(Debug)]
@@ -78,6 +84,39 @@ impl Intercept for StateEmptyBody {
         if is_empty && !request.headers().contains_key("content-length") {
             request.headers_mut().insert("content-length", "0");
         }
+        Ok(())
+    }
+}
+
+/// Keeps something from a reply that the SDK's own output leaves out.
+#[derive(Clone, Debug)]
+pub struct ReadReply<T> {
+    read: fn(&HttpResponse) -> Option<T>,
+    found: Arc<Mutex<Option<T>>>,
+}
+
+impl<T> ReadReply<T> {
+    pub fn new(read: fn(&HttpResponse) -> Option<T>) -> Self {
+        Self { read, found: Arc::default() }
+    }
+
+    pub fn take(&self) -> Option<T> {
+        self.found.lock().take()
+    }
+}
+
+impl<T: Debug + Send> Intercept for ReadReply<T> {
+    fn name(&self) -> &'static str {
+        "ReadReply"
+    }
+
+    fn read_after_transmit(
+        &self,
+        context: &BeforeDeserializationInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        *self.found.lock() = (self.read)(context.response());
         Ok(())
     }
 }

@@ -47,7 +47,7 @@ mod service;
 pub mod statements;
 
 pub use capabilities::AwsType;
-pub use connection::Aws;
+pub use connection::{Aws, custom_endpoint};
 pub use errors::{Complete, Tolerate};
 pub use operation::{Operation, Paged};
 pub use policy::{Policy, one_or_many};

@@ -31,6 +31,7 @@ enum Spared {
     Id,
     Brand,
     Time,
+    Operator,
     EnvironmentBesideBadge,
     HealthCounts,
     Outlook,
@@ -56,8 +57,18 @@ pub fn header(
         let (left, right) = sides(spared, SHORTEST_BAR);
         width.checked_sub(left.width() + right.width() + 1)
     };
-    let steps =
-        [Nothing, Id, Brand, Time, EnvironmentBesideBadge, HealthCounts, Outlook, Regions, Bar];
+    let steps = [
+        Nothing,
+        Id,
+        Brand,
+        Time,
+        Operator,
+        EnvironmentBesideBadge,
+        HealthCounts,
+        Outlook,
+        Regions,
+        Bar,
+    ];
     let fitting = steps.into_iter().find_map(|spared| Some((spared, spare(spared)?)));
     let (spared, room) = fitting.unwrap_or((Account, 0));
     let (left, right) = sides(spared, (SHORTEST_BAR + room).min(LONGEST_BAR));
@@ -120,6 +131,8 @@ fn standing(
         let is_told = !is_live && tally.failed > 0 || overall.is_some() && tally.done == tally.all;
         pieces.extend([
             (spared < Spared::Id).then(|| Line::new(Tone::Strong, status.id())),
+            (spared < Spared::Operator && is_live && !status.ledger.run.host.is_empty())
+                .then(|| Line::new(Tone::Muted, status.ledger.run.operator())),
             (spared < Spared::Bar).then(|| progress_bar(tally, is_live, bar_width, theme)),
             Some(Line::plain(format!("{}/{}", tally.done, tally.all))),
             failures(tally.failed, "failed"),

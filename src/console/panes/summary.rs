@@ -118,11 +118,14 @@ fn provenance(view: View, status: &Status) -> Vec<Line> {
     let utc = |at: mudeck_model::clock::Time| at.format("%Y-%m-%d %H:%M UTC");
     let expiry = approval.expires.map(|at| format!(", expires {}", utc(at))).unwrap_or_default();
     let (revision, run) = (approval.revision, status.kind().word());
+    let is_shared = !ledger.run.host.is_empty();
+    let verb = if status.is_live() { "Being run" } else { "Last run" };
+    let operator = is_shared.then(|| format!("{verb} by {}", ledger.run.operator()));
     let history = [
         format!("Revision {revision}, {run} approved by {}{expiry}", approval.user),
         format!("Made by {} on {}", ledger.deploy.created_by, utc(ledger.created_at)),
     ];
-    let history = history.map(|text| Line::new(Tone::Muted, text));
+    let history = operator.into_iter().chain(history).map(|text| Line::new(Tone::Muted, text));
     findings::cost_of_deploy(view, status).into_iter().chain(history).collect()
 }
 

@@ -31,6 +31,11 @@ impl History {
 }
 
 impl CompileInput {
+    /// The files and folders that the basket sends to a cloud or a server.
+    pub fn paths_read(&self) -> Vec<std::path::PathBuf> {
+        self.files_read.lock().keys().map(|(_, path)| path.clone()).collect()
+    }
+
     /// Gives the records and the choices their new addresses.
     pub fn follow(&mut self, renames: Renames) {
         let ledger = Arc::make_mut(&mut self.ledger);

@@ -1,15 +1,17 @@
 //! A server's grooming log, in which no secret is written.
 
-use std::fs::File;
-use std::io::Write;
 use std::sync::Arc;
+use std::time::Duration;
 
 use mudeck_model::{Address, System};
+use mudeck_store::LogWriter;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
+use tokio_util::sync::CancellationToken;
 
 /// Shorter text would be hidden wherever it happens to occur.
 const SHORTEST_SECRET: usize = 4;
+const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A line of a server's grooming log.
 #[derive(Serialize, Deserialize)]
@@ -24,7 +26,7 @@ pub fn log_file(resource: &Address) -> String {
 }
 
 pub struct GroomLog {
-    file: File,
+    writer: LogWriter,
     secrets: Vec<String>,
     system: Arc<dyn System>,
 }
@@ -57,11 +59,11 @@ fn spellings(value: &Json) -> Vec<String> {
 
 impl GroomLog {
     /// Every text and number within `secrets` is hidden.
-    pub fn new(file: File, secrets: &Json, system: Arc<dyn System>) -> Self {
+    pub fn new(writer: LogWriter, secrets: &Json, system: Arc<dyn System>) -> Self {
         let mut secrets = spellings(secrets);
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self { file, secrets, system }
+        Self { writer, secrets, system }
     }
 
     /// The line as it may be shown.
@@ -74,7 +76,24 @@ impl GroomLog {
         let message = self.masked(line);
         let entry =
             json!(LogLine { at: self.system.now().timestamp_millis(), message: message.clone() });
-        (&self.file).write_all(format!("{entry}\n").as_bytes()).ok();
+        self.writer.add(&entry.to_string());
         message
+    }
+
+    /// Does some work, and meanwhile lets other machines read what it logs.
+    pub async fn flushing<T>(&self, work: impl Future<Output = T>) -> T {
+        let has_ended = CancellationToken::new();
+        let flush = async {
+            let mut is_last = false;
+            while !is_last {
+                is_last = tokio::time::timeout(FLUSH_INTERVAL, has_ended.cancelled()).await.is_ok();
+                self.writer.flush().await.ok();
+            }
+        };
+        let work = async {
+            let _ends = has_ended.clone().drop_guard();
+            work.await
+        };
+        futures::join!(work, flush).0
     }
 }

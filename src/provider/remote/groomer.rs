@@ -4,6 +4,7 @@ use anyhow::Context as _;
 use mudeck_engine::{Context, Fault, Result};
 use mudeck_model::clock::{minutes, scaled, seconds};
 use mudeck_model::text::{brief, count};
+use mudeck_store::LogWriter;
 use serde_json::{Value as Json, json};
 use tokio::time::Instant;
 
@@ -53,19 +54,22 @@ impl Grooming<'_> {
         let access = &cx.session.access;
         let ssh = Ssh::to(hosts, host, access.ssh_config.as_deref())?;
         self.make_contact(cx, &ssh, if is_first { 20 } else { 6 }).await?;
+        hosts.share_pins(access).await?;
         if !self.run_list.is_empty() {
             let variables = variables(cx, &self.run, host).await?;
+            let (stored, name) = (cx.session.stored(), log_file(&self.run.resource));
             let log = GroomLog::new(
-                cx.session.folder().open_to_append(&log_file(&self.run.resource))?,
+                LogWriter::open(stored, &cx.session.folder(), &name)?,
                 &json!([variables["mu_vaults"], generated_passwords(cx).await?]),
                 access.system.clone(),
             );
             let groomer = self.groomer(cx, &ssh, &variables, &log).await?;
             let retries = Settings::load(&access.home)?.groom_retries;
             let attempts = 1 + retries.unwrap_or(if is_first { 15 } else { 10 });
-            self.play(cx, (&ssh, &groomer, &log), attempts).await?;
+            log.flushing(self.play(cx, (&ssh, &groomer, &log), attempts)).await?;
         }
         if self.run.scrubs {
+            cx.confirm_lease().await?;
             cx.report("removing its keys, for the image");
             preparing::scrub(&ssh).await?;
         }
@@ -118,6 +122,7 @@ impl Grooming<'_> {
             ssh.host.name
         ));
         loop {
+            cx.confirm_lease().await?;
             let limit = seconds(self.run.timeout).max(timeout);
             let contact = tokio::time::timeout(limit, preparing::first_contact(ssh, &logins));
             let said = contact.await.context(
@@ -159,6 +164,7 @@ impl Grooming<'_> {
         let (limit, pause) = (seconds(self.run.timeout), scaled(seconds(30)));
         let (mut attempt, mut reboots) = (1, 0);
         loop {
+            cx.confirm_lease().await?;
             log.note(&format!("Attempt {attempt} of {attempts}"));
             let ending = tokio::time::timeout(limit, groomer.run(cx)).await.ok().transpose()?;
             let failure = match ending {

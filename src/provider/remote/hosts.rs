@@ -1,5 +1,6 @@
 //! A deploy's servers as SSH sees them, and the route to each.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
@@ -8,7 +9,7 @@ use mudeck_engine::Access;
 use mudeck_model::failure::usage;
 use mudeck_model::text::suggestion;
 use mudeck_model::{Address, DeployId, Ledger, Output, OutputValue, Record};
-use mudeck_store::DeployFolder;
+use mudeck_store::{DeployFolder, StoredDeploy};
 use serde::{Deserialize, Serialize};
 
 use super::keys::deploy_key_file;
@@ -18,6 +19,9 @@ use crate::grooming::attachment_of;
 use crate::outputs::{
     ATTACHED_PUBLIC_IP, LOGIN, MEMBERS, NETWORK, PRIVATE_IP, PUBLIC_IP, SSH_USER,
 };
+
+/// The deploy's file of host keys.
+pub(super) const PINS: &str = "known_hosts";
 
 /// What a server's record says about getting in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -177,6 +181,23 @@ impl Hosts {
             }
         }
         hosts
+    }
+
+    /// Brings the keys and the pinned host keys from a remote store to this machine.
+    pub async fn fetch_files(&self, access: &Access) -> Result<()> {
+        let keys = BTreeSet::from_iter(self.all.iter().map(|host| &host.key));
+        for key in keys.into_iter().filter(|_| access.store.remote().is_some()) {
+            // A bastion from outside may have another deploy's key, or one of the operator's own.
+            if let Some((folder, name)) = access.home.deploy_with_key(key) {
+                StoredDeploy::new(&access.store, &folder.id).fetch_key(&folder, name).await?;
+            }
+        }
+        self.share_pins(access).await
+    }
+
+    /// Gives a remote store the host keys that were pinned here, and takes those pinned elsewhere.
+    pub async fn share_pins(&self, access: &Access) -> Result<()> {
+        StoredDeploy::new(&access.store, &self.folder.id).merge_lines(&self.folder, PINS).await
     }
 
     /// Adds the hop as a host of its own, if it is from outside.

@@ -27,23 +27,31 @@ fn read(folder: &DeployFolder, is_rsa: bool) -> anyhow::Result<PrivateKey> {
 
 /// The key is on disk before a cloud hears of it, and is the same in every region.
 pub async fn public_key(cx: &Context, is_rsa: bool) -> Result<String> {
-    let (folder, _lock) = (cx.session.folder(), cx.exclusive("keys").await?);
-    let make = || {
-        if !folder.key_path(deploy_key_file(is_rsa)).exists() {
-            let key = match is_rsa {
-                true => PrivateKey::new(KeypairData::Rsa(generate_rsa()?), "")?,
-                false => PrivateKey::random(&mut OsRng, Algorithm::Ed25519)?,
-            };
-            folder.save_key(deploy_key_file(is_rsa), key.to_openssh(LineEnding::LF)?.as_bytes())?;
-        }
-        anyhow::Ok(read(&folder, is_rsa)?.public_key().to_openssh()?)
+    let (stored, folder, name) =
+        (cx.session.stored(), cx.session.folder(), deploy_key_file(is_rsa));
+    // Only the deploy's own worker makes its keys.
+    let making = cx.session.shared::<tokio::sync::Mutex<()>>(name);
+    let _lock = making.lock().await;
+    if !stored.fetch_key(&folder, name).await? {
+        let key = blocking(|| generate(is_rsa))?;
+        stored.save_key(&folder, name, key.as_bytes()).await?;
+    }
+    Ok(read(&folder, is_rsa)?.public_key().to_openssh().map_err(anyhow::Error::from)?)
+}
+
+fn generate(is_rsa: bool) -> anyhow::Result<String> {
+    let key = match is_rsa {
+        true => PrivateKey::new(KeypairData::Rsa(generate_rsa()?), "")?,
+        false => PrivateKey::random(&mut OsRng, Algorithm::Ed25519)?,
     };
-    Ok(blocking(make)?)
+    Ok(key.to_openssh(LineEnding::LF)?.to_string())
 }
 
 /// Decrypts what a Windows server encrypted for the deploy's RSA key.
-pub fn decrypt_with_deploy_key(folder: &DeployFolder, encrypted: &[u8]) -> anyhow::Result<Vec<u8>> {
-    let key = read(folder, true)?;
+pub async fn decrypt_with_deploy_key(cx: &Context, encrypted: &[u8]) -> anyhow::Result<Vec<u8>> {
+    let folder = cx.session.folder();
+    cx.session.stored().fetch_key(&folder, deploy_key_file(true)).await?;
+    let key = read(&folder, true)?;
     let pair = key.key_data().rsa().context("the deploy's id_rsa is not an RSA key")?;
     decrypt(pair, encrypted).ok().context("its password was not encrypted for the deploy's key")
 }

@@ -139,6 +139,7 @@ impl Play {
         let (access, Run { resource, is_near, .. }) = (&cx.session.access, &grooming.run);
         let route = Settings::load(&access.home)?.ssh_route;
         let hosts = Hosts::of(access, &cx.journal()?.ledger(), route, |_| *is_near);
+        hosts.fetch_files(access).await?;
         if cx.journal()?.ledger().current(resource).is_none_or(|it| !it.outputs.has(MEMBERS)) {
             let run = grooming.groom(cx, &hosts, hosts.find(resource)?, is_first(&self.server));
             return cx.unless_stopped(run).await?;

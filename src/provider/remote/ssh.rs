@@ -7,12 +7,10 @@ use anyhow::{Result, bail};
 use tempfile::NamedTempFile;
 use tokio::process::Command;
 
-use super::hosts::{Host, Hosts, Route};
+use super::hosts::{Host, Hosts, PINS, Route};
 use super::process::{Background, Transcript, find_program};
 use super::ssh_config::{self, Mapping};
 
-/// The deploy's file of host keys.
-pub(super) const PINS: &str = "known_hosts";
 /// What ssh exits with when the failure is its own, and not the command's.
 const OWN_FAILURE: i32 = 255;
 

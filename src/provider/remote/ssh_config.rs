@@ -138,7 +138,7 @@ pub fn render<'a>(
         )?;
         let (alias, pins) = (
             word(&host.id.replace('/', "-"))?.to_owned(),
-            with_tokens_escaped(&hosts.folder.path(super::ssh::PINS))?,
+            with_tokens_escaped(&hosts.folder.path(super::hosts::PINS))?,
         );
         writeln!(
             config,

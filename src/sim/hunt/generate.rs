@@ -38,6 +38,9 @@ const REFUSABLE: [&str; 14] = [
 ];
 const FAR_REGION: &str = "sim-south-2";
 
+/// One sequence in this many is played by a team.
+const ONE_IN_A_TEAM: u64 = 4;
+
 struct Generator {
     random: StdRng,
     basket: Basket,
@@ -62,7 +65,25 @@ pub fn sequence(seed: u64) -> Vec<Step> {
     for _ in 0..it.random.random_range(2..=6) {
         it.episode();
     }
-    it.steps
+    if seed.is_multiple_of(ONE_IN_A_TEAM) { for_a_team(it.steps, &mut it.random) } else { it.steps }
+}
+
+/// The same on several machines that share a store, where more can go wrong than a kill.
+fn for_a_team(steps: Vec<Step>, random: &mut StdRng) -> Vec<Step> {
+    let adapt = |step| {
+        let (roll, point) = (random.random_range(0..12), random.random_range(4..70));
+        match step {
+            Step::Home(_) => None,
+            Step::Run(line, Trouble::None) if roll < 2 => {
+                Some(Step::Run(line, Trouble::Frozen(point)))
+            }
+            Step::Run(line, Trouble::None) if roll == 2 => {
+                Some(Step::Run(line, Trouble::CutOff(point)))
+            }
+            other => Some(other),
+        }
+    };
+    std::iter::once(Step::ShareAStore).chain(steps.into_iter().filter_map(adapt)).collect()
 }
 
 impl Generator {

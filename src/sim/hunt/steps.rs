@@ -20,6 +20,8 @@ pub enum Step {
     Run(String, Trouble),
     Other(Act),
     Home(HomeChange),
+    /// From here on, each command is run on another machine of a team.
+    ShareAStore,
 }
 
 /// What goes wrong during a command.
@@ -28,6 +30,10 @@ pub enum Trouble {
     None,
     /// At this kill point.
     Killed(u32),
+    /// At this kill point, until another process has taken its lease. Only in a team.
+    Frozen(u32),
+    /// From the store, at this kill point and for some minutes. Only in a team.
+    CutOff(u32),
     /// The cloud refuses every call of this action.
     Refused(&'static str),
     /// Calls are throttled, replies are lost and listings lag.
@@ -88,6 +94,7 @@ impl fmt::Display for Step {
             Self::Run(line, Trouble::None) => write!(out, "mudeck {line}"),
             Self::Run(line, trouble) => write!(out, "mudeck {line}    # {trouble:?}"),
             Self::Other(act) => write!(out, "somebody else: {act:?}"),
+            Self::ShareAStore => write!(out, "a team shares a store"),
             Self::Home(change) => write!(out, "the home folder: {change:?}"),
         }
     }

@@ -15,11 +15,13 @@ use super::oracle::{Memory, Oracle, Violation};
 use super::recover::recover;
 use super::steps::{Act, HomeChange, Step, TRIAL, Trouble};
 use super::strangers;
-use crate::{Conditions, Simulation, simulate};
+use crate::{Conditions, Mishap, Simulation, simulate};
 
 /// Longer than any call takes to arrive, and than any listing lags.
 const ARRIVAL: Duration = Duration::from_millis(250);
 const LAG: Duration = Duration::from_secs(6);
+/// Longer than a lease's term, after which `status` says what to do next.
+const UNTIL_TAKEN_FOR_DEAD: Duration = Duration::from_secs(65);
 
 pub struct Played {
     pub verdict: Result<(), Violation>,
@@ -36,6 +38,8 @@ pub(super) struct Trial<'a> {
     export: Option<(MemoryStore, Memory)>,
     imports: u32,
     has_had_password: bool,
+    /// The deploy whose worker is frozen.
+    frozen_deploy: Option<String>,
     /// Plans are written out only for a failure, since that takes as long as making them.
     is_verbose: bool,
     transcript: String,
@@ -53,6 +57,7 @@ pub fn play(seed: u64, steps: &[Step], is_verbose: bool) -> Played {
             export,
             imports,
             has_had_password,
+            frozen_deploy: None,
             is_verbose,
             transcript,
         };
@@ -77,6 +82,7 @@ impl Trial<'_> {
                 Step::Edit(deploy, edit) => self.baskets.entry(deploy).or_default().apply(edit),
                 Step::Run(line, trouble) => drop(self.run(line, trouble).await?),
                 Step::Other(act) => self.let_others(act)?,
+                Step::ShareAStore => drop(self.sim.share_a_store().await),
                 Step::Home(change) => self.change_home(*change).await,
             }
         }
@@ -106,9 +112,11 @@ impl Trial<'_> {
         self.judge_history()?;
         let (sim, line) = (self.sim, Line::new(text));
         let basket = self.baskets.get(line.deploy()).cloned().unwrap_or_default();
-        let dies_at = self.brew(trouble);
+        let (mishap, is_team) = (self.brew(trouble), *sim.world.is_team.lock());
+        let wakes_frozen = self.frozen_deploy.as_deref() == Some(line.deploy());
+        let has_woken = Mutex::new(false);
         let runs_before =
-            if dies_at.is_some() { Some(self.runs_of(line.deploy()).await) } else { None };
+            if mishap.is_some() { Some(self.runs_of(line.deploy()).await) } else { None };
         let (approved, oracle) = (Mutex::new(None), &self.oracle);
         let (transcript, is_verbose) = (Mutex::new(String::new()), self.is_verbose);
         let work = async |backend: &mudeck_app::Backend| {
@@ -125,14 +133,33 @@ impl Trial<'_> {
             if let Trouble::Meanwhile(act) = trouble {
                 strangers::act(&mut sim.cloud(), act, |object| oracle.has_served(object));
             }
-            match line.start(backend, proposal).await?.foreground {
+            let started = line.start(backend, proposal).await?;
+            if wakes_frozen && started.foreground.is_some() {
+                *has_woken.lock() = true;
+                sim.thaw();
+            }
+            match started.foreground {
                 Some(worker) => worker.await?,
                 None => Ok(()),
             }
         };
-        let ended = sim.in_process(dies_at, work).await;
+        let ended = sim.in_process(mishap, work).await;
         let (_, ended) = ended.map_err(|_| Violation::of_recovery("the command hangs".into()))?;
         sleep(ARRIVAL).await;
+        if is_team && mishap.is_some() {
+            sleep(UNTIL_TAKEN_FOR_DEAD).await;
+        }
+        if *has_woken.lock() {
+            self.frozen_deploy = None;
+        }
+        if ended.is_none() && matches!(mishap, Some((_, Mishap::Frozen))) {
+            self.frozen_deploy = Some(line.deploy().to_owned());
+        }
+        if let Some(write) = sim.late_writes().first() {
+            return Err(Violation::of_recovery(format!(
+                "a worker that was replaced wrote {write}"
+            )));
+        }
         self.brew(&Trouble::None);
 
         let (status, has_ended_well) =
@@ -152,8 +179,8 @@ impl Trial<'_> {
         }
         self.judge_history()?;
         self.has_had_password |= basket.uses_password();
-        let stored =
-            if self.has_had_password { self.sim.world.store.plain_text() } else { String::new() };
+        let plain_text = || sim.world.store.plain_text() + &sim.world.objects.plain_text();
+        let stored = if self.has_had_password { plain_text() } else { String::new() };
         self.oracle.after_command(&line, &status, has_ended_well, &(stored + &all_said))?;
         Ok(said)
     }
@@ -164,8 +191,8 @@ impl Trial<'_> {
         stored.ledger().await.map_or(0, |ledger| ledger.run.run)
     }
 
-    /// Sets the cloud's weather, and returns the kill point.
-    fn brew(&self, trouble: &Trouble) -> Option<u32> {
+    /// Sets the cloud's weather, and returns the mishap with its kill point.
+    fn brew(&self, trouble: &Trouble) -> Option<(u32, Mishap)> {
         let mut cloud = self.sim.cloud();
         (cloud.conditions, cloud.denied) = match trouble {
             Trouble::Rough | Trouble::RoughAndKilled(_) => (Conditions::ROUGH, Vec::new()),
@@ -173,7 +200,15 @@ impl Trial<'_> {
             _ => (Conditions::CALM, Vec::new()),
         };
         match trouble {
-            Trouble::Killed(point) | Trouble::RoughAndKilled(point) => Some(*point),
+            Trouble::Killed(point) | Trouble::RoughAndKilled(point) => {
+                Some((*point, Mishap::Killed))
+            }
+            // All that are frozen wake together, so there is one at a time.
+            Trouble::Frozen(point) if self.frozen_deploy.is_some() => {
+                Some((*point, Mishap::Killed))
+            }
+            Trouble::Frozen(point) => Some((*point, Mishap::Frozen)),
+            Trouble::CutOff(point) => Some((*point, Mishap::CutOff(UNTIL_TAKEN_FOR_DEAD * 2))),
             _ => None,
         }
     }

@@ -15,11 +15,6 @@ enum Recovery {
     Cleanup,
 }
 
-/// `MUDECK_SEEDS=N` tries seeds 1 to N.
-fn seeds() -> std::ops::RangeInclusive<u64> {
-    1..=std::env::var("MUDECK_SEEDS").map_or(1, |count| count.parse().unwrap())
-}
-
 async fn runs_before(sim: &Simulation, run: usize) {
     add_strangers(sim);
     for command in &runs()[..run] {

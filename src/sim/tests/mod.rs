@@ -7,3 +7,4 @@ mod releases;
 mod runs;
 mod scenario;
 mod steering;
+mod team;

@@ -61,6 +61,11 @@ pub const AFTER: [&[&str]; 3] = [
     &["grant", "snapshot jobs", "snapshot web", "snapshot web"],
 ];
 
+/// `MUDECK_SEEDS=N` tries seeds 1 to N.
+pub fn seeds() -> std::ops::RangeInclusive<u64> {
+    1..=std::env::var("MUDECK_SEEDS").map_or(1, |count| count.parse().unwrap())
+}
+
 /// Runs a test on a cloud with no faults and no lag.
 pub fn in_calm(test: impl AsyncFnOnce(&Simulation)) {
     simulate(1, Conditions::CALM, test).unwrap();

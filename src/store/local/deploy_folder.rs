@@ -17,7 +17,7 @@ pub struct DeployFolder {
 
 impl DeployFolder {
     fn within_home(&self, name: &str) -> String {
-        format!("deploys/{}/{name}", self.id)
+        format!("{}/{}/{name}", self.home.deploys, self.id)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -32,6 +32,11 @@ impl DeployFolder {
     pub fn write(&self, path: &Path, content: &[u8]) -> Result<()> {
         let name = path.strip_prefix(self.path(""))?.to_string_lossy();
         self.home.write_privately(&self.within_home(&name), content)
+    }
+
+    /// The same for a folder.
+    pub fn make_folder(&self, path: &Path) -> Result<()> {
+        self.home.disk.make_folder(path)
     }
 
     pub fn key_path(&self, name: &str) -> PathBuf {

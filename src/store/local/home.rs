@@ -7,10 +7,13 @@ use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 use mudeck_model::DeployId;
+use mudeck_model::text::fingerprint;
 
 use super::deploy_folder::DeployFolder;
 use super::disk::Disk;
 use super::lock::Lock;
+
+const DEPLOYS: &str = "deploys";
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -18,6 +21,8 @@ pub struct Home {
     base: PathBuf,
     /// Where deploys are: the same, or the sandbox's corner of it.
     root: PathBuf,
+    /// Under the root, the folder that has a folder for each deploy.
+    pub(super) deploys: String,
     config_folder: Option<PathBuf>,
     pub(super) disk: Disk,
 }
@@ -37,12 +42,19 @@ impl Home {
             }
         };
         let root = if sandbox { base.join("sandbox") } else { base.clone() };
-        Ok(Self { disk: Disk::like(&base), base, root, config_folder: config_folder() })
+        let (disk, deploys) = (Disk::like(&base), DEPLOYS.to_owned());
+        Ok(Self { disk, base, root, deploys, config_folder: config_folder() })
     }
 
     /// A private home at this path, which reads nothing of the operator's own.
     pub fn isolated(path: &Path) -> Self {
-        Self { base: path.into(), root: path.into(), config_folder: None, disk: Disk::PRIVATE }
+        let (base, root, deploys) = (path.into(), path.into(), DEPLOYS.to_owned());
+        Self { base, root, deploys, config_folder: None, disk: Disk::PRIVATE }
+    }
+
+    /// The same home, keeping the working files of a remote store's deploys apart from its own.
+    pub fn working_for(self, store: &str) -> Self {
+        Self { deploys: format!("stores/{}", fingerprint(store)), ..self }
     }
 
     pub fn base(&self) -> &Path {
@@ -78,6 +90,12 @@ impl Home {
     /// Blocks until no other process that uses this home folder holds the named lock.
     pub fn wait_for_lock(&self, name: &str) -> Result<Lock> {
         Lock::wait(self.open_to_append(&format!("locks/{name}"))?)
+    }
+
+    /// The folder and the name that `DeployFolder::key_path` makes this path from, if it does.
+    pub fn deploy_with_key<'a>(&self, path: &'a Path) -> Option<(DeployFolder, &'a str)> {
+        let id = path.strip_prefix(self.path(&self.deploys)).ok()?.iter().next()?.to_str()?;
+        Some((self.deploy(&DeployId::parse(id).ok()?), path.file_name()?.to_str()?))
     }
 
     pub fn deploy(&self, id: &DeployId) -> DeployFolder {

@@ -9,29 +9,17 @@ use anyhow::{Result, anyhow};
 use async_trait::async_trait;
 use mudeck_model::Entry;
 use mudeck_model::clock::blocking;
-use serde::Deserialize;
 
 use super::deploy_folder::DeployFolder;
 use super::lines::each_line;
 use super::lock::Lock;
-use crate::contract::{Cursor, Lease, Line, Visitor};
+use crate::contract::{Cursor, Lease, Line, Visitor, write_lines};
 use crate::deploy::JOURNAL;
-
-fn parse(line: &[u8]) -> Line {
-    #[derive(Deserialize)]
-    struct Versioned {
-        v: u32,
-    }
-    serde_json::from_slice(line).map(Line::Entry).unwrap_or_else(|_| {
-        let format = serde_json::from_slice::<Versioned>(line).ok().map(|line| line.v);
-        Line::Unreadable { format }
-    })
-}
 
 pub fn read(path: &Path, from: Cursor, visit: &mut Visitor<'_>) -> io::Result<()> {
     let (mut end, mut is_seeking) = (from, from.offset == 0 && from.seq > 0);
     each_line(path, from.offset, |bytes| {
-        let line = parse(bytes);
+        let line = Line::parse(bytes);
         end.offset += bytes.len() as u64;
         end.line += 1;
         if let Line::Entry(entry) = &line {
@@ -74,10 +62,7 @@ impl FileLease {
 impl Lease for FileLease {
     async fn append(&mut self, end: Cursor, entries: &[Entry]) -> Result<Cursor> {
         let mut bytes = Vec::new();
-        for entry in entries {
-            serde_json::to_writer(&mut bytes, entry)?;
-            bytes.push(b'\n');
-        }
+        write_lines(&mut bytes, entries)?;
         blocking(|| self.write(end, &bytes))?;
         Ok(Cursor {
             seq: entries.last().map_or(end.seq, |last| last.seq),

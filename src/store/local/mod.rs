@@ -11,6 +11,7 @@ mod operator_key;
 mod store;
 
 pub use deploy_folder::DeployFolder;
+pub(crate) use disk::Disk;
 pub use home::{Home, config_folder};
 pub use lines::Tail;
 pub use lock::Lock;

@@ -8,20 +8,18 @@ use anyhow::{Context, Result};
 use super::disk::Disk;
 use super::home::Home;
 use super::lock::Lock;
-use crate::cipher::{Cipher, random_bytes};
-
-const VARIABLE: &str = "MUDECK_SECRETS_KEY";
+use crate::cipher::{Cipher, KEY_VARIABLE, random_bytes};
 
 pub fn operator_cipher(home: &Home) -> Result<Cipher> {
-    if let Some(key) = std::env::var(VARIABLE).ok().filter(|key| !key.is_empty()) {
-        return Cipher::with_key(&key, VARIABLE);
+    if let Some(cipher) = Cipher::of_variable()? {
+        return Ok(cipher);
     }
     let from_file = || {
         let path = home.config_folder().context("there is no config folder")?.join("secrets.key");
         anyhow::Ok((read_or_make(&path)?, path))
     };
-    let (key, path) =
-        from_file().with_context(|| format!("cannot keep a key for secrets; set {VARIABLE}"))?;
+    let (key, path) = from_file()
+        .with_context(|| format!("cannot keep a key for secrets; set {KEY_VARIABLE}"))?;
     Cipher::with_key(&key, &path.display().to_string())
 }
 

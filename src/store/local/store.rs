@@ -34,12 +34,6 @@ fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 impl LocalStore {
-    /// Takes up a lease from the file that `Lease::into_file` gave.
-    pub fn inherit_lease(&self, id: &DeployId, file: File) -> Result<Option<Box<dyn Lease>>> {
-        let lock = blocking(|| Lock::take(file))?;
-        Ok(lock.map(|lock| Box::new(FileLease::new(self.home.deploy(id), lock)) as _))
-    }
-
     /// `MUDECK_OWNER`, or else the id that was made once for this folder.
     fn owner(&self) -> Result<Option<String>> {
         if let Some(owner) = std::env::var("MUDECK_OWNER").ok().filter(|owner| !owner.is_empty()) {
@@ -81,7 +75,7 @@ impl Store for LocalStore {
         Ok(proposed.to_owned())
     }
 
-    async fn cipher(&self) -> Result<Cipher> {
+    async fn cipher(&self, _: &str) -> Result<Cipher> {
         operator_cipher(&self.home)
     }
 
@@ -106,7 +100,12 @@ impl Store for LocalStore {
     }
 
     async fn try_lease(&self, id: &DeployId) -> Result<Option<Box<dyn Lease>>> {
-        self.inherit_lease(id, self.home.deploy(id).open_to_append(LOCK)?)
+        self.inherit_lease(id, self.home.deploy(id).open_to_append(LOCK)?).await
+    }
+
+    async fn inherit_lease(&self, id: &DeployId, file: File) -> Result<Option<Box<dyn Lease>>> {
+        let lock = blocking(|| Lock::take(file))?;
+        Ok(lock.map(|lock| Box::new(FileLease::new(self.home.deploy(id), lock)) as _))
     }
 
     async fn is_leased(&self, id: &DeployId) -> Result<bool> {

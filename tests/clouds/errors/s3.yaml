@@ -11,6 +11,7 @@
   code: ConditionalRequestConflict
   means: busy
   source: The S3 API reference for PutObject, on If-None-Match
+  id: crowded_out
 - status: 400
   code: RequestTimeout
   means: busy

@@ -57,7 +57,8 @@ impl Cloud {
         Self { url, region: "us-east-1", key: "judge", client }
     }
 
-    fn control(&self, command: &str, given: &Json) -> Json {
+    /// See `Front.control` in `tests/strict/front.py`.
+    pub fn control(&self, command: &str, given: &Json) -> Json {
         let reply = self
             .client
             .post(format!("{}/_strict/{command}", self.url))

@@ -2,6 +2,7 @@ mod cloud;
 mod operator;
 mod recording;
 mod sshd;
+mod team;
 mod terminal;
 mod world;
 
@@ -19,7 +20,8 @@ pub use serde_json::{Value as Json, json};
 pub use cloud::{Cloud, tool};
 pub use operator::{Operator, Said};
 pub use recording::Recording;
-pub use sshd::Sshd;
+pub use sshd::{Sshd, free_port};
+pub use team::{STORE, Team, colleague_of};
 pub use terminal::Terminal;
 pub use world::World;
 

@@ -186,5 +186,7 @@ impl Operator {
 impl Drop for Operator {
     fn drop(&mut self) {
         self.signal_worker(Signal::SIGKILL);
+        // A worker whose store has gone would hold for ever.
+        self.signal_workers(Signal::SIGKILL);
     }
 }

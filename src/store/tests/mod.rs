@@ -1,0 +1,3 @@
+mod any_store;
+mod local;
+mod team;
