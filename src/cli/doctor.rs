@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result, anyhow, ensure};
 use mudeck_app::report::{Line, table};
 use mudeck_aws::AWS;
-use mudeck_aws::store::{KeyChoice, StoreSetUp, is_denied};
+use mudeck_aws::store::{StoreSetUp, is_denied};
 use mudeck_google::GOOGLE;
 use mudeck_model::Site;
 use mudeck_model::failure::{DONE, FAILED};
@@ -111,13 +111,9 @@ async fn store(globals: &Globals) -> Vec<(&'static str, bool, Result<String>)> {
         Ok(None) => return Vec::new(),
         Err(error) => return vec![("store", true, Err(error))],
     };
-    let bucket = set_up.plan(KeyChoice::Own, None).await.and_then(|plan| {
-        let changes = plan.changes.join("; ");
-        ensure!(changes.is_empty(), "`mudeck store init {location}` would {changes}");
-        Ok(match plan.warnings.is_empty() {
-            true => "it is private, versioned and encrypted, and keeps its journals".to_owned(),
-            false => plan.warnings.join("; "),
-        })
+    let bucket = set_up.check().await.map(|warnings| match warnings.is_empty() {
+        true => "it is private, versioned and encrypted, and keeps its journals".to_owned(),
+        false => warnings.join("; "),
     });
     let mut proofs = vec![("store bucket", bucket)];
     if !globals.read_only {

@@ -23,16 +23,22 @@ fn a_colleague_with_no_files_lists_grooms_applies_and_cleans_up() {
     colleague.ok("groom TRIAL --yes").says("No changes");
     assert_eq!(team.cloud.writes(mark), [""; 0]);
 
+    let code = || {
+        let name = json!({"FunctionName": "TRIAL-HELLO"});
+        team.cloud.ask("lambda:GetFunctionConfiguration", name)["CodeSha256"].take()
+    };
+    let first = code();
+
     // A plan that is saved on one machine is applied on another, with its code.
     team.write("code/main.py", CODE.replace("first", "second"));
     team.ok("plan basket.yaml --out next.plan");
     colleague.write("next.plan", std::fs::read(team.path("next.plan")).unwrap());
     team.run_shell("rm -r code").exits(0);
     colleague.ok("apply next.plan --yes");
-    assert_eq!(team.cloud.accepted("lambda:UpdateFunctionCode").len(), 1);
+    assert_ne!(code(), first);
     team.ok("groom TRIAL --yes").says("No changes");
     team.ok("groom TRIAL --revision 1 --yes");
-    assert_eq!(team.cloud.accepted("lambda:UpdateFunctionCode").len(), 2);
+    assert_eq!(code(), first);
     assert!(colleague.ok("history TRIAL --json").json()["runs"][0]["host"].is_string());
 
     let tenant =
@@ -98,7 +104,7 @@ fn two_machines_that_deploy_at_once_make_one_deploy() {
     });
     first.exits(0);
     second.exits(2).says("is already up in dev");
-    assert_eq!(team.added("QueueUrls").len(), 1);
+    assert_eq!(team.added("Queues").len(), 1);
     assert_eq!(items(&team.ok("list --json").json()["deploys"]).len(), 1);
 }
 
@@ -117,7 +123,7 @@ fn the_manuals_recipe_for_ci_works_with_a_new_home_folder_for_each_job() {
         job.run_shell(&format!("set -e\nmudeck() {{ \"$MUDECK\" \"$@\"; }}\n{script}")).exits(0);
         plan = std::fs::read(job.path("release.plan")).ok().or(plan);
     }
-    assert_eq!(team.added("QueueUrls").len(), 1);
+    assert_eq!(team.added("Queues").len(), 1);
     assert_eq!(team.ok("list --json").json()["deploys"][0]["environment"], "prod");
 }
 

@@ -147,8 +147,11 @@ class Cloud:
     def forward(self, call: Call) -> tuple[Reply, Data]:
         reply = self.relay(call)
         headers = botocore.awsrequest.HeadersDict(reply.headers)
+        # An object may hold any bytes, and botocore would read them as UTF-8.
+        is_object = call.action == "s3:GetObject" and reply.status < 300
+        body = reply.body.decode(errors="replace") if is_object else reply.body
         parsed = create_parser(call.protocol).parse(
-            {"status_code": reply.status, "headers": headers, "body": reply.body}, call.model.output_shape
+            {"status_code": reply.status, "headers": headers, "body": body}, call.model.output_shape
         )
         if reply.status >= 300:
             raise AwsError(parsed["Error"].get("Code") or "", parsed["Error"].get("Message") or "", reply.status, reply)

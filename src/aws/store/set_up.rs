@@ -100,6 +100,25 @@ impl StoreSetUp {
         Ok(SetUpPlan { changes, warnings, has_bucket, manifest, key })
     }
 
+    /// Fails if a store's bucket has lost a setting. Returns what its service cannot do.
+    pub async fn check(&self) -> Result<Vec<String>> {
+        let (mut missing, mut warnings) = (Vec::new(), Vec::new());
+        for setting in Setting::ALL {
+            match self.has(setting).await? {
+                Some(true) => {}
+                // AWS encrypts every bucket, so one that is not is on a server that cannot.
+                Some(false) if setting != Setting::Encrypted => missing.push(setting.purpose()),
+                _ => warnings.push(unsupported(setting)),
+            }
+        }
+        let (location, changes) = (&self.objects.location, missing.join("; "));
+        ensure!(
+            missing.is_empty(),
+            "its bucket needs `mudeck store init {location}`, to {changes}"
+        );
+        Ok(warnings)
+    }
+
     /// The store's rules would expire a stranger's old versions too.
     async fn require_empty(&self) -> Result<()> {
         let found = self.store.retry(|| self.objects.first_keys()).await?;

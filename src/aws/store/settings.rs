@@ -68,7 +68,7 @@ pub(super) use on_bucket;
 
 #[expect(deprecated, reason = "an older rule has its prefix outside its filter")]
 fn prefix_of(rule: &LifecycleRule) -> &str {
-    let filtered = rule.filter().and_then(|it| it.prefix().or(it.and()?.prefix()));
+    let filtered = rule.filter().and_then(|it| it.prefix().or_else(|| it.and()?.prefix()));
     filtered.or(rule.prefix()).unwrap_or_default()
 }
 

@@ -301,6 +301,7 @@ impl Scene {
                 ("ops".into(), String::new(), keys.iter().map(change).collect());
             let (revision, started_at, ended_at) = (run, at(0), None);
             PastRun::of(&Run {
+                host: String::new(),
                 run,
                 action,
                 revision,

@@ -6,18 +6,18 @@ use crate::support::*;
 #[test]
 fn a_colleague_has_the_key_the_pins_the_logs_and_the_roles() {
     let lab = Lab::new();
-    let tasks = "- {name: say the token, debug: {msg: 'it is {{ mu_vaults.web.secrets.token }}'}}";
+    let tasks = "- {name: say the token, debug: {msg: 'it is {{ mu_vaults }}'}}";
     let basket = lab.groomed(tasks, "secrets: {token: hunter2}", "");
-    let Lab { world, mut server, .. } = lab;
+    let Lab { world, hop, mut server } = lab;
     let team = Team::around(world);
     let colleague = &team.colleague;
     team.ok(&format!("store init {STORE} --yes"));
     team.deploy(&basket, "--detach").exits(0);
     team.await_status("waiting for SSH");
     let key = team.run_shell("ssh-keygen -y -f home/stores/*/TRIAL/keys/id_ed25519").exits(0).out;
-    server.admit(&key);
+    [&hop, &server].iter().for_each(|sshd| sshd.admit(&key));
     colleague.ok("watch TRIAL");
-    colleague.ok("logs TRIAL web --grooming").says("say the token");
+    colleague.ok("logs TRIAL web --since 3650d").says("say the token");
     for secret in ["hunter2", "PRIVATE KEY"] {
         assert_eq!(team.objects_holding(secret), [""; 0]);
     }
@@ -34,5 +34,5 @@ fn a_colleague_has_the_key_the_pins_the_logs_and_the_roles() {
     team.run_shell("rm -r roles").exits(0);
     colleague.ok("groom TRIAL --yes").says("No changes");
     colleague.ok("groom TRIAL --only server/web --yes");
-    assert_eq!(team.ok("logs TRIAL web --grooming").out.matches("say the token").count(), 2);
+    assert_eq!(team.ok("logs TRIAL web --since 3650d").out.matches("say the token").count(), 2);
 }

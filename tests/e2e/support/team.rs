@@ -40,6 +40,7 @@ impl Team {
         let storage = Cloud::start(2, 0.05);
         world.set("MUDECK_STORE", STORE);
         world.set("MUDECK_STORE_ENDPOINT", &storage.url);
+        world.set("AWS_ENDPOINT_URL_KMS", &storage.url);
         Self { colleague: colleague_of(&world), world, storage }
     }
 

@@ -8,7 +8,7 @@ fn a_push_that_is_killed_is_repeated_and_moves_an_old_deploy_whole() {
     let mut team = Team::around(world);
     team.colleague.variables.remove("MUDECK_SECRETS_KEY");
     team.ok(&format!("store init {STORE} --yes"));
-    let local = ["status TRIAL --json", "history TRIAL --json", "logs TRIAL web --grooming"]
+    let local = ["status TRIAL --json", "history TRIAL --json"]
         .map(|command| (command, team.run(&format!("{command} --store local")).out));
     let points = [
         ("freeze_before", "orders/"),
@@ -35,6 +35,7 @@ fn a_push_that_is_killed_is_repeated_and_moves_an_old_deploy_whole() {
     for (command, said) in &local {
         assert_eq!(&colleague.ok(command).out, said);
     }
+    colleague.ok("logs TRIAL web --since 3650d").says("Gathering Facts");
     for (name, value) in &recording.secrets {
         assert_eq!(&colleague.ok(&format!("secret get {name}")).out, value);
         assert_eq!(team.objects_holding(value.trim()), [""; 0]);

@@ -73,6 +73,6 @@ fn a_run_holds_while_its_store_cannot_be_reached() {
     team.storage.mend();
     assert!(deploy.wait().unwrap().success() && has_said, "{}", said());
     assert_eq!(writes, [""; 0]);
-    assert_eq!(team.added("QueueUrls").len(), 1);
+    assert_eq!(team.added("Queues").len(), 1);
     team.colleague.ok("watch TRIAL").says("the run holds");
 }
