@@ -50,8 +50,9 @@ async def pipe(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> No
 
 async def relay(port: int, server: int) -> None:
     async def connect(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        replies, onwards = await asyncio.open_connection("127.0.0.1", server)
-        await asyncio.gather(pipe(reader, onwards), pipe(replies, writer))
+        with suppress(OSError):
+            replies, onwards = await asyncio.open_connection("127.0.0.1", server)
+            await asyncio.gather(pipe(reader, onwards), pipe(replies, writer))
 
     await (await asyncio.start_server(connect, "127.0.0.1", port, backlog=512)).serve_forever()
 
@@ -94,7 +95,7 @@ def measure_lag(cloud: Rig) -> None:
     elsewhere = cloud.variables | {"MUDECK_HOME": f"{cloud.home}/elsewhere"}
     cloud.run(MUDECK, "deploy", "basket.yaml", "--yes", "--id", "WATCHED", "--detach")
     lags = []
-    with subprocess.Popen([MUDECK, "watch", "WATCHED", "--json"], env=elsewhere, stdout=subprocess.PIPE) as watcher:
+    with subprocess.Popen([MUDECK, "watch", "WATCHED", "--json"], env=elsewhere, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as watcher:
         for line in watcher.stdout or []:
             lags.append(time.time() - datetime.fromisoformat(json.loads(line)["at"]).timestamp())
     print(f"a watcher's lag over {len(lags)} events: median {statistics.median(lags):.2f} s, most {max(lags):.2f} s")
@@ -113,15 +114,15 @@ def measure_console(cloud: Rig) -> None:
     settings = Path(cloud.home, ".config/mudeck/settings.yaml")
     settings.parent.mkdir(parents=True, exist_ok=True)
     settings.write_text("idle_minutes: 1")
-    console = Terminal([MUDECK], cloud.home, cloud.variables | {"MUDECK_HOME": f"{cloud.home}/elsewhere"})
+    console = Terminal([MUDECK], cloud.variables | {"MUDECK_HOME": f"{cloud.home}/elsewhere"}, 120, 40)
     console.wait_for("AGED")
     cloud.run(MUDECK, "deploy", "basket.yaml", "--yes", "--id", "NEWS", "--detach")
     began = time.monotonic()
     console.wait_for("NEWS")
     print(f"a console elsewhere shows a new deploy after {time.monotonic() - began:.2f} s")
-    console.read_for(75)
+    console.listen(75)
     requests.clear()
-    console.read_for(120)
+    console.listen(120)
     dollars = sum(PRICES[sort] * count / 1000 for sort, count in requests.items()) * SECONDS_IN_A_MONTH / 120
     print(f"an idle console makes {dict(requests)} requests in 2 minutes, which is ${dollars:.2f} a month")
     console.close()
@@ -145,12 +146,17 @@ with (
     Path(home, "basket.yaml").write_text(basket(1))
     cloud.variables["MUDECK_STORE"] = "s3://team/many"
     cloud.run(MUDECK, "deploy", "basket.yaml", "--yes", "--id", "FIRST")
-    copy_deploy(botocore.session.get_session().create_client("s3", "us-east-1", None, False, None, direct, USER, PASSWORD), 500)
+    copy_deploy(
+        botocore.session.get_session().create_client("s3", "us-east-1", None, False, None, direct, USER, PASSWORD), 500
+    )
     print(f"list of 500 deploys: {median(cloud, 'list'):.2f} s", flush=True)
 
     cloud.variables["MUDECK_STORE"] = "s3://team/aged"
     cloud.run(MUDECK, "deploy", "basket.yaml", "--yes", "--id", "AGED")
-    undelayed = cloud.variables | {"MUDECK_STORE_ENDPOINT": direct, "AWS_ENDPOINT_URL": f"http://127.0.0.1:{Relay.moto}"}
+    undelayed = cloud.variables | {
+        "MUDECK_STORE_ENDPOINT": direct,
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{Relay.moto}",
+    }
     for _ in range(999):
         subprocess.run([MUDECK, "groom", "AGED", "-y", "--foreground"], env=undelayed, capture_output=True, check=True)
     print(f"status of a deploy with 1,000 runs: {median(cloud, 'status AGED'):.2f} s", flush=True)

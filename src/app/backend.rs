@@ -83,7 +83,7 @@ impl Backend {
     /// How long to rest between two looks at the store. Each look at a remote one is paid for.
     pub fn poll_interval(&self, when_local: Duration) -> Duration {
         match self.access.store.remote() {
-            Some(_) => (when_local * 5).min(LONGEST_POLL).max(when_local),
+            Some(_) => (when_local * 4).min(LONGEST_POLL).max(when_local),
             None => when_local,
         }
     }

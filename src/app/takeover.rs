@@ -69,10 +69,18 @@ impl Backend {
 
     /// None if a living worker has it.
     pub(crate) async fn try_lease(&self, id: &DeployId) -> Result<Option<Box<dyn Lease>>> {
-        match self.access.store.remote() {
-            Some(_) if self.is_worker_alive(id).await? => Ok(None),
-            _ => self.stored(id).lease().await,
+        let store = &self.access.store;
+        if let Some(remote) = store.remote() {
+            if remote.was_free(id)
+                && let Some(lease) = store.try_lease(id).await?
+            {
+                return Ok(Some(lease));
+            }
+            if self.is_worker_alive(id).await? {
+                return Ok(None);
+            }
         }
+        self.stored(id).lease().await
     }
 
     /// The deploy's lease, or the error that says who has it.

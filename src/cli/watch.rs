@@ -2,6 +2,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::Args;
+use mudeck_app::Backend;
 use mudeck_app::report::events::event_views;
 use mudeck_app::report::summary;
 use mudeck_app::status::{Follower, Status};
@@ -106,15 +107,17 @@ pub async fn in_lines(globals: &Globals, started: Started) -> Result<u8> {
     } else {
         output::result(report);
     }
-    await_exit(&follower).await?;
+    if status.has_worker {
+        await_exit(&backend, &follower).await?;
+    }
     Ok(status.exit_status())
 }
 
 /// A worker stores its caches after its run. A script may go on to copy or remove that folder.
-async fn await_exit(follower: &Follower) -> Result<()> {
+async fn await_exit(backend: &Backend, follower: &Follower) -> Result<()> {
     let began = Instant::now();
     while follower.deploy().has_worker().await? && began.elapsed() < EXIT_LIMIT {
-        tokio::time::sleep(EXIT_POLL).await;
+        tokio::time::sleep(backend.poll_interval(EXIT_POLL)).await;
     }
     Ok(())
 }

@@ -122,13 +122,16 @@ pub async fn open(options: Options, opening: Opening) -> Result<Exit> {
     drop(terminal);
     effects.tasks.committed.close();
     let mut finished = std::pin::pin!(effects.tasks.committed.wait());
-    let mut complaints = Vec::new();
+    let (mut complaints, notify) = (Vec::new(), backend.access.notify);
+    // A takeover that was begun here may still be waiting.
+    app.waiting.iter().filter(|_| !effects.tasks.committed.is_empty()).for_each(|it| notify(it));
     while let Some(message) =
         tokio::select! { biased; message = messages.recv() => message, () = &mut finished => None }
     {
         match message {
             Message::Started(Err(lines)) => complaints = lines,
             Message::Started(_) => app.hear(message),
+            Message::Waiting(Some(what)) => notify(&what),
             _ => {}
         }
     }

@@ -40,6 +40,10 @@ impl StoredDeploy {
         is_usable.then_some(checkpoint)
     }
 
+    pub(crate) fn read_checkpoint_ahead(&self, name: &str) {
+        self.store.read_ahead(&self.key(&key(name)));
+    }
+
     /// A failure is only logged, since nothing depends on a checkpoint.
     pub async fn save_checkpoint<Fold>(&self, name: &str, position: Position, fold: &Fold)
     where

@@ -113,6 +113,10 @@ pub trait Lease: Send + Sync {
     /// that has no such thing ends the lease, and the child takes its own.
     fn into_file(self: Box<Self>) -> Option<File>;
 
+    /// Returns once it is worth appending what has gathered. Where an append is slow, that is not
+    /// at once, since entries come in bursts.
+    async fn gather(&self) {}
+
     /// Ends the lease, and returns once others can take it.
     async fn release(self: Box<Self>) {}
 }
@@ -211,6 +215,9 @@ pub trait Store: Send + Sync {
 
     /// A document's content, or None if there is none.
     async fn get(&self, key: &str) -> Result<Option<Vec<u8>>>;
+
+    /// Says that a document will soon be wanted. The next `get` may then give it as it is now.
+    fn read_ahead(&self, _key: &str) {}
 
     /// Stores a document whole or not at all, after a crash too.
     async fn put(&self, key: &str, content: Vec<u8>, readers: Readers) -> Result<()>;

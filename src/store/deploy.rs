@@ -137,7 +137,14 @@ impl StoredDeploy {
     }
 
     pub async fn ledger_with_position(&self) -> Result<(Ledger, Position)> {
-        self.fold_from(self.ledger_checkpoint().await).await
+        // A remote store finds the journal's end meanwhile.
+        let (checkpoint, _) = futures::join!(self.ledger_checkpoint(), self.journal_size());
+        self.fold_from(checkpoint).await
+    }
+
+    /// Says that `checkpoint_ledger` will soon be called.
+    pub fn read_ledger_checkpoint_ahead(&self) {
+        self.read_checkpoint_ahead(LEDGER_CHECKPOINT);
     }
 
     async fn ledger_checkpoint(&self) -> (Ledger, Position) {

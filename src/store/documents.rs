@@ -99,7 +99,8 @@ impl StoredDeploy {
 
     pub async fn save_revision(&self, number: u32, revision: &Revision) -> Result<()> {
         let name = format!("revisions/{number}.json");
-        if let Ok(last) = self.followed_revision(number.saturating_sub(1)).await
+        if number > 1
+            && let Ok(last) = self.followed_revision(number - 1).await
             && last.document == *revision
         {
             return self.put_json(&name, &Repeat { repeats: last.number, recheck: None }).await;

@@ -145,6 +145,8 @@ async fn write_batches(
 ) {
     let mut batch = Vec::new();
     while queue.recv_many(&mut batch, usize::MAX).await > 0 {
+        lease.gather().await;
+        batch.extend(std::iter::from_fn(|| queue.try_recv().ok()));
         let entries: Result<Vec<_>, _> = batch.drain(..).collect();
         // After a failure the lease is kept, since calls may still be on their way to a cloud.
         if reporter.0.stored.lock().failure.is_some() {

@@ -42,6 +42,9 @@ pub trait Remote: Send + Sync {
         on_wait: &(dyn Fn(Duration) + Sync),
     ) -> Result<Holder>;
 
+    /// Whether the deploy's lease was released when this process last looked. It makes no call.
+    fn was_free(&self, id: &DeployId) -> bool;
+
     /// Waits until every lease and lock of this process has been renewed lately. It fails if one
     /// has passed to another, and the process must then write nothing more anywhere.
     async fn confirm_leases(&self) -> Result<()>;

@@ -17,6 +17,11 @@ impl Timings {
         Self(content.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default())
     }
 
+    /// Says that they will soon be loaded.
+    pub fn read_ahead(store: &dyn Store) {
+        store.read_ahead(KEY);
+    }
+
     /// In seconds.
     pub fn expected(&self, step: &Step) -> Option<f64> {
         self.0.get(&name_of(step)).copied()

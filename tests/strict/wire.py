@@ -20,7 +20,19 @@ SERVICES = {
     "tagging": "resourcegroupstaggingapi",
     "servicequotas": "service-quotas",
 }
-READS = ("Describe", "Get", "List", "Filter", "Head", "Scan", "BatchGet", "Simulate", "AssumeRole", "Encrypt", "Decrypt")
+READS = (
+    "Describe",
+    "Get",
+    "List",
+    "Filter",
+    "Head",
+    "Scan",
+    "BatchGet",
+    "Simulate",
+    "AssumeRole",
+    "Encrypt",
+    "Decrypt",
+)
 
 
 @dataclass

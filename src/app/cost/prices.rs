@@ -35,6 +35,11 @@ pub struct Prices {
 }
 
 impl Prices {
+    /// Says that they will soon be loaded.
+    pub fn read_ahead(backend: &Backend) {
+        backend.access.store.read_ahead(KEY);
+    }
+
     pub async fn load(backend: &Backend) -> Self {
         let content = backend.access.store.get(KEY).await.ok().flatten();
         let known = content.and_then(|bytes| serde_json::from_slice(&bytes).ok());

@@ -28,7 +28,8 @@ pub fn require_allowed(allowed: &[String], approval: &Approval) -> Result<()> {
     }
 }
 
-pub async fn refuse_second_copy(backend: &Backend, order: &mut Order) -> Result<()> {
+/// `deploys` are all those of the store.
+pub fn refuse_second_copy(deploys: Vec<Listing>, order: &mut Order) {
     let Order { deploy, approval, .. } = order;
     let is_same = |other: &Listing| {
         other.state != DeployState::Cleaned
@@ -37,7 +38,7 @@ pub async fn refuse_second_copy(backend: &Backend, order: &mut Order) -> Result<
             && other.regions.iter().any(|region| approval.regions.contains(region))
     };
     if let Some(Listing { deploy_id: id, appname, environment, .. }) =
-        neighbours(backend, &deploy.id, approval).await?.into_iter().find(is_same)
+        neighbours(deploys, &deploy.id, approval).into_iter().find(is_same)
     {
         approval.plan.refuse(
             RefusalCause::AlreadyDeployed,
@@ -47,7 +48,6 @@ pub async fn refuse_second_copy(backend: &Backend, order: &mut Order) -> Result<
             ),
         );
     }
-    Ok(())
 }
 
 /// Refuses to delete what another deploy uses, or what this machine depends on.

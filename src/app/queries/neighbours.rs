@@ -11,19 +11,15 @@ use crate::Backend;
 use crate::status::{DeployState, Listing, listings};
 
 /// The other deploys that are in one of the same accounts or refer to this one, cleaned or not.
-pub(super) async fn neighbours(
-    backend: &Backend,
-    id: &DeployId,
-    approval: &Approval,
-) -> Result<Vec<Listing>> {
+pub(super) fn neighbours(all: Vec<Listing>, id: &DeployId, approval: &Approval) -> Vec<Listing> {
     let shares_account = |other: &Listing| {
         let mut own = approval.accounts.values();
         own.any(|account| *account == other.account || other.accounts.contains(account))
     };
     let refers_to_it =
         |other: &Listing| other.relies_on.iter().any(|it| it.deploy_id.as_ref() == Some(id));
-    let others = listings(backend).await?.into_iter().filter(|other| other.deploy_id != *id);
-    Ok(others.filter(|other| shares_account(other) || refers_to_it(other)).collect())
+    let others = all.into_iter().filter(|other| other.deploy_id != *id);
+    others.filter(|other| shares_account(other) || refers_to_it(other)).collect()
 }
 
 /// The holds that other deploys have on what a plan deletes.
@@ -46,7 +42,7 @@ pub async fn holds(backend: &Backend, ledger: &Ledger, approval: &Approval) -> R
             by_key.extend(entry_key(backend, record, approval).zip(Some(&record.token)));
         }
     }
-    for other in neighbours(backend, &ledger.deploy.id, approval).await? {
+    for other in neighbours(listings(backend).await?, &ledger.deploy.id, approval) {
         if other.state == DeployState::Cleaned && other.left.is_empty() {
             continue;
         }

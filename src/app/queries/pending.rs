@@ -62,10 +62,12 @@ impl Pending {
     pub async fn plan(&self, backend: &Backend, input: &mut CompileInput) -> Result<Proposal> {
         let mut writers = self.ledger.run.approval.writers.clone();
         input.writer = writers.last().cloned();
-        let mut proposal = self.plan_once(backend, input).await?;
+        let stored = backend.stored(&input.deploy.id);
+        let planning = Box::pin(self.plan_once(backend, input));
+        let (mut proposal, import_id) = futures::try_join!(planning, stored.import_id())?;
         // An import puts its mark in the tags with its first change, so that any other import of
         // the same export can tell.
-        let writer = match backend.stored(&input.deploy.id).import_id().await? {
+        let writer = match import_id {
             Some(id) if !id.is_empty() => id,
             None if !self.scope.ignore_writer => return Ok(proposal),
             _ => backend.owner().await?,

@@ -10,7 +10,7 @@ use mudeck_engine::plan::{self, GroomScope};
 use mudeck_model::failure::usage;
 use mudeck_model::{Choices, Consent, Deploy, DeployId, Ledger, Order, Outcome, Power, RunKind};
 use mudeck_provider::{CompileInput, Pins};
-use mudeck_store::Revision;
+use mudeck_store::{Revision, Timings};
 
 use super::check::{compile_input, verdict};
 use super::cleanup::{CleanupRequest, cleanup};
@@ -22,6 +22,7 @@ use super::templates::require_valid;
 use super::{carry_over, cloud_ids, guards, hints, shared_files};
 use crate::Backend;
 use crate::cost::{CostChange, Prices};
+use crate::status::listings;
 
 #[derive(Clone, Debug)]
 pub enum PlanRequest {
@@ -69,6 +70,8 @@ pub struct GroomRequest {
 }
 
 pub async fn propose(backend: &Backend, request: PlanRequest) -> Result<Proposal> {
+    Prices::read_ahead(backend);
+    Timings::read_ahead(&*backend.access.store);
     match request {
         PlanRequest::Deploy(request) => deploy(backend, request).await,
         PlanRequest::Groom(request) => groom(backend, request).await,
@@ -145,11 +148,10 @@ async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
     let (_, mut input) = compile_input(backend, &revision, Default::default()).await;
     let checked = require_valid(backend, &mut revision, &mut input).await?;
     let Deploy { appname, environment, .. } = input.deploy.clone();
-    let id = match request.id.clone() {
-        Some(id) => id,
-        None => unused_id(backend, &appname, &environment).await?,
+    let (id, ledger) = match request.id.clone() {
+        Some(id) => (id.clone(), idle_ledger(backend, &id).await?),
+        None => (unused_id(backend, &appname, &environment).await?, Ledger::default()),
     };
-    let ledger = idle_ledger(backend, &id).await?;
     input.deploy = backend.new_deploy(id.clone(), input.deploy).await?;
     if ledger.seq > 0 {
         let earlier = &ledger.deploy;
@@ -170,11 +172,13 @@ async fn deploy(backend: &Backend, request: DeployRequest) -> Result<Proposal> {
         consent: request.consent,
         ..Pending::default()
     };
-    let mut proposal = plan(backend, pending, !checked.cloud_ids.is_empty(), &mut input).await?;
-    proposal.premises.is_only_copy = request.id.is_none();
-    if proposal.premises.is_only_copy {
-        guards::refuse_second_copy(backend, &mut proposal.order).await?;
+    let planning = plan(backend, pending, !checked.cloud_ids.is_empty(), &mut input);
+    if request.id.is_some() {
+        return planning.await;
     }
+    let (mut proposal, others) = futures::try_join!(planning, listings(backend))?;
+    proposal.premises.is_only_copy = true;
+    guards::refuse_second_copy(others, &mut proposal.order);
     Ok(proposal)
 }
 

@@ -25,6 +25,7 @@ use super::propose::idle_ledger;
 use super::questions::identify;
 use crate::Backend;
 use crate::cost::{CostChange, Prices};
+use crate::status::listings;
 
 /// What a plan takes to be true, besides what it saw of the deploy's own objects.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -232,7 +233,7 @@ async fn look_again(
     approval.plan.refusals = fresh.refusals;
     guards::protect_what_is_used(backend, &session, &ledger, approval).await?;
     if premises.is_only_copy {
-        guards::refuse_second_copy(backend, order).await?;
+        guards::refuse_second_copy(listings(backend).await?, order);
     }
     // Each of these passed when the plan was made, so the command line is not at fault.
     order.approval.plan.refusals.iter_mut().for_each(|refusal| refusal.cause = RefusalCause::Stale);

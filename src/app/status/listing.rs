@@ -99,6 +99,7 @@ impl Listing {
 
 /// Spares later readers the journal of a run that has ended. The caller has the deploy's lease.
 pub async fn store_summaries(backend: &Backend, id: &DeployId) -> Result<()> {
+    backend.stored(id).read_ledger_checkpoint_ahead();
     let (follower, status) = advance_checkpoint(backend, id).await?;
     if status.ledger.outcome.is_some() && !status.is_live() {
         let summary = serde_json::to_value(Listing::of(&status))?;

@@ -9,21 +9,25 @@ use mudeck_model::{Deploy, DeployId, Order};
 
 use crate::Backend;
 use crate::queries::guards::refuse_second_copy;
+use crate::status::listings;
 
 const POLL: Duration = Duration::from_millis(20);
 
+pub(super) fn claim_key(Deploy { appname, environment, .. }: &Deploy) -> String {
+    format!("claims/{}", fingerprint(format!("{appname} {environment}").to_lowercase()))
+}
+
 /// The caller has the lease of the order's deploy. A claim names the last deploy that won it.
 pub(super) async fn claim_app(backend: &Backend, order: &mut Order) -> Result<()> {
-    let (store, Deploy { id, appname, environment, .. }) =
-        (&backend.access.store, order.deploy.clone());
-    let key = format!("claims/{}", fingerprint(format!("{appname} {environment}").to_lowercase()));
+    let (store, id, key) =
+        (&backend.access.store, order.deploy.id.clone(), claim_key(&order.deploy));
     loop {
         let claim = store.get(&key).await?;
         let rival = claim.as_ref().and_then(|it| DeployId::parse(str::from_utf8(it).ok()?).ok());
         if let Some(rival) = rival.filter(|rival| *rival != id) {
             await_start(backend, &rival).await?;
+            refuse_second_copy(listings(backend).await?, order);
         }
-        refuse_second_copy(backend, order).await?;
         if let Some(refusal) = order.approval.plan.refusals.first() {
             return Err(usage(&refusal.message));
         }

@@ -8,7 +8,7 @@ use mudeck_model::{DeployId, Event};
 use mudeck_store::{JournalReader, Lease, Position, Signal};
 use tokio::task::JoinHandle;
 
-use super::claim::claim_app;
+use super::claim::{claim_app, claim_key};
 use crate::Backend;
 use crate::queries::enclosed::unpack;
 use crate::queries::{Proposal, shared_files};
@@ -53,6 +53,9 @@ pub async fn start(backend: &Backend, proposal: Proposal, launch: Launch) -> Res
     let stored = backend.stored(&order.deploy.id);
     if let Some(refusal) = order.approval.plan.refusals.first() {
         bail!("{}", refusal.message);
+    }
+    if premises.is_only_copy {
+        stored.store.read_ahead(&claim_key(&order.deploy));
     }
     let lease = backend.lease(&stored.id).await?;
     let (is_ours, read) =

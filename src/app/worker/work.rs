@@ -11,7 +11,7 @@ use mudeck_engine::{Context, Fault, Kinds, Session, execute};
 use mudeck_model::{
     Address, Consent, Event, Order, Outcome, Record, RunEnd, RunKind, RunStart, Site,
 };
-use mudeck_store::{Journal, Signal, StoredDeploy};
+use mudeck_store::{Journal, Signal, StoredDeploy, Timings};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
@@ -42,12 +42,15 @@ struct Worker {
 /// Carries out a job, and then ends its lease. `interrupt` says that the process must end.
 pub async fn work(backend: Backend, job: Job, interrupt: CancellationToken) -> Result<()> {
     let stored = backend.stored(&job.id);
-    let journal = Arc::new(Journal::open(&stored, job.lease, backend.access.system.clone()).await?);
+    Timings::read_ahead(&*stored.store);
+    let opening = Journal::open(&stored, job.lease, backend.access.system.clone());
+    let (journal, order) = futures::join!(opening, stored.order(job.run));
+    let (journal, order) = (Arc::new(journal?), order?);
     let (has_signal, closing) = (interrupt.clone(), journal.clone());
     let mut worker =
         Worker { backend, stored, journal, interrupt, signals_heard: 0, is_handing_over: false };
     let to_the_end = async {
-        let result = worker.run_and_roll_back(job.run).await;
+        let result = worker.run_and_roll_back(job.run, order).await;
         match &result {
             Ok(()) => {
                 if let Err(error) = store_summaries(&worker.backend, &job.id).await {
@@ -92,8 +95,7 @@ async fn mind_store(session: &Arc<Session>) {
 }
 
 impl Worker {
-    async fn run_and_roll_back(&mut self, run: u32) -> Result<()> {
-        let mut order = self.stored.order(run).await?;
+    async fn run_and_roll_back(&mut self, run: u32, mut order: Order) -> Result<()> {
         if self.journal.ledger().run.run == run {
             shared_files::use_for_order(&self.backend, &mut order).await?;
         }
@@ -167,8 +169,9 @@ impl Worker {
     }
 
     async fn run(&mut self, run: u32, order: Order) -> Result<RunEnd> {
-        self.journal_start(run, &order).await?;
-        let (is_complete, stopped) = self.walk(order).await?;
+        let ((), still_failed) =
+            futures::try_join!(self.journal_start(run, &order), self.still_failed())?;
+        let (is_complete, stopped) = self.walk(order, still_failed).await?;
         let ledger = self.journal.ledger().clone();
         let approval = &ledger.run.approval;
         let (plan, mut notices) = (&approval.plan, approval.plan.notices.clone());
@@ -203,13 +206,17 @@ impl Worker {
     }
 
     /// Returns whether every step was done, and what stopped the run, if anything did.
-    async fn walk(&mut self, order: Order) -> Result<(bool, Option<Outcome>)> {
+    async fn walk(
+        &mut self,
+        order: Order,
+        still_failed: BTreeMap<Address, String>,
+    ) -> Result<(bool, Option<Outcome>)> {
         let (approval, stop) = (&order.approval, CancellationToken::new());
         // Another deploy may have come to need something since the plan was made.
         let ledger = self.journal.ledger().clone();
         let holds = holds(&self.backend, &ledger, approval).await?;
         drop(ledger);
-        let (journal, still_failed) = (self.journal.clone(), self.still_failed().await?);
+        let journal = self.journal.clone();
         let (access, accounts) = (self.backend.access.clone(), approval.accounts.clone());
         let session = Session::new(access, order.deploy.clone(), accounts);
         let session = Arc::new(session.for_run(journal.clone(), approval, holds, stop.clone()));

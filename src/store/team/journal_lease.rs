@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
@@ -11,6 +12,8 @@ use mudeck_model::{DeployId, Entry};
 use super::segments::Segments;
 use super::tenure::Tenure;
 use crate::contract::{Cursor, Lease};
+
+const GATHERING: Duration = Duration::from_millis(1);
 
 pub struct JournalLease {
     pub id: DeployId,
@@ -38,6 +41,10 @@ impl Lease for JournalLease {
         let mut file = tempfile::tempfile().ok()?;
         let holding = serde_json::to_vec(&self.tenure.bequeath()).ok()?;
         file.write_all(&holding).and_then(|()| file.rewind()).ok().map(|()| file)
+    }
+
+    async fn gather(&self) {
+        tokio::time::sleep(GATHERING).await;
     }
 
     async fn release(self: Box<Self>) {

@@ -9,6 +9,7 @@ mod link;
 mod manifest;
 mod memory;
 mod objects;
+mod read_ahead;
 mod segments;
 mod set_up;
 mod signals;

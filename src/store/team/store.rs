@@ -18,6 +18,7 @@ use super::journal_lease::JournalLease;
 use super::leases::{Leases, lease_key};
 use super::link::Link;
 use super::objects::{Condition, Objects};
+use super::read_ahead::ReadAhead;
 use super::segments::{JOURNALS, Segments};
 use super::signals::Signals;
 use super::tenure::{LeaseRecord, Tenure};
@@ -33,6 +34,7 @@ pub struct TeamStore {
     leases: Leases,
     segments: Arc<Segments>,
     signals: Signals,
+    read_ahead: ReadAhead,
     data_keys: DataKeys,
     /// By deploy, the holder for whom this process has found the journal's end. Until that lease
     /// ends, only this process adds to the journal.
@@ -57,6 +59,7 @@ impl TeamStore {
             leases: Leases::new(&link),
             segments: Arc::new(Segments::new(&link)),
             signals: Signals::new(&link),
+            read_ahead: ReadAhead::new(&link),
             data_keys: DataKeys::new(&link, operators_key),
             ends_found: Mutex::default(),
             queues: Mutex::default(),
@@ -199,7 +202,11 @@ impl Store for TeamStore {
     }
 
     async fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.link.get(key).await?.map(|object| object.content))
+        Ok(self.read_ahead.get(key).await?.map(|object| object.content))
+    }
+
+    fn read_ahead(&self, key: &str) {
+        self.read_ahead.begin(key);
     }
 
     async fn put(&self, key: &str, content: Vec<u8>, _: Readers) -> Result<()> {
@@ -258,6 +265,10 @@ impl Remote for TeamStore {
         on_wait: &(dyn Fn(Duration) + Sync),
     ) -> Result<Holder> {
         self.leases.watch(&lease_key(id), longer, on_wait).await
+    }
+
+    fn was_free(&self, id: &DeployId) -> bool {
+        self.leases.last_seen(&lease_key(id)).is_some_and(|record| record.is_released)
     }
 
     async fn confirm_leases(&self) -> Result<()> {
