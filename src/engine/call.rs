@@ -22,8 +22,8 @@ const DEADLINE: Duration = minutes(1);
 /// Scaling shortens our waits, not the time that a cloud needs to answer.
 const SHORTEST_DEADLINE: Duration = seconds(20);
 
-/// How long after a silent worker's lease has run out one of its writes may still appear. It stops
-/// sending 15 seconds before then. A call has its deadline to arrive, and listings may lag behind it.
+/// How long after a silent worker's lease has run out one of its writes may still appear. It
+/// stopped sending 15 seconds before then. A call has its deadline to arrive, and listings may lag.
 pub static LATE_CALLS: LazyLock<Duration> =
     LazyLock::new(|| scaled(DEADLINE + LISTING_LAG - seconds(15)));
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from .cloud import Cloud
 from .errors import refuse_as
 from .layer import Layer
-from .wire import Call, Forward
+from .wire import AwsError, Call, Data, Forward, Reply
 
 CONDITIONS = ("HTTP_IF_MATCH", "HTTP_IF_NONE_MATCH")
 
@@ -18,6 +18,15 @@ class Objects(Layer):
         #: Every so many conditional writes, one meets another that is under way.
         self.conflict_interval = 25
         self.conditional_writes = 0
+        #: If it is set, a call to S3 in any other region is sent there.
+        self.bucket_region = ""
+
+    def __call__(self, call: Call, forward: Forward) -> Data:
+        if call.service == "s3" and self.bucket_region not in ("", call.region):
+            # The code and the header are those that botocore's S3RegionRedirectorv2 follows.
+            body = b"<Error><Code>PermanentRedirect</Code></Error>"
+            raise AwsError("PermanentRedirect", reply=Reply(301, {"x-amz-bucket-region": self.bucket_region}, body))
+        return super().__call__(call, forward)
 
     def s3_put_object(self, call: Call, _: Forward) -> None:
         if self.ignores_conditions:

@@ -1,5 +1,5 @@
-//! The code, uploads, roles and cookbooks that a basket names. A remote store keeps a copy with each
-//! revision, so that any machine can resume its run or groom to it again.
+//! The code, uploads, roles and cookbooks that a basket names. A remote store keeps a copy with
+//! each revision, so that any machine can resume its run or groom to it again.
 
 use std::path::{Component, Path, PathBuf};
 

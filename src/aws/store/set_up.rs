@@ -124,7 +124,7 @@ impl StoreSetUp {
         let found = self.store.retry(|| self.objects.first_keys()).await?;
         match found.iter().find(|key| !key.is_empty() && !key.starts_with(PROBES)) {
             Some(key) => bail!(
-                "{} is no store, and is not empty: it has {}; choose a prefix with nothing under it",
+                "{} is no store, and is not empty: it has {}; choose an empty prefix",
                 self.objects.location,
                 self.objects.locate(key)
             ),

@@ -181,8 +181,8 @@ impl S3Objects {
                 let mut rules = lifecycle.rules().iter().filter(overlaps);
                 if let Some(rule) = rules.find(|rule| removes_current_objects(rule)) {
                     bail!(
-                        "the lifecycle rule `{}` of the bucket {bucket} would expire or archive the \
-                         store's journals; narrow that rule, or choose another bucket or prefix",
+                        "the lifecycle rule `{}` of the bucket {bucket} would expire or archive \
+                         the store's journals; narrow that rule, or choose another prefix",
                         rule.id().unwrap_or_default()
                     );
                 }

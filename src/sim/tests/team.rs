@@ -134,7 +134,10 @@ fn an_outage_is_told_in_the_journal_once_it_is_over() {
     in_team(1, async |sim| {
         sim.run_with(&runs()[0], Some((60, Mishap::CutOff(minutes(90))))).await.unwrap();
         check(sim, 0).await;
-        let is_told = |event: &Event| matches!(event, Event::Held { reason } if reason.contains("store cannot be reached"));
+        let is_told = |event: &Event| match event {
+            Event::Held { reason } => reason.contains("store cannot be reached"),
+            _ => false,
+        };
         assert!(journal(sim).await.iter().any(|entry| is_told(&entry.event)));
     });
 }

@@ -34,7 +34,7 @@ impl SetUp {
         self.0.read_manifest().await
     }
 
-    /// Leaves a manifest that is there already as it is. With no `wrapping_key`, it needs the other.
+    /// It needs one of the two keys. A manifest that is there already is left as it is.
     pub async fn create_manifest(
         &self,
         wrapping_key: Option<String>,

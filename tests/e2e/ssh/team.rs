@@ -11,6 +11,8 @@ fn a_colleague_has_the_key_the_pins_the_logs_and_the_roles() {
     let Lab { world, hop, mut server } = lab;
     let team = Team::around(world);
     let colleague = &team.colleague;
+    let settings = ".config/mudeck/settings.yaml";
+    colleague.write(settings, std::fs::read(team.path(settings)).unwrap());
     team.ok(&format!("store init {STORE} --yes"));
     team.deploy(&basket, "--detach").exits(0);
     team.await_status("waiting for SSH");

@@ -88,6 +88,7 @@ fn the_store_is_chosen_by_a_flag_a_variable_or_a_setting_and_has_its_own_profile
     team.write(".aws/credentials", "[keeper]\naws_access_key_id=keeper\naws_secret_access_key=x");
     let settings = format!("store: {STORE}\nstore_profile: keeper\n");
     team.write(".config/mudeck/settings.yaml", &settings);
+    team.storage.set(json!({"bucket_region": "eu-west-1"}));
     let mark = team.storage.mark();
     team.deploy("logs: [{name: app}]", "").exits(0);
     assert!(team.storage.calls(mark).iter().all(|call| call["key"] == "keeper"));
