@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use mudeck_model::failure::usage;
 use mudeck_model::{DeployId, Ledger};
 use mudeck_store::{Bundle, LocalStore, Overlap, Vault};
 use serde_json::Value as Json;
@@ -83,8 +82,12 @@ async fn copy_secrets(
 pub async fn push(from: &Backend, to: &Backend, id: &DeployId) -> Result<Vec<String>> {
     let (local, location) = (from.stored(id), to.store_location());
     let _lease = from.lease(id).await?;
-    if local.exported_to().await?.is_some_and(|store| store != location) {
-        local.require_not_exported().await.map_err(|error| usage(error.to_string()))?;
+    if let Some(store) = local.exported_to().await? {
+        if store != location {
+            local.require_not_exported().await?;
+        }
+        // A push that is repeated must not bring back what has left the store since.
+        to.stored(id).require_not_exported().await?;
     }
     let ledger = local.ledger().await?;
     let mut bundle = LocalStore { home: from.access.home.clone() }.bundle(id)?;

@@ -67,13 +67,16 @@ impl Follower {
             status.apply(entry);
         };
         status.has_worker = self.poll(fold).await?;
+        if status.has_worker && status.ledger.outcome.is_none() {
+            status.closing.clear();
+        }
         let damage = self.reader.damage.map(|damage| match damage {
             Damage::Line(line) => format!("line {line} of its journal is damaged"),
             Damage::NewerFormat(_) => "its journal is from a newer mudeck".to_owned(),
         });
         let warning = damage.map(|damage| format!("{damage}, so this may be out of date"));
         if let Some(warning) =
-            warning.or(status.journal_warning()).or_else(|| self.full_disk(status))
+            warning.or(status.journal_warning()).or_else(|| self.why_interrupted(status))
         {
             status.closing = warning;
         }
@@ -102,13 +105,23 @@ impl Follower {
         }
     }
 
-    /// A worker that a full disk has stopped cannot store why.
-    fn full_disk(&self, status: &Status) -> Option<String> {
-        const LITTLE_ROOM: u128 = 64 << 10;
-        let is_remote = self.deploy().store.remote().is_some();
-        if is_remote || status.has_worker || status.ledger.outcome.is_some() {
+    /// A worker that cannot write its journal cannot store why.
+    fn why_interrupted(&self, status: &Status) -> Option<String> {
+        if status.has_worker || status.ledger.outcome.is_some() || status.ledger.seq == 0 {
             return None;
         }
+        match self.deploy().store.remote() {
+            Some(_) => Some(format!(
+                "the worker that {} started is silent; if it is only frozen or cut off from the \
+                 store, it goes on by itself unless somebody takes over",
+                status.ledger.run.operator()
+            )),
+            None => self.full_disk(),
+        }
+    }
+
+    fn full_disk(&self) -> Option<String> {
+        const LITTLE_ROOM: u128 = 64 << 10;
         let disk = nix::sys::statvfs::statvfs(&self.folder).ok().filter(|it| it.blocks() > 0)?;
         let room = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
         let folder = self.folder.display();

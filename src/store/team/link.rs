@@ -22,7 +22,7 @@ const PATIENCE: Duration = seconds(20);
 /// A shorter wait is not worth telling of.
 const SHORTEST_OUTAGE: Duration = seconds(3);
 const CONFIRM_POLL: Duration = Duration::from_millis(100);
-/// The storage gives its time only to the second, and its answer takes a while to come.
+/// The storage gives its time only to the second, and a clock that is nearly right is left alone.
 const CLOCK_TOLERANCE: Duration = seconds(3);
 
 /// A time that a lease depends on. Scaling shortens it only so far, since the storage's answers
@@ -162,11 +162,10 @@ impl Link {
     pub async fn get_once(&self, key: &str) -> Result<Option<Object>> {
         let began = self.system.uptime();
         let found = self.objects.get(key).await?;
-        let is_prompt = self.system.uptime() < began + seconds(1);
         // Every machine goes by the storage's clock, so that their journal has one time.
-        if let Some(theirs) = found.as_ref().and_then(|it| it.served_at).filter(|_| is_prompt) {
-            let ours = self.system.now();
-            if between(ours, theirs).max(between(theirs, ours)) > CLOCK_TOLERANCE {
+        if let Some(theirs) = found.as_ref().and_then(|object| object.served_at) {
+            let (ours, took) = (self.system.now(), self.system.uptime().saturating_sub(began));
+            if between(ours, theirs).max(between(theirs + took, ours)) > CLOCK_TOLERANCE {
                 self.system.set_clock(theirs + Duration::from_millis(500));
             }
         }

@@ -74,4 +74,9 @@ fn a_deploy_leaves_a_store_and_comes_back_and_never_overwrites_another() {
     team.deploy("msg_queues: [{name: jobs}]", "--store local").exits(0);
     team.run("store push TRIAL").exits(1).says("has another history of TRIAL");
     team.ok("groom TRIAL --yes --store local");
+
+    team.ok("deploy basket.yaml --id SECOND --yes --store local");
+    team.ok("store push SECOND");
+    team.ok("export SECOND");
+    team.run("store push SECOND").exits(1).says("was exported");
 }
