@@ -19,7 +19,6 @@ from typing import Any
 
 import botocore.session
 from rig import Relay, Rig, basket, rig
-
 from terminal import Terminal
 
 MUDECK = sys.argv[1]
@@ -95,7 +94,9 @@ def measure_lag(cloud: Rig) -> None:
     elsewhere = cloud.variables | {"MUDECK_HOME": f"{cloud.home}/elsewhere"}
     cloud.run(MUDECK, "deploy", "basket.yaml", "--yes", "--id", "WATCHED", "--detach")
     lags = []
-    with subprocess.Popen([MUDECK, "watch", "WATCHED", "--json"], env=elsewhere, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as watcher:
+    with subprocess.Popen(
+        [MUDECK, "watch", "WATCHED", "--json"], env=elsewhere, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as watcher:
         for line in watcher.stdout or []:
             lags.append(time.time() - datetime.fromisoformat(json.loads(line)["at"]).timestamp())
     print(f"a watcher's lag over {len(lags)} events: median {statistics.median(lags):.2f} s, most {max(lags):.2f} s")
