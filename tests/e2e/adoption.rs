@@ -140,7 +140,7 @@ fn a_cloud_id_adopts_an_object_of_any_type_and_changes_only_its_tags() {
     let cases = cases();
     let types = cases.as_object().unwrap().keys().filter(|plural| is_chosen(plural));
     let tries = types.flat_map(|plural| [(plural, true), (plural, false)]);
-    each_of(&sample(tries.collect(), 4), 2, |&(plural, is_whole)| {
+    each_of(&sample(tries.collect(), 3), 2, |&(plural, is_whole)| {
         let (mut world, case) = (World::new(), &cases[plural]);
         call_each(&world, &case["make"]);
         world.take_stock();

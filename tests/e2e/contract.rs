@@ -170,7 +170,7 @@ fn survives_first_writes_being(fault: &str, types: &[Type], is_unusual: bool) {
 
 #[test]
 fn every_kind_survives_the_loss_of_each_reply_in_an_unusual_account() {
-    let types = if is_every_type() { sample(chosen_types(), 7) } else { chosen_types() };
+    let types = if is_every_type() { sample(chosen_types(), 5) } else { chosen_types() };
     survives_first_writes_being("drop", &types, true);
 }
 

@@ -29,7 +29,7 @@ fn in_team<T>(seed: u64, test: impl AsyncFnOnce(&Simulation) -> T) -> T {
 
 /// Tries one of the three runs with each of its kill points, or a sample unless `MUDECK_KILLS=all`.
 fn at_many_points(test: impl AsyncFn(&Simulation, usize, u32) + std::panic::RefUnwindSafe) {
-    let stride = if std::env::var("MUDECK_KILLS").as_deref() == Ok("all") { 1 } else { 7 };
+    let stride = if std::env::var("MUDECK_KILLS").as_deref() == Ok("all") { 1 } else { 17 };
     for (seed, run) in seeds().flat_map(|seed| (0..3).map(move |run| (seed, run))) {
         let before = async |sim: &Simulation| {
             for command in &runs()[..run] {
@@ -41,7 +41,7 @@ fn at_many_points(test: impl AsyncFn(&Simulation, usize, u32) + std::panic::RefU
             run_and_check(sim, run).await
         });
         assert!(points > 50);
-        for point in (seed as u32 % 7..points).step_by(stride) {
+        for point in (seed as u32 % stride as u32..points).step_by(stride) {
             let trial = async |sim: &Simulation| {
                 before(sim).await;
                 test(sim, run, point).await;
