@@ -75,11 +75,6 @@ impl Backend {
         Ok(Deploy { id, owner, created_by: system.user(), host: system.host(), ..of })
     }
 
-    /// Where the store is, as the operator would name it.
-    pub fn store_location(&self) -> String {
-        self.access.store.locate("").trim_end_matches('/').to_owned()
-    }
-
     /// How long to rest between two looks at the store. Each look at a remote one is paid for.
     pub fn poll_interval(&self, when_local: Duration) -> Duration {
         match self.access.store.remote() {

@@ -80,7 +80,7 @@ async fn copy_secrets(
 /// Moves a deploy from the home folder to a remote store, and returns what the operator should
 /// know. It can be killed at any point and repeated: at most one of the two can ever write.
 pub async fn push(from: &Backend, to: &Backend, id: &DeployId) -> Result<Vec<String>> {
-    let (local, location) = (from.stored(id), to.store_location());
+    let (local, location) = (from.stored(id), to.access.store.location());
     let _lease = from.lease(id).await?;
     if let Some(store) = local.exported_to().await? {
         if store != location {
@@ -118,7 +118,7 @@ pub async fn import(to: &Backend, bundle: Bundle) -> Result<()> {
     let stored = to.stored(&bundle.id);
     let mut lease = to.lease(&stored.id).await?;
     if stored.overlap(&bundle).await? == Overlap::Has {
-        bail!("{} has {} already", to.store_location(), stored.id);
+        bail!("{} has {} already", to.access.store.location(), stored.id);
     }
     stored.receive(&mut *lease, bundle).await?;
     store_summaries(to, &stored.id).await?;

@@ -119,7 +119,7 @@ async fn push(globals: &Globals, typed: &str) -> Result<u8> {
     if to.access.store.remote().is_none() {
         return Err(usage("there is no store to push to; pass --store s3://BUCKET[/PREFIX]"));
     }
-    let (id, store) = (find_deploy(&from, typed).await?, to.store_location());
+    let (id, store) = (find_deploy(&from, typed).await?, to.access.store.location());
     output::progress(moving::push(&from, &to, &id).await?.into_iter().map(Line::plain));
     if globals.json {
         output::json(&json!({"deploy_id": id, "store": store}));

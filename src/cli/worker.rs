@@ -38,7 +38,7 @@ fn spawn(backend: &Backend, job: Job) -> Result<WorkerHandle> {
     command.arg(COMMAND).arg(job.id.as_str()).arg(job.run.to_string());
     command.arg("--home").arg(access.home.base());
     command.args(access.home.is_sandbox().then_some("--sandbox"));
-    let store = access.store.remote().map(|_| backend.store_location());
+    let store = access.store.remote().map(|_| backend.access.store.location());
     command.arg("--store").arg(store.as_deref().unwrap_or(super::team::LOCAL));
     command.args(access.profile.iter().map(|profile| format!("--profile={profile}")));
     if let Some(config) = &access.ssh_config {

@@ -127,6 +127,11 @@ pub trait Store: Send + Sync {
     /// Where a key is, in words that the operator can use to find it.
     fn locate(&self, key: &str) -> String;
 
+    /// Where the store itself is, as the operator would name it.
+    fn location(&self) -> String {
+        self.locate("").trim_end_matches('/').to_owned()
+    }
+
     /// Who owns the deploys made here, if that is settled. It never writes or waits.
     fn known_owner(&self) -> Option<String>;
 

@@ -60,10 +60,7 @@ pub async fn open_plan(store: &dyn Store, file: &[u8]) -> Result<Vec<u8>> {
         None => store.get(KEY).await?.and_then(|key| cipher(&key).ok()),
     };
     let content = outer.and_then(|cipher| cipher.decrypt(sealed).ok()).with_context(|| {
-        format!(
-            "it is damaged, or was made with another store than {}",
-            store.locate("").trim_end_matches('/')
-        )
+        format!("it is damaged, or was made with another store than {}", store.location())
     })?;
     if format.ends_with('+') { store.cipher(SCOPE).await?.decrypt(&content) } else { Ok(content) }
 }

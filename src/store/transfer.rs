@@ -106,7 +106,7 @@ impl StoredDeploy {
             _ => bail!(
                 "{} has another history of {}, which this one would overwrite; use another store \
                  or prefix",
-                self.store.locate("").trim_end_matches('/'),
+                self.store.location(),
                 self.id
             ),
         }

@@ -166,7 +166,7 @@ pub async fn find_deploy(backend: &Backend, typed: &str) -> Result<DeployId> {
             let other =
                 if home.is_sandbox() { "" } else { ", and `mudeck list --sandbox` the sandbox's" };
             let place = match backend.access.store.remote() {
-                Some(_) => backend.store_location(),
+                Some(_) => backend.access.store.location(),
                 None => home.base().display().to_string(),
             };
             format!(

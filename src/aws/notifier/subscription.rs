@@ -32,7 +32,7 @@ pub fn as_listed(protocol: &str, endpoint: &str) -> String {
 
 /// SNS knows a topic only in its own region, wherever the subscriber is.
 async fn at_topic(aws: &Aws, topic: &str) -> Result<Aws> {
-    let region = topic.split(':').nth(3).filter(|region| !region.is_empty());
+    let region = crate::support::arn::region(topic).filter(|region| !region.is_empty());
     aws.in_region(region.unwrap_or(aws.region())).await
 }
 

@@ -8,6 +8,7 @@ use mudeck_store::Unreachable;
 
 use super::connection::{DEADLINE, code_of, unless};
 use super::objects::S3Objects;
+use crate::support::arn;
 
 const NOT_FOUND: &str = "NotFoundException";
 
@@ -19,7 +20,7 @@ impl S3Objects {
 
     async fn describe_key(&self, id: &str) -> Result<Option<KeyMetadata>> {
         let describe = self.connection.send("kms:DescribeKey", DEADLINE, |it| {
-            let region = id.split(':').nth(3).unwrap_or(&it.region);
+            let region = arn::region(id).unwrap_or(&it.region);
             it.kms(region).describe_key().key_id(id).send()
         });
         Ok(unless(describe.await, &[NOT_FOUND])?.and_then(|reply| reply.key_metadata))

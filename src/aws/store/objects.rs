@@ -16,6 +16,7 @@ use mudeck_store::team::{Condition, Listed, Object, Objects};
 
 use super::connection::{Connection, DEADLINE, unless};
 use super::location::Location;
+use crate::support::arn;
 use crate::support::interceptors::ReadReply;
 
 /// In bytes a second. A slower link is taken to be down.
@@ -47,11 +48,6 @@ async fn read_body(mut body: ByteStream) -> Result<Vec<u8>, Unreachable> {
             Err(_) => return Err(broken("its answer stopped coming".into())),
         }
     }
-}
-
-/// The region in a key's ARN.
-fn region_of(key: &str) -> &str {
-    key.split(':').nth(3).unwrap_or_default()
 }
 
 impl S3Objects {
@@ -212,7 +208,10 @@ impl Objects for S3Objects {
 
     async fn wrap(&self, wrapping_key: &str, scope: &str, data_key: &[u8]) -> Result<Vec<u8>> {
         let encrypt = self.connection.send("kms:Encrypt", DEADLINE, |it| {
-            let request = it.kms(region_of(wrapping_key)).encrypt().key_id(wrapping_key);
+            let request = it
+                .kms(arn::region(wrapping_key).unwrap_or_default())
+                .encrypt()
+                .key_id(wrapping_key);
             request.encryption_context(SCOPE, scope).plaintext(Blob::new(data_key)).send()
         });
         Ok(encrypt.await?.ciphertext_blob.context("kms:Encrypt: its answer is empty")?.into_inner())
@@ -220,7 +219,10 @@ impl Objects for S3Objects {
 
     async fn unwrap(&self, wrapping_key: &str, scope: &str, wrapped: &[u8]) -> Result<Vec<u8>> {
         let decrypt = self.connection.send("kms:Decrypt", DEADLINE, |it| {
-            let request = it.kms(region_of(wrapping_key)).decrypt().key_id(wrapping_key);
+            let request = it
+                .kms(arn::region(wrapping_key).unwrap_or_default())
+                .decrypt()
+                .key_id(wrapping_key);
             request.encryption_context(SCOPE, scope).ciphertext_blob(Blob::new(wrapped)).send()
         });
         Ok(decrypt.await?.plaintext.context("kms:Decrypt: its answer is empty")?.into_inner())

@@ -32,6 +32,11 @@ pub fn last_word(arn: &str) -> &str {
     arn.rsplit(['/', ':']).next().unwrap_or(arn)
 }
 
+/// None for text that is no ARN. It is empty in the ARN of something global.
+pub fn region(arn: &str) -> Option<&str> {
+    arn.split(':').nth(3)
+}
+
 /// The account that a resource is being compiled for, or zeros in `check`.
 pub fn account(scope: &mut Scope) -> String {
     account_at(scope, &scope.site.clone())
