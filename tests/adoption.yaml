@@ -193,6 +193,16 @@ cache_clusters:
   - [elasticache:CreateCacheCluster, {CacheClusterId: pages, Engine: memcached, CacheNodeType: cache.t4g.micro, NumCacheNodes: 3}]
   look: [[elasticache:DescribeCacheClusters, {}]]
   same: Engine EngineVersion CacheNodeType NumCacheNodes TransitEncryptionEnabled
+storage_pools:
+  make:
+  - [ec2:CreateVpc, {CidrBlock: 10.5.0.0/16}]
+  - [ec2:CreateSubnet, {VpcId: =/0/Vpc/VpcId, CidrBlock: 10.5.1.0/24, AvailabilityZone: us-east-1a}]
+  - [ec2:CreateSecurityGroup, {GroupName: only-media, Description: by hand, VpcId: =/0/Vpc/VpcId}]
+  - [efs:CreateFileSystem, {CreationToken: media, Encrypted: false, Backup: true, Tags: [{Key: Name, Value: media}]}]
+  - [efs:CreateMountTarget, {FileSystemId: =/3/FileSystemId, SubnetId: =/1/Subnet/SubnetId, SecurityGroups: [=/2/GroupId]}]
+  look: [[efs:DescribeFileSystems, {}]]
+  same: Encrypted PerformanceMode ThroughputMode NumberOfMountTargets
+  says: ["backups: true"]
 certificates:
   make: [[acm:RequestCertificate, {DomainName: shop.example.org, ValidationMethod: DNS, SubjectAlternativeNames: [www.example.org]}]]
   look: [[acm:ListCertificates, {}]]

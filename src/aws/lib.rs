@@ -26,6 +26,7 @@ mod role;
 mod search_domain;
 mod server;
 mod server_pool;
+mod storage_pool;
 pub mod store;
 mod vpc;
 

@@ -16,6 +16,7 @@ pub static TYPES: &[&AwsType] = &[
     &crate::loadbalancer::TYPE,
     &crate::database::TYPE,
     &crate::cache_cluster::TYPE,
+    &crate::storage_pool::TYPE,
     &crate::server::TYPE,
     &crate::server_pool::TYPE,
     &crate::search_domain::TYPE,

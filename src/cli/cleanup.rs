@@ -40,7 +40,7 @@ pub struct Cleanup {
     /// Take no final snapshots of the servers' volumes
     #[arg(short, long)]
     skipsnapshots: bool,
-    /// Delete the objects in a bucket that is deleted; without it, a bucket that holds any stays
+    /// Delete a bucket or a file system with what it holds; without it, one that holds any stays
     #[arg(long)]
     empty_buckets: bool,
     /// Keep the deploy's keys

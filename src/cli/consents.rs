@@ -18,7 +18,7 @@ pub struct Consents {
     /// Take no final snapshots of the servers that are deleted
     #[arg(long)]
     skipsnapshots: bool,
-    /// Delete the objects in a bucket that is deleted; without it, a bucket that holds any stays
+    /// Delete a bucket or a file system with what it holds; without it, one that holds any stays
     #[arg(long)]
     empty_buckets: bool,
 }

@@ -212,6 +212,12 @@ kinds:
     fields:
       group=LogGroupName metric=MetricTransformations name=FilterName
       namespace=MetricTransformations pattern=FilterPattern value=MetricTransformations
+  aws.file_system:
+    type: EFS::FileSystem
+    fields: backups=BackupPolicy kms_key=KmsKeyId
+  aws.mount_target:
+    type: EFS::MountTarget
+    fields: file_system=FileSystemId group_ids=SecurityGroups
   aws.nat_gateway:
     type: EC2::NatGateway
   aws.peering:

@@ -12,6 +12,14 @@ aws.key_pair:
   spoil: [ec2:DeleteKeyPair, {KeyName: =/name}]
   look: [ec2:DescribeKeyPairs, {Filters: [{Name: key-name, Values: [=/name]}]}]
   for: =/name
+aws.file_system:
+  spoil: [efs:UpdateFileSystem, {FileSystemId: =/id, ThroughputMode: bursting}]
+  look: [efs:DescribeFileSystems, {FileSystemId: =/id}]
+  for: bursting
+aws.mount_target:
+  spoil: [efs:DeleteMountTarget, {MountTargetId: =/id}]
+  look: [efs:DescribeMountTargets, {FileSystemId: =/want/file_system}]
+  for: =/want/subnet_id
 aws.database: &retagged_in_rds
   spoil: [rds:AddTagsToResource, {ResourceName: =/outputs/arn, Tags: [{Key: Name, Value: spoilt}]}]
   look: [rds:ListTagsForResource, {ResourceName: =/outputs/arn}]

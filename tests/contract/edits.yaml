@@ -93,6 +93,12 @@ types:
       /servers/0/tags: *tagged
       /servers/1/tags: *tagged
     replace: [{/servers/0/userdata_script: *script}, {/servers/0/region: us-west-2}]
+  storage_pools:
+    change:
+      /storage_pools/0/throughput_mode: bursting
+      /storage_pools/0/backups: true
+      /storage_pools/0/add_firewall_rules: [{name: backups}]
+    replace: [{/storage_pools/0/encrypt: false}]
   vpcs:
     change:
       /vpcs/0/subnets/0/map_public_ips: true

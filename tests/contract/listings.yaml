@@ -29,6 +29,7 @@ aws.dns_record: Records
 aws.dns_zone: HostedZones
 aws.elastic_ip: Addresses
 aws.event_mapping: EventSourceMappings
+aws.file_system: FileSystems
 aws.flow_log: FlowLogs
 aws.function: Functions
 aws.function_permission: FunctionStatements
@@ -46,6 +47,7 @@ aws.log_group: logGroups
 aws.managed_policy: Policies
 aws.memcached: CacheClusters
 aws.metric_filter: MetricFilters
+aws.mount_target: MountTargets
 aws.nat_gateway: NatGateways
 aws.object: Objects
 aws.peering: VpcPeeringConnections

@@ -17,3 +17,5 @@
 - {type: databases, read: "rds:DescribeDBInstances", path: DBInstances.DBInstanceStatus, states: [backing-up, modifying, rebooting, upgrading]}
 - {type: databases, read: "rds:DescribeDBClusters", path: DBClusters.Status, states: [backing-up, modifying]}
 - {type: cache_clusters, read: "elasticache:DescribeReplicationGroups", path: ReplicationGroups.Status, states: [modifying, snapshotting]}
+- {type: storage_pools, read: "elasticfilesystem:DescribeFileSystems", path: FileSystems.LifeCycleState, states: [updating]}
+- {type: storage_pools, read: "elasticfilesystem:DescribeMountTargets", path: MountTargets.LifeCycleState, states: [creating]}

@@ -81,7 +81,7 @@ msg_queues:
 <%= include('queues.yaml') %>
 notifiers:
 - {name: news, subscriptions: [{resource: jbos}]}
-storage_pools: [{name: old}]
+endpoints: [{name: old}]
 ",
     );
     let report = operator.run("check basket.yaml --json").exits(2).json();
@@ -102,7 +102,7 @@ storage_pools: [{name: old}]
         [
             "basket.yaml:4:3 unknown key `filtres`; did you mean `filters`?",
             "basket.yaml:8:43 the basket has no msg_queue `jbos`; did you mean `jobs`?",
-            "basket.yaml:9:1 `storage_pools` is Mu's, and mudeck does not offer this type yet; \
+            "basket.yaml:9:1 `endpoints` is Mu's, and mudeck does not offer this type yet; \
              take it out, or make it in a stack of `collections`",
             "queues.yaml:2:10 `delay` is `2 hours`, and must be at most 15 minutes",
             "queues.yaml:3:9 the name `jobs` is taken by another msg_queue",

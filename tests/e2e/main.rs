@@ -15,6 +15,7 @@ mod crashes;
 mod creation;
 mod day_two;
 mod discovery;
+mod file_systems;
 mod google;
 mod guards;
 mod hiera;

@@ -67,6 +67,8 @@ DEPENDENT = [
     ("rds:DeleteDBInstance", "FinalDBSnapshotIdentifier", "rds:CreateDBSnapshot"),
     ("rds:DeleteDBCluster", "FinalDBSnapshotIdentifier", "rds:CreateDBClusterSnapshot"),
     ("elasticache:Create", "Tags", "elasticache:AddTagsToResource"),
+    ("elasticfilesystem:CreateFileSystem", "Tags", "elasticfilesystem:TagResource"),
+    ("elasticfilesystem:CreateMountTarget", "", "ec2:CreateNetworkInterface ec2:DescribeSubnets"),
     ("secretsmanager:CreateSecret", "Tags", "secretsmanager:TagResource"),
     ("acm:RequestCertificate", "Tags", "acm:AddTagsToCertificate"),
     ("cloudtrail:UpdateTrail", ":role/", "iam:PassRole"),

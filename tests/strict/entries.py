@@ -109,6 +109,12 @@ def of_zones(route53: Ask) -> Iterator[str]:
                 yield f"Records {zone['Id']} {each['Name']} {each['Type']} {each.get('SetIdentifier', '')}".strip()
 
 
+def of_file_systems(efs: Ask) -> Iterator[str]:
+    for own in (each["FileSystemId"] for each in efs("DescribeFileSystems")["FileSystems"]):
+        for each in efs("DescribeMountTargets", FileSystemId=own)["MountTargets"]:
+            yield f"MountTargets {each['MountTargetId']}"
+
+
 READERS: dict[str, Callable[[Ask], Iterator[str]]] = {
     "ec2": of_networks,
     "elbv2": of_balancers,
@@ -120,6 +126,7 @@ READERS: dict[str, Callable[[Ask], Iterator[str]]] = {
     "iam": of_roles,
     "s3": of_buckets,
     "route53": of_zones,
+    "efs": of_file_systems,
 }
 
 

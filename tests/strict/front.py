@@ -18,6 +18,7 @@ from .compute import Compute
 from .domains import Domains
 from .errors import require_real
 from .faults import Fault, Faults
+from .file_systems import FileSystems
 from .functions import Functions
 from .google import Google, GoogleCall
 from .health import Health
@@ -71,6 +72,7 @@ class Front:
             Balancers(cloud),
             Health(cloud),
             Stores(cloud),
+            FileSystems(cloud),
             Tables(cloud),
             Stacks(cloud),
             Prices(cloud),

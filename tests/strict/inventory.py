@@ -53,6 +53,7 @@ LISTINGS = [
     ("elasticache", "DescribeCacheClusters", "CacheClusters", "CacheClusterId"),
     ("elasticache", "DescribeCacheSubnetGroups", "CacheSubnetGroups", "CacheSubnetGroupName"),
     ("elasticache", "DescribeCacheParameterGroups", "CacheParameterGroups", "CacheParameterGroupName"),
+    ("efs", "DescribeFileSystems", "FileSystems", "FileSystemId"),
 ]
 #: The listings that are the same in every region.
 GLOBAL = {

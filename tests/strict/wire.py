@@ -15,6 +15,7 @@ from werkzeug.wrappers import Request
 
 Data = dict[str, Any]
 SERVICES = {
+    "elasticfilesystem": "efs",
     "es": "opensearch",
     "monitoring": "cloudwatch",
     "tagging": "resourcegroupstaggingapi",

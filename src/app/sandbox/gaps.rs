@@ -10,13 +10,14 @@ macro_rules! files {
     ($($name:literal),+) => { [$(($name, include_str!($name))),+] };
 }
 
-const FILES: [(&str, &str); 13] = files!(
+const FILES: [(&str, &str); 14] = files!(
     "sitecustomize.py",
     "moto_gaps/__init__.py",
     "moto_gaps/balancers.py",
     "moto_gaps/buckets.py",
     "moto_gaps/caches.py",
     "moto_gaps/databases.py",
+    "moto_gaps/file_systems.py",
     "moto_gaps/log_lines.py",
     "moto_gaps/members.py",
     "moto_gaps/pace.py",

@@ -104,10 +104,15 @@ pub struct Groups {
 
 /// The resource's own group, if it has one, and those that it joins.
 pub fn attached(scope: &mut Scope, network: Option<&Expr>) -> Groups {
-    let own = own_group(&scope.address);
+    let (own, spec) = (own_group(&scope.address), scope.spec.clone());
+    of(scope, own, &spec, network)
+}
+
+/// The group `own`, if the basket has it, and those in the `add_firewall_rules` of `holder`.
+pub fn of(scope: &mut Scope, own: Address, holder: &Node, network: Option<&Expr>) -> Groups {
     let mut siblings: Vec<_> = scope.sibling(&own).map(|_| own).into_iter().collect();
     let mut ids = Vec::new();
-    for reference in scope.spec.clone().list("add_firewall_rules") {
+    for reference in holder.list("add_firewall_rules") {
         let (id, group_network) = match scope.locate(reference, "firewall_rule") {
             Found::Sibling(address) => {
                 let group_network = scope.published(&address);

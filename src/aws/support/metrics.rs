@@ -1,6 +1,7 @@
 //! Names CloudWatch's metrics, and reads them in batches.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use aws_sdk_cloudwatch::types::{self, Dimension, MetricDataQuery, MetricStat, StatusCode};
 use aws_smithy_types::DateTime;
@@ -75,6 +76,12 @@ fn query(index: usize, metric: &Metric, window: Window) -> MetricDataQuery {
     let statistic = MetricStat::builder().metric(named.build()).stat(&metric.statistic);
     let query = MetricDataQuery::builder().id(format!("m{index}"));
     query.metric_stat(statistic.period(period).build()).build()
+}
+
+/// One metric's values over the time that has just passed, in any order.
+pub async fn latest(aws: &Aws, metric: &Metric, range: Duration) -> Result<Vec<f64>> {
+    let readings = read(aws, &[(metric, Window::of(metric, range, aws.cx.system().now()))]).await?;
+    Ok(readings.into_iter().flatten().map(|(_, value)| value).collect())
 }
 
 pub async fn read(aws: &Aws, wanted: &[(&Metric, Window)]) -> Result<Vec<Readings>> {

@@ -175,6 +175,12 @@ impl Scope<'_, '_> {
         self.pass.drafts.values().filter_map(Draft::settings)
     }
 
+    /// The parts of one resource that have been added.
+    pub fn parts_of(&self, resource: &Address) -> impl Iterator<Item = &Part> {
+        let parts = self.pass.drafts.values().map(|draft| &draft.part);
+        parts.filter(move |part| part.resource == *resource)
+    }
+
     pub fn name_of_part(&self, address: &Address) -> String {
         self.pass.drafts.get(address).map(|draft| draft.part.name.first()).unwrap_or_default()
     }

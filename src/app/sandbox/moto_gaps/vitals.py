@@ -17,6 +17,8 @@ USUAL = {
     "FreeStorageSpace": 9e9,
     "FreeableMemory": 6e8,
     "BucketSizeBytes": 4e9,
+    # Any of these would keep a file system from being deleted.
+    "MetadataIOBytes": 0,
     "Bytes": 3e6,
     "Network": 3e6,
     "RequestCount": 9000,

@@ -18,6 +18,11 @@ pub fn of(scope: &Scope) -> Vec<(Address, Node)> {
 /// Opens the port to each client that is in the same VPC, and to that VPC's bastion.
 pub fn admit(scope: &mut Scope, clients: &[(Address, Node)], port: u16) {
     bastion::admit_tunnels(scope, port);
+    admit_only(scope, clients, port);
+}
+
+/// The same, for a store that has no tunnel.
+pub fn admit_only(scope: &mut Scope, clients: &[(Address, Node)], port: u16) {
     let (store, spec) = (scope.address.clone(), scope.spec.clone());
     let own_network: Option<Expr> = scope.published(&groups::own_group(&store));
     let has_other_way_in = spec.has("ingress_rules") || spec.has("add_firewall_rules");
