@@ -256,6 +256,15 @@ functions:
   same: Runtime Handler MemorySize Timeout CodeSha256 MODE BatchSize
   completed_by: logs:CreateLogGroup logs:PutRetentionPolicy
   says: ['"{{msg_queue/jobs}}"', "role: runner", "{name: jobs, service: sqs}"]
+jobs:
+  make:
+  - [sqs:CreateQueue, {QueueName: reports}]
+  - [events:PutRule, {Name: weekly, ScheduleExpression: "cron(0 6 ? * MON *)", State: DISABLED, Description: by hand}]
+  - [events:PutTargets, {Rule: weekly, Targets: [{Id: first, Arn: "arn:aws:sqs:us-east-1:123456789012:reports", Input: '{"kind":"weekly"}'}]}]
+  look: [[events:ListRules, {}]]
+  same: ScheduleExpression State Description
+  completed_by: sqs:SetQueueAttributes
+  says: ["cron(0 6 ? * MON *)"]
 alarms:
   make:
   - [sqs:CreateQueue, {QueueName: jobs}]

@@ -16,6 +16,7 @@ mod database;
 mod dnszone;
 mod firewall_rule;
 mod function;
+mod job;
 mod loadbalancer;
 mod log;
 mod msg_queue;

@@ -23,6 +23,7 @@ pub static TYPES: &[&AwsType] = &[
     &crate::notifier::TYPE,
     &crate::collection::TYPE,
     &crate::function::TYPE,
+    &crate::job::TYPE,
     &crate::alarm::TYPE,
 ];
 

@@ -262,6 +262,18 @@ aws.function_permission:
   spoil: [lambda:RemovePermission, {FunctionName: =/want/function, StatementId: =/id}]
   look: [lambda:GetPolicy, {FunctionName: =/want/function}]
   for: =/id
+aws.job_rule:
+  spoil: [events:DisableRule, {Name: =/id}]
+  look: [events:DescribeRule, {Name: =/id}]
+  for: DISABLED
+aws.job_target:
+  spoil: [events:RemoveTargets, {Rule: =/want/rule, Ids: [=/id]}]
+  look: [events:ListTargetsByRule, {Rule: =/want/rule}]
+  for: =/id
+aws.job_admission:
+  spoil: [sns:RemovePermission, {TopicArn: =/want/arn, Label: =/id}]
+  look: [sns:GetTopicAttributes, {TopicArn: =/want/arn}]
+  for: =/id
 aws.event_mapping:
   spoil: [lambda:DeleteEventSourceMapping, {UUID: =/id}]
   look: [lambda:ListEventSourceMappings, {}]

@@ -45,6 +45,9 @@ types:
   functions:
     change: {/functions/0/memory: 512, /functions/0/invoke_on_completion/payload: {Records: [], again: true}}
     replace: [{/functions/0/scrub_mu_isms: true}, *renamed]
+  jobs:
+    change: {/jobs/0/schedule: rate(15 minutes), /jobs/0/targets/0/input/report: weekly}
+    replace: [*renamed]
   loadbalancers:
     change:
       /loadbalancers/0/healthcheck/target: TCP:8080
@@ -154,6 +157,7 @@ never_changed:
   google.subnet: *fixed
   aws.event_mapping: &keyless No key of a basket sets what can change in it.
   aws.certificate_record: *keyless
+  aws.job_admission: *keyless
   aws.search_log_access: *keyless
   aws.trail_delivery: *keyless
   google.address: *keyless

@@ -39,6 +39,9 @@ aws.instance: Instances
 aws.instance_profile: InstanceProfiles
 aws.internet_gateway: InternetGateways
 aws.invocation: It is a step.
+aws.job_admission: TopicStatements
+aws.job_rule: Rules
+aws.job_target: JobTargets
 aws.key_pair: KeyPairs
 aws.launch_template: LaunchTemplates
 aws.listener: Listeners

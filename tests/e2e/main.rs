@@ -19,6 +19,7 @@ mod file_systems;
 mod google;
 mod guards;
 mod hiera;
+mod jobs;
 mod kills;
 mod layers;
 mod lifecycle;

@@ -69,6 +69,8 @@ DEPENDENT = [
     ("elasticache:Create", "Tags", "elasticache:AddTagsToResource"),
     ("elasticfilesystem:CreateFileSystem", "Tags", "elasticfilesystem:TagResource"),
     ("elasticfilesystem:CreateMountTarget", "", "ec2:CreateNetworkInterface ec2:DescribeSubnets"),
+    ("events:PutRule", "Tags", "events:TagResource"),
+    ("events:PutTargets", "RoleArn", "iam:PassRole"),
     ("secretsmanager:CreateSecret", "Tags", "secretsmanager:TagResource"),
     ("acm:RequestCertificate", "Tags", "acm:AddTagsToCertificate"),
     ("cloudtrail:UpdateTrail", ":role/", "iam:PassRole"),

@@ -72,6 +72,13 @@ def of_queues(sqs: Ask) -> Iterator[str]:
             yield f"QueueStatements {url.rsplit('/', 1)[1]} {each.get('Sid')}"
 
 
+def of_topics(sns: Ask) -> Iterator[str]:
+    for arn in (each["TopicArn"] for each in sns("ListTopics")["Topics"]):
+        for each in statements(sns("GetTopicAttributes", TopicArn=arn)["Attributes"]["Policy"]):
+            if each.get("Sid") != "__default_statement_ID":
+                yield f"TopicStatements {arn} {each.get('Sid')}"
+
+
 def of_tables(dynamodb: Ask) -> Iterator[str]:
     for name in dynamodb("ListTables")["TableNames"]:
         if dynamodb("Scan", TableName=name)["Count"]:
@@ -115,18 +122,25 @@ def of_file_systems(efs: Ask) -> Iterator[str]:
             yield f"MountTargets {each['MountTargetId']}"
 
 
+def of_jobs(events: Ask) -> Iterator[str]:
+    for name in (each["Name"] for each in events("ListRules")["Rules"]):
+        yield from (f"JobTargets {name} {each['Id']}" for each in events("ListTargetsByRule", Rule=name)["Targets"])
+
+
 READERS: dict[str, Callable[[Ask], Iterator[str]]] = {
     "ec2": of_networks,
     "elbv2": of_balancers,
     "elb": of_classic_balancers,
     "logs": of_logs,
     "sqs": of_queues,
+    "sns": of_topics,
     "dynamodb": of_tables,
     "lambda": of_functions,
     "iam": of_roles,
     "s3": of_buckets,
     "route53": of_zones,
     "efs": of_file_systems,
+    "events": of_jobs,
 }
 
 

@@ -12,6 +12,7 @@ TABLES = Path(__file__).parent.parent / "clouds" / "errors"
 TABLE_NAMES = {
     "elb": "elasticloadbalancing",
     "elbv2": "elasticloadbalancingv2",
+    "events": "eventbridge",
     "logs": "cloudwatchlogs",
     "resourcegroupstaggingapi": "resourcegroupstagging",
     "service-quotas": "servicequotas",

@@ -54,6 +54,7 @@ LISTINGS = [
     ("elasticache", "DescribeCacheSubnetGroups", "CacheSubnetGroups", "CacheSubnetGroupName"),
     ("elasticache", "DescribeCacheParameterGroups", "CacheParameterGroups", "CacheParameterGroupName"),
     ("efs", "DescribeFileSystems", "FileSystems", "FileSystemId"),
+    ("events", "ListRules", "Rules", "Name"),
 ]
 #: The listings that are the same in every region.
 GLOBAL = {

@@ -6,7 +6,6 @@ use mudeck_model::text::is_loopback;
 use super::events::Mapping;
 use super::{Function, LogGroup};
 use crate::support::Policy;
-use crate::support::arn::last_word;
 use crate::support::describing::*;
 
 pub struct Functions;
@@ -167,10 +166,7 @@ impl Adopter for Functions {
             json!({"key": key, "value": value})
         });
         let variables: Json = variables.collect();
-        let role = writer.sibling(function.text("role"), function).map_or(
-            json!({"id": last_word(function.text("role"))}),
-            |(_, name)| json!({"name": name}),
-        );
+        let role = role_reference(writer, function.text("role"), function);
         let mut keys = json!({
             "runtime": function["runtime"],
             "handler": function["handler"],

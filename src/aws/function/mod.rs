@@ -11,6 +11,7 @@ mod triggers;
 
 use mudeck_model::Name;
 use mudeck_provider::functions;
+pub use triggers::names_own_job;
 
 use self::invocation::Invocation;
 pub use self::lambda::Function;
@@ -72,9 +73,8 @@ fn keys() -> Vec<Key> {
         key("timeout", Shape::Seconds(1, 1800), "How long it may run.").default("3"),
         functions::variables_key(),
         kms::kms_key("Encrypt its variables with this KMS key instead of Lambda's own."),
-        key(
+        super::role::reference_key(
             "role",
-            Shape::MapOrText(reference_keys(&[], &[]), "name"),
             "A role of this basket, or one that exists. Without it, `NAMEexecrole` is made.",
         )
         .alias(&["iam_role"]),
@@ -229,34 +229,11 @@ fn role(scope: &mut Scope, spec: &Node) -> (Expr, Option<Address>) {
              on that role",
         );
     }
-    let is_outside = written.has("name")
-        && !written.has("deploy_id")
-        && scope.sibling(&Address::new("role", written.text("name"))).is_none();
-    let found = if !written.is_given() {
-        Found::Sibling(Address::new("role", &own_role(scope)))
-    } else if is_outside {
-        Found::Outside(Selector::Id(written.text("name").to_owned()), scope.site.clone())
-    } else {
-        scope.locate(written, "role")
-    };
-    match found {
-        Found::Sibling(role) => return (arn_of(&role), Some(grants_of(&role))),
-        Found::Outside(Selector::Id(id), site) => {
-            super::role::check_outside_name(scope, written, &id);
-            scope.needs("iam:GetRole");
-            let name = arn::last_word(&id).to_owned();
-            let found: Option<String> = scope.ask(&site, &format!("role {name}"), written, |cx| {
-                super::role::existing_role(cx, name)
-            });
-            found.iter().for_each(|arn| scope.rely_on(arn));
-            return (found.unwrap_or_default().into(), None);
-        }
-        Found::Outside(..) => {
-            scope.error(written, "name a role from outside the basket by its name or ARN")
-        }
-        Found::Unknown => {}
+    if written.is_given() {
+        return super::role::referred_to(scope, written);
     }
-    (Expr::default(), None)
+    let own = Address::new("role", &own_role(scope));
+    (arn_of(&own), Some(grants_of(&own)))
 }
 
 fn placement(scope: &mut Scope, spec: &Node) -> Network<Expr> {

@@ -70,8 +70,8 @@ pub fn triggers_key() -> Key {
         key(
             "service",
             Shape::OneOf(WORDS),
-            "The first five are connected to the function; the others only get permission to call \
-             it.",
+            "The first five are connected to the function, and so is a job of this basket, \
+             which is `events`. The others only get permission to call it.",
         )
         .required(),
         key(
@@ -94,6 +94,10 @@ pub fn add(scope: &mut Scope) {
         else {
             continue;
         };
+        // The job adds this function to its own targets.
+        if names_own_job(scope, written) {
+            continue;
+        }
         let named = capabilities::event_source(service.word)
             .map(|(singular, _)| Address::new(singular, written.text("name")));
         let is_here =
@@ -106,6 +110,13 @@ pub fn add(scope: &mut Scope) {
     if let Some(invocation) = scope.existing_part(&scope.at("invoke")) {
         invocation.preferably_after(siblings);
     }
+}
+
+/// Whether a trigger is a job of this basket.
+pub fn names_own_job(scope: &Scope, trigger: &Node) -> bool {
+    trigger.text("service") == "events"
+        && !trigger.has("deploy_id")
+        && scope.sibling(&Address::new("job", trigger.text("name"))).is_some()
 }
 
 fn add_trigger(scope: &mut Scope, written: &Node, service: &Service, sibling: Option<&Address>) {

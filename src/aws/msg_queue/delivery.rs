@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use aws_sdk_sqs::types::QueueAttributeName as Attribute;
 use serde_json::{Value as Json, json};
 
+use super::QueuePolicy;
 use crate::support::prelude::*;
 use crate::support::{Policy, one_or_many};
 
@@ -34,32 +34,8 @@ impl Delivery {
         })
     }
 
-    async fn policy(&self, aws: &Aws) -> Result<Policy> {
-        let reply = aws
-            .read(
-                aws.sqs()
-                    .get_queue_attributes()
-                    .queue_url(&self.url)
-                    .attribute_names(Attribute::Policy),
-            )
-            .await
-            .found()?;
-        Ok(Policy::parse(
-            reply.and_then(|reply| reply.attributes?.remove(&Attribute::Policy)).as_deref(),
-        ))
-    }
-
-    /// Puts our statement into the queue's policy, or with None takes it out.
-    async fn put(&self, aws: &Aws, statement: Option<Json>) -> Result<()> {
-        let policy = self.policy(aws).await?.with_statement(SID, statement);
-        aws.change(
-            aws.sqs()
-                .set_queue_attributes()
-                .queue_url(&self.url)
-                .attributes(Attribute::Policy, policy.text()),
-        )
-        .await
-        .map(drop)
+    fn policy(&self) -> QueuePolicy {
+        QueuePolicy { url: self.url.clone() }
     }
 }
 
@@ -76,7 +52,7 @@ impl Kind for Delivery {
         if target.spec.url.is_empty() {
             return Ok(Vec::new());
         }
-        let policy = target.spec.policy(aws).await?;
+        let policy = target.spec.policy().read(aws).await?;
         let Some(statement) = policy.statement(SID) else { return Ok(Vec::new()) };
         let topics = one_or_many(&statement["Condition"]["ArnEquals"]["aws:SourceArn"])
             .iter()
@@ -92,7 +68,9 @@ impl Kind for Delivery {
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        target.spec.put(aws, Some(target.spec.statement())).await.map(|()| SID.to_owned())
+        let want = &target.spec;
+        want.policy().set_statement(aws, SID, Some(want.statement())).await?;
+        Ok(SID.to_owned())
     }
 
     async fn update(aws: &Aws, target: &Target<Self>, _: &Observed<Self>) -> Result<()> {
@@ -100,6 +78,6 @@ impl Kind for Delivery {
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
-        observed.spec.put(aws, None).await
+        observed.spec.policy().set_statement(aws, SID, None).await
     }
 }

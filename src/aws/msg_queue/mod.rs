@@ -2,12 +2,14 @@
 
 mod adopt;
 mod delivery;
+mod policy;
 mod queue;
 mod service;
 
 use std::collections::BTreeSet;
 
 use delivery::Delivery;
+pub use policy::QueuePolicy;
 use queue::Queue;
 pub use queue::existing_queue;
 

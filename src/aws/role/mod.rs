@@ -8,6 +8,7 @@ mod limits;
 mod managed;
 mod outside;
 mod profile;
+mod reference;
 pub mod service;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use managed::ManagedPolicy;
 use mudeck_model::tags;
 pub use outside::check_outside_name;
 pub use profile::{Profile, existing_profile};
+pub use reference::{reference_key, referred_to};
 
 use crate::support::declaring::*;
 use crate::support::statements::{

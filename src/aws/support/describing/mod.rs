@@ -50,3 +50,12 @@ pub async fn listed<K: Listed>(aws: &Aws, are_resources: bool) -> Result<Vec<Can
     };
     Ok(K::list(aws, ec2::ours(aws)).await?.into_iter().map(candidate).collect())
 }
+
+/// A role as a key names it, or null for an empty ARN.
+pub fn role_reference(writer: &Writer, arn: &str, from: &Object) -> Json {
+    match writer.sibling(arn, from) {
+        _ if arn.is_empty() => Json::Null,
+        Some((_, name)) => json!({"name": name}),
+        None => json!({"id": super::arn::last_word(arn)}),
+    }
+}

@@ -1,0 +1,49 @@
+//! `jobs`: an EventBridge rule on a schedule, with its targets and the permission that each needs.
+
+mod admission;
+mod adopt;
+mod keys;
+mod layout;
+mod rule;
+mod schedule;
+mod service;
+mod target;
+
+use self::rule::Rule;
+use crate::alarm;
+use crate::support::declaring::*;
+use crate::support::refusing::require;
+
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms::new(&["job"], "AWS/Events", "RuleName", NAME)),
+    ..AwsType::new(ResourceType {
+        imply: alarm::imply_inline,
+        kinds: &[
+            tagged::<Rule>(),
+            untagged::<target::JobTarget>(),
+            untagged::<admission::Admission>(),
+        ],
+        ..ResourceType::new(
+            AWS,
+            "job",
+            "Schedules that call a function, a queue or a topic.",
+            keys::keys,
+            expand,
+            &adopt::Jobs,
+        )
+    })
+};
+
+fn expand(scope: &mut Scope) {
+    let (spec, job) = (scope.spec.clone(), scope.address.clone());
+    let is_short = |text: &str| text.chars().count() <= 512;
+    require(scope, &job, (&spec, "description"), is_short, "at most 512 characters");
+    let rule = Rule::<Expr> {
+        schedule: schedule::expression(scope, spec.get("schedule")).into(),
+        disabled: spec.flag("disabled"),
+        description: spec.text("description").into(),
+    };
+    let name = scope.cloud_name(Naming::within(64, "_."));
+    scope.main_part(rule).named(name);
+    layout::add_targets(scope);
+}
