@@ -265,6 +265,20 @@ jobs:
   same: ScheduleExpression State Description
   completed_by: sqs:SetQueueAttributes
   says: ["cron(0 6 ? * MON *)"]
+cdns:
+  make:
+  - - cloudfront:CreateDistribution
+    - DistributionConfig:
+        CallerReference: by-hand
+        Comment: shop
+        Enabled: true
+        PriceClass: PriceClass_200
+        DefaultRootObject: home.html
+        Origins: {Quantity: 1, Items: [{Id: web, DomainName: origin.example.org, CustomOriginConfig: {HTTPPort: 80, HTTPSPort: 443, OriginProtocolPolicy: https-only, OriginSslProtocols: {Quantity: 1, Items: [TLSv1.2]}}}]}
+        DefaultCacheBehavior: {TargetOriginId: web, ViewerProtocolPolicy: allow-all, CachePolicyId: 658327ea-f89d-4fab-a63d-7e88639e58f6}
+  look: [[cloudfront:ListDistributions, {}]]
+  same: PriceClass OriginProtocolPolicy ViewerProtocolPolicy CachePolicyId
+  says: [CachingOptimized]
 alarms:
   make:
   - [sqs:CreateQueue, {QueueName: jobs}]

@@ -9,6 +9,7 @@ mod support;
 mod alarm;
 mod bucket;
 mod cache_cluster;
+mod cdn;
 mod certificate;
 mod cloud;
 mod collection;

@@ -14,6 +14,7 @@ pub static TYPES: &[&AwsType] = &[
     &crate::dnszone::TYPE,
     &crate::certificate::TYPE,
     &crate::loadbalancer::TYPE,
+    &crate::cdn::TYPE,
     &crate::database::TYPE,
     &crate::cache_cluster::TYPE,
     &crate::storage_pool::TYPE,

@@ -212,6 +212,12 @@ kinds:
     fields:
       group=LogGroupName metric=MetricTransformations name=FilterName
       namespace=MetricTransformations pattern=FilterPattern value=MetricTransformations
+  aws.distribution:
+    type: CloudFront::Distribution
+    fields:
+      aliases=DistributionConfig behaviors=DistributionConfig certificate=DistributionConfig
+      default_object=DistributionConfig disabled=DistributionConfig error_pages=DistributionConfig
+      headers=DistributionConfig origins=DistributionConfig price_class=DistributionConfig
   aws.file_system:
     type: EFS::FileSystem
     fields: backups=BackupPolicy kms_key=KmsKeyId
@@ -311,11 +317,11 @@ no_schema:
   aws.classic_target aws.database_snapshot aws.image aws.invocation aws.object aws.pool_members
   aws.pool_notifications aws.pool_target aws.queue_delivery aws.retirement aws.search_linked_role
   aws.search_log_access aws.security_rules aws.snapshot aws.table_rows aws.target aws.trail_delivery
-  aws.windows_password aws.job_admission aws.job_target
+  aws.windows_password aws.invalidation aws.job_admission aws.job_target
 
 # The cloud gives these no state, or one that does not say whether they can be used.
 stateless:
-  google.retirement aws.job_admission aws.job_rule aws.job_target
+  google.retirement aws.invalidation aws.job_admission aws.job_rule aws.job_target
   aws.address_attachment aws.alarm aws.bucket aws.bucket_notice aws.bucket_statements
   aws.cache_parameters aws.cache_subnets aws.certificate_record aws.classic_balancer
   aws.classic_target aws.database_options aws.database_parameters aws.database_secret

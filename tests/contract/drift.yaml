@@ -262,6 +262,11 @@ aws.function_permission:
   spoil: [lambda:RemovePermission, {FunctionName: =/want/function, StatementId: =/id}]
   look: [lambda:GetPolicy, {FunctionName: =/want/function}]
   for: =/id
+aws.distribution:
+  spoil: [cloudfront:TagResource, {Resource: =/outputs/arn, Tags: {Items: [{Key: Name, Value: spoilt}]}}]
+  look: [cloudfront:ListTagsForResource, {Resource: =/outputs/arn}]
+  for: spoilt
+aws.invalidation: it is a step, which leaves nothing behind
 aws.job_rule:
   spoil: [events:DisableRule, {Name: =/id}]
   look: [events:DescribeRule, {Name: =/id}]

@@ -17,6 +17,9 @@ types:
       /cache_clusters/1/node_count: 2
       /cache_clusters/1/tags: &tagged [{key: team, value: blue}]
     replace: [*renamed]
+  cdns:
+    change: {/cdns/0/price_class: PriceClass_100, /buckets/0/upload/0: {source: boot.ps1, destination: index.html}}
+    replace: []
   certificates:
     change: {/certificates/0/tags: *tagged}
     replace: [{/certificates/0/domain_name: shop.contract.example.com}]
@@ -181,6 +184,8 @@ never_changed:
 never_replaced:
   aws.key_pair: Its region and its algorithm are in its address, so a change makes another part.
   aws.certificate_record: Its domain is in its address too.
+  aws.distribution: Each of its settings changes in place.
+  aws.invalidation: It is replaced only with its distribution.
   google.retirement: *step
   aws.retirement: *step
   aws.windows_password: *step

@@ -1,6 +1,7 @@
 # For each table in tests/clouds/errors: a basket, and the call of its deploy at which the table's
 # errors are given. A table that is left out has no error that passes.
 autoscaling: [server_pools, "autoscaling:CreateAutoScalingGroup"]
+cloudfront: [cdns, "cloudfront:CreateDistributionWithTags"]
 cloudtrail: [logs, "cloudtrail:UpdateTrail"]
 cloudwatch: [alarms, "cloudwatch:PutMetricAlarm"]
 cloudwatchlogs: [logs, "logs:PutRetentionPolicy"]

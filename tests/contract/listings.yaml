@@ -25,6 +25,8 @@ aws.database_snapshot: DBSnapshots
 aws.database_subnets: DBSubnetGroups
 aws.dhcp_options: DhcpOptions
 aws.dhcp_use: DhcpUses
+aws.distribution: Distributions
+aws.invalidation: It is a step.
 aws.dns_record: Records
 aws.dns_zone: HostedZones
 aws.elastic_ip: Addresses

@@ -19,3 +19,4 @@
 - {type: cache_clusters, read: "elasticache:DescribeReplicationGroups", path: ReplicationGroups.Status, states: [modifying, snapshotting]}
 - {type: storage_pools, read: "elasticfilesystem:DescribeFileSystems", path: FileSystems.LifeCycleState, states: [updating]}
 - {type: storage_pools, read: "elasticfilesystem:DescribeMountTargets", path: MountTargets.LifeCycleState, states: [creating]}
+- {type: cdns, read: "cloudfront:GetDistribution", path: Distribution.Status, states: [InProgress]}

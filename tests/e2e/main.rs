@@ -5,6 +5,7 @@
 mod adoption;
 mod application;
 mod baskets;
+mod cdns;
 mod changes;
 mod cloud_ids;
 mod clouds;

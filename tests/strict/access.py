@@ -32,6 +32,7 @@ RENAMED = {
     "s3:GetBucketLifecycle": "s3:GetLifecycleConfiguration",
     "s3:PutBucketLifecycle": "s3:PutLifecycleConfiguration",
     "s3:DeleteBucketLifecycle": "s3:PutLifecycleConfiguration",
+    "cloudfront:CreateDistributionWithTags": "cloudfront:CreateDistribution",
     "lambda:Invoke": "lambda:InvokeFunction",
 }
 IN_A_NETWORK = "ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs ec2:GetSecurityGroupsForVpc"
@@ -69,6 +70,7 @@ DEPENDENT = [
     ("elasticache:Create", "Tags", "elasticache:AddTagsToResource"),
     ("elasticfilesystem:CreateFileSystem", "Tags", "elasticfilesystem:TagResource"),
     ("elasticfilesystem:CreateMountTarget", "", "ec2:CreateNetworkInterface ec2:DescribeSubnets"),
+    ("cloudfront:CreateDistributionWithTags", "", "cloudfront:TagResource"),
     ("events:PutRule", "Tags", "events:TagResource"),
     ("events:PutTargets", "RoleArn", "iam:PassRole"),
     ("secretsmanager:CreateSecret", "Tags", "secretsmanager:TagResource"),

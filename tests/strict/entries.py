@@ -127,6 +127,12 @@ def of_jobs(events: Ask) -> Iterator[str]:
         yield from (f"JobTargets {name} {each['Id']}" for each in events("ListTargetsByRule", Rule=name)["Targets"])
 
 
+def of_cdns(cloudfront: Ask) -> Iterator[str]:
+    for noun, listing in (("Distribution", "Distributions"), ("OriginAccessControl", "AccessControls")):
+        found = cloudfront(f"List{noun}s").get(f"{noun}List", {}).get("Items", [])
+        yield from (f"{listing} {each['Id']}" for each in found)
+
+
 READERS: dict[str, Callable[[Ask], Iterator[str]]] = {
     "ec2": of_networks,
     "elbv2": of_balancers,
@@ -141,6 +147,7 @@ READERS: dict[str, Callable[[Ask], Iterator[str]]] = {
     "route53": of_zones,
     "efs": of_file_systems,
     "events": of_jobs,
+    "cloudfront": of_cdns,
 }
 
 

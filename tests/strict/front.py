@@ -11,6 +11,7 @@ from botocore.exceptions import ClientError
 from . import wire
 from .access import Access, needs
 from .balancers import Balancers
+from .cdns import Cdns
 from .certificates import Certificates
 from .cloud import Cloud
 from .code import Code, zipped
@@ -69,6 +70,7 @@ class Front:
             Objects(cloud),
             Functions(cloud),
             Certificates(cloud),
+            Cdns(cloud),
             Balancers(cloud),
             Health(cloud),
             Stores(cloud),
@@ -122,7 +124,7 @@ class Front:
     def carry_out(self, call: Call | GoogleCall, fault: Fault) -> tuple[Reply, str]:
         if isinstance(call, GoogleCall):
             return self.google.answer(call, fault.error() if fault.do == "error" else None)
-        if call.is_write and call.service not in ("iam", "route53"):
+        if call.is_write and call.service not in ("cloudfront", "iam", "route53"):
             self.other_regions.before_write(call.region)
         untouched: list[tuple[Reply, Data]] = []
 

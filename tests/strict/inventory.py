@@ -58,6 +58,7 @@ LISTINGS = [
 ]
 #: The listings that are the same in every region.
 GLOBAL = {
+    *("Distributions", "AccessControls"),
     *("HostedZones", "Records", "HealthChecks"),
     *("Buckets", "Objects", "BucketStatements", "BucketNotices"),
     *("Roles", "RolePolicies", "InstanceProfiles", "Policies"),

@@ -10,12 +10,13 @@ macro_rules! files {
     ($($name:literal),+) => { [$(($name, include_str!($name))),+] };
 }
 
-const FILES: [(&str, &str); 14] = files!(
+const FILES: [(&str, &str); 15] = files!(
     "sitecustomize.py",
     "moto_gaps/__init__.py",
     "moto_gaps/balancers.py",
     "moto_gaps/buckets.py",
     "moto_gaps/caches.py",
+    "moto_gaps/cdns.py",
     "moto_gaps/databases.py",
     "moto_gaps/file_systems.py",
     "moto_gaps/log_lines.py",

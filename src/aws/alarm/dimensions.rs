@@ -70,6 +70,15 @@ pub fn resolve(scope: &mut Scope) -> (String, BTreeMap<String, Expr>) {
             watched.and_then(|each| (each.alarms.variant)(scope, sibling.as_ref(), &value));
         let metrics = variant.or(usual);
         dimensions.insert(metrics.map_or(class, |metrics| metrics.dimension).to_owned(), value);
+        if let Some(WatchedType { singular, alarms }) = watched {
+            let fixed = alarms.fixed_dimensions.iter();
+            dimensions.extend(fixed.map(|(name, value)| ((*name).to_owned(), (*value).into())));
+            if let Some(region) = alarms.region.filter(|it| *it != scope.site.region) {
+                let message =
+                    format!("a {singular}'s metrics are in {region}; give the alarm that `region`");
+                scope.error(written, message);
+            }
+        }
         implied = metrics.map(|metrics| metrics.namespace).or(implied);
     }
     let written = spec.get("namespace");

@@ -10,6 +10,7 @@ use aws_sdk_cloudwatch::types::Statistic;
 
 use self::metric_alarm::Alarm;
 use super::notifier;
+use super::support::capabilities;
 use super::support::declaring::*;
 
 pub static TYPE: AwsType = AwsType::new(ResourceType {
@@ -113,6 +114,8 @@ pub fn imply_inline(scope: &mut Scope) {
 /// The same for any list of alarms. Each is called `PREFIX-NAME`.
 pub fn imply_each(scope: &mut Scope, alarms: &[Node], prefix: &str) {
     let own = scope.node(&json!({"cloud_class": scope.address.type_name(), "name": scope.name()}));
+    let of_type = capabilities::of_type(scope.address.type_name());
+    let region = of_type.and_then(|it| it.alarms.as_ref()?.region).map(|it| scope.node(&json!(it)));
     for written in alarms {
         let dimensions = written.list("dimensions").iter().cloned().chain([own.clone()]).collect();
         let dimensions =
@@ -120,7 +123,8 @@ pub fn imply_each(scope: &mut Scope, alarms: &[Node], prefix: &str) {
         let given = keys()
             .into_iter()
             .map(|key| (key.name, written.get(key.name).clone()))
-            .chain([("dimensions", dimensions)]);
+            .chain([("dimensions", dimensions)])
+            .chain(region.clone().map(|it| ("region", it)));
         scope.imply("alarm", &format!("{prefix}-{}", written.text("name")), given);
     }
 }

@@ -1,12 +1,14 @@
 //! `certificates`: a public certificate from ACM, validated through DNS.
 
 mod adopt;
+mod lookup;
 mod request;
 pub mod service;
 mod validation;
 
 use std::collections::BTreeSet;
 
+pub use self::lookup::{covers, in_region, issued};
 use self::request::Certificate;
 use self::validation::{Issuance, Validation};
 use crate::dnszone;
@@ -174,6 +176,11 @@ pub fn of_basket(scope: &mut Scope, written: &Node) -> Option<Expr> {
     let (address, _) = candidates.max_by_key(closeness)?;
     let (_, site) = scope.sibling(&address)?;
     scope.require_same_site(written, &address, &site);
-    scope.as_sibling(&address, await_issuance);
-    Some(arn_of(&issuance_of(&address)))
+    Some(once_issued(scope, &address))
+}
+
+/// The ARN of a certificate of this basket, which is known only once it has been issued.
+fn once_issued(scope: &mut Scope, certificate: &Address) -> Expr {
+    scope.as_sibling(certificate, await_issuance);
+    arn_of(&issuance_of(certificate))
 }

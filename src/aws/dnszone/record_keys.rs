@@ -22,7 +22,7 @@ pub fn record_keys(has_target: bool) -> Vec<Key> {
     ]);
     let target = [
         key("target", text(), "The value; with `mu_type`, a resource's name.").required(),
-        key("mu_type", text(), "`loadbalancer`, `server`, `database` or `cache_cluster`."),
+        key("mu_type", text(), "`loadbalancer`, `cdn`, `server`, `database` or `cache_cluster`."),
         key(
             "alias_zone",
             text(),

@@ -1,6 +1,5 @@
 //! Finds a listener's certificate.
 
-use aws_sdk_acm::types::{CertificateStatus, CertificateSummary};
 use mudeck_engine::{Context, Fault, Result};
 
 use crate::certificate;
@@ -37,23 +36,7 @@ pub fn of_listener(scope: &mut Scope, listener: &Node) -> Expr {
 
 async fn look_up(cx: Context, written: String) -> Result<String> {
     let aws = Aws::connect(&cx).await?;
-    let issued = certificate::service::list(&aws, Some(CertificateStatus::Issued)).await?;
-    let wildcard =
-        written.split_once('.').map(|(_, domain)| format!("*.{domain}")).unwrap_or_default();
-    let covers = |each: &CertificateSummary, name: &str| {
-        each.domain_name() == Some(name)
-            || each.subject_alternative_name_summaries().iter().any(|other| other == name)
-    };
-    let has_id = |each: &CertificateSummary| {
-        each.certificate_arn()
-            .is_some_and(|arn| arn == written || arn.ends_with(&format!("/{written}")))
-    };
-    let suited = issued
-        .into_iter()
-        .filter(|each| has_id(each) || covers(each, &written) || covers(each, &wildcard));
-    if let Some(arn) = suited
-        .max_by_key(|each| (covers(each, &written), each.not_after))
-        .and_then(|best| best.certificate_arn)
+    if let Some(arn) = certificate::issued(&aws, &written).await?.and_then(|it| it.certificate_arn)
     {
         return Ok(arn);
     }

@@ -99,7 +99,7 @@ struct Common {
 }
 
 /// The protocol and port of each listener, written or implied.
-fn front_ends(spec: &Node) -> Vec<(&Node, i64)> {
+pub fn front_ends(spec: &Node) -> Vec<(&Node, i64)> {
     let (list, protocol, port) = if spec.has("listeners") {
         ("listeners", "lb_protocol", "lb_port")
     } else {

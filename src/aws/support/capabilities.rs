@@ -69,6 +69,10 @@ pub struct Alarms {
     pub variant: fn(&Scope, Option<&Address>, &Expr) -> Option<Metrics>,
     /// A `mu_name` is an instance's Name tag, and the dimension's value is that instance's id.
     pub is_found_by_name_tag: bool,
+    /// Dimensions that each of its metrics has too, with their values.
+    pub fixed_dimensions: &'static [(&'static str, &'static str)],
+    /// The one region that has its metrics, wherever the resource is.
+    pub region: Option<&'static str>,
 }
 
 impl Alarms {
@@ -85,6 +89,8 @@ impl Alarms {
             variant_dimensions: &[],
             variant: |_, _, _| None,
             is_found_by_name_tag: false,
+            fixed_dimensions: &[],
+            region: None,
         }
     }
 }

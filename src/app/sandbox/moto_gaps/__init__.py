@@ -1,8 +1,8 @@
 """Gives moto the calls that it lacks. The sandbox and the tests both use it."""
 
-from . import balancers, buckets, caches, databases, file_systems, pools, prices, vitals
+from . import balancers, buckets, caches, cdns, databases, file_systems, pools, prices, vitals
 
 
 def install() -> None:
-    for gap in (balancers, buckets, caches, databases, file_systems, pools, prices, vitals):
+    for gap in (balancers, buckets, caches, cdns, databases, file_systems, pools, prices, vitals):
         gap.install()

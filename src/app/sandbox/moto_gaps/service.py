@@ -19,6 +19,9 @@ def refuse_if(condition: object, code: str, message: str) -> None:
 class Service:
     """One account's objects in one region. A method that takes `given` answers the call of its name."""
 
+    #: Every region has the same objects.
+    is_global = False
+
     def __init__(self, account: str, region: str) -> None:
         self.account, self.region = account, region
 
@@ -34,7 +37,7 @@ class Service:
 
         def handler(name: str) -> Callable[[Any], ActionResult]:
             def answer(response: Any) -> ActionResult:
-                place = (response.current_account, response.region)
+                place = (response.current_account, "us-east-1" if cls.is_global else response.region)
                 service = regions.get(place) or regions.setdefault(place, cls(*place))
                 service.catch_up()
                 result = getattr(service, name)(response.params)
