@@ -33,7 +33,10 @@ fn a_server_that_mounts_it_is_let_in_and_starts_last_even_after_a_kill() {
     let admitted = items(&rules["IpPermissions"]).iter().find(|rule| rule["FromPort"] == 2049);
     assert!(admitted.unwrap().to_string().contains(&world.id("firewall_rule/serverweb")));
     let host = format!("{}.efs.us-east-1.amazonaws.com", world.id("storage_pool/shared"));
-    let command = world.output("storage_pool/shared", "mount_command");
+    let asked = json!({"InstanceId": world.id("server/web"), "Attribute": "userData"});
+    let sent = world.cloud.ask("ec2:DescribeInstanceAttribute", asked);
+    world.write("sent", text(&sent["UserData"]["Value"]));
+    let command = world.run_shell("base64 -d sent | zcat -f").out;
     assert!(command.contains(&format!("{host}:/ /srv/shared nfs4")), "{command}");
     world.assert_cleans_up_with_snapshots();
 }

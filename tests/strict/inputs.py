@@ -23,6 +23,8 @@ def tags_in(value: Any, is_tags: bool = False) -> list[tuple[str, str]]:
         return [tag for item in value for tag in tags_in(item, is_tags)]
     if not isinstance(value, dict):
         return []
+    if is_tags and isinstance(value.get("Items"), list):
+        return tags_in(value["Items"], is_tags)
     if is_tags:
         return [(value["Key"], value.get("Value", ""))] if "Key" in value else list(value.items())
     return [

@@ -109,13 +109,20 @@ fn origin_keys(writer: &mut Writer, origin: &Origin, cdn: &Object) -> Json {
 }
 
 fn behavior_keys(behavior: &Behavior) -> Json {
-    let mut keys = json!(behavior);
+    let mut keys = json!({
+        "path_pattern": behavior.path_pattern,
+        "origin": behavior.origin,
+        "protocol_policy": behavior.protocol_policy,
+        "methods": behavior.methods,
+        "compress": behavior.compress,
+        "cache_policy": behavior.cache_policy,
+        "origin_request_policy": behavior.origin_request_policy,
+    });
     for key in ["cache_policy", "origin_request_policy"] {
         if let Some((name, _)) = MANAGED_POLICIES.iter().find(|(_, id)| keys[key] == *id) {
             keys[key] = json!(name);
         }
     }
-    keys["caching"] = Json::Null;
     if let Some(caching) = &behavior.caching {
         keys["min_ttl"] = unless(&json!(caching.min_ttl), 0);
         keys["default_ttl"] = json!(caching.default_ttl);

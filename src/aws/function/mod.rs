@@ -21,7 +21,7 @@ use super::log::{LogGroup, LogGroupEvents};
 use super::role::{grants_of, trusting};
 use super::support::callers::{Permission, admit};
 use super::support::declaring::*;
-use super::support::{arn, groups, kms, network};
+use super::support::{groups, kms, network};
 use crate::role::Grants;
 
 pub static TYPE: AwsType = AwsType {

@@ -87,13 +87,20 @@ fn target_keys(writer: &Writer, entry: &Object) -> Option<(String, Json)> {
     keys["role"] = role_reference(writer, &have.role, entry);
     keys["input"] = entry["input"].clone();
     keys["input_path"] = entry["input_path"].clone();
-    keys["input_transformer"] =
-        json!({"input_template": have.input_template, "input_paths_map": have.input_paths});
+    if !have.input_template.is_empty() {
+        keys["input_transformer"] =
+            json!({"input_template": have.input_template, "input_paths_map": have.input_paths});
+    }
     keys["sqs_parameters"] = json!({"message_group_id": have.message_group});
-    keys["kinesis_parameters"] = json!({"partition_key_path": have.partition_key});
+    if !have.partition_key.is_empty() {
+        keys["kinesis_parameters"] = json!({"partition_key_path": have.partition_key});
+    }
     let instances =
         have.instances.iter().map(|(key, values)| json!({"key": key, "values": values}));
-    keys["run_command_parameters"] = json!({"run_command_targets": instances.collect::<Json>()});
+    if !have.instances.is_empty() {
+        keys["run_command_parameters"] =
+            json!({"run_command_targets": instances.collect::<Json>()});
+    }
     keys["batch_parameters"] = json!(have.batch.map(|batch| json!({
         "job_definition": batch.job_definition,
         "job_name": batch.job_name,

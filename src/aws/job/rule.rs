@@ -48,7 +48,7 @@ impl Kind for Rule {
         outputs: &[NAME.info, ARN.info, NOTE.info.volatile()],
         permissions: "events:DescribeRule events:ListTagsForResource events:PutRule
             events:DeleteRule events:TagResource events:UntagResource events:ListTargetsByRule
-            events:RemoveTargets",
+            events:RemoveTargets events:PutTargets",
         health_permissions: "cloudwatch:GetMetricData",
         ..KindInfo::new("aws.job_rule", "job", Ownership::Named)
     };
