@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const SITE: &str = "dnszones: [{name: example.com}]
+const SITE: &str = "dnszones: [{name: example.com, private: false}]
 certificates: [{name: www, domain_name: www.example.com}]
 buckets: [{name: site, upload: [{source: site, destination: /}]}]
 cdns:
