@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use aws_sdk_efs::types::{BackupPolicy, FileSystemDescription, Status, Tag};
+use aws_sdk_efs::types::{BackupPolicy, FileSystemDescription, LifeCycleState, Status, Tag};
 use mudeck_model::{Record, tags};
 use mudeck_provider::storage::EMPTYING_FLAG;
 
@@ -47,22 +47,29 @@ fn host_name(id: &str, region: &str) -> String {
 }
 
 impl FileSystem {
-    async fn read(aws: &Aws, found: &FileSystemDescription, want: &Self) -> Result<Self> {
-        let request = aws.efs().describe_backup_policy().file_system_id(found.file_system_id());
+    async fn has_backups(aws: &Aws, id: &str) -> Result<bool> {
+        let request = aws.efs().describe_backup_policy().file_system_id(id);
         let policy = aws.read(request).await.found()?.and_then(|reply| reply.backup_policy);
-        let is_on =
-            |policy: BackupPolicy| [Status::Enabled, Status::Enabling].contains(&policy.status);
+        Ok(policy.is_some_and(|it| [Status::Enabled, Status::Enabling].contains(&it.status)))
+    }
+
+    async fn read(aws: &Aws, found: &FileSystemDescription, target: &Target<Self>) -> Result<Self> {
+        // Its backup policy can be read only while it is available, and until then is as last sent.
+        let backups = match found.life_cycle_state() {
+            LifeCycleState::Available => Self::has_backups(aws, found.file_system_id()).await?,
+            _ => target.last_want.backups,
+        };
         let key = text(found.kms_key_id());
         Ok(Self {
             performance_mode: found.performance_mode().to_string(),
             encrypted: found.encrypted() == Some(true),
             // One that was given no key shows EFS's own.
-            kms_key: match want.kms_key == key || key.is_empty() {
+            kms_key: match target.spec.kms_key == key || key.is_empty() {
                 true => key,
                 false => kms::unless_default(aws, &key).await?.unwrap_or_default(),
             },
             throughput_mode: found.throughput_mode().map_or("bursting", AsRef::as_ref).to_owned(),
-            backups: policy.is_some_and(is_on),
+            backups,
         })
     }
 }
@@ -96,10 +103,9 @@ impl Kind for FileSystem {
             else {
                 continue;
             };
-            // Its backup policy can be read only while it is available.
-            let have = match target.existence_only || phase != Phase::Ready {
+            let have = match target.existence_only {
                 true => target.spec.clone(),
-                false => Self::read(aws, found, &target.spec).await?,
+                false => Self::read(aws, found, target).await?,
             };
             let observed = Observed::new(id, have)
                 .tagged(own_tags)

@@ -66,7 +66,8 @@ impl Kind for MountTarget {
             return Ok(Vec::new());
         };
         let (id, mut have) = (found.mount_target_id(), want.clone());
-        // Its groups can be read only while it is available.
+        // Its groups can be read only while it is available, and until then are as last sent.
+        have.group_ids.clone_from(&target.last_want.group_ids);
         if phase == Phase::Ready {
             let request = aws.efs().describe_mount_target_security_groups().mount_target_id(id);
             let Some(reply) = aws.read(request).await.found()? else { return Ok(Vec::new()) };
