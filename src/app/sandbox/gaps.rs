@@ -10,7 +10,7 @@ macro_rules! files {
     ($($name:literal),+) => { [$(($name, include_str!($name))),+] };
 }
 
-const FILES: [(&str, &str); 15] = files!(
+const FILES: [(&str, &str); 29] = files!(
     "sitecustomize.py",
     "moto_gaps/__init__.py",
     "moto_gaps/balancers.py",
@@ -18,6 +18,20 @@ const FILES: [(&str, &str); 15] = files!(
     "moto_gaps/caches.py",
     "moto_gaps/cdns.py",
     "moto_gaps/databases.py",
+    "moto_gaps/ecs.py",
+    "moto_gaps/ecs_clock.py",
+    "moto_gaps/ecs_clusters.py",
+    "moto_gaps/ecs_definitions.py",
+    "moto_gaps/ecs_interface.py",
+    "moto_gaps/ecs_output.py",
+    "moto_gaps/ecs_place.py",
+    "moto_gaps/ecs_providers.py",
+    "moto_gaps/ecs_records.py",
+    "moto_gaps/ecs_scaling.py",
+    "moto_gaps/ecs_scheduler.py",
+    "moto_gaps/ecs_services.py",
+    "moto_gaps/ecs_task.py",
+    "moto_gaps/ecs_tasks.py",
     "moto_gaps/file_systems.py",
     "moto_gaps/log_lines.py",
     "moto_gaps/members.py",

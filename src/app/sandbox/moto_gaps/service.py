@@ -1,14 +1,20 @@
 """Lets a class of ours answer the calls of one of moto's services."""
 
 import inspect
+import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from moto.core.exceptions import ServiceException
 from moto.core.responses import ActionResult
 from moto.utilities.utils import get_partition
 
 Data = dict[str, Any]
+Own = TypeVar("Own", bound="Service")
+#: By class, account and region.
+SERVICES: dict[tuple[type, str, str], Any] = {}
+#: moto answers each call on a thread of its own, and work that has come due must be done once.
+TURN = threading.RLock()
 
 
 def refuse_if(condition: object, code: str, message: str) -> None:
@@ -32,16 +38,22 @@ class Service:
         """Does what has come due since the last call."""
 
     @classmethod
-    def answer_for(cls, responses: type) -> None:
-        regions: dict[tuple[str, str], Service] = {}
+    def of(cls: type[Own], account: str, region: str) -> Own:
+        place = (account, "us-east-1" if cls.is_global else region)
+        if (cls, *place) not in SERVICES:
+            SERVICES[(cls, *place)] = cls(*place)
+        found: Own = SERVICES[(cls, *place)]
+        return found
 
+    @classmethod
+    def answer_for(cls, responses: type) -> None:
         def handler(name: str) -> Callable[[Any], ActionResult]:
             def answer(response: Any) -> ActionResult:
-                place = (response.current_account, "us-east-1" if cls.is_global else response.region)
-                service = regions.get(place) or regions.setdefault(place, cls(*place))
-                service.catch_up()
-                result = getattr(service, name)(response.params)
-                service.catch_up()
+                with TURN:
+                    service = cls.of(response.current_account, response.region)
+                    service.catch_up()
+                    result = getattr(service, name)(response.params)
+                    service.catch_up()
                 return ActionResult(result or {})
 
             return answer
