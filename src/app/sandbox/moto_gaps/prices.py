@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -35,6 +36,13 @@ OTHERS = {
     "DNS Zone": ("HostedZone", "HostedZone", 0.5),
     "Secret": ("AWSSecretsManager-Secrets", "Secrets", 0.4),
 }
+#: What Fargate's processors and memory cost an hour, by usage type.
+FARGATE = {
+    "Fargate-vCPU-Hours:perCPU": 0.04,
+    "Fargate-GB-Hours": 0.0045,
+    "Fargate-ARM-vCPU-Hours:perCPU": 0.032,
+    "Fargate-ARM-GB-Hours": 0.0035,
+}
 
 
 def offer(sku: str, code: str, unit: str, tiers: list[tuple[int, float]]) -> Data:
@@ -65,7 +73,22 @@ def listed(service: str, attributes: dict[str, str], unit: str, tiers: list[tupl
     }
 
 
+def fargate(filters: dict[str, str]) -> list[Data]:
+    """A usage type begins with a short form of its region, such as `USE1` or `APSE2`."""
+    area, *middle, number = filters.get("regionCode", "us-east-1").split("-")
+    points = re.findall("gov|north|south|east|west|central", "".join(middle))
+    prefix = (area + "".join(point[0] for point in points) + number).upper()
+    prices = {f"{prefix}-{usage}": price for usage, price in FARGATE.items()}
+    return [
+        listed("AmazonECS", filters | {"usagetype": usage}, "hours", [(0, price)])
+        for usage, price in prices.items()
+        if filters.get("usagetype", usage) == usage
+    ]
+
+
 def made_up(service: str, filters: dict[str, str]) -> list[Data]:
+    if service == "AmazonECS":
+        return fargate(filters)
     family = filters.get("productFamily", "")
     sizes = [word for word in filters.get("instanceType", "").split(".") if word in SIZES]
     if family in LARGE and sizes:
