@@ -36,6 +36,7 @@ RENAMED = {
     "lambda:Invoke": "lambda:InvokeFunction",
 }
 IN_A_NETWORK = "ec2:DescribeSecurityGroups ec2:DescribeSubnets ec2:DescribeVpcs ec2:GetSecurityGroupsForVpc"
+OWN_ALARMS = "cloudwatch:DeleteAlarms cloudwatch:DescribeAlarms cloudwatch:PutMetricAlarm"
 #: How the call's action begins, a word that its parameters hold, and what it then needs too.
 DEPENDENT = [
     ("ec2:", "TagSpecifications", "ec2:CreateTags"),
@@ -71,6 +72,18 @@ DEPENDENT = [
     ("elasticfilesystem:CreateFileSystem", "Tags", "elasticfilesystem:TagResource"),
     ("elasticfilesystem:CreateMountTarget", "", "ec2:CreateNetworkInterface ec2:DescribeSubnets"),
     ("cloudfront:CreateDistributionWithTags", "", "cloudfront:TagResource"),
+    ("ecs:Create", "'tags'", "ecs:TagResource"),
+    ("ecs:RegisterTaskDefinition", "'tags'", "ecs:TagResource"),
+    ("ecs:RegisterTaskDefinition", "RoleArn", "iam:PassRole"),
+    ("ecs:CreateCluster", "", "iam:CreateServiceLinkedRole"),
+    ("ecs:CreateCapacityProvider", "", "autoscaling:CreateOrUpdateTags"),
+    ("ecs:CreateService", "", "iam:PassRole"),
+    ("ecs:UpdateService", "taskDefinition", "iam:PassRole"),
+    ("ecs:RunTask", "", "iam:PassRole"),
+    ("application-autoscaling:Register", "", "iam:CreateServiceLinkedRole"),
+    ("application-autoscaling:Register", "'ecs'", "ecs:DescribeServices ecs:UpdateService"),
+    ("application-autoscaling:Register", "'Tags'", "application-autoscaling:TagResource"),
+    ("application-autoscaling:PutScalingPolicy", "TargetTracking", OWN_ALARMS),
     ("events:PutRule", "Tags", "events:TagResource"),
     ("events:PutTargets", "RoleArn", "iam:PassRole"),
     ("secretsmanager:CreateSecret", "Tags", "secretsmanager:TagResource"),

@@ -133,6 +133,13 @@ def of_cdns(cloudfront: Ask) -> Iterator[str]:
         yield from (f"{listing} {each['Id']}" for each in found)
 
 
+def of_service_scaling(scaling: Ask) -> Iterator[str]:
+    for each in scaling("DescribeScalableTargets", ServiceNamespace="ecs")["ScalableTargets"]:
+        yield f"ScalableTargets {each['ResourceId']}"
+    for each in scaling("DescribeScalingPolicies", ServiceNamespace="ecs")["ScalingPolicies"]:
+        yield f"ServicePolicies {each['ResourceId']} {each['PolicyName']}"
+
+
 READERS: dict[str, Callable[[Ask], Iterator[str]]] = {
     "ec2": of_networks,
     "elbv2": of_balancers,
@@ -148,6 +155,7 @@ READERS: dict[str, Callable[[Ask], Iterator[str]]] = {
     "efs": of_file_systems,
     "events": of_jobs,
     "cloudfront": of_cdns,
+    "application-autoscaling": of_service_scaling,
 }
 
 

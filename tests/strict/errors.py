@@ -10,6 +10,7 @@ from .wire import AwsError, Call, Data
 TABLES = Path(__file__).parent.parent / "clouds" / "errors"
 #: The tables are named as the Rust SDK names a service, where botocore differs.
 TABLE_NAMES = {
+    "application-autoscaling": "applicationautoscaling",
     "elb": "elasticloadbalancing",
     "elbv2": "elasticloadbalancingv2",
     "events": "eventbridge",

@@ -16,6 +16,8 @@ from .certificates import Certificates
 from .cloud import Cloud
 from .code import Code, zipped
 from .compute import Compute
+from .container_inputs import ContainerInputs
+from .containers import Containers
 from .domains import Domains
 from .errors import require_real
 from .faults import Fault, Faults
@@ -75,6 +77,8 @@ class Front:
             Health(cloud),
             Stores(cloud),
             FileSystems(cloud),
+            ContainerInputs(cloud),
+            Containers(cloud),
             Tables(cloud),
             Stacks(cloud),
             Prices(cloud),

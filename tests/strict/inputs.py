@@ -25,6 +25,8 @@ def tags_in(value: Any, is_tags: bool = False) -> list[tuple[str, str]]:
         return []
     if is_tags and isinstance(value.get("Items"), list):
         return tags_in(value["Items"], is_tags)
+    if is_tags and "key" in value and value.keys() <= {"key", "value"}:
+        return [(value["key"], value.get("value", ""))]
     if is_tags:
         return [(value["Key"], value.get("Value", ""))] if "Key" in value else list(value.items())
     return [

@@ -1,6 +1,7 @@
 """Everything that exists, read from moto itself."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from .cloud import Cloud
 from .entries import entries
@@ -83,10 +84,29 @@ def of_stores(cloud: Cloud, region: str) -> Iterator[str]:
         yield f"CacheSnapshots {each['SnapshotName']}"
 
 
+def of_containers(cloud: Cloud, region: str) -> Iterator[str]:
+    """ECS lists ARNs, and leaves out what is inactive. A service's tasks go with the service."""
+    ecs = partial(cloud.ask, "ecs", region)
+    for cluster in ecs("ListClusters")["clusterArns"]:
+        yield f"ContainerClusters {cluster.split('/', 1)[1]}"
+        for arn in ecs("ListServices", cluster=cluster)["serviceArns"]:
+            yield f"ContainerServices {arn.split('/', 1)[1]}"
+        for arn in ecs("ListTasks", cluster=cluster)["taskArns"]:
+            [task] = ecs("DescribeTasks", cluster=cluster, tasks=[arn])["tasks"]
+            if not task["group"].startswith("service:"):
+                yield f"ContainerTasks {arn.split('/', 1)[1]}"
+    for arn in ecs("ListTaskDefinitions")["taskDefinitionArns"]:
+        yield f"TaskDefinitions {arn.split('/', 1)[1]}"
+    for each in ecs("DescribeCapacityProviders")["capacityProviders"]:
+        if each["status"] != "INACTIVE" and "autoScalingGroupProvider" in each:
+            yield f"CapacityProviders {each['name']}"
+
+
 def inventory(cloud: Cloud, region: str) -> Iterator[str]:
     """`kind name` for each object."""
     yield from entries(cloud, region)
     yield from of_stores(cloud, region)
+    yield from of_containers(cloud, region)
     for service, operation, listing, name in LISTINGS:
         yield from (
             f"{listing} {item[name]}"

@@ -57,6 +57,10 @@ def address(usage: str, price: float) -> Data:
     return product("AmazonVPC", "", f"USE1-PublicIPv4:{usage}", "Hrs", price, group="VPCPublicIPv4Address")
 
 
+def fargate(usage: str, price: float) -> Data:
+    return product("AmazonECS", "Compute", f"USE1-{usage}", "hours", price)
+
+
 SEARCH = "Amazon OpenSearch Service"
 PRODUCTS = [
     instance("t3.micro", 0.011),
@@ -92,6 +96,13 @@ PRODUCTS = [
     cache("NodeUsage", 0.017, "Redis"),
     product("AmazonES", f"{SEARCH} Instance", "ESInstance:t3.small", "Hrs", 0.036, instanceType="t3.small.search"),
     product("AmazonES", f"{SEARCH} Volume", "ES:GP3-Storage", "GB-Mo", 0.122, storageMedia="GP3"),
+    fargate("Fargate-Windows-vCPU-Hours:perCPU", 0.091),
+    fargate("Fargate-Windows-GB-Hours", 0.01),
+    fargate("Fargate-EphemeralStorage-GB-Hours", 0.0001),
+    fargate("Fargate-ARM-vCPU-Hours:perCPU", 0.032),
+    fargate("Fargate-ARM-GB-Hours", 0.0035),
+    fargate("Fargate-vCPU-Hours:perCPU", 0.04),
+    fargate("Fargate-GB-Hours", 0.0044),
     table_units("Read", 0.00013),
     table_units("Write", 0.00065),
     product("AmazonCloudWatch", "Alarm", "CW:HighResAlarmMonitorUsage", "Alarms", 0.3),
