@@ -256,6 +256,31 @@ functions:
   same: Runtime Handler MemorySize Timeout CodeSha256 MODE BatchSize
   completed_by: logs:CreateLogGroup logs:PutRetentionPolicy
   says: ['"{{msg_queue/jobs}}"', "role: runner", "{name: jobs, service: sqs}"]
+container_clusters:
+  make:
+  - [ec2:CreateVpc, {CidrBlock: 10.4.0.0/16}]
+  - [ec2:CreateSubnet, {VpcId: =/0/Vpc/VpcId, CidrBlock: 10.4.1.0/24, AvailabilityZone: us-east-1a}]
+  - [ec2:CreateSecurityGroup, {GroupName: only-tasks, Description: by hand, VpcId: =/0/Vpc/VpcId}]
+  - [ec2:AuthorizeSecurityGroupIngress, {GroupId: =/2/GroupId, IpPermissions: [{IpProtocol: tcp, FromPort: 8080, ToPort: 8080, IpRanges: [{CidrIp: 10.4.0.0/16}]}]}]
+  - [ecs:CreateCluster, {clusterName: shop}]
+  - - ecs:RegisterTaskDefinition
+    - family: checkout-task
+      networkMode: awsvpc
+      requiresCompatibilities: [FARGATE]
+      cpu: "512"
+      memory: "1024"
+      containerDefinitions:
+      - {name: app, image: "registry.example/checkout:7", portMappings: [{containerPort: 8080}], environment: [{name: MODE, value: fast}]}
+  - - ecs:CreateService
+    - cluster: shop
+      serviceName: checkout
+      taskDefinition: checkout-task
+      launchType: FARGATE
+      desiredCount: 3
+      networkConfiguration: {awsvpcConfiguration: {subnets: [=/1/Subnet/SubnetId], securityGroups: [=/2/GroupId]}}
+  look: [[ecs:ListTaskDefinitions, {}]]
+  same: image
+  says: ["registry.example/checkout:7", "count: 3"]
 jobs:
   make:
   - [sqs:CreateQueue, {QueueName: reports}]

@@ -13,6 +13,7 @@ mod cdn;
 mod certificate;
 mod cloud;
 mod collection;
+mod container_cluster;
 mod database;
 mod dnszone;
 mod firewall_rule;

@@ -20,6 +20,7 @@ pub static TYPES: &[&AwsType] = &[
     &crate::storage_pool::TYPE,
     &crate::server::TYPE,
     &crate::server_pool::TYPE,
+    &crate::container_cluster::TYPE,
     &crate::search_domain::TYPE,
     &crate::notifier::TYPE,
     &crate::collection::TYPE,

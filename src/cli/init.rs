@@ -19,7 +19,7 @@ macro_rules! example {
 
 type Example = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
 
-const EXAMPLES: [Example; 4] = [
+const EXAMPLES: [Example; 5] = [
     example!("shop", "parts/boot.sh"),
     example!("three-tier", "parts/serve.sh"),
     example!(
@@ -28,6 +28,7 @@ const EXAMPLES: [Example; 4] = [
         "parts/site/index.html",
         "parts/site/error.html"
     ),
+    example!("containers", "parts/site/index.html", "parts/site/error.html"),
     example!("two-clouds", "parts/relay/main.py", "parts/site/index.html", "parts/site/error.html"),
 ];
 

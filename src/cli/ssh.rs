@@ -1,6 +1,6 @@
 //! `ssh`, `ssh-config` and `tunnel`.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use mudeck_app::queries::reach::{Reach, TunnelRequest};
 use mudeck_app::report::Line;
@@ -19,7 +19,7 @@ async fn reach(globals: &Globals, deploy: &str) -> Result<Reach> {
 pub struct Ssh {
     /// A deploy id, or the start of one
     deploy: String,
-    /// A server, a pool, or the id of one of a pool's members
+    /// A server, a pool, a cluster or one of its services, or the id of a member or a task
     server: String,
     /// A command to run instead of a shell
     #[arg(last = true)]
@@ -30,11 +30,10 @@ impl Ssh {
     pub async fn run(self, globals: &Globals) -> Result<u8> {
         globals.require_writable()?;
         let reach = reach(globals, &self.deploy).await?;
-        let ssh = reach.ssh(&self.server)?;
+        let mut shell = reach.shell(&self.server, &self.command).await?;
         // Ctrl-C is for ssh; we stay to remove its config.
         let _ignored = signal(SignalKind::interrupt())?;
-        let status = mudeck_model::clock::blocking(|| ssh.attended(&self.command).status())
-            .context("cannot run ssh")?;
+        let status = mudeck_model::clock::blocking(|| shell.open())?;
         // The next connection from here shares them, if this cannot.
         reach.share_pins().await.ok();
         Ok(status.code().and_then(|code| code.try_into().ok()).unwrap_or(FAILED))

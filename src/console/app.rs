@@ -236,8 +236,8 @@ impl App {
                 self.toast = None;
                 self.dialogs.push(Box::new(Notice::new(title, lines)));
             }
-            Message::ShellReady(Ok(ssh)) => {
-                self.outbox.send(Effect::Terminal(TerminalEffect::Shell(ssh)))
+            Message::ShellReady(Ok(shell)) => {
+                self.outbox.send(Effect::Terminal(TerminalEffect::Shell(shell)))
             }
             Message::Tunnelled(ticket, answer) => self.hear_of_tunnel(ticket, answer),
             Message::SecretRead(item, Ok(secret)) => {

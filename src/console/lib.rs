@@ -205,8 +205,8 @@ async fn run(
                         TerminalEffect::Edit(text) => {
                             app.hear(Message::Edited(effects::answer(terminal.edit(&text))))
                         }
-                        TerminalEffect::Shell(ssh) => {
-                            app.hear(Message::Said(effects::answer(terminal.shell(&ssh))))
+                        TerminalEffect::Shell(mut shell) => {
+                            app.hear(Message::Said(effects::answer(terminal.shell(&mut shell))))
                         }
                         _ => {}
                     }

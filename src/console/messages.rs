@@ -22,7 +22,7 @@ use mudeck_model::clock::Time;
 use mudeck_model::metric::Series;
 use mudeck_model::{Accounts, Address, Deploy, DeployId, Drift, Entry};
 use mudeck_provider::adoption::Inventory;
-use mudeck_provider::remote::Ssh;
+use mudeck_provider::remote::Shell;
 use mudeck_store::Revision;
 
 /// Pairs an answer with its question, so that one which has been overtaken is dropped.
@@ -68,7 +68,7 @@ pub enum Message {
     Shown(Cow<'static, str>, Vec<Line>),
     Scanning(Ticket, String),
     Scanned(Ticket, Answer<Arc<Inventory>>),
-    ShellReady(Answer<Box<Ssh>>),
+    ShellReady(Answer<Box<Shell>>),
     /// Its URL once it is open, and an error when it is not, or is no longer.
     Tunnelled(Ticket, Answer<String>),
     SecretRead(String, Answer<String>),
@@ -178,7 +178,7 @@ pub enum TerminalEffect {
     Mouse(bool),
     /// Hands the terminal to `$EDITOR`.
     Edit(String),
-    Shell(Box<Ssh>),
+    Shell(Box<Shell>),
 }
 
 /// The effects that handling one message has asked for.

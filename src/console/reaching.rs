@@ -87,12 +87,14 @@ impl App {
 
     fn open_shell(&mut self, names: &[String]) -> Outcome {
         let catalogue = self.catalogue;
-        let is_server = |address: &Address| catalogue.is_server_type(address.type_name());
         if !self.select_member(names)? {
-            self.select(names, &|resource| is_server(resource.address))?;
+            self.select(names, &|resource| resource.has_shell(catalogue))?;
         }
-        let (node, _) = self.selected()?;
-        let server = node.machine().filter(is_server).ok_or("Select a server first.")?;
+        let (node, status) = self.selected()?;
+        let has_shell = |it: &Address| {
+            status.resource(&it.resource()).is_some_and(|it| it.has_shell(catalogue))
+        };
+        let server = node.machine().filter(has_shell).ok_or("Select a server first.")?;
         self.outbox.send(Effect::Remote(node.deploy.clone(), Remote::Shell(server.to_string())));
         self.say(Tone::Busy, format!("Connecting to {server}..."));
         Ok(())

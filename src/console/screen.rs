@@ -172,7 +172,7 @@ impl App {
             (NextFailure, is_any_failed),
             (Repair, has_drifted),
             (Accept, has_drifted),
-            (Ssh, resource.is_some_and(|it| self.catalogue.is_server_type(it.address.type_name()))),
+            (Ssh, resource.is_some_and(|it| it.has_shell(self.catalogue))),
             // The key alone opens a tunnel only where the port goes without saying.
             (Tunnel, resource.and_then(Resource::endpoint).is_some_and(|it| it.port.is_some())),
         ];

@@ -11,7 +11,7 @@ use crossterm::terminal::{
 };
 use crossterm::{cursor, execute};
 use mudeck_model::text::inert;
-use mudeck_provider::remote::Ssh;
+use mudeck_provider::remote::Shell;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
@@ -132,18 +132,17 @@ impl Terminal {
         Write::flush(self.inner.backend_mut())
     }
 
-    /// Hands the terminal to ssh, and returns a word on how that went.
-    pub fn shell(&mut self, ssh: &Ssh) -> Result<String> {
+    /// Hands the terminal to a shell, and returns a word on how that went.
+    pub fn shell(&mut self, shell: &mut Shell) -> Result<String> {
         give_back();
-        let ended = ssh.attended(&[]).status().context("cannot run ssh");
-        let has_failed = ended.as_ref().is_ok_and(|status| status.code() == Some(255));
-        if has_failed {
-            // The console would cover what ssh said.
+        let ended = shell.open();
+        if ended.as_ref().is_ok_and(|status| shell.has_failed(*status)) {
+            // The console would cover what it said.
             write!(io::stderr(), "Press Enter to go back to mudeck. ")?;
             io::stdin().read_line(&mut String::new())?;
         }
         self.enter()?;
-        ended.map(|_| format!("Back from {}.", ssh.host.resource))
+        ended.map(|_| format!("Back from {}.", shell.resource))
     }
 
     /// Hands the terminal to the operator's editor, and returns the text as they left it.

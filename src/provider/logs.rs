@@ -24,7 +24,7 @@ pub enum LogStyle {
 }
 
 pub struct LogQuery<'a> {
-    /// What `Logs::locate` gave.
+    /// What `Logs::locate` or `Logs::locate_within` gave.
     pub name: &'a str,
     /// Nothing older is wanted. In milliseconds since the epoch.
     pub start: i64,
@@ -49,6 +49,11 @@ pub trait Logs: Sync {
 
     /// The cloud's name for the log of the resource with this main record, if it has one now.
     fn locate<'a>(&self, record: &'a Record) -> Option<&'a str>;
+
+    /// The name of a part of that log, such as one member's, if the selector names one.
+    fn locate_within(&self, _record: &Record, _selector: &str) -> Option<String> {
+        None
+    }
 
     /// Reads one page. It never writes.
     async fn read(&self, cx: &Context, query: LogQuery<'_>) -> Result<LogPage>;

@@ -9,6 +9,7 @@ use crate::adoption::Adopter;
 use crate::compile::Scope;
 use crate::logs::Logs;
 use crate::outputs::ENDPOINT;
+use crate::remote::Shells;
 
 pub struct ResourceType {
     /// Its cloud's `Cloud::name`.
@@ -39,6 +40,8 @@ pub struct ResourceType {
     pub is_server: bool,
     /// Its main part has the output `MEMBERS`: machines that can be logged in to.
     pub has_members: bool,
+    /// Its members take a shell by another way than ssh.
+    pub shell: Option<&'static dyn Shells>,
     /// It serves at an address that a tunnel can lead to.
     pub tunnel: Option<Tunnelling>,
 }
@@ -109,6 +112,7 @@ impl ResourceType {
             logs: None,
             is_server: false,
             has_members: false,
+            shell: None,
             tunnel: None,
         }
     }

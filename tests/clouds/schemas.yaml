@@ -218,6 +218,38 @@ kinds:
       aliases=DistributionConfig behaviors=DistributionConfig certificate=DistributionConfig
       default_object=DistributionConfig disabled=DistributionConfig error_pages=DistributionConfig
       headers=DistributionConfig origins=DistributionConfig price_class=DistributionConfig
+  aws.capacity_provider:
+    type: ECS::CapacityProvider
+    fields: cluster=- group=AutoScalingGroupProvider/AutoScalingGroupArn
+  aws.container_secret:
+    type: SecretsManager::Secret
+    fields: value=SecretString
+  aws.ecs_cluster:
+    type: ECS::Cluster
+    fields: container_insights=ClusterSettings group_ids=- role_arn=- services=-
+  aws.ecs_service:
+    type: ECS::Service
+    fields:
+      balancers=LoadBalancers billed_size=- capacity=LaunchType count=DesiredCount
+      definition=TaskDefinition exec=EnableExecuteCommand grace_period=HealthCheckGracePeriodSeconds
+      is_scaled=- network=NetworkConfiguration rollout=DeploymentConfiguration
+  aws.service_scaling:
+    type: ApplicationAutoScaling::ScalableTarget
+    fields:
+      cluster=ResourceId cpu=- max_count=MaxCapacity memory=- min_count=MinCapacity
+      service=ResourceId
+  aws.task_definition:
+    type: ECS::TaskDefinition
+    fields:
+      containers=ContainerDefinitions execution_role=ExecutionRoleArn
+      on_fargate=RequiresCompatibilities size=Cpu task_role=TaskRoleArn
+    differs:
+      containers: &revised The part is the family, which a new revision changes in place.
+      execution_role: *revised
+      on_fargate: *revised
+      size: *revised
+      task_role: *revised
+      volumes: *revised
   aws.file_system:
     type: EFS::FileSystem
     fields: backups=BackupPolicy kms_key=KmsKeyId
@@ -321,6 +353,7 @@ no_schema:
 
 # The cloud gives these no state, or one that does not say whether they can be used.
 stateless:
+  aws.container_secret aws.service_scaling aws.task_definition
   google.retirement aws.invalidation aws.job_admission aws.job_rule aws.job_target
   aws.address_attachment aws.alarm aws.bucket aws.bucket_notice aws.bucket_statements
   aws.cache_parameters aws.cache_subnets aws.certificate_record aws.classic_balancer

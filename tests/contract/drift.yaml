@@ -12,6 +12,26 @@ aws.key_pair:
   spoil: [ec2:DeleteKeyPair, {KeyName: =/name}]
   look: [ec2:DescribeKeyPairs, {Filters: [{Name: key-name, Values: [=/name]}]}]
   for: =/name
+aws.ecs_cluster: &retagged_in_ecs
+  spoil: [ecs:TagResource, {resourceArn: =/outputs/arn, tags: [{key: Name, value: spoilt}]}]
+  look: [ecs:ListTagsForResource, {resourceArn: =/outputs/arn}]
+  for: spoilt
+aws.task_definition: *retagged_in_ecs
+aws.capacity_provider: *retagged_in_ecs
+aws.ecs_service:
+  spoil: [ecs:UpdateService, {cluster: =/want/cluster, service: =/name, healthCheckGracePeriodSeconds: 54321}]
+  look: [ecs:DescribeServices, {cluster: =/want/cluster, services: [=/name]}]
+  for: '"healthCheckGracePeriodSeconds":54321'
+aws.service_scaling:
+  spoil:
+  - application-autoscaling:DeregisterScalableTarget
+  - {ServiceNamespace: ecs, ResourceId: =/id, ScalableDimension: "ecs:service:DesiredCount"}
+  look: [application-autoscaling:DescribeScalingPolicies, {ServiceNamespace: ecs, ResourceId: =/id}]
+  for: CPUUtilization
+aws.container_secret:
+  spoil: [secretsmanager:TagResource, {SecretId: =/name, Tags: [{Key: Name, Value: spoilt}]}]
+  look: [secretsmanager:DescribeSecret, {SecretId: =/name}]
+  for: spoilt
 aws.file_system:
   spoil: [efs:UpdateFileSystem, {FileSystemId: =/id, ThroughputMode: bursting}]
   look: [efs:DescribeFileSystems, {FileSystemId: =/id}]

@@ -26,6 +26,14 @@ types:
   collections:
     change: {/collections/0/parameters/0/parameter_value: another-label}
     replace: [{/region: us-west-2}]
+  container_clusters:
+    change:
+      /container_clusters/0/container_insights: true
+      /container_clusters/0/containers/0/image: registry.example/app:2
+      /container_clusters/0/containers/0/secrets/TOKEN: second-token
+      /container_clusters/0/services/0/max_count: 4
+      /container_clusters/0/services/0/exec: true
+    replace: [*renamed]
   databases:
     change:
       /databases/0/size: db.t4g.small

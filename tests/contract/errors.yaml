@@ -1,5 +1,6 @@
 # For each table in tests/clouds/errors: a basket, and the call of its deploy at which the table's
 # errors are given. A table that is left out has no error that passes.
+applicationautoscaling: [container_clusters, "application-autoscaling:RegisterScalableTarget"]
 autoscaling: [server_pools, "autoscaling:CreateAutoScalingGroup"]
 cloudfront: [cdns, "cloudfront:CreateDistributionWithTags"]
 cloudtrail: [logs, "cloudtrail:UpdateTrail"]
@@ -7,6 +8,7 @@ cloudwatch: [alarms, "cloudwatch:PutMetricAlarm"]
 cloudwatchlogs: [logs, "logs:PutRetentionPolicy"]
 dynamodb: [nosqldbs, "dynamodb:CreateTable"]
 ec2: [servers, "ec2:RunInstances"]
+ecs: [container_clusters, "ecs:CreateService"]
 efs: [storage_pools, "elasticfilesystem:CreateMountTarget"]
 elasticache: [cache_clusters, "elasticache:CreateReplicationGroup"]
 elasticloadbalancing: [loadbalancers, "elasticloadbalancing:ConfigureHealthCheck"]

@@ -9,11 +9,13 @@ aws.cache: ReplicationGroups
 aws.cache_parameters: CacheParameterGroups
 aws.cache_snapshot: CacheSnapshots
 aws.cache_subnets: CacheSubnetGroups
+aws.capacity_provider: CapacityProviders
 aws.certificate: CertificateSummaryList
 aws.certificate_issuance: It is a wait.
 aws.certificate_record: Records
 aws.classic_balancer: LoadBalancerDescriptions
 aws.classic_target: ClassicTargets
+aws.container_secret: SecretList
 aws.database: DBInstances
 aws.database_cluster: DBClusters
 aws.database_member: DBInstances
@@ -29,6 +31,8 @@ aws.distribution: Distributions
 aws.invalidation: It is a step.
 aws.dns_record: Records
 aws.dns_zone: HostedZones
+aws.ecs_cluster: ContainerClusters
+aws.ecs_service: ContainerServices
 aws.elastic_ip: Addresses
 aws.event_mapping: EventSourceMappings
 aws.file_system: FileSystems
@@ -74,6 +78,7 @@ aws.search_linked_role: It is the account's, and is never removed.
 aws.search_log_access: LogStatements
 aws.security_group: SecurityGroups
 aws.security_rules: SecurityRules
+aws.service_scaling: ScalableTargets
 aws.snapshot: Snapshots
 aws.stack: Stacks
 aws.subnet: Subnets
@@ -82,6 +87,7 @@ aws.table: Tables
 aws.table_rows: Rows
 aws.target: Targets
 aws.target_group: TargetGroups
+aws.task_definition: TaskDefinitions
 aws.topic: Topics
 aws.trail_delivery: Deliveries
 aws.vpc: Vpcs

@@ -19,4 +19,6 @@
 - {type: cache_clusters, read: "elasticache:DescribeReplicationGroups", path: ReplicationGroups.Status, states: [modifying, snapshotting]}
 - {type: storage_pools, read: "elasticfilesystem:DescribeFileSystems", path: FileSystems.LifeCycleState, states: [updating]}
 - {type: storage_pools, read: "elasticfilesystem:DescribeMountTargets", path: MountTargets.LifeCycleState, states: [creating]}
+- {type: container_clusters, read: "ecs:DescribeClusters", path: clusters.status, states: [PROVISIONING]}
+- {type: container_clusters, read: "ecs:DescribeServices", path: services.deployments.rolloutState, states: [IN_PROGRESS]}
 - {type: cdns, read: "cloudfront:GetDistribution", path: Distribution.Status, states: [InProgress]}

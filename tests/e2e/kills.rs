@@ -55,6 +55,14 @@ const WEBAPP: Life = Life {
     ],
 };
 
+const CONTAINERS: Life = Life {
+    runs: [
+        "deploy \"$PROJECT/baskets/containers.yaml\" --id TRIAL",
+        "groom TRIAL -p release=1.28",
+        "cleanup TRIAL",
+    ],
+};
+
 /// What a run does when nothing kills it.
 struct Reference {
     writes: usize,

@@ -10,6 +10,7 @@ mod changes;
 mod cloud_ids;
 mod clouds;
 mod console;
+mod containers;
 mod contract;
 mod cost;
 mod crashes;

@@ -31,11 +31,17 @@ impl Source {
         Some(Self { resource: resource.address.clone(), site: record.site.clone(), origin })
     }
 
-    /// The log of one of the resource's members, which its type reads by the member's id.
+    /// The log of one of the resource's members: a part of its own, or else a machine's, which its
+    /// type reads by the member's id.
     pub fn of_member(resource: Resource, id: &str) -> Option<Self> {
-        let whole =
-            Self::of(resource).filter(|_| resource.of_type().is_some_and(|it| it.has_members))?;
-        Some(Self { origin: Origin::Cloud(LogStyle::Platform, id.to_owned()), ..whole })
+        let (whole, of_type) = (Self::of(resource)?, resource.of_type()?);
+        let origin = match of_type.logs?.locate_within(resource.main_record()?, id) {
+            Some(name) => Origin::Cloud(of_type.logs?.style(), name),
+            None => {
+                of_type.has_members.then(|| Origin::Cloud(LogStyle::Platform, id.to_owned()))?
+            }
+        };
+        Some(Self { origin, ..whole })
     }
 
     pub fn grooming(resource: Resource) -> Option<Self> {
@@ -54,12 +60,11 @@ impl Source {
         if resource.address.matches(selector) {
             return Self::all_of(resource).collect();
         }
-        let id = match selector.rsplit_once('/') {
-            Some((owner, id)) => {
-                resource.address.matches(owner.trim_end_matches("/member")).then_some(id)
-            }
-            None => resource.row_keys().filter_map(Member::id_in).find(|id| *id == selector),
-        };
+        let id = Member::selected(
+            resource.address,
+            resource.row_keys().filter_map(Member::id_in),
+            selector,
+        );
         id.and_then(|id| Self::of_member(resource, id)).into_iter().collect()
     }
 

@@ -10,7 +10,8 @@ use mudeck_model::text::alternatives;
 use mudeck_model::{Address, DeployId, Ledger, Record};
 use mudeck_provider::outputs::{ID, MEMBERS, NETWORK, SSH_USER};
 use mudeck_provider::remote::{
-    Destination, Host, Hosts, Mapping, Ssh, Transcript, Tunnel, ssh_config,
+    Destination, Host, Hosts, Mapping, Member, Shell, ShellRequest, Ssh, Transcript, Tunnel,
+    ssh_config,
 };
 use mudeck_provider::{Client, Endpoint, Settings};
 
@@ -75,7 +76,38 @@ impl Reach {
         ssh_config(&self.hosts, &self.hosts.all, self.backend.access.ssh_config.as_deref())
     }
 
-    pub fn ssh(&self, server: &str) -> Result<Ssh> {
+    /// On a server, or in a member of a type that has its own way in. `command` may be empty.
+    pub async fn shell(&self, selector: &str, command: &[String]) -> Result<Shell> {
+        let (place, inner) = selector.split_once(':').unwrap_or((selector, ""));
+        let mut others =
+            self.ledger.current_records().filter(|it| it.is_main()).filter_map(|record| {
+                let shells = self.backend.catalogue.type_of(record)?.shell?;
+                let members = record.outputs.get(MEMBERS).unwrap_or_default().0;
+                let member =
+                    Member::selected(&record.resource, members.iter().map(|it| &*it.id), place);
+                Some((record, shells, record.resource.matches(place).then_some("").or(member)?))
+            });
+        let Some((record, shells, member)) =
+            others.next().filter(|_| self.hosts.find(selector).is_err())
+        else {
+            return Ok(Shell::by_ssh(self.ssh(selector)?, command));
+        };
+        let (config, name) = (self.backend.access.ssh_config.as_deref(), &record.asked_name);
+        if self.hosts.is_emulated && Mapping::of(config, name)?.is_none() {
+            bail!("{} is not connected to: {}", record.resource, Mapping::lacking(name));
+        }
+        // As ssh does, it passes the words on as one line.
+        let line = Some(command.join(" ")).filter(|line| !line.is_empty());
+        let cx = Context::query(&self.backend.session_for(&self.ledger), &record.site);
+        Shell::by_type(
+            shells,
+            &cx,
+            ShellRequest { record, member, inner, command: line.as_deref() },
+        )
+        .await
+    }
+
+    fn ssh(&self, server: &str) -> Result<Ssh> {
         Ssh::to(&self.hosts, self.hosts.find(server)?, self.backend.access.ssh_config.as_deref())
     }
 

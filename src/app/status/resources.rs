@@ -7,7 +7,7 @@ use mudeck_engine::Kinds;
 use mudeck_model::clock::{Time, between};
 use mudeck_model::outputs::{ID, Listed, NOTE};
 use mudeck_model::{Address, Record, RowState};
-use mudeck_provider::{Endpoint, ResourceType};
+use mudeck_provider::{Catalogue, Endpoint, ResourceType};
 
 use super::fold::{Row, Status};
 
@@ -105,6 +105,12 @@ impl<'a> Resource<'a> {
     pub fn of_type(self) -> Option<&'static ResourceType> {
         let cloud = &self.main_record()?.site.cloud;
         Some(self.status.catalogue?.find_in(cloud, self.address.type_name())?.definition)
+    }
+
+    /// Whether a shell can be opened on it, or in its members.
+    pub fn has_shell(self, catalogue: &Catalogue) -> bool {
+        catalogue.is_server_type(self.address.type_name())
+            || self.of_type().is_some_and(|it| it.shell.is_some())
     }
 
     /// Where a tunnel to it leads, if it serves anywhere.

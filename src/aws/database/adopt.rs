@@ -1,7 +1,6 @@
 //! Finds databases, and writes them as a basket does.
 
-use aws_sdk_secretsmanager::types::{Filter, FilterNameStringType};
-use mudeck_model::{Tags, tags};
+use mudeck_model::Tags;
 use mudeck_provider::adoption::bare_number;
 
 use super::engine::{self, Dialect, WORDS, is_aurora};
@@ -14,7 +13,7 @@ use super::snapshot::Snapshot;
 use super::subnet_group::SubnetGroup;
 use crate::support::datastore::{ENGINE_VERSION, parameters};
 use crate::support::describing::*;
-use crate::support::{final_snapshot, kms};
+use crate::support::{final_snapshot, kms, secrets};
 
 pub struct Databases;
 
@@ -89,17 +88,12 @@ async fn groups(aws: &Aws) -> Result<Vec<Candidate>> {
 /// Only those that a deploy made.
 async fn snapshots_and_secrets(aws: &Aws) -> Result<Vec<Candidate>> {
     let rds = aws.rds();
-    let of_deploys =
-        Filter::builder().key(FilterNameStringType::TagKey).values(tags::DEPLOY).build();
     let (of_instances, of_clusters, secrets) = tokio::try_join!(
         aws.pages(rds.describe_db_snapshots().snapshot_type("manual"), |page| page.db_snapshots()),
         aws.pages(rds.describe_db_cluster_snapshots().snapshot_type("manual"), |page| page
             .db_cluster_snapshots()),
-        aws.pages(aws.secrets().list_secrets().filters(of_deploys), |page| page.secret_list()),
+        secrets::made_for(aws, "database", LoginSecret::INFO),
     )?;
-    let has_label = |tags: &Tags, label| {
-        tags.get(tags::PART).is_some_and(|it| Address::from_stored(it).label() == Some(label))
-    };
     let snapshot = |name, tags: Tags, is_of_cluster| {
         let is_ours = final_snapshot::is_a_deploys(&tags);
         let candidate = Candidate { tags: Some(tags), ..Candidate::part(Snapshot::INFO, name) };
@@ -111,14 +105,7 @@ async fn snapshots_and_secrets(aws: &Aws) -> Result<Vec<Candidate>> {
     let of_clusters = of_clusters
         .iter()
         .map(|it| snapshot(it.db_cluster_snapshot_identifier(), tags_in!(it.tag_list()), true));
-    let secrets = secrets.iter().filter(|it| it.deleted_date.is_none()).map(|secret| {
-        let tags = tags_in!(secret.tags());
-        has_label(&tags, "credentials").then(|| Candidate {
-            tags: Some(tags),
-            ..Candidate::part(LoginSecret::INFO, secret.name())
-        })
-    });
-    Ok(of_instances.chain(of_clusters).chain(secrets).flatten().collect())
+    Ok(of_instances.chain(of_clusters).flatten().chain(secrets).collect())
 }
 
 #[async_trait]

@@ -1,12 +1,10 @@
 //! The secret in Secrets Manager from which a database's clients read how to log in.
 
-use aws_sdk_secretsmanager::types::Tag;
-use mudeck_model::tags;
 use mudeck_provider::remote::StoredPassword;
 use serde_json::{Value as Json, json};
 
 use crate::support::prelude::*;
-use crate::support::prices;
+use crate::support::{prices, secrets};
 
 const RESOURCE_SECRET_ARN: Output = Output::of_resource("resource.secret_arn");
 
@@ -42,8 +40,7 @@ impl LoginSecret {
     }
 
     async fn read(&self, aws: &Aws, arn: &str) -> Result<Self> {
-        let reply = aws.read(aws.secrets().get_secret_value().secret_id(arn)).await.found()?;
-        let text = reply.and_then(|reply| reply.secret_string).unwrap_or_default();
+        let (text, _) = secrets::read(aws, arn).await?;
         let value: Json = serde_json::from_str(&text).unwrap_or_default();
         let stored = self.password.find(&aws.cx).await?;
         let held = stored.filter(|(password, _)| value["password"] == *password);
@@ -61,55 +58,33 @@ impl Kind for LoginSecret {
 
     const INFO: &KindInfo = &KindInfo {
         outputs: &[NAME.info, ARN.info, RESOURCE_SECRET_ARN.info],
-        permissions: "secretsmanager:DescribeSecret secretsmanager:GetSecretValue
-            secretsmanager:CreateSecret secretsmanager:PutSecretValue secretsmanager:RestoreSecret
-            secretsmanager:DeleteSecret secretsmanager:TagResource secretsmanager:UntagResource",
+        permissions: secrets::PERMISSIONS,
         ..KindInfo::new("aws.database_secret", "credentials", Ownership::Named)
     };
 
     const STATES: &[States] = &[];
 
     async fn observe(aws: &Aws, target: &Target<Self>) -> Result<Vec<Observed<Self>>> {
-        let request = aws.secrets().describe_secret().secret_id(&target.name);
-        let Some(secret) = aws.read(request).await.found()? else { return Ok(Vec::new()) };
-        let (tags, arn) = (tags_in!(secret.tags()), secret.arn().unwrap_or_default());
-        // One that is deleted stays listed for a moment, and a create waits for its name.
-        let is_marked = secret.deleted_date.is_some();
-        if is_marked && tags.get(tags::TOKEN).is_some_and(|token| target.token != **token) {
-            return Ok(Vec::new());
-        }
-        let have = match is_marked || target.existence_only || target.spec.password.item.is_empty()
+        let Some(stored) = secrets::find(aws, target).await? else { return Ok(Vec::new()) };
+        let (want, arn) = (&target.spec, stored.arn.clone());
+        let have = match stored.is_marked || target.existence_only || want.password.item.is_empty()
         {
-            true => Self { password_version: String::new(), ..target.spec.clone() },
-            false => target.spec.read(aws, arn).await?,
+            true => Self { password_version: String::new(), ..want.clone() },
+            false => want.read(aws, &arn).await?,
         };
-        let observed = Observed::new(&target.name, have).tagged(tags).output(NAME, &*target.name);
-        Ok(vec![observed.output(ARN, arn).output(RESOURCE_SECRET_ARN, arn)])
+        Ok(vec![stored.observed(&target.name, have).output(RESOURCE_SECRET_ARN, &*arn)])
     }
 
     async fn create(aws: &Aws, target: &Target<Self>) -> Result<String> {
-        let request = aws
-            .secrets()
-            .create_secret()
-            .name(&target.name)
-            .client_request_token(target.token.as_str())
-            .secret_string(target.spec.text(aws).await?)
-            .set_tags(loose_tag_list!(Tag, target.tags));
-        aws.create(request).await.map(|_| target.name.clone())
+        secrets::create(aws, target, target.spec.text(aws).await?).await
     }
 
     async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
-        let (secrets, arn) = (aws.secrets(), observed.get(ARN));
-        // This does nothing to one that is not marked for deletion.
-        aws.change(secrets.restore_secret().secret_id(arn)).await?;
-        let request = secrets.put_secret_value().secret_id(arn);
-        aws.change(request.secret_string(target.spec.text(aws).await?)).await.map(drop)
+        secrets::write(aws, observed.get(ARN), target.spec.text(aws).await?).await
     }
 
-    /// It is only a copy, so it needs no recovery window, which would hold its name for a month.
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
-        let request = aws.secrets().delete_secret().secret_id(observed.get(ARN));
-        aws.delete(request.force_delete_without_recovery(true)).await
+        secrets::delete(aws, observed.get(ARN)).await
     }
 
     fn charges(&self, at: &Surroundings) -> Vec<Charge> {
@@ -117,10 +92,4 @@ impl Kind for LoginSecret {
     }
 }
 
-async fn retag(aws: &Aws, arn: &str, set: &Tags, unset: &[String]) -> Result<()> {
-    let tag = aws.secrets().tag_resource().secret_id(arn).set_tags(loose_tag_list!(Tag, set));
-    let untag = aws.secrets().untag_resource().secret_id(arn).set_tag_keys(Some(unset.into()));
-    aws.retag(set, tag, unset, untag).await
-}
-
-tagged_by_arn!(retag: LoginSecret);
+tagged_by_arn!(secrets::retag: LoginSecret);

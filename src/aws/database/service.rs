@@ -1,4 +1,4 @@
-//! Our calls to RDS and Secrets Manager, and the errors that are worth another attempt.
+//! Our calls to RDS, and the errors that are worth another attempt.
 
 use aws_sdk_rds::types::Tag;
 
@@ -70,22 +70,6 @@ service! {
         describe_events,
         describe_option_groups,
     ],
-}
-
-const SECRET_ERRORS: ErrorSigns = ErrorSigns {
-    busy: &[("InvalidRequestException", "is already scheduled for deletion")],
-    ..ErrorSigns::NONE
-};
-
-service! {
-    client: secrets from aws_sdk_secretsmanager,
-    prefix: "secretsmanager",
-    errors: SECRET_ERRORS,
-    operations(Read): [describe_secret, get_secret_value],
-    operations(Add): [create_secret, restore_secret],
-    operations(Change): [put_secret_value, tag_resource, untag_resource],
-    operations(Delete): [delete_secret],
-    paged(next_token => set_next_token): [list_secrets],
 }
 
 pub fn tag_list(tags: &Tags) -> Option<Vec<Tag>> {

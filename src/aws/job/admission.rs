@@ -4,8 +4,8 @@
 use serde_json::{Value as Json, json};
 
 use crate::msg_queue::QueuePolicy;
-use crate::support::Policy;
 use crate::support::prelude::*;
+use crate::support::{Policy, arn};
 
 pub const EVENTBRIDGE: &str = "events.amazonaws.com";
 
@@ -23,7 +23,7 @@ pub struct Admission<T: Text = String> {
 
 impl Admission {
     fn is_queue(&self) -> bool {
-        self.arn.split(':').nth(2) == Some("sqs")
+        arn::service(&self.arn) == Some("sqs")
     }
 
     fn statement(&self) -> Json {
@@ -87,9 +87,10 @@ impl Kind for Admission {
             return Ok(Vec::new());
         }
         let policy = want.policy(aws).await?;
-        let Some(statement) = policy.statement(&want.sid) else { return Ok(Vec::new()) };
-        let is_as_wanted =
-            Policy::of(vec![want.statement()]).statement(&want.sid) == Some(statement);
+        if policy.statement(&want.sid).is_none() {
+            return Ok(Vec::new());
+        }
+        let is_as_wanted = policy.has_exactly(&want.sid, want.statement());
         let rule = if is_as_wanted { want.rule.clone() } else { String::new() };
         Ok(vec![Observed::new(&want.sid, Self { rule, ..want.clone() })])
     }

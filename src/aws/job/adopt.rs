@@ -4,6 +4,8 @@ use mudeck_model::text::fingerprint;
 
 use super::rule::Rule;
 use super::target::{self, JobTarget};
+use super::task::CLUSTER;
+use crate::container_cluster::service_running;
 use crate::support::describing::*;
 
 pub struct Jobs;
@@ -19,7 +21,7 @@ impl Adopter for Jobs {
     }
 
     fn needs(&self) -> &'static [&'static str] {
-        &["role"]
+        &["role", "container_cluster"]
     }
 
     async fn list(&self, cx: &Context) -> Result<Vec<Candidate>> {
@@ -73,12 +75,17 @@ impl Adopter for Jobs {
     }
 }
 
-/// Its label and its keys. None for an ECS task, which no key describes.
+/// Its label and its keys. None for a task that is no service's of this basket.
 fn target_keys(writer: &Writer, entry: &Object) -> Option<(String, Json)> {
     let have: JobTarget = entry.settings()?;
     let sibling = writer.sibling(&have.arn, entry).map(|(it, name)| (it.of_type.singular, name));
     let (label, mut keys) = match sibling {
-        _ if have.arn.split(':').nth(2) == Some("ecs") => return None,
+        _ if let Some(task) = &have.task => {
+            let (cluster, name) = writer.sibling(&have.arn, entry)?;
+            let service = service_running(writer.inventory, cluster, &task.definition)?;
+            let label = format!("{CLUSTER}/{name}/{service}");
+            (label, json!({"type": CLUSTER, "name": name, "service": service}))
+        }
         Some((singular @ ("function" | "msg_queue" | "notifier"), name)) => {
             (format!("{singular}/{name}"), json!({"type": singular, "name": name}))
         }

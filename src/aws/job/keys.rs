@@ -13,7 +13,7 @@ pub fn keys() -> Vec<Key> {
         role::reference_key(
             "role",
             "The role that it calls its targets with. Without it, a function, a queue or a topic \
-             is made to admit the job.",
+             is made to admit the job, and `NAME-job` is made to run a task.",
         ),
         alarm::inline_key(),
     ]
@@ -47,8 +47,9 @@ pub fn targets_key() -> Key {
     ]));
     let command = map([key("run_command_targets", instances, "Where it runs.").required()]);
     let mut keys = vec![
-        key("type", text(), "`function`, `msg_queue` or `notifier`."),
+        key("type", text(), "`function`, `msg_queue`, `notifier` or `container_cluster`."),
         key("name", text(), "A resource of that type, of this basket or another deploy."),
+        key("service", text(), "Of a cluster: whose task to run. Without it, the only one's."),
         key("id", text(), "Or the ARN of anything that EventBridge can call."),
         key("input", Shape::Document, "The JSON to send in place of the event."),
         key("input_path", text(), "Or the JSON path of the part of the event to send."),

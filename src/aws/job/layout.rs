@@ -4,6 +4,9 @@ use mudeck_model::text::fingerprint;
 
 use super::admission::{Admission, EVENTBRIDGE};
 use super::target::{Batch, JobTarget};
+use super::task::{self, Task};
+use crate::container_cluster::Runnable;
+use crate::support::arn;
 use crate::support::callers::{self, Permission};
 use crate::support::datastore::number;
 use crate::support::declaring::*;
@@ -23,6 +26,7 @@ struct Callee {
     /// Its service, as an ARN has it.
     service: String,
     sibling: Option<Address>,
+    task: Option<Runnable>,
 }
 
 pub fn add_targets(scope: &mut Scope) {
@@ -61,20 +65,25 @@ fn triggered_functions(scope: &mut Scope) -> Vec<Node> {
 fn callee(scope: &mut Scope, written: &Node) -> Option<Callee> {
     if let Some(arn) = written.get("id").as_text() {
         scope.forbid(written, &["name", "deploy_id"], "and `id` exclude each other");
-        let service = arn.strip_prefix("arn:").and_then(|rest| rest.split(':').nth(1));
+        let service = arn::service(arn);
         if service.is_none() && !scope.holds_reference(arn) {
             scope.error(written.get("id"), "a target's `id` is an ARN");
             return None;
         }
         if service == Some("ecs") {
-            let message =
-                "a job cannot run an ECS task yet; make its rule in a stack of `collections`";
+            let message = "to run a task, name a cluster of this basket by its `type` and `name`";
             scope.error(written.get("id"), message);
             return None;
         }
         scope.rely_on(arn);
         let (label, service) = (format!("arn/{}", fingerprint(arn)), service.unwrap_or_default());
-        return Some(Callee { label, arn: arn.into(), service: service.into(), sibling: None });
+        return Some(Callee {
+            label,
+            arn: arn.into(),
+            service: service.into(),
+            sibling: None,
+            task: None,
+        });
     }
     if !written.has("type") || !written.has("name") {
         scope.error(written, "a target needs a `type` and a `name`, or an ARN as its `id`");
@@ -89,18 +98,26 @@ fn callee(scope: &mut Scope, written: &Node) -> Option<Callee> {
         scope.require_same_site(name, address, &site);
     }
     let label = format!("{singular}/{}", name.as_text()?);
+    if singular == task::CLUSTER {
+        let runnable = task::find(scope, written, sibling.as_ref())?;
+        let (label, arn) = (format!("{label}/{}", runnable.name), arn_of(sibling.as_ref()?));
+        return Some(Callee { label, arn, service: "ecs".into(), sibling, task: Some(runnable) });
+    }
     let Some((_, service)) = ADMITTING.into_iter().find(|(each, _)| *each == singular) else {
-        let message = "a job calls a function, a queue or a topic; give anything else by its \
-                       ARN as `id`, with a `role`";
+        let message = "a job calls a function, a queue, a topic or a cluster; give anything else \
+                       by its ARN as `id`, with a `role`";
         scope.error(written.get("type"), message);
         return None;
     };
     let arn = scope.output_of_named(written, singular, name, ARN)?;
-    Some(Callee { label, arn, service: service.into(), sibling })
+    Some(Callee { label, arn, service: service.into(), sibling, task: None })
 }
 
 fn add_target(scope: &mut Scope, written: &Node, callee: Callee) {
     let job = scope.address.clone();
+    if callee.task.is_none() {
+        scope.forbid(written, &["service"], "is for a `container_cluster`");
+    }
     // One job may call the same thing twice, with other inputs.
     let first = scope.at(&format!("target/{}", callee.label));
     let repeats = (2..).map(|number| first.child(&number.to_string()));
@@ -117,9 +134,12 @@ fn add_target(scope: &mut Scope, written: &Node, callee: Callee) {
         arn: callee.arn.clone(),
         role,
         message_group: message_group(scope, written, &callee),
+        task: callee.task.as_ref().map(Task::of),
         ..parameters(scope, written)
     };
     let draft = scope.part(&address, target).within(&job).late();
+    // A release that fails must not become what the job runs.
+    draft.after(callee.task.map(|it| it.service));
     draft.preferably_after(permission).escapes_references_in(Some("input"));
 }
 
@@ -128,6 +148,9 @@ fn permit(scope: &mut Scope, written: &Node, callee: &Callee) -> (Expr, Option<A
     let named = written.get("role").or(scope.spec.get("role")).clone();
     if named.is_given() {
         return role::referred_to(scope, &named);
+    }
+    if let Some(runnable) = &callee.task {
+        return task::permit(scope, runnable, &callee.arn);
     }
     if !ADMITTING.iter().any(|(_, service)| *service == callee.service) {
         scope.error(written.get("id"), "EventBridge needs a `role` to call this");

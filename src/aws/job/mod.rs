@@ -8,6 +8,7 @@ mod rule;
 mod schedule;
 mod service;
 mod target;
+mod task;
 
 use self::rule::Rule;
 use crate::alarm;
@@ -17,7 +18,7 @@ use crate::support::refusing::require;
 pub static TYPE: AwsType = AwsType {
     alarms: Some(Alarms::new(&["job"], "AWS/Events", "RuleName", NAME)),
     ..AwsType::new(ResourceType {
-        imply: alarm::imply_inline,
+        imply,
         kinds: &[
             tagged::<Rule>(),
             untagged::<target::JobTarget>(),
@@ -26,13 +27,18 @@ pub static TYPE: AwsType = AwsType {
         ..ResourceType::new(
             AWS,
             "job",
-            "Schedules that call a function, a queue or a topic.",
+            "Schedules that call a function, a queue or a topic, or run an ECS task.",
             keys::keys,
             expand,
             &adopt::Jobs,
         )
     })
 };
+
+fn imply(scope: &mut Scope) {
+    alarm::imply_inline(scope);
+    task::imply_role(scope);
+}
 
 fn expand(scope: &mut Scope) {
     let (spec, job) = (scope.spec.clone(), scope.address.clone());

@@ -7,11 +7,12 @@ use aws_sdk_eventbridge::types::{
     KinesisParameters, RunCommandParameters, RunCommandTarget, SqsParameters,
 };
 
+use super::task::Task;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
 #[derive(Clone, Default, Serialize, Deserialize, Spec)]
-#[serde(default)]
+#[serde(default, bound(deserialize = "T: serde::de::DeserializeOwned"))]
 pub struct JobTarget<T: Text = String> {
     #[effect(replaces, about = "its job")]
     pub rule: T,
@@ -39,6 +40,9 @@ pub struct JobTarget<T: Text = String> {
     pub instances: BTreeMap<String, Vec<T>>,
     #[effect(in_place, key = "targets.batch_parameters")]
     pub batch: Option<Batch<T>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[effect(in_place, key = "targets.service", about = "the task that it runs")]
+    pub task: Option<Task<T>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -110,6 +114,7 @@ impl JobTarget {
             message_group: text(have.sqs_parameters().and_then(|it| it.message_group_id())),
             partition_key: text(have.kinesis_parameters().map(|it| it.partition_key_path())),
             instances: instances.map(|it| (it.key.clone(), it.values.clone())).collect(),
+            task: have.ecs_parameters().map(Task::read),
             batch: have.batch_parameters().map(|it| Batch {
                 job_definition: it.job_definition.clone(),
                 job_name: it.job_name.clone(),
@@ -143,6 +148,7 @@ impl JobTarget {
             .set_sqs_parameters(sqs)
             .set_kinesis_parameters(kinesis.transpose().complete()?)
             .set_run_command_parameters(command.transpose().complete()?)
+            .set_ecs_parameters(self.task.as_ref().map(Task::parameters).transpose()?)
             .set_batch_parameters(self.batch.as_ref().map(Batch::parameters).transpose()?)
             .build()
             .complete()

@@ -132,7 +132,7 @@ pub fn keys() -> Vec<Key> {
         key(
             "target_type",
             Shape::OneOf(&["instance", "ip", "lambda"]),
-            "Servers join the first two, and a function the third.",
+            "Servers join the first two, containers the second, and a function the third.",
         )
         .default("instance"),
     ]);

@@ -7,7 +7,7 @@ use mudeck_model::text::alternatives;
 
 use super::balancer::{Attributes, Balancer};
 use super::listener::Listener;
-use super::members::{Joinable, JoinableGroup};
+use super::members::{self, Joinable, JoinableGroup};
 use super::target_group::{Health, TargetGroup};
 use super::{Common, front_ends, health_target, is_web, limits};
 use crate::support::declaring::*;
@@ -141,7 +141,10 @@ impl Builder<'_, '_, '_> {
     /// `owner` is the target group or the listener that it is made for.
     pub fn add_group(&mut self, name: &str, protocol: &Node, port: i64, owner: &Node) {
         let given = |key| owner.find(key).and_then(Node::as_text);
-        let target_type = given("target_type").unwrap_or("instance");
+        let expected = members::joined_by_address(self.scope, &self.scope.address);
+        let takes_addresses = expected.iter().any(|it| it == name || *it == port.to_string());
+        let target_type =
+            given("target_type").unwrap_or(if takes_addresses { "ip" } else { "instance" });
         let address = self.group_address(name);
         let front = given("lb_protocol").unwrap_or(&self.first_protocol).to_owned();
         let back = protocol.as_text().filter(|_| target_type != "lambda");
@@ -179,11 +182,13 @@ impl Builder<'_, '_, '_> {
         let cloud_name =
             self.scope.cloud_name_for(name, Naming { unique: true, ..Naming::within(32, "") });
         limits::check_name(self.scope, &address, owner.find("name").unwrap_or(owner), &cloud_name);
+        let port = want.port;
         self.scope.part(&address, want).named(cloud_name);
         self.target_groups.push(JoinableGroup {
             name: name.to_owned(),
             arn: arn_of(&address),
             target_type: target_type.to_owned(),
+            port,
         });
     }
 

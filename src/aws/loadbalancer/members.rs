@@ -32,6 +32,7 @@ pub struct JoinableGroup {
     pub name: String,
     pub arn: Expr,
     pub target_type: String,
+    pub port: Option<i32>,
 }
 
 /// The key `loadbalancers` of another type.
@@ -61,18 +62,39 @@ pub fn rollout(spec: &Node) -> Option<Rollout> {
     Some(Rollout { batch: written.text("batch").parse().ok(), timeout })
 }
 
-/// The balancers in the resource's `loadbalancers`, each with its reference.
-pub fn named(scope: &mut Scope) -> Vec<(Node, Joinable)> {
-    let find = |scope: &mut Scope, reference: &Node| match scope.locate(reference, "loadbalancer") {
+/// The balancer that a reference names.
+pub fn find(scope: &mut Scope, reference: &Node) -> Option<Joinable> {
+    match scope.locate(reference, "loadbalancer") {
         Found::Sibling(address) => scope
             .sibling(&address)
             .filter(|(_, site)| scope.require_same_site(reference, &address, site))
             .and_then(|_| scope.published(&address)),
         other => outside(scope, reference, other),
-    };
+    }
+}
+
+/// The balancers in the resource's `loadbalancers`, each with its reference.
+pub fn named(scope: &mut Scope) -> Vec<(Node, Joinable)> {
     let spec = scope.spec.clone();
     let references = spec.list("loadbalancers").iter();
     references.filter_map(|reference| Some((reference.clone(), find(scope, reference)?))).collect()
+}
+
+/// The names and ports of a balancer's groups that something will join by its address.
+pub fn joined_by_address(scope: &Scope, balancer: &Address) -> Vec<String> {
+    scope.published(&balancer.child("addresses")).unwrap_or_default()
+}
+
+/// Adds to those. A listener has no `target_type`, so this decides that of the group that it makes.
+pub fn expect_addresses(scope: &mut Scope, balancer: &Address, group: String) {
+    let groups = [joined_by_address(scope, balancer), vec![group]].concat();
+    scope.publish_at(balancer.child("addresses"), &groups);
+}
+
+/// The parts that are the listeners and the rules of a balancer of this basket.
+pub fn listeners_of(scope: &Scope, balancer: &Address) -> Vec<Address> {
+    let addresses = scope.parts_of(balancer).map(|part| part.address.clone());
+    addresses.filter(|it| it.label().is_some_and(|label| label.starts_with("listener/"))).collect()
 }
 
 /// What a balancer is called in the addresses of its targets.
@@ -133,6 +155,7 @@ async fn look_up(cx: Context, id: String) -> Result<Joinable> {
             name: owned(group.target_group_name()),
             target_type: owned(group.target_type().map(AsRef::as_ref)),
             arn: owned(group.target_group_arn()).into(),
+            port: group.port(),
         };
         let target_groups = aws
             .pages(request, |page| page.target_groups())

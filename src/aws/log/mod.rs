@@ -7,7 +7,7 @@ mod group;
 mod service;
 mod trail;
 
-pub use events::LogGroupEvents;
+pub use events::{LogGroupEvents, read_streams};
 use filter::MetricFilter;
 pub use group::{LogGroup, existing_group};
 use trail::TrailDelivery;

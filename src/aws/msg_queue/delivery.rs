@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value as Json, json};
 
 use super::QueuePolicy;
+use crate::support::one_or_many;
 use crate::support::prelude::*;
-use crate::support::{Policy, one_or_many};
 
 const SID: &str = "MudeckTopics";
 
@@ -60,7 +60,7 @@ impl Kind for Delivery {
             .map(str::to_owned)
             .collect();
         let mut have = Self { topics, ..target.spec.clone() };
-        if Policy::of(vec![have.statement()]).statement(SID) != Some(statement) {
+        if !policy.has_exactly(SID, have.statement()) {
             // Somebody has reworded it, so it cannot be trusted to admit any.
             have.topics.clear();
         }

@@ -61,6 +61,13 @@ const PLATFORMS: &[Platform] = &[
         source: Source::Parameter("ami-amazon-linux-latest/al2023-ami-kernel-default-ARCH"),
     },
     Platform {
+        names: &["ecs"],
+        retired: &[],
+        architectures: ["", "arm64/"],
+        user: "ec2-user",
+        source: Source::Parameter("ecs/optimized-ami/amazon-linux-2023/ARCHrecommended/image_id"),
+    },
+    Platform {
         names: &["ubuntu24", "ubuntu"],
         retired: &["ubuntu14", "ubuntu16", "ubuntu18", "ubuntu20"],
         architectures: DEBIAN,

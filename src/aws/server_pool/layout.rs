@@ -25,6 +25,11 @@ pub fn fleet_of(pool: &Address) -> Address {
     pool.child("members")
 }
 
+/// For the resource that implies a pool, whose script is in no file.
+pub fn give_boot_script(scope: &mut Scope, pool: &Address, script: &Expr) {
+    scope.publish_at(pool.child("template"), script);
+}
+
 /// The key that names the server whose image the members are launched from, if one does.
 pub fn model_server(spec: &Node) -> &Node {
     let basis = spec.get("basis");
@@ -56,8 +61,9 @@ pub fn expand(scope: &mut Scope) {
     let public_ip = placement::public_ip(&spec);
     let part = scope.at("template");
     let windows_admin = server::user_data::windows_admin(scope, &part, &image);
-    let script =
-        server::user_data::script(scope, &part, &image, &admin_keys, windows_admin.as_deref());
+    let script = scope.published(&part).unwrap_or_else(|| {
+        server::user_data::script(scope, &part, &image, &admin_keys, windows_admin.as_deref())
+    });
     let template = Template {
         image_id: image_id(scope, &image),
         size: size.into(),

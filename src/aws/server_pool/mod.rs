@@ -23,6 +23,7 @@ use mudeck_provider::remote::Play;
 
 use self::fleet::{Fleet, ROSTER};
 use self::group::ScalingGroup;
+pub use self::layout::{fleet_of, give_boot_script};
 use crate::server;
 use crate::support::declaring::*;
 

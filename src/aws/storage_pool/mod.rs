@@ -34,7 +34,7 @@ pub static TYPE: AwsType = AwsType {
         ..ResourceType::new(
             AWS,
             "storage_pool",
-            "EFS file systems, which servers and pools share.",
+            "EFS file systems, which servers, pools and tasks share.",
             keys,
             expand,
             &adopt::FileSystems,

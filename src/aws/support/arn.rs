@@ -32,6 +32,11 @@ pub fn last_word(arn: &str) -> &str {
     arn.rsplit(['/', ':']).next().unwrap_or(arn)
 }
 
+/// None for text that is no ARN.
+pub fn service(arn: &str) -> Option<&str> {
+    arn.strip_prefix("arn:")?.split(':').nth(1)
+}
+
 /// None for text that is no ARN. It is empty in the ARN of something global.
 pub fn region(arn: &str) -> Option<&str> {
     arn.split(':').nth(3)

@@ -42,6 +42,7 @@ pub mod prices;
 pub mod refusing;
 pub mod regions;
 pub mod replies;
+pub mod secrets;
 mod send;
 mod service;
 pub mod statements;

@@ -87,6 +87,11 @@ impl Policy {
         self.statements().iter().find(|statement| statement["Sid"] == sid)
     }
 
+    /// Whether its statement with this id says the same as ours.
+    pub fn has_exactly(&self, sid: &str, ours: Json) -> bool {
+        Self::of(vec![ours]).statement(sid) == self.statement(sid)
+    }
+
     /// The same document with our one statement put in, changed or taken out.
     pub fn with_statement(&self, sid: &str, ours: Option<Json>) -> Self {
         let statements: Vec<_> = self

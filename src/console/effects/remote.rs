@@ -21,9 +21,10 @@ pub async fn execute(
 ) -> Message {
     let reach = Reach::of(backend, id);
     match remote {
-        Remote::Shell(server) => Message::ShellReady(answer(
-            reach.await.and_then(|reach| reach.ssh(&server)).map(Box::new),
-        )),
+        Remote::Shell(server) => {
+            let shell = async { reach.await?.shell(&server, &[]).await };
+            Message::ShellReady(answer(shell.await.map(Box::new)))
+        }
         Remote::Run(servers, command) => match reach.await {
             Ok(reach) => {
                 Message::Shown("Output".into(), by_host(reach.run(&servers, &command).await))

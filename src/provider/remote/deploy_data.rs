@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use super::members::Member;
 use crate::outputs::{
-    ID, MEMBERS, PRIVATE_DNS_NAME, PRIVATE_IP, PRIVATE_IPS, PUBLIC_IP, ROLE_ARN, ZONE,
+    ID, MEMBERS, PRIVATE_DNS_NAME, PRIVATE_IP, PRIVATE_IPS, PUBLIC_IP, ROLE_ARN, SSH_USER, ZONE,
 };
 
 /// Mu's names for outputs of ours.
@@ -133,7 +133,8 @@ fn recorded(ledger: &Ledger) -> Json {
         } else if record.is_main() {
             let mut outputs = record.outputs.clone();
             outputs.extend(from_lesser_parts.remove(&record.resource).unwrap_or_default().iter());
-            for member in outputs.get(MEMBERS).unwrap_or_default().0 {
+            let machines = outputs.get(MEMBERS).filter(|_| outputs.has(SSH_USER));
+            for member in machines.unwrap_or_default().0 {
                 let full_name = member.name(&record.asked_name);
                 data["servers"][name][&full_name] = of_member(record, &member, &full_name);
             }

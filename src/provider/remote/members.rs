@@ -42,6 +42,19 @@ impl Member {
         format!("{resource_name}-{}", self.id)
     }
 
+    /// What a selector names within a resource that has members with these ids. It is written as
+    /// `RESOURCE/ID`, as a member's row, or as the id alone.
+    pub fn selected<'a, 'i>(
+        resource: &Address,
+        mut ids: impl Iterator<Item = &'i str>,
+        selector: &'a str,
+    ) -> Option<&'a str> {
+        match selector.rsplit_once('/') {
+            Some((owner, id)) => resource.matches(owner.trim_end_matches("/member")).then_some(id),
+            None => ids.any(|id| id == selector).then_some(selector),
+        }
+    }
+
     /// The id in a member's row.
     pub fn id_in(row: &Address) -> Option<&str> {
         row.label()?.strip_prefix(LABEL)

@@ -15,6 +15,7 @@ mod preparing;
 mod process;
 mod run;
 mod secret;
+mod shell;
 mod ssh;
 mod ssh_config;
 mod tasks;
@@ -36,6 +37,7 @@ pub use secret::{
     GENERATED, GRANT_HINT, SecretItem, StoredPassword, generated_item, generated_secret,
     secret_command, show_secret,
 };
+pub use shell::{Shell, ShellRequest, Shells};
 pub use ssh::Ssh;
 pub use ssh_config::{Mapping, render as ssh_config};
 pub use tunnel::{Destination, Tunnel};

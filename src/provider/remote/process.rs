@@ -20,7 +20,7 @@ pub fn find_program(name: &str) -> Result<PathBuf> {
              openssh-clients`)"
         }
         "aws" | "session-manager-plugin" => {
-            "`ssh_route: ssm` needs the AWS CLI and its Session Manager plugin"
+            "`ssh_route: ssm` and a shell in a task need the AWS CLI and its Session Manager plugin"
         }
         "kubectl" => "`kubernetes_resources` needs it (`gcloud components install kubectl`)",
         _ => {

@@ -12,7 +12,7 @@ use super::process::{Background, Transcript, find_program};
 use super::ssh_config::{self, Mapping};
 
 /// What ssh exits with when the failure is its own, and not the command's.
-const OWN_FAILURE: i32 = 255;
+pub(super) const OWN_FAILURE: i32 = 255;
 
 #[derive(Debug)]
 pub struct Ssh {
@@ -58,7 +58,7 @@ impl Ssh {
     }
 
     /// A shell, or a command, on the operator's own terminal.
-    pub fn attended(&self, command: &[String]) -> std::process::Command {
+    pub(super) fn attended(&self, command: &[String]) -> std::process::Command {
         let mut ssh = std::process::Command::new("ssh");
         ssh.arg("-F").arg(self.config.path()).arg("--").arg(&self.host.name).args(command);
         ssh

@@ -12,7 +12,10 @@ fn every_example_lives_under_its_own_policy_in_an_unusual_account() {
     each_of(&cases, 2, |(example, is_unusual)| {
         let (mut world, basket) = (World::new(), format!("\"$PROJECT/{example}\""));
         if **is_unusual {
-            world.move_to_region("us-gov-west-1");
+            // GovCloud has no CloudFront.
+            if !read(example).contains("\ncdns:") {
+                world.move_to_region("us-gov-west-1");
+            }
             world.make_unusual();
         }
         world.cloud.set(json!({"allowed": world.policy(&basket)}));

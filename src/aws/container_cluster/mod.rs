@@ -1,0 +1,61 @@
+//! `container_clusters`: an ECS cluster, with a task definition and a service for each group of
+//! containers.
+
+mod adopt;
+mod balancing;
+mod capacity;
+mod cluster;
+mod container;
+mod container_keys;
+mod container_layout;
+mod definition;
+mod failure;
+mod implied;
+mod keys;
+mod layout;
+mod logs;
+mod release;
+mod scaling;
+mod secret;
+mod secret_grants;
+mod service;
+mod shell;
+mod sizes;
+mod task_service;
+mod tasks;
+mod volume;
+
+pub use self::adopt::service_running;
+pub use self::capacity::Capacity;
+use self::cluster::Cluster;
+pub use self::layout::{Runnable, runnable};
+pub use self::task_service::TaskNetwork;
+use crate::support::declaring::*;
+
+pub static TYPE: AwsType = AwsType {
+    alarms: Some(Alarms::new(&["containercluster"], "AWS/ECS", "ClusterName", NAME)),
+    security_groups: &[GroupMember { kind: Cluster::INFO, group_ids: "/group_ids" }],
+    principal: Some(ROLE_ARN),
+    ..AwsType::new(ResourceType {
+        imply: implied::imply,
+        kinds: &[
+            tagged::<Cluster>(),
+            tagged::<definition::Definition>(),
+            tagged::<task_service::TaskService>(),
+            untagged::<scaling::Scaling>(),
+            tagged::<capacity::Provider>(),
+            tagged::<secret::ContainerSecret>(),
+        ],
+        passes_tags_on: true,
+        logs: Some(&logs::TaskLogs),
+        shell: Some(&shell::Exec),
+        ..ResourceType::new(
+            AWS,
+            "container_cluster",
+            "ECS clusters, whose services run on Fargate or on a pool of their own.",
+            keys::keys,
+            layout::expand,
+            &adopt::Clusters,
+        )
+    })
+};
