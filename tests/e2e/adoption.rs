@@ -115,7 +115,8 @@ fn with_cloud_ids(world: &World, flags: &str, is_whole: bool) -> Json {
     const IDENTIFYING: &str = "name size vpc engine runtime handler code role attributes \
         can_assume bare_policies raw_policies policies template_file parameters domain_name \
         private classic listeners targetgroups min_size max_size basis metric_name namespace \
-        statistic period evaluation_periods threshold comparison_operator dimensions origins";
+        statistic period evaluation_periods threshold comparison_operator dimensions origins \
+        containers services generate_iam_role";
     let plan = world.run(&format!("adopt {flags} --savedeploys")).exits(2).errors;
     let basket = std::fs::read_to_string(world.path("mu.yaml")).unwrap();
     let mut basket: Json = serde_yaml::from_str(&basket).unwrap();

@@ -193,3 +193,8 @@ fn the_serverless_application_survives_kills() {
 fn the_web_application_survives_kills() {
     WEBAPP.survive_kills(sample());
 }
+
+#[test]
+fn the_application_in_containers_survives_kills() {
+    CONTAINERS.survive_kills(sample());
+}

@@ -118,7 +118,7 @@ class Cloud:
             )
         return self.clients[service, region]
 
-    def ask(self, service: str, region: str, operation: str, **params: Any) -> Data:
+    def ask(self, service: str, region: str, operation: str, /, **params: Any) -> Data:
         """Calls moto itself, for every page."""
         client, name = self.client(service, region), xform_name(operation)
         if client.can_paginate(name):

@@ -116,6 +116,7 @@ impl Kind for Cluster {
             ARN.info,
             LOG_GROUP.info.volatile(),
             MEMBERS.info.volatile(),
+            NOTE.info.volatile(),
             ROLE_ARN.info.volatile(),
             SERVICES.info.volatile(),
         ],
@@ -134,12 +135,12 @@ impl Kind for Cluster {
         let (want, services) = (&target.spec, Services(target.spec.services.clone()));
         let have = Self { container_insights: Some(has_insights(&cluster)), ..want.clone() };
         let log_group = services.0.values().find_map(|it| given(&it.log_group));
-        let mut members = Vec::new();
+        let mut members = Members::default();
         if !target.existence_only {
             let running = tasks::running(aws, &target.name, None).await?;
             let member = |task| tasks::member(&services.label_of(tasks::family(task)), task);
-            members = running.iter().map(member).collect();
-            members.sort_by(|one, other| one.id.cmp(&other.id));
+            members.0 = running.iter().map(member).collect();
+            members.0.sort_by(|one, other| one.id.cmp(&other.id));
         }
         let observed = Observed::new(&target.name, have)
             .tagged(tags_in!(cluster.tags()))
@@ -149,7 +150,8 @@ impl Kind for Cluster {
             .output(LOG_GROUP, log_group.as_deref())
             .output(ROLE_ARN, &*want.role_arn)
             .output_value(SERVICES, &services)
-            .output_value(MEMBERS, &Members(members));
+            .output(NOTE, &*tasks::tally(&members))
+            .output_value(MEMBERS, &members);
         Ok(vec![observed])
     }
 

@@ -1,6 +1,6 @@
 //! One container of a task definition. Its fields are named as the basket's keys are.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use aws_sdk_ecs::types::{self, ContainerDefinition, KeyValuePair};
 use aws_smithy_types::error::operation::BuildError;
@@ -8,6 +8,7 @@ use aws_smithy_types::error::operation::BuildError;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
 
+type Pair = (String, String);
 type Built<T> = std::result::Result<T, BuildError>;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -126,12 +127,13 @@ impl<T: Text> Container<T> {
     }
 }
 
-pub fn sorted(map: Option<&HashMap<String, String>>) -> BTreeMap<String, String> {
+/// One of the SDK's maps, as ours.
+pub fn sorted(map: Option<&(impl IntoIterator<Item = Pair> + Clone)>) -> BTreeMap<String, String> {
     map.cloned().into_iter().flatten().collect()
 }
 
-/// An empty map is left out of a request.
-pub fn unsorted(map: &BTreeMap<String, String>) -> Option<HashMap<String, String>> {
+/// The other way. An empty map is left out of a request.
+pub fn unsorted<Map: FromIterator<Pair>>(map: &BTreeMap<String, String>) -> Option<Map> {
     (!map.is_empty()).then(|| map.clone().into_iter().collect())
 }
 

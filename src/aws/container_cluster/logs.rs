@@ -35,9 +35,13 @@ impl Logs for TaskLogs {
         let mut pieces = query.name.split(SEPARATOR);
         let [group, prefix, task] = [(); 3].map(|()| pieces.next().unwrap_or_default());
         let prefix = given(prefix).map(|prefix| format!("{prefix}/"));
-        let mut page = read_streams(cx, LogQuery { name: group, ..query }, prefix).await?;
+        let mut page = read_streams(cx, LogQuery { name: group, ..query }, prefix.clone()).await?;
+        let is_wanted = |stream: &str| {
+            stream.starts_with(prefix.as_deref().unwrap_or_default())
+                && stream.rsplit('/').next().is_some_and(|id| id.starts_with(task))
+        };
         if let LogPage::Events { events, .. } = &mut page {
-            events.retain(|it| it.stream.rsplit('/').next().is_some_and(|id| id.starts_with(task)));
+            events.retain(|event| is_wanted(&event.stream));
         }
         Ok(page)
     }

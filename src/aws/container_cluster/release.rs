@@ -26,8 +26,8 @@ pub const STATES: States = States {
 
 /// How long a read may fail to show a release that ECS has accepted.
 const LAG: Duration = minutes(1);
-/// How many of a release's failed tasks get a row.
-const MOST_FAILURES: usize = 5;
+/// How many of a release's failed tasks are looked into.
+const MOST_FAILURES: usize = 10;
 
 /// Those that are not there are left out. A deleted one is described for a while.
 pub async fn described(aws: &Aws, cluster: &str, names: &[String]) -> Result<Vec<Service>> {
@@ -102,7 +102,7 @@ pub struct Release<'a> {
     id: String,
     /// The settings before it, if there were any.
     earlier: Option<&'a TaskService>,
-    /// The tasks that have been given a row for their failure.
+    /// The failed tasks that have been looked into.
     reported: BTreeSet<String>,
     /// Why the last of those stopped.
     cause: Option<String>,
@@ -140,6 +140,8 @@ impl<'a> Release<'a> {
                 return self.fail(words.trim_end_matches('.').into()).await;
             }
             if is_settled(&service) && own.running_count >= own.desired_count {
+                // Others have taken the place of any task that failed.
+                cx.end_children(|_| true);
                 return Ok(());
             }
             let old = service.running_count - own.running_count;
@@ -161,7 +163,8 @@ impl<'a> Release<'a> {
     }
 
     fn words(&self, own: &Deployment, old: i32) -> String {
-        let mut words = format!("{} of {} new tasks running", own.running_count, own.desired_count);
+        let (running, wanted) = (own.running_count, own.desired_count);
+        let mut words = format!("{running} of {wanted} new tasks running");
         words.extend((old > 0).then(|| format!(", and {old} old")));
         words.extend(self.cause.as_ref().map(|cause| format!("; {cause}")));
         words
@@ -198,6 +201,7 @@ impl<'a> Release<'a> {
             members.0.retain(|it| tasks::split_selector(&it.id).0 != label(part));
             members.0.extend(running.iter().map(member));
             members.0.sort_by(|one, other| one.id.cmp(&other.id));
+            outputs.set(NOTE, &tasks::tally(&members));
             outputs.set(MEMBERS, &members);
         });
     }
@@ -208,7 +212,10 @@ impl<'a> Release<'a> {
             let is_news = self.is_own(task) && !self.reported.contains(id);
             if is_news && failure::is_known(task) && self.reported.len() < MOST_FAILURES {
                 let cause = failure::explain(self.aws, task).await?;
-                self.aws.cx.report_child(id, "task", RowState::Failed, cause.clone());
+                // One row stands for all that fail in the same way.
+                if self.cause.as_ref() != Some(&cause) {
+                    self.aws.cx.report_child(id, "task", RowState::Failed, cause.clone());
+                }
                 self.reported.insert(id.to_owned());
                 self.cause = Some(cause);
             }

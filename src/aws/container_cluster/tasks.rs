@@ -1,7 +1,8 @@
 //! A cluster's tasks, and the rows that show them.
 
 use aws_sdk_ecs::types::{DesiredStatus, HealthStatus, Task};
-use mudeck_provider::remote::Member;
+use mudeck_model::text::count;
+use mudeck_provider::remote::{Member, Members};
 
 use crate::support::arn::last_word;
 use crate::support::ec2::text;
@@ -76,4 +77,9 @@ pub fn member(service: &str, task: &Task) -> Member {
         public_ip: String::new(),
         zone: text(task.availability_zone()),
     }
+}
+
+/// What the cluster's row says.
+pub fn tally(members: &Members) -> String {
+    count(members.0.len(), "task")
 }
