@@ -40,6 +40,8 @@ pub(super) struct State {
     began: Duration,
     token: Token,
     created: bool,
+    /// How many of its writes were accepted, or had no clear answer.
+    pub(super) writes_with_effect: u32,
     message: String,
     /// What the row said before an interjection.
     interrupted: Option<String>,

@@ -310,6 +310,8 @@ impl Convergence<'_> {
         // The write's own entry is committed before it is sent, and carries this one with it.
         self.journal.append(Event::record(record.clone()));
         let target = Target { spec: self.wanted.shown().clone(), ..Target::of(&record) };
+        let writes = || self.cx.state.lock().writes_with_effect;
+        let earlier_writes = writes();
         match self.wanted.kind.create(permitted, &target).await {
             Ok(id) => {
                 self.journal.append(Event::Identified { token: record.token, id: id.clone() });
@@ -329,7 +331,11 @@ impl Convergence<'_> {
             Err(fault @ (Fault::Refused { .. } | Fault::NotYetVisible { .. }))
                 if record.unanswered_creates == 0 =>
             {
-                self.set_standing(&record, Standing::Gone);
+                // An earlier call or attempt may have made an entry, and nothing but its record
+                // would ever find that again.
+                if self.wanted.kind.info().is_tagged() || writes() == earlier_writes {
+                    self.set_standing(&record, Standing::Gone);
+                }
                 return Err(fault);
             }
             // An earlier attempt may have landed after all, and be what stands in the way.

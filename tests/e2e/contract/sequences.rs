@@ -29,7 +29,9 @@ fn seeded_edits_of_real_baskets_lose_only_what_was_agreed_to() {
         }
         let status = world.status();
         let unprotect = items(&status["resources"]).iter().map(|resource| {
-            format!(" --unprotect {}/{}", text(&resource["type"]), text(&resource["name"]))
+            // One that has been replaced is shown with more words after its name.
+            let name = text(&resource["name"]).split(' ').next().unwrap();
+            format!(" --unprotect {}/{name}", text(&resource["type"]))
         });
         world.ok(&format!("cleanup TRIAL --yes{}", String::from_iter(unprotect)));
         world.assert_cleans_up_with_snapshots();
