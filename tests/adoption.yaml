@@ -278,8 +278,10 @@ container_clusters:
       launchType: FARGATE
       desiredCount: 3
       networkConfiguration: {awsvpcConfiguration: {subnets: [=/1/Subnet/SubnetId], securityGroups: [=/2/GroupId]}}
-  look: [[ecs:ListTaskDefinitions, {}]]
-  same: image
+  look:
+  - [ecs:ListTaskDefinitions, {}]
+  - [ecs:DescribeTaskDefinition, {taskDefinition: =/0/taskDefinitionArns/0}]
+  same: image cpu memory containerPort environment
   says: ["registry.example/checkout:7", "count: 3"]
 jobs:
   make:

@@ -105,7 +105,7 @@ fn a_task_that_cannot_start_says_why_and_the_old_ones_serve_until_a_good_release
 
     world.cloud.set(json!({"tasks_are_stuck": false}));
     world.groom_to(&basket("2", ""), "").exits(0);
-    assert_eq!(world.added("TaskDefinitions").len(), 4);
+    assert_eq!(newest_definition(&world)["revision"], 4);
     assert!(running_tasks(&world).iter().all(|task| !tasks.contains(task)));
     world.assert_settled();
     world.assert_cleans_up();
@@ -151,6 +151,16 @@ fn only_a_real_change_is_released_and_what_others_did_is_kept() {
     world.ok("cleanup TRIAL --yes");
     assert_eq!(newest_definition(&world)["revision"], 2);
     assert_eq!(world.additions().len(), 1);
+}
+
+#[test]
+fn an_entry_that_is_refused_halfway_through_its_making_is_still_cleaned_up() {
+    let world = World::new();
+    world.cloud.refuse("application-autoscaling:PutScalingPolicy", "AccessDeniedException", "no");
+    let services = "services: [{name: web, min_count: 1, max_count: 2, scale_with_cpu: 50}]";
+    world.deploy(&basket("1", services), "").exits(1).says("PutScalingPolicy is denied");
+    assert_eq!(world.added("ScalableTargets").len(), 1);
+    world.assert_cleans_up();
 }
 
 #[test]

@@ -95,8 +95,8 @@ def of_containers(cloud: Cloud, region: str) -> Iterator[str]:
             [task] = ecs("DescribeTasks", cluster=cluster, tasks=[arn])["tasks"]
             if not task["group"].startswith("service:"):
                 yield f"ContainerTasks {arn.split('/', 1)[1]}"
-    for arn in ecs("ListTaskDefinitions")["taskDefinitionArns"]:
-        yield f"TaskDefinitions {arn.split('/', 1)[1]}"
+    for family in ecs("ListTaskDefinitionFamilies", status="ACTIVE")["families"]:
+        yield f"TaskDefinitions {family}"
     for each in ecs("DescribeCapacityProviders")["capacityProviders"]:
         if each["status"] != "INACTIVE" and "autoScalingGroupProvider" in each:
             yield f"CapacityProviders {each['name']}"

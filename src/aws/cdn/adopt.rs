@@ -9,6 +9,7 @@ use super::keys::MANAGED_POLICIES;
 use super::origins::Origin;
 use super::settings::Distribution;
 use crate::support::describing::*;
+use crate::support::fields::given;
 
 pub struct Distributions;
 
@@ -70,7 +71,7 @@ impl Adopter for Distributions {
             "origins": origins,
             "behaviors": have.behaviors.iter().map(behavior_keys).collect::<Json>(),
             "aliases": have.aliases,
-            "certificate": certificate.unwrap_or(json!({"id": have.certificate})),
+            "certificate": certificate.or(given(&have.certificate).map(|id| json!({"id": id}))),
             "default_object": have.default_object,
             "error_pages": pages.collect::<Json>(),
             "price_class": unless(&cdn["price_class"], "PriceClass_All"),

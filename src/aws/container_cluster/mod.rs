@@ -46,7 +46,6 @@ pub static TYPE: AwsType = AwsType {
             tagged::<capacity::Provider>(),
             tagged::<secret::ContainerSecret>(),
         ],
-        passes_tags_on: true,
         logs: Some(&logs::TaskLogs),
         shell: Some(&shell::Exec),
         ..ResourceType::new(

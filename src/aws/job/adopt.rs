@@ -98,7 +98,9 @@ fn target_keys(writer: &Writer, entry: &Object) -> Option<(String, Json)> {
         keys["input_transformer"] =
             json!({"input_template": have.input_template, "input_paths_map": have.input_paths});
     }
-    keys["sqs_parameters"] = json!({"message_group_id": have.message_group});
+    if !have.message_group.is_empty() {
+        keys["sqs_parameters"] = json!({"message_group_id": have.message_group});
+    }
     if !have.partition_key.is_empty() {
         keys["kinesis_parameters"] = json!({"partition_key_path": have.partition_key});
     }
