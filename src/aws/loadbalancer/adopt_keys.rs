@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::limits::TRAFFIC_PORT;
 use super::listener::{Listener, Rule};
 use super::target_group::TargetGroup;
 use crate::support::describing::*;
@@ -144,11 +145,8 @@ fn group_keys(writer: &mut Writer, name: &str, group: &Object) -> Json {
         return json!({"name": name, "proto": "HTTP", "port": 80, "target_type": "lambda"});
     }
     let check = &group["health"];
-    let port = check["port"]
-        .as_str()
-        .and_then(|port| port.parse::<i64>().ok())
-        .or(group["port"].as_i64())
-        .unwrap_or_default();
+    // A target may be on another port than its group's, as a container often is.
+    let port = check["port"].as_str().filter(|port| !port.is_empty()).unwrap_or(TRAFFIC_PORT);
     let target = format!(
         "{}:{port}{}",
         check["protocol"].as_str().unwrap_or_default(),

@@ -6,6 +6,7 @@ use mudeck_model::Name;
 
 use super::classic::{AccessLog, Attributes, Classic, Health};
 use super::classic_listeners::{Listener, Policy};
+use super::limits::TRAFFIC_PORT;
 use super::members::Joinable;
 use super::{Common, certificates, health_target, is_web};
 use crate::support::declaring::*;
@@ -122,7 +123,9 @@ fn health(scope: &mut Scope, spec: &Node) -> Option<Health<Expr>> {
     if let Some(second) = written.next() {
         scope.error(second, "a classic balancer has one health check");
     }
-    health_target(scope, &scope.address.clone(), check);
+    if health_target(scope, &scope.address.clone(), check).1 == TRAFFIC_PORT {
+        scope.error(check.get("target"), "a classic balancer needs the number of the port");
+    }
     if check.get("httpcode").as_text().is_some_and(|codes| codes != "200")
         || check.int("timeout") > 60
     {

@@ -19,11 +19,11 @@ fn health_key() -> Key {
         key(
             "target",
             pattern(
-                "(TCP|SSL):[0-9]{1,5}|HTTPS?:[0-9]{1,5}/.*",
+                "(TCP|SSL):([0-9]{1,5}|traffic-port)|HTTPS?:([0-9]{1,5}|traffic-port)/.*",
                 "TCP:PORT, SSL:PORT, HTTP:PORT/PATH or HTTPS:PORT/PATH, with the protocol in \
                  capitals",
             ),
-            "What is asked.",
+            "What is asked. With `traffic-port` as the port, each target is asked on its own.",
         )
         .required(),
         key("timeout", Shape::Int(2, 120), "Seconds to answer; less than `interval`.").default("5"),

@@ -5,6 +5,9 @@ use mudeck_model::Name;
 use crate::support::declaring::*;
 use crate::support::refusing::{refuse_if_new, require, require_length};
 
+/// AWS's word for whichever port a target gets its traffic on.
+pub const TRAFFIC_PORT: &str = "traffic-port";
+
 fn is_port(text: &str) -> bool {
     text.parse::<u16>().is_ok_and(|port| port > 0)
 }
@@ -22,7 +25,7 @@ pub fn check_name(scope: &mut Scope, part: &Address, written: &Node, name: &Name
 
 /// `part` is the target group, or the classic balancer.
 pub fn check_health(scope: &mut Scope, part: &Address, written: &Node, port: &str, path: &str) {
-    let message = if !port.is_empty() && !is_port(port) {
+    let message = if !["", TRAFFIC_PORT].contains(&port) && !is_port(port) {
         format!("`target` has the port {port}, and a port is from 1 to 65535")
     } else if path.chars().count() > 1024 {
         "the path of `target` is at most 1024 characters long".to_owned()
