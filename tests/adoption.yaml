@@ -261,7 +261,13 @@ container_clusters:
   - [ec2:CreateVpc, {CidrBlock: 10.4.0.0/16}]
   - [ec2:CreateSubnet, {VpcId: =/0/Vpc/VpcId, CidrBlock: 10.4.1.0/24, AvailabilityZone: us-east-1a}]
   - [ec2:CreateSecurityGroup, {GroupName: only-tasks, Description: by hand, VpcId: =/0/Vpc/VpcId}]
-  - [ec2:AuthorizeSecurityGroupIngress, {GroupId: =/2/GroupId, IpPermissions: [{IpProtocol: tcp, FromPort: 8080, ToPort: 8080, IpRanges: [{CidrIp: 10.4.0.0/16}]}]}]
+  - [ec2:CreateSecurityGroup, {GroupName: edge, Description: by hand, VpcId: =/0/Vpc/VpcId}]
+  - [ec2:AuthorizeSecurityGroupIngress, {GroupId: =/2/GroupId, IpPermissions: [{IpProtocol: tcp, FromPort: 8080, ToPort: 8080, UserIdGroupPairs: [{GroupId: =/3/GroupId}]}]}]
+  - [ec2:AuthorizeSecurityGroupIngress, {GroupId: =/3/GroupId, IpPermissions: [{IpProtocol: tcp, FromPort: 80, ToPort: 80, IpRanges: [{CidrIp: 10.0.0.0/8}]}]}]
+  - [elbv2:CreateLoadBalancer, {Name: front, Type: network, Scheme: internal, Subnets: [=/1/Subnet/SubnetId], SecurityGroups: [=/3/GroupId]}]
+  - [elbv2:CreateTargetGroup, {Name: app, Protocol: TCP, Port: 80, TargetType: ip, VpcId: =/0/Vpc/VpcId}]
+  - [elbv2:CreateListener, {LoadBalancerArn: =/6/LoadBalancers/0/LoadBalancerArn, Protocol: TCP, Port: 80, DefaultActions: [{Type: forward, TargetGroupArn: =/7/TargetGroups/0/TargetGroupArn}]}]
+  - [iam:CreateRole, {RoleName: starter, AssumeRolePolicyDocument: *lambda}]
   - [ecs:CreateCluster, {clusterName: shop}]
   - - ecs:RegisterTaskDefinition
     - family: checkout-task
@@ -278,11 +284,23 @@ container_clusters:
       launchType: FARGATE
       desiredCount: 3
       networkConfiguration: {awsvpcConfiguration: {subnets: [=/1/Subnet/SubnetId], securityGroups: [=/2/GroupId]}}
+      loadBalancers: [{targetGroupArn: =/7/TargetGroups/0/TargetGroupArn, containerName: app, containerPort: 8080}]
+  - [events:PutRule, {Name: hourly, ScheduleExpression: rate(1 hour)}]
+  - - events:PutTargets
+    - Rule: hourly
+      Targets:
+      - Id: run
+        Arn: =/10/cluster/clusterArn
+        RoleArn: =/9/Role/Arn
+        EcsParameters:
+          TaskDefinitionArn: =/11/taskDefinition/taskDefinitionArn
+          LaunchType: FARGATE
+          NetworkConfiguration: {awsvpcConfiguration: {Subnets: [=/1/Subnet/SubnetId], SecurityGroups: [=/2/GroupId]}}
   look:
   - [ecs:ListTaskDefinitions, {}]
   - [ecs:DescribeTaskDefinition, {taskDefinition: =/0/taskDefinitionArns/0}]
   same: image cpu memory containerPort environment
-  says: ["registry.example/checkout:7", "count: 3"]
+  says: ["registry.example/checkout:7", "count: 3", "targetgroup: app", "TCP:traffic-port", "type: container_cluster"]
 jobs:
   make:
   - [sqs:CreateQueue, {QueueName: reports}]

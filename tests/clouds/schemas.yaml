@@ -233,6 +233,8 @@ kinds:
       balancers=LoadBalancers billed_size=- capacity=LaunchType count=DesiredCount
       definition=TaskDefinition exec=EnableExecuteCommand grace_period=HealthCheckGracePeriodSeconds
       is_scaled=- network=NetworkConfiguration rollout=DeploymentConfiguration
+    differs:
+      capacity: UpdateService cannot move a service from one launch type to another.
   aws.service_scaling:
     type: ApplicationAutoScaling::ScalableTarget
     fields:
@@ -384,5 +386,6 @@ not_needed:
   "cloudwatch:(GetMetricData|PutMetricAlarm)": Auto Scaling's own role makes the alarms of target tracking.
   '(ec2|elasticloadbalancing):(Describe|Get)\*': We name each read that we make.
   "iam:(ListRoles|PutRolePolicy)": They are for monitoring roles and service roles that no key asks for.
+  "lambda:.*ProvisionedConcurrencyConfig": Only ECS services are scaled by Application Auto Scaling.
   "ssm:.*": CloudFormation keeps a private key and runs documents there, and we do neither.
   "sts:AssumeRole": We accept a peering with the peer's own credentials.

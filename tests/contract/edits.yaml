@@ -167,6 +167,7 @@ never_changed:
   google.route: *fixed
   google.subnet: *fixed
   aws.event_mapping: &keyless No key of a basket sets what can change in it.
+  aws.capacity_provider: *keyless
   aws.certificate_record: *keyless
   aws.job_admission: *keyless
   aws.search_log_access: *keyless

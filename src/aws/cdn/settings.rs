@@ -17,7 +17,7 @@ use crate::support::prelude::*;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, Spec)]
 #[serde(default, bound(deserialize = "T: serde::de::DeserializeOwned"))]
 pub struct Distribution<T: Text = String> {
-    #[effect(in_place)]
+    #[effect(in_place, spelt = "is_signed=origin_access_control")]
     pub origins: BTreeMap<String, Origin<T>>,
     /// By origin. One is often the password by which an origin knows CloudFront.
     #[effect(in_place, key = "origins.custom_headers")]

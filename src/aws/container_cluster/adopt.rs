@@ -208,7 +208,7 @@ fn service_keys(
         "name": label,
         "cpu": unless(&definition.size.cpu.into(), 0),
         "memory": unless(&definition.size.memory.into(), 0),
-        "architecture": definition.size.is_arm.then_some("arm64"),
+        "architecture": definition.size.arm64.then_some("arm64"),
         "exec": service["exec"],
         "health_check_grace_period": service["grace_period"],
         "execution_role": role_reference(writer, &definition.execution_role, service),
@@ -252,7 +252,7 @@ fn balancer_keys(writer: &Writer, service: &Object, container: &str) -> Json {
             keys["targetgroup"] = json!(if keys["id"].is_string() {
                 found.name.clone()
             } else {
-                found.plain_name(30)
+                found.plain_name(60)
             });
         }
         Some(keys)

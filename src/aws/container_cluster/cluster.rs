@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_ecs::types::{self, ClusterField, ClusterSetting, ClusterSettingName};
+use mudeck_model::text::count;
 use mudeck_provider::remote::Members;
 
 use super::{service, tasks};
@@ -178,6 +179,10 @@ impl Kind for Cluster {
     fn charges(&self, _: &Surroundings) -> Vec<Charge> {
         let has_insights = self.container_insights == Some(true);
         Vec::from_iter(has_insights.then_some(Charge::ByUse("Container Insights")))
+    }
+
+    fn outline(&self, _: &Outputs) -> Outline {
+        Outline::sized(count(self.services.len(), "service"))
     }
 }
 

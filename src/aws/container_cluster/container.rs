@@ -34,9 +34,13 @@ pub struct Container<T: Text = String> {
     pub depends_on: Vec<Dependency>,
     pub user: T,
     pub working_directory: T,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub readonly_root_filesystem: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub interactive: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub pseudo_terminal: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub privileged: bool,
     pub docker_security_options: Vec<String>,
     pub docker_labels: BTreeMap<String, T>,

@@ -119,6 +119,10 @@ fn check(scope: &mut Scope, service: &ServiceKeys, written: &Node) {
     if let Some(word) = command.filter(|it| !matches!(it.as_text(), Some("CMD" | "CMD-SHELL"))) {
         scope.error(word, "a health check's `command` begins with `CMD` or `CMD-SHELL`");
     }
+    if service.own.flag("exec") && written.flag("readonly_root_filesystem") {
+        let message = "ECS Exec must write to the root file system, so no shell opens in this one";
+        scope.warn(written.get("readonly_root_filesystem"), message);
+    }
     let memory = written.int("memory");
     if memory > 0 && written.int("memory_reservation") > memory {
         scope.error(written.get("memory_reservation"), "this must not be more than `memory`");
@@ -285,8 +289,8 @@ fn size(
     let cpu = amount("cpu", |it| it.cpu);
     let memory = amount("memory", |it| it.memory_reservation.unwrap_or(it.memory));
     let largest = containers.values().map(|it| it.memory).max().filter(|_| on_fargate);
-    let is_arm = own.text("architecture") == "arm64";
-    let size = Size { cpu, memory: memory.max(largest.unwrap_or_default()), is_arm };
+    let arm64 = own.text("architecture") == "arm64";
+    let size = Size { cpu, memory: memory.max(largest.unwrap_or_default()), arm64 };
     if !on_fargate {
         return size;
     }

@@ -102,7 +102,7 @@ impl Definition {
             size: Size {
                 cpu: number(have.cpu()),
                 memory: number(have.memory()),
-                is_arm: processor == Some(&CpuArchitecture::Arm64),
+                arm64: processor == Some(&CpuArchitecture::Arm64),
             },
             on_fargate: have.requires_compatibilities().contains(&Compatibility::Fargate),
             task_role: text(have.task_role_arn()),
@@ -129,7 +129,7 @@ impl Definition {
             .set_cpu(limit(self.size.cpu))
             .set_memory(limit(self.size.memory))
             .set_runtime_platform(
-                self.size.is_arm.then(|| arm.operating_system_family(OsFamily::Linux).build()),
+                self.size.arm64.then(|| arm.operating_system_family(OsFamily::Linux).build()),
             )
             .set_task_role_arn(given(&self.task_role))
             .set_execution_role_arn(given(&self.execution_role))
@@ -143,7 +143,7 @@ impl Kind for Definition {
     type Client = Aws;
 
     const INFO: &KindInfo = &KindInfo {
-        outputs: &[NAME.info, ARN.info.volatile(), NOTE.info.volatile(), EVERY_REVISION.info],
+        outputs: &[NAME.info, ARN.info.volatile(), EVERY_REVISION.info],
         permissions: "ecs:DescribeTaskDefinition ecs:ListTaskDefinitions ecs:RegisterTaskDefinition
             ecs:DeregisterTaskDefinition ecs:DeleteTaskDefinitions ecs:TagResource
             ecs:UntagResource iam:PassRole",
@@ -165,12 +165,11 @@ impl Kind for Definition {
             revision = closest(aws, &target.name, &last).await?.unwrap_or(revision);
         }
         let Revision { arn, settings, tags } = revision;
-        let (family_arn, number) = arn.rsplit_once(':').unwrap_or_default();
+        let (family_arn, _) = arn.rsplit_once(':').unwrap_or_default();
         let observed = Observed::new(&target.name, settings)
             .tagged(tags)
             .output(NAME, &*target.name)
             .output(ARN, &*arn)
-            .output(NOTE, &*format!("revision {number}"))
             .output(EVERY_REVISION, &*format!("{family_arn}:*"));
         Ok(vec![observed])
     }

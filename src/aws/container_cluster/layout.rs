@@ -3,22 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mudeck_model::Name;
-use mudeck_model::text::alternatives;
-use serde::{Deserialize, Serialize};
 
 use super::capacity::{EC2, FARGATE, Provider};
 use super::cluster::{Cluster, ServiceFacts};
-use super::container_layout::{self, Draft};
 use super::definition::{Definition, EVERY_REVISION};
 use super::keys::{self, NO_EKS, ServiceKeys, is_fargate};
+use super::runnable::Runnable;
 use super::scaling::Scaling;
 use super::task_service::{TaskNetwork, TaskService};
-use super::{balancing, implied};
+use super::{balancing, container_layout, implied, roles};
 use crate::loadbalancer::members;
+use crate::server_pool;
 use crate::support::datastore::number;
 use crate::support::declaring::*;
 use crate::support::{groups, network};
-use crate::{role, server_pool};
 
 const NAMING: Naming = Naming::within(200, "_");
 /// The `service` of the containers that name none.
@@ -26,36 +24,6 @@ const UNNAMED: &str = "default";
 /// What ECS allows one task.
 const MOST_SUBNETS: usize = 16;
 const MOST_GROUPS: usize = 5;
-
-/// What it takes to run one task of a service, as a job does.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Runnable {
-    /// What the basket calls the service, and its part.
-    pub name: String,
-    pub service: Address,
-    pub definition: Expr,
-    pub every_revision: Expr,
-    pub capacity: Expr,
-    pub network: TaskNetwork<Expr>,
-    pub roles: BTreeSet<Expr>,
-}
-
-/// The service that `named` names in a cluster of this basket, or else its only one.
-pub fn runnable(scope: &mut Scope, cluster: &Address, named: &Node, at: &Node) -> Option<Runnable> {
-    let all: Vec<Runnable> = scope.published(cluster)?;
-    let names = || all.iter().map(|it| it.name.as_str());
-    let complaint = match (named.as_text(), &all[..]) {
-        (None, [only]) => return Some(only.clone()),
-        (_, []) => format!("{cluster} has no containers"),
-        (None, _) => format!("say which `service`: {}", alternatives(&Vec::from_iter(names()))),
-        (Some(name), _) => match all.iter().find(|it| it.name == name) {
-            Some(found) => return Some(found.clone()),
-            None => format!("{cluster} has no service `{name}`{}", suggestion(name, names())),
-        },
-    };
-    scope.error(named.or(at), complaint);
-    None
-}
 
 /// What all the services of a cluster have in common.
 struct Common {
@@ -186,65 +154,6 @@ fn add_capacity(scope: &mut Scope, cluster_name: &Name, prerequisites: &mut Vec<
     output(&address, NAME)
 }
 
-/// A role's ARN, which is empty for none, and its address if it is this basket's.
-fn resolve_role(
-    scope: &mut Scope,
-    written: Option<&Node>,
-    own: Address,
-) -> (Expr, Option<Address>) {
-    match written {
-        Some(written) => {
-            let (arn, grants) = role::referred_to(scope, written);
-            (arn, grants.map(|grants| grants.resource()))
-        }
-        None if scope.spec.flag("generate_iam_role") => (arn_of(&own), Some(own)),
-        None => (Expr::default(), None),
-    }
-}
-
-/// Gives the definition its roles, and those what the service needs. Returns their grants' parts.
-fn add_roles(scope: &mut Scope, service: &ServiceKeys, draft: &mut Draft) -> Vec<Address> {
-    let (spec, cluster) = (scope.spec.clone(), scope.address.clone());
-    let (named, executing) = (service.task_role(), service.execution_role(&spec));
-    for other in service.containers.iter().map(|it| it.get("role")).filter(|it| it.is_given()) {
-        if named.is_some_and(|first| first.to_json() != other.to_json()) {
-            scope.error(other, "the containers of one service share one `role`");
-        }
-    }
-    let (task_arn, task_role) = resolve_role(scope, named, implied::task_role(&cluster));
-    let (execution_arn, execution_role) =
-        resolve_role(scope, executing, implied::execution_role(&cluster));
-    let owner = format!("{}-{}", scope.lasting_name(), service.name);
-    // A role that the basket names has the policies that the basket gives it, and no more.
-    if let Some(role) = execution_role.as_ref().filter(|_| executing.is_none()) {
-        draft.secrets.grant(scope, role, &owner);
-    }
-    if let Some(role) = task_role.as_ref().filter(|_| named.is_none() && service.own.flag("exec")) {
-        let channels =
-            ["CreateControlChannel", "CreateDataChannel", "OpenControlChannel", "OpenDataChannel"];
-        let actions = channels.map(|action| format!("ssmmessages:{action}"));
-        role::grant(
-            scope,
-            role,
-            "exec",
-            json!({"Effect": "Allow", "Action": actions, "Resource": "*"}),
-        );
-    }
-    if !spec.flag("generate_iam_role") {
-        if named.is_none() {
-            scope.forbid(service.own, &["exec"], "needs a `role` on one of its containers");
-        }
-        let mut containers = draft.definition.containers.values();
-        let logs = is_fargate(&spec) && containers.any(|it| it.log_configuration.is_some());
-        if executing.is_none() && (logs || !draft.secrets.is_empty()) {
-            let message = format!("the service `{}` then needs an `execution_role`", service.name);
-            scope.error(spec.get("generate_iam_role"), message);
-        }
-    }
-    (draft.definition.task_role, draft.definition.execution_role) = (task_arn, execution_arn);
-    task_role.iter().chain(&execution_role).map(role::grants_of).collect()
-}
-
 /// Adds a service with its definition, and tells the cluster of it.
 fn add_service(
     scope: &mut Scope,
@@ -259,7 +168,7 @@ fn add_service(
         _ => scope.cloud_name_for(&format!("{}-{label}", scope.lasting_name()), NAMING),
     };
     let mut draft = container_layout::draft(scope, service, &common.name);
-    let grants = add_roles(scope, service, &mut draft);
+    let grants = roles::give(scope, service, &mut draft);
     let definition = draft.definition;
     introduce(scope, cluster, label, &family, &name, &definition);
     let balancing = balancing::join(scope, service);

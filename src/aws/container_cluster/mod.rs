@@ -15,6 +15,8 @@ mod keys;
 mod layout;
 mod logs;
 mod release;
+mod roles;
+mod runnable;
 mod scaling;
 mod secret;
 mod secret_grants;
@@ -28,7 +30,7 @@ mod volume;
 pub use self::adopt::service_running;
 pub use self::capacity::Capacity;
 use self::cluster::Cluster;
-pub use self::layout::{Runnable, runnable};
+pub use self::runnable::{Runnable, runnable};
 pub use self::task_service::TaskNetwork;
 use crate::support::declaring::*;
 

@@ -104,8 +104,8 @@ pub struct Release<'a> {
     earlier: Option<&'a TaskService>,
     /// The failed tasks that have been looked into.
     reported: BTreeSet<String>,
-    /// Why the last of those stopped.
-    cause: Option<String>,
+    /// Each way in which those failed, with the id of the task that has its row.
+    failures: Vec<(String, String)>,
 }
 
 impl<'a> Release<'a> {
@@ -117,7 +117,7 @@ impl<'a> Release<'a> {
         earlier: Option<&'a TaskService>,
     ) -> Self {
         let id = text(primary(service).and_then(Deployment::id));
-        Self { aws, target, id, earlier, reported: BTreeSet::new(), cause: None }
+        Self { aws, target, id, earlier, reported: BTreeSet::new(), failures: Vec::new() }
     }
 
     pub async fn watch(mut self) -> Result<()> {
@@ -128,7 +128,7 @@ impl<'a> Release<'a> {
             let service = self.look().await?;
             let waited = cx.working_time().saturating_sub(progressed_at);
             let Some(own) = self.deployment_in(&service) else {
-                if self.cause.is_none() && waited < scaled(LAG) {
+                if self.failures.is_empty() && waited < scaled(LAG) {
                     cx.wait("waiting for ECS to show the release").await?;
                     continue;
                 }
@@ -145,7 +145,7 @@ impl<'a> Release<'a> {
                 return Ok(());
             }
             let old = service.running_count - own.running_count;
-            if own.running_count > progress.0 && self.cause.is_none() || old < progress.1 {
+            if own.running_count > progress.0 && self.failures.is_empty() || old < progress.1 {
                 (progress, progressed_at) = ((own.running_count, old), cx.working_time());
             } else if waited > scaled(patience) {
                 self.go_back(&service).await?;
@@ -162,11 +162,15 @@ impl<'a> Release<'a> {
         service.deployments().iter().find(|it| it.id() == Some(&self.id))
     }
 
+    fn cause(&self) -> Option<&String> {
+        self.failures.last().map(|(cause, _)| cause)
+    }
+
     fn words(&self, own: &Deployment, old: i32) -> String {
         let (running, wanted) = (own.running_count, own.desired_count);
         let mut words = format!("{running} of {wanted} new tasks running");
         words.extend((old > 0).then(|| format!(", and {old} old")));
-        words.extend(self.cause.as_ref().map(|cause| format!("; {cause}")));
+        words.extend(self.cause().map(|cause| format!("; {cause}")));
         words
     }
 
@@ -212,12 +216,12 @@ impl<'a> Release<'a> {
             let is_news = self.is_own(task) && !self.reported.contains(id);
             if is_news && failure::is_known(task) && self.reported.len() < MOST_FAILURES {
                 let cause = failure::explain(self.aws, task).await?;
-                // One row stands for all that fail in the same way.
-                if self.cause.as_ref() != Some(&cause) {
-                    self.aws.cx.report_child(id, "task", RowState::Failed, cause.clone());
-                }
                 self.reported.insert(id.to_owned());
-                self.cause = Some(cause);
+                // The row fails only with the release, since other tasks may yet succeed.
+                if self.failures.iter().all(|(known, _)| *known != cause) {
+                    self.aws.cx.report_child(id, "task", RowState::Working, cause.clone());
+                    self.failures.push((cause, id.to_owned()));
+                }
             }
         }
         Ok(())
@@ -244,8 +248,11 @@ impl<'a> Release<'a> {
                 break service;
             }
             cx.restart_timeout();
-            cx.wait(format!("rolling back: {}", self.cause.as_ref().unwrap_or(&words))).await?;
+            cx.wait(format!("rolling back: {}", self.cause().unwrap_or(&words))).await?;
         };
+        for (cause, id) in &self.failures {
+            cx.report_child(id, "task", RowState::Failed, cause.clone());
+        }
         let ending = match primary(&service).filter(|it| it.id() != Some(&self.id)) {
             Some(back) => {
                 let (_, revision) =
@@ -261,6 +268,6 @@ impl<'a> Release<'a> {
                 service.running_count, service.desired_count
             ),
         };
-        Err(Fault::Failed(format!("{}; {ending}", self.cause.unwrap_or(words))))
+        Err(Fault::Failed(format!("{}; {ending}", self.cause().unwrap_or(&words))))
     }
 }

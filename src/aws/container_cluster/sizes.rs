@@ -25,7 +25,8 @@ const FARGATE: [(i32, i32, i32, usize); 7] = [
 pub struct Size {
     pub cpu: i32,
     pub memory: i32,
-    pub is_arm: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub arm64: bool,
 }
 
 impl Size {
@@ -53,7 +54,7 @@ impl Size {
 
     /// For so many tasks of this size on Fargate.
     pub fn charges(self, tasks: u32, at: &Surroundings) -> [Charge; 2] {
-        let processor = if self.is_arm { "Fargate-ARM" } else { "Fargate" };
+        let processor = if self.arm64 { "Fargate-ARM" } else { "Fargate" };
         let charge = |usage: &str, each: f64, unit: &str| {
             let product = prices::product(at, "AmazonECS", "Compute");
             let what = format!("{} of {each} {unit}", count(tasks as usize, "task"));
@@ -74,7 +75,7 @@ mod tests {
     #[test]
     fn a_task_gets_the_smallest_size_that_fargate_offers_for_it() {
         let fitted = |(cpu, memory)| {
-            Size { cpu, memory, is_arm: false }.on_fargate().map(|it| (it.cpu, it.memory))
+            Size { cpu, memory, arm64: false }.on_fargate().map(|it| (it.cpu, it.memory))
         };
         assert_eq!(fitted((0, 0)), Some((256, 512)));
         assert_eq!(fitted((256, 513)), Some((256, 1024)));

@@ -34,7 +34,7 @@ pub struct TaskService<T: Text = String> {
     pub balancers: BTreeSet<Balanced<T>>,
     #[effect(by = release_effect, key = "services.exec")]
     pub exec: bool,
-    #[effect(by = count_effect, key = "instance_count services.count")]
+    #[effect(by = count_effect, key = "services.count instance_count")]
     pub count: i32,
     #[effect(in_place, key = "services.health_check_grace_period")]
     pub grace_period: i32,
@@ -177,9 +177,12 @@ impl TaskService {
     }
 }
 
-/// As in `2 of 2 running`.
+/// As in `2 of 2 running`. There is nothing to say of one that is only there for a job.
 fn tally(found: &Service) -> String {
-    format!("{} of {} running", found.running_count, found.desired_count)
+    match (found.running_count, found.desired_count) {
+        (0, 0) => String::new(),
+        (running, desired) => format!("{running} of {desired} running"),
+    }
 }
 
 #[async_trait]
@@ -210,7 +213,7 @@ impl Kind for TaskService {
         let phase = match STATES.phase_of(found.status(), None).unwrap_or_default() {
             // With other settings to send, there is no point in waiting for these.
             Phase::Ready if have == *want && !release::is_settled(&found) => {
-                Phase::Pending(format!("ECS is replacing its tasks: {}", tally(&found)))
+                Phase::Pending("ECS is replacing its tasks".into())
             }
             phase => phase,
         };
@@ -300,10 +303,6 @@ impl Kind for TaskService {
         };
         let addresses = self.network.public_ip.then(|| prices::public_addresses(at, tasks));
         size.charges(tasks, at).into_iter().chain(addresses).collect()
-    }
-
-    fn outline(&self, _: &Outputs) -> Outline {
-        Outline::sized(self.billed_size.map(Size::words).unwrap_or_default()).times(self.count)
     }
 }
 

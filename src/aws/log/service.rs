@@ -9,7 +9,12 @@ service! {
     client: logs from aws_sdk_cloudwatchlogs,
     prefix: "logs",
     errors: LOGS_ERRORS,
-    operations(Read): [get_log_events, describe_log_streams, filter_log_events, list_tags_for_resource],
+    operations(Read): [
+        describe_log_streams,
+        filter_log_events,
+        get_log_events,
+        list_tags_for_resource,
+    ],
     operations(Add): [create_log_group, create_log_stream],
     operations(Change): [associate_kms_key, disassociate_kms_key,
         delete_resource_policy,
