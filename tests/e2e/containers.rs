@@ -62,8 +62,9 @@ fn the_example_serves_outlives_a_bad_release_and_is_cleaned_up_without_its_recor
     assert_eq!(stored["SecretString"], password.trim());
     let shown = json!([definition, world.journalled("record")]).to_string();
     assert!(!shown.contains(password.trim()));
-    let policy = json!({"RoleName": "TRIAL-APPS-EXECUTION", "PolicyName": "apps-web-secrets"});
-    assert!(world.cloud.ask("iam:GetRolePolicy", policy).to_string().contains(arn));
+    let policy = json!({"RoleName": "TRIAL-APPS-EXECUTION", "PolicyName": "apps-web-own-secrets"});
+    let policy = world.cloud.ask("iam:GetRolePolicy", policy).to_string();
+    assert!(arn.contains(":TRIAL-APPS/web/") && policy.contains(":TRIAL-APPS/web/*"), "{policy}");
 
     let rule = json!({"Rule": world.id("job/nightly")});
     let target = world.cloud.ask("events:ListTargetsByRule", rule)["Targets"][0].take();
@@ -87,13 +88,14 @@ fn a_task_that_cannot_start_says_why_and_the_old_ones_serve_until_a_good_release
     let world = World::new();
     let first = world.deploy(&basket("missing", ""), "").exits(1);
     first.says("CannotPullContainerError").says("0 of 2 tasks are running");
-    world.groom_to(&basket("1", ""), "").exits(0);
-    let tasks = running_tasks(&world);
+    world.groom_to(&(basket("1", "") + "\n    secrets: {TOKEN: a-token}"), "").exits(0);
+    let (tasks, needed) = (running_tasks(&world), world.additions());
 
-    world.groom_to(&basket("crashing", ""), "").exits(1).says("`app` exited with code 1");
+    world.groom_to(&basket("crashing", ""), "--prune").exits(1).says("`app` exited with code 1");
     let shown = world.ok("status TRIAL").says("KeyError").says("revision 2 serves with 2 tasks");
     shown.says("running (revision 2)");
     assert_eq!(running_tasks(&world), tasks);
+    assert_eq!(world.additions(), needed, "the old tasks' secret and its grant must stay");
 
     // The circuit breaker never trips on tasks that are not even started.
     world.cloud.set(json!({"tasks_are_stuck": true}));
@@ -104,8 +106,9 @@ fn a_task_that_cannot_start_says_why_and_the_old_ones_serve_until_a_good_release
     assert!(notes.contains("old, running (revision 2)") && notes.contains("(revision 4)"));
 
     world.cloud.set(json!({"tasks_are_stuck": false}));
-    world.groom_to(&basket("2", ""), "").exits(0);
+    world.groom_to(&basket("2", ""), "--prune").exits(0);
     assert_eq!(newest_definition(&world)["revision"], 4);
+    assert_eq!(world.added("SecretList"), [""; 0]);
     assert!(running_tasks(&world).iter().all(|task| !tasks.contains(task)));
     world.assert_settled();
     world.assert_cleans_up();

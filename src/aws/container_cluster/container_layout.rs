@@ -32,6 +32,7 @@ pub struct Draft {
 
 pub fn draft(scope: &mut Scope, service: &ServiceKeys, cluster_name: &Name) -> Draft {
     let (mut containers, mut secrets) = (BTreeMap::new(), secret_grants::Needs::default());
+    secrets.own_prefix = format!("{}/{}/", cluster_name.stem, service.name);
     for written in &service.containers {
         check(scope, service, written);
         let mut container = plain_settings(scope, written);
@@ -212,7 +213,7 @@ fn source_of(
     let name = Name { suffix: format!("/{place}"), limit: 512, ..cluster_name.clone() };
     let secret = ContainerSecret::<Expr> { value: Secret::new(written.text("value").into()) };
     scope.part(&address, secret).named(name).holds_secrets(true);
-    needs.add_secret(arn_of(&address));
+    needs.own.push(address.clone());
     output(&address, VALUE_FROM)
 }
 

@@ -169,7 +169,7 @@ fn add_service(
     };
     let mut draft = container_layout::draft(scope, service, &common.name);
     let grants = roles::give(scope, service, &mut draft);
-    let definition = draft.definition;
+    let (definition, secrets) = (draft.definition, draft.secrets.own);
     introduce(scope, cluster, label, &family, &name, &definition);
     let balancing = balancing::join(scope, service);
     let usual_grace = if balancing.joined.is_empty() { 0 } else { 60 };
@@ -201,6 +201,8 @@ fn add_service(
     };
     scope.part(&family, definition).named(name.clone());
     let part = scope.part(&address, settings).named(name).after(balancing.listeners).late();
+    // A secret that is dropped is then deleted only once no task needs it.
+    part.after(secrets);
     part.preferably_after(common.prerequisites.iter().chain(&grants));
     runnable
 }
