@@ -35,11 +35,11 @@ impl Source {
     /// type reads by the member's id.
     pub fn of_member(resource: Resource, id: &str) -> Option<Self> {
         let (whole, of_type) = (Self::of(resource)?, resource.of_type()?);
-        let origin = match of_type.logs?.locate_within(resource.main_record()?, id) {
-            Some(name) => Origin::Cloud(of_type.logs?.style(), name),
-            None => {
-                of_type.has_members.then(|| Origin::Cloud(LogStyle::Platform, id.to_owned()))?
-            }
+        let logs = of_type.logs?;
+        let origin = match logs.locate_within(resource.main_record()?, id) {
+            Some(name) => Origin::Cloud(logs.style(), name),
+            None if of_type.has_members => Origin::Cloud(LogStyle::Platform, id.to_owned()),
+            None => return None,
         };
         Some(Self { origin, ..whole })
     }

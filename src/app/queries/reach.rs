@@ -10,8 +10,8 @@ use mudeck_model::text::alternatives;
 use mudeck_model::{Address, DeployId, Ledger, Record};
 use mudeck_provider::outputs::{ID, MEMBERS, NETWORK, SSH_USER};
 use mudeck_provider::remote::{
-    Destination, Host, Hosts, Mapping, Member, Shell, ShellRequest, Ssh, Transcript, Tunnel,
-    ssh_config,
+    Destination, Host, Hosts, Mapping, Member, Shell, ShellRequest, Shells, Ssh, Transcript,
+    Tunnel, ssh_config,
 };
 use mudeck_provider::{Client, Endpoint, Settings};
 
@@ -79,32 +79,40 @@ impl Reach {
     /// On a server, or in a member of a type that has its own way in. `command` may be empty.
     pub async fn shell(&self, selector: &str, command: &[String]) -> Result<Shell> {
         let (place, inner) = selector.split_once(':').unwrap_or((selector, ""));
-        let mut others =
-            self.ledger.current_records().filter(|it| it.is_main()).filter_map(|record| {
-                let shells = self.backend.catalogue.type_of(record)?.shell?;
-                let members = record.outputs.get(MEMBERS).unwrap_or_default().0;
-                let member =
-                    Member::selected(&record.resource, members.iter().map(|it| &*it.id), place);
-                Some((record, shells, record.resource.matches(place).then_some("").or(member)?))
-            });
-        let Some((record, shells, member)) =
-            others.next().filter(|_| self.hosts.find(selector).is_err())
-        else {
+        let own_way = self.with_own_shell(place).filter(|_| self.hosts.find(selector).is_err());
+        let Some((record, shells, member)) = own_way else {
             return Ok(Shell::by_ssh(self.ssh(selector)?, command));
         };
-        let (config, name) = (self.backend.access.ssh_config.as_deref(), &record.asked_name);
-        if self.hosts.is_emulated && Mapping::of(config, name)?.is_none() {
-            bail!("{} is not connected to: {}", record.resource, Mapping::lacking(name));
+        if self.hosts.is_emulated {
+            self.mapping_of(record)?;
         }
         // As ssh does, it passes the words on as one line.
         let line = Some(command.join(" ")).filter(|line| !line.is_empty());
         let cx = Context::query(&self.backend.session_for(&self.ledger), &record.site);
-        Shell::by_type(
-            shells,
-            &cx,
-            ShellRequest { record, member, inner, command: line.as_deref() },
-        )
-        .await
+        let request = ShellRequest { record, member, inner, command: line.as_deref() };
+        Shell::by_type(shells, &cx, request).await
+    }
+
+    /// The resource that is named, if its type opens shells itself, and what is named within it.
+    fn with_own_shell<'a>(
+        &self,
+        place: &'a str,
+    ) -> Option<(&Record, &'static dyn Shells, &'a str)> {
+        self.ledger.current_records().filter(|it| it.is_main()).find_map(|record| {
+            let shells = self.backend.catalogue.type_of(record)?.shell?;
+            if record.resource.matches(place) {
+                return Some((record, shells, ""));
+            }
+            let members = record.outputs.get(MEMBERS).unwrap_or_default().0;
+            let ids = members.iter().map(|it| it.id.as_str());
+            Some((record, shells, Member::selected(&record.resource, ids, place)?))
+        })
+    }
+
+    /// Where the operator's SSH config says that an emulator's resource really is.
+    fn mapping_of(&self, record: &Record) -> Result<Mapping> {
+        let config = self.backend.access.ssh_config.as_deref();
+        Mapping::require(config, &record.asked_name, &record.resource)
     }
 
     fn ssh(&self, server: &str) -> Result<Ssh> {
@@ -163,15 +171,7 @@ impl Reach {
         };
         let mut to = Destination { host, port, scheme, path, command };
         if self.hosts.is_emulated {
-            let mapping =
-                Mapping::of(self.backend.access.ssh_config.as_deref(), &record.asked_name)?;
-            Mapping { host: to.host, port: to.port } = mapping.with_context(|| {
-                format!(
-                    "{} is not connected to: {}",
-                    record.resource,
-                    Mapping::lacking(&record.asked_name)
-                )
-            })?;
+            Mapping { host: to.host, port: to.port } = self.mapping_of(record)?;
         }
         let hop = match &request.via {
             Some(server) => self.hosts.find(server)?,

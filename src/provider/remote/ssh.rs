@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use tempfile::NamedTempFile;
 use tokio::process::Command;
 
@@ -35,8 +35,8 @@ impl Ssh {
         find_program("ssh")?;
         let path = hosts.path_to(host)?;
         for each in &path {
-            if hosts.is_emulated && Mapping::of(operators, &each.name)?.is_none() {
-                bail!("{} is not connected to: {}", each.name, Mapping::lacking(&each.name));
+            if hosts.is_emulated {
+                Mapping::require(operators, &each.name, &each.name)?;
             }
             if matches!(each.route, Route::Ssm { .. }) {
                 find_program("aws")?;

@@ -45,6 +45,13 @@ impl Mapping {
         Ok(host.zip(port).map(|(host, port)| Self { host, port }))
     }
 
+    /// For a host of an emulator's, which is left alone unless it is mapped. `shown` is what the
+    /// error calls it.
+    pub fn require(config: Option<&Path>, name: &str, shown: &str) -> Result<Self> {
+        let refusal = || anyhow::anyhow!("{shown} is not connected to: {}", Self::lacking(name));
+        Self::of(config, name)?.ok_or_else(refusal)
+    }
+
     /// Why an emulator's host is left alone.
     pub fn lacking(name: &str) -> String {
         format!(
