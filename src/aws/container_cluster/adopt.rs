@@ -7,9 +7,9 @@ use super::cluster::{self, Cluster};
 use super::container::Container;
 use super::container_keys::NO_LOG;
 use super::definition::Definition;
-use super::release;
 use super::scaling::Scaling;
 use super::secret::ContainerSecret;
+use super::service_state;
 use super::task_service::{TaskNetwork, TaskService};
 use super::tasks::family_and_revision;
 use super::volume::Volume;
@@ -42,7 +42,7 @@ async fn clusters_and_contents(aws: &Aws) -> Result<Vec<Candidate>> {
         let name = text(found.cluster_name());
         let request = aws.ecs().list_services().cluster(&name);
         let arns = aws.pages(request, |page| page.service_arns()).await.found()?;
-        let services = release::described(aws, &name, &arns.unwrap_or_default()).await?;
+        let services = service_state::described(aws, &name, &arns.unwrap_or_default()).await?;
         candidates.extend(services.iter().map(|it| service_candidate(&name, it)));
         let groups =
             services.iter().map(|it| TaskNetwork::read(it).group_ids).find(|it| !it.is_empty());

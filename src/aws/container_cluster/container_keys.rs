@@ -8,6 +8,8 @@ use crate::support::declaring::*;
 const PORT: Shape = Shape::Int(1, 65_535);
 pub const CPU: Shape = Shape::Int(0, 196_608);
 pub const MEMORY: Shape = Shape::Int(0, 1 << 24);
+/// The `service` of the containers that name none.
+pub const UNNAMED: &str = "default";
 /// The `log_driver` of a container that has no log.
 pub const NO_LOG: &str = "none";
 
@@ -149,7 +151,7 @@ pub fn keys() -> Vec<Key> {
         key("name", label(), "Unique in its service.").required(),
         key("image", text(), "Such as `public.ecr.aws/nginx/nginx:1.27`.").required(),
         key("service", label(), "Those of one service run together, in each of its tasks.")
-            .default("default"),
+            .default(UNNAMED),
         key("cpu", CPU, "Its share, in 1024ths of a CPU.").default("256"),
         key("memory", MEMORY, "The most that it may use, in MB. With 0, all of its task's.")
             .default("512"),

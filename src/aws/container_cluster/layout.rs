@@ -6,6 +6,7 @@ use mudeck_model::Name;
 
 use super::capacity::{EC2, FARGATE, Provider};
 use super::cluster::{Cluster, ServiceFacts};
+use super::container_keys::UNNAMED;
 use super::definition::{Definition, EVERY_REVISION};
 use super::keys::{self, NO_EKS, ServiceKeys, is_fargate};
 use super::runnable::Runnable;
@@ -19,8 +20,6 @@ use crate::support::declaring::*;
 use crate::support::{groups, network};
 
 const NAMING: Naming = Naming::within(200, "_");
-/// The `service` of the containers that name none.
-const UNNAMED: &str = "default";
 /// What ECS allows one task.
 const MOST_SUBNETS: usize = 16;
 const MOST_GROUPS: usize = 5;

@@ -21,6 +21,7 @@ mod scaling;
 mod secret;
 mod secret_grants;
 mod service;
+mod service_state;
 mod shell;
 mod sizes;
 mod task_service;

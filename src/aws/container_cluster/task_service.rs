@@ -10,8 +10,9 @@ use mudeck_model::text::fingerprint;
 use mudeck_model::{Record, Rollout};
 
 use super::capacity::Capacity;
-use super::release::{self, Release, STATES};
+use super::release::{self, Release};
 use super::service;
+use super::service_state::{self, STATES};
 use super::sizes::Size;
 use crate::support::ec2::text;
 use crate::support::prelude::*;
@@ -111,7 +112,7 @@ impl TaskService {
         Self {
             cluster: cluster.to_owned(),
             capacity: text(provider.or(found.launch_type().map(AsRef::as_ref))),
-            definition: release::definition_in_effect(found, &want.definition),
+            definition: service_state::definition_in_effect(found, &want.definition),
             network: TaskNetwork::read(found),
             balancers: found.load_balancers().iter().map(balanced).collect(),
             exec: found.enable_execute_command,
@@ -147,7 +148,7 @@ impl TaskService {
     pub async fn send(&self, aws: &Aws, found: &Service) -> Result<Option<Service>> {
         let definition = text(found.task_definition());
         let have = Self { definition, ..Self::read(found, &self.cluster, self) };
-        let has_failed = release::primary(found).is_some_and(release::has_failed);
+        let has_failed = service_state::primary(found).is_some_and(service_state::has_failed);
         if have == *self && !has_failed {
             return Ok(None);
         }
@@ -206,13 +207,13 @@ impl Kind for TaskService {
         let want = &target.spec;
         // It is in the cluster that it was made in, whichever is wanted now.
         let cluster = if target.is_claimed { &target.last_want.cluster } else { &want.cluster };
-        let Some(found) = release::find(aws, cluster, &target.name).await? else {
+        let Some(found) = service_state::find(aws, cluster, &target.name).await? else {
             return Ok(Vec::new());
         };
         let have = Self::read(&found, cluster, want);
         let phase = match STATES.phase_of(found.status(), None).unwrap_or_default() {
             // With other settings to send, there is no point in waiting for these.
-            Phase::Ready if have == *want && !release::is_settled(&found) => {
+            Phase::Ready if have == *want && !service_state::is_settled(&found) => {
                 Phase::Pending("ECS is replacing its tasks".into())
             }
             phase => phase,
@@ -256,14 +257,14 @@ impl Kind for TaskService {
 
     async fn after_create(aws: &Aws, target: &Target<Self>, _: &str) -> Result<()> {
         // If ECS does not show it yet, the engine waits for that.
-        match release::find(aws, &target.spec.cluster, &target.name).await? {
+        match service_state::find(aws, &target.spec.cluster, &target.name).await? {
             Some(found) => Release::of(aws, target, &found, None).watch().await,
             None => Ok(()),
         }
     }
 
     async fn update(aws: &Aws, target: &Target<Self>, observed: &Observed<Self>) -> Result<()> {
-        let found = release::require(aws, &target.spec.cluster, &target.name).await?;
+        let found = service_state::require(aws, &target.spec.cluster, &target.name).await?;
         let changed = target.spec.send(aws, &found).await?.unwrap_or(found);
         Release::of(aws, target, &changed, Some(&observed.spec)).watch().await
     }
@@ -276,11 +277,11 @@ impl Kind for TaskService {
     }
 
     async fn health(aws: &Aws, observed: &Observed<Self>) -> Result<Option<Health>> {
-        let found = release::find(aws, &observed.spec.cluster, &observed.id).await?;
+        let found = service_state::find(aws, &observed.spec.cluster, &observed.id).await?;
         Ok(found.map(|found| {
             let [running, desired] = [found.running_count, found.desired_count]
                 .map(|count| usize::try_from(count).unwrap_or_default());
-            let news = release::latest_event(&found).filter(|_| running < desired);
+            let news = service_state::latest_event(&found).filter(|_| running < desired);
             let words = news.map_or(tally(&found), |news| format!("{}: {news}", tally(&found)));
             HealthState::of_members(running, desired).because(words)
         }))

@@ -5,8 +5,8 @@ use mudeck_model::text::is_loopback;
 
 use super::events::Mapping;
 use super::{Function, LogGroup};
-use crate::support::Policy;
 use crate::support::describing::*;
+use crate::support::{Policy, arn};
 
 pub struct Functions;
 
@@ -39,7 +39,7 @@ fn triggers(writer: &mut Writer, function: &Object) -> Json {
     let mut triggers = Vec::new();
     for source in mappings.chain(texts(&function.extra["callers"])) {
         let (service, sibling) =
-            (source.split(':').nth(2).unwrap_or_default(), writer.sibling(source, function));
+            (arn::service(source).unwrap_or_default(), writer.sibling(source, function));
         let service = match service {
             // The notifier and the balancer say this themselves.
             "elasticloadbalancing" => continue,
