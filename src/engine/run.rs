@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use futures::FutureExt;
 use futures::future::join_all;
 use mudeck_model::graph::edges;
 use mudeck_model::{Action, Address, Event, LOOKING, Order, Part, RowState, RunKind, State, Step};
@@ -38,15 +39,19 @@ struct Run {
 /// Asks for the failed rows of a resource, or for all, to be tried again.
 pub type Retries = mpsc::UnboundedReceiver<Option<String>>;
 
-/// Returns whether every step was done. `still_failed` has the rows that failed in the order's last
-/// run and are not to be tried again, each with its message.
-pub async fn execute(
+/// Once every step is done, `final_check` runs beside a cleanup's own last look, and its answer is
+/// returned. None means that the run is unfinished.
+///
+/// `still_failed` has the rows that failed in the order's last run and are not to be tried again,
+/// each with its message.
+pub async fn execute<Check: Future>(
     session: Arc<Session>,
     journal: Arc<Journal>,
     order: Order,
     still_failed: BTreeMap<Address, String>,
     retries: &mut Retries,
-) -> bool {
+    final_check: impl Fn() -> Check,
+) -> Option<Check::Output> {
     let parts = order.parts.into_iter().map(|part| (part.address.clone(), part)).collect();
     let run = Arc::new(Run {
         session,
@@ -62,11 +67,17 @@ pub async fn execute(
         let is_complete = run.walk(&pending, retries).await;
         run.report_unchanged(is_complete);
         if !is_complete {
-            return false;
+            return None;
         }
-        pending = run.returned().await;
-        if pending.is_empty() {
-            return !run.session.stop.is_cancelled();
+        let none_returned = async {
+            let returned = run.returned().await;
+            if returned.is_empty() { Ok(()) } else { Err(returned) }
+        };
+        let stop = &run.session.stop;
+        // Whatever has to be deleted again makes the check out of date, so that ends it.
+        match futures::try_join!(none_returned, stop.run_until_cancelled(final_check()).map(Ok)) {
+            Ok(((), answer)) => return answer.filter(|_| !stop.is_cancelled()),
+            Err(returned) => pending = returned,
         }
     }
     for index in pending {
@@ -76,7 +87,7 @@ pub async fn execute(
             "it keeps coming back; stop what makes it, then clean up again".into(),
         );
     }
-    false
+    None
 }
 
 impl Run {

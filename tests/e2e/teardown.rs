@@ -64,6 +64,46 @@ fn hazard_03_a_log_group_that_comes_back_is_deleted_again() {
     world.assert_as_before();
 }
 
+/// Starts a cleanup, and waits until its final sweep hangs on the listing of queues.
+fn hang_in_final_sweep(world: &World) {
+    world.cloud.calm();
+    let (listing, mark) = ("sqs:ListQueues", world.cloud.mark());
+    world.cloud.fault(json!({"do": "hang", "action": listing, "skip": 1, "times": -1}));
+    world.ok("cleanup TRIAL --yes --detach");
+    let hangs = |call: &Json| call["action"] == listing && call["result"] == "hang";
+    assert!(eventually(|| world.cloud.calls(mark).iter().any(hangs)));
+}
+
+#[test]
+fn a_cleanup_that_is_paused_in_its_final_sweep_is_cleaned_only_once_it_is_resumed() {
+    let world = World::with("logs: [{name: app}]");
+    hang_in_final_sweep(&world);
+    world.ok("pause TRIAL").says("paused");
+    assert_eq!(world.status()["state"], "paused");
+    world.cloud.mend();
+    let mark = world.cloud.mark();
+    world.ok("resume TRIAL");
+    assert!(world.cloud.calls(mark).iter().any(|call| call["action"] == "sqs:ListQueues"));
+    assert_eq!(world.status()["state"], "cleaned");
+    world.assert_as_before();
+}
+
+#[test]
+fn a_cleanup_that_deletes_something_again_sweeps_after_that() {
+    let world = World::with("logs: [{name: app}]\nnotifiers: [{name: news}]");
+    world.cloud.fault(json!({"do": "hang", "action": "sns:DeleteTopic"}));
+    world.ok("cleanup TRIAL --yes --detach");
+    assert!(eventually(|| world.resource("log/app")["state"] == "deleted"));
+    world.cloud.make_untagged_log("TRIAL-APP");
+    let mark = world.cloud.mark();
+    world.cloud.mend();
+    world.ok("watch TRIAL");
+    let calls = world.cloud.calls(mark);
+    let last = |action: &str| calls.iter().rposition(|call| call["action"] == action).unwrap();
+    assert!(last("logs:DeleteLogGroup") < last("sqs:ListQueues"));
+    world.assert_as_before();
+}
+
 #[test]
 fn hazard_04_an_unconfirmed_subscription_is_shown_and_let_be() {
     let world =

@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use super::launch::Job;
 use crate::Backend;
 use crate::queries::neighbours::holds;
-use crate::queries::sweep::final_sweep;
+use crate::queries::sweep::{Findings, final_sweep};
 use crate::queries::{CleanupRequest, PlanRequest, propose, shared_files};
 use crate::status::store_summaries;
 
@@ -92,6 +92,17 @@ async fn mind_store(session: &Arc<Session>) {
             Context::query(session, &Site::default()).hold(reason, is_back).await.ok();
         }
     }
+}
+
+/// Any other run has no sweep, and so no findings.
+async fn sweep_if_deploy_ends(backend: &Backend, session: &Session, journal: &Journal) -> Findings {
+    let ledger = journal.ledger().clone();
+    let plan = &ledger.run.approval.plan;
+    let ends_deploy = plan.kind == RunKind::Cleanup
+        && !plan.is_incomplete
+        && !plan.is_partial_search
+        && (plan.whole || ledger.present().all(|record| ledger.is_retained(record)));
+    if ends_deploy { final_sweep(backend, session, &ledger).await } else { Findings::default() }
 }
 
 impl Worker {
@@ -172,20 +183,15 @@ impl Worker {
         let ((), still_failed) =
             futures::try_join!(self.journal_start(run, &order), self.still_failed())?;
         let session = self.session_for(&order).await?;
-        let (is_complete, stopped) = self.walk(&session, order, still_failed).await;
+        let (findings, stopped) = self.walk(&session, order, still_failed).await;
         let ledger = self.journal.ledger().clone();
         let approval = &ledger.run.approval;
         let (plan, mut notices) = (&approval.plan, approval.plan.notices.clone());
-        let mut is_done = is_complete && !plan.is_incomplete;
-        let ends_deploy = plan.kind == RunKind::Cleanup
-            && !plan.is_partial_search
-            && (plan.whole || ledger.present().all(|record| ledger.is_retained(record)));
-        if is_done && ends_deploy {
-            let findings = final_sweep(&self.backend, &session, &ledger).await;
-            is_done = findings.obstacles.is_empty();
-            let news = findings.obstacles.into_iter().chain(findings.notices);
-            notices.extend(news.filter(|notice| !plan.notices.contains(notice)));
-        }
+        let is_clear = findings.as_ref().is_some_and(|found| found.obstacles.is_empty());
+        let is_done = is_clear && !plan.is_incomplete;
+        let findings = findings.unwrap_or_default();
+        let news = findings.obstacles.into_iter().chain(findings.notices);
+        notices.extend(news.filter(|notice| !plan.notices.contains(notice)));
         let erases_keys =
             plan.kind == RunKind::Cleanup && plan.whole && !approval.consent.keep_keys;
         if is_done && erases_keys && !self.are_keys_needed() {
@@ -216,32 +222,36 @@ impl Worker {
         Ok(Arc::new(session.for_run(self.journal.clone(), approval, holds, stop)))
     }
 
-    /// Returns whether every step was done, and what stopped the run, if anything did.
+    /// Returns what the final sweep found, or None if the run is unfinished. With that comes what
+    /// stopped the run, if anything did.
     async fn walk(
         &mut self,
         session: &Arc<Session>,
         order: Order,
         still_failed: BTreeMap<Address, String>,
-    ) -> (bool, Option<Outcome>) {
-        let journal = self.journal.clone();
+    ) -> (Option<Findings>, Option<Outcome>) {
+        let (backend, journal) = (self.backend.clone(), self.journal.clone());
         let (retry, mut retries) = mpsc::unbounded_channel();
         let mut lease_lost = pin!(mind_store(session));
-        let mut walk = pin!(execute(session.clone(), journal, order, still_failed, &mut retries));
+        let sweep = || sweep_if_deploy_ends(&backend, session, &journal);
+        let walk =
+            execute(session.clone(), journal.clone(), order, still_failed, &mut retries, sweep);
+        let mut walk = pin!(walk);
         let mut stopped = None;
-        let is_complete = loop {
+        let findings = loop {
             let outcome = tokio::select! {
                 biased;
-                is_complete = &mut walk => break is_complete,
+                findings = &mut walk => break findings,
                 () = &mut lease_lost => Outcome::Interrupted,
                 outcome = self.next_reason_to_stop(&retry) => outcome,
             };
             session.stop.cancel();
             stopped = Some(outcome);
             if outcome == Outcome::Interrupted {
-                break tokio::time::timeout(GRACE, &mut walk).await.unwrap_or(false);
+                break tokio::time::timeout(GRACE, &mut walk).await.ok().flatten();
             }
         };
-        (is_complete, stopped)
+        (findings, stopped)
     }
 
     /// Whether something that stays is still reached with the deploy's keys, or is among them.
