@@ -46,6 +46,13 @@ impl Backend {
         self.paced_session(&ledger.deploy, &ledger.run.approval.accounts, None)
     }
 
+    /// A session that reads a deploy's objects afresh, over the connections of another.
+    pub fn session_beside(&self, other: &Session, ledger: &Ledger) -> Session {
+        let accounts = ledger.run.approval.accounts.clone();
+        Session::new(self.access.clone(), ledger.deploy.clone(), accounts)
+            .with_connections_of(other)
+    }
+
     /// With a budget, it is for reads in the background, which never ask the operator for a code.
     pub fn paced_session(
         &self,

@@ -17,7 +17,7 @@ use mudeck_provider::adoption::{Inventory, Purpose};
 
 use super::discover::{UNFINDABLE, owner_of, rebuild};
 use super::guards;
-use super::obstacles::look_ahead;
+use super::obstacles::look_ahead_while_planning;
 use super::pending::{Proposal, guarded_noun, next_approval};
 use super::propose::idle_ledger;
 use super::questions::identify;
@@ -117,9 +117,7 @@ impl Planner<'_> {
         let of_types =
             (!request.range.types.is_empty()).then(|| resources_of(backend, ledger, &self.types));
         let scope = CleanupScope { doubts, of_types, ..request.scope.clone() };
-        let accounts = ledger.run.approval.accounts.clone();
-        let mut session = Session::new(backend.access.clone(), ledger.deploy.clone(), accounts)
-            .with_connections_of(self.search_session);
+        let mut session = backend.session_beside(self.search_session, ledger);
         let unprotected = scope.unprotected(ledger);
         session.consent = Consent { unprotected, ..request.consent.clone() };
         let session = Arc::new(session);
@@ -130,9 +128,22 @@ impl Planner<'_> {
         }
         let billed = charges::of_ledger(backend.catalogue, ledger);
         let to_price = if session.consent.skip_cloud { &[][..] } else { &[&billed] };
-        let planning = plan::cleanup(&session, ledger, &scope);
+        let planning = self.plan(&session, ledger, &scope);
+        let is_expected = |record: &&Record| !scope.is_narrowed() && !ledger.is_retained(record);
+        let expected: Vec<_> = ledger.present().filter(is_expected).collect();
+        let planning = look_ahead_while_planning(backend, &session, ledger, &expected, planning);
         let (prices, plan) = Prices::beside(backend, &session, to_price, planning).await;
-        let mut plan = plan?;
+        Ok(Draft { session, approval, plan: plan?, prices })
+    }
+
+    async fn plan(
+        &self,
+        session: &Arc<Session>,
+        ledger: &Ledger,
+        scope: &CleanupScope,
+    ) -> Result<Plan> {
+        let (backend, request) = (self.backend, self.request);
+        let mut plan = plan::cleanup(session, ledger, scope).await?;
         let was_handed_over = backend.stored(&request.id).was_handed_over().await?;
         let is_ours = ledger.deploy.owner == backend.owner().await? || was_handed_over;
         if !is_ours && !request.ignore_owner {
@@ -142,8 +153,7 @@ impl Planner<'_> {
             );
             plan.refuse(RefusalCause::OtherOwner, message);
         }
-        look_ahead(backend, &session, ledger, &[], &mut plan).await;
-        Ok(Draft { session, approval, plan, prices })
+        Ok(plan)
     }
 }
 

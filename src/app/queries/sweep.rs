@@ -225,9 +225,7 @@ impl Findings {
 
 /// The last look of a cleanup that would leave the deploy cleaned.
 pub async fn final_sweep(backend: &Backend, run: &Session, ledger: &Ledger) -> Findings {
-    let accounts = ledger.run.approval.accounts.clone();
-    let session = Session::new(backend.access.clone(), ledger.deploy.clone(), accounts);
-    let session = &Arc::new(session.with_connections_of(run));
+    let session = &Arc::new(backend.session_beside(run, ledger));
     let sites = ledger.run.approval.plan.sweep.clone();
     let sweep = Sweep { backend, session, sites, types: backend.catalogue.types().collect() };
     Findings::of(&sweep.search(Purpose::Sweep, ledger).await, ledger)

@@ -32,6 +32,12 @@ pub struct CleanupScope {
 }
 
 impl CleanupScope {
+    /// Whether it may leave out something that a plain cleanup would delete.
+    pub fn is_narrowed(&self) -> bool {
+        let has_names = [&self.keep, &self.only, &self.regions].iter().any(|it| !it.is_empty());
+        has_names || self.of_types.is_some() || self.is_rollback
+    }
+
     /// The resources that `--unprotect` names. It only permits, so a word may name none.
     pub fn unprotected(&self, ledger: &Ledger) -> Vec<Address> {
         let resources = ledger.records().map(|record| &record.resource).collect();

@@ -57,6 +57,32 @@ fn a_plan_warns_of_permissions_and_quotas_and_does_without_asking() {
 }
 
 #[test]
+fn a_cleanup_warns_only_of_the_permissions_that_its_own_deletes_need() {
+    let world = World::with("logs: [{name: app}]\nnotifiers: [{name: news}]");
+    world.cloud.calm();
+    let mut allowed = world.policy("basket.yaml");
+    allowed.retain(|action| action != "sns:DeleteTopic" && action != "logs:DeleteLogGroup");
+    world.cloud.set(json!({"allowed": allowed}));
+    let mark = world.cloud.mark();
+    world.ok("cleanup TRIAL --noop").says("may lack logs:DeleteLogGroup, sns:DeleteTopic;");
+    let is_simulation = |call: &&Json| call["action"] == "iam:SimulatePrincipalPolicy";
+    assert_eq!(world.cloud.calls(mark).iter().filter(is_simulation).count(), 1);
+    world.ok("cleanup TRIAL --noop --only log/app").says("may lack logs:DeleteLogGroup;");
+}
+
+#[test]
+fn a_cleanup_does_not_warn_of_a_permission_for_what_turns_out_to_stay() {
+    let world = World::with("buckets: [{name: files}]\nnotifiers: [{name: news}]");
+    world.cloud.calm();
+    let bucket = world.output("bucket/files", "name");
+    world.cloud.ask("s3:PutObject", json!({"Bucket": bucket, "Key": "theirs", "Body": "x"}));
+    let mut allowed = world.policy("basket.yaml");
+    allowed.retain(|action| action != "sns:DeleteTopic" && action != "s3:DeleteBucket");
+    world.cloud.set(json!({"allowed": allowed}));
+    world.run("cleanup TRIAL --noop").says("will stay").says("may lack sns:DeleteTopic;");
+}
+
+#[test]
 fn a_plan_does_not_ask_a_failing_simulator_again() {
     let (world, simulate) = (World::new(), "iam:SimulatePrincipalPolicy");
     world.basket("logs: [{name: app}]");
