@@ -146,6 +146,7 @@ impl<'a> Call<'a> {
         let answer = if self.mode == Mode::Read {
             cx.unless_stopped(unless_stalled(deadline, attempt())).await?
         } else {
+            let _in_flight = cx.session.writes_in_flight.token();
             cx.announce_write(action).await?;
             let sending = unless_stalled(deadline, attempt());
             match cx.session.access.store.remote() {

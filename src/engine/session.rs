@@ -11,6 +11,7 @@ use mudeck_store::{DeployFolder, Home, Journal, Store, StoredDeploy};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use super::budget::Budget;
 use super::fault::{Fault, Result};
@@ -77,6 +78,8 @@ pub struct Session {
     pub budget: Option<Arc<Budget>>,
     /// The run is a groom that expects to change nothing.
     pub(super) is_recheck: bool,
+    /// It has a token for each write that is on its way, or waiting for its answer.
+    pub(super) writes_in_flight: TaskTracker,
     began: Instant,
     held: Mutex<Held>,
     shared: Values,
@@ -117,6 +120,7 @@ impl Session {
             journal: None,
             budget: None,
             is_recheck: false,
+            writes_in_flight: TaskTracker::new(),
             began: Instant::now(),
             held,
             shared,

@@ -51,12 +51,14 @@ impl Context {
         answer
     }
 
-    /// Waits while more steps keep asking. One that just missed the read would need another.
+    /// Waits while more steps keep asking, or are about to because their writes are in flight. One
+    /// that just missed the read would have to wait for it to end, and then need another.
     async fn await_lull(&self, asked: &AtomicU64) -> Result<()> {
         for _ in 0..MOST_GAPS {
             let before = asked.load(Ordering::SeqCst);
+            let is_writing = !self.session.writes_in_flight.is_empty();
             self.sleep(GAP).await?;
-            if asked.load(Ordering::SeqCst) == before {
+            if !is_writing && asked.load(Ordering::SeqCst) == before {
                 break;
             }
         }

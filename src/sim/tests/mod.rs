@@ -6,5 +6,6 @@ mod kills;
 mod releases;
 mod runs;
 mod scenario;
+mod shared_reads;
 mod steering;
 mod team;
