@@ -34,8 +34,9 @@ impl System for RealSystem {
     }
 
     fn fill_random(&self, bytes: &mut [u8]) {
+        // It asks the kernel, since AWS-LC would first spend 20 ms gathering entropy of its own.
         // Going on without randomness would repeat tokens and passwords.
-        assert!(aws_lc_rs::rand::fill(bytes).is_ok(), "the system gives no random numbers");
+        assert!(getrandom::fill(bytes).is_ok(), "the system gives no random numbers");
     }
 
     fn user(&self) -> String {
