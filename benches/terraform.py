@@ -1,5 +1,6 @@
 """mudeck beside Terraform, on 33 log groups, 33 topics and 33 tables. Installs Terraform with micromamba."""
 
+import os
 import shutil
 import statistics
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 import boto3
 from lean_cloud import lean_rig
 from rig import Figures, Rig, basket, rig
-from terraform_tool import terraform_for
+from terraform_tool import aws_provider, terraform_for
 
 EACH = 33
 RUNS = 3
@@ -70,6 +71,13 @@ def median(runs: tuple[Figures, ...]) -> Figures:
     return Figures(*map(statistics.median_low, zip(*map(astuple, runs), strict=True)))
 
 
+def drop_from_page_cache(program: str | Path) -> None:
+    """A file that was just written is cached in larger pieces, and more of it then counts as a process's memory."""
+    with open(program, "rb") as file:
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def compare(bench: Rig, mudeck: str) -> None:
     Path(bench.home, "main.tf").write_text(STACK.replace("EACH", str(EACH)))
     Path(bench.home, "basket.yaml").write_text(basket(EACH))
@@ -79,7 +87,9 @@ def compare(bench: Rig, mudeck: str) -> None:
         theirs = ["apply -auto-approve", "plan", "destroy -auto-approve"]
         commands = [[terraform_for(bench.home), *job.split(), f"-parallelism={width}"] for job in theirs]
         tools[f"terraform -parallelism={width}"] = commands
-    # This is not timed, since moto loads a service at its first call.
+    for program in (mudeck, terraform_for(bench.home), aws_provider()):
+        drop_from_page_cache(program)
+    # This is not timed, since the programs are read from disk, and moto loads a service at its first call.
     _, resources = race(bench, tools["mudeck"])
     bench.run(*tools["terraform -parallelism=100"][1])
     runs: dict[str, list[list[Figures]]] = {name: [] for name in tools}

@@ -9,6 +9,13 @@ TOOLS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "mudeck-t
 OFFLINE = {"CHECKPOINT_DISABLE": "1"}
 
 
+def aws_provider() -> Path:
+    [provider] = (
+        path for path in TOOLS.rglob("terraform-provider-aws*") if path.is_file() and os.access(path, os.X_OK)
+    )
+    return provider
+
+
 def terraform_for(home: str | Path) -> str:
     """Installs Terraform if it is missing, points this HOME at the provider, and returns the binary's path."""
     binary = TOOLS / "bin/terraform"
@@ -17,11 +24,8 @@ def terraform_for(home: str | Path) -> str:
             ["micromamba", "create", "-y", "-p", TOOLS, "-c", "conda-forge", "terraform", "terraform-provider-aws"],
             check=True,
         )
-    [provider] = (
-        path for path in TOOLS.rglob("terraform-provider-aws*") if path.is_file() and os.access(path, os.X_OK)
-    )
     # An override needs no `terraform init`.
     Path(home, ".terraformrc").write_text(
-        f'provider_installation {{\n  dev_overrides {{ "hashicorp/aws" = "{provider.parent}" }}\n}}\n'
+        f'provider_installation {{\n  dev_overrides {{ "hashicorp/aws" = "{aws_provider().parent}" }}\n}}\n'
     )
     return str(binary)
