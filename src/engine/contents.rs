@@ -12,6 +12,11 @@ pub fn entries_in(ledger: &Ledger, parent: &Record) -> Vec<Record> {
     ledger.present().filter(is_inside).cloned().collect()
 }
 
+/// What is going, or has never worked, holds nothing to count.
+pub fn is_countable(object: &Observed) -> bool {
+    !matches!(object.phase, Phase::Deleting(_) | Phase::Broken(_) | Phase::Remains)
+}
+
 /// None if its kind cannot say.
 pub async fn count(
     cx: &Context,
@@ -19,10 +24,10 @@ pub async fn count(
     object: &Observed,
     entries: &[Record],
 ) -> Result<Option<Contents>> {
-    if matches!(object.phase, Phase::Deleting(_) | Phase::Broken(_) | Phase::Remains) {
+    if !is_countable(object) {
         return Ok(None);
     }
-    cx.session.kind(&record.kind)?.contents(cx, object, entries).await
+    cx.session.kind(&record.kind)?.contents(cx, &object.id, entries).await
 }
 
 /// The flag that lets an object go with what it holds. An object of a kind with no flag of its own

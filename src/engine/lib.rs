@@ -15,6 +15,7 @@ mod decide;
 mod diff;
 mod fault;
 mod gate;
+mod head_start;
 pub mod identity;
 mod kind;
 mod limiter;
@@ -43,6 +44,7 @@ pub use call::{Credentials, LATE_CALLS, Mode};
 pub use context::Context;
 pub use fault::{Fault, Result};
 pub use gate::{ApiAction, Class, Hold, Holds};
+pub use head_start::with_head_start;
 pub use kind::{
     AnyKind, Connect, Contents, Effect, Expected, Field, Kind, KindInfo, Meaning, Observed,
     Ownership, Phase, Spec, States, Surroundings, Tagged, Target, Traffic, Unresolved, Vocabulary,

@@ -98,6 +98,36 @@ fn a_cleanup_proves_its_credentials_once_to_plan_and_once_to_run() {
 }
 
 #[test]
+fn a_cleanups_plan_counts_the_rows_of_its_own_table_once_and_reports_no_strangers() {
+    for (keys, is_bare) in [("", false), (", scrub_mu_isms: true", true)] {
+        let table =
+            format!("nosqldbs: [{{name: rows, attributes: [{{name: id, type: S}}]{keys}}}]");
+        let world = World::with(&table);
+        world.cloud.calm();
+        let name = world.output("nosqldb/rows", "name");
+        let row = json!({"TableName": name, "Item": {"id": {"S": "one"}}});
+        world.cloud.ask("dynamodb:PutItem", row.clone());
+        let mark = world.cloud.mark();
+        world.ok("cleanup TRIAL --noop").says("it holds 1 row");
+        assert_eq!(count(&world, mark, "dynamodb:Scan"), 1);
+
+        world.cloud.ask("dynamodb:DeleteTable", json!({"TableName": name}));
+        let strangers = json!({
+            "TableName": name,
+            "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
+            "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
+            "BillingMode": "PAY_PER_REQUEST",
+        });
+        world.cloud.ask("dynamodb:CreateTable", strangers);
+        world.cloud.ask("dynamodb:PutItem", row);
+        let mark = world.cloud.mark();
+        let said = world.ok("cleanup TRIAL --noop").says("so it stays, and is only forgotten");
+        assert!(!format!("{said:?}").contains("it holds"), "{said:?}");
+        assert!(!is_bare || count(&world, mark, "dynamodb:Scan") == 0);
+    }
+}
+
+#[test]
 fn a_delete_that_is_blocked_is_sent_less_and_less_often() {
     let world = World::with("firewall_rules: [{name: door}]");
     let refusal = "resource has a dependent object";

@@ -1,16 +1,13 @@
 //! Asks each cloud, before the first write, what it would refuse of a plan.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::future::ready;
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use futures::FutureExt;
-use futures::future::{Either, join_all, select};
-use mudeck_engine::Kinds;
-use mudeck_engine::{Context, Session};
+use futures::future::join_all;
+use mudeck_engine::{Context, Kinds, Session, with_head_start};
 use mudeck_model::clock::seconds;
 use mudeck_model::{Action, Ledger, Part, Plan, Record, RefusalCause, Site};
 use mudeck_provider::cloud::{Obstacle, Work};
@@ -99,18 +96,14 @@ pub(super) async fn look_ahead_while_planning(
 ) -> Result<Plan> {
     let mut by_site = WorkBySite::new();
     expected.iter().for_each(|record| add_deletion(backend, &mut by_site, record));
-    let asking = ask(backend, session, by_site).boxed();
-    let (mut plan, answer) = match select(pin!(planning), asking).await {
-        Either::Left((plan, asking)) => (plan?, asking),
-        Either::Right((obstacles, planning)) => (planning.await?, ready(obstacles).boxed()),
-    };
+    let (plan, answer) = with_head_start(planning, ask(backend, session, by_site).boxed()).await;
+    let mut plan = plan?;
     let writes = plan.steps.iter().filter(|step| step.action.writes());
     let planned: BTreeSet<_> = writes.map(|step| step.token.as_ref()).collect();
     let is_as_expected = planned == expected.iter().map(|record| Some(&record.token)).collect();
     if is_as_expected && plan.refusals.is_empty() {
         report(answer.await, &mut plan);
     } else {
-        // A read that is left unfinished could hold up those that follow.
         drop(answer);
         look_ahead(backend, session, ledger, &[], &mut plan).await;
     }

@@ -327,12 +327,8 @@ impl Kind for Bucket {
         want.set_serving(aws, &observed.id, have).await
     }
 
-    async fn contents(
-        aws: &Aws,
-        observed: &Observed<Self>,
-        entries: &[Record],
-    ) -> Result<Option<Contents>> {
-        versions::count_foreign(aws, &observed.id, entries).await.map(Some)
+    async fn contents(aws: &Aws, id: &str, entries: &[Record]) -> Result<Option<Contents>> {
+        versions::count_foreign(aws, id, entries).await.map(Some)
     }
 
     async fn delete(aws: &Aws, _: &Target<Self>, observed: &Observed<Self>) -> Result<()> {

@@ -251,13 +251,9 @@ impl Kind for Table {
     }
 
     /// The count that DynamoDB keeps is up to six hours old, so the first rows are counted afresh.
-    async fn contents(
-        aws: &Aws,
-        observed: &Observed<Self>,
-        _: &[Record],
-    ) -> Result<Option<Contents>> {
+    async fn contents(aws: &Aws, id: &str, _: &[Record]) -> Result<Option<Contents>> {
         const MOST_COUNTED: i32 = 100;
-        let request = aws.dynamodb().scan().table_name(&observed.id).select(Select::Count);
+        let request = aws.dynamodb().scan().table_name(id).select(Select::Count);
         let Some(page) =
             aws.read(request.limit(MOST_COUNTED).consistent_read(true)).await.found()?
         else {

@@ -147,13 +147,9 @@ impl Kind for FileSystem {
     }
 
     /// EFS meters it only about once an hour, so one that was lately used is not taken for empty.
-    async fn contents(
-        aws: &Aws,
-        observed: &Observed<Self>,
-        _: &[Record],
-    ) -> Result<Option<Contents>> {
-        let bytes = metered_bytes(aws, &observed.id).await?;
-        let has_more = bytes <= EMPTY_BYTES && was_lately_used(aws, &observed.id).await?;
+    async fn contents(aws: &Aws, id: &str, _: &[Record]) -> Result<Option<Contents>> {
+        let bytes = metered_bytes(aws, id).await?;
+        let has_more = bytes <= EMPTY_BYTES && was_lately_used(aws, id).await?;
         let kilobytes = if has_more || bytes > EMPTY_BYTES { bytes / 1024 } else { 0 };
         let count = kilobytes.try_into().unwrap_or(usize::MAX);
         Ok(Some(Contents { count, noun: "kilobyte", has_more }))

@@ -47,7 +47,7 @@ pub trait AnyKind: Sync {
     async fn contents(
         &self,
         cx: &Context,
-        observed: &Observed,
+        id: &str,
         entries: &[Record],
     ) -> Result<Option<Contents>>;
     async fn create(&self, cx: &Context, target: &Target) -> Result<String>;
@@ -177,10 +177,10 @@ impl<K: Kind> AnyKind for Erased<K> {
     async fn contents(
         &self,
         cx: &Context,
-        observed: &Observed,
+        id: &str,
         entries: &[Record],
     ) -> Result<Option<Contents>> {
-        K::contents(&K::Client::connect(cx).await?, &typed(observed)?, entries).await
+        K::contents(&K::Client::connect(cx).await?, id, entries).await
     }
 
     async fn create(&self, cx: &Context, target: &Target) -> Result<String> {

@@ -123,11 +123,12 @@ pub trait Kind: Spec {
         async { Ok(Vec::new()) }
     }
 
-    /// Counts what the object holds, besides what these entries of ours put there. It is None if
-    /// that cannot be done cheaply. A kind that declares `KindInfo::emptied_by` implements it.
+    /// Counts what the object with this id holds, besides what these entries of ours put there. It
+    /// is None if that cannot be done cheaply. A plan may ask before it has seen that the object
+    /// still exists. A kind that declares `KindInfo::emptied_by` implements it.
     fn contents(
         _client: &Self::Client,
-        _observed: &Observed<Self>,
+        _id: &str,
         _entries: &[Record],
     ) -> impl Future<Output = Result<Option<Contents>>> + Send {
         async { Ok(None) }

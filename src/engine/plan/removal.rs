@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use futures::FutureExt;
 use futures::future::join_all;
 use mudeck_model::graph::drop_cyclic_edges;
 use mudeck_model::{Action, CautionKind, Change, Ledger, Record, Step, Token, tags};
 use serde_json::json;
 
-use crate::contents::{count, flag_to_lose};
+use crate::contents::{count, flag_to_lose, is_countable};
 use crate::identity::mentions;
 use crate::lookup::find;
-use crate::{Contents, Context, Fault, KindInfo, Ownership, Result, Session};
+use crate::{Contents, Context, Fault, KindInfo, Ownership, Result, Session, with_head_start};
 
 /// What a plan sees of an object that it may delete. What cannot be read is left out, since the
 /// run looks again before it deletes.
@@ -51,7 +52,17 @@ async fn inspect_one(session: &Arc<Session>, record: &Record, entries: &[Record]
         _ => return Inspection::default(),
     };
     let cx = Context::query(session, &record.site);
-    let found = match find(&cx, kind, record, None).await {
+    // A stranger may have taken a bare name, and its contents are none of our business.
+    let expected_id =
+        record.id().filter(|_| record.was_ready() && !record.is_gone() && !record.bare_name);
+    let early_count = async {
+        // The looks take their turns first, since they have more calls to follow.
+        tokio::task::yield_now().await;
+        Some(kind.contents(&cx, expected_id?, entries).await)
+    };
+    let (found, early_count) =
+        with_head_start(find(&cx, kind, record, None), early_count.boxed()).await;
+    let found = match found {
         Ok(found) => found,
         Err(Fault::NameTaken(doubt)) => {
             return Inspection { doubt: Some(doubt), ..Inspection::default() };
@@ -62,8 +73,14 @@ async fn inspect_one(session: &Arc<Session>, record: &Record, entries: &[Record]
         let has_lost_name = kind.info().ownership == Ownership::Named && !found.others.is_empty();
         return Inspection { has_lost_name, ..Inspection::default() };
     };
+    let counted = if expected_id == Some(&object.id) && is_countable(&object) {
+        early_count.await
+    } else {
+        drop(early_count);
+        Some(count(&cx, record, &object, entries).await)
+    };
     Inspection {
-        contents: count(&cx, record, &object, entries).await.unwrap_or_default(),
+        contents: counted.and_then(Result::ok).flatten(),
         is_tagged_protected: object.tag(tags::PROTECT).is_some(),
         is_tagged_kept: object.tag(tags::RETAIN).is_some(),
         writer: object.tag(tags::WRITER).map(str::to_owned),

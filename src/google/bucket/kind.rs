@@ -197,18 +197,15 @@ impl Kind for Bucket {
         google.send(Mode::Write, &request).await.map(drop)
     }
 
-    async fn contents(
-        google: &Google,
-        observed: &Observed<Self>,
-        entries: &[Record],
-    ) -> Result<Option<Contents>> {
+    async fn contents(google: &Google, id: &str, entries: &[Record]) -> Result<Option<Contents>> {
         let uploads: std::collections::BTreeSet<_> =
             entries.iter().filter_map(|entry| entry.want["key"].as_str()).collect();
         let is_upload = |object: &Json| {
             uploads.contains(object.text("name"))
                 && object["metadata"][MARK] == google.cx.session.deploy.id.as_str()
         };
-        let first = Api::Storage.get(format!("b/{}/o", observed.get(NAME))).with("versions", true);
+        let name = id.trim_start_matches("gs://");
+        let first = Api::Storage.get(format!("b/{name}/o")).with("versions", true);
         let (mut count, mut next) = (0, Some(first.clone()));
         while let Some(request) = next.take_if(|_| count < MOST_COUNTED) {
             let page = google.find(request).await?.unwrap_or_default();

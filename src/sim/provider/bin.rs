@@ -84,16 +84,11 @@ impl Kind for Bin {
         nothing_to_update()
     }
 
-    async fn contents(
-        client: &Client,
-        observed: &Observed<Self>,
-        entries: &[Record],
-    ) -> Result<Option<Contents>> {
+    async fn contents(client: &Client, id: &str, entries: &[Record]) -> Result<Option<Contents>> {
         let is_upload = |file: &&Object| {
             is_ours(client, file) && entries.iter().any(|it| it.want["key"] == file.settings["key"])
         };
-        let count =
-            files_in(client, &observed.id).await?.iter().filter(|it| !is_upload(it)).count();
+        let count = files_in(client, id).await?.iter().filter(|it| !is_upload(it)).count();
         Ok(Some(Contents { count, noun: "file", has_more: false }))
     }
 

@@ -122,14 +122,9 @@ impl Kind for Table {
         client.update(target, observed).await
     }
 
-    async fn contents(
-        client: &Client,
-        observed: &Observed<Self>,
-        _: &[Record],
-    ) -> Result<Option<Contents>> {
+    async fn contents(client: &Client, id: &str, _: &[Record]) -> Result<Option<Contents>> {
         let all = client.list("table").await?;
-        let count =
-            all.iter().find(|table| table.id == observed.id).map(|table| table.data as usize);
+        let count = all.iter().find(|table| table.id == id).map(|table| table.data as usize);
         Ok(count.map(|count| Contents { count, noun: "row", has_more: false }))
     }
 
