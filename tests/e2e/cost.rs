@@ -10,7 +10,7 @@ fn monthly(bill: &Json, address: &str) -> Json {
 }
 
 fn price_calls(world: &World, mark: u64) -> usize {
-    world.cloud.calls(mark).iter().filter(|call| call["action"] == PRICES).count()
+    world.cloud.count(mark, PRICES)
 }
 
 fn server(name: &str, size: &str) -> String {

@@ -9,10 +9,6 @@ fn calm_world() -> World {
     world
 }
 
-fn count(world: &World, mark: u64, action: &str) -> usize {
-    world.cloud.calls(mark).iter().filter(|call| call["action"] == action).count()
-}
-
 fn topics_and_tables() -> String {
     let table = "attributes: [{name: id, type: S}]";
     format!(
@@ -32,7 +28,7 @@ fn one_listing_shows_a_plan_that_all_its_new_topics_and_tables_are_absent() {
         "sns:ListTagsForResource",
         "dynamodb:DescribeTable",
     ];
-    assert_eq!(actions.map(|action| count(&world, mark, action)), [1, 1, 0, 0]);
+    assert_eq!(actions.map(|action| world.cloud.count(mark, action)), [1, 1, 0, 0]);
 }
 
 #[test]
@@ -50,7 +46,7 @@ fn a_strangers_topic_is_found_whether_the_listing_is_short_too_long_or_denied() 
         let mark = world.cloud.mark();
         world.deploy(&topics_and_tables(), "").exits(1).says("TRIAL-B");
         assert_eq!(world.cloud.writes(mark), [""; 0]);
-        assert!(count(&world, mark, "sns:ListTopics") <= 5);
+        assert!(world.cloud.count(mark, "sns:ListTopics") <= 5);
     }
 }
 
@@ -72,7 +68,7 @@ fn a_log_groups_tags_are_read_back_only_if_nothing_else_shows_that_it_is_ours() 
         let world = calm_world();
         let mark = world.cloud.mark();
         world.deploy(&format!("logs: [{{name: app{keys}}}]"), "").exits(0);
-        assert_eq!(count(&world, mark, "logs:ListTagsForResource") > 0, is_read_back);
+        assert_eq!(world.cloud.count(mark, "logs:ListTagsForResource") > 0, is_read_back);
         world.assert_settled();
         world.assert_cleans_up();
     }
@@ -84,7 +80,7 @@ fn a_plan_reads_the_subnets_without_waiting_for_their_network() {
     world.cloud.refuse("ec2:DescribeVpcs", "RequestLimitExceeded", "Request limit exceeded.");
     let mark = world.cloud.mark();
     world.run("groom TRIAL --noop").exits(1).says("DescribeVpcs");
-    assert!(count(&world, mark, "ec2:DescribeSubnets") > 0);
+    assert!(world.cloud.count(mark, "ec2:DescribeSubnets") > 0);
 }
 
 #[test]
@@ -93,7 +89,7 @@ fn a_cleanup_proves_its_credentials_once_to_plan_and_once_to_run() {
     world.cloud.calm();
     let mark = world.cloud.mark();
     world.ok("cleanup TRIAL --yes");
-    assert_eq!(count(&world, mark, "sts:GetCallerIdentity"), 2);
+    assert_eq!(world.cloud.count(mark, "sts:GetCallerIdentity"), 2);
     world.assert_as_before();
 }
 
@@ -109,7 +105,7 @@ fn a_cleanups_plan_counts_the_rows_of_its_own_table_once_and_reports_no_stranger
         world.cloud.ask("dynamodb:PutItem", row.clone());
         let mark = world.cloud.mark();
         world.ok("cleanup TRIAL --noop").says("it holds 1 row");
-        assert_eq!(count(&world, mark, "dynamodb:Scan"), 1);
+        assert_eq!(world.cloud.count(mark, "dynamodb:Scan"), 1);
 
         world.cloud.ask("dynamodb:DeleteTable", json!({"TableName": name}));
         let strangers = json!({
@@ -123,7 +119,7 @@ fn a_cleanups_plan_counts_the_rows_of_its_own_table_once_and_reports_no_stranger
         let mark = world.cloud.mark();
         let said = world.ok("cleanup TRIAL --noop").says("so it stays, and is only forgotten");
         assert!(!format!("{said:?}").contains("it holds"), "{said:?}");
-        assert!(!is_bare || count(&world, mark, "dynamodb:Scan") == 0);
+        assert!(!is_bare || world.cloud.count(mark, "dynamodb:Scan") == 0);
     }
 }
 
@@ -134,7 +130,7 @@ fn a_delete_that_is_blocked_is_sent_less_and_less_often() {
     world.cloud.refuse("ec2:DeleteSecurityGroup", "DependencyViolation", refusal);
     let mark = world.cloud.mark();
     world.run("cleanup TRIAL --yes").exits(1).says("blocked by");
-    let sent = count(&world, mark, "ec2:DeleteSecurityGroup");
+    let sent = world.cloud.count(mark, "ec2:DeleteSecurityGroup");
     // It waits for 5 minutes, which would be 600 of the shortest steps.
     assert!((2..140).contains(&sent), "{sent}");
 }

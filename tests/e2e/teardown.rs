@@ -52,13 +52,19 @@ fn hazard_02_groups_that_admit_each_other_go() {
     world.assert_cleans_up();
 }
 
-#[test]
-fn hazard_03_a_log_group_that_comes_back_is_deleted_again() {
+/// The cleanup hangs on a topic until the cloud is mended.
+fn log_remade_in_mid_cleanup() -> World {
     let world = World::with("logs: [{name: app}]\nnotifiers: [{name: news}]");
     world.cloud.fault(json!({"do": "hang", "action": "sns:DeleteTopic"}));
     world.ok("cleanup TRIAL --yes --detach");
     assert!(eventually(|| world.resource("log/app")["state"] == "deleted"));
     world.cloud.make_untagged_log("TRIAL-APP");
+    world
+}
+
+#[test]
+fn hazard_03_a_log_group_that_comes_back_is_deleted_again() {
+    let world = log_remade_in_mid_cleanup();
     world.cloud.mend();
     world.ok("watch TRIAL");
     world.assert_as_before();
@@ -83,18 +89,14 @@ fn a_cleanup_that_is_paused_in_its_final_sweep_is_cleaned_only_once_it_is_resume
     world.cloud.mend();
     let mark = world.cloud.mark();
     world.ok("resume TRIAL");
-    assert!(world.cloud.calls(mark).iter().any(|call| call["action"] == "sqs:ListQueues"));
+    assert!(world.cloud.count(mark, "sqs:ListQueues") > 0);
     assert_eq!(world.status()["state"], "cleaned");
     world.assert_as_before();
 }
 
 #[test]
 fn a_cleanup_that_deletes_something_again_sweeps_after_that() {
-    let world = World::with("logs: [{name: app}]\nnotifiers: [{name: news}]");
-    world.cloud.fault(json!({"do": "hang", "action": "sns:DeleteTopic"}));
-    world.ok("cleanup TRIAL --yes --detach");
-    assert!(eventually(|| world.resource("log/app")["state"] == "deleted"));
-    world.cloud.make_untagged_log("TRIAL-APP");
+    let world = log_remade_in_mid_cleanup();
     let mark = world.cloud.mark();
     world.cloud.mend();
     world.ok("watch TRIAL");

@@ -65,8 +65,7 @@ fn a_cleanup_warns_only_of_the_permissions_that_its_own_deletes_need() {
     world.cloud.set(json!({"allowed": allowed}));
     let mark = world.cloud.mark();
     world.ok("cleanup TRIAL --noop").says("may lack logs:DeleteLogGroup, sns:DeleteTopic;");
-    let is_simulation = |call: &&Json| call["action"] == "iam:SimulatePrincipalPolicy";
-    assert_eq!(world.cloud.calls(mark).iter().filter(is_simulation).count(), 1);
+    assert_eq!(world.cloud.count(mark, "iam:SimulatePrincipalPolicy"), 1);
     world.ok("cleanup TRIAL --noop --only log/app").says("may lack logs:DeleteLogGroup;");
 }
 
@@ -91,7 +90,7 @@ fn a_plan_does_not_ask_a_failing_simulator_again() {
     });
     world.cloud.fault(fault);
     world.ok("deploy basket.yaml --noop");
-    assert_eq!(world.cloud.calls(0).iter().filter(|call| call["action"] == simulate).count(), 1);
+    assert_eq!(world.cloud.count(0, simulate), 1);
 }
 
 #[test]

@@ -136,6 +136,11 @@ impl Cloud {
         items(&self.control("calls", &json!({"from": mark}))).to_vec()
     }
 
+    /// How often this action was called, whatever came of it.
+    pub fn count(&self, mark: u64, action: &str) -> usize {
+        self.calls(mark).iter().filter(|call| call["action"] == action).count()
+    }
+
     /// The action of every write that was sent, whatever came of it.
     pub fn writes(&self, mark: u64) -> Vec<String> {
         self.calls(mark)
