@@ -95,6 +95,24 @@ fn a_cleanup_that_is_paused_in_its_final_sweep_is_cleaned_only_once_it_is_resume
 }
 
 #[test]
+fn a_cleanup_that_is_cancelled_or_killed_in_its_final_sweep_can_be_finished() {
+    for is_killed in [false, true] {
+        let world = World::with("logs: [{name: app}]");
+        hang_in_final_sweep(&world);
+        if is_killed {
+            world.signal_worker(nix::sys::signal::Signal::SIGKILL);
+        } else {
+            world.ok("cancel TRIAL").says("cancelled");
+        }
+        assert_ne!(world.status()["state"], "cleaned");
+        world.cloud.mend();
+        world.ok(if is_killed { "resume TRIAL" } else { "cleanup TRIAL --yes" });
+        assert_eq!(world.status()["state"], "cleaned");
+        world.assert_as_before();
+    }
+}
+
+#[test]
 fn a_cleanup_that_deletes_something_again_sweeps_after_that() {
     let world = log_remade_in_mid_cleanup();
     let mark = world.cloud.mark();
